@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.20)
+project(Runnel VERSION 0.1.0 LANGUAGES C)
+
+option(RUNNEL_BUILD_CLI "Build the runnel command" ON)
+option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
+option(RUNNEL_WERROR "Treat warnings as errors" OFF)
+set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+include(cmake/compiler.cmake)
+include(cmake/library.cmake)
+
+if(RUNNEL_BUILD_CLI)
+    include(cmake/cli.cmake OPTIONAL)
+endif()
+
+if(RUNNEL_BUILD_TESTS)
+    enable_testing()
+    include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,26 @@
+# The language, warnings and sanitizers that every target shares.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes)
+
+# Nothing reads errno after a math function, and setting it keeps sqrt from being one instruction.
+add_compile_options(-fno-math-errno)
+
+# At -O2, GCC vectorizes only loops that need no scalar tail unless it is told otherwise.
+add_compile_options(-ftree-vectorize)
+
+if(RUNNEL_WERROR)
+    add_compile_options(-Werror)
+endif()
+
+if(RUNNEL_SANITIZE)
+    add_compile_options(-fsanitize=${RUNNEL_SANITIZE} -fno-sanitize-recover=all -g1)
+    add_link_options(-fsanitize=${RUNNEL_SANITIZE})
+endif()

@@ -1,0 +1,27 @@
+# librunnel.so and librunnel.a, from one set of objects. Only the public API is exported.
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS runtime/*.c ops/*.c loaders/onnx/*.c)
+
+add_library(runnel_objects OBJECT ${library_sources})
+set_target_properties(runnel_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    C_VISIBILITY_PRESET hidden)
+target_compile_options(runnel_objects PRIVATE -fno-semantic-interposition)
+set(library_dependencies m Threads::Threads ${CMAKE_DL_LIBS})
+
+include(cmake/kernels.cmake OPTIONAL)
+include(cmake/protobuf.cmake OPTIONAL)
+
+add_library(runnel_shared SHARED $<TARGET_OBJECTS:runnel_objects>)
+target_link_libraries(runnel_shared PRIVATE ${library_dependencies})
+set_target_properties(runnel_shared PROPERTIES
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_library(runnel_static STATIC $<TARGET_OBJECTS:runnel_objects>)
+target_link_libraries(runnel_static PUBLIC ${library_dependencies})
+
+foreach(library runnel_shared runnel_static)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME runnel)
+    target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+endforeach()

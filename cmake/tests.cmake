@@ -1,0 +1,30 @@
+# Each tests/**/*_test.c is a CUnit program, and each examples/*.c a program that tests run.
+
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+
+file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC runnel_static PkgConfig::CUNIT)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests
+    tests/*_test.c)
+foreach(source ${test_sources})
+    string(REGEX REPLACE "\\.c$" "" name ${source})
+    string(REPLACE "/" "_" name ${name})
+
+    add_executable(${name} tests/${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+
+file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
+foreach(source ${example_sources})
+    get_filename_component(name ${source} NAME_WE)
+
+    add_executable(example_${name} ${source})
+    target_link_libraries(example_${name} PRIVATE runnel_shared m)
+    set_target_properties(example_${name} PROPERTIES
+        OUTPUT_NAME ${name}
+        RUNTIME_OUTPUT_DIRECTORY examples)
+endforeach()

@@ -1,0 +1,42 @@
+/*
+ * Looking inside models and runs, for tools. Reports are JSON, written as snprintf would: they
+ * return the whole length, so a call with a capacity of 0 measures. Later releases may add keys.
+ */
+#ifndef RUNNEL_INSPECT_H
+#define RUNNEL_INSPECT_H
+
+#include "runnel/session.h"
+
+#include <stdbool.h>
+
+/*
+ * The graph that the model runs:
+ *
+ *     report: {"nodes": count in the file, "opsets": {domain: version}, "isa": name,
+ *              "rules": {rewrite rule: times it fired}, "graph": graph}
+ *     graph:  {"inputs": [value], "outputs": [value], "nodes": [node]}
+ *     node:   {"name", "op", "view": whether it does no work, "inputs": [value or null],
+ *              "outputs": [value or null], "bodies": [graph]}
+ *     value:  {"id": unique in its graph, "name", "dtype", "constant": bool,
+ *              "shape": [integer or formula] or null}
+ */
+RN_API size_t rn_model_report(const rn_model *model, char *buffer, size_t capacity);
+
+/* Whether runs time each of their nodes. Off by default. */
+RN_API void rn_session_set_profiling(rn_session *session, bool profiling);
+
+/*
+ * The nodes that the last run executed, in order, if it was profiled. A subgraph's time counts
+ * towards the node that holds it, and "flops" is 0 where it is not known:
+ *
+ *     {"nodes": [{"name", "op", "start_ns", "duration_ns", "flops"}]}
+ */
+RN_API size_t rn_session_profile(const rn_session *session, char *buffer, size_t capacity);
+
+/* Sees a value of the main graph under its name in the file. `value` is valid during the call. */
+typedef void rn_observer_fn(void *user, const char *name, const rn_tensor *value);
+
+/* Calls `observer` as a run computes each value that the file names. NULL stops it. */
+RN_API void rn_session_set_observer(rn_session *session, rn_observer_fn *observer, void *user);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * A loaded model, and what it takes and gives. A model does not change, so any number of threads
+ * may share it. Every pointer returned here is valid as long as the model.
+ */
+#ifndef RUNNEL_MODEL_H
+#define RUNNEL_MODEL_H
+
+#include "runnel/dim.h"
+#include "runnel/status.h"
+#include "runnel/tensor.h"
+
+typedef struct rn_model rn_model;
+
+/* One input or output of a model. */
+typedef struct rn_port rn_port;
+
+/* Free the model's sessions first. NULL is allowed. */
+RN_API void rn_model_free(rn_model *model);
+
+/* Weights that old files list among their inputs are not counted. */
+RN_API size_t rn_model_input_count(const rn_model *model);
+RN_API size_t rn_model_output_count(const rn_model *model);
+
+/* NULL when `index` is past the last one. */
+RN_API const rn_port *rn_model_input(const rn_model *model, size_t index);
+RN_API const rn_port *rn_model_output(const rn_model *model, size_t index);
+
+/* On failure the message lists what the model has. */
+RN_API RN_MUST_CHECK rn_status rn_model_find_input(const rn_model *model, const char *name,
+                                                   size_t *index);
+RN_API RN_MUST_CHECK rn_status rn_model_find_output(const rn_model *model, const char *name,
+                                                    size_t *index);
+
+/*
+ * The file's metadata: "producer_name", "producer_version", "domain", "model_version", "doc_string"
+ * and "graph_name" where it has them, then its own properties. NULL for what is not there.
+ */
+RN_API size_t rn_model_metadata_count(const rn_model *model);
+RN_API const char *rn_model_metadata_key(const rn_model *model, size_t index);
+RN_API const char *rn_model_metadata(const rn_model *model, const char *key);
+
+RN_API const char *rn_port_name(const rn_port *port);
+RN_API rn_dtype rn_port_dtype(const rn_port *port);
+
+/* -1 when it is not known before a run. */
+RN_API int rn_port_rank(const rn_port *port);
+
+/* The fixed size of an axis, or -1 when it varies. `axis` must be below the rank. */
+RN_API int64_t rn_port_size(const rn_port *port, int axis);
+
+/* The size of an axis as a formula of the input symbols. `axis` must be below the rank. */
+RN_API rn_dim rn_port_dim(const rn_port *port, int axis);
+
+/* The shape for people to read, such as "[batch, past + seq, 64]". */
+RN_API const char *rn_port_shape_text(const rn_port *port);
+
+#endif

@@ -1,0 +1,74 @@
+/*
+ * Choices for loading a model. A load copies what it needs, so options may be changed, reused or
+ * freed afterwards. Any number of loads may read one rn_options at once.
+ */
+#ifndef RUNNEL_OPTIONS_H
+#define RUNNEL_OPTIONS_H
+
+#include "runnel/status.h"
+#include "runnel/tensor.h"
+
+#include <stdbool.h>
+
+typedef struct rn_options rn_options;
+
+typedef enum rn_isa {
+    RN_ISA_BEST = 0, /* the fastest that this processor and this build share */
+    RN_ISA_SCALAR = 1,
+    RN_ISA_AVX2 = 2,
+    RN_ISA_AVX512 = 3,
+    RN_ISA_NEON = 4,
+} rn_isa;
+
+typedef enum rn_gemm_choice {
+    RN_GEMM_AUTO = 0, /* Runnel's own kernels, and OpenBLAS only where it does better */
+    RN_GEMM_BLAS = 1, /* OpenBLAS for every float32 product, as a baseline to compare with */
+} rn_gemm_choice;
+
+/* Returns `size` bytes on a multiple of `alignment`, a power of two, or NULL. */
+typedef void *rn_allocate_fn(void *user, size_t size, size_t alignment);
+
+/* Never called with NULL. */
+typedef void rn_release_fn(void *user, void *memory);
+
+RN_API RN_MUST_CHECK rn_status rn_options_create(rn_options **options);
+
+/* NULL is allowed. */
+RN_API void rn_options_free(rn_options *options);
+
+/*
+ * How many threads a load and each session work on, the caller's included, up to 256. The default,
+ * 0, is as many as the affinity mask and the cgroup's quota allow.
+ */
+RN_API RN_MUST_CHECK rn_status rn_options_set_threads(rn_options *options, int threads);
+
+/* Whether to fold and fuse the graph. On by default. */
+RN_API void rn_options_set_optimize(rn_options *options, bool optimize);
+
+/* A load fails with RN_UNSUPPORTED when the processor or the build lacks the instruction set. */
+RN_API void rn_options_set_isa(rn_options *options, rn_isa isa);
+
+RN_API void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice);
+
+/*
+ * Where the model and its sessions get their memory. The functions may be called from several
+ * threads at once, and `user` must outlive the model.
+ */
+RN_API void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate,
+                                     rn_release_fn *release, void *user);
+
+/* The folder that holds the external data of a model loaded from memory. */
+RN_API RN_MUST_CHECK rn_status rn_options_set_data_folder(rn_options *options, const char *path);
+
+/* Fixes the size of the input axes called `symbol`. A load fails when no axis has that name. */
+RN_API RN_MUST_CHECK rn_status rn_options_pin_dim(rn_options *options, const char *symbol,
+                                                  int64_t size);
+
+/*
+ * Turns an input into a constant, a copy of `value`; the model then no longer lists that input.
+ * It also overrides an input for which the file holds a default.
+ */
+RN_API RN_MUST_CHECK rn_status rn_options_pin_input(rn_options *options, const char *name,
+                                                    const rn_tensor *value);
+
+#endif

@@ -1,0 +1,61 @@
+/*
+ * Running a model on whole tensors. A session holds one caller's buffers and worker threads: one
+ * thread uses it at a time, and each thread that runs a shared model has its own. After any
+ * failure a session can be used again.
+ */
+#ifndef RUNNEL_SESSION_H
+#define RUNNEL_SESSION_H
+
+#include "runnel/model.h"
+
+typedef struct rn_session rn_session;
+
+/* The model must outlive the session. */
+RN_API RN_MUST_CHECK rn_status rn_session_create(const rn_model *model, rn_session **session);
+
+/* NULL is allowed. */
+RN_API void rn_session_free(rn_session *session);
+
+/* Overrides the model's rn_options_set_threads for this session. */
+RN_API RN_MUST_CHECK rn_status rn_session_set_threads(rn_session *session, int threads);
+
+/*
+ * Binds an input, by name or by index, for every run until it is bound again. The shape is copied.
+ * The data is borrowed and never written: it must be aligned for its dtype and stay valid during
+ * runs, and may change between them.
+ */
+RN_API RN_MUST_CHECK rn_status rn_session_bind(rn_session *session, const char *name,
+                                               rn_dtype dtype, const int64_t *shape, int rank,
+                                               const void *data);
+RN_API RN_MUST_CHECK rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
+                                                  const int64_t *shape, int rank, const void *data);
+
+/* The same, borrowing a tensor's data. */
+RN_API RN_MUST_CHECK rn_status rn_session_bind_tensor(rn_session *session, size_t index,
+                                                      const rn_tensor *tensor);
+
+/*
+ * Has runs leave an output in the caller's buffer, which must be aligned for the output's dtype. A
+ * run fails when the output needs more than `capacity` bytes. NULL undoes it.
+ */
+RN_API RN_MUST_CHECK rn_status rn_session_bind_output(rn_session *session, size_t index,
+                                                      void *buffer, size_t capacity);
+
+/*
+ * Gets the memory for the bound shapes now, without running; inputs may be bound to NULL data for
+ * this. Runs at these and smaller shapes then allocate nothing, unless an operator's output size
+ * depends on data or it goes through OpenBLAS.
+ */
+RN_API RN_MUST_CHECK rn_status rn_session_reserve(rn_session *session);
+
+RN_API RN_MUST_CHECK rn_status rn_session_run(rn_session *session);
+
+/*
+ * An output of the last run, by name or by index; NULL when there is no such output or the run
+ * failed. The session owns it. It is valid until the next run or reserve, and may be bound as an
+ * input of that run, which then works on a copy.
+ */
+RN_API const rn_tensor *rn_session_output(const rn_session *session, const char *name);
+RN_API const rn_tensor *rn_session_output_at(const rn_session *session, size_t index);
+
+#endif

@@ -1,0 +1,24 @@
+/* How a call reports failure. The library never prints, exits or aborts. */
+#ifndef RUNNEL_STATUS_H
+#define RUNNEL_STATUS_H
+
+#include "runnel/library.h"
+
+/* Later releases may add kinds of failure: treat anything but RN_OK as one. */
+typedef enum rn_status {
+    RN_OK = 0,
+    RN_INVALID_MODEL = 1, /* the file is damaged, or breaks the ONNX specification */
+    RN_UNSUPPORTED = 2,   /* valid, but this build or this machine cannot do it */
+    RN_BAD_INPUT = 3,     /* an argument or a tensor is not what the call or the model needs */
+    RN_IO_ERROR = 4,
+    RN_LIMIT = 5, /* past one of the documented limits */
+    RN_OUT_OF_MEMORY = 6,
+} rn_status;
+
+/*
+ * What went wrong in the calling thread's latest failed call. Never NULL, and valid until that
+ * thread's next call into the library. It may quote names from the model, which can hold any bytes.
+ */
+RN_API const char *rn_last_error(void);
+
+#endif

@@ -1,0 +1,64 @@
+/* Element types, and dense row-major tensors. */
+#ifndef RUNNEL_TENSOR_H
+#define RUNNEL_TENSOR_H
+
+#include "runnel/status.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The numbers are ONNX's own. A bool is one byte, 0 or 1. */
+typedef enum rn_dtype {
+    RN_DTYPE_UNKNOWN = 0,
+    RN_F32 = 1,
+    RN_U8 = 2,
+    RN_I8 = 3,
+    RN_U16 = 4,
+    RN_I16 = 5,
+    RN_I32 = 6,
+    RN_I64 = 7,
+    RN_BOOL = 9,
+    RN_F16 = 10,
+    RN_F64 = 11,
+    RN_U32 = 12,
+    RN_U64 = 13,
+} rn_dtype;
+
+/* The name that NumPy uses, such as "float32"; "unknown" for what is not a dtype. */
+RN_API const char *rn_dtype_name(rn_dtype dtype);
+
+/* Bytes per element; 0 for what is not a dtype. */
+RN_API size_t rn_dtype_size(rn_dtype dtype);
+
+/* Any number of threads may read one tensor at once. */
+typedef struct rn_tensor rn_tensor;
+
+/* Makes a tensor of zeros. `shape` may be NULL when `rank` is 0. */
+RN_API RN_MUST_CHECK rn_status rn_tensor_create(rn_dtype dtype, const int64_t *shape, int rank,
+                                                rn_tensor **tensor);
+
+/* Makes a tensor that borrows `data`, which must outlive it and be aligned for its dtype. */
+RN_API RN_MUST_CHECK rn_status rn_tensor_wrap(rn_dtype dtype, const int64_t *shape, int rank,
+                                              void *data, rn_tensor **tensor);
+
+/* Makes a copy of `source` with its elements converted as ONNX's Cast does. */
+RN_API RN_MUST_CHECK rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype,
+                                                 rn_tensor **tensor);
+
+/* Frees a tensor that a call made for the caller. NULL is allowed. */
+RN_API void rn_tensor_free(rn_tensor *tensor);
+
+RN_API rn_dtype rn_tensor_dtype(const rn_tensor *tensor);
+RN_API int rn_tensor_rank(const rn_tensor *tensor);
+
+/* One size per axis, valid as long as the tensor. */
+RN_API const int64_t *rn_tensor_shape(const rn_tensor *tensor);
+
+/* The number of elements, and the bytes that they take. */
+RN_API size_t rn_tensor_count(const rn_tensor *tensor);
+RN_API size_t rn_tensor_bytes(const rn_tensor *tensor);
+
+RN_API const void *rn_tensor_data(const rn_tensor *tensor);
+RN_API void *rn_tensor_mutable_data(rn_tensor *tensor);
+
+#endif

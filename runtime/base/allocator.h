@@ -1,0 +1,38 @@
+/* The one door to the heap, which the host may replace. */
+#ifndef RN_BASE_ALLOCATOR_H
+#define RN_BASE_ALLOCATOR_H
+
+#include "runnel/options.h"
+#include "runtime/base/status.h"
+
+/* A cache line, which also suits the widest vector. */
+enum {
+    RN_ALIGNMENT = 64
+};
+
+/* All zeros means the C library's heap. */
+typedef struct rn_allocator {
+    rn_allocate_fn *allocate;
+    rn_release_fn *release;
+    void *user;
+} rn_allocator;
+
+/* Uninitialized memory on a multiple of RN_ALIGNMENT, even for a size of 0; NULL on failure. */
+void *rn_allocate(const rn_allocator *allocator, size_t size);
+
+/* NULL is allowed. */
+void rn_release(const rn_allocator *allocator, void *memory);
+
+/* A block that only ever grows, so that steady use stops allocating. All zeros is an empty one. */
+typedef struct rn_buffer {
+    void *data;
+    size_t capacity;
+} rn_buffer;
+
+/* Growing drops the contents, and failing leaves the buffer empty. */
+RN_MUST_CHECK rn_status rn_buffer_reserve(rn_buffer *buffer, const rn_allocator *allocator,
+                                          size_t size);
+
+void rn_buffer_release(rn_buffer *buffer, const rn_allocator *allocator);
+
+#endif

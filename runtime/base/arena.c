@@ -1,0 +1,115 @@
+/* A bump allocator over a chain of blocks. */
+#include "runtime/base/arena.h"
+
+#include "runtime/base/integer.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdalign.h>
+#include <string.h>
+
+enum {
+    SMALLEST_BLOCK = 4 * 1024,
+    LARGEST_GROWN_BLOCK = 256 * 1024,
+};
+
+/* Unused bytes stay poisoned, so that AddressSanitizer sees overruns inside a block. */
+struct rn_arena_block {
+    rn_arena_block *next;
+    size_t capacity;
+    alignas(RN_ALIGNMENT) unsigned char bytes[];
+};
+
+static void release_block(rn_arena *arena, rn_arena_block *block)
+{
+    ASAN_UNPOISON_MEMORY_REGION(block->bytes, block->capacity);
+    rn_release(&arena->allocator, block);
+}
+
+/* Moves on to a block of at least `size` bytes: the next kept one if it will do, else a new one. */
+static bool advance(rn_arena *arena, size_t size)
+{
+    rn_arena_block **link = arena->current != NULL ? &arena->current->next : &arena->first;
+    rn_arena_block *kept = *link;
+
+    if (kept == NULL || kept->capacity < size) {
+        size_t grown = arena->current != NULL ? 2 * arena->current->capacity : SMALLEST_BLOCK;
+        size_t capacity = RN_MAX(size, RN_MIN(grown, LARGEST_GROWN_BLOCK));
+
+        rn_arena_block *block =
+            rn_allocate(&arena->allocator, rn_size_add(sizeof *block, capacity));
+        if (block == NULL) {
+            return false;
+        }
+        block->capacity = capacity;
+        block->next = kept != NULL ? kept->next : NULL;
+        ASAN_POISON_MEMORY_REGION(block->bytes, capacity);
+        *link = block;
+
+        /* Replacing the small block, not skipping it, keeps a reused arena from only growing. */
+        if (kept != NULL) {
+            release_block(arena, kept);
+        }
+    }
+
+    arena->current = *link;
+    arena->used = 0;
+    return true;
+}
+
+static void *take(rn_arena *arena, size_t size, size_t alignment)
+{
+    size_t start = (arena->used + alignment - 1) & ~(alignment - 1);
+    if (arena->current == NULL || rn_size_add(start, size) > arena->current->capacity) {
+        if (!advance(arena, size)) {
+            return NULL;
+        }
+        start = 0;
+    }
+
+    arena->used = start + size;
+    ASAN_UNPOISON_MEMORY_REGION(arena->current->bytes + start, size);
+    return arena->current->bytes + start;
+}
+
+void *rn_arena_allocate(rn_arena *arena, size_t count, size_t element_size)
+{
+    size_t size = rn_size_mul(count, element_size);
+    void *memory = take(arena, size, alignof(max_align_t));
+    return memory != NULL ? memset(memory, 0, size) : NULL;
+}
+
+void *rn_arena_allocate_bulk(rn_arena *arena, size_t size)
+{
+    return take(arena, size, RN_ALIGNMENT);
+}
+
+void *rn_arena_copy(rn_arena *arena, const void *source, size_t count, size_t element_size)
+{
+    size_t size = rn_size_mul(count, element_size);
+    void *memory = take(arena, size, alignof(max_align_t));
+    return memory != NULL && size > 0 ? memcpy(memory, source, size) : memory;
+}
+
+char *rn_arena_copy_string(rn_arena *arena, const char *string)
+{
+    return rn_arena_copy(arena, string, strlen(string) + 1, 1);
+}
+
+void rn_arena_reset(rn_arena *arena)
+{
+    for (rn_arena_block *block = arena->first; block != NULL; block = block->next) {
+        ASAN_POISON_MEMORY_REGION(block->bytes, block->capacity);
+    }
+    arena->current = NULL;
+    arena->used = 0;
+}
+
+void rn_arena_release(rn_arena *arena)
+{
+    while (arena->first != NULL) {
+        rn_arena_block *block = arena->first;
+        arena->first = block->next;
+        release_block(arena, block);
+    }
+    rn_arena_reset(arena);
+}
