@@ -1,6 +1,7 @@
 # librunnel.so and librunnel.a, from one set of objects. Only the public API is exported.
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS runtime/*.c ops/*.c loaders/onnx/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/ops/kernels/vector/[^/]*$")
 
 add_library(runnel_objects OBJECT ${library_sources})
 set_target_properties(runnel_objects PROPERTIES
@@ -9,16 +10,16 @@ set_target_properties(runnel_objects PROPERTIES
 target_compile_options(runnel_objects PRIVATE -fno-semantic-interposition)
 set(library_dependencies m Threads::Threads ${CMAKE_DL_LIBS})
 
-include(cmake/kernels.cmake OPTIONAL)
+include(cmake/kernels.cmake)
 include(cmake/protobuf.cmake OPTIONAL)
 
-add_library(runnel_shared SHARED $<TARGET_OBJECTS:runnel_objects>)
+add_library(runnel_shared SHARED $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
 target_link_libraries(runnel_shared PRIVATE ${library_dependencies})
 set_target_properties(runnel_shared PROPERTIES
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR})
 
-add_library(runnel_static STATIC $<TARGET_OBJECTS:runnel_objects>)
+add_library(runnel_static STATIC $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
 target_link_libraries(runnel_static PUBLIC ${library_dependencies})
 
 foreach(library runnel_shared runnel_static)

@@ -1,0 +1,231 @@
+/* The vector layer on AVX2 with FMA. scalar.h states what each operation means. */
+#ifndef RN_KERNELS_SIMD_AVX2_H
+#define RN_KERNELS_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#define VEC_ISA RN_ISA_AVX2
+
+enum {
+    VEC_LANES = 8,
+
+    /* Twelve sums, two weights and one input fill 15 of the 16 registers. */
+    VEC_TILE_ROWS = 6,
+    VEC_TILE_VECTORS = 2,
+};
+
+typedef __m256 vec;
+typedef __m256 vec_mask;
+
+VEC_INLINE vec vec_zero(void)
+{
+    return _mm256_setzero_ps();
+}
+
+VEC_INLINE vec vec_splat(float value)
+{
+    return _mm256_set1_ps(value);
+}
+
+VEC_INLINE vec_mask vec_first_lanes(size_t count)
+{
+    __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_castsi256_ps(_mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), lanes));
+}
+
+VEC_INLINE vec vec_load(const void *source)
+{
+    return _mm256_loadu_ps(source);
+}
+
+VEC_INLINE void vec_store(float *target, vec value)
+{
+    _mm256_storeu_ps(target, value);
+}
+
+VEC_INLINE vec vec_load_partial(const void *source, size_t count)
+{
+    return _mm256_maskload_ps(source, _mm256_castps_si256(vec_first_lanes(count)));
+}
+
+VEC_INLINE void vec_store_partial(float *target, vec value, size_t count)
+{
+    _mm256_maskstore_ps(target, _mm256_castps_si256(vec_first_lanes(count)), value);
+}
+
+VEC_INLINE vec vec_add(vec left, vec right)
+{
+    return _mm256_add_ps(left, right);
+}
+
+VEC_INLINE vec vec_sub(vec left, vec right)
+{
+    return _mm256_sub_ps(left, right);
+}
+
+VEC_INLINE vec vec_mul(vec left, vec right)
+{
+    return _mm256_mul_ps(left, right);
+}
+
+VEC_INLINE vec vec_div(vec left, vec right)
+{
+    return _mm256_div_ps(left, right);
+}
+
+VEC_INLINE vec vec_fma(vec left, vec right, vec addend)
+{
+    return _mm256_fmadd_ps(left, right, addend);
+}
+
+VEC_INLINE vec vec_sqrt(vec x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+VEC_INLINE vec vec_min(vec left, vec right)
+{
+    return _mm256_min_ps(left, right);
+}
+
+VEC_INLINE vec vec_max(vec left, vec right)
+{
+    return _mm256_max_ps(left, right);
+}
+
+VEC_INLINE vec vec_abs(vec x)
+{
+    return _mm256_andnot_ps(vec_splat(-0.0f), x);
+}
+
+VEC_INLINE vec vec_neg(vec x)
+{
+    return _mm256_xor_ps(vec_splat(-0.0f), x);
+}
+
+VEC_INLINE vec vec_copysign(vec magnitude, vec sign)
+{
+    return _mm256_or_ps(vec_abs(magnitude), _mm256_and_ps(vec_splat(-0.0f), sign));
+}
+
+VEC_INLINE vec vec_floor(vec x)
+{
+    return _mm256_floor_ps(x);
+}
+
+VEC_INLINE vec vec_ceil(vec x)
+{
+    return _mm256_ceil_ps(x);
+}
+
+VEC_INLINE vec vec_round(vec x)
+{
+    return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+VEC_INLINE vec_mask vec_less(vec left, vec right)
+{
+    return _mm256_cmp_ps(left, right, _CMP_LT_OQ);
+}
+
+VEC_INLINE vec_mask vec_less_equal(vec left, vec right)
+{
+    return _mm256_cmp_ps(left, right, _CMP_LE_OQ);
+}
+
+VEC_INLINE vec_mask vec_equal(vec left, vec right)
+{
+    return _mm256_cmp_ps(left, right, _CMP_EQ_OQ);
+}
+
+VEC_INLINE vec_mask vec_is_nan(vec x)
+{
+    return _mm256_cmp_ps(x, x, _CMP_UNORD_Q);
+}
+
+VEC_INLINE vec_mask vec_mask_and(vec_mask left, vec_mask right)
+{
+    return _mm256_and_ps(left, right);
+}
+
+VEC_INLINE vec_mask vec_mask_or(vec_mask left, vec_mask right)
+{
+    return _mm256_or_ps(left, right);
+}
+
+VEC_INLINE bool vec_mask_any(vec_mask mask)
+{
+    return _mm256_movemask_ps(mask) != 0;
+}
+
+VEC_INLINE vec vec_select(vec_mask mask, vec if_set, vec if_clear)
+{
+    return _mm256_blendv_ps(if_clear, if_set, mask);
+}
+
+VEC_INLINE float vec_reduce_sum(vec x)
+{
+    __m128 four = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
+}
+
+VEC_INLINE float vec_reduce_min(vec x)
+{
+    __m128 four = _mm_min_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
+}
+
+VEC_INLINE float vec_reduce_max(vec x)
+{
+    __m128 four = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
+}
+
+VEC_INLINE vec vec_pow2(vec n)
+{
+    /* The sum's low bits hold the biased exponent. */
+    __m256i biased = _mm256_castps_si256(vec_add(n, vec_splat(0x1.8p23f + 127.0f)));
+    return _mm256_castsi256_ps(_mm256_slli_epi32(biased, 23));
+}
+
+VEC_INLINE vec vec_exponent(vec x)
+{
+    __m256i biased = _mm256_srli_epi32(_mm256_castps_si256(x), 23);
+    return vec_sub(_mm256_cvtepi32_ps(biased), vec_splat(127.0f));
+}
+
+VEC_INLINE vec vec_mantissa(vec x)
+{
+    vec fraction = _mm256_and_ps(x, _mm256_castsi256_ps(_mm256_set1_epi32(0x7fffff)));
+    return _mm256_or_ps(fraction, vec_splat(1.0f));
+}
+
+VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
+{
+    vec pairs[VEC_LANES];
+    VEC_UNROLL
+    for (int i = 0; i < VEC_LANES; i += 2) {
+        pairs[i] = _mm256_unpacklo_ps(rows[i], rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_ps(rows[i], rows[i + 1]);
+    }
+
+    vec quads[VEC_LANES];
+    VEC_UNROLL
+    for (int i = 0; i < VEC_LANES; i += 4) {
+        quads[i] = _mm256_shuffle_ps(pairs[i], pairs[i + 2], 0x44);
+        quads[i + 1] = _mm256_shuffle_ps(pairs[i], pairs[i + 2], 0xee);
+        quads[i + 2] = _mm256_shuffle_ps(pairs[i + 1], pairs[i + 3], 0x44);
+        quads[i + 3] = _mm256_shuffle_ps(pairs[i + 1], pairs[i + 3], 0xee);
+    }
+
+    VEC_UNROLL
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
+        rows[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
+    }
+}
+
+#endif

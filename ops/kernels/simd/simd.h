@@ -1,0 +1,65 @@
+/*
+ * The vector layer, as the files of ops/kernels/vector/ see it. The build compiles each of them
+ * once per instruction set. scalar.h states what every operation means.
+ *
+ * A kernel never assumes the value of VEC_LANES, and handles a tail with the same operations as
+ * its main loop, through partial loads and stores, so that a result's bits do not depend on where
+ * it stands in an array.
+ */
+#ifndef RN_KERNELS_SIMD_SIMD_H
+#define RN_KERNELS_SIMD_SIMD_H
+
+#include "ops/kernels/kernels.h"
+#include "runtime/base/integer.h"
+
+/* For functions whose arguments must become constants, such as tile sizes and callbacks. */
+#define VEC_INLINE static inline __attribute__((always_inline))
+
+/* Unrolls a loop of constant length completely, so that the arrays it indexes stay in registers. */
+#ifdef __clang__
+#define VEC_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define VEC_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+#include RN_SIMD_HEADER
+
+/* RN_IN_TABLE(rn_name) is rn_name_avx2, or the like. */
+#define RN_JOIN_NOW(name, table) name##_##table
+#define RN_JOIN(name, table) RN_JOIN_NOW(name, table)
+#define RN_IN_TABLE(name) RN_JOIN(name, RN_TABLE)
+
+/* Names a family's part of the table being compiled. */
+#define RN_KERNELS(name) const struct rn_##name##_kernels RN_IN_TABLE(rn_##name##_kernels)
+
+#define RN_DECLARE_KERNELS(name) extern RN_KERNELS(name);
+RN_KERNEL_FAMILIES(RN_DECLARE_KERNELS)
+
+/* Whole or partial, for code that is written once for both. `count` may exceed VEC_LANES. */
+VEC_INLINE vec vec_load_up_to(const float *source, size_t count)
+{
+    return count >= VEC_LANES ? vec_load(source) : vec_load_partial(source, count);
+}
+
+VEC_INLINE void vec_store_up_to(float *target, vec value, size_t count)
+{
+    if (count >= VEC_LANES) {
+        vec_store(target, value);
+    } else {
+        vec_store_partial(target, value, count);
+    }
+}
+
+/* Like vec_load_partial, but the other lanes hold `filler`. */
+VEC_INLINE vec vec_load_filled(const float *source, size_t count, vec filler)
+{
+    return vec_select(vec_first_lanes(count), vec_load_partial(source, count), filler);
+}
+
+/* NaN stays NaN, and `high` wins if the bounds cross. */
+VEC_INLINE vec vec_clamp(vec x, vec low, vec high)
+{
+    return vec_min(high, vec_max(low, x));
+}
+
+#endif

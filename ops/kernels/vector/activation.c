@@ -1,0 +1,177 @@
+/* Activations and elementary functions over arrays. */
+#include "ops/kernels/activation.h"
+
+#include "ops/kernels/simd/functions.h"
+
+typedef struct {
+    vec alpha;
+    vec beta;
+} constants;
+
+typedef vec function(vec x, constants with);
+
+VEC_INLINE vec identity(vec x, constants with)
+{
+    (void)with;
+    return x;
+}
+
+VEC_INLINE vec relu(vec x, constants with)
+{
+    (void)with;
+    return vec_max(vec_zero(), x);
+}
+
+VEC_INLINE vec clip(vec x, constants with)
+{
+    return vec_clamp(x, with.alpha, with.beta);
+}
+
+VEC_INLINE vec leaky_relu(vec x, constants with)
+{
+    return vec_select(vec_less(x, vec_zero()), vec_mul(x, with.alpha), x);
+}
+
+VEC_INLINE vec sigmoid(vec x, constants with)
+{
+    (void)with;
+    return vec_sigmoid(x);
+}
+
+VEC_INLINE vec hyperbolic_tangent(vec x, constants with)
+{
+    (void)with;
+    return vec_tanh(x);
+}
+
+VEC_INLINE vec hard_sigmoid(vec x, constants with)
+{
+    return vec_clamp(vec_fma(x, with.alpha, with.beta), vec_zero(), vec_splat(1.0f));
+}
+
+VEC_INLINE vec hard_swish(vec x, constants with)
+{
+    return vec_mul(x, hard_sigmoid(x, with));
+}
+
+VEC_INLINE vec silu(vec x, constants with)
+{
+    return vec_mul(x, vec_sigmoid(vec_mul(x, with.alpha)));
+}
+
+/* Working from the normal distribution's tail avoids the cancellation in 1 + erf. */
+VEC_INLINE vec gelu_erf(vec x, constants with)
+{
+    (void)with;
+    vec both_tails = vec_exp_nonpositive(vec_log_erfc(vec_mul(x, vec_splat((float)M_SQRT1_2))));
+    vec tail = vec_mul(both_tails, vec_splat(0.5f));
+    return vec_mul(x, vec_select(vec_less(x, vec_zero()), tail, vec_sub(vec_splat(1.0f), tail)));
+}
+
+/* (1 + tanh u) / 2 is sigmoid(2u), which does not cancel either. */
+VEC_INLINE vec gelu_tanh(vec x, constants with)
+{
+    (void)with;
+    const float linear = (float)(M_2_SQRTPI * M_SQRT2);
+    vec slope = vec_fma(vec_mul(x, x), vec_splat(0.044715f * linear), vec_splat(linear));
+    return vec_mul(x, vec_sigmoid(vec_mul(x, slope)));
+}
+
+VEC_INLINE vec exponential(vec x, constants with)
+{
+    (void)with;
+    return vec_exp(x);
+}
+
+VEC_INLINE vec logarithm(vec x, constants with)
+{
+    (void)with;
+    return vec_log(x);
+}
+
+VEC_INLINE vec error_function(vec x, constants with)
+{
+    (void)with;
+    return vec_erf(x);
+}
+
+VEC_INLINE void map(function *apply, constants with, const float *input, float *output,
+                    size_t count)
+{
+    /* Two vectors at a time, because each function is one long chain of dependent steps. */
+    size_t i = 0;
+    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES) {
+        vec first = apply(vec_load(input + i), with);
+        vec second = apply(vec_load(input + i + VEC_LANES), with);
+        vec_store(output + i, first);
+        vec_store(output + i + VEC_LANES, second);
+    }
+
+    for (; i < count; i += VEC_LANES) {
+        vec_store_up_to(output + i, apply(vec_load_up_to(input + i, count - i), with), count - i);
+    }
+}
+
+static void apply_activation(const rn_activation *activation, const float *input, float *output,
+                             size_t count)
+{
+    constants with = {vec_splat(activation->alpha), vec_splat(activation->beta)};
+
+    switch (activation->kind) {
+    case RN_ACTIVATION_NONE:
+        map(identity, with, input, output, count);
+        break;
+    case RN_ACTIVATION_RELU:
+        map(relu, with, input, output, count);
+        break;
+    case RN_ACTIVATION_CLIP:
+        map(clip, with, input, output, count);
+        break;
+    case RN_ACTIVATION_LEAKY_RELU:
+        map(leaky_relu, with, input, output, count);
+        break;
+    case RN_ACTIVATION_SIGMOID:
+        map(sigmoid, with, input, output, count);
+        break;
+    case RN_ACTIVATION_TANH:
+        map(hyperbolic_tangent, with, input, output, count);
+        break;
+    case RN_ACTIVATION_HARD_SIGMOID:
+        map(hard_sigmoid, with, input, output, count);
+        break;
+    case RN_ACTIVATION_HARD_SWISH:
+        map(hard_swish, with, input, output, count);
+        break;
+    case RN_ACTIVATION_SILU:
+        map(silu, with, input, output, count);
+        break;
+    case RN_ACTIVATION_GELU_ERF:
+        map(gelu_erf, with, input, output, count);
+        break;
+    case RN_ACTIVATION_GELU_TANH:
+        map(gelu_tanh, with, input, output, count);
+        break;
+    }
+}
+
+static void apply_exp(const float *input, float *output, size_t count)
+{
+    map(exponential, (constants){0}, input, output, count);
+}
+
+static void apply_log(const float *input, float *output, size_t count)
+{
+    map(logarithm, (constants){0}, input, output, count);
+}
+
+static void apply_erf(const float *input, float *output, size_t count)
+{
+    map(error_function, (constants){0}, input, output, count);
+}
+
+RN_KERNELS(activation) = {
+    .apply = apply_activation,
+    .exp = apply_exp,
+    .log = apply_log,
+    .erf = apply_erf,
+};
