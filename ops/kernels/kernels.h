@@ -16,6 +16,8 @@
 /* clang-format off */
 #define RN_KERNEL_FAMILIES(FAMILY) \
     FAMILY(activation) \
+    FAMILY(gemm) \
+    FAMILY(pack) \
     /* clang-format on */
 
 #define RN_KERNEL_MEMBER(name) const struct rn_##name##_kernels *name;

@@ -7,11 +7,7 @@
 #define VEC_ISA RN_ISA_AVX2
 
 enum {
-    VEC_LANES = 8,
-
-    /* Twelve sums, two weights and one input fill 15 of the 16 registers. */
-    VEC_TILE_ROWS = 6,
-    VEC_TILE_VECTORS = 2,
+    VEC_LANES = 8
 };
 
 typedef __m256 vec;

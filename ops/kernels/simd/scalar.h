@@ -8,11 +8,7 @@
 #define VEC_ISA RN_ISA_SCALAR
 
 enum {
-    VEC_LANES = 1,
-
-    /* The tile of sums that a product keeps in registers. */
-    VEC_TILE_ROWS = 4,
-    VEC_TILE_VECTORS = 4,
+    VEC_LANES = 1
 };
 
 typedef float vec;

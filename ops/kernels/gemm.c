@@ -1,0 +1,188 @@
+/* Cuts a product into blocks of rows and columns, and shares them among threads. */
+#include "ops/kernels/gemm.h"
+
+#include "runtime/base/integer.h"
+
+enum {
+    /* A block's outputs stay in the L2 cache until its last pass over them. */
+    BLOCK_COLUMNS = 512,
+
+    /* Multiply-adds that are worth waking a thread for: about two microseconds. */
+    WORK_PER_TASK = 1 << 16,
+
+    /* Several each, so that a thread that is held up delays the rest but little. */
+    TASKS_PER_THREAD = 4,
+
+    /* With fewer rows a product is bound by reading the weights, and its tiles span panels. */
+    FEW_ROWS = 4,
+    PANELS_FOR_FEW_ROWS = 4,
+
+    /* What a depthwise multiply-add costs in dense ones, since it shares no loads. */
+    DEPTHWISE_COST = 4,
+};
+
+/* `size` things, cut into `pieces` of nearly equal length, on multiples of `unit`. */
+typedef struct {
+    size_t size;
+    size_t unit;
+    size_t units;
+    size_t pieces;
+} division;
+
+static division divide(size_t size, size_t unit, size_t longest)
+{
+    size_t units = rn_size_pieces(size, unit);
+    return (division){size, unit, units, rn_size_pieces(units, longest / unit)};
+}
+
+static size_t piece_start(const division *of, size_t piece)
+{
+    return RN_MIN(of->units * piece / of->pieces * of->unit, of->size);
+}
+
+typedef struct {
+    const rn_gemm *gemm;
+    const rn_gemm_source *source;
+    size_t group_panels;
+    division rows;
+    division panels;
+} product;
+
+static void run_block(const product *job, size_t first_row, size_t end_row, size_t panel,
+                      size_t end_panel, int thread)
+{
+    const rn_gemm *gemm = job->gemm;
+    const rn_gemm_source *source = job->source;
+    size_t width = gemm->kernels->pack->panel_width;
+
+    const float *inputs[RN_GEMM_BLOCK_ROWS];
+    rn_gemm_rows rows;
+    rows.count = end_row - first_row;
+    rows.inputs = inputs;
+    source->locate(source->context, first_row, &rows, thread);
+
+    while (panel < end_panel) {
+        size_t group = panel / job->group_panels;
+        size_t first = panel % job->group_panels;
+        size_t count = RN_MIN(end_panel - panel, job->group_panels - first);
+        size_t end_column = RN_MIN((first + count) * width, gemm->weights.n);
+
+        gemm->kernels->gemm->multiply(gemm, &rows, group, first * width, end_column);
+        if (source->deliver != NULL) {
+            size_t offset = group * gemm->weights.n;
+            source->deliver(source->context, offset + first * width, offset + end_column, thread);
+        }
+        panel += count;
+    }
+}
+
+static void run_task(void *context, size_t task, int thread)
+{
+    const product *job = context;
+
+    /* A thread takes neighbouring tasks, and so keeps to its own part of the larger operand. */
+    size_t row_piece = task / job->panels.pieces;
+    size_t panel_piece = task % job->panels.pieces;
+    if (job->gemm->weights.n > job->rows.size && !job->gemm->weights.depthwise) {
+        row_piece = task % job->rows.pieces;
+        panel_piece = task / job->rows.pieces;
+    }
+
+    run_block(job, piece_start(&job->rows, row_piece), piece_start(&job->rows, row_piece + 1),
+              piece_start(&job->panels, panel_piece), piece_start(&job->panels, panel_piece + 1),
+              thread);
+}
+
+/* Halves the blocks' longer side until there are enough: square blocks read the least memory. */
+static void cut_for_threads(product *job, size_t tasks, size_t threads)
+{
+    division *rows = &job->rows;
+    division *panels = &job->panels;
+    size_t columns = panels->size * job->gemm->kernels->pack->panel_width;
+
+    while (rows->pieces * panels->pieces < tasks) {
+        bool can_cut_rows = rows->pieces < rows->units;
+        bool can_cut_panels = panels->pieces < panels->units;
+        bool is_tall = rows->size * panels->pieces >= columns * rows->pieces;
+
+        if (can_cut_rows && (is_tall || !can_cut_panels)) {
+            rows->pieces = RN_MIN(2 * rows->pieces, rows->units);
+        } else if (can_cut_panels) {
+            panels->pieces = RN_MIN(2 * panels->pieces, panels->units);
+        } else {
+            break;
+        }
+    }
+
+    /* An odd block at the end would leave the other threads idle. */
+    division *finer = rows->pieces >= panels->pieces ? rows : panels;
+    while (rows->pieces * panels->pieces % threads != 0 && finer->pieces < finer->units) {
+        finer->pieces++;
+    }
+}
+
+void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
+{
+    const rn_weights *weights = &gemm->weights;
+    if (source->rows == 0 || weights->n == 0) {
+        return;
+    }
+
+    size_t width = gemm->kernels->pack->panel_width;
+    product job = {gemm, source, .group_panels = rn_size_pieces(weights->n, width)};
+    size_t panels = weights->groups * job.group_panels;
+
+    size_t row_work = panels * width * weights->k * (weights->depthwise ? DEPTHWISE_COST : 1);
+    size_t tasks = rn_size_mul(row_work, RN_MAX(source->rows, FEW_ROWS)) / WORK_PER_TASK;
+    rn_pool *pool = tasks > 1 ? gemm->pool : NULL;
+
+    if (pool == NULL && source->rows <= FEW_ROWS) {
+        run_block(&job, 0, source->rows, 0, panels, 0);
+        return;
+    }
+
+    size_t panel_unit = source->rows < FEW_ROWS ? PANELS_FOR_FEW_ROWS : 1;
+    job.rows = divide(source->rows, gemm->kernels->gemm->tile_rows, RN_GEMM_BLOCK_ROWS);
+    job.panels = divide(panels, panel_unit, BLOCK_COLUMNS / width);
+    if (pool != NULL) {
+        size_t threads = (size_t)rn_pool_size(pool);
+        cut_for_threads(&job, RN_MIN(tasks, threads * TASKS_PER_THREAD), RN_MIN(tasks, threads));
+    }
+    rn_pool_run(pool, job.rows.pieces * job.panels.pieces, run_task, &job);
+}
+
+typedef struct {
+    const rn_gemm_problem *problems;
+    size_t k;
+} problem_list;
+
+static void locate_in_problems(const void *context, size_t first, rn_gemm_rows *rows, int thread)
+{
+    (void)thread;
+    const problem_list *list = context;
+    const rn_gemm_problem *problem = list->problems;
+    rows->segment_length = list->k;
+
+    size_t row = first;
+    for (size_t i = 0; i < rows->count; i++, row++) {
+        while (row >= problem->rows) {
+            row -= problem->rows;
+            problem++;
+        }
+
+        rows->inputs[i] = problem->input + row * problem->input_stride;
+        rows->outputs[i] = problem->output + row * problem->output_stride;
+        rows->residuals[i] =
+            problem->residual != NULL ? problem->residual + row * problem->residual_stride : NULL;
+    }
+}
+
+void rn_gemm_run(const rn_gemm *gemm, const rn_gemm_problem *problems, size_t count)
+{
+    problem_list list = {problems, gemm->weights.k};
+    rn_gemm_source source = {.context = &list, .locate = locate_in_problems};
+    for (size_t i = 0; i < count; i++) {
+        source.rows += problems[i].rows;
+    }
+    rn_gemm_run_source(gemm, &source);
+}

@@ -1,0 +1,84 @@
+/*
+ * The float32 matrix product, on packed weights.
+ *
+ * Each output element starts from its bias and takes one multiply-add for each k, in order. Its
+ * bits are therefore the same whatever the tile, the other rows or the number of threads.
+ * Nothing here allocates or needs scratch memory.
+ */
+#ifndef RN_KERNELS_GEMM_H
+#define RN_KERNELS_GEMM_H
+
+#include "ops/kernels/activation.h"
+#include "ops/kernels/pack.h"
+
+/* activation(product + bias + residual). All zeros leaves the product as it is. */
+typedef struct rn_epilogue {
+    const float *bias; /* one for each output column, or NULL */
+    rn_activation activation;
+    bool residual_last; /* activation(product + bias) + residual instead */
+} rn_epilogue;
+
+typedef struct rn_gemm {
+    const rn_kernels *kernels;
+    rn_pool *pool;
+    rn_weights weights;
+    rn_epilogue epilogue;
+} rn_gemm;
+
+/*
+ * An input row has groups * k floats, and the others groups * n. Strides count floats from row to
+ * row. The output overlaps neither the input nor the residual.
+ */
+typedef struct rn_gemm_problem {
+    size_t rows;
+    const float *input;
+    size_t input_stride;
+    float *output;
+    size_t output_stride;
+    const float *residual; /* NULL in all problems of a call, or in none */
+    size_t residual_stride;
+} rn_gemm_problem;
+
+/* The rows of all the problems share tiles, so many small ones cost what one large one does. */
+void rn_gemm_run(const rn_gemm *gemm, const rn_gemm_problem *problems, size_t count);
+
+/* The rest is for operations whose rows lie scattered, such as convolution. */
+
+enum {
+    RN_GEMM_BLOCK_ROWS = 144
+};
+
+/*
+ * Where a block of rows lies. An input row comes in segments of `segment_length` floats for each
+ * group, which together make k. With depthwise weights it has k segments of n floats.
+ */
+typedef struct rn_gemm_rows {
+    size_t count;
+    size_t segment_length;
+    const float **inputs; /* [segment][row]; as handed out, it has room for one segment */
+    float *outputs[RN_GEMM_BLOCK_ROWS];
+    const float *residuals[RN_GEMM_BLOCK_ROWS]; /* there are none if the first is NULL */
+} rn_gemm_rows;
+
+typedef struct rn_gemm_source {
+    size_t rows;
+    const void *context;
+
+    /* Fills in all of `rows` but its count, for the rows from `first` on. */
+    void (*locate)(const void *context, size_t first, rn_gemm_rows *rows, int thread);
+
+    /* Optional. Told that these columns of the rows that the thread last located are complete. */
+    void (*deliver)(const void *context, size_t first_column, size_t end_column, int thread);
+} rn_gemm_source;
+
+void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source);
+
+struct rn_gemm_kernels {
+    size_t tile_rows;
+
+    /* Computes some columns of one group. The first is the start of a panel. */
+    void (*multiply)(const rn_gemm *gemm, const rn_gemm_rows *rows, size_t group,
+                     size_t first_column, size_t end_column);
+};
+
+#endif

@@ -1,0 +1,231 @@
+/*
+ * One tile of a product: sums that stay in registers from the bias to the store. Everything here
+ * is inlined with a constant shape, so that one text gives every size of tile.
+ */
+#ifndef RN_KERNELS_VECTOR_TILE_H
+#define RN_KERNELS_VECTOR_TILE_H
+
+#include "ops/kernels/gemm.h"
+#include "ops/kernels/simd/simd.h"
+
+enum {
+    PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
+
+    /* Twelve sums, two weights and an input fit the 16 registers of the smallest vector unit. */
+    TILE_ROWS = 6,
+    WIDEST_TILE = 4 * RN_PANEL_VECTORS,
+    STEPS_PER_TURN = 4,
+};
+
+/* The constants. */
+typedef struct {
+    size_t rows;
+    size_t vectors;
+    bool depthwise;
+} tile_shape;
+
+/* What the tiles over one range of k and one strip of columns share. */
+typedef struct {
+    const rn_gemm_rows *rows;
+
+    /* The range of k: `depth` steps, starting `skip` floats into a segment. */
+    size_t depth;
+    const float *const *segment;
+    size_t skip;
+    size_t input_offset; /* of the group, within each segment */
+
+    /* The strip. Only its last vector may be partial. */
+    size_t column;
+    size_t last_lanes;
+    const float *weights;
+    size_t panel_stride;
+
+    /* Sums start from the output, if an earlier range of k left them there, or from the bias. */
+    bool resumes;
+    const float *bias;
+
+    /* What follows the last range of k, in this order. */
+    bool adds_residual_first;
+    bool clamps;
+    bool adds_residual_last;
+    float low;
+    float high;
+
+    /* Each tile fetches its share of the weights that come next, so that none waits for memory. */
+    const char *upcoming;
+    size_t upcoming_step; /* bytes for each step of k */
+} tile_strip;
+
+typedef vec tile_sums[TILE_ROWS][WIDEST_TILE];
+
+VEC_INLINE size_t tile_lanes(const tile_strip *strip, tile_shape shape, size_t vector)
+{
+    return vector + 1 < shape.vectors ? VEC_LANES : strip->last_lanes;
+}
+
+VEC_INLINE vec tile_load(const tile_strip *strip, tile_shape shape, const float *row, size_t vector)
+{
+    const float *source = row + strip->column + vector * VEC_LANES;
+    return vec_load_up_to(source, tile_lanes(strip, shape, vector));
+}
+
+VEC_INLINE vec tile_weight(const float *weights, size_t panel_stride, size_t vector)
+{
+    size_t panel = vector / RN_PANEL_VECTORS;
+    return vec_load(weights + panel * panel_stride + vector % RN_PANEL_VECTORS * VEC_LANES);
+}
+
+VEC_INLINE void tile_start(const tile_strip *strip, tile_shape shape, size_t row, tile_sums sums)
+{
+    VEC_UNROLL
+    for (size_t v = 0; v < shape.vectors; v++) {
+        vec bias = strip->bias != NULL ? tile_load(strip, shape, strip->bias, v) : vec_zero();
+        VEC_UNROLL
+        for (size_t r = 0; r < shape.rows; r++) {
+            sums[r][v] = bias;
+        }
+    }
+
+    if (strip->resumes) {
+        VEC_UNROLL
+        for (size_t r = 0; r < shape.rows; r++) {
+            VEC_UNROLL
+            for (size_t v = 0; v < shape.vectors; v++) {
+                sums[r][v] = tile_load(strip, shape, strip->rows->outputs[row + r], v);
+            }
+        }
+    }
+}
+
+VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k,
+                          const float *weights, size_t panel_stride, tile_sums sums)
+{
+    VEC_UNROLL
+    for (size_t r = 0; r < shape.rows; r++) {
+        vec input = vec_splat(inputs[r][k]);
+        VEC_UNROLL
+        for (size_t v = 0; v < shape.vectors; v++) {
+            sums[r][v] = vec_fma(input, tile_weight(weights, panel_stride, v), sums[r][v]);
+        }
+    }
+}
+
+VEC_INLINE void tile_sum_dense(const tile_strip *strip, tile_shape shape, size_t row,
+                               tile_sums sums)
+{
+    const float *const *segment = strip->segment + row;
+    const float *weights = strip->weights;
+    const char *upcoming = strip->upcoming;
+    size_t k = strip->skip;
+
+    for (size_t left = strip->depth; left > 0; segment += strip->rows->count, k = 0) {
+        const float *inputs[TILE_ROWS];
+        VEC_UNROLL
+        for (size_t r = 0; r < shape.rows; r++) {
+            inputs[r] = segment[r] + strip->input_offset;
+        }
+
+        size_t end = RN_MIN(strip->rows->segment_length, k + left);
+        left -= end - k;
+
+        /* Tiles that span panels read each weight once, which the hardware foresees unaided. */
+        for (; shape.vectors <= RN_PANEL_VECTORS && k + STEPS_PER_TURN <= end;
+             k += STEPS_PER_TURN) {
+            VEC_UNROLL
+            for (size_t i = 0; i < STEPS_PER_TURN; i++) {
+                if (i % 2 == 0) {
+                    __builtin_prefetch(upcoming, 0, 2);
+                    upcoming += 2 * strip->upcoming_step;
+                }
+                tile_step(shape, inputs, k + i, weights, strip->panel_stride, sums);
+                weights += PANEL_WIDTH;
+            }
+        }
+
+        for (; k < end; k++) {
+            tile_step(shape, inputs, k, weights, strip->panel_stride, sums);
+            weights += PANEL_WIDTH;
+        }
+    }
+}
+
+VEC_INLINE void tile_sum_depthwise(const tile_strip *strip, tile_shape shape, size_t row,
+                                   tile_sums sums)
+{
+    const float *const *segment = strip->segment + row;
+    const float *weights = strip->weights;
+
+    for (size_t tap = 0; tap < strip->depth; tap++) {
+        VEC_UNROLL
+        for (size_t r = 0; r < shape.rows; r++) {
+            VEC_UNROLL
+            for (size_t v = 0; v < shape.vectors; v++) {
+                vec input = tile_load(strip, shape, segment[r], v);
+                vec weight = tile_weight(weights, strip->panel_stride, v);
+                sums[r][v] = vec_fma(input, weight, sums[r][v]);
+            }
+        }
+        segment += strip->rows->count;
+        weights += PANEL_WIDTH;
+    }
+}
+
+VEC_INLINE void tile_add_residual(const tile_strip *strip, tile_shape shape, size_t row,
+                                  tile_sums sums)
+{
+    VEC_UNROLL
+    for (size_t r = 0; r < shape.rows; r++) {
+        const float *residual = strip->rows->residuals[row + r];
+        VEC_UNROLL
+        for (size_t v = 0; v < shape.vectors; v++) {
+            sums[r][v] = vec_add(sums[r][v], tile_load(strip, shape, residual, v));
+        }
+    }
+}
+
+VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t row, tile_sums sums)
+{
+    if (strip->adds_residual_first) {
+        tile_add_residual(strip, shape, row, sums);
+    }
+
+    if (strip->clamps) {
+        VEC_UNROLL
+        for (size_t r = 0; r < shape.rows; r++) {
+            VEC_UNROLL
+            for (size_t v = 0; v < shape.vectors; v++) {
+                sums[r][v] = vec_clamp(sums[r][v], vec_splat(strip->low), vec_splat(strip->high));
+            }
+        }
+    }
+
+    if (strip->adds_residual_last) {
+        tile_add_residual(strip, shape, row, sums);
+    }
+
+    VEC_UNROLL
+    for (size_t r = 0; r < shape.rows; r++) {
+        float *output = strip->rows->outputs[row + r] + strip->column;
+        VEC_UNROLL
+        for (size_t v = 0; v < shape.vectors; v++) {
+            vec_store_up_to(output + v * VEC_LANES, sums[r][v], tile_lanes(strip, shape, v));
+        }
+    }
+}
+
+/* `restrict` tells the compiler that storing outputs leaves the strip as it was. */
+VEC_INLINE void tile_compute(const tile_strip *restrict strip, tile_shape shape, size_t row)
+{
+    tile_sums sums;
+    tile_start(strip, shape, row, sums);
+
+    if (shape.depthwise) {
+        tile_sum_depthwise(strip, shape, row, sums);
+    } else {
+        tile_sum_dense(strip, shape, row, sums);
+    }
+
+    tile_finish(strip, shape, row, sums);
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* The plain twin of a product's last steps, for the tests of every kernel that ends in them. */
+#include "tests/support/products.h"
+
+#include "runtime/base/integer.h"
+
+#include <math.h>
+#include <string.h>
+
+float test_multiply_add(const rn_kernels *kernels, float left, float right, float addend)
+{
+#ifndef FP_FAST_FMAF
+    if (kernels->isa == RN_ISA_SCALAR) {
+        return left * right + addend;
+    }
+#endif
+    (void)kernels;
+    return fmaf(left, right, addend);
+}
+
+rn_epilogue test_random_epilogue(size_t columns)
+{
+    int64_t last_kind = test_random_int(0, 1) ? RN_ACTIVATION_CLIP : RN_ACTIVATION_GELU_TANH;
+
+    rn_epilogue epilogue = {.activation = {.alpha = -0.5f, .beta = 0.75f}};
+    epilogue.activation.kind = (rn_activation_kind)test_random_int(0, last_kind);
+    epilogue.bias = test_random_int(0, 2) ? test_guarded_floats(columns) : NULL;
+    epilogue.residual_last = test_random_int(0, 1);
+    return epilogue;
+}
+
+float test_finish(const rn_kernels *kernels, const rn_epilogue *epilogue, float sum,
+                  const float *residual)
+{
+    if (residual != NULL && !epilogue->residual_last) {
+        sum += *residual;
+    }
+
+    kernels->activation->apply(&epilogue->activation, &sum, &sum, 1);
+    return residual != NULL && epilogue->residual_last ? sum + *residual : sum;
+}
+
+const void *test_unaligned_floats(size_t count, const float **copy)
+{
+    *copy = test_guarded_floats(count);
+
+    size_t size = count * sizeof(float);
+    char *bytes = test_guarded(size + 2);
+    return memcpy(bytes + 1, *copy, size);
+}
+
+void test_each_table_and_pool(int rounds, void (*check)(const rn_kernels *kernels, rn_pool *pool))
+{
+    static const int thread_counts[] = {1, 3, 16};
+
+    for (size_t i = 0; i < RN_COUNT_OF(thread_counts); i++) {
+        rn_allocator heap = {0};
+        rn_pool *pool = NULL;
+        REQUIRE_OK(rn_pool_create(&heap, thread_counts[i], &pool));
+
+        for (size_t table = 0; test_table(table) != NULL; table++) {
+            for (int round = 0; round < rounds; round++) {
+                check(test_table(table), pool);
+                test_release_guarded();
+            }
+        }
+        rn_pool_free(pool);
+    }
+}
