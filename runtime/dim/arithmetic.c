@@ -1,0 +1,150 @@
+/* Sums, products, minima, maxima and broadcasts of dims. */
+#include "runtime/base/integer.h"
+#include "runtime/dim/poly.h"
+
+rn_dim rn_dim_int(int64_t value)
+{
+    return (rn_dim){.constant = value};
+}
+
+bool rn_dim_get_int(rn_dim dim, int64_t *value)
+{
+    if (value != NULL && rn_dim_is_int(dim)) {
+        *value = dim.constant;
+    }
+    return rn_dim_is_int(dim);
+}
+
+static rn_dim add_scaled(rn_dims *dims, rn_dim left, rn_dim right, int64_t scale)
+{
+    rn_poly sum;
+    rn_poly_set(&sum, left, 1);
+    rn_poly_add_scaled(&sum, right, scale);
+    return rn_dims_intern(dims, &sum);
+}
+
+rn_dim rn_dim_add(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    if (!rn_dim_is_int(right)) {
+        return add_scaled(dims, left, right, 1);
+    }
+    return __builtin_add_overflow(left.constant, right.constant, &left.constant)
+               ? rn_dims_overflow(dims)
+               : left;
+}
+
+rn_dim rn_dim_sub(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    if (!rn_dim_is_int(right)) {
+        return add_scaled(dims, left, right, -1);
+    }
+    return __builtin_sub_overflow(left.constant, right.constant, &left.constant)
+               ? rn_dims_overflow(dims)
+               : left;
+}
+
+rn_dim rn_dim_mul(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    if (rn_dim_is_int(left) && rn_dim_is_int(right)) {
+        return __builtin_mul_overflow(left.constant, right.constant, &left.constant)
+                   ? rn_dims_overflow(dims)
+                   : left;
+    }
+
+    rn_poly product;
+    rn_poly_set(&product, left, right.constant);
+    for (int i = 0; right.sum != NULL && i < right.sum->count; i++) {
+        rn_poly_add_product(&product, left, &right.sum->terms[i]);
+    }
+    return rn_dims_intern(dims, &product);
+}
+
+rn_dim rn_dim_affine(rn_dims *dims, rn_dim dim, int64_t scale, int64_t offset)
+{
+    return rn_dim_add(dims, rn_dim_mul(dims, dim, rn_dim_int(scale)), rn_dim_int(offset));
+}
+
+rn_dim rn_dim_product(rn_dims *dims, const rn_dim *factors, int64_t count)
+{
+    rn_dim product = rn_dim_int(1);
+    for (int64_t i = 0; i < count; i++) {
+        product = rn_dim_mul(dims, product, factors[i]);
+    }
+    return product;
+}
+
+/* Puts the operands of a commutative operation in one order: formulas first, then integers. */
+static rn_dim commutative_operation(rn_dims *dims, rn_atom_kind kind, rn_dim left, rn_dim right)
+{
+    bool in_order = rn_dim_is_int(right);
+    if (!rn_dim_is_int(left) && !rn_dim_is_int(right)) {
+        size_t left_serial = left.sum->terms[0].factors[0]->serial;
+        size_t right_serial = right.sum->terms[0].factors[0]->serial;
+        bool tie = left_serial == right_serial;
+        in_order = tie ? (uintptr_t)left.sum < (uintptr_t)right.sum : left_serial < right_serial;
+    }
+    return rn_dims_operation(dims, kind, in_order ? left : right, in_order ? right : left);
+}
+
+rn_dim rn_dim_min(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    if (rn_dim_less_equal(dims, left, right) == RN_YES) {
+        return left;
+    }
+    if (rn_dim_less_equal(dims, right, left) == RN_YES) {
+        return right;
+    }
+    return commutative_operation(dims, RN_ATOM_MIN, left, right);
+}
+
+rn_dim rn_dim_max(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    if (rn_dim_less_equal(dims, right, left) == RN_YES) {
+        return left;
+    }
+    if (rn_dim_less_equal(dims, left, right) == RN_YES) {
+        return right;
+    }
+    return commutative_operation(dims, RN_ATOM_MAX, left, right);
+}
+
+/* Whether broadcasting `part` against `whole` gives `whole`, if it works at all. */
+static bool absorbs(rn_dim whole, rn_dim part)
+{
+    if (rn_dim_same(whole, part) || rn_dim_is(part, 1)) {
+        return true;
+    }
+
+    /* A table cut to length, min(seq, 512), is 1 only when seq is. */
+    const rn_atom *cut = rn_dim_atom(part);
+    if (cut != NULL && cut->kind == RN_ATOM_MIN && rn_dim_same(cut->left, whole) &&
+        rn_dim_lowest(cut->right) > 1) {
+        return true;
+    }
+
+    const rn_atom *joined = rn_dim_atom(whole);
+    return joined != NULL && joined->kind == RN_ATOM_BROADCAST &&
+           (absorbs(joined->left, part) || absorbs(joined->right, part));
+}
+
+bool rn_dim_broadcast(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result)
+{
+    if (absorbs(left, right) || absorbs(right, left)) {
+        *result = absorbs(left, right) ? left : right;
+        return true;
+    }
+
+    bool left_stays = rn_dim_equal(dims, left, rn_dim_int(1)) == RN_NO;
+    bool right_stays = rn_dim_equal(dims, right, rn_dim_int(1)) == RN_NO;
+    if (left_stays && right_stays) {
+        *result = rn_dim_is_int(right) ? right : left;
+        return rn_dim_equal(dims, left, right) != RN_NO;
+    }
+
+    if (left_stays || right_stays) {
+        *result = left_stays ? left : right;
+    } else {
+        *result = commutative_operation(dims, RN_ATOM_BROADCAST, left, right);
+    }
+    return true;
+}

@@ -1,0 +1,140 @@
+/* Walks that put something in place of a formula's symbols: other formulas, or integers. */
+#include "runtime/base/integer.h"
+#include "runtime/dim/poly.h"
+
+#include <string.h>
+
+/* A symbol that is not named here stays itself, unless the walk must yield an integer. */
+typedef struct {
+    rn_dims *dims;
+    const char *const *names;
+    size_t count;
+    const rn_dim *formulas;
+    const int64_t *integers;
+    const char *missing; /* a symbol that had no integer */
+} substitution;
+
+static rn_dim rebuild(substitution *walk, rn_dim dim);
+
+static rn_dim rebuild_symbol(substitution *walk, const char *name)
+{
+    for (size_t i = 0; i < walk->count; i++) {
+        if (strcmp(walk->names[i], name) == 0) {
+            return walk->formulas != NULL ? walk->formulas[i] : rn_dim_int(walk->integers[i]);
+        }
+    }
+
+    if (walk->formulas == NULL) {
+        walk->missing = name;
+        return rn_dim_int(1);
+    }
+    return rn_dim_symbol(walk->dims, name);
+}
+
+static rn_dim rebuild_opaque(rn_dims *dims, rn_atom *atom)
+{
+    if (atom->owner != dims) {
+        return atom->summary.lowest >= 0 ? rn_dim_opaque_size(dims) : rn_dim_opaque_int(dims);
+    }
+
+    rn_poly same = {.count = 1, .terms = {{.coefficient = 1, .degree = 1, .factors = {atom}}}};
+    return rn_dims_intern(dims, &same);
+}
+
+static rn_dim rebuild_atom(substitution *walk, rn_atom *atom)
+{
+    rn_dims *dims = walk->dims;
+    rn_dim left = rebuild(walk, atom->left);
+    rn_dim right = rebuild(walk, atom->right);
+
+    switch (atom->kind) {
+    case RN_ATOM_SYMBOL:
+        return rebuild_symbol(walk, atom->name);
+    case RN_ATOM_OPAQUE:
+        return rebuild_opaque(dims, atom);
+    case RN_ATOM_FLOOR_DIV:
+        return rn_dim_floor_div(dims, left, right);
+    case RN_ATOM_MIN:
+        return rn_dim_min(dims, left, right);
+    case RN_ATOM_MAX:
+        return rn_dim_max(dims, left, right);
+    default:
+        return rn_dim_broadcast(dims, left, right, &left)
+                   ? left
+                   : rn_dims_fail(dims, RN_BAD_INPUT, "two sizes cannot be broadcast together");
+    }
+}
+
+static rn_dim rebuild(substitution *walk, rn_dim dim)
+{
+    rn_dim result = rn_dim_int(dim.constant);
+
+    for (int i = 0; dim.sum != NULL && i < dim.sum->count; i++) {
+        const rn_term *term = &dim.sum->terms[i];
+
+        rn_dim product = rn_dim_int(term->coefficient);
+        for (int j = 0; j < term->degree; j++) {
+            product = rn_dim_mul(walk->dims, product, rebuild_atom(walk, term->factors[j]));
+        }
+        result = rn_dim_add(walk->dims, result, product);
+    }
+    return result;
+}
+
+rn_dim rn_dim_substitute(rn_dims *dims, rn_dim dim, const char *name, rn_dim replacement)
+{
+    substitution walk = {.dims = dims, .names = &name, .count = 1, .formulas = &replacement};
+    return rebuild(&walk, dim);
+}
+
+rn_dim rn_dim_import(rn_dims *dims, rn_dim dim)
+{
+    substitution walk = {.dims = dims, .formulas = &dim};
+    return rebuild(&walk, dim);
+}
+
+rn_status rn_dim_evaluate(rn_dim dim, const char *const *names, const int64_t *values, size_t count,
+                          int64_t *result)
+{
+    if (rn_dim_is_opaque(dim)) {
+        return RN_FAIL(RN_BAD_INPUT, "this size is known only during a run");
+    }
+
+    /* Integer arithmetic stores nothing, so this rn_dims only collects a failure. */
+    rn_dims dims = {0};
+    substitution walk = {.dims = &dims, .names = names, .count = count, .integers = values};
+    rn_dim value = rebuild(&walk, dim);
+
+    if (walk.missing != NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "the symbol \"%s\" has no value", walk.missing);
+    }
+    *result = value.constant;
+    return rn_dims_status(&dims);
+}
+
+bool rn_dim_is_opaque(rn_dim dim)
+{
+    return dim.sum != NULL && dim.sum->summary.is_opaque;
+}
+
+const char *rn_dim_symbol_name(rn_dim dim)
+{
+    const rn_atom *atom = rn_dim_atom(dim);
+    return atom != NULL ? atom->name : NULL;
+}
+
+bool rn_dim_mentions(rn_dim dim, const char *name)
+{
+    for (int i = 0; dim.sum != NULL && i < dim.sum->count; i++) {
+        const rn_term *term = &dim.sum->terms[i];
+
+        for (int j = 0; j < term->degree; j++) {
+            const rn_atom *atom = term->factors[j];
+            if ((atom->name != NULL && strcmp(atom->name, name) == 0) ||
+                rn_dim_mentions(atom->left, name) || rn_dim_mentions(atom->right, name)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}

@@ -1,0 +1,165 @@
+/* The traits of each element type, and conversion between any two of them. */
+#include "runtime/tensor/dtype.h"
+
+#include "runtime/base/integer.h"
+#include "runtime/tensor/minifloat.h"
+
+#include <math.h>
+#include <string.h>
+
+static const rn_minifloat half = {.exponent_bits = 5, .mantissa_bits = 10};
+
+static int64_t truncate_to_signed(double value)
+{
+    if (value >= -0x1p63 && value < 0x1p63) {
+        return (int64_t)value;
+    }
+    if (isnan(value)) {
+        return 0;
+    }
+    return value < 0 ? INT64_MIN : INT64_MAX;
+}
+
+static uint64_t truncate_to_unsigned(double value)
+{
+    if (value >= 0x1p63) {
+        return value < 0x1p64 ? (uint64_t)value : UINT64_MAX;
+    }
+    return (uint64_t)truncate_to_signed(value);
+}
+
+/* Defines an rn_convert_fn from an expression of `value`. */
+#define CONVERSION(name, source_type, target_type, expression)                     \
+    static void name(void *target, const void *source, size_t count)               \
+    {                                                                              \
+        for (size_t i = 0; i < count; i++) {                                       \
+            source_type value;                                                     \
+            memcpy(&value, (const char *)source + i * sizeof value, sizeof value); \
+            ((target_type *)target)[i] = (target_type)(expression);                \
+        }                                                                          \
+    }
+
+CONVERSION(copy_32, uint32_t, uint32_t, value)
+CONVERSION(copy_64, uint64_t, uint64_t, value)
+
+CONVERSION(widen_bool, uint8_t, int64_t, value != 0)
+CONVERSION(widen_i8, int8_t, int64_t, value)
+CONVERSION(widen_i16, int16_t, int64_t, value)
+CONVERSION(widen_i32, int32_t, int64_t, value)
+CONVERSION(widen_u8, uint8_t, uint64_t, value)
+CONVERSION(widen_u16, uint16_t, uint64_t, value)
+CONVERSION(widen_u32, uint32_t, uint64_t, value)
+CONVERSION(widen_f16, uint16_t, float, rn_minifloat_decode(half, value))
+
+CONVERSION(narrow_to_bool, uint64_t, uint8_t, value != 0)
+CONVERSION(narrow_to_8, uint64_t, uint8_t, value)
+CONVERSION(narrow_to_16, uint64_t, uint16_t, value)
+CONVERSION(narrow_to_32, uint64_t, uint32_t, value)
+CONVERSION(f32_to_f16, float, uint16_t, rn_minifloat_encode(half, value))
+CONVERSION(f64_to_f16, double, uint16_t, rn_minifloat_encode(half, value))
+
+CONVERSION(f32_to_f64, float, double, value)
+CONVERSION(f32_to_i64, float, int64_t, truncate_to_signed(value))
+CONVERSION(f32_to_u64, float, uint64_t, truncate_to_unsigned(value))
+CONVERSION(f32_to_bool, float, uint8_t, value != 0)
+CONVERSION(f64_to_f32, double, float, value)
+CONVERSION(f64_to_i64, double, int64_t, truncate_to_signed(value))
+CONVERSION(f64_to_u64, double, uint64_t, truncate_to_unsigned(value))
+CONVERSION(f64_to_bool, double, uint8_t, value != 0)
+CONVERSION(i64_to_f32, int64_t, float, value)
+CONVERSION(i64_to_f64, int64_t, double, value)
+CONVERSION(u64_to_f32, uint64_t, float, value)
+CONVERSION(u64_to_f64, uint64_t, double, value)
+
+static const rn_dtype_traits traits[RN_DTYPE_LIMIT] = {
+    [RN_DTYPE_UNKNOWN] = {.name = "unknown"},
+    [RN_BOOL] = {"bool", 1, RN_CLASS_BOOL, RN_I64, widen_bool, narrow_to_bool, NULL},
+    [RN_I8] = {"int8", 1, RN_CLASS_SIGNED, RN_I64, widen_i8, narrow_to_8, NULL},
+    [RN_I16] = {"int16", 2, RN_CLASS_SIGNED, RN_I64, widen_i16, narrow_to_16, NULL},
+    [RN_I32] = {"int32", 4, RN_CLASS_SIGNED, RN_I64, widen_i32, narrow_to_32, NULL},
+    [RN_I64] = {"int64", 8, RN_CLASS_SIGNED, RN_I64, copy_64, copy_64, NULL},
+    [RN_U8] = {"uint8", 1, RN_CLASS_UNSIGNED, RN_U64, widen_u8, narrow_to_8, NULL},
+    [RN_U16] = {"uint16", 2, RN_CLASS_UNSIGNED, RN_U64, widen_u16, narrow_to_16, NULL},
+    [RN_U32] = {"uint32", 4, RN_CLASS_UNSIGNED, RN_U64, widen_u32, narrow_to_32, NULL},
+    [RN_U64] = {"uint64", 8, RN_CLASS_UNSIGNED, RN_U64, copy_64, copy_64, NULL},
+    [RN_F16] = {"float16", 2, RN_CLASS_FLOAT, RN_F32, widen_f16, f32_to_f16, f64_to_f16},
+    [RN_F32] = {"float32", 4, RN_CLASS_FLOAT, RN_F32, copy_32, copy_32, f64_to_f32},
+    [RN_F64] = {"float64", 8, RN_CLASS_FLOAT, RN_F64, copy_64, copy_64, copy_64},
+};
+
+const rn_dtype_traits *rn_dtype_traits_of(rn_dtype dtype)
+{
+    bool is_listed = (unsigned)dtype < RN_DTYPE_LIMIT && traits[dtype].name != NULL;
+    return &traits[is_listed ? dtype : RN_DTYPE_UNKNOWN];
+}
+
+const char *rn_dtype_name(rn_dtype dtype)
+{
+    return rn_dtype_traits_of(dtype)->name;
+}
+
+size_t rn_dtype_size(rn_dtype dtype)
+{
+    return rn_dtype_traits_of(dtype)->size;
+}
+
+/* The one-step conversion from a wide type, or NULL where it takes two. */
+static rn_convert_fn *from_wide(rn_dtype wide, rn_dtype target)
+{
+    static rn_convert_fn *const across[RN_U64 + 1][RN_U64 + 1] = {
+        [RN_F32] = {[RN_F64] = f32_to_f64,
+                    [RN_I64] = f32_to_i64,
+                    [RN_U64] = f32_to_u64,
+                    [RN_BOOL] = f32_to_bool},
+        [RN_F64] = {[RN_I64] = f64_to_i64, [RN_U64] = f64_to_u64, [RN_BOOL] = f64_to_bool},
+        [RN_I64] = {[RN_F32] = i64_to_f32, [RN_F64] = i64_to_f64},
+        [RN_U64] = {[RN_F32] = u64_to_f32, [RN_F64] = u64_to_f64},
+    };
+
+    bool both_whole = !rn_dtype_is_float(wide) && !rn_dtype_is_float(target);
+    if (wide == traits[target].wide || both_whole) {
+        return traits[target].narrow;
+    }
+    if (wide == RN_F64 && rn_dtype_is_float(target)) {
+        return traits[target].narrow_double;
+    }
+    return target <= RN_U64 ? across[wide][target] : NULL;
+}
+
+void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtype source_dtype,
+                size_t count)
+{
+    enum {
+        BLOCK = 256
+    };
+
+    const rn_dtype_traits *from = &traits[source_dtype];
+    const rn_dtype_traits *to = &traits[target_dtype];
+    if (count == 0) {
+        return;
+    }
+    if (source_dtype == target_dtype) {
+        memcpy(target, source, count * from->size);
+        return;
+    }
+
+    bool is_wide = source_dtype == from->wide;
+    rn_convert_fn *direct = is_wide ? from_wide(source_dtype, target_dtype) : NULL;
+    direct = target_dtype == from->wide ? from->widen : direct;
+    if (direct != NULL) {
+        direct(target, source, count);
+        return;
+    }
+
+    /* Integers reach a narrow float through f64, which holds all that such a float can tell apart.
+     */
+    rn_dtype between = rn_dtype_is_float(target_dtype) ? RN_F64 : to->wide;
+    between = is_wide ? between : from->wide;
+
+    for (size_t done = 0; done < count; done += BLOCK) {
+        uint64_t block[BLOCK];
+        size_t length = RN_MIN(count - done, BLOCK);
+        rn_convert(block, between, (const char *)source + done * from->size, source_dtype, length);
+        rn_convert((char *)target + done * to->size, target_dtype, block, between, length);
+    }
+}

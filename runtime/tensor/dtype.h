@@ -1,0 +1,81 @@
+/*
+ * One table of traits for every element type.
+ *
+ * Arithmetic is written for four *wide* types only: f32, f64, i64 and u64. Any other type is
+ * widened to one of them, exactly, and narrowed again afterwards.
+ */
+#ifndef RN_TENSOR_DTYPE_H
+#define RN_TENSOR_DTYPE_H
+
+#include "runnel/tensor.h"
+
+#include <stdbool.h>
+
+/* One more than the largest dtype number that ONNX has given out. */
+enum {
+    RN_DTYPE_LIMIT = 27
+};
+
+typedef enum {
+    RN_CLASS_NONE, /* not a dtype, or one that this build lacks */
+    RN_CLASS_BOOL,
+    RN_CLASS_SIGNED,
+    RN_CLASS_UNSIGNED,
+    RN_CLASS_FLOAT,
+} rn_dtype_class;
+
+/* The source need not be aligned. */
+typedef void rn_convert_fn(void *target, const void *source, size_t count);
+
+typedef struct {
+    const char *name;
+    size_t size;
+    rn_dtype_class number_class;
+    rn_dtype wide;
+    rn_convert_fn *widen;
+    rn_convert_fn *narrow; /* floats round to nearest even, and integers wrap */
+
+    /* Floats only: narrows from f64 with one rounding, where going through f32 would make two. */
+    rn_convert_fn *narrow_double;
+} rn_dtype_traits;
+
+/* Never NULL. What is not a dtype has size 0 and RN_CLASS_NONE. */
+const rn_dtype_traits *rn_dtype_traits_of(rn_dtype dtype);
+
+static inline bool rn_dtype_is_float(rn_dtype dtype)
+{
+    return rn_dtype_traits_of(dtype)->number_class == RN_CLASS_FLOAT;
+}
+
+static inline bool rn_dtype_is_integer(rn_dtype dtype)
+{
+    rn_dtype_class number_class = rn_dtype_traits_of(dtype)->number_class;
+    return number_class == RN_CLASS_SIGNED || number_class == RN_CLASS_UNSIGNED;
+}
+
+static inline rn_dtype rn_dtype_wide(rn_dtype dtype)
+{
+    return rn_dtype_traits_of(dtype)->wide;
+}
+
+/* A set of dtypes, one bit each. */
+typedef uint64_t rn_dtype_set;
+
+#define RN_SET(dtype) ((rn_dtype_set)1 << (dtype))
+
+#define RN_FLOATS (RN_SET(RN_F16) | RN_SET(RN_F32) | RN_SET(RN_F64))
+#define RN_SIGNED (RN_SET(RN_I8) | RN_SET(RN_I16) | RN_SET(RN_I32) | RN_SET(RN_I64))
+#define RN_UNSIGNED (RN_SET(RN_U8) | RN_SET(RN_U16) | RN_SET(RN_U32) | RN_SET(RN_U64))
+#define RN_INTEGERS (RN_SIGNED | RN_UNSIGNED)
+#define RN_NUMBERS (RN_FLOATS | RN_INTEGERS)
+#define RN_INDICES (RN_SET(RN_I32) | RN_SET(RN_I64))
+#define RN_ANY_TENSOR (RN_NUMBERS | RN_SET(RN_BOOL))
+
+/*
+ * Converts elements as ONNX's Cast does. Floats become integers by truncation, with NaN as 0 and
+ * values past 64 bits saturated; integers then wrap to fit. The source need not be aligned.
+ */
+void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtype source_dtype,
+                size_t count);
+
+#endif
