@@ -1,0 +1,107 @@
+/* Attributes as a file gives them, and the tables by which operators have them parsed. */
+#ifndef RN_GRAPH_ATTR_H
+#define RN_GRAPH_ATTR_H
+
+#include "runtime/tensor/tensor.h"
+
+#include <stddef.h>
+
+/* A single number or string is a list of one. Even an empty list is not NULL. */
+typedef enum {
+    RN_ATTR_KIND_INTS,
+    RN_ATTR_KIND_FLOATS,
+    RN_ATTR_KIND_STRINGS,
+    RN_ATTR_KIND_TENSOR,
+    RN_ATTR_KIND_GRAPH,
+    RN_ATTR_KIND_REFERENCE, /* in a function's body: strings[0] names the caller's attribute */
+} rn_attr_kind;
+
+typedef struct {
+    const char *name;
+    rn_attr_kind kind;
+    size_t count;
+    union {
+        const int64_t *ints;
+        const float *floats;
+        const char *const *strings;
+        const rn_tensor *tensor; /* its data may be unaligned */
+        const struct rn_source_graph *graph;
+    };
+} rn_attr;
+
+/* A short list held by value, so that params can be copied, changed and compared. */
+enum {
+    RN_INT_LIST_CAPACITY = 2 * RN_MAX_RANK
+};
+
+typedef struct {
+    int count;
+    bool is_given;
+    int64_t at[RN_INT_LIST_CAPACITY];
+} rn_int_list;
+
+typedef enum {
+    RN_FIELD_INT,      /* int64_t */
+    RN_FIELD_BOOL,     /* bool */
+    RN_FIELD_FLOAT,    /* float */
+    RN_FIELD_CHOICE,   /* an enum: the string's index in a NULL-terminated list, 0 by default */
+    RN_FIELD_INT_LIST, /* rn_int_list */
+    RN_FIELD_RAW,      /* const rn_attr *, of the given kind; NULL when absent */
+    RN_FIELD_BODY,     /* no field: the node's next body */
+    RN_FIELD_IGNORED,  /* no field: accepted, and has no effect on results */
+} rn_field_type;
+
+/* A table of these ends in {0}. A file's attribute that is not in it is refused. */
+typedef struct {
+    const char *name;
+    rn_field_type type;
+    rn_attr_kind kind;
+    size_t offset;
+    bool is_required;
+    int64_t default_int;
+    float default_float;
+    const char *const *choices;
+} rn_attr_spec;
+
+/* A default for an integer whose absence means something of its own. */
+#define RN_ATTR_ABSENT INT64_MIN
+
+/* An attribute has the name of its field in the params struct. */
+/* clang-format off */
+#define RN_ATTR_FIELD(params, field, field_type, attr_kind) \
+    .name = #field, .offset = offsetof(params, field), .type = (field_type), .kind = (attr_kind)
+
+#define RN_ATTR_INT(params, field, fallback) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_INT, RN_ATTR_KIND_INTS), .default_int = (fallback)}
+#define RN_ATTR_BOOL(params, field, fallback) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_BOOL, RN_ATTR_KIND_INTS), .default_int = (fallback)}
+#define RN_ATTR_FLOAT(params, field, fallback) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_FLOAT, RN_ATTR_KIND_FLOATS), .default_float = (fallback)}
+#define RN_ATTR_CHOICE(params, field, names) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_CHOICE, RN_ATTR_KIND_STRINGS), .choices = (names)}
+#define RN_ATTR_INT_LIST(params, field) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_INT_LIST, RN_ATTR_KIND_INTS)}
+#define RN_ATTR_RAW(params, field, attr_kind) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_RAW, attr_kind)}
+
+#define RN_ATTR_REQUIRED_INT(params, field) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_INT, RN_ATTR_KIND_INTS), .is_required = true}
+#define RN_ATTR_REQUIRED_RAW(params, field, attr_kind) \
+    {RN_ATTR_FIELD(params, field, RN_FIELD_RAW, attr_kind), .is_required = true}
+
+#define RN_ATTR_BODY(attr_name) \
+    {.name = (attr_name), .type = RN_FIELD_BODY, .kind = RN_ATTR_KIND_GRAPH, .is_required = true}
+#define RN_ATTR_IGNORED(attr_name) {.name = (attr_name), .type = RN_FIELD_IGNORED}
+/* clang-format on */
+
+/* The attribute called `name`, or NULL. */
+const rn_attr *rn_attr_find(const rn_attr *attrs, size_t count, const char *name);
+
+/* An attribute of integers or floats as a 1-D tensor, or as a scalar if it is one number. */
+rn_tensor rn_attr_as_tensor(const rn_attr *attr, bool is_scalar);
+
+/* Fills zeroed `params`, which may keep pointers into `attrs`. `specs` may be NULL. */
+RN_MUST_CHECK rn_status rn_attrs_parse(const rn_attr_spec *specs, const rn_attr *attrs,
+                                       size_t count, void *params);
+
+#endif

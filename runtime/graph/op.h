@@ -1,0 +1,118 @@
+/*
+ * The operator contract. An operator is one constant rn_op, whose callbacks run in this order:
+ *
+ *     infer     at load, with symbolic dims, and again with integers whenever shapes change
+ *     prepare   once per model
+ *     plan      after each concrete infer
+ *     run       for each run
+ *
+ * Shared code has checked arity and dtypes, and parsed attributes, before any of them is called.
+ * Callbacks keep no state of their own, since many threads run one model at once.
+ */
+#ifndef RN_GRAPH_OP_H
+#define RN_GRAPH_OP_H
+
+#include "runtime/base/integer.h"
+#include "runtime/graph/attr.h"
+#include "runtime/graph/infer.h"
+#include "runtime/graph/run.h"
+
+#include <limits.h>
+
+enum {
+    RN_OPTIONAL = 1 << 0,
+    RN_FUSED = 1 << 1,      /* optional, and given only by rewrite rules, never by a file */
+    RN_VARIADIC = 1 << 2,   /* the last entry, standing for one or more; with RN_OPTIONAL, any */
+    RN_SAME_DTYPE = 1 << 3, /* all inputs marked so have one dtype */
+
+    /*
+     * Outputs hold only elements of the inputs marked so, at places that their values have no say
+     * in. Inference then runs the operator to see where the elements of a symbolic shape go.
+     */
+    RN_MOVED = 1 << 4,
+
+    /* Output 0 may be given this input's memory when they have as many elements of one size. */
+    RN_IN_PLACE = 1 << 5,
+
+    /* Read only through memcpy or rn_convert, so a large table can stay in its mapped file. */
+    RN_UNALIGNED = 1 << 6,
+};
+
+typedef struct {
+    rn_dtype_set dtypes;
+    unsigned flags;
+} rn_input_spec;
+
+enum {
+    RN_OP_PURE = 1 << 0,        /* the same inputs give the same outputs */
+    RN_OP_VIEW = 1 << 1,        /* the output is input 0 under another shape; there is no `run` */
+    RN_OP_COMMUTATIVE = 1 << 2, /* in its first two inputs */
+
+    /* Each output element follows from the same place of the inputs, broadcast as NumPy does. */
+    RN_OP_ELEMENTWISE = 1 << 3,
+
+    /* `infer` copes with inputs of unknown rank; others are skipped, their outputs unknown. */
+    RN_OP_ANY_RANK = 1 << 4,
+};
+
+/* The dtypes that `plan` and `run` see. Shared code converts through scratch memory. */
+typedef enum {
+    RN_COMPUTE_AS_IS,
+    RN_COMPUTE_WIDE,   /* only f32, f64, i64 and u64 */
+    RN_COMPUTE_DOUBLE, /* only f64, i64 and u64 */
+} rn_compute;
+
+enum {
+    RN_ANY_COUNT = INT_MAX
+};
+
+struct rn_op {
+    const char *domain; /* NULL for the default one */
+    const char *name;
+    int first_opset; /* 0 for 1 */
+    unsigned flags;
+    rn_compute compute;
+
+    const rn_input_spec *inputs; /* NULL for one input of any tensor type */
+    int input_count;
+    int max_outputs; /* 0 for 1 */
+
+    const rn_attr_spec *attrs;
+    size_t params_size;
+
+    /* Whatever tells apart the operators that share callbacks. */
+    const void *data;
+
+    /* Sets the dtype and shape of every output, and refuses whatever `run` could not survive. */
+    rn_status (*infer)(rn_infer *ctx);
+
+    /* Optional. Packs constant operands. `run` must also work without it having been called. */
+    rn_status (*prepare)(rn_prepare *ctx);
+
+    /* Optional. Works out tiles, strides and scratch for concrete shapes. */
+    rn_status (*plan)(rn_plan *ctx);
+
+    /*
+     * Computes. Never allocates, and fails only on a fault in the data, such as a bad index. When
+     * every output is empty, neither `plan` nor `run` is called. Not needed by a view, nor by an
+     * operator whose `infer` gives the contents for concrete shapes.
+     */
+    rn_status (*run)(const rn_run *ctx);
+};
+
+#define RN_OP_PARAMS(params_type, specs) .params_size = sizeof(params_type), .attrs = (specs)
+
+/* RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_INDICES, RN_OPTIONAL}) */
+#define RN_OP_INPUTS(...)                           \
+    .inputs = (const rn_input_spec[]){__VA_ARGS__}, \
+    .input_count = sizeof((const rn_input_spec[]){__VA_ARGS__}) / sizeof(rn_input_spec)
+
+#define RN_OP_NO_INPUTS .inputs = (const rn_input_spec[]){{0, 0}}, .input_count = 0
+
+/* The entry that governs input `index`, or NULL when the operator has no such input. */
+const rn_input_spec *rn_op_input(const rn_op *op, int index);
+
+/* How many entries a node's list of inputs has at least: absent ones are there, as NULL. */
+int rn_op_input_slots(const rn_op *op);
+
+#endif

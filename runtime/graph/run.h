@@ -1,0 +1,106 @@
+/* What an operator's `prepare`, `plan` and `run` work with. */
+#ifndef RN_GRAPH_RUN_H
+#define RN_GRAPH_RUN_H
+
+#include "runtime/base/pool.h"
+#include "runtime/graph/infer.h"
+
+/* What computes. It is the same for a `plan` and the runs that follow it. */
+struct rn_machine {
+    const struct rn_kernels *kernels;
+    rn_pool *pool;
+    rn_gemm_choice gemm;
+
+    /* An element's bits must not depend on how many are computed with it, which rules out BLAS. */
+    bool is_streaming;
+};
+
+typedef struct {
+    const rn_op *op;
+    const void *params;
+    const rn_machine *machine;
+
+    /* Shapes are symbolic and may be unranked. A constant has `data`, in its own dtype. */
+    const rn_fact *const *inputs;
+    int input_count;
+
+    rn_arena *arena; /* lives as long as the model */
+
+    /* Results. `run` never reads the data of an input whose bit is set in `packed_inputs`. */
+    const void *prepared;
+    uint32_t packed_inputs;
+} rn_prepare;
+
+typedef struct {
+    const rn_op *op;
+    const void *params;
+    const void *prepared; /* NULL when nothing was prepared */
+    const rn_machine *machine;
+
+    /* Dtypes and shapes; there is no data yet. An absent input or unwanted output is NULL. */
+    const rn_tensor *const *inputs;
+    rn_tensor *const *outputs;
+    int input_count;
+    int output_count;
+
+    /* The inference just made, all in integers: lets `plan` call the helpers that `infer` did. */
+    rn_infer *infer;
+
+    /* Results, all optional. */
+    const void *plan;    /* from RN_PLAN_NEW */
+    size_t scratch_size; /* through rn_plan_scratch */
+    double flops;
+
+    /* The outputs are consecutive pieces of input 0, from `view_offset` bytes on: nothing is run.
+     */
+    bool is_view;
+    size_t view_offset;
+
+    /* The output is the inputs' bytes one after another, so they may be computed there: ditto. */
+    bool is_join;
+} rn_plan;
+
+/* Zeroed memory that lives as long as the plan; NULL when there is none. */
+#define RN_PLAN_NEW(ctx, type, count) RN_ARENA_NEW((ctx)->infer->arena, type, count)
+
+/* Asks for `size` more bytes of scratch, and returns their offset, a multiple of RN_ALIGNMENT. */
+size_t rn_plan_scratch(rn_plan *ctx, size_t size);
+
+typedef struct rn_host rn_host;
+
+typedef struct {
+    const rn_op *op;
+    const void *params;
+    const void *prepared;
+    const void *plan;
+    const rn_machine *machine;
+
+    /* As in rn_plan, with data that is aligned for its dtype, and may be no more than that. */
+    const rn_tensor *const *inputs;
+    rn_tensor *const *outputs;
+    int input_count;
+    int output_count;
+
+    char *scratch; /* uninitialized */
+
+    /* For shared code. */
+    const rn_node *node;
+    rn_host *host;
+} rn_run;
+
+/* Whoever calls `run` provides the two things that an operator may ask for while it runs. */
+struct rn_host {
+    void *(*allocate)(const rn_run *ctx, int output, size_t size);
+    rn_status (*run_body)(const rn_run *ctx, int body, const rn_tensor *const *inputs,
+                          const rn_tensor *const **outputs);
+};
+
+/* Gives shape and memory to a wanted output whose size depends on data. RN_COMPUTE_AS_IS only. */
+RN_MUST_CHECK rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype,
+                                               const int64_t *shape, int rank);
+
+/* Runs a body. Its outputs are valid until it runs again, so must not be that run's inputs. */
+RN_MUST_CHECK rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,
+                                    const rn_tensor *const **outputs);
+
+#endif

@@ -1,0 +1,69 @@
+/* Rewrite rules, and what they build their replacements with. */
+#ifndef RN_OPTIMIZE_REWRITE_H
+#define RN_OPTIMIZE_REWRITE_H
+
+#include "runtime/optimize/pattern.h"
+
+typedef struct rn_replacement rn_replacement;
+
+/*
+ * Failure is sticky: once a call below has failed, it and all later ones return NULL, and the graph
+ * is left as it was. So a rule checks a result only before it looks inside it.
+ */
+typedef struct {
+    rn_graph *graph;
+    rn_dims *dims;
+    rn_node *root;
+    rn_value *const *values; /* the pattern's slots */
+
+    /* For shared code. */
+    const rn_machine *machine;
+    rn_status status;
+    rn_replacement *replacements;
+} rn_rewrite;
+
+/* A list of rules ends in {0}. */
+typedef struct {
+    const char *name;
+    const rn_pattern *pattern;
+    rn_where_fn *where;
+
+    /*
+     * Returns what replaces the root's output 0, or NULL to leave the graph alone. A replacement of
+     * another dtype or rank, or of a shape that is sure to differ, is dropped. A rule must make
+     * progress: its result is offered to every rule again.
+     */
+    rn_value *(*build)(rn_rewrite *rewrite);
+
+    /* Other rules are tried only where the root's inputs and outputs all have a known rank. */
+    bool takes_unranked;
+} rn_rule;
+
+/* Adds a node ahead of the root, infers it and returns its output. NULL `params` are defaults. */
+rn_value *rn_rewrite_emit(rn_rewrite *rewrite, const rn_op *op, const void *params,
+                          rn_value *const *inputs, int input_count);
+
+#define RN_EMIT(rewrite, name, params, ...)                                      \
+    rn_rewrite_emit(rewrite, &rn_op_##name, params, (rn_value *[]){__VA_ARGS__}, \
+                    (int)(sizeof((rn_value *[]){__VA_ARGS__}) / sizeof(rn_value *)))
+
+/* The same for a node with any number of outputs. */
+rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec);
+
+/* Also replaces `old`, whose uses all come after the root, if the rule goes through. */
+void rn_rewrite_replace(rn_rewrite *rewrite, rn_value *old, rn_value *replacement);
+
+/* A new constant, whose uninitialized `*data` the rule fills before it emits a node that uses it.
+ */
+rn_value *rn_rewrite_constant(rn_rewrite *rewrite, rn_dtype dtype, const int64_t *shape, int rank,
+                              void **data);
+
+rn_value *rn_rewrite_scalar(rn_rewrite *rewrite, rn_dtype dtype, double number);
+
+/* A 1-D int64 tensor of formulas, none of them opaque, that is worked out at plan time. */
+rn_value *rn_rewrite_dims(rn_rewrite *rewrite, const rn_dim *values, int count);
+
+/* Moves the nodes of one of the root's bodies ahead of it, and returns the body's outputs. */
+rn_value *const *rn_rewrite_inline_body(rn_rewrite *rewrite, int body);
+
+#endif

@@ -1,0 +1,89 @@
+"""Building small ONNX models as expressions.
+
+g = Graph(opset=17)
+x = g.input(g.random(2, 3), shape=["batch", 3])
+g.output(g.Softmax(g.MatMul(x, g.random(3, 4)), axis=-1))
+"""
+
+import itertools
+
+import numpy as np
+from onnx import helper, numpy_helper
+
+IR_VERSION = 10
+
+
+class Graph:
+    """Operators are methods. An operand is a value's name, None to skip it, or a constant."""
+
+    def __init__(self, opset=21, seed=0, parent=None):
+        self.opset = parent.opset if parent else opset
+        self.rng = parent.rng if parent else np.random.default_rng(seed)
+        self.numbers = parent.numbers if parent else itertools.count()
+        self.domains = parent.domains if parent else {}
+        self.nodes, self.weights, self.inputs, self.outputs = [], [], [], []
+        self.feeds = {}
+
+    def random(self, *shape, dtype=np.float32):
+        """Seeded data: normal floats, or small integers of both signs."""
+        dtype = np.dtype(dtype)
+        if dtype.kind == "f":
+            return np.asarray(self.rng.standard_normal(shape), dtype)
+        low, high = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}[dtype.kind]
+        return np.asarray(self.rng.integers(low, high, shape), dtype)
+
+    def input(self, array, shape=None, name=None):
+        """An input that is fed `array`. Strings in `shape` make axes symbolic."""
+        array = np.asarray(array)
+        name = name or f"input_{len(self.inputs)}_{next(self.numbers)}"
+        dtype = helper.np_dtype_to_tensor_dtype(array.dtype)
+        declared = array.shape if shape is None else shape
+        self.inputs.append(helper.make_tensor_value_info(name, dtype, declared))
+        self.feeds[name] = array
+        return name
+
+    def constant(self, array):
+        """Python's floats become float32, and its integers int64."""
+        if not isinstance(array, np.ndarray | np.generic):
+            array = np.asarray(array)
+            array = array.astype(np.float32) if array.dtype.kind == "f" else array
+        name = f"weight_{next(self.numbers)}"
+        self.weights.append(numpy_helper.from_array(np.asarray(array), name))
+        return name
+
+    def node(self, op, *operands, outputs=1, domain="", **attrs):
+        """Returns the output's name, or a list if `outputs` is a larger count or a list of flags."""
+        wanted = [True] * outputs if isinstance(outputs, int) else outputs
+        names = [f"{op}_{next(self.numbers)}" if is_wanted else "" for is_wanted in wanted]
+        inputs = [self._operand(operand) for operand in operands]
+        attrs = {k: v.proto() if isinstance(v, Graph) else v for k, v in attrs.items()}
+        if domain:
+            self.domains.setdefault(domain, 1)
+        self.nodes.append(helper.make_node(op, inputs, names, domain=domain, **attrs))
+        return names[0] if outputs == 1 else names
+
+    def _operand(self, operand):
+        if operand is None:
+            return ""
+        return operand if isinstance(operand, str) else self.constant(operand)
+
+    def __getattr__(self, op):
+        if not op[0].isupper():
+            raise AttributeError(op)
+        return lambda *operands, **attrs: self.node(op, *operands, **attrs)
+
+    def output(self, *names):
+        self.outputs += [helper.make_empty_tensor_value_info(name) for name in names if name]
+        return self
+
+    def body(self):
+        """A subgraph, which may use this graph's values. Pass it as an attribute."""
+        return Graph(parent=self)
+
+    def proto(self):
+        return helper.make_graph(self.nodes, "test", self.inputs, self.outputs, self.weights)
+
+    def model(self):
+        versions = {"": self.opset, **self.domains}
+        opsets = [helper.make_opsetid(domain, version) for domain, version in versions.items()]
+        return helper.make_model(self.proto(), opset_imports=opsets, ir_version=IR_VERSION)

@@ -1,0 +1,103 @@
+"""Checking the runnel command against unoptimized ONNX Runtime."""
+
+import itertools
+import json
+import subprocess
+
+import numpy as np
+import onnxruntime
+from onnx import numpy_helper
+
+# Between them these cover both kernel tables, threads, and the optimizer on and off.
+CONFIGURATIONS = (
+    ("--threads", "1"),
+    ("--threads", "2", "--isa", "scalar"),
+    ("--threads", "2", "--no-optimize"),
+)
+
+
+def reference_session(model):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def write_case(folder, model, data_sets, rtol, atol):
+    """Writes ONNX's test layout. A data set is a list of inputs and a list of outputs."""
+    folder.mkdir(parents=True)
+    (folder / "model.onnx").write_bytes(model.SerializeToString())
+    (folder / "data.json").write_text(json.dumps({"rtol": rtol, "atol": atol}))
+
+    for number, data_set in enumerate(data_sets):
+        data = folder / f"test_data_set_{number}"
+        data.mkdir()
+        for role, arrays in zip(("input", "output"), data_set, strict=True):
+            for index, array in enumerate(arrays):
+                tensor = numpy_helper.from_array(np.asarray(array))
+                (data / f"{role}_{index}.pb").write_bytes(tensor.SerializeToString())
+
+
+class Checker:
+    """The `check` fixture. `check(graph)` compares one graph; `add` and `run` compare many."""
+
+    def __init__(self, runnel, folder):
+        self.runnel = runnel
+        self.folder = folder
+        self.numbers = itertools.count()
+        self.pending = []
+
+    def command(self, *arguments):
+        command = [self.runnel, *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+
+    def add(self, graph, expected=None, also=(), rtol=1e-4, atol=1e-5):
+        """Queues a case. `expected` stands in for ONNX Runtime; `also` lists more input lists."""
+        model = graph.model()
+        inputs = list(graph.feeds.values())
+        if expected is not None:
+            data_sets = [(inputs, expected)]
+        else:
+            session = reference_session(model)
+            data_sets = [
+                (arrays, session.run(None, dict(zip(graph.feeds, arrays, strict=True))))
+                for arrays in [inputs, *also]
+            ]
+
+        self.pending.append(self.folder / f"case_{next(self.numbers)}")
+        write_case(self.pending[-1], model, data_sets, rtol, atol)
+        return self.pending[-1]
+
+    def run(self, *flags, configurations=CONFIGURATIONS):
+        """Runs the queued cases, all in one process for each configuration."""
+        cases, self.pending = self.pending, []
+        for configuration in configurations:
+            result = self.command("test", *cases, *configuration, *flags)
+            assert result.returncode == 0, f"{configuration}\n{result.stdout}\n{result.stderr}"
+            assert result.stdout.endswith(f"{len(cases)} passed, 0 failed\n")
+
+    def __call__(self, graph, **options):
+        self.add(graph, **options)
+        self.run()
+
+    def info(self, graph, *flags):
+        """What `runnel info --json` says."""
+        path = self.folder / f"model_{next(self.numbers)}.onnx"
+        path.write_bytes(graph.model().SerializeToString())
+        result = self.command("info", path, "--json", *flags)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def optimizes(self, graph, ops, **options):
+        """The results hold, and the optimized graph has just these operators and counts."""
+        assert self.info(graph)["optimized_ops"] == ops
+        self(graph, **options)
+
+    def refuses(self, graph, fragment):
+        """Loading or running fails, with a message that holds `fragment`."""
+        case = self.add(graph, expected=[np.zeros(1)] * len(graph.outputs))
+        self.pending.pop()
+        result = self.command("test", case)
+        assert result.returncode == 1, result.stderr
+        assert fragment in result.stdout + result.stderr
