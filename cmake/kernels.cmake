@@ -24,3 +24,7 @@ add_kernel_table(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_kernel_table(avx2 -mavx2 -mfma)
 endif()
+
+# Only OpenBLAS's header is needed here. The library is loaded when a model first needs it.
+pkg_check_modules(OPENBLAS REQUIRED openblas)
+target_include_directories(runnel_objects SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS})

@@ -18,6 +18,7 @@
     FAMILY(activation) \
     FAMILY(gemm) \
     FAMILY(pack) \
+    FAMILY(pooling) \
     /* clang-format on */
 
 #define RN_KERNEL_MEMBER(name) const struct rn_##name##_kernels *name;

@@ -110,6 +110,12 @@ VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k
     }
 }
 
+/* Without this GCC interleaves unrolled steps until the sums no longer fit in registers. */
+VEC_INLINE void tile_keep_order(void)
+{
+    __asm__ volatile("" ::: "memory");
+}
+
 VEC_INLINE void tile_sum_dense(const tile_strip *strip, tile_shape shape, size_t row,
                                tile_sums sums)
 {
@@ -139,6 +145,7 @@ VEC_INLINE void tile_sum_dense(const tile_strip *strip, tile_shape shape, size_t
                 }
                 tile_step(shape, inputs, k + i, weights, strip->panel_stride, sums);
                 weights += PANEL_WIDTH;
+                tile_keep_order();
             }
         }
 

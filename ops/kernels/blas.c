@@ -1,0 +1,144 @@
+/*
+ * Loads OpenBLAS on first use. Linking it would cost every program milliseconds at start-up and a
+ * spinning worker thread, though most models never need it.
+ */
+#include "ops/kernels/blas.h"
+
+#include "runnel/blas.h"
+#include "runtime/base/integer.h"
+
+#include <cblas.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LIBRARY_NAME "libopenblas.so.0"
+
+enum {
+    REASON_CAPACITY = 256
+};
+
+static struct {
+    bool is_loaded;
+    bool is_thread_safe;
+    char reason[REASON_CAPACITY];
+
+    __typeof__(cblas_sgemm) *sgemm;
+    __typeof__(cblas_dgemm) *dgemm;
+    __typeof__(openblas_get_parallel) *get_parallel;
+    __typeof__(openblas_get_num_threads) *get_num_threads;
+    __typeof__(openblas_set_num_threads) *set_num_threads;
+} blas;
+
+static pthread_once_t load_once = PTHREAD_ONCE_INIT;
+static atomic_bool wants_one_thread;
+
+/* The serial build shares its buffers among callers without a lock of its own. */
+static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* C has no cast from a data pointer to a function pointer. */
+static bool find(void *library, const char *name, void *function)
+{
+    void *address = dlsym(library, name);
+    memcpy(function, &address, sizeof address);
+    return address != NULL;
+}
+
+static void load(void)
+{
+    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+
+    blas.is_loaded = library != NULL && find(library, "cblas_sgemm", &blas.sgemm) &&
+                     find(library, "cblas_dgemm", &blas.dgemm) &&
+                     find(library, "openblas_get_parallel", &blas.get_parallel) &&
+                     find(library, "openblas_get_num_threads", &blas.get_num_threads) &&
+                     find(library, "openblas_set_num_threads", &blas.set_num_threads);
+
+    if (blas.is_loaded) {
+        blas.is_thread_safe = blas.get_parallel() != OPENBLAS_SEQUENTIAL;
+    } else {
+        snprintf(blas.reason, sizeof blas.reason, "%s", dlerror());
+    }
+}
+
+static bool is_available(void)
+{
+    pthread_once(&load_once, load);
+
+    if (blas.is_loaded && atomic_load(&wants_one_thread)) {
+        pthread_mutex_lock(&serial_lock);
+        if (blas.get_num_threads() != 1) {
+            blas.set_num_threads(1);
+        }
+        pthread_mutex_unlock(&serial_lock);
+    }
+    return blas.is_loaded;
+}
+
+void rn_blas_use_one_thread(void)
+{
+    atomic_store(&wants_one_thread, true);
+}
+
+rn_status rn_blas_require(void)
+{
+    if (!is_available()) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "this product needs OpenBLAS, which could not be loaded (%s); "
+                       "on Debian or Ubuntu, install libopenblas0",
+                       blas.reason);
+    }
+    return RN_OK;
+}
+
+/* The OpenMP build takes its thread count from each calling thread, so one setting proves nothing.
+ */
+bool rn_blas_suits_pool(void)
+{
+    return is_available() && blas.get_parallel() == OPENBLAS_THREAD && blas.get_num_threads() == 1;
+}
+
+rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k)
+{
+    if (m > INT_MAX || n > INT_MAX || k > INT_MAX) {
+        return RN_FAIL(RN_LIMIT,
+                       "a %zu x %zu x %zu product is beyond OpenBLAS's limit of %d a side", m, k, n,
+                       INT_MAX);
+    }
+    return RN_OK;
+}
+
+void rn_blas_multiply(const rn_blas_product *product)
+{
+    blasint m = (blasint)product->m;
+    blasint n = (blasint)product->n;
+    blasint k = (blasint)product->k;
+    if (m == 0 || n == 0) {
+        return;
+    }
+
+    /* A stride of 0 would make OpenBLAS print a complaint. */
+    blasint left_stride = product->left_transposed ? m : RN_MAX(k, 1);
+    blasint right_stride = product->right_transposed ? RN_MAX(k, 1) : n;
+    enum CBLAS_TRANSPOSE left_order = product->left_transposed ? CblasTrans : CblasNoTrans;
+    enum CBLAS_TRANSPOSE right_order = product->right_transposed ? CblasTrans : CblasNoTrans;
+
+    if (!blas.is_thread_safe) {
+        pthread_mutex_lock(&serial_lock);
+    }
+
+    if (product->is_double) {
+        blas.dgemm(CblasRowMajor, left_order, right_order, m, n, k, 1.0, product->left, left_stride,
+                   product->right, right_stride, 0.0, product->output, n);
+    } else {
+        blas.sgemm(CblasRowMajor, left_order, right_order, m, n, k, 1.0f, product->left,
+                   left_stride, product->right, right_stride, 0.0f, product->output, n);
+    }
+
+    if (!blas.is_thread_safe) {
+        pthread_mutex_unlock(&serial_lock);
+    }
+}

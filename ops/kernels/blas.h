@@ -1,0 +1,37 @@
+/* The bridge to OpenBLAS, which is loaded when first needed. Any thread may call these. */
+#ifndef RN_KERNELS_BLAS_H
+#define RN_KERNELS_BLAS_H
+
+#include "runtime/base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Dense row-major matrices: output[m, n] = left[m, k] right[k, n]. */
+typedef struct rn_blas_product {
+    bool is_double; /* or else float */
+    size_t m;
+    size_t n;
+    size_t k;
+    const void *left;
+    const void *right;
+    void *output;
+
+    /* The operand is stored as its transpose. */
+    bool left_transposed;
+    bool right_transposed;
+} rn_blas_product;
+
+/* Loads OpenBLAS, or fails with RN_UNSUPPORTED and says how to get it. */
+RN_MUST_CHECK rn_status rn_blas_require(void);
+
+/* Whether OpenBLAS is there, is a thread-safe build, and keeps to the thread that calls it. */
+bool rn_blas_suits_pool(void);
+
+/* Fails with RN_LIMIT if OpenBLAS cannot take a product of these sizes. */
+RN_MUST_CHECK rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k);
+
+/* Only after rn_blas_require and rn_blas_check_sizes have succeeded. Sizes may be 0. */
+void rn_blas_multiply(const rn_blas_product *product);
+
+#endif

@@ -1,0 +1,217 @@
+/* Splits a convolution into passes, and packs the weights of each. */
+#include "ops/kernels/conv_pass.h"
+
+#include <string.h>
+
+enum {
+    FLOATS_PER_TASK = 1 << 14
+};
+
+static bool is_depthwise(const rn_conv_shape *shape)
+{
+    return shape->groups > 1 && shape->groups == shape->in_channels &&
+           shape->groups == shape->out_channels;
+}
+
+/* Finds the taps t of one axis for which t * dilation has the pass's phase. */
+static void find_phase_taps(const rn_taps *whole, int axis, rn_conv_pass *pass)
+{
+    int64_t stride = whole->strides[axis];
+    int64_t dilation = whole->dilations[axis];
+    int64_t common = rn_gcd(stride, dilation);
+    int64_t period = stride / common;
+
+    int64_t tap = whole->kernel[axis] - 1;
+    int64_t lowest = RN_MAX(whole->kernel[axis] - period, 0);
+    while (tap >= lowest && tap * dilation % stride != pass->phase[axis]) {
+        tap--;
+    }
+
+    pass->taps.kernel[axis] = tap >= lowest ? tap / period + 1 : 0;
+    pass->taps.strides[axis] = 1;
+    pass->taps.dilations[axis] = dilation / common;
+    pass->last_tap[axis] = tap;
+    pass->reach[axis] = tap * dilation / stride;
+}
+
+/* Fills in a pass from its phase. */
+static void describe_pass(const rn_conv_shape *shape, rn_conv_pass *pass)
+{
+    pass->taps = shape->taps;
+    pass->phases = 1;
+
+    for (int axis = 0; shape->transposed && axis < shape->taps.rank; axis++) {
+        find_phase_taps(&shape->taps, axis, pass);
+    }
+
+    /* The phases before the kernel's remainder have one tap more than the rest. */
+    if (rn_conv_merges_phases(shape)) {
+        int last = shape->taps.rank - 1;
+        int64_t stride = shape->taps.strides[last];
+        int64_t longer = shape->taps.kernel[last] % stride;
+        pass->phases = (pass->phase[last] < longer ? longer : stride) - pass->phase[last];
+    }
+}
+
+static bool next_phase(const rn_conv_shape *shape, rn_conv_pass *pass)
+{
+    pass->phase[shape->taps.rank - 1] += pass->phases - 1;
+    return shape->transposed && rn_box_step(pass->phase, shape->taps.strides, shape->taps.rank);
+}
+
+/* The strides are those of an ordinary convolution's weights. */
+static rn_matrix pass_matrix(const rn_conv_shape *shape, const rn_conv_pass *pass)
+{
+    size_t taps = rn_box_volume(pass->taps.kernel, pass->taps.rank);
+    size_t groups = is_depthwise(shape) ? 1 : shape->groups;
+    size_t k = rn_size_mul(taps, shape->in_channels / shape->groups);
+    size_t n = rn_size_mul(shape->out_channels / groups, (size_t)pass->phases);
+
+    return (rn_matrix){
+        .k = k,
+        .n = n,
+        .row_stride = 1,
+        .column_stride = k,
+        .groups = groups,
+        .group_stride = k * n,
+        .taps = taps,
+    };
+}
+
+typedef struct {
+    const rn_conv *conv;
+    const rn_conv_pass *pass;
+    const char *source;
+    float *panels;
+} transposed_job;
+
+/* Where a tap of the pass stands in the whole kernel. */
+static size_t whole_tap(const rn_taps *whole, const rn_conv_pass *pass, const int64_t *tap)
+{
+    int64_t index = 0;
+    for (int axis = 0; axis < whole->rank; axis++) {
+        int64_t period = pass->taps.dilations[axis] * whole->strides[axis] / whole->dilations[axis];
+        index = index * whole->kernel[axis] + pass->last_tap[axis] - tap[axis] * period;
+    }
+    return (size_t)index;
+}
+
+/* Packs the weights that join one input channel, through one tap, to every output. */
+static void pack_transposed_row(const transposed_job *job, size_t channel, size_t tap_index,
+                                size_t source_tap)
+{
+    const rn_conv_shape *shape = &job->conv->shape;
+    const rn_weights *weights = &job->pass->weights;
+    size_t width = job->conv->kernels->pack->panel_width;
+    size_t inputs = shape->in_channels / shape->groups;
+    size_t outputs = shape->out_channels / shape->groups;
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+
+    size_t column =
+        weights->depthwise ? channel : channel / inputs * rn_size_round_up(weights->n, width);
+    size_t row = column / width * weights->k + tap_index * inputs + channel % inputs;
+    size_t lane = column % width;
+
+    for (size_t phase = 0; phase < (size_t)job->pass->phases; phase++) {
+        for (size_t output = 0; output < outputs; output++) {
+            size_t index = (channel * outputs + output) * taps + source_tap + phase;
+            memcpy(job->panels + row * width + lane, job->source + index * sizeof(float),
+                   sizeof(float));
+
+            if (++lane == width) {
+                lane = 0;
+                row += weights->k;
+            }
+        }
+    }
+}
+
+static void pack_transposed_channels(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const transposed_job *job = context;
+    const rn_taps *taps = &job->pass->taps;
+    size_t tap_count = rn_box_volume(taps->kernel, taps->rank);
+
+    for (size_t channel = begin; channel < end; channel++) {
+        int64_t tap[RN_MAX_WINDOW_RANK] = {0};
+        for (size_t i = 0; i < tap_count; i++) {
+            pack_transposed_row(job, channel, i, whole_tap(&job->conv->shape.taps, job->pass, tap));
+            rn_box_step(tap, taps->kernel, taps->rank);
+        }
+    }
+}
+
+/* Returns the number of bytes that it filled. */
+static size_t pack_pass(const rn_conv *conv, rn_pool *pool, rn_conv_pass *pass, const void *source,
+                        void *panels)
+{
+    const rn_conv_shape *shape = &conv->shape;
+    rn_matrix matrix = pass_matrix(shape, pass);
+    matrix.data = source;
+    size_t size = rn_pack_size(conv->kernels, &matrix);
+    pass->weights = (rn_weights){panels, matrix.k, matrix.n, matrix.groups, is_depthwise(shape)};
+
+    if (!shape->transposed) {
+        rn_pack(conv->kernels, pool, &matrix, panels);
+    } else if (size > 0) {
+        memset(panels, 0, size);
+        transposed_job job = {conv, pass, source, panels};
+        size_t grain = FLOATS_PER_TASK / (matrix.taps * matrix.n);
+        rn_pool_for(pool, shape->in_channels, grain, pack_transposed_channels, &job);
+    }
+    return size;
+}
+
+/* The parts of the packed block, in order, in bytes. */
+typedef struct {
+    size_t header;
+    size_t zeros;
+    size_t panels;
+} packed_layout;
+
+static packed_layout lay_out(const rn_kernels *kernels, const rn_conv_shape *shape)
+{
+    packed_layout layout = {.header = sizeof(rn_conv)};
+
+    rn_conv_pass pass = {0};
+    do {
+        describe_pass(shape, &pass);
+        rn_matrix matrix = pass_matrix(shape, &pass);
+        layout.header += sizeof pass;
+        layout.panels = rn_size_add(layout.panels, rn_pack_size(kernels, &matrix));
+    } while (next_phase(shape, &pass));
+
+    size_t merged =
+        rn_conv_merges_taps(shape) ? (size_t)shape->taps.kernel[shape->taps.rank - 1] : 1;
+    size_t zeros = rn_size_mul(rn_size_mul(merged, shape->in_channels), sizeof(float));
+    layout.zeros = rn_size_round_up(zeros, RN_ALIGNMENT);
+    layout.header = rn_size_round_up(layout.header, RN_ALIGNMENT);
+    return layout;
+}
+
+size_t rn_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape)
+{
+    packed_layout layout = lay_out(kernels, shape);
+    return rn_size_add(rn_size_add(layout.header, layout.zeros), layout.panels);
+}
+
+const rn_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool, const rn_conv_shape *shape,
+                            const void *weights, void *memory)
+{
+    packed_layout layout = lay_out(kernels, shape);
+    char *zeros = (char *)memory + layout.header;
+    char *panels = zeros + layout.zeros;
+
+    rn_conv *conv = memory;
+    *conv = (rn_conv){.kernels = kernels, .shape = *shape, .zeros = memset(zeros, 0, layout.zeros)};
+
+    rn_conv_pass pass = {0};
+    do {
+        describe_pass(shape, &pass);
+        panels += pack_pass(conv, pool, &pass, weights, panels);
+        conv->passes[conv->pass_count++] = pass;
+    } while (next_phase(shape, &pass));
+
+    return conv;
+}

@@ -1,0 +1,56 @@
+/*
+ * The inside of packed convolution weights.
+ *
+ * A convolution is one product, whose rows are the output positions. A transposed one is several:
+ * the outputs whose padded positions leave the same remainder by the stride, their phase, read the
+ * same taps, and so form an ordinary convolution of stride 1.
+ */
+#ifndef RN_KERNELS_CONV_PASS_H
+#define RN_KERNELS_CONV_PASS_H
+
+#include "ops/kernels/conv.h"
+
+typedef struct rn_conv_pass {
+    rn_weights weights;
+    rn_taps taps; /* a phase may have none */
+
+    /* The rest is for transposed convolution. */
+    int64_t phase[RN_MAX_WINDOW_RANK];
+    int64_t last_tap[RN_MAX_WINDOW_RANK]; /* of the whole kernel; it reads the earliest input */
+    int64_t reach[RN_MAX_WINDOW_RANK];    /* how far that input lies before position / stride */
+    int64_t phases;                       /* along the last axis, that share one row */
+} rn_conv_pass;
+
+struct rn_conv {
+    const rn_kernels *kernels;
+    rn_conv_shape shape;
+    const float *zeros; /* one segment of padding */
+    size_t pass_count;
+    rn_conv_pass passes[];
+};
+
+/*
+ * With few channels a tap is too short a segment, so the taps along the last axis, which adjoin
+ * in memory, make one. The price is a copy of each segment that crosses the border.
+ */
+static inline bool rn_conv_merges_taps(const rn_conv_shape *shape)
+{
+    const size_t few_channels = 32;
+    int last = shape->taps.rank - 1;
+    return shape->groups == 1 && shape->in_channels <= few_channels &&
+           shape->taps.dilations[last] == 1 && shape->taps.kernel[last] > 1;
+}
+
+/*
+ * Neighbouring phases that read the same inputs write adjoining outputs, and make one wide row.
+ * That fills the tiles even when there is one output channel. The price is a copy of each row that
+ * crosses the border.
+ */
+static inline bool rn_conv_merges_phases(const rn_conv_shape *shape)
+{
+    int last = shape->taps.rank - 1;
+    return shape->transposed && shape->groups == 1 && shape->taps.dilations[last] == 1 &&
+           shape->taps.strides[last] > 1;
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* Walks a pooling's output positions, and clips each one's window to the input. */
+#include "ops/kernels/pooling.h"
+
+enum {
+    FLOATS_PER_TASK = 1 << 15
+};
+
+typedef struct {
+    const struct rn_pooling_kernels *kernels;
+    const rn_pooling *pooling;
+    const rn_window_problem *problem;
+} pooling_job;
+
+void rn_pooling_find_box(const rn_pooling *pooling, const rn_window_problem *problem,
+                         const int64_t *point, rn_pooling_box *box)
+{
+    const rn_taps *taps = &pooling->taps;
+    box->rank = taps->rank;
+    box->is_empty = false;
+    box->first = 0;
+    box->divisor = 1;
+
+    int64_t axis_step = 1;
+    for (int axis = taps->rank - 1; axis >= 0; axis--) {
+        int64_t start = point[axis] * taps->strides[axis] - problem->pads[axis];
+        int64_t dilation = taps->dilations[axis];
+        int64_t size = problem->input_size[axis];
+        rn_steps inside = rn_steps_inside(start, dilation, taps->kernel[axis], size);
+
+        box->sizes[axis] = inside.end - inside.first;
+        box->steps[axis] = dilation * axis_step;
+        box->first += (start + inside.first * dilation) * axis_step;
+        box->is_empty |= box->sizes[axis] == 0;
+        axis_step *= size;
+
+        int64_t counted = box->sizes[axis];
+        if (pooling->kind == RN_POOLING_PADDED_AVERAGE) {
+            int64_t room = size + problem->pads_after[axis] - start;
+            counted = rn_steps_inside(0, dilation, taps->kernel[axis], room).end;
+        }
+        box->divisor *= (double)RN_MAX(counted, 1);
+    }
+}
+
+static void pool_positions(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const pooling_job *job = context;
+    const rn_window_problem *problem = job->problem;
+    int rank = job->pooling->taps.rank;
+    size_t channels = job->pooling->channels;
+    size_t image_size = rn_box_volume(problem->input_size, rank) * channels;
+
+    int64_t point[RN_MAX_WINDOW_RANK];
+    size_t image = rn_box_point(begin, problem->output_size, rank, point);
+
+    for (size_t i = begin; i < end; i++) {
+        rn_pooling_box box;
+        rn_pooling_find_box(job->pooling, problem, point, &box);
+        job->kernels->reduce(job->pooling, &box, problem->input + image * image_size,
+                             problem->output + i * channels);
+        image += !rn_box_step(point, problem->output_size, rank);
+    }
+}
+
+void rn_pooling_run(const rn_kernels *kernels, rn_pool *pool, const rn_pooling *pooling,
+                    const rn_window_problem *problem)
+{
+    const rn_taps *taps = &pooling->taps;
+    size_t positions = problem->batch * rn_box_volume(problem->output_size, taps->rank);
+    size_t work = rn_size_mul(rn_box_volume(taps->kernel, taps->rank), pooling->channels);
+
+    pooling_job job = {kernels->pooling, pooling, problem};
+    rn_pool_for(pool, positions, FLOATS_PER_TASK / RN_MAX(work, 1), pool_positions, &job);
+}

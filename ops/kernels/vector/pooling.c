@@ -1,0 +1,115 @@
+/* Reduces one window, several vectors of channels at a time. */
+#include "ops/kernels/pooling.h"
+
+#include "ops/kernels/simd/simd.h"
+
+#include <float.h>
+
+enum {
+    /* Enough independent sums to hide an addition's latency. */
+    WIDE_VECTORS = 4
+};
+
+typedef struct {
+    const rn_pooling_box *box;
+    size_t channels;
+    const float *image;
+    float *output;
+} window;
+
+VEC_INLINE vec combine(rn_pooling_kind kind, vec total, vec x)
+{
+    switch (kind) {
+    case RN_POOLING_MAX:
+        return vec_max(x, total);
+    case RN_POOLING_L1:
+        return vec_add(total, vec_abs(x));
+    case RN_POOLING_L2:
+        return vec_fma(x, x, total);
+    default:
+        return vec_add(total, x);
+    }
+}
+
+VEC_INLINE vec conclude(rn_pooling_kind kind, vec total, double divisor)
+{
+    switch (kind) {
+    case RN_POOLING_AVERAGE:
+        return vec_div(total, vec_splat((float)divisor));
+    case RN_POOLING_L2:
+        return vec_sqrt(total);
+    default:
+        return total;
+    }
+}
+
+/* Reduces `vectors` vectors of up to `lanes` channels each. */
+VEC_INLINE void reduce_channels(rn_pooling_kind kind, window at, size_t channel, size_t vectors,
+                                size_t lanes)
+{
+    const rn_pooling_box *box = at.box;
+    int last = box->rank - 1;
+
+    vec totals[WIDE_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        totals[v] = vec_splat(kind == RN_POOLING_MAX ? -FLT_MAX : 0.0f);
+    }
+
+    int64_t tap[RN_MAX_WINDOW_RANK] = {0};
+    for (bool more = !box->is_empty; more; more = rn_box_step(tap, box->sizes, last)) {
+        int64_t position = rn_pooling_tap_position(box, tap, last);
+
+        for (int64_t i = 0; i < box->sizes[last]; i++, position += box->steps[last]) {
+            const float *input = at.image + (size_t)position * at.channels + channel;
+            VEC_UNROLL
+            for (size_t v = 0; v < vectors; v++) {
+                totals[v] = combine(kind, totals[v], vec_load_up_to(input + v * VEC_LANES, lanes));
+            }
+        }
+    }
+
+    VEC_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        vec result = conclude(kind, totals[v], box->divisor);
+        vec_store_up_to(at.output + channel + v * VEC_LANES, result, lanes);
+    }
+}
+
+VEC_INLINE void reduce_window(rn_pooling_kind kind, window at)
+{
+    size_t channel = 0;
+    for (; channel + WIDE_VECTORS * VEC_LANES <= at.channels; channel += WIDE_VECTORS * VEC_LANES) {
+        reduce_channels(kind, at, channel, WIDE_VECTORS, VEC_LANES);
+    }
+
+    for (; channel < at.channels; channel += VEC_LANES) {
+        reduce_channels(kind, at, channel, 1, at.channels - channel);
+    }
+}
+
+static void reduce(const rn_pooling *pooling, const rn_pooling_box *box, const float *image,
+                   float *output)
+{
+    window at = {box, pooling->channels, image, output};
+
+    switch (pooling->kind) {
+    case RN_POOLING_MAX:
+        reduce_window(RN_POOLING_MAX, at);
+        break;
+    case RN_POOLING_AVERAGE:
+    case RN_POOLING_PADDED_AVERAGE:
+        reduce_window(RN_POOLING_AVERAGE, at);
+        break;
+    case RN_POOLING_L1:
+        reduce_window(RN_POOLING_L1, at);
+        break;
+    case RN_POOLING_L2:
+        reduce_window(RN_POOLING_L2, at);
+        break;
+    }
+}
+
+RN_KERNELS(pooling) = {
+    .reduce = reduce,
+};

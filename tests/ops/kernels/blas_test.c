@@ -1,0 +1,86 @@
+/* The OpenBLAS bridge, on products small enough to work out by hand. */
+#include "ops/kernels/blas.h"
+#include "runnel/blas.h"
+#include "runtime/base/pool.h"
+#include "tests/support/kernels.h"
+
+#include <math.h>
+
+static void either_operand_may_be_transposed(void)
+{
+    static const double left[2][6] = {{1, 2, 3, 4, 5, 6}, {1, 4, 2, 5, 3, 6}};
+    static const double right[2][6] = {{1, 0, 0, 1, 2, -1}, {1, 0, 2, 0, 1, -1}};
+    REQUIRE_OK(rn_blas_require());
+
+    for (int i = 0; i < 4; i++) {
+        double output[4] = {NAN, NAN, NAN, NAN};
+        rn_blas_product product = {true, 2, 2, 3, left[i / 2], right[i % 2], output, i / 2, i % 2};
+        rn_blas_multiply(&product);
+        CU_ASSERT(output[0] == 7 && output[1] == -1 && output[2] == 16 && output[3] == -1);
+    }
+}
+
+static void an_empty_sum_is_zero(void)
+{
+    REQUIRE_OK(rn_blas_require());
+
+    float output[2] = {NAN, NAN};
+    rn_blas_multiply(&(rn_blas_product){.m = 1, .n = 2, .k = 0, .output = output});
+    CU_ASSERT(output[0] == 0 && output[1] == 0);
+}
+
+enum {
+    SIDE = 48,
+    PRODUCTS = 2000
+};
+
+static void square_a_constant_matrix(void *context, size_t task, int thread)
+{
+    (void)thread;
+    float input[SIDE * SIDE];
+    float output[SIDE * SIDE];
+    float value = (float)(task % 100);
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        input[i] = value;
+    }
+
+    rn_blas_multiply(
+        &(rn_blas_product){false, SIDE, SIDE, SIDE, input, input, output, false, false});
+
+    bool *is_wrong = context;
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        is_wrong[task] |= output[i] != SIDE * value * value;
+    }
+}
+
+static void threads_may_multiply_at_once(void)
+{
+    rn_blas_use_one_thread();
+    REQUIRE_OK(rn_blas_require());
+
+    rn_allocator heap = {0};
+    rn_pool *pool = NULL;
+    REQUIRE_OK(rn_pool_create(&heap, 4, &pool));
+
+    bool is_wrong[PRODUCTS] = {0};
+    rn_pool_run(pool, PRODUCTS, square_a_constant_matrix, is_wrong);
+    rn_pool_free(pool);
+
+    for (int i = 0; i < PRODUCTS; i++) {
+        CU_ASSERT_FALSE(is_wrong[i]);
+    }
+}
+
+static void sizes_beyond_an_int_are_refused(void)
+{
+    REQUIRE_OK(rn_blas_check_sizes(1, INT32_MAX, 1));
+    CHECK_FAILS(rn_blas_check_sizes(1, (size_t)INT32_MAX + 1, 1), RN_LIMIT, "OpenBLAS's limit");
+}
+
+const test_case test_cases[] = {
+    TEST(either_operand_may_be_transposed),
+    TEST(an_empty_sum_is_zero),
+    TEST(threads_may_multiply_at_once),
+    TEST(sizes_beyond_an_int_are_refused),
+    {0},
+};

@@ -1,0 +1,273 @@
+/* Convolution and pooling against their definitions, bit for bit. */
+#include "ops/kernels/conv.h"
+#include "ops/kernels/pooling.h"
+#include "tests/support/products.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    MAX_PROBLEMS = 12
+};
+
+static rn_taps random_taps(void)
+{
+    rn_taps taps = {.rank = (int)test_random_int(1, 3)};
+    for (int axis = 0; axis < taps.rank; axis++) {
+        taps.kernel[axis] = test_random_int(1, taps.rank == 1 ? 9 : 5 - taps.rank);
+        taps.strides[axis] = test_random_int(1, taps.rank == 1 ? 5 : 3);
+        taps.dilations[axis] = test_random_int(0, 2) ? 1 : test_random_int(2, 4);
+    }
+    return taps;
+}
+
+/* Sizes and pads are unrelated, as they are for a part of a stream. */
+static rn_window_problem random_problem(int rank, size_t in_channels, size_t out_channels,
+                                        int64_t longest)
+{
+    rn_window_problem problem = {.batch = (size_t)test_random_int(1, 2)};
+    for (int axis = 0; axis < rank; axis++) {
+        int64_t shortest = test_random_int(0, 15) > 0;
+        problem.input_size[axis] = test_random_int(shortest, longest);
+        problem.output_size[axis] = test_random_int(shortest, longest);
+        problem.pads[axis] = test_random_int(-1, 3);
+        problem.pads_after[axis] = test_random_int(0, 2);
+    }
+
+    size_t inputs = problem.batch * rn_box_volume(problem.input_size, rank);
+    size_t outputs = problem.batch * rn_box_volume(problem.output_size, rank);
+    problem.input = test_guarded_floats(inputs * in_channels);
+    problem.output = test_guarded_floats(outputs * out_channels);
+    return problem;
+}
+
+/* The input position that a tap joins to an output position, or -1 if there is none. */
+static int64_t source_of(const rn_taps *taps, bool transposed, const rn_window_problem *problem,
+                         size_t output, size_t tap_index)
+{
+    int64_t point[RN_MAX_WINDOW_RANK];
+    int64_t tap[RN_MAX_WINDOW_RANK];
+    int64_t index = (int64_t)rn_box_point(output, problem->output_size, taps->rank, point);
+    rn_box_point(tap_index, taps->kernel, taps->rank, tap);
+
+    for (int axis = 0; axis < taps->rank; axis++) {
+        int64_t shift = tap[axis] * taps->dilations[axis] - problem->pads[axis];
+        int64_t stride = taps->strides[axis];
+        int64_t position =
+            transposed ? (point[axis] - shift) / stride : point[axis] * stride + shift;
+
+        bool falls_between = transposed && (point[axis] - shift) % stride != 0;
+        if (falls_between || position < 0 || position >= problem->input_size[axis]) {
+            return -1;
+        }
+        index = index * problem->input_size[axis] + position;
+    }
+    return index;
+}
+
+typedef struct {
+    const rn_kernels *kernels;
+    rn_conv_shape shape;
+    const float *weights;
+    rn_epilogue epilogue;
+} plain_conv;
+
+/* Takes the inputs in the order of their addresses. */
+static float convolve(const plain_conv *conv, const rn_window_problem *problem, size_t element)
+{
+    const rn_conv_shape *shape = &conv->shape;
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t inputs = shape->in_channels / shape->groups;
+    size_t outputs = shape->out_channels / shape->groups;
+    size_t channel = element % shape->out_channels;
+    size_t first_input = channel / outputs * inputs;
+
+    float sum = conv->epilogue.bias != NULL ? conv->epilogue.bias[channel] : 0.0f;
+    for (size_t i = 0; i < taps; i++) {
+        size_t tap = shape->transposed ? taps - 1 - i : i;
+        int64_t source =
+            source_of(&shape->taps, shape->transposed, problem, element / shape->out_channels, tap);
+
+        for (size_t c = 0; c < inputs && source >= 0; c++) {
+            size_t filter = shape->transposed ? (first_input + c) * outputs + channel % outputs
+                                              : channel * inputs + c;
+            float input = problem->input[(size_t)source * shape->in_channels + first_input + c];
+            sum = test_multiply_add(conv->kernels, input, conv->weights[filter * taps + tap], sum);
+        }
+    }
+
+    const float *residual = problem->residual != NULL ? problem->residual + element : NULL;
+    return test_finish(conv->kernels, &conv->epilogue, sum, residual);
+}
+
+static size_t output_count(const rn_window_problem *problem, int rank, size_t channels)
+{
+    return problem->batch * rn_box_volume(problem->output_size, rank) * channels;
+}
+
+static void check_conv(const rn_kernels *kernels, rn_pool *pool, rn_conv_shape shape, size_t count,
+                       int64_t longest)
+{
+    int rank = shape.taps.rank;
+    plain_conv plain = {kernels, shape, .epilogue = test_random_epilogue(shape.out_channels)};
+
+    size_t filters = shape.in_channels * shape.out_channels / shape.groups;
+    const void *weights =
+        test_unaligned_floats(filters * rn_box_volume(shape.taps.kernel, rank), &plain.weights);
+    void *packed = test_guarded(rn_conv_packed_size(kernels, &shape));
+    const rn_conv *conv = rn_conv_pack(kernels, pool, &shape, weights, packed);
+
+    rn_window_problem problems[MAX_PROBLEMS];
+    bool has_residual = test_random_int(0, 1);
+    size_t positions = 0;
+    for (size_t i = 0; i < count; i++) {
+        problems[i] = random_problem(rank, shape.in_channels, shape.out_channels, longest);
+        positions += output_count(&problems[i], rank, 1);
+        if (has_residual) {
+            problems[i].residual =
+                test_guarded_floats(output_count(&problems[i], rank, shape.out_channels));
+        }
+    }
+
+    void *scratch = test_guarded(rn_conv_scratch_size(&shape, positions, rn_pool_size(pool)));
+    rn_conv_run(conv, pool, &plain.epilogue, problems, count, scratch);
+
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < output_count(&problems[i], rank, shape.out_channels); j++) {
+            wrong += problems[i].output[j] != convolve(&plain, &problems[i], j);
+        }
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
+static void check_random_conv(const rn_kernels *kernels, rn_pool *pool, int64_t groups,
+                              int64_t most_channels)
+{
+    rn_conv_shape shape = {.taps = random_taps(), .groups = (size_t)groups};
+    shape.in_channels = (size_t)(groups * test_random_int(1, most_channels));
+    shape.out_channels = (size_t)(groups * test_random_int(1, most_channels));
+    shape.transposed = test_random_int(0, 1);
+
+    bool is_list = test_random_int(0, 2) == 0;
+    size_t count = is_list ? (size_t)test_random_int(2, MAX_PROBLEMS) : 1;
+    int64_t longest = is_list ? 2 : 30 / (shape.taps.rank * shape.taps.rank) + 2;
+    check_conv(kernels, pool, shape, count, longest);
+}
+
+static void check_dense(const rn_kernels *kernels, rn_pool *pool)
+{
+    check_random_conv(kernels, pool, 1, test_random_int(0, 1) ? 4 : 50);
+}
+
+static void dense_convolution_matches_its_definition(void)
+{
+    test_each_table_and_pool(100, check_dense);
+}
+
+static void check_grouped(const rn_kernels *kernels, rn_pool *pool)
+{
+    check_random_conv(kernels, pool, test_random_int(2, 4), 20);
+    check_random_conv(kernels, pool, test_random_int(2, 80), 1);
+}
+
+static void grouped_and_depthwise_convolution_match_their_definition(void)
+{
+    test_each_table_and_pool(50, check_grouped);
+}
+
+/* Long kernels on one channel, and back: many blocks of rows, of columns and of k. */
+static void check_audio(const rn_kernels *kernels, rn_pool *pool)
+{
+    check_conv(kernels, pool, (rn_conv_shape){{1, {450}, {2}, {1}}, 1, 1, 9, false}, 1, 500);
+    check_conv(kernels, pool, (rn_conv_shape){{1, {130}, {50}, {1}}, 1, 30, 12, true}, 2, 130);
+    check_conv(kernels, pool, (rn_conv_shape){{1, {3}, {1}, {2}}, 1, 150, 20, false}, 1, 200);
+}
+
+static void long_signals_match_the_definition(void)
+{
+    test_each_table_and_pool(2, check_audio);
+}
+
+/* How many taps of an output's window lie before the end of the padding. */
+static float padded_count(const rn_taps *taps, const rn_window_problem *problem, size_t output)
+{
+    int64_t point[RN_MAX_WINDOW_RANK];
+    rn_box_point(output, problem->output_size, taps->rank, point);
+
+    float count = 1;
+    for (int axis = 0; axis < taps->rank; axis++) {
+        int64_t end = problem->pads[axis] + problem->input_size[axis] + problem->pads_after[axis];
+        float along = 0;
+        for (int64_t tap = 0; tap < taps->kernel[axis]; tap++) {
+            along += (float)(point[axis] * taps->strides[axis] + tap * taps->dilations[axis] < end);
+        }
+        count *= along;
+    }
+    return count;
+}
+
+static float pool_plainly(const rn_kernels *kernels, const rn_pooling *pooling,
+                          const rn_window_problem *problem, size_t element)
+{
+    const rn_taps *taps = &pooling->taps;
+    size_t output = element / pooling->channels;
+    float largest = -FLT_MAX;
+    float sum = 0;
+    float sizes = 0;
+    float squares = 0;
+    float count = 0;
+
+    for (size_t tap = 0; tap < rn_box_volume(taps->kernel, taps->rank); tap++) {
+        int64_t source = source_of(taps, false, problem, output, tap);
+        if (source >= 0) {
+            float x =
+                problem->input[(size_t)source * pooling->channels + element % pooling->channels];
+            largest = fmaxf(largest, x);
+            sum += x;
+            sizes += fabsf(x);
+            squares = test_multiply_add(kernels, x, x, squares);
+            count++;
+        }
+    }
+
+    const float results[] = {
+        [RN_POOLING_MAX] = largest,
+        [RN_POOLING_AVERAGE] = sum / fmaxf(count, 1),
+        [RN_POOLING_PADDED_AVERAGE] = sum / fmaxf(padded_count(taps, problem, output), 1),
+        [RN_POOLING_L1] = sizes,
+        [RN_POOLING_L2] = sqrtf(squares),
+    };
+    return results[pooling->kind];
+}
+
+static void check_pooling(const rn_kernels *kernels, rn_pool *pool)
+{
+    rn_pooling pooling = {.taps = random_taps()};
+    pooling.kind = (rn_pooling_kind)test_random_int(RN_POOLING_MAX, RN_POOLING_L2);
+    pooling.channels = (size_t)test_random_int(1, 80);
+
+    int rank = pooling.taps.rank;
+    rn_window_problem problem =
+        random_problem(rank, pooling.channels, pooling.channels, 100 / (rank * rank * rank) + 1);
+    rn_pooling_run(kernels, pool, &pooling, &problem);
+
+    size_t wrong = 0;
+    for (size_t i = 0; i < output_count(&problem, rank, pooling.channels); i++) {
+        wrong += problem.output[i] != pool_plainly(kernels, &pooling, &problem, i);
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
+static void pooling_matches_its_definition(void)
+{
+    test_each_table_and_pool(60, check_pooling);
+}
+
+const test_case test_cases[] = {
+    TEST(dense_convolution_matches_its_definition),
+    TEST(grouped_and_depthwise_convolution_match_their_definition),
+    TEST(long_signals_match_the_definition),
+    TEST(pooling_matches_its_definition),
+    {0},
+};
