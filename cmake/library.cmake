@@ -11,7 +11,7 @@ target_compile_options(runnel_objects PRIVATE -fno-semantic-interposition)
 set(library_dependencies m Threads::Threads ${CMAKE_DL_LIBS})
 
 include(cmake/kernels.cmake)
-include(cmake/protobuf.cmake OPTIONAL)
+include(cmake/protobuf.cmake)
 
 add_library(runnel_shared SHARED $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
 target_link_libraries(runnel_shared PRIVATE ${library_dependencies})

@@ -1,0 +1,219 @@
+/* Finds tensors' bytes in other files, which a model may name only within its own folder. */
+#include "loaders/onnx/mistaken.h"
+#include "loaders/onnx/reader.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Listed under each location that names it, and under its real path, which alone is absolute. */
+typedef struct {
+    const char *name;
+    rn_mapping mapping;
+} data_file;
+
+typedef struct {
+    const char *location;
+    size_t offset;
+    size_t length; /* 0 when the file gives none */
+} data_reference;
+
+static rn_status parse_size(const char *key, const char *text, size_t *size)
+{
+    char *end = NULL;
+    errno = 0;
+    long long value = strtoll(text, &end, 10);
+    if (errno != 0 || end == text || *end != '\0' || value < 0) {
+        return RN_FAIL(RN_INVALID_MODEL, "its external data has \"%s\" as its %s", text, key);
+    }
+
+    *size = (size_t)value;
+    return RN_OK;
+}
+
+static rn_status read_reference(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
+                                data_reference *reference)
+{
+    *reference = (data_reference){.location = ""};
+
+    for (size_t i = 0; i < message->n_external_data; i++) {
+        const RnOnnx__Entry *entry = message->external_data[i];
+        const char *key = entry->key != NULL ? entry->key : "";
+        const char *value = rn_onnx_keep_bytes(reader, entry->value);
+        if (strlen(value) != entry->value.len) {
+            return RN_FAIL(RN_INVALID_MODEL, "the %s of its external data holds a NUL", key);
+        }
+
+        if (strcmp(key, "location") == 0) {
+            reference->location = value;
+        } else if (strcmp(key, "offset") == 0) {
+            RN_TRY(parse_size(key, value, &reference->offset));
+        } else if (strcmp(key, "length") == 0) {
+            RN_TRY(parse_size(key, value, &reference->length));
+        }
+    }
+
+    if (reference->location[0] == '\0') {
+        return RN_FAIL(RN_INVALID_MODEL, "its external data has no location");
+    }
+    return RN_OK;
+}
+
+static bool is_absolute_or_climbs(const char *location)
+{
+    for (const char *part = location; *part != '\0'; part += strspn(part, "/")) {
+        size_t length = strcspn(part, "/");
+        if (length == 2 && strncmp(part, "..", length) == 0) {
+            return true;
+        }
+        part += length;
+    }
+    return location[0] == '/';
+}
+
+/* Both paths are real: absolute, and free of symbolic links. */
+static bool is_within(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/';
+}
+
+/* In a Hugging Face cache, a model and its data are both links into one folder called "blobs". */
+static bool is_blob_beside_model(const char *real_path, const char *model_path)
+{
+    char real_model[PATH_MAX];
+    if (model_path == NULL || realpath(model_path, real_model) == NULL) {
+        return false;
+    }
+
+    char *folder = dirname(real_model);
+    return is_within(real_path, folder) && strcmp(strrchr(folder, '/'), "/blobs") == 0;
+}
+
+static rn_status find_real_folder(rn_onnx_reader *reader, char real_folder[PATH_MAX])
+{
+    const char *folder = reader->data_folder;
+    if (reader->path != NULL) {
+        char *path = rn_arena_copy_string(&reader->scratch, reader->path);
+        if (path == NULL) {
+            return RN_FAIL_MEMORY();
+        }
+        folder = dirname(path);
+    }
+
+    if (folder == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "a model in memory has no folder to look in; name one with "
+                                     "rn_options_set_data_folder");
+    }
+    if (realpath(folder, real_folder) == NULL) {
+        return RN_FAIL(RN_IO_ERROR, "%s: %s", folder, strerror(errno));
+    }
+    return RN_OK;
+}
+
+static rn_status find_real_path(rn_onnx_reader *reader, const char *location,
+                                char real_path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    RN_TRY(find_real_folder(reader, folder));
+
+    char path[PATH_MAX];
+    if ((size_t)snprintf(path, sizeof path, "%s/%s", folder, location) >= sizeof path) {
+        return RN_FAIL(RN_IO_ERROR, "%s", strerror(ENAMETOOLONG));
+    }
+    if (realpath(path, real_path) == NULL) {
+        return RN_FAIL(RN_IO_ERROR, "%s; the model needs this file in %s", strerror(errno), folder);
+    }
+
+    if (!is_within(real_path, folder) && !is_blob_beside_model(real_path, reader->path)) {
+        return RN_FAIL(RN_INVALID_MODEL,
+                       "it leads outside the model's folder; put the file itself in %s", folder);
+    }
+    return RN_OK;
+}
+
+static bool recall(const rn_onnx_reader *reader, const char *name, rn_mapping *mapping)
+{
+    const data_file *file = rn_table_find_named(&reader->data_files, name);
+    if (file != NULL) {
+        *mapping = file->mapping;
+    }
+    return file != NULL;
+}
+
+static rn_status remember(rn_onnx_reader *reader, const char *name, rn_mapping mapping)
+{
+    data_file *file = RN_ARENA_NEW(&reader->scratch, data_file, 1);
+    const char *kept_name = rn_arena_copy_string(&reader->scratch, name);
+    if (file == NULL || kept_name == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    *file = (data_file){kept_name, mapping};
+    bool is_added = rn_table_add_named(&reader->data_files, &reader->scratch, file);
+    return is_added ? RN_OK : RN_FAIL_MEMORY();
+}
+
+static rn_status map_once(rn_onnx_reader *reader, const char *location, rn_mapping *mapping)
+{
+    if (is_absolute_or_climbs(location)) {
+        return RN_FAIL(RN_INVALID_MODEL,
+                       "a location must be relative to the model's folder, with no \"..\"");
+    }
+    if (recall(reader, location, mapping)) {
+        return RN_OK;
+    }
+
+    char real_path[PATH_MAX];
+    RN_TRY(find_real_path(reader, location, real_path));
+    if (!recall(reader, real_path, mapping)) {
+        RN_TRY(rn_source_map(reader->source, real_path, mapping));
+        RN_TRY(remember(reader, real_path, *mapping));
+    }
+    return remember(reader, location, *mapping);
+}
+
+static rn_status find_bytes(rn_onnx_reader *reader, const data_reference *reference,
+                            rn_tensor *tensor)
+{
+    size_t size = rn_tensor_bytes(tensor);
+    if (reference->length != 0 && reference->length != size) {
+        return RN_FAIL(RN_INVALID_MODEL,
+                       "its length is %zu bytes, but the tensor's shape needs %zu",
+                       reference->length, size);
+    }
+
+    rn_mapping file;
+    RN_TRY(map_once(reader, reference->location, &file));
+    if (size == 0) {
+        tensor->data = (void *)reader->file.bytes;
+        return RN_OK;
+    }
+
+    if (reference->offset > file.size || size > file.size - reference->offset) {
+        const char *explanation = rn_onnx_explain_mistaken_file(file);
+        return RN_FAIL(RN_INVALID_MODEL, "it has %zu bytes, but %zu are needed at offset %zu: %s",
+                       file.size, size, reference->offset,
+                       explanation != NULL ? explanation
+                                           : "it is truncated, or is another model's");
+    }
+
+    tensor->data = (void *)(file.bytes + reference->offset);
+    return RN_OK;
+}
+
+rn_status rn_onnx_read_external_data(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
+                                     rn_tensor *tensor)
+{
+    data_reference reference;
+    RN_TRY(read_reference(reader, message, &reference));
+
+    rn_status status = find_bytes(reader, &reference, tensor);
+    if (status != RN_OK) {
+        return RN_FAIL_WITHIN(status, "external data \"%s\"", reference.location);
+    }
+    return RN_OK;
+}

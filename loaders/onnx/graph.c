@@ -1,0 +1,214 @@
+/* Reads graphs and the bodies of functions: their ports, weights and nodes. */
+#include "loaders/onnx/reader.h"
+
+/* What a port is, when it is not a dense tensor. */
+static const char *container_name(const RnOnnx__Type *type)
+{
+    if (type->sequence_type != NULL) {
+        return "a sequence";
+    }
+    if (type->map_type != NULL) {
+        return "a map";
+    }
+    if (type->optional_type != NULL) {
+        return "an optional";
+    }
+    if (type->sparse_tensor_type != NULL) {
+        return "a sparse tensor";
+    }
+    return type->opaque_type != NULL ? "an opaque value" : NULL;
+}
+
+static rn_status read_shape(rn_onnx_reader *reader, const RnOnnx__Shape *shape,
+                            rn_source_port *port)
+{
+    if (shape->n_dim > RN_MAX_RANK) {
+        return RN_FAIL(RN_LIMIT, "it has rank %zu, but the limit is %d", shape->n_dim, RN_MAX_RANK);
+    }
+
+    rn_source_axis *axes = RN_ARENA_NEW(&reader->source->arena, rn_source_axis, shape->n_dim);
+    if (axes == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < shape->n_dim; i++) {
+        const RnOnnx__Axis *axis = shape->dim[i];
+        axes[i].size = axis->has_dim_value ? axis->dim_value : -1;
+        axes[i].symbol = rn_onnx_keep_string(reader, axis->dim_param);
+    }
+
+    port->rank = (int)shape->n_dim;
+    port->axes = axes;
+    return RN_OK;
+}
+
+static rn_status read_type(rn_onnx_reader *reader, const RnOnnx__Type *type, rn_source_port *port)
+{
+    const char *container = container_name(type);
+    if (container != NULL) {
+        return RN_FAIL(RN_UNSUPPORTED, "it is %s, but only tensors are supported", container);
+    }
+
+    const RnOnnx__TensorType *tensor = type->tensor_type;
+    if (tensor == NULL) {
+        return RN_OK;
+    }
+    if (tensor->elem_type != RN_DTYPE_UNKNOWN) {
+        RN_TRY(rn_onnx_read_dtype(tensor->elem_type, &port->dtype));
+    }
+    return tensor->shape != NULL ? read_shape(reader, tensor->shape, port) : RN_OK;
+}
+
+static rn_source_port undeclared_port(rn_onnx_reader *reader, const char *name)
+{
+    return (rn_source_port){.name = rn_onnx_keep_string(reader, name), .rank = -1};
+}
+
+static rn_status read_ports(rn_onnx_reader *reader, RnOnnx__Port *const *messages, size_t count,
+                            const char *role, const rn_source_port **ports)
+{
+    rn_source_port *list = RN_ARENA_NEW(&reader->source->arena, rn_source_port, count);
+    if (list == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        const RnOnnx__Type *type = messages[i]->type;
+        list[i] = undeclared_port(reader, messages[i]->name);
+
+        rn_status status = type != NULL ? read_type(reader, type, &list[i]) : RN_OK;
+        if (status != RN_OK) {
+            return RN_FAIL_WITHIN(status, "%s \"%s\"", role, list[i].name);
+        }
+    }
+
+    *ports = list;
+    return RN_OK;
+}
+
+static rn_status name_ports(rn_onnx_reader *reader, char *const *names, size_t count,
+                            const rn_source_port **ports)
+{
+    rn_source_port *list = RN_ARENA_NEW(&reader->source->arena, rn_source_port, count);
+    if (list == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        list[i] = undeclared_port(reader, names[i]);
+    }
+
+    *ports = list;
+    return RN_OK;
+}
+
+/* The sparse weights are numbered after the dense ones. */
+static rn_status read_weight(rn_onnx_reader *reader, const RnOnnx__Graph *graph, size_t index,
+                             rn_source_weight *weight)
+{
+    if (index < graph->n_initializer) {
+        weight->name = rn_onnx_keep_string(reader, graph->initializer[index]->name);
+        return rn_onnx_read_tensor(reader, graph->initializer[index], &weight->tensor);
+    }
+
+    const RnOnnx__SparseTensor *sparse = graph->sparse_initializer[index - graph->n_initializer];
+    weight->name = rn_onnx_keep_string(reader, sparse->values != NULL ? sparse->values->name : "");
+    return rn_onnx_read_sparse_tensor(reader, sparse, &weight->tensor);
+}
+
+static rn_status read_weights(rn_onnx_reader *reader, const RnOnnx__Graph *message,
+                              rn_source_graph *graph)
+{
+    size_t count = message->n_initializer + message->n_sparse_initializer;
+    rn_source_weight *weights = RN_ARENA_NEW(&reader->source->arena, rn_source_weight, count);
+    if (weights == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        rn_status status = read_weight(reader, message, i, &weights[i]);
+        if (status != RN_OK) {
+            return RN_FAIL_WITHIN(status, "weight \"%s\"", weights[i].name);
+        }
+    }
+
+    graph->weights = weights;
+    graph->weight_count = count;
+    return RN_OK;
+}
+
+/* NULL when out of memory. */
+static const char *const *keep_names(rn_onnx_reader *reader, char *const *names, size_t count)
+{
+    const char **kept = RN_ARENA_NEW(&reader->source->arena, const char *, count);
+    for (size_t i = 0; kept != NULL && i < count; i++) {
+        kept[i] = rn_onnx_keep_string(reader, names[i]);
+    }
+    return kept;
+}
+
+static rn_status read_node(rn_onnx_reader *reader, const RnOnnx__Node *message,
+                           rn_source_node *node)
+{
+    *node = (rn_source_node){
+        .name = rn_onnx_keep_string(reader, message->name),
+        .domain = rn_onnx_keep_domain(reader, message->domain),
+        .type = rn_onnx_keep_string(reader, message->op_type),
+        .overload = rn_onnx_keep_string(reader, message->overload),
+        .inputs = keep_names(reader, message->input, message->n_input),
+        .input_count = message->n_input,
+        .outputs = keep_names(reader, message->output, message->n_output),
+        .output_count = message->n_output,
+        .attr_count = message->n_attribute,
+    };
+    if (node->inputs == NULL || node->outputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_status status =
+        rn_onnx_read_attrs(reader, message->attribute, message->n_attribute, &node->attrs);
+    if (status != RN_OK) {
+        bool goes_by_output = node->name[0] == '\0' && node->output_count > 0;
+        return RN_FAIL_WITHIN(status, "node \"%s\" (%s)",
+                              goes_by_output ? node->outputs[0] : node->name, node->type);
+    }
+    return RN_OK;
+}
+
+static rn_status read_nodes(rn_onnx_reader *reader, RnOnnx__Node *const *messages, size_t count,
+                            rn_source_graph *graph)
+{
+    rn_source_node *nodes = RN_ARENA_NEW(&reader->source->arena, rn_source_node, count);
+    if (nodes == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        RN_TRY(read_node(reader, messages[i], &nodes[i]));
+    }
+
+    graph->nodes = nodes;
+    graph->node_count = count;
+    return RN_OK;
+}
+
+rn_status rn_onnx_read_graph(rn_onnx_reader *reader, const RnOnnx__Graph *message,
+                             rn_source_graph *graph)
+{
+    *graph = (rn_source_graph){.input_count = message->n_input, .output_count = message->n_output};
+
+    RN_TRY(read_ports(reader, message->input, message->n_input, "input", &graph->inputs));
+    RN_TRY(read_ports(reader, message->output, message->n_output, "output", &graph->outputs));
+    RN_TRY(read_weights(reader, message, graph));
+    return read_nodes(reader, message->node, message->n_node, graph);
+}
+
+rn_status rn_onnx_read_function_body(rn_onnx_reader *reader, const RnOnnx__Function *message,
+                                     rn_source_graph *body)
+{
+    *body = (rn_source_graph){.input_count = message->n_input, .output_count = message->n_output};
+
+    RN_TRY(name_ports(reader, message->input, message->n_input, &body->inputs));
+    RN_TRY(name_ports(reader, message->output, message->n_output, &body->outputs));
+    return read_nodes(reader, message->node, message->n_node, body);
+}

@@ -1,0 +1,65 @@
+/*
+ * Turning unpacked protobuf messages into an rn_source. What these calls produce lives as long as
+ * the source, and holds no pointer into the messages.
+ */
+#ifndef RN_ONNX_READER_H
+#define RN_ONNX_READER_H
+
+#include "ops/model/source.h"
+#include "proto/onnx.pb-c.h"
+#include "runtime/base/table.h"
+
+typedef struct {
+    rn_source *source;
+    rn_arena scratch; /* the messages, and all else that ends with the load */
+    rn_mapping file;
+
+    const char *path;        /* NULL for a model in memory */
+    const char *data_folder; /* for a model in memory; may be NULL */
+    rn_table data_files;
+
+    size_t densified_bytes;
+    bool has_lost_a_string; /* for lack of memory; checked once, at the end */
+} rn_onnx_reader;
+
+/* Copies. NULL becomes "", and so does a string that there is no memory for. */
+const char *rn_onnx_keep_string(rn_onnx_reader *reader, const char *string);
+
+/* The same. The string ends at the first NUL among the bytes, if there is one. */
+const char *rn_onnx_keep_bytes(rn_onnx_reader *reader, ProtobufCBinaryData bytes);
+
+/* The same, with "" for either spelling of the default domain. */
+const char *rn_onnx_keep_domain(rn_onnx_reader *reader, const char *domain);
+
+/* Fails, with the type's name, on an element type that this build lacks. */
+RN_MUST_CHECK rn_status rn_onnx_read_dtype(int32_t number, rn_dtype *dtype);
+
+/* The data stays in its file wherever it has the right form there, so it may be unaligned. */
+RN_MUST_CHECK rn_status rn_onnx_read_tensor(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
+                                            rn_tensor *tensor);
+
+/* Makes the tensor dense. */
+RN_MUST_CHECK rn_status rn_onnx_read_sparse_tensor(rn_onnx_reader *reader,
+                                                   const RnOnnx__SparseTensor *message,
+                                                   rn_tensor *tensor);
+
+/* Points a described tensor at its bytes in another file. */
+RN_MUST_CHECK rn_status rn_onnx_read_external_data(rn_onnx_reader *reader,
+                                                   const RnOnnx__Tensor *message,
+                                                   rn_tensor *tensor);
+
+RN_MUST_CHECK rn_status rn_onnx_read_attrs(rn_onnx_reader *reader,
+                                           RnOnnx__Attribute *const *messages, size_t count,
+                                           const rn_attr **attrs);
+
+RN_MUST_CHECK rn_status rn_onnx_read_graph(rn_onnx_reader *reader, const RnOnnx__Graph *message,
+                                           rn_source_graph *graph);
+
+RN_MUST_CHECK rn_status rn_onnx_read_function_body(rn_onnx_reader *reader,
+                                                   const RnOnnx__Function *message,
+                                                   rn_source_graph *body);
+
+/* Fills in the reader's source. */
+RN_MUST_CHECK rn_status rn_onnx_read_model(rn_onnx_reader *reader, const RnOnnx__Model *message);
+
+#endif

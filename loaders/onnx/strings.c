@@ -1,0 +1,30 @@
+/* Copies strings out of the messages, which do not outlast the load. */
+#include "loaders/onnx/reader.h"
+
+#include <string.h>
+
+const char *rn_onnx_keep_bytes(rn_onnx_reader *reader, ProtobufCBinaryData bytes)
+{
+    if (bytes.len == 0) {
+        return "";
+    }
+
+    char *copy = RN_ARENA_NEW(&reader->source->arena, char, bytes.len + 1);
+    if (copy == NULL) {
+        reader->has_lost_a_string = true;
+        return "";
+    }
+    return memcpy(copy, bytes.data, bytes.len);
+}
+
+const char *rn_onnx_keep_string(rn_onnx_reader *reader, const char *string)
+{
+    ProtobufCBinaryData bytes = {string != NULL ? strlen(string) : 0, (uint8_t *)string};
+    return rn_onnx_keep_bytes(reader, bytes);
+}
+
+const char *rn_onnx_keep_domain(rn_onnx_reader *reader, const char *domain)
+{
+    bool is_default = domain == NULL || strcmp(domain, "ai.onnx") == 0;
+    return is_default ? "" : rn_onnx_keep_string(reader, domain);
+}
