@@ -18,7 +18,10 @@
 #define LIBRARY_NAME "libopenblas.so.0"
 
 enum {
-    REASON_CAPACITY = 256
+    REASON_CAPACITY = 256,
+
+    /* Multiply-adds that are worth a call on another thread. */
+    WORK_PER_TASK = 1 << 18,
 };
 
 static struct {
@@ -111,32 +114,52 @@ rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k)
     return RN_OK;
 }
 
-void rn_blas_multiply(const rn_blas_product *product)
+static void multiply_rows(void *context, size_t begin, size_t end, int thread)
 {
-    blasint m = (blasint)product->m;
+    (void)thread;
+    const rn_blas_product *product = context;
+    size_t size = product->is_double ? sizeof(double) : sizeof(float);
+    const void *left = (const char *)product->left + begin * product->k * size;
+    void *output = (char *)product->output + begin * product->n * size;
+
+    blasint m = (blasint)(end - begin);
     blasint n = (blasint)product->n;
     blasint k = (blasint)product->k;
-    if (m == 0 || n == 0) {
+
+    /* A stride of 0 would make OpenBLAS print a complaint. */
+    blasint left_stride = RN_MAX(k, 1);
+    blasint right_stride = product->right_transposed ? left_stride : n;
+    enum CBLAS_TRANSPOSE right_order = product->right_transposed ? CblasTrans : CblasNoTrans;
+
+    if (product->is_double) {
+        blas.dgemm(CblasRowMajor, CblasNoTrans, right_order, m, n, k, 1.0, left, left_stride,
+                   product->right, right_stride, 0.0, output, n);
+    } else {
+        blas.sgemm(CblasRowMajor, CblasNoTrans, right_order, m, n, k, 1.0f, left, left_stride,
+                   product->right, right_stride, 0.0f, output, n);
+    }
+}
+
+void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
+{
+    if (product->n == 0) {
         return;
     }
 
-    /* A stride of 0 would make OpenBLAS print a complaint. */
-    blasint left_stride = product->left_transposed ? m : RN_MAX(k, 1);
-    blasint right_stride = product->right_transposed ? RN_MAX(k, 1) : n;
-    enum CBLAS_TRANSPOSE left_order = product->left_transposed ? CblasTrans : CblasNoTrans;
-    enum CBLAS_TRANSPOSE right_order = product->right_transposed ? CblasTrans : CblasNoTrans;
+    if (pool != NULL && !rn_blas_suits_pool()) {
+        pool = NULL;
+    }
+
+    /* Each call packs the right operand anew, so a thread gets one share and not several. */
+    size_t share = product->m / (size_t)rn_pool_size(pool);
+    size_t worthwhile = WORK_PER_TASK / RN_MAX(product->n * product->k, 1);
+    rn_blas_product job = *product;
 
     if (!blas.is_thread_safe) {
         pthread_mutex_lock(&serial_lock);
     }
 
-    if (product->is_double) {
-        blas.dgemm(CblasRowMajor, left_order, right_order, m, n, k, 1.0, product->left, left_stride,
-                   product->right, right_stride, 0.0, product->output, n);
-    } else {
-        blas.sgemm(CblasRowMajor, left_order, right_order, m, n, k, 1.0f, product->left,
-                   left_stride, product->right, right_stride, 0.0f, product->output, n);
-    }
+    rn_pool_for(pool, job.m, RN_MAX(share, worthwhile), multiply_rows, &job);
 
     if (!blas.is_thread_safe) {
         pthread_mutex_unlock(&serial_lock);

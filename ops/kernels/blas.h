@@ -2,7 +2,7 @@
 #ifndef RN_KERNELS_BLAS_H
 #define RN_KERNELS_BLAS_H
 
-#include "runtime/base/status.h"
+#include "runtime/base/pool.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,10 +16,7 @@ typedef struct rn_blas_product {
     const void *left;
     const void *right;
     void *output;
-
-    /* The operand is stored as its transpose. */
-    bool left_transposed;
-    bool right_transposed;
+    bool right_transposed; /* it is stored as [n, k] */
 } rn_blas_product;
 
 /* Loads OpenBLAS, or fails with RN_UNSUPPORTED and says how to get it. */
@@ -31,7 +28,10 @@ bool rn_blas_suits_pool(void);
 /* Fails with RN_LIMIT if OpenBLAS cannot take a product of these sizes. */
 RN_MUST_CHECK rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k);
 
-/* Only after rn_blas_require and rn_blas_check_sizes have succeeded. Sizes may be 0. */
-void rn_blas_multiply(const rn_blas_product *product);
+/*
+ * Only after rn_blas_require and rn_blas_check_sizes have succeeded. Sizes may be 0. The rows are
+ * shared among the pool's threads if OpenBLAS suits that.
+ */
+void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product);
 
 #endif

@@ -263,8 +263,7 @@ static void locate(const void *context, size_t first, rn_gemm_rows *rows, int th
     rows->inputs = (const float **)((char *)space + job->layout.pointers_offset);
     rows->segment_length = (size_t)segment_span(job) * (shape->in_channels / shape->groups);
 
-    row_line line;
-    line.problem = job->problems;
+    row_line line = {.problem = job->problems};
     find_grid(job, line.problem, &line.grid);
 
     for (line.first_row = 0; line.first_row < rows->count; line.first_row += (size_t)line.length) {
@@ -273,7 +272,7 @@ static void locate(const void *context, size_t first, rn_gemm_rows *rows, int th
             find_grid(job, ++line.problem, &line.grid);
         }
 
-        line.image = rn_box_point(first, line.grid.count, last + 1, line.point);
+        line.image = rn_box_point(first, line.grid.count, shape->taps.rank, line.point);
         line.length = RN_MIN(line.grid.count[last] - line.point[last],
                              (int64_t)(rows->count - line.first_row));
         first += (size_t)line.length;

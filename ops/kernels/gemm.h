@@ -42,6 +42,10 @@ typedef struct rn_gemm_problem {
 /* The rows of all the problems share tiles, so many small ones cost what one large one does. */
 void rn_gemm_run(const rn_gemm *gemm, const rn_gemm_problem *problems, size_t count);
 
+/* Applies an epilogue to a dense product that was computed elsewhere. `residual` may be NULL. */
+void rn_epilogue_apply(const rn_kernels *kernels, const rn_epilogue *epilogue, float *output,
+                       const float *residual, size_t rows, size_t columns);
+
 /* The rest is for operations whose rows lie scattered, such as convolution. */
 
 enum {

@@ -7,7 +7,7 @@
 #include "runtime/base/pool.h"
 
 typedef enum rn_pooling_kind {
-    RN_POOLING_MAX,            /* ignores NaN; a window with no number gives -FLT_MAX */
+    RN_POOLING_MAX,            /* ignores NaN; a window with no input gives -FLT_MAX */
     RN_POOLING_AVERAGE,        /* a window with no input gives 0 */
     RN_POOLING_PADDED_AVERAGE, /* counts the padding, but not what lies beyond `pads_after` */
     RN_POOLING_L1,

@@ -4,6 +4,7 @@
 #include "ops/kernels/simd/simd.h"
 
 #include <float.h>
+#include <math.h>
 
 enum {
     /* Enough independent sums to hide an addition's latency. */
@@ -50,10 +51,11 @@ VEC_INLINE void reduce_channels(rn_pooling_kind kind, window at, size_t channel,
     const rn_pooling_box *box = at.box;
     int last = box->rank - 1;
 
+    float lowest = box->is_empty ? -FLT_MAX : -INFINITY;
     vec totals[WIDE_VECTORS];
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        totals[v] = vec_splat(kind == RN_POOLING_MAX ? -FLT_MAX : 0.0f);
+        totals[v] = vec_splat(kind == RN_POOLING_MAX ? lowest : 0.0f);
     }
 
     int64_t tap[RN_MAX_WINDOW_RANK] = {0};

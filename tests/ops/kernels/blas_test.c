@@ -6,16 +6,16 @@
 
 #include <math.h>
 
-static void either_operand_may_be_transposed(void)
+static void the_right_operand_may_be_transposed(void)
 {
-    static const double left[2][6] = {{1, 2, 3, 4, 5, 6}, {1, 4, 2, 5, 3, 6}};
+    static const double left[6] = {1, 2, 3, 4, 5, 6};
     static const double right[2][6] = {{1, 0, 0, 1, 2, -1}, {1, 0, 2, 0, 1, -1}};
     REQUIRE_OK(rn_blas_require());
 
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 2; i++) {
         double output[4] = {NAN, NAN, NAN, NAN};
-        rn_blas_product product = {true, 2, 2, 3, left[i / 2], right[i % 2], output, i / 2, i % 2};
-        rn_blas_multiply(&product);
+        rn_blas_product product = {true, 2, 2, 3, left, right[i], output, i};
+        rn_blas_multiply(NULL, &product);
         CU_ASSERT(output[0] == 7 && output[1] == -1 && output[2] == 16 && output[3] == -1);
     }
 }
@@ -25,7 +25,9 @@ static void an_empty_sum_is_zero(void)
     REQUIRE_OK(rn_blas_require());
 
     float output[2] = {NAN, NAN};
-    rn_blas_multiply(&(rn_blas_product){.m = 1, .n = 2, .k = 0, .output = output});
+    rn_blas_multiply(
+        NULL, &(rn_blas_product){
+                  .m = 1, .n = 2, .k = 0, .left = output, .right = output, .output = output});
     CU_ASSERT(output[0] == 0 && output[1] == 0);
 }
 
@@ -44,8 +46,8 @@ static void square_a_constant_matrix(void *context, size_t task, int thread)
         input[i] = value;
     }
 
-    rn_blas_multiply(
-        &(rn_blas_product){false, SIDE, SIDE, SIDE, input, input, output, false, false});
+    rn_blas_multiply(NULL,
+                     &(rn_blas_product){false, SIDE, SIDE, SIDE, input, input, output, false});
 
     bool *is_wrong = context;
     for (int i = 0; i < SIDE * SIDE; i++) {
@@ -78,7 +80,7 @@ static void sizes_beyond_an_int_are_refused(void)
 }
 
 const test_case test_cases[] = {
-    TEST(either_operand_may_be_transposed),
+    TEST(the_right_operand_may_be_transposed),
     TEST(an_empty_sum_is_zero),
     TEST(threads_may_multiply_at_once),
     TEST(sizes_beyond_an_int_are_refused),

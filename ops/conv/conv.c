@@ -1,0 +1,222 @@
+/* Conv and ConvTranspose. */
+#include "ops/conv/conv.h"
+
+#include "ops/conv/staging.h"
+#include "ops/conv/unfolded.h"
+#include "ops/operators.h"
+
+enum {
+    /* Each combination of remainders by the strides is a product of its own. */
+    MAX_PHASES = 1 << 20
+};
+
+static const rn_attr_spec conv_attrs[] = {
+    RN_WINDOW_ATTRS,
+    RN_ATTR_INT(rn_conv_params, group, 1),
+    {0},
+};
+
+static const rn_attr_spec conv_transpose_attrs[] = {
+    RN_WINDOW_ATTRS,
+    RN_ATTR_INT(rn_conv_params, group, 1),
+    RN_ATTR_INT_LIST(rn_window, output_padding),
+    RN_ATTR_INT_LIST(rn_window, output_shape),
+    {0},
+};
+
+/* Axis 0 of the weights spans all the groups, and axis 1 just one. */
+static rn_status check_weights(const rn_conv_params *params, const rn_fact *weights)
+{
+    if (weights->rank < 3) {
+        return RN_FAIL(RN_INVALID_MODEL, "the weights need two channel axes and a spatial axis");
+    }
+
+    int64_t channels = rn_dim_is_int(weights->shape[0]) ? weights->shape[0].constant : 0;
+    if (params->group < 1 || params->group > INT32_MAX || channels % params->group != 0) {
+        return RN_FAIL(RN_INVALID_MODEL,
+                       "axis 0 of the weights cannot be split into %" PRId64 " groups",
+                       params->group);
+    }
+
+    for (int axis = 2; axis < weights->rank; axis++) {
+        if (rn_dim_is(weights->shape[axis], 0)) {
+            return RN_FAIL(RN_INVALID_MODEL, "the kernel is empty");
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_conv_describe(const rn_op *op, const rn_conv_params *params, const rn_fact *weights,
+                           rn_conv_shape *shape)
+{
+    RN_TRY(check_weights(params, weights));
+    RN_TRY(rn_window_taps(&params->window, weights->rank - 2, weights->shape + 2, &shape->taps));
+
+    size_t outer = (size_t)weights->shape[0].constant;
+    size_t inner = rn_size_mul((size_t)weights->shape[1].constant, (size_t)params->group);
+    shape->groups = (size_t)params->group;
+    shape->transposed = rn_window_kind_of(op) == RN_WINDOW_TRANSPOSED;
+    shape->in_channels = shape->transposed ? outer : inner;
+    shape->out_channels = shape->transposed ? inner : outer;
+
+    if (shape->transposed && rn_box_volume(shape->taps.strides, shape->taps.rank) > MAX_PHASES) {
+        return RN_FAIL(RN_LIMIT, "the product of the strides may be at most %d", MAX_PHASES);
+    }
+    return RN_OK;
+}
+
+static rn_status conv_infer(rn_infer *ctx)
+{
+    const rn_conv_params *params = ctx->params;
+    const rn_fact *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
+    const rn_fact *bias = ctx->inputs[RN_PRODUCT_BIAS];
+
+    rn_geometry geometry;
+    RN_TRY(check_weights(params, weights));
+    RN_TRY(rn_window_resolve(ctx, &geometry));
+
+    bool transposed = rn_window_kind_of(ctx->op) == RN_WINDOW_TRANSPOSED;
+    rn_dim inner = rn_dim_affine(ctx->dims, weights->shape[1], params->group, 0);
+    rn_dim in_channels = transposed ? weights->shape[0] : inner;
+    rn_dim out_channels = transposed ? inner : weights->shape[0];
+
+    RN_REQUIRE(ctx, rn_infer_may_equal(ctx, geometry.channels, in_channels),
+               "the input does not have the number of channels that the weights take with group = "
+               "%" PRId64,
+               params->group);
+    RN_REQUIRE(ctx,
+               bias == NULL ||
+                   (bias->rank == 1 && rn_infer_may_equal(ctx, bias->shape[0], out_channels)),
+               "the bias must have one element for each output channel");
+
+    RN_TRY(rn_window_infer_output(ctx, 0, ctx->inputs[0]->dtype, &geometry, out_channels));
+    return rn_infer_check_residual(ctx);
+}
+
+static const void *pack_constant(const rn_prepare *ctx, const void *shape, const void *weights,
+                                 void *memory)
+{
+    return rn_conv_pack(ctx->machine->kernels, ctx->machine->pool, shape, weights, memory);
+}
+
+static rn_status conv_prepare(rn_prepare *ctx)
+{
+    if (!rn_prepare_can_pack(ctx)) {
+        return RN_OK;
+    }
+
+    rn_conv_shape shape;
+    RN_TRY(rn_conv_describe(ctx->op, ctx->params, ctx->inputs[RN_PRODUCT_WEIGHTS], &shape));
+    return rn_prepare_packed(ctx, rn_conv_packed_size(ctx->machine->kernels, &shape), pack_constant,
+                             &shape);
+}
+
+typedef struct {
+    rn_conv_shape shape;
+    rn_window_problem problem;
+    bool is_unfolded;
+
+    rn_stage input;
+    rn_stage residual;
+    rn_stage output;
+
+    /* Offsets in the scratch. */
+    size_t packed;
+    size_t workspace;
+} conv_plan;
+
+static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
+{
+    const rn_machine *machine = ctx->machine;
+    rn_dtype dtype = ctx->outputs[0]->dtype;
+    size_t size = 0;
+
+    plan->is_unfolded =
+        ctx->prepared == NULL && (dtype == RN_F64 || rn_machine_wants_blas(machine));
+    if (plan->is_unfolded) {
+        RN_TRY(rn_unfolded_plan(&plan->shape, dtype, &size));
+    } else {
+        size_t positions =
+            plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);
+        size = rn_conv_scratch_size(&plan->shape, positions, rn_pool_size(machine->pool));
+
+        if (ctx->prepared == NULL) {
+            plan->packed =
+                rn_plan_scratch(ctx, rn_conv_packed_size(machine->kernels, &plan->shape));
+        }
+    }
+
+    plan->workspace = rn_plan_scratch(ctx, size);
+    return RN_OK;
+}
+
+static rn_status conv_plan_run(rn_plan *ctx)
+{
+    conv_plan *plan = RN_PLAN_NEW(ctx, conv_plan, 1);
+    if (plan == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    const rn_fact *weights = ctx->infer->inputs[RN_PRODUCT_WEIGHTS];
+    rn_geometry geometry;
+    RN_TRY(rn_window_resolve(ctx->infer, &geometry));
+    RN_TRY(rn_conv_describe(ctx->op, ctx->params, weights, &plan->shape));
+
+    plan->problem = rn_geometry_problem(&geometry);
+    plan->input = rn_stage_plan(ctx, ctx->inputs[RN_PRODUCT_INPUT]);
+    plan->residual = rn_stage_plan(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL]);
+    plan->output = rn_stage_plan(ctx, ctx->outputs[0]);
+    ctx->plan = plan;
+
+    const int64_t *sizes =
+        plan->shape.transposed ? plan->problem.input_size : plan->problem.output_size;
+    size_t positions = plan->problem.batch * rn_box_volume(sizes, geometry.taps.rank);
+    ctx->flops = 2.0 * (double)positions * (double)rn_fact_count(weights);
+    return plan_workspace(ctx, plan);
+}
+
+static rn_status conv_run(const rn_run *ctx)
+{
+    const rn_conv_params *params = ctx->params;
+    const conv_plan *plan = ctx->plan;
+    const rn_machine *machine = ctx->machine;
+    rn_epilogue epilogue = rn_fused_epilogue(ctx, &params->fused);
+
+    rn_window_problem problem = plan->problem;
+    problem.input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]);
+    problem.residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]);
+    problem.output = rn_stage_output(ctx, plan->output, ctx->outputs[0]);
+
+    const rn_tensor *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
+    if (plan->is_unfolded) {
+        rn_unfolded_run(machine, &plan->shape, weights, &epilogue, &problem,
+                        ctx->scratch + plan->workspace);
+    } else {
+        const rn_conv *conv = ctx->prepared;
+        if (conv == NULL) {
+            conv = rn_conv_pack(machine->kernels, machine->pool, &plan->shape, weights->data,
+                                ctx->scratch + plan->packed);
+        }
+        rn_conv_run(conv, machine->pool, &epilogue, &problem, 1, ctx->scratch + plan->workspace);
+    }
+
+    rn_stage_finish(ctx, plan->output, ctx->outputs[0]);
+    return RN_OK;
+}
+
+#define CONVOLUTION(kind, specs)                                                                   \
+    .flags = RN_OP_PURE, .compute = RN_COMPUTE_WIDE,                                               \
+    RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},                           \
+                 {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}), \
+    RN_OP_PARAMS(rn_conv_params, specs), .data = &(const rn_window_kind){kind},                    \
+    .infer = conv_infer, .prepare = conv_prepare, .plan = conv_plan_run, .run = conv_run
+
+const rn_op rn_op_conv = {
+    .name = "Conv",
+    CONVOLUTION(RN_WINDOW_CONV, conv_attrs),
+};
+
+const rn_op rn_op_conv_transpose = {
+    .name = "ConvTranspose",
+    CONVOLUTION(RN_WINDOW_TRANSPOSED, conv_transpose_attrs),
+};

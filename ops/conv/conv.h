@@ -1,0 +1,19 @@
+/* The params of Conv and ConvTranspose. What they prepare is an rn_conv. */
+#ifndef RN_CONV_CONV_H
+#define RN_CONV_CONV_H
+
+#include "ops/conv/window.h"
+#include "ops/kernels/conv.h"
+#include "ops/linalg/fused.h"
+
+typedef struct {
+    rn_window window;
+    int64_t group;
+    rn_fused fused;
+} rn_conv_params;
+
+/* Fails on weights, whose shape must be fixed, that do not suit the attributes. */
+RN_MUST_CHECK rn_status rn_conv_describe(const rn_op *op, const rn_conv_params *params,
+                                         const rn_fact *weights, rn_conv_shape *shape);
+
+#endif

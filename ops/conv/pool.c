@@ -1,0 +1,251 @@
+/* MaxPool, AveragePool, LpPool and their global forms. */
+#include "ops/conv/pool.h"
+
+#include "ops/conv/staging.h"
+#include "ops/operators.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    VALUES,
+    INDICES
+};
+
+typedef struct {
+    rn_window_kind window;
+    rn_pooling_kind pooling; /* L1 stands for any norm */
+} pool_traits;
+
+#define POOL_ATTRS RN_WINDOW_ATTRS, RN_ATTR_BOOL(rn_window, ceil_mode, false)
+
+static const rn_attr_spec max_pool_attrs[] = {
+    POOL_ATTRS,
+    RN_ATTR_BOOL(rn_pool_params, storage_order, false),
+    {0},
+};
+
+static const rn_attr_spec average_pool_attrs[] = {
+    POOL_ATTRS,
+    RN_ATTR_BOOL(rn_pool_params, count_include_pad, false),
+    {0},
+};
+
+static const rn_attr_spec lp_pool_attrs[] = {
+    POOL_ATTRS,
+    RN_ATTR_INT(rn_pool_params, p, 2),
+    {0},
+};
+
+static const rn_attr_spec global_lp_pool_attrs[] = {
+    RN_ATTR_INT(rn_pool_params, p, 2),
+    {0},
+};
+
+static bool is_norm(const rn_op *op)
+{
+    return ((const pool_traits *)op->data)->pooling == RN_POOLING_L1;
+}
+
+bool rn_pool_kind(const rn_op *op, const rn_pool_params *params, rn_pooling_kind *kind)
+{
+    *kind = ((const pool_traits *)op->data)->pooling;
+    if (params->count_include_pad) {
+        *kind = RN_POOLING_PADDED_AVERAGE;
+    }
+    if (params->p == 2) {
+        *kind = RN_POOLING_L2;
+    }
+    return params->p <= 2;
+}
+
+static rn_status pool_infer(rn_infer *ctx)
+{
+    const rn_pool_params *params = ctx->params;
+    RN_REQUIRE(ctx, !is_norm(ctx->op) || params->p >= 1, "attribute \"p\" must be positive");
+
+    rn_geometry geometry;
+    RN_TRY(rn_window_resolve(ctx, &geometry));
+    RN_TRY(
+        rn_window_infer_output(ctx, VALUES, ctx->inputs[0]->dtype, &geometry, geometry.channels));
+    return rn_window_infer_output(ctx, INDICES, RN_I64, &geometry, geometry.channels);
+}
+
+typedef struct {
+    rn_pooling pooling;
+    rn_window_problem problem;
+    bool has_kernel;
+
+    rn_stage input;
+    rn_stage values;
+    rn_stage indices;
+} pool_plan;
+
+static rn_status pool_plan_run(rn_plan *ctx)
+{
+    pool_plan *plan = RN_PLAN_NEW(ctx, pool_plan, 1);
+    if (plan == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_geometry geometry;
+    RN_TRY(rn_window_resolve(ctx->infer, &geometry));
+    plan->problem = rn_geometry_problem(&geometry);
+    plan->pooling.taps = geometry.taps;
+    plan->pooling.channels = (size_t)geometry.channels.constant;
+
+    const rn_tensor *indices = ctx->output_count > INDICES ? ctx->outputs[INDICES] : NULL;
+    plan->has_kernel = rn_pool_kind(ctx->op, ctx->params, &plan->pooling.kind) &&
+                       ctx->inputs[0]->dtype == RN_F32 && indices == NULL;
+
+    plan->input = rn_stage_plan(ctx, ctx->inputs[0]);
+    plan->values = rn_stage_plan(ctx, ctx->outputs[VALUES]);
+    plan->indices = rn_stage_plan(ctx, indices);
+
+    ctx->plan = plan;
+    ctx->flops = (double)rn_fact_count(&ctx->infer->outputs[VALUES]) *
+                 (double)rn_box_volume(geometry.taps.kernel, geometry.taps.rank);
+    return RN_OK;
+}
+
+typedef struct {
+    double value;
+    int64_t position; /* of the first maximum, or -1 */
+} pooled;
+
+/* One channel of one window, in doubles, which hold every type that a pool takes. */
+static pooled pool_plainly(const rn_run *ctx, const rn_pooling_box *box, const rn_tensor *input,
+                           size_t first)
+{
+    const rn_pooling *pooling = &((const pool_plan *)ctx->plan)->pooling;
+    double p = (double)((const rn_pool_params *)ctx->params)->p;
+    pooled largest = {-FLT_MAX, -1};
+    double sum = 0;
+
+    int64_t tap[RN_MAX_WINDOW_RANK] = {0};
+    for (bool more = !box->is_empty; more; more = rn_box_step(tap, box->sizes, box->rank)) {
+        int64_t position = rn_pooling_tap_position(box, tap, box->rank);
+        double x = rn_tensor_real(input, first + (size_t)position * pooling->channels);
+
+        sum += p > 0 ? pow(fabs(x), p) : x;
+        if (largest.position < 0 || x > largest.value) {
+            largest = (pooled){isnan(x) ? -INFINITY : x, position};
+        }
+    }
+
+    if (pooling->kind == RN_POOLING_MAX) {
+        return largest;
+    }
+    return (pooled){p > 0 ? pow(sum, 1 / p) : sum / box->divisor, -1};
+}
+
+/* An index into the flattened channels-first input. `plane` counts images and channels. */
+static int64_t flat_index(const rn_run *ctx, size_t plane, int64_t position)
+{
+    const pool_plan *plan = ctx->plan;
+    const int64_t *sizes = plan->problem.input_size;
+    int rank = plan->pooling.taps.rank;
+    if (position < 0) {
+        return -1;
+    }
+
+    if (((const rn_pool_params *)ctx->params)->storage_order) {
+        int64_t point[RN_MAX_WINDOW_RANK];
+        rn_box_point((size_t)position, sizes, rank, point);
+
+        position = 0;
+        for (int axis = rank - 1; axis >= 0; axis--) {
+            position = position * sizes[axis] + point[axis];
+        }
+    }
+    return (int64_t)(plane * rn_box_volume(sizes, rank)) + position;
+}
+
+/* For the types, norms and indices that the kernels lack. Either output may be NULL. */
+static void run_plainly(const rn_run *ctx, const rn_tensor *input, char *values, int64_t *indices)
+{
+    const pool_plan *plan = ctx->plan;
+    const rn_window_problem *problem = &plan->problem;
+    int rank = plan->pooling.taps.rank;
+    size_t channels = plan->pooling.channels;
+    size_t image_size = rn_box_volume(problem->input_size, rank) * channels;
+    size_t positions = problem->batch * rn_box_volume(problem->output_size, rank);
+
+    for (size_t position = 0; position < positions; position++) {
+        int64_t point[RN_MAX_WINDOW_RANK];
+        size_t image = rn_box_point(position, problem->output_size, rank, point);
+        rn_pooling_box box;
+        rn_pooling_find_box(&plan->pooling, problem, point, &box);
+
+        for (size_t channel = 0; channel < channels; channel++) {
+            pooled result = pool_plainly(ctx, &box, input, image * image_size + channel);
+            size_t element = position * channels + channel;
+
+            if (values != NULL) {
+                rn_convert(values + element * rn_dtype_size(input->dtype), input->dtype,
+                           &result.value, RN_F64, 1);
+            }
+            if (indices != NULL) {
+                indices[element] = flat_index(ctx, image * channels + channel, result.position);
+            }
+        }
+    }
+}
+
+static rn_status pool_run(const rn_run *ctx)
+{
+    const pool_plan *plan = ctx->plan;
+    const rn_tensor *indices = ctx->output_count > INDICES ? ctx->outputs[INDICES] : NULL;
+    const void *input = rn_stage_input(ctx, plan->input, ctx->inputs[0]);
+    void *values = rn_stage_output(ctx, plan->values, ctx->outputs[VALUES]);
+
+    if (plan->has_kernel) {
+        rn_window_problem problem = plan->problem;
+        problem.input = input;
+        problem.output = values;
+        rn_pooling_run(ctx->machine->kernels, ctx->machine->pool, &plan->pooling, &problem);
+    } else {
+        rn_tensor staged = {.dtype = ctx->inputs[0]->dtype, .data = (void *)input};
+        run_plainly(ctx, &staged, values, rn_stage_output(ctx, plan->indices, indices));
+    }
+
+    rn_stage_finish(ctx, plan->values, ctx->outputs[VALUES]);
+    rn_stage_finish(ctx, plan->indices, indices);
+    return RN_OK;
+}
+
+#define POOL(window_kind, pooling_kind, dtypes, specs)                                            \
+    .flags = RN_OP_PURE, .compute = RN_COMPUTE_WIDE, RN_OP_INPUTS({dtypes, 0}),                   \
+    RN_OP_PARAMS(rn_pool_params, specs), .data = &(const pool_traits){window_kind, pooling_kind}, \
+    .infer = pool_infer, .plan = pool_plan_run, .run = pool_run
+
+const rn_op rn_op_max_pool = {
+    .name = "MaxPool",
+    .max_outputs = 2,
+    POOL(RN_WINDOW_POOL, RN_POOLING_MAX, RN_FLOATS | RN_SET(RN_I8) | RN_SET(RN_U8), max_pool_attrs),
+};
+
+const rn_op rn_op_average_pool = {
+    .name = "AveragePool",
+    POOL(RN_WINDOW_POOL, RN_POOLING_AVERAGE, RN_FLOATS, average_pool_attrs),
+};
+
+const rn_op rn_op_lp_pool = {
+    .name = "LpPool",
+    POOL(RN_WINDOW_POOL, RN_POOLING_L1, RN_FLOATS, lp_pool_attrs),
+};
+
+const rn_op rn_op_global_max_pool = {
+    .name = "GlobalMaxPool",
+    POOL(RN_WINDOW_GLOBAL, RN_POOLING_MAX, RN_FLOATS, NULL),
+};
+
+const rn_op rn_op_global_average_pool = {
+    .name = "GlobalAveragePool",
+    POOL(RN_WINDOW_GLOBAL, RN_POOLING_AVERAGE, RN_FLOATS, NULL),
+};
+
+const rn_op rn_op_global_lp_pool = {
+    .name = "GlobalLpPool",
+    POOL(RN_WINDOW_GLOBAL, RN_POOLING_L1, RN_FLOATS, global_lp_pool_attrs),
+};

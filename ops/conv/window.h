@@ -1,0 +1,88 @@
+/* The window that convolutions and pools slide over their input: its attributes and geometry. */
+#ifndef RN_CONV_WINDOW_H
+#define RN_CONV_WINDOW_H
+
+#include "ops/kernels/window.h"
+#include "runtime/graph/op.h"
+
+typedef enum {
+    RN_PAD_NOTSET,
+    RN_PAD_VALID,
+    RN_PAD_SAME_UPPER,
+    RN_PAD_SAME_LOWER,
+} rn_auto_pad;
+
+extern const char *const rn_auto_pad_names[];
+
+/* The first member of the params of every operator in this folder. An empty list is a default. */
+typedef struct {
+    rn_auto_pad auto_pad;
+    rn_int_list kernel_shape;
+    rn_int_list strides;
+    rn_int_list dilations;
+    rn_int_list pads;
+    bool ceil_mode;             /* pools only */
+    rn_int_list output_padding; /* ConvTranspose only */
+    rn_int_list output_shape;   /* ConvTranspose only */
+
+    /* Set by the layout rule: the input, the output and any residual are [N, spatial..., C]. */
+    bool channels_last;
+} rn_window;
+
+#define RN_WINDOW_ATTRS                                                                  \
+    RN_ATTR_CHOICE(rn_window, auto_pad, rn_auto_pad_names),                              \
+        RN_ATTR_INT_LIST(rn_window, kernel_shape), RN_ATTR_INT_LIST(rn_window, strides), \
+        RN_ATTR_INT_LIST(rn_window, dilations), RN_ATTR_INT_LIST(rn_window, pads)
+
+/* What the `data` of each of these operators begins with. */
+typedef enum {
+    RN_WINDOW_CONV,
+    RN_WINDOW_TRANSPOSED,
+    RN_WINDOW_POOL,
+    RN_WINDOW_GLOBAL,
+} rn_window_kind;
+
+static inline rn_window_kind rn_window_kind_of(const rn_op *op)
+{
+    return *(const rn_window_kind *)op->data;
+}
+
+static inline int rn_window_channel_axis(const rn_window *window, int tensor_rank)
+{
+    return window->channels_last ? tensor_rank - 1 : 1;
+}
+
+static inline int rn_window_first_spatial_axis(const rn_window *window)
+{
+    return window->channels_last ? 1 : 2;
+}
+
+/*
+ * Checks the attributes for `rank` spatial axes, and fills in their defaults. `kernel` may be NULL
+ * for the attribute's. Where its size is a formula, that in `taps` is 0.
+ */
+RN_MUST_CHECK rn_status rn_window_taps(const rn_window *window, int rank, const rn_dim *kernel,
+                                       rn_taps *taps);
+
+/* With auto_pad, ceil_mode and output_shape resolved. The arrays are over the spatial axes. */
+typedef struct {
+    rn_taps taps;
+    rn_dim batch;
+    rn_dim channels; /* of the input */
+    rn_dim input[RN_MAX_WINDOW_RANK];
+    rn_dim output[RN_MAX_WINDOW_RANK];
+    rn_dim pads[RN_MAX_WINDOW_RANK];
+    rn_dim pads_after[RN_MAX_WINDOW_RANK];
+} rn_geometry;
+
+/* Works out the geometry of the node that is being inferred. Reads only its op, params and inputs.
+ */
+RN_MUST_CHECK rn_status rn_window_resolve(rn_infer *ctx, rn_geometry *geometry);
+
+RN_MUST_CHECK rn_status rn_window_infer_output(rn_infer *ctx, int index, rn_dtype dtype,
+                                               const rn_geometry *geometry, rn_dim channels);
+
+/* The sizes and pads of a geometry that is all integers. The pointers are left NULL. */
+rn_window_problem rn_geometry_problem(const rn_geometry *geometry);
+
+#endif

@@ -1,0 +1,64 @@
+/* What MatMul and the convolutions share: weights packed ahead, and work fused after the product.
+ */
+#include "ops/linalg/fused.h"
+
+rn_status rn_infer_check_residual(rn_infer *ctx)
+{
+    const rn_fact *residual = ctx->inputs[RN_PRODUCT_RESIDUAL];
+    const rn_fact *output = &ctx->outputs[0];
+    if (residual == NULL) {
+        return RN_OK;
+    }
+
+    bool fits = residual->rank == output->rank;
+    for (int axis = 0; fits && axis < output->rank; axis++) {
+        fits = rn_infer_may_equal(ctx, residual->shape[axis], output->shape[axis]);
+    }
+    RN_REQUIRE(ctx, fits, "the value that is added to the result has another shape");
+    return RN_OK;
+}
+
+const void *rn_optional_data(const rn_run *ctx, int index)
+{
+    return index < ctx->input_count && ctx->inputs[index] != NULL ? ctx->inputs[index]->data : NULL;
+}
+
+rn_epilogue rn_fused_epilogue(const rn_run *ctx, const rn_fused *fused)
+{
+    const float *bias = rn_optional_data(ctx, RN_PRODUCT_BIAS);
+    return (rn_epilogue){bias, fused->activation, fused->residual_last};
+}
+
+bool rn_machine_wants_blas(const rn_machine *machine)
+{
+    return machine->gemm == RN_GEMM_BLAS && !machine->is_streaming;
+}
+
+bool rn_prepare_can_pack(const rn_prepare *ctx)
+{
+    const rn_fact *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
+    return weights->data != NULL && rn_dtype_wide(weights->dtype) == RN_F32 &&
+           !rn_machine_wants_blas(ctx->machine);
+}
+
+rn_status rn_prepare_packed(rn_prepare *ctx, size_t size, rn_pack_fn *pack, const void *layout)
+{
+    const rn_fact *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
+    void *memory = rn_arena_allocate_bulk(ctx->arena, size);
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_buffer widened = {0};
+    if (weights->dtype != RN_F32) {
+        size_t count = (size_t)rn_fact_count(weights);
+        RN_TRY(
+            rn_buffer_reserve(&widened, &ctx->arena->allocator, rn_size_mul(count, sizeof(float))));
+        rn_convert(widened.data, RN_F32, weights->data, weights->dtype, count);
+    }
+
+    ctx->prepared = pack(ctx, layout, widened.data != NULL ? widened.data : weights->data, memory);
+    ctx->packed_inputs = 1U << RN_PRODUCT_WEIGHTS;
+    rn_buffer_release(&widened, &ctx->arena->allocator);
+    return RN_OK;
+}

@@ -1,0 +1,53 @@
+/* What MatMul and the convolutions share: weights packed ahead, and work fused after the product.
+ */
+#ifndef RN_LINALG_FUSED_H
+#define RN_LINALG_FUSED_H
+
+#include "ops/kernels/gemm.h"
+#include "runtime/graph/op.h"
+
+/*
+ * The inputs of all these operators. The bias has an element for each index of the output's
+ * channel axis, which for MatMul is the last. The residual has the output's shape.
+ */
+enum {
+    RN_PRODUCT_INPUT,
+    RN_PRODUCT_WEIGHTS,
+    RN_PRODUCT_BIAS,
+    RN_PRODUCT_RESIDUAL,
+    RN_PRODUCT_INPUT_COUNT,
+};
+
+/* Rules set this, and give a residual, only to nodes that compute in float32. */
+typedef struct {
+    rn_activation activation;
+    bool residual_last; /* it is added after the activation */
+} rn_fused;
+
+/*
+ * Call once the output is set. A rule fuses a residual whose shape is the same formula as the
+ * output's, but a file may give one name to sizes that differ.
+ */
+RN_MUST_CHECK rn_status rn_infer_check_residual(rn_infer *ctx);
+
+/* The data of an optional input, or NULL. */
+const void *rn_optional_data(const rn_run *ctx, int index);
+
+rn_epilogue rn_fused_epilogue(const rn_run *ctx, const rn_fused *fused);
+
+/* Whether all float32 products must go through OpenBLAS. */
+bool rn_machine_wants_blas(const rn_machine *machine);
+
+/* Whether the weights are constant, and the packed kernels will read them. */
+bool rn_prepare_can_pack(const rn_prepare *ctx);
+
+/* Packs `weights`, which are float32 at any alignment, into `memory`. Returns what `run` gets. */
+typedef const void *rn_pack_fn(const rn_prepare *ctx, const void *layout, const void *weights,
+                               void *memory);
+
+/* Calls `pack` with `layout` and `size` bytes of the model's memory, and sets the results of
+ * `prepare`. */
+RN_MUST_CHECK rn_status rn_prepare_packed(rn_prepare *ctx, size_t size, rn_pack_fn *pack,
+                                          const void *layout);
+
+#endif

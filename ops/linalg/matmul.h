@@ -1,0 +1,45 @@
+/* MatMul's params, none of which a file can set, and its phases, which Gemm runs too. */
+#ifndef RN_LINALG_MATMUL_H
+#define RN_LINALG_MATMUL_H
+
+#include "ops/linalg/fused.h"
+
+#define RN_MATMUL_DTYPES \
+    (RN_FLOATS | RN_SET(RN_I32) | RN_SET(RN_I64) | RN_SET(RN_U32) | RN_SET(RN_U64))
+
+/* All zeros is ONNX's MatMul. */
+typedef struct {
+    /* The operand, whose rank is at least 2, has its last two axes the other way round. */
+    bool transpose_left;
+    bool transpose_right;
+
+    /* A factor of the product, before the bias. Only for nodes that compute in float32. */
+    bool has_scale;
+    float scale;
+
+    rn_fused fused;
+} rn_matmul_params;
+
+typedef struct {
+    float alpha;
+    float beta;
+    bool trans_a;
+    bool trans_b;
+} rn_gemm_params;
+
+/* A prepared MatMul has an array of rn_weights, scaled, with one for each matrix of input 1. */
+
+RN_MUST_CHECK rn_status rn_matmul_infer(rn_infer *ctx, const rn_matmul_params *params);
+RN_MUST_CHECK rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params);
+
+/* Reads inputs 0 and 1. `residual` may be NULL. */
+void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *residual);
+
+/* The right operand's first matrix, given its last two sizes. A vector is [k, 1]. */
+rn_matrix rn_matmul_right_matrix(const rn_matmul_params *params, int64_t rows, int64_t columns);
+
+/* Packs one matrix of the right operand, and scales it. */
+rn_weights rn_matmul_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matmul_params *params,
+                          const rn_matrix *matrix, float *panels);
+
+#endif

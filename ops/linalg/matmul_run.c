@@ -1,0 +1,278 @@
+/* Plans and runs a batch of matrix products, on the engine that suits their type and size. */
+#include "ops/linalg/matmul.h"
+
+#include "ops/kernels/blas.h"
+#include "ops/linalg/transpose.h"
+#include "runtime/tensor/walker.h"
+
+#include <string.h>
+
+enum {
+    /* From this size on all three sides, OpenBLAS keeps up with packing an operand for one use. */
+    BLAS_SIDE = 512,
+
+    /* Multiply-adds that are worth waking a thread for. */
+    WORK_PER_TASK = 1 << 16,
+};
+
+typedef enum {
+    ENGINE_PACKED,
+    ENGINE_BLAS,
+    ENGINE_INTEGER,
+} engine;
+
+/* The operands of the walk over the batch, which counts matrices. */
+enum {
+    LEFT,
+    RIGHT
+};
+
+typedef struct {
+    rn_matmul_params params;
+    engine engine;
+    size_t element_size;
+    size_t m;
+    rn_matrix right;
+
+    rn_walk batch;
+    size_t count;
+    bool shares_batch; /* threads take whole products, not parts of each */
+
+    /* A workspace holds a transposed left operand, and then a packed right one. */
+    size_t left_size;
+    size_t workspace_size;
+    size_t workspaces;
+} matmul_plan;
+
+static engine choose_engine(const rn_plan *ctx, const matmul_plan *plan)
+{
+    rn_dtype dtype = ctx->outputs[0]->dtype;
+    if (dtype != RN_F32) {
+        return dtype == RN_F64 ? ENGINE_BLAS : ENGINE_INTEGER;
+    }
+
+    if (ctx->prepared != NULL || ctx->machine->is_streaming) {
+        return ENGINE_PACKED;
+    }
+
+    bool is_large =
+        plan->m >= BLAS_SIDE && plan->right.k >= BLAS_SIDE && plan->right.n >= BLAS_SIDE;
+    bool uses_blas = rn_machine_wants_blas(ctx->machine) || (is_large && rn_blas_suits_pool());
+    return uses_blas ? ENGINE_BLAS : ENGINE_PACKED;
+}
+
+static void plan_batch(const rn_plan *ctx, matmul_plan *plan)
+{
+    const rn_tensor *left = ctx->inputs[LEFT];
+    const rn_tensor *right = ctx->inputs[RIGHT];
+    int left_rank = RN_MAX(left->rank - 2, 0);
+    int right_rank = RN_MAX(right->rank - 2, 0);
+
+    /* With one right operand for all, the left ones are just more rows. */
+    if (rn_tensor_extent(right, 0, right_rank) == 1 && !plan->params.transpose_left) {
+        plan->m *= rn_tensor_extent(left, 0, left_rank);
+        left_rank = 0;
+        right_rank = 0;
+    }
+
+    rn_walk_init(&plan->batch, ctx->outputs[0]->shape, RN_MAX(left_rank, right_rank));
+    rn_walk_add_broadcast(&plan->batch, left->shape, left_rank);
+    rn_walk_add_broadcast(&plan->batch, right->shape, right_rank);
+    rn_walk_merge(&plan->batch);
+    plan->count = rn_walk_count(&plan->batch);
+}
+
+static void plan_threads(rn_plan *ctx, matmul_plan *plan)
+{
+    size_t threads = (size_t)rn_pool_size(ctx->machine->pool);
+    bool divides_well = plan->count % threads == 0 || plan->count >= 4 * threads;
+    plan->shares_batch = divides_well && plan->count > 1 && plan->engine != ENGINE_BLAS;
+
+    if (plan->params.transpose_left) {
+        plan->left_size =
+            rn_size_round_up(plan->m * plan->right.k * plan->element_size, RN_ALIGNMENT);
+    }
+
+    bool packs = plan->engine == ENGINE_PACKED && ctx->prepared == NULL;
+    size_t packed_size = packs ? rn_pack_size(ctx->machine->kernels, &plan->right) : 0;
+    plan->workspace_size = rn_size_add(plan->left_size, packed_size);
+    plan->workspaces =
+        rn_plan_scratch(ctx, rn_size_mul(plan->workspace_size, plan->shares_batch ? threads : 1));
+}
+
+rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)
+{
+    matmul_plan *plan = RN_PLAN_NEW(ctx, matmul_plan, 1);
+    if (plan == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    const rn_tensor *left = ctx->inputs[LEFT];
+    const rn_tensor *right = ctx->inputs[RIGHT];
+    int64_t right_columns = right->rank >= 2 ? right->shape[right->rank - 1] : 1;
+
+    plan->params = *params;
+    plan->element_size = rn_dtype_size(ctx->outputs[0]->dtype);
+    plan->m =
+        left->rank >= 2 ? (size_t)left->shape[left->rank - (params->transpose_left ? 1 : 2)] : 1;
+    plan->right =
+        rn_matmul_right_matrix(params, right->shape[RN_MAX(right->rank - 2, 0)], right_columns);
+    plan_batch(ctx, plan);
+
+    plan->engine = choose_engine(ctx, plan);
+    if (plan->engine == ENGINE_BLAS) {
+        RN_TRY(rn_blas_require());
+        RN_TRY(rn_blas_check_sizes(plan->m, plan->right.n, plan->right.k));
+    }
+    plan_threads(ctx, plan);
+
+    ctx->plan = plan;
+    ctx->flops = 2.0 * (double)rn_tensor_count(ctx->outputs[0]) * (double)plan->right.k;
+    return RN_OK;
+}
+
+typedef struct {
+    const rn_run *ctx;
+    const rn_epilogue *epilogue;
+    const float *residual;
+    rn_pool *pool; /* for each product */
+} batch_job;
+
+typedef struct {
+    const void *left;
+    rn_matrix right;
+    void *output;
+    const float *residual;
+} operands;
+
+static void multiply_packed(const batch_job *job, const operands *product, rn_weights weights)
+{
+    const matmul_plan *plan = job->ctx->plan;
+
+    rn_gemm gemm = {job->ctx->machine->kernels, job->pool, weights, *job->epilogue};
+    rn_gemm_problem problem = {
+        .rows = plan->m,
+        .input = product->left,
+        .input_stride = weights.k,
+        .output = product->output,
+        .output_stride = weights.n,
+        .residual = product->residual,
+        .residual_stride = weights.n,
+    };
+    rn_gemm_run(&gemm, &problem, 1);
+}
+
+static void multiply_by_blas(const batch_job *job, const operands *product)
+{
+    const matmul_plan *plan = job->ctx->plan;
+    rn_blas_product call = {
+        .is_double = plan->element_size == sizeof(double),
+        .m = plan->m,
+        .n = product->right.n,
+        .k = product->right.k,
+        .left = product->left,
+        .right = product->right.data,
+        .output = product->output,
+        .right_transposed = plan->params.transpose_right,
+    };
+    rn_blas_multiply(job->pool, &call);
+
+    if (!call.is_double) {
+        float *output = product->output;
+        for (size_t i = 0; plan->params.has_scale && i < call.m * call.n; i++) {
+            output[i] *= plan->params.scale;
+        }
+        rn_epilogue_apply(job->ctx->machine->kernels, job->epilogue, output, product->residual,
+                          call.m, call.n);
+    }
+}
+
+/* Sums wrap, so the same bits serve signed integers. */
+static void multiply_integers(const operands *product, size_t m)
+{
+    const rn_matrix matrix = product->right;
+    const uint64_t *left = product->left;
+    const uint64_t *right = matrix.data;
+    uint64_t *output = product->output;
+    memset(output, 0, m * matrix.n * sizeof *output);
+
+    for (size_t row = 0; row < m; row++) {
+        for (size_t k = 0; k < matrix.k; k++) {
+            for (size_t column = 0; column < matrix.n; column++) {
+                uint64_t weight = right[k * matrix.row_stride + column * matrix.column_stride];
+                output[row * matrix.n + column] += left[row * matrix.k + k] * weight;
+            }
+        }
+    }
+}
+
+static void multiply_one(const batch_job *job, size_t index, size_t left, size_t right,
+                         char *workspace)
+{
+    const rn_run *ctx = job->ctx;
+    const matmul_plan *plan = ctx->plan;
+    size_t k = plan->right.k;
+    size_t n = plan->right.n;
+
+    operands product = {
+        .left = (const char *)ctx->inputs[LEFT]->data + left * plan->m * k * plan->element_size,
+        .right = plan->right,
+        .output = (char *)ctx->outputs[0]->data + index * plan->m * n * plan->element_size,
+        .residual = job->residual != NULL ? job->residual + index * plan->m * n : NULL,
+    };
+    if (plan->params.transpose_left) {
+        rn_transpose_matrices(workspace, product.left, 1, k, plan->m, plan->element_size);
+        product.left = workspace;
+    }
+
+    if (ctx->prepared != NULL) {
+        multiply_packed(job, &product, ((const rn_weights *)ctx->prepared)[right]);
+        return;
+    }
+
+    product.right.data =
+        (const char *)ctx->inputs[RIGHT]->data + right * k * n * plan->element_size;
+    if (plan->engine == ENGINE_PACKED) {
+        float *panels = (float *)(workspace + plan->left_size);
+        multiply_packed(job, &product,
+                        rn_matmul_pack(ctx->machine->kernels, job->pool, &plan->params,
+                                       &product.right, panels));
+    } else if (plan->engine == ENGINE_BLAS) {
+        multiply_by_blas(job, &product);
+    } else {
+        multiply_integers(&product, plan->m);
+    }
+}
+
+static void multiply_range(void *context, size_t begin, size_t end, int thread)
+{
+    const batch_job *job = context;
+    const matmul_plan *plan = job->ctx->plan;
+    char *workspace = job->ctx->scratch + plan->workspaces + (size_t)thread * plan->workspace_size;
+
+    rn_cursor row;
+    for (rn_cursor_start(&row, &plan->batch, begin, end); row.length > 0; rn_cursor_next(&row)) {
+        for (size_t i = 0; i < row.length; i++) {
+            int64_t left = row.offsets[LEFT] + (int64_t)i * rn_walk_row_stride(&plan->batch, LEFT);
+            int64_t right =
+                row.offsets[RIGHT] + (int64_t)i * rn_walk_row_stride(&plan->batch, RIGHT);
+            multiply_one(job, row.position + i, (size_t)left, (size_t)right, workspace);
+        }
+    }
+}
+
+void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *residual)
+{
+    const matmul_plan *plan = ctx->plan;
+    rn_pool *pool = ctx->machine->pool;
+    batch_job job = {ctx, epilogue, residual, plan->shares_batch ? NULL : pool};
+
+    if (plan->count == 1) {
+        multiply_one(&job, 0, 0, 0, ctx->scratch + plan->workspaces);
+        return;
+    }
+
+    size_t work = RN_MAX(rn_size_mul(plan->m * plan->right.n, plan->right.k), 1);
+    rn_pool_for(plan->shares_batch ? pool : NULL, plan->count, WORK_PER_TASK / work, multiply_range,
+                &job);
+}
