@@ -67,7 +67,7 @@ static rn_status read_metadata(rn_onnx_reader *reader, const RnOnnx__Model *mess
         snprintf(version, sizeof version, "%" PRId64, message->model_version);
     }
 
-    const rn_source_property standard[] = {
+    const rn_property standard[] = {
         {"producer_name", rn_onnx_keep_string(reader, message->producer_name)},
         {"producer_version", rn_onnx_keep_string(reader, message->producer_version)},
         {"domain", rn_onnx_keep_string(reader, message->domain)},
@@ -78,7 +78,7 @@ static rn_status read_metadata(rn_onnx_reader *reader, const RnOnnx__Model *mess
 
     rn_source *source = reader->source;
     size_t capacity = RN_COUNT_OF(standard) + message->n_metadata_props;
-    rn_source_property *metadata = RN_ARENA_NEW(&source->arena, rn_source_property, capacity);
+    rn_property *metadata = RN_ARENA_NEW(&source->arena, rn_property, capacity);
     if (metadata == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -91,7 +91,7 @@ static rn_status read_metadata(rn_onnx_reader *reader, const RnOnnx__Model *mess
     }
     for (size_t i = 0; i < message->n_metadata_props; i++) {
         const RnOnnx__Entry *entry = message->metadata_props[i];
-        metadata[source->metadata_count++] = (rn_source_property){
+        metadata[source->metadata_count++] = (rn_property){
             .key = rn_onnx_keep_string(reader, entry->key),
             .value = rn_onnx_keep_bytes(reader, entry->value),
         };

@@ -9,6 +9,7 @@
 #include "runnel/model.h"
 #include "runtime/base/arena.h"
 #include "runtime/base/mapping.h"
+#include "runtime/exec/model.h"
 #include "runtime/graph/attr.h"
 
 typedef struct {
@@ -71,11 +72,6 @@ typedef struct {
     size_t opset_count;
 } rn_source_function;
 
-typedef struct {
-    const char *key;
-    const char *value;
-} rn_source_property;
-
 typedef struct rn_source_file {
     rn_mapping mapping;
     struct rn_source_file *next;
@@ -90,7 +86,7 @@ typedef struct rn_source {
     size_t opset_count;
     const rn_source_function *functions;
     size_t function_count;
-    const rn_source_property *metadata;
+    const rn_property *metadata;
     size_t metadata_count;
 } rn_source;
 

@@ -92,16 +92,18 @@ typedef struct {
     int input_count;
     int capture_count;
     int output_count;
+    rn_value *const *outputs; /* NULL for new, unnamed values */
 } rn_node_spec;
 
-/* Adds a node ahead of `before`, with new unnamed values as its outputs. */
+/* Adds a node ahead of `before`. Outputs that its operator always writes are never left absent. */
 rn_node *rn_graph_add_node(rn_graph *graph, rn_node *before, const rn_node_spec *spec);
 
 /* Moves a node, which may be another graph's, ahead of `before`. */
 void rn_graph_move_node(rn_graph *from, rn_node *node, rn_graph *to, rn_node *before);
 
-/* Unlinks a node, and drops its uses. Its own `next` still leads on through the graph. */
-void rn_graph_remove_node(rn_graph *graph, rn_node *node);
+/* Takes a node out, leaving its uses to the caller. Its own `next` still leads on through the
+ * graph. */
+void rn_graph_unlink_node(rn_graph *graph, rn_node *node);
 
 void rn_node_set_input(rn_node *node, int index, rn_value *value);
 
@@ -110,11 +112,19 @@ static inline int rn_node_use_count(const rn_node *node)
     return node->input_count + node->capture_count;
 }
 
+static inline bool rn_node_input_is_packed(const rn_node *node, int index)
+{
+    return index < 32 && (node->packed_inputs >> index & 1) != 0;
+}
+
 /* Sends every use of `old` to `replacement`, which takes over its name if it has none. */
 void rn_value_replace(rn_value *old, rn_value *replacement);
 
 /* Whether inference has settled every output, which leaves nothing to run. */
 bool rn_node_is_settled(const rn_node *node);
+
+/* Puts the nodes in an order that can run, moving none that need not move. Fails on a cycle. */
+RN_MUST_CHECK rn_status rn_graph_sort(rn_graph *graph);
 
 /* Numbers the nodes, and the values in use with the inputs first; and so for each body. */
 RN_MUST_CHECK rn_status rn_graph_number(rn_graph *graph);

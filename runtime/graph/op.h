@@ -66,6 +66,8 @@ enum {
     RN_ANY_COUNT = INT_MAX
 };
 
+struct rn_value;
+
 struct rn_op {
     const char *domain; /* NULL for the default one */
     const char *name;
@@ -114,5 +116,15 @@ const rn_input_spec *rn_op_input(const rn_op *op, int index);
 
 /* How many entries a node's list of inputs has at least: absent ones are there, as NULL. */
 int rn_op_input_slots(const rn_op *op);
+
+/* Whether an output may be left out. The first may not, nor any of a variable number. */
+bool rn_op_output_is_optional(const rn_op *op, int index);
+
+/* Checks that a node has the inputs that its operator needs, and no more of them or of outputs. */
+RN_MUST_CHECK rn_status rn_op_check_arity(const rn_op *op, struct rn_value *const *inputs,
+                                          int input_count, int output_count);
+
+/* Checks the dtypes that are known. */
+RN_MUST_CHECK rn_status rn_op_check_dtypes(const rn_infer *ctx);
 
 #endif

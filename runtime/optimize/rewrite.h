@@ -18,6 +18,7 @@ typedef struct {
 
     /* For shared code. */
     const rn_machine *machine;
+    rn_arena *room;
     rn_status status;
     rn_replacement *replacements;
 } rn_rewrite;
@@ -65,5 +66,11 @@ rn_value *rn_rewrite_dims(rn_rewrite *rewrite, const rn_dim *values, int count);
 
 /* Moves the nodes of one of the root's bodies ahead of it, and returns the body's outputs. */
 rn_value *const *rn_rewrite_inline_body(rn_rewrite *rewrite, int body);
+
+/*
+ * Tries a rule at rewrite->root, for which the caller has set the graph, dims, machine and room.
+ * The root, or the nodes of a rule that came to nothing, are left for the caller to find dead.
+ */
+RN_MUST_CHECK rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired);
 
 #endif

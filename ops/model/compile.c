@@ -1,0 +1,235 @@
+/* From a model's description to an rn_model: build, infer, optimize, pack. */
+#include "ops/kernels/kernels.h"
+#include "ops/model/build.h"
+#include "ops/model/prepare.h"
+#include "ops/model/resolve.h"
+#include "ops/rewrites/rules.h"
+#include "runtime/graph/inference.h"
+
+#include <string.h>
+
+/* A model, and what it keeps to build its variants from. It lives in the source's arena. */
+typedef struct {
+    rn_model model;
+    rn_source *source;
+    rn_options options;
+} compiled_model;
+
+/* Adds to the entry called `name`, appending one if need be. False when out of memory. */
+static bool add_to_tally(rn_tally **link, const char *name, int64_t amount, rn_arena *arena)
+{
+    while (*link != NULL && strcmp((*link)->name, name) != 0) {
+        link = &(*link)->next;
+    }
+    if (*link == NULL) {
+        *link = rn_arena_copy(arena, &(rn_tally){.name = name}, 1, sizeof **link);
+    }
+    if (*link != NULL) {
+        (*link)->number += amount;
+    }
+    return *link != NULL;
+}
+
+typedef struct {
+    rn_tally *firings;
+    rn_arena *arena;
+    bool ran_out_of_memory;
+} rule_counter;
+
+static void count_rule(void *user, const char *name, size_t firings)
+{
+    rule_counter *counter = user;
+    counter->ran_out_of_memory |=
+        !add_to_tally(&counter->firings, name, (int64_t)firings, counter->arena);
+}
+
+static rn_status fill_program(compiled_model *compiled, rn_variant variant, rn_program *program,
+                              const rn_machine *machine, rn_arena *work)
+{
+    RN_TRY(rn_build_graph(program, compiled->source, &compiled->options, variant, work));
+    RN_TRY(rn_graph_infer(program->graph, machine));
+
+    rule_counter counter = {.arena = &program->arena};
+    rn_optimizer optimizer = {
+        .passes = rn_passes,
+        .machine = machine,
+        .only_lowers = compiled->options.only_lowers,
+        .count_rule = count_rule,
+        .user = &counter,
+    };
+    RN_TRY(rn_graph_optimize(program->graph, &optimizer));
+    if (counter.ran_out_of_memory) {
+        return RN_FAIL_MEMORY();
+    }
+    if (variant == RN_VARIANT_MAIN) {
+        compiled->model.rule_firings = counter.firings;
+    }
+
+    RN_TRY(rn_graph_prepare(program->graph, compiled->source, machine, work));
+    return rn_graph_number(program->graph);
+}
+
+static void free_program(rn_program *program, const rn_allocator *allocator)
+{
+    if (program != NULL) {
+        rn_arena_release(&program->dims.arena);
+        rn_arena_release(&program->arena);
+        rn_release(allocator, program);
+    }
+}
+
+static rn_status build_variant(rn_model *model, rn_variant variant, rn_program **result)
+{
+    compiled_model *compiled = (compiled_model *)model;
+
+    rn_program *program = rn_allocate(&model->allocator, sizeof *program);
+    if (program == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    *program = (rn_program){
+        .arena.allocator = model->allocator,
+        .dims.arena.allocator = model->allocator,
+    };
+
+    rn_arena work = {.allocator = model->allocator};
+    rn_machine machine = model->machine;
+    rn_status status = rn_pool_create(&model->allocator, model->threads, &machine.pool);
+    if (status == RN_OK) {
+        status = fill_program(compiled, variant, program, &machine, &work);
+    }
+    rn_pool_free(machine.pool);
+    rn_arena_release(&work);
+
+    if (status != RN_OK) {
+        free_program(program, &model->allocator);
+        return status;
+    }
+
+    /* What runs still need of the files, they will read in again. */
+    for (const rn_source_file *file = compiled->source->files; file != NULL; file = file->next) {
+        rn_mapping_evict(&file->mapping, file->mapping.bytes, file->mapping.size);
+    }
+    *result = program;
+    return RN_OK;
+}
+
+static rn_status describe_port(rn_port *port, const char *name, const rn_fact *fact,
+                               rn_arena *arena)
+{
+    rn_text measure = rn_text_over(NULL, 0);
+    rn_text_append_shape(&measure, fact);
+
+    char *shape_text = RN_ARENA_NEW(arena, char, measure.length + 1);
+    if (shape_text == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_text text = rn_text_over(shape_text, measure.length + 1);
+    rn_text_append_shape(&text, fact);
+    *port = (rn_port){name, shape_text, *fact};
+    return RN_OK;
+}
+
+static rn_status describe_ports(rn_model *model, rn_source *source)
+{
+    const rn_graph *graph = model->variants[RN_VARIANT_MAIN]->graph;
+
+    model->input_count = (size_t)graph->input_count;
+    model->output_count = source->graph.output_count;
+    model->inputs = RN_ARENA_NEW(&source->arena, rn_port, model->input_count);
+    model->outputs = RN_ARENA_NEW(&source->arena, rn_port, model->output_count);
+    if (model->inputs == NULL || model->outputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < model->input_count; i++) {
+        const rn_value *input = graph->inputs[i];
+        RN_TRY(describe_port(&model->inputs[i], input->name, &input->fact, &source->arena));
+    }
+
+    /* Declared output shapes go stale, but a declared dtype is better than none. */
+    for (size_t i = 0; i < model->output_count; i++) {
+        const rn_source_port *declared = &source->graph.outputs[i];
+        rn_fact fact = graph->sink->inputs[i]->fact;
+        fact.dtype = fact.dtype != RN_DTYPE_UNKNOWN ? fact.dtype : declared->dtype;
+        RN_TRY(describe_port(&model->outputs[i], declared->name, &fact, &source->arena));
+    }
+    return RN_OK;
+}
+
+static rn_status describe_source(rn_model *model, rn_source *source)
+{
+    model->metadata = source->metadata;
+    model->metadata_count = source->metadata_count;
+
+    for (size_t i = source->opset_count; i-- > 0;) {
+        const rn_source_opset *opset = &source->opsets[i];
+        const char *domain = opset->domain[0] != '\0' ? opset->domain : "ai.onnx";
+
+        rn_tally entry = {domain, opset->version, model->opsets};
+        model->opsets = rn_arena_copy(&source->arena, &entry, 1, sizeof entry);
+        if (model->opsets == NULL) {
+            return RN_FAIL_MEMORY();
+        }
+    }
+
+    rn_arena work = {.allocator = model->allocator};
+    rn_status status = rn_resolve_all(source, &work, &model->source_node_count);
+    rn_arena_release(&work);
+    return status;
+}
+
+static rn_status fill_model(compiled_model *compiled, const rn_options *options)
+{
+    rn_model *model = &compiled->model;
+    rn_source *source = compiled->source;
+
+    RN_TRY(rn_options_copy(&compiled->options, options, &source->arena));
+    RN_TRY(rn_kernels_select(compiled->options.isa, &model->machine.kernels));
+    model->machine.gemm = compiled->options.gemm;
+    model->isa = model->machine.kernels->isa;
+    model->threads = compiled->options.threads;
+
+    RN_TRY(describe_source(model, source));
+    RN_TRY(rn_check_pins(&source->graph, &compiled->options));
+    RN_TRY(build_variant(model, RN_VARIANT_MAIN, &model->variants[RN_VARIANT_MAIN]));
+    return describe_ports(model, source);
+}
+
+rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_model **model)
+{
+    *model = NULL;
+
+    compiled_model *compiled = RN_ARENA_NEW(&source->arena, compiled_model, 1);
+    if (compiled == NULL) {
+        rn_source_free(source);
+        return RN_FAIL_MEMORY();
+    }
+
+    compiled->source = source;
+    compiled->model.allocator = source->arena.allocator;
+    compiled->model.build_variant = build_variant;
+    pthread_mutex_init(&compiled->model.variants_lock, NULL);
+
+    rn_status status = fill_model(compiled, options);
+    if (status != RN_OK) {
+        rn_model_free(&compiled->model);
+        return status;
+    }
+
+    *model = &compiled->model;
+    return RN_OK;
+}
+
+void rn_model_free(rn_model *model)
+{
+    if (model == NULL) {
+        return;
+    }
+
+    for (int i = 0; i < RN_VARIANT_COUNT; i++) {
+        free_program(model->variants[i], &model->allocator);
+    }
+    pthread_mutex_destroy(&model->variants_lock);
+    rn_source_free(((compiled_model *)model)->source);
+}

@@ -1,0 +1,124 @@
+/* Choices for loading a model. */
+#include "ops/model/options.h"
+
+#include "ops/model/source.h"
+#include "runtime/base/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+rn_status rn_options_create(rn_options **options)
+{
+    *options = calloc(1, sizeof **options);
+    return *options != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
+void rn_options_free(rn_options *options)
+{
+    if (options != NULL) {
+        rn_arena_release(&options->arena);
+        free(options);
+    }
+}
+
+rn_status rn_options_set_threads(rn_options *options, int threads)
+{
+    RN_TRY(rn_pool_check_threads(threads));
+    options->threads = threads;
+    return RN_OK;
+}
+
+void rn_options_set_optimize(rn_options *options, bool optimize)
+{
+    options->only_lowers = !optimize;
+}
+
+void rn_options_set_isa(rn_options *options, rn_isa isa)
+{
+    options->isa = isa;
+}
+
+void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice)
+{
+    options->gemm = choice;
+}
+
+void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate, rn_release_fn *release,
+                              void *user)
+{
+    options->allocator = (rn_allocator){allocate, release, user};
+}
+
+rn_status rn_options_set_data_folder(rn_options *options, const char *path)
+{
+    const char *copy = rn_arena_copy_string(&options->arena, path);
+    if (copy == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    options->data_folder = copy;
+    return RN_OK;
+}
+
+const char *rn_options_data_folder(const rn_options *options)
+{
+    return options != NULL ? options->data_folder : NULL;
+}
+
+/* Puts a deep copy of `pin` at `*link`, ahead of what is there. */
+static rn_status insert_pin(rn_pin **link, const rn_pin *pin, rn_arena *arena)
+{
+    rn_pin *copy = rn_arena_copy(arena, pin, 1, sizeof *pin);
+    const char *name = rn_arena_copy_string(arena, pin->name);
+    void *data = rn_arena_copy(arena, pin->tensor.data, rn_tensor_bytes(&pin->tensor), 1);
+    if (copy == NULL || name == NULL || data == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    copy->name = name;
+    copy->tensor.data = data;
+    copy->next = *link;
+    *link = copy;
+    return RN_OK;
+}
+
+rn_status rn_options_pin_dim(rn_options *options, const char *symbol, int64_t size)
+{
+    if (size < 0) {
+        return RN_FAIL(RN_BAD_INPUT, "\"%s\" cannot be pinned to a negative size", symbol);
+    }
+    return insert_pin(&options->dim_pins, &(rn_pin){.name = symbol, .size = size}, &options->arena);
+}
+
+rn_status rn_options_pin_input(rn_options *options, const char *name, const rn_tensor *value)
+{
+    rn_pin pin = {.name = name, .tensor = *value};
+    return insert_pin(&options->input_pins, &pin, &options->arena);
+}
+
+static rn_status copy_pins(rn_pin **link, const rn_pin *pins, rn_arena *arena)
+{
+    *link = NULL;
+    for (; pins != NULL; pins = pins->next) {
+        RN_TRY(insert_pin(link, pins, arena));
+        link = &(*link)->next;
+    }
+    return RN_OK;
+}
+
+rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena *arena)
+{
+    *copy = options != NULL ? *options : (rn_options){0};
+    copy->arena = (rn_arena){0};
+    copy->data_folder = NULL;
+
+    RN_TRY(copy_pins(&copy->dim_pins, copy->dim_pins, arena));
+    return copy_pins(&copy->input_pins, copy->input_pins, arena);
+}
+
+const rn_pin *rn_pin_find(const rn_pin *pins, const char *name)
+{
+    while (pins != NULL && strcmp(pins->name, name) != 0) {
+        pins = pins->next;
+    }
+    return pins;
+}

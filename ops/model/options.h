@@ -1,0 +1,37 @@
+/* What rn_options holds. */
+#ifndef RN_MODEL_OPTIONS_H
+#define RN_MODEL_OPTIONS_H
+
+#include "runtime/base/arena.h"
+#include "runtime/tensor/tensor.h"
+
+/* A pinned symbol has a `size`, and a pinned input a `tensor`. */
+typedef struct rn_pin {
+    const char *name;
+    int64_t size;
+    rn_tensor tensor;
+    struct rn_pin *next;
+} rn_pin;
+
+/* All zeros is the defaults. */
+struct rn_options {
+    rn_arena arena;
+
+    rn_allocator allocator;
+    int threads;
+    bool only_lowers;
+    rn_isa isa;
+    rn_gemm_choice gemm;
+    const char *data_folder;
+    rn_pin *dim_pins; /* the latest first */
+    rn_pin *input_pins;
+};
+
+/* Copies `options`, which may be NULL, with their pins in `arena`. The folder is left out. */
+RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
+                                        rn_arena *arena);
+
+/* The latest pin called `name`, or NULL. */
+const rn_pin *rn_pin_find(const rn_pin *pins, const char *name);
+
+#endif

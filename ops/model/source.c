@@ -1,0 +1,45 @@
+/* The memory and the files that a model's description holds on to. */
+#include "ops/model/source.h"
+
+#include "ops/model/options.h"
+
+rn_status rn_source_create(const rn_options *options, rn_source **source)
+{
+    rn_arena arena = {.allocator = options != NULL ? options->allocator : (rn_allocator){0}};
+
+    *source = RN_ARENA_NEW(&arena, rn_source, 1);
+    if (*source == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    (*source)->arena = arena;
+    return RN_OK;
+}
+
+void rn_source_free(rn_source *source)
+{
+    if (source == NULL) {
+        return;
+    }
+
+    for (rn_source_file *file = source->files; file != NULL; file = file->next) {
+        rn_mapping_close(&file->mapping);
+    }
+
+    rn_arena arena = source->arena;
+    rn_arena_release(&arena);
+}
+
+rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping)
+{
+    rn_source_file *file = RN_ARENA_NEW(&source->arena, rn_source_file, 1);
+    if (file == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    RN_TRY(rn_mapping_open(path, &file->mapping));
+
+    file->next = source->files;
+    source->files = file;
+    *mapping = file->mapping;
+    return RN_OK;
+}

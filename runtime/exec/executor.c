@@ -1,0 +1,213 @@
+/* Making an executor, and running its schedule. */
+#include "runtime/exec/executor.h"
+
+#include "runtime/base/cpu.h"
+
+static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *inputs,
+                          const rn_tensor *const **outputs)
+{
+    rn_executor *parent = (rn_executor *)ctx->host;
+    const rn_task *task = &parent->tasks[ctx->node->id];
+    const rn_graph *graph = ctx->node->bodies[index];
+
+    if (task->bodies[index] == NULL) {
+        RN_TRY(rn_executor_create(graph, parent->environment, &task->bodies[index]));
+    }
+
+    rn_executor *body = task->bodies[index];
+    int own_count = graph->input_count - graph->capture_count;
+    const rn_tensor *const *captures = task->inputs + ctx->input_count + graph->first_capture;
+    for (int i = 0; i < graph->input_count; i++) {
+        rn_executor_bind(body, i, i < own_count ? inputs[i] : captures[i - own_count]);
+    }
+
+    *outputs = body->outputs;
+    return rn_executor_run(body);
+}
+
+/* Points at the tensors of `values`, and notes that they are needed until `time`. */
+static rn_tensor **connect(rn_executor *executor, rn_value *const *values, int count, int time)
+{
+    rn_tensor **tensors = RN_ARENA_NEW(&executor->arena, rn_tensor *, (size_t)count);
+
+    for (int i = 0; i < count && tensors != NULL; i++) {
+        if (values[i] != NULL) {
+            rn_slot *slot = rn_executor_slot(executor, values[i]);
+            slot->last_use = time;
+            tensors[i] = &slot->tensor;
+        }
+    }
+    return tensors;
+}
+
+static rn_status make_tasks(rn_executor *executor)
+{
+    const rn_graph *graph = executor->graph;
+
+    for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
+        rn_task *task = &executor->tasks[node->id];
+        task->node = node;
+        task->inputs =
+            (const rn_tensor **)connect(executor, node->inputs, rn_node_use_count(node), node->id);
+        task->outputs = connect(executor, node->outputs, node->output_count, node->id);
+        task->bodies = RN_ARENA_NEW(&executor->arena, rn_executor *, (size_t)node->body_count);
+        if (task->inputs == NULL || task->outputs == NULL || task->bodies == NULL) {
+            return RN_FAIL_MEMORY();
+        }
+    }
+
+    const rn_node *sink = graph->sink;
+    executor->outputs =
+        (const rn_tensor **)connect(executor, sink->inputs, sink->input_count, sink->id);
+    return executor->outputs != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
+static rn_status make_tables(rn_executor *executor)
+{
+    const rn_graph *graph = executor->graph;
+    rn_arena *arena = &executor->arena;
+    size_t value_count = (size_t)graph->value_count;
+    size_t node_count = (size_t)graph->node_count;
+
+    executor->input_data = RN_ARENA_NEW(arena, void *, (size_t)graph->input_count);
+    executor->slots = RN_ARENA_NEW(arena, rn_slot, value_count);
+    executor->borrowers = RN_ARENA_NEW(arena, rn_slot *, value_count);
+    executor->regions = RN_ARENA_NEW(arena, rn_region *, value_count);
+    executor->tasks = RN_ARENA_NEW(arena, rn_task, node_count);
+    executor->schedule = RN_ARENA_NEW(arena, rn_task *, node_count);
+    if (executor->input_data == NULL || executor->slots == NULL || executor->borrowers == NULL ||
+        executor->regions == NULL || executor->tasks == NULL || executor->schedule == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    RN_TRY(rn_planner_init(&executor->planner, graph, &executor->environment->machine, arena));
+    return make_tasks(executor);
+}
+
+rn_status rn_executor_create(const rn_graph *graph, const rn_environment *environment,
+                             rn_executor **executor)
+{
+    rn_executor *created = rn_allocate(&environment->allocator, sizeof *created);
+    if (created == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    *created = (rn_executor){
+        .host = {.allocate = rn_executor_allocate_late, .run_body = run_body},
+        .graph = graph,
+        .environment = environment,
+        .arena.allocator = environment->allocator,
+        .plan_arena.allocator = environment->allocator,
+        .run_arena.allocator = environment->allocator,
+    };
+
+    rn_status status = make_tables(created);
+    if (status != RN_OK) {
+        rn_executor_free(created);
+        return status;
+    }
+
+    *executor = created;
+    return RN_OK;
+}
+
+void rn_executor_free(rn_executor *executor)
+{
+    if (executor == NULL) {
+        return;
+    }
+
+    for (int i = 0; executor->tasks != NULL && i < executor->graph->node_count; i++) {
+        const rn_task *task = &executor->tasks[i];
+        for (int j = 0; task->bodies != NULL && j < task->node->body_count; j++) {
+            rn_executor_free(task->bodies[j]);
+        }
+    }
+
+    const rn_allocator *allocator = &executor->environment->allocator;
+    for (rn_late_block *block = executor->late_blocks; block != NULL; block = block->next) {
+        rn_buffer_release(&block->buffer, allocator);
+    }
+    rn_buffer_release(&executor->block, allocator);
+    rn_buffer_release(&executor->scratch, allocator);
+
+    rn_arena_release(&executor->planner.dims.arena);
+    rn_arena_release(&executor->run_arena);
+    rn_arena_release(&executor->plan_arena);
+    rn_arena_release(&executor->arena);
+    rn_release(allocator, executor);
+}
+
+void rn_executor_bind(rn_executor *executor, int index, const rn_tensor *tensor)
+{
+    rn_tensor *planned = &executor->slots[index].tensor;
+
+    if (planned->dtype != tensor->dtype || !rn_tensor_same_shape(planned, tensor)) {
+        *planned = *tensor;
+        executor->is_planned = false;
+    }
+    executor->input_data[index] = tensor->data;
+}
+
+static void point_at_inputs(rn_executor *executor)
+{
+    for (int i = 0; i < executor->graph->input_count; i++) {
+        if (executor->slots[i].kind == RN_SLOT_BORROWED) {
+            executor->slots[i].tensor.data = executor->input_data[i];
+        }
+    }
+    for (size_t i = 0; i < executor->borrower_count; i++) {
+        rn_slot *slot = executor->borrowers[i];
+        slot->tensor.data = (char *)slot->host->tensor.data + slot->offset;
+    }
+}
+
+static rn_status run_task(rn_executor *executor, rn_task *task)
+{
+    if (task->is_late) {
+        return rn_executor_run_late(executor, task);
+    }
+
+    /* A late node may have moved the scratch memory. */
+    task->step.run.scratch = executor->scratch.data;
+    rn_status status = rn_step_run(&task->step);
+    return status == RN_OK ? RN_OK : rn_step_explain(&task->step, status);
+}
+
+static rn_status run_watched_task(rn_executor *executor, rn_task *task)
+{
+    const rn_environment *environment = executor->environment;
+
+    task->start_ns = rn_clock_ns();
+    RN_TRY(run_task(executor, task));
+    task->duration_ns = rn_clock_ns() - task->start_ns;
+
+    for (int i = 0; environment->observer != NULL && i < task->node->output_count; i++) {
+        const rn_value *value = task->node->outputs[i];
+        if (value != NULL && value->name != NULL) {
+            environment->observer(environment->observer_user, value->name, task->outputs[i]);
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_executor_run(rn_executor *executor)
+{
+    RN_TRY(rn_executor_plan(executor));
+    point_at_inputs(executor);
+
+    rn_arena_reset(&executor->run_arena);
+    for (rn_late_block *block = executor->late_blocks; block != NULL; block = block->next) {
+        block->last_use = -1;
+    }
+
+    const rn_environment *environment = executor->environment;
+    bool is_watched =
+        !executor->graph->is_body && (environment->is_profiling || environment->observer != NULL);
+
+    for (size_t i = 0; i < executor->schedule_length; i++) {
+        rn_task *task = executor->schedule[i];
+        RN_TRY(is_watched ? run_watched_task(executor, task) : run_task(executor, task));
+    }
+    return RN_OK;
+}

@@ -1,0 +1,127 @@
+/*
+ * Runs one graph for one caller. A body gets an executor of its own.
+ *
+ * When input shapes change, the executor plans: it infers each node with integers, settles what
+ * depends on shapes alone, and lays the rest out in one block of memory. A node whose shapes depend
+ * on data is *late*: it is planned as it is reached in each run, as is all that follows from it.
+ */
+#ifndef RN_EXEC_EXECUTOR_H
+#define RN_EXEC_EXECUTOR_H
+
+#include "runnel/inspect.h"
+#include "runtime/exec/layout.h"
+#include "runtime/exec/symbols.h"
+#include "runtime/graph/step.h"
+
+/* What a session shares with all of its executors. */
+typedef struct {
+    rn_allocator allocator;
+    rn_machine machine;
+    rn_symbols symbols;
+
+    bool is_profiling;
+    rn_observer_fn *observer;
+    void *observer_user;
+} rn_environment;
+
+typedef enum {
+    RN_SLOT_KNOWN,    /* has its data at plan time */
+    RN_SLOT_BORROWED, /* lies in one of the graph's inputs */
+    RN_SLOT_PLANNED,  /* lies in the executor's block */
+    RN_SLOT_LATE,
+} rn_slot_kind;
+
+typedef struct rn_late_block {
+    rn_buffer buffer;
+    int last_use;
+    struct rn_late_block *next;
+} rn_late_block;
+
+/* One value. Times are node ids. */
+typedef struct rn_slot {
+    rn_tensor tensor;
+    rn_slot_kind kind;
+    int last_use;
+
+    /* A borrowed or planned value lies `offset` bytes into `host`, or has no host and is a root. */
+    struct rn_slot *host;
+    size_t offset;
+    rn_region region;     /* a planned root's */
+    rn_late_block *block; /* a late value's, if it lies in one */
+} rn_slot;
+
+typedef struct rn_executor rn_executor;
+
+/* One node. */
+typedef struct {
+    rn_step step;
+    const rn_node *node;
+    const rn_tensor **inputs;
+    rn_tensor **outputs;
+    rn_executor **bodies; /* each made on its first call */
+    bool is_late;
+
+    int64_t start_ns;
+    int64_t duration_ns;
+} rn_task;
+
+struct rn_executor {
+    rn_host host; /* first, so that its callbacks can find the rest */
+    const rn_graph *graph;
+    const rn_environment *environment;
+
+    rn_arena arena;
+    rn_planner planner;
+    void **input_data;
+    rn_slot *slots;
+    rn_task *tasks;
+    const rn_tensor **outputs;
+
+    /* The plan, which holds for the shapes in the input slots and one generation of symbols. */
+    bool is_planned;
+    uint64_t generation;
+    rn_arena plan_arena;
+    rn_task **schedule;
+    size_t schedule_length;
+    rn_slot **borrowers; /* views of inputs, which move when the inputs do */
+    size_t borrower_count;
+    rn_region **regions;
+    rn_buffer block;
+    rn_buffer scratch;
+
+    rn_arena run_arena;
+    rn_late_block *late_blocks;
+};
+
+/* `environment` must outlive the executor. Clear its symbols after changing anything else in it. */
+RN_MUST_CHECK rn_status rn_executor_create(const rn_graph *graph, const rn_environment *environment,
+                                           rn_executor **executor);
+
+/* NULL is allowed. */
+void rn_executor_free(rn_executor *executor);
+
+/* Sets an input for the next plan or run, borrowing its data. */
+void rn_executor_bind(rn_executor *executor, int index, const rn_tensor *tensor);
+
+/* Plans for the bound shapes, unless that is done. */
+RN_MUST_CHECK rn_status rn_executor_plan(rn_executor *executor);
+
+/* Plans if need be, and runs. `outputs` then hold until the next plan or run, or lie in inputs. */
+RN_MUST_CHECK rn_status rn_executor_run(rn_executor *executor);
+
+/* The executor's own parts: planning and running a late node, and rn_host's `allocate`. */
+RN_MUST_CHECK rn_status rn_executor_run_late(rn_executor *executor, rn_task *task);
+void *rn_executor_allocate_late(const rn_run *ctx, int output, size_t size);
+
+static inline rn_slot *rn_executor_slot(const rn_executor *executor, const rn_value *value)
+{
+    return &executor->slots[value->id];
+}
+
+/* The root that a borrowed or planned slot lies in, and how far into it. */
+rn_slot *rn_slot_root(rn_slot *slot, size_t *offset);
+
+/* Decides where a planned task's outputs lie. False when that leaves it nothing to do. */
+bool rn_executor_place(rn_executor *executor, const rn_task *task);
+
+#endif

@@ -1,0 +1,170 @@
+/* Reading a model's ports and metadata. */
+#include "runtime/exec/model.h"
+
+#include <string.h>
+
+rn_status rn_model_variant(const rn_model *model, rn_variant variant, const rn_program **program)
+{
+    if (variant == RN_VARIANT_MAIN) {
+        *program = model->variants[variant];
+        return RN_OK;
+    }
+
+    /* Variants are a cache, which no caller can see change. */
+    rn_model *shared = (rn_model *)model;
+    rn_status status = RN_OK;
+
+    pthread_mutex_lock(&shared->variants_lock);
+    if (shared->variants[variant] == NULL) {
+        status = shared->build_variant(shared, variant, &shared->variants[variant]);
+    }
+    *program = shared->variants[variant];
+    pthread_mutex_unlock(&shared->variants_lock);
+    return status;
+}
+
+size_t rn_model_input_count(const rn_model *model)
+{
+    return model->input_count;
+}
+
+size_t rn_model_output_count(const rn_model *model)
+{
+    return model->output_count;
+}
+
+const rn_port *rn_model_input(const rn_model *model, size_t index)
+{
+    return index < model->input_count ? &model->inputs[index] : NULL;
+}
+
+const rn_port *rn_model_output(const rn_model *model, size_t index)
+{
+    return index < model->output_count ? &model->outputs[index] : NULL;
+}
+
+static rn_status refuse_name(const rn_port *ports, size_t count, const char *kind, const char *name)
+{
+    char known[RN_MESSAGE_CAPACITY / 2];
+    rn_text text = rn_text_over(known, sizeof known);
+
+    for (size_t i = 0; i < count; i++) {
+        rn_text_append(&text, "%s\"%s\" ", i > 0 ? ", " : "", ports[i].name);
+        rn_text_append_fact(&text, &ports[i].fact);
+    }
+    return RN_FAIL(RN_BAD_INPUT, "the model has no %s \"%s\"; it has %s", kind, name,
+                   count > 0 ? known : "none");
+}
+
+static rn_status find_port(const rn_port *ports, size_t count, const char *kind, const char *name,
+                           size_t *index)
+{
+    for (*index = 0; *index < count; ++*index) {
+        if (strcmp(ports[*index].name, name) == 0) {
+            return RN_OK;
+        }
+    }
+    return refuse_name(ports, count, kind, name);
+}
+
+rn_status rn_model_find_input(const rn_model *model, const char *name, size_t *index)
+{
+    return find_port(model->inputs, model->input_count, "input", name, index);
+}
+
+rn_status rn_model_find_output(const rn_model *model, const char *name, size_t *index)
+{
+    return find_port(model->outputs, model->output_count, "output", name, index);
+}
+
+rn_status rn_check_port_index(size_t index, size_t count, const char *kind)
+{
+    if (index >= count) {
+        return RN_FAIL(RN_BAD_INPUT, "there is no %s %zu: the model has %zu, counted from 0", kind,
+                       index, count);
+    }
+    return RN_OK;
+}
+
+size_t rn_model_metadata_count(const rn_model *model)
+{
+    return model->metadata_count;
+}
+
+const char *rn_model_metadata_key(const rn_model *model, size_t index)
+{
+    return index < model->metadata_count ? model->metadata[index].key : NULL;
+}
+
+const char *rn_model_metadata(const rn_model *model, const char *key)
+{
+    for (size_t i = 0; i < model->metadata_count; i++) {
+        if (strcmp(model->metadata[i].key, key) == 0) {
+            return model->metadata[i].value;
+        }
+    }
+    return NULL;
+}
+
+const char *rn_port_name(const rn_port *port)
+{
+    return port->name;
+}
+
+rn_dtype rn_port_dtype(const rn_port *port)
+{
+    return port->fact.dtype;
+}
+
+int rn_port_rank(const rn_port *port)
+{
+    return port->fact.rank;
+}
+
+int64_t rn_port_size(const rn_port *port, int axis)
+{
+    return rn_dim_is_int(port->fact.shape[axis]) ? port->fact.shape[axis].constant : -1;
+}
+
+rn_dim rn_port_dim(const rn_port *port, int axis)
+{
+    return port->fact.shape[axis];
+}
+
+const char *rn_port_shape_text(const rn_port *port)
+{
+    return port->shape_text;
+}
+
+rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor)
+{
+    const rn_fact *wanted = &port->fact;
+
+    if (wanted->dtype != RN_DTYPE_UNKNOWN && tensor->dtype != wanted->dtype) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is %s, but the model needs %s (shape %s)",
+                       port->name, rn_dtype_name(tensor->dtype), rn_dtype_name(wanted->dtype),
+                       port->shape_text);
+    }
+    if (wanted->rank != RN_RANK_UNKNOWN && tensor->rank != wanted->rank) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" has rank %d, but the model needs %d (shape %s)",
+                       port->name, tensor->rank, wanted->rank, port->shape_text);
+    }
+
+    for (int axis = 0; axis < wanted->rank; axis++) {
+        int64_t size = tensor->shape[axis];
+        int64_t fixed = rn_port_size(port, axis);
+
+        if (fixed >= 0 && size != fixed) {
+            return RN_FAIL(RN_BAD_INPUT,
+                           "input \"%s\": axis %d has %" PRId64 " elements, but the model needs "
+                           "%" PRId64 " (shape %s)",
+                           port->name, axis, size, fixed, port->shape_text);
+        }
+        if (fixed < 0 && size > RN_MAX_SYMBOL) {
+            return RN_FAIL(RN_LIMIT,
+                           "input \"%s\": axis %d has %" PRId64 " elements, but the limit is %d",
+                           port->name, axis, size, RN_MAX_SYMBOL);
+        }
+    }
+    return RN_OK;
+}

@@ -1,0 +1,77 @@
+/* What a model holds. ops/model builds one; after that it is only read, but for its variants. */
+#ifndef RN_EXEC_MODEL_H
+#define RN_EXEC_MODEL_H
+
+#include "runnel/model.h"
+#include "runtime/graph/graph.h"
+
+#include <pthread.h>
+
+struct rn_port {
+    const char *name;
+    const char *shape_text;
+    rn_fact fact;
+};
+
+/* A graph that is inferred, optimized, packed and numbered. */
+typedef struct {
+    rn_arena arena;
+    rn_dims dims;
+    rn_graph *graph;
+} rn_program;
+
+typedef enum {
+    /* Built at load. It takes input axes with the same name to have the same size. */
+    RN_VARIANT_MAIN,
+
+    /* Built when a run shows that they do not: every input axis has a symbol of its own. */
+    RN_VARIANT_UNRELATED_AXES,
+
+    RN_VARIANT_COUNT,
+} rn_variant;
+
+/* A list of named numbers: opsets, or how often rules fired. */
+typedef struct rn_tally {
+    const char *name;
+    int64_t number;
+    struct rn_tally *next;
+} rn_tally;
+
+typedef struct {
+    const char *key;
+    const char *value;
+} rn_property;
+
+struct rn_model {
+    rn_allocator allocator;
+    rn_machine machine; /* without a pool */
+    rn_isa isa;
+    int threads;
+
+    rn_port *inputs;
+    size_t input_count;
+    rn_port *outputs;
+    size_t output_count;
+
+    const rn_property *metadata;
+    size_t metadata_count;
+    size_t source_node_count;
+    rn_tally *opsets;
+    rn_tally *rule_firings;
+
+    pthread_mutex_t variants_lock;
+    rn_program *variants[RN_VARIANT_COUNT];
+    rn_status (*build_variant)(rn_model *model, rn_variant variant, rn_program **program);
+};
+
+/* Gets a variant, building it if this is its first use. Any thread may call it. */
+RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, rn_variant variant,
+                                         const rn_program **program);
+
+/* Checks a caller's tensor against what an input takes, with a message that shows that. */
+RN_MUST_CHECK rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor);
+
+/* Fails when `index` is past the last of `count` inputs or outputs, which `kind` says. */
+RN_MUST_CHECK rn_status rn_check_port_index(size_t index, size_t count, const char *kind);
+
+#endif

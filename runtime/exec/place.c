@@ -1,0 +1,162 @@
+/* Deciding which values share memory: views, results written in place, and joined inputs. */
+#include "runtime/exec/executor.h"
+
+rn_slot *rn_slot_root(rn_slot *slot, size_t *offset)
+{
+    *offset = 0;
+    for (; slot->host != NULL; slot = slot->host) {
+        *offset += slot->offset;
+    }
+    return slot;
+}
+
+static rn_slot *input_slot(const rn_executor *executor, const rn_task *task, int index)
+{
+    const rn_value *value = task->node->inputs[index];
+    return value != NULL ? rn_executor_slot(executor, value) : NULL;
+}
+
+static void place_apart(rn_slot *slot, int now)
+{
+    slot->kind = RN_SLOT_PLANNED;
+    slot->region.wanted = (rn_extent){
+        .size = rn_tensor_bytes(&slot->tensor),
+        .first = now,
+        .last = slot->last_use,
+    };
+}
+
+static void place_inside(rn_executor *executor, rn_slot *slot, rn_slot *host, size_t offset)
+{
+    slot->kind = host->kind;
+    if (host->kind == RN_SLOT_KNOWN) {
+        slot->tensor.data = (char *)host->tensor.data + offset;
+        return;
+    }
+
+    slot->host = rn_slot_root(host, &slot->offset);
+    slot->offset += offset;
+
+    rn_extent *extent = &slot->host->region.wanted;
+    extent->last = RN_MAX(extent->last, slot->last_use);
+    if (host->kind == RN_SLOT_BORROWED) {
+        executor->borrowers[executor->borrower_count++] = slot;
+    }
+}
+
+/* A piece of a table that is unaligned in its file has to be copied out. */
+static bool can_be_viewed(const rn_slot *slot)
+{
+    return slot->kind != RN_SLOT_KNOWN || rn_is_aligned(slot->tensor.data, slot->tensor.dtype);
+}
+
+static void place_views(rn_executor *executor, const rn_task *task)
+{
+    size_t offset = task->step.view_offset;
+
+    for (int i = 0; i < task->node->output_count; i++) {
+        if (task->outputs[i] != NULL) {
+            rn_slot *output = rn_executor_slot(executor, task->node->outputs[i]);
+            place_inside(executor, output, input_slot(executor, task, 0), offset);
+            offset += rn_tensor_bytes(&output->tensor);
+        }
+    }
+}
+
+static bool allows_overwriting(const rn_task *task, int index)
+{
+    const rn_tensor *input = task->inputs[index];
+    const rn_tensor *output = task->outputs[0];
+
+    return (rn_op_input(task->node->op, index)->flags & RN_IN_PLACE) != 0 &&
+           rn_tensor_count(input) == rn_tensor_count(output) &&
+           rn_dtype_size(input->dtype) == rn_dtype_size(output->dtype);
+}
+
+static bool can_overwrite(const rn_executor *executor, const rn_task *task, int index)
+{
+    rn_slot *input = input_slot(executor, task, index);
+    if (input == NULL || input->kind != RN_SLOT_PLANNED || !allows_overwriting(task, index)) {
+        return false;
+    }
+
+    size_t offset = 0;
+    const rn_slot *root = rn_slot_root(input, &offset);
+    if (root->region.wanted.last > task->node->id) {
+        return false;
+    }
+
+    /* Another input in the same memory must be read element for element too. */
+    for (int i = 0; i < task->node->input_count; i++) {
+        rn_slot *other = input_slot(executor, task, i);
+        size_t other_offset = 0;
+        if (other != NULL && rn_slot_root(other, &other_offset) == root &&
+            (other_offset != offset || !allows_overwriting(task, i))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static rn_slot *input_to_overwrite(const rn_executor *executor, const rn_task *task)
+{
+    for (int i = 0; i < task->node->input_count; i++) {
+        if (can_overwrite(executor, task, i)) {
+            return input_slot(executor, task, i);
+        }
+    }
+    return NULL;
+}
+
+/* Has each input that fills a region of its own computed straight into the output. */
+static bool gather_inputs(const rn_executor *executor, const rn_task *task, rn_slot *output)
+{
+    rn_extent *whole = &output->region.wanted;
+    bool gathered_all = true;
+    size_t position = 0;
+
+    for (int i = 0; i < task->node->input_count; i++) {
+        rn_slot *input = input_slot(executor, task, i);
+        size_t size = rn_tensor_bytes(&input->tensor);
+        size_t offset = 0;
+        rn_slot *root = rn_slot_root(input, &offset);
+
+        if (input->kind == RN_SLOT_PLANNED && root != output && root->region.wanted.size == size) {
+            whole->first = RN_MIN(whole->first, root->region.wanted.first);
+            whole->last = RN_MAX(whole->last, root->region.wanted.last);
+            root->host = output;
+            root->offset = position;
+        } else if (size > 0) {
+            gathered_all = false;
+        }
+        position += size;
+    }
+    return gathered_all;
+}
+
+bool rn_executor_place(rn_executor *executor, const rn_task *task)
+{
+    const rn_node *node = task->node;
+    rn_step_kind kind = task->step.kind;
+
+    if (kind == RN_STEP_VIEW && can_be_viewed(input_slot(executor, task, 0))) {
+        place_views(executor, task);
+        return false;
+    }
+
+    bool computes = kind == RN_STEP_COMPUTE || kind == RN_STEP_WIDEN;
+    rn_slot *overwritten = computes ? input_to_overwrite(executor, task) : NULL;
+
+    for (int i = 0; i < node->output_count; i++) {
+        if (i == 0 && overwritten != NULL) {
+            place_inside(executor, rn_executor_slot(executor, node->outputs[0]), overwritten, 0);
+        } else if (node->outputs[i] != NULL) {
+            place_apart(rn_executor_slot(executor, node->outputs[i]), node->id);
+        }
+    }
+
+    if (kind == RN_STEP_JOIN) {
+        return !gather_inputs(executor, task, rn_executor_slot(executor, node->outputs[0]));
+    }
+    return kind != RN_STEP_EMPTY;
+}

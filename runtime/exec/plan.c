@@ -1,0 +1,177 @@
+/* Planning a graph for the shapes of its inputs. */
+#include "runtime/exec/executor.h"
+#include "runtime/graph/inference.h"
+
+/* Until the plan is made, a tensor has data only if its contents are known. */
+static rn_status reset_slot(rn_executor *executor, const rn_value *value)
+{
+    rn_slot *slot = rn_executor_slot(executor, value);
+    slot->host = NULL;
+    slot->kind = RN_SLOT_KNOWN;
+
+    if (value->fact.data != NULL) {
+        return rn_fact_to_tensor(&value->fact, &slot->tensor);
+    }
+    if (value->producer == NULL && rn_fact_is_symbolic(&value->fact)) {
+        return rn_symbols_evaluate(&executor->environment->symbols, &value->fact,
+                                   &executor->plan_arena, &slot->tensor);
+    }
+
+    slot->kind = value->is_graph_input ? RN_SLOT_BORROWED : RN_SLOT_LATE;
+    slot->tensor.data = NULL;
+    return RN_OK;
+}
+
+static bool has_late_input(const rn_executor *executor, const rn_node *node)
+{
+    for (int i = 0; i < node->input_count; i++) {
+        const rn_value *input = node->inputs[i];
+        if (input != NULL && rn_executor_slot(executor, input)->kind == RN_SLOT_LATE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool depends_on_data(const rn_infer *ctx)
+{
+    for (int i = 0; i < ctx->output_count; i++) {
+        if (!rn_fact_is_fixed(&ctx->outputs[i])) {
+            return true;
+        }
+    }
+    return ctx->lacks_contents || ctx->node->body_count > 0;
+}
+
+static void schedule(rn_executor *executor, rn_task *task)
+{
+    executor->schedule[executor->schedule_length++] = task;
+}
+
+static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
+{
+    const rn_node *node = task->node;
+
+    RN_TRY(rn_infer_shapes(ctx));
+    task->is_late = depends_on_data(ctx);
+    if (task->is_late) {
+        schedule(executor, task);
+        return RN_OK;
+    }
+
+    RN_TRY(rn_infer_contents(ctx));
+    bool is_settled = true;
+    for (int i = 0; i < node->output_count; i++) {
+        if (task->outputs[i] != NULL) {
+            RN_TRY(rn_fact_to_tensor(&ctx->outputs[i], task->outputs[i]));
+            rn_executor_slot(executor, node->outputs[i])->kind = RN_SLOT_KNOWN;
+            is_settled &= ctx->outputs[i].data != NULL;
+        }
+    }
+    if (is_settled) {
+        return RN_OK;
+    }
+
+    RN_TRY(rn_step_plan(&task->step, ctx, task->inputs, task->outputs));
+    bool has_work = rn_executor_place(executor, task);
+    if (has_work || executor->environment->observer != NULL) {
+        schedule(executor, task);
+    }
+    return RN_OK;
+}
+
+static rn_status plan_tasks(rn_executor *executor)
+{
+    for (int i = 0; i < executor->graph->node_count; i++) {
+        rn_task *task = &executor->tasks[i];
+        if (rn_node_is_settled(task->node)) {
+            continue;
+        }
+
+        task->is_late = has_late_input(executor, task->node);
+        if (task->is_late) {
+            schedule(executor, task);
+            continue;
+        }
+
+        rn_infer ctx;
+        rn_planner_begin(&executor->planner, task->node, task->inputs, &executor->plan_arena, &ctx);
+        rn_status status = plan_task(executor, task, &ctx);
+        if (status != RN_OK) {
+            return rn_infer_explain(&ctx, status);
+        }
+    }
+    return RN_OK;
+}
+
+/* Values are numbered in the order that they are computed, so the roots come out by start time. */
+static size_t list_regions(rn_executor *executor)
+{
+    size_t count = 0;
+
+    for (int i = 0; i < executor->graph->value_count; i++) {
+        rn_slot *slot = &executor->slots[i];
+        size_t offset = 0;
+        rn_region *region = &rn_slot_root(slot, &offset)->region;
+
+        /* A region links to itself to show that it is listed. */
+        if (slot->kind == RN_SLOT_PLANNED && region->next_alive != region) {
+            region->next_alive = region;
+            executor->regions[count++] = region;
+        }
+    }
+    return count;
+}
+
+static rn_status lay_out_memory(rn_executor *executor)
+{
+    const rn_allocator *allocator = &executor->environment->allocator;
+    size_t capacity = executor->block.capacity;
+    size_t size = rn_layout(executor->regions, list_regions(executor), capacity);
+    rn_status status = rn_buffer_reserve(&executor->block, allocator, size);
+
+    for (int i = 0; i < executor->graph->value_count; i++) {
+        rn_slot *slot = &executor->slots[i];
+        size_t offset = 0;
+        const rn_slot *root = rn_slot_root(slot, &offset);
+
+        if (slot->kind == RN_SLOT_PLANNED && status == RN_OK) {
+            slot->tensor.data = (char *)executor->block.data + root->region.wanted.offset + offset;
+        }
+        if (size > capacity && (slot->kind != RN_SLOT_PLANNED || slot != root)) {
+            slot->region.reserved = (rn_extent){0};
+        }
+    }
+    RN_TRY(status);
+
+    size_t scratch_size = 0;
+    for (size_t i = 0; i < executor->schedule_length; i++) {
+        const rn_task *task = executor->schedule[i];
+        scratch_size = RN_MAX(scratch_size, task->is_late ? 0 : task->step.scratch_size);
+    }
+    return rn_buffer_reserve(&executor->scratch, allocator, scratch_size);
+}
+
+rn_status rn_executor_plan(rn_executor *executor)
+{
+    const rn_graph *graph = executor->graph;
+    uint64_t generation = executor->environment->symbols.generation;
+    if (executor->is_planned && executor->generation == generation) {
+        return RN_OK;
+    }
+
+    executor->is_planned = false;
+    executor->schedule_length = 0;
+    executor->borrower_count = 0;
+    rn_arena_reset(&executor->plan_arena);
+
+    for (int i = 0; i < graph->value_count; i++) {
+        RN_TRY(reset_slot(executor, graph->values[i]));
+    }
+    RN_TRY(plan_tasks(executor));
+    RN_TRY(lay_out_memory(executor));
+
+    executor->is_planned = true;
+    executor->generation = generation;
+    return RN_OK;
+}

@@ -1,0 +1,143 @@
+/* Graphs and profiles as JSON. */
+#include "runtime/exec/report.h"
+
+#include "runtime/base/cpu.h"
+#include "runtime/exec/model.h"
+
+static const char *separator(size_t index)
+{
+    return index > 0 ? "," : "";
+}
+
+static const char *json_bool(bool value)
+{
+    return value ? "true" : "false";
+}
+
+static void append_dim(rn_text *text, rn_dim dim)
+{
+    char formula[512];
+    rn_dim_print(dim, formula, sizeof formula);
+
+    if (rn_dim_is_int(dim)) {
+        rn_text_append(text, "%s", formula);
+    } else {
+        rn_text_append_json(text, formula);
+    }
+}
+
+static void append_value(rn_text *text, const rn_value *value, const char *name)
+{
+    const rn_fact *fact = &value->fact;
+    bool is_constant = fact->data != NULL || (value->producer == NULL && fact->values != NULL);
+
+    rn_text_append(text, "{\"id\":%d,\"name\":", value->id);
+    rn_text_append_json(text, name != NULL ? name : "");
+    rn_text_append(text, ",\"dtype\":\"%s\",\"constant\":%s,\"shape\":", rn_dtype_name(fact->dtype),
+                   json_bool(is_constant));
+
+    if (fact->rank == RN_RANK_UNKNOWN) {
+        rn_text_append(text, "null}");
+        return;
+    }
+
+    rn_text_append(text, "[");
+    for (int axis = 0; axis < fact->rank; axis++) {
+        rn_text_append(text, "%s", separator((size_t)axis));
+        append_dim(text, fact->shape[axis]);
+    }
+    rn_text_append(text, "]}");
+}
+
+/* `ports`, unless NULL, names the values: an output may have come to be another value. */
+static void append_values(rn_text *text, const char *key, rn_value *const *values, int count,
+                          const rn_port *ports)
+{
+    rn_text_append(text, "\"%s\":[", key);
+    for (int i = 0; i < count; i++) {
+        rn_text_append(text, "%s", separator((size_t)i));
+        if (values[i] == NULL) {
+            rn_text_append(text, "null");
+        } else {
+            append_value(text, values[i], ports != NULL ? ports[i].name : values[i]->name);
+        }
+    }
+    rn_text_append(text, "],");
+}
+
+static void append_name_and_op(rn_text *text, const rn_node *node)
+{
+    const char *name = node->name[0] != '\0' ? node->name : node->outputs[0]->name;
+
+    rn_text_append(text, "\"name\":");
+    rn_text_append_json(text, name != NULL ? name : "");
+    rn_text_append(text, ",\"op\":");
+    rn_text_append_json(text, node->op->name);
+}
+
+static void append_graph(rn_text *text, const rn_graph *graph, const rn_port *outputs)
+{
+    rn_text_append(text, "{");
+    append_values(text, "inputs", graph->inputs, graph->input_count, NULL);
+    append_values(text, "outputs", graph->sink->inputs, graph->sink->input_count, outputs);
+
+    rn_text_append(text, "\"nodes\":[");
+    for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
+        bool does_no_work = node->op->run == NULL || rn_node_is_settled(node);
+
+        rn_text_append(text, "%s{", separator((size_t)node->id));
+        append_name_and_op(text, node);
+        rn_text_append(text, ",\"view\":%s,", json_bool(does_no_work));
+        append_values(text, "inputs", node->inputs, rn_node_use_count(node), NULL);
+        append_values(text, "outputs", node->outputs, node->output_count, NULL);
+
+        rn_text_append(text, "\"bodies\":[");
+        for (int i = 0; i < node->body_count; i++) {
+            rn_text_append(text, "%s", separator((size_t)i));
+            append_graph(text, node->bodies[i], NULL);
+        }
+        rn_text_append(text, "]}");
+    }
+    rn_text_append(text, "]}");
+}
+
+static void append_tallies(rn_text *text, const char *key, const rn_tally *first)
+{
+    rn_text_append(text, "\"%s\":{", key);
+    for (const rn_tally *tally = first; tally != NULL; tally = tally->next) {
+        rn_text_append_json(text, tally->name);
+        rn_text_append(text, ":%" PRId64 "%s", tally->number, tally->next != NULL ? "," : "");
+    }
+    rn_text_append(text, "},");
+}
+
+size_t rn_model_report(const rn_model *model, char *buffer, size_t capacity)
+{
+    rn_text text = rn_text_over(buffer, capacity);
+
+    rn_text_append(&text, "{\"nodes\":%zu,\"isa\":\"%s\",", model->source_node_count,
+                   rn_isa_name(model->isa));
+    append_tallies(&text, "opsets", model->opsets);
+    append_tallies(&text, "rules", model->rule_firings);
+
+    rn_text_append(&text, "\"graph\":");
+    append_graph(&text, model->variants[RN_VARIANT_MAIN]->graph, model->outputs);
+    rn_text_append(&text, "}");
+    return text.length;
+}
+
+void rn_text_append_profile(rn_text *text, const rn_executor *executor)
+{
+    rn_text_append(text, "{\"nodes\":[");
+
+    for (size_t i = 0; executor != NULL && i < executor->schedule_length; i++) {
+        const rn_task *task = executor->schedule[i];
+
+        rn_text_append(text, "%s{", separator(i));
+        append_name_and_op(text, task->node);
+        rn_text_append(
+            text, ",\"start_ns\":%" PRId64 ",\"duration_ns\":%" PRId64 ",\"flops\":%.0f}",
+            task->start_ns - executor->schedule[0]->start_ns, task->duration_ns, task->step.flops);
+    }
+    rn_text_append(text, "]}");
+}

@@ -1,0 +1,345 @@
+/* Sessions: a caller's bindings, threads and executors. */
+#include "runnel/session.h"
+
+#include "runtime/exec/executor.h"
+#include "runtime/exec/model.h"
+#include "runtime/exec/report.h"
+
+#include <string.h>
+
+typedef struct {
+    bool is_bound;
+    rn_tensor tensor;
+    rn_buffer copy; /* for data that the next run could overwrite */
+} session_input;
+
+typedef struct {
+    rn_tensor tensor;
+    rn_buffer callers; /* never released here */
+    rn_buffer copy;    /* for a result that lies in one of the caller's inputs */
+} session_output;
+
+struct rn_session {
+    const rn_model *model;
+    rn_arena arena;
+    rn_environment environment;
+    session_input *inputs;
+    session_output *outputs;
+
+    rn_executor *executors[RN_VARIANT_COUNT];
+    rn_executor *executor; /* the one for the bound shapes; NULL once they change */
+    rn_executor *finished; /* the one whose run gave `outputs`; NULL when there are none */
+    bool was_profiled;
+};
+
+static rn_status set_up(rn_session *session)
+{
+    const rn_model *model = session->model;
+
+    session->inputs = RN_ARENA_NEW(&session->arena, session_input, model->input_count);
+    session->outputs = RN_ARENA_NEW(&session->arena, session_output, model->output_count);
+    if (session->inputs == NULL || session->outputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    RN_TRY(rn_symbols_init(&session->environment.symbols, model->input_count, &session->arena));
+    return rn_session_set_threads(session, model->threads);
+}
+
+rn_status rn_session_create(const rn_model *model, rn_session **session)
+{
+    *session = rn_allocate(&model->allocator, sizeof **session);
+    if (*session == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    **session = (rn_session){
+        .model = model,
+        .arena.allocator = model->allocator,
+        .environment = {.allocator = model->allocator, .machine = model->machine},
+    };
+
+    rn_status status = set_up(*session);
+    if (status != RN_OK) {
+        rn_session_free(*session);
+        *session = NULL;
+    }
+    return status;
+}
+
+void rn_session_free(rn_session *session)
+{
+    if (session == NULL) {
+        return;
+    }
+
+    const rn_model *model = session->model;
+    for (size_t i = 0; session->inputs != NULL && i < model->input_count; i++) {
+        rn_buffer_release(&session->inputs[i].copy, &model->allocator);
+    }
+    for (size_t i = 0; session->outputs != NULL && i < model->output_count; i++) {
+        rn_buffer_release(&session->outputs[i].copy, &model->allocator);
+    }
+    for (int i = 0; i < RN_VARIANT_COUNT; i++) {
+        rn_executor_free(session->executors[i]);
+    }
+
+    rn_pool_free(session->environment.machine.pool);
+    rn_arena_release(&session->arena);
+    rn_release(&model->allocator, session);
+}
+
+rn_status rn_session_set_threads(rn_session *session, int threads)
+{
+    rn_pool *pool = NULL;
+    RN_TRY(rn_pool_create(&session->model->allocator, threads, &pool));
+
+    rn_pool_free(session->environment.machine.pool);
+    session->environment.machine.pool = pool;
+    session->executor = NULL;
+    return RN_OK;
+}
+
+static bool lies_in(const void *data, const rn_tensor *tensor)
+{
+    return (uintptr_t)data - (uintptr_t)tensor->data < rn_tensor_bytes(tensor);
+}
+
+static bool lies_in_own_output(const rn_session *session, const void *data)
+{
+    for (size_t i = 0; session->finished != NULL && i < session->model->output_count; i++) {
+        const session_output *output = &session->outputs[i];
+        if (output->tensor.data != output->callers.data && lies_in(data, &output->tensor)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static rn_status move_to_buffer(rn_tensor *tensor, rn_buffer *buffer, const rn_allocator *allocator)
+{
+    size_t size = rn_tensor_bytes(tensor);
+    RN_TRY(rn_buffer_reserve(buffer, allocator, size));
+    tensor->data = memcpy(buffer->data, tensor->data, size);
+    return RN_OK;
+}
+
+rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
+                             const int64_t *shape, int rank, const void *data)
+{
+    const rn_model *model = session->model;
+    RN_TRY(rn_check_port_index(index, model->input_count, "input"));
+
+    /* After a failure, a run must not go on with what was bound before. */
+    session_input *input = &session->inputs[index];
+    bool was_bound = input->is_bound;
+    rn_executor *executor = session->executor;
+    input->is_bound = false;
+    session->executor = NULL;
+
+    rn_tensor tensor;
+    rn_status status = rn_tensor_describe(&tensor, dtype, shape, rank);
+    status = status == RN_OK ? rn_check_alignment(data, dtype) : status;
+    if (status != RN_OK) {
+        return RN_FAIL_WITHIN(status, "input \"%s\"", model->inputs[index].name);
+    }
+    RN_TRY(rn_port_check(&model->inputs[index], &tensor));
+
+    /* An empty tensor needs no data from the caller, but has an address like any other. */
+    tensor.data = rn_tensor_count(&tensor) == 0 ? input : (void *)data;
+    if (lies_in_own_output(session, data)) {
+        RN_TRY(move_to_buffer(&tensor, &input->copy, &model->allocator));
+    }
+
+    if (was_bound && input->tensor.dtype == dtype &&
+        rn_tensor_same_shape(&input->tensor, &tensor)) {
+        session->executor = executor;
+    }
+    input->tensor = tensor;
+    input->is_bound = true;
+    return RN_OK;
+}
+
+rn_status rn_session_bind(rn_session *session, const char *name, rn_dtype dtype,
+                          const int64_t *shape, int rank, const void *data)
+{
+    size_t index = 0;
+    RN_TRY(rn_model_find_input(session->model, name, &index));
+    return rn_session_bind_at(session, index, dtype, shape, rank, data);
+}
+
+rn_status rn_session_bind_tensor(rn_session *session, size_t index, const rn_tensor *tensor)
+{
+    return rn_session_bind_at(session, index, tensor->dtype, tensor->shape, tensor->rank,
+                              tensor->data);
+}
+
+rn_status rn_session_bind_output(rn_session *session, size_t index, void *buffer, size_t capacity)
+{
+    RN_TRY(rn_check_port_index(index, session->model->output_count, "output"));
+    RN_TRY(rn_check_alignment(buffer, session->model->outputs[index].fact.dtype));
+
+    session->outputs[index].callers = (rn_buffer){buffer, capacity};
+    return RN_OK;
+}
+
+/* False when two axes with one name differ in size. */
+static bool read_symbols(rn_session *session, const rn_graph *graph)
+{
+    rn_symbols *symbols = &session->environment.symbols;
+    rn_symbols_clear(symbols);
+
+    for (int i = 0; i < graph->input_count; i++) {
+        const rn_fact *fact = &graph->inputs[i]->fact;
+
+        for (int axis = 0; axis < fact->rank; axis++) {
+            const char *name = rn_dim_symbol_name(fact->shape[axis]);
+            int64_t size = session->inputs[i].tensor.shape[axis];
+            if (name != NULL && !rn_symbols_set(symbols, name, size)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static rn_status choose_executor(rn_session *session)
+{
+    const rn_model *model = session->model;
+    for (size_t i = 0; i < model->input_count; i++) {
+        const rn_port *port = &model->inputs[i];
+        if (!session->inputs[i].is_bound) {
+            return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is missing: the model needs %s %s",
+                           port->name, rn_dtype_name(port->fact.dtype), port->shape_text);
+        }
+    }
+
+    rn_variant variant = RN_VARIANT_MAIN;
+    const rn_program *program = model->variants[variant];
+    if (!read_symbols(session, program->graph)) {
+        variant = RN_VARIANT_UNRELATED_AXES;
+        RN_TRY(rn_model_variant(model, variant, &program));
+        read_symbols(session, program->graph);
+    }
+
+    if (session->executors[variant] == NULL) {
+        RN_TRY(rn_executor_create(program->graph, &session->environment,
+                                  &session->executors[variant]));
+    }
+    session->executor = session->executors[variant];
+    return RN_OK;
+}
+
+static rn_status plan(rn_session *session)
+{
+    session->finished = NULL;
+    if (session->executor == NULL) {
+        RN_TRY(choose_executor(session));
+    }
+
+    for (size_t i = 0; i < session->model->input_count; i++) {
+        rn_executor_bind(session->executor, (int)i, &session->inputs[i].tensor);
+    }
+    return rn_executor_plan(session->executor);
+}
+
+/* The caller may free its inputs after a run, so a result that lies in one has to be copied. */
+static bool output_is_borrowed(const rn_session *session, size_t index)
+{
+    const rn_executor *executor = session->executor;
+    const rn_value *value = executor->graph->sink->inputs[index];
+    return rn_executor_slot(executor, value)->kind == RN_SLOT_BORROWED;
+}
+
+rn_status rn_session_reserve(rn_session *session)
+{
+    RN_TRY(plan(session));
+
+    for (size_t i = 0; i < session->model->output_count; i++) {
+        if (output_is_borrowed(session, i)) {
+            size_t size = rn_tensor_bytes(session->executor->outputs[i]);
+            RN_TRY(rn_buffer_reserve(&session->outputs[i].copy, &session->model->allocator, size));
+        }
+    }
+    return RN_OK;
+}
+
+/* Callers' buffers are written last, and only if all fit, as one may also be bound as an input. */
+static rn_status deliver_outputs(rn_session *session)
+{
+    const rn_model *model = session->model;
+
+    for (size_t i = 0; i < model->output_count; i++) {
+        session_output *output = &session->outputs[i];
+        output->tensor = *session->executor->outputs[i];
+
+        if (output->callers.data != NULL &&
+            rn_tensor_bytes(&output->tensor) > output->callers.capacity) {
+            return RN_FAIL(RN_BAD_INPUT, "output \"%s\" needs %zu bytes, but its buffer has %zu",
+                           model->outputs[i].name, rn_tensor_bytes(&output->tensor),
+                           output->callers.capacity);
+        }
+        if (output_is_borrowed(session, i)) {
+            RN_TRY(move_to_buffer(&output->tensor, &output->copy, &model->allocator));
+        }
+    }
+
+    for (size_t i = 0; i < model->output_count; i++) {
+        session_output *output = &session->outputs[i];
+        if (output->callers.data != NULL) {
+            size_t size = rn_tensor_bytes(&output->tensor);
+            output->tensor.data = memcpy(output->callers.data, output->tensor.data, size);
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_session_run(rn_session *session)
+{
+    RN_TRY(plan(session));
+    for (size_t i = 0; i < session->model->input_count; i++) {
+        if (session->inputs[i].tensor.data == NULL) {
+            return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is bound to NULL data",
+                           session->model->inputs[i].name);
+        }
+    }
+
+    RN_TRY(rn_executor_run(session->executor));
+    RN_TRY(deliver_outputs(session));
+
+    session->finished = session->executor;
+    session->was_profiled = session->environment.is_profiling;
+    return RN_OK;
+}
+
+const rn_tensor *rn_session_output_at(const rn_session *session, size_t index)
+{
+    bool exists = session->finished != NULL && index < session->model->output_count;
+    return exists ? &session->outputs[index].tensor : NULL;
+}
+
+const rn_tensor *rn_session_output(const rn_session *session, const char *name)
+{
+    size_t index = 0;
+    bool exists = rn_model_find_output(session->model, name, &index) == RN_OK;
+    return exists ? rn_session_output_at(session, index) : NULL;
+}
+
+void rn_session_set_observer(rn_session *session, rn_observer_fn *observer, void *user)
+{
+    session->environment.observer = observer;
+    session->environment.observer_user = user;
+    session->executor = NULL;
+}
+
+void rn_session_set_profiling(rn_session *session, bool profiling)
+{
+    session->environment.is_profiling = profiling;
+}
+
+size_t rn_session_profile(const rn_session *session, char *buffer, size_t capacity)
+{
+    rn_text text = rn_text_over(buffer, capacity);
+    rn_text_append_profile(&text, session->was_profiled ? session->finished : NULL);
+    return text.length;
+}

@@ -1,0 +1,171 @@
+/* Inferring shapes over calls, nodes, graphs and bodies. */
+#include "runtime/graph/inference.h"
+
+static void forget_outputs(rn_infer *ctx)
+{
+    for (int i = 0; i < ctx->output_count; i++) {
+        rn_fact *output = &ctx->outputs[i];
+        output->dtype = RN_DTYPE_UNKNOWN;
+        output->rank = RN_RANK_UNKNOWN;
+        output->data = NULL;
+        output->values = NULL;
+    }
+}
+
+static bool has_unranked_input(const rn_infer *ctx)
+{
+    for (int i = 0; i < ctx->input_count; i++) {
+        if (ctx->inputs[i] != NULL && ctx->inputs[i]->rank == RN_RANK_UNKNOWN) {
+            return true;
+        }
+    }
+    return false;
+}
+
+rn_status rn_infer_shapes(rn_infer *ctx)
+{
+    forget_outputs(ctx);
+    RN_TRY(rn_op_check_dtypes(ctx));
+    if ((ctx->op->flags & RN_OP_ANY_RANK) == 0 && has_unranked_input(ctx)) {
+        return RN_OK;
+    }
+
+    /* After an overflow `infer` went on with stand-ins, so the overflow is the fault to report. */
+    rn_status status = ctx->op->infer(ctx);
+    RN_TRY(rn_dims_status(ctx->dims));
+    return status;
+}
+
+rn_status rn_infer_explain(const rn_infer *ctx, rn_status status)
+{
+    enum {
+        MOST_INPUTS_SHOWN = 6
+    };
+
+    char place[RN_MESSAGE_CAPACITY / 4];
+    rn_text text = rn_text_over(place, sizeof place);
+    rn_text_append_node(&text, ctx->node);
+
+    int shown = 0;
+    for (int i = 0; i < ctx->input_count && shown < MOST_INPUTS_SHOWN; i++) {
+        if (ctx->inputs[i] != NULL) {
+            rn_text_append(&text, "%s", shown++ == 0 ? " on " : ", ");
+            rn_text_append_fact(&text, ctx->inputs[i]);
+        }
+    }
+    return RN_FAIL_WITHIN(status, "%s", place);
+}
+
+void rn_node_store_facts(rn_node *node, const rn_infer *ctx)
+{
+    for (int i = 0; i < node->output_count; i++) {
+        if (node->outputs[i] != NULL) {
+            node->outputs[i]->fact = ctx->outputs[i];
+        }
+    }
+}
+
+rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
+                        rn_infer *ctx)
+{
+    rn_arena_reset(room);
+    const rn_fact **inputs = RN_ARENA_NEW(room, const rn_fact *, (size_t)rn_node_use_count(node));
+    rn_fact *outputs = RN_ARENA_NEW(room, rn_fact, (size_t)node->output_count);
+    if (inputs == NULL || outputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (int i = 0; i < rn_node_use_count(node); i++) {
+        inputs[i] = node->inputs[i] != NULL ? &node->inputs[i]->fact : NULL;
+    }
+    *ctx = (rn_infer){
+        .op = node->op,
+        .params = node->params,
+        .dims = graph->dims,
+        .inputs = inputs,
+        .input_count = node->input_count,
+        .outputs = outputs,
+        .output_count = node->output_count,
+        .node = node,
+        .machine = machine,
+        .arena = graph->arena,
+        .is_loading = true,
+    };
+
+    rn_status status = rn_infer_shapes(ctx);
+    if (status == RN_OK) {
+        status = rn_infer_contents(ctx);
+    }
+    if (status != RN_OK) {
+        if (!graph->is_body || status == RN_OUT_OF_MEMORY) {
+            return rn_infer_explain(ctx, status);
+        }
+        forget_outputs(ctx);
+    }
+
+    rn_node_store_facts(node, ctx);
+    return RN_OK;
+}
+
+/* Every node of the main graph runs, so no run that succeeds has a negative size among these. */
+static void assume_sizes(const rn_infer *ctx)
+{
+    for (int i = 0; i < ctx->output_count; i++) {
+        for (int axis = 0; axis < ctx->outputs[i].rank; axis++) {
+            rn_dim_assume_size(ctx->outputs[i].shape[axis]);
+        }
+    }
+}
+
+rn_status rn_graph_infer(rn_graph *graph, const rn_machine *machine)
+{
+    rn_arena room = {.allocator = graph->arena->allocator};
+    rn_status status = RN_OK;
+
+    for (rn_node *node = graph->first; node != graph->sink && status == RN_OK; node = node->next) {
+        rn_infer ctx;
+        status = rn_node_infer(graph, node, machine, &room, &ctx);
+        if (status == RN_OK && !graph->is_body) {
+            assume_sizes(&ctx);
+        }
+    }
+
+    rn_arena_release(&room);
+    return status;
+}
+
+int rn_infer_body_input_count(const rn_infer *ctx, int body)
+{
+    const rn_graph *graph = ctx->node->bodies[body];
+    return graph->input_count - graph->capture_count;
+}
+
+int rn_infer_body_output_count(const rn_infer *ctx, int body)
+{
+    return ctx->node->bodies[body]->sink->input_count;
+}
+
+rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact *outputs)
+{
+    rn_graph *graph = ctx->node->bodies[body];
+
+    /* A loaded graph is shared between threads. Its bodies are planned when they are called. */
+    if (!ctx->is_loading) {
+        for (int i = 0; i < graph->sink->input_count; i++) {
+            outputs[i] = (rn_fact){.rank = RN_RANK_UNKNOWN};
+        }
+        return RN_OK;
+    }
+
+    int own_count = rn_infer_body_input_count(ctx, body);
+    const rn_fact *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
+    for (int i = 0; i < graph->input_count; i++) {
+        graph->inputs[i]->fact = i < own_count ? inputs[i] : *captures[i - own_count];
+    }
+
+    RN_TRY(rn_graph_infer(graph, ctx->machine));
+    for (int i = 0; i < graph->sink->input_count; i++) {
+        outputs[i] = graph->sink->inputs[i]->fact;
+    }
+    return RN_OK;
+}

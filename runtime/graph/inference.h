@@ -1,0 +1,39 @@
+/* Driving inference: over one call of an operator, one node, or a whole graph. */
+#ifndef RN_GRAPH_INFERENCE_H
+#define RN_GRAPH_INFERENCE_H
+
+#include "runtime/graph/graph.h"
+
+/* Checks the dtypes and calls the operator's `infer`. */
+RN_MUST_CHECK rn_status rn_infer_shapes(rn_infer *ctx);
+
+/*
+ * Goes on to work out the outputs' contents where that is cheap: through views, by following
+ * formulas as they are moved, and by running an operator whose inputs are small and known.
+ */
+RN_MUST_CHECK rn_status rn_infer_contents(rn_infer *ctx);
+
+/* Whether the operator is pure, all inputs have data, and all outputs have a fixed shape. */
+bool rn_infer_can_evaluate(const rn_infer *ctx);
+
+/* Runs such a call now, whatever its size, and makes the results the outputs' data. */
+RN_MUST_CHECK rn_status rn_infer_evaluate(rn_infer *ctx);
+
+/* Puts the node and its inputs before the message, and returns `status`. */
+rn_status rn_infer_explain(const rn_infer *ctx, rn_status status);
+
+/*
+ * Infers a node at load, and stores the facts in its outputs. `ctx` is left describing the call,
+ * in `room`, which this resets. In a body a failure only makes the outputs unknown, since the body
+ * may never run.
+ */
+RN_MUST_CHECK rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine,
+                                      rn_arena *room, rn_infer *ctx);
+
+/* Stores the facts of `ctx` in its node's outputs. */
+void rn_node_store_facts(rn_node *node, const rn_infer *ctx);
+
+/* Infers every node, from the facts of the graph's inputs. */
+RN_MUST_CHECK rn_status rn_graph_infer(rn_graph *graph, const rn_machine *machine);
+
+#endif

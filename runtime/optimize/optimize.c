@@ -1,0 +1,189 @@
+/*
+ * Running passes. A sweep visits the nodes in order and, when a rule fires, goes on from the nodes
+ * that it made. A change so travels down a whole chain in one sweep, and few sweeps are needed
+ * however large the graph is.
+ */
+#include "runtime/optimize/optimize.h"
+
+#include "runtime/graph/inference.h"
+#include "runtime/optimize/prune.h"
+
+/* Rules that undid each other would otherwise never finish. The graph is valid whenever they stop.
+ */
+enum {
+    MOST_SWEEPS = 32,
+    FIRINGS_PER_NODE = 64,
+};
+
+typedef struct {
+    const rn_optimizer *optimizer;
+    const rn_pass *pass;
+    rn_arena room;
+    size_t firings_left;
+    bool changed;
+} pass_state;
+
+static rn_status sweep(pass_state *state, rn_graph *graph);
+
+/* Clears away what a rule left dead among the nodes that it made and the root. */
+static void prune_leftovers(rn_graph *graph, rn_node *first_made, rn_node *end)
+{
+    for (rn_node *node = first_made; node != end; node = node->next) {
+        rn_prune_dead(graph, node);
+    }
+}
+
+static rn_status try_rules(pass_state *state, const rn_rule *const *lists, rn_rewrite *rewrite,
+                           rn_node **resume)
+{
+    rn_graph *graph = rewrite->graph;
+    rn_node *root = rewrite->root;
+
+    for (; lists != NULL && *lists != NULL; lists++) {
+        for (const rn_rule *rule = *lists; rule->name != NULL; rule++) {
+            rn_node *before = root->previous;
+            bool fired = false;
+            RN_TRY(rn_rule_apply(rule, rewrite, &fired));
+
+            rn_node *first_made = before != NULL ? before->next : graph->first;
+            if (fired || first_made != root) {
+                prune_leftovers(graph, first_made, root->next);
+            }
+            if (fired) {
+                state->optimizer->count_rule(state->optimizer->user, rule->name, 1);
+                state->firings_left -= state->firings_left > 0;
+                state->changed = true;
+                *resume = first_made;
+                return RN_OK;
+            }
+        }
+    }
+    return RN_OK;
+}
+
+static void drop_unused_outputs(rn_node *node)
+{
+    for (int i = 0; i < node->output_count; i++) {
+        if (node->outputs[i] != NULL && node->outputs[i]->uses == NULL &&
+            rn_op_output_is_optional(node->op, i)) {
+            node->outputs[i] = NULL;
+        }
+    }
+}
+
+/* Sets `resume` when a rule fires. */
+static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_seen *seen,
+                       rn_node **resume)
+{
+    const rn_optimizer *optimizer = state->optimizer;
+
+    rn_infer ctx;
+    RN_TRY(rn_node_infer(graph, node, optimizer->machine, &state->room, &ctx));
+
+    if (!optimizer->only_lowers) {
+        drop_unused_outputs(node);
+        RN_TRY(rn_prune_constant(graph, node, &ctx));
+        if (!node->is_removed) {
+            RN_TRY(rn_prune_duplicate(graph, node, seen));
+        }
+        if (node->is_removed) {
+            state->changed = true;
+            return RN_OK;
+        }
+    }
+
+    rn_rewrite rewrite = {
+        .graph = graph,
+        .dims = graph->dims,
+        .root = node,
+        .machine = optimizer->machine,
+        .room = &state->room,
+    };
+    RN_TRY(try_rules(state, state->pass->lowering, &rewrite, resume));
+    if (*resume == NULL && !optimizer->only_lowers && state->firings_left > 0) {
+        RN_TRY(try_rules(state, state->pass->optimizing, &rewrite, resume));
+    }
+    if (*resume != NULL) {
+        return RN_OK;
+    }
+
+    for (int i = 0; i < node->body_count; i++) {
+        RN_TRY(sweep(state, node->bodies[i]));
+    }
+    return rn_seen_add(seen, node);
+}
+
+static rn_status sweep(pass_state *state, rn_graph *graph)
+{
+    for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
+        rn_prune_dead(graph, node);
+    }
+
+    rn_seen seen = {.arena.allocator = graph->arena->allocator};
+    rn_status status = RN_OK;
+
+    for (rn_node *node = graph->first; node != graph->sink && status == RN_OK;) {
+        rn_node *resume = NULL;
+        rn_prune_dead(graph, node);
+        if (!node->is_removed) {
+            status = visit(state, graph, node, &seen, &resume);
+        }
+        node = resume != NULL ? resume : node->next;
+    }
+
+    rn_arena_release(&seen.arena);
+    return status;
+}
+
+static size_t count_nodes(const rn_graph *graph)
+{
+    size_t count = 0;
+    for (const rn_node *node = graph->first; node != NULL; node = node->next) {
+        count++;
+        for (int i = 0; i < node->body_count; i++) {
+            count += count_nodes(node->bodies[i]);
+        }
+    }
+    return count;
+}
+
+static void announce_rules(const rn_optimizer *optimizer, const rn_rule *const *lists)
+{
+    for (; lists != NULL && *lists != NULL; lists++) {
+        for (const rn_rule *rule = *lists; rule->name != NULL; rule++) {
+            optimizer->count_rule(optimizer->user, rule->name, 0);
+        }
+    }
+}
+
+static rn_status run_pass(rn_graph *graph, const rn_optimizer *optimizer, const rn_pass *pass)
+{
+    announce_rules(optimizer, pass->lowering);
+    announce_rules(optimizer, pass->optimizing);
+
+    pass_state state = {
+        .optimizer = optimizer,
+        .pass = pass,
+        .room.allocator = graph->arena->allocator,
+        .firings_left = FIRINGS_PER_NODE * count_nodes(graph),
+        .changed = pass->lowering != NULL || !optimizer->only_lowers,
+    };
+
+    rn_status status = RN_OK;
+    for (int i = 0; i < MOST_SWEEPS && state.changed && status == RN_OK; i++) {
+        state.changed = false;
+        status = sweep(&state, graph);
+    }
+
+    rn_arena_release(&state.room);
+    return status;
+}
+
+rn_status rn_graph_optimize(rn_graph *graph, const rn_optimizer *optimizer)
+{
+    const rn_pass *pass = optimizer->passes;
+    for (; pass->lowering != NULL || pass->optimizing != NULL; pass++) {
+        RN_TRY(run_pass(graph, optimizer, pass));
+    }
+    return RN_OK;
+}
