@@ -17,7 +17,7 @@ include(cmake/compiler.cmake)
 include(cmake/library.cmake)
 
 if(RUNNEL_BUILD_CLI)
-    include(cmake/cli.cmake OPTIONAL)
+    include(cmake/cli.cmake)
 endif()
 
 if(RUNNEL_BUILD_TESTS)

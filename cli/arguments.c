@@ -1,0 +1,295 @@
+/* Describes the flags, and reads a command line with getopt_long. */
+#include "cli/arguments.h"
+
+#include "cli/memory.h"
+#include "cli/table.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_THREADS = 256,
+    MAX_SAMPLE_RATE = 768000,
+    MAX_RUNS = 10000000,
+    MAX_DIM = INT32_MAX,
+
+    /* What getopt_long returns for an operand, and for the first flag's long form. */
+    OPERAND_CODE = 1,
+    FIRST_LONG_CODE = 256,
+};
+
+static const struct {
+    const char *name;
+    const char *value; /* NULL for a switch */
+    const char *help;
+    char letter;
+} flags[FLAG_COUNT] = {
+    [FLAG_INPUT] = {"input", "[NAME=]FILE", "an input, from a .npy, .npz, .pb or sound file", 'i'},
+    [FLAG_OUTPUT] = {"output", "OUT.npz", "save each output under its name", 'o'},
+    [FLAG_OPTIMIZED] = {"optimized", NULL, "also list the nodes of the graph that runs"},
+    [FLAG_DOT] = {"dot", NULL, "draw that graph, for Graphviz"},
+    [FLAG_VERIFY] = {"verify", NULL, "name the first value that the optimizer changes"},
+    [FLAG_RUNS] = {"runs", "N", "time exactly N runs"},
+    [FLAG_SECONDS] = {"seconds", "S", "time runs for S seconds (default: 1)"},
+    [FLAG_PROFILE] = {"profile", NULL, "show time and GFLOP/s by operator and by node"},
+    [FLAG_TRACE] = {"trace", "FILE", "save one run as a Chrome trace"},
+    [FLAG_JSON] = {"json", NULL, "print JSON"},
+    [FLAG_THREADS] = {"threads", "N", "work on N threads (default: one per core)"},
+    [FLAG_DIM] = {"dim", "SYMBOL=N", "fix the size of the input axes called SYMBOL"},
+    [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number or a file"},
+    [FLAG_SAMPLE_RATE] = {"sample-rate", "HZ", "resample sound files to this rate"},
+    [FLAG_NO_OPTIMIZE] = {"no-optimize", NULL, "do not fold or fuse the graph"},
+    [FLAG_ISA] = {"isa", "NAME", "scalar, avx2, avx512, neon or best (default)"},
+    [FLAG_GEMM] = {"gemm", "NAME", "auto (default), or blas for OpenBLAS throughout"},
+    [FLAG_HELP] = {"help", NULL, "show this help", 'h'},
+};
+
+static const char *const isa_names[] = {
+    [RN_ISA_BEST] = "best",     [RN_ISA_SCALAR] = "scalar", [RN_ISA_AVX2] = "avx2",
+    [RN_ISA_AVX512] = "avx512", [RN_ISA_NEON] = "neon",     NULL,
+};
+
+static const char *const gemm_names[] = {[RN_GEMM_AUTO] = "auto", [RN_GEMM_BLAS] = "blas", NULL};
+
+static bool accepts(const cli_grammar *grammar, cli_flag flag)
+{
+    return flag >= FLAG_FIRST_SHARED || (grammar->flags & FLAG_BIT(flag));
+}
+
+bool arguments_have(const cli_arguments *arguments, cli_flag flag)
+{
+    return arguments->given & FLAG_BIT(flag);
+}
+
+static bool parse_integer(const char *word, int64_t low, int64_t high, int64_t *number)
+{
+    char *end = NULL;
+    *number = strtoll(word, &end, 10);
+    return (end != word && !*end && *number >= low && *number <= high) ||
+           FAIL("\"%s\" is not a whole number from %" PRId64 " to %" PRId64, word, low, high);
+}
+
+static bool parse_seconds(const char *word, double *seconds)
+{
+    char *end = NULL;
+    *seconds = strtod(word, &end);
+    return (!*end && isfinite(*seconds) && *seconds > 0) ||
+           FAIL("\"%s\" is not a positive number", word);
+}
+
+/* Returns the position of `word` among the choices, or -1. */
+static int parse_choice(const char *word, const char *const *choices, cli_flag flag)
+{
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(word, choices[i]) == 0) {
+            return i;
+        }
+    }
+
+    failure_set("\"%s\" is not one of: %s", word, flags[flag].help);
+    return -1;
+}
+
+/* A symbol may hold an equals sign, and a number cannot. */
+static bool parse_dim(const char *word, cli_arguments *arguments)
+{
+    const char *equals = strrchr(word, '=');
+    TRY((equals && equals != word) || FAIL("\"%s\" is not of the form SYMBOL=N", word));
+
+    dim_setting *dim = &arguments->dims[arguments->dim_count++];
+    dim->symbol = must_exist(strndup(word, (size_t)(equals - word)));
+    return parse_integer(equals + 1, 0, MAX_DIM, &dim->size);
+}
+
+static void append(word_list *list, const char *word)
+{
+    list->items = grow_array(list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = word;
+}
+
+static bool store_value(cli_flag flag, const char *word, cli_arguments *arguments)
+{
+    int choice = 0;
+
+    switch (flag) {
+    case FLAG_INPUT:
+        append(&arguments->inputs, word);
+        return true;
+    case FLAG_PIN:
+        append(&arguments->pins, word);
+        return strchr(word, '=') || FAIL("\"%s\" is not of the form NAME=VALUE", word);
+    case FLAG_OUTPUT:
+        arguments->output_path = word;
+        return true;
+    case FLAG_TRACE:
+        arguments->trace_path = word;
+        return true;
+    case FLAG_DIM:
+        return parse_dim(word, arguments);
+    case FLAG_THREADS:
+        return parse_integer(word, 1, MAX_THREADS, &arguments->threads);
+    case FLAG_SAMPLE_RATE:
+        return parse_integer(word, 1, MAX_SAMPLE_RATE, &arguments->sample_rate);
+    case FLAG_RUNS:
+        return parse_integer(word, 1, MAX_RUNS, &arguments->runs);
+    case FLAG_SECONDS:
+        return parse_seconds(word, &arguments->seconds);
+    case FLAG_ISA:
+        choice = parse_choice(word, isa_names, flag);
+        arguments->isa = (rn_isa)choice;
+        return choice >= 0;
+    case FLAG_GEMM:
+        choice = parse_choice(word, gemm_names, flag);
+        arguments->gemm = (rn_gemm_choice)choice;
+        return choice >= 0;
+    default:
+        return true;
+    }
+}
+
+/* Once the model is named, further words continue -i, as in `-i a.npy b.npy`. */
+static bool store_operand(const cli_grammar *grammar, const char *word, cli_arguments *arguments)
+{
+    if (arguments->operands.count == 0 || grammar->takes_many) {
+        append(&arguments->operands, word);
+        return true;
+    }
+    if (arguments->inputs.count > 0) {
+        append(&arguments->inputs, word);
+        return true;
+    }
+    return FAIL("\"%s\" is one %s too many%s", word, grammar->operand,
+                accepts(grammar, FLAG_INPUT) ? "; put -i before an input" : "");
+}
+
+/* The flag that getopt_long means by `code`, or FLAG_COUNT. */
+static cli_flag flag_for(int code)
+{
+    cli_flag found = 0;
+    while (found < FLAG_COUNT && code != FIRST_LONG_CODE + (int)found &&
+           (code == 0 || code != flags[found].letter)) {
+        found++;
+    }
+    return found;
+}
+
+typedef struct {
+    struct option long_forms[FLAG_COUNT + 1];
+    char letters[2 * FLAG_COUNT + sizeof "-:"];
+} getopt_tables;
+
+static void fill_tables(const cli_grammar *grammar, getopt_tables *tables)
+{
+    /* The prefix asks for operands in their order, and for errors to be left to us. */
+    *tables = (getopt_tables){.letters = "-:"};
+    char *letter = tables->letters + strlen(tables->letters);
+    struct option *long_form = tables->long_forms;
+
+    for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
+        if (!accepts(grammar, flag)) {
+            continue;
+        }
+
+        *long_form++ = (struct option){
+            .name = flags[flag].name,
+            .has_arg = flags[flag].value ? required_argument : no_argument,
+            .val = FIRST_LONG_CODE + (int)flag,
+        };
+        if (flags[flag].letter) {
+            *letter++ = flags[flag].letter;
+            letter = stpcpy(letter, flags[flag].value ? ":" : "");
+        }
+    }
+}
+
+/* Acts on one result of getopt_long, which came from `word`. */
+static bool store(const cli_grammar *grammar, int code, const char *word, cli_arguments *arguments)
+{
+    if (code == OPERAND_CODE) {
+        return store_operand(grammar, word, arguments);
+    }
+    if (code == ':') {
+        return FAIL("%s needs a value", word);
+    }
+
+    cli_flag flag = flag_for(code);
+    if (flag == FLAG_COUNT) {
+        return FAIL("there is no option \"%s\"", word);
+    }
+
+    arguments->given |= FLAG_BIT(flag);
+    return store_value(flag, optarg, arguments) || FAIL_WITHIN("--%s", flags[flag].name);
+}
+
+static bool check_exclusive(const cli_grammar *grammar, const cli_arguments *arguments)
+{
+    const char *earlier = NULL;
+
+    for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
+        if (arguments->given & grammar->exclusive & FLAG_BIT(flag)) {
+            TRY(!earlier || FAIL("--%s and --%s do not go together", earlier, flags[flag].name));
+            earlier = flags[flag].name;
+        }
+    }
+    return true;
+}
+
+bool arguments_parse(const cli_grammar *grammar, int count, char **words, cli_arguments *result)
+{
+    *result = (cli_arguments){.dims = allocate_array((size_t)count, sizeof *result->dims)};
+
+    getopt_tables tables;
+    fill_tables(grammar, &tables);
+
+    while (optind < count) {
+        const char *word = words[optind];
+        int code = getopt_long(count, words, tables.letters, tables.long_forms, NULL);
+        if (code < 0) {
+            break;
+        }
+        TRY(store(grammar, code, word, result));
+    }
+
+    /* What follows "--". */
+    for (int i = optind; i < count; i++) {
+        TRY(store_operand(grammar, words[i], result));
+    }
+
+    TRY(result->operands.count > 0 || arguments_have(result, FLAG_HELP) ||
+        FAIL("no %s was given", grammar->operand));
+    return check_exclusive(grammar, result);
+}
+
+void arguments_free(cli_arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->dim_count; i++) {
+        free(arguments->dims[i].symbol);
+    }
+
+    free(arguments->dims);
+    free(arguments->operands.items);
+    free(arguments->inputs.items);
+    free(arguments->pins.items);
+}
+
+void arguments_print_help(const cli_grammar *grammar)
+{
+    text_table rows = {.alignment = "ll"};
+
+    for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
+        if (!accepts(grammar, flag)) {
+            continue;
+        }
+
+        const char short_form[] = {'-', flags[flag].letter, ',', '\0'};
+        char *forms = format_string("%3s --%s %s", flags[flag].letter ? short_form : "",
+                                    flags[flag].name, flags[flag].value ? flags[flag].value : "");
+        table_add(&rows, forms);
+        table_add(&rows, flags[flag].help);
+        free(forms);
+    }
+    table_finish(&rows);
+}

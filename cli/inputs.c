@@ -1,0 +1,144 @@
+/* Matches the files of -i with the model's inputs. */
+#include "cli/inputs.h"
+
+#include "cli/memory.h"
+#include "cli/source.h"
+#include "loaders/data/file.h"
+#include "loaders/data/npz.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Completes the message with what the model expects. */
+static bool fail_showing_inputs(const rn_model *model)
+{
+    size_t count = rn_model_input_count(model);
+    failure_set("%s; the model takes%s", failure_message(), count == 0 ? " no inputs" : "");
+
+    for (size_t i = 0; i < count; i++) {
+        const rn_port *input = rn_model_input(model, i);
+        failure_set("%s%s \"%s\" %s %s", failure_message(), i > 0 ? "," : "", rn_port_name(input),
+                    rn_dtype_name(rn_port_dtype(input)), rn_port_shape_text(input));
+    }
+    return false;
+}
+
+/* The first input without a value, or the number of inputs. */
+static size_t first_unbound(const cli_runner *runner)
+{
+    size_t index = 0;
+    while (index < rn_model_input_count(runner->model) && runner->inputs[index]) {
+        index++;
+    }
+    return index;
+}
+
+/* Takes `tensor`, whose reading may have failed. */
+static bool bind_once(cli_runner *runner, size_t index, const char *path, rn_tensor *tensor,
+                      bool ok)
+{
+    if (ok && runner->inputs[index]) {
+        ok = FAIL("%s: input \"%s\" is given twice", path,
+                  rn_port_name(rn_model_input(runner->model, index)));
+    }
+    if (!ok) {
+        rn_tensor_free(tensor);
+        return false;
+    }
+    return runner_bind(runner, index, tensor) || FAIL_WITHIN("%s", path);
+}
+
+static bool bind_file(const cli_arguments *arguments, cli_runner *runner, size_t index,
+                      const char *path)
+{
+    const rn_port *input = rn_model_input(runner->model, index);
+    if (!input) {
+        failure_set("%s is one input too many", path);
+        return fail_showing_inputs(runner->model);
+    }
+
+    rn_tensor *tensor = NULL;
+    bool ok = source_read(path, rn_port_name(input), input, (int)arguments->sample_rate, &tensor);
+    return bind_once(runner, index, path, tensor, ok);
+}
+
+static bool find_array_input(const rn_model *model, const npz_arrays *arrays, size_t array,
+                             size_t *index)
+{
+    if (rn_model_find_input(model, arrays->names[array], index) == RN_OK) {
+        return true;
+    }
+
+    /* One array for one input is clear under any name, such as the "arr_0" of numpy.savez. */
+    *index = 0;
+    if (arrays->count == 1 && rn_model_input_count(model) == 1) {
+        return true;
+    }
+
+    failure_set("its array \"%s\" is not an input", arrays->names[array]);
+    return fail_showing_inputs(model);
+}
+
+static bool bind_archive(cli_runner *runner, const char *path)
+{
+    npz_arrays arrays;
+    TRY(npz_read(path, &arrays));
+
+    bool ok = true;
+    for (size_t i = 0; ok && i < arrays.count; i++) {
+        rn_tensor *tensor = arrays.tensors[i];
+        arrays.tensors[i] = NULL;
+
+        size_t index = 0;
+        ok = (find_array_input(runner->model, &arrays, i, &index) || FAIL_WITHIN("%s", path)) &&
+             source_fit(path, rn_model_input(runner->model, index), &tensor);
+        ok = bind_once(runner, index, path, tensor, ok);
+    }
+
+    npz_arrays_free(&arrays);
+    return ok;
+}
+
+/* Binds a word that says which inputs it is for. `is_positional` tells when it does not say. */
+static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, const char *word,
+                         bool *is_positional)
+{
+    input_source source = source_split(runner->model, word);
+    if (source.input) {
+        return bind_file(arguments, runner, source.index, source.value);
+    }
+
+    if (strchr(word, '=') && !file_exists(word)) {
+        failure_set("there is no file \"%s\", and no input \"%.*s\"", word, (int)strcspn(word, "="),
+                    word);
+        return fail_showing_inputs(runner->model);
+    }
+
+    *is_positional = !file_has_extension(word, ".npz");
+    return *is_positional || bind_archive(runner, word);
+}
+
+bool inputs_bind_files(const cli_arguments *arguments, cli_runner *runner)
+{
+    const word_list *words = &arguments->inputs;
+    bool *is_positional = allocate_array(words->count, sizeof *is_positional);
+
+    bool ok = true;
+    for (size_t i = 0; ok && i < words->count; i++) {
+        ok = bind_by_name(arguments, runner, words->items[i], &is_positional[i]);
+    }
+    for (size_t i = 0; ok && i < words->count; i++) {
+        ok = !is_positional[i] ||
+             bind_file(arguments, runner, first_unbound(runner), words->items[i]);
+    }
+
+    free(is_positional);
+    TRY(ok);
+
+    const rn_port *missing = rn_model_input(runner->model, first_unbound(runner));
+    if (missing) {
+        failure_set("input \"%s\" is missing: give it with -i", rn_port_name(missing));
+        return fail_showing_inputs(runner->model);
+    }
+    return true;
+}

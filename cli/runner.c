@@ -1,0 +1,113 @@
+/* Loads a model with the shared flags, and holds what running it takes. */
+#include "cli/runner.h"
+
+#include "cli/memory.h"
+#include "cli/pin.h"
+#include "runnel/load.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static bool set_options(const cli_arguments *arguments, rn_options *options)
+{
+    rn_options_set_isa(options, arguments->isa);
+    rn_options_set_gemm(options, arguments->gemm);
+
+    for (size_t i = 0; i < arguments->dim_count; i++) {
+        const dim_setting *dim = &arguments->dims[i];
+        TRY(succeeded(rn_options_pin_dim(options, dim->symbol, dim->size)));
+    }
+    return succeeded(rn_options_set_threads(options, (int)arguments->threads));
+}
+
+/* Only the model knows the dtype of a pinned input, so pins take a quick load of their own. */
+static bool set_pins(const cli_arguments *arguments, const char *path, rn_options *options,
+                     rn_model **unpinned)
+{
+    if (arguments->pins.count == 0) {
+        return true;
+    }
+
+    rn_options_set_optimize(options, false);
+    return succeeded(rn_model_load(path, options, unpinned)) &&
+           pins_apply(arguments, *unpinned, options);
+}
+
+static bool load(const cli_arguments *arguments, const char *path, rn_options *options,
+                 cli_runner *runner)
+{
+    rn_options_set_optimize(options, !arguments_have(arguments, FLAG_NO_OPTIMIZE));
+
+    double start = clock_seconds();
+    TRY(succeeded(rn_model_load(path, options, &runner->model)));
+    TRY(succeeded(rn_session_create(runner->model, &runner->session)));
+    runner->load_seconds = clock_seconds() - start;
+    return true;
+}
+
+static bool list_inputs(const rn_model *unpinned, cli_runner *runner)
+{
+    size_t count = rn_model_input_count(runner->model);
+    runner->inputs = allocate_array(count, sizeof *runner->inputs);
+    runner->file_positions = allocate_array(count, sizeof *runner->file_positions);
+    runner->file_input_count = unpinned ? rn_model_input_count(unpinned) : count;
+
+    for (size_t i = 0; i < count; i++) {
+        const char *name = rn_port_name(rn_model_input(runner->model, i));
+        runner->file_positions[i] = i;
+        TRY(!unpinned ||
+            succeeded(rn_model_find_input(unpinned, name, &runner->file_positions[i])));
+    }
+    return true;
+}
+
+bool runner_open(const cli_arguments *arguments, const char *path, cli_runner *opened)
+{
+    *opened = (cli_runner){0};
+
+    rn_options *options = NULL;
+    rn_model *unpinned = NULL;
+    bool ok = succeeded(rn_options_create(&options)) && set_options(arguments, options) &&
+              set_pins(arguments, path, options, &unpinned) &&
+              load(arguments, path, options, opened) && list_inputs(unpinned, opened);
+
+    rn_model_free(unpinned);
+    rn_options_free(options);
+    return ok;
+}
+
+void runner_close(cli_runner *runner)
+{
+    rn_session_free(runner->session);
+    for (size_t i = 0; runner->inputs && i < rn_model_input_count(runner->model); i++) {
+        rn_tensor_free(runner->inputs[i]);
+    }
+
+    free(runner->inputs);
+    free(runner->file_positions);
+    rn_model_free(runner->model);
+}
+
+bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor)
+{
+    if (!succeeded(rn_session_bind_tensor(runner->session, index, tensor))) {
+        rn_tensor_free(tensor);
+        return false;
+    }
+
+    rn_tensor_free(runner->inputs[index]);
+    runner->inputs[index] = tensor;
+    return true;
+}
+
+bool runner_run(cli_runner *runner)
+{
+    return succeeded(rn_session_run(runner->session));
+}

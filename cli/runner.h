@@ -1,0 +1,32 @@
+/* A model loaded as the command line asks, with a session and the tensors bound to it. */
+#ifndef CLI_RUNNER_H
+#define CLI_RUNNER_H
+
+#include "cli/arguments.h"
+#include "runnel/session.h"
+
+typedef struct {
+    rn_model *model;
+    rn_session *session;
+    rn_tensor **inputs; /* one for each of the model's inputs, NULL until it is bound */
+
+    /* Test data numbers inputs as the file does, where pinned ones still have their places. */
+    size_t *file_positions;
+    size_t file_input_count;
+
+    double load_seconds;
+} cli_runner;
+
+/* Close the runner whether or not this succeeds. One that is all zeros may be closed too. */
+bool runner_open(const cli_arguments *arguments, const char *path, cli_runner *runner);
+void runner_close(cli_runner *runner);
+
+/* Binds an input. The runner owns `tensor` from here on, even when this fails. */
+bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor);
+
+bool runner_run(cli_runner *runner);
+
+/* Seconds on a clock that never goes back. */
+double clock_seconds(void);
+
+#endif

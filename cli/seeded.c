@@ -1,0 +1,103 @@
+/* Makes up shapes and values for a model's inputs. */
+#include "cli/seeded.h"
+
+#include "cli/excerpt.h"
+#include "cli/memory.h"
+#include "cli/text.h"
+#include "loaders/data/element.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BATCH_SIZE = 1,
+    WAVEFORM_SIZE = 16000,
+    OTHER_SIZE = 128,
+};
+
+static bool is_same_symbol(rn_dim left, rn_dim right)
+{
+    short_text left_name;
+    short_text right_name;
+    rn_dim_print(left, left_name.text, sizeof left_name.text);
+    rn_dim_print(right, right_name.text, sizeof right_name.text);
+
+    return strcmp(left_name.text, "?") != 0 && strcmp(left_name.text, right_name.text) == 0;
+}
+
+/* A batch is the first of several axes, in this input or under the same name in another. */
+static bool is_batch(const rn_model *model, const rn_port *input, int axis)
+{
+    for (size_t i = 0; i < rn_model_input_count(model); i++) {
+        const rn_port *other = rn_model_input(model, i);
+        if (rn_port_rank(other) > 1 &&
+            is_same_symbol(rn_port_dim(other, 0), rn_port_dim(input, axis))) {
+            return true;
+        }
+    }
+    return axis == 0 && rn_port_rank(input) > 1;
+}
+
+/* Floats along this one axis, in a batch. Models of sound refuse a handful of samples. */
+static bool is_waveform(const rn_model *model, const rn_port *input, int axis)
+{
+    for (int other = 0; other < rn_port_rank(input); other++) {
+        int64_t size = rn_port_size(input, other);
+        TRY(other == axis || size == 1 || (size < 0 && is_batch(model, input, other)));
+    }
+    return element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
+}
+
+static int64_t choose_size(const rn_model *model, const rn_port *input, int axis)
+{
+    if (rn_port_size(input, axis) >= 0) {
+        return rn_port_size(input, axis);
+    }
+    if (is_batch(model, input, axis)) {
+        return BATCH_SIZE;
+    }
+    return is_waveform(model, input, axis) ? WAVEFORM_SIZE : OTHER_SIZE;
+}
+
+static bool make_input(const rn_model *model, const rn_port *input, rn_tensor **tensor)
+{
+    int rank = rn_port_rank(input);
+    TRY(rank >= 0 || FAIL("input \"%s\" has no shape; give it with -i", rn_port_name(input)));
+
+    int64_t *shape = allocate_array((size_t)rank, sizeof *shape);
+    for (int axis = 0; axis < rank; axis++) {
+        shape[axis] = choose_size(model, input, axis);
+    }
+
+    rn_tensor *values = NULL;
+    bool ok = succeeded(rn_tensor_create(RN_F32, shape, rank, &values));
+    free(shape);
+    TRY(ok);
+
+    /* One is safe as an index, a mask and a divisor. */
+    bool is_float = element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
+    float *data = rn_tensor_mutable_data(values);
+    for (size_t i = 0; i < rn_tensor_count(values); i++) {
+        data[i] = is_float ? (float)(2 * drand48() - 1) : 1;
+    }
+
+    ok = succeeded(rn_tensor_convert(values, rn_port_dtype(input), tensor));
+    rn_tensor_free(values);
+    return ok;
+}
+
+bool seeded_bind_inputs(cli_runner *runner)
+{
+    srand48(1);
+
+    for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
+        const rn_port *input = rn_model_input(runner->model, i);
+
+        rn_tensor *tensor = NULL;
+        TRY(make_input(runner->model, input, &tensor));
+        PRINT_NOTE("input \"%s\" is made up, with shape %s; --dim or -i changes that",
+                   rn_port_name(input), excerpt_shape(tensor).text);
+        TRY(runner_bind(runner, i, tensor));
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Made-up inputs, the same on every run, for timing a model without files. */
+#ifndef CLI_SEEDED_H
+#define CLI_SEEDED_H
+
+#include "cli/runner.h"
+
+/*
+ * Binds every input, with a note of its shape. Floats are uniform in [-1, 1), and other types are
+ * all 1. An axis that varies gets size 1 as a batch, 16,000 as a waveform, and 128 otherwise.
+ */
+bool seeded_bind_inputs(cli_runner *runner);
+
+#endif

@@ -1,0 +1,131 @@
+/* Turns a file that the user named into a tensor for one input. */
+#include "cli/source.h"
+
+#include "cli/text.h"
+#include "loaders/data/audio.h"
+#include "loaders/data/element.h"
+#include "loaders/data/npy.h"
+#include "loaders/data/npz.h"
+#include "runnel/load.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    USUAL_SAMPLE_RATE = 16000
+};
+
+input_source source_split(const rn_model *model, const char *word)
+{
+    input_source best = {.value = word};
+    bool best_exists = file_exists(word);
+
+    /* A reading whose file exists beats one whose file does not. Then the longer name wins. */
+    for (size_t i = 0; i < rn_model_input_count(model); i++) {
+        const rn_port *input = rn_model_input(model, i);
+        size_t length = strlen(rn_port_name(input));
+        if (strncmp(word, rn_port_name(input), length) != 0 || word[length] != '=') {
+            continue;
+        }
+
+        const char *value = word + length + 1;
+        bool exists = file_exists(value);
+        if (exists == best_exists ? value > best.value : exists) {
+            best = (input_source){.input = input, .index = i, .value = value};
+            best_exists = exists;
+        }
+    }
+    return best;
+}
+
+/* Takes the array called `name`, or else the only one. */
+static bool read_from_archive(const char *path, const char *name, rn_tensor **tensor)
+{
+    npz_arrays arrays;
+    TRY(npz_read(path, &arrays));
+
+    *tensor = NULL;
+    for (size_t i = 0; i < arrays.count && !*tensor; i++) {
+        if (arrays.count == 1 || strcmp(arrays.names[i], name) == 0) {
+            *tensor = arrays.tensors[i];
+            arrays.tensors[i] = NULL;
+        }
+    }
+
+    npz_arrays_free(&arrays);
+    return *tensor || FAIL("%s: none of its arrays is called \"%s\"", path, name);
+}
+
+static bool read_sound(const char *path, const rn_port *input, int sample_rate, rn_tensor **tensor)
+{
+    audio_clip clip;
+    TRY(audio_read(path, &clip));
+
+    /* A model does not say what rate it was made for, and at another it is quietly wrong. */
+    if (sample_rate == 0 && clip.rate != USUAL_SAMPLE_RATE) {
+        PRINT_NOTE("%s is at %d Hz; give --sample-rate if the model needs another rate", path,
+                   clip.rate);
+    }
+
+    bool ok = (sample_rate == 0 || audio_resample(&clip, sample_rate)) &&
+              audio_to_tensor(&clip, input, tensor);
+    audio_free(&clip);
+    return ok || FAIL_WITHIN("%s", path);
+}
+
+bool source_read(const char *path, const char *name, const rn_port *input, int sample_rate,
+                 rn_tensor **tensor)
+{
+    TRY(file_exists(path) || FAIL("%s: %s", path, strerror(errno)));
+
+    if (file_has_extension(path, ".npy")) {
+        TRY(npy_read(path, tensor));
+    } else if (file_has_extension(path, ".npz")) {
+        TRY(read_from_archive(path, name, tensor));
+    } else if (file_has_extension(path, ".pb")) {
+        TRY(succeeded(rn_tensor_load_pb(path, input, tensor)));
+    } else {
+        TRY(input || FAIL("%s: \"%s\" can only come from a .npy, .npz or .pb file", path, name));
+        TRY(read_sound(path, input, sample_rate, tensor));
+    }
+
+    return !input || source_fit(path, input, tensor);
+}
+
+static bool is_integer(rn_dtype dtype)
+{
+    return element_kind_of(dtype) == ELEMENT_SIGNED || element_kind_of(dtype) == ELEMENT_UNSIGNED;
+}
+
+/*
+ * NumPy makes float64 and int64 unasked, so those say nothing of what the user meant. Any other
+ * type was chosen, and int16 samples or uint8 pixels would need scaling to serve as floats.
+ */
+static bool may_convert(rn_dtype from, rn_dtype to)
+{
+    return from == RN_F64 || from == RN_I64 || element_kind_of(from) == element_kind_of(to) ||
+           (is_integer(from) && is_integer(to));
+}
+
+bool source_fit(const char *origin, const rn_port *input, rn_tensor **tensor)
+{
+    rn_dtype given = rn_tensor_dtype(*tensor);
+    rn_dtype needed = rn_port_dtype(input);
+    if (given == needed) {
+        return true;
+    }
+
+    rn_tensor *converted = NULL;
+    bool ok = (may_convert(given, needed) || FAIL("it holds %s", rn_dtype_name(given))) &&
+              elements_convert(*tensor, needed, &converted);
+    if (!ok) {
+        return FAIL("%s: input \"%s\" needs %s %s, but %s", origin, rn_port_name(input),
+                    rn_dtype_name(needed), rn_port_shape_text(input), failure_message());
+    }
+
+    PRINT_NOTE("%s: converted %s to %s for input \"%s\"", origin, rn_dtype_name(given),
+               rn_dtype_name(needed), rn_port_name(input));
+    rn_tensor_free(*tensor);
+    *tensor = converted;
+    return true;
+}

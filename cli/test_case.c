@@ -1,0 +1,184 @@
+/* Runs one test case, and checks its outputs. */
+#include "cli/test_case.h"
+
+#include "cli/json.h"
+#include "cli/memory.h"
+#include "cli/verify.h"
+#include "loaders/data/file.h"
+#include "runnel/load.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DATA_SET_PREFIX "test_data_set_"
+
+static const float_tolerance onnx_tolerance = {.relative = 1e-3, .absolute = 1e-7};
+
+typedef struct {
+    cli_runner tested;
+    cli_runner unoptimized; /* open only with --verify */
+    float_tolerance tolerance;
+    size_t verified;
+} test_case;
+
+static bool holds(const char *folder, const char *name)
+{
+    char *path = format_string("%s/%s", folder, name);
+    bool exists = file_exists(path);
+    free(path);
+    return exists;
+}
+
+bool test_case_is_in(const char *folder)
+{
+    return holds(folder, "model.onnx") || holds(folder, DATA_SET_PREFIX "0");
+}
+
+static bool read_bound(const cJSON *settings, const char *key, double *bound)
+{
+    const cJSON *member = json_member(settings, key);
+    if (member) {
+        TRY((cJSON_IsNumber(member) && member->valuedouble >= 0) ||
+            FAIL("data.json: \"%s\" must be a number that is not negative", key));
+        *bound = member->valuedouble;
+    }
+    return true;
+}
+
+static bool read_tolerance(const char *folder, float_tolerance *tolerance)
+{
+    *tolerance = onnx_tolerance;
+    if (!holds(folder, "data.json")) {
+        return true;
+    }
+
+    char *path = format_string("%s/data.json", folder);
+    byte_buffer contents;
+    bool ok = file_read(path, &contents);
+    free(path);
+    TRY(ok);
+
+    const bool allows_nothing_after = true;
+    cJSON *settings = cJSON_ParseWithOpts(contents.data, NULL, allows_nothing_after);
+    ok = (cJSON_IsObject(settings) || FAIL("data.json is not a JSON object in UTF-8, such as "
+                                           "{\"rtol\": 1e-3, \"atol\": 1e-7}")) &&
+         read_bound(settings, "rtol", &tolerance->relative) &&
+         read_bound(settings, "atol", &tolerance->absolute);
+
+    cJSON_Delete(settings);
+    free(contents.data);
+    return ok;
+}
+
+/* `role` is "input" or "output". */
+static bool read_value(const char *data_set, const char *role, size_t position, const rn_port *port,
+                       rn_tensor **tensor)
+{
+    char *path = format_string("%s/%s_%zu.pb", data_set, role, position);
+    bool ok = succeeded(rn_tensor_load_pb(path, port, tensor));
+    free(path);
+    return ok || FAIL_WITHIN("%s \"%s\"", role, rn_port_name(port));
+}
+
+/* A file that nothing reads would let a case pass that was made for another model. */
+static bool check_none_left(const char *data_set, const char *role, size_t count)
+{
+    char *name = format_string("%s_%zu.pb", role, count);
+    bool ok = !holds(data_set, name) || FAIL("the model has no %s for %s", role, name);
+    free(name);
+    return ok;
+}
+
+static bool bind_inputs(cli_runner *runner, const char *data_set)
+{
+    for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
+        const rn_port *input = rn_model_input(runner->model, i);
+
+        rn_tensor *tensor = NULL;
+        TRY(read_value(data_set, "input", runner->file_positions[i], input, &tensor));
+        TRY(runner_bind(runner, i, tensor));
+    }
+    return check_none_left(data_set, "input", runner->file_input_count);
+}
+
+static bool check_outputs(const cli_runner *runner, const char *data_set, float_tolerance tolerance)
+{
+    size_t count = rn_model_output_count(runner->model);
+
+    for (size_t i = 0; i < count; i++) {
+        const rn_port *output = rn_model_output(runner->model, i);
+
+        rn_tensor *expected = NULL;
+        TRY(read_value(data_set, "output", i, output, &expected));
+
+        bool ok = compare_tensors(rn_session_output_at(runner->session, i), expected, tolerance);
+        rn_tensor_free(expected);
+        TRY(ok || FAIL_WITHIN("output \"%s\"", rn_port_name(output)));
+    }
+    return check_none_left(data_set, "output", count);
+}
+
+static bool check_data_set(test_case *test, const char *data_set)
+{
+    TRY(bind_inputs(&test->tested, data_set));
+
+    if (test->unoptimized.model) {
+        TRY(bind_inputs(&test->unoptimized, data_set));
+        TRY(verify_run(&test->unoptimized, &test->tested, test->tolerance, &test->verified));
+    } else {
+        TRY(runner_run(&test->tested));
+    }
+    return check_outputs(&test->tested, data_set, test->tolerance);
+}
+
+static int is_data_set(const struct dirent *entry)
+{
+    return strncmp(entry->d_name, DATA_SET_PREFIX, strlen(DATA_SET_PREFIX)) == 0;
+}
+
+static bool check_data_sets(test_case *test, const char *folder)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_data_set, versionsort);
+    TRY(count >= 0 || FAIL("%s", strerror(errno)));
+
+    bool ok = count > 0 || FAIL("it has no " DATA_SET_PREFIX "N folder");
+    for (int i = 0; i < count; i++) {
+        char *data_set = format_string("%s/%s", folder, entries[i]->d_name);
+        ok = ok && (check_data_set(test, data_set) || FAIL_WITHIN("%s", entries[i]->d_name));
+        free(data_set);
+        free(entries[i]);
+    }
+
+    free(entries);
+    return ok;
+}
+
+static bool open_models(const cli_arguments *given, const char *folder, test_case *test)
+{
+    char *path = format_string("%s/model.onnx", folder);
+    bool ok = runner_open(given, path, &test->tested);
+
+    if (ok && arguments_have(given, FLAG_VERIFY)) {
+        cli_arguments without_optimizer = *given;
+        without_optimizer.given |= FLAG_BIT(FLAG_NO_OPTIMIZE);
+        ok = runner_open(&without_optimizer, path, &test->unoptimized);
+    }
+
+    free(path);
+    return ok;
+}
+
+bool test_case_check(const cli_arguments *arguments, const char *folder, size_t *verified)
+{
+    test_case test = {0};
+    bool ok = read_tolerance(folder, &test.tolerance) && open_models(arguments, folder, &test) &&
+              check_data_sets(&test, folder);
+    *verified += test.verified;
+
+    runner_close(&test.tested);
+    runner_close(&test.unoptimized);
+    return ok;
+}

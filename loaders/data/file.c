@@ -1,0 +1,101 @@
+/* Reads and writes files whole. */
+#include "loaders/data/file.h"
+
+#include "loaders/data/failure.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool file_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* Goes by the end of the stream rather than by its size, which a pipe does not have. */
+static bool read_to_end(FILE *file, byte_buffer *contents)
+{
+    for (size_t capacity = BUFSIZ;; capacity *= 2) {
+        char *grown = realloc(contents->data, capacity);
+        TRY(grown);
+
+        contents->data = grown;
+        contents->size += fread(grown + contents->size, 1, capacity - contents->size, file);
+        if (contents->size < capacity) {
+            grown[contents->size] = '\0';
+            return !ferror(file);
+        }
+    }
+}
+
+bool file_read(const char *path, byte_buffer *contents)
+{
+    *contents = (byte_buffer){0};
+
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        return FAIL("%s: %s", path, strerror(errno));
+    }
+
+    bool ok = read_to_end(file, contents) || FAIL("%s: %s", path, strerror(errno));
+    fclose(file);
+    if (!ok) {
+        free(contents->data);
+        *contents = (byte_buffer){0};
+    }
+    return ok;
+}
+
+/* Closes `file`. */
+static bool write_all(FILE *file, byte_buffer contents)
+{
+    bool written = fwrite(contents.data, 1, contents.size, file) == contents.size;
+    return fclose(file) == 0 && written;
+}
+
+/* Writes a draft beside the file and renames it, which is atomic. Failure leaves errno set. */
+static bool replace(const char *path, byte_buffer contents)
+{
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s.%ld", path, (long)getpid());
+
+    FILE *file = fopen(draft, "wbx");
+    TRY(file);
+
+    if (write_all(file, contents) && rename(draft, path) == 0) {
+        return true;
+    }
+
+    int cause = errno;
+    remove(draft);
+    errno = cause;
+    return false;
+}
+
+bool file_write(const char *path, byte_buffer contents)
+{
+    bool ok = false;
+
+    /* Renaming would put a plain file in place of a device, a pipe or a symbolic link. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        FILE *file = fopen(path, "wb");
+        ok = file && write_all(file, contents);
+    } else {
+        char target[PATH_MAX];
+        ok = replace(realpath(path, target) ? target : path, contents);
+    }
+
+    return ok || FAIL("cannot write %s: %s", path, strerror(errno));
+}

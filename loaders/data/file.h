@@ -1,0 +1,25 @@
+/* Reading and writing files whole. Messages name the path. */
+#ifndef LOADERS_DATA_FILE_H
+#define LOADERS_DATA_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Bytes from malloc, which their holder frees. */
+typedef struct {
+    char *data;
+    size_t size;
+} byte_buffer;
+
+/* Whether `path` ends with `extension`, such as ".npy", in either case. */
+bool file_has_extension(const char *path, const char *extension);
+
+bool file_exists(const char *path);
+
+/* A NUL follows the contents, and is not counted in their size. */
+bool file_read(const char *path, byte_buffer *contents);
+
+/* Either the file gets all of `contents`, or it stays as it was. */
+bool file_write(const char *path, byte_buffer contents);
+
+#endif

@@ -1,0 +1,128 @@
+/* Moves arrays between .npy files and tensors. */
+#include "loaders/data/npy.h"
+
+#include "loaders/data/failure.h"
+#include "loaders/data/npy_header.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* This comes before any allocation, so that a damaged shape cannot ask for a large one. */
+static bool check_data_size(const npy_header *header, size_t available)
+{
+    size_t needed = rn_dtype_size(header->dtype);
+    for (int axis = 0; axis < header->rank; axis++) {
+        if (__builtin_mul_overflow(needed, header->shape[axis], &needed)) {
+            return FAIL("the array's shape is too large to be real");
+        }
+    }
+
+    return needed == available ||
+           FAIL("the file is %s: its array needs %zu bytes, and it has %zu",
+                available < needed ? "cut short" : "damaged or holds several arrays", needed,
+                available);
+}
+
+/* In Fortran order the first axis varies fastest, so the index is counted up from that end. */
+static void copy_from_fortran_order(const npy_header *header, const char *source, rn_tensor *tensor)
+{
+    size_t size = rn_dtype_size(header->dtype);
+    char *target = rn_tensor_mutable_data(tensor);
+    int64_t index[NPY_MAX_RANK] = {0};
+
+    for (size_t i = 0; i < rn_tensor_count(tensor); i++) {
+        size_t position = 0;
+        for (int axis = 0; axis < header->rank; axis++) {
+            position = position * (size_t)header->shape[axis] + (size_t)index[axis];
+        }
+        memcpy(target + position * size, source + i * size, size);
+
+        for (int axis = 0; axis < header->rank && ++index[axis] == header->shape[axis]; axis++) {
+            index[axis] = 0;
+        }
+    }
+}
+
+static void swap_bytes(rn_tensor *tensor)
+{
+    size_t size = rn_dtype_size(rn_tensor_dtype(tensor));
+    char *element = rn_tensor_mutable_data(tensor);
+
+    for (size_t i = 0; i < rn_tensor_count(tensor); i++, element += size) {
+        for (size_t low = 0, high = size - 1; low < high; low++, high--) {
+            char byte = element[low];
+            element[low] = element[high];
+            element[high] = byte;
+        }
+    }
+}
+
+/* NumPy takes any byte but zero as true, while a tensor must hold 0 or 1. */
+static void normalize_bools(rn_tensor *tensor)
+{
+    uint8_t *bools = rn_tensor_mutable_data(tensor);
+    for (size_t i = 0; i < rn_tensor_count(tensor); i++) {
+        bools[i] = bools[i] != 0;
+    }
+}
+
+bool npy_decode(byte_buffer contents, rn_tensor **tensor)
+{
+    npy_header header;
+    TRY(npy_header_parse(contents, &header));
+
+    const char *data = contents.data + header.data_offset;
+    size_t size = contents.size - header.data_offset;
+    TRY(check_data_size(&header, size));
+    TRY(succeeded(rn_tensor_create(header.dtype, header.shape, header.rank, tensor)));
+
+    if (header.is_fortran_order) {
+        copy_from_fortran_order(&header, data, *tensor);
+    } else if (size > 0) {
+        memcpy(rn_tensor_mutable_data(*tensor), data, size);
+    }
+
+    if (header.dtype == RN_BOOL) {
+        normalize_bools(*tensor);
+    } else if (header.is_byte_swapped) {
+        swap_bytes(*tensor);
+    }
+    return true;
+}
+
+bool npy_read(const char *path, rn_tensor **tensor)
+{
+    byte_buffer contents;
+    TRY(file_read(path, &contents));
+
+    bool ok = npy_decode(contents, tensor) || FAIL_WITHIN("%s", path);
+    free(contents.data);
+    return ok;
+}
+
+bool npy_encode(const rn_tensor *tensor, byte_buffer *contents)
+{
+    char header[NPY_HEADER_CAPACITY];
+    size_t header_size = npy_header_format(tensor, header);
+    size_t data_size = rn_tensor_bytes(tensor);
+
+    contents->size = header_size + data_size;
+    contents->data = malloc(contents->size);
+    TRY(contents->data || FAIL_MEMORY());
+
+    memcpy(contents->data, header, header_size);
+    if (data_size > 0) {
+        memcpy(contents->data + header_size, rn_tensor_data(tensor), data_size);
+    }
+    return true;
+}
+
+bool npy_write(const char *path, const rn_tensor *tensor)
+{
+    byte_buffer contents;
+    TRY(npy_encode(tensor, &contents));
+
+    bool ok = file_write(path, contents);
+    free(contents.data);
+    return ok;
+}

@@ -1,0 +1,163 @@
+/* Moves arrays between .npz archives and tensors, through libzip. */
+#include "loaders/data/npz.h"
+
+#include "loaders/data/failure.h"
+#include "loaders/data/npy.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zip.h>
+
+#define MEMBER_EXTENSION ".npy"
+
+/* Where macOS's archiver keeps a companion of each file, under the same extension. */
+#define MACOS_METADATA "__MACOSX/"
+
+static bool fail_in_archive(zip_t *archive)
+{
+    return FAIL("%s", zip_strerror(archive));
+}
+
+static bool open_archive(const char *path, int flags, zip_t **archive)
+{
+    zip_error_t error;
+    zip_error_init(&error);
+
+    zip_source_t *source = zip_source_file_create(path, 0, 0, &error);
+    *archive = source ? zip_open_from_source(source, flags, &error) : NULL;
+    if (!*archive) {
+        bool is_malformed = zip_error_code_zip(&error) == ZIP_ER_NOZIP;
+        failure_set("%s", is_malformed ? "this is not a .npz archive, or it is cut short"
+                                       : zip_error_strerror(&error));
+        zip_source_free(source);
+    }
+
+    zip_error_fini(&error);
+    return *archive != NULL;
+}
+
+static bool read_member(zip_t *archive, const zip_stat_t *member, rn_tensor **tensor)
+{
+    zip_file_t *file = zip_fopen_index(archive, member->index, 0);
+    TRY(file || fail_in_archive(archive));
+
+    byte_buffer contents = {.data = malloc(member->size), .size = member->size};
+    bool ok = contents.data || FAIL_MEMORY();
+
+    /* libzip verifies the checksum only when a read meets the end. */
+    char past_the_end = 0;
+    if (ok && (zip_fread(file, contents.data, contents.size) != (zip_int64_t)contents.size ||
+               zip_fread(file, &past_the_end, 1) != 0)) {
+        ok = FAIL("the data is damaged");
+    }
+
+    ok = ok && npy_decode(contents, tensor);
+    free(contents.data);
+    zip_fclose(file);
+    return ok;
+}
+
+static bool read_members(zip_t *archive, npz_arrays *arrays)
+{
+    size_t member_count = (size_t)zip_get_num_entries(archive, 0);
+    arrays->names = calloc(member_count + 1, sizeof *arrays->names);
+    arrays->tensors = calloc(member_count + 1, sizeof *arrays->tensors);
+    TRY((arrays->names && arrays->tensors) || FAIL_MEMORY());
+
+    for (size_t i = 0; i < member_count; i++) {
+        zip_stat_t member;
+        TRY(zip_stat_index(archive, i, ZIP_FL_ENC_RAW, &member) == 0 || fail_in_archive(archive));
+        if (!file_has_extension(member.name, MEMBER_EXTENSION) ||
+            strncmp(member.name, MACOS_METADATA, strlen(MACOS_METADATA)) == 0) {
+            continue;
+        }
+
+        size_t slot = arrays->count++;
+        arrays->names[slot] = strndup(member.name, strlen(member.name) - strlen(MEMBER_EXTENSION));
+        TRY(arrays->names[slot] || FAIL_MEMORY());
+        TRY(read_member(archive, &member, &arrays->tensors[slot]) ||
+            FAIL_WITHIN("array \"%s\"", arrays->names[slot]));
+    }
+
+    return arrays->count > 0 || FAIL("the archive holds no arrays");
+}
+
+bool npz_read(const char *path, npz_arrays *arrays)
+{
+    *arrays = (npz_arrays){0};
+
+    zip_t *archive = NULL;
+    TRY(open_archive(path, ZIP_RDONLY, &archive) || FAIL_WITHIN("%s", path));
+
+    bool ok = read_members(archive, arrays) || FAIL_WITHIN("%s", path);
+    zip_discard(archive);
+    if (!ok) {
+        npz_arrays_free(arrays);
+    }
+    return ok;
+}
+
+void npz_arrays_free(npz_arrays *arrays)
+{
+    for (size_t i = 0; i < arrays->count; i++) {
+        free(arrays->names[i]);
+        rn_tensor_free(arrays->tensors[i]);
+    }
+
+    free(arrays->names);
+    free(arrays->tensors);
+    *arrays = (npz_arrays){0};
+}
+
+static bool add_member(zip_t *archive, const char *member_name, const rn_tensor *tensor)
+{
+    byte_buffer contents;
+    TRY(npy_encode(tensor, &contents));
+
+    const int takes_ownership = 1;
+    zip_source_t *source =
+        zip_source_buffer(archive, contents.data, contents.size, takes_ownership);
+    if (!source) {
+        free(contents.data);
+        return fail_in_archive(archive);
+    }
+
+    /* A model may list one output twice. */
+    zip_int64_t index = zip_file_add(archive, member_name, source, ZIP_FL_OVERWRITE);
+    if (index < 0) {
+        zip_source_free(source);
+        return fail_in_archive(archive);
+    }
+
+    return zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0 ||
+           fail_in_archive(archive);
+}
+
+static bool add_array(zip_t *archive, const char *name, const rn_tensor *tensor)
+{
+    char *member_name = NULL;
+    TRY(asprintf(&member_name, "%s" MEMBER_EXTENSION, name) >= 0 || FAIL_MEMORY());
+
+    bool ok = add_member(archive, member_name, tensor);
+    free(member_name);
+    return ok;
+}
+
+bool npz_write(const char *path, const char *const *names, const rn_tensor *const *tensors,
+               size_t count)
+{
+    zip_t *archive = NULL;
+    bool ok = open_archive(path, ZIP_CREATE | ZIP_TRUNCATE, &archive);
+
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = add_array(archive, names[i], tensors[i]);
+    }
+
+    /* Only now does libzip write: to a draft beside the file, which it then renames. */
+    ok = ok && (zip_close(archive) == 0 || fail_in_archive(archive));
+    if (!ok) {
+        zip_discard(archive);
+    }
+    return ok || FAIL_WITHIN("cannot write %s", path);
+}
