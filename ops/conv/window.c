@@ -71,12 +71,12 @@ rn_status rn_window_taps(const rn_window *window, int rank, const rn_dim *kernel
 
 static bool pads_to_same(const rn_window *window)
 {
-    return window->auto_pad == RN_PAD_SAME_UPPER || window->auto_pad == RN_PAD_SAME_LOWER;
+    return window->auto_pad == RN_AUTO_PAD_SAME_UPPER || window->auto_pad == RN_AUTO_PAD_SAME_LOWER;
 }
 
 static void take_stated_pads(const rn_window *window, int axis, rn_geometry *geometry)
 {
-    bool applies = window->auto_pad == RN_PAD_NOTSET;
+    bool applies = window->auto_pad == RN_AUTO_PAD_NOTSET;
     int rank = geometry->taps.rank;
     geometry->pads[axis] = rn_dim_int(applies ? entry_or(&window->pads, axis, 0) : 0);
     geometry->pads_after[axis] = rn_dim_int(applies ? entry_or(&window->pads, rank + axis, 0) : 0);
@@ -90,7 +90,7 @@ static void split_pads(rn_dims *dims, const rn_window *window, rn_dim total, int
     rn_dim smaller = rn_dim_floor_div(dims, total, rn_dim_int(2));
     rn_dim larger = rn_dim_sub(dims, total, smaller);
 
-    bool is_upper = window->auto_pad == RN_PAD_SAME_UPPER;
+    bool is_upper = window->auto_pad == RN_AUTO_PAD_SAME_UPPER;
     geometry->pads[axis] = is_upper ? smaller : larger;
     geometry->pads_after[axis] = is_upper ? larger : smaller;
 }

@@ -6,10 +6,10 @@
 #include "runtime/graph/op.h"
 
 typedef enum {
-    RN_PAD_NOTSET,
-    RN_PAD_VALID,
-    RN_PAD_SAME_UPPER,
-    RN_PAD_SAME_LOWER,
+    RN_AUTO_PAD_NOTSET,
+    RN_AUTO_PAD_VALID,
+    RN_AUTO_PAD_SAME_UPPER,
+    RN_AUTO_PAD_SAME_LOWER,
 } rn_auto_pad;
 
 extern const char *const rn_auto_pad_names[];

@@ -20,6 +20,12 @@ typedef struct {
     rn_fused fused;
 } rn_matmul_params;
 
+static inline void rn_matmul_scale_by(rn_matmul_params *params, double factor)
+{
+    params->scale = (float)(params->has_scale ? params->scale * factor : factor);
+    params->has_scale = true;
+}
+
 typedef struct {
     float alpha;
     float beta;

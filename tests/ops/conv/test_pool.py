@@ -1,0 +1,95 @@
+"""The pools, local and global."""
+
+import numpy as np
+import pytest
+from graphs import Graph
+from oracle import reference_session
+
+
+def random_pool(op, seed, dtype=np.float32, outputs=1):
+    g = Graph(opset=22, seed=seed)
+    rng = g.rng
+    rank = int(rng.integers(1, 4))
+    kernel = rng.integers(1, 5, rank)
+    attrs = {"kernel_shape": kernel.tolist(), "strides": rng.integers(1, 4, rank).tolist()}
+
+    if rng.random() < 0.25:
+        attrs["auto_pad"] = str(rng.choice(["VALID", "SAME_UPPER", "SAME_LOWER"]))
+        attrs["strides"] = np.minimum(attrs["strides"], kernel).tolist()
+    else:
+        attrs["pads"] = rng.integers(0, np.tile(kernel, 2)).tolist()
+        attrs["dilations"] = rng.integers(1, 3, rank).tolist()
+        attrs["ceil_mode"] = int(rng.integers(2))
+
+    name, values = {
+        "MaxPool": ("storage_order", [0, 1]),
+        "AveragePool": ("count_include_pad", [0, 1]),
+        "LpPool": ("p", [1, 2, 3]),
+    }[op]
+    attrs[name] = int(rng.choice(values))
+
+    shape = [2, int(rng.integers(1, 45)), *(2 * kernel + rng.integers(0, 5, rank)).tolist()]
+    x = g.input(g.random(*shape, dtype=dtype), shape=[f"size_{i}" for i in range(rank + 2)])
+    results = g.node(op, x, outputs=outputs, **attrs)
+    return g.output(*results) if outputs > 1 else g.output(results)
+
+
+@pytest.mark.parametrize("op", ["MaxPool", "AveragePool", "LpPool"])
+def test_random_shapes_and_attributes(check, op):
+    for seed in range(80):
+        check.add(random_pool(op, seed))
+    check.run()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8, np.uint8])
+def test_indices_name_the_first_maximum(check, dtype):
+    for seed in range(20):
+        check.add(random_pool("MaxPool", seed, dtype, outputs=2))
+    check.run()
+
+
+@pytest.mark.parametrize("op", ["MaxPool", "AveragePool", "LpPool"])
+@pytest.mark.parametrize("dtype, tolerance", [(np.float16, 2e-3), (np.float64, 1e-5)])
+def test_other_float_types_agree_with_float32(check, op, dtype, tolerance):
+    for seed in range(10):
+        single = random_pool(op, seed)
+        [expected] = reference_session(single.model()).run(None, single.feeds)
+        g = random_pool(op, seed, dtype)
+        check.add(g, expected=[expected.astype(dtype)], rtol=tolerance, atol=tolerance)
+    check.run()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_global_pools(check, dtype):
+    for shape in [(2, 37, 5), (1, 3, 7, 6), (2, 1, 3, 2, 4), (1, 8, 1, 1), (0, 2, 3)]:
+        g = Graph()
+        data = g.random(*shape, dtype=dtype)
+        x = g.input(data, shape=[f"size_{i}" for i in range(len(shape))])
+        g.output(g.GlobalMaxPool(x), g.GlobalAveragePool(x))
+        g.output(g.GlobalLpPool(x), g.GlobalLpPool(x, p=3))
+
+        over = {"axis": tuple(range(2, len(shape))), "keepdims": True}
+        norms = [(abs(data) ** p).sum(**over) ** (1 / p) for p in (2, 3)]
+        check.add(g, expected=[data.max(**over), data.mean(**over), *norms])
+    check.run()
+
+
+def test_the_maximum_of_minus_infinity_is_minus_infinity(check):
+    g = Graph()
+    x = g.input(np.float32([[[-np.inf, -np.inf, np.nan, 1, 2, np.nan]]]))
+    g.output(g.MaxPool(x, kernel_shape=[2], strides=[2]))
+    check(g, expected=[np.float32([[[-np.inf, 1, 2]]])])
+
+
+@pytest.mark.parametrize(
+    "shape, attrs, fragment",
+    [
+        ((1, 2, 5), {}, '"kernel_shape" is missing'),
+        ((1, 2), {"kernel_shape": [1]}, "spatial axis"),
+        ((1, 2, 5), {"kernel_shape": [2], "p": 0}, '"p" must be positive'),
+        ((1, 2, 5), {"kernel_shape": [2**40]}, '"kernel_shape" holds'),
+    ],
+)
+def test_a_faulty_node_is_refused(check, shape, attrs, fragment):
+    g = Graph()
+    check.refuses(g.output(g.LpPool(g.input(g.random(*shape)), **attrs)), fragment)
