@@ -16,7 +16,10 @@
 /* clang-format off */
 #define RN_KERNEL_FAMILIES(FAMILY) \
     FAMILY(activation) \
+    FAMILY(elementwise) \
+    FAMILY(fold) \
     FAMILY(gemm) \
+    FAMILY(norm) \
     FAMILY(pack) \
     FAMILY(pooling) \
     /* clang-format on */

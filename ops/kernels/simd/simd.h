@@ -62,4 +62,15 @@ VEC_INLINE vec vec_clamp(vec x, vec low, vec high)
     return vec_min(high, vec_max(low, x));
 }
 
+/* These pass on a NaN from either side. */
+VEC_INLINE vec vec_min_or_nan(vec left, vec right)
+{
+    return vec_select(vec_is_nan(left), left, vec_min(left, right));
+}
+
+VEC_INLINE vec vec_max_or_nan(vec left, vec right)
+{
+    return vec_select(vec_is_nan(left), left, vec_max(left, right));
+}
+
 #endif

@@ -1,0 +1,89 @@
+/* Cast and CastLike. */
+#include "ops/elementwise/elementwise.h"
+#include "ops/elementwise/params.h"
+
+/* The fewest elements that are worth handing to another thread. */
+enum {
+    THREAD_GRAIN = 16 * 1024
+};
+
+/* `saturate` and `round_mode` concern only the 8-bit floats. */
+static const rn_attr_spec cast_attrs[] = {
+    RN_ATTR_REQUIRED_INT(rn_cast_params, to),
+    RN_ATTR_IGNORED("saturate"),
+    RN_ATTR_IGNORED("round_mode"),
+    {0},
+};
+
+static bool cast_formula(const rn_formula *formula, rn_dim *result)
+{
+    if (formula->dtype != RN_BOOL) {
+        return rn_formula_keep(formula, result);
+    }
+
+    rn_answer is_zero = rn_dim_equal(formula->dims, formula->operands[0], rn_dim_int(0));
+    *result = rn_dim_int(is_zero == RN_NO);
+    return is_zero != RN_UNKNOWN;
+}
+
+static rn_status cast_infer(rn_infer *ctx)
+{
+    const rn_cast_params *params = ctx->params;
+    bool is_dtype = params->to > 0 && params->to < RN_DTYPE_LIMIT;
+    if (!is_dtype || rn_dtype_size((rn_dtype)params->to) == 0) {
+        return RN_FAIL(RN_UNSUPPORTED, "cannot cast to ONNX's element type %" PRId64, params->to);
+    }
+    return rn_elementwise_infer_as(ctx, (rn_dtype)params->to);
+}
+
+static void cast_range(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const rn_run *ctx = context;
+    const rn_tensor *input = ctx->inputs[0];
+    const rn_tensor *output = ctx->outputs[0];
+
+    char *target = (char *)output->data + begin * rn_dtype_size(output->dtype);
+    const char *source = (const char *)input->data + begin * rn_dtype_size(input->dtype);
+    rn_convert(target, output->dtype, source, input->dtype, end - begin);
+}
+
+static rn_status cast_run(const rn_run *ctx)
+{
+    size_t count = rn_tensor_count(ctx->outputs[0]);
+    rn_pool_for(ctx->machine->pool, count, THREAD_GRAIN, cast_range, (void *)ctx);
+    return RN_OK;
+}
+
+const rn_op rn_op_cast = {
+    .name = "Cast",
+    .flags = RN_OP_PURE | RN_OP_ELEMENTWISE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_UNALIGNED}),
+    RN_OP_PARAMS(rn_cast_params, cast_attrs),
+    .data = &(const rn_elementwise){.formula = cast_formula},
+    .infer = cast_infer,
+    .run = cast_run,
+};
+
+static const rn_attr_spec cast_like_attrs[] = {
+    RN_ATTR_IGNORED("saturate"),
+    RN_ATTR_IGNORED("round_mode"),
+    {0},
+};
+
+static rn_status cast_like_infer(rn_infer *ctx)
+{
+    const rn_fact *input = ctx->inputs[0];
+    return rn_infer_output(ctx, 0, ctx->inputs[1]->dtype, input->shape, input->rank);
+}
+
+/* Not elementwise, since the second input's shape is free. It is lowered to Cast, which is. */
+const rn_op rn_op_cast_like = {
+    .name = "CastLike",
+    .first_opset = 15,
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_UNALIGNED}, {RN_ANY_TENSOR, RN_UNALIGNED}),
+    .attrs = cast_like_attrs,
+    .infer = cast_like_infer,
+    .run = cast_run,
+};

@@ -1,0 +1,114 @@
+/* Operators on truth values and on the bits of integers. Bools are widened to 0 and 1. */
+#include "ops/elementwise/elementwise.h"
+
+RN_UNARY_BLOCK(not_whole, uint64_t, uint64_t, x ^ 1)
+RN_UNARY_BLOCK(complement_whole, uint64_t, uint64_t, ~x)
+RN_BINARY_BLOCK(and_whole, uint64_t, uint64_t, (x & y))
+RN_BINARY_BLOCK(or_whole, uint64_t, uint64_t, x | y)
+RN_BINARY_BLOCK(xor_whole, uint64_t, uint64_t, x ^ y)
+
+static bool not_formula(const rn_formula *formula, rn_dim *result)
+{
+    *result = rn_dim_affine(formula->dims, formula->operands[0], -1, 1);
+    return true;
+}
+
+static bool and_formula(const rn_formula *formula, rn_dim *result)
+{
+    *result = rn_dim_min(formula->dims, formula->operands[0], formula->operands[1]);
+    return true;
+}
+
+static bool or_formula(const rn_formula *formula, rn_dim *result)
+{
+    *result = rn_dim_max(formula->dims, formula->operands[0], formula->operands[1]);
+    return true;
+}
+
+const rn_op rn_op_not = {
+    .name = "Not",
+    RN_ONE_INPUT(RN_SET(RN_BOOL)),
+    RN_ELEMENTWISE(.i64 = not_whole, .formula = not_formula),
+};
+
+const rn_op rn_op_and = {
+    .name = "And",
+    RN_TWO_INPUTS(RN_SET(RN_BOOL)),
+    RN_COMMUTATIVE(.i64 = and_whole, .formula = and_formula),
+};
+
+const rn_op rn_op_or = {
+    .name = "Or",
+    RN_TWO_INPUTS(RN_SET(RN_BOOL)),
+    RN_COMMUTATIVE(.i64 = or_whole, .formula = or_formula),
+};
+
+const rn_op rn_op_xor = {
+    .name = "Xor",
+    RN_TWO_INPUTS(RN_SET(RN_BOOL)),
+    RN_COMMUTATIVE(.i64 = xor_whole),
+};
+
+const rn_op rn_op_bitwise_not = {
+    .name = "BitwiseNot",
+    .first_opset = 18,
+    RN_ONE_INPUT(RN_INTEGERS),
+    RN_ELEMENTWISE(.i64 = complement_whole),
+};
+
+const rn_op rn_op_bitwise_and = {
+    .name = "BitwiseAnd",
+    .first_opset = 18,
+    RN_TWO_INPUTS(RN_INTEGERS),
+    RN_COMMUTATIVE(.i64 = and_whole),
+};
+
+const rn_op rn_op_bitwise_or = {
+    .name = "BitwiseOr",
+    .first_opset = 18,
+    RN_TWO_INPUTS(RN_INTEGERS),
+    RN_COMMUTATIVE(.i64 = or_whole),
+};
+
+const rn_op rn_op_bitwise_xor = {
+    .name = "BitwiseXor",
+    .first_opset = 18,
+    RN_TWO_INPUTS(RN_INTEGERS),
+    RN_COMMUTATIVE(.i64 = xor_whole),
+};
+
+typedef enum {
+    SHIFT_LEFT,
+    SHIFT_RIGHT,
+} shift_direction;
+
+typedef struct {
+    shift_direction direction;
+} shift_params;
+
+static const char *const directions[] = {[SHIFT_LEFT] = "LEFT", [SHIFT_RIGHT] = "RIGHT", NULL};
+
+static const rn_attr_spec shift_attrs[] = {
+    {RN_ATTR_FIELD(shift_params, direction, RN_FIELD_CHOICE, RN_ATTR_KIND_STRINGS),
+     .choices = directions, .is_required = true},
+    {0},
+};
+
+/* A shift by the type's width or more leaves no bits. */
+static uint64_t shift(uint64_t bits, uint64_t distance, const shift_params *params)
+{
+    if (distance >= sizeof bits * CHAR_BIT) {
+        return 0;
+    }
+    return params->direction == SHIFT_LEFT ? bits << distance : bits >> distance;
+}
+
+RN_BINARY_BLOCK(shift_whole, uint64_t, uint64_t, shift(x, y, block->params))
+
+const rn_op rn_op_bit_shift = {
+    .name = "BitShift",
+    .first_opset = 11,
+    RN_TWO_INPUTS(RN_UNSIGNED),
+    RN_OP_PARAMS(shift_params, shift_attrs),
+    RN_ELEMENTWISE(.i64 = shift_whole),
+};

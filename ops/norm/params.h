@@ -1,0 +1,37 @@
+/* The params of the normalizing operators that rewrite rules read or make. */
+#ifndef RN_NORM_PARAMS_H
+#define RN_NORM_PARAMS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Softmax, LogSoftmax and Hardmax. With `flatten`, all axes from `axis` on count as one. */
+typedef struct {
+    int64_t axis;
+    bool flatten;
+} rn_softmax_params;
+
+/* LayerNormalization and RMSNormalization, which work on all axes from `axis` on. */
+typedef struct {
+    int64_t axis;
+    float epsilon;
+    int64_t stash_type; /* the rn_dtype of the optional outputs */
+} rn_layer_norm_params;
+
+/* Without `spatial`, the statistics have an element for each one of a sample, not for a channel. */
+typedef struct {
+    float epsilon;
+    float momentum;
+    bool spatial;
+    bool training_mode;
+} rn_batch_norm_params;
+
+enum {
+    RN_BATCH_NORM_DATA,
+    RN_BATCH_NORM_SCALE,
+    RN_BATCH_NORM_BIAS,
+    RN_BATCH_NORM_MEAN,
+    RN_BATCH_NORM_VARIANCE,
+};
+
+#endif

@@ -1,0 +1,148 @@
+/* Softmax, LogSoftmax and Hardmax. */
+#include "ops/kernels/norm.h"
+#include "ops/norm/params.h"
+#include "ops/operators.h"
+#include "ops/reduce/extreme.h"
+#include "runtime/tensor/wide.h"
+
+#include <math.h>
+
+/* The fewest elements that are worth handing to another thread. */
+enum {
+    THREAD_GRAIN = 4 * 1024
+};
+
+static const rn_attr_spec softmax_attrs[] = {
+    RN_ATTR_INT(rn_softmax_params, axis, -1),
+    RN_ATTR_BOOL(rn_softmax_params, flatten, false),
+    {0},
+};
+
+typedef struct {
+    const rn_run *ctx;
+    rn_axis_split split;
+    bool is_along_rows;
+    bool takes_log;
+} softmax_job;
+
+static rn_status softmax_infer(rn_infer *ctx)
+{
+    const rn_softmax_params *params = ctx->params;
+
+    int axis = 0;
+    RN_TRY(rn_infer_axis(ctx, params->axis, ctx->inputs[0]->rank, &axis));
+    return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
+}
+
+static void softmax_f32(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const softmax_job *job = context;
+    const struct rn_norm_kernels *kernels = job->ctx->machine->kernels->norm;
+    const rn_axis_split *split = &job->split;
+    const float *input = job->ctx->inputs[0]->data;
+    float *output = job->ctx->outputs[0]->data;
+
+    if (job->is_along_rows) {
+        for (size_t at = begin * split->length; at < end * split->length; at += split->length) {
+            kernels->softmax_row(input + at, output + at, split->length, job->takes_log);
+        }
+        return;
+    }
+
+    while (begin < end) {
+        size_t at = rn_split_start(split, begin);
+        size_t count = RN_MIN(end - begin, split->inner - begin % split->inner);
+        kernels->softmax_columns(input + at, output + at, split->length, split->inner, count,
+                                 job->takes_log);
+        begin += count;
+    }
+}
+
+static void softmax_f64(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const softmax_job *job = context;
+    size_t stride = job->split.inner;
+    size_t extent = job->split.length * stride;
+
+    for (size_t sequence = begin; sequence < end; sequence++) {
+        size_t start = rn_split_start(&job->split, sequence);
+        const double *input = (const double *)job->ctx->inputs[0]->data + start;
+        double *output = (double *)job->ctx->outputs[0]->data + start;
+
+        double largest = -INFINITY;
+        for (size_t i = 0; i < extent; i += stride) {
+            largest = fmax(largest, input[i]);
+        }
+
+        double sum = 0;
+        for (size_t i = 0; i < extent; i += stride) {
+            sum += exp(input[i] - largest);
+        }
+
+        for (size_t i = 0; i < extent; i += stride) {
+            double shifted = input[i] - largest;
+            output[i] = job->takes_log ? shifted - log(sum) : exp(shifted) / sum;
+        }
+    }
+}
+
+static void hardmax_range(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const softmax_job *job = context;
+    const rn_axis_split *split = &job->split;
+    rn_extreme_search search = {job->ctx->machine->kernels, job->ctx->inputs[0], *split,
+                                .wants_max = true};
+
+    while (begin < end) {
+        int64_t places[RN_FOLD_MAX_COUNT];
+        size_t count = rn_split_tile(split, begin, end);
+        rn_find_extremes(&search, begin, count, places);
+
+        for (size_t i = 0; i < count; i++) {
+            size_t start = rn_split_start(split, begin++);
+            for (size_t j = 0; j < split->length; j++) {
+                rn_wide_set(job->ctx->outputs[0], start + j * split->inner,
+                            (int64_t)j == places[i]);
+            }
+        }
+    }
+}
+
+static rn_status softmax_run(const rn_run *ctx)
+{
+    const rn_softmax_params *params = ctx->params;
+    const rn_tensor *input = ctx->inputs[0];
+    int first = rn_axis(params->axis, input->rank);
+    int end = params->flatten ? input->rank : first + 1;
+
+    softmax_job job = {.ctx = ctx, .split = rn_split_at(input, first, end)};
+    job.takes_log = ctx->op == &rn_op_log_softmax;
+
+    /* Rows and columns round differently, so a stream keeps to columns even when it has just one.
+     */
+    job.is_along_rows = ctx->machine->is_streaming ? end == input->rank : job.split.inner == 1;
+
+    rn_range_fn *softmax = input->dtype == RN_F32 ? softmax_f32 : softmax_f64;
+    rn_pool_for(ctx->machine->pool, job.split.outer * job.split.inner,
+                rn_split_grain(&job.split, THREAD_GRAIN),
+                ctx->op == &rn_op_hardmax ? hardmax_range : softmax, &job);
+    return RN_OK;
+}
+
+#define SOFTMAX(definition, onnx_name)                  \
+    const rn_op definition = {                          \
+        .name = (onnx_name),                            \
+        .flags = RN_OP_PURE,                            \
+        .compute = RN_COMPUTE_WIDE,                     \
+        RN_OP_INPUTS({RN_FLOATS, RN_IN_PLACE}),         \
+        RN_OP_PARAMS(rn_softmax_params, softmax_attrs), \
+        .infer = softmax_infer,                         \
+        .run = softmax_run,                             \
+    }
+
+SOFTMAX(rn_op_softmax, "Softmax");
+SOFTMAX(rn_op_log_softmax, "LogSoftmax");
+SOFTMAX(rn_op_hardmax, "Hardmax");

@@ -1,0 +1,54 @@
+/* Means and variances, by the kernels for f32 and in plain loops for f64. */
+#include "ops/norm/statistics.h"
+
+#include <math.h>
+
+static rn_statistics measure_f64(const double *input, size_t length, bool is_centred)
+{
+    double sum = 0;
+    for (size_t i = 0; i < length && is_centred; i++) {
+        sum += input[i];
+    }
+    double mean = sum / (double)length;
+
+    double squares = 0;
+    for (size_t i = 0; i < length; i++) {
+        squares += (input[i] - mean) * (input[i] - mean);
+    }
+    return (rn_statistics){mean, squares / (double)length};
+}
+
+rn_statistics rn_stretch_measure(rn_stretch stretch, bool is_centred)
+{
+    if (stretch.length == 0) {
+        return (rn_statistics){NAN, NAN};
+    }
+    if (stretch.input->dtype == RN_F64) {
+        const double *input = stretch.input->data;
+        return measure_f64(input + stretch.first, stretch.length, is_centred);
+    }
+
+    const float *input = (const float *)stretch.input->data + stretch.first;
+    if (!is_centred) {
+        return (rn_statistics){0, stretch.kernels->norm->mean_square(input, stretch.length)};
+    }
+
+    rn_moments moments = stretch.kernels->norm->moments(input, stretch.length);
+    return (rn_statistics){moments.mean, moments.variance};
+}
+
+void rn_stretch_remap(rn_stretch stretch, double mean, double factor, double bias,
+                      const rn_tensor *output)
+{
+    if (stretch.input->dtype == RN_F32) {
+        rn_affine map = {(float)mean, (float)factor, (float)bias};
+        stretch.kernels->norm->affine(map, (const float *)stretch.input->data + stretch.first,
+                                      (float *)output->data + stretch.first, stretch.length);
+        return;
+    }
+
+    const double *input = stretch.input->data;
+    for (size_t i = stretch.first; i < stretch.first + stretch.length; i++) {
+        ((double *)output->data)[i] = (input[i] - mean) * factor + bias;
+    }
+}
