@@ -58,15 +58,16 @@ VEC_INLINE size_t place_strip(tile_strip *strip, const column_range *columns, si
                               size_t k, size_t tile_rows)
 {
     size_t left = columns->end - column;
-    size_t vectors = RN_MIN(rn_size_pieces(left, VEC_LANES), WIDEST_TILE);
+    size_t vectors = (size_t)rn_clamp((int64_t)(left / VEC_LANES), 1, WIDEST_TILE);
     while (tiles[tile_rows][vectors].dense == NULL) {
         vectors--;
     }
 
     size_t panel = (column - columns->first) / PANEL_WIDTH;
-    strip->weights = columns->panels + panel * strip->panel_stride + k * PANEL_WIDTH;
+    size_t lane = (column - columns->first) % PANEL_WIDTH;
+    strip->weights = columns->panels + panel * strip->panel_stride + k * PANEL_WIDTH + lane;
     strip->column = column;
-    strip->last_lanes = left - (vectors - 1) * VEC_LANES;
+    strip->lanes = left;
     return vectors;
 }
 
@@ -88,14 +89,15 @@ static void sweep_dense(tile_strip *strip, const column_range *columns, size_t k
                         const float *weights_end)
 {
     row_tiles cut = cut_rows(strip->rows->count);
-    size_t share = PANEL_WIDTH * sizeof(float) / RN_MAX(cut.count, 2);
+    size_t share = PANEL_WIDTH * sizeof(float) / cut.count;
     size_t widest_for = cut.count == 1 ? cut.height : TILE_ROWS;
     strip->upcoming_step = share;
 
     for (size_t column = columns->first; column < columns->end;) {
         size_t vectors = place_strip(strip, columns, column, k, widest_for);
-        bool has_next = (size_t)(weights_end - strip->weights) > strip->panel_stride;
-        strip->upcoming = (const char *)(strip->weights + (has_next ? strip->panel_stride : 0));
+        const float *panel = strip->weights - (column - columns->first) % PANEL_WIDTH;
+        bool has_next = (size_t)(weights_end - panel) > strip->panel_stride;
+        strip->upcoming = (const char *)(panel + (has_next ? strip->panel_stride : 0));
 
         for (size_t i = 0, row = 0; i < cut.count; i++) {
             size_t height = cut.height + (i < cut.taller);
@@ -201,7 +203,7 @@ static void multiply(const rn_gemm *gemm, const rn_gemm_rows *rows, size_t group
 
         if (weights->k > DEPTH_LIMIT && rows->count > FEW_ROWS) {
             size_t passes = rn_size_pieces(weights->k, DEPTH_LIMIT);
-            strip.depth = rn_size_round_up(rn_size_pieces(weights->k, passes), STEPS_PER_TURN);
+            strip.depth = rn_size_round_up(rn_size_pieces(weights->k, passes), VEC_LANES);
         }
 
         while (k + strip.depth < weights->k) {

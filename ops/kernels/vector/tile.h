@@ -14,7 +14,6 @@ enum {
     /* Twelve sums, two weights and an input fit the 16 registers of the smallest vector unit. */
     TILE_ROWS = 6,
     WIDEST_TILE = 4 * RN_PANEL_VECTORS,
-    STEPS_PER_TURN = 4,
 };
 
 /* The constants. */
@@ -34,9 +33,9 @@ typedef struct {
     size_t skip;
     size_t input_offset; /* of the group, within each segment */
 
-    /* The strip. Only its last vector may be partial. */
+    /* The strip. Only one that is a single vector wide may be partial. */
     size_t column;
-    size_t last_lanes;
+    size_t lanes;
     const float *weights;
     size_t panel_stride;
 
@@ -58,15 +57,15 @@ typedef struct {
 
 typedef vec tile_sums[TILE_ROWS][WIDEST_TILE];
 
-VEC_INLINE size_t tile_lanes(const tile_strip *strip, tile_shape shape, size_t vector)
+VEC_INLINE size_t tile_lanes(const tile_strip *strip, tile_shape shape)
 {
-    return vector + 1 < shape.vectors ? VEC_LANES : strip->last_lanes;
+    return shape.vectors > 1 ? VEC_LANES : strip->lanes;
 }
 
 VEC_INLINE vec tile_load(const tile_strip *strip, tile_shape shape, const float *row, size_t vector)
 {
     const float *source = row + strip->column + vector * VEC_LANES;
-    return vec_load_up_to(source, tile_lanes(strip, shape, vector));
+    return vec_load_up_to(source, tile_lanes(strip, shape));
 }
 
 VEC_INLINE vec tile_weight(const float *weights, size_t panel_stride, size_t vector)
@@ -110,12 +109,7 @@ VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k
     }
 }
 
-/* Without this GCC interleaves unrolled steps until the sums no longer fit in registers. */
-VEC_INLINE void tile_keep_order(void)
-{
-    __asm__ volatile("" ::: "memory");
-}
-
+/* The loop over k is not unrolled: GCC would interleave the steps until the sums spill. */
 VEC_INLINE void tile_sum_dense(const tile_strip *strip, tile_shape shape, size_t row,
                                tile_sums sums)
 {
@@ -134,22 +128,12 @@ VEC_INLINE void tile_sum_dense(const tile_strip *strip, tile_shape shape, size_t
         size_t end = RN_MIN(strip->rows->segment_length, k + left);
         left -= end - k;
 
-        /* Tiles that span panels read each weight once, which the hardware foresees unaided. */
-        for (; shape.vectors <= RN_PANEL_VECTORS && k + STEPS_PER_TURN <= end;
-             k += STEPS_PER_TURN) {
-            VEC_UNROLL
-            for (size_t i = 0; i < STEPS_PER_TURN; i++) {
-                if (i % 2 == 0) {
-                    __builtin_prefetch(upcoming, 0, 2);
-                    upcoming += 2 * strip->upcoming_step;
-                }
-                tile_step(shape, inputs, k + i, weights, strip->panel_stride, sums);
-                weights += PANEL_WIDTH;
-                tile_keep_order();
-            }
-        }
-
         for (; k < end; k++) {
+            /* Tiles that span panels read each weight once, which the hardware foresees unaided. */
+            if (shape.vectors <= RN_PANEL_VECTORS) {
+                __builtin_prefetch(upcoming, 0, 2);
+                upcoming += strip->upcoming_step;
+            }
             tile_step(shape, inputs, k, weights, strip->panel_stride, sums);
             weights += PANEL_WIDTH;
         }
@@ -210,18 +194,22 @@ VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t ro
         tile_add_residual(strip, shape, row, sums);
     }
 
+    /* Read first, since for all that the compiler knows a store could change them. */
+    size_t column = strip->column;
+    size_t lanes = tile_lanes(strip, shape);
+    float *const *outputs = strip->rows->outputs + row;
+
     VEC_UNROLL
     for (size_t r = 0; r < shape.rows; r++) {
-        float *output = strip->rows->outputs[row + r] + strip->column;
+        float *output = outputs[r] + column;
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
-            vec_store_up_to(output + v * VEC_LANES, sums[r][v], tile_lanes(strip, shape, v));
+            vec_store_up_to(output + v * VEC_LANES, sums[r][v], lanes);
         }
     }
 }
 
-/* `restrict` tells the compiler that storing outputs leaves the strip as it was. */
-VEC_INLINE void tile_compute(const tile_strip *restrict strip, tile_shape shape, size_t row)
+VEC_INLINE void tile_compute(const tile_strip *strip, tile_shape shape, size_t row)
 {
     tile_sums sums;
     tile_start(strip, shape, row, sums);
