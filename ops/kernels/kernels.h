@@ -22,6 +22,7 @@
     FAMILY(norm) \
     FAMILY(pack) \
     FAMILY(pooling) \
+    FAMILY(transpose) \
     /* clang-format on */
 
 #define RN_KERNEL_MEMBER(name) const struct rn_##name##_kernels *name;

@@ -94,6 +94,7 @@ static const upgrade upgrades[] = {
     {"Clip", 11, scalar_to_input, "min", .number = 1},
     {"Clip", 11, scalar_to_input, "max", .number = 2},
     {"Dropout", 12, scalar_to_input, "ratio", .number = 1},
+    {"Dropout", 10, old_default, "numeric_mask", .number = 1},
     {"Pad", 11, list_to_input, "pads", .number = 1},
     {"Pad", 11, scalar_to_input, "value", .number = 2},
     {"Slice", 10, list_to_input, "starts", .number = 1},

@@ -1,0 +1,48 @@
+/* Transposes a matrix in squares that fit in registers. */
+#include "ops/kernels/transpose.h"
+
+#include "ops/kernels/simd/simd.h"
+
+VEC_INLINE void transpose_square(float *target, ptrdiff_t target_stride, const float *source,
+                                 ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns)
+{
+    vec square[VEC_LANES];
+    VEC_UNROLL
+    for (ptrdiff_t i = 0; i < VEC_LANES; i++) {
+        square[i] = vec_zero();
+        if (i < columns) {
+            square[i] = vec_load_up_to(source + i * source_stride, (size_t)rows);
+        }
+    }
+
+    vec_transpose(square);
+
+    VEC_UNROLL
+    for (ptrdiff_t i = 0; i < VEC_LANES; i++) {
+        if (i < rows) {
+            vec_store_up_to(target + i * target_stride, square[i], (size_t)columns);
+        }
+    }
+}
+
+static void transpose(float *target, ptrdiff_t target_stride, const float *source,
+                      ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns)
+{
+    for (ptrdiff_t row = 0; row < rows; row += VEC_LANES) {
+        for (ptrdiff_t column = 0; column < columns; column += VEC_LANES) {
+            float *to = target + row * target_stride + column;
+            const float *from = source + column * source_stride + row;
+
+            if (row + VEC_LANES <= rows && column + VEC_LANES <= columns) {
+                transpose_square(to, target_stride, from, source_stride, VEC_LANES, VEC_LANES);
+            } else {
+                transpose_square(to, target_stride, from, source_stride, rows - row,
+                                 columns - column);
+            }
+        }
+    }
+}
+
+RN_KERNELS(transpose) = {
+    .transpose = transpose,
+};

@@ -1,0 +1,135 @@
+/* DepthToSpace and SpaceToDepth: trading an image's channels for square blocks of pixels. */
+#include "ops/movement/copy.h"
+#include "ops/operators.h"
+
+enum {
+    BATCH,
+    CHANNELS,
+    HEIGHT,
+    WIDTH,
+    IMAGE_RANK,
+};
+
+/* Which counts slower in the channel's number: the place in the block, or the output's channel. */
+typedef enum {
+    BLOCK_FIRST,
+    CHANNEL_FIRST,
+} channel_order;
+
+static const char *const orders[] = {"DCR", "CRD", NULL};
+
+typedef struct {
+    int64_t blocksize;
+    channel_order mode; /* DepthToSpace only */
+} block_params;
+
+static rn_status check_image(rn_infer *ctx)
+{
+    const block_params *params = ctx->params;
+    RN_REQUIRE(ctx, ctx->inputs[0]->rank == IMAGE_RANK, "the input has rank %d, but needs %d",
+               ctx->inputs[0]->rank, IMAGE_RANK);
+    RN_REQUIRE(ctx, params->blocksize > 0 && params->blocksize <= INT32_MAX,
+               "blocksize is %" PRId64, params->blocksize);
+    return RN_OK;
+}
+
+static rn_status divide_axis(rn_infer *ctx, rn_fact *image, int axis, int64_t divisor)
+{
+    rn_dim size = image->shape[axis];
+    RN_REQUIRE(ctx, !rn_dim_is_int(size) || size.constant % divisor == 0,
+               "the size of axis %d is not a multiple of %" PRId64, axis, divisor);
+
+    image->shape[axis] = rn_dim_floor_div(ctx->dims, size, rn_dim_int(divisor));
+    return RN_OK;
+}
+
+static const rn_attr_spec depth_to_space_attrs[] = {
+    RN_ATTR_REQUIRED_INT(block_params, blocksize),
+    RN_ATTR_CHOICE(block_params, mode, orders),
+    {0},
+};
+
+static rn_status depth_to_space_infer(rn_infer *ctx)
+{
+    RN_TRY(check_image(ctx));
+    int64_t block = ((const block_params *)ctx->params)->blocksize;
+
+    rn_fact output = *ctx->inputs[0];
+    RN_TRY(divide_axis(ctx, &output, CHANNELS, block * block));
+    output.shape[HEIGHT] = rn_dim_affine(ctx->dims, output.shape[HEIGHT], block, 0);
+    output.shape[WIDTH] = rn_dim_affine(ctx->dims, output.shape[WIDTH], block, 0);
+    return rn_infer_output_like(ctx, 0, &output);
+}
+
+static rn_status depth_to_space_plan(rn_plan *ctx)
+{
+    const block_params *params = ctx->params;
+    const int64_t *input = ctx->inputs[0]->shape;
+    int64_t block = params->blocksize;
+    int64_t channels = ctx->outputs[0]->shape[CHANNELS];
+
+    int64_t plane = input[HEIGHT] * input[WIDTH];
+    int64_t per_channel = params->mode == BLOCK_FIRST ? plane : block * block * plane;
+    int64_t per_place = params->mode == BLOCK_FIRST ? channels * plane : plane;
+
+    rn_region region = {
+        .rank = IMAGE_RANK + 2,
+        .shape = {input[BATCH], channels, input[HEIGHT], block, input[WIDTH], block},
+        .source.strides = {input[CHANNELS] * plane, per_channel, input[WIDTH], block * per_place, 1,
+                           per_place},
+    };
+    return rn_plan_rearrangement(ctx, &region);
+}
+
+const rn_op rn_op_depth_to_space = {
+    .name = "DepthToSpace",
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),
+    RN_OP_PARAMS(block_params, depth_to_space_attrs),
+    .infer = depth_to_space_infer,
+    .plan = depth_to_space_plan,
+    .run = rn_run_rearrangement,
+};
+
+static const rn_attr_spec space_to_depth_attrs[] = {
+    RN_ATTR_REQUIRED_INT(block_params, blocksize),
+    {0},
+};
+
+static rn_status space_to_depth_infer(rn_infer *ctx)
+{
+    RN_TRY(check_image(ctx));
+    int64_t block = ((const block_params *)ctx->params)->blocksize;
+
+    rn_fact output = *ctx->inputs[0];
+    RN_TRY(divide_axis(ctx, &output, HEIGHT, block));
+    RN_TRY(divide_axis(ctx, &output, WIDTH, block));
+    output.shape[CHANNELS] = rn_dim_affine(ctx->dims, output.shape[CHANNELS], block * block, 0);
+    return rn_infer_output_like(ctx, 0, &output);
+}
+
+static rn_status space_to_depth_plan(rn_plan *ctx)
+{
+    const int64_t *input = ctx->inputs[0]->shape;
+    const int64_t *output = ctx->outputs[0]->shape;
+    int64_t block = ((const block_params *)ctx->params)->blocksize;
+    int64_t plane = input[HEIGHT] * input[WIDTH];
+
+    rn_region region = {
+        .rank = IMAGE_RANK + 2,
+        .shape = {input[BATCH], block, block, input[CHANNELS], output[HEIGHT], output[WIDTH]},
+        .source.strides = {input[CHANNELS] * plane, input[WIDTH], 1, plane, block * input[WIDTH],
+                           block},
+    };
+    return rn_plan_rearrangement(ctx, &region);
+}
+
+const rn_op rn_op_space_to_depth = {
+    .name = "SpaceToDepth",
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),
+    RN_OP_PARAMS(block_params, space_to_depth_attrs),
+    .infer = space_to_depth_infer,
+    .plan = space_to_depth_plan,
+    .run = rn_run_rearrangement,
+};

@@ -1,0 +1,166 @@
+/* Gather, GatherElements and GatherND: the parts of a tensor that indices pick. */
+#include "ops/movement/gather.h"
+
+#include "ops/movement/indexing.h"
+#include "ops/operators.h"
+
+static const rn_attr_spec gather_attrs[] = {
+    RN_ATTR_INT(rn_gather_params, axis, 0),
+    {0},
+};
+
+/* Picks blocks, each the axes from `first_whole_axis` on, at the positions in the scratch. */
+static rn_picking describe_picking(const rn_run *ctx, int first_whole_axis, size_t position_count)
+{
+    const rn_tensor *data = ctx->inputs[0];
+    return (rn_picking){
+        .target = ctx->outputs[0]->data,
+        .source = data->data,
+        .positions = (const size_t *)ctx->scratch,
+        .position_count = position_count,
+        .group_count = 1,
+        .block_size =
+            rn_tensor_extent(data, first_whole_axis, data->rank) * rn_dtype_size(data->dtype),
+    };
+}
+
+static rn_status gather_infer(rn_infer *ctx)
+{
+    const rn_gather_params *params = ctx->params;
+    const rn_fact *data = ctx->inputs[0];
+    const rn_fact *indices = ctx->inputs[1];
+
+    int gathered_axis = 0;
+    RN_TRY(rn_infer_axis(ctx, params->axis, data->rank, &gathered_axis));
+
+    rn_dim shape[2 * RN_MAX_RANK];
+    int rank = 0;
+    for (int axis = 0; axis < data->rank; axis++) {
+        if (axis != gathered_axis) {
+            shape[rank++] = data->shape[axis];
+            continue;
+        }
+        for (int i = 0; i < indices->rank; i++) {
+            shape[rank++] = indices->shape[i];
+        }
+    }
+    return rn_infer_output(ctx, 0, data->dtype, shape, rank);
+}
+
+static rn_status gather_plan(rn_plan *ctx)
+{
+    const rn_gather_params *params = ctx->params;
+    const rn_tensor *data = ctx->inputs[0];
+    const rn_fact *indices = ctx->infer->inputs[1];
+    int axis = rn_axis(params->axis, data->rank);
+
+    /* Other operators could not read a view of a table that lies unaligned in its file. */
+    if (indices->data != NULL && rn_fact_count(indices) == 1 &&
+        rn_tensor_extent(data, 0, axis) == 1 &&
+        rn_is_aligned(ctx->infer->inputs[0]->data, data->dtype)) {
+        int64_t index = rn_fact_int(indices, 0);
+        int64_t place = index < 0 ? index + data->shape[axis] : index;
+
+        /* A bad index is left for `run` to report. */
+        ctx->is_view = place >= 0 && place < data->shape[axis];
+        ctx->view_offset = ctx->is_view ? (size_t)place * rn_tensor_bytes(ctx->outputs[0]) : 0;
+    }
+    return rn_plan_positions(ctx);
+}
+
+static rn_status gather_run(const rn_run *ctx)
+{
+    const rn_gather_params *params = ctx->params;
+    const rn_tensor *data = ctx->inputs[0];
+    int axis = rn_axis(params->axis, data->rank);
+    RN_TRY(rn_locate_along_axis(ctx, axis, (size_t *)ctx->scratch));
+
+    rn_picking picking = describe_picking(ctx, axis + 1, rn_tensor_count(ctx->inputs[1]));
+    picking.group_count = rn_tensor_extent(data, 0, axis);
+    picking.source_group_blocks = (size_t)data->shape[axis];
+    rn_pick(ctx->machine->pool, &picking);
+    return RN_OK;
+}
+
+const rn_op rn_op_gather = {
+    .name = "Gather",
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED | RN_UNALIGNED}, {RN_INDICES, 0}),
+    RN_OP_PARAMS(rn_gather_params, gather_attrs),
+    .infer = gather_infer,
+    .plan = gather_plan,
+    .run = gather_run,
+};
+
+static rn_status gather_elements_infer(rn_infer *ctx)
+{
+    const rn_gather_params *params = ctx->params;
+    const rn_fact *indices = ctx->inputs[1];
+
+    RN_TRY(rn_infer_element_indices(ctx, params->axis));
+    return rn_infer_output(ctx, 0, ctx->inputs[0]->dtype, indices->shape, indices->rank);
+}
+
+static rn_status gather_elements_run(const rn_run *ctx)
+{
+    const rn_gather_params *params = ctx->params;
+    int rank = ctx->inputs[0]->rank;
+    RN_TRY(rn_locate_elements(ctx, rn_axis(params->axis, rank), (size_t *)ctx->scratch));
+
+    rn_picking picking = describe_picking(ctx, rank, rn_tensor_count(ctx->inputs[1]));
+    rn_pick(ctx->machine->pool, &picking);
+    return RN_OK;
+}
+
+const rn_op rn_op_gather_elements = {
+    .name = "GatherElements",
+    .first_opset = 11,
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED | RN_UNALIGNED}, {RN_INDICES, 0}),
+    RN_OP_PARAMS(rn_gather_params, gather_attrs),
+    .infer = gather_elements_infer,
+    .plan = rn_plan_positions,
+    .run = gather_elements_run,
+};
+
+typedef struct {
+    int64_t batch_dims;
+} gather_nd_params;
+
+static const rn_attr_spec gather_nd_attrs[] = {
+    RN_ATTR_INT(gather_nd_params, batch_dims, 0),
+    {0},
+};
+
+static rn_status gather_nd_infer(rn_infer *ctx)
+{
+    const gather_nd_params *params = ctx->params;
+
+    rn_fact slices;
+    RN_TRY(rn_infer_slices(ctx, params->batch_dims, &slices));
+    return rn_infer_output_like(ctx, 0, &slices);
+}
+
+static rn_status gather_nd_run(const rn_run *ctx)
+{
+    const gather_nd_params *params = ctx->params;
+    const rn_tensor *indices = ctx->inputs[1];
+    RN_TRY(rn_locate_slices(ctx, (int)params->batch_dims, (size_t *)ctx->scratch));
+
+    int first_free = (int)(params->batch_dims + indices->shape[indices->rank - 1]);
+    rn_picking picking =
+        describe_picking(ctx, first_free, rn_tensor_extent(indices, 0, indices->rank - 1));
+    rn_pick(ctx->machine->pool, &picking);
+    return RN_OK;
+}
+
+const rn_op rn_op_gather_nd = {
+    .name = "GatherND",
+    .first_opset = 11,
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED | RN_UNALIGNED}, {RN_INDICES, 0}),
+    RN_OP_PARAMS(gather_nd_params, gather_nd_attrs),
+    .infer = gather_nd_infer,
+    .plan = rn_plan_positions,
+    .run = gather_nd_run,
+};

@@ -1,0 +1,189 @@
+/* What the gathers and scatters share: checking indices, and copying from where they point. */
+#include "ops/movement/indexing.h"
+
+#include "ops/movement/copy.h"
+
+#include <string.h>
+
+static inline rn_status read_index(const rn_run *ctx, size_t element, int axis, size_t *place)
+{
+    const rn_tensor *indices = ctx->inputs[1];
+    int64_t size = ctx->inputs[0]->shape[axis];
+    int64_t index = indices->dtype == RN_I64 ? ((const int64_t *)indices->data)[element]
+                                             : ((const int32_t *)indices->data)[element];
+    if (index < -size || index >= size) {
+        return RN_FAIL(RN_BAD_INPUT,
+                       "the index %" PRId64 " is outside axis %d, which has %" PRId64 " elements",
+                       index, axis, size);
+    }
+
+    *place = (size_t)(index < 0 ? index + size : index);
+    return RN_OK;
+}
+
+rn_status rn_locate_along_axis(const rn_run *ctx, int axis, size_t *positions)
+{
+    size_t count = rn_tensor_count(ctx->inputs[1]);
+    for (size_t i = 0; i < count; i++) {
+        RN_TRY(read_index(ctx, i, axis, &positions[i]));
+    }
+    return RN_OK;
+}
+
+rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t *positions)
+{
+    const rn_tensor *indices = ctx->inputs[1];
+    rn_layout layout = rn_layout_of(ctx->inputs[0]);
+    size_t axis_stride = (size_t)layout.strides[axis];
+    layout.strides[axis] = 0;
+
+    rn_walk walk;
+    rn_walk_init(&walk, indices->shape, indices->rank);
+    rn_walk_add(&walk, layout.strides);
+    rn_walk_merge(&walk);
+    size_t row_stride = (size_t)rn_walk_row_stride(&walk, 0);
+
+    rn_cursor row;
+    rn_cursor_start(&row, &walk, 0, rn_walk_count(&walk));
+    for (; row.length > 0; rn_cursor_next(&row)) {
+        for (size_t i = 0; i < row.length; i++) {
+            size_t place = 0;
+            RN_TRY(read_index(ctx, row.position + i, axis, &place));
+            positions[row.position + i] =
+                (size_t)row.offsets[0] + i * row_stride + place * axis_stride;
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_locate_slices(const rn_run *ctx, int batch_rank, size_t *positions)
+{
+    const rn_tensor *indices = ctx->inputs[1];
+    int end_axis = batch_rank + (int)indices->shape[indices->rank - 1];
+    size_t batch_count = rn_tensor_extent(indices, 0, batch_rank);
+    size_t rows_per_batch = rn_tensor_extent(indices, batch_rank, indices->rank - 1);
+
+    size_t element = 0;
+    for (size_t batch = 0; batch < batch_count; batch++) {
+        for (size_t row = 0; row < rows_per_batch; row++) {
+            size_t position = batch;
+            for (int axis = batch_rank; axis < end_axis; axis++) {
+                size_t place = 0;
+                RN_TRY(read_index(ctx, element++, axis, &place));
+                position = position * (size_t)ctx->inputs[0]->shape[axis] + place;
+            }
+            *positions++ = position;
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_plan_positions(rn_plan *ctx)
+{
+    rn_plan_scratch(ctx, rn_tensor_count(ctx->inputs[1]) * sizeof(size_t));
+    return RN_OK;
+}
+
+rn_status rn_infer_element_indices(rn_infer *ctx, int64_t axis)
+{
+    const rn_fact *data = ctx->inputs[0];
+    const rn_fact *indices = ctx->inputs[1];
+
+    int indexed_axis = 0;
+    RN_TRY(rn_infer_axis(ctx, axis, data->rank, &indexed_axis));
+    RN_REQUIRE(ctx, indices->rank == data->rank, "the indices have rank %d, but the data has %d",
+               indices->rank, data->rank);
+
+    for (int i = 0; i < data->rank; i++) {
+        RN_REQUIRE(ctx,
+                   i == indexed_axis ||
+                       rn_infer_may_be_at_most(ctx, indices->shape[i], data->shape[i]),
+                   "the indices are larger than the data along axis %d", i);
+    }
+    return RN_OK;
+}
+
+rn_status rn_infer_slices(rn_infer *ctx, int64_t batch_rank, rn_fact *slices)
+{
+    const rn_fact *data = ctx->inputs[0];
+    const rn_fact *indices = ctx->inputs[1];
+
+    RN_REQUIRE(ctx, indices->rank > 0 && data->rank > 0, "the data or the indices are a scalar");
+    RN_REQUIRE(ctx, batch_rank >= 0 && batch_rank < RN_MIN(data->rank, indices->rank),
+               "batch_dims is %" PRId64 ", but must be below both ranks", batch_rank);
+    for (int axis = 0; axis < batch_rank; axis++) {
+        RN_REQUIRE(ctx, rn_infer_may_equal(ctx, data->shape[axis], indices->shape[axis]),
+                   "the data and the indices differ along batch axis %d", axis);
+    }
+
+    *slices = (rn_fact){.dtype = data->dtype, .rank = RN_RANK_UNKNOWN};
+    rn_dim width = indices->shape[indices->rank - 1];
+    if (!rn_dim_is_int(width)) {
+        return RN_OK;
+    }
+
+    RN_REQUIRE(ctx, width.constant >= 1 && width.constant <= data->rank - batch_rank,
+               "an index has %" PRId64 " coordinates, but must have from 1 to %" PRId64,
+               width.constant, data->rank - batch_rank);
+    int first_free = (int)(batch_rank + width.constant);
+    int row_rank = indices->rank - 1;
+    slices->rank = row_rank + data->rank - first_free;
+    if (slices->rank > RN_MAX_RANK) {
+        return RN_FAIL(RN_LIMIT, "the slices have rank %d, but the limit is %d", slices->rank,
+                       RN_MAX_RANK);
+    }
+
+    for (int axis = 0; axis < slices->rank; axis++) {
+        slices->shape[axis] =
+            axis < row_rank ? indices->shape[axis] : data->shape[first_free + axis - row_rank];
+    }
+    return RN_OK;
+}
+
+/* Inlined for each small `size`, which turns its memcpy into a move. */
+static inline __attribute__((always_inline)) void pick_blocks(rn_picking job, size_t begin,
+                                                              size_t end, size_t size)
+{
+    char *target = (char *)job.target + begin * size;
+    size_t group = begin / job.position_count;
+    size_t first = begin % job.position_count;
+
+    for (size_t left = end - begin; left > 0; group++) {
+        const char *source = (const char *)job.source + group * job.source_group_blocks * size;
+        size_t count = RN_MIN(job.position_count - first, left);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(target + i * size, source + job.positions[first + i] * size, size);
+        }
+
+        target += count * size;
+        left -= count;
+        first = 0;
+    }
+}
+
+static void pick_range(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const rn_picking *job = context;
+
+    switch (job->block_size) {
+    case sizeof(uint8_t):
+        pick_blocks(*job, begin, end, sizeof(uint8_t));
+        break;
+    case sizeof(uint32_t):
+        pick_blocks(*job, begin, end, sizeof(uint32_t));
+        break;
+    case sizeof(uint64_t):
+        pick_blocks(*job, begin, end, sizeof(uint64_t));
+        break;
+    default:
+        pick_blocks(*job, begin, end, job->block_size);
+    }
+}
+
+void rn_pick(rn_pool *pool, const rn_picking *picking)
+{
+    rn_picking job = *picking;
+    rn_pool_for(pool, job.group_count * job.position_count, RN_COPY_GRAIN_BYTES / job.block_size,
+                pick_range, &job);
+}

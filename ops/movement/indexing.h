@@ -1,0 +1,44 @@
+/* Turning a tensor of indices into checked positions, and copying from positions. */
+#ifndef RN_MOVEMENT_INDEXING_H
+#define RN_MOVEMENT_INDEXING_H
+
+#include "runtime/graph/op.h"
+
+/*
+ * These three fill `positions` from input 1's indices into input 0, and fail on one that is out of
+ * range. Negative indices count from the back.
+ */
+
+/* For each index, its place along `axis`. */
+RN_MUST_CHECK rn_status rn_locate_along_axis(const rn_run *ctx, int axis, size_t *positions);
+
+/* For each index, the element at the index's own coordinates but for that along `axis`. */
+RN_MUST_CHECK rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t *positions);
+
+/* For each row of coordinates, which slice of the axes that they leave free. */
+RN_MUST_CHECK rn_status rn_locate_slices(const rn_run *ctx, int batch_rank, size_t *positions);
+
+/* A `plan` that puts room for a position per index at the start of the scratch. */
+RN_MUST_CHECK rn_status rn_plan_positions(rn_plan *ctx);
+
+/* Refuses indices whose shape rn_locate_elements could not work with. */
+RN_MUST_CHECK rn_status rn_infer_element_indices(rn_infer *ctx, int64_t axis);
+
+/* The shape of all the slices that rn_locate_slices finds. Its rank may be unknown. */
+RN_MUST_CHECK rn_status rn_infer_slices(rn_infer *ctx, int64_t batch_rank, rn_fact *slices);
+
+/* target[group][i] = source[group][positions[i]], in blocks of any size and alignment. */
+typedef struct {
+    void *target;
+    const void *source;
+    const size_t *positions;
+    size_t position_count;
+    size_t group_count;
+    size_t source_group_blocks;
+    size_t block_size;
+} rn_picking;
+
+/* The target is not empty. */
+void rn_pick(rn_pool *pool, const rn_picking *picking);
+
+#endif

@@ -1,0 +1,75 @@
+/* Reads the shapes, sizes and axes that movement operators take as operands. */
+#include "ops/movement/operands.h"
+
+rn_dim rn_infer_element(rn_infer *ctx, int index, int64_t element)
+{
+    rn_dim value;
+    bool is_formula = rn_fact_value(ctx->inputs[index], element, &value);
+    if (!is_formula || rn_dim_is_opaque(value)) {
+        /* Asking is what makes the executor wait for the contents. */
+        (void)rn_infer_has_data(ctx, index);
+    }
+    return is_formula ? value : rn_dim_opaque_int(ctx->dims);
+}
+
+rn_status rn_infer_sizes(rn_infer *ctx, int index, rn_dim_list *sizes)
+{
+    RN_TRY(rn_infer_list(ctx, index, sizes));
+    if (sizes->count > RN_MAX_RANK) {
+        return RN_FAIL(RN_LIMIT, "a tensor would have rank %d, but the limit is %d", sizes->count,
+                       RN_MAX_RANK);
+    }
+
+    for (int i = 0; i < sizes->count; i++) {
+        RN_REQUIRE(ctx, rn_infer_may_be_at_most(ctx, rn_dim_int(0), sizes->at[i]),
+                   "element %d of input %d is negative", i, index);
+    }
+    return RN_OK;
+}
+
+rn_status rn_infer_distinct_axes(rn_infer *ctx, const rn_int_list *given, int rank,
+                                 rn_axis_list *axes)
+{
+    RN_REQUIRE(ctx, given->count <= rank, "%d axes are too many for a tensor of rank %d",
+               given->count, rank);
+
+    bool is_taken[RN_MAX_RANK] = {false};
+    axes->count = given->count;
+    for (int i = 0; i < given->count; i++) {
+        RN_TRY(rn_infer_axis(ctx, given->at[i], rank, &axes->at[i]));
+        RN_REQUIRE(ctx, !is_taken[axes->at[i]], "axis %d is given twice", axes->at[i]);
+        is_taken[axes->at[i]] = true;
+    }
+    return RN_OK;
+}
+
+rn_status rn_infer_axes_input(rn_infer *ctx, int index, int rank, int fallback_count,
+                              rn_axis_list *axes)
+{
+    rn_dim_list list;
+    RN_TRY(rn_infer_list(ctx, index, &list));
+    if (!rn_dim_list_is_ints(&list)) {
+        axes->count = -1;
+        return RN_OK;
+    }
+
+    rn_int_list given = {.count = list.count > 0 ? list.count : fallback_count};
+    for (int i = 0; i < given.count; i++) {
+        given.at[i] = list.count > 0 ? list.at[i].constant : i;
+    }
+    return rn_infer_distinct_axes(ctx, &given, rank, axes);
+}
+
+rn_status rn_infer_output_unsized(rn_infer *ctx, int rank)
+{
+    rn_dtype dtype = ctx->inputs[0]->dtype;
+    if (rank == RN_RANK_UNKNOWN) {
+        return rn_infer_output_unranked(ctx, 0, dtype);
+    }
+
+    rn_dim shape[RN_MAX_RANK];
+    for (int axis = 0; axis < RN_MIN(rank, RN_MAX_RANK); axis++) {
+        shape[axis] = rn_dim_opaque_size(ctx->dims);
+    }
+    return rn_infer_output(ctx, 0, dtype, shape, rank);
+}

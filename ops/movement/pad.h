@@ -1,0 +1,33 @@
+/* Pad's attributes, and what it adds to each axis. */
+#ifndef RN_MOVEMENT_PAD_H
+#define RN_MOVEMENT_PAD_H
+
+#include "runtime/graph/infer.h"
+
+enum {
+    RN_PAD_PADS = 1,
+    RN_PAD_VALUE,
+    RN_PAD_AXES,
+};
+
+typedef enum {
+    RN_PAD_CONSTANT,
+    RN_PAD_REFLECT,
+    RN_PAD_EDGE,
+    RN_PAD_WRAP,
+} rn_pad_mode;
+
+typedef struct {
+    rn_pad_mode mode;
+} rn_pad_params;
+
+/* Negative amounts crop, before anything is reflected or repeated. Unknown ones are opaque. */
+typedef struct {
+    rn_dim before;
+    rn_dim after;
+} rn_pad_axis;
+
+/* Fills in one entry for each axis of a Pad's input, padded or not. */
+RN_MUST_CHECK rn_status rn_pad_resolve(rn_infer *ctx, rn_pad_axis axes[RN_MAX_RANK]);
+
+#endif

@@ -1,0 +1,213 @@
+/*
+ * ScatterElements and ScatterND: a tensor with updates at the places that indices name. Updates are
+ * applied in order on one thread, so that repeated indices always give the same result.
+ */
+#include "ops/movement/indexing.h"
+#include "ops/operators.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    UPDATES = 2,
+
+    /* How many elements are widened at a time for a reduction. */
+    CHUNK = 128,
+};
+
+typedef enum {
+    REPLACE,
+    ADD,
+    MULTIPLY,
+    KEEP_LARGER,
+    KEEP_SMALLER,
+} reduction_kind;
+
+static const char *const reductions[] = {"none", "add", "mul", "max", "min", NULL};
+
+typedef struct {
+    int64_t axis; /* ScatterElements only */
+    reduction_kind reduction;
+} scatter_params;
+
+typedef union {
+    double real;
+    uint64_t integer;
+} wide_number;
+
+/* A NaN on either side gives a NaN, as in Max and Min. */
+static double reduce_reals(reduction_kind reduction, double held, double update)
+{
+    if (reduction == ADD || reduction == MULTIPLY) {
+        return reduction == ADD ? held + update : held * update;
+    }
+
+    bool stays = reduction == KEEP_LARGER ? held >= update : held <= update;
+    return stays || isnan(held) ? held : update;
+}
+
+/* Signed integers wrap as unsigned ones do, and compare as they do once the sign bit is flipped. */
+static uint64_t reduce_integers(reduction_kind reduction, uint64_t held, uint64_t update,
+                                uint64_t sign_bit)
+{
+    if (reduction == ADD || reduction == MULTIPLY) {
+        return reduction == ADD ? held + update : held * update;
+    }
+
+    bool is_larger = (held ^ sign_bit) > (update ^ sign_bit);
+    return is_larger == (reduction == KEEP_LARGER) ? held : update;
+}
+
+static void reduce_chunk(reduction_kind reduction, rn_dtype dtype, void *target, const void *source,
+                         size_t count)
+{
+    wide_number held[CHUNK];
+    wide_number updates[CHUNK];
+
+    rn_dtype wide = rn_dtype_is_float(dtype) ? RN_F64 : rn_dtype_wide(dtype);
+    uint64_t sign_bit = wide == RN_I64 ? (uint64_t)INT64_MIN : 0;
+    rn_convert(held, wide, target, dtype, count);
+    rn_convert(updates, wide, source, dtype, count);
+
+    for (size_t i = 0; i < count; i++) {
+        if (wide == RN_F64) {
+            held[i].real = reduce_reals(reduction, held[i].real, updates[i].real);
+        } else {
+            held[i].integer =
+                reduce_integers(reduction, held[i].integer, updates[i].integer, sign_bit);
+        }
+    }
+    rn_convert(target, dtype, held, wide, count);
+}
+
+static void update_block(reduction_kind reduction, rn_dtype dtype, char *target, const char *source,
+                         size_t length)
+{
+    /* Sums of float32 are what graph networks scatter, an element at a time. */
+    if (reduction == ADD && dtype == RN_F32) {
+        for (size_t i = 0; i < length; i++) {
+            ((float *)target)[i] += ((const float *)source)[i];
+        }
+        return;
+    }
+
+    size_t size = rn_dtype_size(dtype);
+    for (size_t first = 0; first < length; first += CHUNK) {
+        reduce_chunk(reduction, dtype, target + first * size, source + first * size,
+                     RN_MIN(length - first, CHUNK));
+    }
+}
+
+/* Each position in the scratch takes a block of `block_length` updates. */
+static void apply_updates(const rn_run *ctx, size_t block_length)
+{
+    const scatter_params *params = ctx->params;
+    const rn_tensor *updates = ctx->inputs[UPDATES];
+    rn_tensor *output = ctx->outputs[0];
+
+    if (output->data != ctx->inputs[0]->data) {
+        memcpy(output->data, ctx->inputs[0]->data, rn_tensor_bytes(output));
+    }
+
+    const size_t *positions = (const size_t *)ctx->scratch;
+    size_t count = rn_tensor_count(updates) / block_length;
+    size_t block_size = block_length * rn_dtype_size(output->dtype);
+    for (size_t i = 0; i < count; i++) {
+        char *target = (char *)output->data + positions[i] * block_size;
+        const char *source = (const char *)updates->data + i * block_size;
+
+        if (params->reduction == REPLACE) {
+            memcpy(target, source, block_size);
+        } else {
+            update_block(params->reduction, output->dtype, target, source, block_length);
+        }
+    }
+}
+
+static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
+{
+    const rn_fact *updates = ctx->inputs[UPDATES];
+
+    if (expected->rank != RN_RANK_UNKNOWN) {
+        RN_REQUIRE(ctx, updates->rank == expected->rank,
+                   "the updates have rank %d, but the indices call for %d", updates->rank,
+                   expected->rank);
+        for (int axis = 0; axis < updates->rank; axis++) {
+            RN_REQUIRE(ctx, rn_infer_may_equal(ctx, updates->shape[axis], expected->shape[axis]),
+                       "axis %d of the updates is not the size that the indices call for", axis);
+        }
+    }
+    return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
+}
+
+/* With a reduction the output holds new values, so the inputs cannot be marked RN_MOVED. */
+#define SCATTER_INPUTS                                                          \
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_SAME_DTYPE | RN_IN_PLACE}, {RN_INDICES, 0}, \
+                 {RN_ANY_TENSOR, RN_SAME_DTYPE})
+
+static const rn_attr_spec scatter_elements_attrs[] = {
+    RN_ATTR_INT(scatter_params, axis, 0),
+    RN_ATTR_CHOICE(scatter_params, reduction, reductions),
+    {0},
+};
+
+static rn_status scatter_elements_infer(rn_infer *ctx)
+{
+    const scatter_params *params = ctx->params;
+    RN_TRY(rn_infer_element_indices(ctx, params->axis));
+    return infer_from_updates(ctx, ctx->inputs[1]);
+}
+
+static rn_status scatter_elements_run(const rn_run *ctx)
+{
+    const scatter_params *params = ctx->params;
+    int axis = rn_axis(params->axis, ctx->inputs[0]->rank);
+
+    RN_TRY(rn_locate_elements(ctx, axis, (size_t *)ctx->scratch));
+    apply_updates(ctx, 1);
+    return RN_OK;
+}
+
+const rn_op rn_op_scatter_elements = {
+    .name = "ScatterElements",
+    .first_opset = 9, /* as Scatter */
+    .flags = RN_OP_PURE,
+    SCATTER_INPUTS,
+    RN_OP_PARAMS(scatter_params, scatter_elements_attrs),
+    .infer = scatter_elements_infer,
+    .plan = rn_plan_positions,
+    .run = scatter_elements_run,
+};
+
+static const rn_attr_spec scatter_nd_attrs[] = {
+    RN_ATTR_CHOICE(scatter_params, reduction, reductions),
+    {0},
+};
+
+static rn_status scatter_nd_infer(rn_infer *ctx)
+{
+    rn_fact slices;
+    RN_TRY(rn_infer_slices(ctx, 0, &slices));
+    return infer_from_updates(ctx, &slices);
+}
+
+static rn_status scatter_nd_run(const rn_run *ctx)
+{
+    const rn_tensor *data = ctx->inputs[0];
+    const rn_tensor *indices = ctx->inputs[1];
+
+    RN_TRY(rn_locate_slices(ctx, 0, (size_t *)ctx->scratch));
+    apply_updates(ctx, rn_tensor_extent(data, (int)indices->shape[indices->rank - 1], data->rank));
+    return RN_OK;
+}
+
+const rn_op rn_op_scatter_nd = {
+    .name = "ScatterND",
+    .first_opset = 11,
+    .flags = RN_OP_PURE,
+    SCATTER_INPUTS,
+    RN_OP_PARAMS(scatter_params, scatter_nd_attrs),
+    .infer = scatter_nd_infer,
+    .plan = rn_plan_positions,
+    .run = scatter_nd_run,
+};

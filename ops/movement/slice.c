@@ -1,0 +1,153 @@
+/* Slice: evenly spaced elements from each axis, forwards or backwards. */
+#include "ops/movement/slice.h"
+
+#include "ops/movement/copy.h"
+#include "ops/movement/operands.h"
+#include "ops/operators.h"
+
+/* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
+static const int64_t longest_axis = PTRDIFF_MAX / sizeof(uint64_t);
+
+/* Counts a bound from the front. It may still lie outside the axis, but not far enough to overflow.
+ */
+static rn_dim from_front(rn_dims *dims, rn_dim bound, rn_dim size)
+{
+    rn_dim zero = rn_dim_int(0);
+
+    if (rn_dim_is_int(bound)) {
+        int64_t reach = RN_MIN(rn_dim_highest(size), longest_axis);
+
+        /* Exporters write INT32_MAX, like INT64_MAX, to mean the end. */
+        if (bound.constant >= reach || bound.constant == INT32_MAX) {
+            return size;
+        }
+        if (bound.constant < -reach) {
+            return rn_dim_int(-1);
+        }
+    }
+
+    if (rn_dim_less_equal(dims, zero, bound) == RN_YES) {
+        return bound;
+    }
+    if (rn_dim_less_equal(dims, bound, rn_dim_int(-1)) == RN_YES) {
+        return rn_dim_add(dims, bound, size);
+    }
+
+    /* Such a bound is negative only when the axis is empty, and then it does not matter. */
+    if (rn_dim_less_equal(dims, rn_dim_affine(dims, size, 1, -1), bound) == RN_YES) {
+        return bound;
+    }
+
+    rn_dim shortfall = rn_dim_max(dims, rn_dim_sub(dims, zero, bound), zero);
+    rn_dim is_negative = rn_dim_min(dims, shortfall, rn_dim_int(1));
+    return rn_dim_add(dims, bound, rn_dim_mul(dims, is_negative, size));
+}
+
+static rn_slice_axis unknown_slice(rn_dims *dims, int64_t step)
+{
+    return (rn_slice_axis){rn_dim_opaque_size(dims), rn_dim_opaque_size(dims), step};
+}
+
+rn_slice_axis rn_slice_along(rn_dims *dims, rn_dim size, rn_dim start, rn_dim end, int64_t step)
+{
+    step = rn_clamp(step, -longest_axis, longest_axis);
+    if (rn_dim_is_opaque(start) || rn_dim_is_opaque(end)) {
+        return unknown_slice(dims, step);
+    }
+
+    rn_dim zero = rn_dim_int(0);
+    start = from_front(dims, start, size);
+    end = from_front(dims, end, size);
+
+    /* Each bound is clamped only on the side that the final max with 0 does not cover. */
+    rn_dim first = rn_dim_max(dims, start, zero);
+    rn_dim span;
+    if (step > 0) {
+        end = rn_dim_min(dims, end, size);
+        span = rn_dim_min(dims, rn_dim_sub(dims, end, start), end);
+    } else {
+        first = rn_dim_min(dims, first, rn_dim_affine(dims, size, 1, -1));
+        span = rn_dim_sub(dims, first, rn_dim_max(dims, end, rn_dim_int(-1)));
+    }
+
+    rn_dim stride = rn_dim_int(step > 0 ? step : -step);
+    rn_dim length = rn_dim_ceil_div(dims, rn_dim_max(dims, span, zero), stride);
+    return (rn_slice_axis){first, length, step};
+}
+
+rn_status rn_slice_resolve(rn_infer *ctx, rn_slice_axis axes[RN_MAX_RANK])
+{
+    const rn_fact *input = ctx->inputs[0];
+
+    rn_dim_list starts;
+    rn_dim_list ends;
+    rn_dim_list steps;
+    rn_axis_list listed;
+    RN_TRY(rn_infer_list(ctx, RN_SLICE_STARTS, &starts));
+    RN_TRY(rn_infer_list(ctx, RN_SLICE_ENDS, &ends));
+    RN_TRY(rn_infer_list(ctx, RN_SLICE_STEPS, &steps));
+    RN_TRY(rn_infer_axes_input(ctx, RN_SLICE_AXES, input->rank, RN_MAX(starts.count, 0), &listed));
+
+    bool is_vague = starts.count < 0 || ends.count < 0 || steps.count < 0 || listed.count < 0;
+    for (int axis = 0; axis < input->rank; axis++) {
+        rn_slice_axis whole = {rn_dim_int(0), input->shape[axis], 1};
+        axes[axis] = is_vague ? unknown_slice(ctx->dims, 0) : whole;
+    }
+    if (is_vague) {
+        return RN_OK;
+    }
+
+    RN_REQUIRE(ctx,
+               starts.count == listed.count && ends.count == listed.count &&
+                   (steps.count == 0 || steps.count == listed.count),
+               "starts, ends, axes and steps differ in length");
+
+    for (int i = 0; i < listed.count; i++) {
+        int axis = listed.at[i];
+        rn_dim step = steps.count > 0 ? steps.at[i] : rn_dim_int(1);
+        RN_REQUIRE(ctx, !rn_dim_is(step, 0), "the step along axis %d is 0", axis);
+
+        axes[axis] = rn_dim_is_int(step) ? rn_slice_along(ctx->dims, input->shape[axis],
+                                                          starts.at[i], ends.at[i], step.constant)
+                                         : unknown_slice(ctx->dims, 0);
+    }
+    return RN_OK;
+}
+
+static rn_status slice_infer(rn_infer *ctx)
+{
+    rn_slice_axis axes[RN_MAX_RANK];
+    RN_TRY(rn_slice_resolve(ctx, axes));
+
+    rn_fact output = *ctx->inputs[0];
+    for (int axis = 0; axis < output.rank; axis++) {
+        output.shape[axis] = axes[axis].length;
+    }
+    return rn_infer_output_like(ctx, 0, &output);
+}
+
+static rn_status slice_plan(rn_plan *ctx)
+{
+    rn_slice_axis axes[RN_MAX_RANK] = {0};
+    RN_TRY(rn_slice_resolve(ctx->infer, axes));
+
+    rn_region region = rn_region_of(ctx->outputs[0]);
+    region.source = rn_layout_of(ctx->inputs[0]);
+    for (int axis = 0; axis < region.rank; axis++) {
+        region.source.offset += axes[axis].start.constant * region.source.strides[axis];
+
+        /* A step that is never taken may be large enough to overflow. */
+        region.source.strides[axis] *= region.shape[axis] > 1 ? axes[axis].step : 1;
+    }
+    return rn_plan_rearrangement(ctx, &region);
+}
+
+const rn_op rn_op_slice = {
+    .name = "Slice",
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0}, {RN_INDICES, 0},
+                 {RN_INDICES, RN_OPTIONAL}, {RN_INDICES, RN_OPTIONAL}),
+    .infer = slice_infer,
+    .plan = slice_plan,
+    .run = rn_run_rearrangement,
+};
