@@ -1,7 +1,6 @@
 /* Conv and ConvTranspose. */
 #include "ops/conv/conv.h"
 
-#include "ops/conv/staging.h"
 #include "ops/conv/unfolded.h"
 #include "ops/operators.h"
 
@@ -163,9 +162,9 @@ static rn_status conv_plan_run(rn_plan *ctx)
     RN_TRY(rn_conv_describe(ctx->op, ctx->params, weights, &plan->shape));
 
     plan->problem = rn_geometry_problem(&geometry);
-    plan->input = rn_stage_plan(ctx, ctx->inputs[RN_PRODUCT_INPUT]);
-    plan->residual = rn_stage_plan(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL]);
-    plan->output = rn_stage_plan(ctx, ctx->outputs[0]);
+    RN_TRY(rn_window_stage(ctx, ctx->inputs[RN_PRODUCT_INPUT], false, &plan->input));
+    RN_TRY(rn_window_stage(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
+    RN_TRY(rn_window_stage(ctx, ctx->outputs[0], true, &plan->output));
     ctx->plan = plan;
 
     const int64_t *sizes =

@@ -1,7 +1,6 @@
 /* MaxPool, AveragePool, LpPool and their global forms. */
 #include "ops/conv/pool.h"
 
-#include "ops/conv/staging.h"
 #include "ops/operators.h"
 
 #include <float.h>
@@ -98,9 +97,9 @@ static rn_status pool_plan_run(rn_plan *ctx)
     plan->has_kernel = rn_pool_kind(ctx->op, ctx->params, &plan->pooling.kind) &&
                        ctx->inputs[0]->dtype == RN_F32 && indices == NULL;
 
-    plan->input = rn_stage_plan(ctx, ctx->inputs[0]);
-    plan->values = rn_stage_plan(ctx, ctx->outputs[VALUES]);
-    plan->indices = rn_stage_plan(ctx, indices);
+    RN_TRY(rn_window_stage(ctx, ctx->inputs[0], false, &plan->input));
+    RN_TRY(rn_window_stage(ctx, ctx->outputs[VALUES], true, &plan->values));
+    RN_TRY(rn_window_stage(ctx, indices, true, &plan->indices));
 
     ctx->plan = plan;
     ctx->flops = (double)rn_fact_count(&ctx->infer->outputs[VALUES]) *

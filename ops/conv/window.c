@@ -223,3 +223,17 @@ rn_window_problem rn_geometry_problem(const rn_geometry *geometry)
     }
     return problem;
 }
+
+rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output, rn_stage *stage)
+{
+    const rn_window *window = ctx->params;
+    if (tensor == NULL || window->channels_last) {
+        *stage = (rn_stage){0};
+        return RN_OK;
+    }
+
+    size_t channels = (size_t)tensor->shape[1];
+    size_t positions = rn_tensor_extent(tensor, 2, tensor->rank);
+    return is_output ? rn_stage_plan(ctx, tensor, positions, channels, stage)
+                     : rn_stage_plan(ctx, tensor, channels, positions, stage);
+}

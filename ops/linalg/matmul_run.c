@@ -2,7 +2,7 @@
 #include "ops/linalg/matmul.h"
 
 #include "ops/kernels/blas.h"
-#include "ops/linalg/transpose.h"
+#include "ops/linalg/stage.h"
 #include "runtime/tensor/walker.h"
 
 #include <string.h>
@@ -38,9 +38,10 @@ typedef struct {
     size_t count;
     bool shares_batch; /* threads take whole products, not parts of each */
 
-    /* A workspace holds a transposed left operand, and then a packed right one. */
-    size_t left_size;
-    size_t workspace_size;
+    rn_stage left;
+
+/* Each thread that takes products has a place to pack a run-time right operand. */
+size_t workspace_size;
     size_t workspaces;
 } matmul_plan;
 
@@ -69,7 +70,7 @@ static void plan_batch(const rn_plan *ctx, matmul_plan *plan)
     int right_rank = RN_MAX(right->rank - 2, 0);
 
     /* With one right operand for all, the left ones are just more rows. */
-    if (rn_tensor_extent(right, 0, right_rank) == 1 && !plan->params.transpose_left) {
+    if (rn_tensor_extent(right, 0, right_rank) == 1) {
         plan->m *= rn_tensor_extent(left, 0, left_rank);
         left_rank = 0;
         right_rank = 0;
@@ -88,14 +89,8 @@ static void plan_threads(rn_plan *ctx, matmul_plan *plan)
     bool divides_well = plan->count % threads == 0 || plan->count >= 4 * threads;
     plan->shares_batch = divides_well && plan->count > 1 && plan->engine != ENGINE_BLAS;
 
-    if (plan->params.transpose_left) {
-        plan->left_size =
-            rn_size_round_up(plan->m * plan->right.k * plan->element_size, RN_ALIGNMENT);
-    }
-
     bool packs = plan->engine == ENGINE_PACKED && ctx->prepared == NULL;
-    size_t packed_size = packs ? rn_pack_size(ctx->machine->kernels, &plan->right) : 0;
-    plan->workspace_size = rn_size_add(plan->left_size, packed_size);
+    plan->workspace_size = packs ? rn_pack_size(ctx->machine->kernels, &plan->right) : 0;
     plan->workspaces =
         rn_plan_scratch(ctx, rn_size_mul(plan->workspace_size, plan->shares_batch ? threads : 1));
 }
@@ -117,7 +112,10 @@ rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)
         left->rank >= 2 ? (size_t)left->shape[left->rank - (params->transpose_left ? 1 : 2)] : 1;
     plan->right =
         rn_matmul_right_matrix(params, right->shape[RN_MAX(right->rank - 2, 0)], right_columns);
-    plan_batch(ctx, plan);
+    if (params->transpose_left) {
+RN_TRY(rn_stage_plan(ctx, left, plan->right.k, plan->m, &plan->left));
+}
+plan_batch(ctx, plan);
 
     plan->engine = choose_engine(ctx, plan);
     if (plan->engine == ENGINE_BLAS) {
@@ -133,7 +131,8 @@ rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)
 
 typedef struct {
     const rn_run *ctx;
-    const rn_epilogue *epilogue;
+const char *left;
+const rn_epilogue *epilogue;
     const float *residual;
     rn_pool *pool; /* for each product */
 } batch_job;
@@ -215,15 +214,12 @@ static void multiply_one(const batch_job *job, size_t index, size_t left, size_t
     size_t n = plan->right.n;
 
     operands product = {
-        .left = (const char *)ctx->inputs[LEFT]->data + left * plan->m * k * plan->element_size,
+        .left = job->left + left * plan->m * k * plan->element_size,
         .right = plan->right,
         .output = (char *)ctx->outputs[0]->data + index * plan->m * n * plan->element_size,
         .residual = job->residual != NULL ? job->residual + index * plan->m * n : NULL,
     };
-    if (plan->params.transpose_left) {
-        rn_transpose_matrices(workspace, product.left, 1, k, plan->m, plan->element_size);
-        product.left = workspace;
-    }
+    
 
     if (ctx->prepared != NULL) {
         multiply_packed(job, &product, ((const rn_weights *)ctx->prepared)[right]);
@@ -233,7 +229,7 @@ static void multiply_one(const batch_job *job, size_t index, size_t left, size_t
     product.right.data =
         (const char *)ctx->inputs[RIGHT]->data + right * k * n * plan->element_size;
     if (plan->engine == ENGINE_PACKED) {
-        float *panels = (float *)(workspace + plan->left_size);
+        float *panels = (float *)workspace;
         multiply_packed(job, &product,
                         rn_matmul_pack(ctx->machine->kernels, job->pool, &plan->params,
                                        &product.right, panels));
@@ -265,7 +261,8 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
 {
     const matmul_plan *plan = ctx->plan;
     rn_pool *pool = ctx->machine->pool;
-    batch_job job = {ctx, epilogue, residual, plan->shares_batch ? NULL : pool};
+    const char *left = rn_stage_input(ctx, plan->left, ctx->inputs[LEFT]);
+batch_job job = {ctx, left,  epilogue, residual, plan->shares_batch ? NULL : pool};
 
     if (plan->count == 1) {
         multiply_one(&job, 0, 0, 0, ctx->scratch + plan->workspaces);

@@ -6,13 +6,21 @@
 
 const rn_pass rn_passes[] = {
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY)},
+    {.lowering = RN_RULE_LISTS(rn_gemm_rules),
+     .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_einsum_rules)},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_weight_rules, rn_padding_rules)},
+
+    /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_affine_rules, rn_epilogue_rules)},
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
+    {.lowering = RN_RULE_LISTS(rn_channels_last_rules), .optimizing = RN_RULE_LISTS(SIMPLIFY)},
 
-    /* Fuse what follows a product into its epilogue. */
+    /* Fuse again, where transposes had stood in the way or are still left. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_padding_rules, rn_matmul_rules, rn_affine_rules,
+                                 rn_epilogue_rules)},
 
     /* Chain the elementwise nodes that are left. */
 

@@ -7,6 +7,14 @@
 
 extern const rn_pass rn_passes[];
 
+extern const rn_rule rn_affine_rules[];
+extern const rn_rule rn_channels_last_rules[];
 extern const rn_rule rn_control_rules[];
+extern const rn_rule rn_einsum_rules[];
+extern const rn_rule rn_epilogue_rules[];
+extern const rn_rule rn_gemm_rules[];
+extern const rn_rule rn_matmul_rules[];
+extern const rn_rule rn_padding_rules[];
+extern const rn_rule rn_weight_rules[];
 
 #endif

@@ -1,0 +1,34 @@
+/* Matching and rebuilding a node that has the inputs of ops/linalg/fused.h, whichever it is. */
+#ifndef RN_REWRITES_PRODUCT_H
+#define RN_REWRITES_PRODUCT_H
+
+#include "ops/conv/conv.h"
+#include "ops/linalg/matmul.h"
+#include "ops/rewrites/rules.h"
+
+/* A Conv, ConvTranspose or MatMul whose weights match a pattern. */
+#define RN_PRODUCT_AS(slot, weights)                                      \
+    RN_EITHER(RN_OP_AS(slot, conv, RN_ANY, weights, RN_REST),             \
+              RN_OP_AS(slot, conv_transpose, RN_ANY, weights, RN_REST),   \
+              RN_OP_AS(slot, matmul, RN_ANY, weights, RN_REST))
+
+/* A copy of such a node, for a rule to change and emit. */
+typedef struct {
+    const rn_op *op;
+    union {
+        rn_conv_params conv;
+        rn_matmul_params matmul;
+    } params;
+    rn_value *inputs[RN_PRODUCT_INPUT_COUNT];
+} rn_product;
+
+rn_product rn_product_copy(const rn_node *node);
+
+rn_fused *rn_product_fused(rn_product *product);
+
+rn_value *rn_product_emit(rn_rewrite *rewrite, const rn_product *product);
+
+/* Whether a product's output is computed in float32, as all that is fused must be. */
+bool rn_product_can_fuse(const rn_value *output);
+
+#endif
