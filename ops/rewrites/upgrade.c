@@ -130,7 +130,7 @@ static const upgrade upgrades[] = {
     {"Upsample", INT64_MAX, old_default, "nearest_mode", .word = "floor"},
     {"Resize", 11, skip_input, .number = 1},
     {"Resize", 11, old_default, "coordinate_transformation_mode", .word = "asymmetric"},
-    {"Resize", 11, old_default, "nearest_mode", .word = "floor"},
+    {"Resize", 11, old_default, "nearest_mode", .word = "ceil_if_shrinking"},
 };
 
 static const struct {

@@ -1,0 +1,233 @@
+/* Tabulates an interpolation filter for one axis, and applies it. */
+#include "ops/movement/resample.h"
+
+#include "ops/movement/indexing.h"
+
+#include <math.h>
+
+/* The multiplications that are worth handing to a thread. */
+enum {
+    GRAIN = 16 * 1024
+};
+
+typedef struct {
+    const rn_resize_params *params;
+    double radius;  /* in input elements */
+    double squeeze; /* below 1 when antialiasing has widened the filter */
+} filter;
+
+static filter filter_for(const rn_resize_params *params, const rn_resize_axis *axis)
+{
+    double squeeze = params->antialias ? fmin(axis->scale, 1) : 1;
+    return (filter){params, (params->mode == RN_RESIZE_CUBIC ? 2 : 1) / squeeze, squeeze};
+}
+
+/* A triangle, or Keys' cubic. */
+static double weight_at(const filter *shape, double offset)
+{
+    double distance = fabs(offset) * shape->squeeze;
+    if (shape->params->mode == RN_RESIZE_LINEAR) {
+        return fmax(1 - distance, 0);
+    }
+
+    double slope = shape->params->cubic_coeff_a;
+    if (distance <= 1) {
+        return ((slope + 2) * distance - (slope + 3)) * distance * distance + 1;
+    }
+    return distance < 2 ? slope * (((distance - 5) * distance + 8) * distance - 4) : 0;
+}
+
+/* Fills zeroed `weights` for a window that stays within the axis, and returns where it starts. */
+static size_t weigh_window(const rn_resampling *pass, const filter *shape, double coordinate,
+                           double *weights)
+{
+    int64_t last = (int64_t)pass->input_size - 1;
+    int64_t lowest = (int64_t)floor(coordinate - shape->radius) + 1;
+    int64_t first = rn_clamp(lowest, 0, last + 1 - (int64_t)pass->taps);
+    int64_t end = lowest + (int64_t)ceil(2 * shape->radius);
+
+    /* Past its ends the input repeats its edge, which therefore takes those weights too. */
+    double total = 0;
+    for (int64_t place = lowest; place < end; place++) {
+        int64_t inside = rn_clamp(place, 0, last);
+        if (inside == place || !shape->params->exclude_outside) {
+            double weight = weight_at(shape, (double)place - coordinate);
+            weights[inside - first] += weight;
+            total += weight;
+        }
+    }
+
+    for (size_t tap = 0; tap < pass->taps && total != 0; tap++) {
+        weights[tap] /= total;
+    }
+    return (size_t)first;
+}
+
+static bool is_inside(const rn_resize_params *params, const rn_resize_axis *axis, int64_t index)
+{
+    if (params->coordinate_transformation_mode != RN_RESIZE_TF_CROP_AND_RESIZE) {
+        return true;
+    }
+
+    double coordinate = rn_resize_coordinate(params, axis, index);
+    return coordinate >= 0 && coordinate <= (double)(axis->input_size.constant - 1);
+}
+
+rn_status rn_resampling_plan(rn_resampling *pass, rn_plan *ctx, const rn_resize_axis *axis)
+{
+    const rn_resize_params *params = ctx->params;
+    bool blends = params->mode != RN_RESIZE_NEAREST;
+    filter shape = filter_for(params, axis);
+    pass->taps = blends ? (size_t)fmin(ceil(2 * shape.radius), (double)pass->input_size) : 0;
+
+    size_t *firsts = RN_PLAN_NEW(ctx, size_t, pass->output_size);
+    double *weights = RN_PLAN_NEW(ctx, double, rn_size_mul(pass->output_size, pass->taps));
+    if (firsts == NULL || weights == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    pass->firsts = firsts;
+    pass->weights = blends ? weights : NULL;
+    pass->inside_begin = 0;
+    pass->inside_end = 0;
+
+    for (int64_t i = 0; i < (int64_t)pass->output_size; i++) {
+        if (!is_inside(params, axis, i)) {
+            continue;
+        }
+        pass->inside_begin = pass->inside_end == 0 ? i : pass->inside_begin;
+        pass->inside_end = i + 1;
+
+        if (blends) {
+            double coordinate = rn_resize_coordinate(params, axis, i);
+            firsts[i] = weigh_window(pass, &shape, coordinate, weights + (size_t)i * pass->taps);
+        } else {
+            int64_t nearest = rn_resize_nearest(params, axis, i);
+            firsts[i] = (size_t)rn_clamp(nearest, 0, (int64_t)pass->input_size - 1);
+        }
+    }
+    return RN_OK;
+}
+
+/* The outputs from `begin` up to `end` of one group, whose pointers these are. */
+typedef struct {
+    void *target;
+    const void *source;
+    size_t begin;
+    size_t end;
+} stretch;
+
+/* The plain form of the three after it. */
+static void blend_doubles(const rn_resampling *pass, stretch part)
+{
+    for (size_t i = part.begin; i < part.end; i++) {
+        double *target = (double *)part.target + i * pass->inner;
+        const double *source = (const double *)part.source + pass->firsts[i] * pass->inner;
+
+        for (size_t j = 0; j < pass->inner; j++) {
+            double sum = 0;
+            for (size_t tap = 0; tap < pass->taps; tap++) {
+                sum += pass->weights[i * pass->taps + tap] * source[tap * pass->inner + j];
+            }
+            target[j] = sum;
+        }
+    }
+}
+
+/* Inlined so that the two taps of a linear filter unroll. */
+static inline __attribute__((always_inline)) void blend_elements(const rn_resampling *pass,
+                                                                 stretch part, size_t taps)
+{
+    for (size_t i = part.begin; i < part.end; i++) {
+        const float *source = (const float *)part.source + pass->firsts[i];
+        const double *weights = pass->weights + i * taps;
+
+        float sum = (float)weights[0] * source[0];
+        for (size_t tap = 1; tap < taps; tap++) {
+            sum += (float)weights[tap] * source[tap];
+        }
+        ((float *)part.target)[i] = sum;
+    }
+}
+
+/* Needs at least two taps. */
+static void blend_row(float *restrict target, const float *restrict source, size_t length,
+                      const double *weights, size_t taps)
+{
+    float first_weight = (float)weights[0];
+    float second_weight = (float)weights[1];
+    for (size_t j = 0; j < length; j++) {
+        target[j] = first_weight * source[j] + second_weight * source[length + j];
+    }
+
+    for (size_t tap = 2; tap < taps; tap++) {
+        float weight = (float)weights[tap];
+        for (size_t j = 0; j < length; j++) {
+            target[j] += weight * source[tap * length + j];
+        }
+    }
+}
+
+static void blend_floats(const rn_resampling *pass, stretch part)
+{
+    if (pass->inner == 1 && pass->taps == 2) {
+        blend_elements(pass, part, 2);
+    } else if (pass->inner == 1) {
+        blend_elements(pass, part, pass->taps);
+    } else {
+        for (size_t i = part.begin; i < part.end; i++) {
+            blend_row((float *)part.target + i * pass->inner,
+                      (const float *)part.source + pass->firsts[i] * pass->inner, pass->inner,
+                      pass->weights + i * pass->taps, pass->taps);
+        }
+    }
+}
+
+typedef struct {
+    const rn_resampling *pass;
+    char *target;
+    const char *source;
+} blend_job;
+
+static void blend_range(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const blend_job *job = context;
+    const rn_resampling *pass = job->pass;
+    size_t row_size = pass->inner * rn_dtype_size(pass->dtype);
+
+    for (size_t group = begin / pass->output_size; begin < end; group++) {
+        size_t group_begin = group * pass->output_size;
+        stretch part = {
+            .target = job->target + group_begin * row_size,
+            .source = job->source + group * pass->input_size * row_size,
+            .begin = begin - group_begin,
+            .end = RN_MIN(end - group_begin, pass->output_size),
+        };
+
+        (pass->dtype == RN_F32 ? blend_floats : blend_doubles)(pass, part);
+        begin = group_begin + part.end;
+    }
+}
+
+void rn_resampling_run(const rn_resampling *pass, rn_pool *pool, void *target, const void *source)
+{
+    /* A lone tap has all of the weight. */
+    if (pass->taps > 1) {
+        blend_job job = {pass, target, source};
+        rn_pool_for(pool, pass->groups * pass->output_size, GRAIN / (pass->inner * pass->taps),
+                    blend_range, &job);
+        return;
+    }
+
+    rn_picking picking = {
+        .target = target,
+        .source = source,
+        .positions = pass->firsts,
+        .position_count = pass->output_size,
+        .group_count = pass->groups,
+        .source_group_blocks = pass->input_size,
+        .block_size = pass->inner * rn_dtype_size(pass->dtype),
+    };
+    rn_pick(pool, &picking);
+}
