@@ -2,7 +2,7 @@
 #include "ops/rewrites/rules.h"
 
 /* Rules that only ever make a graph simpler, and so tidy up in every pass. */
-#define SIMPLIFY rn_control_rules
+#define SIMPLIFY rn_control_rules, rn_view_rules, rn_transpose_rules
 
 const rn_pass rn_passes[] = {
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
@@ -16,11 +16,11 @@ const rn_pass rn_passes[] = {
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_affine_rules, rn_epilogue_rules)},
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
-    {.lowering = RN_RULE_LISTS(rn_channels_last_rules), .optimizing = RN_RULE_LISTS(SIMPLIFY)},
+    {.lowering = RN_RULE_LISTS(rn_channels_last_rules), .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules)},
 
     /* Fuse again, where transposes had stood in the way or are still left. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_padding_rules, rn_matmul_rules, rn_affine_rules,
-                                 rn_epilogue_rules)},
+                                 rn_epilogue_rules, rn_late_view_rules)},
 
     /* Chain the elementwise nodes that are left. */
 

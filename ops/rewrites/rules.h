@@ -13,8 +13,12 @@ extern const rn_rule rn_control_rules[];
 extern const rn_rule rn_einsum_rules[];
 extern const rn_rule rn_epilogue_rules[];
 extern const rn_rule rn_gemm_rules[];
+extern const rn_rule rn_late_view_rules[];
 extern const rn_rule rn_matmul_rules[];
 extern const rn_rule rn_padding_rules[];
+extern const rn_rule rn_sink_rules[];
+extern const rn_rule rn_transpose_rules[];
+extern const rn_rule rn_view_rules[];
 extern const rn_rule rn_weight_rules[];
 
 #endif

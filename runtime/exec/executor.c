@@ -72,7 +72,7 @@ static rn_status make_tables(rn_executor *executor)
     executor->input_data = RN_ARENA_NEW(arena, void *, (size_t)graph->input_count);
     executor->slots = RN_ARENA_NEW(arena, rn_slot, value_count);
     executor->borrowers = RN_ARENA_NEW(arena, rn_slot *, value_count);
-    executor->regions = RN_ARENA_NEW(arena, rn_region *, value_count);
+    executor->regions = RN_ARENA_NEW(arena, rn_allotment *, value_count);
     executor->tasks = RN_ARENA_NEW(arena, rn_task, node_count);
     executor->schedule = RN_ARENA_NEW(arena, rn_task *, node_count);
     if (executor->input_data == NULL || executor->slots == NULL || executor->borrowers == NULL ||

@@ -46,7 +46,7 @@ typedef struct rn_slot {
     /* A borrowed or planned value lies `offset` bytes into `host`, or has no host and is a root. */
     struct rn_slot *host;
     size_t offset;
-    rn_region region;     /* a planned root's */
+    rn_allotment region;     /* a planned root's */
     rn_late_block *block; /* a late value's, if it lies in one */
 } rn_slot;
 
@@ -85,7 +85,7 @@ struct rn_executor {
     size_t schedule_length;
     rn_slot **borrowers; /* views of inputs, which move when the inputs do */
     size_t borrower_count;
-    rn_region **regions;
+    rn_allotment **regions;
     rn_buffer block;
     rn_buffer scratch;
 

@@ -10,13 +10,13 @@ static size_t end_of(const rn_extent *extent)
 }
 
 /* Puts a region in the tightest gap among those alive, which are listed by offset. */
-static void place(rn_region **alive, rn_region *region)
+static void place(rn_allotment **alive, rn_allotment *region)
 {
-    rn_region **best_link = NULL;
+    rn_allotment **best_link = NULL;
     size_t best_gap = SIZE_MAX;
     size_t gap_start = 0;
 
-    rn_region **link = alive;
+    rn_allotment **link = alive;
     while (*link != NULL) {
         const rn_extent *other = &(*link)->wanted;
         if (other->last < region->wanted.first) {
@@ -42,7 +42,7 @@ static void place(rn_region **alive, rn_region *region)
     *best_link = region;
 }
 
-static bool fits_reserved(rn_region *const *regions, size_t count, size_t capacity)
+static bool fits_reserved(rn_allotment *const *regions, size_t count, size_t capacity)
 {
     for (size_t i = 0; i < count; i++) {
         const rn_extent *wanted = &regions[i]->wanted;
@@ -55,9 +55,9 @@ static bool fits_reserved(rn_region *const *regions, size_t count, size_t capaci
     return true;
 }
 
-size_t rn_layout(rn_region *const *regions, size_t count, size_t capacity)
+size_t rn_lay_out(rn_allotment *const *regions, size_t count, size_t capacity)
 {
-    rn_region *alive = NULL;
+    rn_allotment *alive = NULL;
     size_t size = 0;
 
     for (size_t i = 0; i < count; i++) {

@@ -12,14 +12,14 @@ typedef struct {
     size_t offset;
 } rn_extent;
 
-typedef struct rn_region {
+typedef struct rn_allotment {
     rn_extent wanted;
 
     /* What the region had in the layout that the block was last grown for. */
     rn_extent reserved;
 
-    struct rn_region *next_alive;
-} rn_region;
+    struct rn_allotment *next_alive;
+} rn_allotment;
 
 /*
  * Sets each region's wanted.offset, a multiple of RN_ALIGNMENT, and returns the size of block that
@@ -27,6 +27,6 @@ typedef struct rn_region {
  * grows the block, and the layout becomes the reserved one; the `reserved` of other regions is then
  * stale.
  */
-size_t rn_layout(rn_region *const *regions, size_t count, size_t capacity);
+size_t rn_lay_out(rn_allotment *const *regions, size_t count, size_t capacity);
 
 #endif

@@ -112,7 +112,7 @@ static size_t list_regions(rn_executor *executor)
     for (int i = 0; i < executor->graph->value_count; i++) {
         rn_slot *slot = &executor->slots[i];
         size_t offset = 0;
-        rn_region *region = &rn_slot_root(slot, &offset)->region;
+        rn_allotment *region = &rn_slot_root(slot, &offset)->region;
 
         /* A region links to itself to show that it is listed. */
         if (slot->kind == RN_SLOT_PLANNED && region->next_alive != region) {
@@ -127,7 +127,7 @@ static rn_status lay_out_memory(rn_executor *executor)
 {
     const rn_allocator *allocator = &executor->environment->allocator;
     size_t capacity = executor->block.capacity;
-    size_t size = rn_layout(executor->regions, list_regions(executor), capacity);
+    size_t size = rn_lay_out(executor->regions, list_regions(executor), capacity);
     rn_status status = rn_buffer_reserve(&executor->block, allocator, size);
 
     for (int i = 0; i < executor->graph->value_count; i++) {

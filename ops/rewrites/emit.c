@@ -1,0 +1,86 @@
+/* Emitting the movement nodes that many rules need. */
+#include "ops/rewrites/emit.h"
+
+#include "ops/movement/reshape.h"
+#include "ops/movement/transpose.h"
+#include "ops/operators.h"
+
+#include <string.h>
+
+rn_permutation rn_permutation_of(const rn_node *transpose)
+{
+    rn_permutation permutation = {.rank = transpose->inputs[0]->fact.rank};
+    for (int axis = 0; axis < permutation.rank; axis++) {
+        int source = rn_transpose_source_axis(transpose->params, permutation.rank, axis);
+        permutation.at[axis] = rn_axis(source, permutation.rank);
+    }
+    return permutation;
+}
+
+rn_permutation rn_permutation_inverse(const rn_permutation *permutation)
+{
+    rn_permutation inverse = {.rank = permutation->rank};
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        inverse.at[permutation->at[axis]] = axis;
+    }
+    return inverse;
+}
+
+bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other)
+{
+    return one->rank == other->rank &&
+           memcmp(one->at, other->at, (size_t)one->rank * sizeof one->at[0]) == 0;
+}
+
+bool rn_permutation_is_free(const rn_permutation *permutation, const rn_fact *source)
+{
+    int last = -1;
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        int from = permutation->at[axis];
+        if (!rn_dim_is(source->shape[from], 1)) {
+            if (from < last) {
+                return false;
+            }
+            last = from;
+        }
+    }
+    return true;
+}
+
+rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value, const rn_permutation *permutation)
+{
+    rn_transpose_params params = {.perm = {.count = permutation->rank, .is_given = true}};
+    bool moves = false;
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        params.perm.at[axis] = permutation->at[axis];
+        moves |= permutation->at[axis] != axis;
+    }
+    return moves && value != NULL ? RN_EMIT(rewrite, transpose, &params, value) : value;
+}
+
+rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank)
+{
+    if (value == NULL) {
+        return NULL;
+    }
+
+    rn_fact wanted = {.rank = rank};
+    for (int axis = 0; axis < rank; axis++) {
+        wanted.shape[axis] = shape[axis];
+    }
+    if (rn_fact_same_shape(&value->fact, &wanted)) {
+        return value;
+    }
+
+    rn_reshape_params params = {.allowzero = true};
+    return RN_EMIT(rewrite, reshape, &params, value, rn_rewrite_dims(rewrite, shape, rank));
+}
+
+rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count)
+{
+    rn_dim dims[RN_INT_LIST_CAPACITY];
+    for (int i = 0; i < count; i++) {
+        dims[i] = rn_dim_int(values[i]);
+    }
+    return rn_rewrite_dims(rewrite, dims, count);
+}

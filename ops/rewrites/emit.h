@@ -1,0 +1,31 @@
+/* Emitting the movement nodes that many rules need, and the permutations behind them. */
+#ifndef RN_REWRITES_EMIT_H
+#define RN_REWRITES_EMIT_H
+
+#include "runtime/optimize/rewrite.h"
+
+/* Axis i of the result is axis at[i] of the source. */
+typedef struct {
+    int rank;
+    int at[RN_MAX_RANK];
+} rn_permutation;
+
+/* That of a Transpose node whose input has a known rank. */
+rn_permutation rn_permutation_of(const rn_node *transpose);
+
+rn_permutation rn_permutation_inverse(const rn_permutation *permutation);
+bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other);
+
+/* Whether it moves only axes of size 1 of `source`, and so no elements. */
+bool rn_permutation_is_free(const rn_permutation *permutation, const rn_fact *source);
+
+/* These give `value` itself when there is nothing to do, and NULL when `value` is NULL. */
+rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value, const rn_permutation *permutation);
+
+/* Fails the rule when a size is opaque. */
+rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
+
+/* A constant list of axes, or of other small integers. */
+rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count);
+
+#endif
