@@ -122,17 +122,21 @@ static void print_ports(const char *title, const rn_model *model, port_getter *g
     table_finish(&rows);
 }
 
-/* Prints an object of numbers or of strings, unless it is empty. */
+static bool is_worth_printing(const cJSON *member)
+{
+    return member && (cJSON_IsString(member) || member->valuedouble != 0);
+}
+
+/* Prints an object of strings, or of numbers as far as the first zero. */
 static void print_members(const char *title, const cJSON *object)
 {
-    if (!object || !object->child) {
+    if (!is_worth_printing(object->child)) {
         return;
     }
     printf("\n%s\n", title);
 
     text_table rows = {.alignment = cJSON_IsNumber(object->child) ? "lr" : "ll"};
-    const cJSON *member = NULL;
-    cJSON_ArrayForEach (member, object) {
+    for (const cJSON *member = object->child; is_worth_printing(member); member = member->next) {
         /* The one empty key is the domain of ONNX's own operators. */
         table_add(&rows, *member->string ? member->string : "ai.onnx");
         if (cJSON_IsNumber(member)) {

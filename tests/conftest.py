@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-pytest.register_assert_rewrite("oracle")
+pytest.register_assert_rewrite("oracle", "shell")
 
 from oracle import Checker  # noqa: E402
+from shell import Shell  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +22,8 @@ def runnel():
 @pytest.fixture
 def check(runnel, tmp_path):
     return Checker(runnel, tmp_path)
+
+
+@pytest.fixture
+def shell(runnel, tmp_path):
+    return Shell(runnel, tmp_path)

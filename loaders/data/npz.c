@@ -4,6 +4,7 @@
 #include "loaders/data/failure.h"
 #include "loaders/data/npy.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,8 +148,12 @@ static bool add_array(zip_t *archive, const char *name, const rn_tensor *tensor)
 bool npz_write(const char *path, const char *const *names, const rn_tensor *const *tensors,
                size_t count)
 {
+    /* libzip would put its file in place of a symbolic link. */
+    char resolved[PATH_MAX];
+    const char *target = realpath(path, resolved) ? resolved : path;
+
     zip_t *archive = NULL;
-    bool ok = open_archive(path, ZIP_CREATE | ZIP_TRUNCATE, &archive);
+    bool ok = open_archive(target, ZIP_CREATE | ZIP_TRUNCATE, &archive);
 
     for (size_t i = 0; ok && i < count; i++) {
         ok = add_array(archive, names[i], tensors[i]);

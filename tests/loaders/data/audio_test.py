@@ -1,0 +1,97 @@
+"""Sound files become one channel of float32 samples, in the shape of the model's input."""
+
+import numpy as np
+import pytest
+import soundfile
+from numpy.testing import assert_allclose, assert_array_equal
+
+# Longer than one block of the reader, and exact in 8 bits.
+SAMPLES = (np.random.default_rng(0).integers(-128, 128, 20000) / 128).astype(np.float32)
+
+
+def tone(frequency, rate):
+    return 0.5 * np.sin(2 * np.pi * frequency * np.arange(rate) / rate)
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype"),
+    [
+        ("a.wav", "PCM_U8"),
+        ("a.wav", "PCM_16"),
+        ("a.wav", "PCM_24"),
+        ("a.wav", "PCM_32"),
+        ("a.wav", "FLOAT"),
+        ("a.wav", "DOUBLE"),
+        ("a.flac", "PCM_16"),
+        ("a.aiff", "PCM_24"),
+    ],
+)
+def test_lossless_forms_give_the_same_samples(shell, name, subtype):
+    stored = SAMPLES if "PCM" not in subtype else (SAMPLES * 32768).astype(np.int16)
+    soundfile.write(shell.folder / name, stored, 16000, subtype)
+
+    output = shell.outputs(shell.save_echo(["batch", "time"]), "-i", name)["x"]
+    assert_array_equal(output, SAMPLES[None], strict=True)
+
+
+def test_ogg_is_decoded(shell):
+    soundfile.write(shell.folder / "a.ogg", tone(440, 16000), 16000)
+    output = shell.outputs(shell.save_echo(["time"]), "-i", "a.ogg")["x"]
+    assert_allclose(output, soundfile.read(shell.folder / "a.ogg")[0], atol=1e-5)
+
+
+def test_channels_are_averaged(shell):
+    channels = np.stack([SAMPLES, SAMPLES[::-1], np.zeros_like(SAMPLES)], axis=1)
+    soundfile.write(shell.folder / "a.wav", channels, 16000, "FLOAT")
+    output = shell.outputs(shell.save_echo(["time"]), "-i", "a.wav")["x"]
+    assert_allclose(output, channels.mean(axis=1), atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("declared", "shape"),
+    [
+        (["time"], (100,)),
+        ([1, "time"], (1, 100)),
+        (["batch", 1, "time"], (1, 1, 100)),
+        (["batch", "time", 1], (1, 100, 1)),
+        (["batch", 100], (1, 100)),
+    ],
+)
+def test_samples_take_the_shape_of_the_input(shell, declared, shape):
+    soundfile.write(shell.folder / "a.wav", SAMPLES[:100], 16000)
+    assert shell.outputs(shell.save_echo(declared), "-i", "a.wav")["x"].shape == shape
+
+
+@pytest.mark.parametrize("declared", [["batch", 512], ["batch", "time", 80], [2, "time"], []])
+def test_an_input_that_cannot_hold_the_samples_is_named(shell, declared):
+    soundfile.write(shell.folder / "a.wav", SAMPLES[:100], 16000)
+    message = shell.error("run", shell.save_echo(declared), "-i", "a.wav")
+    assert '100 samples does not fit input "x"' in message
+
+
+@pytest.mark.parametrize("rate", [8000, 44100])
+def test_resampling_keeps_a_tone(shell, rate):
+    soundfile.write(shell.folder / "a.wav", tone(440, rate), rate, "FLOAT")
+    output = shell.outputs(shell.save_echo(["time"]), "-i", "a.wav", "--sample-rate", 16000)["x"]
+
+    assert output.shape == (16000,)
+    assert_allclose(output[500:-500], tone(440, 16000)[500:-500], atol=1e-4)
+
+
+def test_only_an_unusual_rate_that_was_left_alone_gets_a_note(shell):
+    model = shell.save_echo(["time"])
+    soundfile.write(shell.folder / "usual.wav", SAMPLES, 16000)
+    soundfile.write(shell.folder / "cd.wav", SAMPLES, 44100)
+
+    assert "44100 Hz" in shell("run", model, "-i", "cd.wav").stderr
+    assert shell("run", model, "-i", "cd.wav", "--sample-rate", 44100).stderr == ""
+    assert shell("run", model, "-i", "usual.wav").stderr == ""
+
+
+def test_files_without_sound_are_refused(shell):
+    model = shell.save_echo(["time"])
+    soundfile.write(shell.folder / "empty.wav", [], 16000)
+    (shell.folder / "table.csv").write_text("1,2,3\n" * 10)
+
+    assert "no samples" in shell.error("run", model, "-i", "empty.wav")
+    assert "not a known sound format" in shell.error("run", model, "-i", "table.csv")
