@@ -24,7 +24,7 @@ static rn_status infer_from_floats(rn_infer *ctx)
     double delta = rn_fact_real(ctx->inputs[DELTA], 0);
     RN_REQUIRE(ctx, delta != 0, "delta is 0");
 
-    double count = ceil((dtype == RN_F64 ? span : (float)span) / delta);
+    double count = ceil(span / delta);
     RN_REQUIRE(ctx, count < (double)INT64_MAX, "the range has no end");
 
     rn_dim length = rn_dim_int(count > 0 ? (int64_t)count : 0);

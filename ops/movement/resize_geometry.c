@@ -13,6 +13,9 @@ enum {
     FLOAT_RESOLVES_HALVES = 1 << 22,
 };
 
+/* A coordinate that rounding has put this close to a half is taken to be the half. */
+static const double tie_width = 1e-6;
+
 /* Exporters and other runtimes count in float32, where 10 elements times 0.7 are 7 and not 6. */
 static double as_float(double value)
 {
@@ -238,9 +241,9 @@ int64_t rn_resize_nearest(const rn_resize_params *params, const rn_resize_axis *
 
     switch (params->nearest_mode) {
     case RN_RESIZE_ROUND_PREFER_FLOOR:
-        return (int64_t)ceil(coordinate - 0.5);
+        return (int64_t)ceil(coordinate - 0.5 - tie_width);
     case RN_RESIZE_ROUND_PREFER_CEIL:
-        return (int64_t)floor(coordinate + 0.5);
+        return (int64_t)floor(coordinate + 0.5 + tie_width);
     case RN_RESIZE_CEIL:
         return (int64_t)ceil(coordinate);
     case RN_RESIZE_CEIL_IF_SHRINKING:

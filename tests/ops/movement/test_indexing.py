@@ -1,0 +1,156 @@
+"""The gathers and the scatters."""
+
+import math
+
+import numpy as np
+import pytest
+from graphs import Graph
+from movement import Case, check_cases
+
+REDUCTIONS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
+
+
+def indices(g, size, shape):
+    return g.rng.integers(-size, size, shape)
+
+
+def coordinates(g, sizes, shape):
+    return np.stack([indices(g, size, shape) for size in sizes], axis=-1)
+
+
+def test_gather_matches_onnx_runtime(check):
+    def build(g):
+        shape = g.sizes(may_be_empty=False)
+        axis = g.between(0, len(shape) - 1)
+        picks = g.operand(indices(g, shape[axis], g.sizes(0, 2)), g.pick([np.int32, np.int64]))
+        data = g.data(shape) if g.chance(0.7) else g.random(*shape, dtype=g.dtype)
+        g.result(g.Gather(data, picks, axis=g.spell(axis, len(shape))))
+
+    check_cases(check, build, count=100)
+
+
+def test_gather_follows_an_index_that_changes_between_runs(check):
+    for table_is_constant in (True, False):
+        g = Graph()
+        table = g.random(5, 70)
+        index = g.input(1)
+        g.output(g.Gather(table if table_is_constant else g.input(table), index))
+        rest = [] if table_is_constant else [table]
+        check.add(g, also=[[np.array(other), *rest] for other in (3, -1)])
+    check.run()
+
+
+def test_large_gathers_match_onnx_runtime(check):
+    for axis in range(3):
+        g = Graph()
+        x = g.input(g.random(30, 30, 30))
+        check.add(g.output(g.Gather(x, g.input(indices(g, 30, (7, 11))), axis=axis)))
+    check.run()
+
+
+def element_indices(g, shape, axis):
+    sizes = [g.between(1, size + (2 if i == axis else 0)) for i, size in enumerate(shape)]
+    return indices(g, shape[axis], sizes).astype(g.pick([np.int32, np.int64]))
+
+
+def test_gather_elements_matches_onnx_runtime(check):
+    def build(g):
+        shape = g.sizes(may_be_empty=False)
+        axis = g.between(0, len(shape) - 1)
+        picks = element_indices(g, shape, axis)
+        picks = g.operand(picks, picks.dtype)
+        g.result(g.GatherElements(g.data(shape), picks, axis=g.spell(axis, len(shape))))
+
+    check_cases(check, build, opsets=range(11, 24))
+
+
+def test_gather_nd_matches_onnx_runtime(check):
+    def build(g):
+        shape = g.sizes(may_be_empty=False)
+        batch = g.between(0, len(shape) - 1) if g.opset >= 12 else 0
+        indexed = shape[batch : g.between(batch + 1, len(shape))]
+        picks = coordinates(g, indexed, shape[:batch] + g.sizes(0, 2, may_be_empty=False))
+        attrs = {"batch_dims": batch} if batch else {}
+        g.result(g.GatherND(g.data(shape), g.operand(picks), **attrs))
+
+    check_cases(check, build, opsets=range(11, 24))
+
+
+def test_scatter_elements_matches_onnx_runtime(check):
+    def build(g):
+        shape = g.sizes(may_be_empty=False)
+        axis = g.between(0, len(shape) - 1)
+        places = element_indices(g, shape, axis)
+        x = g.data(shape)
+        op = "ScatterElements" if g.opset >= 11 else "Scatter"
+        updates = g.data(places.shape)
+        y = g.node(op, x, g.operand(places, places.dtype), updates, axis=g.spell(axis, len(shape)))
+        g.result(y)
+
+    check_cases(check, build, opsets=range(9, 24))
+
+
+def test_scatter_nd_matches_onnx_runtime(check):
+    def build(g):
+        shape = g.sizes(may_be_empty=False)
+        indexed = shape[: g.between(1, len(shape))]
+        count = g.between(0, math.prod(indexed))
+        distinct = g.rng.permutation(math.prod(indexed))[:count]
+        places = np.stack(np.unravel_index(distinct, indexed), axis=-1)
+        places -= g.rng.integers(0, 2, places.shape) * indexed
+        updates = g.data([count, *shape[len(indexed) :]])
+        g.result(g.ScatterND(g.data(shape), g.operand(places), updates))
+
+    check_cases(check, build, opsets=range(11, 24))
+
+
+@pytest.mark.parametrize("reduction", REDUCTIONS)
+def test_reductions_match_numpy_at_repeated_indices(check, reduction):
+    for dtype in (np.float16, np.float32, np.float64, np.int8, np.int64, np.uint16, np.bool_):
+        g = Case(0, opsets=[18])
+        data, updates = g.random(3, 150, dtype=dtype), g.random(5, 150, dtype=dtype)
+        rows = indices(g, 3, (5, 1))
+        x, new = g.input(data), g.input(updates)
+        g.output(g.ScatterND(x, rows, new, reduction=reduction))
+        g.output(g.ScatterElements(x, rows.repeat(150, 1), new, reduction=reduction))
+
+        expected = data.copy()
+        REDUCTIONS[reduction].at(expected, rows[:, 0], updates)
+        check.add(g, expected=[expected, expected])
+    check.run()
+
+
+def test_a_scatter_leaves_its_input_for_other_readers(check):
+    g = Graph()
+    x = g.Transpose(g.input(g.random(30, 40)))
+    once = g.ScatterND(x, [[1]], g.random(1, 30))
+    twice = g.ScatterND(once, [[2]], g.random(1, 30))
+    check(g.output(g.Concat(twice, x, axis=1)))
+
+
+@pytest.mark.parametrize("index", [3, -4, 2**63 - 1, -(2**63)])
+@pytest.mark.parametrize(
+    "op", ["Gather", "GatherElements", "GatherND", "ScatterElements", "ScatterND"]
+)
+def test_a_bad_index_is_an_error(check, op, index):
+    g = Graph()
+    updates = {"ScatterElements": [g.random(1, 1)], "ScatterND": [g.random(1, 2)]}.get(op, [])
+    g.output(g.node(op, g.input(g.random(3, 2)), g.input([[index]]), *updates))
+    check.refuses(g, f"the index {index} is outside axis 0")
+
+
+@pytest.mark.parametrize(
+    ("op", "index_shape", "update_shape", "fragment"),
+    [
+        ("GatherElements", (1, 3), None, "larger than the data along axis 1"),
+        ("GatherElements", (1,), None, "rank 1"),
+        ("GatherND", (1, 3), None, "3 coordinates"),
+        ("ScatterElements", (1, 2), (1, 1), "axis 1 of the updates"),
+        ("ScatterND", (1, 1), (1,), "updates have rank 1"),
+    ],
+)
+def test_shapes_that_do_not_fit_are_refused(check, op, index_shape, update_shape, fragment):
+    g = Graph()
+    updates = [g.random(*update_shape)] if update_shape else []
+    g.output(g.node(op, g.input(g.random(3, 2)), np.zeros(index_shape, np.int64), *updates))
+    check.refuses(g, fragment)
