@@ -188,17 +188,19 @@ static rn_status find_bytes(rn_onnx_reader *reader, const data_reference *refere
 
     rn_mapping file;
     RN_TRY(map_once(reader, reference->location, &file));
+    if (rn_onnx_is_lfs_pointer(file)) {
+        return RN_FAIL(RN_INVALID_MODEL, "%s", rn_onnx_explain_mistaken_file(file));
+    }
     if (size == 0) {
         tensor->data = (void *)reader->file.bytes;
         return RN_OK;
     }
 
     if (reference->offset > file.size || size > file.size - reference->offset) {
-        const char *explanation = rn_onnx_explain_mistaken_file(file);
-        return RN_FAIL(RN_INVALID_MODEL, "it has %zu bytes, but %zu are needed at offset %zu: %s",
-                       file.size, size, reference->offset,
-                       explanation != NULL ? explanation
-                                           : "it is truncated, or is another model's");
+        return RN_FAIL(RN_INVALID_MODEL,
+                       "it has %zu bytes, but %zu are needed at offset %zu: "
+                       "it is truncated, or is another model's",
+                       file.size, size, reference->offset);
     }
 
     tensor->data = (void *)(file.bytes + reference->offset);

@@ -3,7 +3,6 @@
 
 #include "runtime/base/integer.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 typedef struct {
@@ -12,8 +11,10 @@ typedef struct {
     const char *explanation;
 } known_format;
 
+static const char lfs_signature[] = "version https://git-lfs";
+
 static const known_format formats[] = {
-    {0, "version https://git-lfs",
+    {0, lfs_signature,
      "this is a Git LFS pointer, not the file that it stands for; fetch that with `git lfs pull`"},
     {0, "PK\x03\x04",
      "this is a zip archive or a PyTorch checkpoint, not an ONNX file; unpack it, or export the "
@@ -33,6 +34,11 @@ static bool holds_at(rn_mapping file, size_t offset, const char *signature)
 {
     size_t length = strlen(signature);
     return offset + length <= file.size && memcmp(file.bytes + offset, signature, length) == 0;
+}
+
+bool rn_onnx_is_lfs_pointer(rn_mapping file)
+{
+    return holds_at(file, 0, lfs_signature);
 }
 
 static bool is_markup(rn_mapping file)
