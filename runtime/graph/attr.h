@@ -57,9 +57,9 @@ typedef struct {
     rn_field_type type;
     rn_attr_kind kind;
     size_t offset;
-    bool is_required;
     int64_t default_int;
     float default_float;
+    bool is_required;
     const char *const *choices;
 } rn_attr_spec;
 
