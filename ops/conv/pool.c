@@ -149,11 +149,11 @@ static int64_t flat_index(const rn_run *ctx, size_t plane, int64_t position)
     }
 
     if (((const rn_pool_params *)ctx->params)->storage_order) {
-        int64_t point[RN_MAX_WINDOW_RANK];
+        int64_t point[RN_MAX_WINDOW_RANK] = {0};
         rn_box_point((size_t)position, sizes, rank, point);
 
         position = 0;
-        for (int axis = rank - 1; axis >= 0; axis--) {
+        for (int axis = rank; axis-- > 0;) {
             position = position * sizes[axis] + point[axis];
         }
     }
@@ -171,7 +171,7 @@ static void run_plainly(const rn_run *ctx, const rn_tensor *input, char *values,
     size_t positions = problem->batch * rn_box_volume(problem->output_size, rank);
 
     for (size_t position = 0; position < positions; position++) {
-        int64_t point[RN_MAX_WINDOW_RANK];
+        int64_t point[RN_MAX_WINDOW_RANK] = {0};
         size_t image = rn_box_point(position, problem->output_size, rank, point);
         rn_pooling_box box;
         rn_pooling_find_box(&plan->pooling, problem, point, &box);

@@ -21,7 +21,7 @@ void rn_pooling_find_box(const rn_pooling *pooling, const rn_window_problem *pro
     box->divisor = 1;
 
     int64_t axis_step = 1;
-    for (int axis = taps->rank - 1; axis >= 0; axis--) {
+    for (int axis = taps->rank; axis-- > 0;) {
         int64_t start = point[axis] * taps->strides[axis] - problem->pads[axis];
         int64_t dilation = taps->dilations[axis];
         int64_t size = problem->input_size[axis];
@@ -51,7 +51,7 @@ static void pool_positions(void *context, size_t begin, size_t end, int thread)
     size_t channels = job->pooling->channels;
     size_t image_size = rn_box_volume(problem->input_size, rank) * channels;
 
-    int64_t point[RN_MAX_WINDOW_RANK];
+    int64_t point[RN_MAX_WINDOW_RANK] = {0};
     size_t image = rn_box_point(begin, problem->output_size, rank, point);
 
     for (size_t i = begin; i < end; i++) {

@@ -45,7 +45,7 @@ static inline size_t rn_box_volume(const int64_t *sizes, int rank)
 /* Moves to a box's next point in row-major order. After the last, returns to zeros and false. */
 static inline bool rn_box_step(int64_t *point, const int64_t *sizes, int rank)
 {
-    for (int axis = rank - 1; axis >= 0; axis--) {
+    for (int axis = rank; axis-- > 0;) {
         if (++point[axis] < sizes[axis]) {
             return true;
         }
@@ -57,7 +57,7 @@ static inline bool rn_box_step(int64_t *point, const int64_t *sizes, int rank)
 /* Finds the point with an index, among boxes that follow one another, and returns its box. */
 static inline size_t rn_box_point(size_t index, const int64_t *sizes, int rank, int64_t *point)
 {
-    for (int axis = rank - 1; axis >= 0; axis--) {
+    for (int axis = rank; axis-- > 0;) {
         point[axis] = (int64_t)(index % (size_t)sizes[axis]);
         index /= (size_t)sizes[axis];
     }

@@ -14,8 +14,14 @@ enum {
 static const rn_attr_spec gemm_attrs[] = {
     RN_ATTR_FLOAT(rn_gemm_params, alpha, 1.0f),
     RN_ATTR_FLOAT(rn_gemm_params, beta, 1.0f),
-    {"transA", RN_FIELD_BOOL, RN_ATTR_KIND_INTS, .offset = offsetof(rn_gemm_params, trans_a)},
-    {"transB", RN_FIELD_BOOL, RN_ATTR_KIND_INTS, .offset = offsetof(rn_gemm_params, trans_b)},
+    {.name = "transA",
+     .type = RN_FIELD_BOOL,
+     .kind = RN_ATTR_KIND_INTS,
+     .offset = offsetof(rn_gemm_params, trans_a)},
+    {.name = "transB",
+     .type = RN_FIELD_BOOL,
+     .kind = RN_ATTR_KIND_INTS,
+     .offset = offsetof(rn_gemm_params, trans_b)},
     RN_ATTR_IGNORED("broadcast"),
     {0},
 };

@@ -39,6 +39,14 @@ def batch_norm(g, x):
     return g.BatchNormalization(x, *statistics, abs(g.random(CHANNELS)), epsilon=0.1)
 
 
+def test_a_convolutional_region_is_transposed_only_at_its_ends(check):
+    g = Graph()
+    x = g.MaxPool(product(g, "Conv"), kernel_shape=[2])
+    g.output(g.AveragePool(product(g, "ConvTranspose", x=x), kernel_shape=[2]))
+    ops = {"Transpose": 2, "Conv": 1, "MaxPool": 1, "ConvTranspose": 1, "AveragePool": 1}
+    check.optimizes(g, ops)
+
+
 def test_the_layout_changes_even_without_the_optimizer(check):
     g = Graph()
     g.output(g.Relu(product(g, "Conv")))
