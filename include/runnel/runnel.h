@@ -11,6 +11,8 @@
 #include "runnel/options.h"
 #include "runnel/session.h"
 #include "runnel/status.h"
+#include "runnel/stream.h"
+#include "runnel/stream_options.h"
 #include "runnel/tensor.h"
 
 #endif

@@ -10,6 +10,7 @@
 typedef struct rn_op rn_op;
 typedef struct rn_node rn_node;
 typedef struct rn_machine rn_machine;
+typedef struct rn_segment rn_segment;
 
 typedef struct rn_infer {
     const rn_op *op;
@@ -23,6 +24,9 @@ typedef struct rn_infer {
     /* As many as the node lists. Setting one past them is allowed, and does nothing. */
     rn_fact *outputs;
     int output_count;
+
+    /* Only in a stream's `plan`, which gets the facts without `infer` being called. */
+    const rn_segment *segment;
 
     /* For shared code. */
     const rn_node *node;

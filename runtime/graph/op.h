@@ -16,6 +16,7 @@
 #include "runtime/graph/attr.h"
 #include "runtime/graph/infer.h"
 #include "runtime/graph/run.h"
+#include "runtime/graph/timing.h"
 
 #include <limits.h>
 
@@ -63,7 +64,8 @@ typedef enum {
 } rn_compute;
 
 enum {
-    RN_ANY_COUNT = INT_MAX
+    RN_MAX_GROUP = 64,
+    RN_ANY_COUNT = INT_MAX,
 };
 
 struct rn_value;
@@ -100,6 +102,12 @@ struct rn_op {
      * operator whose `infer` gives the contents for concrete shapes.
      */
     rn_status (*run)(const rn_run *ctx);
+
+    /* Optional. How it moves along a time axis; without this it cannot be on a stream's way. */
+    rn_status (*stream)(rn_timing *ctx);
+
+    /* Optional. Up to RN_MAX_GROUP runs of one prepared node, each for another stream, as one. */
+    void (*run_group)(const rn_run *const *calls, size_t count);
 };
 
 #define RN_OP_PARAMS(params_type, specs) .params_size = sizeof(params_type), .attrs = (specs)

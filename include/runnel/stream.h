@@ -1,0 +1,104 @@
+/*
+ * Running a model on a signal that arrives in pieces.
+ *
+ * Data goes in and out as *frames*: one index of the time axis, with the other axes in their order.
+ * So the frames of a [batch, channels, time] input are interleaved, as audio is.
+ *
+ * One thread uses a stream at a time. Once a single-threaded stream is open, push, pull, flush,
+ * reset and copy allocate nothing, take no lock and make no system call.
+ */
+#ifndef RUNNEL_STREAM_H
+#define RUNNEL_STREAM_H
+
+#include "runnel/model.h"
+#include "runnel/stream_options.h"
+
+typedef struct rn_stream rn_stream;
+
+/*
+ * The model must outlive the stream. Any thread may open streams on a shared model. The first open
+ * with given options derives the streaming plan, and later ones share it. A model that cannot
+ * stream fails with RN_UNSUPPORTED, and a message that names the nodes in the way.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_open(const rn_model *model,
+                                              const rn_stream_options *options, rn_stream **stream);
+
+/* NULL is allowed. */
+RN_API void rn_stream_close(rn_stream *stream);
+
+/*
+ * Gives frames to one of the model's inputs, and computes all that they make final. `taken` is less
+ * than `count` when the stream is full: pull every output, or push the other inputs, and go on.
+ * After a failure in the computation, only a reset lets the stream take more.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_push(rn_stream *stream, size_t input, const void *frames,
+                                              size_t count, size_t *taken);
+
+/*
+ * A push to each of `stream_count` different streams, opened on one model with the same options but
+ * for the values of static inputs. Their frames become rows of the same products, wherever in its
+ * signal each stream is. The arrays have an entry per stream. One that fails does not stop the
+ * rest.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_push_group(rn_stream *const *streams, size_t stream_count,
+                                                    size_t input, const void *const *frames,
+                                                    const size_t *counts, size_t *taken);
+
+/* Takes up to `capacity` frames from one of the model's outputs. NULL `frames` discards them. */
+RN_API RN_MUST_CHECK rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames,
+                                              size_t capacity, size_t *pulled);
+
+/*
+ * Ends the signal. The tail has all come once a round of pulls on every output brings nothing.
+ * Fails, and leaves the stream open, when the inputs differ in length or the model cannot take so
+ * few frames.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_flush(rn_stream *stream);
+
+/* Starts a new signal. */
+RN_API void rn_stream_reset(rn_stream *stream);
+
+/* Opens a stream that is at the same point of the same signal, frames yet to be pulled included. */
+RN_API RN_MUST_CHECK rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream);
+
+/* The same into a stream that is already open, with options that would let the two form a group. */
+RN_API RN_MUST_CHECK rn_status rn_stream_copy(rn_stream *target, const rn_stream *source);
+
+/* The bytes that a copy moves: history, state, static inputs, and room for frames on their way. */
+RN_API size_t rn_stream_state_size(const rn_stream *stream);
+
+/*
+ * The dtype and shape of one frame, as a tensor without data that is valid as long as the model.
+ * NULL for what is not pushed or pulled: static inputs, and bound state.
+ */
+RN_API const rn_tensor *rn_stream_input_frame(const rn_stream *stream, size_t input);
+RN_API const rn_tensor *rn_stream_output_frame(const rn_stream *stream, size_t output);
+
+/*
+ * Where the time axis stands in the model's own shape. It is -1 when a frame is the whole tensor,
+ * which comes once (a final state) or, from a model that runs in steps, once a step.
+ */
+RN_API int rn_stream_input_axis(const rn_stream *stream, size_t input);
+RN_API int rn_stream_output_axis(const rn_stream *stream, size_t output);
+
+/* An output has `frames` for every `input_frames` of the first streamed input; 0 if it is finite.
+ */
+RN_API void rn_stream_output_rate(const rn_stream *stream, size_t output, int64_t *frames,
+                                  int64_t *input_frames);
+
+/*
+ * The most input frames that an output frame waits for, past the end of the stretch of input that
+ * it stands for: 0 for a causal model. -1 when the output comes only at the flush.
+ */
+RN_API int64_t rn_stream_output_lookahead(const rn_stream *stream, size_t output);
+
+/*
+ * Reports, as those of runnel/inspect.h are written, every node that keeps a model from streaming:
+ *
+ *     {"obstacles": [{"name", "op", "reason"}]}
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_report(const rn_model *model,
+                                                const rn_stream_options *options, char *buffer,
+                                                size_t capacity, size_t *length);
+
+#endif

@@ -1,0 +1,74 @@
+/*
+ * How to stream a model. Setters copy their arguments, and names are checked by rn_stream_open,
+ * after which the options may be changed, reused or freed. Any number of opens may read them at
+ * once.
+ */
+#ifndef RUNNEL_STREAM_OPTIONS_H
+#define RUNNEL_STREAM_OPTIONS_H
+
+#include "runnel/tensor.h"
+
+typedef struct rn_stream_options rn_stream_options;
+
+RN_API RN_MUST_CHECK rn_status rn_stream_options_create(rn_stream_options **options);
+
+/* NULL is allowed. */
+RN_API void rn_stream_options_free(rn_stream_options *options);
+
+/*
+ * Names a time axis: a symbol, which streams every input that has it, or "INPUT:INDEX". Call it
+ * again for more inputs. Unless the model runs in steps, all of them advance at one rate.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_add_axis(rn_stream_options *options,
+                                                          const char *axis);
+
+/* The value of an input that is not streamed, or the first value of one that is bound state. */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_input(rn_stream_options *options,
+                                                           const char *name,
+                                                           const rn_tensor *value);
+
+/* The size of another symbol or "INPUT:INDEX". One that no input's value settles is otherwise 1. */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_pin_dim(rn_stream_options *options,
+                                                         const char *symbol, int64_t size);
+
+/*
+ * Promises that the signal's length leaves `remainder` when divided by `modulus`, which a flush
+ * checks. Strided SAME padding cannot stream without it.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_remainder(rn_stream_options *options,
+                                                               int64_t modulus, int64_t remainder);
+
+/* The most frames that a cache may grow to. Unbounded attention and growing state need it. */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_capacity(rn_stream_options *options,
+                                                              int64_t frames);
+
+/*
+ * How many input frames the stream works on at once, and so takes at least between pulls. Results
+ * do not depend on it. The default, 0, is what makes 32 frames at the model's slowest rate.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_quantum(rn_stream_options *options,
+                                                             int64_t frames);
+
+/* As rn_options_set_threads, but for one stream and 1 by default. */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_threads(rn_stream_options *options,
+                                                             int threads);
+
+/*
+ * The next two are for a model that was exported to take one step per call. With either, the stream
+ * calls the model once a step, in place of deriving how to stream it.
+ */
+
+/* Feeds an output to an input at the next step. It starts as zeros, or empty if it grows. */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_bind_state(rn_stream_options *options,
+                                                            const char *output, const char *input);
+
+/*
+ * Each step takes `hop` new frames of a streamed input, as the last of a window of `window`. Zeros
+ * stand before the signal, and fill the last hop at a flush. A window of 0 is all frames so far, as
+ * a decoder's attention mask needs. Both default to the axis's fixed size, or else to 1.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_window(rn_stream_options *options,
+                                                            const char *input, int64_t window,
+                                                            int64_t hop);
+
+#endif

@@ -1,0 +1,40 @@
+/* The helpers that an operator's `stream` calls. */
+#include "runtime/graph/timing.h"
+
+void rn_timing_window(rn_timing *ctx, int input, int64_t stride, int64_t low, int64_t high)
+{
+    ctx->reaches[input] = (rn_reach){
+        .scale = stride,
+        .divisor = 1,
+        .low = low,
+        .high = high,
+        .axis = ctx->reaches[input].axis,
+    };
+    ctx->mixes_frames = true;
+}
+
+void rn_timing_carry(rn_timing *ctx, int output, int input)
+{
+    ctx->carries[ctx->carry_count++] = (rn_carry){output, input};
+    ctx->mixes_frames = true;
+}
+
+static rn_status refuse_mixing(void)
+{
+    return RN_CANNOT_STREAM("it works across the time axis, so it sees all of time");
+}
+
+rn_status rn_timing_avoid_axes(const rn_timing *ctx, int first, int end)
+{
+    for (int i = 0; i < ctx->infer->input_count; i++) {
+        if (ctx->reaches[i].axis >= first && ctx->reaches[i].axis < end) {
+            return refuse_mixing();
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_stream_each_frame(rn_timing *ctx)
+{
+    return ctx->output_axis != RN_NO_AXIS ? RN_OK : refuse_mixing();
+}
