@@ -3,19 +3,31 @@
 
 #include <math.h>
 
+enum {
+    SHORT_SUM = 32
+};
+
+/* The sum of the distances from `centre`, or of their squares. By halves, so errors grow slowly. */
+static double sum_about(const double *input, size_t length, double centre, bool squares)
+{
+    if (length > SHORT_SUM) {
+        size_t half = length / 2;
+        return sum_about(input, half, centre, squares) +
+               sum_about(input + half, length - half, centre, squares);
+    }
+
+    double sum = 0;
+    for (size_t i = 0; i < length; i++) {
+        double distance = input[i] - centre;
+        sum += squares ? distance * distance : distance;
+    }
+    return sum;
+}
+
 static rn_statistics measure_f64(const double *input, size_t length, bool is_centred)
 {
-    double sum = 0;
-    for (size_t i = 0; i < length && is_centred; i++) {
-        sum += input[i];
-    }
-    double mean = sum / (double)length;
-
-    double squares = 0;
-    for (size_t i = 0; i < length; i++) {
-        squares += (input[i] - mean) * (input[i] - mean);
-    }
-    return (rn_statistics){mean, squares / (double)length};
+    double mean = is_centred ? sum_about(input, length, 0, false) / (double)length : 0;
+    return (rn_statistics){mean, sum_about(input, length, mean, true) / (double)length};
 }
 
 rn_statistics rn_stretch_measure(rn_stretch stretch, bool is_centred)

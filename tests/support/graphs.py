@@ -12,6 +12,23 @@ from onnx import helper, numpy_helper
 
 IR_VERSION = 10
 
+FLOATS = [np.float16, np.float32, np.float64]
+SIGNED = [np.int8, np.int16, np.int32, np.int64]
+UNSIGNED = [np.uint8, np.uint16, np.uint32, np.uint64]
+INTEGERS = SIGNED + UNSIGNED
+
+
+def edge_values(dtype):
+    """The numbers at which arithmetic in a dtype is likeliest to go wrong."""
+    if dtype in FLOATS:
+        return np.array(
+            [np.nan, np.inf, -np.inf, 0, -0.0, 1, -1, 0.001, -2.5, 100, -100, 6e4], dtype
+        )
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    return np.array(
+        [n for n in [low, low + 1, -7, -1, 0, 1, 2, 7, high - 1, high] if n >= low], dtype
+    )
+
 
 class Graph:
     """Operators are methods. An operand is a value's name, None to skip it, or a constant."""
