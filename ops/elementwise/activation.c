@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-static const rn_activation_params hard_swish_line = {1.0f / 6, 0.5f};
+const rn_activation_params rn_hard_swish_line = {1.0f / 6, 0.5f};
 
 /* What a node of `function` is to the kernels. Its params are Gelu's, or else alpha and beta. */
 static rn_activation activation_of(const rn_elementwise *function, const void *params)
@@ -18,7 +18,8 @@ static rn_activation activation_of(const rn_elementwise *function, const void *p
     case RN_ACTIVATION_SILU:
         return (rn_activation){function->activation, numbers->alpha, numbers->beta};
     case RN_ACTIVATION_HARD_SWISH:
-        return (rn_activation){function->activation, hard_swish_line.alpha, hard_swish_line.beta};
+        return (rn_activation){function->activation, rn_hard_swish_line.alpha,
+                               rn_hard_swish_line.beta};
     case RN_ACTIVATION_GELU_ERF:
         if (((const rn_gelu_params *)params)->approximate == RN_GELU_TANH) {
             return (rn_activation){.kind = RN_ACTIVATION_GELU_TANH};
@@ -121,7 +122,7 @@ static double hard_sigmoid(double x, const rn_activation_params *line)
 }
 
 RN_UNARY_BLOCK(hard_sigmoid_f64, double, double, hard_sigmoid(x, block->params))
-RN_UNARY_BLOCK(hard_swish_f64, double, double, hard_sigmoid(x, &hard_swish_line) * x)
+RN_UNARY_BLOCK(hard_swish_f64, double, double, hard_sigmoid(x, &rn_hard_swish_line) * x)
 
 const rn_op rn_op_hard_sigmoid = {
     .name = "HardSigmoid",

@@ -11,6 +11,9 @@ typedef struct {
     float beta;
 } rn_activation_params;
 
+/* HardSwish is x times the HardSigmoid that has these params. */
+extern const rn_activation_params rn_hard_swish_line;
+
 /* The tanh form of GELU bends its argument to x + RN_GELU_CUBIC x^3. */
 #define RN_GELU_CUBIC 0.044715
 

@@ -144,7 +144,7 @@ static void plan_blocks(const rn_plan *ctx, program *plan, bool has_buffers)
     for (int i = 0; i < plan->step_count; i++) {
         cost += (size_t)1 << plan->steps[i].step.function->cost;
     }
-    plan->grain = rn_size_round_up(rn_size_pieces(THREAD_GRAIN, cost), whole_units);
+    plan->grain = rn_size_round_up(rn_size_pieces(THREAD_GRAIN, RN_MAX(cost, 1)), whole_units);
     plan->is_threaded = plan->count / 2 >= plan->grain;
 }
 
@@ -198,8 +198,10 @@ static rn_operand run_step(const rn_run *ctx, const planned_step *planned,
 
     size_t step = 0;
     for (int i = 0; i < planned->step.operand_count; i++) {
-        block.operands[i] = views[planned->step.operands[i]].operand;
-        step |= block.operands[i].step;
+        if (planned->step.operands[i] != RN_NO_OPERAND) {
+            block.operands[i] = views[planned->step.operands[i]].operand;
+            step |= block.operands[i].step;
+        }
     }
 
     block.count = step ? count : 1;

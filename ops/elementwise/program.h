@@ -7,11 +7,15 @@
 
 #include "ops/elementwise/elementwise.h"
 
+enum {
+    RN_NO_OPERAND = -1
+};
+
 typedef struct {
     const rn_elementwise *function;
     const void *params;
 
-    /* Each counts the node's inputs first, and then the results of the steps. */
+    /* Each counts the node's inputs first, and then the results of the steps; or is absent. */
     int operands[RN_MAX_OPERANDS];
     int operand_count;
 } rn_elementwise_step;

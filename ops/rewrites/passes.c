@@ -2,27 +2,31 @@
 #include "ops/rewrites/rules.h"
 
 /* Rules that only ever make a graph simpler, and so tidy up in every pass. */
-#define SIMPLIFY rn_control_rules, rn_view_rules, rn_transpose_rules
+#define SIMPLIFY rn_control_rules, rn_view_rules, rn_transpose_rules, rn_arithmetic_rules
 
 const rn_pass rn_passes[] = {
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
-    {.lowering = RN_RULE_LISTS(rn_gemm_rules),
+    {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules),
      .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_einsum_rules)},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_weight_rules, rn_padding_rules)},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_activation_rules, rn_norm_rules, rn_weight_rules,
+                                 rn_padding_rules)},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_affine_rules, rn_epilogue_rules)},
+    {.optimizing =
+         RN_RULE_LISTS(SIMPLIFY, rn_batch_norm_rules, rn_affine_rules, rn_epilogue_rules)},
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
-    {.lowering = RN_RULE_LISTS(rn_channels_last_rules), .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules)},
+    {.lowering = RN_RULE_LISTS(rn_channels_last_rules),
+     .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules)},
 
     /* Fuse again, where transposes had stood in the way or are still left. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_padding_rules, rn_matmul_rules, rn_affine_rules,
                                  rn_epilogue_rules, rn_late_view_rules)},
 
     /* Chain the elementwise nodes that are left. */
+    {.optimizing = RN_RULE_LISTS(rn_chain_rules)},
 
     {0},
 };

@@ -7,7 +7,12 @@
 
 extern const rn_pass rn_passes[];
 
+extern const rn_rule rn_activation_rules[];
 extern const rn_rule rn_affine_rules[];
+extern const rn_rule rn_arithmetic_rules[];
+extern const rn_rule rn_batch_norm_rules[];
+extern const rn_rule rn_cast_lowering_rules[];
+extern const rn_rule rn_chain_rules[];
 extern const rn_rule rn_channels_last_rules[];
 extern const rn_rule rn_control_rules[];
 extern const rn_rule rn_einsum_rules[];
@@ -15,6 +20,7 @@ extern const rn_rule rn_epilogue_rules[];
 extern const rn_rule rn_gemm_rules[];
 extern const rn_rule rn_late_view_rules[];
 extern const rn_rule rn_matmul_rules[];
+extern const rn_rule rn_norm_rules[];
 extern const rn_rule rn_padding_rules[];
 extern const rn_rule rn_sink_rules[];
 extern const rn_rule rn_transpose_rules[];
