@@ -81,7 +81,7 @@ def test_large_repeats_match_onnx_runtime(check):
 )
 def test_bad_repeats_are_refused(check, op, operand, fragment):
     g = Graph()
-    check.refuses(g.output(g.node(op, g.input(g.random(2, 3)), g.input(operand))), fragment)
+    check.refuses(g.output(g.node(op, g.input(g.random(2, 3)), operand)), fragment)
 
 
 def test_trilu_matches_onnx_runtime(check):
