@@ -28,6 +28,49 @@ static uint64_t truncate_to_unsigned(double value)
     return (uint64_t)truncate_to_signed(value);
 }
 
+/* The bit patterns of f32 and f16 differ, for normal numbers, by a shift and the exponent's bias.
+ */
+enum {
+    HALF_SHIFT = 23 - 10,
+    HALF_REBIAS = (127 - 15) << 23,
+    HALF_SIGN = 0x8000,
+    HALF_SMALLEST_NORMAL = 0x0400,
+    HALF_INFINITY = 0x7c00,
+};
+
+/* Zeros and normal numbers take a short cut; the general code does the rest. */
+static inline float decode_half(uint32_t bits)
+{
+    uint32_t size = bits & (HALF_SIGN - 1);
+    if (size - 1 < HALF_SMALLEST_NORMAL - 1 || size >= HALF_INFINITY) {
+        return rn_minifloat_decode(half, bits);
+    }
+
+    uint32_t wide = (size << HALF_SHIFT) + (size != 0) * HALF_REBIAS;
+    wide |= (bits & HALF_SIGN) << 16;
+
+    float value = 0;
+    memcpy(&value, &wide, sizeof value);
+    return value;
+}
+
+static inline uint32_t encode_half(float value)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+
+    uint32_t size = bits & INT32_MAX;
+    uint32_t rebiased = size - (size != 0) * HALF_REBIAS;
+    if (size - 1 < HALF_REBIAS + (HALF_SMALLEST_NORMAL << HALF_SHIFT) - 1 ||
+        rebiased >= HALF_INFINITY << HALF_SHIFT) {
+        return rn_minifloat_encode(half, value);
+    }
+
+    /* Just under a half, plus the last kept bit, rounds to even. A carry moves the exponent up. */
+    uint32_t rounding = (1U << (HALF_SHIFT - 1)) - 1 + (rebiased >> HALF_SHIFT & 1);
+    return (bits >> 16 & HALF_SIGN) | (rebiased + rounding) >> HALF_SHIFT;
+}
+
 /* Defines an rn_convert_fn from an expression of `value`. */
 #define CONVERSION(name, source_type, target_type, expression)                     \
     static void name(void *target, const void *source, size_t count)               \
@@ -49,13 +92,13 @@ CONVERSION(widen_i32, int32_t, int64_t, value)
 CONVERSION(widen_u8, uint8_t, uint64_t, value)
 CONVERSION(widen_u16, uint16_t, uint64_t, value)
 CONVERSION(widen_u32, uint32_t, uint64_t, value)
-CONVERSION(widen_f16, uint16_t, float, rn_minifloat_decode(half, value))
+CONVERSION(widen_f16, uint16_t, float, decode_half(value))
 
 CONVERSION(narrow_to_bool, uint64_t, uint8_t, value != 0)
 CONVERSION(narrow_to_8, uint64_t, uint8_t, value)
 CONVERSION(narrow_to_16, uint64_t, uint16_t, value)
 CONVERSION(narrow_to_32, uint64_t, uint32_t, value)
-CONVERSION(f32_to_f16, float, uint16_t, rn_minifloat_encode(half, value))
+CONVERSION(f32_to_f16, float, uint16_t, encode_half(value))
 CONVERSION(f64_to_f16, double, uint16_t, rn_minifloat_encode(half, value))
 
 CONVERSION(f32_to_f64, float, double, value)
@@ -70,6 +113,19 @@ CONVERSION(i64_to_f32, int64_t, float, value)
 CONVERSION(i64_to_f64, int64_t, double, value)
 CONVERSION(u64_to_f32, uint64_t, float, value)
 CONVERSION(u64_to_f64, uint64_t, double, value)
+
+CONVERSION(bool_to_f32, uint8_t, float, value != 0)
+CONVERSION(u8_to_f32, uint8_t, float, value)
+CONVERSION(i16_to_f32, int16_t, float, value)
+CONVERSION(i32_to_f32, int32_t, float, value)
+
+/* Masks, pixels and samples become floats often enough to skip 64 bits, which do not vectorize. */
+static rn_convert_fn *const straight_to_f32[RN_DTYPE_LIMIT] = {
+    [RN_BOOL] = bool_to_f32,
+    [RN_U8] = u8_to_f32,
+    [RN_I16] = i16_to_f32,
+    [RN_I32] = i32_to_f32,
+};
 
 static const rn_dtype_traits traits[RN_DTYPE_LIMIT] = {
     [RN_DTYPE_UNKNOWN] = {.name = "unknown"},
@@ -146,6 +202,7 @@ void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtyp
     bool is_wide = source_dtype == from->wide;
     rn_convert_fn *direct = is_wide ? from_wide(source_dtype, target_dtype) : NULL;
     direct = target_dtype == from->wide ? from->widen : direct;
+    direct = direct == NULL && target_dtype == RN_F32 ? straight_to_f32[source_dtype] : direct;
     if (direct != NULL) {
         direct(target, source, count);
         return;
