@@ -14,11 +14,14 @@
     }
 
 /* Unsigned arithmetic wraps, and has the same bits as signed arithmetic that does. */
-RN_BINARY_BLOCK(add_f64, double, double, x + y)
+RN_FAST_BINARY_BLOCK(add_f64, double, double, x + y)
 RN_BINARY_BLOCK(add_whole, uint64_t, uint64_t, x + y)
+RN_FAST_BINARY_BLOCK(add_i32, uint32_t, uint32_t, x + y)
 FORMULA(add_formula, rn_dim_add)
 
-#define ADDITION .f32 = rn_block_binary, .binary = RN_BINARY_ADD, .f64 = add_f64, .i64 = add_whole
+#define ADDITION                                                                       \
+    .f32 = rn_block_binary, .binary = RN_BINARY_ADD, .f64 = add_f64, .i64 = add_whole, \
+    .i32 = add_i32
 
 const rn_op rn_op_add = {
     .name = "Add",
@@ -43,26 +46,28 @@ const rn_op rn_op_mean = {
     RN_ELEMENTWISE(ADDITION, .is_variadic = true, .finish = &average),
 };
 
-RN_BINARY_BLOCK(sub_f64, double, double, x - y)
+RN_FAST_BINARY_BLOCK(sub_f64, double, double, x - y)
 RN_BINARY_BLOCK(sub_whole, uint64_t, uint64_t, x - y)
+RN_FAST_BINARY_BLOCK(sub_i32, uint32_t, uint32_t, x - y)
 FORMULA(sub_formula, rn_dim_sub)
 
 const rn_op rn_op_sub = {
     .name = "Sub",
     RN_TWO_INPUTS(RN_NUMBERS),
     RN_ELEMENTWISE(.f32 = rn_block_binary, .binary = RN_BINARY_SUB, .f64 = sub_f64,
-                   .i64 = sub_whole, .formula = sub_formula),
+                   .i64 = sub_whole, .i32 = sub_i32, .formula = sub_formula),
 };
 
-RN_BINARY_BLOCK(mul_f64, double, double, (x * y))
+RN_FAST_BINARY_BLOCK(mul_f64, double, double, (x * y))
 RN_BINARY_BLOCK(mul_whole, uint64_t, uint64_t, (x * y))
+RN_FAST_BINARY_BLOCK(mul_i32, uint32_t, uint32_t, (x * y))
 FORMULA(mul_formula, rn_dim_mul)
 
 const rn_op rn_op_mul = {
     .name = "Mul",
     RN_TWO_INPUTS(RN_NUMBERS),
     RN_COMMUTATIVE(.f32 = rn_block_binary, .binary = RN_BINARY_MUL, .f64 = mul_f64,
-                   .i64 = mul_whole, .formula = mul_formula),
+                   .i64 = mul_whole, .i32 = mul_i32, .formula = mul_formula),
 };
 
 /* The processor traps on a divisor of 0, and on INT64_MIN / -1. */

@@ -51,6 +51,10 @@ static rn_dtype dtype_to_compute_in(const rn_plan *ctx)
     }
 
     rn_dtype dtype = ctx->inputs[0]->dtype;
+    if ((dtype == RN_BOOL && function->truth != NULL) ||
+        (dtype == RN_I32 && function->i32 != NULL)) {
+        return dtype;
+    }
     return rn_dtype_is_float(dtype) || function->i64 != NULL ? rn_dtype_wide(dtype) : RN_F64;
 }
 

@@ -63,6 +63,10 @@ struct rn_elementwise {
     rn_block_fn *u64;
     rn_block_fn *any_dtype;
 
+    /* Optional. Masks and indices are common enough to be worked on as they are stored. */
+    rn_block_fn *truth;
+    rn_block_fn *i32;
+
     /* Optional. The dtype to compute in, where it is not the wide one of input 0. */
     rn_dtype (*choose_dtype)(const rn_tensor *const *inputs);
 
@@ -102,17 +106,35 @@ void rn_block_copy(const rn_block *block);
         }                                                           \
     }
 
-#define RN_BINARY_BLOCK(name, type, result_type, expression)        \
-    static void name(const rn_block *block)                         \
-    {                                                               \
-        rn_operand left = block->operands[0];                       \
-        rn_operand right = block->operands[1];                      \
-        void *output = block->output;                               \
-        for (size_t i = 0, count = block->count; i < count; i++) {  \
-            type x = ((const type *)left.data)[i * left.step];      \
-            type y = ((const type *)right.data)[i * right.step];    \
-            ((result_type *)output)[i] = (result_type)(expression); \
-        }                                                           \
+#define RN_BINARY_LOOP(type, result_type, expression, left_step, right_step) \
+    const type *left = block->operands[0].data;                              \
+    const type *right = block->operands[1].data;                             \
+    void *output = block->output;                                            \
+    for (size_t i = 0, count = block->count; i < count; i++) {               \
+        type x = left[i * (left_step)];                                      \
+        type y = right[i * (right_step)];                                    \
+        ((result_type *)output)[i] = (result_type)(expression);              \
+    }
+
+#define RN_BINARY_BLOCK(name, type, result_type, expression)                 \
+    static void name(const rn_block *block)                                  \
+    {                                                                        \
+        size_t steps[] = {block->operands[0].step, block->operands[1].step}; \
+        RN_BINARY_LOOP(type, result_type, expression, steps[0], steps[1])    \
+    }
+
+/* The same with a loop for each way of stepping, which is larger but lets the compiler vectorize.
+ */
+#define RN_FAST_BINARY_BLOCK(name, type, result_type, expression) \
+    static void name(const rn_block *block)                       \
+    {                                                             \
+        if (block->operands[1].step == 0) {                       \
+            RN_BINARY_LOOP(type, result_type, expression, 1, 0)   \
+        } else if (block->operands[0].step == 0) {                \
+            RN_BINARY_LOOP(type, result_type, expression, 0, 1)   \
+        } else {                                                  \
+            RN_BINARY_LOOP(type, result_type, expression, 1, 1)   \
+        }                                                         \
     }
 
 /* Broadcasts the inputs to an output of `dtype`, and works out its formulas where it can. */

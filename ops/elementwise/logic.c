@@ -1,7 +1,12 @@
-/* Operators on truth values and on the bits of integers. Bools are widened to 0 and 1. */
+/* Operators on truth values and on the bits of integers. */
 #include "ops/elementwise/elementwise.h"
 
-RN_UNARY_BLOCK(not_whole, uint64_t, uint64_t, x ^ 1)
+/* A caller's true may be any byte but 0. */
+RN_UNARY_BLOCK(not_truth, uint8_t, uint8_t, x == 0)
+RN_FAST_BINARY_BLOCK(and_truth, uint8_t, uint8_t, (x != 0) & (y != 0))
+RN_FAST_BINARY_BLOCK(or_truth, uint8_t, uint8_t, (x | y) != 0)
+RN_FAST_BINARY_BLOCK(xor_truth, uint8_t, uint8_t, (x != 0) != (y != 0))
+
 RN_UNARY_BLOCK(complement_whole, uint64_t, uint64_t, ~x)
 RN_BINARY_BLOCK(and_whole, uint64_t, uint64_t, (x & y))
 RN_BINARY_BLOCK(or_whole, uint64_t, uint64_t, x | y)
@@ -28,25 +33,25 @@ static bool or_formula(const rn_formula *formula, rn_dim *result)
 const rn_op rn_op_not = {
     .name = "Not",
     RN_ONE_INPUT(RN_SET(RN_BOOL)),
-    RN_ELEMENTWISE(.i64 = not_whole, .formula = not_formula),
+    RN_ELEMENTWISE(.truth = not_truth, .formula = not_formula),
 };
 
 const rn_op rn_op_and = {
     .name = "And",
     RN_TWO_INPUTS(RN_SET(RN_BOOL)),
-    RN_COMMUTATIVE(.i64 = and_whole, .formula = and_formula),
+    RN_COMMUTATIVE(.truth = and_truth, .formula = and_formula),
 };
 
 const rn_op rn_op_or = {
     .name = "Or",
     RN_TWO_INPUTS(RN_SET(RN_BOOL)),
-    RN_COMMUTATIVE(.i64 = or_whole, .formula = or_formula),
+    RN_COMMUTATIVE(.truth = or_truth, .formula = or_formula),
 };
 
 const rn_op rn_op_xor = {
     .name = "Xor",
     RN_TWO_INPUTS(RN_SET(RN_BOOL)),
-    RN_COMMUTATIVE(.i64 = xor_whole),
+    RN_COMMUTATIVE(.truth = xor_truth),
 };
 
 const rn_op rn_op_bitwise_not = {

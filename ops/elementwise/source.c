@@ -103,14 +103,22 @@ static void spread_rows(const rn_block_source *source, const char *data, size_t 
     }
 }
 
-static rn_operand part_of_row(const rn_block_source *source, const char *data, size_t position)
+static size_t row_offset(const rn_walk *rows, size_t index)
 {
-    size_t index = position / source->row_length;
-    size_t along = source->is_row_dense ? position % source->row_length : 0;
+    /* A bias or a column has one axis of rows, and starting a cursor takes as long as a row. */
+    if (rows->rank == 1) {
+        return index * (size_t)rn_walk_row_stride(rows, 0);
+    }
 
     rn_cursor row;
-    rn_cursor_start(&row, source->rows, index, index + 1);
-    size_t offset = (size_t)row.offsets[0] + along;
+    rn_cursor_start(&row, rows, index, index + 1);
+    return (size_t)row.offsets[0];
+}
+
+static rn_operand part_of_row(const rn_block_source *source, const char *data, size_t position)
+{
+    size_t along = source->is_row_dense ? position % source->row_length : 0;
+    size_t offset = row_offset(source->rows, position / source->row_length) + along;
     return (rn_operand){data + offset * source->element_size, source->is_row_dense};
 }
 

@@ -2,7 +2,6 @@
 #include "ops/reduce/axis_split.h"
 #include "ops/reduce/plain.h"
 #include "runtime/tensor/walker.h"
-#include "runtime/tensor/wide.h"
 
 #include <string.h>
 
@@ -187,10 +186,12 @@ static void fold_tile(const reduce_job *job, size_t first, size_t count, size_t 
     }
 }
 
-static void finish(const reduce_job *job, size_t index, double fold)
+static void finish(const reduce_job *job, size_t first, double *folds, size_t count)
 {
-    double result = rn_reduce_finish_real(job->ctx->op->data, fold, job->plan->split.length);
-    rn_wide_set(job->ctx->outputs[0], index, result);
+    const rn_tensor *output = job->ctx->outputs[0];
+    rn_reduce_finish_reals(job->ctx->op->data, folds, count, job->plan->split.length);
+    rn_convert((char *)output->data + first * rn_dtype_size(output->dtype), output->dtype, folds,
+               RN_F64, count);
 }
 
 static void real_range(void *context, size_t begin, size_t end, int thread)
@@ -202,10 +203,8 @@ static void real_range(void *context, size_t begin, size_t end, int thread)
         double folds[RN_FOLD_MAX_COUNT];
         size_t count = rn_split_tile(&job->plan->split, begin, end);
         fold_tile(job, begin, count, 0, folds);
-
-        for (size_t i = 0; i < count; i++) {
-            finish(job, begin++, folds[i]);
-        }
+        finish(job, begin, folds, count);
+        begin += count;
     }
 }
 
@@ -228,15 +227,14 @@ static void reduce_in_segments(reduce_job *job)
     const rn_run *ctx = job->ctx;
     rn_pool_run(ctx->machine->pool, job->plan->segment_count, fold_segment, job);
 
-    const double *folds = (const double *)(ctx->scratch + job->plan->segment_folds);
+    double *folds = (double *)(ctx->scratch + job->plan->segment_folds);
     size_t outputs = rn_tensor_count(ctx->outputs[0]);
     for (size_t i = 0; i < outputs; i++) {
-        double fold = folds[i];
         for (size_t segment = 1; segment < job->plan->segment_count; segment++) {
-            fold = rn_reduce_join(ctx->op->data, fold, folds[segment * outputs + i]);
+            folds[i] = rn_reduce_join(ctx->op->data, folds[i], folds[segment * outputs + i]);
         }
-        finish(job, i, fold);
     }
+    finish(job, 0, folds, outputs);
 }
 
 rn_status rn_reduce_run(const rn_run *ctx)

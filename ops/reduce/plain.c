@@ -58,17 +58,15 @@ double rn_reduce_real(const rn_reduction *reduction, rn_sequence sequence)
     return fold;
 }
 
-double rn_reduce_finish_real(const rn_reduction *reduction, double fold, size_t length)
+void rn_reduce_finish_reals(const rn_reduction *reduction, double *folds, size_t count,
+                            size_t length)
 {
-    switch (reduction->finish) {
-    case RN_FINISH_MEAN:
-        return fold / (double)length;
-    case RN_FINISH_SQRT:
-        return sqrt(fold);
-    case RN_FINISH_LOG:
-        return log(fold);
-    default:
-        return fold;
+    for (size_t i = 0; i < count && reduction->finish != RN_FINISH_NONE; i++) {
+        if (reduction->finish == RN_FINISH_MEAN) {
+            folds[i] /= (double)length;
+        } else {
+            folds[i] = reduction->finish == RN_FINISH_SQRT ? sqrt(folds[i]) : log(folds[i]);
+        }
     }
 }
 

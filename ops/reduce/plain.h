@@ -18,7 +18,9 @@ double rn_reduce_real(const rn_reduction *reduction, rn_sequence sequence);
 /* The fold of two sequences, one after the other, from the folds of each. */
 double rn_reduce_join(const rn_reduction *reduction, double first, double second);
 
-double rn_reduce_finish_real(const rn_reduction *reduction, double fold, size_t length);
+/* Turns the folds of `count` sequences of `length` elements into results, in place. */
+void rn_reduce_finish_reals(const rn_reduction *reduction, double *folds, size_t count,
+                            size_t length);
 
 /* Whether the reduction keeps to integers, so that rn_reduce_whole can do it exactly. */
 bool rn_reduce_is_whole(const rn_reduction *reduction);

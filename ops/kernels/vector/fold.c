@@ -6,6 +6,8 @@
 
 #include "ops/kernels/simd/functions.h"
 
+#include <string.h>
+
 enum {
     STRANDS = 16,
     STRAND_VECTORS = STRANDS / VEC_LANES,
@@ -120,11 +122,25 @@ VEC_INLINE void deal_columns(rn_fold_kind kind, const rn_sequences *chunk, tile 
     }
 }
 
+/* Rows this short would leave most lanes idle, so they are turned into columns, in the strands. */
+static rn_sequences as_columns(const rn_sequences *rows, tile *state)
+{
+    for (size_t j = 0; j < rows->length; j++) {
+        for (size_t i = 0; i < rows->count; i++) {
+            state->strands[j][i] = rows->data[i * rows->spacing + j];
+        }
+    }
+    return (rn_sequences){state->strands[0], rows->count, 1, rows->length, RN_FOLD_MAX_COUNT};
+}
+
 /* Leaves the results in strand 0. */
 VEC_INLINE void fold_chunk(rn_fold_kind kind, const rn_sequences *chunk, tile *state)
 {
     if (chunk->spacing == 1 && (chunk->stride != 1 || chunk->length == 1)) {
         deal_columns(kind, chunk, state);
+    } else if (chunk->length < STRANDS / 2) {
+        rn_sequences columns = as_columns(chunk, state);
+        deal_columns(kind, &columns, state);
     } else {
         deal_rows(kind, chunk, state);
     }
@@ -178,8 +194,9 @@ static void fold_max(const rn_sequences *sequences, tile *state, double *results
 static void fold_log_sum_exp(const rn_sequences *sequences, tile *state, double *results)
 {
     fold_max(sequences, state, results);
-    for (size_t i = 0; i < rn_size_round_up(sequences->count, VEC_LANES); i++) {
-        state->shifts[i] = i < sequences->count ? (float)results[i] : 0.0f;
+    memset(state->shifts, 0, sizeof state->shifts);
+    for (size_t i = 0; i < sequences->count; i++) {
+        state->shifts[i] = (float)results[i];
     }
 
     fold_as(RN_FOLD_LOG_SUM_EXP, sequences, state, results);

@@ -148,3 +148,21 @@ def test_large_integers_are_told_apart(check):
 def test_an_empty_axis_has_no_extreme(check):
     g = Graph()
     check.refuses(g.output(g.ArgMax(g.input(g.random(0, 3)))), "no extreme")
+
+
+@pytest.mark.parametrize("length", [5, 300, 70_000])
+def test_bits_depend_on_neither_threads_nor_neighbours(check, tmp_path, length):
+    g = Graph()
+    x = g.input(g.random(length, 9), name="x")
+    np.save(tmp_path / "x.npy", g.feeds[x])
+    alone = g.Gather(x, [4], axis=1)
+    g.output(g.ReduceSum(x, [0]), g.ReduceSum(g.Transpose(x), [1]), g.ReduceSum(alone, [0]))
+    (tmp_path / "model.onnx").write_bytes(g.model().SerializeToString())
+
+    sums = []
+    for threads in [1, 3]:
+        saved = tmp_path / f"{threads}.npz"
+        flags = ["-i", tmp_path / "x.npy", "-o", saved, "--threads", threads, "--no-optimize"]
+        assert check.command("run", tmp_path / "model.onnx", *flags).returncode == 0
+        sums += [array.ravel()[array.size // 2] for array in np.load(saved).values()]
+    assert sums == [sums[0]] * 6
