@@ -18,6 +18,7 @@
     FAMILY(activation) \
     FAMILY(elementwise) \
     FAMILY(fold) \
+    FAMILY(gates) \
     FAMILY(gemm) \
     FAMILY(norm) \
     FAMILY(pack) \

@@ -1,0 +1,197 @@
+/* Cuts a recurrent layer's weights into matrices, packs them, and multiplies by them. */
+#include "ops/rnn/products.h"
+
+/* ONNX stores each matrix transposed. */
+static rn_matrix as_stored(const rn_weights *weights, const void *data)
+{
+    return (rn_matrix){data, weights->k, weights->n, .row_stride = 1, .column_stride = weights->k};
+}
+
+static size_t packed_size(const rn_kernels *kernels, const rn_weights *weights)
+{
+    rn_matrix matrix = as_stored(weights, NULL);
+    return rn_pack_size(kernels, &matrix);
+}
+
+size_t rn_recurrent_describe(const rn_cell *cell, const rn_recurrent_params *params,
+                             const rn_kernels *kernels, size_t input_size, size_t hidden_size,
+                             rn_recurrent_weights *weights)
+{
+    size_t columns = (size_t)cell->gate_count * hidden_size;
+    size_t late = cell->kind == RN_CELL_GRU && !params->linear_before_reset ? hidden_size : 0;
+    size_t early = columns - late;
+    size_t size = 0;
+    *weights = (rn_recurrent_weights){0};
+
+    for (int direction = 0; direction < rn_direction_count(params); direction++) {
+        rn_recurrent_matrix *matrices = weights->at[direction];
+        size_t bias = (size_t)direction * 2 * columns;
+
+        matrices[RN_FROM_INPUT] =
+            (rn_recurrent_matrix){{.k = input_size, .n = columns}, .bias_offset = bias};
+        matrices[RN_FROM_STATE] =
+            (rn_recurrent_matrix){{.k = hidden_size, .n = early}, .bias_offset = bias + columns};
+        matrices[RN_FROM_RESET_STATE] = (rn_recurrent_matrix){
+            .packed = {.k = hidden_size, .n = late},
+            .first_column = early,
+            .bias_offset = bias + columns + early,
+        };
+
+        for (int i = 0; i < RN_RECURRENT_PRODUCT_COUNT; i++) {
+            size = rn_size_add(size, packed_size(kernels, &matrices[i].packed));
+        }
+    }
+    return size;
+}
+
+void rn_recurrent_bind(rn_recurrent_weights *weights, const rn_machine *machine, rn_dtype dtype,
+                       const void *const sources[2], char *memory)
+{
+    const char *next[] = {sources[0], sources[1]};
+
+    for (size_t direction = 0; direction < RN_COUNT_OF(weights->at); direction++) {
+        for (int i = 0; i < RN_RECURRENT_PRODUCT_COUNT; i++) {
+            rn_recurrent_matrix *matrix = &weights->at[direction][i];
+            const char **source = &next[i == RN_FROM_INPUT ? 0 : 1];
+            rn_matrix stored = as_stored(&matrix->packed, *source);
+            *source += stored.k * stored.n * rn_dtype_size(dtype);
+
+            if (dtype == RN_F64) {
+                matrix->plain = stored.data;
+            } else if (stored.n > 0) {
+                matrix->packed = rn_pack(machine->kernels, machine->pool, &stored, memory);
+                memory += rn_pack_size(machine->kernels, &stored);
+            }
+        }
+    }
+}
+
+/* Packs W and R, which are widened first if they are not float32. */
+static rn_status pack_constants(rn_prepare *ctx, rn_recurrent_weights *weights, char *memory,
+                                rn_arena *work)
+{
+    const void *sources[2];
+    for (int i = 0; i < 2; i++) {
+        const rn_fact *fact = ctx->inputs[RN_RECURRENT_INPUT_WEIGHTS + i];
+        size_t count = (size_t)rn_fact_count(fact);
+        sources[i] = fact->data;
+
+        if (fact->dtype != RN_F32) {
+            float *widened = RN_ARENA_NEW(work, float, count);
+            if (widened == NULL) {
+                return RN_FAIL_MEMORY();
+            }
+            rn_convert(widened, RN_F32, fact->data, fact->dtype, count);
+            sources[i] = widened;
+        }
+    }
+
+    rn_recurrent_bind(weights, ctx->machine, RN_F32, sources, memory);
+    ctx->prepared = weights;
+    ctx->packed_inputs = 1U << RN_RECURRENT_INPUT_WEIGHTS | 1U << RN_RECURRENT_STATE_WEIGHTS;
+    return RN_OK;
+}
+
+rn_status rn_recurrent_prepare(rn_prepare *ctx)
+{
+    const rn_fact *from_input = ctx->inputs[RN_RECURRENT_INPUT_WEIGHTS];
+    const rn_fact *from_state = ctx->inputs[RN_RECURRENT_STATE_WEIGHTS];
+    if (from_input->data == NULL || from_state->data == NULL ||
+        rn_dtype_wide(from_input->dtype) != RN_F32) {
+        return RN_OK;
+    }
+
+    rn_recurrent_weights *weights = RN_ARENA_NEW(ctx->arena, rn_recurrent_weights, 1);
+    if (weights == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    size_t size = rn_recurrent_describe(ctx->op->data, ctx->params, ctx->machine->kernels,
+                                        (size_t)from_input->shape[2].constant,
+                                        (size_t)from_state->shape[2].constant, weights);
+    char *memory = rn_arena_allocate_bulk(ctx->arena, size);
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_arena work = {.allocator = ctx->arena->allocator};
+    rn_status status = pack_constants(ctx, weights, memory, &work);
+    rn_arena_release(&work);
+    return status;
+}
+
+static void multiply_doubles(const rn_recurrent_matrix *matrix, const double *bias,
+                             const rn_recurrent_rows *rows)
+{
+    size_t k = matrix->packed.k;
+
+    for (size_t row = 0; row < rows->steps * rows->sequences; row++) {
+        const double *input =
+            (const double *)(rows->input + row / rows->sequences * rows->step_stride +
+                             row % rows->sequences * rows->sequence_stride);
+        double *output = (double *)(rows->output + row * rows->output_stride);
+
+        for (size_t column = 0; column < matrix->packed.n; column++) {
+            double sum = bias != NULL ? bias[matrix->bias_offset + column] : 0.0;
+            for (size_t i = 0; i < k; i++) {
+                sum += input[i] * matrix->plain[column * k + i];
+            }
+            output[matrix->first_column + column] = sum;
+        }
+    }
+}
+
+typedef struct {
+    const rn_recurrent_matrix *matrix;
+    const rn_recurrent_rows *rows;
+} product;
+
+static void locate(const void *context, size_t first, rn_gemm_rows *block, int thread)
+{
+    (void)thread;
+    const product *job = context;
+    const rn_recurrent_rows *rows = job->rows;
+    size_t step = first / rows->sequences;
+    size_t sequence = first % rows->sequences;
+    block->segment_length = job->matrix->packed.k;
+    block->residuals[0] = NULL;
+
+    for (size_t i = 0; i < block->count; i++) {
+        size_t offset = step * rows->step_stride + sequence * rows->sequence_stride;
+        float *output = (float *)(rows->output + (first + i) * rows->output_stride);
+        block->inputs[i] = (const float *)(rows->input + offset);
+        block->outputs[i] = output + job->matrix->first_column;
+
+        if (++sequence == rows->sequences) {
+            sequence = 0;
+            step++;
+        }
+    }
+}
+
+void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
+                           const rn_recurrent_matrix *matrix, const void *bias,
+                           const rn_recurrent_rows *rows)
+{
+    if (matrix->plain != NULL) {
+        multiply_doubles(matrix, bias, rows);
+        return;
+    }
+
+    const float *own_bias = bias != NULL ? (const float *)bias + matrix->bias_offset : NULL;
+    rn_gemm gemm = {kernels, pool, matrix->packed, {.bias = own_bias}};
+    product job = {matrix, rows};
+    size_t count = rows->steps * rows->sequences;
+    if (pool != NULL) {
+        rn_gemm_run_source(&gemm, &(rn_gemm_source){count, &job, .locate = locate});
+        return;
+    }
+
+    /* The rows make one block, and cutting it up would cost more than a small step does. */
+    const float *inputs[RN_GEMM_BLOCK_ROWS];
+    rn_gemm_rows block;
+    block.count = count;
+    block.inputs = inputs;
+    locate(&job, 0, &block, 0);
+    kernels->gemm->multiply(&gemm, &block, 0, 0, matrix->packed.n);
+}

@@ -1,0 +1,57 @@
+/* The matrix products of a recurrent layer: packed for float32, and plain for float64. */
+#ifndef RN_RNN_PRODUCTS_H
+#define RN_RNN_PRODUCTS_H
+
+#include "ops/kernels/gemm.h"
+#include "ops/rnn/recurrent.h"
+
+typedef enum {
+    RN_FROM_INPUT,
+    RN_FROM_STATE,
+    RN_FROM_RESET_STATE, /* GRU's candidate, when the reset gate comes first; else it is empty */
+    RN_RECURRENT_PRODUCT_COUNT,
+} rn_recurrent_product;
+
+/* Some gates of one direction. Only `packed` or `plain` has data. */
+typedef struct {
+    rn_weights packed;
+    const double *plain; /* [n, k] */
+    size_t first_column; /* among all the gates */
+    size_t bias_offset;  /* in elements, within the operator's bias */
+} rn_recurrent_matrix;
+
+typedef struct {
+    rn_recurrent_matrix at[2][RN_RECURRENT_PRODUCT_COUNT];
+} rn_recurrent_weights;
+
+/* Sets all but the data, and returns the bytes that it takes to pack that. */
+size_t rn_recurrent_describe(const rn_cell *cell, const rn_recurrent_params *params,
+                             const rn_kernels *kernels, size_t input_size, size_t hidden_size,
+                             rn_recurrent_weights *weights);
+
+/* Gives described weights the data of W and R. Only float32 is packed, and needs `memory`. */
+void rn_recurrent_bind(rn_recurrent_weights *weights, const rn_machine *machine, rn_dtype dtype,
+                       const void *const sources[2], char *memory);
+
+/* What it prepares is an rn_recurrent_weights. */
+RN_MUST_CHECK rn_status rn_recurrent_prepare(rn_prepare *ctx);
+
+/* The rows of a product: some steps of some sequences, RN_GEMM_BLOCK_ROWS at most. */
+typedef struct {
+    size_t steps;
+    size_t sequences;
+
+    /* Strides count bytes. The output's rows, each with all the gates, are [step][sequence]. */
+    const char *input;
+    size_t step_stride;
+    size_t sequence_stride;
+    char *output;
+    size_t output_stride;
+} rn_recurrent_rows;
+
+/* `bias` is the operator's, and may be NULL. */
+void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
+                           const rn_recurrent_matrix *matrix, const void *bias,
+                           const rn_recurrent_rows *rows);
+
+#endif

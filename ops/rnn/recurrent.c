@@ -1,0 +1,151 @@
+/* RNN, GRU and LSTM: their attributes and shapes. */
+#include "ops/rnn/recurrent.h"
+
+#include "ops/operators.h"
+#include "ops/rnn/cell.h"
+#include "ops/rnn/products.h"
+#include "ops/rnn/sequence.h"
+
+#include <math.h>
+
+/* Checks an input, if it is given. `meaning` names its axes. */
+static rn_status check_shape(rn_infer *ctx, int index, const rn_dim *shape, int rank,
+                             const char *meaning)
+{
+    const rn_fact *input = index < ctx->input_count ? ctx->inputs[index] : NULL;
+    if (input == NULL) {
+        return RN_OK;
+    }
+
+    bool fits = input->rank == rank;
+    for (int axis = 0; fits && axis < rank; axis++) {
+        fits = rn_infer_may_equal(ctx, input->shape[axis], shape[axis]);
+    }
+    RN_REQUIRE(ctx, fits, "input %d must have the shape %s", index, meaning);
+    return RN_OK;
+}
+
+static rn_status check_weights(rn_infer *ctx, rn_dim directions, rn_dim hidden)
+{
+    const rn_cell *cell = ctx->op->data;
+    rn_dim gates = rn_dim_affine(ctx->dims, hidden, cell->gate_count, 0);
+    rn_dim input_weights[] = {directions, gates, ctx->inputs[RN_RECURRENT_INPUT]->shape[2]};
+    rn_dim state_weights[] = {directions, gates, hidden};
+    rn_dim bias[] = {directions, rn_dim_affine(ctx->dims, gates, 2, 0)};
+    rn_dim peepholes[] = {directions, rn_dim_affine(ctx->dims, hidden, 3, 0)};
+
+    RN_TRY(check_shape(ctx, RN_RECURRENT_INPUT_WEIGHTS, input_weights, 3,
+                       "[directions, gates * hidden_size, input_size]"));
+    RN_TRY(check_shape(ctx, RN_RECURRENT_STATE_WEIGHTS, state_weights, 3,
+                       "[directions, gates * hidden_size, hidden_size]"));
+    RN_TRY(check_shape(ctx, RN_RECURRENT_BIAS, bias, 2, "[directions, 2 * gates * hidden_size]"));
+    return check_shape(ctx, RN_RECURRENT_PEEPHOLES, peepholes, 2, "[directions, 3 * hidden_size]");
+}
+
+static rn_status recurrent_infer(rn_infer *ctx)
+{
+    const rn_recurrent_params *params = ctx->params;
+    const rn_cell *cell = ctx->op->data;
+    const rn_fact *input = ctx->inputs[RN_RECURRENT_INPUT];
+    const rn_fact *state_weights = ctx->inputs[RN_RECURRENT_STATE_WEIGHTS];
+    RN_REQUIRE(ctx, input->rank == 3 && state_weights->rank == 3,
+               "the input and the weights must have rank 3");
+    RN_REQUIRE(ctx, params->clip > 0.0f, "clip is %g, but must be positive", params->clip);
+
+    rn_cell_functions functions[2];
+    RN_TRY(rn_cell_parse_functions(cell, params, functions));
+
+    bool has_size = params->hidden_size != RN_ATTR_ABSENT;
+    rn_dim hidden = has_size ? rn_dim_int(params->hidden_size) : state_weights->shape[2];
+    rn_dim directions = rn_dim_int(rn_direction_count(params));
+    rn_dim steps = input->shape[params->layout ? 1 : 0];
+    rn_dim batch = input->shape[params->layout ? 0 : 1];
+    RN_TRY(check_weights(ctx, directions, hidden));
+    RN_TRY(check_shape(ctx, RN_RECURRENT_LENGTHS, &batch, 1, "[batch]"));
+
+    rn_dim time_first[] = {steps, directions, batch, hidden};
+    rn_dim batch_first[] = {batch, steps, directions, hidden};
+    RN_TRY(rn_infer_output(ctx, RN_RECURRENT_OUTPUT, input->dtype,
+                           params->layout ? batch_first : time_first, 4));
+
+    rn_dim state[] = {params->layout ? batch : directions, params->layout ? directions : batch,
+                      hidden};
+    for (int i = 0; i < cell->state_count; i++) {
+        RN_TRY(check_shape(ctx, RN_RECURRENT_INITIAL_HIDDEN + i, state, 3,
+                           params->layout ? "[batch, directions, hidden_size]"
+                                          : "[directions, batch, hidden_size]"));
+        RN_TRY(rn_infer_output(ctx, RN_RECURRENT_FINAL_HIDDEN + i, input->dtype, state, 3));
+    }
+    return RN_OK;
+}
+
+static const char *const directions[] = {"forward", "reverse", "bidirectional", NULL};
+
+/* clang-format off */
+#define SHARED_ATTRS                                                          \
+    RN_ATTR_CHOICE(rn_recurrent_params, direction, directions),               \
+    RN_ATTR_BOOL(rn_recurrent_params, layout, false),                         \
+    RN_ATTR_INT(rn_recurrent_params, hidden_size, RN_ATTR_ABSENT),            \
+    RN_ATTR_FLOAT(rn_recurrent_params, clip, INFINITY),                       \
+    RN_ATTR_RAW(rn_recurrent_params, activations, RN_ATTR_KIND_STRINGS),      \
+    RN_ATTR_RAW(rn_recurrent_params, activation_alpha, RN_ATTR_KIND_FLOATS),  \
+    RN_ATTR_RAW(rn_recurrent_params, activation_beta, RN_ATTR_KIND_FLOATS)
+
+#define OPERAND {RN_FLOATS, RN_SAME_DTYPE}
+#define OPTIONAL_OPERAND {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}
+#define SHARED_INPUTS \
+    OPERAND, OPERAND, OPERAND, OPTIONAL_OPERAND, {RN_SET(RN_I32), RN_OPTIONAL}, OPTIONAL_OPERAND
+
+#define SHARED_FIELDS                \
+    .flags = RN_OP_PURE,             \
+    .compute = RN_COMPUTE_WIDE,      \
+    .infer = recurrent_infer,        \
+    .prepare = rn_recurrent_prepare, \
+    .plan = rn_recurrent_plan,       \
+    .run = rn_recurrent_run
+/* clang-format on */
+
+static const rn_attr_spec rnn_attrs[] = {
+    SHARED_ATTRS,
+    {0},
+};
+
+const rn_op rn_op_rnn = {
+    .name = "RNN",
+    RN_OP_INPUTS(SHARED_INPUTS),
+    .max_outputs = 2,
+    RN_OP_PARAMS(rn_recurrent_params, rnn_attrs),
+    .data = &(const rn_cell){RN_CELL_RNN, .gate_count = 1, .state_count = 1, .activation_count = 1},
+    SHARED_FIELDS,
+};
+
+static const rn_attr_spec gru_attrs[] = {
+    SHARED_ATTRS,
+    RN_ATTR_BOOL(rn_recurrent_params, linear_before_reset, false),
+    {0},
+};
+
+const rn_op rn_op_gru = {
+    .name = "GRU",
+    RN_OP_INPUTS(SHARED_INPUTS),
+    .max_outputs = 2,
+    RN_OP_PARAMS(rn_recurrent_params, gru_attrs),
+    .data = &(const rn_cell){RN_CELL_GRU, .gate_count = 3, .state_count = 1, .activation_count = 2},
+    SHARED_FIELDS,
+};
+
+static const rn_attr_spec lstm_attrs[] = {
+    SHARED_ATTRS,
+    RN_ATTR_BOOL(rn_recurrent_params, input_forget, false),
+    {0},
+};
+
+const rn_op rn_op_lstm = {
+    .name = "LSTM",
+    RN_OP_INPUTS(SHARED_INPUTS, OPTIONAL_OPERAND, OPTIONAL_OPERAND),
+    .max_outputs = 3,
+    RN_OP_PARAMS(rn_recurrent_params, lstm_attrs),
+    .data =
+        &(const rn_cell){RN_CELL_LSTM, .gate_count = 4, .state_count = 2, .activation_count = 3},
+    SHARED_FIELDS,
+};
