@@ -17,7 +17,6 @@ enum {
 typedef struct {
     const rn_source *source;
     const rn_options *options;
-    rn_variant variant;
     rn_program *program;
     size_t node_count;
 } builder;
@@ -290,8 +289,7 @@ static rn_status define_inputs(builder *build, rn_scope *scope, const rn_source_
 
         bool is_pinned = rn_pin_find(build->options->input_pins, port->name) != NULL;
         if (!graph->is_body && (!is_weight || is_pinned)) {
-            RN_TRY(
-                rn_input_fact(port, build->options, build->variant, build->program, &value->fact));
+            RN_TRY(rn_input_fact(port, build->options, graph->dims, &value->fact));
         }
         if (value->fact.data == NULL) {
             inputs[graph->input_count++] = value;
@@ -354,9 +352,9 @@ static rn_status build_graph(builder *build, rn_scope *scope, const rn_source_gr
 }
 
 rn_status rn_build_graph(rn_program *program, const rn_source *source, const rn_options *options,
-                         rn_variant variant, rn_arena *work)
+                         rn_arena *work)
 {
-    builder build = {source, options, variant, program, 0};
+    builder build = {source, options, program, 0};
     rn_scope scope = {.work = work};
 
     RN_TRY(build_graph(&build, &scope, &source->graph));

@@ -3,6 +3,7 @@
 #include "ops/model/build.h"
 #include "ops/model/prepare.h"
 #include "ops/model/resolve.h"
+#include "ops/model/variant.h"
 #include "ops/rewrites/rules.h"
 #include "runtime/graph/inference.h"
 
@@ -43,17 +44,21 @@ static void count_rule(void *user, const char *name, size_t firings)
         !add_to_tally(&counter->firings, name, (int64_t)firings, counter->arena);
 }
 
-static rn_status fill_program(compiled_model *compiled, rn_variant variant, rn_program *program,
-                              const rn_machine *machine, rn_arena *work)
+/* `variant` is NULL for the main program. */
+static rn_status fill_program(compiled_model *compiled, const rn_variant *variant,
+                              rn_program *program, const rn_machine *machine, rn_arena *work)
 {
-    RN_TRY(rn_build_graph(program, compiled->source, &compiled->options, variant, work));
+    RN_TRY(rn_build_graph(program, compiled->source, &compiled->options, work));
+    if (variant != NULL) {
+        RN_TRY(rn_variant_apply(variant, program, machine));
+    }
     RN_TRY(rn_graph_infer(program->graph, machine));
 
     rule_counter counter = {.arena = &program->arena};
     rn_optimizer optimizer = {
         .passes = rn_passes,
         .machine = machine,
-        .only_lowers = compiled->options.only_lowers,
+        .only_lowers = compiled->options.only_lowers && (variant == NULL || !variant->is_optimized),
         .count_rule = count_rule,
         .user = &counter,
     };
@@ -61,12 +66,18 @@ static rn_status fill_program(compiled_model *compiled, rn_variant variant, rn_p
     if (counter.ran_out_of_memory) {
         return RN_FAIL_MEMORY();
     }
-    if (variant == RN_VARIANT_MAIN) {
+    if (variant == NULL) {
         compiled->model.rule_firings = counter.firings;
     }
 
-    RN_TRY(rn_graph_prepare(program->graph, compiled->source, machine, work));
-    return rn_graph_number(program->graph);
+    rn_packing packing = {.source = compiled->source, .machine = machine, .work = work};
+    if (variant != NULL) {
+        RN_TRY(rn_packing_offer(&packing, compiled->model.main->graph));
+    }
+    RN_TRY(rn_graph_prepare(program->graph, &packing));
+    RN_TRY(rn_graph_number(program->graph));
+    return variant != NULL && variant->extend != NULL ? variant->extend(variant->user, program)
+                                                      : RN_OK;
 }
 
 static void free_program(rn_program *program, const rn_allocator *allocator)
@@ -78,7 +89,7 @@ static void free_program(rn_program *program, const rn_allocator *allocator)
     }
 }
 
-static rn_status build_variant(rn_model *model, rn_variant variant, rn_program **result)
+static rn_status build_program(rn_model *model, const rn_variant *variant, rn_program **result)
 {
     compiled_model *compiled = (compiled_model *)model;
 
@@ -132,7 +143,7 @@ static rn_status describe_port(rn_port *port, const char *name, const rn_fact *f
 
 static rn_status describe_ports(rn_model *model, rn_source *source)
 {
-    const rn_graph *graph = model->variants[RN_VARIANT_MAIN]->graph;
+    const rn_graph *graph = model->main->graph;
 
     model->input_count = (size_t)graph->input_count;
     model->output_count = source->graph.output_count;
@@ -192,7 +203,7 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
 
     RN_TRY(describe_source(model, source));
     RN_TRY(rn_check_pins(&source->graph, &compiled->options));
-    RN_TRY(build_variant(model, RN_VARIANT_MAIN, &model->variants[RN_VARIANT_MAIN]));
+    RN_TRY(build_program(model, NULL, &model->main));
     return describe_ports(model, source);
 }
 
@@ -208,7 +219,7 @@ rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_mode
 
     compiled->source = source;
     compiled->model.allocator = source->arena.allocator;
-    compiled->model.build_variant = build_variant;
+    compiled->model.build_variant = build_program;
     pthread_mutex_init(&compiled->model.variants_lock, NULL);
 
     rn_status status = fill_model(compiled, options);
@@ -227,9 +238,13 @@ void rn_model_free(rn_model *model)
         return;
     }
 
-    for (int i = 0; i < RN_VARIANT_COUNT; i++) {
-        free_program(model->variants[i], &model->allocator);
+    while (model->variants != NULL) {
+        rn_program *variant = model->variants;
+        model->variants = variant->next;
+        free_program(variant, &model->allocator);
     }
+    free_program(model->main, &model->allocator);
+
     pthread_mutex_destroy(&model->variants_lock);
     rn_source_free(((compiled_model *)model)->source);
 }

@@ -46,7 +46,7 @@ static const char *axis_name(const rn_source_port *port, int axis, char name[NAM
 }
 
 static rn_dim axis_dim(const rn_source_port *port, int axis, const rn_options *options,
-                       rn_variant variant, rn_dims *dims)
+                       rn_dims *dims)
 {
     if (port->axes[axis].size >= 0) {
         return rn_dim_int(port->axes[axis].size);
@@ -59,9 +59,7 @@ static rn_dim axis_dim(const rn_source_port *port, int axis, const rn_options *o
         return rn_dim_int(pin->size);
     }
 
-    bool is_unrelated = variant == RN_VARIANT_UNRELATED_AXES;
-    return rn_dim_symbol(dims, is_unrelated ? positional_name(port, axis, buffer)
-                                            : axis_name(port, axis, buffer));
+    return rn_dim_symbol(dims, axis_name(port, axis, buffer));
 }
 
 static rn_status pin_contents(const rn_source_port *port, const rn_pin *pin, rn_fact *fact)
@@ -75,8 +73,8 @@ static rn_status pin_contents(const rn_source_port *port, const rn_pin *pin, rn_
     return RN_OK;
 }
 
-rn_status rn_input_fact(const rn_source_port *port, const rn_options *options, rn_variant variant,
-                        rn_program *program, rn_fact *fact)
+rn_status rn_input_fact(const rn_source_port *port, const rn_options *options, rn_dims *dims,
+                        rn_fact *fact)
 {
     if (port->rank > RN_MAX_RANK) {
         return RN_FAIL(RN_LIMIT, "input \"%s\" has rank %d, but the limit is %d", port->name,
@@ -85,9 +83,9 @@ rn_status rn_input_fact(const rn_source_port *port, const rn_options *options, r
 
     *fact = (rn_fact){.dtype = port->dtype, .rank = port->rank};
     for (int axis = 0; axis < port->rank; axis++) {
-        fact->shape[axis] = axis_dim(port, axis, options, variant, &program->dims);
+        fact->shape[axis] = axis_dim(port, axis, options, dims);
     }
-    RN_TRY(rn_dims_status(&program->dims));
+    RN_TRY(rn_dims_status(dims));
 
     const rn_pin *pin = rn_pin_find(options->input_pins, port->name);
     return pin != NULL ? pin_contents(port, pin, fact) : RN_OK;

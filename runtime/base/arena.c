@@ -104,6 +104,28 @@ void rn_arena_reset(rn_arena *arena)
     arena->used = 0;
 }
 
+bool rn_arena_is_scattered(const rn_arena *arena)
+{
+    return arena->current != NULL && arena->current != arena->first;
+}
+
+rn_status rn_arena_consolidate(rn_arena *arena)
+{
+    size_t total = 0;
+    for (const rn_arena_block *block = arena->first; block != NULL; block = block->next) {
+        total = rn_size_add(total, block->capacity);
+    }
+
+    bool has_room = true;
+    if (arena->first != NULL && arena->first->next != NULL) {
+        rn_arena_release(arena);
+        has_room = advance(arena, rn_size_mul(total, 2));
+    }
+
+    rn_arena_reset(arena);
+    return has_room ? RN_OK : RN_FAIL_MEMORY();
+}
+
 void rn_arena_release(rn_arena *arena)
 {
     while (arena->first != NULL) {

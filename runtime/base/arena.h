@@ -4,6 +4,8 @@
 
 #include "runtime/base/allocator.h"
 
+#include <stdbool.h>
+
 typedef struct rn_arena_block rn_arena_block;
 
 /* Set `allocator` and zero the rest to make an empty one. */
@@ -28,6 +30,15 @@ char *rn_arena_copy_string(rn_arena *arena, const char *string);
 
 /* Forgets all allocations but keeps the memory, so that making the same ones allocates nothing. */
 void rn_arena_reset(rn_arena *arena);
+
+/*
+ * Resets the arena and makes its memory one block with room to spare, so that other allocations of
+ * about the same total also fit. One block is kept as it is.
+ */
+RN_MUST_CHECK rn_status rn_arena_consolidate(rn_arena *arena);
+
+/* Whether what was allocated since the last reset lies in more than one block. */
+bool rn_arena_is_scattered(const rn_arena *arena);
 
 /* Frees everything. The arena is then empty and can be used again. */
 void rn_arena_release(rn_arena *arena);

@@ -57,6 +57,9 @@ bool rn_dim_mentions(rn_dim dim, const char *name);
 /* The name when `dim` is just a symbol, else NULL. */
 const char *rn_dim_symbol_name(rn_dim dim);
 
+/* Whether `dim` is just two sizes broadcast together. */
+bool rn_dim_is_broadcast(rn_dim dim);
+
 /* dim * scale + offset. */
 rn_dim rn_dim_affine(rn_dims *dims, rn_dim dim, int64_t scale, int64_t offset);
 

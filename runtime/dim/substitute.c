@@ -123,6 +123,12 @@ const char *rn_dim_symbol_name(rn_dim dim)
     return atom != NULL ? atom->name : NULL;
 }
 
+bool rn_dim_is_broadcast(rn_dim dim)
+{
+    const rn_atom *atom = rn_dim_atom(dim);
+    return atom != NULL && atom->kind == RN_ATOM_BROADCAST;
+}
+
 bool rn_dim_mentions(rn_dim dim, const char *name)
 {
     for (int i = 0; dim.sum != NULL && i < dim.sum->count; i++) {

@@ -3,26 +3,37 @@
 
 #include "runtime/base/cpu.h"
 
+rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
+                               const rn_run *ctx, int index, const rn_tensor *const *inputs,
+                               const rn_tensor *const **outputs)
+{
+    const rn_graph *graph = ctx->node->bodies[index];
+    if (*body == NULL) {
+        RN_TRY(rn_executor_create(graph, environment, body));
+    }
+
+    int own_count = graph->input_count - graph->capture_count;
+    const rn_tensor *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
+    for (int i = 0; i < graph->input_count; i++) {
+        rn_executor_bind(*body, i, i < own_count ? inputs[i] : captures[i - own_count]);
+    }
+
+    *outputs = (*body)->outputs;
+    return rn_executor_run(*body);
+}
+
 static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *inputs,
                           const rn_tensor *const **outputs)
 {
     rn_executor *parent = (rn_executor *)ctx->host;
-    const rn_task *task = &parent->tasks[ctx->node->id];
-    const rn_graph *graph = ctx->node->bodies[index];
+    rn_executor **body = &parent->tasks[ctx->node->id].bodies[index];
+    return rn_executor_run_body(body, parent->environment, ctx, index, inputs, outputs);
+}
 
-    if (task->bodies[index] == NULL) {
-        RN_TRY(rn_executor_create(graph, parent->environment, &task->bodies[index]));
-    }
-
-    rn_executor *body = task->bodies[index];
-    int own_count = graph->input_count - graph->capture_count;
-    const rn_tensor *const *captures = task->inputs + ctx->input_count + graph->first_capture;
-    for (int i = 0; i < graph->input_count; i++) {
-        rn_executor_bind(body, i, i < own_count ? inputs[i] : captures[i - own_count]);
-    }
-
-    *outputs = body->outputs;
-    return rn_executor_run(body);
+bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index)
+{
+    const rn_value *value = executor->graph->sink->inputs[index];
+    return rn_executor_slot(executor, value)->kind == RN_SLOT_BORROWED;
 }
 
 /* Points at the tensors of `values`, and notes that they are needed until `time`. */

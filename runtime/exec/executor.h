@@ -43,10 +43,14 @@ typedef struct rn_slot {
     rn_slot_kind kind;
     int last_use;
 
+    /* An input's, if the caller sets it: a join may extend it where it lies, to this many bytes. */
+    size_t room_to_append;
+    bool is_appended_to;
+
     /* A borrowed or planned value lies `offset` bytes into `host`, or has no host and is a root. */
     struct rn_slot *host;
     size_t offset;
-    rn_allotment region;     /* a planned root's */
+    rn_allotment region;  /* a planned root's */
     rn_late_block *block; /* a late value's, if it lies in one */
 } rn_slot;
 
@@ -93,7 +97,8 @@ struct rn_executor {
     rn_late_block *late_blocks;
 };
 
-/* `environment` must outlive the executor. Clear its symbols after changing anything else in it. */
+/* `environment` must outlive the executor. Read its symbols again after changing anything else in
+ * it. */
 RN_MUST_CHECK rn_status rn_executor_create(const rn_graph *graph, const rn_environment *environment,
                                            rn_executor **executor);
 
@@ -108,6 +113,15 @@ RN_MUST_CHECK rn_status rn_executor_plan(rn_executor *executor);
 
 /* Plans if need be, and runs. `outputs` then hold until the next plan or run, or lie in inputs. */
 RN_MUST_CHECK rn_status rn_executor_run(rn_executor *executor);
+
+/* Whether an output of the current plan lies in one of the inputs. */
+bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index);
+
+/* rn_host's `run_body`, on `*body`, which the first call makes. */
+RN_MUST_CHECK rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
+                                             const rn_run *ctx, int index,
+                                             const rn_tensor *const *inputs,
+                                             const rn_tensor *const **outputs);
 
 /* The executor's own parts: planning and running a late node, and rn_host's `allocate`. */
 RN_MUST_CHECK rn_status rn_executor_run_late(rn_executor *executor, rn_task *task);

@@ -3,22 +3,26 @@
 
 #include <string.h>
 
-rn_status rn_model_variant(const rn_model *model, rn_variant variant, const rn_program **program)
+static bool has_key(const rn_program *program, const rn_variant *variant)
 {
-    if (variant == RN_VARIANT_MAIN) {
-        *program = model->variants[variant];
-        return RN_OK;
-    }
+    return program->key_size == variant->key_size &&
+           memcmp(program->key, variant->key, variant->key_size) == 0;
+}
 
+rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
+                           const rn_program **program)
+{
     /* Variants are a cache, which no caller can see change. */
     rn_model *shared = (rn_model *)model;
-    rn_status status = RN_OK;
-
     pthread_mutex_lock(&shared->variants_lock);
-    if (shared->variants[variant] == NULL) {
-        status = shared->build_variant(shared, variant, &shared->variants[variant]);
+
+    rn_program **link = &shared->variants;
+    while (*link != NULL && !has_key(*link, variant)) {
+        link = &(*link)->next;
     }
-    *program = shared->variants[variant];
+    rn_status status = *link != NULL ? RN_OK : shared->build_variant(shared, variant, link);
+    *program = *link;
+
     pthread_mutex_unlock(&shared->variants_lock);
     return status;
 }

@@ -14,20 +14,39 @@ struct rn_port {
 };
 
 /* A graph that is inferred, optimized, packed and numbered. */
-typedef struct {
+typedef struct rn_program {
     rn_arena arena;
     rn_dims dims;
     rn_graph *graph;
+
+    /* A variant's. */
+    const void *key;
+    size_t key_size;
+    void *extension;
+    struct rn_program *next;
 } rn_program;
 
-typedef enum {
-    /* Built at load. It takes input axes with the same name to have the same size. */
-    RN_VARIANT_MAIN,
+/*
+ * Another graph for a model, built from its description under other beliefs about its inputs. It
+ * has the same inputs and outputs, and shares packed weights with the main one. The callbacks are
+ * optional.
+ */
+typedef struct {
+    const void *key; /* variants with the same bytes here are the same */
+    size_t key_size;
+    bool is_optimized; /* even if the model is not */
+    void *user;
 
-    /* Built when a run shows that they do not: every input axis has a symbol of its own. */
-    RN_VARIANT_UNRELATED_AXES,
+    /* Changes an input's fact. Giving it data, such as a part of program->key, makes it a constant.
+     */
+    void (*describe_input)(void *user, size_t index, rn_program *program, rn_fact *fact);
 
-    RN_VARIANT_COUNT,
+    /* An axis that the input or output is to have ahead of all others but those of size 1, or -1.
+     */
+    int (*outermost_axis)(void *user, bool is_output, size_t index);
+
+    /* Adds to the finished program, in its arena. */
+    rn_status (*extend)(void *user, rn_program *program);
 } rn_variant;
 
 /* A list of named numbers: opsets, or how often rules fired. */
@@ -59,13 +78,16 @@ struct rn_model {
     rn_tally *opsets;
     rn_tally *rule_firings;
 
+    /* It takes input axes with the same name to have the same size. */
+    rn_program *main;
+
     pthread_mutex_t variants_lock;
-    rn_program *variants[RN_VARIANT_COUNT];
-    rn_status (*build_variant)(rn_model *model, rn_variant variant, rn_program **program);
+    rn_program *variants;
+    rn_status (*build_variant)(rn_model *model, const rn_variant *variant, rn_program **program);
 };
 
 /* Gets a variant, building it if this is its first use. Any thread may call it. */
-RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, rn_variant variant,
+RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
                                          const rn_program **program);
 
 /* Checks a caller's tensor against what an input takes, with a message that shows that. */

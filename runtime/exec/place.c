@@ -134,6 +134,23 @@ static bool gather_inputs(const rn_executor *executor, const rn_task *task, rn_s
     return gathered_all;
 }
 
+/* Lets a join write only its new pieces, after a first one that stays where the caller has it. */
+static bool append_in_place(rn_executor *executor, const rn_task *task)
+{
+    rn_slot *output = rn_executor_slot(executor, task->node->outputs[0]);
+    size_t offset = 0;
+    rn_slot *root = rn_slot_root(input_slot(executor, task, 0), &offset);
+
+    if (root->is_appended_to || rn_tensor_bytes(&output->tensor) > root->room_to_append ||
+        rn_tensor_bytes(task->inputs[0]) != rn_tensor_bytes(&root->tensor)) {
+        return false;
+    }
+
+    root->is_appended_to = true;
+    place_inside(executor, output, root, 0);
+    return true;
+}
+
 bool rn_executor_place(rn_executor *executor, const rn_task *task)
 {
     const rn_node *node = task->node;
@@ -142,6 +159,10 @@ bool rn_executor_place(rn_executor *executor, const rn_task *task)
     if (kind == RN_STEP_VIEW && can_be_viewed(input_slot(executor, task, 0))) {
         place_views(executor, task);
         return false;
+    }
+
+    if (kind == RN_STEP_JOIN && append_in_place(executor, task)) {
+        return true;
     }
 
     bool computes = kind == RN_STEP_COMPUTE || kind == RN_STEP_WIDEN;

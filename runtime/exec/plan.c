@@ -7,6 +7,7 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
 {
     rn_slot *slot = rn_executor_slot(executor, value);
     slot->host = NULL;
+    slot->is_appended_to = false;
     slot->kind = RN_SLOT_KNOWN;
 
     if (value->fact.data != NULL) {
@@ -152,23 +153,33 @@ static rn_status lay_out_memory(rn_executor *executor)
     return rn_buffer_reserve(&executor->scratch, allocator, scratch_size);
 }
 
+static rn_status make_schedule(rn_executor *executor)
+{
+    executor->schedule_length = 0;
+    executor->borrower_count = 0;
+    rn_arena_reset(&executor->plan_arena);
+
+    for (int i = 0; i < executor->graph->value_count; i++) {
+        RN_TRY(reset_slot(executor, executor->graph->values[i]));
+    }
+    return plan_tasks(executor);
+}
+
 rn_status rn_executor_plan(rn_executor *executor)
 {
-    const rn_graph *graph = executor->graph;
     uint64_t generation = executor->environment->symbols.generation;
     if (executor->is_planned && executor->generation == generation) {
         return RN_OK;
     }
 
     executor->is_planned = false;
-    executor->schedule_length = 0;
-    executor->borrower_count = 0;
-    rn_arena_reset(&executor->plan_arena);
+    RN_TRY(make_schedule(executor));
 
-    for (int i = 0; i < graph->value_count; i++) {
-        RN_TRY(reset_slot(executor, graph->values[i]));
+    /* Plans for other shapes would cut several blocks up differently, and might not fit them. */
+    if (rn_arena_is_scattered(&executor->plan_arena)) {
+        RN_TRY(rn_arena_consolidate(&executor->plan_arena));
+        RN_TRY(make_schedule(executor));
     }
-    RN_TRY(plan_tasks(executor));
     RN_TRY(lay_out_memory(executor));
 
     executor->is_planned = true;

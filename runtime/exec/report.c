@@ -121,7 +121,7 @@ size_t rn_model_report(const rn_model *model, char *buffer, size_t capacity)
     append_tallies(&text, "rules", model->rule_firings);
 
     rn_text_append(&text, "\"graph\":");
-    append_graph(&text, model->variants[RN_VARIANT_MAIN]->graph, model->outputs);
+    append_graph(&text, model->main->graph, model->outputs);
     rn_text_append(&text, "}");
     return text.length;
 }

@@ -5,11 +5,11 @@
 #include "runtime/exec/model.h"
 #include "runtime/exec/report.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
     bool is_bound;
-    rn_tensor tensor;
     rn_buffer copy; /* for data that the next run could overwrite */
 } session_input;
 
@@ -24,11 +24,13 @@ struct rn_session {
     rn_arena arena;
     rn_environment environment;
     session_input *inputs;
+    rn_tensor *bound; /* for each input */
     session_output *outputs;
 
-    rn_executor *executors[RN_VARIANT_COUNT];
-    rn_executor *executor; /* the one for the bound shapes; NULL once they change */
-    rn_executor *finished; /* the one whose run gave `outputs`; NULL when there are none */
+    rn_executor *main;
+    rn_executor *unrelated; /* for when axes with one name differ in size */
+    rn_executor *executor;  /* the one for the bound shapes; NULL once they change */
+    rn_executor *finished;  /* the one whose run gave `outputs`; NULL when there are none */
     bool was_profiled;
 };
 
@@ -38,7 +40,8 @@ static rn_status set_up(rn_session *session)
 
     session->inputs = RN_ARENA_NEW(&session->arena, session_input, model->input_count);
     session->outputs = RN_ARENA_NEW(&session->arena, session_output, model->output_count);
-    if (session->inputs == NULL || session->outputs == NULL) {
+    session->bound = RN_ARENA_NEW(&session->arena, rn_tensor, model->input_count);
+    if (session->inputs == NULL || session->bound == NULL || session->outputs == NULL) {
         return RN_FAIL_MEMORY();
     }
 
@@ -80,9 +83,8 @@ void rn_session_free(rn_session *session)
     for (size_t i = 0; session->outputs != NULL && i < model->output_count; i++) {
         rn_buffer_release(&session->outputs[i].copy, &model->allocator);
     }
-    for (int i = 0; i < RN_VARIANT_COUNT; i++) {
-        rn_executor_free(session->executors[i]);
-    }
+    rn_executor_free(session->main);
+    rn_executor_free(session->unrelated);
 
     rn_pool_free(session->environment.machine.pool);
     rn_arena_release(&session->arena);
@@ -151,11 +153,11 @@ rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
         RN_TRY(move_to_buffer(&tensor, &input->copy, &model->allocator));
     }
 
-    if (was_bound && input->tensor.dtype == dtype &&
-        rn_tensor_same_shape(&input->tensor, &tensor)) {
+    if (was_bound && session->bound[index].dtype == dtype &&
+        rn_tensor_same_shape(&session->bound[index], &tensor)) {
         session->executor = executor;
     }
-    input->tensor = tensor;
+    session->bound[index] = tensor;
     input->is_bound = true;
     return RN_OK;
 }
@@ -183,25 +185,26 @@ rn_status rn_session_bind_output(rn_session *session, size_t index, void *buffer
     return RN_OK;
 }
 
-/* False when two axes with one name differ in size. */
-static bool read_symbols(rn_session *session, const rn_graph *graph)
+/* Files put one name on axes of different sizes. This gives each axis a symbol of its own. */
+static void unrelate_axes(void *user, size_t index, rn_program *program, rn_fact *fact)
 {
-    rn_symbols *symbols = &session->environment.symbols;
-    rn_symbols_clear(symbols);
-
-    for (int i = 0; i < graph->input_count; i++) {
-        const rn_fact *fact = &graph->inputs[i]->fact;
-
-        for (int axis = 0; axis < fact->rank; axis++) {
-            const char *name = rn_dim_symbol_name(fact->shape[axis]);
-            int64_t size = session->inputs[i].tensor.shape[axis];
-            if (name != NULL && !rn_symbols_set(symbols, name, size)) {
-                return false;
-            }
+    (void)user;
+    for (int axis = 0; axis < fact->rank; axis++) {
+        if (!rn_dim_is_int(fact->shape[axis])) {
+            char name[64];
+            snprintf(name, sizeof name, "%zu:%d", index, axis);
+            fact->shape[axis] = rn_dim_symbol(&program->dims, name);
         }
     }
-    return true;
 }
+
+static const char unrelated_key[] = "unrelated axes";
+
+static const rn_variant unrelated_axes = {
+    .key = unrelated_key,
+    .key_size = sizeof unrelated_key,
+    .describe_input = unrelate_axes,
+};
 
 static rn_status choose_executor(rn_session *session)
 {
@@ -214,19 +217,23 @@ static rn_status choose_executor(rn_session *session)
         }
     }
 
-    rn_variant variant = RN_VARIANT_MAIN;
-    const rn_program *program = model->variants[variant];
-    if (!read_symbols(session, program->graph)) {
-        variant = RN_VARIANT_UNRELATED_AXES;
-        RN_TRY(rn_model_variant(model, variant, &program));
-        read_symbols(session, program->graph);
+    rn_symbols *symbols = &session->environment.symbols;
+    const rn_program *program = model->main;
+    rn_executor **executor = &session->main;
+
+    if (!rn_symbols_read(symbols, program->graph, session->bound)) {
+        executor = &session->unrelated;
+        if (*executor == NULL) {
+            RN_TRY(rn_model_variant(model, &unrelated_axes, &program));
+        }
+        rn_symbols_read(symbols, *executor != NULL ? (*executor)->graph : program->graph,
+                        session->bound);
     }
 
-    if (session->executors[variant] == NULL) {
-        RN_TRY(rn_executor_create(program->graph, &session->environment,
-                                  &session->executors[variant]));
+    if (*executor == NULL) {
+        RN_TRY(rn_executor_create(program->graph, &session->environment, executor));
     }
-    session->executor = session->executors[variant];
+    session->executor = *executor;
     return RN_OK;
 }
 
@@ -238,17 +245,9 @@ static rn_status plan(rn_session *session)
     }
 
     for (size_t i = 0; i < session->model->input_count; i++) {
-        rn_executor_bind(session->executor, (int)i, &session->inputs[i].tensor);
+        rn_executor_bind(session->executor, (int)i, &session->bound[i]);
     }
     return rn_executor_plan(session->executor);
-}
-
-/* The caller may free its inputs after a run, so a result that lies in one has to be copied. */
-static bool output_is_borrowed(const rn_session *session, size_t index)
-{
-    const rn_executor *executor = session->executor;
-    const rn_value *value = executor->graph->sink->inputs[index];
-    return rn_executor_slot(executor, value)->kind == RN_SLOT_BORROWED;
 }
 
 rn_status rn_session_reserve(rn_session *session)
@@ -256,7 +255,7 @@ rn_status rn_session_reserve(rn_session *session)
     RN_TRY(plan(session));
 
     for (size_t i = 0; i < session->model->output_count; i++) {
-        if (output_is_borrowed(session, i)) {
+        if (rn_executor_output_is_borrowed(session->executor, i)) {
             size_t size = rn_tensor_bytes(session->executor->outputs[i]);
             RN_TRY(rn_buffer_reserve(&session->outputs[i].copy, &session->model->allocator, size));
         }
@@ -279,7 +278,9 @@ static rn_status deliver_outputs(rn_session *session)
                            model->outputs[i].name, rn_tensor_bytes(&output->tensor),
                            output->callers.capacity);
         }
-        if (output_is_borrowed(session, i)) {
+
+        /* The caller may free its inputs after the run. */
+        if (rn_executor_output_is_borrowed(session->executor, i)) {
             RN_TRY(move_to_buffer(&output->tensor, &output->copy, &model->allocator));
         }
     }
@@ -298,7 +299,7 @@ rn_status rn_session_run(rn_session *session)
 {
     RN_TRY(plan(session));
     for (size_t i = 0; i < session->model->input_count; i++) {
-        if (session->inputs[i].tensor.data == NULL) {
+        if (session->bound[i].data == NULL) {
             return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is bound to NULL data",
                            session->model->inputs[i].name);
         }

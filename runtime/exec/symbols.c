@@ -12,13 +12,8 @@ rn_status rn_symbols_init(rn_symbols *symbols, size_t input_count, rn_arena *are
     return symbols->names != NULL && symbols->values != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
 
-void rn_symbols_clear(rn_symbols *symbols)
-{
-    symbols->count = 0;
-    symbols->generation++;
-}
-
-bool rn_symbols_set(rn_symbols *symbols, const char *name, int64_t size)
+/* False when the symbol already has another size. */
+static bool set_symbol(rn_symbols *symbols, const char *name, int64_t size)
 {
     for (size_t i = 0; i < symbols->count; i++) {
         if (strcmp(symbols->names[i], name) == 0) {
@@ -28,6 +23,24 @@ bool rn_symbols_set(rn_symbols *symbols, const char *name, int64_t size)
 
     symbols->names[symbols->count] = name;
     symbols->values[symbols->count++] = size;
+    return true;
+}
+
+bool rn_symbols_read(rn_symbols *symbols, const rn_graph *graph, const rn_tensor *inputs)
+{
+    symbols->count = 0;
+    symbols->generation++;
+
+    for (int i = 0; i < graph->input_count; i++) {
+        const rn_fact *fact = &graph->inputs[i]->fact;
+
+        for (int axis = 0; axis < fact->rank; axis++) {
+            const char *name = rn_dim_symbol_name(fact->shape[axis]);
+            if (name != NULL && !set_symbol(symbols, name, inputs[i].shape[axis])) {
+                return false;
+            }
+        }
+    }
     return true;
 }
 

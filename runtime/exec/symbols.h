@@ -14,11 +14,8 @@ typedef struct {
 /* Makes room for the symbols of `input_count` inputs. */
 RN_MUST_CHECK rn_status rn_symbols_init(rn_symbols *symbols, size_t input_count, rn_arena *arena);
 
-/* Forgets all sizes. */
-void rn_symbols_clear(rn_symbols *symbols);
-
-/* False when the symbol already has another size. */
-bool rn_symbols_set(rn_symbols *symbols, const char *name, int64_t size);
+/* Reads the sizes from a tensor for each input. False when two axes with one symbol differ. */
+bool rn_symbols_read(rn_symbols *symbols, const rn_graph *graph, const rn_tensor *inputs);
 
 /* Works out a fact whose contents are formulas, as a tensor with its data in `arena`. */
 RN_MUST_CHECK rn_status rn_symbols_evaluate(const rn_symbols *symbols, const rn_fact *fact,

@@ -56,6 +56,11 @@ rn_status rn_infer_explain(const rn_infer *ctx, rn_status status)
     return RN_FAIL_WITHIN(status, "%s", place);
 }
 
+rn_status rn_node_explain(const rn_node *node, rn_status status)
+{
+    return node != NULL ? rn_infer_explain(&(rn_infer){.node = node}, status) : status;
+}
+
 void rn_node_store_facts(rn_node *node, const rn_infer *ctx)
 {
     for (int i = 0; i < node->output_count; i++) {

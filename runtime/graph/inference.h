@@ -22,6 +22,9 @@ RN_MUST_CHECK rn_status rn_infer_evaluate(rn_infer *ctx);
 /* Puts the node and its inputs before the message, and returns `status`. */
 rn_status rn_infer_explain(const rn_infer *ctx, rn_status status);
 
+/* The same where only the node is at hand. NULL adds nothing. */
+rn_status rn_node_explain(const rn_node *node, rn_status status);
+
 /*
  * Infers a node at load, and stores the facts in its outputs. `ctx` is left describing the call,
  * in `room`, which this resets. In a body a failure only makes the outputs unknown, since the body

@@ -90,7 +90,8 @@ struct rn_op {
     /* Sets the dtype and shape of every output, and refuses whatever `run` could not survive. */
     rn_status (*infer)(rn_infer *ctx);
 
-    /* Optional. Packs constant operands. `run` must also work without it having been called. */
+    /* Optional. Packs constant operands. `run` must also work without it having been called. Graphs
+     * of one model share the result between nodes with the same params, dtypes and constants. */
     rn_status (*prepare)(rn_prepare *ctx);
 
     /* Optional. Works out tiles, strides and scratch for concrete shapes. */

@@ -6,7 +6,9 @@ rn_status rn_planner_init(rn_planner *planner, const rn_graph *graph, const rn_m
 {
     size_t most = 0;
     for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
-        most = RN_MAX(most, (size_t)(node->input_count + node->output_count));
+        /* A stream may ask for optional outputs that the node does not list. */
+        int listed = node->op->max_outputs != RN_ANY_COUNT ? node->op->max_outputs : 0;
+        most = RN_MAX(most, (size_t)(node->input_count + RN_MAX(node->output_count, listed)));
     }
 
     *planner = (rn_planner){

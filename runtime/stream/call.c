@@ -1,0 +1,304 @@
+/* Calling a station's operator on windows of its inputs, through the operator's ordinary `plan`. */
+#include "runtime/graph/inference.h"
+#include "runtime/stream/stream.h"
+
+static int64_t length_of(rn_span span)
+{
+    return span.end - span.begin;
+}
+
+static bool is_present(const rn_track *track)
+{
+    return track->shape.dtype != RN_DTYPE_UNKNOWN;
+}
+
+/* After the first segment, what a station carries takes the place of an input. */
+static const rn_track *track_of(const rn_station *station, int index, bool is_first)
+{
+    if (index >= station->operand_count) {
+        return &station->outputs[index - station->operand_count];
+    }
+
+    const rn_operand *operand = &station->operands[index];
+    bool is_carried = operand->carried_from >= 0 && !is_first;
+    return is_carried ? &station->outputs[operand->carried_from] : &operand->track;
+}
+
+/* The frames that an input has. A whole one that is still to come is only read where it is empty.
+ */
+static int64_t supply_of(const rn_stream *stream, const rn_operand *operand)
+{
+    const rn_track *track = &operand->track;
+    return rn_operand_is_streamed(operand) ? rn_line_counter(stream->position, track->line)->count
+                                           : track->shape.shape[track->axis];
+}
+
+static void set_span(rn_call *call, int index, rn_span span)
+{
+    call->is_planned &= length_of(span) == length_of(call->windows[index].span);
+    call->windows[index].span = span;
+}
+
+/* `is_trial` pretends that the streamed inputs have whatever is asked of them. */
+static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_span segment,
+                              bool is_trial)
+{
+    rn_call *call = &stream->calls[station->id];
+
+    for (int i = 0; i < station->operand_count; i++) {
+        const rn_operand *operand = &station->operands[i];
+        if (operand->reach.divisor == 0) {
+            continue;
+        }
+
+        bool pretends = is_trial && rn_operand_is_streamed(operand);
+        int64_t supply = pretends ? RN_UNBOUNDED : supply_of(stream, operand);
+        rn_span span = rn_reach_span(&operand->reach, segment, supply, stream->position->length);
+        if (operand->reach.is_exact && span.end > supply) {
+            return RN_FAIL(RN_BAD_INPUT, "input %d has only %" PRId64 " frames", i, supply);
+        }
+
+        span.begin = rn_clamp(span.begin, 0, supply);
+        span.end = rn_clamp(span.end, span.begin, supply);
+        if (pretends) {
+            span.end = RN_MIN(span.end + operand->reach.keep_last + operand->reach.wait_for,
+                              span.begin + operand->track.line->capacity);
+        }
+        set_span(call, i, span);
+    }
+
+    for (int i = 0; i < station->output_count; i++) {
+        set_span(call, station->operand_count + i, segment);
+    }
+    return RN_OK;
+}
+
+static void locate_segment(rn_stream *stream, const rn_station *station, rn_span segment)
+{
+    rn_call *call = &stream->calls[station->id];
+    const rn_operand *first = &station->operands[0];
+    const rn_timing *timing = &station->timing;
+    bool has_window = station->operand_count > 0 && first->reach.divisor != 0;
+
+    call->segment = (rn_segment){
+        .axis = has_window ? first->track.axis : timing->output_axis,
+        .output_start = segment.begin,
+        .output_count = length_of(segment),
+        .input_start = has_window ? call->windows[0].span.begin : 0,
+        .input_total = RN_UNBOUNDED,
+        .pads = {timing->pads[0], timing->pads[1]},
+    };
+    if (has_window && rn_operand_is_streamed(first)) {
+        call->segment.input_total = rn_line_counter(stream->position, first->track.line)->total;
+    }
+
+    /* A plan holds wherever the window lies the same way to the segment. */
+    int64_t phase = 0;
+    if (has_window) {
+        phase =
+            segment.begin * first->reach.scale - call->segment.input_start * first->reach.divisor;
+    }
+    bool is_first = segment.begin == 0 && timing->carry_count > 0;
+
+    call->is_planned &=
+        !timing->is_positional && phase == call->phase && is_first == call->was_first;
+    call->phase = phase;
+    call->was_first = is_first;
+}
+
+static bool needs_staging(const rn_track *track, int64_t count)
+{
+    bool is_on_line = track->line != NULL && !track->line->is_whole;
+    return track->axis != RN_NO_AXIS && track->runs > 1 && (count > 1 || !is_on_line);
+}
+
+/* Only constants have data while a step is planned. */
+static void describe_tensors(rn_call *call, const rn_station *station)
+{
+    for (int i = 0; i < station->operand_count + station->output_count; i++) {
+        const rn_track *track = track_of(station, i, call->was_first);
+        rn_window_tensor *window = &call->windows[i];
+
+        call->tensors[i] = is_present(track) ? &window->tensor : NULL;
+        window->tensor = track->shape;
+        window->is_staged = false;
+
+        if (is_present(track) && track->axis != RN_NO_AXIS) {
+            window->tensor.shape[track->axis] = length_of(window->span) * track->fold;
+            window->tensor.data = NULL;
+            window->is_staged = needs_staging(track, length_of(window->span));
+        }
+    }
+}
+
+static rn_status plan_step(rn_stream *stream, const rn_station *station)
+{
+    rn_call *call = &stream->calls[station->id];
+    const rn_tensor *const *inputs = (const rn_tensor *const *)call->tensors;
+    rn_tensor *const *outputs = call->tensors + station->operand_count;
+    describe_tensors(call, station);
+
+    /* Inference has been done for every length at once, so its results are only filled in. */
+    rn_infer infer;
+    rn_arena_reset(&call->plan_arena);
+    rn_planner_begin(&stream->planner, station->node, inputs, &call->plan_arena, &infer);
+    infer.segment = call->segment.axis != RN_NO_AXIS ? &call->segment : NULL;
+    for (int i = 0; i < station->output_count; i++) {
+        rn_fact_from_tensor(&infer.outputs[i], &call->windows[station->operand_count + i].tensor);
+    }
+
+    rn_status status = rn_step_plan(&call->step, &infer, inputs, outputs);
+    if (status != RN_OK) {
+        return rn_step_explain(&call->step, status);
+    }
+
+    size_t size = call->step.scratch_size;
+    for (int i = 0; i < station->operand_count + station->output_count; i++) {
+        rn_window_tensor *window = &call->windows[i];
+        window->size = rn_tensor_bytes(&window->tensor);
+        if (window->is_staged) {
+            window->staging = rn_size_round_up(size, RN_ALIGNMENT);
+            size = rn_size_add(window->staging, window->size);
+        }
+    }
+
+    /* The trials at open have made this large enough. */
+    RN_TRY(rn_buffer_reserve(&stream->scratch, &stream->environment.allocator, size));
+    call->step.run.host = &stream->host;
+    call->is_planned = true;
+    return RN_OK;
+}
+
+static rn_status plan_segment(rn_stream *stream, const rn_station *station, rn_span segment,
+                              bool is_trial)
+{
+    rn_call *call = &stream->calls[station->id];
+
+    rn_status status = find_windows(stream, station, segment, is_trial);
+    if (status != RN_OK) {
+        return rn_node_explain(station->node, status);
+    }
+    locate_segment(stream, station, segment);
+    return call->is_planned ? RN_OK : plan_step(stream, station);
+}
+
+static char *first_frame(const rn_stream *stream, const rn_track *track, rn_span span)
+{
+    if (track->line != NULL && !track->line->is_whole) {
+        return rn_line_frame(stream, track->line, span.begin);
+    }
+
+    char *whole = track->line != NULL ? rn_line_frame(stream, track->line, 0) : track->shape.data;
+    return track->axis != RN_NO_AXIS ? whole + (size_t)span.begin * track->run_size : whole;
+}
+
+rn_status rn_call_begin(rn_stream *stream, const rn_station *station, rn_span segment)
+{
+    RN_TRY(plan_segment(stream, station, segment, false));
+
+    rn_call *call = &stream->calls[station->id];
+    call->step.run.scratch = stream->scratch.data;
+    stream->running = call;
+
+    for (int i = 0; i < station->operand_count + station->output_count; i++) {
+        rn_window_tensor *window = &call->windows[i];
+        if (call->tensors[i] == NULL) {
+            continue;
+        }
+
+        const rn_track *track = track_of(station, i, call->was_first);
+        char *frames = first_frame(stream, track, window->span);
+        window->memory = window->is_staged ? call->step.run.scratch + window->staging : frames;
+        window->tensor.data = window->memory;
+
+        if (window->is_staged && i < station->operand_count) {
+            int64_t count = length_of(window->span);
+            rn_frames_to_tensor(track, window->tensor.data, count, frames, count);
+        }
+    }
+    return RN_OK;
+}
+
+void rn_call_end(rn_stream *stream, const rn_station *station)
+{
+    const rn_window_tensor *windows = stream->calls[station->id].windows + station->operand_count;
+
+    for (int i = 0; i < station->output_count; i++) {
+        const rn_track *track = &station->outputs[i];
+        if (windows[i].is_staged) {
+            int64_t count = length_of(windows[i].span);
+            rn_tensor_to_frames(track, first_frame(stream, track, windows[i].span),
+                                windows[i].tensor.data, count, count);
+        }
+    }
+}
+
+/* Kernels take other paths for few frames than for many, so neither need be the hungriest. */
+static rn_status try_segments(rn_stream *stream, const rn_station *station, int64_t start)
+{
+    int64_t most = station->most_frames;
+
+    for (int64_t count = station->timing.multiple;; count *= 2) {
+        count = RN_MIN(count, most);
+        rn_span segment = {start, start + count};
+        if (start > 0 && station->cache_limit != RN_UNBOUNDED) {
+            segment = (rn_span){RN_MAX(station->cache_limit - count, 0), station->cache_limit};
+        }
+
+        rn_status status = plan_segment(stream, station, segment, true);
+        if (status != RN_OK && status != RN_BAD_INPUT) {
+            return status;
+        }
+        if (count == most) {
+            return RN_OK;
+        }
+    }
+}
+
+rn_status rn_call_open(rn_stream *stream, const rn_station *station)
+{
+    rn_call *call = &stream->calls[station->id];
+    size_t count = (size_t)(station->operand_count + station->output_count);
+
+    call->plan_arena.allocator = stream->environment.allocator;
+    call->windows = RN_ARENA_NEW(&stream->arena, rn_window_tensor, count);
+    call->tensors = RN_ARENA_NEW(&stream->arena, rn_tensor *, count);
+    call->bodies = RN_ARENA_NEW(&stream->arena, rn_executor *, (size_t)station->node->body_count);
+    if (call->windows == NULL || call->tensors == NULL || call->bodies == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    /* Formulas of the length are tried both as they start and as they end up. */
+    RN_TRY(try_segments(stream, station, 0));
+    stream->position->length = RN_FAR / stream->route->setup->sizes.modulus;
+    RN_TRY(try_segments(stream, station, station->sample_start));
+    RN_TRY(try_segments(stream, station, 0));
+    stream->position->length = 0;
+
+    call->is_planned = false;
+    RN_TRY(rn_arena_consolidate(&call->plan_arena));
+
+    /* A body is planned by running it, here on zeros. A fault in those says nothing of real data.
+     */
+    if (station->node->body_count > 0) {
+        for (int i = 0; i < station->operand_count; i++) {
+            if (rn_operand_is_streamed(&station->operands[i])) {
+                rn_line_counter(stream->position, station->operands[i].track.line)->count = 1;
+            }
+        }
+        RN_TRY(rn_call_begin(stream, station, (rn_span){0, 1}));
+        rn_status status = rn_step_run(&call->step);
+        return status == RN_BAD_INPUT ? RN_OK : status;
+    }
+    return RN_OK;
+}
+
+void rn_call_close(rn_stream *stream, const rn_station *station)
+{
+    rn_call *call = &stream->calls[station->id];
+
+    for (int i = 0; call->bodies != NULL && i < station->node->body_count; i++) {
+        rn_executor_free(call->bodies[i]);
+    }
+    rn_arena_release(&call->plan_arena);
+}

@@ -1,0 +1,241 @@
+/* Opening, copying and closing streams, and what can be asked of an open one. */
+#include "runtime/stream/stream.h"
+
+#include <string.h>
+
+/* An output already has its shape and its place, which are all that an operator can be given. */
+static void *allocate_output(const rn_run *ctx, int output, size_t size)
+{
+    const rn_call *call = ((rn_stream *)ctx->host)->running;
+    const rn_window_tensor *window = &call->windows[rn_node_use_count(ctx->node) + output];
+    return size <= window->size ? window->memory : NULL;
+}
+
+static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *inputs,
+                          const rn_tensor *const **outputs)
+{
+    rn_stream *stream = (rn_stream *)ctx->host;
+    rn_executor **body = &stream->running->bodies[index];
+    return rn_executor_run_body(body, &stream->environment, ctx, index, inputs, outputs);
+}
+
+static char *first_value(const rn_stream *stream, size_t input)
+{
+    return (char *)stream->position + stream->route->inlets[input].first_value;
+}
+
+void rn_stream_reset(rn_stream *stream)
+{
+    const rn_route *route = stream->route;
+    rn_position_start(route, stream->position);
+
+    for (size_t i = 0; i < route->model->input_count; i++) {
+        const rn_input_setup *input = &route->setup->inputs[i];
+        if (input->role == RN_ROLE_STATE) {
+            memcpy(rn_line_frame(stream, route->inlets[i].track.line, 0), first_value(stream, i),
+                   rn_tensor_bytes(&input->shape));
+        }
+    }
+}
+
+static void store_values(rn_stream *stream, const rn_stream_options *options)
+{
+    const rn_route *route = stream->route;
+
+    for (size_t i = 0; i < route->model->input_count; i++) {
+        const rn_track *track = &route->inlets[i].track;
+        const rn_choice *given =
+            rn_choice_find(options, RN_CHOICE_INPUT, route->model->inputs[i].name);
+        if (given == NULL) {
+            continue;
+        }
+
+        const rn_tensor *value = &given->tensor;
+        int64_t frames = track->axis != RN_NO_AXIS ? value->shape[track->axis] : 1;
+        rn_tensor_to_frames(track, first_value(stream, i), value->data, frames, frames);
+    }
+}
+
+static rn_status open_stations(rn_stream *stream)
+{
+    const rn_route *route = stream->route;
+    if (route->setup->runs_in_steps) {
+        return rn_stepper_open(stream);
+    }
+
+    stream->calls = RN_ARENA_NEW(&stream->arena, rn_call, (size_t)route->station_count);
+    if (stream->calls == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    RN_TRY(rn_planner_init(&stream->planner, route->graph, &stream->environment.machine,
+                           &stream->arena));
+
+    for (int i = 0; i < route->station_count; i++) {
+        RN_TRY(rn_call_open(stream, &route->stations[i]));
+    }
+
+    /* Touching the memory now keeps page faults out of the first pushes. */
+    if (stream->scratch.data != NULL) {
+        memset(stream->scratch.data, 0, stream->scratch.capacity);
+    }
+    return RN_OK;
+}
+
+/* The values of the inputs come from `options`, or else with the rest of the state from `source`.
+ */
+static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
+                        const rn_stream *source)
+{
+    const rn_route *route = stream->route;
+    rn_environment *environment = &stream->environment;
+
+    environment->machine.is_streaming = true;
+    RN_TRY(rn_pool_create(&environment->allocator, stream->threads, &environment->machine.pool));
+
+    stream->position = rn_allocate(&environment->allocator, route->state_size);
+    if (stream->position == NULL) {
+        return RN_FAIL(RN_OUT_OF_MEMORY, "out of memory: the stream's state takes %zu bytes",
+                       route->state_size);
+    }
+
+    if (options != NULL) {
+        memset(stream->position, 0, route->state_size);
+        store_values(stream, options);
+    } else {
+        memcpy(stream->position, source->position, route->state_size);
+    }
+
+    rn_stream_reset(stream);
+    RN_TRY(open_stations(stream));
+    rn_stream_reset(stream);
+    return source != NULL ? rn_stream_copy(stream, source) : RN_OK;
+}
+
+static rn_status create(const rn_route *route, const rn_stream_options *options,
+                        const rn_stream *source, rn_stream **stream)
+{
+    const rn_model *model = route->model;
+
+    *stream = rn_allocate(&model->allocator, sizeof **stream);
+    if (*stream == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    **stream = (rn_stream){
+        .host = {.allocate = allocate_output, .run_body = run_body},
+        .route = route,
+        .threads = options != NULL ? options->threads : source->threads,
+        .arena.allocator = model->allocator,
+        .environment = {.allocator = model->allocator, .machine = model->machine},
+    };
+
+    rn_status status = set_up(*stream, options, source);
+    if (status != RN_OK) {
+        rn_stream_close(*stream);
+        *stream = NULL;
+    }
+    return status;
+}
+
+static rn_status find_route(const rn_model *model, const rn_stream_options *options,
+                            const rn_route **route)
+{
+    rn_setup *setup = NULL;
+    RN_TRY(rn_setup_resolve(model, options, &setup));
+
+    rn_status status = rn_route_get(model, setup, route);
+    rn_release(&model->allocator, setup);
+    return status;
+}
+
+static rn_status refuse(const rn_obstacle *obstacles)
+{
+    enum {
+        MOST_SHOWN = 4
+    };
+
+    char reasons[RN_MESSAGE_CAPACITY];
+    rn_text text = rn_text_over(reasons, sizeof reasons);
+
+    int count = 0;
+    for (const rn_obstacle *obstacle = obstacles; obstacle != NULL; obstacle = obstacle->next) {
+        if (count++ < MOST_SHOWN) {
+            rn_text_append(&text, "%s\"%s\" (%s): %s", count > 1 ? "; " : "", obstacle->name,
+                           obstacle->op, obstacle->reason);
+        }
+    }
+    if (count > MOST_SHOWN) {
+        rn_text_append(&text, "; and %d more", count - MOST_SHOWN);
+    }
+    return RN_FAIL(RN_UNSUPPORTED, "the model cannot stream: %s", reasons);
+}
+
+rn_status rn_stream_open(const rn_model *model, const rn_stream_options *options,
+                         rn_stream **stream)
+{
+    *stream = NULL;
+
+    const rn_route *route = NULL;
+    RN_TRY(find_route(model, options, &route));
+    return route->obstacles != NULL ? refuse(route->obstacles)
+                                    : create(route, options, NULL, stream);
+}
+
+rn_status rn_stream_report(const rn_model *model, const rn_stream_options *options, char *buffer,
+                           size_t capacity, size_t *length)
+{
+    const rn_route *route = NULL;
+    RN_TRY(find_route(model, options, &route));
+
+    rn_text text = rn_text_over(buffer, capacity);
+    rn_text_append(&text, "{\"obstacles\":[");
+    for (const rn_obstacle *obstacle = route->obstacles; obstacle != NULL;
+         obstacle = obstacle->next) {
+        rn_text_append(&text, "{\"name\":");
+        rn_text_append_json(&text, obstacle->name);
+        rn_text_append(&text, ",\"op\":");
+        rn_text_append_json(&text, obstacle->op);
+        rn_text_append(&text, ",\"reason\":");
+        rn_text_append_json(&text, obstacle->reason);
+        rn_text_append(&text, "}%s", obstacle->next != NULL ? "," : "");
+    }
+    rn_text_append(&text, "]}");
+
+    *length = text.length;
+    return RN_OK;
+}
+
+rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream)
+{
+    return create(source->route, NULL, source, stream);
+}
+
+rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)
+{
+    if (target->route != source->route) {
+        return RN_FAIL(RN_BAD_INPUT, "the streams were opened with different models or options");
+    }
+
+    memmove(target->position, source->position, source->route->state_size);
+    target->is_held_back = source->is_held_back;
+    return RN_OK;
+}
+
+void rn_stream_close(rn_stream *stream)
+{
+    if (stream == NULL) {
+        return;
+    }
+
+    const rn_allocator *allocator = &stream->route->model->allocator;
+    for (int i = 0; stream->calls != NULL && i < stream->route->station_count; i++) {
+        rn_call_close(stream, &stream->route->stations[i]);
+    }
+    rn_stepper_close(stream);
+
+    rn_pool_free(stream->environment.machine.pool);
+    rn_buffer_release(&stream->scratch, allocator);
+    rn_arena_release(&stream->planner.dims.arena);
+    rn_arena_release(&stream->arena);
+    rn_release(allocator, stream->position);
+    rn_release(allocator, stream);
+}

@@ -1,0 +1,258 @@
+/* Push, pull and flush. */
+#include "runtime/graph/inference.h"
+#include "runtime/stream/stream.h"
+
+#include <string.h>
+
+static rn_status check_not_failed(const rn_stream *stream)
+{
+    rn_status failure = stream->position->failure;
+    return failure == RN_OK ? RN_OK : RN_FAIL(failure, "the stream has failed before: reset it");
+}
+
+static rn_status check_push(const rn_stream *stream, const rn_route *route, size_t input)
+{
+    if (stream->route != route) {
+        return RN_FAIL(RN_BAD_INPUT, "the streams were opened with different models or options");
+    }
+
+    RN_TRY(rn_check_port_index(input, route->model->input_count, "input"));
+    if (route->setup->inputs[input].role != RN_ROLE_STREAMED) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is not streamed",
+                       route->model->inputs[input].name);
+    }
+    if (stream->position->has_ended) {
+        return RN_FAIL(RN_BAD_INPUT, "the stream has been flushed: reset it for a new signal");
+    }
+    return check_not_failed(stream);
+}
+
+/* Copies as many frames onto the input's line as fit. */
+static size_t take_frames(rn_stream *stream, size_t input, const void *frames, size_t first,
+                          size_t count)
+{
+    const rn_line *line = stream->route->inlets[input].track.line;
+    rn_counter *counter = rn_line_counter(stream->position, line);
+    if (first == count || stream->position->failure != RN_OK) {
+        return 0;
+    }
+
+    int64_t wanted = (int64_t)RN_MIN(count - first, (size_t)line->capacity);
+    size_t taken = (size_t)rn_line_make_room(stream, line, wanted);
+    memcpy(rn_line_frame(stream, line, counter->count),
+           (const char *)frames + first * line->frame_size, taken * line->frame_size);
+
+    counter->count += (int64_t)taken;
+    rn_position_reach(stream->route, stream->position, counter->count);
+    return taken;
+}
+
+/* Frames that are offered to each stream of a group, and how many it has taken. */
+typedef struct {
+    rn_stream *streams[RN_MAX_GROUP];
+    size_t places[RN_MAX_GROUP]; /* in the caller's arrays */
+    size_t count;
+} group;
+
+static rn_status feed(const group *members, size_t input, const void *const *frames,
+                      const size_t *counts, size_t *taken)
+{
+    rn_status failure = RN_OK;
+
+    /* Each call leaves its streams swept, so a round in which nothing fits is the last. */
+    for (bool has_more = members->count > 0; has_more;) {
+        has_more = false;
+        for (size_t i = 0; i < members->count; i++) {
+            size_t place = members->places[i];
+            size_t fitted =
+                take_frames(members->streams[i], input, frames[place], taken[place], counts[place]);
+            taken[place] += fitted;
+            has_more |= fitted > 0 && taken[place] < counts[place];
+        }
+
+        rn_status status = rn_sweep(members->streams, members->count);
+        failure = status != RN_OK ? status : failure;
+    }
+    return failure;
+}
+
+rn_status rn_stream_push_group(rn_stream *const *streams, size_t stream_count, size_t input,
+                               const void *const *frames, const size_t *counts, size_t *taken)
+{
+    rn_status failure = RN_OK;
+    group members;
+    members.count = 0;
+
+    for (size_t i = 0; i < stream_count; i++) {
+        taken[i] = 0;
+        rn_status status = check_push(streams[i], streams[0]->route, input);
+        if (status == RN_OK) {
+            members.streams[members.count] = streams[i];
+            members.places[members.count++] = i;
+        }
+        failure = status != RN_OK ? status : failure;
+
+        if (members.count == RN_MAX_GROUP || i + 1 == stream_count) {
+            status = feed(&members, input, frames, counts, taken);
+            failure = status != RN_OK ? status : failure;
+            members.count = 0;
+        }
+    }
+    return failure;
+}
+
+rn_status rn_stream_push(rn_stream *stream, size_t input, const void *frames, size_t count,
+                         size_t *taken)
+{
+    return rn_stream_push_group(&stream, 1, input, &frames, &count, taken);
+}
+
+static size_t give_frames(rn_stream *stream, const rn_outlet *outlet, char *frames, size_t capacity)
+{
+    const rn_track *track = &outlet->operand.track;
+    rn_counter *pulled = rn_outlet_counter(stream->route, stream->position, outlet->operand.output);
+
+    /* An output that is a constant is there from the start. */
+    int64_t made = track->line != NULL ? rn_line_counter(stream->position, track->line)->count : 1;
+    size_t count = RN_MIN((size_t)(made - pulled->count), capacity);
+
+    if (frames != NULL && count > 0) {
+        const void *source = track->line != NULL ? rn_line_frame(stream, track->line, pulled->count)
+                                                 : track->shape.data;
+        memcpy(frames, source, count * track->runs * track->run_size);
+    }
+    pulled->count += (int64_t)count;
+    return count;
+}
+
+rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames, size_t capacity,
+                         size_t *pulled)
+{
+    const rn_model *model = stream->route->model;
+    *pulled = 0;
+
+    RN_TRY(rn_check_port_index(output, model->output_count, "output"));
+    if (rn_stream_output_frame(stream, output) == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "output \"%s\" is bound as state",
+                       model->outputs[output].name);
+    }
+
+    const rn_outlet *outlet = &stream->route->outlets[output];
+    size_t frame_size = outlet->operand.track.runs * outlet->operand.track.run_size;
+
+    for (;;) {
+        char *next = frames != NULL ? (char *)frames + *pulled * frame_size : NULL;
+        size_t given = give_frames(stream, outlet, next, capacity - *pulled);
+        *pulled += given;
+        if (given == 0 || !stream->is_held_back) {
+            return RN_OK;
+        }
+
+        /* The room lets stations go on. A full cache is for the next push or flush to report. */
+        rn_status status = rn_sweep(&stream, 1);
+        RN_TRY(stream->position->failure != RN_OK ? status : RN_OK);
+    }
+}
+
+static int64_t frames_pushed(const rn_stream *stream, size_t input)
+{
+    return rn_line_counter(stream->position, stream->route->inlets[input].track.line)->count;
+}
+
+static rn_status check_signal_length(const rn_stream *stream, int64_t *frames)
+{
+    const rn_route *route = stream->route;
+    const rn_stream_sizes *sizes = &route->setup->sizes;
+    const char *first_name = NULL;
+
+    for (size_t i = 0; i < route->model->input_count; i++) {
+        const rn_input_setup *input = &route->setup->inputs[i];
+        if (input->role != RN_ROLE_STREAMED) {
+            continue;
+        }
+
+        /* In steps, it is the number of steps that must agree. */
+        int64_t length = rn_ceil_div(frames_pushed(stream, i), RN_MAX(input->hop, 1));
+        if (first_name != NULL && length != *frames) {
+            return RN_FAIL(RN_BAD_INPUT,
+                           "input \"%s\" is %" PRId64 " long, but input \"%s\" is %" PRId64,
+                           first_name, *frames, route->model->inputs[i].name, length);
+        }
+        first_name = route->model->inputs[i].name;
+        *frames = length;
+    }
+
+    if (*frames > 0 && *frames % sizes->modulus != sizes->remainder) {
+        return RN_FAIL(RN_BAD_INPUT,
+                       "the signal has %" PRId64 " frames, which does not leave the promised "
+                       "%" PRId64 " when divided by %" PRId64,
+                       *frames, sizes->remainder, sizes->modulus);
+    }
+    return RN_OK;
+}
+
+static int64_t total_of(const rn_stream *stream, const rn_station *station, int64_t frames)
+{
+    return station == NULL || station->node == NULL
+               ? frames
+               : rn_at_length(station->timing.length, stream->position->length);
+}
+
+/* Makes the checks that a run on the whole signal would make of its shapes. */
+static rn_status check_totals(const rn_stream *stream, const rn_station *station, int64_t frames)
+{
+    int64_t total = total_of(stream, station, frames);
+    if (total < rn_station_counter(stream->route, stream->position, station)->count) {
+        return RN_FAIL(RN_BAD_INPUT, "a signal of %" PRId64 " frames is too short for it", frames);
+    }
+
+    for (int i = 0; i < station->operand_count && station->node != NULL; i++) {
+        const rn_operand *operand = &station->operands[i];
+        if (!rn_operand_is_streamed(operand) || operand->reach.scale == 0) {
+            continue;
+        }
+
+        int64_t supply = total_of(stream, operand->track.line->writer, frames);
+        if (!station->timing.mixes_frames && supply != total) {
+            return RN_FAIL(RN_BAD_INPUT,
+                           "for a signal of %" PRId64 " frames, its inputs differ in length",
+                           frames);
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_stream_flush(rn_stream *stream)
+{
+    const rn_route *route = stream->route;
+    rn_position *position = stream->position;
+
+    int64_t frames = 0;
+    RN_TRY(check_not_failed(stream));
+    RN_TRY(check_signal_length(stream, &frames));
+
+    /* An empty signal has no tail, even where padding alone would make frames. */
+    for (int i = 0; i < route->station_count && frames > 0; i++) {
+        rn_status status = check_totals(stream, &route->stations[i], frames);
+        if (status != RN_OK) {
+            return rn_node_explain(route->stations[i].node, status);
+        }
+    }
+
+    position->has_ended = true;
+    if (frames == 0) {
+        return RN_OK;
+    }
+
+    for (size_t i = 0; i < route->model->input_count; i++) {
+        if (route->setup->inputs[i].role == RN_ROLE_STREAMED) {
+            rn_line_counter(position, route->inlets[i].track.line)->total =
+                frames_pushed(stream, i);
+        }
+    }
+    for (int i = 0; i < route->station_count; i++) {
+        const rn_station *station = &route->stations[i];
+        rn_station_set_total(route, position, station, total_of(stream, station, frames));
+    }
+    return rn_sweep(&stream, 1);
+}

@@ -1,0 +1,319 @@
+/* Resolving a stream's options against a model. */
+#include "runtime/stream/setup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const rn_model *model;
+    const rn_stream_options *options;
+    rn_setup *setup;
+} resolver;
+
+static const rn_tensor *given_value(const resolver *state, size_t input)
+{
+    const char *name = state->model->inputs[input].name;
+    const rn_choice *choice = rn_choice_find(state->options, RN_CHOICE_INPUT, name);
+    return choice != NULL ? &choice->tensor : NULL;
+}
+
+/* Whether `name` is the axis's symbol, or spells its place as INPUT:INDEX. */
+static bool names_axis(const char *name, const rn_port *port, int axis)
+{
+    const char *symbol = rn_dim_symbol_name(port->fact.shape[axis]);
+    if (symbol != NULL && strcmp(symbol, name) == 0) {
+        return true;
+    }
+
+    size_t length = strlen(port->name);
+    if (strncmp(name, port->name, length) != 0 || name[length] != ':') {
+        return false;
+    }
+
+    char *end = NULL;
+    long index = strtol(name + length + 1, &end, 10);
+    return end > name + length + 1 && *end == '\0' &&
+           (index == axis || index == axis - port->fact.rank);
+}
+
+static rn_status refuse_axis(const rn_model *model, const char *name)
+{
+    char inputs[RN_MESSAGE_CAPACITY / 2];
+    rn_text text = rn_text_over(inputs, sizeof inputs);
+    for (size_t i = 0; i < model->input_count; i++) {
+        rn_text_append(&text, "%s\"%s\" %s", i > 0 ? ", " : "", model->inputs[i].name,
+                       model->inputs[i].shape_text);
+    }
+
+    return RN_FAIL(RN_BAD_INPUT,
+                   "the model has no axis \"%s\": give a symbol or INPUT:INDEX from %s", name,
+                   inputs);
+}
+
+static rn_status check_axis_name(const rn_model *model, const char *name)
+{
+    for (size_t i = 0; i < model->input_count; i++) {
+        for (int axis = 0; axis < model->inputs[i].fact.rank; axis++) {
+            if (names_axis(name, &model->inputs[i], axis)) {
+                return RN_OK;
+            }
+        }
+    }
+    return refuse_axis(model, name);
+}
+
+static rn_status check_names(const resolver *state)
+{
+    for (const rn_choice *choice = state->options->choices; choice != NULL; choice = choice->next) {
+        size_t index = 0;
+        if (choice->kind == RN_CHOICE_AXIS || choice->kind == RN_CHOICE_DIM) {
+            RN_TRY(check_axis_name(state->model, choice->name));
+        } else {
+            RN_TRY(rn_model_find_input(state->model, choice->name, &index));
+        }
+
+        if (choice->kind == RN_CHOICE_INPUT) {
+            RN_TRY(rn_port_check(&state->model->inputs[index], &choice->tensor));
+        }
+        state->setup->runs_in_steps |=
+            choice->kind == RN_CHOICE_STATE || choice->kind == RN_CHOICE_WINDOW;
+    }
+    return RN_OK;
+}
+
+/* The latest choice of a kind that names this axis, or another that has the same symbol. */
+static const rn_choice *choice_for_axis(const resolver *state, rn_choice_kind kind, size_t input,
+                                        int axis)
+{
+    const rn_model *model = state->model;
+    rn_dim dim = model->inputs[input].fact.shape[axis];
+
+    for (const rn_choice *choice = state->options->choices; choice != NULL; choice = choice->next) {
+        for (size_t i = 0; choice->kind == kind && i < model->input_count; i++) {
+            const rn_port *port = &model->inputs[i];
+
+            for (int other = 0; other < port->fact.rank; other++) {
+                bool is_itself = i == input && other == axis;
+                bool is_namesake = i != input && !rn_dim_is_int(dim) &&
+                                   rn_dim_same(port->fact.shape[other], dim) &&
+                                   given_value(state, input) == NULL;
+                if ((is_itself || is_namesake) && names_axis(choice->name, port, other)) {
+                    return choice;
+                }
+            }
+        }
+    }
+    return NULL;
+}
+
+static rn_status bind_state(const resolver *state, size_t index, const rn_choice *binding)
+{
+    rn_input_setup *input = &state->setup->inputs[index];
+    input->role = RN_ROLE_STATE;
+    RN_TRY(rn_model_find_output(state->model, binding->output, &input->output));
+
+    /* It grows along an axis whose size comes out as a new formula of the size that went in. */
+    const rn_fact *before = &state->model->inputs[index].fact;
+    const rn_fact *after = &state->model->outputs[input->output].fact;
+    for (int axis = 0; axis < before->rank && before->rank == after->rank; axis++) {
+        const char *symbol = rn_dim_symbol_name(before->shape[axis]);
+        rn_dim size = after->shape[axis];
+        if (symbol != NULL && rn_dim_mentions(size, symbol) && rn_dim_symbol_name(size) == NULL &&
+            !rn_dim_is_broadcast(size)) {
+            input->axis = axis;
+        }
+    }
+    return RN_OK;
+}
+
+static rn_status find_role(const resolver *state, size_t index)
+{
+    const rn_port *port = &state->model->inputs[index];
+    rn_input_setup *input = &state->setup->inputs[index];
+    input->axis = RN_NO_AXIS;
+
+    const rn_choice *binding = rn_choice_find(state->options, RN_CHOICE_STATE, port->name);
+    if (binding != NULL) {
+        return bind_state(state, index, binding);
+    }
+
+    for (int axis = 0; axis < port->fact.rank; axis++) {
+        if (choice_for_axis(state, RN_CHOICE_AXIS, index, axis) == NULL) {
+            continue;
+        }
+        if (input->role == RN_ROLE_STREAMED) {
+            return RN_FAIL(RN_BAD_INPUT,
+                           "input \"%s\" %s has two time axes: name one as INPUT:INDEX", port->name,
+                           port->shape_text);
+        }
+        input->role = RN_ROLE_STREAMED;
+        input->axis = axis;
+    }
+
+    bool has_value = given_value(state, index) != NULL;
+    if (input->role == RN_ROLE_STREAMED && has_value) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" has both a time axis and a value", port->name);
+    }
+    if (input->role == RN_ROLE_STATIC && !has_value) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" (%s %s) needs a value, a time axis or a binding",
+                       port->name, rn_dtype_name(port->fact.dtype), port->shape_text);
+    }
+    return RN_OK;
+}
+
+/* The size of an axis that is not time: fixed, pinned, that of a namesake with a value, or 1. */
+static int64_t settled_size(const resolver *state, size_t input, int axis)
+{
+    const rn_model *model = state->model;
+    rn_dim dim = model->inputs[input].fact.shape[axis];
+    if (rn_dim_is_int(dim)) {
+        return dim.constant;
+    }
+
+    const rn_choice *pin = choice_for_axis(state, RN_CHOICE_DIM, input, axis);
+    if (pin != NULL) {
+        return pin->size;
+    }
+
+    for (size_t i = 0; i < model->input_count; i++) {
+        const rn_tensor *value = given_value(state, i);
+        for (int other = 0; value != NULL && other < model->inputs[i].fact.rank; other++) {
+            if (rn_dim_same(model->inputs[i].fact.shape[other], dim)) {
+                return value->shape[other];
+            }
+        }
+    }
+    return axis == state->setup->inputs[input].axis ? 0 : 1;
+}
+
+static rn_status find_shape(const resolver *state, size_t index)
+{
+    const rn_port *port = &state->model->inputs[index];
+    rn_input_setup *input = &state->setup->inputs[index];
+
+    const rn_tensor *value = given_value(state, index);
+    if (value != NULL) {
+        return rn_tensor_describe(&input->shape, value->dtype, value->shape, value->rank);
+    }
+    if (port->fact.rank == RN_RANK_UNKNOWN) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" has no declared shape, so it needs a value",
+                       port->name);
+    }
+
+    int64_t shape[RN_MAX_RANK];
+    for (int axis = 0; axis < port->fact.rank; axis++) {
+        bool is_time = input->role == RN_ROLE_STREAMED && axis == input->axis;
+        shape[axis] = is_time ? 1 : settled_size(state, index, axis);
+    }
+    return rn_tensor_describe(&input->shape, port->fact.dtype, shape, port->fact.rank);
+}
+
+static rn_status find_window(const resolver *state, size_t index)
+{
+    const rn_port *port = &state->model->inputs[index];
+    rn_input_setup *input = &state->setup->inputs[index];
+    const rn_choice *choice = rn_choice_find(state->options, RN_CHOICE_WINDOW, port->name);
+
+    if (input->role != RN_ROLE_STREAMED) {
+        return choice == NULL ? RN_OK
+                              : RN_FAIL(RN_BAD_INPUT, "input \"%s\" has a window but no time axis",
+                                        port->name);
+    }
+
+    int64_t fixed = rn_port_size(port, input->axis);
+    input->window = choice != NULL ? choice->size : RN_MAX(fixed, 1);
+    input->hop = choice != NULL ? choice->hop : input->window;
+    if (fixed >= 0 && input->window != fixed) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" %s takes a window of %" PRId64, port->name,
+                       port->shape_text, fixed);
+    }
+    return RN_OK;
+}
+
+static bool shapes_depend_on_data(const rn_graph *graph)
+{
+    for (int i = 0; i < graph->value_count; i++) {
+        const rn_value *value = graph->values[i];
+        bool is_vague = value->fact.rank == RN_RANK_UNKNOWN ||
+                        (value->producer != NULL && value->producer->body_count > 0);
+
+        for (int axis = 0; axis < value->fact.rank; axis++) {
+            is_vague |= rn_dim_is_opaque(value->fact.shape[axis]);
+        }
+        if (is_vague) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where nothing hangs on them, such inputs stay data, and streams with other values share a plan.
+ */
+static void pin_small_integers(const resolver *state)
+{
+    if (!shapes_depend_on_data(state->model->main->graph)) {
+        return;
+    }
+
+    for (size_t i = 0; i < state->model->input_count; i++) {
+        rn_input_setup *input = &state->setup->inputs[i];
+        const rn_tensor *value = input->role == RN_ROLE_STATIC ? given_value(state, i) : NULL;
+
+        input->is_pinned = value != NULL && !rn_dtype_is_float(value->dtype) &&
+                           rn_tensor_bytes(value) <= sizeof input->contents;
+        if (input->is_pinned) {
+            memcpy(input->contents, value->data, rn_tensor_bytes(value));
+        }
+    }
+}
+
+static rn_status resolve(const resolver *state)
+{
+    RN_TRY(check_names(state));
+
+    const rn_choice *axis = state->options->choices;
+    while (axis != NULL && axis->kind != RN_CHOICE_AXIS) {
+        axis = axis->next;
+    }
+    if (axis == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "a stream needs a time axis");
+    }
+
+    bool streams_any = false;
+    for (size_t i = 0; i < state->model->input_count; i++) {
+        RN_TRY(find_role(state, i));
+        RN_TRY(find_shape(state, i));
+        if (state->setup->runs_in_steps) {
+            RN_TRY(find_window(state, i));
+        }
+        streams_any |= state->setup->inputs[i].role == RN_ROLE_STREAMED;
+    }
+    if (!streams_any) {
+        return RN_FAIL(RN_BAD_INPUT, "the axis \"%s\" is only on inputs that are state",
+                       axis->name);
+    }
+
+    pin_small_integers(state);
+    return RN_OK;
+}
+
+rn_status rn_setup_resolve(const rn_model *model, const rn_stream_options *options,
+                           rn_setup **setup)
+{
+    size_t size = sizeof(rn_setup) + model->input_count * sizeof(rn_input_setup);
+    *setup = rn_allocate(&model->allocator, size);
+    if (*setup == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    memset(*setup, 0, size);
+    (*setup)->size = size;
+    (*setup)->sizes = options->sizes;
+
+    rn_status status = resolve(&(resolver){model, options, *setup});
+    if (status != RN_OK) {
+        rn_release(&model->allocator, *setup);
+        *setup = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,41 @@
+/* A stream's options, resolved against a model: what each input is, and its shape. */
+#ifndef RN_STREAM_SETUP_H
+#define RN_STREAM_SETUP_H
+
+#include "runtime/exec/model.h"
+#include "runtime/stream/options.h"
+
+typedef enum {
+    RN_ROLE_STATIC,
+    RN_ROLE_STREAMED,
+    RN_ROLE_STATE,
+} rn_role;
+
+typedef struct {
+    rn_role role;
+    int axis;        /* the one that is time, or along which state grows; else RN_NO_AXIS */
+    rn_tensor shape; /* without data; a time axis has 1 frame, and a growing one its first size */
+
+    /* In steps only. */
+    int64_t window;
+    int64_t hop;
+    size_t output; /* which feeds this state */
+
+    /* A static input that settles shapes or branches is a constant of the plan. */
+    bool is_pinned;
+    uint64_t contents[RN_SMALL_COUNT];
+} rn_input_setup;
+
+/* Holds no pointers, so that two streams share a plan exactly when these bytes are the same. */
+typedef struct {
+    size_t size;
+    rn_stream_sizes sizes;
+    bool runs_in_steps;
+    rn_input_setup inputs[];
+} rn_setup;
+
+/* Release the result with the model's allocator. */
+RN_MUST_CHECK rn_status rn_setup_resolve(const rn_model *model, const rn_stream_options *options,
+                                         rn_setup **setup);
+
+#endif

@@ -1,0 +1,319 @@
+/*
+ * Sizing a derived route by counting, with no data: how far each station would have got at some
+ * point of a signal, if nothing held it back. Counts only grow, and repeat their pattern every
+ * *period*, so one look on each side of a period bounds what a line ever has to hold.
+ */
+#include "runtime/stream/pace.h"
+
+enum {
+    LONGEST_PERIOD = 1 << 20,
+    DEFAULT_QUANTUM_PERIODS = 32,
+    MONOTONY_SAMPLES = 2048,
+};
+
+/* A formula that is the same at these two lengths has reached its limit. */
+static const int64_t very_long = (int64_t)1 << 40;
+
+typedef struct {
+    rn_route *route;
+    int64_t period;
+    int64_t quantum;
+    int64_t far;
+    rn_position *before;
+    rn_position *after;
+} sizing;
+
+static rn_rate make_rate(int64_t frames, int64_t per)
+{
+    int64_t common = rn_gcd(frames, per);
+    return (rn_rate){frames / common, per / common};
+}
+
+static bool only_grows(rn_dim length)
+{
+    int64_t last = rn_at_length(length, 0);
+    for (int64_t i = 1; i < MONOTONY_SAMPLES && !rn_dim_is_int(length); i++) {
+        int64_t next = rn_at_length(length, i);
+        if (next < last) {
+            return false;
+        }
+        last = next;
+    }
+    return true;
+}
+
+static void find_limit(rn_station *station)
+{
+    rn_timing *timing = &station->timing;
+
+    bool has_clock = false;
+    for (int i = 0; i < station->operand_count; i++) {
+        const rn_operand *operand = &station->operands[i];
+        has_clock |= rn_operand_is_streamed(operand) && operand->reach.scale > 0;
+    }
+
+    int64_t limit = rn_at_length(timing->length, very_long);
+    station->limit = limit == rn_at_length(timing->length, 2 * very_long) ? limit : RN_UNBOUNDED;
+    station->cache_limit = RN_UNBOUNDED;
+    timing->may_end_early |= !has_clock || station->limit != RN_UNBOUNDED;
+
+    /* Such as the padding that rounds a signal up: frames that are there now may not be later. */
+    if (timing->may_end_early && !only_grows(timing->length)) {
+        timing->waits_for_end = true;
+        station->limit = rn_dim_highest(timing->length);
+    }
+}
+
+static bool is_short(const rn_station *station)
+{
+    return station != NULL && station->limit <= RN_FAR;
+}
+
+/* Stations without a streamed input, such as a Range, are left out: they keep no one waiting. */
+static rn_status find_rate(sizing *state, rn_station *station)
+{
+    station->rate = (rn_rate){0, 1};
+
+    for (int i = 0; i < station->operand_count && !is_short(station); i++) {
+        const rn_operand *operand = &station->operands[i];
+        const rn_reach *reach = &operand->reach;
+        if (!rn_operand_is_streamed(operand) || reach->scale == 0 ||
+            operand->track.line->rate.frames == 0) {
+            continue;
+        }
+
+        rn_rate input = operand->track.line->rate;
+        rn_rate rate = make_rate(input.frames * reach->divisor, input.per * reach->scale);
+        state->period *= rate.per / rn_gcd(state->period, rate.per);
+        if (state->period > LONGEST_PERIOD || rate.frames > LONGEST_PERIOD) {
+            return RN_CANNOT_STREAM("it changes the rate by more than %d times", LONGEST_PERIOD);
+        }
+        if (station->rate.frames != 0 &&
+            (rate.frames != station->rate.frames || rate.per != station->rate.per)) {
+            return RN_CANNOT_STREAM("it joins signals that run at different rates");
+        }
+        station->rate = rate;
+    }
+
+    for (int i = 0; i < station->output_count; i++) {
+        if (station->outputs[i].line != NULL) {
+            station->outputs[i].line->rate = station->rate;
+        }
+    }
+    return RN_OK;
+}
+
+static rn_status find_cache_limit(const sizing *state, rn_station *station)
+{
+    for (int i = 0; i < station->operand_count; i++) {
+        if (station->operands[i].reach.from_start) {
+            station->cache_limit = state->route->setup->sizes.capacity;
+        }
+    }
+    if (station->cache_limit == 0) {
+        return RN_FAIL(RN_BAD_INPUT,
+                       "the model attends to all earlier frames, so the stream needs a "
+                       "capacity: the most frames that it will keep");
+    }
+    return RN_OK;
+}
+
+static void count_until(const rn_route *route, rn_position *position, int64_t frames)
+{
+    rn_position_start(route, position);
+    rn_position_reach(route, position, frames);
+
+    for (size_t i = 0; i < route->model->input_count; i++) {
+        if (route->setup->inputs[i].role == RN_ROLE_STREAMED) {
+            rn_line_counter(position, route->inlets[i].track.line)->count = frames;
+        }
+    }
+    for (int i = 0; i < route->station_count; i++) {
+        const rn_station *station = &route->stations[i];
+        rn_station_set_count(route, position, station, rn_station_final(route, position, station));
+    }
+    for (size_t i = 0; i < route->model->output_count; i++) {
+        const rn_line *line = route->outlets[i].operand.track.line;
+        rn_outlet_counter(route, position, i)->count =
+            line != NULL ? rn_line_counter(position, line)->count : 0;
+    }
+}
+
+/* The frames that a reader's one segment of the least size takes. */
+static int64_t least_window(const rn_operand *reader)
+{
+    const rn_reach *reach = &reader->reach;
+    int64_t frames = reader->station->timing.multiple;
+    int64_t span = ((frames - 1) * reach->scale + reach->high - reach->low) / reach->divisor + 2;
+    return span + reach->wait_for + reach->keep_last;
+}
+
+static int64_t count_of(rn_position *position, const rn_line *line)
+{
+    return rn_line_counter(position, line)->count;
+}
+
+/* A reader that falls ever further behind would need all of the signal to be kept. */
+static const rn_operand *falling_reader(const sizing *state, rn_line *line)
+{
+    rn_operand *readers = line->readers;
+    const rn_operand *falling = NULL;
+
+    for (const rn_operand *reader = readers; reader != NULL; reader = reader->next_reader) {
+        rn_operand alone = *reader;
+        alone.next_reader = NULL;
+        rn_line single = *line;
+        single.readers = &alone;
+
+        int64_t near =
+            count_of(state->before, line) - rn_line_oldest(state->route, state->before, &single);
+        int64_t far =
+            count_of(state->after, line) - rn_line_oldest(state->route, state->after, &single);
+        if (reader->station != NULL && !reader->reach.from_start &&
+            far > near + least_window(reader)) {
+            falling = reader;
+        }
+    }
+    return falling;
+}
+
+static rn_status check_readers_keep_up(const sizing *state)
+{
+    rn_route *route = state->route;
+    count_until(route, state->before, state->far);
+    count_until(route, state->after, 2 * state->far);
+
+    for (int i = 0; i < route->line_count; i++) {
+        rn_line *line = &route->lines[i];
+        bool is_finite = line->is_whole || is_short(line->writer);
+        const rn_operand *reader = is_finite ? NULL : falling_reader(state, line);
+        if (reader != NULL) {
+            rn_set_message(
+                "it has to wait for the end of the signal, or for a slower input, and so "
+                "would have to keep all of this one");
+            return rn_route_obstruct(route, reader->station->node, NULL);
+        }
+    }
+    return RN_OK;
+}
+
+static int64_t capacity_of(const sizing *state, const rn_line *line)
+{
+    if (is_short(line->writer)) {
+        return RN_MAX(line->writer->limit, 1);
+    }
+
+    int64_t fresh = count_of(state->after, line) - count_of(state->before, line);
+    int64_t history =
+        count_of(state->before, line) - rn_line_oldest(state->route, state->before, line);
+    int64_t least = line->writer != NULL ? line->writer->timing.multiple : 1;
+
+    bool is_cache = false;
+    for (const rn_operand *reader = line->readers; reader != NULL; reader = reader->next_reader) {
+        is_cache |= reader->reach.from_start;
+        if (reader->station != NULL) {
+            least = RN_MAX(least, least_window(reader));
+        }
+    }
+    if (is_cache) {
+        return state->route->setup->sizes.capacity + fresh + least;
+    }
+
+    /* With room for the history twice over, compacting moves about one frame for each new one. */
+    return 2 * RN_MAX(history, least) + fresh;
+}
+
+static void find_capacities(const sizing *state)
+{
+    rn_route *route = state->route;
+    count_until(route, state->before, state->far);
+    count_until(route, state->after, state->far + state->period + state->quantum);
+
+    for (int i = 0; i < route->line_count; i++) {
+        rn_line *line = &route->lines[i];
+        line->capacity = line->is_whole ? 1 : capacity_of(state, line);
+    }
+
+    for (int i = 0; i < route->station_count; i++) {
+        rn_station *station = &route->stations[i];
+        int64_t before = rn_station_counter(route, state->before, station)->count;
+        int64_t after = rn_station_counter(route, state->after, station)->count;
+        int64_t most = is_short(station) ? RN_MIN(station->limit, state->quantum) : after - before;
+
+        int64_t multiple = station->timing.multiple;
+        station->most_frames = rn_ceil_div(RN_MAX(most, 1), multiple) * multiple;
+        station->sample_start = is_short(station) ? 0 : before;
+    }
+}
+
+static void find_outlet_rates(const sizing *state)
+{
+    rn_route *route = state->route;
+    count_until(route, state->before, state->far);
+    count_until(route, state->after, 2 * state->far);
+
+    for (size_t i = 0; i < route->model->output_count; i++) {
+        rn_outlet *outlet = &route->outlets[i];
+        const rn_line *line = outlet->operand.track.line;
+        if (line == NULL) {
+            continue;
+        }
+
+        int64_t made = count_of(state->after, line) - count_of(state->before, line);
+        outlet->rate = line->rate.frames > 0 && made > 0 ? line->rate : make_rate(made, state->far);
+        outlet->lookahead = count_of(state->before, line) == 0 ? -1 : 0;
+    }
+}
+
+/* After n input frames the next output frame needs at least n + 1: compare with where it ends. */
+static void find_lookaheads(const sizing *state)
+{
+    rn_route *route = state->route;
+
+    for (int64_t frames = state->far; frames < state->far + state->period; frames++) {
+        count_until(route, state->before, frames);
+
+        for (size_t i = 0; i < route->model->output_count; i++) {
+            rn_outlet *outlet = &route->outlets[i];
+            if (outlet->rate.frames > 0) {
+                int64_t next = count_of(state->before, outlet->operand.track.line);
+                int64_t end = rn_ceil_div((next + 1) * outlet->rate.per, outlet->rate.frames);
+                outlet->lookahead = RN_MAX(outlet->lookahead, frames + 1 - end);
+            }
+        }
+    }
+}
+
+rn_status rn_route_size(rn_route *route)
+{
+    const rn_stream_sizes *sizes = &route->setup->sizes;
+    sizing state = {
+        .route = route,
+        .period = sizes->modulus,
+        .before = rn_arena_allocate(route->graph->arena, 1, rn_position_size(route)),
+        .after = rn_arena_allocate(route->graph->arena, 1, rn_position_size(route)),
+    };
+    if (state.before == NULL || state.after == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (int i = 0; i < route->station_count; i++) {
+        rn_station *station = &route->stations[i];
+        find_limit(station);
+        RN_TRY(find_cache_limit(&state, station));
+        if (find_rate(&state, station) != RN_OK) {
+            return rn_route_obstruct(route, station->node, NULL);
+        }
+    }
+
+    state.far = rn_ceil_div(RN_FAR, state.period) * state.period;
+    state.quantum = sizes->quantum > 0 ? sizes->quantum : DEFAULT_QUANTUM_PERIODS * state.period;
+
+    RN_TRY(check_readers_keep_up(&state));
+    if (route->obstacles == NULL) {
+        find_capacities(&state);
+        find_outlet_rates(&state);
+        find_lookaheads(&state);
+    }
+    return RN_OK;
+}
