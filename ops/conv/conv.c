@@ -137,6 +137,9 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     } else {
         size_t positions =
             plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);
+
+        /* One stream's scratch may serve a whole group. */
+        positions = machine->is_streaming ? RN_MAX(positions, RN_GEMM_BLOCK_ROWS) : positions;
         size = rn_conv_scratch_size(&plan->shape, positions, rn_pool_size(machine->pool));
 
         if (ctx->prepared == NULL) {
@@ -174,6 +177,38 @@ static rn_status conv_plan_run(rn_plan *ctx)
     return plan_workspace(ctx, plan);
 }
 
+static rn_window_problem stage_problem(const rn_run *ctx)
+{
+    const conv_plan *plan = ctx->plan;
+
+    rn_window_problem problem = plan->problem;
+    problem.input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]);
+    problem.residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]);
+    problem.output = rn_stage_output(ctx, plan->output, ctx->outputs[0]);
+    return problem;
+}
+
+static void conv_run_group(const rn_run *const *calls, size_t count)
+{
+    const rn_run *first = calls[0];
+    const conv_plan *plan = first->plan;
+    rn_epilogue epilogue =
+        rn_fused_epilogue(first, &((const rn_conv_params *)first->params)->fused);
+
+    rn_window_problem problems[RN_MAX_GROUP];
+    for (size_t i = 0; i < count; i++) {
+        problems[i] = stage_problem(calls[i]);
+    }
+
+    rn_conv_run(first->prepared, first->machine->pool, &epilogue, problems, count,
+                first->scratch + plan->workspace);
+
+    for (size_t i = 0; i < count; i++) {
+        rn_stage_finish(calls[i], ((const conv_plan *)calls[i]->plan)->output,
+                        calls[i]->outputs[0]);
+    }
+}
+
 static rn_status conv_run(const rn_run *ctx)
 {
     const rn_conv_params *params = ctx->params;
@@ -181,10 +216,7 @@ static rn_status conv_run(const rn_run *ctx)
     const rn_machine *machine = ctx->machine;
     rn_epilogue epilogue = rn_fused_epilogue(ctx, &params->fused);
 
-    rn_window_problem problem = plan->problem;
-    problem.input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]);
-    problem.residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]);
-    problem.output = rn_stage_output(ctx, plan->output, ctx->outputs[0]);
+    rn_window_problem problem = stage_problem(ctx);
 
     const rn_tensor *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
     if (plan->is_unfolded) {
@@ -208,7 +240,8 @@ static rn_status conv_run(const rn_run *ctx)
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},                           \
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}), \
     RN_OP_PARAMS(rn_conv_params, specs), .data = &(const rn_window_kind){kind},                    \
-    .infer = conv_infer, .prepare = conv_prepare, .plan = conv_plan_run, .run = conv_run
+    .infer = conv_infer, .prepare = conv_prepare, .plan = conv_plan_run, .run = conv_run,          \
+    .stream = rn_window_stream, .run_group = conv_run_group
 
 const rn_op rn_op_conv = {
     .name = "Conv",

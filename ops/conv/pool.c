@@ -216,7 +216,7 @@ static rn_status pool_run(const rn_run *ctx)
 #define POOL(window_kind, pooling_kind, dtypes, specs)                                            \
     .flags = RN_OP_PURE, .compute = RN_COMPUTE_WIDE, RN_OP_INPUTS({dtypes, 0}),                   \
     RN_OP_PARAMS(rn_pool_params, specs), .data = &(const pool_traits){window_kind, pooling_kind}, \
-    .infer = pool_infer, .plan = pool_plan_run, .run = pool_run
+    .infer = pool_infer, .plan = pool_plan_run, .run = pool_run, .stream = rn_window_stream
 
 const rn_op rn_op_max_pool = {
     .name = "MaxPool",

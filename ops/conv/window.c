@@ -150,8 +150,29 @@ static void resolve_transposed(rn_dims *dims, const rn_window *window, rn_dim ex
     split_pads(dims, window, rn_dim_sub(dims, whole, *output), axis, geometry);
 }
 
+/* A stream's window and segment each start somewhere in the signal, which shifts the pad between
+ * them. */
+static void resolve_segment(const rn_infer *ctx, int axis, rn_geometry *geometry)
+{
+    const rn_segment *segment = ctx->segment;
+    int64_t stride = geometry->taps.strides[axis];
+    int64_t shift = rn_window_kind_of(ctx->op) == RN_WINDOW_TRANSPOSED
+                        ? segment->output_start - segment->input_start * stride
+                        : segment->input_start - segment->output_start * stride;
+
+    geometry->output[axis] = rn_dim_int(segment->output_count);
+    geometry->pads[axis] = rn_dim_int(segment->pads[0] + shift);
+    geometry->pads_after[axis] = rn_dim_int(segment->pads[1]);
+}
+
 static rn_status resolve_axis(rn_infer *ctx, rn_dim kernel, int axis, rn_geometry *geometry)
 {
+    if (ctx->segment != NULL &&
+        ctx->segment->axis == rn_window_first_spatial_axis(ctx->params) + axis) {
+        resolve_segment(ctx, axis, geometry);
+        return RN_OK;
+    }
+
     rn_window_kind kind = rn_window_kind_of(ctx->op);
     int64_t dilation = geometry->taps.dilations[axis];
     rn_dim extent = rn_dim_affine(ctx->dims, kernel, dilation, 1 - dilation);

@@ -86,8 +86,12 @@ RN_MUST_CHECK rn_status rn_window_infer_output(rn_infer *ctx, int index, rn_dtyp
 /* The sizes and pads of a geometry that is all integers. The pointers are left NULL. */
 rn_window_problem rn_geometry_problem(const rn_geometry *geometry);
 
-/* Has a tensor, which may be NULL, reach the kernels channels-last, if the node is not so already. */
+/* Has a tensor, which may be NULL, reach the kernels channels-last, if the node is not so already.
+ */
 RN_MUST_CHECK rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
                                         rn_stage *stage);
+
+/* The `stream` rule of all these operators. */
+RN_MUST_CHECK rn_status rn_window_stream(rn_timing *ctx);
 
 #endif

@@ -163,6 +163,23 @@ static rn_status einsum_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status einsum_stream(rn_timing *ctx)
+{
+    rn_einsum_terms terms;
+    rn_dim sizes[RN_EINSUM_LABELS];
+    RN_TRY(measure_labels(ctx->infer, &terms, sizes));
+    RN_TRY(rn_stream_each_frame(ctx));
+
+    for (int i = 0; i < ctx->infer->input_count; i++) {
+        int time = ctx->reaches[i].axis;
+        if (time != RN_NO_AXIS &&
+            terms.inputs[i].labels[time] != terms.output.labels[ctx->output_axis]) {
+            return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
+        }
+    }
+    return RN_OK;
+}
+
 const rn_op rn_op_einsum = {
     .name = "Einsum",
     .first_opset = 12,
@@ -173,4 +190,5 @@ const rn_op rn_op_einsum = {
     .infer = einsum_infer,
     .plan = einsum_plan_loops,
     .run = einsum_run,
+    .stream = einsum_stream,
 };

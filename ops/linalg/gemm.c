@@ -113,6 +113,14 @@ static rn_status gemm_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status gemm_stream(rn_timing *ctx)
+{
+    const rn_gemm_params *params = ctx->infer->params;
+    rn_matmul_params product = {.transpose_left = params->trans_a,
+                                .transpose_right = params->trans_b};
+    return rn_matmul_stream(ctx, &product);
+}
+
 const rn_op rn_op_gemm = {
     .name = "Gemm",
     .flags = RN_OP_PURE,
@@ -123,4 +131,5 @@ const rn_op rn_op_gemm = {
     .infer = gemm_infer,
     .plan = gemm_plan,
     .run = gemm_run,
+    .stream = gemm_stream,
 };

@@ -125,6 +125,22 @@ static rn_status matmul_run(const rn_run *ctx)
     return RN_OK;
 }
 
+rn_status rn_matmul_stream(rn_timing *ctx, const rn_matmul_params *params)
+{
+    int left_summed = ctx->infer->inputs[0]->rank - (params->transpose_left ? 2 : 1);
+    int right_summed = RN_MAX(ctx->infer->inputs[1]->rank - (params->transpose_right ? 1 : 2), 0);
+
+    if (ctx->reaches[0].axis == left_summed || ctx->reaches[1].axis == right_summed) {
+        return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
+    }
+    return rn_stream_each_frame(ctx);
+}
+
+static rn_status matmul_stream(rn_timing *ctx)
+{
+    return rn_matmul_stream(ctx, ctx->infer->params);
+}
+
 const rn_op rn_op_matmul = {
     .name = "MatMul",
     .flags = RN_OP_PURE,
@@ -136,4 +152,6 @@ const rn_op rn_op_matmul = {
     .prepare = matmul_prepare,
     .plan = matmul_plan,
     .run = matmul_run,
+    .stream = matmul_stream,
+    .run_group = rn_matmul_run_group,
 };

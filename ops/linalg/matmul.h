@@ -48,4 +48,8 @@ rn_matrix rn_matmul_right_matrix(const rn_matmul_params *params, int64_t rows, i
 rn_weights rn_matmul_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matmul_params *params,
                           const rn_matrix *matrix, float *panels);
 
+/* The `stream` rule, and the `run_group` of a prepared MatMul. */
+RN_MUST_CHECK rn_status rn_matmul_stream(rn_timing *ctx, const rn_matmul_params *params);
+void rn_matmul_run_group(const rn_run *const *calls, size_t count);
+
 #endif

@@ -40,8 +40,8 @@ typedef struct {
 
     rn_stage left;
 
-/* Each thread that takes products has a place to pack a run-time right operand. */
-size_t workspace_size;
+    /* Each thread that takes products has a place to pack a run-time right operand. */
+    size_t workspace_size;
     size_t workspaces;
 } matmul_plan;
 
@@ -113,9 +113,9 @@ rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)
     plan->right =
         rn_matmul_right_matrix(params, right->shape[RN_MAX(right->rank - 2, 0)], right_columns);
     if (params->transpose_left) {
-RN_TRY(rn_stage_plan(ctx, left, plan->right.k, plan->m, &plan->left));
-}
-plan_batch(ctx, plan);
+        RN_TRY(rn_stage_plan(ctx, left, plan->right.k, plan->m, &plan->left));
+    }
+    plan_batch(ctx, plan);
 
     plan->engine = choose_engine(ctx, plan);
     if (plan->engine == ENGINE_BLAS) {
@@ -131,8 +131,8 @@ plan_batch(ctx, plan);
 
 typedef struct {
     const rn_run *ctx;
-const char *left;
-const rn_epilogue *epilogue;
+    const char *left;
+    const rn_epilogue *epilogue;
     const float *residual;
     rn_pool *pool; /* for each product */
 } batch_job;
@@ -144,20 +144,25 @@ typedef struct {
     const float *residual;
 } operands;
 
+static rn_gemm_problem problem_of(const operands *product, size_t rows, const rn_weights *weights)
+{
+    return (rn_gemm_problem){
+        .rows = rows,
+        .input = product->left,
+        .input_stride = weights->k,
+        .output = product->output,
+        .output_stride = weights->n,
+        .residual = product->residual,
+        .residual_stride = weights->n,
+    };
+}
+
 static void multiply_packed(const batch_job *job, const operands *product, rn_weights weights)
 {
     const matmul_plan *plan = job->ctx->plan;
 
     rn_gemm gemm = {job->ctx->machine->kernels, job->pool, weights, *job->epilogue};
-    rn_gemm_problem problem = {
-        .rows = plan->m,
-        .input = product->left,
-        .input_stride = weights.k,
-        .output = product->output,
-        .output_stride = weights.n,
-        .residual = product->residual,
-        .residual_stride = weights.n,
-    };
+    rn_gemm_problem problem = problem_of(product, plan->m, &weights);
     rn_gemm_run(&gemm, &problem, 1);
 }
 
@@ -219,7 +224,6 @@ static void multiply_one(const batch_job *job, size_t index, size_t left, size_t
         .output = (char *)ctx->outputs[0]->data + index * plan->m * n * plan->element_size,
         .residual = job->residual != NULL ? job->residual + index * plan->m * n : NULL,
     };
-    
 
     if (ctx->prepared != NULL) {
         multiply_packed(job, &product, ((const rn_weights *)ctx->prepared)[right]);
@@ -262,7 +266,7 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
     const matmul_plan *plan = ctx->plan;
     rn_pool *pool = ctx->machine->pool;
     const char *left = rn_stage_input(ctx, plan->left, ctx->inputs[LEFT]);
-batch_job job = {ctx, left,  epilogue, residual, plan->shares_batch ? NULL : pool};
+    batch_job job = {ctx, left, epilogue, residual, plan->shares_batch ? NULL : pool};
 
     if (plan->count == 1) {
         multiply_one(&job, 0, 0, 0, ctx->scratch + plan->workspaces);
@@ -272,4 +276,39 @@ batch_job job = {ctx, left,  epilogue, residual, plan->shares_batch ? NULL : poo
     size_t work = RN_MAX(rn_size_mul(plan->m * plan->right.n, plan->right.k), 1);
     rn_pool_for(plan->shares_batch ? pool : NULL, plan->count, WORK_PER_TASK / work, multiply_range,
                 &job);
+}
+
+void rn_matmul_run_group(const rn_run *const *calls, size_t count)
+{
+    const rn_run *first = calls[0];
+    const rn_fused *fused = &((const rn_matmul_params *)first->params)->fused;
+    rn_weights weights = *(const rn_weights *)first->prepared;
+
+    rn_gemm_problem problems[RN_MAX_GROUP];
+    size_t problem_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const rn_run *call = calls[i];
+        const matmul_plan *plan = call->plan;
+        const float *residual = rn_optional_data(call, RN_PRODUCT_RESIDUAL);
+
+        /* A stack of different weights is no single product. */
+        if (plan->count > 1) {
+            rn_epilogue epilogue = rn_fused_epilogue(call, fused);
+            rn_matmul_run(call, &epilogue, residual);
+            continue;
+        }
+
+        operands product = {
+            .left = rn_stage_input(call, plan->left, call->inputs[LEFT]),
+            .output = call->outputs[0]->data,
+            .residual = residual,
+        };
+        problems[problem_count++] = problem_of(&product, plan->m, &weights);
+    }
+
+    rn_gemm gemm = {first->machine->kernels, first->machine->pool, weights,
+                    rn_fused_epilogue(first, fused)};
+    if (problem_count > 0) {
+        rn_gemm_run(&gemm, problems, problem_count);
+    }
 }

@@ -2,6 +2,7 @@
 #include "ops/movement/concat.h"
 
 #include "ops/movement/copy.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec concat_attrs[] = {
@@ -87,4 +88,5 @@ const rn_op rn_op_concat = {
     .infer = concat_infer,
     .plan = concat_plan,
     .run = concat_run,
+    .stream = rn_concat_stream,
 };

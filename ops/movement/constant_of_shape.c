@@ -1,6 +1,7 @@
 /* ConstantOfShape: a tensor filled with one value. */
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 typedef struct {
@@ -56,4 +57,5 @@ const rn_op rn_op_constant_of_shape = {
     .infer = fill_infer,
     .plan = fill_plan,
     .run = fill_run,
+    .stream = rn_fill_stream,
 };

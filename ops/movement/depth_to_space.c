@@ -81,6 +81,22 @@ static rn_status depth_to_space_plan(rn_plan *ctx)
     return rn_plan_rearrangement(ctx, &region);
 }
 
+/* Along a spatial axis, one frame becomes a block of them, or the other way round. */
+static rn_status blocks_stream(rn_timing *ctx)
+{
+    int time = ctx->reaches[0].axis;
+    if (time < 2) {
+        return rn_stream_outside_axes(ctx, 1, 2);
+    }
+
+    int64_t block = ((const block_params *)ctx->infer->params)->blocksize;
+    bool spreads = ctx->infer->op == &rn_op_depth_to_space;
+    rn_timing_window(ctx, 0, spreads ? 1 : block, 0, spreads ? 0 : block - 1);
+    ctx->reaches[0].divisor = spreads ? block : 1;
+    ctx->multiple = ctx->reaches[0].divisor;
+    return RN_OK;
+}
+
 const rn_op rn_op_depth_to_space = {
     .name = "DepthToSpace",
     .flags = RN_OP_PURE,
@@ -89,6 +105,7 @@ const rn_op rn_op_depth_to_space = {
     .infer = depth_to_space_infer,
     .plan = depth_to_space_plan,
     .run = rn_run_rearrangement,
+    .stream = blocks_stream,
 };
 
 static const rn_attr_spec space_to_depth_attrs[] = {
@@ -132,4 +149,5 @@ const rn_op rn_op_space_to_depth = {
     .infer = space_to_depth_infer,
     .plan = space_to_depth_plan,
     .run = rn_run_rearrangement,
+    .stream = blocks_stream,
 };

@@ -1,6 +1,7 @@
 /* Expand and Tile: a tensor repeated, by broadcasting or as a whole. */
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static rn_status expand_infer(rn_infer *ctx)
@@ -37,6 +38,7 @@ const rn_op rn_op_expand = {
     .infer = expand_infer,
     .plan = expand_plan,
     .run = rn_run_rearrangement,
+    .stream = rn_fill_stream,
 };
 
 static rn_status tile_infer(rn_infer *ctx)
@@ -72,6 +74,18 @@ static rn_status tile_plan(rn_plan *ctx)
     return rn_plan_rearrangement(ctx, &region);
 }
 
+/* Along time, only one frame can be repeated: the rest would have to be kept for the next round. */
+static rn_status tile_stream(rn_timing *ctx)
+{
+    RN_TRY(rn_fill_stream(ctx));
+
+    rn_dim before = ctx->infer->inputs[0]->shape[ctx->output_axis];
+    if (!rn_dim_is(before, 1) && !rn_dim_same(before, ctx->length)) {
+        return RN_CANNOT_STREAM("it repeats the whole signal");
+    }
+    return RN_OK;
+}
+
 const rn_op rn_op_tile = {
     .name = "Tile",
     .flags = RN_OP_PURE,
@@ -79,4 +93,5 @@ const rn_op rn_op_tile = {
     .infer = tile_infer,
     .plan = tile_plan,
     .run = rn_run_rearrangement,
+    .stream = tile_stream,
 };

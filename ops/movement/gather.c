@@ -2,6 +2,7 @@
 #include "ops/movement/gather.h"
 
 #include "ops/movement/indexing.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec gather_attrs[] = {
@@ -90,6 +91,7 @@ const rn_op rn_op_gather = {
     .infer = gather_infer,
     .plan = gather_plan,
     .run = gather_run,
+    .stream = rn_gather_stream,
 };
 
 static rn_status gather_elements_infer(rn_infer *ctx)
@@ -112,6 +114,19 @@ static rn_status gather_elements_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status gather_elements_stream(rn_timing *ctx)
+{
+    const rn_gather_params *params = ctx->infer->params;
+    int axis = rn_axis(params->axis, ctx->infer->inputs[0]->rank);
+
+    /* Along other axes an index stands for its own position, so the data must move with it. */
+    int time = ctx->reaches[1].axis;
+    if (ctx->reaches[0].axis != (time == axis ? RN_NO_AXIS : time)) {
+        return RN_CANNOT_STREAM("it may pick any frame, so it sees all of time");
+    }
+    return rn_stream_each_frame(ctx);
+}
+
 const rn_op rn_op_gather_elements = {
     .name = "GatherElements",
     .first_opset = 11,
@@ -121,6 +136,7 @@ const rn_op rn_op_gather_elements = {
     .infer = gather_elements_infer,
     .plan = rn_plan_positions,
     .run = gather_elements_run,
+    .stream = gather_elements_stream,
 };
 
 typedef struct {

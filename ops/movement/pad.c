@@ -3,6 +3,7 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const char *const modes[] = {"constant", "reflect", "edge", "wrap", NULL};
@@ -157,11 +158,78 @@ static rn_status add_borders(rn_plan *ctx, pad_copies *plan, const rn_pad_axis *
     return RN_OK;
 }
 
+/* Where in a stream's window an output frame comes from. pads[1] is what is cropped at the end. */
+static int64_t source_frame(const rn_plan *ctx, int64_t frame)
+{
+    const rn_segment *segment = ctx->infer->segment;
+    int64_t first = RN_MAX(-segment->pads[0], 0);
+    int64_t last = RN_MIN(segment->input_total, INT64_MAX / 4) - 1 - segment->pads[1];
+    int64_t place = segment->output_start + frame - segment->pads[0];
+
+    if (((const rn_pad_params *)ctx->params)->mode == RN_PAD_REFLECT && last > first) {
+        int64_t period = 2 * (last - first);
+        int64_t turn = (place < first ? first - place : place - first) % period;
+        place = first + RN_MIN(turn, period - turn);
+    }
+    return rn_clamp(place, first, last) - segment->input_start;
+}
+
+/*
+ * A segment may hold a border without the frames that it mirrors, so it takes every frame straight
+ * from the window, in stretches that each go one way. `kept` is then the whole of its time axis.
+ */
+static rn_status add_mapped_frames(rn_plan *ctx, pad_copies *plan, const rn_region *kept)
+{
+    const rn_segment *segment = ctx->infer->segment;
+    int64_t window = ctx->inputs[0]->shape[segment->axis];
+
+    for (int64_t begin = 0, end = 0; begin < segment->output_count; begin = end) {
+        int64_t source = source_frame(ctx, begin);
+        int64_t step = source_frame(ctx, begin + 1) - source;
+        while (end < segment->output_count &&
+               source_frame(ctx, end) == source + (end - begin) * step) {
+            end++;
+        }
+
+        int64_t last = source_frame(ctx, end - 1);
+        RN_REQUIRE(ctx->infer, RN_MIN(source, last) >= 0 && RN_MAX(source, last) < window,
+                   "the signal has no frame for the border to repeat");
+
+        rn_region stretch = *kept;
+        stretch.shape[segment->axis] = end - begin;
+        stretch.source.offset += source * kept->source.strides[segment->axis];
+        stretch.source.strides[segment->axis] *= step;
+        stretch.target.offset += begin * kept->target.strides[segment->axis];
+        RN_TRY(rn_copies_add(&plan->interior, ctx, &stretch, ctx->inputs[0]->dtype));
+    }
+    return RN_OK;
+}
+
+/* Pads a stream's window to its segment. Returns whether the time axis needs add_mapped_frames. */
+static bool fit_segment(const rn_plan *ctx, rn_pad_axis *axes)
+{
+    const rn_segment *segment = ctx->infer->segment;
+    if (segment == NULL) {
+        return false;
+    }
+
+    int64_t before = segment->input_start + segment->pads[0] - segment->output_start;
+    int64_t after = segment->output_count - before - ctx->inputs[0]->shape[segment->axis];
+    bool is_mapped = ((const rn_pad_params *)ctx->params)->mode != RN_PAD_CONSTANT &&
+                     (before != 0 || after != 0);
+
+    axes[segment->axis] =
+        (rn_pad_axis){rn_dim_int(is_mapped ? 0 : before), rn_dim_int(is_mapped ? 0 : after)};
+    return is_mapped;
+}
+
 static rn_status pad_plan(rn_plan *ctx)
 {
     const rn_tensor *input = ctx->inputs[0];
     rn_pad_axis axes[RN_MAX_RANK] = {0};
     RN_TRY(rn_pad_resolve(ctx->infer, axes));
+
+    bool is_mapped = fit_segment(ctx, axes);
 
     pad_copies *plan = RN_PLAN_NEW(ctx, pad_copies, 1);
     if (plan == NULL) {
@@ -183,6 +251,12 @@ static rn_status pad_plan(rn_plan *ctx)
         kept.source.offset += RN_MAX(-before, 0) * kept.source.strides[axis];
         kept.target.offset += RN_MAX(before, 0) * kept.target.strides[axis];
         only_crops &= kept.shape[axis] == whole.shape[axis];
+    }
+
+    if (is_mapped) {
+        kept.shape[ctx->infer->segment->axis] = ctx->infer->segment->output_count;
+        RN_TRY(add_mapped_frames(ctx, plan, &kept));
+        return add_borders(ctx, plan, axes, kept);
     }
 
     if (only_crops) {
@@ -220,4 +294,5 @@ const rn_op rn_op_pad = {
     .infer = pad_infer,
     .plan = pad_plan,
     .run = pad_run,
+    .stream = rn_pad_stream,
 };

@@ -71,8 +71,29 @@ static rn_status range_infer(rn_infer *ctx)
     return has_floats ? infer_from_floats(ctx) : infer_from_formulas(ctx);
 }
 
+/* The plan is the index of the first element, which only a stream's segments have past 0. */
+static rn_status range_plan(rn_plan *ctx)
+{
+    int64_t *first = RN_PLAN_NEW(ctx, int64_t, 1);
+    if (first == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    *first = ctx->infer->segment != NULL ? ctx->infer->segment->output_start : 0;
+    ctx->plan = first;
+    return RN_OK;
+}
+
+static rn_status range_stream(rn_timing *ctx)
+{
+    ctx->reaches[LIMIT].is_shape = true;
+    ctx->is_positional = true;
+    return rn_stream_each_frame(ctx);
+}
+
 static rn_status range_run(const rn_run *ctx)
 {
+    int64_t first = *(const int64_t *)ctx->plan;
     rn_tensor *output = ctx->outputs[0];
     int64_t count = output->shape[0];
 
@@ -80,7 +101,7 @@ static rn_status range_run(const rn_run *ctx)
         double start = rn_tensor_real(ctx->inputs[START], 0);
         double delta = rn_tensor_real(ctx->inputs[DELTA], 0);
         for (int64_t i = 0; i < count; i++) {
-            ((double *)output->data)[i] = start + (double)i * delta;
+            ((double *)output->data)[i] = start + (double)(first + i) * delta;
         }
         return RN_OK;
     }
@@ -88,7 +109,7 @@ static rn_status range_run(const rn_run *ctx)
     int64_t start = rn_tensor_int(ctx->inputs[START], 0);
     int64_t delta = rn_tensor_int(ctx->inputs[DELTA], 0);
     for (int64_t i = 0; i < count; i++) {
-        ((int64_t *)output->data)[i] = start + i * delta;
+        ((int64_t *)output->data)[i] = start + (first + i) * delta;
     }
     return RN_OK;
 }
@@ -102,5 +123,7 @@ const rn_op rn_op_range = {
                  {RN_FLOATS | RN_SIGNED, RN_SAME_DTYPE}),
     .attrs = range_attrs,
     .infer = range_infer,
+    .plan = range_plan,
     .run = range_run,
+    .stream = range_stream,
 };

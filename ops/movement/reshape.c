@@ -2,6 +2,7 @@
 #include "ops/movement/reshape.h"
 
 #include "ops/movement/operands.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec reshape_attrs[] = {
@@ -119,4 +120,5 @@ const rn_op rn_op_reshape = {
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0}),
     RN_OP_PARAMS(rn_reshape_params, reshape_attrs),
     .infer = reshape_infer,
+    .stream = rn_reshape_stream,
 };

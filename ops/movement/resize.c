@@ -3,6 +3,7 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/resample.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 #include <math.h>
@@ -116,6 +117,14 @@ static rn_status resize_plan(rn_plan *ctx)
     rn_resize_axis axes[RN_MAX_RANK] = {0};
     RN_TRY(rn_resize_resolve(ctx->infer, axes));
 
+    /* A stream's rule has left the scale in the segment, as a fraction. */
+    const rn_segment *segment = ctx->infer->segment;
+    if (segment != NULL) {
+        axes[segment->axis].output_size = rn_dim_int(segment->output_count);
+        axes[segment->axis].scale = (double)segment->pads[0] / (double)segment->pads[1];
+        axes[segment->axis].segment = segment;
+    }
+
     resize_passes *plan = RN_PLAN_NEW(ctx, resize_passes, 1);
     if (plan == NULL) {
         return RN_FAIL_MEMORY();
@@ -207,4 +216,5 @@ const rn_op rn_op_resize = {
     .infer = resize_infer,
     .plan = resize_plan,
     .run = resize_run,
+    .stream = rn_resize_stream,
 };

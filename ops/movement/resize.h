@@ -60,6 +60,9 @@ typedef struct {
     /* The part that tf_crop_and_resize takes, as fractions of the axis; otherwise 0 and 1. */
     double start;
     double end;
+
+    /* In a stream, where the segment and its window start in the signal; otherwise NULL. */
+    const rn_segment *segment;
 } rn_resize_axis;
 
 /* Fills in one entry for each axis of a Resize's input, resized or not. */

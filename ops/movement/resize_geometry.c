@@ -224,20 +224,41 @@ static double as_double(double value)
     return value;
 }
 
+/* In the whole signal, where a stream goes by half_pixel for the transforms that come to the same.
+ */
+static double absolute_coordinate(const rn_resize_params *params, const rn_resize_axis *axis,
+                                  int64_t index, double (*narrow)(double))
+{
+    rn_resize_transform transform = params->coordinate_transformation_mode;
+    if (axis->segment != NULL) {
+        index += axis->segment->output_start;
+        if (transform == RN_RESIZE_HALF_PIXEL_SYMMETRIC ||
+            transform == RN_RESIZE_PYTORCH_HALF_PIXEL) {
+            transform = RN_RESIZE_HALF_PIXEL;
+        }
+    }
+    return map_coordinate(transform, axis, (double)index, narrow);
+}
+
+static double window_start(const rn_resize_axis *axis)
+{
+    return axis->segment != NULL ? (double)axis->segment->input_start : 0;
+}
+
 double rn_resize_coordinate(const rn_resize_params *params, const rn_resize_axis *axis,
                             int64_t index)
 {
-    return map_coordinate(params->coordinate_transformation_mode, axis, (double)index, as_double);
+    return absolute_coordinate(params, axis, index, as_double) - window_start(axis);
 }
 
 int64_t rn_resize_nearest(const rn_resize_params *params, const rn_resize_axis *axis, int64_t index)
 {
     /* Which way a tie falls picks another element, so this counts as the model's makers did. */
-    double coordinate = rn_resize_coordinate(params, axis, index);
+    double coordinate = absolute_coordinate(params, axis, index, as_double);
     if (fabs(coordinate) < FLOAT_RESOLVES_HALVES) {
-        coordinate =
-            map_coordinate(params->coordinate_transformation_mode, axis, (double)index, as_float);
+        coordinate = absolute_coordinate(params, axis, index, as_float);
     }
+    coordinate -= window_start(axis);
 
     switch (params->nearest_mode) {
     case RN_RESIZE_ROUND_PREFER_FLOOR:

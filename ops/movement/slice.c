@@ -3,6 +3,7 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
@@ -131,6 +132,11 @@ static rn_status slice_plan(rn_plan *ctx)
     rn_slice_axis axes[RN_MAX_RANK] = {0};
     RN_TRY(rn_slice_resolve(ctx->infer, axes));
 
+    /* A stream's window starts at the first frame that is taken. */
+    if (ctx->infer->segment != NULL) {
+        axes[ctx->infer->segment->axis].start = rn_dim_int(0);
+    }
+
     rn_region region = rn_region_of(ctx->outputs[0]);
     region.source = rn_layout_of(ctx->inputs[0]);
     for (int axis = 0; axis < region.rank; axis++) {
@@ -150,4 +156,5 @@ const rn_op rn_op_slice = {
     .infer = slice_infer,
     .plan = slice_plan,
     .run = rn_run_rearrangement,
+    .stream = rn_slice_stream,
 };

@@ -106,6 +106,13 @@ static rn_status split_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status split_stream(rn_timing *ctx)
+{
+    const rn_split_params *params = ctx->infer->params;
+    int axis = rn_axis(params->axis, ctx->infer->inputs[0]->rank);
+    return rn_stream_outside_axes(ctx, axis, axis + 1);
+}
+
 const rn_op rn_op_split = {
     .name = "Split",
     .flags = RN_OP_PURE,
@@ -115,4 +122,5 @@ const rn_op rn_op_split = {
     .infer = split_infer,
     .plan = split_plan,
     .run = split_run,
+    .stream = split_stream,
 };

@@ -3,6 +3,7 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
+#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec transpose_attrs[] = {
@@ -49,4 +50,5 @@ const rn_op rn_op_transpose = {
     .infer = transpose_infer,
     .plan = transpose_plan,
     .run = rn_run_rearrangement,
+    .stream = rn_transpose_stream,
 };

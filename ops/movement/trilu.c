@@ -79,6 +79,12 @@ static rn_status trilu_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status trilu_stream(rn_timing *ctx)
+{
+    int rank = ctx->infer->inputs[0]->rank;
+    return rn_stream_outside_axes(ctx, rank - 2, rank);
+}
+
 const rn_op rn_op_trilu = {
     .name = "Trilu",
     .first_opset = 14,
@@ -87,4 +93,5 @@ const rn_op rn_op_trilu = {
     RN_OP_PARAMS(trilu_params, trilu_attrs),
     .infer = trilu_infer,
     .run = trilu_run,
+    .stream = trilu_stream,
 };

@@ -206,6 +206,15 @@ static rn_status batch_norm_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status batch_norm_stream(rn_timing *ctx)
+{
+    const rn_batch_norm_params *params = ctx->infer->params;
+    if (params->training_mode) {
+        return RN_CANNOT_STREAM("in training mode it takes its statistics from all of time");
+    }
+    return rn_stream_outside_axes(ctx, 1, params->spatial ? 2 : RN_MAX_RANK);
+}
+
 const rn_op rn_op_batch_normalization = {
     .name = "BatchNormalization",
     .flags = RN_OP_PURE,
@@ -217,4 +226,5 @@ const rn_op rn_op_batch_normalization = {
     .infer = batch_norm_infer,
     .plan = batch_norm_make_plan,
     .run = batch_norm_run,
+    .stream = batch_norm_stream,
 };

@@ -110,6 +110,11 @@ static rn_status group_norm_run(const rn_run *ctx)
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE | RN_IN_PLACE}, {RN_FLOATS, RN_SAME_DTYPE}, \
                  {RN_FLOATS, RN_SAME_DTYPE})
 
+static rn_status group_norm_stream(rn_timing *ctx)
+{
+    return rn_stream_outside_axes(ctx, 1, RN_MAX_RANK);
+}
+
 const rn_op rn_op_group_normalization = {
     .name = "GroupNormalization",
     .first_opset = 18,
@@ -119,6 +124,7 @@ const rn_op rn_op_group_normalization = {
     RN_OP_PARAMS(group_norm_params, group_norm_attrs),
     .infer = group_norm_infer,
     .run = group_norm_run,
+    .stream = group_norm_stream,
 };
 
 const rn_op rn_op_instance_normalization = {
@@ -129,4 +135,5 @@ const rn_op rn_op_instance_normalization = {
     RN_OP_PARAMS(group_norm_params, instance_norm_attrs),
     .infer = group_norm_infer,
     .run = group_norm_run,
+    .stream = group_norm_stream,
 };

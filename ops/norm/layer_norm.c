@@ -205,6 +205,13 @@ static rn_status layer_norm_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status layer_norm_stream(rn_timing *ctx)
+{
+    const rn_layer_norm_params *params = ctx->infer->params;
+    int rank = ctx->infer->inputs[0]->rank;
+    return rn_stream_outside_axes(ctx, rn_axis(params->axis, rank), rank);
+}
+
 const rn_op rn_op_layer_normalization = {
     .name = "LayerNormalization",
     .flags = RN_OP_PURE,
@@ -216,6 +223,7 @@ const rn_op rn_op_layer_normalization = {
     .infer = layer_norm_infer,
     .plan = layer_norm_make_plan,
     .run = layer_norm_run,
+    .stream = layer_norm_stream,
 };
 
 const rn_op rn_op_rms_normalization = {
@@ -228,4 +236,5 @@ const rn_op rn_op_rms_normalization = {
     .infer = layer_norm_infer,
     .plan = layer_norm_make_plan,
     .run = layer_norm_run,
+    .stream = layer_norm_stream,
 };

@@ -132,6 +132,14 @@ static rn_status softmax_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status softmax_stream(rn_timing *ctx)
+{
+    const rn_softmax_params *params = ctx->infer->params;
+    int rank = ctx->infer->inputs[0]->rank;
+    int axis = rn_axis(params->axis, rank);
+    return rn_stream_outside_axes(ctx, axis, params->flatten ? rank : axis + 1);
+}
+
 #define SOFTMAX(definition, onnx_name)                  \
     const rn_op definition = {                          \
         .name = (onnx_name),                            \
@@ -141,6 +149,7 @@ static rn_status softmax_run(const rn_run *ctx)
         RN_OP_PARAMS(rn_softmax_params, softmax_attrs), \
         .infer = softmax_infer,                         \
         .run = softmax_run,                             \
+        .stream = softmax_stream,                       \
     }
 
 SOFTMAX(rn_op_softmax, "Softmax");

@@ -160,6 +160,7 @@ static rn_status arg_run(const rn_run *ctx)
         RN_OP_PARAMS(arg_params, arg_attrs), \
         .infer = arg_infer,                  \
         .run = arg_run,                      \
+        .stream = rn_stream_each_frame,      \
     }
 
 ARG_EXTREME(rn_op_arg_max, "ArgMax");

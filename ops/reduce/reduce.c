@@ -106,6 +106,7 @@ static rn_status reduce_infer(rn_infer *ctx)
         .infer = reduce_infer,                                  \
         .plan = rn_reduce_plan,                                 \
         .run = rn_reduce_run,                                   \
+        .stream = rn_stream_each_frame,                         \
     }
 
 REDUCE(rn_op_reduce_sum, "ReduceSum", RN_NUMBERS, .fold = RN_FOLD_SUM);

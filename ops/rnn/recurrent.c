@@ -81,6 +81,35 @@ static rn_status recurrent_infer(rn_infer *ctx)
 
 static const char *const directions[] = {"forward", "reverse", "bidirectional", NULL};
 
+static rn_status recurrent_stream(rn_timing *ctx)
+{
+    const rn_recurrent_params *params = ctx->infer->params;
+    const rn_cell *cell = ctx->infer->op->data;
+
+    for (int i = RN_RECURRENT_INPUT_WEIGHTS; i < ctx->infer->input_count; i++) {
+        bool is_weights = i <= RN_RECURRENT_BIAS || i == RN_RECURRENT_PEEPHOLES;
+        if (is_weights && ctx->reaches[i].axis != RN_NO_AXIS) {
+            return RN_CANNOT_STREAM("its weights have a time axis");
+        }
+    }
+
+    /* With time as its batch, each frame is a sequence of its own, in any direction. */
+    if (ctx->reaches[RN_RECURRENT_INPUT].axis != (params->layout ? 1 : 0)) {
+        return rn_stream_each_frame(ctx);
+    }
+    if (params->direction != RN_DIRECTION_FORWARD) {
+        return RN_CANNOT_STREAM("it runs backwards through time");
+    }
+    if (ctx->infer->inputs[RN_RECURRENT_LENGTHS] != NULL) {
+        return RN_CANNOT_STREAM("its sequence_lens may end the sequence before the signal does");
+    }
+
+    for (int i = 0; i < cell->state_count; i++) {
+        rn_timing_carry(ctx, RN_RECURRENT_FINAL_HIDDEN + i, RN_RECURRENT_INITIAL_HIDDEN + i);
+    }
+    return RN_OK;
+}
+
 /* clang-format off */
 #define SHARED_ATTRS                                                          \
     RN_ATTR_CHOICE(rn_recurrent_params, direction, directions),               \
@@ -102,7 +131,8 @@ static const char *const directions[] = {"forward", "reverse", "bidirectional", 
     .infer = recurrent_infer,        \
     .prepare = rn_recurrent_prepare, \
     .plan = rn_recurrent_plan,       \
-    .run = rn_recurrent_run
+    .run = rn_recurrent_run,         \
+    .stream = recurrent_stream
 /* clang-format on */
 
 static const rn_attr_spec rnn_attrs[] = {

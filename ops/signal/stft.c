@@ -181,6 +181,25 @@ static rn_status stft_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status stft_stream(rn_timing *ctx)
+{
+    if (ctx->reaches[RN_STFT_SIGNAL].axis != 1) {
+        return rn_stream_outside_axes(ctx, 2, RN_MAX_RANK);
+    }
+    RN_TRY(rn_stream_outside_axes(ctx, 0, 0));
+
+    rn_dim step;
+    rn_dim length;
+    RN_TRY(infer_positive(ctx->infer, RN_STFT_FRAME_STEP, "frame_step", &step));
+    RN_TRY(infer_frame_length(ctx->infer, &length));
+    if (!rn_dim_is_int(step) || !rn_dim_is_int(length)) {
+        return RN_CANNOT_STREAM("its frames depend on the total length of the signal");
+    }
+
+    rn_timing_window(ctx, RN_STFT_SIGNAL, step.constant, 0, length.constant - 1);
+    return RN_OK;
+}
+
 const rn_op rn_op_stft = {
     .name = "STFT",
     .first_opset = 17,
@@ -192,4 +211,5 @@ const rn_op rn_op_stft = {
     .prepare = stft_prepare,
     .plan = stft_plan_frames,
     .run = stft_run,
+    .stream = stft_stream,
 };

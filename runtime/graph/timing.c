@@ -38,3 +38,15 @@ rn_status rn_stream_each_frame(rn_timing *ctx)
 {
     return ctx->output_axis != RN_NO_AXIS ? RN_OK : refuse_mixing();
 }
+
+rn_status rn_stream_outside_axes(rn_timing *ctx, int first, int end)
+{
+    for (int i = 1; i < ctx->infer->input_count; i++) {
+        if (ctx->reaches[i].axis != RN_NO_AXIS) {
+            return RN_CANNOT_STREAM("input %d has a time axis", i);
+        }
+    }
+
+    RN_TRY(rn_timing_avoid_axes(ctx, first, end));
+    return rn_stream_each_frame(ctx);
+}

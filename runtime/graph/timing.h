@@ -99,6 +99,10 @@ void rn_timing_carry(rn_timing *ctx, int output, int input);
 /* Refuses unless the time axis of every input that has one lies before `first` or from `end` on. */
 RN_MUST_CHECK rn_status rn_timing_avoid_axes(const rn_timing *ctx, int first, int end);
 
+/* The rule for an operator that mixes the axes from `first` up to `end` of input 0, and only its.
+ */
+RN_MUST_CHECK rn_status rn_stream_outside_axes(rn_timing *ctx, int first, int end);
+
 /*
  * The rule for an operator that mixes only along axes that its output does not have, or has at a
  * fixed size. It is also that of an RN_OP_ELEMENTWISE operator without a rule of its own.
