@@ -1,7 +1,7 @@
 /* If: runs one of two bodies. */
+#include "ops/control/body.h"
+#include "ops/control/widen.h"
 #include "ops/operators.h"
-
-#include <string.h>
 
 enum {
     THEN_BODY,
@@ -17,21 +17,13 @@ static const rn_attr_spec if_attrs[] = {
 /* Sets an output to what holds whichever branch is taken. */
 static rn_status infer_either(rn_infer *ctx, int index, const rn_fact *one, const rn_fact *other)
 {
-    rn_dtype dtype = one->dtype != RN_DTYPE_UNKNOWN ? one->dtype : other->dtype;
-    RN_REQUIRE(ctx, other->dtype == RN_DTYPE_UNKNOWN || other->dtype == dtype,
-               "output %d is %s in one branch and %s in the other", index, rn_dtype_name(dtype),
-               rn_dtype_name(other->dtype));
+    bool is_typed = one->dtype != RN_DTYPE_UNKNOWN;
+    rn_fact *output = &ctx->outputs[index];
+    *output = rn_fact_loosen(ctx, is_typed ? one : other);
 
-    if (one->rank != other->rank || one->rank == RN_RANK_UNKNOWN) {
-        return rn_infer_output_unranked(ctx, index, dtype);
-    }
-
-    rn_dim shape[RN_MAX_RANK];
-    for (int axis = 0; axis < one->rank; axis++) {
-        bool agree = rn_dim_same(one->shape[axis], other->shape[axis]);
-        shape[axis] = agree ? one->shape[axis] : rn_dim_opaque_size(ctx->dims);
-    }
-    return rn_infer_output(ctx, index, dtype, shape, one->rank);
+    bool has_changed = false;
+    rn_status status = rn_fact_widen(ctx, output, is_typed ? other : one, &has_changed);
+    return status == RN_OK ? RN_OK : RN_FAIL_WITHIN(status, "output %d", index);
 }
 
 static rn_status if_infer(rn_infer *ctx)
@@ -74,11 +66,7 @@ static rn_status if_run(const rn_run *ctx)
     RN_TRY(rn_run_body(ctx, taken, NULL, &results));
 
     for (int i = 0; i < ctx->output_count; i++) {
-        const rn_tensor *result = results[i];
-        if (ctx->outputs[i] != NULL) {
-            RN_TRY(rn_run_allocate_output(ctx, i, result->dtype, result->shape, result->rank));
-            memcpy(ctx->outputs[i]->data, result->data, rn_tensor_bytes(result));
-        }
+        RN_TRY(rn_run_copy_to_output(ctx, i, results[i]));
     }
     return RN_OK;
 }

@@ -124,6 +124,9 @@ static const upgrade upgrades[] = {
     {"Hardmax", 13, old_default, "axis", .number = 1},
     {"Hardmax", 13, old_default, "flatten", .number = 1},
 
+    /* This had a batch axis, and an input for each entry's length. `batched` is Runnel's own. */
+    {"Scan", 9, old_default, "batched", .number = 1},
+
     {"Upsample", 9, list_to_input, "scales", .number = 1},
     {"Upsample", INT64_MAX, skip_input, .number = 1},
     {"Upsample", INT64_MAX, old_default, "coordinate_transformation_mode", .word = "asymmetric"},

@@ -36,6 +36,12 @@ bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index)
     return rn_executor_slot(executor, value)->kind == RN_SLOT_BORROWED;
 }
 
+static rn_status measure(const rn_run *ctx, rn_dim formula, int64_t *size)
+{
+    const rn_symbols *symbols = &((const rn_executor *)ctx->host)->environment->symbols;
+    return rn_dim_evaluate(formula, symbols->names, symbols->values, symbols->count, size);
+}
+
 /* Points at the tensors of `values`, and notes that they are needed until `time`. */
 static rn_tensor **connect(rn_executor *executor, rn_value *const *values, int count, int time)
 {
@@ -105,6 +111,8 @@ rn_status rn_executor_create(const rn_graph *graph, const rn_environment *enviro
 
     *created = (rn_executor){
         .host = {.allocate = rn_executor_allocate_late, .run_body = run_body},
+        .host.measure = measure,
+        .host.work = &created->run_arena,
         .graph = graph,
         .environment = environment,
         .arena.allocator = environment->allocator,

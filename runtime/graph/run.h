@@ -88,16 +88,28 @@ typedef struct {
     rn_host *host;
 } rn_run;
 
-/* Whoever calls `run` provides the two things that an operator may ask for while it runs. */
+/* Whoever calls `run` provides what an operator may ask for while it runs. */
 struct rn_host {
     void *(*allocate)(const rn_run *ctx, int output, size_t size);
     rn_status (*run_body)(const rn_run *ctx, int body, const rn_tensor *const *inputs,
                           const rn_tensor *const **outputs);
+
+    /* A stream has none of the rest, since all its sizes are known beforehand. */
+    rn_status (*measure)(const rn_run *ctx, rn_dim formula, int64_t *size);
+
+    /* Scratch whose size depends on data. It lasts for one run of the node's own graph. */
+    rn_arena *work;
 };
 
 /* Gives shape and memory to a wanted output whose size depends on data. RN_COMPUTE_AS_IS only. */
 RN_MUST_CHECK rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype,
                                                const int64_t *shape, int rank);
+
+/*
+ * The dtype and shape that an output was given at load, with 0 for each size that depends on data.
+ * This is all that can be said of what a body would have made, when it is not run at all.
+ */
+RN_MUST_CHECK rn_status rn_run_expected_output(const rn_run *ctx, int index, rn_tensor *expected);
 
 /* Runs a body. Its outputs are valid until it runs again, so must not be that run's inputs. */
 RN_MUST_CHECK rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,

@@ -271,6 +271,25 @@ rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype, c
     return output->data != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
 
+rn_status rn_run_expected_output(const rn_run *ctx, int index, rn_tensor *expected)
+{
+    const rn_fact *fact = &ctx->node->outputs[index]->fact;
+    if (fact->dtype == RN_DTYPE_UNKNOWN) {
+        return RN_FAIL(RN_UNSUPPORTED, "the body never ran, and only that gives output %d a type",
+                       index);
+    }
+
+    int64_t shape[RN_MAX_RANK] = {0};
+    for (int axis = 0; axis < fact->rank; axis++) {
+        rn_dim size = fact->shape[axis];
+        if (!rn_dim_get_int(size, &shape[axis]) && !rn_dim_is_opaque(size) &&
+            ctx->host->measure != NULL) {
+            RN_TRY(ctx->host->measure(ctx, size, &shape[axis]));
+        }
+    }
+    return rn_tensor_describe(expected, fact->dtype, shape, fact->rank < 0 ? 1 : fact->rank);
+}
+
 rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,
                       const rn_tensor *const **outputs)
 {

@@ -1,0 +1,219 @@
+/*
+ * CumSum and CumProd. Each total is built one element after another, so a stream that carries it
+ * from segment to segment gets the same bits however the signal is cut.
+ */
+#include "ops/operators.h"
+#include "ops/reduce/axis_split.h"
+
+#include <string.h>
+
+enum {
+    INPUT,
+    AXIS,
+    TOTAL_BEFORE,
+};
+
+enum {
+    OUTPUT,
+    TOTAL_AFTER,
+};
+
+enum {
+    TILE = 64,
+    GRAIN_ELEMENTS = 32 * 1024,
+};
+
+typedef struct {
+    bool exclusive;
+    bool reverse;
+} cumulative_params;
+
+static const rn_attr_spec cumulative_attrs[] = {
+    RN_ATTR_BOOL(cumulative_params, exclusive, false),
+    RN_ATTR_BOOL(cumulative_params, reverse, false),
+    {0},
+};
+
+/* `count` adjacent sequences, whose steps are `stride` elements apart. */
+typedef struct {
+    const void *source;
+    void *target;
+    void *totals;
+    size_t count;
+    size_t length;
+    ptrdiff_t stride;
+    bool is_exclusive;
+} tile;
+
+typedef void accumulate_fn(const tile *work);
+
+/* A lone sequence keeps its total in a register, which halves the time of each step. */
+#define ACCUMULATION(name, type, operation)                                       \
+    static inline void name##_rows(const tile *work, size_t count)                \
+    {                                                                             \
+        type totals[TILE];                                                        \
+        memcpy(totals, work->totals, count * sizeof(type));                       \
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)work->length; i++) {                 \
+            const type *source = (const type *)work->source + i * work->stride;   \
+            type *target = (type *)work->target + i * work->stride;               \
+            for (size_t j = 0; j < count; j++) {                                  \
+                type before = totals[j];                                          \
+                totals[j] = before operation source[j];                           \
+                target[j] = work->is_exclusive ? before : totals[j];              \
+            }                                                                     \
+        }                                                                         \
+        memcpy(work->totals, totals, count * sizeof(type));                       \
+    }                                                                             \
+    static void name(const tile *work)                                            \
+    {                                                                             \
+        work->count == 1 ? name##_rows(work, 1) : name##_rows(work, work->count); \
+    }
+
+/* Unsigned arithmetic wraps, and gives signed integers the right bits too. */
+ACCUMULATION(sum_f32, float, +)
+ACCUMULATION(sum_f64, double, +)
+ACCUMULATION(sum_integers, uint64_t, +)
+ACCUMULATION(multiply_f32, float, *)
+ACCUMULATION(multiply_f64, double, *)
+ACCUMULATION(multiply_integers, uint64_t, *)
+
+typedef struct {
+    int64_t identity;
+    accumulate_fn *f32;
+    accumulate_fn *f64;
+    accumulate_fn *integers;
+} accumulation;
+
+static rn_status cumulative_infer(rn_infer *ctx)
+{
+    const rn_fact *input = ctx->inputs[INPUT];
+    int64_t count = rn_fact_count(ctx->inputs[AXIS]);
+    RN_REQUIRE(ctx, count < 0 || count == 1, "the axis must be one element");
+    RN_TRY(rn_infer_output_like(ctx, OUTPUT, input));
+
+    rn_dtype wide = rn_dtype_wide(input->dtype);
+    if (!rn_infer_has_data(ctx, AXIS)) {
+        return rn_infer_output_unranked(ctx, TOTAL_AFTER, wide);
+    }
+
+    int axis = 0;
+    RN_TRY(rn_infer_axis(ctx, rn_fact_int(ctx->inputs[AXIS], 0), input->rank, &axis));
+
+    rn_fact totals = *input;
+    totals.shape[axis] = rn_dim_int(1);
+    return rn_infer_output(ctx, TOTAL_AFTER, wide, totals.shape, totals.rank);
+}
+
+typedef struct {
+    const rn_run *ctx;
+    rn_axis_split split;
+    accumulate_fn *accumulate;
+    uint64_t identities[TILE];
+} job;
+
+static void accumulate_tile(const job *work, size_t first, size_t count)
+{
+    const rn_run *ctx = work->ctx;
+    const cumulative_params *params = ctx->params;
+    const rn_axis_split *split = &work->split;
+    size_t size = rn_dtype_size(ctx->inputs[INPUT]->dtype);
+
+    uint64_t totals[TILE];
+    const rn_tensor *before = ctx->inputs[TOTAL_BEFORE];
+    const void *start =
+        before != NULL ? (char *)before->data + first * size : (void *)work->identities;
+    memcpy(totals, start, count * size);
+
+    if (split->length > 0) {
+        size_t step = params->reverse ? split->length - 1 : 0;
+        size_t offset = (rn_split_start(split, first) + step * split->inner) * size;
+        work->accumulate(&(tile){
+            .source = (const char *)ctx->inputs[INPUT]->data + offset,
+            .target = (char *)ctx->outputs[OUTPUT]->data + offset,
+            .totals = totals,
+            .count = count,
+            .length = split->length,
+            .stride = params->reverse ? -(ptrdiff_t)split->inner : (ptrdiff_t)split->inner,
+            .is_exclusive = params->exclusive,
+        });
+    }
+
+    if (ctx->output_count > TOTAL_AFTER && ctx->outputs[TOTAL_AFTER] != NULL) {
+        memcpy((char *)ctx->outputs[TOTAL_AFTER]->data + first * size, totals, count * size);
+    }
+}
+
+static void accumulate_range(void *context, size_t begin, size_t end, int thread)
+{
+    const job *work = context;
+    (void)thread;
+
+    while (begin < end) {
+        size_t adjacent = work->split.inner - begin % work->split.inner;
+        size_t count = RN_MIN(RN_MIN(end - begin, adjacent), TILE);
+        accumulate_tile(work, begin, count);
+        begin += count;
+    }
+}
+
+static rn_status cumulative_run(const rn_run *ctx)
+{
+    const accumulation *kind = ctx->op->data;
+    const rn_tensor *input = ctx->inputs[INPUT];
+    int axis = rn_axis(rn_tensor_int(ctx->inputs[AXIS], 0), input->rank);
+
+    job work = {ctx, rn_split_at(input, axis, axis + 1), kind->integers, {0}};
+    if (rn_dtype_is_float(input->dtype)) {
+        work.accumulate = input->dtype == RN_F32 ? kind->f32 : kind->f64;
+    }
+
+    int64_t identities[TILE];
+    for (size_t i = 0; i < TILE; i++) {
+        identities[i] = kind->identity;
+    }
+    rn_convert(work.identities, input->dtype, identities, RN_I64, TILE);
+
+    rn_pool_for(ctx->machine->pool, work.split.outer * work.split.inner,
+                rn_split_grain(&work.split, GRAIN_ELEMENTS), accumulate_range, &work);
+    return RN_OK;
+}
+
+static rn_status cumulative_stream(rn_timing *ctx)
+{
+    const cumulative_params *params = ctx->infer->params;
+    const rn_fact *given = ctx->infer->inputs[AXIS];
+    if (given->data == NULL) {
+        return RN_CANNOT_STREAM("its axis is not a constant");
+    }
+
+    int axis = rn_axis(rn_fact_int(given, 0), ctx->infer->inputs[INPUT]->rank);
+    if (axis != ctx->reaches[INPUT].axis) {
+        return RN_OK;
+    }
+    if (params->reverse) {
+        return RN_CANNOT_STREAM("it accumulates backward, from the end of the signal");
+    }
+
+    rn_timing_carry(ctx, TOTAL_AFTER, TOTAL_BEFORE);
+    return RN_OK;
+}
+
+#define CUMULATIVE                                                                    \
+    .flags = RN_OP_PURE, .compute = RN_COMPUTE_WIDE,                                  \
+    RN_OP_INPUTS({RN_NUMBERS, RN_IN_PLACE}, {RN_INDICES, 0}, {RN_NUMBERS, RN_FUSED}), \
+    .max_outputs = 2, RN_OP_PARAMS(cumulative_params, cumulative_attrs),              \
+    .infer = cumulative_infer, .run = cumulative_run, .stream = cumulative_stream
+
+const rn_op rn_op_cum_sum = {
+    .name = "CumSum",
+    .first_opset = 11,
+    .data = &(const accumulation){0, sum_f32, sum_f64, sum_integers},
+    CUMULATIVE,
+};
+
+const rn_op rn_op_cum_prod = {
+    .name = "CumProd",
+    .first_opset = 26,
+    .data = &(const accumulation){1, multiply_f32, multiply_f64, multiply_integers},
+    CUMULATIVE,
+};
