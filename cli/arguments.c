@@ -5,16 +5,15 @@
 #include "cli/table.h"
 
 #include <getopt.h>
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define DEFAULT_THRESHOLD 0.5
+
 enum {
     MAX_THREADS = 256,
-    MAX_SAMPLE_RATE = 768000,
     MAX_RUNS = 10000000,
-    MAX_DIM = INT32_MAX,
+    DEFAULT_CHUNK = 160,
 
     /* What getopt_long returns for an operand, and for the first flag's long form. */
     OPERAND_CODE = 1,
@@ -26,6 +25,7 @@ static const struct {
     const char *value; /* NULL for a switch */
     const char *help;
     char letter;
+    flag_set needs; /* another flag, without which it means nothing */
 } flags[FLAG_COUNT] = {
     [FLAG_INPUT] = {"input", "[NAME=]FILE", "an input, from a .npy, .npz, .pb or sound file", 'i'},
     [FLAG_OUTPUT] = {"output", "OUT.npz", "save each output under its name", 'o'},
@@ -37,6 +37,26 @@ static const struct {
     [FLAG_PROFILE] = {"profile", NULL, "show time and GFLOP/s by operator and by node"},
     [FLAG_TRACE] = {"trace", "FILE", "save one run as a Chrome trace"},
     [FLAG_JSON] = {"json", NULL, "print JSON"},
+    [FLAG_AXIS] = {"axis", "AXIS", "stream along a symbol or INPUT:INDEX"},
+    [FLAG_CHUNK] = {"chunk", "N", "frames in a push (default: 160), or random",
+                    .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_PCM] = {"pcm", "TYPE[:HZ[:CH]]", "sound is raw u8, s16, s24, s32 or f32"},
+    [FLAG_ONLY] = {"only", "OUTPUT", "write just this output"},
+    [FLAG_RAW] = {"raw", NULL, "write the output's bytes, for a pipe"},
+    [FLAG_SEGMENTS] = {"segments", NULL, "print the seconds in which the output is high"},
+    [FLAG_THRESHOLD] = {"threshold", "X", "high is above X (default: 0.5)",
+                        .needs = FLAG_BIT(FLAG_SEGMENTS)},
+    [FLAG_STATE] = {"state", "OUTPUT=INPUT", "feed an output back at the next step",
+                    .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_WINDOW] = {"window", "[INPUT=]N", "a step sees N frames, or all",
+                     .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_HOP] = {"hop", "[INPUT=]N", "a step takes N new frames", .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_CAPACITY] = {"capacity", "N", "let caches grow to N frames",
+                       .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_REMAINDER] = {"remainder", "R/M", "promise a length of R modulo M",
+                        .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_QUANTUM] = {"quantum", "N", "work on up to N input frames at once",
+                      .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_THREADS] = {"threads", "N", "work on N threads (default: one per core)"},
     [FLAG_DIM] = {"dim", "SYMBOL=N", "fix the size of the input axes called SYMBOL"},
     [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number or a file"},
@@ -64,22 +84,6 @@ bool arguments_have(const cli_arguments *arguments, cli_flag flag)
     return arguments->given & FLAG_BIT(flag);
 }
 
-static bool parse_integer(const char *word, int64_t low, int64_t high, int64_t *number)
-{
-    char *end = NULL;
-    *number = strtoll(word, &end, 10);
-    return (end != word && !*end && *number >= low && *number <= high) ||
-           FAIL("\"%s\" is not a whole number from %" PRId64 " to %" PRId64, word, low, high);
-}
-
-static bool parse_seconds(const char *word, double *seconds)
-{
-    char *end = NULL;
-    *seconds = strtod(word, &end);
-    return (!*end && isfinite(*seconds) && *seconds > 0) ||
-           FAIL("\"%s\" is not a positive number", word);
-}
-
 /* Returns the position of `word` among the choices, or -1. */
 static int parse_choice(const char *word, const char *const *choices, cli_flag flag)
 {
@@ -93,21 +97,43 @@ static int parse_choice(const char *word, const char *const *choices, cli_flag f
     return -1;
 }
 
-/* A symbol may hold an equals sign, and a number cannot. */
-static bool parse_dim(const char *word, cli_arguments *arguments)
-{
-    const char *equals = strrchr(word, '=');
-    TRY((equals && equals != word) || FAIL("\"%s\" is not of the form SYMBOL=N", word));
-
-    dim_setting *dim = &arguments->dims[arguments->dim_count++];
-    dim->symbol = must_exist(strndup(word, (size_t)(equals - word)));
-    return parse_integer(equals + 1, 0, MAX_DIM, &dim->size);
-}
-
 static void append(word_list *list, const char *word)
 {
     list->items = grow_array(list->items, list->count, sizeof *list->items);
     list->items[list->count++] = word;
+}
+
+static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *arguments)
+{
+    switch (flag) {
+    case FLAG_AXIS:
+        append(&arguments->axes, word);
+        return true;
+    case FLAG_STATE:
+        append(&arguments->states, word);
+        return strchr(word, '=') || FAIL("\"%s\" is not of the form OUTPUT=INPUT", word);
+    case FLAG_ONLY:
+        arguments->only = word;
+        return true;
+    case FLAG_CHUNK:
+        return parse_chunk(word, &arguments->chunk);
+    case FLAG_PCM:
+        return parse_pcm(word, &arguments->pcm);
+    case FLAG_THRESHOLD:
+        return parse_real(word, &arguments->threshold);
+    case FLAG_WINDOW:
+        return parse_window(word, &arguments->windows);
+    case FLAG_HOP:
+        return parse_hop(word, &arguments->hops);
+    case FLAG_CAPACITY:
+        return parse_integer(word, 1, MAX_SIZE, &arguments->capacity);
+    case FLAG_QUANTUM:
+        return parse_integer(word, 1, MAX_SIZE, &arguments->quantum);
+    case FLAG_REMAINDER:
+        return parse_remainder(word, &arguments->remainder, &arguments->modulus);
+    default:
+        return true;
+    }
 }
 
 static bool store_value(cli_flag flag, const char *word, cli_arguments *arguments)
@@ -128,7 +154,7 @@ static bool store_value(cli_flag flag, const char *word, cli_arguments *argument
         arguments->trace_path = word;
         return true;
     case FLAG_DIM:
-        return parse_dim(word, arguments);
+        return parse_dim(word, &arguments->dims);
     case FLAG_THREADS:
         return parse_integer(word, 1, MAX_THREADS, &arguments->threads);
     case FLAG_SAMPLE_RATE:
@@ -146,7 +172,7 @@ static bool store_value(cli_flag flag, const char *word, cli_arguments *argument
         arguments->gemm = (rn_gemm_choice)choice;
         return choice >= 0;
     default:
-        return true;
+        return store_stream_value(flag, word, arguments);
     }
 }
 
@@ -237,9 +263,30 @@ static bool check_exclusive(const cli_grammar *grammar, const cli_arguments *arg
     return true;
 }
 
+static const char *first_name(flag_set set)
+{
+    return flags[__builtin_ctzll(set)].name;
+}
+
+static bool check_needed(const cli_grammar *grammar, const cli_arguments *arguments)
+{
+    flag_set missing = grammar->required & ~arguments->given;
+    TRY(!missing || FAIL("no --%s was given", first_name(missing)));
+
+    for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
+        missing = arguments_have(arguments, flag) ? flags[flag].needs & ~arguments->given : 0;
+        TRY(!missing || FAIL("--%s needs --%s", flags[flag].name, first_name(missing)));
+    }
+
+    /* These watch a session's run, which a stream does not make. */
+    flag_set watching = FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE);
+    watching &= arguments_have(arguments, FLAG_AXIS) ? arguments->given : 0;
+    return !watching || FAIL("--%s and --axis do not go together", first_name(watching));
+}
+
 bool arguments_parse(const cli_grammar *grammar, int count, char **words, cli_arguments *result)
 {
-    *result = (cli_arguments){.dims = allocate_array((size_t)count, sizeof *result->dims)};
+    *result = (cli_arguments){.chunk = DEFAULT_CHUNK, .threshold = DEFAULT_THRESHOLD};
 
     getopt_tables tables;
     fill_tables(grammar, &tables);
@@ -260,16 +307,18 @@ bool arguments_parse(const cli_grammar *grammar, int count, char **words, cli_ar
 
     TRY(result->operands.count > 0 || arguments_have(result, FLAG_HELP) ||
         FAIL("no %s was given", grammar->operand));
-    return check_exclusive(grammar, result);
+    return check_exclusive(grammar, result) &&
+           (arguments_have(result, FLAG_HELP) || check_needed(grammar, result));
 }
 
 void arguments_free(cli_arguments *arguments)
 {
-    for (size_t i = 0; i < arguments->dim_count; i++) {
-        free(arguments->dims[i].symbol);
-    }
+    settings_free(&arguments->dims);
+    settings_free(&arguments->windows);
+    settings_free(&arguments->hops);
 
-    free(arguments->dims);
+    free(arguments->axes.items);
+    free(arguments->states.items);
     free(arguments->operands.items);
     free(arguments->inputs.items);
     free(arguments->pins.items);

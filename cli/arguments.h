@@ -2,6 +2,7 @@
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
+#include "cli/values.h"
 #include "runnel/options.h"
 
 /* In the order of the help. */
@@ -16,6 +17,19 @@ typedef enum {
     FLAG_PROFILE,
     FLAG_TRACE,
     FLAG_JSON,
+    FLAG_AXIS,
+    FLAG_CHUNK,
+    FLAG_PCM,
+    FLAG_ONLY,
+    FLAG_RAW,
+    FLAG_SEGMENTS,
+    FLAG_THRESHOLD,
+    FLAG_STATE,
+    FLAG_WINDOW,
+    FLAG_HOP,
+    FLAG_CAPACITY,
+    FLAG_REMAINDER,
+    FLAG_QUANTUM,
 
     /* Every command takes the rest. */
     FLAG_THREADS,
@@ -31,14 +45,22 @@ typedef enum {
     FLAG_FIRST_SHARED = FLAG_THREADS,
 } cli_flag;
 
-#define FLAG_BIT(flag) (1U << (flag))
+typedef uint64_t flag_set;
+
+#define FLAG_BIT(flag) ((flag_set)1 << (flag))
+
+/* Those that describe a stream. */
+#define STREAM_FLAGS                                                                           \
+    (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
+     FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM))
 
 /* What one command accepts. */
 typedef struct {
     const char *operand; /* what to call it in messages, such as "MODEL" */
     bool takes_many;     /* whether there may be more than one operand */
-    unsigned flags;      /* FLAG_BITs, beside the shared flags */
-    unsigned exclusive;  /* FLAG_BITs, of which at most one may be given */
+    flag_set flags;      /* beside the shared flags */
+    flag_set required;
+    flag_set exclusive; /* of which at most one may be given */
 } cli_grammar;
 
 typedef struct {
@@ -46,19 +68,13 @@ typedef struct {
     size_t count;
 } word_list;
 
+/* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
 typedef struct {
-    char *symbol;
-    int64_t size;
-} dim_setting;
-
-/* Words are borrowed from the command line. What was not given is 0 or NULL. */
-typedef struct {
-    unsigned given; /* FLAG_BITs */
+    flag_set given;
     word_list operands;
     word_list inputs;
     word_list pins;
-    dim_setting *dims;
-    size_t dim_count;
+    setting_list dims;
     const char *output_path;
     const char *trace_path;
     int64_t threads;
@@ -67,6 +83,19 @@ typedef struct {
     double seconds;
     rn_isa isa;
     rn_gemm_choice gemm;
+
+    word_list axes;
+    word_list states;
+    setting_list windows;
+    setting_list hops;
+    int64_t chunk;
+    int64_t capacity;
+    int64_t quantum;
+    int64_t remainder;
+    int64_t modulus;
+    pcm_format pcm;
+    const char *only;
+    double threshold;
 } cli_arguments;
 
 /* `words` starts with the command's name. Failure means wrong usage; free the result either way. */

@@ -5,6 +5,7 @@
 #include "cli/memory.h"
 #include "cli/profile.h"
 #include "cli/seeded.h"
+#include "cli/streamer.h"
 #include "cli/table.h"
 #include "loaders/data/file.h"
 
@@ -41,12 +42,40 @@ typedef struct {
     size_t count;
 } timing_samples;
 
-static bool time_run(cli_runner *runner, double *milliseconds)
+/* What is timed: a run of the session or, once the streamer is open, a push with its pulls. */
+typedef struct {
+    cli_runner runner;
+    cli_streamer streamer;
+    size_t pushes; /* since the stream began */
+} bench_subject;
+
+static bool time_once(bench_subject *subject, double *milliseconds)
 {
     double start = clock_seconds();
-    TRY(runner_run(runner));
+    TRY(subject->streamer.stream ? streamer_advance(&subject->streamer, (frame_sink){0})
+                                 : runner_run(&subject->runner));
     *milliseconds = (clock_seconds() - start) * MILLISECONDS_PER_SECOND;
     return true;
+}
+
+static bool time_run(bench_subject *subject, double *milliseconds)
+{
+    cli_streamer *streamer = &subject->streamer;
+    if (!streamer->stream) {
+        return time_once(subject, milliseconds);
+    }
+
+    /* The signal repeats. One that outgrows a cache or a table of positions starts anew. */
+    streamer_repeat(streamer);
+    if (time_once(subject, milliseconds)) {
+        subject->pushes++;
+        return true;
+    }
+    TRY(subject->pushes > 0);
+
+    subject->pushes = 0;
+    streamer_restart(streamer);
+    return time_run(subject, milliseconds);
 }
 
 static bool has_enough(const cli_arguments *arguments, size_t runs, double elapsed_seconds)
@@ -59,17 +88,18 @@ static bool has_enough(const cli_arguments *arguments, size_t runs, double elaps
     return runs == MAX_TIMED_RUNS || (runs >= MIN_TIMED_RUNS && elapsed_seconds >= seconds);
 }
 
-static bool take_samples(const cli_arguments *arguments, cli_runner *runner,
+static bool take_samples(const cli_arguments *arguments, bench_subject *subject,
                          timing_samples *samples)
 {
     for (int i = 0; i < WARM_UP_RUNS; i++) {
-        TRY(runner_run(runner));
+        double unused = 0;
+        TRY(time_run(subject, &unused));
     }
 
     double start = clock_seconds();
     do {
         samples->milliseconds = grow_array(samples->milliseconds, samples->count, sizeof(double));
-        TRY(time_run(runner, &samples->milliseconds[samples->count++]));
+        TRY(time_run(subject, &samples->milliseconds[samples->count++]));
     } while (!has_enough(arguments, samples->count, clock_seconds() - start));
     return true;
 }
@@ -89,15 +119,16 @@ static double quantile(const timing_samples *sorted, double fraction)
     return below + (above - below) * (position - floor(position));
 }
 
-static bool add_times(const cli_arguments *arguments, cli_runner *runner, cJSON *results)
+static bool add_times(const cli_arguments *arguments, bench_subject *subject, cJSON *results)
 {
     double first_run = 0;
     timing_samples samples = {0};
 
-    bool ok = time_run(runner, &first_run) && take_samples(arguments, runner, &samples);
+    bool ok = time_run(subject, &first_run) && take_samples(arguments, subject, &samples);
     if (ok) {
         qsort(samples.milliseconds, samples.count, sizeof(double), ascending);
-        cJSON_AddNumberToObject(results, "load_ms", runner->load_seconds * MILLISECONDS_PER_SECOND);
+        cJSON_AddNumberToObject(results, "load_ms",
+                                subject->runner.load_seconds * MILLISECONDS_PER_SECOND);
         cJSON_AddNumberToObject(results, "first_run_ms", first_run);
         cJSON_AddNumberToObject(results, "median_ms", quantile(&samples, 0.5));
         cJSON_AddNumberToObject(results, "p99_ms", quantile(&samples, 0.99));
@@ -137,11 +168,29 @@ static bool add_profile(cli_runner *runner, cJSON *results)
     return ok;
 }
 
-static bool measure(const cli_arguments *arguments, cli_runner *runner, cJSON *results)
+static bool open_stream(const cli_arguments *arguments, bench_subject *subject)
 {
+    double start = clock_seconds();
+    TRY(streamer_open(arguments, &subject->runner, &subject->streamer));
+    subject->runner.load_seconds += clock_seconds() - start;
+
+    for (size_t i = 0; i < subject->streamer.feed_count; i++) {
+        input_feed *feed = &subject->streamer.feeds[i];
+        TRY(feed->length > 0 || FAIL("input \"%s\" has no frames to push", feed->name));
+        feed_fill_chunks(feed, arguments->chunk == CHUNK_RANDOM ? 1 : (size_t)arguments->chunk);
+    }
+    return true;
+}
+
+static bool measure(const cli_arguments *arguments, bench_subject *subject, cJSON *results)
+{
+    cli_runner *runner = &subject->runner;
     TRY(arguments->inputs.count > 0 ? inputs_bind_files(arguments, runner)
-                                    : seeded_bind_inputs(runner));
-    TRY(add_times(arguments, runner, results));
+                                    : seeded_bind_inputs(arguments, runner));
+    TRY(inputs_check_complete(arguments, runner));
+
+    TRY(!arguments_have(arguments, FLAG_AXIS) || open_stream(arguments, subject));
+    TRY(add_times(arguments, subject, results));
     TRY(add_peak_memory(results));
 
     TRY(!arguments_have(arguments, FLAG_PROFILE) || add_profile(runner, results));
@@ -165,10 +214,10 @@ static void print_results(const cJSON *results)
 
 static int bench(const cli_arguments *arguments)
 {
-    cli_runner runner;
+    bench_subject subject = {0};
     cJSON *results = cJSON_CreateObject();
-    bool ok = runner_open(arguments, arguments->operands.items[0], &runner) &&
-              measure(arguments, &runner, results);
+    bool ok = runner_open(arguments, arguments->operands.items[0], &subject.runner) &&
+              measure(arguments, &subject, results);
 
     if (ok && arguments_have(arguments, FLAG_JSON)) {
         json_print(results);
@@ -177,20 +226,24 @@ static int bench(const cli_arguments *arguments)
     }
 
     cJSON_Delete(results);
-    runner_close(&runner);
+    streamer_close(&subject.streamer);
+    runner_close(&subject.runner);
     return command_finish(ok);
 }
 
 const cli_command command_bench = {
     .name = "bench",
     .summary = "Time a model",
-    .synopsis = "MODEL [-i [NAME=]FILE ...] [--profile] [--trace FILE] [--json]",
-    .details = "Without -i it makes seeded inputs, whose sizes --dim can set.\n",
+    .synopsis = "MODEL [-i [NAME=]FILE ...] [--axis AXIS --chunk N] [--profile] [--json]",
+    .details =
+        "Without -i it makes seeded inputs, whose sizes --dim can set. With --axis it times\n"
+        "each push of a stream, together with its pulls.\n",
     .grammar =
         {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS) |
-                     FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_JSON),
+                     FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_JSON) |
+                     STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK),
             .exclusive = FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS),
         },
     .run = bench,

@@ -1,9 +1,11 @@
 /* runnel info: what a model takes and gives, and what the optimizer made of it. */
 #include "cli/command.h"
 #include "cli/graph_view.h"
+#include "cli/inputs.h"
 #include "cli/json.h"
 #include "cli/memory.h"
 #include "cli/runner.h"
+#include "cli/stream_view.h"
 #include "cli/table.h"
 
 #include <stdio.h>
@@ -105,6 +107,7 @@ static cJSON *summarize(const rn_model *model, cJSON *report)
     cJSON_AddItemToObject(summary, "opsets", cJSON_DetachItemFromObject(report, "opsets"));
     cJSON_AddStringToObject(summary, "isa", json_string(report, "isa"));
     cJSON_AddItemToObject(summary, "metadata", describe_metadata(model));
+    cJSON_AddItemToObject(summary, "stream", cJSON_DetachItemFromObject(report, "stream"));
     return summary;
 }
 
@@ -159,6 +162,10 @@ static void print_summary(const rn_model *model, const cJSON *summary)
            json_number(summary, "nodes"), json_number(summary, "optimized_nodes"),
            json_string(summary, "isa"));
     print_members("Operators that do work", json_member(summary, "optimized_ops"));
+
+    if (json_member(summary, "stream")) {
+        stream_print_description(json_member(summary, "stream"));
+    }
 }
 
 static void print_report(const cli_arguments *arguments, const rn_model *model, cJSON *report)
@@ -186,12 +193,22 @@ static void print_report(const cli_arguments *arguments, const rn_model *model, 
     cJSON_Delete(summary);
 }
 
+static bool add_stream(const cli_arguments *arguments, cli_runner *runner, cJSON *report)
+{
+    cJSON *description = NULL;
+    bool ok =
+        inputs_bind_files(arguments, runner) && stream_describe(arguments, runner, &description);
+    cJSON_AddItemToObject(report, "stream", description);
+    return ok;
+}
+
 static int info(const cli_arguments *arguments)
 {
     cli_runner runner;
     cJSON *report = NULL;
     bool ok = runner_open(arguments, arguments->operands.items[0], &runner) &&
-              json_model_report(runner.model, &report);
+              json_model_report(runner.model, &report) &&
+              (!arguments_have(arguments, FLAG_AXIS) || add_stream(arguments, &runner, report));
     if (ok) {
         print_report(arguments, runner.model, report);
     }
@@ -204,12 +221,15 @@ static int info(const cli_arguments *arguments)
 const cli_command command_info = {
     .name = "info",
     .summary = "Describe a model's inputs, outputs and graph",
-    .synopsis = "MODEL [--optimized] [--dot | --json]",
-    .details = "Output shapes are inferred, as formulas of the input symbols.\n",
+    .synopsis = "MODEL [--axis AXIS] [--optimized] [--dot | --json]",
+    .details = "Output shapes are inferred, as formulas of the input symbols. With --axis it\n"
+               "tells how the model streams, or what prevents it; static inputs are zeros unless\n"
+               "-i gives them.\n",
     .grammar =
         {
             .operand = "MODEL",
-            .flags = FLAG_BIT(FLAG_OPTIMIZED) | FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON),
+            .flags = FLAG_BIT(FLAG_INPUT) | STREAM_FLAGS | FLAG_BIT(FLAG_OPTIMIZED) |
+                     FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON),
             .exclusive = FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON),
         },
     .run = info,

@@ -2,6 +2,7 @@
 #include "cli/inputs.h"
 
 #include "cli/memory.h"
+#include "cli/roles.h"
 #include "cli/source.h"
 #include "loaders/data/file.h"
 #include "loaders/data/npz.h"
@@ -23,25 +24,34 @@ static bool fail_showing_inputs(const rn_model *model)
     return false;
 }
 
-/* The first input without a value, or the number of inputs. */
-static size_t first_unbound(const cli_runner *runner)
+static bool is_given(const cli_runner *runner, size_t index)
+{
+    return runner->inputs[index] || runner->sounds[index];
+}
+
+/* The first input that needs a value and has none, or the number of inputs. */
+static size_t first_unbound(const cli_arguments *arguments, const cli_runner *runner)
 {
     size_t index = 0;
-    while (index < rn_model_input_count(runner->model) && runner->inputs[index]) {
+    while (index < rn_model_input_count(runner->model) &&
+           (is_given(runner, index) ||
+            role_is_state(arguments, rn_model_input(runner->model, index)))) {
         index++;
     }
     return index;
+}
+
+static bool check_not_given(const cli_runner *runner, size_t index, const char *path)
+{
+    return !is_given(runner, index) || FAIL("%s: input \"%s\" is given twice", path,
+                                            rn_port_name(rn_model_input(runner->model, index)));
 }
 
 /* Takes `tensor`, whose reading may have failed. */
 static bool bind_once(cli_runner *runner, size_t index, const char *path, rn_tensor *tensor,
                       bool ok)
 {
-    if (ok && runner->inputs[index]) {
-        ok = FAIL("%s: input \"%s\" is given twice", path,
-                  rn_port_name(rn_model_input(runner->model, index)));
-    }
-    if (!ok) {
+    if (!ok || !check_not_given(runner, index, path)) {
         rn_tensor_free(tensor);
         return false;
     }
@@ -55,6 +65,13 @@ static bool bind_file(const cli_arguments *arguments, cli_runner *runner, size_t
     if (!input) {
         failure_set("%s is one input too many", path);
         return fail_showing_inputs(runner->model);
+    }
+
+    if (runner->has_whole_signal && source_is_sound(path) &&
+        role_time_axis(arguments, input) >= 0) {
+        return check_not_given(runner, index, path) &&
+               source_open_sound(path, arguments->pcm, (int)arguments->sample_rate,
+                                 &runner->sounds[index]);
     }
 
     rn_tensor *tensor = NULL;
@@ -129,13 +146,16 @@ bool inputs_bind_files(const cli_arguments *arguments, cli_runner *runner)
     }
     for (size_t i = 0; ok && i < words->count; i++) {
         ok = !is_positional[i] ||
-             bind_file(arguments, runner, first_unbound(runner), words->items[i]);
+             bind_file(arguments, runner, first_unbound(arguments, runner), words->items[i]);
     }
 
     free(is_positional);
-    TRY(ok);
+    return ok;
+}
 
-    const rn_port *missing = rn_model_input(runner->model, first_unbound(runner));
+bool inputs_check_complete(const cli_arguments *arguments, const cli_runner *runner)
+{
+    const rn_port *missing = rn_model_input(runner->model, first_unbound(arguments, runner));
     if (missing) {
         failure_set("input \"%s\" is missing: give it with -i", rn_port_name(missing));
         return fail_showing_inputs(runner->model);

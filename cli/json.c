@@ -48,6 +48,19 @@ bool json_session_profile(const rn_session *session, cJSON **profile)
     return parse_report(text, profile);
 }
 
+bool json_stream_report(const rn_model *model, const rn_stream_options *options, cJSON **report)
+{
+    size_t length = 0;
+    TRY(succeeded(rn_stream_report(model, options, NULL, 0, &length)));
+
+    char *text = allocate_array(length + 1, 1);
+    if (!succeeded(rn_stream_report(model, options, text, length + 1, &length))) {
+        free(text);
+        return false;
+    }
+    return parse_report(text, report);
+}
+
 cJSON *json_member(const cJSON *object, const char *key)
 {
     return cJSON_GetObjectItemCaseSensitive(object, key);
@@ -153,4 +166,14 @@ bool json_save(const cJSON *tree, const char *path)
     bool ok = file_write(path, text);
     free(text.data);
     return ok;
+}
+
+char *json_quote(const char *string)
+{
+    cJSON *tree = cJSON_CreateStringReference(string);
+    byte_buffer line = format_tree(tree);
+    cJSON_Delete(tree);
+
+    line.data[line.size - 1] = '\0';
+    return line.data;
 }

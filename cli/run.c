@@ -3,9 +3,8 @@
 #include "cli/excerpt.h"
 #include "cli/inputs.h"
 #include "cli/memory.h"
+#include "cli/outputs.h"
 #include "cli/text.h"
-#include "loaders/data/npy.h"
-#include "loaders/data/npz.h"
 
 #include <stdlib.h>
 
@@ -27,21 +26,13 @@ static bool print_outputs(const cli_runner *runner)
 static bool save_outputs(const cli_runner *runner, const char *path)
 {
     size_t count = rn_model_output_count(runner->model);
-    if (file_has_extension(path, ".npy")) {
-        TRY(count == 1 || FAIL("%s can hold one output, not %zu; name a .npz file", path, count));
-        return npy_write(path, rn_session_output_at(runner->session, 0));
-    }
-
-    const char **names = allocate_array(count, sizeof *names);
-    const rn_tensor **tensors = allocate_array(count, sizeof *tensors);
+    const rn_tensor **outputs = allocate_array(count, sizeof *outputs);
     for (size_t i = 0; i < count; i++) {
-        names[i] = rn_port_name(rn_model_output(runner->model, i));
-        tensors[i] = rn_session_output_at(runner->session, i);
+        outputs[i] = rn_session_output_at(runner->session, i);
     }
 
-    bool ok = npz_write(path, names, tensors, count);
-    free(names);
-    free(tensors);
+    bool ok = outputs_save(path, runner->model, outputs);
+    free(outputs);
     return ok;
 }
 
@@ -51,7 +42,8 @@ static int run(const cli_arguments *arguments)
 
     cli_runner runner;
     bool ok = runner_open(arguments, arguments->operands.items[0], &runner) &&
-              inputs_bind_files(arguments, &runner) && runner_run(&runner) &&
+              inputs_bind_files(arguments, &runner) && inputs_check_complete(arguments, &runner) &&
+              runner_run(&runner) &&
               (output_path ? save_outputs(&runner, output_path) : print_outputs(&runner));
 
     runner_close(&runner);

@@ -20,9 +20,9 @@ static bool set_options(const cli_arguments *arguments, rn_options *options)
     rn_options_set_isa(options, arguments->isa);
     rn_options_set_gemm(options, arguments->gemm);
 
-    for (size_t i = 0; i < arguments->dim_count; i++) {
-        const dim_setting *dim = &arguments->dims[i];
-        TRY(succeeded(rn_options_pin_dim(options, dim->symbol, dim->size)));
+    for (size_t i = 0; i < arguments->dims.count; i++) {
+        const size_setting *dim = &arguments->dims.items[i];
+        TRY(succeeded(rn_options_pin_dim(options, dim->name, dim->size)));
     }
     return succeeded(rn_options_set_threads(options, (int)arguments->threads));
 }
@@ -47,7 +47,8 @@ static bool load(const cli_arguments *arguments, const char *path, rn_options *o
 
     double start = clock_seconds();
     TRY(succeeded(rn_model_load(path, options, &runner->model)));
-    TRY(succeeded(rn_session_create(runner->model, &runner->session)));
+    TRY(arguments_have(arguments, FLAG_AXIS) ||
+        succeeded(rn_session_create(runner->model, &runner->session)));
     runner->load_seconds = clock_seconds() - start;
     return true;
 }
@@ -56,6 +57,7 @@ static bool list_inputs(const rn_model *unpinned, cli_runner *runner)
 {
     size_t count = rn_model_input_count(runner->model);
     runner->inputs = allocate_array(count, sizeof *runner->inputs);
+    runner->sounds = allocate_array(count, sizeof *runner->sounds);
     runner->file_positions = allocate_array(count, sizeof *runner->file_positions);
     runner->file_input_count = unpinned ? rn_model_input_count(unpinned) : count;
 
@@ -88,16 +90,18 @@ void runner_close(cli_runner *runner)
     rn_session_free(runner->session);
     for (size_t i = 0; runner->inputs && i < rn_model_input_count(runner->model); i++) {
         rn_tensor_free(runner->inputs[i]);
+        sound_close(runner->sounds[i]);
     }
 
     free(runner->inputs);
+    free(runner->sounds);
     free(runner->file_positions);
     rn_model_free(runner->model);
 }
 
 bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor)
 {
-    if (!succeeded(rn_session_bind_tensor(runner->session, index, tensor))) {
+    if (runner->session && !succeeded(rn_session_bind_tensor(runner->session, index, tensor))) {
         rn_tensor_free(tensor);
         return false;
     }

@@ -7,8 +7,10 @@
 
 typedef struct {
     rn_model *model;
-    rn_session *session;
-    rn_tensor **inputs; /* one for each of the model's inputs, NULL until it is bound */
+    rn_session *session;   /* NULL with --axis */
+    rn_tensor **inputs;    /* one for each of the model's inputs, NULL until it is bound */
+    sound_reader **sounds; /* in their place, for sound that is read while it streams */
+    bool has_whole_signal; /* whether a stream will get these inputs once, and no more */
 
     /* Test data numbers inputs as the file does, where pinned ones still have their places. */
     size_t *file_positions;

@@ -3,27 +3,17 @@
 
 #include "cli/excerpt.h"
 #include "cli/memory.h"
+#include "cli/roles.h"
 #include "cli/text.h"
 #include "loaders/data/element.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     BATCH_SIZE = 1,
     WAVEFORM_SIZE = 16000,
     OTHER_SIZE = 128,
 };
-
-static bool is_same_symbol(rn_dim left, rn_dim right)
-{
-    short_text left_name;
-    short_text right_name;
-    rn_dim_print(left, left_name.text, sizeof left_name.text);
-    rn_dim_print(right, right_name.text, sizeof right_name.text);
-
-    return strcmp(left_name.text, "?") != 0 && strcmp(left_name.text, right_name.text) == 0;
-}
 
 /* A batch is the first of several axes, in this input or under the same name in another. */
 static bool is_batch(const rn_model *model, const rn_port *input, int axis)
@@ -86,12 +76,15 @@ static bool make_input(const rn_model *model, const rn_port *input, rn_tensor **
     return ok;
 }
 
-bool seeded_bind_inputs(cli_runner *runner)
+bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner)
 {
     srand48(1);
 
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         const rn_port *input = rn_model_input(runner->model, i);
+        if (role_is_state(arguments, input)) {
+            continue;
+        }
 
         rn_tensor *tensor = NULL;
         TRY(make_input(runner->model, input, &tensor));

@@ -5,9 +5,10 @@
 #include "cli/runner.h"
 
 /*
- * Binds every input, with a note of its shape. Floats are uniform in [-1, 1), and other types are
- * all 1. An axis that varies gets size 1 as a batch, 16,000 as a waveform, and 128 otherwise.
+ * Binds every input but bound state, with a note of its shape. Floats are uniform in [-1, 1), and
+ * other types are all 1. An axis that varies gets size 1 as a batch, 16,000 as a waveform, and 128
+ * otherwise.
  */
-bool seeded_bind_inputs(cli_runner *runner);
+bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner);
 
 #endif

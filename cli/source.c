@@ -15,6 +15,11 @@ enum {
     USUAL_SAMPLE_RATE = 16000
 };
 
+static bool source_exists(const char *path)
+{
+    return strcmp(path, SOUND_STANDARD_INPUT) == 0 || file_exists(path);
+}
+
 input_source source_split(const rn_model *model, const char *word)
 {
     input_source best = {.value = word};
@@ -29,7 +34,7 @@ input_source source_split(const rn_model *model, const char *word)
         }
 
         const char *value = word + length + 1;
-        bool exists = file_exists(value);
+        bool exists = source_exists(value);
         if (exists == best_exists ? value > best.value : exists) {
             best = (input_source){.input = input, .index = i, .value = value};
             best_exists = exists;
@@ -56,27 +61,43 @@ static bool read_from_archive(const char *path, const char *name, rn_tensor **te
     return *tensor || FAIL("%s: none of its arrays is called \"%s\"", path, name);
 }
 
-static bool read_sound(const char *path, const rn_port *input, int sample_rate, rn_tensor **tensor)
+bool source_is_sound(const char *path)
 {
-    audio_clip clip;
-    TRY(audio_read(path, &clip));
+    return !file_has_extension(path, ".npy") && !file_has_extension(path, ".npz") &&
+           !file_has_extension(path, ".pb");
+}
 
-    /* A model does not say what rate it was made for, and at another it is quietly wrong. */
-    if (sample_rate == 0 && clip.rate != USUAL_SAMPLE_RATE) {
-        PRINT_NOTE("%s is at %d Hz; give --sample-rate if the model needs another rate", path,
-                   clip.rate);
+bool source_open_sound(const char *path, pcm_format pcm, int sample_rate, sound_reader **reader)
+{
+    if (pcm.rate == 0) {
+        pcm.rate = sample_rate > 0 ? sample_rate : USUAL_SAMPLE_RATE;
     }
 
-    bool ok = (sample_rate == 0 || audio_resample(&clip, sample_rate)) &&
-              audio_to_tensor(&clip, input, tensor);
-    audio_free(&clip);
+    TRY(source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
+    TRY(sound_open(path, pcm, sample_rate, reader));
+
+    /* A model does not say what rate it was made for, and at another it is quietly wrong. */
+    if (sample_rate == 0 && sound_rate(*reader) != USUAL_SAMPLE_RATE) {
+        PRINT_NOTE("%s is at %d Hz; give --sample-rate if the model needs another rate", path,
+                   sound_rate(*reader));
+    }
+    return true;
+}
+
+static bool read_sound(const char *path, const rn_port *input, int sample_rate, rn_tensor **tensor)
+{
+    sound_reader *reader = NULL;
+    TRY(source_open_sound(path, (pcm_format){PCM_NONE}, sample_rate, &reader));
+
+    bool ok = audio_read(reader, input, tensor);
+    sound_close(reader);
     return ok || FAIL_WITHIN("%s", path);
 }
 
 bool source_read(const char *path, const char *name, const rn_port *input, int sample_rate,
                  rn_tensor **tensor)
 {
-    TRY(file_exists(path) || FAIL("%s: %s", path, strerror(errno)));
+    TRY(source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
 
     if (file_has_extension(path, ".npy")) {
         TRY(npy_read(path, tensor));

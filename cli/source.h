@@ -2,6 +2,7 @@
 #ifndef CLI_SOURCE_H
 #define CLI_SOURCE_H
 
+#include "loaders/data/sound.h"
 #include "runnel/model.h"
 
 typedef struct {
@@ -19,6 +20,12 @@ input_source source_split(const rn_model *model, const char *word);
  */
 bool source_read(const char *path, const char *name, const rn_port *input, int sample_rate,
                  rn_tensor **tensor);
+
+/* Whether source_read would take the file for sound. */
+bool source_is_sound(const char *path);
+
+/* Opens sound to be read piece by piece. Raw samples without a rate are at `sample_rate`. */
+bool source_open_sound(const char *path, pcm_format pcm, int sample_rate, sound_reader **reader);
 
 /* Replaces a tensor that came from `origin` with one of the input's dtype, where that is safe. */
 bool source_fit(const char *origin, const rn_port *input, rn_tensor **tensor);

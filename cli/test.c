@@ -94,15 +94,16 @@ static int test(const cli_arguments *arguments)
 const cli_command command_test = {
     .name = "test",
     .summary = "Check models against reference outputs",
-    .synopsis = "DIR ... [--verify]",
+    .synopsis = "DIR ... [--verify | --axis AXIS --chunk N]",
     .details = "Each DIR is a case, or a folder of them. A case holds model.onnx and\n"
                "test_data_set_N/{input,output}_N.pb. Its data.json may set \"rtol\" and \"atol\",\n"
-               "which are otherwise 1e-3 and 1e-7. Integers must match exactly.\n",
+               "which are otherwise 1e-3 and 1e-7. Integers must match exactly. With --axis,\n"
+               "each data set is streamed.\n",
     .grammar =
         {
             .operand = "DIR",
             .takes_many = true,
-            .flags = FLAG_BIT(FLAG_VERIFY),
+            .flags = FLAG_BIT(FLAG_VERIFY) | STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK),
             .exclusive = FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_NO_OPTIMIZE),
         },
     .run = test,

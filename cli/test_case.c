@@ -3,6 +3,7 @@
 
 #include "cli/json.h"
 #include "cli/memory.h"
+#include "cli/recording.h"
 #include "cli/verify.h"
 #include "loaders/data/file.h"
 #include "runnel/load.h"
@@ -17,6 +18,7 @@
 static const float_tolerance onnx_tolerance = {.relative = 1e-3, .absolute = 1e-7};
 
 typedef struct {
+    const cli_arguments *arguments;
     cli_runner tested;
     cli_runner unoptimized; /* open only with --verify */
     float_tolerance tolerance;
@@ -103,26 +105,60 @@ static bool bind_inputs(cli_runner *runner, const char *data_set)
     return check_none_left(data_set, "input", runner->file_input_count);
 }
 
-static bool check_outputs(const cli_runner *runner, const char *data_set, float_tolerance tolerance)
+/* The outputs are those of the recording if there is one, and else the session's. */
+static bool check_outputs(const test_case *test, const cli_recording *recording,
+                          const char *data_set)
 {
+    const cli_runner *runner = &test->tested;
     size_t count = rn_model_output_count(runner->model);
 
     for (size_t i = 0; i < count; i++) {
         const rn_port *output = rn_model_output(runner->model, i);
+        const rn_tensor *actual =
+            recording ? recording->outputs[i] : rn_session_output_at(runner->session, i);
+        if (!actual) {
+            continue; /* Bound state never leaves a stream. */
+        }
 
         rn_tensor *expected = NULL;
         TRY(read_value(data_set, "output", i, output, &expected));
 
-        bool ok = compare_tensors(rn_session_output_at(runner->session, i), expected, tolerance);
+        bool ok = compare_tensors(actual, expected, test->tolerance);
         rn_tensor_free(expected);
         TRY(ok || FAIL_WITHIN("output \"%s\"", rn_port_name(output)));
     }
     return check_none_left(data_set, "output", count);
 }
 
+static bool record_stream(cli_streamer *streamer, cli_recording *recording)
+{
+    frame_sink sink = recording_start(streamer, recording);
+    while (!streamer_is_spent(streamer)) {
+        TRY(streamer_advance(streamer, sink));
+    }
+    return streamer_flush(streamer, sink) && recording_finish(recording);
+}
+
+static bool check_stream(test_case *test, const char *data_set)
+{
+    test->tested.has_whole_signal = true;
+
+    cli_streamer streamer;
+    cli_recording recording = {0};
+    bool ok = streamer_open(test->arguments, &test->tested, &streamer) &&
+              record_stream(&streamer, &recording) && check_outputs(test, &recording, data_set);
+
+    recording_free(&recording);
+    streamer_close(&streamer);
+    return ok;
+}
+
 static bool check_data_set(test_case *test, const char *data_set)
 {
     TRY(bind_inputs(&test->tested, data_set));
+    if (arguments_have(test->arguments, FLAG_AXIS)) {
+        return check_stream(test, data_set);
+    }
 
     if (test->unoptimized.model) {
         TRY(bind_inputs(&test->unoptimized, data_set));
@@ -130,7 +166,7 @@ static bool check_data_set(test_case *test, const char *data_set)
     } else {
         TRY(runner_run(&test->tested));
     }
-    return check_outputs(&test->tested, data_set, test->tolerance);
+    return check_outputs(test, NULL, data_set);
 }
 
 static int is_data_set(const struct dirent *entry)
@@ -173,7 +209,7 @@ static bool open_models(const cli_arguments *given, const char *folder, test_cas
 
 bool test_case_check(const cli_arguments *arguments, const char *folder, size_t *verified)
 {
-    test_case test = {0};
+    test_case test = {.arguments = arguments};
     bool ok = read_tolerance(folder, &test.tolerance) && open_models(arguments, folder, &test) &&
               check_data_sets(&test, folder);
     *verified += test.verified;

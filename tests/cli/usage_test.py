@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["run", "info", "test", "bench"]
+COMMANDS = ["run", "stream", "info", "test", "bench"]
 SHARED_FLAGS = ["--threads", "--dim", "--pin", "--no-optimize", "--isa", "--gemm"]
 
 

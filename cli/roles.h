@@ -1,0 +1,21 @@
+/* What --axis and --state make of each of a model's inputs. */
+#ifndef CLI_ROLES_H
+#define CLI_ROLES_H
+
+#include "cli/arguments.h"
+#include "runnel/model.h"
+
+/* The axis of an input that --axis names, or -1. State has none. */
+int role_time_axis(const cli_arguments *arguments, const rn_port *input);
+
+/* Whether an input has the symbol of an axis that is named as INPUT:INDEX on another. */
+bool role_shares_time(const cli_arguments *arguments, const rn_model *model, const rn_port *input);
+
+/* Whether `word`, of the form OUTPUT=INPUT, binds this input. */
+bool role_is_bound_by(const char *word, const rn_port *input);
+bool role_is_state(const cli_arguments *arguments, const rn_port *input);
+
+/* Whether two axes vary under one name. */
+bool is_same_symbol(rn_dim left, rn_dim right);
+
+#endif

@@ -1,0 +1,183 @@
+/* runnel stream: a signal pushed in chunks, with results written as they come. */
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "cli/json_lines.h"
+#include "cli/outputs.h"
+#include "cli/recording.h"
+#include "cli/segments.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define EVERY_OUTPUT SIZE_MAX
+
+typedef struct {
+    const cli_arguments *arguments;
+    cli_streamer streamer;
+    size_t chosen; /* the output to write, or EVERY_OUTPUT */
+    segment_finder segments;
+} stream_job;
+
+static volatile sig_atomic_t is_interrupted;
+
+/* libsndfile reads again after a signal. With an empty file for stdin, it then finds the end. */
+static void interrupt(int signal_number)
+{
+    (void)signal_number;
+    int saved_errno = errno;
+
+    is_interrupted = true;
+    int empty = open("/dev/null", O_RDONLY);
+    dup2(empty, STDIN_FILENO);
+    close(empty);
+
+    errno = saved_errno;
+}
+
+/* The first signal ends the input, and a second one the process. */
+static void catch_interrupts(void)
+{
+    const struct sigaction action = {
+        .sa_handler = interrupt,
+        .sa_flags = (int)(SA_RESTART | SA_RESETHAND),
+    };
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static bool pump(cli_streamer *streamer, frame_sink sink)
+{
+    catch_interrupts();
+
+    while (!streamer_is_spent(streamer) && !is_interrupted) {
+        TRY(streamer_advance(streamer, sink));
+
+        /* main() reports it when the results cannot be written. */
+        if (fflush(stdout) != 0) {
+            return true;
+        }
+    }
+    return streamer_flush(streamer, sink);
+}
+
+static bool is_chosen(const stream_job *job, size_t output)
+{
+    return job->streamer.batches[output].frame &&
+           (job->chosen == EVERY_OUTPUT || job->chosen == output);
+}
+
+/* Returns how many outputs are to be written. When that is one, it becomes the chosen one. */
+static size_t count_chosen(stream_job *job)
+{
+    size_t count = 0;
+    size_t last = 0;
+    for (size_t i = 0; i < rn_model_output_count(job->streamer.model); i++) {
+        count += is_chosen(job, i);
+        last = is_chosen(job, i) ? i : last;
+    }
+
+    job->chosen = count == 1 ? last : job->chosen;
+    return count;
+}
+
+static bool choose_outputs(stream_job *job)
+{
+    const cli_arguments *arguments = job->arguments;
+    TRY(!arguments->only ||
+        succeeded(rn_model_find_output(job->streamer.model, arguments->only, &job->chosen)));
+
+    size_t count = count_chosen(job);
+    TRY(count > 0 ||
+        FAIL("there is nothing to write: outputs that are bound as state stay inside"));
+
+    if (arguments_have(arguments, FLAG_RAW) || arguments_have(arguments, FLAG_SEGMENTS)) {
+        return count == 1 || FAIL("the model has %zu outputs: choose one with --only", count);
+    }
+    return !arguments->output_path || outputs_check_path(arguments->output_path, count);
+}
+
+static bool print_batch(void *context, const frame_batch *batch)
+{
+    stream_job *job = context;
+    if (!is_chosen(job, batch->output)) {
+        return true;
+    }
+
+    if (arguments_have(job->arguments, FLAG_RAW)) {
+        fwrite(batch->data, rn_tensor_bytes(batch->frame), batch->count, stdout);
+        return true;
+    }
+    return arguments_have(job->arguments, FLAG_SEGMENTS) ? segments_add(&job->segments, batch)
+                                                         : json_lines_print(&job->streamer, batch);
+}
+
+static bool print_results(stream_job *job)
+{
+    const cli_arguments *arguments = job->arguments;
+    TRY(!arguments_have(arguments, FLAG_RAW) || !isatty(STDOUT_FILENO) ||
+        FAIL("--raw writes binary samples: send them to a pipe or a file"));
+    TRY(!arguments_have(arguments, FLAG_SEGMENTS) ||
+        segments_start(&job->streamer, job->chosen, arguments->threshold, &job->segments));
+
+    TRY(pump(&job->streamer, (frame_sink){print_batch, job}));
+    segments_finish(&job->segments);
+    return true;
+}
+
+static bool save_results(stream_job *job)
+{
+    const rn_model *model = job->streamer.model;
+
+    cli_recording recording;
+    frame_sink sink = recording_start(&job->streamer, &recording);
+    for (size_t i = 0; i < rn_model_output_count(model); i++) {
+        recording.tracks[i].is_kept = is_chosen(job, i);
+    }
+
+    bool ok = pump(&job->streamer, sink) && recording_finish(&recording) &&
+              outputs_save(job->arguments->output_path, model,
+                           (const rn_tensor *const *)recording.outputs);
+    recording_free(&recording);
+    return ok;
+}
+
+static int stream(const cli_arguments *arguments)
+{
+    stream_job job = {.arguments = arguments, .chosen = EVERY_OUTPUT};
+
+    cli_runner runner;
+    bool ok = runner_open(arguments, arguments->operands.items[0], &runner);
+    runner.has_whole_signal = true;
+
+    ok = ok && inputs_bind_files(arguments, &runner) && inputs_check_complete(arguments, &runner) &&
+         streamer_open(arguments, &runner, &job.streamer) && choose_outputs(&job) &&
+         (arguments->output_path ? save_results(&job) : print_results(&job));
+
+    streamer_close(&job.streamer);
+    runner_close(&runner);
+    return command_finish(ok);
+}
+
+const cli_command command_stream = {
+    .name = "stream",
+    .summary = "Run a model on a signal chunk by chunk",
+    .synopsis =
+        "MODEL -i [NAME=]FILE ... --axis AXIS [--chunk N] [-o OUT.npz | --raw | --segments]",
+    .details =
+        "AXIS is the name of the time axis, or INPUT:INDEX. The FILE \"-\" is sound on stdin.\n"
+        "Each frame of output is printed as a line of JSON as soon as it is final.\n"
+        "Ctrl-C ends the signal, and the tail is still written.\n",
+    .grammar =
+        {
+            .operand = "MODEL",
+            .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | STREAM_FLAGS |
+                     FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_PCM) | FLAG_BIT(FLAG_ONLY) |
+                     FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) | FLAG_BIT(FLAG_THRESHOLD),
+            .required = FLAG_BIT(FLAG_AXIS),
+            .exclusive = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS),
+        },
+    .run = stream,
+};

@@ -1,0 +1,45 @@
+/* The values that flags take. A word of the wrong form fails with a message that quotes it. */
+#ifndef CLI_VALUES_H
+#define CLI_VALUES_H
+
+#include "loaders/data/sound.h"
+
+enum {
+    MAX_SAMPLE_RATE = 768000,
+    MAX_SIZE = INT32_MAX,
+
+    CHUNK_RANDOM = -1,
+    WINDOW_ALL = 0,
+};
+
+typedef struct {
+    char *name; /* NULL when the word has none */
+    int64_t size;
+} size_setting;
+
+typedef struct {
+    size_setting *items;
+    size_t count;
+} setting_list;
+
+bool parse_integer(const char *word, int64_t low, int64_t high, int64_t *number);
+bool parse_real(const char *word, double *number);
+bool parse_seconds(const char *word, double *seconds);
+
+/* N or "random". */
+bool parse_chunk(const char *word, int64_t *chunk);
+
+/* R/M. */
+bool parse_remainder(const char *word, int64_t *remainder, int64_t *modulus);
+
+/* ENCODING[:HZ[:CHANNELS]]. The rate is 0 when it is not given. */
+bool parse_pcm(const char *word, pcm_format *pcm);
+
+/* These add to the list, even when they fail: SYMBOL=N, [INPUT=]N or "all", and [INPUT=]N. */
+bool parse_dim(const char *word, setting_list *dims);
+bool parse_window(const char *word, setting_list *windows);
+bool parse_hop(const char *word, setting_list *hops);
+
+void settings_free(setting_list *settings);
+
+#endif
