@@ -188,7 +188,7 @@ static rn_window_problem stage_problem(const rn_run *ctx)
     return problem;
 }
 
-static void conv_run_group(const rn_run *const *calls, size_t count)
+static rn_status conv_run_group(const rn_run *const *calls, size_t count)
 {
     const rn_run *first = calls[0];
     const conv_plan *plan = first->plan;
@@ -207,6 +207,7 @@ static void conv_run_group(const rn_run *const *calls, size_t count)
         rn_stage_finish(calls[i], ((const conv_plan *)calls[i]->plan)->output,
                         calls[i]->outputs[0]);
     }
+    return RN_OK;
 }
 
 static rn_status conv_run(const rn_run *ctx)

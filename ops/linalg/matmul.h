@@ -50,6 +50,6 @@ rn_weights rn_matmul_pack(const rn_kernels *kernels, rn_pool *pool, const rn_mat
 
 /* The `stream` rule, and the `run_group` of a prepared MatMul. */
 RN_MUST_CHECK rn_status rn_matmul_stream(rn_timing *ctx, const rn_matmul_params *params);
-void rn_matmul_run_group(const rn_run *const *calls, size_t count);
+RN_MUST_CHECK rn_status rn_matmul_run_group(const rn_run *const *calls, size_t count);
 
 #endif

@@ -278,7 +278,7 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
                 &job);
 }
 
-void rn_matmul_run_group(const rn_run *const *calls, size_t count)
+rn_status rn_matmul_run_group(const rn_run *const *calls, size_t count)
 {
     const rn_run *first = calls[0];
     const rn_fused *fused = &((const rn_matmul_params *)first->params)->fused;
@@ -311,4 +311,5 @@ void rn_matmul_run_group(const rn_run *const *calls, size_t count)
     if (problem_count > 0) {
         rn_gemm_run(&gemm, problems, problem_count);
     }
+    return RN_OK;
 }

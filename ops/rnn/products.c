@@ -151,46 +151,50 @@ static void locate(const void *context, size_t first, rn_gemm_rows *block, int t
     (void)thread;
     const product *job = context;
     const rn_recurrent_rows *rows = job->rows;
-    size_t step = first / rows->sequences;
-    size_t sequence = first % rows->sequences;
     block->segment_length = job->matrix->packed.k;
     block->residuals[0] = NULL;
 
-    for (size_t i = 0; i < block->count; i++) {
-        size_t offset = step * rows->step_stride + sequence * rows->sequence_stride;
-        float *output = (float *)(rows->output + (first + i) * rows->output_stride);
-        block->inputs[i] = (const float *)(rows->input + offset);
-        block->outputs[i] = output + job->matrix->first_column;
-
-        if (++sequence == rows->sequences) {
-            sequence = 0;
-            step++;
+    for (size_t i = 0, row = first; i < block->count; i++, row++) {
+        for (; row >= rows->steps * rows->sequences; rows++) {
+            row -= rows->steps * rows->sequences;
         }
+
+        size_t step = rows->sequences == 1 ? row : row / rows->sequences;
+        size_t sequence = row - step * rows->sequences;
+        size_t offset = step * rows->step_stride + sequence * rows->sequence_stride;
+        block->inputs[i] = (const float *)(rows->input + offset);
+        block->outputs[i] =
+            (float *)(rows->output + row * rows->output_stride) + job->matrix->first_column;
     }
 }
 
 void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
                            const rn_recurrent_matrix *matrix, const void *bias,
-                           const rn_recurrent_rows *rows)
+                           const rn_recurrent_rows *rows, size_t count)
 {
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += rows[i].steps * rows[i].sequences;
+        if (matrix->plain != NULL) {
+            multiply_doubles(matrix, bias, &rows[i]);
+        }
+    }
     if (matrix->plain != NULL) {
-        multiply_doubles(matrix, bias, rows);
         return;
     }
 
     const float *own_bias = bias != NULL ? (const float *)bias + matrix->bias_offset : NULL;
     rn_gemm gemm = {kernels, pool, matrix->packed, {.bias = own_bias}};
     product job = {matrix, rows};
-    size_t count = rows->steps * rows->sequences;
-    if (pool != NULL) {
-        rn_gemm_run_source(&gemm, &(rn_gemm_source){count, &job, .locate = locate});
+    if (pool != NULL || total > RN_GEMM_BLOCK_ROWS) {
+        rn_gemm_run_source(&gemm, &(rn_gemm_source){total, &job, .locate = locate});
         return;
     }
 
     /* The rows make one block, and cutting it up would cost more than a small step does. */
     const float *inputs[RN_GEMM_BLOCK_ROWS];
     rn_gemm_rows block;
-    block.count = count;
+    block.count = total;
     block.inputs = inputs;
     locate(&job, 0, &block, 0);
     kernels->gemm->multiply(&gemm, &block, 0, 0, matrix->packed.n);

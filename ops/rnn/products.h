@@ -36,7 +36,7 @@ void rn_recurrent_bind(rn_recurrent_weights *weights, const rn_machine *machine,
 /* What it prepares is an rn_recurrent_weights. */
 RN_MUST_CHECK rn_status rn_recurrent_prepare(rn_prepare *ctx);
 
-/* The rows of a product: some steps of some sequences, RN_GEMM_BLOCK_ROWS at most. */
+/* The rows of a product: some steps of some sequences. */
 typedef struct {
     size_t steps;
     size_t sequences;
@@ -49,9 +49,9 @@ typedef struct {
     size_t output_stride;
 } rn_recurrent_rows;
 
-/* `bias` is the operator's, and may be NULL. */
+/* One product over `count` sets of rows. `bias` is the operator's, and may be NULL. */
 void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
                            const rn_recurrent_matrix *matrix, const void *bias,
-                           const rn_recurrent_rows *rows);
+                           const rn_recurrent_rows *rows, size_t count);
 
 #endif

@@ -132,7 +132,8 @@ static rn_status recurrent_stream(rn_timing *ctx)
     .prepare = rn_recurrent_prepare, \
     .plan = rn_recurrent_plan,       \
     .run = rn_recurrent_run,         \
-    .stream = recurrent_stream
+    .stream = recurrent_stream,      \
+    .run_group = rn_recurrent_run_group
 /* clang-format on */
 
 static const rn_attr_spec rnn_attrs[] = {

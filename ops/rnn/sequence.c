@@ -154,27 +154,25 @@ static size_t offset_of(const group *task, const strides *in, size_t sequence, s
            (task->first + sequence) * in->sequence;
 }
 
-static void multiply(const group *task, rn_recurrent_product product, const rn_recurrent_rows *rows)
+/* The tasks that take their steps together: one, or one for each stream of a group. */
+typedef struct {
+    const group *tasks;
+    size_t count;
+} convoy;
+
+static void multiply(convoy all, rn_recurrent_product product, const rn_recurrent_rows *rows)
 {
+    const group *task = all.tasks;
     const rn_machine *machine = task->ctx->machine;
     rn_recurrent_multiply(machine->kernels, task->plan->shares_products ? machine->pool : NULL,
-                          &task->matrices[product], task->bias, rows);
+                          &task->matrices[product], task->bias, rows, all.count);
 }
 
-/* A product with the state, and the gates that follow it. */
-static void advance(const group *task, rn_gates_kind kind, size_t step, const char *from_input)
+/* `first` is the step at which the products with the input that the task holds begin. */
+static void apply_gates(const group *task, rn_gates_kind kind, size_t first, size_t step)
 {
     const layer_plan *plan = task->plan;
-    bool is_reset = kind == RN_GATES_GRU_UPDATE;
-    rn_recurrent_rows rows = {
-        .steps = 1,
-        .sequences = task->count,
-        .input = task->states[is_reset ? 1 : 0],
-        .sequence_stride = plan->state_stride,
-        .output = task->from_state,
-        .output_stride = plan->gates_stride,
-    };
-    multiply(task, is_reset ? RN_FROM_RESET_STATE : RN_FROM_STATE, &rows);
+    const char *from_input = task->from_input + (step - first) * task->count * plan->gates_stride;
 
     for (size_t i = 0; i < task->count; i++) {
         if (!reaches(task, i, step)) {
@@ -196,22 +194,38 @@ static void advance(const group *task, rn_gates_kind kind, size_t step, const ch
     }
 }
 
-static void take_step(const group *task, size_t step, const char *from_input)
+/* A product with the state, and the gates that follow it. */
+static void advance(convoy all, rn_gates_kind kind, size_t first, size_t step)
+{
+    bool is_reset = kind == RN_GATES_GRU_UPDATE;
+
+    rn_recurrent_rows rows[RN_MAX_GROUP];
+    for (size_t i = 0; i < all.count; i++) {
+        const group *task = &all.tasks[i];
+        rows[i] = (rn_recurrent_rows){
+            .steps = step < task->plan->steps,
+            .sequences = task->count,
+            .input = task->states[is_reset ? 1 : 0],
+            .sequence_stride = task->plan->state_stride,
+            .output = task->from_state,
+            .output_stride = task->plan->gates_stride,
+        };
+    }
+    multiply(all, is_reset ? RN_FROM_RESET_STATE : RN_FROM_STATE, rows);
+
+    for (size_t i = 0; i < all.count; i++) {
+        if (step < all.tasks[i].plan->steps) {
+            apply_gates(&all.tasks[i], kind, first, step);
+        }
+    }
+}
+
+static void write_output(const group *task, size_t step)
 {
     const layer_plan *plan = task->plan;
-    const rn_cell *cell = task->ctx->op->data;
-
-    if (cell->kind != RN_CELL_GRU) {
-        advance(task, cell->kind == RN_CELL_LSTM ? RN_GATES_LSTM : RN_GATES_RNN, step, from_input);
-    } else if (task->cell.params->linear_before_reset) {
-        advance(task, RN_GATES_GRU, step, from_input);
-    } else {
-        advance(task, RN_GATES_GRU_RESET, step, from_input);
-        advance(task, RN_GATES_GRU_UPDATE, step, from_input);
-    }
-
     const rn_tensor *output = task->ctx->outputs[RN_RECURRENT_OUTPUT];
-    for (size_t i = 0; output != NULL && i < task->count; i++) {
+
+    for (size_t i = 0; output != NULL && step < plan->steps && i < task->count; i++) {
         char *row = (char *)output->data + offset_of(task, &plan->output, i, step);
         if (reaches(task, i, step)) {
             memcpy(row, task->states[0] + i * plan->state_stride, plan->row_size);
@@ -221,30 +235,65 @@ static void take_step(const group *task, size_t step, const char *from_input)
     }
 }
 
-/* In reverse, a short sequence keeps its initial state until the steps come within its length. */
-static void take_steps(const group *task)
+static void take_step(convoy all, size_t first, size_t step)
 {
-    const layer_plan *plan = task->plan;
-    const char *input = task->ctx->inputs[RN_RECURRENT_INPUT]->data;
-    bool is_reverse = task->direction == 1 || task->cell.params->direction == RN_DIRECTION_REVERSE;
+    const rn_cell *cell = all.tasks->ctx->op->data;
 
-    for (size_t done = 0; done < plan->steps; done += plan->block_steps) {
-        size_t count = RN_MIN(plan->block_steps, plan->steps - done);
-        size_t first = is_reverse ? plan->steps - done - count : done;
-        rn_recurrent_rows rows = {
-            .steps = count,
+    if (cell->kind != RN_CELL_GRU) {
+        advance(all, cell->kind == RN_CELL_LSTM ? RN_GATES_LSTM : RN_GATES_RNN, first, step);
+    } else if (all.tasks->cell.params->linear_before_reset) {
+        advance(all, RN_GATES_GRU, first, step);
+    } else {
+        advance(all, RN_GATES_GRU_RESET, first, step);
+        advance(all, RN_GATES_GRU_UPDATE, first, step);
+    }
+
+    for (size_t i = 0; i < all.count; i++) {
+        write_output(&all.tasks[i], step);
+    }
+}
+
+static void multiply_inputs(convoy all, size_t first, size_t count)
+{
+    rn_recurrent_rows rows[RN_MAX_GROUP];
+
+    for (size_t i = 0; i < all.count; i++) {
+        const group *task = &all.tasks[i];
+        const layer_plan *plan = task->plan;
+        const char *input = task->ctx->inputs[RN_RECURRENT_INPUT]->data;
+        size_t start = RN_MIN(first, plan->steps);
+
+        rows[i] = (rn_recurrent_rows){
+            .steps = RN_MIN(count, plan->steps - start),
             .sequences = task->count,
-            .input = input + offset_of(task, &plan->input, 0, first),
+            .input = input + offset_of(task, &plan->input, 0, start),
             .step_stride = plan->input.step,
             .sequence_stride = plan->input.sequence,
             .output = task->from_input,
             .output_stride = plan->gates_stride,
         };
-        multiply(task, RN_FROM_INPUT, &rows);
+    }
+    multiply(all, RN_FROM_INPUT, rows);
+}
 
+/* In reverse, a short sequence keeps its initial state until the steps come within its length. */
+static void take_steps(convoy all)
+{
+    const group *task = all.tasks;
+    bool is_reverse = task->direction == 1 || task->cell.params->direction == RN_DIRECTION_REVERSE;
+
+    const layer_plan *longest = task->plan;
+    for (size_t i = 1; i < all.count; i++) {
+        longest = all.tasks[i].plan->steps > longest->steps ? all.tasks[i].plan : longest;
+    }
+
+    for (size_t done = 0; done < longest->steps; done += longest->block_steps) {
+        size_t count = RN_MIN(longest->block_steps, longest->steps - done);
+        size_t first = is_reverse ? longest->steps - done - count : done;
+
+        multiply_inputs(all, first, count);
         for (size_t i = 0; i < count; i++) {
-            size_t step = is_reverse ? count - 1 - i : i;
-            take_step(task, first + step, rows.output + step * task->count * plan->gates_stride);
+            take_step(all, first, first + (is_reverse ? count - 1 - i : i));
         }
     }
 }
@@ -287,9 +336,8 @@ typedef struct {
     const rn_recurrent_weights *weights;
 } layer;
 
-static void run_group(void *context, size_t index, int thread)
+static group make_task(const layer *job, size_t index, int thread)
 {
-    const layer *job = context;
     const rn_run *ctx = job->ctx;
     const layer_plan *plan = ctx->plan;
     size_t direction = index / plan->group_count;
@@ -315,10 +363,24 @@ static void run_group(void *context, size_t index, int thread)
     task.states[1] = task.states[0] + task.count * plan->state_stride;
     task.from_state = task.states[1] + task.count * plan->state_stride;
     task.from_input = task.from_state + task.count * plan->gates_stride;
+    return task;
+}
 
-    load_states(&task);
-    take_steps(&task);
-    store_states(&task);
+static void run_convoy(convoy all)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        load_states(&all.tasks[i]);
+    }
+    take_steps(all);
+    for (size_t i = 0; i < all.count; i++) {
+        store_states(&all.tasks[i]);
+    }
+}
+
+static void run_task(void *context, size_t index, int thread)
+{
+    group task = make_task(context, index, thread);
+    run_convoy((convoy){&task, 1});
 }
 
 rn_status rn_recurrent_run(const rn_run *ctx)
@@ -345,6 +407,32 @@ rn_status rn_recurrent_run(const rn_run *ctx)
     }
 
     size_t tasks = plan->group_count * (size_t)rn_direction_count(ctx->params);
-    rn_pool_run(plan->shares_tasks ? ctx->machine->pool : NULL, tasks, run_group, &job);
+    rn_pool_run(plan->shares_tasks ? ctx->machine->pool : NULL, tasks, run_task, &job);
+    return RN_OK;
+}
+
+rn_status rn_recurrent_run_group(const rn_run *const *calls, size_t count)
+{
+    const rn_recurrent_params *params = calls[0]->params;
+    group tasks[RN_MAX_GROUP];
+    convoy all = {tasks, 0};
+
+    for (size_t i = 0; i < count; i++) {
+        const rn_run *call = calls[i];
+        const layer_plan *plan = call->plan;
+
+        /* Where time is the batch, calls differ in more than their number of steps. */
+        if (params->direction == RN_DIRECTION_FORWARD && plan->group_count == 1 &&
+            plan->batch == ((const layer_plan *)calls[0]->plan)->batch &&
+            call->inputs[RN_RECURRENT_LENGTHS] == NULL) {
+            tasks[all.count++] = make_task(&(layer){call, call->prepared}, 0, 0);
+        } else {
+            RN_TRY(rn_recurrent_run(call));
+        }
+    }
+
+    if (all.count > 0) {
+        run_convoy(all);
+    }
     return RN_OK;
 }

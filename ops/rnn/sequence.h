@@ -7,4 +7,6 @@
 RN_MUST_CHECK rn_status rn_recurrent_plan(rn_plan *ctx);
 RN_MUST_CHECK rn_status rn_recurrent_run(const rn_run *ctx);
 
+RN_MUST_CHECK rn_status rn_recurrent_run_group(const rn_run *const *calls, size_t count);
+
 #endif

@@ -107,8 +107,9 @@ struct rn_op {
     /* Optional. How it moves along a time axis; without this it cannot be on a stream's way. */
     rn_status (*stream)(rn_timing *ctx);
 
-    /* Optional. Up to RN_MAX_GROUP runs of one prepared node, each for another stream, as one. */
-    void (*run_group)(const rn_run *const *calls, size_t count);
+    /* Optional. Up to RN_MAX_GROUP runs of one prepared node, each for another stream, as one.
+     * The streams' whole inputs, such as a bias, are the same: they are constants. */
+    rn_status (*run_group)(const rn_run *const *calls, size_t count);
 };
 
 #define RN_OP_PARAMS(params_type, specs) .params_size = sizeof(params_type), .attrs = (specs)

@@ -245,6 +245,7 @@ static rn_status add_outputs(derivation *state, rn_station *station, const rn_in
 static void connect_operands(rn_station *station)
 {
     const rn_timing *timing = &station->timing;
+    station->shares_weights = true;
 
     for (int i = 0; i < station->operand_count; i++) {
         rn_operand *operand = &station->operands[i];
@@ -255,6 +256,10 @@ static void connect_operands(rn_station *station)
             rn_track_cut(&operand->track, operand->reach.axis, 1);
         }
         rn_route_add_reader(operand);
+
+        bool is_own = operand->track.line != NULL && operand->carried_from < 0 &&
+                      operand->track.line->is_whole;
+        station->shares_weights &= !is_own;
     }
 }
 

@@ -68,6 +68,8 @@ struct rn_station {
     rn_track *outputs; /* without a line where there is none */
     int output_count;
 
+    bool shares_weights; /* every stream has the same ones, as none is a static input */
+
     rn_rate rate;
     int64_t limit;        /* frames, however long the signal; or RN_UNBOUNDED */
     int64_t cache_limit;  /* frames, before its cache is full; or RN_UNBOUNDED */

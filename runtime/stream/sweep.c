@@ -114,7 +114,7 @@ static void advance(sweep_state *state, const rn_station *station)
             continue;
         }
 
-        bool joins = state->count > 1;
+        bool joins = state->count > 1 && station->shares_weights;
         rn_status status = start(stream, station, segment, &joins);
         stream->has_moved = true;
 
@@ -126,11 +126,15 @@ static void advance(sweep_state *state, const rn_station *station)
         }
     }
 
-    if (member_count > 0) {
-        station->node->op->run_group(calls, member_count);
-    }
+    rn_status status = member_count > 0 ? station->node->op->run_group(calls, member_count) : RN_OK;
+    status = status == RN_OK ? RN_OK : rn_node_explain(station->node, status);
+
     for (size_t i = 0; i < member_count; i++) {
-        finish(members[i], station);
+        if (status == RN_OK) {
+            finish(members[i], station);
+        } else {
+            fail(state, members[i], status);
+        }
     }
 }
 
