@@ -69,6 +69,28 @@ static bool is_short(const rn_station *station)
     return station != NULL && station->limit <= RN_FAR;
 }
 
+/*
+ * A time axis of a fixed size streams like any other, unless the graph takes that many frames as
+ * one: further frames would then be taken for further signals.
+ */
+static rn_status check_fixed_lengths(const rn_route *route, rn_rate rate)
+{
+    for (size_t i = 0; i < route->model->input_count; i++) {
+        const rn_input_setup *input = &route->setup->inputs[i];
+        int64_t fixed = input->role == RN_ROLE_STREAMED
+                            ? rn_port_size(&route->model->inputs[i], input->axis)
+                            : -1;
+
+        if (fixed > 0 && rate.per > rate.frames && rate.per / rate.frames >= fixed) {
+            return RN_CANNOT_STREAM("it takes the input's fixed length of %" PRId64
+                                    " frames as one block, so "
+                                    "what follows sees all of time",
+                                    fixed);
+        }
+    }
+    return RN_OK;
+}
+
 /* Stations without a streamed input, such as a Range, are left out: they keep no one waiting. */
 static rn_status find_rate(sizing *state, rn_station *station)
 {
@@ -84,6 +106,7 @@ static rn_status find_rate(sizing *state, rn_station *station)
 
         rn_rate input = operand->track.line->rate;
         rn_rate rate = make_rate(input.frames * reach->divisor, input.per * reach->scale);
+        RN_TRY(check_fixed_lengths(state->route, rate));
         state->period *= rate.per / rn_gcd(state->period, rate.per);
         if (state->period > LONGEST_PERIOD || rate.frames > LONGEST_PERIOD) {
             return RN_CANNOT_STREAM("it changes the rate by more than %d times", LONGEST_PERIOD);
