@@ -13,9 +13,15 @@
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/rules.h"
 
-enum { SOURCE, TRANSPOSED, ROOT };
+enum {
+    SOURCE,
+    TRANSPOSED,
+    ROOT
+};
 
-enum { MOST_INPUTS = 32 };
+enum {
+    MOST_INPUTS = 32
+};
 
 static bool is_transposed(const rn_value *value)
 {
@@ -84,8 +90,29 @@ typedef struct {
     int added;
 } sinking_cost;
 
-static void add_cost(sinking_cost *cost, const rn_value *value, const rn_permutation *permutation)
+/* Whether `value` is transposed so for another node's sake. The search is kept short. */
+static bool has_lasting_transpose(const rn_value *value, const rn_permutation *permutation,
+                                  const rn_node *sinking)
 {
+    enum {
+        MOST_USES = 64
+    };
+
+    const rn_use *use = value->uses;
+    for (int i = 0; i < MOST_USES && use != NULL; i++, use = use->next) {
+        if (is_transposed_by(use->node, permutation)) {
+            const rn_value *transposed = use->node->outputs[0];
+            return transposed->use_count > 1 ||
+                   (transposed->uses != NULL && transposed->uses->node != sinking);
+        }
+    }
+    return false;
+}
+
+static void add_cost(sinking_cost *cost, const rn_node *node, int index,
+                     const rn_permutation *permutation)
+{
+    const rn_value *value = node->inputs[index];
     if (value == NULL || value->fact.data != NULL) {
         return;
     }
@@ -100,21 +127,18 @@ static void add_cost(sinking_cost *cost, const rn_value *value, const rn_permuta
         return;
     }
 
-    const rn_use *use = value->uses;
-    while (use != NULL && !is_transposed_by(use->node, &inverse)) {
-        use = use->next;
-    }
-    cost->reused += use != NULL;
-    cost->added += use == NULL;
+    bool is_there = has_lasting_transpose(value, &inverse, node);
+    cost->reused += is_there;
+    cost->added += !is_there;
 }
 
 static rn_value *undo(rn_rewrite *rewrite, rn_value *value, const rn_permutation *permutation)
 {
+    if (value != NULL && is_transposed_by(value->producer, permutation)) {
+        return value->producer->inputs[0];
+    }
     if (value == NULL || rn_fact_count(&value->fact) == 1) {
         return value;
-    }
-    if (is_transposed_by(value->producer, permutation)) {
-        return value->producer->inputs[0];
     }
 
     rn_permutation inverse = rn_permutation_inverse(permutation);
@@ -146,7 +170,7 @@ static bool find_shared_permutation(const rn_node *node, bool must_be_full_size,
         *permutation = rn_permutation_of(input->producer);
         sinking_cost cost = {0};
         for (int j = 0; j < node->input_count; j++) {
-            add_cost(&cost, node->inputs[j], permutation);
+            add_cost(&cost, node, j, permutation);
         }
 
         /* Bringing in other Transposes must be a strict gain, or it could be undone in turn. */
@@ -243,8 +267,8 @@ static rn_value *restore(rn_rewrite *rewrite, const rn_node *made, unsigned remo
 }
 
 /*
- * The source's axes for a list of the root's, which stands for the first `fallback_count` when it is
- * absent or empty. NULL when the list is not constant. `mask` may be NULL.
+ * The source's axes for a list of the root's, which stands for the first `fallback_count` when it
+ * is absent or empty. NULL when the list is not constant. `mask` may be NULL.
  */
 static rn_value *source_axes(rn_rewrite *rewrite, const rn_value *axes, int64_t fallback_count,
                              unsigned *mask)
@@ -301,7 +325,8 @@ static rn_value *sink_below_reduce(rn_rewrite *rewrite)
     if (axes == NULL) {
         return NULL;
     }
-    return restore(rewrite, emit_on_source(rewrite, params, 1, axes), params->keepdims ? 0 : reduced);
+    return restore(rewrite, emit_on_source(rewrite, params, 1, axes),
+                   params->keepdims ? 0 : reduced);
 }
 
 static rn_value *sink_below_split(rn_rewrite *rewrite)
@@ -336,7 +361,8 @@ static rn_value *sink_below_resize(rn_rewrite *rewrite)
     params.axes.count = has_axes ? params.axes.count : permutation.rank;
     params.axes.is_given = true;
     for (int i = 0; i < params.axes.count; i++) {
-        params.axes.at[i] = permutation.at[rn_axis(has_axes ? params.axes.at[i] : i, permutation.rank)];
+        params.axes.at[i] =
+            permutation.at[rn_axis(has_axes ? params.axes.at[i] : i, permutation.rank)];
     }
     return restore(rewrite, emit_on_source(rewrite, &params, 0, NULL), 0);
 }
