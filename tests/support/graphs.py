@@ -69,7 +69,7 @@ class Graph:
         return name
 
     def node(self, op, *operands, outputs=1, domain="", **attrs):
-        """Returns the output's name, or a list if `outputs` is a larger count or a list of flags."""
+        """Returns the output's name, or a list if `outputs` is above 1 or a list of flags."""
         wanted = [True] * outputs if isinstance(outputs, int) else outputs
         names = [f"{op}_{next(self.numbers)}" if is_wanted else "" for is_wanted in wanted]
         inputs = [self._operand(operand) for operand in operands]

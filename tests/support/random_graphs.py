@@ -114,7 +114,7 @@ class RandomGraph(Case):
         self.values.append(made[result])
 
     def put_in_branch(self, first_node, result, x):
-        """Moves the latest nodes into an If, whose condition is constant, a size's or the data's."""
+        """Moves the latest nodes into an If, on a constant, a size or the data."""
         taken, other = self.body(), self.body()
         taken.nodes, self.nodes = self.nodes[first_node:], self.nodes[:first_node]
         taken.output(result)

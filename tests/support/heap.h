@@ -1,0 +1,21 @@
+/* Counting allocations: those from the C library's heap, and those from a host's allocator. */
+#ifndef TESTS_SUPPORT_HEAP_H
+#define TESTS_SUPPORT_HEAP_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* Goes up whenever any thread or library of the process takes memory from the heap. */
+size_t test_heap_allocations(void);
+
+/* The `user` of the two functions below, whose memory the count above leaves out. */
+typedef struct {
+    atomic_size_t allocations;
+    atomic_size_t releases;
+    size_t limit; /* allocations past this many are refused; 0 for no limit */
+} test_allocator;
+
+void *test_allocate(void *user, size_t size, size_t alignment);
+void test_release(void *user, void *memory);
+
+#endif
