@@ -124,3 +124,16 @@ rn_status rn_attrs_parse(const rn_attr_spec *specs, const rn_attr *attrs, size_t
     }
     return RN_OK;
 }
+
+rn_status rn_attr_dtype(const char *name, int64_t number, rn_dtype_set allowed, rn_dtype *dtype)
+{
+    rn_dtype named = number > 0 && number < RN_DTYPE_LIMIT ? (rn_dtype)number : RN_DTYPE_UNKNOWN;
+    if ((allowed & RN_SET(named)) == 0) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "attribute \"%s\" cannot be ONNX's element type %" PRId64 " (%s)", name,
+                       number, rn_dtype_name(named));
+    }
+
+    *dtype = named;
+    return RN_OK;
+}

@@ -100,6 +100,10 @@ const rn_attr *rn_attr_find(const rn_attr *attrs, size_t count, const char *name
 /* An attribute of integers or floats as a 1-D tensor, or as a scalar if it is one number. */
 rn_tensor rn_attr_as_tensor(const rn_attr *attr, bool is_scalar);
 
+/* Takes the number in the attribute `name` as a dtype, which must be one of `allowed`. */
+RN_MUST_CHECK rn_status rn_attr_dtype(const char *name, int64_t number, rn_dtype_set allowed,
+                                      rn_dtype *dtype);
+
 /* Fills zeroed `params`, which may keep pointers into `attrs`. `specs` may be NULL. */
 RN_MUST_CHECK rn_status rn_attrs_parse(const rn_attr_spec *specs, const rn_attr *attrs,
                                        size_t count, void *params);
