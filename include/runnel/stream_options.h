@@ -17,10 +17,18 @@ RN_API void rn_stream_options_free(rn_stream_options *options);
 
 /*
  * Names a time axis: a symbol, which streams every input that has it, or "INPUT:INDEX". Call it
- * again for more inputs. Unless the model runs in steps, all of them advance at one rate.
+ * again for more inputs.
  */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_add_axis(rn_stream_options *options,
                                                           const char *axis);
+
+/*
+ * For streamed inputs that advance at different rates, such as 160 samples and 1 label: this input
+ * has `frames` for every one of an input at the default rate, which is 1. The remainder and the
+ * quantum count at that rate too.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_rate(rn_stream_options *options,
+                                                          const char *input, int64_t frames);
 
 /* The value of an input that is not streamed, or the first value of one that is bound state. */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_set_input(rn_stream_options *options,

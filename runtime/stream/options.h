@@ -10,6 +10,7 @@ typedef enum {
     RN_CHOICE_AXIS,
     RN_CHOICE_INPUT,  /* has a `tensor` */
     RN_CHOICE_DIM,    /* has a `size` */
+    RN_CHOICE_RATE,   /* has a `hop` */
     RN_CHOICE_STATE,  /* names the input, and has an `output` */
     RN_CHOICE_WINDOW, /* has a `size` and a `hop` */
 } rn_choice_kind;

@@ -43,7 +43,9 @@ static size_t take_frames(rn_stream *stream, size_t input, const void *frames, s
            (const char *)frames + first * line->frame_size, taken * line->frame_size);
 
     counter->count += (int64_t)taken;
-    rn_position_reach(stream->route, stream->position, counter->count);
+    int64_t hop = stream->route->setup->inputs[input].hop;
+    rn_position_reach(stream->route, stream->position,
+                      hop == 1 ? counter->count : rn_ceil_div(counter->count, hop));
     return taken;
 }
 
@@ -171,14 +173,23 @@ static rn_status check_signal_length(const rn_stream *stream, int64_t *frames)
             continue;
         }
 
-        /* In steps, it is the number of steps that must agree. */
-        int64_t length = rn_ceil_div(frames_pushed(stream, i), RN_MAX(input->hop, 1));
+        /* Only in steps do zeros fill up the last hop. */
+        const char *name = route->model->inputs[i].name;
+        int64_t pushed = frames_pushed(stream, i);
+        int64_t length = rn_ceil_div(pushed, input->hop);
+        if (!route->setup->runs_in_steps && pushed % input->hop != 0) {
+            return RN_FAIL(RN_BAD_INPUT,
+                           "input \"%s\" has %" PRId64
+                           " frames, which is no multiple of its rate, %" PRId64,
+                           name, pushed, input->hop);
+        }
         if (first_name != NULL && length != *frames) {
             return RN_FAIL(RN_BAD_INPUT,
-                           "input \"%s\" is %" PRId64 " long, but input \"%s\" is %" PRId64,
-                           first_name, *frames, route->model->inputs[i].name, length);
+                           "the inputs differ in length: \"%s\" has %" PRId64
+                           " frames, but \"%s\" calls for %" PRId64,
+                           name, pushed, first_name, *frames * input->hop);
         }
-        first_name = route->model->inputs[i].name;
+        first_name = name;
         *frames = length;
     }
 
@@ -193,9 +204,8 @@ static rn_status check_signal_length(const rn_stream *stream, int64_t *frames)
 
 static int64_t total_of(const rn_stream *stream, const rn_station *station, int64_t frames)
 {
-    return station == NULL || station->node == NULL
-               ? frames
-               : rn_at_length(station->timing.length, stream->position->length);
+    return station->node == NULL ? frames
+                                 : rn_at_length(station->timing.length, stream->position->length);
 }
 
 /* Makes the checks that a run on the whole signal would make of its shapes. */
@@ -212,7 +222,9 @@ static rn_status check_totals(const rn_stream *stream, const rn_station *station
             continue;
         }
 
-        int64_t supply = total_of(stream, operand->track.line->writer, frames);
+        const rn_line *line = operand->track.line;
+        int64_t supply = line->writer != NULL ? total_of(stream, line->writer, frames)
+                                              : rn_line_counter(stream->position, line)->count;
         if (!station->timing.mixes_frames && supply != total) {
             return RN_FAIL(RN_BAD_INPUT,
                            "for a signal of %" PRId64 " frames, its inputs differ in length",

@@ -114,7 +114,7 @@ static void add_inlets(rn_route *route)
         }
         rn_track_cut(&inlet->track, input->axis, 1);
         rn_route_add_line(route, &inlet->track, NULL);
-        inlet->track.line->rate = (rn_rate){input->role == RN_ROLE_STREAMED, 1};
+        inlet->track.line->rate = (rn_rate){input->hop, 1};
         inlet->frame = frame_of(&inlet->track);
     }
 }
@@ -172,7 +172,8 @@ static rn_dim varying_size(const request *wanted, size_t index, rn_dims *dims)
 
     if (!setup->runs_in_steps) {
         rn_dim length = rn_dim_symbol(dims, RN_LENGTH_SYMBOL);
-        return rn_dim_affine(dims, length, setup->sizes.modulus, setup->sizes.remainder);
+        rn_dim frames = rn_dim_affine(dims, length, setup->sizes.modulus, setup->sizes.remainder);
+        return rn_dim_affine(dims, frames, input->hop, 0);
     }
     if (input->role == RN_ROLE_STATE) {
         return rn_dim_import(dims, wanted->model->inputs[index].fact.shape[input->axis]);

@@ -230,6 +230,21 @@ static rn_status find_window(const resolver *state, size_t index)
     return RN_OK;
 }
 
+static rn_status find_rate(const resolver *state, size_t index)
+{
+    const char *name = state->model->inputs[index].name;
+    rn_input_setup *input = &state->setup->inputs[index];
+    const rn_choice *choice = rn_choice_find(state->options, RN_CHOICE_RATE, name);
+
+    if (choice != NULL && (input->role != RN_ROLE_STREAMED || state->setup->runs_in_steps)) {
+        return RN_FAIL(RN_BAD_INPUT,
+                       "input \"%s\" cannot have a rate: it is not streamed, or its hop sets that",
+                       name);
+    }
+    input->hop = choice != NULL ? choice->hop : input->role == RN_ROLE_STREAMED;
+    return RN_OK;
+}
+
 static bool shapes_depend_on_data(const rn_graph *graph)
 {
     for (int i = 0; i < graph->value_count; i++) {
@@ -283,6 +298,7 @@ static rn_status resolve(const resolver *state)
     for (size_t i = 0; i < state->model->input_count; i++) {
         RN_TRY(find_role(state, i));
         RN_TRY(find_shape(state, i));
+        RN_TRY(find_rate(state, i));
         if (state->setup->runs_in_steps) {
             RN_TRY(find_window(state, i));
         }

@@ -16,9 +16,10 @@ typedef struct {
     int axis;        /* the one that is time, or along which state grows; else RN_NO_AXIS */
     rn_tensor shape; /* without data; a time axis has 1 frame, and a growing one its first size */
 
+    int64_t hop; /* a streamed input's frames for each step, or for each frame of the signal */
+
     /* In steps only. */
     int64_t window;
-    int64_t hop;
     size_t output; /* which feeds this state */
 
     /* A static input that settles shapes or branches is a constant of the plan. */

@@ -81,7 +81,7 @@ static rn_status check_fixed_lengths(const rn_route *route, rn_rate rate)
                             ? rn_port_size(&route->model->inputs[i], input->axis)
                             : -1;
 
-        if (fixed > 0 && rate.per > rate.frames && rate.per / rate.frames >= fixed) {
+        if (fixed > 0 && rate.per > rate.frames && rate.per / rate.frames * input->hop >= fixed) {
             return RN_CANNOT_STREAM("it takes the input's fixed length of %" PRId64
                                     " frames as one block, so "
                                     "what follows sees all of time",
@@ -141,14 +141,28 @@ static rn_status find_cache_limit(const sizing *state, rn_station *station)
     return RN_OK;
 }
 
-static void count_until(const rn_route *route, rn_position *position, int64_t frames)
+static int64_t first_hop_of(const rn_route *route)
 {
+    const rn_input_setup *input = route->setup->inputs;
+    while (input->role != RN_ROLE_STREAMED) {
+        input++;
+    }
+    return input->hop;
+}
+
+/* Counts as if the first streamed input had `frames`, and the others as many as lie before its
+ * last. */
+static void count_until_input(const rn_route *route, rn_position *position, int64_t frames)
+{
+    int64_t first_hop = first_hop_of(route);
     rn_position_start(route, position);
-    rn_position_reach(route, position, frames);
+    rn_position_reach(route, position, rn_ceil_div(frames, first_hop));
 
     for (size_t i = 0; i < route->model->input_count; i++) {
-        if (route->setup->inputs[i].role == RN_ROLE_STREAMED) {
-            rn_line_counter(position, route->inlets[i].track.line)->count = frames;
+        const rn_input_setup *input = &route->setup->inputs[i];
+        if (input->role == RN_ROLE_STREAMED) {
+            rn_line_counter(position, route->inlets[i].track.line)->count =
+                rn_ceil_div(frames * input->hop, first_hop);
         }
     }
     for (int i = 0; i < route->station_count; i++) {
@@ -160,6 +174,11 @@ static void count_until(const rn_route *route, rn_position *position, int64_t fr
         rn_outlet_counter(route, position, i)->count =
             line != NULL ? rn_line_counter(position, line)->count : 0;
     }
+}
+
+static void count_until(const rn_route *route, rn_position *position, int64_t frames)
+{
+    count_until_input(route, position, frames * first_hop_of(route));
 }
 
 /* The frames that a reader's one segment of the least size takes. */
@@ -283,7 +302,8 @@ static void find_outlet_rates(const sizing *state)
         }
 
         int64_t made = count_of(state->after, line) - count_of(state->before, line);
-        outlet->rate = line->rate.frames > 0 && made > 0 ? line->rate : make_rate(made, state->far);
+        rn_rate rate = line->rate.frames > 0 && made > 0 ? line->rate : make_rate(made, state->far);
+        outlet->rate = make_rate(rate.frames, rate.per * first_hop_of(route));
         outlet->lookahead = count_of(state->before, line) == 0 ? -1 : 0;
     }
 }
@@ -293,8 +313,11 @@ static void find_lookaheads(const sizing *state)
 {
     rn_route *route = state->route;
 
-    for (int64_t frames = state->far; frames < state->far + state->period; frames++) {
-        count_until(route, state->before, frames);
+    int64_t start = state->far * first_hop_of(route);
+    int64_t end_of_period = start + state->period * first_hop_of(route);
+
+    for (int64_t frames = start; frames < end_of_period; frames++) {
+        count_until_input(route, state->before, frames);
 
         for (size_t i = 0; i < route->model->output_count; i++) {
             rn_outlet *outlet = &route->outlets[i];
