@@ -16,6 +16,8 @@
 /* clang-format off */
 #define RN_KERNEL_FAMILIES(FAMILY) \
     FAMILY(activation) \
+    FAMILY(attention_rows) \
+    FAMILY(attention_tiles) \
     FAMILY(elementwise) \
     FAMILY(fold) \
     FAMILY(gates) \

@@ -13,6 +13,10 @@ const rn_pass rn_passes[] = {
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_activation_rules, rn_norm_rules, rn_weight_rules,
                                  rn_padding_rules)},
 
+    /* Find attention while its products are still bare. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, rn_attention_head_rules,
+                                 rn_attention_projection_rules)},
+
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing =
          RN_RULE_LISTS(SIMPLIFY, rn_batch_norm_rules, rn_affine_rules, rn_epilogue_rules)},

@@ -1,0 +1,205 @@
+/* The attention that rewrite rules put together: its shapes, and the strides that they give. */
+#include "ops/attention/fused.h"
+
+#include "ops/linalg/fused.h"
+#include "ops/operators.h"
+
+enum {
+    BATCH,
+    HEADS,
+    TOKENS,
+    SIZE,
+    AXIS_COUNT,
+};
+
+/* Each operand as [batch, heads, tokens, size], whatever its layout. The mask's size is its keys.
+ */
+typedef rn_dim operand_shapes[RN_ATTENTION_OPERAND_COUNT][AXIS_COUNT];
+
+static rn_status read_operand(rn_infer *ctx, int index, rn_dim *shape)
+{
+    const rn_attention_params *params = ctx->params;
+    const rn_attention_operand *operand = &params->operands[index];
+    const rn_fact *input = ctx->inputs[index];
+    RN_REQUIRE(ctx, input->rank == (operand->is_token_major ? 3 : 4), "input %d has rank %d", index,
+               input->rank);
+
+    shape[BATCH] = input->shape[0];
+    shape[TOKENS] = input->shape[input->rank - 2];
+    shape[HEADS] = operand->is_token_major ? rn_dim_int(operand->heads) : input->shape[HEADS];
+    shape[SIZE] = operand->is_token_major ? rn_dim_int(operand->size) : input->shape[SIZE];
+
+    rn_dim end = rn_dim_int(operand->offset + operand->heads * operand->size);
+    RN_REQUIRE(ctx, rn_infer_may_be_at_most(ctx, end, input->shape[input->rank - 1]),
+               "input %d is too narrow for its heads", index);
+    return RN_OK;
+}
+
+static rn_status read_mask(rn_infer *ctx, operand_shapes shapes)
+{
+    const rn_fact *mask = ctx->inputs[RN_ATTENTION_MASK];
+    int rank = mask != NULL ? mask->rank : 0;
+    RN_REQUIRE(ctx, rank <= AXIS_COUNT, "the mask has rank %d", rank);
+
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        int own_axis = axis - (AXIS_COUNT - rank);
+        rn_dim size = mask != NULL && own_axis >= 0 ? mask->shape[own_axis] : rn_dim_int(1);
+        rn_dim full =
+            axis == SIZE ? shapes[RN_ATTENTION_KEY][TOKENS] : shapes[RN_ATTENTION_QUERY][axis];
+        RN_REQUIRE(ctx,
+                   axis == BATCH || axis == TOKENS ||
+                       rn_infer_may_equal(ctx, size, rn_dim_int(1)) ||
+                       rn_infer_may_equal(ctx, size, full),
+                   "the mask does not broadcast to [batch, heads, queries, keys]");
+        shapes[RN_ATTENTION_MASK][axis] = size;
+    }
+    return RN_OK;
+}
+
+static bool may_divide(rn_dim divisor, rn_dim dividend)
+{
+    return !rn_dim_is_int(divisor) || !rn_dim_is_int(dividend) || dividend.constant == 0 ||
+           (divisor.constant > 0 && dividend.constant % divisor.constant == 0);
+}
+
+static rn_status read_shapes(rn_infer *ctx, operand_shapes shapes)
+{
+    for (int i = 0; i < RN_ATTENTION_MASK; i++) {
+        RN_TRY(read_operand(ctx, i, shapes[i]));
+    }
+    RN_TRY(read_mask(ctx, shapes));
+
+    const rn_dim *query = shapes[RN_ATTENTION_QUERY];
+    const rn_dim *key = shapes[RN_ATTENTION_KEY];
+    const rn_dim *value = shapes[RN_ATTENTION_VALUE];
+    RN_REQUIRE(ctx, rn_infer_may_equal(ctx, query[SIZE], key[SIZE]),
+               "the heads of the queries and of the keys differ in size");
+    RN_REQUIRE(ctx, rn_infer_may_equal(ctx, key[TOKENS], value[TOKENS]),
+               "the keys and the values differ in number");
+    RN_REQUIRE(ctx, may_divide(key[HEADS], query[HEADS]) && may_divide(value[HEADS], query[HEADS]),
+               "the queries' heads cannot share those of the keys and values evenly");
+
+    rn_dim *output = shapes[RN_ATTENTION_OUTPUT];
+    output[BATCH] = query[BATCH];
+    output[HEADS] = query[HEADS];
+    output[SIZE] = value[SIZE];
+    RN_REQUIRE(ctx,
+               rn_dim_broadcast(ctx->dims, query[TOKENS], shapes[RN_ATTENTION_MASK][TOKENS],
+                                &output[TOKENS]),
+               "the mask has another number of queries");
+    for (int i = RN_ATTENTION_KEY; i <= RN_ATTENTION_MASK; i++) {
+        RN_REQUIRE(ctx,
+                   rn_dim_broadcast(ctx->dims, output[BATCH], shapes[i][BATCH], &output[BATCH]),
+                   "input %d has another batch size", i);
+    }
+    return RN_OK;
+}
+
+static rn_status attention_infer(rn_infer *ctx)
+{
+    const rn_attention_params *params = ctx->params;
+    operand_shapes shapes;
+    RN_TRY(read_shapes(ctx, shapes));
+
+    const rn_dim *output = shapes[RN_ATTENTION_OUTPUT];
+    if (!params->output_is_token_major) {
+        return rn_infer_output(ctx, 0, RN_F32, output, AXIS_COUNT);
+    }
+
+    rn_dim width = rn_dim_mul(ctx->dims, output[HEADS], output[SIZE]);
+    return rn_infer_output(ctx, 0, RN_F32, (rn_dim[]){output[BATCH], output[TOKENS], width}, 3);
+}
+
+/* `width` is that of a token-major operand, and 0 for any other. */
+static rn_head_layout layout_of(const rn_dim *shape, size_t width, size_t all_heads)
+{
+    size_t heads = (size_t)shape[HEADS].constant;
+    size_t tokens = (size_t)shape[TOKENS].constant;
+    size_t size = (size_t)shape[SIZE].constant;
+
+    rn_head_layout layout = {
+        .batch_stride = tokens * (width > 0 ? width : heads * size),
+        .head_stride = width > 0 ? size : tokens * size,
+        .row_stride = width > 0 ? width : size,
+        .group = all_heads / heads,
+    };
+    layout.batch_stride *= !rn_dim_is(shape[BATCH], 1);
+    layout.row_stride *= tokens != 1;
+    return layout;
+}
+
+static void plan_layouts(const rn_plan *ctx, operand_shapes shapes, rn_attention *plan)
+{
+    const rn_attention_params *params = ctx->params;
+    for (int i = 0; i < RN_ATTENTION_MASK; i++) {
+        size_t width = params->operands[i].is_token_major ? (size_t)ctx->inputs[i]->shape[2] : 0;
+        plan->layouts[i] = layout_of(shapes[i], width, plan->heads);
+        plan->layouts[i].offset = (size_t)params->operands[i].offset;
+    }
+
+    size_t width = params->output_is_token_major ? plan->heads * plan->value_size : 0;
+    plan->layouts[RN_ATTENTION_OUTPUT] = layout_of(shapes[RN_ATTENTION_OUTPUT], width, plan->heads);
+
+    const rn_dim *mask = shapes[RN_ATTENTION_MASK];
+    plan->layouts[RN_ATTENTION_MASK] = layout_of(mask, 0, plan->heads);
+
+    plan->mask_key_stride = !rn_dim_is(mask[SIZE], 1);
+}
+
+static rn_status attention_plan(rn_plan *ctx)
+{
+    const rn_attention_params *params = ctx->params;
+    const rn_tensor *mask = ctx->inputs[RN_ATTENTION_MASK];
+    operand_shapes shapes;
+    RN_TRY(read_shapes(ctx->infer, shapes));
+
+    rn_attention *plan = RN_PLAN_NEW(ctx, rn_attention, 1);
+    if (plan == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    const rn_dim *output = shapes[RN_ATTENTION_OUTPUT];
+    *plan = (rn_attention){
+        .scoring = params->scoring,
+        .batch = (size_t)output[BATCH].constant,
+        .heads = (size_t)output[HEADS].constant,
+        .queries = (size_t)output[TOKENS].constant,
+        .keys = (size_t)shapes[RN_ATTENTION_KEY][TOKENS].constant,
+        .key_size = (size_t)shapes[RN_ATTENTION_KEY][SIZE].constant,
+        .value_size = (size_t)output[SIZE].constant,
+        .mask_is_bool = mask != NULL && mask->dtype == RN_BOOL,
+        .is_row_by_row = ctx->machine->is_streaming,
+    };
+    plan_layouts(ctx, shapes, plan);
+
+    double scores = (double)(plan->batch * plan->heads * plan->queries) * (double)plan->keys;
+    ctx->flops = 2.0 * scores * (double)(plan->key_size + plan->value_size);
+    ctx->plan = plan;
+    rn_plan_scratch(ctx, rn_attention_scratch_size(plan, rn_pool_size(ctx->machine->pool)));
+    return RN_OK;
+}
+
+static rn_status attention_run(const rn_run *ctx)
+{
+    rn_attention_data data = {
+        .query = ctx->inputs[RN_ATTENTION_QUERY]->data,
+        .key = ctx->inputs[RN_ATTENTION_KEY]->data,
+        .value = ctx->inputs[RN_ATTENTION_VALUE]->data,
+        .mask = rn_optional_data(ctx, RN_ATTENTION_MASK),
+        .output = ctx->outputs[0]->data,
+    };
+    rn_attention_run(ctx->machine->kernels, ctx->machine->pool, ctx->plan, &data, ctx->scratch);
+    return RN_OK;
+}
+
+const rn_op rn_op_fused_attention = {
+    .domain = RN_PRIVATE_DOMAIN,
+    .name = "Attention",
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0},
+                 {RN_SET(RN_F32) | RN_SET(RN_BOOL), RN_OPTIONAL}),
+    RN_OP_PARAMS(rn_attention_params, NULL),
+    .infer = attention_infer,
+    .plan = attention_plan,
+    .run = attention_run,
+};

@@ -1,0 +1,28 @@
+/*
+ * The params of the private operator Attention, which is float32 only. Its inputs are numbered as
+ * in ops/kernels/attention.h. The optional mask broadcasts to [batch, heads, queries, keys].
+ */
+#ifndef RN_ATTENTION_FUSED_H
+#define RN_ATTENTION_FUSED_H
+
+#include "ops/kernels/attention.h"
+
+/*
+ * All zeros stands for [batch, heads, tokens, size]. A token-major operand is [batch, tokens,
+ * width], and has its heads side by side from the column `offset` on.
+ */
+typedef struct {
+    bool is_token_major;
+    int64_t heads;
+    int64_t size;
+    int64_t offset;
+} rn_attention_operand;
+
+/* Keys and values may have fewer heads than the queries, if their counts divide that one. */
+typedef struct {
+    rn_scoring scoring;
+    rn_attention_operand operands[RN_ATTENTION_MASK];
+    bool output_is_token_major;
+} rn_attention_params;
+
+#endif

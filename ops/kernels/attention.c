@@ -1,0 +1,104 @@
+/* Cuts attention into blocks of queries, and shares them among threads. */
+#include "ops/kernels/attention.h"
+
+#include "ops/kernels/pack.h"
+
+enum {
+    /* Up to this many queries would leave most lanes of a tile empty. */
+    FEW_QUERIES = 4,
+
+    /* Multiply-adds that are worth waking a thread for. */
+    WORK_PER_THREAD = 1 << 16,
+    TASKS_PER_THREAD = 4,
+};
+
+/* Room for a block's queries and sums, and for a block of values and of scores. */
+static size_t thread_scratch_size(const rn_attention *attention)
+{
+    size_t per_query = attention->key_size + attention->value_size + RN_ATTENTION_BLOCK_KEYS;
+    size_t floats = rn_size_add(rn_size_mul(RN_ATTENTION_BLOCK_QUERIES, per_query),
+                                rn_size_mul(RN_ATTENTION_BLOCK_KEYS, attention->value_size));
+    return rn_size_round_up(rn_size_mul(floats, sizeof(float)), RN_ALIGNMENT);
+}
+
+size_t rn_attention_scratch_size(const rn_attention *attention, int threads)
+{
+    return rn_size_mul(thread_scratch_size(attention), (size_t)threads);
+}
+
+typedef struct {
+    const rn_attention *attention;
+    const rn_attention_data *data;
+    void (*attend)(const rn_attention_block *block);
+    char *scratch;
+    size_t unit; /* blocks begin on multiples of it */
+    size_t blocks;
+} attention_job;
+
+static size_t head_start(const rn_attention *attention, int operand, size_t index)
+{
+    const rn_head_layout *layout = &attention->layouts[operand];
+    return layout->offset + index / attention->heads * layout->batch_stride +
+           index % attention->heads / layout->group * layout->head_stride;
+}
+
+static size_t block_start(const attention_job *job, size_t block)
+{
+    size_t queries = job->attention->queries;
+    return RN_MIN(rn_size_pieces(queries, job->unit) * block / job->blocks * job->unit, queries);
+}
+
+static void run_block(void *context, size_t task, int thread)
+{
+    const attention_job *job = context;
+    const rn_attention *attention = job->attention;
+    size_t head = task / job->blocks;
+
+    rn_attention_block block = {
+        .attention = attention,
+        .head = *job->data,
+        .first_query = block_start(job, task % job->blocks),
+        .end_query = block_start(job, task % job->blocks + 1),
+        .scratch = (float *)(job->scratch + (size_t)thread * thread_scratch_size(attention)),
+    };
+    block.head.query += head_start(attention, RN_ATTENTION_QUERY, head);
+    block.head.key += head_start(attention, RN_ATTENTION_KEY, head);
+    block.head.value += head_start(attention, RN_ATTENTION_VALUE, head);
+    block.head.output += head_start(attention, RN_ATTENTION_OUTPUT, head);
+    if (block.head.mask != NULL) {
+        size_t size = attention->mask_is_bool ? 1 : sizeof(float);
+        size_t start = head_start(attention, RN_ATTENTION_MASK, head);
+        block.head.mask = (const char *)block.head.mask + start * size;
+    }
+    job->attend(&block);
+}
+
+void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attention *attention,
+                      const rn_attention_data *data, void *scratch)
+{
+    size_t heads = attention->batch * attention->heads;
+    if (heads == 0 || attention->queries == 0) {
+        return;
+    }
+
+    bool takes_rows = attention->is_row_by_row || attention->queries <= FEW_QUERIES;
+    attention_job job = {
+        .attention = attention,
+        .data = data,
+        .attend = takes_rows ? kernels->attention_rows->attend : kernels->attention_tiles->attend,
+        .scratch = scratch,
+        .unit = takes_rows ? 1 : RN_PANEL_VECTORS * kernels->lanes,
+        .blocks = rn_size_pieces(attention->queries, RN_ATTENTION_BLOCK_QUERIES),
+    };
+
+    size_t row_work = attention->keys * (attention->key_size + attention->value_size);
+    if (rn_size_mul(row_work, heads * attention->queries) < 2 * WORK_PER_THREAD) {
+        pool = NULL;
+    }
+    if (pool != NULL) {
+        size_t wanted = rn_size_pieces((size_t)rn_pool_size(pool) * TASKS_PER_THREAD, heads);
+        size_t most = rn_size_pieces(attention->queries, job.unit);
+        job.blocks = RN_MAX(job.blocks, RN_MIN(wanted, most));
+    }
+    rn_pool_run(pool, heads * job.blocks, run_block, &job);
+}
