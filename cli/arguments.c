@@ -51,6 +51,7 @@ static const struct {
     [FLAG_WINDOW] = {"window", "[INPUT=]N", "a step sees N frames, or all",
                      .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_HOP] = {"hop", "[INPUT=]N", "a step takes N new frames", .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_RATE] = {"rate", "INPUT=N", "this input has N frames for each of the others'", .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_CAPACITY] = {"capacity", "N", "let caches grow to N frames",
                        .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_REMAINDER] = {"remainder", "R/M", "promise a length of R modulo M",
@@ -125,6 +126,8 @@ static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *a
         return parse_window(word, &arguments->windows);
     case FLAG_HOP:
         return parse_hop(word, &arguments->hops);
+    case FLAG_RATE:
+        return parse_hop(word, &arguments->rates);
     case FLAG_CAPACITY:
         return parse_integer(word, 1, MAX_SIZE, &arguments->capacity);
     case FLAG_QUANTUM:
@@ -316,6 +319,7 @@ void arguments_free(cli_arguments *arguments)
     settings_free(&arguments->dims);
     settings_free(&arguments->windows);
     settings_free(&arguments->hops);
+    settings_free(&arguments->rates);
 
     free(arguments->axes.items);
     free(arguments->states.items);

@@ -27,6 +27,7 @@ typedef enum {
     FLAG_STATE,
     FLAG_WINDOW,
     FLAG_HOP,
+    FLAG_RATE,
     FLAG_CAPACITY,
     FLAG_REMAINDER,
     FLAG_QUANTUM,
@@ -52,7 +53,7 @@ typedef uint64_t flag_set;
 /* Those that describe a stream. */
 #define STREAM_FLAGS                                                                           \
     (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
-     FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM))
+     FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM))
 
 /* What one command accepts. */
 typedef struct {
@@ -88,6 +89,7 @@ typedef struct {
     word_list states;
     setting_list windows;
     setting_list hops;
+    setting_list rates;
     int64_t chunk;
     int64_t capacity;
     int64_t quantum;

@@ -196,6 +196,12 @@ static bool set_sizes(const setup_job *job)
     rn_stream_options *options = job->options;
 
     TRY(succeeded(rn_stream_options_set_capacity(options, choose_capacity(job))));
+    for (size_t i = 0; i < arguments->rates.count; i++) {
+        const char *name = arguments->rates.items[i].name;
+        TRY(name || FAIL("--rate needs the input's name, as INPUT=N"));
+        TRY(succeeded(rn_stream_options_set_rate(options, name, arguments->rates.items[i].size)));
+    }
+
     TRY(succeeded(rn_stream_options_set_quantum(options, arguments->quantum)));
     TRY(arguments->threads == 0 ||
         succeeded(rn_stream_options_set_threads(options, (int)arguments->threads)));
