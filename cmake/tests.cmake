@@ -18,6 +18,10 @@ foreach(source ${test_sources})
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+add_executable(realtime_probe tests/runtime/stream/realtime_probe.c)
+target_link_libraries(realtime_probe PRIVATE test_support)
+set_target_properties(realtime_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+
 file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${example_sources})
     get_filename_component(name ${source} NAME_WE)
