@@ -180,6 +180,13 @@ rn_status rn_program_plan(rn_plan *ctx, const rn_elementwise_step *steps, int st
     plan_steps(ctx, plan, steps, dtype);
     plan_blocks(ctx, plan, plan->workspace_size > views_size);
 
+    /* Whether an input is spread out depends on the shapes, and the scratch must not. */
+    for (int i = 0; i < ctx->input_count; i++) {
+        if (ctx->inputs[i] != NULL && sources[i].layout != RN_LAYOUT_SHORT_ROWS) {
+            add_buffer(plan, sources[i].stored);
+        }
+    }
+
     size_t threads = plan->is_threaded ? (size_t)rn_pool_size(ctx->machine->pool) : 1;
     plan->workspaces = rn_plan_scratch(ctx, rn_size_mul(threads, plan->workspace_size));
     ctx->flops = (double)plan->count * step_count;

@@ -92,7 +92,7 @@ static void plan_threads(rn_plan *ctx, matmul_plan *plan)
     bool packs = plan->engine == ENGINE_PACKED && ctx->prepared == NULL;
     plan->workspace_size = packs ? rn_pack_size(ctx->machine->kernels, &plan->right) : 0;
     plan->workspaces =
-        rn_plan_scratch(ctx, rn_size_mul(plan->workspace_size, plan->shares_batch ? threads : 1));
+        rn_plan_scratch(ctx, rn_size_mul(plan->workspace_size, plan->count > 1 ? threads : 1));
 }
 
 rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)

@@ -87,10 +87,13 @@ static void plan_tasks(rn_plan *ctx, layer_plan *plan)
     plan->block_steps = RN_MIN(RN_GEMM_BLOCK_ROWS / plan->group_size, plan->steps);
     plan->state_stride = rn_size_round_up(plan->row_size, RN_ALIGNMENT);
     plan->gates_stride = (size_t)cell->gate_count * plan->state_stride;
+
+    /* Groups get smaller where the batch calls for one more, but the scratch must not. */
+    size_t sequences = RN_MIN(plan->batch, LARGEST_GROUP);
+    size_t rows = RN_MIN(sequences * plan->steps, RN_GEMM_BLOCK_ROWS);
     plan->thread_size =
-        plan->group_size * (2 * plan->state_stride + (1 + plan->block_steps) * plan->gates_stride);
-    plan->thread_offset =
-        rn_plan_scratch(ctx, rn_size_mul(plan->thread_size, plan->shares_tasks ? threads : 1));
+        sequences * 2 * plan->state_stride + (sequences + rows) * plan->gates_stride;
+    plan->thread_offset = rn_plan_scratch(ctx, rn_size_mul(plan->thread_size, threads));
 }
 
 rn_status rn_recurrent_plan(rn_plan *ctx)

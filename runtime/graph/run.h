@@ -63,7 +63,10 @@ typedef struct {
 /* Zeroed memory that lives as long as the plan; NULL when there is none. */
 #define RN_PLAN_NEW(ctx, type, count) RN_ARENA_NEW((ctx)->infer->arena, type, count)
 
-/* Asks for `size` more bytes of scratch, and returns their offset, a multiple of RN_ALIGNMENT. */
+/*
+ * Asks for `size` more bytes of scratch, and returns their offset, a multiple of RN_ALIGNMENT.
+ * Smaller shapes must not ask for more, since memory is reserved by planning for the largest.
+ */
 size_t rn_plan_scratch(rn_plan *ctx, size_t size);
 
 typedef struct rn_host rn_host;
@@ -100,6 +103,9 @@ struct rn_host {
     /* Scratch whose size depends on data. It lasts for one run of the node's own graph. */
     rn_arena *work;
 };
+
+/* For a `prepare` that reads only params: its result, made now in `work` if the node has none. */
+RN_MUST_CHECK rn_status rn_run_prepared(const rn_run *ctx, const void **prepared);
 
 /* Gives shape and memory to a wanted output whose size depends on data. RN_COMPUTE_AS_IS only. */
 RN_MUST_CHECK rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype,

@@ -39,7 +39,24 @@ static void set_span(rn_call *call, int index, rn_span span)
     call->windows[index].span = span;
 }
 
-/* `is_trial` pretends that the streamed inputs have whatever is asked of them. */
+/* The largest window that a segment of this length can have anywhere, put about where this one's
+ * is. */
+static rn_span largest_window(const rn_operand *operand, rn_span segment)
+{
+    const rn_reach *reach = &operand->reach;
+    const rn_track *track = &operand->track;
+
+    int64_t length = rn_reach_width(reach, length_of(segment));
+    if (!rn_operand_is_streamed(operand)) {
+        return (rn_span){0, RN_MIN(length, track->shape.shape[track->axis])};
+    }
+
+    int64_t begin = rn_reach_span(reach, segment, RN_UNBOUNDED, 0).begin;
+    begin = RN_MAX(begin, 0);
+    length = reach->from_start ? segment.end + reach->high : RN_MIN(length, track->line->capacity);
+    return (rn_span){begin, begin + length};
+}
+
 static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_span segment,
                               bool is_trial)
 {
@@ -50,9 +67,12 @@ static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_s
         if (operand->reach.divisor == 0) {
             continue;
         }
+        if (is_trial) {
+            set_span(call, i, largest_window(operand, segment));
+            continue;
+        }
 
-        bool pretends = is_trial && rn_operand_is_streamed(operand);
-        int64_t supply = pretends ? RN_UNBOUNDED : supply_of(stream, operand);
+        int64_t supply = supply_of(stream, operand);
         rn_span span = rn_reach_span(&operand->reach, segment, supply, stream->position->length);
         if (operand->reach.is_exact && span.end > supply) {
             return RN_FAIL(RN_BAD_INPUT, "input %d has only %" PRId64 " frames", i, supply);
@@ -60,10 +80,6 @@ static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_s
 
         span.begin = rn_clamp(span.begin, 0, supply);
         span.end = rn_clamp(span.end, span.begin, supply);
-        if (pretends) {
-            span.end = RN_MIN(span.end + operand->reach.keep_last + operand->reach.wait_for,
-                              span.begin + operand->track.line->capacity);
-        }
         set_span(call, i, span);
     }
 
@@ -148,9 +164,6 @@ static rn_status plan_step(rn_stream *stream, const rn_station *station)
     }
 
     rn_status status = rn_step_plan(&call->step, &infer, inputs, outputs);
-    if (status != RN_OK) {
-        return rn_step_explain(&call->step, status);
-    }
 
     size_t size = call->step.scratch_size;
     for (int i = 0; i < station->operand_count + station->output_count; i++) {
@@ -165,8 +178,8 @@ static rn_status plan_step(rn_stream *stream, const rn_station *station)
     /* The trials at open have made this large enough. */
     RN_TRY(rn_buffer_reserve(&stream->scratch, &stream->environment.allocator, size));
     call->step.run.host = &stream->host;
-    call->is_planned = true;
-    return RN_OK;
+    call->is_planned = status == RN_OK;
+    return status == RN_OK ? RN_OK : rn_step_explain(&call->step, status);
 }
 
 static rn_status plan_segment(rn_stream *stream, const rn_station *station, rn_span segment,
@@ -233,7 +246,10 @@ void rn_call_end(rn_stream *stream, const rn_station *station)
     }
 }
 
-/* Kernels take other paths for few frames than for many, so neither need be the hungriest. */
+/*
+ * Kernels take other paths for few frames than for many, so neither need be the hungriest. An
+ * operator may object to the made-up windows, and then needs no memory but theirs.
+ */
 static rn_status try_segments(rn_stream *stream, const rn_station *station, int64_t start)
 {
     int64_t most = station->most_frames;
@@ -268,12 +284,8 @@ rn_status rn_call_open(rn_stream *stream, const rn_station *station)
         return RN_FAIL_MEMORY();
     }
 
-    /* Formulas of the length are tried both as they start and as they end up. */
     RN_TRY(try_segments(stream, station, 0));
-    stream->position->length = RN_FAR / stream->route->setup->sizes.modulus;
     RN_TRY(try_segments(stream, station, station->sample_start));
-    RN_TRY(try_segments(stream, station, 0));
-    stream->position->length = 0;
 
     call->is_planned = false;
     RN_TRY(rn_arena_consolidate(&call->plan_arena));

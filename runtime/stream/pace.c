@@ -12,6 +12,7 @@ size_t rn_position_size(const rn_route *route)
 void rn_position_start(const rn_route *route, rn_position *position)
 {
     memset(position, 0, rn_position_size(route));
+    position->length = route->least_length;
 
     for (size_t i = 0; i < route->model->input_count; i++) {
         const rn_line *line = route->inlets[i].track.line;
@@ -147,6 +148,12 @@ rn_span rn_reach_span(const rn_reach *reach, rn_span segment, int64_t count, int
         span.end = RN_MAX(span.end, reach->wait_for);
     }
     return span;
+}
+
+int64_t rn_reach_width(const rn_reach *reach, int64_t count)
+{
+    int64_t distance = (count - 1) * reach->scale + reach->high - reach->low;
+    return rn_ceil_div(distance, reach->divisor) + 1 + reach->wait_for + reach->keep_last;
 }
 
 static int64_t oldest_for(const rn_route *route, rn_position *position, const rn_operand *reader,

@@ -68,6 +68,9 @@ typedef struct {
 /* The frames of an input with `count` so far that `segment` reads, before any is cut off. */
 rn_span rn_reach_span(const rn_reach *reach, rn_span segment, int64_t count, int64_t length);
 
+/* The most frames that a segment of `count` reads, wherever it is, but for `from_start`. */
+int64_t rn_reach_width(const rn_reach *reach, int64_t count);
+
 /* The oldest frame that any reader still needs, which is at most the line's count. */
 int64_t rn_line_oldest(const rn_route *route, rn_position *position, const rn_line *line);
 

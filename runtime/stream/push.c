@@ -204,8 +204,8 @@ static rn_status check_signal_length(const rn_stream *stream, int64_t *frames)
 
 static int64_t total_of(const rn_stream *stream, const rn_station *station, int64_t frames)
 {
-    return station->node == NULL ? frames
-                                 : rn_at_length(station->timing.length, stream->position->length);
+    int64_t length = frames / stream->route->setup->sizes.modulus;
+    return station->node == NULL ? frames : rn_at_length(station->timing.length, length);
 }
 
 /* Makes the checks that a run on the whole signal would make of its shapes. */

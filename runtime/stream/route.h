@@ -110,6 +110,10 @@ typedef struct {
     rn_inlet *inlets;
     rn_outlet *outlets;
 
+    /* The formulas hold from this value of the length symbol on; the model takes no shorter signal.
+     */
+    int64_t least_length;
+
     size_t state_size;
 } rn_route;
 

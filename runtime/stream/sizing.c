@@ -64,6 +64,28 @@ static void find_limit(rn_station *station)
     }
 }
 
+static bool is_long_enough(const rn_route *route, int64_t length)
+{
+    for (int i = 0; i < route->station_count; i++) {
+        if (rn_at_length(route->stations[i].timing.length, length) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int64_t find_least_length(const rn_route *route)
+{
+    int64_t too_short = -1;
+    int64_t enough = RN_FAR / route->setup->sizes.modulus;
+
+    while (enough - too_short > 1) {
+        int64_t middle = (too_short + enough) / 2;
+        *(is_long_enough(route, middle) ? &enough : &too_short) = middle;
+    }
+    return enough;
+}
+
 static bool is_short(const rn_station *station)
 {
     return station != NULL && station->limit <= RN_FAR;
@@ -184,10 +206,7 @@ static void count_until(const rn_route *route, rn_position *position, int64_t fr
 /* The frames that a reader's one segment of the least size takes. */
 static int64_t least_window(const rn_operand *reader)
 {
-    const rn_reach *reach = &reader->reach;
-    int64_t frames = reader->station->timing.multiple;
-    int64_t span = ((frames - 1) * reach->scale + reach->high - reach->low) / reach->divisor + 2;
-    return span + reach->wait_for + reach->keep_last;
+    return rn_reach_width(&reader->reach, reader->station->timing.multiple) + 1;
 }
 
 static int64_t count_of(rn_position *position, const rn_line *line)
@@ -352,6 +371,7 @@ rn_status rn_route_size(rn_route *route)
         }
     }
 
+    route->least_length = find_least_length(route);
     state.far = rn_ceil_div(RN_FAR, state.period) * state.period;
     state.quantum = sizes->quantum > 0 ? sizes->quantum : DEFAULT_QUANTUM_PERIODS * state.period;
 
