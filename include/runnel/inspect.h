@@ -33,7 +33,7 @@ RN_API void rn_session_set_profiling(rn_session *session, bool profiling);
  */
 RN_API size_t rn_session_profile(const rn_session *session, char *buffer, size_t capacity);
 
-/* Sees a value of the main graph under its name in the file. `value` is valid during the call. */
+/* Sees a value of the main graph as the file names it and lays it out, valid during the call. */
 typedef void rn_observer_fn(void *user, const char *name, const rn_tensor *value);
 
 /* Calls `observer` as a run computes each value that the file names. NULL stops it. */

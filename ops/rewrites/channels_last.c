@@ -1,20 +1,17 @@
 /* Makes convolutions and pools channels-last, between transposes that other rules then cancel. */
 #include "ops/conv/pool.h"
-#include "ops/movement/transpose.h"
+#include "ops/rewrites/emit.h"
 #include "ops/rewrites/product.h"
 
 #include <string.h>
 
-/* Moves the channels to the last axis, or back to axis 1. */
-static rn_value *move_channels(rn_rewrite *rewrite, rn_value *value, int rank, bool to_last)
+static rn_permutation channels_to_last(int rank)
 {
-    rn_transpose_params params = {.perm = {.count = rank, .is_given = true}};
+    rn_permutation permutation = {.rank = rank};
     for (int axis = 1; axis < rank; axis++) {
-        params.perm.at[axis] = to_last ? axis + 1 : axis - 1;
+        permutation.at[axis] = axis + 1 < rank ? axis + 1 : 1;
     }
-    params.perm.at[to_last ? rank - 1 : 1] = to_last ? 1 : rank - 1;
-
-    return RN_EMIT(rewrite, transpose, &params, value);
+    return permutation;
 }
 
 static bool is_channels_first(const rn_match *match)
@@ -25,7 +22,8 @@ static bool is_channels_first(const rn_match *match)
 static rn_value *go_channels_last(rn_rewrite *rewrite)
 {
     const rn_node *old = rewrite->root;
-    int rank = old->inputs[0]->fact.rank;
+    rn_permutation there = channels_to_last(old->inputs[0]->fact.rank);
+    rn_permutation back = rn_permutation_inverse(&there);
 
     union {
         rn_window window;
@@ -37,28 +35,35 @@ static rn_value *go_channels_last(rn_rewrite *rewrite)
 
     rn_value *inputs[RN_PRODUCT_INPUT_COUNT];
     for (int i = 0; i < old->input_count; i++) {
-        bool has_layout = (i == RN_PRODUCT_INPUT || i == RN_PRODUCT_RESIDUAL) && old->inputs[i] != NULL;
-        inputs[i] = has_layout ? move_channels(rewrite, old->inputs[i], rank, true) : old->inputs[i];
+        bool has_layout =
+            (i == RN_PRODUCT_INPUT || i == RN_PRODUCT_RESIDUAL) && old->inputs[i] != NULL;
+        inputs[i] =
+            has_layout ? rn_emit_transpose(rewrite, old->inputs[i], &there) : old->inputs[i];
     }
 
-    bool has_indices = old->output_count > 1 && old->outputs[1] != NULL && old->outputs[1]->use_count > 0;
-    rn_node_spec spec = {old->op, &params, inputs, old->input_count, .output_count = 1 + has_indices};
+    bool has_indices =
+        old->output_count > 1 && old->outputs[1] != NULL && old->outputs[1]->use_count > 0;
+    rn_node_spec spec = {old->op, &params, inputs, old->input_count,
+                         .output_count = 1 + has_indices};
     const rn_node *node = rn_rewrite_emit_node(rewrite, &spec);
     if (node == NULL) {
         return NULL;
     }
 
     if (has_indices) {
-        rn_rewrite_replace(rewrite, old->outputs[1], move_channels(rewrite, node->outputs[1], rank, false));
+        rn_rewrite_replace(
+            rewrite, old->outputs[1],
+            rn_emit_transpose_for(rewrite, old->outputs[1], node->outputs[1], &back));
     }
-    return move_channels(rewrite, node->outputs[0], rank, false);
+    return rn_emit_transpose_for(rewrite, old->outputs[0], node->outputs[0], &back);
 }
 
 const rn_rule rn_channels_last_rules[] = {
     {
         .name = "channels-last",
-        .pattern = RN_EITHER(RN_OP(conv, RN_REST), RN_OP(conv_transpose, RN_REST), RN_OP(max_pool, RN_REST),
-                             RN_OP(average_pool, RN_REST), RN_OP(lp_pool, RN_REST), RN_OP(global_max_pool, RN_REST),
+        .pattern = RN_EITHER(RN_OP(conv, RN_REST), RN_OP(conv_transpose, RN_REST),
+                             RN_OP(max_pool, RN_REST), RN_OP(average_pool, RN_REST),
+                             RN_OP(lp_pool, RN_REST), RN_OP(global_max_pool, RN_REST),
                              RN_OP(global_average_pool, RN_REST), RN_OP(global_lp_pool, RN_REST)),
         .where = is_channels_first,
         .build = go_channels_last,

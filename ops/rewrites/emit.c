@@ -58,6 +58,24 @@ rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value, const rn_permu
     return moves && value != NULL ? RN_EMIT(rewrite, transpose, &params, value) : value;
 }
 
+rn_value *rn_emit_transpose_for(rn_rewrite *rewrite, const rn_value *old, rn_value *value,
+                                const rn_permutation *permutation)
+{
+    if (value != NULL && old != NULL && (old->name != NULL || old->transposed != NULL)) {
+        rn_transposed transposed = {old->name != NULL ? old->name : old->transposed->name, {0}};
+        for (int axis = 0; axis < permutation->rank; axis++) {
+            transposed.axes[axis] =
+                permutation->at[old->name != NULL ? axis : old->transposed->axes[axis]];
+        }
+
+        value->transposed = rn_arena_copy(rewrite->graph->arena, &transposed, 1, sizeof transposed);
+        if (value->transposed == NULL) {
+            rewrite->status = RN_FAIL_MEMORY();
+        }
+    }
+    return rn_emit_transpose(rewrite, value, permutation);
+}
+
 rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank)
 {
     if (value == NULL) {

@@ -20,7 +20,12 @@ bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other)
 bool rn_permutation_is_free(const rn_permutation *permutation, const rn_fact *source);
 
 /* These give `value` itself when there is nothing to do, and NULL when `value` is NULL. */
-rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value, const rn_permutation *permutation);
+rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value,
+                            const rn_permutation *permutation);
+
+/* The same for a Transpose that will replace `old`, whose name then outlives the Transpose. */
+rn_value *rn_emit_transpose_for(rn_rewrite *rewrite, const rn_value *old, rn_value *value,
+                                const rn_permutation *permutation);
 
 /* Fails the rule when a size is opaque. */
 rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);

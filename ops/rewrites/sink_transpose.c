@@ -192,7 +192,7 @@ static rn_value *rebuild_on_sources(rn_rewrite *rewrite, const void *params,
     }
 
     rn_value *result = rn_rewrite_emit(rewrite, node->op, params, inputs, node->input_count);
-    return rn_emit_transpose(rewrite, result, permutation);
+    return rn_emit_transpose_for(rewrite, node->outputs[0], result, permutation);
 }
 
 static rn_value *sink_below_elementwise(rn_rewrite *rewrite)
@@ -259,11 +259,12 @@ static rn_value *restore(rn_rewrite *rewrite, const rn_node *made, unsigned remo
         }
     }
 
+    rn_value *const *old = rewrite->root->outputs;
     for (int i = 1; i < made->output_count; i++) {
-        rn_value *output = rn_emit_transpose(rewrite, made->outputs[i], &rest);
-        rn_rewrite_replace(rewrite, rewrite->root->outputs[i], output);
+        rn_value *output = rn_emit_transpose_for(rewrite, old[i], made->outputs[i], &rest);
+        rn_rewrite_replace(rewrite, old[i], output);
     }
-    return rn_emit_transpose(rewrite, made->outputs[0], &rest);
+    return rn_emit_transpose_for(rewrite, old[0], made->outputs[0], &rest);
 }
 
 /*
@@ -420,7 +421,7 @@ static rn_value *sink_below_unit_reshape(rn_rewrite *rewrite)
     }
 
     rn_value *reshaped = rn_emit_reshape(rewrite, rewrite->values[SOURCE], shape, output->rank);
-    return rn_emit_transpose(rewrite, reshaped, &after);
+    return rn_emit_transpose_for(rewrite, rewrite->root->outputs[0], reshaped, &after);
 }
 
 #define TRANSPOSED_INPUT RN_SHARED_OP_AS(TRANSPOSED, transpose, RN_VAR(SOURCE))

@@ -201,13 +201,7 @@ static rn_status run_watched_task(rn_executor *executor, rn_task *task)
     RN_TRY(run_task(executor, task));
     task->duration_ns = rn_clock_ns() - task->start_ns;
 
-    for (int i = 0; environment->observer != NULL && i < task->node->output_count; i++) {
-        const rn_value *value = task->node->outputs[i];
-        if (value != NULL && value->name != NULL) {
-            environment->observer(environment->observer_user, value->name, task->outputs[i]);
-        }
-    }
-    return RN_OK;
+    return environment->observer != NULL ? rn_task_observe(task, environment) : RN_OK;
 }
 
 rn_status rn_executor_run(rn_executor *executor)

@@ -127,6 +127,9 @@ RN_MUST_CHECK rn_status rn_executor_run_body(rn_executor **body, const rn_enviro
 RN_MUST_CHECK rn_status rn_executor_run_late(rn_executor *executor, rn_task *task);
 void *rn_executor_allocate_late(const rn_run *ctx, int output, size_t size);
 
+/* Calls the environment's observer on each output of a task that has just run. */
+RN_MUST_CHECK rn_status rn_task_observe(const rn_task *task, const rn_environment *environment);
+
 static inline rn_slot *rn_executor_slot(const rn_executor *executor, const rn_value *value)
 {
     return &executor->slots[value->id];

@@ -142,6 +142,9 @@ void rn_value_replace(rn_value *old, rn_value *replacement)
     if (replacement->name == NULL) {
         replacement->name = old->name;
     }
+    if (replacement->transposed == NULL) {
+        replacement->transposed = old->transposed;
+    }
 }
 
 bool rn_node_is_settled(const rn_node *node)

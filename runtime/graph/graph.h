@@ -18,9 +18,16 @@ typedef struct rn_use {
     struct rn_use *next;
 } rn_use;
 
+/* A value of the file's that another holds in a different layout: its axis i is axes[i] there. */
+typedef struct {
+    const char *name;
+    int axes[RN_MAX_RANK];
+} rn_transposed;
+
 /* A value without a producer is a graph input, a constant, or a list of formulas. */
 struct rn_value {
     const char *name; /* the file's, or NULL for a value that the file does not have */
+    const rn_transposed *transposed; /* NULL when the file has no transpose of this value */
     rn_node *producer;
     rn_use *uses;
     int use_count;
@@ -117,7 +124,7 @@ static inline bool rn_node_input_is_packed(const rn_node *node, int index)
     return index < 32 && (node->packed_inputs >> index & 1) != 0;
 }
 
-/* Sends every use of `old` to `replacement`, which takes over its name if it has none. */
+/* Sends every use of `old` to `replacement`, which takes over the names that it lacks. */
 void rn_value_replace(rn_value *old, rn_value *replacement);
 
 /* Whether inference has settled every output, which leaves nothing to run. */
