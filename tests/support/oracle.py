@@ -94,6 +94,11 @@ class Checker:
         assert self.info(graph)["optimized_ops"] == ops
         self(graph, **options)
 
+    def fires(self, graph, rule, ops, **options):
+        """The same, and `rule` had a part in it."""
+        assert self.info(graph)["rules"][rule] > 0
+        self.optimizes(graph, ops, **options)
+
     def refuses(self, graph, fragment):
         """Loading or running fails, with a message that holds `fragment`."""
         case = self.add(graph, expected=[np.zeros(1)] * len(graph.outputs))

@@ -20,7 +20,7 @@ from motifs import MOTIFS
 from movement import Case
 from onnx import helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
-from oracle import Checker, reference_session
+from oracle import CONFIGURATIONS, Checker, reference_session
 
 FEWEST_NODES, MOST_NODES = 5, 30
 MOST_ELEMENTS = 5000
@@ -165,7 +165,7 @@ def check_graphs(check, seeds):
             assert max(rules.values()) <= 3 * MOST_NODES, f"rules undo each other in {case}"
             firings.update(rules)
 
-    check.run()
+    check.run(configurations=[(*CONFIGURATIONS[0], "--verify"), *CONFIGURATIONS[1:]])
     return firings
 
 

@@ -1,0 +1,131 @@
+"""The layers' one-way order, by includes and by linked symbols, and the library's names."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PUBLIC, FAMILIES = "include/runnel", "ops"
+
+# A file is in the layer with the longest matching path, so FAMILIES is all of ops/ not listed.
+LAYERS = [
+    PUBLIC,
+    "proto",
+    "runtime/base",
+    "runtime/dim",
+    "runtime/tensor",
+    "runtime/graph",
+    "runtime/exec",
+    "runtime/optimize",
+    "runtime/stream",
+    "ops/kernels",
+    FAMILIES,
+    "ops/rewrites",
+    "ops/model",
+    "ops/eager",
+    "loaders/onnx",
+    "loaders/card",
+    "loaders/data",
+    "cli",
+]
+OUTSIDERS = ("loaders/data", "cli")
+ONLY_USES = {
+    "ops/kernels": (PUBLIC, "runtime/base"),
+    "loaders/data": (PUBLIC,),
+    "cli": (PUBLIC, "loaders/data"),
+}
+
+
+def layer_of(path):
+    return max((layer for layer in LAYERS if f"{path}".startswith(f"{layer}/")), key=len)
+
+
+def may_use(user, used):
+    if used == user:
+        return True
+    if used == "proto":
+        return user == "loaders/onnx"
+    return used in ONLY_USES.get(user, LAYERS[: LAYERS.index(user)])
+
+
+def sources(*folders):
+    """Each C file's path from the root, and its text without comments."""
+    for folder in folders:
+        for path in sorted((ROOT / folder).rglob("*.[ch]")):
+            yield path.relative_to(ROOT), re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
+
+
+def symbols(*arguments):
+    """Each global symbol as its file and name. Sanitizers add some of their own."""
+    command = ["nm", "--portability", "--print-file-name", "--extern-only", *map(str, arguments)]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    found = re.findall(r"^(.+): (\S+) \w", listing, re.M)
+    return [(path, name) for path, name in found if not name.startswith("__odr_asan")]
+
+
+@pytest.fixture(scope="module")
+def public_functions():
+    declaration = r"^RN_API[^;(]*?(\w+)\("
+    return {name for _, text in sources(PUBLIC) for name in re.findall(declaration, text, re.M)}
+
+
+@pytest.fixture(scope="module")
+def object_layers(runnel):
+    """The layer of each object file that the build makes for the library and the command."""
+    layers = {}
+    for entry in json.loads((runnel.parent / "compile_commands.json").read_text()):
+        source = Path(entry["file"])
+        path = Path(entry["directory"]) / re.search(r" -o (\S+)", entry["command"])[1]
+        if source.is_relative_to(runnel.parent):
+            layers[str(path)] = "proto"
+        elif source.relative_to(ROOT).parts[0] in ("runtime", "ops", "loaders", "cli"):
+            layers[str(path)] = layer_of(source.relative_to(ROOT))
+    return layers
+
+
+def test_includes_go_one_way():
+    uses = []
+    for path, text in sources("include", "runtime", "ops", "loaders", "cli"):
+        for header in re.findall(r'^#\s*include "(.+)"', text, re.M):
+            uses.append((path, f"include/{header}" if header.startswith("runnel/") else header))
+        if re.search(r"#\s*include .*(protobuf|pb-c)", text):
+            uses.append((path, "proto/"))
+
+    uses = [(path, header) for path, header in uses if not header.endswith(".pb-c.h")]
+    assert len(uses) > 100
+    assert [use for use in uses if not may_use(*map(layer_of, use))] == []
+
+
+def test_linked_symbols_go_one_way(object_layers, public_functions):
+    homes = {name: object_layers[path] for path, name in symbols("--defined-only", *object_layers)}
+
+    uses = set()
+    for path, name in symbols("--undefined-only", *object_layers):
+        user = object_layers[path]
+        if name in homes and not (user in OUTSIDERS and name in public_functions):
+            uses.add((user, homes[name], name))
+
+    assert len(uses) > 100
+    assert sorted(use for use in uses if not may_use(*use[:2])) == []
+
+
+def test_the_runtime_knows_no_operator_by_name():
+    names = {name for _, text in sources("ops") for name in re.findall(r'"([A-Z]\w+)"', text)}
+    assert "Conv" in names
+
+    for path, text in sources("runtime"):
+        assert not names & set(re.findall(r'"(\w+)"', text)), path
+
+
+def test_every_global_symbol_of_the_library_has_its_prefix(runnel):
+    names = [name for _, name in symbols("--defined-only", runnel.parent / "librunnel.a")]
+    assert "rn_session_run" in names
+    assert [name for name in names if not name.startswith("rn_")] == []
+
+
+def test_the_shared_library_exports_just_the_public_functions(runnel, public_functions):
+    exported = symbols("--dynamic", "--defined-only", runnel.parent / "librunnel.so")
+    assert {name for _, name in exported} == public_functions
