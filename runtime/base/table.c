@@ -3,6 +3,7 @@
 
 #include "runtime/base/integer.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum {
@@ -18,19 +19,25 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 {
     const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
 
-    hash = (hash ^ word) * golden_ratio;
-    hash = (hash ^ (hash >> 32)) * golden_ratio;
+    hash = ((hash + 1) ^ word) * golden_ratio;
     return hash ^ (hash >> 32);
 }
 
 uint64_t rn_hash(uint64_t hash, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + done, RN_MIN(sizeof word, size - done));
-        hash = mix(hash + 1, word);
+    const unsigned char *next = bytes;
+    uint64_t word = 0;
+
+    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        hash = mix(hash, word);
     }
-    return hash;
+    for (word = 0; size > 0; size--) {
+        word = word << CHAR_BIT | *next++;
+    }
+
+    /* A table uses the low bits, which it takes two rounds to stir. */
+    return mix(mix(hash, word), 0);
 }
 
 void *rn_table_find(const rn_table *table, uint64_t hash, rn_table_match_fn *matches,

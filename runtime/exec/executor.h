@@ -51,6 +51,7 @@ typedef struct rn_slot {
     struct rn_slot *host;
     size_t offset;
     rn_allotment region;  /* a planned root's */
+    bool is_listed;       /* among the executor's regions */
     rn_late_block *block; /* a late value's, if it lies in one */
 } rn_slot;
 

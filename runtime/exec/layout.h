@@ -12,13 +12,11 @@ typedef struct {
     size_t offset;
 } rn_extent;
 
-typedef struct rn_allotment {
+typedef struct {
     rn_extent wanted;
 
     /* What the region had in the layout that the block was last grown for. */
     rn_extent reserved;
-
-    struct rn_allotment *next_alive;
 } rn_allotment;
 
 /*

@@ -7,6 +7,7 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
 {
     rn_slot *slot = rn_executor_slot(executor, value);
     slot->host = NULL;
+    slot->is_listed = false;
     slot->is_appended_to = false;
     slot->kind = RN_SLOT_KNOWN;
 
@@ -113,12 +114,11 @@ static size_t list_regions(rn_executor *executor)
     for (int i = 0; i < executor->graph->value_count; i++) {
         rn_slot *slot = &executor->slots[i];
         size_t offset = 0;
-        rn_allotment *region = &rn_slot_root(slot, &offset)->region;
+        rn_slot *root = rn_slot_root(slot, &offset);
 
-        /* A region links to itself to show that it is listed. */
-        if (slot->kind == RN_SLOT_PLANNED && region->next_alive != region) {
-            region->next_alive = region;
-            executor->regions[count++] = region;
+        if (slot->kind == RN_SLOT_PLANNED && !root->is_listed) {
+            root->is_listed = true;
+            executor->regions[count++] = &root->region;
         }
     }
     return count;

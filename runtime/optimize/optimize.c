@@ -110,7 +110,7 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
     for (int i = 0; i < node->body_count; i++) {
         RN_TRY(sweep(state, node->bodies[i]));
     }
-    return rn_seen_add(seen, node);
+    return optimizer->only_lowers ? RN_OK : rn_seen_add(seen, node);
 }
 
 static rn_status sweep(pass_state *state, rn_graph *graph)

@@ -177,12 +177,21 @@ static bool solve(search *state, const goal *next)
     return is_solved;
 }
 
-bool rn_pattern_match(const rn_pattern *pattern, rn_where_fn *where, rn_match *match)
+bool rn_pattern_may_match(const rn_pattern *pattern, const rn_op *op)
 {
-    if (pattern->op != NULL && pattern->op != match->root->op) {
-        return false;
+    if (pattern->kind != RN_PATTERN_EITHER) {
+        return pattern->op == NULL || pattern->op == op;
     }
 
+    const rn_pattern *const *option = pattern->operands;
+    while (*option != NULL && !rn_pattern_may_match(*option, op)) {
+        option++;
+    }
+    return *option != NULL;
+}
+
+bool rn_pattern_match(const rn_pattern *pattern, rn_where_fn *where, rn_match *match)
+{
     search state;
     state.match = match;
     state.where = where;

@@ -81,6 +81,9 @@ typedef struct {
 /* Has the last word on a match; after a no, the matcher tries the other ways to match. */
 typedef bool rn_where_fn(const rn_match *match);
 
+/* A quick look at the root's operator alone, which rules out most patterns. */
+bool rn_pattern_may_match(const rn_pattern *pattern, const rn_op *op);
+
 /* Whether `pattern` matches at match->root, filling the slots if so. `where` may be NULL. */
 bool rn_pattern_match(const rn_pattern *pattern, rn_where_fn *where, rn_match *match);
 

@@ -213,7 +213,7 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
     rn_node *root = rewrite->root;
     *fired = false;
 
-    if (rule->pattern->op != NULL && rule->pattern->op != root->op) {
+    if (!rn_pattern_may_match(rule->pattern, root->op)) {
         return RN_OK;
     }
     if (!rule->takes_unranked && !(are_ranked(root->inputs, root->input_count) &&
