@@ -33,12 +33,12 @@ class Engine:
         words = [str(workload.case.model), f"--threads={threads}", f"--seconds={seconds}"]
         for name, path in workload.case.input_files(workload.data_set).items():
             words.append(f"--input={name}={path}")
-        return json.loads(_output_of(*self.command, *words))
+        return json.loads(output_of(*self.command, *words))
 
 
 def find_engines() -> list[Engine]:
     """Runnel, and then its peers."""
-    runnel_version = _output_of(RUNNEL, "--version").split()[-1]
+    runnel_version = output_of(RUNNEL, "--version").split()[-1]
     peer_command = (sys.executable, "-m", "bench.time_onnxruntime")
     return [
         Engine("Runnel", runnel_version, (RUNNEL, "bench", "--json")),
@@ -48,10 +48,10 @@ def find_engines() -> list[Engine]:
 
 def check_runnel(case: Case, threads: int) -> None:
     """Fails unless Runnel gives the reference outputs of every data set."""
-    _output_of(RUNNEL, "test", str(case.folder), f"--threads={threads}")
+    output_of(RUNNEL, "test", str(case.folder), f"--threads={threads}")
 
 
-def _output_of(*command: str) -> str:
+def output_of(*command: str) -> str:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise BenchError(f"{' '.join(command)} failed:\n{result.stdout}{result.stderr}")
