@@ -8,7 +8,6 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool same_shape(const rn_tensor *left, const rn_tensor *right)
 {
@@ -92,32 +91,6 @@ static bool compare_elements(const rn_tensor *actual, const rn_tensor *expected,
                 excerpt_element(element_at(expected, worst), dtype, digits).text);
 }
 
-static bool compare_strings(const rn_tensor *actual, const rn_tensor *expected)
-{
-    const rn_string *given = rn_tensor_data(actual);
-    const rn_string *wanted = rn_tensor_data(expected);
-
-    for (size_t i = 0; i < rn_tensor_count(expected); i++) {
-        size_t length = wanted[i].length;
-        if (given[i].length != length ||
-            (length > 0 && memcmp(given[i].bytes, wanted[i].bytes, length) != 0)) {
-            return FAIL("the string at %s is %s but should be %s", index_text(expected, i).text,
-                        excerpt_string(given[i]).text, excerpt_string(wanted[i]).text);
-        }
-    }
-    return true;
-}
-
-static bool compare_items(const rn_tensor *actual, const rn_tensor *expected,
-                          float_tolerance tolerance)
-{
-    for (size_t i = 0; i < rn_tensor_count(expected); i++) {
-        TRY(compare_tensors(rn_tensor_item(actual, i), rn_tensor_item(expected, i), tolerance) ||
-            FAIL_WITHIN("item %zu", i));
-    }
-    return true;
-}
-
 bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_tolerance tolerance)
 {
     rn_dtype dtype = rn_tensor_dtype(expected);
@@ -128,13 +101,6 @@ bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_t
     if (!same_shape(actual, expected)) {
         return FAIL("the shape is %s but should be %s", excerpt_shape(actual).text,
                     excerpt_shape(expected).text);
-    }
-
-    if (dtype == RN_STRING) {
-        return compare_strings(actual, expected);
-    }
-    if (element_is_item(dtype)) {
-        return compare_items(actual, expected, tolerance);
     }
 
     rn_tensor *wide_actual = NULL;

@@ -19,7 +19,7 @@ static bool fail_showing_inputs(const rn_model *model)
     for (size_t i = 0; i < count; i++) {
         const rn_port *input = rn_model_input(model, i);
         failure_set("%s%s \"%s\" %s %s", failure_message(), i > 0 ? "," : "", rn_port_name(input),
-                    rn_port_type_text(input), rn_port_shape_text(input));
+                    rn_dtype_name(rn_port_dtype(input)), rn_port_shape_text(input));
     }
     return false;
 }

@@ -48,13 +48,14 @@ static rn_status read_floats(rn_onnx_reader *reader, const float *floats, size_t
 static rn_status read_strings(rn_onnx_reader *reader, const ProtobufCBinaryData *values,
                               size_t count, rn_attr *attr)
 {
-    const rn_string *strings = rn_onnx_keep_strings(reader, values, count);
+    const char **strings = RN_ARENA_NEW(&reader->source->arena, const char *, count);
     if (strings == NULL) {
         return RN_FAIL_MEMORY();
     }
 
     for (size_t i = 0; i < count; i++) {
-        if (strlen(strings[i].bytes) != strings[i].length) {
+        strings[i] = rn_onnx_keep_bytes(reader, values[i]);
+        if (strlen(strings[i]) != values[i].len) {
             return RN_FAIL(RN_UNSUPPORTED, "a string that holds a NUL is not supported");
         }
     }

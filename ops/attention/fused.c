@@ -192,6 +192,58 @@ static rn_status attention_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static int token_axis(const rn_attention_params *params, int operand)
+{
+    return params->operands[operand].is_token_major ? 1 : TOKENS;
+}
+
+/* The input is read from the first key that a query may see up to the query's own. */
+static void reach_back(rn_timing *ctx, int input, int64_t lead, int64_t band)
+{
+    rn_timing_window(ctx, input, 1, band > 0 ? lead - (band - 1) : 0, lead);
+    ctx->reaches[input].from_start = band == 0;
+}
+
+static rn_status attention_stream(rn_timing *ctx)
+{
+    const rn_attention_params *params = ctx->infer->params;
+    const rn_fact *const *inputs = ctx->infer->inputs;
+
+    bool moves[RN_ATTENTION_MASK];
+    for (int i = 0; i < RN_ATTENTION_MASK; i++) {
+        moves[i] = ctx->reaches[i].axis == token_axis(params, i);
+    }
+
+    /* Time is the batch, or each query looks at all of some keys that stay. */
+    if (!moves[RN_ATTENTION_KEY] && !moves[RN_ATTENTION_VALUE]) {
+        if (moves[RN_ATTENTION_QUERY] && (params->scoring.is_causal || params->scoring.band > 0)) {
+            return RN_CANNOT_STREAM("its mask depends on the total length of the signal");
+        }
+        return rn_stream_each_frame(ctx);
+    }
+
+    rn_dim queries = inputs[RN_ATTENTION_QUERY]->shape[token_axis(params, RN_ATTENTION_QUERY)];
+    rn_dim keys = inputs[RN_ATTENTION_KEY]->shape[token_axis(params, RN_ATTENTION_KEY)];
+    int64_t lead = -1;
+    rn_dim_get_int(rn_dim_sub(ctx->infer->dims, keys, queries), &lead);
+    if (!params->scoring.is_causal || lead < 0 || !moves[RN_ATTENTION_KEY] ||
+        !moves[RN_ATTENTION_VALUE]) {
+        return RN_CANNOT_STREAM("its mask is not provably causal, so it sees all of time");
+    }
+
+    reach_back(ctx, RN_ATTENTION_KEY, lead, params->scoring.band);
+    reach_back(ctx, RN_ATTENTION_VALUE, lead, params->scoring.band);
+
+    const rn_fact *mask = inputs[RN_ATTENTION_MASK];
+    if (mask != NULL && mask->rank > 0 && !rn_dim_is(mask->shape[mask->rank - 1], 1)) {
+        if (ctx->reaches[RN_ATTENTION_MASK].axis != mask->rank - 1) {
+            return RN_CANNOT_STREAM("its mask is fixed to one length of signal");
+        }
+        reach_back(ctx, RN_ATTENTION_MASK, lead, params->scoring.band);
+    }
+    return RN_OK;
+}
+
 const rn_op rn_op_fused_attention = {
     .domain = RN_PRIVATE_DOMAIN,
     .name = "Attention",
@@ -202,4 +254,5 @@ const rn_op rn_op_fused_attention = {
     .infer = attention_infer,
     .plan = attention_plan,
     .run = attention_run,
+    .stream = attention_stream,
 };

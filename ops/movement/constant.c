@@ -35,6 +35,10 @@ static rn_status constant_infer(rn_infer *ctx)
     }
     RN_REQUIRE(ctx, given != NULL, "it has no value");
 
+    if (given->kind == RN_ATTR_KIND_TENSOR) {
+        return rn_infer_output_constant(ctx, 0, given->tensor);
+    }
+
     bool is_scalar = given == params->value_float || given == params->value_int;
     RN_REQUIRE(ctx, !is_scalar || given->count == 1, "%s is not one number", given->name);
 

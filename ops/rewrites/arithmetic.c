@@ -98,9 +98,6 @@ static bool first_cast_is_lossless(const rn_match *match)
 {
     rn_dtype from = match->values[X]->fact.dtype;
     rn_dtype to = match->values[INNER]->fact.dtype;
-    if (from == RN_STRING || to == RN_STRING || match->root->outputs[0]->fact.dtype == RN_STRING) {
-        return false;
-    }
     if (rn_dtype_is_float(from)) {
         return to == RN_F64 || to == rn_dtype_wide(from);
     }

@@ -12,10 +12,8 @@ struct upgrade {
     rn_status (*apply)(rn_draft *draft, const upgrade *edit);
     const char *attr;
     int64_t number;
-    rn_string word;
+    const char *word;
 };
-
-#define WORD(literal) .word = {literal, sizeof(literal) - 1}
 
 static rn_attr *find_attr(rn_draft *draft, const char *name)
 {
@@ -72,7 +70,7 @@ static rn_status old_default(rn_draft *draft, const upgrade *edit)
 
     rn_attr attr = {.name = edit->attr, .kind = RN_ATTR_KIND_INTS, .count = 1};
     attr.ints = &edit->number;
-    if (edit->word.bytes != NULL) {
+    if (edit->word != NULL) {
         attr.kind = RN_ATTR_KIND_STRINGS;
         attr.strings = &edit->word;
     }
@@ -131,11 +129,11 @@ static const upgrade upgrades[] = {
 
     {"Upsample", 9, list_to_input, "scales", .number = 1},
     {"Upsample", INT64_MAX, skip_input, .number = 1},
-    {"Upsample", INT64_MAX, old_default, "coordinate_transformation_mode", WORD("asymmetric")},
-    {"Upsample", INT64_MAX, old_default, "nearest_mode", WORD("floor")},
+    {"Upsample", INT64_MAX, old_default, "coordinate_transformation_mode", .word = "asymmetric"},
+    {"Upsample", INT64_MAX, old_default, "nearest_mode", .word = "floor"},
     {"Resize", 11, skip_input, .number = 1},
-    {"Resize", 11, old_default, "coordinate_transformation_mode", WORD("asymmetric")},
-    {"Resize", 11, old_default, "nearest_mode", WORD("ceil_if_shrinking")},
+    {"Resize", 11, old_default, "coordinate_transformation_mode", .word = "asymmetric"},
+    {"Resize", 11, old_default, "nearest_mode", .word = "ceil_if_shrinking"},
 };
 
 static const struct {

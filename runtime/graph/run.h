@@ -104,9 +104,6 @@ struct rn_host {
     rn_arena *work;
 };
 
-/* For a `prepare` that reads only params: its result, made now in `work` if the node has none. */
-RN_MUST_CHECK rn_status rn_run_prepared(const rn_run *ctx, const void **prepared);
-
 /* Gives shape and memory to a wanted output whose size depends on data. RN_COMPUTE_AS_IS only. */
 RN_MUST_CHECK rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype,
                                                const int64_t *shape, int rank);
