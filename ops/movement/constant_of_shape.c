@@ -1,21 +1,19 @@
 /* ConstantOfShape: a tensor filled with one value. */
+#include "ops/movement/constant_of_shape.h"
+
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
 #include "ops/movement/timing.h"
 #include "ops/operators.h"
 
-typedef struct {
-    const rn_attr *value; /* a float32 zero when absent */
-} fill_params;
-
 static const rn_attr_spec fill_attrs[] = {
-    RN_ATTR_RAW(fill_params, value, RN_ATTR_KIND_TENSOR),
+    RN_ATTR_RAW(rn_constant_of_shape_params, value, RN_ATTR_KIND_TENSOR),
     {0},
 };
 
 static rn_status fill_infer(rn_infer *ctx)
 {
-    const rn_attr *value = ((const fill_params *)ctx->params)->value;
+    const rn_attr *value = ((const rn_constant_of_shape_params *)ctx->params)->value;
     RN_REQUIRE(ctx, value == NULL || rn_tensor_count(value->tensor) == 1,
                "its value is not one element");
     rn_dtype dtype = value != NULL ? value->tensor->dtype : RN_F32;
@@ -41,7 +39,7 @@ static rn_status fill_plan(rn_plan *ctx)
 static rn_status fill_run(const rn_run *ctx)
 {
     static const float zero = 0.0f;
-    const rn_attr *value = ((const fill_params *)ctx->params)->value;
+    const rn_attr *value = ((const rn_constant_of_shape_params *)ctx->params)->value;
 
     const void *element = value != NULL ? value->tensor->data : &zero;
     rn_copies_run(ctx->plan, ctx->machine, ctx->outputs[0]->data, element);
@@ -53,7 +51,7 @@ const rn_op rn_op_constant_of_shape = {
     .first_opset = 9,
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_INDICES, 0}),
-    RN_OP_PARAMS(fill_params, fill_attrs),
+    RN_OP_PARAMS(rn_constant_of_shape_params, fill_attrs),
     .infer = fill_infer,
     .plan = fill_plan,
     .run = fill_run,

@@ -1,15 +1,13 @@
 /* Trilu: the upper or lower triangle of each matrix, with zeros in the rest. */
+#include "ops/movement/trilu.h"
+
 #include "ops/movement/copy.h"
 #include "ops/operators.h"
 
 #include <string.h>
 
-typedef struct {
-    bool upper;
-} trilu_params;
-
 static const rn_attr_spec trilu_attrs[] = {
-    RN_ATTR_BOOL(trilu_params, upper, true),
+    RN_ATTR_BOOL(rn_trilu_params, upper, true),
     {0},
 };
 
@@ -58,7 +56,7 @@ static void cut_rows(void *context, size_t begin, size_t end, int thread)
 
 static rn_status trilu_run(const rn_run *ctx)
 {
-    const trilu_params *params = ctx->params;
+    const rn_trilu_params *params = ctx->params;
     const rn_tensor *input = ctx->inputs[0];
 
     trilu_job job = {
@@ -90,7 +88,7 @@ const rn_op rn_op_trilu = {
     .first_opset = 14,
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, RN_OPTIONAL}),
-    RN_OP_PARAMS(trilu_params, trilu_attrs),
+    RN_OP_PARAMS(rn_trilu_params, trilu_attrs),
     .infer = trilu_infer,
     .run = trilu_run,
     .stream = trilu_stream,

@@ -15,7 +15,7 @@ const rn_pass rn_passes[] = {
 
     /* Find attention while its products are still bare. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, rn_attention_head_rules,
-                                 rn_attention_projection_rules)},
+                                 rn_attention_mask_rules, rn_attention_projection_rules)},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing =
