@@ -17,6 +17,7 @@ extern const rn_rule rn_attention_rules[];
 extern const rn_rule rn_batch_norm_rules[];
 extern const rn_rule rn_cast_lowering_rules[];
 extern const rn_rule rn_chain_rules[];
+extern const rn_rule rn_cache_rules[];
 extern const rn_rule rn_channels_last_rules[];
 extern const rn_rule rn_control_rules[];
 extern const rn_rule rn_einsum_rules[];

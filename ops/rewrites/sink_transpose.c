@@ -207,17 +207,48 @@ static rn_value *sink_below_elementwise(rn_rewrite *rewrite)
     return rebuild_on_sources(rewrite, node->params, &permutation);
 }
 
+static rn_value *concat_sources(rn_rewrite *rewrite, const rn_permutation *permutation)
+{
+    rn_concat_params params = *(const rn_concat_params *)rewrite->root->params;
+    params.axis = permutation->at[rn_axis(params.axis, permutation->rank)];
+    return rebuild_on_sources(rewrite, &params, permutation);
+}
+
 static rn_value *sink_below_concat(rn_rewrite *rewrite)
 {
     rn_permutation permutation;
-    if (!find_shared_permutation(rewrite->root, false, &permutation)) {
-        return NULL;
-    }
-
-    rn_concat_params params = *(const rn_concat_params *)rewrite->root->params;
-    params.axis = permutation.at[rn_axis(params.axis, permutation.rank)];
-    return rebuild_on_sources(rewrite, &params, &permutation);
+    bool is_cheap = find_shared_permutation(rewrite->root, false, &permutation);
+    return is_cheap ? concat_sources(rewrite, &permutation) : NULL;
 }
+
+/* A cache that comes in with its growing axis outermost: there, a Concat only appends to it. */
+static bool extends_outermost_axis(const rn_match *match)
+{
+    const rn_value *cache = match->values[SOURCE];
+    const rn_concat_params *params = match->root->params;
+    rn_permutation permutation = rn_permutation_of(match->values[TRANSPOSED]->producer);
+    int axis = permutation.at[rn_axis(params->axis, permutation.rank)];
+
+    return cache->is_graph_input && match->root->input_count <= MOST_INPUTS &&
+           !rn_dim_is_int(cache->fact.shape[axis]) &&
+           rn_dim_is(rn_dim_product(match->graph->dims, cache->fact.shape, axis), 1);
+}
+
+static rn_value *append_to_cache(rn_rewrite *rewrite)
+{
+    rn_permutation permutation = rn_permutation_of(rewrite->values[TRANSPOSED]->producer);
+    return concat_sources(rewrite, &permutation);
+}
+
+const rn_rule rn_cache_rules[] = {
+    {
+        .name = "append-to-cache",
+        .pattern = RN_OP(concat, RN_OP_AS(TRANSPOSED, transpose, RN_VAR(SOURCE)), RN_REST),
+        .where = extends_outermost_axis,
+        .build = append_to_cache,
+    },
+    {0},
+};
 
 /* The rest sink the Transpose of input 0, which the pattern has put in TRANSPOSED. */
 
