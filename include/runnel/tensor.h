@@ -22,9 +22,25 @@ typedef enum rn_dtype {
     RN_F64 = 11,
     RN_U32 = 12,
     RN_U64 = 13,
+    RN_BF16 = 16,
+    RN_F8E4M3FN = 17,
+    RN_F8E4M3FNUZ = 18,
+    RN_F8E5M2 = 19,
+    RN_F8E5M2FNUZ = 20,
+    RN_F8E8M0 = 24,
+
+    /*
+     * ONNX's files pack these, but in memory each element takes a byte. The integers are held as an
+     * int8_t or uint8_t of the same value, and the float in the low four bits.
+     */
+    RN_U4 = 21,
+    RN_I4 = 22,
+    RN_F4E2M1 = 23,
+    RN_U2 = 25,
+    RN_I2 = 26,
 } rn_dtype;
 
-/* The name that NumPy uses, such as "float32"; "unknown" for what is not a dtype. */
+/* The name in NumPy or else ONNX, such as "float32"; "unknown" for what is not a dtype. */
 RN_API const char *rn_dtype_name(rn_dtype dtype);
 
 /* Bytes per element; 0 for what is not a dtype. */

@@ -18,10 +18,32 @@ static const struct {
     {RN_U16, ELEMENT_UNSIGNED}, {RN_U32, ELEMENT_UNSIGNED}, {RN_U64, ELEMENT_UNSIGNED},
 };
 
+rn_dtype element_numpy_dtype(rn_dtype dtype)
+{
+    switch (dtype) {
+    case RN_BF16:
+    case RN_F8E4M3FN:
+    case RN_F8E4M3FNUZ:
+    case RN_F8E5M2:
+    case RN_F8E5M2FNUZ:
+    case RN_F8E8M0:
+    case RN_F4E2M1:
+        return RN_F32;
+    case RN_I4:
+    case RN_I2:
+        return RN_I8;
+    case RN_U4:
+    case RN_U2:
+        return RN_U8;
+    default:
+        return dtype;
+    }
+}
+
 element_kind element_kind_of(rn_dtype dtype)
 {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        if (kinds[i].dtype == dtype) {
+        if (kinds[i].dtype == element_numpy_dtype(dtype)) {
             return kinds[i].kind;
         }
     }
@@ -59,16 +81,36 @@ long double element_at(const rn_tensor *wide, size_t index)
     }
 }
 
+/* What infinity becomes, which in the floats that saturate is their largest number. */
+static bool find_ceiling(rn_dtype dtype, long double *ceiling)
+{
+    double infinity = INFINITY;
+    rn_tensor *source = NULL;
+    rn_tensor *narrow = NULL;
+    rn_tensor *wide = NULL;
+
+    bool ok = succeeded(rn_tensor_wrap(RN_F64, NULL, 0, &infinity, &source)) &&
+              succeeded(rn_tensor_convert(source, dtype, &narrow)) && elements_widen(narrow, &wide);
+    *ceiling = ok ? element_at(wide, 0) : 0;
+
+    rn_tensor_free(source);
+    rn_tensor_free(narrow);
+    rn_tensor_free(wide);
+    return ok;
+}
+
 static bool check_values_kept(const rn_tensor *before, const rn_tensor *after, rn_dtype dtype)
 {
     bool may_round = element_kind_of(dtype) == ELEMENT_FLOAT;
+    long double ceiling = INFINITY;
+    TRY(!may_round || find_ceiling(dtype, &ceiling));
 
     for (size_t i = 0; i < rn_tensor_count(before); i++) {
         long double value = element_at(before, i);
         long double result = element_at(after, i);
 
         bool kept = may_round ? !isfinite(value) == !isfinite(result) : value == result;
-        if (!kept) {
+        if (!kept || fabsl(value) > ceiling) {
             bool has_fraction = isfinite(value) && value != truncl(value);
             return FAIL("the value %.20Lg %s %s", value,
                         has_fraction && !may_round ? "would lose its fraction in" : "does not fit",

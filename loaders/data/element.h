@@ -15,6 +15,9 @@ typedef enum {
     ELEMENT_UNSIGNED = 'u',
 } element_kind;
 
+/* `dtype` if NumPy has it, or else one that it has, and that holds the same values. */
+rn_dtype element_numpy_dtype(rn_dtype dtype);
+
 element_kind element_kind_of(rn_dtype dtype);
 
 /* The dtype that NumPy spells with this letter and size, or RN_DTYPE_UNKNOWN. */

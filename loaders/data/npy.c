@@ -1,6 +1,7 @@
 /* Moves arrays between .npy files and tensors. */
 #include "loaders/data/npy.h"
 
+#include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/npy_header.h"
 
@@ -100,7 +101,7 @@ bool npy_read(const char *path, rn_tensor **tensor)
     return ok;
 }
 
-bool npy_encode(const rn_tensor *tensor, byte_buffer *contents)
+static bool encode_as_is(const rn_tensor *tensor, byte_buffer *contents)
 {
     char header[NPY_HEADER_CAPACITY];
     size_t header_size = npy_header_format(tensor, header);
@@ -115,6 +116,19 @@ bool npy_encode(const rn_tensor *tensor, byte_buffer *contents)
         memcpy(contents->data + header_size, rn_tensor_data(tensor), data_size);
     }
     return true;
+}
+
+bool npy_encode(const rn_tensor *tensor, byte_buffer *contents)
+{
+    rn_dtype dtype = element_numpy_dtype(rn_tensor_dtype(tensor));
+    if (dtype == rn_tensor_dtype(tensor)) {
+        return encode_as_is(tensor, contents);
+    }
+
+    rn_tensor *wider = NULL;
+    bool ok = succeeded(rn_tensor_convert(tensor, dtype, &wider)) && encode_as_is(wider, contents);
+    rn_tensor_free(wider);
+    return ok;
 }
 
 bool npy_write(const char *path, const rn_tensor *tensor)

@@ -13,10 +13,9 @@ enum {
 
 /* ONNX's element types that rn_dtype has no name for. */
 static const char *const foreign_dtype_names[RN_DTYPE_LIMIT] = {
-    [8] = "string",        [14] = "complex64",      [15] = "complex128", [16] = "bfloat16",
-    [17] = "float8e4m3fn", [18] = "float8e4m3fnuz", [19] = "float8e5m2", [20] = "float8e5m2fnuz",
-    [21] = "uint4",        [22] = "int4",           [23] = "float4e2m1", [24] = "float8e8m0",
-    [25] = "uint2",        [26] = "int2",
+    [8] = "string",
+    [14] = "complex64",
+    [15] = "complex128",
 };
 
 rn_status rn_onnx_read_dtype(int32_t number, rn_dtype *dtype)
@@ -92,8 +91,11 @@ static rn_status read_integers(rn_onnx_reader *reader, const void *values, rn_dt
     RN_TRY(check_amount(tensor, count, rn_tensor_count(tensor), "elements"));
     RN_TRY(allocate_data(reader, tensor));
 
-    /* A float16 is listed by its bits. */
-    rn_dtype stored = tensor->dtype == RN_F16 ? RN_U16 : tensor->dtype;
+    /* A narrow float is listed by its bits. */
+    rn_dtype stored = tensor->dtype;
+    if (rn_dtype_is_float(stored)) {
+        stored = rn_dtype_size(stored) == 1 ? RN_U8 : RN_U16;
+    }
     if (count > 0) {
         rn_convert(tensor->data, stored, values, dtype, count);
     }
@@ -122,6 +124,32 @@ static rn_status read_data(rn_onnx_reader *reader, const RnOnnx__Tensor *message
     default:
         return read_integers(reader, message->int32_data, RN_I32, message->n_int32_data, tensor);
     }
+}
+
+/* Elements of less than a byte are packed from the low bits up, in whichever field holds them. */
+static rn_status read_packed(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
+                             rn_tensor *tensor)
+{
+    size_t bits = (size_t)rn_dtype_bits(tensor->dtype);
+    size_t per_byte = CHAR_BIT / bits;
+    size_t count = rn_tensor_count(tensor);
+
+    rn_tensor packed = {RN_U8, 1, .shape = {(int64_t)rn_size_pieces(count, per_byte)}};
+    rn_status status = read_data(reader, message, &packed);
+    if (status != RN_OK) {
+        return RN_FAIL_WITHIN(status, "%zu elements of %s, packed into bytes", count,
+                              rn_dtype_name(tensor->dtype));
+    }
+    RN_TRY(allocate_data(reader, tensor));
+
+    const uint8_t *bytes = packed.data;
+    uint8_t *elements = tensor->data;
+    int sign = rn_dtype_wide(tensor->dtype) == RN_I64 ? 1 << (bits - 1) : 0;
+    for (size_t i = 0; i < count; i++) {
+        int field = bytes[i * bits / CHAR_BIT] >> (i * bits % CHAR_BIT) & ((1 << bits) - 1);
+        elements[i] = (uint8_t)((field ^ sign) - sign);
+    }
+    return RN_OK;
 }
 
 /* Operators rely on a bool being 0 or 1, whereas a file may hold any byte. */
@@ -155,6 +183,10 @@ rn_status rn_onnx_read_tensor(rn_onnx_reader *reader, const RnOnnx__Tensor *mess
     rn_dtype dtype = RN_DTYPE_UNKNOWN;
     RN_TRY(rn_onnx_read_dtype(message->data_type, &dtype));
     RN_TRY(describe(tensor, dtype, message->dims, message->n_dims));
+    if (rn_dtype_bits(dtype) < CHAR_BIT) {
+        return read_packed(reader, message, tensor);
+    }
+
     RN_TRY(read_data(reader, message, tensor));
     return dtype == RN_BOOL ? normalize_bools(reader, tensor) : RN_OK;
 }

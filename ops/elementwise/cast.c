@@ -7,11 +7,13 @@ enum {
     THREAD_GRAIN = 16 * 1024
 };
 
+static const char *const round_modes[] = {"up", "down", "nearest", NULL};
+
 /* `saturate` and `round_mode` concern only the 8-bit floats. */
 static const rn_attr_spec cast_attrs[] = {
     RN_ATTR_REQUIRED_INT(rn_cast_params, to),
-    RN_ATTR_IGNORED("saturate"),
-    RN_ATTR_IGNORED("round_mode"),
+    RN_ATTR_BOOL(rn_cast_params, saturate, true),
+    RN_ATTR_CHOICE(rn_cast_params, round_mode, round_modes),
     {0},
 };
 
@@ -40,12 +42,14 @@ static void cast_range(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
     const rn_run *ctx = context;
+    const rn_cast_params *params = ctx->params;
     const rn_tensor *input = ctx->inputs[0];
     const rn_tensor *output = ctx->outputs[0];
 
     char *target = (char *)output->data + begin * rn_dtype_size(output->dtype);
     const char *source = (const char *)input->data + begin * rn_dtype_size(input->dtype);
-    rn_convert(target, output->dtype, source, input->dtype, end - begin);
+    rn_rounding rounding = {params->saturate, params->round_mode};
+    rn_convert_rounded(target, output->dtype, source, input->dtype, end - begin, rounding);
 }
 
 static rn_status cast_run(const rn_run *ctx)
@@ -66,8 +70,8 @@ const rn_op rn_op_cast = {
 };
 
 static const rn_attr_spec cast_like_attrs[] = {
-    RN_ATTR_IGNORED("saturate"),
-    RN_ATTR_IGNORED("round_mode"),
+    RN_ATTR_BOOL(rn_cast_params, saturate, true),
+    RN_ATTR_CHOICE(rn_cast_params, round_mode, round_modes),
     {0},
 };
 
@@ -83,7 +87,7 @@ const rn_op rn_op_cast_like = {
     .first_opset = 15,
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_UNALIGNED}, {RN_ANY_TENSOR, RN_UNALIGNED}),
-    .attrs = cast_like_attrs,
+    RN_OP_PARAMS(rn_cast_params, cast_like_attrs),
     .infer = cast_like_infer,
     .run = cast_run,
 };

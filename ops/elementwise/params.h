@@ -26,8 +26,11 @@ typedef struct {
     rn_gelu_form approximate;
 } rn_gelu_params;
 
+/* Those of Cast, CastLike and BitCast. */
 typedef struct {
     int64_t to; /* an rn_dtype */
+    bool saturate;
+    rn_round_mode round_mode;
 } rn_cast_params;
 
 /* Whether a node is one of the kernels' activations of its input 0, and if so which. */

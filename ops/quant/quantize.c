@@ -2,9 +2,10 @@
 #include "ops/operators.h"
 #include "ops/quant/scaling.h"
 
-#define QUANTIZED (RN_QUANT_BYTES | RN_SET(RN_I16) | RN_SET(RN_U16))
+#define QUANTIZED \
+    (RN_QUANT_BYTES | RN_SET(RN_I16) | RN_SET(RN_U16) | (RN_TINY_NUMBERS & ~RN_SET(RN_F8E8M0)))
 #define REALS (RN_FLOATS & ~RN_SET(RN_F64))
-#define SCALES (REALS)
+#define SCALES (REALS | RN_SET(RN_F8E8M0))
 
 static const rn_attr_spec quantize_attrs[] = {
     RN_ATTR_INT(rn_scaling_params, axis, 1),         RN_ATTR_INT(rn_scaling_params, block_size, 0),
@@ -55,6 +56,7 @@ static void round_to_precision(float *values, size_t count, rn_dtype precision)
 
 static void quantize_span(const rn_run *ctx, rn_scaled_span *span, void *target)
 {
+    const rn_scaling_params *params = ctx->params;
     rn_dtype precision = precision_of(ctx);
     size_t count = span->count;
 
@@ -65,7 +67,17 @@ static void quantize_span(const rn_run *ctx, rn_scaled_span *span, void *target)
     }
     round_to_precision(span->values, count, precision);
 
-    rn_quant_round(target, ctx->outputs[0]->dtype, span->values, span->zero_points, count);
+    rn_dtype dtype = ctx->outputs[0]->dtype;
+    if (rn_dtype_is_integer(dtype)) {
+        rn_quant_round(target, dtype, span->values, span->zero_points, count);
+        return;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        span->values[i] += span->zero_points[i];
+    }
+    rn_rounding rounding = {.saturate = params->saturate};
+    rn_convert_rounded(target, dtype, span->values, RN_F32, count, rounding);
 }
 
 static rn_status quantize_run(const rn_run *ctx)
@@ -98,6 +110,7 @@ static rn_status dequantize_infer(rn_infer *ctx)
     const rn_scaling_params *params = ctx->params;
 
     rn_dtype dtype = ctx->inputs[RN_SCALING_SCALE]->dtype;
+    dtype = dtype == RN_F8E8M0 ? RN_F32 : dtype;
     if (params->output_dtype != 0) {
         RN_TRY(rn_attr_dtype("output_dtype", params->output_dtype, REALS, &dtype));
     }

@@ -10,7 +10,7 @@ void rn_quant_round(void *target, rn_dtype dtype, const float *values, const flo
                     size_t count)
 {
     const rn_dtype_traits *traits = rn_dtype_traits_of(dtype);
-    int levels = 1 << (8 * traits->size);
+    int levels = 1 << rn_dtype_bits(dtype);
     int first_level = traits->number_class == RN_CLASS_SIGNED ? -levels / 2 : 0;
     float lowest = (float)first_level;
     float highest = (float)(first_level + levels - 1);

@@ -51,8 +51,9 @@ static rn_status fold_sizes(rn_infer *ctx)
     const rn_fact *input = ctx->inputs[0];
 
     bool is_sum = ctx->op == &rn_op_reduce_sum;
+    bool is_narrow_float = rn_dtype_traits_of(input->dtype)->format != NULL;
     bool has_sizes = input->data == NULL && input->values != NULL;
-    if (!(is_sum || reduction->is_product) || !has_sizes || input->dtype == RN_F16 ||
+    if (!(is_sum || reduction->is_product) || !has_sizes || is_narrow_float ||
         rn_fact_count(&ctx->outputs[0]) != 1) {
         return RN_OK;
     }

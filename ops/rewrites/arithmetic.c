@@ -78,19 +78,18 @@ static bool keeps_dtype(const rn_match *match)
 /* How many binary digits a dtype has for a whole number's size. */
 static int exact_digits(rn_dtype dtype)
 {
-    const int half_digits = 11;
     const rn_dtype_traits *traits = rn_dtype_traits_of(dtype);
 
     switch (traits->number_class) {
     case RN_CLASS_FLOAT:
-        return dtype == RN_F64   ? DBL_MANT_DIG
-               : dtype == RN_F32 ? FLT_MANT_DIG
-               : dtype == RN_F16 ? half_digits
-                                 : 0;
+        if (traits->format != NULL) {
+            return traits->format->mantissa_bits + (traits->format->kind != RN_MINIFLOAT_POWER);
+        }
+        return dtype == RN_F64 ? DBL_MANT_DIG : FLT_MANT_DIG;
     case RN_CLASS_BOOL:
         return 1;
     default:
-        return (int)traits->size * CHAR_BIT - (traits->number_class == RN_CLASS_SIGNED);
+        return rn_dtype_bits(dtype) - (traits->number_class == RN_CLASS_SIGNED);
     }
 }
 
@@ -99,17 +98,19 @@ static bool first_cast_is_lossless(const rn_match *match)
     rn_dtype from = match->values[X]->fact.dtype;
     rn_dtype to = match->values[INNER]->fact.dtype;
     if (rn_dtype_is_float(from)) {
-        return to == RN_F64 || to == rn_dtype_wide(from);
+        /* A Cast back to float8e5m2 saturates its infinities, whereas one from it would not. */
+        return from != RN_F8E5M2 && (to == RN_F64 || to == rn_dtype_wide(from));
     }
 
     bool loses_sign = rn_dtype_traits_of(from)->number_class == RN_CLASS_SIGNED &&
-                      rn_dtype_traits_of(to)->number_class == RN_CLASS_UNSIGNED;
+                      (to == RN_BOOL || rn_dtype_traits_of(to)->number_class == RN_CLASS_UNSIGNED);
     return !loses_sign && exact_digits(from) <= exact_digits(to);
 }
 
 static rn_value *cast_x(rn_rewrite *rewrite)
 {
-    rn_cast_params params = {.to = rewrite->root->outputs[0]->fact.dtype};
+    rn_cast_params params = *(const rn_cast_params *)rewrite->root->params;
+    params.to = rewrite->root->outputs[0]->fact.dtype;
     return RN_EMIT(rewrite, cast, &params, rewrite->values[X]);
 }
 

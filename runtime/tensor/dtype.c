@@ -2,12 +2,21 @@
 #include "runtime/tensor/dtype.h"
 
 #include "runtime/base/integer.h"
-#include "runtime/tensor/minifloat.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 static const rn_minifloat half = {.exponent_bits = 5, .mantissa_bits = 10};
+static const rn_minifloat brain = {.exponent_bits = 8, .mantissa_bits = 7};
+
+static const rn_rounding overflowing = {.saturate = false};
+static const rn_rounding saturating = {.saturate = true, .round_mode = RN_ROUND_UP};
+
+/* Conversions that take two steps go through this many elements at a time. */
+enum {
+    BLOCK = 256
+};
 
 static int64_t truncate_to_signed(double value)
 {
@@ -63,12 +72,46 @@ static inline uint32_t encode_half(float value)
     uint32_t rebiased = size - (size != 0) * HALF_REBIAS;
     if (size - 1 < HALF_REBIAS + (HALF_SMALLEST_NORMAL << HALF_SHIFT) - 1 ||
         rebiased >= HALF_INFINITY << HALF_SHIFT) {
-        return rn_minifloat_encode(half, value);
+        return rn_minifloat_encode(half, value, overflowing);
     }
 
     /* Just under a half, plus the last kept bit, rounds to even. A carry moves the exponent up. */
     uint32_t rounding = (1U << (HALF_SHIFT - 1)) - 1 + (rebiased >> HALF_SHIFT & 1);
     return (bits >> 16 & HALF_SIGN) | (rebiased + rounding) >> HALF_SHIFT;
+}
+
+/* A bfloat16 is the upper half of an f32. */
+static inline float decode_brain(uint32_t bits)
+{
+    uint32_t wide = bits << 16;
+    float value = 0;
+    memcpy(&value, &wide, sizeof value);
+    return value;
+}
+
+static inline uint32_t encode_brain(float value)
+{
+    const uint32_t quiet_bit = 0x40;
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return isnan(value) ? bits >> 16 | quiet_bit : (bits + INT16_MAX + (bits >> 16 & 1)) >> 16;
+}
+
+static inline int wrap_signed(uint64_t value, int bits)
+{
+    int sign = 1 << (bits - 1);
+    return (int)(value & (uint64_t)(sign - 1)) - (int)(value & (uint64_t)sign);
+}
+
+/*
+ * An f64 that rounds to any narrow float as `size` itself does. The bits that it has no room for
+ * leave a trace in the next one up, so that a number just past a tie is not taken for the tie.
+ */
+static inline double keep_off_ties(uint64_t size)
+{
+    const uint64_t dropped = (1U << (64 - DBL_MANT_DIG)) - 1;
+    bool is_exact = size >> DBL_MANT_DIG == 0 || (size & dropped) == 0;
+    return (double)(is_exact ? size : (size & ~dropped) | (dropped + 1));
 }
 
 /* Defines an rn_convert_fn from an expression of `value`. */
@@ -93,13 +136,20 @@ CONVERSION(widen_u8, uint8_t, uint64_t, value)
 CONVERSION(widen_u16, uint16_t, uint64_t, value)
 CONVERSION(widen_u32, uint32_t, uint64_t, value)
 CONVERSION(widen_f16, uint16_t, float, decode_half(value))
+CONVERSION(widen_bf16, uint16_t, float, decode_brain(value))
 
 CONVERSION(narrow_to_bool, uint64_t, uint8_t, value != 0)
 CONVERSION(narrow_to_8, uint64_t, uint8_t, value)
 CONVERSION(narrow_to_16, uint64_t, uint16_t, value)
 CONVERSION(narrow_to_32, uint64_t, uint32_t, value)
+CONVERSION(narrow_to_i4, uint64_t, int8_t, wrap_signed(value, 4))
+CONVERSION(narrow_to_i2, uint64_t, int8_t, wrap_signed(value, 2))
+CONVERSION(narrow_to_u4, uint64_t, uint8_t, value % 16)
+CONVERSION(narrow_to_u2, uint64_t, uint8_t, value % 4)
+CONVERSION(f32_to_bf16, float, uint16_t, encode_brain(value))
+CONVERSION(f64_to_bf16, double, uint16_t, rn_minifloat_encode(brain, value, overflowing))
 CONVERSION(f32_to_f16, float, uint16_t, encode_half(value))
-CONVERSION(f64_to_f16, double, uint16_t, rn_minifloat_encode(half, value))
+CONVERSION(f64_to_f16, double, uint16_t, rn_minifloat_encode(half, value, overflowing))
 
 CONVERSION(f32_to_f64, float, double, value)
 CONVERSION(f32_to_i64, float, int64_t, truncate_to_signed(value))
@@ -114,33 +164,67 @@ CONVERSION(i64_to_f64, int64_t, double, value)
 CONVERSION(u64_to_f32, uint64_t, float, value)
 CONVERSION(u64_to_f64, uint64_t, double, value)
 
+CONVERSION(i64_off_ties, int64_t, double,
+           value < 0 ? -keep_off_ties(-(uint64_t)value) : keep_off_ties((uint64_t)value))
+CONVERSION(u64_off_ties, uint64_t, double, keep_off_ties(value))
+
+/* Defines a float of one byte: its format, its three conversions, and its row of the table. */
+#define BYTE_FLOAT(name, ...)                                                               \
+    static const rn_minifloat name = {__VA_ARGS__};                                         \
+    CONVERSION(widen_##name, uint8_t, float, rn_minifloat_decode(name, value))              \
+    CONVERSION(f32_to_##name, float, uint8_t, rn_minifloat_encode(name, value, saturating)) \
+    CONVERSION(f64_to_##name, double, uint8_t, rn_minifloat_encode(name, value, saturating))
+#define BYTE_FLOAT_TRAITS(name) \
+    1, RN_CLASS_FLOAT, RN_F32, widen_##name, f32_to_##name, f64_to_##name, .format = &(name)
+
+BYTE_FLOAT(e4m3fn, 4, 3, RN_MINIFLOAT_FINITE)
+BYTE_FLOAT(e4m3fnuz, 4, 3, RN_MINIFLOAT_UNSIGNED_ZERO)
+BYTE_FLOAT(e5m2, 5, 2, RN_MINIFLOAT_IEEE)
+BYTE_FLOAT(e5m2fnuz, 5, 2, RN_MINIFLOAT_UNSIGNED_ZERO)
+BYTE_FLOAT(e8m0, 8, 0, RN_MINIFLOAT_POWER)
+BYTE_FLOAT(e2m1, 2, 1, RN_MINIFLOAT_ONLY_NUMBERS)
+
 CONVERSION(bool_to_f32, uint8_t, float, value != 0)
+CONVERSION(i8_to_f32, int8_t, float, value)
 CONVERSION(u8_to_f32, uint8_t, float, value)
 CONVERSION(i16_to_f32, int16_t, float, value)
 CONVERSION(i32_to_f32, int32_t, float, value)
 
-/* Masks, pixels and samples become floats often enough to skip 64 bits, which do not vectorize. */
+/* Masks, pixels, samples and weights become floats without 64 bits, which do not vectorize. */
 static rn_convert_fn *const straight_to_f32[RN_DTYPE_LIMIT] = {
-    [RN_BOOL] = bool_to_f32,
-    [RN_U8] = u8_to_f32,
-    [RN_I16] = i16_to_f32,
-    [RN_I32] = i32_to_f32,
+    [RN_BOOL] = bool_to_f32, [RN_I4] = i8_to_f32,   [RN_U4] = u8_to_f32,   [RN_I8] = i8_to_f32,
+    [RN_U8] = u8_to_f32,     [RN_I16] = i16_to_f32, [RN_I32] = i32_to_f32,
 };
 
 static const rn_dtype_traits traits[RN_DTYPE_LIMIT] = {
     [RN_DTYPE_UNKNOWN] = {.name = "unknown"},
-    [RN_BOOL] = {"bool", 1, RN_CLASS_BOOL, RN_I64, widen_bool, narrow_to_bool, NULL},
-    [RN_I8] = {"int8", 1, RN_CLASS_SIGNED, RN_I64, widen_i8, narrow_to_8, NULL},
-    [RN_I16] = {"int16", 2, RN_CLASS_SIGNED, RN_I64, widen_i16, narrow_to_16, NULL},
-    [RN_I32] = {"int32", 4, RN_CLASS_SIGNED, RN_I64, widen_i32, narrow_to_32, NULL},
-    [RN_I64] = {"int64", 8, RN_CLASS_SIGNED, RN_I64, copy_64, copy_64, NULL},
-    [RN_U8] = {"uint8", 1, RN_CLASS_UNSIGNED, RN_U64, widen_u8, narrow_to_8, NULL},
-    [RN_U16] = {"uint16", 2, RN_CLASS_UNSIGNED, RN_U64, widen_u16, narrow_to_16, NULL},
-    [RN_U32] = {"uint32", 4, RN_CLASS_UNSIGNED, RN_U64, widen_u32, narrow_to_32, NULL},
-    [RN_U64] = {"uint64", 8, RN_CLASS_UNSIGNED, RN_U64, copy_64, copy_64, NULL},
-    [RN_F16] = {"float16", 2, RN_CLASS_FLOAT, RN_F32, widen_f16, f32_to_f16, f64_to_f16},
-    [RN_F32] = {"float32", 4, RN_CLASS_FLOAT, RN_F32, copy_32, copy_32, f64_to_f32},
-    [RN_F64] = {"float64", 8, RN_CLASS_FLOAT, RN_F64, copy_64, copy_64, copy_64},
+    [RN_BOOL] = {"bool", 1, RN_CLASS_BOOL, RN_I64, widen_bool, .narrow = narrow_to_bool},
+    [RN_I8] = {"int8", 1, RN_CLASS_SIGNED, RN_I64, widen_i8, .narrow = narrow_to_8},
+    [RN_I16] = {"int16", 2, RN_CLASS_SIGNED, RN_I64, widen_i16, .narrow = narrow_to_16},
+    [RN_I32] = {"int32", 4, RN_CLASS_SIGNED, RN_I64, widen_i32, .narrow = narrow_to_32},
+    [RN_I64] = {"int64", 8, RN_CLASS_SIGNED, RN_I64, copy_64, .narrow = copy_64},
+    [RN_U8] = {"uint8", 1, RN_CLASS_UNSIGNED, RN_U64, widen_u8, .narrow = narrow_to_8},
+    [RN_U16] = {"uint16", 2, RN_CLASS_UNSIGNED, RN_U64, widen_u16, .narrow = narrow_to_16},
+    [RN_U32] = {"uint32", 4, RN_CLASS_UNSIGNED, RN_U64, widen_u32, .narrow = narrow_to_32},
+    [RN_U64] = {"uint64", 8, RN_CLASS_UNSIGNED, RN_U64, copy_64, .narrow = copy_64},
+    [RN_F16] = {"float16", 2, RN_CLASS_FLOAT, RN_F32, widen_f16, f32_to_f16, f64_to_f16,
+                .format = &half},
+    [RN_BF16] = {"bfloat16", 2, RN_CLASS_FLOAT, RN_F32, widen_bf16, f32_to_bf16, f64_to_bf16,
+                 .format = &brain},
+    [RN_F32] = {"float32", 4, RN_CLASS_FLOAT, RN_F32, copy_32, copy_32,
+                .narrow_double = f64_to_f32},
+    [RN_F64] = {"float64", 8, RN_CLASS_FLOAT, RN_F64, copy_64, copy_64, .narrow_double = copy_64},
+
+    [RN_I4] = {"int4", 1, RN_CLASS_SIGNED, RN_I64, widen_i8, narrow_to_i4, .packed_bits = 4},
+    [RN_I2] = {"int2", 1, RN_CLASS_SIGNED, RN_I64, widen_i8, narrow_to_i2, .packed_bits = 2},
+    [RN_U4] = {"uint4", 1, RN_CLASS_UNSIGNED, RN_U64, widen_u8, narrow_to_u4, .packed_bits = 4},
+    [RN_U2] = {"uint2", 1, RN_CLASS_UNSIGNED, RN_U64, widen_u8, narrow_to_u2, .packed_bits = 2},
+    [RN_F8E4M3FN] = {"float8e4m3fn", BYTE_FLOAT_TRAITS(e4m3fn)},
+    [RN_F8E4M3FNUZ] = {"float8e4m3fnuz", BYTE_FLOAT_TRAITS(e4m3fnuz)},
+    [RN_F8E5M2] = {"float8e5m2", BYTE_FLOAT_TRAITS(e5m2)},
+    [RN_F8E5M2FNUZ] = {"float8e5m2fnuz", BYTE_FLOAT_TRAITS(e5m2fnuz)},
+    [RN_F8E8M0] = {"float8e8m0", BYTE_FLOAT_TRAITS(e8m0)},
+    [RN_F4E2M1] = {"float4e2m1", BYTE_FLOAT_TRAITS(e2m1), .packed_bits = 4},
 };
 
 const rn_dtype_traits *rn_dtype_traits_of(rn_dtype dtype)
@@ -182,13 +266,43 @@ static rn_convert_fn *from_wide(rn_dtype wide, rn_dtype target)
     return target <= RN_U64 ? across[wide][target] : NULL;
 }
 
+/* Converts up to a block to f64, on the way to a narrow float, so that only the next step rounds.
+ */
+static void approach_narrow_float(double *target, const void *source, rn_dtype dtype, size_t count)
+{
+    if (rn_dtype_is_float(dtype)) {
+        rn_convert(target, RN_F64, source, dtype, count);
+        return;
+    }
+
+    uint64_t whole[BLOCK];
+    rn_convert(whole, RN_U64, source, dtype, count);
+    (traits[dtype].wide == RN_I64 ? i64_off_ties : u64_off_ties)(target, whole, count);
+}
+
+static void to_narrow_float(void *target, const rn_dtype_traits *to, const void *source,
+                            rn_dtype source_dtype, size_t count, rn_rounding rounding)
+{
+    for (size_t done = 0; done < count; done += BLOCK) {
+        double block[BLOCK];
+        size_t length = RN_MIN(count - done, BLOCK);
+        approach_narrow_float(block, (const char *)source + done * traits[source_dtype].size,
+                              source_dtype, length);
+
+        if (to->size > 1) {
+            to->narrow_double((char *)target + done * to->size, block, length);
+            continue;
+        }
+        for (size_t i = 0; i < length; i++) {
+            ((uint8_t *)target)[done + i] =
+                (uint8_t)rn_minifloat_encode(*to->format, block[i], rounding);
+        }
+    }
+}
+
 void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtype source_dtype,
                 size_t count)
 {
-    enum {
-        BLOCK = 256
-    };
-
     const rn_dtype_traits *from = &traits[source_dtype];
     const rn_dtype_traits *to = &traits[target_dtype];
     if (count == 0) {
@@ -208,15 +322,27 @@ void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtyp
         return;
     }
 
-    /* Integers reach a narrow float through f64, which holds all that such a float can tell apart.
-     */
-    rn_dtype between = rn_dtype_is_float(target_dtype) ? RN_F64 : to->wide;
-    between = is_wide ? between : from->wide;
+    if (to->format != NULL && !rn_dtype_is_float(source_dtype)) {
+        to_narrow_float(target, to, source, source_dtype, count, saturating);
+        return;
+    }
 
+    rn_dtype between = is_wide ? to->wide : from->wide;
     for (size_t done = 0; done < count; done += BLOCK) {
         uint64_t block[BLOCK];
         size_t length = RN_MIN(count - done, BLOCK);
         rn_convert(block, between, (const char *)source + done * from->size, source_dtype, length);
         rn_convert((char *)target + done * to->size, target_dtype, block, between, length);
+    }
+}
+
+void rn_convert_rounded(void *target, rn_dtype target_dtype, const void *source,
+                        rn_dtype source_dtype, size_t count, rn_rounding rounding)
+{
+    const rn_dtype_traits *to = &traits[target_dtype];
+    if (to->format != NULL && to->size == 1 && source_dtype != target_dtype) {
+        to_narrow_float(target, to, source, source_dtype, count, rounding);
+    } else {
+        rn_convert(target, target_dtype, source, source_dtype, count);
     }
 }

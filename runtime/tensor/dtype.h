@@ -8,7 +8,9 @@
 #define RN_TENSOR_DTYPE_H
 
 #include "runnel/tensor.h"
+#include "runtime/tensor/minifloat.h"
 
+#include <limits.h>
 #include <stdbool.h>
 
 /* One more than the largest dtype number that ONNX has given out. */
@@ -37,6 +39,9 @@ typedef struct {
 
     /* Floats only: narrows from f64 with one rounding, where going through f32 would make two. */
     rn_convert_fn *narrow_double;
+
+    const rn_minifloat *format; /* of a float narrower than f32 */
+    int packed_bits;            /* of a type that uses only part of its byte, else 0 */
 } rn_dtype_traits;
 
 /* Never NULL. What is not a dtype has size 0 and RN_CLASS_NONE. */
@@ -58,18 +63,31 @@ static inline rn_dtype rn_dtype_wide(rn_dtype dtype)
     return rn_dtype_traits_of(dtype)->wide;
 }
 
+static inline int rn_dtype_bits(rn_dtype dtype)
+{
+    const rn_dtype_traits *traits = rn_dtype_traits_of(dtype);
+    return traits->packed_bits != 0 ? traits->packed_bits : (int)traits->size * CHAR_BIT;
+}
+
 /* A set of dtypes, one bit each. */
 typedef uint64_t rn_dtype_set;
 
 #define RN_SET(dtype) ((rn_dtype_set)1 << (dtype))
 
-#define RN_FLOATS (RN_SET(RN_F16) | RN_SET(RN_F32) | RN_SET(RN_F64))
+#define RN_FLOATS (RN_SET(RN_F16) | RN_SET(RN_BF16) | RN_SET(RN_F32) | RN_SET(RN_F64))
 #define RN_SIGNED (RN_SET(RN_I8) | RN_SET(RN_I16) | RN_SET(RN_I32) | RN_SET(RN_I64))
 #define RN_UNSIGNED (RN_SET(RN_U8) | RN_SET(RN_U16) | RN_SET(RN_U32) | RN_SET(RN_U64))
 #define RN_INTEGERS (RN_SIGNED | RN_UNSIGNED)
 #define RN_NUMBERS (RN_FLOATS | RN_INTEGERS)
 #define RN_INDICES (RN_SET(RN_I32) | RN_SET(RN_I64))
-#define RN_ANY_TENSOR (RN_NUMBERS | RN_SET(RN_BOOL))
+
+/* These are stored, moved and converted, but ONNX does no arithmetic in them. */
+#define RN_TINY_INTEGERS (RN_SET(RN_I4) | RN_SET(RN_U4) | RN_SET(RN_I2) | RN_SET(RN_U2))
+#define RN_FLOAT8S \
+    (RN_SET(RN_F8E4M3FN) | RN_SET(RN_F8E4M3FNUZ) | RN_SET(RN_F8E5M2) | RN_SET(RN_F8E5M2FNUZ))
+#define RN_TINY_NUMBERS (RN_TINY_INTEGERS | RN_FLOAT8S | RN_SET(RN_F4E2M1) | RN_SET(RN_F8E8M0))
+
+#define RN_ANY_TENSOR (RN_NUMBERS | RN_TINY_NUMBERS | RN_SET(RN_BOOL))
 
 /*
  * Converts elements as ONNX's Cast does. Floats become integers by truncation, with NaN as 0 and
@@ -77,5 +95,9 @@ typedef uint64_t rn_dtype_set;
  */
 void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtype source_dtype,
                 size_t count);
+
+/* The same, with a choice for floats of one byte, which otherwise saturate and round up. */
+void rn_convert_rounded(void *target, rn_dtype target_dtype, const void *source,
+                        rn_dtype source_dtype, size_t count, rn_rounding rounding);
 
 #endif

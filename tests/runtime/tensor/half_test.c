@@ -29,7 +29,7 @@ static void floats_at_and_beside_every_tie_narrow_alike(void)
 
             uint16_t actual = 0;
             rn_convert(&actual, RN_F16, &value, RN_F32, 1);
-            REQUIRE(actual == rn_minifloat_encode(half, value));
+            REQUIRE(actual == rn_minifloat_encode(half, value, (rn_rounding){0}));
         }
     }
 }
