@@ -20,6 +20,10 @@ if(RUNNEL_BUILD_CLI)
     include(cmake/cli.cmake)
 endif()
 
+add_executable(time_streams EXCLUDE_FROM_ALL bench/time_streams.c)
+target_link_libraries(time_streams PRIVATE runnel_static)
+set_target_properties(time_streams PROPERTIES RUNTIME_OUTPUT_DIRECTORY bench)
+
 if(RUNNEL_BUILD_TESTS)
     enable_testing()
     include(cmake/tests.cmake)
