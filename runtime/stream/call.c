@@ -166,10 +166,12 @@ static rn_status plan_step(rn_stream *stream, const rn_station *station)
     rn_status status = rn_step_plan(&call->step, &infer, inputs, outputs);
 
     size_t size = call->step.scratch_size;
+    call->stages_outputs = false;
     for (int i = 0; i < station->operand_count + station->output_count; i++) {
         rn_window_tensor *window = &call->windows[i];
         window->size = rn_tensor_bytes(&window->tensor);
         if (window->is_staged) {
+            call->stages_outputs |= i >= station->operand_count;
             window->staging = rn_size_round_up(size, RN_ALIGNMENT);
             size = rn_size_add(window->staging, window->size);
         }
@@ -215,11 +217,13 @@ rn_status rn_call_begin(rn_stream *stream, const rn_station *station, rn_span se
 
     for (int i = 0; i < station->operand_count + station->output_count; i++) {
         rn_window_tensor *window = &call->windows[i];
-        if (call->tensors[i] == NULL) {
+        const rn_track *track = track_of(station, i, call->was_first);
+
+        /* A constant that is taken whole has had its data since the plan was made. */
+        if (track->line == NULL && (!is_present(track) || track->axis == RN_NO_AXIS)) {
             continue;
         }
 
-        const rn_track *track = track_of(station, i, call->was_first);
         char *frames = first_frame(stream, track, window->span);
         window->memory = window->is_staged ? call->step.run.scratch + window->staging : frames;
         window->tensor.data = window->memory;
@@ -232,11 +236,30 @@ rn_status rn_call_begin(rn_stream *stream, const rn_station *station, rn_span se
     return RN_OK;
 }
 
+void rn_call_prefetch(const rn_stream *stream, const rn_station *station)
+{
+    enum {
+        PLAN_LINES = 8
+    };
+
+    const rn_call *call = &stream->calls[station->id];
+    for (int i = 0; i < station->operand_count + station->output_count; i++) {
+        __builtin_prefetch(&call->windows[i]);
+        __builtin_prefetch(&call->windows[i].tensor.data);
+    }
+
+    __builtin_prefetch(call->tensors);
+    for (size_t i = 0; call->step.run.plan != NULL && i < PLAN_LINES; i++) {
+        __builtin_prefetch((const char *)call->step.run.plan + i * RN_ALIGNMENT);
+    }
+}
+
 void rn_call_end(rn_stream *stream, const rn_station *station)
 {
-    const rn_window_tensor *windows = stream->calls[station->id].windows + station->operand_count;
+    const rn_call *call = &stream->calls[station->id];
+    const rn_window_tensor *windows = call->windows + station->operand_count;
 
-    for (int i = 0; i < station->output_count; i++) {
+    for (int i = 0; call->stages_outputs && i < station->output_count; i++) {
         const rn_track *track = &station->outputs[i];
         if (windows[i].is_staged) {
             int64_t count = length_of(windows[i].span);

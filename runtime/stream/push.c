@@ -253,6 +253,7 @@ rn_status rn_stream_flush(rn_stream *stream)
 
     position->has_ended = true;
     if (frames == 0) {
+        stream->is_held_back = false;
         return RN_OK;
     }
 

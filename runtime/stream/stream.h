@@ -8,7 +8,6 @@
 
 /* A tensor of a segment. One whose two layouts differ is staged: copied to or from scratch. */
 typedef struct {
-    rn_tensor tensor;
     rn_span span;
     bool is_staged;
     size_t staging;
@@ -16,6 +15,9 @@ typedef struct {
     /* Where its data goes, which outlasts rn_run_allocate_output describing the tensor anew. */
     void *memory;
     size_t size;
+
+    /* Last, so that all that a push touches lies together. */
+    rn_tensor tensor;
 } rn_window_tensor;
 
 /* One station as one stream runs it. The step stays planned for as long as segments are alike. */
@@ -24,6 +26,7 @@ typedef struct {
     rn_arena plan_arena;
     bool is_planned;
     bool was_first;
+    bool stages_outputs;
     int64_t phase;
     rn_segment segment;
 
@@ -83,7 +86,11 @@ RN_MUST_CHECK rn_status rn_call_begin(rn_stream *stream, const rn_station *stati
                                       rn_span segment);
 void rn_call_end(rn_stream *stream, const rn_station *station);
 
-/* The same for a model that runs in steps. */
+/* In a large group, the weights have pushed each stream's call out of the cache since its last
+ * turn. */
+void rn_call_prefetch(const rn_stream *stream, const rn_station *station);
+
+/* Opening, closing and running for a model that runs in steps. */
 RN_MUST_CHECK rn_status rn_stepper_open(rn_stream *stream);
 void rn_stepper_close(rn_stream *stream);
 RN_MUST_CHECK rn_status rn_stepper_run(rn_stream *stream, int64_t step);
