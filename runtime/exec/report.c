@@ -67,10 +67,8 @@ static void append_values(rn_text *text, const char *key, rn_value *const *value
 
 static void append_name_and_op(rn_text *text, const rn_node *node)
 {
-    const char *name = node->name[0] != '\0' ? node->name : node->outputs[0]->name;
-
     rn_text_append(text, "\"name\":");
-    rn_text_append_json(text, name != NULL ? name : "");
+    rn_text_append_json(text, rn_node_label(node));
     rn_text_append(text, ",\"op\":");
     rn_text_append_json(text, node->op->name);
 }

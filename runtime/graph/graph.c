@@ -157,6 +157,12 @@ bool rn_node_is_settled(const rn_node *node)
     return true;
 }
 
+const char *rn_node_label(const rn_node *node)
+{
+    const char *output = node->outputs[0]->name;
+    return node->name[0] == '\0' && output != NULL ? output : node->name;
+}
+
 void rn_text_append_node(rn_text *text, const rn_node *node)
 {
     if (node->name[0] != '\0') {

@@ -136,6 +136,9 @@ RN_MUST_CHECK rn_status rn_graph_sort(rn_graph *graph);
 /* Numbers the nodes, and the values in use with the inputs first; and so for each body. */
 RN_MUST_CHECK rn_status rn_graph_number(rn_graph *graph);
 
+/* What users know a node by: its name, or else that of its first output. It may be empty. */
+const char *rn_node_label(const rn_node *node);
+
 /* Appends `node "name" (Op)`. */
 void rn_text_append_node(rn_text *text, const rn_node *node);
 

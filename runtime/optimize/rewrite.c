@@ -29,10 +29,10 @@ static const char *name_for(const rn_rewrite *rewrite, const rn_op *op)
     for (int i = 0; i < RN_PATTERN_SLOTS && rewrite->root->op != op; i++) {
         const rn_node *matched = rewrite->values[i] != NULL ? rewrite->values[i]->producer : NULL;
         if (matched != NULL && matched->op == op && matched->outputs[0]->use_count == 1) {
-            return matched->name;
+            return rn_node_label(matched);
         }
     }
-    return rewrite->root->name;
+    return rn_node_label(rewrite->root);
 }
 
 rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)

@@ -64,11 +64,8 @@ rn_status rn_route_obstruct(rn_route *route, const rn_node *node, const char *na
 {
     rn_arena *arena = route->graph->arena;
 
-    if (node != NULL) {
-        name = node->name[0] != '\0' ? node->name : node->outputs[0]->name;
-    }
     rn_obstacle obstacle = {
-        .name = name != NULL ? name : "",
+        .name = node != NULL ? rn_node_label(node) : name,
         .op = node != NULL ? node->op->name : "output",
         .reason = rn_arena_copy_string(arena, rn_last_error()),
     };
