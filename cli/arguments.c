@@ -51,7 +51,8 @@ static const struct {
     [FLAG_WINDOW] = {"window", "[INPUT=]N", "a step sees N frames, or all",
                      .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_HOP] = {"hop", "[INPUT=]N", "a step takes N new frames", .needs = FLAG_BIT(FLAG_AXIS)},
-    [FLAG_RATE] = {"rate", "INPUT=N", "this input has N frames for each of the others'", .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_RATE] = {"rate", "INPUT=N", "this input has N frames for each of the others'",
+                   .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_CAPACITY] = {"capacity", "N", "let caches grow to N frames",
                        .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_REMAINDER] = {"remainder", "R/M", "promise a length of R modulo M",
@@ -127,7 +128,7 @@ static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *a
     case FLAG_HOP:
         return parse_hop(word, &arguments->hops);
     case FLAG_RATE:
-        return parse_hop(word, &arguments->rates);
+        return parse_rate(word, &arguments->rates);
     case FLAG_CAPACITY:
         return parse_integer(word, 1, MAX_SIZE, &arguments->capacity);
     case FLAG_QUANTUM:

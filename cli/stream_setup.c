@@ -198,7 +198,6 @@ static bool set_sizes(const setup_job *job)
     TRY(succeeded(rn_stream_options_set_capacity(options, choose_capacity(job))));
     for (size_t i = 0; i < arguments->rates.count; i++) {
         const char *name = arguments->rates.items[i].name;
-        TRY(name || FAIL("--rate needs the input's name, as INPUT=N"));
         TRY(succeeded(rn_stream_options_set_rate(options, name, arguments->rates.items[i].size)));
     }
 

@@ -120,6 +120,12 @@ bool parse_hop(const char *word, setting_list *hops)
     return parse_integer(word, 1, MAX_SIZE, &hop->size);
 }
 
+bool parse_rate(const char *word, setting_list *rates)
+{
+    TRY(parse_hop(word, rates));
+    return rates->items[rates->count - 1].name || FAIL("\"%s\" is not of the form INPUT=N", word);
+}
+
 void settings_free(setting_list *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {

@@ -35,10 +35,11 @@ bool parse_remainder(const char *word, int64_t *remainder, int64_t *modulus);
 /* ENCODING[:HZ[:CHANNELS]]. The rate is 0 when it is not given. */
 bool parse_pcm(const char *word, pcm_format *pcm);
 
-/* These add to the list, even when they fail: SYMBOL=N, [INPUT=]N or "all", and [INPUT=]N. */
+/* These add to the list, even when they fail: SYMBOL=N, [INPUT=]N or "all", [INPUT=]N, INPUT=N. */
 bool parse_dim(const char *word, setting_list *dims);
 bool parse_window(const char *word, setting_list *windows);
 bool parse_hop(const char *word, setting_list *hops);
+bool parse_rate(const char *word, setting_list *rates);
 
 void settings_free(setting_list *settings);
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-pytest.register_assert_rewrite("oracle", "shell")
+pytest.register_assert_rewrite("oracle", "shell", "streams")
 
 from oracle import Checker  # noqa: E402
 from shell import Shell  # noqa: E402

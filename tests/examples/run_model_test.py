@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from detector import MODEL, reference_speech
 from graphs import Graph
 
 ROOT = Path(__file__).parents[2]
@@ -26,6 +27,11 @@ def test_the_example_prints_each_frame_s_probability(runnel, shell):
 
     printed = [float(line.split()[-1]) for line in result.stdout.splitlines()]
     np.testing.assert_allclose(printed, 1 / (1 + np.exp(-offsets)), atol=2e-6)
+
+
+def test_the_example_runs_the_bundled_model(runnel):
+    printed = [float(line.split()[-1]) for line in run_example(runnel, MODEL).stdout.splitlines()]
+    np.testing.assert_allclose(printed, reference_speech(np.zeros(16000, np.float32))[0], atol=1e-4)
 
 
 def test_the_example_reports_a_failure(runnel):

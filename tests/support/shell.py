@@ -33,9 +33,9 @@ class Shell:
         assert not result.stdout
         return result.stderr
 
-    def outputs(self, *words):
-        """What `runnel run` saves, by name."""
-        self("run", *words, "-o", "outputs.npz")
+    def outputs(self, *words, command="run"):
+        """What the command saves, by name."""
+        self(command, *words, "-o", "outputs.npz")
         with np.load(self.folder / "outputs.npz") as archive:
             return dict(archive)
 

@@ -1,0 +1,175 @@
+"""What is derived of a whole-signal model: rates, lookaheads, and what prevents a stream."""
+
+import numpy as np
+import pytest
+from graphs import Graph
+from stream_graph import TO_THE_END
+from streams import check_stream, describe_stream, save_feeds
+
+
+def graph_of(layer, length=24):
+    """`layer(g, x)` on a signal of [1, 2, time]."""
+    g = Graph()
+    return g.output(layer(g, g.input(g.random(1, 2, length), [1, 2, "time"], "x")))
+
+
+def conv(g, x, kernel, **attrs):
+    return g.Conv(x, g.random(2, 2, kernel), g.random(2), **attrs)
+
+
+def upsample(g, x, **attrs):
+    return g.Resize(x, None, [1.0, 1.0, 2.0], **attrs)
+
+
+def rnn(g, x, direction):
+    ways = 2 if direction == "bidirectional" else 1
+    weights = g.random(2, ways, 2, 2) / 2
+    return g.RNN(g.Transpose(x, perm=[2, 0, 1]), *weights, hidden_size=2, direction=direction)
+
+
+def attend(g, x, mask):
+    """`mask(g, keys, queries)` says what may be seen."""
+    keys = g.Range(0, g.Gather(g.Shape(x), 2), 1)
+    frames = g.Transpose(x, perm=[0, 2, 1])
+    scores = g.Where(mask(g, keys, g.Unsqueeze(keys, [1])), g.MatMul(frames, x), -np.inf)
+    return g.MatMul(g.Softmax(scores, axis=-1), frames)
+
+
+def causal_attention(g, x):
+    return attend(g, x, lambda g, keys, queries: g.LessOrEqual(keys, queries))
+
+
+# A layer, the output frames for so many input frames, and the lookahead.
+TIMINGS = {
+    "causal": (lambda g, x: conv(g, x, 3, pads=[2, 0]), [1, 1], 0),
+    "centred": (lambda g, x: conv(g, x, 5, pads=[2, 2]), [1, 1], 2),
+    "dilated": (lambda g, x: conv(g, x, 3, dilations=[4]), [1, 1], 8),
+    "stacked": (lambda g, x: conv(g, conv(g, x, 3, pads=[1, 1]), 3, pads=[1, 1]), [1, 1], 2),
+    "chomped": (lambda g, x: g.Slice(conv(g, x, 4, pads=[3, 3]), [0], [-3], [2]), [1, 1], 0),
+    "cropped": (lambda g, x: g.Slice(x, [0], [-3], [2]), [1, 1], 3),
+    "joined": (lambda g, x: g.Add(x, conv(g, x, 7, pads=[3, 3])), [1, 1], 3),
+    "blocks": (lambda g, x: conv(g, x, 4, strides=[4]), [1, 4], 0),
+    "overlapping": (lambda g, x: conv(g, x, 6, strides=[4]), [1, 4], 2),
+    "transposed": (lambda g, x: g.ConvTranspose(x, g.random(2, 2, 3), strides=[3]), [3, 1], 0),
+    "repeated": (upsample, [2, 1], 0),
+    "interpolated": (lambda g, x: upsample(g, x, mode="linear"), [2, 1], 1),
+    "recurrent": (lambda g, x: rnn(g, x, "forward"), [1, 1], 0),
+    "attention": (causal_attention, [1, 1], 0),
+    "last frames": (lambda g, x: g.Slice(x, [-2], [TO_THE_END], [2]), [0, 1], None),
+}
+
+
+@pytest.mark.parametrize(("layer", "rate", "lookahead"), TIMINGS.values(), ids=TIMINGS)
+def test_rate_and_lookahead(shell, layer, rate, lookahead):
+    graph = graph_of(layer)
+    name = graph.outputs[0].name
+    stream = describe_stream(shell, graph)
+
+    assert stream["streamable"]
+    assert (stream["rates"], stream["lookahead"]) == ({name: rate}, {name: lookahead})
+    check_stream(shell, graph)
+
+
+@pytest.mark.parametrize("scale", [3.0, 1.5, 0.75])
+@pytest.mark.parametrize("mode", ["linear", "cubic"])
+def test_interpolation_at_thirds_of_a_frame(shell, scale, mode):
+    def resize(g, x):
+        return g.Resize(g.Unsqueeze(x, [0]), None, [1.0, 1.0, 1.0, scale], mode=mode)
+
+    check_stream(shell, graph_of(resize))
+
+
+def test_inputs_may_advance_at_different_rates(shell):
+    g = Graph()
+    fast = g.input(g.random(1, 2, 1200), [1, 2, "samples"], "fast")
+    slow = g.input(g.random(1, 2, 300), [1, 2, "time"])
+    g.output(g.Add(conv(g, fast, 6, strides=[4], pads=[1, 1]), slow))
+
+    check_stream(shell, g, "--axis=samples", "--rate=fast=4")
+
+
+def same_padding(g, x):
+    return conv(g, x, 3, strides=[2], auto_pad="SAME_UPPER")
+
+
+# A layer, and a part of the reason why it cannot stream.
+REFUSALS = {
+    "mean": (lambda g, x: g.Sub(x, g.ReduceMean(x, [2])), "all of time"),
+    "global pool": (lambda g, x: g.GlobalAveragePool(x), "all of time"),
+    "softmax": (lambda g, x: g.Softmax(x, axis=2), "all of time"),
+    "instance norm": (lambda g, x: g.InstanceNormalization(x, *g.random(2, 2)), "all of time"),
+    "group norm": (
+        lambda g, x: g.GroupNormalization(x, *g.random(2, 2), num_groups=1),
+        "all of time",
+    ),
+    "covariance": (lambda g, x: g.MatMul(x, g.Transpose(x, perm=[0, 2, 1])), "sums over the time"),
+    "reverse": (lambda g, x: rnn(g, x, "reverse"), "backwards"),
+    "bidirectional": (lambda g, x: rnn(g, x, "bidirectional"), "backwards"),
+    "reverse sum": (lambda g, x: g.CumSum(x, 2, reverse=1), "backward"),
+    "flip": (lambda g, x: g.Slice(x, [-1], [-TO_THE_END], [2], [-1]), "backwards"),
+    "corners": (
+        lambda g, x: upsample(g, x, coordinate_transformation_mode="align_corners"),
+        "align_corners",
+    ),
+    "wrap": (lambda g, x: g.Pad(x, [0, 0, 1, 0, 0, 0], mode="wrap"), "wraps"),
+    "same padding": (same_padding, "remainder"),
+    "length": (lambda g, x: g.Div(x, g.CastLike(g.Shape(x, start=2), x)), "total length"),
+    "twice": (lambda g, x: g.Concat(x, g.Neg(x), axis=2), "keep all"),
+    "attention to the future": (
+        lambda g, x: attend(g, x, lambda g, keys, queries: g.GreaterOrEqual(keys, queries)),
+        "causal",
+    ),
+}
+
+
+@pytest.mark.parametrize(("layer", "reason"), REFUSALS.values(), ids=REFUSALS)
+def test_a_refusal_names_the_node_and_the_reason(shell, layer, reason):
+    graph = graph_of(layer)
+    stream = describe_stream(shell, graph)
+    obstacle = stream["obstacles"][0]
+
+    assert not stream["streamable"]
+    assert reason in obstacle["reason"]
+    assert obstacle["name"] in [node.output[0] for node in graph.nodes]
+
+    message = shell.error(
+        "stream", "model.onnx", "-i", save_feeds(shell, graph.feeds), "--axis=time"
+    )
+    assert obstacle["name"] in message
+    assert reason in message
+
+
+def test_every_obstacle_is_listed(shell):
+    graph = graph_of(lambda g, x: rnn(g, g.Softmax(x, axis=2), "reverse"))
+    obstacles = describe_stream(shell, graph)["obstacles"]
+
+    assert [obstacle["op"] for obstacle in obstacles] == ["Softmax", "RNN"]
+    assert "(RNN): it runs backwards" in shell("info", "model.onnx", "--axis=time").stdout
+
+
+@pytest.mark.parametrize("length", [1, 2, 23, 24])
+def test_same_padding_streams_once_the_remainder_is_pinned(shell, length):
+    check_stream(shell, graph_of(same_padding, length), "--remainder", f"{length % 2}/2")
+
+    words = ["model.onnx", "-i", "feeds.npz", "--axis=time", "-o", "out.npz"]
+    assert "promised" in shell.error("stream", *words, "--remainder", f"{1 - length % 2}/2")
+
+
+def test_a_full_cache_is_an_error(shell):
+    check_stream(shell, graph_of(causal_attention), "--capacity=24")
+
+    words = ["model.onnx", "-i", "feeds.npz", "--axis=time", "-o", "out.npz"]
+    assert "full" in shell.error("stream", *words, "--capacity=23")
+
+
+def test_a_band_needs_no_capacity(shell):
+    def band(g, keys, queries):
+        return g.And(g.LessOrEqual(keys, queries), g.Greater(keys, g.Sub(queries, 4)))
+
+    check_stream(shell, graph_of(lambda g, x: attend(g, x, band), 300), "--capacity=1")
+
+
+def test_a_signal_that_is_too_short_for_the_model_is_an_error(shell):
+    graph = graph_of(lambda g, x: conv(g, x, 9), length=4)
+    words = [shell.save_model(graph), "-i", save_feeds(shell, graph.feeds), "--axis=time"]
+    assert "too short" in shell.error("stream", *words)

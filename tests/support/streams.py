@@ -1,0 +1,55 @@
+"""Checking `runnel stream` against ONNX Runtime's result for the whole signal."""
+
+import json
+
+import numpy as np
+from oracle import reference_session
+
+CHUNKINGS = (
+    ("--chunk", 1),
+    ("--chunk", 7, "--quantum", 1),
+    ("--chunk", 160),
+    ("--chunk", "random", "--quantum", 5),
+)
+
+
+def stream_outputs(shell, *words):
+    """What `runnel stream` saves, by name. Every chunking must give the same bits."""
+    results = [shell.outputs(*words, *chunking, command="stream") for chunking in CHUNKINGS]
+
+    for chunking, result in zip(CHUNKINGS, results, strict=True):
+        assert list(result) == list(results[0])
+        for name, array in result.items():
+            assert array.tobytes() == results[0][name].tobytes(), f"{name} with {chunking}"
+    return results[0]
+
+
+def assert_outputs_match(actual, expected, tolerance=1e-4):
+    assert list(actual) == list(expected)
+
+    for name, array in expected.items():
+        np.testing.assert_allclose(
+            actual[name], array, rtol=tolerance, atol=tolerance, err_msg=name, strict=True
+        )
+
+
+def save_feeds(shell, feeds):
+    np.savez(shell.folder / "feeds.npz", **feeds)
+    return "feeds.npz"
+
+
+def check_stream(shell, graph, *flags, signals=None):
+    """Streams a graph along "time", on its own feeds or on each dict of them in `signals`."""
+    model = shell.save_model(graph)
+    session = reference_session(graph.model())
+    names = [output.name for output in graph.outputs]
+
+    for feeds in signals or [graph.feeds]:
+        actual = stream_outputs(shell, model, "-i", save_feeds(shell, feeds), "--axis=time", *flags)
+        assert_outputs_match(actual, dict(zip(names, session.run(None, feeds), strict=True)))
+
+
+def describe_stream(shell, graph, *flags):
+    """What `runnel info --axis time` says."""
+    result = shell("info", shell.save_model(graph), "--json", "--axis=time", *flags)
+    return json.loads(result.stdout)["stream"]
