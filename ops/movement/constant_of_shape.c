@@ -26,16 +26,6 @@ static rn_status fill_infer(rn_infer *ctx)
     return rn_infer_output(ctx, 0, dtype, sizes.at, sizes.count);
 }
 
-static rn_status fill_plan(rn_plan *ctx)
-{
-    rn_region region = rn_region_of(ctx->outputs[0]);
-
-    rn_copies *copies = NULL;
-    RN_TRY(rn_copies_add(&copies, ctx, &region, ctx->outputs[0]->dtype));
-    ctx->plan = copies;
-    return RN_OK;
-}
-
 static rn_status fill_run(const rn_run *ctx)
 {
     static const float zero = 0.0f;
@@ -53,7 +43,7 @@ const rn_op rn_op_constant_of_shape = {
     RN_OP_INPUTS({RN_INDICES, 0}),
     RN_OP_PARAMS(rn_constant_of_shape_params, fill_attrs),
     .infer = fill_infer,
-    .plan = fill_plan,
+    .plan = rn_plan_fill,
     .run = fill_run,
     .stream = rn_fill_stream,
 };

@@ -73,3 +73,75 @@ rn_status rn_infer_output_unsized(rn_infer *ctx, int rank)
     }
     return rn_infer_output(ctx, 0, dtype, shape, rank);
 }
+
+rn_status rn_infer_axes_or_all(rn_infer *ctx, const rn_int_list *given, rn_axis_list *axes)
+{
+    int rank = ctx->inputs[0]->rank;
+    if (given->count > 0) {
+        return rn_infer_distinct_axes(ctx, given, rank, axes);
+    }
+
+    axes->count = rank;
+    for (int axis = 0; axis < rank; axis++) {
+        axes->at[axis] = axis;
+    }
+    return RN_OK;
+}
+
+rn_status rn_stream_outside_list(rn_timing *ctx, const rn_axis_list *axes)
+{
+    for (int i = 0; i < axes->count; i++) {
+        RN_TRY(rn_timing_avoid_axes(ctx, axes->at[i], axes->at[i] + 1));
+    }
+    return rn_stream_outside_axes(ctx, 0, 0);
+}
+
+rn_status rn_infer_exact_sizes(rn_infer *ctx, int index, int count, rn_dim_list *sizes)
+{
+    RN_TRY(rn_infer_sizes(ctx, index, sizes));
+    RN_REQUIRE(ctx, sizes->count == count || sizes->count < 0,
+               "input %d has %d sizes, but must have %d", index, sizes->count, count);
+
+    for (int i = 0; i < count && sizes->count < 0; i++) {
+        sizes->at[i] = rn_dim_opaque_size(ctx->dims);
+    }
+    sizes->count = count;
+    return RN_OK;
+}
+
+rn_status rn_infer_scalar(rn_infer *ctx, int index, const char *name, rn_dim *value)
+{
+    const rn_fact *input = ctx->inputs[index];
+    int64_t count = rn_fact_count(input);
+    RN_REQUIRE(ctx, count == 1 || count < 0, "%s must be one number", name);
+
+    *value =
+        input->data != NULL ? rn_dim_int(rn_fact_int(input, 0)) : rn_infer_element(ctx, index, 0);
+    return RN_OK;
+}
+
+rn_status rn_infer_count(rn_infer *ctx, int index, const char *name, rn_dim *value)
+{
+    RN_TRY(rn_infer_scalar(ctx, index, name, value));
+    RN_REQUIRE(ctx, rn_infer_may_be_at_most(ctx, rn_dim_int(0), *value), "%s is negative", name);
+    return RN_OK;
+}
+
+bool rn_infer_may_have_shape(rn_infer *ctx, const rn_fact *input, const rn_dim *shape, int rank)
+{
+    if (input == NULL) {
+        return true;
+    }
+
+    bool fits = input->rank == rank;
+    for (int axis = 0; fits && axis < rank; axis++) {
+        fits = rn_infer_may_equal(ctx, input->shape[axis], shape[axis]);
+    }
+    return fits;
+}
+
+bool rn_infer_may_divide(rn_infer *ctx, rn_dim size, int64_t divisor)
+{
+    return divisor > 0 &&
+           rn_infer_may_equal(ctx, rn_dim_mod(ctx->dims, size, rn_dim_int(divisor)), rn_dim_int(0));
+}

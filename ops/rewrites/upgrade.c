@@ -93,6 +93,8 @@ static rn_status skip_input(rn_draft *draft, const upgrade *edit)
 static const upgrade upgrades[] = {
     {"Clip", 11, scalar_to_input, "min", .number = 1},
     {"Clip", 11, scalar_to_input, "max", .number = 2},
+    {"DFT", 20, old_default, "axis", .number = 1},
+    {"DFT", 20, scalar_to_input, "axis", .number = 2},
     {"Dropout", 12, scalar_to_input, "ratio", .number = 1},
     {"Dropout", 10, old_default, "numeric_mask", .number = 1},
     {"Pad", 11, list_to_input, "pads", .number = 1},

@@ -1,0 +1,89 @@
+/* LpNormalization: scales each sequence along an axis to a norm of 1. Zeros stay zeros. */
+#include "ops/operators.h"
+#include "ops/reduce/axis_split.h"
+#include "runtime/tensor/wide.h"
+
+#include <math.h>
+
+enum {
+    THREAD_GRAIN = 4 * 1024
+};
+
+typedef struct {
+    int64_t axis;
+    int64_t p;
+} lp_params;
+
+static const rn_attr_spec lp_attrs[] = {
+    RN_ATTR_INT(lp_params, axis, -1),
+    RN_ATTR_INT(lp_params, p, 2),
+    {0},
+};
+
+static rn_status lp_infer(rn_infer *ctx)
+{
+    const lp_params *params = ctx->params;
+    RN_REQUIRE(ctx, params->p == 1 || params->p == 2, "p must be 1 or 2");
+
+    int axis = 0;
+    RN_TRY(rn_infer_axis(ctx, params->axis, ctx->inputs[0]->rank, &axis));
+    return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
+}
+
+typedef struct {
+    const rn_tensor *input;
+    const rn_tensor *output;
+    rn_axis_split split;
+    bool is_euclidean;
+} lp_job;
+
+static void normalize_sequences(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const lp_job *job = context;
+
+    for (size_t sequence = begin; sequence < end; sequence++) {
+        size_t start = rn_split_start(&job->split, sequence);
+        size_t stop = start + job->split.length * job->split.inner;
+
+        double sum = 0;
+        for (size_t i = start; i < stop; i += job->split.inner) {
+            double element = rn_wide_get(job->input, i);
+            sum += job->is_euclidean ? element * element : fabs(element);
+        }
+
+        double norm = job->is_euclidean ? sqrt(sum) : sum;
+        for (size_t i = start; i < stop; i += job->split.inner) {
+            rn_wide_set(job->output, i, norm != 0 ? rn_wide_get(job->input, i) / norm : 0);
+        }
+    }
+}
+
+static rn_status lp_run(const rn_run *ctx)
+{
+    const lp_params *params = ctx->params;
+    int axis = rn_axis(params->axis, ctx->inputs[0]->rank);
+
+    lp_job job = {ctx->inputs[0], ctx->outputs[0], rn_split_at(ctx->inputs[0], axis, axis + 1),
+                  params->p == 2};
+    rn_pool_for(ctx->machine->pool, job.split.outer * job.split.inner,
+                rn_split_grain(&job.split, THREAD_GRAIN), normalize_sequences, &job);
+    return RN_OK;
+}
+
+static rn_status lp_stream(rn_timing *ctx)
+{
+    int axis = rn_axis(((const lp_params *)ctx->infer->params)->axis, ctx->infer->inputs[0]->rank);
+    return rn_stream_outside_axes(ctx, axis, axis + 1);
+}
+
+const rn_op rn_op_lp_normalization = {
+    .name = "LpNormalization",
+    .flags = RN_OP_PURE,
+    .compute = RN_COMPUTE_WIDE,
+    RN_OP_INPUTS({RN_FLOATS, RN_IN_PLACE}),
+    RN_OP_PARAMS(lp_params, lp_attrs),
+    .infer = lp_infer,
+    .run = lp_run,
+    .stream = lp_stream,
+};

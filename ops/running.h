@@ -1,0 +1,32 @@
+/* What many operators' `run` needs: optional outputs, and each thread's work and scratch. */
+#ifndef RN_OPS_RUNNING_H
+#define RN_OPS_RUNNING_H
+
+#include "runtime/graph/op.h"
+
+/* NULL when the output is not wanted, or the node does not list it. */
+static inline rn_tensor *rn_run_output(const rn_run *ctx, int index)
+{
+    return index < ctx->output_count ? ctx->outputs[index] : NULL;
+}
+
+/* For rn_pool_for: how many items of `item_work` each it takes to make up `work`. */
+static inline size_t rn_pool_grain(size_t work, size_t item_work)
+{
+    return rn_size_pieces(work, RN_MAX(item_work, 1));
+}
+
+/* rn_plan_scratch for `size` bytes for each thread. */
+static inline size_t rn_plan_thread_scratch(rn_plan *ctx, size_t size)
+{
+    size_t threads = (size_t)rn_pool_size(ctx->machine->pool);
+    return rn_plan_scratch(ctx, rn_size_mul(threads, rn_size_round_up(size, RN_ALIGNMENT)));
+}
+
+/* One thread's part of such scratch, which begins at `start`. */
+static inline void *rn_thread_scratch(char *start, size_t size, int thread)
+{
+    return start + (size_t)thread * rn_size_round_up(size, RN_ALIGNMENT);
+}
+
+#endif
