@@ -181,17 +181,16 @@ static rn_value *swap_directly(rn_rewrite *rewrite)
     return rn_emit_transpose(rewrite, rewrite->values[KEY], &swap);
 }
 
-#define PRODUCT RN_OP_AS(SCORES, matmul, RN_VAR(QUERY), RN_VAR(KEY))
+RN_NAMED_PATTERN(scores, RN_OP_AS(SCORES, matmul, RN_VAR(QUERY), RN_VAR(KEY)));
 
-#define SCALED_PRODUCT                                                   \
-    RN_EITHER(PRODUCT, RN_OP_AS(SCALED, mul, PRODUCT, RN_CONST(FACTOR)), \
-              RN_OP_AS(SCALED, div, PRODUCT, RN_CONST(FACTOR)))
+RN_NAMED_PATTERN(scaled_scores, &scores, RN_OP_AS(SCALED, mul, &scores, RN_CONST(FACTOR)),
+                 RN_OP_AS(SCALED, div, &scores, RN_CONST(FACTOR)));
 
-#define SOFTMAX                                                                     \
-    RN_OP_AS(WEIGHTS, softmax,                                                      \
-             RN_EITHER(SCALED_PRODUCT, RN_OP(add, SCALED_PRODUCT, RN_VAR(ADDED)),   \
-                       RN_OP(where, RN_VAR(SHOWN), SCALED_PRODUCT, RN_CONST(FILL)), \
-                       RN_OP(where, RN_VAR(HIDDEN), RN_CONST(FILL), SCALED_PRODUCT)))
+RN_NAMED_PATTERN(masked_scores, &scaled_scores, RN_OP(add, &scaled_scores, RN_VAR(ADDED)),
+                 RN_OP(where, RN_VAR(SHOWN), &scaled_scores, RN_CONST(FILL)),
+                 RN_OP(where, RN_VAR(HIDDEN), RN_CONST(FILL), &scaled_scores));
+
+#define SOFTMAX RN_OP_AS(WEIGHTS, softmax, &masked_scores)
 
 #define GUARDED_SOFTMAX \
     RN_OP_AS(GUARD, where, RN_OP(is_nan, RN_VAR(WEIGHTS)), RN_NUMBER(0), SOFTMAX)

@@ -67,7 +67,10 @@ typedef struct rn_pattern {
 /* The first alternative that leads to a match. Slots of the others stay NULL. */
 #define RN_EITHER(...) RN_PATTERN(.kind = RN_PATTERN_EITHER, .slot = RN_NO_SLOT, RN_OPERANDS(__VA_ARGS__))
 
-/* Defines alternatives under a name, so that several patterns can hold `&name`. */
+/*
+ * Defines alternatives under a name, so that several patterns can hold `&name`. Name the parts of
+ * a deep pattern too: the time that clang-tidy takes grows fourfold with each level written inline.
+ */
 #define RN_NAMED_PATTERN(name, ...) \
     static const rn_pattern name = {.kind = RN_PATTERN_EITHER, .slot = RN_NO_SLOT, RN_OPERANDS(__VA_ARGS__)}
 /* clang-format on */
