@@ -300,6 +300,16 @@ def project_heads(g, x, heads):
     return split_heads(g, project(width), heads), repeated, repeated
 
 
+def causal_mask(g, x):
+    """Shows each token the earlier ones, give or take one."""
+    shift = g.pick([0, 0, 0, 1, -1])
+    if x.fixed[1] and g.chance():
+        return np.tri(x.fixed[1], k=shift, dtype=bool)
+
+    positions = g.Range(0, g.Gather(g.Shape(x), 1), 1)
+    return g.Less(positions, g.Add(with_axes(g, "Unsqueeze", positions, [1]), shift + 1))
+
+
 @motif(8)
 def attention_with_heads(g, x):
     if x.rank != 3 or not x.fixed[2]:
@@ -314,8 +324,8 @@ def attention_with_heads(g, x):
         keys = swap_last_axes(g, keys, 4)
 
     scores = g.MatMul(queries, keys)
-    if tokens and g.chance(0.3):
-        scores = g.Where(np.tri(tokens, dtype=bool), scores, -20.0)
+    if g.chance(0.4):
+        scores = g.Where(causal_mask(g, x), scores, g.pick([-20.0, -np.inf, -np.inf]))
     result = g.MatMul(g.Softmax(scores, axis=-1), values)
     return g.Reshape(g.Transpose(result, perm=[0, 2, 1, 3]), [0, 0, -1])
 

@@ -141,9 +141,15 @@ class RandomGraph(Case):
             return {}
 
         made = {n: pair for n, *pair in zip(names, *runs, strict=True) if pair[0].dtype == "f4"}
+        # Masked scores are -inf in places, so only their own motif may read them.
+        made = {name: pair for name, pair in made.items() if not is_masked(name, pair)}
         if not all(is_fit(*pair) for pair in made.values()):
             return {}
         return {name: Value(name, pair) for name, pair in made.items()}
+
+
+def is_masked(name, arrays):
+    return name.startswith("Where") and any(np.isneginf(array).any() for array in arrays)
 
 
 def is_fit(first, second):
