@@ -15,6 +15,7 @@ static const struct {
     int latest_opset;
 } domains[] = {
     {"", 27},
+    {"ai.onnx.preview", 1},
 };
 
 int rn_latest_opset(const char *domain)

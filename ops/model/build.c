@@ -122,7 +122,8 @@ static rn_status build_bodies(builder *build, rn_scope *scope, const rn_op *op,
                               const rn_draft *draft, body_list *bodies)
 {
     for (const rn_attr_spec *spec = op->attrs; spec != NULL && spec->name != NULL; spec++) {
-        if (spec->type != RN_FIELD_BODY) {
+        const rn_attr *attr = rn_attr_find(draft->attrs, draft->attr_count, spec->name);
+        if (spec->type != RN_FIELD_BODY || attr == NULL) {
             continue;
         }
 
@@ -136,7 +137,6 @@ static rn_status build_bodies(builder *build, rn_scope *scope, const rn_op *op,
             .call_attr_count = scope->call_attr_count,
         };
 
-        const rn_attr *attr = rn_attr_find(draft->attrs, draft->attr_count, spec->name);
         RN_TRY(build_graph(build, body, attr->graph));
         body->graph->first_capture = bodies->capture_count;
         bodies->capture_count += body->capture_count;

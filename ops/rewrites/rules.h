@@ -12,6 +12,7 @@ extern const rn_rule rn_affine_rules[];
 extern const rn_rule rn_arithmetic_rules[];
 extern const rn_rule rn_attention_head_rules[];
 extern const rn_rule rn_attention_mask_rules[];
+extern const rn_rule rn_attention_lowering_rules[];
 extern const rn_rule rn_attention_projection_rules[];
 extern const rn_rule rn_attention_rules[];
 extern const rn_rule rn_batch_norm_rules[];

@@ -129,6 +129,11 @@ static const upgrade upgrades[] = {
     /* This had a batch axis, and an input for each entry's length. `batched` is Runnel's own. */
     {"Scan", 9, old_default, "batched", .number = 1},
 
+    {"RoiAlign", 16, old_default, "coordinate_transformation_mode", .word = "output_half_pixel"},
+
+    /* A mask of one column was not padded to the number of keys. The attribute is Runnel's own. */
+    {"Attention", 24, old_default, "broadcasts_mask", .number = 1},
+
     {"Upsample", 9, list_to_input, "scales", .number = 1},
     {"Upsample", INT64_MAX, skip_input, .number = 1},
     {"Upsample", INT64_MAX, old_default, "coordinate_transformation_mode", .word = "asymmetric"},

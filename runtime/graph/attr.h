@@ -91,6 +91,10 @@ typedef struct {
 
 #define RN_ATTR_BODY(attr_name) \
     {.name = (attr_name), .type = RN_FIELD_BODY, .kind = RN_ATTR_KIND_GRAPH, .is_required = true}
+/* The field is a `const rn_attr *` that only tells, by being NULL, that the body is absent. */
+#define RN_ATTR_OPTIONAL_BODY(params, field) \
+    RN_ATTR_RAW(params, field, RN_ATTR_KIND_GRAPH), \
+    {.name = #field, .type = RN_FIELD_BODY, .kind = RN_ATTR_KIND_GRAPH}
 #define RN_ATTR_IGNORED(attr_name) {.name = (attr_name), .type = RN_FIELD_IGNORED}
 /* clang-format on */
 

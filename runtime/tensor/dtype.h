@@ -75,6 +75,7 @@ typedef uint64_t rn_dtype_set;
 #define RN_SET(dtype) ((rn_dtype_set)1 << (dtype))
 
 #define RN_FLOATS (RN_SET(RN_F16) | RN_SET(RN_BF16) | RN_SET(RN_F32) | RN_SET(RN_F64))
+#define RN_SINGLE_FLOATS (RN_FLOATS & ~RN_SET(RN_F64)) /* those whose wide type is f32 */
 #define RN_SIGNED (RN_SET(RN_I8) | RN_SET(RN_I16) | RN_SET(RN_I32) | RN_SET(RN_I64))
 #define RN_UNSIGNED (RN_SET(RN_U8) | RN_SET(RN_U16) | RN_SET(RN_U32) | RN_SET(RN_U64))
 #define RN_INTEGERS (RN_SIGNED | RN_UNSIGNED)

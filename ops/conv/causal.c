@@ -1,0 +1,157 @@
+/* CausalConvWithState: a depthwise 1-D convolution that takes, and gives, the frames before its
+ * input. */
+#include "ops/kernels/activation.h"
+#include "ops/movement/operands.h"
+#include "ops/operators.h"
+#include "ops/running.h"
+
+#include <string.h>
+
+enum {
+    SIGNAL,
+    WEIGHTS,
+    BIAS,
+    PAST_STATE,
+};
+
+enum {
+    PRESENT_STATE = 1,
+    THREAD_GRAIN = 8 * 1024,
+};
+
+typedef enum {
+    ACTIVATION_NONE,
+    ACTIVATION_SILU,
+    ACTIVATION_SWISH, /* another name for the same */
+} causal_activation;
+
+typedef struct {
+    causal_activation activation;
+} causal_params;
+
+static const char *const activation_names[] = {"none", "silu", "swish", NULL};
+
+static const rn_attr_spec causal_attrs[] = {
+    RN_ATTR_CHOICE(causal_params, activation, activation_names),
+    {0},
+};
+
+static rn_status causal_infer(rn_infer *ctx)
+{
+    const rn_fact *signal = ctx->inputs[SIGNAL];
+    const rn_fact *weights = ctx->inputs[WEIGHTS];
+    RN_REQUIRE(ctx, signal->rank == 3, "the input must be [batch, channels, frames]");
+
+    rn_dim channels = signal->shape[1];
+    RN_REQUIRE(ctx,
+               weights->rank == 3 && !rn_dim_is(weights->shape[2], 0) &&
+                   rn_infer_may_have_shape(
+                       ctx, weights, (rn_dim[]){channels, rn_dim_int(1), weights->shape[2]}, 3),
+               "the weights must be [channels, 1, taps], with at least one tap");
+    RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, ctx->inputs[BIAS], &channels, 1),
+               "the bias must have one element for each channel");
+
+    rn_dim state[] = {signal->shape[0], channels,
+                      rn_dim_affine(ctx->dims, weights->shape[2], 1, -1)};
+    RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, ctx->inputs[PAST_STATE], state, 3),
+               "past_state must be [batch, channels, taps - 1]");
+
+    RN_TRY(rn_infer_output_like(ctx, 0, signal));
+    return rn_infer_output(ctx, PRESENT_STATE, signal->dtype, state, 3);
+}
+
+/* A thread's scratch is one channel's past and frames, joined. */
+static size_t joined_size(const rn_tensor *const *inputs)
+{
+    return (size_t)(inputs[WEIGHTS]->shape[2] - 1 + inputs[SIGNAL]->shape[2]) * sizeof(float);
+}
+
+static rn_status causal_plan(rn_plan *ctx)
+{
+    rn_plan_thread_scratch(ctx, joined_size(ctx->inputs));
+    return RN_OK;
+}
+
+static void convolve_row(const rn_run *ctx, size_t channel, const float *joined,
+                         float *restrict output)
+{
+    size_t frames = (size_t)ctx->inputs[SIGNAL]->shape[2];
+    size_t taps = (size_t)ctx->inputs[WEIGHTS]->shape[2];
+    const float *weights = (const float *)ctx->inputs[WEIGHTS]->data + channel * taps;
+    float bias = ctx->inputs[BIAS] != NULL ? ((const float *)ctx->inputs[BIAS]->data)[channel] : 0;
+
+    for (size_t i = 0; i < frames; i++) {
+        output[i] = bias;
+    }
+    for (size_t tap = 0; tap < taps; tap++) {
+        for (size_t i = 0; i < frames; i++) {
+            output[i] += weights[tap] * joined[tap + i];
+        }
+    }
+}
+
+static void convolve_rows(void *context, size_t begin, size_t end, int thread)
+{
+    const rn_run *ctx = context;
+    const rn_tensor *signal = ctx->inputs[SIGNAL];
+    const rn_tensor *past = ctx->inputs[PAST_STATE];
+    const rn_tensor *present = rn_run_output(ctx, PRESENT_STATE);
+    size_t frames = (size_t)signal->shape[2];
+    size_t kept = (size_t)ctx->inputs[WEIGHTS]->shape[2] - 1;
+    float *joined = rn_thread_scratch(ctx->scratch, joined_size(ctx->inputs), thread);
+    float *output = ctx->outputs[0]->data;
+
+    memset(joined, 0, kept * sizeof *joined);
+    for (size_t row = begin; row < end; row++) {
+        if (past != NULL) {
+            memcpy(joined, (const float *)past->data + row * kept, kept * sizeof *joined);
+        }
+        memcpy(joined + kept, (const float *)signal->data + row * frames, frames * sizeof *joined);
+
+        convolve_row(ctx, row % (size_t)signal->shape[1], joined, output + row * frames);
+        if (present != NULL) {
+            memcpy((float *)present->data + row * kept, joined + frames, kept * sizeof *joined);
+        }
+    }
+
+    if (((const causal_params *)ctx->params)->activation != ACTIVATION_NONE) {
+        static const rn_activation silu = {.kind = RN_ACTIVATION_SILU, .alpha = 1};
+        output += begin * frames;
+        ctx->machine->kernels->activation->apply(&silu, output, output, (end - begin) * frames);
+    }
+}
+
+static rn_status causal_run(const rn_run *ctx)
+{
+    const rn_tensor *signal = ctx->inputs[SIGNAL];
+    rn_pool_for(ctx->machine->pool, rn_tensor_extent(signal, 0, 2),
+                rn_pool_grain(THREAD_GRAIN, (size_t)signal->shape[2]), convolve_rows, (void *)ctx);
+    return RN_OK;
+}
+
+static rn_status causal_stream(rn_timing *ctx)
+{
+    if (ctx->reaches[WEIGHTS].axis != RN_NO_AXIS) {
+        return RN_CANNOT_STREAM("its weights have a time axis");
+    }
+    if (ctx->output_axis == 2) {
+        rn_timing_carry(ctx, PRESENT_STATE, PAST_STATE);
+    }
+    return rn_stream_each_frame(ctx);
+}
+
+const rn_op rn_op_causal_conv_with_state = {
+    .name = "CausalConvWithState",
+    .first_opset = 27,
+    .flags = RN_OP_PURE,
+    .compute = RN_COMPUTE_WIDE,
+    RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SINGLE_FLOATS, RN_SAME_DTYPE},
+                 {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL},
+                 {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
+    .max_outputs = 2,
+    RN_OP_PARAMS(causal_params, causal_attrs),
+    .infer = causal_infer,
+    .plan = causal_plan,
+    .run = causal_run,
+    .stream = causal_stream,
+};
