@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import onnxruntime
 from onnx import numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 # Between them these cover both kernel tables, threads, and the optimizer on and off.
 CONFIGURATIONS = (
@@ -22,6 +23,11 @@ def reference_session(model):
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def specified(graph):
+    """A graph's outputs by ONNX's own reference code, for where ONNX Runtime has no kernel."""
+    return ReferenceEvaluator(graph.model()).run(None, graph.feeds)
 
 
 def write_case(folder, model, data_sets, rtol, atol):

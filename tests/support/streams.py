@@ -38,15 +38,19 @@ def save_feeds(shell, feeds):
     return "feeds.npz"
 
 
-def check_stream(shell, graph, *flags, signals=None):
-    """Streams a graph along "time", on its own feeds or on each dict of them in `signals`."""
+def check_stream(shell, graph, *flags, signals=None, expected=None):
+    """Streams a graph along "time", on its own feeds or on each dict of them in `signals`.
+
+    `expected` stands in for ONNX Runtime.
+    """
     model = shell.save_model(graph)
-    session = reference_session(graph.model())
+    session = None if expected else reference_session(graph.model())
     names = [output.name for output in graph.outputs]
 
     for feeds in signals or [graph.feeds]:
         actual = stream_outputs(shell, model, "-i", save_feeds(shell, feeds), "--axis=time", *flags)
-        assert_outputs_match(actual, dict(zip(names, session.run(None, feeds), strict=True)))
+        whole = expected or session.run(None, feeds)
+        assert_outputs_match(actual, dict(zip(names, whole, strict=True)))
 
 
 def describe_stream(shell, graph, *flags):
