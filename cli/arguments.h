@@ -53,7 +53,8 @@ typedef uint64_t flag_set;
 /* Those that describe a stream. */
 #define STREAM_FLAGS                                                                           \
     (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
-     FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM))
+     FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) |                \
+     FLAG_BIT(FLAG_QUANTUM))
 
 /* What one command accepts. */
 typedef struct {

@@ -36,7 +36,8 @@ static int64_t foldable_channels(const rn_value *output)
 
     bool is_linear = rn_product_fused(&product)->activation.kind == RN_ACTIVATION_NONE &&
                      product.inputs[RN_PRODUCT_RESIDUAL] == NULL;
-    if (!is_linear || !rn_product_can_fuse(output) || product.inputs[RN_PRODUCT_WEIGHTS]->fact.rank < 2 ||
+    if (!is_linear || !rn_product_can_fuse(output) ||
+        product.inputs[RN_PRODUCT_WEIGHTS]->fact.rank < 2 ||
         (bias != NULL && bias->fact.data == NULL)) {
         return 0;
     }
@@ -72,7 +73,8 @@ static weight_layout layout_of(const rn_product *product, const rn_tensor *weigh
 static void scale_channel(float *weights, weight_layout layout, size_t channel, float scale)
 {
     size_t step = layout.channels * layout.inner;
-    weights += channel / layout.channels * layout.outer * step + channel % layout.channels * layout.inner;
+    weights +=
+        channel / layout.channels * layout.outer * step + channel % layout.channels * layout.inner;
 
     for (size_t outer = 0; outer < layout.outer; outer++) {
         for (size_t i = 0; i < layout.inner; i++) {
@@ -105,7 +107,8 @@ static bool scale_weights(rn_rewrite *rewrite, rn_product *product, affine_fn *a
     return true;
 }
 
-static void transform_bias(rn_rewrite *rewrite, rn_product *product, int64_t channels, affine_fn *affine_of)
+static void transform_bias(rn_rewrite *rewrite, rn_product *product, int64_t channels,
+                           affine_fn *affine_of)
 {
     const rn_value *old = product->inputs[RN_PRODUCT_BIAS];
     rn_dtype dtype = product->inputs[RN_PRODUCT_INPUT]->fact.dtype;
@@ -114,7 +117,8 @@ static void transform_bias(rn_rewrite *rewrite, rn_product *product, int64_t cha
     rn_value *bias = rn_rewrite_constant(rewrite, dtype, &channels, 1, &data);
     for (int64_t channel = 0; bias != NULL && channel < channels; channel++) {
         affine map = affine_of(rewrite, channel);
-        double value = (old != NULL ? rn_fact_real(&old->fact, channel) * map.scale : 0) + map.shift;
+        double value =
+            (old != NULL ? rn_fact_real(&old->fact, channel) * map.scale : 0) + map.shift;
         rn_convert((char *)data + (size_t)channel * rn_dtype_size(dtype), dtype, &value, RN_F64, 1);
     }
     product->inputs[RN_PRODUCT_BIAS] = bias;
@@ -165,7 +169,8 @@ static bool is_per_channel(const rn_match *match)
 
     int64_t count = rn_fact_count(constant);
     int axis = channel_axis(output) - (output->fact.rank - constant->rank);
-    return count == 1 || (count == channels && axis >= 0 && rn_dim_is(constant->shape[axis], channels));
+    return count == 1 ||
+           (count == channels && axis >= 0 && rn_dim_is(constant->shape[axis], channels));
 }
 
 static affine arithmetic_affine(const rn_rewrite *rewrite, int64_t channel)
@@ -214,12 +219,13 @@ static rn_value *fold_batch_norm(rn_rewrite *rewrite)
     return fold(rewrite, batch_norm_affine);
 }
 
-#define FOLDING_RULE(rule_name, first_op, second_op, weights)                                    \
-    {                                                                                            \
-        .name = (rule_name),                                                                     \
-        .pattern = RN_EITHER(RN_OP(first_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT)), \
-                             RN_OP(second_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT))), \
-        .where = is_per_channel, .build = fold_arithmetic,                                       \
+#define FOLDING_RULE(rule_name, first_op, second_op, weights)                                 \
+    {                                                                                         \
+        .name = (rule_name),                                                                  \
+        .pattern =                                                                            \
+            RN_EITHER(RN_OP(first_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT)),   \
+                      RN_OP(second_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT))), \
+        .where = is_per_channel, .build = fold_arithmetic,                                    \
     }
 
 const rn_rule rn_weight_rules[] = {
@@ -227,8 +233,8 @@ const rn_rule rn_weight_rules[] = {
     FOLDING_RULE("scale-into-weights", mul, div, RN_CONST(RN_NO_SLOT)),
     {
         .name = "batch-norm-into-weights",
-        .pattern = RN_OP(batch_normalization, RN_PRODUCT_AS(PRODUCT, RN_CONST(RN_NO_SLOT)), RN_CONST(GAIN),
-                         RN_CONST(OFFSET), RN_CONST(MEAN), RN_CONST(VARIANCE)),
+        .pattern = RN_OP(batch_normalization, RN_PRODUCT_AS(PRODUCT, RN_CONST(RN_NO_SLOT)),
+                         RN_CONST(GAIN), RN_CONST(OFFSET), RN_CONST(MEAN), RN_CONST(VARIANCE)),
         .where = normalizes_channels,
         .build = fold_batch_norm,
     },

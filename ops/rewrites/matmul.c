@@ -30,10 +30,12 @@ static rn_value *lower_gemm(rn_rewrite *rewrite)
     bool is_bias = addend == NULL || (addend->fact.rank == 1 && rn_dim_is_int(output->shape[1]) &&
                                       rn_dim_same(addend->fact.shape[0], output->shape[1]));
     if (addend != NULL && gemm->beta != 1.0f) {
-        addend = RN_EMIT(rewrite, mul, NULL, addend, rn_rewrite_scalar(rewrite, output->dtype, gemm->beta));
+        addend = RN_EMIT(rewrite, mul, NULL, addend,
+                         rn_rewrite_scalar(rewrite, output->dtype, gemm->beta));
     }
 
-    rn_value *product = RN_EMIT(rewrite, matmul, &params, inputs[0], inputs[1], is_bias ? addend : NULL);
+    rn_value *product =
+        RN_EMIT(rewrite, matmul, &params, inputs[0], inputs[1], is_bias ? addend : NULL);
     return is_bias ? product : RN_EMIT(rewrite, add, NULL, product, addend);
 }
 
@@ -73,7 +75,8 @@ static rn_value *absorb_transpose(rn_rewrite *rewrite)
     rn_product product = rn_product_copy(rewrite->root);
     rn_matmul_params *params = &product.params.matmul;
 
-    bool *flag = bypass(rewrite, &product) == 0 ? &params->transpose_left : &params->transpose_right;
+    bool *flag =
+        bypass(rewrite, &product) == 0 ? &params->transpose_left : &params->transpose_right;
     *flag = !*flag;
     return rn_product_emit(rewrite, &product);
 }
@@ -88,7 +91,8 @@ static bool scales_uniformly(const rn_match *match)
 {
     const rn_fact *factor = &match->values[FACTOR]->fact;
     return computes_in_float(match) && rn_fact_count(factor) == 1 &&
-           factor->rank <= match->values[OPERAND]->fact.rank && isfinite((float)factor_of(match->values));
+           factor->rank <= match->values[OPERAND]->fact.rank &&
+           isfinite((float)factor_of(match->values));
 }
 
 static rn_value *absorb_scale(rn_rewrite *rewrite)
@@ -111,8 +115,9 @@ const rn_rule rn_matmul_rules[] = {
     },
     {
         .name = "operand-scale-into-matmul",
-        .pattern = EITHER_OPERAND(RN_EITHER(RN_OP_AS(CHANGED, mul, RN_VAR(OPERAND), RN_CONST(FACTOR)),
-                                            RN_OP_AS(CHANGED, div, RN_VAR(OPERAND), RN_CONST(FACTOR)))),
+        .pattern =
+            EITHER_OPERAND(RN_EITHER(RN_OP_AS(CHANGED, mul, RN_VAR(OPERAND), RN_CONST(FACTOR)),
+                                     RN_OP_AS(CHANGED, div, RN_VAR(OPERAND), RN_CONST(FACTOR)))),
         .where = scales_uniformly,
         .build = absorb_scale,
     },

@@ -18,8 +18,9 @@ static bool pads_with_zeros(const rn_match *match)
 
     bool is_zero = value == NULL || (value->fact.data != NULL && rn_fact_count(&value->fact) == 1 &&
                                      rn_fact_real(&value->fact, 0) == 0);
-    bool has_fixed_pads = (window->auto_pad == RN_AUTO_PAD_NOTSET || window->auto_pad == RN_AUTO_PAD_VALID) &&
-                          window->output_shape.count == 0;
+    bool has_fixed_pads =
+        (window->auto_pad == RN_AUTO_PAD_NOTSET || window->auto_pad == RN_AUTO_PAD_VALID) &&
+        window->output_shape.count == 0;
     return params->mode == RN_PAD_CONSTANT && is_zero && has_fixed_pads &&
            (axes == NULL || axes->fact.data != NULL);
 }

@@ -13,12 +13,14 @@ rn_product rn_product_copy(const rn_node *node)
 
 rn_fused *rn_product_fused(rn_product *product)
 {
-    return product->op == &rn_op_matmul ? &product->params.matmul.fused : &product->params.conv.fused;
+    return product->op == &rn_op_matmul ? &product->params.matmul.fused
+                                        : &product->params.conv.fused;
 }
 
 rn_value *rn_product_emit(rn_rewrite *rewrite, const rn_product *product)
 {
-    return rn_rewrite_emit(rewrite, product->op, &product->params, product->inputs, RN_PRODUCT_INPUT_COUNT);
+    return rn_rewrite_emit(rewrite, product->op, &product->params, product->inputs,
+                           RN_PRODUCT_INPUT_COUNT);
 }
 
 bool rn_product_can_fuse(const rn_value *output)

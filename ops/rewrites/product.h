@@ -7,9 +7,9 @@
 #include "ops/rewrites/rules.h"
 
 /* A Conv, ConvTranspose or MatMul whose weights match a pattern. */
-#define RN_PRODUCT_AS(slot, weights)                                      \
-    RN_EITHER(RN_OP_AS(slot, conv, RN_ANY, weights, RN_REST),             \
-              RN_OP_AS(slot, conv_transpose, RN_ANY, weights, RN_REST),   \
+#define RN_PRODUCT_AS(slot, weights)                                    \
+    RN_EITHER(RN_OP_AS(slot, conv, RN_ANY, weights, RN_REST),           \
+              RN_OP_AS(slot, conv_transpose, RN_ANY, weights, RN_REST), \
               RN_OP_AS(slot, matmul, RN_ANY, weights, RN_REST))
 
 /* A copy of such a node, for a rule to change and emit. */

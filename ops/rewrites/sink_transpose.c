@@ -437,7 +437,7 @@ static rn_value *sink_below_unit_reshape(rn_rewrite *rewrite)
     rn_permutation sunk = sunk_permutation(rewrite);
     int keys[RN_MAX_RANK];
     int key = RN_MAX_RANK;
-    for (int axis = output->rank - 1; axis >= 0; axis--) {
+    for (int axis = output->rank; axis-- > 0;) {
         key = origins[axis] >= 0 ? sunk.at[origins[axis]] : key;
         keys[axis] = key * RN_MAX_RANK + axis;
     }

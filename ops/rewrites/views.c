@@ -5,7 +5,11 @@
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/rules.h"
 
-enum { X, OUTER, INNER };
+enum {
+    X,
+    OUTER,
+    INNER
+};
 
 static const rn_fact *output_of(const rn_match *match)
 {
@@ -112,7 +116,9 @@ static bool is_inner_concat(const rn_node *outer, const rn_value *input)
 /* Leaves out empty pieces, and takes in the pieces of a Concat along the same axis. */
 static rn_value *simplify_concat(rn_rewrite *rewrite)
 {
-    enum { MOST_PIECES = 64 };
+    enum {
+        MOST_PIECES = 64
+    };
 
     const rn_node *node = rewrite->root;
     int axis = rn_axis(((const rn_concat_params *)node->params)->axis, node->inputs[0]->fact.rank);
@@ -175,7 +181,8 @@ const rn_rule rn_view_rules[] = {
     },
     {
         .name = "merge-reshapes",
-        .pattern = RN_ANY_OP_AS(OUTER, RN_SHARED_OP_AS(INNER, reshape, RN_VAR(X), RN_REST), RN_REST),
+        .pattern =
+            RN_ANY_OP_AS(OUTER, RN_SHARED_OP_AS(INNER, reshape, RN_VAR(X), RN_REST), RN_REST),
         .where = are_both_views,
         .build = reshape_input,
     },
@@ -211,7 +218,8 @@ static rn_value *sink_reshape(rn_rewrite *rewrite)
 
     rn_value *inputs[RN_PATTERN_SLOTS];
     for (int i = 0; i < node->input_count; i++) {
-        inputs[i] = node->inputs[i] == rewrite->values[INNER] ? rewrite->values[X] : node->inputs[i];
+        inputs[i] =
+            node->inputs[i] == rewrite->values[INNER] ? rewrite->values[X] : node->inputs[i];
     }
 
     const rn_fact *output = &node->outputs[0]->fact;
