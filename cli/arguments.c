@@ -63,6 +63,7 @@ static const struct {
     [FLAG_DIM] = {"dim", "SYMBOL=N", "fix the size of the input axes called SYMBOL"},
     [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number or a file"},
     [FLAG_SAMPLE_RATE] = {"sample-rate", "HZ", "resample sound files to this rate"},
+    [FLAG_SEED] = {"seed", "N", "make the random operators repeatable"},
     [FLAG_NO_OPTIMIZE] = {"no-optimize", NULL, "do not fold or fuse the graph"},
     [FLAG_ISA] = {"isa", "NAME", "scalar, avx2, avx512, neon or best (default)"},
     [FLAG_GEMM] = {"gemm", "NAME", "auto (default), or blas for OpenBLAS throughout"},
@@ -163,6 +164,8 @@ static bool store_value(cli_flag flag, const char *word, cli_arguments *argument
         return parse_integer(word, 1, MAX_THREADS, &arguments->threads);
     case FLAG_SAMPLE_RATE:
         return parse_integer(word, 1, MAX_SAMPLE_RATE, &arguments->sample_rate);
+    case FLAG_SEED:
+        return parse_integer(word, 0, INT64_MAX, &arguments->seed);
     case FLAG_RUNS:
         return parse_integer(word, 1, MAX_RUNS, &arguments->runs);
     case FLAG_SECONDS:
@@ -282,10 +285,11 @@ static bool check_needed(const cli_grammar *grammar, const cli_arguments *argume
         TRY(!missing || FAIL("--%s needs --%s", flags[flag].name, first_name(missing)));
     }
 
-    /* These watch a session's run, which a stream does not make. */
-    flag_set watching = FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE);
-    watching &= arguments_have(arguments, FLAG_AXIS) ? arguments->given : 0;
-    return !watching || FAIL("--%s and --axis do not go together", first_name(watching));
+    /* These concern a session's run, which a stream does not make. */
+    flag_set for_sessions =
+        FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_SEED);
+    for_sessions &= arguments_have(arguments, FLAG_AXIS) ? arguments->given : 0;
+    return !for_sessions || FAIL("--%s and --axis do not go together", first_name(for_sessions));
 }
 
 bool arguments_parse(const cli_grammar *grammar, int count, char **words, cli_arguments *result)

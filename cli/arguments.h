@@ -37,6 +37,7 @@ typedef enum {
     FLAG_DIM,
     FLAG_PIN,
     FLAG_SAMPLE_RATE,
+    FLAG_SEED,
     FLAG_NO_OPTIMIZE,
     FLAG_ISA,
     FLAG_GEMM,
@@ -81,6 +82,7 @@ typedef struct {
     const char *trace_path;
     int64_t threads;
     int64_t sample_rate;
+    int64_t seed;
     int64_t runs;
     double seconds;
     rn_isa isa;

@@ -50,6 +50,11 @@ static bool load(const cli_arguments *arguments, const char *path, rn_options *o
     TRY(arguments_have(arguments, FLAG_AXIS) ||
         succeeded(rn_session_create(runner->model, &runner->session)));
     runner->load_seconds = clock_seconds() - start;
+
+    /* The two sessions that --verify compares must draw the same numbers. */
+    if (arguments_have(arguments, FLAG_SEED) || arguments_have(arguments, FLAG_VERIFY)) {
+        rn_session_set_seed(runner->session, (uint64_t)arguments->seed);
+    }
     return true;
 }
 

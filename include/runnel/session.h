@@ -20,6 +20,13 @@ RN_API void rn_session_free(rn_session *session);
 RN_API RN_MUST_CHECK rn_status rn_session_set_threads(rn_session *session, int threads);
 
 /*
+ * Random operators give new numbers in every run. This starts their sequence again, and the same
+ * seed gives the same sequence on any number of threads. Without it, no two sessions have the same
+ * numbers. A node with a `seed` attribute uses that instead, and also starts again.
+ */
+RN_API void rn_session_set_seed(rn_session *session, uint64_t seed);
+
+/*
  * Binds an input, by name or by index, for every run until it is bound again. The shape is copied.
  * The data is borrowed and never written: it must be aligned for its dtype and stay valid during
  * runs, and may change between them.

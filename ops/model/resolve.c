@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-enum {
-    OLDEST_OPSET = 7
-};
-
 static int64_t find_opset(const rn_source_opset *opsets, size_t count, const char *domain)
 {
     int64_t version = 0;
@@ -82,19 +78,17 @@ static rn_status check_opset(const rn_source_node *node, const rn_callee *callee
 {
     bool is_default = node->domain[0] == '\0';
     const char *domain = is_default ? "ai.onnx" : node->domain;
-    int oldest = is_default ? OLDEST_OPSET : 1;
     int latest = rn_latest_opset(node->domain);
 
     if (callee->opset == 0) {
         return RN_FAIL(RN_INVALID_MODEL, "the model uses %s, but imports no opset of %s",
                        node->type, domain);
     }
-    if (callee->opset < oldest || callee->opset > latest) {
+    if (callee->opset > latest) {
         return RN_FAIL(RN_UNSUPPORTED,
-                       "the model uses opset %" PRId64
-                       " of %s, but Runnel runs %d to %d: export or "
+                       "the model uses opset %" PRId64 " of %s, but Runnel runs 1 to %d: export or "
                        "convert it to one of those",
-                       callee->opset, domain, oldest, latest);
+                       callee->opset, domain, latest);
     }
     return RN_OK;
 }

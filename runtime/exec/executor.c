@@ -2,6 +2,7 @@
 #include "runtime/exec/executor.h"
 
 #include "runtime/base/cpu.h"
+#include "runtime/base/table.h"
 
 rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
                                const rn_run *ctx, int index, const rn_tensor *const *inputs,
@@ -223,4 +224,11 @@ rn_status rn_executor_run(rn_executor *executor)
         RN_TRY(is_watched ? run_watched_task(executor, task) : run_task(executor, task));
     }
     return RN_OK;
+}
+
+void rn_environment_start_draws(rn_environment *environment)
+{
+    uint64_t whereabouts[] = {(uint64_t)rn_clock_ns(), (uintptr_t)environment};
+    environment->draws = (rn_draws){.seed = rn_hash(0, whereabouts, sizeof whereabouts)};
+    environment->machine.draws = &environment->draws;
 }

@@ -17,12 +17,16 @@
 typedef struct {
     rn_allocator allocator;
     rn_machine machine;
+    rn_draws draws;
     rn_symbols symbols;
 
     bool is_profiling;
     rn_observer_fn *observer;
     void *observer_user;
 } rn_environment;
+
+/* Starts the random draws from a seed that no other environment has. It may then not be moved. */
+void rn_environment_start_draws(rn_environment *environment);
 
 typedef enum {
     RN_SLOT_KNOWN,    /* has its data at plan time */

@@ -45,6 +45,7 @@ static rn_status set_up(rn_session *session)
         return RN_FAIL_MEMORY();
     }
 
+    rn_environment_start_draws(&session->environment);
     RN_TRY(rn_symbols_init(&session->environment.symbols, model->input_count, &session->arena));
     return rn_session_set_threads(session, model->threads);
 }
@@ -100,6 +101,11 @@ rn_status rn_session_set_threads(rn_session *session, int threads)
     session->environment.machine.pool = pool;
     session->executor = NULL;
     return RN_OK;
+}
+
+void rn_session_set_seed(rn_session *session, uint64_t seed)
+{
+    session->environment.draws = (rn_draws){.seed = seed};
 }
 
 static bool lies_in(const void *data, const rn_tensor *tensor)

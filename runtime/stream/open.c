@@ -90,6 +90,7 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
     rn_environment *environment = &stream->environment;
 
     environment->machine.is_streaming = true;
+    rn_environment_start_draws(environment);
     RN_TRY(rn_pool_create(&environment->allocator, stream->threads, &environment->machine.pool));
 
     stream->position = rn_allocate(&environment->allocator, route->state_size);

@@ -107,8 +107,3 @@ def test_dropout_keeps_everything(check, opset, mask_dtype):
         g.output(*g.Dropout(g.input(data), outputs=wanted))
         check.add(g, expected=[data, np.ones((3, 4), mask_dtype)][: len(wanted)])
     check.run()
-
-
-def test_dropout_refuses_to_train(check):
-    g = Graph()
-    check.refuses(g.output(g.Dropout(g.input(g.random(3)), 0.5, g.input(True))), "training mode")

@@ -1,0 +1,53 @@
+/* Hands out draws, and turns them into tensors. */
+#include "ops/random/sampler.h"
+
+#include <string.h>
+
+enum {
+    BLOCK = 256,
+
+    /* The fewest elements that are worth handing to another thread. */
+    THREAD_GRAIN = 8 * BLOCK,
+};
+
+rn_draw rn_sampler_next_draw(const rn_run *ctx, double seed)
+{
+    rn_draws *draws = ctx->machine->draws;
+    rn_draw draw = {draws->seed, draws->count++};
+
+    /* ONNX's seeds are floats, and 0.5 is not to be the same seed as 0. */
+    if (!isnan(seed)) {
+        memcpy(&draw.seed, &seed, sizeof draw.seed);
+    }
+    return draw;
+}
+
+typedef struct {
+    const rn_run *ctx;
+    rn_draw draw;
+    rn_sample_fn *sample;
+    const rn_tensor *output;
+} filling;
+
+static void fill_range(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const filling *job = context;
+    rn_dtype dtype = job->output->dtype;
+
+    for (size_t first = begin; first < end; first += BLOCK) {
+        double block[BLOCK];
+        size_t count = RN_MIN(end - first, BLOCK);
+        for (size_t i = 0; i < count; i++) {
+            block[i] = job->sample(job->ctx, job->draw, first + i);
+        }
+        rn_convert((char *)job->output->data + first * rn_dtype_size(dtype), dtype, block, RN_F64,
+                   count);
+    }
+}
+
+void rn_sampler_fill(const rn_run *ctx, rn_draw draw, rn_sample_fn *sample, const rn_tensor *output)
+{
+    filling job = {ctx, draw, sample, output};
+    rn_pool_for(ctx->machine->pool, rn_tensor_count(output), THREAD_GRAIN, fill_range, &job);
+}
