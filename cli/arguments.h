@@ -59,7 +59,7 @@ typedef uint64_t flag_set;
 
 /* What one command accepts. */
 typedef struct {
-    const char *operand; /* what to call it in messages, such as "MODEL" */
+    const char *operand; /* what to call it in messages, such as "MODEL"; NULL if there is none */
     bool takes_many;     /* whether there may be more than one operand */
     flag_set flags;      /* beside the shared flags */
     flag_set required;

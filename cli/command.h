@@ -20,6 +20,7 @@ typedef struct {
 
 extern const cli_command command_bench;
 extern const cli_command command_info;
+extern const cli_command command_ops;
 extern const cli_command command_run;
 extern const cli_command command_stream;
 extern const cli_command command_test;

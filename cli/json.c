@@ -32,6 +32,14 @@ static bool parse_report(char *text, cJSON **report)
     return *report || FAIL("the library's report cannot be read as JSON");
 }
 
+bool json_operators_report(cJSON **report)
+{
+    size_t capacity = rn_operators_report(NULL, 0) + 1;
+    char *text = allocate_array(capacity, 1);
+    rn_operators_report(text, capacity);
+    return parse_report(text, report);
+}
+
 bool json_model_report(const rn_model *model, cJSON **report)
 {
     size_t capacity = rn_model_report(model, NULL, 0) + 1;

@@ -11,7 +11,7 @@
 #include <string.h>
 
 static const cli_command *const commands[] = {
-    &command_run, &command_stream, &command_info, &command_test, &command_bench, NULL,
+    &command_run, &command_stream, &command_info, &command_test, &command_bench, &command_ops, NULL,
 };
 
 int command_finish(bool ok)

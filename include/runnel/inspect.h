@@ -10,6 +10,13 @@
 #include <stdbool.h>
 
 /*
+ * The operators that models may use, in no set order. The default domain is "".
+ *
+ *     {"operators": [{"domain", "name", "opsets": [first, last], "inputs": [[dtype]]}]}
+ */
+RN_API size_t rn_operators_report(char *buffer, size_t capacity);
+
+/*
  * The graph that the model runs:
  *
  *     report: {"nodes": count in the file, "opsets": {domain: version}, "isa": name,

@@ -186,9 +186,27 @@ static rn_status quant_conv_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status quant_conv_stream(rn_timing *ctx)
+{
+    rn_infer *own = ctx->infer;
+    for (int i = 1; i < own->input_count; i++) {
+        if (ctx->reaches[i].axis != RN_NO_AXIS) {
+            return RN_CANNOT_STREAM("its input %d runs along the time axis", i);
+        }
+    }
+
+    const rn_fact *inputs[RN_PRODUCT_INPUT_COUNT];
+    rn_infer plain = as_conv(own, inputs);
+    ctx->infer = &plain;
+    rn_status status = rn_window_stream(ctx);
+    ctx->infer = own;
+    return status;
+}
+
 #define QUANT_CONV                                                                          \
     .first_opset = 10, .flags = RN_OP_PURE, RN_OP_PARAMS(rn_conv_params, quant_conv_attrs), \
-    .infer = quant_conv_infer, .plan = quant_conv_plan, .run = quant_conv_run
+    .infer = quant_conv_infer, .plan = quant_conv_plan, .run = quant_conv_run,              \
+    .stream = quant_conv_stream
 
 const rn_op rn_op_conv_integer = {
     .name = "ConvInteger",

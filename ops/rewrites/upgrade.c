@@ -270,19 +270,17 @@ static const upgrade upgrades[] = {
     {"Resize", 11, old_default, "nearest_mode", .word = "ceil_if_shrinking"},
 };
 
-static const struct {
-    const char *retired;
-    const char *successor;
-} successors[] = {
-    {"Scatter", "ScatterElements"},
-    {"Upsample", "Resize"},
+const rn_retired_op rn_retired_ops[] = {
+    {"Scatter", 9, "ScatterElements"},
+    {"Upsample", 7, "Resize"},
+    {0},
 };
 
 const char *rn_upgraded_type(const char *type)
 {
-    for (size_t i = 0; i < RN_COUNT_OF(successors); i++) {
-        if (strcmp(successors[i].retired, type) == 0) {
-            return successors[i].successor;
+    for (const rn_retired_op *retired = rn_retired_ops; retired->name != NULL; retired++) {
+        if (strcmp(retired->name, type) == 0) {
+            return retired->successor;
         }
     }
     return type;

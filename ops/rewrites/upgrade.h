@@ -21,6 +21,15 @@ typedef struct {
     int output_count;
 } rn_draft;
 
+typedef struct {
+    const char *name;
+    int first_opset;
+    const char *successor;
+} rn_retired_op;
+
+/* Ends in {0}. */
+extern const rn_retired_op rn_retired_ops[];
+
 /* The operator that took over from a retired one of the default domain, or `type` itself. */
 const char *rn_upgraded_type(const char *type);
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from graphs import INTEGERS, Graph, edge_values
 from onnx import helper, numpy_helper
+from oracle import reference_session
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -167,3 +168,31 @@ def test_the_command_reads_and_saves_them_as_types_that_numpy_has(check, tmp_pat
     (saved,) = np.load(tmp_path / "y.npz").values()
     assert saved.tolist() == x.astype(np.float64).tolist()
     assert "does not fit" in run(np.full(3, 1e39)).stderr
+
+
+BFLOAT16_LAYERS = [
+    lambda g, x, w: g.Mul(x, w),
+    lambda g, x, w: g.MatMul(x, w),
+    lambda g, x, w: g.Gemm(x, w, transB=1),
+    lambda g, x, w: g.Conv(g.Reshape(x, [2, 8, 4]), w.reshape(8, 8, 1)),
+    lambda g, x, w: g.LayerNormalization(x, w[0], w[1]),
+    lambda g, x, w: g.MaxPool(g.Unsqueeze(x, [0]), kernel_shape=[3]),
+    lambda g, x, w: g.Pad(x, [1, 2, 0, 1], w[0, 0]),
+    lambda g, x, w: g.Softmax(x),
+    lambda g, x, w: g.Gelu(x),
+    lambda g, x, w: g.ReduceMean(x, [0]),
+    lambda g, x, w: g.CumSum(x, 1),
+]
+
+
+def test_bfloat16_is_computed_in_float32_and_rounded_once(check):
+    def graph_in(dtype, layer):
+        g = Graph(opset=22)
+        x, weights = g.random(2, 8, 8).astype(BF16).astype(dtype)
+        return g.output(layer(g, g.input(x), weights))
+
+    for layer in BFLOAT16_LAYERS:
+        wide = graph_in(np.float32, layer)
+        (expected,) = reference_session(wide.model()).run(None, wide.feeds)
+        check.add(graph_in(BF16, layer), expected=[expected.astype(BF16)], **EXACT)
+    check.run()

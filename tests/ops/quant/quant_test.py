@@ -177,3 +177,39 @@ def test_scales_that_do_not_suit_are_refused(check, scale, zero_point, attrs, me
     g = Graph()
     operands = g.input(g.random(4, 6)), scales(g, *scale), levels(g, np.uint8, *zero_point)
     check.refuses(g.output(g.QuantizeLinear(*operands, **attrs)), message)
+
+
+def signal_graph():
+    g = Graph()
+    return g, g.input(g.random(1, 4, 40), [1, 4, "time"])
+
+
+@pytest.mark.parametrize("chunk", [1, 7])
+def test_a_statically_quantized_model_streams(check, chunk):
+    g, x = signal_graph()
+    zero, scale = np.uint8(128), np.float32(0.02)
+    quantized = g.QuantizeLinear(x, scales(g, 4), levels(g, np.uint8, 4))
+    filters, matrix = levels(g, np.uint8, 4, 4, 3), levels(g, np.uint8, 4, 5)
+
+    operands = quantized, scale, zero, filters, scale, zero, scale * 9, zero
+    convolved = g.QLinearConv(*operands, pads=[2, 1], strides=[2])
+    g.output(g.DequantizeLinear(convolved, scale, zero))
+    g.output(g.ConvInteger(quantized, filters, zero, dilations=[2], pads=[4, 0]))
+    g.output(g.MatMulInteger(g.Transpose(quantized, perm=[0, 2, 1]), matrix, zero))
+
+    check.add(g, **EXACT)
+    check.run("--axis", "time", "--chunk", chunk)
+
+
+@pytest.mark.parametrize(
+    ("layer", "reason"),
+    [
+        (lambda g, x: g.DynamicQuantizeLinear(x, outputs=3)[0], "extremes of the whole tensor"),
+        (lambda g, x: g.QuantizeLinear(x, scales(g, 40), axis=2), "scale runs along the time"),
+    ],
+)
+def test_a_scale_that_depends_on_time_does_not_stream(check, layer, reason):
+    g, x = signal_graph()
+    result = check.command("test", check.add(g.output(layer(g, x))), "--axis", "time")
+    assert result.returncode == 1
+    assert reason in result.stdout

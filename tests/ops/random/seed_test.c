@@ -44,7 +44,7 @@ static void each_session_has_its_own_sequence_which_a_seed_restarts(void)
     rn_model *model = NULL;
     rn_session *one = NULL;
     rn_session *other = NULL;
-    REQUIRE_OK(test_model_build(&noise, NULL, &model));
+    REQUIRE_OK(test_model_load(&noise, NULL, &model));
     REQUIRE_OK(rn_session_create(model, &one));
     REQUIRE_OK(rn_session_create(model, &other));
     REQUIRE(next_bits(one) != next_bits(other));
