@@ -86,18 +86,20 @@ const rn_op rn_op_sqrt = {
 
 const rn_op rn_op_sin = {
     .name = "Sin",
+    .first_opset = 7,
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(VECTORIZED(RN_UNARY_SIN, sin), .cost = RN_COST_POLYNOMIAL),
 };
 
 const rn_op rn_op_cos = {
     .name = "Cos",
+    .first_opset = 7,
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(VECTORIZED(RN_UNARY_COS, cos), .cost = RN_COST_POLYNOMIAL),
 };
 
 /* Defines an operator whose f32 kernel is one that the activations are built on. */
-#define ELEMENTARY(function, onnx_name, dtypes)                                             \
+#define ELEMENTARY(function, onnx_name, opset, dtypes)                                      \
     static void function##_f32(const rn_block *block)                                       \
     {                                                                                       \
         block->kernels->activation->function(block->operands[0].data, block->output,        \
@@ -106,14 +108,15 @@ const rn_op rn_op_cos = {
                                                                                             \
     const rn_op rn_op_##function = {                                                        \
         .name = (onnx_name),                                                                \
+        .first_opset = (opset),                                                             \
         RN_ONE_INPUT(dtypes),                                                               \
         RN_ELEMENTWISE(.f32 = function##_f32, .f64 = rn_block_real_f64, .real = (function), \
                        .cost = RN_COST_POLYNOMIAL),                                         \
     }
 
-ELEMENTARY(exp, "Exp", RN_FLOATS);
-ELEMENTARY(log, "Log", RN_FLOATS);
-ELEMENTARY(erf, "Erf", RN_NUMBERS);
+ELEMENTARY(exp, "Exp", 1, RN_FLOATS);
+ELEMENTARY(log, "Log", 1, RN_FLOATS);
+ELEMENTARY(erf, "Erf", 9, RN_NUMBERS);
 
 /* Defines an operator that is rare enough to be left to the C library. */
 #define FROM_LIBRARY(function, onnx_name, opset)                                               \

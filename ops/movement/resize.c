@@ -160,7 +160,7 @@ static void store_converted(rn_tensor *output, void *results, rn_dtype result_dt
 
     if (number_class != RN_CLASS_FLOAT) {
         bool is_signed = number_class == RN_CLASS_SIGNED;
-        double limit = ldexp(1, (int)rn_dtype_size(output->dtype) * CHAR_BIT - is_signed);
+        double limit = ldexp(1, rn_dtype_bits(output->dtype) - is_signed);
         double lowest = is_signed ? -limit : 0;
 
         for (size_t i = 0; i < count; i++) {
@@ -208,7 +208,7 @@ static rn_status resize_run(const rn_run *ctx)
 
 const rn_op rn_op_resize = {
     .name = "Resize",
-    .first_opset = 7, /* as Upsample */
+    .first_opset = 10,
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, 0}, {RN_FLOATS, RN_OPTIONAL}, {RN_FLOATS, RN_OPTIONAL},
                  {RN_INDICES, RN_OPTIONAL}),

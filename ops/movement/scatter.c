@@ -170,7 +170,7 @@ static rn_status scatter_elements_run(const rn_run *ctx)
 
 const rn_op rn_op_scatter_elements = {
     .name = "ScatterElements",
-    .first_opset = 9, /* as Scatter */
+    .first_opset = 11,
     .flags = RN_OP_PURE,
     SCATTER_INPUTS,
     RN_OP_PARAMS(scatter_params, scatter_elements_attrs),

@@ -113,8 +113,8 @@ static rn_status reduce_infer(rn_infer *ctx)
 REDUCE(rn_op_reduce_sum, "ReduceSum", RN_NUMBERS, .fold = RN_FOLD_SUM);
 REDUCE(rn_op_reduce_mean, "ReduceMean", RN_NUMBERS, .fold = RN_FOLD_SUM, .finish = RN_FINISH_MEAN);
 REDUCE(rn_op_reduce_prod, "ReduceProd", RN_NUMBERS, .is_product = true);
-REDUCE(rn_op_reduce_min, "ReduceMin", RN_ANY_TENSOR, .fold = RN_FOLD_MIN);
-REDUCE(rn_op_reduce_max, "ReduceMax", RN_ANY_TENSOR, .fold = RN_FOLD_MAX);
+REDUCE(rn_op_reduce_min, "ReduceMin", RN_NUMBERS | RN_SET(RN_BOOL), .fold = RN_FOLD_MIN);
+REDUCE(rn_op_reduce_max, "ReduceMax", RN_NUMBERS | RN_SET(RN_BOOL), .fold = RN_FOLD_MAX);
 REDUCE(rn_op_reduce_sum_square, "ReduceSumSquare", RN_NUMBERS, .fold = RN_FOLD_SUM_SQUARES);
 REDUCE(rn_op_reduce_l1, "ReduceL1", RN_NUMBERS, .fold = RN_FOLD_SUM_ABS);
 REDUCE(rn_op_reduce_l2, "ReduceL2", RN_NUMBERS, .fold = RN_FOLD_SUM_SQUARES,

@@ -21,12 +21,16 @@ def test_each_operator_is_one_of_onnx_and_begins_in_its_opset(operators):
         key = schema.domain, schema.name
         first[key] = min(schema.since_version, first.get(key, schema.since_version))
 
-    # Upsample's first form was experimental.
-    first["", "Upsample"] = 7
+    # Both began as experiments. That form of Upsample is not run, and that of the other is.
+    first["", "Upsample"], first["", "ThresholdedRelu"] = 7, 1
+
+    # ONNX Runtime's optimizer writes this into models of any opset.
+    first["", "LayerNormalization"] = 1
+
     wrong = {
         key: op["opsets"] for key, op in operators.items() if op["opsets"][0] != first.get(key)
     }
-    assert not wrong
+    assert not wrong, sorted(wrong)
 
 
 def test_inputs_have_their_dtypes_and_fused_ones_are_left_out(operators):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["run", "stream", "info", "test", "bench"]
+COMMANDS = ["run", "stream", "info", "test", "bench", "ops"]
 SHARED_FLAGS = ["--threads", "--dim", "--pin", "--no-optimize", "--isa", "--gemm"]
 
 
