@@ -103,7 +103,7 @@ static bool singles_out(const rn_prover *prover, const combination *of, unsigned
 static bool combine(const rn_prover *prover, const combination *of, rn_formula *formula)
 {
     unsigned varying = 0;
-    for (int i = 0; i < of->count; i++) {
+    for (int i = 0; i < MOST_OPERANDS && i < of->count; i++) {
         varying |= (unsigned)(of->operands[i].count > 0) << i;
     }
 

@@ -203,6 +203,7 @@ static void advance(convoy all, rn_gates_kind kind, size_t first, size_t step)
     bool is_reset = kind == RN_GATES_GRU_UPDATE;
 
     rn_recurrent_rows rows[RN_MAX_GROUP];
+    rows[0] = (rn_recurrent_rows){0}; /* GCC cannot tell that a convoy is never empty. */
     for (size_t i = 0; i < all.count; i++) {
         const group *task = &all.tasks[i];
         rows[i] = (rn_recurrent_rows){
