@@ -5,7 +5,17 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define IS_SANITIZED
+#endif
+
+/* A sanitizer itself allocates on each new thread, whenever that thread gets to start. */
+#ifdef IS_SANITIZED
+static _Thread_local size_t heap_allocations;
+#else
 static atomic_size_t heap_allocations;
+#endif
+
 static _Thread_local bool is_host_allocating;
 
 static void count_allocation(void)
@@ -14,7 +24,7 @@ static void count_allocation(void)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef IS_SANITIZED
 
 void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
 

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-/* Goes up whenever any thread or library of the process takes memory from the heap. */
+/* Goes up with each use of the heap: by any thread, or under a sanitizer by the calling one. */
 size_t test_heap_allocations(void);
 
 /* The `user` of the two functions below, whose memory the count above leaves out. */
