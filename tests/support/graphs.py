@@ -6,16 +6,24 @@ g.output(g.Softmax(g.MatMul(x, g.random(3, 4)), axis=-1))
 """
 
 import itertools
+import os
 
 import numpy as np
 from onnx import helper, numpy_helper
 
 IR_VERSION = 10
 
+# Each round of the differential run draws other cases from the same tests.
+ROUND = int(os.environ.get("RUNNEL_ROUND", 0))
+
 FLOATS = [np.float16, np.float32, np.float64]
 SIGNED = [np.int8, np.int16, np.int32, np.int64]
 UNSIGNED = [np.uint8, np.uint16, np.uint32, np.uint64]
 INTEGERS = SIGNED + UNSIGNED
+
+
+def random_generator(seed):
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[ROUND] if ROUND else []))
 
 
 def edge_values(dtype):
@@ -35,7 +43,7 @@ class Graph:
 
     def __init__(self, opset=21, seed=0, parent=None):
         self.opset = parent.opset if parent else opset
-        self.rng = parent.rng if parent else np.random.default_rng(seed)
+        self.rng = parent.rng if parent else random_generator(seed)
         self.numbers = parent.numbers if parent else itertools.count()
         self.domains = parent.domains if parent else {}
         self.nodes, self.weights, self.inputs, self.outputs = [], [], [], []

@@ -1,7 +1,9 @@
 """Checking the runnel command against unoptimized ONNX Runtime."""
 
+import hashlib
 import itertools
 import json
+import os
 import subprocess
 
 import numpy as np
@@ -45,6 +47,16 @@ def write_case(folder, model, data_sets, rtol, atol):
                 (data / f"{role}_{index}.pb").write_bytes(tensor.SerializeToString())
 
 
+def tally(cases):
+    """Notes a digest of each case for the differential run, which counts those that differ."""
+    if path := os.environ.get("RUNNEL_TALLY"):
+        with open(path, "a") as digests:
+            for case in cases:
+                files = [case / "model.onnx", *sorted(case.glob("*/input_*.pb"))]
+                contents = b"".join(file.read_bytes() for file in files)
+                print(hashlib.sha256(contents).hexdigest(), file=digests)
+
+
 class Checker:
     """The `check` fixture. `check(graph)` compares one graph; `add` and `run` compare many."""
 
@@ -78,6 +90,7 @@ class Checker:
     def run(self, *flags, configurations=CONFIGURATIONS):
         """Runs the queued cases, all in one process for each configuration."""
         cases, self.pending = self.pending, []
+        tally(cases)
         for configuration in configurations:
             result = self.command("test", *cases, *configuration, *flags)
             assert result.returncode == 0, f"{configuration}\n{result.stdout}\n{result.stderr}"
