@@ -74,7 +74,7 @@ static piece piece_of_slice(const rn_node *node, rn_value *whole)
 /* Looks through a Split, a Slice, or a Gather of one index. `whole` is NULL for anything else. */
 static piece piece_of(const rn_value *value)
 {
-    const rn_node *node = value->producer;
+    const rn_node *node = value != NULL ? value->producer : NULL;
     rn_value *whole = node != NULL && node->input_count > 0 ? input_of(value, node->op) : NULL;
     piece found = {0};
 
