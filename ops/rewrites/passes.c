@@ -18,8 +18,8 @@ const rn_pass rn_passes[] = {
                                  rn_attention_mask_rules, rn_attention_projection_rules)},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
-    {.optimizing =
-         RN_RULE_LISTS(SIMPLIFY, rn_batch_norm_rules, rn_affine_rules, rn_epilogue_rules)},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, rn_batch_norm_rules, rn_affine_rules,
+                                 rn_epilogue_rules)},
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
     {.lowering = RN_RULE_LISTS(rn_channels_last_rules),

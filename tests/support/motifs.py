@@ -260,6 +260,15 @@ def product_of_two_values(g, x):
     return g.MatMul(left, swap_last_axes(g, peer(g, x), x.rank))
 
 
+@motif()
+def flattened_product(g, x):
+    width = x.fixed[-1]
+    if not width:
+        return None
+    rows = g.Gemm(g.Reshape(x, [-1, width]), g.random(width, width) / width, g.random(width))
+    return g.Add(g.Reshape(rows, g.Shape(x)), peer(g, x))
+
+
 @motif(2)
 def attention(g, x):
     if x.rank < 2:

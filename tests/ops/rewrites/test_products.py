@@ -166,6 +166,25 @@ def test_matmul_leaves_other_transposes_and_scales(check):
     check.optimizes(g, {"MatMul": 1, "Transpose": 1, "Mul": 1})
 
 
+def flattened_product(g, result_shape):
+    x = g.input(g.random(2, 3, 4), shape=["batch", "time", 4])
+    rows = g.Gemm(g.Reshape(x, [-1, 4]), g.random(4, 4), g.random(4))
+    return x, g.Reshape(rows, g.Shape(x) if result_shape is None else result_shape)
+
+
+def test_a_residual_fuses_through_the_reshapes_around_a_gemm(check):
+    g = Graph()
+    x, product = flattened_product(g, None)
+    check.fires(g.output(g.Add(x, product)), "matmul-through-reshapes", {"MatMul": 1})
+
+
+def test_a_reshape_that_cuts_the_columns_stays_after_the_product(check):
+    g = Graph()
+    _, product = flattened_product(g, [-1, 2])
+    assert check.info(g.output(product))["rules"]["matmul-through-reshapes"] == 0
+    check(g)
+
+
 def test_nothing_fuses_into_float64(check):
     g = Graph()
     x = g.MatMul(g.input(g.random(2, 3, dtype=np.float64)), g.random(3, 4, dtype=np.float64))
