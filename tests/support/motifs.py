@@ -339,6 +339,13 @@ def attention_with_heads(g, x):
     return g.Reshape(g.Transpose(result, perm=[0, 2, 1, 3]), [0, 0, -1])
 
 
+@motif(3)
+def attention_operator(g, x):
+    if x.rank != 4 or g.opset < 23:
+        return None
+    return g.Attention(x, peer(g, x), peer(g, x), is_causal=g.between(0, 1))
+
+
 @motif(2)
 def recurrent(g, x):
     if x.rank != 3 or not x.fixed[1] or not x.fixed[2]:
@@ -409,6 +416,15 @@ def concat(g, x):
     if g.chance(0.3):
         pieces.append(g.Concat(x, g.Neg(x), axis=axis))
     return g.Concat(*pieces, axis=axis)
+
+
+@motif()
+def extend_cache(g, _):
+    """Joins a transposed input along what was its first axis."""
+    cache = g.values[0]
+    perm = g.axes(cache.rank, cache.rank)
+    piece = g.Transpose(g.Sin(peer(g, cache)), perm=perm)
+    return g.Concat(g.Transpose(cache, perm=perm), piece, axis=perm.index(0))
 
 
 @motif(2)

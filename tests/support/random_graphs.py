@@ -55,7 +55,7 @@ class RandomGraph(Case):
     """`feeds` is the first data set, and `other_feeds` the second."""
 
     def __init__(self, seed):
-        super().__init__(seed, opsets=(11, 13, 17, 18, 21))
+        super().__init__(seed, opsets=(11, 13, 17, 18, 21, 23))
         self.values, self.other_feeds = [], []
         self.symbols = {name: (self.between(1, 6), self.between(1, 7)) for name in "abc"}
 
