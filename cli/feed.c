@@ -34,6 +34,7 @@ bool feed_open(const cli_runner *runner, const rn_stream *stream, size_t input,
         .name = rn_port_name(port),
         .frame = rn_stream_input_frame(stream, input),
         .sound = runner->sounds[input],
+        .stop = SIZE_MAX,
     };
     if (feed->sound) {
         return open_sound(port, longest_chunk, feed);
@@ -90,13 +91,18 @@ static bool read_frames(input_feed *feed, size_t count)
 
 bool feed_offer(input_feed *feed, size_t count)
 {
+    count = count < feed->stop - feed->position ? count : feed->stop - feed->position;
+
     if (feed->sound) {
-        return read_frames(feed, count);
+        TRY(read_frames(feed, count));
+    } else {
+        size_t left = feed->length - feed->next;
+        feed->offered = count < left ? count : left;
+        feed->has_ended = feed->offered == left;
     }
 
-    size_t left = feed->length - feed->next;
-    feed->offered = count < left ? count : left;
-    feed->has_ended = feed->offered == left;
+    feed->position += feed->offered;
+    feed->has_ended |= feed->position == feed->stop;
     return true;
 }
 

@@ -16,6 +16,10 @@ typedef struct {
     size_t next;   /* the first of them that the stream has not taken */
     size_t offered;
     bool has_ended; /* nothing follows what is offered */
+
+    size_t rate;     /* its frames for each beat that all inputs share */
+    size_t position; /* frames offered since the start */
+    size_t stop;     /* the position at which it is cut short, or SIZE_MAX */
 } input_feed;
 
 /* `longest_chunk` bounds later offers. Close the feed whether or not this succeeds. */

@@ -52,7 +52,10 @@ static bool pump(cli_streamer *streamer, frame_sink sink)
 {
     catch_interrupts();
 
-    while (!streamer_is_spent(streamer) && !is_interrupted) {
+    while (!streamer_is_spent(streamer)) {
+        if (is_interrupted) {
+            streamer_cut_short(streamer);
+        }
         TRY(streamer_advance(streamer, sink));
 
         /* main() reports it when the results cannot be written. */

@@ -63,6 +63,12 @@ static int64_t size_for(const setting_list *settings, const char *name, int64_t 
     return otherwise;
 }
 
+int64_t stream_input_rate(const cli_arguments *arguments, const char *name)
+{
+    int64_t hop = size_for(&arguments->hops, name, size_for(&arguments->hops, NULL, 1));
+    return size_for(&arguments->rates, name, hop);
+}
+
 static bool set_window(const setup_job *job, const rn_port *input)
 {
     const cli_arguments *arguments = job->arguments;

@@ -9,4 +9,7 @@
 bool stream_setup(const cli_arguments *arguments, const cli_runner *runner,
                   rn_stream_options **options);
 
+/* How fast an input advances beside the others, by its --rate or --hop. */
+int64_t stream_input_rate(const cli_arguments *arguments, const char *name);
+
 #endif

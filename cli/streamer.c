@@ -29,7 +29,8 @@ static size_t frames_per_pull(const rn_tensor *frame)
     return PULL_BYTES / (rn_tensor_bytes(frame) + 1) + 1;
 }
 
-static bool open_feeds(const cli_runner *runner, cli_streamer *streamer)
+static bool open_feeds(const cli_arguments *arguments, const cli_runner *runner,
+                       cli_streamer *streamer)
 {
     size_t count = rn_model_input_count(runner->model);
     size_t longest =
@@ -40,6 +41,7 @@ static bool open_feeds(const cli_runner *runner, cli_streamer *streamer)
         if (rn_stream_input_frame(streamer->stream, i)) {
             input_feed *feed = &streamer->feeds[streamer->feed_count++];
             TRY(feed_open(runner, streamer->stream, i, longest, feed));
+            feed->rate = (size_t)stream_input_rate(arguments, feed->name);
         }
     }
 
@@ -81,7 +83,7 @@ bool streamer_open(const cli_arguments *arguments, const cli_runner *runner, cli
     TRY(ok);
 
     open_batches(streamer);
-    return open_feeds(runner, streamer);
+    return open_feeds(arguments, runner, streamer);
 }
 
 void streamer_close(cli_streamer *streamer)
@@ -165,6 +167,20 @@ bool streamer_advance(cli_streamer *streamer, frame_sink sink)
     } while (moved > 0);
 
     return check_can_go_on(streamer);
+}
+
+void streamer_cut_short(cli_streamer *streamer)
+{
+    size_t beats = 0;
+    for (size_t i = 0; i < streamer->feed_count; i++) {
+        const input_feed *feed = &streamer->feeds[i];
+        size_t begun = (feed->position + feed->rate - 1) / feed->rate;
+        beats = begun > beats ? begun : beats;
+    }
+
+    for (size_t i = 0; i < streamer->feed_count; i++) {
+        streamer->feeds[i].stop = beats * streamer->feeds[i].rate;
+    }
 }
 
 bool streamer_is_spent(const cli_streamer *streamer)

@@ -44,6 +44,9 @@ void streamer_close(cli_streamer *streamer);
 /* Pushes a chunk to each input, and pulls all that it yields. */
 bool streamer_advance(cli_streamer *streamer, frame_sink sink);
 
+/* Has all inputs end at the point in time that the furthest of them has reached. */
+void streamer_cut_short(cli_streamer *streamer);
+
 /* Whether the inputs have no more frames. */
 bool streamer_is_spent(const cli_streamer *streamer);
 

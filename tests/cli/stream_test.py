@@ -155,6 +155,25 @@ def test_ctrl_c_finishes_the_output_file(shell, start):
     assert (set(body), tail) == ({2}, 1)
 
 
+def test_ctrl_c_ends_inputs_of_different_rates_at_the_same_time(shell, start):
+    g = Graph()
+    fast = g.input(g.random(1, 1, 4), [1, 1, "samples"], "fast")
+    slow = g.input(g.random(1, 1, 1), [1, 1, "time"], "slow")
+    model = shell.save_model(g.output(g.Add(g.MaxPool(fast, kernel_shape=[4], strides=[4]), slow)))
+    frames = 100_000
+    shell.save_array("fast.npy", np.ones((1, 1, 4 * frames), np.float32))
+    shell.save_array("slow.npy", np.ones((1, 1, frames), np.float32))
+
+    axes = ["--axis=samples", "--axis=time", "--rate=fast=4", "--chunk=7"]
+    process = start("stream", model, "-i", "fast.npy", "slow.npy", *axes)
+    lines = [process.stdout.readline()]
+    process.send_signal(signal.SIGINT)
+    lines += process.stdout
+
+    assert process.wait(timeout=120) == 0
+    assert 0 < len(lines) < frames
+
+
 @pytest.fixture
 def two_signals(shell):
     """The words that stream a sum and a difference, whose second input is y.npy."""

@@ -1,6 +1,6 @@
 /*
- * Checks, on any float32 model with the axes "batch" and "time", what only the C API can show: that open streams
- * never allocate, and that streams in a group give the bits of one that runs alone.
+ * Checks, on any float32 model with the axes "batch" and "time", what only the C API can show: that
+ * open streams never allocate, and that streams in a group give the bits of one that runs alone.
  *
  *     realtime_probe MODEL BATCH CAPACITY LENGTH...
  */
