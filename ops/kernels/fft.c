@@ -323,6 +323,13 @@ const rn_fft *rn_fft_create(rn_arena *arena, size_t length, bool is_real)
     return is_built ? fft : NULL;
 }
 
+const rn_fft *rn_fft_reuse(const rn_fft *known, rn_arena *arena, size_t length, bool is_real)
+{
+    bool fits = known != NULL && known->length == length &&
+                is_real == (known->method == REAL_EVEN || known->method == REAL_ODD);
+    return fits ? known : rn_fft_create(arena, length, is_real);
+}
+
 size_t rn_fft_capacity(const rn_fft *fft)
 {
     return fft->capacity;

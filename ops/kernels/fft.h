@@ -20,6 +20,9 @@ typedef struct rn_fft rn_fft;
 /* The length is positive. Returns NULL when memory runs out. */
 const rn_fft *rn_fft_create(rn_arena *arena, size_t length, bool is_real);
 
+/* `known`, which may be NULL, if it is for this very transform. Otherwise as rn_fft_create. */
+const rn_fft *rn_fft_reuse(const rn_fft *known, rn_arena *arena, size_t length, bool is_real);
+
 /* How many elements `data` must have room for. Those past the length are scratch. */
 size_t rn_fft_capacity(const rn_fft *fft);
 

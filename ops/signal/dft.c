@@ -92,6 +92,40 @@ static rn_status dft_infer(rn_infer *ctx)
     return rn_infer_output_like(ctx, 0, &output);
 }
 
+/* The length of the transform if constants and fixed sizes settle it, and otherwise 0. */
+static int64_t constant_length(const rn_prepare *ctx)
+{
+    const rn_fact *signal = ctx->inputs[SIGNAL];
+    const rn_fact *length = ctx->inputs[LENGTH];
+    const rn_fact *axis = ctx->inputs[AXIS];
+    if (axis != NULL && axis->data == NULL) {
+        return 0;
+    }
+    if (length != NULL) {
+        return length->data != NULL ? rn_fact_int(length, 0) : 0;
+    }
+
+    rn_dim size =
+        signal->shape[rn_axis(axis != NULL ? rn_fact_int(axis, 0) : DEFAULT_AXIS, signal->rank)];
+    if (!rn_dim_is_int(size)) {
+        return 0;
+    }
+    return gives_real(ctx->params) ? 2 * size.constant - 2 : size.constant;
+}
+
+static rn_status dft_prepare(rn_prepare *ctx)
+{
+    const rn_fact *signal = ctx->inputs[SIGNAL];
+    int64_t length = constant_length(ctx);
+    if (length <= 0) {
+        return RN_OK;
+    }
+
+    bool is_real = rn_dim_is(signal->shape[signal->rank - 1], 1) && !gives_real(ctx->params);
+    ctx->prepared = rn_fft_create(ctx->arena, (size_t)length, is_real);
+    return ctx->prepared != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
 /* Sequences of real or complex numbers. The split counts numbers, not their parts. */
 typedef struct {
     rn_axis_split split;
@@ -131,7 +165,7 @@ static rn_status plan_transform(rn_plan *ctx)
     plan->input = sequences_of(ctx->inputs[SIGNAL], axis);
     plan->output = sequences_of(ctx->outputs[0], axis);
     plan->is_real = plan->input.parts == 1 && !gives_real(ctx->params);
-    plan->fft = rn_fft_create(ctx->infer->arena, plan->length, plan->is_real);
+    plan->fft = rn_fft_reuse(ctx->prepared, ctx->infer->arena, plan->length, plan->is_real);
     if (plan->fft == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -224,6 +258,7 @@ const rn_op rn_op_dft = {
     RN_OP_INPUTS({RN_FLOATS, 0}, {RN_INDICES, RN_OPTIONAL}, {RN_INDICES, RN_OPTIONAL}),
     RN_OP_PARAMS(dft_params, dft_attrs),
     .infer = dft_infer,
+    .prepare = dft_prepare,
     .plan = plan_transform,
     .run = dft_run,
     .stream = dft_stream,

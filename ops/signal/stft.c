@@ -115,9 +115,7 @@ static rn_status stft_plan_frames(rn_plan *ctx)
     RN_TRY(infer_frame_length(ctx->infer, &length));
     plan->length = (size_t)length.constant;
     plan->parts = rn_tensor_extent(signal, 2, signal->rank);
-    plan->fft = ctx->prepared != NULL
-                    ? ctx->prepared
-                    : rn_fft_create(ctx->infer->arena, plan->length, plan->parts == 1);
+    plan->fft = rn_fft_reuse(ctx->prepared, ctx->infer->arena, plan->length, plan->parts == 1);
     if (plan->fft == NULL) {
         return RN_FAIL_MEMORY();
     }

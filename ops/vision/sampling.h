@@ -4,6 +4,8 @@
 
 #include "runtime/tensor/wide.h"
 
+#include <math.h>
+
 /* One pixel of a sum. Pixels outside the image count as zeros, and so have no term. */
 typedef struct {
     size_t offset;
@@ -11,14 +13,38 @@ typedef struct {
 } rn_term;
 
 /* The terms that interpolate linearly along an axis of `size` pixels: at most two. */
-size_t rn_terms_linear(double coordinate, int64_t size, rn_term *terms);
+static inline size_t rn_terms_linear(double coordinate, int64_t size, rn_term *terms)
+{
+    double below = floor(coordinate);
+    double fraction = coordinate - below;
+
+    size_t count = 0;
+    if (below >= 0 && below < (double)size) {
+        terms[count++] = (rn_term){(size_t)below, 1 - fraction};
+    }
+    if (below >= -1 && below + 1 < (double)size) {
+        terms[count++] = (rn_term){(size_t)(below + 1), fraction};
+    }
+    return count;
+}
 
 /*
  * Takes the terms for some axes to those for one more, of `size` pixels, and returns how many there
  * are then. For no axes there is one term, {0, 1}.
  */
-size_t rn_terms_extend(rn_term *terms, size_t count, const rn_term *along, size_t along_count,
-                       int64_t size);
+static inline size_t rn_terms_extend(rn_term *terms, size_t count, const rn_term *along,
+                                     size_t along_count, int64_t size)
+{
+    /* Going backwards lets the list grow in place. */
+    for (size_t i = count; i-- > 0;) {
+        rn_term outer = terms[i];
+        for (size_t j = 0; j < along_count; j++) {
+            terms[i * along_count + j] = (rn_term){outer.offset * (size_t)size + along[j].offset,
+                                                   outer.weight * along[j].weight};
+        }
+    }
+    return count * along_count;
+}
 
 /* The sum over the channel of a wide tensor that begins at the element `start`. */
 static inline double rn_terms_sum(const rn_tensor *image, size_t start, const rn_term *terms,
@@ -27,6 +53,15 @@ static inline double rn_terms_sum(const rn_tensor *image, size_t start, const rn
     double sum = 0;
     if (image->dtype == RN_F32) {
         const float *pixels = (const float *)image->data + start;
+
+        /* A bilinear sample, which most are, is short enough for a loop to double its time. */
+        if (count == 4) {
+            return (terms[0].weight * pixels[terms[0].offset] +
+                    terms[1].weight * pixels[terms[1].offset]) +
+                   (terms[2].weight * pixels[terms[2].offset] +
+                    terms[3].weight * pixels[terms[3].offset]);
+        }
+
         for (size_t i = 0; i < count; i++) {
             sum += terms[i].weight * pixels[terms[i].offset];
         }
