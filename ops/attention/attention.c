@@ -122,9 +122,10 @@ static size_t apply_mask(const rn_run *ctx, size_t row, double *scores, size_t e
                       row % plan->queries};
 
     size_t mask_row = 0;
-    for (int axis = 0; axis < mask->rank - 1; axis++) {
-        size_t size = (size_t)mask->shape[axis];
-        mask_row = mask_row * size + point[axis + SCORE_RANK - mask->rank] % size;
+    for (int axis = 0; axis < SCORE_RANK - 1; axis++) {
+        int own_axis = axis + mask->rank - SCORE_RANK;
+        size_t size = own_axis >= 0 ? (size_t)mask->shape[own_axis] : 1;
+        mask_row = mask_row * size + point[axis] % size;
     }
 
     bool repeats = mask->rank == 0 ||
