@@ -200,9 +200,8 @@ static rn_status attention_run(const rn_run *ctx)
 static rn_status attention_stream(rn_timing *ctx)
 {
     if (ctx->output_axis != 0) {
-        return RN_CANNOT_STREAM(
-            "it streams along its tokens only in float32 or narrower, without softcap, "
-            "nonpad_kv_seqlen or qk_matmul_output");
+        return RN_CANNOT_STREAM("its dtype, attributes or shapes rule out the fused attention, "
+                                "which is the one that streams");
     }
     return rn_timing_avoid_axes(ctx, 1, RN_MAX_RANK);
 }

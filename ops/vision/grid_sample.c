@@ -12,8 +12,8 @@ enum {
 
 enum {
     CUBIC_TERMS = 4,
-    BLOCK_POINTS = 128,
-    BLOCK_TERMS = 1024,
+    BLOCK_POINTS = 512,
+    BLOCK_TERMS = 2048,
     THREAD_GRAIN = 4 * 1024,
 };
 
