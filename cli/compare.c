@@ -8,6 +8,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool same_shape(const rn_tensor *left, const rn_tensor *right)
 {
@@ -91,6 +92,86 @@ static bool compare_elements(const rn_tensor *actual, const rn_tensor *expected,
                 excerpt_element(element_at(expected, worst), dtype, digits).text);
 }
 
+static bool same_string(rn_string left, rn_string right)
+{
+    return left.length == right.length &&
+           (left.length == 0 || memcmp(left.bytes, right.bytes, left.length) == 0);
+}
+
+static bool compare_strings(const rn_tensor *actual, const rn_tensor *expected)
+{
+    const rn_string *given = rn_tensor_data(actual);
+    const rn_string *wanted = rn_tensor_data(expected);
+
+    for (size_t i = 0; i < rn_tensor_count(expected); i++) {
+        TRY(same_string(given[i], wanted[i]) ||
+            FAIL("the string at %s is %s but should be %s", index_text(expected, i).text,
+                 excerpt_string(given[i]).text, excerpt_string(wanted[i]).text));
+    }
+    return true;
+}
+
+static int by_key(const void *left, const void *right, void *keys)
+{
+    size_t one = *(const size_t *)left;
+    size_t other = *(const size_t *)right;
+    if (rn_tensor_dtype(keys) == RN_STRING) {
+        const rn_string *strings = rn_tensor_data(keys);
+        return strcmp(strings[one].bytes, strings[other].bytes);
+    }
+    return (element_at(keys, one) > element_at(keys, other)) -
+           (element_at(keys, one) < element_at(keys, other));
+}
+
+/* Copies a map, with its entries in the order of their keys. */
+static bool sort_map(const rn_tensor *map, rn_tensor **sorted)
+{
+    TRY(succeeded(rn_tensor_copy(map, sorted)));
+
+    rn_tensor *const *lists = rn_tensor_mutable_data(*sorted);
+    size_t count = rn_tensor_count(lists[RN_MAP_KEYS]);
+    size_t *order = allocate_array(count, sizeof *order);
+    for (size_t i = 0; i < count; i++) {
+        order[i] = i;
+    }
+    qsort_r(order, count, sizeof *order, by_key, lists[RN_MAP_KEYS]);
+
+    for (size_t list = RN_MAP_KEYS; list <= RN_MAP_VALUES; list++) {
+        size_t size = rn_dtype_size(rn_tensor_dtype(lists[list]));
+        const char *source = rn_tensor_data(rn_tensor_item(map, list));
+        char *target = rn_tensor_mutable_data(lists[list]);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(target + i * size, source + order[i] * size, size);
+        }
+    }
+
+    free(order);
+    return true;
+}
+
+static bool compare_items(const rn_tensor *actual, const rn_tensor *expected,
+                          float_tolerance tolerance)
+{
+    for (size_t i = 0; i < rn_tensor_count(expected); i++) {
+        TRY(compare_tensors(rn_tensor_item(actual, i), rn_tensor_item(expected, i), tolerance) ||
+            FAIL_WITHIN("item %zu", i));
+    }
+    return true;
+}
+
+static bool compare_maps(const rn_tensor *actual, const rn_tensor *expected,
+                         float_tolerance tolerance)
+{
+    rn_tensor *sorted_actual = NULL;
+    rn_tensor *sorted_expected = NULL;
+    bool ok = sort_map(actual, &sorted_actual) && sort_map(expected, &sorted_expected) &&
+              compare_items(sorted_actual, sorted_expected, tolerance);
+
+    rn_tensor_free(sorted_actual);
+    rn_tensor_free(sorted_expected);
+    return ok;
+}
+
 bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_tolerance tolerance)
 {
     rn_dtype dtype = rn_tensor_dtype(expected);
@@ -101,6 +182,14 @@ bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_t
     if (!same_shape(actual, expected)) {
         return FAIL("the shape is %s but should be %s", excerpt_shape(actual).text,
                     excerpt_shape(expected).text);
+    }
+
+    if (dtype == RN_STRING) {
+        return compare_strings(actual, expected);
+    }
+    if (element_is_item(dtype)) {
+        return dtype == RN_DTYPE_MAP ? compare_maps(actual, expected, tolerance)
+                                     : compare_items(actual, expected, tolerance);
     }
 
     rn_tensor *wide_actual = NULL;

@@ -16,7 +16,8 @@ typedef struct {
 } float_tolerance;
 
 /*
- * Dtypes, shapes, integers and bools must be equal, and NaN equals NaN. On failure the message
+ * Dtypes, shapes, integers, bools and strings must be equal, and NaN equals NaN. Containers are
+ * compared item by item, and maps in the order of their keys. On failure the message
  * counts the bad elements, and gives the worst one with its index.
  */
 bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_tolerance tolerance);

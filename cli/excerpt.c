@@ -1,12 +1,14 @@
 /* Writes shapes and elements as text, and prints tensors in NumPy's manner. */
 #include "cli/excerpt.h"
 
+#include "cli/text.h"
 #include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -14,6 +16,8 @@ enum {
     EDGE_COUNT = 3,
     PRINTED_DIGITS = 6,
     LINE_WIDTH = 80,
+    LONGEST_STRING = 120, /* bytes, each of which may be escaped as four */
+    MAX_WHOLE_ITEMS = 10,
 };
 
 short_text excerpt_list(const int64_t *numbers, int count)
@@ -49,6 +53,22 @@ short_text excerpt_element(long double value, rn_dtype dtype, int digits)
     return element;
 }
 
+short_text excerpt_string(rn_string string)
+{
+    char start[LONGEST_STRING + 1] = "";
+    if (string.length > 0) {
+        memcpy(start, string.bytes,
+               string.length < LONGEST_STRING ? string.length : LONGEST_STRING);
+    }
+
+    short_text quoted;
+    char *escaped = text_escape(start);
+    snprintf(quoted.text, sizeof quoted.text, "\"%s\"%s", escaped,
+             strlen(start) < string.length ? "..." : "");
+    free(escaped);
+    return quoted;
+}
+
 typedef struct {
     const rn_tensor *wide;
     rn_dtype dtype;
@@ -66,6 +86,9 @@ static int64_t next_shown(const excerpt_layout *excerpt, int64_t index, int64_t 
 
 static short_text element_text(const excerpt_layout *excerpt, int64_t position)
 {
+    if (excerpt->dtype == RN_STRING) {
+        return excerpt_string(((const rn_string *)rn_tensor_data(excerpt->wide))[position]);
+    }
     return excerpt_element(element_at(excerpt->wide, (size_t)position), excerpt->dtype,
                            PRINTED_DIGITS);
 }
@@ -125,11 +148,61 @@ static void print_block(const excerpt_layout *excerpt, int axis, int64_t block)
     putchar(']');
 }
 
+static bool print_map(const rn_tensor *map)
+{
+    const rn_tensor *keys = rn_tensor_item(map, RN_MAP_KEYS);
+    const rn_tensor *values = rn_tensor_item(map, RN_MAP_VALUES);
+    int64_t count = (int64_t)rn_tensor_count(keys);
+
+    rn_tensor *wide = NULL;
+    TRY(elements_widen(values, &wide));
+    excerpt_layout key_layout = {keys, rn_tensor_dtype(keys),
+                                 .shows_edges_only = count > MAX_WHOLE_COUNT};
+    excerpt_layout value_layout = {.wide = wide, .dtype = rn_tensor_dtype(values)};
+
+    putchar('{');
+    for (int64_t i = 0, next = 0; i < count; i = next) {
+        next = next_shown(&key_layout, i, count);
+        printf("%s: %s%s%s", element_text(&key_layout, i).text, element_text(&value_layout, i).text,
+               next > i + 1 ? ", ..." : "", next < count ? ", " : "");
+    }
+    puts("}");
+
+    rn_tensor_free(wide);
+    return true;
+}
+
+static bool print_items(const rn_tensor *container)
+{
+    int64_t count = (int64_t)rn_tensor_count(container);
+    const excerpt_layout layout = {.shows_edges_only = count > MAX_WHOLE_ITEMS};
+
+    for (int64_t i = 0, next = 0; i < count; i = next) {
+        const rn_tensor *item = rn_tensor_item(container, (size_t)i);
+        rn_dtype dtype = rn_tensor_dtype(item);
+
+        printf("item %" PRId64 ": ", i);
+        if (dtype != RN_DTYPE_MAP) {
+            printf("%s %s\n", rn_dtype_name(dtype), excerpt_shape(item).text);
+        }
+        TRY(excerpt_print(item));
+
+        next = next_shown(&layout, i, count);
+        if (next > i + 1) {
+            puts("...");
+        }
+    }
+    return true;
+}
+
 bool excerpt_print(const rn_tensor *tensor)
 {
     if (rn_tensor_count(tensor) == 0) {
         puts("[]");
         return true;
+    }
+    if (element_is_item(rn_tensor_dtype(tensor))) {
+        return rn_tensor_dtype(tensor) == RN_DTYPE_MAP ? print_map(tensor) : print_items(tensor);
     }
 
     rn_tensor *wide = NULL;

@@ -43,7 +43,7 @@ static cJSON *describe_ports(const rn_model *model, port_getter *get_port)
 
         cJSON *description = json_append_object(ports);
         cJSON_AddStringToObject(description, "name", rn_port_name(port));
-        cJSON_AddStringToObject(description, "dtype", rn_dtype_name(rn_port_dtype(port)));
+        cJSON_AddStringToObject(description, "dtype", rn_port_type_text(port));
         cJSON_AddItemToObject(description, "shape", shape);
     }
     return ports;

@@ -19,7 +19,7 @@ static bool fail_showing_inputs(const rn_model *model)
     for (size_t i = 0; i < count; i++) {
         const rn_port *input = rn_model_input(model, i);
         failure_set("%s%s \"%s\" %s %s", failure_message(), i > 0 ? "," : "", rn_port_name(input),
-                    rn_dtype_name(rn_port_dtype(input)), rn_port_shape_text(input));
+                    rn_port_type_text(input), rn_port_shape_text(input));
     }
     return false;
 }
@@ -135,6 +135,19 @@ static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, con
     return *is_positional || bind_archive(runner, word);
 }
 
+static bool leave_optionals_empty(cli_runner *runner)
+{
+    for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
+        if (!runner->inputs[i] &&
+            rn_port_dtype(rn_model_input(runner->model, i)) == RN_DTYPE_OPTIONAL) {
+            rn_tensor *empty = NULL;
+            TRY(succeeded(rn_tensor_create_container(RN_DTYPE_OPTIONAL, NULL, 0, &empty)));
+            TRY(runner_bind(runner, i, empty));
+        }
+    }
+    return true;
+}
+
 bool inputs_bind_files(const cli_arguments *arguments, cli_runner *runner)
 {
     const word_list *words = &arguments->inputs;
@@ -150,7 +163,7 @@ bool inputs_bind_files(const cli_arguments *arguments, cli_runner *runner)
     }
 
     free(is_positional);
-    return ok;
+    return ok && leave_optionals_empty(runner);
 }
 
 bool inputs_check_complete(const cli_arguments *arguments, const cli_runner *runner)

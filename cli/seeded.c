@@ -54,6 +54,10 @@ static bool make_input(const rn_model *model, const rn_port *input, rn_tensor **
     int rank = rn_port_rank(input);
     TRY(rank >= 0 || FAIL("input \"%s\" has no shape; give it with -i", rn_port_name(input)));
 
+    TRY(element_kind_of(rn_port_dtype(input)) != ELEMENT_UNKNOWN ||
+        FAIL("input \"%s\" is %s, which cannot be made up; give it with -i", rn_port_name(input),
+             rn_port_type_text(input)));
+
     int64_t *shape = allocate_array((size_t)rank, sizeof *shape);
     for (int axis = 0; axis < rank; axis++) {
         shape[axis] = choose_size(model, input, axis);

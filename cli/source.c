@@ -84,6 +84,32 @@ bool source_open_sound(const char *path, pcm_format pcm, int sample_rate, sound_
     return true;
 }
 
+/* The arrays, in their order, are the items of a sequence or the keys and the values of a map. */
+static bool read_container(const char *path, const rn_port *input, rn_tensor **tensor)
+{
+    npz_arrays arrays;
+    TRY(npz_read(path, &arrays));
+
+    rn_dtype dtype = rn_port_dtype(input);
+    bool ok = true;
+    for (size_t i = 0; ok && i < arrays.count; i++) {
+        const rn_port *item = rn_port_item(input, dtype == RN_DTYPE_MAP ? i : 0);
+        ok = !item || source_fit(path, item, &arrays.tensors[i]);
+    }
+
+    const rn_tensor *const *items = (const rn_tensor *const *)arrays.tensors;
+    ok = ok && (succeeded(rn_tensor_create_container(dtype, items, arrays.count, tensor)) ||
+                FAIL_WITHIN("%s", path));
+    npz_arrays_free(&arrays);
+    return ok;
+}
+
+/* The port that a file's contents are for: the input, or what it holds if it is an optional. */
+static const rn_port *port_to_fill(const rn_port *input)
+{
+    return input && rn_port_dtype(input) == RN_DTYPE_OPTIONAL ? rn_port_item(input, 0) : input;
+}
+
 static bool read_sound(const char *path, const rn_port *input, int sample_rate, rn_tensor **tensor)
 {
     sound_reader *reader = NULL;
@@ -102,7 +128,10 @@ bool source_read(const char *path, const char *name, const rn_port *input, int s
     if (file_has_extension(path, ".npy")) {
         TRY(npy_read(path, tensor));
     } else if (file_has_extension(path, ".npz")) {
-        TRY(read_from_archive(path, name, tensor));
+        const rn_port *filled = port_to_fill(input);
+        TRY(filled && element_is_item(rn_port_dtype(filled))
+                ? read_container(path, filled, tensor)
+                : read_from_archive(path, name, tensor));
     } else if (file_has_extension(path, ".pb")) {
         TRY(succeeded(rn_tensor_load_pb(path, input, tensor)));
     } else {
@@ -124,8 +153,22 @@ static bool is_integer(rn_dtype dtype)
  */
 static bool may_convert(rn_dtype from, rn_dtype to)
 {
+    TRY(element_kind_of(from) != ELEMENT_UNKNOWN && element_kind_of(to) != ELEMENT_UNKNOWN);
     return from == RN_F64 || from == RN_I64 || element_kind_of(from) == element_kind_of(to) ||
            (is_integer(from) && is_integer(to));
+}
+
+static bool wrap_in_optional(const char *origin, const rn_port *input, rn_tensor **tensor)
+{
+    TRY(source_fit(origin, rn_port_item(input, 0), tensor));
+
+    const rn_tensor *item = *tensor;
+    rn_tensor *optional = NULL;
+    TRY(succeeded(rn_tensor_create_container(RN_DTYPE_OPTIONAL, &item, 1, &optional)));
+
+    rn_tensor_free(*tensor);
+    *tensor = optional;
+    return true;
 }
 
 bool source_fit(const char *origin, const rn_port *input, rn_tensor **tensor)
@@ -136,12 +179,16 @@ bool source_fit(const char *origin, const rn_port *input, rn_tensor **tensor)
         return true;
     }
 
+    if (needed == RN_DTYPE_OPTIONAL) {
+        return wrap_in_optional(origin, input, tensor);
+    }
+
     rn_tensor *converted = NULL;
     bool ok = (may_convert(given, needed) || FAIL("it holds %s", rn_dtype_name(given))) &&
               elements_convert(*tensor, needed, &converted);
     if (!ok) {
         return FAIL("%s: input \"%s\" needs %s %s, but %s", origin, rn_port_name(input),
-                    rn_dtype_name(needed), rn_port_shape_text(input), failure_message());
+                    rn_port_type_text(input), rn_port_shape_text(input), failure_message());
     }
 
     PRINT_NOTE("%s: converted %s to %s for input \"%s\"", origin, rn_dtype_name(given),

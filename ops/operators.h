@@ -7,6 +7,8 @@
 /* The domain of operators that no file can name. */
 #define RN_PRIVATE_DOMAIN "runnel"
 
+#define RN_ML_DOMAIN "ai.onnx.ml"
+
 #define RN_OPERATOR(name) extern const rn_op rn_op_##name;
 #include "ops/operators.def"
 #undef RN_OPERATOR

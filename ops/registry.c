@@ -15,6 +15,7 @@ static const struct {
     int latest_opset;
 } domains[] = {
     {"", 27},
+    {RN_ML_DOMAIN, 5},
     {"ai.onnx.preview", 1},
 };
 

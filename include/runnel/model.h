@@ -42,6 +42,15 @@ RN_API const char *rn_model_metadata(const rn_model *model, const char *key);
 RN_API const char *rn_port_name(const rn_port *port);
 RN_API rn_dtype rn_port_dtype(const rn_port *port);
 
+/* The whole type for people to read, such as "float32" or "sequence(map(int64, float32))". */
+RN_API const char *rn_port_type_text(const rn_port *port);
+
+/*
+ * What a container holds: index 0 stands for all items of a sequence or an optional, and a map has
+ * RN_MAP_KEYS and RN_MAP_VALUES. NULL for any other index, and when the model does not say.
+ */
+RN_API const rn_port *rn_port_item(const rn_port *port, size_t index);
+
 /* -1 when it is not known before a run. */
 RN_API int rn_port_rank(const rn_port *port);
 

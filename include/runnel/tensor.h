@@ -1,4 +1,4 @@
-/* Element types, and dense row-major tensors. */
+/* Element types, and dense row-major tensors of numbers, of strings, or of further tensors. */
 #ifndef RUNNEL_TENSOR_H
 #define RUNNEL_TENSOR_H
 
@@ -17,6 +17,7 @@ typedef enum rn_dtype {
     RN_I16 = 5,
     RN_I32 = 6,
     RN_I64 = 7,
+    RN_STRING = 8, /* each element is an rn_string */
     RN_BOOL = 9,
     RN_F16 = 10,
     RN_F64 = 11,
@@ -38,7 +39,30 @@ typedef enum rn_dtype {
     RN_F4E2M1 = 23,
     RN_U2 = 25,
     RN_I2 = 26,
+
+    /*
+     * Containers, whose numbers are Runnel's own. A container is a tensor of rank 1 whose elements,
+     * its items, are `const rn_tensor *`.
+     */
+    RN_DTYPE_SEQUENCE = 61, /* any number of items of one dtype */
+    RN_DTYPE_OPTIONAL = 62, /* no item, or one */
+    RN_DTYPE_MAP = 63,      /* a list of int64 or string keys, and a list of as many values */
 } rn_dtype;
+
+/* The items of a map. */
+enum {
+    RN_MAP_KEYS,
+    RN_MAP_VALUES
+};
+
+/*
+ * Any bytes, which are usually UTF-8. All zeros is the empty string. In a session's output and in a
+ * copied tensor, a NUL follows the bytes.
+ */
+typedef struct rn_string {
+    const char *bytes;
+    size_t length;
+} rn_string;
 
 /* The name in NumPy or else ONNX, such as "float32"; "unknown" for what is not a dtype. */
 RN_API const char *rn_dtype_name(rn_dtype dtype);
@@ -57,7 +81,15 @@ RN_API RN_MUST_CHECK rn_status rn_tensor_create(rn_dtype dtype, const int64_t *s
 RN_API RN_MUST_CHECK rn_status rn_tensor_wrap(rn_dtype dtype, const int64_t *shape, int rank,
                                               void *data, rn_tensor **tensor);
 
-/* Makes a copy of `source` with its elements converted as ONNX's Cast does. */
+/* Makes a copy that owns all of its contents, the bytes of strings and the items included. */
+RN_API RN_MUST_CHECK rn_status rn_tensor_copy(const rn_tensor *source, rn_tensor **tensor);
+
+/* Makes a sequence, an optional or a map that owns copies of `items`. */
+RN_API RN_MUST_CHECK rn_status rn_tensor_create_container(rn_dtype dtype,
+                                                          const rn_tensor *const *items,
+                                                          size_t count, rn_tensor **tensor);
+
+/* Makes a copy of `source` with its numbers converted as ONNX's Cast does. */
 RN_API RN_MUST_CHECK rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype,
                                                  rn_tensor **tensor);
 
@@ -76,5 +108,8 @@ RN_API size_t rn_tensor_bytes(const rn_tensor *tensor);
 
 RN_API const void *rn_tensor_data(const rn_tensor *tensor);
 RN_API void *rn_tensor_mutable_data(rn_tensor *tensor);
+
+/* An item, valid as long as its container. NULL past the last, and for what is not a container. */
+RN_API const rn_tensor *rn_tensor_item(const rn_tensor *container, size_t index);
 
 #endif

@@ -20,10 +20,16 @@ rn_dtype element_numpy_dtype(rn_dtype dtype);
 
 element_kind element_kind_of(rn_dtype dtype);
 
+/* Whether this is the dtype of a container, whose elements are further tensors. */
+static inline bool element_is_item(rn_dtype dtype)
+{
+    return dtype == RN_DTYPE_SEQUENCE || dtype == RN_DTYPE_OPTIONAL || dtype == RN_DTYPE_MAP;
+}
+
 /* The dtype that NumPy spells with this letter and size, or RN_DTYPE_UNKNOWN. */
 rn_dtype element_dtype(char letter, size_t size);
 
-/* Makes a copy in the 64-bit dtype that holds all of the tensor's values. */
+/* Makes a copy in the 64-bit dtype that holds all of the tensor's values, if it has numbers. */
 bool elements_widen(const rn_tensor *tensor, rn_tensor **wide);
 
 /* An element of a widened tensor. A long double holds every 64-bit integer exactly. */

@@ -4,6 +4,7 @@
 #include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/npy_header.h"
+#include "loaders/data/npy_strings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 /* This comes before any allocation, so that a damaged shape cannot ask for a large one. */
 static bool check_data_size(const npy_header *header, size_t available)
 {
-    size_t needed = rn_dtype_size(header->dtype);
+    size_t needed = header->element_size;
     for (int axis = 0; axis < header->rank; axis++) {
         if (__builtin_mul_overflow(needed, header->shape[axis], &needed)) {
             return FAIL("the array's shape is too large to be real");
@@ -67,6 +68,32 @@ static void normalize_bools(rn_tensor *tensor)
     }
 }
 
+static bool make_tensor(const npy_header *header, const void *elements, rn_tensor **tensor)
+{
+    TRY(succeeded(rn_tensor_create(header->dtype, header->shape, header->rank, tensor)));
+
+    if (header->is_fortran_order) {
+        copy_from_fortran_order(header, elements, *tensor);
+    } else if (rn_tensor_count(*tensor) > 0) {
+        memcpy(rn_tensor_mutable_data(*tensor), elements, rn_tensor_bytes(*tensor));
+    }
+    return true;
+}
+
+static bool make_strings(const npy_header *header, const char *cells, size_t size,
+                         rn_tensor **tensor)
+{
+    rn_string *strings = NULL;
+    rn_tensor *borrowing = NULL;
+    bool ok = npy_strings_decode(header, cells, size / header->element_size, &strings) &&
+              make_tensor(header, strings, &borrowing) &&
+              succeeded(rn_tensor_copy(borrowing, tensor));
+
+    rn_tensor_free(borrowing);
+    free(strings);
+    return ok;
+}
+
 bool npy_decode(byte_buffer contents, rn_tensor **tensor)
 {
     npy_header header;
@@ -75,14 +102,11 @@ bool npy_decode(byte_buffer contents, rn_tensor **tensor)
     const char *data = contents.data + header.data_offset;
     size_t size = contents.size - header.data_offset;
     TRY(check_data_size(&header, size));
-    TRY(succeeded(rn_tensor_create(header.dtype, header.shape, header.rank, tensor)));
-
-    if (header.is_fortran_order) {
-        copy_from_fortran_order(&header, data, *tensor);
-    } else if (size > 0) {
-        memcpy(rn_tensor_mutable_data(*tensor), data, size);
+    if (header.dtype == RN_STRING) {
+        return make_strings(&header, data, size, tensor);
     }
 
+    TRY(make_tensor(&header, data, tensor));
     if (header.dtype == RN_BOOL) {
         normalize_bools(*tensor);
     } else if (header.is_byte_swapped) {
@@ -103,16 +127,27 @@ bool npy_read(const char *path, rn_tensor **tensor)
 
 static bool encode_as_is(const rn_tensor *tensor, byte_buffer *contents)
 {
+    rn_dtype dtype = rn_tensor_dtype(tensor);
+    TRY(!element_is_item(dtype) || FAIL("a .npy file cannot hold a container; name a .npz file"));
+
+    npy_header type = {.letter = (char)element_kind_of(dtype),
+                       .element_size = rn_dtype_size(dtype)};
+    if (dtype == RN_STRING) {
+        npy_strings_measure(tensor, &type);
+    }
+
     char header[NPY_HEADER_CAPACITY];
-    size_t header_size = npy_header_format(tensor, header);
-    size_t data_size = rn_tensor_bytes(tensor);
+    size_t header_size = npy_header_format(tensor, &type, header);
+    size_t data_size = rn_tensor_count(tensor) * type.element_size;
 
     contents->size = header_size + data_size;
-    contents->data = malloc(contents->size);
+    contents->data = calloc(contents->size, 1);
     TRY(contents->data || FAIL_MEMORY());
 
     memcpy(contents->data, header, header_size);
-    if (data_size > 0) {
+    if (dtype == RN_STRING) {
+        npy_strings_encode(tensor, &type, contents->data + header_size);
+    } else if (data_size > 0) {
         memcpy(contents->data + header_size, rn_tensor_data(tensor), data_size);
     }
     return true;

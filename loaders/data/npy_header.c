@@ -46,6 +46,12 @@ static bool find_value(const char *dictionary, const char *key, const char **cur
     return (accept(cursor, "'") || accept(cursor, "\"")) && accept(cursor, ":");
 }
 
+/* The bytes of what a type's size counts. */
+static size_t units_of(char letter)
+{
+    return letter == NPY_CHARACTERS ? sizeof(uint32_t) : 1;
+}
+
 /* A type is spelled as a byte order, a kind and a size: '<f4'. */
 static bool parse_type(const char *dictionary, npy_header *header)
 {
@@ -64,12 +70,17 @@ static bool parse_type(const char *dictionary, npy_header *header)
     TRY(isalpha((unsigned char)*cursor) || fail_damaged());
     if (*cursor == 'O') {
         return FAIL("the array holds pickled Python objects, which are not safe to read; "
-                    "save it with a numeric dtype");
+                    "save it with a numeric dtype, or strings with .astype(str)");
     }
 
-    header->dtype = element_dtype(*cursor, strtoul(cursor + 1, NULL, 10));
+    size_t size = strtoul(cursor + 1, NULL, 10);
+    bool is_string =
+        (*cursor == NPY_CHARACTERS || *cursor == NPY_BYTES) && size > 0 && size <= INT32_MAX;
+    header->letter = *cursor;
+    header->element_size = size * units_of(*cursor);
+    header->dtype = is_string ? RN_STRING : element_dtype(*cursor, size);
     return header->dtype != RN_DTYPE_UNKNOWN ||
-           FAIL("NumPy's type '%.*s' is not supported; save the array as bools, integers or floats",
+           FAIL("NumPy's type '%.*s' is not supported; save the array as bools, numbers or strings",
                 length, spelling);
 }
 
@@ -141,14 +152,14 @@ bool npy_header_parse(byte_buffer contents, npy_header *header)
     return ok;
 }
 
-size_t npy_header_format(const rn_tensor *tensor, char buffer[NPY_HEADER_CAPACITY])
+size_t npy_header_format(const rn_tensor *tensor, const npy_header *type,
+                         char buffer[NPY_HEADER_CAPACITY])
 {
     const size_t start = LENGTH_OFFSET + 2;
-    rn_dtype dtype = rn_tensor_dtype(tensor);
 
     char *end = buffer + start;
     end += sprintf(end, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (", NATIVE_ORDER,
-                   element_kind_of(dtype), rn_dtype_size(dtype));
+                   type->letter, type->element_size / units_of(type->letter));
     for (int axis = 0; axis < rn_tensor_rank(tensor); axis++) {
         end += sprintf(end, "%" PRId64 ", ", rn_tensor_shape(tensor)[axis]);
     }

@@ -10,8 +10,16 @@ enum {
     NPY_HEADER_CAPACITY = 2048, /* enough to write the largest rank */
 };
 
+/* NumPy's letters for the two kinds of string. */
+enum {
+    NPY_CHARACTERS = 'U',
+    NPY_BYTES = 'S',
+};
+
 typedef struct {
     rn_dtype dtype;
+    char letter;
+    size_t element_size; /* in the file */
     bool is_byte_swapped;
     bool is_fortran_order;
     int rank;
@@ -21,7 +29,8 @@ typedef struct {
 
 bool npy_header_parse(byte_buffer contents, npy_header *header);
 
-/* Writes the header that goes before the tensor's data, and returns its size. */
-size_t npy_header_format(const rn_tensor *tensor, char buffer[NPY_HEADER_CAPACITY]);
+/* Writes the header for a tensor whose elements are stored as `type` says, and returns its size. */
+size_t npy_header_format(const rn_tensor *tensor, const npy_header *type,
+                         char buffer[NPY_HEADER_CAPACITY]);
 
 #endif

@@ -1,6 +1,7 @@
 /* Moves arrays between .npz archives and tensors, through libzip. */
 #include "loaders/data/npz.h"
 
+#include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/npy.h"
 
@@ -135,8 +136,34 @@ static bool add_member(zip_t *archive, const char *member_name, const rn_tensor 
            fail_in_archive(archive);
 }
 
+static bool add_array(zip_t *archive, const char *name, const rn_tensor *tensor);
+
+static bool add_item(zip_t *archive, const char *name, const rn_tensor *container, size_t index)
+{
+    char suffix[sizeof ".18446744073709551615"] = "";
+    if (rn_tensor_dtype(container) == RN_DTYPE_SEQUENCE) {
+        snprintf(suffix, sizeof suffix, ".%zu", index);
+    } else if (rn_tensor_dtype(container) == RN_DTYPE_MAP) {
+        snprintf(suffix, sizeof suffix, ".%s", index == RN_MAP_KEYS ? "keys" : "values");
+    }
+
+    char *item_name = NULL;
+    TRY(asprintf(&item_name, "%s%s", name, suffix) >= 0 || FAIL_MEMORY());
+
+    bool ok = add_array(archive, item_name, rn_tensor_item(container, index));
+    free(item_name);
+    return ok;
+}
+
 static bool add_array(zip_t *archive, const char *name, const rn_tensor *tensor)
 {
+    if (element_is_item(rn_tensor_dtype(tensor))) {
+        for (size_t i = 0; i < rn_tensor_count(tensor); i++) {
+            TRY(add_item(archive, name, tensor, i));
+        }
+        return true;
+    }
+
     char *member_name = NULL;
     TRY(asprintf(&member_name, "%s" MEMBER_EXTENSION, name) >= 0 || FAIL_MEMORY());
 
@@ -158,6 +185,9 @@ bool npz_write(const char *path, const char *const *names, const rn_tensor *cons
     for (size_t i = 0; ok && i < count; i++) {
         ok = add_array(archive, names[i], tensors[i]);
     }
+
+    /* libzip would take an archive without members as a wish to delete the file. */
+    ok = ok && (zip_get_num_entries(archive, 0) > 0 || FAIL("all of the containers are empty"));
 
     /* Only now does libzip write: to a draft beside the file, which it then renames. */
     ok = ok && (zip_close(archive) == 0 || fail_in_archive(archive));

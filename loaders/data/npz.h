@@ -17,7 +17,10 @@ typedef struct {
 bool npz_read(const char *path, npz_arrays *arrays);
 void npz_arrays_free(npz_arrays *arrays);
 
-/* Either the file gets all of the tensors, or it stays as it was. */
+/*
+ * Either the file gets all of the tensors, or it stays as it was. The items of a sequence are saved
+ * as NAME.0 and so on, those of a map as NAME.keys and NAME.values, and an optional's as NAME.
+ */
 bool npz_write(const char *path, const char *const *names, const rn_tensor *const *tensors,
                size_t count);
 

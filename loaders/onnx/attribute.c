@@ -48,14 +48,13 @@ static rn_status read_floats(rn_onnx_reader *reader, const float *floats, size_t
 static rn_status read_strings(rn_onnx_reader *reader, const ProtobufCBinaryData *values,
                               size_t count, rn_attr *attr)
 {
-    const char **strings = RN_ARENA_NEW(&reader->source->arena, const char *, count);
+    const rn_string *strings = rn_onnx_keep_strings(reader, values, count);
     if (strings == NULL) {
         return RN_FAIL_MEMORY();
     }
 
     for (size_t i = 0; i < count; i++) {
-        strings[i] = rn_onnx_keep_bytes(reader, values[i]);
-        if (strlen(strings[i]) != values[i].len) {
+        if (strlen(strings[i].bytes) != strings[i].length) {
             return RN_FAIL(RN_UNSUPPORTED, "a string that holds a NUL is not supported");
         }
     }
@@ -108,6 +107,19 @@ static rn_status read_subgraph(rn_onnx_reader *reader, const RnOnnx__Graph *mess
     return rn_onnx_read_graph(reader, message, graph);
 }
 
+static rn_status read_type(rn_onnx_reader *reader, const RnOnnx__Type *message, rn_attr *attr)
+{
+    rn_fact *type = RN_ARENA_NEW(&reader->source->arena, rn_fact, 1);
+    if (type == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    attr->kind = RN_ATTR_KIND_TYPE;
+    attr->count = 1;
+    attr->type = type;
+    return rn_onnx_read_type(reader, message, type);
+}
+
 static rn_status read_value(rn_onnx_reader *reader, const RnOnnx__Attribute *message, rn_attr *attr)
 {
     if (message->ref_attr_name != NULL && message->ref_attr_name[0] != '\0') {
@@ -132,10 +144,11 @@ static rn_status read_value(rn_onnx_reader *reader, const RnOnnx__Attribute *mes
         return read_tensor(reader, message, attr);
     case RN_ONNX__KIND__GRAPH:
         return read_subgraph(reader, message->g, attr);
+    case RN_ONNX__KIND__TYPE_PROTO:
+        return read_type(reader, message->tp, attr);
     default:
-        return RN_FAIL(
-            RN_UNSUPPORTED,
-            "attributes that are types, or lists of tensors or graphs, are not supported");
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "attributes that are lists of tensors, graphs or types are not supported");
     }
 }
 

@@ -1,23 +1,6 @@
 /* Reads graphs and the bodies of functions: their ports, weights and nodes. */
 #include "loaders/onnx/reader.h"
-
-/* What a port is, when it is not a dense tensor. */
-static const char *container_name(const RnOnnx__Type *type)
-{
-    if (type->sequence_type != NULL) {
-        return "a sequence";
-    }
-    if (type->map_type != NULL) {
-        return "a map";
-    }
-    if (type->optional_type != NULL) {
-        return "an optional";
-    }
-    if (type->sparse_tensor_type != NULL) {
-        return "a sparse tensor";
-    }
-    return type->opaque_type != NULL ? "an opaque value" : NULL;
-}
+#include "runtime/tensor/indirect.h"
 
 static rn_status read_shape(rn_onnx_reader *reader, const RnOnnx__Shape *shape,
                             rn_source_port *port)
@@ -44,19 +27,23 @@ static rn_status read_shape(rn_onnx_reader *reader, const RnOnnx__Shape *shape,
 
 static rn_status read_type(rn_onnx_reader *reader, const RnOnnx__Type *type, rn_source_port *port)
 {
-    const char *container = container_name(type);
-    if (container != NULL) {
-        return RN_FAIL(RN_UNSUPPORTED, "it is %s, but only tensors are supported", container);
+    static const rn_source_axis any_length = {.size = -1, .symbol = ""};
+    static const rn_source_axis pair = {.size = 2, .symbol = ""};
+
+    rn_fact declared;
+    RN_TRY(rn_onnx_read_type(reader, type, &declared));
+    port->dtype = declared.dtype;
+    port->items = declared.items;
+
+    if (rn_dtype_is_container(port->dtype)) {
+        port->rank = 1;
+        port->axes = port->dtype == RN_DTYPE_MAP ? &pair : &any_length;
+        return RN_OK;
     }
 
     const RnOnnx__TensorType *tensor = type->tensor_type;
-    if (tensor == NULL) {
-        return RN_OK;
-    }
-    if (tensor->elem_type != RN_DTYPE_UNKNOWN) {
-        RN_TRY(rn_onnx_read_dtype(tensor->elem_type, &port->dtype));
-    }
-    return tensor->shape != NULL ? read_shape(reader, tensor->shape, port) : RN_OK;
+    return tensor != NULL && tensor->shape != NULL ? read_shape(reader, tensor->shape, port)
+                                                   : RN_OK;
 }
 
 static rn_source_port undeclared_port(rn_onnx_reader *reader, const char *name)

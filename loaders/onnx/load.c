@@ -5,21 +5,35 @@
 #include "loaders/onnx/prescan.h"
 #include "loaders/onnx/reader.h"
 
-/* Reads a model into the source, or else a lone tensor into `tensor` if that is not NULL. */
-static rn_status read_message(rn_onnx_reader *reader, rn_tensor *tensor)
+/* Reads a value of the kind that `value->dtype` says: a container, or else a plain tensor. */
+static rn_status read_value(rn_onnx_reader *reader, rn_tensor *value)
 {
-    const ProtobufCMessageDescriptor *type =
-        tensor != NULL ? &rn_onnx__tensor__descriptor : &rn_onnx__model__descriptor;
-
     ProtobufCMessage *message = NULL;
-    RN_TRY(rn_onnx_unpack(type, reader->file, &reader->scratch, &message));
-    if (tensor != NULL) {
-        return rn_onnx_read_tensor(reader, (const RnOnnx__Tensor *)message, tensor);
+
+    switch (value->dtype) {
+    case RN_DTYPE_SEQUENCE:
+    case RN_DTYPE_OPTIONAL:
+        RN_TRY(rn_onnx_unpack(&rn_onnx__sequence__descriptor, reader->file, &reader->scratch,
+                              &message));
+        return rn_onnx_read_list(reader, (const RnOnnx__Sequence *)message, value->dtype, value);
+    case RN_DTYPE_MAP:
+        RN_TRY(rn_onnx_unpack(&rn_onnx__map__descriptor, reader->file, &reader->scratch, &message));
+        return rn_onnx_read_map(reader, (const RnOnnx__Map *)message, value);
+    default:
+        RN_TRY(
+            rn_onnx_unpack(&rn_onnx__tensor__descriptor, reader->file, &reader->scratch, &message));
+        return rn_onnx_read_tensor(reader, (const RnOnnx__Tensor *)message, value);
     }
+}
+
+static rn_status read_model(rn_onnx_reader *reader)
+{
+    ProtobufCMessage *message = NULL;
+    RN_TRY(rn_onnx_unpack(&rn_onnx__model__descriptor, reader->file, &reader->scratch, &message));
     return rn_onnx_read_model(reader, (const RnOnnx__Model *)message);
 }
 
-/* The caller frees `reader->source`, even after a failure. */
+/* Reads a model, or `tensor` if that is not NULL. The caller always frees `reader->source`. */
 static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn_tensor *tensor)
 {
     RN_TRY(rn_source_create(options, &reader->source));
@@ -29,7 +43,7 @@ static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn
 
     reader->data_folder = rn_options_data_folder(options);
     reader->scratch.allocator = reader->source->arena.allocator;
-    rn_status status = read_message(reader, tensor);
+    rn_status status = tensor != NULL ? read_value(reader, tensor) : read_model(reader);
     rn_arena_release(&reader->scratch);
 
     if (reader->has_lost_a_string || status == RN_OUT_OF_MEMORY) {
@@ -78,19 +92,16 @@ rn_status rn_model_load_memory(const void *bytes, size_t size, const rn_options 
 
 rn_status rn_tensor_load_pb(const char *path, const rn_port *port, rn_tensor **tensor)
 {
-    /* Every port is a tensor, so it has nothing to add. */
-    (void)port;
-
     *tensor = NULL;
     if (path == NULL) {
         return RN_FAIL(RN_BAD_INPUT, "the tensor's path is NULL");
     }
 
     rn_onnx_reader reader = {.path = path};
-    rn_tensor borrowed = {0};
+    rn_tensor borrowed = {.dtype = port != NULL ? rn_port_dtype(port) : RN_DTYPE_UNKNOWN};
     rn_status status = read_file(&reader, NULL, &borrowed);
     if (status == RN_OK) {
-        status = rn_tensor_convert(&borrowed, borrowed.dtype, tensor);
+        status = rn_tensor_copy(&borrowed, tensor);
     }
     rn_source_free(reader.source);
 

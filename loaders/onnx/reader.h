@@ -31,12 +31,26 @@ const char *rn_onnx_keep_bytes(rn_onnx_reader *reader, ProtobufCBinaryData bytes
 /* The same, with "" for either spelling of the default domain. */
 const char *rn_onnx_keep_domain(rn_onnx_reader *reader, const char *domain);
 
+/* Copies the elements of a tensor of strings. NULL when out of memory. */
+rn_string *rn_onnx_keep_strings(rn_onnx_reader *reader, const ProtobufCBinaryData *list,
+                                size_t count);
+
 /* Fails, with the type's name, on an element type that this build lacks. */
 RN_MUST_CHECK rn_status rn_onnx_read_dtype(int32_t number, rn_dtype *dtype);
+
+/* Gives a fact of unknown rank. `type` may be NULL, for one that is not declared. */
+RN_MUST_CHECK rn_status rn_onnx_read_type(rn_onnx_reader *reader, const RnOnnx__Type *type,
+                                          rn_fact *fact);
 
 /* The data stays in its file wherever it has the right form there, so it may be unaligned. */
 RN_MUST_CHECK rn_status rn_onnx_read_tensor(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
                                             rn_tensor *tensor);
+
+/* Reads a sequence or an optional, as `dtype` says; and a map. Their form is not checked. */
+RN_MUST_CHECK rn_status rn_onnx_read_list(rn_onnx_reader *reader, const RnOnnx__Sequence *message,
+                                          rn_dtype dtype, rn_tensor *list);
+RN_MUST_CHECK rn_status rn_onnx_read_map(rn_onnx_reader *reader, const RnOnnx__Map *message,
+                                         rn_tensor *map);
 
 /* Makes the tensor dense. */
 RN_MUST_CHECK rn_status rn_onnx_read_sparse_tensor(rn_onnx_reader *reader,

@@ -28,3 +28,13 @@ const char *rn_onnx_keep_domain(rn_onnx_reader *reader, const char *domain)
     bool is_default = domain == NULL || strcmp(domain, "ai.onnx") == 0;
     return is_default ? "" : rn_onnx_keep_string(reader, domain);
 }
+
+rn_string *rn_onnx_keep_strings(rn_onnx_reader *reader, const ProtobufCBinaryData *list,
+                                size_t count)
+{
+    rn_string *strings = RN_ARENA_NEW(&reader->source->arena, rn_string, count);
+    for (size_t i = 0; strings != NULL && i < count; i++) {
+        strings[i] = (rn_string){rn_onnx_keep_bytes(reader, list[i]), list[i].len};
+    }
+    return reader->has_lost_a_string ? NULL : strings;
+}

@@ -13,7 +13,6 @@ enum {
 
 /* ONNX's element types that rn_dtype has no name for. */
 static const char *const foreign_dtype_names[RN_DTYPE_LIMIT] = {
-    [8] = "string",
     [14] = "complex64",
     [15] = "complex128",
 };
@@ -102,8 +101,20 @@ static rn_status read_integers(rn_onnx_reader *reader, const void *values, rn_dt
     return RN_OK;
 }
 
+static rn_status read_strings(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
+                              rn_tensor *tensor)
+{
+    RN_TRY(check_amount(tensor, message->n_string_data, rn_tensor_count(tensor), "strings"));
+    tensor->data = rn_onnx_keep_strings(reader, message->string_data, message->n_string_data);
+    return tensor->data != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
 static rn_status read_data(rn_onnx_reader *reader, const RnOnnx__Tensor *message, rn_tensor *tensor)
 {
+    /* This comes first: raw bytes must never be taken for the pointers of strings. */
+    if (tensor->dtype == RN_STRING) {
+        return read_strings(reader, message, tensor);
+    }
     if (message->data_location == RN_ONNX__LOCATION__EXTERNAL) {
         return rn_onnx_read_external_data(reader, message, tensor);
     }

@@ -2,6 +2,7 @@
 #include "ops/control/body.h"
 
 #include "ops/control/widen.h"
+#include "runtime/tensor/indirect.h"
 
 #include <string.h>
 
@@ -15,6 +16,8 @@ rn_status rn_run_copy_to_output(const rn_run *ctx, int index, const rn_tensor *s
 rn_status rn_infer_stacked(rn_infer *ctx, int index, const rn_fact *result, int64_t axis,
                            rn_dim length)
 {
+    RN_REQUIRE(ctx, !rn_dtype_is_container(result->dtype), "output %d cannot stack containers",
+               index);
     if (result->rank == RN_RANK_UNKNOWN) {
         return rn_infer_output_unranked(ctx, index, result->dtype);
     }
@@ -33,6 +36,9 @@ rn_status rn_infer_stacked(rn_infer *ctx, int index, const rn_fact *result, int6
 
 rn_status rn_check_same_form(int index, const rn_tensor *before, const rn_tensor *now)
 {
+    if (rn_dtype_is_container(now->dtype)) {
+        return RN_FAIL(RN_BAD_INPUT, "output %d cannot stack containers", index);
+    }
     if (before->dtype == now->dtype && rn_tensor_same_shape(before, now)) {
         return RN_OK;
     }

@@ -255,7 +255,7 @@ const rn_op rn_op_loop = {
     .name = "Loop",
     .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_SET(RN_I64), RN_OPTIONAL}, {RN_SET(RN_BOOL), RN_OPTIONAL},
-                 {RN_ANY_TENSOR, RN_OPTIONAL | RN_VARIADIC}),
+                 {RN_ANY_VALUE, RN_OPTIONAL | RN_VARIADIC}),
     .max_outputs = RN_ANY_COUNT,
     .attrs = loop_attrs,
     .infer = loop_infer,

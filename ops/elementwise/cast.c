@@ -1,6 +1,7 @@
 /* Cast and CastLike. */
 #include "ops/elementwise/elementwise.h"
 #include "ops/elementwise/params.h"
+#include "ops/text/spelling.h"
 
 /* The fewest elements that are worth handing to another thread. */
 enum {
@@ -19,6 +20,9 @@ static const rn_attr_spec cast_attrs[] = {
 
 static bool cast_formula(const rn_formula *formula, rn_dim *result)
 {
+    if (formula->dtype == RN_STRING) {
+        return false;
+    }
     if (formula->dtype != RN_BOOL) {
         return rn_formula_keep(formula, result);
     }
@@ -54,7 +58,13 @@ static void cast_range(void *context, size_t begin, size_t end, int thread)
 
 static rn_status cast_run(const rn_run *ctx)
 {
-    size_t count = rn_tensor_count(ctx->outputs[0]);
+    const rn_tensor *input = ctx->inputs[0];
+    const rn_tensor *output = ctx->outputs[0];
+    size_t count = rn_tensor_count(output);
+    if (input->dtype == RN_STRING || output->dtype == RN_STRING) {
+        return rn_run_convert(ctx, output->data, output->dtype, input->data, input->dtype, count);
+    }
+
     rn_pool_for(ctx->machine->pool, count, THREAD_GRAIN, cast_range, (void *)ctx);
     return RN_OK;
 }

@@ -1,5 +1,6 @@
 /* Operators that ask a question of numbers: the comparisons, IsNaN and IsInf. */
 #include "ops/elementwise/elementwise.h"
+#include "runtime/tensor/indirect.h"
 
 #include <math.h>
 
@@ -26,13 +27,14 @@ static bool equal_formula(const rn_formula *formula, rn_dim *result)
 COMPARE_F32(equal_f32, RN_COMPARE_EQUAL, 0)
 RN_BINARY_BLOCK(equal_f64, double, uint8_t, x == y)
 RN_BINARY_BLOCK(equal_whole, uint64_t, uint8_t, x == y)
+RN_BINARY_BLOCK(equal_string, rn_string, uint8_t, rn_string_equal(x, y))
 RN_FAST_BINARY_BLOCK(equal_i32, int32_t, uint8_t, x == y)
 
 const rn_op rn_op_equal = {
     .name = "Equal",
     RN_TWO_INPUTS(RN_ANY_TENSOR),
     RN_COMMUTATIVE(.f32 = equal_f32, .f64 = equal_f64, .i64 = equal_whole, .i32 = equal_i32,
-                   .formula = equal_formula, .gives_bool = true),
+                   .string = equal_string, .formula = equal_formula, .gives_bool = true),
 };
 
 /* Defines the block functions of an ordering. Among whole numbers, x < y is "not y <= x". */

@@ -51,7 +51,7 @@ static rn_dtype dtype_to_compute_in(const rn_plan *ctx)
     }
 
     rn_dtype dtype = ctx->inputs[0]->dtype;
-    if ((dtype == RN_BOOL && function->truth != NULL) ||
+    if (dtype == RN_STRING || (dtype == RN_BOOL && function->truth != NULL) ||
         (dtype == RN_I32 && function->i32 != NULL)) {
         return dtype;
     }

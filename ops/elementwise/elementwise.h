@@ -67,6 +67,8 @@ struct rn_elementwise {
     rn_block_fn *truth;
     rn_block_fn *i32;
 
+    rn_block_fn *string;
+
     /* Optional. The dtype to compute in, where it is not the wide one of input 0. */
     rn_dtype (*choose_dtype)(const rn_tensor *const *inputs);
 

@@ -44,6 +44,8 @@ static rn_block_fn *block_function(const rn_elementwise *function, rn_dtype dtyp
     switch (dtype) {
     case RN_BOOL:
         return function->truth;
+    case RN_STRING:
+        return function->string;
     case RN_I32:
         return function->i32;
     case RN_F64:

@@ -5,10 +5,10 @@
 #include "ops/kernels/blas.h"
 
 #include "runnel/blas.h"
+#include "runtime/base/dynamic.h"
 #include "runtime/base/integer.h"
 
 #include <cblas.h>
-#include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -42,23 +42,15 @@ static atomic_bool wants_one_thread;
 /* The serial build shares its buffers among callers without a lock of its own. */
 static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* C has no cast from a data pointer to a function pointer. */
-static bool find(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
-}
-
 static void load(void)
 {
     void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
 
-    blas.is_loaded = library != NULL && find(library, "cblas_sgemm", &blas.sgemm) &&
-                     find(library, "cblas_dgemm", &blas.dgemm) &&
-                     find(library, "openblas_get_parallel", &blas.get_parallel) &&
-                     find(library, "openblas_get_num_threads", &blas.get_num_threads) &&
-                     find(library, "openblas_set_num_threads", &blas.set_num_threads);
+    blas.is_loaded = library != NULL && rn_find_function(library, "cblas_sgemm", &blas.sgemm) &&
+                     rn_find_function(library, "cblas_dgemm", &blas.dgemm) &&
+                     rn_find_function(library, "openblas_get_parallel", &blas.get_parallel) &&
+                     rn_find_function(library, "openblas_get_num_threads", &blas.get_num_threads) &&
+                     rn_find_function(library, "openblas_set_num_threads", &blas.set_num_threads);
 
     if (blas.is_loaded) {
         blas.is_thread_safe = blas.get_parallel() != OPENBLAS_SEQUENTIAL;

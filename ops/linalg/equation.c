@@ -152,7 +152,7 @@ rn_status rn_einsum_parse(const rn_einsum_params *params, const int *ranks, int 
         return RN_FAIL(RN_INVALID_MODEL, "attribute \"equation\" must be one string");
     }
 
-    const char *equation = params->equation->strings[0];
+    const char *equation = params->equation->strings[0].bytes;
     const char *text = equation;
     rn_status status = read_inputs(&text, ranks, count, terms);
     if (status == RN_OK) {

@@ -39,7 +39,7 @@ static rn_status resolve_attrs(const rn_scope *scope, const rn_source_node *sour
             if (scope->function == NULL) {
                 return RN_FAIL(RN_INVALID_MODEL, "attribute \"%s\" has no value", attr->name);
             }
-            const char *name = attr->strings[0];
+            const char *name = attr->strings[0].bytes;
             attr = rn_attr_find(scope->call_attrs, scope->call_attr_count, name);
             if (attr == NULL) {
                 attr =

@@ -124,20 +124,40 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
     return RN_OK;
 }
 
+typedef void fact_printer(rn_text *text, const rn_fact *fact);
+
+/* NULL when out of memory. */
+static const char *print_fact(fact_printer *print, const rn_fact *fact, rn_arena *arena)
+{
+    rn_text measure = rn_text_over(NULL, 0);
+    print(&measure, fact);
+
+    char *buffer = RN_ARENA_NEW(arena, char, measure.length + 1);
+    if (buffer != NULL) {
+        rn_text text = rn_text_over(buffer, measure.length + 1);
+        print(&text, fact);
+    }
+    return buffer;
+}
+
 static rn_status describe_port(rn_port *port, const char *name, const rn_fact *fact,
                                rn_arena *arena)
 {
-    rn_text measure = rn_text_over(NULL, 0);
-    rn_text_append_shape(&measure, fact);
-
-    char *shape_text = RN_ARENA_NEW(arena, char, measure.length + 1);
-    if (shape_text == NULL) {
+    rn_port *items = RN_ARENA_NEW(arena, rn_port, (size_t)rn_fact_item_count(fact));
+    *port = (rn_port){
+        .name = name,
+        .shape_text = print_fact(rn_text_append_shape, fact, arena),
+        .fact = *fact,
+        .type_text = print_fact(rn_text_append_type, fact, arena),
+        .items = items,
+    };
+    if (items == NULL || port->shape_text == NULL || port->type_text == NULL) {
         return RN_FAIL_MEMORY();
     }
 
-    rn_text text = rn_text_over(shape_text, measure.length + 1);
-    rn_text_append_shape(&text, fact);
-    *port = (rn_port){name, shape_text, *fact};
+    for (int i = 0; i < rn_fact_item_count(fact); i++) {
+        RN_TRY(describe_port(&items[i], name, &fact->items[i], arena));
+    }
     return RN_OK;
 }
 
@@ -163,6 +183,10 @@ static rn_status describe_ports(rn_model *model, rn_source *source)
         const rn_source_port *declared = &source->graph.outputs[i];
         rn_fact fact = graph->sink->inputs[i]->fact;
         fact.dtype = fact.dtype != RN_DTYPE_UNKNOWN ? fact.dtype : declared->dtype;
+        if (fact.dtype == declared->dtype &&
+            (fact.items == NULL || fact.items->dtype == RN_DTYPE_UNKNOWN)) {
+            fact.items = declared->items;
+        }
         RN_TRY(describe_port(&model->outputs[i], declared->name, &fact, &source->arena));
     }
     return RN_OK;

@@ -67,7 +67,10 @@ static rn_status pin_contents(const rn_source_port *port, const rn_pin *pin, rn_
     char shape[NAME_CAPACITY];
     rn_text text = rn_text_over(shape, sizeof shape);
     rn_text_append_shape(&text, fact);
-    RN_TRY(rn_port_check(&(rn_port){port->name, shape, *fact}, &pin->tensor));
+
+    rn_port wanted = {.name = port->name, .shape_text = shape, .fact = *fact};
+    RN_TRY(rn_port_check(&wanted, &pin->tensor));
+    RN_TRY(rn_port_check_contents(&wanted, &pin->tensor));
 
     rn_fact_from_tensor(fact, &pin->tensor);
     return RN_OK;
@@ -81,7 +84,7 @@ rn_status rn_input_fact(const rn_source_port *port, const rn_options *options, r
                        port->rank, RN_MAX_RANK);
     }
 
-    *fact = (rn_fact){.dtype = port->dtype, .rank = port->rank};
+    *fact = (rn_fact){.dtype = port->dtype, .rank = port->rank, .items = port->items};
     for (int axis = 0; axis < port->rank; axis++) {
         fact->shape[axis] = axis_dim(port, axis, options, dims);
     }

@@ -3,6 +3,7 @@
 
 #include "ops/model/source.h"
 #include "runtime/base/pool.h"
+#include "runtime/tensor/indirect.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,13 +70,13 @@ static rn_status insert_pin(rn_pin **link, const rn_pin *pin, rn_arena *arena)
 {
     rn_pin *copy = rn_arena_copy(arena, pin, 1, sizeof *pin);
     const char *name = rn_arena_copy_string(arena, pin->name);
-    void *data = rn_arena_copy(arena, pin->tensor.data, rn_tensor_bytes(&pin->tensor), 1);
+    void *data = rn_arena_allocate(arena, rn_tensor_deep_bytes(&pin->tensor), 1);
     if (copy == NULL || name == NULL || data == NULL) {
         return RN_FAIL_MEMORY();
     }
 
     copy->name = name;
-    copy->tensor.data = data;
+    rn_tensor_move_deep(&copy->tensor, data);
     copy->next = *link;
     *link = copy;
     return RN_OK;
@@ -91,6 +92,8 @@ rn_status rn_options_pin_dim(rn_options *options, const char *symbol, int64_t si
 
 rn_status rn_options_pin_input(rn_options *options, const char *name, const rn_tensor *value)
 {
+    RN_TRY(rn_tensor_check_deep(value));
+
     rn_pin pin = {.name = name, .tensor = *value};
     return insert_pin(&options->input_pins, &pin, &options->arena);
 }

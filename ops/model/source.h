@@ -23,6 +23,7 @@ typedef struct {
     rn_dtype dtype; /* RN_DTYPE_UNKNOWN when not declared */
     int rank;       /* -1 when not declared */
     const rn_source_axis *axes;
+    const rn_fact *items; /* a container's; their types only, as files misstate their shapes */
 } rn_source_port;
 
 /* The data may be unaligned, and is never NULL. */

@@ -8,6 +8,8 @@ typedef struct {
     const rn_attr *value_floats;
     const rn_attr *value_int;
     const rn_attr *value_ints;
+    const rn_attr *value_string;
+    const rn_attr *value_strings;
 } constant_params;
 
 static const rn_attr_spec constant_attrs[] = {
@@ -17,6 +19,8 @@ static const rn_attr_spec constant_attrs[] = {
     RN_ATTR_RAW(constant_params, value_floats, RN_ATTR_KIND_FLOATS),
     RN_ATTR_RAW(constant_params, value_int, RN_ATTR_KIND_INTS),
     RN_ATTR_RAW(constant_params, value_ints, RN_ATTR_KIND_INTS),
+    RN_ATTR_RAW(constant_params, value_string, RN_ATTR_KIND_STRINGS),
+    RN_ATTR_RAW(constant_params, value_strings, RN_ATTR_KIND_STRINGS),
     {0},
 };
 
@@ -24,8 +28,8 @@ static rn_status constant_infer(rn_infer *ctx)
 {
     const constant_params *params = ctx->params;
     const rn_attr *forms[] = {
-        params->value,        params->sparse_value, params->value_float,
-        params->value_floats, params->value_int,    params->value_ints,
+        params->value,     params->sparse_value, params->value_float,  params->value_floats,
+        params->value_int, params->value_ints,   params->value_string, params->value_strings,
     };
 
     const rn_attr *given = NULL;
@@ -35,12 +39,9 @@ static rn_status constant_infer(rn_infer *ctx)
     }
     RN_REQUIRE(ctx, given != NULL, "it has no value");
 
-    if (given->kind == RN_ATTR_KIND_TENSOR) {
-        return rn_infer_output_constant(ctx, 0, given->tensor);
-    }
-
-    bool is_scalar = given == params->value_float || given == params->value_int;
-    RN_REQUIRE(ctx, !is_scalar || given->count == 1, "%s is not one number", given->name);
+    bool is_scalar =
+        given == params->value_float || given == params->value_int || given == params->value_string;
+    RN_REQUIRE(ctx, !is_scalar || given->count == 1, "%s is not one element", given->name);
 
     rn_tensor tensor = rn_attr_as_tensor(given, is_scalar);
     return rn_infer_output_constant(ctx, 0, &tensor);

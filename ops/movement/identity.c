@@ -9,5 +9,6 @@ static rn_status identity_infer(rn_infer *ctx)
 const rn_op rn_op_identity = {
     .name = "Identity",
     .flags = RN_OP_PURE | RN_OP_VIEW | RN_OP_ANY_RANK,
+    RN_OP_INPUTS({RN_ANY_VALUE, 0}),
     .infer = identity_infer,
 };

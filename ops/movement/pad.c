@@ -6,6 +6,8 @@
 #include "ops/movement/timing.h"
 #include "ops/operators.h"
 
+#include <string.h>
+
 static const char *const modes[] = {"constant", "reflect", "edge", "wrap", NULL};
 
 static const rn_attr_spec pad_attrs[] = {
@@ -274,7 +276,8 @@ static rn_status pad_run(const rn_run *ctx)
     rn_tensor *output = ctx->outputs[0];
 
     /* Before opset 11 the value was a float32, whatever the data's type. */
-    uint64_t filler = 0;
+    max_align_t filler;
+    memset(&filler, 0, sizeof filler);
     if (value != NULL) {
         rn_convert(&filler, output->dtype, value->data, value->dtype, rn_tensor_count(value));
     }

@@ -126,7 +126,10 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
 
 static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
 {
+    const scatter_params *params = ctx->params;
     const rn_fact *updates = ctx->inputs[UPDATES];
+    RN_REQUIRE(ctx, updates->dtype != RN_STRING || params->reduction == REPLACE,
+               "strings can only be replaced, not reduced");
 
     if (expected->rank != RN_RANK_UNKNOWN) {
         RN_REQUIRE(ctx, updates->rank == expected->rank,

@@ -97,6 +97,9 @@ static bool first_cast_is_lossless(const rn_match *match)
 {
     rn_dtype from = match->values[X]->fact.dtype;
     rn_dtype to = match->values[INNER]->fact.dtype;
+    if (from == RN_STRING || to == RN_STRING || match->root->outputs[0]->fact.dtype == RN_STRING) {
+        return false;
+    }
     if (rn_dtype_is_float(from)) {
         /* A Cast back to float8e5m2 saturates its infinities, whereas one from it would not. */
         return from != RN_F8E5M2 && (to == RN_F64 || to == rn_dtype_wide(from));

@@ -15,9 +15,11 @@ struct upgrade {
     rn_status (*apply)(rn_draft *draft, const upgrade *edit);
     const char *attr;
     int64_t number;
-    const char *word;
+    rn_string word;
     float real;
 };
+
+#define WORD(literal) .word = {literal, sizeof(literal) - 1}
 
 static rn_attr *find_attr(rn_draft *draft, const char *name)
 {
@@ -95,7 +97,7 @@ static rn_status old_default(rn_draft *draft, const upgrade *edit)
 
     rn_attr attr = {.name = edit->attr, .kind = RN_ATTR_KIND_INTS, .count = 1};
     attr.ints = &edit->number;
-    if (edit->word != NULL) {
+    if (edit->word.bytes != NULL) {
         attr.kind = RN_ATTR_KIND_STRINGS;
         attr.strings = &edit->word;
     } else if (edit->real != 0) {
@@ -133,7 +135,7 @@ static rn_status rename_attr(rn_draft *draft, const upgrade *edit)
 {
     rn_attr *attr = find_attr(draft, edit->attr);
     if (attr != NULL) {
-        attr->name = edit->word;
+        attr->name = edit->word.bytes;
     }
     return RN_OK;
 }
@@ -194,7 +196,7 @@ static rn_status align_vector(rn_draft *draft, const upgrade *edit)
 static const upgrade upgrades[] = {
     {NULL, 6, drop_attr, .attr = "consumed_inputs"},
     {"Concat", 4, old_default, "axis", .number = 1},
-    {"Pad", 2, rename_attr, "paddings", .word = "pads"},
+    {"Pad", 2, rename_attr, "paddings", WORD("pads")},
     {"Reshape", 5, list_to_input, "shape", .number = 1},
     {"Selu", 6, old_default, "alpha", .real = 1.6732F},
     {"Selu", 6, old_default, "gamma", .real = 1.0507F},
@@ -256,18 +258,18 @@ static const upgrade upgrades[] = {
     /* This had a batch axis, and an input for each entry's length. `batched` is Runnel's own. */
     {"Scan", 9, old_default, "batched", .number = 1},
 
-    {"RoiAlign", 16, old_default, "coordinate_transformation_mode", .word = "output_half_pixel"},
+    {"RoiAlign", 16, old_default, "coordinate_transformation_mode", WORD("output_half_pixel")},
 
     /* A mask of one column was not padded to the number of keys. The attribute is Runnel's own. */
     {"Attention", 24, old_default, "broadcasts_mask", .number = 1},
 
     {"Upsample", 9, list_to_input, "scales", .number = 1},
     {"Upsample", INT64_MAX, skip_input, .number = 1},
-    {"Upsample", INT64_MAX, old_default, "coordinate_transformation_mode", .word = "asymmetric"},
-    {"Upsample", INT64_MAX, old_default, "nearest_mode", .word = "floor"},
+    {"Upsample", INT64_MAX, old_default, "coordinate_transformation_mode", WORD("asymmetric")},
+    {"Upsample", INT64_MAX, old_default, "nearest_mode", WORD("floor")},
     {"Resize", 11, skip_input, .number = 1},
-    {"Resize", 11, old_default, "coordinate_transformation_mode", .word = "asymmetric"},
-    {"Resize", 11, old_default, "nearest_mode", .word = "ceil_if_shrinking"},
+    {"Resize", 11, old_default, "coordinate_transformation_mode", WORD("asymmetric")},
+    {"Resize", 11, old_default, "nearest_mode", WORD("ceil_if_shrinking")},
 };
 
 const rn_retired_op rn_retired_ops[] = {

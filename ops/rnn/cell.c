@@ -74,7 +74,7 @@ rn_status rn_cell_parse_functions(const rn_cell *cell, const rn_recurrent_params
         int usual = i % each == 0 && cell->kind != RN_CELL_RNN ? SIGMOID : TANH;
         rn_gate_function function = {.kind = usual};
         if (has_names) {
-            RN_TRY(find_function(names->strings[i], &function.kind));
+            RN_TRY(find_function(names->strings[i].bytes, &function.kind));
         }
 
         if (known_functions[function.kind].parameter_count >= 1) {

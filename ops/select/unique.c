@@ -3,6 +3,7 @@
 #include "ops/running.h"
 #include "ops/select/ranking.h"
 #include "ops/select/subset.h"
+#include "runtime/tensor/indirect.h"
 
 enum {
     VALUES,
@@ -49,16 +50,28 @@ typedef struct {
     size_t chosen_count;
 } unique_job;
 
+static int compare_elements(const rn_tensor *wide, size_t left, size_t right)
+{
+    if (wide->dtype == RN_STRING) {
+        const rn_string *strings = wide->data;
+        return rn_string_compare(strings[left], strings[right]);
+    }
+
+    uint64_t one = rn_order_key(wide, left);
+    uint64_t other = rn_order_key(wide, right);
+    return (one > other) - (one < other);
+}
+
 static int compare_slices(const unique_job *job, size_t left, size_t right)
 {
     const rn_axis_split *split = &job->split;
     for (size_t i = 0; i < split->outer; i++) {
         for (size_t j = 0; j < split->inner; j++) {
             size_t start = i * split->length * split->inner + j;
-            uint64_t one = rn_order_key(&job->wide, start + left * split->inner);
-            uint64_t other = rn_order_key(&job->wide, start + right * split->inner);
-            if (one != other) {
-                return one < other ? -1 : 1;
+            int order = compare_elements(&job->wide, start + left * split->inner,
+                                         start + right * split->inner);
+            if (order != 0) {
+                return order;
             }
         }
     }
@@ -153,7 +166,7 @@ static rn_status unique_run(const rn_run *ctx)
     rn_arena *work = ctx->host->work;
 
     unique_job job = {.wide = *input, .split = rn_subset_split(input, params->axis)};
-    job.wide.dtype = rn_dtype_wide(input->dtype);
+    job.wide.dtype = input->dtype == RN_STRING ? RN_STRING : rn_dtype_wide(input->dtype);
     job.wide.data = rn_arena_allocate(work, rn_tensor_count(input), rn_dtype_size(job.wide.dtype));
     job.order = RN_ARENA_NEW(work, size_t, job.split.length);
     job.leaders = RN_ARENA_NEW(work, size_t, job.split.length);

@@ -114,6 +114,7 @@ rn_status rn_executor_create(const rn_graph *graph, const rn_environment *enviro
         .host = {.allocate = rn_executor_allocate_late, .run_body = run_body},
         .host.measure = measure,
         .host.work = &created->run_arena,
+        .host.store = environment->store,
         .graph = graph,
         .environment = environment,
         .arena.allocator = environment->allocator,

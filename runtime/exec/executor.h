@@ -19,6 +19,7 @@ typedef struct {
     rn_machine machine;
     rn_draws draws;
     rn_symbols symbols;
+    rn_arena *store; /* rn_host's */
 
     bool is_profiling;
     rn_observer_fn *observer;

@@ -1,6 +1,8 @@
 /* Reading a model's ports and metadata. */
 #include "runtime/exec/model.h"
 
+#include "runtime/tensor/indirect.h"
+
 #include <string.h>
 
 static bool has_key(const rn_program *program, const rn_variant *variant)
@@ -120,6 +122,16 @@ rn_dtype rn_port_dtype(const rn_port *port)
     return port->fact.dtype;
 }
 
+const char *rn_port_type_text(const rn_port *port)
+{
+    return port->type_text;
+}
+
+const rn_port *rn_port_item(const rn_port *port, size_t index)
+{
+    return index < (size_t)rn_fact_item_count(&port->fact) ? &port->items[index] : NULL;
+}
+
 int rn_port_rank(const rn_port *port)
 {
     return port->fact.rank;
@@ -171,4 +183,26 @@ rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor)
         }
     }
     return RN_OK;
+}
+
+static rn_status check_item_types(const rn_fact *wanted, const rn_tensor *container)
+{
+    for (size_t i = 0; wanted->items != NULL && i < rn_tensor_count(container); i++) {
+        const rn_fact *fact = &wanted->items[wanted->dtype == RN_DTYPE_MAP ? i : 0];
+        const rn_tensor *item = rn_tensor_item(container, i);
+
+        if (fact->dtype != RN_DTYPE_UNKNOWN && item->dtype != fact->dtype) {
+            return RN_FAIL(RN_BAD_INPUT, "item %zu is %s, but the model needs %s", i,
+                           rn_dtype_name(item->dtype), rn_dtype_name(fact->dtype));
+        }
+        RN_TRY(check_item_types(fact, item));
+    }
+    return RN_OK;
+}
+
+rn_status rn_port_check_contents(const rn_port *port, const rn_tensor *tensor)
+{
+    rn_status status = rn_tensor_check_deep(tensor);
+    status = status == RN_OK ? check_item_types(&port->fact, tensor) : status;
+    return status == RN_OK ? RN_OK : RN_FAIL_WITHIN(status, "input \"%s\"", port->name);
 }

@@ -11,6 +11,8 @@ struct rn_port {
     const char *name;
     const char *shape_text;
     rn_fact fact;
+    const char *type_text;
+    const rn_port *items; /* one for each of the fact's */
 };
 
 /* A graph that is inferred, optimized, packed and numbered. */
@@ -92,6 +94,9 @@ RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, const rn_variant
 
 /* Checks a caller's tensor against what an input takes, with a message that shows that. */
 RN_MUST_CHECK rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor);
+
+/* Checks what the elements of such a tensor point at, once it has its data. */
+RN_MUST_CHECK rn_status rn_port_check_contents(const rn_port *port, const rn_tensor *tensor);
 
 /* Fails when `index` is past the last of `count` inputs or outputs, which `kind` says. */
 RN_MUST_CHECK rn_status rn_check_port_index(size_t index, size_t count, const char *kind);

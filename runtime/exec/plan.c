@@ -75,6 +75,7 @@ static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
     }
 
     RN_TRY(rn_step_plan(&task->step, ctx, task->inputs, task->outputs));
+    task->step.run.host = &executor->host;
     bool has_work = rn_executor_place(executor, task);
     if (has_work || executor->environment->observer != NULL) {
         schedule(executor, task);

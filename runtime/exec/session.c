@@ -4,6 +4,7 @@
 #include "runtime/exec/executor.h"
 #include "runtime/exec/model.h"
 #include "runtime/exec/report.h"
+#include "runtime/tensor/indirect.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -16,12 +17,13 @@ typedef struct {
 typedef struct {
     rn_tensor tensor;
     rn_buffer callers; /* never released here */
-    rn_buffer copy;    /* for a result that lies in one of the caller's inputs */
+    rn_buffer copy;    /* for a result that may lie in, or point into, the caller's inputs */
 } session_output;
 
 struct rn_session {
     const rn_model *model;
     rn_arena arena;
+    rn_arena store;
     rn_environment environment;
     session_input *inputs;
     rn_tensor *bound; /* for each input */
@@ -38,6 +40,7 @@ static rn_status set_up(rn_session *session)
 {
     const rn_model *model = session->model;
 
+    session->environment.store = &session->store;
     session->inputs = RN_ARENA_NEW(&session->arena, session_input, model->input_count);
     session->outputs = RN_ARENA_NEW(&session->arena, session_output, model->output_count);
     session->bound = RN_ARENA_NEW(&session->arena, rn_tensor, model->input_count);
@@ -60,6 +63,7 @@ rn_status rn_session_create(const rn_model *model, rn_session **session)
     **session = (rn_session){
         .model = model,
         .arena.allocator = model->allocator,
+        .store.allocator = model->allocator,
         .environment = {.allocator = model->allocator, .machine = model->machine},
     };
 
@@ -88,6 +92,7 @@ void rn_session_free(rn_session *session)
     rn_executor_free(session->unrelated);
 
     rn_pool_free(session->environment.machine.pool);
+    rn_arena_release(&session->store);
     rn_arena_release(&session->arena);
     rn_release(&model->allocator, session);
 }
@@ -108,16 +113,19 @@ void rn_session_set_seed(rn_session *session, uint64_t seed)
     session->environment.draws = (rn_draws){.seed = seed};
 }
 
-static bool lies_in(const void *data, const rn_tensor *tensor)
+static bool lies_in(const void *data, const void *start, size_t size)
 {
-    return (uintptr_t)data - (uintptr_t)tensor->data < rn_tensor_bytes(tensor);
+    return (uintptr_t)data - (uintptr_t)start < size;
 }
 
 static bool lies_in_own_output(const rn_session *session, const void *data)
 {
     for (size_t i = 0; session->finished != NULL && i < session->model->output_count; i++) {
         const session_output *output = &session->outputs[i];
-        if (output->tensor.data != output->callers.data && lies_in(data, &output->tensor)) {
+        const rn_tensor *tensor = &output->tensor;
+        if (lies_in(data, output->copy.data, output->copy.capacity) ||
+            (tensor->data != output->callers.data &&
+             lies_in(data, tensor->data, rn_tensor_bytes(tensor)))) {
             return true;
         }
     }
@@ -126,9 +134,8 @@ static bool lies_in_own_output(const rn_session *session, const void *data)
 
 static rn_status move_to_buffer(rn_tensor *tensor, rn_buffer *buffer, const rn_allocator *allocator)
 {
-    size_t size = rn_tensor_bytes(tensor);
-    RN_TRY(rn_buffer_reserve(buffer, allocator, size));
-    tensor->data = memcpy(buffer->data, tensor->data, size);
+    RN_TRY(rn_buffer_reserve(buffer, allocator, rn_tensor_deep_bytes(tensor)));
+    rn_tensor_move_deep(tensor, buffer->data);
     return RN_OK;
 }
 
@@ -286,7 +293,8 @@ static rn_status deliver_outputs(rn_session *session)
         }
 
         /* The caller may free its inputs after the run. */
-        if (rn_executor_output_is_borrowed(session->executor, i)) {
+        if (rn_executor_output_is_borrowed(session->executor, i) ||
+            rn_dtype_is_indirect(output->tensor.dtype)) {
             RN_TRY(move_to_buffer(&output->tensor, &output->copy, &model->allocator));
         }
     }
@@ -309,8 +317,10 @@ rn_status rn_session_run(rn_session *session)
             return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is bound to NULL data",
                            session->model->inputs[i].name);
         }
+        RN_TRY(rn_port_check_contents(&session->model->inputs[i], &session->bound[i]));
     }
 
+    rn_arena_reset(&session->store);
     RN_TRY(rn_executor_run(session->executor));
     RN_TRY(deliver_outputs(session));
 

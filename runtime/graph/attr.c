@@ -15,13 +15,24 @@ const rn_attr *rn_attr_find(const rn_attr *attrs, size_t count, const char *name
 
 rn_tensor rn_attr_as_tensor(const rn_attr *attr, bool is_scalar)
 {
-    bool is_ints = attr->kind == RN_ATTR_KIND_INTS;
-    return (rn_tensor){
-        .dtype = is_ints ? RN_I64 : RN_F32,
-        .rank = is_scalar ? 0 : 1,
-        .data = is_ints ? (void *)attr->ints : (void *)attr->floats,
-        .shape = {(int64_t)attr->count},
-    };
+    rn_tensor list = {.rank = is_scalar ? 0 : 1, .shape = {(int64_t)attr->count}};
+
+    switch (attr->kind) {
+    case RN_ATTR_KIND_INTS:
+        list.dtype = RN_I64;
+        list.data = (void *)attr->ints;
+        return list;
+    case RN_ATTR_KIND_FLOATS:
+        list.dtype = RN_F32;
+        list.data = (void *)attr->floats;
+        return list;
+    case RN_ATTR_KIND_STRINGS:
+        list.dtype = RN_STRING;
+        list.data = (void *)attr->strings;
+        return list;
+    default:
+        return *attr->tensor;
+    }
 }
 
 static rn_status parse_choice(const rn_attr_spec *spec, const char *word, int *field)
@@ -57,7 +68,8 @@ static rn_status parse_list(const rn_attr *attr, rn_int_list *list)
 
 static rn_status check_kind(const rn_attr_spec *spec, const rn_attr *attr)
 {
-    static const char *const kind_names[] = {"integer", "float", "string", "tensor", "graph"};
+    static const char *const kind_names[] = {"integer", "float", "string",
+                                             "tensor",  "graph", "type"};
 
     bool is_list = spec->type == RN_FIELD_INT_LIST || spec->type == RN_FIELD_RAW;
     bool has_count = spec->kind < RN_ATTR_KIND_TENSOR;
@@ -82,7 +94,7 @@ static rn_status parse_field(const rn_attr_spec *spec, const rn_attr *attr, void
         *(float *)field = attr != NULL ? attr->floats[0] : spec->default_float;
         return RN_OK;
     case RN_FIELD_CHOICE:
-        return attr != NULL ? parse_choice(spec, attr->strings[0], field) : RN_OK;
+        return attr != NULL ? parse_choice(spec, attr->strings[0].bytes, field) : RN_OK;
     case RN_FIELD_INT_LIST:
         return attr != NULL ? parse_list(attr, field) : RN_OK;
     case RN_FIELD_RAW:

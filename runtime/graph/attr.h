@@ -13,6 +13,7 @@ typedef enum {
     RN_ATTR_KIND_STRINGS,
     RN_ATTR_KIND_TENSOR,
     RN_ATTR_KIND_GRAPH,
+    RN_ATTR_KIND_TYPE,
     RN_ATTR_KIND_REFERENCE, /* in a function's body: strings[0] names the caller's attribute */
 } rn_attr_kind;
 
@@ -23,9 +24,10 @@ typedef struct {
     union {
         const int64_t *ints;
         const float *floats;
-        const char *const *strings;
-        const rn_tensor *tensor; /* its data may be unaligned */
+        const rn_string *strings; /* each also ends in a NUL, and holds no other */
+        const rn_tensor *tensor;  /* its data may be unaligned */
         const struct rn_source_graph *graph;
+        const struct rn_fact *type; /* of unknown rank */
     };
 } rn_attr;
 
@@ -101,7 +103,19 @@ typedef struct {
 /* The attribute called `name`, or NULL. */
 const rn_attr *rn_attr_find(const rn_attr *attrs, size_t count, const char *name);
 
-/* An attribute of integers or floats as a 1-D tensor, or as a scalar if it is one number. */
+/* The length of a list that may be absent. */
+static inline size_t rn_attr_count(const rn_attr *attr)
+{
+    return attr != NULL ? attr->count : 0;
+}
+
+/* Of two attributes that stand for each other, the one that is given and not empty, if any is. */
+static inline const rn_attr *rn_attr_either(const rn_attr *one, const rn_attr *other)
+{
+    return rn_attr_count(one) > 0 || other == NULL ? one : other;
+}
+
+/* A tensor as it is; a list as a 1-D tensor, or as a scalar if it has one element. */
 rn_tensor rn_attr_as_tensor(const rn_attr *attr, bool is_scalar);
 
 /* Takes the number in the attribute `name` as a dtype, which must be one of `allowed`. */

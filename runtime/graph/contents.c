@@ -1,6 +1,7 @@
 /* Working out the contents of outputs ahead of a run, through the operators' own code. */
 #include "runtime/graph/inference.h"
 #include "runtime/graph/step.h"
+#include "runtime/tensor/indirect.h"
 
 #include <string.h>
 
@@ -14,6 +15,11 @@ bool rn_infer_can_evaluate(const rn_infer *ctx)
     }
     for (int i = 0; i < ctx->output_count; i++) {
         if (!rn_fact_is_fixed(&ctx->outputs[i])) {
+            return false;
+        }
+
+        /* What these point at must last for the whole run, and a body's plan may not. */
+        if (!ctx->is_loading && rn_dtype_is_indirect(ctx->outputs[i].dtype)) {
             return false;
         }
     }
@@ -66,6 +72,7 @@ static rn_status evaluate(rn_infer *ctx, rn_arena *work)
 
     rn_step step;
     RN_TRY(rn_step_plan(&step, &planning, (const rn_tensor *const *)inputs, outputs));
+    step.run.host = &(rn_host){.work = work, .store = ctx->arena};
     step.run.scratch = rn_arena_allocate_bulk(work, step.scratch_size);
     if (step.run.scratch == NULL) {
         return RN_FAIL_MEMORY();

@@ -2,6 +2,7 @@
 #include "runtime/graph/fact.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/tensor/indirect.h"
 
 #include <math.h>
 
@@ -11,6 +12,7 @@ void rn_fact_from_tensor(rn_fact *fact, const rn_tensor *tensor)
     fact->rank = tensor->rank;
     fact->data = tensor->data;
     fact->values = NULL;
+    fact->items = NULL;
     for (int axis = 0; axis < tensor->rank; axis++) {
         fact->shape[axis] = (rn_dim){.constant = tensor->shape[axis]};
     }
@@ -94,6 +96,10 @@ bool rn_fact_value(const rn_fact *fact, int64_t index, rn_dim *value)
         return fact->values != NULL;
     }
 
+    if (rn_dtype_is_indirect(fact->dtype)) {
+        return false;
+    }
+
     *value = rn_dim_int(rn_fact_int(fact, index));
     if (rn_dtype_is_float(fact->dtype)) {
         double real = rn_fact_real(fact, index);
@@ -117,6 +123,16 @@ bool rn_fact_is_symbolic(const rn_fact *fact)
     return true;
 }
 
+void rn_text_append_type(rn_text *text, const rn_fact *fact)
+{
+    rn_text_append(text, "%s", rn_dtype_name(fact->dtype));
+    for (int i = 0; i < rn_fact_item_count(fact); i++) {
+        rn_text_append(text, "%s", i == 0 ? "(" : ", ");
+        rn_text_append_type(text, &fact->items[i]);
+    }
+    rn_text_append(text, "%s", fact->items != NULL ? ")" : "");
+}
+
 void rn_text_append_shape(rn_text *text, const rn_fact *fact)
 {
     rn_text_append(text, "%s", fact->rank == RN_RANK_UNKNOWN ? "[..." : "[");
@@ -129,6 +145,7 @@ void rn_text_append_shape(rn_text *text, const rn_fact *fact)
 
 void rn_text_append_fact(rn_text *text, const rn_fact *fact)
 {
-    rn_text_append(text, "%s ", rn_dtype_name(fact->dtype));
+    rn_text_append_type(text, fact);
+    rn_text_append(text, " ");
     rn_text_append_shape(text, fact);
 }

@@ -12,7 +12,7 @@ enum {
     RN_SMALL_COUNT = 64,
 };
 
-typedef struct {
+typedef struct rn_fact {
     rn_dtype dtype; /* may be RN_DTYPE_UNKNOWN when the rank is unknown */
     int rank;
 
@@ -23,8 +23,23 @@ typedef struct {
     /* Otherwise, for a small tensor of whole numbers: each element as a formula, or NULL. */
     const rn_dim *values;
 
+    /*
+     * For a container, or NULL: one fact for all of its items, or a map's two. An opaque size in
+     * there may differ from item to item.
+     */
+    const struct rn_fact *items;
+
     rn_dim shape[RN_MAX_RANK];
 } rn_fact;
+
+/* How many facts `items` points at. */
+static inline int rn_fact_item_count(const rn_fact *fact)
+{
+    if (fact->items == NULL) {
+        return 0;
+    }
+    return fact->dtype == RN_DTYPE_MAP ? 2 : 1;
+}
 
 /* `tensor->data` becomes the known contents, so pass NULL there for none. */
 void rn_fact_from_tensor(rn_fact *fact, const rn_tensor *tensor);
@@ -51,7 +66,8 @@ bool rn_fact_value(const rn_fact *fact, int64_t index, rn_dim *value);
 /* Whether `values` holds formulas that the input symbols settle. */
 bool rn_fact_is_symbolic(const rn_fact *fact);
 
-/* Appends "[batch, 80]", or that with the dtype before it. */
+/* Append "float32" or "sequence(float32)"; "[batch, 80]"; and both. */
+void rn_text_append_type(rn_text *text, const rn_fact *fact);
 void rn_text_append_shape(rn_text *text, const rn_fact *fact);
 void rn_text_append_fact(rn_text *text, const rn_fact *fact);
 

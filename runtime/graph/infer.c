@@ -35,6 +35,9 @@ rn_status rn_infer_output(rn_infer *ctx, int index, rn_dtype dtype, const rn_dim
 
 rn_status rn_infer_output_like(rn_infer *ctx, int index, const rn_fact *like)
 {
+    if (index < ctx->output_count) {
+        ctx->outputs[index].items = like->items;
+    }
     return rn_infer_output(ctx, index, like->dtype, like->shape, like->rank);
 }
 

@@ -9,6 +9,7 @@ static void forget_outputs(rn_infer *ctx)
         output->rank = RN_RANK_UNKNOWN;
         output->data = NULL;
         output->values = NULL;
+        output->items = NULL;
     }
 }
 
@@ -33,7 +34,13 @@ rn_status rn_infer_shapes(rn_infer *ctx)
     /* After an overflow `infer` went on with stand-ins, so the overflow is the fault to report. */
     rn_status status = ctx->op->infer(ctx);
     RN_TRY(rn_dims_status(ctx->dims));
-    return status;
+    RN_TRY(status);
+
+    /* What a stream's subgraphs compute is not always known before they run. */
+    for (int i = 0; ctx->machine->is_streaming && i < ctx->output_count; i++) {
+        RN_TRY(rn_timing_check_dtype(ctx->outputs[i].dtype));
+    }
+    return RN_OK;
 }
 
 rn_status rn_infer_explain(const rn_infer *ctx, rn_status status)

@@ -93,8 +93,7 @@ typedef struct {
 
     char *scratch; /* uninitialized */
 
-    /* For shared code. */
-    const rn_node *node;
+    const rn_node *node; /* for shared code */
     rn_host *host;
 } rn_run;
 
@@ -109,7 +108,13 @@ struct rn_host {
 
     /* Scratch whose size depends on data. It lasts for one run of the node's own graph. */
     rn_arena *work;
+
+    /* For what strings and containers point at. It lasts for the whole run of the model. */
+    rn_arena *store;
 };
+
+/* For a `prepare` that reads only params: its result, made now in `work` if the node has none. */
+RN_MUST_CHECK rn_status rn_run_prepared(const rn_run *ctx, const void **prepared);
 
 /* Gives shape and memory to a wanted output whose size depends on data. RN_COMPUTE_AS_IS only. */
 RN_MUST_CHECK rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype,

@@ -261,6 +261,19 @@ rn_status rn_step_explain(const rn_step *step, rn_status status)
     return rn_infer_explain(&ctx, status);
 }
 
+rn_status rn_run_prepared(const rn_run *ctx, const void **prepared)
+{
+    rn_prepare call = {.op = ctx->op, .params = ctx->params, .prepared = ctx->prepared};
+    if (call.prepared == NULL) {
+        call.machine = ctx->machine;
+        call.arena = ctx->host->work;
+        RN_TRY(ctx->op->prepare(&call));
+    }
+
+    *prepared = call.prepared;
+    return RN_OK;
+}
+
 rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype, const int64_t *shape,
                                  int rank)
 {

@@ -1,6 +1,8 @@
 /* The helpers that an operator's `stream` calls. */
 #include "runtime/graph/timing.h"
 
+#include "runtime/tensor/indirect.h"
+
 void rn_timing_window(rn_timing *ctx, int input, int64_t stride, int64_t low, int64_t high)
 {
     ctx->reaches[input] = (rn_reach){
@@ -17,6 +19,15 @@ void rn_timing_carry(rn_timing *ctx, int output, int input)
 {
     ctx->carries[ctx->carry_count++] = (rn_carry){output, input};
     ctx->mixes_frames = true;
+}
+
+rn_status rn_timing_check_dtype(rn_dtype dtype)
+{
+    if (rn_dtype_is_indirect(dtype)) {
+        return RN_CANNOT_STREAM("it has %s values, and streams carry only numbers",
+                                rn_dtype_name(dtype));
+    }
+    return RN_OK;
 }
 
 static rn_status refuse_mixing(void)

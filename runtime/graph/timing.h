@@ -96,6 +96,9 @@ void rn_timing_window(rn_timing *ctx, int input, int64_t stride, int64_t low, in
 
 void rn_timing_carry(rn_timing *ctx, int output, int input);
 
+/* Refuses strings and containers, whose contents a stream has no place for. */
+RN_MUST_CHECK rn_status rn_timing_check_dtype(rn_dtype dtype);
+
 /* Refuses unless the time axis of every input that has one lies before `first` or from `end` on. */
 RN_MUST_CHECK rn_status rn_timing_avoid_axes(const rn_timing *ctx, int first, int end);
 

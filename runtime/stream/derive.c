@@ -17,6 +17,7 @@ static bool is_usable(const rn_track *track)
 static rn_status find_time_axis(const rn_fact *fact, int *time_axis)
 {
     *time_axis = RN_NO_AXIS;
+    RN_TRY(rn_timing_check_dtype(fact->dtype));
     if (fact->rank == RN_RANK_UNKNOWN) {
         return RN_CANNOT_STREAM("its output's shape is known only during a run");
     }

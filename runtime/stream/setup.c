@@ -192,6 +192,9 @@ static rn_status find_shape(const resolver *state, size_t index)
     rn_input_setup *input = &state->setup->inputs[index];
 
     const rn_tensor *value = given_value(state, index);
+    if (rn_timing_check_dtype(value != NULL ? value->dtype : port->fact.dtype) != RN_OK) {
+        return RN_FAIL_WITHIN(RN_UNSUPPORTED, "input \"%s\"", port->name);
+    }
     if (value != NULL) {
         return rn_tensor_describe(&input->shape, value->dtype, value->shape, value->rank);
     }

@@ -196,7 +196,7 @@ static rn_convert_fn *const straight_to_f32[RN_DTYPE_LIMIT] = {
     [RN_U8] = u8_to_f32,     [RN_I16] = i16_to_f32, [RN_I32] = i32_to_f32,
 };
 
-static const rn_dtype_traits traits[RN_DTYPE_LIMIT] = {
+static const rn_dtype_traits traits[RN_DTYPE_COUNT] = {
     [RN_DTYPE_UNKNOWN] = {.name = "unknown"},
     [RN_BOOL] = {"bool", 1, RN_CLASS_BOOL, RN_I64, widen_bool, .narrow = narrow_to_bool},
     [RN_I8] = {"int8", 1, RN_CLASS_SIGNED, RN_I64, widen_i8, .narrow = narrow_to_8},
@@ -225,11 +225,16 @@ static const rn_dtype_traits traits[RN_DTYPE_LIMIT] = {
     [RN_F8E5M2FNUZ] = {"float8e5m2fnuz", BYTE_FLOAT_TRAITS(e5m2fnuz)},
     [RN_F8E8M0] = {"float8e8m0", BYTE_FLOAT_TRAITS(e8m0)},
     [RN_F4E2M1] = {"float4e2m1", BYTE_FLOAT_TRAITS(e2m1), .packed_bits = 4},
+
+    [RN_STRING] = {.name = "string", .size = sizeof(rn_string)},
+    [RN_DTYPE_SEQUENCE] = {.name = "sequence", .size = sizeof(rn_tensor *)},
+    [RN_DTYPE_OPTIONAL] = {.name = "optional", .size = sizeof(rn_tensor *)},
+    [RN_DTYPE_MAP] = {.name = "map", .size = sizeof(rn_tensor *)},
 };
 
 const rn_dtype_traits *rn_dtype_traits_of(rn_dtype dtype)
 {
-    bool is_listed = (unsigned)dtype < RN_DTYPE_LIMIT && traits[dtype].name != NULL;
+    bool is_listed = (unsigned)dtype < RN_DTYPE_COUNT && traits[dtype].name != NULL;
     return &traits[is_listed ? dtype : RN_DTYPE_UNKNOWN];
 }
 
@@ -310,6 +315,10 @@ void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtyp
     }
     if (source_dtype == target_dtype) {
         memcpy(target, source, count * from->size);
+        return;
+    }
+    if (from->number_class == RN_CLASS_NONE || to->number_class == RN_CLASS_NONE) {
+        memset(target, 0, count * to->size);
         return;
     }
 

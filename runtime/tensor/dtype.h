@@ -13,13 +13,14 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* One more than the largest dtype number that ONNX has given out. */
+/* One more than the largest dtype number that ONNX has given out, and than the largest of all. */
 enum {
-    RN_DTYPE_LIMIT = 27
+    RN_DTYPE_LIMIT = 27,
+    RN_DTYPE_COUNT = RN_DTYPE_MAP + 1,
 };
 
 typedef enum {
-    RN_CLASS_NONE, /* not a dtype, or one that this build lacks */
+    RN_CLASS_NONE, /* not a number: a string, a container, or no dtype at all */
     RN_CLASS_BOOL,
     RN_CLASS_SIGNED,
     RN_CLASS_UNSIGNED,
@@ -88,11 +89,14 @@ typedef uint64_t rn_dtype_set;
     (RN_SET(RN_F8E4M3FN) | RN_SET(RN_F8E4M3FNUZ) | RN_SET(RN_F8E5M2) | RN_SET(RN_F8E5M2FNUZ))
 #define RN_TINY_NUMBERS (RN_TINY_INTEGERS | RN_FLOAT8S | RN_SET(RN_F4E2M1) | RN_SET(RN_F8E8M0))
 
-#define RN_ANY_TENSOR (RN_NUMBERS | RN_TINY_NUMBERS | RN_SET(RN_BOOL))
+#define RN_ANY_TENSOR (RN_NUMBERS | RN_TINY_NUMBERS | RN_SET(RN_BOOL) | RN_SET(RN_STRING))
+#define RN_CONTAINERS (RN_SET(RN_DTYPE_SEQUENCE) | RN_SET(RN_DTYPE_OPTIONAL) | RN_SET(RN_DTYPE_MAP))
+#define RN_ANY_VALUE (RN_ANY_TENSOR | RN_CONTAINERS)
 
 /*
- * Converts elements as ONNX's Cast does. Floats become integers by truncation, with NaN as 0 and
- * values past 64 bits saturated; integers then wrap to fit. The source need not be aligned.
+ * Converts elements as ONNX's Cast does. Floats become integers by truncation, with NaN as 0
+ * and values past 64 bits saturated; integers then wrap to fit. The source need not be aligned.
+ * What is not a number can only be copied; converting to or from it gives zeros.
  */
 void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtype source_dtype,
                 size_t count);

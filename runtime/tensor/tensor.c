@@ -3,6 +3,7 @@
 
 #include "runtime/base/allocator.h"
 #include "runtime/base/integer.h"
+#include "runtime/tensor/indirect.h"
 
 #include <string.h>
 
@@ -103,8 +104,47 @@ rn_status rn_tensor_wrap(rn_dtype dtype, const int64_t *shape, int rank, void *d
     return RN_OK;
 }
 
+rn_status rn_tensor_copy(const rn_tensor *source, rn_tensor **tensor)
+{
+    *tensor = NULL;
+    RN_TRY(rn_tensor_check_deep(source));
+    RN_TRY(allocate_tensor(source, rn_tensor_deep_bytes(source), tensor));
+
+    void *memory = (*tensor)->data;
+    (*tensor)->data = source->data;
+    rn_tensor_move_deep(*tensor, memory);
+    return RN_OK;
+}
+
+rn_status rn_tensor_create_container(rn_dtype dtype, const rn_tensor *const *items, size_t count,
+                                     rn_tensor **tensor)
+{
+    *tensor = NULL;
+    if (rn_dtype_size(dtype) == 0 || !rn_dtype_is_container(dtype)) {
+        return RN_FAIL(RN_BAD_INPUT, "a container is a sequence, an optional or a map");
+    }
+    if (items == NULL && count > 0) {
+        return RN_FAIL(RN_BAD_INPUT, "the container's items are NULL");
+    }
+
+    rn_tensor container;
+    RN_TRY(rn_tensor_describe(&container, dtype, &(int64_t){(int64_t)count}, 1));
+    container.data = (void *)items;
+    return rn_tensor_copy(&container, tensor);
+}
+
 rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor **tensor)
 {
+    if (dtype == source->dtype) {
+        return rn_tensor_copy(source, tensor);
+    }
+    if (rn_dtype_wide(source->dtype) == RN_DTYPE_UNKNOWN ||
+        rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN) {
+        *tensor = NULL;
+        return RN_FAIL(RN_UNSUPPORTED, "%s cannot be converted to %s", rn_dtype_name(source->dtype),
+                       rn_dtype_name(dtype));
+    }
+
     RN_TRY(rn_tensor_create(dtype, source->shape, source->rank, tensor));
     rn_convert((*tensor)->data, dtype, source->data, source->dtype, rn_tensor_count(source));
     return RN_OK;

@@ -5,6 +5,7 @@ x = g.input(g.random(2, 3), shape=["batch", 3])
 g.output(g.Softmax(g.MatMul(x, g.random(3, 4)), axis=-1))
 """
 
+import dataclasses
 import itertools
 import os
 
@@ -24,6 +25,33 @@ INTEGERS = SIGNED + UNSIGNED
 
 def random_generator(seed):
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[ROUND] if ROUND else []))
+
+
+class Sequence(list):
+    """An ONNX sequence, as opposed to a list that stands for a tensor."""
+
+
+@dataclasses.dataclass
+class Optional:
+    item: object = None
+
+
+def strings(values):
+    return np.array(values, dtype=object)
+
+
+def type_of(value):
+    """The declared type, without shapes, of a value; containers must not be empty."""
+    if isinstance(value, Optional):
+        return helper.make_optional_type_proto(type_of(value.item))
+    if isinstance(value, Sequence):
+        return helper.make_sequence_type_proto(type_of(value[0]))
+    if isinstance(value, dict):
+        key, item = next(iter(value.items()))
+        item = np.float32(item) if isinstance(item, float) else item
+        return helper.make_map_type_proto(type_of(key).tensor_type.elem_type, type_of(item))
+    dtype = helper.np_dtype_to_tensor_dtype(np.asarray(value).dtype)
+    return helper.make_tensor_type_proto(dtype, None)
 
 
 def edge_values(dtype):
@@ -65,6 +93,13 @@ class Graph:
         declared = array.shape if shape is None else shape
         self.inputs.append(helper.make_tensor_value_info(name, dtype, declared))
         self.feeds[name] = array
+        return name
+
+    def container(self, value, like=None):
+        """An input that is fed a Sequence, an Optional or a dict. `like` types an empty one."""
+        name = f"input_{len(self.inputs)}_{next(self.numbers)}"
+        self.inputs.append(helper.make_value_info(name, type_of(like or value)))
+        self.feeds[name] = value
         return name
 
     def constant(self, array):

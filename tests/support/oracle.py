@@ -8,7 +8,8 @@ import subprocess
 
 import numpy as np
 import onnxruntime
-from onnx import numpy_helper
+from graphs import Optional, Sequence
+from onnx import MapProto, OptionalProto, SequenceProto, TensorProto, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 # Between them these cover both kernel tables, threads, and the optimizer on and off.
@@ -32,6 +33,35 @@ def specified(graph):
     return ReferenceEvaluator(graph.model()).run(None, graph.feeds)
 
 
+def value_message(value):
+    """A dict is a map, in which Python's floats are float32. What is no container is a tensor."""
+    if isinstance(value, Optional):
+        kind = OptionalProto.TENSOR if value.item is None else None
+        return numpy_helper.from_optional(value.item, dtype=kind)
+    if isinstance(value, dict):
+        single = {k: np.float32(v) if isinstance(v, float) else v for k, v in value.items()}
+        return map_message(single)
+    if isinstance(value, Sequence):
+        messages = [value_message(item) for item in value]
+        is_map = bool(value) and isinstance(value[0], dict)
+        return SequenceProto(**{"map_values" if is_map else "tensor_values": messages})
+    return numpy_helper.from_array(np.asarray(value))
+
+
+def map_message(entries):
+    values = value_message(Sequence(np.asarray(value) for value in entries.values()))
+    if any(isinstance(key, str) for key in entries):
+        keys = [key.encode() for key in entries]
+        return MapProto(key_type=TensorProto.STRING, string_keys=keys, values=values)
+    return MapProto(key_type=TensorProto.INT64, keys=entries, values=values)
+
+
+def reference_outputs(session, names, values):
+    feeds = [value.item if isinstance(value, Optional) else value for value in values]
+    outputs = session.run(None, dict(zip(names, feeds, strict=True)))
+    return [Sequence(output) if isinstance(output, list) else output for output in outputs]
+
+
 def write_case(folder, model, data_sets, rtol, atol):
     """Writes ONNX's test layout. A data set is a list of inputs and a list of outputs."""
     folder.mkdir(parents=True)
@@ -43,8 +73,8 @@ def write_case(folder, model, data_sets, rtol, atol):
         data.mkdir()
         for role, arrays in zip(("input", "output"), data_set, strict=True):
             for index, array in enumerate(arrays):
-                tensor = numpy_helper.from_array(np.asarray(array))
-                (data / f"{role}_{index}.pb").write_bytes(tensor.SerializeToString())
+                message = value_message(array)
+                (data / f"{role}_{index}.pb").write_bytes(message.SerializeToString())
 
 
 def tally(cases):
@@ -79,7 +109,7 @@ class Checker:
         else:
             session = reference_session(model)
             data_sets = [
-                (arrays, session.run(None, dict(zip(graph.feeds, arrays, strict=True))))
+                (arrays, reference_outputs(session, graph.feeds, arrays))
                 for arrays in [inputs, *also]
             ]
 

@@ -64,7 +64,7 @@ def test_any_nonzero_byte_is_true(shell):
         (np.array([{}, [], None], object), "pickled"),
         (np.zeros(3, [("a", "f4"), ("b", "i4")]), "named fields"),
         (np.zeros(3, np.complex64), "'<c8' is not supported"),
-        (np.array(["a", "b", "c"]), "'<U1' is not supported"),
+        (np.array(["a", "b", "c"]), "it holds string"),
     ],
 )
 def test_other_kinds_of_array_are_refused(shell, array, cause):

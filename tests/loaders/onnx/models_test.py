@@ -123,16 +123,15 @@ def test_local_functions_take_attributes_and_defaults(check):
     assert [output.shape for output in outputs_of(check, save(check, model))] == [(6, 4), (1, 24)]
 
 
-FLOATS = helper.make_tensor_type_proto(TensorProto.FLOAT, None)
+COMPLEX = helper.make_tensor_type_proto(TensorProto.COMPLEX128, None)
 
 
 @pytest.mark.parametrize(
     ("declared", "fragment"),
     [
-        (helper.make_sequence_type_proto(FLOATS), "a sequence"),
-        (helper.make_map_type_proto(TensorProto.INT64, FLOATS), "a map"),
-        (helper.make_optional_type_proto(FLOATS), "an optional"),
-        (helper.make_tensor_type_proto(TensorProto.COMPLEX128, None), "complex128"),
+        (helper.make_sparse_tensor_type_proto(TensorProto.FLOAT, None), "a sparse tensor"),
+        (COMPLEX, "complex128"),
+        (helper.make_sequence_type_proto(COMPLEX), "complex128"),
     ],
 )
 def test_an_unsupported_port_is_named(check, declared, fragment):

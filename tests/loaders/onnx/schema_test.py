@@ -48,4 +48,5 @@ def test_every_field_agrees_with_the_official_schema(tmp_path):
     messages = compile_schema(tmp_path).message_types_by_name
     visited = set()
     compare(messages["Model"], onnx.ModelProto.DESCRIPTOR, visited)
+    compare(messages["Sequence"], onnx.SequenceProto.DESCRIPTOR, visited)
     assert visited == set(messages) - {"Extent"}

@@ -1,0 +1,188 @@
+/* StringNormalizer: drops stop words and changes case, by Unicode's rules for single characters. */
+#include "ops/operators.h"
+#include "ops/text/lookup.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+#include <wctype.h>
+
+typedef enum {
+    KEEP_CASE,
+    LOWER_CASE,
+    UPPER_CASE,
+} case_change;
+
+static const char *const case_changes[] = {"NONE", "LOWER", "UPPER", NULL};
+
+typedef struct {
+    case_change case_change_action;
+    bool is_case_sensitive;
+    const rn_attr *locale;
+    const rn_attr *stopwords;
+} normalizer_params;
+
+static const rn_attr_spec normalizer_attrs[] = {
+    RN_ATTR_CHOICE(normalizer_params, case_change_action, case_changes),
+    RN_ATTR_BOOL(normalizer_params, is_case_sensitive, false),
+    RN_ATTR_RAW(normalizer_params, locale, RN_ATTR_KIND_STRINGS),
+    RN_ATTR_RAW(normalizer_params, stopwords, RN_ATTR_KIND_STRINGS),
+    {0},
+};
+
+/* A character's other case takes at most half as many bytes again. */
+enum {
+    CASE_GROWTH = 2
+};
+
+static pthread_once_t unicode_once = PTHREAD_ONCE_INIT;
+static locale_t unicode;
+
+static void load_unicode(void)
+{
+    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* Returns the end of the result, or NULL when the text is not UTF-8. */
+static char *map_characters(rn_string text, case_change change, char *target)
+{
+    mbstate_t reading = {0};
+    mbstate_t writing = {0};
+
+    for (size_t done = 0; done < text.length;) {
+        wchar_t character = 0;
+        size_t length = mbrtowc(&character, text.bytes + done, text.length - done, &reading);
+        if (length > text.length - done) {
+            return NULL;
+        }
+
+        wint_t mapped = (change == LOWER_CASE ? towlower : towupper)((wint_t)character);
+        target += wcrtomb(target, (wchar_t)mapped, &writing);
+        done += RN_MAX(length, 1);
+    }
+    return target;
+}
+
+static rn_status change_case(rn_string *text, case_change change, rn_arena *arena)
+{
+    if (change == KEEP_CASE) {
+        return RN_OK;
+    }
+
+    pthread_once(&unicode_once, load_unicode);
+    if (unicode == (locale_t)0) {
+        return RN_FAIL(RN_UNSUPPORTED, "changing case needs the system's C.UTF-8 locale");
+    }
+
+    char *bytes = rn_arena_allocate(arena, text->length, CASE_GROWTH);
+    if (bytes == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    locale_t hosts = uselocale(unicode);
+    const char *end = map_characters(*text, change, bytes);
+    uselocale(hosts);
+    if (end == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "a string is not UTF-8");
+    }
+
+    *text = (rn_string){bytes, (size_t)(end - bytes)};
+    return RN_OK;
+}
+
+static bool has_stopwords(const normalizer_params *params)
+{
+    return params->stopwords != NULL && params->stopwords->count > 0;
+}
+
+static case_change case_for_matching(const normalizer_params *params)
+{
+    return params->is_case_sensitive || !has_stopwords(params) ? KEEP_CASE : LOWER_CASE;
+}
+
+/* Turkish and Azerbaijani pair the dotted and dotless i otherwise than all other languages. */
+static bool has_own_cases(const rn_attr *locale)
+{
+    const char *name = locale != NULL && locale->count > 0 ? locale->strings[0].bytes : "";
+    return strncmp(name, "tr", 2) == 0 || strncmp(name, "az", 2) == 0;
+}
+
+static rn_status normalizer_infer(rn_infer *ctx)
+{
+    const normalizer_params *params = ctx->params;
+    rn_fact output = *ctx->inputs[0];
+    RN_REQUIRE(ctx,
+               output.rank == 1 ||
+                   (output.rank == 2 && rn_infer_may_equal(ctx, output.shape[0], rn_dim_int(1))),
+               "the input must have the shape [C] or [1, C]");
+    if (has_own_cases(params->locale)) {
+        return RN_FAIL(RN_UNSUPPORTED, "the locale \"%s\" is not supported",
+                       params->locale->strings[0].bytes);
+    }
+
+    /* When nothing is left, the result is one empty string. */
+    rn_dim *count = &output.shape[output.rank - 1];
+    *count = has_stopwords(params) ? rn_dim_opaque_size(ctx->dims)
+                                   : rn_dim_max(ctx->dims, *count, rn_dim_int(1));
+    return rn_infer_output_like(ctx, 0, &output);
+}
+
+static rn_status normalizer_prepare(rn_prepare *ctx)
+{
+    const normalizer_params *params = ctx->params;
+    rn_lookup *stopwords = RN_ARENA_NEW(ctx->arena, rn_lookup, 1);
+    if (stopwords == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; has_stopwords(params) && i < params->stopwords->count; i++) {
+        rn_string word = params->stopwords->strings[i];
+        RN_TRY(change_case(&word, case_for_matching(params), ctx->arena));
+        RN_TRY(rn_lookup_set(stopwords, ctx->arena, word, 0));
+    }
+    ctx->prepared = stopwords;
+    return RN_OK;
+}
+
+static rn_status normalizer_run(const rn_run *ctx)
+{
+    const normalizer_params *params = ctx->params;
+    const rn_tensor *input = ctx->inputs[0];
+    const void *stopwords = NULL;
+    RN_TRY(rn_run_prepared(ctx, &stopwords));
+
+    rn_string *kept = RN_ARENA_NEW(ctx->host->work, rn_string, rn_tensor_count(input) + 1);
+    if (kept == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    int64_t count = 0;
+    for (size_t i = 0; i < rn_tensor_count(input); i++) {
+        rn_string word = ((const rn_string *)input->data)[i];
+        rn_string key = word;
+        RN_TRY(change_case(&key, case_for_matching(params), ctx->host->work));
+
+        if (rn_lookup_get(stopwords, key) == RN_NOT_FOUND) {
+            RN_TRY(change_case(&word, params->case_change_action, ctx->host->store));
+            kept[count++] = word;
+        }
+    }
+
+    if (has_stopwords(params)) {
+        const int64_t shape[] = {1, RN_MAX(count, 1)};
+        RN_TRY(rn_run_allocate_output(ctx, 0, RN_STRING, shape + 2 - input->rank, input->rank));
+    }
+    memcpy(ctx->outputs[0]->data, kept, rn_tensor_bytes(ctx->outputs[0]));
+    return RN_OK;
+}
+
+const rn_op rn_op_string_normalizer = {
+    .name = "StringNormalizer",
+    .first_opset = 10,
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_SET(RN_STRING), 0}),
+    RN_OP_PARAMS(normalizer_params, normalizer_attrs),
+    .infer = normalizer_infer,
+    .prepare = normalizer_prepare,
+    .run = normalizer_run,
+};
