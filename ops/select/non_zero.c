@@ -14,12 +14,25 @@ static rn_status non_zero_plan(rn_plan *ctx)
     return RN_OK;
 }
 
+/* The zero of strings is the empty one. */
+static void mark_elements(const rn_tensor *input, uint8_t *is_set, size_t count)
+{
+    if (input->dtype != RN_STRING) {
+        rn_convert(is_set, RN_BOOL, input->data, input->dtype, count);
+        return;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        is_set[i] = ((const rn_string *)input->data)[i].length > 0;
+    }
+}
+
 static rn_status non_zero_run(const rn_run *ctx)
 {
     const rn_tensor *input = ctx->inputs[0];
     size_t count = rn_tensor_count(input);
     uint8_t *is_set = (uint8_t *)ctx->scratch;
-    rn_convert(is_set, RN_BOOL, input->data, input->dtype, count);
+    mark_elements(input, is_set, count);
 
     int64_t found = 0;
     for (size_t i = 0; i < count; i++) {
@@ -45,7 +58,6 @@ const rn_op rn_op_non_zero = {
     .name = "NonZero",
     .first_opset = 9,
     .flags = RN_OP_PURE,
-    RN_OP_INPUTS({RN_NUMBERS | RN_SET(RN_BOOL), 0}),
     .infer = non_zero_infer,
     .plan = non_zero_plan,
     .run = non_zero_run,

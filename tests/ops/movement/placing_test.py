@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import FLOATS, INTEGERS
+from graphs import FLOATS, INTEGERS, strings
 from onnx import helper
 from oracle import specified
 from seeded import SeededGraph
@@ -81,6 +81,15 @@ def test_steps_are_written_into_the_cache(check):
             expected[entry, (start + np.arange(steps)) % room] = np.moveaxis(update, axis, 1)[entry]
         check.add(g, expected=[np.moveaxis(expected, 1, axis)])
     check.run()
+
+
+def test_strings_are_placed_too(check):
+    g = SeededGraph(24)
+    hot = g.OneHot(g.input([0]), 2, g.input(strings(["off", "on"])))
+    turned = g.ReverseSequence(hot, [2], batch_axis=0, time_axis=1)
+    padded = g.CenterCropPad(turned, [1, 5])
+    g.output(g.TensorScatter(padded, hot, [3], axis=1))
+    check(g, expected=[strings([["", "off", "on", "on", "off"]])])
 
 
 def test_frames_are_placed_one_by_one(shell):

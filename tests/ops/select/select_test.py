@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import FLOATS, INTEGERS, edge_values
+from graphs import FLOATS, INTEGERS, edge_values, strings
 from seeded import SeededGraph
 from streams import check_stream
 
@@ -57,6 +57,13 @@ def test_non_zero_and_compress_follow_the_data(check):
             g, expected=[-np.array(np.nonzero(x)), np.compress(condition, x, axis)], rtol=0, atol=0
         )
     check.run()
+
+
+def test_strings_are_selected_too(check):
+    g = SeededGraph()
+    words = g.input(strings(["b", "", "ab", "b"]))
+    g.output(g.NonZero(words), g.Compress(words, [False, True, True]), g.Unique(words))
+    check(g, expected=[np.int64([[0, 2, 3]]), strings(["", "ab"]), strings(["", "ab", "b"])])
 
 
 def test_unique_finds_distinct_elements_and_slices(check):
