@@ -119,7 +119,7 @@ static void print_ports(const char *title, const rn_model *model, port_getter *g
     const rn_port *port = NULL;
     for (size_t i = 0; (port = get_port(model, i)); i++) {
         table_add(&rows, rn_port_name(port));
-        table_add(&rows, rn_dtype_name(rn_port_dtype(port)));
+        table_add(&rows, rn_port_type_text(port));
         table_add(&rows, rn_port_shape_text(port));
     }
     table_finish(&rows);

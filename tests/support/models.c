@@ -34,7 +34,7 @@ static rn_source_port describe_input(const test_port *input, rn_source_axis *axe
         axes[axis] =
             isdigit(text[0]) ? (rn_source_axis){atoi(text), ""} : (rn_source_axis){-1, text};
     }
-    return (rn_source_port){input->name, input->dtype, rank, axes};
+    return (rn_source_port){input->name, input->dtype, rank, axes, NULL};
 }
 
 static rn_status make_weight(const test_port *port, rn_arena *arena, rn_source_weight *weight)
