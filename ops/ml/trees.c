@@ -43,7 +43,7 @@ typedef struct {
 
 /* clang-format off */
 #define VOTE_ATTR(prefix, field, attr_kind) \
-    {.name = prefix #field, .offset = offsetof(tree_params, field), .type = RN_FIELD_RAW, .kind = (attr_kind)}
+    {.name = #prefix #field, .offset = offsetof(tree_params, field), .type = RN_FIELD_RAW, .kind = (attr_kind)}
 
 #define TREE_ATTRS(prefix)                                                        \
     RN_ATTR_REQUIRED_RAW(tree_params, nodes_treeids, RN_ATTR_KIND_INTS),          \
@@ -261,7 +261,7 @@ static void regress(const rn_row_block *block)
 }
 
 static const rn_attr_spec regressor_attrs[] = {
-    TREE_ATTRS("target_"),
+    TREE_ATTRS(target_),
     RN_ATTR_CHOICE(tree_params, aggregate_function, aggregate_names),
     RN_ATTR_INT(tree_params, n_targets, 1),
     {0},
@@ -307,7 +307,7 @@ static void classify(const rn_row_block *block)
 }
 
 static const rn_attr_spec classifier_attrs[] = {
-    TREE_ATTRS("class_"),
+    TREE_ATTRS(class_),
     RN_ATTR_RAW(tree_params, classlabels_int64s, RN_ATTR_KIND_INTS),
     RN_ATTR_RAW(tree_params, classlabels_strings, RN_ATTR_KIND_STRINGS),
     {0},

@@ -55,11 +55,11 @@ typedef void accumulate_fn(const tile *work);
         memcpy(totals, work->totals, count * sizeof(type));                       \
         for (ptrdiff_t i = 0; i < (ptrdiff_t)work->length; i++) {                 \
             const type *source = (const type *)work->source + i * work->stride;   \
-            type *target = (type *)work->target + i * work->stride;               \
+            void *target = (type *)work->target + i * work->stride;               \
             for (size_t j = 0; j < count; j++) {                                  \
                 type before = totals[j];                                          \
                 totals[j] = before operation source[j];                           \
-                target[j] = work->is_exclusive ? before : totals[j];              \
+                ((type *)target)[j] = work->is_exclusive ? before : totals[j];    \
             }                                                                     \
         }                                                                         \
         memcpy(work->totals, totals, count * sizeof(type));                       \

@@ -133,3 +133,17 @@ def test_scanned_inputs_must_be_equally_long(check):
     body = scan_body(g, g.random(2))
     g.output(*g.Scan(*states, *scanned, body=body, num_scan_inputs=2, outputs=4))
     check.refuses(g, "differ in length")
+
+
+@pytest.mark.parametrize("chunk", [1, 4, 100])
+def test_scan_and_running_totals_stream(check, chunk):
+    g = Graph(opset=26)
+    x = g.input(g.random(3, 23), [3, "time"])
+    totals = [g.CumSum(x, 1), g.CumProd(x, -1, exclusive=1)]
+    axes = {"scan_input_axes": [1, 1], "scan_output_axes": [0, 1]}
+    body = scan_body(g, g.random(3))
+    states = g.random(3), g.random(3)
+    g.output(*g.Scan(*states, *totals, body=body, num_scan_inputs=2, outputs=4, **axes))
+
+    check.add(g.output(g.CumSum(x, 0, reverse=1)))
+    check.run("--axis", "time", "--chunk", chunk)
