@@ -54,7 +54,7 @@ static rn_status pad_infer(rn_infer *ctx)
     const rn_fact *value = ctx->inputs[RN_PAD_VALUE];
     RN_REQUIRE(ctx, value == NULL || rn_fact_count(value) <= 1, "its value is not one element");
 
-    rn_pad_axis axes[RN_MAX_RANK];
+    rn_pad_axis axes[RN_MAX_RANK] = {0};
     RN_TRY(rn_pad_resolve(ctx, axes));
 
     rn_fact output = *ctx->inputs[0];

@@ -297,7 +297,7 @@ static rn_status try_segments(rn_stream *stream, const rn_station *station, int6
 rn_status rn_call_open(rn_stream *stream, const rn_station *station)
 {
     rn_call *call = &stream->calls[station->id];
-    size_t count = (size_t)(station->operand_count + station->output_count);
+    size_t count = (size_t)station->operand_count + (size_t)station->output_count;
 
     call->plan_arena.allocator = stream->environment.allocator;
     call->windows = RN_ARENA_NEW(&stream->arena, rn_window_tensor, count);

@@ -99,11 +99,11 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
                        route->state_size);
     }
 
-    if (options != NULL) {
+    if (source != NULL) {
+        memcpy(stream->position, source->position, route->state_size);
+    } else {
         memset(stream->position, 0, route->state_size);
         store_values(stream, options);
-    } else {
-        memcpy(stream->position, source->position, route->state_size);
     }
 
     rn_stream_reset(stream);
@@ -112,7 +112,7 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
     return source != NULL ? rn_stream_copy(stream, source) : RN_OK;
 }
 
-static rn_status create(const rn_route *route, const rn_stream_options *options,
+static rn_status create(const rn_route *route, int threads, const rn_stream_options *options,
                         const rn_stream *source, rn_stream **stream)
 {
     const rn_model *model = route->model;
@@ -124,7 +124,7 @@ static rn_status create(const rn_route *route, const rn_stream_options *options,
     **stream = (rn_stream){
         .host = {.allocate = allocate_output, .run_body = run_body},
         .route = route,
-        .threads = options != NULL ? options->threads : source->threads,
+        .threads = threads,
         .arena.allocator = model->allocator,
         .environment = {.allocator = model->allocator, .machine = model->machine},
     };
@@ -178,7 +178,7 @@ rn_status rn_stream_open(const rn_model *model, const rn_stream_options *options
     const rn_route *route = NULL;
     RN_TRY(find_route(model, options, &route));
     return route->obstacles != NULL ? refuse(route->obstacles)
-                                    : create(route, options, NULL, stream);
+                                    : create(route, options->threads, options, NULL, stream);
 }
 
 rn_status rn_stream_report(const rn_model *model, const rn_stream_options *options, char *buffer,
@@ -207,7 +207,7 @@ rn_status rn_stream_report(const rn_model *model, const rn_stream_options *optio
 
 rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream)
 {
-    return create(source->route, NULL, source, stream);
+    return create(source->route, source->threads, NULL, source, stream);
 }
 
 rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)

@@ -26,7 +26,7 @@ def main():
         digests = set()
         for number in itertools.count():
             settings = {"RUNNEL_ROUND": str(number), "RUNNEL_TALLY": tally.name}
-            command = [sys.executable, "-m", "pytest", "-q", *families]
+            command = [sys.executable, "-m", "pytest", "-q", "--numprocesses", "auto", *families]
             if subprocess.run(command, env=os.environ | settings, check=False).returncode != 0:
                 failed_rounds.append(number)
 

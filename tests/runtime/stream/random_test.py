@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import subprocess
 
 import numpy as np
 import pytest
@@ -99,6 +100,17 @@ def test_a_random_graph_streams_like_its_whole_signal_run(shell, seed):
     graph, signals = random_case(seed)
     mode = MODES[seed % len(MODES)]
     check_stream(shell, graph, "--capacity", MOST_FRAMES, *mode, signals=signals)
+
+
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_it_never_allocates_and_gives_the_same_bits_in_a_group(runnel, shell, seed):
+    graph, signals = random_case(seed)
+    model = shell.folder / shell.save_model(graph)
+    lengths = [next(iter(feeds.values())).shape[-1] for feeds in signals]
+
+    words = [runnel.parent / "tests/realtime_probe", model, graph.batch, MOST_FRAMES, *lengths]
+    result = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=600)
+    assert result.returncode == 0, result.stderr
 
 
 def test_the_quick_share_has_every_operator_with_a_rule_for_time():
