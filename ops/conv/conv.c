@@ -177,15 +177,14 @@ static rn_status conv_plan_run(rn_plan *ctx)
     return plan_workspace(ctx, plan);
 }
 
-static rn_window_problem stage_problem(const rn_run *ctx)
+static void stage_problem(const rn_run *ctx, rn_window_problem *problem)
 {
     const conv_plan *plan = ctx->plan;
 
-    rn_window_problem problem = plan->problem;
-    problem.input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]);
-    problem.residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]);
-    problem.output = rn_stage_output(ctx, plan->output, ctx->outputs[0]);
-    return problem;
+    *problem = plan->problem;
+    problem->input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]);
+    problem->residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]);
+    problem->output = rn_stage_output(ctx, plan->output, ctx->outputs[0]);
 }
 
 static rn_status conv_run_group(const rn_run *const *calls, size_t count)
@@ -197,7 +196,7 @@ static rn_status conv_run_group(const rn_run *const *calls, size_t count)
 
     rn_window_problem problems[RN_MAX_GROUP];
     for (size_t i = 0; i < count; i++) {
-        problems[i] = stage_problem(calls[i]);
+        stage_problem(calls[i], &problems[i]);
     }
 
     rn_conv_run(first->prepared, first->machine->pool, &epilogue, problems, count,
@@ -217,7 +216,8 @@ static rn_status conv_run(const rn_run *ctx)
     const rn_machine *machine = ctx->machine;
     rn_epilogue epilogue = rn_fused_epilogue(ctx, &params->fused);
 
-    rn_window_problem problem = stage_problem(ctx);
+    rn_window_problem problem;
+    stage_problem(ctx, &problem);
 
     const rn_tensor *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
     if (plan->is_unfolded) {

@@ -58,8 +58,10 @@ static inline bool rn_box_step(int64_t *point, const int64_t *sizes, int rank)
 static inline size_t rn_box_point(size_t index, const int64_t *sizes, int rank, int64_t *point)
 {
     for (int axis = rank; axis-- > 0;) {
-        point[axis] = (int64_t)(index % (size_t)sizes[axis]);
-        index /= (size_t)sizes[axis];
+        /* A stream's problem starts at 0 and has few rows, beside which a division is slow. */
+        bool is_within = index < (size_t)sizes[axis];
+        point[axis] = (int64_t)(is_within ? index : index % (size_t)sizes[axis]);
+        index = is_within ? 0 : index / (size_t)sizes[axis];
     }
     return index;
 }

@@ -62,7 +62,13 @@ static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_s
 {
     rn_call *call = &stream->calls[station->id];
 
-    for (int i = 0; i < station->operand_count; i++) {
+    for (int place = 0; place < station->moving_count; place++) {
+        int i = station->moving[place];
+        if (i >= station->operand_count) {
+            set_span(call, i, segment);
+            continue;
+        }
+
         const rn_operand *operand = &station->operands[i];
         if (operand->reach.divisor == 0) {
             continue;
@@ -81,10 +87,6 @@ static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_s
         span.begin = rn_clamp(span.begin, 0, supply);
         span.end = rn_clamp(span.end, span.begin, supply);
         set_span(call, i, span);
-    }
-
-    for (int i = 0; i < station->output_count; i++) {
-        set_span(call, station->operand_count + i, segment);
     }
     return RN_OK;
 }
@@ -197,7 +199,7 @@ static rn_status plan_segment(rn_stream *stream, const rn_station *station, rn_s
     return call->is_planned ? RN_OK : plan_step(stream, station);
 }
 
-static char *first_frame(const rn_stream *stream, const rn_track *track, rn_span span)
+static inline char *first_frame(const rn_stream *stream, const rn_track *track, rn_span span)
 {
     if (track->line != NULL && !track->line->is_whole) {
         return rn_line_frame(stream, track->line, span.begin);
@@ -215,12 +217,12 @@ rn_status rn_call_begin(rn_stream *stream, const rn_station *station, rn_span se
     call->step.run.scratch = stream->scratch.data;
     stream->running = call;
 
-    for (int i = 0; i < station->operand_count + station->output_count; i++) {
+    /* The other tensors have had their data since the plan was made. */
+    for (int place = 0; place < station->moving_count; place++) {
+        int i = station->moving[place];
         rn_window_tensor *window = &call->windows[i];
         const rn_track *track = track_of(station, i, call->was_first);
-
-        /* A constant that is taken whole has had its data since the plan was made. */
-        if (track->line == NULL && (!is_present(track) || track->axis == RN_NO_AXIS)) {
+        if (!is_present(track)) {
             continue;
         }
 
@@ -234,24 +236,6 @@ rn_status rn_call_begin(rn_stream *stream, const rn_station *station, rn_span se
         }
     }
     return RN_OK;
-}
-
-void rn_call_prefetch(const rn_stream *stream, const rn_station *station)
-{
-    enum {
-        PLAN_LINES = 8
-    };
-
-    const rn_call *call = &stream->calls[station->id];
-    for (int i = 0; i < station->operand_count + station->output_count; i++) {
-        __builtin_prefetch(&call->windows[i]);
-        __builtin_prefetch(&call->windows[i].tensor.data);
-    }
-
-    __builtin_prefetch(call->tensors);
-    for (size_t i = 0; call->step.run.plan != NULL && i < PLAN_LINES; i++) {
-        __builtin_prefetch((const char *)call->step.run.plan + i * RN_ALIGNMENT);
-    }
 }
 
 void rn_call_end(rn_stream *stream, const rn_station *station)

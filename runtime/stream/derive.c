@@ -264,6 +264,29 @@ static void connect_operands(rn_station *station)
     }
 }
 
+static rn_status list_moving(rn_station *station, rn_arena *arena)
+{
+    station->moving =
+        RN_ARENA_NEW(arena, int, (size_t)station->operand_count + (size_t)station->output_count);
+    if (station->moving == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (int i = 0; i < station->operand_count; i++) {
+        const rn_operand *operand = &station->operands[i];
+        if (operand->track.line != NULL || operand->reach.divisor != 0 ||
+            operand->carried_from >= 0) {
+            station->moving[station->moving_count++] = i;
+        }
+    }
+    for (int i = 0; i < station->output_count; i++) {
+        if (station->outputs[i].line != NULL) {
+            station->moving[station->moving_count++] = station->operand_count + i;
+        }
+    }
+    return RN_OK;
+}
+
 static rn_status derive_station(derivation *state, rn_station *station, rn_node *node)
 {
     rn_route *route = state->route;
@@ -287,11 +310,13 @@ static rn_status derive_station(derivation *state, rn_station *station, rn_node 
     RN_TRY(add_outputs(state, station, &infer));
     timing->infer = NULL;
 
-    if (!timing->is_alias) {
-        connect_operands(station);
-        route->station_count++;
+    if (timing->is_alias) {
+        return RN_OK;
     }
-    return RN_OK;
+
+    connect_operands(station);
+    route->station_count++;
+    return list_moving(station, route->graph->arena);
 }
 
 /* What follows a node that cannot stream is still looked at, so that the user learns of all. */

@@ -69,20 +69,12 @@ void rn_station_set_total(const rn_route *route, rn_position *position, const rn
     rn_station_set_count(route, position, station, counter->count);
 }
 
-int64_t rn_at_length(rn_dim formula, int64_t length)
+int64_t rn_formula_at_length(rn_dim formula, int64_t length)
 {
-    int64_t value = formula.constant;
-    if (!rn_dim_is_int(formula) &&
-        rn_dim_evaluate(formula, &(const char *){RN_LENGTH_SYMBOL}, &length, 1, &value) != RN_OK) {
-        return RN_UNBOUNDED;
-    }
-    return value;
-}
-
-/* Division is slow next to the rest of a one-frame push, and mostly by 1. */
-static int64_t floor_quotient(int64_t dividend, int64_t divisor)
-{
-    return divisor == 1 ? dividend : rn_floor_div(dividend, divisor);
+    int64_t value = 0;
+    rn_status status =
+        rn_dim_evaluate(formula, &(const char *){RN_LENGTH_SYMBOL}, &length, 1, &value);
+    return status == RN_OK ? value : RN_UNBOUNDED;
 }
 
 /* How many output frames an input allows that has `count` frames, and will have more. */
@@ -96,7 +88,7 @@ static int64_t allowed_by(const rn_reach *reach, int64_t count, int64_t length)
     if (reach->scale == 0) {
         return spare >= 0 ? RN_UNBOUNDED : 0;
     }
-    return floor_quotient(spare, reach->scale) + 1;
+    return rn_frames_floor_div(spare, reach->scale) + 1;
 }
 
 int64_t rn_station_final(const rn_route *route, rn_position *position, const rn_station *station)
@@ -128,26 +120,6 @@ int64_t rn_station_final(const rn_route *route, rn_position *position, const rn_
 
     final = RN_MAX(final, 0);
     return timing->multiple == 1 || final == total ? final : final - final % timing->multiple;
-}
-
-rn_span rn_reach_span(const rn_reach *reach, rn_span segment, int64_t count, int64_t length)
-{
-    int64_t shift = rn_at_length(reach->shift, length);
-    rn_span span = {
-        floor_quotient(segment.begin * reach->scale + reach->low, reach->divisor) + shift,
-        floor_quotient((segment.end - 1) * reach->scale + reach->high, reach->divisor) + shift + 1,
-    };
-
-    if (reach->from_start) {
-        span.begin = 0;
-    }
-    if (reach->keep_last > 0) {
-        span.begin = RN_MIN(span.begin, count - reach->keep_last);
-    }
-    if (reach->wait_for > 0) {
-        span.end = RN_MAX(span.end, reach->wait_for);
-    }
-    return span;
 }
 
 int64_t rn_reach_width(const rn_reach *reach, int64_t count)

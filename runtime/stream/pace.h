@@ -55,7 +55,18 @@ void rn_station_set_total(const rn_route *route, rn_position *position, const rn
                           int64_t total);
 
 /* A formula of the length symbol; RN_UNBOUNDED if it overflows. */
-int64_t rn_at_length(rn_dim formula, int64_t length);
+int64_t rn_formula_at_length(rn_dim formula, int64_t length);
+
+static inline int64_t rn_at_length(rn_dim formula, int64_t length)
+{
+    return rn_dim_is_int(formula) ? formula.constant : rn_formula_at_length(formula, length);
+}
+
+/* Division is slow next to the rest of a one-frame push, and mostly by 1. */
+static inline int64_t rn_frames_floor_div(int64_t dividend, int64_t divisor)
+{
+    return divisor == 1 ? dividend : rn_floor_div(dividend, divisor);
+}
 
 /* How many frames of a station's output, counted from the start, its inputs have made final. */
 int64_t rn_station_final(const rn_route *route, rn_position *position, const rn_station *station);
@@ -66,7 +77,27 @@ typedef struct {
 } rn_span;
 
 /* The frames of an input with `count` so far that `segment` reads, before any is cut off. */
-rn_span rn_reach_span(const rn_reach *reach, rn_span segment, int64_t count, int64_t length);
+static inline rn_span rn_reach_span(const rn_reach *reach, rn_span segment, int64_t count,
+                                    int64_t length)
+{
+    int64_t shift = rn_at_length(reach->shift, length);
+    rn_span span = {
+        rn_frames_floor_div(segment.begin * reach->scale + reach->low, reach->divisor) + shift,
+        rn_frames_floor_div((segment.end - 1) * reach->scale + reach->high, reach->divisor) +
+            shift + 1,
+    };
+
+    if (reach->from_start) {
+        span.begin = 0;
+    }
+    if (reach->keep_last > 0) {
+        span.begin = RN_MIN(span.begin, count - reach->keep_last);
+    }
+    if (reach->wait_for > 0) {
+        span.end = RN_MAX(span.end, reach->wait_for);
+    }
+    return span;
+}
 
 /* The most frames that a segment of `count` reads, wherever it is, but for `from_start`. */
 int64_t rn_reach_width(const rn_reach *reach, int64_t count);

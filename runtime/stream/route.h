@@ -68,6 +68,11 @@ struct rn_station {
     rn_track *outputs; /* without a line where there is none */
     int output_count;
 
+    /* The operands and then the outputs, by their index among both, that are not whole constants.
+     */
+    int *moving;
+    int moving_count;
+
     bool shares_weights; /* every stream has the same ones, as none is a static input */
 
     rn_rate rate;

@@ -86,10 +86,6 @@ RN_MUST_CHECK rn_status rn_call_begin(rn_stream *stream, const rn_station *stati
                                       rn_span segment);
 void rn_call_end(rn_stream *stream, const rn_station *station);
 
-/* In a large group, the weights have pushed each stream's call out of the cache since its last
- * turn. */
-void rn_call_prefetch(const rn_stream *stream, const rn_station *station);
-
 /* Opening, closing and running for a model that runs in steps. */
 RN_MUST_CHECK rn_status rn_stepper_open(rn_stream *stream);
 void rn_stepper_close(rn_stream *stream);

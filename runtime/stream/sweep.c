@@ -104,10 +104,6 @@ static void advance(sweep_state *state, const rn_station *station)
 
     for (size_t i = 0; i < state->count; i++) {
         rn_stream *stream = state->streams[i];
-        if (i + 1 < state->count && station->node != NULL) {
-            rn_call_prefetch(state->streams[i + 1], station);
-        }
-
         bool is_full = false;
         rn_span segment = next_segment(stream, station, &is_full);
         if (segment.begin == segment.end) {
