@@ -82,7 +82,7 @@ static size_t pull_all(runner *one)
         size_t size = rn_tensor_bytes(rn_stream_output_frame(one->stream, i));
         for (size_t count = 1; count > 0; total += count) {
             check(rn_stream_pull(one->stream, i, pulled, 1, &count));
-            one->hashes[i] = rn_hash(one->hashes[i], pulled, count * size);
+            one->hashes[i] = count > 0 ? rn_hash(one->hashes[i], pulled, size) : one->hashes[i];
         }
     }
     return total;
