@@ -46,7 +46,10 @@ RN_API RN_MUST_CHECK rn_status rn_stream_options_pin_dim(rn_stream_options *opti
 RN_API RN_MUST_CHECK rn_status rn_stream_options_set_remainder(rn_stream_options *options,
                                                                int64_t modulus, int64_t remainder);
 
-/* The most frames that a cache may grow to. Unbounded attention and growing state need it. */
+/*
+ * The frames that a cache may grow to, which unbounded attention and growing state need. An
+ * attention cache that runs faster than the input holds as many as this much input makes.
+ */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_set_capacity(rn_stream_options *options,
                                                               int64_t frames);
 

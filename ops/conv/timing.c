@@ -40,7 +40,7 @@ rn_status rn_window_stream(rn_timing *ctx)
     if (!rn_dim_get_int(geometry.pads[axis], &pad) || ctx->output_axis == RN_NO_AXIS) {
         return RN_CANNOT_STREAM(
             "its padding depends on the signal's total length; for SAME padding, "
-            "pin the remainder of that length by the product of the strides");
+            "promise the remainder of that length by the product of the strides");
     }
 
     /* SAME pads the end by just what the last window needs, so there any larger amount does too. */

@@ -58,7 +58,8 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
     rn_optimizer optimizer = {
         .passes = rn_passes,
         .machine = machine,
-        .only_lowers = compiled->options.only_lowers && (variant == NULL || !variant->is_optimized),
+        .only_lowers =
+            compiled->options.only_lowers && (variant == NULL || !variant->is_for_streams),
         .count_rule = count_rule,
         .user = &counter,
     };
@@ -104,6 +105,7 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
 
     rn_arena work = {.allocator = model->allocator};
     rn_machine machine = model->machine;
+    machine.is_streaming = variant != NULL && variant->is_for_streams;
     rn_status status = rn_pool_create(&model->allocator, model->threads, &machine.pool);
     if (status == RN_OK) {
         status = fill_program(compiled, variant, program, &machine, &work);

@@ -79,8 +79,9 @@ static rn_status tile_stream(rn_timing *ctx)
 {
     RN_TRY(rn_fill_stream(ctx));
 
-    rn_dim before = ctx->infer->inputs[0]->shape[ctx->output_axis];
-    if (!rn_dim_is(before, 1) && !rn_dim_same(before, ctx->length)) {
+    rn_dim before = ctx->infer->inputs[0]->shape[RN_MAX(ctx->output_axis, 0)];
+    if (ctx->output_axis != RN_NO_AXIS && rn_dim_highest(before) != 1 &&
+        !rn_dim_same(before, ctx->length)) {
         return RN_CANNOT_STREAM("it repeats the whole signal");
     }
     return RN_OK;

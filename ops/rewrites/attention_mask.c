@@ -3,10 +3,14 @@
 #include "ops/rewrites/formula.h"
 
 /*
- * Older models hide a key with this in place of -inf. Its weight is 0 all the same, unless the
- * scores themselves are thousands apart.
+ * A finite fill hides a key only while the scores lie closer together than it is large. Older
+ * models use -10,000, which scores can reach. A session keeps such a mask; a stream can only take
+ * it as meant.
  */
-static const double highest_fill = -1e4;
+static double highest_fill(const rn_rewrite *rewrite)
+{
+    return rewrite->machine->is_streaming ? -1e4 : -1e9;
+}
 
 static rn_dim token_count(const rn_value *operand)
 {
@@ -14,14 +18,14 @@ static rn_dim token_count(const rn_value *operand)
 }
 
 /* Whether the mask leaves the scores alone inside its terms, and hides the keys outside them. */
-static bool shows_inside(const rn_attention_node *node, const rn_formula *mask)
+static bool shows_inside(const rn_attention_node *node, const rn_formula *mask, double fill)
 {
     if (node->inputs[RN_ATTENTION_MASK]->fact.dtype == RN_BOOL) {
         return mask->inside != 0.0 &&
                (mask->count == 0 ||
-                (mask->outside == 0.0 && node->params.scoring.mask_fill <= highest_fill));
+                (mask->outside == 0.0 && node->params.scoring.mask_fill <= fill));
     }
-    return mask->inside == 0.0 && (mask->count == 0 || mask->outside <= highest_fill);
+    return mask->inside == 0.0 && (mask->count == 0 || mask->outside <= fill);
 }
 
 /* `lead` is how many more keys there are than queries. */
@@ -75,14 +79,14 @@ static rn_value *absorb_mask(rn_rewrite *rewrite)
         formula.is_linear || !rn_formula_broadcasts(&prover, &formula, &mask->fact, sizes, 2)) {
         return NULL;
     }
-    if (formula.count == 1 && !shows_inside(&node, &formula)) {
+    if (formula.count == 1 && !shows_inside(&node, &formula, highest_fill(rewrite))) {
         rn_formula_flip(&prover, &formula);
     }
 
     /* Every query must see its own key: with all keys hidden, a finite fill is no longer -inf. */
     rn_dim lead = rn_prover_dim(&prover, rn_dim_sub(rewrite->dims, sizes[1], sizes[0]));
-    bool is_proved =
-        shows_inside(&node, &formula) && (formula.count == 0 || rn_dim_lowest(lead) >= 0);
+    bool is_proved = shows_inside(&node, &formula, highest_fill(rewrite)) &&
+                     (formula.count == 0 || rn_dim_lowest(lead) >= 0);
     for (int i = 0; is_proved && i < formula.count; i++) {
         is_proved = take_term(&prover, &formula.terms[i], lead, &node.params.scoring);
     }

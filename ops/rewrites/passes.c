@@ -7,7 +7,8 @@
 const rn_pass rn_passes[] = {
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
     {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules, rn_attention_lowering_rules),
-     .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_einsum_rules, rn_recurrent_rules, rn_cache_rules)},
+     .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_einsum_rules, rn_recurrent_rules, rn_cache_rules,
+                                 rn_rounding_rules)},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_activation_rules, rn_norm_rules, rn_weight_rules,

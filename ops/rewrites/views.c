@@ -2,6 +2,7 @@
 #include "ops/movement/concat.h"
 #include "ops/movement/pad.h"
 #include "ops/movement/slice.h"
+#include "ops/movement/split.h"
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/rules.h"
 
@@ -148,7 +149,41 @@ static rn_value *simplify_concat(rn_rewrite *rewrite)
     return changed ? rn_rewrite_emit(rewrite, node->op, node->params, pieces, count) : NULL;
 }
 
+/* Pieces of an axis that varies come at different times in a stream, so each needs its own node. */
+static rn_value *split_into_slices(rn_rewrite *rewrite)
+{
+    const rn_node *node = rewrite->root;
+    rn_value *whole = rewrite->values[X];
+    int axis = rn_axis(((const rn_split_params *)node->params)->axis, whole->fact.rank);
+    if (rn_dim_is_int(whole->fact.shape[axis])) {
+        return NULL;
+    }
+
+    rn_value *first = NULL;
+    rn_dim start = rn_dim_int(0);
+    for (int i = 0; i < node->output_count; i++) {
+        rn_dim end = rn_dim_add(rewrite->dims, start, node->outputs[i]->fact.shape[axis]);
+        rn_value *piece =
+            RN_EMIT(rewrite, slice, NULL, whole, rn_rewrite_dims(rewrite, &start, 1),
+                    rn_rewrite_dims(rewrite, &end, 1), rn_emit_ints(rewrite, &axis, 1));
+        if (i == 0) {
+            first = piece;
+        } else {
+            rn_rewrite_replace(rewrite, node->outputs[i], piece);
+        }
+        start = end;
+    }
+
+    /* Sizes that add up only for some inputs are left for the Split to check. */
+    return rn_dim_same(start, whole->fact.shape[axis]) ? first : NULL;
+}
+
 const rn_rule rn_view_rules[] = {
+    {
+        .name = "varying-split-to-slices",
+        .pattern = RN_OP(split, RN_VAR(X), RN_REST),
+        .build = split_into_slices,
+    },
     {
         .name = "identity",
         .pattern = RN_OP(identity, RN_VAR(X)),

@@ -36,7 +36,7 @@ typedef struct rn_program {
 typedef struct {
     const void *key; /* variants with the same bytes here are the same */
     size_t key_size;
-    bool is_optimized; /* even if the model is not */
+    bool is_for_streams; /* it is optimized even if the model is not, and for a streaming machine */
     void *user;
 
     /* Changes an input's fact. Giving it data, such as a part of program->key, makes it a constant.

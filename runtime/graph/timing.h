@@ -64,8 +64,9 @@ typedef struct {
     int64_t output_fold;
 
     /* Results, all optional. A whole output counts as one frame. */
-    bool mixes_frames;  /* it does not go frame for frame, so its inputs' lengths may differ */
-    bool is_alias;      /* the output's frames are input 0's, byte for byte: nothing is run */
+    bool mixes_frames; /* it does not go frame for frame, so its inputs' lengths may differ */
+    bool is_alias;     /* the output's frames are input 0's, byte for byte: nothing is run */
+    bool is_uniform; /* all frames are alike, so it can be made under whichever fold a reader has */
     bool may_end_early; /* frames exist only up to the output's length for the signal so far */
     bool waits_for_end;
     bool is_positional; /* `plan` depends on where the segment starts */

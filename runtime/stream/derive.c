@@ -94,18 +94,28 @@ static bool holds_length(const rn_value *value)
     return value != NULL && value->producer == NULL && value->fact.values != NULL;
 }
 
-static bool depends_on_time(const rn_node *node, const rn_station *station)
+static bool has_streamed_operand(const rn_station *station)
 {
     for (int i = 0; i < station->operand_count; i++) {
-        if (rn_operand_is_streamed(&station->operands[i]) || holds_length(node->inputs[i])) {
+        if (rn_operand_is_streamed(&station->operands[i])) {
             return true;
         }
     }
     return false;
 }
 
-/* Starts the timing as frame for frame. */
-static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *reaches)
+static bool depends_on_time(const rn_node *node, const rn_station *station)
+{
+    for (int i = 0; i < station->operand_count; i++) {
+        if (holds_length(node->inputs[i])) {
+            return true;
+        }
+    }
+    return has_streamed_operand(station);
+}
+
+/* Starts the timing as frame for frame. `fold` is for a node without a streamed input. */
+static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *reaches, int64_t fold)
 {
     rn_timing *timing = &station->timing;
     *timing = (rn_timing){.infer = infer, .reaches = reaches, .multiple = 1};
@@ -141,7 +151,7 @@ static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *re
         timing->fold = track->fold;
     }
 
-    timing->fold = RN_MAX(timing->fold, 1);
+    timing->fold = timing->fold != 0 ? timing->fold : fold;
     timing->output_fold = timing->fold;
     return RN_OK;
 }
@@ -152,6 +162,10 @@ static rn_status ask_operator(rn_station *station)
     rn_timing *timing = &station->timing;
 
     if (depends_on_time(node, station)) {
+        if (timing->output_axis == RN_NO_AXIS && !has_streamed_operand(station)) {
+            return RN_CANNOT_STREAM("it computes with the total length of the signal");
+        }
+
         bool is_elementwise = (node->op->flags & RN_OP_ELEMENTWISE) != 0;
         if (node->op->stream == NULL && !is_elementwise) {
             return RN_CANNOT_STREAM("Runnel cannot run this operator on a part of the signal");
@@ -287,7 +301,7 @@ static rn_status list_moving(rn_station *station, rn_arena *arena)
     return RN_OK;
 }
 
-static rn_status derive_station(derivation *state, rn_station *station, rn_node *node)
+static rn_status derive_station(derivation *state, rn_station *station, rn_node *node, int64_t fold)
 {
     rn_route *route = state->route;
     rn_timing *timing = &station->timing;
@@ -299,7 +313,7 @@ static rn_status derive_station(derivation *state, rn_station *station, rn_node 
         return RN_FAIL_MEMORY();
     }
 
-    RN_TRY(begin_timing(station, &infer, reaches));
+    RN_TRY(begin_timing(station, &infer, reaches, fold));
     RN_TRY(ask_operator(station));
     if (timing->output_axis != RN_NO_AXIS) {
         timing->length =
@@ -335,7 +349,7 @@ static void go_around(derivation *state, const rn_node *node)
     }
 }
 
-static rn_status add_node(derivation *state, rn_node *node)
+static rn_status add_node(derivation *state, rn_node *node, int64_t fold)
 {
     rn_route *route = state->route;
     rn_station *station = &route->stations[route->station_count];
@@ -359,12 +373,44 @@ static rn_status add_node(derivation *state, rn_node *node)
         }
     }
 
-    rn_status status = derive_station(state, station, node);
+    rn_status status = derive_station(state, station, node, fold);
     if (status == RN_OK || status == RN_OUT_OF_MEMORY) {
         return status;
     }
     RN_TRY(rn_route_obstruct(route, node, NULL));
     go_around(state, node);
+    return RN_OK;
+}
+
+static const rn_track *streamed_input(const derivation *state, const rn_node *node, int index)
+{
+    const rn_track *track =
+        node->inputs[index] != NULL ? &state->tracks[node->inputs[index]->id] : NULL;
+    return track != NULL && track->line != NULL && !track->line->is_whole ? track : NULL;
+}
+
+static bool is_uniform(const rn_value *value, const rn_track *track)
+{
+    const rn_station *writer = track->line->writer;
+    return writer != NULL && writer->timing.is_uniform && writer->node == value->producer;
+}
+
+/* Zeros for batch * time rows say nothing of how the rows are ordered, so they are made again to
+ * suit. */
+static rn_status refold_uniform_inputs(derivation *state, const rn_node *node)
+{
+    int64_t fold = 0;
+    for (int i = 0; i < node->input_count; i++) {
+        const rn_track *track = streamed_input(state, node, i);
+        fold = track != NULL && !is_uniform(node->inputs[i], track) ? track->fold : fold;
+    }
+
+    for (int i = 0; i < node->input_count && fold != 0; i++) {
+        const rn_track *track = streamed_input(state, node, i);
+        if (track != NULL && track->fold != fold && is_uniform(node->inputs[i], track)) {
+            RN_TRY(add_node(state, node->inputs[i]->producer, fold));
+        }
+    }
     return RN_OK;
 }
 
@@ -391,7 +437,8 @@ static rn_status derive(derivation *state)
     RN_TRY(add_sources(state));
     for (rn_node *node = route->graph->first; node != route->graph->sink; node = node->next) {
         if (!rn_node_is_settled(node)) {
-            RN_TRY(add_node(state, node));
+            RN_TRY(refold_uniform_inputs(state, node));
+            RN_TRY(add_node(state, node, 1));
         }
     }
     for (size_t i = 0; i < route->model->output_count; i++) {

@@ -83,14 +83,18 @@ static rn_status allocate_parts(rn_route *route)
     const rn_graph *graph = route->graph;
     const rn_model *model = route->model;
 
-    /* A station may have outputs that its node does not list, for what it carries. */
+    /* A station may have more outputs than its node lists, and an input may be made again for it.
+     */
+    size_t most_stations = (size_t)graph->node_count + 1;
     size_t most_lines = (size_t)graph->value_count + model->input_count + model->output_count;
     for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
         most_lines += node->op->max_outputs != RN_ANY_COUNT ? (size_t)node->op->max_outputs : 0;
+        most_lines += (size_t)node->input_count;
+        most_stations += (size_t)node->input_count;
     }
 
     route->lines = RN_ARENA_NEW(graph->arena, rn_line, most_lines);
-    route->stations = RN_ARENA_NEW(graph->arena, rn_station, (size_t)graph->node_count + 1);
+    route->stations = RN_ARENA_NEW(graph->arena, rn_station, most_stations);
     route->inlets = RN_ARENA_NEW(graph->arena, rn_inlet, model->input_count);
     route->outlets = RN_ARENA_NEW(graph->arena, rn_outlet, model->output_count);
 
@@ -211,7 +215,7 @@ rn_status rn_route_get(const rn_model *model, const rn_setup *setup, const rn_ro
     rn_variant variant = {
         .key = setup,
         .key_size = setup->size,
-        .is_optimized = true,
+        .is_for_streams = true,
         .user = &(request){model, setup},
         .describe_input = describe_input,
         .outermost_axis = outermost_axis,

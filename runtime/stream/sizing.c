@@ -150,12 +150,16 @@ static rn_status find_rate(sizing *state, rn_station *station)
 
 static rn_status find_cache_limit(const sizing *state, rn_station *station)
 {
+    const rn_stream_sizes *sizes = &state->route->setup->sizes;
+
+    /* Behind a prefix or an upsampling, that many frames of input make more than that many here. */
     for (int i = 0; i < station->operand_count; i++) {
         if (station->operands[i].reach.from_start) {
-            station->cache_limit = state->route->setup->sizes.capacity;
+            int64_t frames = rn_at_length(station->timing.length, sizes->capacity / sizes->modulus);
+            station->cache_limit = RN_MAX(sizes->capacity, frames);
         }
     }
-    if (station->cache_limit == 0) {
+    if (station->cache_limit != RN_UNBOUNDED && sizes->capacity == 0) {
         return RN_FAIL(RN_BAD_INPUT,
                        "the model attends to all earlier frames, so the stream needs a "
                        "capacity: the most frames that it will keep");
@@ -269,15 +273,15 @@ static int64_t capacity_of(const sizing *state, const rn_line *line)
         count_of(state->before, line) - rn_line_oldest(state->route, state->before, line);
     int64_t least = line->writer != NULL ? line->writer->timing.multiple : 1;
 
-    bool is_cache = false;
+    int64_t cached = 0;
     for (const rn_operand *reader = line->readers; reader != NULL; reader = reader->next_reader) {
-        is_cache |= reader->reach.from_start;
         if (reader->station != NULL) {
+            cached = RN_MAX(cached, reader->reach.from_start ? reader->station->cache_limit : 0);
             least = RN_MAX(least, least_window(reader));
         }
     }
-    if (is_cache) {
-        return state->route->setup->sizes.capacity + fresh + least;
+    if (cached > 0) {
+        return cached + fresh + least;
     }
 
     /* With room for the history twice over, compacting moves about one frame for each new one. */

@@ -269,6 +269,14 @@ def flattened_product(g, x):
     return g.Add(g.Reshape(rows, g.Shape(x)), peer(g, x))
 
 
+@motif()
+def rounded_size(g, x):
+    ratio = g.Div(g.Cast(g.Gather(g.Shape(x), 0), to=TensorProto.FLOAT), nearly(g, 2))
+    ratio = g.Add(ratio, nearly(g, -2)) if g.chance() else ratio
+    rounded = g.pick([g.Floor, g.Ceil, lambda value: g.Cast(value, to=TensorProto.INT64)])(ratio)
+    return g.Add(x, g.Cast(rounded, to=TensorProto.FLOAT))
+
+
 @motif(2)
 def attention(g, x):
     if x.rank < 2:

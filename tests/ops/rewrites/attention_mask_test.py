@@ -71,7 +71,7 @@ def packed(step):
 
 def scaled_complement(g, q, k):
     shown = g.Cast(compared("LessOrEqual")(g, q, k), to=TensorProto.FLOAT)
-    return g.Mul(g.Sub(1.0, shown), -1e4)
+    return g.Mul(g.Sub(1.0, shown), -1e9)
 
 
 def attention(make_mask, use, has_past=False):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from graphs import Graph
+from onnx import TensorProto
 from stream_graph import TO_THE_END
 from streams import check_stream, describe_stream, save_feeds
 
@@ -77,6 +78,60 @@ def test_interpolation_at_thirds_of_a_frame(shell, scale, mode):
         return g.Resize(g.Unsqueeze(x, [0]), None, [1.0, 1.0, 1.0, scale], mode=mode)
 
     check_stream(shell, graph_of(resize))
+
+
+def length_of(g, x):
+    return g.Gather(g.Shape(x), [2])
+
+
+def padded_to_whole_strides(g, x):
+    frames = g.Ceil(g.Div(g.Cast(length_of(g, x), to=TensorProto.FLOAT), 5.0))
+    missing = g.Sub(g.Mul(g.Cast(frames, to=TensorProto.INT64), 5), length_of(g, x))
+    return conv(g, g.Pad(x, g.Concat([0] * 5, missing, axis=0)), 5, strides=[5])
+
+
+def split_off_first_frame(g, x):
+    return g.Split(x, g.Concat([1], g.Sub(length_of(g, x), 1), axis=0), axis=2, outputs=2)[1]
+
+
+def first_frame_repeated(op):
+    return lambda g, x: g.Concat(g.node(op, g.Slice(x, [0], [1], [2]), [1, 1, 3]), x, axis=2)
+
+
+def recurrence_within_each_frame(g, x):
+    """The channels are folded with time into a batch, which starts from zeros."""
+    rows = g.Reshape(x, [1, -1, 1])
+    zeros = g.ConstantOfShape(g.Concat([1], g.Gather(g.Shape(rows), [1]), [3], axis=0))
+    weights = g.random(1, 3, 1), g.random(1, 3, 3)
+    return g.Reshape(g.RNN(rows, *weights, None, None, zeros, hidden_size=3), [2, -1, 3])
+
+
+def attention_with_a_finite_fill(g, x):
+    keys = g.Range(0, g.Gather(g.Shape(x), 2), 1)
+    frames = g.Transpose(x, perm=[0, 2, 1])
+    scores = g.Where(g.LessOrEqual(keys, g.Unsqueeze(keys, [1])), g.MatMul(frames, x), -1e4)
+    return g.MatMul(g.Softmax(scores, axis=-1), frames)
+
+
+SPELLINGS = {
+    "padding rounded in floats": padded_to_whole_strides,
+    "split along time": split_off_first_frame,
+    "first frame tiled": first_frame_repeated("Tile"),
+    "first frame expanded": first_frame_repeated("Expand"),
+    "zeros for folded rows": recurrence_within_each_frame,
+    "attention after upsampling": lambda g, x: causal_attention(g, upsample(g, x)),
+    "attention with a finite fill": attention_with_a_finite_fill,
+}
+
+
+@pytest.mark.parametrize("layer", SPELLINGS.values(), ids=SPELLINGS)
+def test_what_exporters_write_by_hand_streams(shell, layer):
+    check_stream(shell, graph_of(layer))
+
+
+def test_a_session_keeps_a_fill_that_the_scores_can_reach(check):
+    graph = graph_of(lambda g, x: attention_with_a_finite_fill(g, g.Mul(x, 200.0)))
+    assert check.info(graph)["rules"]["causal-mask-into-attention"] == 0
 
 
 def test_inputs_may_advance_at_different_rates(shell):
