@@ -156,8 +156,10 @@ static bool add_peak_memory(cJSON *results)
     return ok;
 }
 
-/* Profiled runs come after the timed ones, so that reading the clock at each node costs them
- * nothing. */
+/*
+ * Profiled runs come after the timed ones, so that reading the clock at each node costs them
+ * nothing.
+ */
 static bool add_profile(cli_runner *runner, cJSON *results)
 {
     size_t runs = (size_t)fmin(json_number(results, "runs"), MAX_PROFILED_RUNS);

@@ -35,7 +35,8 @@ typedef struct {
     int input_rate;       /* frames a second, or 0 when that is not known */
 } cli_streamer;
 
-/* The runner must outlive the streamer. Close it whether or not this succeeds, or if it is zeros.
+/*
+ * The runner must outlive the streamer. Close it whether or not this succeeds, or if it is zeros.
  */
 bool streamer_open(const cli_arguments *arguments, const cli_runner *runner,
                    cli_streamer *streamer);
@@ -59,8 +60,10 @@ void streamer_restart(cli_streamer *streamer);
 /* Ends the signal, and pulls the tail. */
 bool streamer_flush(cli_streamer *streamer, frame_sink sink);
 
-/* When the stretch of input that an output's frame stands for begins. It is not finite
- * when either rate is 0. */
+/*
+ * When the stretch of input that an output's frame stands for begins. It is not finite when either
+ * rate is 0.
+ */
 double streamer_seconds(const cli_streamer *streamer, size_t output, int64_t frame);
 
 #endif

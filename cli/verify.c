@@ -67,8 +67,10 @@ static bool run_observed(cli_runner *runner, rn_observer_fn *observer, value_rec
 bool verify_run(cli_runner *unoptimized, cli_runner *optimized, float_tolerance tolerance,
                 size_t *compared)
 {
-    /* Tolerances are chosen for the outputs. An inner value may be far larger, and rounding then
-     * disturbs its elements near zero as much as the others. */
+    /*
+     * Tolerances are chosen for the outputs. An inner value may be far larger, and rounding then
+     * disturbs its elements near zero as much as the others.
+     */
     value_recording recording = {.tolerance = tolerance, .ok = true};
     recording.tolerance.is_relative_to_largest = true;
 

@@ -80,8 +80,10 @@ RN_API RN_MUST_CHECK rn_status rn_dim_evaluate(rn_dim dim, const char *const *na
                                                const int64_t *values, size_t count,
                                                int64_t *result);
 
-/* Writes the formula as snprintf would, and returns its whole length. `?` is a size that no
- * formula gives, such as one that depends on data. */
+/*
+ * Writes the formula as snprintf would, and returns its whole length. `?` is a size that no formula
+ * gives, such as one that depends on data.
+ */
 RN_API size_t rn_dim_print(rn_dim dim, char *buffer, size_t capacity);
 
 #endif

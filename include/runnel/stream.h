@@ -81,7 +81,8 @@ RN_API const rn_tensor *rn_stream_output_frame(const rn_stream *stream, size_t o
 RN_API int rn_stream_input_axis(const rn_stream *stream, size_t input);
 RN_API int rn_stream_output_axis(const rn_stream *stream, size_t output);
 
-/* An output has `frames` for every `input_frames` of the first streamed input; 0 if it is finite.
+/*
+ * An output has `frames` for every `input_frames` of the first streamed input; 0 if it is finite.
  */
 RN_API void rn_stream_output_rate(const rn_stream *stream, size_t output, int64_t *frames,
                                   int64_t *input_frames);

@@ -13,7 +13,8 @@
 enum {
     BLOCK_SAMPLES = 8192, /* several frames even at libsndfile's limit of 1,024 channels */
 
-    /* Recorders that cannot go back to a WAV header put 0 there, or 2 GiB less a margin, or more.
+    /*
+     * Recorders that cannot go back to a WAV header put 0 there, or 2 GiB less a margin, or more.
      */
     LEAST_PLACEHOLDER_BYTES = 0x7ff00000,
 };

@@ -17,7 +17,8 @@ enum {
     PADDED_LENGTH_SIZE = 5,
 };
 
-/* The file is scanned twice: once to measure the skeleton, while that is NULL, and once to fill it.
+/*
+ * The file is scanned twice: once to measure the skeleton, while that is NULL, and once to fill it.
  */
 typedef struct {
     rn_mapping file;

@@ -1,4 +1,5 @@
-/* FlexAttention: attention in which bodies may change all the scores, before and after the softmax.
+/*
+ * FlexAttention: attention in which bodies may change all the scores, before and after the softmax.
  */
 #include "ops/attention/plain.h"
 #include "ops/operators.h"

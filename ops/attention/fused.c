@@ -12,7 +12,8 @@ enum {
     AXIS_COUNT,
 };
 
-/* Each operand as [batch, heads, tokens, size], whatever its layout. The mask's size is its keys.
+/*
+ * Each operand as [batch, heads, tokens, size], whatever its layout. The mask's size is its keys.
  */
 typedef rn_dim operand_shapes[RN_ATTENTION_OPERAND_COUNT][AXIS_COUNT];
 

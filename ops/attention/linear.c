@@ -1,5 +1,7 @@
-/* LinearAttention: a matrix for each head, which every token's key and value update and its query
- * reads. */
+/*
+ * LinearAttention: a matrix for each head, which every token's key and value update and its query
+ * reads.
+ */
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/running.h"

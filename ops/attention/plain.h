@@ -74,7 +74,8 @@ typedef struct {
 /* Makes ctx->plan an rn_plain_attention. */
 RN_MUST_CHECK rn_status rn_plain_plan(rn_plan *ctx);
 
-/* Converts keys or values, after the past ones if any, to [batch, heads, tokens, size] of `dtype`.
+/*
+ * Converts keys or values, after the past ones if any, to [batch, heads, tokens, size] of `dtype`.
  */
 void rn_plain_gather(const rn_run *ctx, int operand, void *target, rn_dtype dtype);
 

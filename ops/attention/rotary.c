@@ -1,4 +1,5 @@
-/* RotaryEmbedding: turns pairs of each head's elements by angles that depend on the token's place.
+/*
+ * RotaryEmbedding: turns pairs of each head's elements by angles that depend on the token's place.
  */
 #include "ops/movement/operands.h"
 #include "ops/operators.h"

@@ -12,7 +12,8 @@ RN_MUST_CHECK rn_status rn_run_copy_to_output(const rn_run *ctx, int index,
 RN_MUST_CHECK rn_status rn_infer_stacked(rn_infer *ctx, int index, const rn_fact *result,
                                          int64_t axis, rn_dim length);
 
-/* Fails unless a body gave a plain tensor for an output, of the dtype and shape that it had before.
+/*
+ * Fails unless a body gave a plain tensor for an output, of the dtype and shape that it had before.
  */
 RN_MUST_CHECK rn_status rn_check_same_form(int index, const rn_tensor *before,
                                            const rn_tensor *now);

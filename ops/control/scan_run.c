@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* An operand seen as slices: in each batch entry, `runs` rows of `length` pieces of `piece` bytes.
+/*
+ * An operand seen as slices: in each batch entry, `runs` rows of `length` pieces of `piece` bytes.
  */
 typedef struct {
     rn_tensor slice;

@@ -1,5 +1,7 @@
-/* CausalConvWithState: a depthwise 1-D convolution that takes, and gives, the frames before its
- * input. */
+/*
+ * CausalConvWithState: a depthwise 1-D convolution that takes, and gives, the frames before its
+ * input.
+ */
 #include "ops/kernels/activation.h"
 #include "ops/movement/operands.h"
 #include "ops/operators.h"

@@ -1,4 +1,5 @@
-/* Convolution through OpenBLAS, by unfolding windows into a matrix: for float64, and as a baseline.
+/*
+ * Convolution through OpenBLAS, by unfolding windows into a matrix: for float64, and as a baseline.
  */
 #ifndef RN_CONV_UNFOLDED_H
 #define RN_CONV_UNFOLDED_H

@@ -150,8 +150,10 @@ static void resolve_transposed(rn_dims *dims, const rn_window *window, rn_dim ex
     split_pads(dims, window, rn_dim_sub(dims, whole, *output), axis, geometry);
 }
 
-/* A stream's window and segment each start somewhere in the signal, which shifts the pad between
- * them. */
+/*
+ * A stream's window and segment each start somewhere in the signal, which shifts the pad between
+ * them.
+ */
 static void resolve_segment(const rn_infer *ctx, int axis, rn_geometry *geometry)
 {
     const rn_segment *segment = ctx->segment;

@@ -76,7 +76,8 @@ typedef struct {
     rn_dim pads_after[RN_MAX_WINDOW_RANK];
 } rn_geometry;
 
-/* Works out the geometry of the node that is being inferred. Reads only its op, params and inputs.
+/*
+ * Works out the geometry of the node that is being inferred. Reads only its op, params and inputs.
  */
 RN_MUST_CHECK rn_status rn_window_resolve(rn_infer *ctx, rn_geometry *geometry);
 
@@ -86,7 +87,8 @@ RN_MUST_CHECK rn_status rn_window_infer_output(rn_infer *ctx, int index, rn_dtyp
 /* The sizes and pads of a geometry that is all integers. The pointers are left NULL. */
 rn_window_problem rn_geometry_problem(const rn_geometry *geometry);
 
-/* Has a tensor, which may be NULL, reach the kernels channels-last, if the node is not so already.
+/*
+ * Has a tensor, which may be NULL, reach the kernels channels-last, if the node is not so already.
  */
 RN_MUST_CHECK rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
                                         rn_stage *stage);

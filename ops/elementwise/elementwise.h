@@ -125,7 +125,8 @@ void rn_block_copy(const rn_block *block);
         RN_BINARY_LOOP(type, result_type, expression, steps[0], steps[1])    \
     }
 
-/* The same with a loop for each way of stepping, which is larger but lets the compiler vectorize.
+/*
+ * The same with a loop for each way of stepping, which is larger but lets the compiler vectorize.
  */
 #define RN_FAST_BINARY_BLOCK(name, type, result_type, expression) \
     static void name(const rn_block *block)                       \

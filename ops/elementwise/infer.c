@@ -1,4 +1,5 @@
-/* Inference for elementwise operators: the broadcast shape, and arithmetic on the sizes in shapes.
+/*
+ * Inference for elementwise operators: the broadcast shape, and arithmetic on the sizes in shapes.
  */
 #include "ops/elementwise/elementwise.h"
 

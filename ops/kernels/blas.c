@@ -89,7 +89,8 @@ rn_status rn_blas_require(void)
     return RN_OK;
 }
 
-/* The OpenMP build takes its thread count from each calling thread, so one setting proves nothing.
+/*
+ * The OpenMP build takes its thread count from each calling thread, so one setting proves nothing.
  */
 bool rn_blas_suits_pool(void)
 {

@@ -1,4 +1,5 @@
-/* What MatMul and the convolutions share: weights packed ahead, and work fused after the product.
+/*
+ * What MatMul and the convolutions share: weights packed ahead, and work fused after the product.
  */
 #include "ops/linalg/fused.h"
 

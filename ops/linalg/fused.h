@@ -1,4 +1,5 @@
-/* What MatMul and the convolutions share: weights packed ahead, and work fused after the product.
+/*
+ * What MatMul and the convolutions share: weights packed ahead, and work fused after the product.
  */
 #ifndef RN_LINALG_FUSED_H
 #define RN_LINALG_FUSED_H
@@ -45,8 +46,10 @@ bool rn_prepare_can_pack(const rn_prepare *ctx);
 typedef const void *rn_pack_fn(const rn_prepare *ctx, const void *layout, const void *weights,
                                void *memory);
 
-/* Calls `pack` with `layout` and `size` bytes of the model's memory, and sets the results of
- * `prepare`. */
+/*
+ * Calls `pack` with `layout` and `size` bytes of the model's memory, and sets the results of
+ * `prepare`.
+ */
 RN_MUST_CHECK rn_status rn_prepare_packed(rn_prepare *ctx, size_t size, rn_pack_fn *pack,
                                           const void *layout);
 

@@ -17,7 +17,8 @@ typedef struct {
     const double *weights; /* [output_size, taps]; NULL for a plain copy of firsts[i] */
     size_t taps;
 
-    /* The outputs that lie within the input. Only a crop has others, which are left to be filled.
+    /*
+     * The outputs that lie within the input. Only a crop has others, which are left to be filled.
      */
     int64_t inside_begin;
     int64_t inside_end;

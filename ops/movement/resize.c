@@ -97,7 +97,8 @@ static rn_status add_pass(rn_plan *ctx, resize_passes *plan, const rn_resize_axi
 
 static void reserve_buffers(rn_plan *ctx, resize_passes *plan)
 {
-    /* Unless they need converting, the first pass reads the input and the last writes the output.
+    /*
+     * Unless they need converting, the first pass reads the input and the last writes the output.
      */
     bool converts = plan->working_dtype != ctx->inputs[0]->dtype;
     size_t counts[2] = {converts ? rn_tensor_count(ctx->inputs[0]) : 0, 0};
@@ -151,7 +152,8 @@ static rn_status resize_plan(rn_plan *ctx)
     return RN_OK;
 }
 
-/* Integers are rounded to the nearest, and a cubic filter's overshoot is held within their range.
+/*
+ * Integers are rounded to the nearest, and a cubic filter's overshoot is held within their range.
  */
 static void store_converted(rn_tensor *output, void *results, rn_dtype result_dtype)
 {

@@ -224,7 +224,8 @@ static double as_double(double value)
     return value;
 }
 
-/* In the whole signal, where a stream goes by half_pixel for the transforms that come to the same.
+/*
+ * In the whole signal, where a stream goes by half_pixel for the transforms that come to the same.
  */
 static double absolute_coordinate(const rn_resize_params *params, const rn_resize_axis *axis,
                                   int64_t index, double (*narrow)(double))

@@ -9,7 +9,8 @@
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
 static const int64_t longest_axis = PTRDIFF_MAX / sizeof(uint64_t);
 
-/* Counts a bound from the front. It may still lie outside the axis, but not far enough to overflow.
+/*
+ * Counts a bound from the front. It may still lie outside the axis, but not far enough to overflow.
  */
 static rn_dim from_front(rn_dims *dims, rn_dim bound, rn_dim size)
 {

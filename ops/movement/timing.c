@@ -89,7 +89,8 @@ rn_status rn_fill_stream(rn_timing *ctx)
     return rn_stream_each_frame(ctx);
 }
 
-/* A table of positions, cut to the signal's length. A longer signal is an error, not a shorter cut.
+/*
+ * A table of positions, cut to the signal's length. A longer signal is an error, not a shorter cut.
  */
 static rn_status cut_table(rn_timing *ctx, const rn_slice_axis *cut)
 {
@@ -210,8 +211,10 @@ rn_status rn_concat_stream(rn_timing *ctx)
     return RN_OK;
 }
 
-/* The frames that a border of this width is made from, and the cropped ones that may lie among
- * them. */
+/*
+ * The frames that a border of this width is made from, and the cropped ones that may lie among
+ * them.
+ */
 static int64_t frames_behind_border(rn_pad_mode mode, int64_t width, int64_t cropped)
 {
     if (mode == RN_PAD_CONSTANT || width <= 0) {
@@ -290,8 +293,10 @@ static rn_status find_offset(rn_resize_transform transform, int64_t up, int64_t 
         return RN_OK;
     }
 
-    /* These are plain half_pixel when no fraction of a frame is lost, or the output is never one
-     * frame. */
+    /*
+     * These are plain half_pixel when no fraction of a frame is lost, or the output is never one
+     * frame.
+     */
     if (transform == RN_RESIZE_HALF_PIXEL ||
         (transform == RN_RESIZE_HALF_PIXEL_SYMMETRIC && down == 1) ||
         (transform == RN_RESIZE_PYTORCH_HALF_PIXEL && up >= 2 * down)) {

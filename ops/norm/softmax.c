@@ -121,7 +121,8 @@ static rn_status softmax_run(const rn_run *ctx)
     softmax_job job = {.ctx = ctx, .split = rn_split_at(input, first, end)};
     job.takes_log = ctx->op == &rn_op_log_softmax;
 
-    /* Rows and columns round differently, so a stream keeps to columns even when it has just one.
+    /*
+     * Rows and columns round differently, so a stream keeps to columns even when it has just one.
      */
     job.is_along_rows = ctx->machine->is_streaming ? end == input->rank : job.split.inner == 1;
 

@@ -36,7 +36,8 @@ static bool fits_fused(const rn_match *match)
         }
     }
 
-    /* ONNX lines up the first query with the first new key, and the kernel the last with the last.
+    /*
+     * ONNX lines up the first query with the first new key, and the kernel the last with the last.
      */
     bool is_square = rn_dim_same(size_from_back(node->inputs[RN_PLAIN_QUERY], 2),
                                  size_from_back(node->inputs[RN_PLAIN_KEY], 2));

@@ -71,7 +71,8 @@ static rn_value *absorb_mask(rn_rewrite *rewrite)
     rn_dim sizes[] = {token_count(node.inputs[RN_ATTENTION_QUERY]),
                       token_count(node.inputs[RN_ATTENTION_KEY])};
 
-    /* Without queries there is nothing to get wrong, so the proof may take it that there are some.
+    /*
+     * Without queries there is nothing to get wrong, so the proof may take it that there are some.
      */
     rn_prover prover = {.dims = rewrite->dims, .positive = rn_dim_symbol_name(sizes[0])};
     rn_formula formula;

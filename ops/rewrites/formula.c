@@ -50,7 +50,8 @@ void rn_formula_flip(const rn_prover *prover, rn_formula *formula)
     *formula = (rn_formula){false, 1, {opposite}, formula->outside, formula->inside};
 }
 
-/* A slice of a buffer is min(size, the buffer's), and fails to broadcast when that is not `size`.
+/*
+ * A slice of a buffer is min(size, the buffer's), and fails to broadcast when that is not `size`.
  */
 static bool spans(const rn_prover *prover, rn_dim own, rn_dim size)
 {

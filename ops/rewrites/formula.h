@@ -12,7 +12,8 @@ enum {
     RN_FORMULA_CONDITIONS = 4,
 };
 
-/* constant + the sum of slope * index. Axes count from the last, so that broadcasting keeps them.
+/*
+ * constant + the sum of slope * index. Axes count from the last, so that broadcasting keeps them.
  */
 typedef struct {
     rn_dim constant;
@@ -34,7 +35,8 @@ typedef struct {
 typedef struct {
     rn_dims *dims;
 
-    /* A symbol that may be taken to be positive, or NULL. In formulas it stands for itself less 1.
+    /*
+     * A symbol that may be taken to be positive, or NULL. In formulas it stands for itself less 1.
      */
     const char *positive;
 

@@ -101,7 +101,8 @@ static bool normalizes_rows(const rn_match *match)
     return fits;
 }
 
-/* A constant of `number` in the shape that `data` has from `axis` on. The kernel takes whole rows.
+/*
+ * A constant of `number` in the shape that `data` has from `axis` on. The kernel takes whole rows.
  */
 static rn_value *uniform_like(rn_rewrite *rewrite, const rn_fact *data, int axis, double number)
 {

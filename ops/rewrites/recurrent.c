@@ -4,8 +4,10 @@
 
 #include <string.h>
 
-/* Converters write a sequence_lens that gives every sequence all the steps, which a stream cannot
- * know. */
+/*
+ * Converters write a sequence_lens that gives every sequence all the steps, which a stream cannot
+ * know.
+ */
 static bool has_full_lengths(const rn_match *match)
 {
     const rn_node *node = match->root;

@@ -1,4 +1,5 @@
-/* Exporters round ratios of sizes in floats, as in ceil(length / 4). This makes formulas of those.
+/*
+ * Exporters round ratios of sizes in floats, as in ceil(length / 4). This makes formulas of those.
  */
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/rules.h"
@@ -28,7 +29,8 @@ static rn_dim round_ratio(rn_dims *dims, const rn_op *op, rn_dim dividend, rn_di
     return rn_dim_add(dims, rn_dim_max(dims, down, zero), rn_dim_min(dims, up, zero));
 }
 
-/* As everywhere in shape arithmetic, the sizes are trusted to be ones that a float32 holds exactly.
+/*
+ * As everywhere in shape arithmetic, the sizes are trusted to be ones that a float32 holds exactly.
  */
 static rn_value *make_formula(rn_rewrite *rewrite)
 {

@@ -1,5 +1,7 @@
-/* Undoes the flattening of a batch into rows that exporters put around a Gemm, which hides its
- * epilogue. */
+/*
+ * Undoes the flattening of a batch into rows that exporters put around a Gemm, which hides its
+ * epilogue.
+ */
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/product.h"
 

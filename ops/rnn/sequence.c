@@ -35,7 +35,8 @@ typedef struct {
     rn_cell_functions functions[2];
     rn_recurrent_weights weights; /* without data */
 
-    /* A task takes a group of sequences in one direction. Threads share either tasks or products.
+    /*
+     * A task takes a group of sequences in one direction. Threads share either tasks or products.
      */
     size_t group_size;
     size_t group_count;

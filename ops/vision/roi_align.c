@@ -65,7 +65,8 @@ static rn_status align_infer(rn_infer *ctx)
     return RN_OK;
 }
 
-/* The samples of one bin along one axis. Those of the bin itself are all pairs from two of these.
+/*
+ * The samples of one bin along one axis. Those of the bin itself are all pairs from two of these.
  */
 typedef struct {
     const rn_term *terms;

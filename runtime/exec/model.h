@@ -39,11 +39,13 @@ typedef struct {
     bool is_for_streams; /* it is optimized even if the model is not, and for a streaming machine */
     void *user;
 
-    /* Changes an input's fact. Giving it data, such as a part of program->key, makes it a constant.
+    /*
+     * Changes an input's fact. Giving it data, such as a part of program->key, makes it a constant.
      */
     void (*describe_input)(void *user, size_t index, rn_program *program, rn_fact *fact);
 
-    /* An axis that the input or output is to have ahead of all others but those of size 1, or -1.
+    /*
+     * An axis that the input or output is to have ahead of all others but those of size 1, or -1.
      */
     int (*outermost_axis)(void *user, bool is_output, size_t index);
 

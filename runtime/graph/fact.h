@@ -16,7 +16,8 @@ typedef struct rn_fact {
     rn_dtype dtype; /* may be RN_DTYPE_UNKNOWN when the rank is unknown */
     int rank;
 
-    /* The contents, when they are known. A file's weights stay where they are, so may be unaligned.
+    /*
+     * The contents, when they are known. A file's weights stay where they are, so may be unaligned.
      */
     const void *data;
 

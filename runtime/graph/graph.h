@@ -108,8 +108,10 @@ rn_node *rn_graph_add_node(rn_graph *graph, rn_node *before, const rn_node_spec 
 /* Moves a node, which may be another graph's, ahead of `before`. */
 void rn_graph_move_node(rn_graph *from, rn_node *node, rn_graph *to, rn_node *before);
 
-/* Takes a node out, leaving its uses to the caller. Its own `next` still leads on through the
- * graph. */
+/*
+ * Takes a node out, leaving its uses to the caller. Its own `next` still leads on through the
+ * graph.
+ */
 void rn_graph_unlink_node(rn_graph *graph, rn_node *node);
 
 void rn_node_set_input(rn_node *node, int index, rn_value *value);

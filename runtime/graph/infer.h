@@ -75,7 +75,8 @@ RN_MUST_CHECK rn_status rn_infer_output_constant(rn_infer *ctx, int index, const
 /* Whether an input has `data`, for rn_fact_int and rn_fact_real. */
 bool rn_infer_has_data(rn_infer *ctx, int index);
 
-/* A list of integers such as a shape. Unknown elements are opaque; `count` is -1 if it is unknown.
+/*
+ * A list of integers such as a shape. Unknown elements are opaque; `count` is -1 if it is unknown.
  */
 typedef struct {
     int count;

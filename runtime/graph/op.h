@@ -90,8 +90,10 @@ struct rn_op {
     /* Sets the dtype and shape of every output, and refuses whatever `run` could not survive. */
     rn_status (*infer)(rn_infer *ctx);
 
-    /* Optional. Packs constant operands. `run` must also work without it having been called. Graphs
-     * of one model share the result between nodes with the same params, dtypes and constants. */
+    /*
+     * Optional. Packs constant operands. `run` must also work without it having been called. Graphs
+     * of one model share the result between nodes with the same params, dtypes and constants.
+     */
     rn_status (*prepare)(rn_prepare *ctx);
 
     /* Optional. Works out tiles, strides and scratch for concrete shapes. */
@@ -107,8 +109,10 @@ struct rn_op {
     /* Optional. How it moves along a time axis; without this it cannot be on a stream's way. */
     rn_status (*stream)(rn_timing *ctx);
 
-    /* Optional. Up to RN_MAX_GROUP runs of one prepared node, each for another stream, as one.
-     * The streams' whole inputs, such as a bias, are the same: they are constants. */
+    /*
+     * Optional. Up to RN_MAX_GROUP runs of one prepared node, each for another stream, as one. The
+     * streams' whole inputs, such as a bias, are the same: they are constants.
+     */
     rn_status (*run_group)(const rn_run *const *calls, size_t count);
 };
 

@@ -58,7 +58,8 @@ typedef struct {
     size_t scratch_size; /* through rn_plan_scratch */
     double flops;
 
-    /* The outputs are consecutive pieces of input 0, from `view_offset` bytes on: nothing is run.
+    /*
+     * The outputs are consecutive pieces of input 0, from `view_offset` bytes on: nothing is run.
      */
     bool is_view;
     size_t view_offset;

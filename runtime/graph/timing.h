@@ -37,7 +37,8 @@ typedef struct {
     bool is_shape;
 } rn_reach;
 
-/* An output that the next segment gets as an input. It comes out whole, at the end of the signal.
+/*
+ * An output that the next segment gets as an input. It comes out whole, at the end of the signal.
  */
 typedef struct {
     int output;
@@ -81,7 +82,8 @@ typedef struct {
 /* Fails a `stream` callback. The reason goes on from the node's name: "it sees all of time". */
 #define RN_CANNOT_STREAM(...) RN_FAIL(RN_UNSUPPORTED, __VA_ARGS__)
 
-/* Where in the signal a `plan` stands. The tensors have the sizes of the windows and the segment.
+/*
+ * Where in the signal a `plan` stands. The tensors have the sizes of the windows and the segment.
  */
 struct rn_segment {
     int axis; /* of input 0's window, or of the output when that input has none */
@@ -103,7 +105,8 @@ RN_MUST_CHECK rn_status rn_timing_check_dtype(rn_dtype dtype);
 /* Refuses unless the time axis of every input that has one lies before `first` or from `end` on. */
 RN_MUST_CHECK rn_status rn_timing_avoid_axes(const rn_timing *ctx, int first, int end);
 
-/* The rule for an operator that mixes the axes from `first` up to `end` of input 0, and only its.
+/*
+ * The rule for an operator that mixes the axes from `first` up to `end` of input 0, and only its.
  */
 RN_MUST_CHECK rn_status rn_stream_outside_axes(rn_timing *ctx, int first, int end);
 

@@ -8,7 +8,8 @@
 #include "runtime/graph/inference.h"
 #include "runtime/optimize/prune.h"
 
-/* Rules that undid each other would otherwise never finish. The graph is valid whenever they stop.
+/*
+ * Rules that undid each other would otherwise never finish. The graph is valid whenever they stop.
  */
 enum {
     MOST_SWEEPS = 32,

@@ -54,7 +54,8 @@ rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec);
 /* Also replaces `old`, whose uses all come after the root, if the rule goes through. */
 void rn_rewrite_replace(rn_rewrite *rewrite, rn_value *old, rn_value *replacement);
 
-/* A new constant, whose uninitialized `*data` the rule fills before it emits a node that uses it.
+/*
+ * A new constant, whose uninitialized `*data` the rule fills before it emits a node that uses it.
  */
 rn_value *rn_rewrite_constant(rn_rewrite *rewrite, rn_dtype dtype, const int64_t *shape, int rank,
                               void **data);

@@ -24,7 +24,8 @@ static const rn_track *track_of(const rn_station *station, int index, bool is_fi
     return is_carried ? &station->outputs[operand->carried_from] : &operand->track;
 }
 
-/* The frames that an input has. A whole one that is still to come is only read where it is empty.
+/*
+ * The frames that an input has. A whole one that is still to come is only read where it is empty.
  */
 static int64_t supply_of(const rn_stream *stream, const rn_operand *operand)
 {
@@ -39,8 +40,10 @@ static void set_span(rn_call *call, int index, rn_span span)
     call->windows[index].span = span;
 }
 
-/* The largest window that a segment of this length can have anywhere, put about where this one's
- * is. */
+/*
+ * The largest window that a segment of this length can have anywhere, put about where this one's
+ * is.
+ */
 static rn_span largest_window(const rn_operand *operand, rn_span segment)
 {
     const rn_reach *reach = &operand->reach;
@@ -297,7 +300,8 @@ rn_status rn_call_open(rn_stream *stream, const rn_station *station)
     call->is_planned = false;
     RN_TRY(rn_arena_consolidate(&call->plan_arena));
 
-    /* A body is planned by running it, here on zeros. A fault in those says nothing of real data.
+    /*
+     * A body is planned by running it, here on zeros. A fault in those says nothing of real data.
      */
     if (station->node->body_count > 0) {
         for (int i = 0; i < station->operand_count; i++) {

@@ -395,8 +395,10 @@ static bool is_uniform(const rn_value *value, const rn_track *track)
     return writer != NULL && writer->timing.is_uniform && writer->node == value->producer;
 }
 
-/* Zeros for batch * time rows say nothing of how the rows are ordered, so they are made again to
- * suit. */
+/*
+ * Zeros for batch * time rows say nothing of how the rows are ordered, so they are made again to
+ * suit.
+ */
 static rn_status refold_uniform_inputs(derivation *state, const rn_node *node)
 {
     int64_t fold = 0;

@@ -81,7 +81,8 @@ static rn_status open_stations(rn_stream *stream)
     return RN_OK;
 }
 
-/* The values of the inputs come from `options`, or else with the rest of the state from `source`.
+/*
+ * The values of the inputs come from `options`, or else with the rest of the state from `source`.
  */
 static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
                         const rn_stream *source)

@@ -83,7 +83,8 @@ static rn_status allocate_parts(rn_route *route)
     const rn_graph *graph = route->graph;
     const rn_model *model = route->model;
 
-    /* A station may have more outputs than its node lists, and an input may be made again for it.
+    /*
+     * A station may have more outputs than its node lists, and an input may be made again for it.
      */
     size_t most_stations = (size_t)graph->node_count + 1;
     size_t most_lines = (size_t)graph->value_count + model->input_count + model->output_count;

@@ -68,7 +68,8 @@ struct rn_station {
     rn_track *outputs; /* without a line where there is none */
     int output_count;
 
-    /* The operands and then the outputs, by their index among both, that are not whole constants.
+    /*
+     * The operands and then the outputs, by their index among both, that are not whole constants.
      */
     int *moving;
     int moving_count;
@@ -115,7 +116,8 @@ typedef struct {
     rn_inlet *inlets;
     rn_outlet *outlets;
 
-    /* The formulas hold from this value of the length symbol on; the model takes no shorter signal.
+    /*
+     * The formulas hold from this value of the length symbol on; the model takes no shorter signal.
      */
     int64_t least_length;
 
@@ -135,8 +137,10 @@ RN_MUST_CHECK rn_status rn_route_add_stepper(rn_route *route);
 /* Works out a derived route's rates, capacities and lookaheads. */
 RN_MUST_CHECK rn_status rn_route_size(rn_route *route);
 
-/* Records the current message as the reason why a node, or else what is called `name`, is in the
- * way. */
+/*
+ * Records the current message as the reason why a node, or else what is called `name`, is in the
+ * way.
+ */
 RN_MUST_CHECK rn_status rn_route_obstruct(rn_route *route, const rn_node *node, const char *name);
 
 /* Sets how a track with a `shape` is cut into frames. */

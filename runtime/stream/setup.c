@@ -265,7 +265,8 @@ static bool shapes_depend_on_data(const rn_graph *graph)
     return false;
 }
 
-/* Where nothing hangs on them, such inputs stay data, and streams with other values share a plan.
+/*
+ * Where nothing hangs on them, such inputs stay data, and streams with other values share a plan.
  */
 static void pin_small_integers(const resolver *state)
 {

@@ -176,8 +176,10 @@ static int64_t first_hop_of(const rn_route *route)
     return input->hop;
 }
 
-/* Counts as if the first streamed input had `frames`, and the others as many as lie before its
- * last. */
+/*
+ * Counts as if the first streamed input had `frames`, and the others as many as lie before its
+ * last.
+ */
 static void count_until_input(const rn_route *route, rn_position *position, int64_t frames)
 {
     int64_t first_hop = first_hop_of(route);

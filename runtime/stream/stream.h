@@ -67,7 +67,8 @@ static inline char *rn_line_frame(const rn_stream *stream, const rn_line *line, 
     return (char *)stream->position + line->offset + (size_t)(index - base) * line->frame_size;
 }
 
-/* Makes room for up to `wanted` more frames by dropping those that no one needs; says how many fit.
+/*
+ * Makes room for up to `wanted` more frames by dropping those that no one needs; says how many fit.
  */
 int64_t rn_line_make_room(rn_stream *stream, const rn_line *line, int64_t wanted);
 

@@ -37,7 +37,8 @@ static uint64_t truncate_to_unsigned(double value)
     return (uint64_t)truncate_to_signed(value);
 }
 
-/* The bit patterns of f32 and f16 differ, for normal numbers, by a shift and the exponent's bias.
+/*
+ * The bit patterns of f32 and f16 differ, for normal numbers, by a shift and the exponent's bias.
  */
 enum {
     HALF_SHIFT = 23 - 10,
@@ -271,7 +272,8 @@ static rn_convert_fn *from_wide(rn_dtype wide, rn_dtype target)
     return target <= RN_U64 ? across[wide][target] : NULL;
 }
 
-/* Converts up to a block to f64, on the way to a narrow float, so that only the next step rounds.
+/*
+ * Converts up to a block to f64, on the way to a narrow float, so that only the next step rounds.
  */
 static void approach_narrow_float(double *target, const void *source, rn_dtype dtype, size_t count)
 {

@@ -239,7 +239,8 @@ static rn_key_range seen_among(const rn_attention *attention, size_t first, size
     return (rn_key_range){RN_MAX(keys.first, earliest), RN_MIN(keys.end, latest)};
 }
 
-/* Values are read down their columns, which in wide rows would all share a few sets of the cache.
+/*
+ * Values are read down their columns, which in wide rows would all share a few sets of the cache.
  */
 static const float *adjoin_values(const rn_attention_block *block, rn_key_range keys, float *room)
 {

@@ -54,7 +54,8 @@ VEC_INLINE vec join(rn_fold_kind kind, vec so_far, vec next)
     }
 }
 
-/* Deals one contiguous sequence out to the strands, which are the lanes of STRAND_VECTORS vectors.
+/*
+ * Deals one contiguous sequence out to the strands, which are the lanes of STRAND_VECTORS vectors.
  */
 VEC_INLINE void deal_row(rn_fold_kind kind, const float *row, size_t length, vec shift,
                          vec *strands)

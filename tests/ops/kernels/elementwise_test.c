@@ -85,7 +85,8 @@ enum {
     SAMPLES = (1 << 16) + 3
 };
 
-/* Floats of all sizes, those where curves bend, and those nearest to the zeros of sine and cosine.
+/*
+ * Floats of all sizes, those where curves bend, and those nearest to the zeros of sine and cosine.
  */
 static float *samples(void)
 {

@@ -1,4 +1,5 @@
-/* The fold kernels against plain loops in double precision, and against themselves in any layout.
+/*
+ * The fold kernels against plain loops in double precision, and against themselves in any layout.
  */
 #include "ops/kernels/fold.h"
 #include "runtime/base/integer.h"
