@@ -31,6 +31,7 @@ extern const rn_rule rn_padding_rules[];
 extern const rn_rule rn_recurrent_rules[];
 extern const rn_rule rn_rounding_rules[];
 extern const rn_rule rn_row_rules[];
+extern const rn_rule rn_sink_axes_rules[];
 extern const rn_rule rn_sink_rules[];
 extern const rn_rule rn_transpose_rules[];
 extern const rn_rule rn_view_rules[];
