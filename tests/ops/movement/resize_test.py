@@ -5,6 +5,7 @@ import pytest
 from graphs import Graph
 from movement import Case, check_cases, inferred_shape
 from onnx.reference import ReferenceEvaluator
+from onnx.reference.ops import op_resize
 
 TRANSFORMS = ("half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners")
 ROUNDINGS = ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
@@ -54,6 +55,23 @@ def test_old_opsets_match_onnx_runtime(check):
     check_cases(check, build, opsets=(7, 9, 10, 10), dtypes=(np.float32,))
 
 
+@pytest.fixture
+def mended_reference(monkeypatch):
+    """Keeps ONNX's evaluator from jumping a whole element just past a whole coordinate.
+
+    It takes the weights from the coordinate, but the neighbours from that plus some padding, which
+    rounds 7.000000000000001 to a whole number. half_pixel_symmetric makes such coordinates.
+    """
+    find_coordinates = op_resize._compute_x_ori
+
+    def without_the_last_bits(*arguments):
+        coordinates, is_extrapolated = find_coordinates(*arguments)
+        return np.round(coordinates, 12), is_extrapolated
+
+    monkeypatch.setattr(op_resize, "_compute_x_ori", without_the_last_bits)
+
+
+@pytest.mark.usefixtures("mended_reference")
 @pytest.mark.parametrize("mode", ["linear", "cubic"])
 def test_any_axes_and_every_option_match_the_reference(check, mode):
     """ONNX Runtime resizes only certain axes, so this goes by ONNX's own evaluator."""
