@@ -59,9 +59,10 @@ static inline size_t rn_box_point(size_t index, const int64_t *sizes, int rank, 
 {
     for (int axis = rank; axis-- > 0;) {
         /* A stream's problem starts at 0 and has few rows, beside which a division is slow. */
-        bool is_within = index < (size_t)sizes[axis];
-        point[axis] = (int64_t)(is_within ? index : index % (size_t)sizes[axis]);
-        index = is_within ? 0 : index / (size_t)sizes[axis];
+        size_t size = (size_t)sizes[axis];
+        size_t outer = index < size || size == 0 ? 0 : index / size;
+        point[axis] = (int64_t)(index - outer * size);
+        index = outer;
     }
     return index;
 }
