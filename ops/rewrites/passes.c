@@ -5,6 +5,9 @@
 #define SIMPLIFY rn_control_rules, rn_view_rules, rn_transpose_rules, rn_arithmetic_rules
 
 const rn_pass rn_passes[] = {
+    /* Spell ONNX Runtime's own operators in ONNX's. */
+    {.lowering = RN_RULE_LISTS(rn_microsoft_layer_rules)},
+
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
     {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules, rn_attention_lowering_rules),
      .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_einsum_rules, rn_recurrent_rules, rn_cache_rules,

@@ -26,6 +26,7 @@ extern const rn_rule rn_epilogue_rules[];
 extern const rn_rule rn_gemm_rules[];
 extern const rn_rule rn_late_view_rules[];
 extern const rn_rule rn_matmul_rules[];
+extern const rn_rule rn_microsoft_layer_rules[];
 extern const rn_rule rn_norm_rules[];
 extern const rn_rule rn_padding_rules[];
 extern const rn_rule rn_recurrent_rules[];

@@ -101,8 +101,8 @@ struct rn_op {
 
     /*
      * Computes. Never allocates, and fails only on a fault in the data, such as a bad index. When
-     * every output is empty, neither `plan` nor `run` is called. Not needed by a view, nor by an
-     * operator whose `infer` gives the contents for concrete shapes.
+     * every output is empty, neither `plan` nor `run` is called. Not needed by a view, by an
+     * operator whose `infer` gives the contents for concrete shapes, nor by one that rules lower.
      */
     rn_status (*run)(const rn_run *ctx);
 

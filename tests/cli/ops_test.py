@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from onnx import defs
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 
 MANUAL = Path(__file__).parents[2] / "docs" / "operators.md"
 
@@ -15,11 +16,14 @@ def operators(check):
     return {(op["domain"], op["name"]): op for op in report["operators"]}
 
 
-def test_each_operator_is_one_of_onnx_and_begins_in_its_opset(operators):
+def test_each_operator_is_one_of_onnx_or_onnx_runtime_and_begins_in_its_opset(operators):
     first = {}
     for schema in defs.get_all_schemas_with_history():
         key = schema.domain, schema.name
         first[key] = min(schema.since_version, first.get(key, schema.since_version))
+
+    for schema in get_all_operator_schema():
+        first.setdefault((schema.domain, schema.name), schema.since_version)
 
     # Both began as experiments. That form of Upsample is not run, and that of the other is.
     first["", "Upsample"], first["", "ThresholdedRelu"] = 7, 1
