@@ -14,11 +14,11 @@ import numpy as np
 import onnx
 from onnx import TensorProto
 
-from bench.cases import Arrays, Case
 from bench.engines import RUNNEL, find_engines, output_of
 from bench.large_graphs import SHAPE, STEPS, Builder, large_graph
-from bench.models import TOKEN_INPUTS
 from bench.workloads import MINILM, MINILM_DYNAMO, MINILM_TORCHSCRIPT, RESNET50, Workload
+from models.zoo.case import Case
+from models.zoo.reference import Arrays
 
 SMALL_GRAPH, LARGE_GRAPH = 10_000, 100_000
 MEMORY_RUNS = 10_000
@@ -91,13 +91,14 @@ def watch_memory(arguments: argparse.Namespace) -> None:
     call("rn_session_create", model, ctypes.byref(session))
     call("rn_session_set_threads", session, 1)
 
+    input_names = list(MINILM.inputs(0))
     ones = (ctypes.c_int64 * arguments.longest)(*[1] * arguments.longest)
     lengths = np.random.default_rng(0).integers(1, arguments.longest + 1, MEMORY_RUNS)
 
     _print_heading(f"MiniLM runs at 1 to {arguments.longest} tokens", "Resident KiB")
     for run, length in enumerate(lengths, 1):
         shape = (ctypes.c_int64 * 2)(1, length)
-        for name in TOKEN_INPUTS:
+        for name in input_names:
             call("rn_session_bind", session, name.encode(), TensorProto.INT64, shape, 2, ones)
         call("rn_session_run", session)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import onnxruntime
 
-from bench.cases import Case
 from bench.workloads import Workload
+from models.zoo.case import Case
 
 RUNNEL = str(Path(os.environ.get("RUNNEL_BUILD", "build")) / "runnel")
 

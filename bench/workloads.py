@@ -1,10 +1,9 @@
 """What the benchmark can time. A new workload is one more line in WORKLOADS."""
 
 from dataclasses import dataclass
-from functools import partial
 
-from bench.cases import Case
-from bench.models import download_text_encoder, export_classifier, export_text_encoder
+from models.zoo.case import Case
+from models.zoo.catalog import find_case
 
 
 @dataclass(frozen=True)
@@ -17,13 +16,11 @@ class Workload:
     default: bool = True
 
 
-_export_minilm = partial(export_text_encoder, "sentence-transformers/all-MiniLM-L6-v2")
-
-MINILM = Case("minilm", partial(download_text_encoder, "Xenova/all-MiniLM-L6-v2"))
-MINILM_TORCHSCRIPT = Case("minilm-torchscript", partial(_export_minilm, dynamo=False))
-MINILM_DYNAMO = Case("minilm-dynamo", partial(_export_minilm, dynamo=True))
-RESNET18 = Case("resnet18", partial(export_classifier, "timm/resnet18.a1_in1k"))
-RESNET50 = Case("resnet50", partial(export_classifier, "timm/resnet50.a1_in1k"))
+MINILM = find_case("minilm")
+MINILM_TORCHSCRIPT = find_case("minilm-torchscript")
+MINILM_DYNAMO = find_case("minilm-dynamo")
+RESNET18 = find_case("resnet18")
+RESNET50 = find_case("resnet50")
 
 WORKLOADS = [
     Workload("minilm-16", MINILM),

@@ -8,9 +8,9 @@ from graphs import Graph
 
 from bench import engines
 from bench.__main__ import measure
-from bench.cases import Case
 from bench.report import Report, Row
 from bench.workloads import Workload
+from models.zoo.case import Case
 
 
 def make_product(path):

@@ -1,0 +1,205 @@
+# The models that `./dev zoo` runs. docs/models.md has the method and the results.
+#
+#   source     a repository on Hugging Face, or "random weights"
+#   licence    of the weights; none of them are in this repository
+#   recipe     MODULE.FUNCTION in models/zoo/recipes/, which is called with `options`
+#   exporter   which of PyTorch's exporters the recipe uses: torchscript or dynamo
+#   noise      how far the reference's outputs move when its numbers change in their last bit
+#   tolerance  how far Runnel's outputs may be from the reference's: at most 10 times the noise
+#
+# Both figures are the largest absolute difference in any output of any data set.
+
+minilm:
+  source: Xenova/all-MiniLM-L6-v2
+  licence: Apache-2.0
+  recipe: text.download
+  options: {file: onnx/model.onnx}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+minilm-int8:
+  source: Xenova/all-MiniLM-L6-v2
+  licence: Apache-2.0
+  recipe: text.download
+  options: {file: onnx/model_quantized.onnx, lengths: [128, 16]}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+minilm-fp16:
+  source: Xenova/all-MiniLM-L6-v2
+  licence: Apache-2.0
+  recipe: derived.float16
+  options: {base: minilm}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+minilm-torchscript:
+  source: sentence-transformers/all-MiniLM-L6-v2
+  licence: Apache-2.0
+  recipe: text.encoder
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+minilm-dynamo:
+  source: sentence-transformers/all-MiniLM-L6-v2
+  licence: Apache-2.0
+  recipe: text.encoder
+  exporter: dynamo
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+bert-base:
+  source: google-bert/bert-base-uncased
+  licence: Apache-2.0
+  recipe: text.encoder
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+t5-small:
+  source: google-t5/t5-small
+  licence: Apache-2.0
+  recipe: text.translator
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+distilgpt2:
+  source: distilbert/distilgpt2
+  licence: Apache-2.0
+  recipe: decoders.without_past
+  exporter: dynamo
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+distilgpt2-past:
+  source: distilbert/distilgpt2
+  licence: Apache-2.0
+  recipe: decoders.with_past
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+smollm2:
+  source: HuggingFaceTB/SmolLM2-135M-Instruct
+  licence: Apache-2.0
+  recipe: decoders.with_past
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+int4-decoder:
+  source: HuggingFaceTB/SmolLM2-135M-Instruct
+  licence: Apache-2.0
+  recipe: derived.int4
+  options: {base: smollm2}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+resnet18:
+  source: timm/resnet18.a1_in1k
+  licence: Apache-2.0
+  recipe: vision.classifier
+  exporter: dynamo
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+resnet18-fp16:
+  source: timm/resnet18.a1_in1k
+  licence: Apache-2.0
+  recipe: derived.float16
+  options: {base: resnet18}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+resnet50:
+  source: timm/resnet50.a1_in1k
+  licence: Apache-2.0
+  recipe: vision.classifier
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+resnet50-qdq:
+  source: timm/resnet50.a1_in1k
+  licence: Apache-2.0
+  recipe: derived.static_int8
+  options: {base: resnet50}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+mobilenetv2:
+  source: random weights
+  licence: none
+  recipe: vision.random_classifier
+  exporter: torchscript
+  options: {architecture: mobilenetv2_100}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+mobilenetv3-small:
+  source: random weights
+  licence: none
+  recipe: vision.random_classifier
+  exporter: dynamo
+  options: {architecture: mobilenetv3_small_100}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+vit-b16:
+  source: google/vit-base-patch16-224
+  licence: Apache-2.0
+  recipe: vision.transformer
+  exporter: dynamo
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+detr:
+  source: facebook/detr-resnet-50
+  licence: Apache-2.0
+  recipe: vision.detector
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+whisper-tiny-encoder:
+  source: openai/whisper-tiny
+  licence: Apache-2.0
+  recipe: speech.whisper_encoder
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+whisper-tiny-decoder:
+  source: openai/whisper-tiny
+  licence: Apache-2.0
+  recipe: speech.whisper_decoder
+  exporter: dynamo
+  options: {encoder: whisper-tiny-encoder}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+wav2vec2:
+  source: facebook/wav2vec2-base-960h
+  licence: Apache-2.0
+  recipe: speech.wav2vec2
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+conv-gru:
+  source: random weights
+  licence: none
+  recipe: recurrent.conv_gru
+  exporter: torchscript
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+piper:
+  source: rhasspy/piper-voices
+  licence: MIT
+  recipe: voices.piper
+  options: {file: en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx}
+  noise: 1.0e-4
+  tolerance: 1.0e-3

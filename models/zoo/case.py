@@ -1,0 +1,93 @@
+"""A model with inputs and reference outputs, cached in ONNX's test-case layout."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import onnx
+
+from models.zoo.reference import Arrays, Reference
+
+
+@dataclass(frozen=True)
+class Case:
+    """A model by name. `make` writes it to the given path and returns its sets of inputs.
+
+    `tolerance` is the largest absolute difference allowed in any element of any output.
+    """
+
+    name: str
+    make: Callable[[Path], list[Arrays]]
+    tolerance: float = 1e-4
+
+    @property
+    def folder(self) -> Path:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        return cache / "runnel" / "zoo" / self.name
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model.onnx"
+
+    @property
+    def data_sets(self) -> range:
+        return range(len(list(self.folder.glob("test_data_set_*"))))
+
+    def input_files(self, data_set: int) -> dict[str, Path]:
+        """The .pb file of each input in one data set, by the input's name."""
+        return {onnx.load_tensor(path).name: path for path in self._files(data_set, "input")}
+
+    def inputs(self, data_set: int) -> Arrays:
+        return _read_tensors(self._files(data_set, "input"))
+
+    def outputs(self, data_set: int) -> Arrays:
+        """What the reference gave for those inputs."""
+        return _read_tensors(self._files(data_set, "output"))
+
+    def prepare(self) -> None:
+        """Fills the cache unless it has this case. An interrupted attempt leaves nothing there."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+
+        with tempfile.TemporaryDirectory(dir=self.folder.parent, prefix=".") as scratch:
+            if not self.folder.exists():
+                print(f"Preparing {self.name} in {self.folder}", file=sys.stderr)
+                draft = Path(scratch) / self.name
+                draft.mkdir()
+
+                # Exporters and quantizers print their progress.
+                with redirect_stdout(sys.stderr):
+                    _write_data_sets(draft, self.make(draft / "model.onnx"))
+                draft.rename(self.folder)
+
+            # The tolerance may have changed since the model was made.
+            tolerances = Path(scratch) / "data.json"
+            tolerances.write_text(json.dumps({"rtol": 0, "atol": self.tolerance}))
+            tolerances.replace(self.folder / tolerances.name)
+
+    def _files(self, data_set: int, side: str) -> list[Path]:
+        paths = (self.folder / f"test_data_set_{data_set}").glob(f"{side}_*.pb")
+        return sorted(paths, key=lambda path: int(path.stem.removeprefix(f"{side}_")))
+
+
+def _read_tensors(paths: list[Path]) -> Arrays:
+    tensors = map(onnx.load_tensor, paths)
+    return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
+
+
+def _write_data_sets(case: Path, data_sets: list[Arrays]) -> None:
+    reference = Reference(case / "model.onnx")
+
+    for number, inputs in enumerate(data_sets):
+        folder = case / f"test_data_set_{number}"
+        folder.mkdir()
+
+        in_model_order = {name: inputs[name] for name in reference.input_names}
+        for side, arrays in (("input", in_model_order), ("output", reference.run(inputs))):
+            for index, (name, array) in enumerate(arrays.items()):
+                tensor = onnx.numpy_helper.from_array(array, name)
+                onnx.save_tensor(tensor, folder / f"{side}_{index}.pb")

@@ -1,0 +1,28 @@
+"""The inputs and outputs of a language model that keeps its past keys and values."""
+
+import numpy as np
+
+from models.zoo.reference import Array, Arrays
+
+PAST = "past_key_values"
+PRESENT = "present"
+
+
+def step_inputs(tokens: Array, past: Arrays) -> Arrays:
+    """Feeds `tokens`, of shape [batch, sequence], after those that `past` holds."""
+    batch, count = tokens.shape
+    seen = next(iter(past.values())).shape[2]
+    return {
+        "input_ids": tokens,
+        "attention_mask": np.ones((batch, seen + count), np.int64),
+        "position_ids": np.tile(np.arange(seen, seen + count), (batch, 1)),
+        **past,
+    }
+
+
+def next_past(outputs: Arrays) -> Arrays:
+    return {
+        name.replace(PRESENT, PAST): array
+        for name, array in outputs.items()
+        if name.startswith(PRESENT)
+    }
