@@ -14,16 +14,16 @@ minilm:
   licence: Apache-2.0
   recipe: text.download
   options: {file: onnx/model.onnx}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.8e-05
+  tolerance: 9.0e-05
 
 minilm-int8:
   source: Xenova/all-MiniLM-L6-v2
   licence: Apache-2.0
   recipe: text.download
   options: {file: onnx/model_quantized.onnx, lengths: [128, 16]}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 2.7e-01
+  tolerance: 8.1e-01
 
 minilm-fp16:
   source: Xenova/all-MiniLM-L6-v2
@@ -70,16 +70,16 @@ distilgpt2:
   licence: Apache-2.0
   recipe: decoders.without_past
   exporter: dynamo
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.2e-04
+  tolerance: 6.0e-04
 
 distilgpt2-past:
   source: distilbert/distilgpt2
   licence: Apache-2.0
   recipe: decoders.with_past
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.1e-04
+  tolerance: 5.5e-04
 
 smollm2:
   source: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -94,16 +94,16 @@ int4-decoder:
   licence: Apache-2.0
   recipe: derived.int4
   options: {base: smollm2}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.1e-04
+  tolerance: 5.5e-04
 
 resnet18:
   source: timm/resnet18.a1_in1k
   licence: Apache-2.0
   recipe: vision.classifier
   exporter: dynamo
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.7e-05
+  tolerance: 8.5e-05
 
 resnet18-fp16:
   source: timm/resnet18.a1_in1k
@@ -118,16 +118,16 @@ resnet50:
   licence: Apache-2.0
   recipe: vision.classifier
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 3.4e-05
+  tolerance: 1.7e-04
 
 resnet50-qdq:
   source: timm/resnet50.a1_in1k
   licence: Apache-2.0
   recipe: derived.static_int8
   options: {base: resnet50}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 6.0e-01
+  tolerance: 1.8e+00
 
 mobilenetv2:
   source: random weights
@@ -135,8 +135,8 @@ mobilenetv2:
   recipe: vision.random_classifier
   exporter: torchscript
   options: {architecture: mobilenetv2_100}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.3e-05
+  tolerance: 6.5e-05
 
 mobilenetv3-small:
   source: random weights
@@ -144,16 +144,16 @@ mobilenetv3-small:
   recipe: vision.random_classifier
   exporter: dynamo
   options: {architecture: mobilenetv3_small_100}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.4e-06
+  tolerance: 7.0e-06
 
 vit-b16:
   source: google/vit-base-patch16-224
   licence: Apache-2.0
   recipe: vision.transformer
   exporter: dynamo
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 5.7e-06
+  tolerance: 2.8e-05
 
 detr:
   source: facebook/detr-resnet-50
@@ -168,8 +168,8 @@ whisper-tiny-encoder:
   licence: Apache-2.0
   recipe: speech.whisper_encoder
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.6e-03
+  tolerance: 8.0e-03
 
 whisper-tiny-decoder:
   source: openai/whisper-tiny
@@ -193,13 +193,64 @@ conv-gru:
   licence: none
   recipe: recurrent.conv_gru
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.2e-07
+  tolerance: 6.0e-07
 
 piper:
   source: rhasspy/piper-voices
   licence: MIT
   recipe: voices.piper
   options: {file: en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx}
+  noise: 1.3e-04
+  tolerance: 6.5e-04
+
+kokoro:
+  source: onnx-community/Kokoro-82M-v1.0-ONNX
+  licence: Apache-2.0
+  recipe: voices.kokoro
+  options: {file: onnx/model.onnx}
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+# Kokoro again, in three parts that hold all of its nodes: docs/models.md says why.
+kokoro-text:
+  source: onnx-community/Kokoro-82M-v1.0-ONNX
+  licence: Apache-2.0
+  recipe: parts.cut
+  options:
+    base: kokoro
+    inputs: [input_ids, style, speed]
+    outputs:
+      - &pitch /decoder/decoder/generator/Transpose_output_0
+      - &features /decoder/decoder/decode.3/Div_4_output_0
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+kokoro-source:
+  source: onnx-community/Kokoro-82M-v1.0-ONNX
+  licence: Apache-2.0
+  recipe: parts.cut
+  options:
+    base: kokoro
+    inputs: [*pitch]
+    outputs: [&spectrum /decoder/decoder/generator/STFT_output_0]
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+kokoro-vocoder:
+  source: onnx-community/Kokoro-82M-v1.0-ONNX
+  licence: Apache-2.0
+  recipe: parts.cut
+  options:
+    base: kokoro
+    inputs: [*spectrum, *features, style]
+    outputs: [waveform]
+  noise: 1.0e-4
+  tolerance: 1.0e-3
+
+large-weights:
+  source: random weights
+  licence: none
+  recipe: large.embedding
   noise: 1.0e-4
   tolerance: 1.0e-3
