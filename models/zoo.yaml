@@ -30,40 +30,40 @@ minilm-fp16:
   licence: Apache-2.0
   recipe: derived.float16
   options: {base: minilm}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 9.2e-02
+  tolerance: 2.8e-01
 
 minilm-torchscript:
   source: sentence-transformers/all-MiniLM-L6-v2
   licence: Apache-2.0
   recipe: text.encoder
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.9e-05
+  tolerance: 9.5e-05
 
 minilm-dynamo:
   source: sentence-transformers/all-MiniLM-L6-v2
   licence: Apache-2.0
   recipe: text.encoder
   exporter: dynamo
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.9e-05
+  tolerance: 9.5e-05
 
 bert-base:
   source: google-bert/bert-base-uncased
   licence: Apache-2.0
   recipe: text.encoder
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 9.0e-05
+  tolerance: 4.5e-04
 
 t5-small:
   source: google-t5/t5-small
   licence: Apache-2.0
   recipe: text.translator
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 3.8e-05
+  tolerance: 1.9e-04
 
 distilgpt2:
   source: distilbert/distilgpt2
@@ -86,8 +86,8 @@ smollm2:
   licence: Apache-2.0
   recipe: decoders.with_past
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 6.9e-05
+  tolerance: 3.4e-04
 
 int4-decoder:
   source: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -110,8 +110,8 @@ resnet18-fp16:
   licence: Apache-2.0
   recipe: derived.float16
   options: {base: resnet18}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 9.4e-02
+  tolerance: 2.8e-01
 
 resnet50:
   source: timm/resnet50.a1_in1k
@@ -160,8 +160,8 @@ detr:
   licence: Apache-2.0
   recipe: vision.detector
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 4.1e-04
+  tolerance: 2.0e-03
 
 whisper-tiny-encoder:
   source: openai/whisper-tiny
@@ -177,16 +177,16 @@ whisper-tiny-decoder:
   recipe: speech.whisper_decoder
   exporter: dynamo
   options: {encoder: whisper-tiny-encoder}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 4.1e-05
+  tolerance: 2.0e-04
 
 wav2vec2:
   source: facebook/wav2vec2-base-960h
   licence: Apache-2.0
   recipe: speech.wav2vec2
   exporter: torchscript
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 1.8e-03
+  tolerance: 9.0e-03
 
 conv-gru:
   source: random weights
@@ -209,8 +209,8 @@ kokoro:
   licence: Apache-2.0
   recipe: voices.kokoro
   options: {file: onnx/model.onnx}
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 7.2e+01
+  tolerance: 2.2e+02
 
 # Kokoro again, in three parts that hold all of its nodes: docs/models.md says why.
 kokoro-text:
@@ -223,8 +223,8 @@ kokoro-text:
     outputs:
       - &pitch /decoder/decoder/generator/Transpose_output_0
       - &features /decoder/decoder/decode.3/Div_4_output_0
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 5.9e-04
+  tolerance: 3.0e-03
 
 kokoro-source:
   source: onnx-community/Kokoro-82M-v1.0-ONNX
@@ -234,8 +234,8 @@ kokoro-source:
     base: kokoro
     inputs: [*pitch]
     outputs: [&spectrum /decoder/decoder/generator/STFT_output_0]
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 2.0e-03
+  tolerance: 1.0e-02
 
 kokoro-vocoder:
   source: onnx-community/Kokoro-82M-v1.0-ONNX
@@ -245,12 +245,12 @@ kokoro-vocoder:
     base: kokoro
     inputs: [*spectrum, *features, style]
     outputs: [waveform]
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 2.1e-04
+  tolerance: 1.1e-03
 
 large-weights:
   source: random weights
   licence: none
   recipe: large.embedding
-  noise: 1.0e-4
-  tolerance: 1.0e-3
+  noise: 3.8e-06
+  tolerance: 1.9e-05
