@@ -3,6 +3,7 @@ project(Runnel VERSION 0.1.0 LANGUAGES C)
 
 option(RUNNEL_BUILD_CLI "Build the runnel command" ON)
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
+option(RUNNEL_EMULATE_AVX512 "For tests: build the AVX-512 kernels from AVX2 and plain C" OFF)
 option(RUNNEL_WERROR "Treat warnings as errors" OFF)
 set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -1,13 +1,16 @@
 # librunnel.so and librunnel.a, from one set of objects. Only the public API is exported.
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS runtime/*.c ops/*.c loaders/onnx/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/ops/kernels/vector/[^/]*$")
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+    runtime/*.c ops/*.c loaders/onnx/*.c)
+list(FILTER library_sources EXCLUDE REGEX "^(runtime/base|ops/kernels)/")
 
-add_library(runnel_objects OBJECT ${library_sources})
-set_target_properties(runnel_objects PROPERTIES
-    POSITION_INDEPENDENT_CODE ON
-    C_VISIBILITY_PRESET hidden)
-target_compile_options(runnel_objects PRIVATE -fno-semantic-interposition)
+function(add_library_objects name)
+    add_library(${name} OBJECT ${ARGN})
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+    target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+endfunction()
+
+add_library_objects(runnel_objects ${library_sources})
 set(library_dependencies m Threads::Threads ${CMAKE_DL_LIBS})
 
 include(cmake/kernels.cmake)

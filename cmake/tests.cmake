@@ -18,6 +18,15 @@ foreach(source ${test_sources})
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+# It needs no more of the library than the kernels, so it builds quickly for other processors.
+file(GLOB harness_sources CONFIGURE_DEPENDS tests/ops/kernels/*.c)
+list(FILTER harness_sources EXCLUDE REGEX "_test\\.c$")
+add_executable(kernel_harness ${harness_sources} ${kernel_objects}
+    tests/support/harness.c tests/support/kernels.c tests/support/products.c)
+target_link_libraries(kernel_harness PRIVATE m Threads::Threads ${CMAKE_DL_LIBS} PkgConfig::CUNIT)
+set_target_properties(kernel_harness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+add_test(NAME kernel_harness COMMAND kernel_harness)
+
 add_executable(realtime_probe tests/runtime/stream/realtime_probe.c)
 target_link_libraries(realtime_probe PRIVATE test_support)
 set_target_properties(realtime_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)

@@ -4,28 +4,37 @@
 #include "runtime/base/cpu.h"
 #include "runtime/base/integer.h"
 
-extern const rn_kernels rn_kernels_avx2;
-extern const rn_kernels rn_kernels_scalar;
+/* The build defines RN_TABLES as TABLE(name) for each table, the fastest first. */
+#define TABLE(name) extern const rn_kernels rn_kernels_##name;
+RN_TABLES
+#undef TABLE
 
-/* The fastest comes first. */
-static const rn_kernels *const tables[] = {
-#ifdef RN_HAS_AVX2_TABLE
-    &rn_kernels_avx2,
-#endif
-    &rn_kernels_scalar,
-};
+#define TABLE(name) &rn_kernels_##name,
+static const rn_kernels *const tables[] = {RN_TABLES};
+
+static bool can_run(const rn_kernels *table)
+{
+    return (table->needs & ~rn_cpu_features()) == 0;
+}
+
+const rn_kernels *rn_kernels_at(size_t index)
+{
+    for (size_t i = 0; i < RN_COUNT_OF(tables); i++) {
+        if (can_run(tables[i]) && index-- == 0) {
+            return tables[i];
+        }
+    }
+    return NULL;
+}
 
 rn_status rn_kernels_select(rn_isa isa, const struct rn_kernels **kernels)
 {
     for (size_t i = 0; i < RN_COUNT_OF(tables); i++) {
-        bool wanted = isa == RN_ISA_BEST || isa == tables[i]->isa;
-        if (wanted && rn_cpu_supports(tables[i]->isa)) {
+        if ((isa == RN_ISA_BEST || isa == tables[i]->isa) && can_run(tables[i])) {
             *kernels = tables[i];
             return RN_OK;
         }
     }
-
-    const char *reason =
-        rn_cpu_supports(isa) ? "this build does not have them" : "this processor cannot run them";
-    return RN_FAIL(RN_UNSUPPORTED, "cannot use the %s kernels: %s", rn_isa_name(isa), reason);
+    return RN_FAIL(RN_UNSUPPORTED, "cannot use the %s kernels: this processor cannot run them",
+                   rn_isa_name(isa));
 }

@@ -31,14 +31,19 @@
 #define RN_KERNEL_MEMBER(name) const struct rn_##name##_kernels *name;
 
 typedef struct rn_kernels {
+    const char *name;
     rn_isa isa;
-    size_t lanes; /* floats in a vector */
+    unsigned needs; /* the rn_cpu_feature flags that a processor must have */
+    size_t lanes;   /* floats in a vector */
     RN_KERNEL_FAMILIES(RN_KERNEL_MEMBER)
 } rn_kernels;
 
+/* The tables that this processor can run, the fastest first, and then NULL. */
+const rn_kernels *rn_kernels_at(size_t index);
+
 /*
  * RN_ISA_BEST gives the best table that this processor can run. Any other choice fails with
- * RN_UNSUPPORTED if the build or the processor lacks it.
+ * RN_UNSUPPORTED if the processor lacks it.
  */
 RN_MUST_CHECK rn_status rn_kernels_select(rn_isa isa, const struct rn_kernels **kernels);
 

@@ -19,19 +19,15 @@ enum {
     FLUSH_DENORMALS = 1U << 15 | 1U << 6
 }; /* MXCSR's FTZ and DAZ */
 
-bool rn_cpu_supports(rn_isa isa)
+unsigned rn_cpu_features(void)
 {
-    switch (isa) {
-    case RN_ISA_SCALAR:
-        return true;
-    case RN_ISA_AVX2:
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    case RN_ISA_AVX512:
-        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    default:
-        return false;
-    }
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    bool has_vnni = __builtin_cpu_supports("avx512vnni");
+
+    return (has_avx2 ? RN_CPU_AVX2 : 0) | (has_avx512 ? RN_CPU_AVX512 : 0) |
+           (has_vnni ? RN_CPU_BYTE_DOT : 0);
 }
 
 void rn_cpu_relax(void)
@@ -51,13 +47,15 @@ void rn_float_mode_set(rn_float_mode mode)
 
 #elif defined(__aarch64__)
 
+#include <sys/auxv.h>
+
 enum {
     FLUSH_DENORMALS = 1U << 24
 }; /* FPCR's FZ */
 
-bool rn_cpu_supports(rn_isa isa)
+unsigned rn_cpu_features(void)
 {
-    return isa == RN_ISA_SCALAR || isa == RN_ISA_NEON;
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? RN_CPU_BYTE_DOT : 0;
 }
 
 void rn_cpu_relax(void)

@@ -7,8 +7,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether the processor and the operating system can run an instruction set. */
-bool rn_cpu_supports(rn_isa isa);
+typedef enum rn_cpu_feature {
+    RN_CPU_AVX2 = 1 << 0,     /* with FMA */
+    RN_CPU_AVX512 = 1 << 1,   /* F, BW, DQ and VL */
+    RN_CPU_BYTE_DOT = 1 << 2, /* AVX-512's VNNI, or NEON's dot products */
+} rn_cpu_feature;
+
+/* The flags of what both the processor and the operating system support. */
+unsigned rn_cpu_features(void);
 
 /* "scalar", "avx2" and so on. */
 const char *rn_isa_name(rn_isa isa);

@@ -1,8 +1,10 @@
 """Runs the test suite that ships in the onnx package, and holds it to the list of exceptions.
 
-Usage: suite.py RUNNEL [OPTION ...], where the options go to `runnel test`.
+Usage: suite.py RUNNEL [OPTION ...], where the options go to `runnel test`. RUNNEL_EMULATOR
+may name a program that runs RUNNEL.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -24,8 +26,10 @@ def read_exceptions(path):
 
 def run_cases(runnel, options, suite):
     """Each case's message, which is None if it passed. A crash leaves the later cases out."""
+    emulator = os.environ.get("RUNNEL_EMULATOR", "").split()
+
     # With a fixed seed, no case whose reference is random can pass by chance.
-    command = [Path(runnel).resolve(), "test", "--seed", "0", *options, *FOLDERS]
+    command = [*emulator, Path(runnel).resolve(), "test", "--seed", "0", *options, *FOLDERS]
     result = subprocess.run(command, cwd=suite, stdout=subprocess.PIPE, text=True, check=False)
 
     lines = re.findall(r"^(ok|FAIL) +([^:\s]+):? *(.*)$", result.stdout, re.MULTILINE)

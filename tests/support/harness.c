@@ -62,17 +62,20 @@ void test_check_failure(rn_status actual, rn_status expected, const char *fragme
     CU_assertImplementation(as_expected, (unsigned)line, what_happened, file, "", CU_FALSE);
 }
 
-int main(int argc, char **argv)
+bool test_run(const test_suite *suites, size_t count, const char *filter)
 {
     if (CU_initialize_registry() != CUE_SUCCESS) {
-        return EXIT_FAILURE;
+        return false;
     }
 
-    /* An argument selects the tests whose names hold it. */
-    CU_pSuite suite = CU_add_suite_with_setup_and_teardown(argv[0], NULL, NULL, reseed, NULL);
-    for (const test_case *test = test_cases; test->name != NULL; test++) {
-        if (argc < 2 || strstr(test->name, argv[1]) != NULL) {
-            CU_add_test(suite, test->name, test->run);
+    for (size_t i = 0; i < count; i++) {
+        CU_pSuite suite =
+            CU_add_suite_with_setup_and_teardown(suites[i].name, NULL, NULL, reseed, NULL);
+
+        for (const test_case *test = suites[i].cases; test->name != NULL; test++) {
+            if (strstr(test->name, filter) != NULL || strcmp(suites[i].name, filter) == 0) {
+                CU_add_test(suite, test->name, test->run);
+            }
         }
     }
 
@@ -82,5 +85,5 @@ int main(int argc, char **argv)
     bool passed = ran && CU_get_number_of_failure_records() == 0;
 
     CU_cleanup_registry();
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    return passed;
 }

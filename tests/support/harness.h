@@ -13,8 +13,16 @@ typedef struct {
     void (*run)(void);
 } test_case;
 
-/* Each program defines this list, and ends it with {0}. */
+/* Each program without a main function defines this list, and ends it with {0}. */
 extern const test_case test_cases[];
+
+typedef struct {
+    const char *name;
+    const test_case *cases;
+} test_suite;
+
+/* Runs the tests whose names hold `filter` and any suite of that name. False if one fails. */
+bool test_run(const test_suite *suites, size_t count, const char *filter);
 
 /* clang-format off */
 #define TEST(function) {#function, function}

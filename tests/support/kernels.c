@@ -1,8 +1,9 @@
-/* What tests of kernels share: every table that can run here, and arrays between guard pages. */
+/* What tests of kernels share: the tables under test, and arrays between guard pages. */
 #include "tests/support/kernels.h"
 
 #include "runtime/base/integer.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,17 +18,20 @@ static struct {
 } mappings[MAX_MAPPINGS];
 static size_t mapping_count;
 
+static const rn_kernels *tables[TEST_MAX_TABLES];
+static size_t table_count;
+
+void test_add_table(const rn_kernels *table)
+{
+    if (table_count == TEST_MAX_TABLES) {
+        abort();
+    }
+    tables[table_count++] = table;
+}
+
 const rn_kernels *test_table(size_t index)
 {
-    static const rn_isa all[] = {RN_ISA_SCALAR, RN_ISA_AVX2, RN_ISA_AVX512, RN_ISA_NEON};
-
-    for (size_t i = 0; i < RN_COUNT_OF(all); i++) {
-        const rn_kernels *kernels = NULL;
-        if (rn_kernels_select(all[i], &kernels) == RN_OK && index-- == 0) {
-            return kernels;
-        }
-    }
-    return NULL;
+    return index < table_count ? tables[index] : NULL;
 }
 
 void test_each_table(void (*check)(const rn_kernels *kernels))
@@ -44,8 +48,10 @@ void *test_guarded(size_t size)
     size_t usable = rn_size_round_up(size, page);
 
     char *start = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    REQUIRE(start != MAP_FAILED && mapping_count < MAX_MAPPINGS);
-    REQUIRE(mprotect(start + page, usable, PROT_READ | PROT_WRITE) == 0);
+    if (start == MAP_FAILED || mapping_count == MAX_MAPPINGS ||
+        (usable > 0 && mprotect(start + page, usable, PROT_READ | PROT_WRITE) != 0)) {
+        test_stop("no guarded memory", __FILE__, __LINE__);
+    }
 
     mappings[mapping_count].start = start;
     mappings[mapping_count].size = usable + 2 * page;

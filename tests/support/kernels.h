@@ -1,11 +1,16 @@
-/* What tests of kernels share: every table that can run here, and arrays between guard pages. */
+/* What tests of kernels share: the tables under test, and arrays between guard pages. */
 #ifndef TESTS_SUPPORT_KERNELS_H
 #define TESTS_SUPPORT_KERNELS_H
 
 #include "ops/kernels/kernels.h"
 #include "tests/support/harness.h"
 
-/* The tables that this processor can run, scalar first, then NULL. */
+enum {
+    TEST_MAX_TABLES = 8
+};
+
+/* The kernel harness adds the tables to be tested. After the last one comes NULL. */
+void test_add_table(const rn_kernels *table);
 const rn_kernels *test_table(size_t index);
 
 /* Calls `check` with each of them. */

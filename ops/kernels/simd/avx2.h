@@ -7,8 +7,13 @@
 #define VEC_ISA RN_ISA_AVX2
 
 enum {
-    VEC_LANES = 8
+    VEC_LANES = 8,
+
+    /* Twelve sums, two weights and an input fit the 16 registers. */
+    VEC_TILE_ROWS = 6,
 };
+
+#define VEC_TALL_TILES(TILE)
 
 typedef __m256 vec;
 typedef __m256 vec_mask;

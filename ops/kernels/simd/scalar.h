@@ -8,8 +8,14 @@
 #define VEC_ISA RN_ISA_SCALAR
 
 enum {
-    VEC_LANES = 1
+    VEC_LANES = 1,
+
+    /* The rows of a product's tallest tile, which is two vectors wide. */
+    VEC_TILE_ROWS = 6,
 };
+
+/* Lists the tiles of more than six rows, as TILE(rows, vectors). */
+#define VEC_TALL_TILES(TILE)
 
 typedef float vec;
 typedef bool vec_mask;

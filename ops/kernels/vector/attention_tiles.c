@@ -13,7 +13,7 @@ enum {
     VECTORS = RN_PANEL_VECTORS,
     PANEL_WIDTH = VECTORS * VEC_LANES,
     MOST_PANELS = RN_ATTENTION_BLOCK_QUERIES / PANEL_WIDTH,
-    TILE_ROWS = 6,
+    TILE_ROWS = VEC_TILE_ROWS,
 };
 
 /* target[row] = target[row] * kept + the sum over k of left[row][k] * panel[k]. */
@@ -55,11 +55,11 @@ VEC_INLINE void multiply_tile(const panel_product *restrict product, size_t row,
     }
 }
 
-/* Sizes are mostly multiples of 4, which tiles of 6 and of 4 rows cover between them. */
+/* Sizes are mostly multiples of 4, so a full tile is not taken if it would leave two rows. */
 static void multiply(const panel_product *product, size_t rows)
 {
     size_t row = 0;
-    for (; row + TILE_ROWS <= rows && row + 8 != rows; row += TILE_ROWS) {
+    for (; row + TILE_ROWS <= rows && row + TILE_ROWS + 2 != rows; row += TILE_ROWS) {
         multiply_tile(product, row, TILE_ROWS);
     }
     for (; row + 4 <= rows; row += 4) {

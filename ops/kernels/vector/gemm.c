@@ -26,7 +26,8 @@ typedef struct {
     TILE(3, 1) TILE(3, 2) TILE(3, 4)                       \
     TILE(4, 1) TILE(4, 2)                                  \
     TILE(5, 1) TILE(5, 2)                                  \
-    TILE(6, 1) TILE(6, 2)
+    TILE(6, 1) TILE(6, 2)                                  \
+    VEC_TALL_TILES(TILE)
 /* clang-format on */
 
 #define DEFINE_TILE(rows, vectors)                                                \

@@ -10,9 +10,7 @@
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
-
-    /* Twelve sums, two weights and an input fit the 16 registers of the smallest vector unit. */
-    TILE_ROWS = 6,
+    TILE_ROWS = VEC_TILE_ROWS,
     WIDEST_TILE = 4 * RN_PANEL_VECTORS,
 };
 

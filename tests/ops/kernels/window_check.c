@@ -264,7 +264,7 @@ static void pooling_matches_its_definition(void)
     test_each_table_and_pool(60, check_pooling);
 }
 
-const test_case test_cases[] = {
+const test_case window_checks[] = {
     TEST(dense_convolution_matches_its_definition),
     TEST(grouped_and_depthwise_convolution_match_their_definition),
     TEST(long_signals_match_the_definition),

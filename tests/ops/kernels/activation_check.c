@@ -181,7 +181,7 @@ static void a_table_that_cannot_run_is_refused(void)
     CHECK_FAILS(rn_kernels_select(foreign, &kernels), RN_UNSUPPORTED, "cannot use the");
 }
 
-const test_case test_cases[] = {
+const test_case activation_checks[] = {
     TEST(functions_keep_their_error_bounds),
     TEST(bits_do_not_depend_on_position),
     TEST(a_table_that_cannot_run_is_refused),

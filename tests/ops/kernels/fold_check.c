@@ -93,7 +93,7 @@ static void find_gives_the_first_place(void)
     test_each_table(check_find);
 }
 
-const test_case test_cases[] = {
+const test_case fold_checks[] = {
     TEST(a_fold_is_right_and_the_same_in_any_layout),
     TEST(find_gives_the_first_place),
     {0},

@@ -204,7 +204,7 @@ static void a_streamed_query_needs_only_the_keys_that_it_sees(void)
     test_each_table(check_streaming);
 }
 
-const test_case test_cases[] = {
+const test_case attention_checks[] = {
     TEST(results_match_the_twin_whatever_the_threads),
     TEST(a_streamed_query_needs_only_the_keys_that_it_sees),
     {0},

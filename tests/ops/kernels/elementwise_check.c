@@ -207,7 +207,7 @@ static void pairs_are_exact_with_either_side_uniform(void)
     test_each_table(check_pairs);
 }
 
-const test_case test_cases[] = {
+const test_case elementwise_checks[] = {
     TEST(functions_keep_their_error_bounds_at_any_position),
     TEST(pairs_are_exact_with_either_side_uniform),
     {0},

@@ -129,7 +129,7 @@ static void affine_maps_follow_their_formulas(void)
     test_each_table(check_maps);
 }
 
-const test_case test_cases[] = {
+const test_case norm_checks[] = {
     TEST(softmax_keeps_its_error_bounds),
     TEST(moments_keep_their_error_bounds_about_a_large_mean),
     TEST(affine_maps_follow_their_formulas),

@@ -148,7 +148,7 @@ static void a_list_of_problems_equals_each_alone(void)
     test_each_table_and_pool(8, check_lists);
 }
 
-const test_case test_cases[] = {
+const test_case gemm_checks[] = {
     TEST(every_tile_and_tail_matches_plain_loops),
     TEST(blocks_and_threads_leave_the_bits_alone),
     TEST(a_list_of_problems_equals_each_alone),

@@ -1,0 +1,245 @@
+/* The vector layer on AVX-512 (F, BW, DQ and VL). scalar.h states what each operation means. */
+#ifndef RN_KERNELS_SIMD_AVX512_H
+#define RN_KERNELS_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+#define VEC_ISA RN_ISA_AVX512
+
+enum {
+    VEC_LANES = 16,
+
+    /* The vector registers would hold more, but each row's pointer needs a general one. */
+    VEC_TILE_ROWS = 8,
+};
+
+#define VEC_TALL_TILES(TILE) TILE(7, 1) TILE(7, 2) TILE(8, 1) TILE(8, 2)
+
+typedef __m512 vec;
+typedef __mmask16 vec_mask;
+
+VEC_INLINE vec vec_zero(void)
+{
+    return _mm512_setzero_ps();
+}
+
+VEC_INLINE vec vec_splat(float value)
+{
+    return _mm512_set1_ps(value);
+}
+
+VEC_INLINE vec_mask vec_first_lanes(size_t count)
+{
+    return (vec_mask)((1U << count) - 1);
+}
+
+VEC_INLINE vec vec_load(const void *source)
+{
+    return _mm512_loadu_ps(source);
+}
+
+VEC_INLINE void vec_store(float *target, vec value)
+{
+    _mm512_storeu_ps(target, value);
+}
+
+VEC_INLINE vec vec_load_partial(const void *source, size_t count)
+{
+    return _mm512_maskz_loadu_ps(vec_first_lanes(count), source);
+}
+
+VEC_INLINE void vec_store_partial(float *target, vec value, size_t count)
+{
+    _mm512_mask_storeu_ps(target, vec_first_lanes(count), value);
+}
+
+VEC_INLINE vec vec_add(vec left, vec right)
+{
+    return _mm512_add_ps(left, right);
+}
+
+VEC_INLINE vec vec_sub(vec left, vec right)
+{
+    return _mm512_sub_ps(left, right);
+}
+
+VEC_INLINE vec vec_mul(vec left, vec right)
+{
+    return _mm512_mul_ps(left, right);
+}
+
+VEC_INLINE vec vec_div(vec left, vec right)
+{
+    return _mm512_div_ps(left, right);
+}
+
+VEC_INLINE vec vec_fma(vec left, vec right, vec addend)
+{
+    return _mm512_fmadd_ps(left, right, addend);
+}
+
+VEC_INLINE vec vec_sqrt(vec x)
+{
+    return _mm512_sqrt_ps(x);
+}
+
+VEC_INLINE vec vec_min(vec left, vec right)
+{
+    return _mm512_min_ps(left, right);
+}
+
+VEC_INLINE vec vec_max(vec left, vec right)
+{
+    return _mm512_max_ps(left, right);
+}
+
+VEC_INLINE vec vec_abs(vec x)
+{
+    return _mm512_andnot_ps(vec_splat(-0.0f), x);
+}
+
+VEC_INLINE vec vec_neg(vec x)
+{
+    return _mm512_xor_ps(vec_splat(-0.0f), x);
+}
+
+VEC_INLINE vec vec_copysign(vec magnitude, vec sign)
+{
+    return _mm512_or_ps(vec_abs(magnitude), _mm512_and_ps(vec_splat(-0.0f), sign));
+}
+
+enum {
+    VEC_ROUND_DOWN = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC,
+    VEC_ROUND_UP = _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC,
+    VEC_ROUND_TO_NEAREST = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC,
+};
+
+VEC_INLINE vec vec_floor(vec x)
+{
+    return _mm512_roundscale_ps(x, VEC_ROUND_DOWN);
+}
+
+VEC_INLINE vec vec_ceil(vec x)
+{
+    return _mm512_roundscale_ps(x, VEC_ROUND_UP);
+}
+
+VEC_INLINE vec vec_round(vec x)
+{
+    return _mm512_roundscale_ps(x, VEC_ROUND_TO_NEAREST);
+}
+
+VEC_INLINE vec_mask vec_less(vec left, vec right)
+{
+    return _mm512_cmp_ps_mask(left, right, _CMP_LT_OQ);
+}
+
+VEC_INLINE vec_mask vec_less_equal(vec left, vec right)
+{
+    return _mm512_cmp_ps_mask(left, right, _CMP_LE_OQ);
+}
+
+VEC_INLINE vec_mask vec_equal(vec left, vec right)
+{
+    return _mm512_cmp_ps_mask(left, right, _CMP_EQ_OQ);
+}
+
+VEC_INLINE vec_mask vec_is_nan(vec x)
+{
+    return _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q);
+}
+
+VEC_INLINE vec_mask vec_mask_and(vec_mask left, vec_mask right)
+{
+    return left & right;
+}
+
+VEC_INLINE vec_mask vec_mask_or(vec_mask left, vec_mask right)
+{
+    return left | right;
+}
+
+VEC_INLINE bool vec_mask_any(vec_mask mask)
+{
+    return mask != 0;
+}
+
+VEC_INLINE vec vec_select(vec_mask mask, vec if_set, vec if_clear)
+{
+    return _mm512_mask_blend_ps(mask, if_clear, if_set);
+}
+
+/* Halves four times. The _mm512_reduce intrinsics would leave the order to the compiler. */
+VEC_INLINE float vec_reduce(vec x, vec (*combine)(vec left, vec right))
+{
+    x = combine(x, _mm512_shuffle_f32x4(x, x, 0x4e));
+    x = combine(x, _mm512_shuffle_f32x4(x, x, 0xb1));
+    x = combine(x, _mm512_shuffle_ps(x, x, 0x4e));
+    x = combine(x, _mm512_shuffle_ps(x, x, 0xb1));
+    return _mm_cvtss_f32(_mm512_castps512_ps128(x));
+}
+
+VEC_INLINE float vec_reduce_sum(vec x)
+{
+    return vec_reduce(x, vec_add);
+}
+
+VEC_INLINE float vec_reduce_min(vec x)
+{
+    return vec_reduce(x, vec_min);
+}
+
+VEC_INLINE float vec_reduce_max(vec x)
+{
+    return vec_reduce(x, vec_max);
+}
+
+VEC_INLINE vec vec_pow2(vec n)
+{
+    /* The sum's low bits hold the biased exponent. */
+    __m512i biased = _mm512_castps_si512(vec_add(n, vec_splat(0x1.8p23f + 127.0f)));
+    return _mm512_castsi512_ps(_mm512_slli_epi32(biased, 23));
+}
+
+VEC_INLINE vec vec_exponent(vec x)
+{
+    __m512i biased = _mm512_srli_epi32(_mm512_castps_si512(x), 23);
+    return vec_sub(_mm512_cvtepi32_ps(biased), vec_splat(127.0f));
+}
+
+VEC_INLINE vec vec_mantissa(vec x)
+{
+    vec fraction = _mm512_and_ps(x, _mm512_castsi512_ps(_mm512_set1_epi32(0x7fffff)));
+    return _mm512_or_ps(fraction, vec_splat(1.0f));
+}
+
+/* Transposes each square of four by four, and then the squares themselves. */
+VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
+{
+    vec quads[VEC_LANES];
+    VEC_UNROLL
+    for (int i = 0; i < VEC_LANES; i += 4) {
+        vec low[] = {_mm512_unpacklo_ps(rows[i], rows[i + 1]),
+                     _mm512_unpacklo_ps(rows[i + 2], rows[i + 3])};
+        vec high[] = {_mm512_unpackhi_ps(rows[i], rows[i + 1]),
+                      _mm512_unpackhi_ps(rows[i + 2], rows[i + 3])};
+        quads[i] = _mm512_shuffle_ps(low[0], low[1], 0x44);
+        quads[i + 1] = _mm512_shuffle_ps(low[0], low[1], 0xee);
+        quads[i + 2] = _mm512_shuffle_ps(high[0], high[1], 0x44);
+        quads[i + 3] = _mm512_shuffle_ps(high[0], high[1], 0xee);
+    }
+
+    VEC_UNROLL
+    for (int i = 0; i < 4; i++) {
+        vec even[] = {_mm512_shuffle_f32x4(quads[i], quads[i + 4], 0x88),
+                      _mm512_shuffle_f32x4(quads[i + 8], quads[i + 12], 0x88)};
+        vec odd[] = {_mm512_shuffle_f32x4(quads[i], quads[i + 4], 0xdd),
+                     _mm512_shuffle_f32x4(quads[i + 8], quads[i + 12], 0xdd)};
+        rows[i] = _mm512_shuffle_f32x4(even[0], even[1], 0x88);
+        rows[i + 4] = _mm512_shuffle_f32x4(odd[0], odd[1], 0x88);
+        rows[i + 8] = _mm512_shuffle_f32x4(even[0], even[1], 0xdd);
+        rows[i + 12] = _mm512_shuffle_f32x4(odd[0], odd[1], 0xdd);
+    }
+}
+
+#endif

@@ -1,0 +1,227 @@
+/* The vector layer on AArch64's NEON. scalar.h states what each operation means. */
+#ifndef RN_KERNELS_SIMD_NEON_H
+#define RN_KERNELS_SIMD_NEON_H
+
+#include <arm_neon.h>
+#include <string.h>
+
+#define VEC_ISA RN_ISA_NEON
+
+enum {
+    VEC_LANES = 4,
+
+    /* Sixteen sums keep four FMA units busy, and leave registers for all of a step's inputs. */
+    VEC_TILE_ROWS = 8,
+};
+
+#define VEC_TALL_TILES(TILE) TILE(7, 1) TILE(7, 2) TILE(8, 1) TILE(8, 2)
+
+typedef float32x4_t vec;
+typedef uint32x4_t vec_mask;
+
+VEC_INLINE vec vec_zero(void)
+{
+    return vdupq_n_f32(0.0f);
+}
+
+VEC_INLINE vec vec_splat(float value)
+{
+    return vdupq_n_f32(value);
+}
+
+VEC_INLINE vec_mask vec_first_lanes(size_t count)
+{
+    return vcltq_u32((uint32x4_t){0, 1, 2, 3}, vdupq_n_u32((uint32_t)count));
+}
+
+VEC_INLINE vec vec_load(const void *source)
+{
+    return vreinterpretq_f32_u8(vld1q_u8(source));
+}
+
+VEC_INLINE void vec_store(float *target, vec value)
+{
+    vst1q_f32(target, value);
+}
+
+/* NEON has no masked loads or stores, so these two go lane by lane. */
+VEC_INLINE vec vec_load_partial(const void *source, size_t count)
+{
+    vec value = vec_zero();
+    VEC_UNROLL
+    for (size_t i = 0; i < VEC_LANES; i++) {
+        float lane = 0.0f;
+        if (i < count) {
+            memcpy(&lane, (const char *)source + i * sizeof lane, sizeof lane);
+            value[i] = lane;
+        }
+    }
+    return value;
+}
+
+VEC_INLINE void vec_store_partial(float *target, vec value, size_t count)
+{
+    VEC_UNROLL
+    for (size_t i = 0; i < VEC_LANES; i++) {
+        if (i < count) {
+            target[i] = value[i];
+        }
+    }
+}
+
+VEC_INLINE vec vec_add(vec left, vec right)
+{
+    return vaddq_f32(left, right);
+}
+
+VEC_INLINE vec vec_sub(vec left, vec right)
+{
+    return vsubq_f32(left, right);
+}
+
+VEC_INLINE vec vec_mul(vec left, vec right)
+{
+    return vmulq_f32(left, right);
+}
+
+VEC_INLINE vec vec_div(vec left, vec right)
+{
+    return vdivq_f32(left, right);
+}
+
+VEC_INLINE vec vec_fma(vec left, vec right, vec addend)
+{
+    return vfmaq_f32(addend, left, right);
+}
+
+VEC_INLINE vec vec_sqrt(vec x)
+{
+    return vsqrtq_f32(x);
+}
+
+/* NEON's own minimum and maximum treat NaN alike on both sides, which kernels do not want. */
+VEC_INLINE vec vec_min(vec left, vec right)
+{
+    return vbslq_f32(vcltq_f32(left, right), left, right);
+}
+
+VEC_INLINE vec vec_max(vec left, vec right)
+{
+    return vbslq_f32(vcgtq_f32(left, right), left, right);
+}
+
+VEC_INLINE vec vec_abs(vec x)
+{
+    return vabsq_f32(x);
+}
+
+VEC_INLINE vec vec_neg(vec x)
+{
+    return vnegq_f32(x);
+}
+
+VEC_INLINE vec vec_copysign(vec magnitude, vec sign)
+{
+    return vbslq_f32(vreinterpretq_u32_f32(vec_splat(-0.0f)), sign, magnitude);
+}
+
+VEC_INLINE vec vec_floor(vec x)
+{
+    return vrndmq_f32(x);
+}
+
+VEC_INLINE vec vec_ceil(vec x)
+{
+    return vrndpq_f32(x);
+}
+
+VEC_INLINE vec vec_round(vec x)
+{
+    return vrndnq_f32(x);
+}
+
+VEC_INLINE vec_mask vec_less(vec left, vec right)
+{
+    return vcltq_f32(left, right);
+}
+
+VEC_INLINE vec_mask vec_less_equal(vec left, vec right)
+{
+    return vcleq_f32(left, right);
+}
+
+VEC_INLINE vec_mask vec_equal(vec left, vec right)
+{
+    return vceqq_f32(left, right);
+}
+
+VEC_INLINE vec_mask vec_is_nan(vec x)
+{
+    return vmvnq_u32(vceqq_f32(x, x));
+}
+
+VEC_INLINE vec_mask vec_mask_and(vec_mask left, vec_mask right)
+{
+    return vandq_u32(left, right);
+}
+
+VEC_INLINE vec_mask vec_mask_or(vec_mask left, vec_mask right)
+{
+    return vorrq_u32(left, right);
+}
+
+VEC_INLINE bool vec_mask_any(vec_mask mask)
+{
+    return vmaxvq_u32(mask) != 0;
+}
+
+VEC_INLINE vec vec_select(vec_mask mask, vec if_set, vec if_clear)
+{
+    return vbslq_f32(mask, if_set, if_clear);
+}
+
+VEC_INLINE float vec_reduce_sum(vec x)
+{
+    return vaddvq_f32(x);
+}
+
+VEC_INLINE float vec_reduce_min(vec x)
+{
+    return vminvq_f32(x);
+}
+
+VEC_INLINE float vec_reduce_max(vec x)
+{
+    return vmaxvq_f32(x);
+}
+
+VEC_INLINE vec vec_pow2(vec n)
+{
+    /* The sum's low bits hold the biased exponent. */
+    uint32x4_t biased = vreinterpretq_u32_f32(vec_add(n, vec_splat(0x1.8p23f + 127.0f)));
+    return vreinterpretq_f32_u32(vshlq_n_u32(biased, 23));
+}
+
+VEC_INLINE vec vec_exponent(vec x)
+{
+    uint32x4_t biased = vshrq_n_u32(vreinterpretq_u32_f32(x), 23);
+    return vec_sub(vcvtq_f32_u32(biased), vec_splat(127.0f));
+}
+
+VEC_INLINE vec vec_mantissa(vec x)
+{
+    return vbslq_f32(vdupq_n_u32(0x7fffff), x, vec_splat(1.0f));
+}
+
+VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
+{
+    float32x4x2_t even = vzipq_f32(rows[0], rows[2]);
+    float32x4x2_t odd = vzipq_f32(rows[1], rows[3]);
+
+    rows[0] = vzip1q_f32(even.val[0], odd.val[0]);
+    rows[1] = vzip2q_f32(even.val[0], odd.val[0]);
+    rows[2] = vzip1q_f32(even.val[1], odd.val[1]);
+    rows[3] = vzip2q_f32(even.val[1], odd.val[1]);
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* Compiles the AVX-512 vector layer for AVX2: SIMDe's intrinsics, and those that it lacks. */
+#ifndef TESTS_SUPPORT_EMULATED_AVX512_H
+#define TESTS_SUPPORT_EMULATED_AVX512_H
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#include <string.h>
+
+enum {
+    EMULATED_LANES = 16,
+};
+
+/* Like the instruction, these two do not touch the memory of lanes that the mask leaves out. */
+static inline __m512 emulated_maskz_loadu_ps(__mmask16 mask, const void *source)
+{
+    float lanes[EMULATED_LANES] = {0};
+    for (size_t i = 0; i < EMULATED_LANES; i++) {
+        if (mask >> i & 1) {
+            memcpy(&lanes[i], (const char *)source + i * sizeof(float), sizeof(float));
+        }
+    }
+    return _mm512_loadu_ps(lanes);
+}
+
+static inline void emulated_mask_storeu_ps(float *target, __mmask16 mask, __m512 value)
+{
+    for (size_t i = 0; i < EMULATED_LANES; i++) {
+        if (mask >> i & 1) {
+            target[i] = value[i];
+        }
+    }
+}
+
+static inline __m512 emulated_cvtepi32_ps(__m512i x)
+{
+    return __builtin_convertvector((__v16si)x, __m512);
+}
+
+#define _mm512_maskz_loadu_ps emulated_maskz_loadu_ps
+#define _mm512_mask_storeu_ps emulated_mask_storeu_ps
+#define _mm512_cvtepi32_ps emulated_cvtepi32_ps
+#define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
+
+/* Tiles of emulated instructions would take minutes to compile if they were unrolled. */
+#undef VEC_INLINE
+#undef VEC_UNROLL
+#define VEC_INLINE static inline
+#define VEC_UNROLL
+
+#include "ops/kernels/simd/avx512.h"
+
+#endif
