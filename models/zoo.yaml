@@ -199,7 +199,7 @@ conv-gru:
 piper:
   source: rhasspy/piper-voices
   licence: MIT
-  recipe: voices.piper
+  recipe: voices.download_piper
   options: {file: en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx}
   noise: 1.3e-04
   tolerance: 6.5e-04
@@ -207,10 +207,11 @@ piper:
 kokoro:
   source: onnx-community/Kokoro-82M-v1.0-ONNX
   licence: Apache-2.0
-  recipe: voices.kokoro
-  options: {file: onnx/model.onnx}
-  noise: 7.2e+01
-  tolerance: 2.2e+02
+  recipe: voices.download_kokoro
+  # Most style vectors drive the waveform far past full scale. This one keeps it within.
+  options: {file: onnx/model.onnx, seed: 35}
+  noise: 4.4e-01
+  tolerance: 1.3e+00
 
 # Kokoro again, in three parts that hold all of its nodes: docs/models.md says why.
 kokoro-text:
@@ -223,8 +224,8 @@ kokoro-text:
     outputs:
       - &pitch /decoder/decoder/generator/Transpose_output_0
       - &features /decoder/decoder/decode.3/Div_4_output_0
-  noise: 5.9e-04
-  tolerance: 3.0e-03
+  noise: 9.4e-04
+  tolerance: 4.7e-03
 
 kokoro-source:
   source: onnx-community/Kokoro-82M-v1.0-ONNX
@@ -234,8 +235,8 @@ kokoro-source:
     base: kokoro
     inputs: [*pitch]
     outputs: [&spectrum /decoder/decoder/generator/STFT_output_0]
-  noise: 2.0e-03
-  tolerance: 1.0e-02
+  noise: 1.8e-03
+  tolerance: 9.0e-03
 
 kokoro-vocoder:
   source: onnx-community/Kokoro-82M-v1.0-ONNX
@@ -245,12 +246,12 @@ kokoro-vocoder:
     base: kokoro
     inputs: [*spectrum, *features, style]
     outputs: [waveform]
-  noise: 2.1e-04
-  tolerance: 1.1e-03
+  noise: 2.0e-06
+  tolerance: 1.0e-05
 
 large-weights:
   source: random weights
   licence: none
-  recipe: large.embedding
-  noise: 3.8e-06
-  tolerance: 1.9e-05
+  recipe: large.generate
+  noise: 4.9e-04
+  tolerance: 0.0

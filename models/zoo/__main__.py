@@ -1,6 +1,7 @@
 """Runs real models in Runnel, and compares them with ONNX Runtime. Run it through `./dev zoo`."""
 
 import argparse
+import logging
 import sys
 
 from models.zoo.catalog import Entry, ZooError, read_catalog
@@ -18,7 +19,7 @@ def _check_model(entry: Entry) -> None:
     match = compare(entry.case)
 
     figures = [f"{figure:.1e}" for figure in (match.noise, match.tolerance, match.error)]
-    maker = entry.exporter or entry.recipe.partition(".")[2]
+    maker = entry.exporter or entry.recipe.partition(".")[2].replace("_", " ")
     _print_row([f"`{entry.name}`", entry.source, maker, f"{match.magnitude:.3g}", *figures])
     if match.fault:
         raise ZooError(match.fault)
@@ -37,6 +38,9 @@ def _parse_names(known: list[str]) -> list[str]:
 
 
 def main() -> int:
+    # Otherwise the quantizer sets up logging when it is imported, and every request is printed.
+    logging.basicConfig(level=logging.WARNING)
+
     entries = read_catalog()
     names = _parse_names([*entries, *TASKS])
 

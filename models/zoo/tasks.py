@@ -10,17 +10,18 @@ from collections.abc import Callable
 import numpy as np
 import soundfile
 
-from models.zoo.catalog import NOISE_BOUND, ZooError, find_entry, prepared_case
-from models.zoo.decoding import next_past, step_inputs
-from models.zoo.noise import nudged_results
+from models.zoo.catalog import ZooError, find_entry, prepared_case
+from models.zoo.decoding import PAST, next_past, step_inputs
 from models.zoo.reference import Array, Reference
 from models.zoo.runnel import Runnel
+from models.zoo.spectrogram import compare_spectrograms
 
 Engine = type[Runnel] | type[Reference]
 
+# After a longer prompt, distilgpt2 soon repeats a few tokens.
+PROMPT_TOKENS = 16
 GREEDY_TOKENS = 50
 LONGEST_TRANSCRIPT = 64
-SPECTROGRAM_WINDOW = 1024
 
 
 def greedy_decoding() -> str:
@@ -61,38 +62,21 @@ def read_back() -> str:
     return f'Piper wrote {path}, in which Whisper heard "{heard}"'
 
 
-def spectrogram() -> str:
-    """Rounding moves Kokoro's waveform too far for that to show much; its spectrum moves less."""
-    case = prepared_case("kokoro")
-    runnel = Runnel(case.model)
-
-    noise = max(
-        _spectral_distance(nudged["waveform"], plain["waveform"])
-        for nudged, plain in nudged_results(case)
-    )
-    error = max(
-        _spectral_distance(runnel.run(case.inputs(n))["waveform"], case.outputs(n)["waveform"])
-        for n in case.data_sets
-    )
-
-    finding = f"Kokoro's spectrogram is {error:.1%} from the reference's; the noise is {noise:.1%}"
-    if not error <= NOISE_BOUND * noise:
-        raise ZooError(finding)
-    return finding
-
-
 TASKS: dict[str, Callable[[], str]] = {
     "greedy-decoding": greedy_decoding,
     "transcription": transcription,
     "read-back": read_back,
-    "spectrogram": spectrogram,
+    "spectrogram": compare_spectrograms,
 }
 
 
 def _decode_greedily(engine: Engine) -> list[int]:
-    """Continues the 128-token prompt, on the keys and values that this engine itself computed."""
+    """Continues a prompt, on the keys and values that this engine itself computed."""
     case = prepared_case("distilgpt2-past")
-    model, inputs = engine(case.model), case.inputs(1)
+    model, prefill = engine(case.model), case.inputs(1)
+
+    no_past = {name: array for name, array in prefill.items() if name.startswith(PAST)}
+    inputs = step_inputs(prefill["input_ids"][:, :PROMPT_TOKENS], no_past)
 
     tokens = []
     for _ in range(GREEDY_TOKENS):
@@ -115,19 +99,10 @@ def _transcribe(engine: Engine, features: Array) -> str:
     while tokens[-1] != tokenizer.eos_token_id and len(tokens) < LONGEST_TRANSCRIPT:
         outputs = decoder.run({"input_ids": np.array([tokens]), "encoder_hidden_states": states})
         tokens.append(int(outputs["logits"][0, -1].argmax()))
-    return tokenizer.decode(tokens, skip_special_tokens=True).strip()
+
+    text = tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+    return text.strip()
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
-
-
-def _spectral_distance(actual: Array, expected: Array) -> float:
-    """The norm of the difference between two magnitude spectrograms, over the expected one's."""
-    from scipy.signal import stft
-
-    if actual.shape != expected.shape:
-        raise ZooError(f"the waveform has shape {actual.shape}, not {expected.shape}")
-
-    ours, theirs = (np.abs(stft(x, nperseg=SPECTROGRAM_WINDOW)[2]) for x in (actual, expected))
-    return float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))

@@ -13,11 +13,14 @@ from models.zoo.reference import Arrays
 WIDTH = 1024
 BLOCK_ROWS = 1024
 
+# Small integers sum exactly in any order, so one wrong weight shows in the result.
+LARGEST_WEIGHT = 8
+
 # A table of 2.06 GiB, so that its own length and the offset of the next tensor both pass 2^31.
 TABLE_ROWS = 528 * BLOCK_ROWS
 
 
-def embedding(entry: Entry, path: Path) -> list[Arrays]:
+def generate(entry: Entry, path: Path) -> list[Arrays]:
     """Projects rows of a table. The data sets take its two ends, and rows from all over it."""
     rng = np.random.default_rng(0)
     with path.with_suffix(".data").open("wb") as file:
@@ -44,7 +47,8 @@ def embedding(entry: Entry, path: Path) -> list[Arrays]:
 def _write_matrix(file: BinaryIO, name: str, rows: int, rng: np.random.Generator) -> TensorProto:
     offset = file.tell()
     for _ in range(rows // BLOCK_ROWS):
-        file.write((rng.random((BLOCK_ROWS, WIDTH), np.float32) - 0.5).tobytes())
+        block = rng.integers(-LARGEST_WEIGHT, LARGEST_WEIGHT + 1, (BLOCK_ROWS, WIDTH), np.int8)
+        file.write(block.astype(np.float32).tobytes())
 
     tensor = TensorProto(name=name, data_type=TensorProto.FLOAT, dims=[rows, WIDTH])
     tensor.data_location = TensorProto.EXTERNAL

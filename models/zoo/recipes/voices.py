@@ -16,18 +16,18 @@ STYLE_SIZE = 256
 STYLE_SPREAD = 0.1
 
 
-def piper(entry: Entry, path: Path, file: str) -> list[Arrays]:
+def download_piper(entry: Entry, path: Path, file: str) -> list[Arrays]:
     """The data sets are a sentence of 15 words and one of 5."""
     shutil.copyfile(hf_hub_download(entry.source, file), path)
     return [voice_inputs(text) for text in SENTENCES[:2]]
 
 
-def kokoro(entry: Entry, path: Path, file: str) -> list[Arrays]:
+def download_kokoro(entry: Entry, path: Path, file: str, seed: int) -> list[Arrays]:
     """Two short sentences, with a seeded style vector in place of one of the voices."""
     shutil.copyfile(hf_hub_download(entry.source, file), path)
     tokenizer = json.loads(Path(hf_hub_download(entry.source, "tokenizer.json")).read_bytes())
     vocabulary = tokenizer["model"]["vocab"]
-    style = np.random.default_rng(0).normal(0, STYLE_SPREAD, (1, STYLE_SIZE)).astype(np.float32)
+    style = np.random.default_rng(seed).normal(0, STYLE_SPREAD, (1, STYLE_SIZE)).astype(np.float32)
 
     return [
         {
