@@ -27,7 +27,8 @@ typedef struct {
 } scratch_layout;
 
 typedef struct {
-    const rn_conv *conv;
+    const rn_conv_shape *shape;
+    const rn_conv_padding *padding;
     const rn_conv_pass *pass;
     const rn_window_problem *problems;
     scratch_layout layout;
@@ -89,7 +90,7 @@ static workspace *workspace_of(const conv_job *job, int thread)
 
 static void find_grid(const conv_job *job, const rn_window_problem *problem, row_grid *grid)
 {
-    const rn_conv_shape *shape = &job->conv->shape;
+    const rn_conv_shape *shape = job->shape;
     grid->total = problem->batch;
 
     for (int axis = 0; axis < shape->taps.rank; axis++) {
@@ -114,13 +115,14 @@ static void find_grid(const conv_job *job, const rn_window_problem *problem, row
     }
 }
 
-/* Copies part of a segment into `length` floats of zeros. */
-static float *patch(workspace *space, size_t length, size_t offset, const float *part, size_t count)
+/* Copies part of a segment into `length` floats of padding. */
+static float *patch(const conv_job *job, workspace *space, size_t length, size_t offset,
+                    const float *part, size_t count)
 {
     float *floats = space->free_floats;
     space->free_floats += length;
 
-    memset(floats, 0, length * sizeof(float));
+    memset(floats, job->padding->byte, length * sizeof(float));
     memcpy(floats + offset, part, count * sizeof(float));
     return floats;
 }
@@ -129,14 +131,14 @@ static float *patch(workspace *space, size_t length, size_t offset, const float 
 static const float *border_segment(const conv_job *job, workspace *space, const float *line,
                                    int64_t size, int64_t start, int64_t span)
 {
-    size_t channels = job->conv->shape.in_channels;
+    size_t channels = job->shape->in_channels;
     int64_t first = RN_MAX(start, 0);
     int64_t end = RN_MIN(start + span, size);
 
     if (first >= end) {
-        return job->conv->zeros;
+        return job->padding->segment;
     }
-    return patch(space, (size_t)span * channels, (size_t)(first - start) * channels,
+    return patch(job, space, (size_t)span * channels, (size_t)(first - start) * channels,
                  line + (size_t)first * channels, (size_t)(end - first) * channels);
 }
 
@@ -155,15 +157,14 @@ static const float *input_line(const conv_job *job, const row_line *line, const 
         }
         index = index * (size_t)sizes[axis] + (size_t)position;
     }
-    return line->problem->input +
-           index * (size_t)sizes[taps->rank - 1] * job->conv->shape.in_channels;
+    return line->problem->input + index * (size_t)sizes[taps->rank - 1] * job->shape->in_channels;
 }
 
 /* How many taps of the last axis make a segment. */
 static int64_t segment_span(const conv_job *job)
 {
     const rn_taps *taps = &job->pass->taps;
-    return rn_conv_merges_taps(&job->conv->shape) ? taps->kernel[taps->rank - 1] : 1;
+    return rn_conv_merges_taps(job->shape) ? taps->kernel[taps->rank - 1] : 1;
 }
 
 static void locate_inputs(const conv_job *job, workspace *space, const row_line *line,
@@ -171,7 +172,7 @@ static void locate_inputs(const conv_job *job, workspace *space, const row_line 
 {
     const rn_taps *taps = &job->pass->taps;
     int last = taps->rank - 1;
-    int64_t channels = (int64_t)job->conv->shape.in_channels;
+    int64_t channels = (int64_t)job->shape->in_channels;
     int64_t stride = taps->strides[last];
     int64_t span = segment_span(job);
     int64_t length = line->length;
@@ -209,9 +210,10 @@ static void crop_row(const conv_job *job, workspace *space, const rn_window_prob
     size_t first = (size_t)columns.first;
     size_t end = (size_t)columns.end;
 
-    rows->residuals[row] = problem->residual != NULL
-                               ? patch(space, width, first, problem->residual + offset, end - first)
-                               : NULL;
+    rows->residuals[row] =
+        problem->residual != NULL
+            ? patch(job, space, width, first, problem->residual + offset, end - first)
+            : NULL;
     rows->outputs[row] = space->free_floats;
     space->free_floats += width;
     space->cropped[space->cropped_count++] =
@@ -221,7 +223,7 @@ static void crop_row(const conv_job *job, workspace *space, const rn_window_prob
 static void locate_outputs(const conv_job *job, workspace *space, const row_line *line,
                            rn_gemm_rows *rows)
 {
-    const rn_conv_shape *shape = &job->conv->shape;
+    const rn_conv_shape *shape = job->shape;
     const rn_window_problem *problem = line->problem;
     int64_t channels = (int64_t)shape->out_channels;
     int64_t phases = job->pass->phases;
@@ -251,10 +253,10 @@ static void locate_outputs(const conv_job *job, workspace *space, const row_line
     }
 }
 
-static void locate(const void *context, size_t first, rn_gemm_rows *rows, int thread)
+static void locate(const void *context, rn_gemm_rows *rows, int thread)
 {
     const conv_job *job = context;
-    const rn_conv_shape *shape = &job->conv->shape;
+    const rn_conv_shape *shape = job->shape;
     int last = shape->taps.rank - 1;
 
     workspace *space = workspace_of(job, thread);
@@ -263,6 +265,7 @@ static void locate(const void *context, size_t first, rn_gemm_rows *rows, int th
     rows->inputs = (const float **)((char *)space + job->layout.pointers_offset);
     rows->segment_length = (size_t)segment_span(job) * (shape->in_channels / shape->groups);
 
+    size_t first = rows->first;
     row_line line = {.problem = job->problems};
     find_grid(job, line.problem, &line.grid);
 
@@ -280,7 +283,9 @@ static void locate(const void *context, size_t first, rn_gemm_rows *rows, int th
         if (job->pass->weights.k > 0) {
             locate_inputs(job, space, &line, rows);
         }
-        locate_outputs(job, space, &line, rows);
+        if (line.problem->output != NULL) {
+            locate_outputs(job, space, &line, rows);
+        }
     }
 }
 
@@ -317,7 +322,8 @@ void rn_conv_run(const rn_conv *conv, rn_pool *pool, const rn_epilogue *epilogue
         positions += problems[i].batch * rn_box_volume(problems[i].output_size, shape->taps.rank);
     }
 
-    conv_job job = {.conv = conv, .problems = problems, .layout = lay_out(shape, positions)};
+    conv_job job = {shape, &conv->padding, .problems = problems,
+                    .layout = lay_out(shape, positions)};
     job.workspaces = (char *)scratch + job.layout.bias;
 
     rn_gemm gemm = {.kernels = conv->kernels, .pool = pool, .epilogue = *epilogue};
@@ -326,7 +332,7 @@ void rn_conv_run(const rn_conv *conv, rn_pool *pool, const rn_epilogue *epilogue
     }
 
     for (job.pass = conv->passes; job.pass < conv->passes + conv->pass_count; job.pass++) {
-        rn_gemm_source source = {0, &job, locate, job.pass->phases > 1 ? deliver : NULL};
+        rn_gemm_source source = {0, &job, locate, .deliver = job.pass->phases > 1 ? deliver : NULL};
         for (size_t i = 0; i < count; i++) {
             row_grid grid;
             find_grid(&job, &problems[i], &grid);
@@ -336,4 +342,15 @@ void rn_conv_run(const rn_conv *conv, rn_pool *pool, const rn_epilogue *epilogue
         gemm.weights = job.pass->weights;
         rn_gemm_run_source(&gemm, &source);
     }
+}
+
+void rn_conv_run_method(const rn_gemm *gemm, const rn_gemm_method *method,
+                        const rn_conv_shape *shape, const rn_conv_padding *padding,
+                        const rn_window_problem *problem, void *scratch)
+{
+    size_t positions = problem->batch * rn_box_volume(problem->output_size, shape->taps.rank);
+    rn_conv_pass pass = {gemm->weights, shape->taps, .phases = 1};
+    conv_job job = {shape, padding, &pass, problem, lay_out(shape, positions), scratch};
+
+    rn_gemm_run_source(gemm, &(rn_gemm_source){positions, &job, locate, .method = method});
 }

@@ -20,6 +20,12 @@ typedef struct rn_conv_shape {
     bool transposed;
 } rn_conv_shape;
 
+static inline bool rn_conv_is_depthwise(const rn_conv_shape *shape)
+{
+    return shape->groups > 1 && shape->groups == shape->in_channels &&
+           shape->groups == shape->out_channels;
+}
+
 /* Packed weights. Immutable, so threads may share them. */
 typedef struct rn_conv rn_conv;
 

@@ -7,12 +7,6 @@ enum {
     FLOATS_PER_TASK = 1 << 14
 };
 
-static bool is_depthwise(const rn_conv_shape *shape)
-{
-    return shape->groups > 1 && shape->groups == shape->in_channels &&
-           shape->groups == shape->out_channels;
-}
-
 /* Finds the taps t of one axis for which t * dilation has the pass's phase. */
 static void find_phase_taps(const rn_taps *whole, int axis, rn_conv_pass *pass)
 {
@@ -63,7 +57,7 @@ static bool next_phase(const rn_conv_shape *shape, rn_conv_pass *pass)
 static rn_matrix pass_matrix(const rn_conv_shape *shape, const rn_conv_pass *pass)
 {
     size_t taps = rn_box_volume(pass->taps.kernel, pass->taps.rank);
-    size_t groups = is_depthwise(shape) ? 1 : shape->groups;
+    size_t groups = rn_conv_is_depthwise(shape) ? 1 : shape->groups;
     size_t k = rn_size_mul(taps, shape->in_channels / shape->groups);
     size_t n = rn_size_mul(shape->out_channels / groups, (size_t)pass->phases);
 
@@ -150,7 +144,8 @@ static size_t pack_pass(const rn_conv *conv, rn_pool *pool, rn_conv_pass *pass, 
     rn_matrix matrix = pass_matrix(shape, pass);
     matrix.data = source;
     size_t size = rn_pack_size(conv->kernels, &matrix);
-    pass->weights = (rn_weights){panels, matrix.k, matrix.n, matrix.groups, is_depthwise(shape)};
+    pass->weights =
+        (rn_weights){panels, matrix.k, matrix.n, matrix.groups, rn_conv_is_depthwise(shape)};
 
     if (!shape->transposed) {
         rn_pack(conv->kernels, pool, &matrix, panels);
@@ -161,6 +156,14 @@ static size_t pack_pass(const rn_conv *conv, rn_pool *pool, rn_conv_pass *pass, 
         rn_pool_for(pool, shape->in_channels, grain, pack_transposed_channels, &job);
     }
     return size;
+}
+
+size_t rn_conv_padding_size(const rn_conv_shape *shape)
+{
+    size_t merged =
+        rn_conv_merges_taps(shape) ? (size_t)shape->taps.kernel[shape->taps.rank - 1] : 1;
+    size_t size = rn_size_mul(rn_size_mul(merged, shape->in_channels), sizeof(float));
+    return rn_size_round_up(size, RN_ALIGNMENT);
 }
 
 /* The parts of the packed block, in order, in bytes. */
@@ -182,10 +185,7 @@ static packed_layout lay_out(const rn_kernels *kernels, const rn_conv_shape *sha
         layout.panels = rn_size_add(layout.panels, rn_pack_size(kernels, &matrix));
     } while (next_phase(shape, &pass));
 
-    size_t merged =
-        rn_conv_merges_taps(shape) ? (size_t)shape->taps.kernel[shape->taps.rank - 1] : 1;
-    size_t zeros = rn_size_mul(rn_size_mul(merged, shape->in_channels), sizeof(float));
-    layout.zeros = rn_size_round_up(zeros, RN_ALIGNMENT);
+    layout.zeros = rn_conv_padding_size(shape);
     layout.header = rn_size_round_up(layout.header, RN_ALIGNMENT);
     return layout;
 }
@@ -204,7 +204,8 @@ const rn_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool, const rn_c
     char *panels = zeros + layout.zeros;
 
     rn_conv *conv = memory;
-    *conv = (rn_conv){.kernels = kernels, .shape = *shape, .zeros = memset(zeros, 0, layout.zeros)};
+    *conv = (rn_conv){
+        .kernels = kernels, .shape = *shape, .padding.segment = memset(zeros, 0, layout.zeros)};
 
     rn_conv_pass pass = {0};
     do {

@@ -21,10 +21,16 @@ typedef struct rn_conv_pass {
     int64_t phases;                       /* along the last axis, that share one row */
 } rn_conv_pass;
 
+/* What lies outside the input: one segment of bytes that are all the same. */
+typedef struct {
+    const float *segment;
+    uint8_t byte;
+} rn_conv_padding;
+
 struct rn_conv {
     const rn_kernels *kernels;
     rn_conv_shape shape;
-    const float *zeros; /* one segment of padding */
+    rn_conv_padding padding;
     size_t pass_count;
     rn_conv_pass passes[];
 };
@@ -52,5 +58,16 @@ static inline bool rn_conv_merges_phases(const rn_conv_shape *shape)
     return shape->transposed && shape->groups == 1 && shape->taps.dilations[last] == 1 &&
            shape->taps.strides[last] > 1;
 }
+
+/* The size in bytes of a segment of padding. */
+size_t rn_conv_padding_size(const rn_conv_shape *shape);
+
+/*
+ * Runs an ordinary convolution by another method, whose 32-bit words stand where floats would. The
+ * problem has no output: the method finds its own. `scratch` is as for rn_conv_run.
+ */
+void rn_conv_run_method(const rn_gemm *gemm, const rn_gemm_method *method,
+                        const rn_conv_shape *shape, const rn_conv_padding *padding,
+                        const rn_window_problem *problem, void *scratch);
 
 #endif

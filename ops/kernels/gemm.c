@@ -57,9 +57,12 @@ static void run_block(const product *job, size_t first_row, size_t end_row, size
 
     const float *inputs[RN_GEMM_BLOCK_ROWS];
     rn_gemm_rows rows;
+    rows.first = first_row;
     rows.count = end_row - first_row;
     rows.inputs = inputs;
-    source->locate(source->context, first_row, &rows, thread);
+    if (source->locate != NULL) {
+        source->locate(source->context, &rows, thread);
+    }
 
     while (panel < end_panel) {
         size_t group = panel / job->group_panels;
@@ -67,7 +70,12 @@ static void run_block(const product *job, size_t first_row, size_t end_row, size
         size_t count = RN_MIN(end_panel - panel, job->group_panels - first);
         size_t end_column = RN_MIN((first + count) * width, gemm->weights.n);
 
-        gemm->kernels->gemm->multiply(gemm, &rows, group, first * width, end_column);
+        if (source->method != NULL) {
+            source->method->multiply(source->method->operands, &rows, group, first * width,
+                                     end_column);
+        } else {
+            gemm->kernels->gemm->multiply(gemm, &rows, group, first * width, end_column);
+        }
         if (source->deliver != NULL) {
             size_t offset = group * gemm->weights.n;
             source->deliver(source->context, offset + first * width, offset + end_column, thread);
@@ -156,14 +164,14 @@ typedef struct {
     size_t k;
 } problem_list;
 
-static void locate_in_problems(const void *context, size_t first, rn_gemm_rows *rows, int thread)
+static void locate_in_problems(const void *context, rn_gemm_rows *rows, int thread)
 {
     (void)thread;
     const problem_list *list = context;
     const rn_gemm_problem *problem = list->problems;
     rows->segment_length = list->k;
 
-    size_t row = first;
+    size_t row = rows->first;
     for (size_t i = 0; i < rows->count; i++, row++) {
         while (row >= problem->rows) {
             row -= problem->rows;

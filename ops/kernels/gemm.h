@@ -57,6 +57,7 @@ enum {
  * group, which together make k. With depthwise weights it has k segments of n floats.
  */
 typedef struct rn_gemm_rows {
+    size_t first; /* among all the rows of the product */
     size_t count;
     size_t segment_length;
     const float **inputs; /* [segment][row]; as handed out, it has room for one segment */
@@ -64,15 +65,24 @@ typedef struct rn_gemm_rows {
     const float *residuals[RN_GEMM_BLOCK_ROWS]; /* there are none if the first is NULL */
 } rn_gemm_rows;
 
+/* Another arithmetic in place of float32's. Of the rn_gemm's weights, only the sizes then count. */
+typedef struct rn_gemm_method {
+    void (*multiply)(const void *operands, const rn_gemm_rows *rows, size_t group,
+                     size_t first_column, size_t end_column);
+    const void *operands;
+} rn_gemm_method;
+
 typedef struct rn_gemm_source {
     size_t rows;
     const void *context;
 
-    /* Fills in all of `rows` but its count, for the rows from `first` on. */
-    void (*locate)(const void *context, size_t first, rn_gemm_rows *rows, int thread);
+    /* Fills in the rest of `rows`, given its first and its count. A method may do without. */
+    void (*locate)(const void *context, rn_gemm_rows *rows, int thread);
 
     /* Optional. Told that these columns of the rows that the thread last located are complete. */
     void (*deliver)(const void *context, size_t first_column, size_t end_column, int thread);
+
+    const rn_gemm_method *method; /* optional */
 } rn_gemm_source;
 
 void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source);

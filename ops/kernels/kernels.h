@@ -18,10 +18,13 @@
     FAMILY(activation) \
     FAMILY(attention_rows) \
     FAMILY(attention_tiles) \
+    FAMILY(block_gemm) \
     FAMILY(elementwise) \
     FAMILY(fold) \
     FAMILY(gates) \
     FAMILY(gemm) \
+    FAMILY(integer_gemm) \
+    FAMILY(levels) \
     FAMILY(norm) \
     FAMILY(pack) \
     FAMILY(pooling) \

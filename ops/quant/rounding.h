@@ -6,7 +6,10 @@
 
 enum {
     /* Elements are worked on in spans of at most this many, which fit on the stack. */
-    RN_QUANT_SPAN = 256
+    RN_QUANT_SPAN = 256,
+
+    /* The fewest elements that are worth handing to another thread. */
+    RN_QUANT_GRAIN = 16 * 1024,
 };
 
 #define RN_QUANT_BYTES (RN_SET(RN_I8) | RN_SET(RN_U8))

@@ -1,11 +1,6 @@
 /* Pairs each element of a tensor with its scale and zero point. */
 #include "ops/quant/scaling.h"
 
-/* The fewest elements that are worth handing to another thread. */
-enum {
-    THREAD_GRAIN = 16 * 1024
-};
-
 static rn_status check_blocks(rn_infer *ctx, int axis)
 {
     const rn_scaling_params *params = ctx->params;
@@ -155,7 +150,7 @@ void rn_scaling_run(const rn_run *ctx, rn_scaled_fn *finish)
         job.inner = rn_tensor_extent(input, axis + 1, input->rank);
         job.block = (size_t)params->block_size;
     }
-    rn_pool_for(ctx->machine->pool, count, THREAD_GRAIN, scale_range, &job);
+    rn_pool_for(ctx->machine->pool, count, RN_QUANT_GRAIN, scale_range, &job);
 }
 
 rn_status rn_scaling_stream(rn_timing *ctx)

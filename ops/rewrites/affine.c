@@ -21,13 +21,6 @@ typedef struct {
 
 typedef affine affine_fn(const rn_rewrite *rewrite, int64_t channel);
 
-static int channel_axis(const rn_value *output)
-{
-    const rn_node *node = output->producer;
-    int rank = output->fact.rank;
-    return node->op == &rn_op_matmul ? rank - 1 : rn_window_channel_axis(node->params, rank);
-}
-
 /* The number of output channels, or 0 if nothing can be folded into the product. */
 static int64_t foldable_channels(const rn_value *output)
 {
@@ -42,7 +35,7 @@ static int64_t foldable_channels(const rn_value *output)
         return 0;
     }
 
-    rn_dim channels = output->fact.shape[channel_axis(output)];
+    rn_dim channels = output->fact.shape[rn_product_channel_axis(output)];
     return rn_dim_is_int(channels) ? channels.constant : 0;
 }
 
@@ -111,7 +104,7 @@ static void transform_bias(rn_rewrite *rewrite, rn_product *product, int64_t cha
                            affine_fn *affine_of)
 {
     const rn_value *old = product->inputs[RN_PRODUCT_BIAS];
-    rn_dtype dtype = product->inputs[RN_PRODUCT_INPUT]->fact.dtype;
+    rn_dtype dtype = rewrite->values[PRODUCT]->fact.dtype;
 
     void *data = NULL;
     rn_value *bias = rn_rewrite_constant(rewrite, dtype, &channels, 1, &data);
@@ -168,7 +161,7 @@ static bool is_per_channel(const rn_match *match)
     }
 
     int64_t count = rn_fact_count(constant);
-    int axis = channel_axis(output) - (output->fact.rank - constant->rank);
+    int axis = rn_product_channel_axis(output) - (output->fact.rank - constant->rank);
     return count == 1 ||
            (count == channels && axis >= 0 && rn_dim_is(constant->shape[axis], channels));
 }
@@ -196,7 +189,7 @@ static bool normalizes_channels(const rn_match *match)
     const rn_value *output = match->values[PRODUCT];
     int64_t channels = foldable_channels(output);
 
-    bool fits = channels > 0 && channel_axis(output) == 1 && !params->training_mode;
+    bool fits = channels > 0 && rn_product_channel_axis(output) == 1 && !params->training_mode;
     for (int slot = GAIN; slot <= VARIANCE; slot++) {
         fits &= rn_fact_count(&match->values[slot]->fact) == channels;
     }

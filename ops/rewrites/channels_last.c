@@ -27,13 +27,13 @@ static rn_value *go_channels_last(rn_rewrite *rewrite)
 
     union {
         rn_window window;
-        rn_conv_params conv;
+        rn_integer_params conv;
         rn_pool_params pool;
     } params;
     memcpy(&params, old->params, old->op->params_size);
     params.window.channels_last = true;
 
-    rn_value *inputs[RN_PRODUCT_INPUT_COUNT];
+    rn_value *inputs[RN_INTEGER_INPUT_COUNT];
     for (int i = 0; i < old->input_count; i++) {
         bool has_layout =
             (i == RN_PRODUCT_INPUT || i == RN_PRODUCT_RESIDUAL) && old->inputs[i] != NULL;
@@ -62,9 +62,10 @@ const rn_rule rn_channels_last_rules[] = {
     {
         .name = "channels-last",
         .pattern = RN_EITHER(RN_OP(conv, RN_REST), RN_OP(conv_transpose, RN_REST),
-                             RN_OP(max_pool, RN_REST), RN_OP(average_pool, RN_REST),
-                             RN_OP(lp_pool, RN_REST), RN_OP(global_max_pool, RN_REST),
-                             RN_OP(global_average_pool, RN_REST), RN_OP(global_lp_pool, RN_REST)),
+                             RN_OP(integer_conv, RN_REST), RN_OP(max_pool, RN_REST),
+                             RN_OP(average_pool, RN_REST), RN_OP(lp_pool, RN_REST),
+                             RN_OP(global_max_pool, RN_REST), RN_OP(global_average_pool, RN_REST),
+                             RN_OP(global_lp_pool, RN_REST)),
         .where = is_channels_first,
         .build = go_channels_last,
     },

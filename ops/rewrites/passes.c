@@ -6,12 +6,15 @@
 
 const rn_pass rn_passes[] = {
     /* Spell ONNX Runtime's own operators in ONNX's. */
-    {.lowering = RN_RULE_LISTS(rn_microsoft_layer_rules)},
+    {.lowering = RN_RULE_LISTS(rn_microsoft_layer_rules, rn_nbits_rules),
+     .keeps_weights_packed = true},
 
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
     {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules, rn_attention_lowering_rules),
      .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_einsum_rules, rn_recurrent_rules, rn_cache_rules,
-                                 rn_rounding_rules)},
+                                 rn_rounding_rules, rn_integer_product_rules,
+                                 rn_block_product_rules, rn_integer_factor_rules),
+     .keeps_weights_packed = true},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_activation_rules, rn_norm_rules, rn_weight_rules,
@@ -23,7 +26,7 @@ const rn_pass rn_passes[] = {
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, rn_batch_norm_rules, rn_affine_rules,
-                                 rn_epilogue_rules)},
+                                 rn_integer_epilogue_rules, rn_epilogue_rules)},
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
     {.lowering = RN_RULE_LISTS(rn_channels_last_rules),
@@ -31,7 +34,7 @@ const rn_pass rn_passes[] = {
 
     /* Fuse again, where transposes had stood in the way or are still left. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_padding_rules, rn_matmul_rules, rn_affine_rules,
-                                 rn_epilogue_rules, rn_late_view_rules)},
+                                 rn_integer_epilogue_rules, rn_epilogue_rules, rn_late_view_rules)},
 
     /* Chain the elementwise nodes that are left. */
     {.optimizing = RN_RULE_LISTS(rn_chain_rules)},

@@ -4,13 +4,18 @@
 
 #include "ops/conv/conv.h"
 #include "ops/linalg/matmul.h"
+#include "ops/quant/blocks.h"
+#include "ops/quant/integer.h"
 #include "ops/rewrites/rules.h"
 
-/* A Conv, ConvTranspose or MatMul whose weights match a pattern. */
+/* Any such node whose weights match a pattern. */
 #define RN_PRODUCT_AS(slot, weights)                                    \
     RN_EITHER(RN_OP_AS(slot, conv, RN_ANY, weights, RN_REST),           \
               RN_OP_AS(slot, conv_transpose, RN_ANY, weights, RN_REST), \
-              RN_OP_AS(slot, matmul, RN_ANY, weights, RN_REST))
+              RN_OP_AS(slot, matmul, RN_ANY, weights, RN_REST),         \
+              RN_OP_AS(slot, block_matmul, RN_ANY, weights, RN_REST),   \
+              RN_OP_AS(slot, integer_conv, RN_ANY, weights, RN_REST),   \
+              RN_OP_AS(slot, integer_matmul, RN_ANY, weights, RN_REST))
 
 /* A copy of such a node, for a rule to change and emit. */
 typedef struct {
@@ -18,8 +23,10 @@ typedef struct {
     union {
         rn_conv_params conv;
         rn_matmul_params matmul;
+        rn_blocks_params blocks;
+        rn_integer_params integer;
     } params;
-    rn_value *inputs[RN_PRODUCT_INPUT_COUNT];
+    rn_value *inputs[RN_INTEGER_INPUT_COUNT]; /* no product has more */
 } rn_product;
 
 rn_product rn_product_copy(const rn_node *node);
@@ -27,6 +34,9 @@ rn_product rn_product_copy(const rn_node *node);
 rn_fused *rn_product_fused(rn_product *product);
 
 rn_value *rn_product_emit(rn_rewrite *rewrite, const rn_product *product);
+
+/* The axis of its output that a bias runs along. */
+int rn_product_channel_axis(const rn_value *output);
 
 /* Whether a product's output is computed in float32, as all that is fused must be. */
 bool rn_product_can_fuse(const rn_value *output);

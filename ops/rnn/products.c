@@ -146,7 +146,7 @@ typedef struct {
     const rn_recurrent_rows *rows;
 } product;
 
-static void locate(const void *context, size_t first, rn_gemm_rows *block, int thread)
+static void locate(const void *context, rn_gemm_rows *block, int thread)
 {
     (void)thread;
     const product *job = context;
@@ -154,7 +154,7 @@ static void locate(const void *context, size_t first, rn_gemm_rows *block, int t
     block->segment_length = job->matrix->packed.k;
     block->residuals[0] = NULL;
 
-    for (size_t i = 0, row = first; i < block->count; i++, row++) {
+    for (size_t i = 0, row = block->first; i < block->count; i++, row++) {
         for (; row >= rows->steps * rows->sequences; rows++) {
             row -= rows->steps * rows->sequences;
         }
@@ -196,6 +196,7 @@ void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
     rn_gemm_rows block;
     block.count = total;
     block.inputs = inputs;
-    locate(&job, 0, &block, 0);
+    block.first = 0;
+    locate(&job, &block, 0);
     kernels->gemm->multiply(&gemm, &block, 0, 0, matrix->packed.n);
 }

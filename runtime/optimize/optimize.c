@@ -83,7 +83,9 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
 
     if (!optimizer->only_lowers) {
         drop_unused_outputs(node);
-        RN_TRY(rn_prune_constant(graph, node, &ctx));
+        if (!state->pass->keeps_weights_packed || (node->op->flags & RN_OP_UNPACKS) == 0) {
+            RN_TRY(rn_prune_constant(graph, node, &ctx));
+        }
         if (!node->is_removed) {
             RN_TRY(rn_prune_duplicate(graph, node, seen));
         }

@@ -11,6 +11,7 @@
 typedef struct {
     const rn_rule *const *lowering;   /* lists of rules that always run; ends in NULL, or is NULL */
     const rn_rule *const *optimizing; /* the same, for those that may be switched off */
+    bool keeps_weights_packed;        /* operators that have RN_OP_UNPACKS are not folded */
 } rn_pass;
 
 #define RN_RULE_LISTS(...) ((const rn_rule *const[]){__VA_ARGS__, NULL})

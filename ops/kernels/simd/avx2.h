@@ -229,4 +229,80 @@ VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
     }
 }
 
+typedef __m256i vec_int;
+
+VEC_INLINE vec_int vec_as_int(vec x)
+{
+    return _mm256_castps_si256(x);
+}
+
+VEC_INLINE vec vec_as_float(vec_int x)
+{
+    return _mm256_castsi256_ps(x);
+}
+
+VEC_INLINE vec_int vec_to_int(vec x)
+{
+    return _mm256_cvtps_epi32(x);
+}
+
+VEC_INLINE vec vec_to_float(vec_int x)
+{
+    return _mm256_cvtepi32_ps(x);
+}
+
+VEC_INLINE vec_int vec_int_splat(uint32_t value)
+{
+    return _mm256_set1_epi32((int)value);
+}
+
+VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
+{
+    return _mm256_add_epi32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
+{
+    return _mm256_mullo_epi32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_and(vec_int left, vec_int right)
+{
+    return _mm256_and_si256(left, right);
+}
+
+VEC_INLINE vec_int vec_int_xor(vec_int left, vec_int right)
+{
+    return _mm256_xor_si256(left, right);
+}
+
+VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
+{
+    return _mm256_srli_epi32(x, bits);
+}
+
+VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
+{
+    return _mm256_cvtepu8_epi32(_mm_loadu_si64(source));
+}
+
+VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
+{
+    __m256i words = _mm256_shuffle_epi8(x, _mm256_set1_epi32(0x0c080400));
+    __m128i high = _mm256_extracti128_si256(words, 1);
+    _mm_storeu_si64(target, _mm_unpacklo_epi32(_mm256_castsi256_si128(words), high));
+}
+
+#define VEC_DOT_SATURATES true
+
+VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+{
+    __m256i pairs = _mm256_maddubs_epi16(unsigned_bytes, signed_bytes);
+    __m256i quads = _mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+
+    /* Given the intrinsic, GCC regroups a tile's additions and moves or spills its sums. */
+    __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(quads));
+    return sums;
+}
+
 #endif

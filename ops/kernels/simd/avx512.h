@@ -242,4 +242,74 @@ VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
     }
 }
 
+typedef __m512i vec_int;
+
+VEC_INLINE vec_int vec_as_int(vec x)
+{
+    return _mm512_castps_si512(x);
+}
+
+VEC_INLINE vec vec_as_float(vec_int x)
+{
+    return _mm512_castsi512_ps(x);
+}
+
+VEC_INLINE vec_int vec_to_int(vec x)
+{
+    return _mm512_cvtps_epi32(x);
+}
+
+VEC_INLINE vec vec_to_float(vec_int x)
+{
+    return _mm512_cvtepi32_ps(x);
+}
+
+VEC_INLINE vec_int vec_int_splat(uint32_t value)
+{
+    return _mm512_set1_epi32((int)value);
+}
+
+VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
+{
+    return _mm512_add_epi32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
+{
+    return _mm512_mullo_epi32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_and(vec_int left, vec_int right)
+{
+    return _mm512_and_si512(left, right);
+}
+
+VEC_INLINE vec_int vec_int_xor(vec_int left, vec_int right)
+{
+    return _mm512_xor_si512(left, right);
+}
+
+VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
+{
+    return _mm512_srli_epi32(x, bits);
+}
+
+VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
+{
+    return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)source));
+}
+
+VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
+{
+    _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(x));
+}
+
+#define VEC_DOT_SATURATES true
+
+VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+{
+    __m512i pairs = _mm512_maddubs_epi16(unsigned_bytes, signed_bytes);
+    return vec_int_add(sums, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)));
+}
+
 #endif

@@ -224,4 +224,82 @@ VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
     rows[3] = vzip2q_f32(even.val[1], odd.val[1]);
 }
 
+typedef uint32x4_t vec_int;
+
+VEC_INLINE vec_int vec_as_int(vec x)
+{
+    return vreinterpretq_u32_f32(x);
+}
+
+VEC_INLINE vec vec_as_float(vec_int x)
+{
+    return vreinterpretq_f32_u32(x);
+}
+
+VEC_INLINE vec_int vec_to_int(vec x)
+{
+    return vreinterpretq_u32_s32(vcvtnq_s32_f32(x));
+}
+
+VEC_INLINE vec vec_to_float(vec_int x)
+{
+    return vcvtq_f32_s32(vreinterpretq_s32_u32(x));
+}
+
+VEC_INLINE vec_int vec_int_splat(uint32_t value)
+{
+    return vdupq_n_u32(value);
+}
+
+VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
+{
+    return vaddq_u32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
+{
+    return vmulq_u32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_and(vec_int left, vec_int right)
+{
+    return vandq_u32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_xor(vec_int left, vec_int right)
+{
+    return veorq_u32(left, right);
+}
+
+VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
+{
+    return vshlq_u32(x, vdupq_n_s32(-bits));
+}
+
+VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
+{
+    uint32_t word = 0;
+    memcpy(&word, source, sizeof word);
+    return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(word))));
+}
+
+VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
+{
+    uint16x4_t halves = vmovn_u32(x);
+    uint32_t word = vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(halves, halves))), 0);
+    memcpy(target, &word, sizeof word);
+}
+
+#define VEC_DOT_SATURATES false
+
+VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+{
+    uint16x8_t left = vreinterpretq_u16_u32(unsigned_bytes);
+    int16x8_t right = vreinterpretq_s16_u32(signed_bytes);
+    int16x8_t even = vmulq_s16(vreinterpretq_s16_u16(vandq_u16(left, vdupq_n_u16(UINT8_MAX))),
+                               vshrq_n_s16(vshlq_n_s16(right, 8), 8));
+    int16x8_t odd = vmulq_s16(vreinterpretq_s16_u16(vshrq_n_u16(left, 8)), vshrq_n_s16(right, 8));
+    return vreinterpretq_u32_s32(vpadalq_s16(vpadalq_s16(vreinterpretq_s32_u32(sums), even), odd));
+}
+
 #endif

@@ -234,4 +234,87 @@ VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
     (void)rows;
 }
 
+/* Lanes of 32-bit integers, whose arithmetic wraps. */
+typedef uint32_t vec_int;
+
+/* These two keep the bits, so integers are loaded and stored as floats. */
+VEC_INLINE vec_int vec_as_int(vec x)
+{
+    return bits_of_float(x);
+}
+
+VEC_INLINE vec vec_as_float(vec_int x)
+{
+    return float_from_bits(x);
+}
+
+/* These two keep the number, which is signed. A float is within range, and rounds to even. */
+VEC_INLINE vec_int vec_to_int(vec x)
+{
+    return (uint32_t)(int32_t)nearbyintf(x);
+}
+
+VEC_INLINE vec vec_to_float(vec_int x)
+{
+    return (float)(int32_t)x;
+}
+
+VEC_INLINE vec_int vec_int_splat(uint32_t value)
+{
+    return value;
+}
+
+VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
+{
+    return left + right;
+}
+
+VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
+{
+    return left * right;
+}
+
+VEC_INLINE vec_int vec_int_and(vec_int left, vec_int right)
+{
+    return left & right;
+}
+
+VEC_INLINE vec_int vec_int_xor(vec_int left, vec_int right)
+{
+    return left ^ right;
+}
+
+/* Shifts in zeros. `bits` is from 0 to 31. */
+VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
+{
+    return x >> bits;
+}
+
+/* One unsigned byte to a lane. */
+VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
+{
+    return *source;
+}
+
+/* The low byte of each lane. */
+VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
+{
+    *target = (uint8_t)x;
+}
+
+/*
+ * Adds the four products of a lane's bytes to its sum. Where VEC_DOT_SATURATES is true, the first
+ * two products, and the last two, must add up to what 16 signed bits hold.
+ */
+#define VEC_DOT_SATURATES false
+
+VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+{
+    VEC_UNROLL
+    for (int shift = 0; shift < 32; shift += 8) {
+        sums += (uint32_t)((uint8_t)(unsigned_bytes >> shift) * (int8_t)(signed_bytes >> shift));
+    }
+    return sums;
+}
+
 #endif

@@ -12,6 +12,8 @@
 #include "ops/kernels/kernels.h"
 #include "runtime/base/integer.h"
 
+#include <string.h>
+
 /* For functions whose arguments must become constants, such as tile sizes and callbacks. */
 #define VEC_INLINE static inline __attribute__((always_inline))
 
@@ -71,6 +73,62 @@ VEC_INLINE vec vec_min_or_nan(vec left, vec right)
 VEC_INLINE vec vec_max_or_nan(vec left, vec right)
 {
     return vec_select(vec_is_nan(left), left, vec_max(left, right));
+}
+
+VEC_INLINE vec_int vec_int_load(const void *source)
+{
+    return vec_as_int(vec_load(source));
+}
+
+/* Every lane gets the 32 bits at `source`, which needs no alignment. */
+VEC_INLINE vec_int vec_int_load_splat(const void *source)
+{
+    uint32_t word = 0;
+    memcpy(&word, source, sizeof word);
+    return vec_int_splat(word);
+}
+
+VEC_INLINE vec_int vec_load_bytes_up_to(const uint8_t *source, size_t count)
+{
+    if (count >= VEC_LANES) {
+        return vec_load_bytes(source);
+    }
+
+    uint8_t bytes[VEC_LANES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        bytes[i] = source[i];
+    }
+    return vec_load_bytes(bytes);
+}
+
+VEC_INLINE void vec_store_bytes_up_to(uint8_t *target, vec_int x, size_t count)
+{
+    if (count >= VEC_LANES) {
+        vec_store_bytes(target, x);
+        return;
+    }
+
+    uint8_t bytes[VEC_LANES];
+    vec_store_bytes(bytes, x);
+    for (size_t i = 0; i < count; i++) {
+        target[i] = bytes[i];
+    }
+}
+
+enum {
+    VEC_EVEN_BYTES = 0x00ff00ff
+};
+
+/* vec_dot for any bytes at all. One product fits 16 bits, so a pair's are taken one at a time. */
+VEC_INLINE vec_int vec_dot_exact(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+{
+    if (!VEC_DOT_SATURATES) {
+        return vec_dot(sums, unsigned_bytes, signed_bytes);
+    }
+
+    vec_int even = vec_int_and(signed_bytes, vec_int_splat(VEC_EVEN_BYTES));
+    sums = vec_dot(sums, unsigned_bytes, even);
+    return vec_dot(sums, unsigned_bytes, vec_int_xor(signed_bytes, even));
 }
 
 #endif

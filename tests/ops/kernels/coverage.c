@@ -3,10 +3,12 @@
 
 #include "ops/kernels/activation.h"
 #include "ops/kernels/attention.h"
+#include "ops/kernels/block_gemm.h"
 #include "ops/kernels/elementwise.h"
 #include "ops/kernels/fold.h"
 #include "ops/kernels/gates.h"
 #include "ops/kernels/gemm.h"
+#include "ops/kernels/integer_gemm.h"
 #include "ops/kernels/norm.h"
 #include "ops/kernels/pooling.h"
 #include "ops/kernels/transpose.h"

@@ -20,10 +20,13 @@
 #define CHECK_FILES(FILE) \
     FILE(activation) \
     FILE(attention) \
+    FILE(block_gemm) \
     FILE(elementwise) \
     FILE(fold) \
     FILE(gates) \
     FILE(gemm) \
+    FILE(integer_gemm) \
+    FILE(levels) \
     FILE(norm) \
     FILE(transpose) \
     FILE(window) \

@@ -275,4 +275,5 @@ void time_kernels(const rn_kernels *kernels)
     time_pooling(kernels);
     time_attention(kernels, "attention, 1 query, 128 keys", 1, 128);
     time_attention(kernels, "attention, 128 queries and keys", 128, 128);
+    time_quantized_kernels(kernels);
 }

@@ -7,4 +7,7 @@
 /* Makes each call under the stopwatch, on one thread. */
 void time_kernels(const rn_kernels *kernels);
 
+/* The part of that for quantized kernels. */
+void time_quantized_kernels(const rn_kernels *kernels);
+
 #endif

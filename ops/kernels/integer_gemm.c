@@ -1,0 +1,125 @@
+/* Runs a convolution of bytes as one of words. */
+#include "ops/kernels/integer_gemm.h"
+
+#include "ops/kernels/conv_pass.h"
+
+#include <string.h>
+
+enum {
+    BYTES_PER_TASK = 1 << 15
+};
+
+/* Offsets in the scratch, which starts with what the convolution needs. */
+typedef struct {
+    size_t padding;
+    size_t staged;
+    size_t size;
+} scratch_layout;
+
+static scratch_layout lay_out(const rn_conv_shape *words, const rn_window_problem *window,
+                              int threads)
+{
+    int rank = words->taps.rank;
+    size_t inputs = rn_size_mul(window->batch, rn_box_volume(window->input_size, rank));
+    size_t outputs = rn_size_mul(window->batch, rn_box_volume(window->output_size, rank));
+
+    scratch_layout layout = {.padding = rn_conv_scratch_size(words, outputs, threads)};
+    layout.staged = rn_size_add(layout.padding, rn_conv_padding_size(words));
+    layout.size =
+        rn_size_add(layout.staged, rn_size_mul(inputs, words->in_channels * RN_WORD_BYTES));
+    return layout;
+}
+
+size_t rn_integer_conv_scratch_size(const rn_conv_shape *shape, const rn_window_problem *window,
+                                    int threads)
+{
+    rn_conv_shape words = rn_integer_conv_in_words(shape);
+    return lay_out(&words, window, threads).size;
+}
+
+/* Runs of bytes, each of which is made unsigned and filled up to whole words. */
+typedef struct {
+    const uint8_t *source;
+    uint8_t *target;
+    size_t length;
+    size_t padded_length;
+    uint8_t flip;
+    uint8_t filler;
+} staging;
+
+static void flip_bytes(uint8_t *restrict target, const uint8_t *restrict source, size_t count,
+                       uint8_t flip)
+{
+    for (size_t i = 0; i < count; i++) {
+        target[i] = source[i] ^ flip;
+    }
+}
+
+static void stage_runs(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const staging job = *(const staging *)context;
+    const uint8_t *source = job.source + begin * job.length;
+    uint8_t *target = job.target + begin * job.padded_length;
+
+    if (job.length == job.padded_length) {
+        flip_bytes(target, source, (end - begin) * job.length, job.flip);
+        return;
+    }
+
+    memset(target, job.filler, (end - begin) * job.padded_length);
+    for (size_t run = 0; run < end - begin; run++) {
+        flip_bytes(target + run * job.padded_length, source + run * job.length, job.length,
+                   job.flip);
+    }
+}
+
+/* The input as aligned words of unsigned bytes: where it lies if it is that already. */
+static const void *input_words(const rn_integer_operands *operands, rn_pool *pool, uint8_t *room)
+{
+    const rn_integer_problem *problem = operands->problem;
+    const rn_conv_shape *shape = &operands->conv->shape;
+    size_t groups = operands->conv->weights.groups;
+
+    staging job = {
+        .source = problem->input,
+        .target = room,
+        .length = shape->in_channels / groups,
+        .padded_length = rn_size_round_up(shape->in_channels / groups, RN_WORD_BYTES),
+        .flip = operands->input_zero_point ^ problem->input_zero_point,
+        .filler = operands->input_zero_point,
+    };
+    if (job.flip == 0 && job.length == job.padded_length &&
+        (uintptr_t)job.source % RN_WORD_BYTES == 0) {
+        return job.source;
+    }
+
+    size_t positions =
+        problem->window.batch * rn_box_volume(problem->window.input_size, shape->taps.rank);
+    rn_pool_for(pool, positions * groups, BYTES_PER_TASK / RN_MAX(job.length, 1), stage_runs, &job);
+    return room;
+}
+
+void rn_integer_conv_run(const rn_integer_conv *conv, rn_pool *pool,
+                         const rn_integer_epilogue *epilogue, const rn_integer_problem *problem,
+                         void *scratch)
+{
+    uint8_t zero_point = problem->input_zero_point ^ (problem->input_is_signed ? -INT8_MIN : 0);
+    rn_integer_operands operands = {conv, epilogue, problem, zero_point};
+
+    rn_conv_shape words = rn_integer_conv_in_words(&conv->shape);
+    scratch_layout layout = lay_out(&words, &problem->window, rn_pool_size(pool));
+    rn_conv_padding padding = {
+        .segment =
+            memset((char *)scratch + layout.padding, zero_point, layout.staged - layout.padding),
+        .byte = zero_point,
+    };
+
+    rn_window_problem window = problem->window;
+    window.input = input_words(&operands, pool, (uint8_t *)scratch + layout.staged);
+    window.output = NULL;
+
+    rn_gemm gemm = {.kernels = conv->kernels, .pool = pool, .weights = conv->weights};
+    rn_gemm_method method = {conv->kernels->integer_gemm->multiply, &operands};
+    rn_conv_run_method(&gemm, &method, &words, &padding, &window, scratch);
+}

@@ -1,0 +1,218 @@
+/* Packs the weights of a convolution of bytes. */
+#include "ops/kernels/integer_gemm.h"
+
+#include <string.h>
+
+enum {
+    WORDS_PER_TASK = 1 << 12
+};
+
+rn_conv_shape rn_integer_conv_in_words(const rn_conv_shape *shape)
+{
+    rn_conv_shape words = *shape;
+
+    if (rn_conv_is_depthwise(shape)) {
+        /* More than one group, which keeps taps from being merged. */
+        words.in_channels = rn_size_pieces(shape->in_channels, RN_WORD_BYTES);
+    } else {
+        words.in_channels =
+            rn_size_pieces(shape->in_channels / shape->groups, RN_WORD_BYTES) * shape->groups;
+    }
+    return words;
+}
+
+static rn_weights sizes_of(const rn_conv_shape *shape)
+{
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    if (rn_conv_is_depthwise(shape)) {
+        return (rn_weights){.k = taps, .n = shape->out_channels, .groups = 1, .depthwise = true};
+    }
+
+    size_t words = rn_integer_conv_in_words(shape).in_channels / shape->groups;
+    return (rn_weights){
+        .k = rn_size_mul(taps, words),
+        .n = shape->out_channels / shape->groups,
+        .groups = shape->groups,
+    };
+}
+
+/* The parts of the packed block, in bytes. There are two arrays with a number for each column. */
+typedef struct {
+    size_t panel_count;
+    size_t header;
+    size_t panels;
+    size_t column_array;
+    size_t risks;
+} packed_layout;
+
+static packed_layout lay_out(const rn_kernels *kernels, const rn_conv_shape *shape)
+{
+    rn_weights sizes = sizes_of(shape);
+    size_t width = kernels->pack->panel_width;
+    size_t panel_count = rn_size_mul(rn_size_pieces(sizes.n, width), sizes.groups);
+    size_t row_size = rn_size_mul(panel_count, width * RN_WORD_BYTES);
+
+    return (packed_layout){
+        .panel_count = panel_count,
+        .header = rn_size_round_up(sizeof(rn_integer_conv), RN_ALIGNMENT),
+        .panels = rn_size_mul(row_size, sizes.k),
+        .column_array = row_size,
+        .risks = rn_size_mul(panel_count, sizes.k),
+    };
+}
+
+size_t rn_integer_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape)
+{
+    packed_layout layout = lay_out(kernels, shape);
+    size_t arrays = rn_size_add(rn_size_mul(layout.column_array, 2), layout.risks);
+    size_t size = rn_size_add(rn_size_add(layout.header, layout.panels), arrays);
+    return rn_size_round_up(size, RN_ALIGNMENT);
+}
+
+typedef struct {
+    const rn_integer_conv *conv;
+    const rn_byte_weights *source;
+    uint8_t flip; /* takes 128 off an unsigned byte, and so makes a signed one */
+} pack_job;
+
+/* One panel, and the output channels that it has. */
+typedef struct {
+    size_t index;
+    size_t first_output;
+    size_t output_count;
+    size_t width;
+    uint8_t *bytes;
+} panel_place;
+
+static int32_t zero_point_of(const pack_job *job, size_t output)
+{
+    const rn_byte_weights *source = job->source;
+    uint8_t byte =
+        source->zero_points != NULL ? source->zero_points[output * source->zero_point_step] : 0;
+    return (int8_t)(byte ^ job->flip);
+}
+
+static void pack_depthwise(const pack_job *job, const panel_place *panel)
+{
+    const rn_byte_weights *source = job->source;
+
+    for (size_t column = 0; column < panel->output_count; column++) {
+        size_t output = panel->first_output + column;
+        uint32_t sum = 0;
+
+        for (size_t tap = 0; tap < job->conv->weights.k; tap++) {
+            uint8_t byte =
+                source->data[output * source->output_stride + tap * source->input_stride];
+            int32_t weight = (int8_t)(byte ^ job->flip) - zero_point_of(job, output);
+            memcpy(panel->bytes + (tap * panel->width + column) * RN_WORD_BYTES, &weight,
+                   sizeof weight);
+            sum += (uint32_t)weight;
+        }
+        job->conv->column_sums[output] = (int32_t)sum;
+    }
+}
+
+static void copy_words(const pack_job *job, panel_place panel)
+{
+    const rn_conv_shape *shape = &job->conv->shape;
+    const rn_byte_weights source = *job->source;
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t channels = shape->in_channels / shape->groups;
+    size_t tap_words = job->conv->weights.k / taps;
+    uint8_t flip = job->flip;
+
+    for (size_t channel = 0; channel < channels; channel++) {
+        for (size_t tap = 0; tap < taps; tap++) {
+            size_t word = tap * tap_words + channel / RN_WORD_BYTES;
+            uint8_t *target =
+                panel.bytes + word * panel.width * RN_WORD_BYTES + channel % RN_WORD_BYTES;
+            const uint8_t *row = source.data + panel.first_output * source.output_stride +
+                                 (channel * taps + tap) * source.input_stride;
+
+            for (size_t column = 0; column < panel.output_count; column++) {
+                target[column * RN_WORD_BYTES] = row[column * source.output_stride] ^ flip;
+            }
+        }
+    }
+}
+
+static void pack_dense(const pack_job *job, const panel_place *panel)
+{
+    const rn_integer_conv *conv = job->conv;
+    size_t k = conv->weights.k;
+    int32_t *sums = conv->column_sums + panel->index * panel->width;
+    int32_t *negated = conv->negated_zero_points + panel->index * panel->width;
+
+    copy_words(job, *panel);
+    conv->kernels->integer_gemm->survey((const float *)panel->bytes, k, sums,
+                                        conv->risks + panel->index * k);
+
+    for (size_t column = 0; column < panel->output_count; column++) {
+        negated[column] = -zero_point_of(job, panel->first_output + column);
+        sums[column] =
+            (int32_t)((uint32_t)sums[column] + (uint32_t)negated[column] * k * RN_WORD_BYTES);
+    }
+}
+
+static void pack_panels(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const pack_job *job = context;
+    const rn_weights *weights = &job->conv->weights;
+    size_t width = job->conv->kernels->pack->panel_width;
+    size_t group_panels = rn_size_pieces(weights->n, width);
+
+    for (size_t index = begin; index < end; index++) {
+        size_t column = index % group_panels * width;
+        panel_place panel = {
+            .index = index,
+            .first_output = index / group_panels * weights->n + column,
+            .output_count = RN_MIN(weights->n - column, width),
+            .width = width,
+            .bytes = (uint8_t *)(weights->panels + index * weights->k * width),
+        };
+
+        memset(panel.bytes, 0, weights->k * width * RN_WORD_BYTES);
+        if (weights->depthwise) {
+            pack_depthwise(job, &panel);
+        } else {
+            pack_dense(job, &panel);
+        }
+    }
+}
+
+static bool is_all_zeros(const void *array, size_t size)
+{
+    const uint8_t *bytes = array;
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *pool,
+                                            const rn_conv_shape *shape,
+                                            const rn_byte_weights *weights, void *memory)
+{
+    packed_layout layout = lay_out(kernels, shape);
+    char *panels = (char *)memory + layout.header;
+    char *arrays = memset(panels + layout.panels, 0, 2 * layout.column_array + layout.risks);
+
+    rn_integer_conv *conv = memory;
+    *conv = (rn_integer_conv){
+        .kernels = kernels,
+        .shape = *shape,
+        .weights = sizes_of(shape),
+        .negated_zero_points = (int32_t *)arrays,
+        .column_sums = (int32_t *)(arrays + layout.column_array),
+        .risks = (uint8_t *)arrays + 2 * layout.column_array,
+    };
+    conv->weights.panels = (const float *)panels;
+
+    pack_job job = {conv, weights, weights->is_signed ? 0 : -INT8_MIN};
+    size_t grain = WORDS_PER_TASK / RN_MAX(conv->weights.k * kernels->pack->panel_width, 1);
+    rn_pool_for(pool, layout.panel_count, grain, pack_panels, &job);
+
+    conv->has_risks = !is_all_zeros(conv->risks, layout.risks);
+    if (is_all_zeros(conv->negated_zero_points, layout.column_array)) {
+        conv->negated_zero_points = NULL;
+    }
+    return conv;
+}

@@ -1,0 +1,335 @@
+/*
+ * Covers one block of a product of bytes with tiles.
+ *
+ * The quick dot product of some tables saturates when two neighbouring weights are large and the
+ * two inputs that meet them are too. Both are rare. Packing marks the words of the first kind as
+ * *risks*, a block looks for rows of the second, and only where they meet is the slow form taken.
+ */
+#include "ops/kernels/vector/integer_finish.h"
+
+enum {
+    /* The weights of a band's columns, which stay in the L2 cache while all the rows pass by. */
+    BAND_WEIGHT_BYTES = 96 * 1024,
+
+    EVERY_BYTE = 0x01010101,
+    PAIR_CARRIES = 0x01000100,
+};
+
+static void survey(const float *panel, size_t k, int32_t *column_sums, uint8_t *risks)
+{
+    vec_int zero = vec_int_splat(0);
+    vec_int largest = vec_int_splat(UINT32_MAX);
+
+    for (size_t column = 0; column < PANEL_WIDTH; column += VEC_LANES) {
+        vec_int sums = zero;
+
+        for (size_t word = 0; word < k; word++) {
+            vec_int weights = vec_int_load(panel + word * PANEL_WIDTH + column);
+            sums = vec_dot(sums, vec_int_splat(EVERY_BYTE), weights);
+
+            /* Each pair is tried alone, since their errors could cancel. */
+            for (uint32_t pair = UINT16_MAX; VEC_DOT_SATURATES && pair != 0; pair <<= 16) {
+                vec_int half = vec_int_and(weights, vec_int_splat(pair));
+                vec quick = vec_to_float(vec_dot(zero, largest, half));
+                vec exact = vec_to_float(vec_dot_exact(zero, largest, half));
+                risks[word] |= vec_mask_any(vec_less(vec_abs(quick), vec_abs(exact)));
+            }
+        }
+        vec_store((float *)(column_sums + column), vec_as_float(sums));
+    }
+}
+
+/* Some rows of a block, by one panel. */
+typedef struct {
+    const rn_gemm_rows *rows;
+    size_t row;
+    size_t input_offset; /* of the group, within each segment */
+    size_t k;
+
+    const float *weights;
+    const uint8_t *risks; /* NULL when the rows are harmless */
+    const int32_t *offsets;
+    float *cells;
+    size_t stride;
+
+    /* Each tile fetches its share of the weights that come next, so that none waits for memory. */
+    const char *upcoming;
+    size_t upcoming_step;
+} tile;
+
+typedef vec_int tile_sums[BAND_ROWS][RN_PANEL_VECTORS];
+
+VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, const float *weights,
+                     uint32_t mask, tile_sums sums)
+{
+    vec_int columns[RN_PANEL_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        columns[v] = vec_int_and(vec_int_load(weights + v * VEC_LANES), vec_int_splat(mask));
+    }
+
+    VEC_UNROLL
+    for (size_t r = 0; r < height; r++) {
+        vec_int input = vec_int_load_splat(inputs[r] + word);
+        VEC_UNROLL
+        for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+            sums[r][v] = vec_dot(sums[r][v], input, columns[v]);
+        }
+    }
+}
+
+VEC_INLINE void sum_dense(const tile *place, size_t height, bool is_careful, tile_sums sums)
+{
+    const float *const *segment = place->rows->inputs + place->row;
+    const float *weights = place->weights;
+    const uint8_t *risks = place->risks;
+    const char *upcoming = place->upcoming;
+    size_t length = place->rows->segment_length;
+
+    for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
+        const float *inputs[BAND_ROWS];
+        VEC_UNROLL
+        for (size_t r = 0; r < height; r++) {
+            inputs[r] = segment[r] + place->input_offset;
+        }
+
+        for (size_t word = 0; word < length; word++, weights += PANEL_WIDTH) {
+            __builtin_prefetch(upcoming, 0, 2);
+            upcoming += place->upcoming_step;
+
+            if (is_careful && risks[done + word]) {
+                step(height, inputs, word, weights, VEC_EVEN_BYTES, sums);
+                step(height, inputs, word, weights, ~(uint32_t)VEC_EVEN_BYTES, sums);
+            } else {
+                step(height, inputs, word, weights, UINT32_MAX, sums);
+            }
+        }
+    }
+}
+
+VEC_INLINE void compute_tile(const tile *place, size_t height)
+{
+    tile_sums sums;
+    VEC_UNROLL
+    for (size_t r = 0; r < height; r++) {
+        VEC_UNROLL
+        for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+            sums[r][v] = vec_int_load(place->offsets + v * VEC_LANES);
+        }
+    }
+
+    if (VEC_DOT_SATURATES && place->risks != NULL) {
+        sum_dense(place, height, true, sums);
+    } else {
+        sum_dense(place, height, false, sums);
+    }
+
+    float *cells = place->cells;
+    size_t stride = place->stride;
+    VEC_UNROLL
+    for (size_t r = 0; r < height; r++) {
+        VEC_UNROLL
+        for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+            vec_store(cells + r * stride + v * VEC_LANES, vec_as_float(sums[r][v]));
+        }
+    }
+}
+
+#define DEFINE_TILE(height)                      \
+    static void tile_##height(const tile *place) \
+    {                                            \
+        compute_tile(place, height);             \
+    }
+
+DEFINE_TILE(1)
+DEFINE_TILE(2)
+DEFINE_TILE(3)
+DEFINE_TILE(4)
+DEFINE_TILE(5)
+DEFINE_TILE(6)
+
+static void (*const tiles[BAND_ROWS])(const tile *) = {tile_1, tile_2, tile_3,
+                                                       tile_4, tile_5, tile_6};
+
+/* Whether two neighbouring inputs add up to more than 255. No smaller ones can saturate. */
+static bool has_large_pair(const tile *place, size_t height)
+{
+    const float *const *segment = place->rows->inputs + place->row;
+    size_t length = place->rows->segment_length;
+    vec_int even = vec_int_splat(VEC_EVEN_BYTES);
+    vec_int carries = vec_int_splat(PAIR_CARRIES);
+    vec most = vec_zero();
+
+    for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
+        for (size_t r = 0; r < height; r++) {
+            const float *input = segment[r] + place->input_offset;
+
+            for (size_t word = 0; word < length; word += VEC_LANES) {
+                vec_int bytes = vec_as_int(vec_load_up_to(input + word, length - word));
+                vec_int pairs = vec_int_add(vec_int_and(bytes, even),
+                                            vec_int_and(vec_int_shift_right(bytes, 8), even));
+                most = vec_max(most, vec_to_float(vec_int_and(pairs, carries)));
+            }
+        }
+    }
+    return vec_mask_any(vec_less(vec_zero(), most));
+}
+
+static uint32_t sum_of_row(const tile *place, size_t row)
+{
+    const float *const *segment = place->rows->inputs + row;
+    size_t length = place->rows->segment_length;
+    vec_int sums = vec_int_splat(0);
+
+    for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
+        for (size_t word = 0; word < length; word += VEC_LANES) {
+            vec bytes = vec_load_up_to(*segment + place->input_offset + word, length - word);
+            sums = vec_dot(sums, vec_as_int(bytes), vec_int_splat(EVERY_BYTE));
+        }
+    }
+
+    float bits[VEC_LANES];
+    uint32_t lanes[VEC_LANES];
+    vec_store(bits, vec_as_float(sums));
+    memcpy(lanes, bits, sizeof lanes);
+
+    uint32_t total = 0;
+    for (size_t lane = 0; lane < VEC_LANES; lane++) {
+        total += lanes[lane];
+    }
+    return total;
+}
+
+/* What a block learns of its rows, once for all its columns. */
+typedef struct {
+    bool is_large[RN_GEMM_BLOCK_ROWS]; /* for the first row of each band */
+    uint32_t sums[RN_GEMM_BLOCK_ROWS];
+} row_facts;
+
+static void study_rows(const band *sums, const tile *place, row_facts *facts)
+{
+    const rn_integer_conv *conv = sums->operands->conv;
+    facts->is_large[place->row] = conv->has_risks && has_large_pair(place, sums->rows);
+
+    for (size_t r = 0; conv->negated_zero_points != NULL && r < sums->rows; r++) {
+        facts->sums[place->row + r] = sum_of_row(place, place->row + r);
+    }
+}
+
+static void take_off_zero_points(band *sums, const uint32_t *row_sums)
+{
+    const int32_t *negated = sums->operands->conv->negated_zero_points + sums->packed_column;
+
+    for (size_t r = 0; r < sums->rows; r++) {
+        float *cells = sums->cells + r * sums->stride;
+        for (size_t i = 0; i < sums->stride; i += VEC_LANES) {
+            vec_int excess = vec_int_mul(vec_int_load(negated + i), vec_int_splat(row_sums[r]));
+            vec_store(cells + i, vec_as_float(vec_int_add(vec_int_load(cells + i), excess)));
+        }
+    }
+}
+
+static void sum_band_dense(band *sums, tile *place, const row_facts *facts)
+{
+    const rn_integer_conv *conv = sums->operands->conv;
+
+    for (size_t i = 0; i < sums->stride; i += PANEL_WIDTH) {
+        size_t first_word = (sums->packed_column + i) / PANEL_WIDTH * place->k;
+        place->weights = conv->weights.panels + first_word * PANEL_WIDTH;
+        place->risks = facts->is_large[place->row] ? conv->risks + first_word : NULL;
+        place->offsets = sums->offsets + i;
+        place->cells = sums->cells + i;
+
+        tiles[sums->rows - 1](place);
+        place->upcoming += place->upcoming_step * place->k;
+    }
+
+    if (conv->negated_zero_points != NULL) {
+        take_off_zero_points(sums, facts->sums + place->row);
+    }
+}
+
+static void sum_band_depthwise(band *sums, const tile *place)
+{
+    const float *panels = sums->operands->conv->weights.panels;
+    size_t row_count = place->rows->count;
+
+    for (size_t i = 0; i < sums->stride; i += VEC_LANES) {
+        size_t column = sums->packed_column + i;
+        size_t left = sums->columns - RN_MIN(i, sums->columns);
+        const float *weights =
+            panels + column / PANEL_WIDTH * place->k * PANEL_WIDTH + column % PANEL_WIDTH;
+
+        for (size_t r = 0; r < sums->rows; r++) {
+            const float *const *segments = place->rows->inputs + place->row + r;
+            vec_int sum = vec_int_load(sums->offsets + i);
+
+            for (size_t tap = 0; left > 0 && tap < place->k; tap++) {
+                const uint8_t *bytes = (const uint8_t *)segments[tap * row_count] + column;
+                vec_int weight = vec_int_load(weights + tap * PANEL_WIDTH);
+                sum = vec_int_add(sum, vec_int_mul(vec_load_bytes_up_to(bytes, left), weight));
+            }
+            vec_store(sums->cells + r * sums->stride + i, vec_as_float(sum));
+        }
+    }
+}
+
+/* Bands are of nearly equal height, since a low one at the end would run far below the peak. */
+static void sweep_rows(band *sums, tile *place, row_facts *facts, bool is_first_sweep)
+{
+    const rn_weights *weights = &sums->operands->conv->weights;
+    size_t row_count = place->rows->count;
+    size_t band_count = rn_size_pieces(row_count, BAND_ROWS);
+
+    size_t next_column = sums->packed_column + sums->stride;
+    bool has_next = next_column + sums->stride <= weights->groups * weights->n;
+    place->upcoming = (const char *)(weights->panels + (has_next ? next_column * weights->k : 0));
+    place->upcoming_step = has_next ? PANEL_WIDTH * sizeof(float) / band_count : 0;
+    place->stride = sums->stride;
+    place->row = 0;
+
+    for (size_t i = 0; i < band_count; i++, place->row += sums->rows) {
+        sums->first_row = place->rows->first + place->row;
+        sums->rows = row_count / band_count + (i < row_count % band_count);
+
+        if (weights->depthwise) {
+            sum_band_depthwise(sums, place);
+        } else {
+            if (is_first_sweep) {
+                study_rows(sums, place, facts);
+            }
+            sum_band_dense(sums, place, facts);
+        }
+        band_finish(sums);
+    }
+}
+
+static void multiply(const void *context, const rn_gemm_rows *rows, size_t group,
+                     size_t first_column, size_t end_column)
+{
+    const rn_integer_operands *operands = context;
+    const rn_weights *weights = &operands->conv->weights;
+    size_t panel_size = RN_MAX(weights->k, 1) * PANEL_WIDTH * RN_WORD_BYTES;
+    size_t width =
+        RN_MIN(rn_size_pieces(BAND_WEIGHT_BYTES, panel_size) * PANEL_WIDTH, BAND_COLUMNS);
+
+    tile place = {.rows = rows, .input_offset = group * rows->segment_length, .k = weights->k};
+    row_facts facts;
+    band sums;
+    sums.operands = operands;
+
+    for (size_t column = first_column; column < end_column; column += width) {
+        sums.packed_column = group * rn_size_round_up(weights->n, PANEL_WIDTH) + column;
+        sums.output_column = group * weights->n + column;
+        sums.columns = RN_MIN(end_column - column, width);
+        sums.stride = rn_size_round_up(sums.columns, PANEL_WIDTH);
+
+        band_load_columns(&sums);
+        sweep_rows(&sums, &place, &facts, column == first_column);
+    }
+}
+
+RN_KERNELS(integer_gemm) = {
+    .survey = survey,
+    .multiply = multiply,
+};

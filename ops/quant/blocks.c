@@ -1,0 +1,269 @@
+/* MatMulNBits and BlockMatMul: products with weights of 2, 4 or 8 bits. */
+#include "ops/quant/blocks.h"
+
+#include "ops/operators.h"
+
+enum {
+    /* The level of accuracy at which a file lets the input be rounded to bytes. */
+    BYTE_ACCURACY = 4
+};
+
+static const rn_attr_spec nbits_attrs[] = {
+    RN_ATTR_REQUIRED_INT(rn_blocks_params, K),
+    RN_ATTR_REQUIRED_INT(rn_blocks_params, N),
+    RN_ATTR_INT(rn_blocks_params, bits, 4),
+    RN_ATTR_REQUIRED_INT(rn_blocks_params, block_size),
+    RN_ATTR_INT(rn_blocks_params, accuracy_level, 0),
+    RN_ATTR_INT(rn_blocks_params, weight_prepacked, 0),
+    {0},
+};
+
+static rn_status check_params(const rn_blocks_params *params)
+{
+    if (params->K < 1 || params->N < 1 || params->K > INT32_MAX || params->N > INT32_MAX) {
+        return RN_FAIL(RN_INVALID_MODEL, "attributes \"K\" and \"N\" must be from 1 to %d",
+                       INT32_MAX);
+    }
+    if (params->bits != 2 && params->bits != 4 && params->bits != CHAR_BIT) {
+        return RN_FAIL(RN_UNSUPPORTED, "weights have 2, 4 or 8 bits, not %" PRId64, params->bits);
+    }
+    if (!rn_block_size_is_valid(params->block_size)) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "attribute \"block_size\" must be a power of two from %d to %d",
+                       RN_SMALLEST_BLOCK, RN_LARGEST_BLOCK);
+    }
+    if (params->weight_prepacked != 0) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "the weights are packed for a GPU; export the model for the CPU");
+    }
+    return RN_OK;
+}
+
+/* Files differ in how they shape these operands, so only the numbers of elements count. */
+static rn_status check_count(rn_infer *ctx, int index, const char *name, int64_t count)
+{
+    const rn_fact *fact = ctx->inputs[index];
+    RN_REQUIRE(ctx,
+               fact == NULL ||
+                   rn_infer_may_equal(ctx, rn_dim_product(ctx->dims, fact->shape, fact->rank),
+                                      rn_dim_int(count)),
+               "the %s must have %" PRId64 " elements", name, count);
+    return RN_OK;
+}
+
+/* `scales` is the index of that input. The zero points come next. */
+static rn_status infer_product(rn_infer *ctx, int scales, int bias)
+{
+    const rn_blocks_params *params = ctx->params;
+    const rn_fact *input = ctx->inputs[0];
+    const rn_fact *zero_points = ctx->inputs[scales + 1];
+    RN_TRY(check_params(params));
+
+    int64_t blocks = rn_ceil_div(params->K, params->block_size);
+    bool are_packed = zero_points != NULL && zero_points->dtype == RN_U8;
+    int64_t zero_point_count = are_packed ? rn_ceil_div(blocks * params->bits, CHAR_BIT) : blocks;
+    int64_t block_bytes = params->block_size * params->bits / CHAR_BIT;
+
+    RN_TRY(
+        check_count(ctx, RN_PRODUCT_WEIGHTS, "packed weights", params->N * blocks * block_bytes));
+    RN_TRY(check_count(ctx, scales, "scales", params->N * blocks));
+    RN_TRY(check_count(ctx, scales + 1, "zero points", params->N * zero_point_count));
+    RN_TRY(check_count(ctx, bias, "bias", params->N));
+    RN_REQUIRE(ctx,
+               input->rank > 0 &&
+                   rn_infer_may_equal(ctx, input->shape[input->rank - 1], rn_dim_int(params->K)),
+               "the input's last axis must have K = %" PRId64 " elements", params->K);
+
+    RN_TRY(rn_infer_output_like(ctx, 0, input));
+    ctx->outputs[0].shape[input->rank - 1] = rn_dim_int(params->N);
+    return RN_OK;
+}
+
+static rn_status nbits_infer(rn_infer *ctx)
+{
+    if (ctx->inputs[RN_NBITS_GROUP_INDICES] != NULL) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "input \"g_idx\" is not supported; quantize without reordering the rows");
+    }
+    return infer_product(ctx, RN_NBITS_SCALES, RN_NBITS_BIAS);
+}
+
+const rn_op rn_op_microsoft_matmul_nbits = {
+    .domain = RN_MICROSOFT_DOMAIN,
+    .name = "MatMulNBits",
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SET(RN_U8), 0}, {RN_SINGLE_FLOATS, 0},
+                 {RN_SINGLE_FLOATS | RN_SET(RN_U8), RN_OPTIONAL}, {RN_SET(RN_I32), RN_OPTIONAL},
+                 {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
+    RN_OP_PARAMS(rn_blocks_params, nbits_attrs),
+    .infer = nbits_infer,
+};
+
+static rn_status blocks_infer(rn_infer *ctx)
+{
+    RN_TRY(infer_product(ctx, RN_BLOCKS_SCALES, RN_PRODUCT_BIAS));
+    return rn_infer_check_residual(ctx);
+}
+
+static rn_block_shape shape_of(const rn_blocks_params *params, bool has_zero_points)
+{
+    return (rn_block_shape){
+        .k = (size_t)params->K,
+        .n = (size_t)params->N,
+        .block_size = (size_t)params->block_size,
+        .bits = (size_t)params->bits,
+        .has_zero_points = has_zero_points,
+        .rounds_input = params->accuracy_level == BYTE_ACCURACY,
+    };
+}
+
+/* An operand at any alignment. An absent one has no data. */
+typedef struct {
+    const char *data;
+    rn_dtype dtype;
+} numbers;
+
+typedef struct {
+    rn_block_shape shape;
+    numbers scales;
+    numbers zero_points;
+} block_numbers;
+
+static void read_floats(numbers source, size_t first, size_t count, float *target)
+{
+    rn_convert(target, RN_F32, source.data + first * rn_dtype_size(source.dtype), source.dtype,
+               count);
+}
+
+static void read_blocks(const void *context, size_t column, size_t first, size_t count,
+                        float *scales, float *zero_points)
+{
+    const block_numbers *source = context;
+    size_t blocks = rn_block_count(&source->shape);
+    size_t bits = source->shape.bits;
+    read_floats(source->scales, column * blocks + first, count, scales);
+
+    if (source->zero_points.dtype == RN_U8) {
+        const char *row =
+            source->zero_points.data + column * rn_size_pieces(blocks * bits, CHAR_BIT);
+        for (size_t i = 0; i < count; i++) {
+            zero_points[i] = (float)rn_packed_level((const uint8_t *)row, bits, first + i);
+        }
+    } else if (source->shape.has_zero_points) {
+        read_floats(source->zero_points, column * blocks + first, count, zero_points);
+    }
+}
+
+static const float *pack(const rn_machine *machine, const block_numbers *source, const void *levels,
+                         void *memory)
+{
+    rn_block_pack(machine->kernels, machine->pool, &source->shape,
+                  &(rn_block_weights){levels, read_blocks, source}, memory);
+    return memory;
+}
+
+static rn_status blocks_prepare(rn_prepare *ctx)
+{
+    const rn_fact *levels = ctx->inputs[RN_PRODUCT_WEIGHTS];
+    const rn_fact *scales = ctx->inputs[RN_BLOCKS_SCALES];
+    const rn_fact *zero_points = ctx->inputs[RN_BLOCKS_ZERO_POINTS];
+    if (levels->data == NULL || scales->data == NULL ||
+        (zero_points != NULL && zero_points->data == NULL)) {
+        return RN_OK;
+    }
+
+    block_numbers source = {shape_of(ctx->params, zero_points != NULL),
+                            .scales = {scales->data, scales->dtype}};
+    if (zero_points != NULL) {
+        source.zero_points = (numbers){zero_points->data, zero_points->dtype};
+    }
+
+    void *memory = rn_arena_allocate_bulk(
+        ctx->arena, rn_block_packed_size(ctx->machine->kernels, &source.shape));
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    ctx->prepared = pack(ctx->machine, &source, levels->data, memory);
+    ctx->packed_inputs =
+        1U << RN_PRODUCT_WEIGHTS | 1U << RN_BLOCKS_SCALES | 1U << RN_BLOCKS_ZERO_POINTS;
+    return RN_OK;
+}
+
+/* The scratch holds the weights, if they were not prepared, and then the staged rows. */
+static size_t unprepared_size(const rn_machine *machine, const void *prepared,
+                              const rn_block_shape *shape)
+{
+    return prepared == NULL ? rn_block_packed_size(machine->kernels, shape) : 0;
+}
+
+static rn_status blocks_plan(rn_plan *ctx)
+{
+    rn_block_shape shape = shape_of(ctx->params, ctx->inputs[RN_BLOCKS_ZERO_POINTS] != NULL);
+    size_t count = rn_tensor_count(ctx->outputs[0]);
+
+    rn_plan_scratch(ctx, unprepared_size(ctx->machine, ctx->prepared, &shape));
+    rn_plan_scratch(ctx, rn_block_scratch_size(&shape, count / shape.n));
+    ctx->flops = 2.0 * (double)count * (double)shape.k;
+    return RN_OK;
+}
+
+static const float *packed_weights(const rn_run *ctx, const rn_block_shape *shape)
+{
+    const rn_tensor *scales = ctx->inputs[RN_BLOCKS_SCALES];
+    const rn_tensor *zero_points = ctx->inputs[RN_BLOCKS_ZERO_POINTS];
+    if (ctx->prepared != NULL) {
+        return ctx->prepared;
+    }
+
+    block_numbers source = {*shape, .scales = {scales->data, scales->dtype}};
+    if (zero_points != NULL) {
+        source.zero_points = (numbers){zero_points->data, zero_points->dtype};
+    }
+    return pack(ctx->machine, &source, ctx->inputs[RN_PRODUCT_WEIGHTS]->data, ctx->scratch);
+}
+
+static rn_status blocks_run(const rn_run *ctx)
+{
+    const rn_blocks_params *params = ctx->params;
+    rn_block_shape shape = shape_of(params, ctx->inputs[RN_BLOCKS_ZERO_POINTS] != NULL);
+
+    rn_block_product product = {
+        .kernels = ctx->machine->kernels,
+        .shape = shape,
+        .panels = packed_weights(ctx, &shape),
+        .epilogue = rn_fused_epilogue(ctx, &params->fused),
+        .rows = rn_tensor_count(ctx->outputs[0]) / shape.n,
+        .input = ctx->inputs[RN_PRODUCT_INPUT]->data,
+        .residual = rn_optional_data(ctx, RN_PRODUCT_RESIDUAL),
+        .output = ctx->outputs[0]->data,
+        .staged = (float *)(ctx->scratch + unprepared_size(ctx->machine, ctx->prepared, &shape)),
+    };
+    rn_block_multiply(&product, ctx->machine->pool);
+    return RN_OK;
+}
+
+static rn_status blocks_stream(rn_timing *ctx)
+{
+    for (int i = RN_PRODUCT_WEIGHTS; i < ctx->infer->input_count; i++) {
+        if (i != RN_PRODUCT_RESIDUAL && ctx->reaches[i].axis != RN_NO_AXIS) {
+            return RN_CANNOT_STREAM("its weights have a time axis");
+        }
+    }
+    return rn_stream_each_frame(ctx);
+}
+
+const rn_op rn_op_block_matmul = {
+    .domain = RN_PRIVATE_DOMAIN,
+    .name = "BlockMatMul",
+    .flags = RN_OP_PURE,
+    RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_SET(RN_U8), 0}, {RN_SET(RN_F32), RN_OPTIONAL},
+                 {RN_SET(RN_F32), RN_OPTIONAL}, {RN_SINGLE_FLOATS, RN_UNALIGNED},
+                 {RN_SINGLE_FLOATS | RN_SET(RN_U8), RN_OPTIONAL | RN_UNALIGNED}),
+    RN_OP_PARAMS(rn_blocks_params, NULL),
+    .infer = blocks_infer,
+    .prepare = blocks_prepare,
+    .plan = blocks_plan,
+    .run = blocks_run,
+    .stream = blocks_stream,
+};

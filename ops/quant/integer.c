@@ -1,0 +1,204 @@
+/* IntegerConv and IntegerMatMul. The second is run as a convolution with one tap. */
+#include "ops/quant/integer.h"
+
+#include "ops/linalg/matmul.h"
+#include "ops/operators.h"
+#include "ops/quant/bytes.h"
+#include "ops/quant/rounding.h"
+
+static rn_status integer_infer(rn_infer *ctx)
+{
+    const rn_integer_params *params = ctx->params;
+
+    if (ctx->op == &rn_op_integer_conv) {
+        RN_TRY(rn_op_conv.infer(ctx));
+    } else {
+        RN_TRY(rn_matmul_infer(ctx,
+                               &(rn_matmul_params){.transpose_right = params->transposes_weights}));
+        RN_TRY(rn_infer_check_residual(ctx));
+    }
+
+    ctx->outputs[0].dtype = ctx->inputs[RN_INTEGER_FACTOR] != NULL ? RN_F32 : RN_I32;
+    if (rn_levels_are_given(&params->levels.output)) {
+        ctx->outputs[0].dtype = rn_levels_dtype(&params->levels.output);
+    }
+    return RN_OK;
+}
+
+/* The shape of the product, and all of the weights' description but their addresses. */
+typedef struct {
+    rn_conv_shape shape;
+    rn_byte_weights weights;
+} layout;
+
+static rn_status lay_out(const rn_op *op, const rn_integer_params *params,
+                         const rn_fact *const *inputs, layout *result)
+{
+    const rn_fact *weights = inputs[RN_PRODUCT_WEIGHTS];
+    const rn_fact *zero_points = inputs[RN_INTEGER_WEIGHT_ZERO_POINT];
+    rn_conv_shape *shape = &result->shape;
+
+    *result = (layout){
+        .weights.is_signed = weights->dtype == RN_I8,
+        .weights.input_stride = 1,
+        .weights.zero_point_step = zero_points != NULL && rn_fact_count(zero_points) > 1,
+    };
+
+    if (op == &rn_op_integer_conv) {
+        RN_TRY(rn_conv_describe(op, &params->conv, weights, shape));
+        result->weights.output_stride = (size_t)rn_fact_count(weights) / shape->out_channels;
+        return RN_OK;
+    }
+
+    rn_matmul_params matmul = {.transpose_right = params->transposes_weights};
+    rn_matrix matrix =
+        rn_matmul_right_matrix(&matmul, weights->shape[0].constant, weights->shape[1].constant);
+    *shape = (rn_conv_shape){
+        {1, {1}, {1}, {1}}, .groups = 1, .in_channels = matrix.k, .out_channels = matrix.n};
+    result->weights.input_stride = matrix.row_stride;
+    result->weights.output_stride = matrix.column_stride;
+    return RN_OK;
+}
+
+static rn_status integer_prepare(rn_prepare *ctx)
+{
+    const rn_machine *machine = ctx->machine;
+    const rn_fact *zero_points = ctx->inputs[RN_INTEGER_WEIGHT_ZERO_POINT];
+
+    layout source;
+    RN_TRY(lay_out(ctx->op, ctx->params, ctx->inputs, &source));
+    source.weights.data = ctx->inputs[RN_PRODUCT_WEIGHTS]->data;
+    source.weights.zero_points = zero_points != NULL ? zero_points->data : NULL;
+
+    void *memory = rn_arena_allocate_bulk(
+        ctx->arena, rn_integer_conv_packed_size(machine->kernels, &source.shape));
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    ctx->prepared = rn_integer_conv_pack(machine->kernels, machine->pool, &source.shape,
+                                         &source.weights, memory);
+    ctx->packed_inputs = 1U << RN_PRODUCT_WEIGHTS;
+    return RN_OK;
+}
+
+typedef struct {
+    layout source;
+    rn_window_problem window;
+
+    rn_stage input;
+    rn_stage residual;
+    rn_stage output;
+
+    /* Offsets in the scratch. */
+    size_t packed;
+    size_t workspace;
+} integer_plan;
+
+static rn_status plan_window(rn_plan *ctx, integer_plan *plan)
+{
+    const rn_tensor *input = ctx->inputs[RN_PRODUCT_INPUT];
+
+    if (ctx->op == &rn_op_integer_matmul) {
+        int64_t rows = (int64_t)rn_tensor_extent(input, 0, input->rank - 1);
+        plan->window = (rn_window_problem){.batch = 1, .input_size = {rows}, .output_size = {rows}};
+        return RN_OK;
+    }
+
+    rn_geometry geometry;
+    RN_TRY(rn_window_resolve(ctx->infer, &geometry));
+    plan->window = rn_geometry_problem(&geometry);
+
+    RN_TRY(rn_window_stage(ctx, input, false, &plan->input));
+    RN_TRY(rn_window_stage(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
+    return rn_window_stage(ctx, ctx->outputs[0], true, &plan->output);
+}
+
+static rn_status integer_plan_run(rn_plan *ctx)
+{
+    integer_plan *plan = RN_PLAN_NEW(ctx, integer_plan, 1);
+    if (plan == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    RN_TRY(lay_out(ctx->op, ctx->params, ctx->infer->inputs, &plan->source));
+    RN_TRY(plan_window(ctx, plan));
+
+    const rn_conv_shape *shape = &plan->source.shape;
+    int threads = rn_pool_size(ctx->machine->pool);
+    plan->workspace =
+        rn_plan_scratch(ctx, rn_integer_conv_scratch_size(shape, &plan->window, threads));
+    if (ctx->prepared == NULL) {
+        plan->packed =
+            rn_plan_scratch(ctx, rn_integer_conv_packed_size(ctx->machine->kernels, shape));
+    }
+
+    size_t depth = rn_tensor_count(ctx->inputs[RN_PRODUCT_WEIGHTS]) / shape->out_channels;
+    ctx->flops = 2.0 * (double)rn_tensor_count(ctx->outputs[0]) * (double)depth;
+    ctx->plan = plan;
+    return RN_OK;
+}
+
+static const rn_integer_conv *packed_weights(const rn_run *ctx)
+{
+    const integer_plan *plan = ctx->plan;
+    if (ctx->prepared != NULL) {
+        return ctx->prepared;
+    }
+
+    rn_byte_weights weights = plan->source.weights;
+    weights.data = ctx->inputs[RN_PRODUCT_WEIGHTS]->data;
+    weights.zero_points = rn_optional_data(ctx, RN_INTEGER_WEIGHT_ZERO_POINT);
+    return rn_integer_conv_pack(ctx->machine->kernels, ctx->machine->pool, &plan->source.shape,
+                                &weights, ctx->scratch + plan->packed);
+}
+
+static rn_status integer_run(const rn_run *ctx)
+{
+    const rn_integer_params *params = ctx->params;
+    const integer_plan *plan = ctx->plan;
+    const rn_tensor *factors = ctx->inputs[RN_INTEGER_FACTOR];
+    const uint8_t *zero_point = rn_optional_data(ctx, RN_INTEGER_INPUT_ZERO_POINT);
+
+    rn_integer_epilogue epilogue = {
+        .integer_bias = rn_optional_data(ctx, RN_INTEGER_BIAS),
+        .factors = factors != NULL ? factors->data : NULL,
+        .factor_step = factors != NULL && rn_tensor_count(factors) > 1,
+        .real = rn_fused_epilogue(ctx, &params->conv.fused),
+        .levels = params->levels,
+    };
+    rn_integer_problem problem = {
+        .window = plan->window,
+        .input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]),
+        .input_is_signed = ctx->inputs[RN_PRODUCT_INPUT]->dtype == RN_I8,
+        .input_zero_point = zero_point != NULL ? *zero_point : 0,
+        .output = rn_stage_output(ctx, plan->output, ctx->outputs[0]),
+        .residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]),
+    };
+
+    rn_integer_conv_run(packed_weights(ctx), ctx->machine->pool, &epilogue, &problem,
+                        ctx->scratch + plan->workspace);
+    rn_stage_finish(ctx, plan->output, ctx->outputs[0]);
+    return RN_OK;
+}
+
+#define INTEGER_PRODUCT                                                                         \
+    .domain = RN_PRIVATE_DOMAIN, .flags = RN_OP_PURE,                                           \
+    RN_OP_INPUTS({RN_QUANT_BYTES, 0}, {RN_QUANT_BYTES, 0}, {RN_SET(RN_F32), RN_OPTIONAL},       \
+                 {RN_SET(RN_F32) | RN_QUANT_BYTES, RN_OPTIONAL}, {RN_QUANT_BYTES, RN_OPTIONAL}, \
+                 {RN_QUANT_BYTES, RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL},                  \
+                 {RN_SET(RN_I32), RN_OPTIONAL}),                                                \
+    RN_OP_PARAMS(rn_integer_params, NULL), .infer = integer_infer, .prepare = integer_prepare,  \
+    .plan = integer_plan_run, .run = integer_run
+
+const rn_op rn_op_integer_conv = {
+    .name = "IntegerConv",
+    INTEGER_PRODUCT,
+    .data = &(const rn_window_kind){RN_WINDOW_CONV},
+    .stream = rn_window_stream,
+};
+
+const rn_op rn_op_integer_matmul = {
+    .name = "IntegerMatMul",
+    INTEGER_PRODUCT,
+    .stream = rn_stream_each_frame,
+};

@@ -1,0 +1,252 @@
+/* The convolution of bytes against plain loops. Every result must have the same bits. */
+#include "ops/kernels/integer_gemm.h"
+#include "tests/support/kernels.h"
+#include "tests/support/levels.h"
+
+#include <string.h>
+
+typedef struct {
+    rn_conv_shape shape;
+    rn_byte_weights weights;
+    rn_integer_epilogue epilogue;
+    rn_integer_problem problem;
+    size_t output_count;
+} trial;
+
+static size_t pick(int64_t low, int64_t high)
+{
+    return (size_t)test_random_int(low, high);
+}
+
+/* Anything; or small numbers among which a few pairs are as large as can be. */
+static uint8_t *random_bytes(size_t count)
+{
+    const uint8_t extremes[] = {0, INT8_MAX, INT8_MAX + 1, UINT8_MAX};
+    bool is_sparse = pick(0, 1);
+
+    uint8_t *bytes = test_guarded(count);
+    for (size_t i = 0; i < count; i++) {
+        bytes[i] = (uint8_t)pick(0, is_sparse ? 20 : UINT8_MAX);
+        if (i > 0 && pick(0, 40) == 0) {
+            bytes[i - 1] = bytes[i] = extremes[pick(0, 3)];
+        }
+    }
+    return bytes;
+}
+
+static void choose_shape(trial *test)
+{
+    rn_conv_shape *shape = &test->shape;
+    rn_window_problem *window = &test->problem.window;
+    bool is_depthwise = pick(0, 4) == 0;
+
+    shape->groups = is_depthwise ? pick(2, 70) : pick(0, 2) > 0 ? 1 : pick(2, 3);
+    shape->in_channels = shape->groups * (is_depthwise     ? 1
+                                          : pick(0, 5) > 0 ? pick(1, 20)
+                                                           : pick(120, 150));
+    shape->out_channels = shape->groups * (is_depthwise ? 1 : pick(0, 9) > 0 ? pick(1, 40) : 270);
+    shape->taps.rank = (int)pick(1, 2);
+    window->batch = pick(1, 2);
+
+    for (int axis = 0; axis < shape->taps.rank; axis++) {
+        shape->taps.kernel[axis] = test_random_int(1, 3);
+        shape->taps.strides[axis] = test_random_int(1, 2);
+        shape->taps.dilations[axis] = test_random_int(1, 2);
+        window->pads[axis] = test_random_int(0, 2);
+        window->input_size[axis] = test_random_int(1, 8);
+        window->output_size[axis] = test_random_int(1, shape->taps.rank == 1 ? 14 : 4);
+    }
+    test->output_count =
+        window->batch * rn_box_volume(window->output_size, shape->taps.rank) * shape->out_channels;
+}
+
+static void choose_epilogue(trial *test)
+{
+    rn_integer_epilogue *epilogue = &test->epilogue;
+    size_t channels = test->shape.out_channels;
+    epilogue->integer_bias =
+        pick(0, 1) ? (int32_t *)random_bytes(channels * sizeof(int32_t)) : NULL;
+    if (pick(0, 2) == 0) {
+        return;
+    }
+
+    float *factors = test_guarded_floats(channels);
+    for (size_t i = 0; i < channels; i++) {
+        factors[i] *= 1e-5F;
+    }
+    epilogue->factors = factors;
+    epilogue->factor_step = pick(0, 1);
+    epilogue->real.bias = pick(0, 1) ? test_guarded_floats(channels) : NULL;
+    epilogue->real.activation.kind = pick(0, 1) ? RN_ACTIVATION_RELU : RN_ACTIVATION_NONE;
+    epilogue->real.residual_last = pick(0, 1);
+
+    epilogue->levels.rounding = pick(0, 1) ? test_random_levels() : (rn_levels){0};
+    epilogue->levels.rounded_scale = 0.01F;
+    epilogue->levels.output = pick(0, 1) ? test_random_levels() : (rn_levels){0};
+    if (pick(0, 2) == 0) {
+        epilogue->levels.residual = test_random_levels();
+        test->problem.residual = random_bytes(test->output_count);
+    } else if (pick(0, 1)) {
+        test->problem.residual = test_guarded_floats(test->output_count);
+    }
+}
+
+static trial choose_trial(void)
+{
+    trial test = {0};
+    choose_shape(&test);
+    choose_epilogue(&test);
+
+    const rn_conv_shape *shape = &test.shape;
+    size_t depth =
+        rn_box_volume(shape->taps.kernel, shape->taps.rank) * shape->in_channels / shape->groups;
+    bool is_transposed = pick(0, 1);
+    test.weights = (rn_byte_weights){
+        .data = random_bytes(depth * shape->out_channels),
+        .is_signed = pick(0, 1),
+        .output_stride = is_transposed ? 1 : depth,
+        .input_stride = is_transposed ? shape->out_channels : 1,
+        .zero_points = pick(0, 1) ? random_bytes(shape->out_channels) : NULL,
+        .zero_point_step = pick(0, 1),
+    };
+
+    size_t positions =
+        test.problem.window.batch * rn_box_volume(test.problem.window.input_size, shape->taps.rank);
+    size_t misalignment = pick(0, 1);
+    test.problem.input = random_bytes(positions * shape->in_channels + misalignment) + misalignment;
+    test.problem.input_is_signed = pick(0, 1);
+    test.problem.input_zero_point = pick(0, 1) ? (uint8_t)pick(0, UINT8_MAX) : 0;
+    return test;
+}
+
+/* The position in the input that a tap reads, or -1 in the padding. */
+static int64_t locate(const trial *test, size_t position, size_t tap_index)
+{
+    const rn_taps *taps = &test->shape.taps;
+    const rn_window_problem *window = &test->problem.window;
+    int64_t point[RN_MAX_WINDOW_RANK];
+    int64_t tap[RN_MAX_WINDOW_RANK];
+    int64_t index = (int64_t)rn_box_point(position, window->output_size, taps->rank, point);
+    rn_box_point(tap_index, taps->kernel, taps->rank, tap);
+
+    for (int axis = 0; axis < taps->rank; axis++) {
+        int64_t along = point[axis] * taps->strides[axis] + tap[axis] * taps->dilations[axis] -
+                        window->pads[axis];
+        if (along < 0 || along >= window->input_size[axis]) {
+            return -1;
+        }
+        index = index * window->input_size[axis] + along;
+    }
+    return index;
+}
+
+static int32_t plain_sum(const trial *test, size_t position, size_t output)
+{
+    const rn_conv_shape *shape = &test->shape;
+    const rn_byte_weights *weights = &test->weights;
+    const rn_integer_problem *problem = &test->problem;
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t channels = shape->in_channels / shape->groups;
+    size_t first_channel = output / (shape->out_channels / shape->groups) * channels;
+
+    int input_zero = test_level(problem->input_zero_point, problem->input_is_signed);
+    int weight_zero = weights->zero_points != NULL
+                          ? test_level(weights->zero_points[output * weights->zero_point_step],
+                                       weights->is_signed)
+                          : 0;
+
+    uint32_t sum =
+        test->epilogue.integer_bias != NULL ? (uint32_t)test->epilogue.integer_bias[output] : 0;
+    for (size_t tap = 0; tap < taps; tap++) {
+        int64_t place = locate(test, position, tap);
+        for (size_t channel = 0; place >= 0 && channel < channels; channel++) {
+            uint8_t input =
+                problem->input[(size_t)place * shape->in_channels + first_channel + channel];
+            uint8_t weight = weights->data[output * weights->output_stride +
+                                           (channel * taps + tap) * weights->input_stride];
+            sum += (uint32_t)((test_level(input, problem->input_is_signed) - input_zero) *
+                              (test_level(weight, weights->is_signed) - weight_zero));
+        }
+    }
+    return (int32_t)sum;
+}
+
+static float plain_residual(const trial *test, size_t index)
+{
+    const rn_levels *levels = &test->epilogue.levels.residual;
+    const void *residual = test->problem.residual;
+    if (!rn_levels_are_given(levels)) {
+        return residual != NULL ? ((const float *)residual)[index] : 0;
+    }
+
+    int level = test_level(((const uint8_t *)residual)[index], levels->lowest < 0);
+    return (float)(level - levels->zero_point) * levels->scale;
+}
+
+static float plain_real(const trial *test, int32_t sum, size_t index)
+{
+    const rn_integer_epilogue *epilogue = &test->epilogue;
+    const rn_levels *rounding = &epilogue->levels.rounding;
+    size_t output = index % test->shape.out_channels;
+
+    float x = (float)sum * epilogue->factors[output * epilogue->factor_step];
+    x += epilogue->real.bias != NULL ? epilogue->real.bias[output] : 0;
+    if (rn_levels_are_given(rounding)) {
+        x = (float)(test_quantize(rounding, x) - rounding->zero_point) *
+            epilogue->levels.rounded_scale;
+    }
+
+    x += epilogue->real.residual_last ? 0 : plain_residual(test, index);
+    x = epilogue->real.activation.kind == RN_ACTIVATION_RELU ? fmaxf(x, 0) : x;
+    return x + (epilogue->real.residual_last ? plain_residual(test, index) : 0);
+}
+
+static void check_trial(const rn_kernels *kernels, rn_pool *pool)
+{
+    trial test = choose_trial();
+    const rn_levels *levels = &test.epilogue.levels.output;
+    void *output =
+        test_guarded(test.output_count * (rn_levels_are_given(levels) ? 1 : sizeof(float)));
+    test.problem.output = output;
+
+    void *memory = test_guarded(rn_integer_conv_packed_size(kernels, &test.shape));
+    size_t scratch_size =
+        rn_integer_conv_scratch_size(&test.shape, &test.problem.window, rn_pool_size(pool));
+    rn_integer_conv_run(rn_integer_conv_pack(kernels, pool, &test.shape, &test.weights, memory),
+                        pool, &test.epilogue, &test.problem,
+                        test_guarded(rn_size_round_up(scratch_size, RN_ALIGNMENT)));
+
+    for (size_t i = 0; i < test.output_count; i++) {
+        int32_t sum = plain_sum(&test, i / test.shape.out_channels, i % test.shape.out_channels);
+        if (test.epilogue.factors == NULL) {
+            REQUIRE(((int32_t *)output)[i] == sum);
+        } else if (rn_levels_are_given(levels)) {
+            REQUIRE(((uint8_t *)output)[i] ==
+                    (uint8_t)test_quantize(levels, plain_real(&test, sum, i)));
+        } else {
+            REQUIRE(((float *)output)[i] == plain_real(&test, sum, i));
+        }
+    }
+    test_release_guarded();
+}
+
+static void check_trials(const rn_kernels *kernels)
+{
+    rn_pool *pool = NULL;
+    REQUIRE_OK(rn_pool_create(&(rn_allocator){0}, 3, &pool));
+
+    for (int i = 0; i < 250; i++) {
+        check_trial(kernels, i % 4 == 0 ? pool : NULL);
+    }
+    rn_pool_free(pool);
+}
+
+static void sums_of_bytes_never_saturate_and_finish_in_order(void)
+{
+    test_each_table(check_trials);
+}
+
+const test_case integer_gemm_checks[] = {
+    TEST(sums_of_bytes_never_saturate_and_finish_in_order),
+    {0},
+};
