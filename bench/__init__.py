@@ -2,5 +2,6 @@
 
 import os
 
-# ONNX Runtime reads this as it is imported, here and in the processes that the benchmark starts.
+# The peers read these as they are imported, here and in the processes that the benchmark starts.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"

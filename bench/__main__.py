@@ -1,80 +1,112 @@
-"""Checks Runnel's results on real models, then times it against ONNX Runtime."""
+"""Checks and times Runnel and its peers on real models. docs/benchmark.md has the method."""
 
 import argparse
 import sys
+from dataclasses import replace
+from pathlib import Path
 
-from bench.engines import BenchError, Engine, Figures, check_runnel, find_engines
-from bench.report import Report, Row, cpu_name
-from bench.workloads import WORKLOADS, Workload
+from bench.contest import Effort
+from bench.engines import PEERS, RUNNEL, BenchError
+from bench.measure import PARTS, Plan, cpu_name
+from bench.publish import write_docs
+from bench.report import as_markdown
+from bench.results import Results
+from bench.workloads import BY_NAME, WORKLOADS, prepare_folder
+from models.zoo.catalog import ZooError
+
+FULL = Effort(rounds=3, turns=3, seconds=0.3)
+QUICK = Effort(rounds=1, turns=4, seconds=0.3)
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PEER_KEYS = [peer.key for peer in PEERS]
 
 
-def parse_arguments() -> argparse.Namespace:
-    by_name = {workload.name: workload for workload in WORKLOADS}
-    defaults = [workload.name for workload in WORKLOADS if workload.default]
+def positive(word: str) -> int:
+    if int(word) < 1:
+        raise ValueError(word)
+    return int(word)
 
+
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument(
-        "names",
-        nargs="*",
-        default=defaults,
-        metavar="NAME",
-        help=f"all, or some of: {', '.join(by_name)} (default: {', '.join(defaults)})",
-    )
-    parser.add_argument(
-        "--threads", type=int, action="append", metavar="N", help="may repeat (default: 1 and 2)"
-    )
-    parser.add_argument("--rounds", type=int, default=5, help="processes per time (default: 5)")
-    parser.add_argument("--seconds", type=float, default=1.0, help="per process (default: 1)")
-    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
-    arguments = parser.parse_args()
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"of {', '.join(BY_NAME)} (default: all)")
+    add("--cases", type=Path, metavar="DIR", help="holds the cases that are not in the zoo")
+    add("--peers", metavar="A,B", help=f"none, or some of {','.join(PEER_KEYS)} (default: all)")
+    add("--threads", type=positive, action="append", metavar="N", help="repeats (default: 1, 2)")
+    add("--part", choices=PARTS, action="append", help="repeats (default: all; with a NAME, times)")
+    add("--quick", action="store_true", help="only medians, from one round against ONNX Runtime")
+    add("--rounds", type=positive, metavar="N", help=f"of fresh processes (default: {FULL.rounds})")
+    add("--seconds", type=float, help=f"of runs in each process (default: {FULL.seconds})")
+    add("--json", type=Path, metavar="FILE", help="write every figure there")
+    add("--from-json", type=Path, metavar="FILE", help="report those figures, and measure nothing")
+    add("--write-docs", action="store_true", help="rewrite docs/performance.md and its chart")
+    return parser
 
-    names = list(by_name) if arguments.names == ["all"] else arguments.names
-    for name in names:
-        if name not in by_name:
-            parser.error(f'there is no workload "{name}"; choose from {", ".join(by_name)}')
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
 
-    arguments.workloads = [by_name[name] for name in names]
-    arguments.threads = arguments.threads or [1, 2]
+def parse_arguments(words: list[str]) -> argparse.Namespace:
+    parser = make_parser()
+    arguments = parser.parse_intermixed_args(words)
+
+    peers = arguments.peers or ",".join(PEER_KEYS[:1] if arguments.quick else PEER_KEYS)
+    arguments.peers = [] if peers == "none" else peers.split(",")
+    for kind, chosen, known in (
+        ("workload", arguments.names, BY_NAME),
+        ("peer", arguments.peers, PEER_KEYS),
+    ):
+        for name in chosen:
+            if name not in known:
+                parser.error(f'there is no {kind} "{name}"; choose from {", ".join(known)}')
+
+    if arguments.json and not arguments.json.parent.is_dir():
+        parser.error(f"there is no folder {arguments.json.parent}")
     return arguments
 
 
-def measure(
-    engines: list[Engine], workload: Workload, threads: int, rounds: int, seconds: float
-) -> Row:
-    """The engines take turns in alternating order, so that drift affects them alike."""
-    print(f"Timing {workload.name} with --threads {threads}", file=sys.stderr)
+def make_plan(arguments: argparse.Namespace) -> Plan:
+    effort = QUICK if arguments.quick else FULL
+    effort = replace(effort, rounds=arguments.rounds or effort.rounds)
+    effort = replace(effort, seconds=arguments.seconds or effort.seconds)
 
-    figures: dict[str, list[Figures]] = {engine.name: [] for engine in engines}
-    for number in range(rounds):
-        for engine in reversed(engines) if number % 2 else engines:
-            figures[engine.name].append(engine.time(workload, threads, seconds))
-    return Row(workload.name, threads, figures)
+    peers = [peer for peer in PEERS if peer.key in arguments.peers]
+    return Plan([RUNNEL, *peers], sorted(set(arguments.threads or [1, 2])), effort)
 
 
-def main() -> None:
-    arguments = parse_arguments()
-    engines = find_engines()
+def measure(arguments: argparse.Namespace) -> Results:
+    plan = make_plan(arguments)
+    results = Results(cpu_name(), {engine.name: engine.version for engine in plan.engines})
 
-    for case in dict.fromkeys(workload.case for workload in arguments.workloads):
-        case.prepare()
-        for threads in arguments.threads:
-            check_runnel(case, threads)
-        print(f"Runnel matches unoptimized ONNX Runtime on {case.name}", file=sys.stderr)
+    workloads = [BY_NAME[name] for name in arguments.names]
+    if not workloads:
+        workloads = [each for each in WORKLOADS if arguments.cases or not each.published]
+    folders = {workload: prepare_folder(workload, arguments.cases) for workload in workloads}
 
-    rows = [
-        measure(engines, workload, threads, arguments.rounds, arguments.seconds)
-        for workload in arguments.workloads
-        for threads in arguments.threads
-    ]
+    for part in arguments.part or (["times"] if arguments.names or arguments.quick else PARTS):
+        for workload, folder in folders.items():
+            print(f"{part}: {workload.name}", file=sys.stderr)
+            try:
+                PARTS[part](workload, folder, plan, results)
+            except BenchError as error:
+                results.faults.append(f"{RUNNEL.name} failed on {workload.name} ({part}): {error}")
+    return results
 
-    report = Report(cpu_name(), {engine.name: engine.version for engine in engines}, rows)
-    print(report.as_json() if arguments.json else report.as_markdown())
+
+def main(words: list[str]) -> None:
+    arguments = parse_arguments(words)
+    saved = arguments.from_json
+    results = Results.from_json(saved.read_text()) if saved else measure(arguments)
+
+    if arguments.json:
+        arguments.json.write_text(results.to_json())
+    print(as_markdown(results, is_brief=arguments.quick))
+
+    if results.faults:
+        raise BenchError("\n".join(results.faults))
+    if arguments.write_docs:
+        write_docs(results, PAGE)
 
 
 if __name__ == "__main__":
     try:
-        main()
-    except BenchError as error:
+        main(sys.argv[1:])
+    except (BenchError, ZooError, OSError) as error:
         sys.exit(str(error))

@@ -1,25 +1,21 @@
 """Measures what the engine itself costs, apart from its kernels. Run it through `./dev costs`."""
 
 import argparse
-import ctypes
-import json
 import os
-import sys
 import tempfile
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto
 
-from bench.engines import RUNNEL, find_engines, output_of
-from bench.large_graphs import SHAPE, STEPS, Builder, large_graph
-from bench.workloads import MINILM, MINILM_DYNAMO, MINILM_TORCHSCRIPT, RESNET50, Workload
-from models.zoo.case import Case
-from models.zoo.reference import Arrays
+from bench.adapters.runnel import LIBRARY, bind, call, open_session
+from bench.engines import runnel_report
+from bench.large_graphs import STEPS, large_graph
+from bench.workloads import ONE_NODE, prepare_folder
+from models.zoo.catalog import prepared_case
 
+COUNTED_MODELS = ["minilm", "minilm-torchscript", "minilm-dynamo", "resnet50"]
 SMALL_GRAPH, LARGE_GRAPH = 10_000, 100_000
 MEMORY_RUNS = 10_000
 
@@ -34,42 +30,22 @@ def _print_heading(*cells: str) -> None:
     _print_row("---", *["---:"] * (len(cells) - 1))
 
 
-def _report(*words: object) -> Any:
-    return json.loads(output_of(RUNNEL, *map(str, words), "--json"))
-
-
 def count_nodes(arguments: argparse.Namespace) -> None:
-    cases = [MINILM, MINILM_TORCHSCRIPT, MINILM_DYNAMO, RESNET50]
-    for case in cases:
-        case.prepare()
+    paths = [prepared_case(name).model for name in COUNTED_MODELS] + arguments.model
 
     _print_heading("Model", "Nodes in the file", "Nodes that do work")
-    for path in [case.model for case in cases] + arguments.model:
-        report = _report("info", path)
+    for path in paths:
+        report = runnel_report("info", path)
         _print_row(path.parent.name, report["nodes"], report["optimized_nodes"])
 
 
-def _make_one_node(path: Path) -> list[Arrays]:
-    g = Builder()
-    onnx.save(g.model(g.node("Relu", "x")), path)
-    return [{"x": np.ones(SHAPE, np.float32)}]
-
-
 def time_one_node(arguments: argparse.Namespace) -> None:
-    """`runnel bench` calls the C API. Both times include one reading of the clock."""
-    workload = Workload("one-node", Case("one-node", _make_one_node))
-    workload.case.prepare()
+    """`runnel bench` calls the C API. The time includes one reading of the clock."""
+    model = prepare_folder(ONE_NODE, None) / "model.onnx"
+    reports = [runnel_report("bench", model, "--threads=1") for _ in range(arguments.rounds)]
 
-    engines = find_engines()
-    rounds = [
-        [engine.time(workload, threads=1, seconds=0.5)["median_ms"] for engine in engines]
-        for _ in range(arguments.rounds)
-    ]
-    times = [median(column) * 1e6 for column in zip(*rounds, strict=True)]
-
-    _print_heading("One Relu of 64 elements", "ns per run", "Against Runnel")
-    for engine, time in zip(engines, times, strict=True):
-        _print_row(engine.name, f"{time:.0f}", f"{time / times[0]:.1f}")
+    _print_heading("Model", "ns per run")
+    _print_row("One Relu of 64 elements", f"{median(r['median_ms'] for r in reports) * 1e6:.0f}")
 
 
 def _resident_kib() -> int:
@@ -78,29 +54,18 @@ def _resident_kib() -> int:
 
 def watch_memory(arguments: argparse.Namespace) -> None:
     """Nothing is reserved, so the first rows show the arena growing to the longest input."""
-    MINILM.prepare()
-    library = ctypes.CDLL(str(Path(RUNNEL).with_name("librunnel.so")))
-    library.rn_last_error.restype = ctypes.c_char_p
+    minilm = prepared_case("minilm")
+    _, session = open_session(minilm.model, threads=1)
 
-    def call(function: str, *operands: object) -> None:
-        if getattr(library, function)(*operands) != 0:
-            sys.exit(library.rn_last_error().decode())
-
-    model, session = ctypes.c_void_p(), ctypes.c_void_p()
-    call("rn_model_load", bytes(MINILM.model), None, ctypes.byref(model))
-    call("rn_session_create", model, ctypes.byref(session))
-    call("rn_session_set_threads", session, 1)
-
-    input_names = list(MINILM.inputs(0))
-    ones = (ctypes.c_int64 * arguments.longest)(*[1] * arguments.longest)
+    input_names = list(minilm.inputs(0))
+    ones = np.ones((1, arguments.longest), np.int64)
     lengths = np.random.default_rng(0).integers(1, arguments.longest + 1, MEMORY_RUNS)
 
     _print_heading(f"MiniLM runs at 1 to {arguments.longest} tokens", "Resident KiB")
     for run, length in enumerate(lengths, 1):
-        shape = (ctypes.c_int64 * 2)(1, length)
         for name in input_names:
-            call("rn_session_bind", session, name.encode(), TensorProto.INT64, shape, 2, ones)
-        call("rn_session_run", session)
+            bind(session, name, ones[:, :length])
+        call(LIBRARY.rn_session_run, session)
 
         if run in (1, 100, 1000, MEMORY_RUNS // 2, MEMORY_RUNS):
             _print_row(run, _resident_kib())
@@ -112,7 +77,7 @@ def _time_start(kind: str, node_count: int, rounds: int) -> tuple[float, float]:
         path = Path(folder) / "model.onnx"
         onnx.save(large_graph(kind, node_count), path)
         flags = ["--threads=1", "--seconds=0.01", "--dim=batch=1"]
-        reports = [_report("bench", path, *flags) for _ in range(rounds)]
+        reports = [runnel_report("bench", path, *flags) for _ in range(rounds)]
     return min(r["load_ms"] for r in reports), min(r["first_run_ms"] for r in reports)
 
 

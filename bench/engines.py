@@ -1,58 +1,114 @@
-"""The runtimes that are timed, each in a fresh process that prints its figures as JSON."""
+"""The engines that are timed, and the processes that they run in."""
 
 import json
 import os
+import select
+import signal
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
+from typing import Any
 
-import onnxruntime
+import numpy as np
 
-from bench.workloads import Workload
-from models.zoo.case import Case
+from bench.adapters import Array
 
-RUNNEL = str(Path(os.environ.get("RUNNEL_BUILD", "build")) / "runnel")
-
-Figures = dict[str, float]
+BUILD = Path(os.environ.get("RUNNEL_BUILD", "build"))
+PATIENCE_SECONDS = 60
 
 
 class BenchError(Exception):
-    """A runtime failed, or gave wrong results."""
+    """An engine failed or gave wrong results, or the benchmark lacks something."""
 
 
 @dataclass(frozen=True)
 class Engine:
-    """`command` takes the arguments of `runnel bench`, and prints the same keys."""
+    """`key` names its adapter and, for a peer, its package."""
 
     name: str
-    version: str
-    command: tuple[str, ...]
+    key: str
+    wants_static_shapes: bool = False
+    has_threads: bool = True
 
-    def time(self, workload: Workload, threads: int, seconds: float) -> Figures:
-        words = [str(workload.case.model), f"--threads={threads}", f"--seconds={seconds}"]
-        for name, path in workload.case.input_files(workload.data_set).items():
-            words.append(f"--input={name}={path}")
-        return json.loads(output_of(*self.command, *words))
-
-
-def find_engines() -> list[Engine]:
-    """Runnel, and then its peers."""
-    runnel_version = output_of(RUNNEL, "--version").split()[-1]
-    peer_command = (sys.executable, "-m", "bench.time_onnxruntime")
-    return [
-        Engine("Runnel", runnel_version, (RUNNEL, "bench", "--json")),
-        Engine("ONNX Runtime", onnxruntime.__version__, peer_command),
-    ]
+    @property
+    def version(self) -> str:
+        if self is RUNNEL:
+            return output_of(BUILD / "runnel", "--version").split()[-1]
+        try:
+            return metadata.version(self.key)
+        except metadata.PackageNotFoundError:
+            raise BenchError(f"install {self.key}, or leave it out with --peers") from None
 
 
-def check_runnel(case: Case, threads: int) -> None:
-    """Fails unless Runnel gives the reference outputs of every data set."""
-    output_of(RUNNEL, "test", str(case.folder), f"--threads={threads}")
+RUNNEL = Engine("Runnel", "runnel")
+ONNX_RUNTIME = Engine("ONNX Runtime", "onnxruntime")
+PEERS = [
+    ONNX_RUNTIME,
+    Engine("OpenVINO", "openvino", wants_static_shapes=True),
+    Engine("tract", "tract", wants_static_shapes=True, has_threads=False),
+]
 
 
-def output_of(*command: str) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+class Worker:
+    """A process of `bench.worker`. It is stopped between turns, since idle thread pools spin."""
+
+    def __init__(self, engine: Engine, model: Path, inputs: Path, threads: int, static: bool):
+        with tempfile.NamedTemporaryFile(suffix=".npz") as outputs:
+            words = [engine.key, str(model), str(inputs), outputs.name, f"--threads={threads}"]
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "bench.worker", *words, *(["--static"] if static else [])],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                text=True,
+                # NumPy's own threads would spin while the model loads.
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            )
+            try:
+                self.costs: dict[str, float] = self._answer(PATIENCE_SECONDS)
+                self.outputs: list[Array] = list(np.load(outputs.name).values())
+            except BaseException:
+                self.close()
+                raise
+
+    def take_turn(self, seconds: float) -> list[float]:
+        """The time of each run, in milliseconds."""
+        self._process.send_signal(signal.SIGCONT)
+        print(seconds, file=self._process.stdin, flush=True)
+        return self._answer(seconds + PATIENCE_SECONDS)["times"]
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+    def _answer(self, seconds: float) -> Any:
+        pipe = self._process.stdout
+        assert pipe is not None
+        if not select.select([pipe], [], [], seconds)[0]:
+            raise BenchError(f"no result after {seconds:.0f} s")
+
+        line = pipe.readline()
+        if not line:
+            raise BenchError(f"its process ended with status {self._process.wait()}")
+
+        self._process.send_signal(signal.SIGSTOP)
+        answer = json.loads(line)
+        if "error" in answer:
+            raise BenchError(answer["error"])
+        return answer
+
+
+def output_of(*command: object) -> str:
+    words = list(map(str, command))
+    result = subprocess.run(words, capture_output=True, text=True, check=False)
     if result.returncode != 0:
-        raise BenchError(f"{' '.join(command)} failed:\n{result.stdout}{result.stderr}")
+        raise BenchError(f"{' '.join(words)} failed:\n{result.stdout}{result.stderr}")
     return result.stdout
+
+
+def runnel_report(*words: object) -> Any:
+    """What a command of `runnel` prints with --json."""
+    return json.loads(output_of(BUILD / "runnel", *words, "--json"))

@@ -1,68 +1,166 @@
-"""The results of a benchmark, as a Markdown table or as JSON."""
+"""The results of a benchmark in Markdown."""
 
-import json
-import platform
-import re
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from statistics import median
+import math
+import textwrap
+from collections.abc import Sequence
 
+from bench.engines import RUNNEL
+from bench.measure import CHECKED_THREADS
+from bench.results import Results, Row
+from bench.targets import SCALING_LIMIT, find_means, ratio, ratio_to_fastest
+from bench.workloads import BY_NAME
 
-@dataclass(frozen=True)
-class Row:
-    """One workload at one thread count. `rounds` has each engine's figures from every round."""
-
-    workload: str
-    threads: int
-    rounds: dict[str, list[dict[str, float]]]
-
-    def medians(self, engine: str) -> list[float]:
-        return [figures["median_ms"] for figures in self.rounds[engine]]
-
-    def time(self, engine: str) -> float:
-        return median(self.medians(engine))
+LINE_WIDTH = 100
+LONGEST_REASON = 160
+SIGNIFICANT_DIGITS = 3
 
 
-@dataclass(frozen=True)
-class Report:
-    """`versions` is by engine, with Runnel first."""
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    rule = ["---"] + ["---:"] * (len(headings) - 1)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [headings, rule, *rows])
 
-    cpu: str
-    versions: dict[str, str]
-    rows: list[Row]
 
-    def as_json(self) -> str:
-        return json.dumps(asdict(self), indent=2)
+def _paragraph(text: str) -> str:
+    return textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False)
 
-    def as_markdown(self) -> str:
-        ours, *peers = self.versions
-        headings = ["Workload", "Threads"]
-        headings += [f"{engine}, ms" for engine in self.versions]
-        headings += [f"{peer} / {ours}" for peer in peers]
-        table = [headings, ["---"] + ["---:"] * (len(headings) - 1)]
 
-        for row in self.rows:
-            times = [_time_with_range(row, engine) for engine in self.versions]
-            ratios = [f"{row.time(peer) / row.time(ours):.2f}" for peer in peers]
-            table.append([row.workload, str(row.threads), *times, *ratios])
+def _number(value: float) -> str:
+    magnitude = math.floor(math.log10(value)) if value > 0 else 0
+    return f"{value:,.{max(SIGNIFICANT_DIGITS - 1 - magnitude, 0)}f}"
 
-        versions = ", ".join(f"{engine} {version}" for engine, version in self.versions.items())
-        lines = [f"| {' | '.join(cells)} |" for cells in table]
-        lines += [
-            "",
-            f"{self.cpu}; {versions}.",
-            "Each time is the median of the rounds' medians, with their range in brackets.",
-            f"A ratio above 1 means that {ours} is faster.",
+
+def _ratio(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def _verdict(is_met: bool) -> str:
+    return "met" if is_met else "**missed**"
+
+
+def _with_spread(row: Row, engine: str, key: str) -> str:
+    outcome = row.outcomes.get(engine)
+    if outcome is None:
+        return "one thread only"
+    if outcome.failure:
+        return "cannot run"
+
+    values, typical = outcome.values(key), outcome.typical(key)
+    if len(values) == 1 or typical == 0:
+        return _number(typical)
+    return f"{_number(typical)} ±{(max(values) - min(values)) / 2 / typical:.0%}"
+
+
+def _peak_share(results: Results, row: Row, engine: str) -> str:
+    milliseconds = row.figure(engine)
+    if not milliseconds or not row.flops:
+        return ""
+    return f"{row.flops / (milliseconds * 1e6) / results.peak_gflops[row.threads]:.0%}"
+
+
+def describe_machine(results: Results) -> str:
+    versions = ", ".join(f"{engine} {version}" for engine, version in results.versions.items())
+    return f"{results.cpu}; {versions}."
+
+
+def _means(results: Results) -> list[str]:
+    rows = []
+    for mean in find_means(results):
+        is_whole = mean.counted == mean.wanted
+        verdict = _verdict(mean.value >= mean.target) if is_whole else "incomplete"
+        count = f"{mean.counted} of {mean.wanted}"
+        target = f"{mean.target:g}: {verdict}"
+        rows.append([mean.title, str(mean.threads), count, _ratio(mean.value), target])
+
+    return (
+        [_table(["Geometric mean", "Threads", "Workloads", "Ratio", "Target"], rows)]
+        if rows
+        else []
+    )
+
+
+def _times(results: Results) -> list[str]:
+    rows = []
+    for row in results.rows:
+        value, target = ratio(row), BY_NAME[row.workload].target
+        verdict = f"{target:g}: {_verdict(value >= target)}" if value and target else ""
+        times = [_with_spread(row, engine, "median_ms") for engine in results.versions]
+        ratios = [_ratio(value), verdict, _ratio(ratio_to_fastest(results, row))]
+        rows.append([row.workload, str(row.threads), *times, *ratios])
+
+    headings = ["Median, ms", "Threads", *results.versions, "Ratio", "Target", "To the fastest"]
+    return [
+        _paragraph(
+            "A ratio is ONNX Runtime's figure over Runnel's, unless it says otherwise. Each "
+            "figure is the median of the rounds, and ± is half of their range."
+        ),
+        *_means(results),
+        _table(headings, rows),
+    ]
+
+
+def _failures(results: Results) -> list[str]:
+    reasons = {
+        (engine, row.workload): textwrap.shorten(outcome.failure, LONGEST_REASON).replace("`", "'")
+        for row in results.rows
+        for engine, outcome in row.outcomes.items()
+        if outcome.failure
+    }
+    lines = [f"- {engine} on {name}: `{reason}`" for (engine, name), reason in reasons.items()]
+    return ["\n".join(lines)] if lines else []
+
+
+def _details(results: Results) -> list[str]:
+    tables = []
+    for title, key in (
+        ("p99, ms", "p99_ms"),
+        ("File to first result, ms", "first_result_ms"),
+        ("Peak memory, MiB", "memory_mib"),
+    ):
+        rows = [
+            [row.workload, str(row.threads)]
+            + [_with_spread(row, engine, key) for engine in results.versions]
+            + [_ratio(ratio(row, key))]
+            for row in results.rows
         ]
-        return "\n".join(lines)
+        tables.append(_table([title, "Threads", *results.versions, "Ratio"], rows))
+
+    rows = [
+        [row.workload, str(row.threads), _number(results.peak_gflops[row.threads])]
+        + [_peak_share(results, row, engine) for engine in results.versions]
+        for row in results.rows
+    ]
+    headings = ["Share of the FMA peak", "Threads", "Peak, GFLOP/s", *results.versions]
+    return [*tables, _table(headings, rows)]
 
 
-def cpu_name() -> str:
-    """AArch64 kernels give no model name, so there it is the architecture."""
-    match = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return match[1] if match else platform.machine()
+def _scaling(results: Results) -> str:
+    rows = [
+        [
+            f"{found.workload}, {BY_NAME[found.workload].larger}",
+            str(found.threads),
+            _ratio(found.ratio),
+            f"{SCALING_LIMIT:g}: {_verdict(found.ratio <= SCALING_LIMIT)}",
+        ]
+        for found in results.scaling
+    ]
+    return _table(["Time per FLOP", "Threads", "Over the usual size's", "Limit"], rows)
 
 
-def _time_with_range(row: Row, engine: str) -> str:
-    medians = row.medians(engine)
-    return f"{row.time(engine):.2f} ({min(medians):.2f} to {max(medians):.2f})"
+def _same_bits(results: Results) -> str:
+    counts = f"{', '.join(map(str, CHECKED_THREADS[:-1]))} and {CHECKED_THREADS[-1]}"
+    same = f"{sum(results.same_bits.values())} of {len(results.same_bits)}"
+    return f"{RUNNEL.name}'s results have the same bits at {counts} threads in {same} workloads."
+
+
+def as_markdown(results: Results, is_brief: bool = False) -> str:
+    """A brief report leaves out the figures other than the median, but for their means."""
+    blocks = [_paragraph(describe_machine(results))]
+    if results.rows:
+        blocks += _times(results) + _failures(results)
+    if results.rows and not is_brief:
+        blocks += _details(results)
+    if results.scaling:
+        blocks.append(_scaling(results))
+    if results.same_bits:
+        blocks.append(_same_bits(results))
+    return "\n\n".join(blocks)

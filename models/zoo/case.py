@@ -38,16 +38,12 @@ class Case:
     def data_sets(self) -> range:
         return range(len(list(self.folder.glob("test_data_set_*"))))
 
-    def input_files(self, data_set: int) -> dict[str, Path]:
-        """The .pb file of each input in one data set, by the input's name."""
-        return {onnx.load_tensor(path).name: path for path in self._files(data_set, "input")}
-
     def inputs(self, data_set: int) -> Arrays:
-        return _read_tensors(self._files(data_set, "input"))
+        return read_data_set(self.folder, data_set, "input")
 
     def outputs(self, data_set: int) -> Arrays:
         """What the reference gave for those inputs."""
-        return _read_tensors(self._files(data_set, "output"))
+        return read_data_set(self.folder, data_set, "output")
 
     def prepare(self) -> None:
         """Fills the cache unless it has this case. An interrupted attempt leaves nothing there."""
@@ -69,12 +65,11 @@ class Case:
             tolerances.write_text(json.dumps({"rtol": 0, "atol": self.tolerance}))
             tolerances.replace(self.folder / tolerances.name)
 
-    def _files(self, data_set: int, side: str) -> list[Path]:
-        paths = (self.folder / f"test_data_set_{data_set}").glob(f"{side}_*.pb")
-        return sorted(paths, key=lambda path: int(path.stem.removeprefix(f"{side}_")))
 
-
-def _read_tensors(paths: list[Path]) -> Arrays:
+def read_data_set(case: Path, data_set: int, side: str) -> Arrays:
+    """The tensors of the side "input" or "output", by name and in the model's order."""
+    paths = list((case / f"test_data_set_{data_set}").glob(f"{side}_*.pb"))
+    paths.sort(key=lambda path: int(path.stem.removeprefix(f"{side}_")))
     tensors = map(onnx.load_tensor, paths)
     return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
 

@@ -1,70 +1,131 @@
-"""The benchmark checks results before it times them, and reports ratios the right way up."""
+"""The benchmark checks every engine's results before it times them, in processes of their own."""
 
+import importlib.util
+import os
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 from graphs import Graph
 
-from bench import engines
-from bench.__main__ import measure
-from bench.report import Report, Row
-from bench.workloads import Workload
+from bench import engines, measure
+from bench.contest import Effort, Entrant, hold_contest
+from bench.engines import ONNX_RUNTIME, PEERS, RUNNEL, BenchError, Engine
+from bench.results import Results
+from bench.subject import Subject
+from bench.worker import time_runs
+from bench.workloads import BY_NAME, Workload, prepare_folder
 from models.zoo.case import Case
+
+BRIEFLY = Effort(rounds=2, turns=2, seconds=1e-9)
+SIDE = 1024
+WEIGHTS_MIB = 4
 
 
 def make_product(path):
     g = Graph()
-    g.output(g.MatMul(g.input(g.random(4, 8)), g.input(g.random(8, 2))))
+    weights = np.random.default_rng(0).normal(0, 0.03, (SIDE, SIDE)).astype(np.float32)
+    g.output(g.MatMul(g.input(g.random(4, SIDE)), weights))
     onnx.save(g.model(), path)
     return [g.feeds]
 
 
 @pytest.fixture
-def case(runnel, tmp_path, monkeypatch):
+def folder(runnel, tmp_path, monkeypatch):
+    if "RUNNEL_SANITIZE:STRING=\n" not in (runnel.parent / "CMakeCache.txt").read_text():
+        pytest.skip("Python cannot load a library that was built with sanitizers")
+
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(engines, "RUNNEL", str(runnel))
+    monkeypatch.setenv("RUNNEL_BUILD", str(runnel.parent))
+    monkeypatch.setattr(engines, "BUILD", runnel.parent)
     monkeypatch.chdir(Path(__file__).parents[2])
 
     case = Case("product", make_product)
     case.prepare()
-    return case
+    return case.folder
 
 
-def test_every_engine_is_timed_in_every_round(case):
-    row = measure(engines.find_engines(), Workload("product", case), 1, rounds=2, seconds=1e-9)
-
-    runs = {name: [figures["runs"] for figures in rounds] for name, rounds in row.rounds.items()}
-    assert runs == {"Runnel": [10, 10], "ONNX Runtime": [10, 10]}
-
-
-def test_wrong_results_stop_the_benchmark(case):
-    engines.check_runnel(case, threads=1)
-
-    reference = case.folder / "test_data_set_0/output_0.pb"
-    array = onnx.numpy_helper.to_array(onnx.load_tensor(reference))
-    onnx.save_tensor(onnx.numpy_helper.from_array(array + 1), reference)
-
-    with pytest.raises(engines.BenchError, match="8 of 8 elements differ"):
-        engines.check_runnel(case, threads=1)
+def shift_reference(folder, share):
+    path = folder / "test_data_set_0/output_0.pb"
+    tensor = onnx.load_tensor(path)
+    array = onnx.numpy_helper.to_array(tensor)
+    shifted = array + share * np.abs(array).max()
+    onnx.save_tensor(onnx.numpy_helper.from_array(shifted, tensor.name), path)
 
 
-def test_an_interrupted_export_is_not_cached(case):
-    def fail_halfway(path):
-        path.write_bytes(b"half")
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        Case("broken", fail_halfway).prepare()
-    assert list(case.folder.parent.iterdir()) == [case.folder]
+def contest(folder, *entrants):
+    subject = Subject(folder, 0)
+    return hold_contest([Entrant(engine, subject) for engine in entrants], 1, BRIEFLY)
 
 
-def test_the_ratio_is_the_peer_s_median_over_ours():
-    rounds = {
-        "Runnel": [{"median_ms": time} for time in (2, 1, 9)],
-        "Peer": [{"median_ms": time} for time in (3, 3, 4)],
-    }
-    text = Report("A CPU", {"Runnel": "1", "Peer": "2"}, [Row("work", 2, rounds)]).as_markdown()
+@pytest.mark.parametrize("engine", [RUNNEL, *PEERS], ids=lambda engine: engine.key)
+def test_an_engine_is_timed_in_every_turn_of_every_round(folder, engine):
+    if engine is not RUNNEL and importlib.util.find_spec(engine.key) is None:
+        pytest.skip(f"{engine.name} is installed only for the benchmark")
 
-    assert "| work | 2 | 2.00 (1.00 to 9.00) | 3.00 (3.00 to 4.00) | 1.50 |" in text
-    assert "A CPU; Runnel 1, Peer 2." in text
+    [outcome] = contest(folder, engine)
+    assert (outcome.failure, outcome.values("runs")) == (None, [2, 2])
+    assert outcome.static_shapes == engine.wants_static_shapes
+    assert min(outcome.values("memory_mib")) >= WEIGHTS_MIB
+
+
+def test_wrong_results_are_never_timed(folder):
+    shift_reference(folder, 0.1)
+
+    for outcome in contest(folder, RUNNEL, ONNX_RUNTIME):
+        assert outcome.rounds == []
+        assert "4096 of 4096" in outcome.failure
+
+
+def test_only_a_peer_may_miss_the_tolerance_by_a_little(folder):
+    shift_reference(folder, 0.005)
+
+    ours, theirs = contest(folder, RUNNEL, ONNX_RUNTIME)
+    assert "wrong results" in ours.failure
+    assert theirs.failure is None
+
+
+def test_a_peer_that_fails_does_not_stop_the_others(folder):
+    absent, ours = contest(folder, Engine("Absent", "absent", wants_static_shapes=True), RUNNEL)
+    assert "No module named" in absent.failure
+    assert len(ours.rounds) == 2
+
+
+def test_a_process_is_stopped_between_its_turns(folder):
+    with closing(Subject(folder, 0).start(RUNNEL, 2)) as worker:
+        assert os.WIFSTOPPED(os.waitpid(worker._process.pid, os.WUNTRACED)[1])
+        assert len(worker.take_turn(0)) == 1
+
+
+def test_a_product_counts_two_operations_for_each_multiply_add(folder):
+    assert Subject(folder, 0).count_flops() == 2 * 4 * SIDE * SIDE
+
+
+def test_bits_that_change_with_the_threads_are_a_fault(folder, monkeypatch):
+    results = Results("A CPU", {})
+    measure.check_threads(Workload("product", None), folder, None, results)
+    assert results.same_bits == {"product": True}
+
+    def start_unsteadily(subject, engine, threads, start=Subject.start):
+        worker = start(subject, engine, threads)
+        worker.outputs[0].view(np.uint32)[0, 0] ^= threads == 16
+        return worker
+
+    monkeypatch.setattr(Subject, "start", start_unsteadily)
+    with pytest.raises(BenchError, match="depend on the number of threads"):
+        measure.check_threads(Workload("product", None), folder, None, results)
+    assert results.same_bits == {"product": False}
+
+
+def test_a_turn_leaves_out_its_first_run(monkeypatch):
+    monkeypatch.setattr("bench.worker.perf_counter", iter([0, 5, 6, 8]).__next__)
+    assert time_runs(lambda: None, 7) == [1000, 2000]
+
+
+def test_a_published_model_must_be_given(tmp_path):
+    with pytest.raises(BenchError, match="yunet needs --cases"):
+        prepare_folder(BY_NAME["yunet"], None)
+    with pytest.raises(BenchError, match=r"has no yunet/model\.onnx"):
+        prepare_folder(BY_NAME["yunet"], tmp_path)

@@ -1,0 +1,22 @@
+"""ONNX Runtime, with its inputs and outputs bound once."""
+
+from functools import partial
+
+import onnxruntime
+
+from bench.adapters import OpenModel, Request
+
+
+def open_model(request: Request) -> OpenModel:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = request.threads
+    session = onnxruntime.InferenceSession(request.model, options, ["CPUExecutionProvider"])
+
+    binding = session.io_binding()
+    for name, array in request.inputs.items():
+        binding.bind_ortvalue_input(name, onnxruntime.OrtValue.ortvalue_from_numpy(array))
+    for port in session.get_outputs():
+        binding.bind_output(port.name)
+
+    return OpenModel(partial(session.run_with_iobinding, binding), binding.copy_outputs_to_cpu)

@@ -1,0 +1,87 @@
+"""The three parts of the benchmark: times against the peers, scaling, and thread counts."""
+
+import platform
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.contest import Effort, Entrant, hold_contest
+from bench.engines import BUILD, RUNNEL, BenchError, Engine, output_of
+from bench.results import Results, Row, Scaling
+from bench.subject import Subject
+from bench.workloads import Workload
+
+CHECKED_THREADS = (1, 3, 8, 16)
+
+
+@dataclass(frozen=True)
+class Plan:
+    engines: list[Engine]
+    threads: list[int]
+    effort: Effort
+
+
+def cpu_name() -> str:
+    """AArch64 kernels give no model name, so there it is the architecture."""
+    match = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return match[1] if match else platform.machine()
+
+
+def measure_peak(threads: int) -> float:
+    """In GFLOP/s, from that many processes at once, since they may share a core or its power."""
+    with ThreadPoolExecutor(threads) as pool:
+        return sum(map(float, pool.map(output_of, [BUILD / "bench" / "fma_peak"] * threads)))
+
+
+def measure_times(workload: Workload, folder: Path, plan: Plan, results: Results) -> None:
+    subject = Subject(folder, workload.data_set)
+    flops = None
+
+    for threads in [1] if workload.one_thread else plan.threads:
+        if threads not in results.peak_gflops:
+            results.peak_gflops[threads] = measure_peak(threads)
+
+        engines = [engine for engine in plan.engines if engine.has_threads or threads == 1]
+        outcomes = hold_contest([Entrant(e, subject) for e in engines], threads, plan.effort)
+        by_name = {engine.name: outcome for engine, outcome in zip(engines, outcomes, strict=True)}
+
+        if failure := by_name[RUNNEL.name].failure:
+            raise BenchError(failure)
+
+        flops = subject.count_flops() if flops is None else flops
+        results.rows.append(Row(workload.name, threads, flops, by_name))
+
+
+def measure_scaling(workload: Workload, folder: Path, plan: Plan, results: Results) -> None:
+    if not workload.larger:
+        return
+
+    usual, larger = Subject(folder, 0), Subject(folder, 1)
+    work = larger.count_flops() / usual.count_flops()
+
+    for threads in plan.threads:
+        entrants = [Entrant(RUNNEL, usual), Entrant(RUNNEL, larger)]
+        short, long = hold_contest(entrants, threads, plan.effort)
+        if failure := short.failure or long.failure:
+            raise BenchError(failure)
+
+        ratio = long.typical() / short.typical() / work
+        results.scaling.append(Scaling(workload.name, threads, ratio))
+
+
+def check_threads(workload: Workload, folder: Path, plan: Plan, results: Results) -> None:
+    subject = Subject(folder, workload.data_set)
+
+    distinct = set()
+    for threads in CHECKED_THREADS:
+        with closing(subject.start(RUNNEL, threads)) as worker:
+            distinct.add(tuple(array.tobytes() for array in worker.outputs))
+
+    results.same_bits[workload.name] = len(distinct) == 1
+    if len(distinct) > 1:
+        raise BenchError("the results depend on the number of threads")
+
+
+PARTS = {"times": measure_times, "scaling": measure_scaling, "threads": check_threads}

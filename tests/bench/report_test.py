@@ -1,0 +1,95 @@
+"""The benchmark's ratios are the right way up, and its verdicts and pages follow from them."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+from bench.engines import BenchError
+from bench.publish import BEGIN, END, write_docs
+from bench.report import as_markdown
+from bench.results import Outcome, Results, Row, Scaling
+from bench.workloads import WORKLOADS
+
+VERSIONS = {"Runnel": "1", "ONNX Runtime": "2", "OpenVINO": "3", "tract": "4"}
+KEYS = ["median_ms", "p99_ms", "first_result_ms", "memory_mib"]
+
+
+def outcome(*times):
+    return Outcome([dict.fromkeys(KEYS, time) for time in times])
+
+
+def results_of(*rows):
+    return Results("A CPU", VERSIONS, {1: 100.0, 2: 200.0}, list(rows))
+
+
+@pytest.fixture
+def results():
+    ours, theirs, failed = outcome(2, 1, 3), outcome(3, 3, 3), Outcome(failure="no\nsuch `op`")
+    shared = {"Runnel": ours, "ONNX Runtime": theirs, "OpenVINO": failed}
+    return results_of(
+        Row("resnet18", 1, 1e8, {**shared, "tract": outcome(1)}), Row("resnet18", 2, 1e8, shared)
+    )
+
+
+def test_a_row_has_spreads_ratios_and_the_peers_that_could_not_run(results):
+    text = as_markdown(results)
+
+    shared = "2.00 ±50% | 3.00 ±0% | cannot run"
+    assert f"| resnet18 | 1 | {shared} | 1.00 | 1.50 | 1.4: met | 0.50 |" in text
+    assert f"| resnet18 | 2 | {shared} | one thread only | 1.50 | 1.4: met | 0.50 |" in text
+    assert "- OpenVINO on resnet18: `no such 'op'`" in text
+    assert "| resnet18 | 2 | 200 | 25% | 17% |  |  |" in text
+    assert "A CPU; Runnel 1, ONNX Runtime 2, OpenVINO 3, tract 4." in text
+
+
+def test_a_mean_over_some_workloads_gets_no_verdict(results):
+    assert "| Time | 1 | 1 of 20 | 1.50 | 1.35: incomplete |" in as_markdown(results)
+
+
+def test_means_are_geometric_and_leave_out_the_extra_workloads():
+    # Ten ratios of 1 and ten of 4, and then those that must not count.
+    theirs = [1, 4] * 10 + [1000, 1000]
+    rows = [
+        Row(workload.name, 1, 0, {"Runnel": outcome(1), "ONNX Runtime": outcome(time)})
+        for workload, time in zip(WORKLOADS, theirs, strict=True)
+    ]
+    text = as_markdown(results_of(*rows))
+
+    assert "| Time | 1 | 20 of 20 | 2.00 | 1.35: met |" in text
+    assert "| File to first result | 1 | 20 of 20 | 2.00 | 3: **missed** |" in text
+
+
+def test_scaling_has_an_upper_limit(results):
+    results.scaling = [Scaling("resnet18", 1, 0.9), Scaling("conv-gru", 1, 1.3)]
+    text = as_markdown(results)
+
+    assert "| resnet18, batch 8 | 1 | 0.90 | 1.2: met |" in text
+    assert "| conv-gru, 10 times the frames | 1 | 1.30 | 1.2: **missed** |" in text
+
+
+def test_results_survive_json(results):
+    results.scaling = [Scaling("resnet18", 1, 0.9)]
+    assert Results.from_json(results.to_json()) == results
+
+
+def test_only_the_marked_part_of_the_page_is_rewritten(results, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"before\n{BEGIN}stale\n{END}after\n")
+    write_docs(results, page)
+
+    text = page.read_text()
+    assert text.startswith(f"before\n{BEGIN}") and text.endswith(f"{END}after\n")
+    assert "stale" not in text and "(page.svg)" in text and as_markdown(results) in text
+
+    labels = "".join(ElementTree.parse(tmp_path / "page.svg").getroot().itertext())
+    assert all(word in labels for word in ("A CPU", "resnet18", "2 threads", "tract"))
+
+
+def test_a_run_with_faults_is_not_published(results, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(BEGIN + END)
+    results.faults = ["wrong results"]
+
+    with pytest.raises(BenchError, match="left as it is"):
+        write_docs(results, page)
+    assert (list(tmp_path.iterdir()), page.read_text()) == ([page], BEGIN + END)
