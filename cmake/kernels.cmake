@@ -7,9 +7,35 @@ file(GLOB vector_sources CONFIGURE_DEPENDS ops/kernels/vector/*.c)
 add_library_objects(runnel_kernels ${kernel_sources})
 set(kernel_objects $<TARGET_OBJECTS:runnel_kernels>)
 
+# The families that call vec_dot. Each is named as its file is.
+set(byte_dot_families block_gemm integer_gemm)
+
 # add_kernel_table(NAME SIMD_HEADER [COMPILER_OPTION ...]). A later table is preferred at run time.
-function(add_kernel_table name header)
-    add_library_objects(runnel_${name} ${vector_sources})
+macro(add_kernel_table name header)
+    add_table_objects(${name} ${header} "${vector_sources}" ${ARGN})
+endmacro()
+
+# add_byte_dot_table(NAME BASE SIMD_HEADER [COMPILER_OPTION ...]). For processors that have an
+# instruction for vec_dot. The families that do not call it are those of the table BASE.
+macro(add_byte_dot_table name base header)
+    set(own_sources "")
+    set(definitions RN_TABLE_HAS_BYTE_DOT)
+
+    foreach(source ${vector_sources})
+        get_filename_component(family ${source} NAME_WE)
+        if(family IN_LIST byte_dot_families OR family STREQUAL "table")
+            list(APPEND own_sources ${source})
+        else()
+            list(APPEND definitions rn_${family}_kernels_${name}=rn_${family}_kernels_${base})
+        endif()
+    endforeach()
+
+    add_table_objects(${name} ${header} "${own_sources}" ${ARGN})
+    target_compile_definitions(runnel_${name} PRIVATE ${definitions})
+endmacro()
+
+function(add_table_objects name header sources)
+    add_library_objects(runnel_${name} ${sources})
     target_compile_definitions(runnel_${name} PRIVATE RN_TABLE=${name} RN_SIMD_HEADER="${header}")
 
     # Only vec_fma may fuse. A compiler that chose for itself would round a tail unlike its loop.
@@ -23,12 +49,23 @@ add_kernel_table(scalar ops/kernels/simd/scalar.h)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     add_kernel_table(neon ops/kernels/simd/neon.h)
+    add_byte_dot_table(neon_dot neon ops/kernels/simd/neon.h -march=armv8.2-a+dotprod)
 elseif(RUNNEL_EMULATE_AVX512)
-    add_kernel_table(avx512 tests/support/emulated_avx512.h -mavx2 -mfma -O1 -Wno-psabi)
+    set(emulated tests/support/emulated_avx512.h -mavx2 -mfma -O1 -Wno-psabi)
+    add_kernel_table(avx512 ${emulated})
+    add_byte_dot_table(avx512_vnni avx512 ${emulated})
 else()
-    set(avx512_options -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
     add_kernel_table(avx2 ops/kernels/simd/avx2.h -mavx2 -mfma)
-    add_kernel_table(avx512 ops/kernels/simd/avx512.h ${avx512_options})
+
+    # Sanitized tiles are slow to compile, and of no use on a machine that cannot run them.
+    if(RUNNEL_SANITIZE)
+        file(STRINGS /proc/cpuinfo machine_has_avx512 REGEX avx512vl LIMIT_COUNT 1)
+    endif()
+    if(NOT RUNNEL_SANITIZE OR machine_has_avx512)
+        set(avx512 ops/kernels/simd/avx512.h -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+        add_kernel_table(avx512 ${avx512})
+        add_byte_dot_table(avx512_vnni avx512 ${avx512} -mavx512vnni)
+    endif()
 endif()
 
 set_property(SOURCE ops/kernels/kernels.c PROPERTY COMPILE_DEFINITIONS "RN_TABLES=${kernel_tables}")

@@ -36,10 +36,33 @@ static inline __m512 emulated_cvtepi32_ps(__m512i x)
     return __builtin_convertvector((__v16si)x, __m512);
 }
 
+static inline __m512i emulated_cvtps_epi32(__m512 x)
+{
+    __m512 whole = _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT);
+    return (__m512i) __builtin_convertvector(whole, __v16si);
+}
+
+static inline __m512i emulated_cvtepu8_epi32(__m128i bytes)
+{
+    return (__m512i) __builtin_convertvector((__v16qu)bytes, __v16si);
+}
+
+static inline __m128i emulated_cvtepi32_epi8(__m512i x)
+{
+    return (__m128i) __builtin_convertvector((__v16su)x, __v16qu);
+}
+
+#define _mm512_cvtps_epi32 emulated_cvtps_epi32
+#define _mm512_cvtepu8_epi32 emulated_cvtepu8_epi32
+#define _mm512_cvtepi32_epi8 emulated_cvtepi32_epi8
 #define _mm512_maskz_loadu_ps emulated_maskz_loadu_ps
 #define _mm512_mask_storeu_ps emulated_mask_storeu_ps
 #define _mm512_cvtepi32_ps emulated_cvtepi32_ps
 #define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
+
+/* SIMDe 0.7.4 gives this one the parameters of its masked form. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
 
 /* Tiles of emulated instructions would take minutes to compile if they were unrolled. */
 #undef VEC_INLINE

@@ -304,6 +304,17 @@ VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
     _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(x));
 }
 
+#ifdef RN_TABLE_HAS_BYTE_DOT
+
+#define VEC_DOT_SATURATES false
+
+VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+{
+    return _mm512_dpbusd_epi32(sums, unsigned_bytes, signed_bytes);
+}
+
+#else
+
 #define VEC_DOT_SATURATES true
 
 VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
@@ -311,5 +322,7 @@ VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_
     __m512i pairs = _mm512_maddubs_epi16(unsigned_bytes, signed_bytes);
     return vec_int_add(sums, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)));
 }
+
+#endif
 
 #endif

@@ -292,6 +292,25 @@ VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
 
 #define VEC_DOT_SATURATES false
 
+#ifdef RN_TABLE_HAS_BYTE_DOT
+
+/*
+ * SDOT takes two signed operands, so 128 comes off each unsigned byte, and the products that were
+ * lost are given back. Those depend only on the signed bytes, so the sums of a tile share them.
+ */
+VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+{
+    int8x16_t lowest = vdupq_n_s8(INT8_MIN);
+    int8x16_t left = veorq_s8(vreinterpretq_s8_u32(unsigned_bytes), lowest);
+    int8x16_t right = vreinterpretq_s8_u32(signed_bytes);
+
+    int32x4_t lowered = vdotq_s32(vreinterpretq_s32_u32(sums), left, right);
+    int32x4_t shortfall = vdotq_s32(vdupq_n_s32(0), lowest, right);
+    return vsubq_u32(vreinterpretq_u32_s32(lowered), vreinterpretq_u32_s32(shortfall));
+}
+
+#else
+
 VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
 {
     uint16x8_t left = vreinterpretq_u16_u32(unsigned_bytes);
@@ -301,5 +320,7 @@ VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_
     int16x8_t odd = vmulq_s16(vreinterpretq_s16_u16(vshrq_n_u16(left, 8)), vshrq_n_s16(right, 8));
     return vreinterpretq_u32_s32(vpadalq_s16(vpadalq_s16(vreinterpretq_s32_u32(sums), even), odd));
 }
+
+#endif
 
 #endif
