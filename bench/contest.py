@@ -1,13 +1,20 @@
 """Times several processes in short turns, so that a machine's drift affects them alike."""
 
+import math
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from bench.engines import BenchError, Engine, Worker
+from bench.engines import ONNX_RUNTIME, RUNNEL, BenchError, Engine, Worker
 from bench.results import Figures, Outcome
 from bench.subject import Subject
+
+# A peer that takes this many times as long as both engines of the main ratio gets no more rounds.
+HOPELESS_RATIO = 3
+
+# A process whose runs are longer than its turns takes only this many.
+FEWEST_TURNS = 2
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,9 @@ class Effort:
 class Entrant:
     engine: Engine
     subject: Subject
+
+
+Player = tuple[Entrant, Outcome]
 
 
 def _start(entrant: Entrant, threads: int, outcome: Outcome) -> Worker:
@@ -49,7 +59,11 @@ def _fail(outcome: Outcome, error: BenchError) -> None:
     outcome.failure = str(error)
 
 
-def _play_round(players: list[tuple[Entrant, Outcome]], threads: int, effort: Effort) -> None:
+def _has_had_enough(times: list[float], effort: Effort) -> bool:
+    return len(times) >= FEWEST_TURNS and min(times) > effort.seconds * 1000
+
+
+def _play_round(players: list[Player], threads: int, effort: Effort) -> None:
     with ExitStack() as stack:
         running: list[tuple[Worker, Outcome, list[float]]] = []
         for entrant, outcome in players:
@@ -61,7 +75,7 @@ def _play_round(players: list[tuple[Entrant, Outcome]], threads: int, effort: Ef
 
         for worker, outcome, times in running * effort.turns:
             try:
-                if outcome.failure is None:
+                if outcome.failure is None and not _has_had_enough(times, effort):
                     times += worker.take_turn(effort.seconds / effort.turns)
             except BenchError as error:
                 _fail(outcome, error)
@@ -71,11 +85,19 @@ def _play_round(players: list[tuple[Entrant, Outcome]], threads: int, effort: Ef
                 outcome.rounds.append(_figures(worker, times))
 
 
+def _still_competing(players: list[Player]) -> list[Player]:
+    able = [(entrant, outcome) for entrant, outcome in players if not outcome.failure]
+    main = [o.typical() for entrant, o in able if entrant.engine in (RUNNEL, ONNX_RUNTIME)]
+    limit = HOPELESS_RATIO * max(main, default=math.inf)
+    return [(entrant, outcome) for entrant, outcome in able if outcome.typical() <= limit]
+
+
 def hold_contest(entrants: list[Entrant], threads: int, effort: Effort) -> list[Outcome]:
     """One outcome for each entrant. Their order alternates from round to round."""
     outcomes = [Outcome(static_shapes=entrant.engine.wants_static_shapes) for entrant in entrants]
 
-    for number in range(effort.rounds):
-        players = [pair for pair in zip(entrants, outcomes, strict=True) if not pair[1].failure]
-        _play_round(players[::-1] if number % 2 else players, threads, effort)
+    players = list(zip(entrants, outcomes, strict=True))
+    for _ in range(effort.rounds):
+        _play_round(players, threads, effort)
+        players = _still_competing(players)[::-1]
     return outcomes

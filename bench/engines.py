@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -64,6 +65,8 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 text=True,
+                # The system then ends a stopped worker that is left behind, and only that.
+                process_group=0,
                 # NumPy's own threads would spin while the model loads.
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
             )
@@ -77,7 +80,10 @@ class Worker:
     def take_turn(self, seconds: float) -> list[float]:
         """The time of each run, in milliseconds."""
         self._process.send_signal(signal.SIGCONT)
-        print(seconds, file=self._process.stdin, flush=True)
+
+        # If the process has ended, waiting for its answer will say how.
+        with suppress(BrokenPipeError):
+            print(seconds, file=self._process.stdin, flush=True)
         return self._answer(seconds + PATIENCE_SECONDS)["times"]
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """tract, through the C function behind its Python package, with its inputs made once."""
 
 import ctypes
+from pathlib import Path
 
 import tract
 
@@ -13,13 +14,22 @@ def _fact(array: Array) -> str:
     return ",".join([*map(str, array.shape), element])
 
 
-def open_model(request: Request) -> OpenModel:
-    model = tract.onnx().load(request.model)
-    arrays = [request.inputs[model.input_name(index)] for index in range(model.input_count())]
+def _load(path: Path) -> tract.InferenceModel:
+    """Without the declared shapes, whose symbols would contradict the inputs' numbers."""
+    reader, pointer = tract.onnx(), ctypes.c_void_p()
+    options = b'{"ignore_value_info": true}'
+    load = tract.lib.tract_onnx_load_with_options
+    tract.check(load(reader.ptr, bytes(path), options, ctypes.byref(pointer)))
 
-    # The outputs' declared shapes have symbols, which would contradict the inputs' numbers.
+    model = tract.InferenceModel(pointer)
     for index in range(model.output_count()):
         model.set_output_fact(index, None)
+    return model
+
+
+def open_model(request: Request) -> OpenModel:
+    model = _load(request.model)
+    arrays = [request.inputs[model.input_name(index)] for index in range(model.input_count())]
     if request.static:
         for index, array in enumerate(arrays):
             model.set_input_fact(index, _fact(array))

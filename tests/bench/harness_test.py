@@ -93,6 +93,18 @@ def test_a_peer_that_fails_does_not_stop_the_others(folder):
     assert len(ours.rounds) == 2
 
 
+def test_only_a_hopeless_third_engine_loses_its_later_rounds(monkeypatch):
+    times = {RUNNEL: 1, ONNX_RUNTIME: 10, PEERS[1]: 29, PEERS[2]: 31}
+
+    def play(players, threads, effort):
+        for entrant, outcome in players:
+            outcome.rounds.append({"median_ms": times[entrant.engine]})
+
+    monkeypatch.setattr("bench.contest._play_round", play)
+    outcomes = hold_contest([Entrant(engine, None) for engine in times], 1, BRIEFLY)
+    assert [len(outcome.rounds) for outcome in outcomes] == [2, 2, 2, 1]
+
+
 def test_a_process_is_stopped_between_its_turns(folder):
     with closing(Subject(folder, 0).start(RUNNEL, 2)) as worker:
         assert os.WIFSTOPPED(os.waitpid(worker._process.pid, os.WUNTRACED)[1])
