@@ -5,7 +5,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FixedLocator, NullLocator
 
 from bench.engines import PEERS, RUNNEL
 from bench.report import describe_machine
@@ -14,13 +14,18 @@ from bench.workloads import BY_NAME
 
 # Shapes as well as colours tell the peers apart.
 STYLES = [("o", "#0072b2"), ("s", "#e69f00"), ("^", "#009e73")]
+
+# One peer that is far behind would otherwise squeeze the close results together.
+FURTHEST_RATIO = 4
+TICKS = [0.25, 0.5, 0.7, 1, 1.5, 2, 3, FURTHEST_RATIO]
+
 WIDTH_INCHES, ROW_INCHES, MARGIN_INCHES = 9, 0.26, 1.6
 
 
 def _draw_panel(axes: Axes, rows: list[Row], names: list[str]) -> None:
     for peer, (marker, colour) in zip(PEERS, STYLES, strict=True):
         points = [
-            (theirs / ours, names.index(row.workload))
+            (min(theirs / ours, FURTHEST_RATIO), names.index(row.workload))
             for row in rows
             if (theirs := row.figure(peer.name)) and (ours := row.figure(RUNNEL.name))
         ]
@@ -33,7 +38,8 @@ def _draw_panel(axes: Axes, rows: list[Row], names: list[str]) -> None:
 
     axes.axvline(1, color="grey")
     axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_major_locator(FixedLocator(TICKS))
+    axes.xaxis.set_major_formatter(lambda x, _: f"{x:g}+" if x == FURTHEST_RATIO else f"{x:g}")
     axes.xaxis.set_minor_locator(NullLocator())
     axes.grid(color="0.92")
 
