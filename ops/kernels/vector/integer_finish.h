@@ -7,7 +7,7 @@
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
-    BAND_ROWS = 6,
+    BAND_ROWS = 12,
     BAND_COLUMNS = 256,
 };
 
@@ -93,6 +93,11 @@ static void band_scale(band *sums)
     }
 }
 
+VEC_INLINE void band_add(float *cells, vec addend)
+{
+    vec_store(cells, vec_add(vec_load(cells), addend));
+}
+
 static void band_add_residual(band *sums)
 {
     const rn_levels *given = &sums->operands->epilogue->levels.residual;
@@ -105,34 +110,40 @@ static void band_add_residual(band *sums)
         float *cells = sums->cells + row * sums->stride;
         size_t position = band_position(sums, row);
 
-        for (size_t i = 0; i < columns; i += VEC_LANES, position += VEC_LANES) {
-            vec addend;
-            if (has_bytes) {
-                const uint8_t *bytes = (const uint8_t *)residual + position;
-                addend = vec_dequantize(&levels, vec_load_bytes_up_to(bytes, columns - i));
-            } else {
-                addend = vec_load_up_to((const float *)residual + position, columns - i);
+        size_t i = 0;
+        if (has_bytes) {
+            const uint8_t *bytes = (const uint8_t *)residual + position;
+            for (; i + VEC_LANES <= columns; i += VEC_LANES) {
+                band_add(cells + i, vec_dequantize(&levels, vec_load_bytes(bytes + i)));
             }
-            vec_store(cells + i, vec_add(vec_load(cells + i), addend));
+            if (i < columns) {
+                band_add(cells + i,
+                         vec_dequantize(&levels, vec_load_bytes_up_to(bytes + i, columns - i)));
+            }
+        } else {
+            for (; i < columns; i += VEC_LANES) {
+                band_add(cells + i,
+                         vec_load_up_to((const float *)residual + position + i, columns - i));
+            }
         }
     }
 }
 
 static void band_store(const band *sums)
 {
-    const rn_integer_operands *operands = sums->operands;
-    const rn_levels *levels = &operands->epilogue->levels.output;
+    const rn_levels *given = &sums->operands->epilogue->levels.output;
+    void *output = sums->operands->problem->output;
+    vec_levels levels = vec_levels_of(given);
+    size_t columns = sums->columns;
 
     for (size_t row = 0; row < sums->rows; row++) {
         const float *cells = sums->cells + row * sums->stride;
         size_t position = band_position(sums, row);
 
-        if (rn_levels_are_given(levels)) {
-            uint8_t *bytes = (uint8_t *)operands->problem->output + position;
-            operands->conv->kernels->levels->quantize(levels, cells, bytes, sums->columns);
+        if (rn_levels_are_given(given)) {
+            vec_quantize_array(&levels, cells, (uint8_t *)output + position, columns);
         } else {
-            memcpy((float *)operands->problem->output + position, cells,
-                   sums->columns * sizeof(float));
+            memcpy((float *)output + position, cells, columns * sizeof(float));
         }
     }
 }

@@ -11,6 +11,9 @@ enum {
     /* The weights of a band's columns, which stay in the L2 cache while all the rows pass by. */
     BAND_WEIGHT_BYTES = 96 * 1024,
 
+    /* A dot product of several instructions needs registers for its steps. */
+    TILE_ROWS = VEC_DOT_SATURATES ? 4 : 6,
+
     EVERY_BYTE = 0x01010101,
     PAIR_CARRIES = 0x01000100,
 };
@@ -57,7 +60,7 @@ typedef struct {
     size_t upcoming_step;
 } tile;
 
-typedef vec_int tile_sums[BAND_ROWS][RN_PANEL_VECTORS];
+typedef vec_int tile_sums[TILE_ROWS][RN_PANEL_VECTORS];
 
 VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, const float *weights,
                      uint32_t mask, tile_sums sums)
@@ -87,7 +90,7 @@ VEC_INLINE void sum_dense(const tile *place, size_t height, bool is_careful, til
     size_t length = place->rows->segment_length;
 
     for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
-        const float *inputs[BAND_ROWS];
+        const float *inputs[TILE_ROWS];
         VEC_UNROLL
         for (size_t r = 0; r < height; r++) {
             inputs[r] = segment[r] + place->input_offset;
@@ -135,10 +138,10 @@ VEC_INLINE void compute_tile(const tile *place, size_t height)
     }
 }
 
-#define DEFINE_TILE(height)                      \
-    static void tile_##height(const tile *place) \
-    {                                            \
-        compute_tile(place, height);             \
+#define DEFINE_TILE(height)                             \
+    static void tile_##height(const tile *place)        \
+    {                                                   \
+        compute_tile(place, RN_MIN(height, TILE_ROWS)); \
     }
 
 DEFINE_TILE(1)
@@ -148,8 +151,7 @@ DEFINE_TILE(4)
 DEFINE_TILE(5)
 DEFINE_TILE(6)
 
-static void (*const tiles[BAND_ROWS])(const tile *) = {tile_1, tile_2, tile_3,
-                                                       tile_4, tile_5, tile_6};
+static void (*const tiles[])(const tile *) = {tile_1, tile_2, tile_3, tile_4, tile_5, tile_6};
 
 /* Whether two neighbouring inputs add up to more than 255. No smaller ones can saturate. */
 static bool has_large_pair(const tile *place, size_t height)
@@ -202,17 +204,20 @@ static uint32_t sum_of_row(const tile *place, size_t row)
 
 /* What a block learns of its rows, once for all its columns. */
 typedef struct {
-    bool is_large[RN_GEMM_BLOCK_ROWS]; /* for the first row of each band */
+    bool is_large[RN_GEMM_BLOCK_ROWS]; /* for the first row of each tile */
     uint32_t sums[RN_GEMM_BLOCK_ROWS];
 } row_facts;
 
-static void study_rows(const band *sums, const tile *place, row_facts *facts)
+static void study_rows(const rn_integer_conv *conv, tile place, row_facts *facts)
 {
-    const rn_integer_conv *conv = sums->operands->conv;
-    facts->is_large[place->row] = conv->has_risks && has_large_pair(place, sums->rows);
+    size_t count = place.rows->count;
+    for (place.row = 0; place.row < count; place.row += TILE_ROWS) {
+        facts->is_large[place.row] =
+            conv->has_risks && has_large_pair(&place, RN_MIN(count - place.row, TILE_ROWS));
+    }
 
-    for (size_t r = 0; conv->negated_zero_points != NULL && r < sums->rows; r++) {
-        facts->sums[place->row + r] = sum_of_row(place, place->row + r);
+    for (size_t row = 0; conv->negated_zero_points != NULL && row < count; row++) {
+        facts->sums[row] = sum_of_row(&place, row);
     }
 }
 
@@ -232,20 +237,25 @@ static void take_off_zero_points(band *sums, const uint32_t *row_sums)
 static void sum_band_dense(band *sums, tile *place, const row_facts *facts)
 {
     const rn_integer_conv *conv = sums->operands->conv;
+    size_t first_row = place->row;
 
     for (size_t i = 0; i < sums->stride; i += PANEL_WIDTH) {
         size_t first_word = (sums->packed_column + i) / PANEL_WIDTH * place->k;
         place->weights = conv->weights.panels + first_word * PANEL_WIDTH;
-        place->risks = facts->is_large[place->row] ? conv->risks + first_word : NULL;
         place->offsets = sums->offsets + i;
-        place->cells = sums->cells + i;
 
-        tiles[sums->rows - 1](place);
-        place->upcoming += place->upcoming_step * place->k;
+        for (size_t r = 0; r < sums->rows; r += TILE_ROWS) {
+            place->row = first_row + r;
+            place->risks = facts->is_large[place->row] ? conv->risks + first_word : NULL;
+            place->cells = sums->cells + r * sums->stride + i;
+
+            tiles[RN_MIN(sums->rows - r, TILE_ROWS) - 1](place);
+            place->upcoming += place->upcoming_step * place->k;
+        }
     }
 
     if (conv->negated_zero_points != NULL) {
-        take_off_zero_points(sums, facts->sums + place->row);
+        take_off_zero_points(sums, facts->sums + first_row);
     }
 }
 
@@ -274,30 +284,26 @@ static void sum_band_depthwise(band *sums, const tile *place)
     }
 }
 
-/* Bands are of nearly equal height, since a low one at the end would run far below the peak. */
-static void sweep_rows(band *sums, tile *place, row_facts *facts, bool is_first_sweep)
+static void sweep_rows(band *sums, tile *place, const row_facts *facts)
 {
     const rn_weights *weights = &sums->operands->conv->weights;
     size_t row_count = place->rows->count;
-    size_t band_count = rn_size_pieces(row_count, BAND_ROWS);
 
     size_t next_column = sums->packed_column + sums->stride;
     bool has_next = next_column + sums->stride <= weights->groups * weights->n;
+    size_t share = PANEL_WIDTH * sizeof(float) / rn_size_pieces(row_count, TILE_ROWS);
     place->upcoming = (const char *)(weights->panels + (has_next ? next_column * weights->k : 0));
-    place->upcoming_step = has_next ? PANEL_WIDTH * sizeof(float) / band_count : 0;
+    place->upcoming_step = has_next ? share : 0;
     place->stride = sums->stride;
-    place->row = 0;
 
-    for (size_t i = 0; i < band_count; i++, place->row += sums->rows) {
-        sums->first_row = place->rows->first + place->row;
-        sums->rows = row_count / band_count + (i < row_count % band_count);
+    for (size_t row = 0; row < row_count; row += BAND_ROWS) {
+        place->row = row;
+        sums->first_row = place->rows->first + row;
+        sums->rows = RN_MIN(row_count - row, BAND_ROWS);
 
         if (weights->depthwise) {
             sum_band_depthwise(sums, place);
         } else {
-            if (is_first_sweep) {
-                study_rows(sums, place, facts);
-            }
             sum_band_dense(sums, place, facts);
         }
         band_finish(sums);
@@ -315,6 +321,8 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
 
     tile place = {.rows = rows, .input_offset = group * rows->segment_length, .k = weights->k};
     row_facts facts;
+    study_rows(operands->conv, place, &facts);
+
     band sums;
     sums.operands = operands;
 
@@ -325,7 +333,7 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
         sums.stride = rn_size_round_up(sums.columns, PANEL_WIDTH);
 
         band_load_columns(&sums);
-        sweep_rows(&sums, &place, &facts, column == first_column);
+        sweep_rows(&sums, &place, &facts);
     }
 }
 

@@ -9,11 +9,7 @@ enum {
 static void quantize(const rn_levels *levels, const float *input, uint8_t *output, size_t count)
 {
     vec_levels wide = vec_levels_of(levels);
-
-    for (size_t i = 0; i < count; i += VEC_LANES) {
-        vec_int bytes = vec_quantize(&wide, vec_load_up_to(input + i, count - i));
-        vec_store_bytes_up_to(output + i, bytes, count - i);
-    }
+    vec_quantize_array(&wide, input, output, count);
 }
 
 static void dequantize(const rn_levels *levels, const uint8_t *input, float *output, size_t count)

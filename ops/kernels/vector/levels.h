@@ -44,4 +44,17 @@ VEC_INLINE vec vec_dequantize(const vec_levels *levels, vec_int bytes)
     return vec_mul(vec_add(above_lowest, levels->fewest_steps), levels->scale);
 }
 
+VEC_INLINE void vec_quantize_array(const vec_levels *levels, const float *input, uint8_t *output,
+                                   size_t count)
+{
+    size_t i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        vec_store_bytes(output + i, vec_quantize(levels, vec_load(input + i)));
+    }
+    if (i < count) {
+        vec_store_bytes_up_to(
+            output + i, vec_quantize(levels, vec_load_partial(input + i, count - i)), count - i);
+    }
+}
+
 #endif
