@@ -2,6 +2,7 @@
 #include "ops/attention/fused.h"
 
 #include "ops/linalg/fused.h"
+#include "ops/movement/operands.h"
 #include "ops/operators.h"
 
 enum {
@@ -49,6 +50,7 @@ static rn_status read_mask(rn_infer *ctx, operand_shapes shapes)
             axis == SIZE ? shapes[RN_ATTENTION_KEY][TOKENS] : shapes[RN_ATTENTION_QUERY][axis];
         RN_REQUIRE(ctx,
                    axis == BATCH || axis == TOKENS ||
+                       (axis == SIZE && ctx->inputs[RN_ATTENTION_LAST_KEYS] != NULL) ||
                        rn_infer_may_equal(ctx, size, rn_dim_int(1)) ||
                        rn_infer_may_equal(ctx, size, full),
                    "the mask does not broadcast to [batch, heads, queries, keys]");
@@ -93,6 +95,13 @@ static rn_status read_shapes(rn_infer *ctx, operand_shapes shapes)
                    rn_dim_broadcast(ctx->dims, output[BATCH], shapes[i][BATCH], &output[BATCH]),
                    "input %d has another batch size", i);
     }
+
+    RN_REQUIRE(ctx,
+               rn_infer_may_have_shape(ctx, ctx->inputs[RN_ATTENTION_LAST_KEYS], &output[BATCH], 1),
+               "each entry of the batch needs one length");
+    RN_REQUIRE(ctx,
+               rn_infer_may_have_shape(ctx, ctx->inputs[RN_ATTENTION_SINKS], &output[HEADS], 1),
+               "each head needs one sink");
     return RN_OK;
 }
 
@@ -180,6 +189,27 @@ static rn_status attention_plan(rn_plan *ctx)
     return RN_OK;
 }
 
+static rn_status check_last_keys(const rn_run *ctx, const int32_t *last_keys)
+{
+    const rn_attention *plan = ctx->plan;
+    const rn_tensor *mask = ctx->inputs[RN_ATTENTION_MASK];
+
+    int64_t keys = (int64_t)plan->keys;
+    if (plan->mask_key_stride != 0) {
+        keys = RN_MIN(keys, mask->shape[mask->rank - 1]);
+    }
+
+    for (size_t i = 0; last_keys != NULL && i < plan->batch; i++) {
+        if (last_keys[i] < 0 || last_keys[i] >= keys) {
+            return RN_FAIL(RN_BAD_INPUT,
+                           "sequence %zu ends at key %" PRId32
+                           ", but the keys and their mask reach only %" PRId64,
+                           i, last_keys[i], keys - 1);
+        }
+    }
+    return RN_OK;
+}
+
 static rn_status attention_run(const rn_run *ctx)
 {
     rn_attention_data data = {
@@ -188,7 +218,11 @@ static rn_status attention_run(const rn_run *ctx)
         .value = ctx->inputs[RN_ATTENTION_VALUE]->data,
         .mask = rn_optional_data(ctx, RN_ATTENTION_MASK),
         .output = ctx->outputs[0]->data,
+        .last_keys = rn_optional_data(ctx, RN_ATTENTION_LAST_KEYS),
+        .sinks = rn_optional_data(ctx, RN_ATTENTION_SINKS),
     };
+    RN_TRY(check_last_keys(ctx, data.last_keys));
+
     rn_attention_run(ctx->machine->kernels, ctx->machine->pool, ctx->plan, &data, ctx->scratch);
     return RN_OK;
 }
@@ -209,6 +243,10 @@ static rn_status attention_stream(rn_timing *ctx)
 {
     const rn_attention_params *params = ctx->infer->params;
     const rn_fact *const *inputs = ctx->infer->inputs;
+
+    if (inputs[RN_ATTENTION_LAST_KEYS] != NULL) {
+        return RN_CANNOT_STREAM("the number of its keys depends on data");
+    }
 
     bool moves[RN_ATTENTION_MASK];
     for (int i = 0; i < RN_ATTENTION_MASK; i++) {
@@ -250,7 +288,8 @@ const rn_op rn_op_fused_attention = {
     .name = "Attention",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0},
-                 {RN_SET(RN_F32) | RN_SET(RN_BOOL), RN_OPTIONAL}),
+                 {RN_SET(RN_F32) | RN_SET(RN_BOOL), RN_OPTIONAL}, {RN_SET(RN_I32), RN_OPTIONAL},
+                 {RN_SET(RN_F32), RN_OPTIONAL}),
     RN_OP_PARAMS(rn_attention_params, NULL),
     .infer = attention_infer,
     .plan = attention_plan,

@@ -7,6 +7,13 @@
 
 #include "ops/kernels/attention.h"
 
+/* The optional inputs after the mask, whose meaning is that in rn_attention_data. */
+enum {
+    RN_ATTENTION_LAST_KEYS = RN_ATTENTION_MASK + 1,
+    RN_ATTENTION_SINKS,
+    RN_ATTENTION_INPUT_COUNT,
+};
+
 /*
  * All zeros stands for [batch, heads, tokens, size]. A token-major operand is [batch, tokens,
  * width], and has its heads side by side from the column `offset` on.

@@ -1,6 +1,8 @@
 /*
  * RotaryEmbedding: turns pairs of each head's elements by angles that depend on the token's place.
  */
+#include "ops/attention/rotary.h"
+
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/running.h"
@@ -18,16 +20,10 @@ enum {
     THREAD_GRAIN = 16 * 1024
 };
 
-typedef struct {
-    bool interleaved;
-    int64_t num_heads;
-    int64_t rotary_embedding_dim;
-} rotary_params;
-
 static const rn_attr_spec rotary_attrs[] = {
-    RN_ATTR_BOOL(rotary_params, interleaved, false),
-    RN_ATTR_INT(rotary_params, num_heads, 0),
-    RN_ATTR_INT(rotary_params, rotary_embedding_dim, 0),
+    RN_ATTR_BOOL(rn_rotary_params, interleaved, false),
+    RN_ATTR_INT(rn_rotary_params, num_heads, 0),
+    RN_ATTR_INT(rn_rotary_params, rotary_embedding_dim, 0),
     {0},
 };
 
@@ -65,7 +61,7 @@ static rn_status check_tables(rn_infer *ctx, rn_dim turned)
 
 static rn_status rotary_infer(rn_infer *ctx)
 {
-    const rotary_params *params = ctx->params;
+    const rn_rotary_params *params = ctx->params;
     const rn_fact *input = ctx->inputs[TOKENS];
     RN_REQUIRE(ctx, input->rank == 3 || input->rank == 4, "the input must have rank 3 or 4");
 
@@ -125,7 +121,7 @@ static void turn_rows(void *context, size_t begin, size_t end, int thread)
              at += job->head_size) {
             const float *input = (const float *)ctx->inputs[TOKENS]->data + at;
             float *output = (float *)ctx->outputs[0]->data + at;
-            if (((const rotary_params *)ctx->params)->interleaved) {
+            if (((const rn_rotary_params *)ctx->params)->interleaved) {
                 turn_pairs(input, cosines, sines, output, job->pairs, 2, 1);
             } else {
                 turn_pairs(input, cosines, sines, output, job->pairs, 1, job->pairs);
@@ -149,7 +145,7 @@ static rn_status check_positions(const rn_tensor *positions, int64_t limit)
 
 static rn_status rotary_run(const rn_run *ctx)
 {
-    const rotary_params *params = ctx->params;
+    const rn_rotary_params *params = ctx->params;
     const rn_tensor *input = ctx->inputs[TOKENS];
     const rn_tensor *cosines = ctx->inputs[COSINES];
     const rn_tensor *positions = ctx->inputs[POSITIONS];
@@ -197,7 +193,7 @@ const rn_op rn_op_rotary_embedding = {
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SINGLE_FLOATS, RN_SAME_DTYPE},
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_INDICES, RN_OPTIONAL}),
-    RN_OP_PARAMS(rotary_params, rotary_attrs),
+    RN_OP_PARAMS(rn_rotary_params, rotary_attrs),
     .infer = rotary_infer,
     .run = rotary_run,
     .stream = rotary_stream,

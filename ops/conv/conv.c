@@ -238,7 +238,7 @@ static rn_status conv_run(const rn_run *ctx)
 
 #define CONVOLUTION(kind, specs)                                                                   \
     .flags = RN_OP_PURE, .compute = RN_COMPUTE_WIDE,                                               \
-    RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},                           \
+    RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE | RN_WEIGHTS},              \
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}), \
     RN_OP_PARAMS(rn_conv_params, specs), .data = &(const rn_window_kind){kind},                    \
     .infer = conv_infer, .prepare = conv_prepare, .plan = conv_plan_run, .run = conv_run,          \

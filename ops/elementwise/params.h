@@ -31,6 +31,9 @@ typedef struct {
     int64_t to; /* an rn_dtype */
     bool saturate;
     rn_round_mode round_mode;
+
+    /* It narrows only to give a value its declared type, so wide arithmetic may read past it. */
+    bool is_implied;
 } rn_cast_params;
 
 /* Whether a node is one of the kernels' activations of its input 0, and if so which. */

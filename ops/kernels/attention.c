@@ -3,6 +3,8 @@
 
 #include "ops/kernels/pack.h"
 
+#include <math.h>
+
 enum {
     /* Up to this many queries would leave most lanes of a tile empty. */
     FEW_QUERIES = 4,
@@ -54,11 +56,21 @@ static void run_block(void *context, size_t task, int thread)
     const rn_attention *attention = job->attention;
     size_t head = task / job->blocks;
 
+    rn_attention shortened;
+    if (job->data->last_keys != NULL) {
+        shortened = *attention;
+        shortened.keys = (size_t)job->data->last_keys[head / attention->heads] + 1;
+        shortened.padding = attention->queries - RN_MIN(attention->queries, shortened.keys);
+        attention = &shortened;
+    }
+
+    const float *sinks = job->data->sinks;
     rn_attention_block block = {
         .attention = attention,
         .head = *job->data,
         .first_query = block_start(job, task % job->blocks),
         .end_query = block_start(job, task % job->blocks + 1),
+        .sink = sinks != NULL ? sinks[head % attention->heads] : -INFINITY,
         .scratch = (float *)(job->scratch + (size_t)thread * thread_scratch_size(attention)),
     };
     block.head.query += head_start(attention, RN_ATTENTION_QUERY, head);

@@ -12,6 +12,7 @@
 /* Query q stands at key q + keys - queries, so that the last query is at the last key. */
 typedef struct rn_scoring {
     float scale;
+    float softcap;   /* if positive, a scaled product s becomes softcap tanh(s / softcap) */
     float mask_fill; /* the score wherever a bool mask is false */
     bool is_causal;  /* a query sees no key after its own */
     int64_t band;    /* nor any that is this far or further before its own; 0 for no limit */
@@ -44,6 +45,7 @@ typedef struct rn_attention {
     size_t heads;
     size_t queries;
     size_t keys;
+    size_t padding; /* how many of the last queries stand past the last key */
     size_t key_size;
     size_t value_size;
     rn_head_layout layouts[RN_ATTENTION_OPERAND_COUNT];
@@ -61,6 +63,15 @@ typedef struct rn_attention_data {
     const float *value;
     const void *mask; /* may be NULL */
     float *output;
+
+    /*
+     * May be NULL. For each batch entry, the last key that there is. If that leaves fewer keys than
+     * queries, the first query stands at the first key.
+     */
+    const int32_t *last_keys;
+
+    /* May be NULL. For each head, the score of one more key, whose value is zero. */
+    const float *sinks;
 } rn_attention_data;
 
 size_t rn_attention_scratch_size(const rn_attention *attention, int threads);
@@ -82,6 +93,7 @@ typedef struct rn_attention_block {
     rn_attention_data head;
     size_t first_query;
     size_t end_query;
+    float sink; /* -inf for none */
     float *scratch;
 } rn_attention_block;
 
@@ -94,11 +106,12 @@ typedef struct rn_key_range {
 static inline rn_key_range rn_visible_keys(const rn_attention *attention, size_t query)
 {
     int64_t keys = (int64_t)attention->keys;
-    int64_t past_own = (int64_t)query + keys - (int64_t)attention->queries + 1;
+    int64_t past_own =
+        (int64_t)(query + attention->padding) + keys - (int64_t)attention->queries + 1;
     int64_t band = attention->scoring.band;
 
     int64_t first = band > 0 && past_own > band ? past_own - band : 0;
-    int64_t end = attention->scoring.is_causal ? RN_MAX(past_own, 0) : keys;
+    int64_t end = attention->scoring.is_causal ? rn_clamp(past_own, 0, keys) : keys;
     return (rn_key_range){(size_t)first, (size_t)end};
 }
 

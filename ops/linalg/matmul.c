@@ -145,7 +145,7 @@ const rn_op rn_op_matmul = {
     .name = "MatMul",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,
-    RN_OP_INPUTS({RN_MATMUL_DTYPES, RN_SAME_DTYPE}, {RN_MATMUL_DTYPES, RN_SAME_DTYPE},
+    RN_OP_INPUTS({RN_MATMUL_DTYPES, RN_SAME_DTYPE}, {RN_MATMUL_DTYPES, RN_SAME_DTYPE | RN_WEIGHTS},
                  {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}),
     RN_OP_PARAMS(rn_matmul_params, NULL),
     .infer = matmul_infer,

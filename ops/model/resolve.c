@@ -29,6 +29,11 @@ rn_callee rn_resolve(const rn_source *source, const rn_source_function *within,
         callee.opset = find_opset(source->opsets, source->opset_count, node->domain);
     }
 
+    /* ONNX Runtime needs no import of its own domain, so its tools do not always write one. */
+    if (callee.opset == 0 && strcmp(node->domain, RN_MICROSOFT_DOMAIN) == 0) {
+        callee.opset = rn_latest_opset(RN_MICROSOFT_DOMAIN);
+    }
+
     for (size_t i = 0; i < source->function_count; i++) {
         const rn_source_function *function = &source->functions[i];
         if (strcmp(function->name, node->type) == 0 &&

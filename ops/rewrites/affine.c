@@ -76,12 +76,13 @@ static void scale_channel(float *weights, weight_layout layout, size_t channel, 
     }
 }
 
-/* Narrower weights are left alone, since scaled ones would be rounded a second time. */
+/* A narrower product is left alone, since its scaled weights would be rounded a second time. */
 static bool scale_weights(rn_rewrite *rewrite, rn_product *product, affine_fn *affine_of)
 {
     rn_tensor weights;
     const rn_fact *fact = &product->inputs[RN_PRODUCT_WEIGHTS]->fact;
-    if (fact->data == NULL || fact->dtype != RN_F32 || rn_fact_to_tensor(fact, &weights) != RN_OK) {
+    if (fact->data == NULL || product->inputs[RN_PRODUCT_INPUT]->fact.dtype != RN_F32 ||
+        rn_fact_to_tensor(fact, &weights) != RN_OK) {
         return false;
     }
 
@@ -90,7 +91,7 @@ static bool scale_weights(rn_rewrite *rewrite, rn_product *product, affine_fn *a
     if (scaled == NULL) {
         return false;
     }
-    rn_convert(data, RN_F32, weights.data, RN_F32, rn_tensor_count(&weights));
+    rn_convert(data, RN_F32, weights.data, weights.dtype, rn_tensor_count(&weights));
 
     weight_layout layout = layout_of(product, &weights);
     for (size_t channel = 0; channel < layout.groups * layout.channels; channel++) {

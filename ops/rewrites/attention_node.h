@@ -8,13 +8,13 @@
 /* A copy of a node, for a rule to change and emit. */
 typedef struct {
     rn_attention_params params;
-    rn_value *inputs[RN_ATTENTION_OUTPUT];
+    rn_value *inputs[RN_ATTENTION_INPUT_COUNT];
 } rn_attention_node;
 
 static inline rn_attention_node rn_attention_copy(const rn_node *node)
 {
     rn_attention_node copy = {.params = *(const rn_attention_params *)node->params};
-    for (int i = 0; i < RN_ATTENTION_OUTPUT; i++) {
+    for (int i = 0; i < RN_ATTENTION_INPUT_COUNT; i++) {
         copy.inputs[i] = node->inputs[i];
     }
     return copy;
@@ -23,7 +23,7 @@ static inline rn_attention_node rn_attention_copy(const rn_node *node)
 static inline rn_value *rn_attention_emit(rn_rewrite *rewrite, const rn_attention_node *node)
 {
     return rn_rewrite_emit(rewrite, &rn_op_fused_attention, &node->params, node->inputs,
-                           RN_ATTENTION_OUTPUT);
+                           RN_ATTENTION_INPUT_COUNT);
 }
 
 #endif

@@ -32,7 +32,8 @@ static void copy_projection(const rn_node *node, float *weights, float *bias, si
     size_t row_size = columns * sizeof(float);
 
     for (size_t row = 0; row < (size_t)own->shape[0].constant; row++, weights += width) {
-        memcpy(weights, (const char *)own->data + row * row_size, row_size);
+        const char *source = (const char *)own->data + row * columns * rn_dtype_size(own->dtype);
+        rn_convert(weights, RN_F32, source, own->dtype, columns);
         for (size_t i = 0; params->has_scale && i < columns; i++) {
             weights[i] *= params->scale;
         }

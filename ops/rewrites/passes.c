@@ -5,15 +5,18 @@
 #define SIMPLIFY rn_control_rules, rn_view_rules, rn_transpose_rules, rn_arithmetic_rules
 
 const rn_pass rn_passes[] = {
-    /* Spell ONNX Runtime's own operators in ONNX's. */
-    {.lowering = RN_RULE_LISTS(rn_microsoft_layer_rules, rn_nbits_rules),
+    /* Spell out the operators that are defined by others, and do 16-bit arithmetic in 32. */
+    {.lowering =
+         RN_RULE_LISTS(rn_expansion_rules, rn_nbits_rules, rn_gemm_rules, rn_cast_lowering_rules),
+     .optimizing = RN_RULE_LISTS(rn_widening_rules),
      .keeps_weights_packed = true},
 
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
     {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules, rn_attention_lowering_rules),
-     .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_einsum_rules, rn_recurrent_rules, rn_cache_rules,
-                                 rn_rounding_rules, rn_integer_product_rules,
-                                 rn_block_product_rules, rn_integer_factor_rules),
+     .optimizing =
+         RN_RULE_LISTS(rn_implied_cast_rules, SIMPLIFY, rn_einsum_rules, rn_recurrent_rules,
+                       rn_cache_rules, rn_rounding_rules, rn_integer_product_rules,
+                       rn_block_product_rules, rn_integer_factor_rules),
      .keeps_weights_packed = true},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */

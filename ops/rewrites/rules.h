@@ -24,13 +24,14 @@ extern const rn_rule rn_channels_last_rules[];
 extern const rn_rule rn_control_rules[];
 extern const rn_rule rn_einsum_rules[];
 extern const rn_rule rn_epilogue_rules[];
+extern const rn_rule rn_expansion_rules[];
 extern const rn_rule rn_gemm_rules[];
 extern const rn_rule rn_integer_epilogue_rules[];
 extern const rn_rule rn_integer_factor_rules[];
 extern const rn_rule rn_integer_product_rules[];
+extern const rn_rule rn_implied_cast_rules[];
 extern const rn_rule rn_late_view_rules[];
 extern const rn_rule rn_matmul_rules[];
-extern const rn_rule rn_microsoft_layer_rules[];
 extern const rn_rule rn_nbits_rules[];
 extern const rn_rule rn_norm_rules[];
 extern const rn_rule rn_padding_rules[];
@@ -42,5 +43,6 @@ extern const rn_rule rn_sink_rules[];
 extern const rn_rule rn_transpose_rules[];
 extern const rn_rule rn_view_rules[];
 extern const rn_rule rn_weight_rules[];
+extern const rn_rule rn_widening_rules[];
 
 #endif

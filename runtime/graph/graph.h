@@ -34,6 +34,10 @@ struct rn_value {
     int id; /* from rn_graph_number */
     bool is_graph_input;
     rn_fact fact;
+
+    /* A 16-bit constant's copy in float32, once a rule has made one; and what that copy was. */
+    rn_value *widened;
+    rn_dtype widened_from;
 };
 
 struct rn_node {

@@ -31,6 +31,12 @@ rn_status rn_infer_shapes(rn_infer *ctx)
         return RN_OK;
     }
 
+    if (ctx->op->expand != NULL) {
+        return ctx->is_loading ? RN_OK
+                               : RN_FAIL(RN_UNSUPPORTED, "this operator needs inputs whose shapes "
+                                                         "are known to fit it as the model loads");
+    }
+
     /* After an overflow `infer` went on with stand-ins, so the overflow is the fault to report. */
     rn_status status = ctx->op->infer(ctx);
     RN_TRY(rn_dims_status(ctx->dims));
@@ -119,10 +125,9 @@ rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machin
     return RN_OK;
 }
 
-/* Every node of the main graph runs, so no run that succeeds has a negative size among these. */
-static void assume_sizes(const rn_infer *ctx)
+void rn_graph_assume_sizes(const rn_graph *graph, const rn_infer *ctx)
 {
-    for (int i = 0; i < ctx->output_count; i++) {
+    for (int i = 0; i < ctx->output_count && !graph->is_body; i++) {
         for (int axis = 0; axis < ctx->outputs[i].rank; axis++) {
             rn_dim_assume_size(ctx->outputs[i].shape[axis]);
         }
@@ -137,8 +142,8 @@ rn_status rn_graph_infer(rn_graph *graph, const rn_machine *machine)
     for (rn_node *node = graph->first; node != graph->sink && status == RN_OK; node = node->next) {
         rn_infer ctx;
         status = rn_node_infer(graph, node, machine, &room, &ctx);
-        if (status == RN_OK && !graph->is_body) {
-            assume_sizes(&ctx);
+        if (status == RN_OK) {
+            rn_graph_assume_sizes(graph, &ctx);
         }
     }
 

@@ -39,4 +39,8 @@ void rn_node_store_facts(rn_node *node, const rn_infer *ctx);
 /* Infers every node, from the facts of the graph's inputs. */
 RN_MUST_CHECK rn_status rn_graph_infer(rn_graph *graph, const rn_machine *machine);
 
+/* Every node of the main graph runs, so no run that succeeds has a negative size among its outputs.
+ */
+void rn_graph_assume_sizes(const rn_graph *graph, const rn_infer *ctx);
+
 #endif

@@ -67,6 +67,9 @@ rn_status rn_op_check_dtypes(const rn_infer *ctx)
         if ((spec->dtypes & RN_SET(dtype)) == 0) {
             return RN_FAIL(RN_UNSUPPORTED, "input %d cannot be %s", i, rn_dtype_name(dtype));
         }
+        if ((spec->flags & RN_WEIGHTS) != 0 && ctx->inputs[i]->data != NULL && shared == RN_F32) {
+            dtype = rn_dtype_wide(dtype);
+        }
         if ((spec->flags & RN_SAME_DTYPE) != 0) {
             RN_REQUIRE(ctx, shared == RN_DTYPE_UNKNOWN || shared == dtype,
                        "input %d is %s, but must be %s like the inputs before it", i,

@@ -37,6 +37,9 @@ enum {
 
     /* Read only through memcpy or rn_convert, so a large table can stay in its mapped file. */
     RN_UNALIGNED = 1 << 6,
+
+    /* A 16-bit constant here passes for float32 in RN_SAME_DTYPE, as it is widened when packed. */
+    RN_WEIGHTS = 1 << 7,
 };
 
 typedef struct {
@@ -71,6 +74,7 @@ enum {
     RN_ANY_COUNT = INT_MAX,
 };
 
+struct rn_rewrite;
 struct rn_value;
 
 struct rn_op {
@@ -90,6 +94,12 @@ struct rn_op {
     /* Whatever tells apart the operators that share callbacks. */
     const void *data;
 
+    /*
+     * Instead of all the callbacks below: builds what replaces a node, as a rule does. The node's
+     * outputs are unknown until then. Without RN_OP_ANY_RANK, it waits for the ranks of the inputs.
+     */
+    struct rn_value *(*expand)(struct rn_rewrite *rewrite);
+
     /* Sets the dtype and shape of every output, and refuses whatever `run` could not survive. */
     rn_status (*infer)(rn_infer *ctx);
 
@@ -104,8 +114,8 @@ struct rn_op {
 
     /*
      * Computes. Never allocates, and fails only on a fault in the data, such as a bad index. When
-     * every output is empty, neither `plan` nor `run` is called. Not needed by a view, by an
-     * operator whose `infer` gives the contents for concrete shapes, nor by one that rules lower.
+     * every output is empty, neither `plan` nor `run` is called. Not needed by a view, nor by an
+     * operator whose `infer` gives the contents for concrete shapes.
      */
     rn_status (*run)(const rn_run *ctx);
 

@@ -158,10 +158,6 @@ rn_status rn_step_plan(rn_step *step, rn_infer *inference, const rn_tensor *cons
         step->kind = RN_STEP_VIEW;
         return RN_OK;
     }
-    if (inference->op->run == NULL) {
-        return RN_FAIL(RN_UNSUPPORTED, "this operator needs the ranks of its inputs, and the sizes "
-                                       "of their feature axes, to be known as the model loads");
-    }
     return plan_computation(step, inference);
 }
 

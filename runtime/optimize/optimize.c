@@ -80,6 +80,7 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
 
     rn_infer ctx;
     RN_TRY(rn_node_infer(graph, node, optimizer->machine, &state->room, &ctx));
+    rn_graph_assume_sizes(graph, &ctx);
 
     if (!optimizer->only_lowers) {
         drop_unused_outputs(node);

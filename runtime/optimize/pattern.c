@@ -26,13 +26,19 @@ typedef struct {
 static bool solve(search *state, const goal *next);
 
 /* Whole numbers and halves are exact in every format; other constants get rounded on export. */
-static bool is_number(const rn_fact *fact, double number)
+static bool is_number(const rn_value *value, double number)
 {
+    const rn_fact *fact = &value->fact;
     if (fact->data == NULL || rn_fact_count(fact) != 1) {
         return false;
     }
 
-    double precision = rn_dtype_size(fact->dtype) < sizeof(float) ? 1e-3 : 1e-5;
+    rn_dtype written = value->widened_from != RN_DTYPE_UNKNOWN ? value->widened_from : fact->dtype;
+    double precision = rn_dtype_size(written) < sizeof(float) ? 1e-3 : 1e-5;
+    if (written == RN_BF16) {
+        precision = 4e-3;
+    }
+
     bool is_exact = 2 * number == trunc(2 * number);
     double actual = rn_fact_real(fact, 0);
     return actual == number || (!is_exact && fabs(actual - number) <= precision * fabs(number));
@@ -146,7 +152,7 @@ static bool solve_kind(search *state, const goal *current)
     case RN_PATTERN_CONSTANT:
         return fact->data != NULL && solve(state, current->rest);
     case RN_PATTERN_NUMBER:
-        return is_number(fact, current->pattern->number) && solve(state, current->rest);
+        return is_number(current->value, current->pattern->number) && solve(state, current->rest);
     default:
         return solve(state, current->rest);
     }

@@ -237,5 +237,9 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
     rewrite->values = NULL;
 
     *fired = proceeds(rewrite, rn_dims_status(rewrite->dims)) && result != NULL && commit(rewrite);
+    if (rule->is_required && rewrite->status != RN_OK &&
+        (!rewrite->graph->is_body || rewrite->status == RN_UNSUPPORTED)) {
+        return rn_node_explain(root, rewrite->status);
+    }
     return rewrite->status == RN_OUT_OF_MEMORY ? RN_OUT_OF_MEMORY : RN_OK;
 }

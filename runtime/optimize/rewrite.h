@@ -10,7 +10,7 @@ typedef struct rn_replacement rn_replacement;
  * Failure is sticky: once a call below has failed, it and all later ones return NULL, and the graph
  * is left as it was. So a rule checks a result only before it looks inside it.
  */
-typedef struct {
+typedef struct rn_rewrite {
     rn_graph *graph;
     rn_dims *dims;
     rn_node *root;
@@ -38,6 +38,9 @@ typedef struct {
 
     /* Other rules are tried only where the root's inputs and outputs all have a known rank. */
     bool takes_unranked;
+
+    /* The root cannot run, so a failure refuses the model, but for a misfit in a body. */
+    bool is_required;
 } rn_rule;
 
 /* Adds a node ahead of the root, infers it and returns its output. NULL `params` are defaults. */

@@ -1,6 +1,7 @@
 /* The traits of each element type, and conversion between any two of them. */
 #include "runtime/tensor/dtype.h"
 
+#include "runtime/base/half.h"
 #include "runtime/base/integer.h"
 
 #include <float.h>
@@ -136,7 +137,7 @@ CONVERSION(widen_i32, int32_t, int64_t, value)
 CONVERSION(widen_u8, uint8_t, uint64_t, value)
 CONVERSION(widen_u16, uint16_t, uint64_t, value)
 CONVERSION(widen_u32, uint32_t, uint64_t, value)
-CONVERSION(widen_f16, uint16_t, float, decode_half(value))
+CONVERSION(widen_f16_plainly, uint16_t, float, decode_half(value))
 CONVERSION(widen_bf16, uint16_t, float, decode_brain(value))
 
 CONVERSION(narrow_to_bool, uint64_t, uint8_t, value != 0)
@@ -149,8 +150,22 @@ CONVERSION(narrow_to_u4, uint64_t, uint8_t, value % 16)
 CONVERSION(narrow_to_u2, uint64_t, uint8_t, value % 4)
 CONVERSION(f32_to_bf16, float, uint16_t, encode_brain(value))
 CONVERSION(f64_to_bf16, double, uint16_t, rn_minifloat_encode(brain, value, overflowing))
-CONVERSION(f32_to_f16, float, uint16_t, encode_half(value))
+CONVERSION(f32_to_f16_plainly, float, uint16_t, encode_half(value))
 CONVERSION(f64_to_f16, double, uint16_t, rn_minifloat_encode(half, value, overflowing))
+
+static void widen_f16(void *target, const void *source, size_t count)
+{
+    size_t done = rn_half_widen(target, source, count);
+    widen_f16_plainly((float *)target + done, (const char *)source + done * sizeof(uint16_t),
+                      count - done);
+}
+
+static void f32_to_f16(void *target, const void *source, size_t count)
+{
+    size_t done = rn_half_narrow(target, source, count);
+    f32_to_f16_plainly((uint16_t *)target + done, (const char *)source + done * sizeof(float),
+                       count - done);
+}
 
 CONVERSION(f32_to_f64, float, double, value)
 CONVERSION(f32_to_i64, float, int64_t, truncate_to_signed(value))

@@ -68,6 +68,19 @@ def gated(g, x, gate, divisor):
 # Elementwise operators.
 
 
+@motif()
+def in_half_precision(g, x):
+    """Small whole numbers are exact in float16, so it does not matter where they are rounded."""
+    half = g.Cast(g.Sign(g.Max(x, 0.5)), to=TensorProto.FLOAT16)
+    island = g.Neg(g.Cast(g.Add(half, half), to=TensorProto.FLOAT))
+    return g.Mul(x, g.Cast(g.Abs(g.Cast(island, to=TensorProto.FLOAT16)), to=TensorProto.FLOAT))
+
+
+@motif()
+def microsoft_gelu(g, x):
+    return g.node(g.pick(["Gelu", "FastGelu", "QuickGelu"]), x, domain="com.microsoft")
+
+
 @motif(4)
 def activation(g, x):
     if g.chance(0.15):

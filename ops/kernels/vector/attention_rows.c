@@ -52,6 +52,9 @@ static void score_keys(const rn_attention_block *block, size_t query, rn_key_ran
         vec dots =
             dot_keys(row, attention->key_size, block->head.key + key * stride, stride, count);
         vec scaled = vec_mul(dots, vec_splat(attention->scoring.scale));
+        if (attention->scoring.softcap > 0) {
+            scaled = softmax_cap(scaled, attention->scoring.softcap);
+        }
         vec_store(scores + (key - keys.first),
                   vec_select(vec_first_lanes(count), scaled, vec_splat(-INFINITY)));
     }
@@ -113,7 +116,7 @@ static void attend_row(const rn_attention_block *block, size_t query)
     memset(output, 0, attention->value_size * sizeof(float));
 
     /* Every lane holds the same softmax. */
-    running_softmax softmax = softmax_start();
+    running_softmax softmax = softmax_start(block->sink);
     rn_key_range visible = rn_visible_keys(attention, query);
 
     for (size_t first = visible.first; first < visible.end; first += BLOCK_KEYS) {

@@ -156,6 +156,10 @@ static void take_keys(query_panel *panel, rn_key_range keys, const float *values
     multiply(
         &(panel_product){first_key, stride, 1, attention->key_size, panel->queries, scores, NULL},
         count);
+    for (size_t i = 0; attention->scoring.softcap > 0 && i < count * VECTORS; i++) {
+        float *lanes = scores + i * VEC_LANES;
+        vec_store(lanes, softmax_cap(vec_load(lanes), attention->scoring.softcap));
+    }
     if (panel->block->head.mask != NULL) {
         apply_mask(panel, keys, scores);
     }
@@ -188,7 +192,7 @@ static void start_panel(query_panel *panel, const rn_attention_block *block, siz
     panel->queries = block->scratch + index * floats;
     panel->sums = panel->queries + attention->key_size * PANEL_WIDTH;
     for (size_t v = 0; v < VECTORS; v++) {
-        panel->softmax[v] = softmax_start();
+        panel->softmax[v] = softmax_start(block->sink);
     }
 
     memset(panel->queries, 0, floats * sizeof(float));

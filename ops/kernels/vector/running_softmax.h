@@ -10,9 +10,15 @@ typedef struct {
     vec total; /* of the weights so far */
 } running_softmax;
 
-VEC_INLINE running_softmax softmax_start(void)
+/* It has seen just the score `first`, which may be -inf. */
+VEC_INLINE running_softmax softmax_start(float first)
 {
-    return (running_softmax){vec_splat(-INFINITY), vec_zero(), vec_zero()};
+    return (running_softmax){vec_splat(first), vec_zero(), vec_splat(first > -INFINITY ? 1 : 0)};
+}
+
+VEC_INLINE vec softmax_cap(vec scores, float cap)
+{
+    return vec_mul(vec_tanh(vec_div(scores, vec_splat(cap))), vec_splat(cap));
 }
 
 /* Takes in the highest score of a block, and returns what earlier weights have shrunk by. */

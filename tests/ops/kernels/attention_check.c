@@ -19,8 +19,12 @@ static double plain_score(const rn_attention *attention, const rn_attention_data
                           size_t query, size_t key)
 {
     const rn_scoring *scoring = &attention->scoring;
-    int64_t age = (int64_t)(query + attention->keys) - (int64_t)(attention->queries + key);
-    if ((scoring->is_causal && age < 0) || (scoring->band > 0 && age >= scoring->band)) {
+    int64_t keys = data->last_keys != NULL ? data->last_keys[0] + 1 : (int64_t)attention->keys;
+    int64_t lead = keys - (int64_t)attention->queries;
+    int64_t age =
+        (int64_t)query + (data->last_keys != NULL ? RN_MAX(lead, 0) : lead) - (int64_t)key;
+    if ((int64_t)key >= keys || (scoring->is_causal && age < 0) ||
+        (scoring->band > 0 && age >= scoring->band)) {
         return -INFINITY;
     }
 
@@ -29,6 +33,9 @@ static double plain_score(const rn_attention *attention, const rn_attention_data
     double score = 0.0;
     for (size_t i = 0; i < attention->key_size; i++) {
         score += (double)left[i] * right[i] * scoring->scale;
+    }
+    if (scoring->softcap > 0) {
+        score = scoring->softcap * tanh(score / scoring->softcap);
     }
 
     size_t at =
@@ -46,7 +53,7 @@ static void check_row(const rn_attention *attention, const rn_attention_data *da
                       size_t query)
 {
     double weights[MOST_KEYS];
-    double total = 0.0;
+    double total = data->sinks != NULL ? exp((double)data->sinks[head]) : 0.0;
     for (size_t key = 0; key < attention->keys; key++) {
         weights[key] = exp(plain_score(attention, data, head, query, key));
         total += weights[key];
@@ -114,7 +121,7 @@ static rn_attention_data random_problem(rn_attention *attention, bool is_long)
 
     size_t group = (size_t)test_random_int(1, 2);
     size_t queries = attention->queries;
-    rn_attention_data data;
+    rn_attention_data data = {0};
     data.query = random_operand(attention, RN_ATTENTION_QUERY, 1, queries, attention->key_size);
     data.key =
         random_operand(attention, RN_ATTENTION_KEY, group, attention->keys, attention->key_size);
@@ -123,6 +130,18 @@ static rn_attention_data random_problem(rn_attention *attention, bool is_long)
     data.output = random_operand(attention, RN_ATTENTION_OUTPUT, 1, queries, attention->value_size);
     data.mask = test_random_int(0, 2) != 0 ? random_mask(attention) : NULL;
     return data;
+}
+
+static void add_decoder_options(rn_attention *attention, rn_attention_data *data)
+{
+    attention->scoring.softcap = test_random_int(0, 3) == 0 ? 0.75f : 0.0f;
+    data->sinks = test_random_int(0, 3) == 0 ? test_guarded_floats(attention->heads) : NULL;
+
+    if (attention->keys > 0 && test_random_int(0, 2) == 0) {
+        int32_t *last_key = test_guarded(sizeof *last_key);
+        *last_key = (int32_t)test_random_int(0, (int)attention->keys - 1);
+        data->last_keys = last_key;
+    }
 }
 
 static void run(const rn_kernels *kernels, rn_pool *pool, const rn_attention *attention,
@@ -140,6 +159,7 @@ static void check_against_twin(const rn_kernels *kernels)
     for (int round = 0; round < 160; round++) {
         rn_attention attention;
         rn_attention_data data = random_problem(&attention, round % 7 == 0);
+        add_decoder_options(&attention, &data);
         attention.is_row_by_row = round % 3 == 0;
         run(kernels, NULL, &attention, &data);
         for (size_t i = 0; i < attention.heads * attention.queries; i++) {

@@ -1,0 +1,232 @@
+/* GroupQueryAttention: a decoder's attention, with its cache and its rotary embedding. */
+#include "ops/attention/cache.h"
+#include "ops/attention/rotary.h"
+#include "ops/microsoft/heads.h"
+
+enum {
+    QUERY,
+    KEY,
+    VALUE,
+    PAST_KEY,
+    PAST_VALUE,
+    LAST_KEYS,
+    TOTAL_LENGTH,
+    COSINES,
+    SINES,
+    POSITIONS,
+    SCORE_BIAS,
+    SINKS,
+    FIRST_UNSUPPORTED,
+};
+
+enum {
+    PRESENT_KEY = 1,
+    PRESENT_VALUE,
+    SCORES,
+};
+
+typedef struct {
+    int64_t num_heads;
+    int64_t kv_num_heads;
+    int64_t local_window_size;
+    int64_t smooth_softmax;
+    float scale;
+    float softcap;
+    bool causal;
+    bool do_rotary;
+    bool rotary_interleaved;
+    bool sliding_window_cache;
+} group_query_params;
+
+/* The ignored ones concern only the inputs and the output that are refused. */
+static const rn_attr_spec group_query_attrs[] = {
+    RN_ATTR_REQUIRED_INT(group_query_params, num_heads),
+    RN_ATTR_REQUIRED_INT(group_query_params, kv_num_heads),
+    RN_ATTR_INT(group_query_params, local_window_size, -1),
+    RN_ATTR_INT(group_query_params, smooth_softmax, -1),
+    RN_ATTR_FLOAT(group_query_params, scale, 0.0f),
+    RN_ATTR_FLOAT(group_query_params, softcap, 0.0f),
+    RN_ATTR_BOOL(group_query_params, causal, true),
+    RN_ATTR_BOOL(group_query_params, do_rotary, false),
+    RN_ATTR_BOOL(group_query_params, rotary_interleaved, false),
+    RN_ATTR_BOOL(group_query_params, sliding_window_cache, false),
+    RN_ATTR_IGNORED("k_norm_epsilon"),
+    RN_ATTR_IGNORED("k_quant_type"),
+    RN_ATTR_IGNORED("kv_cache_bit_width"),
+    RN_ATTR_IGNORED("q_norm_epsilon"),
+    RN_ATTR_IGNORED("qk_norm_epsilon"),
+    RN_ATTR_IGNORED("qk_output"),
+    RN_ATTR_IGNORED("v_quant_type"),
+    {0},
+};
+
+static rn_status check_support(const rn_rewrite *rewrite)
+{
+    const rn_node *node = rewrite->root;
+    const group_query_params *params = node->params;
+
+    for (int i = FIRST_UNSUPPORTED; i < node->input_count; i++) {
+        if (node->inputs[i] != NULL) {
+            return RN_FAIL(RN_UNSUPPORTED, "a quantized cache, q_norm_weight, k_norm_weight and "
+                                           "query_seqlens are not supported");
+        }
+    }
+    if (params->sliding_window_cache || rn_spell_is_wanted(rewrite, SCORES)) {
+        return RN_FAIL(RN_UNSUPPORTED, "sliding_window_cache and output_qk are not supported");
+    }
+    if (params->local_window_size == 0 || (params->local_window_size > 0 && !params->causal)) {
+        return RN_FAIL(RN_UNSUPPORTED, "a local window must be causal, and hold a key at least");
+    }
+    return RN_OK;
+}
+
+static rn_status check_operands(const rn_rewrite *rewrite)
+{
+    const group_query_params *params = rewrite->root->params;
+    rn_value *const *inputs = rewrite->root->inputs;
+
+    if (inputs[QUERY]->fact.rank != 3 || (inputs[KEY] == NULL) != (inputs[VALUE] == NULL)) {
+        return RN_FAIL(
+            RN_INVALID_MODEL,
+            "the query must have rank 3, and come with both a key and a value or with neither");
+    }
+    if (params->kv_num_heads < 1 || params->num_heads < params->kv_num_heads ||
+        params->num_heads > INT32_MAX) {
+        return RN_FAIL(RN_INVALID_MODEL, "num_heads must be a multiple of kv_num_heads");
+    }
+    if (params->do_rotary &&
+        (inputs[COSINES] == NULL || inputs[SINES] == NULL || inputs[COSINES]->fact.rank != 2 ||
+         !rn_dim_is_int(inputs[COSINES]->fact.shape[1]))) {
+        return RN_FAIL(RN_INVALID_MODEL,
+                       "do_rotary needs cos_cache and sin_cache, as matrices of a fixed width");
+    }
+    return RN_OK;
+}
+
+/* The places of the new tokens, as [batch, tokens]. Every layer spells the same, so they merge. */
+static rn_value *spell_positions(rn_rewrite *rewrite, rn_value *last_keys)
+{
+    rn_value *const *inputs = rewrite->root->inputs;
+    rn_value *tokens = rn_spell_size(rewrite, inputs[QUERY], 1);
+    rn_value *places = rn_spell_places(rewrite, inputs[QUERY], 1);
+
+    /* A first prompt counts on from the first position that is given. */
+    if (inputs[POSITIONS] != NULL) {
+        rn_value *total = rn_spell_cast(rewrite, inputs[TOTAL_LENGTH], RN_I64);
+        rn_value *first =
+            rn_spell_pick(rewrite, rn_spell_pick(rewrite, inputs[POSITIONS], 0, 0), 0, 0);
+        return RN_EMIT(rewrite, where, NULL, RN_EMIT(rewrite, equal, NULL, total, tokens),
+                       rn_spell_add(rewrite, places, first), inputs[POSITIONS]);
+    }
+
+    rn_value *last = RN_EMIT(rewrite, unsqueeze, NULL, rn_spell_cast(rewrite, last_keys, RN_I64),
+                             RN_INTS(rewrite, 1));
+    rn_value *before_last =
+        RN_EMIT(rewrite, sub, NULL, tokens, rn_rewrite_scalar(rewrite, RN_I64, 1));
+    rn_value *first = RN_EMIT(rewrite, max, NULL, RN_EMIT(rewrite, sub, NULL, last, before_last),
+                              rn_rewrite_scalar(rewrite, RN_I64, 0));
+    return rn_spell_add(rewrite, first, places);
+}
+
+static void rotate(rn_rewrite *rewrite, rn_value **operands, rn_value *last_keys)
+{
+    const group_query_params *params = rewrite->root->params;
+    rn_value *const *inputs = rewrite->root->inputs;
+    rn_value *positions = spell_positions(rewrite, last_keys);
+
+    for (int i = QUERY; i <= KEY; i++) {
+        rn_rotary_params rotary = {
+            .interleaved = params->rotary_interleaved,
+            .num_heads = i == QUERY ? params->num_heads : params->kv_num_heads,
+            .rotary_embedding_dim = 2 * inputs[COSINES]->fact.shape[1].constant,
+        };
+        operands[i] = RN_EMIT(rewrite, rotary_embedding, &rotary, operands[i], inputs[COSINES],
+                              inputs[SINES], positions);
+    }
+}
+
+/* A smooth softmax is one with a sink of 0. */
+static rn_value *spell_sinks(rn_rewrite *rewrite)
+{
+    const group_query_params *params = rewrite->root->params;
+    rn_value *sinks = rewrite->root->inputs[SINKS];
+    if (sinks != NULL || params->smooth_softmax != 1) {
+        return sinks;
+    }
+    return RN_EMIT(rewrite, expand, NULL, rn_rewrite_scalar(rewrite, RN_F32, 0),
+                   RN_INTS(rewrite, params->num_heads));
+}
+
+/* Fills in the queries, keys and values, and returns the size of a head. */
+static int64_t read_operands(rn_rewrite *rewrite, rn_value *operands[RN_ATTENTION_MASK])
+{
+    const group_query_params *params = rewrite->root->params;
+    rn_value *const *inputs = rewrite->root->inputs;
+    rn_dim width = inputs[QUERY]->fact.shape[2];
+
+    if (inputs[KEY] != NULL) {
+        for (int i = QUERY; i <= VALUE; i++) {
+            operands[i] = inputs[i];
+        }
+        return rn_heads_size(rewrite, width, params->num_heads);
+    }
+
+    int64_t size = rn_heads_size(rewrite, width, params->num_heads + 2 * params->kv_num_heads);
+    int64_t widths[] = {params->num_heads * size, params->kv_num_heads * size,
+                        params->kv_num_heads * size};
+    rn_heads_split(rewrite, inputs[QUERY], widths, operands);
+    return size;
+}
+
+static rn_value *expand_group_query(rn_rewrite *rewrite)
+{
+    const group_query_params *params = rewrite->root->params;
+    rn_value *const *inputs = rewrite->root->inputs;
+
+    rn_status status = check_support(rewrite);
+    rewrite->status = status == RN_OK ? check_operands(rewrite) : status;
+    if (rewrite->status != RN_OK) {
+        return NULL;
+    }
+
+    /* Some exporters leave the lengths as a column. */
+    rn_value *last_keys = RN_EMIT(rewrite, reshape, NULL, inputs[LAST_KEYS], RN_INTS(rewrite, -1));
+
+    rn_value *operands[RN_ATTENTION_MASK] = {0};
+    int64_t size = read_operands(rewrite, operands);
+    if (params->do_rotary) {
+        rotate(rewrite, operands, last_keys);
+    }
+
+    rn_heads attention = {.params.scoring = {
+                              .softcap = params->softcap,
+                              .is_causal = params->causal,
+                              .band = RN_MAX(params->local_window_size, 0),
+                              .zeroes_nan = params->local_window_size >
+                                            0, /* padding may lie a whole window past the keys */
+                          }};
+    rn_heads_set(&attention, QUERY, operands[QUERY], params->num_heads, size);
+    for (int i = 0; i < 2; i++) {
+        attention.inputs[KEY + i] =
+            RN_EMIT(rewrite, extend_cache, &(rn_cache_params){params->kv_num_heads},
+                    operands[KEY + i], last_keys, inputs[TOTAL_LENGTH], inputs[PAST_KEY + i]);
+        rn_spell_output(rewrite, PRESENT_KEY + i, attention.inputs[KEY + i]);
+    }
+
+    attention.inputs[RN_ATTENTION_MASK] = inputs[SCORE_BIAS];
+    attention.inputs[RN_ATTENTION_LAST_KEYS] = last_keys;
+    attention.inputs[RN_ATTENTION_SINKS] = spell_sinks(rewrite);
+    return rn_heads_attend(rewrite, &attention, params->scale, inputs[QUERY]->fact.dtype);
+}
+
+const rn_op rn_op_group_query_attention = {
+    .domain = RN_MICROSOFT_DOMAIN,
+    .name = "GroupQueryAttention",
+    RN_OP_INPUTS(RN_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL,
+                 {RN_SET(RN_I32), 0}, {RN_SET(RN_I32), 0}, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL,
+                 {RN_SET(RN_I64), RN_OPTIONAL}, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL,
+                 {RN_NUMBERS, RN_OPTIONAL | RN_VARIADIC}),
+    .max_outputs = SCORES + 1,
+    RN_OP_PARAMS(group_query_params, group_query_attrs),
+    .expand = expand_group_query,
+};
