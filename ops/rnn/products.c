@@ -126,9 +126,7 @@ static void multiply_doubles(const rn_recurrent_matrix *matrix, const double *bi
     size_t k = matrix->packed.k;
 
     for (size_t row = 0; row < rows->steps * rows->sequences; row++) {
-        const double *input =
-            (const double *)(rows->input + row / rows->sequences * rows->step_stride +
-                             row % rows->sequences * rows->sequence_stride);
+        const double *input = rn_recurrent_row(rows, row);
         double *output = (double *)(rows->output + row * rows->output_stride);
 
         for (size_t column = 0; column < matrix->packed.n; column++) {

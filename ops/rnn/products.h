@@ -12,10 +12,12 @@ typedef enum {
     RN_RECURRENT_PRODUCT_COUNT,
 } rn_recurrent_product;
 
-/* Some gates of one direction. Only `packed` or `plain` has data. */
+/* Some gates of one direction. Only one of `packed`, `plain` and `integers` has data. */
 typedef struct {
     rn_weights packed;
     const double *plain; /* [n, k] */
+    const struct rn_integer_conv *integers;
+    const float *scales; /* of the integers, for each column */
     size_t first_column; /* among all the gates */
     size_t bias_offset;  /* in elements, within the operator's bias */
 } rn_recurrent_matrix;
@@ -48,6 +50,12 @@ typedef struct {
     char *output;
     size_t output_stride;
 } rn_recurrent_rows;
+
+static inline const void *rn_recurrent_row(const rn_recurrent_rows *rows, size_t row)
+{
+    return rows->input + row / rows->sequences * rows->step_stride +
+           row % rows->sequences * rows->sequence_stride;
+}
 
 /* One product over `count` sets of rows. `bias` is the operator's, and may be NULL. */
 void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,

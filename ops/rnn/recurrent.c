@@ -1,12 +1,15 @@
-/* RNN, GRU and LSTM: their attributes and shapes. */
+/* RNN, GRU, LSTM and ONNX Runtime's DynamicQuantizeLSTM: their attributes and shapes. */
 #include "ops/rnn/recurrent.h"
 
 #include "ops/operators.h"
+#include "ops/quant/rounding.h"
 #include "ops/rnn/cell.h"
 #include "ops/rnn/products.h"
+#include "ops/rnn/quantized.h"
 #include "ops/rnn/sequence.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Checks an input, if it is given. `meaning` names its axes. */
 static rn_status check_shape(rn_infer *ctx, int index, const rn_dim *shape, int rank,
@@ -179,4 +182,65 @@ const rn_op rn_op_lstm = {
     .data =
         &(const rn_cell){RN_CELL_LSTM, .gate_count = 4, .state_count = 2, .activation_count = 3},
     SHARED_FIELDS,
+};
+
+/* The weights are LSTM's transposed. Each has one scale for a direction, or one for each gate. */
+static rn_status quantized_lstm_infer(rn_infer *ctx)
+{
+    rn_fact transposed[2];
+    const rn_fact *inputs[RN_RECURRENT_FIRST_SCALE];
+    memcpy(inputs, ctx->inputs, sizeof inputs);
+
+    for (int i = 0; i < 2; i++) {
+        const rn_fact *weights = ctx->inputs[RN_RECURRENT_INPUT_WEIGHTS + i];
+        RN_REQUIRE(ctx, weights->rank == 3, "the weights must have rank 3");
+        transposed[i] = *weights;
+        transposed[i].shape[1] = weights->shape[2];
+        transposed[i].shape[2] = weights->shape[1];
+        inputs[RN_RECURRENT_INPUT_WEIGHTS + i] = &transposed[i];
+
+        int scale = RN_RECURRENT_FIRST_SCALE + 2 * i;
+        int rank = ctx->inputs[scale]->rank == 1 ? 1 : 2;
+        for (int index = scale; index <= scale + 1; index++) {
+            RN_TRY(check_shape(ctx, index, transposed[i].shape, rank,
+                               "[directions] or [directions, 4 * hidden_size]"));
+        }
+        RN_REQUIRE(ctx, ctx->inputs[scale + 1]->dtype == weights->dtype,
+                   "input %d must have the type of its weights", scale + 1);
+    }
+
+    rn_infer plain = *ctx;
+    plain.inputs = inputs;
+    plain.input_count = RN_RECURRENT_FIRST_SCALE;
+    return recurrent_infer(&plain);
+}
+
+static rn_status quantized_lstm_stream(rn_timing *ctx)
+{
+    (void)ctx;
+    return RN_CANNOT_STREAM("it quantizes its input by the extremes of all of time");
+}
+
+/* clang-format off */
+#define BYTES {RN_QUANT_BYTES, 0}
+#define SINGLE {RN_SET(RN_F32), 0}
+#define OPTIONAL_SINGLE {RN_SET(RN_F32), RN_OPTIONAL}
+/* clang-format on */
+
+/* It is not marked pure, since folding would run it without its packed weights. */
+const rn_op rn_op_dynamic_quantize_lstm = {
+    .domain = RN_MICROSOFT_DOMAIN,
+    .name = "DynamicQuantizeLSTM",
+    .compute = RN_COMPUTE_WIDE,
+    RN_OP_INPUTS(SINGLE, BYTES, BYTES, OPTIONAL_SINGLE, {RN_SET(RN_I32), RN_OPTIONAL},
+                 OPTIONAL_SINGLE, OPTIONAL_SINGLE, OPTIONAL_SINGLE, SINGLE, BYTES, SINGLE, BYTES),
+    .max_outputs = 3,
+    RN_OP_PARAMS(rn_recurrent_params, lstm_attrs),
+    .data = &(const rn_cell){RN_CELL_LSTM, .gate_count = 4, .state_count = 2, .activation_count = 3,
+                             .is_quantized = true},
+    .infer = quantized_lstm_infer,
+    .prepare = rn_quantized_prepare,
+    .plan = rn_recurrent_plan,
+    .run = rn_recurrent_run,
+    .stream = quantized_lstm_stream,
 };

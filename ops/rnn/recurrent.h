@@ -18,6 +18,9 @@ enum {
     RN_RECURRENT_INITIAL_HIDDEN,
     RN_RECURRENT_INITIAL_CELL, /* this and the next are LSTM's alone */
     RN_RECURRENT_PEEPHOLES,
+
+    /* DynamicQuantizeLSTM's: a scale and a zero point for the input's weights, then the state's. */
+    RN_RECURRENT_FIRST_SCALE,
 };
 
 enum {
@@ -56,6 +59,7 @@ typedef struct {
     int gate_count;
     int state_count;
     int activation_count; /* for each direction */
+    bool is_quantized;
 } rn_cell;
 
 static inline int rn_direction_count(const rn_recurrent_params *params)

@@ -4,6 +4,7 @@
 #include "ops/linalg/fused.h"
 #include "ops/rnn/cell.h"
 #include "ops/rnn/products.h"
+#include "ops/rnn/quantized.h"
 
 #include <string.h>
 
@@ -47,6 +48,7 @@ typedef struct {
     size_t packed_offset;
     size_t thread_offset;
     size_t thread_size;
+    size_t integer_offset; /* within a thread's */
     size_t state_stride;
     size_t gates_stride;
     size_t block_steps; /* that one product with the input covers */
@@ -79,7 +81,10 @@ static void plan_tasks(rn_plan *ctx, layer_plan *plan)
     size_t threads = is_large ? (size_t)rn_pool_size(ctx->machine->pool) : 1;
 
     size_t shares = RN_MIN(rn_size_pieces(threads, directions), plan->batch / SMALLEST_SHARE);
-    size_t groups = rn_size_round_up(rn_size_pieces(plan->batch, LARGEST_GROUP), RN_MAX(shares, 1));
+
+    /* The states of a group are quantized together, so threads must have no say in the groups. */
+    shares = cell->is_quantized ? 1 : RN_MAX(shares, 1);
+    size_t groups = rn_size_round_up(rn_size_pieces(plan->batch, LARGEST_GROUP), shares);
     plan->group_size = rn_size_pieces(plan->batch, groups);
     plan->group_count = rn_size_pieces(plan->batch, plan->group_size);
     plan->shares_tasks = threads > 1 && plan->group_count * directions > 1;
@@ -94,6 +99,13 @@ static void plan_tasks(rn_plan *ctx, layer_plan *plan)
     size_t rows = RN_MIN(sequences * plan->steps, RN_GEMM_BLOCK_ROWS);
     plan->thread_size =
         sequences * 2 * plan->state_stride + (sequences + rows) * plan->gates_stride;
+
+    /* Integer products write their rows without gaps. */
+    if (cell->is_quantized) {
+        plan->gates_stride = (size_t)cell->gate_count * plan->row_size;
+        plan->integer_offset = plan->thread_size;
+        plan->thread_size += rn_quantized_scratch_size(ctx, RN_MAX(rows, sequences));
+    }
     plan->thread_offset = rn_plan_scratch(ctx, rn_size_mul(plan->thread_size, threads));
 }
 
@@ -110,11 +122,15 @@ rn_status rn_recurrent_plan(rn_plan *ctx)
 
     plan->steps = (size_t)input->shape[params->layout ? 1 : 0];
     plan->batch = (size_t)input->shape[params->layout ? 0 : 1];
-    plan->hidden_size = (size_t)from_state->shape[2];
+    plan->hidden_size = (size_t)ctx->outputs[RN_RECURRENT_OUTPUT]->shape[3];
     plan->row_size = plan->hidden_size * rn_dtype_size(input->dtype);
     size_t weights = rn_tensor_extent(from_input, 0, 3) + rn_tensor_extent(from_state, 0, 3);
     ctx->flops = 2.0 * (double)rn_tensor_extent(input, 0, 2) * (double)weights;
 
+    if (ctx->prepared == NULL && ((const rn_cell *)ctx->op->data)->is_quantized) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "the weights, their scales and zero points must be constants");
+    }
     if (ctx->prepared == NULL) {
         size_t size =
             rn_recurrent_describe(ctx->op->data, params, ctx->machine->kernels,
@@ -141,6 +157,7 @@ typedef struct {
     const int64_t *lengths; /* may be NULL */
     rn_plain_cell cell;
     bool is_usual;
+    rn_interval input_range; /* for a quantized layer */
 
     char *states[2];
     char *from_state;
@@ -168,8 +185,16 @@ static void multiply(convoy all, rn_recurrent_product product, const rn_recurren
 {
     const group *task = all.tasks;
     const rn_machine *machine = task->ctx->machine;
-    rn_recurrent_multiply(machine->kernels, task->plan->shares_products ? machine->pool : NULL,
-                          &task->matrices[product], task->bias, rows, all.count);
+    const rn_recurrent_matrix *matrix = &task->matrices[product];
+    rn_pool *pool = task->plan->shares_products ? machine->pool : NULL;
+
+    if (matrix->integers != NULL) {
+        rn_quantized_multiply(pool, matrix, task->bias, rows,
+                              product == RN_FROM_INPUT ? &task->input_range : NULL,
+                              task->states[0] + task->plan->integer_offset);
+    } else {
+        rn_recurrent_multiply(machine->kernels, pool, matrix, task->bias, rows, all.count);
+    }
 }
 
 /* `first` is the step at which the products with the input that the task holds begin. */
@@ -339,6 +364,7 @@ static void store_states(const group *task)
 typedef struct {
     const rn_run *ctx;
     const rn_recurrent_weights *weights;
+    rn_interval input_range;
 } layer;
 
 static group make_task(const layer *job, size_t index, int thread)
@@ -358,6 +384,7 @@ static group make_task(const layer *job, size_t index, int thread)
         .matrices = job->weights->at[direction],
         .bias = rn_optional_data(ctx, RN_RECURRENT_BIAS),
         .lengths = rn_optional_data(ctx, RN_RECURRENT_LENGTHS),
+        .input_range = job->input_range,
         .cell.params = ctx->params,
         .cell.functions = &plan->functions[direction],
         .cell.is_double = ctx->inputs[RN_RECURRENT_INPUT]->dtype == RN_F64,
@@ -400,7 +427,13 @@ rn_status rn_recurrent_run(const rn_run *ctx)
         }
     }
 
-    layer job = {ctx, ctx->prepared};
+    layer job = {ctx, .weights = ctx->prepared};
+    if (((const rn_cell *)ctx->op->data)->is_quantized) {
+        const rn_tensor *input = ctx->inputs[RN_RECURRENT_INPUT];
+        ctx->machine->kernels->levels->measure(input->data, rn_tensor_count(input),
+                                               &job.input_range);
+    }
+
     rn_recurrent_weights weights;
     if (ctx->prepared == NULL) {
         const void *sources[] = {ctx->inputs[RN_RECURRENT_INPUT_WEIGHTS]->data,
@@ -430,7 +463,7 @@ rn_status rn_recurrent_run_group(const rn_run *const *calls, size_t count)
         if (params->direction == RN_DIRECTION_FORWARD && plan->group_count == 1 &&
             plan->batch == ((const layer_plan *)calls[0]->plan)->batch &&
             call->inputs[RN_RECURRENT_LENGTHS] == NULL) {
-            tasks[all.count++] = make_task(&(layer){call, call->prepared}, 0, 0);
+            tasks[all.count++] = make_task(&(layer){call, .weights = call->prepared}, 0, 0);
         } else {
             RN_TRY(rn_recurrent_run(call));
         }

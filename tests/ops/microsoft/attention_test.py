@@ -236,3 +236,16 @@ def test_unsupported_options_are_refused(check):
     g = Graph()
     operands = [tokens_input(g, 1, 2, 4)] * 3
     check.refuses(g.output(microsoft(g, "MultiHeadAttention", *operands, num_heads=3)), "3 heads")
+
+
+def test_a_causal_model_of_these_operators_streams(check):
+    g = Graph(opset=17)
+    x = g.input(g.random(1, 3, 20), [1, 3, "time"])
+    x = microsoft(g, "FusedConv", x, g.random(8, 3, 3) / 3, pads=[2, 0], activation="Tanh")
+    x = g.Transpose(x, perm=[0, 2, 1])
+    mixed = microsoft(
+        g, "Attention", x, g.random(8, 24) / 3, g.random(24), num_heads=2, unidirectional=1
+    )
+    x = microsoft(g, "SkipLayerNormalization", mixed, x, g.random(8))
+    check.add(g.output(microsoft(g, "MultiHeadAttention", x, x, x, num_heads=2, unidirectional=1)))
+    check.run("--axis", "time", "--chunk", 3)

@@ -1,0 +1,23 @@
+/* The matrix products of a recurrent layer whose weights are bytes, and which quantizes as it goes.
+ */
+#ifndef RN_RNN_QUANTIZED_H
+#define RN_RNN_QUANTIZED_H
+
+#include "ops/kernels/levels.h"
+#include "ops/rnn/products.h"
+
+/* Prepares an rn_recurrent_weights, if the weights and their scaling are constants. */
+RN_MUST_CHECK rn_status rn_quantized_prepare(rn_prepare *ctx);
+
+/* What either product of a prepared node needs for up to `rows` rows. A multiple of RN_ALIGNMENT.
+ */
+size_t rn_quantized_scratch_size(const rn_plan *ctx, size_t rows);
+
+/*
+ * Quantizes the rows to `range`, or to their own when that is NULL, and multiplies. The output's
+ * rows must adjoin. `bias` is the operator's, and may be NULL.
+ */
+void rn_quantized_multiply(rn_pool *pool, const rn_recurrent_matrix *matrix, const float *bias,
+                           const rn_recurrent_rows *rows, const rn_interval *range, char *scratch);
+
+#endif
