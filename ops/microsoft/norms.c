@@ -2,21 +2,6 @@
 #include "ops/microsoft/spell.h"
 #include "ops/norm/params.h"
 
-/* The outputs of both standard normalizations, whose one implementation can give all three. */
-enum {
-    NORMALIZED,
-    MEAN,
-    INVERSE_DEVIATION,
-    NORM_OUTPUT_COUNT,
-};
-
-static const rn_attr_spec simplified_attrs[] = {
-    RN_ATTR_INT(rn_layer_norm_params, axis, -1),
-    RN_ATTR_FLOAT(rn_layer_norm_params, epsilon, 1e-5f),
-    RN_ATTR_INT(rn_layer_norm_params, stash_type, RN_F32),
-    {0},
-};
-
 static rn_value *expand_simplified(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
@@ -27,13 +12,13 @@ static rn_value *expand_simplified(rn_rewrite *rewrite)
         .params = node->params,
         .inputs = node->inputs,
         .input_count = node->input_count,
-        .output_count = wants_statistic ? NORM_OUTPUT_COUNT : 1,
+        .output_count = wants_statistic ? RN_NORM_OUTPUT_COUNT : 1,
     };
     const rn_node *norm = rn_rewrite_emit_node(rewrite, &spec);
     if (norm != NULL && wants_statistic) {
-        rn_spell_output(rewrite, 1, norm->outputs[INVERSE_DEVIATION]);
+        rn_spell_output(rewrite, 1, norm->outputs[RN_NORM_INVERSE_DEVIATION]);
     }
-    return norm != NULL ? norm->outputs[NORMALIZED] : NULL;
+    return norm != NULL ? norm->outputs[RN_NORM_RESULT] : NULL;
 }
 
 /* ONNX Runtime defines this one in the default domain. */
@@ -42,7 +27,7 @@ const rn_op rn_op_simplified_layer_normalization = {
     .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_FLOATS, 0}, {RN_FLOATS, 0}),
     .max_outputs = 2,
-    RN_OP_PARAMS(rn_layer_norm_params, simplified_attrs),
+    RN_OP_PARAMS(rn_layer_norm_params, rn_layer_norm_attrs),
     .expand = expand_simplified,
 };
 
@@ -55,7 +40,7 @@ enum {
 };
 
 enum {
-    SKIP_SUM = NORM_OUTPUT_COUNT
+    SKIP_SUM = RN_NORM_OUTPUT_COUNT
 };
 
 static const rn_attr_spec skip_attrs[] = {
@@ -68,8 +53,8 @@ static rn_value *expand_skip(rn_rewrite *rewrite)
     const rn_node *node = rewrite->root;
     rn_value *const *inputs = node->inputs;
     RN_SPELL_REQUIRE(rewrite,
-                     !rn_spell_is_wanted(rewrite, MEAN) &&
-                         !rn_spell_is_wanted(rewrite, INVERSE_DEVIATION),
+                     !rn_spell_is_wanted(rewrite, RN_NORM_MEAN) &&
+                         !rn_spell_is_wanted(rewrite, RN_NORM_INVERSE_DEVIATION),
                      RN_UNSUPPORTED, "the outputs mean and inv_std_var are only for training");
 
     /* In this order, a product before them takes in both terms. */

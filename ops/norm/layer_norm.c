@@ -13,13 +13,7 @@ enum {
     BIAS,
 };
 
-enum {
-    NORMALIZED,
-    MEAN,
-    INVERSE_DEVIATION,
-};
-
-static const rn_attr_spec layer_norm_attrs[] = {
+const rn_attr_spec rn_layer_norm_attrs[] = {
     RN_ATTR_INT(rn_layer_norm_params, axis, -1),
     RN_ATTR_FLOAT(rn_layer_norm_params, epsilon, 1e-5f),
     RN_ATTR_INT(rn_layer_norm_params, stash_type, RN_F32),
@@ -66,8 +60,9 @@ static rn_status infer_statistics(rn_infer *ctx, int first_axis)
     for (int axis = 0; axis < data->rank; axis++) {
         shape[axis] = axis < first_axis ? data->shape[axis] : rn_dim_int(1);
     }
-    RN_TRY(rn_infer_output(ctx, MEAN, (rn_dtype)params->stash_type, shape, data->rank));
-    return rn_infer_output(ctx, INVERSE_DEVIATION, (rn_dtype)params->stash_type, shape, data->rank);
+    RN_TRY(rn_infer_output(ctx, RN_NORM_MEAN, (rn_dtype)params->stash_type, shape, data->rank));
+    return rn_infer_output(ctx, RN_NORM_INVERSE_DEVIATION, (rn_dtype)params->stash_type, shape,
+                           data->rank);
 }
 
 static rn_status layer_norm_infer(rn_infer *ctx)
@@ -82,8 +77,9 @@ static rn_status layer_norm_infer(rn_infer *ctx)
         RN_TRY(check_broadcast(ctx, BIAS, "bias"));
     }
 
-    RN_TRY(rn_infer_output(ctx, NORMALIZED, ctx->inputs[SCALE]->dtype, data->shape, data->rank));
-    return ctx->output_count > MEAN ? infer_statistics(ctx, axis) : RN_OK;
+    RN_TRY(
+        rn_infer_output(ctx, RN_NORM_RESULT, ctx->inputs[SCALE]->dtype, data->shape, data->rank));
+    return ctx->output_count > RN_NORM_MEAN ? infer_statistics(ctx, axis) : RN_OK;
 }
 
 static bool is_f32_row(const rn_tensor *operand, int normalized_axes, size_t length)
@@ -151,7 +147,7 @@ static void normalize_plainly(const rn_run *ctx, rn_stretch row, double mean, do
                 size_t bias_at = (size_t)part.offsets[1] + i * (size_t)rn_walk_row_stride(walk, 1);
                 result += rn_wide_get(bias, bias_at);
             }
-            rn_wide_set(ctx->outputs[NORMALIZED], part.position + i, result);
+            rn_wide_set(ctx->outputs[RN_NORM_RESULT], part.position + i, result);
         }
     }
 }
@@ -164,10 +160,10 @@ static void normalize(const rn_run *ctx, rn_stretch row, double mean, double fac
     }
 
     const rn_tensor *bias = bias_of(ctx);
-    row.kernels->norm->normalize((float)mean, (float)factor, ctx->inputs[SCALE]->data,
-                                 bias != NULL ? bias->data : NULL,
-                                 (const float *)row.input->data + row.first,
-                                 (float *)ctx->outputs[NORMALIZED]->data + row.first, row.length);
+    row.kernels->norm->normalize(
+        (float)mean, (float)factor, ctx->inputs[SCALE]->data, bias != NULL ? bias->data : NULL,
+        (const float *)row.input->data + row.first,
+        (float *)ctx->outputs[RN_NORM_RESULT]->data + row.first, row.length);
 }
 
 static void report(const rn_run *ctx, int output, size_t row, double statistic)
@@ -189,11 +185,11 @@ static void layer_norm_range(void *context, size_t begin, size_t end, int thread
         rn_statistics statistics = rn_stretch_measure(row, ctx->op == &rn_op_layer_normalization);
         double factor = 1 / sqrt(statistics.variance + params->epsilon);
 
-        if (ctx->outputs[NORMALIZED] != NULL) {
+        if (ctx->outputs[RN_NORM_RESULT] != NULL) {
             normalize(ctx, row, statistics.mean, factor);
         }
-        report(ctx, MEAN, i, statistics.mean);
-        report(ctx, INVERSE_DEVIATION, i, factor);
+        report(ctx, RN_NORM_MEAN, i, statistics.mean);
+        report(ctx, RN_NORM_INVERSE_DEVIATION, i, factor);
     }
 }
 
@@ -219,7 +215,7 @@ const rn_op rn_op_layer_normalization = {
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE | RN_IN_PLACE}, {RN_FLOATS, RN_SAME_DTYPE},
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
     .max_outputs = 3,
-    RN_OP_PARAMS(rn_layer_norm_params, layer_norm_attrs),
+    RN_OP_PARAMS(rn_layer_norm_params, rn_layer_norm_attrs),
     .infer = layer_norm_infer,
     .plan = layer_norm_make_plan,
     .run = layer_norm_run,
@@ -232,7 +228,7 @@ const rn_op rn_op_rms_normalization = {
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_FLOATS, RN_IN_PLACE}, {RN_FLOATS, 0}),
-    RN_OP_PARAMS(rn_layer_norm_params, layer_norm_attrs),
+    RN_OP_PARAMS(rn_layer_norm_params, rn_layer_norm_attrs),
     .infer = layer_norm_infer,
     .plan = layer_norm_make_plan,
     .run = layer_norm_run,

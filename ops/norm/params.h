@@ -2,8 +2,7 @@
 #ifndef RN_NORM_PARAMS_H
 #define RN_NORM_PARAMS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/graph/attr.h"
 
 /* Softmax, LogSoftmax and Hardmax. With `flatten`, all axes from `axis` on count as one. */
 typedef struct {
@@ -17,6 +16,16 @@ typedef struct {
     float epsilon;
     int64_t stash_type; /* the rn_dtype of the optional outputs */
 } rn_layer_norm_params;
+
+extern const rn_attr_spec rn_layer_norm_attrs[];
+
+/* LayerNormalization's outputs. A rule may ask RMSNormalization for all three too. */
+enum {
+    RN_NORM_RESULT,
+    RN_NORM_MEAN,
+    RN_NORM_INVERSE_DEVIATION,
+    RN_NORM_OUTPUT_COUNT,
+};
 
 /* Without `spatial`, the statistics have an element for each one of a sample, not for a channel. */
 typedef struct {
