@@ -120,3 +120,25 @@ def test_a_decoder_step_in_float16(check):
     attrs = {"num_heads": 2, "kv_num_heads": 1, "do_rotary": 1}
     g.output(*microsoft(g, "GroupQueryAttention", *operands, outputs=3, **attrs))
     check(g, rtol=4e-3, atol=4e-3)
+
+
+def test_a_body_widens_the_weights_that_it_captures(check):
+    g = Graph()
+    x, weights = half_input(g, 3, 20), g.Transpose(g.random(20, 20, dtype=np.float16) / 4)
+    taken, other = g.body(), g.body()
+    taken.output(taken.Tanh(taken.MatMul(x, weights)))
+    other.output(other.Neg(x))
+    g.output(g.If(g.input(True), then_branch=taken, else_branch=other))
+    check(g, rtol=2e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "flags", [("--axis", "time", "--chunk", 3), ("--verify",), ("--gemm", "blas")]
+)
+def test_narrow_weights_serve_every_way_of_running(check, flags):
+    g = Graph()
+    x = g.input(g.random(1, 4, 20, dtype=np.float16), [1, 4, "time"])
+    x = g.Relu(g.Conv(x, g.random(8, 4, 3, dtype=np.float16) / 4, pads=[2, 0]))
+    g.output(g.MatMul(g.Transpose(x, perm=[0, 2, 1]), g.random(8, 9, dtype=np.float16) / 4))
+    check.add(g, rtol=2e-3, atol=2e-3)
+    check.run(*flags, configurations=OPTIMIZED)
