@@ -109,13 +109,17 @@ static void choose_tiles(rn_copies *copy, int64_t element_size)
         transposes ? RN_MAX(TRANSPOSED_TILE_COLUMNS, blocks / copy->rows.size) : blocks;
     copy->tile_columns = RN_MIN(copy->columns.size, widest);
     copy->tile_rows = rn_clamp(blocks / copy->tile_columns, 1, copy->rows.size);
-    copy->grain = RN_COPY_GRAIN_BYTES / (size_t)(copy->tile_rows * copy->tile_columns * block_size);
 
     copy->tile_count = (size_t)(rn_ceil_div(copy->rows.size, copy->tile_rows) *
                                 rn_ceil_div(copy->columns.size, copy->tile_columns));
     for (int axis = 0; axis < copy->outer_rank; axis++) {
         copy->tile_count *= (size_t)copy->outer[axis].size;
     }
+
+    /* A copy that is worth sharing at all is cut finely, so that the shares come out even. */
+    size_t tile_bytes = (size_t)(copy->tile_rows * copy->tile_columns * block_size);
+    bool is_shared = copy->tile_count * tile_bytes > RN_COPY_GRAIN_BYTES;
+    copy->grain = is_shared ? TILE_BYTES / tile_bytes : copy->tile_count;
 }
 
 rn_status rn_copies_add(rn_copies **copies, rn_plan *ctx, const rn_region *region, rn_dtype dtype)

@@ -48,29 +48,41 @@ static rn_status gather_infer(rn_infer *ctx)
     return rn_infer_output(ctx, 0, data->dtype, shape, rank);
 }
 
+/* There is a plan only for evenly spaced indices, which make a strided copy or even a view. */
 static rn_status gather_plan(rn_plan *ctx)
 {
     const rn_gather_params *params = ctx->params;
     const rn_tensor *data = ctx->inputs[0];
-    const rn_fact *indices = ctx->infer->inputs[1];
     int axis = rn_axis(params->axis, data->rank);
+    int index_rank = ctx->inputs[1]->rank;
+    RN_TRY(rn_plan_positions(ctx));
 
     /* Other operators could not read a view of a table that lies unaligned in its file. */
-    if (indices->data != NULL && rn_fact_count(indices) == 1 &&
-        rn_tensor_extent(data, 0, axis) == 1 &&
-        rn_is_aligned(ctx->infer->inputs[0]->data, data->dtype)) {
-        int64_t index = rn_fact_int(indices, 0);
-        int64_t place = index < 0 ? index + data->shape[axis] : index;
-
-        /* A bad index is left for `run` to report. */
-        ctx->is_view = place >= 0 && place < data->shape[axis];
-        ctx->view_offset = ctx->is_view ? (size_t)place * rn_tensor_bytes(ctx->outputs[0]) : 0;
+    rn_layout lattice;
+    if (!rn_is_aligned(ctx->infer->inputs[0]->data, data->dtype) ||
+        !rn_plan_finds_lattice(ctx, index_rank, axis, 1, &lattice)) {
+        return RN_OK;
     }
-    return rn_plan_positions(ctx);
+
+    rn_layout whole = rn_layout_of(data);
+    rn_region region = rn_region_of(ctx->outputs[0]);
+    region.source.offset = lattice.offset;
+    for (int i = 0; i < region.rank; i++) {
+        if (i >= axis && i < axis + index_rank) {
+            region.source.strides[i] = lattice.strides[i - axis];
+        } else {
+            region.source.strides[i] = whole.strides[i < axis ? i : i - index_rank + 1];
+        }
+    }
+    return rn_plan_rearrangement(ctx, &region);
 }
 
 static rn_status gather_run(const rn_run *ctx)
 {
+    if (ctx->plan != NULL) {
+        return rn_run_rearrangement(ctx);
+    }
+
     const rn_gather_params *params = ctx->params;
     const rn_tensor *data = ctx->inputs[0];
     int axis = rn_axis(params->axis, data->rank);

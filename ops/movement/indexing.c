@@ -1,8 +1,6 @@
 /* What the gathers and scatters share: checking indices, and copying from where they point. */
 #include "ops/movement/indexing.h"
 
-#include "ops/movement/copy.h"
-
 #include <string.h>
 
 static inline rn_status read_index(const rn_run *ctx, size_t element, int axis, size_t *place)
@@ -76,6 +74,70 @@ rn_status rn_locate_slices(const rn_run *ctx, int batch_rank, size_t *positions)
         }
     }
     return RN_OK;
+}
+
+typedef struct {
+    const rn_fact *indices;
+    int width;
+    const int64_t *sizes; /* of the axes that the coordinates are for */
+    const int64_t *strides;
+} known_indices;
+
+/* The element that an index points at, or -1 when it is out of range. */
+static int64_t element_at(const known_indices *known, int64_t index)
+{
+    int64_t element = 0;
+    for (int i = 0; i < known->width; i++) {
+        int64_t size = known->sizes[i];
+        int64_t place = rn_fact_int(known->indices, index * known->width + i);
+        if (place < -size || place >= size) {
+            return -1;
+        }
+        element += (place < 0 ? place + size : place) * known->strides[i];
+    }
+    return element;
+}
+
+static bool follows_layout(const known_indices *known, const int64_t *shape, int rank,
+                           const rn_layout *layout)
+{
+    rn_walk walk;
+    rn_walk_init(&walk, shape, rank);
+    rn_walk_add(&walk, layout->strides);
+    rn_walk_merge(&walk);
+    int64_t stride = rn_walk_row_stride(&walk, 0);
+
+    rn_cursor row;
+    rn_cursor_start(&row, &walk, 0, rn_walk_count(&walk));
+    for (; row.length > 0; rn_cursor_next(&row)) {
+        for (int64_t i = 0; i < (int64_t)row.length; i++) {
+            int64_t element = element_at(known, (int64_t)row.position + i);
+            if (element < 0 || element != layout->offset + row.offsets[0] + i * stride) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool rn_plan_finds_lattice(const rn_plan *ctx, int rank, int axis, int width, rn_layout *layout)
+{
+    const rn_tensor *indices = ctx->inputs[1];
+    rn_layout data = rn_layout_of(ctx->inputs[0]);
+    known_indices known = {ctx->infer->inputs[1], width, ctx->inputs[0]->shape + axis,
+                           data.strides + axis};
+    if (known.indices->data == NULL || rn_tensor_count(indices) == 0) {
+        return false;
+    }
+
+    *layout = (rn_layout){.offset = element_at(&known, 0)};
+    for (int i = 0; i < rank; i++) {
+        if (indices->shape[i] > 1) {
+            int64_t neighbour = (int64_t)rn_tensor_extent(indices, i + 1, rank);
+            layout->strides[i] = element_at(&known, neighbour) - layout->offset;
+        }
+    }
+    return follows_layout(&known, indices->shape, rank, layout);
 }
 
 rn_status rn_plan_positions(rn_plan *ctx)

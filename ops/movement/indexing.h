@@ -2,6 +2,7 @@
 #ifndef RN_MOVEMENT_INDEXING_H
 #define RN_MOVEMENT_INDEXING_H
 
+#include "ops/movement/copy.h"
 #include "runtime/graph/op.h"
 
 /*
@@ -17,6 +18,13 @@ RN_MUST_CHECK rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t *
 
 /* For each row of coordinates, which slice of the axes that they leave free. */
 RN_MUST_CHECK rn_status rn_locate_slices(const rn_run *ctx, int batch_rank, size_t *positions);
+
+/*
+ * Whether the indices are known at plan time, in range, and evenly spaced along each of their first
+ * `rank` axes, as those of a slice or of sliding windows are. An index has `width` coordinates, for
+ * the axes of input 0 from `axis` on. If so, `layout` says where in input 0 they point.
+ */
+bool rn_plan_finds_lattice(const rn_plan *ctx, int rank, int axis, int width, rn_layout *layout);
 
 /* A `plan` that puts room for a position per index at the start of the scratch. */
 RN_MUST_CHECK rn_status rn_plan_positions(rn_plan *ctx);

@@ -98,16 +98,21 @@ static void update_block(reduction_kind reduction, rn_dtype dtype, char *target,
     }
 }
 
+static void start_from_data(const rn_run *ctx)
+{
+    const rn_tensor *output = ctx->outputs[0];
+    if (output->data != ctx->inputs[0]->data) {
+        memcpy(output->data, ctx->inputs[0]->data, rn_tensor_bytes(output));
+    }
+}
+
 /* Each position in the scratch takes a block of `block_length` updates. */
 static void apply_updates(const rn_run *ctx, size_t block_length)
 {
     const scatter_params *params = ctx->params;
     const rn_tensor *updates = ctx->inputs[UPDATES];
     rn_tensor *output = ctx->outputs[0];
-
-    if (output->data != ctx->inputs[0]->data) {
-        memcpy(output->data, ctx->inputs[0]->data, rn_tensor_bytes(output));
-    }
+    start_from_data(ctx);
 
     const size_t *positions = (const size_t *)ctx->scratch;
     size_t count = rn_tensor_count(updates) / block_length;
@@ -194,8 +199,54 @@ static rn_status scatter_nd_infer(rn_infer *ctx)
     return infer_from_updates(ctx, &slices);
 }
 
+/* Whether each element goes to a later place than the one before it, so that none is hit twice. */
+static bool only_ascends(const rn_region *region)
+{
+    int64_t reach = 0;
+    for (int axis = region->rank - 1; axis >= 0; axis--) {
+        if (region->shape[axis] > 1 && region->target.strides[axis] <= reach) {
+            return false;
+        }
+        reach += (region->shape[axis] - 1) * region->target.strides[axis];
+    }
+    return true;
+}
+
+/* There is a plan only for an assignment to a slice, which exporters spell with every index. */
+static rn_status scatter_nd_plan(rn_plan *ctx)
+{
+    const scatter_params *params = ctx->params;
+    const rn_tensor *updates = ctx->inputs[UPDATES];
+    int index_rank = ctx->inputs[1]->rank - 1;
+    int width = (int)ctx->inputs[1]->shape[index_rank];
+    RN_TRY(rn_plan_positions(ctx));
+
+    rn_region region = rn_region_of(updates);
+    region.source = region.target;
+    if (params->reduction != REPLACE ||
+        !rn_plan_finds_lattice(ctx, index_rank, 0, width, &region.target)) {
+        return RN_OK;
+    }
+    for (int axis = index_rank; axis < region.rank; axis++) {
+        region.target.strides[axis] = region.source.strides[axis];
+    }
+
+    rn_copies *copies = NULL;
+    if (only_ascends(&region)) {
+        RN_TRY(rn_copies_add(&copies, ctx, &region, updates->dtype));
+    }
+    ctx->plan = copies;
+    return RN_OK;
+}
+
 static rn_status scatter_nd_run(const rn_run *ctx)
 {
+    if (ctx->plan != NULL) {
+        start_from_data(ctx);
+        rn_copies_run(ctx->plan, ctx->machine, ctx->outputs[0]->data, ctx->inputs[UPDATES]->data);
+        return RN_OK;
+    }
+
     const rn_tensor *data = ctx->inputs[0];
     const rn_tensor *indices = ctx->inputs[1];
 
@@ -211,6 +262,6 @@ const rn_op rn_op_scatter_nd = {
     SCATTER_INPUTS,
     RN_OP_PARAMS(scatter_params, scatter_nd_attrs),
     .infer = scatter_nd_infer,
-    .plan = rn_plan_positions,
+    .plan = scatter_nd_plan,
     .run = scatter_nd_run,
 };

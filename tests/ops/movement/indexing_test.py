@@ -154,3 +154,49 @@ def test_shapes_that_do_not_fit_are_refused(check, op, index_shape, update_shape
     updates = [g.random(*update_shape)] if update_shape else []
     g.output(g.node(op, g.input(g.random(3, 2)), np.zeros(index_shape, np.int64), *updates))
     check.refuses(g, fragment)
+
+
+def lattice(g, size):
+    """Indices into an axis that are evenly spaced, but for one now and then."""
+    grids = np.indices(g.sizes(1, 2, may_be_empty=False))
+    picks = sum(grid * g.between(-2, 3) for grid in grids)
+    picks = (picks - picks.min() + g.between(0, 2)) % size
+    if g.chance(0.2):
+        picks.flat[-1] = g.between(0, size - 1)
+    return np.where(g.rng.random(picks.shape) < 0.3, picks - size, picks)
+
+
+def test_evenly_spaced_gathers_match_onnx_runtime(check):
+    def build(g):
+        shape = g.sizes(1, 3, may_be_empty=False)
+        axis = g.between(0, len(shape) - 1)
+        shape[axis] = 24
+        g.result(g.Gather(g.data(shape), lattice(g, 24), axis=axis))
+
+    check_cases(check, build, opsets=range(11, 24))
+
+
+def test_assignments_to_slices_match_onnx_runtime(check):
+    def build(g):
+        shape = [size + 2 for size in g.sizes(1, 4, may_be_empty=False)]
+        width = g.between(1, len(shape))
+        ranges = [np.arange(size)[g.between(0, 2) :: g.pick([1, 1, 2, -1])] for size in shape]
+        places = np.stack(np.meshgrid(*ranges[:width], indexing="ij"), axis=-1)
+        updates = g.data([*places.shape[:-1], *shape[width:]])
+        g.result(g.ScatterND(g.data(shape), places, updates))
+
+    check_cases(check, build, opsets=range(11, 24))
+
+
+def test_the_last_of_evenly_spaced_updates_to_one_place_stays(check):
+    g = Graph()
+    updates = g.random(9, 3)
+    places = np.add.outer(np.arange(9), np.arange(3))[..., None]
+    g.output(g.ScatterND(g.input(g.random(11)), places, g.input(updates)))
+    check(g, expected=[np.concatenate([updates[:, 0], updates[-1, 1:]])])
+
+
+def test_evenly_spaced_indices_may_not_run_past_the_end(check):
+    g = Graph()
+    g.output(g.Gather(g.input(g.random(100), shape=["size"]), np.arange(101)))
+    check.refuses(g, "the index 100 is outside axis 0")
