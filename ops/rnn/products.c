@@ -1,6 +1,17 @@
 /* Cuts a recurrent layer's weights into matrices, packs them, and multiplies by them. */
 #include "ops/rnn/products.h"
 
+enum {
+    /* Up to this many rows, a product is bound by reading the weights. */
+    FEW_ROWS = 3,
+
+    /* The widest tile of one row. */
+    STRIP_PANELS = 4,
+
+    /* The fewest weights that are worth handing to a thread at every step: about a microsecond. */
+    SHARE_WEIGHTS = 24 * 1024,
+};
+
 /* ONNX stores each matrix transposed. */
 static rn_matrix as_stored(const rn_weights *weights, const void *data)
 {
@@ -166,9 +177,51 @@ static void locate(const void *context, rn_gemm_rows *block, int thread)
     }
 }
 
+/* A product whose rows make one block. */
+typedef struct {
+    const rn_gemm *gemm;
+    const rn_gemm_rows *block;
+    bool goes_backwards;
+    size_t strip_width;
+    size_t strip_count;
+    size_t share_count;
+} sweep;
+
+static void sweep_share(void *context, size_t share, int thread)
+{
+    (void)thread;
+    const sweep *job = context;
+    const struct rn_gemm_kernels *kernels = job->gemm->kernels->gemm;
+    size_t columns = job->gemm->weights.n;
+    size_t first = job->strip_count * share / job->share_count;
+    size_t end = job->strip_count * (share + 1) / job->share_count;
+
+    for (size_t i = first; i < end; i++) {
+        size_t column = (job->goes_backwards ? first + end - 1 - i : i) * job->strip_width;
+        kernels->multiply(job->gemm, job->block, 0, column,
+                          RN_MIN(column + job->strip_width, columns));
+    }
+}
+
+/*
+ * With few rows, a product is bound by reading the weights. So each thread keeps to one share of
+ * them at every step, and turns round between steps: what it read last is still in its cache, even
+ * where the whole share does not fit.
+ */
+static void sweep_weights(const rn_gemm *gemm, const rn_gemm_rows *block, bool goes_backwards)
+{
+    size_t strip_width = STRIP_PANELS * gemm->kernels->pack->panel_width;
+    sweep job = {gemm, block, goes_backwards, strip_width,
+                 .strip_count = rn_size_pieces(gemm->weights.n, strip_width)};
+
+    size_t worthwhile = RN_MIN(gemm->weights.k * gemm->weights.n / SHARE_WEIGHTS, job.strip_count);
+    job.share_count = (size_t)rn_clamp((int64_t)worthwhile, 1, rn_pool_size(gemm->pool));
+    rn_pool_run(gemm->pool, job.share_count, sweep_share, &job);
+}
+
 void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
                            const rn_recurrent_matrix *matrix, const void *bias,
-                           const rn_recurrent_rows *rows, size_t count)
+                           const rn_recurrent_rows *rows, size_t count, size_t step)
 {
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -184,7 +237,7 @@ void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
     const float *own_bias = bias != NULL ? (const float *)bias + matrix->bias_offset : NULL;
     rn_gemm gemm = {kernels, pool, matrix->packed, {.bias = own_bias}};
     product job = {matrix, rows};
-    if (pool != NULL || total > RN_GEMM_BLOCK_ROWS) {
+    if (total > (pool != NULL ? FEW_ROWS : RN_GEMM_BLOCK_ROWS)) {
         rn_gemm_run_source(&gemm, &(rn_gemm_source){total, &job, .locate = locate});
         return;
     }
@@ -196,5 +249,10 @@ void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
     block.inputs = inputs;
     block.first = 0;
     locate(&job, &block, 0);
-    kernels->gemm->multiply(&gemm, &block, 0, 0, matrix->packed.n);
+
+    if (total <= FEW_ROWS && matrix->packed.k * matrix->packed.n >= SHARE_WEIGHTS) {
+        sweep_weights(&gemm, &block, step % 2 != 0);
+    } else {
+        kernels->gemm->multiply(&gemm, &block, 0, 0, matrix->packed.n);
+    }
 }

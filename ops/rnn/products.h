@@ -57,9 +57,12 @@ static inline const void *rn_recurrent_row(const rn_recurrent_rows *rows, size_t
            row % rows->sequences * rows->sequence_stride;
 }
 
-/* One product over `count` sets of rows. `bias` is the operator's, and may be NULL. */
+/*
+ * One product over `count` sets of rows. `bias` is the operator's, and may be NULL. `step` only
+ * chooses the order in which the weights are read.
+ */
 void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
                            const rn_recurrent_matrix *matrix, const void *bias,
-                           const rn_recurrent_rows *rows, size_t count);
+                           const rn_recurrent_rows *rows, size_t count, size_t step);
 
 #endif

@@ -16,7 +16,7 @@ static rn_status check_shape(rn_infer *ctx, int index, const rn_dim *shape, int 
                              const char *meaning)
 {
     const rn_fact *input = index < ctx->input_count ? ctx->inputs[index] : NULL;
-    if (input == NULL) {
+    if (input == NULL || input->rank == RN_RANK_UNKNOWN) {
         return RN_OK;
     }
 
@@ -28,11 +28,11 @@ static rn_status check_shape(rn_infer *ctx, int index, const rn_dim *shape, int 
     return RN_OK;
 }
 
-static rn_status check_weights(rn_infer *ctx, rn_dim directions, rn_dim hidden)
+static rn_status check_weights(rn_infer *ctx, rn_dim directions, rn_dim features, rn_dim hidden)
 {
     const rn_cell *cell = ctx->op->data;
     rn_dim gates = rn_dim_affine(ctx->dims, hidden, cell->gate_count, 0);
-    rn_dim input_weights[] = {directions, gates, ctx->inputs[RN_RECURRENT_INPUT]->shape[2]};
+    rn_dim input_weights[] = {directions, gates, features};
     rn_dim state_weights[] = {directions, gates, hidden};
     rn_dim bias[] = {directions, rn_dim_affine(ctx->dims, gates, 2, 0)};
     rn_dim peepholes[] = {directions, rn_dim_affine(ctx->dims, hidden, 3, 0)};
@@ -45,13 +45,30 @@ static rn_status check_weights(rn_infer *ctx, rn_dim directions, rn_dim hidden)
     return check_shape(ctx, RN_RECURRENT_PEEPHOLES, peepholes, 2, "[directions, 3 * hidden_size]");
 }
 
+/*
+ * PyTorch puts an If before a cell that may lack a batch axis, which hides the rank. No rank but 3
+ * can run, and assuming it lets the weights be checked, and so packed, as the model loads.
+ */
+static rn_fact with_three_axes(rn_infer *ctx, int index)
+{
+    rn_fact fact = *ctx->inputs[index];
+    if (fact.rank == RN_RANK_UNKNOWN) {
+        fact.rank = 3;
+        for (int axis = 0; axis < fact.rank; axis++) {
+            fact.shape[axis] = rn_dim_opaque_size(ctx->dims);
+        }
+    }
+    return fact;
+}
+
 static rn_status recurrent_infer(rn_infer *ctx)
 {
     const rn_recurrent_params *params = ctx->params;
     const rn_cell *cell = ctx->op->data;
-    const rn_fact *input = ctx->inputs[RN_RECURRENT_INPUT];
-    const rn_fact *state_weights = ctx->inputs[RN_RECURRENT_STATE_WEIGHTS];
-    RN_REQUIRE(ctx, input->rank == 3 && state_weights->rank == 3,
+    rn_fact input = with_three_axes(ctx, RN_RECURRENT_INPUT);
+    rn_fact state_weights = with_three_axes(ctx, RN_RECURRENT_STATE_WEIGHTS);
+    rn_dtype dtype = input.dtype != RN_DTYPE_UNKNOWN ? input.dtype : state_weights.dtype;
+    RN_REQUIRE(ctx, input.rank == 3 && state_weights.rank == 3,
                "the input and the weights must have rank 3");
     RN_REQUIRE(ctx, params->clip > 0.0f, "clip is %g, but must be positive", params->clip);
 
@@ -59,16 +76,16 @@ static rn_status recurrent_infer(rn_infer *ctx)
     RN_TRY(rn_cell_parse_functions(cell, params, functions));
 
     bool has_size = params->hidden_size != RN_ATTR_ABSENT;
-    rn_dim hidden = has_size ? rn_dim_int(params->hidden_size) : state_weights->shape[2];
+    rn_dim hidden = has_size ? rn_dim_int(params->hidden_size) : state_weights.shape[2];
     rn_dim directions = rn_dim_int(rn_direction_count(params));
-    rn_dim steps = input->shape[params->layout ? 1 : 0];
-    rn_dim batch = input->shape[params->layout ? 0 : 1];
-    RN_TRY(check_weights(ctx, directions, hidden));
+    rn_dim steps = input.shape[params->layout ? 1 : 0];
+    rn_dim batch = input.shape[params->layout ? 0 : 1];
+    RN_TRY(check_weights(ctx, directions, input.shape[2], hidden));
     RN_TRY(check_shape(ctx, RN_RECURRENT_LENGTHS, &batch, 1, "[batch]"));
 
     rn_dim time_first[] = {steps, directions, batch, hidden};
     rn_dim batch_first[] = {batch, steps, directions, hidden};
-    RN_TRY(rn_infer_output(ctx, RN_RECURRENT_OUTPUT, input->dtype,
+    RN_TRY(rn_infer_output(ctx, RN_RECURRENT_OUTPUT, dtype,
                            params->layout ? batch_first : time_first, 4));
 
     rn_dim state[] = {params->layout ? batch : directions, params->layout ? directions : batch,
@@ -77,7 +94,7 @@ static rn_status recurrent_infer(rn_infer *ctx)
         RN_TRY(check_shape(ctx, RN_RECURRENT_INITIAL_HIDDEN + i, state, 3,
                            params->layout ? "[batch, directions, hidden_size]"
                                           : "[directions, batch, hidden_size]"));
-        RN_TRY(rn_infer_output(ctx, RN_RECURRENT_FINAL_HIDDEN + i, input->dtype, state, 3));
+        RN_TRY(rn_infer_output(ctx, RN_RECURRENT_FINAL_HIDDEN + i, dtype, state, 3));
     }
     return RN_OK;
 }
@@ -128,14 +145,14 @@ static rn_status recurrent_stream(rn_timing *ctx)
 #define SHARED_INPUTS \
     OPERAND, OPERAND, OPERAND, OPTIONAL_OPERAND, {RN_SET(RN_I32), RN_OPTIONAL}, OPTIONAL_OPERAND
 
-#define SHARED_FIELDS                \
-    .flags = RN_OP_PURE,             \
-    .compute = RN_COMPUTE_WIDE,      \
-    .infer = recurrent_infer,        \
-    .prepare = rn_recurrent_prepare, \
-    .plan = rn_recurrent_plan,       \
-    .run = rn_recurrent_run,         \
-    .stream = recurrent_stream,      \
+#define SHARED_FIELDS                     \
+    .flags = RN_OP_PURE | RN_OP_ANY_RANK, \
+    .compute = RN_COMPUTE_WIDE,           \
+    .infer = recurrent_infer,             \
+    .prepare = rn_recurrent_prepare,      \
+    .plan = rn_recurrent_plan,            \
+    .run = rn_recurrent_run,              \
+    .stream = recurrent_stream,           \
     .run_group = rn_recurrent_run_group
 /* clang-format on */
 

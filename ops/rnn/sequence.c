@@ -181,7 +181,8 @@ typedef struct {
     size_t count;
 } convoy;
 
-static void multiply(convoy all, rn_recurrent_product product, const rn_recurrent_rows *rows)
+static void multiply(convoy all, rn_recurrent_product product, const rn_recurrent_rows *rows,
+                     size_t step)
 {
     const group *task = all.tasks;
     const rn_machine *machine = task->ctx->machine;
@@ -193,7 +194,7 @@ static void multiply(convoy all, rn_recurrent_product product, const rn_recurren
                               product == RN_FROM_INPUT ? &task->input_range : NULL,
                               task->states[0] + task->plan->integer_offset);
     } else {
-        rn_recurrent_multiply(machine->kernels, pool, matrix, task->bias, rows, all.count);
+        rn_recurrent_multiply(machine->kernels, pool, matrix, task->bias, rows, all.count, step);
     }
 }
 
@@ -241,7 +242,7 @@ static void advance(convoy all, rn_gates_kind kind, size_t first, size_t step)
             .output_stride = task->plan->gates_stride,
         };
     }
-    multiply(all, is_reset ? RN_FROM_RESET_STATE : RN_FROM_STATE, rows);
+    multiply(all, is_reset ? RN_FROM_RESET_STATE : RN_FROM_STATE, rows, step);
 
     for (size_t i = 0; i < all.count; i++) {
         if (step < all.tasks[i].plan->steps) {
@@ -303,7 +304,7 @@ static void multiply_inputs(convoy all, size_t first, size_t count)
             .output_stride = plan->gates_stride,
         };
     }
-    multiply(all, RN_FROM_INPUT, rows);
+    multiply(all, RN_FROM_INPUT, rows, first);
 }
 
 /* In reverse, a short sequence keeps its initial state until the steps come within its length. */

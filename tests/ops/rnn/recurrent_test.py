@@ -154,3 +154,20 @@ def test_pieces_give_the_same_bits_as_the_whole(check, op, attrs):
 def test_faults_are_named(check, changes, attrs, message):
     operands = random_operands("GRU", (4, 2, 3, 5)) | changes
     check.refuses(layer("GRU", operands, (), **attrs), message)
+
+
+@each_cell
+def test_an_input_whose_rank_is_hidden_behind_an_if(check, op, attrs):
+    def build(is_batched):
+        operands = random_operands(op, (4, 2, 5, 6))
+        g = Graph()
+        x = g.input(operands["X"])
+        batched, unbatched = g.body(), g.body()
+        batched.output(batched.Identity(x))
+        unbatched.output(unbatched.Gather(x, 0))
+        hidden = g.If(g.input(is_batched), then_branch=batched, else_branch=unbatched)
+        return g.output(g.node(op, hidden, operands["W"], operands["R"], hidden_size=6, **attrs))
+
+    assert len(check.info(build(True))["outputs"][0]["shape"]) == 4
+    check(build(True))
+    check.refuses(build(False), "must have rank 3")
