@@ -1,5 +1,6 @@
 /* Rules that take away elementwise work that changes nothing, or spell it one way. */
 #include "ops/elementwise/params.h"
+#include "ops/movement/constant_of_shape.h"
 #include "ops/rewrites/rules.h"
 
 #include <float.h>
@@ -42,6 +43,14 @@ static bool meets_one(const rn_match *match)
 static bool meets_two(const rn_match *match)
 {
     return meets(match, 2);
+}
+
+/* What zeros_like becomes when sizes vary, so that it cannot be folded. */
+static bool meets_filled_zeros(const rn_match *match)
+{
+    const rn_constant_of_shape_params *fill = match->values[INNER]->producer->params;
+    return rn_fact_same_shape(&match->values[X]->fact, &match->root->outputs[0]->fact) &&
+           (fill->value == NULL || rn_tensor_real(fill->value->tensor, 0) == 0);
 }
 
 static rn_value *keep_x(rn_rewrite *rewrite)
@@ -179,6 +188,12 @@ const rn_rule rn_arithmetic_rules[] = {
         .name = "add-zero",
         .pattern = RN_EITHER(WITH_CONSTANT(add), WITH_CONSTANT(sub)),
         .where = meets_zero,
+        .build = keep_x,
+    },
+    {
+        .name = "add-filled-zeros",
+        .pattern = RN_OP(add, RN_VAR(X), RN_SHARED_OP_AS(INNER, constant_of_shape, RN_ANY)),
+        .where = meets_filled_zeros,
         .build = keep_x,
     },
     {

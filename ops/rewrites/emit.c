@@ -94,6 +94,39 @@ rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *sh
     return RN_EMIT(rewrite, reshape, &params, value, rn_rewrite_dims(rewrite, shape, rank));
 }
 
+/* A Squeeze or an Unsqueeze of the axes on which `shape` has size 1. */
+static rn_value *emit_on_unit_axes(rn_rewrite *rewrite, const rn_op *op, rn_value *value,
+                                   const rn_dim *shape, int rank)
+{
+    int axes[RN_MAX_RANK];
+    int count = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        if (rn_dim_is(shape[axis], 1)) {
+            axes[count++] = axis;
+        }
+    }
+    if (count == 0) {
+        return value;
+    }
+
+    rn_value *inputs[] = {value, rn_emit_ints(rewrite, axes, count)};
+    return rn_rewrite_emit(rewrite, op, NULL, inputs, RN_COUNT_OF(inputs));
+}
+
+rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank)
+{
+    bool has_formulas = true;
+    for (int axis = 0; axis < rank; axis++) {
+        has_formulas &= !rn_dim_is_opaque(shape[axis]);
+    }
+    if (has_formulas || value == NULL) {
+        return rn_emit_reshape(rewrite, value, shape, rank);
+    }
+
+    value = emit_on_unit_axes(rewrite, &rn_op_squeeze, value, value->fact.shape, value->fact.rank);
+    return emit_on_unit_axes(rewrite, &rn_op_unsqueeze, value, shape, rank);
+}
+
 rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count)
 {
     rn_dim dims[RN_INT_LIST_CAPACITY];

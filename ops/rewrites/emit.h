@@ -30,6 +30,9 @@ rn_value *rn_emit_transpose_for(rn_rewrite *rewrite, const rn_value *old, rn_val
 /* Fails the rule when a size is opaque. */
 rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
 
+/* The same for a shape that differs only in axes of size 1, whose other sizes may be opaque. */
+rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
+
 /* A constant list of axes, or of other small integers. */
 rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count);
 

@@ -21,11 +21,12 @@ const rn_pass rn_passes[] = {
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_activation_rules, rn_norm_rules, rn_weight_rules,
-                                 rn_padding_rules)},
+                                 rn_padding_rules, rn_one_hot_rules)},
 
     /* Find attention while its products are still bare. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, rn_attention_head_rules,
-                                 rn_attention_mask_rules, rn_attention_projection_rules)},
+    {.optimizing =
+         RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, rn_attention_head_rules,
+                       rn_attention_mask_rules, rn_attention_projection_rules, rn_table_rules)},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, rn_batch_norm_rules, rn_affine_rules,
@@ -37,7 +38,8 @@ const rn_pass rn_passes[] = {
 
     /* Fuse again, where transposes had stood in the way or are still left. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_padding_rules, rn_matmul_rules, rn_affine_rules,
-                                 rn_integer_epilogue_rules, rn_epilogue_rules, rn_late_view_rules)},
+                                 rn_integer_epilogue_rules, rn_epilogue_rules, rn_late_view_rules,
+                                 rn_rotary_rules)},
 
     /* Chain the elementwise nodes that are left. */
     {.optimizing = RN_RULE_LISTS(rn_chain_rules)},

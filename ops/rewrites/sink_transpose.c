@@ -147,7 +147,7 @@ static rn_value *undo(rn_rewrite *rewrite, rn_value *value, const rn_permutation
     for (int axis = 0; axis < raised.rank; axis++) {
         shape[axis] = raised.shape[inverse.at[axis]];
     }
-    return rn_emit_reshape(rewrite, value, shape, raised.rank);
+    return rn_emit_unit_reshape(rewrite, value, shape, raised.rank);
 }
 
 /* Finds a transposed input whose permutation the other inputs can follow cheaply. */

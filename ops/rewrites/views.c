@@ -229,7 +229,20 @@ const rn_rule rn_view_rules[] = {
     {0},
 };
 
-/* An elementwise node on a reshaped value and scalars. */
+/* A scalar, or a constant that runs along a last axis which the Reshape leaves alone. */
+static bool fits_either_shape(const rn_fact *operand, const rn_fact *before, const rn_fact *after)
+{
+    int64_t count = rn_fact_count(operand);
+    if (operand->rank > before->rank || count == 1) {
+        return operand->rank <= before->rank;
+    }
+    return operand->data != NULL && after->rank > 0 &&
+           rn_dim_is(operand->shape[operand->rank - 1], count) &&
+           rn_dim_is(before->shape[before->rank - 1], count) &&
+           rn_dim_is(after->shape[after->rank - 1], count);
+}
+
+/* An elementwise node on a reshaped value, and on operands that fit it as it was. */
 static bool can_run_before_reshape(const rn_match *match)
 {
     const rn_node *node = match->root;
@@ -237,9 +250,8 @@ static bool can_run_before_reshape(const rn_match *match)
 
     for (int i = 0; i < node->input_count; i++) {
         const rn_value *input = node->inputs[i];
-        bool is_scalar = input == NULL || (rn_fact_count(&input->fact) == 1 &&
-                                           input->fact.rank <= match->values[X]->fact.rank);
-        if (input != reshaped && !is_scalar) {
+        if (input != reshaped && input != NULL &&
+            !fits_either_shape(&input->fact, &match->values[X]->fact, &reshaped->fact)) {
             return false;
         }
     }

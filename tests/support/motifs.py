@@ -480,3 +480,26 @@ def resize(g, x):
         return None
     scales = [1.0, 1.0, g.pick([1.0, 2.0]), 2.0]
     return g.Resize(x, np.zeros(0, np.float32), scales, mode=g.pick(["nearest", "linear"]))
+
+
+@motif()
+def add_zeros_like(g, x):
+    return g.Add(x, g.ConstantOfShape(g.Shape(again(g, x))))
+
+
+@motif(2)
+def one_hot_lookup(g, x):
+    tokens = with_axes(g, "Unsqueeze", g.Cast(g.Greater(x, 0.3137), to=TensorProto.INT64), [-1])
+    classes = np.arange(g.between(1, 3)) + g.chance(NEAR_MISS)
+    one_hot = g.Cast(g.Equal(tokens, classes), to=TensorProto.FLOAT)
+    return g.Tanh(g.MatMul(one_hot, g.random(len(classes), 2)))
+
+
+@motif(2)
+def rotate_halves(g, x):
+    if x.fixed[-1] is None:
+        return None
+    half = x.fixed[-1] // 2
+    first = g.Slice(x, [0], [half], [-1])
+    second = g.Slice(again(g, x), [half], [END], [x.rank - 1])
+    return g.Mul(g.Concat(g.Neg(second), first, axis=-1), peer(g, x))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from graphs import Graph
 from onnx import TensorProto as Type
+from onnx import numpy_helper
 
 ONES = np.ones((2, 1), np.float32)
 
@@ -75,3 +76,15 @@ def test_only_a_lossless_cast_is_skipped(check, values, between, last, casts):
     g = Graph()
     g.output(g.Cast(g.Cast(g.input(values), to=between), to=last))
     check.optimizes(g, {"Cast": casts} if casts else {}, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("number", "rows", "is_dropped"), [(0, 2, True), (1, 2, False), (0, 1, False)]
+)
+def test_zeros_of_a_varying_shape_are_not_added(check, number, rows, is_dropped):
+    g = Graph()
+    like = g.input(g.random(2, 3), shape=["rows", 3])
+    x = like if rows == 2 else g.input(g.random(1, 3))
+    value = numpy_helper.from_array(np.array([number], np.float32))
+    g.output(g.Add(g.ConstantOfShape(g.Shape(like), value=value), x))
+    check.optimizes(g, {} if is_dropped else {"ConstantOfShape": 1, "Add": 1})

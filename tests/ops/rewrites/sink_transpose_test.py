@@ -85,3 +85,13 @@ def test_values_in_a_channels_last_region_can_be_verified(check):
     result = check.command("test", check.add(g.output(x)), "--verify")
     assert result.returncode == 0, result.stdout
     assert "values compared: 8)" in result.stdout
+
+
+def test_a_mask_whose_length_depends_on_data_does_not_end_a_region(check):
+    g = Graph()
+    x = g.Compress(g.input(g.random(1, 4, 6)), g.input(np.arange(6) != 2), axis=2)
+    mask = g.Sigmoid(g.ReduceMax(x, [1]))
+    masked = g.Mul(g.Conv(x, g.random(4, 4, 1)), mask)
+    g.output(g.Conv(masked, g.random(4, 4, 1)))
+    assert check.info(g)["optimized_ops"]["Transpose"] == 2
+    check(g)

@@ -88,3 +88,11 @@ def test_a_reshape_stays_above_an_operand_that_follows_its_shape(check):
     g = build(lambda g, x: g.Add(g.Reshape(x, [-1, 3]), g.random(3)))
     assert check.info(g)["rules"]["sink-reshape"] == 0
     check(g)
+
+
+@pytest.mark.parametrize(("shape", "left"), [([6, 4], {}), ([4, 6], {"Add": 1})])
+def test_a_bias_passes_a_reshape_that_keeps_its_axis(check, shape, left):
+    g = Graph()
+    product = g.MatMul(g.input(g.random(2, 3, 5)), g.random(5, 4))
+    g.output(g.Add(g.Reshape(product, shape), g.random(shape[1])))
+    check.optimizes(g, {"MatMul": 1, **left})
