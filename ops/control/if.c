@@ -48,6 +48,7 @@ static rn_status if_infer(rn_infer *ctx)
 
     if (condition->data != NULL) {
         int taken = rn_fact_int(condition, 0) != 0 ? THEN_BODY : ELSE_BODY;
+        RN_TRY(rn_infer_chosen_body(ctx, taken, results[taken]));
         results[THEN_BODY] = results[taken];
         results[ELSE_BODY] = results[taken];
     }

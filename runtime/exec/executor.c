@@ -4,20 +4,28 @@
 #include "runtime/base/cpu.h"
 #include "runtime/base/table.h"
 
-rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
-                               const rn_run *ctx, int index, const rn_tensor *const *inputs,
-                               const rn_tensor *const **outputs)
+rn_status rn_executor_bind_body(rn_executor **body, const rn_environment *environment,
+                                const rn_graph *graph, const rn_tensor *const *inputs,
+                                const rn_tensor *const *captures)
 {
-    const rn_graph *graph = ctx->node->bodies[index];
     if (*body == NULL) {
         RN_TRY(rn_executor_create(graph, environment, body));
     }
 
     int own_count = graph->input_count - graph->capture_count;
-    const rn_tensor *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
     for (int i = 0; i < graph->input_count; i++) {
         rn_executor_bind(*body, i, i < own_count ? inputs[i] : captures[i - own_count]);
     }
+    return RN_OK;
+}
+
+rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
+                               const rn_run *ctx, int index, const rn_tensor *const *inputs,
+                               const rn_tensor *const **outputs)
+{
+    const rn_graph *graph = ctx->node->bodies[index];
+    const rn_tensor *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
+    RN_TRY(rn_executor_bind_body(body, environment, graph, inputs, captures));
 
     *outputs = (*body)->outputs;
     return rn_executor_run(*body);

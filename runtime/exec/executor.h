@@ -125,7 +125,12 @@ RN_MUST_CHECK rn_status rn_executor_run(rn_executor *executor);
 /* Whether an output of the current plan lies in one of the inputs. */
 bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index);
 
-/* rn_host's `run_body`, on `*body`, which the first call makes. */
+/* Binds a body's own inputs and its captures to `*body`, which the first call makes. */
+RN_MUST_CHECK rn_status rn_executor_bind_body(rn_executor **body, const rn_environment *environment,
+                                              const rn_graph *graph, const rn_tensor *const *inputs,
+                                              const rn_tensor *const *captures);
+
+/* rn_host's `run_body`, on such a `*body`. */
 RN_MUST_CHECK rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
                                              const rn_run *ctx, int index,
                                              const rn_tensor *const *inputs,
@@ -145,6 +150,9 @@ static inline rn_slot *rn_executor_slot(const rn_executor *executor, const rn_va
 
 /* The root that a borrowed or planned slot lies in, and how far into it. */
 rn_slot *rn_slot_root(rn_slot *slot, size_t *offset);
+
+/* Whether the operator and the sizes let a planned task's output 0 lie over an input. */
+bool rn_task_allows_overwriting(const rn_task *task, int index);
 
 /* Decides where a planned task's outputs lie. False when that leaves it nothing to do. */
 bool rn_executor_place(rn_executor *executor, const rn_task *task);

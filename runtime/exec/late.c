@@ -35,6 +35,9 @@ void *rn_executor_allocate_late(const rn_run *ctx, int output, size_t size)
 {
     rn_executor *executor = (rn_executor *)ctx->host;
     rn_slot *slot = rn_executor_slot(executor, ctx->node->outputs[output]);
+    if (slot->kind != RN_SLOT_LATE) {
+        return slot->tensor.data;
+    }
 
     slot->block = free_block(executor, ctx->node->id, size);
     if (slot->block == NULL ||
@@ -68,15 +71,54 @@ static rn_status describe_outputs(rn_executor *executor, rn_task *task, const rn
     return RN_OK;
 }
 
+static rn_late_block *block_of_input(const rn_executor *executor, const rn_task *task, int index)
+{
+    const rn_value *value = task->node->inputs[index];
+    const rn_slot *slot = value != NULL ? rn_executor_slot(executor, value) : NULL;
+    return slot != NULL && slot->kind == RN_SLOT_LATE ? slot->block : NULL;
+}
+
+/* Every input in the same block must be the same elements, and be read one for one. */
+static bool can_overwrite(const rn_executor *executor, const rn_task *task, int index)
+{
+    const rn_late_block *block = block_of_input(executor, task, index);
+    bool is_free = block != NULL && block->last_use <= task->node->id;
+
+    for (int i = 0; is_free && i < task->node->input_count; i++) {
+        is_free = block_of_input(executor, task, i) != block ||
+                  (task->inputs[i]->data == task->inputs[index]->data &&
+                   rn_task_allows_overwriting(task, i));
+    }
+    return is_free;
+}
+
+/* The input whose late block a view or a result in place shares, or NULL. */
+static const rn_slot *input_to_share(const rn_executor *executor, const rn_task *task,
+                                     const rn_infer *ctx)
+{
+    const rn_node *node = task->node;
+    if (task->step.kind == RN_STEP_VIEW) {
+        bool is_in_block = block_of_input(executor, task, 0) != NULL;
+        return is_in_block ? rn_executor_slot(executor, node->inputs[0]) : NULL;
+    }
+
+    bool has_one_result = node->output_count == 1 && rn_fact_is_fixed(&ctx->outputs[0]);
+    for (int i = 0; has_one_result && i < node->input_count; i++) {
+        if (can_overwrite(executor, task, i)) {
+            return rn_executor_slot(executor, node->inputs[i]);
+        }
+    }
+    return NULL;
+}
+
 static rn_status give_memory(rn_executor *executor, rn_task *task, const rn_infer *ctx)
 {
     const rn_step *step = &task->step;
 
-    /* A view may share a late block, whose life can be stretched; other memory is planned. */
-    bool is_view = step->kind == RN_STEP_VIEW;
-    const rn_slot *source = is_view ? rn_executor_slot(executor, task->node->inputs[0]) : NULL;
-    rn_late_block *shared = is_view && source->kind == RN_SLOT_LATE ? source->block : NULL;
-    size_t offset = step->view_offset;
+    /* A late block can be shared, since its life can be stretched; other memory is planned. */
+    const rn_slot *source = input_to_share(executor, task, ctx);
+    rn_late_block *shared = source != NULL ? source->block : NULL;
+    size_t offset = step->kind == RN_STEP_VIEW ? step->view_offset : 0;
 
     for (int i = 0; i < ctx->output_count; i++) {
         rn_tensor *output = task->outputs[i];

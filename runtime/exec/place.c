@@ -63,12 +63,13 @@ static void place_views(rn_executor *executor, const rn_task *task)
     }
 }
 
-static bool allows_overwriting(const rn_task *task, int index)
+bool rn_task_allows_overwriting(const rn_task *task, int index)
 {
     const rn_tensor *input = task->inputs[index];
     const rn_tensor *output = task->outputs[0];
+    bool computes = task->step.kind == RN_STEP_COMPUTE || task->step.kind == RN_STEP_WIDEN;
 
-    return (rn_op_input(task->node->op, index)->flags & RN_IN_PLACE) != 0 &&
+    return computes && (rn_op_input(task->node->op, index)->flags & RN_IN_PLACE) != 0 &&
            rn_tensor_count(input) == rn_tensor_count(output) &&
            rn_dtype_size(input->dtype) == rn_dtype_size(output->dtype);
 }
@@ -76,7 +77,8 @@ static bool allows_overwriting(const rn_task *task, int index)
 static bool can_overwrite(const rn_executor *executor, const rn_task *task, int index)
 {
     rn_slot *input = input_slot(executor, task, index);
-    if (input == NULL || input->kind != RN_SLOT_PLANNED || !allows_overwriting(task, index)) {
+    if (input == NULL || input->kind != RN_SLOT_PLANNED ||
+        !rn_task_allows_overwriting(task, index)) {
         return false;
     }
 
@@ -91,7 +93,7 @@ static bool can_overwrite(const rn_executor *executor, const rn_task *task, int 
         rn_slot *other = input_slot(executor, task, i);
         size_t other_offset = 0;
         if (other != NULL && rn_slot_root(other, &other_offset) == root &&
-            (other_offset != offset || !allows_overwriting(task, i))) {
+            (other_offset != offset || !rn_task_allows_overwriting(task, i))) {
             return false;
         }
     }
@@ -165,8 +167,7 @@ bool rn_executor_place(rn_executor *executor, const rn_task *task)
         return true;
     }
 
-    bool computes = kind == RN_STEP_COMPUTE || kind == RN_STEP_WIDEN;
-    rn_slot *overwritten = computes ? input_to_overwrite(executor, task) : NULL;
+    rn_slot *overwritten = input_to_overwrite(executor, task);
 
     for (int i = 0; i < node->output_count; i++) {
         if (i == 0 && overwritten != NULL) {

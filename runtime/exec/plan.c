@@ -24,15 +24,44 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
     return RN_OK;
 }
 
+/* Captures count as inputs. */
 static bool has_late_input(const rn_executor *executor, const rn_node *node)
 {
-    for (int i = 0; i < node->input_count; i++) {
+    for (int i = 0; i < rn_node_use_count(node); i++) {
         const rn_value *input = node->inputs[i];
         if (input != NULL && rn_executor_slot(executor, input)->kind == RN_SLOT_LATE) {
             return true;
         }
     }
     return false;
+}
+
+typedef struct {
+    rn_body_planner planner; /* first, so that its callback can find the rest */
+    rn_executor *executor;
+} body_planning;
+
+static rn_status plan_chosen_body(rn_infer *ctx, int index, rn_fact *outputs)
+{
+    rn_executor *parent = ((body_planning *)ctx->body_planner)->executor;
+    const rn_task *task = &parent->tasks[ctx->node->id];
+    const rn_graph *graph = ctx->node->bodies[index];
+    const rn_tensor *const *captures = task->inputs + ctx->input_count + graph->first_capture;
+    RN_TRY(rn_executor_bind_body(&task->bodies[index], parent->environment, graph, NULL, captures));
+
+    /* A body that does not fit these shapes is left for a run to report. */
+    rn_executor *body = task->bodies[index];
+    rn_status status = rn_executor_plan(body);
+    if (status != RN_OK || has_late_input(body, graph->sink)) {
+        return status == RN_OUT_OF_MEMORY ? status : RN_OK;
+    }
+
+    for (int i = 0; i < graph->sink->input_count; i++) {
+        rn_fact_from_tensor(&outputs[i], body->outputs[i]);
+        outputs[i].data = NULL;
+    }
+    ctx->body_planner->has_settled_outputs = true;
+    return RN_OK;
 }
 
 static bool depends_on_data(const rn_infer *ctx)
@@ -42,7 +71,8 @@ static bool depends_on_data(const rn_infer *ctx)
             return true;
         }
     }
-    return ctx->lacks_contents || ctx->node->body_count > 0;
+    return ctx->lacks_contents ||
+           (ctx->node->body_count > 0 && !ctx->body_planner->has_settled_outputs);
 }
 
 static void schedule(rn_executor *executor, rn_task *task)
@@ -99,6 +129,9 @@ static rn_status plan_tasks(rn_executor *executor)
 
         rn_infer ctx;
         rn_planner_begin(&executor->planner, task->node, task->inputs, &executor->plan_arena, &ctx);
+        body_planning bodies = {{.plan = plan_chosen_body}, executor};
+        ctx.body_planner = &bodies.planner;
+
         rn_status status = plan_task(executor, task, &ctx);
         if (status != RN_OK) {
             return rn_infer_explain(&ctx, status);

@@ -12,6 +12,8 @@ typedef struct rn_node rn_node;
 typedef struct rn_machine rn_machine;
 typedef struct rn_segment rn_segment;
 
+typedef struct rn_body_planner rn_body_planner;
+
 typedef struct rn_infer {
     const rn_op *op;
     const void *params;
@@ -32,6 +34,7 @@ typedef struct rn_infer {
     const rn_node *node;
     const rn_machine *machine;
     rn_arena *arena;
+    rn_body_planner *body_planner; /* NULL unless an executor is planning ahead of its runs */
     bool is_loading;
     bool lacks_contents; /* an answer was vague because an input's contents were unknown */
 } rn_infer;
@@ -112,5 +115,11 @@ int rn_infer_body_output_count(const rn_infer *ctx, int body);
  */
 RN_MUST_CHECK rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs,
                                       rn_fact *outputs);
+
+/*
+ * For a body without inputs of its own, which the call is sure to run and return the outputs of.
+ * At plan time, replaces its `outputs` with their shapes, if the shapes of its captures settle all.
+ */
+RN_MUST_CHECK rn_status rn_infer_chosen_body(rn_infer *ctx, int body, rn_fact *outputs);
 
 #endif

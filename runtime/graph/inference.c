@@ -186,3 +186,8 @@ rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact 
     }
     return RN_OK;
 }
+
+rn_status rn_infer_chosen_body(rn_infer *ctx, int body, rn_fact *outputs)
+{
+    return ctx->body_planner != NULL ? ctx->body_planner->plan(ctx, body, outputs) : RN_OK;
+}

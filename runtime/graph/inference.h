@@ -4,6 +4,12 @@
 
 #include "runtime/graph/graph.h"
 
+/* How an executor answers rn_infer_chosen_body. */
+struct rn_body_planner {
+    rn_status (*plan)(rn_infer *ctx, int body, rn_fact *outputs);
+    bool has_settled_outputs;
+};
+
 /* Checks the dtypes and calls the operator's `infer`. */
 RN_MUST_CHECK rn_status rn_infer_shapes(rn_infer *ctx);
 

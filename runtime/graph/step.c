@@ -278,8 +278,11 @@ rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype, c
                                  int rank)
 {
     rn_tensor *output = ctx->outputs[index];
+    void *planned = output->data;
     RN_TRY(rn_tensor_describe(output, dtype, shape, rank));
 
+    /* The host may have foreseen the shape, and then hands back the place that it gave it. */
+    output->data = planned;
     output->data = ctx->host->allocate(ctx, index, rn_tensor_bytes(output));
     return output->data != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
