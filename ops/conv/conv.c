@@ -98,6 +98,21 @@ static const void *pack_constant(const rn_prepare *ctx, const void *shape, const
     return rn_conv_pack(ctx->machine->kernels, ctx->machine->pool, shape, weights, memory);
 }
 
+/* The weights stay at hand for the direct method, which takes over when a sum is not finite. */
+static rn_status prepare_winograd(rn_prepare *ctx, const rn_conv_shape *shape,
+                                  rn_winograd_form form)
+{
+    void *memory = rn_arena_allocate_bulk(ctx->arena, rn_winograd_packed_size(shape, form));
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    ctx->prepared = rn_winograd_pack(ctx->machine->kernels, ctx->machine->pool, shape, form,
+                                     ctx->inputs[RN_PRODUCT_WEIGHTS]->data, memory);
+    ctx->spare_inputs = 1U << RN_PRODUCT_WEIGHTS;
+    return RN_OK;
+}
+
 static rn_status conv_prepare(rn_prepare *ctx)
 {
     if (!rn_prepare_can_pack(ctx)) {
@@ -106,6 +121,11 @@ static rn_status conv_prepare(rn_prepare *ctx)
 
     rn_conv_shape shape;
     RN_TRY(rn_conv_describe(ctx->op, ctx->params, ctx->inputs[RN_PRODUCT_WEIGHTS], &shape));
+
+    const rn_conv_params *params = ctx->params;
+    if (rn_winograd_is_chosen(&params->winograd)) {
+        return prepare_winograd(ctx, &shape, params->winograd);
+    }
     return rn_prepare_packed(ctx, rn_conv_packed_size(ctx->machine->kernels, &shape), pack_constant,
                              &shape);
 }
@@ -114,6 +134,7 @@ typedef struct {
     rn_conv_shape shape;
     rn_window_problem problem;
     bool is_unfolded;
+    bool is_winograd;
 
     rn_stage input;
     rn_stage residual;
@@ -130,6 +151,8 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     rn_dtype dtype = ctx->outputs[0]->dtype;
     size_t size = 0;
 
+    plan->is_winograd = ctx->prepared != NULL &&
+                        rn_winograd_is_chosen(&((const rn_conv_params *)ctx->params)->winograd);
     plan->is_unfolded =
         ctx->prepared == NULL && (dtype == RN_F64 || rn_machine_wants_blas(machine));
     if (plan->is_unfolded) {
@@ -142,7 +165,11 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
         positions = machine->is_streaming ? RN_MAX(positions, RN_GEMM_BLOCK_ROWS) : positions;
         size = rn_conv_scratch_size(&plan->shape, positions, rn_pool_size(machine->pool));
 
-        if (ctx->prepared == NULL) {
+        if (plan->is_winograd) {
+            size =
+                RN_MAX(size, rn_winograd_scratch_size(ctx->prepared, rn_pool_size(machine->pool)));
+        }
+        if (ctx->prepared == NULL || plan->is_winograd) {
             plan->packed =
                 rn_plan_scratch(ctx, rn_conv_packed_size(machine->kernels, &plan->shape));
         }
@@ -223,8 +250,9 @@ static rn_status conv_run(const rn_run *ctx)
     if (plan->is_unfolded) {
         rn_unfolded_run(machine, &plan->shape, weights, &epilogue, &problem,
                         ctx->scratch + plan->workspace);
-    } else {
-        const rn_conv *conv = ctx->prepared;
+    } else if (!plan->is_winograd || !rn_winograd_run(ctx->prepared, machine->pool, &epilogue,
+                                                      &problem, ctx->scratch + plan->workspace)) {
+        const rn_conv *conv = plan->is_winograd ? NULL : ctx->prepared;
         if (conv == NULL) {
             conv = rn_conv_pack(machine->kernels, machine->pool, &plan->shape, weights->data,
                                 ctx->scratch + plan->packed);

@@ -1,15 +1,16 @@
-/* The params of Conv and ConvTranspose. What they prepare is an rn_conv. */
+/* The params of Conv and ConvTranspose. They prepare an rn_conv or an rn_winograd. */
 #ifndef RN_CONV_CONV_H
 #define RN_CONV_CONV_H
 
 #include "ops/conv/window.h"
-#include "ops/kernels/conv.h"
+#include "ops/kernels/winograd.h"
 #include "ops/linalg/fused.h"
 
 typedef struct {
     rn_window window;
     int64_t group;
     rn_fused fused;
+    rn_winograd_form winograd; /* set by a rule, and never in a stream */
 } rn_conv_params;
 
 /* Fails on weights, whose shape must be fixed, that do not suit the attributes. */

@@ -195,22 +195,11 @@ void rn_gemm_run(const rn_gemm *gemm, const rn_gemm_problem *problems, size_t co
     rn_gemm_run_source(gemm, &source);
 }
 
-static void add_row(float *restrict output, const float *restrict addend, size_t columns)
-{
-    for (size_t i = 0; addend != NULL && i < columns; i++) {
-        output[i] += addend[i];
-    }
-}
-
 void rn_epilogue_apply(const rn_kernels *kernels, const rn_epilogue *epilogue, float *output,
                        const float *residual, size_t rows, size_t columns)
 {
     for (size_t row = 0; row < rows; row++, output += columns) {
         const float *addend = residual != NULL ? residual + row * columns : NULL;
-
-        add_row(output, epilogue->bias, columns);
-        add_row(output, epilogue->residual_last ? NULL : addend, columns);
-        kernels->activation->apply(&epilogue->activation, output, output, columns);
-        add_row(output, epilogue->residual_last ? addend : NULL, columns);
+        kernels->epilogue->apply(epilogue, output, addend, output, columns);
     }
 }

@@ -8,15 +8,8 @@
 #ifndef RN_KERNELS_GEMM_H
 #define RN_KERNELS_GEMM_H
 
-#include "ops/kernels/activation.h"
+#include "ops/kernels/epilogue.h"
 #include "ops/kernels/pack.h"
-
-/* activation(product + bias + residual). All zeros leaves the product as it is. */
-typedef struct rn_epilogue {
-    const float *bias; /* one for each output column, or NULL */
-    rn_activation activation;
-    bool residual_last; /* activation(product + bias) + residual instead */
-} rn_epilogue;
 
 typedef struct rn_gemm {
     const rn_kernels *kernels;

@@ -20,6 +20,7 @@
     FAMILY(attention_tiles) \
     FAMILY(block_gemm) \
     FAMILY(elementwise) \
+    FAMILY(epilogue) \
     FAMILY(fold) \
     FAMILY(gates) \
     FAMILY(gemm) \
@@ -29,6 +30,7 @@
     FAMILY(pack) \
     FAMILY(pooling) \
     FAMILY(transpose) \
+    FAMILY(winograd) \
     /* clang-format on */
 
 #define RN_KERNEL_MEMBER(name) const struct rn_##name##_kernels *name;

@@ -106,6 +106,7 @@ static rn_status pack(rn_graph *graph, rn_node *node, const rn_packing *packing)
     if (twin != NULL) {
         node->prepared = twin->prepared;
         node->packed_inputs = twin->packed_inputs;
+        node->spare_inputs = twin->spare_inputs;
         return RN_OK;
     }
 
@@ -134,6 +135,7 @@ static rn_status pack(rn_graph *graph, rn_node *node, const rn_packing *packing)
 
     node->prepared = ctx.prepared;
     node->packed_inputs = ctx.packed_inputs;
+    node->spare_inputs = ctx.spare_inputs;
     return RN_OK;
 }
 
@@ -145,7 +147,8 @@ static rn_status prepare_node(rn_graph *graph, rn_node *node, const rn_packing *
     }
 
     for (int i = 0; i < node->input_count; i++) {
-        if (rn_node_input_is_packed(node, i) && node->inputs[i] != NULL) {
+        bool is_spare = i < 32 && (node->spare_inputs >> i & 1) != 0;
+        if ((is_spare || rn_node_input_is_packed(node, i)) && node->inputs[i] != NULL) {
             evict(packing->source, &node->inputs[i]->fact);
         } else if (node->inputs[i] != NULL &&
                    (rn_op_input(node->op, i)->flags & RN_UNALIGNED) == 0) {

@@ -41,8 +41,8 @@ const rn_pass rn_passes[] = {
                                  rn_integer_epilogue_rules, rn_epilogue_rules, rn_late_view_rules,
                                  rn_rotary_rules)},
 
-    /* Chain the elementwise nodes that are left. */
-    {.optimizing = RN_RULE_LISTS(rn_chain_rules)},
+    /* Chain the elementwise nodes that are left, and settle the methods of convolutions. */
+    {.optimizing = RN_RULE_LISTS(rn_chain_rules, rn_winograd_rules)},
 
     {0},
 };

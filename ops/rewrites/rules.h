@@ -47,5 +47,6 @@ extern const rn_rule rn_transpose_rules[];
 extern const rn_rule rn_view_rules[];
 extern const rn_rule rn_weight_rules[];
 extern const rn_rule rn_widening_rules[];
+extern const rn_rule rn_winograd_rules[];
 
 #endif

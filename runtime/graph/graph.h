@@ -58,6 +58,7 @@ struct rn_node {
 
     const void *prepared;
     uint32_t packed_inputs;
+    uint32_t spare_inputs;
 
     rn_node *previous;
     rn_node *next;

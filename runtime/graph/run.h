@@ -36,6 +36,10 @@ typedef struct {
     /* Results. `run` never reads the data of an input whose bit is set in `packed_inputs`. */
     const void *prepared;
     uint32_t packed_inputs;
+
+    /* It reads these only on rare occasions, and at any alignment, so they can stay in their file.
+     */
+    uint32_t spare_inputs;
 } rn_prepare;
 
 typedef struct {

@@ -357,8 +357,9 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
     for (size_t row = rows->first; row < rows->first + rows->count; row++) {
         size_t start = row * product->shape.n + first_column;
         const float *residual = product->residual != NULL ? product->residual + start : NULL;
-        rn_epilogue_apply(product->kernels, &epilogue, product->output + start, residual, 1,
-                          end_column - first_column);
+        float *output = product->output + start;
+        product->kernels->epilogue->apply(&epilogue, output, residual, output,
+                                          end_column - first_column);
     }
 }
 
