@@ -4,6 +4,9 @@
 
 #include "ops/kernels/kernels.h"
 
+#include <math.h>
+#include <stdbool.h>
+
 typedef enum rn_activation_kind {
     RN_ACTIVATION_NONE = 0,
     RN_ACTIVATION_RELU,
@@ -24,6 +27,15 @@ typedef struct rn_activation {
     float alpha;
     float beta;
 } rn_activation;
+
+/* Whether it only clamps, which a kernel has the registers to do beside its sums; and to what. */
+static inline bool rn_activation_bounds(const rn_activation *activation, float *low, float *high)
+{
+    bool is_clip = activation->kind == RN_ACTIVATION_CLIP;
+    *low = is_clip ? activation->alpha : 0.0f;
+    *high = is_clip ? activation->beta : INFINITY;
+    return is_clip || activation->kind == RN_ACTIVATION_RELU;
+}
 
 /* The output may be the input itself, but may not overlap it otherwise. */
 struct rn_activation_kernels {

@@ -47,7 +47,8 @@ enum {
 
 /*
  * Where a block of rows lies. An input row comes in segments of `segment_length` floats for each
- * group, which together make k. With depthwise weights it has k segments of n floats.
+ * group, which together make k. With depthwise weights, which only a method can take, it has k
+ * segments.
  */
 typedef struct rn_gemm_rows {
     size_t first; /* among all the rows of the product */

@@ -19,6 +19,7 @@
     FAMILY(attention_rows) \
     FAMILY(attention_tiles) \
     FAMILY(block_gemm) \
+    FAMILY(depthwise) \
     FAMILY(elementwise) \
     FAMILY(epilogue) \
     FAMILY(fold) \

@@ -42,6 +42,20 @@ void rn_pooling_find_box(const rn_pooling *pooling, const rn_window_problem *pro
     }
 }
 
+/* How many of the positions from `point` on, along the last axis, have a box like the first's. */
+static int64_t run_length(const rn_taps *taps, const rn_window_problem *problem,
+                          const int64_t *point)
+{
+    int last = taps->rank - 1;
+    int64_t stride = taps->strides[last];
+    int64_t reach = (taps->kernel[last] - 1) * taps->dilations[last];
+
+    rn_steps whole = rn_steps_inside(point[last] * stride - problem->pads[last], stride,
+                                     problem->output_size[last] - point[last],
+                                     problem->input_size[last] - reach);
+    return whole.first == 0 ? RN_MAX(whole.end, 1) : 1;
+}
+
 static void pool_positions(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
@@ -54,11 +68,15 @@ static void pool_positions(void *context, size_t begin, size_t end, int thread)
     int64_t point[RN_MAX_WINDOW_RANK] = {0};
     size_t image = rn_box_point(begin, problem->output_size, rank, point);
 
-    for (size_t i = begin; i < end; i++) {
+    for (size_t i = begin; i < end;) {
+        size_t count = RN_MIN((size_t)run_length(&job->pooling->taps, problem, point), end - i);
         rn_pooling_box box;
         rn_pooling_find_box(job->pooling, problem, point, &box);
         job->kernels->reduce(job->pooling, &box, problem->input + image * image_size,
-                             problem->output + i * channels);
+                             problem->output + i * channels, count);
+
+        i += count;
+        point[rank - 1] += (int64_t)count - 1;
         image += !rn_box_step(point, problem->output_size, rank);
     }
 }

@@ -49,9 +49,9 @@ static inline int64_t rn_pooling_tap_position(const rn_pooling_box *box, const i
 }
 
 struct rn_pooling_kernels {
-    /* Computes all the channels of one output position. */
+    /* Computes `count` output positions along the last axis, whose boxes differ only in place. */
     void (*reduce)(const rn_pooling *pooling, const rn_pooling_box *box, const float *image,
-                   float *output);
+                   float *output, size_t count);
 };
 
 #endif

@@ -503,3 +503,13 @@ def rotate_halves(g, x):
     first = g.Slice(x, [0], [half], [-1])
     second = g.Slice(again(g, x), [half], [END], [x.rank - 1])
     return g.Mul(g.Concat(g.Neg(second), first, axis=-1), peer(g, x))
+
+
+@motif()
+def wide_convolution(g, x):
+    """With enough channels for Winograd's method."""
+    if x.rank != 4 or not x.fixed[1]:
+        return None
+    wide = g.Conv(x, g.random(32, x.fixed[1], 1, 1) / 3)
+    mixed = g.Conv(wide, g.random(24, 32, 3, 3) / 17, pads=[1] * 4)
+    return g.Conv(mixed, g.random(3, 24, 1, 1) / 5)

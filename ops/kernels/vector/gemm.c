@@ -1,8 +1,6 @@
 /* Covers one block of a product with tiles. */
 #include "ops/kernels/vector/tile.h"
 
-#include <math.h>
-
 enum {
     /* The most steps of k in one pass, so that a block's inputs stay in the L2 cache. */
     DEPTH_LIMIT = 384,
@@ -12,11 +10,6 @@ enum {
 };
 
 typedef void tile_fn(const tile_strip *strip, size_t row);
-
-typedef struct {
-    tile_fn *dense;
-    tile_fn *depthwise;
-} tile_pair;
 
 /* Rows, and vectors. */
 /* clang-format off */
@@ -30,22 +23,17 @@ typedef struct {
     VEC_TALL_TILES(TILE)
 /* clang-format on */
 
-#define DEFINE_TILE(rows, vectors)                                                \
-    static void dense_##rows##x##vectors(const tile_strip *strip, size_t row)     \
-    {                                                                             \
-        tile_compute(strip, (tile_shape){rows, vectors, false}, row);             \
-    }                                                                             \
-    static void depthwise_##rows##x##vectors(const tile_strip *strip, size_t row) \
-    {                                                                             \
-        tile_compute(strip, (tile_shape){rows, vectors, true}, row);              \
+#define DEFINE_TILE(rows, vectors)                                           \
+    static void tile_##rows##x##vectors(const tile_strip *strip, size_t row) \
+    {                                                                        \
+        tile_compute(strip, (tile_shape){rows, vectors}, row);               \
     }
 
-#define LIST_TILE(rows, vectors) \
-    [rows][vectors] = {dense_##rows##x##vectors, depthwise_##rows##x##vectors},
+#define LIST_TILE(rows, vectors) [rows][vectors] = tile_##rows##x##vectors,
 
 TILE_SHAPES(DEFINE_TILE)
 
-static const tile_pair tiles[TILE_ROWS + 1][WIDEST_TILE + 1] = {TILE_SHAPES(LIST_TILE)};
+static tile_fn *const tiles[TILE_ROWS + 1][WIDEST_TILE + 1] = {TILE_SHAPES(LIST_TILE)};
 
 /* Columns of one group, counted as in an output row. */
 typedef struct {
@@ -60,7 +48,7 @@ VEC_INLINE size_t place_strip(tile_strip *strip, const column_range *columns, si
 {
     size_t left = columns->end - column;
     size_t vectors = (size_t)rn_clamp((int64_t)(left / VEC_LANES), 1, WIDEST_TILE);
-    while (tiles[tile_rows][vectors].dense == NULL) {
+    while (tiles[tile_rows][vectors] == NULL) {
         vectors--;
     }
 
@@ -86,8 +74,8 @@ static row_tiles cut_rows(size_t rows)
 }
 
 /* A strip's weights stay in the nearest cache while all the rows pass by. */
-static void sweep_dense(tile_strip *strip, const column_range *columns, size_t k,
-                        const float *weights_end)
+static void sweep(tile_strip *strip, const column_range *columns, size_t k,
+                  const float *weights_end)
 {
     row_tiles cut = cut_rows(strip->rows->count);
     size_t share = PANEL_WIDTH * sizeof(float) / cut.count;
@@ -102,28 +90,11 @@ static void sweep_dense(tile_strip *strip, const column_range *columns, size_t k
 
         for (size_t i = 0, row = 0; i < cut.count; i++) {
             size_t height = cut.height + (i < cut.taller);
-            tiles[height][vectors].dense(strip, row);
+            tiles[height][vectors](strip, row);
             strip->upcoming += share * strip->depth;
             row += height;
         }
         column += vectors * VEC_LANES;
-    }
-}
-
-/* Here the inputs outweigh the weights, so it is they that are read in order. */
-static void sweep_depthwise(tile_strip *strip, const column_range *columns)
-{
-    row_tiles cut = cut_rows(strip->rows->count);
-
-    for (size_t i = 0, row = 0; i < cut.count; i++) {
-        size_t height = cut.height + (i < cut.taller);
-
-        for (size_t column = columns->first; column < columns->end;) {
-            size_t vectors = place_strip(strip, columns, column, 0, height);
-            tiles[height][vectors].depthwise(strip, row);
-            column += vectors * VEC_LANES;
-        }
-        row += height;
     }
 }
 
@@ -137,14 +108,11 @@ static void finish_in_tiles(tile_strip *strip, const rn_epilogue *epilogue)
 {
     const rn_activation *activation = &epilogue->activation;
     bool has_residual = strip->rows->residuals[0] != NULL;
-    bool is_clip = activation->kind == RN_ACTIVATION_CLIP;
 
     strip->adds_residual_first = has_residual && !epilogue->residual_last;
-    strip->clamps = is_clip || activation->kind == RN_ACTIVATION_RELU;
+    strip->clamps = rn_activation_bounds(activation, &strip->low, &strip->high);
     strip->adds_residual_last =
         has_residual && epilogue->residual_last && fits_in_tile(activation->kind);
-    strip->low = is_clip ? activation->alpha : 0.0f;
-    strip->high = is_clip ? activation->beta : INFINITY;
 }
 
 static void finish_in_cache(const rn_gemm *gemm, const rn_gemm_rows *rows,
@@ -195,30 +163,25 @@ static void multiply(const rn_gemm *gemm, const rn_gemm_rows *rows, size_t group
         .bias = gemm->epilogue.bias,
     };
 
-    if (weights->depthwise) {
-        finish_in_tiles(&strip, &gemm->epilogue);
-        sweep_depthwise(&strip, &columns);
-    } else {
-        const float *weights_end = weights->panels + weights->groups * group_size;
-        size_t k = 0;
+    const float *weights_end = weights->panels + weights->groups * group_size;
+    size_t k = 0;
 
-        if (weights->k > DEPTH_LIMIT && rows->count > FEW_ROWS) {
-            size_t passes = rn_size_pieces(weights->k, DEPTH_LIMIT);
-            strip.depth = rn_size_round_up(rn_size_pieces(weights->k, passes), VEC_LANES);
-        }
-
-        while (k + strip.depth < weights->k) {
-            sweep_dense(&strip, &columns, k, weights_end);
-            k += strip.depth;
-            strip.segment = rows->inputs + k / rows->segment_length * rows->count;
-            strip.skip = k % rows->segment_length;
-            strip.resumes = true;
-        }
-
-        strip.depth = weights->k - k;
-        finish_in_tiles(&strip, &gemm->epilogue);
-        sweep_dense(&strip, &columns, k, weights_end);
+    if (weights->k > DEPTH_LIMIT && rows->count > FEW_ROWS) {
+        size_t passes = rn_size_pieces(weights->k, DEPTH_LIMIT);
+        strip.depth = rn_size_round_up(rn_size_pieces(weights->k, passes), VEC_LANES);
     }
+
+    while (k + strip.depth < weights->k) {
+        sweep(&strip, &columns, k, weights_end);
+        k += strip.depth;
+        strip.segment = rows->inputs + k / rows->segment_length * rows->count;
+        strip.skip = k % rows->segment_length;
+        strip.resumes = true;
+    }
+
+    strip.depth = weights->k - k;
+    finish_in_tiles(&strip, &gemm->epilogue);
+    sweep(&strip, &columns, k, weights_end);
 
     if (!fits_in_tile(gemm->epilogue.activation.kind)) {
         finish_in_cache(gemm, rows, &columns);

@@ -1,4 +1,4 @@
-/* Reduces one window, several vectors of channels at a time. */
+/* Reduces windows, several vectors at a time. */
 #include "ops/kernels/pooling.h"
 
 #include "ops/kernels/simd/simd.h"
@@ -8,7 +8,7 @@
 
 enum {
     /* Enough independent sums to hide an addition's latency. */
-    WIDE_VECTORS = 4
+    WIDE_VECTORS = 8
 };
 
 typedef struct {
@@ -16,6 +16,10 @@ typedef struct {
     size_t channels;
     const float *image;
     float *output;
+
+    /* A tile's vectors are of neighbouring channels, or else of neighbouring positions. */
+    size_t input_step;
+    size_t output_step;
 } window;
 
 VEC_INLINE vec combine(rn_pooling_kind kind, vec total, vec x)
@@ -66,7 +70,8 @@ VEC_INLINE void reduce_channels(rn_pooling_kind kind, window at, size_t channel,
             const float *input = at.image + (size_t)position * at.channels + channel;
             VEC_UNROLL
             for (size_t v = 0; v < vectors; v++) {
-                totals[v] = combine(kind, totals[v], vec_load_up_to(input + v * VEC_LANES, lanes));
+                totals[v] =
+                    combine(kind, totals[v], vec_load_up_to(input + v * at.input_step, lanes));
             }
         }
     }
@@ -74,40 +79,63 @@ VEC_INLINE void reduce_channels(rn_pooling_kind kind, window at, size_t channel,
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
         vec result = conclude(kind, totals[v], box->divisor);
-        vec_store_up_to(at.output + channel + v * VEC_LANES, result, lanes);
+        vec_store_up_to(at.output + channel + v * at.output_step, result, lanes);
     }
 }
 
-VEC_INLINE void reduce_window(rn_pooling_kind kind, window at)
+VEC_INLINE void reduce_position(rn_pooling_kind kind, window at)
 {
+    at.input_step = VEC_LANES;
+    at.output_step = VEC_LANES;
+
     size_t channel = 0;
     for (; channel + WIDE_VECTORS * VEC_LANES <= at.channels; channel += WIDE_VECTORS * VEC_LANES) {
         reduce_channels(kind, at, channel, WIDE_VECTORS, VEC_LANES);
     }
-
     for (; channel < at.channels; channel += VEC_LANES) {
         reduce_channels(kind, at, channel, 1, at.channels - channel);
     }
 }
 
-static void reduce(const rn_pooling *pooling, const rn_pooling_box *box, const float *image,
-                   float *output)
+VEC_INLINE void reduce_window(rn_pooling_kind kind, window at, size_t count)
 {
-    window at = {box, pooling->channels, image, output};
+    bool has_few_channels = at.channels < WIDE_VECTORS * VEC_LANES;
+
+    while (count > 0) {
+        size_t positions = has_few_channels && count >= WIDE_VECTORS ? WIDE_VECTORS : 1;
+        if (positions == 1) {
+            reduce_position(kind, at);
+        }
+        for (size_t channel = 0; positions > 1 && channel < at.channels; channel += VEC_LANES) {
+            reduce_channels(kind, at, channel, WIDE_VECTORS, at.channels - channel);
+        }
+
+        count -= positions;
+        at.image += count > 0 ? positions * at.input_step : 0;
+        at.output += positions * at.output_step;
+    }
+}
+
+static void reduce(const rn_pooling *pooling, const rn_pooling_box *box, const float *image,
+                   float *output, size_t count)
+{
+    size_t channels = pooling->channels;
+    size_t stride = (size_t)pooling->taps.strides[pooling->taps.rank - 1];
+    window at = {box, channels, image, output, stride * channels, channels};
 
     switch (pooling->kind) {
     case RN_POOLING_MAX:
-        reduce_window(RN_POOLING_MAX, at);
+        reduce_window(RN_POOLING_MAX, at, count);
         break;
     case RN_POOLING_AVERAGE:
     case RN_POOLING_PADDED_AVERAGE:
-        reduce_window(RN_POOLING_AVERAGE, at);
+        reduce_window(RN_POOLING_AVERAGE, at, count);
         break;
     case RN_POOLING_L1:
-        reduce_window(RN_POOLING_L1, at);
+        reduce_window(RN_POOLING_L1, at, count);
         break;
     case RN_POOLING_L2:
-        reduce_window(RN_POOLING_L2, at);
+        reduce_window(RN_POOLING_L2, at, count);
         break;
     }
 }

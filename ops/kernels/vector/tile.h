@@ -18,7 +18,6 @@ enum {
 typedef struct {
     size_t rows;
     size_t vectors;
-    bool depthwise;
 } tile_shape;
 
 /* What the tiles over one range of k and one strip of columns share. */
@@ -108,8 +107,7 @@ VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k
 }
 
 /* The loop over k is not unrolled: GCC would interleave the steps until the sums spill. */
-VEC_INLINE void tile_sum_dense(const tile_strip *strip, tile_shape shape, size_t row,
-                               tile_sums sums)
+VEC_INLINE void tile_sum(const tile_strip *strip, tile_shape shape, size_t row, tile_sums sums)
 {
     const float *const *segment = strip->segment + row;
     const float *weights = strip->weights;
@@ -135,27 +133,6 @@ VEC_INLINE void tile_sum_dense(const tile_strip *strip, tile_shape shape, size_t
             tile_step(shape, inputs, k, weights, strip->panel_stride, sums);
             weights += PANEL_WIDTH;
         }
-    }
-}
-
-VEC_INLINE void tile_sum_depthwise(const tile_strip *strip, tile_shape shape, size_t row,
-                                   tile_sums sums)
-{
-    const float *const *segment = strip->segment + row;
-    const float *weights = strip->weights;
-
-    for (size_t tap = 0; tap < strip->depth; tap++) {
-        VEC_UNROLL
-        for (size_t r = 0; r < shape.rows; r++) {
-            VEC_UNROLL
-            for (size_t v = 0; v < shape.vectors; v++) {
-                vec input = tile_load(strip, shape, segment[r], v);
-                vec weight = tile_weight(weights, strip->panel_stride, v);
-                sums[r][v] = vec_fma(input, weight, sums[r][v]);
-            }
-        }
-        segment += strip->rows->count;
-        weights += PANEL_WIDTH;
     }
 }
 
@@ -211,13 +188,7 @@ VEC_INLINE void tile_compute(const tile_strip *strip, tile_shape shape, size_t r
 {
     tile_sums sums;
     tile_start(strip, shape, row, sums);
-
-    if (shape.depthwise) {
-        tile_sum_depthwise(strip, shape, row, sums);
-    } else {
-        tile_sum_dense(strip, shape, row, sums);
-    }
-
+    tile_sum(strip, shape, row, sums);
     tile_finish(strip, shape, row, sums);
 }
 

@@ -4,6 +4,7 @@
 #include "ops/kernels/activation.h"
 #include "ops/kernels/attention.h"
 #include "ops/kernels/block_gemm.h"
+#include "ops/kernels/depthwise.h"
 #include "ops/kernels/elementwise.h"
 #include "ops/kernels/fold.h"
 #include "ops/kernels/gates.h"
@@ -12,6 +13,7 @@
 #include "ops/kernels/norm.h"
 #include "ops/kernels/pooling.h"
 #include "ops/kernels/transpose.h"
+#include "ops/kernels/winograd.h"
 #include "runtime/base/integer.h"
 
 #include <stdio.h>

@@ -30,6 +30,7 @@
     FILE(norm) \
     FILE(transpose) \
     FILE(window) \
+    FILE(winograd) \
     /* clang-format on */
 
 #define DECLARE_CHECKS(name) extern const test_case name##_checks[];

@@ -9,6 +9,7 @@
 #include "ops/kernels/norm.h"
 #include "ops/kernels/pooling.h"
 #include "ops/kernels/transpose.h"
+#include "ops/kernels/winograd.h"
 #include "tests/ops/kernels/stopwatch.h"
 
 #include <math.h>
@@ -216,6 +217,22 @@ static void time_conv(const rn_kernels *kernels, const char *name, size_t groups
     }
 }
 
+static void time_winograd(const rn_kernels *kernels)
+{
+    rn_conv_shape shape = {three_by_three, 1, CHANNELS, CHANNELS, false};
+    rn_winograd_form form = {{6, 6}};
+    size_t weights = TAPS * CHANNELS * CHANNELS;
+    void *packed = test_guarded(rn_winograd_packed_size(&shape, form));
+    const rn_winograd *conv =
+        rn_winograd_pack(kernels, NULL, &shape, form, test_guarded_floats(weights), packed);
+    void *scratch = test_guarded(rn_winograd_scratch_size(conv, 1));
+    rn_window_problem problem = padded_image();
+
+    TIMED (kernels, "convolution 3x3, 14x14x64, Winograd", 2 * weights * POSITIONS) {
+        rn_winograd_run(conv, NULL, &(rn_epilogue){0}, &problem, scratch);
+    }
+}
+
 static void time_pooling(const rn_kernels *kernels)
 {
     rn_pooling pooling = {RN_POOLING_MAX, three_by_three, CHANNELS};
@@ -272,6 +289,7 @@ void time_kernels(const rn_kernels *kernels)
     time_product(kernels, "product, 96x256 by 256x256", 96, 256, 256);
     time_conv(kernels, "convolution 3x3, 14x14x64", 1);
     time_conv(kernels, "depthwise convolution 3x3, 14x14x64", CHANNELS);
+    time_winograd(kernels);
     time_pooling(kernels);
     time_attention(kernels, "attention, 1 query, 128 keys", 1, 128);
     time_attention(kernels, "attention, 128 queries and keys", 128, 128);

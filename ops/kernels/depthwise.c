@@ -1,0 +1,136 @@
+/* Cuts the lines of a depthwise convolution into runs that have the same taps. Padding is never
+ * read. */
+#include "ops/kernels/depthwise.h"
+
+#include "ops/kernels/conv_lines.h"
+
+enum {
+    /* Multiply-adds that are worth waking a thread for: about two microseconds. */
+    WORK_PER_TASK = 1 << 15
+};
+
+typedef struct {
+    const rn_gemm *gemm;
+    const rn_conv_rows *rows;
+    char *scratch;
+    size_t scratch_size;
+
+    /* What the kernel is told of the epilogue, and what is left for afterwards. */
+    rn_depthwise_run run;
+    rn_epilogue rest;
+} depthwise_job;
+
+/* Lists the taps that lie within the input, for the row whose first tap is at `start` on the last
+ * axis. */
+static size_t list_taps(const rn_conv_rows *rows, const rn_row_line *line, int64_t start,
+                        rn_depthwise_tap *list)
+{
+    const rn_taps *taps = &rows->pass->taps;
+    int last = taps->rank - 1;
+    int64_t dilation = taps->dilations[last];
+    int64_t channels = (int64_t)rows->shape->in_channels;
+    rn_steps inside =
+        rn_steps_inside(start, dilation, taps->kernel[last], line->problem->input_size[last]);
+
+    size_t count = 0;
+    int64_t outer_tap[RN_MAX_WINDOW_RANK] = {0};
+    for (size_t row = 0; row < rows->pass->weights.k; row += (size_t)taps->kernel[last]) {
+        const float *input = rn_conv_input_line(rows, line, outer_tap);
+        for (int64_t tap = inside.first; input != NULL && tap < inside.end; tap++) {
+            list[count++] =
+                (rn_depthwise_tap){input + (start + tap * dilation) * channels, row + (size_t)tap};
+        }
+        rn_box_step(outer_tap, taps->kernel, last);
+    }
+    return count;
+}
+
+/* Outputs that adjoin are finished as one array. */
+static void finish_line(const depthwise_job *job, const rn_row_line *line, size_t offset,
+                        size_t step)
+{
+    const rn_window_problem *problem = line->problem;
+    size_t channels = job->rows->shape->out_channels;
+    size_t length = (size_t)line->length;
+    size_t together = step == channels ? length : 1;
+
+    for (size_t i = 0; i < length; i += together, offset += step) {
+        float *output = problem->output + offset;
+        const float *residual = problem->residual != NULL ? problem->residual + offset : NULL;
+        job->gemm->kernels->epilogue->apply(&job->rest, output, residual, output,
+                                            together * channels);
+    }
+}
+
+static void convolve_line(const depthwise_job *job, const rn_row_line *line, rn_depthwise_tap *list)
+{
+    const rn_conv_rows *rows = job->rows;
+    const rn_taps *taps = &rows->pass->taps;
+    int last = taps->rank - 1;
+    size_t channels = rows->shape->in_channels;
+
+    int64_t stride = taps->strides[last];
+    int64_t start = line->grid.first_input[last] + line->point[last] * stride;
+    int64_t reach = (taps->kernel[last] - 1) * taps->dilations[last];
+    rn_steps whole =
+        rn_steps_inside(start, stride, line->length, line->problem->input_size[last] - reach);
+
+    rn_line_outputs outputs = rn_conv_line_outputs(rows->shape, line);
+    size_t offset = (size_t)(outputs.line_start + outputs.first) * channels;
+
+    rn_depthwise_run run = job->run;
+    run.taps = list;
+    run.input_step = (size_t)stride * channels;
+    run.output_step = (size_t)outputs.step * channels;
+
+    for (int64_t i = 0; i < line->length; i += (int64_t)run.positions) {
+        run.positions = i == whole.first && whole.end > i ? (size_t)(whole.end - i) : 1;
+        run.tap_count = list_taps(rows, line, start + i * stride, list);
+        run.output = line->problem->output + offset + (size_t)i * run.output_step;
+        job->gemm->kernels->depthwise->convolve(&run);
+    }
+
+    if (line->problem->residual != NULL || job->rest.activation.kind != RN_ACTIVATION_NONE) {
+        finish_line(job, line, offset, run.output_step);
+    }
+}
+
+static void convolve_rows(void *context, size_t begin, size_t end, int thread)
+{
+    const depthwise_job *job = context;
+    rn_depthwise_tap *list =
+        (rn_depthwise_tap *)(job->scratch + (size_t)thread * job->scratch_size);
+
+    rn_row_line line;
+    rn_conv_seek(job->rows, begin, &line);
+    for (size_t row = begin; row < end; row += (size_t)line.length) {
+        rn_conv_next_line(job->rows, end - row, &line);
+        convolve_line(job, &line, list);
+    }
+}
+
+void rn_depthwise_run_pass(const rn_gemm *gemm, const rn_conv_rows *rows, size_t row_count,
+                           char *scratch, size_t scratch_size)
+{
+    const rn_epilogue *epilogue = &gemm->epilogue;
+    depthwise_job job = {
+        gemm,     rows, NULL, scratch_size, {.weights = &gemm->weights, .bias = epilogue->bias},
+        *epilogue};
+    job.scratch = scratch;
+    job.rest.bias = NULL;
+
+    bool adds_first = rows->problems->residual != NULL && !epilogue->residual_last;
+    if (!adds_first && rn_activation_bounds(&epilogue->activation, &job.run.low, &job.run.high)) {
+        job.run.clamps = true;
+        job.rest.activation.kind = RN_ACTIVATION_NONE;
+    }
+
+    /* Ranges of whole lines have the fewest borders. */
+    size_t line = (size_t)RN_MAX(rows->problems->output_size[rows->shape->taps.rank - 1], 1);
+    size_t grain = WORK_PER_TASK / RN_MAX(gemm->weights.k * gemm->weights.n, 1) + 1;
+    grain = rows->shape->taps.rank > 1 && line <= RN_GEMM_BLOCK_ROWS ? rn_size_round_up(grain, line)
+                                                                     : grain;
+    if (row_count > 0) {
+        rn_pool_for(gemm->pool, row_count, grain, convolve_rows, &job);
+    }
+}

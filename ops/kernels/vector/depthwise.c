@@ -1,0 +1,125 @@
+/* Depthwise convolution, with a channel in each lane. A tile's positions share the loads of
+ * weights. */
+#include "ops/kernels/depthwise.h"
+
+#include "ops/kernels/simd/simd.h"
+
+enum {
+    PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
+    MOST_POSITIONS = 5,
+
+    /* A lone position spans panels, to have enough sums to hide their latency. */
+    MOST_VECTORS = 3 * RN_PANEL_VECTORS,
+};
+
+/* Only a tile that is one vector wide may be partial. */
+typedef struct {
+    size_t positions;
+    size_t vectors;
+    size_t lanes;
+} tile_shape;
+
+VEC_INLINE void compute_tile(const rn_depthwise_run *run, tile_shape shape, size_t position,
+                             size_t channel)
+{
+    vec sums[MOST_POSITIONS][MOST_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < shape.vectors; v++) {
+        vec bias = run->bias != NULL
+                       ? vec_load_up_to(run->bias + channel + v * VEC_LANES, shape.lanes)
+                       : vec_zero();
+        VEC_UNROLL
+        for (size_t p = 0; p < shape.positions; p++) {
+            sums[p][v] = bias;
+        }
+    }
+
+    size_t panel_stride = run->weights->k * PANEL_WIDTH;
+    const float *panel =
+        run->weights->panels + channel / PANEL_WIDTH * panel_stride + channel % PANEL_WIDTH;
+    size_t offset = position * run->input_step + channel;
+
+    for (const rn_depthwise_tap *tap = run->taps; tap < run->taps + run->tap_count; tap++) {
+        const float *input = tap->input + offset;
+        const float *weights = panel + tap->row * PANEL_WIDTH;
+
+        VEC_UNROLL
+        for (size_t v = 0; v < shape.vectors; v++) {
+            vec weight = vec_load(weights + v / RN_PANEL_VECTORS * panel_stride +
+                                  v % RN_PANEL_VECTORS * VEC_LANES);
+            VEC_UNROLL
+            for (size_t p = 0; p < shape.positions; p++) {
+                vec x = vec_load_up_to(input + p * run->input_step + v * VEC_LANES, shape.lanes);
+                sums[p][v] = vec_fma(x, weight, sums[p][v]);
+            }
+        }
+    }
+
+    VEC_UNROLL
+    for (size_t p = 0; p < shape.positions; p++) {
+        float *output = run->output + (position + p) * run->output_step + channel;
+        VEC_UNROLL
+        for (size_t v = 0; v < shape.vectors; v++) {
+            vec sum = run->clamps ? vec_clamp(sums[p][v], vec_splat(run->low), vec_splat(run->high))
+                                  : sums[p][v];
+            vec_store_up_to(output + v * VEC_LANES, sum, shape.lanes);
+        }
+    }
+}
+
+/* Takes all the channels, so that memory is read in order. The run is a copy, which no store can
+ * change. */
+VEC_INLINE void compute_positions(rn_depthwise_run run, size_t positions, size_t position)
+{
+    size_t channels = run.weights->n;
+    size_t channel = 0;
+
+    for (; positions == 1 && channel + MOST_VECTORS * VEC_LANES <= channels;
+         channel += MOST_VECTORS * VEC_LANES) {
+        compute_tile(&run, (tile_shape){1, MOST_VECTORS, VEC_LANES}, position, channel);
+    }
+    for (; channel + PANEL_WIDTH <= channels; channel += PANEL_WIDTH) {
+        compute_tile(&run, (tile_shape){positions, RN_PANEL_VECTORS, VEC_LANES}, position, channel);
+    }
+    if (channel + VEC_LANES <= channels) {
+        compute_tile(&run, (tile_shape){positions, 1, VEC_LANES}, position, channel);
+        channel += VEC_LANES;
+    }
+    if (channel < channels) {
+        compute_tile(&run, (tile_shape){positions, 1, (channels - channel) % VEC_LANES}, position,
+                     channel);
+    }
+}
+
+#define DEFINE_TILES(positions)                                                    \
+    static void tiles_of_##positions(const rn_depthwise_run *run, size_t position) \
+    {                                                                              \
+        compute_positions(*run, positions, position);                              \
+    }
+
+DEFINE_TILES(1)
+DEFINE_TILES(2)
+DEFINE_TILES(3)
+DEFINE_TILES(4)
+DEFINE_TILES(5)
+
+static void convolve(const rn_depthwise_run *run)
+{
+    static void (*const tiles[MOST_POSITIONS])(const rn_depthwise_run *, size_t) = {
+        tiles_of_1, tiles_of_2, tiles_of_3, tiles_of_4, tiles_of_5};
+
+    for (size_t position = 0; position < run->positions;) {
+        /* The last two share what is left, since a narrow one would run far below the peak. */
+        size_t left = run->positions - position;
+        size_t count = left > MOST_POSITIONS && left < 2 * MOST_POSITIONS
+                           ? left / 2
+                           : RN_MIN(left, MOST_POSITIONS);
+
+        tiles[count - 1](run, position);
+        position += count;
+    }
+}
+
+RN_KERNELS(depthwise) = {
+    .convolve = convolve,
+};

@@ -1,0 +1,50 @@
+"""Convolutions that go by Winograd's method."""
+
+import numpy as np
+import pytest
+from graphs import Graph
+
+
+def convolution(g, x, kernel, **attrs):
+    weights = g.random(40, x.shape[1], *kernel) / np.float32(16)
+    declared = [*x.shape[:2], *[f"size_{axis}" for axis in range(len(kernel))]]
+    return g.Conv(g.input(x, declared), weights, g.random(40), **attrs)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "attrs"),
+    [
+        ((3, 3), {"pads": [1, 1, 1, 1]}),
+        ((5, 5), {"auto_pad": "SAME_UPPER"}),
+        ((3, 3), {"dilations": [2, 3]}),
+        ((5, 1), {}),
+        ((1, 7), {"pads": [0, 3, 0, 3]}),
+        ((3,), {"pads": [2, 0]}),
+        ((7,), {"dilations": [2], "pads": [6, 6]}),
+    ],
+)
+def test_kernels_of_three_to_seven_taps(check, kernel, attrs):
+    g = Graph()
+    x = g.random(2, 90, *[17, 10][: len(kernel)])
+    g.output(g.LeakyRelu(convolution(g, x, kernel, **attrs)))
+
+    assert check.info(g)["rules"]["winograd"] == 1
+    check(g, also=[[g.random(2, 90, *[7, 21][: len(kernel)])]], atol=3e-5)
+
+
+@pytest.mark.parametrize("attrs", [{"strides": [2, 2]}, {"group": 2}])
+def test_strides_and_groups_keep_the_direct_method(check, attrs):
+    g = Graph()
+    weights = g.random(64, 64 // attrs.get("group", 1), 3, 3)
+    g.output(g.Conv(g.input(g.random(1, 64, 20, 20)), weights, **attrs))
+    assert check.info(g)["rules"]["winograd"] == 0
+
+
+def test_infinity_and_nan_reach_only_the_outputs_that_read_them(check):
+    g = Graph()
+    x = g.random(1, 32, 12, 12)
+    x[0, 3, 2, 2], x[0, 5, 9, 8] = np.inf, np.nan
+    g.output(convolution(g, x, (3, 3), pads=[1, 1, 1, 1]))
+
+    assert check.info(g)["rules"]["winograd"] == 1
+    check(g)

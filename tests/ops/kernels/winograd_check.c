@@ -1,0 +1,114 @@
+/* Winograd's method against the direct one, which window_check.c holds to the definition. */
+#include "ops/kernels/winograd.h"
+#include "tests/support/products.h"
+
+#include <math.h>
+
+typedef struct {
+    rn_conv_shape shape;
+    rn_winograd_form form;
+    rn_window_problem problem;
+    size_t input_count;
+    size_t output_count;
+} trial;
+
+static trial random_trial(void)
+{
+    trial test = {
+        .shape.groups = 1, .form = {{1, 1}}, .problem.batch = (size_t)test_random_int(1, 2)};
+    rn_taps *taps = &test.shape.taps;
+    taps->rank = (int)test_random_int(1, 2);
+    test.shape.in_channels = (size_t)test_random_int(1, 40);
+    test.shape.out_channels = (size_t)test_random_int(1, test_random_int(0, 3) > 0 ? 40 : 140);
+
+    int64_t plain_axis = taps->rank == 2 ? test_random_int(0, 3) : 1;
+    for (int axis = 0; axis < taps->rank; axis++) {
+        int64_t points = axis == plain_axis ? 1 : 2 * test_random_int(2, plain_axis < 2 ? 4 : 3);
+        test.form.points[axis] = (int32_t)points;
+        taps->kernel[axis] = points == 1 ? 1 : test_random_int(RN_MAX(points - 3, 3), points - 1);
+        taps->strides[axis] = 1;
+        taps->dilations[axis] = test_random_int(0, 2) > 0 ? 1 : test_random_int(2, 3);
+
+        int64_t longest = taps->rank == 1 ? 150 : 13;
+        test.problem.input_size[axis] = test_random_int(1, longest);
+        test.problem.output_size[axis] = test_random_int(1, longest);
+        test.problem.pads[axis] = test_random_int(0, 3);
+    }
+
+    size_t batch = test.problem.batch;
+    test.input_count =
+        batch * rn_box_volume(test.problem.input_size, taps->rank) * test.shape.in_channels;
+    test.output_count =
+        batch * rn_box_volume(test.problem.output_size, taps->rank) * test.shape.out_channels;
+    test.problem.input = test_guarded_floats(test.input_count);
+    test.problem.output = test_guarded_floats(test.output_count);
+    test.problem.residual = test_random_int(0, 1) ? test_guarded_floats(test.output_count) : NULL;
+    return test;
+}
+
+static void check_trial(const rn_kernels *kernels, rn_pool *pool)
+{
+    trial test = random_trial();
+    const rn_conv_shape *shape = &test.shape;
+    size_t depth = rn_box_volume(shape->taps.kernel, shape->taps.rank) * shape->in_channels;
+    const float *copy = NULL;
+    const void *weights = test_unaligned_floats(depth * shape->out_channels, &copy);
+    rn_epilogue epilogue = test_random_epilogue(shape->out_channels);
+
+    rn_window_problem direct = test.problem;
+    direct.output = test_guarded_floats(test.output_count);
+    const rn_conv *plain =
+        rn_conv_pack(kernels, NULL, shape, copy, test_guarded(rn_conv_packed_size(kernels, shape)));
+    rn_conv_run(plain, NULL, &epilogue, &direct, 1,
+                test_guarded(rn_conv_scratch_size(shape, test.output_count, 1)));
+
+    void *memory = test_guarded(rn_winograd_packed_size(shape, test.form));
+    const rn_winograd *conv = rn_winograd_pack(kernels, pool, shape, test.form, weights, memory);
+    void *scratch = test_guarded(rn_winograd_scratch_size(conv, rn_pool_size(pool)));
+    REQUIRE(rn_winograd_run(conv, pool, &epilogue, &test.problem, scratch));
+
+    for (size_t i = 0; i < test.output_count; i++) {
+        REQUIRE(
+            test_is_close(test.problem.output[i], direct.output[i], 4e-6 * sqrt((double)depth)));
+    }
+
+    REQUIRE(rn_winograd_run(conv, NULL, &epilogue, &direct, scratch));
+    REQUIRE(test_same_bits(test.problem.output, direct.output, test.output_count));
+}
+
+static void every_form_gives_the_direct_result_whatever_the_threads(void)
+{
+    test_each_table_and_pool(25, check_trial);
+}
+
+static void check_infinity(const rn_kernels *kernels)
+{
+    const size_t side = 6;
+    rn_conv_shape shape = {{2, {3, 3}, {1, 1}, {1, 1}}, 1, 1, 1, false};
+    rn_winograd_form form = {{6, 6}};
+    void *memory = test_guarded(rn_winograd_packed_size(&shape, form));
+    const rn_winograd *conv =
+        rn_winograd_pack(kernels, NULL, &shape, form, test_guarded_floats(9), memory);
+    void *scratch = test_guarded(rn_winograd_scratch_size(conv, 1));
+
+    for (size_t i = 0; i < side * side; i++) {
+        float *input = test_guarded_floats(side * side);
+        input[i] = i % 2 ? INFINITY : NAN;
+
+        rn_window_problem problem = {1, input, test_guarded_floats(16), .input_size = {6, 6},
+                                     .output_size = {4, 4}};
+        REQUIRE(!rn_winograd_run(conv, NULL, &(rn_epilogue){0}, &problem, scratch));
+    }
+    test_release_guarded();
+}
+
+static void an_input_that_is_not_finite_is_reported_wherever_it_lies(void)
+{
+    test_each_table(check_infinity);
+}
+
+const test_case winograd_checks[] = {
+    TEST(every_form_gives_the_direct_result_whatever_the_threads),
+    TEST(an_input_that_is_not_finite_is_reported_wherever_it_lies),
+    {0},
+};
