@@ -7,9 +7,6 @@ enum {
 
     /* The widest tile of one row. */
     STRIP_PANELS = 4,
-
-    /* The fewest weights that are worth handing to a thread at every step: about a microsecond. */
-    SHARE_WEIGHTS = 24 * 1024,
 };
 
 /* ONNX stores each matrix transposed. */
@@ -214,7 +211,7 @@ static void sweep_weights(const rn_gemm *gemm, const rn_gemm_rows *block, bool g
     sweep job = {gemm, block, goes_backwards, strip_width,
                  .strip_count = rn_size_pieces(gemm->weights.n, strip_width)};
 
-    size_t worthwhile = RN_MIN(gemm->weights.k * gemm->weights.n / SHARE_WEIGHTS, job.strip_count);
+    size_t worthwhile = RN_MIN(gemm->weights.k * gemm->weights.n / RN_STEP_SHARE, job.strip_count);
     job.share_count = (size_t)rn_clamp((int64_t)worthwhile, 1, rn_pool_size(gemm->pool));
     rn_pool_run(gemm->pool, job.share_count, sweep_share, &job);
 }
@@ -250,7 +247,7 @@ void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
     block.first = 0;
     locate(&job, &block, 0);
 
-    if (total <= FEW_ROWS && matrix->packed.k * matrix->packed.n >= SHARE_WEIGHTS) {
+    if (total <= FEW_ROWS && matrix->packed.k * matrix->packed.n >= 2 * (size_t)RN_STEP_SHARE) {
         sweep_weights(&gemm, &block, step % 2 != 0);
     } else {
         kernels->gemm->multiply(&gemm, &block, 0, 0, matrix->packed.n);

@@ -5,6 +5,11 @@
 #include "ops/kernels/gemm.h"
 #include "ops/rnn/recurrent.h"
 
+/* The fewest multiply-adds of one step that repay handing them to a thread, which takes 1 us. */
+enum {
+    RN_STEP_SHARE = 48 * 1024
+};
+
 typedef enum {
     RN_FROM_INPUT,
     RN_FROM_STATE,

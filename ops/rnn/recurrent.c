@@ -4,7 +4,7 @@
 #include "ops/operators.h"
 #include "ops/quant/rounding.h"
 #include "ops/rnn/cell.h"
-#include "ops/rnn/products.h"
+#include "ops/rnn/layer_plan.h"
 #include "ops/rnn/quantized.h"
 #include "ops/rnn/sequence.h"
 

@@ -2,152 +2,21 @@
 #include "ops/rnn/sequence.h"
 
 #include "ops/linalg/fused.h"
-#include "ops/rnn/cell.h"
-#include "ops/rnn/products.h"
+#include "ops/rnn/layer_plan.h"
 #include "ops/rnn/quantized.h"
 
 #include <string.h>
 
+/* The steps whose inputs a thread multiplies at a time, when it looks ahead. */
 enum {
-    LARGEST_GROUP = 48,
-
-    /* A smaller group is bound by reading the weights, so splitting it would gain nothing. */
-    SMALLEST_SHARE = 4,
-
-    /* Multiply-adds that are worth waking a thread for. */
-    WORK_PER_THREAD = 1 << 16,
+    PIECE_STEPS = 24
 };
-
-/* In bytes. */
-typedef struct {
-    size_t step;
-    size_t direction;
-    size_t sequence;
-} strides;
-
-typedef struct {
-    size_t steps;
-    size_t batch;
-    size_t hidden_size;
-    size_t row_size; /* of a state, in bytes */
-    strides input;
-    strides output;
-    strides state;
-    rn_cell_functions functions[2];
-    rn_recurrent_weights weights; /* without data */
-
-    /*
-     * A task takes a group of sequences in one direction. Threads share either tasks or products.
-     */
-    size_t group_size;
-    size_t group_count;
-    bool shares_tasks;
-    bool shares_products;
-
-    /* Scratch: weights that were not prepared, then for each thread the arrays of a `group`. */
-    size_t packed_offset;
-    size_t thread_offset;
-    size_t thread_size;
-    size_t integer_offset; /* within a thread's */
-    size_t state_stride;
-    size_t gates_stride;
-    size_t block_steps; /* that one product with the input covers */
-} layer_plan;
-
-static void plan_strides(const rn_plan *ctx, layer_plan *plan)
-{
-    const rn_recurrent_params *params = ctx->params;
-    const rn_tensor *input = ctx->inputs[RN_RECURRENT_INPUT];
-    size_t directions = (size_t)rn_direction_count(params);
-    size_t frame = (size_t)input->shape[2] * rn_dtype_size(input->dtype);
-    size_t row = plan->row_size;
-
-    if (params->layout) {
-        plan->input = (strides){frame, 0, plan->steps * frame};
-        plan->output = (strides){directions * row, row, plan->steps * directions * row};
-        plan->state = (strides){0, row, directions * row};
-    } else {
-        plan->input = (strides){plan->batch * frame, 0, frame};
-        plan->output = (strides){directions * plan->batch * row, plan->batch * row, row};
-        plan->state = (strides){0, plan->batch * row, row};
-    }
-}
-
-static void plan_tasks(rn_plan *ctx, layer_plan *plan)
-{
-    const rn_cell *cell = ctx->op->data;
-    size_t directions = (size_t)rn_direction_count(ctx->params);
-    bool is_large = ctx->flops >= 4.0 * WORK_PER_THREAD;
-    size_t threads = is_large ? (size_t)rn_pool_size(ctx->machine->pool) : 1;
-
-    size_t shares = RN_MIN(rn_size_pieces(threads, directions), plan->batch / SMALLEST_SHARE);
-
-    /* The states of a group are quantized together, so threads must have no say in the groups. */
-    shares = cell->is_quantized ? 1 : RN_MAX(shares, 1);
-    size_t groups = rn_size_round_up(rn_size_pieces(plan->batch, LARGEST_GROUP), shares);
-    plan->group_size = rn_size_pieces(plan->batch, groups);
-    plan->group_count = rn_size_pieces(plan->batch, plan->group_size);
-    plan->shares_tasks = threads > 1 && plan->group_count * directions > 1;
-    plan->shares_products = threads > 1 && !plan->shares_tasks;
-
-    plan->block_steps = RN_MIN(RN_GEMM_BLOCK_ROWS / plan->group_size, plan->steps);
-    plan->state_stride = rn_size_round_up(plan->row_size, RN_ALIGNMENT);
-    plan->gates_stride = (size_t)cell->gate_count * plan->state_stride;
-
-    /* Groups get smaller where the batch calls for one more, but the scratch must not. */
-    size_t sequences = RN_MIN(plan->batch, LARGEST_GROUP);
-    size_t rows = RN_MIN(sequences * plan->steps, RN_GEMM_BLOCK_ROWS);
-    plan->thread_size =
-        sequences * 2 * plan->state_stride + (sequences + rows) * plan->gates_stride;
-
-    /* Integer products write their rows without gaps. */
-    if (cell->is_quantized) {
-        plan->gates_stride = (size_t)cell->gate_count * plan->row_size;
-        plan->integer_offset = plan->thread_size;
-        plan->thread_size += rn_quantized_scratch_size(ctx, RN_MAX(rows, sequences));
-    }
-    plan->thread_offset = rn_plan_scratch(ctx, rn_size_mul(plan->thread_size, threads));
-}
-
-rn_status rn_recurrent_plan(rn_plan *ctx)
-{
-    const rn_recurrent_params *params = ctx->params;
-    const rn_tensor *input = ctx->inputs[RN_RECURRENT_INPUT];
-    const rn_tensor *from_input = ctx->inputs[RN_RECURRENT_INPUT_WEIGHTS];
-    const rn_tensor *from_state = ctx->inputs[RN_RECURRENT_STATE_WEIGHTS];
-    layer_plan *plan = RN_PLAN_NEW(ctx, layer_plan, 1);
-    if (plan == NULL) {
-        return RN_FAIL_MEMORY();
-    }
-
-    plan->steps = (size_t)input->shape[params->layout ? 1 : 0];
-    plan->batch = (size_t)input->shape[params->layout ? 0 : 1];
-    plan->hidden_size = (size_t)ctx->outputs[RN_RECURRENT_OUTPUT]->shape[3];
-    plan->row_size = plan->hidden_size * rn_dtype_size(input->dtype);
-    size_t weights = rn_tensor_extent(from_input, 0, 3) + rn_tensor_extent(from_state, 0, 3);
-    ctx->flops = 2.0 * (double)rn_tensor_extent(input, 0, 2) * (double)weights;
-
-    if (ctx->prepared == NULL && ((const rn_cell *)ctx->op->data)->is_quantized) {
-        return RN_FAIL(RN_UNSUPPORTED,
-                       "the weights, their scales and zero points must be constants");
-    }
-    if (ctx->prepared == NULL) {
-        size_t size =
-            rn_recurrent_describe(ctx->op->data, params, ctx->machine->kernels,
-                                  (size_t)input->shape[2], plan->hidden_size, &plan->weights);
-        plan->packed_offset = rn_plan_scratch(ctx, input->dtype == RN_F32 ? size : 0);
-    }
-
-    plan_strides(ctx, plan);
-    plan_tasks(ctx, plan);
-    ctx->plan = plan;
-    return rn_cell_parse_functions(ctx->op->data, params, plan->functions);
-}
 
 /* One task. */
 typedef struct {
     const rn_run *ctx;
-    const layer_plan *plan;
+    const rn_layer_plan *plan;
+    rn_pool *pool; /* for its products */
     size_t direction;
     size_t first;
     size_t count;
@@ -169,7 +38,7 @@ static bool reaches(const group *task, size_t sequence, size_t step)
     return task->lengths == NULL || step < (size_t)task->lengths[task->first + sequence];
 }
 
-static size_t offset_of(const group *task, const strides *in, size_t sequence, size_t step)
+static size_t offset_of(const group *task, const rn_layer_strides *in, size_t sequence, size_t step)
 {
     return step * in->step + task->direction * in->direction +
            (task->first + sequence) * in->sequence;
@@ -187,21 +56,21 @@ static void multiply(convoy all, rn_recurrent_product product, const rn_recurren
     const group *task = all.tasks;
     const rn_machine *machine = task->ctx->machine;
     const rn_recurrent_matrix *matrix = &task->matrices[product];
-    rn_pool *pool = task->plan->shares_products ? machine->pool : NULL;
 
     if (matrix->integers != NULL) {
-        rn_quantized_multiply(pool, matrix, task->bias, rows,
+        rn_quantized_multiply(task->pool, matrix, task->bias, rows,
                               product == RN_FROM_INPUT ? &task->input_range : NULL,
                               task->states[0] + task->plan->integer_offset);
     } else {
-        rn_recurrent_multiply(machine->kernels, pool, matrix, task->bias, rows, all.count, step);
+        rn_recurrent_multiply(machine->kernels, task->pool, matrix, task->bias, rows, all.count,
+                              step);
     }
 }
 
 /* `first` is the step at which the products with the input that the task holds begin. */
 static void apply_gates(const group *task, rn_gates_kind kind, size_t first, size_t step)
 {
-    const layer_plan *plan = task->plan;
+    const rn_layer_plan *plan = task->plan;
     const char *from_input = task->from_input + (step - first) * task->count * plan->gates_stride;
 
     for (size_t i = 0; i < task->count; i++) {
@@ -253,7 +122,7 @@ static void advance(convoy all, rn_gates_kind kind, size_t first, size_t step)
 
 static void write_output(const group *task, size_t step)
 {
-    const layer_plan *plan = task->plan;
+    const rn_layer_plan *plan = task->plan;
     const rn_tensor *output = task->ctx->outputs[RN_RECURRENT_OUTPUT];
 
     for (size_t i = 0; output != NULL && step < plan->steps && i < task->count; i++) {
@@ -266,9 +135,21 @@ static void write_output(const group *task, size_t step)
     }
 }
 
+/* Another thread made these, so they are sent for while the product with the state is taken. */
+static void fetch_from_input(const group *task, size_t first, size_t step)
+{
+    size_t size = task->count * task->plan->gates_stride;
+    for (size_t offset = 0; offset < size; offset += RN_ALIGNMENT) {
+        __builtin_prefetch(task->from_input + (step - first) * size + offset);
+    }
+}
+
 static void take_step(convoy all, size_t first, size_t step)
 {
     const rn_cell *cell = all.tasks->ctx->op->data;
+    if (all.count == 1 && all.tasks->plan->looks_ahead) {
+        fetch_from_input(all.tasks, first, step);
+    }
 
     if (cell->kind != RN_CELL_GRU) {
         advance(all, cell->kind == RN_CELL_LSTM ? RN_GATES_LSTM : RN_GATES_RNN, first, step);
@@ -290,7 +171,7 @@ static void multiply_inputs(convoy all, size_t first, size_t count)
 
     for (size_t i = 0; i < all.count; i++) {
         const group *task = &all.tasks[i];
-        const layer_plan *plan = task->plan;
+        const rn_layer_plan *plan = task->plan;
         const char *input = task->ctx->inputs[RN_RECURRENT_INPUT]->data;
         size_t start = RN_MIN(first, plan->steps);
 
@@ -307,32 +188,92 @@ static void multiply_inputs(convoy all, size_t first, size_t count)
     multiply(all, RN_FROM_INPUT, rows, first);
 }
 
+/* The steps that one product with the input covers. */
+typedef struct {
+    size_t first;
+    size_t count;
+    bool is_reverse;
+} block;
+
 /* In reverse, a short sequence keeps its initial state until the steps come within its length. */
+static block block_after(const group *task, const rn_layer_plan *plan, size_t done)
+{
+    bool is_reverse = task->direction == 1 || task->cell.params->direction == RN_DIRECTION_REVERSE;
+    size_t count = RN_MIN(plan->block_steps, plan->steps - done);
+    return (block){is_reverse ? plan->steps - done - count : done, count, is_reverse};
+}
+
+static void take_block(convoy all, block steps)
+{
+    for (size_t i = 0; i < steps.count; i++) {
+        take_step(all, steps.first, steps.first + (steps.is_reverse ? steps.count - 1 - i : i));
+    }
+}
+
 static void take_steps(convoy all)
 {
-    const group *task = all.tasks;
-    bool is_reverse = task->direction == 1 || task->cell.params->direction == RN_DIRECTION_REVERSE;
-
-    const layer_plan *longest = task->plan;
+    const rn_layer_plan *longest = all.tasks->plan;
     for (size_t i = 1; i < all.count; i++) {
         longest = all.tasks[i].plan->steps > longest->steps ? all.tasks[i].plan : longest;
     }
 
     for (size_t done = 0; done < longest->steps; done += longest->block_steps) {
-        size_t count = RN_MIN(longest->block_steps, longest->steps - done);
-        size_t first = is_reverse ? longest->steps - done - count : done;
+        block steps = block_after(all.tasks, longest, done);
+        multiply_inputs(all, steps.first, steps.count);
+        take_block(all, steps);
+    }
+}
 
-        multiply_inputs(all, first, count);
-        for (size_t i = 0; i < count; i++) {
-            take_step(all, first, first + (is_reverse ? count - 1 - i : i));
-        }
+typedef struct {
+    group task;
+    block steps;
+    block upcoming;
+    char *from_upcoming_input;
+} look_ahead;
+
+/* Part 0 takes the steps of one block. Each of the others multiplies some inputs of the next. */
+static void run_part(void *context, size_t part, int thread)
+{
+    (void)thread;
+    const look_ahead *job = context;
+    group task = job->task;
+    task.pool = NULL;
+    if (part == 0) {
+        take_block((convoy){&task, 1}, job->steps);
+        return;
+    }
+
+    size_t skipped = (part - 1) * PIECE_STEPS;
+    task.from_input = job->from_upcoming_input + skipped * task.count * task.plan->gates_stride;
+    multiply_inputs((convoy){&task, 1}, job->upcoming.first + skipped,
+                    RN_MIN(job->upcoming.count - skipped, PIECE_STEPS));
+}
+
+/* The products with the input go by turns to the task's own scratch and to the next thread's. */
+static void take_steps_looking_ahead(const group *task)
+{
+    const rn_layer_plan *plan = task->plan;
+    look_ahead job = {*task, .upcoming = block_after(task, plan, 0)};
+    job.from_upcoming_input = task->from_input + plan->thread_size;
+    multiply_inputs((convoy){task, 1}, job.upcoming.first, job.upcoming.count);
+
+    for (size_t done = 0; done < plan->steps;) {
+        job.steps = job.upcoming;
+        done += job.steps.count;
+        job.upcoming = block_after(task, plan, done);
+        rn_pool_run(task->pool, 1 + rn_size_pieces(job.upcoming.count, PIECE_STEPS), run_part,
+                    &job);
+
+        char *spent = job.task.from_input;
+        job.task.from_input = job.from_upcoming_input;
+        job.from_upcoming_input = spent;
     }
 }
 
 /* ONNX does not say what state a length of 0 ends in. Files expect ONNX Runtime's zeros. */
 static void load_states(const group *task)
 {
-    const layer_plan *plan = task->plan;
+    const rn_layer_plan *plan = task->plan;
 
     for (int state = 0; state < 2; state++) {
         const char *initial = rn_optional_data(task->ctx, RN_RECURRENT_INITIAL_HIDDEN + state);
@@ -349,7 +290,7 @@ static void load_states(const group *task)
 
 static void store_states(const group *task)
 {
-    const layer_plan *plan = task->plan;
+    const rn_layer_plan *plan = task->plan;
 
     for (int index = RN_RECURRENT_FINAL_HIDDEN; index < task->ctx->output_count; index++) {
         const rn_tensor *output = task->ctx->outputs[index];
@@ -371,7 +312,7 @@ typedef struct {
 static group make_task(const layer *job, size_t index, int thread)
 {
     const rn_run *ctx = job->ctx;
-    const layer_plan *plan = ctx->plan;
+    const rn_layer_plan *plan = ctx->plan;
     size_t direction = index / plan->group_count;
     size_t first = index % plan->group_count * plan->group_size;
     const char *peepholes = rn_optional_data(ctx, RN_RECURRENT_PEEPHOLES);
@@ -379,6 +320,7 @@ static group make_task(const layer *job, size_t index, int thread)
     group task = {
         .ctx = ctx,
         .plan = plan,
+        .pool = plan->shares_products ? ctx->machine->pool : NULL,
         .direction = direction,
         .first = first,
         .count = RN_MIN(plan->group_size, plan->batch - first),
@@ -404,7 +346,13 @@ static void run_convoy(convoy all)
     for (size_t i = 0; i < all.count; i++) {
         load_states(&all.tasks[i]);
     }
-    take_steps(all);
+
+    if (all.count == 1 && all.tasks->plan->looks_ahead) {
+        take_steps_looking_ahead(all.tasks);
+    } else {
+        take_steps(all);
+    }
+
     for (size_t i = 0; i < all.count; i++) {
         store_states(&all.tasks[i]);
     }
@@ -418,7 +366,7 @@ static void run_task(void *context, size_t index, int thread)
 
 rn_status rn_recurrent_run(const rn_run *ctx)
 {
-    const layer_plan *plan = ctx->plan;
+    const rn_layer_plan *plan = ctx->plan;
     const int64_t *lengths = rn_optional_data(ctx, RN_RECURRENT_LENGTHS);
     for (size_t i = 0; lengths != NULL && i < plan->batch; i++) {
         if (lengths[i] < 0 || (size_t)lengths[i] > plan->steps) {
@@ -458,11 +406,11 @@ rn_status rn_recurrent_run_group(const rn_run *const *calls, size_t count)
 
     for (size_t i = 0; i < count; i++) {
         const rn_run *call = calls[i];
-        const layer_plan *plan = call->plan;
+        const rn_layer_plan *plan = call->plan;
 
         /* Where time is the batch, calls differ in more than their number of steps. */
         if (params->direction == RN_DIRECTION_FORWARD && plan->group_count == 1 &&
-            plan->batch == ((const layer_plan *)calls[0]->plan)->batch &&
+            plan->batch == ((const rn_layer_plan *)calls[0]->plan)->batch &&
             call->inputs[RN_RECURRENT_LENGTHS] == NULL) {
             tasks[all.count++] = make_task(&(layer){call, .weights = call->prepared}, 0, 0);
         } else {

@@ -1,10 +1,9 @@
-/* The `plan` and `run` of RNN, GRU and LSTM. */
+/* The `run` of RNN, GRU and LSTM. */
 #ifndef RN_RNN_SEQUENCE_H
 #define RN_RNN_SEQUENCE_H
 
 #include "runtime/graph/op.h"
 
-RN_MUST_CHECK rn_status rn_recurrent_plan(rn_plan *ctx);
 RN_MUST_CHECK rn_status rn_recurrent_run(const rn_run *ctx);
 
 RN_MUST_CHECK rn_status rn_recurrent_run_group(const rn_run *const *calls, size_t count);

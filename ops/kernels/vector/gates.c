@@ -52,10 +52,18 @@ VEC_INLINE void gru_blend(const rn_gates *gates, size_t unit, vec candidate_sum)
 
 static void gru(const rn_gates *restrict gates)
 {
+    float *candidate = gates->cell;
+
     for (size_t i = 0; i < gates->size; i += VEC_LANES) {
         vec reset = vec_sigmoid(gate_sum(gates, 1, i));
         vec from_state = load_gate(gates, gates->from_state, 2, i);
-        gru_blend(gates, i, vec_fma(reset, from_state, load_gate(gates, gates->from_input, 2, i)));
+        vec from_input = load_gate(gates, gates->from_input, 2, i);
+        vec_store(candidate + i, vec_fma(reset, from_state, from_input));
+    }
+
+    /* In a loop of its own, as in LSTM. */
+    for (size_t i = 0; i < gates->size; i += VEC_LANES) {
+        gru_blend(gates, i, vec_load(candidate + i));
     }
 }
 

@@ -69,7 +69,8 @@ static void check_step(const rn_kernels *kernels, rn_gates_kind kind, size_t siz
     kernels->gates->apply[kind](&gates);
     for (size_t unit = 0; unit < size; unit++) {
         REQUIRE(test_is_close(hidden[unit], expected[unit].hidden, 4 * FLT_EPSILON));
-        REQUIRE(test_is_close(cell[unit], expected[unit].cell, 4 * FLT_EPSILON));
+        REQUIRE(kind == RN_GATES_GRU ||
+                test_is_close(cell[unit], expected[unit].cell, 4 * FLT_EPSILON));
     }
     test_release_guarded();
 }

@@ -171,3 +171,24 @@ def test_an_input_whose_rank_is_hidden_behind_an_if(check, op, attrs):
     assert len(check.info(build(True))["outputs"][0]["shape"]) == 4
     check(build(True))
     check.refuses(build(False), "must have rank 3")
+
+
+@each_cell
+def test_threads_leave_the_bits_of_long_sequences_alone(check, op, attrs):
+    """Small states have the next inputs multiplied ahead, and large ones share each step."""
+    shapes = [(451, 1, 30, 24), (160, 3, 30, 20), (9, 1, 8, 330), (5, 2, 8, 330)]
+    for sizes, direction in itertools.product(shapes, DIRECTIONS[:2]):
+        graph = layer(op, random_operands(op, sizes), absent=["P"], direction=direction, **attrs)
+        case = check.add(graph)
+        model, data = case / "model.onnx", case / "test_data_set_0"
+        inputs = [f"-i{name}={data}/input_{i}.pb" for i, name in enumerate(graph.feeds)]
+
+        results = []
+        for threads in (1, 2, 5):
+            result = check.command(
+                "run", model, *inputs, "--threads", threads, "-o", case / "y.npz"
+            )
+            assert result.returncode == 0, result.stderr
+            results.append([array.tobytes() for array in np.load(case / "y.npz").values()])
+        assert results[0] == results[1] == results[2]
+    check.run()
