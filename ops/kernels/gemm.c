@@ -7,6 +7,9 @@ enum {
     /* A block's outputs stay in the L2 cache until its last pass over them. */
     BLOCK_COLUMNS = 512,
 
+    /* And so do its inputs of one pass, beside the weights that flow through. */
+    BLOCK_INPUT_BYTES = 144 * 1024,
+
     /* Multiply-adds that are worth waking a thread for: about two microseconds. */
     WORK_PER_TASK = 1 << 16,
 
@@ -129,6 +132,12 @@ static void cut_for_threads(product *job, size_t tasks, size_t threads)
     }
 }
 
+static size_t block_rows(const rn_gemm *gemm)
+{
+    size_t depth = RN_MAX(RN_MIN(gemm->weights.k, RN_GEMM_PASS_DEPTH), 1);
+    return RN_MIN(BLOCK_INPUT_BYTES / sizeof(float) / depth, RN_GEMM_BLOCK_ROWS);
+}
+
 void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
 {
     const rn_weights *weights = &gemm->weights;
@@ -150,7 +159,7 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
     }
 
     size_t panel_unit = source->rows < FEW_ROWS ? PANELS_FOR_FEW_ROWS : 1;
-    job.rows = divide(source->rows, gemm->kernels->gemm->tile_rows, RN_GEMM_BLOCK_ROWS);
+    job.rows = divide(source->rows, gemm->kernels->gemm->tile_rows, block_rows(gemm));
     job.panels = divide(panels, panel_unit, BLOCK_COLUMNS / width);
     if (pool != NULL) {
         size_t threads = (size_t)rn_pool_size(pool);

@@ -42,7 +42,10 @@ void rn_epilogue_apply(const rn_kernels *kernels, const rn_epilogue *epilogue, f
 /* The rest is for operations whose rows lie scattered, such as convolution. */
 
 enum {
-    RN_GEMM_BLOCK_ROWS = 144
+    RN_GEMM_BLOCK_ROWS = 144,
+
+    /* The most steps of k in one pass over a block. */
+    RN_GEMM_PASS_DEPTH = 768,
 };
 
 /*

@@ -2,9 +2,6 @@
 #include "ops/kernels/vector/tile.h"
 
 enum {
-    /* The most steps of k in one pass, so that a block's inputs stay in the L2 cache. */
-    DEPTH_LIMIT = 384,
-
     /* Up to this many rows have too few sums to hide an FMA's latency, unless they span panels. */
     FEW_ROWS = 3,
 };
@@ -166,8 +163,8 @@ static void multiply(const rn_gemm *gemm, const rn_gemm_rows *rows, size_t group
     const float *weights_end = weights->panels + weights->groups * group_size;
     size_t k = 0;
 
-    if (weights->k > DEPTH_LIMIT && rows->count > FEW_ROWS) {
-        size_t passes = rn_size_pieces(weights->k, DEPTH_LIMIT);
+    if (weights->k > RN_GEMM_PASS_DEPTH && rows->count > FEW_ROWS) {
+        size_t passes = rn_size_pieces(weights->k, RN_GEMM_PASS_DEPTH);
         strip.depth = rn_size_round_up(rn_size_pieces(weights->k, passes), VEC_LANES);
     }
 
