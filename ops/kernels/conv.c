@@ -233,6 +233,17 @@ static const float *repeat_bias(const rn_conv_shape *shape, const float *bias, f
     return repeated;
 }
 
+/* Whether each output position reads just the input at the same place. */
+static bool is_pointwise(const rn_conv_shape *shape, const rn_window_problem *problem)
+{
+    bool fits = !rn_conv_is_depthwise(shape);
+    for (int axis = 0; fits && axis < shape->taps.rank; axis++) {
+        fits = shape->taps.kernel[axis] == 1 && shape->taps.strides[axis] == 1 &&
+               problem->pads[axis] == 0 && problem->input_size[axis] == problem->output_size[axis];
+    }
+    return fits;
+}
+
 void rn_conv_run(const rn_conv *conv, rn_pool *pool, const rn_epilogue *epilogue,
                  const rn_window_problem *problems, size_t count, void *scratch)
 {
@@ -243,10 +254,19 @@ void rn_conv_run(const rn_conv *conv, rn_pool *pool, const rn_epilogue *epilogue
         positions += problems[i].batch * rn_box_volume(problems[i].output_size, shape->taps.rank);
     }
 
+    rn_gemm gemm = {conv->kernels, pool, conv->passes[0].weights, *epilogue};
+    if (count == 1 && is_pointwise(shape, problems)) {
+        size_t width = shape->out_channels;
+        rn_gemm_run(&gemm,
+                    &(rn_gemm_problem){positions, problems->input, shape->in_channels,
+                                       problems->output, width, problems->residual, width},
+                    1);
+        return;
+    }
+
     conv_job job = {{shape, NULL, problems}, &conv->padding, .layout = lay_out(shape, positions)};
     job.workspaces = (char *)scratch + job.layout.bias;
 
-    rn_gemm gemm = {.kernels = conv->kernels, .pool = pool, .epilogue = *epilogue};
     if (rn_conv_merges_phases(shape) && epilogue->bias != NULL) {
         gemm.epilogue.bias = repeat_bias(shape, epilogue->bias, scratch);
     }

@@ -6,7 +6,10 @@
 
 enum {
     /* Multiply-adds that are worth waking a thread for: about two microseconds. */
-    WORK_PER_TASK = 1 << 15
+    WORK_PER_TASK = 1 << 15,
+
+    /* Shorter lines would leave most of a sliding window empty. */
+    SHORTEST_SLIDE = 4,
 };
 
 typedef struct {
@@ -20,17 +23,15 @@ typedef struct {
     rn_epilogue rest;
 } depthwise_job;
 
-/* Lists the taps that lie within the input, for the row whose first tap is at `start` on the last
- * axis. */
+/* Lists those taps of the last axis, from `start` on, with each of the other axes' that is within
+ * the input. */
 static size_t list_taps(const rn_conv_rows *rows, const rn_row_line *line, int64_t start,
-                        rn_depthwise_tap *list)
+                        rn_steps inside, rn_depthwise_tap *list)
 {
     const rn_taps *taps = &rows->pass->taps;
     int last = taps->rank - 1;
     int64_t dilation = taps->dilations[last];
     int64_t channels = (int64_t)rows->shape->in_channels;
-    rn_steps inside =
-        rn_steps_inside(start, dilation, taps->kernel[last], line->problem->input_size[last]);
 
     size_t count = 0;
     int64_t outer_tap[RN_MAX_WINDOW_RANK] = {0};
@@ -62,32 +63,54 @@ static void finish_line(const depthwise_job *job, const rn_row_line *line, size_
     }
 }
 
+static void convolve_runs(const depthwise_job *job, const rn_row_line *line, int64_t start,
+                          rn_depthwise_run run, rn_depthwise_tap *list)
+{
+    const rn_taps *taps = &job->rows->pass->taps;
+    int last = taps->rank - 1;
+    int64_t size = line->problem->input_size[last];
+    int64_t stride = taps->strides[last];
+    int64_t reach = (taps->kernel[last] - 1) * taps->dilations[last];
+    rn_steps whole = rn_steps_inside(start, stride, line->length, size - reach);
+
+    for (int64_t i = 0; i < line->length; i += (int64_t)run.positions) {
+        rn_steps inside =
+            rn_steps_inside(start + i * stride, taps->dilations[last], taps->kernel[last], size);
+        run.positions = i == whole.first && whole.end > i ? (size_t)(whole.end - i) : 1;
+        run.tap_count = list_taps(job->rows, line, start + i * stride, inside, list);
+
+        job->gemm->kernels->depthwise->convolve(&run);
+        run.output += run.positions * run.output_step;
+    }
+}
+
 static void convolve_line(const depthwise_job *job, const rn_row_line *line, rn_depthwise_tap *list)
 {
     const rn_conv_rows *rows = job->rows;
     const rn_taps *taps = &rows->pass->taps;
     int last = taps->rank - 1;
     size_t channels = rows->shape->in_channels;
-
     int64_t stride = taps->strides[last];
     int64_t start = line->grid.first_input[last] + line->point[last] * stride;
-    int64_t reach = (taps->kernel[last] - 1) * taps->dilations[last];
-    rn_steps whole =
-        rn_steps_inside(start, stride, line->length, line->problem->input_size[last] - reach);
 
     rn_line_outputs outputs = rn_conv_line_outputs(rows->shape, line);
     size_t offset = (size_t)(outputs.line_start + outputs.first) * channels;
 
     rn_depthwise_run run = job->run;
     run.taps = list;
+    run.positions = (size_t)line->length;
     run.input_step = (size_t)stride * channels;
+    run.output = line->problem->output + offset;
     run.output_step = (size_t)outputs.step * channels;
 
-    for (int64_t i = 0; i < line->length; i += (int64_t)run.positions) {
-        run.positions = i == whole.first && whole.end > i ? (size_t)(whole.end - i) : 1;
-        run.tap_count = list_taps(rows, line, start + i * stride, list);
-        run.output = line->problem->output + offset + (size_t)i * run.output_step;
-        job->gemm->kernels->depthwise->convolve(&run);
+    if (line->length >= SHORTEST_SLIDE &&
+        rn_depthwise_can_slide(taps->kernel[last], stride, taps->dilations[last])) {
+        rn_depthwise_line sizes = {(size_t)taps->kernel[last], (size_t)stride, start,
+                                   line->problem->input_size[last]};
+        run.tap_count = list_taps(rows, line, 0, (rn_steps){0, 1}, list);
+        job->gemm->kernels->depthwise->slide(&run, &sizes);
+    } else {
+        convolve_runs(job, line, start, run, list);
     }
 
     if (line->problem->residual != NULL || job->rest.activation.kind != RN_ACTIVATION_NONE) {

@@ -27,8 +27,26 @@ typedef struct rn_depthwise_run {
     size_t output_step;
 } rn_depthwise_run;
 
+/* A whole line of outputs. Each tap of the run is the start of an input line, with its first row.
+ */
+typedef struct rn_depthwise_line {
+    size_t width; /* of the kernel, whose taps adjoin */
+    size_t stride;
+    int64_t start; /* the first output's first input, which may lie in the padding */
+    int64_t size;  /* of an input line */
+} rn_depthwise_line;
+
+/* The kernels of these sizes can slide. */
+static inline bool rn_depthwise_can_slide(int64_t width, int64_t stride, int64_t dilation)
+{
+    return (width == 3 || width == 5) && stride <= 2 && dilation == 1;
+}
+
 struct rn_depthwise_kernels {
     void (*convolve)(const rn_depthwise_run *run);
+
+    /* Gives the same bits, but loads an input once for all the outputs of the line that read it. */
+    void (*slide)(const rn_depthwise_run *run, const rn_depthwise_line *line);
 };
 
 #endif

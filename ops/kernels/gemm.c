@@ -181,16 +181,20 @@ static void locate_in_problems(const void *context, rn_gemm_rows *rows, int thre
     rows->segment_length = list->k;
 
     size_t row = rows->first;
-    for (size_t i = 0; i < rows->count; i++, row++) {
+    for (size_t i = 0; i < rows->count; problem++, row = 0) {
         while (row >= problem->rows) {
             row -= problem->rows;
             problem++;
         }
 
-        rows->inputs[i] = problem->input + row * problem->input_stride;
-        rows->outputs[i] = problem->output + row * problem->output_stride;
-        rows->residuals[i] =
-            problem->residual != NULL ? problem->residual + row * problem->residual_stride : NULL;
+        /* A copy, which no store can change. */
+        const rn_gemm_problem own = *problem;
+        for (; row < own.rows && i < rows->count; i++, row++) {
+            rows->inputs[i] = own.input + row * own.input_stride;
+            rows->outputs[i] = own.output + row * own.output_stride;
+            rows->residuals[i] =
+                own.residual != NULL ? own.residual + row * own.residual_stride : NULL;
+        }
     }
 }
 

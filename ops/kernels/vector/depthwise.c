@@ -6,7 +6,9 @@
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
-    MOST_POSITIONS = 5,
+    MOST_POSITIONS = 4,
+    SLIDING_POSITIONS = 8,
+    WIDEST_KERNEL = 5,
 
     /* A lone position spans panels, to have enough sums to hide their latency. */
     MOST_VECTORS = 3 * RN_PANEL_VECTORS,
@@ -101,12 +103,11 @@ DEFINE_TILES(1)
 DEFINE_TILES(2)
 DEFINE_TILES(3)
 DEFINE_TILES(4)
-DEFINE_TILES(5)
 
 static void convolve(const rn_depthwise_run *run)
 {
     static void (*const tiles[MOST_POSITIONS])(const rn_depthwise_run *, size_t) = {
-        tiles_of_1, tiles_of_2, tiles_of_3, tiles_of_4, tiles_of_5};
+        tiles_of_1, tiles_of_2, tiles_of_3, tiles_of_4};
 
     for (size_t position = 0; position < run->positions;) {
         /* The last two share what is left, since a narrow one would run far below the peak. */
@@ -120,6 +121,120 @@ static void convolve(const rn_depthwise_run *run)
     }
 }
 
+/* Up to SLIDING_POSITIONS outputs of a line. */
+typedef struct {
+    size_t width;
+    size_t stride;
+    size_t positions;
+    float *output;
+
+    /* The inputs that they read: a bit for each that lies within its line, and where the first such
+     * is. */
+    uint32_t inside;
+    size_t offset;
+} window;
+
+VEC_INLINE void slide_channels(const rn_depthwise_run *run, window at, size_t channel, size_t lanes)
+{
+    size_t channels = run->weights->n;
+    const float *panel = run->weights->panels +
+                         channel / PANEL_WIDTH * run->weights->k * PANEL_WIDTH +
+                         channel % PANEL_WIDTH;
+
+    vec sums[SLIDING_POSITIONS];
+    VEC_UNROLL
+    for (size_t p = 0; p < SLIDING_POSITIONS; p++) {
+        sums[p] = run->bias != NULL ? vec_load_up_to(run->bias + channel, lanes) : vec_zero();
+    }
+
+    for (const rn_depthwise_tap *tap = run->taps; tap < run->taps + run->tap_count; tap++) {
+        const float *input = tap->input + at.offset + channel;
+        vec weights[WIDEST_KERNEL];
+        VEC_UNROLL
+        for (size_t i = 0; i < at.width; i++) {
+            weights[i] = vec_load(panel + (tap->row + i) * PANEL_WIDTH);
+        }
+
+        VEC_UNROLL
+        for (size_t j = 0; j < (SLIDING_POSITIONS - 1) * at.stride + at.width; j++) {
+            if (__builtin_expect((at.inside >> j & 1) != 0, true)) {
+                vec x = vec_load_up_to(input, lanes);
+                input += channels;
+
+                VEC_UNROLL
+                for (size_t p = 0; p < SLIDING_POSITIONS; p++) {
+                    if (j >= p * at.stride && j < p * at.stride + at.width) {
+                        sums[p] = vec_fma(x, weights[j - p * at.stride], sums[p]);
+                    }
+                }
+            }
+        }
+    }
+
+    VEC_UNROLL
+    for (size_t p = 0; p < SLIDING_POSITIONS; p++) {
+        if (p < at.positions) {
+            vec sum = run->clamps ? vec_clamp(sums[p], vec_splat(run->low), vec_splat(run->high))
+                                  : sums[p];
+            vec_store_up_to(at.output + p * run->output_step + channel, sum, lanes);
+        }
+    }
+}
+
+VEC_INLINE void slide_window(const rn_depthwise_run *run, window at)
+{
+    size_t channels = run->weights->n;
+    size_t channel = 0;
+
+    for (; channel + VEC_LANES <= channels; channel += VEC_LANES) {
+        slide_channels(run, at, channel, VEC_LANES);
+    }
+    if (channel < channels) {
+        slide_channels(run, at, channel, (channels - channel) % VEC_LANES);
+    }
+}
+
+VEC_INLINE void slide_line(rn_depthwise_run run, const rn_depthwise_line *line, size_t width,
+                           size_t stride)
+{
+    const uint32_t whole = (1U << ((SLIDING_POSITIONS - 1) * stride + width)) - 1;
+
+    for (size_t position = 0; position < run.positions; position += SLIDING_POSITIONS) {
+        window at = {width, stride, RN_MIN(run.positions - position, SLIDING_POSITIONS),
+                     .output = run.output + position * run.output_step};
+
+        int64_t start = line->start + (int64_t)(position * stride);
+        int64_t span = (int64_t)((at.positions - 1) * stride + width);
+        int64_t first = rn_clamp(-start, 0, span);
+        int64_t end = rn_clamp(line->size - start, first, span);
+        at.inside = (1U << end) - (1U << first);
+        at.offset = first < end ? (size_t)(start + first) * run.weights->n : 0;
+
+        /* Told so, the compiler leaves out the tests. */
+        if (at.inside == whole) {
+            at.inside = whole;
+            at.positions = SLIDING_POSITIONS;
+            slide_window(&run, at);
+        } else {
+            slide_window(&run, at);
+        }
+    }
+}
+
+static void slide(const rn_depthwise_run *run, const rn_depthwise_line *line)
+{
+    if (line->width == WIDEST_KERNEL && line->stride == 1) {
+        slide_line(*run, line, WIDEST_KERNEL, 1);
+    } else if (line->width == WIDEST_KERNEL) {
+        slide_line(*run, line, WIDEST_KERNEL, 2);
+    } else if (line->stride == 1) {
+        slide_line(*run, line, 3, 1);
+    } else {
+        slide_line(*run, line, 3, 2);
+    }
+}
+
 RN_KERNELS(depthwise) = {
     .convolve = convolve,
+    .slide = slide,
 };

@@ -112,16 +112,18 @@ VEC_INLINE void tile_sum(const tile_strip *strip, tile_shape shape, size_t row, 
     const float *const *segment = strip->segment + row;
     const float *weights = strip->weights;
     const char *upcoming = strip->upcoming;
-    size_t k = strip->skip;
+    size_t segment_end = strip->input_offset + strip->rows->segment_length;
+    size_t k = strip->input_offset + strip->skip;
 
-    for (size_t left = strip->depth; left > 0; segment += strip->rows->count, k = 0) {
+    for (size_t left = strip->depth; left > 0;
+         segment += strip->rows->count, k = strip->input_offset) {
         const float *inputs[TILE_ROWS];
         VEC_UNROLL
         for (size_t r = 0; r < shape.rows; r++) {
-            inputs[r] = segment[r] + strip->input_offset;
+            inputs[r] = segment[r];
         }
 
-        size_t end = RN_MIN(strip->rows->segment_length, k + left);
+        size_t end = RN_MIN(segment_end, k + left);
         left -= end - k;
 
         for (; k < end; k++) {

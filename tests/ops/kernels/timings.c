@@ -203,9 +203,9 @@ static rn_window_problem padded_image(void)
     };
 }
 
-static void time_conv(const rn_kernels *kernels, const char *name, size_t groups)
+static void time_conv(const rn_kernels *kernels, const char *name, rn_taps taps, size_t groups)
 {
-    rn_conv_shape shape = {three_by_three, groups, CHANNELS, CHANNELS, false};
+    rn_conv_shape shape = {taps, groups, CHANNELS, CHANNELS, false};
     size_t weights = TAPS * CHANNELS * CHANNELS / groups;
     void *packed = test_guarded(rn_conv_packed_size(kernels, &shape));
     void *scratch = test_guarded(rn_conv_scratch_size(&shape, POSITIONS, 1));
@@ -287,8 +287,10 @@ void time_kernels(const rn_kernels *kernels)
 
     time_product(kernels, "product, 1x256 by 256x256", 1, 256, 256);
     time_product(kernels, "product, 96x256 by 256x256", 96, 256, 256);
-    time_conv(kernels, "convolution 3x3, 14x14x64", 1);
-    time_conv(kernels, "depthwise convolution 3x3, 14x14x64", CHANNELS);
+    time_conv(kernels, "convolution 3x3, 14x14x64", three_by_three, 1);
+    time_conv(kernels, "depthwise convolution 3x3, 14x14x64", three_by_three, CHANNELS);
+    time_conv(kernels, "depthwise convolution, dilated", (rn_taps){2, {3, 3}, {1, 1}, {2, 2}},
+              CHANNELS);
     time_winograd(kernels);
     time_pooling(kernels);
     time_attention(kernels, "attention, 1 query, 128 keys", 1, 128);

@@ -165,10 +165,21 @@ static void dense_convolution_matches_its_definition(void)
     test_each_table_and_pool(100, check_dense);
 }
 
+static void check_sliding(const rn_kernels *kernels, rn_pool *pool)
+{
+    size_t channels = (size_t)test_random_int(2, 40);
+    rn_taps taps = {2,
+                    {test_random_int(1, 5), 2 * test_random_int(1, 2) + 1},
+                    {1, test_random_int(1, 2)},
+                    {1, 1}};
+    check_conv(kernels, pool, (rn_conv_shape){taps, channels, channels, channels, false}, 1, 24);
+}
+
 static void check_grouped(const rn_kernels *kernels, rn_pool *pool)
 {
     check_random_conv(kernels, pool, test_random_int(2, 4), 20);
     check_random_conv(kernels, pool, test_random_int(2, 80), 1);
+    check_sliding(kernels, pool);
 }
 
 static void grouped_and_depthwise_convolution_match_their_definition(void)
