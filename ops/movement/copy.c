@@ -212,7 +212,9 @@ typedef struct {
 static void copy_tile(const copy_job *job, copy_axis rows, copy_axis columns)
 {
     int64_t size = job->copy->block_size;
-    if (job->copy->suits_kernel && rows.size >= SHORT_ROW && columns.size >= SHORT_ROW) {
+    bool rows_adjoin = rows.target_stride == columns.size * size;
+    if (job->copy->suits_kernel && rows.size >= SHORT_ROW &&
+        (columns.size >= SHORT_ROW || rows_adjoin)) {
         job->kernels->transpose->transpose((float *)job->target, rows.target_stride / size,
                                            (const float *)job->source, columns.source_stride / size,
                                            rows.size, columns.size);

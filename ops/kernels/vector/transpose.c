@@ -25,10 +25,40 @@ VEC_INLINE void transpose_square(float *target, ptrdiff_t target_stride, const f
     }
 }
 
+/*
+ * For short rows that adjoin, as an image's colours do. Each is stored as a whole vector, whose
+ * excess the next rows write over. Returns how many it did, which leaves room for that excess.
+ */
+static ptrdiff_t interleave(float *target, const float *source, ptrdiff_t source_stride,
+                            ptrdiff_t rows, ptrdiff_t columns)
+{
+    ptrdiff_t row = 0;
+    for (; row + 2 * VEC_LANES <= rows; row += VEC_LANES) {
+        vec square[VEC_LANES];
+        VEC_UNROLL
+        for (ptrdiff_t i = 0; i < VEC_LANES; i++) {
+            square[i] = i < columns ? vec_load(source + i * source_stride + row) : vec_zero();
+        }
+
+        vec_transpose(square);
+
+        VEC_UNROLL
+        for (ptrdiff_t i = 0; i < VEC_LANES; i++) {
+            vec_store(target + (row + i) * columns, square[i]);
+        }
+    }
+    return row;
+}
+
 static void transpose(float *target, ptrdiff_t target_stride, const float *source,
                       ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns)
 {
-    for (ptrdiff_t row = 0; row < rows; row += VEC_LANES) {
+    ptrdiff_t row = 0;
+    if (columns == target_stride && columns < VEC_LANES) {
+        row = interleave(target, source, source_stride, rows, columns);
+    }
+
+    for (; row < rows; row += VEC_LANES) {
         for (ptrdiff_t column = 0; column < columns; column += VEC_LANES) {
             float *to = target + row * target_stride + column;
             const float *from = source + column * source_stride + row;
