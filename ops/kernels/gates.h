@@ -1,8 +1,8 @@
-/* The gates of recurrent cells with their usual activations, for one sequence and one step. */
+/* The gates of recurrent cells with their usual activations, for one sequence. */
 #ifndef RN_KERNELS_GATES_H
 #define RN_KERNELS_GATES_H
 
-#include "ops/kernels/kernels.h"
+#include "ops/kernels/pack.h"
 
 /*
  * The two products, biases included, have `size` elements for each gate, in ONNX's order. The
@@ -31,8 +31,27 @@ typedef enum rn_gates_kind {
     RN_GATES_KIND_COUNT,
 } rn_gates_kind;
 
+/* Steps that each take one product with the hidden state, and then the gates. */
+typedef struct rn_gate_steps {
+    size_t count;
+    void (*apply)(const rn_gates *gates);
+    rn_gates gates; /* the first step's */
+
+    rn_weights weights;
+    const float *bias; /* may be NULL */
+    float *from_state; /* the gates' own, with room for a whole number of vectors */
+
+    /* Each step's hidden state. Strides count floats, and are negative to go backwards. */
+    float *output;
+    ptrdiff_t output_stride;
+    ptrdiff_t input_stride;
+} rn_gate_steps;
+
 struct rn_gates_kernels {
     void (*apply[RN_GATES_KIND_COUNT])(const rn_gates *gates);
+
+    /* The same bits as the general product and `apply` give, without their cost for each step. */
+    void (*take_steps)(const rn_gate_steps *steps);
 };
 
 #endif

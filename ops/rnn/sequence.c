@@ -135,28 +135,21 @@ static void write_output(const group *task, size_t step)
     }
 }
 
-/* Another thread made these, so they are sent for while the product with the state is taken. */
-static void fetch_from_input(const group *task, size_t first, size_t step)
+/* The gates that follow a step's first product with the state. */
+static rn_gates_kind first_gates(const group *task)
 {
-    size_t size = task->count * task->plan->gates_stride;
-    for (size_t offset = 0; offset < size; offset += RN_ALIGNMENT) {
-        __builtin_prefetch(task->from_input + (step - first) * size + offset);
+    const rn_cell *cell = task->ctx->op->data;
+    if (cell->kind != RN_CELL_GRU) {
+        return cell->kind == RN_CELL_LSTM ? RN_GATES_LSTM : RN_GATES_RNN;
     }
+    return task->cell.params->linear_before_reset ? RN_GATES_GRU : RN_GATES_GRU_RESET;
 }
 
 static void take_step(convoy all, size_t first, size_t step)
 {
-    const rn_cell *cell = all.tasks->ctx->op->data;
-    if (all.count == 1 && all.tasks->plan->looks_ahead) {
-        fetch_from_input(all.tasks, first, step);
-    }
-
-    if (cell->kind != RN_CELL_GRU) {
-        advance(all, cell->kind == RN_CELL_LSTM ? RN_GATES_LSTM : RN_GATES_RNN, first, step);
-    } else if (all.tasks->cell.params->linear_before_reset) {
-        advance(all, RN_GATES_GRU, first, step);
-    } else {
-        advance(all, RN_GATES_GRU_RESET, first, step);
+    rn_gates_kind kind = first_gates(all.tasks);
+    advance(all, kind, first, step);
+    if (kind == RN_GATES_GRU_RESET) {
         advance(all, RN_GATES_GRU_UPDATE, first, step);
     }
 
@@ -203,8 +196,45 @@ static block block_after(const group *task, const rn_layer_plan *plan, size_t do
     return (block){is_reverse ? plan->steps - done - count : done, count, is_reverse};
 }
 
+/* Whether one kernel can take all of a block's steps. */
+static bool is_one_usual_sequence(convoy all)
+{
+    const group *task = all.tasks;
+    return all.count == 1 && task->count == 1 && task->is_usual && task->lengths == NULL &&
+           task->pool == NULL && task->matrices[RN_FROM_STATE].integers == NULL &&
+           first_gates(task) != RN_GATES_GRU_RESET;
+}
+
+static void take_block_in_kernel(const group *task, block steps)
+{
+    const rn_layer_plan *plan = task->plan;
+    const struct rn_gates_kernels *kernels = task->ctx->machine->kernels->gates;
+    const rn_recurrent_matrix *matrix = &task->matrices[RN_FROM_STATE];
+    char *output = task->ctx->outputs[RN_RECURRENT_OUTPUT]->data;
+
+    size_t start = steps.is_reverse ? steps.count - 1 : 0;
+    ptrdiff_t sign = steps.is_reverse ? -1 : 1;
+    kernels->take_steps(&(rn_gate_steps){
+        .count = steps.count,
+        .apply = kernels->apply[first_gates(task)],
+        .gates = {plan->hidden_size, task->from_input + start * plan->gates_stride,
+                  task->from_state, task->states[0], task->states[1]},
+        .weights = matrix->packed,
+        .bias = task->bias != NULL ? (const float *)task->bias + matrix->bias_offset : NULL,
+        .from_state = (float *)task->from_state,
+        .output = (float *)(output + offset_of(task, &plan->output, 0, steps.first + start)),
+        .output_stride = sign * (ptrdiff_t)(plan->output.step / sizeof(float)),
+        .input_stride = sign * (ptrdiff_t)(plan->gates_stride / sizeof(float)),
+    });
+}
+
 static void take_block(convoy all, block steps)
 {
+    if (is_one_usual_sequence(all)) {
+        take_block_in_kernel(all.tasks, steps);
+        return;
+    }
+
     for (size_t i = 0; i < steps.count; i++) {
         take_step(all, steps.first, steps.first + (steps.is_reverse ? steps.count - 1 - i : i));
     }

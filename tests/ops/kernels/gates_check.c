@@ -1,14 +1,17 @@
 /* The gates of recurrent cells against ONNX's formulas in double precision. */
 #include "ops/kernels/gates.h"
+#include "ops/kernels/gemm.h"
 #include "runtime/base/integer.h"
 #include "tests/support/kernels.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_GATES = 4,
     MOST_UNITS = 50,
+    STEPS = 3,
 };
 
 static const size_t gate_counts[RN_GATES_KIND_COUNT] = {
@@ -89,7 +92,63 @@ static void gates_follow_their_formulas(void)
     test_each_table(check_steps);
 }
 
+static rn_gate_steps random_steps(const rn_kernels *kernels, rn_gates_kind kind, size_t size)
+{
+    size_t columns = gate_counts[kind] * size;
+    size_t room = rn_size_round_up(size, kernels->lanes);
+    rn_matrix matrix = {test_guarded_floats(size * columns), size, columns, .row_stride = columns,
+                        .column_stride = 1};
+    float *from_state = test_guarded_floats(rn_size_round_up(columns, kernels->lanes));
+
+    return (rn_gate_steps){
+        .count = STEPS,
+        .apply = kernels->gates->apply[kind],
+        .gates = {size, test_guarded_floats(STEPS * columns), from_state, test_guarded_floats(room),
+                  test_guarded_floats(room)},
+        .weights = rn_pack(kernels, NULL, &matrix, test_guarded(rn_pack_size(kernels, &matrix))),
+        .bias = size % 3 != 0 ? test_guarded_floats(columns) : NULL,
+        .from_state = from_state,
+        .output = test_guarded_floats(STEPS * size),
+        .output_stride = (ptrdiff_t)size,
+        .input_stride = (ptrdiff_t)columns,
+    };
+}
+
+static void check_sequence(const rn_kernels *kernels, rn_gates_kind kind, size_t size)
+{
+    rn_gate_steps steps = random_steps(kernels, kind, size);
+    size_t room = rn_size_round_up(size, kernels->lanes);
+    rn_gates gates = steps.gates;
+    gates.hidden = memcpy(test_guarded_floats(room), gates.hidden, room * sizeof(float));
+    gates.cell = memcpy(test_guarded_floats(room), gates.cell, room * sizeof(float));
+    kernels->gates->take_steps(&steps);
+
+    rn_gemm gemm = {kernels, NULL, steps.weights, {.bias = steps.bias}};
+    for (size_t step = 0; step < STEPS; step++) {
+        rn_gemm_run(&gemm, &(rn_gemm_problem){1, gates.hidden, .output = steps.from_state}, 1);
+        gates.from_input = (const float *)steps.gates.from_input + step * steps.weights.n;
+        steps.apply(&gates);
+        REQUIRE(memcmp(steps.output + step * size, gates.hidden, size * sizeof(float)) == 0);
+    }
+    test_release_guarded();
+}
+
+static void check_sequences(const rn_kernels *kernels)
+{
+    for (size_t kind = 0; kind <= RN_GATES_GRU; kind++) {
+        for (size_t size = 1; size <= MOST_UNITS; size++) {
+            check_sequence(kernels, (rn_gates_kind)kind, size);
+        }
+    }
+}
+
+static void a_sequence_has_the_bits_of_its_single_steps(void)
+{
+    test_each_table(check_sequences);
+}
+
 const test_case gates_checks[] = {
+    TEST(a_sequence_has_the_bits_of_its_single_steps),
     TEST(gates_follow_their_formulas),
     {0},
 };

@@ -153,6 +153,28 @@ static void time_gates(const rn_kernels *kernels, const float *input)
     }
 }
 
+static void time_gate_steps(const rn_kernels *kernels, const float *input, float *output)
+{
+    size_t size = COLUMNS;
+    size_t columns = 3 * size;
+    rn_matrix matrix = {test_guarded_floats(size * columns), size, columns, .row_stride = columns,
+                        .column_stride = 1};
+    float *from_state = test_guarded_floats(columns);
+
+    rn_gate_steps steps = {
+        .count = ROWS,
+        .apply = kernels->gates->apply[RN_GATES_GRU],
+        .gates = {size, input, from_state, test_guarded_floats(size), test_guarded_floats(size)},
+        .weights = rn_pack(kernels, NULL, &matrix, test_guarded(rn_pack_size(kernels, &matrix))),
+        .from_state = from_state,
+        .output_stride = COLUMNS,
+    };
+    steps.output = output;
+    TIMED (kernels, "GRU, 32 steps of 64 units", 2 * size * columns * ROWS) {
+        kernels->gates->take_steps(&steps);
+    }
+}
+
 static void time_product(const rn_kernels *kernels, const char *name, size_t m, size_t k, size_t n)
 {
     rn_matrix matrix = {test_guarded_floats(k * n), k, n, .row_stride = n, .column_stride = 1};
@@ -283,6 +305,7 @@ void time_kernels(const rn_kernels *kernels)
     time_folds(kernels, input);
     time_norms(kernels, input, output);
     time_gates(kernels, input);
+    time_gate_steps(kernels, input, output);
     time_movement(kernels, input, output);
 
     time_product(kernels, "product, 1x256 by 256x256", 1, 256, 256);

@@ -178,7 +178,7 @@ def test_threads_leave_the_bits_of_long_sequences_alone(check, op, attrs):
     """Small states have the next inputs multiplied ahead, and large ones share each step."""
     shapes = [(451, 1, 30, 24), (160, 3, 30, 20), (9, 1, 8, 330), (5, 2, 8, 330)]
     for sizes, direction in itertools.product(shapes, DIRECTIONS[:2]):
-        graph = layer(op, random_operands(op, sizes), absent=["P"], direction=direction, **attrs)
+        graph = layer(op, random_operands(op, sizes), direction=direction, **attrs)
         case = check.add(graph)
         model, data = case / "model.onnx", case / "test_data_set_0"
         inputs = [f"-i{name}={data}/input_{i}.pb" for i, name in enumerate(graph.feeds)]
