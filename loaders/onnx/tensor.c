@@ -137,6 +137,26 @@ static rn_status read_data(rn_onnx_reader *reader, const RnOnnx__Tensor *message
     }
 }
 
+/* Inlined with a constant width, the loop over whole bytes is vectorized. */
+static inline void unpack_fields(const uint8_t *restrict bytes, size_t bits, uint8_t sign,
+                                 uint8_t *restrict elements, size_t count)
+{
+    size_t per_byte = CHAR_BIT / bits;
+    unsigned mask = (1U << bits) - 1;
+    size_t whole = count / per_byte;
+
+    for (size_t i = 0; i < whole; i++) {
+        for (size_t field = 0; field < per_byte; field++) {
+            elements[i * per_byte + field] =
+                (uint8_t)(((bytes[i] >> field * bits & mask) ^ sign) - sign);
+        }
+    }
+    for (size_t field = 0; field < count % per_byte; field++) {
+        elements[whole * per_byte + field] =
+            (uint8_t)(((bytes[whole] >> field * bits & mask) ^ sign) - sign);
+    }
+}
+
 /* Elements of less than a byte are packed from the low bits up, in whichever field holds them. */
 static rn_status read_packed(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
                              rn_tensor *tensor)
@@ -153,12 +173,11 @@ static rn_status read_packed(rn_onnx_reader *reader, const RnOnnx__Tensor *messa
     }
     RN_TRY(allocate_data(reader, tensor));
 
-    const uint8_t *bytes = packed.data;
-    uint8_t *elements = tensor->data;
-    int sign = rn_dtype_wide(tensor->dtype) == RN_I64 ? 1 << (bits - 1) : 0;
-    for (size_t i = 0; i < count; i++) {
-        int field = bytes[i * bits / CHAR_BIT] >> (i * bits % CHAR_BIT) & ((1 << bits) - 1);
-        elements[i] = (uint8_t)((field ^ sign) - sign);
+    uint8_t sign = rn_dtype_wide(tensor->dtype) == RN_I64 ? 1U << (bits - 1) : 0;
+    if (bits == 4) {
+        unpack_fields(packed.data, 4, sign, tensor->data, count);
+    } else {
+        unpack_fields(packed.data, bits, sign, tensor->data, count);
     }
     return RN_OK;
 }

@@ -112,6 +112,45 @@ static void pack_depthwise(const pack_job *job, const panel_place *panel)
     }
 }
 
+/* Where the bytes of one row of words lie in the source. */
+typedef struct {
+    const uint8_t *first;
+    size_t byte_count; /* of each word; the rest stay zero */
+    size_t byte_stride;
+    size_t column_stride;
+} word_row;
+
+/* With a constant `column_stride` of 1 or `byte_stride` of 1, whole vectors or words are moved. */
+static inline void copy_whole_words(const uint8_t *restrict first, size_t byte_stride,
+                                    size_t column_stride, size_t columns, uint8_t flip,
+                                    uint8_t *restrict target)
+{
+    for (size_t column = 0; column < columns; column++) {
+        for (size_t i = 0; i < RN_WORD_BYTES; i++) {
+            target[column * RN_WORD_BYTES + i] =
+                first[column * column_stride + i * byte_stride] ^ flip;
+        }
+    }
+}
+
+static void copy_row(word_row row, size_t columns, uint8_t flip, uint8_t *target)
+{
+    if (row.byte_count < RN_WORD_BYTES) {
+        for (size_t column = 0; column < columns; column++) {
+            for (size_t i = 0; i < row.byte_count; i++) {
+                target[column * RN_WORD_BYTES + i] =
+                    row.first[column * row.column_stride + i * row.byte_stride] ^ flip;
+            }
+        }
+    } else if (row.column_stride == 1) {
+        copy_whole_words(row.first, row.byte_stride, 1, columns, flip, target);
+    } else if (row.byte_stride == 1) {
+        copy_whole_words(row.first, 1, row.column_stride, columns, flip, target);
+    } else {
+        copy_whole_words(row.first, row.byte_stride, row.column_stride, columns, flip, target);
+    }
+}
+
 static void copy_words(const pack_job *job, panel_place panel)
 {
     const rn_conv_shape *shape = &job->conv->shape;
@@ -119,19 +158,19 @@ static void copy_words(const pack_job *job, panel_place panel)
     size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
     size_t channels = shape->in_channels / shape->groups;
     size_t tap_words = job->conv->weights.k / taps;
-    uint8_t flip = job->flip;
 
-    for (size_t channel = 0; channel < channels; channel++) {
+    for (size_t channel = 0; channel < channels; channel += RN_WORD_BYTES) {
         for (size_t tap = 0; tap < taps; tap++) {
+            word_row row = {
+                .first = source.data + panel.first_output * source.output_stride +
+                         (channel * taps + tap) * source.input_stride,
+                .byte_count = RN_MIN(channels - channel, RN_WORD_BYTES),
+                .byte_stride = taps * source.input_stride,
+                .column_stride = source.output_stride,
+            };
             size_t word = tap * tap_words + channel / RN_WORD_BYTES;
-            uint8_t *target =
-                panel.bytes + word * panel.width * RN_WORD_BYTES + channel % RN_WORD_BYTES;
-            const uint8_t *row = source.data + panel.first_output * source.output_stride +
-                                 (channel * taps + tap) * source.input_stride;
-
-            for (size_t column = 0; column < panel.output_count; column++) {
-                target[column * RN_WORD_BYTES] = row[column * source.output_stride] ^ flip;
-            }
+            copy_row(row, panel.output_count, job->flip,
+                     panel.bytes + word * panel.width * RN_WORD_BYTES);
         }
     }
 }

@@ -32,16 +32,22 @@ static bool add_to_tally(rn_tally **link, const char *name, int64_t amount, rn_a
 }
 
 typedef struct {
+    const rn_source *source;
     rn_tally *firings;
     rn_arena *arena;
     bool ran_out_of_memory;
-} rule_counter;
+} optimizer_log;
 
 static void count_rule(void *user, const char *name, size_t firings)
 {
-    rule_counter *counter = user;
-    counter->ran_out_of_memory |=
-        !add_to_tally(&counter->firings, name, (int64_t)firings, counter->arena);
+    optimizer_log *log = user;
+    log->ran_out_of_memory |= !add_to_tally(&log->firings, name, (int64_t)firings, log->arena);
+}
+
+/* The weights that constants were made from are seldom read again. */
+static void evict_source(void *user)
+{
+    rn_source_evict(((const optimizer_log *)user)->source);
 }
 
 /* `variant` is NULL for the main program. */
@@ -54,24 +60,30 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
     }
     RN_TRY(rn_graph_infer(program->graph, machine));
 
-    rule_counter counter = {.arena = &program->arena};
+    optimizer_log log = {.source = compiled->source, .arena = &program->arena};
     rn_optimizer optimizer = {
         .passes = rn_passes,
         .machine = machine,
         .only_lowers =
             compiled->options.only_lowers && (variant == NULL || !variant->is_for_streams),
         .count_rule = count_rule,
-        .user = &counter,
+        .made_constants = evict_source,
+        .user = &log,
     };
     RN_TRY(rn_graph_optimize(program->graph, &optimizer));
-    if (counter.ran_out_of_memory) {
+    if (log.ran_out_of_memory) {
         return RN_FAIL_MEMORY();
     }
     if (variant == NULL) {
-        compiled->model.rule_firings = counter.firings;
+        compiled->model.rule_firings = log.firings;
     }
 
-    rn_packing packing = {.source = compiled->source, .machine = machine, .work = work};
+    rn_packing packing = {
+        .source = compiled->source,
+        .machine = machine,
+        .arena = &program->packed,
+        .work = work,
+    };
     if (variant != NULL) {
         RN_TRY(rn_packing_offer(&packing, compiled->model.main->graph));
     }
@@ -85,6 +97,7 @@ static void free_program(rn_program *program, const rn_allocator *allocator)
 {
     if (program != NULL) {
         rn_arena_release(&program->dims.arena);
+        rn_arena_release(&program->packed);
         rn_arena_release(&program->arena);
         rn_release(allocator, program);
     }
@@ -100,6 +113,7 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
     }
     *program = (rn_program){
         .arena.allocator = model->allocator,
+        .packed.allocator = model->allocator,
         .dims.arena.allocator = model->allocator,
     };
 
@@ -118,10 +132,7 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
         return status;
     }
 
-    /* What runs still need of the files, they will read in again. */
-    for (const rn_source_file *file = compiled->source->files; file != NULL; file = file->next) {
-        rn_mapping_evict(&file->mapping, file->mapping.bytes, file->mapping.size);
-    }
+    rn_source_evict(compiled->source);
     *result = program;
     return RN_OK;
 }
@@ -236,6 +247,9 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
 rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_model **model)
 {
     *model = NULL;
+
+    /* Parsing maps the pages around each weight's header, which add up. */
+    rn_source_evict(source);
 
     compiled_model *compiled = RN_ARENA_NEW(&source->arena, compiled_model, 1);
     if (compiled == NULL) {

@@ -5,40 +5,42 @@
 
 #include <string.h>
 
-/* Giving back less than this costs more in system calls than it saves. */
 enum {
-    SMALLEST_EVICTION = 256 * 1024
+    /* The files' pages are given back in about this many steps, none of them too small to pay. */
+    EVICTIONS = 64,
+    SMALLEST_EVICTION = 512 * 1024,
+
+    /* A node with this share of all weights is packed while few others are in memory. */
+    LARGE_SHARE = 16,
+
+    /* Headers and padding make packed weights a little larger than their sources. */
+    PADDING_SHARE = 16,
 };
+
+/* A node that has yet to be packed. */
+typedef struct packing_job {
+    rn_node *node;
+    size_t size; /* of its constants */
+    struct packing_job *next;
+} packing_job;
+
+typedef struct {
+    packing_job *first;
+    packing_job **end;
+} job_list;
 
 static size_t bytes_of(const rn_fact *fact)
 {
     return (size_t)rn_fact_count(fact) * rn_dtype_size(fact->dtype);
 }
 
-static void evict(const rn_source *source, const rn_fact *fact)
+static void note_read(rn_packing *packing, size_t size)
 {
-    if (bytes_of(fact) < SMALLEST_EVICTION) {
-        return;
+    packing->resident += size;
+    if (packing->resident >= RN_MAX(packing->total / EVICTIONS, SMALLEST_EVICTION)) {
+        rn_source_evict(packing->source);
+        packing->resident = 0;
     }
-    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
-        rn_mapping_evict(&file->mapping, fact->data, bytes_of(fact));
-    }
-}
-
-static rn_status align(rn_graph *graph, const rn_source *source, rn_fact *fact)
-{
-    if (fact->data == NULL || rn_is_aligned(fact->data, fact->dtype)) {
-        return RN_OK;
-    }
-
-    const void *copy = rn_arena_copy(graph->arena, fact->data, bytes_of(fact), 1);
-    if (copy == NULL) {
-        return RN_FAIL_MEMORY();
-    }
-
-    evict(source, fact);
-    fact->data = copy;
-    return RN_OK;
 }
 
 static uint64_t hash_packed(const rn_node *node)
@@ -89,7 +91,7 @@ static bool packs_the_same(const void *item, const void *key)
 rn_status rn_packing_offer(rn_packing *packing, const rn_graph *graph)
 {
     for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
-        if (node->prepared != NULL &&
+        if (node->prepared != NULL && !node->may_lack_inputs &&
             !rn_table_add(&packing->packed, packing->work, hash_packed(node), node)) {
             return RN_FAIL_MEMORY();
         }
@@ -100,16 +102,74 @@ rn_status rn_packing_offer(rn_packing *packing, const rn_graph *graph)
     return RN_OK;
 }
 
-static rn_status pack(rn_graph *graph, rn_node *node, const rn_packing *packing)
+static void let_go_of_packed(rn_packing *packing, rn_node *node)
 {
-    const rn_node *twin = rn_table_find(&packing->packed, hash_packed(node), packs_the_same, node);
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] != NULL && rn_node_input_is_packed(node, i)) {
+            node->may_lack_inputs |= rn_readers_leave(&packing->readers, &node->inputs[i]->fact);
+        }
+    }
+}
+
+static size_t constants_size(const rn_node *node)
+{
+    size_t size = 0;
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] != NULL && node->inputs[i]->fact.data != NULL) {
+            size = rn_size_add(size, bytes_of(&node->inputs[i]->fact));
+        }
+    }
+    return size;
+}
+
+/* Has the node share what a twin has packed, or else adds a job for it. */
+static rn_status share_or_list(rn_packing *packing, rn_node *node, job_list *jobs)
+{
+    /* Hashing would page in the start of every weight. */
+    const rn_node *twin =
+        packing->packed.count > 0
+            ? rn_table_find(&packing->packed, hash_packed(node), packs_the_same, node)
+            : NULL;
     if (twin != NULL) {
         node->prepared = twin->prepared;
         node->packed_inputs = twin->packed_inputs;
         node->spare_inputs = twin->spare_inputs;
+        let_go_of_packed(packing, node);
         return RN_OK;
     }
 
+    packing_job *job = RN_ARENA_NEW(packing->work, packing_job, 1);
+    if (job == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    *job = (packing_job){.node = node, .size = constants_size(node)};
+    packing->total = rn_size_add(packing->total, job->size);
+    *jobs->end = job;
+    jobs->end = &job->next;
+    return RN_OK;
+}
+
+static rn_status list_jobs(rn_packing *packing, const rn_graph *graph, job_list *jobs)
+{
+    for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
+        if (rn_node_is_settled(node)) {
+            continue;
+        }
+
+        /* An unknown output means that `infer` has not vouched for the operands. */
+        if (node->op->prepare != NULL && node->outputs[0]->fact.rank != RN_RANK_UNKNOWN) {
+            RN_TRY(share_or_list(packing, node, jobs));
+        }
+        for (int i = 0; i < node->body_count; i++) {
+            RN_TRY(list_jobs(packing, node->bodies[i], jobs));
+        }
+    }
+    return RN_OK;
+}
+
+static rn_status pack(const rn_packing *packing, rn_node *node)
+{
     const rn_fact **inputs =
         RN_ARENA_NEW(packing->work, const rn_fact *, (size_t)node->input_count);
     if (inputs == NULL) {
@@ -125,7 +185,7 @@ static rn_status pack(rn_graph *graph, rn_node *node, const rn_packing *packing)
         .machine = packing->machine,
         .inputs = inputs,
         .input_count = node->input_count,
-        .arena = graph->arena,
+        .arena = packing->arena,
     };
     rn_status status = node->op->prepare(&ctx);
     if (status != RN_OK) {
@@ -139,39 +199,77 @@ static rn_status pack(rn_graph *graph, rn_node *node, const rn_packing *packing)
     return RN_OK;
 }
 
-static rn_status prepare_node(rn_graph *graph, rn_node *node, const rn_packing *packing)
+/* Weights are in memory twice while they are packed, so the large ones must not come last. */
+static rn_status pack_all(rn_packing *packing, const packing_job *jobs)
 {
-    /* An unknown output means that `infer` has not vouched for the operands. */
-    if (node->op->prepare != NULL && node->outputs[0]->fact.rank != RN_RANK_UNKNOWN) {
-        RN_TRY(pack(graph, node, packing));
-    }
+    size_t left = packing->total;
 
-    for (int i = 0; i < node->input_count; i++) {
-        bool is_spare = i < 32 && (node->spare_inputs >> i & 1) != 0;
-        if ((is_spare || rn_node_input_is_packed(node, i)) && node->inputs[i] != NULL) {
-            evict(packing->source, &node->inputs[i]->fact);
-        } else if (node->inputs[i] != NULL &&
-                   (rn_op_input(node->op, i)->flags & RN_UNALIGNED) == 0) {
-            RN_TRY(align(graph, packing->source, &node->inputs[i]->fact));
+    for (int round = 0; round < 2; round++) {
+        for (const packing_job *job = jobs; job != NULL; job = job->next) {
+            bool is_large = job->size > packing->total / LARGE_SHARE;
+            if (is_large != (round == 0)) {
+                continue;
+            }
+
+            packing->arena->expected = rn_size_add(left, left / PADDING_SHARE);
+            RN_TRY(pack(packing, job->node));
+            let_go_of_packed(packing, job->node);
+            note_read(packing, job->size);
+            left -= job->size;
         }
-    }
-
-    for (int i = 0; i < node->body_count; i++) {
-        RN_TRY(rn_graph_prepare(node->bodies[i], packing));
     }
     return RN_OK;
 }
 
-rn_status rn_graph_prepare(rn_graph *graph, const rn_packing *packing)
+static bool must_be_aligned(const rn_node *node, int index)
 {
-    for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
-        if (!rn_node_is_settled(node)) {
-            RN_TRY(prepare_node(graph, node, packing));
-        }
+    bool is_spare = index < 32 && (node->spare_inputs >> index & 1) != 0;
+    return node->op == NULL || !(is_spare || rn_node_input_is_packed(node, index) ||
+                                 (rn_op_input(node->op, index)->flags & RN_UNALIGNED) != 0);
+}
+
+static rn_status align(rn_packing *packing, rn_arena *arena, rn_fact *fact)
+{
+    if (fact->data == NULL || rn_is_aligned(fact->data, fact->dtype)) {
+        return RN_OK;
     }
 
-    for (int i = 0; i < graph->sink->input_count; i++) {
-        RN_TRY(align(graph, packing->source, &graph->sink->inputs[i]->fact));
+    const void *copy = rn_arena_copy(arena, fact->data, bytes_of(fact), 1);
+    if (copy == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    fact->data = copy;
+    note_read(packing, bytes_of(fact));
+    return RN_OK;
+}
+
+static rn_status align_all(rn_packing *packing, const rn_graph *graph)
+{
+    for (rn_node *node = graph->first; node != NULL; node = node->next) {
+        if (node != graph->sink && rn_node_is_settled(node)) {
+            continue;
+        }
+
+        for (int i = 0; i < node->input_count; i++) {
+            if (node->inputs[i] != NULL && must_be_aligned(node, i)) {
+                RN_TRY(align(packing, graph->arena, &node->inputs[i]->fact));
+            }
+        }
+        for (int i = 0; i < node->body_count; i++) {
+            RN_TRY(align_all(packing, node->bodies[i]));
+        }
     }
     return RN_OK;
+}
+
+rn_status rn_graph_prepare(rn_graph *graph, rn_packing *packing)
+{
+    RN_TRY(rn_readers_count(&packing->readers, graph, packing->work));
+
+    job_list jobs = {.end = &jobs.first};
+    RN_TRY(list_jobs(packing, graph, &jobs));
+
+    RN_TRY(pack_all(packing, jobs.first));
+    return align_all(packing, graph);
 }

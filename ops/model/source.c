@@ -43,3 +43,10 @@ rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping
     *mapping = file->mapping;
     return RN_OK;
 }
+
+void rn_source_evict(const rn_source *source)
+{
+    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
+        rn_mapping_evict(&file->mapping, file->mapping.bytes, file->mapping.size);
+    }
+}

@@ -100,6 +100,9 @@ void rn_source_free(rn_source *source);
 /* Maps a file for as long as the source lives. */
 RN_MUST_CHECK rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping);
 
+/* Gives back all pages of its files. Whatever is still needed of them will be read in again. */
+void rn_source_evict(const rn_source *source);
+
 /* What rn_options_set_data_folder was given, or NULL. `options` may be NULL. */
 const char *rn_options_data_folder(const rn_options *options);
 

@@ -135,7 +135,7 @@ static rn_status dequantize_run(const rn_run *ctx)
 const rn_op rn_op_dequantize_linear = {
     .name = "DequantizeLinear",
     .first_opset = 10,
-    .flags = RN_OP_PURE | RN_OP_UNPACKS,
+    .flags = RN_OP_PURE,
     RN_OP_INPUTS({QUANTIZED | RN_SET(RN_I32), RN_SAME_DTYPE | RN_UNALIGNED}, {SCALES, RN_UNALIGNED},
                  {QUANTIZED | RN_SET(RN_I32), RN_SAME_DTYPE | RN_OPTIONAL | RN_UNALIGNED}),
     RN_OP_PARAMS(rn_scaling_params, dequantize_attrs),

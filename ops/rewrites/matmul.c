@@ -103,6 +103,39 @@ static rn_value *absorb_scale(rn_rewrite *rewrite)
     return rn_product_emit(rewrite, &product);
 }
 
+bool rn_transposes_weights(const rn_node *node)
+{
+    enum {
+        FEWEST_WEIGHTS = 1 << 16
+    };
+
+    if (node->op != &rn_op_transpose || node->outputs[0]->use_count != 1) {
+        return false;
+    }
+
+    const rn_fact *weights = &node->inputs[0]->fact;
+    const rn_use *use = node->outputs[0]->uses;
+    return weights->data != NULL && weights->rank == 2 && rn_dtype_is_float(weights->dtype) &&
+           rn_fact_count(weights) >= FEWEST_WEIGHTS && use->index == RN_PRODUCT_WEIGHTS &&
+           (use->node->op == &rn_op_matmul || use->node->op == &rn_op_gemm);
+}
+
+static bool swaps_axes_of_weights(const rn_match *match)
+{
+    return rn_transposes_weights(match->values[CHANGED]->producer) && swaps_last_axes(match);
+}
+
+/* This comes before folding, which would copy the weights only for packing to copy them again. */
+const rn_rule rn_transposed_weight_rules[] = {
+    {
+        .name = "transpose-into-matmul",
+        .pattern = RN_OP(matmul, RN_ANY, RN_OP_AS(CHANGED, transpose, RN_CONST(OPERAND)), RN_REST),
+        .where = swaps_axes_of_weights,
+        .build = absorb_transpose,
+    },
+    {0},
+};
+
 #define EITHER_OPERAND(operand) \
     RN_EITHER(RN_OP(matmul, operand, RN_REST), RN_OP(matmul, RN_ANY, operand, RN_REST))
 

@@ -4,12 +4,22 @@
 /* Rules that only ever make a graph simpler, and so tidy up in every pass. */
 #define SIMPLIFY rn_control_rules, rn_view_rules, rn_transpose_rules, rn_arithmetic_rules
 
+static bool expands_weights(const rn_node *node)
+{
+    return node->op == &rn_op_dequantize_linear;
+}
+
+static bool expands_or_transposes_weights(const rn_node *node)
+{
+    return expands_weights(node) || rn_transposes_weights(node);
+}
+
 const rn_pass rn_passes[] = {
     /* Spell out the operators that are defined by others, and do 16-bit arithmetic in 32. */
     {.lowering =
          RN_RULE_LISTS(rn_expansion_rules, rn_nbits_rules, rn_gemm_rules, rn_cast_lowering_rules),
-     .optimizing = RN_RULE_LISTS(rn_widening_rules),
-     .keeps_weights_packed = true},
+     .optimizing = RN_RULE_LISTS(rn_transposed_weight_rules, rn_widening_rules),
+     .stays_unfolded = expands_or_transposes_weights},
 
     /* Clear away the exporter's scaffolding, and give each computation one spelling. */
     {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules, rn_attention_lowering_rules),
@@ -17,7 +27,7 @@ const rn_pass rn_passes[] = {
          RN_RULE_LISTS(rn_implied_cast_rules, SIMPLIFY, rn_einsum_rules, rn_recurrent_rules,
                        rn_cache_rules, rn_rounding_rules, rn_integer_product_rules,
                        rn_block_product_rules, rn_integer_factor_rules),
-     .keeps_weights_packed = true},
+     .stays_unfolded = expands_weights},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_activation_rules, rn_norm_rules, rn_weight_rules,

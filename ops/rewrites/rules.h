@@ -44,9 +44,13 @@ extern const rn_rule rn_sink_axes_rules[];
 extern const rn_rule rn_sink_rules[];
 extern const rn_rule rn_table_rules[];
 extern const rn_rule rn_transpose_rules[];
+extern const rn_rule rn_transposed_weight_rules[];
 extern const rn_rule rn_view_rules[];
 extern const rn_rule rn_weight_rules[];
 extern const rn_rule rn_widening_rules[];
 extern const rn_rule rn_winograd_rules[];
+
+/* Whether a node transposes a large constant matrix for one product, which can pack it as it is. */
+bool rn_transposes_weights(const rn_node *node);
 
 #endif

@@ -4,6 +4,34 @@
 #include "runtime/base/integer.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    HUGE_PAGE = 2 * 1024 * 1024,
+    SMALLEST_POPULATED = 32 * 1024,
+};
+
+/* Advice is only that, so a failure changes nothing. It is for the pages that the range fills. */
+static void advise(void *memory, size_t size, size_t page, int advice)
+{
+    size_t skipped = -(uintptr_t)memory % page;
+    if (size >= skipped + page) {
+        madvise((char *)memory + skipped, (size - skipped) / page * page, advice);
+    }
+}
+
+/* Huge pages take one fault where small ones take 512, and spare the TLB as weights stream by. */
+static void *allocate_from_heap(size_t size)
+{
+    void *memory = NULL;
+    if (posix_memalign(&memory, size >= HUGE_PAGE ? HUGE_PAGE : RN_ALIGNMENT, size) != 0) {
+        return NULL;
+    }
+
+    advise(memory, size, HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
+}
 
 void *rn_allocate(const rn_allocator *allocator, size_t size)
 {
@@ -15,9 +43,14 @@ void *rn_allocate(const rn_allocator *allocator, size_t size)
     if (allocator->allocate != NULL) {
         return allocator->allocate(allocator->user, size, RN_ALIGNMENT);
     }
+    return allocate_from_heap(size);
+}
 
-    void *memory = NULL;
-    return posix_memalign(&memory, RN_ALIGNMENT, size) == 0 ? memory : NULL;
+void rn_populate(const rn_allocator *allocator, void *memory, size_t size)
+{
+    if (allocator->allocate == NULL && size >= SMALLEST_POPULATED && size < HUGE_PAGE) {
+        advise(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_POPULATE_WRITE);
+    }
 }
 
 void rn_release(const rn_allocator *allocator, void *memory)
@@ -27,6 +60,14 @@ void rn_release(const rn_allocator *allocator, void *memory)
     } else if (memory != NULL) {
         allocator->release(allocator->user, memory);
     }
+}
+
+void rn_release_pages(const rn_allocator *allocator, void *memory, size_t size)
+{
+    if (allocator->allocate == NULL) {
+        advise(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
+    }
+    rn_release(allocator, memory);
 }
 
 rn_status rn_buffer_reserve(rn_buffer *buffer, const rn_allocator *allocator, size_t size)

@@ -4,12 +4,13 @@
 #include "runtime/base/integer.h"
 
 #include <sanitizer/asan_interface.h>
-#include <stdalign.h>
 #include <string.h>
 
 enum {
     SMALLEST_BLOCK = 4 * 1024,
     LARGEST_GROWN_BLOCK = 256 * 1024,
+    LARGEST_EXPECTED_BLOCK = 64 * 1024 * 1024,
+    SMALLEST_LOOSE = 32 * 1024,
 };
 
 /* Unused bytes stay poisoned, so that AddressSanitizer sees overruns inside a block. */
@@ -34,12 +35,14 @@ static bool advance(rn_arena *arena, size_t size)
     if (kept == NULL || kept->capacity < size) {
         size_t grown = arena->current != NULL ? 2 * arena->current->capacity : SMALLEST_BLOCK;
         size_t capacity = RN_MAX(size, RN_MIN(grown, LARGEST_GROWN_BLOCK));
+        capacity = RN_MAX(capacity, RN_MIN(arena->expected, LARGEST_EXPECTED_BLOCK));
 
         rn_arena_block *block =
             rn_allocate(&arena->allocator, rn_size_add(sizeof *block, capacity));
         if (block == NULL) {
             return false;
         }
+        rn_populate(&arena->allocator, block, capacity);
         block->capacity = capacity;
         block->next = kept != NULL ? kept->next : NULL;
         ASAN_POISON_MEMORY_REGION(block->bytes, capacity);
@@ -81,6 +84,36 @@ void *rn_arena_allocate(rn_arena *arena, size_t count, size_t element_size)
 void *rn_arena_allocate_bulk(rn_arena *arena, size_t size)
 {
     return take(arena, size, RN_ALIGNMENT);
+}
+
+void *rn_arena_allocate_loose(rn_arena *arena, size_t size)
+{
+    if (size < SMALLEST_LOOSE) {
+        return rn_arena_allocate_bulk(arena, size);
+    }
+
+    rn_loose *loose = rn_allocate(&arena->allocator, rn_size_add(sizeof *loose, size));
+    if (loose == NULL) {
+        return NULL;
+    }
+
+    rn_populate(&arena->allocator, loose, size);
+    *loose = (rn_loose){.next = arena->loose, .size = size};
+    if (loose->next != NULL) {
+        loose->next->previous = loose;
+    }
+    arena->loose = loose;
+    arena->loose_total += size;
+    return loose->bytes;
+}
+
+void rn_arena_release_loose(rn_arena *arena, rn_loose *loose)
+{
+    *(loose->previous != NULL ? &loose->previous->next : &arena->loose) = loose->next;
+    if (loose->next != NULL) {
+        loose->next->previous = loose->previous;
+    }
+    rn_release_pages(&arena->allocator, loose, sizeof *loose + loose->size);
 }
 
 void *rn_arena_copy(rn_arena *arena, const void *source, size_t count, size_t element_size)
@@ -128,6 +161,11 @@ rn_status rn_arena_consolidate(rn_arena *arena)
 
 void rn_arena_release(rn_arena *arena)
 {
+    while (arena->loose != NULL) {
+        rn_loose *loose = arena->loose;
+        arena->loose = loose->next;
+        rn_release(&arena->allocator, loose);
+    }
     while (arena->first != NULL) {
         rn_arena_block *block = arena->first;
         arena->first = block->next;

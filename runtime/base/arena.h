@@ -4,9 +4,18 @@
 
 #include "runtime/base/allocator.h"
 
+#include <stdalign.h>
 #include <stdbool.h>
 
 typedef struct rn_arena_block rn_arena_block;
+
+/* An allocation that has a block to itself, and so can be freed before the rest. */
+typedef struct rn_loose {
+    struct rn_loose *previous;
+    struct rn_loose *next;
+    size_t size;
+    alignas(RN_ALIGNMENT) unsigned char bytes[];
+} rn_loose;
 
 /* Set `allocator` and zero the rest to make an empty one. */
 typedef struct rn_arena {
@@ -14,6 +23,11 @@ typedef struct rn_arena {
     rn_arena_block *first;
     rn_arena_block *current;
     size_t used; /* bytes of the current block */
+    rn_loose *loose;
+    size_t loose_total; /* bytes of all that there have been */
+
+    /* Bytes that the owner knows are still to be asked for, so that they can share large blocks. */
+    size_t expected;
 } rn_arena;
 
 /* Zeroed memory for `count` elements, aligned for any type; NULL on failure, never for size 0. */
@@ -23,6 +37,12 @@ void *rn_arena_allocate(rn_arena *arena, size_t count, size_t element_size);
 
 /* Uninitialized memory on a multiple of RN_ALIGNMENT, for bulk data; NULL on failure. */
 void *rn_arena_allocate_bulk(rn_arena *arena, size_t size);
+
+/* The same for data that may prove needless: if it is large, it heads the list `loose`. */
+void *rn_arena_allocate_loose(rn_arena *arena, size_t size);
+
+/* Frees one of that list. The others last until rn_arena_release. */
+void rn_arena_release_loose(rn_arena *arena, rn_loose *loose);
 
 /* Copies; NULL on failure. */
 void *rn_arena_copy(rn_arena *arena, const void *source, size_t count, size_t element_size);

@@ -18,6 +18,7 @@ struct rn_port {
 /* A graph that is inferred, optimized, packed and numbered. */
 typedef struct rn_program {
     rn_arena arena;
+    rn_arena packed; /* what operators prepared, which shares large blocks */
     rn_dims dims;
     rn_graph *graph;
 
@@ -30,8 +31,8 @@ typedef struct rn_program {
 
 /*
  * Another graph for a model, built from its description under other beliefs about its inputs. It
- * has the same inputs and outputs, and shares packed weights with the main one. The callbacks are
- * optional.
+ * has the same inputs and outputs, and shares with the main one what that packed from the file. The
+ * callbacks are optional.
  */
 typedef struct {
     const void *key; /* variants with the same bytes here are the same */

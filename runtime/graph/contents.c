@@ -41,7 +41,7 @@ static rn_status tensor_for_input(const rn_infer *ctx, int index, rn_arena *work
 static rn_status tensor_for_output(const rn_infer *ctx, int index, rn_tensor *tensor)
 {
     RN_TRY(rn_fact_to_tensor(&ctx->outputs[index], tensor));
-    tensor->data = rn_arena_allocate_bulk(ctx->arena, rn_tensor_bytes(tensor));
+    tensor->data = rn_arena_allocate_loose(ctx->arena, rn_tensor_bytes(tensor));
     return tensor->data != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
 

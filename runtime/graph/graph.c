@@ -102,6 +102,7 @@ void rn_graph_move_node(rn_graph *from, rn_node *node, rn_graph *to, rn_node *be
 {
     unlink_node(from, node);
     link_node(to, node, before);
+    node->is_inferred = false;
 }
 
 void rn_graph_unlink_node(rn_graph *graph, rn_node *node)
@@ -124,6 +125,7 @@ void rn_node_set_input(rn_node *node, int index, rn_value *value)
     }
 
     node->inputs[index] = value;
+    node->is_inferred &= value == old;
     if (value != NULL) {
         *use = (rn_use){.node = node, .index = index, .next = value->uses};
         if (use->next != NULL) {
@@ -132,6 +134,24 @@ void rn_node_set_input(rn_node *node, int index, rn_value *value)
         value->uses = use;
         value->use_count++;
     }
+}
+
+static bool is_same_fact(const rn_fact *left, const rn_fact *right)
+{
+    return left->dtype == right->dtype && left->data == right->data &&
+           left->values == right->values && left->items == right->items &&
+           left->rank == right->rank &&
+           (left->rank == RN_RANK_UNKNOWN || rn_fact_same_shape(left, right));
+}
+
+void rn_value_set_fact(rn_value *value, const rn_fact *fact)
+{
+    if (!is_same_fact(&value->fact, fact)) {
+        for (const rn_use *use = value->uses; use != NULL; use = use->next) {
+            use->node->is_inferred = false;
+        }
+    }
+    value->fact = *fact;
 }
 
 void rn_value_replace(rn_value *old, rn_value *replacement)

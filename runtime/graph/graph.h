@@ -43,7 +43,8 @@ struct rn_value {
 struct rn_node {
     const rn_op *op; /* NULL for a graph's sink */
     const char *name;
-    void *params;
+    void *params;         /* never changed once the graph is built */
+    uint64_t params_hash; /* with the operator; 0 until the optimizer needs it */
 
     /* An absent input or output is NULL. After the inputs come the values that bodies capture. */
     rn_value **inputs;
@@ -58,12 +59,14 @@ struct rn_node {
 
     const void *prepared;
     uint32_t packed_inputs;
+    bool may_lack_inputs; /* the `data` of a packed input may have been freed */
     uint32_t spare_inputs;
 
     rn_node *previous;
     rn_node *next;
     int id; /* from rn_graph_number */
     bool is_removed;
+    bool is_inferred; /* its outputs' facts follow from those that its inputs have now */
 };
 
 /*
@@ -130,6 +133,10 @@ static inline bool rn_node_input_is_packed(const rn_node *node, int index)
 {
     return index < 32 && (node->packed_inputs >> index & 1) != 0;
 }
+
+/* Stores a fact. If it differs from the last, the nodes that use the value must be inferred again.
+ */
+void rn_value_set_fact(rn_value *value, const rn_fact *fact);
 
 /* Sends every use of `old` to `replacement`, which takes over the names that it lacks. */
 void rn_value_replace(rn_value *old, rn_value *replacement);

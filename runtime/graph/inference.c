@@ -78,13 +78,13 @@ void rn_node_store_facts(rn_node *node, const rn_infer *ctx)
 {
     for (int i = 0; i < node->output_count; i++) {
         if (node->outputs[i] != NULL) {
-            node->outputs[i]->fact = ctx->outputs[i];
+            rn_value_set_fact(node->outputs[i], &ctx->outputs[i]);
         }
     }
 }
 
-rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
-                        rn_infer *ctx)
+static rn_status describe_call(rn_graph *graph, rn_node *node, const rn_machine *machine,
+                               rn_arena *room, rn_infer *ctx)
 {
     rn_arena_reset(room);
     const rn_fact **inputs = RN_ARENA_NEW(room, const rn_fact *, (size_t)rn_node_use_count(node));
@@ -109,6 +109,13 @@ rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machin
         .arena = graph->arena,
         .is_loading = true,
     };
+    return RN_OK;
+}
+
+rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
+                        rn_infer *ctx)
+{
+    RN_TRY(describe_call(graph, node, machine, room, ctx));
 
     rn_status status = rn_infer_shapes(ctx);
     if (status == RN_OK) {
@@ -122,6 +129,26 @@ rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machin
     }
 
     rn_node_store_facts(node, ctx);
+    node->is_inferred = true;
+    return RN_OK;
+}
+
+rn_status rn_node_refresh(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
+                          rn_infer *ctx)
+{
+    /* A body changes without its node knowing, and an absent output keeps no fact. */
+    bool is_known = node->is_inferred && node->body_count == 0;
+    for (int i = 0; i < node->output_count; i++) {
+        is_known &= node->outputs[i] != NULL;
+    }
+    if (!is_known) {
+        return rn_node_infer(graph, node, machine, room, ctx);
+    }
+
+    RN_TRY(describe_call(graph, node, machine, room, ctx));
+    for (int i = 0; i < node->output_count; i++) {
+        ctx->outputs[i] = node->outputs[i]->fact;
+    }
     return RN_OK;
 }
 
@@ -141,7 +168,7 @@ rn_status rn_graph_infer(rn_graph *graph, const rn_machine *machine)
 
     for (rn_node *node = graph->first; node != graph->sink && status == RN_OK; node = node->next) {
         rn_infer ctx;
-        status = rn_node_infer(graph, node, machine, &room, &ctx);
+        status = rn_node_refresh(graph, node, machine, &room, &ctx);
         if (status == RN_OK) {
             rn_graph_assume_sizes(graph, &ctx);
         }
@@ -177,7 +204,7 @@ rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact 
     int own_count = rn_infer_body_input_count(ctx, body);
     const rn_fact *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
     for (int i = 0; i < graph->input_count; i++) {
-        graph->inputs[i]->fact = i < own_count ? inputs[i] : *captures[i - own_count];
+        rn_value_set_fact(graph->inputs[i], i < own_count ? &inputs[i] : captures[i - own_count]);
     }
 
     RN_TRY(rn_graph_infer(graph, ctx->machine));

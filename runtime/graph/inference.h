@@ -39,10 +39,14 @@ rn_status rn_node_explain(const rn_node *node, rn_status status);
 RN_MUST_CHECK rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine,
                                       rn_arena *room, rn_infer *ctx);
 
+/* The same, but a node whose inputs have not changed since it was inferred keeps its facts. */
+RN_MUST_CHECK rn_status rn_node_refresh(rn_graph *graph, rn_node *node, const rn_machine *machine,
+                                        rn_arena *room, rn_infer *ctx);
+
 /* Stores the facts of `ctx` in its node's outputs. */
 void rn_node_store_facts(rn_node *node, const rn_infer *ctx);
 
-/* Infers every node, from the facts of the graph's inputs. */
+/* Brings the facts of every node up to date, from the facts of the graph's inputs. */
 RN_MUST_CHECK rn_status rn_graph_infer(rn_graph *graph, const rn_machine *machine);
 
 /* Every node of the main graph runs, so no run that succeeds has a negative size among its outputs.

@@ -57,9 +57,6 @@ enum {
 
     /* `infer` copes with inputs of unknown rank; others are skipped, their outputs unknown. */
     RN_OP_ANY_RANK = 1 << 4,
-
-    /* It expands weights that a rule may prefer as they are, so early passes do not fold it. */
-    RN_OP_UNPACKS = 1 << 5,
 };
 
 /* The dtypes that `plan` and `run` see. Shared code converts through scratch memory. */

@@ -6,6 +6,7 @@
 #include "runtime/optimize/optimize.h"
 
 #include "runtime/graph/inference.h"
+#include "runtime/optimize/dispatch.h"
 #include "runtime/optimize/prune.h"
 
 /*
@@ -16,11 +17,20 @@ enum {
     FIRINGS_PER_NODE = 64,
 };
 
+/* Made constants are announced when they have grown by so many bytes, and by this share. */
+enum {
+    BYTES_PER_NOTICE = 1024 * 1024,
+    NOTICE_SHARE = 16,
+};
+
 typedef struct {
     const rn_optimizer *optimizer;
     const rn_pass *pass;
+    rn_dispatch lowering;
+    rn_dispatch optimizing;
     rn_arena room;
     size_t firings_left;
+    size_t noticed_bytes;
     bool changed;
 } pass_state;
 
@@ -34,29 +44,32 @@ static void prune_leftovers(rn_graph *graph, rn_node *first_made, rn_node *end)
     }
 }
 
-static rn_status try_rules(pass_state *state, const rn_rule *const *lists, rn_rewrite *rewrite,
+static rn_status try_rules(pass_state *state, rn_dispatch *dispatch, rn_rewrite *rewrite,
                            rn_node **resume)
 {
     rn_graph *graph = rewrite->graph;
     rn_node *root = rewrite->root;
 
-    for (; lists != NULL && *lists != NULL; lists++) {
-        for (const rn_rule *rule = *lists; rule->name != NULL; rule++) {
-            rn_node *before = root->previous;
-            bool fired = false;
-            RN_TRY(rn_rule_apply(rule, rewrite, &fired));
+    const rn_rule *const *rules = rn_dispatch_rules(dispatch, root->op);
+    if (rules == NULL) {
+        return RN_FAIL_MEMORY();
+    }
 
-            rn_node *first_made = before != NULL ? before->next : graph->first;
-            if (fired || first_made != root) {
-                prune_leftovers(graph, first_made, root->next);
-            }
-            if (fired) {
-                state->optimizer->count_rule(state->optimizer->user, rule->name, 1);
-                state->firings_left -= state->firings_left > 0;
-                state->changed = true;
-                *resume = first_made;
-                return RN_OK;
-            }
+    for (; *rules != NULL; rules++) {
+        rn_node *before = root->previous;
+        bool fired = false;
+        RN_TRY(rn_rule_apply(*rules, rewrite, &fired));
+
+        rn_node *first_made = before != NULL ? before->next : graph->first;
+        if (fired || first_made != root) {
+            prune_leftovers(graph, first_made, root->next);
+        }
+        if (fired) {
+            state->optimizer->count_rule(state->optimizer->user, (*rules)->name, 1);
+            state->firings_left -= state->firings_left > 0;
+            state->changed = true;
+            *resume = first_made;
+            return RN_OK;
         }
     }
     return RN_OK;
@@ -79,12 +92,12 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
     const rn_optimizer *optimizer = state->optimizer;
 
     rn_infer ctx;
-    RN_TRY(rn_node_infer(graph, node, optimizer->machine, &state->room, &ctx));
+    RN_TRY(rn_node_refresh(graph, node, optimizer->machine, &state->room, &ctx));
     rn_graph_assume_sizes(graph, &ctx);
 
     if (!optimizer->only_lowers) {
         drop_unused_outputs(node);
-        if (!state->pass->keeps_weights_packed || (node->op->flags & RN_OP_UNPACKS) == 0) {
+        if (state->pass->stays_unfolded == NULL || !state->pass->stays_unfolded(node)) {
             RN_TRY(rn_prune_constant(graph, node, &ctx));
         }
         if (!node->is_removed) {
@@ -103,9 +116,9 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
         .machine = optimizer->machine,
         .room = &state->room,
     };
-    RN_TRY(try_rules(state, state->pass->lowering, &rewrite, resume));
+    RN_TRY(try_rules(state, &state->lowering, &rewrite, resume));
     if (*resume == NULL && !optimizer->only_lowers && state->firings_left > 0) {
-        RN_TRY(try_rules(state, state->pass->optimizing, &rewrite, resume));
+        RN_TRY(try_rules(state, &state->optimizing, &rewrite, resume));
     }
     if (*resume != NULL) {
         return RN_OK;
@@ -115,6 +128,14 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
         RN_TRY(sweep(state, node->bodies[i]));
     }
     return optimizer->only_lowers ? RN_OK : rn_seen_add(seen, node);
+}
+
+static void announce_constants(pass_state *state, size_t total)
+{
+    if (total - state->noticed_bytes >= RN_MAX(total / NOTICE_SHARE, BYTES_PER_NOTICE)) {
+        state->noticed_bytes = total;
+        state->optimizer->made_constants(state->optimizer->user);
+    }
 }
 
 static rn_status sweep(pass_state *state, rn_graph *graph)
@@ -133,6 +154,7 @@ static rn_status sweep(pass_state *state, rn_graph *graph)
             status = visit(state, graph, node, &seen, &resume);
         }
         node = resume != NULL ? resume : node->next;
+        announce_constants(state, graph->arena->loose_total);
     }
 
     rn_arena_release(&seen.arena);
@@ -168,8 +190,11 @@ static rn_status run_pass(rn_graph *graph, const rn_optimizer *optimizer, const 
     pass_state state = {
         .optimizer = optimizer,
         .pass = pass,
+        .lowering = {pass->lowering, .arena.allocator = graph->arena->allocator},
+        .optimizing = {pass->optimizing, .arena.allocator = graph->arena->allocator},
         .room.allocator = graph->arena->allocator,
         .firings_left = FIRINGS_PER_NODE * count_nodes(graph),
+        .noticed_bytes = graph->arena->loose_total,
         .changed = pass->lowering != NULL || !optimizer->only_lowers,
     };
 
@@ -179,12 +204,27 @@ static rn_status run_pass(rn_graph *graph, const rn_optimizer *optimizer, const 
         status = sweep(&state, graph);
     }
 
+    rn_arena_release(&state.lowering.arena);
+    rn_arena_release(&state.optimizing.arena);
     rn_arena_release(&state.room);
     return status;
 }
 
+static void mark_stale(rn_graph *graph)
+{
+    for (rn_node *node = graph->first; node != NULL; node = node->next) {
+        node->is_inferred = false;
+        for (int i = 0; i < node->body_count; i++) {
+            mark_stale(node->bodies[i]);
+        }
+    }
+}
+
 rn_status rn_graph_optimize(rn_graph *graph, const rn_optimizer *optimizer)
 {
+    /* Sizes that later nodes let us assume may simplify the formulas of earlier ones. */
+    mark_stale(graph);
+
     const rn_pass *pass = optimizer->passes;
     for (; pass->lowering != NULL || pass->optimizing != NULL; pass++) {
         RN_TRY(run_pass(graph, optimizer, pass));

@@ -11,7 +11,9 @@
 typedef struct {
     const rn_rule *const *lowering;   /* lists of rules that always run; ends in NULL, or is NULL */
     const rn_rule *const *optimizing; /* the same, for those that may be switched off */
-    bool keeps_weights_packed;        /* operators that have RN_OP_UNPACKS are not folded */
+
+    /* Optional. Picks nodes that are not folded yet, since a rule may prefer their operands. */
+    bool (*stays_unfolded)(const rn_node *node);
 } rn_pass;
 
 #define RN_RULE_LISTS(...) ((const rn_rule *const[]){__VA_ARGS__, NULL})
@@ -23,6 +25,9 @@ typedef struct {
 
     /* Told of every rule as a pass begins, with 0, and of each firing, with 1. */
     void (*count_rule)(void *user, const char *name, size_t firings);
+
+    /* Told whenever some megabytes of constants have been made from others. */
+    void (*made_constants)(void *user);
     void *user;
 } rn_optimizer;
 

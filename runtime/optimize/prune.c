@@ -146,10 +146,12 @@ static rn_status share_constants(rn_node *node, rn_seen *seen)
     return RN_OK;
 }
 
-static uint64_t hash_node(const rn_node *node)
+static uint64_t hash_node(rn_node *node)
 {
-    uint64_t hash = rn_hash((uintptr_t)node->op, node->params, node->op->params_size);
-    return rn_hash(hash, node->inputs, (size_t)node->input_count * sizeof(rn_value *));
+    if (node->params_hash == 0) {
+        node->params_hash = rn_hash((uintptr_t)node->op, node->params, node->op->params_size);
+    }
+    return rn_hash(node->params_hash, node->inputs, (size_t)node->input_count * sizeof(rn_value *));
 }
 
 static bool computes_the_same(const void *item, const void *key)

@@ -100,7 +100,7 @@ rn_value *rn_rewrite_constant(rn_rewrite *rewrite, rn_dtype dtype, const int64_t
         return NULL;
     }
 
-    tensor.data = rn_arena_allocate_bulk(rewrite->graph->arena, rn_tensor_bytes(&tensor));
+    tensor.data = rn_arena_allocate_loose(rewrite->graph->arena, rn_tensor_bytes(&tensor));
     rn_value *value = rn_graph_new_value(rewrite->graph, NULL);
     if (!obtained(rewrite, tensor.data) || !obtained(rewrite, value)) {
         return NULL;
@@ -213,9 +213,6 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
     rn_node *root = rewrite->root;
     *fired = false;
 
-    if (!rn_pattern_may_match(rule->pattern, root->op)) {
-        return RN_OK;
-    }
     if (!rule->takes_unranked && !(are_ranked(root->inputs, root->input_count) &&
                                    are_ranked(root->outputs, root->output_count))) {
         return RN_OK;

@@ -103,9 +103,49 @@ static void a_table_tells_apart_items_whose_hashes_collide(void)
     rn_arena_release(&arena);
 }
 
+static void loose_allocations_are_freed_in_any_order_and_once(void)
+{
+    const size_t size = 100000;
+    test_allocator counts = {0};
+    rn_arena arena = counted_arena(&counts);
+
+    rn_loose *pieces[4];
+    for (int i = 0; i < 4; i++) {
+        void *bytes = rn_arena_allocate_loose(&arena, size);
+        REQUIRE(bytes != NULL && (uintptr_t)bytes % RN_ALIGNMENT == 0);
+        memset(bytes, i, size);
+        pieces[i] = arena.loose;
+    }
+
+    rn_arena_release_loose(&arena, pieces[1]);
+    rn_arena_release_loose(&arena, pieces[3]);
+    rn_arena_release_loose(&arena, pieces[0]);
+    REQUIRE(counts.releases == 3);
+    REQUIRE(arena.loose == pieces[2] && is_filled_with(pieces[2]->bytes, size, 2));
+
+    rn_arena_release(&arena);
+    REQUIRE(counts.allocations == 4 && counts.releases == 4);
+}
+
+static void expected_allocations_share_one_block(void)
+{
+    const size_t size = (size_t)1024 * 1024;
+    test_allocator counts = {0};
+    rn_arena arena = counted_arena(&counts);
+
+    arena.expected = 3 * size;
+    for (int i = 0; i < 3; i++) {
+        REQUIRE(rn_arena_allocate_bulk(&arena, size) != NULL);
+    }
+    REQUIRE(counts.allocations == 1);
+    rn_arena_release(&arena);
+}
+
 const test_case test_cases[] = {
     TEST(a_reset_arena_serves_the_same_requests_without_allocating),
     TEST(a_failed_request_leaves_the_arena_usable),
+    TEST(loose_allocations_are_freed_in_any_order_and_once),
+    TEST(expected_allocations_share_one_block),
     TEST(a_table_tells_apart_items_whose_hashes_collide),
     {0},
 };
