@@ -8,11 +8,6 @@
 #include "runtime/graph/run.h"
 #include "runtime/tensor/walker.h"
 
-/* The least that is worth handing to a thread. */
-enum {
-    RN_COPY_GRAIN_BYTES = 64 * 1024
-};
-
 /* Counts elements. A source's strides may be zero or negative; all zeros repeats one element. */
 typedef struct {
     int64_t offset;

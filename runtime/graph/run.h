@@ -5,6 +5,11 @@
 #include "runtime/base/pool.h"
 #include "runtime/graph/infer.h"
 
+/* The least copying that is worth handing to a thread. */
+enum {
+    RN_COPY_GRAIN_BYTES = 64 * 1024
+};
+
 /* Where one caller stands in its sequence of random draws. */
 typedef struct {
     uint64_t seed;

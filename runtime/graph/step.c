@@ -192,10 +192,23 @@ static rn_status run_widened(const rn_step *step)
     return RN_OK;
 }
 
-static void copy_unless_there(void *target, const void *source, size_t size)
+typedef struct {
+    char *target;
+    const char *source;
+} byte_copy;
+
+static void copy_bytes(void *context, size_t begin, size_t end, int thread)
 {
-    if (target != source && size > 0) {
-        memcpy(target, source, size);
+    (void)thread;
+    const byte_copy *job = context;
+    memcpy(job->target + begin, job->source + begin, end - begin);
+}
+
+static void copy_unless_there(const rn_step *step, void *target, const void *source, size_t size)
+{
+    if (target != source) {
+        byte_copy job = {target, source};
+        rn_pool_for(step->run.machine->pool, size, RN_COPY_GRAIN_BYTES, copy_bytes, &job);
     }
 }
 
@@ -206,7 +219,7 @@ static void run_view(const rn_step *step)
     for (int i = 0; i < step->run.output_count; i++) {
         const rn_tensor *output = step->run.outputs[i];
         if (output != NULL) {
-            copy_unless_there(output->data, source, rn_tensor_bytes(output));
+            copy_unless_there(step, output->data, source, rn_tensor_bytes(output));
             source += rn_tensor_bytes(output);
         }
     }
@@ -218,7 +231,7 @@ static void run_join(const rn_step *step)
 
     for (int i = 0; i < step->run.input_count; i++) {
         const rn_tensor *input = step->run.inputs[i];
-        copy_unless_there(target, input->data, rn_tensor_bytes(input));
+        copy_unless_there(step, target, input->data, rn_tensor_bytes(input));
         target += rn_tensor_bytes(input);
     }
 }

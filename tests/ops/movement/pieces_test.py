@@ -157,3 +157,11 @@ def test_extreme_steps_take_one_element(check):
 def test_slice_refuses_bad_operands(check, operands, fragment):
     g = Graph()
     check.refuses(g.output(g.Slice(g.input(g.random(2, 3)), *operands)), fragment)
+
+
+def test_long_caches_are_extended_on_threads(check):
+    for heads in (1, 3):
+        g = Graph()
+        cache, piece = (g.input(g.random(1, heads, length, 61)) for length in (701, 1))
+        check.add(g.output(g.Concat(cache, piece, axis=2)))
+    check.run()
