@@ -126,6 +126,7 @@ static inline void copy_whole_words(const uint8_t *restrict first, size_t byte_s
                                     uint8_t *restrict target)
 {
     for (size_t column = 0; column < columns; column++) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < RN_WORD_BYTES; i++) {
             target[column * RN_WORD_BYTES + i] =
                 first[column * column_stride + i * byte_stride] ^ flip;
@@ -143,6 +144,10 @@ static void copy_row(word_row row, size_t columns, uint8_t flip, uint8_t *target
             }
         }
     } else if (row.column_stride == 1) {
+        /* A panel takes less than a cache line of each row, a stride that no prefetcher follows. */
+        for (size_t i = 0; i < RN_WORD_BYTES; i++) {
+            __builtin_prefetch(row.first + i * row.byte_stride + RN_ALIGNMENT, 0, 2);
+        }
         copy_whole_words(row.first, row.byte_stride, 1, columns, flip, target);
     } else if (row.byte_stride == 1) {
         copy_whole_words(row.first, 1, row.column_stride, columns, flip, target);

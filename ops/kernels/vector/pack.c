@@ -10,6 +10,10 @@ enum {
 
     /* Rows that are copied together, so that reads and writes both come in runs. */
     BAND_ROWS = 16,
+
+    /* Floats. A file's weights come from memory, in more streams than a prefetcher keeps up with.
+     */
+    READ_AHEAD = 64,
 };
 
 /* Walks the source's rows, and knows which packed row each one becomes. */
@@ -80,6 +84,7 @@ static void transpose_columns(const rn_matrix matrix, size_t columns, float *pan
                 square[i] = vec_zero();
                 if (column + i < matrix.n) {
                     square[i] = vec_load_up_to(element(&matrix, row, column + i), matrix.k - row);
+                    __builtin_prefetch(element(&matrix, row + READ_AHEAD, column + i));
                 }
             }
 
