@@ -218,6 +218,8 @@ static rn_status pack_all(rn_packing *packing, const packing_job *jobs)
             left -= job->size;
         }
     }
+
+    rn_arena_trim(packing->arena);
     return RN_OK;
 }
 

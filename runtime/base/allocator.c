@@ -62,12 +62,11 @@ void rn_release(const rn_allocator *allocator, void *memory)
     }
 }
 
-void rn_release_pages(const rn_allocator *allocator, void *memory, size_t size)
+void rn_depopulate(const rn_allocator *allocator, void *memory, size_t size)
 {
     if (allocator->allocate == NULL) {
         advise(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
     }
-    rn_release(allocator, memory);
 }
 
 rn_status rn_buffer_reserve(rn_buffer *buffer, const rn_allocator *allocator, size_t size)

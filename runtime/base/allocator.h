@@ -23,11 +23,11 @@ void *rn_allocate(const rn_allocator *allocator, size_t size);
 /* Says that a new block is about to be filled. One system call costs less than a fault a page. */
 void rn_populate(const rn_allocator *allocator, void *memory, size_t size);
 
+/* Says that a part of a block holds nothing, so that the system can have its pages back. */
+void rn_depopulate(const rn_allocator *allocator, void *memory, size_t size);
+
 /* NULL is allowed. */
 void rn_release(const rn_allocator *allocator, void *memory);
-
-/* The same for a block of `size` bytes whose pages the C library is not to keep for later. */
-void rn_release_pages(const rn_allocator *allocator, void *memory, size_t size);
 
 /* A block that only ever grows, so that steady use stops allocating. All zeros is an empty one. */
 typedef struct rn_buffer {

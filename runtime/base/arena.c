@@ -26,6 +26,14 @@ static void release_block(rn_arena *arena, rn_arena_block *block)
     rn_release(&arena->allocator, block);
 }
 
+void rn_arena_trim(rn_arena *arena)
+{
+    rn_arena_block *block = arena->current;
+    if (block != NULL) {
+        rn_depopulate(&arena->allocator, block->bytes + arena->used, block->capacity - arena->used);
+    }
+}
+
 /* Moves on to a block of at least `size` bytes: the next kept one if it will do, else a new one. */
 static bool advance(rn_arena *arena, size_t size)
 {
@@ -52,6 +60,11 @@ static bool advance(rn_arena *arena, size_t size)
         if (kept != NULL) {
             release_block(arena, kept);
         }
+    }
+
+    /* The last huge page of a large block is in memory, however little of it was used. */
+    if (arena->expected > 0) {
+        rn_arena_trim(arena);
     }
 
     arena->current = *link;
@@ -113,7 +126,10 @@ void rn_arena_release_loose(rn_arena *arena, rn_loose *loose)
     if (loose->next != NULL) {
         loose->next->previous = loose->previous;
     }
-    rn_release_pages(&arena->allocator, loose, sizeof *loose + loose->size);
+
+    /* The C library would keep the pages for later. */
+    rn_depopulate(&arena->allocator, loose->bytes, loose->size);
+    rn_release(&arena->allocator, loose);
 }
 
 void *rn_arena_copy(rn_arena *arena, const void *source, size_t count, size_t element_size)

@@ -48,6 +48,9 @@ void rn_arena_release_loose(rn_arena *arena, rn_loose *loose);
 void *rn_arena_copy(rn_arena *arena, const void *source, size_t count, size_t element_size);
 char *rn_arena_copy_string(rn_arena *arena, const char *string);
 
+/* Gives back the pages of the current block that are not in use. */
+void rn_arena_trim(rn_arena *arena);
+
 /* Forgets all allocations but keeps the memory, so that making the same ones allocates nothing. */
 void rn_arena_reset(rn_arena *arena);
 
