@@ -20,6 +20,13 @@ enum {
     FEW_ROWS = 4,
     PANELS_FOR_FEW_ROWS = 4,
 
+    /*
+     * Threads that keep to their rows from one product to the next find their inputs in their own
+     * caches, but each reads all the weights. A float from another core's cache costs so many
+     * weights.
+     */
+    CROSSING_COST = 2,
+
     /* What a depthwise multiply-add costs in dense ones, since it shares no loads. */
     DEPTHWISE_COST = 4,
 };
@@ -49,6 +56,7 @@ typedef struct {
     size_t group_panels;
     division rows;
     division panels;
+    bool shares_rows; /* a thread keeps to some rows, and not to some columns */
 } product;
 
 static void run_block(const product *job, size_t first_row, size_t end_row, size_t panel,
@@ -91,10 +99,10 @@ static void run_task(void *context, size_t task, int thread)
 {
     const product *job = context;
 
-    /* A thread takes neighbouring tasks, and so keeps to its own part of the larger operand. */
+    /* A thread takes neighbouring tasks. */
     size_t row_piece = task / job->panels.pieces;
     size_t panel_piece = task % job->panels.pieces;
-    if (job->gemm->weights.n > job->rows.size && !job->gemm->weights.depthwise) {
+    if (!job->shares_rows) {
         row_piece = task % job->rows.pieces;
         panel_piece = task / job->rows.pieces;
     }
@@ -110,6 +118,10 @@ static void cut_for_threads(product *job, size_t tasks, size_t threads)
     division *rows = &job->rows;
     division *panels = &job->panels;
     size_t columns = panels->size * job->gemm->kernels->pack->panel_width;
+
+    if (job->shares_rows) {
+        rows->pieces = RN_MIN(rn_size_round_up(rows->pieces, threads), rows->units);
+    }
 
     while (rows->pieces * panels->pieces < tasks) {
         bool can_cut_rows = rows->pieces < rows->units;
@@ -157,6 +169,10 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
         run_block(&job, 0, source->rows, 0, panels, 0);
         return;
     }
+
+    size_t row_length = weights->groups * (weights->k + weights->n);
+    job.shares_rows =
+        weights->depthwise || row_work <= rn_size_mul(source->rows, row_length * CROSSING_COST);
 
     size_t panel_unit = source->rows < FEW_ROWS ? PANELS_FOR_FEW_ROWS : 1;
     job.rows = divide(source->rows, gemm->kernels->gemm->tile_rows, block_rows(gemm));
