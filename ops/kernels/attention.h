@@ -83,7 +83,7 @@ void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attenti
 /* The rest is between the driver and the vector kernels. */
 
 enum {
-    RN_ATTENTION_BLOCK_QUERIES = 128,
+    RN_ATTENTION_BLOCK_QUERIES = 256,
     RN_ATTENTION_BLOCK_KEYS = 96,
 };
 

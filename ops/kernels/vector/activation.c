@@ -59,12 +59,27 @@ VEC_INLINE vec silu(vec x, constants with)
     return vec_mul(x, vec_sigmoid(vec_mul(x, with.alpha)));
 }
 
-/* Working from the normal distribution's tail avoids the cancellation in 1 + erf. */
+/*
+ * Working from the normal distribution's tail avoids the cancellation in 1 + erf. Its logarithm is
+ * nearly a parabola, and in base 2 needs no reduction. The polynomial is fitted for the error that
+ * it causes in GELU, and at the limit has fallen to where the power of 2 comes out as zero.
+ */
 VEC_INLINE vec gelu_erf(vec x, constants with)
 {
     (void)with;
-    vec both_tails = vec_exp_nonpositive(vec_log_erfc(vec_mul(x, vec_splat((float)M_SQRT1_2))));
-    vec tail = vec_mul(both_tails, vec_splat(0.5f));
+    static const float log2_of_tail[] = {-1.74267671e-06f, 2.60385794e-05f, -0.000121382675f,
+                                         -0.000297491949f, 0.00727946806f,  -0.0526509975f,
+                                         -0.459155012f,    -1.15111168f,    -1.0f};
+    static const float power_of_2[] = {0.00132647291f, 0.00967151264f, 0.0555073374f,
+                                       0.240222421f,   0.693146978f,   1.0f};
+    const float limit = 10.481f;
+
+    vec size = vec_min(vec_splat(limit), vec_abs(x));
+    vec exponent = vec_polynomial(size, log2_of_tail, RN_COUNT_OF(log2_of_tail));
+    vec whole = vec_round(exponent);
+    vec tail =
+        vec_mul(vec_polynomial(vec_sub(exponent, whole), power_of_2, RN_COUNT_OF(power_of_2)),
+                vec_pow2(whole));
     return vec_mul(x, vec_select(vec_less(x, vec_zero()), tail, vec_sub(vec_splat(1.0f), tail)));
 }
 

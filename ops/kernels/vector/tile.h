@@ -186,10 +186,30 @@ VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t ro
     }
 }
 
+/* Rows lie too far apart for the hardware to foresee what they will need for the next strip. */
+VEC_INLINE void tile_prefetch(const tile_strip *strip, tile_shape shape, size_t row)
+{
+    if (shape.vectors != RN_PANEL_VECTORS || strip->lanes <= PANEL_WIDTH) {
+        return;
+    }
+
+    bool adds_residual = strip->adds_residual_first || strip->adds_residual_last;
+    size_t next = strip->column + PANEL_WIDTH;
+
+    VEC_UNROLL
+    for (size_t r = 0; r < shape.rows; r++) {
+        __builtin_prefetch(strip->rows->outputs[row + r] + next, 1, 2);
+        if (adds_residual) {
+            __builtin_prefetch(strip->rows->residuals[row + r] + next, 0, 2);
+        }
+    }
+}
+
 VEC_INLINE void tile_compute(const tile_strip *strip, tile_shape shape, size_t row)
 {
     tile_sums sums;
     tile_start(strip, shape, row, sums);
+    tile_prefetch(strip, shape, row);
     tile_sum(strip, shape, row, sums);
     tile_finish(strip, shape, row, sums);
 }

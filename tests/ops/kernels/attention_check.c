@@ -208,7 +208,7 @@ static void check_streaming(const rn_kernels *kernels)
                 .value = row_of(&whole, RN_ATTENTION_VALUE, data.value, 0, end - one.keys),
                 .output = output,
             };
-            _Alignas(RN_ALIGNMENT) static char scratch[1 << 17];
+            _Alignas(RN_ALIGNMENT) static char scratch[1 << 18];
             REQUIRE(rn_attention_scratch_size(&one, 1) <= sizeof scratch);
             rn_attention_run(kernels, NULL, &one, &cached, scratch);
 
