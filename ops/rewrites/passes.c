@@ -52,7 +52,7 @@ const rn_pass rn_passes[] = {
                                  rn_rotary_rules)},
 
     /* Chain the elementwise nodes that are left, and settle the methods of convolutions. */
-    {.optimizing = RN_RULE_LISTS(rn_chain_rules, rn_winograd_rules)},
+    {.optimizing = RN_RULE_LISTS(rn_chain_rules, rn_conv_method_rules)},
 
     {0},
 };

@@ -22,6 +22,7 @@ extern const rn_rule rn_chain_rules[];
 extern const rn_rule rn_cache_rules[];
 extern const rn_rule rn_channels_last_rules[];
 extern const rn_rule rn_control_rules[];
+extern const rn_rule rn_conv_method_rules[];
 extern const rn_rule rn_einsum_rules[];
 extern const rn_rule rn_epilogue_rules[];
 extern const rn_rule rn_expansion_rules[];
@@ -48,7 +49,6 @@ extern const rn_rule rn_transposed_weight_rules[];
 extern const rn_rule rn_view_rules[];
 extern const rn_rule rn_weight_rules[];
 extern const rn_rule rn_widening_rules[];
-extern const rn_rule rn_winograd_rules[];
 
 /* Whether a node transposes a large constant matrix for one product, which can pack it as it is. */
 bool rn_transposes_weights(const rn_node *node);

@@ -507,9 +507,12 @@ def rotate_halves(g, x):
 
 @motif()
 def wide_convolution(g, x):
-    """With enough channels for Winograd's method."""
+    """With enough channels for Winograd's method, or for a pair that is run in bands."""
     if x.rank != 4 or not x.fixed[1]:
         return None
     wide = g.Conv(x, g.random(32, x.fixed[1], 1, 1) / 3)
+    if g.chance():
+        mixed = g.Conv(wide, g.random(32, 1, 3, 3) / 3, pads=[1] * 4, group=32)
+        return g.Conv(mixed, g.random(3, 32, 1, 1) / 5)
     mixed = g.Conv(wide, g.random(24, 32, 3, 3) / 17, pads=[1] * 4)
     return g.Conv(mixed, g.random(3, 24, 1, 1) / 5)
