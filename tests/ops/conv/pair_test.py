@@ -38,7 +38,10 @@ def test_bands_give_the_bits_of_two_whole_convolutions(check, seed):
     outputs = []
     for flags in (["--no-optimize"], ["--threads", 1], ["--threads", 3]):
         source, target = case / "test_data_set_0" / "input_0.pb", case / "output.npz"
-        assert check.command("run", case / "model.onnx", "-i", source, "-o", target, *flags).returncode == 0
+        assert (
+            check.command("run", case / "model.onnx", "-i", source, "-o", target, *flags).returncode
+            == 0
+        )
         outputs += np.load(target).values()
     assert all(np.array_equal(outputs[0], output) for output in outputs[1:])
 
