@@ -7,8 +7,6 @@
 #include "ops/rewrites/rules.h"
 #include "runtime/graph/inference.h"
 
-#include <string.h>
-
 /* A model, and what it keeps to build its variants from. It lives in the source's arena. */
 typedef struct {
     rn_model model;
@@ -16,32 +14,33 @@ typedef struct {
     rn_options options;
 } compiled_model;
 
-/* Adds to the entry called `name`, appending one if need be. False when out of memory. */
-static bool add_to_tally(rn_tally **link, const char *name, int64_t amount, rn_arena *arena)
-{
-    while (*link != NULL && strcmp((*link)->name, name) != 0) {
-        link = &(*link)->next;
-    }
-    if (*link == NULL) {
-        *link = rn_arena_copy(arena, &(rn_tally){.name = name}, 1, sizeof **link);
-    }
-    if (*link != NULL) {
-        (*link)->number += amount;
-    }
-    return *link != NULL;
-}
-
 typedef struct {
     const rn_source *source;
-    rn_tally *firings;
     rn_arena *arena;
+    rn_arena *work;
+
+    /* The rules in the order that they were announced, and by name. */
+    rn_tally *firings;
+    rn_tally *last;
+    rn_table rules;
     bool ran_out_of_memory;
 } optimizer_log;
 
 static void count_rule(void *user, const char *name, size_t firings)
 {
     optimizer_log *log = user;
-    log->ran_out_of_memory |= !add_to_tally(&log->firings, name, (int64_t)firings, log->arena);
+    rn_tally *tally = rn_table_find_named(&log->rules, name);
+
+    if (tally == NULL) {
+        tally = rn_arena_copy(log->arena, &(rn_tally){.name = name}, 1, sizeof *tally);
+        if (tally == NULL || !rn_table_add_named(&log->rules, log->work, tally)) {
+            log->ran_out_of_memory = true;
+            return;
+        }
+        *(log->last != NULL ? &log->last->next : &log->firings) = tally;
+        log->last = tally;
+    }
+    tally->number += (int64_t)firings;
 }
 
 /* The weights that constants were made from are seldom read again. */
@@ -60,7 +59,7 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
     }
     RN_TRY(rn_graph_infer(program->graph, machine));
 
-    optimizer_log log = {.source = compiled->source, .arena = &program->arena};
+    optimizer_log log = {.source = compiled->source, .arena = &program->arena, .work = work};
     rn_optimizer optimizer = {
         .passes = rn_passes,
         .machine = machine,

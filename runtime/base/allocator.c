@@ -48,8 +48,11 @@ void *rn_allocate(const rn_allocator *allocator, size_t size)
 
 void rn_populate(const rn_allocator *allocator, void *memory, size_t size)
 {
-    if (allocator->allocate == NULL && size >= SMALLEST_POPULATED && size < HUGE_PAGE) {
-        advise(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_POPULATE_WRITE);
+    /* Huge pages are left to the threads that fill them. */
+    size_t rest = size % HUGE_PAGE;
+    if (allocator->allocate == NULL && rest >= SMALLEST_POPULATED) {
+        advise((char *)memory + size - rest, rest, (size_t)sysconf(_SC_PAGESIZE),
+               MADV_POPULATE_WRITE);
     }
 }
 
@@ -81,6 +84,7 @@ rn_status rn_buffer_reserve(rn_buffer *buffer, const rn_allocator *allocator, si
         return RN_FAIL(RN_OUT_OF_MEMORY, "out of memory: could not get %zu bytes", size);
     }
 
+    rn_populate(allocator, buffer->data, size);
     buffer->capacity = size;
     return RN_OK;
 }
