@@ -195,7 +195,7 @@ static void locate(const void *context, rn_gemm_rows *rows, int thread)
     rows->inputs = (const float **)((char *)space + job->layout.pointers_offset);
     rows->segment_length = (size_t)segment_span(job) * (shape->in_channels / shape->groups);
 
-    rn_row_line line;
+    rn_row_line line = {0};
     rn_conv_seek(&job->rows, rows->first, &line);
 
     for (size_t row = 0; row < rows->count; row += (size_t)line.length) {

@@ -124,7 +124,7 @@ static void convolve_rows(void *context, size_t begin, size_t end, int thread)
     rn_depthwise_tap *list =
         (rn_depthwise_tap *)(job->scratch + (size_t)thread * job->scratch_size);
 
-    rn_row_line line;
+    rn_row_line line = {0};
     rn_conv_seek(job->rows, begin, &line);
     for (size_t row = begin; row < end; row += (size_t)line.length) {
         rn_conv_next_line(job->rows, end - row, &line);

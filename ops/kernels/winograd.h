@@ -58,7 +58,7 @@ bool rn_winograd_run(const rn_winograd *conv, rn_pool *pool, const rn_epilogue *
 static inline float rn_winograd_point(size_t points, size_t pair)
 {
     static const float pairs[][3] = {{1}, {0.625f, 1.5f}, {0.5f, 1, 2}};
-    return pairs[points / 2 - 2][pair];
+    return pairs[points <= 4 ? 0 : points == 6 ? 1 : 2][pair];
 }
 
 enum {

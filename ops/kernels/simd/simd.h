@@ -108,7 +108,7 @@ VEC_INLINE void vec_store_bytes_up_to(uint8_t *target, vec_int x, size_t count)
         return;
     }
 
-    uint8_t bytes[VEC_LANES];
+    uint8_t bytes[VEC_LANES] = {0};
     vec_store_bytes(bytes, x);
     for (size_t i = 0; i < count; i++) {
         target[i] = bytes[i];

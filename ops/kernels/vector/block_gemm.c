@@ -84,7 +84,7 @@ VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *in
     vec sum = vec_zero();
 
     for (size_t first = 0; first < shape->block_size; first += RN_SMALLEST_BLOCK) {
-        uint8_t bytes[RN_SMALLEST_BLOCK];
+        uint8_t bytes[RN_SMALLEST_BLOCK] = {0};
         for (size_t i = 0; i < RN_SMALLEST_BLOCK; i += VEC_LANES) {
             vec steps = vec_zero();
             if (can_round && first + i < count) {

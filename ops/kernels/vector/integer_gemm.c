@@ -21,7 +21,6 @@ enum {
 static void survey(const float *panel, size_t k, int32_t *column_sums, uint8_t *risks)
 {
     vec_int zero = vec_int_splat(0);
-    vec_int largest = vec_int_splat(UINT32_MAX);
 
     for (size_t column = 0; column < PANEL_WIDTH; column += VEC_LANES) {
         vec_int sums = zero;
@@ -32,6 +31,7 @@ static void survey(const float *panel, size_t k, int32_t *column_sums, uint8_t *
 
             /* Each pair is tried alone, since their errors could cancel. */
             for (uint32_t pair = UINT16_MAX; VEC_DOT_SATURATES && pair != 0; pair <<= 16) {
+                vec_int largest = vec_int_splat(UINT32_MAX);
                 vec_int half = vec_int_and(weights, vec_int_splat(pair));
                 vec quick = vec_to_float(vec_dot(zero, largest, half));
                 vec exact = vec_to_float(vec_dot_exact(zero, largest, half));
@@ -291,7 +291,7 @@ static void sweep_rows(band *sums, tile *place, const row_facts *facts)
 
     size_t next_column = sums->packed_column + sums->stride;
     bool has_next = next_column + sums->stride <= weights->groups * weights->n;
-    size_t share = PANEL_WIDTH * sizeof(float) / rn_size_pieces(row_count, TILE_ROWS);
+    size_t share = PANEL_WIDTH * sizeof(float) / rn_size_pieces(RN_MAX(row_count, 1), TILE_ROWS);
     place->upcoming = (const char *)(weights->panels + (has_next ? next_column * weights->k : 0));
     place->upcoming_step = has_next ? share : 0;
     place->stride = sums->stride;
