@@ -45,7 +45,10 @@ const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *
                                             const rn_conv_shape *shape,
                                             const rn_byte_weights *weights, void *memory);
 
-/* Where a static quantizer has put bytes in place of an epilogue's floats. All are optional. */
+/*
+ * Where a static quantizer has put bytes in place of an epilogue's floats. All are optional.
+ * Rounding to levels multiplies by the reciprocal of their scale.
+ */
 typedef struct rn_epilogue_levels {
     /* Straight after the bias, a result is rounded to these levels, which then count this much. */
     rn_levels rounding;

@@ -57,8 +57,13 @@ bool rn_winograd_run(const rn_winograd *conv, rn_pool *pool, const rn_epilogue *
  */
 static inline float rn_winograd_point(size_t points, size_t pair)
 {
-    static const float pairs[][3] = {{1}, {0.625f, 1.5f}, {0.5f, 1, 2}};
-    return pairs[points <= 4 ? 0 : points == 6 ? 1 : 2][pair];
+    if (points == 4) {
+        return 1;
+    }
+    if (points == 6) {
+        return pair == 0 ? 0.625f : 1.5f;
+    }
+    return 0.5f * (float)(1 << pair);
 }
 
 enum {

@@ -212,6 +212,20 @@ static rn_value *gather_before_dequantizing(rn_rewrite *rewrite)
                    dequantize->inputs[RN_SCALING_ZERO_POINT]);
 }
 
+/* The vector kernels pool floats, which hold every byte exactly. */
+static rn_value *pool_in_floats(rn_rewrite *rewrite)
+{
+    const rn_node *node = rewrite->root;
+    rn_dtype dtype = node->inputs[0]->fact.dtype;
+    if (!is_bytes(dtype) || (node->output_count > 1 && node->outputs[1] != NULL)) {
+        return NULL;
+    }
+
+    rn_levels levels = levels_of(1, NULL, dtype);
+    rn_value *floats = RN_EMIT(rewrite, dequantize, &levels, node->inputs[0]);
+    return RN_EMIT(rewrite, quantize, &levels, RN_EMIT(rewrite, max_pool, node->params, floats));
+}
+
 RN_NAMED_PATTERN(quantized_input, RN_SHARED_OP_AS(DEQUANTIZED, dequantize, RN_VAR(INPUT)));
 RN_NAMED_PATTERN(quantized_weights, RN_SHARED_OP_AS(WEIGHTS, dequantize_linear, RN_CONST(LEVELS),
                                                     RN_CONST(SCALE), RN_REST));
@@ -240,6 +254,11 @@ const rn_rule rn_integer_product_rules[] = {
         .name = "gather-before-dequantizing",
         .pattern = RN_OP(gather, &quantized_weights, RN_ANY),
         .build = gather_before_dequantizing,
+    },
+    {
+        .name = "pool-bytes-as-floats",
+        .pattern = RN_OP(max_pool, RN_ANY),
+        .build = pool_in_floats,
     },
     {0},
 };

@@ -15,9 +15,9 @@ static inline rn_levels test_random_levels(void)
                        lowest + (int32_t)test_random_int(0, UINT8_MAX), lowest};
 }
 
-static inline int test_quantize(const rn_levels *levels, float x)
+static inline int test_round(const rn_levels *levels, float steps)
 {
-    float level = nearbyintf(x / levels->scale) + (float)levels->zero_point;
+    float level = nearbyintf(steps) + (float)levels->zero_point;
     return (int)fminf(fmaxf(level, (float)levels->lowest), (float)(levels->lowest + UINT8_MAX));
 }
 

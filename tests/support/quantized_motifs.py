@@ -71,3 +71,13 @@ def weights_in_blocks(g, x):
 
     scales = g.random(-(-k // 16), n) / 8
     return g.MatMul(x, g.DequantizeLinear(small_levels(g, k, n), scales, axis=0, block_size=16))
+
+@motif()
+def pooled_bytes(g, _):
+    source = g.values[0]
+    if source.rank < 3 or g.opset < 12:
+        return None
+
+    scaling = STEP, g.pick([np.uint8(128), np.int8(-3)])
+    pooled = g.MaxPool(g.QuantizeLinear(source, *scaling), kernel_shape=[1] * (source.rank - 2))
+    return g.DequantizeLinear(pooled, *scaling)

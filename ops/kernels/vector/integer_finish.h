@@ -70,25 +70,45 @@ VEC_INLINE size_t band_position(const band *sums, size_t row)
 }
 
 /* The product and the sum are rounded apart, as the nodes that this stands for would. */
-static void band_scale(band *sums)
+VEC_INLINE vec band_scaled(const band *sums, const float *cells, size_t column)
+{
+    vec product =
+        vec_mul(vec_to_float(vec_int_load(cells + column)), vec_load(sums->factors + column));
+    return vec_add(product, vec_load(sums->biases + column));
+}
+
+VEC_INLINE void band_scale(band *sums, bool rounds)
 {
     const rn_epilogue_levels *levels = &sums->operands->epilogue->levels;
-    bool rounds = rn_levels_are_given(&levels->rounding);
     vec_levels rounding = vec_levels_of(&levels->rounding);
     vec rounded_scale = vec_splat(levels->rounded_scale);
     size_t stride = sums->stride;
-    size_t end = sums->rows * stride;
+    float *end = sums->cells + sums->rows * stride;
 
-    for (size_t column = 0; column < stride; column += VEC_LANES) {
-        vec factor = vec_load(sums->factors + column);
-        vec bias = vec_load(sums->biases + column);
-
-        for (size_t i = column; i < end; i += stride) {
-            vec x = vec_add(vec_mul(vec_to_float(vec_int_load(sums->cells + i)), factor), bias);
+    for (float *cells = sums->cells; cells < end; cells += stride) {
+        for (size_t i = 0; i < stride; i += VEC_LANES) {
+            vec x = band_scaled(sums, cells, i);
             if (rounds) {
-                x = vec_mul(vec_round(vec_steps_to(&rounding, x)), rounded_scale);
+                vec steps = vec_saturate(&rounding, vec_mul(x, rounding.reciprocal));
+                x = vec_mul(vec_round(steps), rounded_scale);
             }
-            vec_store(sums->cells + i, x);
+            vec_store(cells + i, x);
+        }
+    }
+}
+
+/* Most layers of a quantized network need nothing else, and so take one pass. */
+static void band_requantize(const band *sums)
+{
+    vec_levels levels = vec_levels_of(&sums->operands->epilogue->levels.output);
+    size_t columns = sums->columns;
+
+    for (size_t row = 0; row < sums->rows; row++) {
+        const float *cells = sums->cells + row * sums->stride;
+        uint8_t *bytes = (uint8_t *)sums->operands->problem->output + band_position(sums, row);
+
+        for (size_t i = 0; i < columns; i += VEC_LANES) {
+            vec_store_bytes(bytes + i, vec_quantize(&levels, band_scaled(sums, cells, i), false));
         }
     }
 }
@@ -141,7 +161,7 @@ static void band_store(const band *sums)
         size_t position = band_position(sums, row);
 
         if (rn_levels_are_given(given)) {
-            vec_quantize_array(&levels, cells, (uint8_t *)output + position, columns);
+            vec_quantize_array(&levels, cells, (uint8_t *)output + position, columns, false);
         } else {
             memcpy((float *)output + position, cells, columns * sizeof(float));
         }
@@ -154,8 +174,18 @@ static void band_finish(band *sums)
     const rn_epilogue *real = &operands->epilogue->real;
     bool has_residual = operands->problem->residual != NULL;
 
-    if (operands->epilogue->factors != NULL) {
-        band_scale(sums);
+    const rn_epilogue_levels *levels = &operands->epilogue->levels;
+    bool rounds = rn_levels_are_given(&levels->rounding);
+    if (!has_residual && !rounds && real->activation.kind == RN_ACTIVATION_NONE &&
+        rn_levels_are_given(&levels->output) && sums->columns % VEC_LANES == 0) {
+        band_requantize(sums);
+        return;
+    }
+
+    if (rounds) {
+        band_scale(sums, true);
+    } else if (operands->epilogue->factors != NULL) {
+        band_scale(sums, false);
     }
     if (has_residual && !real->residual_last) {
         band_add_residual(sums);

@@ -14,6 +14,8 @@ enum {
     /* A dot product of several instructions needs registers for its steps. */
     TILE_ROWS = VEC_DOT_SATURATES ? 4 : 6,
 
+    DEPTHWISE_VECTORS = 2 * RN_PANEL_VECTORS,
+
     EVERY_BYTE = 0x01010101,
     PAIR_CARRIES = 0x01000100,
 };
@@ -259,27 +261,56 @@ static void sum_band_dense(band *sums, tile *place, const row_facts *facts)
     }
 }
 
+/* Sums some vectors of one row of a band, from column `i` on. Only a single one may be partial. */
+VEC_INLINE void sum_depthwise(band *sums, const tile *place, size_t r, size_t i, size_t vectors,
+                              size_t lanes)
+{
+    size_t column = sums->packed_column + i;
+    size_t panel_stride = place->k * PANEL_WIDTH;
+    const float *weights = sums->operands->conv->weights.panels +
+                           column / PANEL_WIDTH * panel_stride + column % PANEL_WIDTH;
+    const float *const *segment = place->rows->inputs + place->row + r;
+
+    vec_int totals[DEPTHWISE_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        totals[v] = vec_int_load(sums->offsets + i + v * VEC_LANES);
+    }
+
+    for (size_t tap = 0; tap < place->k; tap++, weights += PANEL_WIDTH) {
+        const uint8_t *bytes = (const uint8_t *)segment[tap * place->rows->count] + column;
+        VEC_UNROLL
+        for (size_t v = 0; v < vectors; v++) {
+            vec_int input = vec_load_bytes_up_to(bytes + v * VEC_LANES, lanes);
+            vec_int weight = vec_int_load(weights + v / RN_PANEL_VECTORS * panel_stride +
+                                          v % RN_PANEL_VECTORS * VEC_LANES);
+            totals[v] = vec_int_add(totals[v], vec_int_mul(input, weight));
+        }
+    }
+
+    VEC_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        vec_store(sums->cells + r * sums->stride + i + v * VEC_LANES, vec_as_float(totals[v]));
+    }
+}
+
 static void sum_band_depthwise(band *sums, const tile *place)
 {
-    const float *panels = sums->operands->conv->weights.panels;
-    size_t row_count = place->rows->count;
-
-    for (size_t i = 0; i < sums->stride; i += VEC_LANES) {
-        size_t column = sums->packed_column + i;
-        size_t left = sums->columns - RN_MIN(i, sums->columns);
-        const float *weights =
-            panels + column / PANEL_WIDTH * place->k * PANEL_WIDTH + column % PANEL_WIDTH;
-
-        for (size_t r = 0; r < sums->rows; r++) {
-            const float *const *segments = place->rows->inputs + place->row + r;
-            vec_int sum = vec_int_load(sums->offsets + i);
-
-            for (size_t tap = 0; left > 0 && tap < place->k; tap++) {
-                const uint8_t *bytes = (const uint8_t *)segments[tap * row_count] + column;
-                vec_int weight = vec_int_load(weights + tap * PANEL_WIDTH);
-                sum = vec_int_add(sum, vec_int_mul(vec_load_bytes_up_to(bytes, left), weight));
+    for (size_t r = 0; r < sums->rows; r++) {
+        size_t i = 0;
+        for (; i + DEPTHWISE_VECTORS * VEC_LANES <= sums->columns;
+             i += DEPTHWISE_VECTORS * VEC_LANES) {
+            sum_depthwise(sums, place, r, i, DEPTHWISE_VECTORS, VEC_LANES);
+        }
+        for (; i + VEC_LANES <= sums->columns; i += VEC_LANES) {
+            sum_depthwise(sums, place, r, i, 1, VEC_LANES);
+        }
+        for (; i < sums->stride; i += VEC_LANES) {
+            if (i < sums->columns) {
+                sum_depthwise(sums, place, r, i, 1, sums->columns - i);
+            } else {
+                vec_store(sums->cells + r * sums->stride + i, vec_zero());
             }
-            vec_store(sums->cells + r * sums->stride + i, vec_as_float(sum));
         }
     }
 }

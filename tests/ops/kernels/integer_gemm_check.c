@@ -44,7 +44,9 @@ static void choose_shape(trial *test)
     shape->in_channels = shape->groups * (is_depthwise     ? 1
                                           : pick(0, 5) > 0 ? pick(1, 20)
                                                            : pick(120, 150));
-    shape->out_channels = shape->groups * (is_depthwise ? 1 : pick(0, 9) > 0 ? pick(1, 40) : 270);
+    shape->out_channels = shape->groups * (is_depthwise     ? 1
+                                           : pick(0, 9) > 0 ? pick(1, 12) << pick(0, 3)
+                                                            : 270);
     shape->taps.rank = (int)pick(1, 2);
     window->batch = pick(1, 2);
 
@@ -183,6 +185,11 @@ static float plain_residual(const trial *test, size_t index)
     return (float)(level - levels->zero_point) * levels->scale;
 }
 
+static int quantize(const rn_levels *levels, float x)
+{
+    return test_round(levels, x * (1 / levels->scale));
+}
+
 static float plain_real(const trial *test, int32_t sum, size_t index)
 {
     const rn_integer_epilogue *epilogue = &test->epilogue;
@@ -192,8 +199,7 @@ static float plain_real(const trial *test, int32_t sum, size_t index)
     float x = (float)sum * epilogue->factors[output * epilogue->factor_step];
     x += epilogue->real.bias != NULL ? epilogue->real.bias[output] : 0;
     if (rn_levels_are_given(rounding)) {
-        x = (float)(test_quantize(rounding, x) - rounding->zero_point) *
-            epilogue->levels.rounded_scale;
+        x = (float)(quantize(rounding, x) - rounding->zero_point) * epilogue->levels.rounded_scale;
     }
 
     x += epilogue->real.residual_last ? 0 : plain_residual(test, index);
@@ -221,8 +227,7 @@ static void check_trial(const rn_kernels *kernels, rn_pool *pool)
         if (test.epilogue.factors == NULL) {
             REQUIRE(((int32_t *)output)[i] == sum);
         } else if (rn_levels_are_given(levels)) {
-            REQUIRE(((uint8_t *)output)[i] ==
-                    (uint8_t)test_quantize(levels, plain_real(&test, sum, i)));
+            REQUIRE(((uint8_t *)output)[i] == (uint8_t)quantize(levels, plain_real(&test, sum, i)));
         } else {
             REQUIRE(((float *)output)[i] == plain_real(&test, sum, i));
         }

@@ -23,7 +23,7 @@ static void check_length(const rn_kernels *kernels, size_t count)
 
     rn_interval expected = {0, 0};
     for (size_t i = 0; i < count; i++) {
-        int level = test_quantize(&levels, reals[i]);
+        int level = test_round(&levels, reals[i] / levels.scale);
         REQUIRE(bytes[i] == (uint8_t)level);
         REQUIRE(restored[i] == (float)(level - levels.zero_point) * levels.scale);
         expected =

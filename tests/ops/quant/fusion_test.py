@@ -149,3 +149,12 @@ def test_a_qdq_signal_streams_through_the_integer_kernels(check):
     assert "Conv" not in check.info(g)["optimized_ops"]
     check.add(g, expected=reference_session(g.model()).run(None, g.feeds))
     check.run("--axis", "time", "--chunk", 7)
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8])
+def test_bytes_are_pooled_by_the_vector_kernels(check, dtype):
+    g = Graph()
+    x = g.rng.integers(0, 256, (1, 5, 9, 9)).astype(dtype)
+    g.output(g.MaxPool(g.input(x), kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4))
+
+    assert check.info(g)["rules"]["pool-bytes-as-floats"] == 1
+    check(g, rtol=0, atol=0)
