@@ -6,7 +6,8 @@ enum {
     FEW_ROWS = 3,
 };
 
-typedef void tile_fn(const tile_strip *strip, size_t row);
+/* Computes `count` tiles, one below the other. */
+typedef void tile_fn(tile_strip *strip, size_t row, size_t count);
 
 /* Rows, and vectors. */
 /* clang-format off */
@@ -20,10 +21,10 @@ typedef void tile_fn(const tile_strip *strip, size_t row);
     VEC_TALL_TILES(TILE)
 /* clang-format on */
 
-#define DEFINE_TILE(rows, vectors)                                           \
-    static void tile_##rows##x##vectors(const tile_strip *strip, size_t row) \
-    {                                                                        \
-        tile_compute(strip, (tile_shape){rows, vectors}, row);               \
+#define DEFINE_TILE(rows, vectors)                                                   \
+    static void tile_##rows##x##vectors(tile_strip *strip, size_t row, size_t count) \
+    {                                                                                \
+        tile_compute(strip, (tile_shape){rows, vectors}, row, count);                \
     }
 
 #define LIST_TILE(rows, vectors) [rows][vectors] = tile_##rows##x##vectors,
@@ -85,12 +86,10 @@ static void sweep(tile_strip *strip, const column_range *columns, size_t k,
         bool has_next = (size_t)(weights_end - panel) > strip->panel_stride;
         strip->upcoming = (const char *)(panel + (has_next ? strip->panel_stride : 0));
 
-        for (size_t i = 0, row = 0; i < cut.count; i++) {
-            size_t height = cut.height + (i < cut.taller);
-            tiles[height][vectors](strip, row);
-            strip->upcoming += share * strip->depth;
-            row += height;
+        if (cut.taller > 0) {
+            tiles[cut.height + 1][vectors](strip, 0, cut.taller);
         }
+        tiles[cut.height][vectors](strip, cut.taller * (cut.height + 1), cut.count - cut.taller);
         column += vectors * VEC_LANES;
     }
 }

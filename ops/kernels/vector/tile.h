@@ -205,13 +205,16 @@ VEC_INLINE void tile_prefetch(const tile_strip *strip, tile_shape shape, size_t 
     }
 }
 
-VEC_INLINE void tile_compute(const tile_strip *strip, tile_shape shape, size_t row)
+VEC_INLINE void tile_compute(tile_strip *strip, tile_shape shape, size_t row, size_t count)
 {
-    tile_sums sums;
-    tile_start(strip, shape, row, sums);
-    tile_prefetch(strip, shape, row);
-    tile_sum(strip, shape, row, sums);
-    tile_finish(strip, shape, row, sums);
+    for (; count > 0; count--, row += shape.rows) {
+        tile_sums sums;
+        tile_start(strip, shape, row, sums);
+        tile_prefetch(strip, shape, row);
+        tile_sum(strip, shape, row, sums);
+        tile_finish(strip, shape, row, sums);
+        strip->upcoming += strip->upcoming_step * strip->depth;
+    }
 }
 
 #endif
