@@ -4,7 +4,6 @@
 
 #include "ops/kernels/kernels.h"
 
-#include <math.h>
 #include <stdbool.h>
 
 typedef enum rn_activation_kind {
@@ -28,13 +27,11 @@ typedef struct rn_activation {
     float beta;
 } rn_activation;
 
-/* Whether it only clamps, which a kernel has the registers to do beside its sums; and to what. */
-static inline bool rn_activation_bounds(const rn_activation *activation, float *low, float *high)
+/* Whether a kernel has the registers to apply it beside its sums. */
+static inline bool rn_activation_is_light(rn_activation_kind kind)
 {
-    bool is_clip = activation->kind == RN_ACTIVATION_CLIP;
-    *low = is_clip ? activation->alpha : 0.0f;
-    *high = is_clip ? activation->beta : INFINITY;
-    return is_clip || activation->kind == RN_ACTIVATION_RELU;
+    return kind == RN_ACTIVATION_NONE || kind == RN_ACTIVATION_RELU || kind == RN_ACTIVATION_CLIP ||
+           kind == RN_ACTIVATION_HARD_SWISH;
 }
 
 /* The output may be the input itself, but may not overlap it otherwise. */

@@ -143,8 +143,8 @@ void rn_depthwise_run_pass(const rn_gemm *gemm, const rn_conv_rows *rows, size_t
     job.rest.bias = NULL;
 
     bool adds_first = rows->problems->residual != NULL && !epilogue->residual_last;
-    if (!adds_first && rn_activation_bounds(&epilogue->activation, &job.run.low, &job.run.high)) {
-        job.run.clamps = true;
+    if (!adds_first && rn_activation_is_light(epilogue->activation.kind)) {
+        job.run.activation = epilogue->activation;
         job.rest.activation.kind = RN_ACTIVATION_NONE;
     }
 

@@ -3,6 +3,7 @@
 #ifndef RN_KERNELS_DEPTHWISE_H
 #define RN_KERNELS_DEPTHWISE_H
 
+#include "ops/kernels/activation.h"
 #include "ops/kernels/pack.h"
 
 typedef struct rn_depthwise_tap {
@@ -14,10 +15,8 @@ typedef struct rn_depthwise_tap {
  */
 typedef struct rn_depthwise_run {
     const rn_weights *weights;
-    const float *bias; /* may be NULL */
-    bool clamps;
-    float low;
-    float high;
+    const float *bias;        /* may be NULL */
+    rn_activation activation; /* a light one */
 
     const rn_depthwise_tap *taps;
     size_t tap_count;

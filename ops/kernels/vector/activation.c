@@ -2,6 +2,7 @@
 #include "ops/kernels/activation.h"
 
 #include "ops/kernels/simd/functions.h"
+#include "ops/kernels/vector/light_activation.h"
 
 typedef struct {
     vec alpha;
@@ -46,7 +47,7 @@ VEC_INLINE vec hyperbolic_tangent(vec x, constants with)
 
 VEC_INLINE vec hard_sigmoid(vec x, constants with)
 {
-    return vec_clamp(vec_fma(x, with.alpha, with.beta), vec_zero(), vec_splat(1.0f));
+    return vec_hard_sigmoid(x, with.alpha, with.beta);
 }
 
 VEC_INLINE vec hard_swish(vec x, constants with)

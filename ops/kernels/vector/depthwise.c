@@ -2,7 +2,7 @@
  * weights. */
 #include "ops/kernels/depthwise.h"
 
-#include "ops/kernels/simd/simd.h"
+#include "ops/kernels/vector/light_activation.h"
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
@@ -59,12 +59,11 @@ VEC_INLINE void compute_tile(const rn_depthwise_run *run, tile_shape shape, size
 
     VEC_UNROLL
     for (size_t p = 0; p < shape.positions; p++) {
+        vec_activate_lightly(&run->activation, sums[p], shape.vectors);
         float *output = run->output + (position + p) * run->output_step + channel;
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
-            vec sum = run->clamps ? vec_clamp(sums[p][v], vec_splat(run->low), vec_splat(run->high))
-                                  : sums[p][v];
-            vec_store_up_to(output + v * VEC_LANES, sum, shape.lanes);
+            vec_store_up_to(output + v * VEC_LANES, sums[p][v], shape.lanes);
         }
     }
 }
@@ -171,12 +170,12 @@ VEC_INLINE void slide_channels(const rn_depthwise_run *run, window at, size_t ch
         }
     }
 
+    vec_activate_lightly(&run->activation, sums, SLIDING_POSITIONS);
+
     VEC_UNROLL
     for (size_t p = 0; p < SLIDING_POSITIONS; p++) {
         if (p < at.positions) {
-            vec sum = run->clamps ? vec_clamp(sums[p], vec_splat(run->low), vec_splat(run->high))
-                                  : sums[p];
-            vec_store_up_to(at.output + p * run->output_step + channel, sum, lanes);
+            vec_store_up_to(at.output + p * run->output_step + channel, sums[p], lanes);
         }
     }
 }

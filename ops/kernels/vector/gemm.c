@@ -94,21 +94,15 @@ static void sweep(tile_strip *strip, const column_range *columns, size_t k,
     }
 }
 
-/* The other activations need too many registers to run beside a tile's sums. */
-static bool fits_in_tile(rn_activation_kind kind)
-{
-    return kind == RN_ACTIVATION_NONE || kind == RN_ACTIVATION_RELU || kind == RN_ACTIVATION_CLIP;
-}
-
 static void finish_in_tiles(tile_strip *strip, const rn_epilogue *epilogue)
 {
     const rn_activation *activation = &epilogue->activation;
     bool has_residual = strip->rows->residuals[0] != NULL;
 
     strip->adds_residual_first = has_residual && !epilogue->residual_last;
-    strip->clamps = rn_activation_bounds(activation, &strip->low, &strip->high);
+    strip->activation = *activation;
     strip->adds_residual_last =
-        has_residual && epilogue->residual_last && fits_in_tile(activation->kind);
+        has_residual && epilogue->residual_last && rn_activation_is_light(activation->kind);
 }
 
 static void finish_in_cache(const rn_gemm *gemm, const rn_gemm_rows *rows,
@@ -179,7 +173,7 @@ static void multiply(const rn_gemm *gemm, const rn_gemm_rows *rows, size_t group
     finish_in_tiles(&strip, &gemm->epilogue);
     sweep(&strip, &columns, k, weights_end);
 
-    if (!fits_in_tile(gemm->epilogue.activation.kind)) {
+    if (!rn_activation_is_light(gemm->epilogue.activation.kind)) {
         finish_in_cache(gemm, rows, &columns);
     }
 }

@@ -6,7 +6,7 @@
 #define RN_KERNELS_VECTOR_TILE_H
 
 #include "ops/kernels/gemm.h"
-#include "ops/kernels/simd/simd.h"
+#include "ops/kernels/vector/light_activation.h"
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
@@ -42,17 +42,16 @@ typedef struct {
 
     /* What follows the last range of k, in this order. */
     bool adds_residual_first;
-    bool clamps;
+    rn_activation activation;
     bool adds_residual_last;
-    float low;
-    float high;
 
     /* Each tile fetches its share of the weights that come next, so that none waits for memory. */
     const char *upcoming;
     size_t upcoming_step; /* bytes for each step of k */
 } tile_strip;
 
-typedef vec tile_sums[TILE_ROWS][WIDEST_TILE];
+/* Row by row. No tile has more than the tallest. */
+typedef vec tile_sums[TILE_ROWS * RN_PANEL_VECTORS];
 
 VEC_INLINE size_t tile_lanes(const tile_strip *strip, tile_shape shape)
 {
@@ -78,7 +77,7 @@ VEC_INLINE void tile_start(const tile_strip *strip, tile_shape shape, size_t row
         vec bias = strip->bias != NULL ? tile_load(strip, shape, strip->bias, v) : vec_zero();
         VEC_UNROLL
         for (size_t r = 0; r < shape.rows; r++) {
-            sums[r][v] = bias;
+            sums[r * shape.vectors + v] = bias;
         }
     }
 
@@ -87,7 +86,8 @@ VEC_INLINE void tile_start(const tile_strip *strip, tile_shape shape, size_t row
         for (size_t r = 0; r < shape.rows; r++) {
             VEC_UNROLL
             for (size_t v = 0; v < shape.vectors; v++) {
-                sums[r][v] = tile_load(strip, shape, strip->rows->outputs[row + r], v);
+                sums[r * shape.vectors + v] =
+                    tile_load(strip, shape, strip->rows->outputs[row + r], v);
             }
         }
     }
@@ -101,7 +101,8 @@ VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k
         vec input = vec_splat(inputs[r][k]);
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
-            sums[r][v] = vec_fma(input, tile_weight(weights, panel_stride, v), sums[r][v]);
+            sums[r * shape.vectors + v] =
+                vec_fma(input, tile_weight(weights, panel_stride, v), sums[r * shape.vectors + v]);
         }
     }
 }
@@ -146,7 +147,8 @@ VEC_INLINE void tile_add_residual(const tile_strip *strip, tile_shape shape, siz
         const float *residual = strip->rows->residuals[row + r];
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
-            sums[r][v] = vec_add(sums[r][v], tile_load(strip, shape, residual, v));
+            sums[r * shape.vectors + v] =
+                vec_add(sums[r * shape.vectors + v], tile_load(strip, shape, residual, v));
         }
     }
 }
@@ -157,15 +159,7 @@ VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t ro
         tile_add_residual(strip, shape, row, sums);
     }
 
-    if (strip->clamps) {
-        VEC_UNROLL
-        for (size_t r = 0; r < shape.rows; r++) {
-            VEC_UNROLL
-            for (size_t v = 0; v < shape.vectors; v++) {
-                sums[r][v] = vec_clamp(sums[r][v], vec_splat(strip->low), vec_splat(strip->high));
-            }
-        }
-    }
+    vec_activate_lightly(&strip->activation, sums, shape.rows * shape.vectors);
 
     if (strip->adds_residual_last) {
         tile_add_residual(strip, shape, row, sums);
@@ -181,7 +175,7 @@ VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t ro
         float *output = outputs[r] + column;
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
-            vec_store_up_to(output + v * VEC_LANES, sums[r][v], lanes);
+            vec_store_up_to(output + v * VEC_LANES, sums[r * shape.vectors + v], lanes);
         }
     }
 }
