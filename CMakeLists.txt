@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(Runnel VERSION 0.1.0 LANGUAGES C)
 
 option(RUNNEL_BUILD_CLI "Build the runnel command" ON)
+option(RUNNEL_BUILD_CARD "Build the library for model cards, which the command needs" ON)
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
 option(RUNNEL_EMULATE_AVX512 "For tests: build the AVX-512 kernels from AVX2 and plain C" OFF)
 option(RUNNEL_WERROR "Treat warnings as errors" OFF)
@@ -16,6 +17,10 @@ find_package(Threads REQUIRED)
 
 include(cmake/compiler.cmake)
 include(cmake/library.cmake)
+
+if(RUNNEL_BUILD_CARD OR RUNNEL_BUILD_CLI)
+    include(cmake/card.cmake)
+endif()
 
 if(RUNNEL_BUILD_CLI)
     include(cmake/cli.cmake)

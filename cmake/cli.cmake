@@ -4,4 +4,4 @@ pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET libcjson libzip sndfile
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c loaders/data/*.c)
 add_executable(runnel ${cli_sources})
-target_link_libraries(runnel PRIVATE runnel_static PkgConfig::CLI_LIBRARIES)
+target_link_libraries(runnel PRIVATE runnel_card_static PkgConfig::CLI_LIBRARIES)

@@ -4,7 +4,7 @@ pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
 
 file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC runnel_static PkgConfig::CUNIT)
+target_link_libraries(test_support PUBLIC runnel_card_static PkgConfig::CUNIT)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests
     tests/*_test.c)

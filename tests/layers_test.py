@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PUBLIC, FAMILIES = "include/runnel", "ops"
+SPELLING = "loaders/card/spelling"
 
 # A file is in the layer with the longest matching path, so FAMILIES is all of ops/ not listed.
 LAYERS = [
@@ -27,20 +28,24 @@ LAYERS = [
     "ops/model",
     "ops/eager",
     "loaders/onnx",
+    SPELLING,
     "loaders/card",
     "loaders/data",
     "cli",
 ]
-OUTSIDERS = ("loaders/data", "cli")
+OUTSIDERS = ("loaders/card", "loaders/data", "cli")
 ONLY_USES = {
     "ops/kernels": (PUBLIC, "runtime/base"),
+    SPELLING: (),
+    "loaders/card": (PUBLIC, SPELLING),
     "loaders/data": (PUBLIC,),
-    "cli": (PUBLIC, "loaders/data"),
+    "cli": (PUBLIC, SPELLING, "loaders/data"),
 }
 
 
 def layer_of(path):
-    return max((layer for layer in LAYERS if f"{path}".startswith(f"{layer}/")), key=len)
+    homes = [layer for layer in LAYERS if f"{path}".startswith((f"{layer}/", f"{layer}."))]
+    return max(homes, key=len)
 
 
 def may_use(user, used):
@@ -120,12 +125,25 @@ def test_the_runtime_knows_no_operator_by_name():
         assert not names & set(re.findall(r'"(\w+)"', text)), path
 
 
-def test_every_global_symbol_of_the_library_has_its_prefix(runnel):
-    names = [name for _, name in symbols("--defined-only", runnel.parent / "librunnel.a")]
-    assert "rn_session_run" in names
+@pytest.mark.parametrize("library", ["librunnel.a", "librunnel-card.a"])
+def test_every_global_symbol_of_a_library_has_its_prefix(runnel, library):
+    names = [name for _, name in symbols("--defined-only", runnel.parent / library)]
+    assert {"rn_session_run", "rn_card_load"} & set(names)
     assert [name for name in names if not name.startswith("rn_")] == []
 
 
-def test_the_shared_library_exports_just_the_public_functions(runnel, public_functions):
-    exported = symbols("--dynamic", "--defined-only", runnel.parent / "librunnel.so")
-    assert {name for _, name in exported} == public_functions
+def test_the_shared_libraries_export_just_the_public_functions(runnel, public_functions):
+    core, card = (
+        {name for _, name in symbols("--dynamic", "--defined-only", runnel.parent / library)}
+        for library in ("librunnel.so", "librunnel-card.so")
+    )
+    in_card_header = (ROOT / PUBLIC / "card.h").read_text()
+    assert card == {name for name in public_functions if f"{name}(" in in_card_header}
+    assert core == public_functions - card
+
+
+def test_the_core_needs_no_yaml(runnel):
+    needed = symbols("--undefined-only", runnel.parent / "librunnel.a")
+    assert "malloc" in {name for _, name in needed}
+    assert [name for _, name in needed if name.startswith("yaml_")] == []
+    assert "card.h" not in (ROOT / PUBLIC / "runnel.h").read_text()

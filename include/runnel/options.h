@@ -33,6 +33,9 @@ typedef void rn_release_fn(void *user, void *memory);
 
 RN_API RN_MUST_CHECK rn_status rn_options_create(rn_options **options);
 
+/* Makes options with the same settings as `source`, or with the defaults if that is NULL. */
+RN_API RN_MUST_CHECK rn_status rn_options_clone(const rn_options *source, rn_options **options);
+
 /* NULL is allowed. */
 RN_API void rn_options_free(rn_options *options);
 

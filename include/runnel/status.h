@@ -21,4 +21,7 @@ typedef enum rn_status {
  */
 RN_API const char *rn_last_error(void);
 
+/* Replaces that message with a copy of this one, for libraries that are built on Runnel. */
+RN_API void rn_set_last_error(const char *text);
+
 #endif

@@ -118,6 +118,23 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
     return copy_pins(&copy->input_pins, copy->input_pins, arena);
 }
 
+rn_status rn_options_clone(const rn_options *source, rn_options **options)
+{
+    RN_TRY(rn_options_create(options));
+
+    const char *folder = rn_options_data_folder(source);
+    rn_status status = rn_options_copy(*options, source, &(*options)->arena);
+    if (status == RN_OK && folder != NULL) {
+        status = rn_options_set_data_folder(*options, folder);
+    }
+
+    if (status != RN_OK) {
+        rn_options_free(*options);
+        *options = NULL;
+    }
+    return status;
+}
+
 const rn_pin *rn_pin_find(const rn_pin *pins, const char *name)
 {
     while (pins != NULL && strcmp(pins->name, name) != 0) {

@@ -12,6 +12,11 @@ const char *rn_last_error(void)
     return message;
 }
 
+void rn_set_last_error(const char *text)
+{
+    rn_set_message("%s", text);
+}
+
 void rn_set_message(const char *format, ...)
 {
     char buffer[RN_MESSAGE_CAPACITY];

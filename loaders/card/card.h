@@ -1,0 +1,23 @@
+/* What rn_card holds, and what its parts share. */
+#ifndef RN_CARD_CARD_H
+#define RN_CARD_CARD_H
+
+#include "loaders/card/tree.h"
+#include "runnel/card.h"
+
+struct rn_card {
+    char *path;
+    card_node root; /* valid by the format's rules */
+    char *json;
+};
+
+/* As rn_model_load on the card's model, with the card's line in a failure's message. */
+rn_status rn_card_read_model(const rn_card *card, const rn_options *options, rn_model **model);
+
+/* Fails unless `name` is an axis of an input: a symbol, or INPUT:INDEX. */
+rn_status rn_card_check_axis(const rn_model *model, const char *name, card_place place);
+
+/* Fails, with the nearest name, unless the model lists such an input. */
+rn_status rn_card_check_input(const rn_model *model, const char *name, card_place place);
+
+#endif
