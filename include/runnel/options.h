@@ -60,6 +60,13 @@ RN_API void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice);
 RN_API void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate,
                                      rn_release_fn *release, void *user);
 
+/*
+ * The most memory that a model, its sessions and its streams may hold together, apart from mapped
+ * files. Past it a call fails with RN_OUT_OF_MEMORY. The default, 0, is the machine's memory, or
+ * the cgroup's limit if that is less.
+ */
+RN_API void rn_options_set_memory_limit(rn_options *options, size_t bytes);
+
 /* The folder that holds the external data of a model loaded from memory. */
 RN_API RN_MUST_CHECK rn_status rn_options_set_data_folder(rn_options *options, const char *path);
 

@@ -58,6 +58,20 @@ RN_API RN_MUST_CHECK rn_status rn_session_reserve(rn_session *session);
 RN_API RN_MUST_CHECK rn_status rn_session_run(rn_session *session);
 
 /*
+ * These two stop a run, which then fails with RN_CANCELLED. It stops before its next node, or the
+ * next turn of a Loop or Scan; a node that has begun is finished.
+ */
+
+/*
+ * While this is set, the current run and all later ones stop. It is the one call that any thread,
+ * or a signal handler, may make while another thread uses the session.
+ */
+RN_API void rn_session_set_cancelled(rn_session *session, bool cancelled);
+
+/* How long each run may take. The default, 0, is no limit. */
+RN_API RN_MUST_CHECK rn_status rn_session_set_time_limit(rn_session *session, double seconds);
+
+/*
  * An output of the last run, by name or by index; NULL when there is no such output or the run
  * failed. The session owns it. It is valid until the next run or reserve, and may be bound as an
  * input of that run, which then works on a copy.

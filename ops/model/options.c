@@ -47,7 +47,12 @@ void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice)
 void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate, rn_release_fn *release,
                               void *user)
 {
-    options->allocator = (rn_allocator){allocate, release, user};
+    options->allocator = (rn_allocator){allocate, release, user, NULL};
+}
+
+void rn_options_set_memory_limit(rn_options *options, size_t bytes)
+{
+    options->memory_limit = bytes;
 }
 
 rn_status rn_options_set_data_folder(rn_options *options, const char *path)

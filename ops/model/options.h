@@ -18,6 +18,7 @@ struct rn_options {
     rn_arena arena;
 
     rn_allocator allocator;
+    size_t memory_limit;
     int threads;
     bool only_lowers;
     rn_isa isa;

@@ -2,13 +2,19 @@
 #include "ops/model/source.h"
 
 #include "ops/model/options.h"
+#include "runtime/base/quota.h"
 
 rn_status rn_source_create(const rn_options *options, rn_source **source)
 {
     rn_arena arena = {.allocator = options != NULL ? options->allocator : (rn_allocator){0}};
 
+    size_t limit = options != NULL ? options->memory_limit : 0;
+    *source = NULL;
+    RN_TRY(rn_allocator_open_budget(&arena.allocator, limit > 0 ? limit : rn_memory_size()));
+
     *source = RN_ARENA_NEW(&arena, rn_source, 1);
     if (*source == NULL) {
+        rn_allocator_close_budget(&arena.allocator);
         return RN_FAIL_MEMORY();
     }
 
@@ -28,6 +34,7 @@ void rn_source_free(rn_source *source)
 
     rn_arena arena = source->arena;
     rn_arena_release(&arena);
+    rn_allocator_close_budget(&arena.allocator);
 }
 
 rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping)

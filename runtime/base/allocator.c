@@ -3,7 +3,9 @@
 
 #include "runtime/base/integer.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,17 +35,86 @@ static void *allocate_from_heap(size_t size)
     return memory;
 }
 
+static void *obtain(const rn_allocator *allocator, size_t size)
+{
+    void *memory = NULL;
+    if (size <= PTRDIFF_MAX) {
+        memory = allocator->allocate != NULL
+                     ? allocator->allocate(allocator->user, size, RN_ALIGNMENT)
+                     : allocate_from_heap(size);
+    }
+
+    if (memory == NULL) {
+        rn_note_shortage(size, 0);
+    }
+    return memory;
+}
+
+static void give_back(const rn_allocator *allocator, void *memory)
+{
+    if (allocator->allocate == NULL) {
+        free(memory);
+    } else {
+        allocator->release(allocator->user, memory);
+    }
+}
+
+/* Under a budget, each block follows RN_ALIGNMENT bytes that hold its size. */
+struct rn_budget {
+    size_t limit;
+    atomic_size_t used;
+};
+
+rn_status rn_allocator_open_budget(rn_allocator *allocator, size_t limit)
+{
+    rn_budget *budget = obtain(allocator, sizeof *budget);
+    if (budget == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    budget->limit = limit;
+    atomic_init(&budget->used, 0);
+    allocator->budget = budget;
+    return RN_OK;
+}
+
+void rn_allocator_close_budget(rn_allocator *allocator)
+{
+    give_back(allocator, allocator->budget);
+    allocator->budget = NULL;
+}
+
+static bool draw(rn_budget *budget, size_t size)
+{
+    size_t used = atomic_load(&budget->used);
+    do {
+        if (size > budget->limit - used) {
+            rn_note_shortage(size, budget->limit);
+            return false;
+        }
+    } while (!atomic_compare_exchange_weak(&budget->used, &used, used + size));
+    return true;
+}
+
 void *rn_allocate(const rn_allocator *allocator, size_t size)
 {
-    if (size > PTRDIFF_MAX) {
+    if (allocator->budget == NULL) {
+        return obtain(allocator, RN_MAX(size, 1));
+    }
+
+    size = rn_size_add(size, RN_ALIGNMENT);
+    if (!draw(allocator->budget, size)) {
         return NULL;
     }
 
-    size = RN_MAX(size, 1);
-    if (allocator->allocate != NULL) {
-        return allocator->allocate(allocator->user, size, RN_ALIGNMENT);
+    char *block = obtain(allocator, size);
+    if (block == NULL) {
+        atomic_fetch_sub(&allocator->budget->used, size);
+        return NULL;
     }
-    return allocate_from_heap(size);
+
+    memcpy(block, &size, sizeof size);
+    return block + RN_ALIGNMENT;
 }
 
 void rn_populate(const rn_allocator *allocator, void *memory, size_t size)
@@ -58,11 +129,17 @@ void rn_populate(const rn_allocator *allocator, void *memory, size_t size)
 
 void rn_release(const rn_allocator *allocator, void *memory)
 {
-    if (allocator->allocate == NULL) {
-        free(memory);
-    } else if (memory != NULL) {
-        allocator->release(allocator->user, memory);
+    if (memory == NULL) {
+        return;
     }
+
+    if (allocator->budget != NULL) {
+        size_t size = 0;
+        memory = (char *)memory - RN_ALIGNMENT;
+        memcpy(&size, memory, sizeof size);
+        atomic_fetch_sub(&allocator->budget->used, size);
+    }
+    give_back(allocator, memory);
 }
 
 void rn_depopulate(const rn_allocator *allocator, void *memory, size_t size)
@@ -81,7 +158,7 @@ rn_status rn_buffer_reserve(rn_buffer *buffer, const rn_allocator *allocator, si
     rn_buffer_release(buffer, allocator);
     buffer->data = rn_allocate(allocator, size);
     if (buffer->data == NULL) {
-        return RN_FAIL(RN_OUT_OF_MEMORY, "out of memory: could not get %zu bytes", size);
+        return RN_FAIL_MEMORY();
     }
 
     rn_populate(allocator, buffer->data, size);

@@ -10,12 +10,22 @@ enum {
     RN_ALIGNMENT = 64
 };
 
-/* All zeros means the C library's heap. */
+/* The bytes that all who share it may hold together. Any thread may draw on it. */
+typedef struct rn_budget rn_budget;
+
+/* All zeros means the C library's heap, without a limit. */
 typedef struct rn_allocator {
     rn_allocate_fn *allocate;
     rn_release_fn *release;
     void *user;
+    rn_budget *budget;
 } rn_allocator;
+
+/* Gives an allocator that has none a budget, which its copies then share. */
+RN_MUST_CHECK rn_status rn_allocator_open_budget(rn_allocator *allocator, size_t limit);
+
+/* Call it once, when all that was allocated under the budget has been released. */
+void rn_allocator_close_budget(rn_allocator *allocator);
 
 /* Uninitialized memory on a multiple of RN_ALIGNMENT, even for a size of 0; NULL on failure. */
 void *rn_allocate(const rn_allocator *allocator, size_t size);

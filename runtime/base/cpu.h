@@ -1,4 +1,4 @@
-/* What the processor offers, and how much of it this process may use. */
+/* What the processor offers. */
 #ifndef RN_BASE_CPU_H
 #define RN_BASE_CPU_H
 
@@ -18,9 +18,6 @@ unsigned rn_cpu_features(void);
 
 /* "scalar", "avx2" and so on. */
 const char *rn_isa_name(rn_isa isa);
-
-/* How many threads can run at once, given the affinity mask and the cgroup's quota. At least 1. */
-int rn_cpu_count(void);
 
 /* Tells the processor that this is a wait loop. */
 void rn_cpu_relax(void);

@@ -9,6 +9,7 @@
 
 #include "runtime/base/cpu.h"
 #include "runtime/base/integer.h"
+#include "runtime/base/quota.h"
 
 #include <limits.h>
 #include <linux/futex.h>

@@ -43,3 +43,22 @@ void rn_prefix_message(const char *format, ...)
 
     rn_set_message("%s: %s", place, message);
 }
+
+static _Thread_local size_t refused_size;
+static _Thread_local size_t refusing_limit;
+
+void rn_note_shortage(size_t size, size_t limit)
+{
+    refused_size = size;
+    refusing_limit = limit;
+}
+
+void rn_set_shortage_message(void)
+{
+    if (refusing_limit > 0) {
+        rn_set_message("out of memory: %zu more bytes would pass the memory limit of %zu bytes",
+                       refused_size, refusing_limit);
+    } else {
+        rn_set_message("out of memory: could not get %zu bytes", refused_size);
+    }
+}

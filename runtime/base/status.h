@@ -5,6 +5,7 @@
 #include "runnel/status.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 
 #define RN_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
@@ -18,10 +19,14 @@ void rn_set_message(const char *format, ...) RN_PRINTF(1);
 /* Puts where it happened, and a colon, before the message. */
 void rn_prefix_message(const char *format, ...) RN_PRINTF(1);
 
+/* Notes why an allocation failed, for the message below. `limit` is 0 unless that refused it. */
+void rn_note_shortage(size_t size, size_t limit);
+void rn_set_shortage_message(void);
+
 /* `return RN_FAIL(RN_LIMIT, "...")`. Macros, so that static analysis sees which status results. */
 #define RN_FAIL(status, ...) (rn_set_message(__VA_ARGS__), (status))
 #define RN_FAIL_WITHIN(status, ...) (rn_prefix_message(__VA_ARGS__), (status))
-#define RN_FAIL_MEMORY() RN_FAIL(RN_OUT_OF_MEMORY, "out of memory")
+#define RN_FAIL_MEMORY() (rn_set_shortage_message(), RN_OUT_OF_MEMORY)
 
 /* Returns from the calling function when `call` fails. */
 #define RN_TRY(call)                  \

@@ -214,8 +214,21 @@ static rn_status run_watched_task(rn_executor *executor, rn_task *task)
     return environment->observer != NULL ? rn_task_observe(task, environment) : RN_OK;
 }
 
+static inline rn_status check_interruption(const rn_environment *environment)
+{
+    if (atomic_load_explicit(&environment->is_cancelled, memory_order_relaxed)) {
+        return RN_FAIL(RN_CANCELLED, "the run was cancelled");
+    }
+    if (environment->deadline_ns != 0 && rn_clock_ns() >= environment->deadline_ns) {
+        return RN_FAIL(RN_CANCELLED, "the run reached its time limit");
+    }
+    return RN_OK;
+}
+
 rn_status rn_executor_run(rn_executor *executor)
 {
+    /* The body of an endless Loop may have no nodes at all. */
+    RN_TRY(check_interruption(executor->environment));
     RN_TRY(rn_executor_plan(executor));
     point_at_inputs(executor);
 
@@ -230,6 +243,7 @@ rn_status rn_executor_run(rn_executor *executor)
 
     for (size_t i = 0; i < executor->schedule_length; i++) {
         rn_task *task = executor->schedule[i];
+        RN_TRY(i > 0 ? check_interruption(environment) : RN_OK);
         RN_TRY(is_watched ? run_watched_task(executor, task) : run_task(executor, task));
     }
     return RN_OK;

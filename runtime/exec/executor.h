@@ -13,6 +13,8 @@
 #include "runtime/exec/symbols.h"
 #include "runtime/graph/step.h"
 
+#include <stdatomic.h>
+
 /* What a session shares with all of its executors. */
 typedef struct {
     rn_allocator allocator;
@@ -20,6 +22,9 @@ typedef struct {
     rn_draws draws;
     rn_symbols symbols;
     rn_arena *store; /* rn_host's */
+
+    atomic_bool is_cancelled;
+    int64_t deadline_ns; /* 0 for none */
 
     bool is_profiling;
     rn_observer_fn *observer;

@@ -1,11 +1,13 @@
 /* Sessions: a caller's bindings, threads and executors. */
 #include "runnel/session.h"
 
+#include "runtime/base/cpu.h"
 #include "runtime/exec/executor.h"
 #include "runtime/exec/model.h"
 #include "runtime/exec/report.h"
 #include "runtime/tensor/indirect.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,6 +36,7 @@ struct rn_session {
     rn_executor *executor;  /* the one for the bound shapes; NULL once they change */
     rn_executor *finished;  /* the one whose run gave `outputs`; NULL when there are none */
     bool was_profiled;
+    int64_t time_limit_ns; /* 0 for none */
 };
 
 static rn_status set_up(rn_session *session)
@@ -111,6 +114,25 @@ rn_status rn_session_set_threads(rn_session *session, int threads)
 void rn_session_set_seed(rn_session *session, uint64_t seed)
 {
     session->environment.draws = (rn_draws){.seed = seed};
+}
+
+void rn_session_set_cancelled(rn_session *session, bool cancelled)
+{
+    atomic_store(&session->environment.is_cancelled, cancelled);
+}
+
+rn_status rn_session_set_time_limit(rn_session *session, double seconds)
+{
+    const double nanoseconds_per_second = 1e9;
+    const double longest = 1e9; /* thirty years, which a deadline's 64 bits still hold */
+    if (!(seconds >= 0)) {
+        return RN_FAIL(RN_BAD_INPUT,
+                       "a time limit of %g seconds: give a positive number, or 0 for none",
+                       seconds);
+    }
+
+    session->time_limit_ns = (int64_t)ceil(fmin(seconds, longest) * nanoseconds_per_second);
+    return RN_OK;
 }
 
 static bool lies_in(const void *data, const void *start, size_t size)
@@ -311,6 +333,9 @@ static rn_status deliver_outputs(rn_session *session)
 
 rn_status rn_session_run(rn_session *session)
 {
+    int64_t limit = session->time_limit_ns;
+    session->environment.deadline_ns = limit > 0 ? rn_clock_ns() + limit : 0;
+
     RN_TRY(plan(session));
     for (size_t i = 0; i < session->model->input_count; i++) {
         if (session->bound[i].data == NULL) {

@@ -1,0 +1,13 @@
+/* How much of the machine this process may use. */
+#ifndef RN_BASE_QUOTA_H
+#define RN_BASE_QUOTA_H
+
+#include <stddef.h>
+
+/* How many threads can run at once, given the affinity mask and the cgroup's quota. At least 1. */
+int rn_cpu_count(void);
+
+/* The machine's memory in bytes, or the cgroup's limit if that is less. */
+size_t rn_memory_size(void);
+
+#endif
