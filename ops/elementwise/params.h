@@ -11,6 +11,11 @@ typedef struct {
     float beta;
 } rn_activation_params;
 
+typedef struct {
+    float alpha;
+    float gamma;
+} rn_selu_params;
+
 /* HardSwish is x times the HardSigmoid that has these params. */
 extern const rn_activation_params rn_hard_swish_line;
 

@@ -70,25 +70,20 @@ const rn_op rn_op_celu = {
     RN_ELEMENTWISE(.f32 = celu_f32, .f64 = celu_f64, .cost = RN_COST_POLYNOMIAL),
 };
 
-typedef struct {
-    float alpha;
-    float gamma;
-} selu_params;
-
 static const rn_attr_spec selu_attrs[] = {
-    RN_ATTR_FLOAT(selu_params, alpha, 1.67326319217681884765625f),
-    RN_ATTR_FLOAT(selu_params, gamma, 1.05070102214813232421875f),
+    RN_ATTR_FLOAT(rn_selu_params, alpha, 1.67326319217681884765625f),
+    RN_ATTR_FLOAT(rn_selu_params, gamma, 1.05070102214813232421875f),
     {0},
 };
 
 static void selu_f32(const rn_block *block)
 {
-    const selu_params *params = block->params;
+    const rn_selu_params *params = block->params;
     float depth = params->gamma * params->alpha;
     apply_elu(block, (rn_elu_curve){.slope = params->gamma, .depth = depth, .rate = 1.0f});
 }
 
-static double selu(double x, const selu_params *params)
+static double selu(double x, const rn_selu_params *params)
 {
     return params->gamma * (x > 0 ? x : params->alpha * expm1(x));
 }
@@ -98,7 +93,7 @@ RN_UNARY_BLOCK(selu_f64, double, double, selu(x, block->params))
 const rn_op rn_op_selu = {
     .name = "Selu",
     RN_ONE_INPUT(RN_FLOATS),
-    RN_OP_PARAMS(selu_params, selu_attrs),
+    RN_OP_PARAMS(rn_selu_params, selu_attrs),
     RN_ELEMENTWISE(.f32 = selu_f32, .f64 = selu_f64, .cost = RN_COST_POLYNOMIAL),
 };
 

@@ -2,6 +2,8 @@
  * ScatterElements and ScatterND: a tensor with updates at the places that indices name. Updates are
  * applied in order on one thread, so that repeated indices always give the same result.
  */
+#include "ops/movement/scatter.h"
+
 #include "ops/movement/indexing.h"
 #include "ops/operators.h"
 
@@ -15,20 +17,7 @@ enum {
     CHUNK = 128,
 };
 
-typedef enum {
-    REPLACE,
-    ADD,
-    MULTIPLY,
-    KEEP_LARGER,
-    KEEP_SMALLER,
-} reduction_kind;
-
 static const char *const reductions[] = {"none", "add", "mul", "max", "min", NULL};
-
-typedef struct {
-    int64_t axis; /* ScatterElements only */
-    reduction_kind reduction;
-} scatter_params;
 
 typedef union {
     double real;
@@ -36,30 +25,30 @@ typedef union {
 } wide_number;
 
 /* A NaN on either side gives a NaN, as in Max and Min. */
-static double reduce_reals(reduction_kind reduction, double held, double update)
+static double reduce_reals(rn_scatter_reduction reduction, double held, double update)
 {
-    if (reduction == ADD || reduction == MULTIPLY) {
-        return reduction == ADD ? held + update : held * update;
+    if (reduction == RN_SCATTER_ADD || reduction == RN_SCATTER_MULTIPLY) {
+        return reduction == RN_SCATTER_ADD ? held + update : held * update;
     }
 
-    bool stays = reduction == KEEP_LARGER ? held >= update : held <= update;
+    bool stays = reduction == RN_SCATTER_KEEP_LARGER ? held >= update : held <= update;
     return stays || isnan(held) ? held : update;
 }
 
 /* Signed integers wrap as unsigned ones do, and compare as they do once the sign bit is flipped. */
-static uint64_t reduce_integers(reduction_kind reduction, uint64_t held, uint64_t update,
+static uint64_t reduce_integers(rn_scatter_reduction reduction, uint64_t held, uint64_t update,
                                 uint64_t sign_bit)
 {
-    if (reduction == ADD || reduction == MULTIPLY) {
-        return reduction == ADD ? held + update : held * update;
+    if (reduction == RN_SCATTER_ADD || reduction == RN_SCATTER_MULTIPLY) {
+        return reduction == RN_SCATTER_ADD ? held + update : held * update;
     }
 
     bool is_larger = (held ^ sign_bit) > (update ^ sign_bit);
-    return is_larger == (reduction == KEEP_LARGER) ? held : update;
+    return is_larger == (reduction == RN_SCATTER_KEEP_LARGER) ? held : update;
 }
 
-static void reduce_chunk(reduction_kind reduction, rn_dtype dtype, void *target, const void *source,
-                         size_t count)
+static void reduce_chunk(rn_scatter_reduction reduction, rn_dtype dtype, void *target,
+                         const void *source, size_t count)
 {
     wide_number held[CHUNK];
     wide_number updates[CHUNK];
@@ -80,11 +69,11 @@ static void reduce_chunk(reduction_kind reduction, rn_dtype dtype, void *target,
     rn_convert(target, dtype, held, wide, count);
 }
 
-static void update_block(reduction_kind reduction, rn_dtype dtype, char *target, const char *source,
-                         size_t length)
+static void update_block(rn_scatter_reduction reduction, rn_dtype dtype, char *target,
+                         const char *source, size_t length)
 {
     /* Sums of float32 are what graph networks scatter, an element at a time. */
-    if (reduction == ADD && dtype == RN_F32) {
+    if (reduction == RN_SCATTER_ADD && dtype == RN_F32) {
         for (size_t i = 0; i < length; i++) {
             ((float *)target)[i] += ((const float *)source)[i];
         }
@@ -109,7 +98,7 @@ static void start_from_data(const rn_run *ctx)
 /* Each position in the scratch takes a block of `block_length` updates. */
 static void apply_updates(const rn_run *ctx, size_t block_length)
 {
-    const scatter_params *params = ctx->params;
+    const rn_scatter_params *params = ctx->params;
     const rn_tensor *updates = ctx->inputs[UPDATES];
     rn_tensor *output = ctx->outputs[0];
     start_from_data(ctx);
@@ -121,7 +110,7 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
         char *target = (char *)output->data + positions[i] * block_size;
         const char *source = (const char *)updates->data + i * block_size;
 
-        if (params->reduction == REPLACE) {
+        if (params->reduction == RN_SCATTER_REPLACE) {
             memcpy(target, source, block_size);
         } else {
             update_block(params->reduction, output->dtype, target, source, block_length);
@@ -131,9 +120,9 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
 
 static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
 {
-    const scatter_params *params = ctx->params;
+    const rn_scatter_params *params = ctx->params;
     const rn_fact *updates = ctx->inputs[UPDATES];
-    RN_REQUIRE(ctx, updates->dtype != RN_STRING || params->reduction == REPLACE,
+    RN_REQUIRE(ctx, updates->dtype != RN_STRING || params->reduction == RN_SCATTER_REPLACE,
                "strings can only be replaced, not reduced");
 
     if (expected->rank != RN_RANK_UNKNOWN) {
@@ -154,21 +143,21 @@ static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
                  {RN_ANY_TENSOR, RN_SAME_DTYPE})
 
 static const rn_attr_spec scatter_elements_attrs[] = {
-    RN_ATTR_INT(scatter_params, axis, 0),
-    RN_ATTR_CHOICE(scatter_params, reduction, reductions),
+    RN_ATTR_INT(rn_scatter_params, axis, 0),
+    RN_ATTR_CHOICE(rn_scatter_params, reduction, reductions),
     {0},
 };
 
 static rn_status scatter_elements_infer(rn_infer *ctx)
 {
-    const scatter_params *params = ctx->params;
+    const rn_scatter_params *params = ctx->params;
     RN_TRY(rn_infer_element_indices(ctx, params->axis));
     return infer_from_updates(ctx, ctx->inputs[1]);
 }
 
 static rn_status scatter_elements_run(const rn_run *ctx)
 {
-    const scatter_params *params = ctx->params;
+    const rn_scatter_params *params = ctx->params;
     int axis = rn_axis(params->axis, ctx->inputs[0]->rank);
 
     RN_TRY(rn_locate_elements(ctx, axis, (size_t *)ctx->scratch));
@@ -181,14 +170,14 @@ const rn_op rn_op_scatter_elements = {
     .first_opset = 11,
     .flags = RN_OP_PURE,
     SCATTER_INPUTS,
-    RN_OP_PARAMS(scatter_params, scatter_elements_attrs),
+    RN_OP_PARAMS(rn_scatter_params, scatter_elements_attrs),
     .infer = scatter_elements_infer,
     .plan = rn_plan_positions,
     .run = scatter_elements_run,
 };
 
 static const rn_attr_spec scatter_nd_attrs[] = {
-    RN_ATTR_CHOICE(scatter_params, reduction, reductions),
+    RN_ATTR_CHOICE(rn_scatter_params, reduction, reductions),
     {0},
 };
 
@@ -215,7 +204,7 @@ static bool only_ascends(const rn_region *region)
 /* There is a plan only for an assignment to a slice, which exporters spell with every index. */
 static rn_status scatter_nd_plan(rn_plan *ctx)
 {
-    const scatter_params *params = ctx->params;
+    const rn_scatter_params *params = ctx->params;
     const rn_tensor *updates = ctx->inputs[UPDATES];
     int index_rank = ctx->inputs[1]->rank - 1;
     int width = (int)ctx->inputs[1]->shape[index_rank];
@@ -223,7 +212,7 @@ static rn_status scatter_nd_plan(rn_plan *ctx)
 
     rn_region region = rn_region_of(updates);
     region.source = region.target;
-    if (params->reduction != REPLACE ||
+    if (params->reduction != RN_SCATTER_REPLACE ||
         !rn_plan_finds_lattice(ctx, index_rank, 0, width, &region.target)) {
         return RN_OK;
     }
@@ -260,7 +249,7 @@ const rn_op rn_op_scatter_nd = {
     .first_opset = 11,
     .flags = RN_OP_PURE,
     SCATTER_INPUTS,
-    RN_OP_PARAMS(scatter_params, scatter_nd_attrs),
+    RN_OP_PARAMS(rn_scatter_params, scatter_nd_attrs),
     .infer = scatter_nd_infer,
     .plan = scatter_nd_plan,
     .run = scatter_nd_run,

@@ -1,4 +1,5 @@
 /* GroupNormalization, and InstanceNormalization, whose groups are single channels. */
+#include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
 #include "ops/operators.h"
 #include "runtime/tensor/wide.h"
@@ -11,27 +12,22 @@ enum {
     BIAS,
 };
 
-typedef struct {
-    float epsilon;
-    int64_t num_groups;
-} group_norm_params;
-
 /* Statistics are always taken in f32 at least, which is all that `stash_type` can ask for. */
 static const rn_attr_spec group_norm_attrs[] = {
-    RN_ATTR_FLOAT(group_norm_params, epsilon, 1e-5f),
-    RN_ATTR_REQUIRED_INT(group_norm_params, num_groups),
+    RN_ATTR_FLOAT(rn_group_norm_params, epsilon, 1e-5f),
+    RN_ATTR_REQUIRED_INT(rn_group_norm_params, num_groups),
     RN_ATTR_IGNORED("stash_type"),
     {0},
 };
 
 static const rn_attr_spec instance_norm_attrs[] = {
-    RN_ATTR_FLOAT(group_norm_params, epsilon, 1e-5f),
+    RN_ATTR_FLOAT(rn_group_norm_params, epsilon, 1e-5f),
     {0},
 };
 
 static rn_status group_norm_infer(rn_infer *ctx)
 {
-    const group_norm_params *params = ctx->params;
+    const rn_group_norm_params *params = ctx->params;
     const rn_fact *data = ctx->inputs[DATA];
     RN_REQUIRE(ctx, data->rank >= 2, "the data needs a batch axis and a channel axis");
 
@@ -75,7 +71,7 @@ static void group_norm_range(void *context, size_t begin, size_t end, int thread
     (void)thread;
     const group_norm_job *job = context;
     const rn_run *ctx = job->ctx;
-    const group_norm_params *params = ctx->params;
+    const rn_group_norm_params *params = ctx->params;
     size_t length = job->group_channels * job->channel_length;
 
     for (size_t i = begin; i < end; i++) {
@@ -95,7 +91,7 @@ static void group_norm_range(void *context, size_t begin, size_t end, int thread
 
 static rn_status group_norm_run(const rn_run *ctx)
 {
-    const group_norm_params *params = ctx->params;
+    const rn_group_norm_params *params = ctx->params;
     const rn_tensor *data = ctx->inputs[DATA];
     size_t channels = (size_t)data->shape[1];
     size_t groups = ctx->op == &rn_op_group_normalization ? (size_t)params->num_groups : channels;
@@ -121,7 +117,7 @@ const rn_op rn_op_group_normalization = {
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,
     GROUP_NORM_INPUTS,
-    RN_OP_PARAMS(group_norm_params, group_norm_attrs),
+    RN_OP_PARAMS(rn_group_norm_params, group_norm_attrs),
     .infer = group_norm_infer,
     .run = group_norm_run,
     .stream = group_norm_stream,
@@ -132,7 +128,7 @@ const rn_op rn_op_instance_normalization = {
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,
     GROUP_NORM_INPUTS,
-    RN_OP_PARAMS(group_norm_params, instance_norm_attrs),
+    RN_OP_PARAMS(rn_group_norm_params, instance_norm_attrs),
     .infer = group_norm_infer,
     .run = group_norm_run,
     .stream = group_norm_stream,

@@ -27,6 +27,12 @@ enum {
     RN_NORM_OUTPUT_COUNT,
 };
 
+/* GroupNormalization, and InstanceNormalization, whose `num_groups` is 0. */
+typedef struct {
+    float epsilon;
+    int64_t num_groups;
+} rn_group_norm_params;
+
 /* Without `spatial`, the statistics have an element for each one of a sample, not for a channel. */
 typedef struct {
     float epsilon;

@@ -2,6 +2,8 @@
  * CumSum and CumProd. Each total is built one element after another, so a stream that carries it
  * from segment to segment gets the same bits however the signal is cut.
  */
+#include "ops/reduce/cumulative.h"
+
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
 
@@ -23,14 +25,9 @@ enum {
     GRAIN_ELEMENTS = 32 * 1024,
 };
 
-typedef struct {
-    bool exclusive;
-    bool reverse;
-} cumulative_params;
-
 static const rn_attr_spec cumulative_attrs[] = {
-    RN_ATTR_BOOL(cumulative_params, exclusive, false),
-    RN_ATTR_BOOL(cumulative_params, reverse, false),
+    RN_ATTR_BOOL(rn_cumulative_params, exclusive, false),
+    RN_ATTR_BOOL(rn_cumulative_params, reverse, false),
     {0},
 };
 
@@ -114,7 +111,7 @@ typedef struct {
 static void accumulate_tile(const job *work, size_t first, size_t count)
 {
     const rn_run *ctx = work->ctx;
-    const cumulative_params *params = ctx->params;
+    const rn_cumulative_params *params = ctx->params;
     const rn_axis_split *split = &work->split;
     size_t size = rn_dtype_size(ctx->inputs[INPUT]->dtype);
 
@@ -180,7 +177,7 @@ static rn_status cumulative_run(const rn_run *ctx)
 
 static rn_status cumulative_stream(rn_timing *ctx)
 {
-    const cumulative_params *params = ctx->infer->params;
+    const rn_cumulative_params *params = ctx->infer->params;
     const rn_fact *given = ctx->infer->inputs[AXIS];
     if (given->data == NULL) {
         return RN_CANNOT_STREAM("its axis is not a constant");
@@ -201,7 +198,7 @@ static rn_status cumulative_stream(rn_timing *ctx)
 #define CUMULATIVE                                                                    \
     .flags = RN_OP_PURE, .compute = RN_COMPUTE_WIDE,                                  \
     RN_OP_INPUTS({RN_NUMBERS, RN_IN_PLACE}, {RN_INDICES, 0}, {RN_NUMBERS, RN_FUSED}), \
-    .max_outputs = 2, RN_OP_PARAMS(cumulative_params, cumulative_attrs),              \
+    .max_outputs = 2, RN_OP_PARAMS(rn_cumulative_params, cumulative_attrs),           \
     .infer = cumulative_infer, .run = cumulative_run, .stream = cumulative_stream
 
 const rn_op rn_op_cum_sum = {

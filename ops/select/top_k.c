@@ -1,4 +1,6 @@
 /* TopK: the largest or smallest elements along an axis, best first, and the earlier of equals. */
+#include "ops/select/top_k.h"
+
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
@@ -9,22 +11,17 @@ enum {
     THREAD_GRAIN = 4 * 1024
 };
 
-typedef struct {
-    int64_t axis;
-    bool largest;
-} top_k_params;
-
 /* Sorted results are as good as any when their order is left open. */
 static const rn_attr_spec top_k_attrs[] = {
-    RN_ATTR_INT(top_k_params, axis, -1),
-    RN_ATTR_BOOL(top_k_params, largest, true),
+    RN_ATTR_INT(rn_top_k_params, axis, -1),
+    RN_ATTR_BOOL(rn_top_k_params, largest, true),
     RN_ATTR_IGNORED("sorted"),
     {0},
 };
 
 static rn_status top_k_infer(rn_infer *ctx)
 {
-    const top_k_params *params = ctx->params;
+    const rn_top_k_params *params = ctx->params;
     rn_fact output = *ctx->inputs[0];
 
     int axis = 0;
@@ -39,7 +36,7 @@ static rn_status top_k_infer(rn_infer *ctx)
     return rn_infer_output(ctx, 1, RN_I64, output.shape, output.rank);
 }
 
-static rn_axis_split split_of(const top_k_params *params, const rn_tensor *tensor)
+static rn_axis_split split_of(const rn_top_k_params *params, const rn_tensor *tensor)
 {
     int axis = rn_axis(params->axis, tensor->rank);
     return rn_split_at(tensor, axis, axis + 1);
@@ -56,7 +53,7 @@ static rn_status top_k_plan(rn_plan *ctx)
 static void find_best(const rn_run *ctx, const rn_axis_split *split, size_t start, rn_ranked *heap,
                       size_t count)
 {
-    const top_k_params *params = ctx->params;
+    const rn_top_k_params *params = ctx->params;
     const rn_tensor input = *ctx->inputs[0];
     uint64_t flip = params->largest ? UINT64_MAX : 0;
 
@@ -109,7 +106,7 @@ static rn_status top_k_run(const rn_run *ctx)
 
 static rn_status top_k_stream(rn_timing *ctx)
 {
-    const top_k_params *params = ctx->infer->params;
+    const rn_top_k_params *params = ctx->infer->params;
     int axis = rn_axis(params->axis, ctx->infer->inputs[0]->rank);
     return rn_stream_outside_axes(ctx, axis, axis + 1);
 }
@@ -120,7 +117,7 @@ const rn_op rn_op_top_k = {
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_NUMBERS, 0}, {RN_INDICES, 0}),
     .max_outputs = 2,
-    RN_OP_PARAMS(top_k_params, top_k_attrs),
+    RN_OP_PARAMS(rn_top_k_params, top_k_attrs),
     .infer = top_k_infer,
     .plan = top_k_plan,
     .run = top_k_run,

@@ -36,6 +36,13 @@ typedef struct {
 
 static rn_status sweep(pass_state *state, rn_graph *graph);
 
+static void count_rule(const rn_optimizer *optimizer, const rn_rule *rule, size_t firings)
+{
+    if (optimizer->count_rule != NULL) {
+        optimizer->count_rule(optimizer->user, rule->name, firings);
+    }
+}
+
 /* Clears away what a rule left dead among the nodes that it made and the root. */
 static void prune_leftovers(rn_graph *graph, rn_node *first_made, rn_node *end)
 {
@@ -65,7 +72,7 @@ static rn_status try_rules(pass_state *state, rn_dispatch *dispatch, rn_rewrite 
             prune_leftovers(graph, first_made, root->next);
         }
         if (fired) {
-            state->optimizer->count_rule(state->optimizer->user, (*rules)->name, 1);
+            count_rule(state->optimizer, *rules, 1);
             state->firings_left -= state->firings_left > 0;
             state->changed = true;
             *resume = first_made;
@@ -132,7 +139,8 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
 
 static void announce_constants(pass_state *state, size_t total)
 {
-    if (total - state->noticed_bytes >= RN_MAX(total / NOTICE_SHARE, BYTES_PER_NOTICE)) {
+    if (state->optimizer->made_constants != NULL &&
+        total - state->noticed_bytes >= RN_MAX(total / NOTICE_SHARE, BYTES_PER_NOTICE)) {
         state->noticed_bytes = total;
         state->optimizer->made_constants(state->optimizer->user);
     }
@@ -177,7 +185,7 @@ static void announce_rules(const rn_optimizer *optimizer, const rn_rule *const *
 {
     for (; lists != NULL && *lists != NULL; lists++) {
         for (const rn_rule *rule = *lists; rule->name != NULL; rule++) {
-            optimizer->count_rule(optimizer->user, rule->name, 0);
+            count_rule(optimizer, rule, 0);
         }
     }
 }

@@ -23,10 +23,10 @@ typedef struct {
     const rn_machine *machine;
     bool only_lowers;
 
-    /* Told of every rule as a pass begins, with 0, and of each firing, with 1. */
+    /* Optional. Told of every rule as a pass begins, with 0, and of each firing, with 1. */
     void (*count_rule)(void *user, const char *name, size_t firings);
 
-    /* Told whenever some megabytes of constants have been made from others. */
+    /* Optional. Told whenever some megabytes of constants have been made from others. */
     void (*made_constants)(void *user);
     void *user;
 } rn_optimizer;
