@@ -62,6 +62,7 @@ static const struct {
     [FLAG_THREADS] = {"threads", "N", "work on N threads (default: one per core)"},
     [FLAG_DIM] = {"dim", "SYMBOL=N", "fix the size of the input axes called SYMBOL"},
     [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number or a file"},
+    [FLAG_GRADIENT] = {"gradient", "[NAME=]Y,X[,SEED]", "add the gradient of Y by X as an output"},
     [FLAG_SAMPLE_RATE] = {"sample-rate", "HZ", "resample sound files to this rate"},
     [FLAG_SEED] = {"seed", "N", "make the random operators repeatable"},
     [FLAG_NO_OPTIMIZE] = {"no-optimize", NULL, "do not fold or fuse the graph"},
@@ -152,6 +153,8 @@ static bool store_value(cli_flag flag, const char *word, cli_arguments *argument
     case FLAG_PIN:
         append(&arguments->pins, word);
         return strchr(word, '=') || FAIL("\"%s\" is not of the form NAME=VALUE", word);
+    case FLAG_GRADIENT:
+        return parse_gradient(word, &arguments->gradients);
     case FLAG_OUTPUT:
         arguments->output_path = word;
         return true;
@@ -327,6 +330,7 @@ void arguments_free(cli_arguments *arguments)
     settings_free(&arguments->windows);
     settings_free(&arguments->hops);
     settings_free(&arguments->rates);
+    gradients_free(&arguments->gradients);
 
     free(arguments->axes.items);
     free(arguments->states.items);

@@ -36,6 +36,7 @@ typedef enum {
     FLAG_THREADS,
     FLAG_DIM,
     FLAG_PIN,
+    FLAG_GRADIENT,
     FLAG_SAMPLE_RATE,
     FLAG_SEED,
     FLAG_NO_OPTIMIZE,
@@ -77,6 +78,7 @@ typedef struct {
     word_list operands;
     word_list inputs;
     word_list pins;
+    gradient_list gradients;
     setting_list dims;
     const char *output_path;
     const char *trace_path;

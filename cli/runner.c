@@ -24,6 +24,11 @@ static bool set_options(const cli_arguments *arguments, rn_options *options)
         const size_setting *dim = &arguments->dims.items[i];
         TRY(succeeded(rn_options_pin_dim(options, dim->name, dim->size)));
     }
+    for (size_t i = 0; i < arguments->gradients.count; i++) {
+        const gradient_setting *gradient = &arguments->gradients.items[i];
+        TRY(succeeded(rn_options_add_gradient(options, gradient->name, gradient->y, gradient->x,
+                                              gradient->seed)));
+    }
     return succeeded(rn_options_set_threads(options, (int)arguments->threads));
 }
 

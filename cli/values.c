@@ -133,3 +133,34 @@ void settings_free(setting_list *settings)
     }
     free(settings->items);
 }
+
+static bool is_absent_or_named(const char *name)
+{
+    return !name || name[0] != '\0';
+}
+
+bool parse_gradient(const char *word, gradient_list *gradients)
+{
+    gradients->items = grow_array(gradients->items, gradients->count, sizeof *gradients->items);
+    gradient_setting *gradient = &gradients->items[gradients->count++];
+
+    char *rest = format_string("%s", word);
+    gradient->text = rest;
+    gradient->name = strchr(rest, '=') ? strsep(&rest, "=") : NULL;
+    gradient->y = strsep(&rest, ",");
+    gradient->x = strsep(&rest, ",");
+    gradient->seed = strsep(&rest, ",");
+
+    bool is_whole = gradient->x && !rest && is_absent_or_named(gradient->name) &&
+                    is_absent_or_named(gradient->y) && is_absent_or_named(gradient->x) &&
+                    is_absent_or_named(gradient->seed);
+    return is_whole || FAIL("\"%s\" is not of the form [NAME=]Y,X[,SEED]", word);
+}
+
+void gradients_free(gradient_list *gradients)
+{
+    for (size_t i = 0; i < gradients->count; i++) {
+        free(gradients->items[i].text);
+    }
+    free(gradients->items);
+}

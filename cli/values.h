@@ -22,6 +22,20 @@ typedef struct {
     size_t count;
 } setting_list;
 
+/* The names point into `text`. `name` and `seed` are NULL when the word has none. */
+typedef struct {
+    char *text;
+    const char *name;
+    const char *y;
+    const char *x;
+    const char *seed;
+} gradient_setting;
+
+typedef struct {
+    gradient_setting *items;
+    size_t count;
+} gradient_list;
+
 bool parse_integer(const char *word, int64_t low, int64_t high, int64_t *number);
 bool parse_real(const char *word, double *number);
 bool parse_seconds(const char *word, double *seconds);
@@ -42,5 +56,10 @@ bool parse_hop(const char *word, setting_list *hops);
 bool parse_rate(const char *word, setting_list *rates);
 
 void settings_free(setting_list *settings);
+
+/* [NAME=]Y,X[,SEED]. It adds to the list, even when it fails. */
+bool parse_gradient(const char *word, gradient_list *gradients);
+
+void gradients_free(gradient_list *gradients);
 
 #endif

@@ -8,6 +8,7 @@
 #define RN_PRIVATE_DOMAIN "runnel"
 
 #define RN_ML_DOMAIN "ai.onnx.ml"
+#define RN_TRAINING_DOMAIN "ai.onnx.preview.training"
 #define RN_MICROSOFT_DOMAIN "com.microsoft"
 
 #define RN_OPERATOR(name) extern const rn_op rn_op_##name;

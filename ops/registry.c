@@ -17,6 +17,7 @@ static const struct {
     {"", 27},
     {RN_ML_DOMAIN, 5},
     {"ai.onnx.preview", 1},
+    {RN_TRAINING_DOMAIN, 1},
     {RN_MICROSOFT_DOMAIN, 1},
 };
 

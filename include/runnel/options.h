@@ -81,4 +81,19 @@ RN_API RN_MUST_CHECK rn_status rn_options_pin_dim(rn_options *options, const cha
 RN_API RN_MUST_CHECK rn_status rn_options_pin_input(rn_options *options, const char *name,
                                                     const rn_tensor *value);
 
+/*
+ * Adds an output called `name`, after the model's own, which holds the gradient of the value `y`
+ * with respect to the value `x`, and so has the dtype and shape of `x`. Both are floats of the main
+ * graph: inputs, weights, outputs or any other named values. A NULL `name` is `x` and "_grad".
+ *
+ * With a NULL `seed` it is the gradient of the sum of `y`. Otherwise the model gets a further input
+ * of that name, with the dtype and shape of `y`, and it is the gradient of the sum of `seed * y`.
+ * Gradients that have the same `y` and `seed` share that input, and one backward pass.
+ *
+ * A load fails with RN_UNSUPPORTED when an operator between `x` and `y` has no gradient.
+ */
+RN_API RN_MUST_CHECK rn_status rn_options_add_gradient(rn_options *options, const char *name,
+                                                       const char *y, const char *x,
+                                                       const char *seed);
+
 #endif

@@ -4,6 +4,7 @@
  */
 #include "ops/model/build.h"
 
+#include "ops/model/gradients.h"
 #include "ops/model/resolve.h"
 #include "ops/model/scope.h"
 #include "ops/operators.h"
@@ -169,6 +170,9 @@ static rn_status add_operator(builder *build, rn_scope *scope, const rn_source_n
     rn_graph *graph = scope->graph;
     if (op->domain == NULL) {
         RN_TRY(rn_upgrade(draft));
+    }
+    if (op == &rn_op_gradient) {
+        RN_TRY(rn_link_gradient(scope, draft));
     }
     RN_TRY(rn_op_check_arity(op, draft->inputs, draft->input_count, draft->output_count));
 

@@ -1,9 +1,11 @@
 /* From a model's description to an rn_model: build, infer, optimize, pack. */
 #include "ops/kernels/kernels.h"
 #include "ops/model/build.h"
+#include "ops/model/gradients.h"
 #include "ops/model/prepare.h"
 #include "ops/model/resolve.h"
 #include "ops/model/variant.h"
+#include "ops/rewrites/gradient/sweep.h"
 #include "ops/rewrites/rules.h"
 #include "runtime/graph/inference.h"
 
@@ -58,6 +60,7 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
         RN_TRY(rn_variant_apply(variant, program, machine));
     }
     RN_TRY(rn_graph_infer(program->graph, machine));
+    RN_TRY(rn_graph_differentiate(program->graph, machine));
 
     optimizer_log log = {.source = compiled->source, .arena = &program->arena, .work = work};
     rn_optimizer optimizer = {
@@ -238,6 +241,7 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
     model->threads = compiled->options.threads;
 
     RN_TRY(describe_source(model, source));
+    RN_TRY(rn_add_gradients(source, &compiled->options, &model->machine));
     RN_TRY(rn_check_pins(&source->graph, &compiled->options));
     RN_TRY(build_program(model, NULL, &model->main));
     return describe_ports(model, source);

@@ -103,6 +103,52 @@ rn_status rn_options_pin_input(rn_options *options, const char *name, const rn_t
     return insert_pin(&options->input_pins, &pin, &options->arena);
 }
 
+/* Puts a deep copy of `request` at the end of a list. */
+static rn_status append_request(rn_gradient_request **link, const rn_gradient_request *request,
+                                rn_arena *arena)
+{
+    rn_gradient_request copy = {
+        .name = rn_arena_copy_string(arena, request->name),
+        .y = rn_arena_copy_string(arena, request->y),
+        .x = rn_arena_copy_string(arena, request->x),
+        .seed = rn_arena_copy_string(arena, request->seed),
+    };
+    if (copy.name == NULL || copy.y == NULL || copy.x == NULL || copy.seed == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    while (*link != NULL) {
+        link = &(*link)->next;
+    }
+    *link = rn_arena_copy(arena, &copy, 1, sizeof copy);
+    return *link != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
+rn_status rn_options_add_gradient(rn_options *options, const char *name, const char *y,
+                                  const char *x, const char *seed)
+{
+    static const char suffix[] = "_grad";
+
+    if (y == NULL || x == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "a gradient needs the names of both y and x");
+    }
+    if ((name != NULL && name[0] == '\0') || (seed != NULL && seed[0] == '\0')) {
+        return RN_FAIL(RN_BAD_INPUT, "the name of a gradient or of its seed cannot be empty");
+    }
+
+    if (name == NULL) {
+        char *joined = RN_ARENA_NEW(&options->arena, char, strlen(x) + sizeof suffix);
+        if (joined == NULL) {
+            return RN_FAIL_MEMORY();
+        }
+        memcpy(stpcpy(joined, x), suffix, sizeof suffix);
+        name = joined;
+    }
+
+    rn_gradient_request request = {.name = name, .y = y, .x = x, .seed = seed != NULL ? seed : ""};
+    return append_request(&options->gradients, &request, &options->arena);
+}
+
 static rn_status copy_pins(rn_pin **link, const rn_pin *pins, rn_arena *arena)
 {
     *link = NULL;
@@ -118,6 +164,11 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
     *copy = options != NULL ? *options : (rn_options){0};
     copy->arena = (rn_arena){0};
     copy->data_folder = NULL;
+
+    const rn_gradient_request *request = copy->gradients;
+    for (copy->gradients = NULL; request != NULL; request = request->next) {
+        RN_TRY(append_request(&copy->gradients, request, arena));
+    }
 
     RN_TRY(copy_pins(&copy->dim_pins, copy->dim_pins, arena));
     return copy_pins(&copy->input_pins, copy->input_pins, arena);

@@ -13,6 +13,15 @@ typedef struct rn_pin {
     struct rn_pin *next;
 } rn_pin;
 
+/* The arguments of rn_options_add_gradient. No seed is "". */
+typedef struct rn_gradient_request {
+    const char *name;
+    const char *y;
+    const char *x;
+    const char *seed;
+    struct rn_gradient_request *next;
+} rn_gradient_request;
+
 /* All zeros is the defaults. */
 struct rn_options {
     rn_arena arena;
@@ -26,6 +35,7 @@ struct rn_options {
     const char *data_folder;
     rn_pin *dim_pins; /* the latest first */
     rn_pin *input_pins;
+    rn_gradient_request *gradients; /* the earliest first */
 };
 
 /* Copies `options`, which may be NULL, with their pins in `arena`. The folder is left out. */

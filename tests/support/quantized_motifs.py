@@ -72,6 +72,7 @@ def weights_in_blocks(g, x):
     scales = g.random(-(-k // 16), n) / 8
     return g.MatMul(x, g.DequantizeLinear(small_levels(g, k, n), scales, axis=0, block_size=16))
 
+
 @motif()
 def pooled_bytes(g, _):
     source = g.values[0]

@@ -150,6 +150,7 @@ def test_a_qdq_signal_streams_through_the_integer_kernels(check):
     check.add(g, expected=reference_session(g.model()).run(None, g.feeds))
     check.run("--axis", "time", "--chunk", 7)
 
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8])
 def test_bytes_are_pooled_by_the_vector_kernels(check, dtype):
     g = Graph()
