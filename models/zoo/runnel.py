@@ -14,8 +14,9 @@ from models.zoo.reference import Arrays
 class Runnel:
     """A model in Runnel, called in the same way as a `Reference`."""
 
-    def __init__(self, model: Path) -> None:
-        self._command = [Path(os.environ.get("RUNNEL_BUILD", "build")) / "runnel", "run", model]
+    def __init__(self, model: Path, *flags: str) -> None:
+        program = Path(os.environ.get("RUNNEL_BUILD", "build")) / "runnel"
+        self._command = [program, "run", model, *flags]
 
     def run(self, inputs: Arrays) -> Arrays:
         with tempfile.TemporaryDirectory() as scratch:

@@ -12,6 +12,7 @@ import soundfile
 
 from models.zoo.catalog import ZooError, find_entry, prepared_case
 from models.zoo.decoding import PAST, next_past, step_inputs
+from models.zoo.gradient import compare_gradients
 from models.zoo.reference import Array, Reference
 from models.zoo.runnel import Runnel
 from models.zoo.spectrogram import compare_spectrograms
@@ -67,6 +68,7 @@ TASKS: dict[str, Callable[[], str]] = {
     "transcription": transcription,
     "read-back": read_back,
     "spectrogram": compare_spectrograms,
+    "gradient": compare_gradients,
 }
 
 
