@@ -33,10 +33,12 @@ RN_API RN_MUST_CHECK rn_status rn_model_find_output(const rn_model *model, const
 
 /*
  * The file's metadata: "producer_name", "producer_version", "domain", "model_version", "doc_string"
- * and "graph_name" where it has them, then its own properties. NULL for what is not there.
+ * and "graph_name" where it has them, then its own properties. NULL for what is not there. A
+ * property may repeat one of those keys, and is then found only by its index.
  */
 RN_API size_t rn_model_metadata_count(const rn_model *model);
 RN_API const char *rn_model_metadata_key(const rn_model *model, size_t index);
+RN_API const char *rn_model_metadata_value(const rn_model *model, size_t index);
 RN_API const char *rn_model_metadata(const rn_model *model, const char *key);
 
 RN_API const char *rn_port_name(const rn_port *port);

@@ -102,6 +102,11 @@ const char *rn_model_metadata_key(const rn_model *model, size_t index)
     return index < model->metadata_count ? model->metadata[index].key : NULL;
 }
 
+const char *rn_model_metadata_value(const rn_model *model, size_t index)
+{
+    return index < model->metadata_count ? model->metadata[index].value : NULL;
+}
+
 const char *rn_model_metadata(const rn_model *model, const char *key)
 {
     for (size_t i = 0; i < model->metadata_count; i++) {
