@@ -1,14 +1,20 @@
 cmake_minimum_required(VERSION 3.20)
 project(Runnel VERSION 0.1.0 LANGUAGES C)
 
-option(RUNNEL_BUILD_CLI "Build the runnel command" ON)
-option(RUNNEL_BUILD_CARD "Build the library for model cards, which the command needs" ON)
+# As part of another project, Runnel adds its libraries and changes nothing else.
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" is_top_level)
+
+option(RUNNEL_BUILD_CLI "Build the runnel command" ${is_top_level})
+option(RUNNEL_BUILD_CARD "Build the library for model cards, which the command needs"
+    ${is_top_level})
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
+option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_level})
+option(RUNNEL_USE_OPENBLAS "Send float64 and some large products to OpenBLAS" ON)
 option(RUNNEL_EMULATE_AVX512 "For tests: build the AVX-512 kernels from AVX2 and plain C" OFF)
 option(RUNNEL_WERROR "Treat warnings as errors" OFF)
 set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE)
+if(is_top_level AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
@@ -26,13 +32,15 @@ if(RUNNEL_BUILD_CLI)
     include(cmake/cli.cmake)
 endif()
 
-add_executable(time_streams EXCLUDE_FROM_ALL bench/time_streams.c)
-target_link_libraries(time_streams PRIVATE runnel_static)
+if(SKBUILD)
+    include(cmake/wheel.cmake)
+elseif(RUNNEL_INSTALL)
+    include(cmake/install.cmake)
+endif()
 
-# It measures the machine that builds it, whatever the library's kernels make of that machine.
-add_executable(fma_peak EXCLUDE_FROM_ALL bench/fma_peak.c)
-target_compile_options(fma_peak PRIVATE -march=native -ffp-contract=fast)
-set_target_properties(time_streams fma_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY bench)
+if(is_top_level)
+    include(cmake/bench.cmake)
+endif()
 
 if(RUNNEL_BUILD_TESTS)
     enable_testing()

@@ -4,7 +4,13 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2")
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(is_top_level)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+# A host project that chose no build type would otherwise get kernels that are many times slower.
+add_compile_options($<$<CONFIG:>:-O2>)
 
 add_compile_definitions(_GNU_SOURCE)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

@@ -4,6 +4,12 @@
 file(GLOB kernel_sources CONFIGURE_DEPENDS runtime/base/*.c ops/kernels/*.c)
 file(GLOB vector_sources CONFIGURE_DEPENDS ops/kernels/vector/*.c)
 
+if(RUNNEL_USE_OPENBLAS)
+    list(FILTER kernel_sources EXCLUDE REGEX "/blas_plain\\.c$")
+else()
+    list(FILTER kernel_sources EXCLUDE REGEX "/blas\\.c$")
+endif()
+
 add_library_objects(runnel_kernels ${kernel_sources})
 set(kernel_objects $<TARGET_OBJECTS:runnel_kernels>)
 
@@ -71,5 +77,7 @@ endif()
 set_property(SOURCE ops/kernels/kernels.c PROPERTY COMPILE_DEFINITIONS "RN_TABLES=${kernel_tables}")
 
 # Only OpenBLAS's header is needed here. The library is loaded when a model first needs it.
-pkg_check_modules(OPENBLAS REQUIRED openblas)
-target_include_directories(runnel_kernels SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS})
+if(RUNNEL_USE_OPENBLAS)
+    pkg_check_modules(RUNNEL_OPENBLAS REQUIRED openblas)
+    target_include_directories(runnel_kernels SYSTEM PRIVATE ${RUNNEL_OPENBLAS_INCLUDE_DIRS})
+endif()

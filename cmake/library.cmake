@@ -10,22 +10,54 @@ function(add_library_objects name)
     target_compile_options(${name} PRIVATE -fno-semantic-interposition)
 endfunction()
 
+# add_library_pair(NAME OBJECT ...) makes the targets NAME_shared and NAME_static. Other projects
+# know those of runnel_card as runnel::card and runnel::card_static.
+function(add_library_pair name)
+    string(REPLACE "_" "-" file_name ${name})
+    string(REPLACE "runnel_" "" public_name ${name})
+
+    add_library(${name}_shared SHARED ${ARGN})
+    add_library(runnel::${public_name} ALIAS ${name}_shared)
+    set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${public_name})
+
+    # A wheel cannot hold the links that go with a version.
+    if(NOT SKBUILD)
+        set_target_properties(${name}_shared PROPERTIES
+            VERSION ${PROJECT_VERSION}
+            SOVERSION ${PROJECT_VERSION_MAJOR})
+    endif()
+
+    add_library(${name}_static STATIC ${ARGN})
+    add_library(runnel::${public_name}_static ALIAS ${name}_static)
+    set_target_properties(${name}_static PROPERTIES EXPORT_NAME ${public_name}_static)
+
+    foreach(library ${name}_shared ${name}_static)
+        set_target_properties(${library} PROPERTIES OUTPUT_NAME ${file_name})
+        target_include_directories(${library} INTERFACE
+            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    endforeach()
+endfunction()
+
+# link_package(NAME PREFIX) links a pair with what pkg_check_modules found. The installed static
+# library names it by its flags, so that users of the shared one need not have its headers.
+function(link_package name prefix)
+    target_link_libraries(${name}_shared PRIVATE PkgConfig::${prefix})
+    target_link_libraries(${name}_static INTERFACE $<BUILD_INTERFACE:PkgConfig::${prefix}>)
+    foreach(flag ${${prefix}_LDFLAGS})
+        target_link_libraries(${name}_static INTERFACE $<INSTALL_INTERFACE:${flag}>)
+    endforeach()
+endfunction()
+
 add_library_objects(runnel_objects ${library_sources})
-set(library_dependencies m Threads::Threads ${CMAKE_DL_LIBS})
+
+# Only PCRE2's header is needed here. The library is loaded when a model first needs it.
+pkg_check_modules(RUNNEL_PCRE2 REQUIRED libpcre2-8)
+target_include_directories(runnel_objects SYSTEM PRIVATE ${RUNNEL_PCRE2_INCLUDE_DIRS})
 
 include(cmake/kernels.cmake)
 include(cmake/protobuf.cmake)
 
-add_library(runnel_shared SHARED $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
-target_link_libraries(runnel_shared PRIVATE ${library_dependencies})
-set_target_properties(runnel_shared PROPERTIES
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR})
-
-add_library(runnel_static STATIC $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
-target_link_libraries(runnel_static PUBLIC ${library_dependencies})
-
-foreach(library runnel_shared runnel_static)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME runnel)
-    target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
-endforeach()
+add_library_pair(runnel $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
+link_package(runnel RUNNEL_PROTOBUF_C)
+target_link_libraries(runnel_shared PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(runnel_static PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})

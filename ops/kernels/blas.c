@@ -78,6 +78,11 @@ void rn_blas_use_one_thread(void)
     atomic_store(&wants_one_thread, true);
 }
 
+bool rn_blas_is_built_in(void)
+{
+    return true;
+}
+
 rn_status rn_blas_require(void)
 {
     if (!is_available()) {

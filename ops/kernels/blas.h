@@ -1,4 +1,7 @@
-/* The bridge to OpenBLAS, which is loaded when first needed. Any thread may call these. */
+/*
+ * The bridge to OpenBLAS, which is loaded when first needed. Any thread may call these. In a build
+ * without OpenBLAS, plain loops compute the products.
+ */
 #ifndef RN_KERNELS_BLAS_H
 #define RN_KERNELS_BLAS_H
 
@@ -18,6 +21,9 @@ typedef struct rn_blas_product {
     void *output;
     bool right_transposed; /* it is stored as [n, k] */
 } rn_blas_product;
+
+/* Whether this build has OpenBLAS at all. */
+bool rn_blas_is_built_in(void);
 
 /* Loads OpenBLAS, or fails with RN_UNSUPPORTED and says how to get it. */
 RN_MUST_CHECK rn_status rn_blas_require(void);

@@ -1,0 +1,26 @@
+# `cpack` makes one Debian package of all that is installed.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME runnel)
+set(CPACK_PACKAGE_CONTACT "Runnel maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "ONNX inference runtime that can stream unmodified models")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Runnel runs ONNX models on the CPU, whole or on a signal that arrives in pieces.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_STRIP_FILES ON)
+
+# dpkg-shlibdeps finds the libraries that are linked, but not those that are loaded on first use.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libpcre2-8-0)
+if(RUNNEL_USE_OPENBLAS)
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenblas0")
+endif()
+
+# Only static linking needs these.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libprotobuf-c-dev, libyaml-dev")
+
+include(CPack)

@@ -1,0 +1,47 @@
+# What `cmake --install` puts under a prefix. No file names the prefix, so the tree can be moved.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/runnel)
+set(staging_folder ${PROJECT_BINARY_DIR}/package)
+
+# install_library_pair(NAME DESCRIPTION REQUIRES [STATIC_LINK_FLAG ...]), with its pkg-config file.
+function(install_library_pair name description requires)
+    install(TARGETS ${name}_shared ${name}_static EXPORT runnel
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+    get_target_property(file_name ${name}_shared OUTPUT_NAME)
+    list(JOIN ARGN " " static_flags)
+    file(RELATIVE_PATH library_to_headers
+        ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    configure_file(cmake/runnel.pc.in ${staging_folder}/${file_name}.pc @ONLY)
+    install(FILES ${staging_folder}/${file_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+install_library_pair(runnel "ONNX inference runtime" ""
+    ${RUNNEL_PROTOBUF_C_LDFLAGS} -lm -pthread -l${CMAKE_DL_LIBS})
+install(DIRECTORY include/runnel TYPE INCLUDE PATTERN card.h EXCLUDE)
+
+if(TARGET runnel_card_shared)
+    install_library_pair(runnel_card "Model cards for Runnel" runnel ${RUNNEL_YAML_LDFLAGS})
+    install(FILES include/runnel/card.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/runnel)
+endif()
+
+install(EXPORT runnel NAMESPACE runnel:: FILE runnel-targets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(${staging_folder}/runnel-config-version.cmake
+    COMPATIBILITY SameMajorVersion)
+install(FILES cmake/runnel-config.cmake ${staging_folder}/runnel-config-version.cmake
+    DESTINATION ${package_folder})
+
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/runnel RENAME copyright)
+
+if(RUNNEL_BUILD_CLI)
+    install(TARGETS runnel)
+    install(FILES models/vad/vad.onnx models/vad/vad.yaml models/vad/clip.wav
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/runnel/vad)
+endif()
+
+if(is_top_level)
+    include(cmake/deb.cmake)
+endif()
