@@ -1,22 +1,26 @@
 """Fixtures that every Python test can use."""
 
 import os
-from pathlib import Path
 
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 pytest.register_assert_rewrite("oracle", "shell", "streams")
 
+from build_folder import BUILD, IS_SANITIZED  # noqa: E402
 from oracle import Checker  # noqa: E402
 from shell import Shell  # noqa: E402
+
+os.environ["RUNNEL_LIBRARY_DIR"] = str(BUILD)
+
+# Python cannot load a sanitized library. tests/packages/ and tests/cluster/ have commands in ./dev.
+collect_ignore = ["packages", "cluster", *(["python"] if IS_SANITIZED else [])]
 
 
 @pytest.fixture(scope="session")
 def runnel():
     """The path of the command under test."""
-    build = os.environ.get("RUNNEL_BUILD", Path(__file__).parent.parent / "build")
-    return Path(build).resolve() / "runnel"
+    return BUILD / "runnel"
 
 
 @pytest.fixture

@@ -1,4 +1,8 @@
-"""Runnel's shared library, through ctypes."""
+"""Runnel's C API, through ctypes.
+
+The Python package binds the inputs and copies the outputs in every run. What is measured here is
+what a C program pays: one call, on inputs that are bound already.
+"""
 
 import ctypes
 import os

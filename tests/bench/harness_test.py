@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from build_folder import IS_SANITIZED
 from graphs import Graph
 
 from bench import engines, measure
@@ -34,7 +35,7 @@ def make_product(path):
 
 @pytest.fixture
 def folder(runnel, tmp_path, monkeypatch):
-    if "RUNNEL_SANITIZE:STRING=\n" not in (runnel.parent / "CMakeCache.txt").read_text():
+    if IS_SANITIZED:
         pytest.skip("Python cannot load a library that was built with sanitizers")
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))

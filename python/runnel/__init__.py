@@ -1,0 +1,58 @@
+"""Runs and streams ONNX models. `import runnel as ort` suits a script for ONNX Runtime."""
+
+from runnel import _c
+from runnel._description import ModelMetadata, NodeArg
+from runnel._errors import (
+    CancelledError,
+    FileError,
+    InputError,
+    InvalidModelError,
+    LimitError,
+    OutOfMemoryError,
+    RunnelError,
+    UnsupportedError,
+)
+from runnel._options import (
+    ExecutionMode,
+    GraphOptimizationLevel,
+    RunOptions,
+    SessionOptions,
+    blas_use_one_thread,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
+from runnel._session import InferenceSession
+from runnel._stream import Stream, StreamOutput
+
+__version__: str = _c.version().decode()
+
+__all__ = [
+    "CancelledError",
+    "ExecutionMode",
+    "FileError",
+    "GraphOptimizationLevel",
+    "InferenceSession",
+    "InputError",
+    "InvalidModelError",
+    "LimitError",
+    "ModelMetadata",
+    "NodeArg",
+    "OutOfMemoryError",
+    "RunOptions",
+    "RunnelError",
+    "SessionOptions",
+    "Stream",
+    "StreamOutput",
+    "UnsupportedError",
+    "__version__",
+    "blas_use_one_thread",
+    "get_available_providers",
+    "get_device",
+    "set_default_logger_severity",
+]
+
+# Pickles and tracebacks then hold the public names, whatever becomes of the private modules.
+for _name in __all__:
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__

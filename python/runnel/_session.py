@@ -1,0 +1,151 @@
+"""Running a model on whole tensors."""
+
+import copy
+import itertools
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from runnel import _c
+from runnel._binding import Handle
+from runnel._description import ModelMetadata, NodeArg, read_metadata
+from runnel._errors import InputError
+from runnel._model import Model, ModelSource
+from runnel._options import (
+    CPU_PROVIDER,
+    Providers,
+    RunOptions,
+    SessionOptions,
+    warn_of_missing_providers,
+    warn_of_unwritten_files,
+)
+from runnel._types import OPTIONAL
+from runnel._values import Loan, copy_value, lend_input
+
+
+class InferenceSession:
+    """A loaded model, from a .onnx file, a model card, or the bytes of a .onnx file.
+
+    Any number of threads may run it at once. It can be pickled, and used after a fork.
+    """
+
+    def __init__(
+        self,
+        path_or_bytes: ModelSource,
+        sess_options: SessionOptions | None = None,
+        providers: Providers | None = None,
+        provider_options: Sequence[Mapping[Any, Any]] | None = None,
+        **kwargs: object,
+    ) -> None:
+        """Like ONNX Runtime's, this ignores keywords that it does not know."""
+        self._options = copy.deepcopy(sess_options) or SessionOptions()
+        warn_of_missing_providers(providers)
+        warn_of_unwritten_files(self._options)
+        self._load(path_or_bytes)
+
+    def _load(self, source: ModelSource) -> None:
+        self._model = Model(source, self._options)
+
+        # A C session serves one run at a time, so overlapping runs each take their own from here.
+        # Popping and appending are atomic, which leaves no lock for a fork to strand.
+        self._idle: list[Handle] = []
+        self._process = os.getpid()
+        self._session_numbers = itertools.count()
+
+    def __getstate__(self) -> dict[str, Any]:
+        loaded = ("_model", "_idle", "_process", "_session_numbers")
+        state = {name: value for name, value in vars(self).items() if name not in loaded}
+        return {**state, "_source": self._model.source}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._load(vars(self).pop("_source"))
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
+    ) -> list[Any]:
+        """The named outputs, or all of them. They are the caller's to keep.
+
+        Arrays that are contiguous and aligned are read in place, so leave them alone meanwhile.
+        """
+        indices = self._output_indices(output_names)
+        loans = self._lend_inputs(input_feed)
+
+        session = self._take_session()
+        try:
+            for index, loan in enumerate(loans):
+                _c.session_bind_at(session, index, *loan.parts())
+
+            if run_options is None:
+                _c.session_run(session)
+            else:
+                run_options._run(session)
+            return [copy_value(_c.session_output_at(session, index)) for index in indices]
+        finally:
+            self._idle.append(session)
+
+    def _output_indices(self, names: Sequence[str] | None) -> Sequence[int]:
+        outputs = self._model.outputs
+        if isinstance(names, str):
+            raise InputError(f'give the outputs as a list, such as ["{names}"], or None for all')
+        return [outputs.index(name) for name in names] if names else range(len(outputs.names))
+
+    def _lend_inputs(self, feed: Mapping[str, Any]) -> list[Loan]:
+        inputs = self._model.inputs
+        if not isinstance(feed, Mapping):
+            raise InputError(f"give the inputs as a dict by their names: {inputs.names}")
+        values = {inputs.index(name): value for name, value in feed.items()}
+
+        loans = []
+        for index, (name, wanted) in enumerate(zip(inputs.names, inputs.types, strict=True)):
+            value = values.get(index)
+            if value is None and wanted.dtype != OPTIONAL:
+                raise InputError(f'input "{name}" is missing')
+            loans.append(lend_input(name, value, wanted))
+        return loans
+
+    def _take_session(self) -> Handle:
+        # A fork leaves the sessions' worker threads behind.
+        if self._process != os.getpid():
+            self._process, self._idle = os.getpid(), []
+
+        try:
+            return self._idle.pop()
+        except IndexError:
+            pass
+
+        model = self._model.handle
+        session = Handle(_c.session_create, _c.session_free, model, needs=model)
+        _c.session_set_time_limit(session, self._options.time_limit)
+        if self._options.seed is not None:
+            _c.session_set_seed(session, self._options.seed + next(self._session_numbers))
+        return session
+
+    def get_inputs(self) -> list[NodeArg]:
+        return self._model.inputs.describe(self._model.inputs)
+
+    def get_outputs(self) -> list[NodeArg]:
+        return self._model.outputs.describe(self._model.inputs)
+
+    def get_modelmeta(self) -> ModelMetadata:
+        return read_metadata(self._model.handle)
+
+    def get_session_options(self) -> SessionOptions:
+        return copy.deepcopy(self._options)
+
+    def get_providers(self) -> list[str]:
+        return [CPU_PROVIDER]
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {CPU_PROVIDER: {}}
+
+    def set_providers(
+        self,
+        providers: Providers | None = None,
+        provider_options: Sequence[Mapping[Any, Any]] | None = None,
+    ) -> None:
+        """The session stays on the CPU, with a warning if another provider is asked for."""
+        warn_of_missing_providers(providers)

@@ -1,0 +1,274 @@
+"""Running a model on a signal that arrives in pieces."""
+
+import ctypes
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+import numpy.typing as npt
+
+from runnel import _c
+from runnel._binding import Handle, c_integer, c_name
+from runnel._errors import InputError
+from runnel._model import Model, ModelSource
+from runnel._options import SessionOptions
+from runnel._session import InferenceSession
+from runnel._types import Array, ValueType, dtype_name, storage_dtype
+from runnel._values import lend_input, shape_of, widen
+
+_PULL_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class StreamOutput:
+    """One of the arrays that `push` and `flush` return."""
+
+    name: str
+
+    axis: int
+    """The axis along which its pieces join up."""
+
+    rate: Fraction
+    """Its frames for each frame of the first streamed input; 0 if their number is finite."""
+
+    lookahead: int | None
+    """The most input frames that one of its frames waits for; None if it comes at the flush."""
+
+
+class _Layout:
+    """Moves between the model's own shape for a port, and the run of frames that C works on."""
+
+    def __init__(self, index: int, name: str, frame: int, axis: int) -> None:
+        self.index, self.name = index, name
+        self.dtype: int = _c.tensor_dtype(frame)
+        self.shape = shape_of(frame)
+
+        # Frames that are whole tensors stack on a new first axis.
+        self.axis = max(axis, 0)
+
+    def to_frames(self, chunk: npt.ArrayLike) -> Array:
+        dtype, array, _ = lend_input(self.name, chunk, ValueType(self.dtype))
+        if dtype != self.dtype:
+            found, wanted = dtype_name(dtype), dtype_name(self.dtype)
+            raise InputError(f'input "{self.name}" is {found}, but the model needs {wanted}')
+
+        if array.ndim == 1 and math.prod(self.shape) == 1:
+            return array.reshape(len(array), *self.shape)
+
+        before, after = self.shape[: self.axis], self.shape[self.axis :]
+        has_axis = array.ndim == len(self.shape) + 1
+        if not has_axis or array.shape != (*before, array.shape[self.axis], *after):
+            wanted = ", ".join(map(str, [*before, "frames", *after]))
+            raise InputError(
+                f'input "{self.name}" has shape {list(array.shape)}, but the stream needs '
+                f"[{wanted}]; an axis that varies has size 1 unless `dims` gives another"
+            )
+        return np.ascontiguousarray(np.moveaxis(array, self.axis, 0))
+
+    def from_frames(self, pieces: list[Array]) -> Array:
+        frames = np.concatenate(pieces) if pieces else self.empty(0)
+        return np.ascontiguousarray(np.moveaxis(widen(frames, self.dtype), 0, self.axis))
+
+    def empty(self, count: int) -> Array:
+        return np.empty((count, *self.shape), storage_dtype(self.dtype))
+
+
+class Stream:
+    """One signal's way through a model. Joined up, its results are those of the whole signal.
+
+    `model` is a session, whose weights the stream shares, or anything that a session loads. The
+    other arguments add to what a model card says:
+
+    axis: the time axis, as a symbol or "INPUT:INDEX"; a list of them for several inputs
+    inputs: the values of inputs that are not streamed, and the first values of state
+    dims: the sizes of other axes, which are otherwise 1
+    rates: by input, its frames for each frame of the other streamed inputs
+    state: by output, the input that it feeds at the next step
+    windows: by input, the frames that a step sees and how many of them are new; 0 sees them all
+    remainder: (r, m) promises that the signal's length leaves r when divided by m
+    capacity: the frames that a cache may grow to
+    quantum: how many input frames are worked on at once
+    threads: 1 by default; 0 is one for each usable core
+    """
+
+    def __init__(
+        self,
+        model: InferenceSession | ModelSource,
+        axis: str | Sequence[str] = (),
+        *,
+        inputs: Mapping[str, npt.ArrayLike] | None = None,
+        dims: Mapping[str, int] | None = None,
+        rates: Mapping[str, int] | None = None,
+        state: Mapping[str, str] | None = None,
+        windows: Mapping[str, tuple[int, int]] | None = None,
+        remainder: tuple[int, int] | None = None,
+        capacity: int | None = None,
+        quantum: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        loaded = (
+            model._model if isinstance(model, InferenceSession) else Model(model, SessionOptions())
+        )
+        options = loaded.stream_options()
+
+        for name in [axis] if isinstance(axis, str) else axis:
+            _c.stream_add_axis(options, c_name(name))
+        for name, value in (inputs or {}).items():
+            loan = lend_input(name, value, loaded.inputs.types[loaded.inputs.index(name)])
+            _c.stream_set_input(options, c_name(name), loan.tensor())
+        for name, size in (dims or {}).items():
+            _c.stream_pin_dim(options, c_name(name), c_integer(size))
+        for name, frames in (rates or {}).items():
+            _c.stream_set_rate(options, c_name(name), c_integer(frames))
+        for output, name in (state or {}).items():
+            _c.stream_bind_state(options, c_name(output), c_name(name))
+        for name, (window, hop) in (windows or {}).items():
+            _c.stream_set_window(options, c_name(name), c_integer(window), c_integer(hop))
+
+        if remainder is not None:
+            _c.stream_set_remainder(options, c_integer(remainder[1]), c_integer(remainder[0]))
+        if capacity is not None:
+            _c.stream_set_capacity(options, c_integer(capacity))
+        if quantum is not None:
+            _c.stream_set_quantum(options, c_integer(quantum))
+        if threads is not None:
+            _c.stream_set_threads(options, c_integer(threads))
+
+        self._model = loaded
+        self._adopt(Handle(_c.stream_open, _c.stream_close, loaded.handle, options, needs=loaded))
+
+    def _adopt(self, handle: Handle) -> None:
+        self._handle = handle
+        self._lock = threading.Lock()
+        self._inputs = {
+            name: _Layout(index, name, frame, _c.stream_input_axis(handle, index))
+            for index, name in enumerate(self._model.inputs.names)
+            if (frame := _c.stream_input_frame(handle, index))
+        }
+        self._outputs = [
+            _Layout(index, name, frame, _c.stream_output_axis(handle, index))
+            for index, name in enumerate(self._model.outputs.names)
+            if (frame := _c.stream_output_frame(handle, index))
+        ]
+        self._pull_buffers = [
+            output.empty(_PULL_BYTES // max(output.empty(1).nbytes, 1) + 1)
+            for output in self._outputs
+        ]
+
+        # By input, the frames for which C has no room until the other inputs catch up.
+        self._waiting: dict[str, Array] = {}
+
+    @property
+    def input_names(self) -> list[str]:
+        """The inputs that take chunks."""
+        return list(self._inputs)
+
+    @property
+    def outputs(self) -> list[StreamOutput]:
+        """The model's outputs in their order, without those that are bound as state."""
+        return [self._describe(output) for output in self._outputs]
+
+    def _describe(self, output: _Layout) -> StreamOutput:
+        frames, input_frames = ctypes.c_int64(), ctypes.c_int64()
+        _c.stream_output_rate(
+            self._handle, output.index, ctypes.byref(frames), ctypes.byref(input_frames)
+        )
+        rate = Fraction(frames.value, input_frames.value or 1)
+
+        lookahead = _c.stream_output_lookahead(self._handle, output.index)
+        return StreamOutput(output.name, output.axis, rate, lookahead if lookahead >= 0 else None)
+
+    def push(self, chunk: npt.ArrayLike | Mapping[str, npt.ArrayLike]) -> list[Array]:
+        """Takes any number of frames, and returns for each output those that are now final.
+
+        A chunk has the input's own shape, or is flat if a frame is one number. With several
+        streamed inputs it is a dict, which need not have them all, nor at the same length.
+        """
+        arrivals = self._to_frames(chunk)
+
+        with self._lock:
+            waiting = dict(self._waiting)
+            for name, frames in arrivals.items():
+                waiting[name] = (
+                    np.concatenate([waiting[name], frames]) if name in waiting else frames
+                )
+
+            pieces: list[list[Array]] = [[] for _ in self._outputs]
+            while self._push_round(waiting) + self._pull_round(pieces) > 0:
+                pass
+
+            self._waiting = {name: frames.copy() for name, frames in waiting.items()}
+        return self._join(pieces)
+
+    def flush(self) -> list[Array]:
+        """Ends the signal, and returns the rest of each output."""
+        with self._lock:
+            for name in self._waiting:
+                raise InputError(f'input "{name}" is longer than the other streamed inputs')
+            _c.stream_flush(self._handle)
+
+            pieces: list[list[Array]] = [[] for _ in self._outputs]
+            while self._pull_round(pieces) > 0:
+                pass
+        return self._join(pieces)
+
+    def reset(self) -> None:
+        """Starts a new signal."""
+        with self._lock:
+            _c.stream_reset(self._handle)
+            self._waiting = {}
+
+    def copy(self) -> Self:
+        """A stream at the same point of the same signal, which goes on by itself."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+
+        with self._lock:
+            twin._adopt(Handle(_c.stream_clone, _c.stream_close, self._handle, needs=self._model))
+            twin._waiting = dict(self._waiting)
+        return twin
+
+    __copy__ = copy
+
+    def _to_frames(self, chunk: npt.ArrayLike | Mapping[str, npt.ArrayLike]) -> dict[str, Array]:
+        if not isinstance(chunk, Mapping):
+            if len(self._inputs) != 1:
+                raise InputError(f"give the chunks as a dict by their names: {self.input_names}")
+            chunk = dict.fromkeys(self._inputs, chunk)
+
+        for name in chunk.keys() - self._inputs.keys():
+            raise InputError(f'"{name}" is not among the streamed inputs: {self.input_names}')
+        return {name: self._inputs[name].to_frames(value) for name, value in chunk.items()}
+
+    def _push_round(self, waiting: dict[str, Array]) -> int:
+        total, taken = 0, ctypes.c_size_t()
+
+        for name, frames in list(waiting.items()):
+            index, data = self._inputs[name].index, frames.ctypes.data
+            _c.stream_push(self._handle, index, data, len(frames), ctypes.byref(taken))
+            total += taken.value
+
+            if taken.value < len(frames):
+                waiting[name] = frames[taken.value :]
+            else:
+                del waiting[name]
+        return total
+
+    def _pull_round(self, pieces: list[list[Array]]) -> int:
+        total, pulled = 0, ctypes.c_size_t()
+
+        for output, buffer, so_far in zip(self._outputs, self._pull_buffers, pieces, strict=True):
+            data = buffer.ctypes.data
+            _c.stream_pull(self._handle, output.index, data, len(buffer), ctypes.byref(pulled))
+            total += pulled.value
+
+            if pulled.value > 0:
+                so_far.append(buffer[: pulled.value].copy())
+        return total
+
+    def _join(self, pieces: list[list[Array]]) -> list[Array]:
+        return [output.from_frames(own) for output, own in zip(self._outputs, pieces, strict=True)]

@@ -1,0 +1,72 @@
+"""The types of values, as the C library, NumPy and ONNX Runtime name them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from runnel import _c
+
+Array = npt.NDArray[Any]
+
+# The numbers of rn_dtype.
+UNKNOWN, STRING, SEQUENCE, OPTIONAL, MAP = 0, 8, 61, 62, 63
+
+NUMPY_DTYPES: dict[int, np.dtype[Any]] = {
+    number: np.dtype(_c.dtype_name(number).decode())
+    for number in (1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13)
+}
+DTYPE_NUMBERS = {dtype: number for number, dtype in NUMPY_DTYPES.items()}
+
+_CONTAINER_NAMES = {SEQUENCE: "seq", OPTIONAL: "optional", MAP: "map"}
+_ONNX_NAMES = {"float32": "float", "float64": "double"}
+
+
+def dtype_name(dtype: int) -> str:
+    return _c.dtype_name(dtype).decode()
+
+
+def python_dtype(dtype: int) -> np.dtype[Any]:
+    """The dtype in which Python sees these numbers: a wider one, for those that NumPy lacks."""
+    if dtype in NUMPY_DTYPES:
+        return NUMPY_DTYPES[dtype]
+
+    name = dtype_name(dtype)
+    return np.dtype("float32" if "float" in name else "uint8" if "uint" in name else "int8")
+
+
+def storage_dtype(dtype: int) -> np.dtype[Any]:
+    """A dtype that holds these numbers as C lays them out."""
+    if dtype in NUMPY_DTYPES:
+        return NUMPY_DTYPES[dtype]
+    return np.dtype(f"u{_c.dtype_size(dtype)}")
+
+
+@dataclass(frozen=True)
+class ValueType:
+    """A dtype, and for a container the types of what it holds."""
+
+    dtype: int = UNKNOWN
+    items: tuple["ValueType", ...] = ()
+
+    @classmethod
+    def of_port(cls, port: int | None) -> "ValueType":
+        if port is None:
+            return cls()
+
+        dtype = _c.port_dtype(port)
+        count = {SEQUENCE: 1, OPTIONAL: 1, MAP: 2}.get(dtype, 0)
+        return cls(dtype, tuple(cls.of_port(_c.port_item(port, index)) for index in range(count)))
+
+    def _element_name(self) -> str:
+        name = dtype_name(self.dtype)
+        return _ONNX_NAMES.get(name, name)
+
+    def __str__(self) -> str:
+        """ONNX Runtime's spelling, such as "seq(map(int64,tensor(float)))"."""
+        if self.dtype not in _CONTAINER_NAMES:
+            return f"tensor({self._element_name()})"
+
+        keys = f"{self.items[0]._element_name()}," if self.dtype == MAP else ""
+        return f"{_CONTAINER_NAMES[self.dtype]}({keys}{self.items[-1]})"

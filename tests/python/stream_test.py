@@ -1,0 +1,144 @@
+"""A Stream's pieces join up to the whole signal's result."""
+
+import copy
+import gc
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from detector import FOLDER, MODEL, clip_samples, reference_speech
+from graphs import Graph
+from oracle import reference_session
+
+import runnel
+
+SAMPLES = clip_samples()[:32000]
+
+
+def open_stream(graph, *axis, **options):
+    return runnel.Stream(graph.model().SerializeToString(), *axis, **options)
+
+
+def joined(stream, chunks):
+    results = [*map(stream.push, chunks), stream.flush()]
+    pieces = zip(stream.outputs, zip(*results, strict=True), strict=True)
+    return [np.concatenate(own, output.axis) for output, own in pieces]
+
+
+def assert_close(actual, expected):
+    for one, other in zip(actual, expected, strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-4, strict=True)
+
+
+@pytest.mark.parametrize("count", [1, 7, 300])
+def test_chunks_of_any_size_give_the_whole_result(count):
+    stream = runnel.Stream(runnel.InferenceSession(MODEL), "samples")
+    gc.collect()
+
+    chunks = [SAMPLES[:0], *np.array_split(SAMPLES, count)]
+    assert_close(joined(stream, chunks), [reference_speech(SAMPLES)])
+
+
+def test_a_card_says_how_to_stream():
+    card = FOLDER / "vad.yaml"
+    for model in card, runnel.InferenceSession(card):
+        assert_close(joined(runnel.Stream(model), [SAMPLES[None]]), [reference_speech(SAMPLES)])
+
+
+def test_chunks_and_results_have_the_models_own_layout():
+    g = Graph()
+    x = g.input(g.random(2, 3, 20000), ["batch", 3, "time"], "x")
+    y = g.Mul(g.Conv(x, g.random(4, 3, 3), pads=[1, 1]), g.input(np.float32(0.5), name="gain"))
+    last = g.Gather(y, -1, axis=2)
+    g.output(g.Transpose(y, perm=[0, 2, 1]), last)
+    whole, final = reference_session(g.model()).run(None, g.feeds)
+
+    stream = open_stream(g, "time", dims={"batch": 2}, inputs={"gain": 0.5}, quantum=5000)
+    assert stream.input_names == ["x"]
+    assert [(o.axis, o.rate, o.lookahead) for o in stream.outputs] == [(1, 1, 1), (0, 0, None)]
+    assert_close(joined(stream, np.split(g.feeds["x"], [1, 5], 2)), [whole, final[None]])
+
+
+def test_one_input_may_run_far_ahead_of_another():
+    g = Graph()
+    fast, slow = g.input(g.random(1, 1, 4000), [1, 1, "m"], "fast"), g.random(1, 1, 2000)
+    pooled = g.MaxPool(fast, kernel_shape=[2], strides=[2])
+    g.output(g.Add(pooled, g.input(slow, [1, 1, "n"], "slow")))
+    expected = reference_session(g.model()).run(None, g.feeds)
+
+    stream = open_stream(g, ["fast:2", "slow:2"], rates={"fast": 2}, quantum=8)
+    reused = g.feeds["fast"].copy()
+    assert stream.push({"fast": reused})[0].size == 0
+    reused.fill(0)
+
+    with pytest.raises(runnel.InputError, match='"fast" is longer'):
+        stream.flush()
+    with pytest.raises(runnel.InputError, match="as a dict"):
+        stream.push(slow)
+    assert_close(joined(stream, [{"slow": slow}]), expected)
+
+
+def test_a_model_with_its_own_state_runs_in_steps():
+    g = Graph()
+    window, before = g.input(g.random(3), name="window"), g.input(g.random(1), name="before")
+    after = g.Add(before, g.ReduceSum(window))
+    g.output(after, g.Neg(after))
+
+    stream = open_stream(g, "window:0", state={after: "before"}, windows={"window": (3, 2)})
+    assert [output.rate for output in stream.outputs] == [Fraction(1, 2)]
+
+    # The windows are 0 1 2, 2 3 4 and 4 5 0.
+    assert joined(stream, [[1, 2, 3], [4, 5]])[0].tolist() == [[-3], [-12], [-21]]
+
+
+def test_a_promised_remainder_is_checked():
+    g = Graph()
+    x = g.input(g.random(1, 1, 7), [1, 1, "time"], "x")
+    g.output(g.Conv(x, g.random(1, 1, 3), strides=[2], auto_pad="SAME_UPPER"))
+
+    stream = open_stream(g, "time", remainder=(1, 2))
+    assert_close(joined(stream, [g.feeds]), reference_session(g.model()).run(None, g.feeds))
+
+    stream.reset()
+    with pytest.raises(runnel.InputError):
+        joined(stream, [[1, 2]])
+
+
+def test_a_copy_goes_on_by_itself_and_a_reset_starts_again():
+    stream = runnel.Stream(MODEL, "samples")
+    expected = reference_speech(SAMPLES)
+    (head,) = stream.push(SAMPLES[:9000])
+
+    for one in copy.copy(stream), stream:
+        assert_close(joined(one, [SAMPLES[9000:]]), [expected[:, head.shape[1] :]])
+    with pytest.raises(runnel.InputError):
+        stream.push(SAMPLES)
+
+    stream.reset()
+    assert_close(joined(stream, [SAMPLES]), [expected])
+    with pytest.raises(TypeError, match="pickle"):
+        pickle.dumps(stream)
+
+
+@pytest.mark.parametrize(
+    ("chunk", "message"),
+    [
+        (np.zeros(5), "is float64, but the model needs float32"),
+        (np.zeros((2, 5), np.float32), r"has shape \[2, 5\], but the stream needs \[1, frames\]"),
+        (0.5, r"has shape \[\]"),
+        ({"audio": SAMPLES, "sound": SAMPLES}, '"sound" is not among'),
+    ],
+)
+def test_a_refused_chunk_leaves_the_stream_as_it_was(chunk, message):
+    stream = runnel.Stream(MODEL, "samples")
+    with pytest.raises(runnel.InputError, match=message):
+        stream.push(chunk)
+    assert_close(joined(stream, [SAMPLES]), [reference_speech(SAMPLES)])
+
+
+def test_a_model_that_cannot_stream_names_the_node():
+    g = Graph()
+    g.output(g.Softmax(g.input(g.random(5), ["time"])))
+    with pytest.raises(runnel.UnsupportedError, match="Softmax"):
+        open_stream(g, "time")
