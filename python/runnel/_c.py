@@ -48,6 +48,7 @@ options_set_optimize = quick("options_set_optimize", None, c_void_p, c_bool)
 options_set_memory_limit = quick("options_set_memory_limit", None, c_void_p, c_size_t)
 options_set_data_folder = quick("options_set_data_folder", Status, c_void_p, c_char_p)
 options_pin_dim = quick("options_pin_dim", Status, c_void_p, c_char_p, c_int64)
+options_add_gradient = quick("options_add_gradient", Status, c_void_p, *[c_char_p] * 4)
 options_pin_input = quick("options_pin_input", Status, c_void_p, c_char_p, c_void_p)
 
 model_load_memory = slow("model_load_memory", Status, c_char_p, c_size_t, c_void_p, c_void_p)

@@ -82,6 +82,8 @@ class Model:
         for name, value in choices._inputs.items():
             loan = lend_input(name, value, ValueType())
             _c.options_pin_input(options, c_name(name), loan.tensor())
+        for names in choices._gradients:
+            _c.options_add_gradient(options, *(n if n is None else c_name(n) for n in names))
 
         arguments = contents, len(contents), options
         return Handle(_c.model_load_memory, _c.model_free, *arguments, needs=contents)

@@ -73,6 +73,7 @@ class SessionOptions:
 
     _dims: dict[str, int] = field(default_factory=dict, init=False, repr=False)
     _inputs: dict[str, Array] = field(default_factory=dict, init=False, repr=False)
+    _gradients: list[tuple[str | None, ...]] = field(default_factory=list, init=False, repr=False)
     _entries: dict[str, str] = field(default_factory=dict, init=False, repr=False)
 
     def add_free_dimension_override_by_name(self, name: str, size: int) -> None:
@@ -87,6 +88,15 @@ class SessionOptions:
         array = np.array(value)
         is_plain_float = array.dtype.kind == "f" and not hasattr(value, "dtype")
         self._inputs[name] = array.astype(np.float32) if is_plain_float else array
+
+    def add_gradient(
+        self, y: str, x: str, *, name: str | None = None, seed: str | None = None
+    ) -> None:
+        """Adds an output, X_grad by default: the gradient of the sum of `y` with respect to `x`.
+
+        `seed` names a new input, by which `y` is multiplied first.
+        """
+        self._gradients.append((name, y, x, seed))
 
     def add_session_config_entry(self, key: str, value: str) -> None:
         """Only "session.model_external_initializers_file_folder_path" has an effect."""

@@ -249,6 +249,20 @@ def test_a_card_brings_its_pins_and_the_options_win(tmp_path):
         runnel.InferenceSession(card)
 
 
+def test_gradients_are_further_outputs():
+    g = Graph()
+    x = g.input(g.random(2), name="x")
+    square = g.Mul(x, x)
+
+    options = runnel.SessionOptions()
+    options.add_gradient(square, x)
+    options.add_gradient(square, x, name="picked", seed="pick")
+    session = load(g.output(square), options)
+
+    gradients = session.run(["x_grad", "picked"], {"x": [3, 4], "pick": [0, 1]})
+    assert np.array_equal(gradients, [[6, 8], [0, 8]])
+
+
 def test_a_seed_repeats_the_random_operators():
     g = Graph()
     g.output(g.RandomNormal(shape=[8]))
