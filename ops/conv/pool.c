@@ -138,6 +138,28 @@ static pooled pool_plainly(const rn_run *ctx, const rn_pooling_box *box, const r
     return (pooled){p > 0 ? pow(sum, 1 / p) : sum / box->divisor, -1};
 }
 
+/* The same for a float32 maximum and all channels at once, as a gradient needs on large maps. */
+static void find_maxima(const rn_pooling_box *box, const float *image, size_t channels,
+                        float *restrict largest, int64_t *restrict positions)
+{
+    for (size_t i = 0; i < channels; i++) {
+        largest[i] = box->is_empty ? -FLT_MAX : -INFINITY;
+        positions[i] = box->is_empty ? -1 : box->first;
+    }
+
+    int64_t tap[RN_MAX_WINDOW_RANK] = {0};
+    for (bool more = !box->is_empty; more; more = rn_box_step(tap, box->sizes, box->rank)) {
+        int64_t position = rn_pooling_tap_position(box, tap, box->rank);
+        const float *row = image + (size_t)position * channels;
+
+        /* A branch on the data would be mispredicted half of the time. */
+        for (size_t i = 0; i < channels; i++) {
+            positions[i] += (position - positions[i]) * (row[i] > largest[i]);
+            largest[i] = row[i] > largest[i] ? row[i] : largest[i];
+        }
+    }
+}
+
 /* An index into the flattened channels-first input. `plane` counts images and channels. */
 static int64_t flat_index(const rn_run *ctx, size_t plane, int64_t position)
 {
@@ -176,9 +198,20 @@ static void run_plainly(const rn_run *ctx, const rn_tensor *input, char *values,
         rn_pooling_box box;
         rn_pooling_find_box(&plan->pooling, problem, point, &box);
 
+        size_t first = position * channels;
+        if (plan->pooling.kind == RN_POOLING_MAX && input->dtype == RN_F32 && values != NULL &&
+            indices != NULL) {
+            find_maxima(&box, (const float *)input->data + image * image_size, channels,
+                        (float *)values + first, indices + first);
+            for (size_t i = 0; i < channels; i++) {
+                indices[first + i] = flat_index(ctx, image * channels + i, indices[first + i]);
+            }
+            continue;
+        }
+
         for (size_t channel = 0; channel < channels; channel++) {
             pooled result = pool_plainly(ctx, &box, input, image * image_size + channel);
-            size_t element = position * channels + channel;
+            size_t element = first + channel;
 
             if (values != NULL) {
                 rn_convert(values + element * rn_dtype_size(input->dtype), input->dtype,
