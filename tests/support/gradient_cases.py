@@ -413,3 +413,16 @@ def reverse_sequence(g):
 @case("CenterCropPad")
 def center_crop_pad(g):
     return call(reals(g, *g.sizes(2)), ints(g.sizes(2)))
+
+
+@case("Resize")
+def resize(g):
+    shape = g.sizes(g.pick(1, 2, 4), 2, 5)
+    axes = g.pick(None, some_axes(g, len(shape), 1).tolist())
+    count = len(axes or shape)
+    scales = np.float32([g.pick(1, 1, 2, 0.6, 1.5) for _ in range(count)])
+
+    mode = g.pick("nearest", "linear", "cubic")
+    attrs = {"mode": mode, "axes": axes, "antialias": g.pick(0, int(mode != "nearest"))}
+    attrs["coordinate_transformation_mode"] = g.pick("half_pixel", "align_corners", "asymmetric")
+    return call(reals(g, *shape), None, *g.pick([scales], [None, ints(g.sizes(count))]), **attrs)

@@ -103,9 +103,8 @@ static rn_value *split_share(rn_backward *back)
 }
 
 /*
- * Serves any operator that only copies elements of input 0 and fills in zeros. The operator itself
- * moves the elements' numbers, from 1 up, and each part of the gradient is added at the number that
- * lands in its place. Entry 0 of the resulting list so gets the gradient of what was filled in.
+ * The operator itself moves the elements' numbers, from 1 up, and each part of the gradient is
+ * added at the number that lands in its place. Entry 0 so gets the gradient of what was filled in.
  */
 static rn_value *sum_by_origin(rn_backward *back)
 {
@@ -130,7 +129,7 @@ static rn_value *sum_by_origin(rn_backward *back)
                            RESHAPE(back->gradient, count));
 }
 
-static rn_value *moved_share(rn_backward *back)
+rn_value *rn_back_moved_share(rn_backward *back)
 {
     rn_rewrite *rewrite = back->rewrite;
     return APPLY(slice, sum_by_origin(back), RN_INTS(rewrite, 1), RN_INTS(rewrite, INT64_MAX));
@@ -158,7 +157,7 @@ static rn_value *slice_share(rn_backward *back)
 
         if (axes[axis].step != 1 || rn_dim_is_opaque(pads[axis]) ||
             rn_dim_is_opaque(pads[rank + axis])) {
-            return moved_share(back);
+            return rn_back_moved_share(back);
         }
     }
     return APPLY(pad, back->gradient, rn_rewrite_dims(rewrite, pads, 2 * rank));
@@ -173,7 +172,7 @@ static rn_value *pad_share(rn_backward *back)
         return rn_spell_pick(back->rewrite, sum_by_origin(back), 0, 0);
     }
     if (!is_constant) {
-        return moved_share(back);
+        return rn_back_moved_share(back);
     }
     return APPLY(pad, back->gradient, APPLY(neg, inputs[RN_PAD_PADS]), NULL, inputs[RN_PAD_AXES]);
 }
@@ -247,30 +246,30 @@ static rn_value *scatter_share(rn_backward *back)
 }
 
 const rn_gradient_rule rn_movement_gradients[] = {
-    RN_GRADIENT(center_crop_pad, moved_share),
-    RN_GRADIENT(compress, moved_share),
+    RN_GRADIENT(center_crop_pad, rn_back_moved_share),
+    RN_GRADIENT(compress, rn_back_moved_share),
     RN_GRADIENT(concat, concat_share),
-    RN_GRADIENT(depth_to_space, moved_share),
+    RN_GRADIENT(depth_to_space, rn_back_moved_share),
     RN_GRADIENT(dropout, dropout_share),
     RN_GRADIENT(expand, expand_share),
     RN_GRADIENT(flatten, view_share),
     RN_GRADIENT(gather, gather_share),
     RN_GRADIENT(gather_elements, gather_elements_share),
-    RN_GRADIENT(gather_nd, moved_share),
+    RN_GRADIENT(gather_nd, rn_back_moved_share),
     RN_GRADIENT(identity, view_share),
     RN_GRADIENT(pad, pad_share),
     RN_GRADIENT(reshape, view_share),
-    RN_GRADIENT(reverse_sequence, moved_share),
+    RN_GRADIENT(reverse_sequence, rn_back_moved_share),
     RN_GRADIENT(scatter_elements, scatter_share),
     RN_GRADIENT(scatter_nd, scatter_share),
     RN_GRADIENT(slice, slice_share),
-    RN_GRADIENT(space_to_depth, moved_share),
+    RN_GRADIENT(space_to_depth, rn_back_moved_share),
     {.op = &rn_op_split, .share = split_share, .takes_all_outputs = true},
     RN_GRADIENT(squeeze, view_share),
     RN_GRADIENT(tile, tile_share),
     RN_GRADIENT(top_k, top_k_share),
     RN_GRADIENT(transpose, transpose_share),
-    RN_GRADIENT(trilu, moved_share),
+    RN_GRADIENT(trilu, rn_back_moved_share),
     RN_GRADIENT(unsqueeze, view_share),
     {0},
 };

@@ -46,6 +46,7 @@ extern const rn_gradient_rule rn_movement_gradients[];
 extern const rn_gradient_rule rn_norm_gradients[];
 extern const rn_gradient_rule rn_product_gradients[];
 extern const rn_gradient_rule rn_reduction_gradients[];
+extern const rn_gradient_rule rn_resampling_gradients[];
 extern const rn_gradient_rule rn_window_gradients[];
 
 /* Formulas, for a function that has a `back`. Numbers take the dtype of the node's output. */
@@ -114,5 +115,8 @@ rn_value *rn_back_unbroadcast(rn_rewrite *rewrite, rn_value *value, rn_value *li
 /* Zeros like `like`, to which `updates` are added at `indices` along an axis. */
 rn_value *rn_back_scatter(rn_rewrite *rewrite, rn_value *like, int64_t axis, rn_value *indices,
                           rn_value *updates);
+
+/* The rule for any operator that only copies elements of input 0, and fills in zeros. */
+rn_value *rn_back_moved_share(rn_backward *back);
 
 #endif

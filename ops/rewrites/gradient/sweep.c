@@ -13,8 +13,9 @@
 static const rn_gradient_rule *find_rule(const rn_op *op)
 {
     static const rn_gradient_rule *const families[] = {
-        rn_activation_gradients, rn_arithmetic_gradients, rn_movement_gradients, rn_norm_gradients,
-        rn_product_gradients,    rn_reduction_gradients,  rn_window_gradients,
+        rn_activation_gradients, rn_arithmetic_gradients, rn_movement_gradients,
+        rn_norm_gradients,       rn_product_gradients,    rn_reduction_gradients,
+        rn_resampling_gradients, rn_window_gradients,
     };
 
     for (size_t i = 0; i < RN_COUNT_OF(families); i++) {

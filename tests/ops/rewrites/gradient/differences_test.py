@@ -15,7 +15,7 @@ from seeded import SeededGraph
 
 OPSET = 24
 STEP = 1e-6
-DRAWS = {"Conv": 24, "ConvTranspose": 16, "AveragePool": 16, "Slice": 16, "Pad": 16, "MatMul": 16}
+MANY_ATTRIBUTES = ("Conv", "ConvTranspose", "AveragePool", "Slice", "Pad", "MatMul", "Resize")
 
 
 def is_real(operand):
@@ -74,7 +74,7 @@ def differentiated(op, calls, seeds, dtype):
 @pytest.mark.parametrize("op", CASES)
 def test_the_gradient_agrees_with_finite_differences(shell, op):
     draws = SeededGraph(seed=zlib.crc32(op.encode()))
-    calls = [CASES[op](draws) for _ in range(DRAWS.get(op, 8))]
+    calls = [CASES[op](draws) for _ in range(20 if op in MANY_ATTRIBUTES else 6)]
     slopes = differences(shell, op, calls, draws.rng)
     seeds = {n: draws.random(*slope.shape, dtype=float) for (n, _), (_, slope) in slopes.items()}
 

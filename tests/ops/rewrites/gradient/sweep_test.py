@@ -218,6 +218,7 @@ def quantized(g, x):
         (lambda g, x: g.Dropout(x, 0.5, True), ["Dropout", "training mode"]),
         (lambda g, x: g.ReduceSum(x, g.input([0])), ["ReduceSum", "axes that are constant"]),
         (lambda g, x: g.Reshape(x, g.input([9], ["rank"])), ["ranks that are known"]),
+        (lambda g, x: g.Resize(x, None, g.Reshape(g.ReduceMax(x), [1]), axes=[0]), ["its scales"]),
         (lambda g, x: g.ArgMax(x), ["is int64, but only floats"]),
         (lambda g, x: g.ScatterND(x, [[0]], g.random(1, 3), reduction="max"), ["reduction"]),
     ],
