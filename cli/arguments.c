@@ -3,12 +3,11 @@
 
 #include "cli/memory.h"
 #include "cli/table.h"
+#include "loaders/card/spelling.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define DEFAULT_THRESHOLD 0.5
 
 enum {
     MAX_THREADS = 256,
@@ -27,10 +26,12 @@ static const struct {
     char letter;
     flag_set needs; /* another flag, without which it means nothing */
 } flags[FLAG_COUNT] = {
-    [FLAG_INPUT] = {"input", "[NAME=]FILE", "an input, from a .npy, .npz, .pb or sound file", 'i'},
-    [FLAG_OUTPUT] = {"output", "OUT.npz", "save each output under its name", 'o'},
+    [FLAG_INPUT] = {"input", "[NAME=]FILE", "an input: sound, a picture, NumPy, JSON or a .pb",
+                    'i'},
+    [FLAG_OUTPUT] = {"output", "OUT.npz", "save the outputs; or one as .npy, .png or sound", 'o'},
     [FLAG_OPTIMIZED] = {"optimized", NULL, "also list the nodes of the graph that runs"},
     [FLAG_DOT] = {"dot", NULL, "draw that graph, for Graphviz"},
+    [FLAG_CARD] = {"card", NULL, "draft a model card"},
     [FLAG_VERIFY] = {"verify", NULL, "name the first value that the optimizer changes"},
     [FLAG_RUNS] = {"runs", "N", "time exactly N runs"},
     [FLAG_SECONDS] = {"seconds", "S", "time runs for S seconds (default: 1)"},
@@ -46,6 +47,7 @@ static const struct {
     [FLAG_SEGMENTS] = {"segments", NULL, "print the seconds in which the output is high"},
     [FLAG_THRESHOLD] = {"threshold", "X", "high is above X (default: 0.5)",
                         .needs = FLAG_BIT(FLAG_SEGMENTS)},
+    [FLAG_TOP_K] = {"top-k", "N", "print the N best of a card's labels"},
     [FLAG_STATE] = {"state", "OUTPUT=INPUT", "feed an output back at the next step",
                     .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_WINDOW] = {"window", "[INPUT=]N", "a step sees N frames, or all",
@@ -61,7 +63,7 @@ static const struct {
                       .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_THREADS] = {"threads", "N", "work on N threads (default: one per core)"},
     [FLAG_DIM] = {"dim", "SYMBOL=N", "fix the size of the input axes called SYMBOL"},
-    [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number or a file"},
+    [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number, JSON or a file"},
     [FLAG_GRADIENT] = {"gradient", "[NAME=]Y,X[,SEED]", "add the gradient of Y by X as an output"},
     [FLAG_SAMPLE_RATE] = {"sample-rate", "HZ", "resample sound files to this rate"},
     [FLAG_SEED] = {"seed", "N", "make the random operators repeatable"},
@@ -101,7 +103,7 @@ static int parse_choice(const char *word, const char *const *choices, cli_flag f
     return -1;
 }
 
-static void append(word_list *list, const char *word)
+void words_append(word_list *list, const char *word)
 {
     list->items = grow_array(list->items, list->count, sizeof *list->items);
     list->items[list->count++] = word;
@@ -111,10 +113,10 @@ static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *a
 {
     switch (flag) {
     case FLAG_AXIS:
-        append(&arguments->axes, word);
+        words_append(&arguments->axes, word);
         return true;
     case FLAG_STATE:
-        append(&arguments->states, word);
+        words_append(&arguments->states, word);
         return strchr(word, '=') || FAIL("\"%s\" is not of the form OUTPUT=INPUT", word);
     case FLAG_ONLY:
         arguments->only = word;
@@ -148,10 +150,10 @@ static bool store_value(cli_flag flag, const char *word, cli_arguments *argument
 
     switch (flag) {
     case FLAG_INPUT:
-        append(&arguments->inputs, word);
+        words_append(&arguments->inputs, word);
         return true;
     case FLAG_PIN:
-        append(&arguments->pins, word);
+        words_append(&arguments->pins, word);
         return strchr(word, '=') || FAIL("\"%s\" is not of the form NAME=VALUE", word);
     case FLAG_GRADIENT:
         return parse_gradient(word, &arguments->gradients);
@@ -169,6 +171,8 @@ static bool store_value(cli_flag flag, const char *word, cli_arguments *argument
         return parse_integer(word, 1, MAX_SAMPLE_RATE, &arguments->sample_rate);
     case FLAG_SEED:
         return parse_integer(word, 0, INT64_MAX, &arguments->seed);
+    case FLAG_TOP_K:
+        return parse_integer(word, 1, MAX_SIZE, &arguments->top_k);
     case FLAG_RUNS:
         return parse_integer(word, 1, MAX_RUNS, &arguments->runs);
     case FLAG_SECONDS:
@@ -192,11 +196,11 @@ static bool store_operand(const cli_grammar *grammar, const char *word, cli_argu
     TRY(grammar->operand || FAIL("the command takes no operand, but \"%s\" was given", word));
 
     if (arguments->operands.count == 0 || grammar->takes_many) {
-        append(&arguments->operands, word);
+        words_append(&arguments->operands, word);
         return true;
     }
     if (arguments->inputs.count > 0) {
-        append(&arguments->inputs, word);
+        words_append(&arguments->inputs, word);
         return true;
     }
     return FAIL("\"%s\" is one %s too many%s", word, grammar->operand,
@@ -243,6 +247,26 @@ static void fill_tables(const cli_grammar *grammar, getopt_tables *tables)
     }
 }
 
+static bool refuse_option(const cli_grammar *grammar, const char *word)
+{
+    const char *start = word + strspn(word, "-");
+    char *name = must_exist(strndup(start, strcspn(start, "=")));
+
+    rn_spelling spelling = {.typed = name};
+    for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
+        if (accepts(grammar, flag)) {
+            rn_spelling_offer(&spelling, flags[flag].name);
+        }
+    }
+
+    failure_set("there is no option \"%s\"", word);
+    if (spelling.nearest) {
+        failure_set("%s; did you mean \"--%s\"?", failure_message(), spelling.nearest);
+    }
+    free(name);
+    return false;
+}
+
 /* Acts on one result of getopt_long, which came from `word`. */
 static bool store(const cli_grammar *grammar, int code, const char *word, cli_arguments *arguments)
 {
@@ -255,7 +279,7 @@ static bool store(const cli_grammar *grammar, int code, const char *word, cli_ar
 
     cli_flag flag = flag_for(code);
     if (flag == FLAG_COUNT) {
-        return FAIL("there is no option \"%s\"", word);
+        return refuse_option(grammar, word);
     }
 
     arguments->given |= FLAG_BIT(flag);
@@ -280,26 +304,34 @@ static const char *first_name(flag_set set)
     return flags[__builtin_ctzll(set)].name;
 }
 
-static bool check_needed(const cli_grammar *grammar, const cli_arguments *arguments)
+bool arguments_check_needs(const cli_arguments *arguments)
 {
-    flag_set missing = grammar->required & ~arguments->given;
-    TRY(!missing || FAIL("no --%s was given", first_name(missing)));
+    flag_set present = arguments->given | arguments->implied;
+    flag_set missing = arguments->grammar->required & ~present;
+    TRY(!missing || FAIL("no --%s was given%s", first_name(missing),
+                         arguments->card ? ", and the card has no \"stream\"" : ""));
 
     for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
-        missing = arguments_have(arguments, flag) ? flags[flag].needs & ~arguments->given : 0;
-        TRY(!missing || FAIL("--%s needs --%s", flags[flag].name, first_name(missing)));
+        missing = arguments_have(arguments, flag) ? flags[flag].needs & ~present : 0;
+        TRY(!missing || FAIL("--%s needs --%s%s", flags[flag].name, first_name(missing),
+                             missing & ~arguments->grammar->flags ? " from a card" : ""));
     }
 
-    /* These concern a session's run, which a stream does not make. */
-    flag_set for_sessions =
-        FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_SEED);
-    for_sessions &= arguments_have(arguments, FLAG_AXIS) ? arguments->given : 0;
-    return !for_sessions || FAIL("--%s and --axis do not go together", first_name(for_sessions));
+    flag_set clashing = arguments_have(arguments, FLAG_AXIS) ? present & SESSION_FLAGS : 0;
+    return !clashing || FAIL("--%s and --axis do not go together", first_name(clashing));
+}
+
+static bool has_only_cards(const cli_arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        TRY(rn_path_is_card(arguments->operands.items[i]));
+    }
+    return arguments->operands.count > 0;
 }
 
 bool arguments_parse(const cli_grammar *grammar, int count, char **words, cli_arguments *result)
 {
-    *result = (cli_arguments){.chunk = DEFAULT_CHUNK, .threshold = DEFAULT_THRESHOLD};
+    *result = (cli_arguments){.grammar = grammar, .chunk = DEFAULT_CHUNK};
 
     getopt_tables tables;
     fill_tables(grammar, &tables);
@@ -321,7 +353,8 @@ bool arguments_parse(const cli_grammar *grammar, int count, char **words, cli_ar
     TRY(result->operands.count > 0 || !grammar->operand || arguments_have(result, FLAG_HELP) ||
         FAIL("no %s was given", grammar->operand));
     return check_exclusive(grammar, result) &&
-           (arguments_have(result, FLAG_HELP) || check_needed(grammar, result));
+           (arguments_have(result, FLAG_HELP) || has_only_cards(result) ||
+            arguments_check_needs(result));
 }
 
 void arguments_free(cli_arguments *arguments)

@@ -3,7 +3,9 @@
 #define CLI_ARGUMENTS_H
 
 #include "cli/values.h"
-#include "runnel/options.h"
+#include "runnel/card.h"
+
+#include <cJSON.h>
 
 /* In the order of the help. */
 typedef enum {
@@ -11,6 +13,7 @@ typedef enum {
     FLAG_OUTPUT,
     FLAG_OPTIMIZED,
     FLAG_DOT,
+    FLAG_CARD,
     FLAG_VERIFY,
     FLAG_RUNS,
     FLAG_SECONDS,
@@ -24,6 +27,7 @@ typedef enum {
     FLAG_RAW,
     FLAG_SEGMENTS,
     FLAG_THRESHOLD,
+    FLAG_TOP_K,
     FLAG_STATE,
     FLAG_WINDOW,
     FLAG_HOP,
@@ -58,6 +62,10 @@ typedef uint64_t flag_set;
      FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) |                \
      FLAG_BIT(FLAG_QUANTUM))
 
+/* Those that concern a session's run, which a stream does not make. */
+#define SESSION_FLAGS \
+    (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_SEED))
+
 /* What one command accepts. */
 typedef struct {
     const char *operand; /* what to call it in messages, such as "MODEL"; NULL if there is none */
@@ -72,8 +80,11 @@ typedef struct {
     size_t count;
 } word_list;
 
+void words_append(word_list *list, const char *word);
+
 /* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
 typedef struct {
+    const cli_grammar *grammar;
     flag_set given;
     word_list operands;
     word_list inputs;
@@ -103,11 +114,22 @@ typedef struct {
     pcm_format pcm;
     const char *only;
     double threshold;
+    int64_t top_k;
+
+    /* card_open sets these. */
+    const char *model_path;
+    rn_card *card;    /* NULL without one */
+    cJSON *card_tree; /* its contents */
+    flag_set implied; /* by the card, for other flags that need them */
 } cli_arguments;
 
 /* `words` starts with the command's name. Failure means wrong usage; free the result either way. */
 bool arguments_parse(const cli_grammar *grammar, int count, char **words, cli_arguments *arguments);
 void arguments_free(cli_arguments *arguments);
+
+/* Whether each flag has those that it needs. With cards, parsing leaves this until they are open.
+ */
+bool arguments_check_needs(const cli_arguments *arguments);
 
 bool arguments_have(const cli_arguments *arguments, cli_flag flag);
 

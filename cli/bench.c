@@ -218,8 +218,7 @@ static int bench(const cli_arguments *arguments)
 {
     bench_subject subject = {0};
     cJSON *results = cJSON_CreateObject();
-    bool ok = runner_open(arguments, arguments->operands.items[0], &subject.runner) &&
-              measure(arguments, &subject, results);
+    bool ok = runner_open(arguments, &subject.runner) && measure(arguments, &subject, results);
 
     if (ok && arguments_have(arguments, FLAG_JSON)) {
         json_print(results);

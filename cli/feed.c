@@ -13,9 +13,11 @@
 static bool open_sound(const rn_port *port, size_t longest_chunk, input_feed *feed)
 {
     size_t samples = rn_tensor_count(feed->frame);
+    size_t channels = (size_t)sound_channels(feed->sound);
     if (element_kind_of(rn_port_dtype(port)) != ELEMENT_FLOAT || samples == 0 ||
-        (samples > 1 && !sound_is_raw(feed->sound))) {
-        return FAIL("one channel of sound does not fit input \"%s\", whose frames are %s %s",
+        (sound_is_raw(feed->sound) ? samples % channels != 0 : samples != channels)) {
+        return FAIL("%s of sound does not fit input \"%s\", whose frames are %s %s",
+                    channels == 1 ? "one channel" : "the card's number of channels",
                     rn_port_name(port), rn_dtype_name(rn_port_dtype(port)),
                     excerpt_shape(feed->frame).text);
     }

@@ -1,18 +1,17 @@
 /* runnel info: what a model takes and gives, and what the optimizer made of it. */
 #include "cli/command.h"
+#include "cli/draft.h"
 #include "cli/graph_view.h"
 #include "cli/inputs.h"
 #include "cli/json.h"
 #include "cli/memory.h"
+#include "cli/names.h"
 #include "cli/runner.h"
 #include "cli/stream_view.h"
 #include "cli/table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* rn_model_input or rn_model_output. */
-typedef const rn_port *port_getter(const rn_model *model, size_t index);
 
 static cJSON *describe_dim(rn_dim dim)
 {
@@ -206,10 +205,11 @@ static int info(const cli_arguments *arguments)
 {
     cli_runner runner;
     cJSON *report = NULL;
-    bool ok = runner_open(arguments, arguments->operands.items[0], &runner) &&
-              json_model_report(runner.model, &report) &&
+    bool ok = runner_open(arguments, &runner) && json_model_report(runner.model, &report) &&
               (!arguments_have(arguments, FLAG_AXIS) || add_stream(arguments, &runner, report));
-    if (ok) {
+    if (ok && arguments_have(arguments, FLAG_CARD)) {
+        draft_print(arguments, &runner);
+    } else if (ok) {
         print_report(arguments, runner.model, report);
     }
 
@@ -221,7 +221,7 @@ static int info(const cli_arguments *arguments)
 const cli_command command_info = {
     .name = "info",
     .summary = "Describe a model's inputs, outputs and graph",
-    .synopsis = "MODEL [--axis AXIS] [--optimized] [--dot | --json]",
+    .synopsis = "MODEL [--axis AXIS] [--optimized] [--dot | --json | --card]",
     .details = "Output shapes are inferred, as formulas of the input symbols. With --axis it\n"
                "tells how the model streams, or what prevents it; static inputs are zeros unless\n"
                "-i gives them.\n",
@@ -229,8 +229,8 @@ const cli_command command_info = {
         {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | STREAM_FLAGS | FLAG_BIT(FLAG_OPTIMIZED) |
-                     FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON),
-            .exclusive = FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON),
+                     FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_CARD),
+            .exclusive = FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_CARD),
         },
     .run = info,
 };

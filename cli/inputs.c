@@ -2,9 +2,11 @@
 #include "cli/inputs.h"
 
 #include "cli/memory.h"
+#include "cli/names.h"
 #include "cli/roles.h"
 #include "cli/source.h"
 #include "loaders/data/file.h"
+#include "loaders/data/json_array.h"
 #include "loaders/data/npz.h"
 
 #include <stdlib.h>
@@ -29,10 +31,9 @@ static bool is_given(const cli_runner *runner, size_t index)
     return runner->inputs[index] || runner->sounds[index];
 }
 
-/* The first input that needs a value and has none, or the number of inputs. */
-static size_t first_unbound(const cli_arguments *arguments, const cli_runner *runner)
+/* From `index` on, the first input that needs a value and has none, or the number of inputs. */
+static size_t next_unbound(const cli_arguments *arguments, const cli_runner *runner, size_t index)
 {
-    size_t index = 0;
     while (index < rn_model_input_count(runner->model) &&
            (is_given(runner, index) ||
             role_is_state(arguments, rn_model_input(runner->model, index)))) {
@@ -58,7 +59,7 @@ static bool bind_once(cli_runner *runner, size_t index, const char *path, rn_ten
     return runner_bind(runner, index, tensor) || FAIL_WITHIN("%s", path);
 }
 
-static bool bind_file(const cli_arguments *arguments, cli_runner *runner, size_t index,
+bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t index,
                       const char *path)
 {
     const rn_port *input = rn_model_input(runner->model, index);
@@ -67,15 +68,15 @@ static bool bind_file(const cli_arguments *arguments, cli_runner *runner, size_t
         return fail_showing_inputs(runner->model);
     }
 
-    if (runner->has_whole_signal && source_is_sound(path) &&
+    const char *name = rn_port_name(input);
+    if (runner->has_whole_signal && source_is_sound(arguments, path, name) &&
         role_time_axis(arguments, input) >= 0) {
         return check_not_given(runner, index, path) &&
-               source_open_sound(path, arguments->pcm, (int)arguments->sample_rate,
-                                 &runner->sounds[index]);
+               source_open_sound(arguments, path, name, &runner->sounds[index]);
     }
 
     rn_tensor *tensor = NULL;
-    bool ok = source_read(path, rn_port_name(input), input, (int)arguments->sample_rate, &tensor);
+    bool ok = source_read(arguments, path, name, input, &tensor);
     return bind_once(runner, index, path, tensor, ok);
 }
 
@@ -93,7 +94,7 @@ static bool find_array_input(const rn_model *model, const npz_arrays *arrays, si
     }
 
     failure_set("its array \"%s\" is not an input", arrays->names[array]);
-    return fail_showing_inputs(model);
+    return fail_showing_inputs(model) || names_suggest(model, rn_model_input, arrays->names[array]);
 }
 
 static bool bind_archive(cli_runner *runner, const char *path)
@@ -116,23 +117,42 @@ static bool bind_archive(cli_runner *runner, const char *path)
     return ok;
 }
 
-/* Binds a word that says which inputs it is for. `is_positional` tells when it does not say. */
-static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, const char *word,
-                         bool *is_positional)
+/* For a word that names no input. */
+static bool check_not_misnamed(const rn_model *model, const char *word)
 {
-    input_source source = source_split(runner->model, word);
-    if (source.input) {
-        return bind_file(arguments, runner, source.index, source.value);
+    if (!strchr(word, '=') || file_exists(word) || json_array_is_inline(word)) {
+        return true;
     }
 
-    if (strchr(word, '=') && !file_exists(word)) {
-        failure_set("there is no file \"%s\", and no input \"%.*s\"", word, (int)strcspn(word, "="),
-                    word);
-        return fail_showing_inputs(runner->model);
-    }
+    char *name = must_exist(strndup(word, strcspn(word, "=")));
+    failure_set("there is no file \"%s\", and no input \"%s\"", word, name);
+    fail_showing_inputs(model);
+    names_suggest(model, rn_model_input, name);
+    free(name);
+    return false;
+}
 
-    *is_positional = !file_has_extension(word, ".npz");
-    return *is_positional || bind_archive(runner, word);
+/* Binds the words that say which inputs they are for, and lists the files of the others. */
+static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, word_list *unnamed)
+{
+    const word_list *words = &arguments->inputs;
+    bool has_one_input = rn_model_input_count(runner->model) == 1;
+
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        input_source source = source_split(runner->model, word);
+        bool is_one_of_many = has_one_input && words->count > 1;
+        TRY(source.input || is_one_of_many || check_not_misnamed(runner->model, word));
+
+        if (source.input && !has_one_input) {
+            TRY(inputs_bind_file(arguments, runner, source.index, source.value));
+        } else if (!source.input && !is_one_of_many && file_has_extension(word, ".npz")) {
+            TRY(bind_archive(runner, word));
+        } else {
+            words_append(unnamed, source.value);
+        }
+    }
+    return true;
 }
 
 static bool leave_optionals_empty(cli_runner *runner)
@@ -148,27 +168,45 @@ static bool leave_optionals_empty(cli_runner *runner)
     return true;
 }
 
+static bool bind_in_order(const cli_arguments *arguments, cli_runner *runner,
+                          const word_list *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        size_t index = next_unbound(arguments, runner, 0);
+        TRY(inputs_bind_file(arguments, runner, index, files->items[i]));
+    }
+    return leave_optionals_empty(runner);
+}
+
 bool inputs_bind_files(const cli_arguments *arguments, cli_runner *runner)
 {
-    const word_list *words = &arguments->inputs;
-    bool *is_positional = allocate_array(words->count, sizeof *is_positional);
+    word_list unnamed = {0};
+    bool ok =
+        bind_by_name(arguments, runner, &unnamed) && bind_in_order(arguments, runner, &unnamed);
+    free(unnamed.items);
+    return ok;
+}
 
-    bool ok = true;
-    for (size_t i = 0; ok && i < words->count; i++) {
-        ok = bind_by_name(arguments, runner, words->items[i], &is_positional[i]);
-    }
-    for (size_t i = 0; ok && i < words->count; i++) {
-        ok = !is_positional[i] ||
-             bind_file(arguments, runner, first_unbound(arguments, runner), words->items[i]);
+bool inputs_bind_shared(const cli_arguments *arguments, cli_runner *runner, input_choice *choice)
+{
+    *choice = (input_choice){0};
+    TRY(bind_by_name(arguments, runner, &choice->files));
+
+    size_t count = rn_model_input_count(runner->model);
+    choice->input = next_unbound(arguments, runner, 0);
+    if (choice->files.count > 0 && choice->input < count &&
+        next_unbound(arguments, runner, choice->input + 1) == count) {
+        return true;
     }
 
-    free(is_positional);
-    return ok && leave_optionals_empty(runner);
+    bool ok = bind_in_order(arguments, runner, &choice->files);
+    choice->files.count = 0;
+    return ok;
 }
 
 bool inputs_check_complete(const cli_arguments *arguments, const cli_runner *runner)
 {
-    const rn_port *missing = rn_model_input(runner->model, first_unbound(arguments, runner));
+    const rn_port *missing = rn_model_input(runner->model, next_unbound(arguments, runner, 0));
     if (missing) {
         failure_set("input \"%s\" is missing: give it with -i", rn_port_name(missing));
         return fail_showing_inputs(runner->model);

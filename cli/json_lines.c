@@ -3,6 +3,7 @@
 
 #include "cli/excerpt.h"
 #include "cli/json.h"
+#include "cli/text.h"
 #include "loaders/data/element.h"
 
 #include <float.h>
@@ -39,14 +40,20 @@ static void print_nested(const rn_tensor *frame, int axis, const rn_tensor *wide
     putchar(']');
 }
 
-static void print_lines(const cli_streamer *streamer, const frame_batch *batch,
+static void print_lines(const cli_streamer *streamer, const frame_batch *batch, const char *file,
                         const rn_tensor *wide)
 {
     char *name = json_quote(rn_port_name(rn_model_output(streamer->model, batch->output)));
+    char *source = json_quote(file ? file : "");
     size_t next = 0;
+    status_make_way();
 
     for (int64_t frame = batch->first; frame < batch->first + (int64_t)batch->count; frame++) {
-        printf("{\"output\": %s, \"frame\": %" PRId64 ", ", name, frame);
+        putchar('{');
+        if (file) {
+            printf("\"file\": %s, ", source);
+        }
+        printf("\"output\": %s, \"frame\": %" PRId64 ", ", name, frame);
 
         double seconds = streamer_seconds(streamer, batch->output, frame);
         if (isfinite(seconds)) {
@@ -57,15 +64,16 @@ static void print_lines(const cli_streamer *streamer, const frame_batch *batch,
         print_nested(batch->frame, 0, wide, &next);
         puts("}");
     }
+    free(source);
     free(name);
 }
 
-bool json_lines_print(const cli_streamer *streamer, const frame_batch *batch)
+bool json_lines_print(const cli_streamer *streamer, const frame_batch *batch, const char *file)
 {
     rn_tensor *wide = NULL;
     TRY(batch_widen(batch, &wide));
 
-    print_lines(streamer, batch, wide);
+    print_lines(streamer, batch, file, wide);
     rn_tensor_free(wide);
     return true;
 }

@@ -1,8 +1,10 @@
 /* The runnel command: finds the subcommand, and answers for its exit status. */
+#include "cli/card.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/table.h"
 #include "cli/text.h"
+#include "loaders/card/spelling.h"
 #include "runnel/runnel.h"
 
 #include <errno.h>
@@ -61,14 +63,35 @@ static int print_help(const cli_command *subject)
 
 static const cli_command *find_command(const char *name)
 {
+    rn_spelling spelling = {.typed = name};
     for (const cli_command *const *entry = commands; *entry; entry++) {
         if (strcmp((*entry)->name, name) == 0) {
             return *entry;
         }
+        rn_spelling_offer(&spelling, (*entry)->name);
     }
 
-    failure_set("there is no %s \"%s\"", name[0] == '-' ? "option" : "command", name);
+    failure_set("there is no %s \"%s\"%s", name[0] == '-' ? "option" : "command", name,
+                rn_spelling_hint(&spelling));
     return NULL;
+}
+
+/* The operand is a model or a card. */
+static int run_on_model(const cli_command *subject, const cli_arguments *given)
+{
+    cli_arguments merged;
+    int status = EXIT_SUCCESS;
+
+    if (!card_open(given, given->operands.items[0], &merged)) {
+        status = command_finish(false);
+    } else if (!arguments_check_needs(&merged)) {
+        status = finish_wrong_usage(subject);
+    } else {
+        status = subject->run(&merged);
+    }
+
+    card_close(&merged);
+    return status;
 }
 
 static int run_command(const cli_command *subject, int count, char **words)
@@ -80,6 +103,8 @@ static int run_command(const cli_command *subject, int count, char **words)
         status = finish_wrong_usage(subject);
     } else if (arguments_have(&given, FLAG_HELP)) {
         status = print_help(subject);
+    } else if (subject->grammar.operand && !subject->grammar.takes_many) {
+        status = run_on_model(subject, &given);
     } else {
         status = subject->run(&given);
     }

@@ -1,7 +1,10 @@
-/* Writes outputs as a .npz, or the only one as a .npy. */
+/* Writes outputs as a .npz, or one of them as a .npy, as sound or as a picture. */
 #include "cli/outputs.h"
 
+#include "cli/card.h"
+#include "cli/excerpt.h"
 #include "cli/memory.h"
+#include "loaders/data/audio.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
 
@@ -11,10 +14,73 @@
 #include <string.h>
 #include <unistd.h>
 
-bool outputs_check_path(const char *path, size_t count)
+/* The outputs that go into one file. */
+typedef struct {
+    const char *path;
+    const char *section; /* "audio" or "image" in a card, or NULL for NumPy's files */
+    const char **names;
+    const rn_tensor **tensors;
+    size_t count;
+} output_file;
+
+static void gather(const cli_arguments *arguments, const rn_model *model,
+                   const rn_tensor *const *outputs, bool needs_section, output_file *file)
 {
-    TRY(count == 1 || !file_has_extension(path, ".npy") ||
-        FAIL("%s can hold one output, not %zu; name a .npz file", path, count));
+    for (size_t i = 0; i < rn_model_output_count(model); i++) {
+        const char *name = rn_port_name(rn_model_output(model, i));
+        if (outputs[i] && (!needs_section || card_output(arguments, name, file->section))) {
+            file->names[file->count] = name;
+            file->tensors[file->count++] = outputs[i];
+        }
+    }
+}
+
+/* Sound and pictures are the outputs that the card calls so, if it does. */
+static output_file plan_file(const cli_arguments *arguments, const char *path,
+                             const rn_model *model, const rn_tensor *const *outputs)
+{
+    output_file file = {
+        .path = path,
+        .section = audio_can_write(path) ? "audio" : NULL,
+        .names = allocate_array(rn_model_output_count(model), sizeof *file.names),
+        .tensors = allocate_array(rn_model_output_count(model), sizeof *file.tensors),
+    };
+    file.section = file_has_extension(path, ".png") ? "image" : file.section;
+
+    gather(arguments, model, outputs, file.section != NULL, &file);
+    if (file.count == 0) {
+        gather(arguments, model, outputs, false, &file);
+    }
+    return file;
+}
+
+static void free_file(output_file *file)
+{
+    free(file->names);
+    free(file->tensors);
+}
+
+/* Here the card comes first, since --sample-rate is the rate of the inputs. */
+static sound_form form_of(const cli_arguments *arguments, const char *name)
+{
+    const cJSON *audio = card_output(arguments, name, "audio");
+    return (sound_form){
+        .rate = (int)card_number(audio, "sample_rate", (double)arguments->sample_rate),
+        .channels = (int)card_number(audio, "channels", 1),
+    };
+}
+
+static bool check_file(const cli_arguments *arguments, const output_file *file)
+{
+    const char *path = file->path;
+    TRY((!file_has_extension(path, ".jpg") && !file_has_extension(path, ".jpeg") &&
+         !file_has_extension(path, ".mp3") && !file_has_extension(path, ".json")) ||
+        FAIL("cannot write %s: name a .npz, .npy, .png, .wav, .flac or .ogg file", path));
+    TRY(file->count == 1 || (!file->section && !file_has_extension(path, ".npy")) ||
+        FAIL("%s can hold one output, not %zu; name a .npz file%s", path, file->count,
+             file->section ? ", or choose one with --only" : ""));
+    TRY(!audio_can_write(path) || form_of(arguments, file->names[0]).rate > 0 ||
+        FAIL("%s needs a rate: give --sample-rate, or \"audio\" for the output in a card", path));
 
     char *copy = must_exist(strdup(path));
     bool ok = access(file_exists(path) ? path : dirname(copy), W_OK) == 0 ||
@@ -23,23 +89,46 @@ bool outputs_check_path(const char *path, size_t count)
     return ok;
 }
 
-bool outputs_save(const char *path, const rn_model *model, const rn_tensor *const *outputs)
+bool outputs_check(const cli_arguments *arguments, const char *path, const rn_model *model,
+                   const rn_tensor *const *outputs)
 {
-    const char **names = allocate_array(rn_model_output_count(model), sizeof *names);
-    const rn_tensor **tensors = allocate_array(rn_model_output_count(model), sizeof *tensors);
+    output_file file = plan_file(arguments, path, model, outputs);
+    bool ok = check_file(arguments, &file);
+    free_file(&file);
+    return ok;
+}
 
-    size_t count = 0;
-    for (size_t i = 0; i < rn_model_output_count(model); i++) {
-        if (outputs[i]) {
-            names[count] = rn_port_name(rn_model_output(model, i));
-            tensors[count++] = outputs[i];
-        }
+static bool save_picture(const cli_arguments *arguments, const output_file *file)
+{
+    pixel_form form = card_pixel_form(card_output(arguments, file->names[0], "image"));
+
+    rgb_picture picture = {0};
+    bool ok =
+        (pixels_from_tensor(file->tensors[0], &form, &picture) ||
+         FAIL_WITHIN("output \"%s\" %s", file->names[0], excerpt_shape(file->tensors[0]).text)) &&
+        picture_write(file->path, &picture);
+    free(picture.pixels);
+    return ok;
+}
+
+static bool save_file(const cli_arguments *arguments, const output_file *file)
+{
+    if (audio_can_write(file->path)) {
+        return audio_write(file->path, file->tensors[0], form_of(arguments, file->names[0]));
     }
+    if (file->section) {
+        return save_picture(arguments, file);
+    }
+    return file_has_extension(file->path, ".npy")
+               ? npy_write(file->path, file->tensors[0])
+               : npz_write(file->path, file->names, file->tensors, file->count);
+}
 
-    bool ok = outputs_check_path(path, count) &&
-              (file_has_extension(path, ".npy") ? npy_write(path, tensors[0])
-                                                : npz_write(path, names, tensors, count));
-    free(names);
-    free(tensors);
+bool outputs_save(const cli_arguments *arguments, const char *path, const rn_model *model,
+                  const rn_tensor *const *outputs)
+{
+    output_file file = plan_file(arguments, path, model, outputs);
+    bool ok = check_file(arguments, &file) && save_file(arguments, &file);
+    free_file(&file);
     return ok;
 }

@@ -2,12 +2,17 @@
 #ifndef CLI_OUTPUTS_H
 #define CLI_OUTPUTS_H
 
-#include "runnel/model.h"
+#include "cli/arguments.h"
 
-/* `outputs` has an entry for each of the model's, and those that are NULL are left out. */
-bool outputs_save(const char *path, const rn_model *model, const rn_tensor *const *outputs);
+/*
+ * `outputs` has an entry for each of the model's, and those that are NULL are left out. The path's
+ * extension chooses among NumPy's files, sound and PNG.
+ */
+bool outputs_save(const cli_arguments *arguments, const char *path, const rn_model *model,
+                  const rn_tensor *const *outputs);
 
-/* Whether `count` outputs could be saved there, for asking before a signal is spent on them. */
-bool outputs_check_path(const char *path, size_t count);
+/* Whether those that are not NULL could be saved there, for asking before a signal is spent. */
+bool outputs_check(const cli_arguments *arguments, const char *path, const rn_model *model,
+                   const rn_tensor *const *outputs);
 
 #endif

@@ -58,7 +58,7 @@ static bool fill(const typed_number *filler, const rn_port *input, rn_tensor **t
     return ok;
 }
 
-static bool apply_pin(const char *word, int sample_rate, const rn_model *unpinned,
+static bool apply_pin(const cli_arguments *arguments, const char *word, const rn_model *unpinned,
                       rn_options *options)
 {
     /* The model does not list an input that has a default, though that too can be pinned. */
@@ -70,7 +70,7 @@ static bool apply_pin(const char *word, int sample_rate, const rn_model *unpinne
     rn_tensor *tensor = NULL;
     bool ok = parse_number(value, &filler)
                   ? fill(&filler, source.input, &tensor)
-                  : source_read(value, name, source.input, sample_rate, &tensor);
+                  : source_read(arguments, value, name, source.input, &tensor);
     ok = ok && succeeded(rn_options_pin_input(options, name, tensor));
 
     rn_tensor_free(tensor);
@@ -82,8 +82,7 @@ bool pins_apply(const cli_arguments *arguments, const rn_model *unpinned, rn_opt
 {
     for (size_t i = 0; i < arguments->pins.count; i++) {
         const char *word = arguments->pins.items[i];
-        TRY(apply_pin(word, (int)arguments->sample_rate, unpinned, options) ||
-            FAIL_WITHIN("--pin %s", word));
+        TRY(apply_pin(arguments, word, unpinned, options) || FAIL_WITHIN("--pin %s", word));
     }
     return true;
 }

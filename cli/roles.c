@@ -2,6 +2,7 @@
 #include "cli/roles.h"
 
 #include "cli/excerpt.h"
+#include "cli/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +67,7 @@ bool role_shares_time(const cli_arguments *arguments, const rn_model *model, con
     return false;
 }
 
-bool role_is_bound_by(const char *word, const rn_port *input)
+static bool is_bound_by(const char *word, const rn_port *input)
 {
     size_t length = strlen(rn_port_name(input));
     if (strlen(word) <= length) {
@@ -77,10 +78,21 @@ bool role_is_bound_by(const char *word, const rn_port *input)
     return tail[-1] == '=' && strcmp(tail, rn_port_name(input)) == 0;
 }
 
+/* Names may hold equals signs, so the model's names decide where the word splits. */
+char *role_split_state(const rn_model *model, const char *word, const char **input)
+{
+    *input = strrchr(word, '=') + 1;
+    for (size_t i = 0; i < rn_model_input_count(model); i++) {
+        const rn_port *port = rn_model_input(model, i);
+        *input = is_bound_by(word, port) ? rn_port_name(port) : *input;
+    }
+    return must_exist(strndup(word, strlen(word) - strlen(*input) - 1));
+}
+
 bool role_is_state(const cli_arguments *arguments, const rn_port *input)
 {
     for (size_t i = 0; i < arguments->states.count; i++) {
-        if (role_is_bound_by(arguments->states.items[i], input)) {
+        if (is_bound_by(arguments->states.items[i], input)) {
             return true;
         }
     }

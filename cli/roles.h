@@ -11,8 +11,9 @@ int role_time_axis(const cli_arguments *arguments, const rn_port *input);
 /* Whether an input has the symbol of an axis that is named as INPUT:INDEX on another. */
 bool role_shares_time(const cli_arguments *arguments, const rn_model *model, const rn_port *input);
 
-/* Whether `word`, of the form OUTPUT=INPUT, binds this input. */
-bool role_is_bound_by(const char *word, const rn_port *input);
+/* Splits OUTPUT=INPUT. Returns the output's name, which the caller frees. */
+char *role_split_state(const rn_model *model, const char *word, const char **input);
+
 bool role_is_state(const cli_arguments *arguments, const rn_port *input);
 
 /* Whether two axes vary under one name. */

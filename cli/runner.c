@@ -1,7 +1,9 @@
 /* Loads a model with the shared flags, and holds what running it takes. */
 #include "cli/runner.h"
 
+#include "cli/json.h"
 #include "cli/memory.h"
+#include "cli/names.h"
 #include "cli/pin.h"
 #include "runnel/load.h"
 
@@ -20,10 +22,6 @@ static bool set_options(const cli_arguments *arguments, rn_options *options)
     rn_options_set_isa(options, arguments->isa);
     rn_options_set_gemm(options, arguments->gemm);
 
-    for (size_t i = 0; i < arguments->dims.count; i++) {
-        const size_setting *dim = &arguments->dims.items[i];
-        TRY(succeeded(rn_options_pin_dim(options, dim->name, dim->size)));
-    }
     for (size_t i = 0; i < arguments->gradients.count; i++) {
         const gradient_setting *gradient = &arguments->gradients.items[i];
         TRY(succeeded(rn_options_add_gradient(options, gradient->name, gradient->y, gradient->x,
@@ -32,26 +30,42 @@ static bool set_options(const cli_arguments *arguments, rn_options *options)
     return succeeded(rn_options_set_threads(options, (int)arguments->threads));
 }
 
-/* Only the model knows the dtype of a pinned input, so pins take a quick load of their own. */
-static bool set_pins(const cli_arguments *arguments, const char *path, rn_options *options,
-                     rn_model **unpinned)
+static bool load_model(const cli_arguments *arguments, const rn_options *options, rn_model **model)
 {
-    if (arguments->pins.count == 0) {
-        return true;
-    }
-
-    rn_options_set_optimize(options, false);
-    return succeeded(rn_model_load(path, options, unpinned)) &&
-           pins_apply(arguments, *unpinned, options);
+    return succeeded(rn_model_load(arguments->model_path, options, model)) ||
+           (arguments->card && FAIL_WITHIN("%s", "the card's model"));
 }
 
-static bool load(const cli_arguments *arguments, const char *path, rn_options *options,
-                 cli_runner *runner)
+/*
+ * Only the model knows the dtype of a pinned input, and where it stands among the others. So pins
+ * take a quick load of their own, which also has every name that a card may use.
+ */
+static bool load_unpinned(const cli_arguments *arguments, rn_options *options, rn_model **unpinned)
+{
+    bool hides_names = arguments->pins.count > 0 || json_member(arguments->card_tree, "pins") ||
+                       (arguments->card && arguments->dims.count > 0);
+    rn_options_set_optimize(options, false);
+    return !hides_names || load_model(arguments, options, unpinned);
+}
+
+/* The flags come last, and so win over the card. */
+static bool set_pins(const cli_arguments *arguments, const rn_model *unpinned, rn_options *options)
+{
+    TRY(!arguments->card || succeeded(rn_card_apply_pins(arguments->card, options)));
+
+    for (size_t i = 0; i < arguments->dims.count; i++) {
+        const size_setting *dim = &arguments->dims.items[i];
+        TRY(succeeded(rn_options_pin_dim(options, dim->name, dim->size)));
+    }
+    return pins_apply(arguments, unpinned, options);
+}
+
+static bool load(const cli_arguments *arguments, rn_options *options, cli_runner *runner)
 {
     rn_options_set_optimize(options, !arguments_have(arguments, FLAG_NO_OPTIMIZE));
 
     double start = clock_seconds();
-    TRY(succeeded(rn_model_load(path, options, &runner->model)));
+    TRY(load_model(arguments, options, &runner->model));
     TRY(arguments_have(arguments, FLAG_AXIS) ||
         succeeded(rn_session_create(runner->model, &runner->session)));
     runner->load_seconds = clock_seconds() - start;
@@ -80,15 +94,19 @@ static bool list_inputs(const rn_model *unpinned, cli_runner *runner)
     return true;
 }
 
-bool runner_open(const cli_arguments *arguments, const char *path, cli_runner *opened)
+bool runner_open(const cli_arguments *arguments, cli_runner *opened)
 {
     *opened = (cli_runner){0};
 
     rn_options *options = NULL;
     rn_model *unpinned = NULL;
     bool ok = succeeded(rn_options_create(&options)) && set_options(arguments, options) &&
-              set_pins(arguments, path, options, &unpinned) &&
-              load(arguments, path, options, opened) && list_inputs(unpinned, opened);
+              load_unpinned(arguments, options, &unpinned) &&
+              set_pins(arguments, unpinned, options) && load(arguments, options, opened) &&
+              list_inputs(unpinned, opened);
+    ok = ok &&
+         (!arguments->card ||
+          succeeded(rn_card_check_model(arguments->card, unpinned ? unpinned : opened->model)));
 
     rn_model_free(unpinned);
     rn_options_free(options);
@@ -99,8 +117,7 @@ void runner_close(cli_runner *runner)
 {
     rn_session_free(runner->session);
     for (size_t i = 0; runner->inputs && i < rn_model_input_count(runner->model); i++) {
-        rn_tensor_free(runner->inputs[i]);
-        sound_close(runner->sounds[i]);
+        runner_unbind(runner, i);
     }
 
     free(runner->inputs);
@@ -119,6 +136,22 @@ bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor)
     rn_tensor_free(runner->inputs[index]);
     runner->inputs[index] = tensor;
     return true;
+}
+
+void runner_unbind(cli_runner *runner, size_t index)
+{
+    rn_tensor_free(runner->inputs[index]);
+    sound_close(runner->sounds[index]);
+    runner->inputs[index] = NULL;
+    runner->sounds[index] = NULL;
+}
+
+bool runner_find_chosen(const cli_arguments *arguments, const cli_runner *runner, size_t *output)
+{
+    *output = EVERY_OUTPUT;
+    return !arguments->only ||
+           succeeded(rn_model_find_output(runner->model, arguments->only, output)) ||
+           names_suggest(runner->model, rn_model_output, arguments->only);
 }
 
 bool runner_run(cli_runner *runner)

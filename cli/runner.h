@@ -5,6 +5,8 @@
 #include "cli/arguments.h"
 #include "runnel/session.h"
 
+#define EVERY_OUTPUT SIZE_MAX
+
 typedef struct {
     rn_model *model;
     rn_session *session;   /* NULL with --axis */
@@ -20,11 +22,17 @@ typedef struct {
 } cli_runner;
 
 /* Close the runner whether or not this succeeds. One that is all zeros may be closed too. */
-bool runner_open(const cli_arguments *arguments, const char *path, cli_runner *runner);
+bool runner_open(const cli_arguments *arguments, cli_runner *runner);
 void runner_close(cli_runner *runner);
 
 /* Binds an input. The runner owns `tensor` from here on, even when this fails. */
 bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor);
+
+/* Lets an input be given again, which it must be before the next run. */
+void runner_unbind(cli_runner *runner, size_t index);
+
+/* The output that --only names, or EVERY_OUTPUT. */
+bool runner_find_chosen(const cli_arguments *arguments, const cli_runner *runner, size_t *output);
 
 bool runner_run(cli_runner *runner);
 

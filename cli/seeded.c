@@ -28,8 +28,7 @@ static bool is_batch(const rn_model *model, const rn_port *input, int axis)
     return axis == 0 && rn_port_rank(input) > 1;
 }
 
-/* Floats along this one axis, in a batch. Models of sound refuse a handful of samples. */
-static bool is_waveform(const rn_model *model, const rn_port *input, int axis)
+bool seeded_is_waveform(const rn_model *model, const rn_port *input, int axis)
 {
     for (int other = 0; other < rn_port_rank(input); other++) {
         int64_t size = rn_port_size(input, other);
@@ -46,7 +45,9 @@ static int64_t choose_size(const rn_model *model, const rn_port *input, int axis
     if (is_batch(model, input, axis)) {
         return BATCH_SIZE;
     }
-    return is_waveform(model, input, axis) ? WAVEFORM_SIZE : OTHER_SIZE;
+
+    /* Models of sound refuse a handful of samples. */
+    return seeded_is_waveform(model, input, axis) ? WAVEFORM_SIZE : OTHER_SIZE;
 }
 
 static bool make_input(const rn_model *model, const rn_port *input, rn_tensor **tensor)

@@ -11,4 +11,7 @@
  */
 bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner);
 
+/* Whether an input is floats along this one axis, in a batch. */
+bool seeded_is_waveform(const rn_model *model, const rn_port *input, int axis);
+
 #endif

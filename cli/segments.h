@@ -2,22 +2,25 @@
 #ifndef CLI_SEGMENTS_H
 #define CLI_SEGMENTS_H
 
-#include "cli/streamer.h"
+#include "runnel/tensor.h"
 
 typedef struct {
-    const cli_streamer *streamer;
-    size_t output;
+    const char *prefix; /* of each line */
     double threshold;
+    double max_gap; /* in seconds */
+
+    /* So many frames last so many seconds. As one quotient, a gap's length would be rounded twice.
+     */
+    double frames;
+    double seconds;
+
+    int64_t next;  /* frame */
     int64_t begin; /* the frames of the open segment; there is none when they are equal */
     int64_t end;
 } segment_finder;
 
-/* Fails unless the output has one number a frame, at a known rate. */
-bool segments_start(const cli_streamer *streamer, size_t output, double threshold,
-                    segment_finder *finder);
-
-/* A segment is printed once the output has stayed below the threshold for over 100 ms. */
-bool segments_add(segment_finder *finder, const frame_batch *batch);
+/* Takes a frame from each element. A segment is printed once a gap has grown too long. */
+void segments_add(segment_finder *finder, const rn_tensor *wide);
 
 /* Prints the segment that is still open. */
 void segments_finish(segment_finder *finder);

@@ -1,23 +1,32 @@
 /* Turns a file that the user named into a tensor for one input. */
 #include "cli/source.h"
 
+#include "cli/card.h"
 #include "cli/text.h"
 #include "loaders/data/audio.h"
 #include "loaders/data/element.h"
+#include "loaders/data/json_array.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
 #include "runnel/load.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum {
-    USUAL_SAMPLE_RATE = 16000
-};
+typedef enum {
+    SOURCE_INLINE,
+    SOURCE_JSON,
+    SOURCE_NPY,
+    SOURCE_NPZ,
+    SOURCE_PB,
+    SOURCE_PICTURE,
+    SOURCE_SOUND,
+} source_kind;
 
 static bool source_exists(const char *path)
 {
-    return strcmp(path, SOUND_STANDARD_INPUT) == 0 || file_exists(path);
+    return strcmp(path, FILE_STANDARD_INPUT) == 0 || file_exists(path);
 }
 
 input_source source_split(const rn_model *model, const char *word)
@@ -61,23 +70,42 @@ static bool read_from_archive(const char *path, const char *name, rn_tensor **te
     return *tensor || FAIL("%s: none of its arrays is called \"%s\"", path, name);
 }
 
-bool source_is_sound(const char *path)
+static source_kind kind_of(const cli_arguments *arguments, const char *path, const char *name)
 {
-    return !file_has_extension(path, ".npy") && !file_has_extension(path, ".npz") &&
-           !file_has_extension(path, ".pb");
+    static const char *const extensions[] = {
+        [SOURCE_JSON] = ".json", [SOURCE_NPY] = ".npy", [SOURCE_NPZ] = ".npz", [SOURCE_PB] = ".pb"};
+
+    for (source_kind kind = SOURCE_JSON; kind <= SOURCE_PB; kind++) {
+        if (file_has_extension(path, extensions[kind])) {
+            return kind;
+        }
+    }
+    if (!source_exists(path) && json_array_is_inline(path)) {
+        return SOURCE_INLINE;
+    }
+    return card_input(arguments, name, "image") || picture_is_in(path) ? SOURCE_PICTURE
+                                                                       : SOURCE_SOUND;
 }
 
-bool source_open_sound(const char *path, pcm_format pcm, int sample_rate, sound_reader **reader)
+bool source_is_sound(const cli_arguments *arguments, const char *path, const char *name)
 {
+    return kind_of(arguments, path, name) == SOURCE_SOUND;
+}
+
+bool source_open_sound(const cli_arguments *arguments, const char *path, const char *name,
+                       sound_reader **reader)
+{
+    sound_form form = card_input_sound(arguments, name);
+    pcm_format pcm = arguments->pcm;
     if (pcm.rate == 0) {
-        pcm.rate = sample_rate > 0 ? sample_rate : USUAL_SAMPLE_RATE;
+        pcm.rate = form.rate > 0 ? form.rate : USUAL_SAMPLE_RATE;
     }
 
     TRY(source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
-    TRY(sound_open(path, pcm, sample_rate, reader));
+    TRY(sound_open(path, pcm, form, reader));
 
     /* A model does not say what rate it was made for, and at another it is quietly wrong. */
-    if (sample_rate == 0 && sound_rate(*reader) != USUAL_SAMPLE_RATE) {
+    if (form.rate == 0 && sound_rate(*reader) != USUAL_SAMPLE_RATE) {
         PRINT_NOTE("%s is at %d Hz; give --sample-rate if the model needs another rate", path,
                    sound_rate(*reader));
     }
@@ -110,36 +138,76 @@ static const rn_port *port_to_fill(const rn_port *input)
     return input && rn_port_dtype(input) == RN_DTYPE_OPTIONAL ? rn_port_item(input, 0) : input;
 }
 
-static bool read_sound(const char *path, const rn_port *input, int sample_rate, rn_tensor **tensor)
+static bool read_sound(const cli_arguments *arguments, const char *path, const rn_port *input,
+                       rn_tensor **tensor)
 {
     sound_reader *reader = NULL;
-    TRY(source_open_sound(path, (pcm_format){PCM_NONE}, sample_rate, &reader));
+    TRY(source_open_sound(arguments, path, rn_port_name(input), &reader));
 
     bool ok = audio_read(reader, input, tensor);
     sound_close(reader);
     return ok || FAIL_WITHIN("%s", path);
 }
 
-bool source_read(const char *path, const char *name, const rn_port *input, int sample_rate,
-                 rn_tensor **tensor)
+static bool read_picture(const cli_arguments *arguments, const char *path, const rn_port *input,
+                         rn_tensor **tensor)
 {
-    TRY(source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
+    const char *name = rn_port_name(input);
+    TRY(!card_input(arguments, name, "audio") ||
+        FAIL("%s is a picture, but input \"%s\" takes sound", path, name));
 
-    if (file_has_extension(path, ".npy")) {
-        TRY(npy_read(path, tensor));
-    } else if (file_has_extension(path, ".npz")) {
-        const rn_port *filled = port_to_fill(input);
-        TRY(filled && element_is_item(rn_port_dtype(filled))
-                ? read_container(path, filled, tensor)
-                : read_from_archive(path, name, tensor));
-    } else if (file_has_extension(path, ".pb")) {
-        TRY(succeeded(rn_tensor_load_pb(path, input, tensor)));
-    } else {
-        TRY(input || FAIL("%s: \"%s\" can only come from a .npy, .npz or .pb file", path, name));
-        TRY(read_sound(path, input, sample_rate, tensor));
+    const cJSON *image = card_input(arguments, name, "image");
+    pixel_form form = card_pixel_form(image);
+    rgb_picture picture;
+    bool ok = picture_read(path, &picture) &&
+              (pixels_to_tensor(&picture, card_picture_frame(image), &form, input, tensor) ||
+               FAIL_WITHIN("%s", path));
+    free(picture.pixels);
+
+    /* A model does not say how its pictures were prepared, and on others it is quietly wrong. */
+    if (ok && !image) {
+        PRINT_NOTE("%s is stretched to fit, with no mean or std; most models need a card for "
+                   "that, which `runnel info MODEL --card` drafts",
+                   path);
     }
+    return ok;
+}
 
-    return !input || source_fit(path, input, tensor);
+static bool read_kind(const cli_arguments *arguments, const char *path, const char *name,
+                      const rn_port *input, rn_tensor **tensor)
+{
+    source_kind kind = kind_of(arguments, path, name);
+    TRY(kind == SOURCE_INLINE || source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
+    TRY(input || kind < SOURCE_PICTURE ||
+        FAIL("%s: \"%s\" can only come from JSON or a .npy, .npz or .pb file", path, name));
+
+    const rn_port *filled = port_to_fill(input);
+    rn_dtype dtype = filled ? rn_port_dtype(filled) : RN_DTYPE_UNKNOWN;
+
+    switch (kind) {
+    case SOURCE_INLINE:
+        return json_array_parse(path, name, dtype, tensor) || FAIL_WITHIN("%.60s", path);
+    case SOURCE_JSON:
+        return json_array_read(path, name, dtype, tensor);
+    case SOURCE_NPY:
+        return npy_read(path, tensor);
+    case SOURCE_NPZ:
+        return element_is_item(dtype) ? read_container(path, filled, tensor)
+                                      : read_from_archive(path, name, tensor);
+    case SOURCE_PB:
+        return succeeded(rn_tensor_load_pb(path, input, tensor));
+    case SOURCE_PICTURE:
+        return read_picture(arguments, path, input, tensor);
+    default:
+        return read_sound(arguments, path, input, tensor);
+    }
+}
+
+bool source_read(const cli_arguments *arguments, const char *path, const char *name,
+                 const rn_port *input, rn_tensor **tensor)
+{
+    return read_kind(arguments, path, name, input, tensor) &&
+           (!input || source_fit(path, input, tensor));
 }
 
 static bool is_integer(rn_dtype dtype)

@@ -2,8 +2,11 @@
 #ifndef CLI_SOURCE_H
 #define CLI_SOURCE_H
 
-#include "loaders/data/sound.h"
-#include "runnel/model.h"
+#include "cli/arguments.h"
+
+enum {
+    USUAL_SAMPLE_RATE = 16000
+};
 
 typedef struct {
     const rn_port *input; /* NULL when the word names none of the model's inputs */
@@ -15,17 +18,18 @@ typedef struct {
 input_source source_split(const rn_model *model, const char *word);
 
 /*
- * Reads the value of the input called `name` from a file of any supported kind. `input` may be NULL
- * when the model does not list it. A `sample_rate` of 0 leaves sound at the file's rate.
+ * Reads the value of the input called `name` from a file of any supported kind, or from inline
+ * JSON, and prepares it as the card says. `input` may be NULL when the model does not list it.
  */
-bool source_read(const char *path, const char *name, const rn_port *input, int sample_rate,
-                 rn_tensor **tensor);
+bool source_read(const cli_arguments *arguments, const char *path, const char *name,
+                 const rn_port *input, rn_tensor **tensor);
 
 /* Whether source_read would take the file for sound. */
-bool source_is_sound(const char *path);
+bool source_is_sound(const cli_arguments *arguments, const char *path, const char *name);
 
-/* Opens sound to be read piece by piece. Raw samples without a rate are at `sample_rate`. */
-bool source_open_sound(const char *path, pcm_format pcm, int sample_rate, sound_reader **reader);
+/* Opens sound for an input, to be read piece by piece. */
+bool source_open_sound(const cli_arguments *arguments, const char *path, const char *name,
+                       sound_reader **reader);
 
 /* Replaces a tensor that came from `origin` with one of the input's dtype, where that is safe. */
 bool source_fit(const char *origin, const rn_port *input, rn_tensor **tensor);

@@ -1,24 +1,25 @@
 /* runnel stream: a signal pushed in chunks, with results written as they come. */
 #include "cli/command.h"
-#include "cli/inputs.h"
 #include "cli/json_lines.h"
+#include "cli/memory.h"
 #include "cli/outputs.h"
 #include "cli/recording.h"
-#include "cli/segments.h"
+#include "cli/turns.h"
+#include "cli/views.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
-
-#define EVERY_OUTPUT SIZE_MAX
 
 typedef struct {
     const cli_arguments *arguments;
     cli_streamer streamer;
     size_t chosen; /* the output to write, or EVERY_OUTPUT */
-    segment_finder segments;
+    view_list views;
+    const char *file; /* NULL when there is only one */
 } stream_job;
 
 static volatile sig_atomic_t is_interrupted;
@@ -68,7 +69,8 @@ static bool pump(cli_streamer *streamer, frame_sink sink)
 
 static bool is_chosen(const stream_job *job, size_t output)
 {
-    return job->streamer.batches[output].frame &&
+    bool is_outshone = job->views.shown > 0 && job->views.items[output].kind == VIEW_NONE;
+    return job->streamer.batches[output].frame && !is_outshone &&
            (job->chosen == EVERY_OUTPUT || job->chosen == output);
 }
 
@@ -89,17 +91,18 @@ static size_t count_chosen(stream_job *job)
 static bool choose_outputs(stream_job *job)
 {
     const cli_arguments *arguments = job->arguments;
-    TRY(!arguments->only ||
-        succeeded(rn_model_find_output(job->streamer.model, arguments->only, &job->chosen)));
-
     size_t count = count_chosen(job);
     TRY(count > 0 ||
         FAIL("there is nothing to write: outputs that are bound as state stay inside"));
 
-    if (arguments_have(arguments, FLAG_RAW) || arguments_have(arguments, FLAG_SEGMENTS)) {
-        return count == 1 || FAIL("the model has %zu outputs: choose one with --only", count);
+    bool lacks_segments = arguments_have(arguments, FLAG_SEGMENTS) && job->views.shown == 0;
+    TRY(count == 1 || (!arguments_have(arguments, FLAG_RAW) && !lacks_segments) ||
+        FAIL("the model has %zu outputs: choose one with --only", count));
+
+    if (lacks_segments) {
+        views_add_segments(&job->views, job->chosen);
     }
-    return !arguments->output_path || outputs_check_path(arguments->output_path, count);
+    return true;
 }
 
 static bool print_batch(void *context, const frame_batch *batch)
@@ -113,53 +116,76 @@ static bool print_batch(void *context, const frame_batch *batch)
         fwrite(batch->data, rn_tensor_bytes(batch->frame), batch->count, stdout);
         return true;
     }
-    return arguments_have(job->arguments, FLAG_SEGMENTS) ? segments_add(&job->segments, batch)
-                                                         : json_lines_print(&job->streamer, batch);
+    return job->views.shown > 0
+               ? view_show_batch(&job->views.items[batch->output], &job->streamer, batch)
+               : json_lines_print(&job->streamer, batch, job->file);
 }
 
 static bool print_results(stream_job *job)
 {
-    const cli_arguments *arguments = job->arguments;
-    TRY(!arguments_have(arguments, FLAG_RAW) || !isatty(STDOUT_FILENO) ||
+    TRY(!arguments_have(job->arguments, FLAG_RAW) || !isatty(STDOUT_FILENO) ||
         FAIL("--raw writes binary samples: send them to a pipe or a file"));
-    TRY(!arguments_have(arguments, FLAG_SEGMENTS) ||
-        segments_start(&job->streamer, job->chosen, arguments->threshold, &job->segments));
+
+    view_list *views = &job->views;
+    views_begin(views, job->file);
+    for (size_t i = 0; views->shown > 0 && i < views->count; i++) {
+        TRY(!is_chosen(job, i) || view_start_stream(&views->items[i], &job->streamer, i));
+    }
 
     TRY(pump(&job->streamer, (frame_sink){print_batch, job}));
-    segments_finish(&job->segments);
+    for (size_t i = 0; i < views->count; i++) {
+        view_finish_stream(&views->items[i]);
+    }
     return true;
 }
 
-static bool save_results(stream_job *job)
+static bool save_results(stream_job *job, const char *path)
 {
     const rn_model *model = job->streamer.model;
+    const rn_tensor **frames = allocate_array(rn_model_output_count(model), sizeof *frames);
 
     cli_recording recording;
     frame_sink sink = recording_start(&job->streamer, &recording);
     for (size_t i = 0; i < rn_model_output_count(model); i++) {
         recording.tracks[i].is_kept = is_chosen(job, i);
+        frames[i] = is_chosen(job, i) ? job->streamer.batches[i].frame : NULL;
     }
 
-    bool ok = pump(&job->streamer, sink) && recording_finish(&recording) &&
-              outputs_save(job->arguments->output_path, model,
-                           (const rn_tensor *const *)recording.outputs);
+    bool ok =
+        outputs_check(job->arguments, path, model, frames) && pump(&job->streamer, sink) &&
+        recording_finish(&recording) &&
+        outputs_save(job->arguments, path, model, (const rn_tensor *const *)recording.outputs);
     recording_free(&recording);
+    free(frames);
+    return ok;
+}
+
+static bool stream_once(void *context, cli_runner *runner, file_turn *turn)
+{
+    stream_job *job = context;
+    job->file = turn->file;
+
+    bool ok = streamer_open(job->arguments, runner, &job->streamer) && choose_outputs(job) &&
+              (turn->output_path ? save_results(job, turn->output_path) : print_results(job));
+    streamer_close(&job->streamer);
+
+    turn->is_last = is_interrupted;
     return ok;
 }
 
 static int stream(const cli_arguments *arguments)
 {
-    stream_job job = {.arguments = arguments, .chosen = EVERY_OUTPUT};
+    stream_job job = {.arguments = arguments};
 
     cli_runner runner;
-    bool ok = runner_open(arguments, arguments->operands.items[0], &runner);
+    bool ok = runner_open(arguments, &runner);
     runner.has_whole_signal = true;
 
-    ok = ok && inputs_bind_files(arguments, &runner) && inputs_check_complete(arguments, &runner) &&
-         streamer_open(arguments, &runner, &job.streamer) && choose_outputs(&job) &&
-         (arguments->output_path ? save_results(&job) : print_results(&job));
+    ok = ok && runner_find_chosen(arguments, &runner, &job.chosen) &&
+         views_open(arguments, runner.model, &job.views) &&
+         turns_take(arguments, &runner, stream_once, &job);
 
-    streamer_close(&job.streamer);
+    views_close(&job.views);
     runner_close(&runner);
     return command_finish(ok);
 }
@@ -171,16 +197,19 @@ const cli_command command_stream = {
         "MODEL -i [NAME=]FILE ... --axis AXIS [--chunk N] [-o OUT.npz | --raw | --segments]",
     .details =
         "AXIS is the name of the time axis, or INPUT:INDEX. The FILE \"-\" is sound on stdin.\n"
-        "Each frame of output is printed as a line of JSON as soon as it is final.\n"
+        "A .yaml card as MODEL gives the axis, and may have labels or segments printed.\n"
+        "Otherwise each frame of output is a line of JSON, as soon as it is final.\n"
         "Ctrl-C ends the signal, and the tail is still written.\n",
     .grammar =
         {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | STREAM_FLAGS |
                      FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_PCM) | FLAG_BIT(FLAG_ONLY) |
-                     FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) | FLAG_BIT(FLAG_THRESHOLD),
+                     FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) | FLAG_BIT(FLAG_THRESHOLD) |
+                     FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_JSON),
             .required = FLAG_BIT(FLAG_AXIS),
-            .exclusive = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS),
+            .exclusive = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) |
+                         FLAG_BIT(FLAG_JSON),
         },
     .run = stream,
 };

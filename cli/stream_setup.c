@@ -3,6 +3,7 @@
 
 #include "cli/excerpt.h"
 #include "cli/memory.h"
+#include "cli/names.h"
 #include "cli/roles.h"
 
 #include <stdlib.h>
@@ -26,16 +27,8 @@ static int64_t larger(int64_t left, int64_t right)
 
 static bool bind_state(const setup_job *job, const char *word)
 {
-    const rn_model *model = job->runner->model;
-
-    /* Names may hold equals signs, so the model's names decide where the word splits. */
-    const char *input = strrchr(word, '=') + 1;
-    for (size_t i = 0; i < rn_model_input_count(model); i++) {
-        const rn_port *port = rn_model_input(model, i);
-        input = role_is_bound_by(word, port) ? rn_port_name(port) : input;
-    }
-
-    char *output = must_exist(strndup(word, strlen(word) - strlen(input) - 1));
+    const char *input = NULL;
+    char *output = role_split_state(job->runner->model, word, &input);
     bool ok = succeeded(rn_stream_options_bind_state(job->options, output, input));
     free(output);
     return ok;
@@ -46,7 +39,8 @@ static bool check_names(const rn_model *model, const setting_list *settings)
     for (size_t i = 0; i < settings->count; i++) {
         size_t index = 0;
         const char *name = settings->items[i].name;
-        TRY(!name || succeeded(rn_model_find_input(model, name, &index)));
+        TRY(!name || succeeded(rn_model_find_input(model, name, &index)) ||
+            names_suggest(model, rn_model_input, name));
     }
     return true;
 }
@@ -63,15 +57,8 @@ static int64_t size_for(const setting_list *settings, const char *name, int64_t 
     return otherwise;
 }
 
-int64_t stream_input_rate(const cli_arguments *arguments, const char *name)
+input_pace stream_input_pace(const cli_arguments *arguments, const rn_port *input)
 {
-    int64_t hop = size_for(&arguments->hops, name, size_for(&arguments->hops, NULL, 1));
-    return size_for(&arguments->rates, name, hop);
-}
-
-static bool set_window(const setup_job *job, const rn_port *input)
-{
-    const cli_arguments *arguments = job->arguments;
     const char *name = rn_port_name(input);
     int axis = role_time_axis(arguments, input);
 
@@ -79,8 +66,9 @@ static bool set_window(const setup_job *job, const rn_port *input)
     int64_t shared_hop = axis < 0 ? UNSET : size_for(&arguments->hops, NULL, UNSET);
     int64_t window = size_for(&arguments->windows, name, shared_window);
     int64_t hop = size_for(&arguments->hops, name, shared_hop);
+    int64_t rate = size_for(&arguments->rates, name, 0);
     if (window == UNSET && hop == UNSET) {
-        return true;
+        return (input_pace){.rate = rate};
     }
 
     if (window == UNSET) {
@@ -89,7 +77,15 @@ static bool set_window(const setup_job *job, const rn_port *input)
     if (hop == UNSET) {
         hop = window == WINDOW_ALL ? larger(shared_window, 1) : window;
     }
-    return succeeded(rn_stream_options_set_window(job->options, name, window, hop)) ||
+    return (input_pace){window, hop, rate};
+}
+
+static bool set_window(const setup_job *job, const rn_port *input)
+{
+    const char *name = rn_port_name(input);
+    input_pace pace = stream_input_pace(job->arguments, input);
+    return pace.hop == 0 ||
+           succeeded(rn_stream_options_set_window(job->options, name, pace.window, pace.hop)) ||
            FAIL_WITHIN("input \"%s\"", name);
 }
 
@@ -190,9 +186,13 @@ static int64_t choose_capacity(const setup_job *job)
     }
 
     /* Zeros fill the last step. */
-    int64_t hop =
-        size_for(&job->arguments->hops, NULL, size_for(&job->arguments->windows, NULL, 1));
-    int64_t capacity = larger(length + larger(hop, 1) - 1, 1);
+    int64_t hop = 1;
+    const rn_port *input = NULL;
+    for (size_t i = 0; (input = rn_model_input(job->runner->model, i)); i++) {
+        hop = larger(hop, stream_input_pace(job->arguments, input).hop);
+    }
+
+    int64_t capacity = larger(length + hop - 1, 1);
     return capacity < INT32_MAX ? capacity : INT32_MAX;
 }
 

@@ -9,7 +9,13 @@
 bool stream_setup(const cli_arguments *arguments, const cli_runner *runner,
                   rn_stream_options **options);
 
-/* How fast an input advances beside the others, by its --rate or --hop. */
-int64_t stream_input_rate(const cli_arguments *arguments, const char *name);
+/* What the flags make of one input. The hop and the rate are 0 where they say nothing. */
+typedef struct {
+    int64_t window;
+    int64_t hop;
+    int64_t rate;
+} input_pace;
+
+input_pace stream_input_pace(const cli_arguments *arguments, const rn_port *input);
 
 #endif

@@ -1,6 +1,7 @@
 /* Opens a stream on a runner's inputs, and pushes and pulls. */
 #include "cli/streamer.h"
 
+#include "cli/card.h"
 #include "cli/memory.h"
 #include "cli/stream_setup.h"
 #include "loaders/data/element.h"
@@ -41,13 +42,16 @@ static bool open_feeds(const cli_arguments *arguments, const cli_runner *runner,
         if (rn_stream_input_frame(streamer->stream, i)) {
             input_feed *feed = &streamer->feeds[streamer->feed_count++];
             TRY(feed_open(runner, streamer->stream, i, longest, feed));
-            feed->rate = (size_t)stream_input_rate(arguments, feed->name);
+
+            input_pace pace = stream_input_pace(arguments, rn_model_input(runner->model, i));
+            int64_t rate = pace.rate > 0 ? pace.rate : pace.hop;
+            feed->rate = rate > 0 ? (size_t)rate : 1;
         }
     }
 
-    if (streamer->feeds[0].sound) {
-        streamer->input_rate = sound_rate(streamer->feeds[0].sound);
-    }
+    const input_feed *first = &streamer->feeds[0];
+    streamer->input_rate =
+        first->sound ? sound_rate(first->sound) : card_input_sound(arguments, first->name).rate;
     return true;
 }
 
@@ -73,7 +77,6 @@ bool streamer_open(const cli_arguments *arguments, const cli_runner *runner, cli
         .model = runner->model,
         .chunk = arguments->chunk,
         .random_state = {1, 2, 3},
-        .input_rate = (int)arguments->sample_rate,
     };
 
     rn_stream_options *options = NULL;

@@ -44,6 +44,8 @@ static void visit(const cli_arguments *arguments, FTS *walk, FTSENT *entry, case
     } else if (entry->fts_info == FTS_D && test_case_is_in(entry->fts_path)) {
         fts_set(walk, entry, FTS_SKIP);
         check_case(arguments, entry->fts_path, tally);
+    } else if (is_root && entry->fts_info == FTS_F && rn_path_is_card(entry->fts_path)) {
+        check_case(arguments, entry->fts_path, tally);
     } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS) {
         failure_set("%s", strerror(entry->fts_errno));
         count_failure(entry->fts_path, tally);
@@ -98,7 +100,8 @@ const cli_command command_test = {
     .details = "Each DIR is a case, or a folder of them. A case holds model.onnx and\n"
                "test_data_set_N/{input,output}_N.pb. Its data.json may set \"rtol\" and \"atol\",\n"
                "which are otherwise 1e-3 and 1e-7. Integers must match exactly. With --axis,\n"
-               "each data set is streamed.\n",
+               "each data set is streamed. A .yaml card in place of DIR is tested on the data\n"
+               "sets beside it.\n",
     .grammar =
         {
             .operand = "DIR",

@@ -1,6 +1,7 @@
 /* Runs one test case, and checks its outputs. */
 #include "cli/test_case.h"
 
+#include "cli/card.h"
 #include "cli/json.h"
 #include "cli/memory.h"
 #include "cli/recording.h"
@@ -10,6 +11,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -192,29 +194,34 @@ static bool check_data_sets(test_case *test, const char *folder)
     return ok;
 }
 
-static bool open_models(const cli_arguments *given, const char *folder, test_case *test)
+static bool open_models(test_case *test)
 {
-    char *path = format_string("%s/model.onnx", folder);
-    bool ok = runner_open(given, path, &test->tested);
+    TRY(arguments_check_needs(test->arguments));
+    TRY(runner_open(test->arguments, &test->tested));
 
-    if (ok && arguments_have(given, FLAG_VERIFY)) {
-        cli_arguments without_optimizer = *given;
-        without_optimizer.given |= FLAG_BIT(FLAG_NO_OPTIMIZE);
-        ok = runner_open(&without_optimizer, path, &test->unoptimized);
-    }
-
-    free(path);
-    return ok;
+    cli_arguments without_optimizer = *test->arguments;
+    without_optimizer.given |= FLAG_BIT(FLAG_NO_OPTIMIZE);
+    return !arguments_have(test->arguments, FLAG_VERIFY) ||
+           runner_open(&without_optimizer, &test->unoptimized);
 }
 
-bool test_case_check(const cli_arguments *arguments, const char *folder, size_t *verified)
+bool test_case_check(const cli_arguments *arguments, const char *path, size_t *verified)
 {
-    test_case test = {.arguments = arguments};
-    bool ok = read_tolerance(folder, &test.tolerance) && open_models(arguments, folder, &test) &&
-              check_data_sets(&test, folder);
+    bool is_card = !test_case_is_in(path);
+    char *model = format_string(is_card ? "%s" : "%s/model.onnx", path);
+    char *copy = must_exist(strdup(path));
+    const char *folder = is_card ? dirname(copy) : path;
+
+    cli_arguments merged;
+    test_case test = {.arguments = &merged};
+    bool ok = card_open(arguments, model, &merged) && read_tolerance(folder, &test.tolerance) &&
+              open_models(&test) && check_data_sets(&test, folder);
     *verified += test.verified;
 
     runner_close(&test.tested);
     runner_close(&test.unoptimized);
+    card_close(&merged);
+    free(copy);
+    free(model);
     return ok;
 }

@@ -6,8 +6,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static bool is_status_shown;
 
 char *text_escape(const char *text)
 {
@@ -39,17 +44,52 @@ int text_width(const char *escaped)
     return width;
 }
 
-void print_line(FILE *file, const char *format, ...)
+static void print_escaped(FILE *file, const char *format, va_list arguments)
 {
     char *line = NULL;
+    int length = vasprintf(&line, format, arguments);
+
+    char *escaped = text_escape(must_exist(length < 0 ? NULL : line));
+    fputs(escaped, file);
+    free(escaped);
+    free(line);
+}
+
+void print_line(FILE *file, const char *format, ...)
+{
+    if (file == stderr) {
+        status_erase();
+    }
 
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&line, format, arguments);
+    print_escaped(file, format, arguments);
     va_end(arguments);
+    fputc('\n', file);
+}
 
-    char *escaped = text_escape(must_exist(length < 0 ? NULL : line));
-    fprintf(file, "%s\n", escaped);
-    free(escaped);
-    free(line);
+void status_show(const char *format, ...)
+{
+    status_erase();
+    is_status_shown = isatty(STDERR_FILENO);
+
+    if (is_status_shown) {
+        va_list arguments;
+        va_start(arguments, format);
+        print_escaped(stderr, format, arguments);
+        va_end(arguments);
+    }
+}
+
+void status_erase(void)
+{
+    fputs(is_status_shown ? ERASE_LINE : "", stderr);
+    is_status_shown = false;
+}
+
+void status_make_way(void)
+{
+    if (is_status_shown && isatty(STDOUT_FILENO)) {
+        status_erase();
+    }
 }

@@ -84,12 +84,18 @@ bool parse_pcm(const char *word, pcm_format *pcm)
     return ok;
 }
 
+void settings_add(setting_list *settings, const char *name, int64_t size)
+{
+    settings->items = grow_array(settings->items, settings->count, sizeof *settings->items);
+    settings->items[settings->count++] =
+        (size_setting){name ? must_exist(strdup(name)) : NULL, size};
+}
+
 /* Moves `word` on to the number. A name may hold an equals sign, and a number cannot. */
 static size_setting *add_setting(const char **word, setting_list *settings)
 {
-    settings->items = grow_array(settings->items, settings->count, sizeof *settings->items);
-    size_setting *setting = &settings->items[settings->count++];
-    *setting = (size_setting){0};
+    settings_add(settings, NULL, 0);
+    size_setting *setting = &settings->items[settings->count - 1];
 
     const char *equals = strrchr(*word, '=');
     if (equals && equals != *word) {

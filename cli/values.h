@@ -55,6 +55,8 @@ bool parse_window(const char *word, setting_list *windows);
 bool parse_hop(const char *word, setting_list *hops);
 bool parse_rate(const char *word, setting_list *rates);
 
+/* Copies `name`, which may be NULL. */
+void settings_add(setting_list *settings, const char *name, int64_t size);
 void settings_free(setting_list *settings);
 
 /* [NAME=]Y,X[,SEED]. It adds to the list, even when it fails. */

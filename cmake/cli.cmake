@@ -1,6 +1,6 @@
 # The runnel command. The libraries that read everyday files are linked here, and nowhere else.
 
-pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET libcjson libzip sndfile soxr)
+pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET libcjson libjpeg libpng libzip sndfile soxr)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c loaders/data/*.c)
 add_executable(runnel ${cli_sources})

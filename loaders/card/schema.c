@@ -134,11 +134,10 @@ static rn_status validate_scalar(card_node *node, const char *name, const card_r
 /* The key of the first section in or below `rule` that may hold `key`, or NULL. */
 static const char *find_home(const card_rule *rule, const char *key)
 {
-    if (rule->kind == RULE_NAMES) {
-        return find_home(rule->members, key);
-    }
+    const card_rule *section = rule->kind == RULE_NAMES ? rule->members : rule;
 
-    for (const card_rule *member = rule->members; member != NULL && member->key != NULL; member++) {
+    for (const card_rule *member = section->members; member != NULL && member->key != NULL;
+         member++) {
         const char *home = strcmp(member->key, key) == 0 ? rule->key : find_home(member, key);
         if (home != NULL) {
             return home;

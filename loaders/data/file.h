@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define FILE_STANDARD_INPUT "-"
+
 /* Bytes from malloc, which their holder frees. */
 typedef struct {
     char *data;
@@ -18,6 +20,9 @@ bool file_exists(const char *path);
 
 /* A NUL follows the contents, and is not counted in their size. */
 bool file_read(const char *path, byte_buffer *contents);
+
+/* The same, but a longer file is a failure. The path "-" is standard input. */
+bool file_read_up_to(const char *path, size_t limit_mib, byte_buffer *contents);
 
 /* Either the file gets all of `contents`, or it stays as it was. */
 bool file_write(const char *path, byte_buffer contents);

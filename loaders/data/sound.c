@@ -25,6 +25,7 @@ struct sound_reader {
     SF_INFO info;
     bool is_raw;
     int rate;
+    int channels;
     soxr_t resampler; /* NULL at the file's own rate */
     float mixed[BLOCK_SAMPLES];
 };
@@ -40,7 +41,7 @@ static const struct {
 
 static bool is_standard_input(const sound_reader *reader)
 {
-    return strcmp(reader->path, SOUND_STANDARD_INPUT) == 0;
+    return strcmp(reader->path, FILE_STANDARD_INPUT) == 0;
 }
 
 static bool open_file(sound_reader *reader, pcm_format pcm)
@@ -56,9 +57,10 @@ static bool open_file(sound_reader *reader, pcm_format pcm)
                        ? sf_open_fd(STDIN_FILENO, SFM_READ, &reader->info, SF_FALSE)
                        : sf_open(reader->path, SFM_READ, &reader->info);
     if (!reader->file && sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT) {
-        return FAIL("this is not a known sound format, %s", is_standard_input(reader)
-                                                                ? "and raw samples need --pcm"
-                                                                : "nor named .npy, .npz or .pb");
+        return FAIL("this is not a known sound format, %s",
+                    is_standard_input(reader)
+                        ? "and raw samples need --pcm"
+                        : "nor a PNG or JPEG, nor named .npy, .npz, .pb or .json");
     }
     return reader->file || FAIL("%s", sf_strerror(NULL));
 }
@@ -91,11 +93,12 @@ static bool read_past_length(sound_reader *reader)
     return open_file(reader, pcm);
 }
 
-/* Returns how many samples came, which is 0 at the end and after an error. */
+/* Returns how many frames came, which is 0 at the end and after an error. */
 static size_t read_mixed(sound_reader *reader, float *samples, size_t wanted)
 {
     int channels = reader->info.channels;
-    size_t most = BLOCK_SAMPLES / (size_t)channels;
+    size_t most =
+        BLOCK_SAMPLES / (size_t)(channels > reader->channels ? channels : reader->channels);
 
     float block[BLOCK_SAMPLES];
     sf_count_t count =
@@ -104,12 +107,19 @@ static size_t read_mixed(sound_reader *reader, float *samples, size_t wanted)
         return 0;
     }
 
+    if (channels == reader->channels) {
+        memcpy(samples, block, (size_t)(count * channels) * sizeof *block);
+        return (size_t)count;
+    }
+
     for (sf_count_t frame = 0; frame < count; frame++) {
         double sum = 0;
         for (int channel = 0; channel < channels; channel++) {
             sum += block[frame * channels + channel];
         }
-        samples[frame] = (float)(sum / channels);
+        for (int channel = 0; channel < reader->channels; channel++) {
+            *samples++ = (float)(sum / channels);
+        }
     }
     return (size_t)count;
 }
@@ -129,7 +139,7 @@ static bool start_resampler(sound_reader *reader, int rate)
         return true;
     }
 
-    const unsigned channels = 1;
+    unsigned channels = (unsigned)reader->channels;
     soxr_error_t error = NULL;
     reader->resampler = soxr_create(own_rate, rate, channels, &error, NULL, NULL, NULL);
     if (!error) {
@@ -138,14 +148,23 @@ static bool start_resampler(sound_reader *reader, int rate)
     return !error || FAIL("cannot resample from %d Hz to %d Hz: %s", own_rate, rate, error);
 }
 
-bool sound_open(const char *path, pcm_format pcm, int rate, sound_reader **reader)
+static bool check_channels(const sound_reader *reader)
+{
+    int own = reader->info.channels;
+    return own == reader->channels || own == 1 || reader->channels == 1 ||
+           FAIL("it has %d channels, which cannot be made into %d", own, reader->channels);
+}
+
+bool sound_open(const char *path, pcm_format pcm, sound_form form, sound_reader **reader)
 {
     *reader = calloc(1, sizeof **reader);
     TRY(*reader || FAIL_MEMORY());
     (*reader)->path = path;
     (*reader)->is_raw = pcm.encoding != PCM_NONE;
+    (*reader)->channels = form.channels;
 
-    if (open_file(*reader, pcm) && read_past_length(*reader) && start_resampler(*reader, rate)) {
+    if (open_file(*reader, pcm) && read_past_length(*reader) && check_channels(*reader) &&
+        start_resampler(*reader, form.rate)) {
         return true;
     }
 
@@ -167,17 +186,19 @@ void sound_close(sound_reader *reader)
 
 bool sound_read(sound_reader *reader, float *samples, size_t wanted, size_t *count)
 {
+    size_t channels = (size_t)reader->channels;
+
     for (*count = 0; *count < wanted;) {
-        size_t more = reader->resampler
-                          ? soxr_output(reader->resampler, samples + *count, wanted - *count)
-                          : read_mixed(reader, samples + *count, wanted - *count);
+        size_t frames = (wanted - *count) / channels;
+        size_t more = reader->resampler ? soxr_output(reader->resampler, samples + *count, frames)
+                                        : read_mixed(reader, samples + *count, frames);
         if (sf_error(reader->file) != SF_ERR_NO_ERROR) {
             return FAIL("the sound is damaged or cut short: %s", sf_strerror(reader->file));
         }
         if (more == 0) {
             break;
         }
-        *count += more;
+        *count += more * channels;
     }
     return true;
 }
@@ -190,6 +211,11 @@ bool sound_is_raw(const sound_reader *reader)
 int sound_rate(const sound_reader *reader)
 {
     return reader->rate;
+}
+
+int sound_channels(const sound_reader *reader)
+{
+    return reader->channels;
 }
 
 int64_t sound_length(const sound_reader *reader)

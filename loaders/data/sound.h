@@ -1,12 +1,10 @@
-/* Sound read piece by piece, from a file or a pipe, as one channel of float32 samples. */
+/* Sound read piece by piece, from a file or a pipe, as interleaved float32 samples. */
 #ifndef LOADERS_DATA_SOUND_H
 #define LOADERS_DATA_SOUND_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "loaders/data/file.h"
 
-#define SOUND_STANDARD_INPUT "-"
+#include <stdint.h>
 
 typedef enum {
     PCM_NONE,
@@ -24,26 +22,34 @@ typedef struct {
     int channels;
 } pcm_format;
 
+/* What a model takes or gives. A rate of 0 is the file's own. */
+typedef struct {
+    int rate;
+    int channels;
+} sound_form;
+
 typedef struct sound_reader sound_reader;
 
 /*
- * Opens any format that libsndfile reads. Its channels are averaged, and resampled to `rate` unless
- * that is 0. The reader borrows `path`, which this call's message names.
+ * Opens any format that libsndfile reads. Channels are averaged into one, or one is repeated for
+ * several, as `form` needs. The reader borrows `path`, which this call's message names.
  */
-bool sound_open(const char *path, pcm_format pcm, int rate, sound_reader **reader);
+bool sound_open(const char *path, pcm_format pcm, sound_form form, sound_reader **reader);
 
 /* NULL is allowed. */
 void sound_close(sound_reader *reader);
 
-/* Waits for `wanted` samples, whose full scale is 1. Fewer come only at the end. */
+/* Waits for `wanted` samples, in whole frames, whose full scale is 1. Fewer come only at the end.
+ */
 bool sound_read(sound_reader *reader, float *samples, size_t wanted, size_t *count);
 
 /* Whether it was opened as samples without a header. */
 bool sound_is_raw(const sound_reader *reader);
 
 int sound_rate(const sound_reader *reader);
+int sound_channels(const sound_reader *reader);
 
-/* How many samples the header promises, or -1 when only the end will tell. */
+/* How many frames the header promises, or -1 when only the end will tell. */
 int64_t sound_length(const sound_reader *reader);
 
 #endif

@@ -4,6 +4,7 @@ import argparse
 import logging
 import sys
 
+from models.zoo.cards import furnish_card
 from models.zoo.catalog import Entry, ZooError, read_catalog
 from models.zoo.check import compare
 from models.zoo.tasks import TASKS
@@ -16,6 +17,7 @@ def _print_row(cells: list[str]) -> None:
 
 
 def _check_model(entry: Entry) -> None:
+    furnish_card(entry.case)
     match = compare(entry.case)
 
     figures = [f"{figure:.1e}" for figure in (match.noise, match.tolerance, match.error)]

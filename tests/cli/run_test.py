@@ -22,11 +22,6 @@ def save_subtraction(shell, left="left", right="right"):
     return shell.save_model(g)
 
 
-def only_output(shell, *words):
-    (output,) = shell.outputs(*words).values()
-    return output
-
-
 @pytest.mark.parametrize(
     "line",
     [
@@ -43,7 +38,7 @@ def test_inputs_are_matched_by_name_and_then_in_order(shell, line):
     onnx.save_tensor(onnx.numpy_helper.from_array(RIGHT), shell.folder / "r.pb")
     np.savez(shell.folder / "l.npz", left=LEFT)
 
-    assert_array_equal(only_output(shell, model, *line.split()), LEFT - RIGHT)
+    assert_array_equal(shell.output(model, *line.split()), LEFT - RIGHT)
 
 
 def test_names_and_paths_may_hold_equals_signs_colons_and_spaces(shell):
@@ -51,8 +46,8 @@ def test_names_and_paths_may_hold_equals_signs_colons_and_spaces(shell):
     shell.save_array("a=1 c:d.npy", LEFT)
     shell.save_array("b:0=right.npy", RIGHT)
 
-    named = only_output(shell, model, "-i", "a=b:0=right.npy", "-i", "a=b:0=a=1 c:d.npy")
-    unnamed = only_output(shell, model, "-i", "a=1 c:d.npy", "-i", "b:0=right.npy")
+    named = shell.output(model, "-i", "a=b:0=right.npy", "-i", "a=b:0=a=1 c:d.npy")
+    unnamed = shell.output(model, "-i", "a=1 c:d.npy", "-i", "b:0=right.npy")
 
     assert_array_equal(named, LEFT - RIGHT)
     assert_array_equal(unnamed, LEFT - RIGHT)
@@ -77,7 +72,7 @@ def test_a_mistake_is_explained(shell, line, cause):
 
 @pytest.mark.parametrize(("value", "right"), [("2", 2), ("-0.5", -0.5), ("r.npy", RIGHT)])
 def test_a_pin_stands_in_for_an_input(shell, value, right):
-    output = only_output(shell, save_subtraction(shell), "--pin", f"right={value}", "-i", "l.npy")
+    output = shell.output(save_subtraction(shell), "--pin", f"right={value}", "-i", "l.npy")
     assert_array_equal(output, LEFT - right)
 
 

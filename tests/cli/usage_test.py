@@ -1,6 +1,7 @@
 """Help, the version, and the exit statuses that scripts rely on."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -25,11 +26,24 @@ def test_each_command_has_help(shell, command):
     assert shell("help", command).stdout == text
 
 
+@pytest.mark.parametrize("page", ["runnel.1", "cli.md"])
+def test_the_manuals_have_every_flag_and_no_other(shell, page):
+    helps = "".join(shell(command, "--help").stdout for command in COMMANDS)
+    manual = (Path(__file__).parents[2] / "docs" / page).read_text().replace("\\-", "-")
+
+    flag = r"--[a-z][a-z-]+"
+    assert set(re.findall(flag, manual)) - {"--version"} == set(re.findall(flag, helps))
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("", "no command"),
         ("walk", 'no command "walk"'),
+        ("strem", 'did you mean "stream"?'),
+        ("run m.onnx --thraeds=2", 'did you mean "--threads"?'),
+        ("run m.onnx --no-optimise", 'did you mean "--no-optimize"?'),
+        ("run m.onnx --threshold 0.3", "--threshold needs --segments from a card"),
         ("run", "no MODEL"),
         ("test", "no DIR"),
         ("run m.onnx x.npy", "put -i before"),

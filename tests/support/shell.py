@@ -1,5 +1,6 @@
 """Using the runnel command as a user does, from a scratch folder."""
 
+import json
 import subprocess
 
 import numpy as np
@@ -47,6 +48,20 @@ class Shell:
         """Saves a model whose output is its input."""
         g = Graph()
         return self.save_model(g.output(g.input(np.zeros((), dtype), shape, name)))
+
+    def save_card(self, model="model.onnx", **sections):
+        """JSON is YAML too."""
+        card = {"version": 1, "model": str(model), **sections}
+        return self.save_text("card.yaml", json.dumps(card, indent=2, ensure_ascii=False))
+
+    def save_text(self, name, text, encoding="utf-8"):
+        (self.folder / name).write_bytes(text.encode(encoding))
+        return name
+
+    def output(self, *words, **options):
+        """The only array that the command saves."""
+        (array,) = self.outputs(*words, **options).values()
+        return array
 
     def save_array(self, name, array):
         with open(self.folder / name, "wb") as file:

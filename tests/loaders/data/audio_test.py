@@ -95,3 +95,54 @@ def test_files_without_sound_are_refused(shell):
 
     assert "no samples" in shell.error("run", model, "-i", "empty.wav")
     assert "not a known sound format" in shell.error("run", model, "-i", "table.csv")
+
+
+def stereo_card(shell, shape, **sections):
+    audio = {"x": {"audio": {"sample_rate": 16000, "channels": 2}}}
+    return shell.save_card(shell.save_echo(shape), inputs=audio, outputs=audio, **sections)
+
+
+@pytest.mark.parametrize("shape", [["batch", 2, "time"], ["channels", "time"], [1, "time", 2]])
+def test_a_card_keeps_channels_apart_in_and_out(shell, shape):
+    stereo = np.stack([SAMPLES, SAMPLES[::-1]], axis=1)
+    soundfile.write(shell.folder / "a.wav", stereo, 16000, "FLOAT")
+    card = stereo_card(shell, shape, stream={"axis": "time"})
+
+    for command, name in [("run", "b.wav"), ("stream", "b.flac")]:
+        if command == "run" or "channels" not in shape:
+            output = np.squeeze(shell.output(card, "-i", "a.wav", command=command))
+            assert_array_equal(output, stereo if shape[-1] == 2 else stereo.T)
+
+            shell(command, card, "-i", "a.wav", "-o", name)
+            saved, rate = soundfile.read(shell.folder / name)
+            assert_array_equal(saved, stereo)
+            assert rate == 16000
+
+
+def test_a_card_resamples_and_repeats_one_channel(shell):
+    soundfile.write(shell.folder / "a.wav", tone(440, 44100), 44100, "FLOAT")
+    output = shell.output(stereo_card(shell, [2, "time"]), "-i", "a.wav")
+    assert_allclose(output[:, 200:-200], [tone(440, 16000)[200:-200]] * 2, atol=1e-4)
+
+    soundfile.write(shell.folder / "a.wav", np.zeros((10, 6)), 16000)
+    assert "6 channels, which cannot be made into 2" in shell.error(
+        "run", "card.yaml", "-i", "a.wav"
+    )
+
+
+def test_saved_sound_is_clipped_and_needs_a_rate(shell):
+    words = ["run", shell.save_echo(["time"]), "-i", "[-3, 0.5, 3]", "-o", "a.wav"]
+    assert "needs a rate" in shell.error(*words)
+
+    shell(*words, "--sample-rate", 8000)
+    assert soundfile.read(shell.folder / "a.wav", dtype="int16")[0].tolist() == [
+        -32768,
+        16384,
+        32767,
+    ]
+
+
+def test_sound_that_is_too_long_for_a_run_is_refused_by_its_header(shell):
+    soundfile.write(shell.folder / "a.wav", SAMPLES, 1)
+    words = ["run", shell.save_echo(["time"]), "-i", "a.wav", "--sample-rate", 16000]
+    assert "limit of 268435456 samples" in shell.error(*words)

@@ -1,0 +1,28 @@
+/* A model card in a command: what it adds to the flags, and what it says of each input and output.
+ */
+#ifndef CLI_CARD_H
+#define CLI_CARD_H
+
+#include "cli/arguments.h"
+#include "loaders/data/pixels.h"
+
+/*
+ * Makes `merged` the flags of `given`, which it borrows, with the card at `path` behind them. The
+ * path of a model adds nothing. Close it whether or not this succeeds.
+ */
+bool card_open(const cli_arguments *given, const char *path, cli_arguments *merged);
+void card_close(cli_arguments *merged);
+
+/* A section of the card, such as "image"; NULL when there is none, or no card. */
+const cJSON *card_input(const cli_arguments *arguments, const char *name, const char *section);
+const cJSON *card_output(const cli_arguments *arguments, const char *name, const char *section);
+
+/* These read a section, which may be NULL, and give defaults for what it lacks. */
+double card_number(const cJSON *section, const char *key, double otherwise);
+picture_frame card_picture_frame(const cJSON *image);
+pixel_form card_pixel_form(const cJSON *image);
+
+/* --sample-rate comes before the card's rate. The rate is 0 when neither gives one. */
+sound_form card_input_sound(const cli_arguments *arguments, const char *name);
+
+#endif

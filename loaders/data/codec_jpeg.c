@@ -1,0 +1,130 @@
+/* Reads JPEG with libjpeg. */
+#include "loaders/data/codecs.h"
+#include "loaders/data/failure.h"
+#include "loaders/data/orientation.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+
+/* These need stdio.h before them, and this order. */
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#define EXIF_SIGNATURE "Exif\0"
+
+enum {
+    EXIF_MARKER = JPEG_APP0 + 1,
+    LONGEST_MARKER = 0xffff,
+    INKS = 4,
+
+    /* A scan takes a few bytes, and a pass over the whole picture. Real files have about ten. */
+    MAX_SCANS = 256,
+};
+
+typedef struct {
+    struct jpeg_decompress_struct state;
+    struct jpeg_error_mgr errors;
+    struct jpeg_progress_mgr progress;
+    jmp_buf way_out;
+} jpeg_decoder;
+
+static void stop(j_common_ptr state)
+{
+    char reason[JMSG_LENGTH_MAX];
+    state->err->format_message(state, reason);
+    failure_set("the JPEG cannot be read: %s", reason);
+    longjmp(((jpeg_decoder *)state)->way_out, 1);
+}
+
+/* After these warnings libjpeg would go on with made-up pixels. The others lose nothing. */
+static void weigh_warning(j_common_ptr state, int level)
+{
+    (void)level;
+    int code = state->err->msg_code;
+    if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE ||
+        code == JWRN_MUST_RESYNC) {
+        stop(state);
+    }
+}
+
+static void count_scans(j_common_ptr state)
+{
+    jpeg_decoder *decoder = (jpeg_decoder *)state;
+    if (decoder->state.input_scan_number > MAX_SCANS) {
+        failure_set("the JPEG is past the limit of %d scans", MAX_SCANS);
+        longjmp(decoder->way_out, 1);
+    }
+}
+
+static void find_orientation(j_decompress_ptr state, int *orientation)
+{
+    const size_t skipped = sizeof EXIF_SIGNATURE;
+
+    for (jpeg_saved_marker_ptr marker = state->marker_list; marker; marker = marker->next) {
+        if (marker->data_length >= skipped && memcmp(marker->data, EXIF_SIGNATURE, skipped) == 0) {
+            *orientation =
+                orientation_from_exif(marker->data + skipped, marker->data_length - skipped);
+            return;
+        }
+    }
+}
+
+/* Files hold the light that each ink leaves, so a colour is the product of its ink and black. */
+static void mix_inks(const JSAMPLE *inks, int64_t width, uint8_t *row)
+{
+    for (int64_t column = 0; column < width; column++, inks += INKS) {
+        for (int channel = 0; channel < PICTURE_CHANNELS; channel++) {
+            *row++ = (uint8_t)((inks[channel] * inks[INKS - 1] + UINT8_MAX / 2) / UINT8_MAX);
+        }
+    }
+}
+
+static bool read_pixels(j_decompress_ptr state, rgb_picture *picture, int *orientation)
+{
+    jpeg_save_markers(state, EXIF_MARKER, LONGEST_MARKER);
+    jpeg_read_header(state, TRUE);
+    find_orientation(state, orientation);
+    TRY(picture_create(state->image_width, state->image_height, picture));
+
+    bool has_inks = state->num_components == INKS;
+    state->out_color_space = has_inks ? JCS_CMYK : JCS_RGB;
+    jpeg_start_decompress(state);
+
+    JSAMPARRAY inks =
+        state->mem->alloc_sarray((j_common_ptr)state, JPOOL_IMAGE, state->output_width * INKS, 1);
+    while (state->output_scanline < state->output_height) {
+        JSAMPROW row = picture_at(picture, 0, state->output_scanline);
+        jpeg_read_scanlines(state, has_inks ? inks : &row, 1);
+        if (has_inks) {
+            mix_inks(inks[0], picture->width, row);
+        }
+    }
+    return true;
+}
+
+static bool read_or_stop(jpeg_decoder *decoder, byte_buffer contents, rgb_picture *picture,
+                         int *orientation)
+{
+    if (setjmp(decoder->way_out)) {
+        return false;
+    }
+
+    jpeg_create_decompress(&decoder->state);
+    decoder->state.progress = &decoder->progress;
+    jpeg_mem_src(&decoder->state, (const unsigned char *)contents.data, contents.size);
+    return read_pixels(&decoder->state, picture, orientation);
+}
+
+bool codec_decode_jpeg(byte_buffer contents, rgb_picture *picture, int *orientation)
+{
+    jpeg_decoder decoder = {.progress.progress_monitor = count_scans};
+    decoder.state.err = jpeg_std_error(&decoder.errors);
+    decoder.errors.error_exit = stop;
+    decoder.errors.emit_message = weigh_warning;
+
+    bool ok = read_or_stop(&decoder, contents, picture, orientation);
+    jpeg_destroy_decompress(&decoder.state);
+    return ok;
+}

@@ -1,0 +1,13 @@
+/* PNG and JPEG, for picture.c. The caller frees what these make, whether or not they succeed. */
+#ifndef LOADERS_DATA_CODECS_H
+#define LOADERS_DATA_CODECS_H
+
+#include "loaders/data/picture.h"
+
+/* These give the pixels as they are stored, and set `orientation` if the file has EXIF data. */
+bool codec_decode_png(byte_buffer contents, rgb_picture *picture, int *orientation);
+bool codec_decode_jpeg(byte_buffer contents, rgb_picture *picture, int *orientation);
+
+bool codec_encode_png(const rgb_picture *picture, byte_buffer *contents);
+
+#endif
