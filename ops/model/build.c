@@ -5,8 +5,8 @@
 #include "ops/model/build.h"
 
 #include "ops/model/gradients.h"
+#include "ops/model/namespace.h"
 #include "ops/model/resolve.h"
-#include "ops/model/scope.h"
 #include "ops/operators.h"
 #include "ops/rewrites/upgrade.h"
 
@@ -22,11 +22,12 @@ typedef struct {
     size_t node_count;
 } builder;
 
-static rn_status add_nodes(builder *build, rn_scope *scope, const rn_source_graph *source);
-static rn_status build_graph(builder *build, rn_scope *scope, const rn_source_graph *source);
+static rn_status add_nodes(builder *build, rn_namespace *scope, const rn_source_graph *source);
+static rn_status build_graph(builder *build, rn_namespace *scope, const rn_source_graph *source);
 
 /* Copies a node's attributes, with those that refer to a function's call filled in or left out. */
-static rn_status resolve_attrs(const rn_scope *scope, const rn_source_node *source, rn_draft *draft)
+static rn_status resolve_attrs(const rn_namespace *scope, const rn_source_node *source,
+                               rn_draft *draft)
 {
     draft->attrs = RN_ARENA_NEW(scope->work, rn_attr, source->attr_count + RN_UPGRADE_ROOM);
     if (draft->attrs == NULL) {
@@ -56,7 +57,7 @@ static rn_status resolve_attrs(const rn_scope *scope, const rn_source_node *sour
     return RN_OK;
 }
 
-static rn_status draft_node(rn_scope *scope, const rn_source_node *source, rn_draft *draft)
+static rn_status draft_node(rn_namespace *scope, const rn_source_node *source, rn_draft *draft)
 {
     draft->inputs = RN_ARENA_NEW(scope->work, rn_value *, source->input_count + RN_UPGRADE_ROOM);
     if (draft->inputs == NULL) {
@@ -64,14 +65,14 @@ static rn_status draft_node(rn_scope *scope, const rn_source_node *source, rn_dr
     }
 
     for (size_t i = 0; i < source->input_count; i++) {
-        RN_TRY(rn_scope_find(scope, source->inputs[i], &draft->inputs[i]));
+        RN_TRY(rn_namespace_find(scope, source->inputs[i], &draft->inputs[i]));
         draft->input_count = draft->inputs[i] != NULL ? (int)i + 1 : draft->input_count;
     }
     return resolve_attrs(scope, source, draft);
 }
 
 /* The function's nodes go straight into the caller's graph. */
-static rn_status inline_call(builder *build, const rn_scope *caller, const rn_draft *call,
+static rn_status inline_call(builder *build, const rn_namespace *caller, const rn_draft *call,
                              const rn_source_function *function, rn_value *const *outputs)
 {
     const rn_source_graph *body = &function->body;
@@ -80,7 +81,7 @@ static rn_status inline_call(builder *build, const rn_scope *caller, const rn_dr
         return RN_FAIL(RN_INVALID_MODEL, "it has more inputs or outputs than its function");
     }
 
-    rn_scope scope = {
+    rn_namespace scope = {
         .graph = caller->graph,
         .work = caller->work,
         .depth = caller->depth + 1,
@@ -90,13 +91,13 @@ static rn_status inline_call(builder *build, const rn_scope *caller, const rn_dr
     };
     for (size_t i = 0; i < body->input_count; i++) {
         rn_value *argument = i < (size_t)call->input_count ? call->inputs[i] : NULL;
-        RN_TRY(rn_scope_define(&scope, body->inputs[i].name, argument));
+        RN_TRY(rn_namespace_define(&scope, body->inputs[i].name, argument));
     }
     RN_TRY(add_nodes(build, &scope, body));
 
     for (int i = 0; i < call->output_count; i++) {
         rn_value *result = NULL;
-        RN_TRY(rn_scope_find(&scope, body->outputs[i].name, &result));
+        RN_TRY(rn_namespace_find(&scope, body->outputs[i].name, &result));
         RN_TRY(rn_op_check_arity(&rn_op_identity, &result, 1, 1));
 
         rn_node_spec spec = {.op = &rn_op_identity, .inputs = &result, .input_count = 1};
@@ -114,12 +115,12 @@ enum {
 };
 
 typedef struct {
-    rn_scope scopes[MOST_BODIES];
+    rn_namespace scopes[MOST_BODIES];
     int count;
     int capture_count;
 } body_list;
 
-static rn_status build_bodies(builder *build, rn_scope *scope, const rn_op *op,
+static rn_status build_bodies(builder *build, rn_namespace *scope, const rn_op *op,
                               const rn_draft *draft, body_list *bodies)
 {
     for (const rn_attr_spec *spec = op->attrs; spec != NULL && spec->name != NULL; spec++) {
@@ -128,8 +129,8 @@ static rn_status build_bodies(builder *build, rn_scope *scope, const rn_op *op,
             continue;
         }
 
-        rn_scope *body = &bodies->scopes[bodies->count++];
-        *body = (rn_scope){
+        rn_namespace *body = &bodies->scopes[bodies->count++];
+        *body = (rn_namespace){
             .work = scope->work,
             .enclosing = scope,
             .depth = scope->depth + 1,
@@ -154,7 +155,7 @@ static rn_status attach_bodies(rn_graph *graph, rn_node *node, const body_list *
 
     int index = node->input_count;
     for (; node->body_count < bodies->count; node->body_count++) {
-        const rn_scope *body = &bodies->scopes[node->body_count];
+        const rn_namespace *body = &bodies->scopes[node->body_count];
         node->bodies[node->body_count] = body->graph;
 
         for (const rn_capture *capture = body->captures; capture != NULL; capture = capture->next) {
@@ -164,7 +165,7 @@ static rn_status attach_bodies(rn_graph *graph, rn_node *node, const body_list *
     return RN_OK;
 }
 
-static rn_status add_operator(builder *build, rn_scope *scope, const rn_source_node *source,
+static rn_status add_operator(builder *build, rn_namespace *scope, const rn_source_node *source,
                               const rn_op *op, rn_draft *draft, rn_value *const *outputs)
 {
     rn_graph *graph = scope->graph;
@@ -205,7 +206,7 @@ static rn_status add_operator(builder *build, rn_scope *scope, const rn_source_n
     return attach_bodies(graph, node, &bodies);
 }
 
-static rn_status add_node(builder *build, rn_scope *scope, const rn_source_node *source)
+static rn_status add_node(builder *build, rn_namespace *scope, const rn_source_node *source)
 {
     rn_callee callee = rn_resolve(build->source, scope->function, source);
     rn_draft draft = {
@@ -221,7 +222,7 @@ static rn_status add_node(builder *build, rn_scope *scope, const rn_source_node 
         return RN_FAIL_MEMORY();
     }
     for (size_t i = 0; i < source->output_count; i++) {
-        outputs[i] = rn_scope_own(scope, source->outputs[i]);
+        outputs[i] = rn_namespace_own(scope, source->outputs[i]);
     }
 
     if (callee.function != NULL) {
@@ -237,7 +238,7 @@ static rn_status add_node(builder *build, rn_scope *scope, const rn_source_node 
     return add_operator(build, scope, source, callee.op, &draft, outputs);
 }
 
-static rn_status add_nodes(builder *build, rn_scope *scope, const rn_source_graph *source)
+static rn_status add_nodes(builder *build, rn_namespace *scope, const rn_source_graph *source)
 {
     build->node_count += source->node_count + 1;
     if (scope->depth > RN_MAX_NESTING || build->node_count > MOST_NODES) {
@@ -250,7 +251,7 @@ static rn_status add_nodes(builder *build, rn_scope *scope, const rn_source_grap
         for (size_t j = 0; j < node->output_count; j++) {
             rn_value *output = NULL;
             if (node->outputs[j][0] != '\0') {
-                RN_TRY(rn_scope_define_new(scope, node->outputs[j], &output));
+                RN_TRY(rn_namespace_define_new(scope, node->outputs[j], &output));
             }
         }
     }
@@ -267,28 +268,28 @@ static rn_status add_nodes(builder *build, rn_scope *scope, const rn_source_grap
     return RN_OK;
 }
 
-static rn_status define_weights(rn_scope *scope, const rn_source_graph *source)
+static rn_status define_weights(rn_namespace *scope, const rn_source_graph *source)
 {
     for (size_t i = 0; i < source->weight_count; i++) {
         rn_value *weight = NULL;
-        RN_TRY(rn_scope_define_new(scope, source->weights[i].name, &weight));
+        RN_TRY(rn_namespace_define_new(scope, source->weights[i].name, &weight));
         rn_fact_from_tensor(&weight->fact, &source->weights[i].tensor);
     }
     return RN_OK;
 }
 
 /* A declared input that has a weight, or is pinned, is a constant and not an input. */
-static rn_status define_inputs(builder *build, rn_scope *scope, const rn_source_graph *source,
+static rn_status define_inputs(builder *build, rn_namespace *scope, const rn_source_graph *source,
                                rn_value **inputs)
 {
     rn_graph *graph = scope->graph;
 
     for (size_t i = 0; i < source->input_count; i++) {
         const rn_source_port *port = &source->inputs[i];
-        rn_value *value = rn_scope_own(scope, port->name);
+        rn_value *value = rn_namespace_own(scope, port->name);
         bool is_weight = value != NULL && value->fact.data != NULL;
         if (!is_weight) {
-            RN_TRY(rn_scope_define_new(scope, port->name, &value));
+            RN_TRY(rn_namespace_define_new(scope, port->name, &value));
         }
 
         bool is_pinned = rn_pin_find(build->options->input_pins, port->name) != NULL;
@@ -302,7 +303,7 @@ static rn_status define_inputs(builder *build, rn_scope *scope, const rn_source_
     return RN_OK;
 }
 
-static rn_status list_inputs(const rn_scope *scope, rn_value *const *own_inputs)
+static rn_status list_inputs(const rn_namespace *scope, rn_value *const *own_inputs)
 {
     rn_graph *graph = scope->graph;
     int own_count = graph->input_count;
@@ -327,7 +328,7 @@ static rn_status list_inputs(const rn_scope *scope, rn_value *const *own_inputs)
     return RN_OK;
 }
 
-static rn_status build_graph(builder *build, rn_scope *scope, const rn_source_graph *source)
+static rn_status build_graph(builder *build, rn_namespace *scope, const rn_source_graph *source)
 {
     rn_program *program = build->program;
     rn_graph *graph = rn_graph_new(&program->arena, &program->dims, (int)source->output_count);
@@ -344,7 +345,7 @@ static rn_status build_graph(builder *build, rn_scope *scope, const rn_source_gr
 
     for (size_t i = 0; i < source->output_count; i++) {
         rn_value *output = NULL;
-        RN_TRY(rn_scope_find(scope, source->outputs[i].name, &output));
+        RN_TRY(rn_namespace_find(scope, source->outputs[i].name, &output));
         if (output == NULL) {
             return RN_FAIL(RN_INVALID_MODEL, "output %zu of a graph has no value", i);
         }
@@ -359,7 +360,7 @@ rn_status rn_build_graph(rn_program *program, const rn_source *source, const rn_
                          rn_arena *work)
 {
     builder build = {source, options, program, 0};
-    rn_scope scope = {.work = work};
+    rn_namespace scope = {.work = work};
 
     RN_TRY(build_graph(&build, &scope, &source->graph));
     program->graph = scope.graph;

@@ -12,15 +12,15 @@
 
 #include <string.h>
 
-static rn_status find_values(rn_scope *scope, const rn_attr *names, rn_value **values)
+static rn_status find_values(rn_namespace *scope, const rn_attr *names, rn_value **values)
 {
     for (size_t i = 0; i < rn_attr_count(names); i++) {
-        RN_TRY(rn_scope_find(scope, names->strings[i].bytes, &values[i]));
+        RN_TRY(rn_namespace_find(scope, names->strings[i].bytes, &values[i]));
     }
     return RN_OK;
 }
 
-rn_status rn_link_gradient(rn_scope *scope, rn_draft *draft)
+rn_status rn_link_gradient(rn_namespace *scope, rn_draft *draft)
 {
     /* A subgraph cannot see how the values that it captures were computed. */
     if (scope->graph->is_body) {

@@ -2,8 +2,8 @@
 #ifndef RN_MODEL_GRADIENTS_H
 #define RN_MODEL_GRADIENTS_H
 
+#include "ops/model/namespace.h"
 #include "ops/model/options.h"
-#include "ops/model/scope.h"
 #include "ops/rewrites/upgrade.h"
 
 /* Adds to a description the nodes, outputs and seed inputs of the gradients in `options`. */
@@ -11,6 +11,6 @@ RN_MUST_CHECK rn_status rn_add_gradients(rn_source *source, const rn_options *op
                                          const rn_machine *machine);
 
 /* Gives a Gradient node the values that its attributes name, as ops/training/gradient.h has it. */
-RN_MUST_CHECK rn_status rn_link_gradient(rn_scope *scope, rn_draft *draft);
+RN_MUST_CHECK rn_status rn_link_gradient(rn_namespace *scope, rn_draft *draft);
 
 #endif

@@ -1,6 +1,6 @@
 /* The names that a graph or a function body can see while it is being built. */
-#ifndef RN_MODEL_SCOPE_H
-#define RN_MODEL_SCOPE_H
+#ifndef RN_MODEL_NAMESPACE_H
+#define RN_MODEL_NAMESPACE_H
 
 #include "ops/model/source.h"
 #include "runtime/base/table.h"
@@ -13,10 +13,10 @@ typedef struct rn_capture {
     struct rn_capture *next;
 } rn_capture;
 
-typedef struct rn_scope {
+typedef struct rn_namespace {
     rn_graph *graph;
     rn_arena *work;
-    struct rn_scope *enclosing; /* a body's; a function sees only its own names */
+    struct rn_namespace *enclosing; /* a body's; a function sees only its own names */
     int depth;
     rn_table names;
 
@@ -27,18 +27,19 @@ typedef struct rn_scope {
     const rn_source_function *function;
     const rn_attr *call_attrs;
     size_t call_attr_count;
-} rn_scope;
+} rn_namespace;
 
 /* `value` may be NULL, for a function's input that the call leaves out. */
-RN_MUST_CHECK rn_status rn_scope_define(rn_scope *scope, const char *name, rn_value *value);
+RN_MUST_CHECK rn_status rn_namespace_define(rn_namespace *scope, const char *name, rn_value *value);
 
 /* Defines `name` as a new value of the scope's graph. */
-RN_MUST_CHECK rn_status rn_scope_define_new(rn_scope *scope, const char *name, rn_value **value);
+RN_MUST_CHECK rn_status rn_namespace_define_new(rn_namespace *scope, const char *name,
+                                                rn_value **value);
 
 /* Only the scope's own names; NULL when it is not among them. */
-rn_value *rn_scope_own(const rn_scope *scope, const char *name);
+rn_value *rn_namespace_own(const rn_namespace *scope, const char *name);
 
 /* Looks outwards, and captures what it finds there. The name "" gives NULL. */
-RN_MUST_CHECK rn_status rn_scope_find(rn_scope *scope, const char *name, rn_value **value);
+RN_MUST_CHECK rn_status rn_namespace_find(rn_namespace *scope, const char *name, rn_value **value);
 
 #endif

@@ -1,12 +1,12 @@
 /* Looking names up, and turning those of enclosing graphs into captures. */
-#include "ops/model/scope.h"
+#include "ops/model/namespace.h"
 
 typedef struct {
     const char *name;
     rn_value *value;
 } binding;
 
-rn_status rn_scope_define(rn_scope *scope, const char *name, rn_value *value)
+rn_status rn_namespace_define(rn_namespace *scope, const char *name, rn_value *value)
 {
     if (rn_table_find_named(&scope->names, name) != NULL) {
         return RN_FAIL(RN_INVALID_MODEL, "the value \"%s\" is defined twice", name);
@@ -19,20 +19,20 @@ rn_status rn_scope_define(rn_scope *scope, const char *name, rn_value *value)
     return RN_OK;
 }
 
-rn_status rn_scope_define_new(rn_scope *scope, const char *name, rn_value **value)
+rn_status rn_namespace_define_new(rn_namespace *scope, const char *name, rn_value **value)
 {
     /* Each call of a function has values of the same names, so those would name nothing. */
     *value = rn_graph_new_value(scope->graph, scope->function == NULL ? name : NULL);
-    return *value != NULL ? rn_scope_define(scope, name, *value) : RN_FAIL_MEMORY();
+    return *value != NULL ? rn_namespace_define(scope, name, *value) : RN_FAIL_MEMORY();
 }
 
-rn_value *rn_scope_own(const rn_scope *scope, const char *name)
+rn_value *rn_namespace_own(const rn_namespace *scope, const char *name)
 {
     const binding *entry = rn_table_find_named(&scope->names, name);
     return entry != NULL ? entry->value : NULL;
 }
 
-rn_status rn_scope_find(rn_scope *scope, const char *name, rn_value **value)
+rn_status rn_namespace_find(rn_namespace *scope, const char *name, rn_value **value)
 {
     const binding *entry = rn_table_find_named(&scope->names, name);
     *value = entry != NULL ? entry->value : NULL;
@@ -44,12 +44,12 @@ rn_status rn_scope_find(rn_scope *scope, const char *name, rn_value **value)
     }
 
     rn_value *outer = NULL;
-    RN_TRY(rn_scope_find(scope->enclosing, name, &outer));
+    RN_TRY(rn_namespace_find(scope->enclosing, name, &outer));
     if (outer == NULL) {
         return RN_OK;
     }
 
-    RN_TRY(rn_scope_define_new(scope, name, value));
+    RN_TRY(rn_namespace_define_new(scope, name, value));
     rn_capture capture = {.outer = outer, .inner = *value, .next = scope->captures};
     scope->captures = rn_arena_copy(scope->work, &capture, 1, sizeof capture);
     scope->capture_count++;
