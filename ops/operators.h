@@ -18,6 +18,9 @@
 /* Every operator; ends in NULL. */
 extern const rn_op *const rn_operators[];
 
+/* A domain as a caller or a file spells it, with the default one as "". NULL is the default. */
+const char *rn_domain_name(const char *domain);
+
 /* The newest opset of a domain that the operators follow, or 0 for a domain that they do not. */
 int rn_latest_opset(const char *domain);
 

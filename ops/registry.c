@@ -21,6 +21,11 @@ static const struct {
     {RN_MICROSOFT_DOMAIN, 1},
 };
 
+const char *rn_domain_name(const char *domain)
+{
+    return domain == NULL || strcmp(domain, "ai.onnx") == 0 ? "" : domain;
+}
+
 int rn_latest_opset(const char *domain)
 {
     for (size_t i = 0; i < RN_COUNT_OF(domains); i++) {

@@ -6,6 +6,7 @@
 #ifndef RUNNEL_SESSION_H
 #define RUNNEL_SESSION_H
 
+#include "runnel/generator.h"
 #include "runnel/model.h"
 
 typedef struct rn_session rn_session;
@@ -27,6 +28,12 @@ RN_API RN_MUST_CHECK rn_status rn_session_set_threads(rn_session *session, int t
 RN_API void rn_session_set_seed(rn_session *session, uint64_t seed);
 
 /*
+ * Has random operators draw from `generator`, which is borrowed until another is set. NULL goes
+ * back to the session's own sequence, as rn_session_set_seed also does.
+ */
+RN_API void rn_session_set_generator(rn_session *session, rn_generator *generator);
+
+/*
  * Binds an input, by name or by index, for every run until it is bound again. The shape is copied.
  * The data is borrowed and never written: it must be aligned for its dtype and stay valid during
  * runs, and may change between them.
@@ -37,7 +44,7 @@ RN_API RN_MUST_CHECK rn_status rn_session_bind(rn_session *session, const char *
 RN_API RN_MUST_CHECK rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
                                                   const int64_t *shape, int rank, const void *data);
 
-/* The same, borrowing a tensor's data. */
+/* The same, borrowing a tensor's data. NULL, as a failed scope gives, is a failed bind. */
 RN_API RN_MUST_CHECK rn_status rn_session_bind_tensor(rn_session *session, size_t index,
                                                       const rn_tensor *tensor);
 

@@ -22,7 +22,11 @@ typedef enum rn_status {
  */
 RN_API const char *rn_last_error(void);
 
-/* Replaces that message with a copy of this one, for libraries that are built on Runnel. */
-RN_API void rn_set_last_error(const char *text);
+/*
+ * Sets that message, as printf would write it, and returns `status`: for callbacks, and for
+ * libraries that are built on Runnel. The arguments may quote the old message.
+ */
+RN_API rn_status rn_fail(rn_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #endif

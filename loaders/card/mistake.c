@@ -24,7 +24,7 @@ void rn_card_set_message(card_place place, const char *format, ...)
     vsnprintf(message + strlen(message), sizeof message - strlen(message), format, arguments);
     va_end(arguments);
 
-    rn_set_last_error(message);
+    rn_fail(RN_INVALID_MODEL, "%s", message);
 }
 
 rn_status rn_card_locate(card_place place, rn_status status)

@@ -18,7 +18,7 @@ void rn_card_set_message(card_place place, const char *format, ...)
 /* Macros, so that static analysis sees which status results. */
 #define CARD_FAIL(status, place, ...) (rn_card_set_message(place, __VA_ARGS__), (status))
 #define CARD_MISTAKE(place, ...) CARD_FAIL(RN_INVALID_MODEL, place, __VA_ARGS__)
-#define CARD_FAIL_MEMORY() (rn_set_last_error("out of memory"), RN_OUT_OF_MEMORY)
+#define CARD_FAIL_MEMORY() (rn_fail(RN_OUT_OF_MEMORY, "out of memory"), RN_OUT_OF_MEMORY)
 
 /* Returns from the calling function when `call` fails. */
 #define CARD_TRY(call)            \

@@ -77,8 +77,7 @@ static rn_status write_number(const pin_builder *builder, card_node number)
         const char *type = rn_dtype_name(builder->dtype);
         double kept = *(const double *)rn_tensor_data(back);
         if (strstr(type, "float") != NULL ? !isfinite(kept) : kept != number.real) {
-            rn_set_last_error("it does not fit");
-            status = RN_INVALID_MODEL;
+            status = rn_fail(RN_INVALID_MODEL, "it does not fit");
         }
     }
 

@@ -1,5 +1,6 @@
 /* Copies strings out of the messages, which do not outlast the load. */
 #include "loaders/onnx/reader.h"
+#include "ops/operators.h"
 
 #include <string.h>
 
@@ -25,8 +26,8 @@ const char *rn_onnx_keep_string(rn_onnx_reader *reader, const char *string)
 
 const char *rn_onnx_keep_domain(rn_onnx_reader *reader, const char *domain)
 {
-    bool is_default = domain == NULL || strcmp(domain, "ai.onnx") == 0;
-    return is_default ? "" : rn_onnx_keep_string(reader, domain);
+    domain = rn_domain_name(domain);
+    return domain[0] == '\0' ? "" : rn_onnx_keep_string(reader, domain);
 }
 
 rn_string *rn_onnx_keep_strings(rn_onnx_reader *reader, const ProtobufCBinaryData *list,

@@ -26,4 +26,7 @@ double rn_random_uniform(rn_draw draw, uint64_t index);
 /* Normal, with mean 0 and variance 1. */
 double rn_random_normal(rn_draw draw, uint64_t index);
 
+/* Gamma-distributed, with scale 1. The concentration is positive and finite. */
+double rn_random_gamma(rn_draw draw, uint64_t index, double concentration);
+
 #endif

@@ -179,11 +179,13 @@ static rn_status add_operator(builder *build, rn_namespace *scope, const rn_sour
 
     /* Params may point at the attributes, which must therefore last as long as the graph. */
     rn_attr *attrs = rn_arena_copy(graph->arena, draft->attrs, draft->attr_count, sizeof *attrs);
-    void *params = rn_arena_allocate(scope->work, 1, op->params_size);
-    if (attrs == NULL || params == NULL) {
+    if (attrs == NULL) {
         return RN_FAIL_MEMORY();
     }
-    RN_TRY(rn_attrs_parse(op->attrs, attrs, draft->attr_count, params));
+
+    void *params = NULL;
+    rn_arena *arena = op->parse != NULL ? graph->arena : scope->work;
+    RN_TRY(rn_op_parse(op, attrs, draft->attr_count, arena, &params));
 
     body_list bodies = {0};
     RN_TRY(build_bodies(build, scope, op, draft, &bodies));
@@ -208,7 +210,7 @@ static rn_status add_operator(builder *build, rn_namespace *scope, const rn_sour
 
 static rn_status add_node(builder *build, rn_namespace *scope, const rn_source_node *source)
 {
-    rn_callee callee = rn_resolve(build->source, scope->function, source);
+    rn_callee callee = rn_resolve(build->source, build->options, scope->function, source);
     rn_draft draft = {
         .graph = scope->graph,
         .type = source->type,

@@ -208,7 +208,7 @@ static rn_status describe_ports(rn_model *model, rn_source *source)
     return RN_OK;
 }
 
-static rn_status describe_source(rn_model *model, rn_source *source)
+static rn_status describe_source(rn_model *model, rn_source *source, const rn_options *options)
 {
     model->metadata = source->metadata;
     model->metadata_count = source->metadata_count;
@@ -225,7 +225,7 @@ static rn_status describe_source(rn_model *model, rn_source *source)
     }
 
     rn_arena work = {.allocator = model->allocator};
-    rn_status status = rn_resolve_all(source, &work, &model->source_node_count);
+    rn_status status = rn_resolve_all(source, options, &work, &model->source_node_count);
     rn_arena_release(&work);
     return status;
 }
@@ -244,7 +244,7 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
     model->isa = model->machine.kernels->isa;
     model->threads = compiled->options.threads;
 
-    RN_TRY(describe_source(model, source));
+    RN_TRY(describe_source(model, source, &compiled->options));
     RN_TRY(rn_add_gradients(source, &compiled->options, &model->machine));
     RN_TRY(rn_check_pins(&source->graph, &compiled->options));
     RN_TRY(build_program(model, NULL, &model->main));

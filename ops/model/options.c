@@ -3,6 +3,7 @@
 
 #include "ops/model/source.h"
 #include "runtime/base/pool.h"
+#include "runtime/base/quota.h"
 #include "runtime/tensor/indirect.h"
 
 #include <stdlib.h>
@@ -53,6 +54,13 @@ void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate, rn_
 void rn_options_set_memory_limit(rn_options *options, size_t bytes)
 {
     options->memory_limit = bytes;
+}
+
+rn_status rn_options_open_allocator(const rn_options *options, rn_allocator *allocator)
+{
+    size_t limit = options != NULL ? options->memory_limit : 0;
+    *allocator = rn_options_allocator(options);
+    return rn_allocator_open_budget(allocator, limit > 0 ? limit : rn_memory_size());
 }
 
 rn_status rn_options_set_data_folder(rn_options *options, const char *path)
@@ -170,6 +178,7 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
         RN_TRY(append_request(&copy->gradients, request, arena));
     }
 
+    RN_TRY(rn_customs_copy(&copy->customs, copy->customs, arena));
     RN_TRY(copy_pins(&copy->dim_pins, copy->dim_pins, arena));
     return copy_pins(&copy->input_pins, copy->input_pins, arena);
 }

@@ -2,6 +2,7 @@
 #ifndef RN_MODEL_OPTIONS_H
 #define RN_MODEL_OPTIONS_H
 
+#include "ops/model/custom.h"
 #include "runtime/base/arena.h"
 #include "runtime/tensor/tensor.h"
 
@@ -36,9 +37,20 @@ struct rn_options {
     rn_pin *dim_pins; /* the latest first */
     rn_pin *input_pins;
     rn_gradient_request *gradients; /* the earliest first */
+    rn_custom *customs;
 };
 
-/* Copies `options`, which may be NULL, with their pins in `arena`. The folder is left out. */
+/* `options` may be NULL. */
+static inline rn_allocator rn_options_allocator(const rn_options *options)
+{
+    return options != NULL ? options->allocator : (rn_allocator){0};
+}
+
+/* The same under a new budget of their memory limit, which the caller closes. */
+RN_MUST_CHECK rn_status rn_options_open_allocator(const rn_options *options,
+                                                  rn_allocator *allocator);
+
+/* Copies `options`, which may be NULL, with their lists in `arena`. The folder is left out. */
 RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
                                         rn_arena *arena);
 

@@ -18,10 +18,15 @@ static int64_t find_opset(const rn_source_opset *opsets, size_t count, const cha
     return version;
 }
 
-rn_callee rn_resolve(const rn_source *source, const rn_source_function *within,
-                     const rn_source_node *node)
+rn_callee rn_resolve(const rn_source *source, const rn_options *options,
+                     const rn_source_function *within, const rn_source_node *node)
 {
-    rn_callee callee = {0};
+    rn_callee callee = {.op = rn_custom_find(options->customs, node->domain, node->type)};
+    if (callee.op != NULL) {
+        callee.is_custom = true;
+        return callee;
+    }
+
     if (within != NULL) {
         callee.opset = find_opset(within->opsets, within->opset_count, node->domain);
     }
@@ -51,6 +56,7 @@ rn_callee rn_resolve(const rn_source *source, const rn_source_function *within,
 
 typedef struct {
     const rn_source *source;
+    const rn_options *options;
     rn_arena *work;
     bool *function_is_surveyed;
     size_t node_count;
@@ -104,7 +110,7 @@ static rn_status survey_graph(survey *state, const rn_source_graph *graph,
 static rn_status survey_node(survey *state, const rn_source_node *node,
                              const rn_source_function *within, int depth)
 {
-    rn_callee callee = rn_resolve(state->source, within, node);
+    rn_callee callee = rn_resolve(state->source, state->options, within, node);
     state->node_count += within == NULL;
 
     if (callee.function != NULL) {
@@ -114,7 +120,7 @@ static rn_status survey_node(survey *state, const rn_source_node *node,
             *is_surveyed = true;
             RN_TRY(survey_graph(state, &callee.function->body, callee.function, depth + 1));
         }
-    } else {
+    } else if (!callee.is_custom) {
         RN_TRY(callee.op != NULL ? check_opset(node, &callee) : note_missing(state, node));
     }
 
@@ -136,11 +142,13 @@ static rn_status survey_graph(survey *state, const rn_source_graph *graph,
     return RN_OK;
 }
 
-rn_status rn_resolve_all(const rn_source *source, rn_arena *work, size_t *node_count)
+rn_status rn_resolve_all(const rn_source *source, const rn_options *options, rn_arena *work,
+                         size_t *node_count)
 {
     char names[RN_MESSAGE_CAPACITY];
     survey state = {
         .source = source,
+        .options = options,
         .work = work,
         .function_is_surveyed = RN_ARENA_NEW(work, bool, source->function_count),
         .missing_names = rn_text_over(names, sizeof names),

@@ -2,15 +2,12 @@
 #include "ops/model/source.h"
 
 #include "ops/model/options.h"
-#include "runtime/base/quota.h"
 
 rn_status rn_source_create(const rn_options *options, rn_source **source)
 {
-    rn_arena arena = {.allocator = options != NULL ? options->allocator : (rn_allocator){0}};
-
-    size_t limit = options != NULL ? options->memory_limit : 0;
+    rn_arena arena = {0};
     *source = NULL;
-    RN_TRY(rn_allocator_open_budget(&arena.allocator, limit > 0 ? limit : rn_memory_size()));
+    RN_TRY(rn_options_open_allocator(options, &arena.allocator));
 
     *source = RN_ARENA_NEW(&arena, rn_source, 1);
     if (*source == NULL) {

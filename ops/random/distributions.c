@@ -58,18 +58,11 @@ static rn_status random_run(const rn_run *ctx)
     return RN_OK;
 }
 
-/* `high` itself is never drawn, so what would round up to it goes round to `low`. */
 static double sample_uniform(const rn_run *ctx, rn_draw draw, size_t index)
 {
     const random_params *params = ctx->params;
-    rn_dtype dtype = ctx->outputs[0]->dtype;
-    double width = (double)params->high - params->low;
-    double value = params->low + width * rn_random_uniform(draw, index);
-
-    uint64_t rounded = 0;
-    rn_convert(&rounded, dtype, &value, RN_F64, 1);
-    rn_convert(&value, RN_F64, &rounded, dtype, 1);
-    return width > 0 && value >= params->high ? params->low : value;
+    return rn_sampler_between(ctx->outputs[0]->dtype, params->low, params->high,
+                              rn_random_uniform(draw, index));
 }
 
 static double sample_normal(const rn_run *ctx, rn_draw draw, size_t index)

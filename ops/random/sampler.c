@@ -12,7 +12,7 @@ enum {
 
 rn_draw rn_sampler_next_draw(const rn_run *ctx, double seed)
 {
-    rn_draws *draws = ctx->machine->draws;
+    rn_generator *draws = ctx->machine->draws;
     rn_draw draw = {draws->seed, draws->count++};
 
     /* ONNX's seeds are floats, and 0.5 is not to be the same seed as 0. */
@@ -20,6 +20,18 @@ rn_draw rn_sampler_next_draw(const rn_run *ctx, double seed)
         memcpy(&draw.seed, &seed, sizeof draw.seed);
     }
     return draw;
+}
+
+/* What would round up to `high` goes round to `low`. */
+double rn_sampler_between(rn_dtype dtype, double low, double high, double fraction)
+{
+    double width = high - low;
+    double value = low + width * fraction;
+
+    uint64_t rounded = 0;
+    rn_convert(&rounded, dtype, &value, RN_F64, 1);
+    rn_convert(&value, RN_F64, &rounded, dtype, 1);
+    return width > 0 && value >= high ? low : value;
 }
 
 typedef struct {

@@ -13,6 +13,9 @@
  */
 rn_draw rn_sampler_next_draw(const rn_run *ctx, double seed);
 
+/* Places a uniform `fraction` from `low` to `high`, as a number of `dtype` that is never `high`. */
+double rn_sampler_between(rn_dtype dtype, double low, double high, double fraction);
+
 /* Element `index` of an output. It must depend on nothing but its arguments. */
 typedef double rn_sample_fn(const rn_run *ctx, rn_draw draw, size_t index);
 

@@ -12,22 +12,41 @@ const char *rn_last_error(void)
     return message;
 }
 
-void rn_set_last_error(const char *text)
+static void write_message(const char *format, va_list arguments)
 {
-    rn_set_message("%s", text);
+    char buffer[RN_MESSAGE_CAPACITY];
+    rn_text text = rn_text_over(buffer, sizeof buffer);
+    rn_text_append_list(&text, format, arguments);
+    memcpy(message, buffer, strlen(buffer) + 1);
 }
 
 void rn_set_message(const char *format, ...)
 {
-    char buffer[RN_MESSAGE_CAPACITY];
-    rn_text text = rn_text_over(buffer, sizeof buffer);
-
     va_list arguments;
     va_start(arguments, format);
-    rn_text_append_list(&text, format, arguments);
+    write_message(format, arguments);
     va_end(arguments);
+}
 
-    memcpy(message, buffer, strlen(buffer) + 1);
+rn_status rn_fail(rn_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_message(format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+void rn_clear_message(void)
+{
+    message[0] = '\0';
+}
+
+rn_status rn_callback_status(rn_status status)
+{
+    bool is_unexplained = status != RN_OK && message[0] == '\0';
+    return is_unexplained ? RN_FAIL(status, "a callback failed with status %d", (int)status)
+                          : status;
 }
 
 void rn_prefix_message(const char *format, ...)
@@ -61,4 +80,18 @@ void rn_set_shortage_message(void)
     } else {
         rn_set_message("out of memory: could not get %zu bytes", refused_size);
     }
+}
+
+bool rn_failure_note(rn_failure *failure, rn_status status)
+{
+    if (failure->status == RN_OK && status != RN_OK) {
+        failure->status = status;
+        memcpy(failure->message, message, strlen(message) + 1);
+    }
+    return failure->status == RN_OK;
+}
+
+rn_status rn_failure_report(const rn_failure *failure)
+{
+    return failure->status == RN_OK ? RN_OK : RN_FAIL(failure->status, "%s", failure->message);
 }

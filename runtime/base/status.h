@@ -5,6 +5,7 @@
 #include "runnel/status.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define RN_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -15,6 +16,10 @@ enum {
 
 /* Replaces the message. The arguments may quote the old one. */
 void rn_set_message(const char *format, ...) RN_PRINTF(1);
+
+/* These stand before and around a host's callback, so that no older message passes for its own. */
+void rn_clear_message(void);
+RN_MUST_CHECK rn_status rn_callback_status(rn_status status);
 
 /* Puts where it happened, and a colon, before the message. */
 void rn_prefix_message(const char *format, ...) RN_PRINTF(1);
@@ -36,5 +41,17 @@ void rn_set_shortage_message(void);
             return rn_tried_;         \
         }                             \
     } while (0)
+
+/* The first failure of a chain of calls. All zeros is none. */
+typedef struct {
+    rn_status status;
+    char message[RN_MESSAGE_CAPACITY];
+} rn_failure;
+
+/* Keeps `status` and the thread's message if this is the first. Returns whether there is none. */
+bool rn_failure_note(rn_failure *failure, rn_status status);
+
+/* Raises it again. */
+RN_MUST_CHECK rn_status rn_failure_report(const rn_failure *failure);
 
 #endif

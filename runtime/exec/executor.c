@@ -2,7 +2,6 @@
 #include "runtime/exec/executor.h"
 
 #include "runtime/base/cpu.h"
-#include "runtime/base/table.h"
 
 rn_status rn_executor_bind_body(rn_executor **body, const rn_environment *environment,
                                 const rn_graph *graph, const rn_tensor *const *inputs,
@@ -251,7 +250,6 @@ rn_status rn_executor_run(rn_executor *executor)
 
 void rn_environment_start_draws(rn_environment *environment)
 {
-    uint64_t whereabouts[] = {(uint64_t)rn_clock_ns(), (uintptr_t)environment};
-    environment->draws = (rn_draws){.seed = rn_hash(0, whereabouts, sizeof whereabouts)};
+    rn_generator_start_unseeded(&environment->draws);
     environment->machine.draws = &environment->draws;
 }

@@ -19,7 +19,7 @@
 typedef struct {
     rn_allocator allocator;
     rn_machine machine;
-    rn_draws draws;
+    rn_generator draws;
     rn_symbols symbols;
     rn_arena *store; /* rn_host's */
 

@@ -113,7 +113,14 @@ rn_status rn_session_set_threads(rn_session *session, int threads)
 
 void rn_session_set_seed(rn_session *session, uint64_t seed)
 {
-    session->environment.draws = (rn_draws){.seed = seed};
+    rn_generator_set_seed(&session->environment.draws, seed);
+    rn_session_set_generator(session, NULL);
+}
+
+void rn_session_set_generator(rn_session *session, rn_generator *generator)
+{
+    rn_environment *environment = &session->environment;
+    environment->machine.draws = generator != NULL ? generator : &environment->draws;
 }
 
 void rn_session_set_cancelled(rn_session *session, bool cancelled)
@@ -207,6 +214,14 @@ rn_status rn_session_bind(rn_session *session, const char *name, rn_dtype dtype,
 
 rn_status rn_session_bind_tensor(rn_session *session, size_t index, const rn_tensor *tensor)
 {
+    /* It may be the result of a scope that has failed. */
+    if (tensor == NULL) {
+        RN_TRY(rn_check_port_index(index, session->model->input_count, "input"));
+        session->inputs[index].is_bound = false;
+        session->executor = NULL;
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\": the tensor is NULL",
+                       session->model->inputs[index].name);
+    }
     return rn_session_bind_at(session, index, tensor->dtype, tensor->shape, tensor->rank,
                               tensor->data);
 }

@@ -66,17 +66,21 @@ static rn_status parse_list(const rn_attr *attr, rn_int_list *list)
     return RN_OK;
 }
 
-static rn_status check_kind(const rn_attr_spec *spec, const rn_attr *attr)
+rn_status rn_attr_refuse(rn_status status, const char *name, rn_attr_kind kind, bool is_list)
 {
     static const char *const kind_names[] = {"integer", "float", "string",
                                              "tensor",  "graph", "type"};
 
+    return RN_FAIL(status, "attribute \"%s\" must be %s %s%s", name, is_list ? "a list of" : "one",
+                   kind_names[kind], is_list ? "s" : "");
+}
+
+static rn_status check_kind(const rn_attr_spec *spec, const rn_attr *attr)
+{
     bool is_list = spec->type == RN_FIELD_INT_LIST || spec->type == RN_FIELD_RAW;
     bool has_count = spec->kind < RN_ATTR_KIND_TENSOR;
     if (attr->kind != spec->kind || (has_count && !is_list && attr->count != 1)) {
-        return RN_FAIL(RN_INVALID_MODEL, "attribute \"%s\" must be %s %s%s", spec->name,
-                       has_count && is_list ? "a list of" : "one", kind_names[spec->kind],
-                       has_count && is_list ? "s" : "");
+        return rn_attr_refuse(RN_INVALID_MODEL, spec->name, spec->kind, has_count && is_list);
     }
     return RN_OK;
 }

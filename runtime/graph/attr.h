@@ -122,6 +122,9 @@ rn_tensor rn_attr_as_tensor(const rn_attr *attr, bool is_scalar);
 RN_MUST_CHECK rn_status rn_attr_dtype(const char *name, int64_t number, rn_dtype_set allowed,
                                       rn_dtype *dtype);
 
+/* Fails with `status`, saying which kind the attribute `name` must have. */
+rn_status rn_attr_refuse(rn_status status, const char *name, rn_attr_kind kind, bool is_list);
+
 /* Fills zeroed `params`, which may keep pointers into `attrs`. `specs` may be NULL. */
 RN_MUST_CHECK rn_status rn_attrs_parse(const rn_attr_spec *specs, const rn_attr *attrs,
                                        size_t count, void *params);

@@ -51,16 +51,12 @@ rn_status rn_infer_shapes(rn_infer *ctx)
 
 rn_status rn_infer_explain(const rn_infer *ctx, rn_status status)
 {
-    enum {
-        MOST_INPUTS_SHOWN = 6
-    };
-
     char place[RN_MESSAGE_CAPACITY / 4];
     rn_text text = rn_text_over(place, sizeof place);
     rn_text_append_node(&text, ctx->node);
 
     int shown = 0;
-    for (int i = 0; i < ctx->input_count && shown < MOST_INPUTS_SHOWN; i++) {
+    for (int i = 0; i < ctx->input_count && shown < RN_INPUTS_SHOWN; i++) {
         if (ctx->inputs[i] != NULL) {
             rn_text_append(&text, "%s", shown++ == 0 ? " on " : ", ");
             rn_text_append_fact(&text, ctx->inputs[i]);

@@ -4,6 +4,11 @@
 
 #include "runtime/graph/graph.h"
 
+/* The most inputs that a message describes. */
+enum {
+    RN_INPUTS_SHOWN = 6
+};
+
 /* How an executor answers rn_infer_chosen_body. */
 struct rn_body_planner {
     rn_status (*plan)(rn_infer *ctx, int body, rn_fact *outputs);

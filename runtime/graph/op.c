@@ -53,6 +53,17 @@ rn_status rn_op_check_arity(const rn_op *op, struct rn_value *const *inputs, int
     return RN_OK;
 }
 
+rn_status rn_op_parse(const rn_op *op, const rn_attr *attrs, size_t count, rn_arena *arena,
+                      void **params)
+{
+    *params = rn_arena_allocate(arena, 1, op->params_size);
+    if (*params == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    return op->parse != NULL ? op->parse(attrs, count, arena, *params)
+                             : rn_attrs_parse(op->attrs, attrs, count, *params);
+}
+
 rn_status rn_op_check_dtypes(const rn_infer *ctx)
 {
     rn_dtype shared = RN_DTYPE_UNKNOWN;

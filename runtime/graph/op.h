@@ -88,6 +88,9 @@ struct rn_op {
     const rn_attr_spec *attrs;
     size_t params_size;
 
+    /* Instead of `attrs`, for an operator that takes any: fills zeroed params, from `arena`. */
+    rn_status (*parse)(const rn_attr *attrs, size_t count, rn_arena *arena, void *params);
+
     /* Whatever tells apart the operators that share callbacks. */
     const void *data;
 
@@ -147,6 +150,10 @@ bool rn_op_output_is_optional(const rn_op *op, int index);
 /* Checks that a node has the inputs that its operator needs, and no more of them or of outputs. */
 RN_MUST_CHECK rn_status rn_op_check_arity(const rn_op *op, struct rn_value *const *inputs,
                                           int input_count, int output_count);
+
+/* Makes a node's params in `arena`. They may keep pointers into `attrs`. */
+RN_MUST_CHECK rn_status rn_op_parse(const rn_op *op, const rn_attr *attrs, size_t count,
+                                    rn_arena *arena, void **params);
 
 /* Checks the dtypes that are known. */
 RN_MUST_CHECK rn_status rn_op_check_dtypes(const rn_infer *ctx);

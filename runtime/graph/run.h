@@ -2,6 +2,7 @@
 #ifndef RN_GRAPH_RUN_H
 #define RN_GRAPH_RUN_H
 
+#include "runtime/base/generator.h"
 #include "runtime/base/pool.h"
 #include "runtime/graph/infer.h"
 
@@ -10,17 +11,11 @@ enum {
     RN_COPY_GRAIN_BYTES = 64 * 1024
 };
 
-/* Where one caller stands in its sequence of random draws. */
-typedef struct {
-    uint64_t seed;
-    uint64_t count;
-} rn_draws;
-
 /* What computes. It is the same for a `plan` and the runs that follow it. */
 struct rn_machine {
     const struct rn_kernels *kernels;
     rn_pool *pool;
-    rn_draws *draws; /* NULL while a model loads, when only pure operators run */
+    rn_generator *draws; /* NULL while a model loads, when only pure operators run */
     rn_gemm_choice gemm;
 
     /* An element's bits must not depend on how many are computed with it, which rules out BLAS. */

@@ -256,14 +256,10 @@ rn_status rn_step_run(const rn_step *step)
 
 rn_status rn_step_explain(const rn_step *step, rn_status status)
 {
-    enum {
-        MOST_INPUTS = 6
-    };
-
-    rn_fact facts[MOST_INPUTS];
-    const rn_fact *inputs[MOST_INPUTS] = {0};
+    rn_fact facts[RN_INPUTS_SHOWN];
+    const rn_fact *inputs[RN_INPUTS_SHOWN] = {0};
     rn_infer ctx = {.node = step->run.node, .inputs = inputs};
-    ctx.input_count = RN_MIN(step->run.input_count, MOST_INPUTS);
+    ctx.input_count = RN_MIN(step->run.input_count, RN_INPUTS_SHOWN);
 
     for (int i = 0; i < ctx.input_count; i++) {
         if (step->run.inputs[i] != NULL) {

@@ -1,0 +1,104 @@
+/* Checking the lists, numbers and tensors that a caller hands in. */
+#include "runtime/tensor/caller.h"
+
+#include "runtime/base/integer.h"
+#include "runtime/tensor/indirect.h"
+
+#include <float.h>
+#include <math.h>
+
+rn_status rn_check_list(const void *elements, size_t count, const char *what)
+{
+    if (count == RN_ALL_AXES.count) {
+        return RN_FAIL(RN_BAD_INPUT, "%s cannot be RN_ALL_AXES", what);
+    }
+    if (elements == NULL && count > 0) {
+        return RN_FAIL(RN_BAD_INPUT, "%s should have %zu elements, but is NULL", what, count);
+    }
+    if (count > INT_MAX) {
+        return RN_FAIL(RN_LIMIT, "%s has %zu elements, but the limit is %d", what, count, INT_MAX);
+    }
+    return RN_OK;
+}
+
+rn_status rn_tensor_describe_list(rn_tensor *tensor, rn_dtype dtype, rn_ints shape)
+{
+    RN_TRY(rn_check_list(shape.at, shape.count, "the shape"));
+    return rn_tensor_describe(tensor, dtype, shape.at, (int)shape.count);
+}
+
+rn_status rn_check_tensor(const rn_tensor *tensor)
+{
+    if (tensor == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "a tensor is NULL");
+    }
+    if (tensor->data == NULL && rn_tensor_count(tensor) > 0) {
+        return RN_FAIL(RN_BAD_INPUT, "a tensor has elements, but its data is NULL");
+    }
+    return RN_OK;
+}
+
+rn_status rn_tensor_move_to(rn_tensor *tensor, rn_arena *arena)
+{
+    RN_TRY(rn_check_tensor(tensor));
+    RN_TRY(rn_tensor_check_deep(tensor));
+
+    void *memory = rn_arena_allocate_bulk(arena, rn_tensor_deep_bytes(tensor));
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_tensor_move_deep(tensor, memory);
+    return RN_OK;
+}
+
+/* A long double holds every value of every dtype. */
+static long double exact_value(const void *number, rn_dtype dtype)
+{
+    rn_tensor scalar = {.dtype = dtype, .data = (void *)number};
+
+    switch (rn_dtype_traits_of(dtype)->number_class) {
+    case RN_CLASS_FLOAT:
+        return rn_tensor_real(&scalar, 0);
+    case RN_CLASS_UNSIGNED:
+        return (uint64_t)rn_tensor_int(&scalar, 0);
+    default:
+        return rn_tensor_int(&scalar, 0);
+    }
+}
+
+rn_status rn_number_store(void *target, rn_dtype dtype, const void *number, rn_dtype number_dtype)
+{
+    if (rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN ||
+        rn_dtype_wide(number_dtype) == RN_DTYPE_UNKNOWN) {
+        return RN_FAIL(
+            RN_BAD_INPUT, "a number is needed, not an element of dtype %s",
+            rn_dtype_name(rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN ? dtype : number_dtype));
+    }
+
+    uint64_t element = 0;
+    rn_convert(&element, dtype, number, number_dtype, 1);
+    if (!rn_dtype_is_float(dtype) &&
+        exact_value(&element, dtype) != exact_value(number, number_dtype)) {
+        return RN_FAIL(RN_BAD_INPUT, "%s cannot hold the number %.*Lg: use a dtype that can",
+                       rn_dtype_name(dtype),
+                       rn_dtype_is_float(number_dtype) ? DBL_DIG : DECIMAL_DIG,
+                       exact_value(number, number_dtype));
+    }
+
+    memcpy(target, &element, rn_dtype_size(dtype));
+    return RN_OK;
+}
+
+rn_status rn_literal_store(void *target, rn_dtype dtype, const void *number, rn_dtype number_dtype)
+{
+    double size = number_dtype == RN_F64 ? fabs(*(const double *)number) : 0;
+    if (rn_dtype_is_integer(dtype) && rn_dtype_size(dtype) == sizeof(int64_t) && isfinite(size) &&
+        size >= 2 / DBL_EPSILON) {
+        return RN_FAIL(
+            RN_BAD_INPUT,
+            "the double %.0f may have been rounded: give so large a number as an integer",
+            *(const double *)number);
+    }
+    return rn_number_store(target, dtype, number, number_dtype);
+}
