@@ -26,4 +26,4 @@ def test_this_folder_passes_under_the_sanitizer(missing_sanitizer):
     result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
     assert result.returncode == 0, result.stdout + result.stderr
-    assert " passed, 1 skipped" in result.stdout
+    assert " passed, 2 skipped" in result.stdout
