@@ -124,6 +124,11 @@ MISTAKES = [
     ("apply", ["", "Softmax", [X], {"axis": 0.5}], 'attribute "axis" must be one integer'),
     ("apply", ["", "Relu", [X, 1], {}], "2 inputs, which is too many"),
     ("apply", ["", "If", [np.True_], {}], "a subgraph runs only in a model"),
+    (
+        "apply",
+        ["ai.onnx.preview.training", "Gradient", [X, X, X], {"xs": ["x"], "y": "y"}],
+        "runs only in a model",
+    ),
     ("apply", ["com.microsoft", "BiasGelu", [X, X.T], {}], "BiasGelu on .* cannot be broadcast"),
 ]
 
