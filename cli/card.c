@@ -3,6 +3,7 @@
 
 #include "cli/json.h"
 #include "cli/memory.h"
+#include "cli/roles.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -71,6 +72,16 @@ static word_list merge_words(const cJSON *items, const word_list *given)
     return merged;
 }
 
+/* A push of less than a step would do no work, which would make nonsense of its time. */
+static void choose_chunk(cli_arguments *arguments)
+{
+    const setting_list *steps = arguments->hops.count > 0 ? &arguments->hops : &arguments->windows;
+    if (steps->count > 0 && !arguments_have(arguments, FLAG_CHUNK)) {
+        int64_t step = steps->items[steps->count - 1].size;
+        arguments->chunk = step > 0 && step <= MAX_CHUNK ? step : arguments->chunk;
+    }
+}
+
 /* `stream` may be NULL. Either way, the lists become the arguments' own. */
 static void merge_stream(const cJSON *stream, cli_arguments *arguments)
 {
@@ -79,8 +90,11 @@ static void merge_stream(const cJSON *stream, cli_arguments *arguments)
     arguments->windows = merge_settings(stream, "window", &arguments->windows);
     arguments->hops = merge_settings(stream, "hop", &arguments->hops);
     arguments->rates = merge_settings(stream, "rate", &arguments->rates);
-    arguments->given |= stream ? FLAG_BIT(FLAG_AXIS) : 0;
 
+    if (stream) {
+        arguments->given |= FLAG_BIT(FLAG_AXIS);
+        choose_chunk(arguments);
+    }
     if (!arguments_have(arguments, FLAG_CAPACITY)) {
         arguments->capacity = (int64_t)json_number(stream, "capacity");
     }
@@ -138,6 +152,56 @@ const cJSON *card_input(const cli_arguments *arguments, const char *name, const 
 const cJSON *card_output(const cli_arguments *arguments, const char *name, const char *section)
 {
     return json_member(json_member(json_member(arguments->card_tree, "outputs"), name), section);
+}
+
+static int64_t picture_size(const cJSON *image, const rn_port *input, int axis)
+{
+    pixel_form form = card_pixel_form(image);
+    pixel_shape shape;
+    if (!pixels_shape_of(input, form.layout, &shape)) {
+        return 0;
+    }
+
+    double channels = form.channels == CHANNELS_GRAY ? 1 : PICTURE_CHANNELS;
+    double height = json_number(image, "height");
+    double width = json_number(image, "width");
+    const double first[] = {1, channels, height, width};
+    const double last[] = {1, height, width, channels};
+
+    int skipped = (int)(sizeof first / sizeof *first) - shape.rank;
+    return (int64_t)(shape.layout == LAYOUT_NCHW ? first : last)[skipped + axis];
+}
+
+/* One step of a stream has the window along time, and state as it starts. */
+static int64_t step_size(const cJSON *stream, const rn_port *input, int axis)
+{
+    const cJSON *states = json_member(stream, "state");
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, states) {
+        if (strcmp(item->valuestring, rn_port_name(input)) == 0) {
+            return 1;
+        }
+    }
+
+    const cJSON *axes = json_member(stream, "axis");
+    const cJSON *steps = json_member(json_member(stream, "inputs"), rn_port_name(input));
+    cJSON_ArrayForEach (item, axes) {
+        if (role_names_axis(item->valuestring, input, axis)) {
+            return (int64_t)json_number(steps, "window");
+        }
+    }
+    return 0;
+}
+
+int64_t card_input_size(const cli_arguments *arguments, const rn_port *input, int axis)
+{
+    const cJSON *image = card_input(arguments, rn_port_name(input), "image");
+    if (image) {
+        return picture_size(image, input, axis);
+    }
+    return arguments_have(arguments, FLAG_AXIS)
+               ? 0
+               : step_size(json_member(arguments->card_tree, "stream"), input, axis);
 }
 
 double card_number(const cJSON *section, const char *key, double otherwise)

@@ -17,6 +17,9 @@ void card_close(cli_arguments *merged);
 const cJSON *card_input(const cli_arguments *arguments, const char *name, const char *section);
 const cJSON *card_output(const cli_arguments *arguments, const char *name, const char *section);
 
+/* The size that the card implies for an axis that varies, in one run on `input`; or 0. */
+int64_t card_input_size(const cli_arguments *arguments, const rn_port *input, int axis);
+
 /* These read a section, which may be NULL, and give defaults for what it lacks. */
 double card_number(const cJSON *section, const char *key, double otherwise);
 picture_frame card_picture_frame(const cJSON *image);

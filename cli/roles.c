@@ -23,7 +23,7 @@ bool is_same_symbol(rn_dim left, rn_dim right)
     return name.text[0] && strcmp(name.text, symbol_of(right).text) == 0;
 }
 
-static bool names_axis(const char *word, const rn_port *input, int axis)
+bool role_names_axis(const char *word, const rn_port *input, int axis)
 {
     if (*word && strcmp(word, symbol_of(rn_port_dim(input, axis)).text) == 0) {
         return true;
@@ -44,7 +44,7 @@ int role_time_axis(const cli_arguments *arguments, const rn_port *input)
 {
     for (size_t i = 0; i < arguments->axes.count && !role_is_state(arguments, input); i++) {
         for (int axis = 0; axis < rn_port_rank(input); axis++) {
-            if (names_axis(arguments->axes.items[i], input, axis)) {
+            if (role_names_axis(arguments->axes.items[i], input, axis)) {
                 return axis;
             }
         }

@@ -5,6 +5,9 @@
 #include "cli/arguments.h"
 #include "runnel/model.h"
 
+/* Whether `word`, a symbol or INPUT:INDEX, names this axis. */
+bool role_names_axis(const char *word, const rn_port *input, int axis);
+
 /* The axis of an input that --axis names, or -1. State has none. */
 int role_time_axis(const cli_arguments *arguments, const rn_port *input);
 

@@ -36,28 +36,55 @@ static bool load_model(const cli_arguments *arguments, const rn_options *options
            (arguments->card && FAIL_WITHIN("%s", "the card's model"));
 }
 
-/*
- * Only the model knows the dtype of a pinned input, and where it stands among the others. So pins
- * take a quick load of their own, which also has every name that a card may use.
- */
-static bool load_unpinned(const cli_arguments *arguments, rn_options *options, rn_model **unpinned)
-{
-    bool hides_names = arguments->pins.count > 0 || json_member(arguments->card_tree, "pins") ||
-                       (arguments->card && arguments->dims.count > 0);
-    rn_options_set_optimize(options, false);
-    return !hides_names || load_model(arguments, options, unpinned);
-}
-
 /* The flags come last, and so win over the card. */
-static bool set_pins(const cli_arguments *arguments, const rn_model *unpinned, rn_options *options)
+static bool set_dims(const cli_arguments *arguments, rn_options *options)
 {
-    TRY(!arguments->card || succeeded(rn_card_apply_pins(arguments->card, options)));
+    const cJSON *dims = json_member(arguments->card_tree, "dims");
+    const cJSON *size = NULL;
+    cJSON_ArrayForEach (size, dims) {
+        TRY(succeeded(rn_options_pin_dim(options, size->string, (int64_t)size->valuedouble)));
+    }
 
     for (size_t i = 0; i < arguments->dims.count; i++) {
         const size_setting *dim = &arguments->dims.items[i];
         TRY(succeeded(rn_options_pin_dim(options, dim->name, dim->size)));
     }
-    return pins_apply(arguments, unpinned, options);
+    return true;
+}
+
+/* A quick load, in which no input is pinned. */
+static bool load_unpinned(const cli_arguments *arguments, bool has_dims, rn_model **unpinned)
+{
+    rn_options *options = NULL;
+    TRY(succeeded(rn_options_create(&options)));
+    rn_options_set_optimize(options, false);
+
+    bool ok = set_options(arguments, options) && (!has_dims || set_dims(arguments, options)) &&
+              load_model(arguments, options, unpinned);
+    rn_options_free(options);
+    return ok;
+}
+
+/* Only the model knows the dtype of a pinned input, and where it stands among the others. */
+static bool set_pins(const cli_arguments *arguments, rn_options *options, rn_model **unpinned)
+{
+    TRY(!arguments->card || succeeded(rn_card_apply_pins(arguments->card, options)));
+    TRY(set_dims(arguments, options));
+
+    bool has_pins = arguments->pins.count > 0 || json_member(arguments->card_tree, "pins");
+    return !has_pins ||
+           (load_unpinned(arguments, true, unpinned) && pins_apply(arguments, *unpinned, options));
+}
+
+/* --dim and --pin take names out of a model, which the card may still use. */
+static bool check_card(const cli_arguments *arguments, const rn_model *model)
+{
+    rn_model *plain = NULL;
+    bool hides_names = arguments->dims.count > 0 || arguments->pins.count > 0;
+    bool ok = (!hides_names || load_unpinned(arguments, false, &plain)) &&
+              succeeded(rn_card_check_model(arguments->card, plain ? plain : model));
+    rn_model_free(plain);
+    return ok;
 }
 
 static bool load(const cli_arguments *arguments, rn_options *options, cli_runner *runner)
@@ -101,12 +128,9 @@ bool runner_open(const cli_arguments *arguments, cli_runner *opened)
     rn_options *options = NULL;
     rn_model *unpinned = NULL;
     bool ok = succeeded(rn_options_create(&options)) && set_options(arguments, options) &&
-              load_unpinned(arguments, options, &unpinned) &&
-              set_pins(arguments, unpinned, options) && load(arguments, options, opened) &&
-              list_inputs(unpinned, opened);
-    ok = ok &&
-         (!arguments->card ||
-          succeeded(rn_card_check_model(arguments->card, unpinned ? unpinned : opened->model)));
+              set_pins(arguments, options, &unpinned) && load(arguments, options, opened) &&
+              list_inputs(unpinned, opened) &&
+              (!arguments->card || check_card(arguments, opened->model));
 
     rn_model_free(unpinned);
     rn_options_free(options);

@@ -1,6 +1,7 @@
 /* Makes up shapes and values for a model's inputs. */
 #include "cli/seeded.h"
 
+#include "cli/card.h"
 #include "cli/excerpt.h"
 #include "cli/memory.h"
 #include "cli/roles.h"
@@ -37,10 +38,14 @@ bool seeded_is_waveform(const rn_model *model, const rn_port *input, int axis)
     return element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
 }
 
-static int64_t choose_size(const rn_model *model, const rn_port *input, int axis)
+static int64_t choose_size(const cli_arguments *arguments, const rn_model *model,
+                           const rn_port *input, int axis)
 {
     if (rn_port_size(input, axis) >= 0) {
         return rn_port_size(input, axis);
+    }
+    if (card_input_size(arguments, input, axis) > 0) {
+        return card_input_size(arguments, input, axis);
     }
     if (is_batch(model, input, axis)) {
         return BATCH_SIZE;
@@ -50,7 +55,8 @@ static int64_t choose_size(const rn_model *model, const rn_port *input, int axis
     return seeded_is_waveform(model, input, axis) ? WAVEFORM_SIZE : OTHER_SIZE;
 }
 
-static bool make_input(const rn_model *model, const rn_port *input, rn_tensor **tensor)
+static bool make_input(const cli_arguments *arguments, const rn_model *model, const rn_port *input,
+                       rn_tensor **tensor)
 {
     int rank = rn_port_rank(input);
     TRY(rank >= 0 || FAIL("input \"%s\" has no shape; give it with -i", rn_port_name(input)));
@@ -61,7 +67,7 @@ static bool make_input(const rn_model *model, const rn_port *input, rn_tensor **
 
     int64_t *shape = allocate_array((size_t)rank, sizeof *shape);
     for (int axis = 0; axis < rank; axis++) {
-        shape[axis] = choose_size(model, input, axis);
+        shape[axis] = choose_size(arguments, model, input, axis);
     }
 
     rn_tensor *values = NULL;
@@ -92,7 +98,7 @@ bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner)
         }
 
         rn_tensor *tensor = NULL;
-        TRY(make_input(runner->model, input, &tensor));
+        TRY(make_input(arguments, runner->model, input, &tensor));
         PRINT_NOTE("input \"%s\" is made up, with shape %s; --dim or -i changes that",
                    rn_port_name(input), excerpt_shape(tensor).text);
         TRY(runner_bind(runner, i, tensor));

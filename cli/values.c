@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    MAX_CHUNK = 1 << 24,
     MAX_CHANNELS = 1024,
 };
 

@@ -7,6 +7,7 @@
 enum {
     MAX_SAMPLE_RATE = 768000,
     MAX_SIZE = INT32_MAX,
+    MAX_CHUNK = 1 << 24,
 
     CHUNK_RANDOM = -1,
     WINDOW_ALL = 0,

@@ -135,15 +135,27 @@ static rn_status make_value(const card_node *pin, const rn_port *input, rn_tenso
     return RN_OK;
 }
 
-/* Loads the model as quickly as can be, with just this pin if there is one. */
-static rn_status probe(const rn_card *card, const char *name, const rn_tensor *value,
-                       rn_model **model)
+static rn_status apply_dims(const card_node *dims, rn_options *options)
+{
+    CARD_EACH (dim, dims) {
+        CARD_TRY(rn_options_pin_dim(options, dim->key, dim->integer));
+    }
+    return RN_OK;
+}
+
+/* Loads the model as quickly as can be, with these dims and this pin. Any of them may be NULL. */
+static rn_status probe(const rn_card *card, const card_node *dims, const char *name,
+                       const rn_tensor *value, rn_model **model)
 {
     rn_options *options = NULL;
     CARD_TRY(rn_options_create(&options));
     rn_options_set_optimize(options, false);
 
-    rn_status status = name != NULL ? rn_options_pin_input(options, name, value) : RN_OK;
+    rn_status status = apply_dims(dims, options);
+    if (status == RN_OK && name != NULL) {
+        status = rn_options_pin_input(options, name, value);
+    }
+
     status = status == RN_OK ? rn_card_read_model(card, options, model) : status;
     rn_options_free(options);
     return status;
@@ -167,7 +179,7 @@ static rn_status check_unlisted(const rn_card *card, const rn_model *unpinned, c
                                 const rn_tensor *value)
 {
     rn_model *trial = NULL;
-    rn_status status = probe(card, pin->key, value, &trial);
+    rn_status status = probe(card, NULL, pin->key, value, &trial);
     rn_model_free(trial);
 
     bool is_unknown = status == RN_BAD_INPUT && strstr(rn_last_error(), "has no input") != NULL;
@@ -195,28 +207,40 @@ static rn_status apply_pin(const rn_card *card, const rn_model *unpinned, const 
     return status;
 }
 
-static rn_status apply_all(const rn_card *card, const rn_model *unpinned, rn_options *options)
+static rn_status check_dims(const rn_card *card, const card_node *dims)
 {
-    CARD_EACH (dim, rn_card_member(&card->root, "dims")) {
-        CARD_TRY(rn_card_check_axis(unpinned, dim->key, dim->place));
-        CARD_TRY(rn_options_pin_dim(options, dim->key, dim->integer));
+    rn_model *plain = NULL;
+    rn_status status = probe(card, NULL, NULL, NULL, &plain);
+    CARD_EACH (dim, dims) {
+        status = status == RN_OK ? rn_card_check_axis(plain, dim->key, dim->place) : status;
     }
-    CARD_EACH (pin, rn_card_member(&card->root, "pins")) {
-        CARD_TRY(apply_pin(card, unpinned, pin, options));
+
+    rn_model_free(plain);
+    return status;
+}
+
+/* The dims settle the shapes that plain values fill. */
+static rn_status apply_inputs(const rn_card *card, const card_node *dims, const card_node *pins,
+                              rn_options *options)
+{
+    rn_model *unpinned = NULL;
+    rn_status status = probe(card, dims, NULL, NULL, &unpinned);
+    CARD_EACH (pin, pins) {
+        status = status == RN_OK ? apply_pin(card, unpinned, pin, options) : status;
     }
-    return RN_OK;
+
+    rn_model_free(unpinned);
+    return status;
 }
 
 rn_status rn_card_apply_pins(const rn_card *card, rn_options *options)
 {
-    if (rn_card_member(&card->root, "dims") == NULL &&
-        rn_card_member(&card->root, "pins") == NULL) {
-        return RN_OK;
-    }
+    const card_node *dims = rn_card_member(&card->root, "dims");
+    const card_node *pins = rn_card_member(&card->root, "pins");
 
-    rn_model *unpinned = NULL;
-    CARD_TRY(probe(card, NULL, NULL, &unpinned));
-    rn_status status = apply_all(card, unpinned, options);
-    rn_model_free(unpinned);
-    return status;
+    if (dims != NULL) {
+        CARD_TRY(check_dims(card, dims));
+        CARD_TRY(apply_dims(dims, options));
+    }
+    return pins != NULL ? apply_inputs(card, dims, pins, options) : RN_OK;
 }

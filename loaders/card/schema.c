@@ -107,6 +107,9 @@ static rn_status resolve_path(card_node *node)
 
 static rn_status validate_scalar(card_node *node, const char *name, const card_rule *rule)
 {
+    if (node->kind == NODE_NOTHING && rule->may_be_blank) {
+        node->kind = NODE_TEXT;
+    }
     if (node->kind == NODE_NOTHING) {
         return CARD_MISTAKE(node->place, "\"%s\" has no value", name);
     }

@@ -23,6 +23,7 @@ typedef struct card_rule {
     const char *key; /* NULL ends a section's members */
     card_rule_kind kind;
     bool is_required;
+    bool may_be_blank;
     bool is_list; /* of such values. One alone becomes a list of one. */
     double low;
     double high;

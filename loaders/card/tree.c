@@ -6,6 +6,9 @@
 #include <string.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define NO_BREAK_ADVICE "this line has a no-break space, as from a web page; type a plain one"
+
 enum {
     MAX_BYTES = 1 << 20,
     MAX_DEPTH = 16,
@@ -63,11 +66,22 @@ static rn_status explain_failure(const tree_reader *reader)
     if (is_indented_with_tab(reader, place.line)) {
         return CARD_MISTAKE(place, "this line is indented with a tab, but YAML needs spaces");
     }
+
+    const unsigned char *space =
+        memmem(reader->bytes, reader->size, ":" NO_BREAK_SPACE, strlen(":" NO_BREAK_SPACE));
+    size_t space_line = space != NULL ? line_at(reader, (size_t)(space - reader->bytes)) : 0;
+    if (space != NULL && space_line <= place.line) {
+        return CARD_MISTAKE(((card_place){reader->path, space_line}), NO_BREAK_ADVICE);
+    }
+
     if (parser->context != NULL) {
         return CARD_MISTAKE(place, "this is not valid YAML: %s %s from line %zu", parser->problem,
                             parser->context, parser->context_mark.line + 1);
     }
-    return CARD_MISTAKE(place, "this is not valid YAML: %s", parser->problem);
+    return CARD_MISTAKE(place,
+                        "this is not valid YAML: %s; check the indentation, and that a space "
+                        "follows the colon of each key",
+                        parser->problem);
 }
 
 static rn_status advance(tree_reader *reader)
@@ -103,6 +117,9 @@ static rn_status read_key(tree_reader *reader, const card_node *mapping, card_no
         return CARD_FAIL(RN_LIMIT, member->place, "a mapping may have %d keys", MAX_KEYS);
     }
     CARD_TRY(copy_scalar(reader, &member->key));
+    if (strncmp(member->key, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+        return CARD_MISTAKE(member->place, NO_BREAK_ADVICE);
+    }
 
     const card_node *earlier = rn_card_member(mapping, member->key);
     if (earlier != member) {

@@ -2,6 +2,7 @@
 #include "loaders/data/sound.h"
 
 #include "loaders/data/failure.h"
+#include "loaders/data/flac_pipe.h"
 
 #include <math.h>
 #include <sndfile.h>
@@ -23,6 +24,7 @@ struct sound_reader {
     const char *path;
     SNDFILE *file;
     SF_INFO info;
+    flac_pipe piped;
     bool is_raw;
     int rate;
     int channels;
@@ -53,9 +55,14 @@ static bool open_file(sound_reader *reader, pcm_format pcm)
         reader->info.channels = pcm.channels;
     }
 
-    reader->file = is_standard_input(reader)
-                       ? sf_open_fd(STDIN_FILENO, SFM_READ, &reader->info, SF_FALSE)
-                       : sf_open(reader->path, SFM_READ, &reader->info);
+    if (!is_standard_input(reader)) {
+        reader->file = sf_open(reader->path, SFM_READ, &reader->info);
+    } else if (pcm.encoding == PCM_NONE && flac_pipe_is_waiting()) {
+        reader->file = flac_pipe_open(&reader->piped, &reader->info);
+    } else {
+        reader->file = sf_open_fd(STDIN_FILENO, SFM_READ, &reader->info, SF_FALSE);
+    }
+
     if (!reader->file && sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT) {
         return FAIL("this is not a known sound format, %s",
                     is_standard_input(reader)

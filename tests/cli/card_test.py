@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,28 @@ def test_info_and_bench_take_a_card(shell):
     assert "Conv" in shell("bench", VAD, "--runs", 1, "--profile", "--dim", "samples=800").stdout
 
 
+def test_made_up_inputs_take_their_sizes_from_the_card(shell):
+    card = shell.save_card(save_accumulator(shell), pins={"gain": 2}, stream=STEPS)
+    assert "shape [1, 3]" in shell("bench", card, "--runs", 1, "--profile").stderr
+
+    image = {"x": {"image": {"width": 5, "height": 7, "layout": "nhwc"}}}
+    card = shell.save_card(shell.save_echo(["n", "h", "w", "c"]), inputs=image)
+    assert "shape [1, 7, 5, 3]" in shell("bench", card, "--runs", 1).stderr
+
+
+@pytest.mark.parametrize("has_length", [True, False])
+def test_flac_comes_through_a_pipe(shell, has_length):
+    soundfile.write(shell.folder / "talk.flac", clip_pcm(), 16000)
+    sound = bytearray((shell.folder / "talk.flac").read_bytes())
+    if not has_length:
+        sound[22:26] = bytes(4)
+    (shell.folder / "piped.flac").write_bytes(sound)
+
+    with subprocess.Popen(["cat", shell.folder / "piped.flac"], stdout=subprocess.PIPE) as source:
+        piped = shell("stream", VAD, "-i", "-", "--json", stdin=source.stdout).stdout
+    assert piped == shell("stream", VAD, "-i", CLIP, "--json").stdout
+
+
 def test_a_card_is_tested_on_the_data_beside_it(shell):
     card = shell.save_card(save_accumulator(shell), pins={"gain": 2}, stream=STEPS)
     files = {
@@ -102,6 +125,19 @@ def test_flags_win_over_dims_and_rates(shell):
     assert shell.output(card, "-i", "a.wav").shape == (1, 800)
     assert shell.output(card, "-i", "a.wav", "--sample-rate", 4000).shape == (1, 400)
     assert 'the card has no "stream"' in shell("stream", card, "-i", "a.wav", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("sections", "flags"),
+    [
+        ({"dims": {"n": 2}, "pins": {"x": 7}}, []),
+        ({"dims": {"n": 2}}, ["--pin", "x=7"]),
+        ({"dims": {"n": 3}}, ["--pin", "x=7", "--dim", "n=2"]),
+    ],
+)
+def test_a_pinned_number_fills_a_pinned_size(shell, sections, flags):
+    card = shell.save_card(shell.save_echo(["n"]), **sections)
+    assert shell.output(card, *flags).tolist() == [7, 7]
 
 
 def test_paths_are_relative_to_the_card_and_names_are_any_text(shell):
