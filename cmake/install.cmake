@@ -38,6 +38,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/runnel RENAME
 
 if(RUNNEL_BUILD_CLI)
     install(TARGETS runnel)
+    install(FILES docs/runnel.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
     install(FILES models/vad/vad.onnx models/vad/vad.yaml models/vad/clip.wav
         DESTINATION ${CMAKE_INSTALL_DATADIR}/runnel/vad)
 endif()
