@@ -79,9 +79,6 @@ static rn_status compute(execution *state, rn_node *node, rn_tensor *const *oper
     if (rn_node_is_settled(node)) {
         return RN_OK;
     }
-    if (node->op->run == NULL && (node->op->flags & RN_OP_VIEW) == 0) {
-        return RN_FAIL(RN_UNSUPPORTED, "this operator runs only in a model: use the builder");
-    }
 
     rn_tensor *const *outputs = operands + node->input_count;
     for (int i = 0; i < node->output_count; i++) {

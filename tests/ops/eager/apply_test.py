@@ -127,7 +127,7 @@ MISTAKES = [
     (
         "apply",
         ["ai.onnx.preview.training", "Gradient", [X, X, X], {"xs": ["x"], "y": "y"}],
-        "runs only in a model",
+        "could not be turned into other operators",
     ),
     ("apply", ["com.microsoft", "BiasGelu", [X, X.T], {}], "BiasGelu on .* cannot be broadcast"),
 ]
