@@ -252,7 +252,7 @@ static rn_status conv_run(const rn_run *ctx)
                         ctx->scratch + plan->workspace);
     } else if (!plan->is_winograd || !rn_winograd_run(ctx->prepared, machine->pool, &epilogue,
                                                       &problem, ctx->scratch + plan->workspace)) {
-        const rn_conv *conv = plan->is_winograd ? NULL : ctx->prepared;
+        const rn_packed_conv *conv = plan->is_winograd ? NULL : ctx->prepared;
         if (conv == NULL) {
             conv = rn_conv_pack(machine->kernels, machine->pool, &plan->shape, weights->data,
                                 ctx->scratch + plan->packed);

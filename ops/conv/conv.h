@@ -1,4 +1,4 @@
-/* The params of Conv and ConvTranspose. They prepare an rn_conv or an rn_winograd. */
+/* The params of Conv and ConvTranspose. They prepare an rn_packed_conv or an rn_winograd. */
 #ifndef RN_CONV_CONV_H
 #define RN_CONV_CONV_H
 

@@ -52,7 +52,7 @@ static rn_status pair_infer(rn_infer *ctx)
 static rn_status pair_prepare(rn_prepare *ctx)
 {
     const rn_conv_pair_params *params = ctx->params;
-    const rn_conv **packed = RN_ARENA_NEW(ctx->arena, const rn_conv *, HALVES);
+    const rn_packed_conv **packed = RN_ARENA_NEW(ctx->arena, const rn_packed_conv *, HALVES);
     if (packed == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -114,7 +114,7 @@ static rn_status pair_plan_run(rn_plan *ctx)
 static rn_status pair_run(const rn_run *ctx)
 {
     const rn_conv_pair_params *params = ctx->params;
-    const rn_conv *const *prepared = ctx->prepared;
+    const rn_packed_conv *const *prepared = ctx->prepared;
     const pair_plan *plan = ctx->plan;
     const rn_machine *machine = ctx->machine;
 

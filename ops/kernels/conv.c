@@ -244,7 +244,7 @@ static bool is_pointwise(const rn_conv_shape *shape, const rn_window_problem *pr
     return fits;
 }
 
-void rn_conv_run(const rn_conv *conv, rn_pool *pool, const rn_epilogue *epilogue,
+void rn_conv_run(const rn_packed_conv *conv, rn_pool *pool, const rn_epilogue *epilogue,
                  const rn_window_problem *problems, size_t count, void *scratch)
 {
     const rn_conv_shape *shape = &conv->shape;

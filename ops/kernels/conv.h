@@ -27,7 +27,7 @@ static inline bool rn_conv_is_depthwise(const rn_conv_shape *shape)
 }
 
 /* Packed weights. Immutable, so threads may share them. */
-typedef struct rn_conv rn_conv;
+typedef struct rn_packed_conv rn_packed_conv;
 
 /* In bytes, a multiple of RN_ALIGNMENT; SIZE_MAX if it overflows. */
 size_t rn_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape);
@@ -37,8 +37,8 @@ size_t rn_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape
  * alignment, and are in ONNX's order: [out, in / groups, taps...], or [in, out / groups, taps...]
  * when transposed.
  */
-const rn_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool, const rn_conv_shape *shape,
-                            const void *weights, void *memory);
+const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool,
+                                   const rn_conv_shape *shape, const void *weights, void *memory);
 
 /* The bytes that a call needs if its problems have at most `positions` output positions in all. */
 size_t rn_conv_scratch_size(const rn_conv_shape *shape, size_t positions, int threads);
@@ -47,7 +47,7 @@ size_t rn_conv_scratch_size(const rn_conv_shape *shape, size_t positions, int th
  * The positions of all the problems share tiles. An output overlaps no input or residual.
  * `scratch` is aligned to RN_ALIGNMENT.
  */
-void rn_conv_run(const rn_conv *conv, rn_pool *pool, const rn_epilogue *epilogue,
+void rn_conv_run(const rn_packed_conv *conv, rn_pool *pool, const rn_epilogue *epilogue,
                  const rn_window_problem *problems, size_t count, void *scratch);
 
 #endif

@@ -73,7 +73,7 @@ static rn_matrix pass_matrix(const rn_conv_shape *shape, const rn_conv_pass *pas
 }
 
 typedef struct {
-    const rn_conv *conv;
+    const rn_packed_conv *conv;
     const rn_conv_pass *pass;
     const char *source;
     float *panels;
@@ -137,8 +137,8 @@ static void pack_transposed_channels(void *context, size_t begin, size_t end, in
 }
 
 /* Returns the number of bytes that it filled. */
-static size_t pack_pass(const rn_conv *conv, rn_pool *pool, rn_conv_pass *pass, const void *source,
-                        void *panels)
+static size_t pack_pass(const rn_packed_conv *conv, rn_pool *pool, rn_conv_pass *pass,
+                        const void *source, void *panels)
 {
     const rn_conv_shape *shape = &conv->shape;
     rn_matrix matrix = pass_matrix(shape, pass);
@@ -175,7 +175,7 @@ typedef struct {
 
 static packed_layout lay_out(const rn_kernels *kernels, const rn_conv_shape *shape)
 {
-    packed_layout layout = {.header = sizeof(rn_conv)};
+    packed_layout layout = {.header = sizeof(rn_packed_conv)};
 
     rn_conv_pass pass = {0};
     do {
@@ -196,15 +196,15 @@ size_t rn_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape
     return rn_size_add(rn_size_add(layout.header, layout.zeros), layout.panels);
 }
 
-const rn_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool, const rn_conv_shape *shape,
-                            const void *weights, void *memory)
+const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool,
+                                   const rn_conv_shape *shape, const void *weights, void *memory)
 {
     packed_layout layout = lay_out(kernels, shape);
     char *zeros = (char *)memory + layout.header;
     char *panels = zeros + layout.zeros;
 
-    rn_conv *conv = memory;
-    *conv = (rn_conv){
+    rn_packed_conv *conv = memory;
+    *conv = (rn_packed_conv){
         .kernels = kernels, .shape = *shape, .padding.segment = memset(zeros, 0, layout.zeros)};
 
     rn_conv_pass pass = {0};

@@ -18,7 +18,7 @@ typedef struct rn_conv_pair {
     rn_window_problem problems[2];
 
     /* Not needed for the size of the scratch. */
-    const rn_conv *convs[2];
+    const rn_packed_conv *convs[2];
     rn_epilogue epilogues[2];
 } rn_conv_pair;
 

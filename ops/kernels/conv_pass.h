@@ -27,7 +27,7 @@ typedef struct {
     uint8_t byte;
 } rn_conv_padding;
 
-struct rn_conv {
+struct rn_packed_conv {
     const rn_kernels *kernels;
     rn_conv_shape shape;
     rn_conv_padding padding;

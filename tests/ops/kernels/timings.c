@@ -231,7 +231,8 @@ static void time_conv(const rn_kernels *kernels, const char *name, rn_taps taps,
     size_t weights = TAPS * CHANNELS * CHANNELS / groups;
     void *packed = test_guarded(rn_conv_packed_size(kernels, &shape));
     void *scratch = test_guarded(rn_conv_scratch_size(&shape, POSITIONS, 1));
-    const rn_conv *conv = rn_conv_pack(kernels, NULL, &shape, test_guarded_floats(weights), packed);
+    const rn_packed_conv *conv =
+        rn_conv_pack(kernels, NULL, &shape, test_guarded_floats(weights), packed);
     rn_window_problem problem = padded_image();
 
     TIMED (kernels, name, 2 * weights * POSITIONS) {

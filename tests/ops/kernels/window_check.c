@@ -115,7 +115,7 @@ static void check_conv(const rn_kernels *kernels, rn_pool *pool, rn_conv_shape s
     const void *weights =
         test_unaligned_floats(filters * rn_box_volume(shape.taps.kernel, rank), &plain.weights);
     void *packed = test_guarded(rn_conv_packed_size(kernels, &shape));
-    const rn_conv *conv = rn_conv_pack(kernels, pool, &shape, weights, packed);
+    const rn_packed_conv *conv = rn_conv_pack(kernels, pool, &shape, weights, packed);
 
     rn_window_problem problems[MAX_PROBLEMS];
     bool has_residual = test_random_int(0, 1);

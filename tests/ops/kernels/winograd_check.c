@@ -57,7 +57,7 @@ static void check_trial(const rn_kernels *kernels, rn_pool *pool)
 
     rn_window_problem direct = test.problem;
     direct.output = test_guarded_floats(test.output_count);
-    const rn_conv *plain =
+    const rn_packed_conv *plain =
         rn_conv_pack(kernels, NULL, shape, copy, test_guarded(rn_conv_packed_size(kernels, shape)));
     rn_conv_run(plain, NULL, &epilogue, &direct, 1,
                 test_guarded(rn_conv_scratch_size(shape, test.output_count, 1)));
