@@ -4,7 +4,8 @@
  *
  * A callback runs on the thread that loads, runs or pushes, so several threads may be in it at
  * once. It returns RN_OK or a failure: one from rn_fail, or one that a call into the library gave
- * it. Its `call`, and all that it gets from there, is valid until it returns.
+ * it. Its `call`, and all that it gets from there, is valid until it returns. It may use a
+ * scope, but not the one whose rn_apply is calling it.
  */
 #ifndef RUNNEL_CUSTOM_H
 #define RUNNEL_CUSTOM_H

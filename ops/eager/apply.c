@@ -135,8 +135,11 @@ static rn_status explain(rn_status status, const rn_op *op, rn_tensors inputs)
 void rn_apply_op_many(rn_scope *scope, const rn_op *op, rn_tensors inputs, rn_attributes attributes,
                       rn_tensor **outputs, size_t output_count)
 {
-    if (rn_scope_is_working(scope)) {
+    if (op != NULL && RN_SCOPE_REQUIRE(scope, !scope->is_applying,
+                                       "a callback cannot use the scope that is running it")) {
+        scope->is_applying = true;
         rn_status status = apply(scope, op, inputs, attributes, outputs, output_count);
+        scope->is_applying = false;
         if (status == RN_OK) {
             return;
         }

@@ -5,6 +5,7 @@
 #include "ops/eager/scope.h"
 #include "runnel/apply.h"
 
+/* `op` may be NULL when the scope has failed. */
 void rn_apply_op_many(rn_scope *scope, const rn_op *op, rn_tensors inputs, rn_attributes attributes,
                       rn_tensor **outputs, size_t output_count);
 

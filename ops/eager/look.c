@@ -131,7 +131,7 @@ size_t rn_copy_out(rn_scope *scope, const rn_tensor *tensor, rn_dtype dtype, voi
     if (!RN_SCOPE_REQUIRE(scope, count <= capacity,
                           "the tensor has %zu elements, but the buffer has room for %zu", count,
                           capacity) ||
-        count == 0) {
+        count == 0 || buffer == NULL) {
         return 0;
     }
 

@@ -12,6 +12,7 @@ struct rn_scope {
     rn_arena results; /* until the scope is reset */
     rn_arena work;    /* for one call of an operator */
     rn_dims dims;     /* likewise */
+    bool is_applying;
 
     rn_machine machine;
     int idle_threads; /* how many the pool is to have once it is needed; 1 after that */

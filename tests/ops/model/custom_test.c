@@ -162,6 +162,27 @@ static void a_callback_s_failure_reaches_the_caller(void)
     tear_down(&f);
 }
 
+static rn_status reentering_shape(void *user, rn_shape_call *call)
+{
+    (void)call;
+    rn_scope *s = *(rn_scope **)user;
+    rn_ones(s, RN_F32, RN_INTS(1));
+    return rn_scope_status(s);
+}
+
+static void a_callback_cannot_use_the_scope_that_runs_it(void)
+{
+    fixture f = set_up();
+    rn_scope *s = NULL;
+    REQUIRE_OK(rn_options_add_operator(f.options, "my", "Op", reentering_shape, count_run, &s, 0));
+
+    s = test_scope(f.options);
+    REQUIRE(rn_apply(s, "my", "Op", RN_NO_TENSORS, RN_NO_ATTRIBUTES) == NULL);
+    CHECK_FAILS(rn_scope_status(s), RN_BAD_INPUT, "the scope that is running it");
+    rn_scope_free(s);
+    tear_down(&f);
+}
+
 static void a_stream_that_would_be_wrong_is_refused(void)
 {
     static const char *const cases[][4] = {
@@ -257,7 +278,11 @@ static void a_callback_reads_each_kind_of_attribute(void)
 }
 
 const test_case test_cases[] = {
-    TEST(it_runs_in_scopes_models_and_streams),    TEST(a_callback_s_failure_reaches_the_caller),
-    TEST(a_stream_that_would_be_wrong_is_refused), TEST(its_size_may_depend_on_data_in_a_subgraph),
-    TEST(a_callback_reads_each_kind_of_attribute), {0},
+    TEST(it_runs_in_scopes_models_and_streams),
+    TEST(a_callback_s_failure_reaches_the_caller),
+    TEST(a_callback_cannot_use_the_scope_that_runs_it),
+    TEST(a_stream_that_would_be_wrong_is_refused),
+    TEST(its_size_may_depend_on_data_in_a_subgraph),
+    TEST(a_callback_reads_each_kind_of_attribute),
+    {0},
 };
