@@ -68,6 +68,26 @@ static rn_status plan_and_run(execution *state, rn_infer *ctx, rn_tensor *const 
     return has_memory ? rn_step_run(&step) : RN_FAIL_MEMORY();
 }
 
+/* Packing for one run gains nothing, so it is done only for the operator that cannot do without. */
+static rn_status prepare(rn_node *node, const rn_infer *ctx)
+{
+    if (node->op != &rn_op_dynamic_quantize_lstm) {
+        return RN_OK;
+    }
+
+    rn_prepare call = {
+        .op = ctx->op,
+        .params = ctx->params,
+        .machine = ctx->machine,
+        .inputs = ctx->inputs,
+        .input_count = ctx->input_count,
+        .arena = ctx->arena,
+    };
+    RN_TRY(node->op->prepare(&call));
+    node->prepared = call.prepared;
+    return RN_OK;
+}
+
 static rn_status compute(execution *state, rn_node *node, rn_tensor *const *operands)
 {
     rn_infer ctx;
@@ -79,6 +99,9 @@ static rn_status compute(execution *state, rn_node *node, rn_tensor *const *oper
     if (rn_node_is_settled(node)) {
         return RN_OK;
     }
+    if (node->op->run == NULL && (node->op->flags & RN_OP_VIEW) == 0) {
+        return RN_FAIL(RN_UNSUPPORTED, "this operator runs only in a model: use the builder");
+    }
 
     rn_tensor *const *outputs = operands + node->input_count;
     for (int i = 0; i < node->output_count; i++) {
@@ -89,6 +112,7 @@ static rn_status compute(execution *state, rn_node *node, rn_tensor *const *oper
             }
         }
     }
+    RN_TRY(prepare(node, &ctx));
     RN_TRY(plan_and_run(state, &ctx, operands));
 
     for (int i = 0; i < node->output_count; i++) {
@@ -156,10 +180,16 @@ static void ignore_constants(void *user)
     (void)user;
 }
 
-/* Replaces an operator that is defined by others with those. */
+/* MatMulNBits infers its own shapes, but a rule makes the node that computes it. */
+static bool is_defined_by_others(const rn_op *op)
+{
+    return op->expand != NULL || op == &rn_op_microsoft_matmul_nbits;
+}
+
+/* Replaces such an operator with those. */
 static rn_status expand(rn_graph *graph, const rn_machine *machine)
 {
-    const rn_pass passes[] = {{.lowering = RN_RULE_LISTS(rn_expansion_rules)}, {0}};
+    const rn_pass passes[] = {{.lowering = RN_RULE_LISTS(rn_expansion_rules, rn_nbits_rules)}, {0}};
     rn_optimizer optimizer = {
         .passes = passes,
         .machine = machine,
@@ -175,7 +205,7 @@ rn_status rn_execute(rn_scope *scope, rn_graph *graph, rn_tensor **outputs)
     execution state = {
         .host = {.allocate = allocate_output, .work = &scope->work, .store = &scope->work},
         .scope = scope,
-        .is_direct = graph->first->op->expand == NULL,
+        .is_direct = !is_defined_by_others(graph->first->op),
     };
     if (state.is_direct) {
         return run_graph(&state, graph, outputs);

@@ -23,6 +23,30 @@ def test_an_operator_that_is_defined_by_others(rn):
     assert_close(actual, expected, np.float32)
 
 
+def test_an_operator_that_a_rule_lowers(rn):
+    draw = Draw()
+    x, scales = draw.random(3, 32), draw.random(5, 1) / 16
+    levels = draw.rng.integers(0, 16, (5, 1, 32), np.uint8)
+    packed = levels[..., ::2] | levels[..., 1::2] << 4
+
+    attributes = {"K": 32, "N": 5, "bits": 4, "block_size": 32}
+    actual = rn.apply("com.microsoft", "MatMulNBits", [x, packed, scales], attributes)
+    assert_close(actual, x @ ((levels[:, 0] - 8.0) * scales).T, np.float32)
+
+
+def test_an_operator_that_needs_its_weights_packed(rn):
+    """From a state of zeros, on an input that quantizing leaves as it is."""
+    x, weights = np.float32([[[255, 0]]]) / 256, Draw().random(1, 2, 12, dtype=np.int8)
+    scaling = [np.float32([0.125]), np.int8([0])]
+    gates = (x[0, 0] @ weights[0] / 8).reshape(4, 3)
+    enter, leave = 1 / (1 + np.exp(-gates[:2]))
+    expected = leave * np.tanh(enter * np.tanh(gates[3]))
+
+    inputs = [x, weights, np.zeros((1, 3, 12), np.int8), *[None] * 5, *scaling, *scaling]
+    actual = rn.apply("com.microsoft", "DynamicQuantizeLSTM", inputs, {"hidden_size": 3})
+    assert_close(actual, expected.reshape(1, 1, 1, 3), np.float32)
+
+
 def test_each_kind_of_attribute(rn):
     for name, value, expected in [
         ("value_int", 2**60 + 1, np.int64(2**60 + 1)),
