@@ -20,6 +20,7 @@ class Stranger:
             **{name: value for name, value in os.environ.items() if not name.startswith(hidden)},
             "CMAKE_BUILD_PARALLEL_LEVEL": str(len(os.sched_getaffinity(0))),
             # Most routes compile the same files, and with these ccache sees that they are the same.
+            "CC": "cc",
             "CMAKE_C_COMPILER_LAUNCHER": "ccache",
             "CCACHE_BASEDIR": str(folder),
             "CCACHE_DIR": str(ROOT / ".cache/ccache"),
