@@ -23,6 +23,9 @@ RN_API rn_tensor *rn_permute(rn_scope *scope, const rn_tensor *tensor, rn_ints a
 /* Swaps two axes. */
 RN_API rn_tensor *rn_transpose(rn_scope *scope, const rn_tensor *tensor, int axis, int other_axis);
 
+/* Rolls one axis to another place, and keeps the order of the rest. */
+RN_API rn_tensor *rn_move_axis(rn_scope *scope, const rn_tensor *tensor, int axis, int destination);
+
 /* Moves each element `shift` places on, and what falls off the end to the start. */
 RN_API rn_tensor *rn_roll(rn_scope *scope, const rn_tensor *tensor, int axis, int64_t shift);
 

@@ -69,6 +69,22 @@ rn_tensor *rn_transpose(rn_scope *scope, const rn_tensor *tensor, int axis, int 
     return rn_permute(scope, tensor, rn_axis_set_list(&order));
 }
 
+rn_tensor *rn_move_axis(rn_scope *scope, const rn_tensor *tensor, int axis, int destination)
+{
+    rn_axis_set order;
+    if (!rn_resolve_axis(scope, tensor, &axis) || !rn_resolve_axis(scope, tensor, &destination) ||
+        !rn_resolve_axes(scope, tensor, RN_ALL_AXES, &order)) {
+        return NULL;
+    }
+
+    int step = destination > axis ? 1 : -1;
+    for (int place = axis; place != destination; place += step) {
+        order.at[place] = place + step;
+    }
+    order.at[destination] = axis;
+    return rn_permute(scope, tensor, rn_axis_set_list(&order));
+}
+
 rn_tensor *rn_roll(rn_scope *scope, const rn_tensor *tensor, int axis, int64_t shift)
 {
     int64_t size = rn_size(scope, tensor, axis);

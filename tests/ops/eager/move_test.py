@@ -45,6 +45,7 @@ def test_new_orders(rn):
 
         assert_same(rn.permute(x, order), x.transpose(order))
         assert_same(rn.transpose(x, axis, other), x.swapaxes(axis, other))
+        assert_same(rn.move_axis(x, axis, other), np.moveaxis(x, axis, other))
         assert_same(rn.roll(x, axis, shift), np.roll(x, shift, axis))
         assert_same(rn.flip(x, axes), np.flip(x, axes))
 
