@@ -168,34 +168,14 @@ static rn_status run_graph(execution *state, rn_graph *graph, rn_tensor **output
     return RN_OK;
 }
 
-static void ignore_rule(void *user, const char *name, size_t firings)
-{
-    (void)user;
-    (void)name;
-    (void)firings;
-}
-
-static void ignore_constants(void *user)
-{
-    (void)user;
-}
-
-/* MatMulNBits infers its own shapes, but a rule makes the node that computes it. */
-static bool is_defined_by_others(const rn_op *op)
-{
-    return op->expand != NULL || op == &rn_op_microsoft_matmul_nbits;
-}
-
-/* Replaces such an operator with those. */
+/* Replaces an operator that is defined by others with those. */
 static rn_status expand(rn_graph *graph, const rn_machine *machine)
 {
-    const rn_pass passes[] = {{.lowering = RN_RULE_LISTS(rn_expansion_rules, rn_nbits_rules)}, {0}};
+    const rn_pass passes[] = {{.lowering = RN_RULE_LISTS(rn_expansion_rules)}, {0}};
     rn_optimizer optimizer = {
         .passes = passes,
         .machine = machine,
         .only_lowers = true,
-        .count_rule = ignore_rule,
-        .made_constants = ignore_constants,
     };
     return rn_graph_optimize(graph, &optimizer);
 }
@@ -205,7 +185,7 @@ rn_status rn_execute(rn_scope *scope, rn_graph *graph, rn_tensor **outputs)
     execution state = {
         .host = {.allocate = allocate_output, .work = &scope->work, .store = &scope->work},
         .scope = scope,
-        .is_direct = !is_defined_by_others(graph->first->op),
+        .is_direct = graph->first->op->expand == NULL,
     };
     if (state.is_direct) {
         return run_graph(&state, graph, outputs);

@@ -1,6 +1,7 @@
 /* MatMulNBits and BlockMatMul: products with weights of 2, 4 or 8 bits. */
 #include "ops/quant/blocks.h"
 
+#include "ops/microsoft/spell.h"
 #include "ops/operators.h"
 
 enum {
@@ -51,12 +52,11 @@ static rn_status check_count(rn_infer *ctx, int index, const char *name, int64_t
     return RN_OK;
 }
 
-/* `scales` is the index of that input. The zero points come next. */
-static rn_status infer_product(rn_infer *ctx, int scales, int bias)
+static rn_status blocks_infer(rn_infer *ctx)
 {
     const rn_blocks_params *params = ctx->params;
     const rn_fact *input = ctx->inputs[0];
-    const rn_fact *zero_points = ctx->inputs[scales + 1];
+    const rn_fact *zero_points = ctx->inputs[RN_BLOCKS_ZERO_POINTS];
     RN_TRY(check_params(params));
 
     int64_t blocks = rn_ceil_div(params->K, params->block_size);
@@ -66,9 +66,9 @@ static rn_status infer_product(rn_infer *ctx, int scales, int bias)
 
     RN_TRY(
         check_count(ctx, RN_PRODUCT_WEIGHTS, "packed weights", params->N * blocks * block_bytes));
-    RN_TRY(check_count(ctx, scales, "scales", params->N * blocks));
-    RN_TRY(check_count(ctx, scales + 1, "zero points", params->N * zero_point_count));
-    RN_TRY(check_count(ctx, bias, "bias", params->N));
+    RN_TRY(check_count(ctx, RN_BLOCKS_SCALES, "scales", params->N * blocks));
+    RN_TRY(check_count(ctx, RN_BLOCKS_ZERO_POINTS, "zero points", params->N * zero_point_count));
+    RN_TRY(check_count(ctx, RN_PRODUCT_BIAS, "bias", params->N));
     RN_REQUIRE(ctx,
                input->rank > 0 &&
                    rn_infer_may_equal(ctx, input->shape[input->rank - 1], rn_dim_int(params->K)),
@@ -76,34 +76,43 @@ static rn_status infer_product(rn_infer *ctx, int scales, int bias)
 
     RN_TRY(rn_infer_output_like(ctx, 0, input));
     ctx->outputs[0].shape[input->rank - 1] = rn_dim_int(params->N);
-    return RN_OK;
+    return rn_infer_check_residual(ctx);
 }
 
-static rn_status nbits_infer(rn_infer *ctx)
+rn_value *rn_blocks_spell(rn_rewrite *rewrite, const rn_blocks_params *params,
+                          rn_value *const *operands)
 {
-    if (ctx->inputs[RN_NBITS_GROUP_INDICES] != NULL) {
-        return RN_FAIL(RN_UNSUPPORTED,
-                       "input \"g_idx\" is not supported; quantize without reordering the rows");
+    rn_value *input = operands[RN_NBITS_INPUT];
+    rn_value *bias = operands[RN_NBITS_BIAS];
+
+    rn_value *product = RN_EMIT(rewrite, block_matmul, params,
+                                rn_spell_cast(rewrite, input, RN_F32), operands[RN_NBITS_LEVELS],
+                                bias != NULL ? rn_spell_cast(rewrite, bias, RN_F32) : NULL, NULL,
+                                operands[RN_NBITS_SCALES], operands[RN_NBITS_ZERO_POINTS]);
+    return rn_spell_cast(rewrite, product, input->fact.dtype);
+}
+
+static rn_value *expand_nbits(rn_rewrite *rewrite)
+{
+    const rn_node *node = rewrite->root;
+    if (node->inputs[RN_NBITS_GROUP_INDICES] != NULL) {
+        rewrite->status =
+            RN_FAIL(RN_UNSUPPORTED,
+                    "input \"g_idx\" is not supported; quantize without reordering the rows");
+        return NULL;
     }
-    return infer_product(ctx, RN_NBITS_SCALES, RN_NBITS_BIAS);
+    return rn_blocks_spell(rewrite, node->params, node->inputs);
 }
 
 const rn_op rn_op_microsoft_matmul_nbits = {
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "MatMulNBits",
-    .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SET(RN_U8), 0}, {RN_SINGLE_FLOATS, 0},
                  {RN_SINGLE_FLOATS | RN_SET(RN_U8), RN_OPTIONAL}, {RN_SET(RN_I32), RN_OPTIONAL},
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
     RN_OP_PARAMS(rn_blocks_params, nbits_attrs),
-    .infer = nbits_infer,
+    .expand = expand_nbits,
 };
-
-static rn_status blocks_infer(rn_infer *ctx)
-{
-    RN_TRY(infer_product(ctx, RN_BLOCKS_SCALES, RN_PRODUCT_BIAS));
-    return rn_infer_check_residual(ctx);
-}
 
 static rn_block_shape shape_of(const rn_blocks_params *params, bool has_zero_points)
 {

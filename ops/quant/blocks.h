@@ -4,6 +4,7 @@
 
 #include "ops/kernels/block_gemm.h"
 #include "ops/linalg/fused.h"
+#include "runtime/optimize/rewrite.h"
 
 /* The inputs of MatMulNBits. */
 enum {
@@ -31,6 +32,10 @@ typedef struct {
     int64_t weight_prepacked;
     rn_fused fused;
 } rn_blocks_params;
+
+/* Emits a BlockMatMul of what would be the inputs of a MatMulNBits. */
+rn_value *rn_blocks_spell(rn_rewrite *rewrite, const rn_blocks_params *params,
+                          rn_value *const *operands);
 
 /* Whether the kernels take blocks of this size. */
 static inline bool rn_block_size_is_valid(int64_t size)

@@ -1,5 +1,4 @@
-/* Makes a BlockMatMul of MatMulNBits, and of a MatMul whose weights are dequantized in blocks. */
-#include "ops/elementwise/params.h"
+/* Makes a BlockMatMul of a MatMul whose weights are dequantized in blocks. */
 #include "ops/quant/scaling.h"
 #include "ops/rewrites/product.h"
 
@@ -9,43 +8,6 @@ enum {
     WEIGHTS,
     LEVELS,
     SCALES,
-};
-
-static rn_value *cast_to(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
-{
-    if (value == NULL || value->fact.dtype == dtype) {
-        return value;
-    }
-    return RN_EMIT(rewrite, cast, &(rn_cast_params){.to = dtype}, value);
-}
-
-static rn_value *emit_in_float(rn_rewrite *rewrite, rn_product *product, rn_value *bias)
-{
-    product->op = &rn_op_block_matmul;
-    product->inputs[RN_PRODUCT_INPUT] = cast_to(rewrite, rewrite->root->inputs[0], RN_F32);
-    product->inputs[RN_PRODUCT_BIAS] = cast_to(rewrite, bias, RN_F32);
-    return cast_to(rewrite, rn_product_emit(rewrite, product),
-                   rewrite->root->outputs[0]->fact.dtype);
-}
-
-static rn_value *lower_nbits(rn_rewrite *rewrite)
-{
-    rn_value *const *inputs = rewrite->root->inputs;
-
-    rn_product product = {.params.blocks = *(const rn_blocks_params *)rewrite->root->params};
-    product.inputs[RN_PRODUCT_WEIGHTS] = inputs[RN_NBITS_LEVELS];
-    product.inputs[RN_BLOCKS_SCALES] = inputs[RN_NBITS_SCALES];
-    product.inputs[RN_BLOCKS_ZERO_POINTS] = inputs[RN_NBITS_ZERO_POINTS];
-    return emit_in_float(rewrite, &product, inputs[RN_NBITS_BIAS]);
-}
-
-const rn_rule rn_nbits_rules[] = {
-    {
-        .name = "nbits-to-block-matmul",
-        .pattern = RN_OP(microsoft_matmul_nbits, RN_REST),
-        .build = lower_nbits,
-    },
-    {0},
 };
 
 static bool has_blocks_along_k(const rn_match *match)
@@ -112,14 +74,17 @@ static rn_value *keep_blocks_packed(rn_rewrite *rewrite)
     };
     int64_t blocks = rn_ceil_div(params.K, params.block_size);
 
-    rn_product product = {.params.blocks = params};
-    product.inputs[RN_PRODUCT_WEIGHTS] = pack_columns(
-        rewrite, levels, params.K, blocks * params.block_size * params.bits / CHAR_BIT);
-    product.inputs[RN_BLOCKS_SCALES] = RN_EMIT(rewrite, transpose, NULL, rewrite->values[SCALES]);
-    product.inputs[RN_BLOCKS_ZERO_POINTS] =
+    rn_value *operands[] = {
+        [RN_NBITS_INPUT] = rewrite->root->inputs[RN_PRODUCT_INPUT],
+        [RN_NBITS_BIAS] = rewrite->root->inputs[RN_PRODUCT_BIAS],
+    };
+    operands[RN_NBITS_LEVELS] = pack_columns(rewrite, levels, params.K,
+                                             blocks * params.block_size * params.bits / CHAR_BIT);
+    operands[RN_NBITS_SCALES] = RN_EMIT(rewrite, transpose, NULL, rewrite->values[SCALES]);
+    operands[RN_NBITS_ZERO_POINTS] =
         pack_columns(rewrite, dequantize->inputs[RN_SCALING_ZERO_POINT], blocks,
                      rn_ceil_div(blocks * params.bits, CHAR_BIT));
-    return emit_in_float(rewrite, &product, rewrite->root->inputs[RN_PRODUCT_BIAS]);
+    return rn_blocks_spell(rewrite, &params, operands);
 }
 
 const rn_rule rn_block_product_rules[] = {

@@ -16,8 +16,7 @@ static bool expands_or_transposes_weights(const rn_node *node)
 
 const rn_pass rn_passes[] = {
     /* Spell out the operators that are defined by others, and do 16-bit arithmetic in 32. */
-    {.lowering =
-         RN_RULE_LISTS(rn_expansion_rules, rn_nbits_rules, rn_gemm_rules, rn_cast_lowering_rules),
+    {.lowering = RN_RULE_LISTS(rn_expansion_rules, rn_gemm_rules, rn_cast_lowering_rules),
      .optimizing = RN_RULE_LISTS(rn_transposed_weight_rules, rn_widening_rules),
      .stays_unfolded = expands_or_transposes_weights},
 

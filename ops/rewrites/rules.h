@@ -33,7 +33,6 @@ extern const rn_rule rn_integer_product_rules[];
 extern const rn_rule rn_implied_cast_rules[];
 extern const rn_rule rn_late_view_rules[];
 extern const rn_rule rn_matmul_rules[];
-extern const rn_rule rn_nbits_rules[];
 extern const rn_rule rn_norm_rules[];
 extern const rn_rule rn_one_hot_rules[];
 extern const rn_rule rn_padding_rules[];
