@@ -19,7 +19,7 @@ enum {
 
 static int64_t usual_size(rn_dim size)
 {
- return rn_dim_is_int(size) ? size.constant : USUAL_SIZE;
+    return rn_dim_is_int(size) ? size.constant : USUAL_SIZE;
 }
 
 static rn_value *choose_form(rn_rewrite *rewrite)
@@ -50,7 +50,8 @@ static bool can_be_paired(const rn_node *conv)
 {
     const rn_conv_params *params = conv->params;
     return params->window.channels_last && !rn_winograd_is_chosen(&params->winograd) &&
-           conv->inputs[RN_PRODUCT_RESIDUAL] == NULL && conv->inputs[RN_PRODUCT_WEIGHTS]->fact.dtype == RN_F32;
+           conv->inputs[RN_PRODUCT_RESIDUAL] == NULL &&
+           conv->inputs[RN_PRODUCT_WEIGHTS]->fact.dtype == RN_F32;
 }
 
 /* A depthwise convolution does too little with each input to hide fetching it from a far cache. */
@@ -59,11 +60,15 @@ static rn_value *pair_with_depthwise(rn_rewrite *rewrite)
     const rn_node *second = rewrite->root;
     const rn_node *first = rewrite->values[MIDDLE]->producer;
     const rn_fact *middle = &rewrite->values[MIDDLE]->fact;
-    rn_conv_pair_params params = {{*(const rn_conv_params *)first->params, *(const rn_conv_params *)second->params}};
+    rn_conv_pair_params params = {
+        {*(const rn_conv_params *)first->params, *(const rn_conv_params *)second->params}};
 
     rn_conv_shape shape;
-    if (rewrite->machine->is_streaming || rn_machine_wants_blas(rewrite->machine) || !can_be_paired(first) || !can_be_paired(second) ||
-        rn_conv_describe(second->op, second->params, &rewrite->values[WEIGHTS]->fact, &shape) != RN_OK || !rn_conv_is_depthwise(&shape)) {
+    if (rewrite->machine->is_streaming || rn_machine_wants_blas(rewrite->machine) ||
+        !can_be_paired(first) || !can_be_paired(second) ||
+        rn_conv_describe(second->op, second->params, &rewrite->values[WEIGHTS]->fact, &shape) !=
+            RN_OK ||
+        !rn_conv_is_depthwise(&shape)) {
         return NULL;
     }
 
@@ -75,8 +80,9 @@ static rn_value *pair_with_depthwise(rn_rewrite *rewrite)
         return NULL;
     }
 
-    return RN_EMIT(rewrite, conv_pair, &params, first->inputs[RN_PRODUCT_INPUT], first->inputs[RN_PRODUCT_WEIGHTS],
-                   first->inputs[RN_PRODUCT_BIAS], second->inputs[RN_PRODUCT_WEIGHTS], second->inputs[RN_PRODUCT_BIAS]);
+    return RN_EMIT(rewrite, conv_pair, &params, first->inputs[RN_PRODUCT_INPUT],
+                   first->inputs[RN_PRODUCT_WEIGHTS], first->inputs[RN_PRODUCT_BIAS],
+                   second->inputs[RN_PRODUCT_WEIGHTS], second->inputs[RN_PRODUCT_BIAS]);
 }
 
 const rn_rule rn_conv_method_rules[] = {
@@ -87,7 +93,8 @@ const rn_rule rn_conv_method_rules[] = {
     },
     {
         .name = "pair-with-depthwise",
-        .pattern = RN_OP(conv, RN_OP_AS(MIDDLE, conv, RN_ANY, RN_CONST(RN_NO_SLOT), RN_REST), RN_CONST(WEIGHTS), RN_REST),
+        .pattern = RN_OP(conv, RN_OP_AS(MIDDLE, conv, RN_ANY, RN_CONST(RN_NO_SLOT), RN_REST),
+                         RN_CONST(WEIGHTS), RN_REST),
         .build = pair_with_depthwise,
     },
     {0},
