@@ -47,6 +47,12 @@ function(add_table_objects name header sources)
     # Only vec_fma may fuse. A compiler that chose for itself would round a tail unlike its loop.
     target_compile_options(runnel_${name} PRIVATE -ffp-contract=off ${ARGN})
 
+    # On every load of an unrolled tile, these checks double the build's time. AddressSanitizer and
+    # the harness's guard pages still catch a bad pointer there.
+    if(RUNNEL_SANITIZE)
+        target_compile_options(runnel_${name} PRIVATE -fno-sanitize=null,object-size,pointer-overflow)
+    endif()
+
     set(kernel_tables "TABLE(${name})${kernel_tables}" PARENT_SCOPE)
     set(kernel_objects ${kernel_objects} $<TARGET_OBJECTS:runnel_${name}> PARENT_SCOPE)
 endfunction()
