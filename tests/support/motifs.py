@@ -507,12 +507,19 @@ def rotate_halves(g, x):
 
 @motif()
 def wide_convolution(g, x):
-    """With enough channels for Winograd's method, or for a pair that is run in bands."""
+    """With enough channels for Winograd's method."""
     if x.rank != 4 or not x.fixed[1]:
         return None
     wide = g.Conv(x, g.random(32, x.fixed[1], 1, 1) / 3)
-    if g.chance():
-        mixed = g.Conv(wide, g.random(32, 1, 3, 3) / 3, pads=[1] * 4, group=32)
-        return g.Conv(mixed, g.random(3, 32, 1, 1) / 5)
     mixed = g.Conv(wide, g.random(24, 32, 3, 3) / 17, pads=[1] * 4)
     return g.Conv(mixed, g.random(3, 24, 1, 1) / 5)
+
+
+@motif(2)
+def inverted_bottleneck(g, x):
+    """With enough channels to be run in bands, where its length is a symbol."""
+    if x.rank != 3 or not x.fixed[1]:
+        return None
+    wide = g.Conv(x, g.random(260, x.fixed[1], 1) / 3)
+    mixed = g.Conv(wide, g.random(260, 1, 3) / 2, pads=[1, 1], group=260)
+    return g.Conv(mixed, g.random(3, 260, 1) / 16)
