@@ -126,7 +126,7 @@ static int by_key(const void *left, const void *right, void *keys)
 /* Copies a map, with its entries in the order of their keys. */
 static bool sort_map(const rn_tensor *map, rn_tensor **sorted)
 {
-    TRY(succeeded(rn_tensor_copy(map, sorted)));
+    TRY(succeeded(rn_tensor_clone(map, sorted)));
 
     rn_tensor *const *lists = rn_tensor_mutable_data(*sorted);
     size_t count = rn_tensor_count(lists[RN_MAP_KEYS]);

@@ -50,9 +50,9 @@ bool json_model_report(const rn_model *model, cJSON **report)
 
 bool json_session_profile(const rn_session *session, cJSON **profile)
 {
-    size_t capacity = rn_session_profile(session, NULL, 0) + 1;
+    size_t capacity = rn_session_report(session, NULL, 0) + 1;
     char *text = allocate_array(capacity, 1);
-    rn_session_profile(session, text, capacity);
+    rn_session_report(session, text, capacity);
     return parse_report(text, profile);
 }
 

@@ -30,7 +30,7 @@ static void record_value(void *user, const char *name, const rn_tensor *value)
     value_recording *recording = user;
 
     rn_tensor *copy = NULL;
-    recording->ok = recording->ok && succeeded(rn_tensor_copy(value, &copy));
+    recording->ok = recording->ok && succeeded(rn_tensor_clone(value, &copy));
     if (recording->ok) {
         recording->values = grow_array(recording->values, recording->count, sizeof(recorded_value));
         recording->values[recording->count++] = (recorded_value){must_exist(strdup(name)), copy};

@@ -38,7 +38,7 @@ RN_API void rn_session_set_profiling(rn_session *session, bool profiling);
  *
  *     {"nodes": [{"name", "op", "start_ns", "duration_ns", "flops"}]}
  */
-RN_API size_t rn_session_profile(const rn_session *session, char *buffer, size_t capacity);
+RN_API size_t rn_session_report(const rn_session *session, char *buffer, size_t capacity);
 
 /* Sees a value of the main graph as the file names it and lays it out, valid during the call. */
 typedef void rn_observer_fn(void *user, const char *name, const rn_tensor *value);

@@ -82,7 +82,7 @@ RN_API RN_MUST_CHECK rn_status rn_tensor_wrap(rn_dtype dtype, const int64_t *sha
                                               void *data, rn_tensor **tensor);
 
 /* Makes a copy that owns all of its contents, the bytes of strings and the items included. */
-RN_API RN_MUST_CHECK rn_status rn_tensor_copy(const rn_tensor *source, rn_tensor **tensor);
+RN_API RN_MUST_CHECK rn_status rn_tensor_clone(const rn_tensor *source, rn_tensor **tensor);
 
 /* Makes a sequence, an optional or a map that owns copies of `items`. */
 RN_API RN_MUST_CHECK rn_status rn_tensor_create_container(rn_dtype dtype,

@@ -65,7 +65,7 @@ bool elements_widen(const rn_tensor *tensor, rn_tensor **wide)
     element_kind kind = element_kind_of(rn_tensor_dtype(tensor));
     rn_dtype dtype = kind == ELEMENT_BOOL ? RN_U64 : element_dtype((char)kind, sizeof(uint64_t));
     return succeeded(kind != ELEMENT_UNKNOWN ? rn_tensor_convert(tensor, dtype, wide)
-                                             : rn_tensor_copy(tensor, wide));
+                                             : rn_tensor_clone(tensor, wide));
 }
 
 long double element_at(const rn_tensor *wide, size_t index)

@@ -128,7 +128,7 @@ static bool convert(const cJSON *root, rn_dtype dtype, rn_tensor **tensor)
     reader.elements = rn_tensor_mutable_data(read);
     reader.count = 0;
     bool ok =
-        take_all(&reader, root, 0) && (is_text ? succeeded(rn_tensor_copy(read, tensor))
+        take_all(&reader, root, 0) && (is_text ? succeeded(rn_tensor_clone(read, tensor))
                                                : elements_convert(read, reader.dtype, tensor));
     rn_tensor_free(read);
     return ok;

@@ -87,7 +87,7 @@ static bool make_strings(const npy_header *header, const char *cells, size_t siz
     rn_tensor *borrowing = NULL;
     bool ok = npy_strings_decode(header, cells, size / header->element_size, &strings) &&
               make_tensor(header, strings, &borrowing) &&
-              succeeded(rn_tensor_copy(borrowing, tensor));
+              succeeded(rn_tensor_clone(borrowing, tensor));
 
     rn_tensor_free(borrowing);
     free(strings);

@@ -101,7 +101,7 @@ rn_status rn_tensor_load_pb(const char *path, const rn_port *port, rn_tensor **t
     rn_tensor borrowed = {.dtype = port != NULL ? rn_port_dtype(port) : RN_DTYPE_UNKNOWN};
     rn_status status = read_file(&reader, NULL, &borrowed);
     if (status == RN_OK) {
-        status = rn_tensor_copy(&borrowed, tensor);
+        status = rn_tensor_clone(&borrowed, tensor);
     }
     rn_source_free(reader.source);
 

@@ -78,7 +78,7 @@ rn_status rn_scope_keep(rn_scope *scope, const rn_tensor *tensor, rn_tensor **ke
 {
     *kept = NULL;
     if (rn_scope_takes(scope, tensor)) {
-        rn_scope_check(scope, rn_tensor_copy(tensor, kept));
+        rn_scope_check(scope, rn_tensor_clone(tensor, kept));
     }
     return rn_scope_status(scope);
 }

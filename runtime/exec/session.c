@@ -394,7 +394,7 @@ void rn_session_set_profiling(rn_session *session, bool profiling)
     session->environment.is_profiling = profiling;
 }
 
-size_t rn_session_profile(const rn_session *session, char *buffer, size_t capacity)
+size_t rn_session_report(const rn_session *session, char *buffer, size_t capacity)
 {
     rn_text text = rn_text_over(buffer, capacity);
     rn_text_append_profile(&text, session->was_profiled ? session->finished : NULL);

@@ -104,7 +104,7 @@ rn_status rn_tensor_wrap(rn_dtype dtype, const int64_t *shape, int rank, void *d
     return RN_OK;
 }
 
-rn_status rn_tensor_copy(const rn_tensor *source, rn_tensor **tensor)
+rn_status rn_tensor_clone(const rn_tensor *source, rn_tensor **tensor)
 {
     *tensor = NULL;
     RN_TRY(rn_tensor_check_deep(source));
@@ -130,13 +130,13 @@ rn_status rn_tensor_create_container(rn_dtype dtype, const rn_tensor *const *ite
     rn_tensor container;
     RN_TRY(rn_tensor_describe(&container, dtype, &(int64_t){(int64_t)count}, 1));
     container.data = (void *)items;
-    return rn_tensor_copy(&container, tensor);
+    return rn_tensor_clone(&container, tensor);
 }
 
 rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor **tensor)
 {
     if (dtype == source->dtype) {
-        return rn_tensor_copy(source, tensor);
+        return rn_tensor_clone(source, tensor);
     }
     if (rn_dtype_wide(source->dtype) == RN_DTYPE_UNKNOWN ||
         rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN) {

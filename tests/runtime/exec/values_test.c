@@ -99,7 +99,7 @@ static void a_sequence_grows_from_run_to_run(void)
     }
 
     rn_tensor *kept = NULL;
-    REQUIRE_OK(rn_tensor_copy(rn_session_output_at(session, 0), &kept));
+    REQUIRE_OK(rn_tensor_clone(rn_session_output_at(session, 0), &kept));
     rn_session_free(session);
     rn_model_free(model);
 
