@@ -29,8 +29,7 @@ void rn_card_set_message(card_place place, const char *format, ...)
         }                         \
     } while (0)
 
-/* Passes on the status of a call into the library, and puts the place before a failure's message.
- */
+/* Passes on the status of a call into the library, with the place before a failure's message. */
 rn_status rn_card_locate(card_place place, rn_status status);
 
 /* The words that would have been right. Set `spelling.typed` and zero the rest. */

@@ -197,7 +197,9 @@ static rn_status read_bytes(tree_reader *reader)
     rn_status status = ferror(file) ? CARD_FAIL(RN_IO_ERROR, whole, "%s", strerror(errno)) : RN_OK;
     fclose(file);
 
-    return reader->size > MAX_BYTES ? CARD_FAIL(RN_LIMIT, whole, "a card may be 1 MiB") : status;
+    return reader->size > MAX_BYTES
+               ? CARD_FAIL(RN_LIMIT, whole, "a card is past the limit of 1 MiB")
+               : status;
 }
 
 rn_status rn_card_tree_read(const char *path, card_node *root)

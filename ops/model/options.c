@@ -2,6 +2,7 @@
 #include "ops/model/options.h"
 
 #include "ops/model/source.h"
+#include "runnel/load.h"
 #include "runtime/base/pool.h"
 #include "runtime/base/quota.h"
 #include "runtime/tensor/indirect.h"
@@ -109,6 +110,12 @@ rn_status rn_options_pin_input(rn_options *options, const char *name, const rn_t
 
     rn_pin pin = {.name = name, .tensor = *value};
     return insert_pin(&options->input_pins, &pin, &options->arena);
+}
+
+void rn_options_clear_pins(rn_options *options)
+{
+    options->dim_pins = NULL;
+    options->input_pins = NULL;
 }
 
 /* Puts a deep copy of `request` at the end of a list. */

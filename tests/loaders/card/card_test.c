@@ -108,6 +108,41 @@ static void dims_join_the_callers_and_leave_the_options_alone(void)
     rn_card_free(card);
 }
 
+static void the_cards_pins_win_over_the_callers(void)
+{
+    rn_card *card = NULL;
+    rn_options *options = NULL;
+    rn_tensor *silence = NULL;
+    REQUIRE_OK(load_with("dims: {samples: 1600}\npins: {audio: 0}\n", &card));
+    REQUIRE_OK(rn_options_create(&options));
+    REQUIRE_OK(rn_tensor_create(RN_F32, (int64_t[]){1, 320}, 2, &silence));
+    REQUIRE_OK(rn_options_pin_dim(options, "samples", 320));
+    REQUIRE_OK(rn_options_pin_input(options, "audio", silence));
+
+    rn_model *model = NULL;
+    REQUIRE_OK(rn_card_load_model(card, options, &model));
+    CU_ASSERT_STRING_EQUAL(rn_port_shape_text(rn_model_output(model, 0)), "[1, 10]");
+
+    rn_model_free(model);
+    rn_tensor_free(silence);
+    rn_options_free(options);
+    rn_card_free(card);
+}
+
+static void reading_the_model_for_its_names_keeps_to_the_callers_memory_limit(void)
+{
+    rn_card *card = NULL;
+    rn_options *options = NULL;
+    REQUIRE_OK(load_with("dims: {samples: 1600}\n", &card));
+    REQUIRE_OK(rn_options_create(&options));
+
+    rn_options_set_memory_limit(options, 1000);
+    CHECK_FAILS(rn_card_apply_pins(card, options), RN_OUT_OF_MEMORY, "memory");
+
+    rn_options_free(options);
+    rn_card_free(card);
+}
+
 static void a_name_that_the_model_lacks_gives_its_line_and_no_model(void)
 {
     rn_card *card = NULL;
@@ -135,6 +170,8 @@ const test_case test_cases[] = {
     TEST(the_bundled_card_opens_a_stream),
     TEST(a_window_and_a_hop_make_steps),
     TEST(dims_join_the_callers_and_leave_the_options_alone),
+    TEST(the_cards_pins_win_over_the_callers),
+    TEST(reading_the_model_for_its_names_keeps_to_the_callers_memory_limit),
     TEST(a_name_that_the_model_lacks_gives_its_line_and_no_model),
     TEST(failures_have_their_own_statuses),
     {0},

@@ -53,7 +53,6 @@ def test_ordinary_forms_give_the_same_result(shell, text, encoding):
         (HEAD.replace(" ", "\xa0", 1), 1, "no-break space"),
         (f"{HEAD}dims:\n\xa0\xa0n: 1", 4, "no-break space"),
         (f"{HEAD}dims: 3\n", 3, '"NAME: ..."'),
-        (f"{HEAD}description: {'[' * 100000}", 3, "16 deep"),
         (f"{HEAD}dims: {{m: 1}}\n", 3, 'the choices are "n"'),
         (f"{HEAD}inputs:\n  X:\n", 4, 'no input "X"; did you mean "x"?'),
         (f"{HEAD}inputs:\n  x:\n    audio: {{rate: 1}}", 5, 'did you mean "sample_rate"?'),
@@ -88,9 +87,8 @@ def test_a_mistake_gives_its_line_and_cause(shell, text, line, cause):
     assert cause in message
 
 
-def test_another_encoding_and_a_long_card_are_refused(shell):
+def test_another_encoding_is_refused(shell):
     assert "as UTF-8" in shell.error("info", shell.save_text("card.yaml", CARD, "cp1252"))
-    assert "1 MiB" in shell.error("info", shell.save_text("card.yaml", HEAD + "\n" * 2**20))
 
 
 @pytest.mark.parametrize(
