@@ -244,7 +244,7 @@ const cli_command command_bench = {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS) |
                      FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_JSON) |
-                     STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK),
+                     STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_TIME_LIMIT),
             .exclusive = FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS),
         },
     .run = bench,

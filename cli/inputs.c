@@ -97,10 +97,10 @@ static bool find_array_input(const rn_model *model, const npz_arrays *arrays, si
     return fail_showing_inputs(model) || names_suggest(model, rn_model_input, arrays->names[array]);
 }
 
-static bool bind_archive(cli_runner *runner, const char *path)
+static bool bind_archive(const cli_arguments *arguments, cli_runner *runner, const char *path)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, &arrays));
+    TRY(npz_read(path, arguments->memory_limit, &arrays));
 
     bool ok = true;
     for (size_t i = 0; ok && i < arrays.count; i++) {
@@ -147,7 +147,7 @@ static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, wor
         if (source.input && !has_one_input) {
             TRY(inputs_bind_file(arguments, runner, source.index, source.value));
         } else if (!source.input && !is_one_of_many && file_has_extension(word, ".npz")) {
-            TRY(bind_archive(runner, word));
+            TRY(bind_archive(arguments, runner, word));
         } else {
             words_append(unnamed, source.value);
         }

@@ -1,6 +1,7 @@
 /* The runnel command: finds the subcommand, and answers for its exit status. */
 #include "cli/card.h"
 #include "cli/command.h"
+#include "cli/command_line.h"
 #include "cli/json.h"
 #include "cli/table.h"
 #include "cli/text.h"
@@ -57,7 +58,7 @@ static int print_help(const cli_command *subject)
 {
     printf("Usage: runnel %s %s\n\n%s.\n%s\nOptions:\n", subject->name, subject->synopsis,
            subject->summary, subject->details);
-    arguments_print_help(&subject->grammar);
+    grammar_print_flags(&subject->grammar);
     return EXIT_SUCCESS;
 }
 
@@ -84,7 +85,7 @@ static int run_on_model(const cli_command *subject, const cli_arguments *given)
 
     if (!card_open(given, given->operands.items[0], &merged)) {
         status = command_finish(false);
-    } else if (!arguments_check_needs(&merged)) {
+    } else if (!command_line_check_needs(&merged)) {
         status = finish_wrong_usage(subject);
     } else {
         status = subject->run(&merged);
@@ -99,7 +100,7 @@ static int run_command(const cli_command *subject, int count, char **words)
     cli_arguments given;
     int status = EXIT_SUCCESS;
 
-    if (!arguments_parse(&subject->grammar, count, words, &given)) {
+    if (!command_line_parse(&subject->grammar, count, words, &given)) {
         status = finish_wrong_usage(subject);
     } else if (arguments_have(&given, FLAG_HELP)) {
         status = print_help(subject);

@@ -140,7 +140,7 @@ const cli_command command_run = {
         {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_ONLY) |
-                     FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_THRESHOLD),
+                     FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_TIME_LIMIT),
         },
     .run = run,
 };

@@ -21,6 +21,7 @@ static bool set_options(const cli_arguments *arguments, rn_options *options)
 {
     rn_options_set_isa(options, arguments->isa);
     rn_options_set_gemm(options, arguments->gemm);
+    rn_options_set_memory_limit(options, arguments->memory_limit);
 
     for (size_t i = 0; i < arguments->gradients.count; i++) {
         const gradient_setting *gradient = &arguments->gradients.items[i];
@@ -87,20 +88,26 @@ static bool check_card(const cli_arguments *arguments, const rn_model *model)
     return ok;
 }
 
+static bool open_session(const cli_arguments *arguments, cli_runner *runner)
+{
+    TRY(succeeded(rn_session_create(runner->model, &runner->session)));
+    TRY(succeeded(rn_session_set_time_limit(runner->session, arguments->time_limit)));
+
+    /* The two sessions that --verify compares must draw the same numbers. */
+    if (arguments_have(arguments, FLAG_SEED) || arguments_have(arguments, FLAG_VERIFY)) {
+        rn_session_set_seed(runner->session, (uint64_t)arguments->seed);
+    }
+    return true;
+}
+
 static bool load(const cli_arguments *arguments, rn_options *options, cli_runner *runner)
 {
     rn_options_set_optimize(options, !arguments_have(arguments, FLAG_NO_OPTIMIZE));
 
     double start = clock_seconds();
     TRY(load_model(arguments, options, &runner->model));
-    TRY(arguments_have(arguments, FLAG_AXIS) ||
-        succeeded(rn_session_create(runner->model, &runner->session)));
+    TRY(arguments_have(arguments, FLAG_AXIS) || open_session(arguments, runner));
     runner->load_seconds = clock_seconds() - start;
-
-    /* The two sessions that --verify compares must draw the same numbers. */
-    if (arguments_have(arguments, FLAG_SEED) || arguments_have(arguments, FLAG_VERIFY)) {
-        rn_session_set_seed(runner->session, (uint64_t)arguments->seed);
-    }
     return true;
 }
 

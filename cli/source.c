@@ -53,10 +53,11 @@ input_source source_split(const rn_model *model, const char *word)
 }
 
 /* Takes the array called `name`, or else the only one. */
-static bool read_from_archive(const char *path, const char *name, rn_tensor **tensor)
+static bool read_from_archive(const cli_arguments *arguments, const char *path, const char *name,
+                              rn_tensor **tensor)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, &arrays));
+    TRY(npz_read(path, arguments->memory_limit, &arrays));
 
     *tensor = NULL;
     for (size_t i = 0; i < arrays.count && !*tensor; i++) {
@@ -113,10 +114,11 @@ bool source_open_sound(const cli_arguments *arguments, const char *path, const c
 }
 
 /* The arrays, in their order, are the items of a sequence or the keys and the values of a map. */
-static bool read_container(const char *path, const rn_port *input, rn_tensor **tensor)
+static bool read_container(const cli_arguments *arguments, const char *path, const rn_port *input,
+                           rn_tensor **tensor)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, &arrays));
+    TRY(npz_read(path, arguments->memory_limit, &arrays));
 
     rn_dtype dtype = rn_port_dtype(input);
     bool ok = true;
@@ -192,8 +194,8 @@ static bool read_kind(const cli_arguments *arguments, const char *path, const ch
     case SOURCE_NPY:
         return npy_read(path, tensor);
     case SOURCE_NPZ:
-        return element_is_item(dtype) ? read_container(path, filled, tensor)
-                                      : read_from_archive(path, name, tensor);
+        return element_is_item(dtype) ? read_container(arguments, path, filled, tensor)
+                                      : read_from_archive(arguments, path, name, tensor);
     case SOURCE_PB:
         return succeeded(rn_tensor_load_pb(path, input, tensor));
     case SOURCE_PICTURE:

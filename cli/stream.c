@@ -206,7 +206,7 @@ const cli_command command_stream = {
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | STREAM_FLAGS |
                      FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_PCM) | FLAG_BIT(FLAG_ONLY) |
                      FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) | FLAG_BIT(FLAG_THRESHOLD) |
-                     FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_JSON),
+                     FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_TIME_LIMIT),
             .required = FLAG_BIT(FLAG_AXIS),
             .exclusive = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) |
                          FLAG_BIT(FLAG_JSON),

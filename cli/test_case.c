@@ -2,6 +2,7 @@
 #include "cli/test_case.h"
 
 #include "cli/card.h"
+#include "cli/command_line.h"
 #include "cli/json.h"
 #include "cli/memory.h"
 #include "cli/recording.h"
@@ -196,7 +197,7 @@ static bool check_data_sets(test_case *test, const char *folder)
 
 static bool open_models(test_case *test)
 {
-    TRY(arguments_check_needs(test->arguments));
+    TRY(command_line_check_needs(test->arguments));
     TRY(runner_open(test->arguments, &test->tested));
 
     cli_arguments without_optimizer = *test->arguments;

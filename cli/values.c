@@ -3,14 +3,12 @@
 
 #include "cli/memory.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    MAX_CHANNELS = 1024,
-};
+#include <strings.h>
 
 static const char *const pcm_names[] = {
     [PCM_U8] = "u8", [PCM_S16] = "s16", [PCM_S24] = "s24", [PCM_S32] = "s32", [PCM_F32] = "f32",
@@ -35,6 +33,36 @@ bool parse_seconds(const char *word, double *seconds)
 {
     return (parse_real(word, seconds) && *seconds > 0) ||
            FAIL("\"%s\" is not a positive number", word);
+}
+
+/* 0 for what is not a unit. */
+static double bytes_in(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+
+    if (!*unit || strcasecmp(unit, "B") == 0) {
+        return 1;
+    }
+
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit));
+    bool is_decimal = strcasecmp(unit + 1, "B") == 0;
+    bool is_binary = !unit[1] || strcasecmp(unit + 1, "i") == 0 || strcasecmp(unit + 1, "iB") == 0;
+    if (!prefix || (!is_decimal && !is_binary)) {
+        return 0;
+    }
+    return pow(is_decimal ? 1000 : 1024, (double)(prefix - prefixes + 1));
+}
+
+bool parse_bytes(const char *word, size_t *bytes)
+{
+    char *unit = NULL;
+    double size = strtod(word, &unit);
+    size *= bytes_in(unit + strspn(unit, " "));
+    TRY((size >= 1 && size < (double)SIZE_MAX) ||
+        FAIL("\"%s\" is not a size above 0, such as 512M, 2G or 1.5GiB", word));
+
+    *bytes = (size_t)size;
+    return true;
 }
 
 bool parse_chunk(const char *word, int64_t *chunk)
@@ -74,13 +102,19 @@ bool parse_pcm(const char *word, pcm_format *pcm)
     int64_t channels = 1;
 
     bool ok = parse_encoding(strsep(&rest, ":"), &pcm->encoding) &&
-              (!rest || parse_integer(strsep(&rest, ":"), 1, MAX_SAMPLE_RATE, &rate)) &&
-              (!rest || parse_integer(rest, 1, MAX_CHANNELS, &channels));
+              (!rest || parse_integer(strsep(&rest, ":"), 1, SOUND_MAX_RATE, &rate)) &&
+              (!rest || parse_integer(rest, 1, SOUND_MAX_CHANNELS, &channels));
     pcm->rate = (int)rate;
     pcm->channels = (int)channels;
 
     free(copy);
     return ok;
+}
+
+void words_append(word_list *list, const char *word)
+{
+    list->items = grow_array(list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = word;
 }
 
 void settings_add(setting_list *settings, const char *name, int64_t size)

@@ -5,13 +5,17 @@
 #include "loaders/data/sound.h"
 
 enum {
-    MAX_SAMPLE_RATE = 768000,
     MAX_SIZE = INT32_MAX,
     MAX_CHUNK = 1 << 24,
 
     CHUNK_RANDOM = -1,
     WINDOW_ALL = 0,
 };
+
+typedef struct {
+    const char **items;
+    size_t count;
+} word_list;
 
 typedef struct {
     char *name; /* NULL when the word has none */
@@ -41,6 +45,9 @@ bool parse_integer(const char *word, int64_t low, int64_t high, int64_t *number)
 bool parse_real(const char *word, double *number);
 bool parse_seconds(const char *word, double *seconds);
 
+/* Such as 512M, 2GB or 1.5GiB. As in dd, KB, MB and so on are powers of 1000, the rest of 1024. */
+bool parse_bytes(const char *word, size_t *bytes);
+
 /* N or "random". */
 bool parse_chunk(const char *word, int64_t *chunk);
 
@@ -55,6 +62,9 @@ bool parse_dim(const char *word, setting_list *dims);
 bool parse_window(const char *word, setting_list *windows);
 bool parse_hop(const char *word, setting_list *hops);
 bool parse_rate(const char *word, setting_list *rates);
+
+/* Borrows `word`. The holder frees the list's items. */
+void words_append(word_list *list, const char *word);
 
 /* Copies `name`, which may be NULL. */
 void settings_add(setting_list *settings, const char *name, int64_t size);

@@ -35,6 +35,11 @@ static void supply(png_structp decoder, png_bytep target, size_t size)
 /* libpng's simplified reader would convert gamma, and so change the numbers of a 16-bit file. */
 static bool read_pixels(png_structp decoder, png_infop info, rgb_picture *picture, int *orientation)
 {
+    /* Text and colour profiles are compressed, and a small file could unpack to gigabytes. */
+    const int every_optional_chunk = -1;
+    png_set_keep_unknown_chunks(decoder, PNG_HANDLE_CHUNK_NEVER, NULL, every_optional_chunk);
+    png_set_keep_unknown_chunks(decoder, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
+
     png_read_info(decoder, info);
     TRY(picture_create(png_get_image_width(decoder, info), png_get_image_height(decoder, info),
                        picture));

@@ -32,6 +32,9 @@ bool file_exists(const char *path)
 static bool read_to_end(FILE *file, size_t limit, byte_buffer *contents)
 {
     for (size_t capacity = BUFSIZ;; capacity *= 2) {
+        /* One byte past the limit is enough to refuse the file. */
+        capacity = capacity <= limit ? capacity : limit + 1;
+
         char *grown = realloc(contents->data, capacity);
         TRY(grown);
 

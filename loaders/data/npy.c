@@ -138,9 +138,11 @@ static bool encode_as_is(const rn_tensor *tensor, byte_buffer *contents)
 
     char header[NPY_HEADER_CAPACITY];
     size_t header_size = npy_header_format(tensor, &type, header);
-    size_t data_size = rn_tensor_count(tensor) * type.element_size;
+    size_t data_size = 0;
+    TRY((!__builtin_mul_overflow(rn_tensor_count(tensor), type.element_size, &data_size) &&
+         !__builtin_add_overflow(header_size, data_size, &contents->size)) ||
+        FAIL_MEMORY());
 
-    contents->size = header_size + data_size;
     contents->data = calloc(contents->size, 1);
     TRY(contents->data || FAIL_MEMORY());
 

@@ -47,7 +47,7 @@ static bool find_value(const char *dictionary, const char *key, const char **cur
 }
 
 /* The bytes of what a type's size counts. */
-static size_t units_of(char letter)
+static size_t unit_size(char letter)
 {
     return letter == NPY_CHARACTERS ? sizeof(uint32_t) : 1;
 }
@@ -77,7 +77,7 @@ static bool parse_type(const char *dictionary, npy_header *header)
     bool is_string =
         (*cursor == NPY_CHARACTERS || *cursor == NPY_BYTES) && size > 0 && size <= INT32_MAX;
     header->letter = *cursor;
-    header->element_size = size * units_of(*cursor);
+    header->element_size = size * unit_size(*cursor);
     header->dtype = is_string ? RN_STRING : element_dtype(*cursor, size);
     return header->dtype != RN_DTYPE_UNKNOWN ||
            FAIL("NumPy's type '%.*s' is not supported; save the array as bools, numbers or strings",
@@ -159,7 +159,7 @@ size_t npy_header_format(const rn_tensor *tensor, const npy_header *type,
 
     char *end = buffer + start;
     end += sprintf(end, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (", NATIVE_ORDER,
-                   type->letter, type->element_size / units_of(type->letter));
+                   type->letter, type->element_size / unit_size(type->letter));
     for (int axis = 0; axis < rn_tensor_rank(tensor); axis++) {
         end += sprintf(end, "%" PRId64 ", ", rn_tensor_shape(tensor)[axis]);
     }

@@ -33,8 +33,8 @@ bool npy_strings_decode(const npy_header *header, const char *cells, size_t coun
                         rn_string **strings)
 {
     size_t size = header->element_size;
-    *strings = calloc(count + 1, sizeof(rn_string) + size);
-    TRY(*strings || FAIL_MEMORY());
+    *strings = count > 0 ? calloc(count, sizeof(rn_string) + size) : NULL;
+    TRY(*strings || count == 0 || FAIL_MEMORY());
 
     for (size_t i = 0; i < count; i++) {
         char *bytes = (char *)(*strings + count) + i * size;

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zip.h>
 
 #define MEMBER_EXTENSION ".npy"
@@ -45,7 +46,7 @@ static bool read_member(zip_t *archive, const zip_stat_t *member, rn_tensor **te
     TRY(file || fail_in_archive(archive));
 
     byte_buffer contents = {.data = malloc(member->size), .size = member->size};
-    bool ok = contents.data || FAIL_MEMORY();
+    bool ok = contents.data || FAIL("there is no memory for its %zu bytes", contents.size);
 
     /* libzip verifies the checksum only when a read meets the end. */
     char past_the_end = 0;
@@ -60,6 +61,30 @@ static bool read_member(zip_t *archive, const zip_stat_t *member, rn_tensor **te
     return ok;
 }
 
+static bool is_array(const zip_stat_t *member)
+{
+    return file_has_extension(member->name, MEMBER_EXTENSION) &&
+           strncmp(member->name, MACOS_METADATA, strlen(MACOS_METADATA)) != 0;
+}
+
+/* This comes before any unpacking, since a small archive can hold any amount of zeros. */
+static bool check_unpacked_size(zip_t *archive, size_t limit)
+{
+    if (limit == 0) {
+        limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    }
+
+    double total = 0;
+    for (size_t i = 0; i < (size_t)zip_get_num_entries(archive, 0); i++) {
+        zip_stat_t member;
+        TRY(zip_stat_index(archive, i, ZIP_FL_ENC_RAW, &member) == 0 || fail_in_archive(archive));
+        total += is_array(&member) ? (double)member.size : 0;
+    }
+
+    return total <= (double)limit ||
+           FAIL("its arrays unpack to %.0f bytes, past the memory limit of %zu", total, limit);
+}
+
 static bool read_members(zip_t *archive, npz_arrays *arrays)
 {
     size_t member_count = (size_t)zip_get_num_entries(archive, 0);
@@ -70,8 +95,7 @@ static bool read_members(zip_t *archive, npz_arrays *arrays)
     for (size_t i = 0; i < member_count; i++) {
         zip_stat_t member;
         TRY(zip_stat_index(archive, i, ZIP_FL_ENC_RAW, &member) == 0 || fail_in_archive(archive));
-        if (!file_has_extension(member.name, MEMBER_EXTENSION) ||
-            strncmp(member.name, MACOS_METADATA, strlen(MACOS_METADATA)) == 0) {
+        if (!is_array(&member)) {
             continue;
         }
 
@@ -85,14 +109,15 @@ static bool read_members(zip_t *archive, npz_arrays *arrays)
     return arrays->count > 0 || FAIL("the archive holds no arrays");
 }
 
-bool npz_read(const char *path, npz_arrays *arrays)
+bool npz_read(const char *path, size_t memory_limit, npz_arrays *arrays)
 {
     *arrays = (npz_arrays){0};
 
     zip_t *archive = NULL;
     TRY(open_archive(path, ZIP_RDONLY, &archive) || FAIL_WITHIN("%s", path));
 
-    bool ok = read_members(archive, arrays) || FAIL_WITHIN("%s", path);
+    bool ok = (check_unpacked_size(archive, memory_limit) && read_members(archive, arrays)) ||
+              FAIL_WITHIN("%s", path);
     zip_discard(archive);
     if (!ok) {
         npz_arrays_free(arrays);

@@ -14,9 +14,7 @@
 enum {
     BLOCK_SAMPLES = 8192, /* several frames even at libsndfile's limit of 1,024 channels */
 
-    /*
-     * Recorders that cannot go back to a WAV header put 0 there, or 2 GiB less a margin, or more.
-     */
+    /* Recorders that cannot go back to a WAV header leave 0 there, or nearly 2 GiB, or more. */
     LEAST_PLACEHOLDER_BYTES = 0x7ff00000,
 };
 
@@ -146,6 +144,9 @@ static bool start_resampler(sound_reader *reader, int rate)
         return true;
     }
 
+    TRY(own_rate <= SOUND_MAX_RATE ||
+        FAIL("its rate of %d Hz is past the limit of %d for resampling", own_rate, SOUND_MAX_RATE));
+
     unsigned channels = (unsigned)reader->channels;
     soxr_error_t error = NULL;
     reader->resampler = soxr_create(own_rate, rate, channels, &error, NULL, NULL, NULL);
@@ -182,12 +183,14 @@ bool sound_open(const char *path, pcm_format pcm, sound_form form, sound_reader 
 
 void sound_close(sound_reader *reader)
 {
-    if (reader && reader->file) {
+    if (!reader) {
+        return;
+    }
+
+    if (reader->file) {
         sf_close(reader->file);
     }
-    if (reader) {
-        soxr_delete(reader->resampler);
-    }
+    soxr_delete(reader->resampler);
     free(reader);
 }
 

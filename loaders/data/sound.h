@@ -6,6 +6,11 @@
 
 #include <stdint.h>
 
+enum {
+    SOUND_MAX_RATE = 768000,
+    SOUND_MAX_CHANNELS = 1024,
+};
+
 typedef enum {
     PCM_NONE,
     PCM_U8,
@@ -39,8 +44,7 @@ bool sound_open(const char *path, pcm_format pcm, sound_form form, sound_reader 
 /* NULL is allowed. */
 void sound_close(sound_reader *reader);
 
-/* Waits for `wanted` samples, in whole frames, whose full scale is 1. Fewer come only at the end.
- */
+/* Waits for `wanted` samples, in whole frames, with a full scale of 1. Only the end gives fewer. */
 bool sound_read(sound_reader *reader, float *samples, size_t wanted, size_t *count);
 
 /* Whether it was opened as samples without a header. */

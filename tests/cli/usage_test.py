@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 COMMANDS = ["run", "stream", "info", "test", "bench", "ops"]
-SHARED_FLAGS = ["--threads", "--dim", "--pin", "--no-optimize", "--isa", "--gemm"]
+SHARED_FLAGS = ["--threads", "--dim", "--pin", "--no-optimize", "--isa", "--gemm", "--memory-limit"]
 
 
 def test_the_overview_lists_every_command(shell):

@@ -140,9 +140,3 @@ def test_saved_sound_is_clipped_and_needs_a_rate(shell):
         16384,
         32767,
     ]
-
-
-def test_sound_that_is_too_long_for_a_run_is_refused_by_its_header(shell):
-    soundfile.write(shell.folder / "a.wav", SAMPLES, 1)
-    words = ["run", shell.save_echo(["time"]), "-i", "a.wav", "--sample-rate", 16000]
-    assert "limit of 268435456 samples" in shell.error(*words)

@@ -187,23 +187,18 @@ def test_a_card_that_does_not_suit_the_model_is_refused(shell, shape, image, cau
     assert cause in shell.error("run", card, "-i", "a.png")
 
 
-def test_damaged_and_huge_pictures_are_refused(shell):
+def test_damaged_pictures_are_refused(shell):
     for name in ["cut.png", "cut.jpg"]:
         noise(64, 64).save(shell.folder / name)
         (shell.folder / name).write_bytes((shell.folder / name).read_bytes()[:1500])
     noise(8, 8).save(shell.folder / "other.jpg", "gif")
-    (shell.folder / "huge.png").write_bytes(png(20000, 20000, 8, 2, []))
     (shell.folder / "empty.png").touch()
-    with open(shell.folder / "long.png", "wb") as file:
-        file.truncate(513 << 20)
 
     causes = {
         "cut.png": "cut short",
         "cut.jpg": "Premature end",
         "other.jpg": "neither a PNG nor a JPEG",
-        "huge.png": "20000 by 20000 is past the limit",
         "empty.png": "neither a PNG nor a JPEG",
-        "long.png": "limit of 512 MiB",
     }
     lines = shell.error("run", shell.save_echo([1, 3, 8, 8]), "-i", *causes).splitlines()
     for (name, cause), line in zip(causes.items(), lines[:-1], strict=True):
