@@ -26,8 +26,7 @@ typedef struct rn_block_shape {
     /* Without them, the zero point is the middle level. */
     bool has_zero_points;
 
-    /* Each block of an input row is rounded to signed bytes, for its largest magnitude to be 127.
-     */
+    /* Each block of an input row is rounded to signed bytes, with 127 for its largest magnitude. */
     bool rounds_input;
 } rn_block_shape;
 

@@ -1,5 +1,4 @@
-/* The rows of a convolution's pass, a line at a time. Inline, since a stream's lines are one row
- * long. */
+/* The rows of a convolution's pass, a line at a time. Inline, as a stream's lines have one row. */
 #ifndef RN_KERNELS_CONV_LINES_H
 #define RN_KERNELS_CONV_LINES_H
 
@@ -110,8 +109,7 @@ static inline const float *rn_conv_input_line(const rn_conv_rows *rows, const rn
     return line->problem->input + index * (size_t)sizes[taps->rank - 1] * rows->shape->in_channels;
 }
 
-/* Where a line's outputs lie, in positions. With merged phases, the first may lie before its line.
- */
+/* Where a line's outputs lie, in positions. With merged phases, the first may precede its line. */
 typedef struct {
     int64_t line_start;
     int64_t first;

@@ -1,5 +1,4 @@
-/* Runs two convolutions band by band. A *row* here is all of one index of the first spatial axis.
- */
+/* Runs two convolutions band by band. A *row* is all of one index of the first spatial axis. */
 #include "ops/kernels/conv_pair.h"
 
 #include <string.h>
@@ -7,8 +6,7 @@
 enum {
     BAND_BYTES = 256 * 1024,
 
-    /* Each thread computes again the rows that it shares with the next, so it needs many of its
-     * own. */
+    /* A thread computes again the rows that it shares with the next, so needs many of its own. */
     LEAST_ROWS_PER_THREAD = 12,
 };
 
@@ -80,8 +78,7 @@ static bool takes_bands(const pair_job *job)
            (job->threads == 1 || job->rows >= job->threads * LEAST_ROWS_PER_THREAD);
 }
 
-/* Smaller problems must not need more, so there is room for either way. Unused pages cost nothing.
- */
+/* Smaller problems must not need more, so there is room for either way. Unused pages are free. */
 size_t rn_conv_pair_scratch_size(const rn_conv_pair *pair, int threads)
 {
     pair_job job = describe(pair, threads);

@@ -1,5 +1,7 @@
-/* Cuts the lines of a depthwise convolution into runs that have the same taps. Padding is never
- * read. */
+/*
+ * Cuts the lines of a depthwise convolution into runs that have the same taps. Padding is never
+ * read.
+ */
 #include "ops/kernels/depthwise.h"
 
 #include "ops/kernels/conv_lines.h"
@@ -23,8 +25,10 @@ typedef struct {
     rn_epilogue rest;
 } depthwise_job;
 
-/* Lists those taps of the last axis, from `start` on, with each of the other axes' that is within
- * the input. */
+/*
+ * Lists those taps of the last axis, from `start` on, with each of the other axes' that is within
+ * the input.
+ */
 static size_t list_taps(const rn_conv_rows *rows, const rn_row_line *line, int64_t start,
                         rn_steps inside, rn_depthwise_tap *list)
 {
@@ -137,8 +141,12 @@ void rn_depthwise_run_pass(const rn_gemm *gemm, const rn_conv_rows *rows, size_t
 {
     const rn_epilogue *epilogue = &gemm->epilogue;
     depthwise_job job = {
-        gemm,     rows, NULL, scratch_size, {.weights = &gemm->weights, .bias = epilogue->bias},
-        *epilogue};
+        .gemm = gemm,
+        .rows = rows,
+        .scratch_size = scratch_size,
+        .run = {.weights = &gemm->weights, .bias = epilogue->bias},
+        .rest = *epilogue,
+    };
     job.scratch = scratch;
     job.rest.bias = NULL;
 

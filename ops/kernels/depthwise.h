@@ -1,5 +1,7 @@
-/* The inner loop of depthwise convolution. Each output starts from its bias and takes its taps in
- * order. */
+/*
+ * The inner loop of depthwise convolution. Each output starts from its bias and takes its taps in
+ * order.
+ */
 #ifndef RN_KERNELS_DEPTHWISE_H
 #define RN_KERNELS_DEPTHWISE_H
 
@@ -11,8 +13,7 @@ typedef struct rn_depthwise_tap {
     size_t row;         /* in the weights' panels */
 } rn_depthwise_tap;
 
-/* Evenly spaced output positions, at which the same taps lie within the input. Steps count floats.
- */
+/* Evenly spaced outputs, at which the same taps lie within the input. Steps count floats. */
 typedef struct rn_depthwise_run {
     const rn_weights *weights;
     const float *bias;        /* may be NULL */
@@ -26,8 +27,7 @@ typedef struct rn_depthwise_run {
     size_t output_step;
 } rn_depthwise_run;
 
-/* A whole line of outputs. Each tap of the run is the start of an input line, with its first row.
- */
+/* A whole line of outputs. Each tap of the run is an input line's start, with its first row. */
 typedef struct rn_depthwise_line {
     size_t width; /* of the kernel, whose taps adjoin */
     size_t stride;

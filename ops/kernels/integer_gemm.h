@@ -10,6 +10,19 @@
 #include "ops/kernels/conv.h"
 #include "ops/kernels/levels.h"
 
+/* The shape and the problem of a product of `rows` rows with a matrix of k by n. */
+static inline rn_conv_shape rn_integer_matrix_shape(size_t k, size_t n)
+{
+    rn_taps one_tap = {.rank = 1, .kernel = {1}, .strides = {1}, .dilations = {1}};
+    return (rn_conv_shape){one_tap, .groups = 1, .in_channels = k, .out_channels = n};
+}
+
+static inline rn_window_problem rn_integer_matrix_window(size_t rows)
+{
+    return (rn_window_problem){
+        .batch = 1, .input_size = {(int64_t)rows}, .output_size = {(int64_t)rows}};
+}
+
 /* Weights as a file has them: for each output channel, in the order [channel][tap]. */
 typedef struct rn_byte_weights {
     const uint8_t *data;

@@ -1,5 +1,4 @@
-/* Runs Winograd's method a block of tiles at a time, so that all between its steps stays in the
- * cache. */
+/* Runs Winograd's method a block of tiles at a time, so that its steps meet in the cache. */
 #include "ops/kernels/winograd.h"
 
 enum {
@@ -27,8 +26,7 @@ static size_t most_tiles(const rn_winograd *conv)
     return tiles - tiles % conv->kernels->gemm->tile_rows;
 }
 
-/* A thread's scratch. The floats are the block's inputs, and then its sums, each by tile and plane.
- */
+/* A thread's scratch. The floats are the block's inputs and then its sums, by tile and plane. */
 typedef struct {
     size_t block; /* whose inputs it holds */
     bool is_finite;
@@ -76,8 +74,7 @@ static workspace *workspace_of(const winograd_job *job, int thread)
     return (workspace *)(job->scratch + (size_t)thread * workspace_size(job->conv));
 }
 
-/* With dilation, a tile takes outputs that lie as far apart as the taps do, and tiles interleave.
- */
+/* With dilation, a tile's outputs lie as far apart as the taps do, and tiles interleave. */
 typedef struct {
     int64_t image;
     int64_t first[RN_WINOGRAD_AXES]; /* output */

@@ -9,8 +9,7 @@ enum {
     LEAST_DEPTH = 256,
     LEAST_CHANNELS = 24,
 
-    /* A weight costs as many multiply-adds to fetch: some behind the arithmetic, and some on top.
-     */
+    /* Fetching a weight costs so many multiply-adds: some behind the arithmetic, some on top. */
     HIDDEN_FETCH_COST = 12,
     ADDED_FETCH_COST = 2,
 

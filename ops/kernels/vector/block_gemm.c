@@ -2,17 +2,11 @@
  * Multiplies by weights of a few bits. A lane holds a word of one column's levels, and a mask picks
  * a *field* of it: one level for float inputs, and one level in each byte for rounded ones.
  */
-#include "ops/kernels/block_gemm.h"
-
-#include "ops/kernels/simd/simd.h"
-
-#include <math.h>
+#include "ops/kernels/vector/block_stage.h"
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
-    WORD_BITS = 32,
     BYTE_BITS = 8,
-    MOST_FIELDS = 16,
 
     /* The dot product of bytes needs more spare registers than a multiply-add does. */
     FLOAT_ROWS = 6,
@@ -22,108 +16,7 @@ enum {
     WIDEST_TILE = 4 * RN_PANEL_VECTORS,
 };
 
-/*
- * A level is converted where it stands in its word, which saves a shift, and its input is scaled
- * down to make up for that. Only the last is shifted, since it holds the sign bit.
- */
-static void stage_floats(const rn_block_shape *shape, const float *row, float *staged)
-{
-    size_t fields = WORD_BITS / shape->bits;
-    float factors[MOST_FIELDS];
-    for (size_t i = 0; i < MOST_FIELDS; i++) {
-        size_t field = i & (fields - 1);
-        factors[i] = field + 1 < fields ? 1.0f / (float)(1U << field * shape->bits) : 1.0f;
-    }
-
-    for (size_t first = 0; first < shape->k; first += shape->block_size) {
-        vec sum = vec_zero();
-
-        for (size_t i = 0; i < shape->block_size; i += VEC_LANES) {
-            size_t k = first + i;
-            vec x = k < shape->k ? vec_load_up_to(row + k, shape->k - k) : vec_zero();
-            vec_store(staged + RN_STAGED_INPUTS + i,
-                      vec_mul(x, vec_load(factors + i % MOST_FIELDS)));
-            sum = vec_add(sum, x);
-        }
-
-        staged[RN_STAGED_SUM] = vec_reduce_sum(sum);
-        staged += rn_block_staged_length(shape);
-    }
-}
-
-/* NaN if any of the numbers is not finite. */
-static float largest_magnitude(const float *numbers, size_t count)
-{
-    vec largest = vec_zero();
-    vec poison = vec_zero();
-
-    for (size_t i = 0; i < count; i += VEC_LANES) {
-        vec x = vec_load_up_to(numbers + i, count - i);
-        largest = vec_max(vec_abs(x), largest);
-        poison = vec_fma(x, vec_zero(), poison);
-    }
-    return vec_reduce_max(largest) + vec_reduce_sum(poison);
-}
-
-/* The inputs that meet one field of a word are gathered into a word of their own. */
-VEC_INLINE void sort_by_field(uint8_t *target, const uint8_t *bytes, size_t fields)
-{
-    VEC_UNROLL
-    for (size_t i = 0; i < RN_SMALLEST_BLOCK; i++) {
-        size_t span = fields * sizeof(float);
-        target[i / span * span + i % fields * sizeof(float) + i % span / fields] = bytes[i];
-    }
-}
-
-VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *inputs, size_t count,
-                                    float *staged)
-{
-    float largest = largest_magnitude(inputs, count);
-    float inverse = INT8_MAX / largest;
-    bool can_round = isfinite(inverse);
-    vec sum = vec_zero();
-
-    for (size_t first = 0; first < shape->block_size; first += RN_SMALLEST_BLOCK) {
-        uint8_t bytes[RN_SMALLEST_BLOCK] = {0};
-        for (size_t i = 0; i < RN_SMALLEST_BLOCK; i += VEC_LANES) {
-            vec steps = vec_zero();
-            if (can_round && first + i < count) {
-                vec x = vec_load_up_to(inputs + first + i, count - first - i);
-                steps = vec_round(vec_mul(x, vec_splat(inverse)));
-            }
-            vec_store_bytes(bytes + i, vec_to_int(steps));
-            sum = vec_add(sum, steps);
-        }
-
-        uint8_t *target = (uint8_t *)(staged + RN_STAGED_INPUTS) + first;
-        if (shape->bits == 2) {
-            sort_by_field(target, bytes, 4);
-        } else if (shape->bits == 4) {
-            sort_by_field(target, bytes, 2);
-        } else {
-            sort_by_field(target, bytes, 1);
-        }
-    }
-
-    staged[RN_STAGED_SUM] = vec_reduce_sum(sum);
-    staged[RN_STAGED_SCALE] = largest / INT8_MAX;
-}
-
-static void stage(const rn_block_shape *shape, const float *row, float *staged)
-{
-    if (!shape->rounds_input) {
-        stage_floats(shape, row, staged);
-        return;
-    }
-
-    for (size_t first = 0; first < shape->k; first += shape->block_size) {
-        stage_rounded_block(shape, row + first, RN_MIN(shape->k - first, shape->block_size),
-                            staged);
-        staged += rn_block_staged_length(shape);
-    }
-}
-
-/* The constants. */
+/* What each tile function fixes, so that its loops unroll. */
 typedef struct {
     size_t rows;
     size_t vectors;
@@ -199,8 +92,7 @@ VEC_INLINE void add_word(tile *place, tile_shape shape, tile_sums sums)
             }
         }
 
-        /* Keeps GCC from holding the words and inputs of all fields at once, which spills the sums.
-         */
+        /* Keeps GCC from holding all fields' words and inputs at once, which spills the sums. */
         __asm__ volatile("" ::: "memory");
     }
 

@@ -1,5 +1,4 @@
-/* Depthwise convolution, with a channel in each lane. A tile's positions share the loads of
- * weights. */
+/* Depthwise convolution, with a channel in each lane. A tile's positions share their weights. */
 #include "ops/kernels/depthwise.h"
 
 #include "ops/kernels/vector/light_activation.h"
@@ -68,8 +67,10 @@ VEC_INLINE void compute_tile(const rn_depthwise_run *run, tile_shape shape, size
     }
 }
 
-/* Takes all the channels, so that memory is read in order. The run is a copy, which no store can
- * change. */
+/*
+ * Takes all the channels, so that memory is read in order. The run is a copy, which no store can
+ * change.
+ */
 VEC_INLINE void compute_positions(rn_depthwise_run run, size_t positions, size_t position)
 {
     size_t channels = run.weights->n;
@@ -127,8 +128,10 @@ typedef struct {
     size_t positions;
     float *output;
 
-    /* The inputs that they read: a bit for each that lies within its line, and where the first such
-     * is. */
+    /*
+     * The inputs that they read: a bit for each that lies within its line, and where the first such
+     * is.
+     */
     uint32_t inside;
     size_t offset;
 } window;

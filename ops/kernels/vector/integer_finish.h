@@ -6,7 +6,6 @@
 #include "ops/kernels/vector/levels.h"
 
 enum {
-    PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
     BAND_ROWS = 12,
     BAND_COLUMNS = 256,
 };

@@ -35,8 +35,10 @@ VEC_INLINE vec vec_saturate(const vec_levels *levels, vec steps)
     return vec_min(vec_max(steps, levels->fewest_steps), levels->most_steps);
 }
 
-/* The reciprocal is quicker than a division, but can move a number that lies halfway between
- * levels. */
+/*
+ * The reciprocal is quicker than a division, but can move a number that lies halfway between
+ * levels.
+ */
 VEC_INLINE vec_int vec_quantize(const vec_levels *levels, vec x, bool divides)
 {
     vec steps = divides ? vec_div(x, levels->scale) : vec_mul(x, levels->reciprocal);

@@ -11,7 +11,8 @@ enum {
     /* Rows that are copied together, so that reads and writes both come in runs. */
     BAND_ROWS = 16,
 
-    /* Floats. A file's weights come from memory, in more streams than a prefetcher keeps up with.
+    /*
+     * Floats. A file's weights come from memory, in more streams than a prefetcher keeps up with.
      */
     READ_AHEAD = 64,
 };
