@@ -1,8 +1,14 @@
-/* What many operators' `run` needs: optional outputs, and each thread's work and scratch. */
+/* What many operators' `run` needs: optional operands, and each thread's work and scratch. */
 #ifndef RN_OPS_RUNNING_H
 #define RN_OPS_RUNNING_H
 
 #include "runtime/graph/op.h"
+
+/* The data of an optional input, or NULL. */
+static inline const void *rn_optional_data(const rn_run *ctx, int index)
+{
+    return index < ctx->input_count && ctx->inputs[index] != NULL ? ctx->inputs[index]->data : NULL;
+}
 
 /* NULL when the output is not wanted, or the node does not list it. */
 static inline rn_tensor *rn_run_output(const rn_run *ctx, int index)

@@ -1,5 +1,4 @@
-/* The private operator ExtendCache, which writes new keys or values after each sequence's old ones.
- */
+/* ExtendCache, which writes new keys or values after each sequence's old ones. */
 #ifndef RN_ATTENTION_CACHE_H
 #define RN_ATTENTION_CACHE_H
 

@@ -1,9 +1,9 @@
 /* The attention that rewrite rules put together: its shapes, and the strides that they give. */
 #include "ops/attention/fused.h"
 
-#include "ops/linalg/fused.h"
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
+#include "ops/running.h"
 
 enum {
     BATCH,

@@ -81,22 +81,6 @@ static rn_status fold_plan(rn_plan *ctx)
                             : RN_FAIL_MEMORY();
 }
 
-/* Where a tap of a block lies in the image; false when that is in the padding. */
-static bool locate(const rn_taps *taps, const rn_window_problem *sizes, const int64_t *block,
-                   const int64_t *tap, size_t *pixel)
-{
-    *pixel = 0;
-    for (int axis = 0; axis < taps->rank; axis++) {
-        int64_t place = block[axis] * taps->strides[axis] + tap[axis] * taps->dilations[axis] -
-                        sizes->pads[axis];
-        if (place < 0 || place >= sizes->input_size[axis]) {
-            return false;
-        }
-        *pixel = *pixel * (size_t)sizes->input_size[axis] + (size_t)place;
-    }
-    return true;
-}
-
 static void add_element(const rn_tensor *image, size_t target, const rn_tensor *columns,
                         size_t source)
 {
@@ -125,9 +109,9 @@ static void fold_planes(void *context, size_t begin, size_t end, int thread)
         size_t plane = rn_box_point(row, taps->kernel, taps->rank, tap);
 
         for (size_t i = 0; i < blocks; i++) {
-            size_t pixel = 0;
-            if (locate(taps, &sizes, block, tap, &pixel)) {
-                add_element(ctx->outputs[0], plane * pixels + pixel, ctx->inputs[COLUMNS],
+            int64_t pixel = rn_window_locate(taps, sizes.input_size, sizes.pads, block, tap);
+            if (pixel >= 0) {
+                add_element(ctx->outputs[0], plane * pixels + (size_t)pixel, ctx->inputs[COLUMNS],
                             row * blocks + i);
             }
             rn_box_step(block, sizes.output_size, taps->rank);

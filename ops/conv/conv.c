@@ -179,7 +179,7 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     return RN_OK;
 }
 
-static rn_status conv_plan_run(rn_plan *ctx)
+static rn_status conv_make_plan(rn_plan *ctx)
 {
     conv_plan *plan = RN_PLAN_NEW(ctx, conv_plan, 1);
     if (plan == NULL) {
@@ -269,7 +269,7 @@ static rn_status conv_run(const rn_run *ctx)
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE | RN_WEIGHTS},              \
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}), \
     RN_OP_PARAMS(rn_conv_params, specs), .data = &(const rn_window_kind){kind},                    \
-    .infer = conv_infer, .prepare = conv_prepare, .plan = conv_plan_run, .run = conv_run,          \
+    .infer = conv_infer, .prepare = conv_prepare, .plan = conv_make_plan, .run = conv_run,         \
     .stream = rn_window_stream, .run_group = conv_run_group
 
 const rn_op rn_op_conv = {

@@ -3,6 +3,7 @@
 
 #include "ops/kernels/conv_pair.h"
 #include "ops/operators.h"
+#include "ops/running.h"
 
 enum {
     HALVES = 2,
@@ -77,7 +78,7 @@ typedef struct {
     size_t packed[HALVES]; /* offsets in the scratch, for weights that were not prepared */
 } pair_plan;
 
-static rn_status pair_plan_run(rn_plan *ctx)
+static rn_status pair_make_plan(rn_plan *ctx)
 {
     const rn_conv_pair_params *params = ctx->params;
     pair_plan *plan = RN_PLAN_NEW(ctx, pair_plan, 1);
@@ -145,6 +146,6 @@ const rn_op rn_op_conv_pair = {
     RN_OP_PARAMS(rn_conv_pair_params, NULL),
     .infer = pair_infer,
     .prepare = pair_prepare,
-    .plan = pair_plan_run,
+    .plan = pair_make_plan,
     .run = pair_run,
 };

@@ -1,5 +1,4 @@
-/* ConvPair: two channels-last convolutions in a row, with constant float32 weights and no
- * residuals. */
+/* ConvPair: two channels-last Convs in a row, with constant float32 weights and no residuals. */
 #ifndef RN_CONV_PAIR_H
 #define RN_CONV_PAIR_H
 

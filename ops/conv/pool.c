@@ -2,6 +2,7 @@
 #include "ops/conv/pool.h"
 
 #include "ops/operators.h"
+#include "ops/running.h"
 
 #include <float.h>
 #include <math.h>
@@ -80,7 +81,7 @@ typedef struct {
     rn_stage indices;
 } pool_plan;
 
-static rn_status pool_plan_run(rn_plan *ctx)
+static rn_status pool_make_plan(rn_plan *ctx)
 {
     pool_plan *plan = RN_PLAN_NEW(ctx, pool_plan, 1);
     if (plan == NULL) {
@@ -227,7 +228,7 @@ static void run_plainly(const rn_run *ctx, const rn_tensor *input, char *values,
 static rn_status pool_run(const rn_run *ctx)
 {
     const pool_plan *plan = ctx->plan;
-    const rn_tensor *indices = ctx->output_count > INDICES ? ctx->outputs[INDICES] : NULL;
+    const rn_tensor *indices = rn_run_output(ctx, INDICES);
     const void *input = rn_stage_input(ctx, plan->input, ctx->inputs[0]);
     void *values = rn_stage_output(ctx, plan->values, ctx->outputs[VALUES]);
 
@@ -249,7 +250,7 @@ static rn_status pool_run(const rn_run *ctx)
 #define POOL(window_kind, pooling_kind, dtypes, specs)                                            \
     .flags = RN_OP_PURE, .compute = RN_COMPUTE_WIDE, RN_OP_INPUTS({dtypes, 0}),                   \
     RN_OP_PARAMS(rn_pool_params, specs), .data = &(const pool_traits){window_kind, pooling_kind}, \
-    .infer = pool_infer, .plan = pool_plan_run, .run = pool_run, .stream = rn_window_stream
+    .infer = pool_infer, .plan = pool_make_plan, .run = pool_run, .stream = rn_window_stream
 
 const rn_op rn_op_max_pool = {
     .name = "MaxPool",

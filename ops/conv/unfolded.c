@@ -5,6 +5,7 @@
  */
 #include "ops/conv/unfolded.h"
 
+#include "ops/conv/window.h"
 #include "ops/kernels/blas.h"
 
 #include <string.h>
@@ -66,17 +67,13 @@ static void find_taps(const rn_conv_shape *shape, const rn_window_problem *probl
     const int64_t *unfolded = shape->transposed ? problem->output_size : problem->input_size;
 
     int64_t point[RN_MAX_WINDOW_RANK];
-    int64_t image = (int64_t)rn_box_point(position, dense, taps->rank, point);
+    size_t image = rn_box_point(position, dense, taps->rank, point);
+    int64_t image_start = (int64_t)(image * rn_box_volume(unfolded, taps->rank));
 
     int64_t tap[RN_MAX_WINDOW_RANK] = {0};
     do {
-        int64_t index = image;
-        for (int axis = 0; axis < taps->rank && index >= 0; axis++) {
-            int64_t along = point[axis] * taps->strides[axis] + tap[axis] * taps->dilations[axis] -
-                            problem->pads[axis];
-            index = along >= 0 && along < unfolded[axis] ? index * unfolded[axis] + along : -1;
-        }
-        *positions++ = index;
+        int64_t index = rn_window_locate(taps, unfolded, problem->pads, point, tap);
+        *positions++ = index >= 0 ? image_start + index : -1;
     } while (rn_box_step(tap, taps->kernel, taps->rank));
 }
 

@@ -15,7 +15,7 @@ typedef enum {
 
 extern const char *const rn_auto_pad_names[];
 
-/* The first member of the params of every operator in this folder. An empty list is a default. */
+/* The first member of the params of every operator with a window. An empty list is a default. */
 typedef struct {
     rn_auto_pad auto_pad;
     rn_int_list kernel_shape;
@@ -93,7 +93,27 @@ rn_window_problem rn_geometry_problem(const rn_geometry *geometry);
 RN_MUST_CHECK rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
                                         rn_stage *stage);
 
-/* The `stream` rule of all these operators. */
+/*
+ * Where a tap of the window at `point` lies, counted through a box of `sizes` that has `pads`
+ * before it; -1 in the padding.
+ */
+static inline int64_t rn_window_locate(const rn_taps *taps, const int64_t *sizes,
+                                       const int64_t *pads, const int64_t *point,
+                                       const int64_t *tap)
+{
+    size_t index = 0;
+    for (int axis = 0; axis < taps->rank; axis++) {
+        int64_t along =
+            point[axis] * taps->strides[axis] + tap[axis] * taps->dilations[axis] - pads[axis];
+        if (along < 0 || along >= sizes[axis]) {
+            return -1;
+        }
+        index = index * (size_t)sizes[axis] + (size_t)along;
+    }
+    return (int64_t)index;
+}
+
+/* The `stream` rule of the convolutions and pools. */
 RN_MUST_CHECK rn_status rn_window_stream(rn_timing *ctx);
 
 #endif

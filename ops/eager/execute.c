@@ -68,26 +68,6 @@ static rn_status plan_and_run(execution *state, rn_infer *ctx, rn_tensor *const 
     return has_memory ? rn_step_run(&step) : RN_FAIL_MEMORY();
 }
 
-/* Packing for one run gains nothing, so it is done only for the operator that cannot do without. */
-static rn_status prepare(rn_node *node, const rn_infer *ctx)
-{
-    if (node->op != &rn_op_dynamic_quantize_lstm) {
-        return RN_OK;
-    }
-
-    rn_prepare call = {
-        .op = ctx->op,
-        .params = ctx->params,
-        .machine = ctx->machine,
-        .inputs = ctx->inputs,
-        .input_count = ctx->input_count,
-        .arena = ctx->arena,
-    };
-    RN_TRY(node->op->prepare(&call));
-    node->prepared = call.prepared;
-    return RN_OK;
-}
-
 static rn_status compute(execution *state, rn_node *node, rn_tensor *const *operands)
 {
     rn_infer ctx;
@@ -112,7 +92,6 @@ static rn_status compute(execution *state, rn_node *node, rn_tensor *const *oper
             }
         }
     }
-    RN_TRY(prepare(node, &ctx));
     RN_TRY(plan_and_run(state, &ctx, operands));
 
     for (int i = 0; i < node->output_count; i++) {

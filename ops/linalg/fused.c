@@ -1,27 +1,16 @@
-/*
- * What MatMul and the convolutions share: weights packed ahead, and work fused after the product.
- */
+/* Checking a product's residual, and packing its constant weights. */
 #include "ops/linalg/fused.h"
+
+#include "ops/movement/operands.h"
+#include "ops/running.h"
 
 rn_status rn_infer_check_residual(rn_infer *ctx)
 {
     const rn_fact *residual = ctx->inputs[RN_PRODUCT_RESIDUAL];
     const rn_fact *output = &ctx->outputs[0];
-    if (residual == NULL) {
-        return RN_OK;
-    }
-
-    bool fits = residual->rank == output->rank;
-    for (int axis = 0; fits && axis < output->rank; axis++) {
-        fits = rn_infer_may_equal(ctx, residual->shape[axis], output->shape[axis]);
-    }
-    RN_REQUIRE(ctx, fits, "the value that is added to the result has another shape");
+    RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, residual, output->shape, output->rank),
+               "the value that is added to the result has another shape");
     return RN_OK;
-}
-
-const void *rn_optional_data(const rn_run *ctx, int index)
-{
-    return index < ctx->input_count && ctx->inputs[index] != NULL ? ctx->inputs[index]->data : NULL;
 }
 
 rn_epilogue rn_fused_epilogue(const rn_run *ctx, const rn_fused *fused)

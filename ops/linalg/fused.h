@@ -31,9 +31,6 @@ typedef struct {
  */
 RN_MUST_CHECK rn_status rn_infer_check_residual(rn_infer *ctx);
 
-/* The data of an optional input, or NULL. */
-const void *rn_optional_data(const rn_run *ctx, int index);
-
 rn_epilogue rn_fused_epilogue(const rn_run *ctx, const rn_fused *fused);
 
 /* Whether all float32 products must go through OpenBLAS. */

@@ -10,18 +10,9 @@ enum {
     ADDEND = 2
 };
 
-/* Two of the names are not fit to be those of fields. */
 static const rn_attr_spec gemm_attrs[] = {
-    RN_ATTR_FLOAT(rn_gemm_params, alpha, 1.0f),
+    RN_GEMM_PRODUCT_ATTRS,
     RN_ATTR_FLOAT(rn_gemm_params, beta, 1.0f),
-    {.name = "transA",
-     .type = RN_FIELD_BOOL,
-     .kind = RN_ATTR_KIND_INTS,
-     .offset = offsetof(rn_gemm_params, trans_a)},
-    {.name = "transB",
-     .type = RN_FIELD_BOOL,
-     .kind = RN_ATTR_KIND_INTS,
-     .offset = offsetof(rn_gemm_params, trans_b)},
     RN_ATTR_IGNORED("broadcast"),
     {0},
 };
@@ -115,9 +106,7 @@ static rn_status gemm_run(const rn_run *ctx)
 
 static rn_status gemm_stream(rn_timing *ctx)
 {
-    const rn_gemm_params *params = ctx->infer->params;
-    rn_matmul_params product = {.transpose_left = params->trans_a,
-                                .transpose_right = params->trans_b};
+    rn_matmul_params product = product_params(ctx->infer->params);
     return rn_matmul_stream(ctx, &product);
 }
 

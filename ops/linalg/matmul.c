@@ -2,6 +2,7 @@
 #include "ops/linalg/matmul.h"
 
 #include "ops/operators.h"
+#include "ops/running.h"
 
 rn_status rn_matmul_infer(rn_infer *ctx, const rn_matmul_params *params)
 {

@@ -1,4 +1,4 @@
-/* MatMul's params, none of which a file can set, and its phases, which Gemm runs too. */
+/* The params of MatMul, none of which a file can set, and of Gemm; and the phases they share. */
 #ifndef RN_LINALG_MATMUL_H
 #define RN_LINALG_MATMUL_H
 
@@ -33,12 +33,26 @@ typedef struct {
     bool trans_b;
 } rn_gemm_params;
 
-/* A prepared MatMul has an array of rn_weights, scaled, with one for each matrix of input 1. */
+/* A flag whose name in a file is not fit to be that of its field. */
+/* clang-format off */
+#define RN_ATTR_FLAG_AS(attr_name, params, field)                           \
+    {.name = (attr_name), .type = RN_FIELD_BOOL, .kind = RN_ATTR_KIND_INTS, \
+     .offset = offsetof(params, field)}
+
+/* Gemm's attributes but `beta`, for params that begin with an rn_gemm_params. */
+#define RN_GEMM_PRODUCT_ATTRS                           \
+    RN_ATTR_FLOAT(rn_gemm_params, alpha, 1.0f),         \
+    RN_ATTR_FLAG_AS("transA", rn_gemm_params, trans_a), \
+    RN_ATTR_FLAG_AS("transB", rn_gemm_params, trans_b)
+/* clang-format on */
 
 RN_MUST_CHECK rn_status rn_matmul_infer(rn_infer *ctx, const rn_matmul_params *params);
 RN_MUST_CHECK rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params);
 
-/* Reads inputs 0 and 1. `residual` may be NULL. */
+/*
+ * Reads inputs 0 and 1, or in place of the second what was prepared: an array of rn_weights,
+ * scaled, with one for each of its matrices. `residual` may be NULL.
+ */
 void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *residual);
 
 /* The right operand's first matrix, given its last two sizes. A vector is [k, 1]. */

@@ -3,6 +3,7 @@
 
 #include "ops/kernels/blas.h"
 #include "ops/linalg/stage.h"
+#include "ops/running.h"
 #include "runtime/tensor/walker.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* EmbedLayerNormalization and its quantized form: the first layer of BERT. */
-#include "ops/microsoft/spell.h"
+#include "ops/microsoft/operands.h"
 #include "ops/norm/params.h"
 #include "ops/quant/rounding.h"
 #include "ops/reduce/reduce.h"
@@ -111,11 +111,9 @@ const rn_op rn_op_embed_layer_normalization = {
 };
 
 /* One entry for each weight, of which the segments' is optional. */
-#define WEIGHTS(dtypes)                                           \
-    {dtypes, 0}, {dtypes, 0}, {dtypes, RN_OPTIONAL}, {dtypes, 0}, \
-    {                                                             \
-        dtypes, 0                                                 \
-    }
+/* clang-format off */
+#define WEIGHTS(dtypes) {dtypes, 0}, {dtypes, 0}, {dtypes, RN_OPTIONAL}, {dtypes, 0}, {dtypes, 0}
+/* clang-format on */
 
 const rn_op rn_op_qembed_layer_normalization = {
     .name = "QEmbedLayerNormalization",

@@ -1,6 +1,6 @@
 /* ONNX Runtime's spellings of GELU. */
 #include "ops/elementwise/params.h"
-#include "ops/microsoft/spell.h"
+#include "ops/spell.h"
 
 static rn_value *expand_gelu(rn_rewrite *rewrite)
 {

@@ -198,13 +198,14 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
         rotate(rewrite, operands, last_keys);
     }
 
-    rn_heads attention = {.params.scoring = {
-                              .softcap = params->softcap,
-                              .is_causal = params->causal,
-                              .band = RN_MAX(params->local_window_size, 0),
-                              .zeroes_nan = params->local_window_size >
-                                            0, /* padding may lie a whole window past the keys */
-                          }};
+    /* Padding may lie a whole window past the keys, and then sees none. */
+    rn_scoring scoring = {
+        .softcap = params->softcap,
+        .is_causal = params->causal,
+        .band = RN_MAX(params->local_window_size, 0),
+        .zeroes_nan = params->local_window_size > 0,
+    };
+    rn_heads attention = {.params.scoring = scoring};
     rn_heads_set(&attention, QUERY, operands[QUERY], params->num_heads, size);
     for (int i = 0; i < 2; i++) {
         attention.inputs[KEY + i] =

@@ -3,7 +3,7 @@
 #define RN_MICROSOFT_HEADS_H
 
 #include "ops/attention/fused.h"
-#include "ops/microsoft/spell.h"
+#include "ops/microsoft/operands.h"
 
 /* A fused Attention in the making. Its inputs may still be of any float type. */
 typedef struct {

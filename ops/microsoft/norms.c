@@ -1,5 +1,5 @@
 /* ONNX Runtime's layer normalizations, with and without a residual. */
-#include "ops/microsoft/spell.h"
+#include "ops/microsoft/operands.h"
 #include "ops/norm/params.h"
 
 static rn_value *expand_simplified(rn_rewrite *rewrite)

@@ -1,8 +1,7 @@
-/* FusedMatMul, FusedGemm and FusedConv: products with what ONNX Runtime's optimizer fused into
- * them. */
+/* FusedMatMul, FusedGemm and FusedConv: products with what ONNX Runtime fused into them. */
 #include "ops/conv/conv.h"
 #include "ops/linalg/matmul.h"
-#include "ops/microsoft/spell.h"
+#include "ops/spell.h"
 
 typedef struct {
     float alpha;
@@ -120,10 +119,8 @@ typedef struct {
 } fused_gemm_params;
 
 static const rn_attr_spec fused_gemm_attrs[] = {
-    RN_ATTR_FLOAT(rn_gemm_params, alpha, 1.0f),
+    RN_GEMM_PRODUCT_ATTRS,
     RN_ATTR_FLOAT(rn_gemm_params, beta, 1.0f),
-    RN_ATTR_FLAG_AS("transA", rn_gemm_params, trans_a),
-    RN_ATTR_FLAG_AS("transB", rn_gemm_params, trans_b),
     RN_ATTR_RAW(fused_gemm_params, activation, RN_ATTR_KIND_STRINGS),
     RN_ATTR_RAW(fused_gemm_params, activation_alpha, RN_ATTR_KIND_FLOATS),
     RN_ATTR_RAW(fused_gemm_params, activation_beta, RN_ATTR_KIND_FLOATS),

@@ -2,7 +2,7 @@
 #include "ops/conv/pool.h"
 #include "ops/elementwise/params.h"
 #include "ops/linalg/matmul.h"
-#include "ops/microsoft/spell.h"
+#include "ops/microsoft/operands.h"
 #include "ops/movement/concat.h"
 #include "ops/norm/params.h"
 #include "ops/quant/scaling.h"
@@ -15,16 +15,10 @@ enum {
     OPERAND_SIZE,
 };
 
-#define OPERAND                               \
-    {RN_QUANT_BYTES, 0}, {RN_SET(RN_F32), 0}, \
-    {                                         \
-        RN_QUANT_BYTES, RN_OPTIONAL           \
-    }
-#define RESULT                      \
-    {RN_SET(RN_F32), 0},            \
-    {                               \
-        RN_QUANT_BYTES, RN_OPTIONAL \
-    }
+/* clang-format off */
+#define RESULT {RN_SET(RN_F32), 0}, {RN_QUANT_BYTES, RN_OPTIONAL}
+#define OPERAND {RN_QUANT_BYTES, 0}, RESULT
+/* clang-format on */
 
 static rn_value *dequantize(rn_rewrite *rewrite, int first_input)
 {
@@ -228,9 +222,7 @@ enum {
 };
 
 static const rn_attr_spec gemm_attrs[] = {
-    RN_ATTR_FLOAT(rn_gemm_params, alpha, 1.0f),
-    RN_ATTR_FLAG_AS("transA", rn_gemm_params, trans_a),
-    RN_ATTR_FLAG_AS("transB", rn_gemm_params, trans_b),
+    RN_GEMM_PRODUCT_ATTRS,
     {0},
 };
 

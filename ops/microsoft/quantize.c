@@ -1,5 +1,5 @@
 /* ONNX Runtime's conversions to and from integers, and its integer products with float results. */
-#include "ops/microsoft/spell.h"
+#include "ops/microsoft/operands.h"
 #include "ops/quant/scaling.h"
 
 #define WHOLE_NUMBERS \
@@ -33,6 +33,19 @@ const rn_op rn_op_microsoft_dequantize_linear = {
     RN_OP_INPUTS({WHOLE_NUMBERS | RN_SET(RN_I32), 0}, RN_REAL,
                  {WHOLE_NUMBERS | RN_SET(RN_I32), RN_OPTIONAL}),
 };
+
+rn_value *rn_spell_scaled_product(rn_rewrite *rewrite, const rn_scaled_product *product)
+{
+    rn_value *scale =
+        RN_EMIT(rewrite, mul, NULL, rn_spell_cast(rewrite, product->scales[0], RN_F32),
+                rn_spell_cast(rewrite, product->scales[1], RN_F32));
+    rn_value *sums = RN_EMIT(rewrite, matmul_integer, NULL, product->values[0], product->values[1],
+                             product->zero_points[0], product->zero_points[1]);
+
+    rn_value *result = RN_EMIT(rewrite, mul, NULL, rn_spell_cast(rewrite, sums, RN_F32), scale);
+    result = rn_spell_add(rewrite, result, rn_spell_cast(rewrite, product->bias, RN_F32));
+    return rn_spell_cast(rewrite, result, product->scales[1]->fact.dtype);
+}
 
 static rn_value *expand_integer_to_float(rn_rewrite *rewrite)
 {

@@ -3,6 +3,7 @@
 #include "ops/norm/statistics.h"
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
+#include "ops/running.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>
@@ -113,11 +114,11 @@ static rn_statistics measure_batch(const rn_run *ctx, size_t channel)
     return (rn_statistics){split->outer > 0 ? mean : NAN, spread / (double)split->outer};
 }
 
-static void update_running(const rn_run *ctx, int output, size_t channel, double old, double new)
+static void update_running(const rn_run *ctx, int output, size_t channel, double old, double fresh)
 {
     const rn_batch_norm_params *params = ctx->params;
-    if (output < ctx->output_count && ctx->outputs[output] != NULL) {
-        double blend = old * params->momentum + new *(1.0 - params->momentum);
+    if (rn_run_output(ctx, output) != NULL) {
+        double blend = old * params->momentum + fresh * (1.0 - params->momentum);
         rn_wide_set(ctx->outputs[output], channel, blend);
     }
 }

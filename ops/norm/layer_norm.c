@@ -2,6 +2,7 @@
 #include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
 #include "ops/operators.h"
+#include "ops/running.h"
 #include "runtime/tensor/walker.h"
 #include "runtime/tensor/wide.h"
 
@@ -168,7 +169,7 @@ static void normalize(const rn_run *ctx, rn_stretch row, double mean, double fac
 
 static void report(const rn_run *ctx, int output, size_t row, double statistic)
 {
-    if (output < ctx->output_count && ctx->outputs[output] != NULL) {
+    if (rn_run_output(ctx, output) != NULL) {
         rn_wide_set(ctx->outputs[output], row, statistic);
     }
 }
@@ -196,7 +197,7 @@ static void layer_norm_range(void *context, size_t begin, size_t end, int thread
 static rn_status layer_norm_run(const rn_run *ctx)
 {
     const layer_norm_plan *plan = ctx->plan;
-    size_t grain = rn_size_pieces(RN_NORM_THREAD_GRAIN, RN_MAX(plan->length, 1));
+    size_t grain = rn_pool_grain(RN_NORM_THREAD_GRAIN, plan->length);
     rn_pool_for(ctx->machine->pool, plan->row_count, grain, layer_norm_range, (void *)ctx);
     return RN_OK;
 }

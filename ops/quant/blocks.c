@@ -1,8 +1,9 @@
 /* MatMulNBits and BlockMatMul: products with weights of 2, 4 or 8 bits. */
 #include "ops/quant/blocks.h"
 
-#include "ops/microsoft/spell.h"
 #include "ops/operators.h"
+#include "ops/running.h"
+#include "ops/spell.h"
 
 enum {
     /* The level of accuracy at which a file lets the input be rounded to bytes. */

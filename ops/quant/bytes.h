@@ -1,5 +1,4 @@
-/* Bytes with one constant scale and zero point. Quantize and Dequantize have an rn_levels as
- * params. */
+/* Bytes with one constant scale and zero point: the rn_levels of Quantize and Dequantize. */
 #ifndef RN_QUANT_BYTES_H
 #define RN_QUANT_BYTES_H
 

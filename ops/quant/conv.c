@@ -4,11 +4,6 @@
 #include "ops/operators.h"
 #include "ops/quant/product.h"
 
-/* So many windows stay in the cache while all of a group's filters are multiplied by them. */
-enum {
-    PANEL_WINDOWS = 64
-};
-
 static const rn_attr_spec quant_conv_attrs[] = {
     RN_WINDOW_ATTRS,
     RN_ATTR_INT(rn_conv_params, group, 1),
@@ -41,19 +36,15 @@ static rn_status quant_conv_infer(rn_infer *ctx)
     return rn_quant_infer_dtype(ctx);
 }
 
-/* A task is a panel of one group of one image. The scratch holds the centered input first. */
+/* A product is one group of one image. The scratch holds the centered input first. */
 typedef struct {
     rn_conv_shape shape;
     rn_window_problem problem;
     size_t taps;
     size_t channels; /* of the input, in one group */
     size_t input_positions;
-    size_t output_positions;
-    size_t panel_size;
-
-    /* Offsets in the scratch. */
-    size_t filters;
-    size_t panels; /* one for each thread */
+    rn_quant_panels panels; /* of windows */
+    size_t filters;         /* their offset in the scratch */
 } conv_plan;
 
 static rn_status quant_conv_plan(rn_plan *ctx)
@@ -71,39 +62,26 @@ static rn_status quant_conv_plan(rn_plan *ctx)
 
     int rank = geometry.taps.rank;
     plan->problem = rn_geometry_problem(&geometry);
-    plan->taps = rn_box_volume(geometry.taps.kernel, rank);
+    plan->taps = rn_box_volume(plan->shape.taps.kernel, rank);
     plan->channels = plan->shape.in_channels / plan->shape.groups;
     plan->input_positions = rn_box_volume(plan->problem.input_size, rank);
-    plan->output_positions = rn_box_volume(plan->problem.output_size, rank);
 
     size_t length = plan->channels * plan->taps;
-    size_t threads = (size_t)rn_pool_size(ctx->machine->pool);
-    plan->panel_size = rn_size_mul(length, PANEL_WINDOWS * sizeof(int16_t));
+    plan->panels = (rn_quant_panels){
+        .products = plan->problem.batch * plan->shape.groups,
+        .lines = rn_box_volume(plan->problem.output_size, rank),
+        .others = plan->shape.out_channels / plan->shape.groups,
+        .length = length,
+    };
+
     rn_plan_scratch(ctx, rn_size_mul(rn_tensor_count(ctx->inputs[0]), sizeof(int16_t)));
     plan->filters =
         rn_plan_scratch(ctx, rn_size_mul(plan->shape.out_channels * length, sizeof(int16_t)));
-    plan->panels = rn_plan_scratch(ctx, rn_size_mul(plan->panel_size, threads));
+    rn_quant_plan_panels(ctx, &plan->panels);
 
     ctx->plan = plan;
     ctx->flops = 2.0 * (double)rn_tensor_count(ctx->outputs[0]) * (double)length;
     return RN_OK;
-}
-
-/* Where a tap of the window at `point` lies in a channel of the input; -1 in the padding. */
-static int64_t locate(const conv_plan *plan, const int64_t *point, const int64_t *tap)
-{
-    const rn_taps *taps = &plan->shape.taps;
-    int64_t index = 0;
-
-    for (int axis = 0; axis < taps->rank; axis++) {
-        int64_t along = point[axis] * taps->strides[axis] + tap[axis] * taps->dilations[axis] -
-                        plan->problem.pads[axis];
-        if (along < 0 || along >= plan->problem.input_size[axis]) {
-            return -1;
-        }
-        index = index * plan->problem.input_size[axis] + along;
-    }
-    return index;
 }
 
 /* Lays out a window as [channel][tap]. Padding is the zero point, which centered is 0. */
@@ -115,7 +93,8 @@ static void unfold(const conv_plan *plan, const int16_t *group, size_t position,
 
     int64_t tap[RN_MAX_WINDOW_RANK] = {0};
     for (size_t i = 0; i < plan->taps; i++) {
-        int64_t index = locate(plan, point, tap);
+        int64_t index =
+            rn_window_locate(taps, plan->problem.input_size, plan->problem.pads, point, tap);
         for (size_t channel = 0; channel < plan->channels; channel++) {
             window[channel * plan->taps + i] =
                 (int16_t)(index < 0 ? 0 : group[channel * plan->input_positions + (size_t)index]);
@@ -125,64 +104,49 @@ static void unfold(const conv_plan *plan, const int16_t *group, size_t position,
 }
 
 /* `group` counts on through the images. */
-static void multiply_panel(const rn_run *ctx, size_t group, size_t first_window, int16_t *panel)
+static void multiply_panel(const rn_run *ctx, size_t group, size_t first_window, size_t count,
+                           int16_t *panel)
 {
     const conv_plan *plan = ctx->plan;
     const rn_tensor *bias = rn_quant_is_scaled(ctx->op) ? ctx->inputs[RN_QUANT_BIAS] : NULL;
     const int16_t *input =
         (const int16_t *)ctx->scratch + group * plan->channels * plan->input_positions;
 
-    float scales[PANEL_WINDOWS];
-    rn_quant_fill(scales, rn_quant_scale(ctx, RN_QUANT_LEFT, 0), PANEL_WINDOWS);
+    float scales[RN_QUANT_PANEL_LINES];
+    rn_quant_fill(scales, rn_quant_scale(ctx, RN_QUANT_LEFT, 0), RN_QUANT_PANEL_LINES);
     rn_quant_sweep sweep = {
-        .length = plan->channels * plan->taps,
+        .length = plan->panels.length,
         .many = panel,
-        .count = RN_MIN(plan->output_positions - first_window, PANEL_WINDOWS),
+        .count = count,
         .many_scales = scales,
     };
     for (size_t i = 0; i < sweep.count; i++) {
         unfold(plan, input, first_window + i, panel + i * sweep.length);
     }
 
-    size_t filters = plan->shape.out_channels / plan->shape.groups;
+    size_t filters = plan->panels.others;
     for (size_t map = group * filters; map < (group + 1) * filters; map++) {
         size_t filter = map % plan->shape.out_channels;
         sweep.one = (const int16_t *)(ctx->scratch + plan->filters) + filter * sweep.length;
         sweep.one_scale = rn_quant_scale(ctx, RN_QUANT_RIGHT, filter);
         sweep.bias = bias != NULL ? ((const int32_t *)bias->data)[filter] : 0;
-        sweep.output_start = map * plan->output_positions + first_window;
+        sweep.output_start = map * plan->panels.lines + first_window;
         rn_quant_multiply(ctx, &sweep);
-    }
-}
-
-static void multiply_panels(void *context, size_t begin, size_t end, int thread)
-{
-    const rn_run *ctx = context;
-    const conv_plan *plan = ctx->plan;
-    size_t across = rn_size_pieces(plan->output_positions, PANEL_WINDOWS);
-    int16_t *panel = (int16_t *)(ctx->scratch + plan->panels + (size_t)thread * plan->panel_size);
-
-    for (size_t task = begin; task < end; task++) {
-        multiply_panel(ctx, task / across, task % across * PANEL_WINDOWS, panel);
     }
 }
 
 static rn_status quant_conv_run(const rn_run *ctx)
 {
     const conv_plan *plan = ctx->plan;
-    const rn_conv_shape *shape = &plan->shape;
-    size_t length = plan->channels * plan->taps;
+    size_t length = plan->panels.length;
 
     rn_quant_lines input = {.count = 1, rn_tensor_count(ctx->inputs[0]), .element_step = 1};
     rn_quant_lines filters = {
-        .count = shape->out_channels, length, .line_step = length, .element_step = 1};
+        .count = plan->shape.out_channels, length, .line_step = length, .element_step = 1};
     rn_quant_center(ctx, RN_QUANT_LEFT, input, (int16_t *)ctx->scratch);
     rn_quant_center(ctx, RN_QUANT_RIGHT, filters, (int16_t *)(ctx->scratch + plan->filters));
 
-    size_t across = rn_size_pieces(plan->output_positions, PANEL_WINDOWS);
-    size_t grain = rn_quant_grain(shape->out_channels / shape->groups * length * PANEL_WINDOWS);
-    rn_pool_for(ctx->machine->pool, plan->problem.batch * shape->groups * across, grain,
-                multiply_panels, (void *)ctx);
+    rn_quant_run_panels(ctx, &plan->panels, multiply_panel);
     return RN_OK;
 }
 

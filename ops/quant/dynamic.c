@@ -2,6 +2,7 @@
 #include "ops/operators.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
+#include "ops/running.h"
 
 #include <string.h>
 
@@ -46,7 +47,7 @@ static rn_interval measure(const rn_machine *machine, const rn_tensor *input)
 
 static void set_if_wanted(const rn_run *ctx, int index, const void *scalar)
 {
-    if (index < ctx->output_count && ctx->outputs[index] != NULL) {
+    if (rn_run_output(ctx, index) != NULL) {
         memcpy(ctx->outputs[index]->data, scalar, rn_tensor_bytes(ctx->outputs[index]));
     }
 }

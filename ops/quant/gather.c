@@ -1,5 +1,4 @@
-/* GatherBlockQuantized: a Gather from a table that stays quantized, of which it restores the part
- * picked. */
+/* GatherBlockQuantized: a Gather from a quantized table, which restores just the part it picks. */
 #include "ops/movement/gather.h"
 #include "ops/operators.h"
 #include "ops/quant/blocks.h"

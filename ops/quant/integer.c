@@ -5,6 +5,7 @@
 #include "ops/operators.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
+#include "ops/running.h"
 
 static rn_status integer_infer(rn_infer *ctx)
 {
@@ -53,8 +54,7 @@ static rn_status lay_out(const rn_op *op, const rn_integer_params *params,
     rn_matmul_params matmul = {.transpose_right = params->transposes_weights};
     rn_matrix matrix =
         rn_matmul_right_matrix(&matmul, weights->shape[0].constant, weights->shape[1].constant);
-    *shape = (rn_conv_shape){
-        {1, {1}, {1}, {1}}, .groups = 1, .in_channels = matrix.k, .out_channels = matrix.n};
+    *shape = rn_integer_matrix_shape(matrix.k, matrix.n);
     result->weights.input_stride = matrix.row_stride;
     result->weights.output_stride = matrix.column_stride;
     return RN_OK;
@@ -100,8 +100,7 @@ static rn_status plan_window(rn_plan *ctx, integer_plan *plan)
     const rn_tensor *input = ctx->inputs[RN_PRODUCT_INPUT];
 
     if (ctx->op == &rn_op_integer_matmul) {
-        int64_t rows = (int64_t)rn_tensor_extent(input, 0, input->rank - 1);
-        plan->window = (rn_window_problem){.batch = 1, .input_size = {rows}, .output_size = {rows}};
+        plan->window = rn_integer_matrix_window(rn_tensor_extent(input, 0, input->rank - 1));
         return RN_OK;
     }
 
@@ -114,7 +113,7 @@ static rn_status plan_window(rn_plan *ctx, integer_plan *plan)
     return rn_window_stage(ctx, ctx->outputs[0], true, &plan->output);
 }
 
-static rn_status integer_plan_run(rn_plan *ctx)
+static rn_status integer_make_plan(rn_plan *ctx)
 {
     integer_plan *plan = RN_PLAN_NEW(ctx, integer_plan, 1);
     if (plan == NULL) {
@@ -188,7 +187,7 @@ static rn_status integer_run(const rn_run *ctx)
                  {RN_QUANT_BYTES, RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL},                  \
                  {RN_SET(RN_I32), RN_OPTIONAL}),                                                \
     RN_OP_PARAMS(rn_integer_params, NULL), .infer = integer_infer, .prepare = integer_prepare,  \
-    .plan = integer_plan_run, .run = integer_run
+    .plan = integer_make_plan, .run = integer_run
 
 const rn_op rn_op_integer_conv = {
     .name = "IntegerConv",

@@ -1,5 +1,4 @@
-/* IntegerConv and IntegerMatMul, which rules make of every product of bytes with constant weights.
- */
+/* IntegerConv and IntegerMatMul, which rules make of products of bytes with constant weights. */
 #ifndef RN_QUANT_INTEGER_H
 #define RN_QUANT_INTEGER_H
 

@@ -3,12 +3,8 @@
 
 #include "ops/operators.h"
 #include "ops/quant/product.h"
+#include "ops/running.h"
 #include "runtime/tensor/walker.h"
-
-/* So many columns stay in the cache while all the rows are multiplied by them. */
-enum {
-    PANEL_COLUMNS = 64
-};
 
 static rn_status quant_matmul_infer(rn_infer *ctx)
 {
@@ -26,16 +22,14 @@ static rn_status quant_matmul_infer(rn_infer *ctx)
     return rn_quant_infer_dtype(ctx);
 }
 
-/* A task is a panel of one product. The scratch holds the centered left operand first. */
+/* The scratch holds the centered left operand first. */
 typedef struct {
     size_t m;
     size_t n;
     size_t k;
-    size_t left_rows; /* of all its matrices */
-    rn_walk batch;    /* counts matrices */
-
-    size_t panel_size;
-    size_t panels; /* the offset in the scratch of one for each thread */
+    size_t left_rows;       /* of all its matrices */
+    rn_walk batch;          /* counts matrices */
+    rn_quant_panels panels; /* of columns */
 } matmul_plan;
 
 static rn_status quant_matmul_plan(rn_plan *ctx)
@@ -66,10 +60,14 @@ static rn_status quant_matmul_plan(rn_plan *ctx)
     rn_walk_add_broadcast(&plan->batch, right->shape, right_rank);
     rn_walk_merge(&plan->batch);
 
-    size_t threads = (size_t)rn_pool_size(ctx->machine->pool);
-    plan->panel_size = rn_size_mul(plan->k, PANEL_COLUMNS * sizeof(int16_t));
+    plan->panels = (rn_quant_panels){
+        .products = rn_walk_count(&plan->batch),
+        .lines = plan->n,
+        .others = plan->m,
+        .length = plan->k,
+    };
     rn_plan_scratch(ctx, rn_size_mul(rn_tensor_count(left), sizeof(int16_t)));
-    plan->panels = rn_plan_scratch(ctx, rn_size_mul(plan->panel_size, threads));
+    rn_quant_plan_panels(ctx, &plan->panels);
 
     ctx->plan = plan;
     ctx->flops = 2.0 * (double)rn_tensor_count(ctx->outputs[0]) * (double)plan->k;
@@ -86,7 +84,8 @@ static void center_rows(void *context, size_t begin, size_t end, int thread)
     rn_quant_center(ctx, RN_QUANT_LEFT, rows, (int16_t *)ctx->scratch + begin * k);
 }
 
-static void multiply_panel(const rn_run *ctx, size_t product, size_t first_column, int16_t *panel)
+static void multiply_panel(const rn_run *ctx, size_t product, size_t first_column, size_t count,
+                           int16_t *panel)
 {
     const matmul_plan *plan = ctx->plan;
     rn_cursor matrices;
@@ -95,7 +94,7 @@ static void multiply_panel(const rn_run *ctx, size_t product, size_t first_colum
     size_t right_matrix = (size_t)matrices.offsets[RN_QUANT_RIGHT];
     rn_quant_lines columns = {
         .first = right_matrix * plan->n + first_column,
-        .count = RN_MIN(plan->n - first_column, PANEL_COLUMNS),
+        .count = count,
         .length = plan->k,
         .start = right_matrix * plan->k * plan->n + first_column,
         .line_step = 1,
@@ -103,12 +102,12 @@ static void multiply_panel(const rn_run *ctx, size_t product, size_t first_colum
     };
     rn_quant_center(ctx, RN_QUANT_RIGHT, columns, panel);
 
-    float scales[PANEL_COLUMNS];
-    for (size_t i = 0; i < columns.count; i++) {
+    float scales[RN_QUANT_PANEL_LINES];
+    for (size_t i = 0; i < count; i++) {
         scales[i] = rn_quant_scale(ctx, RN_QUANT_RIGHT, columns.first + i);
     }
 
-    rn_quant_sweep sweep = {plan->k, .many = panel, .count = columns.count, .many_scales = scales};
+    rn_quant_sweep sweep = {plan->k, .many = panel, .count = count, .many_scales = scales};
     for (size_t i = 0; i < plan->m; i++) {
         size_t row = (size_t)matrices.offsets[RN_QUANT_LEFT] * plan->m + i;
         sweep.one = (const int16_t *)ctx->scratch + row * plan->k;
@@ -118,27 +117,12 @@ static void multiply_panel(const rn_run *ctx, size_t product, size_t first_colum
     }
 }
 
-static void multiply_panels(void *context, size_t begin, size_t end, int thread)
-{
-    const rn_run *ctx = context;
-    const matmul_plan *plan = ctx->plan;
-    size_t across = rn_size_pieces(plan->n, PANEL_COLUMNS);
-    int16_t *panel = (int16_t *)(ctx->scratch + plan->panels + (size_t)thread * plan->panel_size);
-
-    for (size_t task = begin; task < end; task++) {
-        multiply_panel(ctx, task / across, task % across * PANEL_COLUMNS, panel);
-    }
-}
-
 static rn_status quant_matmul_run(const rn_run *ctx)
 {
     const matmul_plan *plan = ctx->plan;
-    rn_pool *pool = ctx->machine->pool;
-    rn_pool_for(pool, plan->left_rows, rn_quant_grain(plan->k), center_rows, (void *)ctx);
-
-    size_t tasks = rn_walk_count(&plan->batch) * rn_size_pieces(plan->n, PANEL_COLUMNS);
-    size_t grain = rn_quant_grain(plan->m * plan->k * RN_MIN(plan->n, PANEL_COLUMNS));
-    rn_pool_for(pool, tasks, grain, multiply_panels, (void *)ctx);
+    rn_pool_for(ctx->machine->pool, plan->left_rows,
+                rn_pool_grain(RN_QUANT_WORK_PER_THREAD, plan->k), center_rows, (void *)ctx);
+    rn_quant_run_panels(ctx, &plan->panels, multiply_panel);
     return RN_OK;
 }
 

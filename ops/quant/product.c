@@ -1,11 +1,11 @@
 /* Centering, multiplying and requantizing lines of 8-bit integers. */
 #include "ops/quant/product.h"
 
-enum {
-    WORK_PER_THREAD = 1 << 16,
+#include "ops/running.h"
 
+enum {
     /* So many products of centered numbers, each at most 255 squared, cannot overflow 32 bits. */
-    SAFE_LENGTH = 1 << 15,
+    SAFE_LENGTH = 1 << 15
 };
 
 rn_quant_operand rn_quant_operand_of(const rn_op *op, int side)
@@ -158,7 +158,42 @@ void rn_quant_multiply(const rn_run *ctx, const rn_quant_sweep *sweep)
     }
 }
 
-size_t rn_quant_grain(size_t work)
+static size_t panel_size(const rn_quant_panels *panels)
 {
-    return rn_size_pieces(WORK_PER_THREAD, RN_MAX(work, 1));
+    return rn_size_mul(panels->length, RN_QUANT_PANEL_LINES * sizeof(int16_t));
+}
+
+void rn_quant_plan_panels(rn_plan *ctx, rn_quant_panels *panels)
+{
+    panels->offset = rn_plan_thread_scratch(ctx, panel_size(panels));
+}
+
+typedef struct {
+    const rn_run *ctx;
+    const rn_quant_panels *panels;
+    rn_quant_panel_fn *multiply;
+    size_t across; /* the panels of one product */
+} panel_job;
+
+static void multiply_panels(void *context, size_t begin, size_t end, int thread)
+{
+    const panel_job *job = context;
+    const rn_quant_panels *panels = job->panels;
+    int16_t *panel =
+        rn_thread_scratch(job->ctx->scratch + panels->offset, panel_size(panels), thread);
+
+    for (size_t task = begin; task < end; task++) {
+        size_t first = task % job->across * RN_QUANT_PANEL_LINES;
+        size_t count = RN_MIN(panels->lines - first, RN_QUANT_PANEL_LINES);
+        job->multiply(job->ctx, task / job->across, first, count, panel);
+    }
+}
+
+void rn_quant_run_panels(const rn_run *ctx, const rn_quant_panels *panels,
+                         rn_quant_panel_fn *multiply)
+{
+    panel_job job = {ctx, panels, multiply, rn_size_pieces(panels->lines, RN_QUANT_PANEL_LINES)};
+    size_t work = panels->others * panels->length * RN_MIN(panels->lines, RN_QUANT_PANEL_LINES);
+    rn_pool_for(ctx->machine->pool, panels->products * job.across,
+                rn_pool_grain(RN_QUANT_WORK_PER_THREAD, work), multiply_panels, &job);
 }

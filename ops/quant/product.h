@@ -86,7 +86,33 @@ void rn_quant_multiply(const rn_run *ctx, const rn_quant_sweep *sweep);
 /* The scale of one line of an operand; 1 when it has none. */
 float rn_quant_scale(const rn_run *ctx, int side, size_t line);
 
-/* How many tasks, of `work` multiply-adds each, are worth waking a thread for. */
-size_t rn_quant_grain(size_t work);
+enum {
+    /* So many lines, a *panel*, stay in the cache while all the others are multiplied by them. */
+    RN_QUANT_PANEL_LINES = 64,
+
+    /* Steps on single elements that are worth waking a thread for. */
+    RN_QUANT_WORK_PER_THREAD = 1 << 16,
+};
+
+/* Some products of one shape, each cut into panels. */
+typedef struct {
+    size_t products;
+    size_t lines;  /* of each product, that go into panels */
+    size_t others; /* the lines that each of those meets */
+    size_t length;
+    size_t offset; /* in the scratch, of a panel for each thread */
+} rn_quant_panels;
+
+/* Sets the offset, given the length. */
+void rn_quant_plan_panels(rn_plan *ctx, rn_quant_panels *panels);
+
+/* Fills `panel` with `count` lines of a product from `first` on, and multiplies the others by it.
+ */
+typedef void rn_quant_panel_fn(const rn_run *ctx, size_t product, size_t first, size_t count,
+                               int16_t *panel);
+
+/* Calls `multiply` for every panel, on the machine's threads. */
+void rn_quant_run_panels(const rn_run *ctx, const rn_quant_panels *panels,
+                         rn_quant_panel_fn *multiply);
 
 #endif

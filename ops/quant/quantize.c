@@ -7,10 +7,18 @@
 #define REALS (RN_FLOATS & ~RN_SET(RN_F64))
 #define SCALES (REALS | RN_SET(RN_F8E8M0))
 
+/* clang-format off */
+#define SHARED_ATTRS                               \
+    RN_ATTR_INT(rn_scaling_params, axis, 1),       \
+    RN_ATTR_INT(rn_scaling_params, block_size, 0), \
+    RN_ATTR_INT(rn_scaling_params, output_dtype, 0)
+/* clang-format on */
+
 static const rn_attr_spec quantize_attrs[] = {
-    RN_ATTR_INT(rn_scaling_params, axis, 1),         RN_ATTR_INT(rn_scaling_params, block_size, 0),
-    RN_ATTR_INT(rn_scaling_params, output_dtype, 0), RN_ATTR_INT(rn_scaling_params, precision, 0),
-    RN_ATTR_BOOL(rn_scaling_params, saturate, true), {0},
+    SHARED_ATTRS,
+    RN_ATTR_INT(rn_scaling_params, precision, 0),
+    RN_ATTR_BOOL(rn_scaling_params, saturate, true),
+    {0},
 };
 
 static rn_status quantize_infer(rn_infer *ctx)
@@ -99,9 +107,7 @@ const rn_op rn_op_quantize_linear = {
 };
 
 static const rn_attr_spec dequantize_attrs[] = {
-    RN_ATTR_INT(rn_scaling_params, axis, 1),
-    RN_ATTR_INT(rn_scaling_params, block_size, 0),
-    RN_ATTR_INT(rn_scaling_params, output_dtype, 0),
+    SHARED_ATTRS,
     {0},
 };
 

@@ -13,6 +13,21 @@ enum {
     WORK_PER_THREAD = 1 << 16,
 };
 
+static void plan_weights(rn_plan *ctx, rn_layer_plan *plan)
+{
+    const rn_cell *cell = ctx->op->data;
+    const rn_kernels *kernels = ctx->machine->kernels;
+    const rn_tensor *input = ctx->inputs[RN_RECURRENT_INPUT];
+    rn_recurrent_describe(cell, ctx->params, (size_t)input->shape[2], plan->hidden_size,
+                          &plan->weights);
+
+    if (ctx->prepared == NULL && input->dtype == RN_F32) {
+        size_t size = cell->is_quantized ? rn_quantized_packed_size(kernels, &plan->weights)
+                                         : rn_recurrent_packed_size(kernels, &plan->weights);
+        plan->packed_offset = rn_plan_scratch(ctx, size);
+    }
+}
+
 static void plan_strides(const rn_plan *ctx, rn_layer_plan *plan)
 {
     const rn_recurrent_params *params = ctx->params;
@@ -67,7 +82,8 @@ static void plan_tasks(rn_plan *ctx, rn_layer_plan *plan)
     if (cell->is_quantized) {
         plan->gates_stride = (size_t)cell->gate_count * plan->row_size;
         plan->integer_offset = plan->thread_size;
-        plan->thread_size += rn_quantized_scratch_size(ctx, RN_MAX(rows, sequences));
+        plan->thread_size += rn_quantized_scratch_size(&plan->weights, RN_MAX(rows, sequences),
+                                                       rn_pool_size(ctx->machine->pool));
     }
     plan->thread_offset = rn_plan_scratch(ctx, rn_size_mul(plan->thread_size, threads));
 }
@@ -90,17 +106,7 @@ rn_status rn_recurrent_plan(rn_plan *ctx)
     size_t weights = rn_tensor_extent(from_input, 0, 3) + rn_tensor_extent(from_state, 0, 3);
     ctx->flops = 2.0 * (double)rn_tensor_extent(input, 0, 2) * (double)weights;
 
-    if (ctx->prepared == NULL && ((const rn_cell *)ctx->op->data)->is_quantized) {
-        return RN_FAIL(RN_UNSUPPORTED,
-                       "the weights, their scales and zero points must be constants");
-    }
-    if (ctx->prepared == NULL) {
-        size_t size =
-            rn_recurrent_describe(ctx->op->data, params, ctx->machine->kernels,
-                                  (size_t)input->shape[2], plan->hidden_size, &plan->weights);
-        plan->packed_offset = rn_plan_scratch(ctx, input->dtype == RN_F32 ? size : 0);
-    }
-
+    plan_weights(ctx, plan);
     plan_strides(ctx, plan);
     plan_tasks(ctx, plan);
     ctx->plan = plan;

@@ -15,20 +15,12 @@ static rn_matrix as_stored(const rn_weights *weights, const void *data)
     return (rn_matrix){data, weights->k, weights->n, .row_stride = 1, .column_stride = weights->k};
 }
 
-static size_t packed_size(const rn_kernels *kernels, const rn_weights *weights)
-{
-    rn_matrix matrix = as_stored(weights, NULL);
-    return rn_pack_size(kernels, &matrix);
-}
-
-size_t rn_recurrent_describe(const rn_cell *cell, const rn_recurrent_params *params,
-                             const rn_kernels *kernels, size_t input_size, size_t hidden_size,
-                             rn_recurrent_weights *weights)
+void rn_recurrent_describe(const rn_cell *cell, const rn_recurrent_params *params,
+                           size_t input_size, size_t hidden_size, rn_recurrent_weights *weights)
 {
     size_t columns = (size_t)cell->gate_count * hidden_size;
     size_t late = cell->kind == RN_CELL_GRU && !params->linear_before_reset ? hidden_size : 0;
     size_t early = columns - late;
-    size_t size = 0;
     *weights = (rn_recurrent_weights){0};
 
     for (int direction = 0; direction < rn_direction_count(params); direction++) {
@@ -44,9 +36,16 @@ size_t rn_recurrent_describe(const rn_cell *cell, const rn_recurrent_params *par
             .first_column = early,
             .bias_offset = bias + columns + early,
         };
+    }
+}
 
+size_t rn_recurrent_packed_size(const rn_kernels *kernels, const rn_recurrent_weights *weights)
+{
+    size_t size = 0;
+    for (size_t direction = 0; direction < RN_COUNT_OF(weights->at); direction++) {
         for (int i = 0; i < RN_RECURRENT_PRODUCT_COUNT; i++) {
-            size = rn_size_add(size, packed_size(kernels, &matrices[i].packed));
+            rn_matrix stored = as_stored(&weights->at[direction][i].packed, NULL);
+            size = rn_size_add(size, rn_pack_size(kernels, &stored));
         }
     }
     return size;
@@ -114,10 +113,10 @@ rn_status rn_recurrent_prepare(rn_prepare *ctx)
         return RN_FAIL_MEMORY();
     }
 
-    size_t size = rn_recurrent_describe(ctx->op->data, ctx->params, ctx->machine->kernels,
-                                        (size_t)from_input->shape[2].constant,
-                                        (size_t)from_state->shape[2].constant, weights);
-    char *memory = rn_arena_allocate_bulk(ctx->arena, size);
+    rn_recurrent_describe(ctx->op->data, ctx->params, (size_t)from_input->shape[2].constant,
+                          (size_t)from_state->shape[2].constant, weights);
+    char *memory = rn_arena_allocate_bulk(ctx->arena,
+                                          rn_recurrent_packed_size(ctx->machine->kernels, weights));
     if (memory == NULL) {
         return RN_FAIL_MEMORY();
     }

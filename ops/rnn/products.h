@@ -31,10 +31,12 @@ typedef struct {
     rn_recurrent_matrix at[2][RN_RECURRENT_PRODUCT_COUNT];
 } rn_recurrent_weights;
 
-/* Sets all but the data, and returns the bytes that it takes to pack that. */
-size_t rn_recurrent_describe(const rn_cell *cell, const rn_recurrent_params *params,
-                             const rn_kernels *kernels, size_t input_size, size_t hidden_size,
-                             rn_recurrent_weights *weights);
+/* Sets all but the data. A matrix that the layer lacks has no columns. */
+void rn_recurrent_describe(const rn_cell *cell, const rn_recurrent_params *params,
+                           size_t input_size, size_t hidden_size, rn_recurrent_weights *weights);
+
+/* The bytes that it takes to pack described weights of float32. */
+size_t rn_recurrent_packed_size(const rn_kernels *kernels, const rn_recurrent_weights *weights);
 
 /* Gives described weights the data of W and R. Only float32 is packed, and needs `memory`. */
 void rn_recurrent_bind(rn_recurrent_weights *weights, const rn_machine *machine, rn_dtype dtype,

@@ -1,59 +1,94 @@
-/* The matrix products of a recurrent layer whose weights are bytes, and which quantizes as it goes.
- */
+/* Packs a recurrent layer's weights of bytes, and multiplies floats by them. */
 #include "ops/rnn/quantized.h"
 
 #include "ops/kernels/integer_gemm.h"
 #include "ops/quant/bytes.h"
 
-static int scale_input(int product)
+static rn_conv_shape shape_of(const rn_recurrent_matrix *matrix)
 {
-    return RN_RECURRENT_FIRST_SCALE + 2 * product;
+    return rn_integer_matrix_shape(matrix->packed.k, matrix->packed.n);
 }
 
-static rn_status pack_matrix(rn_prepare *ctx, size_t direction, int product,
-                             rn_recurrent_matrix *matrix)
+/* The size of an array with a float for each column. */
+static size_t factors_size(const rn_recurrent_matrix *matrix)
 {
-    const rn_fact *weights = ctx->inputs[RN_RECURRENT_INPUT_WEIGHTS + product];
-    const rn_fact *scales = ctx->inputs[scale_input(product)];
-    const rn_fact *zero_points = ctx->inputs[scale_input(product) + 1];
-    size_t k = matrix->packed.k;
+    return rn_size_round_up(matrix->packed.n * sizeof(float), RN_ALIGNMENT);
+}
+
+/* A packed matrix is the scales of its columns, and then its integers. */
+static size_t matrix_size(const rn_kernels *kernels, const rn_recurrent_matrix *matrix)
+{
+    rn_conv_shape shape = shape_of(matrix);
+    return rn_size_add(factors_size(matrix), rn_integer_conv_packed_size(kernels, &shape));
+}
+
+size_t rn_quantized_packed_size(const rn_kernels *kernels, const rn_recurrent_weights *weights)
+{
+    size_t size = 0;
+    for (size_t direction = 0; direction < RN_COUNT_OF(weights->at); direction++) {
+        for (int product = RN_FROM_INPUT; product <= RN_FROM_STATE; product++) {
+            size = rn_size_add(size, matrix_size(kernels, &weights->at[direction][product]));
+        }
+    }
+    return size;
+}
+
+static void pack_matrix(rn_recurrent_matrix *matrix, const rn_machine *machine,
+                        const rn_tensor *const *inputs, size_t direction, int product, char *memory)
+{
+    const rn_tensor *weights = inputs[RN_RECURRENT_INPUT_WEIGHTS + product];
+    const rn_tensor *scales = inputs[RN_RECURRENT_FIRST_SCALE + 2 * product];
+    const rn_tensor *zero_points = inputs[RN_RECURRENT_FIRST_SCALE + 2 * product + 1];
     size_t n = matrix->packed.n;
 
-    const rn_kernels *kernels = ctx->machine->kernels;
-    rn_conv_shape shape = {{1, {1}, {1}, {1}}, .groups = 1, .in_channels = k, .out_channels = n};
-    void *memory = rn_arena_allocate_bulk(ctx->arena, rn_integer_conv_packed_size(kernels, &shape));
-    float *column_scales = RN_ARENA_NEW(ctx->arena, float, n);
-    if (memory == NULL || column_scales == NULL) {
-        return RN_FAIL_MEMORY();
-    }
-
+    float *column_scales = (float *)memory;
     size_t step = scales->rank == 2 ? 1 : 0;
     size_t first = scales->rank == 2 ? direction * n : direction;
     for (size_t column = 0; column < n; column++) {
-        column_scales[column] = (float)rn_fact_real(scales, (int64_t)(first + column * step));
+        column_scales[column] = (float)rn_tensor_real(scales, first + column * step);
     }
 
+    rn_conv_shape shape = shape_of(matrix);
     rn_byte_weights source = {
-        .data = (const uint8_t *)weights->data + direction * k * n,
+        .data = (const uint8_t *)weights->data + direction * matrix->packed.k * n,
         .is_signed = weights->dtype == RN_I8,
         .output_stride = 1,
         .input_stride = n,
         .zero_points = (const uint8_t *)zero_points->data + first,
         .zero_point_step = step,
     };
-    matrix->integers = rn_integer_conv_pack(kernels, ctx->machine->pool, &shape, &source, memory);
     matrix->scales = column_scales;
-    return RN_OK;
+    matrix->integers = rn_integer_conv_pack(machine->kernels, machine->pool, &shape, &source,
+                                            memory + factors_size(matrix));
+}
+
+void rn_quantized_bind(rn_recurrent_weights *weights, const rn_machine *machine,
+                       const rn_tensor *const *inputs, char *memory)
+{
+    size_t directions = (size_t)inputs[RN_RECURRENT_INPUT_WEIGHTS]->shape[0];
+
+    for (size_t direction = 0; direction < directions; direction++) {
+        for (int product = RN_FROM_INPUT; product <= RN_FROM_STATE; product++) {
+            rn_recurrent_matrix *matrix = &weights->at[direction][product];
+            pack_matrix(matrix, machine, inputs, direction, product, memory);
+            memory += matrix_size(machine->kernels, matrix);
+        }
+    }
 }
 
 rn_status rn_quantized_prepare(rn_prepare *ctx)
 {
+    rn_tensor constants[RN_RECURRENT_INPUT_COUNT];
+    const rn_tensor *inputs[RN_RECURRENT_INPUT_COUNT] = {0};
     uint32_t packed = 0;
-    for (int i = RN_RECURRENT_INPUT_WEIGHTS; i < ctx->input_count; i++) {
+
+    for (int i = RN_RECURRENT_INPUT_WEIGHTS; i < RN_RECURRENT_INPUT_COUNT; i++) {
         if (i <= RN_RECURRENT_STATE_WEIGHTS || i >= RN_RECURRENT_FIRST_SCALE) {
             if (ctx->inputs[i]->data == NULL) {
                 return RN_OK;
             }
+            RN_TRY(rn_fact_to_tensor(ctx->inputs[i], &constants[i]));
+            inputs[i] = &constants[i];
             packed |= 1U << i;
         }
     }
@@ -62,49 +97,37 @@ rn_status rn_quantized_prepare(rn_prepare *ctx)
     if (weights == NULL) {
         return RN_FAIL_MEMORY();
     }
-    rn_recurrent_describe(ctx->op->data, ctx->params, ctx->machine->kernels,
-                          (size_t)ctx->inputs[RN_RECURRENT_INPUT_WEIGHTS]->shape[1].constant,
-                          (size_t)ctx->inputs[RN_RECURRENT_STATE_WEIGHTS]->shape[1].constant,
-                          weights);
+    rn_recurrent_describe(ctx->op->data, ctx->params,
+                          (size_t)inputs[RN_RECURRENT_INPUT_WEIGHTS]->shape[1],
+                          (size_t)inputs[RN_RECURRENT_STATE_WEIGHTS]->shape[1], weights);
 
-    for (size_t direction = 0; direction < (size_t)rn_direction_count(ctx->params); direction++) {
-        for (int product = RN_FROM_INPUT; product <= RN_FROM_STATE; product++) {
-            RN_TRY(pack_matrix(ctx, direction, product, &weights->at[direction][product]));
-        }
+    char *memory = rn_arena_allocate_bulk(ctx->arena,
+                                          rn_quantized_packed_size(ctx->machine->kernels, weights));
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
     }
 
+    rn_quantized_bind(weights, ctx->machine, inputs, memory);
     ctx->prepared = weights;
     ctx->packed_inputs = packed;
     return RN_OK;
 }
 
 /* The scratch holds the factors of the columns, then the quantized rows, then the kernel's own. */
-static size_t factors_size(const rn_recurrent_matrix *matrix)
-{
-    return rn_size_round_up(matrix->packed.n * sizeof(float), RN_ALIGNMENT);
-}
-
 static size_t own_size(const rn_recurrent_matrix *matrix, size_t rows)
 {
     return factors_size(matrix) + rn_size_round_up(rows * matrix->packed.k, RN_ALIGNMENT);
 }
 
-static rn_window_problem window_of(size_t rows)
+size_t rn_quantized_scratch_size(const rn_recurrent_weights *weights, size_t rows, int threads)
 {
-    return (rn_window_problem){
-        .batch = 1, .input_size = {(int64_t)rows}, .output_size = {(int64_t)rows}};
-}
-
-size_t rn_quantized_scratch_size(const rn_plan *ctx, size_t rows)
-{
-    const rn_recurrent_weights *weights = ctx->prepared;
-    rn_window_problem window = window_of(rows);
+    rn_window_problem window = rn_integer_matrix_window(rows);
 
     size_t size = 0;
     for (int product = RN_FROM_INPUT; product <= RN_FROM_STATE; product++) {
         const rn_recurrent_matrix *matrix = &weights->at[0][product];
-        size_t workspace = rn_integer_conv_scratch_size(&matrix->integers->shape, &window,
-                                                        rn_pool_size(ctx->machine->pool));
+        rn_conv_shape shape = shape_of(matrix);
+        size_t workspace = rn_integer_conv_scratch_size(&shape, &window, threads);
         size = RN_MAX(size, own_size(matrix, rows) + workspace);
     }
     return rn_size_round_up(size, RN_ALIGNMENT);
@@ -139,7 +162,7 @@ void rn_quantized_multiply(rn_pool *pool, const rn_recurrent_matrix *matrix, con
         .real.bias = bias != NULL ? bias + matrix->bias_offset : NULL,
     };
     rn_integer_problem problem = {
-        .window = window_of(count),
+        .window = rn_integer_matrix_window(count),
         .input = bytes,
         .input_zero_point = (uint8_t)levels.zero_point,
         .output = rows->output,

@@ -1,5 +1,4 @@
-/* The matrix products of a recurrent layer whose weights are bytes, and which quantizes as it goes.
- */
+/* The products of a recurrent layer whose weights are bytes, and which quantizes as it goes. */
 #ifndef RN_RNN_QUANTIZED_H
 #define RN_RNN_QUANTIZED_H
 
@@ -9,9 +8,13 @@
 /* Prepares an rn_recurrent_weights, if the weights and their scaling are constants. */
 RN_MUST_CHECK rn_status rn_quantized_prepare(rn_prepare *ctx);
 
-/* What either product of a prepared node needs for up to `rows` rows. A multiple of RN_ALIGNMENT.
- */
-size_t rn_quantized_scratch_size(const rn_plan *ctx, size_t rows);
+/* These two are like their namesakes in products.h. `inputs` are the node's. */
+size_t rn_quantized_packed_size(const rn_kernels *kernels, const rn_recurrent_weights *weights);
+void rn_quantized_bind(rn_recurrent_weights *weights, const rn_machine *machine,
+                       const rn_tensor *const *inputs, char *memory);
+
+/* What either product needs for up to `rows` rows. A multiple of RN_ALIGNMENT. */
+size_t rn_quantized_scratch_size(const rn_recurrent_weights *weights, size_t rows, int threads);
 
 /*
  * Quantizes the rows to `range`, or to their own when that is NULL, and multiplies. The output's

@@ -1,12 +1,13 @@
 /* RNN, GRU, LSTM and ONNX Runtime's DynamicQuantizeLSTM: their attributes and shapes. */
 #include "ops/rnn/recurrent.h"
 
+#include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/quant/rounding.h"
 #include "ops/rnn/cell.h"
 #include "ops/rnn/layer_plan.h"
+#include "ops/rnn/layer_run.h"
 #include "ops/rnn/quantized.h"
-#include "ops/rnn/sequence.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,11 +21,8 @@ static rn_status check_shape(rn_infer *ctx, int index, const rn_dim *shape, int 
         return RN_OK;
     }
 
-    bool fits = input->rank == rank;
-    for (int axis = 0; fits && axis < rank; axis++) {
-        fits = rn_infer_may_equal(ctx, input->shape[axis], shape[axis]);
-    }
-    RN_REQUIRE(ctx, fits, "input %d must have the shape %s", index, meaning);
+    RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, input, shape, rank),
+               "input %d must have the shape %s", index, meaning);
     return RN_OK;
 }
 
@@ -244,11 +242,10 @@ static rn_status quantized_lstm_stream(rn_timing *ctx)
 #define OPTIONAL_SINGLE {RN_SET(RN_F32), RN_OPTIONAL}
 /* clang-format on */
 
-/* It is not marked pure, since folding would run it without its packed weights. */
 const rn_op rn_op_dynamic_quantize_lstm = {
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "DynamicQuantizeLSTM",
-    .compute = RN_COMPUTE_WIDE,
+    .flags = RN_OP_PURE,
     RN_OP_INPUTS(SINGLE, BYTES, BYTES, OPTIONAL_SINGLE, {RN_SET(RN_I32), RN_OPTIONAL},
                  OPTIONAL_SINGLE, OPTIONAL_SINGLE, OPTIONAL_SINGLE, SINGLE, BYTES, SINGLE, BYTES),
     .max_outputs = 3,

@@ -21,6 +21,7 @@ enum {
 
     /* DynamicQuantizeLSTM's: a scale and a zero point for the input's weights, then the state's. */
     RN_RECURRENT_FIRST_SCALE,
+    RN_RECURRENT_INPUT_COUNT = RN_RECURRENT_FIRST_SCALE + 4,
 };
 
 enum {

@@ -5,7 +5,7 @@
 #ifndef RN_GRADIENT_RULE_H
 #define RN_GRADIENT_RULE_H
 
-#include "ops/microsoft/spell.h"
+#include "ops/spell.h"
 #include "runtime/graph/inference.h"
 
 /* One step back. The node's inputs and outputs all have known ranks. */

@@ -19,12 +19,15 @@ def quantized_weights(g, directions, rows, hidden):
     return weights, [scales, np.full(shape, middle, dtype)]
 
 
-def layer(g, steps, batch, hidden, lengths=None):
+def layer(g, steps, batch, hidden, lengths=None, feeds_weights=False):
     direction = g.pick(["forward", "reverse", "bidirectional"])
     directions, width = 2 if direction == "bidirectional" else 1, g.between(1, 9)
     (from_input, input_scaling), (from_state, state_scaling) = (
         quantized_weights(g, directions, rows, hidden) for rows in (width, hidden)
     )
+
+    if feeds_weights:
+        from_input, from_state = g.input(from_input), g.input(from_state)
 
     def optional(*shape):
         return g.input(g.random(directions, *shape) / 2) if g.chance() else None
@@ -43,6 +46,10 @@ def test_the_state_is_rounded_at_each_step_as_onnx_runtime_rounds_it(check):
     check_cases(
         check, lambda g: layer(g, g.between(1, 4), g.between(1, 3), g.between(1, 7)), 30, **BYTES
     )
+
+
+def test_weights_may_be_inputs(check):
+    check_cases(check, lambda g: layer(g, 3, 2, 5, feeds_weights=True), 8, **BYTES)
 
 
 def test_long_wide_and_unequal_sequences_are_within_the_noise_of_rounding(check):

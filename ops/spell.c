@@ -1,5 +1,5 @@
-/* What the expansions of ONNX Runtime's operators are written with. */
-#include "ops/microsoft/spell.h"
+/* Spelling small, common groups of nodes. */
+#include "ops/spell.h"
 
 #include "ops/elementwise/params.h"
 #include "ops/movement/gather.h"
@@ -77,17 +77,4 @@ void rn_spell_output(rn_rewrite *rewrite, int output, rn_value *value)
     if (rn_spell_is_wanted(rewrite, output)) {
         rn_rewrite_replace(rewrite, rewrite->root->outputs[output], value);
     }
-}
-
-rn_value *rn_spell_scaled_product(rn_rewrite *rewrite, const rn_scaled_product *product)
-{
-    rn_value *scale =
-        RN_EMIT(rewrite, mul, NULL, rn_spell_cast(rewrite, product->scales[0], RN_F32),
-                rn_spell_cast(rewrite, product->scales[1], RN_F32));
-    rn_value *sums = RN_EMIT(rewrite, matmul_integer, NULL, product->values[0], product->values[1],
-                             product->zero_points[0], product->zero_points[1]);
-
-    rn_value *result = RN_EMIT(rewrite, mul, NULL, rn_spell_cast(rewrite, sums, RN_F32), scale);
-    result = rn_spell_add(rewrite, result, rn_spell_cast(rewrite, product->bias, RN_F32));
-    return rn_spell_cast(rewrite, result, product->scales[1]->fact.dtype);
 }

@@ -1,6 +1,6 @@
-/* The `run` of RNN, GRU and LSTM. */
-#ifndef RN_RNN_SEQUENCE_H
-#define RN_RNN_SEQUENCE_H
+/* The `run` and `run_group` of RNN, GRU and LSTM. */
+#ifndef RN_RNN_LAYER_RUN_H
+#define RN_RNN_LAYER_RUN_H
 
 #include "runtime/graph/op.h"
 

@@ -1,10 +1,9 @@
 /*
- * What the expansions of ONNX Runtime's operators are written with. None of it reads the shape of
- * a value that it made, so it works whatever is known of the sizes. Failure is sticky, as in a
- * rule.
+ * What expansions and gradient rules spell their nodes with. None of it reads the shape of a value
+ * that it made, so it works whatever is known of the sizes. Failure is sticky, as in a rule.
  */
-#ifndef RN_MICROSOFT_SPELL_H
-#define RN_MICROSOFT_SPELL_H
+#ifndef RN_OPS_SPELL_H
+#define RN_OPS_SPELL_H
 
 #include "ops/operators.h"
 #include "runtime/optimize/rewrite.h"
@@ -17,18 +16,6 @@
             return NULL;                                    \
         }                                                   \
     } while (0)
-
-/* Entries for RN_OP_INPUTS. The reals of a node have one type. */
-/* clang-format off */
-#define RN_REAL {RN_SINGLE_FLOATS, RN_SAME_DTYPE}
-#define RN_OPTIONAL_REAL {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}
-#define RN_OPTIONAL_INT32 {RN_SET(RN_I32), RN_OPTIONAL}
-
-/* A field that holds the attribute of another name. */
-#define RN_ATTR_FLAG_AS(attr_name, params, field)                          \
-    {.name = (attr_name), .type = RN_FIELD_BOOL, .kind = RN_ATTR_KIND_INTS, \
-     .offset = offsetof(params, field)}
-/* clang-format on */
 
 /* A constant list of int64. */
 rn_value *rn_spell_ints(rn_rewrite *rewrite, const int64_t *values, size_t count);
@@ -58,16 +45,5 @@ rn_value *rn_spell_move_axis(rn_rewrite *rewrite, rn_value *value, int rank, int
 /* Whether anything reads one of the node's outputs, and what replaces it if so. */
 bool rn_spell_is_wanted(const rn_rewrite *rewrite, int output);
 void rn_spell_output(rn_rewrite *rewrite, int output, rn_value *value);
-
-/* The operands of a product of 8-bit integers. The zero points and the bias may be NULL. */
-typedef struct {
-    rn_value *values[2];
-    rn_value *scales[2];
-    rn_value *zero_points[2];
-    rn_value *bias;
-} rn_scaled_product;
-
-/* Its result, in the dtype of the scales. */
-rn_value *rn_spell_scaled_product(rn_rewrite *rewrite, const rn_scaled_product *product);
 
 #endif
