@@ -2,6 +2,7 @@
 #include "runtime/exec/symbols.h"
 #include "runtime/graph/inference.h"
 #include "runtime/stream/pace.h"
+#include "runtime/stream/probe.h"
 
 typedef struct {
     rn_route *route;
@@ -315,6 +316,9 @@ static rn_status derive_station(derivation *state, rn_station *station, rn_node 
 
     RN_TRY(begin_timing(station, &infer, reaches, fold));
     RN_TRY(ask_operator(station));
+    if (has_streamed_operand(station)) {
+        RN_TRY(rn_timing_probe(timing, &state->room));
+    }
     if (timing->output_axis != RN_NO_AXIS) {
         timing->length =
             rn_dim_floor_div(infer.dims, timing->length, rn_dim_int(timing->output_fold));

@@ -169,6 +169,16 @@ REFUSALS = {
     "wrap": (lambda g, x: g.Pad(x, [0, 0, 1, 0, 0, 0], mode="wrap"), "wraps"),
     "same padding": (same_padding, "remainder"),
     "length": (lambda g, x: g.Div(x, g.CastLike(g.Shape(x, start=2), x)), "total length"),
+    "a scale for each frame": (
+        lambda g, x: g.LayerNormalization(g.Transpose(x, perm=[0, 2, 1]), g.random(24, 2)),
+        "every length",
+    ),
+    "a state for each frame": (
+        lambda g, x: g.RNN(
+            g.Transpose(x, perm=[0, 2, 1]), *g.random(2, 1, 2, 2), None, None, g.random(1, 24, 2)
+        ),
+        "every length",
+    ),
     "twice": (lambda g, x: g.Concat(x, g.Neg(x), axis=2), "keep all"),
     "attention to the future": (
         lambda g, x: attend(g, x, lambda g, keys, queries: g.GreaterOrEqual(keys, queries)),

@@ -1,0 +1,58 @@
+/* Infers a node on segments of concrete lengths. */
+#include "runtime/stream/probe.h"
+
+#include "runtime/graph/inference.h"
+
+static bool goes_frame_for_frame(const rn_timing *timing)
+{
+    const rn_infer *infer = timing->infer;
+    bool does = (!timing->mixes_frames || timing->carry_count > 0) && !timing->is_alias &&
+                infer->node->body_count == 0 && (infer->op->flags & RN_OP_VIEW) == 0;
+
+    for (int i = 0; does && i < infer->input_count; i++) {
+        const rn_reach *reach = &timing->reaches[i];
+        does = !reach->is_shape && reach->scale <= 1 && reach->divisor <= 1 && reach->low == 0 &&
+               reach->high == 0;
+    }
+    return does;
+}
+
+static rn_status infer_segment(const rn_timing *timing, int64_t frames, rn_arena *room)
+{
+    rn_infer segment = *timing->infer;
+    size_t count = (size_t)segment.input_count;
+    const rn_fact **inputs = rn_arena_copy(room, segment.inputs, count, sizeof *inputs);
+    rn_fact *windows = RN_ARENA_NEW(room, rn_fact, count);
+    segment.outputs = RN_ARENA_NEW(room, rn_fact, (size_t)segment.output_count);
+    if (inputs == NULL || windows == NULL || segment.outputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        const rn_reach *reach = &timing->reaches[i];
+        if (inputs[i] != NULL && inputs[i]->data == NULL && reach->axis != RN_NO_AXIS) {
+            windows[i] = *inputs[i];
+            windows[i].shape[reach->axis] =
+                rn_dim_int(timing->fold * (reach->scale > 0 ? frames : 1));
+            inputs[i] = &windows[i];
+        }
+    }
+
+    segment.inputs = inputs;
+    segment.arena = room;
+    return rn_infer_shapes(&segment);
+}
+
+rn_status rn_timing_probe(const rn_timing *timing, rn_arena *room)
+{
+    for (int64_t frames = 2; frames <= 3 && goes_frame_for_frame(timing); frames++) {
+        rn_status status = infer_segment(timing, frames * timing->multiple, room);
+        if (status == RN_OUT_OF_MEMORY) {
+            return status;
+        }
+        if (status != RN_OK) {
+            return RN_FAIL_WITHIN(RN_UNSUPPORTED, "its operands do not fit every length of signal");
+        }
+    }
+    return RN_OK;
+}
