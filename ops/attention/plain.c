@@ -140,11 +140,18 @@ void rn_plain_gather(const rn_run *ctx, int operand, void *target, rn_dtype dtyp
     const rn_tensor *past = past_of(ctx->inputs, ctx->input_count, operand);
     size_t heads = operand == RN_PLAIN_QUERY ? plan->heads : plan->shared_heads;
 
-    for (size_t head = 0; head < (size_t)ctx->inputs[operand]->shape[0] * heads; head++) {
-        if (past != NULL) {
+    /* An empty operand may have any number of heads or of tokens. */
+    const rn_tensor *added = ctx->inputs[operand];
+    bool has_past = past != NULL && rn_tensor_count(past) > 0;
+    if (!has_past && rn_tensor_count(added) == 0) {
+        return;
+    }
+
+    for (size_t head = 0; head < (size_t)added->shape[0] * heads; head++) {
+        if (has_past) {
             target = gather_head(past, heads, head, target, dtype);
         }
-        target = gather_head(ctx->inputs[operand], heads, head, target, dtype);
+        target = gather_head(added, heads, head, target, dtype);
     }
 }
 

@@ -6,7 +6,7 @@
 
 enum {
     /* Each combination of remainders by the strides is a product of its own. */
-    MAX_PHASES = 1 << 20
+    MAX_PHASES = 1 << 16
 };
 
 static const rn_attr_spec conv_attrs[] = {
@@ -57,6 +57,11 @@ rn_status rn_conv_describe(const rn_op *op, const rn_conv_params *params, const 
     shape->transposed = rn_window_kind_of(op) == RN_WINDOW_TRANSPOSED;
     shape->in_channels = shape->transposed ? outer : inner;
     shape->out_channels = shape->transposed ? inner : outer;
+
+    /* Without input channels the taps add nothing, and no weights pay for their number. */
+    for (int axis = 0; shape->in_channels == 0 && axis < shape->taps.rank; axis++) {
+        shape->taps.kernel[axis] = 1;
+    }
 
     if (shape->transposed && rn_box_volume(shape->taps.strides, shape->taps.rank) > MAX_PHASES) {
         return RN_FAIL(RN_LIMIT, "the product of the strides may be at most %d", MAX_PHASES);

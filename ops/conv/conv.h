@@ -13,7 +13,10 @@ typedef struct {
     rn_winograd_form winograd; /* set by a rule, and never in a stream */
 } rn_conv_params;
 
-/* Fails on weights, whose shape must be fixed, that do not suit the attributes. */
+/*
+ * What the kernels are to compute, which with no input channels has one tap. Fails on weights,
+ * whose shape must be fixed, that do not suit the attributes.
+ */
 RN_MUST_CHECK rn_status rn_conv_describe(const rn_op *op, const rn_conv_params *params,
                                          const rn_fact *weights, rn_conv_shape *shape);
 

@@ -53,6 +53,12 @@ static rn_status pair_infer(rn_infer *ctx)
 static rn_status pair_prepare(rn_prepare *ctx)
 {
     const rn_conv_pair_params *params = ctx->params;
+
+    /* The second is depthwise, so is packed whenever the first is. */
+    if (!rn_prepare_can_pack(ctx)) {
+        return RN_OK;
+    }
+
     const rn_packed_conv **packed = RN_ARENA_NEW(ctx->arena, const rn_packed_conv *, HALVES);
     if (packed == NULL) {
         return RN_FAIL_MEMORY();

@@ -153,7 +153,8 @@ void rn_unfolded_run(const rn_machine *machine, const rn_conv_shape *shape,
     const side *unfolded = shape->transposed ? &job.output : &job.input;
     memset(problem->output, 0, outputs * shape->out_channels * size);
 
-    for (size_t first = 0; first < dense_count; first += CHUNK_ROWS) {
+    /* An input without channels may have any number of positions. */
+    for (size_t first = 0; shape->in_channels > 0 && first < dense_count; first += CHUNK_ROWS) {
         size_t rows = RN_MIN(dense_count - first, CHUNK_ROWS);
         for (size_t row = 0; row < rows; row++) {
             dense->positions[row] = (int64_t)(first + row);

@@ -65,6 +65,12 @@ rn_status rn_window_taps(const rn_window *window, int rank, const rn_dim *kernel
             return RN_FAIL(RN_INVALID_MODEL,
                            "attribute \"kernel_shape\" is not the weights' shape");
         }
+
+        /* Pads follow from the span, so with it they stay far from overflowing. */
+        if (taps->kernel[axis] - 1 > (INT32_MAX - 1) / taps->dilations[axis]) {
+            return RN_FAIL(RN_LIMIT, "a window may span at most %d positions, dilation included",
+                           INT32_MAX);
+        }
     }
     return RN_OK;
 }

@@ -7,7 +7,25 @@ enum {
     FLOATS_PER_TASK = 1 << 14
 };
 
-/* Finds the taps t of one axis for which t * dilation has the pass's phase. */
+/* The x below `modulus` for which x * factor leaves 1, by Euclid's method. They share no divisor.
+ */
+static int64_t modular_inverse(int64_t factor, int64_t modulus)
+{
+    int64_t inverse = 0;
+    int64_t next = 1;
+
+    for (int64_t larger = modulus, smaller = factor % modulus; smaller != 0;) {
+        int64_t rest = larger % smaller;
+        int64_t following = inverse - larger / smaller * next;
+        larger = smaller;
+        smaller = rest;
+        inverse = next;
+        next = following;
+    }
+    return inverse < 0 ? inverse + modulus : inverse;
+}
+
+/* Finds the taps t of one axis for which t * dilation has the pass's phase: one in each period. */
 static void find_phase_taps(const rn_taps *whole, int axis, rn_conv_pass *pass)
 {
     int64_t stride = whole->strides[axis];
@@ -15,13 +33,13 @@ static void find_phase_taps(const rn_taps *whole, int axis, rn_conv_pass *pass)
     int64_t common = rn_gcd(stride, dilation);
     int64_t period = stride / common;
 
-    int64_t tap = whole->kernel[axis] - 1;
-    int64_t lowest = RN_MAX(whole->kernel[axis] - period, 0);
-    while (tap >= lowest && tap * dilation % stride != pass->phase[axis]) {
-        tap--;
-    }
+    int64_t first =
+        pass->phase[axis] / common * modular_inverse(dilation / common, period) % period;
+    bool has_taps = pass->phase[axis] % common == 0 && first < whole->kernel[axis];
+    int64_t count = has_taps ? rn_ceil_div(whole->kernel[axis] - first, period) : 0;
+    int64_t tap = has_taps ? first + (count - 1) * period : 0;
 
-    pass->taps.kernel[axis] = tap >= lowest ? tap / period + 1 : 0;
+    pass->taps.kernel[axis] = count;
     pass->taps.strides[axis] = 1;
     pass->taps.dilations[axis] = dilation / common;
     pass->last_tap[axis] = tap;

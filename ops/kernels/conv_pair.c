@@ -59,8 +59,11 @@ static pair_job describe(const rn_conv_pair *pair, int threads)
     size_t row_size = rn_size_mul(job.lengths.middle, sizeof(float));
     size_t step_size = rn_size_mul(row_size, (size_t)second->taps.strides[0]);
     job.band = (int64_t)RN_MAX(BAND_BYTES / RN_MAX(step_size, 1), 1);
-    job.band_size = rn_size_round_up(
-        rn_size_add(rn_size_mul(row_size, (size_t)job.extent), BAND_BYTES), RN_ALIGNMENT);
+
+    /* What the extent has beyond the rows that there are is padding, which takes no room. */
+    size_t held = (size_t)RN_MIN(job.extent, pair->problems[0].output_size[0]);
+    job.band_size =
+        rn_size_round_up(rn_size_add(rn_size_mul(row_size, held), BAND_BYTES), RN_ALIGNMENT);
     job.thread_size = rn_size_add(job.band_size, conv_scratch_size(pair, 1));
     return job;
 }

@@ -15,8 +15,7 @@ typedef struct rn_gates {
 
     /* Updated in place. Each has room for a whole number of vectors, all of them initialized. */
     void *hidden;
-    void *
-        cell; /* LSTM's cell state; what GRU's reset gate gives, if a product follows; or scratch */
+    void *cell; /* LSTM's; what GRU's reset gate gives, if a product follows; or scratch */
 } rn_gates;
 
 typedef enum rn_gates_kind {

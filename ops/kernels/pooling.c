@@ -28,8 +28,10 @@ void rn_pooling_find_box(const rn_pooling *pooling, const rn_window_problem *pro
         rn_steps inside = rn_steps_inside(start, dilation, taps->kernel[axis], size);
 
         box->sizes[axis] = inside.end - inside.first;
-        box->steps[axis] = dilation * axis_step;
-        box->first += (start + inside.first * dilation) * axis_step;
+
+        /* A place or a step that is never taken may lie too far outside the input to be counted. */
+        box->steps[axis] = box->sizes[axis] > 1 ? dilation * axis_step : 0;
+        box->first += box->sizes[axis] > 0 ? (start + inside.first * dilation) * axis_step : 0;
         box->is_empty |= box->sizes[axis] == 0;
         axis_step *= size;
 

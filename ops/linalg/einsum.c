@@ -75,6 +75,28 @@ static int64_t label_stride(const rn_einsum_term *term, const rn_tensor *tensor,
     return stride;
 }
 
+/*
+ * The loops grow as a power of the number of operands. Those of two never take more than the square
+ * of the elements, and past a few seconds' work neither may those of more.
+ */
+static rn_status check_work(const rn_plan *ctx)
+{
+    const double always_allowed = 0x1p30;
+
+    double elements = (double)rn_tensor_count(ctx->outputs[0]);
+    for (int i = 0; i < ctx->input_count; i++) {
+        elements += (double)rn_tensor_count(ctx->inputs[i]);
+    }
+
+    if (ctx->flops > RN_MAX(always_allowed, elements * elements)) {
+        return RN_FAIL(RN_LIMIT,
+                       "summing over all of these operands at once would take %.3g steps; split it "
+                       "into Einsums of two operands",
+                       ctx->flops);
+    }
+    return RN_OK;
+}
+
 static rn_status einsum_plan_loops(rn_plan *ctx)
 {
     rn_einsum_terms terms;
@@ -108,7 +130,7 @@ static rn_status einsum_plan_loops(rn_plan *ctx)
             }
         }
     }
-    return RN_OK;
+    return plan->is_empty ? RN_OK : check_work(ctx);
 }
 
 static void add_product(const rn_run *ctx, const int64_t *offsets)

@@ -27,8 +27,8 @@ bool rn_machine_wants_blas(const rn_machine *machine)
 bool rn_prepare_can_pack(const rn_prepare *ctx)
 {
     const rn_fact *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
-    return weights->data != NULL && rn_dtype_wide(weights->dtype) == RN_F32 &&
-           !rn_machine_wants_blas(ctx->machine);
+    return weights->data != NULL && rn_fact_count(weights) > 0 &&
+           rn_dtype_wide(weights->dtype) == RN_F32 && !rn_machine_wants_blas(ctx->machine);
 }
 
 rn_status rn_prepare_packed(rn_prepare *ctx, size_t size, rn_pack_fn *pack, const void *layout)

@@ -36,7 +36,7 @@ rn_epilogue rn_fused_epilogue(const rn_run *ctx, const rn_fused *fused);
 /* Whether all float32 products must go through OpenBLAS. */
 bool rn_machine_wants_blas(const rn_machine *machine);
 
-/* Whether the weights are constant, and the packed kernels will read them. */
+/* Whether the weights are constant and not empty, and the packed kernels will read them. */
 bool rn_prepare_can_pack(const rn_prepare *ctx);
 
 /* Packs `weights`, which are float32 at any alignment, into `memory`. Returns what `run` gets. */

@@ -104,7 +104,7 @@ static const void *pack_stack(const rn_prepare *ctx, const void *layout, const v
 static rn_status matmul_prepare(rn_prepare *ctx)
 {
     const rn_fact *right = ctx->inputs[RN_PRODUCT_WEIGHTS];
-    if (!rn_prepare_can_pack(ctx) || right->rank == 0 || rn_fact_count(right) == 0) {
+    if (!rn_prepare_can_pack(ctx) || right->rank == 0) {
         return RN_OK;
     }
 

@@ -133,12 +133,13 @@ static void rotate(rn_rewrite *rewrite, rn_value **operands, rn_value *last_keys
     const group_query_params *params = rewrite->root->params;
     rn_value *const *inputs = rewrite->root->inputs;
     rn_value *positions = spell_positions(rewrite, last_keys);
+    rn_dim turned = rn_dim_affine(rewrite->dims, inputs[COSINES]->fact.shape[1], 2, 0);
 
     for (int i = QUERY; i <= KEY; i++) {
         rn_rotary_params rotary = {
             .interleaved = params->rotary_interleaved,
             .num_heads = i == QUERY ? params->num_heads : params->kv_num_heads,
-            .rotary_embedding_dim = 2 * inputs[COSINES]->fact.shape[1].constant,
+            .rotary_embedding_dim = turned.constant,
         };
         operands[i] = RN_EMIT(rewrite, rotary_embedding, &rotary, operands[i], inputs[COSINES],
                               inputs[SINES], positions);

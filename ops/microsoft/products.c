@@ -76,7 +76,7 @@ static rn_value *spell_clip(rn_rewrite *rewrite, rn_value *value, const float *c
 static rn_value *spell_activation(rn_rewrite *rewrite, rn_value *value, const rn_attr *activation,
                                   const float *const settings[SETTING_COUNT])
 {
-    if (rn_attr_count(activation) == 0 || value == NULL) {
+    if (rn_attr_count(activation) == 0 || rewrite->status != RN_OK) {
         return value;
     }
 

@@ -40,7 +40,8 @@ static rn_value *expand_rotary(rn_rewrite *rewrite)
         RN_SPELL_REQUIRE(rewrite,
                          rotary.rotary_embedding_dim == 0 && rn_dim_is_int(cosines->shape[1]),
                          RN_INVALID_MODEL, "the size of a head is not known without num_heads");
-        rotary.num_heads = rn_heads_size(rewrite, tokens->shape[2], 2 * cosines->shape[1].constant);
+        rn_dim turned = rn_dim_affine(rewrite->dims, cosines->shape[1], 2, 0);
+        rotary.num_heads = rn_heads_size(rewrite, tokens->shape[2], turned.constant);
     }
 
     /* A single position is that of the first token. */

@@ -102,6 +102,10 @@ static rn_tensor maps_of(const rn_run *ctx)
 static rn_statistics measure_batch(const rn_run *ctx, size_t channel)
 {
     const rn_axis_split *split = &((const batch_norm_plan *)ctx->plan)->split;
+    if (split->outer == 0 || split->inner == 0) {
+        return (rn_statistics){NAN, NAN};
+    }
+
     double mean = 0;
     double spread = 0;
 
@@ -111,7 +115,7 @@ static rn_statistics measure_batch(const rn_run *ctx, size_t channel)
         mean += surprise / (double)(i + 1);
         spread += own.variance + surprise * (own.mean - mean);
     }
-    return (rn_statistics){split->outer > 0 ? mean : NAN, spread / (double)split->outer};
+    return (rn_statistics){mean, spread / (double)split->outer};
 }
 
 static void update_running(const rn_run *ctx, int output, size_t channel, double old, double fresh)

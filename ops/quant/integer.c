@@ -47,7 +47,8 @@ static rn_status lay_out(const rn_op *op, const rn_integer_params *params,
 
     if (op == &rn_op_integer_conv) {
         RN_TRY(rn_conv_describe(op, &params->conv, weights, shape));
-        result->weights.output_stride = (size_t)rn_fact_count(weights) / shape->out_channels;
+        result->weights.output_stride = shape->in_channels / shape->groups *
+                                        rn_box_volume(shape->taps.kernel, shape->taps.rank);
         return RN_OK;
     }
 
@@ -64,6 +65,9 @@ static rn_status integer_prepare(rn_prepare *ctx)
 {
     const rn_machine *machine = ctx->machine;
     const rn_fact *zero_points = ctx->inputs[RN_INTEGER_WEIGHT_ZERO_POINT];
+    if (rn_fact_count(ctx->inputs[RN_PRODUCT_WEIGHTS]) == 0) {
+        return RN_OK;
+    }
 
     layout source;
     RN_TRY(lay_out(ctx->op, ctx->params, ctx->inputs, &source));
