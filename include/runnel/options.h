@@ -62,8 +62,8 @@ RN_API void rn_options_set_allocator(rn_options *options, rn_allocate_fn *alloca
 
 /*
  * The most memory that a model, its sessions and its streams may hold together, apart from mapped
- * files. Past it a call fails with RN_OUT_OF_MEMORY. The default, 0, is the machine's memory, or
- * the cgroup's limit if that is less.
+ * files. Past it a call fails with RN_OUT_OF_MEMORY. The default, 0, is three quarters of the
+ * machine's memory, or of the cgroup's limit if that is less.
  */
 RN_API void rn_options_set_memory_limit(rn_options *options, size_t bytes);
 

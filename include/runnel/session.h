@@ -65,8 +65,8 @@ RN_API RN_MUST_CHECK rn_status rn_session_reserve(rn_session *session);
 RN_API RN_MUST_CHECK rn_status rn_session_run(rn_session *session);
 
 /*
- * These two stop a run, which then fails with RN_CANCELLED. It stops before its next node, or the
- * next turn of a Loop or Scan; a node that has begun is finished.
+ * These two stop a run, which then fails with RN_CANCELLED. It stops between nodes, between the
+ * turns of a Loop or Scan, and within any node that computes for far longer than it reads.
  */
 
 /*

@@ -155,6 +155,11 @@ static rn_status read_value(rn_onnx_reader *reader, const RnOnnx__Attribute *mes
 rn_status rn_onnx_read_attrs(rn_onnx_reader *reader, RnOnnx__Attribute *const *messages,
                              size_t count, const rn_attr **attrs)
 {
+    if (count > RN_ONNX_MAX_SEARCHED) {
+        return RN_FAIL(RN_LIMIT, "it has %zu attributes, but the limit is %d", count,
+                       RN_ONNX_MAX_SEARCHED);
+    }
+
     rn_attr *list = RN_ARENA_NEW(&reader->source->arena, rn_attr, count);
     if (list == NULL) {
         return RN_FAIL_MEMORY();

@@ -8,6 +8,11 @@
 static rn_status read_opsets(rn_onnx_reader *reader, RnOnnx__Opset *const *messages, size_t count,
                              const rn_source_opset **opsets)
 {
+    if (count > RN_ONNX_MAX_SEARCHED) {
+        return RN_FAIL(RN_LIMIT, "it imports %zu opsets, but the limit is %d", count,
+                       RN_ONNX_MAX_SEARCHED);
+    }
+
     rn_source_opset *list = RN_ARENA_NEW(&reader->source->arena, rn_source_opset, count);
     if (list == NULL) {
         return RN_FAIL_MEMORY();

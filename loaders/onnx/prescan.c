@@ -190,7 +190,14 @@ static rn_status scan_field(scanner *scan, const ProtobufCFieldDescriptor *known
         if (field->wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
             return refuse_damage(field->begin);
         }
-        if (memchr(text, '\0', field->payload.end - field->payload.begin) != NULL) {
+
+        size_t length = field->payload.end - field->payload.begin;
+        if (length > RN_ONNX_MAX_NAME) {
+            return RN_FAIL(RN_LIMIT,
+                           "the %s that begins \"%.64s\" has %zu bytes, but the limit is %d",
+                           known->name, text, length, RN_ONNX_MAX_NAME);
+        }
+        if (memchr(text, '\0', length) != NULL) {
             return RN_FAIL(RN_INVALID_MODEL,
                            "the %s that begins \"%.64s\", at byte %zu, holds a NUL", known->name,
                            text, field->begin);

@@ -17,6 +17,7 @@ enum {
     RN_ONNX_MAX_DEPTH = 100,        /* a subgraph takes three levels */
     RN_ONNX_MAX_MESSAGES = 4000000, /* nodes, attributes, tensors and so on, together */
     RN_ONNX_MAX_REPEATS = 16,       /* of one message's singular fields, which are then merged */
+    RN_ONNX_MAX_NAME = 65536,       /* bytes of any `string` */
 };
 
 /* The message lives in `arena`, and its extents lie within `file`. */

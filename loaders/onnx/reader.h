@@ -9,6 +9,11 @@
 #include "proto/onnx.pb-c.h"
 #include "runtime/base/table.h"
 
+/* Lists of attributes and of opsets are searched from their start, for each node. */
+enum {
+    RN_ONNX_MAX_SEARCHED = 1024
+};
+
 typedef struct {
     rn_source *source;
     rn_arena scratch; /* the messages, and all else that ends with the load */

@@ -23,6 +23,15 @@ static const rn_attr_spec loop_attrs[] = {
     {0},
 };
 
+/*
+ * Each round of inference takes all the rounds of the loops within. Past so many rounds, or so deep
+ * among subgraphs, nothing is said of the states, and they get their shapes in a run.
+ */
+enum {
+    MOST_ROUNDS = 4,
+    DEEPEST_INFERRED = 4,
+};
+
 /* The body runs only while the condition holds, so this is all that it ever sees of it. */
 static const bool holds = true;
 
@@ -53,7 +62,14 @@ static rn_status infer_every_turn(rn_infer *ctx, rn_fact *inputs, rn_fact *resul
         inputs[i] = rn_fact_loosen(ctx, ctx->inputs[i]);
     }
 
-    for (bool has_changed = true; has_changed;) {
+    bool has_changed = true;
+    for (int round = 0; has_changed; round++) {
+        if (round == MOST_ROUNDS || rn_infer_body_depth(ctx, 0) > DEEPEST_INFERRED) {
+            for (int i = FIRST_STATE; i < ctx->input_count; i++) {
+                inputs[i] = (rn_fact){.rank = RN_RANK_UNKNOWN};
+            }
+        }
+
         has_changed = false;
         RN_TRY(rn_infer_body(ctx, 0, inputs, results));
 

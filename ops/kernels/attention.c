@@ -105,9 +105,9 @@ void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attenti
 
     size_t row_work = attention->keys * (attention->key_size + attention->value_size);
     if (rn_size_mul(row_work, heads * attention->queries) < 2 * WORK_PER_THREAD) {
-        pool = NULL;
+        pool = rn_pool_alone(pool);
     }
-    if (pool != NULL) {
+    if (rn_pool_size(pool) > 1) {
         size_t wanted = rn_size_pieces((size_t)rn_pool_size(pool) * TASKS_PER_THREAD, heads);
         size_t most = rn_size_pieces(attention->queries, job.unit);
         job.blocks = RN_MAX(job.blocks, RN_MIN(wanted, most));

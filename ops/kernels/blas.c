@@ -144,8 +144,8 @@ void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
         return;
     }
 
-    if (pool != NULL && !rn_blas_suits_pool()) {
-        pool = NULL;
+    if (!rn_blas_suits_pool()) {
+        pool = rn_pool_alone(pool);
     }
 
     /* Each call packs the right operand anew, so a thread gets one share and not several. */

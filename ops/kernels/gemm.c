@@ -164,8 +164,9 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
     size_t row_work = panels * width * weights->k * (weights->depthwise ? DEPTHWISE_COST : 1);
     size_t tasks = rn_size_mul(row_work, RN_MAX(source->rows, FEW_ROWS)) / WORK_PER_TASK;
     rn_pool *pool = tasks > 1 ? gemm->pool : NULL;
+    size_t threads = (size_t)rn_pool_size(pool);
 
-    if (pool == NULL && source->rows <= FEW_ROWS) {
+    if (threads == 1 && source->rows <= FEW_ROWS) {
         run_block(&job, 0, source->rows, 0, panels, 0);
         return;
     }
@@ -177,8 +178,7 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
     size_t panel_unit = source->rows < FEW_ROWS ? PANELS_FOR_FEW_ROWS : 1;
     job.rows = divide(source->rows, gemm->kernels->gemm->tile_rows, block_rows(gemm));
     job.panels = divide(panels, panel_unit, BLOCK_COLUMNS / width);
-    if (pool != NULL) {
-        size_t threads = (size_t)rn_pool_size(pool);
+    if (threads > 1) {
         cut_for_threads(&job, RN_MIN(tasks, threads * TASKS_PER_THREAD), RN_MIN(tasks, threads));
     }
     rn_pool_run(pool, job.rows.pieces * job.panels.pieces, run_task, &job);

@@ -267,7 +267,7 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
     const matmul_plan *plan = ctx->plan;
     rn_pool *pool = ctx->machine->pool;
     const char *left = rn_stage_input(ctx, plan->left, ctx->inputs[LEFT]);
-    batch_job job = {ctx, left, epilogue, residual, plan->shares_batch ? NULL : pool};
+    batch_job job = {ctx, left, epilogue, residual, plan->shares_batch ? rn_pool_alone(pool) : pool};
 
     if (plan->count == 1) {
         multiply_one(&job, 0, 0, 0, ctx->scratch + plan->workspaces);
@@ -275,7 +275,7 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
     }
 
     size_t work = RN_MAX(rn_size_mul(plan->m * plan->right.n, plan->right.k), 1);
-    rn_pool_for(plan->shares_batch ? pool : NULL, plan->count, WORK_PER_TASK / work, multiply_range,
+    rn_pool_for(plan->shares_batch ? pool : rn_pool_alone(pool), plan->count, WORK_PER_TASK / work, multiply_range,
                 &job);
 }
 

@@ -7,19 +7,20 @@
 #include "ops/model/gradients.h"
 #include "ops/model/namespace.h"
 #include "ops/model/resolve.h"
+#include "ops/model/survey.h"
 #include "ops/operators.h"
 #include "ops/rewrites/upgrade.h"
 
-/* Functions that call each other twice over would grow a small file without end. */
+/* Binding a session's inputs compares their names and symbols with each other. */
 enum {
-    MOST_NODES = 2 * 1000 * 1000
+    MOST_INPUTS = 4096
 };
 
 typedef struct {
     const rn_source *source;
     const rn_options *options;
     rn_program *program;
-    size_t node_count;
+    rn_expansion expansion;
 } builder;
 
 static rn_status add_nodes(builder *build, rn_namespace *scope, const rn_source_graph *source);
@@ -242,11 +243,10 @@ static rn_status add_node(builder *build, rn_namespace *scope, const rn_source_n
 
 static rn_status add_nodes(builder *build, rn_namespace *scope, const rn_source_graph *source)
 {
-    build->node_count += source->node_count + 1;
-    if (scope->depth > RN_MAX_NESTING || build->node_count > MOST_NODES) {
-        return RN_FAIL(RN_LIMIT, "subgraphs and functions may nest %d deep, and come to %d nodes",
-                       RN_MAX_NESTING, MOST_NODES);
-    }
+    /* The survey cannot foresee what comes of a subgraph that is passed to a function. */
+    build->expansion.depth = scope->depth;
+    rn_expansion_add_graph(&build->expansion, source);
+    RN_TRY(rn_expansion_check(&build->expansion));
 
     for (size_t i = 0; i < source->node_count; i++) {
         const rn_source_node *node = &source->nodes[i];
@@ -340,6 +340,7 @@ static rn_status build_graph(builder *build, rn_namespace *scope, const rn_sourc
     }
 
     graph->is_body = scope->enclosing != NULL;
+    graph->depth = graph->is_body ? scope->enclosing->graph->depth + 1 : 0;
     scope->graph = graph;
     RN_TRY(define_weights(scope, source));
     RN_TRY(define_inputs(build, scope, source, inputs));
@@ -361,10 +362,14 @@ static rn_status build_graph(builder *build, rn_namespace *scope, const rn_sourc
 rn_status rn_build_graph(rn_program *program, const rn_source *source, const rn_options *options,
                          rn_arena *work)
 {
-    builder build = {source, options, program, 0};
+    builder build = {.source = source, .options = options, .program = program};
     rn_namespace scope = {.work = work};
 
     RN_TRY(build_graph(&build, &scope, &source->graph));
+    if (scope.graph->input_count > MOST_INPUTS) {
+        return RN_FAIL(RN_LIMIT, "the model has %d inputs, but the limit is %d",
+                       scope.graph->input_count, MOST_INPUTS);
+    }
     program->graph = scope.graph;
     return RN_OK;
 }

@@ -7,7 +7,7 @@
 #include "runtime/exec/model.h"
 
 /*
- * Builds program->graph, sorted but not inferred, from a source that rn_resolve_all has passed.
+ * Builds program->graph, sorted but not inferred, from a source that rn_source_survey has passed.
  * Opsets are upgraded, functions inlined and pins applied. `work` is for temporary memory.
  */
 RN_MUST_CHECK rn_status rn_build_graph(rn_program *program, const rn_source *source,

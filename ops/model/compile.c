@@ -5,6 +5,7 @@
 #include "ops/model/gradients.h"
 #include "ops/model/prepare.h"
 #include "ops/model/resolve.h"
+#include "ops/model/survey.h"
 #include "ops/model/variant.h"
 #include "ops/rewrites/gradient/sweep.h"
 #include "ops/rewrites/rules.h"
@@ -15,6 +16,7 @@ typedef struct {
     rn_model model;
     rn_source *source;
     rn_options options;
+    rn_survey survey;
 } compiled_model;
 
 typedef struct {
@@ -69,6 +71,7 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
         .machine = machine,
         .only_lowers =
             compiled->options.only_lowers && (variant == NULL || !variant->is_for_streams),
+        .weight_bytes = compiled->survey.weight_bytes,
         .count_rule = count_rule,
         .made_constants = evict_source,
         .user = &log,
@@ -208,7 +211,7 @@ static rn_status describe_ports(rn_model *model, rn_source *source)
     return RN_OK;
 }
 
-static rn_status describe_source(rn_model *model, rn_source *source, const rn_options *options)
+static rn_status describe_source(rn_model *model, rn_source *source)
 {
     model->metadata = source->metadata;
     model->metadata_count = source->metadata_count;
@@ -224,10 +227,7 @@ static rn_status describe_source(rn_model *model, rn_source *source, const rn_op
         }
     }
 
-    rn_arena work = {.allocator = model->allocator};
-    rn_status status = rn_resolve_all(source, options, &work, &model->source_node_count);
-    rn_arena_release(&work);
-    return status;
+    return RN_OK;
 }
 
 static rn_status fill_model(compiled_model *compiled, const rn_options *options)
@@ -244,7 +244,11 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
     model->isa = model->machine.kernels->isa;
     model->threads = compiled->options.threads;
 
-    RN_TRY(describe_source(model, source, &compiled->options));
+    RN_TRY(rn_index_functions(source));
+    RN_TRY(rn_source_survey(source, &compiled->options, &compiled->survey));
+    model->source_node_count = compiled->survey.node_count;
+    RN_TRY(describe_source(model, source));
+
     RN_TRY(rn_add_gradients(source, &compiled->options, &model->machine));
     RN_TRY(rn_check_pins(&source->graph, &compiled->options));
     RN_TRY(build_program(model, NULL, &model->main));

@@ -61,7 +61,9 @@ rn_status rn_options_open_allocator(const rn_options *options, rn_allocator *all
 {
     size_t limit = options != NULL ? options->memory_limit : 0;
     *allocator = rn_options_allocator(options);
-    return rn_allocator_open_budget(allocator, limit > 0 ? limit : rn_memory_size());
+
+    /* A process that took all of the memory would be killed before it reached the limit. */
+    return rn_allocator_open_budget(allocator, limit > 0 ? limit : rn_memory_size() / 4 * 3);
 }
 
 rn_status rn_options_set_data_folder(rn_options *options, const char *path)

@@ -6,11 +6,6 @@
 #include "ops/model/source.h"
 #include "runtime/graph/op.h"
 
-/* Far above what exporters write, and low enough for a small stack. */
-enum {
-    RN_MAX_NESTING = 48
-};
-
 /* Exactly one of `op` and `function` is set, or neither when Runnel lacks the operator. */
 typedef struct {
     const rn_op *op;
@@ -19,15 +14,11 @@ typedef struct {
     bool is_custom; /* the program's own operator, which serves every opset */
 } rn_callee;
 
+/* Call it once, before rn_resolve. Of two functions with one name, the first counts. */
+RN_MUST_CHECK rn_status rn_index_functions(rn_source *source);
+
 /* `within` is the function whose body holds the node, or NULL. */
 rn_callee rn_resolve(const rn_source *source, const rn_options *options,
                      const rn_source_function *within, const rn_source_node *node);
-
-/*
- * Checks that every node can be resolved, and fails with one message that lists all the operators
- * that cannot. Counts the nodes of the graph and its subgraphs. `work` is for temporary memory.
- */
-RN_MUST_CHECK rn_status rn_resolve_all(const rn_source *source, const rn_options *options,
-                                       rn_arena *work, size_t *node_count);
 
 #endif

@@ -87,6 +87,7 @@ typedef struct rn_source {
     size_t opset_count;
     const rn_source_function *functions;
     size_t function_count;
+    rn_table function_index; /* not the loader's to fill */
     const rn_property *metadata;
     size_t metadata_count;
 } rn_source;

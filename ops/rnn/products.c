@@ -233,7 +233,7 @@ void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
     const float *own_bias = bias != NULL ? (const float *)bias + matrix->bias_offset : NULL;
     rn_gemm gemm = {kernels, pool, matrix->packed, {.bias = own_bias}};
     product job = {matrix, rows};
-    if (total > (pool != NULL ? FEW_ROWS : RN_GEMM_BLOCK_ROWS)) {
+    if (total > (rn_pool_size(pool) > 1 ? FEW_ROWS : RN_GEMM_BLOCK_ROWS)) {
         rn_gemm_run_source(&gemm, &(rn_gemm_source){total, &job, .locate = locate});
         return;
     }

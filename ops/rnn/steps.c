@@ -161,7 +161,7 @@ static bool is_one_usual_sequence(rn_convoy all)
 {
     const rn_layer_task *task = all.tasks;
     return all.count == 1 && task->count == 1 && task->is_usual && task->lengths == NULL &&
-           task->pool == NULL && task->matrices[RN_FROM_STATE].integers == NULL &&
+           rn_pool_size(task->pool) == 1 && task->matrices[RN_FROM_STATE].integers == NULL &&
            first_gates(task) != RN_GATES_GRU_RESET;
 }
 
@@ -208,6 +208,10 @@ static void take_steps(rn_convoy all)
     }
 
     for (size_t done = 0; done < longest->steps; done += longest->block_steps) {
+        if (rn_pool_is_interrupted(all.tasks->ctx->machine->pool)) {
+            return;
+        }
+
         block steps = block_after(all.tasks, longest, done);
         multiply_inputs(all, steps.first, steps.count);
         take_block(all, steps);

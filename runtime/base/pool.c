@@ -26,6 +26,7 @@ enum {
     SPIN_NS = 200 * 1000,
     SPINS_PER_YIELD = 256,
     RANGES_PER_THREAD = 4,
+    MOST_GRAINS_PER_RANGE = 256, /* so that an interrupt is seen soon */
     GATE_OPEN = 1 << 30,
 };
 
@@ -41,6 +42,8 @@ struct rn_pool {
     rn_allocator allocator;
     pid_t owner;
     int size;
+    rn_pool *alone; /* itself, if it has no workers */
+    rn_interrupt *interrupt;
 
     rn_task_fn *task;
     void *context;
@@ -54,6 +57,19 @@ struct rn_pool {
     pool_seat seats[]; /* the first is the caller's */
 };
 
+bool rn_pool_is_interrupted(const rn_pool *pool)
+{
+    return pool != NULL && pool->interrupt != NULL && rn_interrupt_is_due(pool->interrupt);
+}
+
+rn_status rn_pool_status(const rn_pool *pool)
+{
+    const rn_interrupt *interrupt = pool != NULL ? pool->interrupt : NULL;
+    bool has_stopped =
+        interrupt != NULL && atomic_load_explicit(&interrupt->has_stopped, memory_order_relaxed);
+    return has_stopped ? rn_interrupt_fail(interrupt) : RN_OK;
+}
+
 static void work(rn_pool *pool, int thread)
 {
     for (int i = 0; i < pool->size; i++) {
@@ -61,7 +77,7 @@ static void work(rn_pool *pool, int thread)
 
         for (;;) {
             size_t task = atomic_fetch_add_explicit(&seat->next_task, 1, memory_order_relaxed);
-            if (task >= seat->end_task) {
+            if (task >= seat->end_task || rn_pool_is_interrupted(pool)) {
                 break;
             }
             pool->task(pool->context, task, thread);
@@ -172,9 +188,6 @@ rn_status rn_pool_create(const rn_allocator *allocator, int threads, rn_pool **p
     if (threads == 0) {
         threads = (int)rn_clamp(rn_cpu_count(), 1, RN_MAX_THREADS);
     }
-    if (threads == 1) {
-        return RN_OK;
-    }
 
     size_t size = sizeof(rn_pool) + (size_t)threads * sizeof(pool_seat);
     rn_pool *created = rn_allocate(allocator, size);
@@ -185,7 +198,16 @@ rn_status rn_pool_create(const rn_allocator *allocator, int threads, rn_pool **p
     memset(created, 0, size);
     created->allocator = *allocator;
     created->owner = getpid();
-    start_workers(created, threads);
+    created->size = 1;
+    created->alone = created;
+
+    if (threads > 1) {
+        if (rn_pool_create(allocator, 1, &created->alone) != RN_OK) {
+            rn_release(allocator, created);
+            return RN_FAIL_MEMORY();
+        }
+        start_workers(created, threads);
+    }
 
     *pool = created;
     return RN_OK;
@@ -207,7 +229,21 @@ void rn_pool_free(rn_pool *pool)
     }
 
     rn_allocator allocator = pool->allocator;
+    if (pool->alone != pool) {
+        rn_release(&allocator, pool->alone);
+    }
     rn_release(&allocator, pool);
+}
+
+void rn_pool_set_interrupt(rn_pool *pool, rn_interrupt *interrupt)
+{
+    pool->interrupt = interrupt;
+    pool->alone->interrupt = interrupt;
+}
+
+rn_pool *rn_pool_alone(const rn_pool *pool)
+{
+    return pool != NULL ? pool->alone : NULL;
 }
 
 int rn_pool_size(const rn_pool *pool)
@@ -217,8 +253,8 @@ int rn_pool_size(const rn_pool *pool)
 
 void rn_pool_run(rn_pool *pool, size_t count, rn_task_fn *task, void *context)
 {
-    if (pool == NULL || count <= 1) {
-        for (size_t i = 0; i < count; i++) {
+    if (rn_pool_size(pool) == 1 || count <= 1) {
+        for (size_t i = 0; i < count && !rn_pool_is_interrupted(pool); i++) {
             task(context, i, 0);
         }
         return;
@@ -262,7 +298,7 @@ static void run_range(void *context, size_t task, int thread)
 
 void rn_pool_for(rn_pool *pool, size_t count, size_t grain, rn_range_fn *range, void *context)
 {
-    if (count == 0) {
+    if (count == 0 || rn_pool_is_interrupted(pool)) {
         return;
     }
 
@@ -272,7 +308,8 @@ void rn_pool_for(rn_pool *pool, size_t count, size_t grain, rn_range_fn *range, 
         return;
     }
 
-    size_t even_step = rn_size_pieces(count, (size_t)pool->size * RANGES_PER_THREAD);
-    range_job job = {range, context, count, rn_size_round_up(even_step, grain)};
+    size_t ranges = pool->size > 1 ? (size_t)pool->size * RANGES_PER_THREAD : 1;
+    size_t grains = rn_size_pieces(rn_size_pieces(count, ranges), grain);
+    range_job job = {range, context, count, RN_MIN(grains, MOST_GRAINS_PER_RANGE) * grain};
     rn_pool_run(pool, rn_size_pieces(count, job.step), run_range, &job);
 }

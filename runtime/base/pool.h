@@ -2,12 +2,17 @@
  * The thread pool. The caller works beside the workers, which spin briefly after a job and then
  * sleep. One thread gives a pool jobs at a time, and a task never gives one to its own pool.
  *
- * NULL is a valid pool everywhere: it runs each job on the caller, with no lock or system call.
+ * A pool of one thread runs each job on the caller, with no lock or system call. So does NULL.
+ *
+ * Once a pool's interrupt is due, it begins no further task of any job, and leaves their results
+ * uninitialized. So outside of tasks, read no count or index that a task was to write without first
+ * asking rn_pool_is_interrupted.
  */
 #ifndef RN_BASE_POOL_H
 #define RN_BASE_POOL_H
 
 #include "runtime/base/allocator.h"
+#include "runtime/base/interrupt.h"
 
 enum {
     RN_MAX_THREADS = 256
@@ -22,10 +27,22 @@ typedef void rn_range_fn(void *context, size_t begin, size_t end, int thread);
 /* Whether a caller's thread count is in range. 0 stands for rn_cpu_count. */
 RN_MUST_CHECK rn_status rn_pool_check_threads(int threads);
 
-/* One thread gives the NULL pool. Workers that the system refuses to start are done without. */
+/* Workers that the system refuses to start are done without. */
 RN_MUST_CHECK rn_status rn_pool_create(const rn_allocator *allocator, int threads, rn_pool **pool);
 
 void rn_pool_free(rn_pool *pool);
+
+/* `interrupt` is borrowed. */
+void rn_pool_set_interrupt(rn_pool *pool, rn_interrupt *interrupt);
+
+/* Whether to give up. A task asks now and then if it can take far longer than reading its data. */
+bool rn_pool_is_interrupted(const rn_pool *pool);
+
+/* Fails if the pool or a task has given up. */
+RN_MUST_CHECK rn_status rn_pool_status(const rn_pool *pool);
+
+/* A pool of one thread with the same interrupt, to which any number of tasks may give jobs. */
+rn_pool *rn_pool_alone(const rn_pool *pool);
 
 /* The number of threads, the caller included. */
 int rn_pool_size(const rn_pool *pool);

@@ -60,7 +60,10 @@ void rn_prefix_message(const char *format, ...)
     rn_text_append_list(&text, format, arguments);
     va_end(arguments);
 
-    rn_set_message("%s: %s", place, message);
+    /* Nor may the places of many nested graphs push the fault out. */
+    if (strlen(place) + strlen(": ") + strlen(message) < sizeof message) {
+        rn_set_message("%s: %s", place, message);
+    }
 }
 
 static _Thread_local size_t refused_size;

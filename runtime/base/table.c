@@ -40,6 +40,11 @@ uint64_t rn_hash(uint64_t hash, const void *bytes, size_t size)
     return mix(mix(hash, word), 0);
 }
 
+uint64_t rn_hash_text(uint64_t hash, const char *text)
+{
+    return rn_hash(hash, text, strlen(text));
+}
+
 void *rn_table_find(const rn_table *table, uint64_t hash, rn_table_match_fn *matches,
                     const void *key)
 {
@@ -101,11 +106,11 @@ static bool has_name(const void *item, const void *name)
 
 void *rn_table_find_named(const rn_table *table, const char *name)
 {
-    return rn_table_find(table, rn_hash(0, name, strlen(name)), has_name, name);
+    return rn_table_find(table, rn_hash_text(0, name), has_name, name);
 }
 
 bool rn_table_add_named(rn_table *table, rn_arena *arena, void *item)
 {
     const char *name = *(const char *const *)item;
-    return rn_table_add(table, arena, rn_hash(0, name, strlen(name)), item);
+    return rn_table_add(table, arena, rn_hash_text(0, name), item);
 }

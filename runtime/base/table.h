@@ -19,6 +19,7 @@ typedef bool rn_table_match_fn(const void *item, const void *key);
 
 /* Folds `size` bytes into `hash`. Start from 0. */
 uint64_t rn_hash(uint64_t hash, const void *bytes, size_t size);
+uint64_t rn_hash_text(uint64_t hash, const char *text);
 
 /* An item that was added under `hash` and matches `key`, or NULL. */
 void *rn_table_find(const rn_table *table, uint64_t hash, rn_table_match_fn *matches,

@@ -178,7 +178,7 @@ static rn_dim intern_atom(rn_dims *dims, const rn_atom *wanted, uint64_t hash)
 rn_dim rn_dim_symbol(rn_dims *dims, const char *name)
 {
     rn_atom symbol = {.kind = RN_ATOM_SYMBOL, .name = name, .summary.highest = RN_MAX_SYMBOL};
-    return intern_atom(dims, &symbol, rn_hash(0, name, strlen(name)));
+    return intern_atom(dims, &symbol, rn_hash_text(0, name));
 }
 
 static rn_dim opaque(rn_dims *dims, int64_t lowest)

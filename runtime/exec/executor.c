@@ -2,6 +2,7 @@
 #include "runtime/exec/executor.h"
 
 #include "runtime/base/cpu.h"
+#include "runtime/exec/guard.h"
 
 rn_status rn_executor_bind_body(rn_executor **body, const rn_environment *environment,
                                 const rn_graph *graph, const rn_tensor *const *inputs,
@@ -213,13 +214,25 @@ static rn_status run_watched_task(rn_executor *executor, rn_task *task)
     return environment->observer != NULL ? rn_task_observe(task, environment) : RN_OK;
 }
 
-static inline rn_status check_interruption(const rn_environment *environment)
+static rn_status check_interrupt(const rn_environment *environment)
 {
-    if (atomic_load_explicit(&environment->is_cancelled, memory_order_relaxed)) {
-        return RN_FAIL(RN_CANCELLED, "the run was cancelled");
-    }
-    if (environment->deadline_ns != 0 && rn_clock_ns() >= environment->deadline_ns) {
-        return RN_FAIL(RN_CANCELLED, "the run reached its time limit");
+    const rn_pool *pool = environment->machine.pool;
+    return rn_pool_is_interrupted(pool) ? rn_pool_status(pool) : RN_OK;
+}
+
+static rn_status run_schedule(rn_executor *executor)
+{
+    const rn_environment *environment = executor->environment;
+    bool is_watched =
+        !executor->graph->is_body && (environment->is_profiling || environment->observer != NULL);
+
+    for (size_t i = 0; i < executor->schedule_length; i++) {
+        rn_task *task = executor->schedule[i];
+        RN_TRY(i > 0 ? check_interrupt(environment) : RN_OK);
+
+        rn_guard_task(executor, task, false);
+        RN_TRY(is_watched ? run_watched_task(executor, task) : run_task(executor, task));
+        rn_guard_task(executor, task, true);
     }
     return RN_OK;
 }
@@ -227,7 +240,7 @@ static inline rn_status check_interruption(const rn_environment *environment)
 rn_status rn_executor_run(rn_executor *executor)
 {
     /* The body of an endless Loop may have no nodes at all. */
-    RN_TRY(check_interruption(executor->environment));
+    RN_TRY(check_interrupt(executor->environment));
     RN_TRY(rn_executor_plan(executor));
     point_at_inputs(executor);
 
@@ -236,20 +249,25 @@ rn_status rn_executor_run(rn_executor *executor)
         block->last_use = -1;
     }
 
-    const rn_environment *environment = executor->environment;
-    bool is_watched =
-        !executor->graph->is_body && (environment->is_profiling || environment->observer != NULL);
-
-    for (size_t i = 0; i < executor->schedule_length; i++) {
-        rn_task *task = executor->schedule[i];
-        RN_TRY(i > 0 ? check_interruption(environment) : RN_OK);
-        RN_TRY(is_watched ? run_watched_task(executor, task) : run_task(executor, task));
-    }
-    return RN_OK;
+    rn_guard_memory(executor);
+    rn_status status = run_schedule(executor);
+    rn_unguard_memory(executor);
+    return status;
 }
 
 void rn_environment_start_draws(rn_environment *environment)
 {
     rn_generator_start_unseeded(&environment->draws);
     environment->machine.draws = &environment->draws;
+}
+
+rn_status rn_environment_set_threads(rn_environment *environment, int threads)
+{
+    rn_pool *pool = NULL;
+    RN_TRY(rn_pool_create(&environment->allocator, threads, &pool));
+    rn_pool_set_interrupt(pool, &environment->interrupt);
+
+    rn_pool_free(environment->machine.pool);
+    environment->machine.pool = pool;
+    return RN_OK;
 }

@@ -13,8 +13,6 @@
 #include "runtime/exec/symbols.h"
 #include "runtime/graph/step.h"
 
-#include <stdatomic.h>
-
 /* What a session shares with all of its executors. */
 typedef struct {
     rn_allocator allocator;
@@ -23,8 +21,7 @@ typedef struct {
     rn_symbols symbols;
     rn_arena *store; /* rn_host's */
 
-    atomic_bool is_cancelled;
-    int64_t deadline_ns; /* 0 for none */
+    rn_interrupt interrupt;
 
     bool is_profiling;
     rn_observer_fn *observer;
@@ -33,6 +30,9 @@ typedef struct {
 
 /* Starts the random draws from a seed that no other environment has. It may then not be moved. */
 void rn_environment_start_draws(rn_environment *environment);
+
+/* Replaces its pool, which the environment's owner frees. A failure keeps the old one. */
+RN_MUST_CHECK rn_status rn_environment_set_threads(rn_environment *environment, int threads);
 
 typedef enum {
     RN_SLOT_KNOWN,    /* has its data at plan time */

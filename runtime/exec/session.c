@@ -1,13 +1,11 @@
 /* Sessions: a caller's bindings, threads and executors. */
 #include "runnel/session.h"
 
-#include "runtime/base/cpu.h"
 #include "runtime/exec/executor.h"
 #include "runtime/exec/model.h"
 #include "runtime/exec/report.h"
 #include "runtime/tensor/indirect.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,7 +34,6 @@ struct rn_session {
     rn_executor *executor;  /* the one for the bound shapes; NULL once they change */
     rn_executor *finished;  /* the one whose run gave `outputs`; NULL when there are none */
     bool was_profiled;
-    int64_t time_limit_ns; /* 0 for none */
 };
 
 static rn_status set_up(rn_session *session)
@@ -102,11 +99,7 @@ void rn_session_free(rn_session *session)
 
 rn_status rn_session_set_threads(rn_session *session, int threads)
 {
-    rn_pool *pool = NULL;
-    RN_TRY(rn_pool_create(&session->model->allocator, threads, &pool));
-
-    rn_pool_free(session->environment.machine.pool);
-    session->environment.machine.pool = pool;
+    RN_TRY(rn_environment_set_threads(&session->environment, threads));
     session->executor = NULL;
     return RN_OK;
 }
@@ -125,21 +118,12 @@ void rn_session_set_generator(rn_session *session, rn_generator *generator)
 
 void rn_session_set_cancelled(rn_session *session, bool cancelled)
 {
-    atomic_store(&session->environment.is_cancelled, cancelled);
+    atomic_store(&session->environment.interrupt.is_cancelled, cancelled);
 }
 
 rn_status rn_session_set_time_limit(rn_session *session, double seconds)
 {
-    const double nanoseconds_per_second = 1e9;
-    const double longest = 1e9; /* thirty years, which a deadline's 64 bits still hold */
-    if (!(seconds >= 0)) {
-        return RN_FAIL(RN_BAD_INPUT,
-                       "a time limit of %g seconds: give a positive number, or 0 for none",
-                       seconds);
-    }
-
-    session->time_limit_ns = (int64_t)ceil(fmin(seconds, longest) * nanoseconds_per_second);
-    return RN_OK;
+    return rn_interrupt_set_time_limit(&session->environment.interrupt, seconds);
 }
 
 static bool lies_in(const void *data, const void *start, size_t size)
@@ -289,6 +273,7 @@ static rn_status choose_executor(rn_session *session)
 
 static rn_status plan(rn_session *session)
 {
+    rn_interrupt_begin_call(&session->environment.interrupt);
     session->finished = NULL;
     if (session->executor == NULL) {
         RN_TRY(choose_executor(session));
@@ -348,9 +333,6 @@ static rn_status deliver_outputs(rn_session *session)
 
 rn_status rn_session_run(rn_session *session)
 {
-    int64_t limit = session->time_limit_ns;
-    session->environment.deadline_ns = limit > 0 ? rn_clock_ns() + limit : 0;
-
     RN_TRY(plan(session));
     for (size_t i = 0; i < session->model->input_count; i++) {
         if (session->bound[i].data == NULL) {

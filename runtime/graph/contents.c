@@ -3,6 +3,7 @@
 #include "runtime/graph/step.h"
 #include "runtime/tensor/indirect.h"
 
+#include <math.h>
 #include <string.h>
 
 bool rn_infer_can_evaluate(const rn_infer *ctx)
@@ -38,15 +39,28 @@ static rn_status tensor_for_input(const rn_infer *ctx, int index, rn_arena *work
     return tensor->data != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
 
-static rn_status tensor_for_output(const rn_infer *ctx, int index, rn_tensor *tensor)
+static rn_status run_step(rn_infer *ctx, rn_step *step, rn_arena *work)
 {
-    RN_TRY(rn_fact_to_tensor(&ctx->outputs[index], tensor));
-    tensor->data = rn_arena_allocate_loose(ctx->arena, rn_tensor_bytes(tensor));
-    return tensor->data != NULL ? RN_OK : RN_FAIL_MEMORY();
+    step->run.host = &(rn_host){.work = work, .store = ctx->arena};
+    step->run.scratch = rn_arena_allocate_bulk(work, step->scratch_size);
+    bool has_memory = step->run.scratch != NULL;
+
+    rn_tensor *const *outputs = step->run.outputs;
+    for (int i = 0; i < ctx->output_count && has_memory; i++) {
+        outputs[i]->data = rn_arena_allocate_loose(ctx->arena, rn_tensor_bytes(outputs[i]));
+        has_memory = outputs[i]->data != NULL;
+    }
+    RN_TRY(has_memory ? rn_step_run(step) : RN_FAIL_MEMORY());
+
+    for (int i = 0; i < ctx->output_count; i++) {
+        ctx->outputs[i].data = outputs[i]->data;
+        ctx->outputs[i].values = NULL;
+    }
+    return RN_OK;
 }
 
 /* The results go to the context's arena, and all else to `work`. */
-static rn_status evaluate(rn_infer *ctx, rn_arena *work)
+static rn_status evaluate(rn_infer *ctx, rn_arena *work, double *flops_left)
 {
     size_t count = (size_t)ctx->input_count + (size_t)ctx->output_count;
     rn_tensor *tensors = RN_ARENA_NEW(work, rn_tensor, count);
@@ -64,7 +78,7 @@ static rn_status evaluate(rn_infer *ctx, rn_arena *work)
     }
     for (int i = 0; i < ctx->output_count; i++) {
         outputs[i] = &tensors[ctx->input_count + i];
-        RN_TRY(tensor_for_output(ctx, i, outputs[i]));
+        RN_TRY(rn_fact_to_tensor(&ctx->outputs[i], outputs[i]));
     }
 
     rn_infer planning = *ctx;
@@ -72,32 +86,31 @@ static rn_status evaluate(rn_infer *ctx, rn_arena *work)
 
     rn_step step;
     RN_TRY(rn_step_plan(&step, &planning, (const rn_tensor *const *)inputs, outputs));
-    step.run.host = &(rn_host){.work = work, .store = ctx->arena};
-    step.run.scratch = rn_arena_allocate_bulk(work, step.scratch_size);
-    if (step.run.scratch == NULL) {
-        return RN_FAIL_MEMORY();
+    if (step.flops > *flops_left) {
+        return RN_OK;
     }
-    RN_TRY(rn_step_run(&step));
 
-    for (int i = 0; i < ctx->output_count; i++) {
-        ctx->outputs[i].data = outputs[i]->data;
-        ctx->outputs[i].values = NULL;
-    }
-    return RN_OK;
+    *flops_left -= step.flops;
+    return run_step(ctx, &step, work);
 }
 
-rn_status rn_infer_evaluate(rn_infer *ctx)
+rn_status rn_infer_evaluate(rn_infer *ctx, double *flops_left)
 {
     /* A plan's arena is reused and must not allocate again, but a model's is for keeping. */
     if (!ctx->is_loading) {
-        return evaluate(ctx, ctx->arena);
+        return evaluate(ctx, ctx->arena, flops_left);
     }
 
     rn_arena work = {.allocator = ctx->arena->allocator};
-    rn_status status = evaluate(ctx, &work);
+    rn_status status = evaluate(ctx, &work, flops_left);
     rn_arena_release(&work);
     return status;
 }
+
+/* Attributes alone can make a call on small tensors long. */
+enum {
+    SMALL_CALL_FLOPS = 1 << 16
+};
 
 static bool is_small(const rn_fact *fact)
 {
@@ -201,7 +214,7 @@ static rn_status follow_formulas(rn_infer *ctx, rn_arena *work)
     if (!rn_infer_can_evaluate(&numbered)) {
         return RN_OK;
     }
-    RN_TRY(evaluate(&numbered, work));
+    RN_TRY(evaluate(&numbered, work, &(double){INFINITY}));
 
     for (int i = 0; i < ctx->output_count; i++) {
         rn_dim values[RN_SMALL_COUNT];
@@ -230,7 +243,7 @@ rn_status rn_infer_contents(rn_infer *ctx)
         return RN_OK;
     }
     if (rn_infer_can_evaluate(ctx)) {
-        return rn_infer_evaluate(ctx);
+        return rn_infer_evaluate(ctx, &(double){SMALL_CALL_FLOPS});
     }
 
     rn_arena work = {.allocator = ctx->arena->allocator};

@@ -88,6 +88,7 @@ struct rn_graph {
     int capture_count;
     int first_capture; /* where this body's captures start among its node's */
     bool is_body;
+    int depth; /* how many graphs enclosed it as it was built */
 
     /* From rn_graph_number. */
     rn_value **values;

@@ -185,6 +185,11 @@ int rn_infer_body_output_count(const rn_infer *ctx, int body)
     return ctx->node->bodies[body]->sink->input_count;
 }
 
+int rn_infer_body_depth(const rn_infer *ctx, int body)
+{
+    return ctx->node->bodies[body]->depth;
+}
+
 rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact *outputs)
 {
     rn_graph *graph = ctx->node->bodies[body];

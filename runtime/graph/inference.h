@@ -27,8 +27,11 @@ RN_MUST_CHECK rn_status rn_infer_contents(rn_infer *ctx);
 /* Whether the operator is pure, all inputs have data, and all outputs have a fixed shape. */
 bool rn_infer_can_evaluate(const rn_infer *ctx);
 
-/* Runs such a call now, whatever its size, and makes the results the outputs' data. */
-RN_MUST_CHECK rn_status rn_infer_evaluate(rn_infer *ctx);
+/*
+ * Runs such a call now, and makes the results the outputs' data. Its flops are taken from
+ * `flops_left`; if there are too few, the outputs stay as they are.
+ */
+RN_MUST_CHECK rn_status rn_infer_evaluate(rn_infer *ctx, double *flops_left);
 
 /* Puts the node and its inputs before the message, and returns `status`. */
 rn_status rn_infer_explain(const rn_infer *ctx, rn_status status);

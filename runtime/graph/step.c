@@ -236,7 +236,7 @@ static void run_join(const rn_step *step)
     }
 }
 
-rn_status rn_step_run(const rn_step *step)
+static rn_status run_by_kind(const rn_step *step)
 {
     switch (step->kind) {
     case RN_STEP_COMPUTE:
@@ -252,6 +252,14 @@ rn_status rn_step_run(const rn_step *step)
     default:
         return RN_OK;
     }
+}
+
+rn_status rn_step_run(const rn_step *step)
+{
+    /* An operator that was stopped may have found fault with what it had not yet computed. */
+    rn_status status = run_by_kind(step);
+    RN_TRY(rn_pool_status(step->run.machine->pool));
+    return status;
 }
 
 rn_status rn_step_explain(const rn_step *step, rn_status status)

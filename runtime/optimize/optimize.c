@@ -26,6 +26,7 @@ enum {
 typedef struct {
     const rn_optimizer *optimizer;
     const rn_pass *pass;
+    rn_fold_allowance *allowance;
     rn_dispatch lowering;
     rn_dispatch optimizing;
     rn_arena room;
@@ -105,7 +106,7 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
     if (!optimizer->only_lowers) {
         drop_unused_outputs(node);
         if (state->pass->stays_unfolded == NULL || !state->pass->stays_unfolded(node)) {
-            RN_TRY(rn_prune_constant(graph, node, &ctx));
+            RN_TRY(rn_prune_constant(graph, node, &ctx, state->allowance));
         }
         if (!node->is_removed) {
             RN_TRY(rn_prune_duplicate(graph, node, seen));
@@ -190,7 +191,8 @@ static void announce_rules(const rn_optimizer *optimizer, const rn_rule *const *
     }
 }
 
-static rn_status run_pass(rn_graph *graph, const rn_optimizer *optimizer, const rn_pass *pass)
+static rn_status run_pass(rn_graph *graph, const rn_optimizer *optimizer, const rn_pass *pass,
+ rn_fold_allowance *allowance)
 {
     announce_rules(optimizer, pass->lowering);
     announce_rules(optimizer, pass->optimizing);
@@ -198,6 +200,7 @@ static rn_status run_pass(rn_graph *graph, const rn_optimizer *optimizer, const 
     pass_state state = {
         .optimizer = optimizer,
         .pass = pass,
+        .allowance = allowance,
         .lowering = {pass->lowering, .arena.allocator = graph->arena->allocator},
         .optimizing = {pass->optimizing, .arena.allocator = graph->arena->allocator},
         .room.allocator = graph->arena->allocator,
@@ -233,9 +236,10 @@ rn_status rn_graph_optimize(rn_graph *graph, const rn_optimizer *optimizer)
     /* Sizes that later nodes let us assume may simplify the formulas of earlier ones. */
     mark_stale(graph);
 
+    rn_fold_allowance allowance = rn_fold_allowance_for(optimizer->weight_bytes);
     const rn_pass *pass = optimizer->passes;
     for (; pass->lowering != NULL || pass->optimizing != NULL; pass++) {
-        RN_TRY(run_pass(graph, optimizer, pass));
+        RN_TRY(run_pass(graph, optimizer, pass, &allowance));
     }
     return RN_OK;
 }

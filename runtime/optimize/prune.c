@@ -5,11 +5,27 @@
 
 #include <string.h>
 
-/* Folding may make up to this many bytes, or else up to this many times what it reads. */
+/* Folding a node may make up to this many bytes, or else up to this many times what it reads. */
 enum {
-    FOLD_ALLOWANCE = 1024 * 1024,
+    SMALL_FOLD = 1024 * 1024,
     FOLD_GROWTH = 4,
 };
+
+/* All folding together gets a base amount, and more for each byte of the model's weights. */
+enum {
+    BASE_BYTES = 256 * 1024 * 1024,
+    BYTES_PER_WEIGHT_BYTE = 64,
+    BASE_FLOPS = 1 << 30,
+    FLOPS_PER_WEIGHT_BYTE = 256,
+};
+
+rn_fold_allowance rn_fold_allowance_for(size_t weight_bytes)
+{
+    return (rn_fold_allowance){
+        .bytes = rn_size_add(BASE_BYTES, rn_size_mul(weight_bytes, BYTES_PER_WEIGHT_BYTE)),
+        .flops = BASE_FLOPS + (double)weight_bytes * FLOPS_PER_WEIGHT_BYTE,
+    };
+}
 
 static bool is_dead(const rn_node *node)
 {
@@ -59,7 +75,8 @@ static size_t bytes_of(const rn_fact *fact)
     return fact != NULL ? rn_size_mul((size_t)rn_fact_count(fact), rn_dtype_size(fact->dtype)) : 0;
 }
 
-static bool is_worth_folding(const rn_infer *ctx)
+/* Whether the call is worth folding, in which case its bytes are taken from the allowance. */
+static bool grant_bytes(const rn_infer *ctx, rn_fold_allowance *allowance)
 {
     size_t read = 0;
     size_t made = 0;
@@ -69,14 +86,20 @@ static bool is_worth_folding(const rn_infer *ctx)
     for (int i = 0; i < ctx->output_count; i++) {
         made = rn_size_add(made, bytes_of(&ctx->outputs[i]));
     }
-    return made <= FOLD_ALLOWANCE || made <= rn_size_mul(read, FOLD_GROWTH);
+
+    size_t total = rn_size_add(read, made);
+    if ((made > SMALL_FOLD && made > rn_size_mul(read, FOLD_GROWTH)) || total > allowance->bytes) {
+        return false;
+    }
+    allowance->bytes -= total;
+    return true;
 }
 
-rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx)
+rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx, rn_fold_allowance *allowance)
 {
-    if (!rn_node_is_settled(node) && rn_infer_can_evaluate(ctx) && is_worth_folding(ctx)) {
+    if (!rn_node_is_settled(node) && rn_infer_can_evaluate(ctx) && grant_bytes(ctx, allowance)) {
         /* A fault in the data is left for a run to report, if one ever gets there. */
-        rn_status status = rn_infer_evaluate(ctx);
+        rn_status status = rn_infer_evaluate(ctx, &allowance->flops);
         if (status == RN_OUT_OF_MEMORY) {
             return status;
         }

@@ -8,8 +8,16 @@
 /* Removes `node` if nothing uses its outputs, and so on back through its producers. */
 void rn_prune_dead(rn_graph *graph, rn_node *node);
 
+/* What folding may still do. A few bytes of a file could otherwise ask for any amount of either. */
+typedef struct {
+    size_t bytes; /* read and made */
+    double flops;
+} rn_fold_allowance;
+
+rn_fold_allowance rn_fold_allowance_for(size_t weight_bytes);
+
 /* Makes constants of a node's outputs if they can be had now. `ctx` is its fresh inference. */
-RN_MUST_CHECK rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx);
+RN_MUST_CHECK rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx, rn_fold_allowance *allowance);
 
 /* What one walk through a graph has passed. Set the arena's allocator and zero the rest. */
 typedef struct {

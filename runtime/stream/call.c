@@ -311,7 +311,7 @@ rn_status rn_call_open(rn_stream *stream, const rn_station *station)
         }
         RN_TRY(rn_call_begin(stream, station, (rn_span){0, 1}));
         rn_status status = rn_step_run(&call->step);
-        return status == RN_BAD_INPUT ? RN_OK : status;
+        return status == RN_BAD_INPUT || status == RN_CANCELLED ? RN_OK : status;
     }
     return RN_OK;
 }

@@ -81,6 +81,18 @@ static rn_status open_stations(rn_stream *stream)
     return RN_OK;
 }
 
+/* Opening runs bodies and steps once on zeros, on which a Loop may well never end. */
+static rn_status rehearse(rn_stream *stream)
+{
+    const double longest_seconds = 2;
+    rn_interrupt *interrupt = &stream->environment.interrupt;
+
+    RN_TRY(rn_interrupt_set_time_limit(interrupt, longest_seconds));
+    rn_interrupt_begin_call(interrupt);
+    RN_TRY(open_stations(stream));
+    return rn_interrupt_set_time_limit(interrupt, 0);
+}
+
 /*
  * The values of the inputs come from `options`, or else with the rest of the state from `source`.
  */
@@ -92,7 +104,7 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
 
     environment->machine.is_streaming = true;
     rn_environment_start_draws(environment);
-    RN_TRY(rn_pool_create(&environment->allocator, stream->threads, &environment->machine.pool));
+    RN_TRY(rn_environment_set_threads(environment, stream->threads));
 
     stream->position = rn_allocate(&environment->allocator, route->state_size);
     if (stream->position == NULL) {
@@ -108,7 +120,7 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
     }
 
     rn_stream_reset(stream);
-    RN_TRY(open_stations(stream));
+    RN_TRY(rehearse(stream));
     rn_stream_reset(stream);
     return source != NULL ? rn_stream_copy(stream, source) : RN_OK;
 }
@@ -220,6 +232,16 @@ rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)
     memmove(target->position, source->position, source->route->state_size);
     target->is_held_back = source->is_held_back;
     return RN_OK;
+}
+
+void rn_stream_set_cancelled(rn_stream *stream, bool cancelled)
+{
+    atomic_store(&stream->environment.interrupt.is_cancelled, cancelled);
+}
+
+rn_status rn_stream_set_time_limit(rn_stream *stream, double seconds)
+{
+    return rn_interrupt_set_time_limit(&stream->environment.interrupt, seconds);
 }
 
 void rn_stream_close(rn_stream *stream)

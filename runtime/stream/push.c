@@ -89,6 +89,7 @@ rn_status rn_stream_push_group(rn_stream *const *streams, size_t stream_count, s
         taken[i] = 0;
         rn_status status = check_push(streams[i], streams[0]->route, input);
         if (status == RN_OK) {
+            rn_interrupt_begin_call(&streams[i]->environment.interrupt);
             members.streams[members.count] = streams[i];
             members.places[members.count++] = i;
         }
@@ -142,6 +143,7 @@ rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames, size_t 
     const rn_outlet *outlet = &stream->route->outlets[output];
     size_t frame_size = outlet->operand.track.runs * outlet->operand.track.run_size;
 
+    rn_interrupt_begin_call(&stream->environment.interrupt);
     for (;;) {
         char *next = frames != NULL ? (char *)frames + *pulled * frame_size : NULL;
         size_t given = give_frames(stream, outlet, next, capacity - *pulled);
@@ -251,6 +253,7 @@ rn_status rn_stream_flush(rn_stream *stream)
         }
     }
 
+    rn_interrupt_begin_call(&stream->environment.interrupt);
     position->has_ended = true;
     if (frames == 0) {
         stream->is_held_back = false;

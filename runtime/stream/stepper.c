@@ -312,7 +312,7 @@ rn_status rn_stepper_open(rn_stream *stream)
 
     /* A step on silence sets up whatever is planned only when it is reached. */
     rn_status status = rn_stepper_run(stream, 0);
-    return status == RN_LIMIT ? RN_OK : status;
+    return status == RN_LIMIT || status == RN_CANCELLED ? RN_OK : status;
 }
 
 void rn_stepper_close(rn_stream *stream)

@@ -82,6 +82,7 @@ static rn_status start(rn_stream *stream, const rn_station *station, rn_span seg
     }
 
     const rn_step *step = &stream->calls[station->id].step;
+    RN_TRY(rn_interrupt_check(&stream->environment.interrupt));
     RN_TRY(rn_call_begin(stream, station, segment));
     *joins = *joins && can_join_group(step);
     if (*joins) {
@@ -94,6 +95,15 @@ static rn_status start(rn_stream *stream, const rn_station *station, rn_span seg
     }
     finish(stream, station);
     return RN_OK;
+}
+
+/* The first stream's threads do the work, but what stops that stream must not stop the others. */
+static rn_status run_group(rn_stream *first, const rn_run *const *calls, size_t count)
+{
+    first->environment.interrupt.is_held = true;
+    rn_status status = calls[0]->op->run_group(calls, count);
+    first->environment.interrupt.is_held = false;
+    return status == RN_OK ? RN_OK : rn_node_explain(calls[0]->node, status);
 }
 
 static void advance(sweep_state *state, const rn_station *station)
@@ -126,8 +136,7 @@ static void advance(sweep_state *state, const rn_station *station)
         }
     }
 
-    rn_status status = member_count > 0 ? station->node->op->run_group(calls, member_count) : RN_OK;
-    status = status == RN_OK ? RN_OK : rn_node_explain(station->node, status);
+    rn_status status = member_count > 0 ? run_group(members[0], calls, member_count) : RN_OK;
 
     for (size_t i = 0; i < member_count; i++) {
         if (status == RN_OK) {

@@ -94,7 +94,7 @@ def test_a_call_may_leave_out_an_optional_input(check):
 @pytest.mark.parametrize(
     ("body", "operand_count", "fragment"),
     [
-        (lambda f, a: [f.Call(a, domain=LOCAL)], 1, "may nest"),
+        (lambda f, a: [f.Call(a, domain=LOCAL)], 1, "calls itself"),
         (lambda f, a: [f.Add(a, "x")], 1, 'gives the value "x"'),
         (lambda f, a: [f.Neg(a)], 2, "more inputs or outputs than its function"),
     ],
