@@ -52,10 +52,6 @@ static rn_value *expand_skip(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
     rn_value *const *inputs = node->inputs;
-    RN_SPELL_REQUIRE(rewrite,
-                     !rn_spell_is_wanted(rewrite, RN_NORM_MEAN) &&
-                         !rn_spell_is_wanted(rewrite, RN_NORM_INVERSE_DEVIATION),
-                     RN_UNSUPPORTED, "the outputs mean and inv_std_var are only for training");
 
     /* In this order, a product before them takes in both terms. */
     rn_value *sum = rn_spell_add(rewrite, inputs[SKIP_INPUT], inputs[node->input_count - 1]);
@@ -64,10 +60,25 @@ static rn_value *expand_skip(rn_rewrite *rewrite)
 
     rn_layer_norm_params norm = *(const rn_layer_norm_params *)node->params;
     norm.axis = -1;
-    if (node->op == &rn_op_skip_simplified_layer_normalization) {
-        return RN_EMIT(rewrite, rms_normalization, &norm, sum, inputs[SKIP_GAMMA]);
+    norm.stash_type = RN_F32;
+
+    bool has_beta = node->op == &rn_op_skip_layer_normalization;
+    bool wants_statistics = rn_spell_is_wanted(rewrite, RN_NORM_MEAN) ||
+                            rn_spell_is_wanted(rewrite, RN_NORM_INVERSE_DEVIATION);
+    rn_value *operands[] = {sum, inputs[SKIP_GAMMA], inputs[SKIP_BETA]};
+    rn_node_spec spec = {
+        .op = has_beta ? &rn_op_layer_normalization : &rn_op_rms_normalization,
+        .params = &norm,
+        .inputs = operands,
+        .input_count = has_beta ? 3 : 2,
+        .output_count = wants_statistics ? RN_NORM_OUTPUT_COUNT : 1,
+    };
+
+    const rn_node *made = rn_rewrite_emit_node(rewrite, &spec);
+    for (int i = RN_NORM_MEAN; made != NULL && i < made->output_count; i++) {
+        rn_spell_output(rewrite, i, made->outputs[i]);
     }
-    return RN_EMIT(rewrite, layer_normalization, &norm, sum, inputs[SKIP_GAMMA], inputs[SKIP_BETA]);
+    return made != NULL ? made->outputs[RN_NORM_RESULT] : NULL;
 }
 
 #define SKIP_NORM                                                                        \

@@ -189,3 +189,15 @@ def test_every_function_leaves_a_failed_scope_as_it_is(rn):
         result = rn.call(name, rn.scope, *nothing(parameters))
         assert not (result.count if hasattr(result, "at") else result), name
         assert rn.call("scope_message", rn.scope) == b"axis 5 is outside a tensor of rank 2"
+
+
+@pytest.mark.parametrize("name", ["SkipLayerNormalization", "SkipSimplifiedLayerNormalization"])
+def test_the_outputs_before_a_wanted_one_are_computed_too(rn, name):
+    x, skip = np.float32([[[1, 2, 6]]]), np.float32([[[1, 0, 2]]])
+    total = x + skip
+    mean = np.zeros((1, 1, 1)) if "Simplified" in name else total.mean(-1, keepdims=True)
+    scale = ((total - mean) ** 2).mean(-1, keepdims=True) ** -0.5
+
+    outputs = rn.outputs(4, "com.microsoft", name, [x, skip, np.ones(3, np.float32)], {})
+    for output, expected in zip(outputs, [(total - mean) * scale, mean, scale, total], strict=True):
+        np.testing.assert_allclose(output, np.float32(expected), rtol=1e-6, strict=True)
