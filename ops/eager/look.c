@@ -127,11 +127,13 @@ size_t rn_copy_out(rn_scope *scope, const rn_tensor *tensor, rn_dtype dtype, voi
     }
 
     size_t count = rn_scope_takes(scope, tensor) ? rn_tensor_count(tensor) : 0;
-    capacity = buffer != NULL ? capacity : 0;
-    if (!RN_SCOPE_REQUIRE(scope, count <= capacity,
-                          "the tensor has %zu elements, but the buffer has room for %zu", count,
-                          capacity) ||
-        count == 0 || buffer == NULL) {
+    size_t room = buffer != NULL ? capacity : 0;
+    if (count > room) {
+        (void)RN_SCOPE_REFUSE(scope, "the tensor has %zu elements, but the buffer has room for %zu",
+                              count, room);
+        return 0;
+    }
+    if (count == 0) {
         return 0;
     }
 
@@ -139,18 +141,23 @@ size_t rn_copy_out(rn_scope *scope, const rn_tensor *tensor, rn_dtype dtype, voi
     return count;
 }
 
+static bool has_items(rn_scope *scope, const rn_tensor *tensor)
+{
+    return rn_scope_takes(scope, tensor) &&
+           RN_SCOPE_REQUIRE(scope, rn_dtype_is_container(tensor->dtype),
+                            "a tensor of %s has no items", rn_dtype_name(tensor->dtype));
+}
+
 rn_tensors rn_items(rn_scope *scope, const rn_tensor *sequence)
 {
-    bool ok = rn_scope_takes(scope, sequence) &&
-              RN_SCOPE_REQUIRE(scope, rn_dtype_is_container(sequence->dtype),
-                               "a tensor of %s has no items", rn_dtype_name(sequence->dtype));
+    bool ok = has_items(scope, sequence);
     return ok ? (rn_tensors){sequence->data, rn_tensor_count(sequence)} : RN_NO_TENSORS;
 }
 
 const rn_tensor *rn_item(rn_scope *scope, const rn_tensor *sequence, int64_t index)
 {
-    rn_items(scope, sequence);
-    const rn_tensor *const *item = element_at(scope, sequence, RN_INTS(index));
+    bool ok = has_items(scope, sequence);
+    const rn_tensor *const *item = ok ? element_at(scope, sequence, RN_INTS(index)) : NULL;
     return item != NULL ? *item : NULL;
 }
 

@@ -121,13 +121,11 @@ static rn_tensor *narrow_series(rn_scope *scope, const rn_tensor *series, rn_dty
 
 rn_tensor *rn_range(rn_scope *scope, rn_dtype dtype, double start, double stop, double step)
 {
-    rn_dtype wide = rn_dtype_is_float(dtype) ? RN_F64 : RN_I64;
-    bool ok = RN_SCOPE_REQUIRE(scope, step != 0 && isfinite(start + stop + step),
-                               "a range needs finite numbers, and a step that is not 0");
-    if (!ok) {
-        return NULL;
+    if (step == 0 || !isfinite(start + stop + step)) {
+        return RN_SCOPE_REFUSE(scope, "a range needs finite numbers, and a step that is not 0");
     }
 
+    rn_dtype wide = rn_dtype_is_float(dtype) ? RN_F64 : RN_I64;
     rn_tensor *series = RN_APPLY(scope, range, rn_scalar(scope, wide, start),
                                  rn_scalar(scope, wide, stop), rn_scalar(scope, wide, step));
     return narrow_series(scope, series, dtype);
@@ -135,8 +133,8 @@ rn_tensor *rn_range(rn_scope *scope, rn_dtype dtype, double start, double stop, 
 
 static rn_tensor *evenly_spaced(rn_scope *scope, double first, double last, int64_t count)
 {
-    if (!RN_SCOPE_REQUIRE(scope, count >= 0, "the count %" PRId64 " is negative", count)) {
-        return NULL;
+    if (count < 0) {
+        return RN_SCOPE_REFUSE(scope, "the count %" PRId64 " is negative", count);
     }
 
     double step = count > 1 ? (last - first) / (double)(count - 1) : 0;

@@ -131,9 +131,10 @@ rn_tensor *rn_pad_border(rn_scope *scope, const rn_tensor *tensor, rn_ints axes,
 {
     static const char *const modes[] = {"edge", "reflect", "wrap"};
 
-    bool is_known = (size_t)border < RN_COUNT_OF(modes);
-    bool ok = RN_SCOPE_REQUIRE(scope, is_known, "there is no border %d", (int)border);
-    return ok && is_known ? pad(scope, tensor, axes, before, after, NULL, modes[border]) : NULL;
+    if ((size_t)border >= RN_COUNT_OF(modes)) {
+        return RN_SCOPE_REFUSE(scope, "there is no border %d", (int)border);
+    }
+    return pad(scope, tensor, axes, before, after, NULL, modes[border]);
 }
 
 rn_tensor *rn_squeeze(rn_scope *scope, const rn_tensor *tensor, rn_ints axes)

@@ -19,8 +19,7 @@ typedef struct {
     int word_width; /* of "nan", "inf" and "-inf" */
 } rn_notation;
 
-/* Each element that will be written goes through the first of these, and then each through the
- * second. */
+/* Survey every element that will be written, and then measure every one. */
 void rn_notation_survey(rn_notation *notation, size_t index);
 void rn_notation_measure(rn_notation *notation, size_t index);
 

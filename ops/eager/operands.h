@@ -18,11 +18,6 @@ rn_tensor *rn_view(rn_scope *scope, const rn_tensor *tensor, rn_ints shape);
 /* The same as a vector. */
 rn_tensor *rn_flat_view(rn_scope *scope, const rn_tensor *tensor);
 
-static inline rn_ints rn_shape_of(const rn_tensor *tensor)
-{
-    return (rn_ints){tensor->shape, (size_t)tensor->rank};
-}
-
 /* Checks an axis of `tensor`, and counts it from the front. */
 bool rn_resolve_axis(rn_scope *scope, const rn_tensor *tensor, int *axis);
 

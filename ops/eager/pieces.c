@@ -23,6 +23,16 @@ rn_tensor *rn_cat(rn_scope *scope, rn_tensors tensors, int axis)
     return ok ? rn_apply_op(scope, &rn_op_concat, tensors, RN_ONE_INT("axis", axis)) : NULL;
 }
 
+static bool has_weak_number(rn_tensors tensors)
+{
+    for (size_t i = 0; i < tensors.count; i++) {
+        if (rn_is_weak(tensors.at[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 rn_tensor *rn_stack(rn_scope *scope, rn_tensors tensors, int axis)
 {
     if (!takes_all(scope, tensors)) {
@@ -30,12 +40,9 @@ rn_tensor *rn_stack(rn_scope *scope, rn_tensors tensors, int axis)
     }
 
     /* Weak numbers are given their dtypes only among an operator's inputs. */
-    rn_tensor *made = NULL;
-    for (size_t i = 0; i < tensors.count && made == NULL; i++) {
-        if (rn_is_weak(tensors.at[i])) {
-            made = rn_apply_op(scope, &rn_op_sequence_construct, tensors, RN_NO_ATTRIBUTES);
-            tensors = rn_items(scope, made);
-        }
+    if (has_weak_number(tensors)) {
+        const rn_op *construct = &rn_op_sequence_construct;
+        tensors = rn_items(scope, rn_apply_op(scope, construct, tensors, RN_NO_ATTRIBUTES));
     }
 
     const rn_tensor *sequence =
@@ -55,9 +62,8 @@ rn_tensor *rn_split(rn_scope *scope, const rn_tensor *tensor, int axis, rn_ints 
 rn_tensor *rn_chunk(rn_scope *scope, const rn_tensor *tensor, int axis, int64_t count)
 {
     int64_t size = rn_size(scope, tensor, axis);
-    if (!RN_SCOPE_REQUIRE(scope, count > 0, "the number of chunks must be positive") ||
-        count <= 0) {
-        return NULL;
+    if (count <= 0) {
+        return RN_SCOPE_REFUSE(scope, "the number of chunks must be positive");
     }
 
     const rn_tensor *sizes = size > 0 ? rn_integer(scope, rn_ceil_div(size, count))

@@ -76,11 +76,13 @@ rn_tensor *rn_bernoulli(rn_scope *scope, rn_generator *generator, rn_dtype dtype
 /* The order of independent keys, whose 53 bits make a tie too rare to show. */
 rn_tensor *rn_random_permutation(rn_scope *scope, rn_generator *generator, int64_t count)
 {
-    rn_tensor *order = NULL;
-    if (RN_SCOPE_REQUIRE(scope, count >= 0, "the count %" PRId64 " is negative", count)) {
-        rn_tensor *keys = rn_standard_uniform(scope, generator, RN_F64, RN_INTS(count));
-        rn_top_k(scope, keys, count, 0, false, &order);
+    if (count < 0) {
+        return RN_SCOPE_REFUSE(scope, "the count %" PRId64 " is negative", count);
     }
+
+    rn_tensor *keys = rn_standard_uniform(scope, generator, RN_F64, RN_INTS(count));
+    rn_tensor *order = NULL;
+    rn_top_k(scope, keys, count, 0, false, &order);
     return order;
 }
 

@@ -33,6 +33,9 @@ static inline bool rn_scope_is_working(const rn_scope *scope)
 #define RN_SCOPE_REQUIRE(scope, condition, ...) \
     RN_SCOPE_TRY(scope, (condition) ? RN_OK : RN_FAIL(RN_BAD_INPUT, __VA_ARGS__))
 
+/* Fails a working scope for a bad argument, and is NULL. */
+#define RN_SCOPE_REFUSE(scope, ...) ((void)RN_SCOPE_REQUIRE(scope, false, __VA_ARGS__), NULL)
+
 /* Whether the scope is working and `tensor` can be read. */
 static inline bool rn_scope_takes(rn_scope *scope, const rn_tensor *tensor)
 {
