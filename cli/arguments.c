@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MAX_THREADS = 256,
@@ -119,6 +120,14 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
 bool arguments_have(const cli_arguments *arguments, cli_flag flag)
 {
     return arguments->given & FLAG_BIT(flag);
+}
+
+size_t arguments_memory_limit(const cli_arguments *arguments)
+{
+    if (arguments_have(arguments, FLAG_MEMORY_LIMIT)) {
+        return arguments->memory_limit;
+    }
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 void arguments_free(cli_arguments *arguments)

@@ -58,4 +58,7 @@ void arguments_free(cli_arguments *arguments);
 
 bool arguments_have(const cli_arguments *arguments, cli_flag flag);
 
+/* --memory-limit, or else the machine's memory. */
+size_t arguments_memory_limit(const cli_arguments *arguments);
+
 #endif

@@ -1,10 +1,8 @@
-/* A model card in a command: what it adds to the flags, and what it says of each input and output.
- */
+/* What a model card adds to the flags. */
 #ifndef CLI_CARD_H
 #define CLI_CARD_H
 
 #include "cli/arguments.h"
-#include "loaders/data/pixels.h"
 
 /*
  * Makes `merged` the flags of `given`, which it borrows, with the card at `path` behind them. The
@@ -12,20 +10,5 @@
  */
 bool card_open(const cli_arguments *given, const char *path, cli_arguments *merged);
 void card_close(cli_arguments *merged);
-
-/* A section of the card, such as "image"; NULL when there is none, or no card. */
-const cJSON *card_input(const cli_arguments *arguments, const char *name, const char *section);
-const cJSON *card_output(const cli_arguments *arguments, const char *name, const char *section);
-
-/* The size that the card implies for an axis that varies, in one run on `input`; or 0. */
-int64_t card_input_size(const cli_arguments *arguments, const rn_port *input, int axis);
-
-/* These read a section, which may be NULL, and give defaults for what it lacks. */
-double card_number(const cJSON *section, const char *key, double otherwise);
-picture_frame card_picture_frame(const cJSON *image);
-pixel_form card_pixel_form(const cJSON *image);
-
-/* --sample-rate comes before the card's rate. The rate is 0 when neither gives one. */
-sound_form card_input_sound(const cli_arguments *arguments, const char *name);
 
 #endif

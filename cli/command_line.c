@@ -93,6 +93,12 @@ static bool refuse_option(const cli_grammar *grammar, const char *word)
     return false;
 }
 
+/* getopt_long takes any start of a name, which a later flag could make mean something else. */
+static bool is_abbreviation(const char *word, cli_flag flag)
+{
+    return strncmp(word, "--", 2) == 0 && strcspn(word + 2, "=") < strlen(flags[flag].name);
+}
+
 /* Acts on one result of getopt_long, which came from `word`. */
 static bool store(const cli_grammar *grammar, int code, const char *word, cli_arguments *arguments)
 {
@@ -104,7 +110,7 @@ static bool store(const cli_grammar *grammar, int code, const char *word, cli_ar
     }
 
     cli_flag flag = flag_for(code);
-    if (flag == FLAG_COUNT) {
+    if (flag == FLAG_COUNT || is_abbreviation(word, flag)) {
         return refuse_option(grammar, word);
     }
 

@@ -187,7 +187,7 @@ bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_t
     if (dtype == RN_STRING) {
         return compare_strings(actual, expected);
     }
-    if (element_is_item(dtype)) {
+    if (dtype_is_container(dtype)) {
         return dtype == RN_DTYPE_MAP ? compare_maps(actual, expected, tolerance)
                                      : compare_items(actual, expected, tolerance);
     }

@@ -17,8 +17,8 @@ typedef struct {
 
 /*
  * Dtypes, shapes, integers, bools and strings must be equal, and NaN equals NaN. Containers are
- * compared item by item, and maps in the order of their keys. On failure the message
- * counts the bad elements, and gives the worst one with its index.
+ * compared item by item, and maps in the order of their keys. On failure the message counts the
+ * bad elements, and gives the worst one with its index.
  */
 bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_tolerance tolerance);
 

@@ -100,7 +100,7 @@ static bool find_array_input(const rn_model *model, const npz_arrays *arrays, si
 static bool bind_archive(const cli_arguments *arguments, cli_runner *runner, const char *path)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, arguments->memory_limit, &arrays));
+    TRY(npz_read(path, arguments_memory_limit(arguments), &arrays));
 
     bool ok = true;
     for (size_t i = 0; ok && i < arrays.count; i++) {

@@ -48,12 +48,12 @@ bool json_model_report(const rn_model *model, cJSON **report)
     return parse_report(text, report);
 }
 
-bool json_session_profile(const rn_session *session, cJSON **profile)
+bool json_session_report(const rn_session *session, cJSON **report)
 {
     size_t capacity = rn_session_report(session, NULL, 0) + 1;
     char *text = allocate_array(capacity, 1);
     rn_session_report(session, text, capacity);
-    return parse_report(text, profile);
+    return parse_report(text, report);
 }
 
 bool json_stream_report(const rn_model *model, const rn_stream_options *options, cJSON **report)

@@ -1,7 +1,7 @@
 /* Ranks scores, and prints the best with their labels. */
 #include "cli/labels.h"
 
-#include "cli/card.h"
+#include "cli/card_sections.h"
 #include "cli/excerpt.h"
 #include "cli/json.h"
 #include "cli/memory.h"

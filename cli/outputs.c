@@ -1,7 +1,7 @@
 /* Writes outputs as a .npz, or one of them as a .npy, as sound or as a picture. */
 #include "cli/outputs.h"
 
-#include "cli/card.h"
+#include "cli/card_sections.h"
 #include "cli/excerpt.h"
 #include "cli/memory.h"
 #include "loaders/data/audio.h"
@@ -35,17 +35,24 @@ static void gather(const cli_arguments *arguments, const rn_model *model,
     }
 }
 
+static const char *section_for(const char *path)
+{
+    if (audio_can_write(path)) {
+        return "audio";
+    }
+    return file_has_extension(path, ".png") ? "image" : NULL;
+}
+
 /* Sound and pictures are the outputs that the card calls so, if it does. */
 static output_file plan_file(const cli_arguments *arguments, const char *path,
                              const rn_model *model, const rn_tensor *const *outputs)
 {
     output_file file = {
         .path = path,
-        .section = audio_can_write(path) ? "audio" : NULL,
+        .section = section_for(path),
         .names = allocate_array(rn_model_output_count(model), sizeof *file.names),
         .tensors = allocate_array(rn_model_output_count(model), sizeof *file.tensors),
     };
-    file.section = file_has_extension(path, ".png") ? "image" : file.section;
 
     gather(arguments, model, outputs, file.section != NULL, &file);
     if (file.count == 0) {

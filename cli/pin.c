@@ -1,6 +1,7 @@
 /* Makes the constant for each --pin, from a number or a file. */
 #include "cli/pin.h"
 
+#include "cli/blank.h"
 #include "cli/memory.h"
 #include "cli/source.h"
 #include "loaders/data/element.h"
@@ -34,18 +35,11 @@ static bool parse_number(const char *word, typed_number *result)
 }
 
 /* Fills the input's shape, where an axis that varies gets size 1; without an input, a scalar. */
-static bool fill(const typed_number *filler, const rn_port *input, rn_tensor **tensor)
+static bool fill(const cli_arguments *arguments, const typed_number *filler, const rn_port *input,
+                 rn_tensor **tensor)
 {
-    int rank = input && rn_port_rank(input) > 0 ? rn_port_rank(input) : 0;
-    int64_t *shape = allocate_array((size_t)rank, sizeof *shape);
-    for (int axis = 0; axis < rank; axis++) {
-        shape[axis] = rn_port_size(input, axis) < 0 ? 1 : rn_port_size(input, axis);
-    }
-
     rn_tensor *wide = NULL;
-    bool ok = succeeded(rn_tensor_create(filler->dtype, shape, rank, &wide));
-    free(shape);
-    TRY(ok);
+    TRY(blank_create(arguments, (blank_request){.input = input, .dtype = filler->dtype}, &wide));
 
     char *data = rn_tensor_mutable_data(wide);
     for (size_t i = 0; i < rn_tensor_count(wide); i++) {
@@ -53,7 +47,7 @@ static bool fill(const typed_number *filler, const rn_port *input, rn_tensor **t
     }
 
     rn_dtype usual = filler->dtype == RN_F64 ? RN_F32 : RN_I64;
-    ok = elements_convert(wide, input ? rn_port_dtype(input) : usual, tensor);
+    bool ok = elements_convert(wide, input ? rn_port_dtype(input) : usual, tensor);
     rn_tensor_free(wide);
     return ok;
 }
@@ -69,7 +63,7 @@ static bool apply_pin(const cli_arguments *arguments, const char *word, const rn
     typed_number filler;
     rn_tensor *tensor = NULL;
     bool ok = parse_number(value, &filler)
-                  ? fill(&filler, source.input, &tensor)
+                  ? fill(arguments, &filler, source.input, &tensor)
                   : source_read(arguments, value, name, source.input, &tensor);
     ok = ok && succeeded(rn_options_pin_input(options, name, tensor));
 

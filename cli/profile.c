@@ -21,7 +21,7 @@ static bool run_profiled(cli_runner *runner, cJSON **executed)
     cJSON *report = NULL;
 
     rn_session_set_profiling(runner->session, true);
-    bool ok = runner_run(runner) && json_session_profile(runner->session, &report);
+    bool ok = runner_run(runner) && json_session_report(runner->session, &report);
     rn_session_set_profiling(runner->session, false);
 
     *executed = cJSON_DetachItemFromObject(report, "nodes");

@@ -1,5 +1,5 @@
 /* runnel run: a run on the user's files, with the outputs printed or saved. */
-#include "cli/card.h"
+#include "cli/card_sections.h"
 #include "cli/command.h"
 #include "cli/excerpt.h"
 #include "cli/memory.h"

@@ -1,9 +1,9 @@
 /* Makes up shapes and values for a model's inputs. */
 #include "cli/seeded.h"
 
-#include "cli/card.h"
+#include "cli/blank.h"
+#include "cli/card_sections.h"
 #include "cli/excerpt.h"
-#include "cli/memory.h"
 #include "cli/roles.h"
 #include "cli/text.h"
 #include "loaders/data/element.h"
@@ -38,42 +38,37 @@ bool seeded_is_waveform(const rn_model *model, const rn_port *input, int axis)
     return element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
 }
 
-static int64_t choose_size(const cli_arguments *arguments, const rn_model *model,
-                           const rn_port *input, int axis)
+typedef struct {
+    const cli_arguments *arguments;
+    const rn_model *model;
+} seeding_job;
+
+static int64_t choose_size(const void *context, const rn_port *input, int axis)
 {
-    if (rn_port_size(input, axis) >= 0) {
-        return rn_port_size(input, axis);
+    const seeding_job *job = context;
+
+    int64_t by_card = card_input_size(job->arguments, input, axis);
+    if (by_card > 0) {
+        return by_card;
     }
-    if (card_input_size(arguments, input, axis) > 0) {
-        return card_input_size(arguments, input, axis);
-    }
-    if (is_batch(model, input, axis)) {
+    if (is_batch(job->model, input, axis)) {
         return BATCH_SIZE;
     }
 
     /* Models of sound refuse a handful of samples. */
-    return seeded_is_waveform(model, input, axis) ? WAVEFORM_SIZE : OTHER_SIZE;
+    return seeded_is_waveform(job->model, input, axis) ? WAVEFORM_SIZE : OTHER_SIZE;
 }
 
-static bool make_input(const cli_arguments *arguments, const rn_model *model, const rn_port *input,
-                       rn_tensor **tensor)
+static bool make_input(const seeding_job *job, const rn_port *input, rn_tensor **tensor)
 {
-    int rank = rn_port_rank(input);
-    TRY(rank >= 0 || FAIL("input \"%s\" has no shape; give it with -i", rn_port_name(input)));
-
+    const char *name = rn_port_name(input);
+    TRY(rn_port_rank(input) >= 0 || FAIL("input \"%s\" has no shape; give it with -i", name));
     TRY(element_kind_of(rn_port_dtype(input)) != ELEMENT_UNKNOWN ||
-        FAIL("input \"%s\" is %s, which cannot be made up; give it with -i", rn_port_name(input),
+        FAIL("input \"%s\" is %s, which cannot be made up; give it with -i", name,
              rn_port_type_text(input)));
 
-    int64_t *shape = allocate_array((size_t)rank, sizeof *shape);
-    for (int axis = 0; axis < rank; axis++) {
-        shape[axis] = choose_size(arguments, model, input, axis);
-    }
-
     rn_tensor *values = NULL;
-    bool ok = succeeded(rn_tensor_create(RN_F32, shape, rank, &values));
-    free(shape);
-    TRY(ok);
+    TRY(blank_create(job->arguments, (blank_request){input, RN_F32, choose_size, job}, &values));
 
     /* One is safe as an index, a mask and a divisor. */
     bool is_float = element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
@@ -82,13 +77,14 @@ static bool make_input(const cli_arguments *arguments, const rn_model *model, co
         data[i] = is_float ? (float)(2 * drand48() - 1) : 1;
     }
 
-    ok = succeeded(rn_tensor_convert(values, rn_port_dtype(input), tensor));
+    bool ok = succeeded(rn_tensor_convert(values, rn_port_dtype(input), tensor));
     rn_tensor_free(values);
     return ok;
 }
 
 bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner)
 {
+    const seeding_job job = {arguments, runner->model};
     srand48(1);
 
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
@@ -98,7 +94,7 @@ bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner)
         }
 
         rn_tensor *tensor = NULL;
-        TRY(make_input(arguments, runner->model, input, &tensor));
+        TRY(make_input(&job, input, &tensor));
         PRINT_NOTE("input \"%s\" is made up, with shape %s; --dim or -i changes that",
                    rn_port_name(input), excerpt_shape(tensor).text);
         TRY(runner_bind(runner, i, tensor));

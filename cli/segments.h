@@ -9,8 +9,7 @@ typedef struct {
     double threshold;
     double max_gap; /* in seconds */
 
-    /* So many frames last so many seconds. As one quotient, a gap's length would be rounded twice.
-     */
+    /* So many frames last so many seconds. As one quotient, a gap would be rounded twice. */
     double frames;
     double seconds;
 

@@ -1,7 +1,7 @@
 /* Turns a file that the user named into a tensor for one input. */
 #include "cli/source.h"
 
-#include "cli/card.h"
+#include "cli/card_sections.h"
 #include "cli/text.h"
 #include "loaders/data/audio.h"
 #include "loaders/data/element.h"
@@ -57,7 +57,7 @@ static bool read_from_archive(const cli_arguments *arguments, const char *path, 
                               rn_tensor **tensor)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, arguments->memory_limit, &arrays));
+    TRY(npz_read(path, arguments_memory_limit(arguments), &arrays));
 
     *tensor = NULL;
     for (size_t i = 0; i < arrays.count && !*tensor; i++) {
@@ -118,7 +118,7 @@ static bool read_container(const cli_arguments *arguments, const char *path, con
                            rn_tensor **tensor)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, arguments->memory_limit, &arrays));
+    TRY(npz_read(path, arguments_memory_limit(arguments), &arrays));
 
     rn_dtype dtype = rn_port_dtype(input);
     bool ok = true;
@@ -194,8 +194,8 @@ static bool read_kind(const cli_arguments *arguments, const char *path, const ch
     case SOURCE_NPY:
         return npy_read(path, tensor);
     case SOURCE_NPZ:
-        return element_is_item(dtype) ? read_container(arguments, path, filled, tensor)
-                                      : read_from_archive(arguments, path, name, tensor);
+        return dtype_is_container(dtype) ? read_container(arguments, path, filled, tensor)
+                                         : read_from_archive(arguments, path, name, tensor);
     case SOURCE_PB:
         return succeeded(rn_tensor_load_pb(path, input, tensor));
     case SOURCE_PICTURE:

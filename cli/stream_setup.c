@@ -1,6 +1,7 @@
 /* Turns the streaming flags into the library's options. */
 #include "cli/stream_setup.h"
 
+#include "cli/blank.h"
 #include "cli/excerpt.h"
 #include "cli/memory.h"
 #include "cli/names.h"
@@ -116,19 +117,14 @@ static bool pin_frame(const setup_job *job, const rn_port *input, const rn_tenso
 
 static bool set_zeros(const setup_job *job, const rn_port *input)
 {
-    int rank = rn_port_rank(input);
-    TRY(rank >= 0 || FAIL("input \"%s\" has no shape; give it with -i", rn_port_name(input)));
-
-    int64_t *shape = allocate_array((size_t)rank, sizeof *shape);
-    for (int axis = 0; axis < rank; axis++) {
-        shape[axis] = rn_port_size(input, axis) < 0 ? 1 : rn_port_size(input, axis);
-    }
+    const char *name = rn_port_name(input);
+    TRY(rn_port_rank(input) >= 0 || FAIL("input \"%s\" has no shape; give it with -i", name));
 
     rn_tensor *zeros = NULL;
-    bool ok = succeeded(rn_tensor_create(rn_port_dtype(input), shape, rank, &zeros)) &&
-              succeeded(rn_stream_options_set_input(job->options, rn_port_name(input), zeros));
+    blank_request request = {.input = input, .dtype = rn_port_dtype(input)};
+    bool ok = blank_create(job->arguments, request, &zeros) &&
+              succeeded(rn_stream_options_set_input(job->options, name, zeros));
     rn_tensor_free(zeros);
-    free(shape);
     return ok;
 }
 

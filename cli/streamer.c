@@ -1,7 +1,7 @@
 /* Opens a stream on a runner's inputs, and pushes and pulls. */
 #include "cli/streamer.h"
 
-#include "cli/card.h"
+#include "cli/card_sections.h"
 #include "cli/memory.h"
 #include "cli/stream_setup.h"
 #include "loaders/data/element.h"

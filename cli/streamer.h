@@ -35,9 +35,7 @@ typedef struct {
     int input_rate;       /* frames a second, or 0 when that is not known */
 } cli_streamer;
 
-/*
- * The runner must outlive the streamer. Close it whether or not this succeeds, or if it is zeros.
- */
+/* The runner must outlive the streamer, which is closed even after a failure. */
 bool streamer_open(const cli_arguments *arguments, const cli_runner *runner,
                    cli_streamer *streamer);
 void streamer_close(cli_streamer *streamer);

@@ -8,6 +8,7 @@
 #include "cli/recording.h"
 #include "cli/verify.h"
 #include "loaders/data/file.h"
+#include "loaders/data/text_file.h"
 #include "runnel/load.h"
 
 #include <dirent.h>
@@ -17,6 +18,10 @@
 #include <string.h>
 
 #define DATA_SET_PREFIX "test_data_set_"
+
+enum {
+    MAX_SETTINGS_MIB = 1
+};
 
 static const float_tolerance onnx_tolerance = {.relative = 1e-3, .absolute = 1e-7};
 
@@ -60,20 +65,20 @@ static bool read_tolerance(const char *folder, float_tolerance *tolerance)
     }
 
     char *path = format_string("%s/data.json", folder);
-    byte_buffer contents;
-    bool ok = file_read(path, &contents);
-    free(path);
-    TRY(ok);
+    char *text = NULL;
+    bool ok = text_file_read(path, MAX_SETTINGS_MIB, &text);
 
     const bool allows_nothing_after = true;
-    cJSON *settings = cJSON_ParseWithOpts(contents.data, NULL, allows_nothing_after);
-    ok = (cJSON_IsObject(settings) || FAIL("data.json is not a JSON object in UTF-8, such as "
+    cJSON *settings = ok ? cJSON_ParseWithOpts(text, NULL, allows_nothing_after) : NULL;
+    ok = ok &&
+         (cJSON_IsObject(settings) || FAIL("data.json is not a JSON object, such as "
                                            "{\"rtol\": 1e-3, \"atol\": 1e-7}")) &&
          read_bound(settings, "rtol", &tolerance->relative) &&
          read_bound(settings, "atol", &tolerance->absolute);
 
     cJSON_Delete(settings);
-    free(contents.data);
+    free(text);
+    free(path);
     return ok;
 }
 

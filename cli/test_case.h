@@ -10,8 +10,10 @@
 /* Whether the folder is meant as a case, even an incomplete one. */
 bool test_case_is_in(const char *folder);
 
-/* Checks every data set of a case's folder, or beside a card. With --verify, adds the number of
- * values compared to `verified`. */
+/*
+ * Checks every data set of a case's folder, or beside a card. With --verify, adds the number of
+ * values compared to `verified`.
+ */
 bool test_case_check(const cli_arguments *arguments, const char *path, size_t *verified);
 
 #endif

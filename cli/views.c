@@ -1,7 +1,7 @@
 /* Chooses how each output is shown, and hands its numbers to that view. */
 #include "cli/views.h"
 
-#include "cli/card.h"
+#include "cli/card_sections.h"
 #include "cli/excerpt.h"
 #include "cli/memory.h"
 #include "cli/text.h"

@@ -20,8 +20,8 @@ rn_dtype element_numpy_dtype(rn_dtype dtype);
 
 element_kind element_kind_of(rn_dtype dtype);
 
-/* Whether this is the dtype of a container, whose elements are further tensors. */
-static inline bool element_is_item(rn_dtype dtype)
+/* Whether the elements are further tensors. */
+static inline bool dtype_is_container(rn_dtype dtype)
 {
     return dtype == RN_DTYPE_SEQUENCE || dtype == RN_DTYPE_OPTIONAL || dtype == RN_DTYPE_MAP;
 }

@@ -115,7 +115,8 @@ static bool measure(const cJSON *root, array_reader *reader)
 
 static bool convert(const cJSON *root, rn_dtype dtype, rn_tensor **tensor)
 {
-    TRY(!element_is_item(dtype) || FAIL("JSON cannot give a %s; use a .npz", rn_dtype_name(dtype)));
+    TRY(!dtype_is_container(dtype) ||
+        FAIL("JSON cannot give a %s; use a .npz", rn_dtype_name(dtype)));
 
     array_reader reader = {.dtype = dtype};
     TRY(measure(root, &reader));

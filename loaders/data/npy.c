@@ -128,7 +128,8 @@ bool npy_read(const char *path, rn_tensor **tensor)
 static bool encode_as_is(const rn_tensor *tensor, byte_buffer *contents)
 {
     rn_dtype dtype = rn_tensor_dtype(tensor);
-    TRY(!element_is_item(dtype) || FAIL("a .npy file cannot hold a container; name a .npz file"));
+    TRY(!dtype_is_container(dtype) ||
+        FAIL("a .npy file cannot hold a container; name a .npz file"));
 
     npy_header type = {.letter = (char)element_kind_of(dtype),
                        .element_size = rn_dtype_size(dtype)};

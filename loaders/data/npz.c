@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <zip.h>
 
 #define MEMBER_EXTENSION ".npy"
@@ -70,10 +69,6 @@ static bool is_array(const zip_stat_t *member)
 /* This comes before any unpacking, since a small archive can hold any amount of zeros. */
 static bool check_unpacked_size(zip_t *archive, size_t limit)
 {
-    if (limit == 0) {
-        limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    }
-
     double total = 0;
     for (size_t i = 0; i < (size_t)zip_get_num_entries(archive, 0); i++) {
         zip_stat_t member;
@@ -182,7 +177,7 @@ static bool add_item(zip_t *archive, const char *name, const rn_tensor *containe
 
 static bool add_array(zip_t *archive, const char *name, const rn_tensor *tensor)
 {
-    if (element_is_item(rn_tensor_dtype(tensor))) {
+    if (dtype_is_container(rn_tensor_dtype(tensor))) {
         for (size_t i = 0; i < rn_tensor_count(tensor); i++) {
             TRY(add_item(archive, name, tensor, i));
         }

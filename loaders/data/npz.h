@@ -14,8 +14,8 @@ typedef struct {
 } npz_arrays;
 
 /*
- * Reads at least one array, stored or compressed. Together they may unpack to `memory_limit` bytes,
- * where 0 stands for the machine's memory. On failure there is nothing to free.
+ * Reads at least one array, stored or compressed. Together they may unpack to `memory_limit` bytes.
+ * On failure there is nothing to free.
  */
 bool npz_read(const char *path, size_t memory_limit, npz_arrays *arrays);
 void npz_arrays_free(npz_arrays *arrays);

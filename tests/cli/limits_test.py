@@ -116,6 +116,13 @@ def test_a_load_keeps_to_the_memory_limit(shell, refusal, sections):
     assert "memory" in refusal("info", card, "--memory-limit", "1K")
 
 
+@pytest.mark.parametrize("words", ["bench", "run --pin x=1", "info --axis time"])
+def test_an_input_is_not_made_up_past_the_memory_limit(shell, refusal, words):
+    g = Graph()
+    g.output(g.input(np.float32(0), [2**50], "x"), g.input(np.float32(0), ["time"]))
+    assert "past the memory limit" in refusal(*words.split(), shell.save_model(g))
+
+
 @pytest.fixture
 def archive_of_zeros(shell):
     """It unpacks to 8 MiB and a header."""

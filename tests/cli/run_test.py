@@ -1,7 +1,5 @@
 """runnel run matches files with inputs, and shows the outputs."""
 
-import re
-
 import numpy as np
 import onnx
 import pytest
@@ -99,18 +97,10 @@ def test_a_small_output_is_printed_whole(shell, array, text):
     assert shell("run", model, "-i", shell.save_array("x.npy", array)).stdout == text
 
 
-@pytest.mark.parametrize("shape", [(2, 3, 4), (5000,), (8, 9, 20), (2, 1, 700)])
+@pytest.mark.parametrize("shape", [(150,), (2, 3, 4), (5000,), (8, 9, 20), (2, 1, 700)])
 def test_an_excerpt_is_laid_out_as_numpy_does(shell, shape):
     array = np.arange(np.prod(shape)).reshape(shape)
     model = shell.save_echo(shape, np.int64)
     printed = shell("run", model, "-i", shell.save_array("x.npy", array)).stdout
 
     assert printed == f"x: int64 {list(shape)}\n{array}\n"
-
-
-def test_long_rows_are_wrapped(shell):
-    array = shell.save_array("x.npy", np.arange(150))
-    _, *lines = shell("run", shell.save_echo([150], np.int64), "-i", array).stdout.splitlines()
-
-    assert max(map(len, lines)) <= 80
-    assert re.findall(r"\d+", " ".join(lines)) == [str(number) for number in range(150)]

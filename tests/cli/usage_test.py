@@ -42,6 +42,7 @@ def test_the_manuals_have_every_flag_and_no_other(shell, page):
         ("walk", 'no command "walk"'),
         ("strem", 'did you mean "stream"?'),
         ("run m.onnx --thraeds=2", 'did you mean "--threads"?'),
+        ("run m.onnx --no-opt", 'did you mean "--no-optimize"?'),
         ("run m.onnx --no-optimise", 'did you mean "--no-optimize"?'),
         ("run m.onnx --threshold 0.3", "--threshold needs --segments from a card"),
         ("run", "no MODEL"),

@@ -20,7 +20,7 @@ def test_bytes_that_are_not_text_stay_bytes_and_off_the_terminal(shell):
     np.save(shell.folder / "x.npy", np.array([b"\xff\x1b[2J"]))
     model = shell.save_echo([1], object)
     assert shell.outputs(model, "-i", "x.npy")["x"].tolist() == [b"\xff\x1b[2J"]
-    assert shell("run", model, "-i", "x.npy").stdout == 'x: string [1]\n["\\xff\\x1b[2J"]\n'
+    assert shell("run", model, "-i", "x.npy").stdout == "x: string [1]\n['\\xff\\x1b[2J']\n"
 
 
 def test_maps_are_printed_and_saved(shell):
