@@ -201,6 +201,11 @@ rn_status rn_concat_stream(rn_timing *ctx)
 
     rn_dim shift = rn_dim_int(0);
     for (int i = 0; i < ctx->infer->input_count; i++) {
+        if (ctx->reaches[i].axis != RN_NO_AXIS && ctx->reaches[i].axis != axis) {
+            return RN_CANNOT_STREAM("input %d does not fit the others at every length of signal",
+                                    i);
+        }
+
         rn_timing_window(ctx, i, 1, 0, 0);
         ctx->reaches[i].axis = axis;
         ctx->reaches[i].shift = shift;
@@ -240,9 +245,13 @@ rn_status rn_pad_stream(rn_timing *ctx)
         return refuse_total_length();
     }
 
-    int64_t before = axes[time].before.constant;
+    RN_TRY(rn_stream_outside_axes(ctx, 0, 0));
+
+    /* A border that this shortens is still too wide to stream, and sums of it cannot overflow. */
+    const int64_t widest = INT64_MAX / 4;
+    int64_t before = rn_clamp(axes[time].before.constant, -widest, widest);
     int64_t least_after = rn_dim_lowest(axes[time].after);
-    int64_t most_after = rn_dim_highest(axes[time].after);
+    int64_t most_after = RN_MIN(rn_dim_highest(axes[time].after), widest);
     ctx->reaches[RN_PAD_PADS].is_shape = true;
     if (before == 0 && least_after == 0 && most_after == 0) {
         return RN_OK;
@@ -274,7 +283,7 @@ static bool find_fraction(double scale, int64_t *up, int64_t *down)
         LARGEST_DENOMINATOR = 4096
     };
 
-    for (*down = 1; scale > 0 && *down <= LARGEST_DENOMINATOR; ++*down) {
+    for (*down = 1; scale > 0 && scale <= INT32_MAX && *down <= LARGEST_DENOMINATOR; ++*down) {
         *up = (int64_t)round(scale * (double)*down);
         if ((double)*up / (double)*down == scale) {
             return true;
@@ -337,6 +346,7 @@ rn_status rn_resize_stream(rn_timing *ctx)
         !find_fraction(axes[time].scale, &up, &down)) {
         return RN_CANNOT_STREAM("its scale depends on the total length of the signal");
     }
+    RN_TRY(rn_stream_outside_axes(ctx, 0, 0));
 
     ctx->reaches[RN_RESIZE_SIZES].is_shape = true;
     ctx->pads[0] = up;

@@ -1,7 +1,21 @@
-/* Infers a node on segments of concrete lengths. */
+/* Checks the windows of a node, by their reach and by inferring segments of concrete lengths. */
 #include "runtime/stream/probe.h"
 
 #include "runtime/graph/inference.h"
+
+static rn_status check_reach(const rn_reach *reach)
+{
+    const int64_t counts[] = {
+        reach->scale, reach->divisor, reach->low, reach->high, reach->wait_for, reach->keep_last,
+    };
+
+    for (size_t i = 0; i < RN_COUNT_OF(counts); i++) {
+        if (counts[i] < -RN_MAX_SYMBOL || counts[i] > RN_MAX_SYMBOL) {
+            return RN_CANNOT_STREAM("it reaches over more than %d frames", RN_MAX_SYMBOL);
+        }
+    }
+    return RN_OK;
+}
 
 static bool goes_frame_for_frame(const rn_timing *timing)
 {
@@ -11,10 +25,25 @@ static bool goes_frame_for_frame(const rn_timing *timing)
 
     for (int i = 0; does && i < infer->input_count; i++) {
         const rn_reach *reach = &timing->reaches[i];
-        does = !reach->is_shape && reach->scale <= 1 && reach->divisor <= 1 && reach->low == 0 &&
-               reach->high == 0;
+        does = reach->scale <= 1 && reach->divisor <= 1 && reach->low == 0 && reach->high == 0;
     }
     return does;
+}
+
+/* Formulas of the signal's length say nothing of a segment. The fixed sizes among them do. */
+static rn_status forget_length(rn_dims *dims, rn_arena *room, rn_fact *sizes)
+{
+    size_t count = (size_t)rn_fact_count(sizes);
+    rn_dim *values = rn_arena_copy(room, sizes->values, count, sizeof *values);
+    if (values == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        values[i] = rn_dim_is_int(values[i]) ? values[i] : rn_dim_opaque_int(dims);
+    }
+    sizes->values = values;
+    return RN_OK;
 }
 
 static rn_status infer_segment(const rn_timing *timing, int64_t frames, rn_arena *room)
@@ -35,6 +64,10 @@ static rn_status infer_segment(const rn_timing *timing, int64_t frames, rn_arena
             windows[i].shape[reach->axis] =
                 rn_dim_int(timing->fold * (reach->scale > 0 ? frames : 1));
             inputs[i] = &windows[i];
+        } else if (inputs[i] != NULL && inputs[i]->values != NULL) {
+            windows[i] = *inputs[i];
+            inputs[i] = &windows[i];
+            RN_TRY(forget_length(segment.dims, room, &windows[i]));
         }
     }
 
@@ -45,6 +78,10 @@ static rn_status infer_segment(const rn_timing *timing, int64_t frames, rn_arena
 
 rn_status rn_timing_probe(const rn_timing *timing, rn_arena *room)
 {
+    for (int i = 0; i < timing->infer->input_count; i++) {
+        RN_TRY(check_reach(&timing->reaches[i]));
+    }
+
     for (int64_t frames = 2; frames <= 3 && goes_frame_for_frame(timing); frames++) {
         rn_status status = infer_segment(timing, frames * timing->multiple, room);
         if (status == RN_OUT_OF_MEMORY) {
