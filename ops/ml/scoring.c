@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    COST_PER_TASK = 32 * 1024
+    COST_PER_TASK = 32 * 1024,
+    MOST_SCORES = 1 << 24,
 };
 
 const char *const rn_transform_names[] = {"NONE",         "SOFTMAX", "LOGISTIC",
@@ -119,8 +120,7 @@ rn_status rn_scoring_infer(rn_infer *ctx)
 
     rn_scoring scoring = {0};
     RN_TRY(scorer->describe(ctx->params, feature_count, &scoring));
-    RN_REQUIRE(ctx, scoring.width >= 1 && scoring.width <= INT32_MAX,
-               "its number of targets is out of range");
+    RN_REQUIRE(ctx, scoring.width >= 1 && scoring.width <= MOST_SCORES, "its number of targets is out of range: it must be from 1 to %d", MOST_SCORES);
     shape[1] = rn_dim_int((int64_t)scoring.width);
 
     if (scoring.labels != NULL) {

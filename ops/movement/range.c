@@ -51,7 +51,7 @@ static rn_status infer_from_formulas(rn_infer *ctx)
 
     rn_dim values[RN_SMALL_COUNT];
     for (int64_t i = 0; i < length.constant; i++) {
-        values[i] = rn_dim_affine(dims, start, 1, i * delta.constant);
+        values[i] = rn_dim_add(dims, start, rn_dim_affine(dims, delta, i, 0));
     }
     return rn_infer_output_values(ctx, 0, values);
 }
@@ -106,10 +106,11 @@ static rn_status range_run(const rn_run *ctx)
         return RN_OK;
     }
 
-    int64_t start = rn_tensor_int(ctx->inputs[START], 0);
-    int64_t delta = rn_tensor_int(ctx->inputs[DELTA], 0);
+    /* A stream may run on past what 64 bits hold, and then wraps. */
+    uint64_t start = (uint64_t)rn_tensor_int(ctx->inputs[START], 0);
+    uint64_t delta = (uint64_t)rn_tensor_int(ctx->inputs[DELTA], 0);
     for (int64_t i = 0; i < count; i++) {
-        ((int64_t *)output->data)[i] = start + (first + i) * delta;
+        ((uint64_t *)output->data)[i] = start + (uint64_t)(first + i) * delta;
     }
     return RN_OK;
 }

@@ -1,6 +1,7 @@
 /* Folds a constant scale and shift of each output channel into a product's weights and bias. */
 #include "ops/norm/params.h"
 #include "ops/rewrites/product.h"
+#include "ops/rewrites/emit.h"
 
 #include <math.h>
 
@@ -36,7 +37,8 @@ static int64_t foldable_channels(const rn_value *output)
     }
 
     rn_dim channels = output->fact.shape[rn_product_channel_axis(output)];
-    return rn_dim_is_int(channels) ? channels.constant : 0;
+    bool is_short = rn_dim_is_int(channels) && channels.constant <= RN_LONGEST_SPELLED_ROW;
+    return is_short ? channels.constant : 0;
 }
 
 /* The weights as [group][outer][channel of the group][inner]. */
@@ -81,7 +83,7 @@ static bool scale_weights(rn_rewrite *rewrite, rn_product *product, affine_fn *a
 {
     rn_tensor weights;
     const rn_fact *fact = &product->inputs[RN_PRODUCT_WEIGHTS]->fact;
-    if (fact->data == NULL || product->inputs[RN_PRODUCT_INPUT]->fact.dtype != RN_F32 ||
+    if (fact->data == NULL || rn_fact_count(fact) == 0 || product->inputs[RN_PRODUCT_INPUT]->fact.dtype != RN_F32 ||
         rn_fact_to_tensor(fact, &weights) != RN_OK) {
         return false;
     }

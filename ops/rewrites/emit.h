@@ -4,6 +4,14 @@
 
 #include "runtime/optimize/rewrite.h"
 
+/*
+ * The longest row that a rule spells out as a constant. A shape costs a file nothing, so the work
+ * of loading must not grow with one.
+ */
+enum {
+    RN_LONGEST_SPELLED_ROW = 1 << 22
+};
+
 /* Axis i of the result is axis at[i] of the source. */
 typedef struct {
     int rank;

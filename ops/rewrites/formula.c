@@ -151,8 +151,11 @@ static bool find(rn_prover *prover, const rn_value *value, rn_formula *formula)
 
 bool rn_formula_of(rn_prover *prover, const rn_value *value, rn_formula *formula)
 {
-    if (value->fact.rank < 0 || value->fact.rank > RN_FORMULA_RANK || prover->depth == MOST_DEPTH ||
-        ++prover->visits > MOST_VISITS) {
+    rn_dtype dtype = value->fact.dtype;
+    if (value->fact.rank < 0 || value->fact.rank > RN_FORMULA_RANK || (RN_SET(dtype) & (RN_NUMBERS | RN_SET(RN_BOOL))) == 0) {
+        return false;
+    }
+    if (prover->depth == MOST_DEPTH || ++prover->visits > MOST_VISITS) {
         return false;
     }
 
@@ -164,7 +167,6 @@ bool rn_formula_of(rn_prover *prover, const rn_value *value, rn_formula *formula
     }
 
     simplify(prover, &value->fact, formula);
-    rn_dtype dtype = value->fact.dtype;
     if (formula->is_linear) {
         return dtype == RN_I32 || dtype == RN_I64; /* narrower positions would wrap */
     }

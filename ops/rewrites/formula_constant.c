@@ -89,7 +89,7 @@ static bool find_band(const rn_fact *fact, rn_formula *formula)
 bool rn_formula_of_constant(const rn_fact *fact, rn_formula *formula)
 {
     int64_t count = rn_fact_count(fact);
-    if (count <= 0 || (RN_SET(fact->dtype) & (RN_NUMBERS | RN_SET(RN_BOOL))) == 0) {
+    if (count == 0) {
         return false;
     }
 

@@ -147,7 +147,7 @@ static bool compare(const rn_prover *prover, const rn_op *op, const rn_linear *l
     return formula->count > 0;
 }
 
-/* At least one operand is linear, so all are integers. */
+/* At least one operand is linear, and all are integers or bools. */
 static bool combine_linear(const rn_prover *prover, const combination *of, rn_formula *formula)
 {
     rn_linear operands[MOST_OPERANDS] = {0};
@@ -181,7 +181,8 @@ bool rn_formula_of_elementwise(rn_prover *prover, const rn_node *node, rn_formul
     const rn_fact *output = &node->outputs[0]->fact;
     combination of = {node->op, output->dtype, .count = node->input_count};
     bool has_linear = false;
-    if (of.count > MOST_OPERANDS || (RN_SET(of.dtype) & (RN_NUMBERS | RN_SET(RN_BOOL))) == 0) {
+    bool has_floats = false;
+    if (of.count > MOST_OPERANDS) {
         return false;
     }
 
@@ -193,8 +194,9 @@ bool rn_formula_of_elementwise(rn_prover *prover, const rn_node *node, rn_formul
             return false;
         }
         has_linear |= of.operands[i].is_linear;
+        has_floats |= rn_dtype_is_float(input->fact.dtype);
     }
-    return has_linear ? combine_linear(prover, &of, formula) : combine(prover, &of, formula);
+    return has_linear ? !has_floats && combine_linear(prover, &of, formula) : combine(prover, &of, formula);
 }
 
 /* Trilu is a Where between its input and 0, on how far a column is past the row. */

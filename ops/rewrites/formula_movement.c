@@ -72,11 +72,12 @@ static void shift(const rn_prover *prover, rn_linear *term, int back, rn_dim sta
     term->slopes[back] = rn_dim_affine(dims, term->slopes[back], step, 0);
 }
 
-/* One element of a list that may be absent. */
+/* One element of a list that may be absent or empty. Only a run checks a list of unknown length. */
 static bool list_element(const rn_value *list, int64_t index, int64_t fallback, rn_dim *element)
 {
+    int64_t count = list != NULL ? rn_fact_count(&list->fact) : 0;
     *element = rn_dim_int(fallback);
-    return list == NULL || rn_fact_value(&list->fact, index, element);
+    return count == 0 || (index < count && rn_fact_value(&list->fact, index, element));
 }
 
 static bool follow_slice(const rn_prover *prover, const rn_node *node, rn_formula *formula)

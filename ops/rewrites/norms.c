@@ -5,6 +5,7 @@
  */
 #include "ops/norm/params.h"
 #include "ops/rewrites/rules.h"
+#include "ops/rewrites/emit.h"
 
 enum {
     X,
@@ -95,10 +96,12 @@ static bool normalizes_rows(const rn_match *match)
                 rn_dtype_wide(data->dtype) == RN_F32 &&
                 rn_fact_count(&values[EPSILON]->fact) == 1 &&
                 lies_along(values[SCALE], data, axis) && lies_along(values[BIAS], data, axis);
+    size_t length = 1;
     for (int i = axis; fits && i < data->rank; i++) {
         fits = rn_dim_is_int(data->shape[i]);
+        length = rn_size_mul(length, (size_t)data->shape[i].constant);
     }
-    return fits;
+    return fits && length <= RN_LONGEST_SPELLED_ROW;
 }
 
 /*

@@ -1,11 +1,11 @@
 /* Folds a Pad with zeros into the convolution that follows it. */
 #include "ops/movement/pad.h"
 #include "ops/rewrites/product.h"
+#include "runtime/graph/inference.h"
 
 enum {
     PADDED,
     INPUT,
-    PADS
 };
 
 static bool pads_with_zeros(const rn_match *match)
@@ -13,7 +13,7 @@ static bool pads_with_zeros(const rn_match *match)
     const rn_node *pad = match->values[PADDED]->producer;
     const rn_pad_params *params = pad->params;
     const rn_value *value = pad->inputs[RN_PAD_VALUE];
-    const rn_value *axes = pad->inputs[RN_PAD_AXES];
+    
     const rn_window *window = match->root->params;
 
     bool is_zero = value == NULL || (value->fact.data != NULL && rn_fact_count(&value->fact) == 1 &&
@@ -21,20 +21,20 @@ static bool pads_with_zeros(const rn_match *match)
     bool has_fixed_pads =
         (window->auto_pad == RN_AUTO_PAD_NOTSET || window->auto_pad == RN_AUTO_PAD_VALID) &&
         window->output_shape.count == 0;
-    return params->mode == RN_PAD_CONSTANT && is_zero && has_fixed_pads &&
-           (axes == NULL || axes->fact.data != NULL);
+    return params->mode == RN_PAD_CONSTANT && is_zero && has_fixed_pads;
 }
 
-/* Adds `amount` zeros at one end of a tensor's axis. False if the window's pads cannot do that. */
-static bool absorb(rn_product *conv, int axis, bool is_end, int64_t amount)
+/* Adds `width` zeros at one end of a tensor's axis. False if the window's pads cannot do that. */
+static bool absorb(rn_product *conv, int axis, bool is_end, rn_dim width)
 {
     rn_window *window = &conv->params.conv.window;
     int rank = window->pads.count / 2;
     int spatial = axis - rn_window_first_spatial_axis(window);
-    if (amount == 0) {
+    int64_t amount = 0;
+    if (rn_dim_is(width, 0)) {
         return true;
     }
-    if (amount < 0 || amount > INT32_MAX || spatial < 0 || spatial >= rank) {
+    if (!rn_dim_get_int(width, &amount) || amount < 0 || amount > INT32_MAX || spatial < 0 || spatial >= rank) {
         return false;
     }
 
@@ -48,10 +48,21 @@ static bool absorb(rn_product *conv, int axis, bool is_end, int64_t amount)
     return *pad >= 0 && *pad <= INT32_MAX;
 }
 
+static rn_status resolve(const rn_rewrite *rewrite, rn_pad_axis axes[RN_MAX_RANK])
+{
+    rn_infer ctx;
+    RN_TRY(rn_node_refresh(rewrite->graph, rewrite->values[PADDED]->producer, rewrite->machine, rewrite->room, &ctx));
+    return rn_pad_resolve(&ctx, axes);
+}
+
 static rn_value *fold_pad(rn_rewrite *rewrite)
 {
-    const rn_fact *pads = &rewrite->values[PADS]->fact;
-    const rn_value *axes = rewrite->values[PADDED]->producer->inputs[RN_PAD_AXES];
+    rn_pad_axis axes[RN_MAX_RANK];
+    rewrite->status = resolve(rewrite, axes);
+    if (rewrite->status != RN_OK) {
+        return NULL;
+    }
+
     int rank = rewrite->values[PADDED]->fact.rank;
 
     rn_product conv = rn_product_copy(rewrite->root);
@@ -63,18 +74,15 @@ static rn_value *fold_pad(rn_rewrite *rewrite)
         window->pads = (rn_int_list){.count = 2 * (rank - 2), .is_given = true};
     }
 
-    int64_t count = rn_fact_count(pads) / 2;
-    for (int64_t i = 0; i < count; i++) {
-        int axis = rn_axis(axes != NULL ? rn_fact_int(&axes->fact, i) : i, rank);
-        if (!absorb(&conv, axis, false, rn_fact_int(pads, i)) ||
-            !absorb(&conv, axis, true, rn_fact_int(pads, count + i))) {
+    for (int axis = 0; axis < rank; axis++) {
+        if (!absorb(&conv, axis, false, axes[axis].before) || !absorb(&conv, axis, true, axes[axis].after)) {
             return NULL;
         }
     }
     return rn_product_emit(rewrite, &conv);
 }
 
-#define PAD RN_OP_AS(PADDED, pad, RN_VAR(INPUT), RN_CONST(PADS), RN_REST)
+#define PAD RN_OP_AS(PADDED, pad, RN_VAR(INPUT), RN_REST)
 
 const rn_rule rn_padding_rules[] = {
     {

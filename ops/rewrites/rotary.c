@@ -44,7 +44,7 @@ static bool swaps_halves(const rn_match *match)
 
     rn_dim size = whole->shape[whole->rank - 1];
     int64_t half = size.constant / 2;
-    return rn_dim_is(size, 2 * half) && half > 0 &&
+    return rn_dim_is(size, 2 * half) && half > 0 && size.constant <= RN_LONGEST_SPELLED_ROW &&
            rn_axis(params->axis, whole->rank) == whole->rank - 1 &&
            is_half_from(match->values[FIRST], 0, half) &&
            is_half_from(match->values[SECOND], half, half);

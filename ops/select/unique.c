@@ -65,7 +65,7 @@ static int compare_elements(const rn_tensor *wide, size_t left, size_t right)
 static int compare_slices(const unique_job *job, size_t left, size_t right)
 {
     const rn_axis_split *split = &job->split;
-    for (size_t i = 0; i < split->outer; i++) {
+    for (size_t i = 0; i < split->outer && split->inner > 0; i++) {
         for (size_t j = 0; j < split->inner; j++) {
             size_t start = i * split->length * split->inner + j;
             int order = compare_elements(&job->wide, start + left * split->inner,

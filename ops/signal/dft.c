@@ -1,10 +1,10 @@
 /* DFT: the Fourier transform, or its inverse, of each sequence along an axis. */
-#include "ops/kernels/fft.h"
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
 #include "ops/running.h"
 #include "runtime/tensor/wide.h"
+#include "ops/signal/transform.h"
 
 #include <string.h>
 
@@ -74,8 +74,7 @@ static rn_status dft_infer(rn_infer *ctx)
     RN_REQUIRE(ctx, output.rank >= 2, "the signal has rank %d, but needs at least 2", output.rank);
 
     rn_dim *parts = &output.shape[output.rank - 1];
-    RN_REQUIRE(ctx, !rn_dim_is_int(*parts) || rn_dim_is(*parts, 1) || rn_dim_is(*parts, 2),
-               "the signal's last axis must have 1 element if it is real, or 2 if it is complex");
+    RN_TRY(rn_infer_signal_parts(ctx, *parts));
     *parts = rn_dim_int(gives_real(params) ? 1 : 2);
 
     int axis = 0;
@@ -110,20 +109,14 @@ static int64_t constant_length(const rn_prepare *ctx)
     if (!rn_dim_is_int(size)) {
         return 0;
     }
-    return gives_real(ctx->params) ? 2 * size.constant - 2 : size.constant;
+    return gives_real(ctx->params) ? 2 * (size.constant - 1) : size.constant;
 }
 
 static rn_status dft_prepare(rn_prepare *ctx)
 {
     const rn_fact *signal = ctx->inputs[SIGNAL];
-    int64_t length = constant_length(ctx);
-    if (length <= 0) {
-        return RN_OK;
-    }
-
     bool is_real = rn_dim_is(signal->shape[signal->rank - 1], 1) && !gives_real(ctx->params);
-    ctx->prepared = rn_fft_create(ctx->arena, (size_t)length, is_real);
-    return ctx->prepared != NULL ? RN_OK : RN_FAIL_MEMORY();
+    return rn_prepare_fft(ctx, constant_length(ctx), is_real);
 }
 
 /* Sequences of real or complex numbers. The split counts numbers, not their parts. */

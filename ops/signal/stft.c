@@ -1,8 +1,8 @@
 /* STFT: the Fourier transform of each windowed frame of a signal. */
 #include "ops/signal/stft.h"
 
-#include "ops/kernels/fft.h"
 #include "ops/operators.h"
+#include "ops/signal/transform.h"
 
 enum {
     SAMPLES_PER_TASK = 2048
@@ -51,8 +51,7 @@ static rn_status stft_infer(rn_infer *ctx)
     /* PyTorch's exporter leaves out the last axis of a real signal. */
     RN_REQUIRE(ctx, signal->rank == 2 || signal->rank == 3, "the signal must have rank 2 or 3");
     rn_dim parts = signal->rank == 3 ? signal->shape[2] : rn_dim_int(1);
-    RN_REQUIRE(ctx, !rn_dim_is_int(parts) || rn_dim_is(parts, 1) || rn_dim_is(parts, 2),
-               "the signal's last axis must have 1 element if it is real, or 2 if it is complex");
+    RN_TRY(rn_infer_signal_parts(ctx, parts));
 
     rn_dim step;
     rn_dim length;
@@ -85,13 +84,12 @@ static rn_status stft_prepare(rn_prepare *ctx)
     } else if (frame_length != NULL && frame_length->data != NULL) {
         length = rn_fact_int(frame_length, 0);
     }
-    if (length == 0 || (signal->rank == 3 && !rn_dim_is_int(signal->shape[2]))) {
+    if (signal->rank == 3 && !rn_dim_is_int(signal->shape[2])) {
         return RN_OK;
     }
 
     bool is_real = signal->rank == 2 || rn_dim_is(signal->shape[2], 1);
-    ctx->prepared = rn_fft_create(ctx->arena, (size_t)length, is_real);
-    return ctx->prepared != NULL ? RN_OK : RN_FAIL_MEMORY();
+    return rn_prepare_fft(ctx, length, is_real);
 }
 
 typedef struct {

@@ -16,6 +16,10 @@
 enum {
     REASON_CAPACITY = 256,
     FIRST_WORKSPACE = 1024,
+
+    /* The matcher recurses on the stack for lookarounds and recursive groups. RE2 has neither. */
+    DEEPEST_RECURSION = 32,
+    MOST_RECURSIONS = 1 << 20,
 };
 
 static struct {
@@ -26,6 +30,8 @@ static struct {
     __typeof__(pcre2_compile_context_create_8) *compile_context_create;
     __typeof__(pcre2_match_context_create_8) *match_context_create;
     __typeof__(pcre2_match_data_create_8) *match_data_create;
+    __typeof__(pcre2_set_depth_limit_8) *set_depth_limit;
+    __typeof__(pcre2_set_match_limit_8) *set_match_limit;
     __typeof__(pcre2_compile_8) *compile;
     __typeof__(pcre2_dfa_match_8) *dfa_match;
     __typeof__(pcre2_get_ovector_pointer_8) *get_ovector_pointer;
@@ -42,7 +48,7 @@ static void load(void)
 
     pcre.is_loaded = library != NULL && FIND(library, general_context_create) &&
                      FIND(library, compile_context_create) && FIND(library, match_context_create) &&
-                     FIND(library, match_data_create) && FIND(library, compile) &&
+                     FIND(library, match_data_create) && FIND(library, set_depth_limit) && FIND(library, set_match_limit) && FIND(library, compile) &&
                      FIND(library, dfa_match) && FIND(library, get_ovector_pointer) &&
                      FIND(library, get_error_message);
     if (!pcre.is_loaded) {
@@ -165,6 +171,9 @@ static rn_status regex_run(const rn_run *ctx)
     if (state.context == NULL || state.data == NULL) {
         return RN_FAIL_MEMORY();
     }
+
+    pcre.set_depth_limit(state.context, DEEPEST_RECURSION);
+    pcre.set_match_limit(state.context, MOST_RECURSIONS);
 
     const rn_string *texts = ctx->inputs[0]->data;
     bool *matches = ctx->outputs[0]->data;

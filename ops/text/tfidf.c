@@ -36,7 +36,8 @@ static const rn_attr_spec tfidf_attrs[] = {
 };
 
 enum {
-    ROOT = 0
+    ROOT = 0,
+    MOST_COLUMNS = 1 << 24, /* each has a weight, however few of them the n-grams name */
 };
 
 /* A token is known by a position at which it stands in the pool. */
@@ -57,8 +58,11 @@ static rn_status count_columns(const tfidf_params *params, int64_t *width)
 {
     for (size_t i = 0; i < params->ngram_indexes->count; i++) {
         int64_t column = params->ngram_indexes->ints[i];
-        if (column < 0 || column >= INT32_MAX) {
+        if (column < 0) {
             return RN_FAIL(RN_INVALID_MODEL, "an n-gram has the index %" PRId64, column);
+        }
+        if (column >= MOST_COLUMNS) {
+            return RN_FAIL(RN_LIMIT, "an n-gram has the index %" PRId64 ", but the limit is %d columns", column, MOST_COLUMNS);
         }
         *width = RN_MAX(*width, column + 1);
     }

@@ -69,8 +69,9 @@ static void pool_bins(void *context, size_t begin, size_t end, int thread)
         rn_steps rows = bin_pixels(ctx, element, 0);
         rn_steps columns = bin_pixels(ctx, element, 1);
 
-        double largest = rows.first < rows.end && columns.first < columns.end ? -INFINITY : 0;
-        for (int64_t row = top + rows.first; row < top + rows.end; row++) {
+        bool has_pixels = rows.first < rows.end && columns.first < columns.end;
+        double largest = has_pixels ? -INFINITY : 0;
+        for (int64_t row = top + rows.first; has_pixels && row < top + rows.end; row++) {
             for (int64_t column = columns.first; column < columns.end; column++) {
                 largest =
                     fmax(largest, rn_wide_get(images, (size_t)(row * images->shape[3] + column)));

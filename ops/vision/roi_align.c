@@ -15,7 +15,7 @@ enum {
 
 enum {
     REGION_NUMBERS = 4, /* left, top, right, bottom */
-    MOST_SAMPLING_RATIO = 1 << 16,
+    MOST_SAMPLING_RATIO = 256, /* each bin takes its square in samples */
     THREAD_GRAIN = 2 * 1024,
 };
 
@@ -54,8 +54,10 @@ static const rn_attr_spec align_attrs[] = {
 static rn_status align_infer(rn_infer *ctx)
 {
     const align_params *params = ctx->params;
-    RN_REQUIRE(ctx, params->sampling_ratio <= MOST_SAMPLING_RATIO,
-               "sampling_ratio may be at most %d", MOST_SAMPLING_RATIO);
+    if (params->sampling_ratio > MOST_SAMPLING_RATIO) {
+        return RN_FAIL(RN_LIMIT, "sampling_ratio is %" PRId64 ", but the limit is %d", params->sampling_ratio, MOST_SAMPLING_RATIO);
+    }
+
     RN_TRY(rn_regions_infer(ctx, REGION_NUMBERS,
                             (int64_t[]){params->output_height, params->output_width}));
     RN_REQUIRE(

@@ -10,6 +10,11 @@
 #include "ops/training/gradient.h"
 #include "runtime/graph/inference.h"
 
+/* Each gradient of a gradient multiplies the nodes, so a small file could grow without end. */
+enum {
+    MOST_STEPS = 1 << 16
+};
+
 static const rn_gradient_rule *find_rule(const rn_op *op)
 {
     static const rn_gradient_rule *const families[] = {
@@ -130,6 +135,11 @@ static rn_status step_back(rn_tape *tape, rn_node *node)
         const rn_note *note = rn_tape_note(tape, node->outputs[i]);
         gradients[i] = note->is_held ? NULL : note->gradient;
         is_reached |= gradients[i] != NULL;
+    }
+
+    tape->step_count += is_reached;
+    if (tape->step_count > MOST_STEPS) {
+        return RN_FAIL(RN_LIMIT, "the gradient goes back through over %d nodes, which is the limit", MOST_STEPS);
     }
 
     rn_status status = is_reached ? apply_rule(tape, node, gradients) : RN_OK;

@@ -19,6 +19,7 @@ typedef struct {
     rn_arena arena;
     rn_table notes;
     rn_note spare;
+    int step_count; /* of the nodes that the gradient has gone back through */
 } rn_tape;
 
 /* Never NULL. An absent value gets a blank note, as does any once the rewrite is out of memory. */
