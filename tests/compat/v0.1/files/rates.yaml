@@ -1,0 +1,6 @@
+version: 1
+model: pair.onnx
+stream:
+  axis: [samples, frames]
+  inputs:
+    fast: {rate: 2}
