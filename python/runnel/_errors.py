@@ -30,7 +30,7 @@ class OutOfMemoryError(RunnelError, MemoryError):
 
 
 class CancelledError(RunnelError):
-    """A run was terminated, or reached its time limit."""
+    """A run or a stream was terminated, or reached its time limit."""
 
 
 ERRORS_BY_STATUS: dict[int, type[RunnelError]] = {

@@ -50,7 +50,7 @@ class SessionOptions:
     """Makes the random operators repeatable."""
 
     memory_limit: int = 0
-    """The bytes that the model, its runs and its streams may hold. 0 is the machine's memory."""
+    """The bytes that the model, its runs and its streams may hold. 0 goes by the machine."""
 
     time_limit: float = 0
     """The seconds that a run may take. 0 is no limit."""
@@ -111,11 +111,11 @@ class SessionOptions:
 class RunOptions:
     """Lets another thread stop runs. Runnel never logs, so the other settings change nothing."""
 
-    def __init__(self) -> None:
-        self.log_severity_level = -1
-        self.log_verbosity_level = 0
-        self.logid = ""
+    log_severity_level: int = -1
+    log_verbosity_level: int = 0
+    logid: str = ""
 
+    def __init__(self) -> None:
         self._terminate = False
         self._running: list[Handle] = []
         self._lock = threading.RLock()

@@ -1,7 +1,6 @@
 """Running a model on a signal that arrives in pieces."""
 
 import ctypes
-import math
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,11 +13,11 @@ import numpy.typing as npt
 from runnel import _c
 from runnel._binding import Handle, c_integer, c_name
 from runnel._errors import InputError
-from runnel._model import Model, ModelSource
-from runnel._options import SessionOptions
+from runnel._frames import FrameLayout
+from runnel._model import ModelSource
 from runnel._session import InferenceSession
-from runnel._types import Array, ValueType, dtype_name, storage_dtype
-from runnel._values import lend_input, shape_of, widen
+from runnel._types import Array
+from runnel._values import lend_input
 
 _PULL_BYTES = 1 << 16
 
@@ -39,44 +38,6 @@ class StreamOutput:
     """The most input frames that one of its frames waits for; None if it comes at the flush."""
 
 
-class _Layout:
-    """Moves between the model's own shape for a port, and the run of frames that C works on."""
-
-    def __init__(self, index: int, name: str, frame: int, axis: int) -> None:
-        self.index, self.name = index, name
-        self.dtype: int = _c.tensor_dtype(frame)
-        self.shape = shape_of(frame)
-
-        # Frames that are whole tensors stack on a new first axis.
-        self.axis = max(axis, 0)
-
-    def to_frames(self, chunk: npt.ArrayLike) -> Array:
-        dtype, array, _ = lend_input(self.name, chunk, ValueType(self.dtype))
-        if dtype != self.dtype:
-            found, wanted = dtype_name(dtype), dtype_name(self.dtype)
-            raise InputError(f'input "{self.name}" is {found}, but the model needs {wanted}')
-
-        if array.ndim == 1 and math.prod(self.shape) == 1:
-            return array.reshape(len(array), *self.shape)
-
-        before, after = self.shape[: self.axis], self.shape[self.axis :]
-        has_axis = array.ndim == len(self.shape) + 1
-        if not has_axis or array.shape != (*before, array.shape[self.axis], *after):
-            wanted = ", ".join(map(str, [*before, "frames", *after]))
-            raise InputError(
-                f'input "{self.name}" has shape {list(array.shape)}, but the stream needs '
-                f"[{wanted}]; an axis that varies has size 1 unless `dims` gives another"
-            )
-        return np.ascontiguousarray(np.moveaxis(array, self.axis, 0))
-
-    def from_frames(self, pieces: list[Array]) -> Array:
-        frames = np.concatenate(pieces) if pieces else self.empty(0)
-        return np.ascontiguousarray(np.moveaxis(widen(frames, self.dtype), 0, self.axis))
-
-    def empty(self, count: int) -> Array:
-        return np.empty((count, *self.shape), storage_dtype(self.dtype))
-
-
 class Stream:
     """One signal's way through a model. Joined up, its results are those of the whole signal.
 
@@ -93,6 +54,7 @@ class Stream:
     capacity: the frames that a cache may grow to
     quantum: how many input frames are worked on at once
     threads: 1 by default; 0 is one for each usable core
+    time_limit: the seconds for each push, pull or flush in C; by default the session's
     """
 
     def __init__(
@@ -109,48 +71,53 @@ class Stream:
         capacity: int | None = None,
         quantum: int | None = None,
         threads: int | None = None,
+        time_limit: float | None = None,
     ) -> None:
-        loaded = (
-            model._model if isinstance(model, InferenceSession) else Model(model, SessionOptions())
-        )
+        session = model if isinstance(model, InferenceSession) else InferenceSession(model)
+        loaded = session._model
         options = loaded.stream_options()
 
         for name in [axis] if isinstance(axis, str) else axis:
-            _c.stream_add_axis(options, c_name(name))
+            _c.stream_options_add_axis(options, c_name(name))
         for name, value in (inputs or {}).items():
             loan = lend_input(name, value, loaded.inputs.types[loaded.inputs.index(name)])
-            _c.stream_set_input(options, c_name(name), loan.tensor())
+            _c.stream_options_set_input(options, c_name(name), loan.tensor())
         for name, size in (dims or {}).items():
-            _c.stream_pin_dim(options, c_name(name), c_integer(size))
+            _c.stream_options_pin_dim(options, c_name(name), c_integer(size))
         for name, frames in (rates or {}).items():
-            _c.stream_set_rate(options, c_name(name), c_integer(frames))
+            _c.stream_options_set_rate(options, c_name(name), c_integer(frames))
         for output, name in (state or {}).items():
-            _c.stream_bind_state(options, c_name(output), c_name(name))
+            _c.stream_options_bind_state(options, c_name(output), c_name(name))
         for name, (window, hop) in (windows or {}).items():
-            _c.stream_set_window(options, c_name(name), c_integer(window), c_integer(hop))
+            _c.stream_options_set_window(options, c_name(name), c_integer(window), c_integer(hop))
 
         if remainder is not None:
-            _c.stream_set_remainder(options, c_integer(remainder[1]), c_integer(remainder[0]))
+            _c.stream_options_set_remainder(
+                options, c_integer(remainder[1]), c_integer(remainder[0])
+            )
         if capacity is not None:
-            _c.stream_set_capacity(options, c_integer(capacity))
+            _c.stream_options_set_capacity(options, c_integer(capacity))
         if quantum is not None:
-            _c.stream_set_quantum(options, c_integer(quantum))
+            _c.stream_options_set_quantum(options, c_integer(quantum))
         if threads is not None:
-            _c.stream_set_threads(options, c_integer(threads))
+            _c.stream_options_set_threads(options, c_integer(threads))
 
         self._model = loaded
+        self._time_limit = session._options.time_limit if time_limit is None else time_limit
         self._adopt(Handle(_c.stream_open, _c.stream_close, loaded.handle, options, needs=loaded))
 
     def _adopt(self, handle: Handle) -> None:
+        _c.stream_set_time_limit(handle, self._time_limit)
         self._handle = handle
+        self._terminate = False
         self._lock = threading.Lock()
         self._inputs = {
-            name: _Layout(index, name, frame, _c.stream_input_axis(handle, index))
+            name: FrameLayout(index, name, frame, _c.stream_input_axis(handle, index))
             for index, name in enumerate(self._model.inputs.names)
             if (frame := _c.stream_input_frame(handle, index))
         }
         self._outputs = [
-            _Layout(index, name, frame, _c.stream_output_axis(handle, index))
+            FrameLayout(index, name, frame, _c.stream_output_axis(handle, index))
             for index, name in enumerate(self._model.outputs.names)
             if (frame := _c.stream_output_frame(handle, index))
         ]
@@ -172,7 +139,17 @@ class Stream:
         """The model's outputs in their order, without those that are bound as state."""
         return [self._describe(output) for output in self._outputs]
 
-    def _describe(self, output: _Layout) -> StreamOutput:
+    @property
+    def terminate(self) -> bool:
+        """While this is set, by any thread, the stream stops computing. It then needs a reset."""
+        return self._terminate
+
+    @terminate.setter
+    def terminate(self, terminate: bool) -> None:
+        self._terminate = terminate
+        _c.stream_set_cancelled(self._handle, terminate)
+
+    def _describe(self, output: FrameLayout) -> StreamOutput:
         frames, input_frames = ctypes.c_int64(), ctypes.c_int64()
         _c.stream_output_rate(
             self._handle, output.index, ctypes.byref(frames), ctypes.byref(input_frames)
@@ -207,7 +184,8 @@ class Stream:
     def flush(self) -> list[Array]:
         """Ends the signal, and returns the rest of each output."""
         with self._lock:
-            for name in self._waiting:
+            if self._waiting:
+                name = next(iter(self._waiting))
                 raise InputError(f'input "{name}" is longer than the other streamed inputs')
             _c.stream_flush(self._handle)
 
@@ -240,7 +218,8 @@ class Stream:
                 raise InputError(f"give the chunks as a dict by their names: {self.input_names}")
             chunk = dict.fromkeys(self._inputs, chunk)
 
-        for name in chunk.keys() - self._inputs.keys():
+        if unknown := chunk.keys() - self._inputs.keys():
+            name = unknown.pop()
             raise InputError(f'"{name}" is not among the streamed inputs: {self.input_names}')
         return {name: self._inputs[name].to_frames(value) for name, value in chunk.items()}
 

@@ -142,3 +142,23 @@ def test_a_model_that_cannot_stream_names_the_node():
     g.output(g.Softmax(g.input(g.random(5), ["time"])))
     with pytest.raises(runnel.UnsupportedError, match="Softmax"):
         open_stream(g, "time")
+
+
+def test_a_terminated_stream_fails_until_it_is_reset():
+    stream = runnel.Stream(MODEL, "samples")
+    stream.terminate = True
+    assert not stream.copy().terminate
+    with pytest.raises(runnel.CancelledError):
+        stream.push(SAMPLES)
+
+    stream.terminate = False
+    stream.reset()
+    assert_close(joined(stream, [SAMPLES]), joined(runnel.Stream(MODEL, "samples"), [SAMPLES]))
+
+
+def test_a_stream_and_its_copies_have_the_sessions_time_limit_unless_given_another():
+    session = runnel.InferenceSession(MODEL, runnel.SessionOptions(time_limit=1e-9))
+    with pytest.raises(runnel.CancelledError, match="time limit"):
+        runnel.Stream(session, "samples").copy().push(SAMPLES)
+
+    assert joined(runnel.Stream(session, "samples", time_limit=0), [SAMPLES])[0].shape == (1, 200)

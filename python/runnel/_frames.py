@@ -1,0 +1,49 @@
+"""Between a port's own shape and the run of frames that a C stream works on."""
+
+import math
+
+import numpy as np
+import numpy.typing as npt
+
+from runnel import _c
+from runnel._errors import InputError
+from runnel._types import Array, ValueType, dtype_name, storage_dtype
+from runnel._values import lend_input, shape_of, widen
+
+
+class FrameLayout:
+    """One streamed input or output."""
+
+    def __init__(self, index: int, name: str, frame: int, axis: int) -> None:
+        self.index, self.name = index, name
+        self.dtype: int = _c.tensor_dtype(frame)
+        self.shape = shape_of(frame)
+
+        # Frames that are whole tensors stack on a new first axis.
+        self.axis = max(axis, 0)
+
+    def to_frames(self, chunk: npt.ArrayLike) -> Array:
+        dtype, array, _ = lend_input(self.name, chunk, ValueType(self.dtype))
+        if dtype != self.dtype:
+            found, wanted = dtype_name(dtype), dtype_name(self.dtype)
+            raise InputError(f'input "{self.name}" is {found}, but the model needs {wanted}')
+
+        if array.ndim == 1 and math.prod(self.shape) == 1:
+            return array.reshape(len(array), *self.shape)
+
+        before, after = self.shape[: self.axis], self.shape[self.axis :]
+        has_axis = array.ndim == len(self.shape) + 1
+        if not has_axis or array.shape != (*before, array.shape[self.axis], *after):
+            wanted = ", ".join(map(str, [*before, "frames", *after]))
+            raise InputError(
+                f'input "{self.name}" has shape {list(array.shape)}, but the stream needs '
+                f"[{wanted}]; an axis that varies has size 1 unless `dims` gives another"
+            )
+        return np.ascontiguousarray(np.moveaxis(array, self.axis, 0))
+
+    def from_frames(self, pieces: list[Array]) -> Array:
+        frames = np.concatenate(pieces) if pieces else self.empty(0)
+        return np.ascontiguousarray(np.moveaxis(widen(frames, self.dtype), 0, self.axis))
+
+    def empty(self, count: int) -> Array:
+        return np.empty((count, *self.shape), storage_dtype(self.dtype))
