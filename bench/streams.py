@@ -3,10 +3,7 @@
 The TCN is eight residual blocks x + relu(conv(pad(x))): 64 channels, kernel 3, dilations 1 to 128.
 """
 
-import json
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,6 +13,8 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
+
+from bench.engines import BUILD, output_of, runnel_report
 
 CHANNELS = 64
 KERNEL = 3
@@ -96,19 +95,13 @@ def _cached_step(session: onnxruntime.InferenceSession) -> Callable[[], object]:
     return lambda: session.run_with_iobinding(binding)
 
 
-def _output_of(*command: object) -> str:
-    return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True
-    ).stdout
-
-
-def check_agreement(build: Path, model: Path, cached: onnxruntime.InferenceSession) -> None:
+def check_agreement(model: Path, cached: onnxruntime.InferenceSession) -> None:
     """The stream and the rewritten graph must compute the same before they are compared."""
     signal = np.random.default_rng(1).standard_normal((1, CHANNELS, 600), np.float32)
     given, made = model.with_suffix(".npy"), model.with_suffix(".npz")
     np.save(given, signal)
-    _output_of(
-        build / "runnel", "stream", model, "-i", given, "--axis=time", "--chunk=1", "-o", made
+    output_of(
+        BUILD / "runnel", "stream", model, "-i", given, "--axis=time", "--chunk=1", "-o", made
     )
 
     caches = [_zeros(history) for history in HISTORIES]
@@ -122,16 +115,15 @@ def check_agreement(build: Path, model: Path, cached: onnxruntime.InferenceSessi
     np.testing.assert_allclose(streamed, np.concatenate(frames, axis=2), rtol=1e-4, atol=1e-4)
 
 
-def measure(build: Path, model: Path) -> dict[str, float]:
+def measure(model: Path) -> dict[str, float]:
     whole, cached = _session(onnx.load(model)), _session(make_tcn(with_caches=True))
-    check_agreement(build, model, cached)
+    check_agreement(model, cached)
 
     def time_streams(count: int) -> float:
-        return float(_output_of(build / "bench/time_streams", model, "time", count))
+        return float(output_of(BUILD / "bench/time_streams", model, "time", count))
 
     def time_whole() -> float:
-        flags = ["--dim", f"time={WHOLE_FRAMES}", "--threads", 1, "--json"]
-        report = json.loads(_output_of(build / "runnel", "bench", model, *flags))
+        report = runnel_report("bench", model, f"--dim=time={WHOLE_FRAMES}", "--threads=1")
         return report["median_ms"] * 1000 / WHOLE_FRAMES
 
     signal = {"x0": _zeros(WHOLE_FRAMES) + 0.5}
@@ -154,7 +146,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "tcn.onnx"
         onnx.save(make_tcn(with_caches=False), model)
-        results = measure(Path(sys.argv[1]), model)
+        results = measure(model)
 
     print("| Reference TCN, one thread | Microseconds per frame |\n|---|---|")
     for name, microseconds in results.items():

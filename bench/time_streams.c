@@ -32,6 +32,13 @@ static void check(rn_status status)
     }
 }
 
+static void check_frame(const rn_tensor *frame)
+{
+    if (frame == NULL || rn_tensor_bytes(frame) > MOST_FLOATS * sizeof(float)) {
+        check(rn_fail(RN_UNSUPPORTED, "the first input and output must stream, in small frames"));
+    }
+}
+
 static double now_us(void)
 {
     struct timespec now;
@@ -64,11 +71,9 @@ static void open_streams(const rn_model *model, const char *axis, size_t count)
     /* Each stream joins one frame after the one before it. */
     for (size_t i = 0; i < count; i++) {
         check(rn_stream_open(model, options, &streams[i]));
-        if (rn_tensor_bytes(rn_stream_input_frame(streams[i], 0)) > sizeof input ||
-            rn_tensor_bytes(rn_stream_output_frame(streams[i], 0)) > sizeof output) {
-            fprintf(stderr, "the model's frames are too large\n");
-            exit(EXIT_FAILURE);
-        }
+        check_frame(rn_stream_input_frame(streams[i], 0));
+        check_frame(rn_stream_output_frame(streams[i], 0));
+
         frames[i] = input;
         counts[i] = 1;
         advance(i + 1);

@@ -5,7 +5,6 @@ what a C program pays: one call, on inputs that are bound already.
 """
 
 import ctypes
-import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from bench.adapters import Array, OpenModel, Request
+from bench.engines import BUILD
 
-LIBRARY = ctypes.CDLL(str(Path(os.environ.get("RUNNEL_BUILD", "build")) / "librunnel.so"))
+LIBRARY = ctypes.CDLL(str(BUILD / "librunnel.so"))
 LIBRARY.rn_last_error.restype = ctypes.c_char_p
 LIBRARY.rn_dtype_name.restype = ctypes.c_char_p
 LIBRARY.rn_session_output_at.restype = ctypes.c_void_p
