@@ -71,7 +71,7 @@ static bool time_run(bench_subject *subject, double *milliseconds)
         subject->pushes++;
         return true;
     }
-    TRY(subject->pushes > 0);
+    TRY(subject->pushes > 0 && failure_library_status() != RN_CANCELLED);
 
     subject->pushes = 0;
     streamer_restart(streamer);

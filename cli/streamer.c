@@ -83,7 +83,7 @@ bool streamer_open(const cli_arguments *arguments, const cli_runner *runner, cli
     bool ok = stream_setup(arguments, runner, &options) &&
               succeeded(rn_stream_open(runner->model, options, &streamer->stream));
     rn_stream_options_free(options);
-    TRY(ok);
+    TRY(ok && succeeded(rn_stream_set_time_limit(streamer->stream, arguments->time_limit)));
 
     open_batches(streamer);
     return open_feeds(arguments, runner, streamer);

@@ -10,6 +10,7 @@ enum {
 };
 
 static char message[MESSAGE_CAPACITY];
+static rn_status library_status;
 
 const char *failure_message(void)
 {
@@ -26,4 +27,15 @@ void failure_set(const char *format, ...)
     va_end(arguments);
 
     memcpy(message, draft, strlen(draft) + 1);
+}
+
+void failure_adopt(rn_status status)
+{
+    library_status = status;
+    failure_set("%s", rn_last_error());
+}
+
+rn_status failure_library_status(void)
+{
+    return library_status;
 }

@@ -32,10 +32,19 @@ void failure_set(const char *format, ...) PRINTF_LIKE(1);
         }                 \
     } while (0)
 
+/* Takes over the library's message, and keeps `status` for failure_library_status. */
+void failure_adopt(rn_status status);
+
+/* The status of the latest call into the library that failed. */
+rn_status failure_library_status(void);
+
 /* Whether a call into the library succeeded. If not, its message becomes ours. */
 static inline bool succeeded(rn_status status)
 {
-    return status == RN_OK || FAIL("%s", rn_last_error());
+    if (status != RN_OK) {
+        failure_adopt(status);
+    }
+    return status == RN_OK;
 }
 
 #endif

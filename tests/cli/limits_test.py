@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 from build_folder import IS_SANITIZED
+from detector import FOLDER
 from graphs import Graph
 from onnx import numpy_helper
 from PIL import Image
@@ -80,6 +81,12 @@ def endless_loop():
 def test_an_endless_loop_ends_at_the_time_limit(shell, refusal, words):
     shell.save_model(endless_loop())
     assert "time limit" in refusal(*words.split(), "--time-limit", 0.05)
+
+
+@pytest.mark.parametrize("command", ["stream", "bench"])
+def test_a_push_keeps_to_the_time_limit(refusal, command):
+    words = [command, FOLDER / "vad.yaml", "-i", FOLDER / "clip.wav", "--chunk", 16000]
+    assert "time limit" in refusal(*words, "--time-limit", 1e-9)
 
 
 def test_a_case_that_never_ends_fails_at_the_time_limit(shell):
