@@ -45,3 +45,8 @@ foreach(source ${example_sources})
         OUTPUT_NAME ${name}
         RUNTIME_OUTPUT_DIRECTORY examples)
 endforeach()
+
+# The compatibility tests compile these as a user would. This gives the linter their commands.
+file(GLOB_RECURSE compat_sources CONFIGURE_DEPENDS tests/compat/*.c)
+add_library(compat_objects OBJECT EXCLUDE_FROM_ALL ${compat_sources})
+target_link_libraries(compat_objects PRIVATE runnel_card_shared)
