@@ -28,8 +28,20 @@ static bool print_ready(rn_stream *stream, size_t *printed)
     return true;
 }
 
+static bool is_one_float(const rn_tensor *frame)
+{
+    return frame != NULL && rn_tensor_dtype(frame) == RN_F32 && rn_tensor_count(frame) == 1;
+}
+
 static bool detect_speech(rn_stream *stream)
 {
+    /* The buffers here have room for no more, whatever model was named. */
+    if (!is_one_float(rn_stream_input_frame(stream, 0)) ||
+        !is_one_float(rn_stream_output_frame(stream, 0))) {
+        rn_fail(RN_BAD_INPUT, "the model's frames must be one float32 each");
+        return false;
+    }
+
     float samples[BLOCK];
     size_t printed = 0;
 
