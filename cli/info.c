@@ -139,8 +139,7 @@ static void print_members(const char *title, const cJSON *object)
 
     text_table rows = {.alignment = cJSON_IsNumber(object->child) ? "lr" : "ll"};
     for (const cJSON *member = object->child; is_worth_printing(member); member = member->next) {
-        /* The one empty key is the domain of ONNX's own operators. */
-        table_add(&rows, *member->string ? member->string : "ai.onnx");
+        table_add(&rows, member->string);
         if (cJSON_IsNumber(member)) {
             table_add_number(&rows, member->valuedouble, 0, "");
         } else {

@@ -6,6 +6,7 @@
 #include "loaders/data/text_file.h"
 
 #include <cJSON.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -29,6 +30,17 @@ typedef struct {
     bool has_fraction;
 } array_reader;
 
+/* cJSON stops at the bracket of such an array, and just past that of an object. */
+static bool is_at_trailing_comma(const char *text, const char *fault)
+{
+    const char *bracket = fault > text && fault[-1] == '}' ? fault - 1 : fault;
+    const char *before = bracket;
+    while (before > text && isspace((unsigned char)before[-1])) {
+        before--;
+    }
+    return (*bracket == ']' || *bracket == '}') && before > text && before[-1] == ',';
+}
+
 static bool parse(const char *text, cJSON **tree)
 {
     const char *fault = text;
@@ -39,6 +51,9 @@ static bool parse(const char *text, cJSON **tree)
     }
 
     size_t line = text_line_at(text, fault);
+    TRY(!is_at_trailing_comma(text, fault) ||
+        FAIL("line %zu: JSON allows no comma before a closing bracket", line));
+
     int length = (int)strcspn(fault, "\r\n");
     TRY(*fault || FAIL("line %zu: the JSON ends too early", line));
     return FAIL("line %zu: this is not valid JSON, at \"%.*s\"", line,

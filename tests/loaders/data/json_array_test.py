@@ -62,3 +62,9 @@ def test_what_would_be_misread_is_refused(shell, text, dtype, cause):
 def test_another_encoding_is_named(shell):
     name = shell.save_text("a.json", PRETTY, "utf-16")
     assert "save the file as UTF-8" in shell.error("run", shell.save_echo(["n", 3]), "-i", name)
+
+
+@pytest.mark.parametrize("text", ["[1,\n]", '{"x": [1],\n}', '{"x": [1],\r\n}\r\n'])
+def test_a_trailing_comma_is_named(shell, text):
+    message = shell.error("run", shell.save_echo([1]), "-i", shell.save_text("x.json", text))
+    assert "line 2: JSON allows no comma before a closing bracket" in message
