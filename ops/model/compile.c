@@ -271,7 +271,6 @@ rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_mode
     compiled->source = source;
     compiled->model.allocator = source->arena.allocator;
     compiled->model.build_variant = build_program;
-    pthread_mutex_init(&compiled->model.variants_lock, NULL);
 
     rn_status status = fill_model(compiled, options);
     if (status != RN_OK) {
@@ -296,6 +295,5 @@ void rn_model_free(rn_model *model)
     }
     free_program(model->main, &model->allocator);
 
-    pthread_mutex_destroy(&model->variants_lock);
     rn_source_free(((compiled_model *)model)->source);
 }

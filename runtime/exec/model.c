@@ -16,7 +16,7 @@ rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
 {
     /* Variants are a cache, which no caller can see change. */
     rn_model *shared = (rn_model *)model;
-    pthread_mutex_lock(&shared->variants_lock);
+    rn_lock_take(&shared->variants_lock);
 
     rn_program **link = &shared->variants;
     while (*link != NULL && !has_key(*link, variant)) {
@@ -25,7 +25,7 @@ rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
     rn_status status = *link != NULL ? RN_OK : shared->build_variant(shared, variant, link);
     *program = *link;
 
-    pthread_mutex_unlock(&shared->variants_lock);
+    rn_lock_give_back(&shared->variants_lock);
     return status;
 }
 

@@ -3,9 +3,8 @@
 #define RN_EXEC_MODEL_H
 
 #include "runnel/model.h"
+#include "runtime/base/lock.h"
 #include "runtime/graph/graph.h"
-
-#include <pthread.h>
 
 struct rn_port {
     const char *name;
@@ -86,7 +85,7 @@ struct rn_model {
     /* It takes input axes with the same name to have the same size. */
     rn_program *main;
 
-    pthread_mutex_t variants_lock;
+    rn_lock variants_lock;
     rn_program *variants;
     rn_status (*build_variant)(rn_model *model, const rn_variant *variant, rn_program **program);
 };
