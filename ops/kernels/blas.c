@@ -11,23 +11,21 @@
 #include <cblas.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
 #define LIBRARY_NAME "libopenblas.so.0"
 
 enum {
-    REASON_CAPACITY = 256,
-
     /* Multiply-adds that are worth a call on another thread. */
     WORK_PER_TASK = 1 << 18,
 };
 
 static struct {
+    bool was_tried;
     bool is_loaded;
     bool is_thread_safe;
-    char reason[REASON_CAPACITY];
 
     __typeof__(cblas_sgemm) *sgemm;
     __typeof__(cblas_dgemm) *dgemm;
@@ -36,16 +34,72 @@ static struct {
     __typeof__(openblas_set_num_threads) *set_num_threads;
 } blas;
 
-static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 static atomic_bool wants_one_thread;
 
-/* The serial build shares its buffers among callers without a lock of its own. */
-static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
+/* It guards the loading, and every product in the serial build, whose callers share buffers. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/*
+ * A fork while a thread is inside leaves the child with a library that may be half loaded, or whose
+ * locks are held for good. That child keeps out of it.
+ */
+static atomic_int threads_inside;
+static bool is_abandoned;
+
+static void note_fork(void)
+{
+    is_abandoned = is_abandoned || atomic_load(&threads_inside) > 0;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+/* True calls for a leave(). */
+static bool enter(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+
+    if (!is_abandoned) {
+        atomic_fetch_add(&threads_inside, 1);
+    }
+    return !is_abandoned;
+}
+
+static void leave(void)
+{
+    atomic_fetch_sub(&threads_inside, 1);
+}
+
+/*
+ * As it loads, OpenBLAS starts a worker for each further processor that the calling thread may use,
+ * and raises SIGINT if it cannot. So for one thread, it is shown one processor.
+ */
+static void *open_library(void)
+{
+    cpu_set_t allowed;
+    cpu_set_t current;
+    CPU_ZERO(&current);
+    CPU_SET((size_t)sched_getcpu(), &current);
+
+    bool is_confined = atomic_load(&wants_one_thread) &&
+                       sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                       sched_setaffinity(0, sizeof current, &current) == 0;
+
+    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+    if (is_confined) {
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+    return library;
+}
 
 static void load(void)
 {
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+    void *library = open_library();
 
+    blas.was_tried = true;
     blas.is_loaded = library != NULL && rn_find_function(library, "cblas_sgemm", &blas.sgemm) &&
                      rn_find_function(library, "cblas_dgemm", &blas.dgemm) &&
                      rn_find_function(library, "openblas_get_parallel", &blas.get_parallel) &&
@@ -54,23 +108,23 @@ static void load(void)
 
     if (blas.is_loaded) {
         blas.is_thread_safe = blas.get_parallel() != OPENBLAS_SEQUENTIAL;
-    } else {
-        snprintf(blas.reason, sizeof blas.reason, "%s", dlerror());
     }
 }
 
-static bool is_available(void)
+/* With `insists`, an earlier failure does not count, since its cause may have passed. */
+static bool is_available(bool insists)
 {
-    pthread_once(&load_once, load);
-
-    if (blas.is_loaded && atomic_load(&wants_one_thread)) {
-        pthread_mutex_lock(&serial_lock);
-        if (blas.get_num_threads() != 1) {
-            blas.set_num_threads(1);
-        }
-        pthread_mutex_unlock(&serial_lock);
+    pthread_mutex_lock(&lock);
+    if (!blas.is_loaded && (insists || !blas.was_tried)) {
+        load();
     }
-    return blas.is_loaded;
+
+    bool is_loaded = blas.is_loaded;
+    if (is_loaded && atomic_load(&wants_one_thread) && blas.get_num_threads() != 1) {
+        blas.set_num_threads(1);
+    }
+    pthread_mutex_unlock(&lock);
+    return is_loaded;
 }
 
 void rn_blas_use_one_thread(void)
@@ -85,11 +139,17 @@ bool rn_blas_is_built_in(void)
 
 rn_status rn_blas_require(void)
 {
-    if (!is_available()) {
+    if (!enter()) {
+        return RN_OK;
+    }
+    bool is_there = is_available(true);
+    leave();
+
+    if (!is_there) {
         return RN_FAIL(RN_UNSUPPORTED,
                        "this product needs OpenBLAS, which could not be loaded (%s); "
                        "on Debian or Ubuntu, install libopenblas0",
-                       blas.reason);
+                       dlerror());
     }
     return RN_OK;
 }
@@ -99,7 +159,13 @@ rn_status rn_blas_require(void)
  */
 bool rn_blas_suits_pool(void)
 {
-    return is_available() && blas.get_parallel() == OPENBLAS_THREAD && blas.get_num_threads() == 1;
+    if (!enter()) {
+        return false;
+    }
+    bool suits = is_available(false) && blas.get_parallel() == OPENBLAS_THREAD &&
+                 blas.get_num_threads() == 1;
+    leave();
+    return suits;
 }
 
 rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k)
@@ -144,7 +210,12 @@ void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
         return;
     }
 
-    if (!rn_blas_suits_pool()) {
+    if (!enter()) {
+        rn_blas_multiply_plainly(pool, product);
+        return;
+    }
+
+    if (rn_pool_size(pool) > 1 && !rn_blas_suits_pool()) {
         pool = rn_pool_alone(pool);
     }
 
@@ -154,12 +225,13 @@ void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
     rn_blas_product job = *product;
 
     if (!blas.is_thread_safe) {
-        pthread_mutex_lock(&serial_lock);
+        pthread_mutex_lock(&lock);
     }
 
     rn_pool_for(pool, job.m, RN_MAX(share, worthwhile), multiply_rows, &job);
 
     if (!blas.is_thread_safe) {
-        pthread_mutex_unlock(&serial_lock);
+        pthread_mutex_unlock(&lock);
     }
+    leave();
 }

@@ -1,6 +1,7 @@
 /*
  * The bridge to OpenBLAS, which is loaded when first needed. Any thread may call these. In a build
- * without OpenBLAS, plain loops compute the products.
+ * without OpenBLAS, plain loops compute the products. So they do in a child that was forked while
+ * another thread was in here.
  */
 #ifndef RN_KERNELS_BLAS_H
 #define RN_KERNELS_BLAS_H
@@ -39,5 +40,8 @@ RN_MUST_CHECK rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k);
  * shared among the pool's threads if OpenBLAS suits that.
  */
 void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product);
+
+/* The same without OpenBLAS, and many times slower. */
+void rn_blas_multiply_plainly(rn_pool *pool, const rn_blas_product *product);
 
 #endif

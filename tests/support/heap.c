@@ -1,8 +1,7 @@
-/* Counts allocations, through the sanitizer's hook or else by standing in for glibc's functions. */
+/* Stands in for glibc's allocating functions. Under a sanitizer, its hook does the counting. */
 #include "tests/support/heap.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -16,6 +15,8 @@ static _Thread_local size_t heap_allocations;
 static atomic_size_t heap_allocations;
 #endif
 
+_Thread_local bool (*test_heap_refuses)(void);
+
 static _Thread_local bool is_host_allocating;
 
 static void count_allocation(void)
@@ -25,6 +26,8 @@ static void count_allocation(void)
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 #ifdef IS_SANITIZED
+
+#define NEXT(function) __interceptor_##function
 
 void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
 
@@ -37,33 +40,48 @@ void __sanitizer_malloc_hook(const volatile void *memory, size_t size)
 
 #else
 
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *memory, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
+#define NEXT(function) __libc_##function
 
-void *malloc(size_t size)
+#endif
+
+void *NEXT(malloc)(size_t size);
+void *NEXT(calloc)(size_t count, size_t size);
+void *NEXT(realloc)(void *memory, size_t size);
+void *NEXT(memalign)(size_t alignment, size_t size);
+
+/* A sanitizer calls these as it starts, before instrumented code can run. */
+#define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+UNINSTRUMENTED static bool is_granted(void)
 {
+#ifndef IS_SANITIZED
     count_allocation();
-    return __libc_malloc(size);
+#endif
+    if (test_heap_refuses != NULL && test_heap_refuses()) {
+        errno = ENOMEM;
+        return false;
+    }
+    return true;
 }
 
-void *calloc(size_t count, size_t size)
+UNINSTRUMENTED void *malloc(size_t size)
 {
-    count_allocation();
-    return __libc_calloc(count, size);
+    return is_granted() ? NEXT(malloc)(size) : NULL;
 }
 
-void *realloc(void *memory, size_t size)
+UNINSTRUMENTED void *calloc(size_t count, size_t size)
 {
-    count_allocation();
-    return __libc_realloc(memory, size);
+    return is_granted() ? NEXT(calloc)(count, size) : NULL;
+}
+
+UNINSTRUMENTED void *realloc(void *memory, size_t size)
+{
+    return is_granted() ? NEXT(realloc)(memory, size) : NULL;
 }
 
 void *aligned_alloc(size_t alignment, size_t size)
 {
-    count_allocation();
-    return __libc_memalign(alignment, size);
+    return is_granted() ? NEXT(memalign)(alignment, size) : NULL;
 }
 
 int posix_memalign(void **memory, size_t alignment, size_t size)
@@ -72,7 +90,6 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
     return *memory != NULL ? 0 : ENOMEM;
 }
 
-#endif
 /* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 
 size_t test_heap_allocations(void)

@@ -1,12 +1,17 @@
-/* Counting allocations: those from the C library's heap, and those from a host's allocator. */
+/* Counting and refusing allocations: those from the C library's heap, and those from a host's
+ * allocator. */
 #ifndef TESTS_SUPPORT_HEAP_H
 #define TESTS_SUPPORT_HEAP_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Goes up with each use of the heap: by any thread, or under a sanitizer by the calling one. */
 size_t test_heap_allocations(void);
+
+/* Asked before each of the calling thread's uses of the heap, unless it is NULL. */
+extern _Thread_local bool (*test_heap_refuses)(void);
 
 /* The `user` of the two functions below, whose memory the count above leaves out. */
 typedef struct {

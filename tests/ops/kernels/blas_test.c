@@ -2,9 +2,26 @@
 #include "ops/kernels/blas.h"
 #include "runnel/blas.h"
 #include "runtime/base/pool.h"
+#include "tests/support/heap.h"
 #include "tests/support/kernels.h"
 
 #include <math.h>
+
+static bool refuse_all(void)
+{
+    return true;
+}
+
+/* This is the first test, so that the library has yet to be loaded. */
+static void a_failure_to_load_is_not_for_good(void)
+{
+    test_heap_refuses = refuse_all;
+    rn_status status = rn_blas_require();
+    test_heap_refuses = NULL;
+
+    CU_ASSERT(status == (rn_blas_is_built_in() ? RN_UNSUPPORTED : RN_OK));
+    REQUIRE_OK(rn_blas_require());
+}
 
 static void the_right_operand_may_be_transposed(void)
 {
@@ -12,10 +29,10 @@ static void the_right_operand_may_be_transposed(void)
     static const double right[2][6] = {{1, 0, 0, 1, 2, -1}, {1, 0, 2, 0, 1, -1}};
     REQUIRE_OK(rn_blas_require());
 
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 4; i++) {
         double output[4] = {NAN, NAN, NAN, NAN};
-        rn_blas_product product = {true, 2, 2, 3, left, right[i], output, i};
-        rn_blas_multiply(NULL, &product);
+        rn_blas_product product = {true, 2, 2, 3, left, right[i % 2], output, i % 2};
+        (i < 2 ? rn_blas_multiply : rn_blas_multiply_plainly)(NULL, &product);
         CU_ASSERT(output[0] == 7 && output[1] == -1 && output[2] == 16 && output[3] == -1);
     }
 }
@@ -80,6 +97,7 @@ static void sizes_beyond_an_int_are_refused(void)
 }
 
 const test_case test_cases[] = {
+    TEST(a_failure_to_load_is_not_for_good),
     TEST(the_right_operand_may_be_transposed),
     TEST(an_empty_sum_is_zero),
     TEST(threads_may_multiply_at_once),
