@@ -2,53 +2,73 @@
 #include "loaders/card/json.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-static void write_text(FILE *file, const char *text)
+/* The text is measured and then written: glibc's open_memstream hides its failures to grow. */
+typedef struct {
+    char *buffer; /* NULL while measuring */
+    size_t capacity;
+    size_t length;
+} json_text;
+
+__attribute__((format(printf, 2, 3))) static void append(json_text *json, const char *format, ...)
 {
-    fputc('"', file);
-    for (; *text != '\0'; text++) {
-        if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ') {
-            fprintf(file, "\\u%04x", (unsigned)*text);
-        } else {
-            fputc(*text, file);
-        }
-    }
-    fputc('"', file);
+    char *end = json->buffer != NULL ? json->buffer + json->length : NULL;
+    size_t room = json->buffer != NULL ? json->capacity - json->length : 0;
+
+    va_list arguments;
+    va_start(arguments, format);
+    json->length += (size_t)vsnprintf(end, room, format, arguments);
+    va_end(arguments);
 }
 
-static void write_node(FILE *file, const card_node *node)
+static void write_text(json_text *json, const char *text)
+{
+    append(json, "\"");
+    for (; *text != '\0'; text++) {
+        if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ') {
+            append(json, "\\u%04x", (unsigned)*text);
+        } else {
+            append(json, "%c", *text);
+        }
+    }
+    append(json, "\"");
+}
+
+static void write_node(json_text *json, const card_node *node)
 {
     if (node->key != NULL) {
-        write_text(file, node->key);
-        fputs(": ", file);
+        write_text(json, node->key);
+        append(json, ": ");
     }
 
     if (node->kind == NODE_TEXT) {
-        write_text(file, node->text);
+        write_text(json, node->text);
     } else if (node->kind == NODE_INTEGER) {
-        fprintf(file, "%" PRId64, node->integer);
+        append(json, "%" PRId64, node->integer);
     } else if (node->kind == NODE_REAL) {
-        fprintf(file, "%.17g", node->real);
+        append(json, "%.17g", node->real);
     } else {
-        fputc(node->kind == NODE_LIST ? '[' : '{', file);
+        append(json, node->kind == NODE_LIST ? "[" : "{");
         CARD_EACH (child, node) {
-            write_node(file, child);
-            fputs(child->next != NULL ? ", " : "", file);
+            write_node(json, child);
+            append(json, "%s", child->next != NULL ? ", " : "");
         }
-        fputc(node->kind == NODE_LIST ? ']' : '}', file);
+        append(json, node->kind == NODE_LIST ? "]" : "}");
     }
 }
 
 rn_status rn_card_write_json(const card_node *root, char **json)
 {
-    size_t length = 0;
-    FILE *file = open_memstream(json, &length);
-    if (file == NULL) {
+    json_text measure = {0};
+    write_node(&measure, root);
+
+    *json = malloc(measure.length + 1);
+    if (*json == NULL) {
         return CARD_FAIL_MEMORY();
     }
-
-    write_node(file, root);
-    bool has_failed = ferror(file);
-    return fclose(file) != 0 || has_failed ? CARD_FAIL_MEMORY() : RN_OK;
+    write_node(&(json_text){.buffer = *json, .capacity = measure.length + 1}, root);
+    return RN_OK;
 }

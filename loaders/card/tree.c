@@ -190,7 +190,8 @@ static rn_status read_bytes(tree_reader *reader)
     card_place whole = {reader->path, 0};
     FILE *file = fopen(reader->path, "rbe");
     if (file == NULL) {
-        return CARD_FAIL(RN_IO_ERROR, whole, "%s", strerror(errno));
+        return errno == ENOMEM ? CARD_FAIL_MEMORY()
+                               : CARD_FAIL(RN_IO_ERROR, whole, "%s", strerror(errno));
     }
 
     reader->size = fread(reader->bytes, 1, MAX_BYTES + 1, file);

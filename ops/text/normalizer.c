@@ -3,7 +3,7 @@
 #include "ops/text/lookup.h"
 
 #include <locale.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -35,12 +35,19 @@ enum {
     CASE_GROWTH = 2
 };
 
-static pthread_once_t unicode_once = PTHREAD_ONCE_INIT;
-static locale_t unicode;
-
-static void load_unicode(void)
+/* It is kept for the life of the process. A failure is not, since it may be a passing shortage. */
+static locale_t unicode_locale(void)
 {
-    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    static _Atomic(locale_t) kept;
+
+    if (atomic_load(&kept) == (locale_t)0) {
+        locale_t none = (locale_t)0;
+        locale_t made = newlocale(LC_CTYPE_MASK, "C.UTF-8", none);
+        if (made != none && !atomic_compare_exchange_strong(&kept, &none, made)) {
+            freelocale(made);
+        }
+    }
+    return atomic_load(&kept);
 }
 
 /* Returns the end of the result, or NULL when the text is not UTF-8. */
@@ -69,7 +76,7 @@ static rn_status change_case(rn_string *text, case_change change, rn_arena *aren
         return RN_OK;
     }
 
-    pthread_once(&unicode_once, load_unicode);
+    locale_t unicode = unicode_locale();
     if (unicode == (locale_t)0) {
         return RN_FAIL(RN_UNSUPPORTED, "changing case needs the system's C.UTF-8 locale");
     }

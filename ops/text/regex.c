@@ -4,9 +4,7 @@
  */
 #include "ops/operators.h"
 #include "runtime/base/dynamic.h"
-
-#include <pthread.h>
-#include <stdio.h>
+#include "runtime/base/lock.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -23,8 +21,8 @@ enum {
 };
 
 static struct {
+    rn_lock lock;
     bool is_loaded;
-    char reason[REASON_CAPACITY];
 
     __typeof__(pcre2_general_context_create_8) *general_context_create;
     __typeof__(pcre2_compile_context_create_8) *compile_context_create;
@@ -38,22 +36,29 @@ static struct {
     __typeof__(pcre2_get_error_message_8) *get_error_message;
 } pcre;
 
-static pthread_once_t load_once = PTHREAD_ONCE_INIT;
-
 #define FIND(library, name) rn_find_function(library, "pcre2_" #name "_8", &pcre.name)
 
-static void load(void)
+static rn_status load(void)
 {
     void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
 
     pcre.is_loaded = library != NULL && FIND(library, general_context_create) &&
                      FIND(library, compile_context_create) && FIND(library, match_context_create) &&
-                     FIND(library, match_data_create) && FIND(library, set_depth_limit) && FIND(library, set_match_limit) && FIND(library, compile) &&
+                     FIND(library, match_data_create) && FIND(library, set_depth_limit) &&
+                     FIND(library, set_match_limit) && FIND(library, compile) &&
                      FIND(library, dfa_match) && FIND(library, get_ovector_pointer) &&
                      FIND(library, get_error_message);
-    if (!pcre.is_loaded) {
-        snprintf(pcre.reason, sizeof pcre.reason, "%s", dlerror());
-    }
+    return pcre.is_loaded ? RN_OK
+                          : RN_FAIL(RN_UNSUPPORTED, "it needs the PCRE2 library: %s", dlerror());
+}
+
+/* A failure is not remembered, since its cause may be a passing shortage. */
+static rn_status require_library(void)
+{
+    rn_lock_take(&pcre.lock);
+    rn_status status = pcre.is_loaded ? RN_OK : load();
+    rn_lock_give_back(&pcre.lock);
+    return status;
 }
 
 static void *allocate_in_arena(size_t size, void *arena)
@@ -97,10 +102,7 @@ static rn_status regex_infer(rn_infer *ctx)
 
 static rn_status regex_prepare(rn_prepare *ctx)
 {
-    pthread_once(&load_once, load);
-    if (!pcre.is_loaded) {
-        return RN_FAIL(RN_UNSUPPORTED, "it needs the PCRE2 library: %s", pcre.reason);
-    }
+    RN_TRY(require_library());
 
     pcre2_general_context *memory = memory_in(ctx->arena);
     pcre2_compile_context *context = memory != NULL ? pcre.compile_context_create(memory) : NULL;
@@ -117,6 +119,9 @@ static rn_status regex_prepare(rn_prepare *ctx)
 
     ctx->prepared =
         pcre.compile((PCRE2_SPTR)pattern.bytes, pattern.length, options, &error, &offset, context);
+    if (error == PCRE2_ERROR_HEAP_FAILED) {
+        return RN_FAIL_MEMORY();
+    }
     return ctx->prepared != NULL ? RN_OK : refuse(RN_INVALID_MODEL, "the pattern is bad", error);
 }
 
@@ -143,7 +148,7 @@ static rn_status match(matcher *state, rn_string text, bool *matches)
         state->workspace_count *= 2;
         state->workspace = RN_ARENA_NEW(state->work, int, state->workspace_count);
     }
-    if (state->workspace == NULL) {
+    if (state->workspace == NULL || result == PCRE2_ERROR_NOMEMORY) {
         return RN_FAIL_MEMORY();
     }
 
