@@ -71,12 +71,12 @@ static void check_folder(const cli_arguments *arguments, const char *folder, cas
     }
 
     size_t counted = tally->passed + tally->failed;
-    for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
+    for (FTSENT *entry = fts_read(walk); entry && !ferror(stdout); entry = fts_read(walk)) {
         visit(arguments, walk, entry, tally);
     }
     fts_close(walk);
 
-    if (tally->passed + tally->failed == counted) {
+    if (tally->passed + tally->failed == counted && !ferror(stdout)) {
         failure_set("no case was found; a case is a folder with model.onnx and test_data_set_0");
         count_failure(folder, tally);
     }

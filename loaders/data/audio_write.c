@@ -4,12 +4,11 @@
 #include "loaders/data/failure.h"
 #include "loaders/data/file.h"
 
-#include <errno.h>
 #include <math.h>
 #include <sndfile.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     BLOCK_SAMPLES = 8192,
@@ -73,7 +72,64 @@ static bool encode(SNDFILE *file, const rn_tensor *wide, size_t channels, size_t
     return true;
 }
 
-static bool encode_into(int descriptor, const char *path, const rn_tensor *tensor, sound_form form)
+/*
+ * libsndfile goes back to finish the header, so it gets a file in memory. It does not report a
+ * failure to write what it writes as it closes.
+ */
+typedef struct {
+    byte_buffer contents;
+    size_t capacity;
+    size_t position;
+    bool has_failed;
+} draft_file;
+
+static sf_count_t draft_length(void *user)
+{
+    return (sf_count_t)((draft_file *)user)->contents.size;
+}
+
+static sf_count_t draft_tell(void *user)
+{
+    return (sf_count_t)((draft_file *)user)->position;
+}
+
+static sf_count_t draft_seek(sf_count_t offset, int whence, void *user)
+{
+    if (whence != SEEK_SET) {
+        offset += whence == SEEK_CUR ? draft_tell(user) : draft_length(user);
+    }
+    if (offset < 0 || offset > draft_length(user)) {
+        return -1;
+    }
+
+    ((draft_file *)user)->position = (size_t)offset;
+    return offset;
+}
+
+static sf_count_t draft_write(const void *bytes, sf_count_t count, void *user)
+{
+    draft_file *draft = user;
+    size_t end = draft->position + (size_t)count;
+
+    if (end >= draft->capacity) {
+        size_t capacity = 2 * end + BUFSIZ;
+        char *grown = realloc(draft->contents.data, capacity);
+        if (!grown) {
+            draft->has_failed = true;
+            return 0;
+        }
+        draft->contents.data = grown;
+        draft->capacity = capacity;
+    }
+
+    memcpy(draft->contents.data + draft->position, bytes, (size_t)count);
+    draft->position = end;
+    draft->contents.size = end > draft->contents.size ? end : draft->contents.size;
+    return count;
+}
+
+static bool encode_into(draft_file *draft, const char *path, const rn_tensor *tensor,
+                        sound_form form)
 {
     rn_dtype dtype = rn_tensor_dtype(tensor);
     TRY(element_kind_of(dtype) == ELEMENT_FLOAT || dtype == RN_I16 ||
@@ -83,37 +139,25 @@ static bool encode_into(int descriptor, const char *path, const rn_tensor *tenso
     TRY(find_run(tensor, form.channels, &run));
 
     SF_INFO info = {.samplerate = form.rate, .channels = form.channels, .format = format_for(path)};
-    SNDFILE *file = sf_open_fd(descriptor, SFM_WRITE, &info, SF_FALSE);
+    SF_VIRTUAL_IO access = {
+        .get_filelen = draft_length, .seek = draft_seek, .write = draft_write, .tell = draft_tell};
+    SNDFILE *file = sf_open_virtual(&access, SFM_WRITE, &info, draft);
     TRY(file || FAIL("%s", sf_strerror(NULL)));
 
     rn_tensor *wide = NULL;
     bool ok = elements_widen(tensor, &wide) && encode(file, wide, (size_t)form.channels, run);
     rn_tensor_free(wide);
     sf_close(file);
-    return ok;
-}
 
-static bool copy_out(int descriptor, const char *path)
-{
-    byte_buffer contents = {.size = (size_t)lseek(descriptor, 0, SEEK_END)};
-    TRY(contents.size > 0 || FAIL("%s: there are no samples to save", path));
-
-    contents.data = mmap(NULL, contents.size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    TRY(contents.data != MAP_FAILED || FAIL_MEMORY());
-
-    bool ok = file_write(path, contents);
-    munmap(contents.data, contents.size);
-    return ok;
+    TRY(!draft->has_failed || FAIL_MEMORY());
+    return ok && (draft->contents.size > 0 || FAIL("there are no samples to save"));
 }
 
 bool audio_write(const char *path, const rn_tensor *tensor, sound_form form)
 {
-    /* libsndfile goes back to finish the header, so it gets a file in memory. */
-    int descriptor = memfd_create("sound", MFD_CLOEXEC);
-    TRY(descriptor >= 0 || FAIL("cannot write %s: %s", path, strerror(errno)));
-
-    bool ok = (encode_into(descriptor, path, tensor, form) || FAIL_WITHIN("%s", path)) &&
-              copy_out(descriptor, path);
-    close(descriptor);
+    draft_file draft = {0};
+    bool ok = (encode_into(&draft, path, tensor, form) || FAIL_WITHIN("%s", path)) &&
+              file_write(path, draft.contents);
+    free(draft.contents.data);
     return ok;
 }
