@@ -35,6 +35,15 @@ add_executable(realtime_probe tests/runtime/stream/realtime_probe.c)
 target_link_libraries(realtime_probe PRIVATE test_support)
 set_target_properties(realtime_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 
+# The probe refuses requests to arenas, for which the linker puts its functions in between.
+file(GLOB fault_sources CONFIGURE_DEPENDS tests/faults/probe/*.c)
+add_executable(fault_probe ${fault_sources})
+target_link_libraries(fault_probe PRIVATE test_support)
+set_target_properties(fault_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+foreach(request allocate allocate_bulk allocate_loose copy copy_string)
+    target_link_options(fault_probe PRIVATE LINKER:--wrap=rn_arena_${request})
+endforeach()
+
 file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${example_sources})
     get_filename_component(name ${source} NAME_WE)

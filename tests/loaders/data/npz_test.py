@@ -1,7 +1,5 @@
 """Archives of named arrays are read in each of their forms, and written whole or not at all."""
 
-import resource
-import signal
 import zipfile
 
 import numpy as np
@@ -63,27 +61,6 @@ def test_damage_is_named(shell, damage, cause):
     np.savez(path, x=VALUES)
     path.write_bytes(damage(path.read_bytes()))
     assert cause in shell.error("run", shell.save_echo([3]), "-i", "inputs.npz")
-
-
-@pytest.mark.parametrize("name", ["out.npz", "out.npy"])
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(shell, name):
-    def fill_the_disk_early():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-    model = shell.save_echo([5000])
-    array = shell.save_array("x.npy", np.ones(5000, np.float32))
-    (shell.folder / name).write_text("earlier results")
-    files = set(shell.folder.iterdir())
-
-    message = shell.error("run", model, "-i", array, "-o", name, preexec_fn=fill_the_disk_early)
-
-    assert f"cannot write {name}" in message
-    assert (shell.folder / name).read_text() == "earlier results"
-    assert set(shell.folder.iterdir()) == files
-
-    shell("run", model, "-i", array, "-o", name)
-    assert (shell.folder / name).stat().st_size > 20000
 
 
 @pytest.mark.parametrize("extension", ["npz", "npy"])

@@ -160,31 +160,9 @@ static void a_host_allocator_takes_the_place_of_the_heap(void)
     rn_options_free(options);
 }
 
-static void check_every_refusal(const test_graph *graph)
-{
-    rn_status status = RN_OUT_OF_MEMORY;
-
-    for (size_t limit = 1; status != RN_OK; limit++) {
-        test_allocator counts = {.limit = limit};
-        rn_options *options = counted_options(&counts, 2);
-        status = load_and_run(graph, options);
-        rn_options_free(options);
-
-        REQUIRE(status == RN_OK || status == RN_OUT_OF_MEMORY);
-        REQUIRE(counts.releases == counts.allocations);
-    }
-}
-
-static void running_out_of_memory_anywhere_leaks_nothing(void)
-{
-    check_every_refusal(&encoder);
-    check_every_refusal(&filters);
-}
-
 const test_case test_cases[] = {
     TEST(runs_at_shapes_that_fit_allocate_nothing),
     TEST(the_bundled_model_allocates_nothing_either),
     TEST(a_host_allocator_takes_the_place_of_the_heap),
-    TEST(running_out_of_memory_anywhere_leaks_nothing),
     {0},
 };

@@ -1,5 +1,7 @@
 """Weights in other files, which must lie in the model's folder."""
 
+import os
+
 import numpy as np
 import pytest
 from model_files import model_with_weights, outputs_of, refusal
@@ -76,6 +78,10 @@ def test_links_into_any_other_shared_folder_are_refused(check, tmp_path):
     [
         ("{root}/model/data", "must be relative"),
         ("../model2/data", "must be relative"),
+        ("//{root}/model/data", "must be relative"),
+        ("..", "must be relative"),
+        (".//..//model2/data", "must be relative"),
+        ("linked_device", "outside the model's folder"),
         ("a/../data", "must be relative"),
         ("linked_file", "outside the model's folder"),
         ("linked_folder/data", "outside the model's folder"),
@@ -88,6 +94,7 @@ def test_a_location_cannot_leave_the_folder(check, tmp_path, location, fragment)
         write(tmp_path / folder / "data", VALUES.tobytes())
     link(tmp_path / "model" / "linked_file", "../model2/data")
     link(tmp_path / "model" / "linked_folder", "../model2")
+    link(tmp_path / "model" / "linked_device", "/dev/zero")
     link(tmp_path / "model" / "linked_blob", "../blobs/data")
 
     tensor = weight(location=location.format(root=tmp_path))
@@ -99,6 +106,9 @@ def test_a_location_cannot_leave_the_folder(check, tmp_path, location, fragment)
     [
         ({}, "no location"),
         ({"location": "missing"}, 'external data "missing": No such file'),
+        ({"location": "pipe"}, "a pipe or a device"),
+        ({"location": "folder"}, "a folder"),
+        ({"location": "loop"}, "Too many levels of symbolic links"),
         ({"location": "data", "offset": 1}, "truncated"),
         ({"location": "data", "offset": 2**63 - 1}, "truncated"),
         ({"location": "data", "offset": 2**64}, "as its offset"),
@@ -111,5 +121,8 @@ def test_a_location_cannot_leave_the_folder(check, tmp_path, location, fragment)
 )
 def test_a_bad_reference_is_explained(check, tmp_path, entries, fragment):
     write(tmp_path / "data", VALUES.tobytes())
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "folder").mkdir()
+    link(tmp_path / "loop", "loop")
     write(tmp_path / "pointer", b"version https://git-lfs.github.com/spec/v1\nsize 9000\n")
     assert fragment in refusal(check, write_model(tmp_path / "model.onnx", weight(**entries)))

@@ -1,0 +1,7 @@
+"""Eight threads share a model. `./dev faults` runs this under ThreadSanitizer too."""
+
+from fault_cases import probe
+
+
+def test_sessions_and_streams_give_each_thread_the_results_of_one_alone(cases):
+    assert probe("sharing", cases) == 8 * len(cases)
