@@ -2,6 +2,7 @@
 #include "ops/control/body.h"
 #include "ops/control/widen.h"
 #include "ops/operators.h"
+#include "runtime/tensor/indirect.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ static const rn_attr_spec loop_attrs[] = {
 
 /*
  * Each round of inference takes all the rounds of the loops within. Past so many rounds, or so deep
- * among subgraphs, nothing is said of the states, and they get their shapes in a run.
+ * among subgraphs, only the dtypes of the states are kept, and they get their shapes in a run.
  */
 enum {
     MOST_ROUNDS = 4,
@@ -64,10 +65,18 @@ static rn_status infer_every_turn(rn_infer *ctx, rn_fact *inputs, rn_fact *resul
 
     bool has_changed = true;
     for (int round = 0; has_changed; round++) {
-        if (round == MOST_ROUNDS || rn_infer_body_depth(ctx, 0) > DEEPEST_INFERRED) {
-            for (int i = FIRST_STATE; i < ctx->input_count; i++) {
-                inputs[i] = (rn_fact){.rank = RN_RANK_UNKNOWN};
-            }
+        bool is_too_deep = rn_infer_body_depth(ctx, 0) > DEEPEST_INFERRED;
+        if (is_too_deep && round > 0) {
+            return RN_FAIL(RN_LIMIT,
+                           "past %d levels of subgraphs, a state cannot become an optional",
+                           DEEPEST_INFERRED);
+        }
+
+        for (int i = FIRST_STATE; i < ctx->input_count && (is_too_deep || round == MOST_ROUNDS);
+             i++) {
+            rn_dtype dtype =
+                rn_dtype_is_container(inputs[i].dtype) ? RN_DTYPE_UNKNOWN : inputs[i].dtype;
+            inputs[i] = (rn_fact){.dtype = dtype, .rank = RN_RANK_UNKNOWN};
         }
 
         has_changed = false;
