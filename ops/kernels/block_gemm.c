@@ -1,11 +1,13 @@
 /* Packs weights that come in blocks, and shares their product among threads. */
 #include "ops/kernels/block_gemm.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     FLOATS_PER_TASK = 1 << 13,
     BLOCKS_PER_READ = 64,
+    WORD_BITS = 32,
 };
 
 static size_t panel_length(const rn_kernels *kernels, const rn_block_shape *shape)
@@ -108,6 +110,84 @@ static void stage_rows(void *context, size_t begin, size_t end, int thread)
     }
 }
 
+/* Whether a row may hold an input that is not finite, going by what staging summed of each block.
+ */
+static bool is_suspect(const rn_block_product *product, size_t row)
+{
+    const rn_block_shape *shape = &product->shape;
+    size_t block_count = rn_block_count(shape);
+    size_t length = rn_block_staged_length(shape);
+    const float *staged = product->staged + row * block_count * length;
+    size_t summary = shape->rounds_input ? RN_STAGED_SCALE : RN_STAGED_SUM;
+
+    for (size_t block = 0; block < block_count; block++) {
+        if (!isfinite(staged[block * length + summary])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static float unpack_weight(const rn_block_product *product, size_t k, size_t column)
+{
+    const rn_block_shape *shape = &product->shape;
+    size_t width = product->kernels->pack->panel_width;
+    const float *panel = product->panels + column / width * panel_length(product->kernels, shape);
+    const float *block =
+        panel + k / shape->block_size * rn_block_packed_rows(shape) * width + column % width;
+
+    size_t bit = k % shape->block_size * shape->bits;
+    uint32_t word = 0;
+    memcpy(&word, block + (1 + shape->has_zero_points + bit / WORD_BITS) * width, sizeof word);
+
+    uint32_t level = word >> bit % WORD_BITS & ((1U << shape->bits) - 1);
+    float zero_point = shape->has_zero_points ? block[width] : (float)(1U << (shape->bits - 1));
+    return ((float)level - zero_point) * block[0];
+}
+
+/*
+ * The tiles take the zero point's share from the sum afterwards, which turns infinity into NaN. In
+ * a row with inputs that are not finite, these alone settle every sum. NaN has settled them
+ * already.
+ */
+static void redo_infinite_row(const rn_block_product *product, size_t row)
+{
+    const rn_block_shape *shape = &product->shape;
+    const float *input = product->input + row * shape->k;
+    float *output = product->output + row * shape->n;
+
+    size_t infinities = 0;
+    for (size_t k = 0; k < shape->k; k++) {
+        if (isnan(input[k])) {
+            return;
+        }
+        infinities += isinf(input[k]) != 0;
+    }
+    if (infinities == 0) {
+        return;
+    }
+
+    memset(output, 0, shape->n * sizeof *output);
+    for (size_t k = 0; k < shape->k; k++) {
+        for (size_t column = 0; column < shape->n && isinf(input[k]); column++) {
+            output[column] += input[k] * unpack_weight(product, k, column);
+        }
+    }
+
+    const float *residual = product->residual != NULL ? product->residual + row * shape->n : NULL;
+    product->kernels->epilogue->apply(&product->epilogue, output, residual, output, shape->n);
+}
+
+static void redo_infinite_rows(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    for (size_t row = begin; row < end; row++) {
+        if (is_suspect(context, row)) {
+            redo_infinite_row(context, row);
+        }
+    }
+}
+
 void rn_block_multiply(const rn_block_product *product, rn_pool *pool)
 {
     const rn_block_shape *shape = &product->shape;
@@ -117,4 +197,7 @@ void rn_block_multiply(const rn_block_product *product, rn_pool *pool)
     rn_gemm gemm = {product->kernels, pool, .weights = {.k = shape->k, .n = shape->n, .groups = 1}};
     rn_gemm_method method = {product->kernels->block_gemm->multiply, product};
     rn_gemm_run_source(&gemm, &(rn_gemm_source){.rows = product->rows, .method = &method});
+
+    size_t grain = FLOATS_PER_TASK / RN_MAX(rn_block_count(shape), 1);
+    rn_pool_for(pool, product->rows, grain, redo_infinite_rows, (void *)product);
 }
