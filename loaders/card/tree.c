@@ -13,12 +13,15 @@ enum {
     MAX_BYTES = 1 << 20,
     MAX_DEPTH = 16,
     MAX_KEYS = 1024,
+    MAX_TAG_DIRECTIVES = 64,
+    STANDARD_TAGS = 2, /* ! and !!, which libyaml lists among them */
 };
 
 typedef struct {
     const char *path;
     unsigned char *bytes;
     size_t size;
+    size_t supplied; /* to the parser so far */
     yaml_parser_t parser;
     yaml_event_t event; /* the latest */
 } tree_reader;
@@ -49,6 +52,25 @@ static bool is_indented_with_tab(const tree_reader *reader, size_t line)
         offset++;
     }
     return offset < reader->size && reader->bytes[offset] == '\t';
+}
+
+/* libyaml compares each with all before it, and gives no event until it has read the last. */
+static bool has_too_many_directives(const yaml_parser_t *parser)
+{
+    return parser->tag_directives.top - parser->tag_directives.start >
+           MAX_TAG_DIRECTIVES + STANDARD_TAGS;
+}
+
+/* The parser asks for a few kilobytes at a time, which is the chance to stop it. */
+static int supply(void *context, unsigned char *buffer, size_t capacity, size_t *count)
+{
+    tree_reader *reader = context;
+    size_t left = reader->size - reader->supplied;
+
+    *count = left < capacity ? left : capacity;
+    memcpy(buffer, reader->bytes + reader->supplied, *count);
+    reader->supplied += *count;
+    return !has_too_many_directives(&reader->parser);
 }
 
 static rn_status explain_failure(const tree_reader *reader)
@@ -87,7 +109,13 @@ static rn_status explain_failure(const tree_reader *reader)
 static rn_status advance(tree_reader *reader)
 {
     yaml_event_delete(&reader->event);
-    if (!yaml_parser_parse(&reader->parser, &reader->event)) {
+    bool is_parsed = yaml_parser_parse(&reader->parser, &reader->event);
+
+    if (has_too_many_directives(&reader->parser)) {
+        card_place whole = {reader->path, 0};
+        return CARD_FAIL(RN_LIMIT, whole, "a card may have %d %%TAG lines", MAX_TAG_DIRECTIVES);
+    }
+    if (!is_parsed) {
         return explain_failure(reader);
     }
     if (reader->event.type == YAML_ALIAS_EVENT) {
@@ -215,7 +243,7 @@ rn_status rn_card_tree_read(const char *path, card_node *root)
 
     rn_status status = read_bytes(&reader);
     if (status == RN_OK) {
-        yaml_parser_set_input_string(&reader.parser, reader.bytes, reader.size);
+        yaml_parser_set_input(&reader.parser, supply, &reader);
         status = read_documents(&reader, root);
     }
 

@@ -262,12 +262,13 @@ def test_a_long_file_of_labels_is_refused(shell, refusal):
         (HEAD + "\n" * MIB, "limit of 1 MiB"),
         (HEAD + "description: " + "[" * (MIB - 100), "16 deep"),
         (HEAD + "dims:\n" + "".join(f"  n{i}: 1\n" for i in range(50000)), "1024 keys"),
+        ("".join(f"%TAG !{i:x}! a\n" for i in range(70000)) + "---\n" + HEAD, "64 %TAG lines"),
         (HEAD + "dims: {n: 2147483647}\npins: {x: 1}", "may fill 16777216 elements"),
         (HEAD + "inputs: {x: {image: {width: 16385}}}", "from 1 to 16384"),
         (HEAD + "inputs: {x: {audio: {sample_rate: 768001}}}", "from 1 to 768000"),
         (HEAD + "inputs: {x: {audio: {sample_rate: 1, channels: 1025}}}", "from 1 to 1024"),
     ],
-    ids=["bytes", "depth", "keys", "fill", "side", "rate", "channels"],
+    ids=["bytes", "depth", "keys", "tags", "fill", "side", "rate", "channels"],
 )
 def test_a_card_past_a_limit_is_refused(shell, refusal, text, cause):
     shell.save_echo(["n"])
