@@ -1,6 +1,7 @@
 /* The activations that other kernels can also apply as their last step. */
 #include "ops/elementwise/elementwise.h"
 #include "ops/elementwise/params.h"
+#include "ops/movement/operands.h"
 
 #include <float.h>
 #include <math.h>
@@ -48,7 +49,7 @@ static double alpha_of(const rn_block *block)
 RN_UNARY_BLOCK(relu_f64, double, double, x < 0 ? 0 : x)
 RN_UNARY_BLOCK(relu_i64, int64_t, int64_t, RN_MAX(x, 0))
 
-static bool relu_formula(const rn_formula *formula, rn_dim *result)
+static bool relu_formula(const rn_formula_call *formula, rn_dim *result)
 {
     *result = rn_dim_max(formula->dims, formula->operands[0], rn_dim_int(0));
     return true;
@@ -193,12 +194,8 @@ CLIP_BLOCK(clip_u64, uint64_t, 0, UINT64_MAX)
 
 static rn_status clip_infer(rn_infer *ctx)
 {
-    for (int i = 1; i < ctx->input_count; i++) {
-        const rn_fact *bound = ctx->inputs[i];
-        int64_t count = bound != NULL ? rn_fact_count(bound) : 1;
-        RN_REQUIRE(ctx, count == 1 || count < 0,
-                   "a bound must be one number, but input %d has %" PRId64, i, count);
-    }
+    RN_TRY(rn_infer_single(ctx, 1, "the lower bound"));
+RN_TRY(rn_infer_single(ctx, 2, "the upper bound"));
     return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
 }
 

@@ -7,7 +7,7 @@
 
 /* Defines a formula that is a function of the dimension algebra. */
 #define FORMULA(name, function)                                                        \
-    static bool name(const rn_formula *formula, rn_dim *result)                        \
+    static bool name(const rn_formula_call *formula, rn_dim *result)                        \
     {                                                                                  \
         *result = function(formula->dims, formula->operands[0], formula->operands[1]); \
         return true;                                                                   \
@@ -83,8 +83,7 @@ RN_BINARY_BLOCK(div_f64, double, double, x / y)
 RN_BINARY_BLOCK(div_i64, int64_t, int64_t, quotient(x, y))
 RN_BINARY_BLOCK(div_u64, uint64_t, uint64_t, y == 0 ? 0 : x / y)
 
-/* Rounds towards zero: down where the quotient is positive, and up where it is negative. */
-static rn_dim truncated_quotient(rn_dims *dims, rn_dim dividend, rn_dim divisor)
+rn_dim rn_truncated_quotient(rn_dims *dims, rn_dim dividend, rn_dim divisor)
 {
     rn_dim zero = rn_dim_int(0);
     rn_dim down = rn_dim_floor_div(dims, dividend, divisor);
@@ -100,12 +99,12 @@ static rn_dim truncated_quotient(rn_dims *dims, rn_dim dividend, rn_dim divisor)
     return rn_dim_add(dims, rn_dim_max(dims, down, zero), rn_dim_min(dims, up, zero));
 }
 
-static bool div_formula(const rn_formula *formula, rn_dim *result)
+static bool div_formula(const rn_formula_call *formula, rn_dim *result)
 {
     rn_dim dividend = formula->operands[0];
     rn_dim divisor = formula->operands[1];
     if (!rn_dtype_is_float(formula->dtype)) {
-        *result = truncated_quotient(formula->dims, dividend, divisor);
+        *result = rn_truncated_quotient(formula->dims, dividend, divisor);
         return true;
     }
 
@@ -149,7 +148,7 @@ RN_BINARY_BLOCK(mod_f64, double, double, real_remainder(x, y, block->params))
 RN_BINARY_BLOCK(mod_i64, int64_t, int64_t, whole_remainder(x, y, block->params))
 RN_BINARY_BLOCK(mod_u64, uint64_t, uint64_t, y == 0 ? 0 : x % y)
 
-static bool mod_formula(const rn_formula *formula, rn_dim *result)
+static bool mod_formula(const rn_formula_call *formula, rn_dim *result)
 {
     const mod_params *params = formula->params;
     rn_dims *dims = formula->dims;
@@ -157,7 +156,7 @@ static bool mod_formula(const rn_formula *formula, rn_dim *result)
     rn_dim divisor = formula->operands[1];
 
     if (params->fmod) {
-        rn_dim times = truncated_quotient(dims, dividend, divisor);
+        rn_dim times = rn_truncated_quotient(dims, dividend, divisor);
         *result = rn_dim_sub(dims, dividend, rn_dim_mul(dims, times, divisor));
     } else {
         *result = rn_dim_mod(dims, dividend, divisor);

@@ -18,7 +18,7 @@ static const rn_attr_spec cast_attrs[] = {
     {0},
 };
 
-static bool cast_formula(const rn_formula *formula, rn_dim *result)
+static bool cast_formula(const rn_formula_call *formula, rn_dim *result)
 {
     if (formula->dtype == RN_STRING) {
         return false;

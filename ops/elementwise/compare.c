@@ -10,7 +10,7 @@ static bool from_answer(rn_answer answer, bool if_yes, rn_dim *result)
     return answer != RN_UNKNOWN;
 }
 
-static bool equal_formula(const rn_formula *formula, rn_dim *result)
+static bool equal_formula(const rn_formula_call *formula, rn_dim *result)
 {
     rn_answer answer = rn_dim_equal(formula->dims, formula->operands[0], formula->operands[1]);
     return from_answer(answer, true, result);
@@ -44,7 +44,7 @@ const rn_op rn_op_equal = {
     RN_BINARY_BLOCK(name##_i64, int64_t, uint8_t, relation)                     \
     RN_BINARY_BLOCK(name##_u64, uint64_t, uint8_t, relation)                    \
                                                                                 \
-    static bool name##_formula(const rn_formula *formula, rn_dim *result)       \
+    static bool name##_formula(const rn_formula_call *formula, rn_dim *result)       \
     {                                                                           \
         return order_formula(formula, (kind) == RN_COMPARE_LESS, left, result); \
     }
@@ -54,7 +54,7 @@ const rn_op rn_op_equal = {
         RN_ELEMENTWISE(.f32 = name##_f32, .f64 = name##_f64, .i64 = name##_i64, .u64 = name##_u64, \
                        .formula = name##_formula, .gives_bool = true)
 
-static bool order_formula(const rn_formula *formula, bool is_strict, int left, rn_dim *result)
+static bool order_formula(const rn_formula_call *formula, bool is_strict, int left, rn_dim *result)
 {
     int first = is_strict ? 1 - left : left;
     rn_answer answer =

@@ -39,10 +39,10 @@ typedef struct {
     const void *params;
     rn_dtype dtype; /* of the output */
     rn_dim operands[RN_MAX_OPERANDS];
-} rn_formula;
+} rn_formula_call;
 
 /* False when the result cannot be proved to be one formula for all sizes. */
-typedef bool rn_formula_fn(const rn_formula *formula, rn_dim *result);
+typedef bool rn_formula_fn(const rn_formula_call *formula, rn_dim *result);
 
 /* The time that one element takes, as a power of two of an addition's. */
 typedef enum {
@@ -168,7 +168,10 @@ const rn_elementwise *rn_elementwise_of(const rn_op *op);
 #define RN_TWO_INPUTS(dtypes) \
     RN_OP_INPUTS({(dtypes), RN_SAME_DTYPE | RN_IN_PLACE}, {(dtypes), RN_SAME_DTYPE | RN_IN_PLACE})
 
+/* Rounds towards zero: down where the quotient is positive, and up where it is negative. */
+rn_dim rn_truncated_quotient(rn_dims *dims, rn_dim dividend, rn_dim divisor);
+
 /* The formula of an operator that leaves whole numbers as they are. */
-bool rn_formula_keep(const rn_formula *formula, rn_dim *result);
+bool rn_formula_keep(const rn_formula_call *formula, rn_dim *result);
 
 #endif

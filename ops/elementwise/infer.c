@@ -3,7 +3,7 @@
  */
 #include "ops/elementwise/elementwise.h"
 
-bool rn_formula_keep(const rn_formula *formula, rn_dim *result)
+bool rn_formula_keep(const rn_formula_call *formula, rn_dim *result)
 {
     *result = formula->operands[0];
     return true;
@@ -54,7 +54,7 @@ static bool fold_element(const rn_infer *ctx, int64_t index, rn_dim *result)
 {
     const rn_elementwise *function = ctx->op->data;
     const rn_fact *output = &ctx->outputs[0];
-    rn_formula formula = {.dims = ctx->dims, .params = ctx->params, .dtype = output->dtype};
+    rn_formula_call formula = {.dims = ctx->dims, .params = ctx->params, .dtype = output->dtype};
 
     if (!function->is_variadic) {
         for (int i = 0; i < ctx->input_count; i++) {

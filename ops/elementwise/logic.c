@@ -12,19 +12,19 @@ RN_BINARY_BLOCK(and_whole, uint64_t, uint64_t, (x & y))
 RN_BINARY_BLOCK(or_whole, uint64_t, uint64_t, x | y)
 RN_BINARY_BLOCK(xor_whole, uint64_t, uint64_t, x ^ y)
 
-static bool not_formula(const rn_formula *formula, rn_dim *result)
+static bool not_formula(const rn_formula_call *formula, rn_dim *result)
 {
     *result = rn_dim_affine(formula->dims, formula->operands[0], -1, 1);
     return true;
 }
 
-static bool and_formula(const rn_formula *formula, rn_dim *result)
+static bool and_formula(const rn_formula_call *formula, rn_dim *result)
 {
     *result = rn_dim_min(formula->dims, formula->operands[0], formula->operands[1]);
     return true;
 }
 
-static bool or_formula(const rn_formula *formula, rn_dim *result)
+static bool or_formula(const rn_formula_call *formula, rn_dim *result)
 {
     *result = rn_dim_max(formula->dims, formula->operands[0], formula->operands[1]);
     return true;

@@ -9,7 +9,7 @@
 
 RN_UNARY_BLOCK(abs_i64, int64_t, uint64_t, x < 0 ? 0 - (uint64_t)x : (uint64_t)x)
 
-static bool abs_formula(const rn_formula *formula, rn_dim *result)
+static bool abs_formula(const rn_formula_call *formula, rn_dim *result)
 {
     rn_dim x = formula->operands[0];
     *result = rn_dim_max(formula->dims, x, rn_dim_affine(formula->dims, x, -1, 0));
@@ -26,7 +26,7 @@ const rn_op rn_op_abs = {
 RN_UNARY_BLOCK(neg_f64, double, double, -x)
 RN_UNARY_BLOCK(neg_whole, uint64_t, uint64_t, 0 - x)
 
-static bool neg_formula(const rn_formula *formula, rn_dim *result)
+static bool neg_formula(const rn_formula_call *formula, rn_dim *result)
 {
     *result = rn_dim_affine(formula->dims, formula->operands[0], -1, 0);
     return true;

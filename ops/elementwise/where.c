@@ -38,7 +38,7 @@ static void select_elements(const rn_block *block)
     }
 }
 
-static bool where_formula(const rn_formula *formula, rn_dim *result)
+static bool where_formula(const rn_formula_call *formula, rn_dim *result)
 {
     rn_dim condition = formula->operands[0];
     *result = formula->operands[rn_dim_is(condition, 0) ? 2 : 1];

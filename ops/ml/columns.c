@@ -89,7 +89,7 @@ static rn_status vectorizer_run(const rn_run *ctx)
     const rn_tensor *output = ctx->outputs[0];
     float *column = memset(output->data, 0, rn_tensor_bytes(output));
 
-    for (int i = 0; i < ctx->input_count; column += widths->ints[i++]) {
+    for (int i = 0; i < ctx->input_count; i++) {
         const rn_tensor *input = ctx->inputs[i];
         size_t given = rn_tensor_extent(input, input->rank > 1, input->rank);
         size_t row_size = given * rn_dtype_size(input->dtype);
@@ -98,7 +98,8 @@ static rn_status vectorizer_run(const rn_run *ctx)
             rn_convert(column + row * output->shape[1], RN_F32,
                        (const char *)input->data + (size_t)row * row_size, input->dtype,
                        RN_MIN(given, (size_t)widths->ints[i]));
-        }
+}
+column += widths->ints[i];
     }
     return RN_OK;
 }

@@ -13,7 +13,7 @@ enum {
     NODES_PER_COST = 4, /* a row meets only a few of a tree's nodes */
 };
 
-void rn_forest_describe(size_t node_count, int64_t feature_count, rn_scoring *scoring)
+void rn_forest_describe(size_t node_count, int64_t feature_count, rn_score_spec *scoring)
 {
     size_t most_columns = 1 + RN_MIN(node_count, 2 * (size_t)RN_MAX(feature_count, 0));
     scoring->workspace = most_columns * RN_ROW_BLOCK;

@@ -115,7 +115,7 @@ RN_MUST_CHECK rn_status rn_forest_build(const rn_forest_draft *draft, rn_arena *
                                         rn_arena *work, rn_forest *forest);
 
 /* Sets the workspace and the cost, from the number of nodes in the attributes. */
-void rn_forest_describe(size_t node_count, int64_t feature_count, rn_scoring *scoring);
+void rn_forest_describe(size_t node_count, int64_t feature_count, rn_score_spec *scoring);
 
 /* An rn_scorer's `check`, for what was prepared if that starts with an rn_forest. */
 RN_MUST_CHECK rn_status rn_forest_check(const void *prepared, size_t feature_count);

@@ -16,7 +16,7 @@ typedef struct {
         RN_ATTR_CHOICE(linear_params, post_transform, rn_transform_names)
 
 static rn_status describe(const linear_params *params, int64_t feature_count, size_t equation_count,
-                          rn_scoring *scoring)
+                          rn_score_spec *scoring)
 {
     size_t intercept_count = rn_attr_count(params->intercepts);
     if (intercept_count != 0 && intercept_count != equation_count) {
@@ -54,7 +54,7 @@ static const rn_attr_spec regressor_attrs[] = {
     {0},
 };
 
-static rn_status describe_regressor(const void *given, int64_t feature_count, rn_scoring *scoring)
+static rn_status describe_regressor(const void *given, int64_t feature_count, rn_score_spec *scoring)
 {
     const linear_params *params = given;
     scoring->width = (size_t)params->targets;
@@ -91,7 +91,7 @@ static size_t count_equations(const linear_params *params, size_t class_count, s
     return class_count == 2 && has_one ? 1 : class_count;
 }
 
-static rn_status describe_classifier(const void *given, int64_t feature_count, rn_scoring *scoring)
+static rn_status describe_classifier(const void *given, int64_t feature_count, rn_score_spec *scoring)
 {
     const linear_params *params = given;
     RN_TRY(

@@ -1,5 +1,6 @@
 /* Runs a classical model over the rows of its input. */
 #include "ops/ml/scoring.h"
+#include "ops/running.h"
 
 #include <math.h>
 #include <string.h>
@@ -118,7 +119,7 @@ rn_status rn_scoring_infer(rn_infer *ctx)
         shape[0] = input->rank == 2 ? input->shape[0] : shape[0];
     }
 
-    rn_scoring scoring = {0};
+    rn_score_spec scoring = {0};
     RN_TRY(scorer->describe(ctx->params, feature_count, &scoring));
     RN_REQUIRE(ctx, scoring.width >= 1 && scoring.width <= MOST_SCORES, "its number of targets is out of range: it must be from 1 to %d", MOST_SCORES);
     shape[1] = rn_dim_int((int64_t)scoring.width);
@@ -131,7 +132,7 @@ rn_status rn_scoring_infer(rn_infer *ctx)
 }
 
 typedef struct {
-    rn_scoring scoring;
+    rn_score_spec scoring;
     size_t row_count;
     size_t feature_count;
     size_t score_count;  /* in a block */
@@ -153,13 +154,13 @@ rn_status rn_scoring_plan(rn_plan *ctx)
 
     plan->score_count = RN_MIN(plan->row_count, RN_ROW_BLOCK) * plan->scoring.width;
     size_t doubles = rn_size_add(plan->score_count, plan->scoring.workspace);
-    plan->thread_bytes = rn_size_round_up(rn_size_mul(doubles, sizeof(double)), RN_ALIGNMENT);
-    rn_plan_scratch(ctx, rn_size_mul(plan->thread_bytes, (size_t)rn_pool_size(ctx->machine->pool)));
+    plan->thread_bytes = rn_size_mul(doubles, sizeof(double));
+rn_plan_thread_scratch(ctx, plan->thread_bytes);
     ctx->plan = plan;
     return RN_OK;
 }
 
-static void write_results(const rn_run *ctx, const rn_scoring *scoring, const rn_row_block *block)
+static void write_results(const rn_run *ctx, const rn_score_spec *scoring, const rn_row_block *block)
 {
     if (scoring->labels != NULL) {
         rn_tensor labels = rn_attr_as_tensor(scoring->labels, false);
@@ -171,8 +172,7 @@ static void write_results(const rn_run *ctx, const rn_scoring *scoring, const rn
         }
     }
 
-    int index = scoring->labels != NULL;
-    const rn_tensor *output = index < ctx->output_count ? ctx->outputs[index] : NULL;
+    const rn_tensor *output = rn_run_output(ctx, scoring->labels != NULL ? 1 : 0);
     if (output != NULL) {
         for (size_t i = 0; i < block->row_count; i++) {
             transform_row(scoring->transform, block->scores + i * block->width, block->width);
@@ -191,7 +191,7 @@ static void score_rows(void *context, size_t begin, size_t end, int thread)
     const scoring_plan *plan = ctx->plan;
 
     size_t winners[RN_ROW_BLOCK];
-    double *memory = (double *)(ctx->scratch + (size_t)thread * plan->thread_bytes);
+    double *memory = rn_thread_scratch(ctx->scratch, plan->thread_bytes, thread);
     rn_row_block block = {
         .params = ctx->params,
         .prepared = ctx->prepared,
@@ -223,7 +223,7 @@ rn_status rn_scoring_run(const rn_run *ctx)
         RN_TRY(scorer->check(call.prepared, plan->feature_count));
     }
 
-    size_t grain = rn_size_pieces(COST_PER_TASK, RN_MAX(plan->scoring.cost, 1));
+    size_t grain = rn_pool_grain(COST_PER_TASK, plan->scoring.cost);
     rn_pool_for(ctx->machine->pool, plan->row_count, rn_size_round_up(grain, RN_ROW_BLOCK),
                 score_rows, &call);
     return RN_OK;

@@ -33,7 +33,7 @@ typedef struct {
     bool keeps_dtype;      /* the scores have the input's dtype, and not float32 */
     size_t workspace;      /* doubles that a block needs */
     size_t cost;           /* of a row, roughly, in multiply-adds */
-} rn_scoring;
+} rn_score_spec;
 
 /* Up to RN_ROW_BLOCK rows. */
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
 /* An operator's `data`. Its `prepare`, if it has one, reads only params. */
 typedef struct {
     /* Refuses attributes that do not fit each other or `feature_count`, unless that is negative. */
-    rn_status (*describe)(const void *params, int64_t feature_count, rn_scoring *scoring);
+    rn_status (*describe)(const void *params, int64_t feature_count, rn_score_spec *scoring);
 
     /* Optional. The part of that check which needs what was prepared. */
     rn_status (*check)(const void *prepared, size_t feature_count);

@@ -88,7 +88,7 @@ static double *apply_kernels(const rn_row_block *block, size_t row, size_t vecto
 
 /* `row_count` is that of the coefficients, which have one column for each vector or feature. */
 static rn_status describe(const svm_params *params, int64_t feature_count, size_t vector_count,
-                          size_t row_count, rn_scoring *scoring)
+                          size_t row_count, rn_score_spec *scoring)
 {
     if (params->rho->count == 0 || (vector_count > 0 && params->kernel_type != LINEAR &&
                                     rn_attr_count(params->kernel_params) != KERNEL_PARAM_COUNT)) {
@@ -118,7 +118,7 @@ static const rn_attr_spec regressor_attrs[] = {
     {0},
 };
 
-static rn_status describe_regressor(const void *given, int64_t feature_count, rn_scoring *scoring)
+static rn_status describe_regressor(const void *given, int64_t feature_count, rn_score_spec *scoring)
 {
     const svm_params *params = given;
     scoring->width = 1;
@@ -168,7 +168,7 @@ static size_t count_vectors(const svm_params *params)
     return total;
 }
 
-static rn_status describe_classifier(const void *given, int64_t feature_count, rn_scoring *scoring)
+static rn_status describe_classifier(const void *given, int64_t feature_count, rn_score_spec *scoring)
 {
     const svm_params *params = given;
     RN_TRY(
@@ -204,11 +204,12 @@ static size_t decide_pairs(const svm_params *params, const double *kernels, size
     memset(votes, 0, class_count * sizeof *votes);
 
     size_t pair = 0;
-    for (size_t i = 0, own = 0; i < class_count; own += (size_t)counts[i++]) {
+    size_t own = 0;
+for (size_t i = 0; i < class_count; i++) {
         size_t other = own + (size_t)counts[i];
 
         /* A class's vectors have a row of coefficients for each of the other classes. */
-        for (size_t j = i + 1; j < class_count; other += (size_t)counts[j++], pair++) {
+        for (size_t j = i + 1; j < class_count; j++) {
             const float *against_j = params->coefficients->floats + (j - 1) * vector_count;
             const float *against_i = params->coefficients->floats + i * vector_count;
 
@@ -216,7 +217,11 @@ static size_t decide_pairs(const svm_params *params, const double *kernels, size
                               rn_row_dot(kernels + other, against_i + other, (size_t)counts[j]) +
                               params->rho->floats[pair];
             votes[decisions[pair] > 0 ? i : j]++;
-        }
+
+other += (size_t)counts[j];
+pair++;
+}
+own += (size_t)counts[i];
     }
     return rn_row_best(votes, class_count);
 }

@@ -41,7 +41,7 @@ static const rn_attr_spec ensemble_attrs[] = {
     {0},
 };
 
-static rn_status describe(const void *given, int64_t feature_count, rn_scoring *scoring)
+static rn_status describe(const void *given, int64_t feature_count, rn_score_spec *scoring)
 {
     const ensemble_params *params = given;
     if ((uint64_t)params->aggregate_function >= RN_AGGREGATE_COUNT ||

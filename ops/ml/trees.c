@@ -90,7 +90,7 @@ static size_t count_targets(const tree_params *params)
     return labels_of(params) != NULL ? labels_of(params)->count : (size_t)params->n_targets;
 }
 
-static rn_status describe(const void *given, int64_t feature_count, rn_scoring *scoring)
+static rn_status describe(const void *given, int64_t feature_count, rn_score_spec *scoring)
 {
     const tree_params *params = given;
     size_t count = params->nodes_treeids->count;
@@ -274,7 +274,7 @@ const rn_op rn_op_tree_ensemble_regressor = {
     .prepare = trees_prepare,
 };
 
-static rn_status describe_classifier(const void *given, int64_t feature_count, rn_scoring *scoring)
+static rn_status describe_classifier(const void *given, int64_t feature_count, rn_score_spec *scoring)
 {
     const tree_params *params = given;
     RN_TRY(rn_choose_labels(params->classlabels_int64s, params->classlabels_strings,

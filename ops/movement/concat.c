@@ -2,7 +2,6 @@
 #include "ops/movement/concat.h"
 
 #include "ops/movement/copy.h"
-#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec concat_attrs[] = {
@@ -80,6 +79,32 @@ static rn_status concat_run(const rn_run *ctx)
     return RN_OK;
 }
 
+/* Along time, each piece starts where those before it end. */
+static rn_status concat_stream(rn_timing *ctx)
+{
+    const rn_concat_params *params = ctx->infer->params;
+    int axis = rn_axis(params->axis, ctx->infer->outputs[0].rank);
+    if (axis != ctx->output_axis) {
+        return rn_stream_each_frame(ctx);
+    }
+
+    rn_dim shift = rn_dim_int(0);
+    for (int i = 0; i < ctx->infer->input_count; i++) {
+        if (ctx->reaches[i].axis != RN_NO_AXIS && ctx->reaches[i].axis != axis) {
+            return RN_CANNOT_STREAM("input %d does not fit the others at every length of signal",
+                                    i);
+        }
+
+        rn_timing_window(ctx, i, 1, 0, 0);
+        ctx->reaches[i].axis = axis;
+        ctx->reaches[i].shift = shift;
+        shift = rn_dim_sub(ctx->infer->dims, shift, ctx->infer->inputs[i]->shape[axis]);
+    }
+
+    ctx->may_end_early = true;
+    return RN_OK;
+}
+
 const rn_op rn_op_concat = {
     .name = "Concat",
     .flags = RN_OP_PURE,
@@ -88,5 +113,5 @@ const rn_op rn_op_concat = {
     .infer = concat_infer,
     .plan = concat_plan,
     .run = concat_run,
-    .stream = rn_concat_stream,
+    .stream = concat_stream,
 };

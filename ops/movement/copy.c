@@ -310,12 +310,3 @@ rn_status rn_run_rearrangement(const rn_run *ctx)
     return RN_OK;
 }
 
-rn_status rn_plan_fill(rn_plan *ctx)
-{
-    rn_region region = rn_region_of(ctx->outputs[0]);
-
-    rn_copies *copies = NULL;
-    RN_TRY(rn_copies_add(&copies, ctx, &region, ctx->outputs[0]->dtype));
-    ctx->plan = copies;
-    return RN_OK;
-}

@@ -47,7 +47,6 @@ void rn_plan_view_if_contiguous(rn_plan *ctx, const rn_region *region);
 RN_MUST_CHECK rn_status rn_plan_rearrangement(rn_plan *ctx, const rn_region *region);
 RN_MUST_CHECK rn_status rn_run_rearrangement(const rn_run *ctx);
 
-/* A `plan` that is the copies which repeat one element over the whole of output 0. */
-RN_MUST_CHECK rn_status rn_plan_fill(rn_plan *ctx);
+
 
 #endif

@@ -2,7 +2,6 @@
 #include "ops/movement/gather.h"
 
 #include "ops/movement/indexing.h"
-#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec gather_attrs[] = {
@@ -95,6 +94,36 @@ static rn_status gather_run(const rn_run *ctx)
     return RN_OK;
 }
 
+/* Along time it can pick fixed frames, all counted from the start or all from the end. */
+static rn_status gather_stream(rn_timing *ctx)
+{
+    const rn_gather_params *params = ctx->infer->params;
+    const rn_fact *data = ctx->infer->inputs[0];
+    const rn_fact *indices = ctx->infer->inputs[1];
+    int time = ctx->reaches[0].axis;
+    if (time != rn_axis(params->axis, data->rank)) {
+        return rn_stream_each_frame(ctx);
+    }
+
+    int64_t lowest = INT64_MAX;
+    int64_t highest = INT64_MIN;
+    for (int64_t i = 0; indices->data != NULL && i < rn_fact_count(indices); i++) {
+        lowest = RN_MIN(lowest, rn_fact_int(indices, i));
+        highest = RN_MAX(highest, rn_fact_int(indices, i));
+    }
+    if (lowest > highest || (lowest < 0 && highest >= 0) || lowest < -RN_MAX_SYMBOL ||
+        highest > RN_MAX_SYMBOL) {
+        return RN_CANNOT_STREAM("it may pick any frame, so it sees all of time");
+    }
+
+    rn_timing_window(ctx, 0, 0, 0, lowest < 0 ? -lowest - 1 : highest);
+    if (lowest < 0) {
+        ctx->reaches[0].shift = rn_dim_affine(ctx->infer->dims, data->shape[time], 1, lowest);
+        ctx->waits_for_end = true;
+    }
+    return RN_OK;
+}
+
 const rn_op rn_op_gather = {
     .name = "Gather",
     .flags = RN_OP_PURE,
@@ -103,7 +132,7 @@ const rn_op rn_op_gather = {
     .infer = gather_infer,
     .plan = gather_plan,
     .run = gather_run,
-    .stream = rn_gather_stream,
+    .stream = gather_stream,
 };
 
 static rn_status gather_elements_infer(rn_infer *ctx)

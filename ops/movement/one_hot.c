@@ -3,6 +3,7 @@
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
+#include "ops/movement/fill.h"
 
 #include <string.h>
 

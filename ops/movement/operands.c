@@ -1,4 +1,4 @@
-/* Reads the shapes, sizes and axes that movement operators take as operands. */
+/* Reads the shapes, sizes and axes that operators take as operands. */
 #include "ops/movement/operands.h"
 
 rn_dim rn_infer_element(rn_infer *ctx, int index, int64_t element)
@@ -109,11 +109,17 @@ rn_status rn_infer_exact_sizes(rn_infer *ctx, int index, int count, rn_dim_list 
     return RN_OK;
 }
 
+rn_status rn_infer_single(rn_infer *ctx, int index, const char *name)
+{
+    int64_t count = ctx->inputs[index] != NULL ? rn_fact_count(ctx->inputs[index]) : 1;
+    RN_REQUIRE(ctx, count == 1 || count < 0, "%s must be one number", name);
+    return RN_OK;
+}
+
 rn_status rn_infer_scalar(rn_infer *ctx, int index, const char *name, rn_dim *value)
 {
     const rn_fact *input = ctx->inputs[index];
-    int64_t count = rn_fact_count(input);
-    RN_REQUIRE(ctx, count == 1 || count < 0, "%s must be one number", name);
+    RN_TRY(rn_infer_single(ctx, index, name));
 
     *value =
         input->data != NULL ? rn_dim_int(rn_fact_int(input, 0)) : rn_infer_element(ctx, index, 0);

@@ -1,4 +1,4 @@
-/* Reading, in `infer`, the operands that tell a movement operator where things go. */
+/* Reading and checking, in `infer`, the operands that give sizes, axes and counts. */
 #ifndef RN_MOVEMENT_OPERANDS_H
 #define RN_MOVEMENT_OPERANDS_H
 
@@ -37,7 +37,10 @@ RN_MUST_CHECK rn_status rn_stream_outside_list(rn_timing *ctx, const rn_axis_lis
 RN_MUST_CHECK rn_status rn_infer_exact_sizes(rn_infer *ctx, int index, int count,
                                              rn_dim_list *sizes);
 
-/* An input of one element, as an integer. `name` is what messages call it. */
+/* Refuses an input that is there, and sure not to have one element. Messages call it `name`. */
+RN_MUST_CHECK rn_status rn_infer_single(rn_infer *ctx, int index, const char *name);
+
+/* Such an input, which must be there, as an integer. */
 RN_MUST_CHECK rn_status rn_infer_scalar(rn_infer *ctx, int index, const char *name, rn_dim *value);
 
 /* The same for a number that cannot be negative. */

@@ -2,7 +2,7 @@
 #ifndef RN_MOVEMENT_PAD_H
 #define RN_MOVEMENT_PAD_H
 
-#include "runtime/graph/infer.h"
+#include "runtime/graph/op.h"
 
 enum {
     RN_PAD_PADS = 1,
@@ -29,5 +29,8 @@ typedef struct {
 
 /* Fills in one entry for each axis of a Pad's input, padded or not. */
 RN_MUST_CHECK rn_status rn_pad_resolve(rn_infer *ctx, rn_pad_axis axes[RN_MAX_RANK]);
+
+/* Its `stream`. Segments get in `pads` what is added at the start, and cropped at the end. */
+RN_MUST_CHECK rn_status rn_pad_stream(rn_timing *ctx);
 
 #endif

@@ -2,7 +2,6 @@
 #include "ops/movement/reshape.h"
 
 #include "ops/movement/operands.h"
-#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec reshape_attrs[] = {
@@ -114,11 +113,52 @@ static rn_status reshape_infer(rn_infer *ctx)
     return rn_infer_output(ctx, 0, ctx->inputs[0]->dtype, target.sizes.at, target.sizes.count);
 }
 
+/* Only for axes that are not time, whose sizes are integers. */
+static int64_t extent_of(const rn_timing *ctx, const rn_fact *fact, int first, int end)
+{
+    return rn_dim_product(ctx->infer->dims, fact->shape + first, end - first).constant;
+}
+
+/* Time may take in axes that follow it, or give some up; axes before it may be folded into it. */
+static rn_status reshape_stream(rn_timing *ctx)
+{
+    const rn_fact *input = ctx->infer->inputs[0];
+    const rn_fact *output = &ctx->infer->outputs[0];
+    int from = ctx->reaches[0].axis;
+    int to = ctx->output_axis;
+    if (from == RN_NO_AXIS || to == RN_NO_AXIS) {
+        return RN_CANNOT_STREAM(
+            "its shape is fixed to one length of signal: export the model with a "
+            "dynamic time axis");
+    }
+
+    int64_t outer_before = ctx->fold * extent_of(ctx, input, 0, from);
+    int64_t outer_after = extent_of(ctx, output, 0, to);
+    int64_t inner_before = extent_of(ctx, input, from + 1, input->rank);
+    int64_t inner_after = extent_of(ctx, output, to + 1, output->rank);
+    if (outer_before * inner_before == 0 || outer_after * inner_after == 0 ||
+        outer_before % outer_after != 0) {
+        return RN_CANNOT_STREAM(
+            "it cuts the signal into parts whose places depend on its total length");
+    }
+
+    ctx->reaches[1].is_shape = true;
+    ctx->output_fold = outer_before / outer_after;
+    ctx->is_alias = inner_before == inner_after;
+
+    int64_t common = rn_gcd(inner_before, inner_after);
+    rn_timing_window(ctx, 0, inner_after / common, 0, inner_after / common - 1);
+    ctx->reaches[0].divisor = inner_before / common;
+    ctx->reaches[0].is_exact = true;
+    ctx->multiple = inner_before / common;
+    return RN_OK;
+}
+
 const rn_op rn_op_reshape = {
     .name = "Reshape",
     .flags = RN_OP_PURE | RN_OP_VIEW | RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0}),
     RN_OP_PARAMS(rn_reshape_params, reshape_attrs),
     .infer = reshape_infer,
-    .stream = rn_reshape_stream,
+    .stream = reshape_stream,
 };

@@ -3,7 +3,6 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/resample.h"
-#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 #include <math.h>

@@ -82,4 +82,7 @@ double rn_resize_coordinate(const rn_resize_params *params, const rn_resize_axis
 int64_t rn_resize_nearest(const rn_resize_params *params, const rn_resize_axis *axis,
                           int64_t index);
 
+/* Its `stream`. Segments get the scale in `pads`, as a numerator and a denominator. */
+RN_MUST_CHECK rn_status rn_resize_stream(rn_timing *ctx);
+
 #endif

@@ -3,7 +3,6 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
-#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
@@ -149,6 +148,82 @@ static rn_status slice_plan(rn_plan *ctx)
     return rn_plan_rearrangement(ctx, &region);
 }
 
+static rn_status refuse_total_length(void)
+{
+    return RN_CANNOT_STREAM("what it takes depends on the total length of the signal");
+}
+
+/*
+ * A table of positions, cut to the signal's length. A longer signal is an error, not a shorter cut.
+ */
+static rn_status cut_table(rn_timing *ctx, const rn_slice_axis *cut)
+{
+    const int64_t endless = (int64_t)1 << 50;
+    int axis = ctx->output_axis;
+
+    rn_fact table = *ctx->infer->inputs[0];
+    table.shape[axis] = rn_dim_int(endless);
+    const rn_fact *inputs[RN_SLICE_STEPS + 1];
+    for (int i = 0; i <= RN_SLICE_STEPS; i++) {
+        inputs[i] = i == 0 ? &table : ctx->infer->inputs[i];
+    }
+
+    rn_infer unclamped = *ctx->infer;
+    unclamped.inputs = inputs;
+    rn_slice_axis axes[RN_MAX_RANK];
+    RN_TRY(rn_slice_resolve(&unclamped, axes));
+    if (!rn_dim_is_int(cut->start) || !rn_dim_same(axes[axis].start, cut->start) ||
+        rn_dim_lowest(axes[axis].length) > RN_MAX_SYMBOL) {
+        return refuse_total_length();
+    }
+
+    ctx->reaches[0].axis = axis;
+    ctx->reaches[0].is_exact = true;
+    ctx->length = axes[axis].length;
+    return RN_OK;
+}
+
+static rn_status slice_stream(rn_timing *ctx)
+{
+    const rn_fact *input = ctx->infer->inputs[0];
+    bool is_table = ctx->reaches[0].axis == RN_NO_AXIS;
+    int time = is_table ? ctx->output_axis : ctx->reaches[0].axis;
+
+    rn_slice_axis axes[RN_MAX_RANK];
+    RN_TRY(rn_slice_resolve(ctx->infer, axes));
+    for (int axis = 0; axis < input->rank; axis++) {
+        if (axis != time &&
+            !(rn_dim_is_int(axes[axis].start) && rn_dim_is_int(axes[axis].length))) {
+            return refuse_total_length();
+        }
+    }
+    if (time == RN_NO_AXIS) {
+        return refuse_total_length();
+    }
+
+    const rn_slice_axis *cut = &axes[time];
+    ctx->reaches[RN_SLICE_STARTS].is_shape = true;
+    ctx->reaches[RN_SLICE_ENDS].is_shape = true;
+    if (cut->step < 0) {
+        return RN_CANNOT_STREAM("it runs backwards through time");
+    }
+    if (!is_table && cut->step == 1 && rn_dim_same(cut->length, input->shape[time])) {
+        return RN_OK;
+    }
+
+    if (ctx->output_axis == RN_NO_AXIS) {
+        rn_timing_window(ctx, 0, 0, 0, (cut->length.constant - 1) * cut->step);
+        ctx->reaches[0].is_exact = true;
+    } else {
+        rn_timing_window(ctx, 0, cut->step, 0, 0);
+    }
+
+    ctx->reaches[0].shift = cut->start;
+    ctx->may_end_early = true;
+    ctx->waits_for_end = !rn_dim_is_int(cut->start);
+    return is_table ? cut_table(ctx, cut) : RN_OK;
+}
+
 const rn_op rn_op_slice = {
     .name = "Slice",
     .flags = RN_OP_PURE,
@@ -157,5 +232,5 @@ const rn_op rn_op_slice = {
     .infer = slice_infer,
     .plan = slice_plan,
     .run = rn_run_rearrangement,
-    .stream = rn_slice_stream,
+    .stream = slice_stream,
 };

@@ -3,7 +3,6 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/operands.h"
-#include "ops/movement/timing.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec transpose_attrs[] = {
@@ -42,6 +41,23 @@ static rn_status transpose_plan(rn_plan *ctx)
     return rn_plan_rearrangement(ctx, &region);
 }
 
+/* A frame stays as it is when only time, and axes of size 1, change places. */
+static rn_status transpose_stream(rn_timing *ctx)
+{
+    const rn_fact *input = ctx->infer->inputs[0];
+    int last = -1;
+    ctx->is_alias = ctx->fold == 1;
+
+    for (int axis = 0; axis < input->rank; axis++) {
+        int source = rn_transpose_source_axis(ctx->infer->params, input->rank, axis);
+        if (source != ctx->reaches[0].axis && !rn_dim_is(input->shape[source], 1)) {
+            ctx->is_alias &= source > last;
+            last = source;
+        }
+    }
+    return rn_stream_each_frame(ctx);
+}
+
 const rn_op rn_op_transpose = {
     .name = "Transpose",
     .flags = RN_OP_PURE,
@@ -50,5 +66,5 @@ const rn_op rn_op_transpose = {
     .infer = transpose_infer,
     .plan = transpose_plan,
     .run = rn_run_rearrangement,
-    .stream = rn_transpose_stream,
+    .stream = transpose_stream,
 };

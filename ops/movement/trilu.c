@@ -3,6 +3,7 @@
 
 #include "ops/movement/copy.h"
 #include "ops/operators.h"
+#include "ops/movement/operands.h"
 
 #include <string.h>
 
@@ -16,8 +17,7 @@ static rn_status trilu_infer(rn_infer *ctx)
     RN_REQUIRE(ctx, ctx->inputs[0]->rank >= 2, "the input has rank %d, but needs at least 2",
                ctx->inputs[0]->rank);
 
-    int64_t count = ctx->inputs[1] != NULL ? rn_fact_count(ctx->inputs[1]) : 1;
-    RN_REQUIRE(ctx, count == 1 || count < 0, "k is not one number");
+    RN_TRY(rn_infer_single(ctx, 1, "k"));
     return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
 }
 

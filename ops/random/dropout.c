@@ -1,6 +1,8 @@
 /* Dropout, which drops elements at random in training mode, and otherwise none. */
 #include "ops/operators.h"
 #include "ops/random/sampler.h"
+#include "ops/movement/operands.h"
+#include "ops/running.h"
 
 #include <string.h>
 
@@ -26,10 +28,8 @@ static rn_status dropout_infer(rn_infer *ctx)
 {
     const dropout_params *params = ctx->params;
 
-    for (int i = RATIO; i <= TRAINING_MODE; i++) {
-        int64_t count = ctx->inputs[i] != NULL ? rn_fact_count(ctx->inputs[i]) : 1;
-        RN_REQUIRE(ctx, count == 1 || count < 0, "input %d must be one number", i);
-    }
+    RN_TRY(rn_infer_single(ctx, RATIO, "the ratio"));
+RN_TRY(rn_infer_single(ctx, TRAINING_MODE, "training_mode"));
 
     const rn_fact *input = ctx->inputs[0];
     RN_TRY(rn_infer_output_like(ctx, 0, input));
@@ -87,7 +87,7 @@ static rn_status dropout_run(const rn_run *ctx)
         rn_sampler_fill(ctx, draw, sample_output, ctx->outputs[0]);
     }
 
-    if (ctx->output_count > 1 && ctx->outputs[1] != NULL) {
+    if (rn_run_output(ctx, 1) != NULL) {
         rn_sampler_fill(ctx, draw, sample_mask, ctx->outputs[1]);
     }
     return RN_OK;

@@ -6,6 +6,8 @@
 
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
+#include "ops/movement/operands.h"
+#include "ops/running.h"
 
 #include <string.h>
 
@@ -84,8 +86,7 @@ typedef struct {
 static rn_status cumulative_infer(rn_infer *ctx)
 {
     const rn_fact *input = ctx->inputs[INPUT];
-    int64_t count = rn_fact_count(ctx->inputs[AXIS]);
-    RN_REQUIRE(ctx, count < 0 || count == 1, "the axis must be one element");
+    RN_TRY(rn_infer_single(ctx, AXIS, "the axis"));
     RN_TRY(rn_infer_output_like(ctx, OUTPUT, input));
 
     rn_dtype wide = rn_dtype_wide(input->dtype);
@@ -135,7 +136,7 @@ static void accumulate_tile(const job *work, size_t first, size_t count)
         });
     }
 
-    if (ctx->output_count > TOTAL_AFTER && ctx->outputs[TOTAL_AFTER] != NULL) {
+    if (rn_run_output(ctx, TOTAL_AFTER) != NULL) {
         memcpy((char *)ctx->outputs[TOTAL_AFTER]->data + first * size, totals, count * size);
     }
 }

@@ -2,6 +2,7 @@
 #include "ops/elementwise/params.h"
 #include "ops/movement/constant_of_shape.h"
 #include "ops/rewrites/rules.h"
+#include "ops/rewrites/emit.h"
 
 #include <float.h>
 #include <string.h>
@@ -51,11 +52,6 @@ static bool meets_filled_zeros(const rn_match *match)
     const rn_constant_of_shape_params *fill = match->values[INNER]->producer->params;
     return rn_fact_same_shape(&match->values[X]->fact, &match->root->outputs[0]->fact) &&
            (fill->value == NULL || rn_tensor_real(fill->value->tensor, 0) == 0);
-}
-
-static rn_value *keep_x(rn_rewrite *rewrite)
-{
-    return rewrite->values[X];
 }
 
 static rn_value *square_x(rn_rewrite *rewrite)
@@ -132,10 +128,12 @@ static bool is_spanned(const rn_node *node, int index, const rn_fact *stand_in, 
     const rn_fact *output = &node->outputs[0]->fact;
 
     for (int i = 0; i < node->input_count; i++) {
-        const rn_fact *input = i == index        ? stand_in
-                               : node->inputs[i] ? &node->inputs[i]->fact
-                                                 : NULL;
-        if (input != NULL && input->rank >= back &&
+        if (node->inputs[i] == NULL) {
+            continue;
+        }
+
+        const rn_fact *input = i == index ? stand_in : &node->inputs[i]->fact;
+        if (input->rank >= back &&
             rn_dim_same(input->shape[input->rank - back], output->shape[output->rank - back])) {
             return true;
         }
@@ -169,12 +167,11 @@ static bool has_needless_expand(const rn_match *match)
 static rn_value *skip_expand(rn_rewrite *rewrite)
 {
     const rn_node *root = rewrite->root;
-    rn_value **inputs = rn_arena_copy(rewrite->graph->arena, root->inputs,
-                                      (size_t)root->input_count, sizeof *inputs);
-    if (inputs == NULL) {
-        rewrite->status = RN_FAIL_MEMORY();
-        return NULL;
-    }
+    rn_value **inputs = rn_new_input_list(rewrite, root->input_count);
+if (inputs == NULL) {
+return NULL;
+}
+memcpy(inputs, root->inputs, (size_t)root->input_count * sizeof *inputs);
 
     int index = needless_expand(root);
     inputs[index] = inputs[index]->producer->inputs[0];
@@ -188,19 +185,19 @@ const rn_rule rn_arithmetic_rules[] = {
         .name = "add-zero",
         .pattern = RN_EITHER(WITH_CONSTANT(add), WITH_CONSTANT(sub)),
         .where = meets_zero,
-        .build = keep_x,
+        .build = rn_keep_first_slot,
     },
     {
         .name = "add-filled-zeros",
         .pattern = RN_OP(add, RN_VAR(X), RN_SHARED_OP_AS(INNER, constant_of_shape, RN_ANY)),
         .where = meets_filled_zeros,
-        .build = keep_x,
+        .build = rn_keep_first_slot,
     },
     {
         .name = "scale-by-one",
         .pattern = RN_EITHER(WITH_CONSTANT(mul), WITH_CONSTANT(div), WITH_CONSTANT(pow)),
         .where = meets_one,
-        .build = keep_x,
+        .build = rn_keep_first_slot,
     },
     {
         .name = "square-to-mul",
@@ -222,7 +219,7 @@ const rn_rule rn_arithmetic_rules[] = {
         .name = "cast-to-same",
         .pattern = RN_OP(cast, RN_VAR(X)),
         .where = keeps_dtype,
-        .build = keep_x,
+        .build = rn_keep_first_slot,
     },
     {
         .name = "cast-of-cast",

@@ -22,15 +22,6 @@ enum {
     GUARD,
 };
 
-static rn_permutation swap_last_axes(int rank)
-{
-    rn_permutation swap = {.rank = rank};
-    for (int axis = 0; axis < rank; axis++) {
-        swap.at[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
-    }
-    return swap;
-}
-
 /* If `value` is another times or over a number, folds that into `scale` and returns the other. */
 static rn_value *take_factor(const rn_value *value, double *scale)
 {
@@ -126,7 +117,7 @@ static rn_value *fuse_attention(rn_rewrite *rewrite)
         take_factor(values[SCALED], &scale);
     }
     if (!product->transpose_right) {
-        rn_permutation swap = swap_last_axes(rank);
+        rn_permutation swap = rn_permutation_swap_last(rank);
         key = rn_emit_transpose(rewrite, key, &swap);
     }
 
@@ -162,8 +153,8 @@ static bool only_swaps_last_axes(const rn_match *match)
     }
 
     rn_permutation actual = rn_permutation_of(transpose);
-    rn_permutation merged_swap = swap_last_axes(merged->rank);
-    rn_permutation swap = swap_last_axes(source->rank);
+    rn_permutation merged_swap = rn_permutation_swap_last(merged->rank);
+    rn_permutation swap = rn_permutation_swap_last(source->rank);
 
     bool fits = rn_permutation_same(&actual, &merged_swap);
     for (int axis = 0; axis < source->rank; axis++) {
@@ -177,7 +168,7 @@ static bool only_swaps_last_axes(const rn_match *match)
 
 static rn_value *swap_directly(rn_rewrite *rewrite)
 {
-    rn_permutation swap = swap_last_axes(rewrite->values[KEY]->fact.rank);
+    rn_permutation swap = rn_permutation_swap_last(rewrite->values[KEY]->fact.rank);
     return rn_emit_transpose(rewrite, rewrite->values[KEY], &swap);
 }
 

@@ -1,7 +1,6 @@
 /* Lowers the usual cases of ONNX's Attention and FlexAttention to the fused operator. */
 #include "ops/attention/fused.h"
 #include "ops/attention/plain.h"
-#include "ops/elementwise/params.h"
 #include "ops/movement/concat.h"
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/rules.h"
@@ -45,13 +44,6 @@ static bool fits_fused(const rn_match *match)
            params->softmax_precision != RN_F64 && node->body_count == 0 &&
            optional_input(node, RN_PLAIN_KEY_COUNTS) == NULL &&
            used_output(node, RN_PLAIN_SCORES) == NULL;
-}
-
-static rn_value *emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
-{
-    rn_cast_params params = {.to = dtype};
-    return value != NULL && value->fact.dtype != dtype ? RN_EMIT(rewrite, cast, &params, value)
-                                                       : value;
 }
 
 static rn_attention_operand describe_operand(const rn_node *node, int index)
@@ -99,7 +91,7 @@ static rn_value *emit_mask(rn_rewrite *rewrite, rn_dim keys)
 
     rn_dtype dtype = mask->fact.dtype == RN_BOOL ? RN_BOOL : RN_F32;
     rn_dim columns = mask->fact.rank > 0 ? size_from_back(mask, 1) : keys;
-    mask = emit_cast(rewrite, mask, dtype);
+    mask = rn_emit_cast(rewrite, mask, dtype);
     if (((const rn_plain_params *)rewrite->root->params)->broadcasts_mask ||
         rn_dim_same(columns, keys)) {
         return mask;
@@ -138,11 +130,11 @@ static rn_value *lower_attention(rn_rewrite *rewrite)
     params.scoring.mask_fill = -INFINITY;
     params.scoring.zeroes_nan = mask != NULL;
 
-    query = emit_cast(rewrite, query, RN_F32);
-    key = emit_cast(rewrite, key, RN_F32);
-    value = emit_cast(rewrite, value, RN_F32);
+    query = rn_emit_cast(rewrite, query, RN_F32);
+    key = rn_emit_cast(rewrite, key, RN_F32);
+    value = rn_emit_cast(rewrite, value, RN_F32);
     rn_value *output = RN_EMIT(rewrite, fused_attention, &params, query, key, value, mask);
-    return emit_cast(rewrite, output, node->outputs[0]->fact.dtype);
+    return rn_emit_cast(rewrite, output, node->outputs[0]->fact.dtype);
 }
 
 const rn_rule rn_attention_lowering_rules[] = {

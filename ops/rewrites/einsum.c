@@ -1,9 +1,8 @@
 /* Takes Einsum apart into transposes and products, two operands at a time. */
 #include "ops/linalg/einsum.h"
 #include "ops/linalg/matmul.h"
-#include "ops/movement/reshape.h"
-#include "ops/movement/transpose.h"
 #include "ops/rewrites/rules.h"
+#include "ops/rewrites/emit.h"
 
 #include <string.h>
 
@@ -50,33 +49,11 @@ static labelled emit_einsum(rn_rewrite *rewrite, const labelled *operands, int c
 /* `order` has the operand's labels. */
 static rn_value *reorder(rn_rewrite *rewrite, const labelled *operand, const rn_einsum_term *order)
 {
-    rn_transpose_params params = {.perm = {.count = order->rank, .is_given = true}};
-    bool moves = false;
+    rn_permutation permutation = {.rank = order->rank};
     for (int axis = 0; axis < order->rank; axis++) {
-        params.perm.at[axis] = axis_of(&operand->term, order->labels[axis]);
-        moves |= params.perm.at[axis] != axis;
+        permutation.at[axis] = axis_of(&operand->term, order->labels[axis]);
     }
-    return moves ? RN_EMIT(rewrite, transpose, &params, operand->value) : operand->value;
-}
-
-static rn_value *reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank)
-{
-    if (value == NULL) {
-        return NULL;
-    }
-
-    bool is_same = value->fact.rank == rank;
-    bool is_known = true;
-    for (int axis = 0; axis < rank; axis++) {
-        is_same = is_same && rn_dim_same(shape[axis], value->fact.shape[axis]);
-        is_known &= !rn_dim_is_opaque(shape[axis]);
-    }
-    if (is_same || !is_known) {
-        return is_same ? value : NULL;
-    }
-
-    rn_reshape_params params = {.allowzero = true};
-    return RN_EMIT(rewrite, reshape, &params, value, rn_rewrite_dims(rewrite, shape, rank));
+    return rn_emit_transpose(rewrite, operand->value, &permutation);
 }
 
 /* Axes to be, each of which merges a set of labels. An empty set makes an axis of size 1. */
@@ -114,7 +91,7 @@ static rn_value *regroup(rn_rewrite *rewrite, const labelled *operand, const gro
             shape[axis] = rn_dim_mul(rewrite->dims, shape[axis], size_of(operand, order.labels[i]));
         }
     }
-    return reshape(rewrite, reorder(rewrite, operand, &order), shape, groups->rank);
+    return rn_emit_reshape(rewrite, reorder(rewrite, operand, &order), shape, groups->rank);
 }
 
 /* With nothing to sum over, the product is a broadcast one. */
@@ -123,7 +100,7 @@ static rn_value *multiply(rn_rewrite *rewrite, const labelled *pair, const rn_ei
     grouping groups = one_axis_each(output, rn_einsum_labels(output));
     rn_value *left = regroup(rewrite, &pair[0], &groups, output);
     rn_value *right = regroup(rewrite, &pair[1], &groups, output);
-    return left != NULL && right != NULL ? RN_EMIT(rewrite, mul, NULL, left, right) : NULL;
+    return RN_EMIT(rewrite, mul, NULL, left, right);
 }
 
 /* Splits a product's rows and columns into the labels that they merged. */
@@ -145,8 +122,8 @@ static rn_value *ungroup(rn_rewrite *rewrite, rn_value *product, const labelled 
         }
     }
 
-    result.value = reshape(rewrite, product, shape, result.term.rank);
-    return result.value != NULL ? reorder(rewrite, &result, output) : NULL;
+    result.value = rn_emit_reshape(rewrite, product, shape, result.term.rank);
+    return reorder(rewrite, &result, output);
 }
 
 /* Each label stands once in an operand, and also in the other one or in the output. */
@@ -183,7 +160,7 @@ static rn_value *contract(rn_rewrite *rewrite, const labelled *pair, const rn_ei
     rn_value *second = regroup(rewrite, &pair[1], &groups, &pair[0].term);
 
     rn_value *product =
-        first != NULL && second != NULL ? RN_EMIT(rewrite, matmul, NULL, first, second) : NULL;
+        RN_EMIT(rewrite, matmul, NULL, first, second);
     return product != NULL ? ungroup(rewrite, product, pair, output) : NULL;
 }
 

@@ -1,9 +1,10 @@
-/* Emitting the movement nodes that many rules need. */
+/* Emitting the nodes that many rules need. */
 #include "ops/rewrites/emit.h"
 
 #include "ops/movement/reshape.h"
 #include "ops/movement/transpose.h"
 #include "ops/operators.h"
+#include "ops/elementwise/params.h"
 
 #include <string.h>
 
@@ -15,6 +16,15 @@ rn_permutation rn_permutation_of(const rn_node *transpose)
         permutation.at[axis] = rn_axis(source, permutation.rank);
     }
     return permutation;
+}
+
+rn_permutation rn_permutation_swap_last(int rank)
+{
+    rn_permutation swap = {.rank = rank};
+    for (int axis = 0; axis < rank; axis++) {
+        swap.at[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
+    }
+    return swap;
 }
 
 rn_permutation rn_permutation_inverse(const rn_permutation *permutation)
@@ -127,6 +137,14 @@ rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_di
     return emit_on_unit_axes(rewrite, &rn_op_unsqueeze, value, shape, rank);
 }
 
+rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
+{
+    if (value == NULL || value->fact.dtype == dtype) {
+        return value;
+    }
+    return RN_EMIT(rewrite, cast, &(rn_cast_params){.to = dtype}, value);
+}
+
 rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count)
 {
     rn_dim dims[RN_INT_LIST_CAPACITY];
@@ -134,4 +152,18 @@ rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count)
         dims[i] = rn_dim_int(values[i]);
     }
     return rn_rewrite_dims(rewrite, dims, count);
+}
+
+rn_value **rn_new_input_list(rn_rewrite *rewrite, int count)
+{
+    rn_value **list = RN_ARENA_NEW(rewrite->graph->arena, rn_value *, (size_t)count);
+    if (list == NULL) {
+        rewrite->status = RN_FAIL_MEMORY();
+    }
+    return list;
+}
+
+rn_value *rn_keep_first_slot(rn_rewrite *rewrite)
+{
+    return rewrite->values[0];
 }

@@ -1,4 +1,4 @@
-/* Emitting the movement nodes that many rules need, and the permutations behind them. */
+/* Emitting the nodes that many rules need, and the permutations behind Transposes. */
 #ifndef RN_REWRITES_EMIT_H
 #define RN_REWRITES_EMIT_H
 
@@ -21,6 +21,9 @@ typedef struct {
 /* That of a Transpose node whose input has a known rank. */
 rn_permutation rn_permutation_of(const rn_node *transpose);
 
+/* Has the last two of at least two axes change places. */
+rn_permutation rn_permutation_swap_last(int rank);
+
 rn_permutation rn_permutation_inverse(const rn_permutation *permutation);
 bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other);
 
@@ -41,7 +44,16 @@ rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *sh
 /* The same for a shape that differs only in axes of size 1, whose other sizes may be opaque. */
 rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
 
+/* A Cast that rounds where it stands, which the optimizer may not widen away. */
+rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype);
+
 /* A constant list of axes, or of other small integers. */
 rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count);
+
+/* Room for the inputs of a node that may have any number. NULL fails the rule. */
+rn_value **rn_new_input_list(rn_rewrite *rewrite, int count);
+
+/* The `build` of a rule whose result is what its pattern has in slot 0. */
+rn_value *rn_keep_first_slot(rn_rewrite *rewrite);
 
 #endif

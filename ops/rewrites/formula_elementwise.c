@@ -79,8 +79,12 @@ static bool singles_out(const rn_prover *prover, const combination *of, unsigned
             (other != chosen && has_outside && result != formula->outside)) {
             return false;
         }
-        *(other == chosen ? &formula->inside : &formula->outside) = result;
-        has_outside |= other != chosen;
+        if (other == chosen) {
+formula->inside = result;
+} else {
+formula->outside = result;
+has_outside = true;
+}
     }
 
     for (int i = 0; i < of->count; i++) {

@@ -1,6 +1,6 @@
 /* Lowers Gemm to MatMul, and has MatMul take over the transposing and scaling of its operands. */
-#include "ops/movement/transpose.h"
 #include "ops/rewrites/product.h"
+#include "ops/rewrites/emit.h"
 
 #include <math.h>
 
@@ -59,15 +59,13 @@ static int bypass(const rn_rewrite *rewrite, rn_product *product)
 
 static bool swaps_last_axes(const rn_match *match)
 {
-    const rn_value *transposed = match->values[CHANGED];
-    int rank = transposed->fact.rank;
-
-    bool swaps = rank >= 2;
-    for (int axis = 0; swaps && axis < rank; axis++) {
-        int source = rn_transpose_source_axis(transposed->producer->params, rank, axis);
-        swaps = source == (axis < rank - 2 ? axis : 2 * rank - 3 - axis);
+    rn_permutation actual = rn_permutation_of(match->values[CHANGED]->producer);
+    if (actual.rank < 2) {
+        return false;
     }
-    return swaps;
+
+    rn_permutation swap = rn_permutation_swap_last(actual.rank);
+    return rn_permutation_same(&actual, &swap);
 }
 
 static rn_value *absorb_transpose(rn_rewrite *rewrite)

@@ -19,9 +19,7 @@ enum {
     NORM,
 };
 
-enum {
-    NO_AXIS = -1
-};
+
 
 /* tf2onnx writes a mean over all axes after the second as a pool. */
 #define MEAN_OF(slot, operand)                               \
@@ -47,15 +45,15 @@ static int first_axis_of(const rn_value *mean)
     const rn_node *node = mean->producer;
     int rank = node->inputs[0]->fact.rank;
     if (rank < 1 || mean->fact.rank != rank) {
-        return NO_AXIS;
+        return RN_NO_AXIS;
     }
     if (node->op != &rn_op_reduce_mean) {
-        return rank > 2 ? 2 : NO_AXIS;
+        return rank > 2 ? 2 : RN_NO_AXIS;
     }
 
     const rn_fact *axes = node->inputs[1] != NULL ? &node->inputs[1]->fact : NULL;
     if (axes == NULL || axes->data == NULL) {
-        return NO_AXIS;
+        return RN_NO_AXIS;
     }
 
     unsigned mask = 0;
@@ -65,7 +63,7 @@ static int first_axis_of(const rn_value *mean)
         mask |= 1U << axis;
         first = RN_MIN(first, axis);
     }
-    return mask != 0 && mask == (1U << rank) - (1U << first) ? first : NO_AXIS;
+    return mask != 0 && mask == (1U << rank) - (1U << first) ? first : RN_NO_AXIS;
 }
 
 /* Whether an operand, if there is one, fits the axes of `data` from `axis` on, and no others. */
@@ -92,7 +90,7 @@ static bool normalizes_rows(const rn_match *match)
     const rn_fact *data = &values[X]->fact;
     int axis = first_axis_of(values[MEAN_SQUARE]);
 
-    bool fits = axis != NO_AXIS && (values[MEAN] == NULL || first_axis_of(values[MEAN]) == axis) &&
+    bool fits = axis != RN_NO_AXIS && (values[MEAN] == NULL || first_axis_of(values[MEAN]) == axis) &&
                 rn_dtype_wide(data->dtype) == RN_F32 &&
                 rn_fact_count(&values[EPSILON]->fact) == 1 &&
                 lies_along(values[SCALE], data, axis) && lies_along(values[BIAS], data, axis);

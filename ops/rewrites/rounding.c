@@ -3,6 +3,7 @@
  */
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/rules.h"
+#include "ops/elementwise/elementwise.h"
 
 enum {
     DIVIDEND,
@@ -18,15 +19,10 @@ static bool is_one_number(const rn_value *value, rn_dim *number)
 
 static rn_dim round_ratio(rn_dims *dims, const rn_op *op, rn_dim dividend, rn_dim divisor)
 {
-    rn_dim down = rn_dim_floor_div(dims, dividend, divisor);
-    rn_dim up = rn_dim_ceil_div(dims, dividend, divisor);
-    if (op != &rn_op_cast) {
-        return op == &rn_op_floor ? down : up;
+    if (op == &rn_op_cast) {
+        return rn_truncated_quotient(dims, dividend, divisor);
     }
-
-    /* A Cast rounds towards zero. */
-    rn_dim zero = rn_dim_int(0);
-    return rn_dim_add(dims, rn_dim_max(dims, down, zero), rn_dim_min(dims, up, zero));
+    return op == &rn_op_floor ? rn_dim_floor_div(dims, dividend, divisor) : rn_dim_ceil_div(dims, dividend, divisor);
 }
 
 /*

@@ -1,4 +1,4 @@
-/* The lists of rewrite rules, one per file, and the passes that put them in order. */
+/* The lists of rewrite rules, and the passes that put them in order. */
 #ifndef RN_REWRITES_RULES_H
 #define RN_REWRITES_RULES_H
 
@@ -11,15 +11,15 @@ extern const rn_rule rn_activation_rules[];
 extern const rn_rule rn_affine_rules[];
 extern const rn_rule rn_arithmetic_rules[];
 extern const rn_rule rn_attention_head_rules[];
-extern const rn_rule rn_attention_mask_rules[];
 extern const rn_rule rn_attention_lowering_rules[];
+extern const rn_rule rn_attention_mask_rules[];
 extern const rn_rule rn_attention_projection_rules[];
 extern const rn_rule rn_attention_rules[];
 extern const rn_rule rn_batch_norm_rules[];
 extern const rn_rule rn_block_product_rules[];
+extern const rn_rule rn_cache_rules[];
 extern const rn_rule rn_cast_lowering_rules[];
 extern const rn_rule rn_chain_rules[];
-extern const rn_rule rn_cache_rules[];
 extern const rn_rule rn_channels_last_rules[];
 extern const rn_rule rn_control_rules[];
 extern const rn_rule rn_conv_method_rules[];
@@ -27,10 +27,10 @@ extern const rn_rule rn_einsum_rules[];
 extern const rn_rule rn_epilogue_rules[];
 extern const rn_rule rn_expansion_rules[];
 extern const rn_rule rn_gemm_rules[];
+extern const rn_rule rn_implied_cast_rules[];
 extern const rn_rule rn_integer_epilogue_rules[];
 extern const rn_rule rn_integer_factor_rules[];
 extern const rn_rule rn_integer_product_rules[];
-extern const rn_rule rn_implied_cast_rules[];
 extern const rn_rule rn_late_view_rules[];
 extern const rn_rule rn_matmul_rules[];
 extern const rn_rule rn_norm_rules[];

@@ -11,8 +11,7 @@
 /* The Transpose makes input 0 of the root. */
 enum {
     SOURCE,
-    TRANSPOSED,
-    ROOT
+TRANSPOSED,
 };
 
 /* Slice has the most. */
@@ -258,7 +257,7 @@ const rn_rule rn_sink_axes_rules[] = {
     },
     {
         .name = "sink-transpose-below-reduce",
-        .pattern = RN_ANY_OP_AS(ROOT, TRANSPOSED_INPUT, RN_REST),
+        .pattern = RN_ANY_OP_AS(RN_NO_SLOT, TRANSPOSED_INPUT, RN_REST),
         .build = sink_below_reduce,
     },
     {0},

@@ -9,8 +9,7 @@
 
 enum {
     SOURCE,
-    TRANSPOSED,
-    ROOT
+TRANSPOSED,
 };
 
 enum {
@@ -247,7 +246,7 @@ const rn_rule rn_cache_rules[] = {
 const rn_rule rn_sink_rules[] = {
     {
         .name = "sink-transpose-below-elementwise",
-        .pattern = RN_ANY_OP_AS(ROOT, RN_REST),
+        .pattern = RN_ANY_OP_AS(RN_NO_SLOT, RN_REST),
         .build = sink_below_elementwise,
     },
     {

@@ -22,11 +22,6 @@ static bool is_view(const rn_value *value)
     return (value->producer->op->flags & RN_OP_VIEW) != 0;
 }
 
-static rn_value *keep_input(rn_rewrite *rewrite)
-{
-    return rewrite->values[X];
-}
-
 /* Whether a list is absent, or known and has every element between two bounds. */
 static bool list_is_within(const rn_value *list, int64_t lowest, int64_t highest)
 {
@@ -187,20 +182,20 @@ const rn_rule rn_view_rules[] = {
     {
         .name = "identity",
         .pattern = RN_OP(identity, RN_VAR(X)),
-        .build = keep_input,
+        .build = rn_keep_first_slot,
         .takes_unranked = true,
     },
     {
         .name = "inference-dropout",
         .pattern = RN_OP(dropout, RN_VAR(X), RN_REST),
         .where = drops_nothing_out,
-        .build = keep_input,
+        .build = rn_keep_first_slot,
     },
     {
         .name = "movement-that-changes-nothing",
         .pattern = RN_ANY_OP_AS(OUTER, RN_VAR(X), RN_REST),
         .where = changes_nothing,
-        .build = keep_input,
+        .build = rn_keep_first_slot,
     },
     {
         .name = "view-to-reshape",

@@ -4,6 +4,7 @@
  */
 #include "ops/elementwise/params.h"
 #include "ops/rewrites/rules.h"
+#include "ops/rewrites/emit.h"
 
 enum {
     X,
@@ -36,7 +37,7 @@ static rn_value *widen(rn_rewrite *rewrite, rn_value *value)
 {
     rn_tensor tensor;
     if (value->fact.data == NULL || rn_fact_to_tensor(&value->fact, &tensor) != RN_OK) {
-        return RN_EMIT(rewrite, cast, &(rn_cast_params){.to = RN_F32}, value);
+        return rn_emit_cast(rewrite, value, RN_F32);
     }
     if (value->widened != NULL) {
         return value->widened;
@@ -104,9 +105,8 @@ static bool stays_narrow(const rn_node *node, int index)
 static rn_value *compute_wide(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
-    rn_value **inputs = RN_ARENA_NEW(rewrite->graph->arena, rn_value *, (size_t)node->input_count);
-    if (inputs == NULL) {
-        rewrite->status = RN_FAIL_MEMORY();
+    rn_value **inputs = rn_new_input_list(rewrite, node->input_count);
+if (inputs == NULL) {
         return NULL;
     }
     for (int i = 0; i < node->input_count; i++) {
@@ -204,17 +204,12 @@ static bool undoes_implied_cast(const rn_match *match)
            match->root->outputs[0]->fact.dtype == match->values[X]->fact.dtype;
 }
 
-static rn_value *keep_wide(rn_rewrite *rewrite)
-{
-    return rewrite->values[X];
-}
-
 const rn_rule rn_implied_cast_rules[] = {
     {
         .name = "stay-in-float32",
         .pattern = RN_OP(cast, RN_SHARED_OP_AS(NARROWED, cast, RN_VAR(X))),
         .where = undoes_implied_cast,
-        .build = keep_wide,
+        .build = rn_keep_first_slot,
     },
     {0},
 };

@@ -1,6 +1,7 @@
 /* Making sequences, and reading and changing them by position. */
 #include "ops/control/widen.h"
 #include "ops/sequence/items.h"
+#include "ops/movement/operands.h"
 
 /* Sequences of maps come out of ZipMap. */
 #define ITEM_DTYPES (RN_ANY_TENSOR | RN_SET(RN_DTYPE_MAP))
@@ -16,12 +17,10 @@ static const rn_attr_spec empty_attrs[] = {
 
 static rn_status empty_infer(rn_infer *ctx)
 {
-    int64_t dtype = ((const empty_params *)ctx->params)->dtype;
-    if (dtype < 0 || dtype >= RN_DTYPE_LIMIT || rn_dtype_size((rn_dtype)dtype) == 0) {
-        return RN_FAIL(RN_UNSUPPORTED, "ONNX's element type %" PRId64 " is not supported", dtype);
-    }
+    const empty_params *params = ctx->params;
+rn_fact item = {.rank = RN_RANK_UNKNOWN};
+RN_TRY(rn_attr_dtype("dtype", params->dtype, RN_ANY_TENSOR, &item.dtype));
 
-    rn_fact item = {.dtype = (rn_dtype)dtype, .rank = RN_RANK_UNKNOWN};
     return rn_infer_container(ctx, 0, RN_DTYPE_SEQUENCE, rn_dim_int(0), &item);
 }
 
@@ -84,8 +83,7 @@ const rn_op rn_op_sequence_length = {
 static rn_status infer_position(rn_infer *ctx, int index, int64_t past_end, int64_t *position)
 {
     const rn_fact *given = ctx->inputs[index];
-    int64_t count = given != NULL ? rn_fact_count(given) : 1;
-    RN_REQUIRE(ctx, count < 0 || count == 1, "the position must be one element");
+    RN_TRY(rn_infer_single(ctx, index, "the position"));
 
     *position = -1;
     int64_t length = rn_fact_count(ctx->inputs[0]);

@@ -12,7 +12,6 @@ enum {
     SAMPLE_RATE,
     LOWER_EDGE,
     UPPER_EDGE,
-    INPUT_COUNT,
 };
 
 /* mel = MELS_PER_DECADE log10(1 + hertz / CORNER_HERTZ). */
@@ -31,10 +30,9 @@ static const rn_attr_spec mel_attrs[] = {
 static rn_status mel_infer(rn_infer *ctx)
 {
     const mel_params *params = ctx->params;
-    for (int i = SAMPLE_RATE; i < INPUT_COUNT; i++) {
-        int64_t count = rn_fact_count(ctx->inputs[i]);
-        RN_REQUIRE(ctx, count == 1 || count < 0, "input %d must be one number", i);
-    }
+    RN_TRY(rn_infer_single(ctx, SAMPLE_RATE, "sample_rate"));
+RN_TRY(rn_infer_single(ctx, LOWER_EDGE, "lower_edge_hertz"));
+RN_TRY(rn_infer_single(ctx, UPPER_EDGE, "upper_edge_hertz"));
 
     rn_dtype dtype = RN_F32;
     rn_dim length;

@@ -3,6 +3,8 @@
 
 #include "ops/operators.h"
 #include "ops/signal/transform.h"
+#include "ops/movement/operands.h"
+#include "ops/running.h"
 
 enum {
     SAMPLES_PER_TASK = 2048
@@ -15,11 +17,7 @@ static const rn_attr_spec stft_attrs[] = {
 
 static rn_status infer_positive(rn_infer *ctx, int index, const char *name, rn_dim *value)
 {
-    rn_dim_list list;
-    RN_TRY(rn_infer_list(ctx, index, &list));
-    RN_REQUIRE(ctx, list.count == 1 || list.count < 0, "%s must be one number", name);
-
-    *value = list.count == 1 ? list.at[0] : rn_dim_opaque_size(ctx->dims);
+    RN_TRY(rn_infer_scalar(ctx, index, name, value));
     RN_REQUIRE(ctx, rn_infer_may_be_at_most(ctx, rn_dim_int(1), *value), "%s must be positive",
                name);
     return RN_OK;
@@ -118,11 +116,9 @@ static rn_status stft_plan_frames(rn_plan *ctx)
         return RN_FAIL_MEMORY();
     }
 
-    size_t threads = (size_t)rn_pool_size(ctx->machine->pool);
-    plan->frame_size =
-        rn_size_round_up(rn_fft_capacity(plan->fft) * sizeof(rn_complex), RN_ALIGNMENT);
+    plan->frame_size = rn_fft_capacity(plan->fft) * sizeof(rn_complex);
     plan->window_offset = rn_plan_scratch(ctx, plan->length * sizeof(double));
-    plan->frame_offset = rn_plan_scratch(ctx, rn_size_mul(threads, plan->frame_size));
+    plan->frame_offset = rn_plan_thread_scratch(ctx, plan->frame_size);
     ctx->plan = plan;
     return RN_OK;
 }
@@ -146,7 +142,7 @@ static void transform_frames(void *context, size_t begin, size_t end, int thread
     size_t frames = (size_t)output->shape[1];
     size_t values = rn_tensor_extent(output, 2, 4);
     size_t element_size = rn_dtype_size(signal->dtype);
-    void *frame = ctx->scratch + plan->frame_offset + (size_t)thread * plan->frame_size;
+    void *frame = rn_thread_scratch(ctx->scratch + plan->frame_offset, plan->frame_size, thread);
 
     for (size_t i = begin; i < end; i++) {
         size_t start = i / frames * (size_t)signal->shape[1] + i % frames * step;

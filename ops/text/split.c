@@ -1,6 +1,7 @@
 /* StringSplit. The pieces point into the strings that they are cut from. */
 #include "ops/operators.h"
 #include "runtime/tensor/indirect.h"
+#include "ops/running.h"
 
 enum {
     PIECES,
@@ -93,7 +94,7 @@ static rn_status split_run(const rn_run *ctx)
 {
     const rn_tensor *input = ctx->inputs[0];
     const rn_string *texts = input->data;
-    const rn_tensor *counts = ctx->output_count > COUNTS ? ctx->outputs[COUNTS] : NULL;
+    const rn_tensor *counts = rn_run_output(ctx, COUNTS);
 
     int64_t most = 0;
     for (size_t i = 0; i < rn_tensor_count(input); i++) {

@@ -176,7 +176,8 @@ static void sample_region(const rn_run *ctx, size_t region, bin_side *sides)
         region_cuts cuts = cut_region(ctx, region, axis);
         for (size_t bin = 0; bin < plan->bins[axis]; bin++) {
             *sides = sample_bin(ctx, &cuts, axis, bin, terms);
-            terms += sides++->count;
+terms += sides->count;
+sides++;
         }
     }
 }

@@ -1,6 +1,7 @@
 /* The gradients of activations. At a kink each takes the side that PyTorch takes. */
 #include "ops/elementwise/params.h"
 #include "ops/rewrites/gradient/rule.h"
+#include "ops/rewrites/emit.h"
 
 #include <math.h>
 
@@ -68,7 +69,7 @@ enum {
 static rn_value *clip_bound(rn_backward *back, int index)
 {
     rn_value *bound = back->node->inputs[index];
-    return bound != NULL ? rn_back_cast(back->rewrite, bound, back->x->fact.dtype)
+    return bound != NULL ? rn_emit_cast(back->rewrite, bound, back->x->fact.dtype)
                          : NUMBER(index == CLIP_LOW ? -INFINITY : INFINITY);
 }
 
@@ -92,7 +93,7 @@ static rn_value *clip_share(rn_backward *back)
     rn_value *input = back->node->inputs[back->index];
     rn_value *share =
         rn_back_unbroadcast(back->rewrite, ONLY_WHERE(is_taken, back->gradient), input, 0);
-    return rn_back_cast(back->rewrite, share, input->fact.dtype);
+    return rn_emit_cast(back->rewrite, share, input->fact.dtype);
 }
 
 static rn_value *hard_sigmoid_share(rn_backward *back)

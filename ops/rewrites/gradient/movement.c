@@ -48,23 +48,13 @@ static rn_value *tile_share(rn_backward *back)
     return share;
 }
 
-/* Room for a list of values, or NULL after a failure. */
-static rn_value **new_list(rn_rewrite *rewrite, int count)
-{
-    rn_value **list = RN_ARENA_NEW(rewrite->graph->arena, rn_value *, (size_t)count);
-    if (list == NULL) {
-        rewrite->status = RN_FAIL_MEMORY();
-    }
-    return list;
-}
-
 static rn_node *split_like_inputs(rn_backward *back)
 {
     rn_rewrite *rewrite = back->rewrite;
     const rn_node *node = back->node;
     int axis = rn_axis(((const rn_concat_params *)node->params)->axis, back->y->fact.rank);
 
-    rn_value **sizes = new_list(rewrite, node->input_count);
+    rn_value **sizes = rn_new_input_list(rewrite, node->input_count);
     for (int i = 0; sizes != NULL && i < node->input_count; i++) {
         sizes[i] = rn_back_sizes(rewrite, node->inputs[i], axis, axis + 1);
     }
@@ -92,7 +82,7 @@ static rn_value *split_share(rn_backward *back)
         return NULL;
     }
 
-    rn_value **pieces = new_list(back->rewrite, node->output_count);
+    rn_value **pieces = rn_new_input_list(back->rewrite, node->output_count);
     for (int i = 0; pieces != NULL && i < node->output_count; i++) {
         pieces[i] = back->gradients[i] != NULL ? back->gradients[i]
                                                : rn_back_full(back->rewrite, 0, node->outputs[i]);
@@ -110,7 +100,7 @@ static rn_value *sum_by_origin(rn_backward *back)
 {
     rn_rewrite *rewrite = back->rewrite;
     const rn_node *node = back->node;
-    rn_value **inputs = new_list(rewrite, node->input_count);
+    rn_value **inputs = rn_new_input_list(rewrite, node->input_count);
     if (inputs == NULL) {
         return NULL;
     }

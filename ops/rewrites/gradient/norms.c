@@ -1,6 +1,7 @@
 /* The gradients of Softmax and of the normalizations. */
 #include "ops/norm/params.h"
 #include "ops/rewrites/gradient/rule.h"
+#include "ops/rewrites/emit.h"
 
 /* The inputs that all normalizations begin with. */
 enum {
@@ -43,7 +44,7 @@ typedef struct {
 /* Operands may differ in dtype, and squares overflow 16 bits. */
 static rn_value *widened(rn_backward *back, rn_value *value)
 {
-    return rn_back_cast(back->rewrite, value, rn_dtype_wide(back->x->fact.dtype));
+    return rn_emit_cast(back->rewrite, value, rn_dtype_wide(back->x->fact.dtype));
 }
 
 static rn_value *narrowed(rn_backward *back, rn_value *share)

@@ -2,6 +2,7 @@
 #include "ops/reduce/cumulative.h"
 #include "ops/reduce/reduce.h"
 #include "ops/rewrites/gradient/rule.h"
+#include "ops/rewrites/emit.h"
 
 /* The output and its gradient have the reduced axes, with size 1, so that they broadcast to x. */
 typedef struct {
@@ -46,7 +47,7 @@ static rn_value *spread_evenly(rn_backward *back, rn_value *gradient, unsigned a
 
     rn_value *sizes = APPLY(gather, APPLY(shape, back->x), rn_back_axis_list(rewrite, axes));
     rn_value *count = RN_EMIT(rewrite, reduce_prod, &(rn_reduce_params){.keepdims = false}, sizes);
-    rn_value *each = DIV(rn_back_cast(rewrite, gradient, wide), rn_back_cast(rewrite, count, wide));
+    rn_value *each = DIV(rn_emit_cast(rewrite, gradient, wide), rn_emit_cast(rewrite, count, wide));
     return rn_back_expand_like(rewrite, rn_spell_cast(rewrite, each, dtype), back->x);
 }
 
@@ -66,7 +67,7 @@ static rn_value *extreme_share(rn_backward *back)
 {
     reduction call = describe(back);
     rn_value *is_chosen =
-        rn_back_cast(back->rewrite, APPLY(equal, back->x, call.y), back->y->fact.dtype);
+        rn_emit_cast(back->rewrite, APPLY(equal, back->x, call.y), back->y->fact.dtype);
     return MUL(is_chosen, DIV(call.gradient, REDUCE(sum, is_chosen, call.axes)));
 }
 
@@ -93,7 +94,7 @@ static rn_value *prod_share(rn_backward *back)
     rn_value *factors = APPLY(where, is_zero, NUMBER(1), back->x);
     rn_value *others = DIV(REDUCE(prod, factors, call.axes), factors);
 
-    rn_value *zeros = rn_back_cast(back->rewrite, is_zero, RN_I64);
+    rn_value *zeros = rn_emit_cast(back->rewrite, is_zero, RN_I64);
     rn_value *no_other_is_zero = APPLY(equal, REDUCE(sum, zeros, call.axes), zeros);
     return ONLY_WHERE(no_other_is_zero, MUL(call.gradient, others));
 }

@@ -1,7 +1,6 @@
 /* What gradient rules are written with. Sizes come from Shape nodes, which the optimizer folds. */
 #include "ops/rewrites/gradient/rule.h"
 
-#include "ops/elementwise/params.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/scatter.h"
@@ -21,14 +20,6 @@ rn_status rn_back_call(const rn_backward *back, rn_infer *ctx)
     const rn_rewrite *rewrite = back->rewrite;
     RN_TRY(rewrite->status);
     return rn_node_refresh(rewrite->graph, back->node, rewrite->machine, rewrite->room, ctx);
-}
-
-rn_value *rn_back_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
-{
-    if (value == NULL || value->fact.dtype == dtype) {
-        return value;
-    }
-    return RN_EMIT(rewrite, cast, &(rn_cast_params){.to = dtype}, value);
 }
 
 rn_value *rn_back_sizes(rn_rewrite *rewrite, rn_value *value, int first, int end)

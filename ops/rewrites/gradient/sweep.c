@@ -158,8 +158,7 @@ static void sweep_backward(rn_tape *tape)
 
     for (rn_node *node = last; node != NULL && rewrite->status == RN_OK; node = node->previous) {
         if (any_varies(tape, node)) {
-            rn_status status = step_back(tape, node);
-            rewrite->status = status;
+            rewrite->status = step_back(tape, node);
         }
     }
 }

@@ -37,8 +37,12 @@ static rn_status describe(const rn_backward *back, int64_t group, sliding *windo
     window->strides.count = window->dilations.count = taps->rank;
 
     for (int axis = 0; axis < taps->rank; axis++) {
-        int64_t stride = window->strides.at[axis] = taps->strides[axis];
-        int64_t dilation = window->dilations.at[axis] = taps->dilations[axis];
+        int64_t stride = taps->strides[axis];
+int64_t dilation = taps->dilations[axis];
+window->strides.at[axis] = stride;
+window->dilations.at[axis] = dilation;
+
+
         rn_dim kernel = kind == RN_WINDOW_POOL ? rn_dim_int(taps->kernel[axis])
                                                : ctx.inputs[1]->shape[FIRST_SPATIAL + axis];
 
