@@ -16,7 +16,6 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import quantized_motifs  # noqa: F401 (it registers its motifs)
 from motifs import MOTIFS
 from movement import Case
 from onnx import helper

@@ -5,8 +5,9 @@ their scales are powers of two, which makes every sum exact in floats too.
 """
 
 import numpy as np
-from motifs import motif
 from onnx import TensorProto
+
+from motifs.parts import motif
 
 STEP = np.float32(1 / 16)
 

@@ -1,0 +1,106 @@
+"""Motifs of the operators that move elements."""
+
+import numpy as np
+from onnx import TensorProto
+
+from motifs.parts import END, any_axis, motif, peer, with_axes
+
+
+@motif(5)
+def transpose(g, x):
+    return g.Transpose(x, perm=g.axes(x.rank, x.rank))
+
+
+@motif(3)
+def view(g, x):
+    units = [axis for axis, size in enumerate(x.fixed) if size == 1]
+    kind = g.between(0, 4)
+    if kind == 0:
+        return g.node(g.pick(["Identity", "Dropout"]), x)
+    if kind == 1:
+        return g.Flatten(x, axis=g.between(0, x.rank))
+    if kind == 2:
+        return g.Reshape(x, [0] * g.between(0, x.rank - 1) + g.pick([[-1], [-1, 2], [1, -1]]))
+    if units and g.chance(0.8):
+        return with_axes(g, "Squeeze", x, [g.pick(units)])
+    return with_axes(g, "Unsqueeze", x, [g.between(0, x.rank)])
+
+
+@motif()
+def reshape_by_shape_chain(g, x):
+    shape = g.Shape(peer(g, x))
+    sizes = [g.Gather(shape, [axis]) for axis in g.axes(x.rank, x.rank)]
+    if len(sizes) > 1 and g.chance():
+        sizes[:2] = [g.Mul(*sizes[:2])]
+    return g.Reshape(x, g.Concat(*sizes, axis=0))
+
+
+@motif()
+def scale_by_size(g, x):
+    size = g.Gather(g.Shape(x), any_axis(g, x))
+    size = g.node(g.pick(["Div", "Mod", "Add", "Mul"]), g.Sub(size, 3), g.pick([-2, 2, 3]))
+    return g.Mul(x, g.Cast(size, to=TensorProto.FLOAT))
+
+
+@motif()
+def expand(g, x):
+    if g.chance(0.3):
+        return g.Tile(x, [g.pick([1, 1, 2]) for _ in range(x.rank)])
+    if g.chance(0.3):
+        return g.Expand(x, [1] * (x.rank + g.between(0, 1)))
+    mean = with_axes(g, "ReduceMean", peer(g, x), [any_axis(g, x)])
+    return g.Sub(x if g.chance(0.8) else mean, g.Expand(mean, g.Shape(x)))
+
+
+@motif(2)
+def concat(g, x):
+    axis = any_axis(g, x)
+    pieces = [x] + [peer(g, x) for _ in range(g.between(0, 2))]
+    if g.chance(0.2):
+        pieces.append(g.Slice(x, [0], [0], [axis]))
+    if g.chance(0.3):
+        pieces.append(g.Concat(x, g.Neg(x), axis=axis))
+    return g.Concat(*pieces, axis=axis)
+
+
+@motif()
+def extend_cache(g, _):
+    """Joins a transposed input along what was its first axis."""
+    cache = g.values[0]
+    perm = g.axes(cache.rank, cache.rank)
+    piece = g.Transpose(g.Sin(peer(g, cache)), perm=perm)
+    return g.Concat(g.Transpose(cache, perm=perm), piece, axis=perm.index(0))
+
+
+@motif(2)
+def slice_(g, x):
+    start, end, step = g.pick([(0, END, 1), (1, END, 1), (0, -1, 1), (0, 3, 2), (-1, -END, -1)])
+    if g.chance(0.2):
+        return g.Slice(x, [start], [end])
+    return g.Slice(x, [start], [end], [any_axis(g, x)], [step])
+
+
+@motif()
+def split(g, x):
+    attrs = {"num_outputs": 2} if g.opset >= 18 else {}
+    first, second = g.Split(x, outputs=2, axis=any_axis(g, x), **attrs)
+    return g.pick([first, second]) if g.chance() else g.Mul(first, g.Sigmoid(second))
+
+
+@motif()
+def gather(g, x):
+    return g.Gather(x, g.pick([0, -1, [0], [-1, 0], [[0, -1]]]), axis=any_axis(g, x))
+
+
+@motif()
+def pad(g, x):
+    pads = [g.pick([0, 0, 0, 0, 1, 2]) for _ in range(2 * x.rank)]
+    return g.Pad(x, pads, mode=g.pick(["constant", "edge"]))
+
+
+@motif()
+def resize(g, x):
+    if x.rank != 4:
+        return None
+    scales = [1.0, 1.0, g.pick([1.0, 2.0]), 2.0]
+    return g.Resize(x, np.zeros(0, np.float32), scales, mode=g.pick(["nearest", "linear"]))
