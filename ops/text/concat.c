@@ -47,10 +47,11 @@ static rn_status concat_run(const rn_run *ctx)
     return RN_OK;
 }
 
+/* It is not marked pure, since folding a chain of these could double a string at each node. */
 const rn_op rn_op_string_concat = {
     .name = "StringConcat",
     .first_opset = 20,
-    .flags = RN_OP_PURE,
+
     RN_OP_INPUTS({RN_SET(RN_STRING), 0}, {RN_SET(RN_STRING), 0}),
     .infer = concat_infer,
     .run = concat_run,

@@ -115,6 +115,14 @@ def test_an_odd_mask_is_left_as_it_is(check, build):
     assert (rules["attention"], rules["causal-mask-into-attention"]) == (1, 0)
 
 
+def test_loading_does_not_double_a_string_at_each_node(check):
+    g = Graph()
+    text = g.constant(strings(["a"]))
+    for _ in range(60):
+        text = g.StringConcat(text, text)
+    assert check.info(g.output(text))["optimized_ops"] == {"StringConcat": 60}
+
+
 def test_a_pattern_cannot_recurse_through_a_long_text(check):
     g = Graph()
     text = g.input(strings(["a" * 100_000]))
