@@ -6,7 +6,8 @@
 #include "runtime/base/arena.h"
 #include "runtime/graph/attr.h"
 
-/* Checks a caller's attributes and copies them. A graph is left NULL, for the builder to fill in.
+/*
+ * Checks a caller's attributes and copies them. A graph is left NULL, for the builder to fill in.
  */
 RN_MUST_CHECK rn_status rn_attributes_import(rn_attributes attributes, rn_arena *arena,
                                              rn_attr **attrs);

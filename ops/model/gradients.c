@@ -9,6 +9,7 @@
 #include "ops/rewrites/gradient/sweep.h"
 #include "ops/training/gradient.h"
 #include "runtime/graph/inference.h"
+#include "runtime/tensor/indirect.h"
 
 #include <string.h>
 
@@ -175,11 +176,6 @@ static bool share_a_pass(const rn_gradient_request *one, const rn_gradient_reque
     return strcmp(one->y, other->y) == 0 && strcmp(one->seed, other->seed) == 0;
 }
 
-static rn_string string_of(const char *text)
-{
-    return (rn_string){text, strlen(text)};
-}
-
 /* One node for `first` and for the later requests that share its pass, of `room` at most. */
 static rn_status add_node(rn_source *source, const rn_gradient_request *first, size_t room)
 {
@@ -189,8 +185,9 @@ static rn_status add_node(rn_source *source, const rn_gradient_request *first, s
     const char **inputs = RN_ARENA_NEW(arena, const char *, room);
     const char **outputs = RN_ARENA_NEW(arena, const char *, room);
     rn_string *xs = RN_ARENA_NEW(arena, rn_string, room);
-    rn_string *y = rn_arena_copy(arena, (rn_string[]){string_of(first->y)}, 1, sizeof *y);
-    rn_string *seed = rn_arena_copy(arena, (rn_string[]){string_of(first->seed)}, 1, sizeof *seed);
+    rn_string *y = rn_arena_copy(arena, (rn_string[]){rn_string_of(first->y)}, 1, sizeof *y);
+    rn_string *seed =
+        rn_arena_copy(arena, (rn_string[]){rn_string_of(first->seed)}, 1, sizeof *seed);
     if (inputs == NULL || outputs == NULL || xs == NULL || y == NULL || seed == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -200,7 +197,7 @@ static rn_status add_node(rn_source *source, const rn_gradient_request *first, s
         if (share_a_pass(first, request)) {
             inputs[count] = request->x;
             outputs[count] = request->name;
-            xs[count++] = string_of(request->x);
+            xs[count++] = rn_string_of(request->x);
         }
     }
 

@@ -29,11 +29,6 @@ typedef struct {
     packing_job **end;
 } job_list;
 
-static size_t bytes_of(const rn_fact *fact)
-{
-    return (size_t)rn_fact_count(fact) * rn_dtype_size(fact->dtype);
-}
-
 static void note_read(rn_packing *packing, size_t size)
 {
     packing->resident += size;
@@ -53,7 +48,7 @@ static uint64_t hash_packed(const rn_node *node)
     for (int i = 0; i < node->input_count; i++) {
         const rn_fact *fact = node->inputs[i] != NULL ? &node->inputs[i]->fact : NULL;
         if (fact != NULL && fact->data != NULL && rn_fact_count(fact) > RN_SMALL_COUNT) {
-            return rn_hash(hash, fact->data, RN_MIN(bytes_of(fact), SAMPLE_SIZE));
+            return rn_hash(hash, fact->data, RN_MIN(rn_fact_bytes(fact), SAMPLE_SIZE));
         }
     }
     return hash;
@@ -71,7 +66,7 @@ static bool is_same_operand(const rn_value *one, const rn_value *other)
         return left->data == right->data && left->dtype == right->dtype;
     }
     return left->dtype == right->dtype && rn_fact_same_shape(left, right) &&
-           (left->data == right->data || memcmp(left->data, right->data, bytes_of(left)) == 0);
+           (left->data == right->data || memcmp(left->data, right->data, rn_fact_bytes(left)) == 0);
 }
 
 /* What `prepare` makes follows from the params, the dtypes and the constants. */
@@ -116,7 +111,7 @@ static size_t constants_size(const rn_node *node)
     size_t size = 0;
     for (int i = 0; i < node->input_count; i++) {
         if (node->inputs[i] != NULL && node->inputs[i]->fact.data != NULL) {
-            size = rn_size_add(size, bytes_of(&node->inputs[i]->fact));
+            size = rn_size_add(size, rn_fact_bytes(&node->inputs[i]->fact));
         }
     }
     return size;
@@ -236,13 +231,13 @@ static rn_status align(rn_packing *packing, rn_arena *arena, rn_fact *fact)
         return RN_OK;
     }
 
-    const void *copy = rn_arena_copy(arena, fact->data, bytes_of(fact), 1);
+    const void *copy = rn_arena_copy(arena, fact->data, rn_fact_bytes(fact), 1);
     if (copy == NULL) {
         return RN_FAIL_MEMORY();
     }
 
     fact->data = copy;
-    note_read(packing, bytes_of(fact));
+    note_read(packing, rn_fact_bytes(fact));
     return RN_OK;
 }
 

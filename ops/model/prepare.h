@@ -25,8 +25,8 @@ RN_MUST_CHECK rn_status rn_packing_offer(rn_packing *packing, const rn_graph *gr
 
 /*
  * Has each operator pack its constant operands, and aligns the constants that a run reads as they
- * are. Pages of the source's files that were read for this are given back, and constants that
- * the optimizer made are freed unless a run reads them.
+ * are. Pages of the source's files that were read for this are given back, and constants that the
+ * optimizer made are freed unless a run reads them.
  */
 RN_MUST_CHECK rn_status rn_graph_prepare(rn_graph *graph, rn_packing *packing);
 

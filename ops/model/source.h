@@ -1,7 +1,7 @@
 /*
  * A model as its file describes it: values joined by name, nodes in any order, and attributes not
- * yet parsed. A loader fills this in; graphs are built from it, as often as they are needed.
- * No string is NULL, and an absent name is "".
+ * yet parsed. A loader fills this in; graphs are built from it, as often as they are needed. No
+ * string is NULL, and an absent name is "".
  */
 #ifndef RN_MODEL_SOURCE_H
 #define RN_MODEL_SOURCE_H

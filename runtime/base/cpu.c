@@ -9,9 +9,10 @@
 
 #include <xmmintrin.h>
 
+/* MXCSR's FTZ and DAZ. */
 enum {
     FLUSH_DENORMALS = 1U << 15 | 1U << 6
-}; /* MXCSR's FTZ and DAZ */
+};
 
 unsigned rn_cpu_features(void)
 {
@@ -43,9 +44,10 @@ void rn_float_mode_set(rn_float_mode mode)
 
 #include <sys/auxv.h>
 
+/* FPCR's FZ. */
 enum {
     FLUSH_DENORMALS = 1U << 24
-}; /* FPCR's FZ */
+};
 
 unsigned rn_cpu_features(void)
 {

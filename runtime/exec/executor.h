@@ -108,10 +108,7 @@ struct rn_executor {
     rn_late_block *late_blocks;
 };
 
-/*
- * `environment` must outlive the executor. Read its symbols again after changing anything else in
- * it.
- */
+/* `environment` must outlive it. After changing anything there, read the symbols again. */
 RN_MUST_CHECK rn_status rn_executor_create(const rn_graph *graph, const rn_environment *environment,
                                            rn_executor **executor);
 

@@ -53,6 +53,11 @@ int64_t rn_fact_count(const rn_fact *fact)
     return (int64_t)RN_MIN(count, (size_t)INT64_MAX);
 }
 
+size_t rn_fact_bytes(const rn_fact *fact)
+{
+    return rn_size_mul((size_t)rn_fact_count(fact), rn_dtype_size(fact->dtype));
+}
+
 bool rn_fact_same_shape(const rn_fact *left, const rn_fact *right)
 {
     if (left->rank != right->rank || left->rank == RN_RANK_UNKNOWN) {

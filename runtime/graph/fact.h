@@ -54,6 +54,9 @@ bool rn_fact_is_fixed(const rn_fact *fact);
 /* The number of elements, at most INT64_MAX; -1 when the shape is not fixed. */
 int64_t rn_fact_count(const rn_fact *fact);
 
+/* The bytes of a fact of fixed shape, at most SIZE_MAX. */
+size_t rn_fact_bytes(const rn_fact *fact);
+
 /* Whether the ranks are known and the shapes are the very same formulas. */
 bool rn_fact_same_shape(const rn_fact *left, const rn_fact *right);
 

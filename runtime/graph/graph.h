@@ -135,7 +135,8 @@ static inline bool rn_node_input_is_packed(const rn_node *node, int index)
     return index < 32 && (node->packed_inputs >> index & 1) != 0;
 }
 
-/* Stores a fact. If it differs from the last, the nodes that use the value must be inferred again.
+/*
+ * Stores a fact. If it differs from the last, the nodes that use the value must be inferred again.
  */
 void rn_value_set_fact(rn_value *value, const rn_fact *fact);
 

@@ -120,8 +120,8 @@ RN_MUST_CHECK rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *in
                                       rn_fact *outputs);
 
 /*
- * For a body without inputs of its own, which the call is sure to run and return the outputs of.
- * At plan time, replaces its `outputs` with their shapes, if the shapes of its captures settle all.
+ * For a body without inputs of its own, which the call is sure to run and return the outputs of. At
+ * plan time, replaces its `outputs` with their shapes, if the shapes of its captures settle all.
  */
 RN_MUST_CHECK rn_status rn_infer_chosen_body(rn_infer *ctx, int body, rn_fact *outputs);
 

@@ -40,9 +40,9 @@ rn_status rn_infer_explain(const rn_infer *ctx, rn_status status);
 rn_status rn_node_explain(const rn_node *node, rn_status status);
 
 /*
- * Infers a node at load, and stores the facts in its outputs. `ctx` is left describing the call,
- * in `room`, which this resets. In a body a failure only makes the outputs unknown, since the body
- * may never run.
+ * Infers a node at load, and stores the facts in its outputs. `ctx` is left describing the call, in
+ * `room`, which this resets. In a body a failure only makes the outputs unknown, since the body may
+ * never run.
  */
 RN_MUST_CHECK rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine,
                                       rn_arena *room, rn_infer *ctx);
@@ -57,7 +57,8 @@ void rn_node_store_facts(rn_node *node, const rn_infer *ctx);
 /* Brings the facts of every node up to date, from the facts of the graph's inputs. */
 RN_MUST_CHECK rn_status rn_graph_infer(rn_graph *graph, const rn_machine *machine);
 
-/* Every node of the main graph runs, so no run that succeeds has a negative size among its outputs.
+/*
+ * Every node of the main graph runs, so no run that succeeds has a negative size among its outputs.
  */
 void rn_graph_assume_sizes(const rn_graph *graph, const rn_infer *ctx);
 

@@ -37,7 +37,8 @@ typedef struct {
     const void *prepared;
     uint32_t packed_inputs;
 
-    /* It reads these only on rare occasions, and at any alignment, so they can stay in their file.
+    /*
+     * It reads these only on rare occasions, and at any alignment, so they can stay in their file.
      */
     uint32_t spare_inputs;
 } rn_prepare;

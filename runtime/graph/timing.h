@@ -15,8 +15,8 @@ enum {
 };
 
 /*
- * Output frame j reads the input frames from floor((j scale + low) / divisor) + shift to
- * floor((j scale + high) / divisor) + shift, both included, as far as the input has them.
+ * Output frame j reads the input frames from floor((j scale + low) / divisor) + shift to floor((j
+ * scale + high) / divisor) + shift, both included, as far as the input has them.
  */
 typedef struct {
     int64_t scale;

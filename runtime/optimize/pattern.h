@@ -68,8 +68,8 @@ typedef struct rn_pattern {
 #define RN_EITHER(...) RN_PATTERN(.kind = RN_PATTERN_EITHER, .slot = RN_NO_SLOT, RN_OPERANDS(__VA_ARGS__))
 
 /*
- * Defines alternatives under a name, so that several patterns can hold `&name`. Name the parts of
- * a deep pattern too: the time that clang-tidy takes grows fourfold with each level written inline.
+ * Defines alternatives under a name, so that several patterns can hold `&name`. Name the parts of a
+ * deep pattern too: the time that clang-tidy takes grows fourfold with each level written inline.
  */
 #define RN_NAMED_PATTERN(name, ...) \
     static const rn_pattern name = {.kind = RN_PATTERN_EITHER, .slot = RN_NO_SLOT, RN_OPERANDS(__VA_ARGS__)}

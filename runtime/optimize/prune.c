@@ -70,21 +70,16 @@ void rn_prune_dead(rn_graph *graph, rn_node *node)
     }
 }
 
-static size_t bytes_of(const rn_fact *fact)
-{
-    return fact != NULL ? rn_size_mul((size_t)rn_fact_count(fact), rn_dtype_size(fact->dtype)) : 0;
-}
-
 /* Whether the call is worth folding, in which case its bytes are taken from the allowance. */
 static bool grant_bytes(const rn_infer *ctx, rn_fold_allowance *allowance)
 {
     size_t read = 0;
     size_t made = 0;
     for (int i = 0; i < ctx->input_count; i++) {
-        read = rn_size_add(read, bytes_of(ctx->inputs[i]));
+        read = rn_size_add(read, ctx->inputs[i] != NULL ? rn_fact_bytes(ctx->inputs[i]) : 0);
     }
     for (int i = 0; i < ctx->output_count; i++) {
-        made = rn_size_add(made, bytes_of(&ctx->outputs[i]));
+        made = rn_size_add(made, rn_fact_bytes(&ctx->outputs[i]));
     }
 
     size_t total = rn_size_add(read, made);
@@ -95,7 +90,8 @@ static bool grant_bytes(const rn_infer *ctx, rn_fold_allowance *allowance)
     return true;
 }
 
-rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx, rn_fold_allowance *allowance)
+rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx,
+                            rn_fold_allowance *allowance)
 {
     if (!rn_node_is_settled(node) && rn_infer_can_evaluate(ctx) && grant_bytes(ctx, allowance)) {
         /* A fault in the data is left for a run to report, if one ever gets there. */

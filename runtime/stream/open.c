@@ -1,4 +1,4 @@
-/* Opening, copying and closing streams, and what can be asked of an open one. */
+/* Opening, copying and closing streams. */
 #include "runtime/stream/stream.h"
 
 #include <string.h>
@@ -153,6 +153,10 @@ static rn_status create(const rn_route *route, int threads, const rn_stream_opti
 static rn_status find_route(const rn_model *model, const rn_stream_options *options,
                             const rn_route **route)
 {
+    if (options == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "a stream needs options that name its time axis");
+    }
+
     rn_setup *setup = NULL;
     RN_TRY(rn_setup_resolve(model, options, &setup));
 

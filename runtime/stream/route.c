@@ -70,12 +70,14 @@ rn_status rn_route_obstruct(rn_route *route, const rn_node *node, const char *na
         .reason = rn_arena_copy_string(arena, rn_last_error()),
     };
 
-    rn_obstacle **link = &route->obstacles;
-    while (*link != NULL) {
-        link = &(*link)->next;
+    rn_obstacle *added = rn_arena_copy(arena, &obstacle, 1, sizeof obstacle);
+    if (added == NULL || obstacle.reason == NULL) {
+        return RN_FAIL_MEMORY();
     }
-    *link = rn_arena_copy(arena, &obstacle, 1, sizeof obstacle);
-    return *link != NULL && obstacle.reason != NULL ? RN_OK : RN_FAIL_MEMORY();
+
+    *(route->obstacles != NULL ? &route->last_obstacle->next : &route->obstacles) = added;
+    route->last_obstacle = added;
+    return RN_OK;
 }
 
 static rn_status allocate_parts(rn_route *route)

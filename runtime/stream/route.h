@@ -36,8 +36,8 @@ typedef struct {
 } rn_line;
 
 /*
- * How a value lies on its line; several may share one. In the model's own layout it is
- * [runs, frames, run_size bytes], and on the line [frames, runs, run_size bytes].
+ * How a value lies on its line; several may share one. In the model's own layout it is [runs,
+ * frames, run_size bytes], and on the line [frames, runs, run_size bytes].
  */
 typedef struct {
     rn_line *line; /* NULL for a constant, whose data is in `shape` */
@@ -108,6 +108,7 @@ typedef struct {
     const rn_setup *setup;
     rn_graph *graph;
     rn_obstacle *obstacles; /* with any, the rest is unfinished */
+    rn_obstacle *last_obstacle;
 
     rn_line *lines;
     int line_count;

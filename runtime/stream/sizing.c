@@ -4,15 +4,11 @@
  * *period*, so one look on each side of a period bounds what a line ever has to hold.
  */
 #include "runtime/stream/pace.h"
+#include "runtime/stream/rates.h"
 
 enum {
-    LONGEST_PERIOD = 1 << 20,
-    DEFAULT_QUANTUM_PERIODS = 32,
-    MONOTONY_SAMPLES = 2048,
+    DEFAULT_QUANTUM_PERIODS = 32
 };
-
-/* A formula that is the same at these two lengths has reached its limit. */
-static const int64_t very_long = (int64_t)1 << 40;
 
 typedef struct {
     rn_route *route;
@@ -22,150 +18,6 @@ typedef struct {
     rn_position *before;
     rn_position *after;
 } sizing;
-
-static rn_rate make_rate(int64_t frames, int64_t per)
-{
-    int64_t common = rn_gcd(frames, per);
-    return (rn_rate){frames / common, per / common};
-}
-
-static bool only_grows(rn_dim length)
-{
-    int64_t last = rn_at_length(length, 0);
-    for (int64_t i = 1; i < MONOTONY_SAMPLES && !rn_dim_is_int(length); i++) {
-        int64_t next = rn_at_length(length, i);
-        if (next < last) {
-            return false;
-        }
-        last = next;
-    }
-    return true;
-}
-
-static void find_limit(rn_station *station)
-{
-    rn_timing *timing = &station->timing;
-
-    bool has_clock = false;
-    for (int i = 0; i < station->operand_count; i++) {
-        const rn_operand *operand = &station->operands[i];
-        has_clock |= rn_operand_is_streamed(operand) && operand->reach.scale > 0;
-    }
-
-    int64_t limit = rn_at_length(timing->length, very_long);
-    station->limit = limit == rn_at_length(timing->length, 2 * very_long) ? limit : RN_UNBOUNDED;
-    station->cache_limit = RN_UNBOUNDED;
-    timing->may_end_early |= !has_clock || station->limit != RN_UNBOUNDED;
-
-    /* Such as the padding that rounds a signal up: frames that are there now may not be later. */
-    if (timing->may_end_early && !only_grows(timing->length)) {
-        timing->waits_for_end = true;
-        station->limit = rn_dim_highest(timing->length);
-    }
-}
-
-static bool is_long_enough(const rn_route *route, int64_t length)
-{
-    for (int i = 0; i < route->station_count; i++) {
-        if (rn_at_length(route->stations[i].timing.length, length) < 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static int64_t find_least_length(const rn_route *route)
-{
-    int64_t too_short = -1;
-    int64_t enough = RN_FAR / route->setup->sizes.modulus;
-
-    while (enough - too_short > 1) {
-        int64_t middle = (too_short + enough) / 2;
-        *(is_long_enough(route, middle) ? &enough : &too_short) = middle;
-    }
-    return enough;
-}
-
-static bool is_short(const rn_station *station)
-{
-    return station != NULL && station->limit <= RN_FAR;
-}
-
-/*
- * A time axis of a fixed size streams like any other, unless the graph takes that many frames as
- * one: further frames would then be taken for further signals.
- */
-static rn_status check_fixed_lengths(const rn_route *route, rn_rate rate)
-{
-    for (size_t i = 0; i < route->model->input_count; i++) {
-        const rn_input_setup *input = &route->setup->inputs[i];
-        int64_t fixed = input->role == RN_ROLE_STREAMED
-                            ? rn_port_size(&route->model->inputs[i], input->axis)
-                            : -1;
-
-        if (fixed > 0 && rate.per > rate.frames && rate.per / rate.frames * input->hop >= fixed) {
-            return RN_CANNOT_STREAM("it takes the input's fixed length of %" PRId64
-                                    " frames as one block, so "
-                                    "what follows sees all of time",
-                                    fixed);
-        }
-    }
-    return RN_OK;
-}
-
-/* Stations without a streamed input, such as a Range, are left out: they keep no one waiting. */
-static rn_status find_rate(sizing *state, rn_station *station)
-{
-    station->rate = (rn_rate){0, 1};
-
-    for (int i = 0; i < station->operand_count && !is_short(station); i++) {
-        const rn_operand *operand = &station->operands[i];
-        const rn_reach *reach = &operand->reach;
-        if (!rn_operand_is_streamed(operand) || reach->scale == 0 ||
-            operand->track.line->rate.frames == 0) {
-            continue;
-        }
-
-        rn_rate input = operand->track.line->rate;
-        rn_rate rate = make_rate(input.frames * reach->divisor, input.per * reach->scale);
-        RN_TRY(check_fixed_lengths(state->route, rate));
-        state->period *= rate.per / rn_gcd(state->period, rate.per);
-        if (state->period > LONGEST_PERIOD || rate.frames > LONGEST_PERIOD) {
-            return RN_CANNOT_STREAM("it changes the rate by more than %d times", LONGEST_PERIOD);
-        }
-        if (station->rate.frames != 0 &&
-            (rate.frames != station->rate.frames || rate.per != station->rate.per)) {
-            return RN_CANNOT_STREAM("it joins signals that run at different rates");
-        }
-        station->rate = rate;
-    }
-
-    for (int i = 0; i < station->output_count; i++) {
-        if (station->outputs[i].line != NULL) {
-            station->outputs[i].line->rate = station->rate;
-        }
-    }
-    return RN_OK;
-}
-
-static rn_status find_cache_limit(const sizing *state, rn_station *station)
-{
-    const rn_stream_sizes *sizes = &state->route->setup->sizes;
-
-    /* Behind a prefix or an upsampling, that many frames of input make more than that many here. */
-    for (int i = 0; i < station->operand_count; i++) {
-        if (station->operands[i].reach.from_start) {
-            int64_t frames = rn_at_length(station->timing.length, sizes->capacity / sizes->modulus);
-            station->cache_limit = RN_MAX(sizes->capacity, frames);
-        }
-    }
-    if (station->cache_limit != RN_UNBOUNDED && sizes->capacity == 0) {
-        return RN_FAIL(RN_BAD_INPUT,
-                       "the model attends to all earlier frames, so the stream needs a "
-                       "capacity: the most frames that it will keep");
-    }
-    return RN_OK;
-}
 
 static int64_t first_hop_of(const rn_route *route)
 {
@@ -252,7 +104,7 @@ static rn_status check_readers_keep_up(const sizing *state)
 
     for (int i = 0; i < route->line_count; i++) {
         rn_line *line = &route->lines[i];
-        bool is_finite = line->is_whole || is_short(line->writer);
+        bool is_finite = line->is_whole || rn_station_is_short(line->writer);
         const rn_operand *reader = is_finite ? NULL : falling_reader(state, line);
         if (reader != NULL) {
             rn_set_message(
@@ -266,7 +118,7 @@ static rn_status check_readers_keep_up(const sizing *state)
 
 static int64_t capacity_of(const sizing *state, const rn_line *line)
 {
-    if (is_short(line->writer)) {
+    if (rn_station_is_short(line->writer)) {
         return RN_MAX(line->writer->limit, 1);
     }
 
@@ -305,11 +157,12 @@ static void find_capacities(const sizing *state)
         rn_station *station = &route->stations[i];
         int64_t before = rn_station_counter(route, state->before, station)->count;
         int64_t after = rn_station_counter(route, state->after, station)->count;
-        int64_t most = is_short(station) ? RN_MIN(station->limit, state->quantum) : after - before;
+        int64_t most =
+            rn_station_is_short(station) ? RN_MIN(station->limit, state->quantum) : after - before;
 
         int64_t multiple = station->timing.multiple;
         station->most_frames = rn_ceil_div(RN_MAX(most, 1), multiple) * multiple;
-        station->sample_start = is_short(station) ? 0 : before;
+        station->sample_start = rn_station_is_short(station) ? 0 : before;
     }
 }
 
@@ -327,8 +180,9 @@ static void find_outlet_rates(const sizing *state)
         }
 
         int64_t made = count_of(state->after, line) - count_of(state->before, line);
-        rn_rate rate = line->rate.frames > 0 && made > 0 ? line->rate : make_rate(made, state->far);
-        outlet->rate = make_rate(rate.frames, rate.per * first_hop_of(route));
+        rn_rate rate =
+            line->rate.frames > 0 && made > 0 ? line->rate : rn_rate_reduced(made, state->far);
+        outlet->rate = rn_rate_reduced(rate.frames, rate.per * first_hop_of(route));
         outlet->lookahead = count_of(state->before, line) == 0 ? -1 : 0;
     }
 }
@@ -360,7 +214,6 @@ rn_status rn_route_size(rn_route *route)
     const rn_stream_sizes *sizes = &route->setup->sizes;
     sizing state = {
         .route = route,
-        .period = sizes->modulus,
         .before = rn_arena_allocate(route->graph->arena, 1, rn_position_size(route)),
         .after = rn_arena_allocate(route->graph->arena, 1, rn_position_size(route)),
     };
@@ -368,16 +221,11 @@ rn_status rn_route_size(rn_route *route)
         return RN_FAIL_MEMORY();
     }
 
-    for (int i = 0; i < route->station_count; i++) {
-        rn_station *station = &route->stations[i];
-        find_limit(station);
-        RN_TRY(find_cache_limit(&state, station));
-        if (find_rate(&state, station) != RN_OK) {
-            return rn_route_obstruct(route, station->node, NULL);
-        }
+    RN_TRY(rn_route_find_rates(route, &state.period));
+    if (route->obstacles != NULL) {
+        return RN_OK;
     }
 
-    route->least_length = find_least_length(route);
     state.far = rn_ceil_div(RN_FAR, state.period) * state.period;
     state.quantum = sizes->quantum > 0 ? sizes->quantum : DEFAULT_QUANTUM_PERIODS * state.period;
 

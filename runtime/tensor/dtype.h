@@ -94,9 +94,9 @@ typedef uint64_t rn_dtype_set;
 #define RN_ANY_VALUE (RN_ANY_TENSOR | RN_CONTAINERS)
 
 /*
- * Converts elements as ONNX's Cast does. Floats become integers by truncation, with NaN as 0
- * and values past 64 bits saturated; integers then wrap to fit. The source need not be aligned.
- * What is not a number can only be copied; converting to or from it gives zeros.
+ * Converts elements as ONNX's Cast does. Floats become integers by truncation, with NaN as 0 and
+ * values past 64 bits saturated; integers then wrap to fit. The source need not be aligned. What is
+ * not a number can only be copied; converting to or from it gives zeros.
  */
 void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtype source_dtype,
                 size_t count);

@@ -1,0 +1,288 @@
+/* Deriving one station, by asking its operator how it moves along time. */
+#include "runtime/stream/derive.h"
+
+#include "runtime/graph/inference.h"
+#include "runtime/stream/probe.h"
+
+static rn_status find_time_axis(const rn_fact *fact, int *time_axis)
+{
+    *time_axis = RN_NO_AXIS;
+    RN_TRY(rn_timing_check_dtype(fact->dtype));
+    if (fact->rank == RN_RANK_UNKNOWN) {
+        return RN_CANNOT_STREAM("its output's shape is known only during a run");
+    }
+
+    for (int axis = 0; axis < fact->rank; axis++) {
+        if (rn_dim_is_opaque(fact->shape[axis])) {
+            return RN_CANNOT_STREAM("its output's size is no formula of the signal's length");
+        }
+        if (!rn_dim_is_int(fact->shape[axis])) {
+            if (*time_axis != RN_NO_AXIS) {
+                return RN_CANNOT_STREAM(
+                    "two axes of its output grow with time, as in attention that "
+                    "is not provably causal");
+            }
+            *time_axis = axis;
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_track_describe(rn_track *track, const rn_fact *fact, int64_t fold)
+{
+    int axis = RN_NO_AXIS;
+    RN_TRY(find_time_axis(fact, &axis));
+
+    rn_fact frame = *fact;
+    frame.data = NULL;
+    if (axis != RN_NO_AXIS) {
+        frame.shape[axis] = rn_dim_int(fold);
+    }
+
+    *track = (rn_track){0};
+    RN_TRY(rn_fact_to_tensor(&frame, &track->shape));
+    rn_track_cut(track, axis, axis != RN_NO_AXIS ? fold : 1);
+    return RN_OK;
+}
+
+static bool has_streamed_operand(const rn_station *station)
+{
+    for (int i = 0; i < station->operand_count; i++) {
+        if (rn_operand_is_streamed(&station->operands[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool depends_on_time(const rn_node *node, const rn_station *station)
+{
+    for (int i = 0; i < station->operand_count; i++) {
+        if (rn_value_holds_length(node->inputs[i])) {
+            return true;
+        }
+    }
+    return has_streamed_operand(station);
+}
+
+/* Starts the timing as frame for frame. `fold` is for a node without a streamed input. */
+static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *reaches, int64_t fold)
+{
+    rn_timing *timing = &station->timing;
+    *timing = (rn_timing){.infer = infer, .reaches = reaches, .multiple = 1};
+    timing->output_axis = RN_NO_AXIS;
+    timing->length = rn_dim_int(1);
+
+    for (int i = infer->output_count - 1; i >= 0; i--) {
+        int axis = RN_NO_AXIS;
+        if (station->node->outputs[i] != NULL) {
+            RN_TRY(find_time_axis(&infer->outputs[i], &axis));
+        }
+        if (axis != RN_NO_AXIS) {
+            timing->output_axis = axis;
+            timing->length = infer->outputs[i].shape[axis];
+        }
+    }
+
+    for (int i = 0; i < station->operand_count; i++) {
+        const rn_track *track = &station->operands[i].track;
+        reaches[i] = (rn_reach){.axis = RN_NO_AXIS};
+        if (!rn_operand_is_streamed(&station->operands[i])) {
+            continue;
+        }
+        if (timing->fold != 0 && timing->fold != track->fold) {
+            return RN_CANNOT_STREAM(
+                "its inputs have time folded into other axes in different ways");
+        }
+
+        /* The first frame of a signal, broadcast over all of it, is read again for every frame. */
+        bool is_broadcast = rn_dim_highest(infer->inputs[i]->shape[track->axis]) == 1 &&
+                            rn_dim_highest(timing->length) > 1;
+        reaches[i] = (rn_reach){.scale = !is_broadcast, .divisor = 1, .axis = track->axis};
+        timing->fold = track->fold;
+    }
+
+    timing->fold = timing->fold != 0 ? timing->fold : fold;
+    timing->output_fold = timing->fold;
+    return RN_OK;
+}
+
+static rn_status ask_operator(rn_station *station)
+{
+    const rn_node *node = station->node;
+    rn_timing *timing = &station->timing;
+
+    if (depends_on_time(node, station)) {
+        if (timing->output_axis == RN_NO_AXIS && !has_streamed_operand(station)) {
+            return RN_CANNOT_STREAM("it computes with the total length of the signal");
+        }
+
+        bool is_elementwise = (node->op->flags & RN_OP_ELEMENTWISE) != 0;
+        if (node->op->stream == NULL && !is_elementwise) {
+            return RN_CANNOT_STREAM("Runnel cannot run this operator on a part of the signal");
+        }
+        RN_TRY(node->op->stream != NULL ? node->op->stream(timing) : rn_stream_each_frame(timing));
+    } else if (node->body_count > 0 && node->op->stream == NULL) {
+        return RN_CANNOT_STREAM(
+            "it runs a subgraph, and what it does there is not known beforehand");
+    }
+
+    if (timing->mixes_frames && timing->fold > 1 && (node->op->flags & RN_OP_VIEW) == 0) {
+        return RN_CANNOT_STREAM("it works along an axis in which time is folded with another");
+    }
+    for (int i = 0; i < station->operand_count; i++) {
+        if (rn_value_holds_length(node->inputs[i]) && !timing->reaches[i].is_shape) {
+            return RN_CANNOT_STREAM("input %d depends on the total length of the signal", i);
+        }
+        if (i >= node->input_count && rn_operand_is_streamed(&station->operands[i])) {
+            return RN_CANNOT_STREAM("its subgraph uses the whole of a streamed value");
+        }
+    }
+    return rn_dims_status(timing->infer->dims);
+}
+
+/* A node need not list the outputs that carry its state, so a station may have a longer copy. */
+static rn_status list_carried_outputs(rn_derivation *state, rn_station *station, rn_infer *infer)
+{
+    rn_graph *graph = state->route->graph;
+    const rn_node *node = station->node;
+
+    int count = node->output_count;
+    for (int i = 0; i < station->timing.carry_count; i++) {
+        count = RN_MAX(count, station->timing.carries[i].output + 1);
+    }
+    if (count == node->output_count) {
+        return RN_OK;
+    }
+
+    rn_node *longer = rn_arena_copy(graph->arena, node, 1, sizeof *node);
+    rn_value **outputs = RN_ARENA_NEW(graph->arena, rn_value *, (size_t)count);
+    if (longer == NULL || outputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    for (int i = 0; i < node->output_count; i++) {
+        outputs[i] = node->outputs[i];
+    }
+
+    longer->outputs = outputs;
+    longer->output_count = count;
+    station->node = longer;
+    return rn_node_infer(graph, longer, &state->route->model->machine, &state->room, infer);
+}
+
+static rn_status add_outputs(rn_derivation *state, rn_station *station, const rn_infer *infer)
+{
+    const rn_node *node = station->node;
+    const rn_timing *timing = &station->timing;
+
+    station->output_count = node->output_count;
+    station->outputs =
+        RN_ARENA_NEW(state->route->graph->arena, rn_track, (size_t)node->output_count);
+    if (station->outputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (int i = 0; i < node->output_count; i++) {
+        bool is_carried = false;
+        for (int j = 0; j < timing->carry_count; j++) {
+            if (timing->carries[j].output == i) {
+                station->operands[timing->carries[j].input].carried_from = i;
+                is_carried = true;
+            }
+        }
+        if (node->outputs[i] == NULL && !is_carried) {
+            continue;
+        }
+
+        rn_track *track = &station->outputs[i];
+        RN_TRY(rn_track_describe(track, &infer->outputs[i], timing->output_fold));
+        if (timing->is_alias) {
+            track->line = station->operands[0].track.line;
+        } else {
+            rn_route_add_line(state->route, track, station);
+        }
+        if (node->outputs[i] != NULL) {
+            state->tracks[node->outputs[i]->id] = *track;
+        }
+    }
+    return RN_OK;
+}
+
+static void connect_operands(rn_station *station)
+{
+    const rn_timing *timing = &station->timing;
+    station->shares_weights = true;
+
+    for (int i = 0; i < station->operand_count; i++) {
+        rn_operand *operand = &station->operands[i];
+        operand->station = station;
+        operand->reach = timing->reaches[i];
+
+        if (!rn_operand_is_streamed(operand) && operand->reach.axis != RN_NO_AXIS) {
+            rn_track_cut(&operand->track, operand->reach.axis, 1);
+        }
+        rn_route_add_reader(operand);
+
+        bool is_own = operand->track.line != NULL && operand->carried_from < 0 &&
+                      operand->track.line->is_whole;
+        station->shares_weights &= !is_own;
+    }
+}
+
+static rn_status list_moving(rn_station *station, rn_arena *arena)
+{
+    station->moving =
+        RN_ARENA_NEW(arena, int, (size_t)station->operand_count + (size_t)station->output_count);
+    if (station->moving == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (int i = 0; i < station->operand_count; i++) {
+        const rn_operand *operand = &station->operands[i];
+        if (operand->track.line != NULL || operand->reach.divisor != 0 ||
+            operand->carried_from >= 0) {
+            station->moving[station->moving_count++] = i;
+        }
+    }
+    for (int i = 0; i < station->output_count; i++) {
+        if (station->outputs[i].line != NULL) {
+            station->moving[station->moving_count++] = station->operand_count + i;
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_station_derive(rn_derivation *state, rn_station *station, rn_node *node, int64_t fold)
+{
+    rn_route *route = state->route;
+    rn_timing *timing = &station->timing;
+
+    rn_infer infer;
+    RN_TRY(rn_node_infer(route->graph, node, &route->model->machine, &state->room, &infer));
+    rn_reach *reaches = RN_ARENA_NEW(route->graph->arena, rn_reach, (size_t)station->operand_count);
+    if (reaches == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    RN_TRY(begin_timing(station, &infer, reaches, fold));
+    RN_TRY(ask_operator(station));
+    if (has_streamed_operand(station)) {
+        RN_TRY(rn_timing_probe(timing, &state->room));
+    }
+    if (timing->output_axis != RN_NO_AXIS) {
+        timing->length =
+            rn_dim_floor_div(infer.dims, timing->length, rn_dim_int(timing->output_fold));
+    }
+
+    RN_TRY(list_carried_outputs(state, station, &infer));
+    RN_TRY(add_outputs(state, station, &infer));
+    timing->infer = NULL;
+
+    if (timing->is_alias) {
+        return RN_OK;
+    }
+
+    connect_operands(station);
+    route->station_count++;
+    return list_moving(station, route->graph->arena);
+}
