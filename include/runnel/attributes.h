@@ -14,7 +14,7 @@
 
 #include <stdbool.h>
 
-/* Passed by value. But for its name, make it and read it through the functions below. */
+/* Passed by value. Only `name` is for callers; the rest is made and read by the functions below. */
 typedef struct rn_attribute {
     const char *name;
     int kind;

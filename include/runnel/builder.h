@@ -25,7 +25,7 @@ typedef struct rn_wires {
 #define RN_WIRES(...) RN_LIST(rn_wires, const rn_wire *, __VA_ARGS__)
 #define RN_NO_WIRES RN_LIST_OVER(rn_wires, NULL, 0)
 
-/* `options`, which may be NULL, are copied and apply as they do to a load. */
+/* `options`, which may be NULL, are copied and apply as to a load. Free it with rn_builder_free. */
 RN_API RN_MUST_CHECK rn_status rn_builder_create(const rn_options *options, rn_builder **builder);
 
 /* Frees its wires and subgraphs too, but not a model that it has made. NULL is allowed. */

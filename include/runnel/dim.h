@@ -16,7 +16,7 @@
 
 typedef struct rn_dims rn_dims;
 
-/* An integer or a formula, passed by value. Read it through the functions below. */
+/* An integer or a formula, passed by value. Its members are not for callers. */
 typedef struct rn_dim {
     int64_t constant;
     const struct rn_dim_sum *sum;
@@ -29,6 +29,7 @@ typedef enum rn_answer {
     RN_UNKNOWN = 2,
 } rn_answer;
 
+/* Free it with rn_dims_free. */
 RN_API RN_MUST_CHECK rn_status rn_dims_create(rn_dims **dims);
 
 /* Frees every formula built in `dims`. NULL is allowed. */
@@ -71,6 +72,8 @@ RN_API rn_dim rn_dim_substitute(rn_dims *dims, rn_dim dim, const char *name, rn_
 /* RN_YES and RN_NO hold for all sizes. */
 RN_API rn_answer rn_dim_equal(rn_dims *dims, rn_dim left, rn_dim right);
 RN_API rn_answer rn_dim_less_equal(rn_dims *dims, rn_dim left, rn_dim right);
+
+/* The next three only read a formula, so any thread may call them on one of a model's. */
 
 /* Whether `dim` is a plain integer, which is then stored in `value` unless that is NULL. */
 RN_API bool rn_dim_get_int(rn_dim dim, int64_t *value);

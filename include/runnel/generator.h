@@ -12,6 +12,7 @@
 
 typedef struct rn_generator rn_generator;
 
+/* Free it with rn_generator_free, once no scope or session draws from it. */
 RN_API RN_MUST_CHECK rn_status rn_generator_create(uint64_t seed, rn_generator **generator);
 
 /* NULL is allowed. */

@@ -1,6 +1,8 @@
 /*
  * Looking inside models and runs, for tools. Reports are JSON, written as snprintf would: they
  * return the whole length, so a call with a capacity of 0 measures. Later releases may add keys.
+ * Any thread may ask for a report on the operators or a model; the rest is for the thread that is
+ * using the session.
  */
 #ifndef RUNNEL_INSPECT_H
 #define RUNNEL_INSPECT_H
@@ -43,7 +45,10 @@ RN_API size_t rn_session_report(const rn_session *session, char *buffer, size_t 
 /* Sees a value of the main graph as the file names it and lays it out, valid during the call. */
 typedef void rn_observer_fn(void *user, const char *name, const rn_tensor *value);
 
-/* Calls `observer` as a run computes each value that the file names. NULL stops it. */
+/*
+ * Calls `observer`, on the thread that runs, as a run computes each value that the file names. It
+ * must not use the session. NULL stops it, and `user` is borrowed until then.
+ */
 RN_API void rn_session_set_observer(rn_session *session, rn_observer_fn *observer, void *user);
 
 #endif

@@ -14,7 +14,7 @@
 
 #define RN_MUST_CHECK __attribute__((warn_unused_result))
 
-/* The version of the library in use, such as "0.1.0". */
+/* The version of the library in use, such as "0.1.0". The text is static. */
 RN_API const char *rn_version(void);
 
 #endif

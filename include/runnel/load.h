@@ -1,4 +1,7 @@
-/* Reading ONNX files. Any thread may call these. On failure the result is set to NULL. */
+/*
+ * Reading ONNX files. Any thread may call these. The caller frees the result, with rn_model_free or
+ * rn_tensor_free; on failure it is set to NULL.
+ */
 #ifndef RUNNEL_LOAD_H
 #define RUNNEL_LOAD_H
 
@@ -12,7 +15,7 @@
 RN_API RN_MUST_CHECK rn_status rn_model_load(const char *path, const rn_options *options,
                                              rn_model **model);
 
-/* Loads the bytes of a .onnx file, which are borrowed and must outlive the model. */
+/* Loads the bytes of a .onnx file, which are borrowed, and must outlive the model unchanged. */
 RN_API RN_MUST_CHECK rn_status rn_model_load_memory(const void *bytes, size_t size,
                                                     const rn_options *options, rn_model **model);
 

@@ -21,7 +21,8 @@ RN_API int64_t rn_size(rn_scope *scope, const rn_tensor *tensor, int axis);
 /* How many elements apart the neighbours along each axis are. An empty axis counts as 1. */
 RN_API rn_ints rn_strides(rn_scope *scope, const rn_tensor *tensor);
 
-/* One element, by an index for each axis. rn_get_integer fails unless an int64_t holds it exactly.
+/*
+ * One element, by an index for each axis. rn_get_integer fails unless an int64_t holds it exactly.
  */
 RN_API double rn_get(rn_scope *scope, const rn_tensor *tensor, rn_ints index);
 RN_API int64_t rn_get_integer(rn_scope *scope, const rn_tensor *tensor, rn_ints index);
@@ -46,8 +47,8 @@ RN_API rn_tensor *rn_lowest(rn_scope *scope, rn_dtype dtype);
 RN_API rn_tensor *rn_highest(rn_scope *scope, rn_dtype dtype);
 
 /*
- * The elements as NumPy prints an array, with the middle left out past 1,000 of them. It is "",
- * not NULL, once the scope has failed.
+ * The elements as NumPy prints an array, with the middle left out past 1,000 of them. It is "", not
+ * NULL, once the scope has failed.
  */
 RN_API const char *rn_format(rn_scope *scope, const rn_tensor *tensor);
 

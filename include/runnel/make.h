@@ -22,7 +22,8 @@ RN_API rn_tensor *rn_scalar(rn_scope *scope, rn_dtype dtype, double value);
 /* A copy of row-major `data`. */
 RN_API rn_tensor *rn_from_data(rn_scope *scope, rn_dtype dtype, rn_ints shape, const void *data);
 
-/* The same without a copy: `data` must be aligned for its dtype, and last while the result is used.
+/*
+ * The same without a copy: `data` must be aligned for its dtype, and last while the result is used.
  */
 RN_API const rn_tensor *rn_borrow(rn_scope *scope, rn_dtype dtype, rn_ints shape, const void *data);
 
@@ -46,7 +47,8 @@ RN_API rn_tensor *rn_full_like(rn_scope *scope, const rn_tensor *like, double va
 /* start, start + step and so on, up to but not including `stop`. */
 RN_API rn_tensor *rn_range(rn_scope *scope, rn_dtype dtype, double start, double stop, double step);
 
-/* `count` evenly spaced numbers from `first` to `last`, both included. Integers are rounded down.
+/*
+ * `count` evenly spaced numbers from `first` to `last`, both included. Integers are rounded down.
  */
 RN_API rn_tensor *rn_linspace(rn_scope *scope, rn_dtype dtype, double first, double last,
                               int64_t count);

@@ -14,7 +14,7 @@ typedef struct rn_model rn_model;
 /* One input or output of a model. */
 typedef struct rn_port rn_port;
 
-/* Free the model's sessions first. NULL is allowed. */
+/* Free the model's sessions and close its streams first. NULL is allowed. */
 RN_API void rn_model_free(rn_model *model);
 
 /* Weights that old files list among their inputs are not counted. */

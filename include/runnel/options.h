@@ -1,6 +1,7 @@
 /*
  * Choices for loading a model. A load copies what it needs, so options may be changed, reused or
- * freed afterwards. Any number of loads may read one rn_options at once.
+ * freed afterwards. Any number of loads may read one rn_options at once, while no thread changes
+ * it. Setters copy their strings and tensors.
  */
 #ifndef RUNNEL_OPTIONS_H
 #define RUNNEL_OPTIONS_H
@@ -31,6 +32,7 @@ typedef void *rn_allocate_fn(void *user, size_t size, size_t alignment);
 /* Never called with NULL. */
 typedef void rn_release_fn(void *user, void *memory);
 
+/* Makes options with the defaults. Free them with rn_options_free. */
 RN_API RN_MUST_CHECK rn_status rn_options_create(rn_options **options);
 
 /* Makes options with the same settings as `source`, or with the defaults if that is NULL. */
@@ -51,11 +53,12 @@ RN_API void rn_options_set_optimize(rn_options *options, bool optimize);
 /* A load fails with RN_UNSUPPORTED when the processor or the build lacks the instruction set. */
 RN_API void rn_options_set_isa(rn_options *options, rn_isa isa);
 
+/* RN_GEMM_AUTO by default. */
 RN_API void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice);
 
 /*
- * Where the model and its sessions get their memory. The functions may be called from several
- * threads at once, and `user` must outlive the model.
+ * Where the model, its sessions and its streams get their memory. The functions may be called from
+ * several threads at once, and `user` must outlive the model.
  */
 RN_API void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate,
                                      rn_release_fn *release, void *user);
@@ -75,8 +78,8 @@ RN_API RN_MUST_CHECK rn_status rn_options_pin_dim(rn_options *options, const cha
                                                   int64_t size);
 
 /*
- * Turns an input into a constant, a copy of `value`; the model then no longer lists that input.
- * It also overrides an input for which the file holds a default.
+ * Turns an input into a constant, a copy of `value`; the model then no longer lists that input. It
+ * also overrides an input for which the file holds a default.
  */
 RN_API RN_MUST_CHECK rn_status rn_options_pin_input(rn_options *options, const char *name,
                                                     const rn_tensor *value);

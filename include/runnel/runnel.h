@@ -1,4 +1,12 @@
-/* The whole public API of Runnel, an ONNX inference runtime. */
+/*
+ * The whole public API of Runnel, an ONNX inference runtime. Unless a header says otherwise:
+ *
+ * - Arguments are borrowed for the call alone, and no pointer may be NULL.
+ * - A handle that comes back through a pointer to a pointer is the caller's to free, and is set to
+ *   NULL on failure. A pointer that is returned belongs to the object that gave it.
+ * - A function that takes a handle as const only reads it, and any number of threads may do that at
+ *   once. One that takes it without const needs it to itself.
+ */
 #ifndef RUNNEL_RUNNEL_H
 #define RUNNEL_RUNNEL_H
 

@@ -1,7 +1,7 @@
 /*
  * Running a model on whole tensors. A session holds one caller's buffers and worker threads: one
- * thread uses it at a time, and each thread that runs a shared model has its own. After any
- * failure a session can be used again.
+ * thread uses it at a time, and each thread that runs a shared model has its own. After any failure
+ * a session can be used again.
  */
 #ifndef RUNNEL_SESSION_H
 #define RUNNEL_SESSION_H
@@ -11,7 +11,7 @@
 
 typedef struct rn_session rn_session;
 
-/* The model must outlive the session. */
+/* Any thread may make sessions on a shared model, which must outlive them. */
 RN_API RN_MUST_CHECK rn_status rn_session_create(const rn_model *model, rn_session **session);
 
 /* NULL is allowed. */
@@ -44,13 +44,14 @@ RN_API RN_MUST_CHECK rn_status rn_session_bind(rn_session *session, const char *
 RN_API RN_MUST_CHECK rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
                                                   const int64_t *shape, int rank, const void *data);
 
-/* The same, borrowing a tensor's data. NULL, as a failed scope gives, is a failed bind. */
+/* The same by index, borrowing a tensor's data. NULL, as a failed scope gives, is a failed bind. */
 RN_API RN_MUST_CHECK rn_status rn_session_bind_tensor(rn_session *session, size_t index,
                                                       const rn_tensor *tensor);
 
 /*
- * Has runs leave an output in the caller's buffer, which must be aligned for the output's dtype. A
- * run fails when the output needs more than `capacity` bytes. NULL undoes it.
+ * Has runs leave an output in a buffer that is borrowed until another is bound. It must be aligned
+ * for the output's dtype. A run fails when the output needs more than `capacity` bytes. NULL undoes
+ * it.
  */
 RN_API RN_MUST_CHECK rn_status rn_session_bind_output(rn_session *session, size_t index,
                                                       void *buffer, size_t capacity);
@@ -62,6 +63,7 @@ RN_API RN_MUST_CHECK rn_status rn_session_bind_output(rn_session *session, size_
  */
 RN_API RN_MUST_CHECK rn_status rn_session_reserve(rn_session *session);
 
+/* Computes the outputs from the bound inputs, on the calling thread and the session's workers. */
 RN_API RN_MUST_CHECK rn_status rn_session_run(rn_session *session);
 
 /*

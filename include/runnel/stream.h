@@ -16,9 +16,9 @@
 typedef struct rn_stream rn_stream;
 
 /*
- * The model must outlive the stream. Any thread may open streams on a shared model. The first open
- * with given options derives the streaming plan, and later ones share it. A model that cannot
- * stream fails with RN_UNSUPPORTED, and a message that names the nodes in the way.
+ * Free it with rn_stream_close, before the model. Any thread may open streams on a shared model.
+ * The first open with given options derives the streaming plan, and later ones share it. A model
+ * that cannot stream fails with RN_UNSUPPORTED, and a message that names the nodes in the way.
  */
 RN_API RN_MUST_CHECK rn_status rn_stream_open(const rn_model *model,
                                               const rn_stream_options *options, rn_stream **stream);
@@ -27,9 +27,9 @@ RN_API RN_MUST_CHECK rn_status rn_stream_open(const rn_model *model,
 RN_API void rn_stream_close(rn_stream *stream);
 
 /*
- * Gives frames to one of the model's inputs, and computes all that they make final. `taken` is less
- * than `count` when the stream is full: pull every output, or push the other inputs, and go on.
- * After a failure in the computation, only a reset lets the stream take more.
+ * Copies frames to one of the model's inputs, and computes all that they make final. `taken` is
+ * less than `count` when the stream is full: pull every output, or push the other inputs, and go
+ * on. After a failure in the computation, only a reset lets the stream take more.
  */
 RN_API RN_MUST_CHECK rn_status rn_stream_push(rn_stream *stream, size_t input, const void *frames,
                                               size_t count, size_t *taken);
@@ -66,7 +66,7 @@ RN_API RN_MUST_CHECK rn_status rn_stream_set_time_limit(rn_stream *stream, doubl
 /* Starts a new signal. */
 RN_API void rn_stream_reset(rn_stream *stream);
 
-/* Opens a stream that is at the same point of the same signal, frames yet to be pulled included. */
+/* Opens another stream at the same point of the same signal, frames yet to be pulled included. */
 RN_API RN_MUST_CHECK rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream);
 
 /* The same into a stream that is already open, with options that would let the two form a group. */

@@ -10,6 +10,7 @@
 
 typedef struct rn_stream_options rn_stream_options;
 
+/* Free them with rn_stream_options_free. */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_create(rn_stream_options **options);
 
 /* NULL is allowed. */

@@ -64,13 +64,16 @@ typedef struct rn_string {
     size_t length;
 } rn_string;
 
-/* The name in NumPy or else ONNX, such as "float32"; "unknown" for what is not a dtype. */
+/* A static name, from NumPy or else ONNX, such as "float32"; "unknown" for what is not a dtype. */
 RN_API const char *rn_dtype_name(rn_dtype dtype);
 
 /* Bytes per element; 0 for what is not a dtype. */
 RN_API size_t rn_dtype_size(rn_dtype dtype);
 
-/* Any number of threads may read one tensor at once. */
+/*
+ * Any number of threads may read one tensor at once. What the next five make is the caller's to
+ * free, and is set to NULL on failure.
+ */
 typedef struct rn_tensor rn_tensor;
 
 /* Makes a tensor of zeros. `shape` may be NULL when `rank` is 0. */
@@ -106,6 +109,7 @@ RN_API const int64_t *rn_tensor_shape(const rn_tensor *tensor);
 RN_API size_t rn_tensor_count(const rn_tensor *tensor);
 RN_API size_t rn_tensor_bytes(const rn_tensor *tensor);
 
+/* The elements in row-major order, valid as long as the tensor. */
 RN_API const void *rn_tensor_data(const rn_tensor *tensor);
 RN_API void *rn_tensor_mutable_data(rn_tensor *tensor);
 
