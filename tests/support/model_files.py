@@ -4,6 +4,8 @@ import numpy as np
 from graphs import Graph
 from onnx import helper
 
+LOCAL = "local"
+
 
 def model_with_weights(*weights):
     """A model that gives out these TensorProtos."""
@@ -22,6 +24,14 @@ def model_with_node(node):
 
 def constant_node(**attrs):
     return helper.make_node("Constant", [], ["y"], **attrs)
+
+
+def define(name, inputs, body):
+    """A function of the domain LOCAL. `body` takes a graph and the inputs, and returns results."""
+    g = Graph()
+    results = body(g, *inputs)
+    opsets = [helper.make_opsetid("", g.opset), helper.make_opsetid(LOCAL, 1)]
+    return helper.make_function(LOCAL, name, inputs, results, g.nodes, opsets)
 
 
 def varint(number):

@@ -1,4 +1,4 @@
-"""What a model holds beside its weights, and files that are no model or go past the limits."""
+"""What a model holds beside its weights, and files that are no model."""
 
 import gzip
 import io
@@ -10,8 +10,6 @@ import pytest
 from graphs import Graph
 from model_files import constant_node, field, model_with_node, outputs_of, refusal, save
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
-
-MODEL_GRAPH, GRAPH_NODE, NODE_ATTRIBUTE, ATTRIBUTE_GRAPH = 7, 1, 5, 6
 
 
 def identity_model():
@@ -51,25 +49,6 @@ def test_a_tensor_file_is_no_model(check):
 def test_path_errors_name_the_file(check, tmp_path):
     assert "No such file" in refusal(check, tmp_path / "missing.onnx")
     assert "folder" in refusal(check, tmp_path)
-
-
-def nested_graphs(depth):
-    graph = b""
-    for _ in range(depth):
-        graph = field(GRAPH_NODE, field(NODE_ATTRIBUTE, field(ATTRIBUTE_GRAPH, graph)))
-    return field(MODEL_GRAPH, graph)
-
-
-EXCESSES = {
-    "nest too deeply": lambda: nested_graphs(3000),
-    "too many nodes": lambda: field(MODEL_GRAPH, field(GRAPH_NODE, b"") * 4_000_000),
-    "over and over": lambda: field(MODEL_GRAPH, field(GRAPH_NODE, b"")) * 100_000,
-}
-
-
-@pytest.mark.parametrize("fragment", EXCESSES)
-def test_a_file_past_a_limit_is_refused(check, fragment):
-    assert fragment in refusal(check, save(check, EXCESSES[fragment]()))
 
 
 def test_a_hundred_thousand_nodes_load(check):

@@ -3,10 +3,8 @@
 import numpy as np
 import pytest
 from graphs import Graph
-from model_files import outputs_of, refusal, save
+from model_files import LOCAL, define, outputs_of, refusal, save
 from onnx import helper
-
-LOCAL = "local"
 
 
 def graph_of(*nodes):
@@ -15,14 +13,6 @@ def graph_of(*nodes):
     g.input(np.float32([1, -2]), name="x")
     g.nodes += [helper.make_node(op, inputs, [output]) for op, inputs, output in nodes]
     return g.output("y")
-
-
-def define(name, inputs, body):
-    """`body` takes a graph and the inputs' names, and returns the results."""
-    g = Graph()
-    results = body(g, *inputs)
-    opsets = [helper.make_opsetid("", g.opset), helper.make_opsetid(LOCAL, 1)]
-    return helper.make_function(LOCAL, name, inputs, results, g.nodes, opsets)
 
 
 def save_with(check, g, *functions):

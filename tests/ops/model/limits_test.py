@@ -1,0 +1,231 @@
+"""Small files that ask for endless work or memory, under caps on both."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pytest
+from caps import cap
+from graphs import Graph
+from model_files import LOCAL, define, field, model_with_node
+from onnx import helper
+
+MODEL_GRAPH, GRAPH_NODE, NODE_ATTRIBUTE, ATTRIBUTE_GRAPH = 7, 1, 5, 6
+
+
+def save(shell, model):
+    if isinstance(model, Graph):
+        model = model.model()
+    (shell.folder / "model.onnx").write_bytes(
+        model if isinstance(model, bytes) else model.SerializeToString()
+    )
+    return "model.onnx"
+
+
+def info(shell, model, mebibytes=256):
+    words = ["info", save(shell, model), "--json", "--threads", 1]
+    return json.loads(shell(*words, preexec_fn=partial(cap, mebibytes)).stdout)
+
+
+def nested_graphs(depth):
+    graph = b""
+    for _ in range(depth):
+        graph = field(GRAPH_NODE, field(NODE_ATTRIBUTE, field(ATTRIBUTE_GRAPH, graph)))
+    return field(MODEL_GRAPH, graph)
+
+
+def tower(height, calls, base=lambda f, a: [f.Neg(a)]):
+    """Each function calls the one below it so many times over."""
+
+    def body(level, f, a):
+        for _ in range(calls):
+            a = f.node(f"F{level - 1}", a, domain=LOCAL)
+        return [a]
+
+    g = Graph()
+    model = g.output(g.node(f"F{height}", g.input(g.random(1)), domain=LOCAL)).model()
+    model.functions.append(define("F0", ["a"], base))
+    model.functions.extend(define(f"F{n}", ["a"], partial(body, n)) for n in range(1, height + 1))
+    return model
+
+
+def with_opsets(count):
+    model = model_with_node(helper.make_node("Neg", ["x"], ["y"]))
+    model.opset_import.extend(helper.make_opsetid(f"d{i}", 1) for i in range(count - 1))
+    return model
+
+
+def with_inputs(count):
+    g = Graph()
+    return g.output(*[g.input(np.float32(0)) for _ in range(count)][:1])
+
+
+def with_name(length):
+    return model_with_node(helper.make_node("Neg", ["x"], ["y"], name="n" * length))
+
+
+def with_rank(rank):
+    g = Graph()
+    return g.output(g.Unsqueeze(g.input(np.float32(0)), list(range(rank))))
+
+
+def with_attributes(count):
+    return model_with_node(
+        helper.make_node("Neg", ["x"], ["y"], **{f"a{i}": 1 for i in range(count)})
+    )
+
+
+def with_sizes(*sizes):
+    g = Graph()
+    return g.output(g.Size(g.Expand(g.input(np.float32(0)), list(sizes))))
+
+
+EXCESSES = {
+    "nest too deeply": lambda: nested_graphs(3000),
+    "too many nodes": lambda: field(MODEL_GRAPH, field(GRAPH_NODE, b"") * 4_000_000),
+    "over and over": lambda: field(MODEL_GRAPH, field(GRAPH_NODE, b"")) * 100_000,
+    "may nest 48 deep": lambda: tower(48, 1),
+    "limit of 2000000 nodes": lambda: tower(40, 2),
+    "limit of 1 GiB": lambda: tower(14, 2, lambda f, a: [f.Sum(*[a] * 2000)]),
+    "has 65537 bytes, but the limit is 65536": lambda: with_name(65537),
+    "1025 attributes, but the limit is 1024": lambda: with_attributes(1025),
+    "1025 opsets, but the limit is 1024": lambda: with_opsets(1025),
+    "4097 inputs, but the limit is 4096": lambda: with_inputs(4097),
+    "rank 13, but the limit is 12": lambda: with_rank(13),
+    "overflows 64 bits": lambda: with_sizes(2**32, 2**32),
+}
+
+
+@pytest.mark.parametrize("cause", EXCESSES)
+def test_a_file_past_a_limit_is_refused(shell, cause):
+    assert cause in shell.error("info", save(shell, EXCESSES[cause]()), preexec_fn=cap)
+
+
+@pytest.mark.parametrize(
+    "model", [tower(47, 1), with_name(65536), with_opsets(1024), with_inputs(4096), with_rank(12)]
+)
+def test_a_file_at_a_limit_loads(shell, model):
+    assert len(info(shell, model)["outputs"]) == 1
+
+
+def test_a_fault_deep_in_calls_with_long_names_is_still_named(shell):
+    model = tower(40, 1, lambda f, a: [f.Add(a, "ghost")])
+    for function in model.functions:
+        function.node[0].name = "n" * 200
+    assert 'gives the value "ghost"' in shell.error("info", save(shell, model))
+
+
+def test_each_of_many_functions_is_found_at_once(shell):
+    g = Graph()
+    value = g.input(g.random(1))
+    names = [f"{'F' * 200}{i}" for i in range(20_000)]
+    for name in names:
+        value = g.node(name, value, domain=LOCAL)
+
+    model = g.output(value).model()
+    model.functions.extend(helper.make_function(LOCAL, n, ["a"], ["a"], [], []) for n in names)
+    assert info(shell, model)["optimized_nodes"] == 0
+
+
+def test_a_constant_that_doubles_is_folded_only_so_far(shell):
+    g = Graph()
+    value = g.constant(g.random(100))
+    for _ in range(40):
+        value = g.Concat(value, value, axis=0)
+
+    assert info(shell, g.output(value), 512)["outputs"][0]["shape"] == [100 * 2**40]
+    assert "memory limit" in shell.error("run", "model.onnx", preexec_fn=partial(cap, 512))
+
+
+def test_many_small_constants_are_folded_only_so_far(shell):
+    g = Graph()
+    rows = [g.Expand(np.float32([i]), [2**18]) for i in range(2000)]
+    left = info(shell, g.output(g.Sum(g.input(np.float32(0)), *rows)), 512)["optimized_ops"]
+    assert 1000 < left["Expand"] < 2000
+
+
+def test_a_long_computation_on_constants_is_left_for_a_run(shell):
+    g = Graph()
+    signal = g.Expand(np.float32(1), [1, 1, 2**18])
+    for _ in range(10):
+        taps = g.Expand(np.float32(1), [1, 1, 2**17 + 1])
+        signal = g.Conv(signal, taps, pads=[2**16, 2**16])
+
+    assert info(shell, g.output(signal))["optimized_ops"]["Conv"] == 10
+
+
+def test_a_formula_that_outgrows_its_limits_is_left_for_a_run(shell):
+    g = Graph()
+    x = g.input(g.random(1, 1, 1), ["a", "b", "c"])
+    size = g.ReduceSum(g.Shape(x))
+    for _ in range(60):
+        size = g.Div(g.Mul(size, size), g.Max(g.Sub(size, [1]), [3]))
+
+    assert info(shell, g.output(g.Expand(np.float32(1), size)))["outputs"][0]["shape"] == ["?"]
+    assert shell.output("model.onnx", "-i", "[[[0]]]").shape == (3,)
+
+
+def test_loops_that_each_change_their_state_may_nest_deeply(shell):
+    def loop(outer, start, depth):
+        body = outer.body()
+        body.input(np.int64(0))
+        goes_on, state = body.input(np.True_), body.input(np.float32([0]), [None])
+        inner = loop(body, np.float32([1]), depth - 1) if depth > 1 else np.float32([1])
+        body.output(body.Identity(goes_on), body.Concat(state, inner, axis=0))
+        return outer.Loop(1, None, start, body=body)
+
+    g = Graph()
+    model = save(shell, g.output(loop(g, g.input(np.float32([1])), 28)))
+    assert shell("run", model, "-i", "[1]", preexec_fn=cap).stdout.count("1") == 29
+
+
+def test_a_loop_may_pass_a_change_of_shape_through_many_states(shell):
+    count = 3000
+    g = Graph()
+    body = g.body()
+    body.input(np.int64(0))
+    goes_on = body.input(np.True_)
+    states = [body.input(np.float32([0]), [None]) for _ in range(count)]
+    body.output(goes_on, body.Concat(states[0], states[0], axis=0), *states[:-1])
+
+    x = g.input(np.float32([7]))
+    model = save(shell, g.output(g.Loop(3, None, *[x] * count, body=body, outputs=count)[1]))
+    assert shell("run", model, "-i", "[7]", preexec_fn=cap).stdout.endswith("[7, 7, 7, 7]\n")
+
+
+def filled(g, x, *shape, dtype=np.float32):
+    return g.Cast(g.Expand(x, list(shape)), to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+
+def suppression(g, x):
+    count = 500_000
+    corners = g.Unsqueeze(g.Range(0.0, float(count), 1.0), [0, 2])
+    boxes = g.Add(corners, np.float32([0, 0, 0.5, 0.5]))
+    return g.NonMaxSuppression(boxes, filled(g, x, 1, 1, count), [count], [0.5])
+
+
+def recurrence(g, x):
+    weights = [filled(g, x, 1, 2048, 1), filled(g, x, 1, 2048, 2048)]
+    return g.RNN(filled(g, x, 1_000_000, 1, 1), *weights, hidden_size=2048, outputs=[False, True])[1]
+
+
+# Each would take minutes or more.
+LONG_NODES = {
+    "MatMul": lambda g, x: g.MatMul(*[filled(g, x, 6000, 6000, dtype=np.int64)] * 2),
+    "Conv": lambda g, x: g.Conv(filled(g, x, 1, 1, 3_000_000), filled(g, x, 1, 1, 20_000)),
+    "MaxPool": lambda g, x: g.MaxPool(filled(g, x, 1, 1, 2000, 2000), kernel_shape=[999, 999]),
+    "Attention": lambda g, x: g.Attention(*[filled(g, x, 1, 1, 1_000_000, 4)] * 3),
+    "LRN": lambda g, x: g.LRN(filled(g, x, 1, 1_000_000, 1, 1), size=999_999),
+    "Det": lambda g, x: g.Det(g.Add(x, g.EyeLike(filled(g, x, 6000, 6000)))),
+    "NonMaxSuppression": suppression,
+    "RNN": recurrence,
+}
+
+
+@pytest.mark.parametrize("op", LONG_NODES)
+def test_a_time_limit_ends_a_node_that_is_under_way(shell, op):
+    g = Graph(opset=23)
+    model = save(shell, g.output(LONG_NODES[op](g, g.input(np.float32([1])))))
+
+    words = ["run", model, "-i", "[1]", "--time-limit", 0.5, "--threads", 1 + len(op) % 2]
+    assert "time limit" in shell.error(*words, preexec_fn=partial(cap, 2048))
