@@ -2,6 +2,10 @@
 
 pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET libcjson libjpeg libpng libzip sndfile soxr)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c loaders/data/*.c)
+file(GLOB data_sources CONFIGURE_DEPENDS loaders/data/*.c)
+add_library(runnel_data STATIC ${data_sources})
+target_link_libraries(runnel_data PUBLIC runnel_card_static PkgConfig::CLI_LIBRARIES)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(runnel ${cli_sources})
-target_link_libraries(runnel PRIVATE runnel_card_static PkgConfig::CLI_LIBRARIES)
+target_link_libraries(runnel PRIVATE runnel_data)

@@ -26,6 +26,14 @@ if(RUNNEL_WERROR)
     add_compile_options(-Werror)
 endif()
 
+# Tracing comparisons finds the magic values of a file, but slows operators many times over.
+if(RUNNEL_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+    file(GLOB reader_sources loaders/*/*.c)
+    set_property(SOURCE ${reader_sources} PROPERTY COMPILE_OPTIONS
+        -Xclang -fsanitize-coverage-trace-cmp)
+endif()
+
 if(RUNNEL_SANITIZE)
     add_compile_options(-fsanitize=${RUNNEL_SANITIZE} -fno-sanitize-recover=all -g1)
     add_link_options(-fsanitize=${RUNNEL_SANITIZE})

@@ -53,6 +53,11 @@ function(add_table_objects name header sources)
         target_compile_options(runnel_${name} PRIVATE -fno-sanitize=null,object-size,pointer-overflow)
     endif()
 
+    # A kernel's unrolled branches would crowd out all other coverage.
+    if(RUNNEL_FUZZ)
+        target_compile_options(runnel_${name} PRIVATE -fno-sanitize=fuzzer-no-link)
+    endif()
+
     set(kernel_tables "TABLE(${name})${kernel_tables}" PARENT_SCOPE)
     set(kernel_objects ${kernel_objects} $<TARGET_OBJECTS:runnel_${name}> PARENT_SCOPE)
 endfunction()
