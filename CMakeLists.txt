@@ -12,6 +12,7 @@ option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_leve
 option(RUNNEL_USE_OPENBLAS "Send float64 and some large products to OpenBLAS" ON)
 option(RUNNEL_EMULATE_AVX512 "For tests: build the AVX-512 kernels from AVX2 and plain C" OFF)
 option(RUNNEL_FUZZ "For tests: link the fuzz targets with libFuzzer, which needs Clang" OFF)
+option(RUNNEL_COVERAGE "For tests: count the lines that run, with gcov" OFF)
 option(RUNNEL_WERROR "Treat warnings as errors" OFF)
 set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

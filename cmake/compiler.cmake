@@ -34,6 +34,11 @@ if(RUNNEL_FUZZ)
         -Xclang -fsanitize-coverage-trace-cmp)
 endif()
 
+if(RUNNEL_COVERAGE)
+    add_compile_options(--coverage -fprofile-abs-path)
+    add_link_options(--coverage)
+endif()
+
 if(RUNNEL_SANITIZE)
     add_compile_options(-fsanitize=${RUNNEL_SANITIZE} -fno-sanitize-recover=all -g1)
     add_link_options(-fsanitize=${RUNNEL_SANITIZE})
