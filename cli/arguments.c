@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_THREADS = 256,
@@ -127,7 +126,7 @@ size_t arguments_memory_limit(const cli_arguments *arguments)
     if (arguments_have(arguments, FLAG_MEMORY_LIMIT)) {
         return arguments->memory_limit;
     }
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return rn_options_memory_limit(NULL);
 }
 
 void arguments_free(cli_arguments *arguments)

@@ -21,8 +21,8 @@ RN_API size_t rn_operators_report(char *buffer, size_t capacity);
 /*
  * The graph that the model runs:
  *
- *     report: {"nodes": count in the file, "opsets": {domain: version}, "isa": name,
- *              "rules": {rewrite rule: times it fired}, "graph": graph}
+ *     report: {"nodes": count in the file, "opsets": {domain or "ai.onnx": version},
+ *              "isa": name, "rules": {rewrite rule: times it fired}, "graph": graph}
  *     graph:  {"inputs": [value], "outputs": [value], "nodes": [node]}
  *     node:   {"name", "op", "view": whether it does no work, "inputs": [value or null],
  *              "outputs": [value or null], "bodies": [graph]}

@@ -26,7 +26,4 @@ RN_API RN_MUST_CHECK rn_status rn_model_load_memory(const void *bytes, size_t si
 RN_API RN_MUST_CHECK rn_status rn_tensor_load_pb(const char *path, const rn_port *port,
                                                  rn_tensor **tensor);
 
-/* Forgets every pinned size and input. */
-RN_API void rn_options_clear_pins(rn_options *options);
-
 #endif

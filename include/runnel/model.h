@@ -17,13 +17,17 @@ typedef struct rn_port rn_port;
 /* Free the model's sessions and close its streams first. NULL is allowed. */
 RN_API void rn_model_free(rn_model *model);
 
-/* Weights that old files list among their inputs are not counted. */
+/* An input for which the file holds a default is not counted; old files have one for each weight.
+ */
 RN_API size_t rn_model_input_count(const rn_model *model);
 RN_API size_t rn_model_output_count(const rn_model *model);
 
 /* NULL when `index` is past the last one. */
 RN_API const rn_port *rn_model_input(const rn_model *model, size_t index);
 RN_API const rn_port *rn_model_output(const rn_model *model, size_t index);
+
+/* Such an input, which only rn_options_pin_input can set. NULL when there is none of that name. */
+RN_API const rn_port *rn_model_default_input(const rn_model *model, const char *name);
 
 /* On failure the message lists what the model has. */
 RN_API RN_MUST_CHECK rn_status rn_model_find_input(const rn_model *model, const char *name,

@@ -70,6 +70,9 @@ RN_API void rn_options_set_allocator(rn_options *options, rn_allocate_fn *alloca
  */
 RN_API void rn_options_set_memory_limit(rn_options *options, size_t bytes);
 
+/* The limit that a load would have, in bytes. NULL stands for the default options. */
+RN_API size_t rn_options_memory_limit(const rn_options *options);
+
 /* The folder that holds the external data of a model loaded from memory. */
 RN_API RN_MUST_CHECK rn_status rn_options_set_data_folder(rn_options *options, const char *path);
 
@@ -83,6 +86,9 @@ RN_API RN_MUST_CHECK rn_status rn_options_pin_dim(rn_options *options, const cha
  */
 RN_API RN_MUST_CHECK rn_status rn_options_pin_input(rn_options *options, const char *name,
                                                     const rn_tensor *value);
+
+/* Forgets every pinned size and input. */
+RN_API void rn_options_clear_pins(rn_options *options);
 
 /*
  * Adds an output called `name`, after the model's own, which holds the gradient of the value `y`

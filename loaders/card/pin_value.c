@@ -36,7 +36,7 @@ static void choose_shape(const rn_port *input, pin_builder *builder)
         builder->shape[builder->rank++] = (int64_t)list->count;
     }
 
-    if (builder->pin->kind != NODE_LIST && input != NULL) {
+    if (builder->pin->kind != NODE_LIST) {
         for (; builder->rank < rn_port_rank(input); builder->rank++) {
             int64_t size = rn_port_size(input, builder->rank);
             builder->shape[builder->rank] = size < 0 ? 1 : size;
@@ -126,7 +126,7 @@ static rn_status check_lists(const pin_builder *builder, const rn_port *input)
 {
     CARD_TRY(check_rectangular(builder, builder->pin, 0));
 
-    int rank = input != NULL ? rn_port_rank(input) : -1;
+    int rank = rn_port_rank(input);
     bool fits = rank < 0 || rank == builder->rank;
     for (int axis = 0; fits && axis < rank; axis++) {
         int64_t size = rn_port_size(input, axis);
@@ -167,7 +167,8 @@ static void repeat_first_element(rn_tensor *tensor)
 rn_status rn_card_pin_value(const card_node *pin, const rn_port *input, rn_tensor **value)
 {
     rn_dtype usual = holds_only_integers(pin) ? RN_I64 : RN_F32;
-    pin_builder builder = {.pin = pin, .dtype = input != NULL ? rn_port_dtype(input) : usual};
+    rn_dtype declared = rn_port_dtype(input);
+    pin_builder builder = {.pin = pin, .dtype = declared != RN_DTYPE_UNKNOWN ? declared : usual};
 
     choose_shape(input, &builder);
     CARD_TRY(pin->kind == NODE_LIST ? check_lists(&builder, input) : check_filled_count(&builder));

@@ -6,8 +6,8 @@
 #include "runnel/model.h"
 
 /*
- * `input` gives the dtype and the shape, and is NULL for one that the model does not list. Strings
- * are borrowed from the pin. The caller frees `value` whether or not this succeeds.
+ * `input` gives the dtype and the shape. Strings are borrowed from the pin. The caller frees
+ * `value` whether or not this succeeds.
  */
 rn_status rn_card_pin_value(const card_node *pin, const rn_port *input, rn_tensor **value);
 

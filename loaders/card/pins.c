@@ -1,9 +1,6 @@
 /* Turns a card's `dims` and `pins` into the library's options. */
 #include "loaders/card/card.h"
 #include "loaders/card/pin_value.h"
-#include "runnel/load.h"
-
-#include <string.h>
 
 /*
  * Only the model knows its names and types, so it is loaded on trial: unoptimized and without the
@@ -37,42 +34,18 @@ static rn_status apply_dims(const card_node *dims, rn_options *options)
     return RN_OK;
 }
 
-typedef struct {
-    const rn_card *card;
-    const rn_options *trial;
-    const rn_model *unpinned;
-} pin_context;
-
-/* The model does not list an input that has a default, so only a load tells one from a slip. */
-static rn_status check_unlisted(const pin_context *context, const card_node *pin,
-                                const rn_tensor *value)
+static rn_status apply_pin(const rn_model *unpinned, const card_node *pin, rn_options *options)
 {
-    rn_options *options = NULL;
-    rn_model *model = NULL;
-    CARD_TRY(rn_options_clone(context->trial, &options));
-
-    rn_status status = rn_options_pin_input(options, pin->key, value);
-    if (status == RN_OK) {
-        status = rn_card_read_model(context->card, options, &model);
+    const rn_port *input = rn_model_default_input(unpinned, pin->key);
+    if (input == NULL) {
+        size_t index = 0;
+        CARD_TRY(rn_card_check_input(unpinned, pin->key, pin->place));
+        CARD_TRY(rn_model_find_input(unpinned, pin->key, &index));
+        input = rn_model_input(unpinned, index);
     }
-    rn_model_free(model);
-    rn_options_free(options);
-
-    bool is_unknown = status == RN_BAD_INPUT && strstr(rn_last_error(), "has no input") != NULL;
-    return is_unknown ? rn_card_check_input(context->unpinned, pin->key, pin->place) : status;
-}
-
-static rn_status apply_pin(const pin_context *context, const card_node *pin, rn_options *options)
-{
-    size_t index = 0;
-    bool is_listed = rn_model_find_input(context->unpinned, pin->key, &index) == RN_OK;
-    const rn_port *input = is_listed ? rn_model_input(context->unpinned, index) : NULL;
 
     rn_tensor *value = NULL;
     rn_status status = rn_card_pin_value(pin, input, &value);
-    if (status == RN_OK && !is_listed) {
-        status = check_unlisted(context, pin, value);
-    }
     if (status == RN_OK) {
         status = rn_card_locate(pin->place, rn_options_pin_input(options, pin->key, value));
     }
@@ -87,9 +60,8 @@ static rn_status apply_inputs(const rn_card *card, const rn_options *trial, cons
     rn_model *unpinned = NULL;
     rn_status status = rn_card_read_model(card, trial, &unpinned);
 
-    const pin_context context = {card, trial, unpinned};
     CARD_EACH (pin, pins) {
-        status = status == RN_OK ? apply_pin(&context, pin, options) : status;
+        status = status == RN_OK ? apply_pin(unpinned, pin, options) : status;
     }
 
     rn_model_free(unpinned);

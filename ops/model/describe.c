@@ -1,6 +1,8 @@
 /* Filling in a model's ports, metadata and opsets. */
 #include "ops/model/describe.h"
 
+#include "ops/model/build.h"
+
 typedef void fact_printer(rn_text *text, const rn_fact *fact);
 
 /* NULL when out of memory. */
@@ -38,6 +40,42 @@ static rn_status describe_port(rn_port *port, const char *name, const rn_fact *f
     return RN_OK;
 }
 
+static rn_status describe_default(rn_model *model, const rn_source_port *declared,
+                                  const rn_tensor *value, rn_arena *arena)
+{
+    rn_fact fact;
+    RN_TRY(rn_input_fact(declared, &(rn_options){0}, &model->main->dims, &fact));
+    fact.dtype = fact.dtype != RN_DTYPE_UNKNOWN ? fact.dtype : value->dtype;
+
+    rn_port *port = RN_ARENA_NEW(arena, rn_port, 1);
+    RN_TRY(port != NULL ? describe_port(port, declared->name, &fact, arena) : RN_FAIL_MEMORY());
+    return rn_table_add_named(&model->default_inputs, arena, port) ? RN_OK : RN_FAIL_MEMORY();
+}
+
+static rn_status describe_defaults(rn_model *model, rn_source *source)
+{
+    const rn_source_graph *graph = &source->graph;
+    if (graph->input_count == model->input_count) {
+        return RN_OK;
+    }
+
+    rn_table weights = {0};
+    for (size_t i = 0; i < graph->weight_count; i++) {
+        if (!rn_table_add_named(&weights, &source->arena, (void *)&graph->weights[i])) {
+            return RN_FAIL_MEMORY();
+        }
+    }
+
+    for (size_t i = 0; i < graph->input_count; i++) {
+        const rn_source_port *declared = &graph->inputs[i];
+        const rn_source_weight *weight = rn_table_find_named(&weights, declared->name);
+        if (weight != NULL && rn_model_default_input(model, declared->name) == NULL) {
+            RN_TRY(describe_default(model, declared, &weight->tensor, &source->arena));
+        }
+    }
+    return RN_OK;
+}
+
 rn_status rn_model_describe_ports(rn_model *model, rn_source *source)
 {
     const rn_graph *graph = model->main->graph;
@@ -66,7 +104,7 @@ rn_status rn_model_describe_ports(rn_model *model, rn_source *source)
         }
         RN_TRY(describe_port(&model->outputs[i], declared->name, &fact, &source->arena));
     }
-    return RN_OK;
+    return describe_defaults(model, source);
 }
 
 rn_status rn_model_describe_source(rn_model *model, rn_source *source)

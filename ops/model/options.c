@@ -2,7 +2,6 @@
 #include "ops/model/options.h"
 
 #include "ops/model/source.h"
-#include "runnel/load.h"
 #include "runtime/base/pool.h"
 #include "runtime/base/quota.h"
 #include "runtime/tensor/indirect.h"
@@ -57,13 +56,17 @@ void rn_options_set_memory_limit(rn_options *options, size_t bytes)
     options->memory_limit = bytes;
 }
 
+size_t rn_options_memory_limit(const rn_options *options)
+{
+    /* A process that took all of the memory would be killed before it reached the limit. */
+    bool is_set = options != NULL && options->memory_limit > 0;
+    return is_set ? options->memory_limit : rn_memory_size() / 4 * 3;
+}
+
 rn_status rn_options_open_allocator(const rn_options *options, rn_allocator *allocator)
 {
-    size_t limit = options != NULL ? options->memory_limit : 0;
     *allocator = rn_options_allocator(options);
-
-    /* A process that took all of the memory would be killed before it reached the limit. */
-    return rn_allocator_open_budget(allocator, limit > 0 ? limit : rn_memory_size() / 4 * 3);
+    return rn_allocator_open_budget(allocator, rn_options_memory_limit(options));
 }
 
 rn_status rn_options_set_data_folder(rn_options *options, const char *path)

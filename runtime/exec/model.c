@@ -49,6 +49,11 @@ const rn_port *rn_model_output(const rn_model *model, size_t index)
     return index < model->output_count ? &model->outputs[index] : NULL;
 }
 
+const rn_port *rn_model_default_input(const rn_model *model, const char *name)
+{
+    return rn_table_find_named(&model->default_inputs, name);
+}
+
 static rn_status refuse_name(const rn_port *ports, size_t count, const char *kind, const char *name)
 {
     char known[RN_MESSAGE_CAPACITY / 2];

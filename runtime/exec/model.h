@@ -75,6 +75,7 @@ struct rn_model {
     size_t input_count;
     rn_port *outputs;
     size_t output_count;
+    rn_table default_inputs; /* ports, by name */
 
     const rn_property *metadata;
     size_t metadata_count;

@@ -1,7 +1,6 @@
 """Past each of its limits the command refuses, with little memory and little processor time."""
 
 import io
-import resource
 import struct
 import subprocess
 import zipfile
@@ -10,22 +9,13 @@ import zlib
 import numpy as np
 import pytest
 import soundfile
-from build_folder import IS_SANITIZED
+from caps import MIB, cap
 from detector import FOLDER
 from graphs import Graph
 from onnx import numpy_helper
 from PIL import Image
 
-MIB = 1 << 20
 HEAD = "version: 1\nmodel: model.onnx\n"
-
-
-def cap():
-    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
-
-    # A sanitizer reserves terabytes of addresses.
-    if not IS_SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (256 * MIB, 256 * MIB))
 
 
 @pytest.fixture

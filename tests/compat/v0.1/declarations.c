@@ -270,7 +270,6 @@ rn_status rn_model_load(const char *path, const rn_options *options, rn_model **
 rn_status rn_model_load_memory(const void *bytes, size_t size, const rn_options *options,
                                rn_model **model);
 rn_status rn_tensor_load_pb(const char *path, const rn_port *port, rn_tensor **tensor);
-void rn_options_clear_pins(rn_options *options);
 
 /* look.h */
 rn_dtype rn_dtype_of(rn_scope *scope, const rn_tensor *tensor);
@@ -337,6 +336,7 @@ size_t rn_model_input_count(const rn_model *model);
 size_t rn_model_output_count(const rn_model *model);
 const rn_port *rn_model_input(const rn_model *model, size_t index);
 const rn_port *rn_model_output(const rn_model *model, size_t index);
+const rn_port *rn_model_default_input(const rn_model *model, const char *name);
 rn_status rn_model_find_input(const rn_model *model, const char *name, size_t *index);
 rn_status rn_model_find_output(const rn_model *model, const char *name, size_t *index);
 size_t rn_model_metadata_count(const rn_model *model);
@@ -393,9 +393,11 @@ void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice);
 void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate, rn_release_fn *release,
                               void *user);
 void rn_options_set_memory_limit(rn_options *options, size_t bytes);
+size_t rn_options_memory_limit(const rn_options *options);
 rn_status rn_options_set_data_folder(rn_options *options, const char *path);
 rn_status rn_options_pin_dim(rn_options *options, const char *symbol, int64_t size);
 rn_status rn_options_pin_input(rn_options *options, const char *name, const rn_tensor *value);
+void rn_options_clear_pins(rn_options *options);
 rn_status rn_options_add_gradient(rn_options *options, const char *name, const char *y,
                                   const char *x, const char *seed);
 

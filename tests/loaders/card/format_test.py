@@ -110,7 +110,9 @@ def test_a_pin_takes_the_type_of_its_input(shell, shape, value, expected):
 
 def test_an_input_with_a_default_can_be_pinned(shell):
     g = Graph()
-    g.output(g.Neg(g.input(np.float32(0), name="gain")))
-    g.weights.append(onnx.numpy_helper.from_array(np.float32(1), "gain"))
+    g.output(g.Neg(g.input(np.float64([0, 0]), name="gain")))
+    g.weights.append(onnx.numpy_helper.from_array(np.float64([1, 1]), "gain"))
+    model = shell.save_model(g)
 
-    assert shell.output(shell.save_card(shell.save_model(g), pins={"gain": 2.5})) == -2.5
+    for words in [shell.save_card(model, pins={"gain": 2})], [model, "--pin", "gain=2"]:
+        assert_array_equal(shell.output(*words), np.float64([-2, -2]), strict=True)
