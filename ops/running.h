@@ -16,6 +16,15 @@ static inline rn_tensor *rn_run_output(const rn_run *ctx, int index)
     return index < ctx->output_count ? ctx->outputs[index] : NULL;
 }
 
+/*
+ * False once the run is to stop. A loop that can take far longer than reading its operands asks now
+ * and then, and leaves the rest undone. Shared code then fails the run.
+ */
+static inline bool rn_run_goes_on(const rn_run *ctx)
+{
+    return !rn_pool_is_interrupted(ctx->machine->pool);
+}
+
 /* For rn_pool_for: how many items of `item_work` each it takes to make up `work`. */
 static inline size_t rn_pool_grain(size_t work, size_t item_work)
 {

@@ -46,7 +46,7 @@ rn_value *rn_spell_places(rn_rewrite *rewrite, rn_value *value, int axis)
     rn_value *size = rn_spell_size(rewrite, value, axis);
     rn_value *places = RN_EMIT(rewrite, range, NULL, rn_rewrite_scalar(rewrite, RN_I64, 0), size,
                                rn_rewrite_scalar(rewrite, RN_I64, 1));
-    return RN_EMIT(rewrite, unsqueeze, NULL, places, RN_INTS(rewrite, 0));
+    return RN_EMIT(rewrite, unsqueeze, NULL, places, RN_SPELL_INTS(rewrite, 0));
 }
 
 rn_value *rn_spell_pick(rn_rewrite *rewrite, rn_value *value, int axis, int index)

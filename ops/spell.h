@@ -20,7 +20,7 @@
 /* A constant list of int64. */
 rn_value *rn_spell_ints(rn_rewrite *rewrite, const int64_t *values, size_t count);
 
-#define RN_INTS(rewrite, ...)                              \
+#define RN_SPELL_INTS(rewrite, ...)                        \
     rn_spell_ints(rewrite, (const int64_t[]){__VA_ARGS__}, \
                   sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 

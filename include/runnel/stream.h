@@ -57,8 +57,8 @@ RN_API RN_MUST_CHECK rn_status rn_stream_flush(rn_stream *stream);
 
 /*
  * As for a session, these two stop a push, a pull or a flush that has something to compute. That is
- * a failure in the computation, with RN_CANCELLED. Resets keep both settings, and clones and copies
- * take over neither. Any thread, or a signal handler, may cancel while another uses the stream.
+ * a failure in the computation, with RN_CANCELLED. A reset keeps both settings, and a clone gets
+ * the time limit. Any thread, or a signal handler, may cancel while another uses the stream.
  */
 RN_API void rn_stream_set_cancelled(rn_stream *stream, bool cancelled);
 RN_API RN_MUST_CHECK rn_status rn_stream_set_time_limit(rn_stream *stream, double seconds);

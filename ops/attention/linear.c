@@ -219,7 +219,7 @@ static void run_heads(void *context, size_t begin, size_t end, int thread)
             memset(state, 0, state_size);
         }
 
-        for (size_t token = 0; token < tokens; token++) {
+        for (size_t token = 0; token < tokens && rn_run_goes_on(ctx); token++) {
             take_step(ctx, (head / plan->heads * tokens + token) * plan->heads + head % plan->heads,
                       state);
         }
@@ -252,7 +252,7 @@ static rn_status linear_stream(rn_timing *ctx)
 const rn_op rn_op_linear_attention = {
     .name = "LinearAttention",
     .first_opset = 27,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SINGLE_FLOATS, RN_SAME_DTYPE},
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SINGLE_FLOATS, RN_OPTIONAL},

@@ -85,7 +85,7 @@ static void convolve_row(const rn_run *ctx, size_t channel, const float *joined,
     for (size_t i = 0; i < frames; i++) {
         output[i] = bias;
     }
-    for (size_t tap = 0; tap < taps; tap++) {
+    for (size_t tap = 0; tap < taps && rn_run_goes_on(ctx); tap++) {
         for (size_t i = 0; i < frames; i++) {
             output[i] += weights[tap] * joined[tap + i];
         }
@@ -145,7 +145,7 @@ static rn_status causal_stream(rn_timing *ctx)
 const rn_op rn_op_causal_conv_with_state = {
     .name = "CausalConvWithState",
     .first_opset = 27,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SINGLE_FLOATS, RN_SAME_DTYPE},
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL},

@@ -161,7 +161,7 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     plan->is_unfolded =
         ctx->prepared == NULL && (dtype == RN_F64 || rn_machine_wants_blas(machine));
     if (plan->is_unfolded) {
-        RN_TRY(rn_unfolded_plan(&plan->shape, dtype, &size));
+        RN_TRY(rn_unfolded_plan(machine, &plan->shape, dtype, &size));
     } else {
         size_t positions =
             plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);

@@ -193,7 +193,7 @@ static void run_plainly(const rn_run *ctx, const rn_tensor *input, char *values,
     size_t image_size = rn_box_volume(problem->input_size, rank) * channels;
     size_t positions = problem->batch * rn_box_volume(problem->output_size, rank);
 
-    for (size_t position = 0; position < positions; position++) {
+    for (size_t position = 0; position < positions && rn_run_goes_on(ctx); position++) {
         int64_t point[RN_MAX_WINDOW_RANK] = {0};
         size_t image = rn_box_point(position, problem->output_size, rank, point);
         rn_pooling_box box;

@@ -48,10 +48,14 @@ static unfolding describe(const rn_conv_shape *shape, rn_dtype dtype)
     return job;
 }
 
-rn_status rn_unfolded_plan(const rn_conv_shape *shape, rn_dtype dtype, size_t *scratch_size)
+rn_status rn_unfolded_plan(const rn_machine *machine, const rn_conv_shape *shape, rn_dtype dtype,
+                           size_t *scratch_size)
 {
     unfolding job = describe(shape, dtype);
     *scratch_size = job.scratch_size;
+    if (machine->is_streaming) {
+        return RN_OK;
+    }
 
     RN_TRY(rn_blas_require());
     return rn_blas_check_sizes(CHUNK_ROWS, job.output.channels * job.output.taps,
@@ -111,8 +115,9 @@ static void exchange(const side *of, size_t size, size_t rows, size_t group, con
     }
 }
 
-static void multiply_chunk(const unfolding *job, rn_pool *pool, const rn_conv_shape *shape,
-                           const char *weights, const rn_window_problem *problem, size_t rows)
+static void multiply_chunk(const unfolding *job, const rn_machine *machine,
+                           const rn_conv_shape *shape, const char *weights,
+                           const rn_window_problem *problem, size_t rows)
 {
     size_t size = job->element_size;
     rn_blas_product product = {
@@ -123,6 +128,7 @@ static void multiply_chunk(const unfolding *job, rn_pool *pool, const rn_conv_sh
         .left = job->input.matrix,
         .output = job->output.matrix,
         .right_transposed = !shape->transposed,
+        .is_for_stream = machine->is_streaming,
     };
 
     for (size_t group = 0; group < shape->groups; group++) {
@@ -130,7 +136,7 @@ static void multiply_chunk(const unfolding *job, rn_pool *pool, const rn_conv_sh
         exchange(&job->input, size, rows, group, (const char *)problem->input, NULL);
 
         product.right = weights + group * product.k * product.n * size;
-        rn_blas_multiply(pool, &product);
+        rn_blas_multiply(machine->pool, &product);
         exchange(&job->output, size, rows, group, NULL, (char *)problem->output);
     }
 }
@@ -155,12 +161,16 @@ void rn_unfolded_run(const rn_machine *machine, const rn_conv_shape *shape,
 
     /* An input without channels may have any number of positions. */
     for (size_t first = 0; shape->in_channels > 0 && first < dense_count; first += CHUNK_ROWS) {
+        if (rn_pool_is_interrupted(machine->pool)) {
+            return;
+        }
+
         size_t rows = RN_MIN(dense_count - first, CHUNK_ROWS);
         for (size_t row = 0; row < rows; row++) {
             dense->positions[row] = (int64_t)(first + row);
             find_taps(shape, problem, first + row, unfolded->positions + row * unfolded->taps);
         }
-        multiply_chunk(&job, machine->pool, shape, weights->data, problem, rows);
+        multiply_chunk(&job, machine, shape, weights->data, problem, rows);
     }
 
     if (weights->dtype == RN_F32) {

@@ -178,10 +178,19 @@ rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k)
     return RN_OK;
 }
 
-static void multiply_rows(void *context, size_t begin, size_t end, int thread)
+typedef struct {
+    const rn_blas_product *product;
+    size_t call_rows;
+} blas_job;
+
+static void multiply_rows(void *context, size_t call, int thread)
 {
     (void)thread;
-    const rn_blas_product *product = context;
+    const blas_job *job = context;
+    const rn_blas_product *product = job->product;
+    size_t begin = call * job->call_rows;
+    size_t end = RN_MIN(begin + job->call_rows, product->m);
+
     size_t size = product->is_double ? sizeof(double) : sizeof(float);
     const void *left = (const char *)product->left + begin * product->k * size;
     void *output = (char *)product->output + begin * product->n * size;
@@ -204,13 +213,23 @@ static void multiply_rows(void *context, size_t begin, size_t end, int thread)
     }
 }
 
+/* Each call packs the right operand anew, so a thread gets one share unless that takes seconds. */
+static size_t rows_per_call(const rn_blas_product *product, size_t threads)
+{
+    const size_t longest_call = (size_t)1 << 35;
+    size_t row_work = RN_MAX(product->n * product->k, 1);
+
+    size_t rows = RN_MIN(rn_size_pieces(product->m, threads), longest_call / row_work);
+    return RN_MAX(rows, rn_size_pieces(WORK_PER_TASK, row_work));
+}
+
 void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
 {
     if (product->n == 0) {
         return;
     }
 
-    if (!enter()) {
+    if (product->is_for_stream || !enter()) {
         rn_blas_multiply_plainly(pool, product);
         return;
     }
@@ -219,16 +238,12 @@ void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
         pool = rn_pool_alone(pool);
     }
 
-    /* Each call packs the right operand anew, so a thread gets one share and not several. */
-    size_t share = product->m / (size_t)rn_pool_size(pool);
-    size_t worthwhile = WORK_PER_TASK / RN_MAX(product->n * product->k, 1);
-    rn_blas_product job = *product;
-
+    blas_job job = {product, rows_per_call(product, (size_t)rn_pool_size(pool))};
     if (!blas.is_thread_safe) {
         pthread_mutex_lock(&lock);
     }
 
-    rn_pool_for(pool, job.m, RN_MAX(share, worthwhile), multiply_rows, &job);
+    rn_pool_run(pool, rn_size_pieces(product->m, job.call_rows), multiply_rows, &job);
 
     if (!blas.is_thread_safe) {
         pthread_mutex_unlock(&lock);

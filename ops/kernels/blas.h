@@ -21,6 +21,9 @@ typedef struct rn_blas_product {
     const void *right;
     void *output;
     bool right_transposed; /* it is stored as [n, k] */
+
+    /* OpenBLAS takes locks, and its sums depend on the number of rows, so plain loops are used. */
+    bool is_for_stream;
 } rn_blas_product;
 
 /* Whether this build has OpenBLAS at all. */
@@ -36,8 +39,8 @@ bool rn_blas_suits_pool(void);
 RN_MUST_CHECK rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k);
 
 /*
- * Only after rn_blas_require and rn_blas_check_sizes have succeeded. Sizes may be 0. The rows are
- * shared among the pool's threads if OpenBLAS suits that.
+ * But for a stream, only after rn_blas_require and rn_blas_check_sizes have succeeded. Sizes may be
+ * 0. The rows are shared among the pool's threads if OpenBLAS suits that.
  */
 void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product);
 

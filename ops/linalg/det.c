@@ -49,10 +49,10 @@ static bool raise_pivot(double *matrix, size_t order, size_t column)
     return best != top;
 }
 
-static double eliminate(double *matrix, size_t order)
+static double eliminate(const rn_run *ctx, double *matrix, size_t order)
 {
     double determinant = 1;
-    for (size_t column = 0; column < order; column++) {
+    for (size_t column = 0; column < order && rn_run_goes_on(ctx); column++) {
         const double *top = matrix + column * order;
         double sign = raise_pivot(matrix, order, column) ? -1 : 1;
         determinant *= sign * top[column];
@@ -79,7 +79,7 @@ static void det_matrices(void *context, size_t begin, size_t end, int thread)
         if (size > 0) {
             memcpy(matrix, (const char *)input->data + i * size, size);
         }
-        ((double *)ctx->outputs[0]->data)[i] = eliminate(matrix, order);
+        ((double *)ctx->outputs[0]->data)[i] = eliminate(ctx, matrix, order);
     }
 }
 
@@ -94,7 +94,7 @@ static rn_status det_run(const rn_run *ctx)
 const rn_op rn_op_det = {
     .name = "Det",
     .first_opset = 11,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_DOUBLE,
     RN_OP_INPUTS({RN_FLOATS, 0}),
     .infer = det_infer,

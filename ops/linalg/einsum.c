@@ -2,6 +2,7 @@
 #include "ops/linalg/einsum.h"
 
 #include "ops/operators.h"
+#include "ops/running.h"
 
 #include <string.h>
 
@@ -171,6 +172,10 @@ static bool advance(const einsum_plan *plan, int64_t *indices, int64_t *offsets,
     return false;
 }
 
+enum {
+    STEPS_PER_LOOK = 4096
+};
+
 static rn_status einsum_run(const rn_run *ctx)
 {
     const einsum_plan *plan = ctx->plan;
@@ -178,9 +183,11 @@ static rn_status einsum_run(const rn_run *ctx)
 
     int64_t indices[RN_EINSUM_LABELS] = {0};
     int64_t offsets[RN_EINSUM_MAX_OPERANDS + 1] = {0};
-    for (bool more = !plan->is_empty; more;
-         more = advance(plan, indices, offsets, ctx->input_count + 1)) {
-        add_product(ctx, offsets);
+    for (bool more = !plan->is_empty; more && rn_run_goes_on(ctx);) {
+        for (int step = 0; more && step < STEPS_PER_LOOK; step++) {
+            add_product(ctx, offsets);
+            more = advance(plan, indices, offsets, ctx->input_count + 1);
+        }
     }
     return RN_OK;
 }

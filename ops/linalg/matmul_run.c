@@ -119,7 +119,7 @@ rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)
     plan_batch(ctx, plan);
 
     plan->engine = choose_engine(ctx, plan);
-    if (plan->engine == ENGINE_BLAS) {
+    if (plan->engine == ENGINE_BLAS && !ctx->machine->is_streaming) {
         RN_TRY(rn_blas_require());
         RN_TRY(rn_blas_check_sizes(plan->m, plan->right.n, plan->right.k));
     }
@@ -179,6 +179,7 @@ static void multiply_by_blas(const batch_job *job, const operands *product)
         .right = product->right.data,
         .output = product->output,
         .right_transposed = plan->params.transpose_right,
+        .is_for_stream = job->ctx->machine->is_streaming,
     };
     rn_blas_multiply(job->pool, &call);
 
@@ -193,7 +194,7 @@ static void multiply_by_blas(const batch_job *job, const operands *product)
 }
 
 /* Sums wrap, so the same bits serve signed integers. */
-static void multiply_integers(const operands *product, size_t m)
+static void multiply_integers(const rn_run *ctx, const operands *product, size_t m)
 {
     const rn_matrix matrix = product->right;
     const uint64_t *left = product->left;
@@ -201,7 +202,7 @@ static void multiply_integers(const operands *product, size_t m)
     uint64_t *output = product->output;
     memset(output, 0, m * matrix.n * sizeof *output);
 
-    for (size_t row = 0; row < m; row++) {
+    for (size_t row = 0; row < m && rn_run_goes_on(ctx); row++) {
         for (size_t k = 0; k < matrix.k; k++) {
             for (size_t column = 0; column < matrix.n; column++) {
                 uint64_t weight = right[k * matrix.row_stride + column * matrix.column_stride];
@@ -241,7 +242,7 @@ static void multiply_one(const batch_job *job, size_t index, size_t left, size_t
     } else if (plan->engine == ENGINE_BLAS) {
         multiply_by_blas(job, &product);
     } else {
-        multiply_integers(&product, plan->m);
+        multiply_integers(ctx, &product, plan->m);
     }
 }
 
@@ -267,7 +268,8 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
     const matmul_plan *plan = ctx->plan;
     rn_pool *pool = ctx->machine->pool;
     const char *left = rn_stage_input(ctx, plan->left, ctx->inputs[LEFT]);
-    batch_job job = {ctx, left, epilogue, residual, plan->shares_batch ? rn_pool_alone(pool) : pool};
+    batch_job job = {ctx, left, epilogue, residual,
+                     plan->shares_batch ? rn_pool_alone(pool) : pool};
 
     if (plan->count == 1) {
         multiply_one(&job, 0, 0, 0, ctx->scratch + plan->workspaces);
@@ -275,8 +277,8 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
     }
 
     size_t work = RN_MAX(rn_size_mul(plan->m * plan->right.n, plan->right.k), 1);
-    rn_pool_for(plan->shares_batch ? pool : rn_pool_alone(pool), plan->count, WORK_PER_TASK / work, multiply_range,
-                &job);
+    rn_pool_for(plan->shares_batch ? pool : rn_pool_alone(pool), plan->count, WORK_PER_TASK / work,
+                multiply_range, &job);
 }
 
 rn_status rn_matmul_run_group(const rn_run *const *calls, size_t count)

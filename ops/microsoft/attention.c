@@ -64,7 +64,7 @@ static void extend_cache(rn_rewrite *rewrite, rn_heads *attention, rn_value *pas
     for (int i = 0; i < 2; i++) {
         rn_value *own_past = past != NULL ? rn_spell_pick(rewrite, past, 0, i) : NULL;
         rn_value *present = rn_heads_extend(rewrite, attention, RN_ATTENTION_KEY + i, own_past);
-        halves[i] = RN_EMIT(rewrite, unsqueeze, NULL, present, RN_INTS(rewrite, 0));
+        halves[i] = RN_EMIT(rewrite, unsqueeze, NULL, present, RN_SPELL_INTS(rewrite, 0));
     }
     rn_spell_output(rewrite, PRESENT,
                     RN_EMIT(rewrite, concat, &(rn_concat_params){.axis = 0}, halves[0], halves[1]));

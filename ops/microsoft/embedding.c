@@ -47,7 +47,7 @@ static rn_value *spell_lengths(rn_rewrite *rewrite)
                         rn_rewrite_scalar(rewrite, RN_I32, 0));
     }
     return RN_EMIT(rewrite, reduce_sum, &(rn_reduce_params){.keepdims = false}, marks,
-                   RN_INTS(rewrite, 1));
+                   RN_SPELL_INTS(rewrite, 1));
 }
 
 static bool is_quantized(const rn_rewrite *rewrite)

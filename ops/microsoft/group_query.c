@@ -120,7 +120,7 @@ static rn_value *spell_positions(rn_rewrite *rewrite, rn_value *last_keys)
     }
 
     rn_value *last = RN_EMIT(rewrite, unsqueeze, NULL, rn_spell_cast(rewrite, last_keys, RN_I64),
-                             RN_INTS(rewrite, 1));
+                             RN_SPELL_INTS(rewrite, 1));
     rn_value *before_last =
         RN_EMIT(rewrite, sub, NULL, tokens, rn_rewrite_scalar(rewrite, RN_I64, 1));
     rn_value *first = RN_EMIT(rewrite, max, NULL, RN_EMIT(rewrite, sub, NULL, last, before_last),
@@ -155,7 +155,7 @@ static rn_value *spell_sinks(rn_rewrite *rewrite)
         return sinks;
     }
     return RN_EMIT(rewrite, expand, NULL, rn_rewrite_scalar(rewrite, RN_F32, 0),
-                   RN_INTS(rewrite, params->num_heads));
+                   RN_SPELL_INTS(rewrite, params->num_heads));
 }
 
 /* Fills in the queries, keys and values, and returns the size of a head. */
@@ -191,7 +191,8 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
     }
 
     /* Some exporters leave the lengths as a column. */
-    rn_value *last_keys = RN_EMIT(rewrite, reshape, NULL, inputs[LAST_KEYS], RN_INTS(rewrite, -1));
+    rn_value *last_keys =
+        RN_EMIT(rewrite, reshape, NULL, inputs[LAST_KEYS], RN_SPELL_INTS(rewrite, -1));
 
     rn_value *operands[RN_ATTENTION_MASK] = {0};
     int64_t size = read_operands(rewrite, operands);

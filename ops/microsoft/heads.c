@@ -68,7 +68,7 @@ rn_value *rn_heads_extend(rn_rewrite *rewrite, rn_heads *attention, int operand,
 
     if (layout->is_token_major) {
         present = RN_EMIT(rewrite, reshape, NULL, present,
-                          RN_INTS(rewrite, 0, 0, layout->heads, layout->size));
+                          RN_SPELL_INTS(rewrite, 0, 0, layout->heads, layout->size));
         present = rn_spell_move_axis(rewrite, present, 4, 2, 1);
         *layout = (rn_attention_operand){0};
     }
@@ -85,7 +85,7 @@ static rn_value *take_column(rn_rewrite *rewrite, rn_value *list, rn_value *firs
 {
     rn_value *entries = rn_spell_add(rewrite, rn_spell_places(rewrite, query, 0), first);
     rn_value *row = rn_spell_cast(rewrite, RN_EMIT(rewrite, gather, NULL, list, entries), RN_I64);
-    return RN_EMIT(rewrite, reshape, NULL, row, RN_INTS(rewrite, -1, 1));
+    return RN_EMIT(rewrite, reshape, NULL, row, RN_SPELL_INTS(rewrite, -1, 1));
 }
 
 /*
@@ -129,7 +129,7 @@ static rn_value *spell_padding(rn_rewrite *rewrite, const rn_heads *attention, r
     rn_value *terms = RN_EMIT(rewrite, where, NULL, visible, rn_rewrite_scalar(rewrite, RN_F32, 0),
                               rn_rewrite_scalar(rewrite, RN_F32, params->mask_filter_value));
     return RN_EMIT(rewrite, unsqueeze, NULL, terms,
-                   rank == 3 ? RN_INTS(rewrite, 1) : RN_INTS(rewrite, 1, 2));
+                   rank == 3 ? RN_SPELL_INTS(rewrite, 1) : RN_SPELL_INTS(rewrite, 1, 2));
 }
 
 void rn_heads_mask(rn_rewrite *rewrite, rn_heads *attention, rn_value *padding, rn_value *bias)

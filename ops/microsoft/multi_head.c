@@ -69,7 +69,7 @@ static int64_t read_operand(rn_rewrite *rewrite, rn_heads *attention, int operan
 
     if (rank == PACKED_RANK) {
         value = rn_spell_pick(rewrite, value, PACKED_AXIS, operand - holder);
-        value = RN_EMIT(rewrite, reshape, NULL, value, RN_INTS(rewrite, 0, 0, heads * size));
+        value = RN_EMIT(rewrite, reshape, NULL, value, RN_SPELL_INTS(rewrite, 0, 0, heads * size));
     }
     if (rank == 4) {
         attention->inputs[operand] = value;
@@ -114,7 +114,7 @@ static rn_value *spell_causal_mask(rn_rewrite *rewrite, const rn_heads *attentio
         rn_spell_add(rewrite, places, past != NULL ? rn_spell_size(rewrite, past, 2) : NULL);
     own = RN_EMIT(rewrite, where, NULL, is_last, rn_spell_size(rewrite, attention->inputs[KEY], -2),
                   own);
-    own = RN_EMIT(rewrite, reshape, NULL, own, RN_INTS(rewrite, -1, 1));
+    own = RN_EMIT(rewrite, reshape, NULL, own, RN_SPELL_INTS(rewrite, -1, 1));
 
     rn_value *is_ahead =
         RN_EMIT(rewrite, less, NULL, own, rn_spell_places(rewrite, attention->inputs[KEY], -2));

@@ -47,7 +47,7 @@ static rn_value *expand_rotary(rn_rewrite *rewrite)
     /* A single position is that of the first token. */
     rn_value *positions = inputs[POSITIONS];
     if (positions->fact.rank < 2) {
-        positions = RN_EMIT(rewrite, reshape, NULL, positions, RN_INTS(rewrite, 1));
+        positions = RN_EMIT(rewrite, reshape, NULL, positions, RN_SPELL_INTS(rewrite, 1));
         positions = rn_spell_add(rewrite, positions, rn_spell_places(rewrite, inputs[TOKENS], -2));
     }
     return RN_EMIT(rewrite, rotary_embedding, &rotary, inputs[TOKENS], inputs[COSINES],

@@ -121,7 +121,8 @@ rn_status rn_scoring_infer(rn_infer *ctx)
 
     rn_score_spec scoring = {0};
     RN_TRY(scorer->describe(ctx->params, feature_count, &scoring));
-    RN_REQUIRE(ctx, scoring.width >= 1 && scoring.width <= MOST_SCORES, "its number of targets is out of range: it must be from 1 to %d", MOST_SCORES);
+    RN_REQUIRE(ctx, scoring.width >= 1 && scoring.width <= MOST_SCORES,
+               "its number of targets is out of range: it must be from 1 to %d", MOST_SCORES);
     shape[1] = rn_dim_int((int64_t)scoring.width);
 
     if (scoring.labels != NULL) {
@@ -155,12 +156,13 @@ rn_status rn_scoring_plan(rn_plan *ctx)
     plan->score_count = RN_MIN(plan->row_count, RN_ROW_BLOCK) * plan->scoring.width;
     size_t doubles = rn_size_add(plan->score_count, plan->scoring.workspace);
     plan->thread_bytes = rn_size_mul(doubles, sizeof(double));
-rn_plan_thread_scratch(ctx, plan->thread_bytes);
+    rn_plan_thread_scratch(ctx, plan->thread_bytes);
     ctx->plan = plan;
     return RN_OK;
 }
 
-static void write_results(const rn_run *ctx, const rn_score_spec *scoring, const rn_row_block *block)
+static void write_results(const rn_run *ctx, const rn_score_spec *scoring,
+                          const rn_row_block *block)
 {
     if (scoring->labels != NULL) {
         rn_tensor labels = rn_attr_as_tensor(scoring->labels, false);
@@ -203,7 +205,8 @@ static void score_rows(void *context, size_t begin, size_t end, int thread)
         .winners = winners,
     };
 
-    for (block.first_row = begin; block.first_row < end; block.first_row += block.row_count) {
+    for (block.first_row = begin; block.first_row < end && rn_run_goes_on(ctx);
+         block.first_row += block.row_count) {
         block.row_count = RN_MIN(end - block.first_row, RN_ROW_BLOCK);
         scorer->score(&block);
         write_results(ctx, &plan->scoring, &block);

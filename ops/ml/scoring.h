@@ -69,8 +69,8 @@ RN_MUST_CHECK rn_status rn_scoring_run(const rn_run *ctx);
 RN_MUST_CHECK rn_status rn_stream_each_row(rn_timing *ctx);
 
 #define RN_SCORER(output_count, ...)                                                             \
-    .domain = RN_ML_DOMAIN, .flags = RN_OP_PURE | RN_OP_ANY_RANK, .compute = RN_COMPUTE_WIDE,    \
-    RN_OP_INPUTS({RN_ML_NUMBERS, 0}), .max_outputs = (output_count),                             \
+    .domain = RN_ML_DOMAIN, .flags = RN_OP_PURE | RN_OP_UNMEASURED | RN_OP_ANY_RANK,             \
+    .compute = RN_COMPUTE_WIDE, RN_OP_INPUTS({RN_ML_NUMBERS, 0}), .max_outputs = (output_count), \
     .data = &(const rn_scorer){__VA_ARGS__}, .infer = rn_scoring_infer, .plan = rn_scoring_plan, \
     .run = rn_scoring_run, .stream = rn_stream_each_row
 

@@ -43,9 +43,11 @@ static rn_status describe_port(rn_port *port, const char *name, const rn_fact *f
 static rn_status describe_default(rn_model *model, const rn_source_port *declared,
                                   const rn_tensor *value, rn_arena *arena)
 {
+    rn_source_port typed = *declared;
+    typed.dtype = declared->dtype != RN_DTYPE_UNKNOWN ? declared->dtype : value->dtype;
+
     rn_fact fact;
-    RN_TRY(rn_input_fact(declared, &(rn_options){0}, &model->main->dims, &fact));
-    fact.dtype = fact.dtype != RN_DTYPE_UNKNOWN ? fact.dtype : value->dtype;
+    RN_TRY(rn_input_fact(&typed, &(rn_options){0}, &model->main->dims, &fact));
 
     rn_port *port = RN_ARENA_NEW(arena, rn_port, 1);
     RN_TRY(port != NULL ? describe_port(port, declared->name, &fact, arena) : RN_FAIL_MEMORY());

@@ -84,6 +84,11 @@ rn_status rn_input_fact(const rn_source_port *port, const rn_options *options, r
                        port->rank, RN_MAX_RANK);
     }
 
+    if (port->rank != RN_RANK_UNKNOWN && port->dtype == RN_DTYPE_UNKNOWN) {
+        return RN_FAIL(RN_INVALID_MODEL, "input \"%s\" has a shape but no element type",
+                       port->name);
+    }
+
     *fact = (rn_fact){.dtype = port->dtype, .rank = port->rank, .items = port->items};
     for (int axis = 0; axis < port->rank; axis++) {
         fact->shape[axis] = axis_dim(port, axis, options, dims);

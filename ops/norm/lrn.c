@@ -50,7 +50,7 @@ static void normalize_planes(void *context, size_t begin, size_t end, int thread
     rn_axis_split split = rn_split_at(input, 1, 2);
     double weight = params->alpha / (double)params->size;
 
-    for (size_t plane = begin; plane < end; plane++) {
+    for (size_t plane = begin; plane < end && rn_run_goes_on(ctx); plane++) {
         size_t channel = plane % split.length;
         size_t first = plane - RN_MIN(channel, (size_t)(params->size - 1) / 2);
         size_t last = plane + RN_MIN(split.length - 1 - channel, (size_t)params->size / 2);
@@ -84,7 +84,7 @@ static rn_status lrn_stream(rn_timing *ctx)
 
 const rn_op rn_op_lrn = {
     .name = "LRN",
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_FLOATS, 0}),
     RN_OP_PARAMS(lrn_params, lrn_attrs),

@@ -2,6 +2,7 @@
 #include "ops/rnn/steps.h"
 
 #include "ops/rnn/quantized.h"
+#include "ops/running.h"
 
 #include <string.h>
 
@@ -208,7 +209,7 @@ static void take_steps(rn_convoy all)
     }
 
     for (size_t done = 0; done < longest->steps; done += longest->block_steps) {
-        if (rn_pool_is_interrupted(all.tasks->ctx->machine->pool)) {
+        if (!rn_run_goes_on(all.tasks->ctx)) {
             return;
         }
 

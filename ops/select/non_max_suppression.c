@@ -124,7 +124,8 @@ static void suppress_rows(void *context, size_t begin, size_t end, int thread)
 
     for (size_t row = begin; row < end; row++) {
         size_t count = 0;
-        for (size_t left = rank_candidates(job, row, heap); left > 0 && count < job->most; left--) {
+        size_t left = rank_candidates(job, row, heap);
+        for (; left > 0 && count < job->most && rn_run_goes_on(job->ctx); left--) {
             size_t index = ~rn_heap_pop(heap, left).index;
             box candidate = read_box(job, row / job->classes, index);
             if (!is_suppressed(&candidate, kept_boxes, count, job->iou_threshold)) {

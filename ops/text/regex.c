@@ -3,6 +3,7 @@
  * a pattern at once, so that no pattern takes exponential time.
  */
 #include "ops/operators.h"
+#include "ops/running.h"
 #include "runtime/base/dynamic.h"
 #include "runtime/base/lock.h"
 
@@ -182,7 +183,7 @@ static rn_status regex_run(const rn_run *ctx)
 
     const rn_string *texts = ctx->inputs[0]->data;
     bool *matches = ctx->outputs[0]->data;
-    for (size_t i = 0; i < rn_tensor_count(ctx->inputs[0]); i++) {
+    for (size_t i = 0; i < rn_tensor_count(ctx->inputs[0]) && rn_run_goes_on(ctx); i++) {
         RN_TRY(match(&state, texts[i], &matches[i]));
     }
     return RN_OK;
@@ -191,7 +192,7 @@ static rn_status regex_run(const rn_run *ctx)
 const rn_op rn_op_regex_full_match = {
     .name = "RegexFullMatch",
     .first_opset = 20,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     RN_OP_INPUTS({RN_SET(RN_STRING), 0}),
     RN_OP_PARAMS(regex_params, regex_attrs),
     .infer = regex_infer,

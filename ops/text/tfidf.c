@@ -1,5 +1,6 @@
 /* TfIdfVectorizer: counts the n-grams of a pool in each row, by walking a trie of that pool. */
 #include "ops/operators.h"
+#include "ops/running.h"
 #include "ops/text/lookup.h"
 
 typedef enum {
@@ -62,7 +63,9 @@ static rn_status count_columns(const tfidf_params *params, int64_t *width)
             return RN_FAIL(RN_INVALID_MODEL, "an n-gram has the index %" PRId64, column);
         }
         if (column >= MOST_COLUMNS) {
-            return RN_FAIL(RN_LIMIT, "an n-gram has the index %" PRId64 ", but the limit is %d columns", column, MOST_COLUMNS);
+            return RN_FAIL(RN_LIMIT,
+                           "an n-gram has the index %" PRId64 ", but the limit is %d columns",
+                           column, MOST_COLUMNS);
         }
         *width = RN_MAX(*width, column + 1);
     }
@@ -231,8 +234,8 @@ static rn_status tfidf_run(const rn_run *ctx)
             tokens[i] = rn_lookup_get_element(&grams->tokens, input, row * length + i);
         }
 
-        for (size_t step = 1; step <= longest_step; step++) {
-            for (size_t i = 0; i < length; i++) {
+        for (size_t step = 1; step <= longest_step && rn_run_goes_on(ctx); step++) {
+            for (size_t i = 0; i < length && rn_run_goes_on(ctx); i++) {
                 count_from(params, grams, tokens + i, length - i, step, counts);
             }
         }
@@ -244,7 +247,7 @@ static rn_status tfidf_run(const rn_run *ctx)
 const rn_op rn_op_tfidf_vectorizer = {
     .name = "TfIdfVectorizer",
     .first_opset = 9,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     RN_OP_INPUTS({RN_INDICES | RN_SET(RN_STRING), 0}),
     RN_OP_PARAMS(tfidf_params, tfidf_attrs),
     .infer = tfidf_infer,

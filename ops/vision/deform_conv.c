@@ -195,7 +195,7 @@ static rn_status deform_stream(rn_timing *ctx)
 const rn_op rn_op_deform_conv = {
     .name = "DeformConv",
     .first_opset = 19,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_DOUBLE,
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL},

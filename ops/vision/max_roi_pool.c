@@ -1,6 +1,7 @@
 /* MaxRoiPool: the largest pixel in each bin of a region, whose corners are rounded to pixels. */
 #include "ops/kernels/window.h"
 #include "ops/operators.h"
+#include "ops/running.h"
 #include "ops/vision/regions.h"
 #include "ops/vision/sampling.h"
 
@@ -61,7 +62,7 @@ static void pool_bins(void *context, size_t begin, size_t end, int thread)
     const rn_run *ctx = context;
     const rn_tensor *images = ctx->inputs[IMAGES];
 
-    for (size_t i = begin; i < end; i++) {
+    for (size_t i = begin; i < end && rn_run_goes_on(ctx); i++) {
         int64_t element[4];
         rn_box_point(i, ctx->outputs[0]->shape, 4, element);
         int64_t image = rn_tensor_int(ctx->inputs[REGIONS], (size_t)element[0] * REGION_NUMBERS);
@@ -91,7 +92,7 @@ static rn_status roi_run(const rn_run *ctx)
 
 const rn_op rn_op_max_roi_pool = {
     .name = "MaxRoiPool",
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE}),
     RN_OP_PARAMS(roi_params, roi_attrs),

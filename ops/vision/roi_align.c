@@ -14,7 +14,7 @@ enum {
 };
 
 enum {
-    REGION_NUMBERS = 4, /* left, top, right, bottom */
+    REGION_NUMBERS = 4,        /* left, top, right, bottom */
     MOST_SAMPLING_RATIO = 256, /* each bin takes its square in samples */
     THREAD_GRAIN = 2 * 1024,
 };
@@ -55,7 +55,8 @@ static rn_status align_infer(rn_infer *ctx)
 {
     const align_params *params = ctx->params;
     if (params->sampling_ratio > MOST_SAMPLING_RATIO) {
-        return RN_FAIL(RN_LIMIT, "sampling_ratio is %" PRId64 ", but the limit is %d", params->sampling_ratio, MOST_SAMPLING_RATIO);
+        return RN_FAIL(RN_LIMIT, "sampling_ratio is %" PRId64 ", but the limit is %d",
+                       params->sampling_ratio, MOST_SAMPLING_RATIO);
     }
 
     RN_TRY(rn_regions_infer(ctx, REGION_NUMBERS,
@@ -176,8 +177,8 @@ static void sample_region(const rn_run *ctx, size_t region, bin_side *sides)
         region_cuts cuts = cut_region(ctx, region, axis);
         for (size_t bin = 0; bin < plan->bins[axis]; bin++) {
             *sides = sample_bin(ctx, &cuts, axis, bin, terms);
-terms += sides->count;
-sides++;
+            terms += sides->count;
+            sides++;
         }
     }
 }
@@ -220,7 +221,7 @@ static void pool_planes(void *context, size_t begin, size_t end, int thread)
     const bin_side *columns = rows + plan->bins[0];
 
     size_t target = begin * plan->bins[0] * plan->bins[1];
-    for (size_t plane = begin; plane < end; plane++) {
+    for (size_t plane = begin; plane < end && rn_run_goes_on(ctx); plane++) {
         if (plane == begin || plane % channels == 0) {
             sample_region(ctx, plane / channels, rows);
         }
@@ -229,7 +230,8 @@ static void pool_planes(void *context, size_t begin, size_t end, int thread)
             (size_t)((const int64_t *)ctx->inputs[BATCH_INDICES]->data)[plane / channels];
         size_t start = (image * channels + plane % channels) * rn_tensor_extent(images, 2, 4);
         for (const bin_side *row = rows; row < columns; row++) {
-            for (const bin_side *column = columns; column < columns + plan->bins[1]; column++) {
+            for (const bin_side *column = columns;
+                 column < columns + plan->bins[1] && rn_run_goes_on(ctx); column++) {
                 rn_wide_set(ctx->outputs[0], target++,
                             is_average ? average_bin(images, start, row, column)
                                        : max_bin(images, start, row, column));
@@ -251,7 +253,7 @@ static rn_status align_run(const rn_run *ctx)
 const rn_op rn_op_roi_align = {
     .name = "RoiAlign",
     .first_opset = 10,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE}, {RN_INDICES, 0}),
     RN_OP_PARAMS(align_params, align_attrs),

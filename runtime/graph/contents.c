@@ -24,7 +24,7 @@ bool rn_infer_can_evaluate(const rn_infer *ctx)
             return false;
         }
     }
-    return (ctx->op->flags & RN_OP_PURE) != 0 && ctx->op->run != NULL;
+    return (ctx->op->flags & (RN_OP_PURE | RN_OP_UNMEASURED)) == RN_OP_PURE && ctx->op->run != NULL;
 }
 
 static rn_status tensor_for_input(const rn_infer *ctx, int index, rn_arena *work, rn_tensor *tensor)

@@ -24,7 +24,7 @@ RN_MUST_CHECK rn_status rn_infer_shapes(rn_infer *ctx);
  */
 RN_MUST_CHECK rn_status rn_infer_contents(rn_infer *ctx);
 
-/* Whether the operator is pure, all inputs have data, and all outputs have a fixed shape. */
+/* Whether the operator can be folded, all inputs have data, and all output shapes are fixed. */
 bool rn_infer_can_evaluate(const rn_infer *ctx);
 
 /*

@@ -57,6 +57,9 @@ enum {
 
     /* `infer` copes with inputs of unknown rank; others are skipped, their outputs unknown. */
     RN_OP_ANY_RANK = 1 << 4,
+
+    /* It can take far longer than reading its operands, and `plan` gives no flops: never folded. */
+    RN_OP_UNMEASURED = 1 << 5,
 };
 
 /* The dtypes that `plan` and `run` see. Shared code converts through scratch memory. */

@@ -224,7 +224,9 @@ rn_status rn_stream_report(const rn_model *model, const rn_stream_options *optio
 
 rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream)
 {
-    return create(source->route, source->threads, NULL, source, stream);
+    RN_TRY(create(source->route, source->threads, NULL, source, stream));
+    (*stream)->environment.interrupt.time_limit_ns = source->environment.interrupt.time_limit_ns;
+    return RN_OK;
 }
 
 rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)

@@ -114,7 +114,7 @@ static rn_value *sum_by_origin(rn_backward *back)
     rn_value *origins = rn_rewrite_emit(rewrite, node->op, node->params, inputs, node->input_count);
 
     rn_value *count = rn_back_extent(rewrite, back->y, 0, back->y->fact.rank);
-    rn_value *zeros = APPLY(expand, NUMBER(0), APPLY(unsqueeze, end, RN_INTS(rewrite, 0)));
+    rn_value *zeros = APPLY(expand, NUMBER(0), APPLY(unsqueeze, end, RN_SPELL_INTS(rewrite, 0)));
     return rn_back_scatter(rewrite, zeros, 0, RESHAPE(origins, count),
                            RESHAPE(back->gradient, count));
 }
@@ -122,7 +122,8 @@ static rn_value *sum_by_origin(rn_backward *back)
 rn_value *rn_back_moved_share(rn_backward *back)
 {
     rn_rewrite *rewrite = back->rewrite;
-    return APPLY(slice, sum_by_origin(back), RN_INTS(rewrite, 1), RN_INTS(rewrite, INT64_MAX));
+    return APPLY(slice, sum_by_origin(back), RN_SPELL_INTS(rewrite, 1),
+                 RN_SPELL_INTS(rewrite, INT64_MAX));
 }
 
 /* A block of adjacent elements only needs zeros around it. */
@@ -182,7 +183,7 @@ static rn_value *gather_share(rn_backward *back)
 
     rn_value *sums =
         RN_EMIT(rewrite, scatter_nd, &(rn_scatter_params){.reduction = RN_SCATTER_ADD},
-                rn_back_full(rewrite, 0, table), RESHAPE(indices, count, RN_INTS(rewrite, 1)),
+                rn_back_full(rewrite, 0, table), RESHAPE(indices, count, RN_SPELL_INTS(rewrite, 1)),
                 rn_spell_move_axis(rewrite, slices, rank, axis, 0));
     return rn_spell_move_axis(rewrite, sums, rank, 0, axis);
 }

@@ -1,7 +1,7 @@
 /* The gradients of Softmax and of the normalizations. */
 #include "ops/norm/params.h"
-#include "ops/rewrites/gradient/rule.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/gradient/rule.h"
 
 /* The inputs that all normalizations begin with. */
 enum {
@@ -110,10 +110,10 @@ static rn_value *group_norm_share(rn_backward *back)
     const rn_group_norm_params *params = back->node->params;
     rn_value *const *inputs = back->node->inputs;
 
-    rn_value *one = RN_INTS(rewrite, 1);
+    rn_value *one = RN_SPELL_INTS(rewrite, 1);
     rn_value *channels = rn_back_sizes(rewrite, back->x, 1, 2);
     bool has_groups = params->num_groups > 0;
-    rn_value *groups = has_groups ? RN_INTS(rewrite, params->num_groups) : channels;
+    rn_value *groups = has_groups ? RN_SPELL_INTS(rewrite, params->num_groups) : channels;
     rn_value *members = has_groups ? DIV(channels, groups) : one;
 
     /* Before opset 21, the scale and the bias have an element for each group. */

@@ -37,12 +37,12 @@ static rn_value *matmul_share(rn_backward *back)
 
     /* A vector is a column on the right, and a row on the left. */
     if (right->fact.rank == 1) {
-        right = APPLY(unsqueeze, right, RN_INTS(rewrite, -1));
-        gradient = APPLY(unsqueeze, gradient, RN_INTS(rewrite, -1));
+        right = APPLY(unsqueeze, right, RN_SPELL_INTS(rewrite, -1));
+        gradient = APPLY(unsqueeze, gradient, RN_SPELL_INTS(rewrite, -1));
     }
     if (left->fact.rank == 1) {
-        left = APPLY(unsqueeze, left, RN_INTS(rewrite, -2));
-        gradient = APPLY(unsqueeze, gradient, RN_INTS(rewrite, -2));
+        left = APPLY(unsqueeze, left, RN_SPELL_INTS(rewrite, -2));
+        gradient = APPLY(unsqueeze, gradient, RN_SPELL_INTS(rewrite, -2));
     }
 
     if (back->index == 0) {

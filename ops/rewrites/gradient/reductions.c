@@ -1,8 +1,8 @@
 /* The gradients of the Reduce operators, of the global pools and of CumSum. */
 #include "ops/reduce/cumulative.h"
 #include "ops/reduce/reduce.h"
-#include "ops/rewrites/gradient/rule.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/gradient/rule.h"
 
 /* The output and its gradient have the reduced axes, with size 1, so that they broadcast to x. */
 typedef struct {
@@ -79,7 +79,7 @@ static rn_value *global_max_share(rn_backward *back)
     rn_value *rows =
         RESHAPE(back->x, planes, rn_back_extent(rewrite, back->x, 2, back->x->fact.rank));
 
-    rn_value *one = RN_INTS(rewrite, 1);
+    rn_value *one = RN_SPELL_INTS(rewrite, 1);
     rn_node_spec spec = {&rn_op_top_k, NULL, (rn_value *[]){rows, one}, 2, .output_count = 2};
     const rn_node *best = rn_rewrite_emit_node(rewrite, &spec);
     return rn_back_scatter(rewrite, rows, -1, best != NULL ? best->outputs[1] : NULL,

@@ -7,7 +7,7 @@ static rn_value *weights_along(rn_backward *back, int axis, int entry)
 {
     rn_rewrite *rewrite = back->rewrite;
     rn_value *size = rn_back_sizes(rewrite, back->x, axis, axis + 1);
-    rn_value *square = APPLY(expand, NUMBER(0), APPLY(expand, size, RN_INTS(rewrite, 2)));
+    rn_value *square = APPLY(expand, NUMBER(0), APPLY(expand, size, RN_SPELL_INTS(rewrite, 2)));
     rn_value *identity = APPLY(eye_like, square);
 
     rn_resize_params params = *(const rn_resize_params *)back->node->params;
@@ -15,7 +15,7 @@ static rn_value *weights_along(rn_backward *back, int axis, int entry)
 
     rn_value *scales = back->node->inputs[RN_RESIZE_SCALES];
     if (scales != NULL && rn_fact_count(&scales->fact) != 0) {
-        rn_value *scale = APPLY(gather, scales, RN_INTS(rewrite, entry));
+        rn_value *scale = APPLY(gather, scales, RN_SPELL_INTS(rewrite, entry));
         return RN_EMIT(rewrite, resize, &params, identity, NULL, scale);
     }
     return RN_EMIT(rewrite, resize, &params, identity, NULL, NULL,

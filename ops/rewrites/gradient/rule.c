@@ -25,7 +25,8 @@ rn_status rn_back_call(const rn_backward *back, rn_infer *ctx)
 rn_value *rn_back_sizes(rn_rewrite *rewrite, rn_value *value, int first, int end)
 {
     rn_value *shape = RN_EMIT(rewrite, shape, NULL, value);
-    return RN_EMIT(rewrite, slice, NULL, shape, RN_INTS(rewrite, first), RN_INTS(rewrite, end));
+    return RN_EMIT(rewrite, slice, NULL, shape, RN_SPELL_INTS(rewrite, first),
+                   RN_SPELL_INTS(rewrite, end));
 }
 
 rn_value *rn_back_extent(rn_rewrite *rewrite, rn_value *value, int first, int end)
@@ -102,7 +103,7 @@ rn_value *rn_back_sum_copies(rn_rewrite *rewrite, rn_value *value, int axis, rn_
     }
 
     rn_value *size = rn_back_sizes(rewrite, like, like_axis, like_axis + 1);
-    rn_value *divisor = RN_EMIT(rewrite, max, NULL, size, RN_INTS(rewrite, 1));
+    rn_value *divisor = RN_EMIT(rewrite, max, NULL, size, RN_SPELL_INTS(rewrite, 1));
     rn_value *lists[] = {
         rn_back_sizes(rewrite, value, 0, axis),
         RN_EMIT(rewrite, div, NULL, rn_back_sizes(rewrite, value, axis, axis + 1), divisor),
@@ -112,7 +113,7 @@ rn_value *rn_back_sum_copies(rn_rewrite *rewrite, rn_value *value, int axis, rn_
 
     rn_value *copies = rn_back_reshape(rewrite, value, lists, RN_COUNT_OF(lists));
     return RN_EMIT(rewrite, reduce_sum, &(rn_reduce_params){.keepdims = false}, copies,
-                   RN_INTS(rewrite, axis));
+                   RN_SPELL_INTS(rewrite, axis));
 }
 
 rn_value *rn_back_unbroadcast(rn_rewrite *rewrite, rn_value *value, rn_value *like, int spared)

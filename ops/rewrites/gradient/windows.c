@@ -38,10 +38,9 @@ static rn_status describe(const rn_backward *back, int64_t group, sliding *windo
 
     for (int axis = 0; axis < taps->rank; axis++) {
         int64_t stride = taps->strides[axis];
-int64_t dilation = taps->dilations[axis];
-window->strides.at[axis] = stride;
-window->dilations.at[axis] = dilation;
-
+        int64_t dilation = taps->dilations[axis];
+        window->strides.at[axis] = stride;
+        window->dilations.at[axis] = dilation;
 
         rn_dim kernel = kind == RN_WINDOW_POOL ? rn_dim_int(taps->kernel[axis])
                                                : ctx.inputs[1]->shape[FIRST_SPATIAL + axis];
@@ -132,7 +131,7 @@ static rn_value *to_weights(rn_backward *back, const sliding *windows, rn_value 
     wide = covered_part(back, windows, wide);
 
     rn_value *batch = rn_back_sizes(rewrite, wide, 0, 1);
-    rn_value *groups = RN_INTS(rewrite, windows->conv.group);
+    rn_value *groups = RN_SPELL_INTS(rewrite, windows->conv.group);
     rn_value *members = DIV(rn_back_sizes(rewrite, wide, 1, 2), groups);
     rn_value *sizes = rn_back_sizes(rewrite, wide, FIRST_SPATIAL, rank);
 
@@ -196,7 +195,7 @@ static rn_value *average_pool_share(rn_backward *back)
     rn_value *kernel = APPLY(expand, NUMBER(1), rn_spell_ints(rewrite, kernel_shape, (size_t)rank));
     rn_value *plane =
         APPLY(expand, NUMBER(1), rn_back_sizes(rewrite, back->x, FIRST_SPATIAL, rank));
-    plane = APPLY(unsqueeze, plane, RN_INTS(rewrite, 0, 1));
+    plane = APPLY(unsqueeze, plane, RN_SPELL_INTS(rewrite, 0, 1));
 
     rn_value *counts = to_narrow(back, &windows, plane, kernel);
     rn_value *factors = DIV(RN_EMIT(rewrite, average_pool, params, plane), counts);
@@ -204,7 +203,7 @@ static rn_value *average_pool_share(rn_backward *back)
 
     rn_value *planes =
         RESHAPE(MUL(back->gradient, factors), rn_back_extent(rewrite, back->y, 0, FIRST_SPATIAL),
-                RN_INTS(rewrite, 1), rn_back_sizes(rewrite, back->y, FIRST_SPATIAL, rank));
+                RN_SPELL_INTS(rewrite, 1), rn_back_sizes(rewrite, back->y, FIRST_SPATIAL, rank));
     return to_wide(back, &windows, planes, kernel);
 }
 

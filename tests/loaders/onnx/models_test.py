@@ -143,3 +143,9 @@ def test_metadata_lists_standard_fields_and_then_properties(check):
         ("sample_rate", "16000"),
         ("blank", ""),
     ]
+
+
+def test_an_input_with_a_shape_needs_an_element_type(check):
+    model = identity_model()
+    model.graph.input[0].type.tensor_type.elem_type = 0
+    assert '"x" has a shape but no element type' in refusal(check, save(check, model))

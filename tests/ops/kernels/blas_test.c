@@ -31,7 +31,8 @@ static void the_right_operand_may_be_transposed(void)
 
     for (int i = 0; i < 4; i++) {
         double output[4] = {NAN, NAN, NAN, NAN};
-        rn_blas_product product = {true, 2, 2, 3, left, right[i % 2], output, i % 2};
+        rn_blas_product product = {
+            true, 2, 2, 3, left, right[i % 2], output, .right_transposed = i % 2};
         (i < 2 ? rn_blas_multiply : rn_blas_multiply_plainly)(NULL, &product);
         CU_ASSERT(output[0] == 7 && output[1] == -1 && output[2] == 16 && output[3] == -1);
     }
@@ -64,7 +65,7 @@ static void square_a_constant_matrix(void *context, size_t task, int thread)
     }
 
     rn_blas_multiply(NULL,
-                     &(rn_blas_product){false, SIDE, SIDE, SIDE, input, input, output, false});
+                     &(rn_blas_product){false, SIDE, SIDE, SIDE, input, input, .output = output});
 
     bool *is_wrong = context;
     for (int i = 0; i < SIDE * SIDE; i++) {

@@ -140,8 +140,7 @@ def test_a_constant_that_doubles_is_folded_only_so_far(shell):
 def test_many_small_constants_are_folded_only_so_far(shell):
     g = Graph()
     rows = [g.Expand(np.float32([i]), [2**18]) for i in range(2000)]
-    left = info(shell, g.output(g.Sum(g.input(np.float32(0)), *rows)), 512)["optimized_ops"]
-    assert 1000 < left["Expand"] < 2000
+    assert 1000 < info(shell, g.output(*rows), 512)["optimized_ops"]["Expand"] < 2000
 
 
 def test_a_long_computation_on_constants_is_left_for_a_run(shell):
@@ -190,7 +189,7 @@ def test_a_loop_may_pass_a_change_of_shape_through_many_states(shell):
 
     x = g.input(np.float32([7]))
     model = save(shell, g.output(g.Loop(3, None, *[x] * count, body=body, outputs=count)[1]))
-    assert shell("run", model, "-i", "[7]", preexec_fn=cap).stdout.endswith("[7, 7, 7, 7]\n")
+    assert shell("run", model, "-i", "[7]", preexec_fn=cap).stdout.endswith("[7. 7. 7. 7.]\n")
 
 
 def filled(g, x, *shape, dtype=np.float32):
@@ -205,11 +204,11 @@ def suppression(g, x):
 
 
 def recurrence(g, x):
-    weights = [filled(g, x, 1, 2048, 1), filled(g, x, 1, 2048, 2048)]
-    return g.RNN(filled(g, x, 1_000_000, 1, 1), *weights, hidden_size=2048, outputs=[False, True])[1]
+    weights = [filled(g, x, 1, 4096, 1), filled(g, x, 1, 4096, 4096)]
+    return g.RNN(filled(g, x, 30_000, 1, 1), *weights, hidden_size=4096)
 
 
-# Each would take minutes or more.
+# Each would take far longer than the cap allows.
 LONG_NODES = {
     "MatMul": lambda g, x: g.MatMul(*[filled(g, x, 6000, 6000, dtype=np.int64)] * 2),
     "Conv": lambda g, x: g.Conv(filled(g, x, 1, 1, 3_000_000), filled(g, x, 1, 1, 20_000)),
@@ -217,6 +216,31 @@ LONG_NODES = {
     "Attention": lambda g, x: g.Attention(*[filled(g, x, 1, 1, 1_000_000, 4)] * 3),
     "LRN": lambda g, x: g.LRN(filled(g, x, 1, 1_000_000, 1, 1), size=999_999),
     "Det": lambda g, x: g.Det(g.Add(x, g.EyeLike(filled(g, x, 6000, 6000)))),
+    "double Conv": lambda g, x: g.Conv(
+        *[filled(g, x, 1, 1, n, dtype=np.float64) for n in (3_000_000, 20_000)]
+    ),
+    "LpPool": lambda g, x: g.LpPool(filled(g, x, 1, 1, 1_000_000), kernel_shape=[500_000], p=3),
+    "Einsum": lambda g, x: g.Einsum(*[filled(g, x, 3000, 3000)] * 3, equation="aa,bb,cc->"),
+    "MaxRoiPool": lambda g, x: g.MaxRoiPool(
+        filled(g, x, 1, 1, 1000, 1000),
+        g.Expand(np.float32([0, 0, 0, 999, 999]), [100_000, 5]),
+        pooled_shape=[1, 1],
+    ),
+    "RoiAlign": lambda g, x: g.RoiAlign(
+        filled(g, x, 1, 1, 1000, 1000),
+        g.Expand(np.float32([0, 0, 999, 999]), [100_000, 4]),
+        g.Expand(np.int64(0), [100_000]),
+    ),
+    "TfIdfVectorizer": lambda g, x: g.TfIdfVectorizer(
+        filled(g, x, 1_000_000, dtype=np.int64),
+        mode="TF",
+        min_gram_length=2,
+        max_gram_length=2,
+        max_skip_count=1_000_000,
+        ngram_counts=[0, 0],
+        ngram_indexes=[0],
+        pool_int64s=[1, 1],
+    ),
     "NonMaxSuppression": suppression,
     "RNN": recurrence,
 }

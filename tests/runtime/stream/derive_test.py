@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from graphs import Graph
 from onnx import TensorProto
+from oracle import specified
 from stream_graph import TO_THE_END
 from streams import check_stream, describe_stream, save_feeds
 
@@ -238,3 +239,12 @@ def test_a_signal_that_is_too_short_for_the_model_is_an_error(shell):
     graph = graph_of(lambda g, x: conv(g, x, 9), length=4)
     words = [shell.save_model(graph), "-i", save_feeds(shell, graph.feeds), "--axis=time"]
     assert "too short" in shell.error("stream", *words)
+
+
+def test_products_of_doubles_give_the_same_bits_for_any_chunks(shell):
+    g = Graph()
+    signal = g.input(g.random(2, 24, 90, dtype=np.float64), ["batch", 24, "time"])
+    x = g.Conv(signal, g.random(20, 24, 3, dtype=np.float64))
+    x = g.ConvTranspose(x, g.random(20, 17, 3, dtype=np.float64), strides=[2])
+    g.output(g.MatMul(g.Transpose(x, perm=[0, 2, 1]), g.random(17, 33, dtype=np.float64)))
+    check_stream(shell, g, expected=specified(g))
