@@ -54,6 +54,15 @@ static rn_status check_signature(rn_infer *ctx)
     return RN_OK;
 }
 
+static void forget_shapes(rn_fact *states, int count)
+{
+    for (int i = 0; i < count; i++) {
+        bool keeps_dtype = !rn_dtype_is_container(states[i].dtype);
+        rn_dtype dtype = keeps_dtype ? states[i].dtype : RN_DTYPE_UNKNOWN;
+        states[i] = (rn_fact){.dtype = dtype, .rank = RN_RANK_UNKNOWN};
+    }
+}
+
 /* Widens the facts of the states until the body's results fit them too. */
 static rn_status infer_every_turn(rn_infer *ctx, rn_fact *inputs, rn_fact *results)
 {
@@ -72,11 +81,8 @@ static rn_status infer_every_turn(rn_infer *ctx, rn_fact *inputs, rn_fact *resul
                            DEEPEST_INFERRED);
         }
 
-        for (int i = FIRST_STATE; i < ctx->input_count && (is_too_deep || round == MOST_ROUNDS);
-             i++) {
-            rn_dtype dtype =
-                rn_dtype_is_container(inputs[i].dtype) ? RN_DTYPE_UNKNOWN : inputs[i].dtype;
-            inputs[i] = (rn_fact){.dtype = dtype, .rank = RN_RANK_UNKNOWN};
+        if (is_too_deep || round == MOST_ROUNDS) {
+            forget_shapes(inputs + FIRST_STATE, ctx->input_count - FIRST_STATE);
         }
 
         has_changed = false;

@@ -208,7 +208,14 @@ static rn_status find_shape(const resolver *state, size_t index)
         bool is_time = input->role == RN_ROLE_STREAMED && axis == input->axis;
         shape[axis] = is_time ? 1 : settled_size(state, index, axis);
     }
-    return rn_tensor_describe(&input->shape, port->fact.dtype, shape, port->fact.rank);
+    RN_TRY(rn_tensor_describe(&input->shape, port->fact.dtype, shape, port->fact.rank));
+
+    /* No amount of data would bound the length of such a signal. */
+    if (input->role == RN_ROLE_STREAMED && rn_tensor_count(&input->shape) == 0) {
+        return RN_FAIL(RN_BAD_INPUT, "the frames of input \"%s\" %s would have no elements",
+                       port->name, port->shape_text);
+    }
+    return RN_OK;
 }
 
 static rn_status find_window(const resolver *state, size_t index)

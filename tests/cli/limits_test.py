@@ -167,6 +167,12 @@ def test_an_array_that_claims_a_giant_size_is_refused(shell, refusal, contents, 
     assert cause in refusal("run", shell.save_echo(["n"]), "-i", "x.npy")
 
 
+def test_a_signal_of_endless_empty_frames_is_refused(shell, refusal):
+    (shell.folder / "x.npy").write_bytes(npy_header("<f4", (0, 2**45)))
+    words = ["stream", shell.save_echo(["batch", "time"]), "-i", "x.npy", "--axis", "time"]
+    assert "would have no elements" in refusal(*words)
+
+
 def test_no_strings_of_a_giant_width_cost_nothing(shell):
     (shell.folder / "x.npy").write_bytes(npy_header("<U2147483647", (0,)))
     words = ["run", shell.save_echo(["n"], object), "-i", "x.npy", "--threads", 1]

@@ -20,7 +20,9 @@ def fuzz(target, minutes):
     """Returns whether it found nothing. The corpus stays, so that the next run goes on from it."""
     folder = STORE / target
     program = ROOT / "build-fuzz/tests" / f"fuzz_{target}"
-    options = [*LIMITS, f"-artifact_prefix={folder}/", "-print_final_stats=1"]
+
+    # With a corpus this large, libFuzzer's entropic schedule takes half of the time.
+    options = [*LIMITS, f"-artifact_prefix={folder}/", "-entropic=0"]
     corpus = folder / "corpus"
 
     with open(folder / "log", "w") as log:

@@ -252,4 +252,5 @@ def test_a_time_limit_ends_a_node_that_is_under_way(shell, op):
     model = save(shell, g.output(LONG_NODES[op](g, g.input(np.float32([1])))))
 
     words = ["run", model, "-i", "[1]", "--time-limit", 0.5, "--threads", 1 + len(op) % 2]
+    words += ["--no-optimize"] if op == "Einsum" else []
     assert "time limit" in shell.error(*words, preexec_fn=partial(cap, 2048))
