@@ -42,6 +42,13 @@ rn_status rn_infer_shapes(rn_infer *ctx)
     RN_TRY(rn_dims_status(ctx->dims));
     RN_TRY(status);
 
+    /* A shape without a dtype would have the next operator inferred on one that it cannot take. */
+    for (int i = 0; i < ctx->output_count; i++) {
+        if (ctx->outputs[i].dtype == RN_DTYPE_UNKNOWN) {
+            ctx->outputs[i].rank = RN_RANK_UNKNOWN;
+        }
+    }
+
     /* What a stream's subgraphs compute is not always known before they run. */
     for (int i = 0; ctx->machine->is_streaming && i < ctx->output_count; i++) {
         RN_TRY(rn_timing_check_dtype(ctx->outputs[i].dtype));

@@ -231,6 +231,11 @@ static rn_status find_window(const resolver *state, size_t index)
     }
 
     int64_t fixed = rn_port_size(port, input->axis);
+    if (fixed > RN_MAX_SYMBOL) {
+        return RN_FAIL(RN_LIMIT, "input \"%s\" %s takes a window past the limit of %d frames",
+                       port->name, port->shape_text, RN_MAX_SYMBOL);
+    }
+
     input->window = choice != NULL ? choice->size : RN_MAX(fixed, 1);
     input->hop = choice != NULL ? choice->hop : input->window;
     if (fixed >= 0 && input->window != fixed) {
