@@ -1,5 +1,7 @@
-/* Running a graph whose inputs are all known. A value's fact holds its contents once it is
- * computed. */
+/*
+ * Running a graph whose inputs are all known. A value's fact holds its contents once it is
+ * computed.
+ */
 #include "ops/eager/execute.h"
 
 #include "ops/rewrites/rules.h"

@@ -106,7 +106,8 @@ typedef struct {
 /* Sets the offset, given the length. */
 void rn_quant_plan_panels(rn_plan *ctx, rn_quant_panels *panels);
 
-/* Fills `panel` with `count` lines of a product from `first` on, and multiplies the others by it.
+/*
+ * Fills `panel` with `count` lines of a product from `first` on, and multiplies the others by it.
  */
 typedef void rn_quant_panel_fn(const rn_run *ctx, size_t product, size_t first, size_t count,
                                int16_t *panel);

@@ -12,7 +12,8 @@ enum {
 };
 
 enum {
-    /* What a size that is known only at run time is taken to be: long enough to hide the weights.
+    /*
+     * What a size that is known only at run time is taken to be: long enough to hide the weights.
      */
     USUAL_SIZE = 256
 };

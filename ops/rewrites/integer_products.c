@@ -59,8 +59,10 @@ static rn_value *use_one_scale(rn_rewrite *rewrite)
                            &input, 1);
 }
 
-/* Starts an integer product from the root's attributes. False if the kernels do not take the
- * weights. */
+/*
+ * Starts an integer product from the root's attributes. False if the kernels do not take the
+ * weights.
+ */
 static bool start_product(const rn_rewrite *rewrite, bool is_conv, rn_value *weights,
                           rn_product *product)
 {

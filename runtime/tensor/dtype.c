@@ -1,10 +1,9 @@
-/* The traits of each element type, and conversion between any two of them. */
+/* The traits of each element type, and the conversions that take one step. */
 #include "runtime/tensor/dtype.h"
 
 #include "runtime/base/half.h"
 #include "runtime/base/integer.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,11 +12,6 @@ static const rn_minifloat brain = {.exponent_bits = 8, .mantissa_bits = 7};
 
 static const rn_rounding overflowing = {.saturate = false};
 static const rn_rounding saturating = {.saturate = true, .round_mode = RN_ROUND_UP};
-
-/* Conversions that take two steps go through this many elements at a time. */
-enum {
-    BLOCK = 256
-};
 
 static int64_t truncate_to_signed(double value)
 {
@@ -105,17 +99,6 @@ static inline int wrap_signed(uint64_t value, int bits)
     return (int)(value & (uint64_t)(sign - 1)) - (int)(value & (uint64_t)sign);
 }
 
-/*
- * An f64 that rounds to any narrow float as `size` itself does. The bits that it has no room for
- * leave a trace in the next one up, so that a number just past a tie is not taken for the tie.
- */
-static inline double keep_off_ties(uint64_t size)
-{
-    const uint64_t dropped = (1U << (64 - DBL_MANT_DIG)) - 1;
-    bool is_exact = size >> DBL_MANT_DIG == 0 || (size & dropped) == 0;
-    return (double)(is_exact ? size : (size & ~dropped) | (dropped + 1));
-}
-
 /* Defines an rn_convert_fn from an expression of `value`. */
 #define CONVERSION(name, source_type, target_type, expression)                     \
     static void name(void *target, const void *source, size_t count)               \
@@ -179,10 +162,6 @@ CONVERSION(i64_to_f32, int64_t, float, value)
 CONVERSION(i64_to_f64, int64_t, double, value)
 CONVERSION(u64_to_f32, uint64_t, float, value)
 CONVERSION(u64_to_f64, uint64_t, double, value)
-
-CONVERSION(i64_off_ties, int64_t, double,
-           value < 0 ? -keep_off_ties(-(uint64_t)value) : keep_off_ties((uint64_t)value))
-CONVERSION(u64_off_ties, uint64_t, double, keep_off_ties(value))
 
 /* Defines a float of one byte: its format, its three conversions, and its row of the table. */
 #define BYTE_FLOAT(name, ...)                                                               \
@@ -287,88 +266,13 @@ static rn_convert_fn *from_wide(rn_dtype wide, rn_dtype target)
     return target <= RN_U64 ? across[wide][target] : NULL;
 }
 
-/*
- * Converts up to a block to f64, on the way to a narrow float, so that only the next step rounds.
- */
-static void approach_narrow_float(double *target, const void *source, rn_dtype dtype, size_t count)
+rn_convert_fn *rn_direct_conversion(rn_dtype source, rn_dtype target)
 {
-    if (rn_dtype_is_float(dtype)) {
-        rn_convert(target, RN_F64, source, dtype, count);
-        return;
+    if (target == traits[source].wide) {
+        return traits[source].widen;
     }
-
-    uint64_t whole[BLOCK];
-    rn_convert(whole, RN_U64, source, dtype, count);
-    (traits[dtype].wide == RN_I64 ? i64_off_ties : u64_off_ties)(target, whole, count);
-}
-
-static void to_narrow_float(void *target, const rn_dtype_traits *to, const void *source,
-                            rn_dtype source_dtype, size_t count, rn_rounding rounding)
-{
-    for (size_t done = 0; done < count; done += BLOCK) {
-        double block[BLOCK];
-        size_t length = RN_MIN(count - done, BLOCK);
-        approach_narrow_float(block, (const char *)source + done * traits[source_dtype].size,
-                              source_dtype, length);
-
-        if (to->size > 1) {
-            to->narrow_double((char *)target + done * to->size, block, length);
-            continue;
-        }
-        for (size_t i = 0; i < length; i++) {
-            ((uint8_t *)target)[done + i] =
-                (uint8_t)rn_minifloat_encode(*to->format, block[i], rounding);
-        }
+    if (source == traits[source].wide) {
+        return from_wide(source, target);
     }
-}
-
-void rn_convert(void *target, rn_dtype target_dtype, const void *source, rn_dtype source_dtype,
-                size_t count)
-{
-    const rn_dtype_traits *from = &traits[source_dtype];
-    const rn_dtype_traits *to = &traits[target_dtype];
-    if (count == 0) {
-        return;
-    }
-    if (source_dtype == target_dtype) {
-        memcpy(target, source, count * from->size);
-        return;
-    }
-    if (from->number_class == RN_CLASS_NONE || to->number_class == RN_CLASS_NONE) {
-        memset(target, 0, count * to->size);
-        return;
-    }
-
-    bool is_wide = source_dtype == from->wide;
-    rn_convert_fn *direct = is_wide ? from_wide(source_dtype, target_dtype) : NULL;
-    direct = target_dtype == from->wide ? from->widen : direct;
-    direct = direct == NULL && target_dtype == RN_F32 ? straight_to_f32[source_dtype] : direct;
-    if (direct != NULL) {
-        direct(target, source, count);
-        return;
-    }
-
-    if (to->format != NULL && !rn_dtype_is_float(source_dtype)) {
-        to_narrow_float(target, to, source, source_dtype, count, saturating);
-        return;
-    }
-
-    rn_dtype between = is_wide ? to->wide : from->wide;
-    for (size_t done = 0; done < count; done += BLOCK) {
-        uint64_t block[BLOCK];
-        size_t length = RN_MIN(count - done, BLOCK);
-        rn_convert(block, between, (const char *)source + done * from->size, source_dtype, length);
-        rn_convert((char *)target + done * to->size, target_dtype, block, between, length);
-    }
-}
-
-void rn_convert_rounded(void *target, rn_dtype target_dtype, const void *source,
-                        rn_dtype source_dtype, size_t count, rn_rounding rounding)
-{
-    const rn_dtype_traits *to = &traits[target_dtype];
-    if (to->format != NULL && to->size == 1 && source_dtype != target_dtype) {
-        to_narrow_float(target, to, source, source_dtype, count, rounding);
-    } else {
-        rn_convert(target, target_dtype, source, source_dtype, count);
-    }
+    return target == RN_F32 ? straight_to_f32[source] : NULL;
 }

@@ -93,6 +93,9 @@ typedef uint64_t rn_dtype_set;
 #define RN_CONTAINERS (RN_SET(RN_DTYPE_SEQUENCE) | RN_SET(RN_DTYPE_OPTIONAL) | RN_SET(RN_DTYPE_MAP))
 #define RN_ANY_VALUE (RN_ANY_TENSOR | RN_CONTAINERS)
 
+/* Between two dtypes of numbers; NULL where that takes two steps. */
+rn_convert_fn *rn_direct_conversion(rn_dtype source, rn_dtype target);
+
 /*
  * Converts elements as ONNX's Cast does. Floats become integers by truncation, with NaN as 0 and
  * values past 64 bits saturated; integers then wrap to fit. The source need not be aligned. What is

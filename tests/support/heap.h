@@ -1,5 +1,7 @@
-/* Counting and refusing allocations: those from the C library's heap, and those from a host's
- * allocator. */
+/*
+ * Counting and refusing allocations: those from the C library's heap, and those from a host's
+ * allocator.
+ */
 #ifndef TESTS_SUPPORT_HEAP_H
 #define TESTS_SUPPORT_HEAP_H
 

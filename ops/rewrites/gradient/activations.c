@@ -73,8 +73,10 @@ static rn_value *clip_bound(rn_backward *back, int index)
                          : NUMBER(index == CLIP_LOW ? -INFINITY : INFINITY);
 }
 
-/* A bound takes the gradient of data that equals it. Bounds that cross give the upper one
- * throughout. */
+/*
+ * A bound takes the gradient of data that equals it. Bounds that cross give the upper one
+ * throughout.
+ */
 static rn_value *clip_share(rn_backward *back)
 {
     rn_value *low = clip_bound(back, CLIP_LOW);

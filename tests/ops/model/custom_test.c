@@ -31,7 +31,8 @@ static rn_status twice_run(void *user, rn_run_call *call)
     return rn_scope_status(s);
 }
 
-/* Count: 0, 1 and so on, as many as its input says. It forgets to allocate for a negative number.
+/*
+ * Count: 0, 1 and so on, as many as its input says. It forgets to allocate for a negative number.
  */
 static rn_status count_shape(void *user, rn_shape_call *call)
 {
