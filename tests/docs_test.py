@@ -1,4 +1,4 @@
-"""The commands and examples in the README and the docs work. docs/architecture.md has the marks."""
+"""The commands and examples in the README and the docs work. docs/testing.md has the marks."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""The code blocks of the README and the docs. docs/architecture.md describes their marks."""
+"""The code blocks of the README and the docs. docs/testing.md describes their marks."""
 
 import re
 import textwrap
