@@ -62,7 +62,7 @@ static void give_back(const rn_allocator *allocator, void *memory)
 /* Under a budget, each block follows RN_ALIGNMENT bytes that hold its size. */
 struct rn_budget {
     size_t limit;
-    atomic_size_t used;
+    atomic_size_t used; /* relaxed, since an ordering would hide races from ThreadSanitizer */
 };
 
 rn_status rn_allocator_open_budget(rn_allocator *allocator, size_t limit)
@@ -86,13 +86,14 @@ void rn_allocator_close_budget(rn_allocator *allocator)
 
 static bool draw(rn_budget *budget, size_t size)
 {
-    size_t used = atomic_load(&budget->used);
+    size_t used = atomic_load_explicit(&budget->used, memory_order_relaxed);
     do {
         if (size > budget->limit - used) {
             rn_note_shortage(size, budget->limit);
             return false;
         }
-    } while (!atomic_compare_exchange_weak(&budget->used, &used, used + size));
+    } while (!atomic_compare_exchange_weak_explicit(&budget->used, &used, used + size,
+                                                    memory_order_relaxed, memory_order_relaxed));
     return true;
 }
 
@@ -109,7 +110,7 @@ void *rn_allocate(const rn_allocator *allocator, size_t size)
 
     char *block = obtain(allocator, size);
     if (block == NULL) {
-        atomic_fetch_sub(&allocator->budget->used, size);
+        atomic_fetch_sub_explicit(&allocator->budget->used, size, memory_order_relaxed);
         return NULL;
     }
 
@@ -137,7 +138,7 @@ void rn_release(const rn_allocator *allocator, void *memory)
         size_t size = 0;
         memory = (char *)memory - RN_ALIGNMENT;
         memcpy(&size, memory, sizeof size);
-        atomic_fetch_sub(&allocator->budget->used, size);
+        atomic_fetch_sub_explicit(&allocator->budget->used, size, memory_order_relaxed);
     }
     give_back(allocator, memory);
 }

@@ -109,13 +109,14 @@ void *test_allocate(void *user, size_t size, size_t alignment)
 
     void *memory = NULL;
     is_host_allocating = true;
-    allocator->allocations += allocate(&memory, alignment, size) == 0;
+    atomic_fetch_add_explicit(&allocator->allocations, allocate(&memory, alignment, size) == 0,
+                              memory_order_relaxed);
     is_host_allocating = false;
     return memory;
 }
 
 void test_release(void *user, void *memory)
 {
-    ((test_allocator *)user)->releases++;
+    atomic_fetch_add_explicit(&((test_allocator *)user)->releases, 1, memory_order_relaxed);
     free(memory);
 }
