@@ -17,7 +17,8 @@ typedef struct rn_scoring {
     bool is_causal;  /* a query sees no key after its own */
     int64_t band;    /* nor any that is this far or further before its own; 0 for no limit */
 
-    /* A query whose softmax is NaN, as when it sees no key, gives zeros instead. */
+    /* Zeros in place of NaN: for a query that sees no key, or for any whose softmax is NaN. */
+    bool zeroes_blind;
     bool zeroes_nan;
 } rn_scoring;
 
@@ -135,7 +136,8 @@ static inline void rn_mask_scores(const rn_attention_block *block, size_t query,
 /* What a query's weighted sum is divided by may be 0 or NaN. With no keys there is no softmax. */
 static inline bool rn_attention_gives_zeros(const rn_attention *attention, float total)
 {
-    return attention->keys == 0 || (attention->scoring.zeroes_nan && !(total > 0.0f));
+    return attention->keys == 0 || (attention->scoring.zeroes_blind && total == 0.0f) ||
+           (attention->scoring.zeroes_nan && !(total > 0.0f));
 }
 
 /* Each query has a lane to itself, so this wants many of them. */

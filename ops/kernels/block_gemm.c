@@ -146,9 +146,8 @@ static float unpack_weight(const rn_block_product *product, size_t k, size_t col
 }
 
 /*
- * The tiles take the zero point's share from the sum afterwards, which turns infinity into NaN. In
- * a row with inputs that are not finite, these alone settle every sum. NaN has settled them
- * already.
+ * The tiles take the zero point's share from the sum afterwards, which turns infinity into NaN.
+ * A row's infinities alone settle all of its sums, unless NaN has done so.
  */
 static void redo_infinite_row(const rn_block_product *product, size_t row)
 {

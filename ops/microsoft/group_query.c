@@ -205,7 +205,7 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
         .softcap = params->softcap,
         .is_causal = params->causal,
         .band = RN_MAX(params->local_window_size, 0),
-        .zeroes_nan = params->local_window_size > 0,
+        .zeroes_blind = params->local_window_size > 0,
     };
     rn_heads attention = {.params.scoring = scoring};
     rn_heads_set(&attention, QUERY, operands[QUERY], params->num_heads, size);

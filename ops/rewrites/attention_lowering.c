@@ -128,7 +128,7 @@ static rn_value *lower_attention(rn_rewrite *rewrite)
     params.scoring.scale = (float)rn_plain_scale(plain, head_size);
     params.scoring.is_causal = plain->is_causal;
     params.scoring.mask_fill = -INFINITY;
-    params.scoring.zeroes_nan = mask != NULL;
+    params.scoring.zeroes_blind = mask != NULL;
 
     query = rn_emit_cast(rewrite, query, RN_F32);
     key = rn_emit_cast(rewrite, key, RN_F32);

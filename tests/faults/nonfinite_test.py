@@ -1,7 +1,7 @@
 """NaN and infinities reach the outputs that ONNX's reference code says, and no others.
 
-That code runs each node apart in NumPy. Runnel must agree with it fused and unfused, in every kernel
-table, and as a stream.
+That code runs each node apart in NumPy. Runnel must agree with it fused and unfused, in every
+kernel table, and as a stream.
 """
 
 import itertools
@@ -110,6 +110,9 @@ LAYERS = {
     "keys": (HEADS, lambda g, x: attention(g, heads(g), x, heads(g))),
     "values": (HEADS, lambda g, x: attention(g, heads(g), heads(g), x)),
     "mask": ((19, 19), lambda g, x: attention(g, heads(g), heads(g), heads(g), x)),
+    "operator": (HEADS, lambda g, x: g.Attention(heads(g), x, heads(g))),
+    "masked_operator": (HEADS, lambda g, x: g.Attention(x, heads(g), heads(g), g.random(19, 19))),
+    "one_query": ((1, 2, 1, 8), lambda g, x: g.Attention(x, heads(g), heads(g), g.random(1, 19))),
     "rnn": ((6, 2, 5), recurrent("RNN", 1)),
     "gru": ((6, 2, 5), recurrent("GRU", 3)),
     "lstm": ((6, 2, 5), recurrent("LSTM", 4)),

@@ -64,7 +64,9 @@ static void check_row(const rn_attention *attention, const rn_attention_data *da
         double expected = 0.0;
         for (size_t key = 0; key < attention->keys; key++) {
             double weight =
-                total == 0.0 && attention->scoring.zeroes_nan ? 0.0 : weights[key] / total;
+                total == 0.0 && (attention->scoring.zeroes_nan || attention->scoring.zeroes_blind)
+                    ? 0.0
+                    : weights[key] / total;
             expected += weight * row_of(attention, RN_ATTENTION_VALUE, data->value, head, key)[i];
         }
         REQUIRE(test_is_close(output[i], expected, 5e-6));
@@ -110,6 +112,7 @@ static rn_attention_data random_problem(rn_attention *attention, bool is_long)
         .scoring.mask_fill = test_random_int(0, 1) ? -INFINITY : -2.0f,
         .scoring.is_causal = test_random_int(0, 1),
         .scoring.band = test_random_int(0, 1) * test_random_int(1, is_long ? MOST_KEYS : 9),
+        .scoring.zeroes_blind = test_random_int(0, 1),
         .scoring.zeroes_nan = test_random_int(0, 1),
         .batch = 1,
         .heads = 2,
