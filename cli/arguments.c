@@ -101,6 +101,8 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
         return parse_seconds(word, &arguments->seconds);
     case FLAG_TIME_LIMIT:
         return parse_seconds(word, &arguments->time_limit);
+    case FLAG_LOAD_TIME_LIMIT:
+        return parse_seconds(word, &arguments->load_time_limit);
     case FLAG_MEMORY_LIMIT:
         return parse_bytes(word, &arguments->memory_limit);
     case FLAG_ISA:

@@ -26,6 +26,7 @@ typedef struct {
     double seconds;
     size_t memory_limit;
     double time_limit;
+    double load_time_limit;
     rn_isa isa;
     rn_gemm_choice gemm;
 
@@ -58,7 +59,7 @@ void arguments_free(cli_arguments *arguments);
 
 bool arguments_have(const cli_arguments *arguments, cli_flag flag);
 
-/* --memory-limit, or else the machine's memory. */
+/* --memory-limit, or else the library's default. */
 size_t arguments_memory_limit(const cli_arguments *arguments);
 
 #endif

@@ -46,6 +46,7 @@ typedef enum {
     FLAG_ISA,
     FLAG_GEMM,
     FLAG_MEMORY_LIMIT,
+    FLAG_LOAD_TIME_LIMIT,
     FLAG_HELP,
 
     FLAG_COUNT,

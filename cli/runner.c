@@ -22,6 +22,7 @@ static bool set_options(const cli_arguments *arguments, rn_options *options)
     rn_options_set_isa(options, arguments->isa);
     rn_options_set_gemm(options, arguments->gemm);
     rn_options_set_memory_limit(options, arguments->memory_limit);
+    TRY(succeeded(rn_options_set_load_time_limit(options, arguments->load_time_limit)));
 
     for (size_t i = 0; i < arguments->gradients.count; i++) {
         const gradient_setting *gradient = &arguments->gradients.items[i];

@@ -43,7 +43,8 @@ RN_API void rn_options_free(rn_options *options);
 
 /*
  * How many threads a load and each session work on, the caller's included, up to 256. The default,
- * 0, is as many as the affinity mask and the cgroup's quota allow.
+ * 0, is as many as the affinity mask and the cgroup's quota allow. Workers that the system
+ * refuses to start are done without.
  */
 RN_API RN_MUST_CHECK rn_status rn_options_set_threads(rn_options *options, int threads);
 
@@ -72,6 +73,13 @@ RN_API void rn_options_set_memory_limit(rn_options *options, size_t bytes);
 
 /* The limit that a load would have, in bytes. NULL stands for the default options. */
 RN_API size_t rn_options_memory_limit(const rn_options *options);
+
+/*
+ * The longest that a load may work on a model once it has read the file, and so too a stream or a
+ * session that builds a graph of its own. Past it the call fails with RN_CANCELLED. The default, 0,
+ * is no limit.
+ */
+RN_API RN_MUST_CHECK rn_status rn_options_set_load_time_limit(rn_options *options, double seconds);
 
 /* The folder that holds the external data of a model loaded from memory. */
 RN_API RN_MUST_CHECK rn_status rn_options_set_data_folder(rn_options *options, const char *path);

@@ -39,6 +39,8 @@ static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn
     RN_TRY(rn_source_create(options, &reader->source));
     if (reader->path != NULL) {
         RN_TRY(rn_source_map(reader->source, reader->path, &reader->file));
+    } else {
+        reader->source->stored_bytes = reader->file.size;
     }
 
     reader->data_folder = rn_options_data_folder(options);

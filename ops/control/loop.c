@@ -24,15 +24,6 @@ static const rn_attr_spec loop_attrs[] = {
     {0},
 };
 
-/*
- * Each round of inference takes all the rounds of the loops within. Past so many rounds, or so deep
- * among subgraphs, only the dtypes of the states are kept, and they get their shapes in a run.
- */
-enum {
-    MOST_ROUNDS = 4,
-    DEEPEST_INFERRED = 4,
-};
-
 /* The body runs only while the condition holds, so this is all that it ever sees of it. */
 static const bool holds = true;
 
@@ -63,7 +54,10 @@ static void forget_shapes(rn_fact *states, int count)
     }
 }
 
-/* Widens the facts of the states until the body's results fit them too. */
+/*
+ * Widens the facts of the states until the body's results fit them too. Each round takes all the
+ * rounds of the loops within, so in a hurry only the dtypes are kept, and a run gives the shapes.
+ */
 static rn_status infer_every_turn(rn_infer *ctx, rn_fact *inputs, rn_fact *results)
 {
     inputs[TRIP_COUNT] = (rn_fact){.dtype = RN_I64};
@@ -72,17 +66,15 @@ static rn_status infer_every_turn(rn_infer *ctx, rn_fact *inputs, rn_fact *resul
         inputs[i] = rn_fact_loosen(ctx, ctx->inputs[i]);
     }
 
-    bool has_changed = true;
-    for (int round = 0; has_changed; round++) {
-        bool is_too_deep = rn_infer_body_depth(ctx, 0) > DEEPEST_INFERRED;
-        if (is_too_deep && round > 0) {
+    bool has_forgotten = false;
+    for (bool has_changed = true; has_changed;) {
+        if (has_forgotten) {
             return RN_FAIL(RN_LIMIT,
-                           "past %d levels of subgraphs, a state cannot become an optional",
-                           DEEPEST_INFERRED);
+                           "the model's loops nest too deeply for a state to become an optional");
         }
-
-        if (is_too_deep || round == MOST_ROUNDS) {
+        if (rn_infer_must_hurry(ctx)) {
             forget_shapes(inputs + FIRST_STATE, ctx->input_count - FIRST_STATE);
+            has_forgotten = true;
         }
 
         has_changed = false;

@@ -195,7 +195,7 @@ CLIP_BLOCK(clip_u64, uint64_t, 0, UINT64_MAX)
 static rn_status clip_infer(rn_infer *ctx)
 {
     RN_TRY(rn_infer_single(ctx, 1, "the lower bound"));
-RN_TRY(rn_infer_single(ctx, 2, "the upper bound"));
+    RN_TRY(rn_infer_single(ctx, 2, "the upper bound"));
     return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
 }
 

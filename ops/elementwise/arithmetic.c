@@ -7,7 +7,7 @@
 
 /* Defines a formula that is a function of the dimension algebra. */
 #define FORMULA(name, function)                                                        \
-    static bool name(const rn_formula_call *formula, rn_dim *result)                        \
+    static bool name(const rn_formula_call *formula, rn_dim *result)                   \
     {                                                                                  \
         *result = function(formula->dims, formula->operands[0], formula->operands[1]); \
         return true;                                                                   \

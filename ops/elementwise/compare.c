@@ -44,7 +44,7 @@ const rn_op rn_op_equal = {
     RN_BINARY_BLOCK(name##_i64, int64_t, uint8_t, relation)                     \
     RN_BINARY_BLOCK(name##_u64, uint64_t, uint8_t, relation)                    \
                                                                                 \
-    static bool name##_formula(const rn_formula_call *formula, rn_dim *result)       \
+    static bool name##_formula(const rn_formula_call *formula, rn_dim *result)  \
     {                                                                           \
         return order_formula(formula, (kind) == RN_COMPARE_LESS, left, result); \
     }

@@ -29,6 +29,7 @@ typedef struct {
     size_t band_size;
     size_t thread_size;
     char *scratch;
+    rn_pool *alone; /* for the work within a share */
 } pair_job;
 
 static size_t row_length(const int64_t *sizes, const rn_conv_shape *shape, size_t channels)
@@ -117,7 +118,7 @@ static void run_first(const pair_job *job, size_t image, rn_steps rows, float *o
     part.pads[0] += skipped;
     part.input_size[0] = RN_MIN(part.input_size[0] - skipped, span);
 
-    rn_conv_run(pair->convs[0], NULL, &pair->epilogues[0], &part, 1, scratch);
+    rn_conv_run(pair->convs[0], job->alone, &pair->epilogues[0], &part, 1, scratch);
 }
 
 static void run_bands(const pair_job *job, size_t image, rn_steps rows, char *scratch)
@@ -128,7 +129,8 @@ static void run_bands(const pair_job *job, size_t image, rn_steps rows, char *sc
     float *middle = (float *)scratch;
     rn_steps held = {0, 0};
 
-    for (int64_t row = rows.first; row < rows.end; row += job->band) {
+    for (int64_t row = rows.first; row < rows.end && !rn_pool_is_interrupted(job->alone);
+         row += job->band) {
         rn_window_problem part =
             part_of(pair, 1, (rn_steps){row, RN_MIN(row + job->band, rows.end)});
         int64_t span = (part.output_size[0] - 1) * pair->shapes[1].taps.strides[0] + job->extent;
@@ -150,7 +152,8 @@ static void run_bands(const pair_job *job, size_t image, rn_steps rows, char *sc
         part.input_size[0] = held.end - held.first;
         part.pads[0] += held.first;
         part.output += (image * (size_t)whole->output_size[0] + (size_t)row) * job->lengths.output;
-        rn_conv_run(pair->convs[1], NULL, &pair->epilogues[1], &part, 1, scratch + job->band_size);
+        rn_conv_run(pair->convs[1], job->alone, &pair->epilogues[1], &part, 1,
+                    scratch + job->band_size);
     }
 }
 
@@ -173,6 +176,7 @@ void rn_conv_pair_run(const rn_conv_pair *pair, rn_pool *pool, void *scratch)
 {
     pair_job job = describe(pair, rn_pool_size(pool));
     job.scratch = scratch;
+    job.alone = rn_pool_alone(pool);
     if (takes_bands(&job)) {
         rn_pool_run(pool, job.threads, run_share, &job);
         return;

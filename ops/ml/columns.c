@@ -98,8 +98,8 @@ static rn_status vectorizer_run(const rn_run *ctx)
             rn_convert(column + row * output->shape[1], RN_F32,
                        (const char *)input->data + (size_t)row * row_size, input->dtype,
                        RN_MIN(given, (size_t)widths->ints[i]));
-}
-column += widths->ints[i];
+        }
+        column += widths->ints[i];
     }
     return RN_OK;
 }

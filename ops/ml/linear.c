@@ -54,7 +54,8 @@ static const rn_attr_spec regressor_attrs[] = {
     {0},
 };
 
-static rn_status describe_regressor(const void *given, int64_t feature_count, rn_score_spec *scoring)
+static rn_status describe_regressor(const void *given, int64_t feature_count,
+                                    rn_score_spec *scoring)
 {
     const linear_params *params = given;
     scoring->width = (size_t)params->targets;
@@ -91,7 +92,8 @@ static size_t count_equations(const linear_params *params, size_t class_count, s
     return class_count == 2 && has_one ? 1 : class_count;
 }
 
-static rn_status describe_classifier(const void *given, int64_t feature_count, rn_score_spec *scoring)
+static rn_status describe_classifier(const void *given, int64_t feature_count,
+                                     rn_score_spec *scoring)
 {
     const linear_params *params = given;
     RN_TRY(

@@ -118,7 +118,8 @@ static const rn_attr_spec regressor_attrs[] = {
     {0},
 };
 
-static rn_status describe_regressor(const void *given, int64_t feature_count, rn_score_spec *scoring)
+static rn_status describe_regressor(const void *given, int64_t feature_count,
+                                    rn_score_spec *scoring)
 {
     const svm_params *params = given;
     scoring->width = 1;
@@ -168,7 +169,8 @@ static size_t count_vectors(const svm_params *params)
     return total;
 }
 
-static rn_status describe_classifier(const void *given, int64_t feature_count, rn_score_spec *scoring)
+static rn_status describe_classifier(const void *given, int64_t feature_count,
+                                     rn_score_spec *scoring)
 {
     const svm_params *params = given;
     RN_TRY(
@@ -205,7 +207,7 @@ static size_t decide_pairs(const svm_params *params, const double *kernels, size
 
     size_t pair = 0;
     size_t own = 0;
-for (size_t i = 0; i < class_count; i++) {
+    for (size_t i = 0; i < class_count; i++) {
         size_t other = own + (size_t)counts[i];
 
         /* A class's vectors have a row of coefficients for each of the other classes. */
@@ -218,10 +220,10 @@ for (size_t i = 0; i < class_count; i++) {
                               params->rho->floats[pair];
             votes[decisions[pair] > 0 ? i : j]++;
 
-other += (size_t)counts[j];
-pair++;
-}
-own += (size_t)counts[i];
+            other += (size_t)counts[j];
+            pair++;
+        }
+        own += (size_t)counts[i];
     }
     return rn_row_best(votes, class_count);
 }

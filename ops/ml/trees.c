@@ -274,7 +274,8 @@ const rn_op rn_op_tree_ensemble_regressor = {
     .prepare = trees_prepare,
 };
 
-static rn_status describe_classifier(const void *given, int64_t feature_count, rn_score_spec *scoring)
+static rn_status describe_classifier(const void *given, int64_t feature_count,
+                                     rn_score_spec *scoring)
 {
     const tree_params *params = given;
     RN_TRY(rn_choose_labels(params->classlabels_int64s, params->classlabels_strings,

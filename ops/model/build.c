@@ -16,11 +16,18 @@ enum {
     MOST_INPUTS = 4096
 };
 
+/* What inferring bodies over and over may take: a base amount, and more for each node. */
+enum {
+    BASE_VISITS = 1 << 17,
+    VISITS_PER_NODE = 256,
+};
+
 typedef struct {
     const rn_source *source;
     const rn_options *options;
     rn_program *program;
     rn_expansion expansion;
+    int64_t *visits_left;
 } builder;
 
 static rn_status add_nodes(builder *build, rn_namespace *scope, const rn_source_graph *source);
@@ -177,6 +184,11 @@ static rn_status add_operator(builder *build, rn_namespace *scope, const rn_sour
         RN_TRY(rn_link_gradient(scope, draft));
     }
     RN_TRY(rn_op_check_arity(op, draft->inputs, draft->input_count, draft->output_count));
+
+    if (scope->function != NULL) {
+        rn_expansion_add_lists(&build->expansion, draft->attrs, draft->attr_count);
+        RN_TRY(rn_expansion_check(&build->expansion));
+    }
 
     /* Params may point at the attributes, which must therefore last as long as the graph. */
     rn_attr *attrs = rn_arena_copy(graph->arena, draft->attrs, draft->attr_count, sizeof *attrs);
@@ -340,7 +352,7 @@ static rn_status build_graph(builder *build, rn_namespace *scope, const rn_sourc
     }
 
     graph->is_body = scope->enclosing != NULL;
-    graph->depth = graph->is_body ? scope->enclosing->graph->depth + 1 : 0;
+    graph->visits_left = build->visits_left;
     scope->graph = graph;
     RN_TRY(define_weights(scope, source));
     RN_TRY(define_inputs(build, scope, source, inputs));
@@ -365,7 +377,13 @@ rn_status rn_build_graph(rn_program *program, const rn_source *source, const rn_
     builder build = {.source = source, .options = options, .program = program};
     rn_namespace scope = {.work = work};
 
+    build.visits_left = RN_ARENA_NEW(&program->arena, int64_t, 1);
+    if (build.visits_left == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
     RN_TRY(build_graph(&build, &scope, &source->graph));
+    *build.visits_left = BASE_VISITS + VISITS_PER_NODE * (int64_t)build.expansion.nodes;
     if (scope.graph->input_count > MOST_INPUTS) {
         return RN_FAIL(RN_LIMIT, "the model has %d inputs, but the limit is %d",
                        scope.graph->input_count, MOST_INPUTS);

@@ -129,6 +129,7 @@ static rn_status add_constant(rn_builder *builder, const char *name, const rn_te
 
     rn_source_weight weight = {(*wire)->name, *value};
     RN_TRY(rn_tensor_move_to(&weight.tensor, rn_builder_arena(builder)));
+    builder->shop->source->stored_bytes += rn_tensor_bytes(value);
 
     rn_source_graph *graph = builder->graph;
     RN_APPEND(builder, rn_source_weight, graph->weights, graph->weight_count, weight);

@@ -17,7 +17,6 @@ typedef struct {
     rn_model model;
     rn_source *source;
     rn_options options;
-    rn_survey survey;
 } compiled_model;
 
 typedef struct {
@@ -72,7 +71,7 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
         .machine = machine,
         .only_lowers =
             compiled->options.only_lowers && (variant == NULL || !variant->is_for_streams),
-        .weight_bytes = compiled->survey.weight_bytes,
+        .stored_bytes = compiled->source->stored_bytes,
         .count_rule = count_rule,
         .made_constants = evict_source,
         .user = &log,
@@ -98,6 +97,24 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
     RN_TRY(rn_graph_number(program->graph));
     return variant != NULL && variant->extend != NULL ? variant->extend(variant->user, program)
                                                       : RN_OK;
+}
+
+static rn_status fill_program_in_time(compiled_model *compiled, const rn_variant *variant,
+                                      rn_program *program, const rn_machine *machine,
+                                      rn_arena *work)
+{
+    rn_interrupt interrupt = {.time_limit_ns = compiled->options.load_time_limit_ns};
+    rn_interrupt_begin_call(&interrupt);
+    rn_pool_set_interrupt(machine->pool, &interrupt);
+
+    /* Work that was left out may have been passed over in silence, or have looked like a fault. */
+    rn_status status = fill_program(compiled, variant, program, machine, work);
+    if (rn_pool_is_interrupted(machine->pool)) {
+        status = RN_FAIL(RN_CANCELLED, "the load reached its time limit");
+    }
+
+    rn_pool_set_interrupt(machine->pool, NULL);
+    return status;
 }
 
 static void free_program(rn_program *program, const rn_allocator *allocator)
@@ -129,7 +146,7 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
     machine.is_streaming = variant != NULL && variant->is_for_streams;
     rn_status status = rn_pool_create(&model->allocator, model->threads, &machine.pool);
     if (status == RN_OK) {
-        status = fill_program(compiled, variant, program, &machine, &work);
+        status = fill_program_in_time(compiled, variant, program, &machine, &work);
     }
     rn_pool_free(machine.pool);
     rn_arena_release(&work);
@@ -159,8 +176,7 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
     model->threads = compiled->options.threads;
 
     RN_TRY(rn_index_functions(source));
-    RN_TRY(rn_source_survey(source, &compiled->options, &compiled->survey));
-    model->source_node_count = compiled->survey.node_count;
+    RN_TRY(rn_source_survey(source, &compiled->options, &model->source_node_count));
     RN_TRY(rn_model_describe_source(model, source));
 
     RN_TRY(rn_add_gradients(source, &compiled->options, &model->machine));

@@ -63,6 +63,11 @@ size_t rn_options_memory_limit(const rn_options *options)
     return is_set ? options->memory_limit : rn_memory_size() / 4 * 3;
 }
 
+rn_status rn_options_set_load_time_limit(rn_options *options, double seconds)
+{
+    return rn_time_limit_from_seconds(seconds, &options->load_time_limit_ns);
+}
+
 rn_status rn_options_open_allocator(const rn_options *options, rn_allocator *allocator)
 {
     *allocator = rn_options_allocator(options);

@@ -29,6 +29,7 @@ struct rn_options {
 
     rn_allocator allocator;
     size_t memory_limit;
+    int64_t load_time_limit_ns;
     int threads;
     bool only_lowers;
     rn_isa isa;

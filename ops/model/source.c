@@ -44,6 +44,7 @@ rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping
 
     file->next = source->files;
     source->files = file;
+    source->stored_bytes += file->mapping.size;
     *mapping = file->mapping;
     return RN_OK;
 }

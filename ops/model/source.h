@@ -81,6 +81,7 @@ typedef struct rn_source_file {
 typedef struct rn_source {
     rn_arena arena;        /* holds all of the description, and this struct */
     rn_source_file *files; /* the mappings that weights point into */
+    size_t stored_bytes;   /* of those, or of what stands in for a file */
 
     rn_source_graph graph;
     const rn_source_opset *opsets;

@@ -48,13 +48,22 @@ void rn_expansion_add_graph(rn_expansion *expansion, const rn_source_graph *grap
     expansion->bytes = rn_size_add(expansion->bytes, bytes);
 }
 
+void rn_expansion_add_lists(rn_expansion *expansion, const rn_attr *attrs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t bytes = rn_size_mul(attrs[i].count > 1 ? attrs[i].count : 0, BYTES_PER_ENTRY);
+        expansion->bytes = rn_size_add(expansion->bytes, bytes);
+    }
+}
+
 rn_status rn_expansion_check(const rn_expansion *expansion)
 {
     if (expansion->depth > MOST_NESTING) {
         return RN_FAIL(RN_LIMIT, "subgraphs and function calls may nest %d deep", MOST_NESTING);
     }
     if (expansion->nodes > MOST_NODES) {
-        return RN_FAIL(RN_LIMIT, "with its functions inlined, the model is over the limit of %d nodes",
+        return RN_FAIL(RN_LIMIT,
+                       "with its functions inlined, the model is over the limit of %d nodes",
                        MOST_NODES);
     }
     if (expansion->bytes > MOST_BYTES) {
@@ -73,7 +82,7 @@ typedef struct {
 typedef struct {
     const rn_source *source;
     const rn_options *options;
-    rn_survey *survey;
+    size_t node_count;
     rn_arena work;
     function_survey *functions;
 
@@ -158,7 +167,7 @@ static rn_status survey_node(surveyor *state, const rn_source_node *node, place 
                              rn_expansion *expansion)
 {
     rn_callee callee = rn_resolve(state->source, state->options, where.function, node);
-    state->survey->node_count += where.function == NULL;
+    state->node_count += where.function == NULL;
 
     if (callee.function != NULL) {
         RN_TRY(survey_call(state, callee.function, where.depth, expansion));
@@ -168,11 +177,10 @@ static rn_status survey_node(surveyor *state, const rn_source_node *node, place 
 
     for (size_t i = 0; i < node->attr_count; i++) {
         const rn_attr *attr = &node->attrs[i];
-        if (attr->kind == RN_ATTR_KIND_TENSOR) {
-            state->survey->weight_bytes += rn_tensor_bytes(attr->tensor);
-        } else if (attr->kind == RN_ATTR_KIND_GRAPH) {
+        if (attr->kind == RN_ATTR_KIND_GRAPH) {
             rn_expansion body;
-            RN_TRY(survey_graph(state, attr->graph, (place){where.function, where.depth + 1}, &body));
+            RN_TRY(
+                survey_graph(state, attr->graph, (place){where.function, where.depth + 1}, &body));
             RN_TRY(add_inner(expansion, &body));
         }
     }
@@ -188,9 +196,6 @@ static rn_status survey_graph(surveyor *state, const rn_source_graph *graph, pla
     rn_expansion_add_graph(expansion, graph);
     RN_TRY(rn_expansion_check(expansion));
 
-    for (size_t i = 0; i < graph->weight_count; i++) {
-        state->survey->weight_bytes += rn_tensor_bytes(&graph->weights[i].tensor);
-    }
     for (size_t i = 0; i < graph->node_count; i++) {
         RN_TRY(survey_node(state, &graph->nodes[i], where, expansion));
     }
@@ -215,19 +220,18 @@ static rn_status survey_all(surveyor *state)
     return RN_OK;
 }
 
-rn_status rn_source_survey(const rn_source *source, const rn_options *options, rn_survey *survey)
+rn_status rn_source_survey(const rn_source *source, const rn_options *options, size_t *node_count)
 {
     char names[RN_MESSAGE_CAPACITY];
     surveyor state = {
         .source = source,
         .options = options,
-        .survey = survey,
         .work.allocator = source->arena.allocator,
         .missing_names = rn_text_over(names, sizeof names),
     };
 
-    *survey = (rn_survey){0};
     rn_status status = survey_all(&state);
     rn_arena_release(&state.work);
+    *node_count = state.node_count;
     return status;
 }

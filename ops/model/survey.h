@@ -15,19 +15,18 @@ typedef struct {
 /* Adds a graph's own nodes, leaving out their subgraphs and what they call. */
 void rn_expansion_add_graph(rn_expansion *expansion, const rn_source_graph *graph);
 
+/* Adds the elements of a function's node's attributes, which each call parses into tables anew. */
+void rn_expansion_add_lists(rn_expansion *expansion, const rn_attr *attrs, size_t count);
+
 /* Fails past any of the limits. */
 RN_MUST_CHECK rn_status rn_expansion_check(const rn_expansion *expansion);
 
-typedef struct {
-    size_t node_count;   /* of the graph and its subgraphs, as the file has them */
-    size_t weight_bytes; /* tensors in attributes included */
-} rn_survey;
-
 /*
  * Refuses a model that would expand past the limits, or whose nodes cannot all be resolved. One
- * message then lists all the operators that are lacking.
+ * message then lists all the operators that are lacking. `node_count` is that of the graph and its
+ * subgraphs, as the file has them.
  */
 RN_MUST_CHECK rn_status rn_source_survey(const rn_source *source, const rn_options *options,
-                                         rn_survey *survey);
+                                         size_t *node_count);
 
 #endif

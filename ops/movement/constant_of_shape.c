@@ -2,9 +2,9 @@
 #include "ops/movement/constant_of_shape.h"
 
 #include "ops/movement/copy.h"
+#include "ops/movement/fill.h"
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
-#include "ops/movement/fill.h"
 
 static const rn_attr_spec fill_attrs[] = {
     RN_ATTR_RAW(rn_constant_of_shape_params, value, RN_ATTR_KIND_TENSOR),

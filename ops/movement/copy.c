@@ -309,4 +309,3 @@ rn_status rn_run_rearrangement(const rn_run *ctx)
     rn_copies_run(ctx->plan, ctx->machine, ctx->outputs[0]->data, ctx->inputs[0]->data);
     return RN_OK;
 }
-

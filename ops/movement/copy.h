@@ -47,6 +47,4 @@ void rn_plan_view_if_contiguous(rn_plan *ctx, const rn_region *region);
 RN_MUST_CHECK rn_status rn_plan_rearrangement(rn_plan *ctx, const rn_region *region);
 RN_MUST_CHECK rn_status rn_run_rearrangement(const rn_run *ctx);
 
-
-
 #endif

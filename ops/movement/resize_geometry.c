@@ -159,13 +159,12 @@ rn_status rn_resize_resolve(rn_infer *ctx, rn_resize_axis axes[RN_MAX_RANK])
     const rn_resize_params *params = ctx->params;
     const rn_fact *input = ctx->inputs[0];
 
-    
     for (int axis = 0; axis < input->rank; axis++) {
         axes[axis] = (rn_resize_axis){input->shape[axis], input->shape[axis], .scale = 1, .end = 1};
-        }
+    }
 
-rn_axis_list listed;
-RN_TRY(rn_infer_axes_or_all(ctx, &params->axes, &listed));
+    rn_axis_list listed;
+    RN_TRY(rn_infer_axes_or_all(ctx, &params->axes, &listed));
     if (params->coordinate_transformation_mode == RN_RESIZE_TF_CROP_AND_RESIZE) {
         RN_TRY(read_region(ctx, &listed, axes));
     }

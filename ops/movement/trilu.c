@@ -2,8 +2,8 @@
 #include "ops/movement/trilu.h"
 
 #include "ops/movement/copy.h"
-#include "ops/operators.h"
 #include "ops/movement/operands.h"
+#include "ops/operators.h"
 
 #include <string.h>
 

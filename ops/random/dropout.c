@@ -1,7 +1,7 @@
 /* Dropout, which drops elements at random in training mode, and otherwise none. */
+#include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/random/sampler.h"
-#include "ops/movement/operands.h"
 #include "ops/running.h"
 
 #include <string.h>
@@ -29,7 +29,7 @@ static rn_status dropout_infer(rn_infer *ctx)
     const dropout_params *params = ctx->params;
 
     RN_TRY(rn_infer_single(ctx, RATIO, "the ratio"));
-RN_TRY(rn_infer_single(ctx, TRAINING_MODE, "training_mode"));
+    RN_TRY(rn_infer_single(ctx, TRAINING_MODE, "training_mode"));
 
     const rn_fact *input = ctx->inputs[0];
     RN_TRY(rn_infer_output_like(ctx, 0, input));

@@ -4,9 +4,9 @@
  */
 #include "ops/reduce/cumulative.h"
 
+#include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
-#include "ops/movement/operands.h"
 #include "ops/running.h"
 
 #include <string.h>

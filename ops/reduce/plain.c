@@ -53,8 +53,8 @@ double rn_reduce_real(const rn_reduction *reduction, rn_sequence sequence)
     for (size_t i = 0; i < sequence.length; i++) {
         double x = rn_wide_get(sequence.tensor, sequence.first + i * sequence.stride);
         x = kind == RN_FOLD_SUM_ABS ? fabs(x) : x;
-x = kind == RN_FOLD_SUM_SQUARES ? x * x : x;
-fold = rn_reduce_join(reduction, fold, x);
+        x = kind == RN_FOLD_SUM_SQUARES ? x * x : x;
+        fold = rn_reduce_join(reduction, fold, x);
     }
     return fold;
 }

@@ -1,7 +1,7 @@
 /* Folds a constant scale and shift of each output channel into a product's weights and bias. */
 #include "ops/norm/params.h"
-#include "ops/rewrites/product.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/product.h"
 
 #include <math.h>
 
@@ -83,7 +83,8 @@ static bool scale_weights(rn_rewrite *rewrite, rn_product *product, affine_fn *a
 {
     rn_tensor weights;
     const rn_fact *fact = &product->inputs[RN_PRODUCT_WEIGHTS]->fact;
-    if (fact->data == NULL || rn_fact_count(fact) == 0 || product->inputs[RN_PRODUCT_INPUT]->fact.dtype != RN_F32 ||
+    if (fact->data == NULL || rn_fact_count(fact) == 0 ||
+        product->inputs[RN_PRODUCT_INPUT]->fact.dtype != RN_F32 ||
         rn_fact_to_tensor(fact, &weights) != RN_OK) {
         return false;
     }

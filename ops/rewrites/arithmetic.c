@@ -1,8 +1,8 @@
 /* Rules that take away elementwise work that changes nothing, or spell it one way. */
 #include "ops/elementwise/params.h"
 #include "ops/movement/constant_of_shape.h"
-#include "ops/rewrites/rules.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/rules.h"
 
 #include <float.h>
 #include <string.h>
@@ -168,10 +168,10 @@ static rn_value *skip_expand(rn_rewrite *rewrite)
 {
     const rn_node *root = rewrite->root;
     rn_value **inputs = rn_new_input_list(rewrite, root->input_count);
-if (inputs == NULL) {
-return NULL;
-}
-memcpy(inputs, root->inputs, (size_t)root->input_count * sizeof *inputs);
+    if (inputs == NULL) {
+        return NULL;
+    }
+    memcpy(inputs, root->inputs, (size_t)root->input_count * sizeof *inputs);
 
     int index = needless_expand(root);
     inputs[index] = inputs[index]->producer->inputs[0];

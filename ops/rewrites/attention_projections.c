@@ -16,10 +16,10 @@ static rn_value *projected_from(const rn_value *value)
     const rn_matmul_params *params = node->params;
     const rn_fact *weights = &node->inputs[RN_PRODUCT_WEIGHTS]->fact;
     const rn_value *bias = node->inputs[RN_PRODUCT_BIAS];
-    bool is_plain = weights->data != NULL && weights->rank == 2 && rn_fact_count(weights) > 0 && !params->transpose_left &&
-                    params->fused.activation.kind == RN_ACTIVATION_NONE &&
-                    (bias == NULL || bias->fact.data != NULL) &&
-                    node->inputs[RN_PRODUCT_RESIDUAL] == NULL;
+    bool is_plain =
+        weights->data != NULL && weights->rank == 2 && rn_fact_count(weights) > 0 &&
+        !params->transpose_left && params->fused.activation.kind == RN_ACTIVATION_NONE &&
+        (bias == NULL || bias->fact.data != NULL) && node->inputs[RN_PRODUCT_RESIDUAL] == NULL;
     return is_plain ? node->inputs[RN_PRODUCT_INPUT] : NULL;
 }
 

@@ -1,8 +1,8 @@
 /* Takes Einsum apart into transposes and products, two operands at a time. */
 #include "ops/linalg/einsum.h"
 #include "ops/linalg/matmul.h"
-#include "ops/rewrites/rules.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/rules.h"
 
 #include <string.h>
 
@@ -159,8 +159,7 @@ static rn_value *contract(rn_rewrite *rewrite, const labelled *pair, const rn_ei
     groups.labels[rows + 1] = right & ~left;
     rn_value *second = regroup(rewrite, &pair[1], &groups, &pair[0].term);
 
-    rn_value *product =
-        RN_EMIT(rewrite, matmul, NULL, first, second);
+    rn_value *product = RN_EMIT(rewrite, matmul, NULL, first, second);
     return product != NULL ? ungroup(rewrite, product, pair, output) : NULL;
 }
 

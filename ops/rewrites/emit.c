@@ -1,10 +1,10 @@
 /* Emitting the nodes that many rules need. */
 #include "ops/rewrites/emit.h"
 
+#include "ops/elementwise/params.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/transpose.h"
 #include "ops/operators.h"
-#include "ops/elementwise/params.h"
 
 #include <string.h>
 

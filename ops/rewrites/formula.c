@@ -152,7 +152,8 @@ static bool find(rn_prover *prover, const rn_value *value, rn_formula *formula)
 bool rn_formula_of(rn_prover *prover, const rn_value *value, rn_formula *formula)
 {
     rn_dtype dtype = value->fact.dtype;
-    if (value->fact.rank < 0 || value->fact.rank > RN_FORMULA_RANK || (RN_SET(dtype) & (RN_NUMBERS | RN_SET(RN_BOOL))) == 0) {
+    if (value->fact.rank < 0 || value->fact.rank > RN_FORMULA_RANK ||
+        (RN_SET(dtype) & (RN_NUMBERS | RN_SET(RN_BOOL))) == 0) {
         return false;
     }
     if (prover->depth == MOST_DEPTH || ++prover->visits > MOST_VISITS) {

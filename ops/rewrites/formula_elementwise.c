@@ -80,11 +80,11 @@ static bool singles_out(const rn_prover *prover, const combination *of, unsigned
             return false;
         }
         if (other == chosen) {
-formula->inside = result;
-} else {
-formula->outside = result;
-has_outside = true;
-}
+            formula->inside = result;
+        } else {
+            formula->outside = result;
+            has_outside = true;
+        }
     }
 
     for (int i = 0; i < of->count; i++) {
@@ -200,7 +200,8 @@ bool rn_formula_of_elementwise(rn_prover *prover, const rn_node *node, rn_formul
         has_linear |= of.operands[i].is_linear;
         has_floats |= rn_dtype_is_float(input->fact.dtype);
     }
-    return has_linear ? !has_floats && combine_linear(prover, &of, formula) : combine(prover, &of, formula);
+    return has_linear ? !has_floats && combine_linear(prover, &of, formula)
+                      : combine(prover, &of, formula);
 }
 
 /* Trilu is a Where between its input and 0, on how far a column is past the row. */

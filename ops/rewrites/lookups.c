@@ -56,8 +56,9 @@ static bool picks_rows(const rn_match *match)
 
     return (indices->dtype == RN_I32 || indices->dtype == RN_I64) && indices->rank > 0 &&
            rn_dim_is(indices->shape[indices->rank - 1], 1) && is_one_row(classes, indices->rank) &&
-           table->rank == 2 && rn_fact_count(table) > 0 && rn_dim_is(table->shape[0], rn_fact_count(classes)) &&
-           counts_from_zero(classes) && is_finite(table);
+           table->rank == 2 && rn_fact_count(table) > 0 &&
+           rn_dim_is(table->shape[0], rn_fact_count(classes)) && counts_from_zero(classes) &&
+           is_finite(table);
 }
 
 /* An index that is no class is clipped to -1 or to the count, which both name a row of zeros. */

@@ -1,6 +1,6 @@
 /* Lowers Gemm to MatMul, and has MatMul take over the transposing and scaling of its operands. */
-#include "ops/rewrites/product.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/product.h"
 
 #include <math.h>
 

@@ -4,8 +4,8 @@
  * scale and the bias that follow it.
  */
 #include "ops/norm/params.h"
-#include "ops/rewrites/rules.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/rules.h"
 
 enum {
     X,
@@ -18,8 +18,6 @@ enum {
     BIAS,
     NORM,
 };
-
-
 
 /* tf2onnx writes a mean over all axes after the second as a pool. */
 #define MEAN_OF(slot, operand)                               \
@@ -90,10 +88,10 @@ static bool normalizes_rows(const rn_match *match)
     const rn_fact *data = &values[X]->fact;
     int axis = first_axis_of(values[MEAN_SQUARE]);
 
-    bool fits = axis != RN_NO_AXIS && (values[MEAN] == NULL || first_axis_of(values[MEAN]) == axis) &&
-                rn_dtype_wide(data->dtype) == RN_F32 &&
-                rn_fact_count(&values[EPSILON]->fact) == 1 &&
-                lies_along(values[SCALE], data, axis) && lies_along(values[BIAS], data, axis);
+    bool fits =
+        axis != RN_NO_AXIS && (values[MEAN] == NULL || first_axis_of(values[MEAN]) == axis) &&
+        rn_dtype_wide(data->dtype) == RN_F32 && rn_fact_count(&values[EPSILON]->fact) == 1 &&
+        lies_along(values[SCALE], data, axis) && lies_along(values[BIAS], data, axis);
     size_t length = 1;
     for (int i = axis; fits && i < data->rank; i++) {
         fits = rn_dim_is_int(data->shape[i]);

@@ -13,7 +13,7 @@ static bool pads_with_zeros(const rn_match *match)
     const rn_node *pad = match->values[PADDED]->producer;
     const rn_pad_params *params = pad->params;
     const rn_value *value = pad->inputs[RN_PAD_VALUE];
-    
+
     const rn_window *window = match->root->params;
 
     bool is_zero = value == NULL || (value->fact.data != NULL && rn_fact_count(&value->fact) == 1 &&
@@ -34,7 +34,8 @@ static bool absorb(rn_product *conv, int axis, bool is_end, rn_dim width)
     if (rn_dim_is(width, 0)) {
         return true;
     }
-    if (!rn_dim_get_int(width, &amount) || amount < 0 || amount > INT32_MAX || spatial < 0 || spatial >= rank) {
+    if (!rn_dim_get_int(width, &amount) || amount < 0 || amount > INT32_MAX || spatial < 0 ||
+        spatial >= rank) {
         return false;
     }
 
@@ -51,7 +52,8 @@ static bool absorb(rn_product *conv, int axis, bool is_end, rn_dim width)
 static rn_status resolve(const rn_rewrite *rewrite, rn_pad_axis axes[RN_MAX_RANK])
 {
     rn_infer ctx;
-    RN_TRY(rn_node_refresh(rewrite->graph, rewrite->values[PADDED]->producer, rewrite->machine, rewrite->room, &ctx));
+    RN_TRY(rn_node_refresh(rewrite->graph, rewrite->values[PADDED]->producer, rewrite->machine,
+                           rewrite->room, &ctx));
     return rn_pad_resolve(&ctx, axes);
 }
 
@@ -75,7 +77,8 @@ static rn_value *fold_pad(rn_rewrite *rewrite)
     }
 
     for (int axis = 0; axis < rank; axis++) {
-        if (!absorb(&conv, axis, false, axes[axis].before) || !absorb(&conv, axis, true, axes[axis].after)) {
+        if (!absorb(&conv, axis, false, axes[axis].before) ||
+            !absorb(&conv, axis, true, axes[axis].after)) {
             return NULL;
         }
     }

@@ -1,9 +1,9 @@
 /*
  * Exporters round ratios of sizes in floats, as in ceil(length / 4). This makes formulas of those.
  */
+#include "ops/elementwise/elementwise.h"
 #include "ops/rewrites/emit.h"
 #include "ops/rewrites/rules.h"
-#include "ops/elementwise/elementwise.h"
 
 enum {
     DIVIDEND,
@@ -22,7 +22,8 @@ static rn_dim round_ratio(rn_dims *dims, const rn_op *op, rn_dim dividend, rn_di
     if (op == &rn_op_cast) {
         return rn_truncated_quotient(dims, dividend, divisor);
     }
-    return op == &rn_op_floor ? rn_dim_floor_div(dims, dividend, divisor) : rn_dim_ceil_div(dims, dividend, divisor);
+    return op == &rn_op_floor ? rn_dim_floor_div(dims, dividend, divisor)
+                              : rn_dim_ceil_div(dims, dividend, divisor);
 }
 
 /*

@@ -11,7 +11,7 @@
 /* The Transpose makes input 0 of the root. */
 enum {
     SOURCE,
-TRANSPOSED,
+    TRANSPOSED,
 };
 
 /* Slice has the most. */

@@ -9,7 +9,7 @@
 
 enum {
     SOURCE,
-TRANSPOSED,
+    TRANSPOSED,
 };
 
 enum {

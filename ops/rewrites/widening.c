@@ -3,8 +3,8 @@
  * its own, and a later pass cancels those that meet. Every other rule then sees a float32 graph.
  */
 #include "ops/elementwise/params.h"
-#include "ops/rewrites/rules.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/rules.h"
 
 enum {
     X,
@@ -106,7 +106,7 @@ static rn_value *compute_wide(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
     rn_value **inputs = rn_new_input_list(rewrite, node->input_count);
-if (inputs == NULL) {
+    if (inputs == NULL) {
         return NULL;
     }
     for (int i = 0; i < node->input_count; i++) {

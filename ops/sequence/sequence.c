@@ -1,7 +1,7 @@
 /* Making sequences, and reading and changing them by position. */
 #include "ops/control/widen.h"
-#include "ops/sequence/items.h"
 #include "ops/movement/operands.h"
+#include "ops/sequence/items.h"
 
 /* Sequences of maps come out of ZipMap. */
 #define ITEM_DTYPES (RN_ANY_TENSOR | RN_SET(RN_DTYPE_MAP))
@@ -18,8 +18,8 @@ static const rn_attr_spec empty_attrs[] = {
 static rn_status empty_infer(rn_infer *ctx)
 {
     const empty_params *params = ctx->params;
-rn_fact item = {.rank = RN_RANK_UNKNOWN};
-RN_TRY(rn_attr_dtype("dtype", params->dtype, RN_ANY_TENSOR, &item.dtype));
+    rn_fact item = {.rank = RN_RANK_UNKNOWN};
+    RN_TRY(rn_attr_dtype("dtype", params->dtype, RN_ANY_TENSOR, &item.dtype));
 
     return rn_infer_container(ctx, 0, RN_DTYPE_SEQUENCE, rn_dim_int(0), &item);
 }

@@ -3,8 +3,8 @@
 #include "ops/operators.h"
 #include "ops/reduce/axis_split.h"
 #include "ops/running.h"
-#include "runtime/tensor/wide.h"
 #include "ops/signal/transform.h"
+#include "runtime/tensor/wide.h"
 
 #include <string.h>
 

@@ -31,8 +31,8 @@ static rn_status mel_infer(rn_infer *ctx)
 {
     const mel_params *params = ctx->params;
     RN_TRY(rn_infer_single(ctx, SAMPLE_RATE, "sample_rate"));
-RN_TRY(rn_infer_single(ctx, LOWER_EDGE, "lower_edge_hertz"));
-RN_TRY(rn_infer_single(ctx, UPPER_EDGE, "upper_edge_hertz"));
+    RN_TRY(rn_infer_single(ctx, LOWER_EDGE, "lower_edge_hertz"));
+    RN_TRY(rn_infer_single(ctx, UPPER_EDGE, "upper_edge_hertz"));
 
     rn_dtype dtype = RN_F32;
     rn_dim length;

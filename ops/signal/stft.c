@@ -1,10 +1,10 @@
 /* STFT: the Fourier transform of each windowed frame of a signal. */
 #include "ops/signal/stft.h"
 
-#include "ops/operators.h"
-#include "ops/signal/transform.h"
 #include "ops/movement/operands.h"
+#include "ops/operators.h"
 #include "ops/running.h"
+#include "ops/signal/transform.h"
 
 enum {
     SAMPLES_PER_TASK = 2048

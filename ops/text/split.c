@@ -1,7 +1,7 @@
 /* StringSplit. The pieces point into the strings that they are cut from. */
 #include "ops/operators.h"
-#include "runtime/tensor/indirect.h"
 #include "ops/running.h"
+#include "runtime/tensor/indirect.h"
 
 enum {
     PIECES,

@@ -201,7 +201,7 @@ static void sample_points(void *context, size_t begin, size_t end, int thread)
     size_t block = RN_MIN(RN_MAX(BLOCK_TERMS / most_terms, 1), BLOCK_POINTS);
     rn_term *terms = rn_thread_scratch(ctx->scratch, block_size(most_terms), thread);
 
-    while (begin < end) {
+    while (begin < end && !rn_pool_is_interrupted(ctx->machine->pool)) {
         size_t count = RN_MIN(RN_MIN(end - begin, block), points - begin % points);
         sample_block(ctx, begin, count, terms);
         begin += count;
@@ -227,7 +227,7 @@ static rn_status sample_stream(rn_timing *ctx)
 const rn_op rn_op_grid_sample = {
     .name = "GridSample",
     .first_opset = 16,
-    .flags = RN_OP_PURE,
+    .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,
     RN_OP_INPUTS({RN_NUMBERS | RN_SET(RN_BOOL), 0}, {RN_FLOATS, 0}),
     RN_OP_PARAMS(sample_params, sample_attrs),

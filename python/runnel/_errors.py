@@ -30,7 +30,7 @@ class OutOfMemoryError(RunnelError, MemoryError):
 
 
 class CancelledError(RunnelError):
-    """A run or a stream was terminated, or reached its time limit."""
+    """A run or a stream was terminated, or a time limit was reached."""
 
 
 ERRORS_BY_STATUS: dict[int, type[RunnelError]] = {

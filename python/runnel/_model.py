@@ -71,6 +71,7 @@ class Model:
         _c.options_set_optimize(options, optimize)
         _c.options_set_threads(options, c_integer(choices.intra_op_num_threads))
         _c.options_set_memory_limit(options, c_integer(choices.memory_limit, 2**64))
+        _c.options_set_load_time_limit(options, choices.load_time_limit)
 
         if (folder := folder or choices._entries.get(_DATA_FOLDER_KEY)) is not None:
             _c.options_set_data_folder(options, os.fsencode(folder))

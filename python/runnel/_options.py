@@ -55,6 +55,9 @@ class SessionOptions:
     time_limit: float = 0
     """The seconds that a run may take. 0 is no limit."""
 
+    load_time_limit: float = 0
+    """The seconds that loading the model, or preparing it for a stream, may take. 0 is no limit."""
+
     # These tune parts of ONNX Runtime that Runnel does not have, and change no result.
     inter_op_num_threads: int = 0
     execution_mode: ExecutionMode = ExecutionMode.ORT_SEQUENTIAL

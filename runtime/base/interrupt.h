@@ -18,7 +18,8 @@ typedef struct {
     atomic_bool has_stopped;
 } rn_interrupt;
 
-RN_MUST_CHECK rn_status rn_interrupt_set_time_limit(rn_interrupt *interrupt, double seconds);
+/* Checks a caller's limit, and gives it in nanoseconds. */
+RN_MUST_CHECK rn_status rn_time_limit_from_seconds(double seconds, int64_t *limit_ns);
 
 static inline void rn_interrupt_begin_call(rn_interrupt *interrupt)
 {

@@ -54,7 +54,8 @@ static inline void rn_guard_task(const rn_executor *executor, const rn_task *tas
 
     int input_count = rn_node_use_count(task->node);
     for (int i = 0; i < input_count + task->node->output_count; i++) {
-        const rn_tensor *tensor = i < input_count ? task->inputs[i] : task->outputs[i - input_count];
+        const rn_tensor *tensor =
+            i < input_count ? task->inputs[i] : task->outputs[i - input_count];
         if (tensor != NULL) {
             rn_guard_range(&executor->block, tensor->data, rn_tensor_bytes(tensor), is_guarded);
         }

@@ -92,7 +92,7 @@ void rn_session_set_cancelled(rn_session *session, bool cancelled)
 
 rn_status rn_session_set_time_limit(rn_session *session, double seconds)
 {
-    return rn_interrupt_set_time_limit(&session->environment.interrupt, seconds);
+    return rn_time_limit_from_seconds(seconds, &session->environment.interrupt.time_limit_ns);
 }
 
 /* Files put one name on axes of different sizes. This gives each axis a symbol of its own. */

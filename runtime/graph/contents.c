@@ -107,15 +107,16 @@ rn_status rn_infer_evaluate(rn_infer *ctx, double *flops_left)
     return status;
 }
 
-/* Attributes alone can make a call on small tensors long. */
+/* Attributes or long strings can make a call on few elements long. */
 enum {
-    SMALL_CALL_FLOPS = 1 << 16
+    SMALL_CALL_FLOPS = 1 << 16,
+    SMALL_BYTES = 1 << 16,
 };
 
 static bool is_small(const rn_fact *fact)
 {
     int64_t count = rn_fact_count(fact);
-    return count >= 0 && count <= RN_SMALL_COUNT;
+    return count >= 0 && count <= RN_SMALL_COUNT && rn_fact_bytes_read(fact) <= SMALL_BYTES;
 }
 
 static bool is_small_call(const rn_infer *ctx)

@@ -58,6 +58,18 @@ size_t rn_fact_bytes(const rn_fact *fact)
     return rn_size_mul((size_t)rn_fact_count(fact), rn_dtype_size(fact->dtype));
 }
 
+size_t rn_fact_bytes_read(const rn_fact *fact)
+{
+    size_t bytes = rn_fact_bytes(fact);
+    if (fact->dtype == RN_STRING && fact->data != NULL) {
+        const rn_string *strings = fact->data;
+        for (int64_t i = rn_fact_count(fact); i-- > 0;) {
+            bytes = rn_size_add(bytes, strings[i].length);
+        }
+    }
+    return bytes;
+}
+
 bool rn_fact_same_shape(const rn_fact *left, const rn_fact *right)
 {
     if (left->rank != right->rank || left->rank == RN_RANK_UNKNOWN) {

@@ -57,6 +57,9 @@ int64_t rn_fact_count(const rn_fact *fact);
 /* The bytes of a fact of fixed shape, at most SIZE_MAX. */
 size_t rn_fact_bytes(const rn_fact *fact);
 
+/* The same with the text of known strings, as often as the elements repeat it. */
+size_t rn_fact_bytes_read(const rn_fact *fact);
+
 /* Whether the ranks are known and the shapes are the very same formulas. */
 bool rn_fact_same_shape(const rn_fact *left, const rn_fact *right);
 

@@ -88,7 +88,10 @@ struct rn_graph {
     int capture_count;
     int first_capture; /* where this body's captures start among its node's */
     bool is_body;
-    int depth; /* how many graphs enclosed it as it was built */
+
+    /* How many more nodes and inputs of bodies may be visited at leisure. All of a model's share
+     * it. */
+    int64_t *visits_left;
 
     /* From rn_graph_number. */
     rn_value **values;

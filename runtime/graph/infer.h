@@ -109,8 +109,8 @@ RN_MUST_CHECK rn_status rn_infer_broadcast(rn_infer *ctx, rn_dim *shape, int *ra
 int rn_infer_body_input_count(const rn_infer *ctx, int body);
 int rn_infer_body_output_count(const rn_infer *ctx, int body);
 
-/* How many graphs enclose a body. */
-int rn_infer_body_depth(const rn_infer *ctx, int body);
+/* Whether the model's bodies have been inferred so often that each should now be only once. */
+bool rn_infer_must_hurry(const rn_infer *ctx);
 
 /*
  * Infers a body from facts that hold for every call of it, and gives a fact for each of its

@@ -139,6 +139,10 @@ rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machin
 rn_status rn_node_refresh(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
                           rn_infer *ctx)
 {
+    if (rn_pool_is_interrupted(machine->pool)) {
+        return rn_pool_status(machine->pool);
+    }
+
     /* A body changes without its node knowing, and an absent output keeps no fact. */
     bool is_known = node->is_inferred && node->body_count == 0;
     for (int i = 0; i < node->output_count; i++) {
@@ -192,9 +196,17 @@ int rn_infer_body_output_count(const rn_infer *ctx, int body)
     return ctx->node->bodies[body]->sink->input_count;
 }
 
-int rn_infer_body_depth(const rn_infer *ctx, int body)
+bool rn_infer_must_hurry(const rn_infer *ctx)
 {
-    return ctx->node->bodies[body]->depth;
+    return *ctx->node->bodies[0]->visits_left <= 0;
+}
+
+static void count_visits(const rn_graph *body)
+{
+    *body->visits_left -= body->input_count;
+    for (const rn_node *node = body->first; node != NULL; node = node->next) {
+        --*body->visits_left;
+    }
 }
 
 rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact *outputs)
@@ -215,6 +227,7 @@ rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact 
         rn_value_set_fact(graph->inputs[i], i < own_count ? &inputs[i] : captures[i - own_count]);
     }
 
+    count_visits(graph);
     RN_TRY(rn_graph_infer(graph, ctx->machine));
     for (int i = 0; i < graph->sink->input_count; i++) {
         outputs[i] = graph->sink->inputs[i]->fact;

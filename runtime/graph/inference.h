@@ -47,7 +47,10 @@ rn_status rn_node_explain(const rn_node *node, rn_status status);
 RN_MUST_CHECK rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine,
                                       rn_arena *room, rn_infer *ctx);
 
-/* The same, but a node whose inputs have not changed since it was inferred keeps its facts. */
+/*
+ * The same, but a node whose inputs have not changed since it was inferred keeps its facts. Every
+ * walk through a graph comes by here, so this is where a load that is out of time fails.
+ */
 RN_MUST_CHECK rn_status rn_node_refresh(rn_graph *graph, rn_node *node, const rn_machine *machine,
                                         rn_arena *room, rn_infer *ctx);
 

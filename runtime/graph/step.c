@@ -2,6 +2,7 @@
 #include "runtime/graph/step.h"
 
 #include "runtime/graph/inference.h"
+#include "runtime/tensor/indirect.h"
 
 #include <string.h>
 
@@ -98,6 +99,12 @@ static bool all_outputs_are_empty(const rn_infer *inference, rn_tensor *const *o
     return true;
 }
 
+static bool is_text_to_read(const rn_run *run, int index)
+{
+    return run->inputs[index] != NULL && run->inputs[index]->dtype == RN_STRING &&
+           (rn_op_input(run->op, index)->flags & RN_MOVED) == 0 && run->node->body_count == 0;
+}
+
 static rn_status plan_computation(rn_step *step, rn_infer *inference)
 {
     rn_run *run = &step->run;
@@ -125,6 +132,10 @@ static rn_status plan_computation(rn_step *step, rn_infer *inference)
         place_stand_ins(step, &plan);
     } else if (plan.is_view || plan.is_join) {
         step->kind = plan.is_view ? RN_STEP_VIEW : RN_STEP_JOIN;
+    }
+
+    for (int i = 0; i < run->input_count; i++) {
+        step->reads_text |= is_text_to_read(run, i);
     }
 
     run->plan = plan.plan;
@@ -236,6 +247,31 @@ static void run_join(const rn_step *step)
     }
 }
 
+/* Elements only point at their text, so a small tensor can repeat far more than memory holds. */
+static rn_status check_text(const rn_run *run)
+{
+    const size_t most_bytes = (size_t)1 << 32;
+
+    for (int i = 0; i < run->input_count; i++) {
+        if (!is_text_to_read(run, i)) {
+            continue;
+        }
+
+        const rn_tensor *input = run->inputs[i];
+        size_t bytes = rn_tensor_deep_bytes(input);
+        if ((run->op->flags & RN_OP_ELEMENTWISE) != 0) {
+            size_t repeats = rn_tensor_count(run->outputs[0]) / RN_MAX(rn_tensor_count(input), 1);
+            bytes = rn_size_mul(bytes, repeats);
+        }
+        if (bytes > most_bytes) {
+            return RN_FAIL(
+                RN_LIMIT,
+                "the strings of input %d, counting each repeat, are over the limit of 4 GiB", i);
+        }
+    }
+    return RN_OK;
+}
+
 static rn_status run_by_kind(const rn_step *step)
 {
     switch (step->kind) {
@@ -256,6 +292,10 @@ static rn_status run_by_kind(const rn_step *step)
 
 rn_status rn_step_run(const rn_step *step)
 {
+    if (step->reads_text) {
+        RN_TRY(check_text(&step->run));
+    }
+
     /* An operator that was stopped may have found fault with what it had not yet computed. */
     rn_status status = run_by_kind(step);
     RN_TRY(rn_pool_status(step->run.machine->pool));

@@ -20,6 +20,7 @@ typedef struct rn_widening rn_widening;
 /* Before running, the caller gives the tensors their data, and sets run.scratch and run.host. */
 typedef struct {
     rn_step_kind kind;
+    bool reads_text;
     rn_run run;
     size_t scratch_size;
     size_t view_offset;

@@ -192,7 +192,7 @@ static void announce_rules(const rn_optimizer *optimizer, const rn_rule *const *
 }
 
 static rn_status run_pass(rn_graph *graph, const rn_optimizer *optimizer, const rn_pass *pass,
- rn_fold_allowance *allowance)
+                          rn_fold_allowance *allowance)
 {
     announce_rules(optimizer, pass->lowering);
     announce_rules(optimizer, pass->optimizing);
@@ -236,7 +236,7 @@ rn_status rn_graph_optimize(rn_graph *graph, const rn_optimizer *optimizer)
     /* Sizes that later nodes let us assume may simplify the formulas of earlier ones. */
     mark_stale(graph);
 
-    rn_fold_allowance allowance = rn_fold_allowance_for(optimizer->weight_bytes);
+    rn_fold_allowance allowance = rn_fold_allowance_for(optimizer->stored_bytes);
     const rn_pass *pass = optimizer->passes;
     for (; pass->lowering != NULL || pass->optimizing != NULL; pass++) {
         RN_TRY(run_pass(graph, optimizer, pass, &allowance));

@@ -11,19 +11,19 @@ enum {
     FOLD_GROWTH = 4,
 };
 
-/* All folding together gets a base amount, and more for each byte of the model's weights. */
+/* All folding together gets a base amount, and more for each byte of the model's files. */
 enum {
     BASE_BYTES = 256 * 1024 * 1024,
-    BYTES_PER_WEIGHT_BYTE = 64,
+    BYTES_PER_STORED_BYTE = 64,
     BASE_FLOPS = 1 << 30,
-    FLOPS_PER_WEIGHT_BYTE = 256,
+    FLOPS_PER_STORED_BYTE = 256,
 };
 
-rn_fold_allowance rn_fold_allowance_for(size_t weight_bytes)
+rn_fold_allowance rn_fold_allowance_for(size_t stored_bytes)
 {
     return (rn_fold_allowance){
-        .bytes = rn_size_add(BASE_BYTES, rn_size_mul(weight_bytes, BYTES_PER_WEIGHT_BYTE)),
-        .flops = BASE_FLOPS + (double)weight_bytes * FLOPS_PER_WEIGHT_BYTE,
+        .bytes = rn_size_add(BASE_BYTES, rn_size_mul(stored_bytes, BYTES_PER_STORED_BYTE)),
+        .flops = BASE_FLOPS + (double)stored_bytes * FLOPS_PER_STORED_BYTE,
     };
 }
 
@@ -76,7 +76,7 @@ static bool grant_bytes(const rn_infer *ctx, rn_fold_allowance *allowance)
     size_t read = 0;
     size_t made = 0;
     for (int i = 0; i < ctx->input_count; i++) {
-        read = rn_size_add(read, ctx->inputs[i] != NULL ? rn_fact_bytes(ctx->inputs[i]) : 0);
+        read = rn_size_add(read, ctx->inputs[i] != NULL ? rn_fact_bytes_read(ctx->inputs[i]) : 0);
     }
     for (int i = 0; i < ctx->output_count; i++) {
         made = rn_size_add(made, rn_fact_bytes(&ctx->outputs[i]));

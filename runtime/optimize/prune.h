@@ -14,10 +14,11 @@ typedef struct {
     double flops;
 } rn_fold_allowance;
 
-rn_fold_allowance rn_fold_allowance_for(size_t weight_bytes);
+rn_fold_allowance rn_fold_allowance_for(size_t stored_bytes);
 
 /* Makes constants of a node's outputs if they can be had now. `ctx` is its fresh inference. */
-RN_MUST_CHECK rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx, rn_fold_allowance *allowance);
+RN_MUST_CHECK rn_status rn_prune_constant(rn_graph *graph, rn_node *node, rn_infer *ctx,
+                                          rn_fold_allowance *allowance);
 
 /* What one walk through a graph has passed. Set the arena's allocator and zero the rest. */
 typedef struct {

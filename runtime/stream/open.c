@@ -87,10 +87,10 @@ static rn_status rehearse(rn_stream *stream)
     const double longest_seconds = 2;
     rn_interrupt *interrupt = &stream->environment.interrupt;
 
-    RN_TRY(rn_interrupt_set_time_limit(interrupt, longest_seconds));
+    RN_TRY(rn_stream_set_time_limit(stream, longest_seconds));
     rn_interrupt_begin_call(interrupt);
     RN_TRY(open_stations(stream));
-    return rn_interrupt_set_time_limit(interrupt, 0);
+    return rn_stream_set_time_limit(stream, 0);
 }
 
 /*
@@ -247,7 +247,7 @@ void rn_stream_set_cancelled(rn_stream *stream, bool cancelled)
 
 rn_status rn_stream_set_time_limit(rn_stream *stream, double seconds)
 {
-    return rn_interrupt_set_time_limit(&stream->environment.interrupt, seconds);
+    return rn_time_limit_from_seconds(seconds, &stream->environment.interrupt.time_limit_ns);
 }
 
 void rn_stream_close(rn_stream *stream)

@@ -97,12 +97,19 @@ static rn_status start(rn_stream *stream, const rn_station *station, rn_span seg
     return RN_OK;
 }
 
-/* The first stream's threads do the work, but what stops that stream must not stop the others. */
-static rn_status run_group(rn_stream *first, const rn_run *const *calls, size_t count)
+static void hold_interrupts(rn_stream *const *members, size_t count, bool is_held)
 {
-    first->environment.interrupt.is_held = true;
+    for (size_t i = 0; i < count; i++) {
+        members[i]->environment.interrupt.is_held = is_held;
+    }
+}
+
+/* The members share the work, so what stops one of them must leave none of it out. */
+static rn_status run_group(rn_stream *const *members, const rn_run *const *calls, size_t count)
+{
+    hold_interrupts(members, count, true);
     rn_status status = calls[0]->op->run_group(calls, count);
-    first->environment.interrupt.is_held = false;
+    hold_interrupts(members, count, false);
     return status == RN_OK ? RN_OK : rn_node_explain(calls[0]->node, status);
 }
 
@@ -117,7 +124,6 @@ static void advance(sweep_state *state, const rn_station *station)
         bool is_full = false;
         rn_span segment = next_segment(stream, station, &is_full);
         if (segment.begin == segment.end) {
-
             if (is_full) {
                 stream->full_station = station;
             }
@@ -136,7 +142,7 @@ static void advance(sweep_state *state, const rn_station *station)
         }
     }
 
-    rn_status status = member_count > 0 ? run_group(members[0], calls, member_count) : RN_OK;
+    rn_status status = member_count > 0 ? run_group(members, calls, member_count) : RN_OK;
 
     for (size_t i = 0; i < member_count; i++) {
         if (status == RN_OK) {

@@ -10,12 +10,29 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
 
 /* Those that are listed twice are drawn twice as often. */
 static void (*const edits[])(editor *edit) = {
-    edit_number,       edit_number,           edit_attribute_value,   edit_attribute_value,
-    edit_every_size,   edit_every_size,       edit_every_dtype,       edit_one_axis,
-    edit_element,      edit_element,          edit_feed,              edit_feed,
-    edit_remove_field, edit_repeat_field,     edit_rewire,            edit_add_operand,
-    edit_operator,     edit_add_attribute,    edit_add_attribute,     edit_insert_node,
-    edit_insert_node,  edit_weight_into_input, edit_input_into_weight,
+    edit_number,
+    edit_number,
+    edit_attribute_value,
+    edit_attribute_value,
+    edit_every_size,
+    edit_every_size,
+    edit_every_dtype,
+    edit_one_axis,
+    edit_element,
+    edit_element,
+    edit_feed,
+    edit_feed,
+    edit_remove_field,
+    edit_repeat_field,
+    edit_rewire,
+    edit_add_operand,
+    edit_operator,
+    edit_add_attribute,
+    edit_add_attribute,
+    edit_insert_node,
+    edit_insert_node,
+    edit_weight_into_input,
+    edit_input_into_weight,
 };
 
 /* Returns the size, or 0 when there is no model or it has outgrown the room. */

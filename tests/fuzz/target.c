@@ -41,6 +41,10 @@ rn_options *fuzz_options(fuzz_choices *choices)
     rn_options_set_optimize(options, fuzz_choose(choices, 4) > 0);
     rn_options_set_isa(options, fuzz_choose(choices, 4) > 0 ? RN_ISA_BEST : RN_ISA_SCALAR);
     FUZZ_CHECK(rn_options_set_threads(options, fuzz_choose(choices, 16) > 0 ? 1 : 3) == RN_OK);
+
+    /* Some loads are cut short, at one of many points. */
+    double seconds = fuzz_choose(choices, 16) > 0 ? 0 : 1e-5 * (double)fuzz_choose(choices, 100);
+    FUZZ_CHECK(rn_options_set_load_time_limit(options, seconds) == RN_OK);
     return options;
 }
 

@@ -162,6 +162,8 @@ def test_limits_on_time_and_memory():
 
     with pytest.raises(runnel.OutOfMemoryError):
         runnel.InferenceSession(MODEL, runnel.SessionOptions(memory_limit=1000))
+    with pytest.raises(runnel.CancelledError, match="the load reached its time limit"):
+        runnel.InferenceSession(MODEL, runnel.SessionOptions(load_time_limit=1e-9))
 
 
 class NamedSession(runnel.InferenceSession):

@@ -1,7 +1,7 @@
 /* The gradients of activations. At a kink each takes the side that PyTorch takes. */
 #include "ops/elementwise/params.h"
-#include "ops/rewrites/gradient/rule.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/gradient/rule.h"
 
 #include <math.h>
 

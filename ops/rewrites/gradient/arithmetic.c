@@ -1,6 +1,6 @@
 /* The gradients of elementwise arithmetic and of the functions of mathematics. */
-#include "ops/rewrites/gradient/rule.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/gradient/rule.h"
 
 #include <math.h>
 

@@ -65,8 +65,6 @@ rn_value *rn_back_refuse(rn_rewrite *rewrite, const char *reason);
 /* The node's call, for its operator's own helpers. It lasts until the next node is emitted. */
 RN_MUST_CHECK rn_status rn_back_call(const rn_backward *back, rn_infer *ctx);
 
-
-
 /* The sizes of the axes from `first` up to `end`, as a list. They may depend on data. */
 rn_value *rn_back_sizes(rn_rewrite *rewrite, rn_value *value, int first, int end);
 

@@ -139,7 +139,8 @@ static rn_status step_back(rn_tape *tape, rn_node *node)
 
     tape->step_count += is_reached;
     if (tape->step_count > MOST_STEPS) {
-        return RN_FAIL(RN_LIMIT, "the gradient goes back through over %d nodes, which is the limit", MOST_STEPS);
+        return RN_FAIL(RN_LIMIT, "the gradient goes back through over %d nodes, which is the limit",
+                       MOST_STEPS);
     }
 
     rn_status status = is_reached ? apply_rule(tape, node, gradients) : RN_OK;

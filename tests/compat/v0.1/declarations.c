@@ -394,6 +394,7 @@ void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate, rn_
                               void *user);
 void rn_options_set_memory_limit(rn_options *options, size_t bytes);
 size_t rn_options_memory_limit(const rn_options *options);
+rn_status rn_options_set_load_time_limit(rn_options *options, double seconds);
 rn_status rn_options_set_data_folder(rn_options *options, const char *path);
 rn_status rn_options_pin_dim(rn_options *options, const char *symbol, int64_t size);
 rn_status rn_options_pin_input(rn_options *options, const char *name, const rn_tensor *value);

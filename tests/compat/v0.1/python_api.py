@@ -64,6 +64,7 @@ class SessionOptions:
     graph_optimization_level: int = GraphOptimizationLevel.ORT_ENABLE_ALL
     seed: int | None = None
     memory_limit: int = 0
+    load_time_limit: float = 0
     time_limit: float = 0
     inter_op_num_threads: int = 0
     execution_mode: int = ExecutionMode.ORT_SEQUENTIAL

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pytest
 from caps import cap
-from graphs import Graph
+from graphs import Graph, strings
 from model_files import LOCAL, define, field, model_with_node
-from onnx import helper
+from onnx import helper, numpy_helper
 
 MODEL_GRAPH, GRAPH_NODE, NODE_ATTRIBUTE, ATTRIBUTE_GRAPH = 7, 1, 5, 6
 
@@ -80,6 +80,14 @@ def with_sizes(*sizes):
     return g.output(g.Size(g.Expand(g.input(np.float32(0)), list(sizes))))
 
 
+def with_table_in_many_calls():
+    keys = list(range(20_000))
+    table = {"domain": "ai.onnx.ml", "keys_int64s": keys, "values_int64s": keys}
+    model = tower(16, 2, lambda f, a: [f.LabelEncoder(a, **table)])
+    model.functions[0].opset_import.append(helper.make_opsetid("ai.onnx.ml", 4))
+    return model
+
+
 EXCESSES = {
     "nest too deeply": lambda: nested_graphs(3000),
     "too many nodes": lambda: field(MODEL_GRAPH, field(GRAPH_NODE, b"") * 4_000_000),
@@ -87,6 +95,7 @@ EXCESSES = {
     "may nest 48 deep": lambda: tower(48, 1),
     "limit of 2000000 nodes": lambda: tower(40, 2),
     "limit of 1 GiB": lambda: tower(14, 2, lambda f, a: [f.Sum(*[a] * 2000)]),
+    "attributes are over the limit": with_table_in_many_calls,
     "has 65537 bytes, but the limit is 65536": lambda: with_name(65537),
     "1025 attributes, but the limit is 1024": lambda: with_attributes(1025),
     "1025 opsets, but the limit is 1024": lambda: with_opsets(1025),
@@ -153,6 +162,39 @@ def test_a_long_computation_on_constants_is_left_for_a_run(shell):
     assert info(shell, g.output(signal))["optimized_ops"]["Conv"] == 10
 
 
+def test_a_sparse_tensor_earns_no_folding_by_its_dense_size(shell):
+    g = Graph()
+    matrix = g.Expand(np.int32(1), [400, 400])
+    for _ in range(100):
+        matrix = g.MatMul(matrix, matrix)
+
+    model = g.output(matrix).model()
+    parts = numpy_helper.from_array(np.float32([1]), "w"), numpy_helper.from_array(np.int64([0]))
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [2**24]))
+    assert info(shell, model)["optimized_ops"]["MatMul"] > 80
+
+
+def test_a_long_string_counts_as_often_as_it_is_repeated(shell):
+    g = Graph()
+    rows = [g.Expand(strings(["a" * 400_000 + last]), [60_000]) for last in "ab"]
+    assert info(shell, g.output(g.Equal(*rows)))["optimized_ops"] == {"Equal": 1}
+    assert "over the limit of 4 GiB" in shell.error("run", "model.onnx", preexec_fn=cap)
+
+
+def test_broadcasting_repeats_strings_too(shell):
+    g = Graph()
+    column = g.Expand(strings(["a" * 400_000 + "a"]), [1000, 1])
+    row = g.Expand(strings(["a" * 400_000 + "b"]), [1000])
+    model = save(shell, g.output(g.Equal(column, row)))
+    assert "over the limit of 4 GiB" in shell.error("run", model, preexec_fn=cap)
+
+
+def test_a_time_limit_ends_a_load(shell):
+    words = ["info", save(shell, tower(14, 2)), "--load-time-limit"]
+    assert "the load reached its time limit" in shell.error(*words, 0.001)
+    shell(*words, 300)
+
+
 def test_a_formula_that_outgrows_its_limits_is_left_for_a_run(shell):
     g = Graph()
     x = g.input(g.random(1, 1, 1), ["a", "b", "c"])
@@ -176,6 +218,27 @@ def test_loops_that_each_change_their_state_may_nest_deeply(shell):
     g = Graph()
     model = save(shell, g.output(loop(g, g.input(np.float32([1])), 28)))
     assert shell("run", model, "-i", "[1]", preexec_fn=cap).stdout.count("1") == 29
+
+
+def test_a_loop_that_never_turns_keeps_its_shapes_under_many_branches(shell):
+    g = Graph()
+    x, turns, flag = g.input(g.random(2, 3)), g.input(np.int64(0)), g.input(np.True_)
+
+    def nest(outer, depth):
+        body, other = outer.body(), outer.body()
+        if depth > 0:
+            body.output(nest(body, depth - 1))
+            other.output(other.Identity(np.int64([9, 9, 9])))
+            return outer.If(flag, then_branch=body, else_branch=other)
+
+        body.input(np.int64(0))
+        goes_on, state = body.input(np.True_), body.input(g.random(2, 3))
+        body.output(body.Identity(goes_on), body.Relu(state), state)
+        return outer.Shape(outer.Loop(turns, None, x, body=body, outputs=2)[1])
+
+    model = save(shell, g.output(nest(g, 8)))
+    np.savez(shell.folder / "inputs.npz", **g.feeds)
+    assert shell.output(model, "-i", "inputs.npz").tolist() == [0, 2, 3]
 
 
 def test_a_loop_may_pass_a_change_of_shape_through_many_states(shell):
@@ -240,6 +303,17 @@ LONG_NODES = {
         ngram_counts=[0, 0],
         ngram_indexes=[0],
         pool_int64s=[1, 1],
+    ),
+    "GridSample": lambda g, x: g.GridSample(
+        filled(g, x, 1, 1, *[2] * 10),
+        filled(g, x, 1, 20_000, *[1] * 9, 10),
+        mode="cubic",
+        padding_mode="border",
+    ),
+    "a pair of Convs": lambda g, x: g.Conv(
+        g.Relu(g.Conv(filled(g, x, 1, 1, 1500, 1500), g.random(16, 1, 1, 1))),
+        g.random(16, 1, 201, 201),
+        group=16,
     ),
     "NonMaxSuppression": suppression,
     "RNN": recurrence,

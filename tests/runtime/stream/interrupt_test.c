@@ -2,6 +2,8 @@
 #include "tests/support/building.h"
 #include "tests/support/harness.h"
 
+#include <string.h>
+
 /* Each step counts from 0 in a Loop, until it reaches its input. Zero is never reached. */
 static rn_model *build_counter(void)
 {
@@ -91,8 +93,64 @@ static void a_cancelled_stream_does_not_stop_its_group(void)
     rn_scope_free(scope);
 }
 
+enum {
+    STEPS = 100,
+    WIDTH = 32,
+    DIRECTIONS = 2,
+};
+
+/* Each frame is a whole sequence, which a stream takes in both directions. */
+static rn_model *build_reader_of_sequences(rn_scope *scope)
+{
+    rn_builder *builder = test_builder(NULL);
+    const rn_wire *sequences = rn_builder_input(builder, "x", RN_F32, "[100, time, 32]");
+    const rn_wire *weights = rn_builder_constant(
+        builder, NULL, rn_full(scope, RN_F32, RN_INTS(DIRECTIONS, 3 * WIDTH, WIDTH), 0.01));
+    const rn_wire *states =
+        rn_builder_apply(builder, "", "GRU", RN_WIRES(sequences, weights, weights),
+                         RN_ATTRIBUTES(rn_int_attribute("hidden_size", WIDTH),
+                                       rn_string_attribute("direction", "bidirectional")));
+
+    rn_model *model = NULL;
+    REQUIRE_OK(test_finish(builder, states, &model));
+    return model;
+}
+
+static void a_member_that_runs_out_of_time_gives_right_frames_or_none(void)
+{
+    static float frame[STEPS * WIDTH];
+    static float results[2][STEPS * DIRECTIONS * WIDTH];
+    rn_scope *scope = test_scope(NULL);
+    rn_model *model = build_reader_of_sequences(scope);
+    rn_stream *streams[] = {open_stream(model, "time", NULL), open_stream(model, "time", NULL)};
+
+    for (int microseconds = 1; microseconds < 10000; microseconds += 1 + microseconds / 2) {
+        frame[0] = frame[STEPS * WIDTH - 1] = 1 / (float)microseconds;
+        REQUIRE_OK(rn_stream_set_time_limit(streams[1], microseconds * 1e-6));
+
+        size_t counts[] = {1, 1};
+        size_t taken[2];
+        rn_status status =
+            rn_stream_push_group(streams, 2, 0, (const void *[]){frame, frame}, counts, taken);
+        for (size_t i = 0; i < 2; i++) {
+            REQUIRE_OK(rn_stream_pull(streams[i], 0, results[i], 1, &counts[i]));
+            rn_stream_reset(streams[i]);
+        }
+
+        CU_ASSERT_EQUAL(counts[0], 1);
+        CU_ASSERT(counts[1] == 0 ? status == RN_CANCELLED
+                                 : memcmp(results[0], results[1], sizeof results[0]) == 0);
+    }
+
+    rn_stream_close(streams[0]);
+    rn_stream_close(streams[1]);
+    rn_model_free(model);
+    rn_scope_free(scope);
+}
+
 const test_case test_cases[] = {
     TEST(a_time_limit_ends_an_endless_step_and_a_reset_mends_the_stream),
     TEST(a_cancelled_stream_does_not_stop_its_group),
+    TEST(a_member_that_runs_out_of_time_gives_right_frames_or_none),
     {0},
 };
