@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import re
+import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -10,7 +12,7 @@ import numpy as np
 import onnx
 
 from bench.adapters.runnel import LIBRARY, bind, call, open_session
-from bench.engines import runnel_report
+from bench.engines import BUILD, output_of, runnel_report
 from bench.large_graphs import STEPS, large_graph
 from bench.workloads import ONE_NODE, prepare_folder
 from models.zoo.catalog import prepared_case
@@ -18,6 +20,9 @@ from models.zoo.catalog import prepared_case
 COUNTED_MODELS = ["minilm", "minilm-torchscript", "minilm-dynamo", "resnet50"]
 SMALL_GRAPH, LARGE_GRAPH = 10_000, 100_000
 MEMORY_RUNS = 10_000
+DETECTOR = Path(__file__).parents[1] / "models/vad/vad.onnx"
+SAMPLE_RATE = 16_000
+STREAMED_MINUTES = 600
 
 
 def _print_row(*cells: object) -> None:
@@ -71,6 +76,31 @@ def watch_memory(arguments: argparse.Namespace) -> None:
             _print_row(run, _resident_kib())
 
 
+def watch_stream(arguments: argparse.Namespace) -> None:
+    """Pipes the same minute of noise through the bundled detector, over and over."""
+    minute = np.random.default_rng(0).integers(-1000, 1000, 60 * SAMPLE_RATE, np.int16).tobytes()
+    flags = ["--axis=samples", "--input=-", f"--pcm=s16:{SAMPLE_RATE}", "--raw"]
+    command = [str(BUILD / "runnel"), "stream", str(DETECTOR), *flags]
+
+    _print_heading("Minutes of streamed audio", "Peak resident KiB")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as stream:
+        assert stream.stdin is not None
+        for minutes in range(1, STREAMED_MINUTES + 1):
+            stream.stdin.write(minute)
+            if minutes in (1, STREAMED_MINUTES):
+                status = Path(f"/proc/{stream.pid}/status").read_text()
+                _print_row(minutes, *re.findall(r"VmHWM:\s*(\d+)", status))
+
+
+def weigh_library(arguments: argparse.Namespace) -> None:
+    with tempfile.NamedTemporaryFile() as stripped:
+        output_of("strip", "-o", stripped.name, BUILD / "librunnel.so")
+        size = os.path.getsize(stripped.name)
+
+    _print_heading("Library", "MB after strip")
+    _print_row("librunnel.so", f"{size / 1e6:.2f}")
+
+
 def _time_start(kind: str, node_count: int, rounds: int) -> tuple[float, float]:
     """The fastest load, and the fastest first run, which plans and lays out memory."""
     with tempfile.TemporaryDirectory() as folder:
@@ -99,6 +129,8 @@ MEASUREMENTS = {
     "nodes": count_nodes,
     "overhead": time_one_node,
     "memory": watch_memory,
+    "stream": watch_stream,
+    "size": weigh_library,
     "scaling": time_large_graphs,
 }
 

@@ -183,9 +183,7 @@ static rn_status pack(const rn_packing *packing, rn_node *node)
         .arena = packing->arena,
     };
     rn_status status = node->op->prepare(&ctx);
-    if (rn_pool_is_interrupted(packing->machine->pool)) {
-        return rn_pool_status(packing->machine->pool);
-    }
+    RN_TRY(rn_pool_check(packing->machine->pool));
     if (status != RN_OK) {
         rn_infer call = {.node = node, .inputs = inputs, .input_count = node->input_count};
         return rn_infer_explain(&call, status);

@@ -41,6 +41,12 @@ bool rn_pool_is_interrupted(const rn_pool *pool);
 /* Fails if the pool or a task has given up. */
 RN_MUST_CHECK rn_status rn_pool_status(const rn_pool *pool);
 
+/* The same, once it has asked whether to. */
+RN_MUST_CHECK static inline rn_status rn_pool_check(const rn_pool *pool)
+{
+    return rn_pool_is_interrupted(pool) ? rn_pool_status(pool) : RN_OK;
+}
+
 /* A pool of one thread with the same interrupt, to which any number of tasks may give jobs. */
 rn_pool *rn_pool_alone(const rn_pool *pool);
 

@@ -214,12 +214,6 @@ static rn_status run_watched_task(rn_executor *executor, rn_task *task)
     return environment->observer != NULL ? rn_task_observe(task, environment) : RN_OK;
 }
 
-static rn_status check_interrupt(const rn_environment *environment)
-{
-    const rn_pool *pool = environment->machine.pool;
-    return rn_pool_is_interrupted(pool) ? rn_pool_status(pool) : RN_OK;
-}
-
 static rn_status run_schedule(rn_executor *executor)
 {
     const rn_environment *environment = executor->environment;
@@ -228,7 +222,7 @@ static rn_status run_schedule(rn_executor *executor)
 
     for (size_t i = 0; i < executor->schedule_length; i++) {
         rn_task *task = executor->schedule[i];
-        RN_TRY(i > 0 ? check_interrupt(environment) : RN_OK);
+        RN_TRY(i > 0 ? rn_pool_check(environment->machine.pool) : RN_OK);
 
         rn_guard_task(executor, task, false);
         RN_TRY(is_watched ? run_watched_task(executor, task) : run_task(executor, task));
@@ -240,7 +234,7 @@ static rn_status run_schedule(rn_executor *executor)
 rn_status rn_executor_run(rn_executor *executor)
 {
     /* The body of an endless Loop may have no nodes at all. */
-    RN_TRY(check_interrupt(executor->environment));
+    RN_TRY(rn_pool_check(executor->environment->machine.pool));
     RN_TRY(rn_executor_plan(executor));
     point_at_inputs(executor);
 

@@ -34,10 +34,9 @@ static inline void rn_guard_range(const rn_buffer *within, const void *data, siz
         return;
     }
 
+    ASAN_UNPOISON_MEMORY_REGION(data, size);
     if (is_guarded) {
         ASAN_POISON_MEMORY_REGION(data, size);
-    } else {
-        ASAN_UNPOISON_MEMORY_REGION(data, size);
     }
 }
 

@@ -41,7 +41,6 @@ static rn_status tensor_for_input(const rn_infer *ctx, int index, rn_arena *work
 
 static rn_status run_step(rn_infer *ctx, rn_step *step, rn_arena *work)
 {
-    step->run.host = &(rn_host){.work = work, .store = ctx->arena};
     step->run.scratch = rn_arena_allocate_bulk(work, step->scratch_size);
     bool has_memory = step->run.scratch != NULL;
 
@@ -91,6 +90,7 @@ static rn_status evaluate(rn_infer *ctx, rn_arena *work, double *flops_left)
     }
 
     *flops_left -= step.flops;
+    step.run.host = &(rn_host){.work = work, .store = ctx->arena};
     return run_step(ctx, &step, work);
 }
 

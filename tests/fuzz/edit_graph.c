@@ -267,7 +267,7 @@ void edit_graft(editor *edit, field *other)
 {
     field *graph = field_child(other, "graph");
     field *joined = field_child(graph, "input");
-    if (joined == NULL) {
+    if (other == NULL || joined == NULL) {
         return;
     }
 

@@ -137,7 +137,7 @@ void edit_element(editor *edit)
     field *data = edit_pick(edit, "Tensor", "raw_data");
     rn_dtype dtype = data != NULL ? dtype_of(data->parent) : RN_DTYPE_UNKNOWN;
     size_t size = rn_dtype_size(dtype);
-    if (rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN || data->size < size) {
+    if (data == NULL || rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN || data->size < size) {
         return;
     }
 

@@ -1,8 +1,7 @@
 /* Stopping a stream. */
 #include "tests/support/building.h"
 #include "tests/support/harness.h"
-
-#include <string.h>
+#include "tests/support/kernels.h"
 
 /* Each step counts from 0 in a Loop, until it reaches its input. Zero is never reached. */
 static rn_model *build_counter(void)
@@ -139,7 +138,7 @@ static void a_member_that_runs_out_of_time_gives_right_frames_or_none(void)
 
         CU_ASSERT_EQUAL(counts[0], 1);
         CU_ASSERT(counts[1] == 0 ? status == RN_CANCELLED
-                                 : memcmp(results[0], results[1], sizeof results[0]) == 0);
+                                 : test_same_bits(results[0], results[1], RN_COUNT_OF(results[0])));
     }
 
     rn_stream_close(streams[0]);
