@@ -96,6 +96,7 @@ enum {
     STEPS = 100,
     WIDTH = 32,
     DIRECTIONS = 2,
+    RESULT_COUNT = STEPS * DIRECTIONS * WIDTH,
 };
 
 /* Each frame is a whole sequence, which a stream takes in both directions. */
@@ -118,7 +119,7 @@ static rn_model *build_reader_of_sequences(rn_scope *scope)
 static void a_member_that_runs_out_of_time_gives_right_frames_or_none(void)
 {
     static float frame[STEPS * WIDTH];
-    static float results[2][STEPS * DIRECTIONS * WIDTH];
+    static float results[2][RESULT_COUNT];
     rn_scope *scope = test_scope(NULL);
     rn_model *model = build_reader_of_sequences(scope);
     rn_stream *streams[] = {open_stream(model, "time", NULL), open_stream(model, "time", NULL)};
@@ -138,7 +139,7 @@ static void a_member_that_runs_out_of_time_gives_right_frames_or_none(void)
 
         CU_ASSERT_EQUAL(counts[0], 1);
         CU_ASSERT(counts[1] == 0 ? status == RN_CANCELLED
-                                 : test_same_bits(results[0], results[1], RN_COUNT_OF(results[0])));
+                                 : test_same_bits(results[0], results[1], RESULT_COUNT));
     }
 
     rn_stream_close(streams[0]);
