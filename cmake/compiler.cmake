@@ -36,7 +36,7 @@ endif()
 
 if(RUNNEL_COVERAGE)
     add_compile_options(--coverage -fprofile-abs-path)
-    add_link_options(--coverage)
+    add_link_options(--coverage LINKER:--exclude-libs,libgcov.a)
 endif()
 
 if(RUNNEL_SANITIZE)

@@ -206,6 +206,18 @@ static rn_status add_mapped_frames(rn_plan *ctx, pad_copies *plan, const rn_regi
     return RN_OK;
 }
 
+/* Inference has not seen a stream's length, which may leave nothing once it is cropped. */
+static rn_status check_signal(const rn_plan *ctx)
+{
+    const rn_segment *segment = ctx->infer->segment;
+    if (segment != NULL && ((const rn_pad_params *)ctx->params)->mode != RN_PAD_CONSTANT) {
+        int64_t kept = segment->input_total - segment->pads[1] - RN_MAX(-segment->pads[0], 0);
+        RN_REQUIRE(ctx->infer, kept > 0 && ctx->inputs[0]->shape[segment->axis] > 0,
+                   "the signal has no frame for the border to repeat");
+    }
+    return RN_OK;
+}
+
 /* Pads a stream's window to its segment. Returns whether the time axis needs add_mapped_frames. */
 static bool fit_segment(const rn_plan *ctx, rn_pad_axis *axes)
 {
@@ -230,6 +242,7 @@ static rn_status pad_plan(rn_plan *ctx)
     rn_pad_axis axes[RN_MAX_RANK] = {0};
     RN_TRY(rn_pad_resolve(ctx->infer, axes));
 
+    RN_TRY(check_signal(ctx));
     bool is_mapped = fit_segment(ctx, axes);
 
     pad_copies *plan = RN_PLAN_NEW(ctx, pad_copies, 1);

@@ -241,6 +241,17 @@ def test_a_signal_that_is_too_short_for_the_model_is_an_error(shell):
     assert "too short" in shell.error("stream", *words)
 
 
+@pytest.mark.parametrize("mode", ["edge", "reflect"])
+@pytest.mark.parametrize("sliced, before, after", [(4, 2, 2), (0, -4, 3), (0, 3, -4)])
+def test_a_border_with_no_frame_to_repeat_is_an_error(shell, mode, sliced, before, after):
+    def layers(g, x):
+        return g.Pad(g.Slice(x, [sliced], [2**62], [2]), [0, 0, before, 0, 0, after], mode=mode)
+
+    graph = graph_of(layers, length=4)
+    words = [shell.save_model(graph), "-i", save_feeds(shell, graph.feeds), "--axis=time"]
+    assert "no frame for the border" in shell.error("stream", *words, "-o", "out.npz")
+
+
 def test_products_of_doubles_give_the_same_bits_for_any_chunks(shell):
     g = Graph()
     signal = g.input(g.random(2, 24, 90, dtype=np.float64), ["batch", 24, "time"])
