@@ -55,6 +55,7 @@ static rn_status map_item(const rn_run *ctx, size_t position, const rn_tensor **
 
         const rn_tensor **items = ctx->outputs[i]->data;
         RN_TRY(rn_run_keep_item(ctx, results[i], &items[position]));
+        RN_TRY(rn_check_items_match(items[0], items[position]));
     }
     return RN_OK;
 }

@@ -160,6 +160,10 @@ static rn_status insert_run(const rn_run *ctx)
     size_t position = checked_position(ctx, 2, 1);
     size_t rest = rn_tensor_count(ctx->inputs[0]) - position;
 
+    if (position + rest > 0) {
+        RN_TRY(rn_check_items_match(old[0], ctx->inputs[1]));
+    }
+
     memcpy(items, old, position * sizeof *items);
     memcpy(items + position + 1, old + position, rest * sizeof *items);
     return rn_run_keep_item(ctx, ctx->inputs[1], &items[position]);

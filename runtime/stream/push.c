@@ -210,11 +210,23 @@ static int64_t total_of(const rn_stream *stream, const rn_station *station, int6
     return station->node == NULL ? frames : rn_at_length(station->timing.length, length);
 }
 
+/* Such a state is written along with a frame, so there must be one. */
+static bool gives_last_state(const rn_station *station)
+{
+    for (int i = 0; i < station->timing.carry_count; i++) {
+        if (station->outputs[station->timing.carries[i].output].line->readers != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Makes the checks that a run on the whole signal would make of its shapes. */
 static rn_status check_totals(const rn_stream *stream, const rn_station *station, int64_t frames)
 {
     int64_t total = total_of(stream, station, frames);
-    if (total < rn_station_counter(stream->route, stream->position, station)->count) {
+    int64_t made = rn_station_counter(stream->route, stream->position, station)->count;
+    if (total < made || (total == 0 && gives_last_state(station))) {
         return RN_FAIL(RN_BAD_INPUT, "a signal of %" PRId64 " frames is too short for it", frames);
     }
 

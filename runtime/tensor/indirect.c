@@ -88,6 +88,15 @@ static rn_status check_map(const rn_tensor *map)
     return RN_OK;
 }
 
+rn_status rn_check_items_match(const rn_tensor *item, const rn_tensor *other)
+{
+    if (item->dtype != other->dtype) {
+        return RN_FAIL(RN_BAD_INPUT, "a sequence mixes %s with %s", rn_dtype_name(item->dtype),
+                       rn_dtype_name(other->dtype));
+    }
+    return RN_OK;
+}
+
 static rn_status check_deep(const rn_tensor *tensor, int depth)
 {
     if (!rn_dtype_is_container(tensor->dtype)) {
@@ -106,10 +115,8 @@ static rn_status check_deep(const rn_tensor *tensor, int depth)
             return RN_FAIL(RN_BAD_INPUT, "item %zu is NULL", i);
         }
 
-        rn_dtype first = rn_tensor_item(tensor, 0)->dtype;
-        if (tensor->dtype == RN_DTYPE_SEQUENCE && item->dtype != first) {
-            return RN_FAIL(RN_BAD_INPUT, "a sequence mixes %s with %s", rn_dtype_name(first),
-                           rn_dtype_name(item->dtype));
+        if (tensor->dtype == RN_DTYPE_SEQUENCE) {
+            RN_TRY(rn_check_items_match(rn_tensor_item(tensor, 0), item));
         }
         RN_TRY(check_deep(item, depth + 1));
     }

@@ -55,6 +55,9 @@ void rn_tensor_move_deep(rn_tensor *tensor, void *memory);
 /* Checks a caller's tensor: nothing that is needed is NULL, and each container has its form. */
 RN_MUST_CHECK rn_status rn_tensor_check_deep(const rn_tensor *tensor);
 
+/* Whether two tensors can be in one sequence. Inference cannot always tell before a run. */
+RN_MUST_CHECK rn_status rn_check_items_match(const rn_tensor *item, const rn_tensor *other);
+
 /* A tensor in `arena`, with uninitialized data. The description is taken as checked. */
 rn_tensor *rn_tensor_new_like(rn_arena *arena, const rn_tensor *description);
 

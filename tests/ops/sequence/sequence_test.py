@@ -129,6 +129,16 @@ def test_faults_are_named(check, build, message):
     check.refuses(g, message)
 
 
+def test_a_branch_cannot_insert_an_item_of_another_type(check):
+    g = Graph()
+    sequence = g.container(Sequence([g.random(2)]))
+    inserting, keeping = g.body(), g.body()
+    inserting.output(inserting.SequenceInsert(sequence, g.input(np.int8([1, 2]))))
+    keeping.output(keeping.Identity(sequence))
+    g.output(g.If(g.input(np.True_), then_branch=inserting, else_branch=keeping))
+    check.refuses(g, "mixes")
+
+
 def test_an_empty_optional_cannot_be_opened(check):
     g = Graph()
     g.output(g.OptionalGetElement(g.container(Optional(), like=Optional(g.random(1)))))

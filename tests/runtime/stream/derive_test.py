@@ -252,6 +252,16 @@ def test_a_border_with_no_frame_to_repeat_is_an_error(shell, mode, sliced, befor
     assert "no frame for the border" in shell.error("stream", *words, "-o", "out.npz")
 
 
+def test_the_last_state_of_a_layer_that_gets_no_frame_is_an_error(shell):
+    def layers(g, x):
+        steps = g.Transpose(g.Slice(x, [4], [2**62], [2]), perm=[2, 0, 1])
+        return g.RNN(steps, *g.random(2, 1, 2, 2), hidden_size=2, outputs=2)[1]
+
+    graph = graph_of(layers, length=4)
+    words = [shell.save_model(graph), "-i", save_feeds(shell, graph.feeds), "--axis=time"]
+    assert "too short" in shell.error("stream", *words, "-o", "out.npz")
+
+
 def test_products_of_doubles_give_the_same_bits_for_any_chunks(shell):
     g = Graph()
     signal = g.input(g.random(2, 24, 90, dtype=np.float64), ["batch", 24, "time"])
