@@ -95,6 +95,11 @@ rn_status rn_input_fact(const rn_source_port *port, const rn_options *options, r
     }
     RN_TRY(rn_dims_status(dims));
 
+    rn_status status = rn_fact_check_size(fact);
+    if (status != RN_OK) {
+        return RN_FAIL_WITHIN(status, "input \"%s\"", port->name);
+    }
+
     const rn_pin *pin = rn_pin_find(options->input_pins, port->name);
     return pin != NULL ? pin_contents(port, pin, fact) : RN_OK;
 }

@@ -53,6 +53,16 @@ int64_t rn_fact_count(const rn_fact *fact)
     return (int64_t)RN_MIN(count, (size_t)INT64_MAX);
 }
 
+rn_status rn_fact_check_size(const rn_fact *fact)
+{
+    int64_t least[RN_MAX_RANK];
+    for (int axis = 0; axis < fact->rank; axis++) {
+        least[axis] = rn_dim_is_int(fact->shape[axis]) ? fact->shape[axis].constant : 1;
+    }
+    return fact->rank > 0 ? rn_tensor_describe(&(rn_tensor){0}, fact->dtype, least, fact->rank)
+                          : RN_OK;
+}
+
 size_t rn_fact_bytes(const rn_fact *fact)
 {
     return rn_size_mul((size_t)rn_fact_count(fact), rn_dtype_size(fact->dtype));

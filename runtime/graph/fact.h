@@ -54,6 +54,9 @@ bool rn_fact_is_fixed(const rn_fact *fact);
 /* The number of elements, at most INT64_MAX; -1 when the shape is not fixed. */
 int64_t rn_fact_count(const rn_fact *fact);
 
+/* Fails if the fixed axes alone make too large a tensor. Products of them are safe afterwards. */
+RN_MUST_CHECK rn_status rn_fact_check_size(const rn_fact *fact);
+
 /* The bytes of a fact of fixed shape, at most SIZE_MAX. */
 size_t rn_fact_bytes(const rn_fact *fact);
 

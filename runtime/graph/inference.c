@@ -47,6 +47,9 @@ rn_status rn_infer_shapes(rn_infer *ctx)
         if (ctx->outputs[i].dtype == RN_DTYPE_UNKNOWN) {
             ctx->outputs[i].rank = RN_RANK_UNKNOWN;
         }
+        if (ctx->is_loading) {
+            RN_TRY(rn_fact_check_size(&ctx->outputs[i]));
+        }
     }
 
     /* What a stream's subgraphs compute is not always known before they run. */

@@ -80,6 +80,11 @@ def with_sizes(*sizes):
     return g.output(g.Size(g.Expand(g.input(np.float32(0)), list(sizes))))
 
 
+def with_input_shape(*shape):
+    g = Graph()
+    return g.output(g.Neg(g.input(g.random(*[1] * len(shape)), shape)))
+
+
 def with_table_in_many_calls():
     keys = list(range(20_000))
     table = {"domain": "ai.onnx.ml", "keys_int64s": keys, "values_int64s": keys}
@@ -101,7 +106,8 @@ EXCESSES = {
     "1025 opsets, but the limit is 1024": lambda: with_opsets(1025),
     "4097 inputs, but the limit is 4096": lambda: with_inputs(4097),
     "rank 13, but the limit is 12": lambda: with_rank(13),
-    "overflows 64 bits": lambda: with_sizes(2**32, 2**32),
+    "[4294967296, 4294967296] is too large": lambda: with_sizes(2**32, 2**32),
+    "[1, 1073741824, 1073741824] is too large": lambda: with_input_shape("n", 2**30, 2**30),
 }
 
 
