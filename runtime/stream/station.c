@@ -98,7 +98,8 @@ static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *re
         /* The first frame of a signal, broadcast over all of it, is read again for every frame. */
         bool is_broadcast = rn_dim_highest(infer->inputs[i]->shape[track->axis]) == 1 &&
                             rn_dim_highest(timing->length) > 1;
-        reaches[i] = (rn_reach){.scale = !is_broadcast, .divisor = 1, .axis = track->axis};
+        reaches[i] =
+            (rn_reach){.scale = !is_broadcast, .divisor = 1, .is_exact = true, .axis = track->axis};
         timing->fold = track->fold;
     }
 

@@ -262,6 +262,13 @@ def test_the_last_state_of_a_layer_that_gets_no_frame_is_an_error(shell):
     assert "too short" in shell.error("stream", *words, "-o", "out.npz")
 
 
+@pytest.mark.parametrize("chunk", [1, 5, 24])
+def test_an_operand_that_ends_before_the_other_is_an_error_at_once(shell, chunk):
+    graph = graph_of(lambda g, x: g.Mul(x, g.Slice(x, [0], [3], [2])))
+    words = [shell.save_model(graph), "-i", save_feeds(shell, graph.feeds), "--axis=time"]
+    assert "has only 3 frames" in shell.error("stream", *words, "--chunk", chunk, "-o", "out.npz")
+
+
 def test_products_of_doubles_give_the_same_bits_for_any_chunks(shell):
     g = Graph()
     signal = g.input(g.random(2, 24, 90, dtype=np.float64), ["batch", 24, "time"])
