@@ -227,6 +227,38 @@ static rn_status attention_run(const rn_run *ctx)
     return RN_OK;
 }
 
+/* Which of [batch, heads, tokens, size] is the time axis of the queries, keys or values, or
+ * RN_NO_AXIS. */
+static int time_of(const rn_timing *ctx, int operand)
+{
+    const rn_attention_params *params = ctx->infer->params;
+    int axis = ctx->reaches[operand].axis;
+    if (axis == RN_NO_AXIS) {
+        return RN_NO_AXIS;
+    }
+    return params->operands[operand].is_token_major && axis > BATCH ? axis + 1 : axis;
+}
+
+/* Along any axis but the keys' tokens, each frame must be a problem of its own. */
+static rn_status stream_apart(rn_timing *ctx)
+{
+    const rn_attention_params *params = ctx->infer->params;
+    int time = time_of(ctx, RN_ATTENTION_QUERY);
+
+    if (time == SIZE || time_of(ctx, RN_ATTENTION_KEY) == SIZE) {
+        return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
+    }
+    if (time != HEADS &&
+        (time_of(ctx, RN_ATTENTION_KEY) == HEADS || time_of(ctx, RN_ATTENTION_VALUE) == HEADS)) {
+        return RN_CANNOT_STREAM(
+            "the heads that it shares depend on the total length of the signal");
+    }
+    if (time == TOKENS && (params->scoring.is_causal || params->scoring.band > 0)) {
+        return RN_CANNOT_STREAM("its mask depends on the total length of the signal");
+    }
+    return rn_stream_each_frame(ctx);
+}
+
 static int token_axis(const rn_attention_params *params, int operand)
 {
     return params->operands[operand].is_token_major ? 1 : TOKENS;
@@ -248,25 +280,17 @@ static rn_status attention_stream(rn_timing *ctx)
         return RN_CANNOT_STREAM("the number of its keys depends on data");
     }
 
-    bool moves[RN_ATTENTION_MASK];
-    for (int i = 0; i < RN_ATTENTION_MASK; i++) {
-        moves[i] = ctx->reaches[i].axis == token_axis(params, i);
-    }
-
-    /* Time is the batch, or each query looks at all of some keys that stay. */
-    if (!moves[RN_ATTENTION_KEY] && !moves[RN_ATTENTION_VALUE]) {
-        if (moves[RN_ATTENTION_QUERY] && (params->scoring.is_causal || params->scoring.band > 0)) {
-            return RN_CANNOT_STREAM("its mask depends on the total length of the signal");
-        }
-        return rn_stream_each_frame(ctx);
+    bool keys_move = time_of(ctx, RN_ATTENTION_KEY) == TOKENS;
+    bool values_move = time_of(ctx, RN_ATTENTION_VALUE) == TOKENS;
+    if (!keys_move && !values_move) {
+        return stream_apart(ctx);
     }
 
     rn_dim queries = inputs[RN_ATTENTION_QUERY]->shape[token_axis(params, RN_ATTENTION_QUERY)];
     rn_dim keys = inputs[RN_ATTENTION_KEY]->shape[token_axis(params, RN_ATTENTION_KEY)];
     int64_t lead = -1;
     rn_dim_get_int(rn_dim_sub(ctx->infer->dims, keys, queries), &lead);
-    if (!params->scoring.is_causal || lead < 0 || !moves[RN_ATTENTION_KEY] ||
-        !moves[RN_ATTENTION_VALUE]) {
+    if (!params->scoring.is_causal || lead < 0 || !keys_move || !values_move) {
         return RN_CANNOT_STREAM("its mask is not provably causal, so it sees all of time");
     }
 

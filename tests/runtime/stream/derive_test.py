@@ -148,6 +148,17 @@ def same_padding(g, x):
     return conv(g, x, 3, strides=[2], auto_pad="SAME_UPPER")
 
 
+def attention_among_channels(g, x):
+    heads = g.Unsqueeze(x, [1])
+    scores = g.MatMul(heads, g.Transpose(g.Neg(heads), perm=[0, 1, 3, 2]))
+    return g.MatMul(g.Softmax(g.Mul(scores, np.float32(0.5)), axis=-1), g.Relu(heads))
+
+
+def test_fused_attention_does_not_hide_a_sum_over_time(shell):
+    (obstacle,) = describe_stream(shell, graph_of(attention_among_channels))["obstacles"]
+    assert (obstacle["op"], obstacle["reason"][:21]) == ("Attention", "it sums over the time")
+
+
 # A layer, and a part of the reason why it cannot stream.
 REFUSALS = {
     "mean": (lambda g, x: g.Sub(x, g.ReduceMean(x, [2])), "all of time"),
