@@ -93,7 +93,7 @@ struct rn_graph {
      * it. */
     int64_t *visits_left;
 
-    /* From rn_graph_number. */
+    /* From rn_graph_number, which comes once the graph is finished. */
     rn_value **values;
     int value_count;
     int node_count;

@@ -210,6 +210,20 @@ static void count_visits(const rn_graph *body)
     }
 }
 
+static rn_status update_body(rn_infer *ctx, int body, const rn_fact *inputs)
+{
+    rn_graph *graph = ctx->node->bodies[body];
+    int own_count = rn_infer_body_input_count(ctx, body);
+    const rn_fact *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
+
+    for (int i = 0; i < graph->input_count; i++) {
+        rn_value_set_fact(graph->inputs[i], i < own_count ? &inputs[i] : captures[i - own_count]);
+    }
+
+    count_visits(graph);
+    return rn_graph_infer(graph, ctx->machine);
+}
+
 rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact *outputs)
 {
     rn_graph *graph = ctx->node->bodies[body];
@@ -222,14 +236,12 @@ rn_status rn_infer_body(rn_infer *ctx, int body, const rn_fact *inputs, rn_fact 
         return RN_OK;
     }
 
-    int own_count = rn_infer_body_input_count(ctx, body);
-    const rn_fact *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
-    for (int i = 0; i < graph->input_count; i++) {
-        rn_value_set_fact(graph->inputs[i], i < own_count ? &inputs[i] : captures[i - own_count]);
+    /* A stream infers a node again, but its body's constants have since been aligned or packed. */
+    bool is_finished = graph->values != NULL;
+    if (!is_finished) {
+        RN_TRY(update_body(ctx, body, inputs));
     }
 
-    count_visits(graph);
-    RN_TRY(rn_graph_infer(graph, ctx->machine));
     for (int i = 0; i < graph->sink->input_count; i++) {
         outputs[i] = graph->sink->inputs[i]->fact;
     }
