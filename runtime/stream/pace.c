@@ -84,7 +84,7 @@ static int64_t allowed_by(const rn_reach *reach, int64_t count, int64_t length)
         return 0;
     }
 
-    int64_t spare = (count - rn_at_length(reach->shift, length)) * reach->divisor - 1 - reach->high;
+    int64_t spare = (count - rn_shift_at_length(reach, length)) * reach->divisor - 1 - reach->high;
     if (reach->scale == 0) {
         return spare >= 0 ? RN_UNBOUNDED : 0;
     }

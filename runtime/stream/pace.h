@@ -54,12 +54,19 @@ void rn_station_set_count(const rn_route *route, rn_position *position, const rn
 void rn_station_set_total(const rn_route *route, rn_position *position, const rn_station *station,
                           int64_t total);
 
-/* A formula of the length symbol; RN_UNBOUNDED if it overflows. */
+/* A formula of the length symbol; RN_UNBOUNDED if it overflows or has no value. */
 int64_t rn_formula_at_length(rn_dim formula, int64_t length);
 
 static inline int64_t rn_at_length(rn_dim formula, int64_t length)
 {
     return rn_dim_is_int(formula) ? formula.constant : rn_formula_at_length(formula, length);
+}
+
+/* A shift that has no value at this length lies past any signal, but can still be added to. */
+static inline int64_t rn_shift_at_length(const rn_reach *reach, int64_t length)
+{
+    const int64_t farthest = INT64_MAX / 4;
+    return rn_clamp(rn_at_length(reach->shift, length), -farthest, farthest);
 }
 
 /* Division is slow next to the rest of a one-frame push, and mostly by 1. */
@@ -80,7 +87,7 @@ typedef struct {
 static inline rn_span rn_reach_span(const rn_reach *reach, rn_span segment, int64_t count,
                                     int64_t length)
 {
-    int64_t shift = rn_at_length(reach->shift, length);
+    int64_t shift = rn_shift_at_length(reach, length);
     rn_span span = {
         rn_frames_floor_div(segment.begin * reach->scale + reach->low, reach->divisor) + shift,
         rn_frames_floor_div((segment.end - 1) * reach->scale + reach->high, reach->divisor) +

@@ -225,6 +225,10 @@ static bool gives_last_state(const rn_station *station)
 static rn_status check_totals(const rn_stream *stream, const rn_station *station, int64_t frames)
 {
     int64_t total = total_of(stream, station, frames);
+    if (total == RN_UNBOUNDED) {
+        return RN_FAIL(RN_BAD_INPUT, "its sizes do not fit a signal of %" PRId64 " frames", frames);
+    }
+
     int64_t made = rn_station_counter(stream->route, stream->position, station)->count;
     if (total < made || (total == 0 && gives_last_state(station))) {
         return RN_FAIL(RN_BAD_INPUT, "a signal of %" PRId64 " frames is too short for it", frames);
