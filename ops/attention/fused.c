@@ -227,31 +227,35 @@ static rn_status attention_run(const rn_run *ctx)
     return RN_OK;
 }
 
-/* Which of [batch, heads, tokens, size] is the time axis of the queries, keys or values, or
- * RN_NO_AXIS. */
+/* Which of [batch, heads, tokens, size] an axis is. RN_NO_AXIS stays that. */
+static int role_of(int axis, bool is_token_major)
+{
+    return is_token_major && axis > BATCH ? axis + 1 : axis;
+}
+
+/* That of the time axis of the queries, keys or values. */
 static int time_of(const rn_timing *ctx, int operand)
 {
     const rn_attention_params *params = ctx->infer->params;
-    int axis = ctx->reaches[operand].axis;
-    if (axis == RN_NO_AXIS) {
-        return RN_NO_AXIS;
-    }
-    return params->operands[operand].is_token_major && axis > BATCH ? axis + 1 : axis;
+    return role_of(ctx->reaches[operand].axis, params->operands[operand].is_token_major);
 }
 
 /* Along any axis but the keys' tokens, each frame must be a problem of its own. */
 static rn_status stream_apart(rn_timing *ctx)
 {
     const rn_attention_params *params = ctx->infer->params;
-    int time = time_of(ctx, RN_ATTENTION_QUERY);
+    int time = role_of(ctx->output_axis, params->output_is_token_major);
 
-    if (time == SIZE || time_of(ctx, RN_ATTENTION_KEY) == SIZE) {
+    if (time_of(ctx, RN_ATTENTION_QUERY) == SIZE || time_of(ctx, RN_ATTENTION_KEY) == SIZE) {
         return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
     }
     if (time != HEADS &&
         (time_of(ctx, RN_ATTENTION_KEY) == HEADS || time_of(ctx, RN_ATTENTION_VALUE) == HEADS)) {
         return RN_CANNOT_STREAM(
             "the heads that it shares depend on the total length of the signal");
+    }
+    if (time == SIZE && params->output_is_token_major) {
+        return RN_CANNOT_STREAM("its output has time folded into one axis with the heads");
     }
     if (time == TOKENS && (params->scoring.is_causal || params->scoring.band > 0)) {
         return RN_CANNOT_STREAM("its mask depends on the total length of the signal");
