@@ -37,14 +37,16 @@ static double weight_at(const filter *shape, double offset)
     return distance < 2 ? slope * (((distance - 5) * distance + 8) * distance - 4) : 0;
 }
 
-/* Fills zeroed `weights` for a window that stays within the axis, and returns where it starts. */
+/* Fills zeroed `weights` for the `count` inputs under the filter, and returns the first of those.
+ */
 static size_t weigh_window(const rn_resampling *pass, const filter *shape, double coordinate,
-                           double *weights)
+                           double *weights, size_t *count)
 {
     int64_t last = (int64_t)pass->input_size - 1;
     int64_t lowest = (int64_t)floor(coordinate - shape->radius) + 1;
-    int64_t first = rn_clamp(lowest, 0, last + 1 - (int64_t)pass->taps);
     int64_t end = lowest + (int64_t)ceil(2 * shape->radius);
+    int64_t first = rn_clamp(lowest, 0, last);
+    *count = (size_t)(rn_clamp(end - 1, 0, last) - first + 1);
 
     /* Past its ends the input repeats its edge, which therefore takes those weights too. */
     double total = 0;
@@ -57,7 +59,7 @@ static size_t weigh_window(const rn_resampling *pass, const filter *shape, doubl
         }
     }
 
-    for (size_t tap = 0; tap < pass->taps && total != 0; tap++) {
+    for (size_t tap = 0; tap < *count && total != 0; tap++) {
         weights[tap] /= total;
     }
     return (size_t)first;
@@ -81,12 +83,14 @@ rn_status rn_resampling_plan(rn_resampling *pass, rn_plan *ctx, const rn_resize_
     pass->taps = blends ? (size_t)fmin(ceil(2 * shape.radius), (double)pass->input_size) : 0;
 
     size_t *firsts = RN_PLAN_NEW(ctx, size_t, pass->output_size);
+    size_t *counts = RN_PLAN_NEW(ctx, size_t, blends ? pass->output_size : 0);
     double *weights = RN_PLAN_NEW(ctx, double, rn_size_mul(pass->output_size, pass->taps));
-    if (firsts == NULL || weights == NULL) {
+    if (firsts == NULL || counts == NULL || weights == NULL) {
         return RN_FAIL_MEMORY();
     }
 
     pass->firsts = firsts;
+    pass->counts = counts;
     pass->weights = blends ? weights : NULL;
     pass->inside_begin = 0;
     pass->inside_end = 0;
@@ -100,7 +104,8 @@ rn_status rn_resampling_plan(rn_resampling *pass, rn_plan *ctx, const rn_resize_
 
         if (blends) {
             double coordinate = rn_resize_coordinate(params, axis, i);
-            firsts[i] = weigh_window(pass, &shape, coordinate, weights + (size_t)i * pass->taps);
+            firsts[i] = weigh_window(pass, &shape, coordinate, weights + (size_t)i * pass->taps,
+                                     &counts[i]);
         } else {
             int64_t nearest = rn_resize_nearest(params, axis, i);
             firsts[i] = (size_t)rn_clamp(nearest, 0, (int64_t)pass->input_size - 1);
@@ -126,7 +131,7 @@ static void blend_doubles(const rn_resampling *pass, stretch part)
 
         for (size_t j = 0; j < pass->inner; j++) {
             double sum = 0;
-            for (size_t tap = 0; tap < pass->taps; tap++) {
+            for (size_t tap = 0; tap < pass->counts[i]; tap++) {
                 sum += pass->weights[i * pass->taps + tap] * source[tap * pass->inner + j];
             }
             target[j] = sum;
@@ -134,33 +139,41 @@ static void blend_doubles(const rn_resampling *pass, stretch part)
     }
 }
 
-/* Inlined so that the two taps of a linear filter unroll. */
-static inline __attribute__((always_inline)) void blend_elements(const rn_resampling *pass,
-                                                                 stretch part, size_t taps)
+static void blend_elements(const rn_resampling *pass, stretch part)
 {
     for (size_t i = part.begin; i < part.end; i++) {
         const float *source = (const float *)part.source + pass->firsts[i];
-        const double *weights = pass->weights + i * taps;
+        const double *weights = pass->weights + i * pass->taps;
 
+        /* The two taps of a linear filter need no loop. */
         float sum = (float)weights[0] * source[0];
-        for (size_t tap = 1; tap < taps; tap++) {
+        if (pass->counts[i] > 1) {
+            sum += (float)weights[1] * source[1];
+        }
+        for (size_t tap = 2; tap < pass->counts[i]; tap++) {
             sum += (float)weights[tap] * source[tap];
         }
         ((float *)part.target)[i] = sum;
     }
 }
 
-/* Needs at least two taps. */
 static void blend_row(float *restrict target, const float *restrict source, size_t length,
-                      const double *weights, size_t taps)
+                      const double *weights, size_t count)
 {
     float first_weight = (float)weights[0];
+    if (count < 2) {
+        for (size_t j = 0; j < length; j++) {
+            target[j] = first_weight * source[j];
+        }
+        return;
+    }
+
     float second_weight = (float)weights[1];
     for (size_t j = 0; j < length; j++) {
         target[j] = first_weight * source[j] + second_weight * source[length + j];
     }
 
-    for (size_t tap = 2; tap < taps; tap++) {
+    for (size_t tap = 2; tap < count; tap++) {
         float weight = (float)weights[tap];
         for (size_t j = 0; j < length; j++) {
             target[j] += weight * source[tap * length + j];
@@ -170,16 +183,15 @@ static void blend_row(float *restrict target, const float *restrict source, size
 
 static void blend_floats(const rn_resampling *pass, stretch part)
 {
-    if (pass->inner == 1 && pass->taps == 2) {
-        blend_elements(pass, part, 2);
-    } else if (pass->inner == 1) {
-        blend_elements(pass, part, pass->taps);
-    } else {
-        for (size_t i = part.begin; i < part.end; i++) {
-            blend_row((float *)part.target + i * pass->inner,
-                      (const float *)part.source + pass->firsts[i] * pass->inner, pass->inner,
-                      pass->weights + i * pass->taps, pass->taps);
-        }
+    if (pass->inner == 1) {
+        blend_elements(pass, part);
+        return;
+    }
+
+    for (size_t i = part.begin; i < part.end; i++) {
+        blend_row((float *)part.target + i * pass->inner,
+                  (const float *)part.source + pass->firsts[i] * pass->inner, pass->inner,
+                  pass->weights + i * pass->taps, pass->counts[i]);
     }
 }
 

@@ -12,8 +12,9 @@ typedef struct {
     size_t output_size;
     size_t inner;
 
-    /* Output `i` is the sum of the `taps` inputs from firsts[i] on, each times its weight. */
+    /* Output `i` is the sum of counts[i] inputs from firsts[i] on, each times its weight. */
     const size_t *firsts;
+    const size_t *counts;  /* `taps`, or fewer at an edge: a weight of 0 would let NaN in */
     const double *weights; /* [output_size, taps]; NULL for a plain copy of firsts[i] */
     size_t taps;
 

@@ -181,6 +181,19 @@ def test_work_along_an_inner_and_an_outer_axis(check):
     run_everywhere(check)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_edge_of_a_resized_axis_does_not_see_its_neighbour(check, dtype):
+    edges = np.array([[1, np.nan, 2]] * 2, dtype)
+    doubled = np.array([[1, *[np.nan] * 4, 2]] * 2, dtype)
+
+    for name, turn, scales in ("inner", np.array, [1, 2]), ("outer", np.transpose, [2, 1]):
+        g = Graph()
+        g.output(g.Resize(g.input(turn(edges)), None, np.float32(scales), mode="linear"))
+        check.pending.append(check.folder / name)
+        write_case(check.pending[-1], g.model(), [([turn(edges)], [turn(doubled)])], rtol=0, atol=0)
+    run_everywhere(check)
+
+
 def test_streams(check):
     layers = {
         "conv": lambda g, x: g.Relu(conv(g, x, 9, 5, 3, pads=[2, 0])),
