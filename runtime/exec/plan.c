@@ -71,7 +71,7 @@ static bool depends_on_data(const rn_infer *ctx)
             return true;
         }
     }
-    return ctx->lacks_contents ||
+    return ctx->awaited_inputs != 0 ||
            (ctx->node->body_count > 0 && !ctx->body_planner->has_settled_outputs);
 }
 

@@ -82,8 +82,11 @@ rn_status rn_infer_output_constant(rn_infer *ctx, int index, const rn_tensor *te
 bool rn_infer_has_data(rn_infer *ctx, int index)
 {
     const rn_fact *input = ctx->inputs[index];
-    ctx->lacks_contents |= input != NULL && input->data == NULL && rn_fact_count(input) != 0;
-    return input != NULL && (input->data != NULL || rn_fact_count(input) == 0);
+    if (input != NULL && input->data == NULL && rn_fact_count(input) != 0) {
+        ctx->awaited_inputs |= UINT32_C(1) << index;
+        return false;
+    }
+    return input != NULL;
 }
 
 rn_status rn_infer_list(rn_infer *ctx, int index, rn_dim_list *list)

@@ -36,7 +36,7 @@ typedef struct rn_infer {
     rn_arena *arena;
     rn_body_planner *body_planner; /* NULL unless an executor is planning ahead of its runs */
     bool is_loading;
-    bool lacks_contents; /* an answer was vague because an input's contents were unknown */
+    uint32_t awaited_inputs; /* a bit for each whose unknown contents left an answer vague */
 } rn_infer;
 
 /* Fails `infer` unless `condition` holds. The node and its inputs are added to the message. */
@@ -72,7 +72,8 @@ RN_MUST_CHECK rn_status rn_infer_output_constant(rn_infer *ctx, int index, const
 
 /*
  * Inputs that settle a shape must be read through the next two calls. When they come up short, the
- * executor knows to wait until the input has been computed, and to call `infer` and `plan` then.
+ * executor knows to wait until the input has been computed, and to call `infer` and `plan` then; a
+ * stream refuses the node. They take only the first 32 inputs.
  */
 
 /* Whether an input has `data`, for rn_fact_int and rn_fact_real. */

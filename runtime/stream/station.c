@@ -142,6 +142,19 @@ static rn_status ask_operator(rn_station *station)
     return rn_dims_status(timing->infer->dims);
 }
 
+/* A stream infers only once, so nothing would check or use contents that arrive later. */
+static rn_status check_awaited_inputs(const rn_infer *infer)
+{
+    uint32_t awaited = infer->awaited_inputs;
+
+    for (int i = 0; awaited != 0; i++, awaited >>= 1) {
+        if ((awaited & 1) != 0 && !rn_value_holds_length(infer->node->inputs[i])) {
+            return RN_CANNOT_STREAM("input %d must be known beforehand, and is not a constant", i);
+        }
+    }
+    return RN_OK;
+}
+
 /* A node need not list the outputs that carry its state, so a station may have a longer copy. */
 static rn_status list_carried_outputs(rn_derivation *state, rn_station *station, rn_infer *infer)
 {
@@ -267,6 +280,7 @@ rn_status rn_station_derive(rn_derivation *state, rn_station *station, rn_node *
 
     RN_TRY(begin_timing(station, &infer, reaches, fold));
     RN_TRY(ask_operator(station));
+    RN_TRY(check_awaited_inputs(&infer));
     if (has_streamed_operand(station)) {
         RN_TRY(rn_timing_probe(timing, &state->room));
     }

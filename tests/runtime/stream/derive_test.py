@@ -159,6 +159,15 @@ def test_fused_attention_does_not_hide_a_sum_over_time(shell):
     assert (obstacle["op"], obstacle["reason"][:21]) == ("Attention", "it sums over the time")
 
 
+def crop_channels(g, x, region):
+    mode = {"mode": "linear", "coordinate_transformation_mode": "tf_crop_and_resize"}
+    return g.Resize(x, region, None, [3], axes=[1], **mode)
+
+
+def test_a_constant_region_of_each_frame_streams(shell):
+    check_stream(shell, graph_of(lambda g, x: crop_channels(g, x, np.float32([0.2, 0.9]))))
+
+
 # A layer, and a part of the reason why it cannot stream.
 REFUSALS = {
     "mean": (lambda g, x: g.Sub(x, g.ReduceMean(x, [2])), "all of time"),
@@ -190,6 +199,21 @@ REFUSALS = {
             g.Transpose(x, perm=[0, 2, 1]), *g.random(2, 1, 2, 2), None, None, g.random(1, 24, 2)
         ),
         "every length",
+    ),
+    "given axis": (lambda g, x: g.CumSum(x, g.input(np.int64(2))), "not a constant"),
+    "given axis of a weight": (
+        lambda g, x: g.Add(x, g.CumSum(g.random(2, 1), g.input(np.int64(-9)))),
+        "not a constant",
+    ),
+    "given region": (
+        lambda g, x: crop_channels(g, x, g.input(np.float32([0.2, 0.9]))),
+        "not a constant",
+    ),
+    "given region of a weight": (
+        lambda g, x: g.Add(
+            g.ReduceSum(x, [1]), crop_channels(g, g.random(2, 1)[None], g.input(np.float32([0, 1])))
+        ),
+        "not a constant",
     ),
     "twice": (lambda g, x: g.Concat(x, g.Neg(x), axis=2), "keep all"),
     "attention to the future": (
