@@ -45,6 +45,13 @@ RN_API const char *rn_model_metadata_key(const rn_model *model, size_t index);
 RN_API const char *rn_model_metadata_value(const rn_model *model, size_t index);
 RN_API const char *rn_model_metadata(const rn_model *model, const char *key);
 
+/*
+ * The paths of the files that the model was loaded from, each once: the one given to rn_model_load,
+ * if any, then the real paths of its external data. NULL when `index` is past the last one.
+ */
+RN_API size_t rn_model_file_count(const rn_model *model);
+RN_API const char *rn_model_file(const rn_model *model, size_t index);
+
 RN_API const char *rn_port_name(const rn_port *port);
 RN_API rn_dtype rn_port_dtype(const rn_port *port);
 

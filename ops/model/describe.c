@@ -109,6 +109,24 @@ rn_status rn_model_describe_ports(rn_model *model, rn_source *source)
     return describe_defaults(model, source);
 }
 
+static rn_status describe_files(rn_model *model, rn_source *source)
+{
+    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
+        model->file_count++;
+    }
+
+    model->files = RN_ARENA_NEW(&source->arena, const char *, model->file_count);
+    if (model->files == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    size_t index = model->file_count;
+    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
+        model->files[--index] = file->path;
+    }
+    return RN_OK;
+}
+
 rn_status rn_model_describe_source(rn_model *model, rn_source *source)
 {
     model->metadata = source->metadata;
@@ -125,5 +143,5 @@ rn_status rn_model_describe_source(rn_model *model, rn_source *source)
         }
     }
 
-    return RN_OK;
+    return describe_files(model, source);
 }

@@ -37,11 +37,13 @@ void rn_source_free(rn_source *source)
 rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping)
 {
     rn_source_file *file = RN_ARENA_NEW(&source->arena, rn_source_file, 1);
-    if (file == NULL) {
+    const char *kept_path = rn_arena_copy_string(&source->arena, path);
+    if (file == NULL || kept_path == NULL) {
         return RN_FAIL_MEMORY();
     }
     RN_TRY(rn_mapping_open(path, &file->mapping));
 
+    file->path = kept_path;
     file->next = source->files;
     source->files = file;
     source->stored_bytes += file->mapping.size;

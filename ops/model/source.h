@@ -74,13 +74,14 @@ typedef struct {
 } rn_source_function;
 
 typedef struct rn_source_file {
+    const char *path;
     rn_mapping mapping;
     struct rn_source_file *next;
 } rn_source_file;
 
 typedef struct rn_source {
     rn_arena arena;        /* holds all of the description, and this struct */
-    rn_source_file *files; /* the mappings that weights point into */
+    rn_source_file *files; /* that weights point into, the latest first */
     size_t stored_bytes;   /* of those, or of what stands in for a file */
 
     rn_source_graph graph;

@@ -122,6 +122,16 @@ const char *rn_model_metadata(const rn_model *model, const char *key)
     return NULL;
 }
 
+size_t rn_model_file_count(const rn_model *model)
+{
+    return model->file_count;
+}
+
+const char *rn_model_file(const rn_model *model, size_t index)
+{
+    return index < model->file_count ? model->files[index] : NULL;
+}
+
 const char *rn_port_name(const rn_port *port)
 {
     return port->name;

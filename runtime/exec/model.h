@@ -79,6 +79,8 @@ struct rn_model {
 
     const rn_property *metadata;
     size_t metadata_count;
+    const char **files;
+    size_t file_count;
     size_t source_node_count;
     rn_tally *opsets;
     rn_tally *rule_firings;

@@ -160,6 +160,8 @@ static void external_data_needs_a_data_folder(void)
     rmdir(folder);
 
     REQUIRE_OK(status);
+    REQUIRE(rn_model_file_count(model) == 1);
+    CU_ASSERT_STRING_EQUAL(strrchr(rn_model_file(model, 0), '/'), "/part");
     check_transposed_weight(model);
 }
 
