@@ -4,6 +4,7 @@
 #include "ops/eager/execute.h"
 #include "ops/eager/weak.h"
 #include "ops/model/attributes.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/graph/inference.h"
 #include "runtime/tensor/indirect.h"
 
@@ -138,7 +139,9 @@ void rn_apply_op_many(rn_scope *scope, const rn_op *op, rn_tensors inputs, rn_at
     if (op != NULL && RN_SCOPE_REQUIRE(scope, !scope->is_applying,
                                        "a callback cannot use the scope that is running it")) {
         scope->is_applying = true;
+        rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
         rn_status status = apply(scope, op, inputs, attributes, outputs, output_count);
+        rn_float_mode_leave(hosts_mode);
         scope->is_applying = false;
         if (status == RN_OK) {
             return;

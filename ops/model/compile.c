@@ -10,6 +10,7 @@
 #include "ops/model/variant.h"
 #include "ops/rewrites/gradient/sweep.h"
 #include "ops/rewrites/rules.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/graph/inference.h"
 
 /* A model, and what it keeps to build its variants from. It lives in the source's arena. */
@@ -108,7 +109,9 @@ static rn_status fill_program_in_time(compiled_model *compiled, const rn_variant
     rn_pool_set_interrupt(machine->pool, &interrupt);
 
     /* Work that was left out may have been passed over in silence, or have looked like a fault. */
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     rn_status status = fill_program(compiled, variant, program, machine, work);
+    rn_float_mode_leave(hosts_mode);
     if (rn_pool_is_interrupted(machine->pool)) {
         status = RN_FAIL(RN_CANCELLED, "the load reached its time limit");
     }
@@ -202,7 +205,9 @@ rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_mode
     compiled->model.allocator = source->arena.allocator;
     compiled->model.build_variant = build_program;
 
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     rn_status status = fill_model(compiled, options);
+    rn_float_mode_leave(hosts_mode);
     if (status != RN_OK) {
         rn_model_free(&compiled->model);
         return status;

@@ -9,11 +9,6 @@
 
 #include <xmmintrin.h>
 
-/* MXCSR's FTZ and DAZ. */
-enum {
-    FLUSH_DENORMALS = 1U << 15 | 1U << 6
-};
-
 unsigned rn_cpu_features(void)
 {
     bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
@@ -30,24 +25,9 @@ void rn_cpu_relax(void)
     _mm_pause();
 }
 
-rn_float_mode rn_float_mode_get(void)
-{
-    return _mm_getcsr();
-}
-
-void rn_float_mode_set(rn_float_mode mode)
-{
-    _mm_setcsr((unsigned)mode);
-}
-
 #elif defined(__aarch64__)
 
 #include <sys/auxv.h>
-
-/* FPCR's FZ. */
-enum {
-    FLUSH_DENORMALS = 1U << 24
-};
 
 unsigned rn_cpu_features(void)
 {
@@ -59,26 +39,9 @@ void rn_cpu_relax(void)
     __asm__ volatile("yield");
 }
 
-rn_float_mode rn_float_mode_get(void)
-{
-    rn_float_mode mode = 0;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-    return mode;
-}
-
-void rn_float_mode_set(rn_float_mode mode)
-{
-    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
-}
-
 #else
 #error "Runnel is written for x86-64 and AArch64"
 #endif
-
-rn_float_mode rn_float_mode_flushing(rn_float_mode mode)
-{
-    return mode | FLUSH_DENORMALS;
-}
 
 const char *rn_isa_name(rn_isa isa)
 {

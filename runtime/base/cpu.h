@@ -22,15 +22,6 @@ const char *rn_isa_name(rn_isa isa);
 /* Tells the processor that this is a wait loop. */
 void rn_cpu_relax(void);
 
-/* The calling thread's floating-point controls: rounding, and the treatment of denormals. */
-typedef uint64_t rn_float_mode;
-
-rn_float_mode rn_float_mode_get(void);
-void rn_float_mode_set(rn_float_mode mode);
-
-/* `mode`, but with denormal operands and results taken as zero. */
-rn_float_mode rn_float_mode_flushing(rn_float_mode mode);
-
 /* Nanoseconds on a clock that never goes back. */
 int64_t rn_clock_ns(void);
 

@@ -8,6 +8,7 @@
 #include "runtime/base/pool.h"
 
 #include "runtime/base/cpu.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/base/integer.h"
 #include "runtime/base/quota.h"
 
@@ -153,13 +154,22 @@ static void *worker_main(void *argument)
     }
 }
 
-/* Workers block every signal, which leaves the host's handlers to the host's own threads. */
+/*
+ * Workers block signals, which leaves the host's handlers to the host's own threads. But a crash
+ * signals the thread that caused it, and if that blocks it, the process dies with no handler run.
+ */
 static void start_workers(rn_pool *pool, int threads)
 {
-    sigset_t all_signals;
+    static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT};
+
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < RN_COUNT_OF(crash_signals); i++) {
+        sigdelset(&blocked, crash_signals[i]);
+    }
+
     sigset_t callers_mask;
-    sigfillset(&all_signals);
-    pthread_sigmask(SIG_SETMASK, &all_signals, &callers_mask);
+    pthread_sigmask(SIG_SETMASK, &blocked, &callers_mask);
 
     for (pool->size = 1; pool->size < threads; pool->size++) {
         pool_seat *seat = &pool->seats[pool->size];

@@ -1,6 +1,7 @@
 /* Sessions: their settings, and choosing, planning and running an executor. */
 #include "runtime/exec/session.h"
 
+#include "runtime/base/float_mode.h"
 #include "runtime/exec/report.h"
 
 #include <stdio.h>
@@ -163,7 +164,10 @@ static rn_status plan(rn_session *session)
 
 rn_status rn_session_reserve(rn_session *session)
 {
-    RN_TRY(plan(session));
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+    rn_status status = plan(session);
+    rn_float_mode_leave(hosts_mode);
+    RN_TRY(status);
 
     for (size_t i = 0; i < session->model->output_count; i++) {
         if (rn_executor_output_is_borrowed(session->executor, i)) {
@@ -174,7 +178,7 @@ rn_status rn_session_reserve(rn_session *session)
     return RN_OK;
 }
 
-rn_status rn_session_run(rn_session *session)
+static rn_status run(rn_session *session)
 {
     RN_TRY(plan(session));
     RN_TRY(rn_session_check_inputs(session));
@@ -186,6 +190,14 @@ rn_status rn_session_run(rn_session *session)
     session->finished = session->executor;
     session->was_profiled = session->environment.is_profiling;
     return RN_OK;
+}
+
+rn_status rn_session_run(rn_session *session)
+{
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+    rn_status status = run(session);
+    rn_float_mode_leave(hosts_mode);
+    return status;
 }
 
 void rn_session_set_observer(rn_session *session, rn_observer_fn *observer, void *user)

@@ -1,5 +1,5 @@
 /* The sweep: each station in turn computes what is final and has room, for a group of streams. */
-#include "runtime/base/cpu.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/graph/inference.h"
 #include "runtime/stream/stream.h"
 
@@ -159,8 +159,7 @@ rn_status rn_sweep(rn_stream *const *streams, size_t count)
     sweep_state state = {.streams = streams, .count = count};
 
     /* A state that decays through the denormals would make every step many times slower. */
-    rn_float_mode callers_mode = rn_float_mode_get();
-    rn_float_mode_set(rn_float_mode_flushing(callers_mode));
+    rn_float_mode callers_mode = rn_float_mode_enter(RN_FLOAT_FLUSHING);
 
     /* What was held back may have room now that later stations have read on. */
     for (bool goes_on = true; goes_on;) {
@@ -178,7 +177,7 @@ rn_status rn_sweep(rn_stream *const *streams, size_t count)
             goes_on |= streams[i]->is_held_back && streams[i]->has_moved;
         }
     }
-    rn_float_mode_set(callers_mode);
+    rn_float_mode_leave(callers_mode);
 
     for (size_t i = 0; i < count; i++) {
         if (streams[i]->full_station != NULL) {

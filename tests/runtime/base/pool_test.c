@@ -1,8 +1,9 @@
 /* The thread pool. */
-#include "runtime/base/cpu.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/base/pool.h"
 #include "tests/support/harness.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -98,14 +99,39 @@ static void workers_take_the_callers_float_mode(void)
     REQUIRE_OK(rn_pool_create(&heap, 4, &pool));
 
     float halves[32];
-    rn_float_mode mode = rn_float_mode_get();
-    rn_float_mode_set(rn_float_mode_flushing(mode));
+    rn_float_mode mode = rn_float_mode_enter(RN_FLOAT_FLUSHING);
     rn_pool_run(pool, 32, halve_smallest_normal, halves);
-    rn_float_mode_set(mode);
+    rn_float_mode_leave(mode);
 
     for (int i = 0; i < 32; i++) {
         CU_ASSERT(halves[i] == 0);
     }
+    rn_pool_free(pool);
+}
+
+static void note_mask(void *context, size_t task, int thread)
+{
+    (void)task;
+    pthread_sigmask(SIG_BLOCK, NULL, &((sigset_t *)context)[thread]);
+    usleep(100);
+}
+
+static void workers_block_all_signals_but_those_of_a_crash(void)
+{
+    rn_pool *pool = NULL;
+    REQUIRE_OK(rn_pool_create(&heap, 2, &pool));
+    REQUIRE(rn_pool_size(pool) == 2);
+
+    /* The caller does the worker's share for as long as the worker is late. */
+    sigset_t masks[2];
+    sigemptyset(&masks[1]);
+    for (int round = 0; round < 10000 && sigisemptyset(&masks[1]); round++) {
+        rn_pool_run(pool, 8, note_mask, masks);
+    }
+
+    CU_ASSERT(sigismember(&masks[1], SIGINT) && sigismember(&masks[1], SIGTERM));
+    CU_ASSERT(!sigismember(&masks[1], SIGSEGV) && !sigismember(&masks[1], SIGBUS));
+    CU_ASSERT(!sigismember(&masks[1], SIGILL) && !sigismember(&masks[1], SIGFPE));
     rn_pool_free(pool);
 }
 
@@ -120,6 +146,7 @@ const test_case test_cases[] = {
     TEST(every_task_runs_exactly_once),
     TEST(a_forked_child_can_use_and_free_the_pool),
     TEST(workers_take_the_callers_float_mode),
+    TEST(workers_block_all_signals_but_those_of_a_crash),
     TEST(a_thread_count_out_of_range_is_refused),
     {0},
 };
