@@ -2,6 +2,7 @@
 #include "ops/control/body.h"
 #include "ops/control/widen.h"
 #include "ops/operators.h"
+#include "runtime/graph/graph.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>
@@ -26,6 +27,17 @@ static const rn_attr_spec loop_attrs[] = {
 
 /* The body runs only while the condition holds, so this is all that it ever sees of it. */
 static const bool holds = true;
+
+/* The turn's number or the condition: a scalar, unless the body declares axes for it. */
+static rn_tensor control_input(const rn_node *node, int index, rn_dtype dtype, const void *data)
+{
+    rn_tensor tensor = {.dtype = dtype, .data = (void *)data};
+    tensor.rank = RN_MIN(node->bodies[0]->inputs[index]->declared_rank, RN_MAX_RANK);
+    for (int axis = 0; axis < tensor.rank; axis++) {
+        tensor.shape[axis] = 1;
+    }
+    return tensor;
+}
 
 static rn_status check_signature(rn_infer *ctx)
 {
@@ -60,8 +72,10 @@ static void forget_shapes(rn_fact *states, int count)
  */
 static rn_status infer_every_turn(rn_infer *ctx, rn_fact *inputs, rn_fact *results)
 {
-    inputs[TRIP_COUNT] = (rn_fact){.dtype = RN_I64};
-    inputs[CONDITION] = (rn_fact){.dtype = RN_BOOL, .data = &holds};
+    rn_tensor turn = control_input(ctx->node, TRIP_COUNT, RN_I64, NULL);
+    rn_tensor condition = control_input(ctx->node, CONDITION, RN_BOOL, &holds);
+    rn_fact_from_tensor(&inputs[TRIP_COUNT], &turn);
+    rn_fact_from_tensor(&inputs[CONDITION], &condition);
     for (int i = FIRST_STATE; i < ctx->input_count; i++) {
         inputs[i] = rn_fact_loosen(ctx, ctx->inputs[i]);
     }
@@ -235,8 +249,8 @@ static rn_status deliver_stack(const loop *state, int index)
 static rn_status take_turns(loop *state)
 {
     const rn_tensor *const *inputs = state->ctx->inputs;
-    rn_tensor turn = {.dtype = RN_I64, .data = &state->turn};
-    rn_tensor condition = {.dtype = RN_BOOL, .data = (void *)&holds};
+    rn_tensor turn = control_input(state->ctx->node, TRIP_COUNT, RN_I64, &state->turn);
+    rn_tensor condition = control_input(state->ctx->node, CONDITION, RN_BOOL, &holds);
 
     state->body_inputs[TRIP_COUNT] = &turn;
     state->body_inputs[CONDITION] = &condition;

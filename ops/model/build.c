@@ -311,6 +311,7 @@ static rn_status define_inputs(builder *build, rn_namespace *scope, const rn_sou
             RN_TRY(rn_input_fact(port, build->options, graph->dims, &value->fact));
         }
         if (value->fact.data == NULL) {
+            value->declared_rank = RN_MAX(port->rank, 0);
             inputs[graph->input_count++] = value;
         }
     }

@@ -33,6 +33,7 @@ struct rn_value {
     int use_count;
     int id; /* from rn_graph_number */
     bool is_graph_input;
+    int declared_rank; /* of a graph's own input; 0 if the file gives none */
     rn_fact fact;
 
     /* A 16-bit constant's copy in float32, once a rule has made one; and what that copy was. */
