@@ -25,7 +25,9 @@ def runnel():
 
 @pytest.fixture
 def check(runnel, tmp_path):
-    return Checker(runnel, tmp_path)
+    checker = Checker(runnel, tmp_path)
+    yield checker
+    checker.finish()
 
 
 @pytest.fixture

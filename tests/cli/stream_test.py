@@ -232,7 +232,7 @@ def test_test_streams_each_data_set_and_notices_a_difference(check):
     check.add(g, also=[[g.random(1, 3, 1), g.random(4, 1)]])
     check.run("--axis=time", "--chunk=3")
 
-    wrong = check.add(g, expected=[g.random(2, 4, 20)])
+    wrong = check.write(g, expected=[g.random(2, 4, 20)])
     assert check.command("test", wrong, "--axis=time").stdout.endswith("0 passed, 1 failed\n")
 
 

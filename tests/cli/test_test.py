@@ -136,7 +136,7 @@ def test_finding_nothing_to_check_fails(shell):
 def test_inputs_keep_their_numbers_when_an_earlier_one_is_pinned(shell, check):
     g = Graph()
     g.output(g.Sub(g.input(np.float32(3), name="first"), g.input(VALUES)))
-    case = check.add(g)
+    case = check.write(g)
 
     shell("test", case, "--pin", "first=3")
     assert "differ" in failure_of(shell, case, "--pin", "first=4")
@@ -147,7 +147,7 @@ def test_verify_compares_inner_values(shell, check):
     inner = g.Softmax(g.input(g.random(4, 4)))
     g.output(g.MatMul(inner, inner))
 
-    text = shell("test", check.add(g), "--verify").stdout
+    text = shell("test", check.write(g), "--verify").stdout
     assert int(re.search(r"values compared: (\d+)", text)[1]) >= 2
 
 
@@ -158,6 +158,6 @@ def test_verify_names_the_first_value_that_differs(shell, check):
     scaled = g.Mul(convolved, g.random(1, 8, 1))
     g.output(scaled, g.Softmax(scaled))
 
-    shell("test", check.add(g), "--verify")
-    text = failure_of(shell, check.add(g, rtol=0, atol=0), "--verify")
+    shell("test", check.write(g), "--verify")
+    text = failure_of(shell, check.write(g, rtol=0, atol=0), "--verify")
     assert f'"{scaled}" is the first value that the optimizer changes' in text

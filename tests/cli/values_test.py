@@ -62,7 +62,7 @@ def test_an_optional_is_empty_without_a_file(shell):
 )
 def test_a_difference_inside_a_container_fails_a_case(check, given, expected, message):
     g = Graph()
-    case = check.add(g.output(g.container(given)), expected=[expected])
+    case = check.write(g.output(g.container(given)), expected=[expected])
     assert message in check.command("test", case).stdout
 
 

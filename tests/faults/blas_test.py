@@ -36,7 +36,7 @@ def test_what_needs_it_says_what_to_install(check):
     check.refuses(g, "install libopenblas0")
     check.refuses(large_product(np.float64), "install libopenblas0")
 
-    result = check.command("test", check.add(large_product(np.float32)), "--gemm", "blas")
+    result = check.command("test", check.write(large_product(np.float32)), "--gemm", "blas")
     assert "install libopenblas0" in result.stdout
 
 

@@ -100,8 +100,8 @@ class Checker:
         command = [self.runnel, *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
 
-    def add(self, graph, expected=None, also=(), rtol=1e-4, atol=1e-5):
-        """Queues a case. `expected` stands in for ONNX Runtime; `also` lists more input lists."""
+    def write(self, graph, expected=None, also=(), rtol=1e-4, atol=1e-5):
+        """A case's folder. `expected` stands in for ONNX Runtime; `also` lists more input lists."""
         model = graph.model()
         inputs = list(graph.feeds.values())
         if expected is not None:
@@ -113,18 +113,28 @@ class Checker:
                 for arrays in [inputs, *also]
             ]
 
-        self.pending.append(self.folder / f"case_{next(self.numbers)}")
-        write_case(self.pending[-1], model, data_sets, rtol, atol)
+        case = self.folder / f"case_{next(self.numbers)}"
+        write_case(case, model, data_sets, rtol, atol)
+        return case
+
+    def add(self, graph, expected=None, **options):
+        """Writes a case, and queues it for `run`."""
+        self.pending.append(self.write(graph, expected, **options))
         return self.pending[-1]
 
     def run(self, *flags, configurations=CONFIGURATIONS):
         """Runs the queued cases, all in one process for each configuration."""
         cases, self.pending = self.pending, []
+        assert cases, "no case was queued"
         tally(cases)
         for configuration in configurations:
             result = self.command("test", *cases, *configuration, *flags)
             assert result.returncode == 0, f"{configuration}\n{result.stdout}\n{result.stderr}"
             assert result.stdout.endswith(f"{len(cases)} passed, 0 failed\n")
+
+    def finish(self):
+        """Cases that were queued and never run have checked nothing."""
+        assert not self.pending, f"{len(self.pending)} cases were queued, but never run"
 
     def __call__(self, graph, **options):
         self.add(graph, **options)
@@ -150,8 +160,7 @@ class Checker:
 
     def refuses(self, graph, fragment):
         """Loading or running fails, with a message that holds `fragment`."""
-        case = self.add(graph, expected=[np.zeros(1)] * len(graph.outputs))
-        self.pending.pop()
+        case = self.write(graph, expected=[np.zeros(1)] * len(graph.outputs))
         result = self.command("test", case)
         assert result.returncode == 1, result.stderr
         assert fragment in result.stdout + result.stderr

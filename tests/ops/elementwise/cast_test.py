@@ -111,7 +111,7 @@ def test_merging_casts_keeps_their_result(check, tmp_path, source):
     x = g.input(np.array([False, True]) if source is np.bool_ else every_value(source))
     for between, target in itertools.product([*NARROW, np.bool_, np.float32], [source, np.float32]):
         g.output(g.Cast(g.Cast(x, to=number(between)), to=number(target)))
-    case = check.add(g, expected=[])
+    case = check.write(g, expected=[])
 
     def results(*flags):
         files = ["-i", case / "test_data_set_0/input_0.pb", "-o", tmp_path / "y.npz"]
@@ -158,7 +158,7 @@ def test_the_command_reads_and_saves_them_as_types_that_numpy_has(check, tmp_pat
     x = np.array([1, 1, 0.5 if dtype is E8M0 else 0]).astype(dtype)
     g = Graph(opset=25)
     g.output(g.Identity(g.input(x)))
-    model = check.add(g, expected=[x]) / "model.onnx"
+    model = check.write(g, expected=[x]) / "model.onnx"
 
     def run(values):
         np.save(tmp_path / "x.npy", values)

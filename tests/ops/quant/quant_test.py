@@ -210,6 +210,6 @@ def test_a_statically_quantized_model_streams(check, chunk):
 )
 def test_a_scale_that_depends_on_time_does_not_stream(check, layer, reason):
     g, x = signal_graph()
-    result = check.command("test", check.add(g.output(layer(g, x))), "--axis", "time")
+    result = check.command("test", check.write(g.output(layer(g, x))), "--axis", "time")
     assert result.returncode == 1
     assert reason in result.stdout

@@ -19,7 +19,7 @@ def draw(check, tmp_path):
     """Runs a graph once, and gives its outputs."""
 
     def run(g, flags=("--seed", 1)):
-        case = check.add(g, expected=[])
+        case = check.write(g, expected=[])
         inputs = [word for path in sorted(case.glob("*/input_*.pb")) for word in ("-i", path)]
         result = check.command(
             "run", case / "model.onnx", *inputs, "-o", tmp_path / "y.npz", *flags

@@ -82,7 +82,7 @@ def test_values_in_a_channels_last_region_can_be_verified(check):
     for _ in range(4):
         x = g.MaxPool(g.Relu(g.Conv(x, g.random(3, 3, 1, 1))), kernel_shape=[2, 2])
 
-    result = check.command("test", check.add(g.output(x)), "--verify")
+    result = check.command("test", check.write(g.output(x)), "--verify")
     assert result.returncode == 0, result.stdout
     assert "values compared: 8)" in result.stdout
 
