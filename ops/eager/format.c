@@ -2,6 +2,7 @@
 #include "ops/eager/notation.h"
 #include "ops/eager/scope.h"
 #include "runnel/look.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <locale.h>
@@ -156,6 +157,7 @@ const char *rn_format(rn_scope *scope, const rn_tensor *tensor)
         return "";
     }
     locale_t hosts = uselocale(plain);
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
 
     /* The measure counts spaces at the ends of lines too, which are then dropped. */
     rn_text text = rn_text_over(NULL, 0);
@@ -166,6 +168,7 @@ const char *rn_format(rn_scope *scope, const rn_tensor *tensor)
         append_tensor(&text, tensor);
     }
 
+    rn_float_mode_leave(hosts_mode);
     uselocale(hosts);
     freelocale(plain);
     return buffer != NULL ? buffer : "";

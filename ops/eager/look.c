@@ -4,6 +4,7 @@
 #include "ops/eager/operands.h"
 #include "ops/eager/weak.h"
 #include "runnel/make.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <float.h>
@@ -170,6 +171,7 @@ static rn_tensor *extreme_value(rn_scope *scope, rn_dtype dtype, bool is_highest
     }
 
     uint64_t element = 0;
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     if (traits->format != NULL) {
         /* The one format without a sign has its least value where others have zero. */
         double far = traits->format->kind == RN_MINIFLOAT_POWER && !is_highest ? 0 : DBL_MAX;
@@ -187,6 +189,7 @@ static rn_tensor *extreme_value(rn_scope *scope, rn_dtype dtype, bool is_highest
         rn_convert(&element, dtype, is_highest ? &highest : &lowest, is_signed ? RN_I64 : RN_U64,
                    1);
     }
+    rn_float_mode_leave(hosts_mode);
     return rn_from_data(scope, dtype, RN_NO_INTS, &element);
 }
 

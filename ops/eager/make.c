@@ -5,6 +5,7 @@
 #include "ops/eager/weak.h"
 #include "runnel/compute.h"
 #include "runnel/look.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <math.h>
@@ -121,7 +122,7 @@ static rn_tensor *narrow_series(rn_scope *scope, const rn_tensor *series, rn_dty
 
 rn_tensor *rn_range(rn_scope *scope, rn_dtype dtype, double start, double stop, double step)
 {
-    if (step == 0 || !isfinite(start + stop + step)) {
+    if (step == 0 || !isfinite(start) || !isfinite(stop) || !isfinite(step)) {
         return RN_SCOPE_REFUSE(scope, "a range needs finite numbers, and a step that is not 0");
     }
 
@@ -137,10 +138,12 @@ static rn_tensor *evenly_spaced(rn_scope *scope, double first, double last, int6
         return RN_SCOPE_REFUSE(scope, "the count %" PRId64 " is negative", count);
     }
 
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     double step = count > 1 ? (last - first) / (double)(count - 1) : 0;
     rn_tensor *steps = rn_range(scope, RN_F64, 0, (double)count, 1);
     rn_tensor *series =
         rn_add(scope, rn_mul(scope, steps, rn_number(scope, step)), rn_number(scope, first));
+    rn_float_mode_leave(hosts_mode);
 
     if (count > 1) {
         rn_set(scope, series, RN_INTS(-1), last);

@@ -4,6 +4,7 @@
 #include "ops/eager/operands.h"
 #include "runnel/compute.h"
 #include "runnel/make.h"
+#include "runtime/base/float_mode.h"
 
 #include <math.h>
 
@@ -96,14 +97,21 @@ static double glorot_variance(rn_scope *scope, int64_t fan_in, int64_t fan_out)
 rn_tensor *rn_glorot_normal(rn_scope *scope, rn_generator *generator, rn_dtype dtype, rn_ints shape,
                             int64_t fan_in, int64_t fan_out)
 {
-    return rn_normal(scope, generator, dtype, shape, 0,
-                     sqrt(glorot_variance(scope, fan_in, fan_out)));
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+    double deviation = sqrt(glorot_variance(scope, fan_in, fan_out));
+    rn_tensor *result = rn_normal(scope, generator, dtype, shape, 0, deviation);
+    rn_float_mode_leave(hosts_mode);
+    return result;
 }
 
 rn_tensor *rn_glorot_uniform(rn_scope *scope, rn_generator *generator, rn_dtype dtype,
                              rn_ints shape, int64_t fan_in, int64_t fan_out)
 {
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+
     /* From -limit to limit, the variance is a third of the limit's square. */
     double limit = sqrt(3 * glorot_variance(scope, fan_in, fan_out));
-    return rn_uniform(scope, generator, dtype, shape, -limit, limit);
+    rn_tensor *result = rn_uniform(scope, generator, dtype, shape, -limit, limit);
+    rn_float_mode_leave(hosts_mode);
+    return result;
 }

@@ -1,6 +1,7 @@
 /* Checking the lists, numbers and tensors that a caller hands in. */
 #include "runtime/tensor/caller.h"
 
+#include "runtime/base/float_mode.h"
 #include "runtime/base/integer.h"
 #include "runtime/tensor/indirect.h"
 
@@ -77,9 +78,13 @@ rn_status rn_number_store(void *target, rn_dtype dtype, const void *number, rn_d
     }
 
     uint64_t element = 0;
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     rn_convert(&element, dtype, number, number_dtype, 1);
-    if (!rn_dtype_is_float(dtype) &&
-        exact_value(&element, dtype) != exact_value(number, number_dtype)) {
+    bool is_held = rn_dtype_is_float(dtype) ||
+                   exact_value(&element, dtype) == exact_value(number, number_dtype);
+    rn_float_mode_leave(hosts_mode);
+
+    if (!is_held) {
         return RN_FAIL(RN_BAD_INPUT, "%s cannot hold the number %.*Lg: use a dtype that can",
                        rn_dtype_name(dtype),
                        rn_dtype_is_float(number_dtype) ? DBL_DIG : DECIMAL_DIG,

@@ -2,6 +2,7 @@
 #include "runtime/tensor/tensor.h"
 
 #include "runtime/base/allocator.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/base/integer.h"
 #include "runtime/tensor/indirect.h"
 
@@ -146,7 +147,9 @@ rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor *
     }
 
     RN_TRY(rn_tensor_create(dtype, source->shape, source->rank, tensor));
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     rn_convert((*tensor)->data, dtype, source->data, source->dtype, rn_tensor_count(source));
+    rn_float_mode_leave(hosts_mode);
     return RN_OK;
 }
 
