@@ -102,12 +102,17 @@ static size_t visible_end(const rn_run *ctx, size_t row)
     const rn_tensor *counts = ctx->inputs[RN_PLAIN_KEY_COUNTS];
 
     int64_t end = (int64_t)plan->keys;
-    if (((const rn_plain_params *)ctx->params)->is_causal) {
-        int64_t own = (past != NULL ? past->shape[2] : 0) + (int64_t)(row % plan->queries);
-        end = RN_MIN(end, own + 1);
-    }
+    int64_t keys_before_queries = past != NULL ? past->shape[2] : 0;
     if (counts != NULL) {
         end = rn_clamp(rn_tensor_int(counts, row / plan->queries / plan->heads), 0, end);
+    }
+
+    /* In a cache that the caller keeps, the queries' own keys are the last that are not padding. */
+    if (counts != NULL && past == NULL) {
+        keys_before_queries = end - (int64_t)plan->queries;
+    }
+    if (((const rn_plain_params *)ctx->params)->is_causal) {
+        end = rn_clamp(keys_before_queries + (int64_t)(row % plan->queries) + 1, 0, end);
     }
     return (size_t)end;
 }

@@ -18,10 +18,7 @@ static const rn_attr_spec unpool_attrs[] = {
     {0},
 };
 
-/*
- * The shape that the windows cover, which is the one that the indices count in. A stated output
- * shape only adds zeros to the ends of its axes.
- */
+/* The shape that the windows cover, which is the output's unless another is stated. */
 static rn_status infer_covered(rn_infer *ctx, rn_fact *covered)
 {
     const rn_window *window = ctx->params;
@@ -54,47 +51,26 @@ static rn_status unpool_infer(rn_infer *ctx)
 
     rn_dim_list sizes;
     RN_TRY(rn_infer_exact_sizes(ctx, OUTPUT_SHAPE, covered.rank, &sizes));
-    for (int axis = 0; axis < covered.rank; axis++) {
-        RN_REQUIRE(ctx, rn_infer_may_be_at_most(ctx, covered.shape[axis], sizes.at[axis]),
-                   "output_shape is smaller along axis %d than what the windows cover", axis);
-    }
     return rn_infer_output(ctx, 0, pooled->dtype, sizes.at, sizes.count);
-}
-
-static rn_status unpool_plan(rn_plan *ctx)
-{
-    rn_fact fact;
-    RN_TRY(infer_covered(ctx->infer, &fact));
-    rn_tensor *covered = RN_PLAN_NEW(ctx, rn_tensor, 1);
-    ctx->plan = covered;
-    return covered != NULL ? rn_fact_to_tensor(&fact, covered) : RN_FAIL_MEMORY();
 }
 
 static rn_status unpool_run(const rn_run *ctx)
 {
-    const rn_tensor *covered = ctx->plan;
     const rn_tensor *output = ctx->outputs[0];
     const int64_t *indices = ctx->inputs[INDICES]->data;
     size_t count = rn_tensor_count(ctx->inputs[INDICES]);
-    size_t limit = rn_tensor_count(covered);
+    size_t limit = rn_tensor_count(output);
     size_t size = rn_dtype_size(output->dtype);
     memset(output->data, 0, rn_tensor_bytes(output));
 
     for (size_t i = 0; i < count; i++) {
         if (indices[i] < 0 || (size_t)indices[i] >= limit) {
             return RN_FAIL(RN_BAD_INPUT,
-                           "the index %" PRId64
-                           " is outside the %zu elements that the windows cover",
-                           indices[i], limit);
+                           "the index %" PRId64 " is outside the output's %zu elements", indices[i],
+                           limit);
         }
 
-        int64_t point[RN_MAX_RANK];
-        rn_box_point((size_t)indices[i], covered->shape, covered->rank, point);
-        size_t place = 0;
-        for (int axis = 0; axis < covered->rank; axis++) {
-            place = place * (size_t)output->shape[axis] + (size_t)point[axis];
-        }
-        memcpy((char *)output->data + place * size,
+        memcpy((char *)output->data + (size_t)indices[i] * size,
                (const char *)ctx->inputs[POOLED]->data + i * size, size);
     }
     return RN_OK;
@@ -107,6 +83,5 @@ const rn_op rn_op_max_unpool = {
     RN_OP_INPUTS({RN_FLOATS, 0}, {RN_SET(RN_I64), 0}, {RN_SET(RN_I64), RN_OPTIONAL}),
     RN_OP_PARAMS(rn_window, unpool_attrs),
     .infer = unpool_infer,
-    .plan = unpool_plan,
     .run = unpool_run,
 };

@@ -1,6 +1,8 @@
 /* Checks a window's attributes, and works out its pads and output sizes. */
 #include "ops/conv/window.h"
 
+#include "runtime/dim/monotone.h"
+
 const char *const rn_auto_pad_names[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL};
 
 static int64_t entry_or(const rn_int_list *list, int index, int64_t fallback)
@@ -134,6 +136,43 @@ static void resolve_forward(rn_dims *dims, const rn_window *window, rn_dim exten
     *output = rn_dim_affine(dims, rn_dim_floor_div(dims, last_start, stride), 1, 1);
 }
 
+/* How many windows `size` has room for, when the first needs `least` positions. */
+static rn_dim count_windows(rn_dims *dims, rn_dim size, int64_t least, int64_t stride)
+{
+    return rn_dim_floor_div(dims, rn_dim_affine(dims, size, 1, stride - least), rn_dim_int(stride));
+}
+
+/*
+ * As in ONNX Runtime, a pool keeps its first window if that runs past the padded input by less than
+ * a stride, where the specification has none. An input that is empty still gives nothing.
+ */
+static void keep_overhanging_window(rn_dims *dims, int64_t extent, int axis, rn_geometry *geometry)
+{
+    int64_t stride = geometry->taps.strides[axis];
+    int64_t pads = geometry->pads[axis].constant + geometry->pads_after[axis].constant;
+    int64_t least_whole = extent - pads;
+    int64_t least = RN_MAX(least_whole - stride + 1, 1);
+    if (least >= least_whole) {
+        return;
+    }
+
+    /*
+     * The count names its input twice, so each pool of a chain would double the formula. But the
+     * window that an earlier pool kept fills no whole one here, and one comparison stands for all.
+     */
+    rn_dim input = geometry->input[axis];
+    rn_dim large;
+    rn_dim small;
+    rn_dim kept;
+    if (!rn_dim_split_max(dims, input, &large, &small) || rn_dim_highest(small) > 1 ||
+        !rn_dim_reaches(dims, input, least, &kept)) {
+        large = input;
+        kept = rn_dim_min(dims, count_windows(dims, input, least, stride), rn_dim_int(1));
+    }
+    geometry->output[axis] =
+        rn_dim_max(dims, count_windows(dims, large, least_whole, stride), kept);
+}
+
 static void resolve_transposed(rn_dims *dims, const rn_window *window, rn_dim extent, int axis,
                                rn_geometry *geometry)
 {
@@ -185,10 +224,14 @@ static rn_status resolve_axis(rn_infer *ctx, rn_dim kernel, int axis, rn_geometr
     int64_t dilation = geometry->taps.dilations[axis];
     rn_dim extent = rn_dim_affine(ctx->dims, kernel, dilation, 1 - dilation);
 
+    const rn_window *window = ctx->params;
     if (kind == RN_WINDOW_TRANSPOSED) {
-        resolve_transposed(ctx->dims, ctx->params, extent, axis, geometry);
+        resolve_transposed(ctx->dims, window, extent, axis, geometry);
     } else {
-        resolve_forward(ctx->dims, ctx->params, extent, axis, geometry);
+        resolve_forward(ctx->dims, window, extent, axis, geometry);
+    }
+    if (kind == RN_WINDOW_POOL && !window->ceil_mode && !pads_to_same(window)) {
+        keep_overhanging_window(ctx->dims, extent.constant, axis, geometry);
     }
 
     RN_REQUIRE(ctx, rn_infer_may_be_at_most(ctx, rn_dim_int(0), geometry->output[axis]),

@@ -168,6 +168,11 @@ rn_tensor *rn_narrow(rn_scope *scope, const rn_tensor *tensor, int axis, int64_t
 rn_tensor *rn_slice(rn_scope *scope, const rn_tensor *tensor, int axis, int64_t start, int64_t stop,
                     int64_t step)
 {
+    /* Slice would take these for the front when it steps backwards, which Python does not. */
+    if (stop == INT32_MAX || stop == INT64_MAX) {
+        stop = INT64_MAX - 1;
+    }
+
     /* Backwards from before the first element, Python finds nothing, and the operator that one. */
     if (step < 0 && start < -rn_size(scope, tensor, axis)) {
         start = 0;

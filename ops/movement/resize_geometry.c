@@ -203,13 +203,13 @@ static double map_coordinate(rn_resize_transform transform, const rn_resize_axis
     case RN_RESIZE_PYTORCH_HALF_PIXEL:
         return output_size > 1 ? from_centre - 0.5 : 0;
     case RN_RESIZE_ALIGN_CORNERS:
-        return output_size > 1 ? narrow(index * (input_size - 1) / (length - 1)) : 0;
+        return output_size > 1 ? narrow(index * (input_size - 1) / (output_size - 1)) : 0;
     case RN_RESIZE_ASYMMETRIC:
         return narrow(index / scale);
     case RN_RESIZE_TF_HALF_PIXEL_FOR_NN:
         return from_centre;
     case RN_RESIZE_TF_CROP_AND_RESIZE: {
-        double progress = output_size > 1 ? index / (length - 1) : 0.5;
+        double progress = output_size > 1 ? index / (output_size - 1) : 0.5;
         return narrow((axis->start * (1 - progress) + axis->end * progress) * (input_size - 1));
     }
     default:

@@ -58,7 +58,10 @@ rn_slice_axis rn_slice_along(rn_dims *dims, rn_dim size, rn_dim start, rn_dim en
 
     rn_dim zero = rn_dim_int(0);
     start = from_front(dims, start, size);
-    end = from_front(dims, end, size);
+
+    /* As in ONNX Runtime, the largest integer is the far end whichever way the steps go. */
+    bool is_open = rn_dim_is(end, INT32_MAX) || rn_dim_is(end, INT64_MAX);
+    end = is_open && step < 0 ? rn_dim_int(-1) : from_front(dims, end, size);
 
     /* Each bound is clamped only on the side that the final max with 0 does not cover. */
     rn_dim first = rn_dim_max(dims, start, zero);

@@ -18,7 +18,7 @@ typedef struct {
     int64_t step; /* 0 while it is not known, and the others are then opaque */
 } rn_slice_axis;
 
-/* Clamps bounds as the specification does, into formulas that are right for every size. */
+/* Clamps bounds, into formulas that are right for every size. */
 rn_slice_axis rn_slice_along(rn_dims *dims, rn_dim size, rn_dim start, rn_dim end, int64_t step);
 
 /* Fills in one entry for each axis of a Slice's input, sliced or not. */

@@ -41,7 +41,8 @@ def random_attention(seed):
         operands += [heads_input(g, 4, batch, shared, past, n, dtype) for n in (size, value_size)]
     elif g.opset > 23 and seed % 3 == 0:
         # The reference needs a mask for the whole batch to add the padding to.
-        counts = g.sizes(batch, 1, keys)
+        # Its causal mask ignores the counts, so they are left to a test of their own.
+        counts, is_causal = g.sizes(batch, 1, keys), 0
         operands[3:] = [g.random(batch, 1, queries, keys, dtype=dtype), None, None, counts]
 
     attrs = {"is_causal": is_causal, "scale": g.pick(None, 0.25)}
@@ -56,6 +57,24 @@ def test_attention_follows_the_specification(check):
         g = random_attention(seed)
         check.add(g, expected=specified(g))
     check.run()
+
+
+@pytest.mark.parametrize("queries", [1, 3, 8])
+def test_causal_queries_are_the_last_of_the_keys_that_are_not_padding(check, queries):
+    g = SeededGraph(24)
+    counts = np.int64([6, 8, 2, 0])
+    operands = [g.input(g.random(4, 2, tokens, 8)) for tokens in (queries, 8, 8)]
+    mask = g.random(queries, 8)
+    g.output(g.Attention(*operands, mask, None, None, g.input(counts), is_causal=1))
+    check(g)
+
+
+def test_a_causal_query_sees_the_whole_cache_before_it(check):
+    g = SeededGraph(24)
+    zeros, values = np.zeros((1, 1, 4, 1), np.float32), np.float32([3, 5, 10, 99])
+    operands = map(g.input, [zeros[:, :, :2], zeros, values.reshape(zeros.shape)])
+    g.output(g.Attention(*operands, None, None, None, [3], is_causal=1))
+    check(g, expected=[np.float32([[[[4], [6]]]])])
 
 
 @pytest.mark.parametrize("softcap", [0.0, 5.0])

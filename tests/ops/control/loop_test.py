@@ -54,6 +54,15 @@ def test_a_loop_that_never_runs_keeps_that_shape(check):
     check(counted_loop(), expected=[np.zeros((0, 5), np.float32)])
 
 
+def test_the_counter_and_the_condition_have_the_shapes_that_the_body_declares(check):
+    g = Graph()
+    x = g.input(g.random(4, 3), ["n", 3])
+    body = g.body()
+    turn, condition = body.input(np.int64([0])), body.input(np.array([True]))
+    body.output(body.Identity(condition), body.Gather(x, turn), body.Shape(condition))
+    check(g.output(*g.Loop([4], [True], body=body, outputs=2)))
+
+
 def test_loops_nest(check):
     g = Graph()
     x = g.random(3)

@@ -1,9 +1,13 @@
 """The pools, local and global."""
 
+import itertools
+
 import numpy as np
 import pytest
 from graphs import Graph
 from oracle import reference_session
+from seeded import SeededGraph
+from streams import check_stream
 
 
 def random_pool(op, seed, dtype=np.float32, outputs=1):
@@ -72,6 +76,57 @@ def test_global_pools(check, dtype):
         norms = [(abs(data) ** p).sum(**over) ** (1 / p) for p in (2, 3)]
         check.add(g, expected=[data.max(**over), data.mean(**over), *norms])
     check.run()
+
+
+@pytest.mark.parametrize("op", ["MaxPool", "AveragePool", "LpPool"])
+def test_a_window_may_overhang_the_input_by_less_than_a_stride(check, op):
+    for kernel, stride, pad in itertools.product([2, 3, 4], [1, 2, 3, 5], [0, 1]):
+        g = Graph(opset=22)
+        x = g.input(g.random(1, 2, 9), [1, 2, "n"])
+        y = g.node(op, x, kernel_shape=[kernel], strides=[stride], pads=[pad, 0])
+        shorter = [[g.random(1, 2, n)] for n in range(max(kernel - pad - stride, 1), 6)]
+        check.add(g.output(y, g.Shape(y)), also=shorter)
+    check.run()
+
+
+def test_an_empty_input_has_no_window(check):
+    g = Graph()
+    nothing = g.random(1, 1, 0)
+    g.output(g.MaxPool(g.input(nothing, [1, 1, "n"]), kernel_shape=[2], strides=[3]))
+    check(g, expected=[nothing])
+
+
+def test_the_sizes_of_chained_pools_are_right_for_short_inputs(check):
+    for seed in range(40):
+        g = SeededGraph(seed=seed)
+        x = g.input(g.random(1, 1, 300), [1, 1, "n"])
+        least = 1
+        layers = [(g.pick(1, 2, 3), g.pick(1, 2, 3), g.pick(0, 0, 1)) for _ in range(4)]
+        for kernel, stride, ceil_mode in layers:
+            x = g.MaxPool(x, kernel_shape=[kernel], strides=[stride], ceil_mode=ceil_mode)
+        for kernel, stride, _ in layers[::-1]:
+            least = max(kernel - stride + 1, 1) if least == 1 else (least - 1) * stride + kernel
+        check.add(g.output(x, g.Shape(x)), also=[[g.random(1, 1, least + n)] for n in range(12)])
+    check.run()
+
+
+def halving_pools(count):
+    g = Graph()
+    x = g.input(g.random(1, 2, 40), [1, 2, "time"])
+    for _ in range(count):
+        x = g.AveragePool(x, kernel_shape=[2], strides=[2])
+    return g.output(x)
+
+
+def test_a_chain_of_pools_has_a_short_formula(check):
+    shape = check.info(halving_pools(20))["outputs"][0]["shape"]
+    assert shape[2] == f"max(min(time, 1), floor(time / {2**20}))"
+
+
+def test_a_signal_shorter_than_a_window_streams(shell):
+    g = halving_pools(3)
+    signals = [dict.fromkeys(g.feeds, g.random(1, 2, length)) for length in (1, 3, 7, 8, 17)]
+    check_stream(shell, g, signals=signals)
 
 
 def test_the_maximum_of_minus_infinity_is_minus_infinity(check):

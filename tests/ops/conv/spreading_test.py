@@ -1,6 +1,7 @@
 """MaxUnpool, Col2Im and CausalConvWithState."""
 
 import numpy as np
+import pytest
 from oracle import specified
 from seeded import SeededGraph
 from streams import check_stream
@@ -16,7 +17,17 @@ def test_unpooling_puts_the_maxima_back(check):
     check.run()
 
 
-def test_an_index_outside_the_windows_is_refused(check):
+@pytest.mark.parametrize("ceil_mode", [0, 1])
+def test_indices_count_in_the_stated_output_shape(check, ceil_mode):
+    g = SeededGraph()
+    data = np.zeros((2, 3, 5, 7), np.float32)
+    data[..., 1:4:2, 0:6:2] = abs(g.random(2, 3, 2, 3))
+    x, attrs = g.symbolic(data), {"kernel_shape": [2, 2], "strides": [2, 2]}
+    pooled = g.MaxPool(x, outputs=2, ceil_mode=ceil_mode, **attrs)
+    check(g.output(g.MaxUnpool(*pooled, g.Shape(x), **attrs)), expected=[data])
+
+
+def test_an_index_outside_the_output_is_refused(check):
     g = SeededGraph()
     g.output(g.MaxUnpool(g.input(g.random(1, 1, 1)), g.input([[[2]]]), kernel_shape=[2]))
     check.refuses(g, "the index 2 is outside")

@@ -126,6 +126,8 @@ def test_slice_formulas_are_right_for_every_size(check, step):
         (0, INT64_MAX, 1, "n"),
         (0, 2**31 - 1, 1, "n"),
         (-1, INT64_MIN, -1, "n"),
+        (-1, INT64_MAX, -1, "n"),
+        (-1, 2**31 - 1, -1, "n"),
         (1, INT64_MAX, 1, "max(n - 1, 0)"),
         (0, -2, 1, "max(n - 2, 0)"),
         (0, 5, 1, "min(n, 5)"),
@@ -136,6 +138,19 @@ def test_common_slices_have_simple_formulas(check, start, end, step, formula):
     g = Graph()
     g.output(g.Slice(g.input(g.random(4), ["n"]), [start], [end], [0], [step]))
     assert inferred_shape(check, g) == [formula]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "end"), [("i4", 2**31 - 1), ("i8", 2**31 - 1), ("i8", INT64_MAX)]
+)
+def test_a_reversing_slice_to_the_largest_integer_reaches_the_front(check, dtype, end):
+    g = Graph()
+    data = g.random(5)
+    x = g.input(data, ["n"])
+    for make in (g.constant, g.input):
+        for start, step in [(-1, -1), (3, -2)]:
+            g.output(g.Slice(x, *(make(np.array([n], dtype)) for n in (start, end, 0, step))))
+    check(g, expected=[data[::-1], data[3::-2]] * 2)
 
 
 def test_extreme_steps_take_one_element(check):

@@ -29,9 +29,8 @@ def test_resize_matches_onnx_runtime(check, mode):
         if mode == "cubic":
             attrs |= {"cubic_coeff_a": g.pick([-0.75, -0.5]), "exclude_outside": g.between(0, 1)}
 
-        # With fractional scales, ONNX Runtime's align_corners departs from ONNX's own tests.
         unused = NO_NUMBERS if g.opset < 13 else None
-        if transform != "align_corners" and g.chance():
+        if g.chance():
             scales = [1, 1, *[g.pick([0.5, 0.6, 0.7, 1.3, 1.5, 2, 3]) for _ in range(2)]]
             operands = [g.operand(scales, np.float32)]
         else:
@@ -39,6 +38,17 @@ def test_resize_matches_onnx_runtime(check, mode):
         g.result(g.Resize(g.data(shape), unused, *operands, **attrs))
 
     check_cases(check, build, count=150, opsets=range(11, 24), dtypes=(np.float32,))
+
+
+@pytest.mark.parametrize(
+    ("transform", "roi", "expected"),
+    [("align_corners", None, [0, 3, 6]), ("tf_crop_and_resize", [0.25, 0.75], [1.5, 3, 4.5])],
+)
+def test_a_fractional_size_still_reaches_the_far_corner(check, transform, roi, expected):
+    g = Graph()
+    x = g.input(np.arange(7, dtype=np.float32))
+    g.output(g.Resize(x, roi, [0.5], mode="linear", coordinate_transformation_mode=transform))
+    check(g, expected=[np.float32(expected)])
 
 
 def test_old_opsets_match_onnx_runtime(check):
@@ -61,14 +71,20 @@ def mended_reference(monkeypatch):
 
     It takes the weights from the coordinate, but the neighbours from that plus some padding, which
     rounds 7.000000000000001 to a whole number. half_pixel_symmetric makes such coordinates.
+
+    It also aligns corners by the output's whole length, as later versions of ONNX do.
     """
     find_coordinates = op_resize._compute_x_ori
 
-    def without_the_last_bits(*arguments):
-        coordinates, is_extrapolated = find_coordinates(*arguments)
+    def mended(transform, indices, scale, size, length, whole_length, roi):
+        if transform in ("align_corners", "tf_crop_and_resize"):
+            length = whole_length
+        coordinates, is_extrapolated = find_coordinates(
+            transform, indices, scale, size, length, whole_length, roi
+        )
         return np.round(coordinates, 12), is_extrapolated
 
-    monkeypatch.setattr(op_resize, "_compute_x_ori", without_the_last_bits)
+    monkeypatch.setattr(op_resize, "_compute_x_ori", mended)
 
 
 @pytest.mark.usefixtures("mended_reference")
