@@ -6,10 +6,22 @@
 
 #include <string.h>
 
-rn_status rn_run_copy_to_output(const rn_run *ctx, int index, const rn_tensor *source)
+rn_status rn_run_grow(const rn_run *ctx, rn_buffer *buffer, size_t used, size_t size)
 {
-    RN_TRY(rn_run_allocate_output(ctx, index, source->dtype, source->shape, source->rank));
-    memmove(ctx->outputs[index]->data, source->data, rn_tensor_bytes(source));
+    size_t needed = rn_size_add(used, size);
+    if (buffer->data != NULL && needed <= buffer->capacity) {
+        return RN_OK;
+    }
+
+    size_t capacity = RN_MAX(needed, rn_size_mul(buffer->capacity, 2));
+    void *data = rn_arena_allocate_bulk(ctx->host->work, capacity);
+    if (data == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    if (buffer->data != NULL) {
+        memcpy(data, buffer->data, used);
+    }
+    *buffer = (rn_buffer){data, capacity};
     return RN_OK;
 }
 

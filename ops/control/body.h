@@ -4,9 +4,8 @@
 
 #include "runtime/graph/op.h"
 
-/* Makes an output a copy of `source`, which may already lie there. */
-RN_MUST_CHECK rn_status rn_run_copy_to_output(const rn_run *ctx, int index,
-                                              const rn_tensor *source);
+/* Makes room for `size` bytes after the first `used`, which are kept. It at least doubles. */
+RN_MUST_CHECK rn_status rn_run_grow(const rn_run *ctx, rn_buffer *buffer, size_t used, size_t size);
 
 /* Sets an output to `length` results of a body, stacked along a new axis. */
 RN_MUST_CHECK rn_status rn_infer_stacked(rn_infer *ctx, int index, const rn_fact *result,

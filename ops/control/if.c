@@ -64,10 +64,10 @@ static rn_status if_run(const rn_run *ctx)
     int taken = rn_tensor_int(ctx->inputs[0], 0) != 0 ? THEN_BODY : ELSE_BODY;
 
     const rn_tensor *const *results = NULL;
-    RN_TRY(rn_run_body(ctx, taken, NULL, &results));
+    RN_TRY(rn_run_body_lending(ctx, taken, NULL, (rn_loans){.lends_captures = true}, &results));
 
     for (int i = 0; i < ctx->output_count; i++) {
-        RN_TRY(rn_run_copy_to_output(ctx, i, results[i]));
+        RN_TRY(rn_run_deliver_output(ctx, i, results[i]));
     }
     return RN_OK;
 }

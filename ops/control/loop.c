@@ -1,8 +1,9 @@
 /* Loop: runs a body until a count or a condition ends it. What it carries may change its shape. */
 #include "ops/control/body.h"
+#include "ops/control/carry.h"
+#include "ops/control/collect.h"
 #include "ops/control/widen.h"
 #include "ops/operators.h"
-#include "runtime/graph/graph.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>
@@ -147,73 +148,47 @@ static rn_status loop_infer(rn_infer *ctx)
     return RN_OK;
 }
 
-/* What the loop has of one of the body's results. */
+/* The results of all turns so far, for an output that is not carried. */
 typedef struct {
-    rn_tensor tensor; /* the latest, for a state; otherwise the first */
-
-    /* A state goes to each in turn, as a result may lie in any of the turn's inputs. */
-    rn_buffer buffers[2];
-} kept_result;
+    rn_tensor first; /* only its dtype and shape */
+    rn_buffer buffer;
+} stack;
 
 typedef struct {
     const rn_run *ctx;
     int state_count;
     int result_count;
-    kept_result *kept;
+    rn_carried *carried;
+    stack *stacks; /* by output */
     const rn_tensor **body_inputs;
+    size_t *rooms; /* by input */
     int64_t turn;
 } loop;
 
-/* Makes room for `size` bytes after the first `used`. Doubling keeps the total linear. */
-static rn_status grow(const rn_run *ctx, rn_buffer *buffer, size_t used, size_t size)
-{
-    size_t needed = rn_size_add(used, size);
-    if (buffer->data != NULL && needed <= buffer->capacity) {
-        return RN_OK;
-    }
-
-    size_t capacity = RN_MAX(needed, rn_size_mul(buffer->capacity, 2));
-    void *data = rn_arena_allocate_bulk(ctx->host->work, capacity);
-    if (data == NULL) {
-        return RN_FAIL_MEMORY();
-    }
-    if (buffer->data != NULL) {
-        memcpy(data, buffer->data, used);
-    }
-    *buffer = (rn_buffer){data, capacity};
-    return RN_OK;
-}
-
-static rn_status keep_state(const loop *state, kept_result *kept, const rn_tensor *result)
-{
-    rn_buffer *buffer = &kept->buffers[state->turn % 2];
-    size_t size = rn_tensor_bytes(result);
-    RN_TRY(grow(state->ctx, buffer, 0, size));
-
-    kept->tensor = *result;
-    kept->tensor.data = memcpy(buffer->data, result->data, size);
-    return RN_OK;
-}
-
 static rn_status stack_result(const loop *state, int index, const rn_tensor *result)
 {
-    kept_result *kept = &state->kept[index];
+    stack *results = &state->stacks[index];
     if (state->turn == 0) {
-        kept->tensor = *result;
+        results->first = *result;
     }
-    RN_TRY(rn_check_same_form(index, &kept->tensor, result));
+    RN_TRY(rn_check_same_form(index, &results->first, result));
 
     size_t size = rn_tensor_bytes(result);
     size_t used = size * (size_t)state->turn;
-    RN_TRY(grow(state->ctx, &kept->buffers[0], used, size));
-    memcpy((char *)kept->buffers[0].data + used, result->data, size);
+    RN_TRY(rn_run_grow(state->ctx, &results->buffer, used, size));
+    memcpy((char *)results->buffer.data + used, result->data, size);
     return RN_OK;
 }
 
 static rn_status take_turn(const loop *state, bool *goes_on)
 {
+    for (int i = 0; i < state->state_count; i++) {
+        state->rooms[FIRST_STATE + i] = rn_carried_room(&state->carried[i]);
+    }
+
     const rn_tensor *const *results = NULL;
-    RN_TRY(rn_run_body(state->ctx, 0, state->body_inputs, &results));
+    rn_loans loans = {.rooms = state->rooms};
+    RN_TRY(rn_run_body_lending(state->ctx, 0, state->body_inputs, loans, &results));
 
     const rn_tensor *condition = results[NEXT_CONDITION];
     if (condition->dtype != RN_BOOL || rn_tensor_count(condition) != 1) {
@@ -223,66 +198,101 @@ static rn_status take_turn(const loop *state, bool *goes_on)
 
     for (int i = 0; i < state->result_count; i++) {
         const rn_tensor *result = results[FIRST_RESULT + i];
-        RN_TRY(i < state->state_count ? keep_state(state, &state->kept[i], result)
+        RN_TRY(i < state->state_count ? rn_carried_update(state->ctx, &state->carried[i], result)
                                       : stack_result(state, i, result));
     }
     return RN_OK;
 }
 
+/* All that the loop has for an output at the end of a turn. */
+static rn_tensor root_of(const void *owner, int index)
+{
+    const loop *state = owner;
+    if (index < state->state_count) {
+        const rn_carried *carried = &state->carried[index];
+        return carried->is_invariant ? (rn_tensor){0} : carried->tensor;
+    }
+
+    const stack *results = &state->stacks[index];
+    rn_tensor root = {.dtype = results->first.dtype, .rank = 1, .data = results->buffer.data};
+    root.shape[0] = (state->turn + 1) * (int64_t)rn_tensor_count(&results->first);
+    return root;
+}
+
 static rn_status deliver_stack(const loop *state, int index)
 {
-    const kept_result *kept = &state->kept[index];
-    rn_tensor stack;
+    const stack *results = &state->stacks[index];
+    rn_tensor whole;
 
     if (state->turn == 0) {
-        RN_TRY(rn_run_expected_output(state->ctx, index, &stack));
-        return rn_run_allocate_output(state->ctx, index, stack.dtype, stack.shape, stack.rank);
+        RN_TRY(rn_run_expected_output(state->ctx, index, &whole));
+        return rn_run_allocate_output(state->ctx, index, whole.dtype, whole.shape, whole.rank);
     }
 
     int64_t shape[RN_MAX_RANK + 1] = {state->turn};
-    memcpy(shape + 1, kept->tensor.shape, sizeof kept->tensor.shape);
-    RN_TRY(rn_tensor_describe(&stack, kept->tensor.dtype, shape, kept->tensor.rank + 1));
-    stack.data = kept->buffers[0].data;
-    return rn_run_copy_to_output(state->ctx, index, &stack);
+    memcpy(shape + 1, results->first.shape, sizeof results->first.shape);
+    RN_TRY(rn_tensor_describe(&whole, results->first.dtype, shape, results->first.rank + 1));
+    whole.data = results->buffer.data;
+    return rn_run_deliver_output(state->ctx, index, &whole);
+}
+
+static rn_status start_states(const loop *state, bool takes_a_turn)
+{
+    const rn_run *ctx = state->ctx;
+
+    for (int i = 0; i < state->state_count; i++) {
+        int input = FIRST_STATE + i;
+        rn_carried *carried = &state->carried[i];
+        carried->is_invariant =
+            !takes_a_turn || rn_body_passes_on(ctx->node, input, FIRST_RESULT + i);
+
+        RN_TRY(rn_carried_start(ctx, carried, ctx->inputs[input], rn_run_claim_input(ctx, input)));
+        state->body_inputs[input] = &carried->tensor;
+    }
+    return RN_OK;
 }
 
 static rn_status take_turns(loop *state)
 {
-    const rn_tensor *const *inputs = state->ctx->inputs;
-    rn_tensor turn = control_input(state->ctx->node, TRIP_COUNT, RN_I64, &state->turn);
-    rn_tensor condition = control_input(state->ctx->node, CONDITION, RN_BOOL, &holds);
-
+    const rn_run *ctx = state->ctx;
+    rn_tensor turn = control_input(ctx->node, TRIP_COUNT, RN_I64, &state->turn);
+    rn_tensor condition = control_input(ctx->node, CONDITION, RN_BOOL, &holds);
     state->body_inputs[TRIP_COUNT] = &turn;
     state->body_inputs[CONDITION] = &condition;
-    for (int i = 0; i < state->state_count; i++) {
-        state->kept[i].tensor = *inputs[FIRST_STATE + i];
-        state->body_inputs[FIRST_STATE + i] = &state->kept[i].tensor;
-    }
 
+    const rn_tensor *const *inputs = ctx->inputs;
     int64_t limit = inputs[TRIP_COUNT] != NULL ? rn_tensor_int(inputs[TRIP_COUNT], 0) : INT64_MAX;
     bool goes_on = inputs[CONDITION] == NULL || rn_tensor_int(inputs[CONDITION], 0) != 0;
+    RN_TRY(start_states(state, goes_on && limit > 0));
+
+    rn_collector collector = rn_collector_start(ctx, root_of, state, state->result_count);
     for (; goes_on && state->turn < limit; state->turn++) {
         rn_status status = take_turn(state, &goes_on);
         if (status != RN_OK) {
             return RN_FAIL_WITHIN(status, "turn %" PRId64, state->turn);
         }
+        RN_TRY(rn_collect(ctx, &collector));
     }
     return RN_OK;
 }
 
 static rn_status loop_run(const rn_run *ctx)
 {
+    rn_arena *work = ctx->host->work;
     loop state = {.ctx = ctx, .state_count = ctx->input_count - FIRST_STATE};
     state.result_count = RN_MAX(state.state_count, ctx->output_count);
-    state.kept = RN_ARENA_NEW(ctx->host->work, kept_result, (size_t)state.result_count);
-    state.body_inputs = RN_ARENA_NEW(ctx->host->work, const rn_tensor *, (size_t)ctx->input_count);
-    if (state.kept == NULL || state.body_inputs == NULL) {
+    state.carried = RN_ARENA_NEW(work, rn_carried, (size_t)state.state_count);
+    state.stacks = RN_ARENA_NEW(work, stack, (size_t)state.result_count);
+    state.body_inputs = RN_ARENA_NEW(work, const rn_tensor *, (size_t)ctx->input_count);
+    state.rooms = RN_ARENA_NEW(work, size_t, (size_t)ctx->input_count);
+    if (state.carried == NULL || state.stacks == NULL || state.body_inputs == NULL ||
+        state.rooms == NULL) {
         return RN_FAIL_MEMORY();
     }
 
     RN_TRY(take_turns(&state));
     for (int i = 0; i < ctx->output_count; i++) {
-        RN_TRY(i < state.state_count ? rn_run_copy_to_output(ctx, i, &state.kept[i].tensor)
+        RN_TRY(i < state.state_count ? rn_run_deliver_output(ctx, i, &state.carried[i].tensor)
                                      : deliver_stack(&state, i));
     }
     return RN_OK;

@@ -1,5 +1,7 @@
 /* Running a Scan, with no memory but its scratch and its outputs. */
 #include "ops/control/body.h"
+#include "ops/control/carry.h"
+#include "ops/control/collect.h"
 #include "ops/control/scan.h"
 
 #include <string.h>
@@ -13,7 +15,8 @@ typedef struct {
     size_t length;
     size_t piece;
     bool is_backward;
-    size_t scratch; /* for an input: room for one slice, or for two if it is a state */
+    size_t scratch; /* for an input: room for one slice */
+    size_t spare;   /* for a state: room for another */
 } lane;
 
 typedef struct {
@@ -26,6 +29,8 @@ typedef struct {
     /* Offsets of lists in scratch. */
     size_t slices;
     size_t pointers;
+    size_t carried;
+    size_t rooms;
     size_t outputs;
 } scan_plan;
 
@@ -74,7 +79,8 @@ rn_status rn_scan_plan(rn_plan *ctx)
         lanes[i] = lane_of(input, batch_rank, axis);
         lanes[i].is_backward = scanned >= 0 && rn_scan_reads_backward(params, scanned);
         size_t size = rn_tensor_bytes(&lanes[i].slice);
-        lanes[i].scratch = rn_plan_scratch(ctx, rn_size_mul(size, scanned < 0 ? 2 : 1));
+        lanes[i].scratch = rn_plan_scratch(ctx, size);
+        lanes[i].spare = rn_plan_scratch(ctx, scanned < 0 ? size : 0);
     }
 
     plan->state_count = state_count;
@@ -84,6 +90,8 @@ rn_status rn_scan_plan(rn_plan *ctx)
     plan->length = lanes[state_count].length;
     plan->slices = rn_plan_scratch(ctx, count * sizeof(rn_tensor));
     plan->pointers = rn_plan_scratch(ctx, count * sizeof(rn_tensor *));
+    plan->carried = rn_plan_scratch(ctx, (size_t)state_count * sizeof(rn_carried));
+    plan->rooms = rn_plan_scratch(ctx, count * sizeof(size_t));
     plan->outputs = rn_plan_scratch(ctx, (size_t)ctx->output_count * sizeof(lane));
     ctx->plan = plan;
     return RN_OK;
@@ -95,6 +103,9 @@ typedef struct {
     int batch_rank;
     rn_tensor *slices;
     const rn_tensor **pointers;
+    rn_carried *carried;
+    size_t *rooms;
+    rn_collector collector;
     lane *outputs;
     bool has_stacks; /* their shapes come from the body's first run */
 
@@ -171,9 +182,9 @@ static rn_status allocate_stack(const scan *state, int index, const rn_tensor *r
     rn_dtype dtype = result != NULL ? result->dtype : expected.dtype;
     RN_TRY(rn_run_allocate_output(ctx, index, dtype, shape, rank + state->batch_rank));
 
-    /* Entries that are shorter than the rest are padded. */
+    /* Entries that are shorter than the rest are padded, and the collector reads every string. */
     const rn_tensor *output = ctx->outputs[index];
-    if (params->batched) {
+    if (params->batched || dtype == RN_STRING) {
         memset(output->data, 0, rn_tensor_bytes(output));
     }
 
@@ -189,9 +200,13 @@ static rn_status take_turn(scan *state)
     for (int i = plan->state_count; i < plan->input_count; i++) {
         read_slice(state, i);
     }
+    for (int i = 0; i < plan->state_count; i++) {
+        state->rooms[i] = rn_carried_room(&state->carried[i]);
+    }
 
     const rn_tensor *const *results = NULL;
-    RN_TRY(rn_run_body(ctx, 0, state->pointers, &results));
+    rn_loans loans = {.rooms = state->rooms};
+    RN_TRY(rn_run_body_lending(ctx, 0, state->pointers, loans, &results));
 
     for (int i = plan->state_count; i < ctx->output_count; i++) {
         if (!state->has_stacks) {
@@ -202,14 +217,49 @@ static rn_status take_turn(scan *state)
     }
     state->has_stacks = true;
 
-    /* A result may lie in any of this turn's inputs, so it goes to the state's other place. */
     for (int i = 0; i < plan->state_count; i++) {
-        const lane *input = &plan->inputs[i];
-        RN_TRY(rn_check_same_form(i, &input->slice, results[i]));
-
-        char *place = ctx->scratch + input->scratch + state->turn % 2 * input->piece;
-        state->slices[i].data = memcpy(place, results[i]->data, input->piece);
+        RN_TRY(rn_check_same_form(i, &plan->inputs[i].slice, results[i]));
+        RN_TRY(rn_carried_update(ctx, &state->carried[i], results[i]));
     }
+    return rn_collect(ctx, &state->collector);
+}
+
+/* The states, and then the stacked outputs. */
+static rn_tensor root_of(const void *owner, int index)
+{
+    const scan *state = owner;
+    if (index >= state->plan->state_count) {
+        return *state->ctx->outputs[index];
+    }
+    return state->carried[index].is_invariant ? (rn_tensor){0} : state->carried[index].tensor;
+}
+
+static rn_status start_state(const scan *state, int index)
+{
+    const rn_run *ctx = state->ctx;
+    const lane *input = &state->plan->inputs[index];
+    state->carried[index] = (rn_carried){
+        .is_invariant = state->entry_length == 0 || rn_body_passes_on(ctx->node, index, index),
+        .home = {ctx->scratch + input->scratch, input->piece},
+        .spare = {ctx->scratch + input->spare, input->piece},
+    };
+
+    rn_tensor initial = input->slice;
+    initial.data =
+        (char *)ctx->inputs[state->batch_rank + index]->data + state->entry * input->piece;
+    size_t room = state->batch_rank == 0 ? rn_run_claim_input(ctx, index) : 0;
+    return rn_carried_start(ctx, &state->carried[index], &initial, room);
+}
+
+static rn_status finish_state(const scan *state, int index)
+{
+    const rn_tensor *last = &state->carried[index].tensor;
+    if (state->batch_rank == 0) {
+        return rn_run_deliver_output(state->ctx, index, last);
+    }
+
+    size_t size = rn_tensor_bytes(last);
+    memcpy((char *)state->ctx->outputs[index]->data + state->entry * size, last->data, size);
     return RN_OK;
 }
 
@@ -227,40 +277,43 @@ static rn_status scan_entry(scan *state)
                        plan->length);
     }
 
+    state->entry_length = (size_t)length;
     for (int i = 0; i < plan->state_count; i++) {
-        char *initial = ctx->inputs[state->batch_rank + i]->data;
-        state->slices[i].data = initial + state->entry * plan->inputs[i].piece;
+        RN_TRY(start_state(state, i));
     }
 
-    state->entry_length = (size_t)length;
+    state->collector = rn_collector_start(ctx, root_of, state, ctx->output_count);
     for (state->turn = 0; state->turn < state->entry_length; state->turn++) {
         RN_TRY(take_turn(state));
     }
 
     for (int i = 0; i < plan->state_count; i++) {
-        size_t size = plan->inputs[i].piece;
-        memmove((char *)ctx->outputs[i]->data + state->entry * size, state->slices[i].data, size);
+        RN_TRY(finish_state(state, i));
     }
     return RN_OK;
 }
 
 rn_status rn_scan_run(const rn_run *ctx)
 {
+    const rn_scan_params *params = ctx->params;
     const scan_plan *plan = ctx->plan;
     scan state = {
         .ctx = ctx,
         .plan = plan,
-        .batch_rank = rn_scan_batch_rank(ctx->params),
+        .batch_rank = rn_scan_batch_rank(params),
         .slices = (rn_tensor *)(ctx->scratch + plan->slices),
         .pointers = (const rn_tensor **)(ctx->scratch + plan->pointers),
+        .carried = (rn_carried *)(ctx->scratch + plan->carried),
+        .rooms = (size_t *)(ctx->scratch + plan->rooms),
         .outputs = (lane *)(ctx->scratch + plan->outputs),
     };
 
     for (int i = 0; i < plan->input_count; i++) {
         state.slices[i] = plan->inputs[i].slice;
-        state.pointers[i] = &state.slices[i];
+        state.pointers[i] = i < plan->state_count ? &state.carried[i].tensor : &state.slices[i];
+        state.rooms[i] = 0;
     }
-    for (int i = 0; i < plan->state_count; i++) {
+    for (int i = 0; params->batched && i < plan->state_count; i++) {
         const rn_tensor *initial = ctx->inputs[state.batch_rank + i];
         RN_TRY(rn_run_allocate_output(ctx, i, initial->dtype, initial->shape, initial->rank));
     }

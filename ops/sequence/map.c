@@ -1,4 +1,5 @@
 /* SequenceMap: runs a body on each item of its sequences, with its other inputs as they are. */
+#include "ops/control/collect.h"
 #include "ops/sequence/items.h"
 
 static const rn_attr_spec map_attrs[] = {
@@ -60,6 +61,20 @@ static rn_status map_item(const rn_run *ctx, size_t position, const rn_tensor **
     return RN_OK;
 }
 
+typedef struct {
+    const rn_run *ctx;
+    size_t done;
+} progress;
+
+/* The items of an output that have been made. */
+static rn_tensor root_of(const void *owner, int index)
+{
+    const progress *state = owner;
+    rn_tensor root = *state->ctx->outputs[index];
+    root.shape[0] = (int64_t)state->done;
+    return root;
+}
+
 static rn_status map_run(const rn_run *ctx)
 {
     const rn_tensor **arguments =
@@ -68,11 +83,17 @@ static rn_status map_run(const rn_run *ctx)
         return RN_FAIL_MEMORY();
     }
 
+    progress state = {.ctx = ctx};
+    rn_collector collector = rn_collector_start(ctx, root_of, &state, ctx->output_count);
+
     for (size_t i = 0; i < rn_tensor_count(ctx->inputs[0]); i++) {
         rn_status status = map_item(ctx, i, arguments);
         if (status != RN_OK) {
             return RN_FAIL_WITHIN(status, "item %zu", i);
         }
+
+        state.done++;
+        RN_TRY(rn_collect(ctx, &collector));
     }
     return RN_OK;
 }

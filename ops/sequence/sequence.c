@@ -164,8 +164,10 @@ static rn_status insert_run(const rn_run *ctx)
         RN_TRY(rn_check_items_match(old[0], ctx->inputs[1]));
     }
 
-    memcpy(items, old, position * sizeof *items);
-    memcpy(items + position + 1, old + position, rest * sizeof *items);
+    if (items != old) {
+        memcpy(items, old, position * sizeof *items);
+    }
+    memmove(items + position + 1, old + position, rest * sizeof *items);
     return rn_run_keep_item(ctx, ctx->inputs[1], &items[position]);
 }
 
@@ -173,7 +175,8 @@ const rn_op rn_op_sequence_insert = {
     .name = "SequenceInsert",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
-    RN_OP_INPUTS({RN_SEQUENCES, 0}, {ITEM_DTYPES, 0}, {RN_INDICES, RN_OPTIONAL}),
+    RN_OP_INPUTS({RN_SEQUENCES, RN_IN_PLACE | RN_RESIZED}, {ITEM_DTYPES, 0},
+                 {RN_INDICES, RN_OPTIONAL}),
     .infer = insert_infer,
     .run = insert_run,
 };
@@ -198,8 +201,10 @@ static rn_status erase_run(const rn_run *ctx)
     size_t position = checked_position(ctx, 1, 0);
     size_t rest = rn_tensor_count(ctx->outputs[0]) - position;
 
-    memcpy(items, old, position * sizeof *items);
-    memcpy(items + position, old + position + 1, rest * sizeof *items);
+    if (items != old) {
+        memcpy(items, old, position * sizeof *items);
+    }
+    memmove(items + position, old + position + 1, rest * sizeof *items);
     return RN_OK;
 }
 
@@ -207,7 +212,7 @@ const rn_op rn_op_sequence_erase = {
     .name = "SequenceErase",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
-    RN_OP_INPUTS({RN_SEQUENCES, 0}, {RN_INDICES, RN_OPTIONAL}),
+    RN_OP_INPUTS({RN_SEQUENCES, RN_IN_PLACE | RN_RESIZED}, {RN_INDICES, RN_OPTIONAL}),
     .infer = erase_infer,
     .run = erase_run,
 };

@@ -83,6 +83,7 @@ static void *take(rn_arena *arena, size_t size, size_t alignment)
     }
 
     arena->used = start + size;
+    arena->total += size;
     ASAN_UNPOISON_MEMORY_REGION(arena->current->bytes + start, size);
     return arena->current->bytes + start;
 }
@@ -144,13 +145,21 @@ char *rn_arena_copy_string(rn_arena *arena, const char *string)
     return rn_arena_copy(arena, string, strlen(string) + 1, 1);
 }
 
+void rn_arena_rewind(rn_arena *arena, rn_arena_mark mark)
+{
+    rn_arena_block *block = mark.current != NULL ? mark.current : arena->first;
+    for (size_t kept = mark.used; block != NULL; block = block->next, kept = 0) {
+        ASAN_POISON_MEMORY_REGION(block->bytes + kept, block->capacity - kept);
+    }
+
+    arena->current = mark.current;
+    arena->used = mark.used;
+    arena->total = mark.total;
+}
+
 void rn_arena_reset(rn_arena *arena)
 {
-    for (rn_arena_block *block = arena->first; block != NULL; block = block->next) {
-        ASAN_POISON_MEMORY_REGION(block->bytes, block->capacity);
-    }
-    arena->current = NULL;
-    arena->used = 0;
+    rn_arena_rewind(arena, (rn_arena_mark){0});
 }
 
 bool rn_arena_is_scattered(const rn_arena *arena)

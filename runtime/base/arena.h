@@ -22,7 +22,8 @@ typedef struct rn_arena {
     rn_allocator allocator;
     rn_arena_block *first;
     rn_arena_block *current;
-    size_t used; /* bytes of the current block */
+    size_t used;  /* bytes of the current block */
+    size_t total; /* bytes handed out since the last reset, from all blocks */
     rn_loose *loose;
     size_t loose_total; /* bytes of all that there have been */
 
@@ -50,6 +51,21 @@ char *rn_arena_copy_string(rn_arena *arena, const char *string);
 
 /* Gives back the pages of the current block that are not in use. */
 void rn_arena_trim(rn_arena *arena);
+
+/* A moment in an arena's life, until its next reset. */
+typedef struct {
+    rn_arena_block *current;
+    size_t used;
+    size_t total;
+} rn_arena_mark;
+
+static inline rn_arena_mark rn_arena_get_mark(const rn_arena *arena)
+{
+    return (rn_arena_mark){arena->current, arena->used, arena->total};
+}
+
+/* Forgets the allocations that came after `mark`, but keeps the memory. */
+void rn_arena_rewind(rn_arena *arena, rn_arena_mark mark);
 
 /* Forgets all allocations but keeps the memory, so that making the same ones allocates nothing. */
 void rn_arena_reset(rn_arena *arena);

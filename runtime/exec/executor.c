@@ -4,6 +4,17 @@
 #include "runtime/base/cpu.h"
 #include "runtime/exec/guard.h"
 
+/* A room of 0 lends nothing. A plan holds for any room that is as large as it needs. */
+static void lend(rn_executor *executor, int index, size_t room)
+{
+    rn_slot *slot = &executor->slots[index];
+    if (slot->is_lent != (room > 0) || (room > 0 && room < slot->filled)) {
+        executor->is_planned = false;
+    }
+    slot->is_lent = room > 0;
+    slot->room_to_append = room;
+}
+
 rn_status rn_executor_bind_body(rn_executor **body, const rn_environment *environment,
                                 const rn_graph *graph, const rn_tensor *const *inputs,
                                 const rn_tensor *const *captures)
@@ -24,8 +35,16 @@ rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environ
                                const rn_tensor *const **outputs)
 {
     const rn_graph *graph = ctx->node->bodies[index];
-    const rn_tensor *const *captures = ctx->inputs + ctx->input_count + graph->first_capture;
-    RN_TRY(rn_executor_bind_body(body, environment, graph, inputs, captures));
+    int first_capture = ctx->input_count + graph->first_capture;
+    RN_TRY(rn_executor_bind_body(body, environment, graph, inputs, ctx->inputs + first_capture));
+
+    int own_count = graph->input_count - graph->capture_count;
+    for (int i = 0; ctx->loans.rooms != NULL && i < own_count; i++) {
+        lend(*body, i, ctx->loans.rooms[i]);
+    }
+    for (int i = 0; ctx->loans.lends_captures && i < graph->capture_count; i++) {
+        lend(*body, own_count + i, rn_run_claim_input(ctx, first_capture + i));
+    }
 
     *outputs = (*body)->outputs;
     return rn_executor_run(*body);
@@ -96,13 +115,15 @@ static rn_status make_tables(rn_executor *executor)
     size_t node_count = (size_t)graph->node_count;
 
     executor->input_data = RN_ARENA_NEW(arena, void *, (size_t)graph->input_count);
+    executor->input_blocks = RN_ARENA_NEW(arena, rn_late_block, (size_t)graph->input_count);
     executor->slots = RN_ARENA_NEW(arena, rn_slot, value_count);
     executor->borrowers = RN_ARENA_NEW(arena, rn_slot *, value_count);
     executor->regions = RN_ARENA_NEW(arena, rn_allotment *, value_count);
     executor->tasks = RN_ARENA_NEW(arena, rn_task, node_count);
     executor->schedule = RN_ARENA_NEW(arena, rn_task *, node_count);
-    if (executor->input_data == NULL || executor->slots == NULL || executor->borrowers == NULL ||
-        executor->regions == NULL || executor->tasks == NULL || executor->schedule == NULL) {
+    if (executor->input_data == NULL || executor->input_blocks == NULL || executor->slots == NULL ||
+        executor->borrowers == NULL || executor->regions == NULL || executor->tasks == NULL ||
+        executor->schedule == NULL) {
         return RN_FAIL_MEMORY();
     }
 
@@ -121,6 +142,8 @@ rn_status rn_executor_create(const rn_graph *graph, const rn_environment *enviro
     *created = (rn_executor){
         .host = {.allocate = rn_executor_allocate_late, .run_body = run_body},
         .host.measure = measure,
+        .host.claim_input = rn_executor_claim_input,
+        .host.share_output = rn_executor_share_output,
         .host.work = &created->run_arena,
         .host.store = environment->store,
         .graph = graph,
@@ -239,9 +262,7 @@ rn_status rn_executor_run(rn_executor *executor)
     point_at_inputs(executor);
 
     rn_arena_reset(&executor->run_arena);
-    for (rn_late_block *block = executor->late_blocks; block != NULL; block = block->next) {
-        block->last_use = -1;
-    }
+    rn_executor_reset_blocks(executor);
 
     rn_guard_memory(executor);
     rn_status status = run_schedule(executor);

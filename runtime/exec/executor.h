@@ -4,6 +4,9 @@
  * When input shapes change, the executor plans: it infers each node with integers, settles what
  * depends on shapes alone, and lays the rest out in one block of memory. A node whose shapes depend
  * on data is *late*: it is planned as it is reached in each run, as is all that follows from it.
+ *
+ * A body's caller may *lend* it an input. Results are then written over that input or after it, as
+ * they are in the executor's own memory, and the outputs may lie there.
  */
 #ifndef RN_EXEC_EXECUTOR_H
 #define RN_EXEC_EXECUTOR_H
@@ -44,6 +47,7 @@ typedef enum {
 typedef struct rn_late_block {
     rn_buffer buffer;
     int last_use;
+    const struct rn_slot *input; /* if it is the memory of that input, and not the executor's */
     struct rn_late_block *next;
 } rn_late_block;
 
@@ -55,12 +59,16 @@ typedef struct rn_slot {
 
     /* An input's, if the caller sets it: a join may extend it where it lies, to this many bytes. */
     size_t room_to_append;
-    bool is_appended_to;
+    bool is_lent; /* that room may be overwritten too */
+
+    /* What the plan does to an input: the bytes that it fills, and when it last overwrites any. */
+    size_t filled;
+    int last_overwrite;
 
     /* A borrowed or planned value lies `offset` bytes into `host`, or has no host and is a root. */
     struct rn_slot *host;
     size_t offset;
-    rn_allotment region;  /* a planned root's */
+    rn_allotment region;  /* a planned root's; an input has only its last use there */
     bool is_listed;       /* among the executor's regions */
     rn_late_block *block; /* a late value's, if it lies in one */
 } rn_slot;
@@ -105,7 +113,9 @@ struct rn_executor {
     rn_buffer scratch;
 
     rn_arena run_arena;
+    bool has_late_tasks;
     rn_late_block *late_blocks;
+    rn_late_block *input_blocks;
 };
 
 /* `environment` must outlive it. After changing anything there, read the symbols again. */
@@ -138,9 +148,18 @@ RN_MUST_CHECK rn_status rn_executor_run_body(rn_executor **body, const rn_enviro
                                              const rn_tensor *const *inputs,
                                              const rn_tensor *const **outputs);
 
-/* The executor's own parts: planning and running a late node, and rn_host's `allocate`. */
+/* The executor's own parts: planning and running a late node, and giving its outputs memory. */
 RN_MUST_CHECK rn_status rn_executor_run_late(rn_executor *executor, rn_task *task);
+RN_MUST_CHECK rn_status rn_executor_place_late(rn_executor *executor, const rn_task *task,
+                                               const rn_infer *ctx);
+
+/* Frees the late blocks for a new run, and makes blocks of the inputs. */
+void rn_executor_reset_blocks(rn_executor *executor);
+
+/* rn_host's `allocate`, `claim_input` and `share_output`. */
 void *rn_executor_allocate_late(const rn_run *ctx, int output, size_t size);
+size_t rn_executor_claim_input(const rn_run *ctx, int index);
+bool rn_executor_share_output(const rn_run *ctx, int output, const rn_tensor *source);
 
 /* Calls the environment's observer on each output of a task that has just run. */
 RN_MUST_CHECK rn_status rn_task_observe(const rn_task *task, const rn_environment *environment);
@@ -153,7 +172,15 @@ static inline rn_slot *rn_executor_slot(const rn_executor *executor, const rn_va
 /* The root that a borrowed or planned slot lies in, and how far into it. */
 rn_slot *rn_slot_root(rn_slot *slot, size_t *offset);
 
-/* Whether the operator and the sizes let a planned task's output 0 lie over an input. */
+/* A small view of a lent input is copied out, or the whole could not be changed while it lives. */
+static inline bool rn_view_is_worthwhile(const rn_slot *root, size_t size, size_t whole_size)
+{
+    return !root->is_lent || size > whole_size / 2;
+}
+
+size_t rn_task_output_bytes(const rn_task *task);
+
+/* Whether the operator lets a planned task's output 0 lie over an input, if there is room. */
 bool rn_task_allows_overwriting(const rn_task *task, int index);
 
 /* Decides where a planned task's outputs lie. False when that leaves it nothing to do. */

@@ -44,10 +44,26 @@ static void place_inside(rn_executor *executor, rn_slot *slot, rn_slot *host, si
     }
 }
 
-/* A piece of a table that is unaligned in its file has to be copied out. */
-static bool can_be_viewed(const rn_slot *slot)
+size_t rn_task_output_bytes(const rn_task *task)
 {
-    return slot->kind != RN_SLOT_KNOWN || rn_is_aligned(slot->tensor.data, slot->tensor.dtype);
+    size_t total = 0;
+    for (int i = 0; i < task->node->output_count; i++) {
+        total += task->outputs[i] != NULL ? rn_tensor_bytes(task->outputs[i]) : 0;
+    }
+    return total;
+}
+
+static bool can_view(const rn_executor *executor, const rn_task *task)
+{
+    /* A piece of a table that is unaligned in its file has to be copied out. */
+    rn_slot *slot = input_slot(executor, task, 0);
+    if (slot->kind == RN_SLOT_KNOWN) {
+        return rn_is_aligned(slot->tensor.data, slot->tensor.dtype);
+    }
+
+    size_t offset = 0;
+    return rn_view_is_worthwhile(rn_slot_root(slot, &offset), rn_task_output_bytes(task),
+                                 rn_tensor_bytes(&slot->tensor));
 }
 
 static void place_views(rn_executor *executor, const rn_task *task)
@@ -68,23 +84,26 @@ bool rn_task_allows_overwriting(const rn_task *task, int index)
     const rn_tensor *input = task->inputs[index];
     const rn_tensor *output = task->outputs[0];
     bool computes = task->step.kind == RN_STEP_COMPUTE || task->step.kind == RN_STEP_WIDEN;
+    unsigned flags = rn_op_input(task->node->op, index)->flags;
 
-    return computes && (rn_op_input(task->node->op, index)->flags & RN_IN_PLACE) != 0 &&
-           rn_tensor_count(input) == rn_tensor_count(output) &&
+    return computes && (flags & RN_IN_PLACE) != 0 &&
+           ((flags & RN_RESIZED) != 0 || rn_tensor_count(input) == rn_tensor_count(output)) &&
            rn_dtype_size(input->dtype) == rn_dtype_size(output->dtype);
 }
 
 static bool can_overwrite(const rn_executor *executor, const rn_task *task, int index)
 {
     rn_slot *input = input_slot(executor, task, index);
-    if (input == NULL || input->kind != RN_SLOT_PLANNED ||
-        !rn_task_allows_overwriting(task, index)) {
+    if (input == NULL || !rn_task_allows_overwriting(task, index)) {
         return false;
     }
 
     size_t offset = 0;
     const rn_slot *root = rn_slot_root(input, &offset);
-    if (root->region.wanted.last > task->node->id) {
+    bool is_lent = input->kind == RN_SLOT_BORROWED && root->is_lent;
+    size_t room = is_lent ? root->room_to_append - offset : rn_tensor_bytes(&input->tensor);
+    if ((input->kind != RN_SLOT_PLANNED && !is_lent) || root->region.wanted.last > task->node->id ||
+        rn_tensor_bytes(task->outputs[0]) > room) {
         return false;
     }
 
@@ -108,6 +127,16 @@ static rn_slot *input_to_overwrite(const rn_executor *executor, const rn_task *t
         }
     }
     return NULL;
+}
+
+static void place_over(rn_executor *executor, const rn_node *node, rn_slot *input)
+{
+    rn_slot *output = rn_executor_slot(executor, node->outputs[0]);
+    place_inside(executor, output, input, 0);
+
+    rn_slot *root = output->host;
+    root->filled = RN_MAX(root->filled, output->offset + rn_tensor_bytes(&output->tensor));
+    root->last_overwrite = node->id;
 }
 
 /* Has each input that fills a region of its own computed straight into the output. */
@@ -143,12 +172,12 @@ static bool append_in_place(rn_executor *executor, const rn_task *task)
     size_t offset = 0;
     rn_slot *root = rn_slot_root(input_slot(executor, task, 0), &offset);
 
-    if (root->is_appended_to || rn_tensor_bytes(&output->tensor) > root->room_to_append ||
-        rn_tensor_bytes(task->inputs[0]) != rn_tensor_bytes(&root->tensor)) {
+    if (root->kind != RN_SLOT_BORROWED || rn_tensor_bytes(&output->tensor) > root->room_to_append ||
+        rn_tensor_bytes(task->inputs[0]) != root->filled) {
         return false;
     }
 
-    root->is_appended_to = true;
+    root->filled = rn_tensor_bytes(&output->tensor);
     place_inside(executor, output, root, 0);
     return true;
 }
@@ -158,7 +187,7 @@ bool rn_executor_place(rn_executor *executor, const rn_task *task)
     const rn_node *node = task->node;
     rn_step_kind kind = task->step.kind;
 
-    if (kind == RN_STEP_VIEW && can_be_viewed(input_slot(executor, task, 0))) {
+    if (kind == RN_STEP_VIEW && can_view(executor, task)) {
         place_views(executor, task);
         return false;
     }
@@ -171,7 +200,7 @@ bool rn_executor_place(rn_executor *executor, const rn_task *task)
 
     for (int i = 0; i < node->output_count; i++) {
         if (i == 0 && overwritten != NULL) {
-            place_inside(executor, rn_executor_slot(executor, node->outputs[0]), overwritten, 0);
+            place_over(executor, node, overwritten);
         } else if (node->outputs[i] != NULL) {
             place_apart(rn_executor_slot(executor, node->outputs[i]), node->id);
         }

@@ -8,7 +8,7 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
     rn_slot *slot = rn_executor_slot(executor, value);
     slot->host = NULL;
     slot->is_listed = false;
-    slot->is_appended_to = false;
+    slot->filled = 0;
     slot->kind = RN_SLOT_KNOWN;
 
     if (value->fact.data != NULL) {
@@ -21,6 +21,11 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
 
     slot->kind = value->is_graph_input ? RN_SLOT_BORROWED : RN_SLOT_LATE;
     slot->tensor.data = NULL;
+    if (value->is_graph_input) {
+        slot->region.wanted.last = slot->last_use;
+        slot->filled = rn_tensor_bytes(&slot->tensor);
+        slot->last_overwrite = -1;
+    }
     return RN_OK;
 }
 
@@ -30,6 +35,23 @@ static bool has_late_input(const rn_executor *executor, const rn_node *node)
     for (int i = 0; i < rn_node_use_count(node); i++) {
         const rn_value *input = node->inputs[i];
         if (input != NULL && rn_executor_slot(executor, input)->kind == RN_SLOT_LATE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Only a late node can pass a loan on. For a small one, being late would cost more than a copy. */
+static bool takes_large_loan(const rn_executor *executor, const rn_node *node)
+{
+    const size_t least_bytes = 16 * 1024;
+
+    for (int i = node->input_count; i < rn_node_use_count(node); i++) {
+        rn_slot *slot =
+            node->inputs[i] != NULL ? rn_executor_slot(executor, node->inputs[i]) : NULL;
+        size_t offset = 0;
+        if (slot != NULL && rn_slot_root(slot, &offset)->is_lent &&
+            rn_tensor_bytes(&slot->tensor) >= least_bytes) {
             return true;
         }
     }
@@ -78,6 +100,7 @@ static bool depends_on_data(const rn_infer *ctx)
 static void schedule(rn_executor *executor, rn_task *task)
 {
     executor->schedule[executor->schedule_length++] = task;
+    executor->has_late_tasks |= task->is_late;
 }
 
 static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
@@ -121,7 +144,8 @@ static rn_status plan_tasks(rn_executor *executor)
             continue;
         }
 
-        task->is_late = has_late_input(executor, task->node);
+        task->is_late =
+            has_late_input(executor, task->node) || takes_large_loan(executor, task->node);
         if (task->is_late) {
             schedule(executor, task);
             continue;
@@ -191,6 +215,7 @@ static rn_status make_schedule(rn_executor *executor)
 {
     executor->schedule_length = 0;
     executor->borrower_count = 0;
+    executor->has_late_tasks = false;
     rn_arena_reset(&executor->plan_arena);
 
     for (int i = 0; i < executor->graph->value_count; i++) {

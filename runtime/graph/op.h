@@ -40,6 +40,9 @@ enum {
 
     /* A 16-bit constant here passes for float32 in RN_SAME_DTYPE, as it is widened when packed. */
     RN_WEIGHTS = 1 << 7,
+
+    /* With RN_IN_PLACE: their counts may differ, as long as that memory has room. */
+    RN_RESIZED = 1 << 8,
 };
 
 typedef struct {

@@ -84,6 +84,16 @@ size_t rn_plan_scratch(rn_plan *ctx, size_t size);
 
 typedef struct rn_host rn_host;
 
+/* The memory that one run of a body may overwrite, and append to, instead of making copies. */
+typedef struct {
+    /* For each of its own inputs, the bytes from the data on that it may have, or 0. May be NULL.
+     */
+    const size_t *rooms;
+
+    /* The node runs no other body, and this one once, so it may have the captures that die here. */
+    bool lends_captures;
+} rn_loans;
+
 typedef struct {
     const rn_op *op;
     const void *params;
@@ -101,6 +111,7 @@ typedef struct {
 
     const rn_node *node; /* for shared code */
     rn_host *host;
+    rn_loans loans; /* for the host's `run_body` */
 } rn_run;
 
 /* Whoever calls `run` provides what an operator may ask for while it runs. */
@@ -111,11 +122,16 @@ struct rn_host {
 
     /* A stream has none of the rest, since all its sizes are known beforehand. */
     rn_status (*measure)(const rn_run *ctx, rn_dim formula, int64_t *size);
+    size_t (*claim_input)(const rn_run *ctx, int input);
+    bool (*share_output)(const rn_run *ctx, int output, const rn_tensor *source);
 
     /* Scratch whose size depends on data. It lasts for one run of the node's own graph. */
     rn_arena *work;
 
-    /* For what strings and containers point at. It lasts for the whole run of the model. */
+    /*
+     * For what strings and containers point at. Only the end of the model's run frees it,
+     * or a node that runs a body and has seen that nothing still points there.
+     */
     rn_arena *store;
 };
 
@@ -132,8 +148,27 @@ RN_MUST_CHECK rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_
  */
 RN_MUST_CHECK rn_status rn_run_expected_output(const rn_run *ctx, int index, rn_tensor *expected);
 
+/*
+ * If nothing else reads an input's memory from here on, the bytes from its data on that the node
+ * may overwrite; otherwise 0. Captures count as inputs, and those of two bodies may both be
+ * granted.
+ */
+size_t rn_run_claim_input(const rn_run *ctx, int index);
+
+/* Makes an output equal `source`, without a copy if that lies in an input and can stay there. */
+RN_MUST_CHECK rn_status rn_run_deliver_output(const rn_run *ctx, int index,
+                                              const rn_tensor *source);
+
 /* Runs a body. Its outputs are valid until it runs again, so must not be that run's inputs. */
 RN_MUST_CHECK rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,
                                     const rn_tensor *const **outputs);
+
+/*
+ * The same with loans. An input that is lent must share its memory with no other. An operator uses
+ * this call for all runs of a body, or for none.
+ */
+RN_MUST_CHECK rn_status rn_run_body_lending(const rn_run *ctx, int body,
+                                            const rn_tensor *const *inputs, rn_loans loans,
+                                            const rn_tensor *const **outputs);
 
 #endif

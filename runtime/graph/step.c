@@ -101,8 +101,15 @@ static bool all_outputs_are_empty(const rn_infer *inference, rn_tensor *const *o
 
 static bool is_text_to_read(const rn_run *run, int index)
 {
-    return run->inputs[index] != NULL && run->inputs[index]->dtype == RN_STRING &&
-           (rn_op_input(run->op, index)->flags & RN_MOVED) == 0 && run->node->body_count == 0;
+    if (run->inputs[index] == NULL || run->inputs[index]->dtype != RN_STRING ||
+        run->node->body_count > 0) {
+        return false;
+    }
+
+    /* What a scatter writes into is not even looked at. */
+    unsigned flags = rn_op_input(run->op, index)->flags;
+    bool is_written_into = (flags & RN_IN_PLACE) != 0 && (run->op->flags & RN_OP_ELEMENTWISE) == 0;
+    return (flags & RN_MOVED) == 0 && !is_written_into;
 }
 
 static rn_status plan_computation(rn_step *step, rn_infer *inference)
@@ -363,8 +370,33 @@ rn_status rn_run_expected_output(const rn_run *ctx, int index, rn_tensor *expect
     return rn_tensor_describe(expected, fact->dtype, shape, fact->rank < 0 ? 1 : fact->rank);
 }
 
+size_t rn_run_claim_input(const rn_run *ctx, int index)
+{
+    return ctx->host->claim_input != NULL ? ctx->host->claim_input(ctx, index) : 0;
+}
+
+rn_status rn_run_deliver_output(const rn_run *ctx, int index, const rn_tensor *source)
+{
+    if (ctx->host->share_output != NULL && ctx->host->share_output(ctx, index, source)) {
+        return RN_OK;
+    }
+
+    /* A stream may have put the output where the source is. */
+    RN_TRY(rn_run_allocate_output(ctx, index, source->dtype, source->shape, source->rank));
+    memmove(ctx->outputs[index]->data, source->data, rn_tensor_bytes(source));
+    return RN_OK;
+}
+
 rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,
                       const rn_tensor *const **outputs)
 {
     return ctx->host->run_body(ctx, body, inputs, outputs);
+}
+
+rn_status rn_run_body_lending(const rn_run *ctx, int body, const rn_tensor *const *inputs,
+                              rn_loans loans, const rn_tensor *const **outputs)
+{
+    rn_run call = *ctx;
+    call.loans = loans;
+    return rn_run_body(&call, body, inputs, outputs);
 }
