@@ -9,8 +9,8 @@
 #include "runnel/options.h"
 
 /*
- * Loads a .onnx file. It is mapped, as are its external data files, and must not be changed while
- * the model lives. `options` may be NULL.
+ * Loads a .onnx file and its external data. The model no longer depends on the files when this
+ * returns, unless rn_options_set_map_files was used. `options` may be NULL.
  */
 RN_API RN_MUST_CHECK rn_status rn_model_load(const char *path, const rn_options *options,
                                              rn_model **model);

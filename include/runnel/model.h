@@ -26,7 +26,13 @@ RN_API size_t rn_model_output_count(const rn_model *model);
 RN_API const rn_port *rn_model_input(const rn_model *model, size_t index);
 RN_API const rn_port *rn_model_output(const rn_model *model, size_t index);
 
-/* Such an input, which only rn_options_pin_input can set. NULL when there is none of that name. */
+/*
+ * Inputs that have a default, which a session may bind but need not. The list leaves out those that
+ * were pinned, though they are still found by name. NULL for what is not there. The shapes of the
+ * model's outputs are those that follow from the defaults.
+ */
+RN_API size_t rn_model_default_input_count(const rn_model *model);
+RN_API const rn_port *rn_model_default_input_at(const rn_model *model, size_t index);
 RN_API const rn_port *rn_model_default_input(const rn_model *model, const char *name);
 
 /* On failure the message lists what the model has. */

@@ -58,16 +58,24 @@ RN_API void rn_options_set_isa(rn_options *options, rn_isa isa);
 RN_API void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice);
 
 /*
- * Where the model, its sessions and its streams get their memory. The functions may be called from
- * several threads at once, and `user` must outlive the model.
+ * Has a load map the model's files instead of reading them. It is quicker, and weights that are
+ * seldom read take no memory. In return the caller promises that nothing writes to the files or
+ * truncates them while the model lives; renaming and deleting them is safe. Off by default.
+ */
+RN_API void rn_options_set_map_files(rn_options *options, bool map_files);
+
+/*
+ * Where the model, its sessions and its streams get their memory, apart from the pages that hold
+ * its files. The functions may be called from several threads at once, and `user` must outlive the
+ * model.
  */
 RN_API void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate,
                                      rn_release_fn *release, void *user);
 
 /*
- * The most memory that a model, its sessions and its streams may hold together, apart from mapped
- * files. Past it a call fails with RN_OUT_OF_MEMORY. The default, 0, is three quarters of the
- * machine's memory, or of the cgroup's limit if that is less.
+ * The most memory that a model, its sessions and its streams may hold together. Files that were
+ * read count, and mapped ones do not. Past it a call fails with RN_OUT_OF_MEMORY. The default, 0,
+ * is three quarters of the machine's memory, or of the cgroup's limit if that is less.
  */
 RN_API void rn_options_set_memory_limit(rn_options *options, size_t bytes);
 
@@ -90,7 +98,7 @@ RN_API RN_MUST_CHECK rn_status rn_options_pin_dim(rn_options *options, const cha
 
 /*
  * Turns an input into a constant, a copy of `value`; the model then no longer lists that input. It
- * also overrides an input for which the file holds a default.
+ * also replaces the default of an input that has one, which runs then cannot feed.
  */
 RN_API RN_MUST_CHECK rn_status rn_options_pin_input(rn_options *options, const char *name,
                                                     const rn_tensor *value);

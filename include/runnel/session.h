@@ -36,7 +36,10 @@ RN_API void rn_session_set_generator(rn_session *session, rn_generator *generato
 /*
  * Binds an input, by name or by index, for every run until it is bound again. The shape is copied.
  * The data is borrowed and never written: it must be aligned for its dtype and stay valid during
- * runs, and may change between them.
+ * runs, and may change between them. One element of any rank serves for a scalar.
+ *
+ * An input that has a default may be bound too. Its index is rn_model_input_count plus its index
+ * among those. The first run with each set of such inputs builds another graph for the model.
  */
 RN_API RN_MUST_CHECK rn_status rn_session_bind(rn_session *session, const char *name,
                                                rn_dtype dtype, const int64_t *shape, int rank,
@@ -47,6 +50,9 @@ RN_API RN_MUST_CHECK rn_status rn_session_bind_at(rn_session *session, size_t in
 /* The same by index, borrowing a tensor's data. NULL, as a failed scope gives, is a failed bind. */
 RN_API RN_MUST_CHECK rn_status rn_session_bind_tensor(rn_session *session, size_t index,
                                                       const rn_tensor *tensor);
+
+/* Ends a binding. An input that has a default goes back to it, also after a bind that failed. */
+RN_API RN_MUST_CHECK rn_status rn_session_unbind(rn_session *session, const char *name);
 
 /*
  * Has runs leave an output in a buffer that is borrowed until another is bound. It must be aligned

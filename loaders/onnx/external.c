@@ -1,4 +1,8 @@
-/* Finds tensors' bytes in other files, which a model may name only within its own folder. */
+/*
+ * Finds tensors' bytes in other files, which a model may name only within its own folder. An entry
+ * there may be a link to a file anywhere, as in a Hugging Face cache: whoever made the link chose
+ * that one file. A link to a folder elsewhere would leave the choice to the model, and is refused.
+ */
 #include "loaders/onnx/mistaken.h"
 #include "loaders/onnx/reader.h"
 
@@ -78,61 +82,70 @@ static bool is_absolute_or_climbs(const char *location)
 static bool is_within(const char *path, const char *folder)
 {
     size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    return strncmp(path, folder, length) == 0 && path[length] == '/';
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
-/* In a Hugging Face cache, a model and its data are both links into one folder called "blobs". */
-static bool is_blob_beside_model(const char *real_path, const char *model_path)
+/* Writes the real path of the folder that holds `path`, which need not be real itself. */
+static bool find_parent(const char *path, char parent[PATH_MAX])
 {
-    char real_model[PATH_MAX];
-    if (model_path == NULL || realpath(model_path, real_model) == NULL) {
-        return false;
-    }
-
-    char *folder = dirname(real_model);
-    return is_within(real_path, folder) && strcmp(strrchr(folder, '/'), "/blobs") == 0;
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return realpath(dirname(copy), parent) != NULL;
 }
 
-static rn_status find_real_folder(rn_onnx_reader *reader, char real_folder[PATH_MAX])
+static rn_status find_model_folder(const rn_onnx_reader *reader, char folder[PATH_MAX])
 {
-    const char *folder = reader->data_folder;
-    if (reader->path != NULL) {
-        char *path = rn_arena_copy_string(&reader->scratch, reader->path);
-        if (path == NULL) {
-            return RN_FAIL_MEMORY();
-        }
-        folder = dirname(path);
-    }
-
-    if (folder == NULL) {
+    if (reader->path == NULL && reader->data_folder == NULL) {
         return RN_FAIL(RN_BAD_INPUT, "a model in memory has no folder to look in; name one with "
                                      "rn_options_set_data_folder");
     }
-    if (realpath(folder, real_folder) == NULL) {
-        return RN_FAIL(RN_IO_ERROR, "%s: %s", folder, strerror(errno));
+
+    bool is_found = reader->path != NULL ? find_parent(reader->path, folder)
+                                         : realpath(reader->data_folder, folder) != NULL;
+    if (!is_found) {
+        return RN_FAIL(RN_IO_ERROR, "%s: %s",
+                       reader->path != NULL ? reader->path : reader->data_folder, strerror(errno));
     }
     return RN_OK;
 }
 
-static rn_status find_real_path(rn_onnx_reader *reader, const char *location,
-                                char real_path[PATH_MAX])
+/* `folder` is a real path. */
+static rn_status find_in_folder(const char *folder, const char *location, char real_path[PATH_MAX])
 {
-    char folder[PATH_MAX];
-    RN_TRY(find_real_folder(reader, folder));
-
     char path[PATH_MAX];
     if ((size_t)snprintf(path, sizeof path, "%s/%s", folder, location) >= sizeof path) {
         return RN_FAIL(RN_IO_ERROR, "%s", strerror(ENAMETOOLONG));
     }
-    if (realpath(path, real_path) == NULL) {
+
+    char parent[PATH_MAX];
+    if (realpath(path, real_path) == NULL || !find_parent(path, parent)) {
         return RN_FAIL(RN_IO_ERROR, "%s; the model needs this file in %s", strerror(errno), folder);
     }
-
-    if (!is_within(real_path, folder) && !is_blob_beside_model(real_path, reader->path)) {
+    if (!is_within(parent, folder)) {
         return RN_FAIL(RN_INVALID_MODEL,
-                       "it leads outside the model's folder; put the file itself in %s", folder);
+                       "a link to a folder leads it outside the model's folder; put the file, or a "
+                       "link to the file, within %s",
+                       folder);
     }
     return RN_OK;
+}
+
+/* The data of a model that is itself a link may lie beside the link, or else beside its target. */
+static rn_status find_real_path(const rn_onnx_reader *reader, const char *location,
+                                char real_path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    RN_TRY(find_model_folder(reader, folder));
+
+    rn_failure beside_link = {0};
+    rn_failure_note(&beside_link, find_in_folder(folder, location, real_path));
+
+    if (beside_link.status == RN_IO_ERROR && reader->path != NULL &&
+        realpath(reader->path, folder) != NULL &&
+        find_in_folder(dirname(folder), location, real_path) == RN_OK) {
+        return RN_OK;
+    }
+    return rn_failure_report(&beside_link);
 }
 
 static bool recall(const rn_onnx_reader *reader, const char *name, rn_mapping *mapping)
@@ -157,7 +170,7 @@ static rn_status remember(rn_onnx_reader *reader, const char *name, rn_mapping m
     return is_added ? RN_OK : RN_FAIL_MEMORY();
 }
 
-static rn_status map_once(rn_onnx_reader *reader, const char *location, rn_mapping *mapping)
+static rn_status open_once(rn_onnx_reader *reader, const char *location, rn_mapping *mapping)
 {
     if (is_absolute_or_climbs(location)) {
         return RN_FAIL(RN_INVALID_MODEL,
@@ -170,7 +183,7 @@ static rn_status map_once(rn_onnx_reader *reader, const char *location, rn_mappi
     char real_path[PATH_MAX];
     RN_TRY(find_real_path(reader, location, real_path));
     if (!recall(reader, real_path, mapping)) {
-        RN_TRY(rn_source_map(reader->source, real_path, mapping));
+        RN_TRY(rn_source_add_file(reader->source, real_path, mapping));
         RN_TRY(remember(reader, real_path, *mapping));
     }
     return remember(reader, location, *mapping);
@@ -187,7 +200,7 @@ static rn_status find_bytes(rn_onnx_reader *reader, const data_reference *refere
     }
 
     rn_mapping file;
-    RN_TRY(map_once(reader, reference->location, &file));
+    RN_TRY(open_once(reader, reference->location, &file));
     if (rn_onnx_is_lfs_pointer(file)) {
         return RN_FAIL(RN_INVALID_MODEL, "%s", rn_onnx_explain_mistaken_file(file));
     }

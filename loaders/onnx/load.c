@@ -38,7 +38,7 @@ static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn
 {
     RN_TRY(rn_source_create(options, &reader->source));
     if (reader->path != NULL) {
-        RN_TRY(rn_source_map(reader->source, reader->path, &reader->file));
+        RN_TRY(rn_source_add_file(reader->source, reader->path, &reader->file));
     } else {
         reader->source->stored_bytes = reader->file.size;
     }

@@ -4,6 +4,8 @@
 #include "ops/conv/unfolded.h"
 #include "ops/operators.h"
 
+#include <string.h>
+
 enum {
     /* Each combination of remainders by the strides is a product of its own. */
     MAX_PHASES = 1 << 16
@@ -134,6 +136,27 @@ static rn_status conv_prepare(rn_prepare *ctx)
     return rn_prepare_packed(ctx, rn_conv_packed_size(ctx->machine->kernels, &shape), pack_constant,
                              &shape);
 }
+
+static void unpack_constant(const rn_prepare *ctx, int input, void *target)
+{
+    (void)input;
+    rn_conv_unpack(ctx->prepared, ctx->machine->pool, target);
+}
+
+static rn_status conv_unpack(const rn_prepare *ctx, int input, void *target)
+{
+    return rn_unpack_floats(ctx, input, unpack_constant, target);
+}
+
+void rn_conv_clear_unread(void *params)
+{
+    rn_conv_params *conv = params;
+    conv->window.auto_pad = RN_AUTO_PAD_NOTSET;
+    memset(&conv->window.pads, 0, sizeof conv->window.pads);
+    memset(&conv->fused, 0, sizeof conv->fused);
+}
+
+static const rn_packer conv_packer = {1U << RN_PRODUCT_WEIGHTS, rn_conv_clear_unread, conv_unpack};
 
 typedef struct {
     rn_conv_shape shape;
@@ -275,7 +298,7 @@ static rn_status conv_run(const rn_run *ctx)
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}), \
     RN_OP_PARAMS(rn_conv_params, specs), .data = &(const rn_window_kind){kind},                    \
     .infer = conv_infer, .prepare = conv_prepare, .plan = conv_make_plan, .run = conv_run,         \
-    .stream = rn_window_stream, .run_group = conv_run_group
+    .packer = &conv_packer, .stream = rn_window_stream, .run_group = conv_run_group
 
 const rn_op rn_op_conv = {
     .name = "Conv",

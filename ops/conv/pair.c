@@ -76,8 +76,29 @@ static rn_status pair_prepare(rn_prepare *ctx)
     }
 
     ctx->prepared = packed;
+    ctx->unpackable_inputs = ctx->packed_inputs;
     return RN_OK;
 }
+
+static rn_status pair_unpack(const rn_prepare *ctx, int input, void *target)
+{
+    const rn_packed_conv *const *packed = ctx->prepared;
+    rn_conv_unpack(packed[input == weights_of(0) ? 0 : 1], ctx->machine->pool, target);
+    return RN_OK;
+}
+
+static void pair_clear_unread(void *params)
+{
+    for (int half = 0; half < HALVES; half++) {
+        rn_conv_clear_unread(&((rn_conv_pair_params *)params)->convs[half]);
+    }
+}
+
+static const rn_packer pair_packer = {
+    .inputs = 1U << RN_PRODUCT_WEIGHTS | 1U << (RN_PRODUCT_WEIGHTS + INPUTS_PER_HALF),
+    .clear_unread = pair_clear_unread,
+    .unpack = pair_unpack,
+};
 
 typedef struct {
     rn_conv_pair pair;
@@ -152,6 +173,7 @@ const rn_op rn_op_conv_pair = {
     RN_OP_PARAMS(rn_conv_pair_params, NULL),
     .infer = pair_infer,
     .prepare = pair_prepare,
+    .packer = &pair_packer,
     .plan = pair_make_plan,
     .run = pair_run,
 };

@@ -91,6 +91,52 @@ void rn_block_pack(const rn_kernels *kernels, rn_pool *pool, const rn_block_shap
                 &job);
 }
 
+/* Copies some of the rows that each block has in a panel, as 32-bit words. */
+typedef struct {
+    const rn_kernels *kernels;
+    const rn_block_shape *shape;
+    const float *panels;
+    size_t first_row;
+    size_t row_count;
+    char *target;
+} unpack_job;
+
+static void unpack_columns(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const unpack_job job = *(const unpack_job *)context;
+    size_t width = job.kernels->pack->panel_width;
+    size_t block_count = rn_block_count(job.shape);
+    size_t block_length = rn_block_packed_rows(job.shape) * width;
+    char *target = job.target + begin * block_count * job.row_count * sizeof(float);
+
+    for (size_t column = begin; column < end; column++) {
+        const float *rows = job.panels + column / width * panel_length(job.kernels, job.shape) +
+                            job.first_row * width + column % width;
+
+        for (size_t block = 0; block < block_count; block++, rows += block_length) {
+            for (size_t row = 0; row < job.row_count; row++, target += sizeof(float)) {
+                memcpy(target, rows + row * width, sizeof(float));
+            }
+        }
+    }
+}
+
+void rn_block_unpack_levels(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
+                            const float *panels, void *target)
+{
+    unpack_job job = {kernels, shape, panels, 1 + shape->has_zero_points, rn_block_words(shape),
+                      target};
+    rn_pool_for(pool, shape->n, kernels->pack->panel_width, unpack_columns, &job);
+}
+
+void rn_block_unpack_scales(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
+                            const float *panels, void *target)
+{
+    unpack_job job = {kernels, shape, panels, .row_count = 1, .target = target};
+    rn_pool_for(pool, shape->n, kernels->pack->panel_width, unpack_columns, &job);
+}
+
 size_t rn_block_scratch_size(const rn_block_shape *shape, size_t rows)
 {
     size_t row_length = rn_size_mul(rn_block_count(shape), rn_block_staged_length(shape));

@@ -52,6 +52,12 @@ size_t rn_block_packed_size(const rn_kernels *kernels, const rn_block_shape *sha
 void rn_block_pack(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
                    const rn_block_weights *source, float *panels);
 
+/* The inverse: writes the levels, or the scales as floats, column by column at any alignment. */
+void rn_block_unpack_levels(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
+                            const float *panels, void *target);
+void rn_block_unpack_scales(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
+                            const float *panels, void *target);
+
 /* The matrices are dense. The output overlaps neither the input nor the residual. */
 typedef struct rn_block_product {
     const rn_kernels *kernels;

@@ -40,6 +40,9 @@ size_t rn_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape
 const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool,
                                    const rn_conv_shape *shape, const void *weights, void *memory);
 
+/* The inverse: writes the weights to `target` in ONNX's order, at any alignment. */
+void rn_conv_unpack(const rn_packed_conv *conv, rn_pool *pool, void *target);
+
 /* The bytes that a call needs if its problems have at most `positions` output positions in all. */
 size_t rn_conv_scratch_size(const rn_conv_shape *shape, size_t positions, int threads);
 

@@ -1,4 +1,4 @@
-/* Splits a convolution into passes, and packs the weights of each. */
+/* Splits a convolution into passes, and packs or unpacks the weights of each. */
 #include "ops/kernels/conv_pass.h"
 
 #include <string.h>
@@ -93,8 +93,8 @@ static rn_matrix pass_matrix(const rn_conv_shape *shape, const rn_conv_pass *pas
 typedef struct {
     const rn_packed_conv *conv;
     const rn_conv_pass *pass;
-    const char *source;
-    float *panels;
+    char *weights; /* in ONNX's order */
+    bool unpacks;
 } transposed_job;
 
 /* Where a tap of the pass stands in the whole kernel. */
@@ -108,8 +108,8 @@ static size_t whole_tap(const rn_taps *whole, const rn_conv_pass *pass, const in
     return (size_t)index;
 }
 
-/* Packs the weights that join one input channel, through one tap, to every output. */
-static void pack_transposed_row(const transposed_job *job, size_t channel, size_t tap_index,
+/* Moves the weights that join one input channel, through one tap, to every output. */
+static void move_transposed_row(const transposed_job *job, size_t channel, size_t tap_index,
                                 size_t source_tap)
 {
     const rn_conv_shape *shape = &job->conv->shape;
@@ -127,8 +127,9 @@ static void pack_transposed_row(const transposed_job *job, size_t channel, size_
     for (size_t phase = 0; phase < (size_t)job->pass->phases; phase++) {
         for (size_t output = 0; output < outputs; output++) {
             size_t index = (channel * outputs + output) * taps + source_tap + phase;
-            memcpy(job->panels + row * width + lane, job->source + index * sizeof(float),
-                   sizeof(float));
+            void *plain = job->weights + index * sizeof(float);
+            void *packed = (float *)weights->panels + row * width + lane;
+            memcpy(job->unpacks ? plain : packed, job->unpacks ? packed : plain, sizeof(float));
 
             if (++lane == width) {
                 lane = 0;
@@ -138,7 +139,7 @@ static void pack_transposed_row(const transposed_job *job, size_t channel, size_
     }
 }
 
-static void pack_transposed_channels(void *context, size_t begin, size_t end, int thread)
+static void move_transposed_channels(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
     const transposed_job *job = context;
@@ -148,10 +149,17 @@ static void pack_transposed_channels(void *context, size_t begin, size_t end, in
     for (size_t channel = begin; channel < end; channel++) {
         int64_t tap[RN_MAX_WINDOW_RANK] = {0};
         for (size_t i = 0; i < tap_count; i++) {
-            pack_transposed_row(job, channel, i, whole_tap(&job->conv->shape.taps, job->pass, tap));
+            move_transposed_row(job, channel, i, whole_tap(&job->conv->shape.taps, job->pass, tap));
             rn_box_step(tap, taps->kernel, taps->rank);
         }
     }
+}
+
+static void move_transposed(rn_pool *pool, transposed_job job)
+{
+    size_t taps = rn_box_volume(job.pass->taps.kernel, job.pass->taps.rank);
+    size_t grain = FLOATS_PER_TASK / RN_MAX(taps * job.pass->weights.n, 1);
+    rn_pool_for(pool, job.conv->shape.in_channels, grain, move_transposed_channels, &job);
 }
 
 /* Returns the number of bytes that it filled. */
@@ -169,9 +177,7 @@ static size_t pack_pass(const rn_packed_conv *conv, rn_pool *pool, rn_conv_pass 
         rn_pack(conv->kernels, pool, &matrix, panels);
     } else if (size > 0) {
         memset(panels, 0, size);
-        transposed_job job = {conv, pass, source, panels};
-        size_t grain = FLOATS_PER_TASK / (matrix.taps * matrix.n);
-        rn_pool_for(pool, shape->in_channels, grain, pack_transposed_channels, &job);
+        move_transposed(pool, (transposed_job){conv, pass, .weights = (void *)source});
     }
     return size;
 }
@@ -233,4 +239,17 @@ const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool,
     } while (next_phase(shape, &pass));
 
     return conv;
+}
+
+void rn_conv_unpack(const rn_packed_conv *conv, rn_pool *pool, void *target)
+{
+    for (size_t i = 0; i < conv->pass_count; i++) {
+        const rn_conv_pass *pass = &conv->passes[i];
+        if (conv->shape.transposed) {
+            move_transposed(pool, (transposed_job){conv, pass, target, .unpacks = true});
+        } else {
+            rn_matrix matrix = pass_matrix(&conv->shape, pass);
+            rn_unpack(conv->kernels, pool, &matrix, pass->weights.panels, target);
+        }
+    }
 }

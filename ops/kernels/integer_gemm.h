@@ -58,6 +58,10 @@ const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *
                                             const rn_conv_shape *shape,
                                             const rn_byte_weights *weights, void *memory);
 
+/* The inverse: writes to `target` the weights that `weights` describes, less their `data`. */
+void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_pool *pool,
+                            const rn_byte_weights *weights, void *target);
+
 /*
  * Where a static quantizer has put bytes in place of an epilogue's floats. All are optional.
  * Rounding to levels multiplies by the reciprocal of their scale.

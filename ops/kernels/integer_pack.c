@@ -1,4 +1,4 @@
-/* Packs the weights of a convolution of bytes. */
+/* Packs and unpacks the weights of a convolution of bytes. */
 #include "ops/kernels/integer_gemm.h"
 
 #include <string.h>
@@ -74,6 +74,11 @@ typedef struct {
     const rn_byte_weights *source;
     uint8_t flip; /* takes 128 off an unsigned byte, and so makes a signed one */
 } pack_job;
+
+static pack_job start_job(const rn_integer_conv *conv, const rn_byte_weights *weights)
+{
+    return (pack_job){conv, weights, weights->is_signed ? 0 : -INT8_MIN};
+}
 
 /* One panel, and the output channels that it has. */
 typedef struct {
@@ -198,25 +203,31 @@ static void pack_dense(const pack_job *job, const panel_place *panel)
     }
 }
 
+static panel_place place_of(const rn_integer_conv *conv, size_t index)
+{
+    const rn_weights *weights = &conv->weights;
+    size_t width = conv->kernels->pack->panel_width;
+    size_t group_panels = rn_size_pieces(weights->n, width);
+    size_t column = index % group_panels * width;
+
+    return (panel_place){
+        .index = index,
+        .first_output = index / group_panels * weights->n + column,
+        .output_count = RN_MIN(weights->n - column, width),
+        .width = width,
+        .bytes = (uint8_t *)(weights->panels + index * weights->k * width),
+    };
+}
+
 static void pack_panels(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
     const pack_job *job = context;
     const rn_weights *weights = &job->conv->weights;
-    size_t width = job->conv->kernels->pack->panel_width;
-    size_t group_panels = rn_size_pieces(weights->n, width);
 
     for (size_t index = begin; index < end; index++) {
-        size_t column = index % group_panels * width;
-        panel_place panel = {
-            .index = index,
-            .first_output = index / group_panels * weights->n + column,
-            .output_count = RN_MIN(weights->n - column, width),
-            .width = width,
-            .bytes = (uint8_t *)(weights->panels + index * weights->k * width),
-        };
-
-        memset(panel.bytes, 0, weights->k * width * RN_WORD_BYTES);
+        panel_place panel = place_of(job->conv, index);
+        memset(panel.bytes, 0, weights->k * panel.width * RN_WORD_BYTES);
         if (weights->depthwise) {
             pack_depthwise(job, &panel);
         } else {
@@ -250,7 +261,7 @@ const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *
     };
     conv->weights.panels = (const float *)panels;
 
-    pack_job job = {conv, weights, weights->is_signed ? 0 : -INT8_MIN};
+    pack_job job = start_job(conv, weights);
     size_t grain = WORDS_PER_TASK / RN_MAX(conv->weights.k * kernels->pack->panel_width, 1);
     rn_pool_for(pool, layout.panel_count, grain, pack_panels, &job);
 
@@ -259,4 +270,70 @@ const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *
         conv->negated_zero_points = NULL;
     }
     return conv;
+}
+
+typedef struct {
+    pack_job packing;
+    uint8_t *target;
+} unpack_job;
+
+static void unpack_depthwise(const unpack_job *job, panel_place panel)
+{
+    const rn_byte_weights *layout = job->packing.source;
+
+    for (size_t column = 0; column < panel.output_count; column++) {
+        size_t output = panel.first_output + column;
+
+        for (size_t tap = 0; tap < job->packing.conv->weights.k; tap++) {
+            int32_t weight = 0;
+            memcpy(&weight, panel.bytes + (tap * panel.width + column) * RN_WORD_BYTES,
+                   sizeof weight);
+            job->target[output * layout->output_stride + tap * layout->input_stride] =
+                (uint8_t)(weight + zero_point_of(&job->packing, output)) ^ job->packing.flip;
+        }
+    }
+}
+
+static void unpack_dense(const unpack_job *job, panel_place panel)
+{
+    const rn_conv_shape *shape = &job->packing.conv->shape;
+    const rn_byte_weights layout = *job->packing.source;
+    uint8_t flip = job->packing.flip;
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t channels = shape->in_channels / shape->groups;
+    size_t tap_words = job->packing.conv->weights.k / taps;
+
+    for (size_t channel = 0; channel < channels; channel++) {
+        for (size_t tap = 0; tap < taps; tap++) {
+            size_t word = tap * tap_words + channel / RN_WORD_BYTES;
+            const uint8_t *packed =
+                panel.bytes + word * panel.width * RN_WORD_BYTES + channel % RN_WORD_BYTES;
+            uint8_t *plain = job->target + panel.first_output * layout.output_stride +
+                             (channel * taps + tap) * layout.input_stride;
+
+            for (size_t column = 0; column < panel.output_count; column++) {
+                plain[column * layout.output_stride] = packed[column * RN_WORD_BYTES] ^ flip;
+            }
+        }
+    }
+}
+
+static void unpack_panel(void *context, size_t index, int thread)
+{
+    (void)thread;
+    const unpack_job *job = context;
+    const rn_integer_conv *conv = job->packing.conv;
+
+    if (conv->weights.depthwise) {
+        unpack_depthwise(job, place_of(conv, index));
+    } else {
+        unpack_dense(job, place_of(conv, index));
+    }
+}
+
+void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_pool *pool,
+                            const rn_byte_weights *weights, void *target)
+{
+    unpack_job job = {start_job(conv, weights), target};
+    rn_pool_run(pool, lay_out(conv->kernels, &conv->shape).panel_count, unpack_panel, &job);
 }

@@ -1,7 +1,9 @@
-/* Shares the packing of a matrix among threads. */
+/* Shares the packing of a matrix among threads, and undoes it. */
 #include "ops/kernels/pack.h"
 
 #include "runtime/base/integer.h"
+
+#include <string.h>
 
 enum {
     FLOATS_PER_TASK = 1 << 14
@@ -55,4 +57,45 @@ rn_weights rn_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matrix *ma
         rn_pool_for(pool, weights.groups * job.group_panels, grain, pack_panels, &job);
     }
     return weights;
+}
+
+typedef struct {
+    const rn_matrix *matrix;
+    size_t width;
+    const float *panels;
+    char *target;
+} unpack_job;
+
+static void unpack_panel(void *context, size_t panel, int thread)
+{
+    (void)thread;
+    const unpack_job job = *(const unpack_job *)context;
+    const rn_matrix matrix = *job.matrix;
+    size_t taps = RN_MAX(matrix.taps, 1);
+    size_t channels = matrix.k / taps;
+
+    size_t group_panels = rn_size_pieces(matrix.n, job.width);
+    size_t column = panel % group_panels * job.width;
+    size_t columns = RN_MIN(matrix.n - column, job.width);
+    size_t first = panel / group_panels * matrix.group_stride + column * matrix.column_stride;
+
+    for (size_t channel = 0; channel < channels; channel++) {
+        for (size_t tap = 0; tap < taps; tap++) {
+            const float *row =
+                job.panels + (panel * matrix.k + tap * channels + channel) * job.width;
+            size_t index = first + (channel * taps + tap) * matrix.row_stride;
+
+            for (size_t i = 0; i < columns; i++, index += matrix.column_stride) {
+                memcpy(job.target + index * sizeof(float), &row[i], sizeof(float));
+            }
+        }
+    }
+}
+
+void rn_unpack(const rn_kernels *kernels, rn_pool *pool, const rn_matrix *matrix,
+               const float *panels, void *target)
+{
+    unpack_job job = {matrix, kernels->pack->panel_width, panels, target};
+    size_t panel_count = RN_MAX(matrix->groups, 1) * rn_size_pieces(matrix->n, job.width);
+    rn_pool_run(pool, panel_count, unpack_panel, &job);
 }

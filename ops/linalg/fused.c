@@ -1,8 +1,10 @@
-/* Checking a product's residual, and packing its constant weights. */
+/* Checking a product's residual, and packing and unpacking its constant weights. */
 #include "ops/linalg/fused.h"
 
 #include "ops/movement/operands.h"
 #include "ops/running.h"
+
+#include <string.h>
 
 rn_status rn_infer_check_residual(rn_infer *ctx)
 {
@@ -49,6 +51,37 @@ rn_status rn_prepare_packed(rn_prepare *ctx, size_t size, rn_pack_fn *pack, cons
 
     ctx->prepared = pack(ctx, layout, widened.data != NULL ? widened.data : weights->data, memory);
     ctx->packed_inputs = 1U << RN_PRODUCT_WEIGHTS;
+    ctx->unpackable_inputs = ctx->packed_inputs;
+    rn_buffer_release(&widened, &ctx->arena->allocator);
+    return RN_OK;
+}
+
+/* Converts to 16-bit floats at any alignment. */
+static void narrow(char *target, rn_dtype dtype, const float *source, size_t count)
+{
+    uint16_t block[1024];
+
+    for (size_t done = 0; done < count; done += RN_COUNT_OF(block)) {
+        size_t length = RN_MIN(count - done, RN_COUNT_OF(block));
+        rn_convert(block, dtype, source + done, RN_F32, length);
+        memcpy(target + done * sizeof *block, block, length * sizeof *block);
+    }
+}
+
+rn_status rn_unpack_floats(const rn_prepare *ctx, int input, rn_unpack_fn *unpack, void *target)
+{
+    const rn_fact *weights = ctx->inputs[input];
+    if (weights->dtype == RN_F32) {
+        unpack(ctx, input, target);
+        return RN_OK;
+    }
+
+    size_t count = (size_t)rn_fact_count(weights);
+    rn_buffer widened = {0};
+    RN_TRY(rn_buffer_reserve(&widened, &ctx->arena->allocator, rn_size_mul(count, sizeof(float))));
+
+    unpack(ctx, input, widened.data);
+    narrow(target, weights->dtype, widened.data, count);
     rn_buffer_release(&widened, &ctx->arena->allocator);
     return RN_OK;
 }

@@ -45,9 +45,16 @@ typedef const void *rn_pack_fn(const rn_prepare *ctx, const void *layout, const 
 
 /*
  * Calls `pack` with `layout` and `size` bytes of the model's memory, and sets the results of
- * `prepare`.
+ * `prepare`. The weights count as unpackable.
  */
 RN_MUST_CHECK rn_status rn_prepare_packed(rn_prepare *ctx, size_t size, rn_pack_fn *pack,
                                           const void *layout);
+
+/* Writes a packed input to `target` as float32, at any alignment. */
+typedef void rn_unpack_fn(const rn_prepare *ctx, int input, void *target);
+
+/* A packer's `unpack` for an input that was packed as float32, whatever its own dtype. */
+RN_MUST_CHECK rn_status rn_unpack_floats(const rn_prepare *ctx, int input, rn_unpack_fn *unpack,
+                                         void *target);
 
 #endif

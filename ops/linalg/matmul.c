@@ -4,6 +4,8 @@
 #include "ops/operators.h"
 #include "ops/running.h"
 
+#include <string.h>
+
 rn_status rn_matmul_infer(rn_infer *ctx, const rn_matmul_params *params)
 {
     const rn_fact *left = ctx->inputs[0];
@@ -110,7 +112,36 @@ static rn_status matmul_prepare(rn_prepare *ctx)
 
     matrix_stack stack = constant_stack(ctx);
     size_t size = rn_size_add(stack.views_size, rn_size_mul(stack.count, stack.packed_size));
-    return rn_prepare_packed(ctx, size, pack_stack, &stack);
+    RN_TRY(rn_prepare_packed(ctx, size, pack_stack, &stack));
+
+    if (((const rn_matmul_params *)ctx->params)->has_scale) {
+        ctx->unpackable_inputs = 0;
+    }
+    return RN_OK;
+}
+
+static void unpack_stack(const rn_prepare *ctx, int input, void *target)
+{
+    (void)input;
+    const rn_weights *views = ctx->prepared;
+    matrix_stack stack = constant_stack(ctx);
+
+    for (size_t i = 0; i < stack.count; i++) {
+        rn_unpack(ctx->machine->kernels, ctx->machine->pool, &stack.first, views[i].panels,
+                  (char *)target + i * stack.first.k * stack.first.n * sizeof(float));
+    }
+}
+
+static rn_status matmul_unpack(const rn_prepare *ctx, int input, void *target)
+{
+    return rn_unpack_floats(ctx, input, unpack_stack, target);
+}
+
+static void matmul_clear_unread(void *params)
+{
+    rn_matmul_params *matmul = params;
+    matmul->transpose_left = false;
+    memset(&matmul->fused, 0, sizeof matmul->fused);
 }
 
 static rn_status matmul_plan(rn_plan *ctx)
@@ -151,6 +182,7 @@ const rn_op rn_op_matmul = {
     RN_OP_PARAMS(rn_matmul_params, NULL),
     .infer = matmul_infer,
     .prepare = matmul_prepare,
+    .packer = &(const rn_packer){1U << RN_PRODUCT_WEIGHTS, matmul_clear_unread, matmul_unpack},
     .plan = matmul_plan,
     .run = matmul_run,
     .stream = matmul_stream,

@@ -18,6 +18,7 @@ typedef struct {
     rn_model model;
     rn_source *source;
     rn_options options;
+    rn_originals originals;
 } compiled_model;
 
 typedef struct {
@@ -55,14 +56,23 @@ static void evict_source(void *user)
     rn_source_evict(((const optimizer_log *)user)->source);
 }
 
+static rn_status build_variant_graph(compiled_model *compiled, const rn_variant *variant,
+                                     rn_program *program, const rn_machine *machine, rn_arena *work)
+{
+    RN_TRY(rn_originals_restore(&compiled->originals, machine));
+
+    rn_source source = *compiled->source;
+    RN_TRY(rn_variant_feed_defaults(variant, &compiled->model, &source.graph, work));
+    RN_TRY(rn_build_graph(program, &source, &compiled->options, work));
+    return rn_variant_apply(variant, program, machine);
+}
+
 /* `variant` is NULL for the main program. */
 static rn_status fill_program(compiled_model *compiled, const rn_variant *variant,
                               rn_program *program, const rn_machine *machine, rn_arena *work)
 {
-    RN_TRY(rn_build_graph(program, compiled->source, &compiled->options, work));
-    if (variant != NULL) {
-        RN_TRY(rn_variant_apply(variant, program, machine));
-    }
+    RN_TRY(variant != NULL ? build_variant_graph(compiled, variant, program, machine, work)
+                           : rn_build_graph(program, compiled->source, &compiled->options, work));
     RN_TRY(rn_graph_infer(program->graph, machine));
     RN_TRY(rn_graph_differentiate(program->graph, machine));
 
@@ -86,14 +96,12 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
     }
 
     rn_packing packing = {
-        .source = compiled->source,
+        .originals = &compiled->originals,
+        .main = variant != NULL ? compiled->model.main->graph : NULL,
         .machine = machine,
         .arena = &program->packed,
         .work = work,
     };
-    if (variant != NULL) {
-        RN_TRY(rn_packing_offer(&packing, compiled->model.main->graph));
-    }
     RN_TRY(rn_graph_prepare(program->graph, &packing));
     RN_TRY(rn_graph_number(program->graph));
     return variant != NULL && variant->extend != NULL ? variant->extend(variant->user, program)
@@ -155,10 +163,12 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
     rn_arena_release(&work);
 
     if (status != RN_OK) {
+        rn_originals_discard_rest(&compiled->originals);
         free_program(program, &model->allocator);
         return status;
     }
 
+    rn_originals_keep_rest(&compiled->originals);
     rn_source_evict(compiled->source);
     *result = program;
     return RN_OK;
@@ -181,11 +191,12 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
     RN_TRY(rn_index_functions(source));
     RN_TRY(rn_source_survey(source, &compiled->options, &model->source_node_count));
     RN_TRY(rn_model_describe_source(model, source));
+    RN_TRY(rn_originals_find(&compiled->originals, source));
 
     RN_TRY(rn_add_gradients(source, &compiled->options, &model->machine));
     RN_TRY(rn_check_pins(&source->graph, &compiled->options));
     RN_TRY(build_program(model, NULL, &model->main));
-    return rn_model_describe_ports(model, source);
+    return rn_model_describe_ports(model, source, &compiled->options);
 }
 
 rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_model **model)

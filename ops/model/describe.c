@@ -40,21 +40,40 @@ static rn_status describe_port(rn_port *port, const char *name, const rn_fact *f
     return RN_OK;
 }
 
+/* `value` is the default, whose dtype stands in for one that is not declared. */
 static rn_status describe_default(rn_model *model, const rn_source_port *declared,
-                                  const rn_tensor *value, rn_arena *arena)
+                                  const rn_tensor *value, const rn_options *options,
+                                  rn_arena *arena)
 {
     rn_source_port typed = *declared;
     typed.dtype = declared->dtype != RN_DTYPE_UNKNOWN ? declared->dtype : value->dtype;
 
     rn_fact fact;
-    RN_TRY(rn_input_fact(&typed, &(rn_options){0}, &model->main->dims, &fact));
+    rn_options sizes = {.dim_pins = options->dim_pins};
+    RN_TRY(rn_input_fact(&typed, &sizes, &model->main->dims, &fact));
 
-    rn_port *port = RN_ARENA_NEW(arena, rn_port, 1);
-    RN_TRY(port != NULL ? describe_port(port, declared->name, &fact, arena) : RN_FAIL_MEMORY());
+    rn_port *port = &model->inputs[model->input_count + model->default_inputs.count];
+    RN_TRY(describe_port(port, declared->name, &fact, arena));
     return rn_table_add_named(&model->default_inputs, arena, port) ? RN_OK : RN_FAIL_MEMORY();
 }
 
-static rn_status describe_defaults(rn_model *model, rn_source *source)
+/* Adds the inputs that have a default and are not pinned, or else all the rest. */
+static rn_status add_defaults(rn_model *model, rn_source *source, const rn_options *options,
+                              const rn_table *weights, bool takes_pinned)
+{
+    for (size_t i = 0; i < source->graph.input_count; i++) {
+        const rn_source_port *declared = &source->graph.inputs[i];
+        const rn_source_weight *weight = rn_table_find_named(weights, declared->name);
+
+        if (weight != NULL && rn_model_default_input(model, declared->name) == NULL &&
+            (takes_pinned || rn_pin_find(options->input_pins, declared->name) == NULL)) {
+            RN_TRY(describe_default(model, declared, &weight->tensor, options, &source->arena));
+        }
+    }
+    return RN_OK;
+}
+
+static rn_status describe_defaults(rn_model *model, rn_source *source, const rn_options *options)
 {
     const rn_source_graph *graph = &source->graph;
     if (graph->input_count == model->input_count) {
@@ -68,23 +87,18 @@ static rn_status describe_defaults(rn_model *model, rn_source *source)
         }
     }
 
-    for (size_t i = 0; i < graph->input_count; i++) {
-        const rn_source_port *declared = &graph->inputs[i];
-        const rn_source_weight *weight = rn_table_find_named(&weights, declared->name);
-        if (weight != NULL && rn_model_default_input(model, declared->name) == NULL) {
-            RN_TRY(describe_default(model, declared, &weight->tensor, &source->arena));
-        }
-    }
-    return RN_OK;
+    RN_TRY(add_defaults(model, source, options, &weights, false));
+    model->default_count = model->default_inputs.count;
+    return add_defaults(model, source, options, &weights, true);
 }
 
-rn_status rn_model_describe_ports(rn_model *model, rn_source *source)
+rn_status rn_model_describe_ports(rn_model *model, rn_source *source, const rn_options *options)
 {
     const rn_graph *graph = model->main->graph;
 
     model->input_count = (size_t)graph->input_count;
     model->output_count = source->graph.output_count;
-    model->inputs = RN_ARENA_NEW(&source->arena, rn_port, model->input_count);
+    model->inputs = RN_ARENA_NEW(&source->arena, rn_port, source->graph.input_count);
     model->outputs = RN_ARENA_NEW(&source->arena, rn_port, model->output_count);
     if (model->inputs == NULL || model->outputs == NULL) {
         return RN_FAIL_MEMORY();
@@ -106,7 +120,7 @@ rn_status rn_model_describe_ports(rn_model *model, rn_source *source)
         }
         RN_TRY(describe_port(&model->outputs[i], declared->name, &fact, &source->arena));
     }
-    return describe_defaults(model, source);
+    return describe_defaults(model, source, options);
 }
 
 static rn_status describe_files(rn_model *model, rn_source *source)

@@ -2,12 +2,14 @@
 #ifndef RN_MODEL_DESCRIBE_H
 #define RN_MODEL_DESCRIBE_H
 
+#include "ops/model/options.h"
 #include "ops/model/source.h"
 
 /* Its metadata and opsets. */
 RN_MUST_CHECK rn_status rn_model_describe_source(rn_model *model, rn_source *source);
 
 /* Its inputs and outputs, once it has its main program. */
-RN_MUST_CHECK rn_status rn_model_describe_ports(rn_model *model, rn_source *source);
+RN_MUST_CHECK rn_status rn_model_describe_ports(rn_model *model, rn_source *source,
+                                                const rn_options *options);
 
 #endif

@@ -69,10 +69,11 @@ static rn_status pin_contents(const rn_source_port *port, const rn_pin *pin, rn_
     rn_text_append_shape(&text, fact);
 
     rn_port wanted = {.name = port->name, .shape_text = shape, .fact = *fact};
-    RN_TRY(rn_port_check(&wanted, &pin->tensor));
-    RN_TRY(rn_port_check_contents(&wanted, &pin->tensor));
+    rn_tensor value = pin->tensor;
+    RN_TRY(rn_port_fit(&wanted, &value));
+    RN_TRY(rn_port_check_contents(&wanted, &value));
 
-    rn_fact_from_tensor(fact, &pin->tensor);
+    rn_fact_from_tensor(fact, &value);
     return RN_OK;
 }
 

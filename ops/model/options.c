@@ -45,6 +45,11 @@ void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice)
     options->gemm = choice;
 }
 
+void rn_options_set_map_files(rn_options *options, bool map_files)
+{
+    options->maps_files = map_files;
+}
+
 void rn_options_set_allocator(rn_options *options, rn_allocate_fn *allocate, rn_release_fn *release,
                               void *user)
 {

@@ -32,6 +32,7 @@ struct rn_options {
     int64_t load_time_limit_ns;
     int threads;
     bool only_lowers;
+    bool maps_files;
     rn_isa isa;
     rn_gemm_choice gemm;
     const char *data_folder;

@@ -1,12 +1,13 @@
 /* Packing and aligning a finished graph's constants. */
 #include "ops/model/prepare.h"
 
+#include "ops/model/readers.h"
+#include "ops/model/twins.h"
 #include "runtime/graph/inference.h"
 
-#include <string.h>
-
 enum {
-    /* The files' pages are given back in about this many steps, none of them too small to pay. */
+    /* Mapped files' pages are given back in about this many steps, none of them too small to pay.
+     */
     EVICTIONS = 64,
     SMALLEST_EVICTION = 512 * 1024,
 
@@ -17,92 +18,33 @@ enum {
     PADDING_SHARE = 16,
 };
 
-/* A node that has yet to be packed. */
+/* A node to pack. Or, on another job's list of twins, a node that takes what that one packs. */
 typedef struct packing_job {
     rn_node *node;
-    size_t size; /* of its constants */
+    size_t size;     /* of its constants */
+    bool is_of_main; /* a variant finds it packed already */
+    struct packing_job *twins;
     struct packing_job *next;
 } packing_job;
 
 typedef struct {
-    packing_job *first;
-    packing_job **end;
-} job_list;
+    const rn_packing *packing;
+    rn_arena *graph_arena;
+    rn_readers readers;
+    rn_twins twins;
 
-static void note_read(rn_packing *packing, size_t size)
+    packing_job *jobs;
+    packing_job **jobs_end;
+    size_t total;    /* bytes of the constants to pack */
+    size_t resident; /* bytes read since mapped files' pages were last given back */
+} packing_state;
+
+static void note_read(packing_state *state, size_t size)
 {
-    packing->resident += size;
-    if (packing->resident >= RN_MAX(packing->total / EVICTIONS, SMALLEST_EVICTION)) {
-        rn_source_evict(packing->source);
-        packing->resident = 0;
-    }
-}
-
-static uint64_t hash_packed(const rn_node *node)
-{
-    enum {
-        SAMPLE_SIZE = 64
-    };
-
-    uint64_t hash = (uintptr_t)node->op;
-    for (int i = 0; i < node->input_count; i++) {
-        const rn_fact *fact = node->inputs[i] != NULL ? &node->inputs[i]->fact : NULL;
-        if (fact != NULL && fact->data != NULL && rn_fact_count(fact) > RN_SMALL_COUNT) {
-            return rn_hash(hash, fact->data, RN_MIN(rn_fact_bytes(fact), SAMPLE_SIZE));
-        }
-    }
-    return hash;
-}
-
-static bool is_same_operand(const rn_value *one, const rn_value *other)
-{
-    if (one == NULL || other == NULL) {
-        return one == other;
-    }
-
-    const rn_fact *left = &one->fact;
-    const rn_fact *right = &other->fact;
-    if (left->data == NULL || right->data == NULL) {
-        return left->data == right->data && left->dtype == right->dtype;
-    }
-    return left->dtype == right->dtype && rn_fact_same_shape(left, right) &&
-           (left->data == right->data || memcmp(left->data, right->data, rn_fact_bytes(left)) == 0);
-}
-
-/* What `prepare` makes follows from the params, the dtypes and the constants. */
-static bool packs_the_same(const void *item, const void *key)
-{
-    const rn_node *offered = item;
-    const rn_node *node = key;
-
-    bool is_same = offered->op == node->op && offered->input_count == node->input_count &&
-                   memcmp(offered->params, node->params, node->op->params_size) == 0;
-    for (int i = 0; is_same && i < node->input_count; i++) {
-        is_same = is_same_operand(offered->inputs[i], node->inputs[i]);
-    }
-    return is_same;
-}
-
-rn_status rn_packing_offer(rn_packing *packing, const rn_graph *graph)
-{
-    for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
-        if (node->prepared != NULL && !node->may_lack_inputs &&
-            !rn_table_add(&packing->packed, packing->work, hash_packed(node), node)) {
-            return RN_FAIL_MEMORY();
-        }
-        for (int i = 0; i < node->body_count; i++) {
-            RN_TRY(rn_packing_offer(packing, node->bodies[i]));
-        }
-    }
-    return RN_OK;
-}
-
-static void let_go_of_packed(rn_packing *packing, rn_node *node)
-{
-    for (int i = 0; i < node->input_count; i++) {
-        if (node->inputs[i] != NULL && rn_node_input_is_packed(node, i)) {
-            node->may_lack_inputs |= rn_readers_leave(&packing->readers, &node->inputs[i]->fact);
-        }
+    state->resident += size;
+    if (state->resident >= RN_MAX(state->total / EVICTIONS, SMALLEST_EVICTION)) {
+        rn_source_evict(state->packing->originals->source);
+        state->resident = 0;
     }
 }
 
@@ -117,64 +59,74 @@ static size_t constants_size(const rn_node *node)
     return size;
 }
 
-/* Has the node share what a twin has packed, or else adds a job for it. */
-static rn_status share_or_list(rn_packing *packing, rn_node *node, job_list *jobs)
+static rn_status add_job(packing_state *state, rn_node *node, bool is_of_main)
 {
-    /* Hashing would page in the start of every weight. */
-    const rn_node *twin =
-        packing->packed.count > 0
-            ? rn_table_find(&packing->packed, hash_packed(node), packs_the_same, node)
-            : NULL;
-    if (twin != NULL) {
-        node->prepared = twin->prepared;
-        node->packed_inputs = twin->packed_inputs;
-        node->spare_inputs = twin->spare_inputs;
-        let_go_of_packed(packing, node);
-        return RN_OK;
-    }
-
-    packing_job *job = RN_ARENA_NEW(packing->work, packing_job, 1);
+    packing_job *job = RN_ARENA_NEW(state->packing->work, packing_job, 1);
     if (job == NULL) {
         return RN_FAIL_MEMORY();
     }
+    *job = (packing_job){node, is_of_main ? 0 : constants_size(node), .is_of_main = is_of_main};
 
-    *job = (packing_job){.node = node, .size = constants_size(node)};
-    packing->total = rn_size_add(packing->total, job->size);
-    *jobs->end = job;
-    jobs->end = &job->next;
+    void *found = job;
+    if (node->op->packer != NULL) {
+        RN_TRY(rn_twins_add(&state->twins, node, &found));
+    }
+
+    packing_job *first = found;
+    if (first == job) {
+        state->total = rn_size_add(state->total, job->size);
+        *state->jobs_end = job;
+        state->jobs_end = &job->next;
+    } else if (!is_of_main) {
+        job->next = first->twins;
+        first->twins = job;
+    }
     return RN_OK;
 }
 
-static rn_status list_jobs(rn_packing *packing, const rn_graph *graph, job_list *jobs)
+static bool can_be_shared(const rn_node *node)
+{
+    return node->prepared != NULL && node->op->packer != NULL && !node->may_lack_inputs;
+}
+
+/* An unknown output means that `infer` has not vouched for the operands. */
+static bool can_be_prepared(const rn_node *node)
+{
+    return node->op->prepare != NULL && node->outputs[0]->fact.rank != RN_RANK_UNKNOWN;
+}
+
+static rn_status list_jobs(packing_state *state, const rn_graph *graph, bool is_of_main)
 {
     for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
         if (rn_node_is_settled(node)) {
             continue;
         }
 
-        /* An unknown output means that `infer` has not vouched for the operands. */
-        if (node->op->prepare != NULL && node->outputs[0]->fact.rank != RN_RANK_UNKNOWN) {
-            RN_TRY(share_or_list(packing, node, jobs));
+        if (is_of_main ? can_be_shared(node) : can_be_prepared(node)) {
+            RN_TRY(add_job(state, node, is_of_main));
         }
         for (int i = 0; i < node->body_count; i++) {
-            RN_TRY(list_jobs(packing, node->bodies[i], jobs));
+            RN_TRY(list_jobs(state, node->bodies[i], is_of_main));
         }
     }
     return RN_OK;
 }
 
-static rn_status pack(const rn_packing *packing, rn_node *node)
+/* The call lasts as long as the graph, since originals are restored from it. */
+static rn_status pack(const packing_state *state, const rn_node *node, const rn_prepare **call)
 {
+    const rn_packing *packing = state->packing;
+    rn_prepare *ctx = RN_ARENA_NEW(state->graph_arena, rn_prepare, 1);
     const rn_fact **inputs =
-        RN_ARENA_NEW(packing->work, const rn_fact *, (size_t)node->input_count);
-    if (inputs == NULL) {
+        RN_ARENA_NEW(state->graph_arena, const rn_fact *, (size_t)node->input_count);
+    if (ctx == NULL || inputs == NULL) {
         return RN_FAIL_MEMORY();
     }
     for (int i = 0; i < node->input_count; i++) {
         inputs[i] = node->inputs[i] != NULL ? &node->inputs[i]->fact : NULL;
     }
 
-    rn_prepare ctx = {
+    *ctx = (rn_prepare){
         .op = node->op,
         .params = node->params,
         .machine = packing->machine,
@@ -182,40 +134,79 @@ static rn_status pack(const rn_packing *packing, rn_node *node)
         .input_count = node->input_count,
         .arena = packing->arena,
     };
-    rn_status status = node->op->prepare(&ctx);
+    *call = ctx;
+
+    rn_status status = node->op->prepare(ctx);
     RN_TRY(rn_pool_check(packing->machine->pool));
     if (status != RN_OK) {
-        rn_infer call = {.node = node, .inputs = inputs, .input_count = node->input_count};
-        return rn_infer_explain(&call, status);
+        rn_infer failed = {.node = node, .inputs = inputs, .input_count = node->input_count};
+        return rn_infer_explain(&failed, status);
+    }
+    return RN_OK;
+}
+
+/* Gives a node what a call of `prepare` made, and lets go of the inputs that it then never reads.
+ */
+static void hand_over(packing_state *state, const rn_prepare *call, rn_node *node)
+{
+    node->prepared = call->prepared;
+    node->packed_inputs = call->packed_inputs;
+    node->spare_inputs = call->spare_inputs;
+
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] == NULL || !rn_node_input_is_packed(node, i)) {
+            continue;
+        }
+
+        const rn_fact *fact = &node->inputs[i]->fact;
+        rn_original *original = rn_readers_new_original(&state->readers, fact);
+        if (original != NULL && (call->unpackable_inputs >> i & 1) != 0) {
+            original->packed = call;
+            original->input = i;
+        }
+        node->may_lack_inputs |= rn_readers_leave(&state->readers, fact);
+    }
+}
+
+static rn_status do_job(packing_state *state, const packing_job *job)
+{
+    rn_node *node = job->node;
+    const rn_prepare *call = &(rn_prepare){
+        .prepared = node->prepared,
+        .packed_inputs = node->packed_inputs,
+        .spare_inputs = node->spare_inputs,
+    };
+
+    if (!job->is_of_main) {
+        RN_TRY(pack(state, node, &call));
+        hand_over(state, call, node);
+    }
+    for (const packing_job *twin = job->twins; twin != NULL; twin = twin->next) {
+        hand_over(state, call, twin->node);
     }
 
-    node->prepared = ctx.prepared;
-    node->packed_inputs = ctx.packed_inputs;
-    node->spare_inputs = ctx.spare_inputs;
+    note_read(state, job->size);
     return RN_OK;
 }
 
 /* Weights are in memory twice while they are packed, so the large ones must not come last. */
-static rn_status pack_all(rn_packing *packing, const packing_job *jobs)
+static rn_status pack_all(packing_state *state)
 {
-    size_t left = packing->total;
+    rn_arena *arena = state->packing->arena;
+    size_t left = state->total;
 
     for (int round = 0; round < 2; round++) {
-        for (const packing_job *job = jobs; job != NULL; job = job->next) {
-            bool is_large = job->size > packing->total / LARGE_SHARE;
-            if (is_large != (round == 0)) {
-                continue;
+        for (const packing_job *job = state->jobs; job != NULL; job = job->next) {
+            bool is_urgent = job->is_of_main || job->size > state->total / LARGE_SHARE;
+            if (is_urgent == (round == 0)) {
+                arena->expected = rn_size_add(left, left / PADDING_SHARE);
+                RN_TRY(do_job(state, job));
+                left -= job->size;
             }
-
-            packing->arena->expected = rn_size_add(left, left / PADDING_SHARE);
-            RN_TRY(pack(packing, job->node));
-            let_go_of_packed(packing, job->node);
-            note_read(packing, job->size);
-            left -= job->size;
         }
     }
 
-    rn_arena_trim(packing->arena);
+    rn_arena_trim(arena);
     return RN_OK;
 }
 
@@ -226,23 +217,29 @@ static bool must_be_aligned(const rn_node *node, int index)
                                  (rn_op_input(node->op, index)->flags & RN_UNALIGNED) != 0);
 }
 
-static rn_status align(rn_packing *packing, rn_arena *arena, rn_fact *fact)
+static rn_status align(packing_state *state, rn_fact *fact)
 {
     if (fact->data == NULL || rn_is_aligned(fact->data, fact->dtype)) {
         return RN_OK;
     }
 
-    const void *copy = rn_arena_copy(arena, fact->data, rn_fact_bytes(fact), 1);
+    const void *copy = rn_arena_copy(state->graph_arena, fact->data, rn_fact_bytes(fact), 1);
     if (copy == NULL) {
         return RN_FAIL_MEMORY();
     }
 
+    rn_original *original = rn_readers_new_original(&state->readers, fact);
+    if (original != NULL) {
+        original->copy = copy;
+    }
+    rn_readers_leave(&state->readers, fact);
+
     fact->data = copy;
-    note_read(packing, rn_fact_bytes(fact));
+    note_read(state, rn_fact_bytes(fact));
     return RN_OK;
 }
 
-static rn_status align_all(rn_packing *packing, const rn_graph *graph)
+static rn_status align_all(packing_state *state, const rn_graph *graph)
 {
     for (rn_node *node = graph->first; node != NULL; node = node->next) {
         if (node != graph->sink && rn_node_is_settled(node)) {
@@ -251,23 +248,34 @@ static rn_status align_all(rn_packing *packing, const rn_graph *graph)
 
         for (int i = 0; i < node->input_count; i++) {
             if (node->inputs[i] != NULL && must_be_aligned(node, i)) {
-                RN_TRY(align(packing, graph->arena, &node->inputs[i]->fact));
+                RN_TRY(align(state, &node->inputs[i]->fact));
             }
         }
         for (int i = 0; i < node->body_count; i++) {
-            RN_TRY(align_all(packing, node->bodies[i]));
+            RN_TRY(align_all(state, node->bodies[i]));
         }
     }
     return RN_OK;
 }
 
-rn_status rn_graph_prepare(rn_graph *graph, rn_packing *packing)
+rn_status rn_graph_prepare(rn_graph *graph, const rn_packing *packing)
 {
-    RN_TRY(rn_readers_count(&packing->readers, graph, packing->work));
+    packing_state state = {
+        .packing = packing,
+        .graph_arena = graph->arena,
+        .twins.arena = packing->work,
+        .jobs_end = &state.jobs,
+    };
+    RN_TRY(rn_readers_count(&state.readers, graph, packing->originals, packing->work));
 
-    job_list jobs = {.end = &jobs.first};
-    RN_TRY(list_jobs(packing, graph, &jobs));
+    if (packing->main != NULL) {
+        RN_TRY(list_jobs(&state, packing->main, true));
+    }
+    RN_TRY(list_jobs(&state, graph, false));
 
-    RN_TRY(pack_all(packing, jobs.first));
-    return align_all(packing, graph);
+    /* Looking for twins has touched the start of every weight. */
+    rn_source_evict(packing->originals->source);
+
+    RN_TRY(pack_all(&state));
+    return align_all(&state, graph);
 }

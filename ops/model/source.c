@@ -16,6 +16,7 @@ rn_status rn_source_create(const rn_options *options, rn_source **source)
     }
 
     (*source)->arena = arena;
+    (*source)->maps_files = options != NULL && options->maps_files;
     return RN_OK;
 }
 
@@ -34,14 +35,19 @@ void rn_source_free(rn_source *source)
     rn_allocator_close_budget(&arena.allocator);
 }
 
-rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping)
+rn_status rn_source_add_file(rn_source *source, const char *path, rn_mapping *mapping)
 {
     rn_source_file *file = RN_ARENA_NEW(&source->arena, rn_source_file, 1);
     const char *kept_path = rn_arena_copy_string(&source->arena, path);
     if (file == NULL || kept_path == NULL) {
         return RN_FAIL_MEMORY();
     }
-    RN_TRY(rn_mapping_open(path, &file->mapping));
+
+    if (source->maps_files) {
+        RN_TRY(rn_mapping_open(path, &file->mapping));
+    } else {
+        RN_TRY(rn_mapping_read(path, &source->arena.allocator, &file->mapping));
+    }
 
     file->path = kept_path;
     file->next = source->files;
@@ -53,7 +59,22 @@ rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping
 
 void rn_source_evict(const rn_source *source)
 {
-    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
-        rn_mapping_evict(&file->mapping, file->mapping.bytes, file->mapping.size);
+    if (!source->maps_files) {
+        return;
     }
+    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
+        rn_mapping_evict(file->mapping);
+    }
+}
+
+void rn_source_discard(const rn_source *source, rn_mapping part)
+{
+    rn_mapping pages = rn_mapping_whole_pages(part);
+    rn_mapping_evict(pages);
+    rn_allocator_refund(&source->arena.allocator, pages.size);
+}
+
+rn_status rn_source_reclaim(const rn_source *source, rn_mapping part)
+{
+    return rn_allocator_charge(&source->arena.allocator, rn_mapping_whole_pages(part).size);
 }

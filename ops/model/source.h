@@ -83,6 +83,7 @@ typedef struct rn_source {
     rn_arena arena;        /* holds all of the description, and this struct */
     rn_source_file *files; /* that weights point into, the latest first */
     size_t stored_bytes;   /* of those, or of what stands in for a file */
+    bool maps_files;       /* or else they are read */
 
     rn_source_graph graph;
     const rn_source_opset *opsets;
@@ -100,11 +101,18 @@ RN_MUST_CHECK rn_status rn_source_create(const rn_options *options, rn_source **
 /* Closes its files too. NULL is allowed. */
 void rn_source_free(rn_source *source);
 
-/* Maps a file for as long as the source lives. */
-RN_MUST_CHECK rn_status rn_source_map(rn_source *source, const char *path, rn_mapping *mapping);
+/* Reads or maps a file, for as long as the source lives. */
+RN_MUST_CHECK rn_status rn_source_add_file(rn_source *source, const char *path,
+                                           rn_mapping *mapping);
 
-/* Gives back all pages of its files. Whatever is still needed of them will be read in again. */
+/* Gives back all pages of files that are mapped. Whatever is still needed is read in again. */
 void rn_source_evict(const rn_source *source);
+
+/* Gives back the whole pages of a part of a file that was read, whose contents are then lost. */
+void rn_source_discard(const rn_source *source, rn_mapping part);
+
+/* Has a discarded part count towards the memory limit again, before it is filled. */
+RN_MUST_CHECK rn_status rn_source_reclaim(const rn_source *source, rn_mapping part);
 
 /* What rn_options_set_data_folder was given, or NULL. `options` may be NULL. */
 const char *rn_options_data_folder(const rn_options *options);

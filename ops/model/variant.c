@@ -1,12 +1,87 @@
 /*
- * Changing a freshly built graph into a variant. Another layout for an input or output is only a
- * Transpose at the edge of the graph, which the optimizer then carries inwards.
+ * Making a variant. A default that is fed is an input without its weight. Another layout for an
+ * input or output is only a Transpose at the edge of the graph, which the optimizer then carries
+ * inwards.
  */
 #include "ops/model/variant.h"
 
 #include "ops/movement/transpose.h"
 #include "ops/operators.h"
 #include "runtime/graph/inference.h"
+
+/* An input whose default is fed. The first member is what a table finds it by. */
+typedef struct {
+    const char *name;
+    rn_dtype dtype;
+    const rn_source_port *declared;
+} fed_input;
+
+static rn_status drop_weights(const rn_table *fed, rn_source_graph *graph, rn_arena *work)
+{
+    rn_source_weight *weights = RN_ARENA_NEW(work, rn_source_weight, graph->weight_count);
+    if (weights == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    size_t count = 0;
+    for (size_t i = 0; i < graph->weight_count; i++) {
+        if (rn_table_find_named(fed, graph->weights[i].name) == NULL) {
+            weights[count++] = graph->weights[i];
+        }
+    }
+
+    graph->weights = weights;
+    graph->weight_count = count;
+    return RN_OK;
+}
+
+static rn_status move_inputs_last(const rn_table *fed, const fed_input *in_order,
+                                  rn_source_graph *graph, rn_arena *work)
+{
+    rn_source_port *inputs = RN_ARENA_NEW(work, rn_source_port, graph->input_count);
+    if (inputs == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    size_t count = 0;
+    for (size_t i = 0; i < graph->input_count; i++) {
+        fed_input *input = rn_table_find_named(fed, graph->inputs[i].name);
+        if (input == NULL) {
+            inputs[count++] = graph->inputs[i];
+        } else if (input->declared == NULL) {
+            input->declared = &graph->inputs[i];
+        }
+    }
+    for (size_t i = 0; i < fed->count; i++) {
+        inputs[count] = *in_order[i].declared;
+        inputs[count++].dtype = in_order[i].dtype;
+    }
+
+    graph->inputs = inputs;
+    graph->input_count = count;
+    return RN_OK;
+}
+
+rn_status rn_variant_feed_defaults(const rn_variant *variant, const rn_model *model,
+                                   rn_source_graph *graph, rn_arena *work)
+{
+    fed_input *in_order = RN_ARENA_NEW(work, fed_input, variant->fed_default_count);
+    if (in_order == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_table fed = {0};
+    for (size_t i = 0; i < variant->fed_default_count; i++) {
+        const rn_port *port = &model->inputs[variant->fed_defaults[i]];
+        in_order[i] = (fed_input){port->name, .dtype = port->fact.dtype};
+        if (!rn_table_add_named(&fed, work, &in_order[i])) {
+            return RN_FAIL_MEMORY();
+        }
+    }
+
+    RN_TRY(drop_weights(&fed, graph, work));
+    return move_inputs_last(&fed, in_order, graph, work);
+}
 
 /* Moves `axis` ahead of all others, but for the leading ones of size 1. */
 static rn_transpose_params bringing_forward(const rn_fact *fact, int axis)

@@ -5,9 +5,13 @@
 #include "ops/running.h"
 #include "ops/spell.h"
 
+#include <string.h>
+
 enum {
     /* The level of accuracy at which a file lets the input be rounded to bytes. */
-    BYTE_ACCURACY = 4
+    BYTE_ACCURACY = 4,
+
+    PACKED_INPUTS = 1U << RN_PRODUCT_WEIGHTS | 1U << RN_BLOCKS_SCALES | 1U << RN_BLOCKS_ZERO_POINTS,
 };
 
 static const rn_attr_spec nbits_attrs[] = {
@@ -195,9 +199,34 @@ static rn_status blocks_prepare(rn_prepare *ctx)
     }
 
     ctx->prepared = pack(ctx->machine, &source, levels->data, memory);
-    ctx->packed_inputs =
-        1U << RN_PRODUCT_WEIGHTS | 1U << RN_BLOCKS_SCALES | 1U << RN_BLOCKS_ZERO_POINTS;
+    ctx->packed_inputs = PACKED_INPUTS;
+    ctx->unpackable_inputs = 1U << RN_PRODUCT_WEIGHTS | 1U << RN_BLOCKS_SCALES;
     return RN_OK;
+}
+
+static void unpack_scales(const rn_prepare *ctx, int input, void *target)
+{
+    (void)input;
+    rn_block_shape shape = shape_of(ctx->params, ctx->inputs[RN_BLOCKS_ZERO_POINTS] != NULL);
+    rn_block_unpack_scales(ctx->machine->kernels, ctx->machine->pool, &shape, ctx->prepared,
+                           target);
+}
+
+static rn_status blocks_unpack(const rn_prepare *ctx, int input, void *target)
+{
+    if (input == RN_BLOCKS_SCALES) {
+        return rn_unpack_floats(ctx, input, unpack_scales, target);
+    }
+
+    rn_block_shape shape = shape_of(ctx->params, ctx->inputs[RN_BLOCKS_ZERO_POINTS] != NULL);
+    rn_block_unpack_levels(ctx->machine->kernels, ctx->machine->pool, &shape, ctx->prepared,
+                           target);
+    return RN_OK;
+}
+
+static void blocks_clear_unread(void *params)
+{
+    memset(&((rn_blocks_params *)params)->fused, 0, sizeof(rn_fused));
 }
 
 /* The scratch holds the weights, if they were not prepared, and then the staged rows. */
@@ -273,6 +302,7 @@ const rn_op rn_op_block_matmul = {
     RN_OP_PARAMS(rn_blocks_params, NULL),
     .infer = blocks_infer,
     .prepare = blocks_prepare,
+    .packer = &(const rn_packer){PACKED_INPUTS, blocks_clear_unread, blocks_unpack},
     .plan = blocks_plan,
     .run = blocks_run,
     .stream = blocks_stream,

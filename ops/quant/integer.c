@@ -7,6 +7,8 @@
 #include "ops/quant/rounding.h"
 #include "ops/running.h"
 
+#include <string.h>
+
 static rn_status integer_infer(rn_infer *ctx)
 {
     const rn_integer_params *params = ctx->params;
@@ -61,18 +63,24 @@ static rn_status lay_out(const rn_op *op, const rn_integer_params *params,
     return RN_OK;
 }
 
+static rn_status lay_out_constants(const rn_prepare *ctx, layout *result)
+{
+    const rn_fact *zero_points = ctx->inputs[RN_INTEGER_WEIGHT_ZERO_POINT];
+    RN_TRY(lay_out(ctx->op, ctx->params, ctx->inputs, result));
+    result->weights.data = ctx->inputs[RN_PRODUCT_WEIGHTS]->data;
+    result->weights.zero_points = zero_points != NULL ? zero_points->data : NULL;
+    return RN_OK;
+}
+
 static rn_status integer_prepare(rn_prepare *ctx)
 {
     const rn_machine *machine = ctx->machine;
-    const rn_fact *zero_points = ctx->inputs[RN_INTEGER_WEIGHT_ZERO_POINT];
     if (rn_fact_count(ctx->inputs[RN_PRODUCT_WEIGHTS]) == 0) {
         return RN_OK;
     }
 
     layout source;
-    RN_TRY(lay_out(ctx->op, ctx->params, ctx->inputs, &source));
-    source.weights.data = ctx->inputs[RN_PRODUCT_WEIGHTS]->data;
-    source.weights.zero_points = zero_points != NULL ? zero_points->data : NULL;
+    RN_TRY(lay_out_constants(ctx, &source));
 
     void *memory = rn_arena_allocate_bulk(
         ctx->arena, rn_integer_conv_packed_size(machine->kernels, &source.shape));
@@ -83,8 +91,31 @@ static rn_status integer_prepare(rn_prepare *ctx)
     ctx->prepared = rn_integer_conv_pack(machine->kernels, machine->pool, &source.shape,
                                          &source.weights, memory);
     ctx->packed_inputs = 1U << RN_PRODUCT_WEIGHTS;
+    ctx->unpackable_inputs = ctx->packed_inputs;
     return RN_OK;
 }
+
+static rn_status integer_unpack(const rn_prepare *ctx, int input, void *target)
+{
+    (void)input;
+    layout source;
+    RN_TRY(lay_out_constants(ctx, &source));
+    rn_integer_conv_unpack(ctx->prepared, ctx->machine->pool, &source.weights, target);
+    return RN_OK;
+}
+
+static void integer_clear_unread(void *params)
+{
+    rn_integer_params *integer = params;
+    rn_conv_clear_unread(&integer->conv);
+    memset(&integer->levels, 0, sizeof integer->levels);
+}
+
+static const rn_packer integer_packer = {
+    .inputs = 1U << RN_PRODUCT_WEIGHTS | 1U << RN_INTEGER_WEIGHT_ZERO_POINT,
+    .clear_unread = integer_clear_unread,
+    .unpack = integer_unpack,
+};
 
 typedef struct {
     layout source;
@@ -191,7 +222,7 @@ static rn_status integer_run(const rn_run *ctx)
                  {RN_QUANT_BYTES, RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL},                  \
                  {RN_SET(RN_I32), RN_OPTIONAL}),                                                \
     RN_OP_PARAMS(rn_integer_params, NULL), .infer = integer_infer, .prepare = integer_prepare,  \
-    .plan = integer_make_plan, .run = integer_run
+    .packer = &integer_packer, .plan = integer_make_plan, .run = integer_run
 
 const rn_op rn_op_integer_conv = {
     .name = "IntegerConv",

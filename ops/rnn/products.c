@@ -1,12 +1,18 @@
 /* Cuts a recurrent layer's weights into matrices, packs them, and multiplies by them. */
 #include "ops/rnn/products.h"
 
+#include "ops/linalg/fused.h"
+
+#include <string.h>
+
 enum {
     /* Up to this many rows, a product is bound by reading the weights. */
     FEW_ROWS = 3,
 
     /* The widest tile of one row. */
     STRIP_PANELS = 4,
+
+    PACKED_INPUTS = 1U << RN_RECURRENT_INPUT_WEIGHTS | 1U << RN_RECURRENT_STATE_WEIGHTS,
 };
 
 /* ONNX stores each matrix transposed. */
@@ -95,7 +101,8 @@ static rn_status pack_constants(rn_prepare *ctx, rn_recurrent_weights *weights, 
 
     rn_recurrent_bind(weights, ctx->machine, RN_F32, sources, memory);
     ctx->prepared = weights;
-    ctx->packed_inputs = 1U << RN_RECURRENT_INPUT_WEIGHTS | 1U << RN_RECURRENT_STATE_WEIGHTS;
+    ctx->packed_inputs = PACKED_INPUTS;
+    ctx->unpackable_inputs = PACKED_INPUTS;
     return RN_OK;
 }
 
@@ -126,6 +133,40 @@ rn_status rn_recurrent_prepare(rn_prepare *ctx)
     rn_arena_release(&work);
     return status;
 }
+
+static void unpack_matrices(const rn_prepare *ctx, int input, void *target)
+{
+    const rn_recurrent_weights *weights = ctx->prepared;
+    char *next = target;
+
+    for (size_t direction = 0; direction < RN_COUNT_OF(weights->at); direction++) {
+        for (int i = 0; i < RN_RECURRENT_PRODUCT_COUNT; i++) {
+            const rn_weights *packed = &weights->at[direction][i].packed;
+            if ((i == RN_FROM_INPUT) == (input == RN_RECURRENT_INPUT_WEIGHTS)) {
+                rn_matrix stored = as_stored(packed, NULL);
+                rn_unpack(ctx->machine->kernels, ctx->machine->pool, &stored, packed->panels, next);
+                next += stored.k * stored.n * sizeof(float);
+            }
+        }
+    }
+}
+
+static rn_status recurrent_unpack(const rn_prepare *ctx, int input, void *target)
+{
+    return rn_unpack_floats(ctx, input, unpack_matrices, target);
+}
+
+void rn_recurrent_clear_unread(void *params)
+{
+    rn_recurrent_params *cleared = params;
+    const rn_recurrent_params whole = *cleared;
+
+    memset(cleared, 0, sizeof *cleared);
+    cleared->direction = rn_direction_count(&whole) == 2 ? RN_DIRECTION_BOTH : RN_DIRECTION_FORWARD;
+    cleared->linear_before_reset = whole.linear_before_reset;
+}
+
+const rn_packer rn_recurrent_packer = {PACKED_INPUTS, rn_recurrent_clear_unread, recurrent_unpack};
 
 static void multiply_doubles(const rn_recurrent_matrix *matrix, const double *bias,
                              const rn_recurrent_rows *rows)

@@ -4,6 +4,12 @@
 #include "ops/kernels/integer_gemm.h"
 #include "ops/quant/bytes.h"
 
+enum {
+    WEIGHT_INPUTS = 1U << RN_RECURRENT_INPUT_WEIGHTS | 1U << RN_RECURRENT_STATE_WEIGHTS,
+    SCALING_INPUTS = (1U << RN_RECURRENT_INPUT_COUNT) - (1U << RN_RECURRENT_FIRST_SCALE),
+    PACKED_INPUTS = WEIGHT_INPUTS | SCALING_INPUTS,
+};
+
 static rn_conv_shape shape_of(const rn_recurrent_matrix *matrix)
 {
     return rn_integer_matrix_shape(matrix->packed.k, matrix->packed.n);
@@ -80,16 +86,14 @@ rn_status rn_quantized_prepare(rn_prepare *ctx)
 {
     rn_tensor constants[RN_RECURRENT_INPUT_COUNT];
     const rn_tensor *inputs[RN_RECURRENT_INPUT_COUNT] = {0};
-    uint32_t packed = 0;
 
     for (int i = RN_RECURRENT_INPUT_WEIGHTS; i < RN_RECURRENT_INPUT_COUNT; i++) {
-        if (i <= RN_RECURRENT_STATE_WEIGHTS || i >= RN_RECURRENT_FIRST_SCALE) {
+        if ((PACKED_INPUTS >> i & 1) != 0) {
             if (ctx->inputs[i]->data == NULL) {
                 return RN_OK;
             }
             RN_TRY(rn_fact_to_tensor(ctx->inputs[i], &constants[i]));
             inputs[i] = &constants[i];
-            packed |= 1U << i;
         }
     }
 
@@ -109,9 +113,11 @@ rn_status rn_quantized_prepare(rn_prepare *ctx)
 
     rn_quantized_bind(weights, ctx->machine, inputs, memory);
     ctx->prepared = weights;
-    ctx->packed_inputs = packed;
+    ctx->packed_inputs = PACKED_INPUTS;
     return RN_OK;
 }
+
+const rn_packer rn_quantized_packer = {PACKED_INPUTS, .clear_unread = rn_recurrent_clear_unread};
 
 /* The scratch holds the factors of the columns, then the quantized rows, then the kernel's own. */
 static size_t own_size(const rn_recurrent_matrix *matrix, size_t rows)

@@ -7,6 +7,7 @@
 
 /* Prepares an rn_recurrent_weights, if the weights and their scaling are constants. */
 RN_MUST_CHECK rn_status rn_quantized_prepare(rn_prepare *ctx);
+extern const rn_packer rn_quantized_packer;
 
 /* These two are like their namesakes in products.h. `inputs` are the node's. */
 size_t rn_quantized_packed_size(const rn_kernels *kernels, const rn_recurrent_weights *weights);

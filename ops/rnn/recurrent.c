@@ -148,6 +148,7 @@ static rn_status recurrent_stream(rn_timing *ctx)
     .compute = RN_COMPUTE_WIDE,           \
     .infer = recurrent_infer,             \
     .prepare = rn_recurrent_prepare,      \
+    .packer = &rn_recurrent_packer,       \
     .plan = rn_recurrent_plan,            \
     .run = rn_recurrent_run,              \
     .stream = recurrent_stream,           \
@@ -254,6 +255,7 @@ const rn_op rn_op_dynamic_quantize_lstm = {
                              .is_quantized = true},
     .infer = quantized_lstm_infer,
     .prepare = rn_quantized_prepare,
+    .packer = &rn_quantized_packer,
     .plan = rn_recurrent_plan,
     .run = rn_recurrent_run,
     .stream = quantized_lstm_stream,

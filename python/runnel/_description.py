@@ -49,6 +49,9 @@ class Ports:
         self.types = [ValueType.of_port(port) for port in self._ports]
         self._indices = {name: index for index, name in enumerate(self.names)}
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._indices
+
     def index(self, name: str) -> int:
         if name not in self._indices:
             known = ", ".join(f'"{name}"' for name in self.names) or "none"

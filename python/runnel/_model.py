@@ -2,12 +2,13 @@
 
 import os
 from ctypes import c_bool, c_char_p, c_void_p
+from functools import cached_property
 from pathlib import Path
 
 from runnel import _c
 from runnel._binding import Handle, Library, Status, c_integer, c_name
 from runnel._description import Ports
-from runnel._errors import FileError, RunnelError
+from runnel._errors import FileError
 from runnel._options import GraphOptimizationLevel, SessionOptions
 from runnel._types import ValueType
 from runnel._values import lend_input
@@ -26,6 +27,14 @@ _card_check_model = _CARDS.quick("card_check_model", Status, c_void_p, c_void_p)
 _card_apply_stream = _CARDS.quick("card_apply_stream", Status, c_void_p, c_void_p)
 
 
+def _version_of(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
 class Model:
     """A C model. `source` loads it again, from any working directory."""
 
@@ -35,45 +44,58 @@ class Model:
 
         if isinstance(source, bytes | bytearray | memoryview):
             self.source = bytes(source)
-            self.handle = self._load_bytes(self.source, choices, None)
+            arguments = self.source, len(self.source), self._options(choices)
+            self.handle = Handle(_c.model_load_memory, _c.model_free, *arguments, needs=self.source)
         else:
             self.source = str(Path(source).absolute())
             self.handle = self._load_path(self.source, choices)
 
         handle = self.handle
+        files = [os.fsdecode(_c.model_file(handle, i)) for i in range(_c.model_file_count(handle))]
+        self._versions = {path: _version_of(path) for path in files}
+
         inputs, outputs = range(_c.model_input_count(handle)), range(_c.model_output_count(handle))
         self.inputs = Ports("input", (_c.model_input(handle, index) for index in inputs))
         self.outputs = Ports("output", (_c.model_output(handle, index) for index in outputs))
+
+    @cached_property
+    def defaults(self) -> Ports:
+        """The inputs that have a default. Old files have one for each weight."""
+        indices = range(_c.model_default_input_count(self.handle))
+        return Ports("input", (_c.model_default_input_at(self.handle, index) for index in indices))
+
+    def check_files_unchanged(self) -> None:
+        """Otherwise `source` would load another model."""
+        for path, version in self._versions.items():
+            if _version_of(path) != version:
+                raise FileError(f"{path} has changed since the session loaded it")
 
     def _load_path(self, path: str, choices: SessionOptions) -> Handle:
         if _path_is_card(c_name(path)):
             self._card = Handle(_card_load, _card_free, os.fsencode(path))
             path = os.fsdecode(_card_model_path(self._card))
 
-        # Mapping the file would crash a script that saves another model over it, as many do.
+        # C gives no errno, by which callers tell a missing file from other failures.
         try:
-            contents = Path(path).read_bytes()
+            os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
         except OSError as error:
             raise FileError(error.errno, error.strerror, path) from None
 
-        try:
-            handle = self._load_bytes(contents, choices, os.path.dirname(path))
-        except RunnelError as error:
-            raise type(error)(f"{path}: {error}") from None
-
+        handle = Handle(_c.model_load, _c.model_free, os.fsencode(path), self._options(choices))
         if self._card is not None:
             _card_check_model(self._card, handle)
         return handle
 
-    def _load_bytes(self, contents: bytes, choices: SessionOptions, folder: str | None) -> Handle:
+    def _options(self, choices: SessionOptions) -> Handle:
         options = Handle(_c.options_create, _c.options_free)
         optimize = choices.graph_optimization_level != GraphOptimizationLevel.ORT_DISABLE_ALL
         _c.options_set_optimize(options, optimize)
+        _c.options_set_map_files(options, choices.map_files)
         _c.options_set_threads(options, c_integer(choices.intra_op_num_threads))
         _c.options_set_memory_limit(options, c_integer(choices.memory_limit, 2**64))
         _c.options_set_load_time_limit(options, choices.load_time_limit)
 
-        if (folder := folder or choices._entries.get(_DATA_FOLDER_KEY)) is not None:
+        if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
             _c.options_set_data_folder(options, os.fsencode(folder))
 
         if self._card is not None:
@@ -85,9 +107,7 @@ class Model:
             _c.options_pin_input(options, c_name(name), loan.tensor())
         for names in choices._gradients:
             _c.options_add_gradient(options, *(n if n is None else c_name(n) for n in names))
-
-        arguments = contents, len(contents), options
-        return Handle(_c.model_load_memory, _c.model_free, *arguments, needs=contents)
+        return options
 
     def stream_options(self) -> Handle:
         """New options, which hold what the card says of streaming."""

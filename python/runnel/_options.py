@@ -49,6 +49,9 @@ class SessionOptions:
     seed: int | None = None
     """Makes the random operators repeatable."""
 
+    map_files: bool = False
+    """Maps the model's files, which must then not be written to while the session lives."""
+
     memory_limit: int = 0
     """The bytes that the model, its runs and its streams may hold. 0 goes by the machine."""
 
@@ -84,7 +87,7 @@ class SessionOptions:
         self._dims[name] = size
 
     def pin_input(self, name: str, value: npt.ArrayLike) -> None:
-        """Makes an input a constant, or overrides the default that the file holds for it.
+        """Makes an input a constant, or replaces the default that the file holds for it.
 
         An array keeps its dtype. Python's own numbers become int64 or float32.
         """

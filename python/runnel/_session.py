@@ -4,10 +4,11 @@ import copy
 import itertools
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from runnel import _c
-from runnel._binding import Handle
+from runnel._binding import Handle, c_name
 from runnel._description import ModelMetadata, NodeArg, read_metadata
 from runnel._errors import InputError
 from runnel._model import Model, ModelSource
@@ -21,6 +22,26 @@ from runnel._options import (
 )
 from runnel._types import OPTIONAL
 from runnel._values import Loan, copy_value, lend_input
+
+
+@dataclass
+class _Session:
+    """A C session, and the inputs with a default that are bound in it."""
+
+    handle: Handle
+    fed_defaults: set[str] = field(default_factory=set)
+
+    def bind(self, loans: Sequence[Loan], default_loans: Mapping[str, Loan]) -> None:
+        for index, loan in enumerate(loans):
+            _c.session_bind_at(self.handle, index, *loan.parts())
+
+        if self.fed_defaults or default_loans:
+            for name in self.fed_defaults - default_loans.keys():
+                _c.session_unbind(self.handle, c_name(name))
+
+            self.fed_defaults = set(default_loans)
+            for name, loan in default_loans.items():
+                _c.session_bind(self.handle, c_name(name), *loan.parts())
 
 
 class InferenceSession:
@@ -48,11 +69,12 @@ class InferenceSession:
 
         # A C session serves one run at a time, so overlapping runs each take their own from here.
         # Popping and appending are atomic, which leaves no lock for a fork to strand.
-        self._idle: list[Handle] = []
+        self._idle: list[_Session] = []
         self._process = os.getpid()
         self._session_numbers = itertools.count()
 
     def __getstate__(self) -> dict[str, Any]:
+        self._model.check_files_unchanged()
         loaded = ("_model", "_idle", "_process", "_session_numbers")
         state = {name: value for name, value in vars(self).items() if name not in loaded}
         return {**state, "_source": self._model.source}
@@ -70,20 +92,20 @@ class InferenceSession:
         """The named outputs, or all of them. They are the caller's to keep.
 
         Arrays that are contiguous and aligned are read in place, so leave them alone meanwhile.
+        An input that has a default may be fed too, for this run alone.
         """
         indices = self._output_indices(output_names)
         loans = self._lend_inputs(input_feed)
+        default_loans = self._lend_defaults(input_feed)
 
         session = self._take_session()
         try:
-            for index, loan in enumerate(loans):
-                _c.session_bind_at(session, index, *loan.parts())
-
+            session.bind(loans, default_loans)
             if run_options is None:
-                _c.session_run(session)
+                _c.session_run(session.handle)
             else:
-                run_options._run(session)
-            return [copy_value(_c.session_output_at(session, index)) for index in indices]
+                run_options._run(session.handle)
+            return [copy_value(_c.session_output_at(session.handle, index)) for index in indices]
         finally:
             self._idle.append(session)
 
@@ -97,7 +119,11 @@ class InferenceSession:
         inputs = self._model.inputs
         if not isinstance(feed, Mapping):
             raise InputError(f"give the inputs as a dict by their names: {inputs.names}")
-        values = {inputs.index(name): value for name, value in feed.items()}
+        values = {
+            inputs.index(name): value
+            for name, value in feed.items()
+            if name in inputs or name not in self._model.defaults
+        }
 
         loans = []
         for index, (name, wanted) in enumerate(zip(inputs.names, inputs.types, strict=True)):
@@ -107,7 +133,15 @@ class InferenceSession:
             loans.append(lend_input(name, value, wanted))
         return loans
 
-    def _take_session(self) -> Handle:
+    def _lend_defaults(self, feed: Mapping[str, Any]) -> dict[str, Loan]:
+        model = self._model
+        return {
+            name: lend_input(name, value, model.defaults.types[model.defaults.index(name)])
+            for name, value in feed.items()
+            if name not in model.inputs and value is not None
+        }
+
+    def _take_session(self) -> _Session:
         # A fork leaves the sessions' worker threads behind.
         if self._process != os.getpid():
             self._process, self._idle = os.getpid(), []
@@ -122,10 +156,14 @@ class InferenceSession:
         _c.session_set_time_limit(session, self._options.time_limit)
         if self._options.seed is not None:
             _c.session_set_seed(session, self._options.seed + next(self._session_numbers))
-        return session
+        return _Session(session)
 
     def get_inputs(self) -> list[NodeArg]:
         return self._model.inputs.describe(self._model.inputs)
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        """The inputs that have a default, which `get_inputs` leaves out."""
+        return self._model.defaults.describe(self._model.defaults)
 
     def get_outputs(self) -> list[NodeArg]:
         return self._model.outputs.describe(self._model.inputs)

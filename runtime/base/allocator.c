@@ -97,6 +97,18 @@ static bool draw(rn_budget *budget, size_t size)
     return true;
 }
 
+rn_status rn_allocator_charge(const rn_allocator *allocator, size_t size)
+{
+    return allocator->budget == NULL || draw(allocator->budget, size) ? RN_OK : RN_FAIL_MEMORY();
+}
+
+void rn_allocator_refund(const rn_allocator *allocator, size_t size)
+{
+    if (allocator->budget != NULL) {
+        atomic_fetch_sub_explicit(&allocator->budget->used, size, memory_order_relaxed);
+    }
+}
+
 void *rn_allocate(const rn_allocator *allocator, size_t size)
 {
     if (allocator->budget == NULL) {
@@ -110,7 +122,7 @@ void *rn_allocate(const rn_allocator *allocator, size_t size)
 
     char *block = obtain(allocator, size);
     if (block == NULL) {
-        atomic_fetch_sub_explicit(&allocator->budget->used, size, memory_order_relaxed);
+        rn_allocator_refund(allocator, size);
         return NULL;
     }
 
@@ -138,7 +150,7 @@ void rn_release(const rn_allocator *allocator, void *memory)
         size_t size = 0;
         memory = (char *)memory - RN_ALIGNMENT;
         memcpy(&size, memory, sizeof size);
-        atomic_fetch_sub_explicit(&allocator->budget->used, size, memory_order_relaxed);
+        rn_allocator_refund(allocator, size);
     }
     give_back(allocator, memory);
 }

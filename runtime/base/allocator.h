@@ -27,6 +27,10 @@ RN_MUST_CHECK rn_status rn_allocator_open_budget(rn_allocator *allocator, size_t
 /* Call it once, when all that was allocated under the budget has been released. */
 void rn_allocator_close_budget(rn_allocator *allocator);
 
+/* Counts memory that comes from elsewhere towards the budget, if there is one, until a refund. */
+RN_MUST_CHECK rn_status rn_allocator_charge(const rn_allocator *allocator, size_t size);
+void rn_allocator_refund(const rn_allocator *allocator, size_t size);
+
 /* Uninitialized memory on a multiple of RN_ALIGNMENT, even for a size of 0; NULL on failure. */
 void *rn_allocate(const rn_allocator *allocator, size_t size);
 

@@ -31,18 +31,22 @@ static rn_status move_to_buffer(rn_tensor *tensor, rn_buffer *buffer, const rn_a
     return RN_OK;
 }
 
+static void unbind(rn_session *session, size_t index, rn_input_state state)
+{
+    session->inputs[index].state = state;
+    session->executor = NULL;
+}
+
 rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
                              const int64_t *shape, int rank, const void *data)
 {
     const rn_model *model = session->model;
-    RN_TRY(rn_check_port_index(index, model->input_count, "input"));
+    RN_TRY(rn_check_port_index(index, rn_model_feedable_count(model), "input"));
 
     /* After a failure, a run must not go on with what was bound before. */
     rn_input_binding *input = &session->inputs[index];
-    bool was_bound = input->is_bound;
-    rn_executor *executor = session->executor;
-    input->is_bound = false;
-    session->executor = NULL;
+    rn_executor *executor = input->state == RN_INPUT_BOUND ? session->executor : NULL;
+    unbind(session, index, RN_INPUT_MISSING);
 
     rn_tensor tensor;
     rn_status status = rn_tensor_describe(&tensor, dtype, shape, rank);
@@ -50,7 +54,7 @@ rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
     if (status != RN_OK) {
         return RN_FAIL_WITHIN(status, "input \"%s\"", model->inputs[index].name);
     }
-    RN_TRY(rn_port_check(&model->inputs[index], &tensor));
+    RN_TRY(rn_port_fit(&model->inputs[index], &tensor));
 
     /* An empty tensor needs no data from the caller, but has an address like any other. */
     tensor.data = rn_tensor_count(&tensor) == 0 ? input : (void *)data;
@@ -58,12 +62,11 @@ rn_status rn_session_bind_at(rn_session *session, size_t index, rn_dtype dtype,
         RN_TRY(move_to_buffer(&tensor, &input->copy, &model->allocator));
     }
 
-    if (was_bound && session->bound[index].dtype == dtype &&
-        rn_tensor_same_shape(&session->bound[index], &tensor)) {
+    if (input->tensor.dtype == dtype && rn_tensor_same_shape(&input->tensor, &tensor)) {
         session->executor = executor;
     }
-    session->bound[index] = tensor;
-    input->is_bound = true;
+    input->tensor = tensor;
+    input->state = RN_INPUT_BOUND;
     return RN_OK;
 }
 
@@ -71,7 +74,7 @@ rn_status rn_session_bind(rn_session *session, const char *name, rn_dtype dtype,
                           const int64_t *shape, int rank, const void *data)
 {
     size_t index = 0;
-    RN_TRY(rn_model_find_input(session->model, name, &index));
+    RN_TRY(rn_model_find_feedable(session->model, name, &index));
     return rn_session_bind_at(session, index, dtype, shape, rank, data);
 }
 
@@ -79,14 +82,23 @@ rn_status rn_session_bind_tensor(rn_session *session, size_t index, const rn_ten
 {
     /* It may be the result of a scope that has failed. */
     if (tensor == NULL) {
-        RN_TRY(rn_check_port_index(index, session->model->input_count, "input"));
-        session->inputs[index].is_bound = false;
-        session->executor = NULL;
+        RN_TRY(rn_check_port_index(index, rn_model_feedable_count(session->model), "input"));
+        unbind(session, index, RN_INPUT_MISSING);
         return RN_FAIL(RN_BAD_INPUT, "input \"%s\": the tensor is NULL",
                        session->model->inputs[index].name);
     }
     return rn_session_bind_at(session, index, tensor->dtype, tensor->shape, tensor->rank,
                               tensor->data);
+}
+
+rn_status rn_session_unbind(rn_session *session, const char *name)
+{
+    size_t index = 0;
+    RN_TRY(rn_model_find_feedable(session->model, name, &index));
+
+    bool has_default = index >= session->model->input_count;
+    unbind(session, index, has_default ? RN_INPUT_DEFAULT : RN_INPUT_MISSING);
+    return RN_OK;
 }
 
 rn_status rn_session_bind_output(rn_session *session, size_t index, void *buffer, size_t capacity)
@@ -100,12 +112,15 @@ rn_status rn_session_bind_output(rn_session *session, size_t index, void *buffer
 
 rn_status rn_session_check_inputs(const rn_session *session)
 {
-    for (size_t i = 0; i < session->model->input_count; i++) {
-        if (session->bound[i].data == NULL) {
-            return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is bound to NULL data",
-                           session->model->inputs[i].name);
+    for (size_t i = 0; i < session->feed->count; i++) {
+        size_t index = session->feed->inputs[i];
+        const rn_port *port = &session->model->inputs[index];
+        const rn_tensor *tensor = &session->inputs[index].tensor;
+
+        if (tensor->data == NULL) {
+            return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is bound to NULL data", port->name);
         }
-        RN_TRY(rn_port_check_contents(&session->model->inputs[i], &session->bound[i]));
+        RN_TRY(rn_port_check_contents(port, tensor));
     }
     return RN_OK;
 }

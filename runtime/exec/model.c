@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static bool has_key(const rn_program *program, const rn_variant *variant)
+bool rn_program_is_variant(const rn_program *program, const rn_variant *variant)
 {
     return program->key_size == variant->key_size &&
            memcmp(program->key, variant->key, variant->key_size) == 0;
@@ -19,7 +19,7 @@ rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
     rn_lock_take(&shared->variants_lock);
 
     rn_program **link = &shared->variants;
-    while (*link != NULL && !has_key(*link, variant)) {
+    while (*link != NULL && !rn_program_is_variant(*link, variant)) {
         link = &(*link)->next;
     }
     rn_status status = *link != NULL ? RN_OK : shared->build_variant(shared, variant, link);
@@ -47,6 +47,16 @@ const rn_port *rn_model_input(const rn_model *model, size_t index)
 const rn_port *rn_model_output(const rn_model *model, size_t index)
 {
     return index < model->output_count ? &model->outputs[index] : NULL;
+}
+
+size_t rn_model_default_input_count(const rn_model *model)
+{
+    return model->default_count;
+}
+
+const rn_port *rn_model_default_input_at(const rn_model *model, size_t index)
+{
+    return index < model->default_count ? &model->inputs[model->input_count + index] : NULL;
 }
 
 const rn_port *rn_model_default_input(const rn_model *model, const char *name)
@@ -81,6 +91,21 @@ static rn_status find_port(const rn_port *ports, size_t count, const char *kind,
 rn_status rn_model_find_input(const rn_model *model, const char *name, size_t *index)
 {
     return find_port(model->inputs, model->input_count, "input", name, index);
+}
+
+rn_status rn_model_find_feedable(const rn_model *model, const char *name, size_t *index)
+{
+    const rn_port *port = rn_model_default_input(model, name);
+    if (port == NULL) {
+        return rn_model_find_input(model, name, index);
+    }
+
+    *index = (size_t)(port - model->inputs);
+    if (*index >= rn_model_feedable_count(model)) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" was pinned at the load, so it cannot be fed",
+                       name);
+    }
+    return RN_OK;
 }
 
 rn_status rn_model_find_output(const rn_model *model, const char *name, size_t *index)
@@ -203,6 +228,14 @@ rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor)
         }
     }
     return RN_OK;
+}
+
+rn_status rn_port_fit(const rn_port *port, rn_tensor *tensor)
+{
+    if (port->fact.rank == 0 && rn_tensor_count(tensor) == 1) {
+        tensor->rank = 0;
+    }
+    return rn_port_check(port, tensor);
 }
 
 static rn_status check_item_types(const rn_fact *wanted, const rn_tensor *container)

@@ -30,14 +30,19 @@ typedef struct rn_program {
 
 /*
  * Another graph for a model, built from its description under other beliefs about its inputs. It
- * has the same inputs and outputs, and shares with the main one what that packed from the file. The
- * callbacks are optional.
+ * has the same outputs, and shares with the main one what that packed from the file. All but the
+ * key is optional.
  */
 typedef struct {
     const void *key; /* variants with the same bytes here are the same */
     size_t key_size;
     bool is_for_streams; /* it is optimized even if the model is not, and for a streaming machine */
     void *user;
+
+    /* Inputs with a default, by their indices in the model. They follow the graph's other inputs.
+     */
+    const size_t *fed_defaults;
+    size_t fed_default_count;
 
     /*
      * Changes an input's fact. Giving it data, such as a part of program->key, makes it a constant.
@@ -71,11 +76,12 @@ struct rn_model {
     rn_isa isa;
     int threads;
 
-    rn_port *inputs;
+    rn_port *inputs; /* those that a run needs, and then defaults, pinned ones last */
     size_t input_count;
+    size_t default_count; /* of those that are not pinned */
     rn_port *outputs;
     size_t output_count;
-    rn_table default_inputs; /* ports, by name */
+    rn_table default_inputs; /* ports by name, pinned ones included */
 
     const rn_property *metadata;
     size_t metadata_count;
@@ -93,12 +99,26 @@ struct rn_model {
     rn_status (*build_variant)(rn_model *model, const rn_variant *variant, rn_program **program);
 };
 
+bool rn_program_is_variant(const rn_program *program, const rn_variant *variant);
+
 /* Gets a variant, building it if this is its first use. Any thread may call it. */
 RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
                                          const rn_program **program);
 
+/* The inputs that a caller may feed: those that a run needs, and those that have a default. */
+static inline size_t rn_model_feedable_count(const rn_model *model)
+{
+    return model->input_count + model->default_count;
+}
+
+RN_MUST_CHECK rn_status rn_model_find_feedable(const rn_model *model, const char *name,
+                                               size_t *index);
+
 /* Checks a caller's tensor against what an input takes, with a message that shows that. */
 RN_MUST_CHECK rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor);
+
+/* The same, once it has made a scalar of one element that is given for a scalar. */
+RN_MUST_CHECK rn_status rn_port_fit(const rn_port *port, rn_tensor *tensor);
 
 /* Checks what the elements of such a tensor point at, once it has its data. */
 RN_MUST_CHECK rn_status rn_port_check_contents(const rn_port *port, const rn_tensor *tensor);

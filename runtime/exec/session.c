@@ -1,25 +1,31 @@
-/* Sessions: their settings, and choosing, planning and running an executor. */
+/* Sessions: their settings, and planning and running an executor. */
 #include "runtime/exec/session.h"
 
 #include "runtime/base/float_mode.h"
 #include "runtime/exec/report.h"
 
-#include <stdio.h>
-
 static rn_status set_up(rn_session *session)
 {
     const rn_model *model = session->model;
+    size_t input_count = rn_model_feedable_count(model);
+    rn_arena *arena = &session->arena;
 
     session->environment.store = &session->store;
-    session->inputs = RN_ARENA_NEW(&session->arena, rn_input_binding, model->input_count);
-    session->outputs = RN_ARENA_NEW(&session->arena, rn_output_binding, model->output_count);
-    session->bound = RN_ARENA_NEW(&session->arena, rn_tensor, model->input_count);
-    if (session->inputs == NULL || session->bound == NULL || session->outputs == NULL) {
+    session->inputs = RN_ARENA_NEW(arena, rn_input_binding, input_count);
+    session->outputs = RN_ARENA_NEW(arena, rn_output_binding, model->output_count);
+    session->feed = rn_arena_allocate(arena, 1, sizeof(rn_feed) + input_count * sizeof(size_t));
+    session->fed_shapes = RN_ARENA_NEW(arena, rn_tensor, input_count);
+    if (session->inputs == NULL || session->outputs == NULL || session->feed == NULL ||
+        session->fed_shapes == NULL) {
         return RN_FAIL_MEMORY();
     }
 
+    for (size_t i = model->input_count; i < input_count; i++) {
+        session->inputs[i].state = RN_INPUT_DEFAULT;
+    }
+
     rn_environment_start_draws(&session->environment);
-    RN_TRY(rn_symbols_init(&session->environment.symbols, model->input_count, &session->arena));
+    RN_TRY(rn_symbols_init(&session->environment.symbols, input_count, arena));
     return rn_session_set_threads(session, model->threads);
 }
 
@@ -32,6 +38,7 @@ rn_status rn_session_create(const rn_model *model, rn_session **session)
 
     **session = (rn_session){
         .model = model,
+        .graphs.program = model->main,
         .arena.allocator = model->allocator,
         .store.allocator = model->allocator,
         .environment = {.allocator = model->allocator, .machine = model->machine},
@@ -52,14 +59,15 @@ void rn_session_free(rn_session *session)
     }
 
     const rn_model *model = session->model;
-    for (size_t i = 0; session->inputs != NULL && i < model->input_count; i++) {
+    for (size_t i = 0; session->inputs != NULL && i < rn_model_feedable_count(model); i++) {
         rn_buffer_release(&session->inputs[i].copy, &model->allocator);
     }
     for (size_t i = 0; session->outputs != NULL && i < model->output_count; i++) {
         rn_buffer_release(&session->outputs[i].copy, &model->allocator);
     }
-    rn_executor_free(session->main);
-    rn_executor_free(session->unrelated);
+    for (const rn_session_graph *graph = &session->graphs; graph != NULL; graph = graph->next) {
+        rn_executor_free(graph->executor);
+    }
 
     rn_pool_free(session->environment.machine.pool);
     rn_arena_release(&session->store);
@@ -96,68 +104,17 @@ rn_status rn_session_set_time_limit(rn_session *session, double seconds)
     return rn_time_limit_from_seconds(seconds, &session->environment.interrupt.time_limit_ns);
 }
 
-/* Files put one name on axes of different sizes. This gives each axis a symbol of its own. */
-static void unrelate_axes(void *user, size_t index, rn_program *program, rn_fact *fact)
-{
-    (void)user;
-    for (int axis = 0; axis < fact->rank; axis++) {
-        if (!rn_dim_is_int(fact->shape[axis])) {
-            char name[64];
-            snprintf(name, sizeof name, "%zu:%d", index, axis);
-            fact->shape[axis] = rn_dim_symbol(&program->dims, name);
-        }
-    }
-}
-
-static const char unrelated_key[] = "unrelated axes";
-
-static const rn_variant unrelated_axes = {
-    .key = unrelated_key,
-    .key_size = sizeof unrelated_key,
-    .describe_input = unrelate_axes,
-};
-
-static rn_status choose_executor(rn_session *session)
-{
-    const rn_model *model = session->model;
-    for (size_t i = 0; i < model->input_count; i++) {
-        const rn_port *port = &model->inputs[i];
-        if (!session->inputs[i].is_bound) {
-            return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is missing: the model needs %s %s",
-                           port->name, rn_dtype_name(port->fact.dtype), port->shape_text);
-        }
-    }
-
-    rn_symbols *symbols = &session->environment.symbols;
-    const rn_program *program = model->main;
-    rn_executor **executor = &session->main;
-
-    if (!rn_symbols_read(symbols, program->graph, session->bound)) {
-        executor = &session->unrelated;
-        if (*executor == NULL) {
-            RN_TRY(rn_model_variant(model, &unrelated_axes, &program));
-        }
-        rn_symbols_read(symbols, *executor != NULL ? (*executor)->graph : program->graph,
-                        session->bound);
-    }
-
-    if (*executor == NULL) {
-        RN_TRY(rn_executor_create(program->graph, &session->environment, executor));
-    }
-    session->executor = *executor;
-    return RN_OK;
-}
-
 static rn_status plan(rn_session *session)
 {
     rn_interrupt_begin_call(&session->environment.interrupt);
     session->finished = NULL;
     if (session->executor == NULL) {
-        RN_TRY(choose_executor(session));
+        RN_TRY(rn_session_choose_executor(session));
     }
 
-    for (size_t i = 0; i < session->model->input_count; i++) {
-        rn_executor_bind(session->executor, (int)i, &session->bound[i]);
+    const rn_feed *feed = session->feed;
+    for (size_t i = 0; i < feed->count; i++) {
+        rn_executor_bind(session->executor, (int)i, &session->inputs[feed->inputs[i]].tensor);
     }
     return rn_executor_plan(session->executor);
 }

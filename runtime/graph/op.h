@@ -35,7 +35,7 @@ enum {
     /* Output 0 may be given this input's memory when they have as many elements of one size. */
     RN_IN_PLACE = 1 << 5,
 
-    /* Read only through memcpy or rn_convert, so a large table can stay in its mapped file. */
+    /* Read only through memcpy or rn_convert, so a large table can stay where it was loaded. */
     RN_UNALIGNED = 1 << 6,
 
     /* A 16-bit constant here passes for float32 in RN_SAME_DTYPE, as it is widened when packed. */
@@ -77,6 +77,24 @@ enum {
     RN_ANY_COUNT = INT_MAX,
 };
 
+/* What an operator whose `prepare` packs weights says of it, so that a model holds them once. */
+typedef struct {
+    /*
+     * A bit for each input that `prepare` reads, which is only its dtype unless it is a constant.
+     * Nodes that agree in these inputs and in their params share one result.
+     */
+    uint32_t inputs;
+
+    /* Optional. Zeroes what `prepare` does not read, such as an activation, in a copy of params. */
+    void (*clear_unread)(void *params);
+
+    /*
+     * Writes one of the `unpackable_inputs` to `target`, at any alignment, as it was before it was
+     * packed. `ctx` is as `prepare` left it, but packed inputs must not be read.
+     */
+    rn_status (*unpack)(const rn_prepare *ctx, int input, void *target);
+} rn_packer;
+
 struct rn_rewrite;
 struct rn_value;
 
@@ -109,11 +127,9 @@ struct rn_op {
     /* Sets the dtype and shape of every output, and refuses whatever `run` could not survive. */
     rn_status (*infer)(rn_infer *ctx);
 
-    /*
-     * Optional. Packs constant operands. `run` must also work without it having been called. Graphs
-     * of one model share the result between nodes with the same params, dtypes and constants.
-     */
+    /* Optional. Packs constant operands. `run` must also work without it having been called. */
     rn_status (*prepare)(rn_prepare *ctx);
+    const rn_packer *packer; /* optional */
 
     /* Optional. Works out tiles, strides and scratch for concrete shapes. */
     rn_status (*plan)(rn_plan *ctx);

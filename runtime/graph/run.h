@@ -37,9 +37,10 @@ typedef struct {
     const void *prepared;
     uint32_t packed_inputs;
 
-    /*
-     * It reads these only on rare occasions, and at any alignment, so they can stay in their file.
-     */
+    /* Those of them that are packed without loss, and that the operator's packer can unpack. */
+    uint32_t unpackable_inputs;
+
+    /* It reads these only on rare occasions, and at any alignment, so they are not copied. */
     uint32_t spare_inputs;
 } rn_prepare;
 

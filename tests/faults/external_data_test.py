@@ -1,4 +1,4 @@
-"""Weights in other files, which must lie in the model's folder."""
+"""Weights in other files, which a model may name only within its folder."""
 
 import os
 
@@ -56,21 +56,37 @@ def test_the_folder_may_be_the_current_one_or_a_link(check, tmp_path, monkeypatc
         np.testing.assert_array_equal(outputs_of(check, path), [VALUES])
 
 
-def linked_model(root, store):
-    """The layout of a Hugging Face cache, when `store` is "blobs"."""
-    write(root / store / "2b", VALUES.tobytes())
-    write_model(root / store / "1a", weight(location="model.onnx_data"))
-    folder = root / "snapshots" / "main" / "onnx"
-    link(folder / "model.onnx_data", f"../../../{store}/2b")
-    return link(folder / "model.onnx", f"../../../{store}/1a")
+@pytest.mark.parametrize("shared", [[], ["2b"], ["1a", "2b"]])
+def test_a_hugging_face_cache_works(check, tmp_path, shared):
+    """Any of a repository's blobs may have moved on to a store that all repositories share."""
+    blobs = tmp_path / "repository" / "blobs"
+    write(blobs / "2b", VALUES.tobytes())
+    write_model(blobs / "1a", weight(location="model.onnx_data"))
+    for name in shared:
+        write(tmp_path / "blobs" / name / name, (blobs / name).read_bytes())
+        (blobs / name).unlink()
+        link(blobs / name, f"../../blobs/{name}/{name}")
+
+    folder = tmp_path / "repository" / "snapshots" / "main" / "onnx"
+    link(folder / "model.onnx_data", "../../../blobs/2b")
+    path = link(folder / "model.onnx", "../../../blobs/1a")
+    np.testing.assert_array_equal(outputs_of(check, path), [VALUES])
 
 
-def test_a_hugging_face_cache_works(check, tmp_path):
-    np.testing.assert_array_equal(outputs_of(check, linked_model(tmp_path, "blobs")), [VALUES])
+def test_the_data_may_be_a_link_to_a_file_elsewhere(check, tmp_path):
+    link(tmp_path / "model" / "data", write(tmp_path / "disk" / "weights", VALUES.tobytes()))
+    path = write_model(tmp_path / "model" / "model.onnx", weight(location="data"))
+    np.testing.assert_array_equal(outputs_of(check, path), [VALUES])
 
 
-def test_links_into_any_other_shared_folder_are_refused(check, tmp_path):
-    assert "outside the model's folder" in refusal(check, linked_model(tmp_path, "downloads"))
+def test_a_linked_model_has_its_data_beside_the_link_or_else_beside_itself(check, tmp_path):
+    write(tmp_path / "store" / "data", VALUES.tobytes())
+    target = write_model(tmp_path / "store" / "model.onnx", weight(location="data"))
+    path = link(tmp_path / "app" / "current.onnx", target)
+    np.testing.assert_array_equal(outputs_of(check, path), [VALUES])
+
+    write(tmp_path / "app" / "data", (2 * VALUES).tobytes())
+    np.testing.assert_array_equal(outputs_of(check, path), [2 * VALUES])
 
 
 @pytest.mark.parametrize(
@@ -81,21 +97,17 @@ def test_links_into_any_other_shared_folder_are_refused(check, tmp_path):
         ("//{root}/model/data", "must be relative"),
         ("..", "must be relative"),
         (".//..//model2/data", "must be relative"),
-        ("linked_device", "outside the model's folder"),
+        ("linked_device", "a pipe or a device"),
         ("a/../data", "must be relative"),
-        ("linked_file", "outside the model's folder"),
         ("linked_folder/data", "outside the model's folder"),
-        ("linked_blob", "outside the model's folder"),
         ("data\0.bin", "holds a NUL"),
     ],
 )
 def test_a_location_cannot_leave_the_folder(check, tmp_path, location, fragment):
-    for folder in ("model", "model2", "blobs"):
+    for folder in ("model", "model2"):
         write(tmp_path / folder / "data", VALUES.tobytes())
-    link(tmp_path / "model" / "linked_file", "../model2/data")
     link(tmp_path / "model" / "linked_folder", "../model2")
     link(tmp_path / "model" / "linked_device", "/dev/zero")
-    link(tmp_path / "model" / "linked_blob", "../blobs/data")
 
     tensor = weight(location=location.format(root=tmp_path))
     assert fragment in refusal(check, write_model(tmp_path / "model" / "model.onnx", tensor))

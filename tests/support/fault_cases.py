@@ -170,6 +170,18 @@ def stepped_stream(folder):
     return save_graph(folder, g, [g.random(8, 3), g.random(1, 3)], axis="time", state="state")
 
 
+def restored_weights(folder):
+    """Its variants need weights that were discarded once they were packed."""
+    g = Graph()
+    x = g.input(g.random(2, 80), ["time", 80])
+    offset = g.constant(g.random(1, 80))
+    g.inputs.append(helper.make_tensor_value_info(offset, TensorProto.FLOAT, ["rows", 80]))
+
+    narrow = g.Cast(g.MatMul(g.Add(x, offset), g.random(80, 80)), to=TensorProto.FLOAT16)
+    g.output(g.MatMul(narrow, g.random(80, 80, dtype=np.float16)))
+    return save_graph(folder, g, axis="time")
+
+
 def with_card(folder):
     """The probe goes on to the rest of the API for this one."""
     g = Graph()
@@ -203,6 +215,7 @@ SMALL = (
     products_for_blas,
     derived_stream,
     stepped_stream,
+    restored_weights,
     with_card,
 )
 LARGE = (transformer, vision, detector)

@@ -3,6 +3,11 @@
 
 /* NOLINTBEGIN(readability-redundant-declaration) */
 
+size_t rn_model_default_input_count(const rn_model *model);
+const rn_port *rn_model_default_input_at(const rn_model *model, size_t index);
+rn_status rn_session_unbind(rn_session *session, const char *name);
+
+void rn_options_set_map_files(rn_options *options, bool map_files);
 size_t rn_model_file_count(const rn_model *model);
 const char *rn_model_file(const rn_model *model, size_t index);
 

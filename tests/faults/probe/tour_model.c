@@ -57,6 +57,20 @@ static rn_status run(tour *trip)
     return RN_OK;
 }
 
+/* A default is fed the first input's value. */
+static rn_status feed_default(tour *trip)
+{
+    const rn_port *port = rn_model_default_input_at(trip->model, 0);
+    if (port == NULL) {
+        return RN_OK;
+    }
+
+    size_t index = rn_model_input_count(trip->model);
+    RN_TRY(rn_session_bind_tensor(trip->session, index, trip->subject->inputs[0][0]));
+    RN_TRY(run_set(trip, 0));
+    return rn_session_unbind(trip->session, rn_port_name(port));
+}
+
 static rn_status report(tour *trip)
 {
     /* The length is enough to show that no failure changed what the optimizer did. */
@@ -174,6 +188,6 @@ static rn_status play(tour *trip)
 }
 
 const tour_step tour_using[] = {
-    STEP(open_session), STEP(run),  STEP(report), STEP(choose_stream_options),
-    STEP(open_stream),  STEP(play), {0},
+    STEP(open_session),          STEP(run),         STEP(feed_default), STEP(report),
+    STEP(choose_stream_options), STEP(open_stream), STEP(play),         {0},
 };

@@ -1,0 +1,102 @@
+/* Choosing the graph that suits a session's bindings: the model's main one, or a variant. */
+#include "runtime/exec/session.h"
+
+#include <stdio.h>
+
+/* Files put one name on axes of different sizes. This gives each axis a symbol of its own. */
+static void unrelate_axes(void *user, size_t index, rn_program *program, rn_fact *fact)
+{
+    (void)user;
+    for (int axis = 0; axis < fact->rank; axis++) {
+        if (!rn_dim_is_int(fact->shape[axis])) {
+            char name[64];
+            snprintf(name, sizeof name, "%zu:%d", index, axis);
+            fact->shape[axis] = rn_dim_symbol(&program->dims, name);
+        }
+    }
+}
+
+static rn_variant variant_for(const rn_session *session)
+{
+    const rn_feed *feed = session->feed;
+    size_t needed = session->model->input_count;
+
+    return (rn_variant){
+        .key = feed,
+        .key_size = sizeof *feed + feed->count * sizeof feed->inputs[0],
+        .fed_defaults = feed->inputs + needed,
+        .fed_default_count = feed->count - needed,
+        .describe_input = feed->axes == RN_AXES_UNRELATED ? unrelate_axes : NULL,
+    };
+}
+
+/* Finds or adds the session's entry for its feed. Only a new one takes the model's lock. */
+static rn_status find_graph(rn_session *session, rn_session_graph **found)
+{
+    *found = &session->graphs;
+    rn_variant variant = variant_for(session);
+    if (variant.fed_default_count == 0 && variant.describe_input == NULL) {
+        return RN_OK;
+    }
+
+    for (*found = session->graphs.next; *found != NULL; *found = (*found)->next) {
+        if (rn_program_is_variant((*found)->program, &variant)) {
+            return RN_OK;
+        }
+    }
+
+    rn_session_graph entry = {.next = session->graphs.next};
+    RN_TRY(rn_model_variant(session->model, &variant, &entry.program));
+
+    *found = rn_arena_copy(&session->arena, &entry, 1, sizeof entry);
+    if (*found == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    session->graphs.next = *found;
+    return RN_OK;
+}
+
+static rn_status list_feed(rn_session *session)
+{
+    const rn_model *model = session->model;
+    rn_feed *feed = session->feed;
+    feed->count = 0;
+
+    for (size_t i = 0; i < rn_model_feedable_count(model); i++) {
+        const rn_input_binding *input = &session->inputs[i];
+        const rn_port *port = &model->inputs[i];
+
+        if (input->state == RN_INPUT_MISSING) {
+            return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is missing: the model needs %s %s",
+                           port->name, rn_dtype_name(port->fact.dtype), port->shape_text);
+        }
+        if (input->state == RN_INPUT_BOUND) {
+            session->fed_shapes[feed->count] = input->tensor;
+            feed->inputs[feed->count++] = i;
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_session_choose_executor(rn_session *session)
+{
+    rn_symbols *symbols = &session->environment.symbols;
+    rn_session_graph *chosen = NULL;
+    RN_TRY(list_feed(session));
+
+    session->feed->axes = RN_AXES_AS_NAMED;
+    RN_TRY(find_graph(session, &chosen));
+
+    if (!rn_symbols_read(symbols, chosen->program->graph, session->fed_shapes)) {
+        session->feed->axes = RN_AXES_UNRELATED;
+        RN_TRY(find_graph(session, &chosen));
+        rn_symbols_read(symbols, chosen->program->graph, session->fed_shapes);
+    }
+
+    if (chosen->executor == NULL) {
+        RN_TRY(
+            rn_executor_create(chosen->program->graph, &session->environment, &chosen->executor));
+    }
+    session->executor = chosen->executor;
+    return RN_OK;
+}

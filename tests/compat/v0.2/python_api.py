@@ -1,0 +1,12 @@
+"""What this release adds to the public names of the Python package, without their bodies."""
+
+from dataclasses import dataclass
+
+
+@dataclass(kw_only=True)
+class SessionOptions:
+    map_files: bool = False
+
+
+class InferenceSession:
+    def get_overridable_initializers(self): ...
