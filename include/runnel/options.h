@@ -54,7 +54,7 @@ RN_API void rn_options_set_optimize(rn_options *options, bool optimize);
 /* A load fails with RN_UNSUPPORTED when the processor or the build lacks the instruction set. */
 RN_API void rn_options_set_isa(rn_options *options, rn_isa isa);
 
-/* RN_GEMM_AUTO by default. */
+/* RN_GEMM_AUTO by default. With RN_GEMM_BLAS, a load fails if OpenBLAS cannot be used. */
 RN_API void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice);
 
 /*

@@ -184,7 +184,7 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     plan->is_unfolded =
         ctx->prepared == NULL && (dtype == RN_F64 || rn_machine_wants_blas(machine));
     if (plan->is_unfolded) {
-        RN_TRY(rn_unfolded_plan(machine, &plan->shape, dtype, &size));
+        size = rn_unfolded_scratch_size(&plan->shape, dtype);
     } else {
         size_t positions =
             plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);

@@ -48,18 +48,9 @@ static unfolding describe(const rn_conv_shape *shape, rn_dtype dtype)
     return job;
 }
 
-rn_status rn_unfolded_plan(const rn_machine *machine, const rn_conv_shape *shape, rn_dtype dtype,
-                           size_t *scratch_size)
+size_t rn_unfolded_scratch_size(const rn_conv_shape *shape, rn_dtype dtype)
 {
-    unfolding job = describe(shape, dtype);
-    *scratch_size = job.scratch_size;
-    if (machine->is_streaming) {
-        return RN_OK;
-    }
-
-    RN_TRY(rn_blas_require());
-    return rn_blas_check_sizes(CHUNK_ROWS, job.output.channels * job.output.taps,
-                               job.input.channels * job.input.taps);
+    return describe(shape, dtype).scratch_size;
 }
 
 /* The positions of the unfolded side that the taps join to one position of the dense side. */

@@ -7,9 +7,7 @@
 #include "ops/kernels/conv.h"
 #include "runtime/graph/op.h"
 
-/* Fails if OpenBLAS is missing or cannot take the product. */
-RN_MUST_CHECK rn_status rn_unfolded_plan(const rn_machine *machine, const rn_conv_shape *shape,
-                                         rn_dtype dtype, size_t *scratch_size);
+size_t rn_unfolded_scratch_size(const rn_conv_shape *shape, rn_dtype dtype);
 
 /* The bias, the input and the output have the weights' dtype. Float64 has no other epilogue. */
 void rn_unfolded_run(const rn_machine *machine, const rn_conv_shape *shape,

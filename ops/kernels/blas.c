@@ -7,24 +7,30 @@
 #include "runnel/blas.h"
 #include "runtime/base/dynamic.h"
 #include "runtime/base/integer.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/quota.h"
 
 #include <cblas.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <string.h>
+#include <time.h>
 
 #define LIBRARY_NAME "libopenblas.so.0"
 
 enum {
     /* Multiply-adds that are worth a call on another thread. */
     WORK_PER_TASK = 1 << 18,
+
+    PAUSE_NS = 100 * 1000,
 };
 
+/* It is only read once `is_loaded` is set. */
 static struct {
     bool was_tried;
-    bool is_loaded;
+    bool is_loading; /* for good, in a child that was forked meanwhile */
+    atomic_bool is_loaded;
     bool is_thread_safe;
 
     __typeof__(cblas_sgemm) *sgemm;
@@ -37,45 +43,70 @@ static struct {
 static atomic_bool wants_one_thread;
 
 /* It guards the loading, and every product in the serial build, whose callers share buffers. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static rn_lock lock;
 
 /*
- * A fork while a thread is inside leaves the child with a library that may be half loaded, or whose
- * locks are held for good. That child keeps out of it.
+ * A fork waits for the calls that are under way, and holds back new ones. Otherwise OpenBLAS would
+ * stop its workers in the midst of a product, and leave the child with locks that are held for
+ * good.
  */
-static atomic_int threads_inside;
-static bool is_abandoned;
+static atomic_int calls_under_way;
+static atomic_int forks_under_way;
 
-static void note_fork(void)
+static void wait_for_none(const atomic_int *count)
 {
-    is_abandoned = is_abandoned || atomic_load(&threads_inside) > 0;
-}
-
-static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, note_fork);
-}
-
-/* True calls for a leave(). */
-static bool enter(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
-    if (!is_abandoned) {
-        atomic_fetch_add(&threads_inside, 1);
+    while (atomic_load(count) > 0) {
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     }
-    return !is_abandoned;
 }
 
-static void leave(void)
+static void begin_fork(void)
 {
-    atomic_fetch_sub(&threads_inside, 1);
+    atomic_fetch_add(&forks_under_way, 1);
+    wait_for_none(&calls_under_way);
+}
+
+static void end_fork_in_parent(void)
+{
+    atomic_fetch_sub(&forks_under_way, 1);
+}
+
+static void end_fork_in_child(void)
+{
+    atomic_store(&calls_under_way, 0);
+    atomic_store(&forks_under_way, 0);
+}
+
+static void end_call(void)
+{
+    atomic_fetch_sub(&calls_under_way, 1);
+}
+
+static void begin_call(void)
+{
+    atomic_fetch_add(&calls_under_way, 1);
+    while (atomic_load(&forks_under_way) > 0) {
+        end_call();
+        wait_for_none(&forks_under_way);
+        atomic_fetch_add(&calls_under_way, 1);
+    }
+}
+
+/* It asks for twice as many, since a thread that has been joined may still count for a moment. */
+static bool can_start_workers(int processors)
+{
+    int threads = RN_MIN(2 * processors - 1, RN_MAX_THREADS);
+    rn_pool *pool = NULL;
+    bool can_start = rn_pool_create(&(rn_allocator){0}, threads, &pool) == RN_OK &&
+                     rn_pool_size(pool) == threads;
+
+    rn_pool_free(pool);
+    return can_start;
 }
 
 /*
  * As it loads, OpenBLAS starts a worker for each further processor that the calling thread may use,
- * and raises SIGINT if it cannot. So for one thread, it is shown one processor.
+ * and raises SIGINT if it cannot. So where it is to start none, it is shown one processor.
  */
 static void *open_library(void)
 {
@@ -84,9 +115,10 @@ static void *open_library(void)
     CPU_ZERO(&current);
     CPU_SET((size_t)sched_getcpu(), &current);
 
-    bool is_confined = atomic_load(&wants_one_thread) &&
-                       sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-                       sched_setaffinity(0, sizeof current, &current) == 0;
+    bool is_confined =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+        (atomic_load(&wants_one_thread) || !can_start_workers(CPU_COUNT(&allowed))) &&
+        sched_setaffinity(0, sizeof current, &current) == 0;
 
     void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
     if (is_confined) {
@@ -95,36 +127,52 @@ static void *open_library(void)
     return library;
 }
 
-static void load(void)
+static bool load(void)
 {
     void *library = open_library();
+    bool is_whole = library != NULL && rn_find_function(library, "cblas_sgemm", &blas.sgemm) &&
+                    rn_find_function(library, "cblas_dgemm", &blas.dgemm) &&
+                    rn_find_function(library, "openblas_get_parallel", &blas.get_parallel) &&
+                    rn_find_function(library, "openblas_get_num_threads", &blas.get_num_threads) &&
+                    rn_find_function(library, "openblas_set_num_threads", &blas.set_num_threads);
 
-    blas.was_tried = true;
-    blas.is_loaded = library != NULL && rn_find_function(library, "cblas_sgemm", &blas.sgemm) &&
-                     rn_find_function(library, "cblas_dgemm", &blas.dgemm) &&
-                     rn_find_function(library, "openblas_get_parallel", &blas.get_parallel) &&
-                     rn_find_function(library, "openblas_get_num_threads", &blas.get_num_threads) &&
-                     rn_find_function(library, "openblas_set_num_threads", &blas.set_num_threads);
+    blas.is_thread_safe = is_whole && blas.get_parallel() != OPENBLAS_SEQUENTIAL;
 
-    if (blas.is_loaded) {
-        blas.is_thread_safe = blas.get_parallel() != OPENBLAS_SEQUENTIAL;
-    }
+    /* The handler that was added last runs first, so this one comes before OpenBLAS's own. */
+    return is_whole && pthread_atfork(begin_fork, end_fork_in_parent, end_fork_in_child) == 0;
 }
 
 /* With `insists`, an earlier failure does not count, since its cause may have passed. */
-static bool is_available(bool insists)
+static void load_once(bool insists)
 {
-    pthread_mutex_lock(&lock);
-    if (!blas.is_loaded && (insists || !blas.was_tried)) {
-        load();
+    rn_lock_take(&lock);
+    if (!blas.is_loaded && !blas.is_loading && (insists || !blas.was_tried)) {
+        blas.was_tried = true;
+        blas.is_loading = true;
+        blas.is_loaded = load();
+        blas.is_loading = false;
+    }
+    rn_lock_give_back(&lock);
+}
+
+/* OpenBLAS maps 128 MB for each thread that it works on, and tries for ever if that is refused. */
+static bool is_usable(bool insists)
+{
+    if (rn_address_space_is_limited()) {
+        return false;
+    }
+    if (!blas.is_loaded) {
+        load_once(insists);
     }
 
-    bool is_loaded = blas.is_loaded;
-    if (is_loaded && atomic_load(&wants_one_thread) && blas.get_num_threads() != 1) {
+    if (blas.is_loaded && atomic_load(&wants_one_thread) && blas.get_num_threads() != 1) {
+        begin_call();
+        rn_lock_take(&lock);
         blas.set_num_threads(1);
+        rn_lock_give_back(&lock);
+        end_call();
     }
-    pthread_mutex_unlock(&lock);
-    return is_loaded;
+    return blas.is_loaded;
 }
 
 void rn_blas_use_one_thread(void)
@@ -132,24 +180,18 @@ void rn_blas_use_one_thread(void)
     atomic_store(&wants_one_thread, true);
 }
 
-bool rn_blas_is_built_in(void)
-{
-    return true;
-}
-
 rn_status rn_blas_require(void)
 {
-    if (!enter()) {
-        return RN_OK;
+    if (rn_address_space_is_limited()) {
+        return RN_FAIL(RN_UNSUPPORTED, "OpenBLAS was asked for, but it can hang where the address "
+                                       "space is limited, as it is here");
     }
-    bool is_there = is_available(true);
-    leave();
-
-    if (!is_there) {
+    if (!is_usable(true)) {
+        const char *reason = dlerror();
         return RN_FAIL(RN_UNSUPPORTED,
-                       "this product needs OpenBLAS, which could not be loaded (%s); "
+                       "OpenBLAS was asked for, but could not be loaded (%s); "
                        "on Debian or Ubuntu, install libopenblas0",
-                       dlerror());
+                       reason != NULL ? reason : "it was left half loaded");
     }
     return RN_OK;
 }
@@ -157,25 +199,14 @@ rn_status rn_blas_require(void)
 /*
  * The OpenMP build takes its thread count from each calling thread, so one setting proves nothing.
  */
-bool rn_blas_suits_pool(void)
+static bool keeps_to_caller(void)
 {
-    if (!enter()) {
-        return false;
-    }
-    bool suits = is_available(false) && blas.get_parallel() == OPENBLAS_THREAD &&
-                 blas.get_num_threads() == 1;
-    leave();
-    return suits;
+    return blas.get_parallel() == OPENBLAS_THREAD && blas.get_num_threads() == 1;
 }
 
-rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k)
+bool rn_blas_suits_pool(void)
 {
-    if (m > INT_MAX || n > INT_MAX || k > INT_MAX) {
-        return RN_FAIL(RN_LIMIT,
-                       "a %zu x %zu x %zu product is beyond OpenBLAS's limit of %d a side", m, k, n,
-                       INT_MAX);
-    }
-    return RN_OK;
+    return is_usable(false) && keeps_to_caller();
 }
 
 typedef struct {
@@ -204,6 +235,11 @@ static void multiply_rows(void *context, size_t call, int thread)
     blasint right_stride = product->right_transposed ? left_stride : n;
     enum CBLAS_TRANSPOSE right_order = product->right_transposed ? CblasTrans : CblasNoTrans;
 
+    begin_call();
+    if (!blas.is_thread_safe) {
+        rn_lock_take(&lock);
+    }
+
     if (product->is_double) {
         blas.dgemm(CblasRowMajor, CblasNoTrans, right_order, m, n, k, 1.0, left, left_stride,
                    product->right, right_stride, 0.0, output, n);
@@ -211,6 +247,11 @@ static void multiply_rows(void *context, size_t call, int thread)
         blas.sgemm(CblasRowMajor, CblasNoTrans, right_order, m, n, k, 1.0f, left, left_stride,
                    product->right, right_stride, 0.0f, output, n);
     }
+
+    if (!blas.is_thread_safe) {
+        rn_lock_give_back(&lock);
+    }
+    end_call();
 }
 
 /* Each call packs the right operand anew, so a thread gets one share unless that takes seconds. */
@@ -229,24 +270,17 @@ void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
         return;
     }
 
-    if (product->is_for_stream || !enter()) {
+    bool fits = product->m <= INT_MAX && product->n <= INT_MAX && product->k <= INT_MAX;
+    bool is_large = rn_size_mul(product->m * product->n, product->k) >= WORK_PER_TASK;
+    if (product->is_for_stream || !fits || !is_usable(is_large)) {
         rn_blas_multiply_plainly(pool, product);
         return;
     }
 
-    if (rn_pool_size(pool) > 1 && !rn_blas_suits_pool()) {
+    if (!keeps_to_caller()) {
         pool = rn_pool_alone(pool);
     }
 
     blas_job job = {product, rows_per_call(product, (size_t)rn_pool_size(pool))};
-    if (!blas.is_thread_safe) {
-        pthread_mutex_lock(&lock);
-    }
-
     rn_pool_run(pool, rn_size_pieces(product->m, job.call_rows), multiply_rows, &job);
-
-    if (!blas.is_thread_safe) {
-        pthread_mutex_unlock(&lock);
-    }
-    leave();
 }

@@ -1,7 +1,6 @@
 /*
- * The bridge to OpenBLAS, which is loaded when first needed. Any thread may call these. In a build
- * without OpenBLAS, plain loops compute the products. So they do in a child that was forked while
- * another thread was in here.
+ * The bridge to OpenBLAS, which is loaded when first needed. Any thread may call these. Plain loops
+ * compute the products wherever OpenBLAS is absent, or could hang.
  */
 #ifndef RN_KERNELS_BLAS_H
 #define RN_KERNELS_BLAS_H
@@ -26,25 +25,16 @@ typedef struct rn_blas_product {
     bool is_for_stream;
 } rn_blas_product;
 
-/* Whether this build has OpenBLAS at all. */
-bool rn_blas_is_built_in(void);
-
-/* Loads OpenBLAS, or fails with RN_UNSUPPORTED and says how to get it. */
+/* Loads OpenBLAS for a caller who asked for it, or fails with RN_UNSUPPORTED and says why. */
 RN_MUST_CHECK rn_status rn_blas_require(void);
 
-/* Whether OpenBLAS is there, is a thread-safe build, and keeps to the thread that calls it. */
+/* Whether OpenBLAS can be used, is a thread-safe build, and keeps to the thread that calls it. */
 bool rn_blas_suits_pool(void);
 
-/* Fails with RN_LIMIT if OpenBLAS cannot take a product of these sizes. */
-RN_MUST_CHECK rn_status rn_blas_check_sizes(size_t m, size_t n, size_t k);
-
-/*
- * But for a stream, only after rn_blas_require and rn_blas_check_sizes have succeeded. Sizes may be
- * 0. The rows are shared among the pool's threads if OpenBLAS suits that.
- */
+/* Sizes may be 0. The rows are shared among the pool's threads if OpenBLAS suits that. */
 void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product);
 
-/* The same without OpenBLAS, and many times slower. */
+/* The same without OpenBLAS, and many times slower. An element's bits depend only on its terms. */
 void rn_blas_multiply_plainly(rn_pool *pool, const rn_blas_product *product);
 
 #endif

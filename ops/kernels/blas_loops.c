@@ -3,27 +3,80 @@
 
 #include "runtime/base/integer.h"
 
+#include <string.h>
+
 enum {
     /* Multiply-adds that are worth a task on another thread. */
     WORK_PER_TASK = 1 << 16,
+
+    /* Longer sums are split in halves, so that their error grows with the logarithm of k. */
+    LONGEST_RUN = 128,
+
+    STRIP_COLUMNS = 64,
 };
+
+/* Neighbouring outputs of one row. */
+typedef struct {
+    const rn_blas_product *product;
+    size_t row;
+    size_t first_column;
+    size_t columns;
+} strip;
 
 static double element(const rn_blas_product *product, const void *matrix, size_t index)
 {
     return product->is_double ? ((const double *)matrix)[index] : ((const float *)matrix)[index];
 }
 
-static double dot(const rn_blas_product *product, size_t row, size_t column)
+static void sum_run(strip outputs, size_t begin, size_t end, double *restrict sums)
 {
-    size_t right_start = product->right_transposed ? column * product->k : column;
-    size_t right_step = product->right_transposed ? 1 : product->n;
+    const rn_blas_product product = *outputs.product;
+    size_t row_stride = product.right_transposed ? 1 : product.n;
+    size_t column_stride = product.right_transposed ? product.k : 1;
+    memset(sums, 0, outputs.columns * sizeof *sums);
 
-    double sum = 0;
-    for (size_t i = 0; i < product->k; i++) {
-        sum += element(product, product->left, row * product->k + i) *
-               element(product, product->right, right_start + i * right_step);
+    for (size_t i = begin; i < end; i++) {
+        double left = element(&product, product.left, outputs.row * product.k + i);
+        size_t first = i * row_stride + outputs.first_column * column_stride;
+
+        for (size_t column = 0; column < outputs.columns; column++) {
+            sums[column] += left * element(&product, product.right, first + column * column_stride);
+        }
     }
-    return sum;
+}
+
+static void sum_terms(strip outputs, size_t begin, size_t end, double *sums)
+{
+    if (end - begin <= LONGEST_RUN) {
+        sum_run(outputs, begin, end, sums);
+        return;
+    }
+
+    double later[STRIP_COLUMNS];
+    size_t middle = begin + (end - begin) / 2;
+    sum_terms(outputs, begin, middle, sums);
+    sum_terms(outputs, middle, end, later);
+
+    for (size_t column = 0; column < outputs.columns; column++) {
+        sums[column] += later[column];
+    }
+}
+
+static void multiply_strip(strip outputs)
+{
+    const rn_blas_product *product = outputs.product;
+    size_t first = outputs.row * product->n + outputs.first_column;
+
+    double sums[STRIP_COLUMNS];
+    sum_terms(outputs, 0, product->k, sums);
+
+    for (size_t column = 0; column < outputs.columns; column++) {
+        if (product->is_double) {
+            ((double *)product->output)[first + column] = sums[column];
+        } else {
+            ((float *)product->output)[first + column] = (float)sums[column];
+        }
+    }
 }
 
 static void multiply_rows(void *context, size_t begin, size_t end, int thread)
@@ -31,14 +84,10 @@ static void multiply_rows(void *context, size_t begin, size_t end, int thread)
     (void)thread;
     const rn_blas_product *product = context;
 
-    for (size_t row = begin; row < end; row++) {
-        for (size_t column = 0; column < product->n; column++) {
-            double sum = dot(product, row, column);
-            if (product->is_double) {
-                ((double *)product->output)[row * product->n + column] = sum;
-            } else {
-                ((float *)product->output)[row * product->n + column] = (float)sum;
-            }
+    for (size_t column = 0; column < product->n; column += STRIP_COLUMNS) {
+        for (size_t row = begin; row < end; row++) {
+            multiply_strip(
+                (strip){product, row, column, RN_MIN(product->n - column, STRIP_COLUMNS)});
         }
     }
 }

@@ -119,10 +119,6 @@ rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)
     plan_batch(ctx, plan);
 
     plan->engine = choose_engine(ctx, plan);
-    if (plan->engine == ENGINE_BLAS && !ctx->machine->is_streaming) {
-        RN_TRY(rn_blas_require());
-        RN_TRY(rn_blas_check_sizes(plan->m, plan->right.n, plan->right.k));
-    }
     plan_threads(ctx, plan);
 
     ctx->plan = plan;

@@ -181,8 +181,8 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
 
     RN_TRY(rn_options_copy(&compiled->options, options, &source->arena));
     RN_TRY(rn_kernels_select(compiled->options.isa, &model->machine.kernels));
-    if (compiled->options.gemm == RN_GEMM_BLAS && !rn_blas_is_built_in()) {
-        return RN_FAIL(RN_UNSUPPORTED, "OpenBLAS was asked for, but this build leaves it out");
+    if (compiled->options.gemm == RN_GEMM_BLAS) {
+        RN_TRY(rn_blas_require());
     }
     model->machine.gemm = compiled->options.gemm;
     model->isa = model->machine.kernels->isa;

@@ -1,45 +1,76 @@
-/* Reads the limits of the affinity mask and of control groups. */
+/* Reads the limits of the affinity mask, of control groups and of the address space. */
 #include "runtime/base/quota.h"
 
 #include "runtime/base/integer.h"
 
 #include <fcntl.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
-    LINE_CAPACITY = 512,
-    FILE_CAPACITY = 4096,
+    NUMBERS_CAPACITY = 64,
+    PATH_CAPACITY = 1024,
+    MEMBERSHIPS_CAPACITY = 8192,
 };
 
-/*
- * The first line of a file that starts with `prefix`, without it; empty when there is none. Stdio
- * would allocate behind the back of a host's allocator.
- */
-static void read_line(const char *path, const char *prefix, char line[LINE_CAPACITY])
+/* False, with an empty text, if it cannot be read. Stdio would allocate behind a host's back. */
+static bool read_text(const char *path, char *text, size_t capacity)
 {
-    line[0] = '\0';
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return;
+    ssize_t length = descriptor >= 0 ? read(descriptor, text, capacity - 1) : -1;
+    if (descriptor >= 0) {
+        close(descriptor);
     }
 
-    char text[FILE_CAPACITY];
-    ssize_t length = read(descriptor, text, sizeof text - 1);
     text[RN_MAX(length, 0)] = '\0';
-    close(descriptor);
+    return length >= 0;
+}
 
-    char *rest = NULL;
-    for (char *next = strtok_r(text, "\n", &rest); next != NULL;
-         next = strtok_r(NULL, "\n", &rest)) {
-        if (strncmp(next, prefix, strlen(prefix)) == 0) {
-            snprintf(line, LINE_CAPACITY, "%s", next + strlen(prefix));
-            return;
+/* A control group, such as "/a/b". Version 1 has a tree for each controller; version 2's is "". */
+typedef struct {
+    const char *controller;
+    const char *path;
+} group;
+
+static bool read_setting(group owner, const char *name, char text[NUMBERS_CAPACITY])
+{
+    char path[PATH_CAPACITY];
+    snprintf(path, sizeof path, "/sys/fs/cgroup%s%s%s/%s", owner.controller[0] != '\0' ? "/" : "",
+             owner.controller, owner.path, name);
+    return read_text(path, text, NUMBERS_CAPACITY);
+}
+
+static bool lists_controller(char *list, const char *controller)
+{
+    for (const char *name = strsep(&list, ","); name != NULL; name = strsep(&list, ",")) {
+        if (strcmp(name, controller) == 0) {
+            return true;
         }
     }
+    return false;
+}
+
+/* The path of the process's group, from lines such as "4:cpu,cpuacct:/a/b". It lies in `text`. */
+static char *find_own_path(const char *controller, char text[MEMBERSHIPS_CAPACITY])
+{
+    read_text("/proc/self/cgroup", text, MEMBERSHIPS_CAPACITY);
+
+    char *rest = text;
+    for (char *line = strsep(&rest, "\n"); line != NULL; line = strsep(&rest, "\n")) {
+        strsep(&line, ":");
+        char *controllers = strsep(&line, ":");
+        if (line != NULL && lists_controller(controllers, controller)) {
+            return line;
+        }
+    }
+
+    text[0] = '\0';
+    return text;
 }
 
 /* No limit is spelled "max" or "-1", neither of which parses as a positive number. */
@@ -56,28 +87,53 @@ static int64_t quota_in_cpus(const char *quota_text, const char *period_text)
     return quota < INT64_MAX && period < INT64_MAX ? rn_ceil_div(quota, period) : INT64_MAX;
 }
 
-static int64_t parse_cpu_limit(const char *text)
+/* These read one group's own limit. They return false if it has no such setting. */
+typedef bool limit_reader(group owner, int64_t *limit);
+
+static bool read_memory_limit(group owner, int64_t *limit)
 {
-    return quota_in_cpus(text, text + strcspn(text, " "));
+    char text[NUMBERS_CAPACITY];
+    bool is_version_1 = owner.controller[0] != '\0';
+    bool exists = read_setting(owner, is_version_1 ? "memory.limit_in_bytes" : "memory.max", text);
+    *limit = parse_limit(text);
+    return exists;
 }
 
-/* The tightest limit in the file `name` of this process's version 2 group and those above it. */
-static int64_t tightest_limit(const char *name, int64_t (*parse)(const char *text))
+static bool read_cpu_limit(group owner, int64_t *limit)
 {
-    char group[LINE_CAPACITY];
-    read_line("/proc/self/cgroup", "0::", group);
+    char quota[NUMBERS_CAPACITY];
+    if (owner.controller[0] == '\0') {
+        bool exists = read_setting(owner, "cpu.max", quota);
+        *limit = quota_in_cpus(quota, quota + strcspn(quota, " "));
+        return exists;
+    }
 
+    char period[NUMBERS_CAPACITY];
+    bool exists = read_setting(owner, "cpu.cfs_quota_us", quota) &&
+                  read_setting(owner, "cpu.cfs_period_us", period);
+    *limit = exists ? quota_in_cpus(quota, period) : INT64_MAX;
+    return exists;
+}
+
+/* The tightest limit of the process's group in one tree, and of the groups above it. */
+static int64_t tightest_in_tree(const char *controller, limit_reader *read_limit)
+{
+    char memberships[MEMBERSHIPS_CAPACITY];
+    char *path = find_own_path(controller, memberships);
     int64_t tightest = INT64_MAX;
-    for (;;) {
-        char path[2 * LINE_CAPACITY];
-        char text[LINE_CAPACITY];
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group, name);
-        read_line(path, "", text);
 
-        int64_t limit = parse(text);
+    /* Under version 1 a container sees its own group as the root, but is told the host's path. */
+    while (controller[0] != '\0' && path[0] != '\0' &&
+           !read_limit((group){controller, path}, &tightest)) {
+        path += 1 + strcspn(path + 1, "/");
+    }
+
+    for (;;) {
+        int64_t limit = INT64_MAX;
+        read_limit((group){controller, path}, &limit);
         tightest = RN_MIN(tightest, limit);
 
-        char *last_slash = strrchr(group, '/');
+        char *last_slash = strrchr(path, '/');
         if (last_slash == NULL) {
             return tightest;
         }
@@ -85,26 +141,44 @@ static int64_t tightest_limit(const char *name, int64_t (*parse)(const char *tex
     }
 }
 
+static int64_t within_limits(int64_t amount, const char *controller, limit_reader *read_limit)
+{
+    amount = rn_clamp(amount, 1, tightest_in_tree(controller, read_limit));
+    return rn_clamp(amount, 1, tightest_in_tree("", read_limit));
+}
+
 int rn_cpu_count(void)
 {
     cpu_set_t allowed;
     bool has_mask = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     int64_t count = has_mask ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-
-    char quota[LINE_CAPACITY];
-    char period[LINE_CAPACITY];
-    read_line("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "", quota);
-    read_line("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "", period);
-
-    count = rn_clamp(count, 1, quota_in_cpus(quota, period));
-    return (int)rn_clamp(count, 1, tightest_limit("cpu.max", parse_cpu_limit));
+    return (int)within_limits(count, "cpu", read_cpu_limit);
 }
 
 size_t rn_memory_size(void)
 {
-    char limit[LINE_CAPACITY];
-    read_line("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", limit);
+    int64_t size = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return (size_t)within_limits(size, "memory", read_memory_limit);
+}
 
-    int64_t size = rn_clamp(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), 1, parse_limit(limit));
-    return (size_t)rn_clamp(size, 1, tightest_limit("memory.max", parse_limit));
+static bool has_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* It is read once, since callers ask often and it is a setting of the whole machine. */
+static bool never_overcommits(void)
+{
+    static atomic_int mode;
+    if (mode == 0) {
+        char text[NUMBERS_CAPACITY];
+        mode = read_text("/proc/sys/vm/overcommit_memory", text, sizeof text) ? text[0] : '0';
+    }
+    return mode == '2';
+}
+
+bool rn_address_space_is_limited(void)
+{
+    return has_limit(RLIMIT_AS) || has_limit(RLIMIT_DATA) || never_overcommits();
 }

@@ -2,6 +2,7 @@
 #ifndef RN_BASE_QUOTA_H
 #define RN_BASE_QUOTA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* How many threads can run at once, given the affinity mask and the cgroup's quota. At least 1. */
@@ -9,5 +10,8 @@ int rn_cpu_count(void);
 
 /* The machine's memory in bytes, or the cgroup's limit if that is less. */
 size_t rn_memory_size(void);
+
+/* Whether a mapping can be refused while there is memory to spare, as under `ulimit -v`. */
+bool rn_address_space_is_limited(void);
 
 #endif

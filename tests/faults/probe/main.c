@@ -31,7 +31,9 @@ static fault_fn *find_fault(const char *name)
 int main(int argc, char **argv)
 {
     fault_fn *make = find_fault(argc > 2 ? argv[1] : "");
-    rn_blas_use_one_thread();
+    if (getenv("PROBE_BLAS_WORKERS") == NULL) {
+        rn_blas_use_one_thread();
+    }
 
     size_t count = 0;
     for (int i = 2; i < argc; i++) {

@@ -6,6 +6,8 @@
 #include "tests/support/kernels.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static bool refuse_all(void)
 {
@@ -19,15 +21,14 @@ static void a_failure_to_load_is_not_for_good(void)
     rn_status status = rn_blas_require();
     test_heap_refuses = NULL;
 
-    CU_ASSERT(status == (rn_blas_is_built_in() ? RN_UNSUPPORTED : RN_OK));
-    REQUIRE_OK(rn_blas_require());
+    CU_ASSERT(status == RN_UNSUPPORTED);
+    CU_ASSERT(rn_blas_require() == RN_OK || strstr(rn_last_error(), "leaves it out") != NULL);
 }
 
 static void the_right_operand_may_be_transposed(void)
 {
     static const double left[6] = {1, 2, 3, 4, 5, 6};
     static const double right[2][6] = {{1, 0, 0, 1, 2, -1}, {1, 0, 2, 0, 1, -1}};
-    REQUIRE_OK(rn_blas_require());
 
     for (int i = 0; i < 4; i++) {
         double output[4] = {NAN, NAN, NAN, NAN};
@@ -40,8 +41,6 @@ static void the_right_operand_may_be_transposed(void)
 
 static void an_empty_sum_is_zero(void)
 {
-    REQUIRE_OK(rn_blas_require());
-
     float output[2] = {NAN, NAN};
     rn_blas_multiply(
         NULL, &(rn_blas_product){
@@ -76,7 +75,6 @@ static void square_a_constant_matrix(void *context, size_t task, int thread)
 static void threads_may_multiply_at_once(void)
 {
     rn_blas_use_one_thread();
-    REQUIRE_OK(rn_blas_require());
 
     rn_allocator heap = {0};
     rn_pool *pool = NULL;
@@ -91,10 +89,21 @@ static void threads_may_multiply_at_once(void)
     }
 }
 
-static void sizes_beyond_an_int_are_refused(void)
+/* Added in order, these terms are off by a thousand times the bound. */
+static void plain_loops_do_not_drift_on_a_long_sum(void)
 {
-    REQUIRE_OK(rn_blas_check_sizes(1, INT32_MAX, 1));
-    CHECK_FAILS(rn_blas_check_sizes(1, (size_t)INT32_MAX + 1, 1), RN_LIMIT, "OpenBLAS's limit");
+    const size_t length = (size_t)1 << 20;
+    double *tenths = malloc(length * sizeof *tenths);
+    REQUIRE(tenths != NULL);
+    for (size_t i = 0; i < length; i++) {
+        tenths[i] = 0.1;
+    }
+
+    double sum = 0;
+    rn_blas_multiply_plainly(
+        NULL, &(rn_blas_product){true, 1, 1, length, tenths, tenths, .output = &sum});
+    CU_ASSERT(fabs(sum / (0.1 * 0.1 * (double)length) - 1) < 1e-14);
+    free(tenths);
 }
 
 const test_case test_cases[] = {
@@ -102,6 +111,6 @@ const test_case test_cases[] = {
     TEST(the_right_operand_may_be_transposed),
     TEST(an_empty_sum_is_zero),
     TEST(threads_may_multiply_at_once),
-    TEST(sizes_beyond_an_int_are_refused),
+    TEST(plain_loops_do_not_drift_on_a_long_sum),
     {0},
 };

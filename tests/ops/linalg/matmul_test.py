@@ -62,16 +62,6 @@ def test_a_large_product_of_two_inputs(check):
     check(g)
 
 
-def test_without_openblas_only_float64_is_refused(check, tmp_path, monkeypatch):
-    (tmp_path / "libopenblas.so.0").write_text("not a library")
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    test_a_large_product_of_two_inputs(check)
-
-    g = Graph()
-    g.output(g.MatMul(g.input(np.ones((2, 3))), np.ones((3, 4))))
-    check.refuses(g, "install libopenblas0")
-
-
 def test_integer_products_keep_all_their_bits(check):
     g = Graph()
     x = g.input(np.int64([[2**60 + 1, 3]]))
