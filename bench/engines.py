@@ -45,6 +45,7 @@ class Engine:
 
 
 RUNNEL = Engine("Runnel", "runnel")
+RUNNEL_MAPPED = Engine("Runnel, mapped", "runnel_mapped")
 ONNX_RUNTIME = Engine("ONNX Runtime", "onnxruntime")
 PEERS = [
     ONNX_RUNTIME,

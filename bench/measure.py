@@ -1,14 +1,14 @@
-"""The three parts of the benchmark: times against the peers, scaling, and thread counts."""
+"""The parts of the benchmark: times against the peers, loading, scaling, and thread counts."""
 
 import platform
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.contest import Effort, Entrant, hold_contest
-from bench.engines import BUILD, RUNNEL, BenchError, Engine, output_of
+from bench.engines import BUILD, RUNNEL, RUNNEL_MAPPED, BenchError, Engine, output_of
 from bench.results import Results, Row, Scaling
 from bench.subject import Subject
 from bench.workloads import Workload
@@ -54,6 +54,21 @@ def measure_times(workload: Workload, folder: Path, plan: Plan, results: Results
         results.rows.append(Row(workload.name, threads, flops, by_name))
 
 
+def measure_loading(workload: Workload, folder: Path, plan: Plan, results: Results) -> None:
+    """Only the costs of starting count here, so each process is timed for a single run."""
+    subject = Subject(folder, workload.data_set)
+    engines = RUNNEL, RUNNEL_MAPPED
+    threads = min(plan.threads)
+
+    effort = replace(plan.effort, turns=1, seconds=0)
+    read, mapped = hold_contest([Entrant(engine, subject) for engine in engines], threads, effort)
+    if failure := read.failure or mapped.failure:
+        raise BenchError(failure)
+
+    outcomes = {RUNNEL.name: read, RUNNEL_MAPPED.name: mapped}
+    results.loading.append(Row(workload.name, threads, 0, outcomes))
+
+
 def measure_scaling(workload: Workload, folder: Path, plan: Plan, results: Results) -> None:
     if not workload.larger:
         return
@@ -84,4 +99,9 @@ def check_threads(workload: Workload, folder: Path, plan: Plan, results: Results
         raise BenchError("the results depend on the number of threads")
 
 
-PARTS = {"times": measure_times, "scaling": measure_scaling, "threads": check_threads}
+PARTS = {
+    "times": measure_times,
+    "loading": measure_loading,
+    "scaling": measure_scaling,
+    "threads": check_threads,
+}

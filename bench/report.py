@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from bench.engines import RUNNEL
+from bench.engines import RUNNEL, RUNNEL_MAPPED
 from bench.measure import CHECKED_THREADS
 from bench.results import Results, Row
 from bench.targets import SCALING_LIMIT, find_means, ratio, ratio_to_fastest
@@ -133,6 +133,20 @@ def _details(results: Results) -> list[str]:
     return [*tables, _table(headings, rows)]
 
 
+def _loading(results: Results) -> str:
+    rows = [
+        [row.workload, str(row.threads)]
+        + [
+            _with_spread(row, engine.name, key)
+            for key in ("first_result_ms", "memory_mib")
+            for engine in (RUNNEL, RUNNEL_MAPPED)
+        ]
+        for row in results.loading
+    ]
+    headings = ["First result, ms", "With `map_files`", "Peak memory, MiB", "With `map_files`"]
+    return _table(["Reading or mapping the files", "Threads", *headings], rows)
+
+
 def _scaling(results: Results) -> str:
     rows = [
         [
@@ -159,6 +173,8 @@ def as_markdown(results: Results, is_brief: bool = False) -> str:
         blocks += _times(results) + _failures(results)
     if results.rows and not is_brief:
         blocks += _details(results)
+    if results.loading:
+        blocks.append(_loading(results))
     if results.scaling:
         blocks.append(_scaling(results))
     if results.same_bits:

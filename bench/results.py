@@ -53,6 +53,7 @@ class Results:
     versions: dict[str, str]  # by engine, with Runnel first
     peak_gflops: dict[int, float] = field(default_factory=dict)  # by thread count
     rows: list[Row] = field(default_factory=list)
+    loading: list[Row] = field(default_factory=list)  # Runnel alone, reading and mapping
     scaling: list[Scaling] = field(default_factory=list)
     same_bits: dict[str, bool] = field(default_factory=dict)  # by workload, at any thread count
     faults: list[str] = field(default_factory=list)  # where Runnel failed or was wrong
@@ -63,10 +64,11 @@ class Results:
     @classmethod
     def from_json(cls, text: str) -> Self:
         results = json.loads(text)
-        for row in results["rows"]:
-            row["outcomes"] = {name: Outcome(**found) for name, found in row["outcomes"].items()}
+        for table in "rows", "loading":
+            for row in results[table]:
+                row["outcomes"] = {name: Outcome(**each) for name, each in row["outcomes"].items()}
+            results[table] = [Row(**row) for row in results[table]]
 
-        results["rows"] = [Row(**row) for row in results["rows"]]
         results["scaling"] = [Scaling(**found) for found in results["scaling"]]
         results["peak_gflops"] = {int(key): peak for key, peak in results["peak_gflops"].items()}
         return cls(**results)

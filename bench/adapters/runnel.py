@@ -41,13 +41,16 @@ def bind(session: ctypes.c_void_p, name: str, array: Array) -> None:
     call(LIBRARY.rn_session_bind, session, name.encode(), dtype, shape, array.ndim, data)
 
 
-def open_session(path: Path, threads: int) -> tuple[ctypes.c_void_p, ctypes.c_void_p]:
+def open_session(
+    path: Path, threads: int, map_files: bool = False
+) -> tuple[ctypes.c_void_p, ctypes.c_void_p]:
     """A model and a session of it, which last as long as the process."""
     options, model, session = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
     LIBRARY.rn_blas_use_one_thread()
 
     call(LIBRARY.rn_options_create, ctypes.byref(options))
     call(LIBRARY.rn_options_set_threads, options, threads)
+    LIBRARY.rn_options_set_map_files(options, ctypes.c_bool(map_files))
     call(LIBRARY.rn_model_load, bytes(path), options, ctypes.byref(model))
     call(LIBRARY.rn_session_create, model, ctypes.byref(session))
     LIBRARY.rn_options_free(options)
@@ -62,8 +65,8 @@ def _output(session: ctypes.c_void_p, index: int) -> Array:
     return np.frombuffer(data, dtype).reshape(shape)
 
 
-def open_model(request: Request) -> OpenModel:
-    model, session = open_session(request.model, request.threads)
+def open_model(request: Request, map_files: bool = False) -> OpenModel:
+    model, session = open_session(request.model, request.threads, map_files)
     for name, array in request.inputs.items():
         bind(session, name, array)
 

@@ -13,7 +13,7 @@ from graphs import Graph
 
 from bench import engines, measure
 from bench.contest import Effort, Entrant, hold_contest
-from bench.engines import ONNX_RUNTIME, PEERS, RUNNEL, BenchError, Engine
+from bench.engines import ONNX_RUNTIME, PEERS, RUNNEL, RUNNEL_MAPPED, BenchError, Engine
 from bench.results import Results
 from bench.subject import Subject
 from bench.worker import time_runs
@@ -61,9 +61,9 @@ def contest(folder, *entrants):
     return hold_contest([Entrant(engine, subject) for engine in entrants], 1, BRIEFLY)
 
 
-@pytest.mark.parametrize("engine", [RUNNEL, *PEERS], ids=lambda engine: engine.key)
+@pytest.mark.parametrize("engine", [RUNNEL, RUNNEL_MAPPED, *PEERS], ids=lambda engine: engine.key)
 def test_an_engine_is_timed_in_every_turn_of_every_round(folder, engine):
-    if engine is not RUNNEL and importlib.util.find_spec(engine.key) is None:
+    if engine in PEERS and importlib.util.find_spec(engine.key) is None:
         pytest.skip(f"{engine.name} is installed only for the benchmark")
 
     [outcome] = contest(folder, engine)

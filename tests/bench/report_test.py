@@ -67,7 +67,15 @@ def test_scaling_has_an_upper_limit(results):
     assert "| conv-gru, 10 times the frames | 1 | 1.30 | 1.2: **missed** |" in text
 
 
+def test_loading_is_shown_both_ways(results):
+    read, mapped = ({"first_result_ms": ms, "memory_mib": mib} for ms, mib in [(4, 30), (3, 20)])
+    outcomes = {"Runnel": Outcome([read]), "Runnel, mapped": Outcome([mapped])}
+    results.loading = [Row("resnet18", 1, 0, outcomes)]
+    assert "| resnet18 | 1 | 4.00 | 3.00 | 30.0 | 20.0 |" in as_markdown(results)
+
+
 def test_results_survive_json(results):
+    results.loading = results.rows
     results.scaling = [Scaling("resnet18", 1, 0.9)]
     assert Results.from_json(results.to_json()) == results
 
