@@ -172,7 +172,7 @@ def test_a_tree_that_is_one_long_branch(tmp_path):
     assert probe("stack", [save_graph(tmp_path / "case", g.output(tree))])
 
 
-@pytest.mark.parametrize("pattern", ["(" * 250 + "a*" + ")" * 250, "(?=" * 30 + "a" + ")" * 30])
+@pytest.mark.parametrize("pattern", ["(" * 50_000 + "a" + ")*" * 50_000, r"(?i)\p{Lu}+"], ids=len)
 def test_the_deepest_pattern(tmp_path, pattern):
     g = Graph()
     g.output(g.RegexFullMatch(g.input(strings(["a" * 100])), pattern=pattern))

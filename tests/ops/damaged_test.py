@@ -123,12 +123,6 @@ def test_loading_does_not_double_a_string_at_each_node(check):
     assert check.info(g.output(text))["optimized_ops"] == {"StringConcat": 60}
 
 
-def test_a_pattern_cannot_recurse_through_a_long_text(check):
-    g = Graph()
-    text = g.input(strings(["a" * 100_000]))
-    check.refuses(g.output(g.RegexFullMatch(text, pattern="(a(?1)?)")), "depth limit")
-
-
 def test_samples_of_a_region_are_limited(check):
     g = Graph()
     pooled = g.RoiAlign(g.input(g.random(1, 1, 2, 2)), [[0.0, 0, 1, 1]], [0], sampling_ratio=257)

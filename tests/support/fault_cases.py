@@ -101,7 +101,7 @@ def containers_and_text(folder):
     g.output(mapped, g.Optional(joined), g.Cast(joined, to=TensorProto.STRING))
     g.output(*g.StringSplit(g.StringConcat(words, strings([" end"])), outputs=2))
     g.output(g.StringNormalizer(words, case_change_action="UPPER", stopwords=["a b c"]))
-    g.output(g.RegexFullMatch(words, pattern=r"\w+ \w+"))
+    g.output(g.RegexFullMatch(words, pattern=r"(?i)\w+ \w+"))
 
     scores = g.Reshape(joined, [3, 3])
     g.output(g.ZipMap(scores, classlabels_strings=["a", "b", "c"], domain="ai.onnx.ml"))

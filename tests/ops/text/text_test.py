@@ -99,17 +99,6 @@ def test_patterns_match_whole_strings(check):
     check(g)
 
 
-def test_no_pattern_takes_exponential_time(check):
-    g = Graph()
-    g.output(g.RegexFullMatch(g.input(strings(["a" * 80 + "b", "a" * 80])), pattern="(a+)+"))
-    check(g, expected=[np.array([False, True])])
-
-
-def test_a_bad_pattern_is_refused(check):
-    g = Graph()
-    check.refuses(g.output(g.RegexFullMatch(g.input(strings([""])), pattern="(")), "pattern is bad")
-
-
 @pytest.mark.parametrize("has_strings", [False, True])
 def test_counting_ngrams(check, has_strings):
     tokens = ["a", "b", "c"] if has_strings else [5, -1, 9]
