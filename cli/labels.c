@@ -22,6 +22,17 @@ typedef struct {
     size_t index;
 } ranked_class;
 
+static void find_named_span(label_set *labels)
+{
+    const text_lines *names = &labels->names;
+    for (size_t i = 0; i < names->count; i++) {
+        if (*names->items[i]) {
+            labels->first_named = labels->named_end == 0 ? i : labels->first_named;
+            labels->named_end = i + 1;
+        }
+    }
+}
+
 bool labels_open(const cli_arguments *arguments, const cJSON *section, label_set *labels)
 {
     const char *path = json_string(section, "file");
@@ -34,8 +45,9 @@ bool labels_open(const cli_arguments *arguments, const cJSON *section, label_set
 
     text_lines *names = &labels->names;
     if (*path) {
-        return text_lines_read(path, MAX_FILE_MIB, names) &&
-               (names->count > 0 || FAIL("%s holds no labels", path));
+        TRY(text_lines_read(path, MAX_FILE_MIB, names));
+        find_named_span(labels);
+        return labels->named_end > 0 || FAIL("%s holds no labels", path);
     }
 
     const cJSON *listed = json_member(section, "names");
@@ -44,12 +56,27 @@ bool labels_open(const cli_arguments *arguments, const cJSON *section, label_set
         names->items = grow_array(names->items, names->count, sizeof *names->items);
         names->items[names->count++] = name->valuestring;
     }
+    labels->named_end = names->count;
     return true;
 }
 
 void labels_free(label_set *labels)
 {
     text_lines_free(&labels->names);
+}
+
+/*
+ * Empty lines at a file's ends are labels as far as the classes need them, those at its start
+ * before the others. Gives the label of class 0, or NULL if there is not one for each class.
+ */
+static const char **labels_for(const label_set *labels, size_t classes)
+{
+    const text_lines *names = &labels->names;
+    if (classes >= labels->named_end && classes <= names->count) {
+        return names->items;
+    }
+    return classes == labels->named_end - labels->first_named ? names->items + labels->first_named
+                                                              : NULL;
 }
 
 bool labels_count_classes(const label_set *labels, const rn_tensor *scores, size_t *classes)
@@ -59,7 +86,7 @@ bool labels_count_classes(const label_set *labels, const rn_tensor *scores, size
         FAIL("labels need scores, not a %s", rn_dtype_name(dtype)));
 
     /* A single label says that a row has a single score. */
-    size_t named = labels->names.count;
+    size_t named = labels->named_end - labels->first_named;
     *classes = 1;
     for (int axis = rn_tensor_rank(scores) - 1; axis >= 0 && *classes == 1; axis--) {
         *classes = (size_t)rn_tensor_shape(scores)[axis];
@@ -69,9 +96,9 @@ bool labels_count_classes(const label_set *labels, const rn_tensor *scores, size
     }
 
     TRY(*classes > 0 || FAIL("it has no scores"));
-    return named == 0 || named == *classes ||
+    return named == 0 || labels_for(labels, *classes) ||
            FAIL("its shape %s has %zu classes, but %s has %zu labels%s", excerpt_shape(scores).text,
-                *classes, labels->origin, named,
+                *classes, labels->origin, labels->names.count,
                 labels->names.text ? ", counting each line as one" : "");
 }
 
@@ -118,11 +145,12 @@ void labels_print(const label_set *labels, const char *prefix, const rn_tensor *
     qsort(ranking, classes, sizeof *ranking, best_first);
     activate(labels->activation, ranking, classes);
 
+    const char **names = labels_for(labels, classes);
     status_make_way();
     for (size_t i = 0; i < classes && i < labels->top_k; i++) {
         printf("%s%.4f\t", prefix, ranking[i].score);
-        if (labels->names.count > 0) {
-            print_line(stdout, "%s", labels->names.items[ranking[i].index]);
+        if (names) {
+            print_line(stdout, "%s", names[ranking[i].index]);
         } else {
             printf("%zu\n", ranking[i].index);
         }

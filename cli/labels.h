@@ -6,7 +6,9 @@
 #include "loaders/data/text_file.h"
 
 typedef struct {
-    text_lines names; /* none when classes go by their numbers */
+    text_lines names;   /* none when classes go by their numbers */
+    size_t first_named; /* of a file: the lines between the empty ones at its ends */
+    size_t named_end;
     const char *origin;
     const char *activation;
     size_t top_k;

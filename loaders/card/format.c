@@ -126,7 +126,7 @@ static const card_rule input[] = {
 
 static const card_rule labels[] = {
     {"file", .kind = RULE_PATH},
-    {"names", RULE_TEXT, .is_list = true},
+    {"names", RULE_TEXT, .is_list = true, .may_be_blank = true},
     {"activation", CHOICE("none", "softmax", "sigmoid")},
     {"top_k", INTEGER(1, INT32_MAX)},
     {0},

@@ -191,6 +191,9 @@ static rn_status validate_mapping(card_node *node, const char *name, const card_
 
 static rn_status validate_list(card_node *node, const char *name, const card_rule *rule)
 {
+    if (node->kind == NODE_NOTHING) {
+        return CARD_MISTAKE(node->place, "\"%s\" has no value", name);
+    }
     if (node->kind != NODE_LIST) {
         card_node *item = malloc(sizeof *item);
         if (item == NULL) {

@@ -62,11 +62,8 @@ bool text_lines_read(const char *path, size_t limit_mib, text_lines *lines)
     lines->items = calloc(strlen(lines->text) + 1, sizeof *lines->items);
     TRY(lines->items || FAIL_MEMORY());
 
-    size_t count = 0;
-    for (char *rest = lines->text + strspn(lines->text, BLANKS "\r\n"); *rest;) {
-        const char *line = cut_line(&rest);
-        lines->items[count++] = line;
-        lines->count = *line ? count : lines->count;
+    for (char *rest = lines->text; *rest;) {
+        lines->items[lines->count++] = cut_line(&rest);
     }
     return true;
 }

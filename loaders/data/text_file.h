@@ -11,7 +11,7 @@ bool text_file_read(const char *path, size_t limit_mib, char **text);
 /* The line, counted from 1, that `position` is on. */
 size_t text_line_at(const char *text, const char *position);
 
-/* The lines of a file, without the blanks around each, and without the empty ones at either end. */
+/* The lines of a file, without the blanks around each. */
 typedef struct {
     char *text;
     const char **items; /* they point into the text */

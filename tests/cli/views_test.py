@@ -29,6 +29,26 @@ def test_ordinary_forms_of_a_label_file_give_the_same_labels(shell, text):
 
 
 @pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("\nb\nc\n", ["", "b", "c"]),
+        ("\nb\nc\n\n\n", ["", "b", "c"]),
+        ("a\n\nc", ["a", "", "c"]),
+        ("a\nb\n\n", ["a", "b", ""]),
+        ("\r\n\r\nc\r\n", ["", "", "c"]),
+    ],
+)
+def test_a_label_may_be_empty(shell, text, names):
+    expected = f"3.0000\t{names[1]}\n2.0000\t{names[2]}\n1.0000\t{names[0]}\n"
+    card = labelled(shell, file=shell.save_text("labels.txt", text))
+    assert shell("run", card, "-i", SCORES).stdout == expected
+
+    items = "".join(f"\n        - {name}" for name in names)
+    head = "version: 1\nmodel: model.onnx\noutputs:\n  x:\n    labels:\n      names:"
+    assert shell("run", shell.save_text(card, head + items), "-i", SCORES).stdout == expected
+
+
+@pytest.mark.parametrize(
     ("text", "encoding", "cause"),
     [
         (f"title\n{LABELS}", "utf-8", "has 3 classes, but labels.txt has 4 labels"),
