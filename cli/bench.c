@@ -3,11 +3,12 @@
 #include "cli/inputs.h"
 #include "cli/json.h"
 #include "cli/memory.h"
+#include "cli/originals.h"
 #include "cli/profile.h"
 #include "cli/seeded.h"
 #include "cli/streamer.h"
 #include "cli/table.h"
-#include "loaders/data/file.h"
+#include "loaders/data/save.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -187,6 +188,8 @@ static bool open_stream(const cli_arguments *arguments, bench_subject *subject)
 static bool measure(const cli_arguments *arguments, bench_subject *subject, cJSON *results)
 {
     cli_runner *runner = &subject->runner;
+    TRY(!arguments->trace_path ||
+        originals_check_destination(arguments, runner->model, arguments->trace_path));
     TRY(arguments->inputs.count > 0 ? inputs_bind_files(arguments, runner)
                                     : seeded_bind_inputs(arguments, runner));
     TRY(inputs_check_complete(arguments, runner));
@@ -214,15 +217,22 @@ static void print_results(const cJSON *results)
     }
 }
 
+/* The results would then spoil it as JSON. */
+static bool is_trace_printed(const cli_arguments *arguments)
+{
+    return arguments->trace_path && save_is_standard_output(arguments->trace_path);
+}
+
 static int bench(const cli_arguments *arguments)
 {
     bench_subject subject = {0};
     cJSON *results = cJSON_CreateObject();
     bool ok = runner_open(arguments, &subject.runner) && measure(arguments, &subject, results);
 
-    if (ok && arguments_have(arguments, FLAG_JSON)) {
+    bool prints = ok && !is_trace_printed(arguments);
+    if (prints && arguments_have(arguments, FLAG_JSON)) {
         json_print(results);
-    } else if (ok) {
+    } else if (prints) {
         print_results(results);
     }
 

@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ESCAPED_NUL "\\x00"
+
 enum {
     PRINTED_DIGITS = 6,
     LONGEST_STRING = 120, /* bytes, each of which may be escaped as four */
@@ -58,16 +60,17 @@ short_text excerpt_element(long double value, rn_dtype dtype, int digits)
 
 short_text excerpt_string(rn_string string)
 {
-    char start[LONGEST_STRING + 1] = "";
-    if (string.length > 0) {
-        memcpy(start, string.bytes,
-               string.length < LONGEST_STRING ? string.length : LONGEST_STRING);
+    size_t length = string.length < LONGEST_STRING ? string.length : LONGEST_STRING;
+    char start[LONGEST_STRING * sizeof ESCAPED_NUL] = "";
+    char *end = start;
+    for (size_t i = 0; i < length; i++) {
+        end = string.bytes[i] ? mempcpy(end, &string.bytes[i], 1) : stpcpy(end, ESCAPED_NUL);
     }
 
     short_text quoted;
     char *escaped = text_escape(start);
     snprintf(quoted.text, sizeof quoted.text, "\"%s\"%s", escaped,
-             strlen(start) < string.length ? "..." : "");
+             length < string.length ? "..." : "");
     free(escaped);
     return quoted;
 }

@@ -82,6 +82,9 @@ static bool read_frames(input_feed *feed, size_t count)
     feed->next = 0;
     feed->offered = samples / frame_samples;
     feed->has_ended = feed->offered < count;
+    if (feed->has_ended && sound_doubt(feed->sound)) {
+        PRINT_NOTE("input \"%s\": %s", feed->name, sound_doubt(feed->sound));
+    }
     if (samples % frame_samples != 0) {
         PRINT_NOTE("the last %zu samples are less than a frame, and were left out",
                    samples % frame_samples);

@@ -5,12 +5,17 @@
 #include "cli/names.h"
 #include "cli/roles.h"
 #include "cli/source.h"
+#include "cli/text.h"
 #include "loaders/data/file.h"
 #include "loaders/data/json_array.h"
 #include "loaders/data/npz.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MAX_NOTED_NAMES = 8
+};
 
 /* Completes the message with what the model expects. */
 static bool fail_showing_inputs(const rn_model *model)
@@ -59,6 +64,64 @@ static bool bind_once(cli_runner *runner, size_t index, const char *path, rn_ten
     return runner_bind(runner, index, tensor) || FAIL_WITHIN("%s", path);
 }
 
+/* A file that holds more values than the one that is taken from it. */
+typedef struct {
+    const cli_arguments *arguments;
+    const cli_runner *runner;
+    const char *path;
+    size_t input; /* the one that it is read for */
+    size_t others;
+} shared_file;
+
+/* Whether the run would go on without a value for the input, and has none so far. */
+static bool may_be_missed(const shared_file *file, size_t index)
+{
+    const rn_port *input = rn_model_input(file->runner->model, index);
+    return index != file->input && !is_given(file->runner, index) &&
+           (rn_port_dtype(input) == RN_DTYPE_OPTIONAL || role_is_state(file->arguments, input));
+}
+
+/* Whether the path is a whole word of -i, and not what follows the NAME= that picks one value. */
+static bool is_unnamed(const cli_arguments *arguments, const char *path)
+{
+    for (size_t i = 0; i < arguments->inputs.count; i++) {
+        if (arguments->inputs.items[i] == path) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A value that is left out must not be one that was meant to change the result. */
+static bool check_other_value(void *context, const char *name)
+{
+    shared_file *file = context;
+    const rn_model *model = file->runner->model;
+    if (!is_unnamed(file->arguments, file->path)) {
+        return true;
+    }
+    TRY(!rn_model_default_input(model, name) ||
+        FAIL("its \"%s\" would lose to the model's default: give it with --pin", name));
+
+    size_t index = 0;
+    if (rn_model_find_input(model, name, &index) == RN_OK) {
+        return !may_be_missed(file, index) ||
+               FAIL("its \"%s\" would be left out: give it with -i %s=FILE", name, name);
+    }
+
+    for (size_t i = 0; i < rn_model_input_count(model); i++) {
+        TRY(!may_be_missed(file, i) ||
+            FAIL("its \"%s\" is not an input, and input \"%s\" has no value; -i NAME=FILE takes "
+                 "one value and leaves the rest",
+                 name, rn_port_name(rn_model_input(model, i))));
+    }
+
+    if (file->others++ < MAX_NOTED_NAMES) {
+        PRINT_NOTE("%.60s: its \"%s\" is not an input, and is left out", file->path, name);
+    }
+    return true;
+}
+
 bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t index,
                       const char *path)
 {
@@ -75,8 +138,10 @@ bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t
                source_open_sound(arguments, path, name, &runner->sounds[index]);
     }
 
+    shared_file file = {arguments, runner, path, .input = index};
     rn_tensor *tensor = NULL;
-    bool ok = source_read(arguments, path, name, input, &tensor);
+    bool ok = source_read(arguments, path, &(value_request){name, check_other_value, &file}, input,
+                          &tensor);
     return bind_once(runner, index, path, tensor, ok);
 }
 

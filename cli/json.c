@@ -2,7 +2,7 @@
 #include "cli/json.h"
 
 #include "cli/memory.h"
-#include "loaders/data/file.h"
+#include "loaders/data/save.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,7 +171,7 @@ void json_print(const cJSON *tree)
 bool json_save(const cJSON *tree, const char *path)
 {
     byte_buffer text = format_tree(tree);
-    bool ok = file_write(path, text);
+    bool ok = save_bytes(path, text);
     free(text.data);
     return ok;
 }

@@ -4,12 +4,13 @@
 #include "cli/card_sections.h"
 #include "cli/excerpt.h"
 #include "cli/memory.h"
+#include "cli/text.h"
 #include "loaders/data/audio.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
+#include "loaders/data/save.h"
 
-#include <errno.h>
-#include <libgen.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -88,12 +89,8 @@ static bool check_file(const cli_arguments *arguments, const output_file *file)
              file->section ? ", or choose one with --only" : ""));
     TRY(!audio_can_write(path) || form_of(arguments, file->names[0]).rate > 0 ||
         FAIL("%s needs a rate: give --sample-rate, or \"audio\" for the output in a card", path));
-
-    char *copy = must_exist(strdup(path));
-    bool ok = access(file_exists(path) ? path : dirname(copy), W_OK) == 0 ||
-              FAIL("cannot write %s: %s", path, strerror(errno));
-    free(copy);
-    return ok;
+    return !save_is_standard_output(path) || !isatty(STDOUT_FILENO) ||
+           FAIL("-o %s writes binary data: send it to a pipe or a file", path);
 }
 
 bool outputs_check(const cli_arguments *arguments, const char *path, const rn_model *model,
@@ -110,11 +107,19 @@ static bool save_picture(const cli_arguments *arguments, const output_file *file
     pixel_form form = card_pixel_form(card_output(arguments, file->names[0], "image"));
 
     rgb_picture picture = {0};
+    size_t clipped = 0;
     bool ok =
-        (pixels_from_tensor(file->tensors[0], &form, &picture) ||
+        (pixels_from_tensor(file->tensors[0], &form, &picture, &clipped) ||
          FAIL_WITHIN("output \"%s\" %s", file->names[0], excerpt_shape(file->tensors[0]).text)) &&
         picture_write(file->path, &picture);
     free(picture.pixels);
+
+    /* Models overshoot a little, but a wrong scale turns most of a picture black or white. */
+    if (ok && clipped > 0) {
+        PRINT_NOTE("%s: %zu of %" PRId64 " levels were past black or white; a card's \"image\" "
+                   "sets the scale, and a .npy file keeps the numbers",
+                   file->path, clipped, picture.width * picture.height * PICTURE_CHANNELS);
+    }
     return ok;
 }
 

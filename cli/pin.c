@@ -64,9 +64,10 @@ static bool apply_pin(const cli_arguments *arguments, const char *word, const rn
 
     typed_number filler;
     rn_tensor *tensor = NULL;
-    bool ok = parse_number(value, &filler)
-                  ? fill(arguments, &filler, source.input, &tensor)
-                  : source_read(arguments, value, name, source.input, &tensor);
+    bool ok =
+        parse_number(value, &filler)
+            ? fill(arguments, &filler, source.input, &tensor)
+            : source_read(arguments, value, &(value_request){.name = name}, source.input, &tensor);
     ok = ok && succeeded(rn_options_pin_input(options, name, tensor));
 
     rn_tensor_free(tensor);

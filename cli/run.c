@@ -135,6 +135,7 @@ const cli_command command_run = {
         "MODEL is a .onnx file, or a .yaml card that says how to prepare inputs and show outputs.\n"
         "A .npz gives inputs by name, and files without a name fill the other inputs in order.\n"
         "Several files for one input get a run each; {} in -o then stands for each one's name.\n"
+        "-o - writes the .npz to stdout.\n"
         "Without -o, it prints the card's labels or segments, or else an excerpt of each output.\n",
     .grammar =
         {

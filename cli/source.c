@@ -5,7 +5,6 @@
 #include "cli/text.h"
 #include "loaders/data/audio.h"
 #include "loaders/data/element.h"
-#include "loaders/data/json_array.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
 #include "runnel/load.h"
@@ -26,7 +25,7 @@ typedef enum {
 
 static bool source_exists(const char *path)
 {
-    return strcmp(path, FILE_STANDARD_INPUT) == 0 || file_exists(path);
+    return strcmp(path, FILE_STANDARD_STREAM) == 0 || file_exists(path);
 }
 
 input_source source_split(const rn_model *model, const char *word)
@@ -52,23 +51,30 @@ input_source source_split(const rn_model *model, const char *word)
     return best;
 }
 
-/* Takes the array called `name`, or else the only one. */
-static bool read_from_archive(const cli_arguments *arguments, const char *path, const char *name,
-                              rn_tensor **tensor)
+/* Takes the array of the requested name, or else the only one. */
+static bool read_from_archive(const cli_arguments *arguments, const char *path,
+                              const value_request *request, rn_tensor **tensor)
 {
     npz_arrays arrays;
     TRY(npz_read(path, arguments_memory_limit(arguments), &arrays));
 
-    *tensor = NULL;
-    for (size_t i = 0; i < arrays.count && !*tensor; i++) {
-        if (arrays.count == 1 || strcmp(arrays.names[i], name) == 0) {
-            *tensor = arrays.tensors[i];
-            arrays.tensors[i] = NULL;
-        }
+    size_t chosen = 0;
+    while (arrays.count > 1 && chosen < arrays.count &&
+           strcmp(arrays.names[chosen], request->name) != 0) {
+        chosen++;
+    }
+
+    bool ok = chosen < arrays.count || FAIL("none of its arrays is called \"%s\"", request->name);
+    for (size_t i = 0; ok && request->check_other && i < arrays.count; i++) {
+        ok = i == chosen || request->check_other(request->context, arrays.names[i]);
+    }
+    if (ok) {
+        *tensor = arrays.tensors[chosen];
+        arrays.tensors[chosen] = NULL;
     }
 
     npz_arrays_free(&arrays);
-    return *tensor || FAIL("%s: none of its arrays is called \"%s\"", path, name);
+    return ok || FAIL_WITHIN("%s", path);
 }
 
 static source_kind kind_of(const cli_arguments *arguments, const char *path, const char *name)
@@ -147,6 +153,9 @@ static bool read_sound(const cli_arguments *arguments, const char *path, const r
     TRY(source_open_sound(arguments, path, rn_port_name(input), &reader));
 
     bool ok = audio_read(reader, input, tensor);
+    if (ok && sound_doubt(reader)) {
+        PRINT_NOTE("%s: %s", path, sound_doubt(reader));
+    }
     sound_close(reader);
     return ok || FAIL_WITHIN("%s", path);
 }
@@ -175,9 +184,10 @@ static bool read_picture(const cli_arguments *arguments, const char *path, const
     return ok;
 }
 
-static bool read_kind(const cli_arguments *arguments, const char *path, const char *name,
-                      const rn_port *input, rn_tensor **tensor)
+static bool read_kind(const cli_arguments *arguments, const char *path,
+                      const value_request *request, const rn_port *input, rn_tensor **tensor)
 {
+    const char *name = request->name;
     source_kind kind = kind_of(arguments, path, name);
     TRY(kind == SOURCE_INLINE || source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
     TRY(input || kind < SOURCE_PICTURE ||
@@ -188,14 +198,14 @@ static bool read_kind(const cli_arguments *arguments, const char *path, const ch
 
     switch (kind) {
     case SOURCE_INLINE:
-        return json_array_parse(path, name, dtype, tensor) || FAIL_WITHIN("%.60s", path);
+        return json_array_parse(path, request, dtype, tensor) || FAIL_WITHIN("%.60s", path);
     case SOURCE_JSON:
-        return json_array_read(path, name, dtype, tensor);
+        return json_array_read(path, request, dtype, tensor);
     case SOURCE_NPY:
         return npy_read(path, tensor);
     case SOURCE_NPZ:
         return dtype_is_container(dtype) ? read_container(arguments, path, filled, tensor)
-                                         : read_from_archive(arguments, path, name, tensor);
+                                         : read_from_archive(arguments, path, request, tensor);
     case SOURCE_PB:
         return succeeded(rn_tensor_load_pb(path, input, tensor));
     case SOURCE_PICTURE:
@@ -205,10 +215,10 @@ static bool read_kind(const cli_arguments *arguments, const char *path, const ch
     }
 }
 
-bool source_read(const cli_arguments *arguments, const char *path, const char *name,
+bool source_read(const cli_arguments *arguments, const char *path, const value_request *request,
                  const rn_port *input, rn_tensor **tensor)
 {
-    return read_kind(arguments, path, name, input, tensor) &&
+    return read_kind(arguments, path, request, input, tensor) &&
            (!input || source_fit(path, input, tensor));
 }
 

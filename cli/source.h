@@ -3,6 +3,7 @@
 #define CLI_SOURCE_H
 
 #include "cli/arguments.h"
+#include "loaders/data/json_array.h"
 
 enum {
     USUAL_SAMPLE_RATE = 16000
@@ -18,10 +19,10 @@ typedef struct {
 input_source source_split(const rn_model *model, const char *word);
 
 /*
- * Reads the value of the input called `name` from a file of any supported kind, or from inline
+ * Reads the value of the requested input from a file of any supported kind, or from inline
  * JSON, and prepares it as the card says. `input` may be NULL when the model does not list it.
  */
-bool source_read(const cli_arguments *arguments, const char *path, const char *name,
+bool source_read(const cli_arguments *arguments, const char *path, const value_request *request,
                  const rn_port *input, rn_tensor **tensor);
 
 /* Whether source_read would take the file for sound. */

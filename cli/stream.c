@@ -6,9 +6,8 @@
 #include "cli/recording.h"
 #include "cli/turns.h"
 #include "cli/views.h"
+#include "loaders/data/byte_source.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,18 +23,11 @@ typedef struct {
 
 static volatile sig_atomic_t is_interrupted;
 
-/* libsndfile reads again after a signal. With an empty file for stdin, it then finds the end. */
 static void interrupt(int signal_number)
 {
     (void)signal_number;
-    int saved_errno = errno;
-
     is_interrupted = true;
-    int empty = open("/dev/null", O_RDONLY);
-    dup2(empty, STDIN_FILENO);
-    close(empty);
-
-    errno = saved_errno;
+    byte_sources_interrupt();
 }
 
 /* The first signal ends the input, and a second one the process. */

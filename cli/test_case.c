@@ -8,6 +8,7 @@
 #include "cli/recording.h"
 #include "cli/verify.h"
 #include "loaders/data/file.h"
+#include "loaders/data/json_text.h"
 #include "loaders/data/text_file.h"
 #include "runnel/load.h"
 
@@ -68,13 +69,14 @@ static bool read_tolerance(const char *folder, float_tolerance *tolerance)
     char *text = NULL;
     bool ok = text_file_read(path, MAX_SETTINGS_MIB, &text);
 
-    const bool allows_nothing_after = true;
-    cJSON *settings = ok ? cJSON_ParseWithOpts(text, NULL, allows_nothing_after) : NULL;
-    ok = ok &&
-         (cJSON_IsObject(settings) || FAIL("data.json is not a JSON object, such as "
-                                           "{\"rtol\": 1e-3, \"atol\": 1e-7}")) &&
-         read_bound(settings, "rtol", &tolerance->relative) &&
-         read_bound(settings, "atol", &tolerance->absolute);
+    cJSON *settings = NULL;
+    ok =
+        ok &&
+        (json_text_parse(text, &settings) || FAIL_WITHIN("%s", "data.json is not a JSON object")) &&
+        (cJSON_IsObject(settings) || FAIL("data.json is not a JSON object, such as "
+                                          "{\"rtol\": 1e-3, \"atol\": 1e-7}")) &&
+        read_bound(settings, "rtol", &tolerance->relative) &&
+        read_bound(settings, "atol", &tolerance->absolute);
 
     cJSON_Delete(settings);
     free(text);

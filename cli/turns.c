@@ -4,18 +4,19 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/memory.h"
+#include "cli/originals.h"
 #include "cli/text.h"
+#include "loaders/data/save.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define NAME_SLOT "{}"
 
-/* The pattern of -o with the file's name, less its folder and its extension, in the slot. */
+/* The pattern of -o with the file's name, less its folder and its extension, in each slot. */
 static char *output_path_for(const char *pattern, const char *file)
 {
-    const char *slot = strstr(pattern, NAME_SLOT);
+    const char *slot = file ? strstr(pattern, NAME_SLOT) : NULL;
     if (!slot) {
         return must_exist(strdup(pattern));
     }
@@ -23,48 +24,55 @@ static char *output_path_for(const char *pattern, const char *file)
     const char *name = basename(file);
     const char *dot = strrchr(name, '.');
     int length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-    return format_string("%.*s%.*s%s", (int)(slot - pattern), pattern, length, name,
-                         slot + strlen(NAME_SLOT));
+
+    char *rest = output_path_for(slot + strlen(NAME_SLOT), file);
+    char *path = format_string("%.*s%.*s%s", (int)(slot - pattern), pattern, length, name, rest);
+    free(rest);
+    return path;
 }
 
-static int by_text(const void *left, const void *right)
+typedef struct {
+    char *path;
+    char *real_path; /* the same for all names of one file */
+} destination;
+
+static int by_real_path(const void *left, const void *right)
 {
-    return strcmp(*(char *const *)left, *(char *const *)right);
+    return strcmp(((const destination *)left)->real_path, ((const destination *)right)->real_path);
 }
 
-static bool is_same_file(const char *left, const char *right)
+/* No result may be lost to another, nor a file that is read to any result. */
+static bool check_destinations(const cli_arguments *arguments, const rn_model *model,
+                               const word_list *files)
 {
-    struct stat first;
-    struct stat second;
-    return stat(left, &first) == 0 && stat(right, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
+    const char *pattern = arguments->output_path;
+    TRY(strstr(pattern, NAME_SLOT) || files->count <= 1 ||
+        FAIL("%zu files would all be saved as %s; put {} where each one's name goes, as in "
+             "-o 'results/{}.npz'",
+             files->count, pattern));
 
-/* A pattern must not lose a result to another, nor a file to its own result. */
-static bool check_pattern(const char *pattern, const word_list *files)
-{
-    if (!strstr(pattern, NAME_SLOT)) {
-        return files->count <= 1 ||
-               FAIL("%zu files would all be saved as %s; put {} where each one's name goes, as in "
-                    "-o 'results/{}.npz'",
-                    files->count, pattern);
-    }
+    original_list originals = originals_find(arguments, model);
+    size_t count = files->count > 0 ? files->count : 1;
+    destination *places = allocate_array(count, sizeof *places);
 
     bool ok = true;
-    char **paths = allocate_array(files->count, sizeof *paths);
-    for (size_t i = 0; i < files->count; i++) {
-        paths[i] = output_path_for(pattern, files->items[i]);
-        ok = ok && (!is_same_file(paths[i], files->items[i]) ||
-                    FAIL("the result of %s would replace it", files->items[i]));
+    for (size_t i = 0; i < count; i++) {
+        char *path = output_path_for(pattern, files->count > 0 ? files->items[i] : NULL);
+        char *real_path = save_real_path(path);
+        places[i] = (destination){path, real_path ? real_path : must_exist(strdup(path))};
+        ok = ok && originals_check(&originals, path);
     }
 
-    qsort(paths, files->count, sizeof *paths, by_text);
-    for (size_t i = 0; i < files->count; i++) {
-        ok = ok && (i + 1 == files->count || strcmp(paths[i], paths[i + 1]) != 0 ||
-                    FAIL("two files would both be saved as %s", paths[i]));
-        free(paths[i]);
+    qsort(places, count, sizeof *places, by_real_path);
+    for (size_t i = 0; i < count; i++) {
+        ok = ok && (i + 1 == count || by_real_path(&places[i], &places[i + 1]) != 0 ||
+                    FAIL("two files would both be saved as %s", places[i].path));
+        free(places[i].path);
+        free(places[i].real_path);
     }
-    free(paths);
+
+    free(places);
+    free(originals.items);
     return ok;
 }
 
@@ -79,10 +87,11 @@ typedef struct {
 static bool do_work(const turn_job *job, const char *file, file_turn *turn)
 {
     const char *pattern = job->arguments->output_path;
-    char *output_path = pattern && file ? output_path_for(pattern, file) : NULL;
-    turn->output_path = output_path ? output_path : pattern;
+    char *output_path = pattern ? output_path_for(pattern, file) : NULL;
+    turn->output_path = output_path;
 
-    bool ok = job->work(job->context, job->runner, turn);
+    bool ok = (!output_path || save_check_access(output_path)) &&
+              job->work(job->context, job->runner, turn);
     turn->output_path = NULL;
     free(output_path);
     return ok;
@@ -116,9 +125,14 @@ bool turns_take(const cli_arguments *arguments, cli_runner *runner, turn_fn *wor
 {
     const turn_job job = {arguments, runner, work, context};
 
+    /* Reading an input may use up a pipe, so a plain path is checked before even that. */
+    const char *pattern = arguments->output_path;
+    TRY(!pattern || strstr(pattern, NAME_SLOT) ||
+        originals_check_destination(arguments, runner->model, pattern));
+
     input_choice choice;
     bool ok = inputs_bind_shared(arguments, runner, &choice) &&
-              (!arguments->output_path || check_pattern(arguments->output_path, &choice.files));
+              (!pattern || check_destinations(arguments, runner->model, &choice.files));
 
     if (ok && choice.files.count > 1) {
         ok = take_each(&job, &choice);

@@ -16,6 +16,12 @@ set(CPACK_STRIP_FILES ON)
 # dpkg-shlibdeps finds the libraries that are linked, but not those that are loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libpcre2-8-0)
+if(RUNNEL_BUILD_CLI)
+    file(STRINGS ${FFMPEG_INCLUDE_DIR}/libavformat/version_major.h ffmpeg_major
+        REGEX "define LIBAVFORMAT_VERSION_MAJOR")
+    string(REGEX MATCH "[0-9]+" ffmpeg_major "${ffmpeg_major}")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libavformat${ffmpeg_major}")
+endif()
 if(RUNNEL_USE_OPENBLAS)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenblas0")
 endif()

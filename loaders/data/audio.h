@@ -16,8 +16,8 @@ bool audio_read(sound_reader *reader, const rn_port *input, rn_tensor **tensor);
 bool audio_can_write(const char *path);
 
 /*
- * Saves floats with a full scale of 1, or int16, in 16 bits or as Vorbis. Either the file gets all
- * of them, or it stays as it was.
+ * Saves floats with a full scale of 1, or int16, in 16 bits or as Vorbis. Nothing is clipped: past
+ * full scale a WAV holds floats, and a format that cannot hold the sound fails.
  */
 bool audio_write(const char *path, const rn_tensor *tensor, sound_form form);
 

@@ -2,7 +2,7 @@
 #include "loaders/data/audio.h"
 #include "loaders/data/element.h"
 #include "loaders/data/failure.h"
-#include "loaders/data/file.h"
+#include "loaders/data/save.h"
 
 #include <math.h>
 #include <sndfile.h>
@@ -13,6 +13,7 @@
 enum {
     BLOCK_SAMPLES = 8192,
     FULL_SCALE = -INT16_MIN,
+    LOUDEST_VORBIS = 2, /* its codebooks leave some room past full scale */
 };
 
 /* 0 for any other name. */
@@ -49,22 +50,58 @@ static bool find_run(const rn_tensor *tensor, int channels, size_t *run)
     return true;
 }
 
-static bool encode(SNDFILE *file, const rn_tensor *wide, size_t channels, size_t run)
+static double sample_at(const rn_tensor *wide, size_t index)
 {
-    double scale = rn_tensor_dtype(wide) == RN_F64 ? FULL_SCALE : 1;
+    return (double)element_at(wide, index) / (rn_tensor_dtype(wide) == RN_F64 ? 1 : FULL_SCALE);
+}
+
+/* The largest magnitude, which is NaN if any sample is. */
+static double find_peak(const rn_tensor *wide)
+{
+    double peak = 0;
+    for (size_t i = 0; i < rn_tensor_count(wide) && !isnan(peak); i++) {
+        double size = fabs(sample_at(wide, i));
+        peak = size <= peak ? peak : size;
+    }
+    return peak;
+}
+
+/* Sound that 16 bits would clip goes into floats, in the formats that have them. */
+static bool choose_format(const char *path, double peak, int *format)
+{
+    *format = format_for(path);
+    if (peak <= 1) {
+        return true;
+    }
+
+    if ((*format & SF_FORMAT_TYPEMASK) == SF_FORMAT_WAV) {
+        *format = SF_FORMAT_WAV | SF_FORMAT_FLOAT;
+        return true;
+    }
+    return ((*format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG && peak <= LOUDEST_VORBIS) ||
+           FAIL(
+               "the sound reaches %g, where full scale is 1; name a .wav file, which can hold that",
+               peak);
+}
+
+static bool encode(SNDFILE *file, const SF_INFO *info, const rn_tensor *wide, size_t run)
+{
+    bool has_levels = (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
+    sf_command(file, SFC_SET_NORM_DOUBLE, NULL, !has_levels);
+
+    size_t channels = (size_t)info->channels;
     size_t frames = rn_tensor_count(wide) / channels;
-    short block[BLOCK_SAMPLES];
+    double block[BLOCK_SAMPLES];
     size_t count = 0;
 
     for (size_t frame = 0; frame < frames; frame++) {
         for (size_t channel = 0; channel < channels; channel++) {
-            size_t index = (frame / run * channels + channel) * run + frame % run;
-            double level = rint((double)element_at(wide, index) * scale);
-            block[count++] = (short)(isnan(level) ? 0 : fmin(fmax(level, INT16_MIN), INT16_MAX));
+            double sample = sample_at(wide, (frame / run * channels + channel) * run + frame % run);
+            block[count++] = has_levels ? fmin(rint(sample * FULL_SCALE), INT16_MAX) : sample;
         }
 
         if (count + channels > BLOCK_SAMPLES || frame + 1 == frames) {
-            TRY(sf_write_short(file, block, (sf_count_t)count) == (sf_count_t)count ||
+            TRY(sf_write_double(file, block, (sf_count_t)count) == (sf_count_t)count ||
                 FAIL("%s", sf_strerror(file)));
             count = 0;
         }
@@ -128,25 +165,18 @@ static sf_count_t draft_write(const void *bytes, sf_count_t count, void *user)
     return count;
 }
 
-static bool encode_into(draft_file *draft, const char *path, const rn_tensor *tensor,
-                        sound_form form)
+static bool encode_into(draft_file *draft, const char *path, const rn_tensor *wide, sound_form form)
 {
-    rn_dtype dtype = rn_tensor_dtype(tensor);
-    TRY(element_kind_of(dtype) == ELEMENT_FLOAT || dtype == RN_I16 ||
-        FAIL("sound is made of floats or int16, not of %s", rn_dtype_name(dtype)));
-
     size_t run = 0;
-    TRY(find_run(tensor, form.channels, &run));
+    SF_INFO info = {.samplerate = form.rate, .channels = form.channels};
+    TRY(find_run(wide, form.channels, &run) && choose_format(path, find_peak(wide), &info.format));
 
-    SF_INFO info = {.samplerate = form.rate, .channels = form.channels, .format = format_for(path)};
     SF_VIRTUAL_IO access = {
         .get_filelen = draft_length, .seek = draft_seek, .write = draft_write, .tell = draft_tell};
     SNDFILE *file = sf_open_virtual(&access, SFM_WRITE, &info, draft);
     TRY(file || FAIL("%s", sf_strerror(NULL)));
 
-    rn_tensor *wide = NULL;
-    bool ok = elements_widen(tensor, &wide) && encode(file, wide, (size_t)form.channels, run);
-    rn_tensor_free(wide);
+    bool ok = encode(file, &info, wide, run);
     sf_close(file);
 
     TRY(!draft->has_failed || FAIL_MEMORY());
@@ -155,9 +185,18 @@ static bool encode_into(draft_file *draft, const char *path, const rn_tensor *te
 
 bool audio_write(const char *path, const rn_tensor *tensor, sound_form form)
 {
+    rn_dtype dtype = rn_tensor_dtype(tensor);
+    TRY(element_kind_of(dtype) == ELEMENT_FLOAT || dtype == RN_I16 ||
+        FAIL("%s: sound is made of floats or int16, not of %s", path, rn_dtype_name(dtype)));
+
+    rn_tensor *wide = NULL;
+    TRY(elements_widen(tensor, &wide));
+
     draft_file draft = {0};
-    bool ok = (encode_into(&draft, path, tensor, form) || FAIL_WITHIN("%s", path)) &&
-              file_write(path, draft.contents);
+    bool ok = encode_into(&draft, path, wide, form) || FAIL_WITHIN("%s", path);
+    rn_tensor_free(wide);
+
+    ok = ok && save_bytes(path, draft.contents);
     free(draft.contents.data);
     return ok;
 }

@@ -1,10 +1,9 @@
-/* Reads and writes files whole. */
+/* Reads files whole. */
 #include "loaders/data/file.h"
 
 #include "loaders/data/failure.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,7 +58,7 @@ bool file_read_up_to(const char *path, size_t limit_mib, byte_buffer *contents)
 {
     *contents = (byte_buffer){0};
 
-    FILE *file = fopen(strcmp(path, FILE_STANDARD_INPUT) == 0 ? "/dev/stdin" : path, "rb");
+    FILE *file = fopen(strcmp(path, FILE_STANDARD_STREAM) == 0 ? "/dev/stdin" : path, "rb");
     if (!file) {
         return FAIL("%s: %s", path, strerror(errno));
     }
@@ -80,47 +79,4 @@ bool file_read_up_to(const char *path, size_t limit_mib, byte_buffer *contents)
         *contents = (byte_buffer){0};
     }
     return ok;
-}
-
-/* Closes `file`. */
-static bool write_all(FILE *file, byte_buffer contents)
-{
-    bool written = fwrite(contents.data, 1, contents.size, file) == contents.size;
-    return fclose(file) == 0 && written;
-}
-
-/* Writes a draft beside the file and renames it, which is atomic. Failure leaves errno set. */
-static bool replace(const char *path, byte_buffer contents)
-{
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%ld", path, (long)getpid());
-
-    FILE *file = fopen(draft, "wbx");
-    TRY(file);
-
-    if (write_all(file, contents) && rename(draft, path) == 0) {
-        return true;
-    }
-
-    int cause = errno;
-    remove(draft);
-    errno = cause;
-    return false;
-}
-
-bool file_write(const char *path, byte_buffer contents)
-{
-    bool ok = false;
-
-    /* Renaming would put a plain file in place of a device, a pipe or a symbolic link. */
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        FILE *file = fopen(path, "wb");
-        ok = file && write_all(file, contents);
-    } else {
-        char target[PATH_MAX];
-        ok = replace(realpath(path, target) ? target : path, contents);
-    }
-
-    return ok || FAIL("cannot write %s: %s", path, strerror(errno));
 }

@@ -1,11 +1,11 @@
-/* Reading and writing files whole. Messages name the path. */
+/* Reading files whole. Messages name the path. */
 #ifndef LOADERS_DATA_FILE_H
 #define LOADERS_DATA_FILE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#define FILE_STANDARD_INPUT "-"
+#define FILE_STANDARD_STREAM "-"
 
 /* Bytes from malloc, which their holder frees. */
 typedef struct {
@@ -23,8 +23,5 @@ bool file_read(const char *path, byte_buffer *contents);
 
 /* The same, but a longer file is a failure. The path "-" is standard input. */
 bool file_read_up_to(const char *path, size_t limit_mib, byte_buffer *contents);
-
-/* Either the file gets all of `contents`, or it stays as it was. */
-bool file_write(const char *path, byte_buffer contents);
 
 #endif

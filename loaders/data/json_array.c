@@ -3,10 +3,9 @@
 
 #include "loaders/data/element.h"
 #include "loaders/data/failure.h"
+#include "loaders/data/json_text.h"
 #include "loaders/data/text_file.h"
 
-#include <cJSON.h>
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -18,7 +17,6 @@
 enum {
     MAX_RANK = 12,
     MAX_FILE_MIB = 64,
-    QUOTED_BYTES = 20,
 };
 
 typedef struct {
@@ -30,36 +28,6 @@ typedef struct {
     bool has_fraction;
 } array_reader;
 
-/* cJSON stops at the bracket of such an array, and just past that of an object. */
-static bool is_at_trailing_comma(const char *text, const char *fault)
-{
-    const char *bracket = fault > text && fault[-1] == '}' ? fault - 1 : fault;
-    const char *before = bracket;
-    while (before > text && isspace((unsigned char)before[-1])) {
-        before--;
-    }
-    return (*bracket == ']' || *bracket == '}') && before > text && before[-1] == ',';
-}
-
-static bool parse(const char *text, cJSON **tree)
-{
-    const char *fault = text;
-    const bool allows_nothing_after = true;
-    *tree = cJSON_ParseWithOpts(text, &fault, allows_nothing_after);
-    if (*tree) {
-        return true;
-    }
-
-    size_t line = text_line_at(text, fault);
-    TRY(!is_at_trailing_comma(text, fault) ||
-        FAIL("line %zu: JSON allows no comma before a closing bracket", line));
-
-    int length = (int)strcspn(fault, "\r\n");
-    TRY(*fault || FAIL("line %zu: the JSON ends too early", line));
-    return FAIL("line %zu: this is not valid JSON, at \"%.*s\"", line,
-                length < QUOTED_BYTES ? length : QUOTED_BYTES, fault);
-}
-
 static bool take_element(array_reader *reader, const cJSON *item)
 {
     size_t index = reader->count++;
@@ -68,7 +36,7 @@ static bool take_element(array_reader *reader, const cJSON *item)
         TRY(cJSON_IsString(item) || FAIL("element %zu is not a string", index));
         if (reader->elements) {
             ((rn_string *)reader->elements)[index] =
-                (rn_string){item->valuestring, strlen(item->valuestring)};
+                (rn_string){item->valuestring, json_text_restore(item->valuestring)};
         }
         return true;
     }
@@ -150,35 +118,40 @@ static bool convert(const cJSON *root, rn_dtype dtype, rn_tensor **tensor)
     return ok;
 }
 
-static bool choose_member(const cJSON *object, const char *name, const cJSON **chosen)
+static bool choose_member(const cJSON *object, const value_request *request, const cJSON **chosen)
 {
-    *chosen = NULL;
+    const char *name = request->name;
+    *chosen = cJSON_GetObjectItemCaseSensitive(object, name);
+    TRY(*chosen || FAIL("this is an object, and has no member \"%s\"", name));
+
     for (const cJSON *member = object->child; member; member = member->next) {
-        if (strcmp(member->string, name) == 0) {
-            TRY(!*chosen || FAIL("\"%s\" is given twice", name));
-            *chosen = member;
-        }
+        TRY(member == *chosen || strcmp(member->string, name) != 0 ||
+            FAIL("\"%s\" is given twice", name));
+        TRY(member == *chosen || !request->check_other ||
+            request->check_other(request->context, member->string));
     }
-    return *chosen || FAIL("this is an object, and has no member \"%s\"", name);
+    return true;
 }
 
-bool json_array_parse(const char *text, const char *name, rn_dtype dtype, rn_tensor **tensor)
+bool json_array_parse(const char *text, const value_request *request, rn_dtype dtype,
+                      rn_tensor **tensor)
 {
     cJSON *tree = NULL;
-    TRY(parse(text, &tree));
+    TRY(json_text_parse(text, &tree));
 
     const cJSON *root = tree;
-    bool ok =
-        (!cJSON_IsObject(tree) || choose_member(tree, name, &root)) && convert(root, dtype, tensor);
+    bool ok = (!cJSON_IsObject(tree) || choose_member(tree, request, &root)) &&
+              convert(root, dtype, tensor);
     cJSON_Delete(tree);
     return ok;
 }
 
-bool json_array_read(const char *path, const char *name, rn_dtype dtype, rn_tensor **tensor)
+bool json_array_read(const char *path, const value_request *request, rn_dtype dtype,
+                     rn_tensor **tensor)
 {
     char *text = NULL;
     bool ok = text_file_read(path, MAX_FILE_MIB, &text) &&
-              (json_array_parse(text, name, dtype, tensor) || FAIL_WITHIN("%s", path));
+              (json_array_parse(text, request, dtype, tensor) || FAIL_WITHIN("%s", path));
     free(text);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "loaders/data/failure.h"
 #include "loaders/data/npy_header.h"
 #include "loaders/data/npy_strings.h"
+#include "loaders/data/save.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -133,9 +134,7 @@ static bool encode_as_is(const rn_tensor *tensor, byte_buffer *contents)
 
     npy_header type = {.letter = (char)element_kind_of(dtype),
                        .element_size = rn_dtype_size(dtype)};
-    if (dtype == RN_STRING) {
-        npy_strings_measure(tensor, &type);
-    }
+    TRY(dtype != RN_STRING || npy_strings_measure(tensor, &type));
 
     char header[NPY_HEADER_CAPACITY];
     size_t header_size = npy_header_format(tensor, &type, header);
@@ -172,9 +171,9 @@ bool npy_encode(const rn_tensor *tensor, byte_buffer *contents)
 bool npy_write(const char *path, const rn_tensor *tensor)
 {
     byte_buffer contents;
-    TRY(npy_encode(tensor, &contents));
+    TRY(npy_encode(tensor, &contents) || FAIL_WITHIN("cannot write %s", path));
 
-    bool ok = file_write(path, contents);
+    bool ok = save_bytes(path, contents);
     free(contents.data);
     return ok;
 }

@@ -72,7 +72,7 @@ static bool encode_characters(rn_string string, char *cell, size_t *count)
     return true;
 }
 
-void npy_strings_measure(const rn_tensor *tensor, npy_header *header)
+bool npy_strings_measure(const rn_tensor *tensor, npy_header *header)
 {
     const rn_string *strings = rn_tensor_data(tensor);
     size_t most_bytes = 1;
@@ -80,6 +80,9 @@ void npy_strings_measure(const rn_tensor *tensor, npy_header *header)
     bool is_text = true;
 
     for (size_t i = 0; i < rn_tensor_count(tensor); i++) {
+        TRY(strings[i].length == 0 || strings[i].bytes[strings[i].length - 1] != '\0' ||
+            FAIL("string %zu ends with a NUL, which NumPy would take for padding and drop", i));
+
         size_t count = 0;
         is_text &= encode_characters(strings[i], NULL, &count);
         most_characters = count > most_characters ? count : most_characters;
@@ -88,6 +91,7 @@ void npy_strings_measure(const rn_tensor *tensor, npy_header *header)
 
     header->letter = is_text ? NPY_CHARACTERS : NPY_BYTES;
     header->element_size = is_text ? most_characters * sizeof(char32_t) : most_bytes;
+    return true;
 }
 
 void npy_strings_encode(const rn_tensor *tensor, const npy_header *header, char *cells)

@@ -12,7 +12,7 @@ bool npy_strings_decode(const npy_header *header, const char *cells, size_t coun
                         rn_string **strings);
 
 /* Chooses the cells for a tensor: characters, unless one of its strings is not UTF-8. */
-void npy_strings_measure(const rn_tensor *tensor, npy_header *header);
+bool npy_strings_measure(const rn_tensor *tensor, npy_header *header);
 
 /* Fills such cells, which start as zeros. */
 void npy_strings_encode(const rn_tensor *tensor, const npy_header *header, char *cells);

@@ -4,8 +4,8 @@
 #include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/npy.h"
+#include "loaders/data/save.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,13 +21,13 @@ static bool fail_in_archive(zip_t *archive)
     return FAIL("%s", zip_strerror(archive));
 }
 
-static bool open_archive(const char *path, int flags, zip_t **archive)
+static bool open_archive(const char *path, zip_t **archive)
 {
     zip_error_t error;
     zip_error_init(&error);
 
     zip_source_t *source = zip_source_file_create(path, 0, 0, &error);
-    *archive = source ? zip_open_from_source(source, flags, &error) : NULL;
+    *archive = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
     if (!*archive) {
         bool is_malformed = zip_error_code_zip(&error) == ZIP_ER_NOZIP;
         failure_set("%s", is_malformed ? "this is not a .npz archive, or it is cut short"
@@ -94,6 +94,9 @@ static bool read_members(zip_t *archive, npz_arrays *arrays)
             continue;
         }
 
+        zip_int64_t first = zip_name_locate(archive, zip_get_name(archive, i, 0), 0);
+        TRY(first < 0 || (size_t)first == i || FAIL("it holds \"%s\" twice", member.name));
+
         size_t slot = arrays->count++;
         arrays->names[slot] = strndup(member.name, strlen(member.name) - strlen(MEMBER_EXTENSION));
         TRY(arrays->names[slot] || FAIL_MEMORY());
@@ -109,7 +112,7 @@ bool npz_read(const char *path, size_t memory_limit, npz_arrays *arrays)
     *arrays = (npz_arrays){0};
 
     zip_t *archive = NULL;
-    TRY(open_archive(path, ZIP_RDONLY, &archive) || FAIL_WITHIN("%s", path));
+    TRY(open_archive(path, &archive) || FAIL_WITHIN("%s", path));
 
     bool ok = (check_unpacked_size(archive, memory_limit) && read_members(archive, arrays)) ||
               FAIL_WITHIN("%s", path);
@@ -145,10 +148,11 @@ static bool add_member(zip_t *archive, const char *member_name, const rn_tensor 
         return fail_in_archive(archive);
     }
 
-    /* A model may list one output twice. */
-    zip_int64_t index = zip_file_add(archive, member_name, source, ZIP_FL_OVERWRITE);
+    zip_int64_t index = zip_file_add(archive, member_name, source, 0);
     if (index < 0) {
         zip_source_free(source);
+        TRY(zip_error_code_zip(zip_get_error(archive)) != ZIP_ER_EXISTS ||
+            FAIL("two arrays would both be %s in it; save them apart, with --only", member_name));
         return fail_in_archive(archive);
     }
 
@@ -192,27 +196,62 @@ static bool add_array(zip_t *archive, const char *name, const rn_tensor *tensor)
     return ok;
 }
 
-bool npz_write(const char *path, const char *const *names, const rn_tensor *const *tensors,
-               size_t count)
+/* A model may list one output twice. */
+static bool is_repeated(const char *const *names, size_t index)
 {
-    /* libzip would put its file in place of a symbolic link. */
-    char resolved[PATH_MAX];
-    const char *target = realpath(path, resolved) ? resolved : path;
+    for (size_t i = 0; i < index; i++) {
+        if (strcmp(names[i], names[index]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
 
-    zip_t *archive = NULL;
-    bool ok = open_archive(target, ZIP_CREATE | ZIP_TRUNCATE, &archive);
+static bool fill_archive(zip_source_t *memory, const char *const *names,
+                         const rn_tensor *const *tensors, size_t count)
+{
+    zip_t *archive = zip_open_from_source(memory, ZIP_TRUNCATE, NULL);
+    TRY(archive || FAIL_MEMORY());
+    zip_source_keep(memory);
 
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = add_array(archive, names[i], tensors[i]);
+        ok = is_repeated(names, i) || add_array(archive, names[i], tensors[i]);
     }
 
-    /* libzip would take an archive without members as a wish to delete the file. */
+    /* libzip makes no archive without members. */
     ok = ok && (zip_get_num_entries(archive, 0) > 0 || FAIL("all of the containers are empty"));
-
-    /* Only now does libzip write: to a draft beside the file, which it then renames. */
     ok = ok && (zip_close(archive) == 0 || fail_in_archive(archive));
     if (!ok) {
         zip_discard(archive);
     }
-    return ok || FAIL_WITHIN("cannot write %s", path);
+    return ok;
+}
+
+static bool copy_out(zip_source_t *memory, byte_buffer *contents)
+{
+    zip_stat_t status;
+    TRY((zip_source_stat(memory, &status) == 0 && zip_source_open(memory) == 0) || FAIL_MEMORY());
+
+    *contents = (byte_buffer){malloc(status.size), status.size};
+    bool ok = contents->data &&
+              zip_source_read(memory, contents->data, status.size) == (zip_int64_t)status.size;
+    zip_source_close(memory);
+    return ok || FAIL_MEMORY();
+}
+
+bool npz_write(const char *path, const char *const *names, const rn_tensor *const *tensors,
+               size_t count)
+{
+    zip_source_t *memory = zip_source_buffer_create(NULL, 0, false, NULL);
+    TRY(memory || FAIL_MEMORY());
+
+    byte_buffer contents = {0};
+    bool ok = (fill_archive(memory, names, tensors, count) && copy_out(memory, &contents)) ||
+              FAIL_WITHIN("cannot write %s", path);
+    zip_source_free(memory);
+
+    ok = ok && save_bytes(path, contents);
+    free(contents.data);
+    return ok;
 }

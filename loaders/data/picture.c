@@ -4,6 +4,7 @@
 #include "loaders/data/codecs.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/orientation.h"
+#include "loaders/data/save.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -89,7 +90,7 @@ bool picture_write(const char *path, const rgb_picture *picture)
 {
     byte_buffer contents = {0};
     bool ok = (codec_encode_png(picture, &contents) || FAIL_WITHIN("%s", path)) &&
-              file_write(path, contents);
+              save_bytes(path, contents);
     free(contents.data);
     return ok;
 }

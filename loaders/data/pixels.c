@@ -161,7 +161,8 @@ bool pixels_to_tensor(rgb_picture *picture, picture_frame frame, const pixel_for
     return fill_tensor(picture, form, &shape, rn_port_dtype(input), tensor);
 }
 
-bool pixels_from_tensor(const rn_tensor *tensor, const pixel_form *form, rgb_picture *picture)
+bool pixels_from_tensor(const rn_tensor *tensor, const pixel_form *form, rgb_picture *picture,
+                        size_t *clipped)
 {
     pixel_shape shape;
     TRY((element_kind_of(rn_tensor_dtype(tensor)) != ELEMENT_UNKNOWN &&
@@ -174,14 +175,21 @@ bool pixels_from_tensor(const rn_tensor *tensor, const pixel_form *form, rgb_pic
     TRY(elements_widen(tensor, &wide));
     double full_scale = full_scale_for(form, rn_tensor_dtype(tensor));
 
+    bool has_nan = false;
+    *clipped = 0;
+
     for (int64_t i = 0; i < shape.height * shape.width * PICTURE_CHANNELS; i++) {
         int64_t channel = counterpart(form, i % PICTURE_CHANNELS) % shape.channels;
         double number =
             (double)element_at(wide, element_index(&shape, i / PICTURE_CHANNELS, channel));
         double scaled = number * form->deviation[channel] + form->mean[channel];
-        picture->pixels[i] = (uint8_t)rint(fmin(fmax(scaled / full_scale, 0), 1) * UINT8_MAX);
+        double level = rint(scaled / full_scale * UINT8_MAX);
+
+        has_nan |= isnan(level);
+        *clipped += level < 0 || level > UINT8_MAX;
+        picture->pixels[i] = (uint8_t)fmin(fmax(level, 0), UINT8_MAX);
     }
 
     rn_tensor_free(wide);
-    return true;
+    return !has_nan || FAIL("it holds NaN, which is no colour; name a .npy file");
 }

@@ -43,7 +43,8 @@ bool pixels_shape_of(const rn_port *port, pixel_layout layout, pixel_shape *shap
 bool pixels_to_tensor(rgb_picture *picture, picture_frame frame, const pixel_form *form,
                       const rn_port *input, rn_tensor **tensor);
 
-/* Levels outside 0 to 255 are clipped. */
-bool pixels_from_tensor(const rn_tensor *tensor, const pixel_form *form, rgb_picture *picture);
+/* Levels outside 0 to 255 are clipped, and counted. NaN is a failure. */
+bool pixels_from_tensor(const rn_tensor *tensor, const pixel_form *form, rgb_picture *picture,
+                        size_t *clipped);
 
 #endif

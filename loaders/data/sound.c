@@ -1,178 +1,162 @@
-/* Decodes sound with libsndfile and resamples it with libsoxr, a block at a time. */
+/* Takes blocks from a decoder, mixes their channels, and resamples them with libsoxr. */
 #include "loaders/data/sound.h"
 
 #include "loaders/data/failure.h"
-#include "loaders/data/flac_pipe.h"
+#include "loaders/data/sound_decoder.h"
 
 #include <math.h>
-#include <sndfile.h>
 #include <soxr.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
-    BLOCK_SAMPLES = 8192, /* several frames even at libsndfile's limit of 1,024 channels */
-
-    /* Recorders that cannot go back to a WAV header leave 0 there, or nearly 2 GiB, or more. */
-    LEAST_PLACEHOLDER_BYTES = 0x7ff00000,
+    BLOCK_SAMPLES = 8 * SOUND_MAX_CHANNELS
 };
 
 struct sound_reader {
-    const char *path;
-    SNDFILE *file;
-    SF_INFO info;
-    flac_pipe piped;
+    byte_source source;
+    sound_decoder *decoder;
     bool is_raw;
-    int rate;
-    int channels;
-    soxr_t resampler; /* NULL at the file's own rate */
+    sound_form form; /* of what is read */
+
+    sound_block block; /* the part that has not been mixed yet */
+    bool has_ended;
+    bool has_failed;
+
+    int input_rate;   /* of the stretch of sound that is being read */
+    soxr_t resampler; /* NULL when that is the rate to give */
     float mixed[BLOCK_SAMPLES];
 };
 
-static const struct {
-    int subformat;
-    int bytes;
-} encodings[] = {
-    [PCM_U8] = {SF_FORMAT_PCM_U8, 1},  [PCM_S16] = {SF_FORMAT_PCM_16, 2},
-    [PCM_S24] = {SF_FORMAT_PCM_24, 3}, [PCM_S32] = {SF_FORMAT_PCM_32, 4},
-    [PCM_F32] = {SF_FORMAT_FLOAT, 4},
-};
-
-static bool is_standard_input(const sound_reader *reader)
+static bool check_source(const byte_source *source)
 {
-    return strcmp(reader->path, FILE_STANDARD_INPUT) == 0;
+    return source->error == 0 || FAIL("%s", strerror(source->error));
 }
 
-static bool open_file(sound_reader *reader, pcm_format pcm)
+static bool check_channels(const sound_reader *reader, int own)
 {
-    reader->info = (SF_INFO){0};
-    if (pcm.encoding != PCM_NONE) {
-        reader->info.format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | encodings[pcm.encoding].subformat;
-        reader->info.samplerate = pcm.rate;
-        reader->info.channels = pcm.channels;
-    }
-
-    if (!is_standard_input(reader)) {
-        reader->file = sf_open(reader->path, SFM_READ, &reader->info);
-    } else if (pcm.encoding == PCM_NONE && flac_pipe_is_waiting()) {
-        reader->file = flac_pipe_open(&reader->piped, &reader->info);
-    } else {
-        reader->file = sf_open_fd(STDIN_FILENO, SFM_READ, &reader->info, SF_FALSE);
-    }
-
-    if (!reader->file && sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT) {
-        return FAIL("this is not a known sound format, %s",
-                    is_standard_input(reader)
-                        ? "and raw samples need --pcm"
-                        : "nor a PNG or JPEG, nor named .npy, .npz, .pb or .json");
-    }
-    return reader->file || FAIL("%s", sf_strerror(NULL));
+    int wanted = reader->form.channels;
+    return own == wanted || own == 1 || wanted == 1 ||
+           FAIL("it has %d channels, which cannot be made into %d", own, wanted);
 }
 
-/* The samples' format if they follow a WAV header with no true length, or else PCM_NONE. */
-static pcm_format endless_format(const SF_INFO *info)
+/* Ctrl-C cuts a pipe anywhere, which is an end and no damage. */
+static void decode_block(sound_reader *reader, size_t wanted)
 {
-    int container = info->format & (SF_FORMAT_TYPEMASK | SF_FORMAT_ENDMASK);
-    bool is_wav = container == SF_FORMAT_WAV || container == SF_FORMAT_WAVEX;
+    sound_block *block = &reader->block;
+    bool ok = reader->decoder->decode(reader->decoder, wanted, block) &&
+              (block->frames == 0 || check_channels(reader, block->form.channels));
+    ok = check_source(&reader->source) && ok;
 
-    for (pcm_encoding encoding = PCM_U8; is_wav && encoding <= PCM_F32; encoding++) {
-        double bytes = (double)info->frames * info->channels * encodings[encoding].bytes;
-        if ((info->format & SF_FORMAT_SUBMASK) == encodings[encoding].subformat &&
-            (bytes == 0 || bytes >= LEAST_PLACEHOLDER_BYTES)) {
-            return (pcm_format){encoding, info->samplerate, info->channels};
+    block->frames = ok ? block->frames : 0;
+    reader->has_ended = block->frames == 0;
+    reader->has_failed = !ok && !byte_source_was_interrupted(&reader->source);
+}
+
+static void mix(const sound_block *block, size_t frames, int channels, float *samples)
+{
+    int own = block->form.channels;
+    if (own == channels) {
+        memcpy(samples, block->samples, frames * (size_t)channels * sizeof *samples);
+        return;
+    }
+
+    const float *next = block->samples;
+    for (size_t frame = 0; frame < frames; frame++) {
+        double sum = 0;
+        for (int channel = 0; channel < own; channel++) {
+            sum += *next++;
+        }
+        for (int channel = 0; channel < channels; channel++) {
+            *samples++ = (float)(sum / own);
         }
     }
-    return (pcm_format){PCM_NONE};
 }
 
-/* libsndfile would stop at the placeholder, so the rest of the pipe is read as raw samples. */
-static bool read_past_length(sound_reader *reader)
-{
-    pcm_format pcm = endless_format(&reader->info);
-    if (!is_standard_input(reader) || reader->info.seekable || pcm.encoding == PCM_NONE) {
-        return true;
-    }
-
-    sf_close(reader->file);
-    return open_file(reader, pcm);
-}
-
-/* Returns how many frames came, which is 0 at the end and after an error. */
+/* Returns how many frames came, which is 0 at the end, after a failure, and at a change of rate. */
 static size_t read_mixed(sound_reader *reader, float *samples, size_t wanted)
 {
-    int channels = reader->info.channels;
-    size_t most =
-        BLOCK_SAMPLES / (size_t)(channels > reader->channels ? channels : reader->channels);
-
-    float block[BLOCK_SAMPLES];
-    sf_count_t count =
-        sf_readf_float(reader->file, block, (sf_count_t)(wanted < most ? wanted : most));
-    if (count <= 0 || sf_error(reader->file) != SF_ERR_NO_ERROR) {
+    sound_block *block = &reader->block;
+    if (block->frames == 0 && !reader->has_ended) {
+        decode_block(reader, wanted);
+    }
+    if (block->frames == 0 || block->form.rate != reader->input_rate) {
         return 0;
     }
 
-    if (channels == reader->channels) {
-        memcpy(samples, block, (size_t)(count * channels) * sizeof *block);
-        return (size_t)count;
-    }
-
-    for (sf_count_t frame = 0; frame < count; frame++) {
-        double sum = 0;
-        for (int channel = 0; channel < channels; channel++) {
-            sum += block[frame * channels + channel];
-        }
-        for (int channel = 0; channel < reader->channels; channel++) {
-            *samples++ = (float)(sum / channels);
-        }
-    }
-    return (size_t)count;
+    size_t frames = wanted < block->frames ? wanted : block->frames;
+    mix(block, frames, reader->form.channels, samples);
+    block->samples += frames * (size_t)block->form.channels;
+    block->frames -= frames;
+    return frames;
 }
 
 static size_t supply_resampler(void *context, soxr_in_t *samples, size_t wanted)
 {
     sound_reader *reader = context;
+    size_t room = BLOCK_SAMPLES / (size_t)reader->form.channels;
     *samples = reader->mixed;
-    return read_mixed(reader, reader->mixed, wanted);
+    return read_mixed(reader, reader->mixed, wanted < room ? wanted : room);
 }
 
-static bool start_resampler(sound_reader *reader, int rate)
+static bool start_stretch(sound_reader *reader, int input_rate)
 {
-    int own_rate = reader->info.samplerate;
-    reader->rate = rate > 0 ? rate : own_rate;
-    if (reader->rate == own_rate) {
+    soxr_delete(reader->resampler);
+    reader->resampler = NULL;
+    reader->input_rate = input_rate;
+
+    int rate = reader->form.rate;
+    if (rate == input_rate) {
         return true;
     }
 
-    TRY(own_rate <= SOUND_MAX_RATE ||
-        FAIL("its rate of %d Hz is past the limit of %d for resampling", own_rate, SOUND_MAX_RATE));
+    int highest = rate > input_rate ? rate : input_rate;
+    TRY(highest <= SOUND_MAX_RATE ||
+        FAIL("its rate of %d Hz is past the limit of %d for resampling", highest, SOUND_MAX_RATE));
 
-    unsigned channels = (unsigned)reader->channels;
+    unsigned channels = (unsigned)reader->form.channels;
     soxr_error_t error = NULL;
-    reader->resampler = soxr_create(own_rate, rate, channels, &error, NULL, NULL, NULL);
+    reader->resampler = soxr_create(input_rate, rate, channels, &error, NULL, NULL, NULL);
     if (!error) {
         error = soxr_set_input_fn(reader->resampler, supply_resampler, reader, BLOCK_SAMPLES);
     }
-    return !error || FAIL("cannot resample from %d Hz to %d Hz: %s", own_rate, rate, error);
+    return !error || FAIL("cannot resample from %d Hz to %d Hz: %s", input_rate, rate, error);
 }
 
-static bool check_channels(const sound_reader *reader)
+static bool open_decoder(sound_reader *reader, pcm_format pcm)
 {
-    int own = reader->info.channels;
-    return own == reader->channels || own == 1 || reader->channels == 1 ||
-           FAIL("it has %d channels, which cannot be made into %d", own, reader->channels);
+    byte_source *source = &reader->source;
+    bool ok = sound_open_sndfile(source, pcm, &reader->decoder) &&
+              (reader->decoder || sound_open_ffmpeg(source, &reader->decoder));
+    byte_source_stop_keeping(source);
+    TRY(check_source(source) && ok);
+
+    return reader->decoder || FAIL("this is not a known sound format, %s",
+                                   strcmp(source->path, FILE_STANDARD_STREAM) == 0
+                                       ? "and raw samples need --pcm"
+                                       : "nor a PNG or JPEG, nor named .npy, .npz, .pb or .json");
+}
+
+static bool open_reader(sound_reader *reader, const char *path, pcm_format pcm)
+{
+    TRY(byte_source_open(path, &reader->source) && open_decoder(reader, pcm));
+
+    sound_form own = reader->decoder->form;
+    TRY(own.channels <= SOUND_MAX_CHANNELS ||
+        FAIL("its %d channels are past the limit of %d", own.channels, SOUND_MAX_CHANNELS));
+
+    reader->form.rate = reader->form.rate > 0 ? reader->form.rate : own.rate;
+    return check_channels(reader, own.channels) && start_stretch(reader, own.rate);
 }
 
 bool sound_open(const char *path, pcm_format pcm, sound_form form, sound_reader **reader)
 {
     *reader = calloc(1, sizeof **reader);
     TRY(*reader || FAIL_MEMORY());
-    (*reader)->path = path;
     (*reader)->is_raw = pcm.encoding != PCM_NONE;
-    (*reader)->channels = form.channels;
+    (*reader)->form = form;
 
-    if (open_file(*reader, pcm) && read_past_length(*reader) && check_channels(*reader) &&
-        start_resampler(*reader, form.rate)) {
+    if (open_reader(*reader, path, pcm)) {
         return true;
     }
 
@@ -187,30 +171,36 @@ void sound_close(sound_reader *reader)
         return;
     }
 
-    if (reader->file) {
-        sf_close(reader->file);
+    if (reader->decoder) {
+        reader->decoder->close(reader->decoder);
     }
+    byte_source_close(&reader->source);
     soxr_delete(reader->resampler);
     free(reader);
 }
 
 bool sound_read(sound_reader *reader, float *samples, size_t wanted, size_t *count)
 {
-    size_t channels = (size_t)reader->channels;
+    size_t channels = (size_t)reader->form.channels;
 
     for (*count = 0; *count < wanted;) {
         size_t frames = (wanted - *count) / channels;
         size_t more = reader->resampler ? soxr_output(reader->resampler, samples + *count, frames)
                                         : read_mixed(reader, samples + *count, frames);
-        if (sf_error(reader->file) != SF_ERR_NO_ERROR) {
-            return FAIL("the sound is damaged or cut short: %s", sf_strerror(reader->file));
-        }
-        if (more == 0) {
+        TRY(!reader->has_failed);
+        *count += more * channels;
+
+        if (more == 0 && reader->has_ended) {
             break;
         }
-        *count += more * channels;
+        TRY(more > 0 || start_stretch(reader, reader->block.form.rate));
     }
     return true;
+}
+
+const char *sound_doubt(const sound_reader *reader)
+{
+    return byte_source_was_interrupted(&reader->source) ? NULL : reader->decoder->doubt;
 }
 
 bool sound_is_raw(const sound_reader *reader)
@@ -220,18 +210,18 @@ bool sound_is_raw(const sound_reader *reader)
 
 int sound_rate(const sound_reader *reader)
 {
-    return reader->rate;
+    return reader->form.rate;
 }
 
 int sound_channels(const sound_reader *reader)
 {
-    return reader->channels;
+    return reader->form.channels;
 }
 
 int64_t sound_length(const sound_reader *reader)
 {
-    if (!reader->info.seekable || reader->info.frames == SF_COUNT_MAX) {
-        return -1;
-    }
-    return (int64_t)ceil((double)reader->info.frames * reader->rate / reader->info.samplerate);
+    /* A resampler rounds the count too. */
+    double frames = round(reader->decoder->seconds * reader->form.rate);
+    frames += reader->resampler != NULL;
+    return reader->decoder->seconds < 0 ? -1 : (int64_t)fmin(frames, (double)(INT64_MAX / 2));
 }

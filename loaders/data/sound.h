@@ -36,16 +36,22 @@ typedef struct {
 typedef struct sound_reader sound_reader;
 
 /*
- * Opens any format that libsndfile reads. Channels are averaged into one, or one is repeated for
- * several, as `form` needs. The reader borrows `path`, which this call's message names.
+ * Channels are averaged into one, or one is repeated for several, as `form` needs. The reader
+ * borrows `path`, which this call's message names.
  */
 bool sound_open(const char *path, pcm_format pcm, sound_form form, sound_reader **reader);
 
 /* NULL is allowed. */
 void sound_close(sound_reader *reader);
 
-/* Waits for `wanted` samples, in whole frames, with a full scale of 1. Only the end gives fewer. */
+/*
+ * Waits for `wanted` samples, in whole frames, with a full scale of 1. Only the end gives fewer.
+ * Sound that is damaged or cut short fails when the reading gets there.
+ */
 bool sound_read(sound_reader *reader, float *samples, size_t wanted, size_t *count);
+
+/* At the end: a reason to think that the sound is not whole, where there is no proof; or NULL. */
+const char *sound_doubt(const sound_reader *reader);
 
 /* Whether it was opened as samples without a header. */
 bool sound_is_raw(const sound_reader *reader);
@@ -53,7 +59,7 @@ bool sound_is_raw(const sound_reader *reader);
 int sound_rate(const sound_reader *reader);
 int sound_channels(const sound_reader *reader);
 
-/* How many frames the header promises, or -1 when only the end will tell. */
+/* How many frames there are at most, or -1 when only the end will tell. */
 int64_t sound_length(const sound_reader *reader);
 
 #endif

@@ -114,6 +114,7 @@ def test_the_deb_depends_on_what_is_linked_and_what_is_loaded(stranger, products
     depends = stranger.run("dpkg-deb --field runnel_*.deb Depends")
     names = {entry.split()[0] for entry in depends.split(",")}
     assert names >= {"libprotobuf-c1", "libyaml-0-2", "libsndfile1", "libopenblas0", "libpcre2-8-0"}
+    assert any(name.startswith("libavformat") for name in names)
 
     # This changes nothing, and fails if the dependencies cannot be met.
     assert "Inst runnel" in stranger.run("apt-get install --simulate ./runnel_*.deb")

@@ -130,13 +130,9 @@ def test_a_card_resamples_and_repeats_one_channel(shell):
     )
 
 
-def test_saved_sound_is_clipped_and_needs_a_rate(shell):
-    words = ["run", shell.save_echo(["time"]), "-i", "[-3, 0.5, 3]", "-o", "a.wav"]
+def test_saved_sound_has_16_bits_and_needs_a_rate(shell):
+    words = ["run", shell.save_echo(["time"]), "-i", "[-1, 0.5, 1]", "-o", "a.wav"]
     assert "needs a rate" in shell.error(*words)
 
     shell(*words, "--sample-rate", 8000)
-    assert soundfile.read(shell.folder / "a.wav", dtype="int16")[0].tolist() == [
-        -32768,
-        16384,
-        32767,
-    ]
+    assert_array_equal(soundfile.read(shell.folder / "a.wav")[0] * 32768, [-32768, 16384, 32767])

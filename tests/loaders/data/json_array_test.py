@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from graphs import Graph
 from numpy.testing import assert_array_equal
 
 ROWS = [[1.5, -2, 3e-2], [0, 4, 1e3]]
@@ -68,3 +69,39 @@ def test_another_encoding_is_named(shell):
 def test_a_trailing_comma_is_named(shell, text):
     message = shell.error("run", shell.save_echo([1]), "-i", shell.save_text("x.json", text))
     assert "line 2: JSON allows no comma before a closing bracket" in message
+
+
+def test_a_string_keeps_its_nuls(shell):
+    strings = ["a\0b", "\0\0é", "\\u0000", "\\\0c"]
+    model = shell.save_echo(["n"], object)
+    assert shell.output(model, "-i", json.dumps(strings)).tolist() == strings
+    assert "\\x00b" in shell("run", model, "-i", json.dumps(strings)).stdout
+
+
+@pytest.mark.parametrize(
+    ("word", "cause"),
+    [
+        (r'{"x\u0000y": ["a"]}', 'no member "x"'),
+        (r'["C:\users"]', "not valid JSON"),
+        (r'["a\u0000"]', "ends with a NUL"),
+    ],
+)
+def test_no_string_is_cut_at_a_nul(shell, word, cause):
+    assert cause in shell.error("run", shell.save_echo(["n"], object), "-i", word, "-o", "y.npy")
+
+
+def test_a_member_that_names_no_input_is_noted(shell):
+    words = ["run", shell.save_echo([1]), "-i"]
+    assert '"id" is not an input' in shell(*words, '{"x": [1], "id": 7}').stderr
+    assert shell(*words, 'x={"x": [1], "id": 7}').stderr == ""
+
+
+@pytest.mark.parametrize(("member", "cause"), [("sum", "left out"), ("sun", '"sum" has no value')])
+def test_a_member_that_may_be_meant_for_state_is_not_ignored(shell, member, cause):
+    g = Graph()
+    x = g.input(np.zeros(1, np.float32), ["time"], "x")
+    total = g.Add(x, g.input(np.zeros(1, np.float32), name="sum"))
+    model = shell.save_model(g.output(total, g.Neg(total)))
+
+    words = ["stream", model, "--axis=time", "--state=Add_0=sum", "-i"]
+    assert cause in shell.error(*words, json.dumps({"x": [1], member: [5]}))
