@@ -17,8 +17,7 @@ typedef struct rn_port rn_port;
 /* Free the model's sessions and close its streams first. NULL is allowed. */
 RN_API void rn_model_free(rn_model *model);
 
-/* An input for which the file holds a default is not counted; old files have one for each weight.
- */
+/* Inputs that have a default are not counted. Old files have one for each weight. */
 RN_API size_t rn_model_input_count(const rn_model *model);
 RN_API size_t rn_model_output_count(const rn_model *model);
 
