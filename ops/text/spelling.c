@@ -5,17 +5,31 @@
 #include "runtime/tensor/indirect.h"
 
 #include <errno.h>
+#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
+    FEWEST_DIGITS = 8,
     LONGEST_SPELLING = 32,
     LONGEST_QUOTE = 60,
 };
 
-/* The standard leaves the digits of floats open. Eight is what ONNX Runtime writes. */
+/* ONNX Runtime's eight digits, or as many more as it takes to read the same number back. */
+static void spell_real(double real, rn_dtype dtype, char text[LONGEST_SPELLING])
+{
+    for (int digits = FEWEST_DIGITS; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, LONGEST_SPELLING, "%.*g", digits, real);
+        double read = strtod(text, NULL);
+        if ((dtype == RN_F64 ? read : (float)read) == real ||
+            rn_dtype_size(dtype) < sizeof(float)) {
+            return;
+        }
+    }
+}
+
 static rn_status spell(const rn_tensor *number, rn_arena *store, rn_string *string)
 {
     char text[LONGEST_SPELLING];
@@ -26,7 +40,7 @@ static rn_status spell(const rn_tensor *number, rn_arena *store, rn_string *stri
     } else if (isinf(real)) {
         snprintf(text, sizeof text, "%s", real < 0 ? "-INF" : "INF");
     } else if (rn_dtype_is_float(number->dtype)) {
-        snprintf(text, sizeof text, "%.8g", real);
+        spell_real(real, number->dtype, text);
     } else if (number->dtype == RN_U64) {
         snprintf(text, sizeof text, "%" PRIu64, (uint64_t)rn_tensor_int(number, 0));
     } else {

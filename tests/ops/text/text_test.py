@@ -48,7 +48,7 @@ def test_strings_move_as_numbers_do(check):
 
 def test_numbers_are_spelled_and_read(check):
     g = Graph()
-    floats = np.array([0, -1.5, 1 / 3, 1e20, 1e-7, np.nan, np.inf, -np.inf])
+    floats = np.array([0, -1.5, 0.33333333, 1e20, 1e-7, np.nan, np.inf, -np.inf])
     for array in [floats, floats.astype(np.float32), np.array([2**63 - 1, -(2**63), 0])]:
         g.output(g.Cast(g.input(array), to=TensorProto.STRING))
     g.output(g.Cast(g.input(np.array([2**64 - 1], np.uint64)), to=TensorProto.STRING))
@@ -58,6 +58,14 @@ def test_numbers_are_spelled_and_read(check):
     wholes = g.input(strings(["9007199254740993", "-12", "100.5"]))
     g.output(g.Cast(reals, to=TensorProto.FLOAT), g.Cast(wholes, to=TensorProto.INT64))
     check(g, rtol=0, atol=0)
+
+
+def test_a_float_is_written_with_the_digits_that_it_needs(check):
+    g = Graph()
+    singles, doubles = np.float32([0.1, 10.0000105]), np.float64([0.1, 1 / 3, 1234567891])
+    g.output(*(g.Cast(g.input(x), to=TensorProto.STRING) for x in (singles, doubles)))
+    expected = [["0.1", "10.0000105"], ["0.1", "0.3333333333333333", "1234567891"]]
+    check(g, expected=list(map(strings, expected)))
 
 
 def test_a_string_that_is_no_number_is_refused(check):
