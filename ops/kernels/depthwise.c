@@ -5,6 +5,7 @@
 #include "ops/kernels/depthwise.h"
 
 #include "ops/kernels/conv_lines.h"
+#include "ops/kernels/summation.h"
 
 enum {
     /* Multiply-adds that are worth waking a thread for: about two microseconds. */
@@ -67,6 +68,34 @@ static void finish_line(const depthwise_job *job, const rn_row_line *line, size_
     }
 }
 
+/* Blocks count the taps in the padding too, so they do not depend on where a signal was cut. */
+static void convolve_in_blocks(const depthwise_job *job, const rn_depthwise_run *run)
+{
+    const rn_depthwise_tap *end = run->taps + run->tap_count;
+    size_t rows = run->weights->k;
+    size_t block_length = rn_sum_block_length(rows);
+
+    rn_depthwise_run block = *run;
+    block.bias = NULL;
+    block.activation.kind = RN_ACTIVATION_NONE;
+
+    for (size_t end_row = block_length; end_row < rows; end_row += block_length) {
+        block.tap_count = 0;
+        while (block.taps + block.tap_count < end && block.taps[block.tap_count].row < end_row) {
+            block.tap_count++;
+        }
+
+        job->gemm->kernels->depthwise->convolve(&block);
+        block.taps += block.tap_count;
+        block.resumes = true;
+    }
+
+    block.tap_count = (size_t)(end - block.taps);
+    block.bias = run->bias;
+    block.activation = run->activation;
+    job->gemm->kernels->depthwise->convolve(&block);
+}
+
 static void convolve_runs(const depthwise_job *job, const rn_row_line *line, int64_t start,
                           rn_depthwise_run run, rn_depthwise_tap *list)
 {
@@ -83,7 +112,7 @@ static void convolve_runs(const depthwise_job *job, const rn_row_line *line, int
         run.positions = i == whole.first && whole.end > i ? (size_t)(whole.end - i) : 1;
         run.tap_count = list_taps(job->rows, line, start + i * stride, inside, list);
 
-        job->gemm->kernels->depthwise->convolve(&run);
+        convolve_in_blocks(job, &run);
         run.output += run.positions * run.output_step;
     }
 }
@@ -107,7 +136,7 @@ static void convolve_line(const depthwise_job *job, const rn_row_line *line, rn_
     run.output = line->problem->output + offset;
     run.output_step = (size_t)outputs.step * channels;
 
-    if (line->length >= SHORTEST_SLIDE &&
+    if (line->length >= SHORTEST_SLIDE && run.weights->k <= RN_SUM_BLOCK &&
         rn_depthwise_can_slide(taps->kernel[last], stride, taps->dilations[last])) {
         rn_depthwise_line sizes = {(size_t)taps->kernel[last], (size_t)stride, start,
                                    line->problem->input_size[last]};

@@ -1,7 +1,4 @@
-/*
- * The inner loop of depthwise convolution. Each output starts from its bias and takes its taps in
- * order.
- */
+/* The inner loop of depthwise convolution. Each output takes its taps in order, then its bias. */
 #ifndef RN_KERNELS_DEPTHWISE_H
 #define RN_KERNELS_DEPTHWISE_H
 
@@ -18,6 +15,7 @@ typedef struct rn_depthwise_run {
     const rn_weights *weights;
     const float *bias;        /* may be NULL */
     rn_activation activation; /* a light one */
+    bool resumes;             /* the outputs hold the sums of earlier taps; not for `slide` */
 
     const rn_depthwise_tap *taps;
     size_t tap_count;

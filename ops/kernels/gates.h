@@ -36,9 +36,9 @@ typedef struct rn_gate_steps {
     void (*apply)(const rn_gates *gates);
     rn_gates gates; /* the first step's */
 
-    rn_weights weights;
-    const float *bias; /* may be NULL */
-    float *from_state; /* the gates' own, with room for a whole number of vectors */
+    rn_weights weights; /* no deeper than RN_SUM_BLOCK */
+    const float *bias;  /* may be NULL */
+    float *from_state;  /* the gates' own, with room for a whole number of vectors */
 
     /* Each step's hidden state. Strides count floats, and are negative to go backwards. */
     float *output;

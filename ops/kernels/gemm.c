@@ -1,7 +1,7 @@
 /* Cuts a product into blocks of rows and columns, and shares them among threads. */
 #include "ops/kernels/gemm.h"
 
-#include "runtime/base/integer.h"
+#include "ops/kernels/summation.h"
 
 enum {
     /* A block's outputs stay in the L2 cache until its last pass over them. */
@@ -146,7 +146,7 @@ static void cut_for_threads(product *job, size_t tasks, size_t threads)
 
 static size_t block_rows(const rn_gemm *gemm)
 {
-    size_t depth = RN_MAX(RN_MIN(gemm->weights.k, RN_GEMM_PASS_DEPTH), 1);
+    size_t depth = RN_MAX(RN_MIN(gemm->weights.k, RN_SUM_BLOCK), 1);
     return RN_MIN(BLOCK_INPUT_BYTES / sizeof(float) / depth, RN_GEMM_BLOCK_ROWS);
 }
 

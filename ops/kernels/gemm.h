@@ -1,8 +1,9 @@
 /*
  * The float32 matrix product, on packed weights.
  *
- * Each output element starts from its bias and takes one multiply-add for each k, in order. Its
- * bits are therefore the same whatever the tile, the other rows or the number of threads.
+ * Each output element takes one multiply-add for each k, in order and in the blocks of summation.h.
+ * Its bits are therefore the same whatever the tile, the other rows or the number of threads. The
+ * bias comes last, so that it cannot round a sum that is exact.
  * Nothing here allocates or needs scratch memory.
  */
 #ifndef RN_KERNELS_GEMM_H
@@ -42,10 +43,7 @@ void rn_epilogue_apply(const rn_kernels *kernels, const rn_epilogue *epilogue, f
 /* The rest is for operations whose rows lie scattered, such as convolution. */
 
 enum {
-    RN_GEMM_BLOCK_ROWS = 144,
-
-    /* The most steps of k in one pass over a block. */
-    RN_GEMM_PASS_DEPTH = 768,
+    RN_GEMM_BLOCK_ROWS = 144
 };
 
 /*

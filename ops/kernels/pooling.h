@@ -1,4 +1,7 @@
-/* Channels-last float32 pooling. Taps are taken in a fixed order, and padding is never read. */
+/*
+ * Channels-last float32 pooling. The taps that lie within the input are taken in a fixed order, and
+ * summed in the blocks of summation.h. Padding is never read.
+ */
 #ifndef RN_KERNELS_POOLING_H
 #define RN_KERNELS_POOLING_H
 

@@ -1,6 +1,7 @@
 /* Takes a recurrent layer's steps, a block of inputs at a time. */
 #include "ops/rnn/steps.h"
 
+#include "ops/kernels/summation.h"
 #include "ops/rnn/quantized.h"
 #include "ops/running.h"
 
@@ -163,7 +164,7 @@ static bool is_one_usual_sequence(rn_convoy all)
     const rn_layer_task *task = all.tasks;
     return all.count == 1 && task->count == 1 && task->is_usual && task->lengths == NULL &&
            rn_pool_size(task->pool) == 1 && task->matrices[RN_FROM_STATE].integers == NULL &&
-           first_gates(task) != RN_GATES_GRU_RESET;
+           first_gates(task) != RN_GATES_GRU_RESET && task->plan->hidden_size <= RN_SUM_BLOCK;
 }
 
 static void take_block_in_kernel(const rn_layer_task *task, block steps)

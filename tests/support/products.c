@@ -1,7 +1,7 @@
 /* The plain twin of a product's last steps, for the tests of every kernel that ends in them. */
 #include "tests/support/products.h"
 
-#include "runtime/base/integer.h"
+#include "ops/kernels/summation.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,6 +17,25 @@ float test_multiply_add(const rn_kernels *kernels, float left, float right, floa
     return fmaf(left, right, addend);
 }
 
+test_sum test_sum_start(const rn_kernels *kernels, size_t terms)
+{
+    return (test_sum){kernels, .block_length = rn_sum_block_length(terms)};
+}
+
+void test_sum_add_product(test_sum *sum, float left, float right)
+{
+    sum->block = test_multiply_add(sum->kernels, left, right, sum->block);
+    if (++sum->count % sum->block_length == 0) {
+        sum->earlier_blocks += sum->block;
+        sum->block = 0;
+    }
+}
+
+float test_sum_total(const test_sum *sum)
+{
+    return sum->earlier_blocks + sum->block;
+}
+
 rn_epilogue test_random_epilogue(size_t columns)
 {
     int64_t last_kind = test_random_int(0, 1) ? RN_ACTIVATION_CLIP : RN_ACTIVATION_GELU_TANH;
@@ -28,9 +47,12 @@ rn_epilogue test_random_epilogue(size_t columns)
     return epilogue;
 }
 
-float test_finish(const rn_kernels *kernels, const rn_epilogue *epilogue, float sum,
+float test_finish(const rn_kernels *kernels, const rn_epilogue *epilogue, size_t column, float sum,
                   const float *residual)
 {
+    if (epilogue->bias != NULL) {
+        sum += epilogue->bias[column];
+    }
     if (residual != NULL && !epilogue->residual_last) {
         sum += *residual;
     }

@@ -33,9 +33,7 @@ VEC_INLINE void multiply_tile(const panel_product *restrict product, size_t row,
     vec sums[TILE_ROWS * VECTORS];
     VEC_UNROLL
     for (size_t i = 0; i < height * VECTORS; i++) {
-        sums[i] = product->kept == NULL
-                      ? vec_zero()
-                      : vec_mul(vec_load(target + i * VEC_LANES), product->kept[i % VECTORS]);
+        sums[i] = vec_zero();
     }
 
     const float *left = product->left + row * product->row_stride;
@@ -51,6 +49,10 @@ VEC_INLINE void multiply_tile(const panel_product *restrict product, size_t row,
 
     VEC_UNROLL
     for (size_t i = 0; i < height * VECTORS; i++) {
+        if (product->kept != NULL) {
+            sums[i] =
+                vec_fma(vec_load(target + i * VEC_LANES), product->kept[i % VECTORS], sums[i]);
+        }
         vec_store(target + i * VEC_LANES, sums[i]);
     }
 }
@@ -209,14 +211,13 @@ static void finish_lanes(const query_panel *panel, size_t first_lane)
     size_t count = RN_MIN(panel->count - first_lane, VEC_LANES);
     float *output = panel->block->head.output + (panel->first + first_lane) * stride;
     vec total = panel->softmax[first_lane / VEC_LANES].total;
-    vec inverse = vec_div(vec_splat(1.0f), total);
 
     for (size_t column = 0; column < size; column += VEC_LANES) {
         vec square[VEC_LANES];
         VEC_UNROLL
         for (size_t i = 0; i < VEC_LANES; i++) {
             const float *sums = panel->sums + RN_MIN(column + i, size - 1) * PANEL_WIDTH;
-            square[i] = vec_mul(vec_load(sums + first_lane), inverse);
+            square[i] = vec_div(vec_load(sums + first_lane), total);
         }
 
         vec_transpose(square);

@@ -20,19 +20,21 @@ typedef struct {
     size_t lanes;
 } tile_shape;
 
+VEC_INLINE void add_row(vec *sums, const float *addends, tile_shape shape)
+{
+    VEC_UNROLL
+    for (size_t v = 0; v < shape.vectors; v++) {
+        sums[v] = vec_add(sums[v], vec_load_up_to(addends + v * VEC_LANES, shape.lanes));
+    }
+}
+
 VEC_INLINE void compute_tile(const rn_depthwise_run *run, tile_shape shape, size_t position,
                              size_t channel)
 {
     vec sums[MOST_POSITIONS][MOST_VECTORS];
     VEC_UNROLL
-    for (size_t v = 0; v < shape.vectors; v++) {
-        vec bias = run->bias != NULL
-                       ? vec_load_up_to(run->bias + channel + v * VEC_LANES, shape.lanes)
-                       : vec_zero();
-        VEC_UNROLL
-        for (size_t p = 0; p < shape.positions; p++) {
-            sums[p][v] = bias;
-        }
+    for (size_t i = 0; i < shape.positions * shape.vectors; i++) {
+        sums[i / shape.vectors][i % shape.vectors] = vec_zero();
     }
 
     size_t panel_stride = run->weights->k * PANEL_WIDTH;
@@ -58,8 +60,15 @@ VEC_INLINE void compute_tile(const rn_depthwise_run *run, tile_shape shape, size
 
     VEC_UNROLL
     for (size_t p = 0; p < shape.positions; p++) {
-        vec_activate_lightly(&run->activation, sums[p], shape.vectors);
         float *output = run->output + (position + p) * run->output_step + channel;
+        if (run->resumes) {
+            add_row(sums[p], output, shape);
+        }
+        if (run->bias != NULL) {
+            add_row(sums[p], run->bias + channel, shape);
+        }
+        vec_activate_lightly(&run->activation, sums[p], shape.vectors);
+
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
             vec_store_up_to(output + v * VEC_LANES, sums[p][v], shape.lanes);
@@ -146,7 +155,7 @@ VEC_INLINE void slide_channels(const rn_depthwise_run *run, window at, size_t ch
     vec sums[SLIDING_POSITIONS];
     VEC_UNROLL
     for (size_t p = 0; p < SLIDING_POSITIONS; p++) {
-        sums[p] = run->bias != NULL ? vec_load_up_to(run->bias + channel, lanes) : vec_zero();
+        sums[p] = vec_zero();
     }
 
     for (const rn_depthwise_tap *tap = run->taps; tap < run->taps + run->tap_count; tap++) {
@@ -173,6 +182,13 @@ VEC_INLINE void slide_channels(const rn_depthwise_run *run, window at, size_t ch
         }
     }
 
+    if (run->bias != NULL) {
+        vec bias = vec_load_up_to(run->bias + channel, lanes);
+        VEC_UNROLL
+        for (size_t p = 0; p < SLIDING_POSITIONS; p++) {
+            sums[p] = vec_add(sums[p], bias);
+        }
+    }
     vec_activate_lightly(&run->activation, sums, SLIDING_POSITIONS);
 
     VEC_UNROLL

@@ -104,9 +104,7 @@ VEC_INLINE void multiply_strip(const rn_gate_steps *steps, size_t column, size_t
     vec sums[STRIP_VECTORS];
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        size_t lanes = v + 1 < vectors ? VEC_LANES : last_lanes;
-        sums[v] = steps->bias != NULL ? vec_load_up_to(steps->bias + column + v * VEC_LANES, lanes)
-                                      : vec_zero();
+        sums[v] = vec_zero();
     }
 
     for (size_t k = 0; k < weights->k; k++) {
@@ -121,6 +119,10 @@ VEC_INLINE void multiply_strip(const rn_gate_steps *steps, size_t column, size_t
     float *output = steps->from_state + column;
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
+        if (steps->bias != NULL) {
+            size_t lanes = v + 1 < vectors ? VEC_LANES : last_lanes;
+            sums[v] = vec_add(sums[v], vec_load_up_to(steps->bias + column + v * VEC_LANES, lanes));
+        }
         vec_store(output + v * VEC_LANES, sums[v]);
     }
 }

@@ -1,10 +1,6 @@
 /* Covers one block of a product with tiles. */
+#include "ops/kernels/summation.h"
 #include "ops/kernels/vector/tile.h"
-
-enum {
-    /* Up to this many rows have too few sums to hide an FMA's latency, unless they span panels. */
-    FEW_ROWS = 3,
-};
 
 /* Computes `count` tiles, one below the other. */
 typedef void tile_fn(tile_strip *strip, size_t row, size_t count);
@@ -99,6 +95,7 @@ static void finish_in_tiles(tile_strip *strip, const rn_epilogue *epilogue)
     const rn_activation *activation = &epilogue->activation;
     bool has_residual = strip->rows->residuals[0] != NULL;
 
+    strip->bias = epilogue->bias;
     strip->adds_residual_first = has_residual && !epilogue->residual_last;
     strip->activation = *activation;
     strip->adds_residual_last =
@@ -146,20 +143,14 @@ static void multiply(const rn_gemm *gemm, const rn_gemm_rows *rows, size_t group
     };
     tile_strip strip = {
         .rows = rows,
-        .depth = weights->k,
+        .depth = rn_sum_block_length(weights->k),
         .segment = rows->inputs,
         .input_offset = group * rows->segment_length,
         .panel_stride = weights->k * PANEL_WIDTH,
-        .bias = gemm->epilogue.bias,
     };
 
     const float *weights_end = weights->panels + weights->groups * group_size;
     size_t k = 0;
-
-    if (weights->k > RN_GEMM_PASS_DEPTH && rows->count > FEW_ROWS) {
-        size_t passes = rn_size_pieces(weights->k, RN_GEMM_PASS_DEPTH);
-        strip.depth = rn_size_round_up(rn_size_pieces(weights->k, passes), VEC_LANES);
-    }
 
     while (k + strip.depth < weights->k) {
         sweep(&strip, &columns, k, weights_end);

@@ -2,6 +2,7 @@
 #include "ops/kernels/pooling.h"
 
 #include "ops/kernels/simd/simd.h"
+#include "ops/kernels/summation.h"
 
 #include <float.h>
 #include <math.h>
@@ -20,6 +21,8 @@ typedef struct {
     /* A tile's vectors are of neighbouring channels, or else of neighbouring positions. */
     size_t input_step;
     size_t output_step;
+
+    size_t block_length;
 } window;
 
 VEC_INLINE vec combine(rn_pooling_kind kind, vec total, vec x)
@@ -48,7 +51,34 @@ VEC_INLINE vec conclude(rn_pooling_kind kind, vec total, double divisor)
     }
 }
 
-/* Reduces `vectors` vectors of up to `lanes` channels each. */
+/* What `vectors` vectors of up to `lanes` channels each have taken in so far. */
+typedef struct {
+    vec block[WIDE_VECTORS];
+    vec earlier_blocks[WIDE_VECTORS];
+    size_t vectors;
+    size_t lanes;
+    size_t room; /* for more taps in the block */
+} tile;
+
+VEC_INLINE void take_tap(rn_pooling_kind kind, window at, const float *input, tile *sums)
+{
+    VEC_UNROLL
+    for (size_t v = 0; v < sums->vectors; v++) {
+        vec x = vec_load_up_to(input + v * at.input_step, sums->lanes);
+        sums->block[v] = combine(kind, sums->block[v], x);
+    }
+
+    /* A maximum does not round, and so needs no blocks. */
+    if (kind != RN_POOLING_MAX && --sums->room == 0) {
+        VEC_UNROLL
+        for (size_t v = 0; v < sums->vectors; v++) {
+            sums->earlier_blocks[v] = vec_add(sums->earlier_blocks[v], sums->block[v]);
+            sums->block[v] = vec_zero();
+        }
+        sums->room = at.block_length;
+    }
+}
+
 VEC_INLINE void reduce_channels(rn_pooling_kind kind, window at, size_t channel, size_t vectors,
                                 size_t lanes)
 {
@@ -56,10 +86,14 @@ VEC_INLINE void reduce_channels(rn_pooling_kind kind, window at, size_t channel,
     int last = box->rank - 1;
 
     float lowest = box->is_empty ? -FLT_MAX : -INFINITY;
-    vec totals[WIDE_VECTORS];
+    tile sums;
+    sums.vectors = vectors;
+    sums.lanes = lanes;
+    sums.room = at.block_length;
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        totals[v] = vec_splat(kind == RN_POOLING_MAX ? lowest : 0.0f);
+        sums.block[v] = vec_splat(kind == RN_POOLING_MAX ? lowest : 0.0f);
+        sums.earlier_blocks[v] = vec_zero();
     }
 
     int64_t tap[RN_MAX_WINDOW_RANK] = {0};
@@ -67,19 +101,16 @@ VEC_INLINE void reduce_channels(rn_pooling_kind kind, window at, size_t channel,
         int64_t position = rn_pooling_tap_position(box, tap, last);
 
         for (int64_t i = 0; i < box->sizes[last]; i++, position += box->steps[last]) {
-            const float *input = at.image + (size_t)position * at.channels + channel;
-            VEC_UNROLL
-            for (size_t v = 0; v < vectors; v++) {
-                totals[v] =
-                    combine(kind, totals[v], vec_load_up_to(input + v * at.input_step, lanes));
-            }
+            take_tap(kind, at, at.image + (size_t)position * at.channels + channel, &sums);
         }
     }
 
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        vec result = conclude(kind, totals[v], box->divisor);
-        vec_store_up_to(at.output + channel + v * at.output_step, result, lanes);
+        vec total =
+            kind == RN_POOLING_MAX ? sums.block[v] : vec_add(sums.earlier_blocks[v], sums.block[v]);
+        vec_store_up_to(at.output + channel + v * at.output_step,
+                        conclude(kind, total, box->divisor), lanes);
     }
 }
 
@@ -121,7 +152,8 @@ static void reduce(const rn_pooling *pooling, const rn_pooling_box *box, const f
 {
     size_t channels = pooling->channels;
     size_t stride = (size_t)pooling->taps.strides[pooling->taps.rank - 1];
-    window at = {box, channels, image, output, stride * channels, channels};
+    size_t block_length = rn_sum_block_length(rn_box_volume(box->sizes, box->rank));
+    window at = {box, channels, image, output, stride * channels, channels, block_length};
 
     switch (pooling->kind) {
     case RN_POOLING_MAX:

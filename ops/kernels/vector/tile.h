@@ -1,5 +1,5 @@
 /*
- * One tile of a product: sums that stay in registers from the bias to the store. Everything here
+ * One tile of a product: sums that stay in registers from zero to the store. Everything here
  * is inlined with a constant shape, so that one text gives every size of tile.
  */
 #ifndef RN_KERNELS_VECTOR_TILE_H
@@ -36,11 +36,10 @@ typedef struct {
     const float *weights;
     size_t panel_stride;
 
-    /* Sums start from the output, if an earlier range of k left them there, or from the bias. */
-    bool resumes;
-    const float *bias;
+    bool resumes; /* the output holds the sums over the earlier ranges of k */
 
     /* What follows the last range of k, in this order. */
+    const float *bias;
     bool adds_residual_first;
     rn_activation activation;
     bool adds_residual_last;
@@ -68,29 +67,6 @@ VEC_INLINE vec tile_weight(const float *weights, size_t panel_stride, size_t vec
 {
     size_t panel = vector / RN_PANEL_VECTORS;
     return vec_load(weights + panel * panel_stride + vector % RN_PANEL_VECTORS * VEC_LANES);
-}
-
-VEC_INLINE void tile_start(const tile_strip *strip, tile_shape shape, size_t row, tile_sums sums)
-{
-    VEC_UNROLL
-    for (size_t v = 0; v < shape.vectors; v++) {
-        vec bias = strip->bias != NULL ? tile_load(strip, shape, strip->bias, v) : vec_zero();
-        VEC_UNROLL
-        for (size_t r = 0; r < shape.rows; r++) {
-            sums[r * shape.vectors + v] = bias;
-        }
-    }
-
-    if (strip->resumes) {
-        VEC_UNROLL
-        for (size_t r = 0; r < shape.rows; r++) {
-            VEC_UNROLL
-            for (size_t v = 0; v < shape.vectors; v++) {
-                sums[r * shape.vectors + v] =
-                    tile_load(strip, shape, strip->rows->outputs[row + r], v);
-            }
-        }
-    }
 }
 
 VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k,
@@ -139,30 +115,48 @@ VEC_INLINE void tile_sum(const tile_strip *strip, tile_shape shape, size_t row, 
     }
 }
 
-VEC_INLINE void tile_add_residual(const tile_strip *strip, tile_shape shape, size_t row,
-                                  tile_sums sums)
+/* Adds to each row of the tile its own one of `addends`. */
+VEC_INLINE void tile_add_rows(const tile_strip *strip, tile_shape shape,
+                              const float *const *addends, tile_sums sums)
 {
     VEC_UNROLL
     for (size_t r = 0; r < shape.rows; r++) {
-        const float *residual = strip->rows->residuals[row + r];
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
             sums[r * shape.vectors + v] =
-                vec_add(sums[r * shape.vectors + v], tile_load(strip, shape, residual, v));
+                vec_add(sums[r * shape.vectors + v], tile_load(strip, shape, addends[r], v));
+        }
+    }
+}
+
+VEC_INLINE void tile_add_bias(const tile_strip *strip, tile_shape shape, tile_sums sums)
+{
+    VEC_UNROLL
+    for (size_t v = 0; v < shape.vectors; v++) {
+        vec bias = tile_load(strip, shape, strip->bias, v);
+        VEC_UNROLL
+        for (size_t r = 0; r < shape.rows; r++) {
+            sums[r * shape.vectors + v] = vec_add(sums[r * shape.vectors + v], bias);
         }
     }
 }
 
 VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t row, tile_sums sums)
 {
+    if (strip->resumes) {
+        tile_add_rows(strip, shape, (const float *const *)strip->rows->outputs + row, sums);
+    }
+    if (strip->bias != NULL) {
+        tile_add_bias(strip, shape, sums);
+    }
     if (strip->adds_residual_first) {
-        tile_add_residual(strip, shape, row, sums);
+        tile_add_rows(strip, shape, strip->rows->residuals + row, sums);
     }
 
     vec_activate_lightly(&strip->activation, sums, shape.rows * shape.vectors);
 
     if (strip->adds_residual_last) {
-        tile_add_residual(strip, shape, row, sums);
+        tile_add_rows(strip, shape, strip->rows->residuals + row, sums);
     }
 
     /* Read first, since for all that the compiler knows a store could change them. */
@@ -203,7 +197,11 @@ VEC_INLINE void tile_compute(tile_strip *strip, tile_shape shape, size_t row, si
 {
     for (; count > 0; count--, row += shape.rows) {
         tile_sums sums;
-        tile_start(strip, shape, row, sums);
+        VEC_UNROLL
+        for (size_t i = 0; i < shape.rows * shape.vectors; i++) {
+            sums[i] = vec_zero();
+        }
+
         tile_prefetch(strip, shape, row);
         tile_sum(strip, shape, row, sums);
         tile_finish(strip, shape, row, sums);

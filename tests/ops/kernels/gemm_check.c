@@ -63,14 +63,14 @@ static float plain_element(const rn_gemm *gemm, const rn_matrix *matrix,
     const float *input = problem->input + row * problem->input_stride + group * matrix->k;
     size_t start = group * matrix->group_stride + column % matrix->n * matrix->column_stride;
 
-    float sum = gemm->epilogue.bias != NULL ? gemm->epilogue.bias[column] : 0.0f;
+    test_sum sum = test_sum_start(gemm->kernels, matrix->k);
     for (size_t k = 0; k < matrix->k; k++) {
         float weight = ((const float *)matrix->data)[start + k * matrix->row_stride];
-        sum = test_multiply_add(gemm->kernels, input[k], weight, sum);
+        test_sum_add_product(&sum, input[k], weight);
     }
 
     const float *residual = problem->residual;
-    return test_finish(gemm->kernels, &gemm->epilogue, sum,
+    return test_finish(gemm->kernels, &gemm->epilogue, column, test_sum_total(&sum),
                        residual != NULL ? residual + row * problem->residual_stride + column
                                         : NULL);
 }
@@ -125,6 +125,7 @@ static void every_tile_and_tail_matches_plain_loops(void)
 static void check_large(const rn_kernels *kernels, rn_pool *pool)
 {
     check_product(kernels, pool, (sizes){random_size(700, 900), random_size(30, 70), 1, 1, 17});
+    check_product(kernels, pool, (sizes){random_size(1500, 2500), random_size(1, 70), 1, 1, 2});
     check_product(kernels, pool, (sizes){random_size(10, 40), random_size(1, 40), 1, 1, 500});
     check_product(kernels, pool, (sizes){random_size(50, 90), random_size(600, 1100), 1, 1, 1});
     check_product(kernels, pool, (sizes){random_size(5, 30), random_size(520, 600), 1, 1, 30});

@@ -82,22 +82,24 @@ static float convolve(const plain_conv *conv, const rn_window_problem *problem, 
     size_t channel = element % shape->out_channels;
     size_t first_input = channel / outputs * inputs;
 
-    float sum = conv->epilogue.bias != NULL ? conv->epilogue.bias[channel] : 0.0f;
+    /* Padding counts towards the blocks. No transposed convolution here has more than one. */
+    test_sum sum = test_sum_start(conv->kernels, shape->transposed ? 1 : taps * inputs);
     for (size_t i = 0; i < taps; i++) {
         size_t tap = shape->transposed ? taps - 1 - i : i;
         int64_t source =
             source_of(&shape->taps, shape->transposed, problem, element / shape->out_channels, tap);
 
-        for (size_t c = 0; c < inputs && source >= 0; c++) {
+        for (size_t c = 0; c < inputs && (source >= 0 || !shape->transposed); c++) {
             size_t filter = shape->transposed ? (first_input + c) * outputs + channel % outputs
                                               : channel * inputs + c;
-            float input = problem->input[(size_t)source * shape->in_channels + first_input + c];
-            sum = test_multiply_add(conv->kernels, input, conv->weights[filter * taps + tap], sum);
+            size_t place = (size_t)source * shape->in_channels + first_input + c;
+            test_sum_add_product(&sum, source >= 0 ? problem->input[place] : 0,
+                                 conv->weights[filter * taps + tap]);
         }
     }
 
     const float *residual = problem->residual != NULL ? problem->residual + element : NULL;
-    return test_finish(conv->kernels, &conv->epilogue, sum, residual);
+    return test_finish(conv->kernels, &conv->epilogue, channel, test_sum_total(&sum), residual);
 }
 
 static size_t output_count(const rn_window_problem *problem, int rank, size_t channels)
@@ -192,6 +194,8 @@ static void check_audio(const rn_kernels *kernels, rn_pool *pool)
 {
     check_conv(kernels, pool, (rn_conv_shape){{1, {450}, {2}, {1}}, 1, 1, 9, false}, 1, 500);
     check_conv(kernels, pool, (rn_conv_shape){{1, {130}, {50}, {1}}, 1, 30, 12, true}, 2, 130);
+    check_conv(kernels, pool, (rn_conv_shape){{1, {1700}, {9}, {1}}, 3, 3, 3, false}, 1, 2000);
+    check_conv(kernels, pool, (rn_conv_shape){{1, {7}, {1}, {1}}, 1, 250, 5, false}, 1, 20);
     check_conv(kernels, pool, (rn_conv_shape){{1, {3}, {1}, {2}}, 1, 150, 20, false}, 1, 200);
 }
 
