@@ -140,7 +140,14 @@ void rn_block_unpack_scales(const rn_kernels *kernels, rn_pool *pool, const rn_b
 size_t rn_block_scratch_size(const rn_block_shape *shape, size_t rows)
 {
     size_t row_length = rn_size_mul(rn_block_count(shape), rn_block_staged_length(shape));
-    return rn_size_mul(rn_size_mul(rows, row_length), sizeof(float));
+    return rn_size_mul(rn_size_mul(rows, rn_size_add(row_length, 1)), sizeof(float));
+}
+
+/* The staged rows are followed by a float for each: the size above which an input is an outlier. */
+static float *limit_of(const rn_block_product *product, size_t row)
+{
+    size_t row_length = rn_block_count(&product->shape) * rn_block_staged_length(&product->shape);
+    return product->staged + product->rows * row_length + row;
 }
 
 static void stage_rows(void *context, size_t begin, size_t end, int thread)
@@ -151,27 +158,9 @@ static void stage_rows(void *context, size_t begin, size_t end, int thread)
     size_t row_length = rn_block_count(shape) * rn_block_staged_length(shape);
 
     for (size_t row = begin; row < end; row++) {
-        product->kernels->block_gemm->stage(shape, product->input + row * shape->k,
-                                            product->staged + row * row_length);
+        *limit_of(product, row) = product->kernels->block_gemm->stage(
+            shape, product->input + row * shape->k, product->staged + row * row_length);
     }
-}
-
-/* Whether a row may hold an input that is not finite, going by what staging summed of each block.
- */
-static bool is_suspect(const rn_block_product *product, size_t row)
-{
-    const rn_block_shape *shape = &product->shape;
-    size_t block_count = rn_block_count(shape);
-    size_t length = rn_block_staged_length(shape);
-    const float *staged = product->staged + row * block_count * length;
-    size_t summary = shape->rounds_input ? RN_STAGED_SCALE : RN_STAGED_SUM;
-
-    for (size_t block = 0; block < block_count; block++) {
-        if (!isfinite(staged[block * length + summary])) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static float unpack_weight(const rn_block_product *product, size_t k, size_t column)
@@ -191,44 +180,18 @@ static float unpack_weight(const rn_block_product *product, size_t k, size_t col
     return ((float)level - zero_point) * block[0];
 }
 
-/*
- * The tiles take the zero point's share from the sum afterwards, which turns infinity into NaN.
- * A row's infinities alone settle all of its sums, unless NaN has done so.
- */
-static void redo_infinite_row(const rn_block_product *product, size_t row)
+void rn_block_add_outliers(const rn_block_product *product, size_t row, size_t first_column,
+                           size_t end_column)
 {
     const rn_block_shape *shape = &product->shape;
     const float *input = product->input + row * shape->k;
     float *output = product->output + row * shape->n;
+    float limit = *limit_of(product, row);
 
-    size_t infinities = 0;
-    for (size_t k = 0; k < shape->k; k++) {
-        if (isnan(input[k])) {
-            return;
-        }
-        infinities += isinf(input[k]) != 0;
-    }
-    if (infinities == 0) {
-        return;
-    }
-
-    memset(output, 0, shape->n * sizeof *output);
-    for (size_t k = 0; k < shape->k; k++) {
-        for (size_t column = 0; column < shape->n && isinf(input[k]); column++) {
+    for (size_t k = 0; k < shape->k && limit < INFINITY; k++) {
+        for (size_t column = first_column; column < end_column && fabsf(input[k]) > limit;
+             column++) {
             output[column] += input[k] * unpack_weight(product, k, column);
-        }
-    }
-
-    const float *residual = product->residual != NULL ? product->residual + row * shape->n : NULL;
-    product->kernels->epilogue->apply(&product->epilogue, output, residual, output, shape->n);
-}
-
-static void redo_infinite_rows(void *context, size_t begin, size_t end, int thread)
-{
-    (void)thread;
-    for (size_t row = begin; row < end; row++) {
-        if (is_suspect(context, row)) {
-            redo_infinite_row(context, row);
         }
     }
 }
@@ -242,7 +205,4 @@ void rn_block_multiply(const rn_block_product *product, rn_pool *pool)
     rn_gemm gemm = {product->kernels, pool, .weights = {.k = shape->k, .n = shape->n, .groups = 1}};
     rn_gemm_method method = {product->kernels->block_gemm->multiply, product};
     rn_gemm_run_source(&gemm, &(rn_gemm_source){.rows = product->rows, .method = &method});
-
-    size_t grain = FLOATS_PER_TASK / RN_MAX(rn_block_count(shape), 1);
-    rn_pool_for(pool, product->rows, grain, redo_infinite_rows, (void *)product);
 }

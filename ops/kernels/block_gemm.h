@@ -5,6 +5,9 @@
  * Along k the weights come in blocks, each with a scale and a zero point. A block adds
  * scale * (sum of input * level - zero point * sum of input) to its output, in the order of k. The
  * bits are the same whatever the tile, the other rows or the number of threads.
+ *
+ * That difference would leave an outlier's rounding error in outputs whose weight for it is zero,
+ * and turn infinity into NaN. So outliers are left out of the blocks, and added one by one.
  */
 #ifndef RN_KERNELS_BLOCK_GEMM_H
 #define RN_KERNELS_BLOCK_GEMM_H
@@ -107,8 +110,13 @@ static inline size_t rn_block_staged_length(const rn_block_shape *shape)
     return RN_STAGED_INPUTS + shape->block_size / (shape->rounds_input ? sizeof(float) : 1);
 }
 
+/* Adds what staging left out of a row to some of its sums. */
+void rn_block_add_outliers(const rn_block_product *product, size_t row, size_t first_column,
+                           size_t end_column);
+
 struct rn_block_gemm_kernels {
-    void (*stage)(const rn_block_shape *shape, const float *row, float *staged);
+    /* Leaves out inputs above the size that it returns, which is infinity if there are none. */
+    float (*stage)(const rn_block_shape *shape, const float *row, float *staged);
 
     /* An rn_gemm_method on an rn_block_product whose rows are staged. */
     void (*multiply)(const void *product, const rn_gemm_rows *rows, size_t group,

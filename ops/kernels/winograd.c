@@ -1,5 +1,7 @@
 /* Runs Winograd's method a block of tiles at a time, so that its steps meet in the cache. */
-#include "ops/kernels/winograd.h"
+#include "ops/kernels/winograd_guard.h"
+
+#include <string.h>
 
 enum {
     /* What a block's inputs may take of the L2 cache, at their points. */
@@ -26,10 +28,20 @@ static size_t most_tiles(const rn_winograd *conv)
     return tiles - tiles % conv->kernels->gemm->tile_rows;
 }
 
-/* A thread's scratch. The floats are the block's inputs and then its sums, by tile and plane. */
+/* With dilation, a tile's outputs lie as far apart as the taps do, and tiles interleave. */
 typedef struct {
-    size_t block; /* whose inputs it holds */
+    int64_t image;
+    int64_t first[RN_WINOGRAD_AXES]; /* output */
+    rn_tile_positions unfinished;    /* outputs */
+    rn_tile_verdict verdict;         /* on those, in this round */
+} tile;
+
+/* A thread's scratch. The floats are the tiles' inputs and then their sums, by tile and plane. */
+typedef struct {
+    size_t block; /* whose first round it holds the inputs of */
     bool is_finite;
+    size_t tile_count;
+    tile tiles[RN_GEMM_BLOCK_ROWS];
     _Alignas(RN_ALIGNMENT) float floats[];
 } workspace;
 
@@ -74,27 +86,29 @@ static workspace *workspace_of(const winograd_job *job, int thread)
     return (workspace *)(job->scratch + (size_t)thread * workspace_size(job->conv));
 }
 
-/* With dilation, a tile's outputs lie as far apart as the taps do, and tiles interleave. */
-typedef struct {
-    int64_t image;
-    int64_t first[RN_WINOGRAD_AXES]; /* output */
-} tile_place;
-
-static tile_place place_tile(const winograd_job *job, size_t tile)
+static tile place_tile(const winograd_job *job, size_t index)
 {
-    tile_place place;
-    place.image = (int64_t)rn_box_point(tile, job->tiles, RN_WINOGRAD_AXES, place.first);
+    tile place = {0};
+    place.image = (int64_t)rn_box_point(index, job->tiles, RN_WINOGRAD_AXES, place.first);
 
+    size_t outputs[RN_WINOGRAD_AXES];
     for (int i = 0; i < RN_WINOGRAD_AXES; i++) {
         const rn_winograd_axis *axis = &job->conv->axes[i];
         int64_t phase = axis->dilation > 1 ? place.first[i] % axis->dilation : 0;
         place.first[i] = (place.first[i] - phase) * (int64_t)axis->outputs + phase;
+
+        outputs[i] = axis->outputs;
+        while (place.first[i] + (int64_t)(outputs[i] - 1) * axis->dilation >=
+               job->extents[i].output_size) {
+            outputs[i]--;
+        }
     }
+
+    place.unfinished = rn_tile_box(job->conv, outputs[0], outputs[1]);
     return place;
 }
 
-static const float *input_at(const winograd_job *job, const tile_place *place, size_t outer,
-                             size_t inner)
+static const float *input_at(const winograd_job *job, const tile *place, size_t outer, size_t inner)
 {
     const extent *extents = job->extents;
     int64_t position = place->image * extents[0].input_size * extents[1].input_size;
@@ -111,20 +125,24 @@ static const float *input_at(const winograd_job *job, const tile_place *place, s
     return job->problem->input + (size_t)position * job->conv->shape.in_channels;
 }
 
-static void spread_tile(const winograd_job *job, size_t tile, float *planes)
+/* Takes what the unfinished outputs read to the points, and judges those outputs. */
+static void spread_tile(const winograd_job *job, tile *place, float *planes)
 {
     const rn_winograd *conv = job->conv;
     size_t outer_points = conv->axes[0].points;
     size_t inner_points = conv->axes[1].points;
     size_t channels = conv->shape.in_channels;
     size_t stride = plane_stride(conv);
-    tile_place place = place_tile(job, tile);
+    rn_tile_positions needed = rn_tile_inputs_of(conv, place->unfinished);
     const float *inputs[RN_MOST_POINTS];
+    float magnitudes[RN_MOST_PLANES];
 
     for (size_t outer = 0; outer < outer_points; outer++) {
-        for (size_t inner = 0; inner < inner_points; inner++) {
-            inputs[inner] = input_at(job, &place, outer, inner);
+        for (size_t inner = 0; inner < inner_points; inner++, needed >>= 1) {
+            inputs[inner] = (needed & 1) != 0 ? input_at(job, place, outer, inner) : conv->zeros;
         }
+        conv->kernels->winograd->measure(inner_points, inputs, conv->gains,
+                                         magnitudes + outer * inner_points, channels);
         conv->kernels->winograd->spread(inner_points, inputs,
                                         planes + outer * inner_points * stride, stride, channels);
     }
@@ -136,6 +154,7 @@ static void spread_tile(const winograd_job *job, size_t tile, float *planes)
         conv->kernels->winograd->spread(outer_points, inputs, planes + inner * stride,
                                         inner_points * stride, channels);
     }
+    place->verdict = rn_tile_judge(conv, place->unfinished, magnitudes);
 }
 
 /* Up to RN_WINOGRAD_COLUMNS output channels. */
@@ -145,34 +164,44 @@ typedef struct {
     size_t stride; /* of their sums: whole panels */
 } column_range;
 
-/* Finishes one line of a tile's outputs, the first of which has `position`. */
-static void store_line(const winograd_job *job, const tile_place *place, column_range columns,
-                       const float *sums, int64_t position)
+/* Finishes those outputs in one line of a tile that the verdict allows. */
+static void store_line(const winograd_job *job, const tile *place, size_t line,
+                       column_range columns, float *sums)
 {
     const rn_winograd *conv = job->conv;
-    const rn_winograd_axis *axis = &conv->axes[1];
-    const extent *sizes = &job->extents[1];
+    const rn_winograd_axis *axes = conv->axes;
+    const extent *extents = job->extents;
     const float *residual = job->problem->residual;
 
     rn_epilogue epilogue = *job->epilogue;
     epilogue.bias = epilogue.bias != NULL ? epilogue.bias + columns.first : NULL;
 
-    int64_t along = place->first[1];
-    for (size_t i = 0; i < axis->outputs && along < sizes->output_size;
-         i++, along += axis->dilation) {
-        size_t offset = (size_t)(position + along * sizes->output_step) * conv->shape.out_channels +
-                        columns.first;
-        conv->kernels->epilogue->apply(&epilogue, sums + i * columns.stride,
-                                       residual != NULL ? residual + offset : NULL,
-                                       job->problem->output + offset, columns.count);
+    int64_t position =
+        place->image * extents[0].output_size * extents[1].output_size +
+        (place->first[0] + (int64_t)line * axes[0].dilation) * extents[0].output_step +
+        place->first[1] * extents[1].output_step;
+    rn_tile_positions zero = place->verdict.zero >> line * axes[1].points;
+    rn_tile_positions allowed = zero | place->verdict.accurate >> line * axes[1].points;
+
+    for (size_t i = 0; i < axes[1].outputs; i++, sums += columns.stride) {
+        if ((zero >> i & 1) != 0) {
+            memset(sums, 0, columns.count * sizeof(float));
+        }
+        if ((allowed >> i & 1) != 0) {
+            size_t offset = (size_t)position * conv->shape.out_channels + columns.first;
+            conv->kernels->epilogue->apply(&epilogue, sums,
+                                           residual != NULL ? residual + offset : NULL,
+                                           job->problem->output + offset, columns.count);
+        }
+        position += axes[1].dilation * extents[1].output_step;
     }
 }
 
-static bool gather_tile(const winograd_job *job, size_t tile, column_range columns, float *sums)
+static bool gather_tile(const winograd_job *job, const tile *place, column_range columns,
+                        float *sums)
 {
     const rn_winograd_axis *axes = job->conv->axes;
     const struct rn_winograd_kernels *kernels = job->conv->kernels->winograd;
-    const extent *extents = job->extents;
     size_t line_stride = axes[1].points * columns.stride;
     bool is_finite = true;
 
@@ -181,15 +210,10 @@ static bool gather_tile(const winograd_job *job, size_t tile, column_range colum
             kernels->gather(&axes[0], sums + inner * columns.stride, line_stride, columns.stride);
     }
 
-    tile_place place = place_tile(job, tile);
-    int64_t image = place.image * extents[0].output_size * extents[1].output_size;
-    int64_t along = place.first[0];
-    for (size_t i = 0; i < axes[0].outputs && along < extents[0].output_size;
-         i++, along += axes[0].dilation) {
-        is_finite &=
-            kernels->gather(&axes[1], sums + i * line_stride, columns.stride, columns.stride);
-        store_line(job, &place, columns, sums + i * line_stride,
-                   image + along * extents[0].output_step);
+    for (size_t line = 0; place->unfinished >> line * axes[1].points != 0; line++) {
+        float *line_sums = sums + line * line_stride;
+        is_finite &= kernels->gather(&axes[1], line_sums, columns.stride, columns.stride);
+        store_line(job, place, line, columns, line_sums);
     }
     return is_finite;
 }
@@ -217,43 +241,85 @@ static size_t block_start(const winograd_job *job, size_t block)
                   job->tile_count);
 }
 
-static void run_task(void *context, size_t task, int thread)
+static float *planes_of(const winograd_job *job, workspace *space, size_t row)
 {
-    const winograd_job *job = context;
+    return space->floats + row * job->conv->planes * plane_stride(job->conv);
+}
+
+static void spread_block(const winograd_job *job, workspace *space, size_t block)
+{
+    size_t first = block_start(job, block);
+    space->block = block;
+    space->tile_count = block_start(job, block + 1) - first;
+
+    for (size_t row = 0; row < space->tile_count; row++) {
+        space->tiles[row] = place_tile(job, first + row);
+        spread_tile(job, &space->tiles[row], planes_of(job, space, row));
+    }
+}
+
+/* Readies the next round, for the tiles that have outputs left. False if there are none. */
+static bool spread_unfinished(const winograd_job *job, workspace *space)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < space->tile_count; row++) {
+        tile next = space->tiles[row];
+        next.unfinished &= ~(next.verdict.accurate | next.verdict.zero);
+
+        if (next.unfinished != 0) {
+            spread_tile(job, &next, planes_of(job, space, count));
+            space->tiles[count++] = next;
+        }
+    }
+
+    if (count > 0) {
+        space->block = SIZE_MAX;
+        space->tile_count = count;
+    }
+    return count > 0;
+}
+
+/* Computes one of the ranges of columns, for the tiles that have been spread. */
+static void run_round(const winograd_job *job, workspace *space, size_t range)
+{
     const rn_winograd *conv = job->conv;
-    workspace *space = workspace_of(job, thread);
-    size_t block = task / job->ranges;
 
     const float *inputs[RN_GEMM_BLOCK_ROWS];
     rn_gemm_rows rows;
-    rows.first = block_start(job, block);
-    rows.count = block_start(job, block + 1) - rows.first;
+    rows.first = 0;
+    rows.count = space->tile_count;
     rows.segment_length = plane_stride(conv);
     rows.inputs = inputs;
     rows.residuals[0] = NULL;
-
-    float *sums = space->floats;
-    for (size_t row = 0; row < rows.count; row++, sums += conv->planes * rows.segment_length) {
-        inputs[row] = sums;
-        if (space->block != block) {
-            spread_tile(job, rows.first + row, sums);
-        }
+    for (size_t row = 0; row < rows.count; row++) {
+        inputs[row] = planes_of(job, space, row);
     }
-    space->block = block;
 
     size_t pieces = rn_size_pieces(conv->shape.out_channels, RN_WINOGRAD_COLUMNS);
-    size_t range = task % job->ranges;
     for (size_t piece = pieces * range / job->ranges; piece < pieces * (range + 1) / job->ranges;
          piece++) {
         column_range columns = {.first = piece * RN_WINOGRAD_COLUMNS};
         columns.count = RN_MIN(conv->shape.out_channels - columns.first, RN_WINOGRAD_COLUMNS);
         columns.stride = rn_size_round_up(columns.count, conv->kernels->pack->panel_width);
 
-        multiply_planes(conv, columns, &rows, sums);
+        multiply_planes(conv, columns, &rows, planes_of(job, space, rows.count));
         for (size_t row = 0; row < rows.count; row++) {
-            space->is_finite &= gather_tile(job, rows.first + row, columns, rows.outputs[row]);
+            space->is_finite &= gather_tile(job, &space->tiles[row], columns, rows.outputs[row]);
         }
     }
+}
+
+static void run_task(void *context, size_t task, int thread)
+{
+    const winograd_job *job = context;
+    workspace *space = workspace_of(job, thread);
+
+    if (space->block != task / job->ranges) {
+        spread_block(job, space, task / job->ranges);
+    }
+    do {
+        run_round(job, space, task % job->ranges);
+    } while (space->is_finite && spread_unfinished(job, space));
 }
 
 static void measure_axes(winograd_job *job)

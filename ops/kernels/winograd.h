@@ -5,7 +5,8 @@
  * m r: inputs and weights are taken for polynomials, multiplied at n points, and interpolated. Each
  * pair of points of two axes is a *plane*, in which the channels are summed by an ordinary product.
  *
- * Results do not depend on the threads. They do depend, in their rounding, on where tiles fall.
+ * Results do not depend on the threads. They do depend, in their rounding, on where tiles fall, but
+ * winograd_guard.h keeps an output's error in proportion to the inputs that it reads.
  */
 #ifndef RN_KERNELS_WINOGRAD_H
 #define RN_KERNELS_WINOGRAD_H
@@ -15,6 +16,7 @@
 enum {
     RN_WINOGRAD_AXES = 2,
     RN_MOST_POINTS = 8,
+    RN_MOST_PLANES = RN_MOST_POINTS * RN_MOST_POINTS,
 };
 
 /* For each spatial axis: 4, 6 or 8; or 1 where the kernel has one tap. All zeros is no form. */
@@ -89,11 +91,16 @@ struct rn_winograd {
     rn_winograd_axis axes[RN_WINOGRAD_AXES];
     size_t planes;
     const float *zeros;  /* one position of padding */
+    const float *gains;  /* how strongly each input channel counts, at the most */
     const float *panels; /* for each RN_WINOGRAD_COLUMNS, the weights of each plane */
 };
 
 /* Each works along one axis, on arrays of `count` floats. Results lie `stride` floats apart. */
 struct rn_winograd_kernels {
+    /* For each of the arrays, the largest size of an element times its gain. It may miss NaN. */
+    void (*measure)(size_t points, const float *const *inputs, const float *gains,
+                    float *magnitudes, size_t count);
+
     /* Inputs to points. It writes whole vectors, and may write over the inputs. */
     void (*spread)(size_t points, const float *const *inputs, float *results, size_t stride,
                    size_t count);

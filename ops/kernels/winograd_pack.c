@@ -84,7 +84,8 @@ rn_winograd_form rn_winograd_choose(const rn_conv_shape *shape, const int64_t *o
     return best;
 }
 
-static size_t zeros_size(const rn_conv_shape *shape)
+/* Of a float for each input channel. */
+static size_t position_size(const rn_conv_shape *shape)
 {
     return rn_size_round_up(rn_size_mul(shape->in_channels, sizeof(float)), RN_ALIGNMENT);
 }
@@ -93,8 +94,8 @@ size_t rn_winograd_packed_size(const rn_conv_shape *shape, rn_winograd_form form
 {
     size_t columns = rn_size_round_up(shape->out_channels, RN_WINOGRAD_PADDING);
     size_t plane_size = rn_size_mul(rn_size_mul(columns, shape->in_channels), sizeof(float));
-    size_t header =
-        rn_size_add(rn_size_round_up(sizeof(rn_winograd), RN_ALIGNMENT), zeros_size(shape));
+    size_t header = rn_size_add(rn_size_round_up(sizeof(rn_winograd), RN_ALIGNMENT),
+                                rn_size_mul(position_size(shape), 2));
     return rn_size_add(header,
                        rn_size_mul(plane_size, (size_t)form.points[0] * (size_t)form.points[1]));
 }
@@ -136,6 +137,16 @@ typedef struct {
     tap_factors factors[RN_WINOGRAD_AXES];
 } pack_job;
 
+/* One plane's panel that starts at `column`. */
+static float *panel_at(const rn_winograd *conv, size_t column, size_t plane)
+{
+    size_t first = column - column % RN_WINOGRAD_COLUMNS;
+    size_t columns = rn_size_round_up(RN_MIN(conv->shape.out_channels - first, RN_WINOGRAD_COLUMNS),
+                                      conv->kernels->pack->panel_width);
+    size_t columns_before = first * conv->planes + plane * columns + column - first;
+    return (float *)conv->panels + columns_before * conv->shape.in_channels;
+}
+
 /* Transforms some channels of the panel that starts at `column`. */
 static void pack_part(const pack_job *job, size_t column, size_t channel, size_t channels)
 {
@@ -158,19 +169,14 @@ static void pack_part(const pack_job *job, size_t column, size_t channel, size_t
     };
     kernels->pack->pack(&part, by_tap);
 
-    size_t first = column - column % RN_WINOGRAD_COLUMNS;
-    size_t columns =
-        rn_size_round_up(RN_MIN(conv->shape.out_channels - first, RN_WINOGRAD_COLUMNS), width);
-    float *target =
-        (float *)conv->panels + (first * conv->planes + column - first) * k + channel * width;
-
     for (size_t i = 0; i < axes[0].points; i++) {
         _Alignas(RN_ALIGNMENT) float line[RN_MOST_POINTS * PACKED_CHANNELS * RN_WINOGRAD_PADDING];
         size_t line_length = axes[1].taps * length;
         kernels->winograd->combine(job->factors[0][i], axes[0].taps, by_tap, line_length, line,
                                    line_length);
 
-        for (size_t j = 0; j < axes[1].points; j++, target += columns * k) {
+        for (size_t j = 0; j < axes[1].points; j++) {
+            float *target = panel_at(conv, column, i * axes[1].points + j) + channel * width;
             kernels->winograd->combine(job->factors[1][j], axes[1].taps, line, length, target,
                                        length);
         }
@@ -186,6 +192,23 @@ static void pack_panel(void *context, size_t panel, int thread)
     for (size_t channel = 0; channel < k; channel += PACKED_CHANNELS) {
         pack_part(job, panel * job->conv->kernels->pack->panel_width, channel,
                   RN_MIN(k - channel, PACKED_CHANNELS));
+    }
+}
+
+/* The weights at point 1 of both axes are a mixture of all the taps, and so stand for them. */
+static void find_gains(const rn_winograd *conv, float *gains)
+{
+    size_t width = conv->kernels->pack->panel_width;
+    size_t k = conv->shape.in_channels;
+    size_t plane = conv->axes[0].points > 1 ? conv->axes[1].points + 1 : 1;
+
+    for (size_t column = 0; column < conv->shape.out_channels; column += width) {
+        const float *weights = panel_at(conv, column, plane);
+        for (size_t channel = 0; channel < k; channel++, weights += width) {
+            for (size_t i = 0; i < width; i++) {
+                gains[channel] = RN_MAX(gains[channel], fabsf(weights[i]));
+            }
+        }
     }
 }
 
@@ -206,6 +229,7 @@ const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_pool *pool,
                                     const void *weights, void *memory)
 {
     char *zeros = (char *)memory + rn_size_round_up(sizeof(rn_winograd), RN_ALIGNMENT);
+    char *gains = zeros + position_size(shape);
     int second = form.points[1] > 1 ? 1 : 0;
 
     rn_winograd *conv = memory;
@@ -215,8 +239,9 @@ const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_pool *pool,
         .axes = {describe_axis(&shape->taps, form, 1 - second),
                  describe_axis(&shape->taps, form, second)},
         .planes = (size_t)form.points[0] * (size_t)form.points[1],
-        .zeros = memset(zeros, 0, zeros_size(shape)),
-        .panels = (const float *)(zeros + zeros_size(shape)),
+        .zeros = memset(zeros, 0, position_size(shape)),
+        .gains = memset(gains, 0, position_size(shape)),
+        .panels = (const float *)(gains + position_size(shape)),
     };
 
     pack_job job = {.conv = conv, .source = weights};
@@ -225,5 +250,6 @@ const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_pool *pool,
     }
     rn_pool_run(pool, rn_size_pieces(shape->out_channels, kernels->pack->panel_width), pack_panel,
                 &job);
+    find_gains(conv, (float *)gains);
     return conv;
 }

@@ -250,6 +250,7 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
         size_t start = row * product->shape.n + first_column;
         const float *residual = product->residual != NULL ? product->residual + start : NULL;
         float *output = product->output + start;
+        rn_block_add_outliers(product, row, first_column, end_column);
         product->kernels->epilogue->apply(&epilogue, output, residual, output,
                                           end_column - first_column);
     }

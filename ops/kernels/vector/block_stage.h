@@ -5,6 +5,7 @@
 #include "ops/kernels/block_gemm.h"
 #include "ops/kernels/simd/simd.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -12,11 +13,52 @@ enum {
     MOST_FIELDS = 16,
 };
 
+/* Outliers lie within `outlier_spread` of a row's largest input, and the rest `outlier_gap` below.
+ */
+static const float outlier_spread = 16;
+static const float outlier_gap = 256;
+
+/* Zeros take the place of numbers above `limit`. */
+VEC_INLINE vec load_within(const float *numbers, size_t count, float limit)
+{
+    vec x = vec_load_up_to(numbers, count);
+    return vec_select(vec_less(vec_splat(limit), vec_abs(x)), vec_zero(), x);
+}
+
+/* Of the numbers up to `limit`. NaN if any is NaN. */
+static float largest_magnitude(const float *numbers, size_t count, float limit)
+{
+    vec largest = vec_zero();
+    vec_mask has_nan = vec_is_nan(largest);
+
+    for (size_t i = 0; i < count; i += VEC_LANES) {
+        vec x = load_within(numbers + i, count - i, limit);
+        largest = vec_max(vec_abs(x), largest);
+        has_nan = vec_mask_or(has_nan, vec_is_nan(x));
+    }
+    return vec_mask_any(has_nan) ? NAN : vec_reduce_max(largest);
+}
+
+/* Where inputs are rounded, the model asks for a finite outlier to swamp the rest of its block. */
+static float outlier_limit(const rn_block_shape *shape, const float *row)
+{
+    float largest = largest_magnitude(row, shape->k, INFINITY);
+    if (isinf(largest)) {
+        return FLT_MAX;
+    }
+    if (shape->rounds_input) {
+        return INFINITY;
+    }
+
+    float rest = largest_magnitude(row, shape->k, largest / outlier_spread);
+    return rest > 0 && rest < largest / outlier_gap ? rest : INFINITY;
+}
+
 /*
  * A level is converted where it stands in its word, which saves a shift, and its input is scaled
  * down to make up for that. Only the last is shifted, since it holds the sign bit.
  */
-static void stage_floats(const rn_block_shape *shape, const float *row, float *staged)
+static void stage_floats(const rn_block_shape *shape, const float *row, float limit, float *staged)
 {
     size_t fields = WORD_BITS / shape->bits;
     float factors[MOST_FIELDS];
@@ -30,7 +72,7 @@ static void stage_floats(const rn_block_shape *shape, const float *row, float *s
 
         for (size_t i = 0; i < shape->block_size; i += VEC_LANES) {
             size_t k = first + i;
-            vec x = k < shape->k ? vec_load_up_to(row + k, shape->k - k) : vec_zero();
+            vec x = k < shape->k ? load_within(row + k, shape->k - k, limit) : vec_zero();
             vec_store(staged + RN_STAGED_INPUTS + i,
                       vec_mul(x, vec_load(factors + i % MOST_FIELDS)));
             sum = vec_add(sum, x);
@@ -39,20 +81,6 @@ static void stage_floats(const rn_block_shape *shape, const float *row, float *s
         staged[RN_STAGED_SUM] = vec_reduce_sum(sum);
         staged += rn_block_staged_length(shape);
     }
-}
-
-/* NaN if any of the numbers is not finite. */
-static float largest_magnitude(const float *numbers, size_t count)
-{
-    vec largest = vec_zero();
-    vec poison = vec_zero();
-
-    for (size_t i = 0; i < count; i += VEC_LANES) {
-        vec x = vec_load_up_to(numbers + i, count - i);
-        largest = vec_max(vec_abs(x), largest);
-        poison = vec_fma(x, vec_zero(), poison);
-    }
-    return vec_reduce_max(largest) + vec_reduce_sum(poison);
 }
 
 /* The inputs that meet one field of a word are gathered into a word of their own. */
@@ -66,9 +94,9 @@ VEC_INLINE void sort_by_field(uint8_t *target, const uint8_t *bytes, size_t fiel
 }
 
 VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *inputs, size_t count,
-                                    float *staged)
+                                    float limit, float *staged)
 {
-    float largest = largest_magnitude(inputs, count);
+    float largest = largest_magnitude(inputs, count, limit);
     float inverse = INT8_MAX / largest;
     bool can_round = isfinite(inverse);
     vec sum = vec_zero();
@@ -78,7 +106,7 @@ VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *in
         for (size_t i = 0; i < RN_SMALLEST_BLOCK; i += VEC_LANES) {
             vec steps = vec_zero();
             if (can_round && first + i < count) {
-                vec x = vec_load_up_to(inputs + first + i, count - first - i);
+                vec x = load_within(inputs + first + i, count - first - i, limit);
                 steps = vec_round(vec_mul(x, vec_splat(inverse)));
             }
             vec_store_bytes(bytes + i, vec_to_int(steps));
@@ -99,18 +127,20 @@ VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *in
     staged[RN_STAGED_SCALE] = largest / INT8_MAX;
 }
 
-static void stage(const rn_block_shape *shape, const float *row, float *staged)
+static float stage(const rn_block_shape *shape, const float *row, float *staged)
 {
+    float limit = outlier_limit(shape, row);
     if (!shape->rounds_input) {
-        stage_floats(shape, row, staged);
-        return;
+        stage_floats(shape, row, limit, staged);
+        return limit;
     }
 
     for (size_t first = 0; first < shape->k; first += shape->block_size) {
-        stage_rounded_block(shape, row + first, RN_MIN(shape->k - first, shape->block_size),
+        stage_rounded_block(shape, row + first, RN_MIN(shape->k - first, shape->block_size), limit,
                             staged);
         staged += rn_block_staged_length(shape);
     }
+    return limit;
 }
 
 #endif

@@ -98,6 +98,52 @@ static void spread(size_t points, const float *const *inputs, float *results, si
     }
 }
 
+VEC_INLINE void measure_vector(size_t points, const float *const *inputs, const float *gains,
+                               size_t first, size_t lanes, vec *largest)
+{
+    vec gain = vec_load_up_to(gains + first, lanes);
+    VEC_UNROLL
+    for (size_t j = 0; j < points; j++) {
+        vec size = vec_abs(vec_mul(vec_load_up_to(inputs[j] + first, lanes), gain));
+        largest[j] = vec_max(size, largest[j]);
+    }
+}
+
+VEC_INLINE void measure_arrays(size_t points, const float *const *inputs, const float *gains,
+                               float *magnitudes, size_t count)
+{
+    vec largest[RN_MOST_POINTS];
+    VEC_UNROLL
+    for (size_t j = 0; j < points; j++) {
+        largest[j] = vec_zero();
+    }
+
+    size_t i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        measure_vector(points, inputs, gains, i, VEC_LANES, largest);
+    }
+    if (i < count) {
+        measure_vector(points, inputs, gains, i, count - i, largest);
+    }
+
+    VEC_UNROLL
+    for (size_t j = 0; j < points; j++) {
+        magnitudes[j] = vec_reduce_max(largest[j]);
+    }
+}
+
+static void measure(size_t points, const float *const *inputs, const float *gains,
+                    float *magnitudes, size_t count)
+{
+    if (points == 4) {
+        measure_arrays(4, inputs, gains, magnitudes, count);
+    } else if (points == 6) {
+        measure_arrays(6, inputs, gains, magnitudes, count);
+    } else {
+        measure_arrays(RN_MOST_POINTS, inputs, gains, magnitudes, count);
+    }
+}
+
 /* Output j is the sum of each point's value times the point to the power of j. */
 VEC_INLINE vec gather_vector(size_t points, size_t outputs, float *sums, size_t stride)
 {
@@ -183,6 +229,7 @@ static void combine(const float *factors, size_t terms, const float *arrays, siz
 }
 
 RN_KERNELS(winograd) = {
+    .measure = measure,
     .spread = spread,
     .gather = gather,
     .combine = combine,

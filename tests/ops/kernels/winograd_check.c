@@ -46,14 +46,42 @@ static trial random_trial(void)
     return test;
 }
 
-static void check_trial(const rn_kernels *kernels, rn_pool *pool)
+/* The largest input in the window of an output. */
+static float largest_read(const trial *test, size_t output)
 {
-    trial test = random_trial();
+    const rn_taps *taps = &test->shape.taps;
+    size_t channels = test->shape.in_channels;
+    int64_t point[RN_WINOGRAD_AXES];
+    size_t image = rn_box_point(output / test->shape.out_channels, test->problem.output_size,
+                                taps->rank, point);
+
+    float largest = 0;
+    int64_t tap[RN_WINOGRAD_AXES] = {0};
+    do {
+        int64_t position = (int64_t)image;
+        bool is_inside = true;
+        for (int axis = 0; axis < taps->rank; axis++) {
+            int64_t size = test->problem.input_size[axis];
+            int64_t along =
+                point[axis] + tap[axis] * taps->dilations[axis] - test->problem.pads[axis];
+            is_inside &= along >= 0 && along < size;
+            position = position * size + along;
+        }
+        for (size_t i = 0; is_inside && i < channels; i++) {
+            largest = fmaxf(largest, fabsf(test->problem.input[(size_t)position * channels + i]));
+        }
+    } while (rn_box_step(tap, taps->kernel, taps->rank));
+    return largest;
+}
+
+/* `allowed` gives the error that an output may have, for each square root of the depth. */
+static void compare_with_direct(const rn_kernels *kernels, rn_pool *pool, trial test,
+                                rn_epilogue epilogue, double (*allowed)(const trial *, size_t))
+{
     const rn_conv_shape *shape = &test.shape;
     size_t depth = rn_box_volume(shape->taps.kernel, shape->taps.rank) * shape->in_channels;
     const float *copy = NULL;
     const void *weights = test_unaligned_floats(depth * shape->out_channels, &copy);
-    rn_epilogue epilogue = test_random_epilogue(shape->out_channels);
 
     rn_window_problem direct = test.problem;
     direct.output = test_guarded_floats(test.output_count);
@@ -68,17 +96,60 @@ static void check_trial(const rn_kernels *kernels, rn_pool *pool)
     REQUIRE(rn_winograd_run(conv, pool, &epilogue, &test.problem, scratch));
 
     for (size_t i = 0; i < test.output_count; i++) {
-        REQUIRE(
-            test_is_close(test.problem.output[i], direct.output[i], 4e-6 * sqrt((double)depth)));
+        REQUIRE(fabsf(test.problem.output[i] - direct.output[i]) <=
+                allowed(&test, i) * sqrt((double)depth));
     }
 
     REQUIRE(rn_winograd_run(conv, NULL, &epilogue, &direct, scratch));
     REQUIRE(test_same_bits(test.problem.output, direct.output, test.output_count));
 }
 
+static double usual_error(const trial *test, size_t output)
+{
+    (void)test;
+    (void)output;
+    return 4e-6;
+}
+
+static void check_trial(const rn_kernels *kernels, rn_pool *pool)
+{
+    trial test = random_trial();
+    compare_with_direct(kernels, pool, test, test_random_epilogue(test.shape.out_channels),
+                        usual_error);
+}
+
 static void every_form_gives_the_direct_result_whatever_the_threads(void)
 {
     test_each_table_and_pool(25, check_trial);
+}
+
+static double error_of_own_window(const trial *test, size_t output)
+{
+    return 6e-5 * largest_read(test, output);
+}
+
+/* Stretches of positions are zeros, or many orders of magnitude from their neighbours. */
+static void check_uneven(const rn_kernels *kernels, rn_pool *pool)
+{
+    static const float scales[] = {0, 0, 0, 1e-12f, 1e-4f, 1, 1, 1e4f, 1e20f};
+    trial test = random_trial();
+    float *input = (float *)test.problem.input;
+    float scale = 1;
+
+    for (size_t i = 0; i < test.input_count; i++) {
+        if (i % test.shape.in_channels == 0 && test_random_int(0, 9) == 0) {
+            scale = scales[test_random_int(0, RN_COUNT_OF(scales) - 1)];
+        }
+        input[i] *= scale;
+    }
+
+    test.problem.residual = NULL;
+    compare_with_direct(kernels, pool, test, (rn_epilogue){0}, error_of_own_window);
+}
+
+static void an_output_errs_only_in_proportion_to_the_inputs_that_it_reads(void)
+{
+    test_each_table_and_pool(15, check_uneven);
 }
 
 static void check_infinity(const rn_kernels *kernels)
@@ -109,6 +180,7 @@ static void an_input_that_is_not_finite_is_reported_wherever_it_lies(void)
 
 const test_case winograd_checks[] = {
     TEST(every_form_gives_the_direct_result_whatever_the_threads),
+    TEST(an_output_errs_only_in_proportion_to_the_inputs_that_it_reads),
     TEST(an_input_that_is_not_finite_is_reported_wherever_it_lies),
     {0},
 };

@@ -46,6 +46,13 @@ def test_the_input_is_rounded_to_bytes_where_the_file_allows_it(check, zero_poin
     check(g, atol=2e-5)
 
 
+def test_an_outlier_leaves_the_outputs_alone_whose_weight_for_it_is_zero(check):
+    g = Graph()
+    x = g.random(3, 64)
+    x[0, 5], x[1, 40:42] = -9999.3, [1e9, 3.3e8]
+    check(g.output(nbits(g, g.input(x), 64, 200, zero_points="packed")), atol=2e-5)
+
+
 def test_half_precision_operands(check):
     g = Graph()
     g.output(nbits(g, g.input(g.random(3, 64, dtype=np.float16)), 64, 20, dtype=np.float16))
