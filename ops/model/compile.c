@@ -8,6 +8,8 @@
 #include "ops/model/resolve.h"
 #include "ops/model/survey.h"
 #include "ops/model/variant.h"
+#include "ops/rewrites/denormals.h"
+#include "ops/rewrites/exactness.h"
 #include "ops/rewrites/gradient/sweep.h"
 #include "ops/rewrites/rules.h"
 #include "runtime/base/float_mode.h"
@@ -75,6 +77,7 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
                            : rn_build_graph(program, compiled->source, &compiled->options, work));
     RN_TRY(rn_graph_infer(program->graph, machine));
     RN_TRY(rn_graph_differentiate(program->graph, machine));
+    rn_graph_find_exact_values(program->graph);
 
     optimizer_log log = {.source = compiled->source, .arena = &program->arena, .work = work};
     rn_optimizer optimizer = {
@@ -93,6 +96,10 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
     }
     if (variant == NULL) {
         compiled->model.rule_firings = log.firings;
+    }
+
+    if (machine->is_streaming) {
+        rn_graph_find_denormal_nodes(program->graph);
     }
 
     rn_packing packing = {

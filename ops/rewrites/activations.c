@@ -107,12 +107,14 @@ const rn_rule rn_activation_rules[] = {
         .pattern = GATED(&erf_gate, 2),
         .where = is_single_or_less,
         .build = make_gelu_erf,
+        .changes_rounding = true,
     },
     {
         .name = "gelu-tanh",
         .pattern = GATED(&tanh_gate, 2),
         .where = is_single_or_less,
         .build = make_gelu_tanh,
+        .changes_rounding = true,
     },
     {
         .name = "swish",
@@ -120,17 +122,20 @@ const rn_rule rn_activation_rules[] = {
                          RN_OP(sigmoid, RN_EITHER(RN_VAR(X), TIMES(RN_VAR(X), RN_CONST(SLOPE))))),
         .where = has_one_slope,
         .build = make_swish,
+        .changes_rounding = true,
     },
     {
         .name = "mish",
         .pattern = TIMES(RN_VAR(X), RN_OP(tanh, RN_OP(softplus, RN_VAR(X)))),
         .build = make_mish,
+        .changes_rounding = true,
     },
     {
         .name = "hard-sigmoid",
         .pattern = OVER(&hard_gate, 6),
         .where = is_single_or_less,
         .build = make_hard_sigmoid,
+        .changes_rounding = true,
     },
     {
         .name = "hard-swish",
@@ -138,6 +143,7 @@ const rn_rule rn_activation_rules[] = {
                              GATED(&hard_gate, 6)),
         .where = has_hard_swish_gate,
         .build = make_hard_swish,
+        .changes_rounding = true,
     },
     {0},
 };

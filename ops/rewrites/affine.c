@@ -14,6 +14,10 @@ enum {
     VARIANCE,
 };
 
+/* A larger one may be there to round, as in (x + 2^23) - 2^23, and must not cancel with the next.
+ */
+static const double largest_shift = 1 << 16;
+
 /* x * scale + shift. */
 typedef struct {
     double scale;
@@ -134,7 +138,7 @@ static rn_value *fold(rn_rewrite *rewrite, affine_fn *affine_of)
         affine map = affine_of(rewrite, channel);
 
         /* An infinite scale would make NaN of weights that are zero. */
-        if (!isfinite((float)map.scale)) {
+        if (!isfinite((float)map.scale) || fabs(map.shift) > largest_shift) {
             return NULL;
         }
         is_uniform &= map.scale == first_scale;
@@ -222,7 +226,7 @@ static rn_value *fold_batch_norm(rn_rewrite *rewrite)
         .pattern =                                                                            \
             RN_EITHER(RN_OP(first_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT)),   \
                       RN_OP(second_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT))), \
-        .where = is_per_channel, .build = fold_arithmetic,                                    \
+        .where = is_per_channel, .build = fold_arithmetic, .changes_rounding = true,          \
     }
 
 const rn_rule rn_weight_rules[] = {
@@ -234,6 +238,7 @@ const rn_rule rn_weight_rules[] = {
                          RN_CONST(GAIN), RN_CONST(OFFSET), RN_CONST(MEAN), RN_CONST(VARIANCE)),
         .where = normalizes_channels,
         .build = fold_batch_norm,
+        .changes_rounding = true,
     },
     {0},
 };

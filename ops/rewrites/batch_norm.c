@@ -56,6 +56,7 @@ const rn_rule rn_batch_norm_rules[] = {
                          RN_CONST(RN_BATCH_NORM_MEAN), RN_CONST(RN_BATCH_NORM_VARIANCE)),
         .where = is_fixed_map,
         .build = scale_and_shift,
+        .changes_rounding = true,
     },
     {0},
 };

@@ -2,13 +2,12 @@
  * The rule that joins f32 elementwise nodes into chains. A node takes in one producer at a time,
  * once it is that producer's only reader, so a diamond closes when its sides have been taken in.
  */
-#include "ops/elementwise/program.h"
+#include "ops/rewrites/chains.h"
+
 #include "ops/rewrites/rules.h"
 
 enum {
-    /* Bounds the work of one joining, and the buffers that a block needs. */
-    MOST_STEPS = 16,
-    MOST_INPUTS = MOST_STEPS * RN_MAX_OPERANDS,
+    MOST_INPUTS = RN_MOST_CHAIN_STEPS * RN_MAX_OPERANDS
 };
 
 static bool is_f32_operand(const rn_node *node, int index)
@@ -64,7 +63,7 @@ static const rn_node *producer_to_take_in(const rn_node *node)
         const rn_value *input = node->inputs[i];
         int steps = input != NULL && input->producer != NULL ? step_count_of(input->producer) : 0;
 
-        if (steps > 0 && own_steps + steps <= MOST_STEPS && is_read_only_by(input, node) &&
+        if (steps > 0 && own_steps + steps <= RN_MOST_CHAIN_STEPS && is_read_only_by(input, node) &&
             rn_fact_same_shape(&input->fact, &node->outputs[0]->fact)) {
             return input->producer;
         }
@@ -108,13 +107,20 @@ static void add_inputs(chain *joined, const rn_node *node)
     }
 }
 
+rn_chain_params rn_steps_of(const rn_node *node, rn_elementwise_step *only)
+{
+    if (node->op == &rn_op_chain) {
+        return *(const rn_chain_params *)node->params;
+    }
+
+    *only = (rn_elementwise_step){node->op->data, node->params, {0, 1, 2}, node->input_count};
+    return (rn_chain_params){only, 1};
+}
+
 static void add_steps(chain *joined, const rn_node *node)
 {
-    rn_elementwise_step only = {node->op->data, node->params, {0, 1, 2}, node->input_count};
-    rn_chain_params own = {&only, 1};
-    if (node->op == &rn_op_chain) {
-        own = *(const rn_chain_params *)node->params;
-    }
+    rn_elementwise_step only;
+    rn_chain_params own = rn_steps_of(node, &only);
 
     int first_result = joined->input_count + joined->step_count;
     for (int i = 0; i < own.step_count; i++) {

@@ -4,7 +4,10 @@
  */
 #include "ops/conv/pair.h"
 #include "ops/kernels/conv_pair.h"
+#include "ops/rewrites/exactness.h"
 #include "ops/rewrites/product.h"
+
+#include <string.h>
 
 enum {
     WEIGHTS,
@@ -15,12 +18,45 @@ enum {
     /*
      * What a size that is known only at run time is taken to be: long enough to hide the weights.
      */
-    USUAL_SIZE = 256
+    USUAL_SIZE = 256,
+
+    /* More than any kernel has taps, so that a filter which leaves out a tap counts as sparse. */
+    WEIGHTS_PER_ZERO = 32,
 };
 
 static int64_t usual_size(rn_dim size)
 {
     return rn_dim_is_int(size) ? size.constant : USUAL_SIZE;
+}
+
+static size_t count_zeros(const char *weights, size_t count)
+{
+    size_t zeros = 0;
+    for (size_t i = 0; i < count; i++) {
+        float weight = 0;
+        memcpy(&weight, weights + i * sizeof weight, sizeof weight);
+        zeros += weight == 0;
+    }
+    return zeros;
+}
+
+/*
+ * Winograd's method spoils the exact sums of filters that were written by hand. And its guard takes
+ * an output to read its whole window, which a masked or sparse filter does not.
+ */
+static bool filters_suit_winograd(const rn_fact *weights, size_t filters)
+{
+    size_t depth = (size_t)rn_fact_count(weights) / filters;
+    bool are_trained = false;
+
+    for (size_t first = 0; first < filters * depth; first += depth) {
+        size_t zeros = count_zeros((const char *)weights->data + first * sizeof(float), depth);
+        if (zeros < depth && zeros > depth / WEIGHTS_PER_ZERO) {
+            return false;
+        }
+        are_trained = are_trained || rn_weights_look_trained(weights, (int64_t)first);
+    }
+    return are_trained;
 }
 
 static rn_value *choose_form(rn_rewrite *rewrite)
@@ -44,7 +80,10 @@ static rn_value *choose_form(rn_rewrite *rewrite)
     }
 
     params->winograd = rn_winograd_choose(&shape, sizes);
-    return rn_winograd_is_chosen(&params->winograd) ? rn_product_emit(rewrite, &conv) : NULL;
+    bool pays = rn_winograd_is_chosen(&params->winograd);
+    return pays && filters_suit_winograd(weights, shape.out_channels)
+               ? rn_product_emit(rewrite, &conv)
+               : NULL;
 }
 
 static bool can_be_paired(const rn_node *conv)
@@ -91,6 +130,7 @@ const rn_rule rn_conv_method_rules[] = {
         .name = "winograd",
         .pattern = RN_OP(conv, RN_ANY, RN_CONST(WEIGHTS), RN_REST),
         .build = choose_form,
+        .changes_rounding = true,
     },
     {
         .name = "pair-with-depthwise",

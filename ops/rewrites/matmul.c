@@ -22,7 +22,8 @@ static rn_value *lower_gemm(rn_rewrite *rewrite)
     const rn_fact *output = &rewrite->root->outputs[0]->fact;
 
     rn_matmul_params params = {.transpose_left = gemm->trans_a, .transpose_right = gemm->trans_b};
-    if (gemm->alpha != 1.0f) {
+    bool scales_afterwards = gemm->alpha != 1.0f && rn_rewrite_must_stay_exact(rewrite);
+    if (gemm->alpha != 1.0f && !scales_afterwards) {
         rn_matmul_scale_by(&params, gemm->alpha);
     }
 
@@ -32,6 +33,13 @@ static rn_value *lower_gemm(rn_rewrite *rewrite)
     if (addend != NULL && gemm->beta != 1.0f) {
         addend = RN_EMIT(rewrite, mul, NULL, addend,
                          rn_rewrite_scalar(rewrite, output->dtype, gemm->beta));
+    }
+
+    if (scales_afterwards) {
+        rn_value *scaled =
+            RN_EMIT(rewrite, mul, NULL, RN_EMIT(rewrite, matmul, &params, inputs[0], inputs[1]),
+                    rn_rewrite_scalar(rewrite, output->dtype, gemm->alpha));
+        return addend != NULL ? RN_EMIT(rewrite, add, NULL, scaled, addend) : scaled;
     }
 
     rn_value *product =
@@ -151,6 +159,7 @@ const rn_rule rn_matmul_rules[] = {
                                      RN_OP_AS(CHANGED, div, RN_VAR(OPERAND), RN_CONST(FACTOR)))),
         .where = scales_uniformly,
         .build = absorb_scale,
+        .changes_rounding = true,
     },
     {0},
 };

@@ -214,12 +214,14 @@ const rn_rule rn_norm_rules[] = {
             RN_OP(mul, RN_VAR(X), RN_OP(mul, &inverse_root_mean_square, RN_CONST(SCALE)))),
         .where = normalizes_rows,
         .build = make_norm,
+        .changes_rounding = true,
     },
     {
         .name = "layer-norm",
         .pattern = RN_OP(rms_normalization, CENTRED_X, RN_VAR(SCALE)),
         .where = centres_the_same_rows,
         .build = take_in_centring,
+        .changes_rounding = true,
     },
     {
         /* x factor + (bias - mean factor), as TensorFlow has it. */
@@ -229,6 +231,7 @@ const rn_rule rn_norm_rules[] = {
             RN_OP(sub, RN_CONST(BIAS), RN_OP(mul, RN_VAR(MEAN), RN_VAR(FACTOR)))),
         .where = normalizes_rows,
         .build = make_norm,
+        .changes_rounding = true,
     },
     {
         .name = "norm-scale",
@@ -237,12 +240,14 @@ const rn_rule rn_norm_rules[] = {
                   RN_CONST(FACTOR)),
         .where = follows_along_rows,
         .build = take_in_scale,
+        .changes_rounding = true,
     },
     {
         .name = "norm-bias",
         .pattern = RN_OP(add, NORM_OF_X(layer_normalization), RN_CONST(FACTOR)),
         .where = follows_along_rows,
         .build = take_in_bias,
+        .changes_rounding = true,
     },
     {0},
 };

@@ -4,6 +4,7 @@
  */
 #include "ops/elementwise/params.h"
 #include "ops/rewrites/emit.h"
+#include "ops/rewrites/op_list.h"
 #include "ops/rewrites/rules.h"
 
 enum {
@@ -54,16 +55,19 @@ static rn_value *widen(rn_rewrite *rewrite, rn_value *value)
 
 /* These depend on the type itself, or write into a large tensor that is best kept narrow. */
 static const rn_op *const narrow_ops[] = {
-    &rn_op_bit_cast,         &rn_op_cast,       &rn_op_extend_cache,
-    &rn_op_scatter_elements, &rn_op_scatter_nd, &rn_op_tensor_scatter,
+    &rn_op_bit_cast,
+    &rn_op_cast,
+    &rn_op_extend_cache,
+    &rn_op_scatter_elements,
+    &rn_op_scatter_nd,
+    &rn_op_tensor_scatter,
+    NULL,
 };
 
 static bool has_wide_twin(const rn_node *node)
 {
-    for (size_t i = 0; i < RN_COUNT_OF(narrow_ops); i++) {
-        if (node->op == narrow_ops[i]) {
-            return false;
-        }
+    if (rn_op_is_among(node->op, narrow_ops)) {
+        return false;
     }
 
     /* A bound that Clip is not given is that of its type. */
@@ -188,12 +192,14 @@ const rn_rule rn_widening_rules[] = {
         .pattern = RN_ANY_OP_AS(RN_NO_SLOT, RN_REST),
         .where = gains_by_widening,
         .build = compute_wide,
+        .changes_rounding = true,
     },
     {
         .name = "end-of-float32-detour",
         .pattern = RN_OP(cast, RN_VAR(X)),
         .where = ends_a_detour,
         .build = imply_cast,
+        .changes_rounding = true,
     },
     {0},
 };

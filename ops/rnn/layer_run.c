@@ -4,6 +4,7 @@
 #include "ops/rnn/quantized.h"
 #include "ops/rnn/steps.h"
 #include "ops/running.h"
+#include "runtime/base/float_mode.h"
 
 #include <string.h>
 
@@ -84,7 +85,10 @@ static void run_convoy(rn_convoy all)
         load_states(&all.tasks[i]);
     }
 
+    /* A state that dies away in silence would stay among the denormals, which are slow. */
+    rn_float_mode outer_mode = rn_float_mode_enter(RN_FLOAT_FLUSHING);
     rn_convoy_take_steps(all);
+    rn_float_mode_leave(outer_mode);
 
     for (size_t i = 0; i < all.count; i++) {
         store_states(&all.tasks[i]);

@@ -165,6 +165,7 @@ void rn_value_replace(rn_value *old, rn_value *replacement)
     if (replacement->transposed == NULL) {
         replacement->transposed = old->transposed;
     }
+    replacement->exactness = RN_MAX(replacement->exactness, old->exactness);
 }
 
 bool rn_node_is_settled(const rn_node *node)

@@ -24,6 +24,13 @@ typedef struct {
     int axes[RN_MAX_RANK];
 } rn_transposed;
 
+/* What the last bits of a value are worth, from the least to the most. */
+typedef enum {
+    RN_MAY_BE_EXACT,
+    RN_INEXACT,    /* it carries rounding errors, in whatever order it is computed */
+    RN_KEEP_EXACT, /* it may be exact, and reaches a comparison, a rounding or a cast */
+} rn_exactness;
+
 /* A value without a producer is a graph input, a constant, or a list of formulas. */
 struct rn_value {
     const char *name; /* the file's, or NULL for a value that the file does not have */
@@ -35,6 +42,8 @@ struct rn_value {
     bool is_graph_input;
     int declared_rank; /* of a graph's own input; 0 if the file gives none */
     rn_fact fact;
+    rn_exactness exactness;
+    bool denormals_matter; /* in a stream: something after it can tell them from zero */
 
     /* A 16-bit constant's copy in float32, once a rule has made one; and what that copy was. */
     rn_value *widened;
@@ -62,6 +71,7 @@ struct rn_node {
     uint32_t packed_inputs;
     bool may_lack_inputs; /* the `data` of a packed input may have been freed */
     uint32_t spare_inputs;
+    bool keeps_denormals; /* even in a stream, which flushes them elsewhere */
 
     rn_node *previous;
     rn_node *next;
@@ -144,7 +154,7 @@ static inline bool rn_node_input_is_packed(const rn_node *node, int index)
  */
 void rn_value_set_fact(rn_value *value, const rn_fact *fact);
 
-/* Sends every use of `old` to `replacement`, which takes over the names that it lacks. */
+/* Sends every use of `old` to `replacement`, which takes over its names and its exactness. */
 void rn_value_replace(rn_value *old, rn_value *replacement);
 
 /* Whether inference has settled every output, which leaves nothing to run. */

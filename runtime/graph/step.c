@@ -1,6 +1,7 @@
 /* Planning and running one call of an operator. */
 #include "runtime/graph/step.h"
 
+#include "runtime/base/float_mode.h"
 #include "runtime/graph/inference.h"
 #include "runtime/tensor/indirect.h"
 
@@ -297,6 +298,14 @@ static rn_status run_by_kind(const rn_step *step)
     }
 }
 
+static rn_status run_with_denormals(const rn_step *step)
+{
+    rn_float_mode streams_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+    rn_status status = run_by_kind(step);
+    rn_float_mode_leave(streams_mode);
+    return status;
+}
+
 rn_status rn_step_run(const rn_step *step)
 {
     if (step->reads_text) {
@@ -304,7 +313,8 @@ rn_status rn_step_run(const rn_step *step)
     }
 
     /* An operator that was stopped may have found fault with what it had not yet computed. */
-    rn_status status = run_by_kind(step);
+    rn_status status =
+        step->run.node->keeps_denormals ? run_with_denormals(step) : run_by_kind(step);
     RN_TRY(rn_pool_status(step->run.machine->pool));
     return status;
 }

@@ -47,6 +47,7 @@ rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)
         return NULL;
     }
     node->name = name;
+    node->outputs[0]->exactness = rewrite->root->outputs[0]->exactness;
 
     if (spec->params == NULL &&
         !proceeds(rewrite, rn_attrs_parse(spec->op->attrs, NULL, 0, node->params))) {
@@ -215,6 +216,10 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
 
     if (!rule->takes_unranked && !(are_ranked(root->inputs, root->input_count) &&
                                    are_ranked(root->outputs, root->output_count))) {
+        return RN_OK;
+    }
+
+    if (rule->changes_rounding && rn_rewrite_must_stay_exact(rewrite)) {
         return RN_OK;
     }
 

@@ -39,9 +39,17 @@ typedef struct {
     /* Other rules are tried only where the root's inputs and outputs all have a known rank. */
     bool takes_unranked;
 
+    /* It rounds at other places, and so is not tried where the root's result must stay exact. */
+    bool changes_rounding;
+
     /* The root cannot run, so a failure refuses the model, but for a misfit in a body. */
     bool is_required;
 } rn_rule;
+
+static inline bool rn_rewrite_must_stay_exact(const rn_rewrite *rewrite)
+{
+    return rewrite->root->outputs[0]->exactness == RN_KEEP_EXACT;
+}
 
 /* Adds a node ahead of the root, infers it and returns its output. NULL `params` are defaults. */
 rn_value *rn_rewrite_emit(rn_rewrite *rewrite, const rn_op *op, const void *params,

@@ -52,7 +52,7 @@ static rn_span next_segment(rn_stream *stream, const rn_station *station, bool *
 static bool can_join_group(const rn_step *step)
 {
     return step->run.op->run_group != NULL && step->kind == RN_STEP_COMPUTE &&
-           step->run.prepared != NULL;
+           step->run.prepared != NULL && !step->run.node->keeps_denormals;
 }
 
 static void finish(rn_stream *stream, const rn_station *station)
@@ -158,7 +158,10 @@ rn_status rn_sweep(rn_stream *const *streams, size_t count)
     const rn_route *route = streams[0]->route;
     sweep_state state = {.streams = streams, .count = count};
 
-    /* A state that decays through the denormals would make every step many times slower. */
+    /*
+     * A state that decays through the denormals would make every step many times slower. The nodes
+     * whose results depend on them switch back for themselves.
+     */
     rn_float_mode callers_mode = rn_float_mode_enter(RN_FLOAT_FLUSHING);
 
     /* What was held back may have room now that later stations have read on. */

@@ -93,6 +93,12 @@ typedef uint64_t rn_dtype_set;
 #define RN_CONTAINERS (RN_SET(RN_DTYPE_SEQUENCE) | RN_SET(RN_DTYPE_OPTIONAL) | RN_SET(RN_DTYPE_MAP))
 #define RN_ANY_VALUE (RN_ANY_TENSOR | RN_CONTAINERS)
 
+/* Whether a value of this dtype is sure to hold no floats of 16 bits or more. */
+static inline bool rn_dtype_is_discrete(rn_dtype dtype)
+{
+    return dtype != RN_DTYPE_UNKNOWN && (RN_SET(dtype) & (RN_FLOATS | RN_CONTAINERS)) == 0;
+}
+
 /* Between two dtypes of numbers; NULL where that takes two steps. */
 rn_convert_fn *rn_direct_conversion(rn_dtype source, rn_dtype target);
 

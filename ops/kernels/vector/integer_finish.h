@@ -88,8 +88,7 @@ VEC_INLINE void band_scale(band *sums, bool rounds)
         for (size_t i = 0; i < stride; i += VEC_LANES) {
             vec x = band_scaled(sums, cells, i);
             if (rounds) {
-                vec steps = vec_saturate(&rounding, vec_mul(x, rounding.reciprocal));
-                x = vec_mul(vec_round(steps), rounded_scale);
+                x = vec_mul(vec_round(vec_steps_of(&rounding, x)), rounded_scale);
             }
             vec_store(cells + i, x);
         }
@@ -107,7 +106,7 @@ static void band_requantize(const band *sums)
         uint8_t *bytes = (uint8_t *)sums->operands->problem->output + band_position(sums, row);
 
         for (size_t i = 0; i < columns; i += VEC_LANES) {
-            vec_store_bytes(bytes + i, vec_quantize(&levels, band_scaled(sums, cells, i), false));
+            vec_store_bytes(bytes + i, vec_quantize(&levels, band_scaled(sums, cells, i)));
         }
     }
 }
@@ -160,7 +159,7 @@ static void band_store(const band *sums)
         size_t position = band_position(sums, row);
 
         if (rn_levels_are_given(given)) {
-            vec_quantize_array(&levels, cells, (uint8_t *)output + position, columns, false);
+            vec_quantize_array(&levels, cells, (uint8_t *)output + position, columns);
         } else {
             memcpy((float *)output + position, cells, columns * sizeof(float));
         }

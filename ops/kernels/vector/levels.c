@@ -9,7 +9,7 @@ enum {
 static void quantize(const rn_levels *levels, const float *input, uint8_t *output, size_t count)
 {
     vec_levels wide = vec_levels_of(levels);
-    vec_quantize_array(&wide, input, output, count, true);
+    vec_quantize_array(&wide, input, output, count);
 }
 
 static void dequantize(const rn_levels *levels, const uint8_t *input, float *output, size_t count)

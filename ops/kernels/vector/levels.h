@@ -8,7 +8,6 @@
 /* The numbers count steps from the zero point. */
 typedef struct {
     vec scale;
-    vec reciprocal;
     vec fewest_steps;
     vec most_steps;
     vec_int zero_point;
@@ -21,7 +20,6 @@ VEC_INLINE vec_levels vec_levels_of(const rn_levels *levels)
 {
     return (vec_levels){
         .scale = vec_splat(levels->scale),
-        .reciprocal = vec_splat(rn_levels_are_given(levels) ? 1 / levels->scale : 0),
         .fewest_steps = vec_splat((float)(levels->lowest - levels->zero_point)),
         .most_steps = vec_splat((float)(levels->lowest + UINT8_MAX - levels->zero_point)),
         .zero_point = vec_int_splat((uint32_t)levels->zero_point),
@@ -29,20 +27,18 @@ VEC_INLINE vec_levels vec_levels_of(const rn_levels *levels)
     };
 }
 
-/* The steps are not yet rounded. */
-VEC_INLINE vec vec_saturate(const vec_levels *levels, vec steps)
+/*
+ * The steps are not yet rounded. A reciprocal would be quicker than the division, but can move a
+ * number that lies exactly halfway between two levels.
+ */
+VEC_INLINE vec vec_steps_of(const vec_levels *levels, vec x)
 {
-    return vec_min(vec_max(steps, levels->fewest_steps), levels->most_steps);
+    return vec_min(vec_max(vec_div(x, levels->scale), levels->fewest_steps), levels->most_steps);
 }
 
-/*
- * The reciprocal is quicker than a division, but can move a number that lies halfway between
- * levels.
- */
-VEC_INLINE vec_int vec_quantize(const vec_levels *levels, vec x, bool divides)
+VEC_INLINE vec_int vec_quantize(const vec_levels *levels, vec x)
 {
-    vec steps = divides ? vec_div(x, levels->scale) : vec_mul(x, levels->reciprocal);
-    return vec_int_add(vec_to_int(vec_saturate(levels, steps)), levels->zero_point);
+    return vec_int_add(vec_to_int(vec_steps_of(levels, x)), levels->zero_point);
 }
 
 VEC_INLINE vec vec_dequantize(const vec_levels *levels, vec_int bytes)
@@ -52,16 +48,15 @@ VEC_INLINE vec vec_dequantize(const vec_levels *levels, vec_int bytes)
 }
 
 VEC_INLINE void vec_quantize_array(const vec_levels *levels, const float *input, uint8_t *output,
-                                   size_t count, bool divides)
+                                   size_t count)
 {
     size_t i = 0;
     for (; i + VEC_LANES <= count; i += VEC_LANES) {
-        vec_store_bytes(output + i, vec_quantize(levels, vec_load(input + i), divides));
+        vec_store_bytes(output + i, vec_quantize(levels, vec_load(input + i)));
     }
     if (i < count) {
-        vec_store_bytes_up_to(output + i,
-                              vec_quantize(levels, vec_load_partial(input + i, count - i), divides),
-                              count - i);
+        vec_store_bytes_up_to(
+            output + i, vec_quantize(levels, vec_load_partial(input + i, count - i)), count - i);
     }
 }
 

@@ -48,3 +48,48 @@ def test_infinity_and_nan_reach_only_the_outputs_that_read_them(check):
 
     assert check.info(g)["rules"]["winograd"] == 1
     check(g)
+
+
+@pytest.mark.parametrize("fill", [-9999, 1e20])
+@pytest.mark.parametrize("channels", [slice(None), slice(5, 6)])
+def test_a_no_data_pixel_leaves_the_outputs_that_do_not_read_it_alone(check, shell, fill, channels):
+    g = Graph()
+    x = g.random(1, 32, 20, 20)
+    g.output(convolution(g, x, (3, 3), pads=[1, 1, 1, 1]))
+    assert check.info(g)["rules"]["winograd"] == 1
+
+    model = shell.save_model(g)
+    clean = shell.output(model, "-i", shell.save_array("x.npy", x))
+    x[0, channels, 9, 9] = fill
+    change = shell.output(model, "-i", shell.save_array("x.npy", x)) - clean
+
+    change[:, :, 8:11, 8:11] = 0
+    assert np.abs(change).max() < 3e-5
+
+
+def test_a_window_of_zeros_gives_exactly_zero(check, shell):
+    g = Graph()
+    x = g.random(1, 32, 20, 20)
+    x[:, :, 5:14, 3:10] = 0
+    g.output(g.Conv(g.input(x), g.random(32, 32, 3, 3), pads=[1, 1, 1, 1]))
+    assert check.info(g)["rules"]["winograd"] == 1
+
+    holes = np.zeros(x.shape, bool)
+    holes[:, :, 6:13, 4:9] = True
+    result = shell.output(shell.save_model(g), "-i", shell.save_array("x.npy", x))
+    np.testing.assert_array_equal(result == 0, holes)
+
+
+@pytest.mark.parametrize(
+    "make_weights",
+    [
+        lambda g: np.ones((32, 32, 3, 3), np.float32),
+        lambda g: np.full((32, 32, 3, 3), 1 / 288, np.float32),
+        lambda g: g.random(32, 32, 3, 3) * np.float32([[1, 1, 1], [1, 1, 1], [1, 1, 0]]),
+    ],
+    ids=["ones", "box mean", "masked"],
+)
+def test_filters_written_by_hand_or_masked_keep_the_direct_method(check, make_weights):
+    g = Graph()
+    g.output(g.Conv(g.input(g.random(1, 32, 20, 20)), make_weights(g)))
+    assert check.info(g)["rules"]["winograd"] == 0

@@ -187,7 +187,7 @@ static float plain_residual(const trial *test, size_t index)
 
 static int quantize(const rn_levels *levels, float x)
 {
-    return test_round(levels, x * (1 / levels->scale));
+    return test_round(levels, x / levels->scale);
 }
 
 static float plain_real(const trial *test, int32_t sum, size_t index)
