@@ -1,6 +1,7 @@
 /* The attention that rewrite rules put together: its shapes, and the strides that they give. */
 #include "ops/attention/fused.h"
 
+#include "ops/kernels/soft_mask.h"
 #include "ops/movement/operands.h"
 #include "ops/operators.h"
 #include "ops/running.h"
@@ -11,6 +12,12 @@ enum {
     TOKENS,
     SIZE,
     AXIS_COUNT,
+};
+
+/* A stream with a soft mask carries each head's rn_score_bounds from segment to segment. */
+enum {
+    RESULT,
+    BOUNDS,
 };
 
 /*
@@ -112,12 +119,17 @@ static rn_status attention_infer(rn_infer *ctx)
     RN_TRY(read_shapes(ctx, shapes));
 
     const rn_dim *output = shapes[RN_ATTENTION_OUTPUT];
+    rn_dim bounds[] = {output[BATCH], output[HEADS],
+                       rn_dim_int(sizeof(rn_score_bounds) / sizeof(float))};
+    RN_TRY(rn_infer_output(ctx, BOUNDS, RN_F32, bounds, RN_COUNT_OF(bounds)));
+
     if (!params->output_is_token_major) {
-        return rn_infer_output(ctx, 0, RN_F32, output, AXIS_COUNT);
+        return rn_infer_output(ctx, RESULT, RN_F32, output, AXIS_COUNT);
     }
 
     rn_dim width = rn_dim_mul(ctx->dims, output[HEADS], output[SIZE]);
-    return rn_infer_output(ctx, 0, RN_F32, (rn_dim[]){output[BATCH], output[TOKENS], width}, 3);
+    return rn_infer_output(ctx, RESULT, RN_F32, (rn_dim[]){output[BATCH], output[TOKENS], width},
+                           3);
 }
 
 /* `width` is that of a token-major operand, and 0 for any other. */
@@ -210,6 +222,31 @@ static rn_status check_last_keys(const rn_run *ctx, const int32_t *last_keys)
     return RN_OK;
 }
 
+/* A stream has given out its earlier frames, so a key that they would see now comes too late. */
+static rn_status check_soft_mask(const rn_run *ctx, const rn_attention_data *data)
+{
+    const rn_attention *plan = ctx->plan;
+    const rn_score_bounds *earlier = rn_optional_data(ctx, RN_ATTENTION_EARLIER_BOUNDS);
+    rn_score_bounds *bounds = ctx->outputs[BOUNDS]->data;
+    size_t first_new_key = earlier != NULL ? plan->keys - plan->queries : 0;
+
+    for (size_t i = 0; i < plan->batch * plan->heads; i++) {
+        rn_attention_data head = rn_attention_head(plan, data, i);
+        bounds[i] = earlier != NULL ? earlier[i] : (rn_score_bounds){0};
+        rn_score_bounds_widen(&bounds[i], plan, &head, first_new_key);
+
+        if (!rn_soft_mask_hides(&plan->scoring, &bounds[i])) {
+            return RN_FAIL(
+                RN_BAD_INPUT,
+                "its scores have grown so large that the mask's fill of %g may no longer "
+                "hide keys, and a whole run may see what a stream cannot: scale the "
+                "input down, or export the model with a fill of minus infinity",
+                (double)plan->scoring.soft.fill);
+        }
+    }
+    return RN_OK;
+}
+
 static rn_status attention_run(const rn_run *ctx)
 {
     rn_attention_data data = {
@@ -217,13 +254,19 @@ static rn_status attention_run(const rn_run *ctx)
         .key = ctx->inputs[RN_ATTENTION_KEY]->data,
         .value = ctx->inputs[RN_ATTENTION_VALUE]->data,
         .mask = rn_optional_data(ctx, RN_ATTENTION_MASK),
-        .output = ctx->outputs[0]->data,
+        .output = ctx->outputs[RESULT]->data,
         .last_keys = rn_optional_data(ctx, RN_ATTENTION_LAST_KEYS),
         .sinks = rn_optional_data(ctx, RN_ATTENTION_SINKS),
     };
     RN_TRY(check_last_keys(ctx, data.last_keys));
 
-    rn_attention_run(ctx->machine->kernels, ctx->machine->pool, ctx->plan, &data, ctx->scratch);
+    rn_attention attention = *(const rn_attention *)ctx->plan;
+    if (rn_run_output(ctx, BOUNDS) != NULL) {
+        RN_TRY(check_soft_mask(ctx, &data));
+        attention.scoring.soft.fill = 0;
+    }
+
+    rn_attention_run(ctx->machine->kernels, ctx->machine->pool, &attention, &data, ctx->scratch);
     return RN_OK;
 }
 
@@ -298,6 +341,14 @@ static rn_status attention_stream(rn_timing *ctx)
         return RN_CANNOT_STREAM("its mask is not provably causal, so it sees all of time");
     }
 
+    if (params->scoring.soft.fill != 0) {
+        if (params->scoring.band > 0 && lead >= params->scoring.band) {
+            return RN_CANNOT_STREAM(
+                "its mask has a finite fill, and hides some keys from the start");
+        }
+        rn_timing_carry(ctx, BOUNDS, RN_ATTENTION_EARLIER_BOUNDS);
+    }
+
     reach_back(ctx, RN_ATTENTION_KEY, lead, params->scoring.band);
     reach_back(ctx, RN_ATTENTION_VALUE, lead, params->scoring.band);
 
@@ -317,7 +368,8 @@ const rn_op rn_op_fused_attention = {
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0},
                  {RN_SET(RN_F32) | RN_SET(RN_BOOL), RN_OPTIONAL}, {RN_SET(RN_I32), RN_OPTIONAL},
-                 {RN_SET(RN_F32), RN_OPTIONAL}),
+                 {RN_SET(RN_F32), RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL}),
+    .max_outputs = 2,
     RN_OP_PARAMS(rn_attention_params, NULL),
     .infer = attention_infer,
     .plan = attention_plan,

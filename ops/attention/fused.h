@@ -11,6 +11,7 @@
 enum {
     RN_ATTENTION_LAST_KEYS = RN_ATTENTION_MASK + 1,
     RN_ATTENTION_SINKS,
+    RN_ATTENTION_EARLIER_BOUNDS, /* only in a stream: the second output of the segment before */
     RN_ATTENTION_INPUT_COUNT,
 };
 

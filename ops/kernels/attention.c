@@ -2,6 +2,7 @@
 #include "ops/kernels/attention.h"
 
 #include "ops/kernels/pack.h"
+#include "ops/kernels/soft_mask.h"
 
 #include <math.h>
 
@@ -32,6 +33,7 @@ typedef struct {
     const rn_attention *attention;
     const rn_attention_data *data;
     void (*attend)(const rn_attention_block *block);
+    void (*attend_by_rows)(const rn_attention_block *block);
     char *scratch;
     size_t unit; /* blocks begin on multiples of it */
     size_t blocks;
@@ -42,6 +44,34 @@ static size_t head_start(const rn_attention *attention, int operand, size_t inde
     const rn_head_layout *layout = &attention->layouts[operand];
     return layout->offset + index / attention->heads * layout->batch_stride +
            index % attention->heads / layout->group * layout->head_stride;
+}
+
+rn_attention_data rn_attention_head(const rn_attention *attention, const rn_attention_data *data,
+                                    size_t head)
+{
+    rn_attention_data own = *data;
+    own.query += head_start(attention, RN_ATTENTION_QUERY, head);
+    own.key += head_start(attention, RN_ATTENTION_KEY, head);
+    own.value += head_start(attention, RN_ATTENTION_VALUE, head);
+    own.output += head_start(attention, RN_ATTENTION_OUTPUT, head);
+    if (own.mask != NULL) {
+        size_t size = attention->mask_is_bool ? 1 : sizeof(float);
+        own.mask = (const char *)own.mask + head_start(attention, RN_ATTENTION_MASK, head) * size;
+    }
+    return own;
+}
+
+/* All the blocks of a head come to the same answer, so the cuts between them change no bits. */
+static bool may_see_hidden_keys(const rn_attention *attention, const rn_attention_data *head)
+{
+    bool hides_any = attention->queries > 1 || attention->scoring.band > 0;
+    if (attention->scoring.soft.fill == 0 || !hides_any) {
+        return false;
+    }
+
+    rn_score_bounds bounds = {0};
+    rn_score_bounds_widen(&bounds, attention, head, 0);
+    return !rn_soft_mask_hides(&attention->scoring, &bounds);
 }
 
 static size_t block_start(const attention_job *job, size_t block)
@@ -67,22 +97,14 @@ static void run_block(void *context, size_t task, int thread)
     const float *sinks = job->data->sinks;
     rn_attention_block block = {
         .attention = attention,
-        .head = *job->data,
+        .head = rn_attention_head(attention, job->data, head),
         .first_query = block_start(job, task % job->blocks),
         .end_query = block_start(job, task % job->blocks + 1),
         .sink = sinks != NULL ? sinks[head % attention->heads] : -INFINITY,
         .scratch = (float *)(job->scratch + (size_t)thread * thread_scratch_size(attention)),
     };
-    block.head.query += head_start(attention, RN_ATTENTION_QUERY, head);
-    block.head.key += head_start(attention, RN_ATTENTION_KEY, head);
-    block.head.value += head_start(attention, RN_ATTENTION_VALUE, head);
-    block.head.output += head_start(attention, RN_ATTENTION_OUTPUT, head);
-    if (block.head.mask != NULL) {
-        size_t size = attention->mask_is_bool ? 1 : sizeof(float);
-        size_t start = head_start(attention, RN_ATTENTION_MASK, head);
-        block.head.mask = (const char *)block.head.mask + start * size;
-    }
-    job->attend(&block);
+    block.weighs_hidden_keys = may_see_hidden_keys(attention, &block.head);
+    (block.weighs_hidden_keys ? job->attend_by_rows : job->attend)(&block);
 }
 
 void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attention *attention,
@@ -98,6 +120,7 @@ void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attenti
         .attention = attention,
         .data = data,
         .attend = takes_rows ? kernels->attention_rows->attend : kernels->attention_tiles->attend,
+        .attend_by_rows = kernels->attention_rows->attend,
         .scratch = scratch,
         .unit = takes_rows ? 1 : RN_PANEL_VECTORS * kernels->lanes,
         .blocks = rn_size_pieces(attention->queries, RN_ATTENTION_BLOCK_QUERIES),

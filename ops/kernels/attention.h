@@ -9,6 +9,13 @@
 #include "runtime/base/integer.h"
 #include "runtime/base/pool.h"
 
+/* How a mask with a finite fill hid the keys that `is_causal` and `band` now stand for. */
+typedef struct rn_soft_mask {
+    float fill;             /* 0 if there was no such mask */
+    bool is_added;          /* to the score, or else put in its place */
+    bool hides_only_by_age; /* later keys were hidden outright */
+} rn_soft_mask;
+
 /* Query q stands at key q + keys - queries, so that the last query is at the last key. */
 typedef struct rn_scoring {
     float scale;
@@ -16,6 +23,9 @@ typedef struct rn_scoring {
     float mask_fill; /* the score wherever a bool mask is false */
     bool is_causal;  /* a query sees no key after its own */
     int64_t band;    /* nor any that is this far or further before its own; 0 for no limit */
+
+    /* Hidden keys are skipped only where soft_mask.h proves that they weigh nothing. */
+    rn_soft_mask soft;
 
     /* Zeros in place of NaN: for a query that sees no key, or for any whose softmax is NaN. */
     bool zeroes_blind;
@@ -81,6 +91,10 @@ size_t rn_attention_scratch_size(const rn_attention *attention, int threads);
 void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attention *attention,
                       const rn_attention_data *data, void *scratch);
 
+/* The operands of one head, which is counted through the batch. */
+rn_attention_data rn_attention_head(const rn_attention *attention, const rn_attention_data *data,
+                                    size_t head);
+
 /* The rest is between the driver and the vector kernels. */
 
 enum {
@@ -96,6 +110,7 @@ typedef struct rn_attention_block {
     size_t end_query;
     float sink; /* -inf for none */
     float *scratch;
+    bool weighs_hidden_keys; /* as the soft mask has it; only one query at a time can */
 } rn_attention_block;
 
 typedef struct rn_key_range {

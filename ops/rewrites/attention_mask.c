@@ -2,30 +2,49 @@
 #include "ops/rewrites/attention_node.h"
 #include "ops/rewrites/formula.h"
 
-/*
- * A finite fill hides a key only while the scores lie closer together than it is large. Older
- * models use -10,000, which scores can reach. A session keeps such a mask; a stream can only take
- * it as meant.
- */
-static double highest_fill(const rn_rewrite *rewrite)
-{
-    return rewrite->machine->is_streaming ? -1e4 : -1e9;
-}
+/* A mask with a higher fill than this is there to bias the scores, and not to hide keys. */
+static const double highest_fill = -1e4;
+
+/* No score makes up for a fill as low as this, or for minus infinity. */
+static const double highest_hard_fill = -1e30;
 
 static rn_dim token_count(const rn_value *operand)
 {
     return operand->fact.shape[operand->fact.rank - 2];
 }
 
-/* Whether the mask leaves the scores alone inside its terms, and hides the keys outside them. */
-static bool shows_inside(const rn_attention_node *node, const rn_formula *mask, double fill)
+static bool has_bool_mask(const rn_attention_node *node)
 {
-    if (node->inputs[RN_ATTENTION_MASK]->fact.dtype == RN_BOOL) {
-        return mask->inside != 0.0 &&
-               (mask->count == 0 ||
-                (mask->outside == 0.0 && node->params.scoring.mask_fill <= fill));
+    return node->inputs[RN_ATTENTION_MASK]->fact.dtype == RN_BOOL;
+}
+
+static double fill_of(const rn_attention_node *node, const rn_formula *mask)
+{
+    return has_bool_mask(node) ? node->params.scoring.mask_fill : mask->outside;
+}
+
+/* Whether the mask leaves the scores alone inside its terms, and hides the keys outside them. */
+static bool shows_inside(const rn_attention_node *node, const rn_formula *mask)
+{
+    bool hides_outside =
+        fill_of(node, mask) <= highest_fill && (!has_bool_mask(node) || mask->outside == 0.0);
+    return (mask->inside != 0.0) == has_bool_mask(node) && (mask->count == 0 || hides_outside);
+}
+
+/*
+ * Records a finite fill, if it hides keys that the node did not hide `before`. False if the kernel
+ * could not tell those from the keys that it did.
+ */
+static bool keep_fill(rn_attention_node *node, const rn_scoring *before, double fill)
+{
+    rn_scoring *scoring = &node->params.scoring;
+    bool hides_more = scoring->is_causal != before->is_causal || scoring->band != before->band;
+    if (!hides_more || fill <= highest_hard_fill) {
+        return true;
     }
-    return mask->inside == 0.0 && (mask->count == 0 || mask->outside <= fill);
+
+    scoring->soft = (rn_soft_mask){(float)fill, !has_bool_mask(node), before->is_causal};
+    return before->band == 0;
 }
 
 /* `lead` is how many more keys there are than queries. */
@@ -80,17 +99,20 @@ static rn_value *absorb_mask(rn_rewrite *rewrite)
         formula.is_linear || !rn_formula_broadcasts(&prover, &formula, &mask->fact, sizes, 2)) {
         return NULL;
     }
-    if (formula.count == 1 && !shows_inside(&node, &formula, highest_fill(rewrite))) {
+    if (formula.count == 1 && !shows_inside(&node, &formula)) {
         rn_formula_flip(&prover, &formula);
     }
 
     /* Every query must see its own key: with all keys hidden, a finite fill is no longer -inf. */
     rn_dim lead = rn_prover_dim(&prover, rn_dim_sub(rewrite->dims, sizes[1], sizes[0]));
-    bool is_proved = shows_inside(&node, &formula, highest_fill(rewrite)) &&
-                     (formula.count == 0 || rn_dim_lowest(lead) >= 0);
+    bool is_proved =
+        shows_inside(&node, &formula) && (formula.count == 0 || rn_dim_lowest(lead) >= 0);
+    rn_scoring before = node.params.scoring;
     for (int i = 0; is_proved && i < formula.count; i++) {
         is_proved = take_term(&prover, &formula.terms[i], lead, &node.params.scoring);
     }
+
+    is_proved = is_proved && keep_fill(&node, &before, fill_of(&node, &formula));
 
     node.inputs[RN_ATTENTION_MASK] = NULL;
     node.params.scoring.mask_fill = 0.0f;

@@ -38,6 +38,19 @@ VEC_INLINE vec dot_keys(const float *query, size_t size, const float *keys, size
     return sums[0];
 }
 
+static void fill_hidden_keys(const rn_attention *attention, size_t query, rn_key_range keys,
+                             float *scores)
+{
+    const rn_soft_mask *mask = &attention->scoring.soft;
+    rn_key_range shown = rn_visible_keys(attention, query);
+
+    for (size_t key = keys.first; key < keys.end; key++, scores++) {
+        if (key < shown.first || key >= shown.end) {
+            *scores = mask->is_added ? *scores + mask->fill : mask->fill;
+        }
+    }
+}
+
 /* Fills whole vectors, with -inf past the last key. */
 static void score_keys(const rn_attention_block *block, size_t query, rn_key_range keys,
                        float *scores)
@@ -62,6 +75,9 @@ static void score_keys(const rn_attention_block *block, size_t query, rn_key_ran
     if (block->head.mask != NULL) {
         rn_mask_scores(block, query, keys, scores, 1);
     }
+    if (block->weighs_hidden_keys) {
+        fill_hidden_keys(attention, query, keys, scores);
+    }
 }
 
 typedef struct {
@@ -78,7 +94,7 @@ VEC_INLINE void add_columns(const weighted_values *block, float *output, size_t 
     vec sums[COLUMN_VECTORS];
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        sums[v] = vec_mul(vec_load_up_to(output + column + v * VEC_LANES, lanes), block->shrinkage);
+        sums[v] = vec_zero();
     }
 
     for (size_t key = 0; key < block->count; key++) {
@@ -92,7 +108,9 @@ VEC_INLINE void add_columns(const weighted_values *block, float *output, size_t 
 
     VEC_UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        vec_store_up_to(output + column + v * VEC_LANES, sums[v], lanes);
+        float *target = output + column + v * VEC_LANES;
+        vec earlier = vec_load_up_to(target, lanes);
+        vec_store_up_to(target, vec_fma(earlier, block->shrinkage, sums[v]), lanes);
     }
 }
 
@@ -118,6 +136,10 @@ static void attend_row(const rn_attention_block *block, size_t query)
     /* Every lane holds the same softmax. */
     running_softmax softmax = softmax_start(block->sink);
     rn_key_range visible = rn_visible_keys(attention, query);
+    if (block->weighs_hidden_keys) {
+        visible.first = 0;
+        visible.end = attention->scoring.soft.hides_only_by_age ? visible.end : attention->keys;
+    }
 
     for (size_t first = visible.first; first < visible.end; first += BLOCK_KEYS) {
         size_t count = RN_MIN(visible.end - first, BLOCK_KEYS);

@@ -88,6 +88,7 @@ def attention(make_mask, use, has_past=False):
         "select": lambda: g.Add(scores, g.Where(mask, 0.0, LOWEST)),
         "keep": lambda: g.Where(mask, scores, -np.inf),
         "fill": lambda: g.Where(mask, LOWEST, scores),
+        "soften": lambda: g.Where(mask, scores, -1e4),
         "dampen": lambda: g.Where(mask, scores, -5.0),
     }[use]()
     return g.output(g.MatMul(g.Softmax(masked), v))
@@ -146,3 +147,23 @@ def test_any_other_mask_is_kept(check, make_mask, use):
     g = attention(make_mask, use)
     assert work_on_the_mask(check, g)
     check(g)
+
+
+@pytest.mark.parametrize("size", [1, 300])
+@pytest.mark.parametrize(
+    ("make_mask", "use"),
+    [
+        (triangle(1, -1e4), "add"),
+        (compared("LessOrEqual"), "soften"),
+        (banded("And"), "soften"),
+        (buffer(np.where(lower(0) & ~lower(-6), np.float32(0), np.float32(-1e4))), "add"),
+    ],
+)
+def test_a_finite_fill_hides_keys_only_while_the_scores_cannot_reach_it(
+    check, make_mask, use, size
+):
+    """Whole numbers keep such large scores exact."""
+    g = attention(make_mask, use)
+    queries, keys, values = g.feeds.values()
+    assert not work_on_the_mask(check, g)
+    check(g, also=[[np.round(queries * size), np.round(keys * size), values]])
