@@ -96,10 +96,16 @@ RN_API void rn_stream_output_rate(const rn_stream *stream, size_t output, int64_
                                   int64_t *input_frames);
 
 /*
- * The most input frames that an output frame waits for, past the end of the stretch of input that
+ * The most input frames that any output frame waits for, past the end of the stretch of input that
  * it stands for: 0 for a causal model. -1 when the output comes only at the flush.
  */
 RN_API int64_t rn_stream_output_lookahead(const rn_stream *stream, size_t output);
+
+/*
+ * The same once the signal is under way. It is less when the first frames wait longer than the
+ * rest, as they do for a border that reflects the signal.
+ */
+RN_API int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output);
 
 /*
  * Reports, as those of runnel/inspect.h are written, every node that keeps a model from streaming:

@@ -118,3 +118,6 @@ stream_input_axis = quick("stream_input_axis", c_int, c_void_p, c_size_t)
 stream_output_axis = quick("stream_output_axis", c_int, c_void_p, c_size_t)
 stream_output_rate = quick("stream_output_rate", None, c_void_p, c_size_t, c_void_p, c_void_p)
 stream_output_lookahead = quick("stream_output_lookahead", c_int64, c_void_p, c_size_t)
+stream_output_steady_lookahead = quick(
+    "stream_output_steady_lookahead", c_int64, c_void_p, c_size_t
+)

@@ -10,6 +10,8 @@ from runnel._errors import InputError
 from runnel._types import Array, ValueType, dtype_name, storage_dtype
 from runnel._values import lend_input, shape_of, widen
 
+_PULL_BYTES = 1 << 16
+
 
 class FrameLayout:
     """One streamed input or output."""
@@ -21,6 +23,7 @@ class FrameLayout:
 
         # Frames that are whole tensors stack on a new first axis.
         self.axis = max(axis, 0)
+        self.frames_per_pull = _PULL_BYTES // max(self.empty(1).nbytes, 1) + 1
 
     def to_frames(self, chunk: npt.ArrayLike) -> Array:
         dtype, array, _ = lend_input(self.name, chunk, ValueType(self.dtype))

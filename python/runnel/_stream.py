@@ -19,8 +19,6 @@ from runnel._session import InferenceSession
 from runnel._types import Array
 from runnel._values import lend_input
 
-_PULL_BYTES = 1 << 16
-
 
 @dataclass(frozen=True)
 class StreamOutput:
@@ -35,7 +33,10 @@ class StreamOutput:
     """Its frames for each frame of the first streamed input; 0 if their number is finite."""
 
     lookahead: int | None
-    """The most input frames that one of its frames waits for; None if it comes at the flush."""
+    """The most input frames that any of its frames waits for; None if it comes at the flush."""
+
+    steady_lookahead: int | None = None
+    """The same once the signal is under way, since the first frames can wait longer."""
 
 
 class Stream:
@@ -121,10 +122,6 @@ class Stream:
             for index, name in enumerate(self._model.outputs.names)
             if (frame := _c.stream_output_frame(handle, index))
         ]
-        self._pull_buffers = [
-            output.empty(_PULL_BYTES // max(output.empty(1).nbytes, 1) + 1)
-            for output in self._outputs
-        ]
 
         # By input, the frames for which C has no room until the other inputs catch up.
         self._waiting: dict[str, Array] = {}
@@ -157,7 +154,11 @@ class Stream:
         rate = Fraction(frames.value, input_frames.value or 1)
 
         lookahead = _c.stream_output_lookahead(self._handle, output.index)
-        return StreamOutput(output.name, output.axis, rate, lookahead if lookahead >= 0 else None)
+        if lookahead < 0:
+            return StreamOutput(output.name, output.axis, rate, None)
+
+        steady = _c.stream_output_steady_lookahead(self._handle, output.index)
+        return StreamOutput(output.name, output.axis, rate, lookahead, steady)
 
     def push(self, chunk: npt.ArrayLike | Mapping[str, npt.ArrayLike]) -> list[Array]:
         """Takes any number of frames, and returns for each output those that are now final.
@@ -240,7 +241,8 @@ class Stream:
     def _pull_round(self, pieces: list[list[Array]]) -> int:
         total, pulled = 0, ctypes.c_size_t()
 
-        for output, buffer, so_far in zip(self._outputs, self._pull_buffers, pieces, strict=True):
+        for output, so_far in zip(self._outputs, pieces, strict=True):
+            buffer = output.empty(output.frames_per_pull)
             data = buffer.ctypes.data
             _c.stream_pull(self._handle, output.index, data, len(buffer), ctypes.byref(pulled))
             total += pulled.value

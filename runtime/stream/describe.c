@@ -59,3 +59,9 @@ int64_t rn_stream_output_lookahead(const rn_stream *stream, size_t output)
     const rn_outlet *outlet = outlet_of(stream, output);
     return outlet != NULL ? outlet->lookahead : 0;
 }
+
+int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output)
+{
+    const rn_outlet *outlet = outlet_of(stream, output);
+    return outlet != NULL ? outlet->steady_lookahead : 0;
+}

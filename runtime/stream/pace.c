@@ -91,6 +91,17 @@ static int64_t allowed_by(const rn_reach *reach, int64_t count, int64_t length)
     return rn_frames_floor_div(spare, reach->scale) + 1;
 }
 
+bool rn_operand_blocks(rn_position *position, const rn_operand *operand)
+{
+    if (operand->track.line == NULL) {
+        return false;
+    }
+
+    const rn_counter *supply = rn_line_counter(position, operand->track.line);
+    return supply->count < supply->total &&
+           allowed_by(&operand->reach, supply->count, position->length) <= 0;
+}
+
 int64_t rn_station_final(const rn_route *route, rn_position *position, const rn_station *station)
 {
     const rn_timing *timing = &station->timing;

@@ -78,6 +78,10 @@ static inline int64_t rn_frames_floor_div(int64_t dividend, int64_t divisor)
 /* How many frames of a station's output, counted from the start, its inputs have made final. */
 int64_t rn_station_final(const rn_route *route, rn_position *position, const rn_station *station);
 
+/* Whether an operand holds back all of its station's frames, until enough of the signal has come.
+ */
+bool rn_operand_blocks(rn_position *position, const rn_operand *operand);
+
 typedef struct {
     int64_t begin;
     int64_t end;

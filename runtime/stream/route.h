@@ -88,6 +88,7 @@ typedef struct {
     rn_tensor frame;
     rn_rate rate;
     int64_t lookahead;
+    int64_t steady_lookahead; /* once the signal is under way */
 } rn_outlet;
 
 typedef struct {

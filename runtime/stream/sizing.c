@@ -17,6 +17,7 @@ typedef struct {
     int64_t far;
     rn_position *before;
     rn_position *after;
+    int64_t *held_at_start; /* for each line, the most frames that it keeps while a reader waits */
 } sizing;
 
 static int64_t first_hop_of(const rn_route *route)
@@ -139,7 +140,7 @@ static int64_t capacity_of(const sizing *state, const rn_line *line)
     }
 
     /* With room for the history twice over, compacting moves about one frame for each new one. */
-    return 2 * RN_MAX(history, least) + fresh;
+    return RN_MAX(2 * RN_MAX(history, least), state->held_at_start[line->id] + least) + fresh;
 }
 
 static void find_capacities(const sizing *state)
@@ -188,24 +189,89 @@ static void find_outlet_rates(const sizing *state)
 }
 
 /* After n input frames the next output frame needs at least n + 1: compare with where it ends. */
-static void find_lookaheads(const sizing *state)
+static void raise_lookaheads(const sizing *state, int64_t frames)
 {
     rn_route *route = state->route;
+    count_until_input(route, state->before, frames);
 
-    int64_t start = state->far * first_hop_of(route);
-    int64_t end_of_period = start + state->period * first_hop_of(route);
-
-    for (int64_t frames = start; frames < end_of_period; frames++) {
-        count_until_input(route, state->before, frames);
-
-        for (size_t i = 0; i < route->model->output_count; i++) {
-            rn_outlet *outlet = &route->outlets[i];
-            if (outlet->rate.frames > 0) {
-                int64_t next = count_of(state->before, outlet->operand.track.line);
-                int64_t end = rn_ceil_div((next + 1) * outlet->rate.per, outlet->rate.frames);
-                outlet->lookahead = RN_MAX(outlet->lookahead, frames + 1 - end);
-            }
+    for (size_t i = 0; i < route->model->output_count; i++) {
+        rn_outlet *outlet = &route->outlets[i];
+        if (outlet->rate.frames > 0) {
+            int64_t next = count_of(state->before, outlet->operand.track.line);
+            int64_t end = rn_ceil_div((next + 1) * outlet->rate.per, outlet->rate.frames);
+            outlet->lookahead = RN_MAX(outlet->lookahead, frames + 1 - end);
         }
+    }
+}
+
+static void note_held_frames(const sizing *state)
+{
+    for (int i = 0; i < state->route->line_count; i++) {
+        const rn_line *line = &state->route->lines[i];
+        if (line->is_whole) {
+            continue;
+        }
+
+        int64_t held =
+            count_of(state->before, line) - rn_line_oldest(state->route, state->before, line);
+        state->held_at_start[i] = RN_MAX(state->held_at_start[i], held);
+    }
+}
+
+/* A point of the signal, and how many operands still hold back all frames there. */
+typedef struct {
+    int64_t frames;
+    int blocking;
+} probe;
+
+/* An operand whose reach only slides along with the frames waits no longer at the start. */
+static probe probe_at(const sizing *state, int64_t frames)
+{
+    const rn_route *route = state->route;
+    count_until_input(route, state->before, frames);
+
+    probe result = {frames, 0};
+    for (int i = 0; i < route->station_count; i++) {
+        for (int j = 0; j < route->stations[i].operand_count; j++) {
+            const rn_operand *operand = &route->stations[i].operands[j];
+            bool slides = operand->reach.scale != 0 && operand->reach.wait_for == 0;
+            result.blocking += !slides && rn_operand_blocks(state->before, operand);
+        }
+    }
+    return result;
+}
+
+/*
+ * A reflected border, for one, holds back every frame until its first window is full. The wait is
+ * longest, and most frames are held, just before such an operand lets go, and bisection finds each
+ * of those points.
+ */
+static void measure_waits(const sizing *state, probe early, probe late)
+{
+    if (early.blocking == late.blocking) {
+        return;
+    }
+    if (early.frames + 1 == late.frames) {
+        raise_lookaheads(state, early.frames);
+        note_held_frames(state);
+        return;
+    }
+
+    probe middle = probe_at(state, early.frames + (late.frames - early.frames) / 2);
+    measure_waits(state, early, middle);
+    measure_waits(state, middle, late);
+}
+
+static void find_steady_lookaheads(const sizing *state)
+{
+    rn_route *route = state->route;
+    int64_t far = state->far * first_hop_of(route);
+
+    for (int64_t frames = far; frames < far + state->period * first_hop_of(route); frames++) {
+        raise_lookaheads(state, frames);
+    }
+    for (size_t i = 0; i < route->model->output_count; i++) {
+        route->outlets[i].steady_lookahead = route->outlets[i].lookahead;
     }
 }
 
@@ -216,8 +282,9 @@ rn_status rn_route_size(rn_route *route)
         .route = route,
         .before = rn_arena_allocate(route->graph->arena, 1, rn_position_size(route)),
         .after = rn_arena_allocate(route->graph->arena, 1, rn_position_size(route)),
+        .held_at_start = RN_ARENA_NEW(route->graph->arena, int64_t, (size_t)route->line_count),
     };
-    if (state.before == NULL || state.after == NULL) {
+    if (state.before == NULL || state.after == NULL || state.held_at_start == NULL) {
         return RN_FAIL_MEMORY();
     }
 
@@ -231,9 +298,11 @@ rn_status rn_route_size(rn_route *route)
 
     RN_TRY(check_readers_keep_up(&state));
     if (route->obstacles == NULL) {
-        find_capacities(&state);
         find_outlet_rates(&state);
-        find_lookaheads(&state);
+        find_steady_lookaheads(&state);
+        measure_waits(&state, probe_at(&state, 0),
+                      probe_at(&state, state.far * first_hop_of(route)));
+        find_capacities(&state);
     }
     return RN_OK;
 }

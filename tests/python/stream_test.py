@@ -162,3 +162,19 @@ def test_a_stream_and_its_copies_have_the_sessions_time_limit_unless_given_anoth
         runnel.Stream(session, "samples").copy().push(SAMPLES)
 
     assert joined(runnel.Stream(session, "samples", time_limit=0), [SAMPLES])[0].shape == (1, 200)
+
+
+def test_the_lookahead_bounds_the_first_frame_and_the_steady_one_the_rest():
+    g = Graph()
+    x = g.input(g.random(1, 1, 40), [1, 1, "time"])
+    padded = g.Pad(x, [0, 0, 10, 0, 0, 2], mode="reflect")
+    stream = open_stream(g.output(g.Conv(padded, g.random(1, 1, 13))), "time")
+
+    waits, made = [], 0
+    for newest in range(40):
+        (frames,) = stream.push(np.ones(1, np.float32))
+        waits += [newest - frame for frame in range(made, made + frames.shape[2])]
+        made += frames.shape[2]
+
+    (output,) = stream.outputs
+    assert (output.lookahead, output.steady_lookahead) == (max(waits), waits[-1]) == (10, 2)

@@ -10,5 +10,6 @@ rn_status rn_session_unbind(rn_session *session, const char *name);
 void rn_options_set_map_files(rn_options *options, bool map_files);
 size_t rn_model_file_count(const rn_model *model);
 const char *rn_model_file(const rn_model *model, size_t index);
+int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output);
 
 /* NOLINTEND(readability-redundant-declaration) */

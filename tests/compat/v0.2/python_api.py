@@ -10,3 +10,7 @@ class SessionOptions:
 
 class InferenceSession:
     def get_overridable_initializers(self): ...
+
+
+class StreamOutput:
+    steady_lookahead: int | None

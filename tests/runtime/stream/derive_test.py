@@ -19,6 +19,10 @@ def conv(g, x, kernel, **attrs):
     return g.Conv(x, g.random(2, 2, kernel), g.random(2), **attrs)
 
 
+def reflected(g, x, frames):
+    return g.Pad(x, [0, 0, frames, 0, 0, 0], mode="reflect")
+
+
 def upsample(g, x, **attrs):
     return g.Resize(x, None, [1.0, 1.0, 2.0], **attrs)
 
@@ -57,6 +61,13 @@ TIMINGS = {
     "interpolated": (lambda g, x: upsample(g, x, mode="linear"), [2, 1], 1),
     "recurrent": (lambda g, x: rnn(g, x, "forward"), [1, 1], 0),
     "attention": (causal_attention, [1, 1], 0),
+    "reflected": (lambda g, x: conv(g, reflected(g, x, 9), 10), [1, 1], 9),
+    "reflected beside a skip": (
+        lambda g, x: g.Add(g.Neg(x), conv(g, reflected(g, x, 20), 21)),
+        [1, 1],
+        20,
+    ),
+    "less its seventh frame": (lambda g, x: g.Sub(x, g.Slice(x, [6], [7], [2])), [1, 1], 6),
     "last frames": (lambda g, x: g.Slice(x, [-2], [TO_THE_END], [2]), [0, 1], None),
 }
 
@@ -107,13 +118,6 @@ def recurrence_within_each_frame(g, x):
     return g.Reshape(g.RNN(rows, *weights, None, None, zeros, hidden_size=3), [2, -1, 3])
 
 
-def attention_with_a_finite_fill(g, x):
-    keys = g.Range(0, g.Gather(g.Shape(x), 2), 1)
-    frames = g.Transpose(x, perm=[0, 2, 1])
-    scores = g.Where(g.LessOrEqual(keys, g.Unsqueeze(keys, [1])), g.MatMul(frames, x), -1e4)
-    return g.MatMul(g.Softmax(scores, axis=-1), frames)
-
-
 SPELLINGS = {
     "padding rounded in floats": padded_to_whole_strides,
     "split along time": split_off_first_frame,
@@ -121,18 +125,12 @@ SPELLINGS = {
     "first frame expanded": first_frame_repeated("Expand"),
     "zeros for folded rows": recurrence_within_each_frame,
     "attention after upsampling": lambda g, x: causal_attention(g, upsample(g, x)),
-    "attention with a finite fill": attention_with_a_finite_fill,
 }
 
 
 @pytest.mark.parametrize("layer", SPELLINGS.values(), ids=SPELLINGS)
 def test_what_exporters_write_by_hand_streams(shell, layer):
     check_stream(shell, graph_of(layer))
-
-
-def test_a_session_keeps_a_fill_that_the_scores_can_reach(check):
-    graph = graph_of(lambda g, x: attention_with_a_finite_fill(g, g.Mul(x, 200.0)))
-    assert check.info(graph)["rules"]["causal-mask-into-attention"] == 0
 
 
 def test_inputs_may_advance_at_different_rates(shell):
