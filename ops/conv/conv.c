@@ -8,7 +8,10 @@
 
 enum {
     /* Each combination of remainders by the strides is a product of its own. */
-    MAX_PHASES = 1 << 16
+    MAX_PHASES = 1 << 16,
+
+    /* The scratch that each stream keeps for the sake of groups, whose rows share its products. */
+    GROUP_SCRATCH_BYTES = 32 * 1024,
 };
 
 static const rn_attr_spec conv_attrs[] = {
@@ -163,6 +166,8 @@ typedef struct {
     rn_window_problem problem;
     bool is_unfolded;
     bool is_winograd;
+    size_t positions; /* of the output */
+    size_t room;      /* for so many positions in the scratch */
 
     rn_stage input;
     rn_stage residual;
@@ -172,6 +177,15 @@ typedef struct {
     size_t packed;
     size_t workspace;
 } conv_plan;
+
+/* The most positions that a stream's scratch has room for, if it has fewer itself. */
+static size_t group_room(const rn_conv_shape *shape)
+{
+    size_t block_size = rn_conv_scratch_size(shape, RN_GEMM_BLOCK_ROWS, 1);
+    return block_size <= GROUP_SCRATCH_BYTES
+               ? SIZE_MAX
+               : (size_t)RN_GEMM_BLOCK_ROWS * GROUP_SCRATCH_BYTES / block_size;
+}
 
 static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
 {
@@ -186,12 +200,10 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     if (plan->is_unfolded) {
         size = rn_unfolded_scratch_size(&plan->shape, dtype);
     } else {
-        size_t positions =
+        plan->positions =
             plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);
-
-        /* One stream's scratch may serve a whole group. */
-        positions = machine->is_streaming ? RN_MAX(positions, RN_GEMM_BLOCK_ROWS) : positions;
-        size = rn_conv_scratch_size(&plan->shape, positions, rn_pool_size(machine->pool));
+        plan->room = RN_MAX(plan->positions, machine->is_streaming ? group_room(&plan->shape) : 0);
+        size = rn_conv_scratch_size(&plan->shape, plan->room, rn_pool_size(machine->pool));
 
         if (plan->is_winograd) {
             size =
@@ -242,24 +254,42 @@ static void stage_problem(const rn_run *ctx, rn_window_problem *problem)
     problem->output = rn_stage_output(ctx, plan->output, ctx->outputs[0]);
 }
 
+static const conv_plan *plan_of(const rn_run *call)
+{
+    return call->plan;
+}
+
+/* How many of the calls, from the first on, the first one's scratch has room for. */
+static size_t count_fitting(const rn_run *const *calls, size_t count)
+{
+    size_t fitting = 0;
+    for (size_t room = plan_of(calls[0])->room;
+         fitting < count && plan_of(calls[fitting])->positions <= room; fitting++) {
+        room -= plan_of(calls[fitting])->positions;
+    }
+    return fitting;
+}
+
 static rn_status conv_run_group(const rn_run *const *calls, size_t count)
 {
-    const rn_run *first = calls[0];
-    const conv_plan *plan = first->plan;
     rn_epilogue epilogue =
-        rn_fused_epilogue(first, &((const rn_conv_params *)first->params)->fused);
+        rn_fused_epilogue(calls[0], &((const rn_conv_params *)calls[0]->params)->fused);
 
     rn_window_problem problems[RN_MAX_GROUP];
     for (size_t i = 0; i < count; i++) {
         stage_problem(calls[i], &problems[i]);
     }
 
-    rn_conv_run(first->prepared, first->machine->pool, &epilogue, problems, count,
-                first->scratch + plan->workspace);
+    for (size_t done = 0; done < count;) {
+        const rn_run *first = calls[done];
+        size_t fitting = count_fitting(calls + done, count - done);
+        rn_conv_run(first->prepared, first->machine->pool, &epilogue, problems + done, fitting,
+                    first->scratch + plan_of(first)->workspace);
+        done += fitting;
+    }
 
     for (size_t i = 0; i < count; i++) {
-        rn_stage_finish(calls[i], ((const conv_plan *)calls[i]->plan)->output,
-                        calls[i]->outputs[0]);
+        rn_stage_finish(calls[i], plan_of(calls[i])->output, calls[i]->outputs[0]);
     }
     return RN_OK;
 }

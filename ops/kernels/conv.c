@@ -38,7 +38,9 @@ static scratch_layout lay_out(const rn_conv_shape *shape, size_t positions)
 {
     size_t rows = RN_MIN(positions, RN_GEMM_BLOCK_ROWS);
     size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
-    size_t row_floats = rn_conv_merges_taps(shape) ? rn_size_mul(taps, shape->in_channels) : 0;
+    bool merges_taps = rn_conv_merges_taps(shape);
+    size_t segments = rn_box_volume(shape->taps.kernel, shape->taps.rank - merges_taps);
+    size_t row_floats = merges_taps ? rn_size_mul(taps, shape->in_channels) : 0;
     scratch_layout layout = {.pointers_offset = sizeof(workspace)};
 
     if (rn_conv_merges_phases(shape)) {
@@ -51,8 +53,8 @@ static scratch_layout lay_out(const rn_conv_shape *shape, size_t positions)
         row_floats = rn_size_add(row_floats, rn_size_mul(columns, 2));
     }
 
-    size_t tap_size = RN_MAX(rows * sizeof(float *), sizeof(rn_depthwise_tap));
-    layout.floats_offset = rn_size_add(layout.pointers_offset, rn_size_mul(taps, tap_size));
+    size_t segment_size = RN_MAX(rows * sizeof(float *), sizeof(rn_depthwise_tap));
+    layout.floats_offset = rn_size_add(layout.pointers_offset, rn_size_mul(segments, segment_size));
     size_t end = rn_size_add(layout.floats_offset, rn_size_mul(row_floats, rows * sizeof(float)));
     layout.per_thread = rn_size_round_up(end, RN_ALIGNMENT);
     return layout;
