@@ -2,6 +2,7 @@
 
 ONNX Runtime evaluates each motif as it is added. That gives the shapes which the next motif must
 fit, and weeds out motifs that are invalid at either data set's sizes, or whose numbers blow up.
+Each graph then also gets the inputs of hard_inputs.py.
 
 Run as a script, this checks many graphs and prints how often each rewrite rule fired.
 """
@@ -16,6 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from hard_inputs import KINDS, RoundingOracle, assert_explained
 from motifs import MOTIFS
 from movement import Case
 from onnx import helper
@@ -56,7 +58,7 @@ class RandomGraph(Case):
 
     def __init__(self, seed):
         super().__init__(seed, opsets=(11, 13, 17, 18, 21, 23))
-        self.values, self.other_feeds = [], []
+        self.values, self.other_feeds, self.float_names = [], [], set()
         self.symbols = {name: (self.between(1, 6), self.between(1, 7)) for name in "abc"}
 
         shape = self.declared_shape()
@@ -141,6 +143,8 @@ class RandomGraph(Case):
             return {}
 
         made = {n: pair for n, *pair in zip(names, *runs, strict=True) if pair[0].dtype == "f4"}
+        self.float_names.update(made)
+
         # Masked scores are -inf in places, so only their own motif may read them.
         made = {name: pair for name, pair in made.items() if not is_masked(name, pair)}
         if not all(is_fit(*pair) for pair in made.values()):
@@ -159,6 +163,31 @@ def is_fit(first, second):
     )
 
 
+def check_hard_inputs(check, graph, case):
+    oracle = RoundingOracle(graph, graph.float_names)
+
+    for kind in KINDS:
+        feeds = {name: kind(graph.rng, array) for name, array in graph.feeds.items()}
+        try:
+            expected = oracle.expect(feeds)
+        except REFUSALS:
+            # The other branch of an If need not fit what follows it.
+            continue
+        if expected is None:
+            continue
+
+        source, target = case / f"{kind.__name__}.npz", case / "outputs.npz"
+        np.savez(source, **feeds)
+        flags = graph.pick([CONFIGURATIONS[0], *CONFIGURATIONS])
+        result = check.command("run", case / "model.onnx", "-i", source, "-o", target, *flags)
+        assert result.returncode == 0, f"{source} {flags}: {result.stderr}"
+
+        with np.load(target) as actual:
+            for port, (output, tolerance) in zip(graph.outputs, expected, strict=True):
+                label = f"{source} {flags}, output {port.name}"
+                assert_explained(actual[port.name], output, tolerance, label)
+
+
 def check_graphs(check, seeds):
     """Compares graphs with ONNX Runtime, and returns how often each rule fired in them."""
     firings = Counter()
@@ -170,6 +199,7 @@ def check_graphs(check, seeds):
             rules = json.loads(report.stdout)["rules"]
             assert max(rules.values()) <= 3 * MOST_NODES, f"rules undo each other in {case}"
             firings.update(rules)
+            check_hard_inputs(check, graph, case)
 
     check.run(configurations=[(*CONFIGURATIONS[0], "--verify"), *CONFIGURATIONS[1:]])
     return firings
@@ -194,7 +224,7 @@ def main():
 
     for rule, count in sorted(firings.items()):
         print(f"{count:7}  {rule}")
-    print(f"{len(seeds)} graphs match ONNX Runtime, with and without the optimizer")
+    print(f"{len(seeds)} graphs match ONNX Runtime, optimized or not, on hard inputs too")
 
     idle = [rule for rule, count in firings.items() if count == 0]
     if idle:

@@ -5,7 +5,7 @@ cannot apply. Now and then it gets a number, an axis or an operand slightly wron
 """
 
 # Importing a module registers its motifs. Their order decides which graph a seed gives.
-from motifs import elementwise, norms, products, sequences, movement, rare, quantized  # noqa: F401, I001
+from motifs import elementwise, norms, products, sequences, movement, rare, quantized, exact  # noqa: F401, I001
 from motifs.parts import MOTIFS
 
 __all__ = ["MOTIFS"]

@@ -62,6 +62,9 @@ def casts(g, x):
     if g.chance(0.3):
         return g.CastLike(g.Cast(x, to=TensorProto.DOUBLE), x)
     between = g.pick([TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT32])
+
+    # ONNX leaves open what a number becomes that the integers cannot hold.
+    x = g.Clip(x, -1e6, 1e6) if between == TensorProto.INT32 else x
     return g.Cast(g.Cast(g.Add(x, 0.3137), to=between), to=TensorProto.FLOAT)
 
 
