@@ -6,6 +6,7 @@
 #   exporter   which of PyTorch's exporters the recipe uses: torchscript or dynamo
 #   noise      how far the reference's outputs move when its numbers change in their last bit
 #   tolerance  how far Runnel's outputs may be from the reference's: at most 10 times the noise
+#   unverified in place of those two: why no comparison of the whole model could fail
 #
 # Both figures are the largest absolute difference in any output of any data set.
 
@@ -210,8 +211,7 @@ kokoro:
   recipe: voices.download_kokoro
   # Most style vectors drive the waveform far past full scale. This one keeps it within.
   options: {file: onnx/model.onnx, seed: 35}
-  noise: 4.4e-01
-  tolerance: 1.3e+00
+  unverified: rounding alone moves its waveform by half its peak, so only its parts are compared
 
 # Kokoro again, in three parts that hold all of its nodes: docs/models.md says why.
 kokoro-text:

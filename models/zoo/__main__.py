@@ -44,9 +44,11 @@ def main() -> int:
     logging.basicConfig(level=logging.WARNING)
 
     entries = read_catalog()
-    names = _parse_names([*entries, *TASKS])
+    chosen = _parse_names([*entries, *TASKS])
+    unverified = [name for name in chosen if name in entries and entries[name].unverified]
+    names = [name for name in chosen if name not in unverified]
 
-    if names[0] in entries:
+    if entries.keys() & names:
         _print_row(COLUMNS)
         _print_row(["---"] * 3 + ["---:"] * 4)
 
@@ -63,8 +65,9 @@ def main() -> int:
         except (ZooError, OSError) as error:
             failures.append(f"FAIL {name}: {error}")
 
+    reasons = [f"UNVERIFIED {name}: {entries[name].unverified}" for name in unverified]
     summary = f"{len(names) - len(failures)} passed, {len(failures)} failed"
-    print("", *failures, summary, sep="\n")
+    print("", *reasons, *failures, summary, sep="\n")
     return 1 if failures else 0
 
 

@@ -30,22 +30,25 @@ class Entry:
     source: str
     licence: str
     recipe: str
-    noise: float
-    tolerance: float
+    noise: float | None = None
+    tolerance: float | None = None
+    unverified: str | None = None
     exporter: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.exporter not in (None, *EXPORTERS):
             raise ValueError(f"the exporter must be {' or '.join(EXPORTERS)}")
-        if not all(isinstance(figure, float) for figure in (self.noise, self.tolerance)):
+        if self.unverified and self.noise is None and self.tolerance is None:
+            return
+        if not isinstance(self.noise, float) or not isinstance(self.tolerance, float):
             raise ValueError("write the noise and the tolerance with a point, as in 1.0e-5")
         if not 0 <= self.tolerance <= NOISE_BOUND * self.noise:
             raise ValueError(f"the tolerance must be at most {NOISE_BOUND} times the noise")
 
     @property
     def case(self) -> Case:
-        return Case(self.name, self._make, self.tolerance)
+        return Case(self.name, self._make, self.tolerance or 0.0)
 
     def _make(self, path: Path) -> list[Arrays]:
         module, _, function = self.recipe.partition(".")

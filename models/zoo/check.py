@@ -8,6 +8,9 @@ from models.zoo.noise import measure_noise
 from models.zoo.reference import distance, magnitude
 from models.zoo.runnel import Runnel
 
+# Zeros must fail, with room to spare: a tolerance may be at most this share of the largest output.
+LARGEST_SHARE = 0.25
+
 
 @dataclass(frozen=True)
 class Match:
@@ -24,6 +27,11 @@ class Match:
             return (
                 f"the tolerance, {self.tolerance:.1e}, is more than {NOISE_BOUND} times "
                 f"the noise measured here, {self.noise:.1e}"
+            )
+        if self.tolerance > LARGEST_SHARE * self.magnitude:
+            return (
+                f"the tolerance, {self.tolerance:.1e}, is too close to the largest output, "
+                f"{self.magnitude:.1e}, for the comparison to show anything"
             )
         if self.error > self.tolerance:
             return f"Runnel is {self.error:.1e} away, and the tolerance is {self.tolerance:.1e}"

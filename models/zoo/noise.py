@@ -33,7 +33,7 @@ def nudge(array: Array, rng: np.random.Generator) -> Array:
     return (array.view(f"i{array.itemsize}") + steps).view(array.dtype)
 
 
-def nudged_results(case: Case) -> Iterator[tuple[Arrays, Arrays]]:
+def _nudged_results(case: Case) -> Iterator[tuple[Arrays, Arrays]]:
     """For each trial and data set, the outputs with nudged weights and inputs, and without."""
     graph = onnx.load(case.model, load_external_data=False).graph
     weights = {
@@ -54,7 +54,7 @@ def measure_noise(case: Case) -> float:
     record = case.folder / "noise.json"
 
     if not record.exists():
-        noise = max(distance(*pair) for pair in nudged_results(case))
+        noise = max(distance(*pair) for pair in _nudged_results(case))
         if math.isinf(noise):
             raise ZooError("rounding changes a shape of the reference's outputs, or makes a NaN")
         record.write_text(json.dumps(noise))

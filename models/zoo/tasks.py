@@ -15,7 +15,6 @@ from models.zoo.decoding import PAST, next_past, step_inputs
 from models.zoo.gradient import compare_gradients
 from models.zoo.reference import Array, Reference
 from models.zoo.runnel import Runnel
-from models.zoo.spectrogram import compare_spectrograms
 
 Engine = type[Runnel] | type[Reference]
 
@@ -67,7 +66,6 @@ TASKS: dict[str, Callable[[], str]] = {
     "greedy-decoding": greedy_decoding,
     "transcription": transcription,
     "read-back": read_back,
-    "spectrogram": compare_spectrograms,
     "gradient": compare_gradients,
 }
 

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from models.zoo.case import Case
 from models.zoo.catalog import CATALOG, EXPORTERS, ZooError, find_case, read_catalog
-from models.zoo.check import compare
+from models.zoo.check import Match, compare
 from models.zoo.noise import measure_noise, nudge
 from models.zoo.reference import distance
 
@@ -128,6 +128,10 @@ def test_the_noise_is_the_effect_of_the_last_bit(case):
 def test_a_tolerance_may_be_ten_times_the_measured_noise_and_no_more(case):
     assert compare(case).fault is None
     assert "more than 10 times" in compare(replace(case, tolerance=11 * SCALER_NOISE)).fault
+
+
+def test_a_tolerance_that_silence_would_pass_fails():
+    assert "too close to the largest" in Match(0.9, noise=0.4, tolerance=1.3, error=0.0).fault
 
 
 def test_a_wrong_element_in_any_data_set_fails(case):
