@@ -365,13 +365,13 @@ int64_t demuxer_true_length(const sound_demuxer *demuxer, int rate)
     return (int64_t)fmin(rint(is_tag_near ? tagged : length), (double)(INT64_MAX / 2));
 }
 
-static double if_plausible(double packet_seconds)
+static bool is_plausible(double packet_seconds)
 {
-    return packet_seconds > 0 && packet_seconds <= LONGEST_PACKET_SECONDS ? packet_seconds : 0;
+    return packet_seconds > 0 && packet_seconds <= LONGEST_PACKET_SECONDS;
 }
 
-/* Durations may be missing or rounded down, and time stamps may jump. */
-static bool measure_link(sound_demuxer *demuxer, double *seconds)
+/* Time stamps may be missing, and may jump. */
+static bool measure_link(sound_demuxer *demuxer, double usual_packet_seconds, double *seconds)
 {
     const demuxer_link *link = &demuxer->link;
     *seconds += MEASURING_MARGIN_SECONDS;
@@ -380,21 +380,22 @@ static bool measure_link(sound_demuxer *demuxer, double *seconds)
         double earlier = (double)link->end_time;
         TRY(demuxer_read(demuxer, &has_packet));
 
-        double unit = av_q2d(link->track->time_base);
-        *seconds += fmax(if_plausible((double)demuxer->packet->duration * unit),
-                         if_plausible(((double)link->end_time - earlier) * unit));
+        double step = ((double)link->end_time - earlier) * av_q2d(link->track->time_base);
+        *seconds += is_plausible(step) ? step : usual_packet_seconds;
     }
     return true;
 }
 
 /* Damage ends the count, and is reported when decoding gets there. */
-double demuxer_measure(byte_source *source)
+double demuxer_measure(byte_source *source, double usual_packet_seconds)
 {
     double seconds = 0;
     sound_demuxer demuxer;
 
     bool has_link = demuxer_open(source, &demuxer) && demuxer.link.format;
-    while (has_link && measure_link(&demuxer, &seconds) && demuxer_next_link(&demuxer, &has_link)) {
+    while (has_link) {
+        has_link = measure_link(&demuxer, usual_packet_seconds, &seconds) &&
+                   demuxer_next_link(&demuxer, &has_link) && has_link;
     }
 
     demuxer_close(&demuxer);

@@ -39,6 +39,6 @@ bool demuxer_next_link(sound_demuxer *demuxer, bool *has_link);
 int64_t demuxer_true_length(const sound_demuxer *demuxer, int rate);
 
 /* Goes through a file, without decoding, for how many seconds it lasts at most. */
-double demuxer_measure(byte_source *source);
+double demuxer_measure(byte_source *source, double usual_packet_seconds);
 
 #endif

@@ -199,7 +199,11 @@ bool sound_open_ffmpeg(byte_source *source, sound_decoder **opened)
     }
 
     *opened = &decoder->base;
-    decoder->base.seconds = source->is_pipe ? -1 : demuxer_measure(source);
     decoder->frame = ffmpeg.av_frame_alloc();
-    return (decoder->frame || FAIL_MEMORY()) && find_form(decoder);
+    TRY((decoder->frame || FAIL_MEMORY()) && find_form(decoder));
+
+    const sound_block *first = &decoder->first;
+    double packet_seconds = first->frames > 0 ? (double)first->frames / first->form.rate : 0;
+    decoder->base.seconds = source->is_pipe ? -1 : demuxer_measure(source, packet_seconds);
+    return true;
 }

@@ -229,6 +229,7 @@ static bool can_find_end(const sndfile_decoder *decoder)
         return (format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG;
     }
     if (decoder->stated >= 0 || is_flac(format)) {
+        /* Without a length, it does not notice a FLAC pipe that ends within a frame. */
         return decoder->stated >= 0;
     }
     return bytes_per_sample(format) > 0 ||

@@ -10,6 +10,7 @@ import threading
 import numpy as np
 import pytest
 import soundfile
+from graphs import Graph
 from numpy.testing import assert_allclose, assert_array_equal
 
 RATE = 16000
@@ -26,6 +27,7 @@ ENCODINGS = {
     "gapless.mp3": "-q:a 2",
     "headerless.mp3": "-q:a 4 -write_xing 0",
     "a.mp2": "",
+    "a.aac": "",
     "a.m4a": "-movflags +faststart",
     "index last.m4a": "",
     "fragments.m4a": "-movflags empty_moov -frag_duration 500000",
@@ -216,6 +218,10 @@ def test_a_file_that_is_cut_short_is_a_failure(read, files, name):
     assert "cut short" in read.error(files[name][: len(files[name]) * 7 // 8 + 1])
 
 
+def test_a_flac_of_no_stated_length_that_ends_within_a_frame_is_a_failure(read):
+    assert "cut short" in read.error(run_ffmpeg(["-f", "flac", "-"])[:-100])
+
+
 @pytest.mark.parametrize("container", ["W64", "NIST"])
 def test_a_length_that_libsndfile_ignores_is_checked_too(read, container):
     assert "promises 40000 samples" in read.error(written(container)[:-2000])
@@ -268,6 +274,18 @@ def test_a_playlist_opens_no_other_file(read, script):
     # Opening this would wait for ever.
     os.mkfifo(read.shell.folder / "other.mp3")
     assert "not a known sound format" in read.error(script.encode())
+
+
+@pytest.mark.parametrize("name", ["headerless.mp3", "a.aac", "fragments.m4a", "a.webm", "a.ogg"])
+def test_a_cache_has_room_for_the_whole_file(shell, files, name):
+    g = Graph()
+    x = g.input(np.zeros(1, np.float32), ["time"], "x")
+    cache = g.Concat(g.input(np.zeros(0, np.float32), ["past"], "past"), x, axis=0)
+    model = shell.save_model(g.output(cache, g.Neg(x)))
+    (shell.folder / name).write_bytes(files[name])
+
+    words = [model, "-i", name, "--axis=time", "--state=Concat_0=past", "--window=1000"]
+    assert shell.output(*words, command="stream").size >= LENGTH
 
 
 def test_ffmpeg_is_loaded_only_for_a_file_that_needs_it(shell, files):
