@@ -17,8 +17,9 @@ typedef struct rn_stream rn_stream;
 
 /*
  * Free it with rn_stream_close, before the model. Any thread may open streams on a shared model.
- * The first open with given options derives the streaming plan, and later ones share it. A model
- * that cannot stream fails with RN_UNSUPPORTED, and a message that names the nodes in the way.
+ * The first open with given options derives the streaming plan, and later ones share it. The model
+ * keeps the latest few plans that no stream uses. A model that cannot stream fails with
+ * RN_UNSUPPORTED, and a message that names the nodes in the way.
  */
 RN_API RN_MUST_CHECK rn_status rn_stream_open(const rn_model *model,
                                               const rn_stream_options *options, rn_stream **stream);

@@ -31,7 +31,10 @@ RN_API RN_MUST_CHECK rn_status rn_stream_options_add_axis(rn_stream_options *opt
 RN_API RN_MUST_CHECK rn_status rn_stream_options_set_rate(rn_stream_options *options,
                                                           const char *input, int64_t frames);
 
-/* The value of an input that is not streamed, or the first value of one that is bound state. */
+/*
+ * The value of an input that is not streamed, or the first value of one that is bound state. An
+ * input that has a default may be given one too.
+ */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_set_input(rn_stream_options *options,
                                                            const char *name,
                                                            const rn_tensor *value);

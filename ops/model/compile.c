@@ -135,16 +135,6 @@ static rn_status fill_program_in_time(compiled_model *compiled, const rn_variant
     return status;
 }
 
-static void free_program(rn_program *program, const rn_allocator *allocator)
-{
-    if (program != NULL) {
-        rn_arena_release(&program->dims.arena);
-        rn_arena_release(&program->packed);
-        rn_arena_release(&program->arena);
-        rn_release(allocator, program);
-    }
-}
-
 static rn_status build_program(rn_model *model, const rn_variant *variant, rn_program **result)
 {
     compiled_model *compiled = (compiled_model *)model;
@@ -171,7 +161,7 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
 
     if (status != RN_OK) {
         rn_originals_discard_rest(&compiled->originals);
-        free_program(program, &model->allocator);
+        rn_program_free(program, &model->allocator);
         return status;
     }
 
@@ -221,6 +211,7 @@ rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_mode
 
     compiled->source = source;
     compiled->model.allocator = source->arena.allocator;
+    compiled->model.arena = &source->arena;
     compiled->model.build_variant = build_program;
 
     rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
@@ -244,9 +235,9 @@ void rn_model_free(rn_model *model)
     while (model->variants != NULL) {
         rn_program *variant = model->variants;
         model->variants = variant->next;
-        free_program(variant, &model->allocator);
+        rn_program_free(variant, &model->allocator);
     }
-    free_program(model->main, &model->allocator);
+    rn_program_free(model->main, &model->allocator);
 
     rn_source_free(((compiled_model *)model)->source);
 }

@@ -64,6 +64,11 @@ class Model:
         indices = range(_c.model_default_input_count(self.handle))
         return Ports("input", (_c.model_default_input_at(self.handle, index) for index in indices))
 
+    def type_of_input(self, name: str) -> ValueType:
+        """Of an input with or without a default."""
+        ports = self.defaults if name not in self.inputs and name in self.defaults else self.inputs
+        return ports.types[ports.index(name)]
+
     def check_files_unchanged(self) -> None:
         """Otherwise `source` would load another model."""
         for path, version in self._versions.items():

@@ -136,7 +136,7 @@ class InferenceSession:
     def _lend_defaults(self, feed: Mapping[str, Any]) -> dict[str, Loan]:
         model = self._model
         return {
-            name: lend_input(name, value, model.defaults.types[model.defaults.index(name)])
+            name: lend_input(name, value, model.type_of_input(name))
             for name, value in feed.items()
             if name not in model.inputs and value is not None
         }

@@ -81,7 +81,7 @@ class Stream:
         for name in [axis] if isinstance(axis, str) else axis:
             _c.stream_options_add_axis(options, c_name(name))
         for name, value in (inputs or {}).items():
-            loan = lend_input(name, value, loaded.inputs.types[loaded.inputs.index(name)])
+            loan = lend_input(name, value, loaded.type_of_input(name))
             _c.stream_options_set_input(options, c_name(name), loan.tensor())
         for name, size in (dims or {}).items():
             _c.stream_options_pin_dim(options, c_name(name), c_integer(size))

@@ -50,6 +50,7 @@ static rn_status find_graph(rn_session *session, rn_session_graph **found)
 
     *found = rn_arena_copy(&session->arena, &entry, 1, sizeof entry);
     if (*found == NULL) {
+        rn_program_let_go(entry.program);
         return RN_FAIL_MEMORY();
     }
     session->graphs.next = *found;

@@ -5,30 +5,6 @@
 
 #include <string.h>
 
-bool rn_program_is_variant(const rn_program *program, const rn_variant *variant)
-{
-    return program->key_size == variant->key_size &&
-           memcmp(program->key, variant->key, variant->key_size) == 0;
-}
-
-rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
-                           const rn_program **program)
-{
-    /* Variants are a cache, which no caller can see change. */
-    rn_model *shared = (rn_model *)model;
-    rn_lock_take(&shared->variants_lock);
-
-    rn_program **link = &shared->variants;
-    while (*link != NULL && !rn_program_is_variant(*link, variant)) {
-        link = &(*link)->next;
-    }
-    rn_status status = *link != NULL ? RN_OK : shared->build_variant(shared, variant, link);
-    *program = *link;
-
-    rn_lock_give_back(&shared->variants_lock);
-    return status;
-}
-
 size_t rn_model_input_count(const rn_model *model)
 {
     return model->input_count;

@@ -6,6 +6,8 @@
 #include "runtime/base/lock.h"
 #include "runtime/graph/graph.h"
 
+#include <stdatomic.h>
+
 struct rn_port {
     const char *name;
     const char *shape_text;
@@ -25,6 +27,7 @@ typedef struct rn_program {
     const void *key;
     size_t key_size;
     void *extension;
+    atomic_size_t users;
     struct rn_program *next;
 } rn_program;
 
@@ -39,8 +42,10 @@ typedef struct {
     bool is_for_streams; /* it is optimized even if the model is not, and for a streaming machine */
     void *user;
 
-    /* Inputs with a default, by their indices in the model. They follow the graph's other inputs.
-     */
+    /* Whether a program with another key of the same size will do as well. */
+    bool (*is_served_by)(void *user, const rn_program *program);
+
+    /* Inputs with a default, by their indices in the model. They follow the other inputs. */
     const size_t *fed_defaults;
     size_t fed_default_count;
 
@@ -72,6 +77,7 @@ typedef struct {
 
 struct rn_model {
     rn_allocator allocator;
+    rn_arena *arena;
     rn_machine machine; /* without a pool */
     rn_isa isa;
     int threads;
@@ -96,14 +102,31 @@ struct rn_model {
 
     rn_lock variants_lock;
     rn_program *variants;
+    rn_table kept_shapes;
     rn_status (*build_variant)(rn_model *model, const rn_variant *variant, rn_program **program);
 };
 
+/* NULL is allowed. */
+void rn_program_free(rn_program *program, const rn_allocator *allocator);
+
 bool rn_program_is_variant(const rn_program *program, const rn_variant *variant);
 
-/* Gets a variant, building it if this is its first use. Any thread may call it. */
+/*
+ * Gets a variant, building it if the model does not have it, and holds it for the caller. Any
+ * thread may call it. A variant that no one holds is freed once a few others have been used since.
+ */
 RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
                                          const rn_program **program);
+
+/* Only one who already holds a variant may hold it again. Neither takes a lock. */
+void rn_program_hold(const rn_program *program);
+void rn_program_let_go(const rn_program *program);
+
+/*
+ * For a variant's `extend`: a copy of a tensor without data that lasts as long as the model. NULL
+ * when out of memory.
+ */
+const rn_tensor *rn_model_keep_shape(const rn_model *model, const rn_tensor *shape);
 
 /* The inputs that a caller may feed: those that a run needs, and those that have a default. */
 static inline size_t rn_model_feedable_count(const rn_model *model)

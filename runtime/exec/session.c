@@ -65,8 +65,10 @@ void rn_session_free(rn_session *session)
     for (size_t i = 0; session->outputs != NULL && i < model->output_count; i++) {
         rn_buffer_release(&session->outputs[i].copy, &model->allocator);
     }
-    for (const rn_session_graph *graph = &session->graphs; graph != NULL; graph = graph->next) {
+    rn_executor_free(session->graphs.executor);
+    for (const rn_session_graph *graph = session->graphs.next; graph != NULL; graph = graph->next) {
         rn_executor_free(graph->executor);
+        rn_program_let_go(graph->program);
     }
 
     rn_pool_free(session->environment.machine.pool);

@@ -12,8 +12,7 @@ static const rn_inlet *inlet_of(const rn_stream *stream, size_t input)
 static const rn_outlet *outlet_of(const rn_stream *stream, size_t output)
 {
     const rn_route *route = stream->route;
-    bool is_pulled = output < route->model->output_count &&
-                     route->outlets[output].frame.dtype != RN_DTYPE_UNKNOWN;
+    bool is_pulled = output < route->model->output_count && route->outlets[output].frame != NULL;
     return is_pulled ? &route->outlets[output] : NULL;
 }
 
@@ -25,13 +24,13 @@ size_t rn_stream_state_size(const rn_stream *stream)
 const rn_tensor *rn_stream_input_frame(const rn_stream *stream, size_t input)
 {
     const rn_inlet *inlet = inlet_of(stream, input);
-    return inlet != NULL ? &inlet->frame : NULL;
+    return inlet != NULL ? inlet->frame : NULL;
 }
 
 const rn_tensor *rn_stream_output_frame(const rn_stream *stream, size_t output)
 {
     const rn_outlet *outlet = outlet_of(stream, output);
-    return outlet != NULL ? &outlet->frame : NULL;
+    return outlet != NULL ? outlet->frame : NULL;
 }
 
 int rn_stream_input_axis(const rn_stream *stream, size_t input)

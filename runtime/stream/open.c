@@ -29,7 +29,7 @@ void rn_stream_reset(rn_stream *stream)
     const rn_route *route = stream->route;
     rn_position_start(route, stream->position);
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_input_setup *input = &route->setup->inputs[i];
         if (input->role == RN_ROLE_STATE) {
             memcpy(rn_line_frame(stream, route->inlets[i].track.line, 0), first_value(stream, i),
@@ -42,10 +42,10 @@ static void store_values(rn_stream *stream, const rn_stream_options *options)
 {
     const rn_route *route = stream->route;
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_track *track = &route->inlets[i].track;
         const rn_choice *given =
-            rn_choice_find(options, RN_CHOICE_INPUT, route->model->inputs[i].name);
+            rn_choice_find(options, RN_CHOICE_INPUT, rn_route_port(route, i)->name);
         if (given == NULL) {
             continue;
         }
@@ -142,6 +142,8 @@ static rn_status create(const rn_route *route, int threads, const rn_stream_opti
         .environment = {.allocator = model->allocator, .machine = model->machine},
     };
 
+    rn_program_hold(route->program);
+
     rn_status status = set_up(*stream, options, source);
     if (status != RN_OK) {
         rn_stream_close(*stream);
@@ -194,8 +196,12 @@ rn_status rn_stream_open(const rn_model *model, const rn_stream_options *options
 
     const rn_route *route = NULL;
     RN_TRY(find_route(model, options, &route));
-    return route->obstacles != NULL ? refuse(route->obstacles)
-                                    : create(route, options->threads, options, NULL, stream);
+
+    rn_status status = route->obstacles != NULL
+                           ? refuse(route->obstacles)
+                           : create(route, options->threads, options, NULL, stream);
+    rn_program_let_go(route->program);
+    return status;
 }
 
 rn_status rn_stream_report(const rn_model *model, const rn_stream_options *options, char *buffer,
@@ -219,6 +225,7 @@ rn_status rn_stream_report(const rn_model *model, const rn_stream_options *optio
     rn_text_append(&text, "]}");
 
     *length = text.length;
+    rn_program_let_go(route->program);
     return RN_OK;
 }
 
@@ -267,5 +274,6 @@ void rn_stream_close(rn_stream *stream)
     rn_arena_release(&stream->planner.dims.arena);
     rn_arena_release(&stream->arena);
     rn_release(allocator, stream->position);
+    rn_program_let_go(stream->route->program);
     rn_release(allocator, stream);
 }

@@ -14,7 +14,7 @@ void rn_position_start(const rn_route *route, rn_position *position)
     memset(position, 0, rn_position_size(route));
     position->length = route->least_length;
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_line *line = route->inlets[i].track.line;
         const rn_input_setup *input = &route->setup->inputs[i];
         rn_counter *counter = rn_line_counter(position, line);

@@ -19,7 +19,7 @@ static rn_status check_push(const rn_stream *stream, const rn_route *route, size
     RN_TRY(rn_check_port_index(input, route->model->input_count, "input"));
     if (route->setup->inputs[input].role != RN_ROLE_STREAMED) {
         return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is not streamed",
-                       route->model->inputs[input].name);
+                       rn_route_port(route, input)->name);
     }
     if (stream->position->has_ended) {
         return RN_FAIL(RN_BAD_INPUT, "the stream has been flushed: reset it for a new signal");
@@ -169,14 +169,14 @@ static rn_status check_signal_length(const rn_stream *stream, int64_t *frames)
     const rn_stream_sizes *sizes = &route->setup->sizes;
     const char *first_name = NULL;
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_input_setup *input = &route->setup->inputs[i];
         if (input->role != RN_ROLE_STREAMED) {
             continue;
         }
 
         /* Only in steps do zeros fill up the last hop. */
-        const char *name = route->model->inputs[i].name;
+        const char *name = rn_route_port(route, i)->name;
         int64_t pushed = frames_pushed(stream, i);
         int64_t length = rn_ceil_div(pushed, input->hop);
         if (!route->setup->runs_in_steps && pushed % input->hop != 0) {
@@ -276,7 +276,7 @@ rn_status rn_stream_flush(rn_stream *stream)
         return RN_OK;
     }
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         if (route->setup->inputs[i].role == RN_ROLE_STREAMED) {
             rn_line_counter(position, route->inlets[i].track.line)->total =
                 frames_pushed(stream, i);

@@ -72,10 +72,10 @@ static int64_t find_least_length(const rn_route *route)
  */
 static rn_status check_fixed_lengths(const rn_route *route, rn_rate rate)
 {
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_input_setup *input = &route->setup->inputs[i];
         int64_t fixed = input->role == RN_ROLE_STREAMED
-                            ? rn_port_size(&route->model->inputs[i], input->axis)
+                            ? rn_port_size(rn_route_port(route, i), input->axis)
                             : -1;
 
         if (fixed > 0 && rate.per > rate.frames && rate.per / rate.frames * input->hop >= fixed) {
@@ -123,7 +123,7 @@ static rn_status find_rate(const rn_route *route, rn_station *station, int64_t *
     return RN_OK;
 }
 
-static rn_status find_cache_limit(const rn_route *route, rn_station *station)
+static rn_status find_cache_limit(rn_route *route, rn_station *station)
 {
     const rn_stream_sizes *sizes = &route->setup->sizes;
 
@@ -132,6 +132,7 @@ static rn_status find_cache_limit(const rn_route *route, rn_station *station)
         if (station->operands[i].reach.from_start) {
             int64_t frames = rn_at_length(station->timing.length, sizes->capacity / sizes->modulus);
             station->cache_limit = RN_MAX(sizes->capacity, frames);
+            route->has_cache = true;
         }
     }
     if (station->cache_limit != RN_UNBOUNDED && sizes->capacity == 0) {

@@ -38,23 +38,11 @@ void rn_route_add_reader(rn_operand *operand)
     }
 }
 
-static rn_tensor frame_of(const rn_track *track)
-{
-    rn_tensor frame = {.dtype = track->shape.dtype};
-    for (int axis = 0; axis < track->shape.rank; axis++) {
-        if (axis != track->axis) {
-            frame.shape[frame.rank++] = track->shape.shape[axis];
-        }
-    }
-    return frame;
-}
-
 void rn_route_add_outlet(rn_route *route, size_t output, const rn_track *track)
 {
     rn_outlet *outlet = &route->outlets[output];
     *outlet = (rn_outlet){
         .operand = {.track = *track, .output = output},
-        .frame = frame_of(track),
         .rate = {0, 1},
     };
     rn_route_add_reader(&outlet->operand);
@@ -89,7 +77,8 @@ static rn_status allocate_parts(rn_route *route)
      * A station may have more outputs than its node lists, and an input may be made again for it.
      */
     size_t most_stations = (size_t)graph->node_count + 1;
-    size_t most_lines = (size_t)graph->value_count + model->input_count + model->output_count;
+    size_t most_lines =
+        (size_t)graph->value_count + route->setup->input_count + model->output_count;
     for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
         most_lines += node->op->max_outputs != RN_ANY_COUNT ? (size_t)node->op->max_outputs : 0;
         most_lines += (size_t)node->input_count;
@@ -98,7 +87,7 @@ static rn_status allocate_parts(rn_route *route)
 
     route->lines = RN_ARENA_NEW(graph->arena, rn_line, most_lines);
     route->stations = RN_ARENA_NEW(graph->arena, rn_station, most_stations);
-    route->inlets = RN_ARENA_NEW(graph->arena, rn_inlet, model->input_count);
+    route->inlets = RN_ARENA_NEW(graph->arena, rn_inlet, route->setup->input_count);
     route->outlets = RN_ARENA_NEW(graph->arena, rn_outlet, model->output_count);
 
     bool has_all = route->lines != NULL && route->stations != NULL && route->inlets != NULL &&
@@ -108,7 +97,7 @@ static rn_status allocate_parts(rn_route *route)
 
 static void add_inlets(rn_route *route)
 {
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_input_setup *input = &route->setup->inputs[i];
         rn_inlet *inlet = &route->inlets[i];
 
@@ -119,7 +108,6 @@ static void add_inlets(rn_route *route)
         rn_track_cut(&inlet->track, input->axis, 1);
         rn_route_add_line(route, &inlet->track, NULL);
         inlet->track.line->rate = (rn_rate){input->hop, 1};
-        inlet->frame = frame_of(&inlet->track);
     }
 }
 
@@ -133,7 +121,7 @@ static rn_status lay_out_state(rn_route *route)
         size = rn_size_add(line->offset, rn_size_mul((size_t)line->capacity, line->frame_size));
     }
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_input_setup *input = &route->setup->inputs[i];
         rn_inlet *inlet = &route->inlets[i];
 
@@ -143,6 +131,37 @@ static rn_status lay_out_state(rn_route *route)
 
     route->state_size = size;
     return size <= PTRDIFF_MAX ? RN_OK : RN_FAIL(RN_LIMIT, "the stream's state is too large");
+}
+
+/* Callers may keep a frame's description for as long as the model, which can outlive the route. */
+static rn_status describe_frame(const rn_route *route, const rn_track *track,
+                                const rn_tensor **kept)
+{
+    rn_tensor frame = {.dtype = track->shape.dtype};
+    for (int axis = 0; axis < track->shape.rank; axis++) {
+        if (axis != track->axis) {
+            frame.shape[frame.rank++] = track->shape.shape[axis];
+        }
+    }
+
+    *kept = rn_model_keep_shape(route->model, &frame);
+    return *kept != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
+static rn_status describe_frames(rn_route *route)
+{
+    for (size_t i = 0; i < route->setup->input_count; i++) {
+        if (route->setup->inputs[i].role == RN_ROLE_STREAMED) {
+            RN_TRY(describe_frame(route, &route->inlets[i].track, &route->inlets[i].frame));
+        }
+    }
+    for (size_t i = 0; i < route->model->output_count; i++) {
+        rn_outlet *outlet = &route->outlets[i];
+        if (outlet->operand.track.shape.dtype != RN_DTYPE_UNKNOWN) {
+            RN_TRY(describe_frame(route, &outlet->operand.track, &outlet->frame));
+        }
+    }
+    return RN_OK;
 }
 
 /* What the variant's callbacks get. */
@@ -159,13 +178,36 @@ static rn_status make_route(void *user, rn_program *program)
     if (route == NULL) {
         return RN_FAIL_MEMORY();
     }
-    *route = (rn_route){.model = wanted->model, .setup = program->key, .graph = program->graph};
+    *route = (rn_route){
+        .model = wanted->model, .program = program, .setup = program->key, .graph = program->graph};
     program->extension = route;
 
     RN_TRY(allocate_parts(route));
     add_inlets(route);
     RN_TRY(route->setup->runs_in_steps ? rn_route_add_stepper(route) : rn_route_derive(route));
-    return route->obstacles == NULL ? lay_out_state(route) : RN_OK;
+    if (route->obstacles != NULL) {
+        return RN_OK;
+    }
+
+    RN_TRY(describe_frames(route));
+    return lay_out_state(route);
+}
+
+/* Callers set the capacity to each signal's length, which most models have no use for. */
+static bool differs_in_idle_capacity(void *user, const rn_program *program)
+{
+    const rn_setup *wanted = ((const request *)user)->setup;
+    const rn_route *route = program->extension;
+    if (route == NULL || route->obstacles != NULL || route->has_cache) {
+        return false;
+    }
+
+    rn_stream_sizes sizes = wanted->sizes;
+    sizes.capacity = route->setup->sizes.capacity;
+    size_t inputs_size = wanted->input_count * sizeof wanted->inputs[0];
+    return memcmp(&sizes, &route->setup->sizes, sizeof sizes) == 0 &&
+           wanted->runs_in_steps == route->setup->runs_in_steps &&
+           memcmp(wanted->inputs, route->setup->inputs, inputs_size) == 0;
 }
 
 /* The size of the one axis of an input that is not the same from call to call. */
@@ -180,7 +222,7 @@ static rn_dim varying_size(const request *wanted, size_t index, rn_dims *dims)
         return rn_dim_affine(dims, frames, input->hop, 0);
     }
     if (input->role == RN_ROLE_STATE) {
-        return rn_dim_import(dims, wanted->model->inputs[index].fact.shape[input->axis]);
+        return rn_dim_import(dims, wanted->model->inputs[input->port].fact.shape[input->axis]);
     }
 
     char name[64];
@@ -204,7 +246,7 @@ static int outermost_axis(void *user, bool is_output, size_t index)
 {
     const request *wanted = user;
 
-    for (size_t i = 0; i < wanted->model->input_count; i++) {
+    for (size_t i = 0; i < wanted->setup->input_count; i++) {
         const rn_input_setup *input = &wanted->setup->inputs[i];
         if (input->role == RN_ROLE_STATE && (is_output ? input->output : i) == index) {
             return input->axis;
@@ -215,18 +257,32 @@ static int outermost_axis(void *user, bool is_output, size_t index)
 
 rn_status rn_route_get(const rn_model *model, const rn_setup *setup, const rn_route **route)
 {
+    size_t default_count = setup->input_count - model->input_count;
+    size_t *defaults = rn_allocate(&model->allocator, default_count * sizeof *defaults);
+    if (defaults == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    for (size_t i = 0; i < default_count; i++) {
+        defaults[i] = setup->inputs[model->input_count + i].port;
+    }
+
     rn_variant variant = {
         .key = setup,
         .key_size = setup->size,
         .is_for_streams = true,
         .user = &(request){model, setup},
+        .is_served_by = differs_in_idle_capacity,
+        .fed_defaults = defaults,
+        .fed_default_count = default_count,
         .describe_input = describe_input,
         .outermost_axis = outermost_axis,
         .extend = make_route,
     };
 
     const rn_program *program = NULL;
-    RN_TRY(rn_model_variant(model, &variant, &program));
-    *route = program->extension;
-    return RN_OK;
+    rn_status status = rn_model_variant(model, &variant, &program);
+    rn_release(&model->allocator, defaults);
+
+    *route = status == RN_OK ? program->extension : NULL;
+    return status;
 }

@@ -85,7 +85,7 @@ struct rn_station {
 
 typedef struct {
     rn_operand operand;
-    rn_tensor frame;
+    const rn_tensor *frame; /* NULL for bound state */
     rn_rate rate;
     int64_t lookahead;
     int64_t steady_lookahead; /* once the signal is under way */
@@ -93,7 +93,7 @@ typedef struct {
 
 typedef struct {
     rn_track track;
-    rn_tensor frame;
+    const rn_tensor *frame;
     size_t first_value; /* where in the state the value lies that it has after a reset */
 } rn_inlet;
 
@@ -106,6 +106,7 @@ typedef struct rn_obstacle {
 
 typedef struct {
     const rn_model *model;
+    const rn_program *program; /* whose memory it lies in */
     const rn_setup *setup;
     rn_graph *graph;
     rn_obstacle *obstacles; /* with any, the rest is unfinished */
@@ -124,9 +125,10 @@ typedef struct {
     int64_t least_length;
 
     size_t state_size;
+    bool has_cache; /* without one, the setup's capacity changes nothing */
 } rn_route;
 
-/* The model's route for a setup, made on first use. It may be all obstacles. */
+/* The model's route for a setup, which may be all obstacles. The caller lets go of its program. */
 RN_MUST_CHECK rn_status rn_route_get(const rn_model *model, const rn_setup *setup,
                                      const rn_route **route);
 
@@ -151,6 +153,11 @@ void rn_track_cut(rn_track *track, int axis, int64_t fold);
 void rn_route_add_line(rn_route *route, rn_track *track, const rn_station *writer);
 void rn_route_add_reader(rn_operand *operand);
 void rn_route_add_outlet(rn_route *route, size_t output, const rn_track *track);
+
+static inline const rn_port *rn_route_port(const rn_route *route, size_t input)
+{
+    return &route->model->inputs[route->setup->inputs[input].port];
+}
 
 static inline bool rn_operand_is_streamed(const rn_operand *operand)
 {

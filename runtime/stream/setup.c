@@ -10,9 +10,14 @@ typedef struct {
     rn_setup *setup;
 } resolver;
 
+static const rn_port *port_of(const resolver *state, size_t input)
+{
+    return &state->model->inputs[state->setup->inputs[input].port];
+}
+
 static const rn_tensor *given_value(const resolver *state, size_t input)
 {
-    const char *name = state->model->inputs[input].name;
+    const char *name = port_of(state, input)->name;
     const rn_choice *choice = rn_choice_find(state->options, RN_CHOICE_INPUT, name);
     return choice != NULL ? &choice->tensor : NULL;
 }
@@ -68,12 +73,15 @@ static rn_status check_names(const resolver *state)
         size_t index = 0;
         if (choice->kind == RN_CHOICE_AXIS || choice->kind == RN_CHOICE_DIM) {
             RN_TRY(check_axis_name(state->model, choice->name));
+        } else if (rn_choice_find(state->options, RN_CHOICE_INPUT, choice->name) != NULL) {
+            RN_TRY(rn_model_find_feedable(state->model, choice->name, &index));
         } else {
             RN_TRY(rn_model_find_input(state->model, choice->name, &index));
         }
 
         if (choice->kind == RN_CHOICE_INPUT) {
-            RN_TRY(rn_port_check(&state->model->inputs[index], &choice->tensor));
+            rn_tensor value = choice->tensor;
+            RN_TRY(rn_port_fit(&state->model->inputs[index], &value));
         }
         state->setup->runs_in_steps |=
             choice->kind == RN_CHOICE_STATE || choice->kind == RN_CHOICE_WINDOW;
@@ -86,11 +94,11 @@ static const rn_choice *choice_for_axis(const resolver *state, rn_choice_kind ki
                                         int axis)
 {
     const rn_model *model = state->model;
-    rn_dim dim = model->inputs[input].fact.shape[axis];
+    rn_dim dim = port_of(state, input)->fact.shape[axis];
 
     for (const rn_choice *choice = state->options->choices; choice != NULL; choice = choice->next) {
         for (size_t i = 0; choice->kind == kind && i < model->input_count; i++) {
-            const rn_port *port = &model->inputs[i];
+            const rn_port *port = port_of(state, i);
 
             for (int other = 0; other < port->fact.rank; other++) {
                 bool is_itself = i == input && other == axis;
@@ -113,7 +121,7 @@ static rn_status bind_state(const resolver *state, size_t index, const rn_choice
     RN_TRY(rn_model_find_output(state->model, binding->output, &input->output));
 
     /* It grows along an axis whose size comes out as a new formula of the size that went in. */
-    const rn_fact *before = &state->model->inputs[index].fact;
+    const rn_fact *before = &port_of(state, index)->fact;
     const rn_fact *after = &state->model->outputs[input->output].fact;
     for (int axis = 0; axis < before->rank && before->rank == after->rank; axis++) {
         const char *symbol = rn_dim_symbol_name(before->shape[axis]);
@@ -128,7 +136,7 @@ static rn_status bind_state(const resolver *state, size_t index, const rn_choice
 
 static rn_status find_role(const resolver *state, size_t index)
 {
-    const rn_port *port = &state->model->inputs[index];
+    const rn_port *port = port_of(state, index);
     rn_input_setup *input = &state->setup->inputs[index];
     input->axis = RN_NO_AXIS;
 
@@ -164,8 +172,7 @@ static rn_status find_role(const resolver *state, size_t index)
 /* The size of an axis that is not time: fixed, pinned, that of a namesake with a value, or 1. */
 static int64_t settled_size(const resolver *state, size_t input, int axis)
 {
-    const rn_model *model = state->model;
-    rn_dim dim = model->inputs[input].fact.shape[axis];
+    rn_dim dim = port_of(state, input)->fact.shape[axis];
     if (rn_dim_is_int(dim)) {
         return dim.constant;
     }
@@ -175,10 +182,10 @@ static int64_t settled_size(const resolver *state, size_t input, int axis)
         return pin->size;
     }
 
-    for (size_t i = 0; i < model->input_count; i++) {
+    for (size_t i = 0; i < state->setup->input_count; i++) {
         const rn_tensor *value = given_value(state, i);
-        for (int other = 0; value != NULL && other < model->inputs[i].fact.rank; other++) {
-            if (rn_dim_same(model->inputs[i].fact.shape[other], dim)) {
+        for (int other = 0; value != NULL && other < port_of(state, i)->fact.rank; other++) {
+            if (rn_dim_same(port_of(state, i)->fact.shape[other], dim)) {
                 return value->shape[other];
             }
         }
@@ -188,7 +195,7 @@ static int64_t settled_size(const resolver *state, size_t input, int axis)
 
 static rn_status find_shape(const resolver *state, size_t index)
 {
-    const rn_port *port = &state->model->inputs[index];
+    const rn_port *port = port_of(state, index);
     rn_input_setup *input = &state->setup->inputs[index];
 
     const rn_tensor *value = given_value(state, index);
@@ -196,7 +203,8 @@ static rn_status find_shape(const resolver *state, size_t index)
         return RN_FAIL_WITHIN(RN_UNSUPPORTED, "input \"%s\"", port->name);
     }
     if (value != NULL) {
-        return rn_tensor_describe(&input->shape, value->dtype, value->shape, value->rank);
+        int rank = port->fact.rank == 0 ? 0 : value->rank;
+        return rn_tensor_describe(&input->shape, value->dtype, value->shape, rank);
     }
     if (port->fact.rank == RN_RANK_UNKNOWN) {
         return RN_FAIL(RN_BAD_INPUT, "input \"%s\" has no declared shape, so it needs a value",
@@ -220,7 +228,7 @@ static rn_status find_shape(const resolver *state, size_t index)
 
 static rn_status find_window(const resolver *state, size_t index)
 {
-    const rn_port *port = &state->model->inputs[index];
+    const rn_port *port = port_of(state, index);
     rn_input_setup *input = &state->setup->inputs[index];
     const rn_choice *choice = rn_choice_find(state->options, RN_CHOICE_WINDOW, port->name);
 
@@ -247,7 +255,7 @@ static rn_status find_window(const resolver *state, size_t index)
 
 static rn_status find_rate(const resolver *state, size_t index)
 {
-    const char *name = state->model->inputs[index].name;
+    const char *name = port_of(state, index)->name;
     rn_input_setup *input = &state->setup->inputs[index];
     const rn_choice *choice = rn_choice_find(state->options, RN_CHOICE_RATE, name);
 
@@ -286,7 +294,7 @@ static void pin_small_integers(const resolver *state)
         return;
     }
 
-    for (size_t i = 0; i < state->model->input_count; i++) {
+    for (size_t i = 0; i < state->setup->input_count; i++) {
         rn_input_setup *input = &state->setup->inputs[i];
         const rn_tensor *value = input->role == RN_ROLE_STATIC ? given_value(state, i) : NULL;
 
@@ -311,7 +319,7 @@ static rn_status resolve(const resolver *state)
     }
 
     bool streams_any = false;
-    for (size_t i = 0; i < state->model->input_count; i++) {
+    for (size_t i = 0; i < state->setup->input_count; i++) {
         RN_TRY(find_role(state, i));
         RN_TRY(find_shape(state, i));
         RN_TRY(find_rate(state, i));
@@ -329,10 +337,20 @@ static rn_status resolve(const resolver *state)
     return RN_OK;
 }
 
+static bool is_stream_input(const rn_model *model, const rn_stream_options *options, size_t port)
+{
+    return port < model->input_count ||
+           rn_choice_find(options, RN_CHOICE_INPUT, model->inputs[port].name) != NULL;
+}
+
 rn_status rn_setup_resolve(const rn_model *model, const rn_stream_options *options,
                            rn_setup **setup)
 {
-    size_t size = sizeof(rn_setup) + model->input_count * sizeof(rn_input_setup);
+    size_t size = sizeof(rn_setup);
+    for (size_t port = 0; port < rn_model_feedable_count(model); port++) {
+        size += is_stream_input(model, options, port) ? sizeof(rn_input_setup) : 0;
+    }
+
     *setup = rn_allocate(&model->allocator, size);
     if (*setup == NULL) {
         return RN_FAIL_MEMORY();
@@ -341,6 +359,11 @@ rn_status rn_setup_resolve(const rn_model *model, const rn_stream_options *optio
     memset(*setup, 0, size);
     (*setup)->size = size;
     (*setup)->sizes = options->sizes;
+    for (size_t port = 0; port < rn_model_feedable_count(model); port++) {
+        if (is_stream_input(model, options, port)) {
+            (*setup)->inputs[(*setup)->input_count++].port = port;
+        }
+    }
 
     rn_status status = resolve(&(resolver){model, options, *setup});
     if (status != RN_OK) {

@@ -12,6 +12,7 @@ typedef enum {
 } rn_role;
 
 typedef struct {
+    size_t port; /* its index in the model */
     rn_role role;
     int axis;        /* the one that is time, or along which state grows; else RN_NO_AXIS */
     rn_tensor shape; /* without data; a time axis has 1 frame, and a growing one its first size */
@@ -32,6 +33,9 @@ typedef struct {
     size_t size;
     rn_stream_sizes sizes;
     bool runs_in_steps;
+
+    /* Those that the model lists, and then those with a default that the options give a value. */
+    size_t input_count;
     rn_input_setup inputs[];
 } rn_setup;
 

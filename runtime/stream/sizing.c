@@ -39,7 +39,7 @@ static void count_until_input(const rn_route *route, rn_position *position, int6
     rn_position_start(route, position);
     rn_position_reach(route, position, rn_ceil_div(frames, first_hop));
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_input_setup *input = &route->setup->inputs[i];
         if (input->role == RN_ROLE_STREAMED) {
             rn_line_counter(position, route->inlets[i].track.line)->count =

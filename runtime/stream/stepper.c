@@ -19,7 +19,7 @@ static bool grows(const rn_input_setup *input)
 
 static bool is_state(const rn_route *route, size_t output)
 {
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         if (route->setup->inputs[i].role == RN_ROLE_STATE &&
             route->setup->inputs[i].output == output) {
             return true;
@@ -34,12 +34,13 @@ static rn_status add_operand(rn_route *route, rn_station *station, size_t index)
     rn_line *line = route->inlets[index].track.line;
 
     if (grows(input)) {
+        route->has_cache = true;
         line->capacity = route->setup->sizes.capacity;
         if (line->capacity < RN_MAX(input->shape.shape[input->axis], 1)) {
             return RN_FAIL(RN_BAD_INPUT,
                            "input \"%s\" grows with each step, so the stream needs a "
                            "capacity: the most frames that it will keep",
-                           route->model->inputs[index].name);
+                           rn_route_port(route, index)->name);
         }
     }
     if (input->role != RN_ROLE_STREAMED) {
@@ -98,7 +99,7 @@ rn_status rn_route_add_stepper(rn_route *route)
 
     *station = (rn_station){
         .timing.multiple = 1,
-        .operands = RN_ARENA_NEW(route->graph->arena, rn_operand, model->input_count),
+        .operands = RN_ARENA_NEW(route->graph->arena, rn_operand, route->setup->input_count),
         .outputs = RN_ARENA_NEW(route->graph->arena, rn_track, model->output_count),
         .output_count = (int)model->output_count,
         .limit = RN_UNBOUNDED,
@@ -108,7 +109,7 @@ rn_status rn_route_add_stepper(rn_route *route)
         return RN_FAIL_MEMORY();
     }
 
-    for (size_t i = 0; i < model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         RN_TRY(add_operand(route, station, i));
     }
     for (size_t i = 0; i < model->output_count; i++) {
@@ -136,7 +137,7 @@ static rn_status plan_step(rn_stream *stream)
 {
     const rn_route *route = stream->route;
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         rn_executor_bind(stream->stepper, (int)i, &stream->step_inputs[i]);
     }
     if (!stream->stepper->is_planned &&
@@ -172,7 +173,7 @@ static void gather_inputs(rn_stream *stream, int64_t step)
     const rn_route *route = stream->route;
     const rn_operand *operand = route->stations[0].operands;
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_line *line = route->inlets[i].track.line;
         if (route->setup->inputs[i].role == RN_ROLE_STREAMED) {
             gather_window(stream, i, operand++, step);
@@ -186,7 +187,7 @@ static void gather_inputs(rn_stream *stream, int64_t step)
 static rn_status check_state(const rn_stream *stream, size_t index, const rn_tensor *next)
 {
     const rn_line *line = stream->route->inlets[index].track.line;
-    const char *name = stream->route->model->inputs[index].name;
+    const char *name = rn_route_port(stream->route, index)->name;
     const rn_fact *wanted = &stream->route->graph->inputs[index]->fact;
 
     bool fits = next->dtype == wanted->dtype && next->rank == wanted->rank;
@@ -213,7 +214,7 @@ static rn_status feed_state_back(rn_stream *stream)
 {
     const rn_route *route = stream->route;
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_input_setup *input = &route->setup->inputs[i];
         if (input->role == RN_ROLE_STATE) {
             const rn_tensor *next = stream->stepper->outputs[input->output];
@@ -227,7 +228,7 @@ static rn_status feed_state_back(rn_stream *stream)
         }
     }
 
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         const rn_line *line = route->inlets[i].track.line;
         const rn_tensor *next = &stream->step_inputs[i];
         if (route->setup->inputs[i].role != RN_ROLE_STATE || line->frame_size == 0) {
@@ -270,10 +271,10 @@ static rn_status reserve_for_capacity(rn_stream *stream)
     int64_t capacity = route->setup->sizes.capacity;
 
     int64_t hop = 0;
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         hop = hop == 0 ? route->setup->inputs[i].hop : hop;
     }
-    for (size_t i = 0; i < route->model->input_count; i++) {
+    for (size_t i = 0; i < route->setup->input_count; i++) {
         bool is_past = route->setup->inputs[i].role == RN_ROLE_STATE;
         shape_input(stream, i, is_past ? RN_MAX(capacity - hop, 0) : capacity);
     }
@@ -286,7 +287,7 @@ static rn_status reserve_for_capacity(rn_stream *stream)
 rn_status rn_stepper_open(rn_stream *stream)
 {
     const rn_route *route = stream->route;
-    size_t count = route->model->input_count;
+    size_t count = route->setup->input_count;
 
     stream->step_inputs = RN_ARENA_NEW(&stream->arena, rn_tensor, count);
     stream->step_buffers = RN_ARENA_NEW(&stream->arena, rn_buffer, count);
@@ -317,7 +318,7 @@ rn_status rn_stepper_open(rn_stream *stream)
 
 void rn_stepper_close(rn_stream *stream)
 {
-    for (size_t i = 0; stream->step_buffers != NULL && i < stream->route->model->input_count; i++) {
+    for (size_t i = 0; stream->step_buffers != NULL && i < stream->route->setup->input_count; i++) {
         rn_buffer_release(&stream->step_buffers[i], &stream->environment.allocator);
     }
     rn_executor_free(stream->stepper);

@@ -98,3 +98,19 @@ def test_one_element_serves_for_a_scalar(shape):
     options = runnel.SessionOptions()
     options.pin_input("offset", one)
     assert result(load(affine(), options), x=[1, 1]) == [3, 4]
+
+
+@pytest.mark.parametrize("windows", [None, {"x": (1, 1)}], ids=["derived", "in steps"])
+def test_a_stream_takes_a_value_in_place_of_a_default(windows):
+    g = Graph()
+    x = g.Mul(g.input(np.float32([1]), ["time"], "x"), with_default(g, np.float32(2), "gain"))
+    g.output(g.Add(x, with_default(g, np.float32(10), "offset")))
+    session = runnel.InferenceSession(g.model().SerializeToString())
+
+    def streamed(**inputs):
+        stream = runnel.Stream(session, "time", inputs=inputs, windows=windows)
+        return stream.push(np.float32([1, 2]))[0].ravel().tolist()
+
+    assert streamed() == [12, 14]
+    assert streamed(offset=np.float32([100])) == [102, 104]
+    assert streamed(gain=3, offset=0) == [3, 6]

@@ -178,3 +178,20 @@ def test_the_lookahead_bounds_the_first_frame_and_the_steady_one_the_rest():
 
     (output,) = stream.outputs
     assert (output.lookahead, output.steady_lookahead) == (max(waits), waits[-1]) == (10, 2)
+
+
+def test_plans_that_no_stream_uses_do_not_pile_up():
+    """Each quantum needs a plan of its own, and the limit holds a few dozen of them."""
+    session = runnel.InferenceSession(MODEL, runnel.SessionOptions(memory_limit=16 << 20))
+    first = runnel.Stream(session, "samples")
+
+    for quantum in range(160, 460):
+        runnel.Stream(session, "samples", quantum=quantum).push(SAMPLES[:400])
+    assert_close(joined(first, [SAMPLES]), [reference_speech(SAMPLES)])
+
+
+def test_a_stream_takes_less_than_three_times_its_state():
+    """The detector's state is 83 kB."""
+    session = runnel.InferenceSession(MODEL, runnel.SessionOptions(memory_limit=27_000_000))
+    streams = [runnel.Stream(session, "samples") for _ in range(100)]
+    assert_close(joined(streams[-1], [SAMPLES]), [reference_speech(SAMPLES)])

@@ -198,9 +198,49 @@ static void growing_state_takes_no_memory_and_says_when_it_is_full(void)
     rn_model_free(model);
 }
 
+static void a_capacity_that_nothing_uses_makes_no_other_plan(void)
+{
+    rn_model *model = NULL;
+    REQUIRE_OK(rn_model_load("models/vad/vad.onnx", NULL, &model));
+    rn_stream_options *options = options_along("samples");
+    rn_stream *first = open_stream(model, options);
+
+    REQUIRE_OK(rn_stream_options_set_capacity(options, 12345));
+    rn_stream *second = open_stream(model, options);
+    REQUIRE_OK(rn_stream_copy(second, first));
+
+    rn_stream_close(first);
+    rn_stream_close(second);
+    rn_stream_options_free(options);
+    rn_model_free(model);
+}
+
+static void a_frame_stays_described_after_its_plan_is_dropped(void)
+{
+    rn_model *model = NULL;
+    REQUIRE_OK(rn_model_load("models/vad/vad.onnx", NULL, &model));
+    rn_stream_options *options = options_along("samples");
+    const rn_tensor *frames[12];
+
+    for (int64_t i = 0; i < 12; i++) {
+        REQUIRE_OK(rn_stream_options_pin_dim(options, "batch", i + 1));
+        rn_stream *stream = open_stream(model, options);
+        frames[i] = rn_stream_output_frame(stream, 0);
+        rn_stream_close(stream);
+    }
+    for (int64_t i = 0; i < 12; i++) {
+        CU_ASSERT_EQUAL(rn_tensor_shape(frames[i])[0], i + 1);
+    }
+
+    rn_stream_options_free(options);
+    rn_model_free(model);
+}
+
 const test_case test_cases[] = {
     TEST(positions_are_right_past_four_billion_frames),
     TEST(streams_share_the_models_weights_but_keep_their_own_static_inputs),
     TEST(growing_state_takes_no_memory_and_says_when_it_is_full),
+    TEST(a_capacity_that_nothing_uses_makes_no_other_plan),
+    TEST(a_frame_stays_described_after_its_plan_is_dropped),
     {0},
 };

@@ -1,0 +1,111 @@
+/* A model's cache of variants. No caller can see it change, so the model still counts as const. */
+#include "runtime/exec/model.h"
+
+#include <string.h>
+
+/* So many variants that nothing uses are kept, for callers that take turns with a few of them. */
+enum {
+    MOST_IDLE_VARIANTS = 4
+};
+
+void rn_program_free(rn_program *program, const rn_allocator *allocator)
+{
+    if (program != NULL) {
+        rn_arena_release(&program->dims.arena);
+        rn_arena_release(&program->packed);
+        rn_arena_release(&program->arena);
+        rn_release(allocator, program);
+    }
+}
+
+bool rn_program_is_variant(const rn_program *program, const rn_variant *variant)
+{
+    if (program->key_size != variant->key_size) {
+        return false;
+    }
+    return memcmp(program->key, variant->key, variant->key_size) == 0 ||
+           (variant->is_served_by != NULL && variant->is_served_by(variant->user, program));
+}
+
+/* The list has the latest used first. */
+static void drop_idle_variants(rn_model *model)
+{
+    size_t idle = 0;
+    for (rn_program **link = &model->variants; *link != NULL;) {
+        rn_program *program = *link;
+        if (atomic_load(&program->users) == 0 && ++idle >= MOST_IDLE_VARIANTS) {
+            *link = program->next;
+            rn_program_free(program, &model->allocator);
+        } else {
+            link = &program->next;
+        }
+    }
+}
+
+static rn_status find_or_build(rn_model *model, const rn_variant *variant, rn_program **found)
+{
+    rn_program **link = &model->variants;
+    while (*link != NULL && !rn_program_is_variant(*link, variant)) {
+        link = &(*link)->next;
+    }
+
+    *found = *link;
+    if (*found != NULL) {
+        *link = (*found)->next;
+    } else {
+        drop_idle_variants(model);
+        RN_TRY(model->build_variant(model, variant, found));
+    }
+
+    (*found)->next = model->variants;
+    model->variants = *found;
+    rn_program_hold(*found);
+    return RN_OK;
+}
+
+rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
+                           const rn_program **program)
+{
+    rn_model *shared = (rn_model *)model;
+    rn_program *found = NULL;
+
+    rn_lock_take(&shared->variants_lock);
+    rn_status status = find_or_build(shared, variant, &found);
+    rn_lock_give_back(&shared->variants_lock);
+
+    *program = found;
+    return status;
+}
+
+void rn_program_hold(const rn_program *program)
+{
+    atomic_fetch_add(&((rn_program *)program)->users, 1);
+}
+
+void rn_program_let_go(const rn_program *program)
+{
+    atomic_fetch_sub(&((rn_program *)program)->users, 1);
+}
+
+static bool is_same_shape(const void *item, const void *key)
+{
+    const rn_tensor *kept = item;
+    const rn_tensor *wanted = key;
+    return kept->dtype == wanted->dtype && kept->rank == wanted->rank &&
+           memcmp(kept->shape, wanted->shape, (size_t)kept->rank * sizeof kept->shape[0]) == 0;
+}
+
+const rn_tensor *rn_model_keep_shape(const rn_model *model, const rn_tensor *shape)
+{
+    rn_model *shared = (rn_model *)model;
+    uint64_t hash = rn_hash(shape->dtype, shape->shape, (size_t)shape->rank * sizeof(int64_t));
+
+    rn_tensor *kept = rn_table_find(&shared->kept_shapes, hash, is_same_shape, shape);
+    if (kept != NULL) {
+        return kept;
+    }
+
+    kept = rn_arena_copy(shared->arena, shape, 1, sizeof *shape);
+    return kept != NULL && rn_table_add(&shared->kept_shapes, shared->arena, hash, kept) ? kept
+                                                                                         : NULL;
+}
