@@ -45,6 +45,7 @@ typedef enum {
     FLAG_NO_OPTIMIZE,
     FLAG_ISA,
     FLAG_GEMM,
+    FLAG_MAP_FILES,
     FLAG_MEMORY_LIMIT,
     FLAG_LOAD_TIME_LIMIT,
     FLAG_HELP,

@@ -50,7 +50,7 @@ static size_t next_unbound(const cli_arguments *arguments, const cli_runner *run
 static bool check_not_given(const cli_runner *runner, size_t index, const char *path)
 {
     return !is_given(runner, index) || FAIL("%s: input \"%s\" is given twice", path,
-                                            rn_port_name(rn_model_input(runner->model, index)));
+                                            rn_port_name(names_feedable(runner->model, index)));
 }
 
 /* Takes `tensor`, whose reading may have failed. */
@@ -67,7 +67,7 @@ static bool bind_once(cli_runner *runner, size_t index, const char *path, rn_ten
 /* A file that holds more values than the one that is taken from it. */
 typedef struct {
     const cli_arguments *arguments;
-    const cli_runner *runner;
+    cli_runner *runner;
     const char *path;
     size_t input; /* the one that it is read for */
     size_t others;
@@ -92,18 +92,29 @@ static bool is_unnamed(const cli_arguments *arguments, const char *path)
     return false;
 }
 
-/* A value that is left out must not be one that was meant to change the result. */
-static bool check_other_value(void *context, const char *name)
+static bool bind_default(const shared_file *file, size_t index)
+{
+    const rn_port *input = names_feedable(file->runner->model, index);
+    value_request request = {.name = rn_port_name(input)};
+
+    rn_tensor *tensor = NULL;
+    bool ok = source_read(file->arguments, file->path, &request, input, &tensor);
+    return bind_once(file->runner, index, file->path, tensor, ok);
+}
+
+/* A value is fed in place of a default, or else must not be one that was meant for the result. */
+static bool take_other_value(void *context, const char *name)
 {
     shared_file *file = context;
     const rn_model *model = file->runner->model;
     if (!is_unnamed(file->arguments, file->path)) {
         return true;
     }
-    TRY(!rn_model_default_input(model, name) ||
-        FAIL("its \"%s\" would lose to the model's default: give it with --pin", name));
 
     size_t index = 0;
+    if (names_find_default(model, name, &index)) {
+        return is_given(file->runner, index) || bind_default(file, index);
+    }
     if (rn_model_find_input(model, name, &index) == RN_OK) {
         return !may_be_missed(file, index) ||
                FAIL("its \"%s\" would be left out: give it with -i %s=FILE", name, name);
@@ -125,14 +136,11 @@ static bool check_other_value(void *context, const char *name)
 bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t index,
                       const char *path)
 {
-    const rn_port *input = rn_model_input(runner->model, index);
-    if (!input) {
-        failure_set("%s is one input too many", path);
-        return fail_showing_inputs(runner->model);
-    }
-
+    const rn_port *input = names_feedable(runner->model, index);
     const char *name = rn_port_name(input);
-    if (runner->has_whole_signal && source_is_sound(arguments, path, name) &&
+    bool is_listed = index < rn_model_input_count(runner->model);
+
+    if (is_listed && runner->has_whole_signal && source_is_sound(arguments, path, name) &&
         role_time_axis(arguments, input) >= 0) {
         return check_not_given(runner, index, path) &&
                source_open_sound(arguments, path, name, &runner->sounds[index]);
@@ -140,7 +148,7 @@ bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t
 
     shared_file file = {arguments, runner, path, .input = index};
     rn_tensor *tensor = NULL;
-    bool ok = source_read(arguments, path, &(value_request){name, check_other_value, &file}, input,
+    bool ok = source_read(arguments, path, &(value_request){name, take_other_value, &file}, input,
                           &tensor);
     return bind_once(runner, index, path, tensor, ok);
 }
@@ -148,7 +156,8 @@ bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t
 static bool find_array_input(const rn_model *model, const npz_arrays *arrays, size_t array,
                              size_t *index)
 {
-    if (rn_model_find_input(model, arrays->names[array], index) == RN_OK) {
+    if (rn_model_find_input(model, arrays->names[array], index) == RN_OK ||
+        names_find_default(model, arrays->names[array], index)) {
         return true;
     }
 
@@ -159,7 +168,7 @@ static bool find_array_input(const rn_model *model, const npz_arrays *arrays, si
     }
 
     failure_set("its array \"%s\" is not an input", arrays->names[array]);
-    return fail_showing_inputs(model) || names_suggest(model, rn_model_input, arrays->names[array]);
+    return fail_showing_inputs(model) || names_suggest(model, names_feedable, arrays->names[array]);
 }
 
 static bool bind_archive(const cli_arguments *arguments, cli_runner *runner, const char *path)
@@ -174,7 +183,7 @@ static bool bind_archive(const cli_arguments *arguments, cli_runner *runner, con
 
         size_t index = 0;
         ok = (find_array_input(runner->model, &arrays, i, &index) || FAIL_WITHIN("%s", path)) &&
-             source_fit(path, rn_model_input(runner->model, index), &tensor);
+             source_fit(path, names_feedable(runner->model, index), &tensor);
         ok = bind_once(runner, index, path, tensor, ok);
     }
 
@@ -192,7 +201,7 @@ static bool check_not_misnamed(const rn_model *model, const char *word)
     char *name = must_exist(strndup(word, strcspn(word, "=")));
     failure_set("there is no file \"%s\", and no input \"%s\"", word, name);
     fail_showing_inputs(model);
-    names_suggest(model, rn_model_input, name);
+    names_suggest(model, names_feedable, name);
     free(name);
     return false;
 }
@@ -209,7 +218,8 @@ static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, wor
         bool is_one_of_many = has_one_input && words->count > 1;
         TRY(source.input || is_one_of_many || check_not_misnamed(runner->model, word));
 
-        if (source.input && !has_one_input) {
+        bool has_default = source.input && source.index >= rn_model_input_count(runner->model);
+        if (source.input && (has_default || !has_one_input)) {
             TRY(inputs_bind_file(arguments, runner, source.index, source.value));
         } else if (!source.input && !is_one_of_many && file_has_extension(word, ".npz")) {
             TRY(bind_archive(arguments, runner, word));
@@ -238,6 +248,10 @@ static bool bind_in_order(const cli_arguments *arguments, cli_runner *runner,
 {
     for (size_t i = 0; i < files->count; i++) {
         size_t index = next_unbound(arguments, runner, 0);
+        if (index == rn_model_input_count(runner->model)) {
+            failure_set("%s is one input too many", files->items[i]);
+            return fail_showing_inputs(runner->model);
+        }
         TRY(inputs_bind_file(arguments, runner, index, files->items[i]));
     }
     return leave_optionals_empty(runner);

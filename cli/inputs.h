@@ -22,6 +22,7 @@ typedef struct {
  */
 bool inputs_bind_shared(const cli_arguments *arguments, cli_runner *runner, input_choice *choice);
 
+/* The index is among those that can be fed. The file may feed inputs that have a default too. */
 bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t index,
                       const char *path);
 

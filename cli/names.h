@@ -1,4 +1,4 @@
-/* Helping with a name that a model lacks. */
+/* A model's inputs by name, and help with a name that it lacks. */
 #ifndef CLI_NAMES_H
 #define CLI_NAMES_H
 
@@ -6,7 +6,16 @@
 
 #include <stdbool.h>
 
-/* rn_model_input or rn_model_output. */
+/* The inputs that can be fed: those that the model lists, and then those that have a default. */
+size_t names_feedable_count(const rn_model *model);
+
+/* NULL past the last. */
+const rn_port *names_feedable(const rn_model *model, size_t index);
+
+/* Finds the input with a default that can be fed under this name. It sets no message. */
+bool names_find_default(const rn_model *model, const char *name, size_t *index);
+
+/* rn_model_input, names_feedable or rn_model_output. */
 typedef const rn_port *port_getter(const rn_model *model, size_t index);
 
 /* Adds the nearest name to the failure's message, if one is near. Returns false. */

@@ -58,9 +58,6 @@ static bool apply_pin(const cli_arguments *arguments, const char *word, const rn
     input_source source = source_split(unpinned, word);
     const char *value = source.input ? source.value : strchr(word, '=') + 1;
     char *name = must_exist(strndup(word, (size_t)(value - 1 - word)));
-    if (!source.input) {
-        source.input = rn_model_default_input(unpinned, name);
-    }
 
     typed_number filler;
     rn_tensor *tensor = NULL;

@@ -21,6 +21,7 @@ static bool set_options(const cli_arguments *arguments, rn_options *options)
 {
     rn_options_set_isa(options, arguments->isa);
     rn_options_set_gemm(options, arguments->gemm);
+    rn_options_set_map_files(options, arguments_have(arguments, FLAG_MAP_FILES));
     rn_options_set_memory_limit(options, arguments->memory_limit);
     TRY(succeeded(rn_options_set_load_time_limit(options, arguments->load_time_limit)));
 
@@ -115,8 +116,9 @@ static bool load(const cli_arguments *arguments, rn_options *options, cli_runner
 static bool list_inputs(const rn_model *unpinned, cli_runner *runner)
 {
     size_t count = rn_model_input_count(runner->model);
-    runner->inputs = allocate_array(count, sizeof *runner->inputs);
-    runner->sounds = allocate_array(count, sizeof *runner->sounds);
+    size_t feedable_count = names_feedable_count(runner->model);
+    runner->inputs = allocate_array(feedable_count, sizeof *runner->inputs);
+    runner->sounds = allocate_array(feedable_count, sizeof *runner->sounds);
     runner->file_positions = allocate_array(count, sizeof *runner->file_positions);
     runner->file_input_count = unpinned ? rn_model_input_count(unpinned) : count;
 
@@ -147,11 +149,11 @@ bool runner_open(const cli_arguments *arguments, cli_runner *opened)
 
 void runner_close(cli_runner *runner)
 {
-    rn_session_free(runner->session);
-    for (size_t i = 0; runner->inputs && i < rn_model_input_count(runner->model); i++) {
+    for (size_t i = 0; runner->inputs && i < names_feedable_count(runner->model); i++) {
         runner_unbind(runner, i);
     }
 
+    rn_session_free(runner->session);
     free(runner->inputs);
     free(runner->sounds);
     free(runner->file_positions);
@@ -172,6 +174,11 @@ bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor)
 
 void runner_unbind(cli_runner *runner, size_t index)
 {
+    if (runner->session) {
+        const char *name = rn_port_name(names_feedable(runner->model, index));
+        succeeded(rn_session_unbind(runner->session, name));
+    }
+
     rn_tensor_free(runner->inputs[index]);
     sound_close(runner->sounds[index]);
     runner->inputs[index] = NULL;

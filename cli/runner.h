@@ -10,7 +10,7 @@
 typedef struct {
     rn_model *model;
     rn_session *session;   /* NULL with --axis */
-    rn_tensor **inputs;    /* one for each of the model's inputs, NULL until it is bound */
+    rn_tensor **inputs;    /* one for each input that can be fed, NULL until it is bound */
     sound_reader **sounds; /* in their place, for sound that is read while it streams */
     bool has_whole_signal; /* whether a stream will get these inputs once, and no more */
 
@@ -28,7 +28,7 @@ void runner_close(cli_runner *runner);
 /* Binds an input. The runner owns `tensor` from here on, even when this fails. */
 bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor);
 
-/* Lets an input be given again, which it must be before the next run. */
+/* Lets an input be given again, which it must be before the next run unless it has a default. */
 void runner_unbind(cli_runner *runner, size_t index);
 
 /* The output that --only names, or EVERY_OUTPUT. */

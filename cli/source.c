@@ -2,6 +2,7 @@
 #include "cli/source.h"
 
 #include "cli/card_sections.h"
+#include "cli/names.h"
 #include "cli/text.h"
 #include "loaders/data/audio.h"
 #include "loaders/data/element.h"
@@ -34,8 +35,8 @@ input_source source_split(const rn_model *model, const char *word)
     bool best_exists = file_exists(word);
 
     /* A reading whose file exists beats one whose file does not. Then the longer name wins. */
-    for (size_t i = 0; i < rn_model_input_count(model); i++) {
-        const rn_port *input = rn_model_input(model, i);
+    for (size_t i = 0; i < names_feedable_count(model); i++) {
+        const rn_port *input = names_feedable(model, i);
         size_t length = strlen(rn_port_name(input));
         if (strncmp(word, rn_port_name(input), length) != 0 || word[length] != '=') {
             continue;

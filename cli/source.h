@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     const rn_port *input; /* NULL when the word names none of the model's inputs */
-    size_t index;         /* of that input */
+    size_t index;         /* of that input, among those that can be fed */
     const char *value;    /* what follows "NAME=", or the whole word */
 } input_source;
 

@@ -228,5 +228,11 @@ bool stream_setup(const cli_arguments *arguments, const cli_runner *runner,
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         TRY(set_input(&job, i));
     }
+    for (size_t i = rn_model_input_count(runner->model); i < names_feedable_count(runner->model);
+         i++) {
+        const char *name = rn_port_name(names_feedable(runner->model, i));
+        TRY(!runner->inputs[i] ||
+            succeeded(rn_stream_options_set_input(*options, name, runner->inputs[i])));
+    }
     return set_sizes(&job);
 }

@@ -18,6 +18,11 @@ static cJSON *describe_numbers(const int64_t *numbers, int count)
     return array;
 }
 
+static cJSON *describe_lookahead(int64_t frames)
+{
+    return frames < 0 ? cJSON_CreateNull() : cJSON_CreateNumber((double)frames);
+}
+
 static void describe_output(const rn_stream *stream, size_t output, const char *name,
                             cJSON *description)
 {
@@ -28,11 +33,11 @@ static void describe_output(const rn_stream *stream, size_t output, const char *
 
     int64_t rate[2];
     rn_stream_output_rate(stream, output, &rate[0], &rate[1]);
-    int64_t lookahead = rn_stream_output_lookahead(stream, output);
 
     cJSON_AddItemToObject(json_member(description, "lookahead"), name,
-                          lookahead < 0 ? cJSON_CreateNull()
-                                        : cJSON_CreateNumber((double)lookahead));
+                          describe_lookahead(rn_stream_output_lookahead(stream, output)));
+    cJSON_AddItemToObject(json_member(description, "steady_lookahead"), name,
+                          describe_lookahead(rn_stream_output_steady_lookahead(stream, output)));
     cJSON_AddItemToObject(json_member(description, "rates"), name, describe_numbers(rate, 2));
     cJSON_AddItemToObject(json_member(description, "frames"), name,
                           describe_numbers(rn_tensor_shape(frame), rn_tensor_rank(frame)));
@@ -52,6 +57,7 @@ static bool describe(const rn_model *model, const rn_stream_options *options, cJ
     rn_stream *stream = NULL;
     TRY(succeeded(rn_stream_open(model, options, &stream)));
 
+    cJSON_AddObjectToObject(*description, "steady_lookahead");
     cJSON_AddObjectToObject(*description, "rates");
     cJSON_AddObjectToObject(*description, "frames");
     cJSON_AddNumberToObject(*description, "state_bytes", (double)rn_stream_state_size(stream));
@@ -78,6 +84,17 @@ static void add_cell(text_table *table, char *text)
     free(text);
 }
 
+static char *format_lookahead(const cJSON *longest, const cJSON *steady)
+{
+    if (cJSON_IsNull(longest)) {
+        return format_string("until the flush");
+    }
+    if (longest->valuedouble == steady->valuedouble) {
+        return format_string("%.0f", longest->valuedouble);
+    }
+    return format_string("%.0f at the start, then %.0f", longest->valuedouble, steady->valuedouble);
+}
+
 static void print_outputs(const cJSON *description)
 {
     text_table rows = {.alignment = "llll"};
@@ -97,8 +114,9 @@ static void print_outputs(const cJSON *description)
         add_cell(&rows, rate->valuedouble == 0 ? format_string("finite")
                                                : format_string("%.0f per %.0f", rate->valuedouble,
                                                                rate->next->valuedouble));
-        add_cell(&rows, cJSON_IsNull(lookahead) ? format_string("until the flush")
-                                                : format_string("%.0f", lookahead->valuedouble));
+        add_cell(&rows,
+                 format_lookahead(lookahead,
+                                  json_member(json_member(description, "steady_lookahead"), name)));
     }
     table_finish(&rows);
 }

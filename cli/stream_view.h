@@ -10,7 +10,8 @@
  * Gives a tree for the caller to delete, also after a failure. The maps are by output name:
  *
  *     {"streamable", "obstacles": [{"name", "op", "reason"}], "state_bytes",
- *      "lookahead": {frames, or null}, "rates": {[frames, input frames]}, "frames": {shape}}
+ *      "lookahead": {frames, or null}, "steady_lookahead": {the same},
+ *      "rates": {[frames, input frames]}, "frames": {shape}}
  */
 bool stream_describe(const cli_arguments *arguments, const cli_runner *runner, cJSON **description);
 

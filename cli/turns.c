@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/memory.h"
+#include "cli/names.h"
 #include "cli/originals.h"
 #include "cli/text.h"
 #include "loaders/data/save.h"
@@ -97,9 +98,29 @@ static bool do_work(const turn_job *job, const char *file, file_turn *turn)
     return ok;
 }
 
+/* Which inputs have a value that all turns share. The caller frees the list. */
+static bool *list_shared_inputs(const cli_runner *runner)
+{
+    bool *is_shared = allocate_array(names_feedable_count(runner->model), sizeof *is_shared);
+    for (size_t i = 0; i < names_feedable_count(runner->model); i++) {
+        is_shared[i] = runner->inputs[i] || runner->sounds[i];
+    }
+    return is_shared;
+}
+
+static void unbind_turn(cli_runner *runner, const bool *is_shared)
+{
+    for (size_t i = 0; i < names_feedable_count(runner->model); i++) {
+        if (!is_shared[i]) {
+            runner_unbind(runner, i);
+        }
+    }
+}
+
 static bool take_each(const turn_job *job, const input_choice *choice)
 {
     const word_list *files = &choice->files;
+    bool *is_shared = list_shared_inputs(job->runner);
     size_t failures = 0;
     size_t taken = 0;
 
@@ -109,13 +130,14 @@ static bool take_each(const turn_job *job, const input_choice *choice)
 
         bool ok = inputs_bind_file(job->arguments, job->runner, choice->input, turn.file) &&
                   (do_work(job, turn.file, &turn) || FAIL_WITHIN("%s", turn.file));
-        runner_unbind(job->runner, choice->input);
+        unbind_turn(job->runner, is_shared);
 
         /* Results and failures stay in order when both go to one place. */
         fflush(stdout);
         failures += command_finish(ok) != EXIT_SUCCESS;
     }
 
+    free(is_shared);
     status_erase();
     TRY(failures == 0 || FAIL("%zu of %zu files failed", failures, files->count));
     return taken == files->count || FAIL("stopped after %zu of %zu files", taken, files->count);
