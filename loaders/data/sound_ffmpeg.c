@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    OPUS_INPUT_RATE_AT = 12 /* in its header */
+    OPUS_INPUT_RATE_AT = 12, /* in its header */
+    MOST_SURROUND_CHANNELS = 8,
 };
 
 typedef struct {
@@ -87,6 +88,22 @@ static float sample_at(const uint8_t *plane, enum AVSampleFormat packed, size_t 
     }
 }
 
+/* FFmpeg puts the surround channels of Vorbis and Opus in WAV's order. A model gets the file's. */
+static size_t decoded_channel(const ffmpeg_decoder *decoder, size_t channel_in_file)
+{
+    static const uint8_t places[][MOST_SURROUND_CHANNELS] = {
+        [3] = {0, 2, 1},          [4] = {0, 1, 2, 3},          [5] = {0, 2, 1, 3, 4},
+        [6] = {0, 2, 1, 4, 5, 3}, [7] = {0, 2, 1, 5, 6, 4, 3}, [8] = {0, 2, 1, 6, 7, 4, 5, 3},
+    };
+
+    const AVChannelLayout *layout = &decoder->frame->ch_layout;
+    enum AVCodecID id = decoder->codec->codec_id;
+    bool is_reordered = (id == AV_CODEC_ID_VORBIS || id == AV_CODEC_ID_OPUS) &&
+                        layout->order == AV_CHANNEL_ORDER_NATIVE && layout->nb_channels > 2 &&
+                        layout->nb_channels <= MOST_SURROUND_CHANNELS;
+    return is_reordered ? places[layout->nb_channels][channel_in_file] : channel_in_file;
+}
+
 static bool take_frame(ffmpeg_decoder *decoder, sound_block *block)
 {
     const AVFrame *frame = decoder->frame;
@@ -107,10 +124,11 @@ static bool take_frame(ffmpeg_decoder *decoder, sound_block *block)
     bool is_planar = ffmpeg.av_sample_fmt_is_planar(frame->format);
     enum AVSampleFormat packed = ffmpeg.av_get_packed_sample_fmt(frame->format);
     for (size_t channel = 0; channel < channels; channel++) {
-        const uint8_t *plane = frame->extended_data[is_planar ? channel : 0];
+        size_t source = decoded_channel(decoder, channel);
+        const uint8_t *plane = frame->extended_data[is_planar ? source : 0];
         for (size_t i = 0; i < frames; i++) {
-            size_t index = i * channels + channel;
-            decoder->samples[index] = sample_at(plane, packed, is_planar ? i : index);
+            decoder->samples[i * channels + channel] =
+                sample_at(plane, packed, is_planar ? i : i * channels + source);
         }
     }
 

@@ -136,3 +136,17 @@ def test_saved_sound_has_16_bits_and_needs_a_rate(shell):
 
     shell(*words, "--sample-rate", 8000)
     assert_array_equal(soundfile.read(shell.folder / "a.wav")[0] * 32768, [-32768, 16384, 32767])
+
+
+@pytest.mark.parametrize("codec", ["VORBIS", "OPUS"])
+@pytest.mark.parametrize("channels", range(3, 10))
+def test_the_channels_of_an_ogg_keep_their_order(shell, codec, channels):
+    tone = np.sin(2 * np.pi * 60 * np.arange(16000) / 16000)
+    soundfile.write(
+        shell.folder / "a.ogg", np.outer(tone, np.arange(channels) + 1) / 10, 16000, codec
+    )
+
+    audio = {"sample_rate": 16000, "channels": channels}
+    card = shell.save_card(shell.save_echo([channels, "time"]), inputs={"x": {"audio": audio}})
+    peaks = shell.output(card, "-i", "a.ogg")[:, 4000:-4000].max(axis=1)
+    assert peaks.argsort().tolist() == list(range(channels))
