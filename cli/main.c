@@ -1,11 +1,11 @@
 /* The runnel command: finds the subcommand, and answers for its exit status. */
-#include "cli/card.h"
-#include "cli/command.h"
-#include "cli/command_line.h"
-#include "cli/json.h"
-#include "cli/table.h"
-#include "cli/text.h"
-#include "loaders/card/spelling.h"
+#include "cli/arguments/card.h"
+#include "cli/commands/command.h"
+#include "cli/arguments/command_line.h"
+#include "cli/base/json.h"
+#include "cli/showing/table.h"
+#include "cli/base/text.h"
+#include "loaders/card/suggest.h"
 #include "runnel/runnel.h"
 
 #include <errno.h>

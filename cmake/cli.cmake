@@ -10,6 +10,6 @@ add_library(runnel_data STATIC ${data_sources})
 target_link_libraries(runnel_data PUBLIC runnel_card_static PkgConfig::CLI_LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(runnel_data SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIR})
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(runnel ${cli_sources})
 target_link_libraries(runnel PRIVATE runnel_data)

@@ -1,7 +1,7 @@
 # librunnel.so and librunnel.a, from one set of objects. Only the public API is exported.
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-    runtime/*.c ops/*.c loaders/onnx/*.c)
+    runtime/*.c ops/*.c compiler/*.c eager/*.c loaders/builder/*.c loaders/onnx/*.c)
 list(FILTER library_sources EXCLUDE REGEX "^(runtime/base|ops/kernels)/")
 
 function(add_library_objects name)

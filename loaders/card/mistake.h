@@ -2,7 +2,7 @@
 #ifndef RN_CARD_MISTAKE_H
 #define RN_CARD_MISTAKE_H
 
-#include "loaders/card/spelling.h"
+#include "loaders/card/suggest.h"
 #include "runnel/status.h"
 
 /* A line counts from 1, and 0 stands for the whole file. */

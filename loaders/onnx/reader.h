@@ -5,7 +5,7 @@
 #ifndef RN_ONNX_READER_H
 #define RN_ONNX_READER_H
 
-#include "ops/model/source.h"
+#include "compiler/source/source.h"
 #include "proto/onnx.pb-c.h"
 #include "runtime/base/table.h"
 

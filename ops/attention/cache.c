@@ -1,9 +1,9 @@
 /* ExtendCache: the keys or values of sequences whose lengths are data. */
 #include "ops/attention/cache.h"
 
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "ops/attention/fused.h"
 
 #include "ops/kernels/soft_mask.h"
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 enum {
     BATCH,

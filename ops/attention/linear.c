@@ -2,9 +2,9 @@
  * LinearAttention: a matrix for each head, which every token's key and value update and its query
  * reads.
  */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "ops/attention/plain.h"
 
 #include "ops/kernels/dot.h"
-#include "ops/movement/operands.h"
-#include "ops/running.h"
+#include "ops/shared/operands.h"
+#include "ops/shared/running.h"
 
 #include <float.h>
 #include <math.h>

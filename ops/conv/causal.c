@@ -3,9 +3,9 @@
  * input.
  */
 #include "ops/kernels/activation.h"
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

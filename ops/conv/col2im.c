@@ -1,8 +1,8 @@
 /* Col2Im: adds up sliding blocks, given as columns, into the image that they overlap in. */
 #include "ops/conv/window.h"
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "ops/kernels/conv_pair.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 enum {
     HALVES = 2,

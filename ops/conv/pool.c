@@ -2,7 +2,7 @@
 #include "ops/conv/pool.h"
 
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <float.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define RN_CONV_WINDOW_H
 
 #include "ops/kernels/window.h"
-#include "ops/linalg/stage.h"
+#include "ops/linalg/relayout.h"
 #include "runtime/graph/op.h"
 
 typedef enum {

@@ -1,7 +1,7 @@
 /* The activations that other kernels can also apply as their last step. */
 #include "ops/elementwise/elementwise.h"
 #include "ops/elementwise/params.h"
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Cast and CastLike. */
 #include "ops/elementwise/elementwise.h"
 #include "ops/elementwise/params.h"
-#include "ops/text/spelling.h"
+#include "ops/shared/number_text.h"
 
 /* The fewest elements that are worth handing to another thread. */
 enum {

@@ -7,7 +7,7 @@
 
 #include "ops/kernels/kernels.h"
 #include "runtime/base/integer.h"
-#include "runtime/base/pool.h"
+#include "runtime/base/workers.h"
 
 /* How a mask with a finite fill hid the keys that `is_causal` and `band` now stand for. */
 typedef struct rn_soft_mask {

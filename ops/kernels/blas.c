@@ -5,7 +5,7 @@
 #include "ops/kernels/blas.h"
 
 #include "runnel/blas.h"
-#include "runtime/base/dynamic.h"
+#include "runtime/base/library.h"
 #include "runtime/base/integer.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/quota.h"

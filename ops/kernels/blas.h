@@ -5,7 +5,7 @@
 #ifndef RN_KERNELS_BLAS_H
 #define RN_KERNELS_BLAS_H
 
-#include "runtime/base/pool.h"
+#include "runtime/base/workers.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -8,7 +8,7 @@
 #define RN_KERNELS_PACK_H
 
 #include "ops/kernels/kernels.h"
-#include "runtime/base/pool.h"
+#include "runtime/base/workers.h"
 
 #include <stdbool.h>
 

@@ -7,7 +7,7 @@
 
 #include "ops/kernels/kernels.h"
 #include "ops/kernels/window.h"
-#include "runtime/base/pool.h"
+#include "runtime/base/workers.h"
 
 typedef enum rn_pooling_kind {
     RN_POOLING_MAX,            /* ignores NaN; a window with no input gives -FLT_MAX */

@@ -1,6 +1,6 @@
 /* Det: the determinant of each matrix, by Gaussian elimination with partial pivoting. */
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <math.h>
 #include <string.h>

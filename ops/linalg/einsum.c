@@ -2,7 +2,7 @@
 #include "ops/linalg/einsum.h"
 
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Checking a product's residual, and packing and unpacking its constant weights. */
 #include "ops/linalg/fused.h"
 
-#include "ops/movement/operands.h"
-#include "ops/running.h"
+#include "ops/shared/operands.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include "ops/linalg/matmul.h"
 
 #include "ops/kernels/blas.h"
-#include "ops/linalg/stage.h"
-#include "ops/running.h"
+#include "ops/linalg/relayout.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* NegativeLogLikelihoodLoss, and SoftmaxCrossEntropyLoss, which takes a log-softmax before it. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/reduce/axis_split.h"
-#include "ops/running.h"
+#include "ops/shared/axis_split.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

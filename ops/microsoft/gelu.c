@@ -1,6 +1,6 @@
 /* ONNX Runtime's spellings of GELU. */
 #include "ops/elementwise/params.h"
-#include "ops/spell.h"
+#include "ops/shared/expand.h"
 
 static rn_value *expand_gelu(rn_rewrite *rewrite)
 {

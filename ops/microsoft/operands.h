@@ -2,7 +2,7 @@
 #ifndef RN_MICROSOFT_OPERANDS_H
 #define RN_MICROSOFT_OPERANDS_H
 
-#include "ops/spell.h"
+#include "ops/shared/expand.h"
 
 /* Entries for RN_OP_INPUTS. The reals of a node have one type. */
 /* clang-format off */

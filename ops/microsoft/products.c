@@ -1,7 +1,7 @@
 /* FusedMatMul, FusedGemm and FusedConv: products with what ONNX Runtime fused into them. */
 #include "ops/conv/conv.h"
 #include "ops/linalg/matmul.h"
-#include "ops/spell.h"
+#include "ops/shared/expand.h"
 
 typedef struct {
     float alpha;

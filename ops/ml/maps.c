@@ -2,7 +2,7 @@
 #include "ops/ml/scoring.h"
 #include "ops/sequence/items.h"
 #include "ops/text/lookup.h"
-#include "ops/text/spelling.h"
+#include "ops/shared/number_text.h"
 
 #include <stdlib.h>
 

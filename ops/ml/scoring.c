@@ -1,6 +1,6 @@
 /* Runs a classical model over the rows of its input. */
 #include "ops/ml/scoring.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Range: evenly spaced numbers, from a start up to a limit. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
 
 #include <math.h>

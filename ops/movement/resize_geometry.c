@@ -1,7 +1,7 @@
 /* Works out the sizes and scales of a Resize, and maps its output's coordinates to its input's. */
 #include "ops/movement/resize.h"
 
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 
 #include <math.h>
 

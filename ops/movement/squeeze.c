@@ -1,5 +1,5 @@
 /* Squeeze and Unsqueeze: dropping and adding axes of size 1. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
 
 static bool is_listed(const rn_axis_list *axes, int axis)

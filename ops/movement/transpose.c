@@ -2,7 +2,7 @@
 #include "ops/movement/transpose.h"
 
 #include "ops/movement/copy.h"
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
 
 static const rn_attr_spec transpose_attrs[] = {

@@ -2,8 +2,8 @@
 #include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
 #include "ops/operators.h"
-#include "ops/reduce/axis_split.h"
-#include "ops/running.h"
+#include "ops/shared/axis_split.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

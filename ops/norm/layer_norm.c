@@ -2,7 +2,7 @@
 #include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"
 #include "runtime/tensor/wide.h"
 

@@ -1,6 +1,6 @@
 /* LpNormalization: scales each sequence along an axis to a norm of 1. Zeros stay zeros. */
 #include "ops/operators.h"
-#include "ops/reduce/axis_split.h"
+#include "ops/shared/axis_split.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* LRN: divides each element by a power of the squares in the channels around it. */
 #include "ops/operators.h"
-#include "ops/reduce/axis_split.h"
-#include "ops/running.h"
+#include "ops/shared/axis_split.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* MeanVarianceNormalization: brings the mean over some axes to 0, and the variance to 1. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "runtime/tensor/walker.h"
 

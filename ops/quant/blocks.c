@@ -2,8 +2,8 @@
 #include "ops/quant/blocks.h"
 
 #include "ops/operators.h"
-#include "ops/running.h"
-#include "ops/spell.h"
+#include "ops/shared/running.h"
+#include "ops/shared/expand.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "ops/operators.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "ops/operators.h"
 #include "ops/quant/product.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"
 
 static rn_status quant_matmul_infer(rn_infer *ctx)

@@ -1,7 +1,7 @@
 /* Centering, multiplying and requantizing lines of 8-bit integers. */
 #include "ops/quant/product.h"
 
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 enum {
     /* So many products of centered numbers, each at most 255 squared, cannot overflow 32 bits. */

@@ -4,10 +4,10 @@
  */
 #include "ops/reduce/cumulative.h"
 
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/reduce/axis_split.h"
-#include "ops/running.h"
+#include "ops/shared/axis_split.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Runs a reduction: lays out its sequences, and shares them among threads. */
-#include "ops/reduce/axis_split.h"
+#include "ops/shared/axis_split.h"
 #include "ops/reduce/plain.h"
 #include "runtime/tensor/walker.h"
 

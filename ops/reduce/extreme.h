@@ -2,7 +2,7 @@
 #ifndef RN_REDUCE_EXTREME_H
 #define RN_REDUCE_EXTREME_H
 
-#include "ops/reduce/axis_split.h"
+#include "ops/shared/axis_split.h"
 
 typedef struct {
     const rn_kernels *kernels;

@@ -3,7 +3,7 @@
 
 #include "ops/kernels/summation.h"
 #include "ops/rnn/quantized.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 

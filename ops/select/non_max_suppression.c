@@ -1,7 +1,7 @@
 /* NonMaxSuppression: for each image and class, the best boxes that overlap no better one much. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "ops/select/ranking.h"
 
 enum {

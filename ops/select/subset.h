@@ -2,7 +2,7 @@
 #ifndef RN_SELECT_SUBSET_H
 #define RN_SELECT_SUBSET_H
 
-#include "ops/reduce/axis_split.h"
+#include "ops/shared/axis_split.h"
 #include "runtime/graph/op.h"
 
 /* Everywhere here, an axis of RN_ATTR_ABSENT stands for the input flattened. */

@@ -1,10 +1,10 @@
 /* TopK: the largest or smallest elements along an axis, best first, and the earlier of equals. */
 #include "ops/select/top_k.h"
 
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/reduce/axis_split.h"
-#include "ops/running.h"
+#include "ops/shared/axis_split.h"
+#include "ops/shared/running.h"
 #include "ops/select/ranking.h"
 
 enum {

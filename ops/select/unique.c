@@ -1,6 +1,6 @@
 /* Unique: the distinct elements or slices of a tensor, where they stand, and how often. */
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "ops/select/ranking.h"
 #include "ops/select/subset.h"
 #include "runtime/tensor/indirect.h"

@@ -1,6 +1,6 @@
 /* Making sequences, and reading and changing them by position. */
 #include "ops/control/widen.h"
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/sequence/items.h"
 
 /* Sequences of maps come out of ZipMap. */

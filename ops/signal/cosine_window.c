@@ -1,5 +1,5 @@
 /* HannWindow, HammingWindow and BlackmanWindow, each of which is a sum of cosines. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "runtime/tensor/wide.h"
 

@@ -1,8 +1,8 @@
 /* DFT: the Fourier transform, or its inverse, of each sequence along an axis. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/reduce/axis_split.h"
-#include "ops/running.h"
+#include "ops/shared/axis_split.h"
+#include "ops/shared/running.h"
 #include "ops/signal/transform.h"
 #include "runtime/tensor/wide.h"
 

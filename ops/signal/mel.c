@@ -1,5 +1,5 @@
 /* MelWeightMatrix: triangular filters that take the bins of a spectrum to the mel scale. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "runtime/tensor/wide.h"
 

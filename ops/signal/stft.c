@@ -1,9 +1,9 @@
 /* STFT: the Fourier transform of each windowed frame of a signal. */
 #include "ops/signal/stft.h"
 
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "ops/signal/transform.h"
 
 enum {

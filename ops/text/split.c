@@ -1,6 +1,6 @@
 /* StringSplit. The pieces point into the strings that they are cut from. */
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/indirect.h"
 
 enum {

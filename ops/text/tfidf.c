@@ -1,6 +1,6 @@
 /* TfIdfVectorizer: counts the n-grams of a pool in each row, by walking a trie of that pool. */
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "ops/text/lookup.h"
 
 typedef enum {

@@ -1,4 +1,4 @@
-/* Gradient. It has shapes but never runs: ops/rewrites/gradient/ replaces it as a model loads. */
+/* Gradient. It has shapes but never runs: compiler/gradient/ replaces it as a model loads. */
 #include "ops/training/gradient.h"
 
 #include "ops/operators.h"

@@ -1,6 +1,6 @@
 /* AffineGrid: the coordinates, for GridSample, of a regular grid under an affine map. */
 #include "ops/kernels/window.h"
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "runtime/tensor/wide.h"
 

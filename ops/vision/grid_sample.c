@@ -1,6 +1,6 @@
 /* GridSample: reads an image of any rank at the coordinates that a grid gives. */
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "ops/vision/sampling.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* RoiAlign: pools each bin of a region from evenly spaced bilinear samples. */
-#include "ops/movement/operands.h"
+#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "ops/vision/regions.h"
 #include "ops/vision/sampling.h"
 

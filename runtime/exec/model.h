@@ -1,4 +1,4 @@
-/* What a model holds. ops/model builds one; after that it is only read, but for its variants. */
+/* What a model holds. The compiler builds one; after that it is only read, but for its variants. */
 #ifndef RN_EXEC_MODEL_H
 #define RN_EXEC_MODEL_H
 

@@ -1,6 +1,6 @@
 /* Planning a graph for the shapes of its inputs. */
 #include "runtime/exec/executor.h"
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 
 /* Until the plan is made, a tensor has data only if its contents are known. */
 static rn_status reset_slot(rn_executor *executor, const rn_value *value)

@@ -1,5 +1,5 @@
 /* Working out the contents of outputs ahead of a run, through the operators' own code. */
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 #include "runtime/graph/step.h"
 #include "runtime/tensor/indirect.h"
 

@@ -3,7 +3,7 @@
 #define RN_GRAPH_RUN_H
 
 #include "runtime/base/generator.h"
-#include "runtime/base/pool.h"
+#include "runtime/base/workers.h"
 #include "runtime/graph/infer.h"
 
 /* The least copying that is worth handing to a thread. */

@@ -2,7 +2,7 @@
 #include "runtime/graph/step.h"
 
 #include "runtime/base/float_mode.h"
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>

@@ -5,7 +5,7 @@
  */
 #include "runtime/optimize/optimize.h"
 
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 #include "runtime/optimize/dispatch.h"
 #include "runtime/optimize/prune.h"
 

@@ -1,7 +1,7 @@
 /* Removing nodes that are dead, constant, or the same as an earlier one. */
 #include "runtime/optimize/prune.h"
 
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Applying one rule: building its replacement, checking it, and putting it in. */
 #include "runtime/optimize/rewrite.h"
 
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 
 struct rn_replacement {
     rn_value *old;

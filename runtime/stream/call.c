@@ -1,5 +1,5 @@
 /* Calling a station's operator on windows of its inputs, through the operator's ordinary `plan`. */
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 #include "runtime/stream/stream.h"
 
 static int64_t length_of(rn_span span)

@@ -1,7 +1,7 @@
 /* Choices for opening a stream. */
 #include "runtime/stream/options.h"
 
-#include "runtime/base/pool.h"
+#include "runtime/base/workers.h"
 
 #include <stdlib.h>
 #include <string.h>

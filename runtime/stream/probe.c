@@ -1,7 +1,7 @@
 /* Checks the windows of a node, by their reach and by inferring segments of concrete lengths. */
 #include "runtime/stream/probe.h"
 
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 
 static rn_status check_reach(const rn_reach *reach)
 {

@@ -1,5 +1,5 @@
 /* Push, pull and flush. */
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 #include "runtime/stream/stream.h"
 
 #include <string.h>

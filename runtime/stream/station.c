@@ -1,7 +1,7 @@
 /* Deriving one station, by asking its operator how it moves along time. */
 #include "runtime/stream/derive.h"
 
-#include "runtime/graph/inference.h"
+#include "runtime/graph/propagate.h"
 #include "runtime/stream/probe.h"
 
 static rn_status find_time_axis(const rn_fact *fact, int *time_axis)

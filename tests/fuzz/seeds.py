@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 
 ROOT = Path(__file__).resolve().parents[2]
-FIXTURE_TESTS = ["tests/ops", "tests/runtime", "tests/loaders", "tests/cli"]
+FIXTURE_TESTS = ["tests/ops", "tests/compiler", "tests/runtime", "tests/loaders", "tests/cli"]
 LARGEST_SEED = 16 * 1024
 MOST_NUMBERS = 24
 

@@ -1,7 +1,7 @@
 /* Fills in a model's description, as a loader would. */
 #include "tests/support/models.h"
 
-#include "ops/model/source.h"
+#include "compiler/source/source.h"
 #include "tests/support/harness.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 /* Moves the set of live states through a text, a byte at a time. */
-#include "ops/running.h"
+#include "ops/shared/running.h"
 #include "ops/text/regex/automaton.h"
 
 enum {

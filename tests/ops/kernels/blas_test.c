@@ -1,7 +1,7 @@
 /* The OpenBLAS bridge, on products small enough to work out by hand. */
 #include "ops/kernels/blas.h"
 #include "runnel/blas.h"
-#include "runtime/base/pool.h"
+#include "runtime/base/workers.h"
 #include "tests/support/heap.h"
 #include "tests/support/kernels.h"
 

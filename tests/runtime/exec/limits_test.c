@@ -1,5 +1,5 @@
 /* The memory limit, and stopping a run that would never end. */
-#include "ops/model/source.h"
+#include "compiler/source/source.h"
 #include "tests/support/harness.h"
 #include "tests/support/models.h"
 

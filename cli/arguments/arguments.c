@@ -1,0 +1,147 @@
+/* Puts each flag's value in its place among the arguments. */
+#include "cli/arguments/arguments.h"
+
+#include "loaders/data/failure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_THREADS = 256,
+    MAX_RUNS = 10000000,
+};
+
+static const char *const isa_names[] = {
+    [RN_ISA_BEST] = "best",     [RN_ISA_SCALAR] = "scalar", [RN_ISA_AVX2] = "avx2",
+    [RN_ISA_AVX512] = "avx512", [RN_ISA_NEON] = "neon",     NULL,
+};
+
+static const char *const gemm_names[] = {[RN_GEMM_AUTO] = "auto", [RN_GEMM_BLAS] = "blas", NULL};
+
+/* Returns the position of `word` among the choices, or -1. */
+static int parse_choice(const char *word, const char *const *choices, cli_flag flag)
+{
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(word, choices[i]) == 0) {
+            return i;
+        }
+    }
+
+    failure_set("\"%s\" is not one of: %s", word, flags[flag].help);
+    return -1;
+}
+
+static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *arguments)
+{
+    switch (flag) {
+    case FLAG_AXIS:
+        words_append(&arguments->axes, word);
+        return true;
+    case FLAG_STATE:
+        words_append(&arguments->states, word);
+        return strchr(word, '=') || FAIL("\"%s\" is not of the form OUTPUT=INPUT", word);
+    case FLAG_ONLY:
+        arguments->only = word;
+        return true;
+    case FLAG_CHUNK:
+        return parse_chunk(word, &arguments->chunk);
+    case FLAG_PCM:
+        return parse_pcm(word, &arguments->pcm);
+    case FLAG_THRESHOLD:
+        return parse_real(word, &arguments->threshold);
+    case FLAG_WINDOW:
+        return parse_window(word, &arguments->windows);
+    case FLAG_HOP:
+        return parse_hop(word, &arguments->hops);
+    case FLAG_RATE:
+        return parse_rate(word, &arguments->rates);
+    case FLAG_CAPACITY:
+        return parse_integer(word, 1, MAX_SIZE, &arguments->capacity);
+    case FLAG_QUANTUM:
+        return parse_integer(word, 1, MAX_SIZE, &arguments->quantum);
+    case FLAG_REMAINDER:
+        return parse_remainder(word, &arguments->remainder, &arguments->modulus);
+    default:
+        return true;
+    }
+}
+
+bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
+{
+    int choice = 0;
+
+    switch (flag) {
+    case FLAG_INPUT:
+        words_append(&arguments->inputs, word);
+        return true;
+    case FLAG_PIN:
+        words_append(&arguments->pins, word);
+        return strchr(word, '=') || FAIL("\"%s\" is not of the form NAME=VALUE", word);
+    case FLAG_GRADIENT:
+        return parse_gradient(word, &arguments->gradients);
+    case FLAG_OUTPUT:
+        arguments->output_path = word;
+        return true;
+    case FLAG_TRACE:
+        arguments->trace_path = word;
+        return true;
+    case FLAG_DIM:
+        return parse_dim(word, &arguments->dims);
+    case FLAG_THREADS:
+        return parse_integer(word, 1, MAX_THREADS, &arguments->threads);
+    case FLAG_SAMPLE_RATE:
+        return parse_integer(word, 1, SOUND_MAX_RATE, &arguments->sample_rate);
+    case FLAG_SEED:
+        return parse_integer(word, 0, INT64_MAX, &arguments->seed);
+    case FLAG_TOP_K:
+        return parse_integer(word, 1, MAX_SIZE, &arguments->top_k);
+    case FLAG_RUNS:
+        return parse_integer(word, 1, MAX_RUNS, &arguments->runs);
+    case FLAG_SECONDS:
+        return parse_seconds(word, &arguments->seconds);
+    case FLAG_TIME_LIMIT:
+        return parse_seconds(word, &arguments->time_limit);
+    case FLAG_LOAD_TIME_LIMIT:
+        return parse_seconds(word, &arguments->load_time_limit);
+    case FLAG_MEMORY_LIMIT:
+        return parse_bytes(word, &arguments->memory_limit);
+    case FLAG_ISA:
+        choice = parse_choice(word, isa_names, flag);
+        arguments->isa = (rn_isa)choice;
+        return choice >= 0;
+    case FLAG_GEMM:
+        choice = parse_choice(word, gemm_names, flag);
+        arguments->gemm = (rn_gemm_choice)choice;
+        return choice >= 0;
+    default:
+        return store_stream_value(flag, word, arguments);
+    }
+}
+
+bool arguments_have(const cli_arguments *arguments, cli_flag flag)
+{
+    return arguments->given & FLAG_BIT(flag);
+}
+
+size_t arguments_memory_limit(const cli_arguments *arguments)
+{
+    if (arguments_have(arguments, FLAG_MEMORY_LIMIT)) {
+        return arguments->memory_limit;
+    }
+    return rn_options_memory_limit(NULL);
+}
+
+void arguments_free(cli_arguments *arguments)
+{
+    settings_free(&arguments->dims);
+    settings_free(&arguments->windows);
+    settings_free(&arguments->hops);
+    settings_free(&arguments->rates);
+    gradients_free(&arguments->gradients);
+
+    free(arguments->axes.items);
+    free(arguments->states.items);
+    free(arguments->operands.items);
+    free(arguments->inputs.items);
+    free(arguments->pins.items);
+}

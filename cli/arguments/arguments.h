@@ -1,0 +1,65 @@
+/* What the user gave on the command line. */
+#ifndef CLI_ARGUMENTS_ARGUMENTS_H
+#define CLI_ARGUMENTS_ARGUMENTS_H
+
+#include "cli/arguments/flags.h"
+#include "cli/arguments/values.h"
+#include "runnel/card.h"
+
+#include <cJSON.h>
+
+/* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
+typedef struct {
+    const cli_grammar *grammar;
+    flag_set given;
+    word_list operands;
+    word_list inputs;
+    word_list pins;
+    gradient_list gradients;
+    setting_list dims;
+    const char *output_path;
+    const char *trace_path;
+    int64_t threads;
+    int64_t sample_rate;
+    int64_t seed;
+    int64_t runs;
+    double seconds;
+    size_t memory_limit;
+    double time_limit;
+    double load_time_limit;
+    rn_isa isa;
+    rn_gemm_choice gemm;
+
+    word_list axes;
+    word_list states;
+    setting_list windows;
+    setting_list hops;
+    setting_list rates;
+    int64_t chunk;
+    int64_t capacity;
+    int64_t quantum;
+    int64_t remainder;
+    int64_t modulus;
+    pcm_format pcm;
+    const char *only;
+    double threshold;
+    int64_t top_k;
+
+    /* card_open sets these. */
+    const char *model_path;
+    rn_card *card;    /* NULL without one */
+    cJSON *card_tree; /* its contents */
+    flag_set implied; /* by the card, for other flags that need them */
+} cli_arguments;
+
+/* Takes a flag's value, which is NULL for a switch. A word of the wrong form is a failure. */
+bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word);
+
+void arguments_free(cli_arguments *arguments);
+
+bool arguments_have(const cli_arguments *arguments, cli_flag flag);
+
+/* --memory-limit, or else the library's default. */
+size_t arguments_memory_limit(const cli_arguments *arguments);
+
+#endif

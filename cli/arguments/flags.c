@@ -1,0 +1,83 @@
+/* Names the flags, and describes them for --help. */
+#include "cli/arguments/flags.h"
+
+#include "cli/base/memory.h"
+#include "cli/showing/table.h"
+
+#include <stdlib.h>
+
+const flag_description flags[FLAG_COUNT] = {
+    [FLAG_INPUT] = {"input", "[NAME=]FILE", "an input: sound, a picture, NumPy, JSON or a .pb",
+                    'i'},
+    [FLAG_OUTPUT] = {"output", "OUT.npz", "save the outputs; or one as .npy, .png or sound", 'o'},
+    [FLAG_OPTIMIZED] = {"optimized", NULL, "also list the nodes of the graph that runs"},
+    [FLAG_DOT] = {"dot", NULL, "draw that graph, for Graphviz"},
+    [FLAG_CARD] = {"card", NULL, "draft a model card"},
+    [FLAG_VERIFY] = {"verify", NULL, "name the first value that the optimizer changes"},
+    [FLAG_RUNS] = {"runs", "N", "time exactly N runs"},
+    [FLAG_SECONDS] = {"seconds", "S", "time runs for S seconds (default: 1)"},
+    [FLAG_PROFILE] = {"profile", NULL, "show time and GFLOP/s by operator and by node"},
+    [FLAG_TRACE] = {"trace", "FILE", "save one run as a Chrome trace"},
+    [FLAG_JSON] = {"json", NULL, "print JSON"},
+    [FLAG_AXIS] = {"axis", "AXIS", "stream along a symbol or INPUT:INDEX"},
+    [FLAG_CHUNK] = {"chunk", "N", "frames in a push (default: 160), or random",
+                    .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_PCM] = {"pcm", "TYPE[:HZ[:CH]]", "sound is raw u8, s16, s24, s32 or f32"},
+    [FLAG_ONLY] = {"only", "OUTPUT", "write just this output"},
+    [FLAG_RAW] = {"raw", NULL, "write the output's bytes, for a pipe"},
+    [FLAG_SEGMENTS] = {"segments", NULL, "print the seconds in which the output is high"},
+    [FLAG_THRESHOLD] = {"threshold", "X", "high is above X (default: 0.5)",
+                        .needs = FLAG_BIT(FLAG_SEGMENTS)},
+    [FLAG_TOP_K] = {"top-k", "N", "print the N best of a card's labels"},
+    [FLAG_STATE] = {"state", "OUTPUT=INPUT", "feed an output back at the next step",
+                    .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_WINDOW] = {"window", "[INPUT=]N", "a step sees N frames, or all",
+                     .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_HOP] = {"hop", "[INPUT=]N", "a step takes N new frames", .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_RATE] = {"rate", "INPUT=N", "this input has N frames for each of the others'",
+                   .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_CAPACITY] = {"capacity", "N", "let caches grow to N frames",
+                       .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_REMAINDER] = {"remainder", "R/M", "promise a length of R modulo M",
+                        .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_QUANTUM] = {"quantum", "N", "work on up to N input frames at once",
+                      .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_TIME_LIMIT] = {"time-limit", "SECONDS", "stop a run or a push that takes longer"},
+    [FLAG_THREADS] = {"threads", "N", "work on N threads (default: all cores, or 1 for a stream)"},
+    [FLAG_DIM] = {"dim", "SYMBOL=N", "fix the size of the input axes called SYMBOL"},
+    [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number, JSON or a file"},
+    [FLAG_GRADIENT] = {"gradient", "[NAME=]Y,X[,SEED]", "add the gradient of Y by X as an output"},
+    [FLAG_SAMPLE_RATE] = {"sample-rate", "HZ", "resample sound files to this rate"},
+    [FLAG_SEED] = {"seed", "N", "make a whole run's random operators repeatable"},
+    [FLAG_NO_OPTIMIZE] = {"no-optimize", NULL, "do not fold or fuse the graph"},
+    [FLAG_ISA] = {"isa", "NAME", "scalar, avx2, avx512, neon or best (default)"},
+    [FLAG_GEMM] = {"gemm", "NAME", "auto (default), or blas for OpenBLAS throughout"},
+    [FLAG_MAP_FILES] = {"map-files", NULL, "map the model's files, which must then not change"},
+    [FLAG_MEMORY_LIMIT] = {"memory-limit", "SIZE", "let the model hold this much, such as 512M"},
+    [FLAG_LOAD_TIME_LIMIT] = {"load-time-limit", "SECONDS", "stop a load that takes longer"},
+    [FLAG_HELP] = {"help", NULL, "show this help", 'h'},
+};
+
+bool grammar_accepts(const cli_grammar *grammar, cli_flag flag)
+{
+    return flag >= FLAG_FIRST_SHARED || (grammar->flags & FLAG_BIT(flag));
+}
+
+void grammar_print_flags(const cli_grammar *grammar)
+{
+    text_table rows = {.alignment = "ll"};
+
+    for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
+        if (!grammar_accepts(grammar, flag)) {
+            continue;
+        }
+
+        const char short_form[] = {'-', flags[flag].letter, ',', '\0'};
+        char *forms = format_string("%3s --%s %s", flags[flag].letter ? short_form : "",
+                                    flags[flag].name, flags[flag].value ? flags[flag].value : "");
+        table_add(&rows, forms);
+        table_add(&rows, flags[flag].help);
+        free(forms);
+    }
+    table_finish(&rows);
+}

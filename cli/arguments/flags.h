@@ -1,0 +1,95 @@
+/* Every flag of every command, and which of them a command accepts. */
+#ifndef CLI_ARGUMENTS_FLAGS_H
+#define CLI_ARGUMENTS_FLAGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In the order of the help. */
+typedef enum {
+    FLAG_INPUT,
+    FLAG_OUTPUT,
+    FLAG_OPTIMIZED,
+    FLAG_DOT,
+    FLAG_CARD,
+    FLAG_VERIFY,
+    FLAG_RUNS,
+    FLAG_SECONDS,
+    FLAG_PROFILE,
+    FLAG_TRACE,
+    FLAG_JSON,
+    FLAG_AXIS,
+    FLAG_CHUNK,
+    FLAG_PCM,
+    FLAG_ONLY,
+    FLAG_RAW,
+    FLAG_SEGMENTS,
+    FLAG_THRESHOLD,
+    FLAG_TOP_K,
+    FLAG_STATE,
+    FLAG_WINDOW,
+    FLAG_HOP,
+    FLAG_RATE,
+    FLAG_CAPACITY,
+    FLAG_REMAINDER,
+    FLAG_QUANTUM,
+    FLAG_TIME_LIMIT,
+
+    /* Every command takes the rest. */
+    FLAG_THREADS,
+    FLAG_DIM,
+    FLAG_PIN,
+    FLAG_GRADIENT,
+    FLAG_SAMPLE_RATE,
+    FLAG_SEED,
+    FLAG_NO_OPTIMIZE,
+    FLAG_ISA,
+    FLAG_GEMM,
+    FLAG_MAP_FILES,
+    FLAG_MEMORY_LIMIT,
+    FLAG_LOAD_TIME_LIMIT,
+    FLAG_HELP,
+
+    FLAG_COUNT,
+    FLAG_FIRST_SHARED = FLAG_THREADS,
+} cli_flag;
+
+typedef uint64_t flag_set;
+
+#define FLAG_BIT(flag) ((flag_set)1 << (flag))
+
+/* Those that describe a stream. */
+#define STREAM_FLAGS                                                                           \
+    (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
+     FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) |                \
+     FLAG_BIT(FLAG_QUANTUM))
+
+/* Those that concern a session's run, which a stream does not make. */
+#define SESSION_FLAGS \
+    (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_SEED))
+
+typedef struct {
+    const char *name;
+    const char *value; /* NULL for a switch */
+    const char *help;
+    char letter;
+    flag_set needs; /* another flag, without which it means nothing */
+} flag_description;
+
+extern const flag_description flags[FLAG_COUNT];
+
+/* What one command accepts. */
+typedef struct {
+    const char *operand; /* what to call it in messages, such as "MODEL"; NULL if there is none */
+    bool takes_many;     /* whether there may be more than one operand */
+    flag_set flags;      /* beside the shared flags */
+    flag_set required;
+    flag_set exclusive; /* of which at most one may be given */
+} cli_grammar;
+
+bool grammar_accepts(const cli_grammar *grammar, cli_flag flag);
+
+/* Prints a line for each flag that it accepts. */
+void grammar_print_flags(const cli_grammar *grammar);
+
+#endif

@@ -1,0 +1,199 @@
+/* Loads a model with the shared flags, and holds what running it takes. */
+#include "cli/running/runner.h"
+
+#include "cli/base/json.h"
+#include "cli/base/memory.h"
+#include "cli/arguments/names.h"
+#include "cli/arguments/pin.h"
+#include "runnel/load.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static bool set_options(const cli_arguments *arguments, rn_options *options)
+{
+    rn_options_set_isa(options, arguments->isa);
+    rn_options_set_gemm(options, arguments->gemm);
+    rn_options_set_map_files(options, arguments_have(arguments, FLAG_MAP_FILES));
+    rn_options_set_memory_limit(options, arguments->memory_limit);
+    TRY(succeeded(rn_options_set_load_time_limit(options, arguments->load_time_limit)));
+
+    for (size_t i = 0; i < arguments->gradients.count; i++) {
+        const gradient_setting *gradient = &arguments->gradients.items[i];
+        TRY(succeeded(rn_options_add_gradient(options, gradient->name, gradient->y, gradient->x,
+                                              gradient->seed)));
+    }
+    return succeeded(rn_options_set_threads(options, (int)arguments->threads));
+}
+
+static bool load_model(const cli_arguments *arguments, const rn_options *options, rn_model **model)
+{
+    return succeeded(rn_model_load(arguments->model_path, options, model)) ||
+           (arguments->card && FAIL_WITHIN("%s", "the card's model"));
+}
+
+/* The flags come last, and so win over the card. */
+static bool set_dims(const cli_arguments *arguments, rn_options *options)
+{
+    const cJSON *dims = json_member(arguments->card_tree, "dims");
+    const cJSON *size = NULL;
+    cJSON_ArrayForEach (size, dims) {
+        TRY(succeeded(rn_options_pin_dim(options, size->string, (int64_t)size->valuedouble)));
+    }
+
+    for (size_t i = 0; i < arguments->dims.count; i++) {
+        const size_setting *dim = &arguments->dims.items[i];
+        TRY(succeeded(rn_options_pin_dim(options, dim->name, dim->size)));
+    }
+    return true;
+}
+
+/* A quick load, in which no input is pinned. */
+static bool load_unpinned(const cli_arguments *arguments, bool has_dims, rn_model **unpinned)
+{
+    rn_options *options = NULL;
+    TRY(succeeded(rn_options_create(&options)));
+    rn_options_set_optimize(options, false);
+
+    bool ok = set_options(arguments, options) && (!has_dims || set_dims(arguments, options)) &&
+              load_model(arguments, options, unpinned);
+    rn_options_free(options);
+    return ok;
+}
+
+/* Only the model knows the dtype of a pinned input, and where it stands among the others. */
+static bool set_pins(const cli_arguments *arguments, rn_options *options, rn_model **unpinned)
+{
+    TRY(!arguments->card || succeeded(rn_card_apply_pins(arguments->card, options)));
+    TRY(set_dims(arguments, options));
+
+    bool has_pins = arguments->pins.count > 0 || json_member(arguments->card_tree, "pins");
+    return !has_pins ||
+           (load_unpinned(arguments, true, unpinned) && pins_apply(arguments, *unpinned, options));
+}
+
+/* --dim and --pin take names out of a model, which the card may still use. */
+static bool check_card(const cli_arguments *arguments, const rn_model *model)
+{
+    rn_model *plain = NULL;
+    bool hides_names = arguments->dims.count > 0 || arguments->pins.count > 0;
+    bool ok = (!hides_names || load_unpinned(arguments, false, &plain)) &&
+              succeeded(rn_card_check_model(arguments->card, plain ? plain : model));
+    rn_model_free(plain);
+    return ok;
+}
+
+static bool open_session(const cli_arguments *arguments, cli_runner *runner)
+{
+    TRY(succeeded(rn_session_create(runner->model, &runner->session)));
+    TRY(succeeded(rn_session_set_time_limit(runner->session, arguments->time_limit)));
+
+    /* The two sessions that --verify compares must draw the same numbers. */
+    if (arguments_have(arguments, FLAG_SEED) || arguments_have(arguments, FLAG_VERIFY)) {
+        rn_session_set_seed(runner->session, (uint64_t)arguments->seed);
+    }
+    return true;
+}
+
+static bool load(const cli_arguments *arguments, rn_options *options, cli_runner *runner)
+{
+    rn_options_set_optimize(options, !arguments_have(arguments, FLAG_NO_OPTIMIZE));
+
+    double start = clock_seconds();
+    TRY(load_model(arguments, options, &runner->model));
+    TRY(arguments_have(arguments, FLAG_AXIS) || open_session(arguments, runner));
+    runner->load_seconds = clock_seconds() - start;
+    return true;
+}
+
+static bool list_inputs(const rn_model *unpinned, cli_runner *runner)
+{
+    size_t count = rn_model_input_count(runner->model);
+    size_t feedable_count = names_feedable_count(runner->model);
+    runner->inputs = allocate_array(feedable_count, sizeof *runner->inputs);
+    runner->sounds = allocate_array(feedable_count, sizeof *runner->sounds);
+    runner->file_positions = allocate_array(count, sizeof *runner->file_positions);
+    runner->file_input_count = unpinned ? rn_model_input_count(unpinned) : count;
+
+    for (size_t i = 0; i < count; i++) {
+        const char *name = rn_port_name(rn_model_input(runner->model, i));
+        runner->file_positions[i] = i;
+        TRY(!unpinned ||
+            succeeded(rn_model_find_input(unpinned, name, &runner->file_positions[i])));
+    }
+    return true;
+}
+
+bool runner_open(const cli_arguments *arguments, cli_runner *opened)
+{
+    *opened = (cli_runner){0};
+
+    rn_options *options = NULL;
+    rn_model *unpinned = NULL;
+    bool ok = succeeded(rn_options_create(&options)) && set_options(arguments, options) &&
+              set_pins(arguments, options, &unpinned) && load(arguments, options, opened) &&
+              list_inputs(unpinned, opened) &&
+              (!arguments->card || check_card(arguments, opened->model));
+
+    rn_model_free(unpinned);
+    rn_options_free(options);
+    return ok;
+}
+
+void runner_close(cli_runner *runner)
+{
+    for (size_t i = 0; runner->inputs && i < names_feedable_count(runner->model); i++) {
+        runner_unbind(runner, i);
+    }
+
+    rn_session_free(runner->session);
+    free(runner->inputs);
+    free(runner->sounds);
+    free(runner->file_positions);
+    rn_model_free(runner->model);
+}
+
+bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor)
+{
+    if (runner->session && !succeeded(rn_session_bind_tensor(runner->session, index, tensor))) {
+        rn_tensor_free(tensor);
+        return false;
+    }
+
+    rn_tensor_free(runner->inputs[index]);
+    runner->inputs[index] = tensor;
+    return true;
+}
+
+void runner_unbind(cli_runner *runner, size_t index)
+{
+    if (runner->session) {
+        const char *name = rn_port_name(names_feedable(runner->model, index));
+        succeeded(rn_session_unbind(runner->session, name));
+    }
+
+    rn_tensor_free(runner->inputs[index]);
+    sound_close(runner->sounds[index]);
+    runner->inputs[index] = NULL;
+    runner->sounds[index] = NULL;
+}
+
+bool runner_find_chosen(const cli_arguments *arguments, const cli_runner *runner, size_t *output)
+{
+    *output = EVERY_OUTPUT;
+    return !arguments->only ||
+           succeeded(rn_model_find_output(runner->model, arguments->only, output)) ||
+           names_suggest(runner->model, rn_model_output, arguments->only);
+}
+
+bool runner_run(cli_runner *runner)
+{
+    return succeeded(rn_session_run(runner->session));
+}

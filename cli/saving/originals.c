@@ -1,0 +1,101 @@
+/* Tells files apart by their inodes, which links and relative paths share. */
+#include "cli/saving/originals.h"
+
+#include "cli/base/json.h"
+#include "cli/base/memory.h"
+#include "loaders/data/save.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* False for what is not a regular file, since writing takes nothing from a pipe or a device. */
+static bool identify(const char *path, int standard_descriptor, original_file *file)
+{
+    struct stat status;
+    bool is_standard = strcmp(path, FILE_STANDARD_STREAM) == 0;
+    TRY((is_standard ? fstat(standard_descriptor, &status) : stat(path, &status)) == 0);
+
+    *file = (original_file){.device = status.st_dev, .inode = status.st_ino, .path = path};
+    return S_ISREG(status.st_mode);
+}
+
+static void add(original_list *originals, const char *role, const char *path)
+{
+    original_file file;
+    if (identify(path, STDIN_FILENO, &file)) {
+        file.role = role;
+        originals->items = grow_array(originals->items, originals->count, sizeof file);
+        originals->items[originals->count++] = file;
+    }
+}
+
+/* Any equals sign in a word may be the one that ends a name. */
+static void add_words(original_list *originals, const char *role, const word_list *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        add(originals, role, word);
+        for (const char *sign = strchr(word, '='); sign; sign = strchr(sign + 1, '=')) {
+            add(originals, role, sign + 1);
+        }
+    }
+}
+
+static int by_identity(const void *left_file, const void *right_file)
+{
+    const original_file *left = left_file;
+    const original_file *right = right_file;
+
+    if (left->device != right->device) {
+        return left->device < right->device ? -1 : 1;
+    }
+    return (left->inode > right->inode) - (left->inode < right->inode);
+}
+
+original_list originals_find(const cli_arguments *arguments, const rn_model *model)
+{
+    original_list originals = {0};
+    for (size_t i = 0; i < rn_model_file_count(model); i++) {
+        add(&originals, i == 0 ? "the model" : "the model's data", rn_model_file(model, i));
+    }
+
+    if (arguments->card) {
+        add(&originals, "the card", arguments->operands.items[0]);
+    }
+    const cJSON *outputs = json_member(arguments->card_tree, "outputs");
+    const cJSON *output = NULL;
+    cJSON_ArrayForEach (output, outputs) {
+        add(&originals, "the labels", json_string(json_member(output, "labels"), "file"));
+    }
+
+    add_words(&originals, "the pin", &arguments->pins);
+    add_words(&originals, "the input", &arguments->inputs);
+    if (originals.count > 0) {
+        qsort(originals.items, originals.count, sizeof *originals.items, by_identity);
+    }
+    return originals;
+}
+
+bool originals_check(const original_list *originals, const char *path)
+{
+    original_file file;
+    if (originals->count == 0 || !identify(path, STDOUT_FILENO, &file)) {
+        return true;
+    }
+
+    const original_file *same =
+        bsearch(&file, originals->items, originals->count, sizeof file, by_identity);
+    return !same || FAIL("%s is %s %s, and saving there would replace it; name another file", path,
+                         same->role, same->path);
+}
+
+bool originals_check_destination(const cli_arguments *arguments, const rn_model *model,
+                                 const char *path)
+{
+    original_list originals = originals_find(arguments, model);
+    bool ok = originals_check(&originals, path) && save_check_access(path);
+    free(originals.items);
+    return ok;
+}

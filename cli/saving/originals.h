@@ -1,0 +1,32 @@
+/* The files that a command reads, which its results must not replace under any name. */
+#ifndef CLI_SAVING_ORIGINALS_H
+#define CLI_SAVING_ORIGINALS_H
+
+#include "cli/arguments/arguments.h"
+#include "runnel/model.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    dev_t device;
+    ino_t inode;
+    const char *role;
+    const char *path;
+} original_file;
+
+typedef struct {
+    original_file *items;
+    size_t count;
+} original_list;
+
+/* The model's files, the card and its labels, pins and inputs. The holder frees the items. */
+original_list originals_find(const cli_arguments *arguments, const rn_model *model);
+
+/* Fails if saving as `path` would change one of them. */
+bool originals_check(const original_list *originals, const char *path);
+
+/* Both for a single path, which must be writable too. */
+bool originals_check_destination(const cli_arguments *arguments, const rn_model *model,
+                                 const char *path);
+
+#endif

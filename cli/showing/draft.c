@@ -1,0 +1,248 @@
+/* Drafts a card from a model's shapes and the command line. */
+#include "cli/showing/draft.h"
+
+#include "cli/showing/excerpt.h"
+#include "cli/base/json.h"
+#include "cli/base/memory.h"
+#include "cli/arguments/roles.h"
+#include "cli/inputs/seeded.h"
+#include "cli/inputs/source.h"
+#include "cli/arguments/stream_setup.h"
+#include "cli/showing/stream_view.h"
+#include "cli/base/text.h"
+#include "loaders/data/element.h"
+#include "loaders/data/json_array.h"
+#include "loaders/data/pixels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./"
+
+/* Any other text goes in quotes, in which YAML reads JSON's escapes. */
+static void print_text(const char *before, const char *text, const char *after)
+{
+    char *quoted = json_quote(text);
+    bool is_plain = *text && !text[strspn(text, PLAIN_CHARACTERS)];
+
+    char *escaped = text_escape(is_plain ? text : quoted);
+    printf("%s%s%s", before, escaped, after);
+    free(escaped);
+    free(quoted);
+}
+
+static void print_port(const rn_port *port)
+{
+    print_text("  ", rn_port_name(port), ": ");
+    print_line(stdout, "# %s %s", rn_port_type_text(port), rn_port_shape_text(port));
+}
+
+/* Nothing tells where the card will be saved, so a path with a folder is made absolute. */
+static void print_head(const char *model_path)
+{
+    char *absolute = strchr(model_path, '/') ? realpath(model_path, NULL) : NULL;
+
+    puts(
+        "# A draft. A model does not record what is marked \"guess\": check it against the way that"
+        "\n# the model was trained. Paths are relative to this file.\nversion: 1");
+    print_text("model: ", absolute ? absolute : model_path, "\n");
+    free(absolute);
+}
+
+static void print_pins(const cli_arguments *arguments)
+{
+    fputs(arguments->dims.count > 0 ? "\ndims:\n" : "", stdout);
+    for (size_t i = 0; i < arguments->dims.count; i++) {
+        print_text("  ", arguments->dims.items[i].name, ": ");
+        printf("%" PRId64 "\n", arguments->dims.items[i].size);
+    }
+
+    fputs(arguments->pins.count > 0 ? "\npins:\n" : "", stdout);
+    for (size_t i = 0; i < arguments->pins.count; i++) {
+        const char *word = arguments->pins.items[i];
+        const char *value = strrchr(word, '=') + 1;
+        if (!json_array_is_inline(value)) {
+            print_line(stdout, "  # A card cannot pin a file: give --pin %s", word);
+            continue;
+        }
+
+        char *name = must_exist(strndup(word, (size_t)(value - 1 - word)));
+        print_text("  ", name, ": ");
+        print_line(stdout, "%s", value);
+        free(name);
+    }
+}
+
+static bool is_picture(const rn_port *port, pixel_shape *shape)
+{
+    return rn_port_rank(port) == 4 && pixels_shape_of(port, LAYOUT_BY_SHAPE, shape) &&
+           shape->channels > 0 && shape->height != 1 && shape->width != 1;
+}
+
+/* The axis of an input's samples, or -1 if it does not look like sound. */
+static int sound_axis(const cli_arguments *arguments, const rn_model *model, const rn_port *input)
+{
+    int axis = rn_port_rank(input) - 1;
+    bool is_sound = axis >= 0 && rn_port_size(input, axis) < 0 &&
+                    !role_is_state(arguments, input) && seeded_is_waveform(model, input, axis);
+    return is_sound ? axis : -1;
+}
+
+static void print_side(const char *key, int64_t size)
+{
+    if (size < 0) {
+        printf("      # %s: 224 # without it, each picture keeps its own\n", key);
+    } else {
+        printf("      %s: %" PRId64 "\n", key, size);
+    }
+}
+
+static void print_image(const rn_port *input, const pixel_shape *shape)
+{
+    puts("    image:");
+    print_side("width", shape->width);
+    print_side("height", shape->height);
+    printf("      layout: %s\n", shape->layout == LAYOUT_NCHW ? "nchw" : "nhwc");
+    puts(shape->channels == 1 ? "      channels: gray" : "      channels: rgb # guess; or bgr");
+    puts("      fit: crop # guess; or stretch, letterbox\n"
+         "      filter: bilinear # guess; or bicubic");
+
+    if (shape->channels > 1 && element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT) {
+        puts("      mean: [0.485, 0.456, 0.406] # guess: ImageNet's, for levels from 0 to 1\n"
+             "      std: [0.229, 0.224, 0.225] # guess");
+    }
+}
+
+static void print_inputs(const cli_arguments *arguments, const rn_model *model)
+{
+    puts("\ninputs:");
+    for (size_t i = 0; i < rn_model_input_count(model); i++) {
+        const rn_port *input = rn_model_input(model, i);
+        print_port(input);
+
+        pixel_shape shape;
+        if (!role_is_state(arguments, input) && is_picture(input, &shape)) {
+            print_image(input, &shape);
+        } else if (sound_axis(arguments, model, input) >= 0) {
+            bool is_given = arguments->sample_rate > 0;
+            printf("    audio:\n      sample_rate: %d%s\n",
+                   is_given ? (int)arguments->sample_rate : USUAL_SAMPLE_RATE,
+                   is_given ? "" : " # guess");
+        }
+    }
+}
+
+static void print_outputs(const rn_model *model)
+{
+    puts("\noutputs:");
+    for (size_t i = 0; i < rn_model_output_count(model); i++) {
+        const rn_port *output = rn_model_output(model, i);
+        print_port(output);
+
+        pixel_shape shape;
+        bool is_float = element_kind_of(rn_port_dtype(output)) == ELEMENT_FLOAT;
+        if (is_picture(output, &shape)) {
+            puts("    image: # guess; -o FILE.png saves it");
+        } else if (is_float && rn_port_rank(output) == 2 && rn_port_size(output, 1) > 1) {
+            puts("    labels: # guess\n"
+                 "      # file: labels.txt # one label a line; without it, classes are numbers\n"
+                 "      activation: softmax # guess; or sigmoid, none\n"
+                 "      top_k: 5");
+        } else if (is_float) {
+            puts("    # segments: {threshold: 0.5} # for a probability at each moment\n"
+                 "    # audio: {sample_rate: 16000} # for sound");
+        }
+    }
+}
+
+static void print_steps(const cli_arguments *arguments, const rn_model *model)
+{
+    const char *heading = "  inputs:\n";
+
+    for (size_t i = 0; i < rn_model_input_count(model); i++) {
+        const rn_port *input = rn_model_input(model, i);
+        input_pace pace = stream_input_pace(arguments, input);
+        if (pace.hop == 0 && pace.rate == 0) {
+            continue;
+        }
+
+        fputs(heading, stdout);
+        heading = "";
+        print_text("    ", rn_port_name(input), ":\n");
+        if (pace.hop > 0) {
+            char *window = format_string("%" PRId64, pace.window);
+            printf("      window: %s\n      hop: %" PRId64 "\n",
+                   pace.window == WINDOW_ALL ? "all" : window, pace.hop);
+            free(window);
+        }
+        if (pace.rate > 0) {
+            printf("      rate: %" PRId64 "\n", pace.rate);
+        }
+    }
+}
+
+static void print_stream(const cli_arguments *arguments, const rn_model *model)
+{
+    fputs("\nstream:\n  axis: [", stdout);
+    for (size_t i = 0; i < arguments->axes.count; i++) {
+        print_text(i > 0 ? ", " : "", arguments->axes.items[i], "");
+    }
+    puts(arguments->states.count > 0 ? "]\n  state:" : "]");
+
+    for (size_t i = 0; i < arguments->states.count; i++) {
+        const char *input = NULL;
+        char *output = role_split_state(model, arguments->states.items[i], &input);
+        print_text("    ", output, ": ");
+        print_text("", input, "\n");
+        free(output);
+    }
+    print_steps(arguments, model);
+
+    if (arguments->capacity > 0) {
+        printf("  capacity: %" PRId64 "\n", arguments->capacity);
+    }
+    if (arguments->quantum > 0) {
+        printf("  quantum: %" PRId64 "\n", arguments->quantum);
+    }
+    if (arguments->modulus > 0) {
+        printf("  length: {modulus: %" PRId64 ", remainder: %" PRId64 "}\n", arguments->modulus,
+               arguments->remainder);
+    }
+}
+
+/* Without --axis, the card streams a model of sound if that turns out to work. */
+static void try_stream(const cli_arguments *arguments, const cli_runner *runner)
+{
+    const rn_port *input = rn_model_input(runner->model, 0);
+    int axis = input ? sound_axis(arguments, runner->model, input) : -1;
+    if (axis < 0) {
+        return;
+    }
+
+    short_text symbol;
+    rn_dim_print(rn_port_dim(input, axis), symbol.text, sizeof symbol.text);
+    cli_arguments streaming = *arguments;
+    streaming.axes = (word_list){&(const char *){symbol.text}, 1};
+
+    cJSON *description = NULL;
+    if (stream_describe(&streaming, runner, &description) &&
+        cJSON_IsTrue(json_member(description, "streamable"))) {
+        print_stream(&streaming, runner->model);
+    }
+    cJSON_Delete(description);
+}
+
+void draft_print(const cli_arguments *arguments, const cli_runner *runner)
+{
+    print_head(arguments->model_path);
+    print_pins(arguments);
+    print_inputs(arguments, runner->model);
+    print_outputs(runner->model);
+
+    if (arguments_have(arguments, FLAG_AXIS)) {
+        print_stream(arguments, runner->model);
+    } else {
+        try_stream(arguments, runner);
+    }
+}

@@ -1,0 +1,10 @@
+/* The first draft of a model's card. */
+#ifndef CLI_SHOWING_DRAFT_H
+#define CLI_SHOWING_DRAFT_H
+
+#include "cli/running/runner.h"
+
+/* Prints a valid card, with the flags that were given, and guesses from shapes marked as such. */
+void draft_print(const cli_arguments *arguments, const cli_runner *runner);
+
+#endif

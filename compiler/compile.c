@@ -1,0 +1,243 @@
+/* From a model's description to an rn_model: build, infer, optimize, pack. */
+#include "ops/kernels/blas.h"
+#include "ops/kernels/kernels.h"
+#include "compiler/import/import.h"
+#include "compiler/import/describe.h"
+#include "compiler/import/gradient_nodes.h"
+#include "compiler/pack/pack.h"
+#include "compiler/import/resolve.h"
+#include "compiler/import/survey.h"
+#include "compiler/import/variant.h"
+#include "compiler/analysis/denormals.h"
+#include "compiler/analysis/exactness.h"
+#include "compiler/gradient/sweep.h"
+#include "compiler/rules/rules.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/graph/propagate.h"
+
+/* A model, and what it keeps to build its variants from. It lives in the source's arena. */
+typedef struct {
+    rn_model model;
+    rn_source *source;
+    rn_options options;
+    rn_originals originals;
+} compiled_model;
+
+typedef struct {
+    const rn_source *source;
+    rn_arena *arena;
+    rn_arena *work;
+
+    /* The rules in the order that they were announced, and by name. */
+    rn_tally *firings;
+    rn_tally *last;
+    rn_table rules;
+    bool ran_out_of_memory;
+} optimizer_log;
+
+static void count_rule(void *user, const char *name, size_t firings)
+{
+    optimizer_log *log = user;
+    rn_tally *tally = rn_table_find_named(&log->rules, name);
+
+    if (tally == NULL) {
+        tally = rn_arena_copy(log->arena, &(rn_tally){.name = name}, 1, sizeof *tally);
+        if (tally == NULL || !rn_table_add_named(&log->rules, log->work, tally)) {
+            log->ran_out_of_memory = true;
+            return;
+        }
+        *(log->last != NULL ? &log->last->next : &log->firings) = tally;
+        log->last = tally;
+    }
+    tally->number += (int64_t)firings;
+}
+
+/* The weights that constants were made from are seldom read again. */
+static void evict_source(void *user)
+{
+    rn_source_evict(((const optimizer_log *)user)->source);
+}
+
+static rn_status build_variant_graph(compiled_model *compiled, const rn_variant *variant,
+                                     rn_program *program, const rn_machine *machine, rn_arena *work)
+{
+    RN_TRY(rn_originals_restore(&compiled->originals, machine));
+
+    rn_source source = *compiled->source;
+    RN_TRY(rn_variant_feed_defaults(variant, &compiled->model, &source.graph, work));
+    RN_TRY(rn_build_graph(program, &source, &compiled->options, work));
+    return rn_variant_apply(variant, program, machine);
+}
+
+/* `variant` is NULL for the main program. */
+static rn_status fill_program(compiled_model *compiled, const rn_variant *variant,
+                              rn_program *program, const rn_machine *machine, rn_arena *work)
+{
+    RN_TRY(variant != NULL ? build_variant_graph(compiled, variant, program, machine, work)
+                           : rn_build_graph(program, compiled->source, &compiled->options, work));
+    RN_TRY(rn_graph_infer(program->graph, machine));
+    RN_TRY(rn_graph_differentiate(program->graph, machine));
+    rn_graph_find_exact_values(program->graph);
+
+    optimizer_log log = {.source = compiled->source, .arena = &program->arena, .work = work};
+    rn_optimizer optimizer = {
+        .passes = rn_passes,
+        .machine = machine,
+        .only_lowers =
+            compiled->options.only_lowers && (variant == NULL || !variant->is_for_streams),
+        .stored_bytes = compiled->source->stored_bytes,
+        .count_rule = count_rule,
+        .made_constants = evict_source,
+        .user = &log,
+    };
+    RN_TRY(rn_graph_optimize(program->graph, &optimizer));
+    if (log.ran_out_of_memory) {
+        return RN_FAIL_MEMORY();
+    }
+    if (variant == NULL) {
+        compiled->model.rule_firings = log.firings;
+    }
+
+    if (machine->is_streaming) {
+        rn_graph_find_denormal_nodes(program->graph);
+    }
+
+    rn_packing packing = {
+        .originals = &compiled->originals,
+        .main = variant != NULL ? compiled->model.main->graph : NULL,
+        .machine = machine,
+        .arena = &program->packed,
+        .work = work,
+    };
+    RN_TRY(rn_graph_prepare(program->graph, &packing));
+    RN_TRY(rn_graph_number(program->graph));
+    return variant != NULL && variant->extend != NULL ? variant->extend(variant->user, program)
+                                                      : RN_OK;
+}
+
+static rn_status fill_program_in_time(compiled_model *compiled, const rn_variant *variant,
+                                      rn_program *program, const rn_machine *machine,
+                                      rn_arena *work)
+{
+    rn_interrupt interrupt = {.time_limit_ns = compiled->options.load_time_limit_ns};
+    rn_interrupt_begin_call(&interrupt);
+    rn_pool_set_interrupt(machine->pool, &interrupt);
+
+    /* Work that was left out may have been passed over in silence, or have looked like a fault. */
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+    rn_status status = fill_program(compiled, variant, program, machine, work);
+    rn_float_mode_leave(hosts_mode);
+    if (rn_pool_is_interrupted(machine->pool)) {
+        status = RN_FAIL(RN_CANCELLED, "the load reached its time limit");
+    }
+
+    rn_pool_set_interrupt(machine->pool, NULL);
+    return status;
+}
+
+static rn_status build_program(rn_model *model, const rn_variant *variant, rn_program **result)
+{
+    compiled_model *compiled = (compiled_model *)model;
+
+    rn_program *program = rn_allocate(&model->allocator, sizeof *program);
+    if (program == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    *program = (rn_program){
+        .arena.allocator = model->allocator,
+        .packed.allocator = model->allocator,
+        .dims.arena.allocator = model->allocator,
+    };
+
+    rn_arena work = {.allocator = model->allocator};
+    rn_machine machine = model->machine;
+    machine.is_streaming = variant != NULL && variant->is_for_streams;
+    rn_status status = rn_pool_create(&model->allocator, model->threads, &machine.pool);
+    if (status == RN_OK) {
+        status = fill_program_in_time(compiled, variant, program, &machine, &work);
+    }
+    rn_pool_free(machine.pool);
+    rn_arena_release(&work);
+
+    if (status != RN_OK) {
+        rn_originals_discard_rest(&compiled->originals);
+        rn_program_free(program, &model->allocator);
+        return status;
+    }
+
+    rn_originals_keep_rest(&compiled->originals);
+    rn_source_evict(compiled->source);
+    *result = program;
+    return RN_OK;
+}
+
+static rn_status fill_model(compiled_model *compiled, const rn_options *options)
+{
+    rn_model *model = &compiled->model;
+    rn_source *source = compiled->source;
+
+    RN_TRY(rn_options_copy(&compiled->options, options, &source->arena));
+    RN_TRY(rn_kernels_select(compiled->options.isa, &model->machine.kernels));
+    if (compiled->options.gemm == RN_GEMM_BLAS) {
+        RN_TRY(rn_blas_require());
+    }
+    model->machine.gemm = compiled->options.gemm;
+    model->isa = model->machine.kernels->isa;
+    model->threads = compiled->options.threads;
+
+    RN_TRY(rn_index_functions(source));
+    RN_TRY(rn_source_survey(source, &compiled->options, &model->source_node_count));
+    RN_TRY(rn_model_describe_source(model, source));
+    RN_TRY(rn_originals_find(&compiled->originals, source));
+
+    RN_TRY(rn_add_gradients(source, &compiled->options, &model->machine));
+    RN_TRY(rn_check_pins(&source->graph, &compiled->options));
+    RN_TRY(build_program(model, NULL, &model->main));
+    return rn_model_describe_ports(model, source, &compiled->options);
+}
+
+rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_model **model)
+{
+    *model = NULL;
+
+    /* Parsing maps the pages around each weight's header, which add up. */
+    rn_source_evict(source);
+
+    compiled_model *compiled = RN_ARENA_NEW(&source->arena, compiled_model, 1);
+    if (compiled == NULL) {
+        rn_source_free(source);
+        return RN_FAIL_MEMORY();
+    }
+
+    compiled->source = source;
+    compiled->model.allocator = source->arena.allocator;
+    compiled->model.arena = &source->arena;
+    compiled->model.build_variant = build_program;
+
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+    rn_status status = fill_model(compiled, options);
+    rn_float_mode_leave(hosts_mode);
+    if (status != RN_OK) {
+        rn_model_free(&compiled->model);
+        return status;
+    }
+
+    *model = &compiled->model;
+    return RN_OK;
+}
+
+void rn_model_free(rn_model *model)
+{
+    if (model == NULL) {
+        return;
+    }
+
+    while (model->variants != NULL) {
+        rn_program *variant = model->variants;
+        model->variants = variant->next;
+        rn_program_free(variant, &model->allocator);
+    }
+    rn_program_free(model->main, &model->allocator);
+
+    rn_source_free(((compiled_model *)model)->source);
+}

@@ -1,0 +1,23 @@
+/* Building a graph from a model's description. */
+#ifndef RN_IMPORT_IMPORT_H
+#define RN_IMPORT_IMPORT_H
+
+#include "compiler/source/options.h"
+#include "compiler/source/source.h"
+#include "runtime/exec/model.h"
+
+/*
+ * Builds program->graph, sorted but not inferred, from a source that rn_source_survey has passed.
+ * Opsets are upgraded, functions inlined and pins applied. `work` is for temporary memory.
+ */
+RN_MUST_CHECK rn_status rn_build_graph(rn_program *program, const rn_source *source,
+                                       const rn_options *options, rn_arena *work);
+
+/* What is known of one of the main graph's inputs, or its contents if `options` pin it. */
+RN_MUST_CHECK rn_status rn_input_fact(const rn_source_port *port, const rn_options *options,
+                                      rn_dims *dims, rn_fact *fact);
+
+/* Fails when `options` pin a name that the graph's inputs do not have. */
+RN_MUST_CHECK rn_status rn_check_pins(const rn_source_graph *graph, const rn_options *options);
+
+#endif

@@ -1,0 +1,148 @@
+/* Lowers the usual cases of ONNX's Attention and FlexAttention to the fused operator. */
+#include "ops/attention/fused.h"
+#include "ops/attention/plain.h"
+#include "ops/movement/concat.h"
+#include "compiler/rules/emit.h"
+#include "compiler/rules/rules.h"
+
+#include <math.h>
+
+static rn_value *optional_input(const rn_node *node, int index)
+{
+    return index < node->input_count ? node->inputs[index] : NULL;
+}
+
+static rn_value *used_output(const rn_node *node, int index)
+{
+    rn_value *output = index < node->output_count ? node->outputs[index] : NULL;
+    return output != NULL && output->uses != NULL ? output : NULL;
+}
+
+/* Counts from the back, where the tokens are the second axis in either layout. */
+static rn_dim size_from_back(const rn_value *value, int back)
+{
+    return value->fact.shape[value->fact.rank - back];
+}
+
+static bool fits_fused(const rn_match *match)
+{
+    const rn_node *node = match->root;
+    const rn_plain_params *params = node->params;
+    for (int i = 0; i < RN_PLAIN_MASK; i++) {
+        if (rn_dtype_wide(node->inputs[i]->fact.dtype) != RN_F32 ||
+            !rn_dim_is_int(size_from_back(node->inputs[i], 1))) {
+            return false;
+        }
+    }
+
+    /*
+     * ONNX lines up the first query with the first new key, and the kernel the last with the last.
+     */
+    bool is_square = rn_dim_same(size_from_back(node->inputs[RN_PLAIN_QUERY], 2),
+                                 size_from_back(node->inputs[RN_PLAIN_KEY], 2));
+    return (is_square || !params->is_causal) && !(params->softcap > 0) &&
+           params->softmax_precision != RN_F64 && node->body_count == 0 &&
+           optional_input(node, RN_PLAIN_KEY_COUNTS) == NULL &&
+           used_output(node, RN_PLAIN_SCORES) == NULL;
+}
+
+static rn_attention_operand describe_operand(const rn_node *node, int index)
+{
+    const rn_plain_params *params = node->params;
+    if (node->inputs[index]->fact.rank == 4) {
+        return (rn_attention_operand){0};
+    }
+
+    int64_t heads = index == RN_PLAIN_QUERY ? params->q_num_heads : params->kv_num_heads;
+    return (rn_attention_operand){true, .heads = heads,
+                                  .size = size_from_back(node->inputs[index], 1).constant / heads};
+}
+
+/* The keys or the values. Where there is a cache, they take its layout and join it. */
+static rn_value *emit_present(rn_rewrite *rewrite, int index, rn_attention_operand *operand)
+{
+    rn_value *present = rewrite->root->inputs[index];
+    rn_value *past = optional_input(rewrite->root, RN_PLAIN_PAST_KEY + index - RN_PLAIN_KEY);
+    rn_value *output = used_output(rewrite->root, RN_PLAIN_PRESENT_KEY + index - RN_PLAIN_KEY);
+
+    if (operand->is_token_major && (past != NULL || output != NULL)) {
+        const rn_dim *sizes = present->fact.shape;
+        rn_dim parted[] = {sizes[0], sizes[1], rn_dim_int(operand->heads),
+                           rn_dim_int(operand->size)};
+        present = rn_emit_transpose(rewrite, rn_emit_reshape(rewrite, present, parted, 4),
+                                    &(rn_permutation){4, {0, 2, 1, 3}});
+        *operand = (rn_attention_operand){0};
+    }
+    if (past != NULL) {
+        present = RN_EMIT(rewrite, concat, &(rn_concat_params){.axis = 2}, past, present);
+    }
+
+    rn_rewrite_replace(rewrite, output, present);
+    return present;
+}
+
+/* A mask with fewer columns than there are keys hides the rest. */
+static rn_value *emit_mask(rn_rewrite *rewrite, rn_dim keys)
+{
+    rn_value *mask = optional_input(rewrite->root, RN_PLAIN_MASK);
+    if (mask == NULL) {
+        return NULL;
+    }
+
+    rn_dtype dtype = mask->fact.dtype == RN_BOOL ? RN_BOOL : RN_F32;
+    rn_dim columns = mask->fact.rank > 0 ? size_from_back(mask, 1) : keys;
+    mask = rn_emit_cast(rewrite, mask, dtype);
+    if (((const rn_plain_params *)rewrite->root->params)->broadcasts_mask ||
+        rn_dim_same(columns, keys)) {
+        return mask;
+    }
+
+    rn_dim pads[] = {
+        rn_dim_int(0),
+        rn_dim_max(rewrite->dims, rn_dim_sub(rewrite->dims, keys, columns), rn_dim_int(0))};
+    rn_value *hidden = rn_rewrite_scalar(rewrite, dtype, dtype == RN_BOOL ? 0 : -INFINITY);
+    return RN_EMIT(rewrite, pad, NULL, mask, rn_rewrite_dims(rewrite, pads, 2), hidden,
+                   rn_emit_ints(rewrite, (int[]){-1}, 1));
+}
+
+static rn_value *lower_attention(rn_rewrite *rewrite)
+{
+    const rn_node *node = rewrite->root;
+    const rn_plain_params *plain = node->params;
+    rn_value *query = node->inputs[RN_PLAIN_QUERY];
+
+    rn_attention_params params = {.output_is_token_major = query->fact.rank == 3};
+    for (int i = 0; i < RN_PLAIN_MASK; i++) {
+        params.operands[i] = describe_operand(node, i);
+    }
+
+    rn_value *key = emit_present(rewrite, RN_PLAIN_KEY, &params.operands[RN_ATTENTION_KEY]);
+    rn_value *value = emit_present(rewrite, RN_PLAIN_VALUE, &params.operands[RN_ATTENTION_VALUE]);
+    if (key == NULL || value == NULL) {
+        return NULL;
+    }
+    rn_value *mask = emit_mask(rewrite, size_from_back(key, 2));
+
+    int64_t head_size = query->fact.rank == 3 ? params.operands[RN_ATTENTION_QUERY].size
+                                              : size_from_back(query, 1).constant;
+    params.scoring.scale = (float)rn_plain_scale(plain, head_size);
+    params.scoring.is_causal = plain->is_causal;
+    params.scoring.mask_fill = -INFINITY;
+    params.scoring.zeroes_blind = mask != NULL;
+
+    query = rn_emit_cast(rewrite, query, RN_F32);
+    key = rn_emit_cast(rewrite, key, RN_F32);
+    value = rn_emit_cast(rewrite, value, RN_F32);
+    rn_value *output = RN_EMIT(rewrite, fused_attention, &params, query, key, value, mask);
+    return rn_emit_cast(rewrite, output, node->outputs[0]->fact.dtype);
+}
+
+const rn_rule rn_attention_lowering_rules[] = {
+    {
+        .name = "attention-to-fused",
+        .pattern = RN_EITHER(RN_OP(attention, RN_REST), RN_OP(flex_attention, RN_REST)),
+        .where = fits_fused,
+        .build = lower_attention,
+    },
+    {0},
+};

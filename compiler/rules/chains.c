@@ -1,0 +1,172 @@
+/*
+ * The rule that joins f32 elementwise nodes into chains. A node takes in one producer at a time,
+ * once it is that producer's only reader, so a diamond closes when its sides have been taken in.
+ */
+#include "compiler/rules/chains.h"
+
+#include "compiler/rules/rules.h"
+
+enum {
+    MOST_INPUTS = RN_MOST_CHAIN_STEPS * RN_MAX_OPERANDS
+};
+
+static bool is_f32_operand(const rn_node *node, int index)
+{
+    if (node->inputs[index] == NULL) {
+        return true;
+    }
+
+    const rn_fact *input = &node->inputs[index]->fact;
+    if (node->op == &rn_op_clip && index > 0 && rn_fact_count(input) != 1) {
+        return false;
+    }
+    return input->rank != RN_RANK_UNKNOWN && input->rank <= node->outputs[0]->fact.rank &&
+           (input->dtype == RN_F32 || (node->op == &rn_op_where && index == 0));
+}
+
+/* How many steps a node would bring to a chain, or 0 when it cannot be in one. */
+static int step_count_of(const rn_node *node)
+{
+    if (node->op == &rn_op_chain) {
+        return ((const rn_chain_params *)node->params)->step_count;
+    }
+
+    const rn_elementwise *function = rn_elementwise_of(node->op);
+    if (function == NULL || function->finish != NULL || rn_node_is_settled(node) ||
+        (function->is_variadic && node->input_count != 2)) {
+        return 0;
+    }
+
+    for (int i = 0; i < node->input_count; i++) {
+        if (!is_f32_operand(node, i)) {
+            return 0;
+        }
+    }
+    return 1;
+}
+
+static bool is_read_only_by(const rn_value *value, const rn_node *node)
+{
+    const rn_use *use = value->uses;
+    while (use != NULL && use->node == node) {
+        use = use->next;
+    }
+    return use == NULL;
+}
+
+/* A producer of a smaller shape stays out, or it would be computed again for every repeat. */
+static const rn_node *producer_to_take_in(const rn_node *node)
+{
+    int own_steps = step_count_of(node);
+
+    for (int i = 0; i < node->input_count && own_steps > 0; i++) {
+        const rn_value *input = node->inputs[i];
+        int steps = input != NULL && input->producer != NULL ? step_count_of(input->producer) : 0;
+
+        if (steps > 0 && own_steps + steps <= RN_MOST_CHAIN_STEPS && is_read_only_by(input, node) &&
+            rn_fact_same_shape(&input->fact, &node->outputs[0]->fact)) {
+            return input->producer;
+        }
+    }
+    return NULL;
+}
+
+typedef struct {
+    rn_value *inputs[MOST_INPUTS];
+    int input_count;
+    rn_elementwise_step *steps;
+    int step_count;
+    const rn_value *joint; /* what the producer gives the consumer */
+    int joint_step;
+} chain;
+
+/* The operand that stands for a value. */
+static int operand_of(const chain *joined, const rn_value *value)
+{
+    if (value == NULL) {
+        return RN_NO_OPERAND;
+    }
+    if (value == joined->joint) {
+        return joined->input_count + joined->joint_step;
+    }
+
+    int index = 0;
+    while (index < joined->input_count && joined->inputs[index] != value) {
+        index++;
+    }
+    return index;
+}
+
+static void add_inputs(chain *joined, const rn_node *node)
+{
+    for (int i = 0; i < node->input_count; i++) {
+        rn_value *input = node->inputs[i];
+        if (input != joined->joint && operand_of(joined, input) == joined->input_count) {
+            joined->inputs[joined->input_count++] = input;
+        }
+    }
+}
+
+rn_chain_params rn_steps_of(const rn_node *node, rn_elementwise_step *only)
+{
+    if (node->op == &rn_op_chain) {
+        return *(const rn_chain_params *)node->params;
+    }
+
+    *only = (rn_elementwise_step){node->op->data, node->params, {0, 1, 2}, node->input_count};
+    return (rn_chain_params){only, 1};
+}
+
+static void add_steps(chain *joined, const rn_node *node)
+{
+    rn_elementwise_step only;
+    rn_chain_params own = rn_steps_of(node, &only);
+
+    int first_result = joined->input_count + joined->step_count;
+    for (int i = 0; i < own.step_count; i++) {
+        rn_elementwise_step step = own.steps[i];
+        for (int j = 0; j < step.operand_count; j++) {
+            int old = step.operands[j];
+            if (old >= node->input_count) {
+                step.operands[j] = first_result + old - node->input_count;
+            } else if (old != RN_NO_OPERAND) {
+                step.operands[j] = operand_of(joined, node->inputs[old]);
+            }
+        }
+        joined->steps[joined->step_count++] = step;
+    }
+}
+
+static rn_value *take_in_producer(rn_rewrite *rewrite)
+{
+    const rn_node *consumer = rewrite->root;
+    const rn_node *producer = producer_to_take_in(consumer);
+    if (producer == NULL) {
+        return NULL;
+    }
+
+    chain joined = {.joint = producer->outputs[0], .joint_step = step_count_of(producer) - 1};
+    size_t step_count = (size_t)step_count_of(producer) + (size_t)step_count_of(consumer);
+    joined.steps = RN_ARENA_NEW(rewrite->graph->arena, rn_elementwise_step, step_count);
+    if (joined.steps == NULL) {
+        rewrite->status = RN_FAIL_MEMORY();
+        return NULL;
+    }
+
+    add_inputs(&joined, producer);
+    add_inputs(&joined, consumer);
+    add_steps(&joined, producer);
+    add_steps(&joined, consumer);
+
+    rn_chain_params params = {joined.steps, joined.step_count};
+    return rn_rewrite_emit(rewrite, &rn_op_chain, &params, joined.inputs, joined.input_count);
+}
+
+const rn_rule rn_chain_rules[] = {
+    {
+        .name = "elementwise-chain",
+        .pattern = RN_ANY_OP_AS(RN_NO_SLOT, RN_REST),
+        .build = take_in_producer,
+    },
+    {0},
+};

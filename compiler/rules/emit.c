@@ -1,0 +1,169 @@
+/* Emitting the nodes that many rules need. */
+#include "compiler/rules/emit.h"
+
+#include "ops/elementwise/params.h"
+#include "ops/movement/reshape.h"
+#include "ops/movement/transpose.h"
+#include "ops/operators.h"
+
+#include <string.h>
+
+rn_permutation rn_permutation_of(const rn_node *transpose)
+{
+    rn_permutation permutation = {.rank = transpose->inputs[0]->fact.rank};
+    for (int axis = 0; axis < permutation.rank; axis++) {
+        int source = rn_transpose_source_axis(transpose->params, permutation.rank, axis);
+        permutation.at[axis] = rn_axis(source, permutation.rank);
+    }
+    return permutation;
+}
+
+rn_permutation rn_permutation_swap_last(int rank)
+{
+    rn_permutation swap = {.rank = rank};
+    for (int axis = 0; axis < rank; axis++) {
+        swap.at[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
+    }
+    return swap;
+}
+
+rn_permutation rn_permutation_inverse(const rn_permutation *permutation)
+{
+    rn_permutation inverse = {.rank = permutation->rank};
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        inverse.at[permutation->at[axis]] = axis;
+    }
+    return inverse;
+}
+
+bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other)
+{
+    return one->rank == other->rank &&
+           memcmp(one->at, other->at, (size_t)one->rank * sizeof one->at[0]) == 0;
+}
+
+bool rn_permutation_is_free(const rn_permutation *permutation, const rn_fact *source)
+{
+    int last = -1;
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        int from = permutation->at[axis];
+        if (!rn_dim_is(source->shape[from], 1)) {
+            if (from < last) {
+                return false;
+            }
+            last = from;
+        }
+    }
+    return true;
+}
+
+rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value, const rn_permutation *permutation)
+{
+    rn_transpose_params params = {.perm = {.count = permutation->rank, .is_given = true}};
+    bool moves = false;
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        params.perm.at[axis] = permutation->at[axis];
+        moves |= permutation->at[axis] != axis;
+    }
+    return moves && value != NULL ? RN_EMIT(rewrite, transpose, &params, value) : value;
+}
+
+rn_value *rn_emit_transpose_for(rn_rewrite *rewrite, const rn_value *old, rn_value *value,
+                                const rn_permutation *permutation)
+{
+    if (value != NULL && old != NULL && (old->name != NULL || old->transposed != NULL)) {
+        rn_transposed transposed = {old->name != NULL ? old->name : old->transposed->name, {0}};
+        for (int axis = 0; axis < permutation->rank; axis++) {
+            transposed.axes[axis] =
+                permutation->at[old->name != NULL ? axis : old->transposed->axes[axis]];
+        }
+
+        value->transposed = rn_arena_copy(rewrite->graph->arena, &transposed, 1, sizeof transposed);
+        if (value->transposed == NULL) {
+            rewrite->status = RN_FAIL_MEMORY();
+        }
+    }
+    return rn_emit_transpose(rewrite, value, permutation);
+}
+
+rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank)
+{
+    if (value == NULL) {
+        return NULL;
+    }
+
+    rn_fact wanted = {.rank = rank};
+    for (int axis = 0; axis < rank; axis++) {
+        wanted.shape[axis] = shape[axis];
+    }
+    if (rn_fact_same_shape(&value->fact, &wanted)) {
+        return value;
+    }
+
+    rn_reshape_params params = {.allowzero = true};
+    return RN_EMIT(rewrite, reshape, &params, value, rn_rewrite_dims(rewrite, shape, rank));
+}
+
+/* A Squeeze or an Unsqueeze of the axes on which `shape` has size 1. */
+static rn_value *emit_on_unit_axes(rn_rewrite *rewrite, const rn_op *op, rn_value *value,
+                                   const rn_dim *shape, int rank)
+{
+    int axes[RN_MAX_RANK];
+    int count = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        if (rn_dim_is(shape[axis], 1)) {
+            axes[count++] = axis;
+        }
+    }
+    if (count == 0) {
+        return value;
+    }
+
+    rn_value *inputs[] = {value, rn_emit_ints(rewrite, axes, count)};
+    return rn_rewrite_emit(rewrite, op, NULL, inputs, RN_COUNT_OF(inputs));
+}
+
+rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank)
+{
+    bool has_formulas = true;
+    for (int axis = 0; axis < rank; axis++) {
+        has_formulas &= !rn_dim_is_opaque(shape[axis]);
+    }
+    if (has_formulas || value == NULL) {
+        return rn_emit_reshape(rewrite, value, shape, rank);
+    }
+
+    value = emit_on_unit_axes(rewrite, &rn_op_squeeze, value, value->fact.shape, value->fact.rank);
+    return emit_on_unit_axes(rewrite, &rn_op_unsqueeze, value, shape, rank);
+}
+
+rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
+{
+    if (value == NULL || value->fact.dtype == dtype) {
+        return value;
+    }
+    return RN_EMIT(rewrite, cast, &(rn_cast_params){.to = dtype}, value);
+}
+
+rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count)
+{
+    rn_dim dims[RN_INT_LIST_CAPACITY];
+    for (int i = 0; i < count; i++) {
+        dims[i] = rn_dim_int(values[i]);
+    }
+    return rn_rewrite_dims(rewrite, dims, count);
+}
+
+rn_value **rn_new_input_list(rn_rewrite *rewrite, int count)
+{
+    rn_value **list = RN_ARENA_NEW(rewrite->graph->arena, rn_value *, (size_t)count);
+    if (list == NULL) {
+        rewrite->status = RN_FAIL_MEMORY();
+    }
+    return list;
+}
+
+rn_value *rn_keep_first_slot(rn_rewrite *rewrite)
+{
+    return rewrite->values[0];
+}

@@ -1,0 +1,59 @@
+/* Emitting the nodes that many rules need, and the permutations behind Transposes. */
+#ifndef RN_RULES_EMIT_H
+#define RN_RULES_EMIT_H
+
+#include "runtime/optimize/rewrite.h"
+
+/*
+ * The longest row that a rule spells out as a constant. A shape costs a file nothing, so the work
+ * of loading must not grow with one.
+ */
+enum {
+    RN_LONGEST_SPELLED_ROW = 1 << 22
+};
+
+/* Axis i of the result is axis at[i] of the source. */
+typedef struct {
+    int rank;
+    int at[RN_MAX_RANK];
+} rn_permutation;
+
+/* That of a Transpose node whose input has a known rank. */
+rn_permutation rn_permutation_of(const rn_node *transpose);
+
+/* Has the last two of at least two axes change places. */
+rn_permutation rn_permutation_swap_last(int rank);
+
+rn_permutation rn_permutation_inverse(const rn_permutation *permutation);
+bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other);
+
+/* Whether it moves only axes of size 1 of `source`, and so no elements. */
+bool rn_permutation_is_free(const rn_permutation *permutation, const rn_fact *source);
+
+/* These give `value` itself when there is nothing to do, and NULL when `value` is NULL. */
+rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value,
+                            const rn_permutation *permutation);
+
+/* The same for a Transpose that will replace `old`, whose name then outlives the Transpose. */
+rn_value *rn_emit_transpose_for(rn_rewrite *rewrite, const rn_value *old, rn_value *value,
+                                const rn_permutation *permutation);
+
+/* Fails the rule when a size is opaque. */
+rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
+
+/* The same for a shape that differs only in axes of size 1, whose other sizes may be opaque. */
+rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
+
+/* A Cast that rounds where it stands, which the optimizer may not widen away. */
+rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype);
+
+/* A constant list of axes, or of other small integers. */
+rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count);
+
+/* Room for the inputs of a node that may have any number. NULL fails the rule. */
+rn_value **rn_new_input_list(rn_rewrite *rewrite, int count);
+
+/* The `build` of a rule whose result is what its pattern has in slot 0. */
+rn_value *rn_keep_first_slot(rn_rewrite *rewrite);
+
+#endif

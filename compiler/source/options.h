@@ -1,0 +1,62 @@
+/* What rn_options holds. */
+#ifndef RN_SOURCE_OPTIONS_H
+#define RN_SOURCE_OPTIONS_H
+
+#include "compiler/source/custom.h"
+#include "runtime/base/arena.h"
+#include "runtime/tensor/tensor.h"
+
+/* A pinned symbol has a `size`, and a pinned input a `tensor`. */
+typedef struct rn_pin {
+    const char *name;
+    int64_t size;
+    rn_tensor tensor;
+    struct rn_pin *next;
+} rn_pin;
+
+/* The arguments of rn_options_add_gradient. No seed is "". */
+typedef struct rn_gradient_request {
+    const char *name;
+    const char *y;
+    const char *x;
+    const char *seed;
+    struct rn_gradient_request *next;
+} rn_gradient_request;
+
+/* All zeros is the defaults. */
+struct rn_options {
+    rn_arena arena;
+
+    rn_allocator allocator;
+    size_t memory_limit;
+    int64_t load_time_limit_ns;
+    int threads;
+    bool only_lowers;
+    bool maps_files;
+    rn_isa isa;
+    rn_gemm_choice gemm;
+    const char *data_folder;
+    rn_pin *dim_pins; /* the latest first */
+    rn_pin *input_pins;
+    rn_gradient_request *gradients; /* the earliest first */
+    rn_custom *customs;
+};
+
+/* `options` may be NULL. */
+static inline rn_allocator rn_options_allocator(const rn_options *options)
+{
+    return options != NULL ? options->allocator : (rn_allocator){0};
+}
+
+/* The same under a new budget of their memory limit, which the caller closes. */
+RN_MUST_CHECK rn_status rn_options_open_allocator(const rn_options *options,
+                                                  rn_allocator *allocator);
+
+/* Copies `options`, which may be NULL, with their lists in `arena`. The folder is left out. */
+RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
+                                        rn_arena *arena);
+
+/* The latest pin called `name`, or NULL. */
+const rn_pin *rn_pin_find(const rn_pin *pins, const char *name);
+
+#endif

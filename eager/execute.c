@@ -1,0 +1,186 @@
+/*
+ * Running a graph whose inputs are all known. A value's fact holds its contents once it is
+ * computed.
+ */
+#include "eager/execute.h"
+
+#include "compiler/rules/rules.h"
+#include "runtime/graph/propagate.h"
+#include "runtime/graph/step.h"
+#include "runtime/tensor/indirect.h"
+
+/* A call on fewer elements than this is over before a thread could start. */
+enum {
+    WORTH_THREADS = 32 * 1024
+};
+
+typedef struct {
+    rn_host host; /* first, so that its callback can find the rest */
+    rn_scope *scope;
+    rn_planner planner;
+
+    /* The graph is the caller's one node, so numbers are computed straight into the results. */
+    bool is_direct;
+    bool has_run;
+} execution;
+
+static bool is_made_as_result(const execution *state, rn_dtype dtype)
+{
+    return state->is_direct && state->has_run && !rn_dtype_is_indirect(dtype);
+}
+
+static void *allocate_output(const rn_run *ctx, int output, size_t size)
+{
+    const execution *state = (const execution *)ctx->host;
+    bool is_result = is_made_as_result(state, ctx->outputs[output]->dtype);
+    return rn_arena_allocate_bulk(is_result ? &state->scope->results : &state->scope->work, size);
+}
+
+static rn_status start_threads(rn_scope *scope, rn_tensor *const *operands, int count)
+{
+    for (int i = 0; i < count && scope->idle_threads != 1; i++) {
+        if (operands[i] != NULL && rn_tensor_count(operands[i]) >= WORTH_THREADS) {
+            RN_TRY(
+                rn_pool_create(&scope->setup.allocator, scope->idle_threads, &scope->machine.pool));
+            scope->idle_threads = 1;
+        }
+    }
+    return RN_OK;
+}
+
+/* `operands` are the inputs, and then the outputs. */
+static rn_status plan_and_run(execution *state, rn_infer *ctx, rn_tensor *const *operands)
+{
+    rn_tensor *const *outputs = operands + ctx->input_count;
+    RN_TRY(start_threads(state->scope, operands, ctx->input_count + ctx->output_count));
+
+    rn_step step;
+    RN_TRY(rn_step_plan(&step, ctx, (const rn_tensor *const *)operands, outputs));
+    step.run.host = &state->host;
+    step.run.scratch = rn_arena_allocate_bulk(ctx->arena, step.scratch_size);
+    bool has_memory = step.run.scratch != NULL;
+
+    state->has_run = true;
+    for (int i = 0; i < ctx->output_count; i++) {
+        if (outputs[i] != NULL && rn_fact_is_fixed(&ctx->outputs[i])) {
+            outputs[i]->data = allocate_output(&step.run, i, rn_tensor_bytes(outputs[i]));
+            has_memory &= outputs[i]->data != NULL;
+        }
+    }
+    return has_memory ? rn_step_run(&step) : RN_FAIL_MEMORY();
+}
+
+static rn_status compute(execution *state, rn_node *node, rn_tensor *const *operands)
+{
+    rn_infer ctx;
+    rn_planner_begin(&state->planner, node, (const rn_tensor *const *)operands, &state->scope->work,
+                     &ctx);
+    ctx.dims = &state->scope->dims;
+    RN_TRY(rn_infer_shapes(&ctx));
+    rn_node_store_facts(node, &ctx);
+    if (rn_node_is_settled(node)) {
+        return RN_OK;
+    }
+    if (node->op->run == NULL && (node->op->flags & RN_OP_VIEW) == 0) {
+        return RN_FAIL(RN_UNSUPPORTED, "this operator runs only in a model: use the builder");
+    }
+
+    rn_tensor *const *outputs = operands + node->input_count;
+    for (int i = 0; i < node->output_count; i++) {
+        if (outputs[i] != NULL) {
+            outputs[i]->dtype = ctx.outputs[i].dtype;
+            if (rn_fact_is_fixed(&ctx.outputs[i])) {
+                RN_TRY(rn_fact_to_tensor(&ctx.outputs[i], outputs[i]));
+            }
+        }
+    }
+    RN_TRY(plan_and_run(state, &ctx, operands));
+
+    for (int i = 0; i < node->output_count; i++) {
+        if (outputs[i] != NULL) {
+            rn_fact_from_tensor(&node->outputs[i]->fact, outputs[i]);
+        }
+    }
+    return RN_OK;
+}
+
+static rn_status run_node(execution *state, rn_node *node)
+{
+    size_t count = (size_t)node->input_count + (size_t)node->output_count;
+    rn_tensor *tensors = RN_ARENA_NEW(&state->scope->work, rn_tensor, count);
+    rn_tensor **operands = RN_ARENA_NEW(&state->scope->work, rn_tensor *, count);
+    if (tensors == NULL || operands == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] != NULL) {
+            operands[i] = &tensors[i];
+            RN_TRY(rn_fact_to_tensor(&node->inputs[i]->fact, operands[i]));
+        }
+    }
+    for (int i = 0; i < node->output_count; i++) {
+        int place = node->input_count + i;
+        operands[place] = node->outputs[i] != NULL ? &tensors[place] : NULL;
+    }
+    return compute(state, node, operands);
+}
+
+static rn_status run_graph(execution *state, rn_graph *graph, rn_tensor **outputs)
+{
+    rn_scope *scope = state->scope;
+    RN_TRY(rn_planner_init(&state->planner, graph, &scope->machine, &scope->work));
+    for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
+        RN_TRY(run_node(state, node));
+    }
+
+    for (int i = 0; i < graph->sink->input_count; i++) {
+        rn_tensor output;
+        RN_TRY(rn_fact_to_tensor(&graph->sink->inputs[i]->fact, &output));
+        if (!is_made_as_result(state, output.dtype)) {
+            RN_TRY(rn_tensor_move_to(&output, &scope->results));
+        }
+
+        outputs[i] = rn_arena_copy(&scope->results, &output, 1, sizeof output);
+        if (outputs[i] == NULL) {
+            return RN_FAIL_MEMORY();
+        }
+    }
+    return RN_OK;
+}
+
+/* Replaces an operator that is defined by others with those. */
+static rn_status expand(rn_graph *graph, const rn_machine *machine)
+{
+    const rn_pass passes[] = {{.lowering = RN_RULE_LISTS(rn_expansion_rules)}, {0}};
+    rn_optimizer optimizer = {
+        .passes = passes,
+        .machine = machine,
+        .only_lowers = true,
+    };
+    return rn_graph_optimize(graph, &optimizer);
+}
+
+rn_status rn_execute(rn_scope *scope, rn_graph *graph, rn_tensor **outputs)
+{
+    execution state = {
+        .host = {.allocate = allocate_output, .work = &scope->work, .store = &scope->work},
+        .scope = scope,
+        .is_direct = graph->first->op->expand == NULL,
+    };
+    if (state.is_direct) {
+        return run_graph(&state, graph, outputs);
+    }
+
+    /* Rules make loose allocations, which resetting the scope's arena would not take back. */
+    rn_arena expansion = {.allocator = scope->work.allocator};
+    graph->arena = &expansion;
+
+    rn_status status = expand(graph, &scope->machine);
+    if (status == RN_OK) {
+        status = run_graph(&state, graph, outputs);
+    }
+    rn_arena_release(&expansion);
+    graph->arena = NULL;
+    return status;
+}

@@ -1,0 +1,175 @@
+/* Making tensors. */
+#include "runnel/make.h"
+
+#include "eager/operands.h"
+#include "eager/weak.h"
+#include "runnel/compute.h"
+#include "runnel/look.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/tensor/indirect.h"
+
+#include <math.h>
+
+rn_tensor *rn_scalar(rn_scope *scope, rn_dtype dtype, double value)
+{
+    uint64_t element = 0;
+    bool ok = RN_SCOPE_TRY(scope, rn_literal_store(&element, dtype, &value, RN_F64));
+    return ok ? rn_from_data(scope, dtype, RN_NO_INTS, &element) : NULL;
+}
+
+static rn_status describe_data(rn_tensor *tensor, rn_dtype dtype, rn_ints shape, const void *data)
+{
+    RN_TRY(rn_tensor_describe_list(tensor, dtype, shape));
+    tensor->data = (void *)data;
+    RN_TRY(rn_check_tensor(tensor));
+    return rn_tensor_check_deep(tensor);
+}
+
+rn_tensor *rn_from_data(rn_scope *scope, rn_dtype dtype, rn_ints shape, const void *data)
+{
+    rn_tensor tensor;
+    bool ok = RN_SCOPE_TRY(scope, describe_data(&tensor, dtype, shape, data));
+    return ok ? rn_scope_copy(scope, &tensor) : NULL;
+}
+
+const rn_tensor *rn_borrow(rn_scope *scope, rn_dtype dtype, rn_ints shape, const void *data)
+{
+    rn_tensor tensor;
+    bool ok = RN_SCOPE_TRY(scope, rn_check_alignment(data, dtype)) &&
+              RN_SCOPE_TRY(scope, describe_data(&tensor, dtype, shape, data));
+    return ok ? rn_scope_share(scope, &tensor) : NULL;
+}
+
+rn_tensor *rn_clone(rn_scope *scope, const rn_tensor *tensor)
+{
+    return RN_APPLY(scope, identity, tensor);
+}
+
+rn_tensor *rn_cast(rn_scope *scope, const rn_tensor *tensor, rn_dtype dtype)
+{
+    /* A weak number is converted from all of its digits. */
+    if (rn_scope_takes(scope, tensor) && rn_is_weak(tensor)) {
+        tensor = rn_scope_share(scope, tensor);
+    }
+    return RN_APPLY_WITH(scope, cast, RN_ONE_INT("to", dtype), tensor);
+}
+
+rn_tensor *rn_empty(rn_scope *scope, rn_dtype dtype, rn_ints shape)
+{
+    rn_tensor description;
+    if (!RN_SCOPE_TRY(scope, rn_tensor_describe_list(&description, dtype, shape)) ||
+        !RN_SCOPE_REQUIRE(scope, !rn_dtype_is_container(dtype), "a %s is made from its items",
+                          rn_dtype_name(dtype))) {
+        return NULL;
+    }
+
+    rn_tensor *tensor = rn_tensor_new_like(&scope->results, &description);
+    rn_scope_check(scope, tensor != NULL ? RN_OK : RN_FAIL_MEMORY());
+    if (tensor != NULL && dtype == RN_STRING) {
+        memset(tensor->data, 0, rn_tensor_bytes(tensor));
+    }
+    return tensor;
+}
+
+rn_tensor *rn_zeros(rn_scope *scope, rn_dtype dtype, rn_ints shape)
+{
+    return dtype == RN_STRING ? rn_empty(scope, dtype, shape) : rn_full(scope, dtype, shape, 0);
+}
+
+rn_tensor *rn_ones(rn_scope *scope, rn_dtype dtype, rn_ints shape)
+{
+    return rn_full(scope, dtype, shape, 1);
+}
+
+rn_tensor *rn_full(rn_scope *scope, rn_dtype dtype, rn_ints shape, double value)
+{
+    rn_tensor description;
+    bool ok = RN_SCOPE_TRY(scope, rn_tensor_describe_list(&description, dtype, shape));
+    return ok ? RN_APPLY(scope, expand, rn_scalar(scope, dtype, value),
+                         rn_list_operand(scope, shape, "the shape"))
+              : NULL;
+}
+
+rn_tensor *rn_empty_like(rn_scope *scope, const rn_tensor *like)
+{
+    return rn_empty(scope, rn_dtype_of(scope, like), rn_shape(scope, like));
+}
+
+rn_tensor *rn_zeros_like(rn_scope *scope, const rn_tensor *like)
+{
+    return rn_zeros(scope, rn_dtype_of(scope, like), rn_shape(scope, like));
+}
+
+rn_tensor *rn_ones_like(rn_scope *scope, const rn_tensor *like)
+{
+    return rn_full_like(scope, like, 1);
+}
+
+rn_tensor *rn_full_like(rn_scope *scope, const rn_tensor *like, double value)
+{
+    return rn_full(scope, rn_dtype_of(scope, like), rn_shape(scope, like), value);
+}
+
+/* Casts a vector that only rises or only falls, after checking that `dtype` holds both its ends. */
+static rn_tensor *narrow_series(rn_scope *scope, const rn_tensor *series, rn_dtype dtype)
+{
+    if (series != NULL && series->shape[0] > 0) {
+        rn_scalar(scope, dtype, rn_get(scope, series, RN_INTS(0)));
+        rn_scalar(scope, dtype, rn_get(scope, series, RN_INTS(-1)));
+    }
+    return rn_cast(scope, series, dtype);
+}
+
+rn_tensor *rn_range(rn_scope *scope, rn_dtype dtype, double start, double stop, double step)
+{
+    if (step == 0 || !isfinite(start) || !isfinite(stop) || !isfinite(step)) {
+        return RN_SCOPE_REFUSE(scope, "a range needs finite numbers, and a step that is not 0");
+    }
+
+    rn_dtype wide = rn_dtype_is_float(dtype) ? RN_F64 : RN_I64;
+    rn_tensor *series = RN_APPLY(scope, range, rn_scalar(scope, wide, start),
+                                 rn_scalar(scope, wide, stop), rn_scalar(scope, wide, step));
+    return narrow_series(scope, series, dtype);
+}
+
+static rn_tensor *evenly_spaced(rn_scope *scope, double first, double last, int64_t count)
+{
+    if (count < 0) {
+        return RN_SCOPE_REFUSE(scope, "the count %" PRId64 " is negative", count);
+    }
+
+    rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
+    double step = count > 1 ? (last - first) / (double)(count - 1) : 0;
+    rn_tensor *steps = rn_range(scope, RN_F64, 0, (double)count, 1);
+    rn_tensor *series =
+        rn_add(scope, rn_mul(scope, steps, rn_number(scope, step)), rn_number(scope, first));
+    rn_float_mode_leave(hosts_mode);
+
+    if (count > 1) {
+        rn_set(scope, series, RN_INTS(-1), last);
+    }
+    return series;
+}
+
+static rn_tensor *round_series(rn_scope *scope, const rn_tensor *series, rn_dtype dtype)
+{
+    return narrow_series(scope, rn_dtype_is_float(dtype) ? series : RN_APPLY(scope, floor, series),
+                         dtype);
+}
+
+rn_tensor *rn_linspace(rn_scope *scope, rn_dtype dtype, double first, double last, int64_t count)
+{
+    return round_series(scope, evenly_spaced(scope, first, last, count), dtype);
+}
+
+rn_tensor *rn_logspace(rn_scope *scope, rn_dtype dtype, double first, double last, int64_t count,
+                       double base)
+{
+    rn_tensor *exponents = evenly_spaced(scope, first, last, count);
+    return round_series(scope, rn_pow(scope, rn_number(scope, base), exponents), dtype);
+}
+
+rn_tensor *rn_eye(rn_scope *scope, rn_dtype dtype, int64_t rows, int64_t columns)
+{
+    return RN_APPLY(scope, eye_like, rn_empty(scope, dtype, RN_INTS(rows, columns)));
+}

@@ -1,0 +1,54 @@
+"""runnel ops, against ONNX's schemas and the manual."""
+
+import json
+from pathlib import Path
+
+import pytest
+from onnx import defs
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
+
+MANUAL = Path(__file__).parents[3] / "docs" / "operators.md"
+
+
+@pytest.fixture
+def operators(check):
+    report = json.loads(check.command("ops", "--json").stdout)
+    return {(op["domain"], op["name"]): op for op in report["operators"]}
+
+
+def test_each_operator_is_one_of_onnx_or_onnx_runtime_and_begins_in_its_opset(operators):
+    first = {}
+    for schema in defs.get_all_schemas_with_history():
+        key = schema.domain, schema.name
+        first[key] = min(schema.since_version, first.get(key, schema.since_version))
+
+    for schema in get_all_operator_schema():
+        first.setdefault((schema.domain, schema.name), schema.since_version)
+
+    # Both began as experiments. That form of Upsample is not run, and that of the other is.
+    first["", "Upsample"], first["", "ThresholdedRelu"] = 7, 1
+
+    # ONNX Runtime's optimizer writes this into models of any opset.
+    first["", "LayerNormalization"] = 1
+
+    wrong = {
+        key: op["opsets"] for key, op in operators.items() if op["opsets"][0] != first.get(key)
+    }
+    assert not wrong, sorted(wrong)
+
+
+def test_inputs_have_their_dtypes_and_fused_ones_are_left_out(operators):
+    assert operators["", "MatMulInteger"]["inputs"] == [["uint8", "int8"]] * 4
+    assert len(operators["", "Conv"]["inputs"]) == 3
+    assert operators["", "RandomNormal"]["inputs"] == []
+
+
+def test_the_manual_holds_the_table(check):
+    table = check.command("ops").stdout
+    assert MANUAL.read_text().endswith(f"```text\n{table}```\n"), "run ./dev format"
+
+
+def test_an_operand_is_wrong_usage(check):
+    result = check.command("ops", "model.onnx")
+    assert result.returncode == 2
+    assert "takes no operand" in result.stderr
