@@ -1,10 +1,10 @@
 /* The runnel command: finds the subcommand, and answers for its exit status. */
 #include "cli/arguments/card.h"
-#include "cli/commands/command.h"
 #include "cli/arguments/command_line.h"
 #include "cli/base/json.h"
-#include "cli/showing/table.h"
 #include "cli/base/text.h"
+#include "cli/commands/command.h"
+#include "cli/showing/table.h"
 #include "loaders/card/suggest.h"
 #include "runnel/runnel.h"
 
@@ -65,16 +65,16 @@ static int print_help(const cli_command *subject)
 
 static const cli_command *find_command(const char *name)
 {
-    rn_spelling spelling = {.typed = name};
+    rn_suggestion suggestion = {.typed = name};
     for (const cli_command *const *entry = commands; *entry; entry++) {
         if (strcmp((*entry)->name, name) == 0) {
             return *entry;
         }
-        rn_spelling_offer(&spelling, (*entry)->name);
+        rn_suggestion_offer(&suggestion, (*entry)->name);
     }
 
     failure_set("there is no %s \"%s\"%s", name[0] == '-' ? "option" : "command", name,
-                rn_spelling_hint(&spelling));
+                rn_suggestion_hint(&suggestion));
     return NULL;
 }
 

@@ -1,17 +1,17 @@
 /* From a model's description to an rn_model: build, infer, optimize, pack. */
-#include "ops/kernels/blas.h"
-#include "ops/kernels/kernels.h"
-#include "compiler/import/import.h"
-#include "compiler/import/describe.h"
-#include "compiler/import/gradient_nodes.h"
-#include "compiler/pack/pack.h"
-#include "compiler/import/resolve.h"
-#include "compiler/import/survey.h"
-#include "compiler/import/variant.h"
 #include "compiler/analysis/denormals.h"
 #include "compiler/analysis/exactness.h"
 #include "compiler/gradient/sweep.h"
+#include "compiler/import/describe.h"
+#include "compiler/import/gradient_nodes.h"
+#include "compiler/import/import.h"
+#include "compiler/import/resolve.h"
+#include "compiler/import/survey.h"
+#include "compiler/import/variant.h"
+#include "compiler/pack/pack.h"
 #include "compiler/rules/rules.h"
+#include "ops/kernels/blas.h"
+#include "ops/kernels/kernels.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
 
@@ -59,27 +59,30 @@ static void evict_source(void *user)
 }
 
 static rn_status build_variant_graph(compiled_model *compiled, const rn_variant *variant,
-                                     rn_program *program, const rn_machine *machine, rn_arena *work)
+                                     rn_executable *executable, const rn_machine *machine,
+                                     rn_arena *work)
 {
     RN_TRY(rn_originals_restore(&compiled->originals, machine));
 
     rn_source source = *compiled->source;
     RN_TRY(rn_variant_feed_defaults(variant, &compiled->model, &source.graph, work));
-    RN_TRY(rn_build_graph(program, &source, &compiled->options, work));
-    return rn_variant_apply(variant, program, machine);
+    RN_TRY(rn_import_graph(executable, &source, &compiled->options, work));
+    return rn_variant_apply(variant, executable, machine);
 }
 
-/* `variant` is NULL for the main program. */
-static rn_status fill_program(compiled_model *compiled, const rn_variant *variant,
-                              rn_program *program, const rn_machine *machine, rn_arena *work)
+/* `variant` is NULL for the main executable. */
+static rn_status fill_executable(compiled_model *compiled, const rn_variant *variant,
+                                 rn_executable *executable, const rn_machine *machine,
+                                 rn_arena *work)
 {
-    RN_TRY(variant != NULL ? build_variant_graph(compiled, variant, program, machine, work)
-                           : rn_build_graph(program, compiled->source, &compiled->options, work));
-    RN_TRY(rn_graph_infer(program->graph, machine));
-    RN_TRY(rn_graph_differentiate(program->graph, machine));
-    rn_graph_find_exact_values(program->graph);
+    RN_TRY(variant != NULL
+               ? build_variant_graph(compiled, variant, executable, machine, work)
+               : rn_import_graph(executable, compiled->source, &compiled->options, work));
+    RN_TRY(rn_graph_infer(executable->graph, machine));
+    RN_TRY(rn_graph_differentiate(executable->graph, machine));
+    rn_graph_find_exact_values(executable->graph);
 
-    optimizer_log log = {.source = compiled->source, .arena = &program->arena, .work = work};
+    optimizer_log log = {.source = compiled->source, .arena = &executable->arena, .work = work};
     rn_optimizer optimizer = {
         .passes = rn_passes,
         .machine = machine,
@@ -90,7 +93,7 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
         .made_constants = evict_source,
         .user = &log,
     };
-    RN_TRY(rn_graph_optimize(program->graph, &optimizer));
+    RN_TRY(rn_graph_optimize(executable->graph, &optimizer));
     if (log.ran_out_of_memory) {
         return RN_FAIL_MEMORY();
     }
@@ -99,51 +102,52 @@ static rn_status fill_program(compiled_model *compiled, const rn_variant *varian
     }
 
     if (machine->is_streaming) {
-        rn_graph_find_denormal_nodes(program->graph);
+        rn_graph_find_denormal_nodes(executable->graph);
     }
 
     rn_packing packing = {
         .originals = &compiled->originals,
         .main = variant != NULL ? compiled->model.main->graph : NULL,
         .machine = machine,
-        .arena = &program->packed,
+        .arena = &executable->packed,
         .work = work,
     };
-    RN_TRY(rn_graph_prepare(program->graph, &packing));
-    RN_TRY(rn_graph_number(program->graph));
-    return variant != NULL && variant->extend != NULL ? variant->extend(variant->user, program)
+    RN_TRY(rn_graph_prepare(executable->graph, &packing));
+    RN_TRY(rn_graph_number(executable->graph));
+    return variant != NULL && variant->extend != NULL ? variant->extend(variant->user, executable)
                                                       : RN_OK;
 }
 
-static rn_status fill_program_in_time(compiled_model *compiled, const rn_variant *variant,
-                                      rn_program *program, const rn_machine *machine,
-                                      rn_arena *work)
+static rn_status fill_executable_in_time(compiled_model *compiled, const rn_variant *variant,
+                                         rn_executable *executable, const rn_machine *machine,
+                                         rn_arena *work)
 {
     rn_interrupt interrupt = {.time_limit_ns = compiled->options.load_time_limit_ns};
     rn_interrupt_begin_call(&interrupt);
-    rn_pool_set_interrupt(machine->pool, &interrupt);
+    rn_workers_set_interrupt(machine->workers, &interrupt);
 
     /* Work that was left out may have been passed over in silence, or have looked like a fault. */
     rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
-    rn_status status = fill_program(compiled, variant, program, machine, work);
+    rn_status status = fill_executable(compiled, variant, executable, machine, work);
     rn_float_mode_leave(hosts_mode);
-    if (rn_pool_is_interrupted(machine->pool)) {
+    if (rn_workers_are_interrupted(machine->workers)) {
         status = RN_FAIL(RN_CANCELLED, "the load reached its time limit");
     }
 
-    rn_pool_set_interrupt(machine->pool, NULL);
+    rn_workers_set_interrupt(machine->workers, NULL);
     return status;
 }
 
-static rn_status build_program(rn_model *model, const rn_variant *variant, rn_program **result)
+static rn_status build_executable(rn_model *model, const rn_variant *variant,
+                                  rn_executable **result)
 {
     compiled_model *compiled = (compiled_model *)model;
 
-    rn_program *program = rn_allocate(&model->allocator, sizeof *program);
-    if (program == NULL) {
+    rn_executable *executable = rn_allocate(&model->allocator, sizeof *executable);
+    if (executable == NULL) {
         return RN_FAIL_MEMORY();
     }
-    *program = (rn_program){
+    *executable = (rn_executable){
         .arena.allocator = model->allocator,
         .packed.allocator = model->allocator,
         .dims.arena.allocator = model->allocator,
@@ -152,22 +156,22 @@ static rn_status build_program(rn_model *model, const rn_variant *variant, rn_pr
     rn_arena work = {.allocator = model->allocator};
     rn_machine machine = model->machine;
     machine.is_streaming = variant != NULL && variant->is_for_streams;
-    rn_status status = rn_pool_create(&model->allocator, model->threads, &machine.pool);
+    rn_status status = rn_workers_create(&model->allocator, model->threads, &machine.workers);
     if (status == RN_OK) {
-        status = fill_program_in_time(compiled, variant, program, &machine, &work);
+        status = fill_executable_in_time(compiled, variant, executable, &machine, &work);
     }
-    rn_pool_free(machine.pool);
+    rn_workers_free(machine.workers);
     rn_arena_release(&work);
 
     if (status != RN_OK) {
         rn_originals_discard_rest(&compiled->originals);
-        rn_program_free(program, &model->allocator);
+        rn_executable_free(executable, &model->allocator);
         return status;
     }
 
     rn_originals_keep_rest(&compiled->originals);
     rn_source_evict(compiled->source);
-    *result = program;
+    *result = executable;
     return RN_OK;
 }
 
@@ -192,7 +196,7 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
 
     RN_TRY(rn_add_gradients(source, &compiled->options, &model->machine));
     RN_TRY(rn_check_pins(&source->graph, &compiled->options));
-    RN_TRY(build_program(model, NULL, &model->main));
+    RN_TRY(build_executable(model, NULL, &model->main));
     return rn_model_describe_ports(model, source, &compiled->options);
 }
 
@@ -212,7 +216,7 @@ rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_mode
     compiled->source = source;
     compiled->model.allocator = source->arena.allocator;
     compiled->model.arena = &source->arena;
-    compiled->model.build_variant = build_program;
+    compiled->model.build_variant = build_executable;
 
     rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     rn_status status = fill_model(compiled, options);
@@ -233,11 +237,11 @@ void rn_model_free(rn_model *model)
     }
 
     while (model->variants != NULL) {
-        rn_program *variant = model->variants;
+        rn_executable *variant = model->variants;
         model->variants = variant->next;
-        rn_program_free(variant, &model->allocator);
+        rn_executable_free(variant, &model->allocator);
     }
-    rn_program_free(model->main, &model->allocator);
+    rn_executable_free(model->main, &model->allocator);
 
     rn_source_free(((compiled_model *)model)->source);
 }

@@ -1,9 +1,9 @@
 /* The general call: from a caller's operands and attributes to a graph of one node. */
 #include "eager/apply.h"
 
+#include "compiler/source/attributes.h"
 #include "eager/execute.h"
 #include "eager/weak.h"
-#include "compiler/source/attributes.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
 #include "runtime/tensor/indirect.h"

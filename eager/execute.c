@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    rn_host host; /* first, so that its callback can find the rest */
+    rn_services services; /* first, so that its callback can find the rest */
     rn_scope *scope;
     rn_planner planner;
 
@@ -31,7 +31,7 @@ static bool is_made_as_result(const execution *state, rn_dtype dtype)
 
 static void *allocate_output(const rn_run *ctx, int output, size_t size)
 {
-    const execution *state = (const execution *)ctx->host;
+    const execution *state = (const execution *)ctx->services;
     bool is_result = is_made_as_result(state, ctx->outputs[output]->dtype);
     return rn_arena_allocate_bulk(is_result ? &state->scope->results : &state->scope->work, size);
 }
@@ -40,8 +40,8 @@ static rn_status start_threads(rn_scope *scope, rn_tensor *const *operands, int 
 {
     for (int i = 0; i < count && scope->idle_threads != 1; i++) {
         if (operands[i] != NULL && rn_tensor_count(operands[i]) >= WORTH_THREADS) {
-            RN_TRY(
-                rn_pool_create(&scope->setup.allocator, scope->idle_threads, &scope->machine.pool));
+            RN_TRY(rn_workers_create(&scope->setup.allocator, scope->idle_threads,
+                                     &scope->machine.workers));
             scope->idle_threads = 1;
         }
     }
@@ -56,7 +56,7 @@ static rn_status plan_and_run(execution *state, rn_infer *ctx, rn_tensor *const 
 
     rn_step step;
     RN_TRY(rn_step_plan(&step, ctx, (const rn_tensor *const *)operands, outputs));
-    step.run.host = &state->host;
+    step.run.services = &state->services;
     step.run.scratch = rn_arena_allocate_bulk(ctx->arena, step.scratch_size);
     bool has_memory = step.run.scratch != NULL;
 
@@ -164,7 +164,7 @@ static rn_status expand(rn_graph *graph, const rn_machine *machine)
 rn_status rn_execute(rn_scope *scope, rn_graph *graph, rn_tensor **outputs)
 {
     execution state = {
-        .host = {.allocate = allocate_output, .work = &scope->work, .store = &scope->work},
+        .services = {.allocate = allocate_output, .work = &scope->work, .store = &scope->work},
         .scope = scope,
         .is_direct = graph->first->op->expand == NULL,
     };

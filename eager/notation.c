@@ -53,11 +53,12 @@ typedef struct {
     int exponent;
 } numeral;
 
-static double spell(numeral *number, const rn_notation *notation, double value, int decimals)
+static double format_number(numeral *number, const rn_notation *notation, double value,
+                            int decimals)
 {
     snprintf(number->whole, sizeof number->whole, is_scientific(notation) ? "%#.*e" : "%#.*f",
              decimals, value);
-    double spelled = strtod(number->whole, NULL);
+    double shown = strtod(number->whole, NULL);
 
     char *point = number->whole + strcspn(number->whole, ".");
     char *letter = point + strcspn(point, "e");
@@ -65,17 +66,17 @@ static double spell(numeral *number, const rn_notation *notation, double value, 
     number->fraction = point + 1;
     *point = '\0';
     *letter = '\0';
-    return spelled;
+    return shown;
 }
 
 /* With the fewest decimals that tell it from its neighbours, or from its eight-decimal rounding. */
-static void spell_shortest(numeral *number, const rn_notation *notation, double value)
+static void format_shortest(numeral *number, const rn_notation *notation, double value)
 {
-    double longest = spell(number, notation, value, MOST_DECIMALS);
+    double longest = format_number(number, notation, value, MOST_DECIMALS);
 
     for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++) {
-        double spelled = spell(number, notation, value, decimals);
-        if (spelled == longest || rounded_to(notation->tensor->dtype, spelled) == value) {
+        double shown = format_number(number, notation, value, decimals);
+        if (shown == longest || rounded_to(notation->tensor->dtype, shown) == value) {
             return;
         }
     }
@@ -121,7 +122,7 @@ void rn_notation_measure(rn_notation *notation, size_t index)
     }
 
     numeral number;
-    spell_shortest(&number, notation, value);
+    format_shortest(&number, notation, value);
     widen(&notation->whole_width, strlen(number.whole));
     widen(&notation->fraction_width, strlen(number.fraction));
     widen(&notation->exponent_width, (size_t)snprintf(NULL, 0, "%+03d", number.exponent));
@@ -137,11 +138,11 @@ static void append_float(rn_text *text, const rn_notation *notation, double valu
     if (!isfinite(value)) {
         rn_text_append(text, "%*s", head + tail, word_for(value));
     } else if (has_exponent) {
-        spell(&number, notation, value, notation->fraction_width);
+        format_number(&number, notation, value, notation->fraction_width);
         rn_text_append(text, "%*s.%se%+0*d", head, number.whole, number.fraction,
                        notation->exponent_width, number.exponent);
     } else {
-        spell_shortest(&number, notation, value);
+        format_shortest(&number, notation, value);
         rn_text_append(text, "%*s.%-*s", head, number.whole, notation->fraction_width,
                        number.fraction);
     }

@@ -1,8 +1,8 @@
 /* A scope's life, memory and failure. */
 #include "eager/scope.h"
 
-#include "ops/kernels/kernels.h"
 #include "compiler/source/options.h"
+#include "ops/kernels/kernels.h"
 
 static rn_status set_up(rn_scope *scope, const rn_options *options)
 {
@@ -43,7 +43,7 @@ void rn_scope_free(rn_scope *scope)
     }
 
     rn_allocator allocator = scope->setup.allocator;
-    rn_pool_free(scope->machine.pool);
+    rn_workers_free(scope->machine.workers);
     rn_arena_release(&scope->dims.arena);
     rn_arena_release(&scope->work);
     rn_arena_release(&scope->results);

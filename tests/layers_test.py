@@ -9,7 +9,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PUBLIC, FAMILIES = "include/runnel", "ops"
-SPELLING = "loaders/card/spelling"
+FOLDERS = ("runtime", "ops", "compiler", "eager", "loaders", "cli")
+SUGGEST = "loaders/card/suggest"
 
 # A file is in the layer with the longest matching path, so FAMILIES is all of ops/ not listed.
 LAYERS = [
@@ -24,11 +25,17 @@ LAYERS = [
     "runtime/stream",
     "ops/kernels",
     FAMILIES,
+    "compiler/analysis",
     "compiler/rules",
-    "ops/model",
+    "compiler/gradient",
+    "compiler/source",
+    "compiler/import",
+    "compiler/pack",
+    "compiler",
     "eager",
+    "loaders/builder",
     "loaders/onnx",
-    SPELLING,
+    SUGGEST,
     "loaders/card",
     "loaders/data",
     "cli",
@@ -36,10 +43,10 @@ LAYERS = [
 OUTSIDERS = ("loaders/card", "loaders/data", "cli")
 ONLY_USES = {
     "ops/kernels": (PUBLIC, "runtime/base"),
-    SPELLING: (),
-    "loaders/card": (PUBLIC, SPELLING),
+    SUGGEST: (),
+    "loaders/card": (PUBLIC, SUGGEST),
     "loaders/data": (PUBLIC,),
-    "cli": (PUBLIC, SPELLING, "loaders/data"),
+    "cli": (PUBLIC, SUGGEST, "loaders/data"),
 }
 
 
@@ -86,14 +93,14 @@ def object_layers(runnel):
         path = Path(entry["directory"]) / re.search(r" -o (\S+)", entry["command"])[1]
         if source.is_relative_to(runnel.parent):
             layers[str(path)] = "proto"
-        elif source.relative_to(ROOT).parts[0] in ("runtime", "ops", "loaders", "cli"):
+        elif source.relative_to(ROOT).parts[0] in FOLDERS:
             layers[str(path)] = layer_of(source.relative_to(ROOT))
     return layers
 
 
 def test_includes_go_one_way():
     uses = []
-    for path, text in sources("include", "runtime", "ops", "loaders", "cli"):
+    for path, text in sources("include", *FOLDERS):
         for header in re.findall(r'^#\s*include "(.+)"', text, re.M):
             uses.append((path, f"include/{header}" if header.startswith("runnel/") else header))
         if re.search(r"#\s*include .*(protobuf|pb-c)", text):

@@ -78,16 +78,16 @@ static bool refuse_option(const cli_grammar *grammar, const char *word)
     const char *start = word + strspn(word, "-");
     char *name = must_exist(strndup(start, strcspn(start, "=")));
 
-    rn_spelling spelling = {.typed = name};
+    rn_suggestion suggestion = {.typed = name};
     for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
         if (grammar_accepts(grammar, flag)) {
-            rn_spelling_offer(&spelling, flags[flag].name);
+            rn_suggestion_offer(&suggestion, flags[flag].name);
         }
     }
 
     failure_set("there is no option \"%s\"", word);
-    if (spelling.nearest) {
-        failure_set("%s; did you mean \"--%s\"?", failure_message(), spelling.nearest);
+    if (suggestion.nearest) {
+        failure_set("%s; did you mean \"--%s\"?", failure_message(), suggestion.nearest);
     }
     free(name);
     return false;

@@ -30,11 +30,11 @@ bool names_find_default(const rn_model *model, const char *name, size_t *index)
 
 bool names_suggest(const rn_model *model, port_getter *get_port, const char *typed)
 {
-    rn_spelling spelling = {.typed = typed};
+    rn_suggestion suggestion = {.typed = typed};
 
     const rn_port *port = NULL;
     for (size_t i = 0; (port = get_port(model, i)); i++) {
-        rn_spelling_offer(&spelling, rn_port_name(port));
+        rn_suggestion_offer(&suggestion, rn_port_name(port));
     }
-    return FAIL("%s%s", failure_message(), rn_spelling_hint(&spelling));
+    return FAIL("%s%s", failure_message(), rn_suggestion_hint(&suggestion));
 }

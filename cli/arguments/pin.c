@@ -1,8 +1,8 @@
 /* Makes the constant for each --pin, from a number or a file. */
 #include "cli/arguments/pin.h"
 
-#include "cli/inputs/blank.h"
 #include "cli/base/memory.h"
+#include "cli/inputs/blank.h"
 #include "cli/inputs/source.h"
 #include "loaders/data/element.h"
 

@@ -1,8 +1,8 @@
 /* Matches the words of --axis and --state with a model's inputs. */
 #include "cli/arguments/roles.h"
 
-#include "cli/showing/excerpt.h"
 #include "cli/base/memory.h"
+#include "cli/showing/excerpt.h"
 
 #include <stdlib.h>
 #include <string.h>

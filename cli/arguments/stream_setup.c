@@ -1,11 +1,11 @@
 /* Turns the streaming flags into the library's options. */
 #include "cli/arguments/stream_setup.h"
 
-#include "cli/inputs/blank.h"
-#include "cli/showing/excerpt.h"
-#include "cli/base/memory.h"
 #include "cli/arguments/names.h"
 #include "cli/arguments/roles.h"
+#include "cli/base/memory.h"
+#include "cli/inputs/blank.h"
+#include "cli/showing/excerpt.h"
 
 #include <stdlib.h>
 #include <string.h>

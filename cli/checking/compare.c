@@ -1,8 +1,8 @@
 /* Compares two tensors, and says how they differ. */
 #include "cli/checking/compare.h"
 
-#include "cli/showing/excerpt.h"
 #include "cli/base/memory.h"
+#include "cli/showing/excerpt.h"
 #include "loaders/data/element.h"
 
 #include <float.h>

@@ -1,7 +1,7 @@
 /* runnel ops: lists the operators, with their opsets and dtypes. */
-#include "cli/commands/command.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
+#include "cli/commands/command.h"
 #include "cli/showing/table.h"
 
 #include <stdio.h>

@@ -1,10 +1,10 @@
 /* runnel stream: a signal pushed in chunks, with results written as they come. */
-#include "cli/commands/command.h"
-#include "cli/showing/json_lines.h"
 #include "cli/base/memory.h"
-#include "cli/saving/outputs.h"
-#include "cli/running/recording.h"
+#include "cli/commands/command.h"
 #include "cli/inputs/turns.h"
+#include "cli/running/recording.h"
+#include "cli/saving/outputs.h"
+#include "cli/showing/json_lines.h"
 #include "cli/showing/views.h"
 #include "loaders/data/byte_source.h"
 

@@ -1,7 +1,7 @@
 /* runnel test: finds test cases, checks each, and counts the results. */
-#include "cli/commands/command.h"
-#include "cli/checking/test_case.h"
 #include "cli/base/text.h"
+#include "cli/checking/test_case.h"
+#include "cli/commands/command.h"
 
 #include <errno.h>
 #include <fts.h>

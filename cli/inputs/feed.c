@@ -1,10 +1,10 @@
 /* Cuts an array, or sound as it is read, into chunks. */
 #include "cli/inputs/feed.h"
 
-#include "cli/showing/excerpt.h"
-#include "cli/running/frames.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/running/frames.h"
+#include "cli/showing/excerpt.h"
 #include "loaders/data/element.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* Matches the files of -i with the model's inputs. */
 #include "cli/inputs/inputs.h"
 
-#include "cli/base/memory.h"
 #include "cli/arguments/names.h"
 #include "cli/arguments/roles.h"
-#include "cli/inputs/source.h"
+#include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/inputs/source.h"
 #include "loaders/data/file.h"
 #include "loaders/data/json_array.h"
 #include "loaders/data/npz.h"

@@ -1,11 +1,11 @@
 /* Makes up shapes and values for a model's inputs. */
 #include "cli/inputs/seeded.h"
 
-#include "cli/inputs/blank.h"
 #include "cli/arguments/card_sections.h"
-#include "cli/showing/excerpt.h"
 #include "cli/arguments/roles.h"
 #include "cli/base/text.h"
+#include "cli/inputs/blank.h"
+#include "cli/showing/excerpt.h"
 #include "loaders/data/element.h"
 
 #include <stdlib.h>

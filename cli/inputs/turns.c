@@ -1,12 +1,12 @@
 /* Goes through the files of -i, with progress on a terminal. */
 #include "cli/inputs/turns.h"
 
+#include "cli/arguments/names.h"
+#include "cli/base/memory.h"
+#include "cli/base/text.h"
 #include "cli/commands/command.h"
 #include "cli/inputs/inputs.h"
-#include "cli/base/memory.h"
-#include "cli/arguments/names.h"
 #include "cli/saving/originals.h"
-#include "cli/base/text.h"
 #include "loaders/data/save.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Gathers the frames of each output into one tensor. */
 #include "cli/running/recording.h"
 
-#include "cli/running/frames.h"
 #include "cli/base/memory.h"
+#include "cli/running/frames.h"
 
 #include <stdlib.h>
 #include <string.h>

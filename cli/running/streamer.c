@@ -2,8 +2,8 @@
 #include "cli/running/streamer.h"
 
 #include "cli/arguments/card_sections.h"
-#include "cli/base/memory.h"
 #include "cli/arguments/stream_setup.h"
+#include "cli/base/memory.h"
 #include "loaders/data/element.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Prints frames as JSON, with the digits that bring back their exact values. */
 #include "cli/showing/json_lines.h"
 
-#include "cli/showing/excerpt.h"
 #include "cli/base/json.h"
 #include "cli/base/text.h"
+#include "cli/showing/excerpt.h"
 #include "loaders/data/element.h"
 
 #include <float.h>

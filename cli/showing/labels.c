@@ -2,10 +2,10 @@
 #include "cli/showing/labels.h"
 
 #include "cli/arguments/card_sections.h"
-#include "cli/showing/excerpt.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/showing/excerpt.h"
 #include "loaders/data/element.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 #include "cli/showing/views.h"
 
 #include "cli/arguments/card_sections.h"
-#include "cli/showing/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/showing/excerpt.h"
 #include "loaders/data/element.h"
 
 #include <math.h>

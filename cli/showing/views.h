@@ -5,9 +5,9 @@
 #ifndef CLI_SHOWING_VIEWS_H
 #define CLI_SHOWING_VIEWS_H
 
+#include "cli/running/streamer.h"
 #include "cli/showing/labels.h"
 #include "cli/showing/segments.h"
-#include "cli/running/streamer.h"
 
 typedef enum {
     VIEW_NONE,

@@ -1,4 +1,4 @@
-/* The algebra of formulas, and the walk back through a graph that finds them. */
+/* The algebra of closed forms, and the walk back through a graph that finds them. */
 #include "compiler/analysis/closed_form.h"
 
 #include "ops/operators.h"
@@ -28,7 +28,7 @@ void rn_linear_add(const rn_prover *prover, rn_linear *sum, const rn_linear *add
 {
     rn_dims *dims = prover->dims;
     sum->constant = rn_dim_add(dims, sum->constant, rn_dim_mul(dims, addend->constant, factor));
-    for (int i = 0; i < RN_FORMULA_RANK; i++) {
+    for (int i = 0; i < RN_CLOSED_FORM_RANK; i++) {
         sum->slopes[i] =
             rn_dim_add(dims, sum->slopes[i], rn_dim_mul(dims, addend->slopes[i], factor));
     }
@@ -37,17 +37,17 @@ void rn_linear_add(const rn_prover *prover, rn_linear *sum, const rn_linear *add
 bool rn_linear_is_never_negative(const rn_linear *linear)
 {
     bool holds = rn_dim_lowest(linear->constant) >= 0;
-    for (int i = 0; i < RN_FORMULA_RANK; i++) {
+    for (int i = 0; i < RN_CLOSED_FORM_RANK; i++) {
         holds &= rn_dim_lowest(linear->slopes[i]) >= 0;
     }
     return holds;
 }
 
-void rn_formula_flip(const rn_prover *prover, rn_formula *formula)
+void rn_closed_form_flip(const rn_prover *prover, rn_closed_form *form)
 {
     rn_linear opposite = {.constant = rn_dim_int(-1)};
-    rn_linear_add(prover, &opposite, &formula->terms[0], rn_dim_int(-1));
-    *formula = (rn_formula){false, 1, {opposite}, formula->outside, formula->inside};
+    rn_linear_add(prover, &opposite, &form->terms[0], rn_dim_int(-1));
+    *form = (rn_closed_form){false, 1, {opposite}, form->outside, form->inside};
 }
 
 /*
@@ -62,12 +62,12 @@ static bool spans(const rn_prover *prover, rn_dim own, rn_dim size)
            (highest > 1 && rn_dim_same(own, rn_dim_min(prover->dims, size, rn_dim_int(highest))));
 }
 
-bool rn_formula_broadcasts(const rn_prover *prover, const rn_formula *formula, const rn_fact *fact,
-                           const rn_dim *shape, int rank)
+bool rn_closed_form_broadcasts(const rn_prover *prover, const rn_closed_form *form,
+                               const rn_fact *fact, const rn_dim *shape, int rank)
 {
     for (int back = 0; back < RN_MIN(fact->rank, rank); back++) {
-        for (int i = 0; i < formula->count; i++) {
-            if (!rn_dim_is(formula->terms[i].slopes[back], 0) &&
+        for (int i = 0; i < form->count; i++) {
+            if (!rn_dim_is(form->terms[i].slopes[back], 0) &&
                 !spans(prover, fact->shape[fact->rank - 1 - back], shape[rank - 1 - back])) {
                 return false;
             }
@@ -76,12 +76,12 @@ bool rn_formula_broadcasts(const rn_prover *prover, const rn_formula *formula, c
     return true;
 }
 
-/* Gives each formula one spelling: no slope along an axis of size 1, and no idle terms. */
-static void simplify(const rn_prover *prover, const rn_fact *fact, rn_formula *formula)
+/* Gives each closed form one form: no slope along an axis of size 1, and no idle terms. */
+static void simplify(const rn_prover *prover, const rn_fact *fact, rn_closed_form *form)
 {
     int kept = 0;
-    for (int i = 0; i < formula->count; i++) {
-        rn_linear term = formula->terms[i];
+    for (int i = 0; i < form->count; i++) {
+        rn_linear term = form->terms[i];
         bool is_number = rn_dim_is_int(term.constant);
         for (int back = 0; back < fact->rank; back++) {
             if (rn_dim_is(rn_prover_dim(prover, fact->shape[fact->rank - 1 - back]), 1)) {
@@ -90,19 +90,19 @@ static void simplify(const rn_prover *prover, const rn_fact *fact, rn_formula *f
             is_number &= rn_dim_is(term.slopes[back], 0);
         }
 
-        if (is_number && (formula->is_linear || term.constant.constant < 0)) {
-            double number = formula->is_linear ? (double)term.constant.constant : formula->outside;
-            *formula = (rn_formula){.inside = number};
+        if (is_number && (form->is_linear || term.constant.constant < 0)) {
+            double number = form->is_linear ? (double)term.constant.constant : form->outside;
+            *form = (rn_closed_form){.inside = number};
             return;
         }
-        if (formula->is_linear || !rn_linear_is_never_negative(&term)) {
-            formula->terms[kept++] = term;
+        if (form->is_linear || !rn_linear_is_never_negative(&term)) {
+            form->terms[kept++] = term;
         }
     }
-    formula->count = kept;
+    form->count = kept;
 }
 
-static bool formula_of_range(rn_prover *prover, const rn_node *node, rn_formula *formula)
+static bool form_of_range(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     rn_linear start;
     rn_linear delta;
@@ -112,21 +112,21 @@ static bool formula_of_range(rn_prover *prover, const rn_node *node, rn_formula 
         return false;
     }
 
-    *formula = (rn_formula){true, 1, .terms = {{start.constant, {delta.constant}}}};
+    *form = (rn_closed_form){true, 1, .terms = {{start.constant, {delta.constant}}}};
     return true;
 }
 
-static bool find(rn_prover *prover, const rn_value *value, rn_formula *formula)
+static bool find(rn_prover *prover, const rn_value *value, rn_closed_form *form)
 {
     const rn_node *node = value->producer;
     rn_dim number;
 
     if (value->fact.data != NULL) {
-        return rn_formula_of_constant(&value->fact, formula);
+        return rn_closed_form_of_constant(&value->fact, form);
     }
     if (rn_dtype_is_integer(value->fact.dtype) && rn_fact_count(&value->fact) == 1 &&
         rn_fact_value(&value->fact, 0, &number)) {
-        *formula = (rn_formula){true, 1, .terms = {{.constant = rn_prover_dim(prover, number)}}};
+        *form = (rn_closed_form){true, 1, .terms = {{.constant = rn_prover_dim(prover, number)}}};
         return true;
     }
     if (node == NULL || value != node->outputs[0]) {
@@ -134,25 +134,25 @@ static bool find(rn_prover *prover, const rn_value *value, rn_formula *formula)
     }
 
     if (node->op == &rn_op_range) {
-        return formula_of_range(prover, node, formula);
+        return form_of_range(prover, node, form);
     }
     if (node->op == &rn_op_trilu) {
-        return rn_formula_of_trilu(prover, node, formula);
+        return rn_closed_form_of_trilu(prover, node, form);
     }
     if (node->op == &rn_op_cum_sum) {
-        return rn_formula_of(prover, node->inputs[0], formula) && rn_formula_is_number(formula) &&
-               formula->inside == 0.0;
+        return rn_closed_form_of(prover, node->inputs[0], form) && rn_closed_form_is_number(form) &&
+               form->inside == 0.0;
     }
     if ((node->op->flags & RN_OP_ELEMENTWISE) != 0) {
-        return rn_formula_of_elementwise(prover, node, formula);
+        return rn_closed_form_of_elementwise(prover, node, form);
     }
-    return rn_formula_of_movement(prover, node, formula);
+    return rn_closed_form_of_movement(prover, node, form);
 }
 
-bool rn_formula_of(rn_prover *prover, const rn_value *value, rn_formula *formula)
+bool rn_closed_form_of(rn_prover *prover, const rn_value *value, rn_closed_form *form)
 {
     rn_dtype dtype = value->fact.dtype;
-    if (value->fact.rank < 0 || value->fact.rank > RN_FORMULA_RANK ||
+    if (value->fact.rank < 0 || value->fact.rank > RN_CLOSED_FORM_RANK ||
         (RN_SET(dtype) & (RN_NUMBERS | RN_SET(RN_BOOL))) == 0) {
         return false;
     }
@@ -161,28 +161,28 @@ bool rn_formula_of(rn_prover *prover, const rn_value *value, rn_formula *formula
     }
 
     prover->depth++;
-    bool is_found = find(prover, value, formula);
+    bool is_found = find(prover, value, form);
     prover->depth--;
     if (!is_found) {
         return false;
     }
 
-    simplify(prover, &value->fact, formula);
-    if (formula->is_linear) {
+    simplify(prover, &value->fact, form);
+    if (form->is_linear) {
         return dtype == RN_I32 || dtype == RN_I64; /* narrower positions would wrap */
     }
     return !rn_dtype_is_integer(dtype) ||
-           (fabs(formula->inside) < largest_whole && fabs(formula->outside) < largest_whole);
+           (fabs(form->inside) < largest_whole && fabs(form->outside) < largest_whole);
 }
 
 bool rn_linear_of(rn_prover *prover, const rn_value *value, rn_linear *linear)
 {
-    rn_formula formula;
-    if (!rn_dtype_is_integer(value->fact.dtype) || !rn_formula_of(prover, value, &formula)) {
+    rn_closed_form form;
+    if (!rn_dtype_is_integer(value->fact.dtype) || !rn_closed_form_of(prover, value, &form)) {
         return false;
     }
 
-    *linear = formula.is_linear ? formula.terms[0]
-                                : (rn_linear){.constant = rn_dim_int((int64_t)formula.inside)};
-    return formula.is_linear || formula.count == 0;
+    *linear =
+        form.is_linear ? form.terms[0] : (rn_linear){.constant = rn_dim_int((int64_t)form.inside)};
+    return form.is_linear || form.count == 0;
 }

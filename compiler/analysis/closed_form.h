@@ -1,5 +1,5 @@
 /*
- * Works out each element of a tensor as a formula of its indices, where the tensor is made from
+ * Works out each element of a tensor as a closed form of its indices, where the tensor is made from
  * ranges, sizes and constants alone. That is how a mask is proved to be causal.
  */
 #ifndef RN_ANALYSIS_CLOSED_FORM_H
@@ -8,8 +8,8 @@
 #include "runtime/graph/graph.h"
 
 enum {
-    RN_FORMULA_RANK = 6,
-    RN_FORMULA_CONDITIONS = 4,
+    RN_CLOSED_FORM_RANK = 6,
+    RN_CLOSED_FORM_CONDITIONS = 4,
 };
 
 /*
@@ -17,7 +17,7 @@ enum {
  */
 typedef struct {
     rn_dim constant;
-    rn_dim slopes[RN_FORMULA_RANK];
+    rn_dim slopes[RN_CLOSED_FORM_RANK];
 } rn_linear;
 
 /*
@@ -27,45 +27,46 @@ typedef struct {
 typedef struct {
     bool is_linear;
     int count;
-    rn_linear terms[RN_FORMULA_CONDITIONS];
+    rn_linear terms[RN_CLOSED_FORM_CONDITIONS];
     double inside;
     double outside;
-} rn_formula;
+} rn_closed_form;
 
 typedef struct {
     rn_dims *dims;
 
     /*
-     * A symbol that may be taken to be positive, or NULL. In formulas it stands for itself less 1.
+     * A symbol that may be taken to be positive, or NULL. In closed forms it stands for itself
+     * less 1.
      */
     const char *positive;
 
-    /* For formula.c; start at 0. */
+    /* For closed form.c; start at 0. */
     int depth;
     int visits;
 } rn_prover;
 
-/* False when no formula is found. */
-bool rn_formula_of(rn_prover *prover, const rn_value *value, rn_formula *formula);
+/* False when no closed form is found. */
+bool rn_closed_form_of(rn_prover *prover, const rn_value *value, rn_closed_form *form);
 
-/* A dim of the graph, as formulas have it. */
+/* A dim of the graph, as closed forms have it. */
 rn_dim rn_prover_dim(const rn_prover *prover, rn_dim dim);
 
 /* Turns a choice with one term round, so that `inside` and `outside` change places. */
-void rn_formula_flip(const rn_prover *prover, rn_formula *formula);
+void rn_closed_form_flip(const rn_prover *prover, rn_closed_form *form);
 
-/* Whether the formula of a tensor also holds for that tensor broadcast to `shape`. */
-bool rn_formula_broadcasts(const rn_prover *prover, const rn_formula *formula, const rn_fact *fact,
-                           const rn_dim *shape, int rank);
+/* Whether the closed form of a tensor also holds for that tensor broadcast to `shape`. */
+bool rn_closed_form_broadcasts(const rn_prover *prover, const rn_closed_form *form,
+                               const rn_fact *fact, const rn_dim *shape, int rank);
 
-/* The rest is shared by the files that find formulas. */
+/* The rest is shared by the files that find closed forms. */
 
-static inline bool rn_formula_is_number(const rn_formula *formula)
+static inline bool rn_closed_form_is_number(const rn_closed_form *form)
 {
-    return !formula->is_linear && formula->count == 0;
+    return !form->is_linear && form->count == 0;
 }
 
-/* Also takes a whole number for a linear formula. */
+/* Also takes a whole number for a linear closed form. */
 bool rn_linear_of(rn_prover *prover, const rn_value *value, rn_linear *linear);
 
 /* sum += addend * factor. */
@@ -73,9 +74,9 @@ void rn_linear_add(const rn_prover *prover, rn_linear *sum, const rn_linear *add
 
 bool rn_linear_is_never_negative(const rn_linear *linear);
 
-bool rn_formula_of_constant(const rn_fact *fact, rn_formula *formula);
-bool rn_formula_of_movement(rn_prover *prover, const rn_node *node, rn_formula *formula);
-bool rn_formula_of_elementwise(rn_prover *prover, const rn_node *node, rn_formula *formula);
-bool rn_formula_of_trilu(rn_prover *prover, const rn_node *node, rn_formula *formula);
+bool rn_closed_form_of_constant(const rn_fact *fact, rn_closed_form *form);
+bool rn_closed_form_of_movement(rn_prover *prover, const rn_node *node, rn_closed_form *form);
+bool rn_closed_form_of_elementwise(rn_prover *prover, const rn_node *node, rn_closed_form *form);
+bool rn_closed_form_of_trilu(rn_prover *prover, const rn_node *node, rn_closed_form *form);
 
 #endif

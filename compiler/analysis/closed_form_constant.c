@@ -1,4 +1,4 @@
-/* Formulas for constants: one number, evenly spaced positions, or a band of diagonals. */
+/* Closed forms for constants: one number, evenly spaced positions, or a band of diagonals. */
 #include "compiler/analysis/closed_form.h"
 
 #include <string.h>
@@ -12,7 +12,7 @@ static bool repeats(const rn_fact *fact, int64_t first, int64_t second, int64_t 
                   (size_t)count * size) == 0;
 }
 
-static bool find_positions(const rn_fact *fact, rn_formula *formula)
+static bool find_positions(const rn_fact *fact, rn_closed_form *form)
 {
     int64_t count = rn_fact_count(fact);
     int back = 0;
@@ -32,8 +32,8 @@ static bool find_positions(const rn_fact *fact, rn_formula *formula)
         }
     }
 
-    *formula = (rn_formula){true, 1, .terms = {{.constant = rn_dim_int((int64_t)start)}}};
-    formula->terms[0].slopes[back] = rn_dim_int((int64_t)step);
+    *form = (rn_closed_form){true, 1, .terms = {{.constant = rn_dim_int((int64_t)start)}}};
+    form->terms[0].slopes[back] = rn_dim_int((int64_t)step);
     return true;
 }
 
@@ -53,7 +53,7 @@ static double diagonal_value(const rn_fact *fact, int64_t columns, int64_t diago
     return rn_fact_real(fact, diagonal >= 0 ? diagonal : -diagonal * columns);
 }
 
-static bool find_band(const rn_fact *fact, rn_formula *formula)
+static bool find_band(const rn_fact *fact, rn_closed_form *form)
 {
     int64_t rows = fact->rank >= 2 ? fact->shape[fact->rank - 2].constant : 1;
     int64_t columns = fact->shape[fact->rank - 1].constant;
@@ -61,32 +61,31 @@ static bool find_band(const rn_fact *fact, rn_formula *formula)
         return false;
     }
 
-    *formula = (rn_formula){.outside = diagonal_value(fact, columns, 1 - rows)};
+    *form = (rn_closed_form){.outside = diagonal_value(fact, columns, 1 - rows)};
     for (int64_t diagonal = 2 - rows; diagonal < columns; diagonal++) {
         double value = diagonal_value(fact, columns, diagonal);
         if (value == diagonal_value(fact, columns, diagonal - 1)) {
             continue;
         }
 
-        if (formula->count == 0) {
-            formula->inside = value;
-            formula->terms[0] = (rn_linear){rn_dim_int(-diagonal), {rn_dim_int(1), rn_dim_int(-1)}};
-        } else if (formula->count == 1 && value == formula->outside) {
-            formula->terms[1] =
-                (rn_linear){rn_dim_int(diagonal - 1), {rn_dim_int(-1), rn_dim_int(1)}};
+        if (form->count == 0) {
+            form->inside = value;
+            form->terms[0] = (rn_linear){rn_dim_int(-diagonal), {rn_dim_int(1), rn_dim_int(-1)}};
+        } else if (form->count == 1 && value == form->outside) {
+            form->terms[1] = (rn_linear){rn_dim_int(diagonal - 1), {rn_dim_int(-1), rn_dim_int(1)}};
         } else {
             return false;
         }
-        formula->count++;
+        form->count++;
     }
 
-    for (int i = 0; fact->rank == 1 && i < formula->count; i++) {
-        formula->terms[i].slopes[1] = rn_dim_int(0);
+    for (int i = 0; fact->rank == 1 && i < form->count; i++) {
+        form->terms[i].slopes[1] = rn_dim_int(0);
     }
-    return formula->count > 0;
+    return form->count > 0;
 }
 
-bool rn_formula_of_constant(const rn_fact *fact, rn_formula *formula)
+bool rn_closed_form_of_constant(const rn_fact *fact, rn_closed_form *form)
 {
     int64_t count = rn_fact_count(fact);
     if (count == 0) {
@@ -94,8 +93,8 @@ bool rn_formula_of_constant(const rn_fact *fact, rn_formula *formula)
     }
 
     if (repeats(fact, 0, 1, count - 1)) {
-        *formula = (rn_formula){.inside = rn_fact_real(fact, 0)};
+        *form = (rn_closed_form){.inside = rn_fact_real(fact, 0)};
         return true;
     }
-    return find_positions(fact, formula) || find_band(fact, formula);
+    return find_positions(fact, form) || find_band(fact, form);
 }

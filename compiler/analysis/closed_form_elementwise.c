@@ -1,7 +1,7 @@
-/* Follows formulas through arithmetic, comparisons, logic and Trilu. */
+/* Follows closed forms through arithmetic, comparisons, logic and Trilu. */
+#include "compiler/analysis/closed_form.h"
 #include "ops/movement/trilu.h"
 #include "ops/operators.h"
-#include "compiler/analysis/closed_form.h"
 
 enum {
     MOST_OPERANDS = 3
@@ -45,7 +45,7 @@ typedef struct {
     const rn_op *op;
     rn_dtype dtype;
     int count;
-    rn_formula operands[MOST_OPERANDS];
+    rn_closed_form operands[MOST_OPERANDS];
 } combination;
 
 static bool evaluate_case(const combination *of, unsigned outside, double *result)
@@ -66,9 +66,9 @@ static bool evaluate_case(const combination *of, unsigned outside, double *resul
 
 /* The result is a choice too if all cases but this one have the same value. */
 static bool singles_out(const rn_prover *prover, const combination *of, unsigned chosen,
-                        unsigned varying, rn_formula *formula)
+                        unsigned varying, rn_closed_form *form)
 {
-    *formula = (rn_formula){0};
+    *form = (rn_closed_form){0};
     bool has_outside = false;
     for (unsigned other = 0; other <= varying; other++) {
         double result = 0.0;
@@ -76,35 +76,35 @@ static bool singles_out(const rn_prover *prover, const combination *of, unsigned
             continue;
         }
         if (!evaluate_case(of, other, &result) ||
-            (other != chosen && has_outside && result != formula->outside)) {
+            (other != chosen && has_outside && result != form->outside)) {
             return false;
         }
         if (other == chosen) {
-            formula->inside = result;
+            form->inside = result;
         } else {
-            formula->outside = result;
+            form->outside = result;
             has_outside = true;
         }
     }
 
     for (int i = 0; i < of->count; i++) {
-        rn_formula operand = of->operands[i];
+        rn_closed_form operand = of->operands[i];
         bool flips = (chosen >> i & 1) != 0;
         if ((flips && operand.count != 1) ||
-            formula->count + operand.count > RN_FORMULA_CONDITIONS) {
+            form->count + operand.count > RN_CLOSED_FORM_CONDITIONS) {
             return false;
         }
         if (flips) {
-            rn_formula_flip(prover, &operand);
+            rn_closed_form_flip(prover, &operand);
         }
         for (int term = 0; term < operand.count; term++) {
-            formula->terms[formula->count++] = operand.terms[term];
+            form->terms[form->count++] = operand.terms[term];
         }
     }
     return true;
 }
 
-static bool combine(const rn_prover *prover, const combination *of, rn_formula *formula)
+static bool combine(const rn_prover *prover, const combination *of, rn_closed_form *form)
 {
     unsigned varying = 0;
     for (int i = 0; i < MOST_OPERANDS && i < of->count; i++) {
@@ -112,7 +112,7 @@ static bool combine(const rn_prover *prover, const combination *of, rn_formula *
     }
 
     for (unsigned chosen = 0; chosen <= varying; chosen++) {
-        if ((chosen & ~varying) == 0 && singles_out(prover, of, chosen, varying, formula)) {
+        if ((chosen & ~varying) == 0 && singles_out(prover, of, chosen, varying, form)) {
             return true;
         }
     }
@@ -122,37 +122,37 @@ static bool combine(const rn_prover *prover, const combination *of, rn_formula *
 static bool is_flat(const rn_linear *linear)
 {
     bool holds = true;
-    for (int i = 0; i < RN_FORMULA_RANK; i++) {
+    for (int i = 0; i < RN_CLOSED_FORM_RANK; i++) {
         holds &= rn_dim_is(linear->slopes[i], 0);
     }
     return holds;
 }
 
 /* Adds the term larger - smaller - margin to a choice. */
-static void require(const rn_prover *prover, rn_formula *formula, const rn_linear *larger,
+static void require(const rn_prover *prover, rn_closed_form *form, const rn_linear *larger,
                     const rn_linear *smaller, int64_t margin)
 {
-    rn_linear *term = &formula->terms[formula->count++];
+    rn_linear *term = &form->terms[form->count++];
     *term = (rn_linear){.constant = rn_dim_int(-margin)};
     rn_linear_add(prover, term, larger, rn_dim_int(1));
     rn_linear_add(prover, term, smaller, rn_dim_int(-1));
 }
 
 static bool compare(const rn_prover *prover, const rn_op *op, const rn_linear *left,
-                    const rn_linear *right, rn_formula *formula)
+                    const rn_linear *right, rn_closed_form *form)
 {
-    *formula = (rn_formula){.inside = 1.0};
+    *form = (rn_closed_form){.inside = 1.0};
     if (op == &rn_op_greater || op == &rn_op_greater_or_equal || op == &rn_op_equal) {
-        require(prover, formula, left, right, op == &rn_op_greater);
+        require(prover, form, left, right, op == &rn_op_greater);
     }
     if (op == &rn_op_less || op == &rn_op_less_or_equal || op == &rn_op_equal) {
-        require(prover, formula, right, left, op == &rn_op_less);
+        require(prover, form, right, left, op == &rn_op_less);
     }
-    return formula->count > 0;
+    return form->count > 0;
 }
 
 /* At least one operand is linear, and all are integers or bools. */
-static bool combine_linear(const rn_prover *prover, const combination *of, rn_formula *formula)
+static bool combine_linear(const rn_prover *prover, const combination *of, rn_closed_form *form)
 {
     rn_linear operands[MOST_OPERANDS] = {0};
     for (int i = 0; i < of->count; i++) {
@@ -165,8 +165,8 @@ static bool combine_linear(const rn_prover *prover, const combination *of, rn_fo
         }
     }
 
-    *formula = (rn_formula){.is_linear = true, .count = 1};
-    rn_linear *result = &formula->terms[0];
+    *form = (rn_closed_form){.is_linear = true, .count = 1};
+    rn_linear *result = &form->terms[0];
     if (of->op == &rn_op_cast || of->op == &rn_op_add || of->op == &rn_op_sub) {
         *result = operands[0];
         rn_linear_add(prover, result, &operands[1], rn_dim_int(of->op == &rn_op_sub ? -1 : 1));
@@ -177,10 +177,10 @@ static bool combine_linear(const rn_prover *prover, const combination *of, rn_fo
         rn_linear_add(prover, result, &operands[1 - factor], operands[factor].constant);
         return is_flat(&operands[factor]);
     }
-    return compare(prover, of->op, &operands[0], &operands[1], formula);
+    return compare(prover, of->op, &operands[0], &operands[1], form);
 }
 
-bool rn_formula_of_elementwise(rn_prover *prover, const rn_node *node, rn_formula *formula)
+bool rn_closed_form_of_elementwise(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_fact *output = &node->outputs[0]->fact;
     combination of = {node->op, output->dtype, .count = node->input_count};
@@ -192,31 +192,31 @@ bool rn_formula_of_elementwise(rn_prover *prover, const rn_node *node, rn_formul
 
     for (int i = 0; i < of.count; i++) {
         const rn_value *input = node->inputs[i];
-        if (input == NULL || !rn_formula_of(prover, input, &of.operands[i]) ||
-            !rn_formula_broadcasts(prover, &of.operands[i], &input->fact, output->shape,
-                                   output->rank)) {
+        if (input == NULL || !rn_closed_form_of(prover, input, &of.operands[i]) ||
+            !rn_closed_form_broadcasts(prover, &of.operands[i], &input->fact, output->shape,
+                                       output->rank)) {
             return false;
         }
         has_linear |= of.operands[i].is_linear;
         has_floats |= rn_dtype_is_float(input->fact.dtype);
     }
-    return has_linear ? !has_floats && combine_linear(prover, &of, formula)
-                      : combine(prover, &of, formula);
+    return has_linear ? !has_floats && combine_linear(prover, &of, form)
+                      : combine(prover, &of, form);
 }
 
 /* Trilu is a Where between its input and 0, on how far a column is past the row. */
-bool rn_formula_of_trilu(rn_prover *prover, const rn_node *node, rn_formula *formula)
+bool rn_closed_form_of_trilu(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_trilu_params *params = node->params;
     combination of = {&rn_op_where, node->outputs[0]->fact.dtype, .count = 3};
     rn_linear past_row = {.slopes = {rn_dim_int(1), rn_dim_int(-1)}};
     rn_linear diagonal = {0};
     if ((node->inputs[1] != NULL && !rn_linear_of(prover, node->inputs[1], &diagonal)) ||
-        !rn_formula_of(prover, node->inputs[0], &of.operands[1]) || of.operands[1].is_linear) {
+        !rn_closed_form_of(prover, node->inputs[0], &of.operands[1]) || of.operands[1].is_linear) {
         return false;
     }
 
     const rn_op *keeps = params->upper ? &rn_op_greater_or_equal : &rn_op_less_or_equal;
     return compare(prover, keeps, &past_row, &diagonal, &of.operands[0]) &&
-           combine(prover, &of, formula);
+           combine(prover, &of, form);
 }

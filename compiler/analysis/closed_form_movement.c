@@ -1,10 +1,10 @@
-/* Follows formulas through the operators that move elements. */
+/* Follows closed forms through the operators that move elements. */
+#include "compiler/analysis/closed_form.h"
+#include "compiler/rules/emit.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/constant_of_shape.h"
 #include "ops/movement/slice.h"
 #include "ops/operators.h"
-#include "compiler/rules/emit.h"
-#include "compiler/analysis/closed_form.h"
 
 static rn_dim size_from_back(const rn_prover *prover, const rn_fact *fact, int back)
 {
@@ -12,25 +12,25 @@ static rn_dim size_from_back(const rn_prover *prover, const rn_fact *fact, int b
 }
 
 /* Axis i takes the slope of axis sources[i], or none where that is -1. Both count from the last. */
-static void move_slopes(rn_formula *formula, const int *sources, int rank)
+static void move_slopes(rn_closed_form *form, const int *sources, int rank)
 {
-    for (int i = 0; i < formula->count; i++) {
-        rn_linear moved = {.constant = formula->terms[i].constant};
+    for (int i = 0; i < form->count; i++) {
+        rn_linear moved = {.constant = form->terms[i].constant};
         for (int back = 0; back < rank; back++) {
             if (sources[back] >= 0) {
-                moved.slopes[back] = formula->terms[i].slopes[sources[back]];
+                moved.slopes[back] = form->terms[i].slopes[sources[back]];
             }
         }
-        formula->terms[i] = moved;
+        form->terms[i] = moved;
     }
 }
 
 /* A view that only adds and drops axes of size 1. */
-static bool follow_view(const rn_prover *prover, const rn_node *node, rn_formula *formula)
+static bool follow_view(const rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_fact *input = &node->inputs[0]->fact;
     const rn_fact *output = &node->outputs[0]->fact;
-    int sources[RN_FORMULA_RANK];
+    int sources[RN_CLOSED_FORM_RANK];
     int next = 0;
 
     for (int back = 0; back < output->rank; back++) {
@@ -49,19 +49,19 @@ static bool follow_view(const rn_prover *prover, const rn_node *node, rn_formula
         sources[back] = next++;
     }
 
-    move_slopes(formula, sources, output->rank);
+    move_slopes(form, sources, output->rank);
     return true;
 }
 
-static void follow_transpose(const rn_node *node, rn_formula *formula)
+static void follow_transpose(const rn_node *node, rn_closed_form *form)
 {
     rn_permutation permutation = rn_permutation_of(node);
     int last = permutation.rank - 1;
-    int sources[RN_FORMULA_RANK];
+    int sources[RN_CLOSED_FORM_RANK];
     for (int back = 0; back <= last; back++) {
         sources[back] = last - permutation.at[last - back];
     }
-    move_slopes(formula, sources, permutation.rank);
+    move_slopes(form, sources, permutation.rank);
 }
 
 /* Has index i along an axis stand for what was index start + i * step. */
@@ -80,7 +80,7 @@ static bool list_element(const rn_value *list, int64_t index, int64_t fallback, 
     return count == 0 || (index < count && rn_fact_value(&list->fact, index, element));
 }
 
-static bool follow_slice(const rn_prover *prover, const rn_node *node, rn_formula *formula)
+static bool follow_slice(const rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_fact *input = &node->inputs[0]->fact;
     int64_t count = rn_fact_count(&node->inputs[RN_SLICE_STARTS]->fact);
@@ -100,14 +100,14 @@ static bool follow_slice(const rn_prover *prover, const rn_node *node, rn_formul
         rn_dim size = size_from_back(prover, input, back);
         rn_slice_axis taken =
             rn_slice_along(prover->dims, size, rn_prover_dim(prover, start), size, step.constant);
-        for (int term = 0; term < formula->count; term++) {
-            shift(prover, &formula->terms[term], back, taken.start, step.constant);
+        for (int term = 0; term < form->count; term++) {
+            shift(prover, &form->terms[term], back, taken.start, step.constant);
         }
     }
     return count >= 0;
 }
 
-/* Whether two formulas agree throughout a tensor. */
+/* Whether two closed forms agree throughout a tensor. */
 static bool agree_in(const rn_prover *prover, const rn_fact *fact, const rn_linear *one,
                      const rn_linear *other)
 {
@@ -119,15 +119,15 @@ static bool agree_in(const rn_prover *prover, const rn_fact *fact, const rn_line
     return agree;
 }
 
-/* The last piece gives the formula, which the others must lead up to. */
-static bool follow_concat(rn_prover *prover, const rn_node *node, rn_formula *formula)
+/* The last piece gives the closed form, which the others must lead up to. */
+static bool follow_concat(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_concat_params *params = node->params;
     int rank = node->outputs[0]->fact.rank;
     int back = rank - 1 - rn_axis(params->axis, rank);
 
-    *formula = (rn_formula){.is_linear = true, .count = 1};
-    if (!rn_linear_of(prover, node->inputs[node->input_count - 1], &formula->terms[0])) {
+    *form = (rn_closed_form){.is_linear = true, .count = 1};
+    if (!rn_linear_of(prover, node->inputs[node->input_count - 1], &form->terms[0])) {
         return false;
     }
 
@@ -139,8 +139,8 @@ static bool follow_concat(rn_prover *prover, const rn_node *node, rn_formula *fo
         }
 
         rn_dim start = rn_dim_affine(prover->dims, size_from_back(prover, fact, back), -1, 0);
-        shift(prover, &formula->terms[0], back, start, 1);
-        if (!agree_in(prover, fact, &formula->terms[0], &piece)) {
+        shift(prover, &form->terms[0], back, start, 1);
+        if (!agree_in(prover, fact, &form->terms[0], &piece)) {
             return false;
         }
     }
@@ -148,7 +148,7 @@ static bool follow_concat(rn_prover *prover, const rn_node *node, rn_formula *fo
 }
 
 /* Indices that a Concat stacks along their last axis, one piece for each axis of the data. */
-static bool follow_gather_nd(rn_prover *prover, const rn_node *node, rn_formula *formula)
+static bool follow_gather_nd(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     int rank = node->inputs[0]->fact.rank;
     const rn_fact *indices = &node->inputs[1]->fact;
@@ -159,9 +159,9 @@ static bool follow_gather_nd(rn_prover *prover, const rn_node *node, rn_formula 
         return false;
     }
 
-    rn_formula data = *formula;
+    rn_closed_form data = *form;
     for (int i = 0; i < data.count; i++) {
-        formula->terms[i] = (rn_linear){.constant = data.terms[i].constant};
+        form->terms[i] = (rn_linear){.constant = data.terms[i].constant};
     }
 
     for (int axis = 0; axis < rank; axis++) {
@@ -172,46 +172,45 @@ static bool follow_gather_nd(rn_prover *prover, const rn_node *node, rn_formula 
             return false;
         }
         for (int i = 0; i < data.count; i++) {
-            rn_linear_add(prover, &formula->terms[i], &index,
-                          data.terms[i].slopes[rank - 1 - axis]);
+            rn_linear_add(prover, &form->terms[i], &index, data.terms[i].slopes[rank - 1 - axis]);
         }
     }
 
-    static const int without_last[RN_FORMULA_RANK] = {1, 2, 3, 4, 5, -1};
-    move_slopes(formula, without_last, indices->rank - 1);
+    static const int without_last[RN_CLOSED_FORM_RANK] = {1, 2, 3, 4, 5, -1};
+    move_slopes(form, without_last, indices->rank - 1);
     return true;
 }
 
-static bool follow(rn_prover *prover, const rn_node *node, rn_formula *formula)
+static bool follow(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_fact *output = &node->outputs[0]->fact;
 
     if (node->op == &rn_op_expand) {
-        return rn_formula_broadcasts(prover, formula, &node->inputs[0]->fact, output->shape,
-                                     output->rank);
+        return rn_closed_form_broadcasts(prover, form, &node->inputs[0]->fact, output->shape,
+                                         output->rank);
     }
     if (node->op == &rn_op_transpose) {
-        follow_transpose(node, formula);
+        follow_transpose(node, form);
         return true;
     }
     if (node->op == &rn_op_slice) {
-        return follow_slice(prover, node, formula);
+        return follow_slice(prover, node, form);
     }
     if (node->op == &rn_op_gather_nd) {
-        return follow_gather_nd(prover, node, formula);
+        return follow_gather_nd(prover, node, form);
     }
-    return (node->op->flags & RN_OP_VIEW) != 0 && follow_view(prover, node, formula);
+    return (node->op->flags & RN_OP_VIEW) != 0 && follow_view(prover, node, form);
 }
 
-bool rn_formula_of_movement(rn_prover *prover, const rn_node *node, rn_formula *formula)
+bool rn_closed_form_of_movement(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_op *op = node->op;
     if (op == &rn_op_concat) {
-        return follow_concat(prover, node, formula);
+        return follow_concat(prover, node, form);
     }
     if (op == &rn_op_constant_of_shape) {
         const rn_constant_of_shape_params *params = node->params;
-        *formula = (rn_formula){
+        *form = (rn_closed_form){
             .inside = params->value != NULL ? rn_tensor_real(params->value->tensor, 0) : 0.0};
         return true;
     }
@@ -219,6 +218,6 @@ bool rn_formula_of_movement(rn_prover *prover, const rn_node *node, rn_formula *
     bool only_moves = (op->flags & RN_OP_VIEW) != 0 || op == &rn_op_expand ||
                       op == &rn_op_transpose || op == &rn_op_slice || op == &rn_op_gather ||
                       op == &rn_op_gather_nd;
-    return only_moves && rn_formula_of(prover, node->inputs[0], formula) &&
-           (rn_formula_is_number(formula) || follow(prover, node, formula));
+    return only_moves && rn_closed_form_of(prover, node->inputs[0], form) &&
+           (rn_closed_form_is_number(form) || follow(prover, node, form));
 }

@@ -4,11 +4,11 @@
  */
 #include "compiler/analysis/denormals.h"
 
-#include "ops/elementwise/program.h"
+#include "compiler/rules/chains.h"
+#include "ops/elementwise/chain_plan.h"
 #include "ops/linalg/fused.h"
 #include "ops/norm/params.h"
 #include "ops/operators.h"
-#include "compiler/rules/chains.h"
 #include "ops/shared/op_list.h"
 
 #include <float.h>
@@ -97,7 +97,7 @@ static effect effect_of_op(const rn_op *op)
     return rn_op_is_among(op, absorbing_ops) ? ABSORBS : PASSES_ON;
 }
 
-static const rn_op *op_of_step(const rn_elementwise_step *step)
+static const rn_op *op_of_step(const rn_chain_link *step)
 {
     const rn_op *const *op = rn_operators;
     while (rn_elementwise_of(*op) != step->function) {
@@ -107,13 +107,13 @@ static const rn_op *op_of_step(const rn_elementwise_step *step)
 }
 
 /* An operand that is the result of an earlier step is NULL. */
-static const rn_value *operand_of(const rn_node *node, const rn_elementwise_step *step, int index)
+static const rn_value *operand_of(const rn_node *node, const rn_chain_link *step, int index)
 {
     int operand = index < step->operand_count ? step->operands[index] : RN_NO_OPERAND;
     return operand != RN_NO_OPERAND && operand < node->input_count ? node->inputs[operand] : NULL;
 }
 
-static effect effect_of_step(const rn_node *node, const rn_elementwise_step *step)
+static effect effect_of_step(const rn_node *node, const rn_chain_link *step)
 {
     const rn_op *op = op_of_step(step);
     const rn_value *left = operand_of(node, step, 0);
@@ -208,7 +208,7 @@ static void visit_steps(rn_node *node, rn_chain_params chain)
     results_matter[chain.step_count - 1] = node->outputs[0]->denormals_matter;
 
     for (int i = chain.step_count; i-- > 0;) {
-        const rn_elementwise_step *step = &chain.steps[i];
+        const rn_chain_link *step = &chain.steps[i];
         effect kind = effect_of_step(node, step);
         node->keeps_denormals |= step_keeps_denormals(kind, results_matter[i]);
 
@@ -227,8 +227,8 @@ static void visit_node(rn_node *node)
 {
     if (node->op == &rn_op_chain ||
         (rn_elementwise_of(node->op) != NULL && node->input_count <= RN_MAX_OPERANDS)) {
-        rn_elementwise_step only;
-        visit_steps(node, rn_steps_of(node, &only));
+        rn_chain_link only;
+        visit_steps(node, rn_tap_range_of(node, &only));
         return;
     }
 

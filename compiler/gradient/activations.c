@@ -1,7 +1,7 @@
 /* The gradients of activations. At a kink each takes the side that PyTorch takes. */
-#include "ops/elementwise/params.h"
-#include "compiler/rules/emit.h"
 #include "compiler/gradient/rule.h"
+#include "compiler/rules/emit.h"
+#include "ops/elementwise/params.h"
 
 #include <math.h>
 
@@ -69,7 +69,7 @@ enum {
 static rn_value *clip_bound(rn_backward *back, int index)
 {
     rn_value *bound = back->node->inputs[index];
-    return bound != NULL ? rn_emit_cast(back->rewrite, bound, back->x->fact.dtype)
+    return bound != NULL ? rn_emit_rounding_cast(back->rewrite, bound, back->x->fact.dtype)
                          : NUMBER(index == CLIP_LOW ? -INFINITY : INFINITY);
 }
 
@@ -95,7 +95,7 @@ static rn_value *clip_share(rn_backward *back)
     rn_value *input = back->node->inputs[back->index];
     rn_value *share =
         rn_back_unbroadcast(back->rewrite, ONLY_WHERE(is_taken, back->gradient), input, 0);
-    return rn_emit_cast(back->rewrite, share, input->fact.dtype);
+    return rn_emit_rounding_cast(back->rewrite, share, input->fact.dtype);
 }
 
 static rn_value *hard_sigmoid_share(rn_backward *back)

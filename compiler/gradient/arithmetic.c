@@ -1,6 +1,6 @@
 /* The gradients of elementwise arithmetic and of the functions of mathematics. */
-#include "compiler/rules/emit.h"
 #include "compiler/gradient/rule.h"
+#include "compiler/rules/emit.h"
 
 #include <math.h>
 
@@ -46,7 +46,7 @@ static rn_value *div_share(rn_backward *back)
 static rn_value *pow_share(rn_backward *back)
 {
     rn_value *given = back->node->inputs[1];
-    rn_value *exponent = rn_emit_cast(back->rewrite, given, back->y->fact.dtype);
+    rn_value *exponent = rn_emit_rounding_cast(back->rewrite, given, back->y->fact.dtype);
 
     if (back->index == 0) {
         rn_value *slope = MUL(exponent, APPLY(pow, back->x, SUB(exponent, NUMBER(1))));
@@ -56,13 +56,13 @@ static rn_value *pow_share(rn_backward *back)
     rn_value *is_flat =
         APPLY(and, APPLY(equal, back->x, NUMBER(0)), APPLY(greater_or_equal, exponent, NUMBER(0)));
     rn_value *slope = EXCEPT_WHERE(is_flat, MUL(back->y, APPLY(log, back->x)));
-    return rn_emit_cast(back->rewrite, MUL(back->gradient, slope), given->fact.dtype);
+    return rn_emit_rounding_cast(back->rewrite, MUL(back->gradient, slope), given->fact.dtype);
 }
 
 static rn_value *is_chosen(rn_backward *back, int index)
 {
     rn_value *is_result = APPLY(equal, back->node->inputs[index], back->y);
-    return rn_emit_cast(back->rewrite, is_result, back->y->fact.dtype);
+    return rn_emit_rounding_cast(back->rewrite, is_result, back->y->fact.dtype);
 }
 
 /* The inputs that tie for a Min or a Max have equal shares. */
@@ -71,7 +71,7 @@ static rn_value *extreme_share(rn_backward *back)
     if (back->kept == NULL) {
         rn_value *ties = NULL;
         for (int i = 0; i < back->node->input_count; i++) {
-            ties = rn_spell_add(back->rewrite, ties, is_chosen(back, i));
+            ties = rn_emit_add(back->rewrite, ties, is_chosen(back, i));
         }
 
         rn_value *each = DIV(back->gradient, ties);
@@ -91,8 +91,9 @@ static rn_value *where_share(rn_backward *back)
 
 static rn_value *cast_share(rn_backward *back)
 {
-    return back->index == 0 ? rn_emit_cast(back->rewrite, back->gradient, back->x->fact.dtype)
-                            : NULL;
+    return back->index == 0
+               ? rn_emit_rounding_cast(back->rewrite, back->gradient, back->x->fact.dtype)
+               : NULL;
 }
 
 static rn_value *abs_share(rn_backward *back)

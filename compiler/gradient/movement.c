@@ -1,12 +1,12 @@
 /* The gradients of operators that move elements: each goes back to where its element came from. */
+#include "compiler/gradient/rule.h"
+#include "compiler/rules/emit.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/pad.h"
 #include "ops/movement/scatter.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
-#include "compiler/rules/emit.h"
-#include "compiler/gradient/rule.h"
 #include "ops/select/top_k.h"
 
 static rn_value *view_share(rn_backward *back)
@@ -114,7 +114,7 @@ static rn_value *sum_by_origin(rn_backward *back)
     rn_value *origins = rn_rewrite_emit(rewrite, node->op, node->params, inputs, node->input_count);
 
     rn_value *count = rn_back_extent(rewrite, back->y, 0, back->y->fact.rank);
-    rn_value *zeros = APPLY(expand, NUMBER(0), APPLY(unsqueeze, end, RN_SPELL_INTS(rewrite, 0)));
+    rn_value *zeros = APPLY(expand, NUMBER(0), APPLY(unsqueeze, end, RN_EMIT_INTS(rewrite, 0)));
     return rn_back_scatter(rewrite, zeros, 0, RESHAPE(origins, count),
                            RESHAPE(back->gradient, count));
 }
@@ -122,8 +122,8 @@ static rn_value *sum_by_origin(rn_backward *back)
 rn_value *rn_back_moved_share(rn_backward *back)
 {
     rn_rewrite *rewrite = back->rewrite;
-    return APPLY(slice, sum_by_origin(back), RN_SPELL_INTS(rewrite, 1),
-                 RN_SPELL_INTS(rewrite, INT64_MAX));
+    return APPLY(slice, sum_by_origin(back), RN_EMIT_INTS(rewrite, 1),
+                 RN_EMIT_INTS(rewrite, INT64_MAX));
 }
 
 /* A block of adjacent elements only needs zeros around it. */
@@ -160,7 +160,7 @@ static rn_value *pad_share(rn_backward *back)
     bool is_constant = ((const rn_pad_params *)back->node->params)->mode == RN_PAD_CONSTANT;
 
     if (back->index == RN_PAD_VALUE) {
-        return rn_spell_pick(back->rewrite, sum_by_origin(back), 0, 0);
+        return rn_emit_pick(back->rewrite, sum_by_origin(back), 0, 0);
     }
     if (!is_constant) {
         return rn_back_moved_share(back);
@@ -179,13 +179,13 @@ static rn_value *gather_share(rn_backward *back)
     rn_value *count = rn_back_extent(rewrite, indices, 0, indices->fact.rank);
     rn_value *slices = RESHAPE(back->gradient, rn_back_sizes(rewrite, back->x, 0, axis), count,
                                rn_back_sizes(rewrite, back->x, axis + 1, rank));
-    rn_value *table = rn_spell_move_axis(rewrite, back->x, rank, axis, 0);
+    rn_value *table = rn_emit_move_axis(rewrite, back->x, rank, axis, 0);
 
     rn_value *sums =
         RN_EMIT(rewrite, scatter_nd, &(rn_scatter_params){.reduction = RN_SCATTER_ADD},
-                rn_back_full(rewrite, 0, table), RESHAPE(indices, count, RN_SPELL_INTS(rewrite, 1)),
-                rn_spell_move_axis(rewrite, slices, rank, axis, 0));
-    return rn_spell_move_axis(rewrite, sums, rank, 0, axis);
+                rn_back_full(rewrite, 0, table), RESHAPE(indices, count, RN_EMIT_INTS(rewrite, 1)),
+                rn_emit_move_axis(rewrite, slices, rank, axis, 0));
+    return rn_emit_move_axis(rewrite, sums, rank, 0, axis);
 }
 
 static rn_value *gather_elements_share(rn_backward *back)

@@ -1,7 +1,7 @@
 /* The gradients of Softmax and of the normalizations. */
-#include "ops/norm/params.h"
-#include "compiler/rules/emit.h"
 #include "compiler/gradient/rule.h"
+#include "compiler/rules/emit.h"
+#include "ops/norm/params.h"
 
 /* The inputs that all normalizations begin with. */
 enum {
@@ -44,12 +44,12 @@ typedef struct {
 /* Operands may differ in dtype, and squares overflow 16 bits. */
 static rn_value *widened(rn_backward *back, rn_value *value)
 {
-    return rn_emit_cast(back->rewrite, value, rn_dtype_wide(back->x->fact.dtype));
+    return rn_emit_rounding_cast(back->rewrite, value, rn_dtype_wide(back->x->fact.dtype));
 }
 
 static rn_value *narrowed(rn_backward *back, rn_value *share)
 {
-    return rn_spell_cast(back->rewrite, share, back->node->inputs[back->index]->fact.dtype);
+    return rn_emit_cast(back->rewrite, share, back->node->inputs[back->index]->fact.dtype);
 }
 
 static rn_value *deviation_of(rn_backward *back, rn_value *variance, float epsilon)
@@ -110,10 +110,10 @@ static rn_value *group_norm_share(rn_backward *back)
     const rn_group_norm_params *params = back->node->params;
     rn_value *const *inputs = back->node->inputs;
 
-    rn_value *one = RN_SPELL_INTS(rewrite, 1);
+    rn_value *one = RN_EMIT_INTS(rewrite, 1);
     rn_value *channels = rn_back_sizes(rewrite, back->x, 1, 2);
     bool has_groups = params->num_groups > 0;
-    rn_value *groups = has_groups ? RN_SPELL_INTS(rewrite, params->num_groups) : channels;
+    rn_value *groups = has_groups ? RN_EMIT_INTS(rewrite, params->num_groups) : channels;
     rn_value *members = has_groups ? DIV(channels, groups) : one;
 
     /* Before opset 21, the scale and the bias have an element for each group. */
@@ -143,7 +143,7 @@ static rn_value *per_channel(rn_backward *back, int index)
     int end = params->spatial ? RN_MIN(rank, 2) : rank;
     return RESHAPE(widened(back, back->node->inputs[index]),
                    rn_back_sizes(back->rewrite, back->x, 1, end),
-                   rn_spell_ints(back->rewrite, ones, (size_t)(rank - end)));
+                   rn_emit_ints(back->rewrite, ones, (size_t)(rank - end)));
 }
 
 static rn_value *batch_norm_share(rn_backward *back)

@@ -1,6 +1,6 @@
 /* The gradients of MatMul and Gemm. */
-#include "ops/linalg/matmul.h"
 #include "compiler/gradient/rule.h"
+#include "ops/linalg/matmul.h"
 
 static rn_value *transposed(rn_backward *back, rn_value *matrices)
 {
@@ -9,7 +9,7 @@ static rn_value *transposed(rn_backward *back, rn_value *matrices)
     }
 
     int rank = matrices->fact.rank;
-    return rn_spell_move_axis(back->rewrite, matrices, rank, rank - 1, rank - 2);
+    return rn_emit_move_axis(back->rewrite, matrices, rank, rank - 1, rank - 2);
 }
 
 static rn_value *as_one_matrix(rn_backward *back, rn_value *matrices)
@@ -37,12 +37,12 @@ static rn_value *matmul_share(rn_backward *back)
 
     /* A vector is a column on the right, and a row on the left. */
     if (right->fact.rank == 1) {
-        right = APPLY(unsqueeze, right, RN_SPELL_INTS(rewrite, -1));
-        gradient = APPLY(unsqueeze, gradient, RN_SPELL_INTS(rewrite, -1));
+        right = APPLY(unsqueeze, right, RN_EMIT_INTS(rewrite, -1));
+        gradient = APPLY(unsqueeze, gradient, RN_EMIT_INTS(rewrite, -1));
     }
     if (left->fact.rank == 1) {
-        left = APPLY(unsqueeze, left, RN_SPELL_INTS(rewrite, -2));
-        gradient = APPLY(unsqueeze, gradient, RN_SPELL_INTS(rewrite, -2));
+        left = APPLY(unsqueeze, left, RN_EMIT_INTS(rewrite, -2));
+        gradient = APPLY(unsqueeze, gradient, RN_EMIT_INTS(rewrite, -2));
     }
 
     if (back->index == 0) {

@@ -1,8 +1,8 @@
 /* The gradients of the Reduce operators, of the global pools and of CumSum. */
+#include "compiler/gradient/rule.h"
+#include "compiler/rules/emit.h"
 #include "ops/reduce/cumulative.h"
 #include "ops/reduce/reduce.h"
-#include "compiler/rules/emit.h"
-#include "compiler/gradient/rule.h"
 
 /* The output and its gradient have the reduced axes, with size 1, so that they broadcast to x. */
 typedef struct {
@@ -47,8 +47,9 @@ static rn_value *spread_evenly(rn_backward *back, rn_value *gradient, unsigned a
 
     rn_value *sizes = APPLY(gather, APPLY(shape, back->x), rn_back_axis_list(rewrite, axes));
     rn_value *count = RN_EMIT(rewrite, reduce_prod, &(rn_reduce_params){.keepdims = false}, sizes);
-    rn_value *each = DIV(rn_emit_cast(rewrite, gradient, wide), rn_emit_cast(rewrite, count, wide));
-    return rn_back_expand_like(rewrite, rn_spell_cast(rewrite, each, dtype), back->x);
+    rn_value *each = DIV(rn_emit_rounding_cast(rewrite, gradient, wide),
+                         rn_emit_rounding_cast(rewrite, count, wide));
+    return rn_back_expand_like(rewrite, rn_emit_cast(rewrite, each, dtype), back->x);
 }
 
 static rn_value *mean_share(rn_backward *back)
@@ -67,7 +68,7 @@ static rn_value *extreme_share(rn_backward *back)
 {
     reduction call = describe(back);
     rn_value *is_chosen =
-        rn_emit_cast(back->rewrite, APPLY(equal, back->x, call.y), back->y->fact.dtype);
+        rn_emit_rounding_cast(back->rewrite, APPLY(equal, back->x, call.y), back->y->fact.dtype);
     return MUL(is_chosen, DIV(call.gradient, REDUCE(sum, is_chosen, call.axes)));
 }
 
@@ -79,7 +80,7 @@ static rn_value *global_max_share(rn_backward *back)
     rn_value *rows =
         RESHAPE(back->x, planes, rn_back_extent(rewrite, back->x, 2, back->x->fact.rank));
 
-    rn_value *one = RN_SPELL_INTS(rewrite, 1);
+    rn_value *one = RN_EMIT_INTS(rewrite, 1);
     rn_node_spec spec = {&rn_op_top_k, NULL, (rn_value *[]){rows, one}, 2, .output_count = 2};
     const rn_node *best = rn_rewrite_emit_node(rewrite, &spec);
     return rn_back_scatter(rewrite, rows, -1, best != NULL ? best->outputs[1] : NULL,
@@ -94,7 +95,7 @@ static rn_value *prod_share(rn_backward *back)
     rn_value *factors = APPLY(where, is_zero, NUMBER(1), back->x);
     rn_value *others = DIV(REDUCE(prod, factors, call.axes), factors);
 
-    rn_value *zeros = rn_emit_cast(back->rewrite, is_zero, RN_I64);
+    rn_value *zeros = rn_emit_rounding_cast(back->rewrite, is_zero, RN_I64);
     rn_value *no_other_is_zero = APPLY(equal, REDUCE(sum, zeros, call.axes), zeros);
     return ONLY_WHERE(no_other_is_zero, MUL(call.gradient, others));
 }

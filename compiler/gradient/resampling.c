@@ -1,13 +1,13 @@
 /* The gradient of Resize. */
-#include "ops/movement/resize.h"
 #include "compiler/gradient/rule.h"
+#include "ops/movement/resize.h"
 
 /* The [output, input] weights along the axis that the node lists as `entry`: a resized identity. */
 static rn_value *weights_along(rn_backward *back, int axis, int entry)
 {
     rn_rewrite *rewrite = back->rewrite;
     rn_value *size = rn_back_sizes(rewrite, back->x, axis, axis + 1);
-    rn_value *square = APPLY(expand, NUMBER(0), APPLY(expand, size, RN_SPELL_INTS(rewrite, 2)));
+    rn_value *square = APPLY(expand, NUMBER(0), APPLY(expand, size, RN_EMIT_INTS(rewrite, 2)));
     rn_value *identity = APPLY(eye_like, square);
 
     rn_resize_params params = *(const rn_resize_params *)back->node->params;
@@ -15,7 +15,7 @@ static rn_value *weights_along(rn_backward *back, int axis, int entry)
 
     rn_value *scales = back->node->inputs[RN_RESIZE_SCALES];
     if (scales != NULL && rn_fact_count(&scales->fact) != 0) {
-        rn_value *scale = APPLY(gather, scales, RN_SPELL_INTS(rewrite, entry));
+        rn_value *scale = APPLY(gather, scales, RN_EMIT_INTS(rewrite, entry));
         return RN_EMIT(rewrite, resize, &params, identity, NULL, scale);
     }
     return RN_EMIT(rewrite, resize, &params, identity, NULL, NULL,
@@ -44,9 +44,9 @@ static rn_value *filter_share(rn_backward *back)
     for (int entry = 0; entry < count && rewrite->status == RN_OK; entry++) {
         int axis = listed->count > 0 ? rn_axis(listed->at[entry], rank) : entry;
         if (!rn_resize_keeps(&axes[axis])) {
-            share = rn_spell_move_axis(rewrite, share, rank, axis, rank - 1);
+            share = rn_emit_move_axis(rewrite, share, rank, axis, rank - 1);
             share = APPLY(matmul, share, weights_along(back, axis, entry));
-            share = rn_spell_move_axis(rewrite, share, rank, rank - 1, axis);
+            share = rn_emit_move_axis(rewrite, share, rank, rank - 1, axis);
         }
     }
     return share;

@@ -1,11 +1,11 @@
 /* What gradient rules are written with. Sizes come from Shape nodes, which the optimizer folds. */
 #include "compiler/gradient/rule.h"
 
+#include "compiler/rules/emit.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/scatter.h"
 #include "ops/reduce/reduce.h"
-#include "compiler/rules/emit.h"
 
 rn_value *rn_back_refuse(rn_rewrite *rewrite, const char *reason)
 {
@@ -25,8 +25,8 @@ rn_status rn_back_call(const rn_backward *back, rn_infer *ctx)
 rn_value *rn_back_sizes(rn_rewrite *rewrite, rn_value *value, int first, int end)
 {
     rn_value *shape = RN_EMIT(rewrite, shape, NULL, value);
-    return RN_EMIT(rewrite, slice, NULL, shape, RN_SPELL_INTS(rewrite, first),
-                   RN_SPELL_INTS(rewrite, end));
+    return RN_EMIT(rewrite, slice, NULL, shape, RN_EMIT_INTS(rewrite, first),
+                   RN_EMIT_INTS(rewrite, end));
 }
 
 rn_value *rn_back_extent(rn_rewrite *rewrite, rn_value *value, int first, int end)
@@ -82,7 +82,7 @@ rn_value *rn_back_axis_list(rn_rewrite *rewrite, unsigned axes)
             list[count++] = axis;
         }
     }
-    return rn_emit_ints(rewrite, list, count);
+    return rn_emit_axes(rewrite, list, count);
 }
 
 rn_value *rn_back_reduce(rn_rewrite *rewrite, const rn_op *op, rn_value *value, unsigned axes)
@@ -103,7 +103,7 @@ rn_value *rn_back_sum_copies(rn_rewrite *rewrite, rn_value *value, int axis, rn_
     }
 
     rn_value *size = rn_back_sizes(rewrite, like, like_axis, like_axis + 1);
-    rn_value *divisor = RN_EMIT(rewrite, max, NULL, size, RN_SPELL_INTS(rewrite, 1));
+    rn_value *divisor = RN_EMIT(rewrite, max, NULL, size, RN_EMIT_INTS(rewrite, 1));
     rn_value *lists[] = {
         rn_back_sizes(rewrite, value, 0, axis),
         RN_EMIT(rewrite, div, NULL, rn_back_sizes(rewrite, value, axis, axis + 1), divisor),
@@ -113,7 +113,7 @@ rn_value *rn_back_sum_copies(rn_rewrite *rewrite, rn_value *value, int axis, rn_
 
     rn_value *copies = rn_back_reshape(rewrite, value, lists, RN_COUNT_OF(lists));
     return RN_EMIT(rewrite, reduce_sum, &(rn_reduce_params){.keepdims = false}, copies,
-                   RN_SPELL_INTS(rewrite, axis));
+                   RN_EMIT_INTS(rewrite, axis));
 }
 
 rn_value *rn_back_unbroadcast(rn_rewrite *rewrite, rn_value *value, rn_value *like, int spared)

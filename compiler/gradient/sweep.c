@@ -77,7 +77,7 @@ static void add_share(rn_tape *tape, rn_value *value, rn_value *share)
 {
     rn_note *note = rn_tape_note(tape, value);
     share = rn_back_reshape_like(tape->rewrite, share, value);
-    note->gradient = rn_spell_add(tape->rewrite, note->gradient, share);
+    note->gradient = rn_emit_add(tape->rewrite, note->gradient, share);
 }
 
 static rn_status check_ranks(rn_value *const *values, int count)
@@ -172,7 +172,7 @@ static rn_value *differentiate(rn_tape *tape)
 
     rn_tape_feed(tape);
     for (int i = 0; i < root->output_count; i++) {
-        rn_tape_note(tape, rn_tape_current(tape, xs[i]))->varies |= rn_spell_is_wanted(rewrite, i);
+        rn_tape_note(tape, rn_tape_current(tape, xs[i]))->varies |= rn_output_is_wanted(rewrite, i);
     }
     mark_varying(tape);
     sweep_backward(tape);
@@ -186,7 +186,7 @@ static rn_value *differentiate(rn_tape *tape)
         if (i == 0) {
             first = gradient;
         } else {
-            rn_spell_output(rewrite, i, gradient);
+            rn_replace_output(rewrite, i, gradient);
         }
     }
     return first;
@@ -220,7 +220,7 @@ static const rn_pass passes[] = {
     {0},
 };
 
-rn_status rn_graph_spell_out(rn_graph *graph, const rn_machine *machine)
+rn_status rn_graph_expand(rn_graph *graph, const rn_machine *machine)
 {
     rn_optimizer lowering = {.passes = passes, .machine = machine, .only_lowers = true};
     return rn_graph_optimize(graph, &lowering);
@@ -230,7 +230,7 @@ rn_status rn_graph_differentiate(rn_graph *graph, const rn_machine *machine)
 {
     for (const rn_node *node = graph->first; node != NULL; node = node->next) {
         if (node->op == &rn_op_gradient) {
-            return rn_graph_spell_out(graph, machine);
+            return rn_graph_expand(graph, machine);
         }
     }
     return RN_OK;

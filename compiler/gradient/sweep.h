@@ -8,7 +8,7 @@
  * Replaces the Gradient nodes of an inferred graph, and the operators that are defined by others.
  * Nothing is folded or fused, so weights are still values, and nodes mean what ONNX says.
  */
-RN_MUST_CHECK rn_status rn_graph_spell_out(rn_graph *graph, const rn_machine *machine);
+RN_MUST_CHECK rn_status rn_graph_expand(rn_graph *graph, const rn_machine *machine);
 
 /* The same, but it leaves a graph without Gradient nodes as it is. */
 RN_MUST_CHECK rn_status rn_graph_differentiate(rn_graph *graph, const rn_machine *machine);

@@ -3,9 +3,9 @@
  * a narrow one, with a position for each window. Conv goes from wide to narrow and ConvTranspose
  * the other way, so each is the other's gradient.
  */
+#include "compiler/gradient/rule.h"
 #include "ops/conv/conv.h"
 #include "ops/conv/pool.h"
-#include "compiler/gradient/rule.h"
 
 enum {
     FIRST_SPATIAL = 2
@@ -131,21 +131,21 @@ static rn_value *to_weights(rn_backward *back, const sliding *windows, rn_value 
     wide = covered_part(back, windows, wide);
 
     rn_value *batch = rn_back_sizes(rewrite, wide, 0, 1);
-    rn_value *groups = RN_SPELL_INTS(rewrite, windows->conv.group);
+    rn_value *groups = RN_EMIT_INTS(rewrite, windows->conv.group);
     rn_value *members = DIV(rn_back_sizes(rewrite, wide, 1, 2), groups);
     rn_value *sizes = rn_back_sizes(rewrite, wide, FIRST_SPATIAL, rank);
 
     /* From [batch, group, member, ...] to [member, group, batch, ...]. */
     wide = RESHAPE(wide, batch, groups, members, sizes);
-    wide = rn_spell_move_axis(rewrite, wide, rank + 1, 0, 2);
-    wide = rn_spell_move_axis(rewrite, wide, rank + 1, 1, 0);
+    wide = rn_emit_move_axis(rewrite, wide, rank + 1, 0, 2);
+    wide = rn_emit_move_axis(rewrite, wide, rank + 1, 1, 0);
     wide = RESHAPE(wide, members, MUL(groups, batch), sizes);
 
     rn_conv_params params = windows->conv;
     params.window.strides = windows->conv.window.dilations;
     params.window.dilations = windows->conv.window.strides;
-    rn_value *kernel = rn_spell_move_axis(rewrite, narrow, rank, 0, 1);
-    return rn_spell_move_axis(rewrite, RN_EMIT(rewrite, conv, &params, wide, kernel), rank, 0, 1);
+    rn_value *kernel = rn_emit_move_axis(rewrite, narrow, rank, 0, 1);
+    return rn_emit_move_axis(rewrite, RN_EMIT(rewrite, conv, &params, wide, kernel), rank, 0, 1);
 }
 
 static rn_value *conv_share(rn_backward *back)
@@ -192,10 +192,10 @@ static rn_value *average_pool_share(rn_backward *back)
     for (int axis = FIRST_SPATIAL; axis < rank; axis++) {
         kernel_shape[axis] = params->window.kernel_shape.at[axis - FIRST_SPATIAL];
     }
-    rn_value *kernel = APPLY(expand, NUMBER(1), rn_spell_ints(rewrite, kernel_shape, (size_t)rank));
+    rn_value *kernel = APPLY(expand, NUMBER(1), rn_emit_ints(rewrite, kernel_shape, (size_t)rank));
     rn_value *plane =
         APPLY(expand, NUMBER(1), rn_back_sizes(rewrite, back->x, FIRST_SPATIAL, rank));
-    plane = APPLY(unsqueeze, plane, RN_SPELL_INTS(rewrite, 0, 1));
+    plane = APPLY(unsqueeze, plane, RN_EMIT_INTS(rewrite, 0, 1));
 
     rn_value *counts = to_narrow(back, &windows, plane, kernel);
     rn_value *factors = DIV(RN_EMIT(rewrite, average_pool, params, plane), counts);
@@ -203,7 +203,7 @@ static rn_value *average_pool_share(rn_backward *back)
 
     rn_value *planes =
         RESHAPE(MUL(back->gradient, factors), rn_back_extent(rewrite, back->y, 0, FIRST_SPATIAL),
-                RN_SPELL_INTS(rewrite, 1), rn_back_sizes(rewrite, back->y, FIRST_SPATIAL, rank));
+                RN_EMIT_INTS(rewrite, 1), rn_back_sizes(rewrite, back->y, FIRST_SPATIAL, rank));
     return to_wide(back, &windows, planes, kernel);
 }
 

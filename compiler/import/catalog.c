@@ -1,6 +1,6 @@
 /* The operators that files may use, as JSON. */
-#include "ops/operators.h"
 #include "compiler/import/upgrade.h"
+#include "ops/operators.h"
 #include "runnel/inspect.h"
 
 #include <string.h>

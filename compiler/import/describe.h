@@ -8,7 +8,7 @@
 /* Its metadata and opsets. */
 RN_MUST_CHECK rn_status rn_model_describe_source(rn_model *model, rn_source *source);
 
-/* Its inputs and outputs, once it has its main program. */
+/* Its inputs and outputs, once it has its main executable. */
 RN_MUST_CHECK rn_status rn_model_describe_ports(rn_model *model, rn_source *source,
                                                 const rn_options *options);
 

@@ -4,9 +4,9 @@
  */
 #include "compiler/import/gradient_nodes.h"
 
+#include "compiler/gradient/sweep.h"
 #include "compiler/import/import.h"
 #include "ops/operators.h"
-#include "compiler/gradient/sweep.h"
 #include "ops/training/gradient.h"
 #include "runtime/graph/propagate.h"
 #include "runtime/tensor/indirect.h"
@@ -122,13 +122,13 @@ typedef struct {
 
 /* Declares `port` like the one output of `source`, which only inference can tell the shape of. */
 static rn_status declare_like_output(const extension *job, const rn_source *source,
-                                     rn_program *program, rn_source_port *port)
+                                     rn_executable *executable, rn_source_port *port)
 {
-    RN_TRY(rn_build_graph(program, source, job->options, &program->arena));
-    RN_TRY(rn_graph_infer(program->graph, job->machine));
-    RN_TRY(rn_graph_spell_out(program->graph, job->machine));
+    RN_TRY(rn_import_graph(executable, source, job->options, &executable->arena));
+    RN_TRY(rn_graph_infer(executable->graph, job->machine));
+    RN_TRY(rn_graph_expand(executable->graph, job->machine));
 
-    const rn_fact *fact = &program->graph->sink->inputs[0]->fact;
+    const rn_fact *fact = &executable->graph->sink->inputs[0]->fact;
     rn_source_axis *axes = RN_ARENA_NEW(&job->source->arena, rn_source_axis, RN_MAX_RANK);
     if (axes == NULL) {
         return RN_FAIL_MEMORY();
@@ -160,11 +160,11 @@ static rn_status add_seed(const extension *job, const rn_gradient_request *reque
     up_to_y.graph.output_count = 1;
 
     rn_allocator allocator = job->source->arena.allocator;
-    rn_program program = {.arena.allocator = allocator, .dims.arena.allocator = allocator};
+    rn_executable executable = {.arena.allocator = allocator, .dims.arena.allocator = allocator};
     rn_source_port port = {.name = request->seed};
-    rn_status status = declare_like_output(job, &up_to_y, &program, &port);
-    rn_arena_release(&program.dims.arena);
-    rn_arena_release(&program.arena);
+    rn_status status = declare_like_output(job, &up_to_y, &executable, &port);
+    rn_arena_release(&executable.dims.arena);
+    rn_arena_release(&executable.arena);
     RN_TRY(status);
 
     graph->inputs = extended(job->source, graph->inputs, &graph->input_count, &port, sizeof port);

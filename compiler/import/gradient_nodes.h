@@ -3,8 +3,8 @@
 #define RN_IMPORT_GRADIENT_NODES_H
 
 #include "compiler/import/namespace.h"
-#include "compiler/source/options.h"
 #include "compiler/import/upgrade.h"
+#include "compiler/source/options.h"
 
 /* Adds to a description the nodes, outputs and seed inputs of the gradients in `options`. */
 RN_MUST_CHECK rn_status rn_add_gradients(rn_source *source, const rn_options *options,

@@ -8,8 +8,8 @@
 #include "compiler/import/namespace.h"
 #include "compiler/import/resolve.h"
 #include "compiler/import/survey.h"
-#include "ops/operators.h"
 #include "compiler/import/upgrade.h"
+#include "ops/operators.h"
 
 /* Binding a session's inputs compares their names and symbols with each other. */
 enum {
@@ -25,7 +25,7 @@ enum {
 typedef struct {
     const rn_source *source;
     const rn_options *options;
-    rn_program *program;
+    rn_executable *executable;
     rn_expansion expansion;
     int64_t *visits_left;
 } builder;
@@ -345,8 +345,9 @@ static rn_status list_inputs(const rn_namespace *scope, rn_value *const *own_inp
 
 static rn_status build_graph(builder *build, rn_namespace *scope, const rn_source_graph *source)
 {
-    rn_program *program = build->program;
-    rn_graph *graph = rn_graph_new(&program->arena, &program->dims, (int)source->output_count);
+    rn_executable *executable = build->executable;
+    rn_graph *graph =
+        rn_graph_new(&executable->arena, &executable->dims, (int)source->output_count);
     rn_value **inputs = RN_ARENA_NEW(scope->work, rn_value *, source->input_count);
     if (graph == NULL || inputs == NULL) {
         return RN_FAIL_MEMORY();
@@ -372,13 +373,13 @@ static rn_status build_graph(builder *build, rn_namespace *scope, const rn_sourc
     return rn_graph_sort(graph);
 }
 
-rn_status rn_build_graph(rn_program *program, const rn_source *source, const rn_options *options,
-                         rn_arena *work)
+rn_status rn_import_graph(rn_executable *executable, const rn_source *source,
+                          const rn_options *options, rn_arena *work)
 {
-    builder build = {.source = source, .options = options, .program = program};
+    builder build = {.source = source, .options = options, .executable = executable};
     rn_namespace scope = {.work = work};
 
-    build.visits_left = RN_ARENA_NEW(&program->arena, int64_t, 1);
+    build.visits_left = RN_ARENA_NEW(&executable->arena, int64_t, 1);
     if (build.visits_left == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -389,6 +390,6 @@ rn_status rn_build_graph(rn_program *program, const rn_source *source, const rn_
         return RN_FAIL(RN_LIMIT, "the model has %d inputs, but the limit is %d",
                        scope.graph->input_count, MOST_INPUTS);
     }
-    program->graph = scope.graph;
+    executable->graph = scope.graph;
     return RN_OK;
 }

@@ -7,11 +7,11 @@
 #include "runtime/exec/model.h"
 
 /*
- * Builds program->graph, sorted but not inferred, from a source that rn_source_survey has passed.
- * Opsets are upgraded, functions inlined and pins applied. `work` is for temporary memory.
+ * Builds executable->graph, sorted but not inferred, from a source that rn_source_survey has
+ * passed. Opsets are upgraded, functions inlined and pins applied. `work` is for temporary memory.
  */
-RN_MUST_CHECK rn_status rn_build_graph(rn_program *program, const rn_source *source,
-                                       const rn_options *options, rn_arena *work);
+RN_MUST_CHECK rn_status rn_import_graph(rn_executable *executable, const rn_source *source,
+                                        const rn_options *options, rn_arena *work);
 
 /* What is known of one of the main graph's inputs, or its contents if `options` pin it. */
 RN_MUST_CHECK rn_status rn_input_fact(const rn_source_port *port, const rn_options *options,

@@ -1,8 +1,8 @@
 /* Finding what a source's nodes call. */
 #include "compiler/import/resolve.h"
 
-#include "ops/operators.h"
 #include "compiler/import/upgrade.h"
+#include "ops/operators.h"
 
 #include <string.h>
 

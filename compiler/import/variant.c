@@ -168,20 +168,20 @@ static rn_status lay_out_ports(const rn_variant *variant, rn_graph *graph,
     return RN_OK;
 }
 
-rn_status rn_variant_apply(const rn_variant *variant, rn_program *program,
+rn_status rn_variant_apply(const rn_variant *variant, rn_executable *executable,
                            const rn_machine *machine)
 {
-    rn_graph *graph = program->graph;
+    rn_graph *graph = executable->graph;
 
-    program->key = rn_arena_copy(&program->arena, variant->key, variant->key_size, 1);
-    program->key_size = variant->key_size;
-    if (program->key == NULL) {
+    executable->key = rn_arena_copy(&executable->arena, variant->key, variant->key_size, 1);
+    executable->key_size = variant->key_size;
+    if (executable->key == NULL) {
         return RN_FAIL_MEMORY();
     }
 
     for (int i = 0; i < graph->input_count && variant->describe_input != NULL; i++) {
-        variant->describe_input(variant->user, (size_t)i, program, &graph->inputs[i]->fact);
+        variant->describe_input(variant->user, (size_t)i, executable, &graph->inputs[i]->fact);
     }
-    RN_TRY(rn_dims_status(&program->dims));
+    RN_TRY(rn_dims_status(&executable->dims));
     return variant->outermost_axis != NULL ? lay_out_ports(variant, graph, machine) : RN_OK;
 }

@@ -11,7 +11,7 @@ RN_MUST_CHECK rn_status rn_variant_feed_defaults(const rn_variant *variant, cons
                                                  rn_source_graph *graph, rn_arena *work);
 
 /* Copies the key, describes the inputs, and lays out inputs and outputs as the variant says. */
-RN_MUST_CHECK rn_status rn_variant_apply(const rn_variant *variant, rn_program *program,
+RN_MUST_CHECK rn_status rn_variant_apply(const rn_variant *variant, rn_executable *executable,
                                          const rn_machine *machine);
 
 #endif

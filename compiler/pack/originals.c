@@ -170,7 +170,7 @@ static rn_status write_original(const rn_original *original, const rn_machine *m
     rn_prepare ctx = *original->packed;
     ctx.machine = machine;
     RN_TRY(ctx.op->packer->unpack(&ctx, original->input, target));
-    return rn_pool_check(machine->pool);
+    return rn_workers_check(machine->workers);
 }
 
 rn_status rn_originals_restore(rn_originals *originals, const rn_machine *machine)

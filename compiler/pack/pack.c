@@ -137,7 +137,7 @@ static rn_status pack(const packing_state *state, const rn_node *node, const rn_
     *call = ctx;
 
     rn_status status = node->op->prepare(ctx);
-    RN_TRY(rn_pool_check(packing->machine->pool));
+    RN_TRY(rn_workers_check(packing->machine->workers));
     if (status != RN_OK) {
         rn_infer failed = {.node = node, .inputs = inputs, .input_count = node->input_count};
         return rn_infer_explain(&failed, status);

@@ -1,6 +1,6 @@
-/* Rules that recognize the activations which exporters spell out in arithmetic. */
-#include "ops/elementwise/params.h"
+/* Rules that recognize the activations which exporters write out in arithmetic. */
 #include "compiler/rules/rules.h"
+#include "ops/elementwise/params.h"
 
 #include <math.h>
 

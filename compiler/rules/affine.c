@@ -1,7 +1,7 @@
 /* Folds a constant scale and shift of each output channel into a product's weights and bias. */
-#include "ops/norm/params.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/product.h"
+#include "ops/norm/params.h"
 
 #include <math.h>
 
@@ -41,7 +41,7 @@ static int64_t foldable_channels(const rn_value *output)
     }
 
     rn_dim channels = output->fact.shape[rn_product_channel_axis(output)];
-    bool is_short = rn_dim_is_int(channels) && channels.constant <= RN_LONGEST_SPELLED_ROW;
+    bool is_short = rn_dim_is_int(channels) && channels.constant <= RN_LONGEST_EMITTED_ROW;
     return is_short ? channels.constant : 0;
 }
 

@@ -1,8 +1,8 @@
-/* Rules that take away elementwise work that changes nothing, or spell it one way. */
-#include "ops/elementwise/params.h"
-#include "ops/movement/constant_of_shape.h"
+/* Rules that take away elementwise work that changes nothing, or give it one form. */
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/elementwise/params.h"
+#include "ops/movement/constant_of_shape.h"
 
 #include <float.h>
 #include <string.h>

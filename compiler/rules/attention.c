@@ -1,9 +1,9 @@
 /* Recognizes the core of attention: a product, a scale, a mask, a softmax and another product. */
+#include "compiler/rules/emit.h"
+#include "compiler/rules/rules.h"
 #include "ops/attention/fused.h"
 #include "ops/linalg/matmul.h"
 #include "ops/norm/params.h"
-#include "compiler/rules/emit.h"
-#include "compiler/rules/rules.h"
 
 #include <math.h>
 

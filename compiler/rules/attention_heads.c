@@ -1,9 +1,9 @@
 /* Has Attention read its heads where their projections left them, and write them side by side. */
+#include "compiler/rules/attention_node.h"
+#include "compiler/rules/emit.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
-#include "compiler/rules/attention_node.h"
-#include "compiler/rules/emit.h"
 
 enum {
     ATTENTION

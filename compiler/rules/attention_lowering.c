@@ -1,9 +1,9 @@
 /* Lowers the usual cases of ONNX's Attention and FlexAttention to the fused operator. */
+#include "compiler/rules/emit.h"
+#include "compiler/rules/rules.h"
 #include "ops/attention/fused.h"
 #include "ops/attention/plain.h"
 #include "ops/movement/concat.h"
-#include "compiler/rules/emit.h"
-#include "compiler/rules/rules.h"
 
 #include <math.h>
 
@@ -91,7 +91,7 @@ static rn_value *emit_mask(rn_rewrite *rewrite, rn_dim keys)
 
     rn_dtype dtype = mask->fact.dtype == RN_BOOL ? RN_BOOL : RN_F32;
     rn_dim columns = mask->fact.rank > 0 ? size_from_back(mask, 1) : keys;
-    mask = rn_emit_cast(rewrite, mask, dtype);
+    mask = rn_emit_rounding_cast(rewrite, mask, dtype);
     if (((const rn_plain_params *)rewrite->root->params)->broadcasts_mask ||
         rn_dim_same(columns, keys)) {
         return mask;
@@ -102,7 +102,7 @@ static rn_value *emit_mask(rn_rewrite *rewrite, rn_dim keys)
         rn_dim_max(rewrite->dims, rn_dim_sub(rewrite->dims, keys, columns), rn_dim_int(0))};
     rn_value *hidden = rn_rewrite_scalar(rewrite, dtype, dtype == RN_BOOL ? 0 : -INFINITY);
     return RN_EMIT(rewrite, pad, NULL, mask, rn_rewrite_dims(rewrite, pads, 2), hidden,
-                   rn_emit_ints(rewrite, (int[]){-1}, 1));
+                   rn_emit_axes(rewrite, (int[]){-1}, 1));
 }
 
 static rn_value *lower_attention(rn_rewrite *rewrite)
@@ -130,11 +130,11 @@ static rn_value *lower_attention(rn_rewrite *rewrite)
     params.scoring.mask_fill = -INFINITY;
     params.scoring.zeroes_blind = mask != NULL;
 
-    query = rn_emit_cast(rewrite, query, RN_F32);
-    key = rn_emit_cast(rewrite, key, RN_F32);
-    value = rn_emit_cast(rewrite, value, RN_F32);
+    query = rn_emit_rounding_cast(rewrite, query, RN_F32);
+    key = rn_emit_rounding_cast(rewrite, key, RN_F32);
+    value = rn_emit_rounding_cast(rewrite, value, RN_F32);
     rn_value *output = RN_EMIT(rewrite, fused_attention, &params, query, key, value, mask);
-    return rn_emit_cast(rewrite, output, node->outputs[0]->fact.dtype);
+    return rn_emit_rounding_cast(rewrite, output, node->outputs[0]->fact.dtype);
 }
 
 const rn_rule rn_attention_lowering_rules[] = {

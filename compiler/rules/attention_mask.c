@@ -1,6 +1,6 @@
 /* Proves an Attention's mask causal or banded, which saves its work and lets the node stream. */
-#include "compiler/rules/attention_node.h"
 #include "compiler/analysis/closed_form.h"
+#include "compiler/rules/attention_node.h"
 
 /* A mask with a higher fill than this is there to bias the scores, and not to hide keys. */
 static const double highest_fill = -1e4;
@@ -18,13 +18,13 @@ static bool has_bool_mask(const rn_attention_node *node)
     return node->inputs[RN_ATTENTION_MASK]->fact.dtype == RN_BOOL;
 }
 
-static double fill_of(const rn_attention_node *node, const rn_formula *mask)
+static double fill_of(const rn_attention_node *node, const rn_closed_form *mask)
 {
     return has_bool_mask(node) ? node->params.scoring.mask_fill : mask->outside;
 }
 
 /* Whether the mask leaves the scores alone inside its terms, and hides the keys outside them. */
-static bool shows_inside(const rn_attention_node *node, const rn_formula *mask)
+static bool shows_inside(const rn_attention_node *node, const rn_closed_form *mask)
 {
     bool hides_outside =
         fill_of(node, mask) <= highest_fill && (!has_bool_mask(node) || mask->outside == 0.0);
@@ -51,7 +51,7 @@ static bool keep_fill(rn_attention_node *node, const rn_scoring *before, double 
 static bool take_term(const rn_prover *prover, const rn_linear *term, rn_dim lead,
                       rn_scoring *scoring)
 {
-    for (int back = 2; back < RN_FORMULA_RANK; back++) {
+    for (int back = 2; back < RN_CLOSED_FORM_RANK; back++) {
         if (!rn_dim_is(term->slopes[back], 0)) {
             return false;
         }
@@ -94,25 +94,24 @@ static rn_value *absorb_mask(rn_rewrite *rewrite)
      * Without queries there is nothing to get wrong, so the proof may take it that there are some.
      */
     rn_prover prover = {.dims = rewrite->dims, .positive = rn_dim_symbol_name(sizes[0])};
-    rn_formula formula;
-    if (!adds_no_rows(&prover, rewrite->root) || !rn_formula_of(&prover, mask, &formula) ||
-        formula.is_linear || !rn_formula_broadcasts(&prover, &formula, &mask->fact, sizes, 2)) {
+    rn_closed_form form;
+    if (!adds_no_rows(&prover, rewrite->root) || !rn_closed_form_of(&prover, mask, &form) ||
+        form.is_linear || !rn_closed_form_broadcasts(&prover, &form, &mask->fact, sizes, 2)) {
         return NULL;
     }
-    if (formula.count == 1 && !shows_inside(&node, &formula)) {
-        rn_formula_flip(&prover, &formula);
+    if (form.count == 1 && !shows_inside(&node, &form)) {
+        rn_closed_form_flip(&prover, &form);
     }
 
     /* Every query must see its own key: with all keys hidden, a finite fill is no longer -inf. */
     rn_dim lead = rn_prover_dim(&prover, rn_dim_sub(rewrite->dims, sizes[1], sizes[0]));
-    bool is_proved =
-        shows_inside(&node, &formula) && (formula.count == 0 || rn_dim_lowest(lead) >= 0);
+    bool is_proved = shows_inside(&node, &form) && (form.count == 0 || rn_dim_lowest(lead) >= 0);
     rn_scoring before = node.params.scoring;
-    for (int i = 0; is_proved && i < formula.count; i++) {
-        is_proved = take_term(&prover, &formula.terms[i], lead, &node.params.scoring);
+    for (int i = 0; is_proved && i < form.count; i++) {
+        is_proved = take_term(&prover, &form.terms[i], lead, &node.params.scoring);
     }
 
-    is_proved = is_proved && keep_fill(&node, &before, fill_of(&node, &formula));
+    is_proved = is_proved && keep_fill(&node, &before, fill_of(&node, &form));
 
     node.inputs[RN_ATTENTION_MASK] = NULL;
     node.params.scoring.mask_fill = 0.0f;

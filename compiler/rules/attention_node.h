@@ -2,8 +2,8 @@
 #ifndef RN_RULES_ATTENTION_NODE_H
 #define RN_RULES_ATTENTION_NODE_H
 
-#include "ops/attention/fused.h"
 #include "compiler/rules/rules.h"
+#include "ops/attention/fused.h"
 
 /* A copy of a node, for a rule to change and emit. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Makes one wide product of the projections that an Attention takes from one input. */
-#include "ops/linalg/matmul.h"
 #include "compiler/rules/attention_node.h"
+#include "ops/linalg/matmul.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The rule that turns BatchNormalization into arithmetic, which chains and takes any layout. */
-#include "ops/norm/params.h"
 #include "compiler/rules/rules.h"
+#include "ops/norm/params.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Makes a BlockMatMul of a MatMul whose weights are dequantized in blocks. */
-#include "ops/quant/scaling.h"
 #include "compiler/rules/product.h"
+#include "ops/quant/scaling.h"
 
 #include <string.h>
 
@@ -84,7 +84,7 @@ static rn_value *keep_blocks_packed(rn_rewrite *rewrite)
     operands[RN_NBITS_ZERO_POINTS] =
         pack_columns(rewrite, dequantize->inputs[RN_SCALING_ZERO_POINT], blocks,
                      rn_ceil_div(blocks * params.bits, CHAR_BIT));
-    return rn_blocks_spell(rewrite, &params, operands);
+    return rn_blocks_emit(rewrite, &params, operands);
 }
 
 const rn_rule rn_block_product_rules[] = {

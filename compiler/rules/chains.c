@@ -74,7 +74,7 @@ static const rn_node *producer_to_take_in(const rn_node *node)
 typedef struct {
     rn_value *inputs[MOST_INPUTS];
     int input_count;
-    rn_elementwise_step *steps;
+    rn_chain_link *steps;
     int step_count;
     const rn_value *joint; /* what the producer gives the consumer */
     int joint_step;
@@ -107,24 +107,24 @@ static void add_inputs(chain *joined, const rn_node *node)
     }
 }
 
-rn_chain_params rn_steps_of(const rn_node *node, rn_elementwise_step *only)
+rn_chain_params rn_tap_range_of(const rn_node *node, rn_chain_link *only)
 {
     if (node->op == &rn_op_chain) {
         return *(const rn_chain_params *)node->params;
     }
 
-    *only = (rn_elementwise_step){node->op->data, node->params, {0, 1, 2}, node->input_count};
+    *only = (rn_chain_link){node->op->data, node->params, {0, 1, 2}, node->input_count};
     return (rn_chain_params){only, 1};
 }
 
 static void add_steps(chain *joined, const rn_node *node)
 {
-    rn_elementwise_step only;
-    rn_chain_params own = rn_steps_of(node, &only);
+    rn_chain_link only;
+    rn_chain_params own = rn_tap_range_of(node, &only);
 
     int first_result = joined->input_count + joined->step_count;
     for (int i = 0; i < own.step_count; i++) {
-        rn_elementwise_step step = own.steps[i];
+        rn_chain_link step = own.steps[i];
         for (int j = 0; j < step.operand_count; j++) {
             int old = step.operands[j];
             if (old >= node->input_count) {
@@ -147,7 +147,7 @@ static rn_value *take_in_producer(rn_rewrite *rewrite)
 
     chain joined = {.joint = producer->outputs[0], .joint_step = step_count_of(producer) - 1};
     size_t step_count = (size_t)step_count_of(producer) + (size_t)step_count_of(consumer);
-    joined.steps = RN_ARENA_NEW(rewrite->graph->arena, rn_elementwise_step, step_count);
+    joined.steps = RN_ARENA_NEW(rewrite->graph->arena, rn_chain_link, step_count);
     if (joined.steps == NULL) {
         rewrite->status = RN_FAIL_MEMORY();
         return NULL;

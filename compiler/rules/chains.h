@@ -2,7 +2,7 @@
 #ifndef RN_RULES_CHAINS_H
 #define RN_RULES_CHAINS_H
 
-#include "ops/elementwise/program.h"
+#include "ops/elementwise/chain_plan.h"
 #include "runtime/graph/graph.h"
 
 /* Bounds the work of one joining, and the buffers that a block needs. */
@@ -11,6 +11,6 @@ enum {
 };
 
 /* A Chain's steps. Any other elementwise node is a chain of one step, which is kept in `only`. */
-rn_chain_params rn_steps_of(const rn_node *node, rn_elementwise_step *only);
+rn_chain_params rn_tap_range_of(const rn_node *node, rn_chain_link *only);
 
 #endif

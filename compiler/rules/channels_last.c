@@ -1,7 +1,7 @@
 /* Makes convolutions and pools channels-last, between transposes that other rules then cancel. */
-#include "ops/conv/pool.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/product.h"
+#include "ops/conv/pool.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
  * Chooses among the methods of convolution. Streams keep the direct one: their bits must not depend
  * on where chunks, and so tiles, begin, and their chunks are small enough for the cache.
  */
-#include "ops/conv/pair.h"
-#include "ops/kernels/conv_pair.h"
 #include "compiler/analysis/exactness.h"
 #include "compiler/rules/product.h"
+#include "ops/conv/pair.h"
+#include "ops/kernels/conv_pair.h"
 
 #include <string.h>
 

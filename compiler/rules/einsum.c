@@ -1,8 +1,8 @@
 /* Takes Einsum apart into transposes and products, two operands at a time. */
 #include "ops/linalg/einsum.h"
-#include "ops/linalg/matmul.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/linalg/matmul.h"
 
 #include <string.h>
 

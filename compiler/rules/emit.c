@@ -119,7 +119,7 @@ static rn_value *emit_on_unit_axes(rn_rewrite *rewrite, const rn_op *op, rn_valu
         return value;
     }
 
-    rn_value *inputs[] = {value, rn_emit_ints(rewrite, axes, count)};
+    rn_value *inputs[] = {value, rn_emit_axes(rewrite, axes, count)};
     return rn_rewrite_emit(rewrite, op, NULL, inputs, RN_COUNT_OF(inputs));
 }
 
@@ -137,7 +137,7 @@ rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_di
     return emit_on_unit_axes(rewrite, &rn_op_unsqueeze, value, shape, rank);
 }
 
-rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
+rn_value *rn_emit_rounding_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
 {
     if (value == NULL || value->fact.dtype == dtype) {
         return value;
@@ -145,7 +145,7 @@ rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
     return RN_EMIT(rewrite, cast, &(rn_cast_params){.to = dtype}, value);
 }
 
-rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count)
+rn_value *rn_emit_axes(rn_rewrite *rewrite, const int *values, int count)
 {
     rn_dim dims[RN_INT_LIST_CAPACITY];
     for (int i = 0; i < count; i++) {

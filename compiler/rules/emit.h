@@ -5,11 +5,11 @@
 #include "runtime/optimize/rewrite.h"
 
 /*
- * The longest row that a rule spells out as a constant. A shape costs a file nothing, so the work
+ * The longest row that a rule writes out as a constant. A shape costs a file nothing, so the work
  * of loading must not grow with one.
  */
 enum {
-    RN_LONGEST_SPELLED_ROW = 1 << 22
+    RN_LONGEST_EMITTED_ROW = 1 << 22
 };
 
 /* Axis i of the result is axis at[i] of the source. */
@@ -45,10 +45,10 @@ rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *sh
 rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
 
 /* A Cast that rounds where it stands, which the optimizer may not widen away. */
-rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype);
+rn_value *rn_emit_rounding_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype);
 
 /* A constant list of axes, or of other small integers. */
-rn_value *rn_emit_ints(rn_rewrite *rewrite, const int *values, int count);
+rn_value *rn_emit_axes(rn_rewrite *rewrite, const int *values, int count);
 
 /* Room for the inputs of a node that may have any number. NULL fails the rule. */
 rn_value **rn_new_input_list(rn_rewrite *rewrite, int count);

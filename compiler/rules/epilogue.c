@@ -1,6 +1,6 @@
 /* Fuses a residual and an activation into the product that they follow. */
-#include "ops/elementwise/params.h"
 #include "compiler/rules/product.h"
+#include "ops/elementwise/params.h"
 
 enum {
     PRODUCT,

@@ -1,6 +1,6 @@
 /* Fuses into an integer product the scaling and quantizing around it. */
-#include "ops/quant/bytes.h"
 #include "compiler/rules/product.h"
+#include "ops/quant/bytes.h"
 
 enum {
     PRODUCT,
@@ -34,7 +34,7 @@ static rn_value *fuse_factor(rn_rewrite *rewrite)
 static rn_value *fuse_quantize(rn_rewrite *rewrite)
 {
     rn_product product = rn_product_copy(rewrite->values[PRODUCT]->producer);
-    product.params.integer.levels.output = *(const rn_levels *)rewrite->root->params;
+    product.params.integer.quantization.output = *(const rn_quantization *)rewrite->root->params;
     return rn_product_emit(rewrite, &product);
 }
 
@@ -42,19 +42,20 @@ static rn_value *fuse_quantize(rn_rewrite *rewrite)
 static rn_value *fuse_rounded_sum(rn_rewrite *rewrite)
 {
     const rn_value *bytes = rewrite->values[PRODUCT];
-    const rn_levels *restored = rewrite->values[DEQUANTIZED]->producer->params;
+    const rn_quantization *restored = rewrite->values[DEQUANTIZED]->producer->params;
     rn_product product = rn_product_copy(bytes->producer);
-    rn_epilogue_levels *levels = &product.params.integer.levels;
+    rn_epilogue_quantization *quantization = &product.params.integer.quantization;
 
     if (product.inputs[RN_PRODUCT_RESIDUAL] != NULL ||
         rn_product_fused(&product)->activation.kind != RN_ACTIVATION_NONE ||
-        restored->zero_point != levels->output.zero_point ||
+        restored->zero_point != quantization->output.zero_point ||
         rewrite->values[RESIDUAL] == rewrite->values[DEQUANTIZED] ||
         !rn_fact_same_shape(&rewrite->values[RESIDUAL]->fact, &bytes->fact)) {
         return NULL;
     }
 
-    *levels = (rn_epilogue_levels){.rounding = levels->output, .rounded_scale = restored->scale};
+    *quantization = (rn_epilogue_quantization){.rounding = quantization->output,
+                                               .rounded_scale = restored->scale};
     product.inputs[RN_PRODUCT_RESIDUAL] = rewrite->values[RESIDUAL];
     return rn_product_emit(rewrite, &product);
 }
@@ -68,7 +69,8 @@ static rn_value *read_residual_as_bytes(rn_rewrite *rewrite)
         return NULL;
     }
 
-    product.params.integer.levels.residual = *(const rn_levels *)residual->producer->params;
+    product.params.integer.quantization.residual =
+        *(const rn_quantization *)residual->producer->params;
     product.inputs[RN_PRODUCT_RESIDUAL] = residual->producer->inputs[0];
     return rn_product_emit(rewrite, &product);
 }

@@ -1,9 +1,9 @@
-/* Turns each way of spelling a product of bytes with constant weights into an integer product. */
+/* Turns each way of writing a product of bytes with constant weights into an integer product. */
+#include "compiler/rules/emit.h"
+#include "compiler/rules/product.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/product.h"
 #include "ops/quant/scaling.h"
-#include "compiler/rules/emit.h"
-#include "compiler/rules/product.h"
 
 #include <math.h>
 
@@ -28,10 +28,10 @@ static bool is_constant_for(const rn_value *value, int64_t channels)
                                                           rn_fact_count(&value->fact) == channels));
 }
 
-static rn_levels levels_of(float scale, const rn_value *zero_point, rn_dtype dtype)
+static rn_quantization quantization_of(float scale, const rn_value *zero_point, rn_dtype dtype)
 {
     int32_t zero = zero_point != NULL ? (int32_t)rn_fact_int(&zero_point->fact, 0) : 0;
-    return (rn_levels){scale, zero, dtype == RN_I8 ? INT8_MIN : 0};
+    return (rn_quantization){scale, zero, dtype == RN_I8 ? INT8_MIN : 0};
 }
 
 static rn_value *use_one_scale(rn_rewrite *rewrite)
@@ -51,11 +51,12 @@ static rn_value *use_one_scale(rn_rewrite *rewrite)
         return NULL;
     }
 
-    rn_levels levels = levels_of((float)rn_fact_real(&scale->fact, 0), zero_point, bytes);
-    if (!isnormal(levels.scale)) {
+    rn_quantization quantization =
+        quantization_of((float)rn_fact_real(&scale->fact, 0), zero_point, bytes);
+    if (!isnormal(quantization.scale)) {
         return NULL;
     }
-    return rn_rewrite_emit(rewrite, quantizes ? &rn_op_quantize : &rn_op_dequantize, &levels,
+    return rn_rewrite_emit(rewrite, quantizes ? &rn_op_quantize : &rn_op_dequantize, &quantization,
                            &input, 1);
 }
 
@@ -121,7 +122,8 @@ static rn_value *emit_requantized(rn_rewrite *rewrite, rn_product *product)
                      (float)rn_fact_real(&output_scale->fact, 0));
     product->inputs[RN_INTEGER_BIAS] =
         node->op == &rn_op_qlinear_conv ? node->inputs[RN_QUANT_BIAS] : NULL;
-    product->params.integer.levels.output = levels_of(1, zero_point, zero_point->fact.dtype);
+    product->params.integer.quantization.output =
+        quantization_of(1, zero_point, zero_point->fact.dtype);
     return rn_product_emit(rewrite, product);
 }
 
@@ -163,9 +165,9 @@ static bool is_scaled_by_channel(const rn_node *dequantize, const rn_product *pr
 static rn_value *multiply_before_dequantizing(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
-    const rn_levels *levels = rewrite->values[DEQUANTIZED]->producer->params;
+    const rn_quantization *quantization = rewrite->values[DEQUANTIZED]->producer->params;
     const rn_node *dequantize = rewrite->values[WEIGHTS]->producer;
-    float multiplier = levels->scale;
+    float multiplier = quantization->scale;
 
     rn_product product;
     if (!start_product(rewrite, node->op == &rn_op_conv, rewrite->values[LEVELS], &product) ||
@@ -193,7 +195,7 @@ static rn_value *multiply_before_dequantizing(rn_rewrite *rewrite)
     product.inputs[RN_PRODUCT_INPUT] = rewrite->values[INPUT];
     product.inputs[RN_PRODUCT_BIAS] = node->inputs[RN_PRODUCT_BIAS];
     product.inputs[RN_INTEGER_INPUT_ZERO_POINT] =
-        rn_rewrite_scalar(rewrite, rn_levels_dtype(levels), levels->zero_point);
+        rn_rewrite_scalar(rewrite, rn_quantization_dtype(quantization), quantization->zero_point);
     product.inputs[RN_INTEGER_WEIGHT_ZERO_POINT] = dequantize->inputs[RN_SCALING_ZERO_POINT];
     product.inputs[RN_INTEGER_FACTOR] =
         make_factors(rewrite, rewrite->values[SCALE], multiplier, 1);
@@ -223,9 +225,10 @@ static rn_value *pool_in_floats(rn_rewrite *rewrite)
         return NULL;
     }
 
-    rn_levels levels = levels_of(1, NULL, dtype);
-    rn_value *floats = RN_EMIT(rewrite, dequantize, &levels, node->inputs[0]);
-    return RN_EMIT(rewrite, quantize, &levels, RN_EMIT(rewrite, max_pool, node->params, floats));
+    rn_quantization quantization = quantization_of(1, NULL, dtype);
+    rn_value *floats = RN_EMIT(rewrite, dequantize, &quantization, node->inputs[0]);
+    return RN_EMIT(rewrite, quantize, &quantization,
+                   RN_EMIT(rewrite, max_pool, node->params, floats));
 }
 
 RN_NAMED_PATTERN(quantized_input, RN_SHARED_OP_AS(DEQUANTIZED, dequantize, RN_VAR(INPUT)));

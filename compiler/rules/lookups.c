@@ -1,8 +1,8 @@
 /* Rules that turn work for each token into a row of a table that is made as the model loads. */
-#include "ops/movement/concat.h"
-#include "ops/movement/gather.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/movement/concat.h"
+#include "ops/movement/gather.h"
 
 #include <math.h>
 #include <string.h>

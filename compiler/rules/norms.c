@@ -3,9 +3,9 @@
  * RMSNormalization; that of a centred input is LayerNormalization; and either then takes in the
  * scale and the bias that follow it.
  */
-#include "ops/norm/params.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/norm/params.h"
 
 enum {
     X,
@@ -97,7 +97,7 @@ static bool normalizes_rows(const rn_match *match)
         fits = rn_dim_is_int(data->shape[i]);
         length = rn_size_mul(length, (size_t)data->shape[i].constant);
     }
-    return fits && length <= RN_LONGEST_SPELLED_ROW;
+    return fits && length <= RN_LONGEST_EMITTED_ROW;
 }
 
 /*

@@ -1,6 +1,6 @@
 /* Folds a Pad with zeros into the convolution that follows it. */
-#include "ops/movement/pad.h"
 #include "compiler/rules/product.h"
+#include "ops/movement/pad.h"
 #include "runtime/graph/propagate.h"
 
 enum {

@@ -15,12 +15,12 @@ static bool expands_or_transposes_weights(const rn_node *node)
 }
 
 const rn_pass rn_passes[] = {
-    /* Spell out the operators that are defined by others, and do 16-bit arithmetic in 32. */
+    /* Write out the operators that are defined by others, and do 16-bit arithmetic in 32. */
     {.lowering = RN_RULE_LISTS(rn_expansion_rules, rn_gemm_rules, rn_cast_lowering_rules),
      .optimizing = RN_RULE_LISTS(rn_transposed_weight_rules, rn_widening_rules),
      .stays_unfolded = expands_or_transposes_weights},
 
-    /* Clear away the exporter's scaffolding, and give each computation one spelling. */
+    /* Clear away the exporter's scaffolding, and give each computation one form. */
     {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules, rn_attention_lowering_rules),
      .optimizing =
          RN_RULE_LISTS(rn_implied_cast_rules, SIMPLIFY, rn_einsum_rules, rn_recurrent_rules,
@@ -47,7 +47,7 @@ const rn_pass rn_passes[] = {
 
     /* Fuse again, where transposes had stood in the way or are still left. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_padding_rules, rn_matmul_rules, rn_affine_rules,
-                                 rn_integer_epilogue_rules, rn_epilogue_rules, rn_late_view_rules,
+                                 rn_integer_epilogue_rules, rn_epilogue_rules, rn_last_view_rules,
                                  rn_rotary_rules)},
 
     /* Chain the elementwise nodes that are left, and settle the methods of convolutions. */

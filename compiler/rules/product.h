@@ -2,11 +2,11 @@
 #ifndef RN_RULES_PRODUCT_H
 #define RN_RULES_PRODUCT_H
 
+#include "compiler/rules/rules.h"
 #include "ops/conv/conv.h"
 #include "ops/linalg/matmul.h"
 #include "ops/quant/blocks.h"
 #include "ops/quant/integer.h"
-#include "compiler/rules/rules.h"
 
 /* Any such node whose weights match a pattern. */
 #define RN_PRODUCT_AS(slot, weights)                                    \

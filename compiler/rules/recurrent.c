@@ -1,4 +1,4 @@
-/* Drops the operands of recurrent layers that only spell out the default. */
+/* Drops the operands of recurrent layers that only write out the default. */
 #include "ops/rnn/recurrent.h"
 #include "compiler/rules/rules.h"
 

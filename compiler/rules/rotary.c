@@ -1,11 +1,11 @@
 /*
- * The rule for a rotary embedding that is spelled x cos + concat(-second half, first half) sin.
+ * The rule for a rotary embedding that is written as x cos + concat(-second half, first half) sin.
  * The halves change places in one copy, and the sign goes to the sines, which all layers share.
  */
-#include "ops/movement/concat.h"
-#include "ops/movement/slice.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/movement/concat.h"
+#include "ops/movement/slice.h"
 
 enum {
     X,
@@ -44,7 +44,7 @@ static bool swaps_halves(const rn_match *match)
 
     rn_dim size = whole->shape[whole->rank - 1];
     int64_t half = size.constant / 2;
-    return rn_dim_is(size, 2 * half) && half > 0 && size.constant <= RN_LONGEST_SPELLED_ROW &&
+    return rn_dim_is(size, 2 * half) && half > 0 && size.constant <= RN_LONGEST_EMITTED_ROW &&
            rn_axis(params->axis, whole->rank) == whole->rank - 1 &&
            is_half_from(match->values[FIRST], 0, half) &&
            is_half_from(match->values[SECOND], half, half);
@@ -58,10 +58,10 @@ static rn_value *emit_swapped_halves(rn_rewrite *rewrite, rn_value *whole)
     halves.shape[axis] = rn_dim_int(2);
 
     /* From the last of the two, backwards, to before the first. */
-    rn_value *backwards = rn_emit_ints(rewrite, (int[]){-1}, 1);
+    rn_value *backwards = rn_emit_axes(rewrite, (int[]){-1}, 1);
     rn_value *swapped = RN_EMIT(
         rewrite, slice, NULL, rn_emit_reshape(rewrite, whole, halves.shape, halves.rank), backwards,
-        rn_emit_ints(rewrite, (int[]){-3}, 1), rn_emit_ints(rewrite, &axis, 1), backwards);
+        rn_emit_axes(rewrite, (int[]){-3}, 1), rn_emit_axes(rewrite, &axis, 1), backwards);
     return rn_emit_reshape(rewrite, swapped, whole->fact.shape, whole->fact.rank);
 }
 

@@ -1,9 +1,9 @@
 /*
  * Exporters round ratios of sizes in floats, as in ceil(length / 4). This makes formulas of those.
  */
-#include "ops/elementwise/elementwise.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/elementwise/elementwise.h"
 
 enum {
     DIVIDEND,

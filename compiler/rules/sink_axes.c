@@ -1,12 +1,12 @@
 /* Rules that sink a Transpose below a node that names its axes, by renaming those. */
+#include "compiler/rules/emit.h"
+#include "compiler/rules/rules.h"
 #include "ops/movement/gather.h"
 #include "ops/movement/pad.h"
 #include "ops/movement/resize.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
 #include "ops/reduce/reduce.h"
-#include "compiler/rules/emit.h"
-#include "compiler/rules/rules.h"
 
 /* The Transpose makes input 0 of the root. */
 enum {
@@ -87,7 +87,7 @@ static rn_value *source_axes(rn_rewrite *rewrite, const rn_value *axes, int64_t 
             *mask |= 1U << mapped[i];
         }
     }
-    return rn_emit_ints(rewrite, mapped, (int)count);
+    return rn_emit_axes(rewrite, mapped, (int)count);
 }
 
 static rn_value *sink_with_axes(rn_rewrite *rewrite, int axes_index, int64_t fallback_count)

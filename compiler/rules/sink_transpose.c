@@ -3,9 +3,9 @@
  * layout rule wraps each convolution in a pair of them; once they have sunk, the pairs between
  * convolutions cancel, and the whole region is channels-last.
  */
-#include "ops/movement/concat.h"
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/movement/concat.h"
 
 enum {
     SOURCE,

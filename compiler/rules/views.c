@@ -1,10 +1,10 @@
-/* Rules for nodes that move no elements: dropping them, merging them, and spelling them one way. */
+/* Rules for nodes that move no elements: dropping them, merging them, and giving them one form. */
+#include "compiler/rules/emit.h"
+#include "compiler/rules/rules.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/pad.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
-#include "compiler/rules/emit.h"
-#include "compiler/rules/rules.h"
 
 enum {
     X,
@@ -160,7 +160,7 @@ static rn_value *split_into_slices(rn_rewrite *rewrite)
         rn_dim end = rn_dim_add(rewrite->dims, start, node->outputs[i]->fact.shape[axis]);
         rn_value *piece =
             RN_EMIT(rewrite, slice, NULL, whole, rn_rewrite_dims(rewrite, &start, 1),
-                    rn_rewrite_dims(rewrite, &end, 1), rn_emit_ints(rewrite, &axis, 1));
+                    rn_rewrite_dims(rewrite, &end, 1), rn_emit_axes(rewrite, &axis, 1));
         if (i == 0) {
             first = piece;
         } else {
@@ -270,7 +270,7 @@ static rn_value *sink_reshape(rn_rewrite *rewrite)
 }
 
 /* These hide what other rules look for, so they wait until those have had their turn. */
-const rn_rule rn_late_view_rules[] = {
+const rn_rule rn_last_view_rules[] = {
     {
         .name = "free-transpose-to-reshape",
         .pattern = RN_OP(transpose, RN_VAR(X)),

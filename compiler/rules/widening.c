@@ -2,10 +2,10 @@
  * Has a graph of float16 or bfloat16 compute in float32. Each node is first put between Casts of
  * its own, and a later pass cancels those that meet. Every other rule then sees a float32 graph.
  */
-#include "ops/elementwise/params.h"
 #include "compiler/rules/emit.h"
-#include "ops/shared/op_list.h"
 #include "compiler/rules/rules.h"
+#include "ops/elementwise/params.h"
+#include "ops/shared/op_list.h"
 
 enum {
     X,
@@ -38,7 +38,7 @@ static rn_value *widen(rn_rewrite *rewrite, rn_value *value)
 {
     rn_tensor tensor;
     if (value->fact.data == NULL || rn_fact_to_tensor(&value->fact, &tensor) != RN_OK) {
-        return rn_emit_cast(rewrite, value, RN_F32);
+        return rn_emit_rounding_cast(rewrite, value, RN_F32);
     }
     if (value->widened != NULL) {
         return value->widened;

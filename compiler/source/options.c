@@ -2,8 +2,8 @@
 #include "compiler/source/options.h"
 
 #include "compiler/source/source.h"
-#include "runtime/base/workers.h"
 #include "runtime/base/quota.h"
+#include "runtime/base/workers.h"
 #include "runtime/tensor/indirect.h"
 
 #include <stdlib.h>
@@ -25,7 +25,7 @@ void rn_options_free(rn_options *options)
 
 rn_status rn_options_set_threads(rn_options *options, int threads)
 {
-    RN_TRY(rn_pool_check_threads(threads));
+    RN_TRY(rn_workers_check_threads(threads));
     options->threads = threads;
     return RN_OK;
 }

@@ -34,7 +34,7 @@ rn_status rn_card_locate(card_place place, rn_status status)
 
 void rn_card_offer(card_choices *choices, const char *word)
 {
-    rn_spelling_offer(&choices->spelling, word);
+    rn_suggestion_offer(&choices->suggestion, word);
 
     size_t length = strlen(choices->list);
     snprintf(choices->list + length, sizeof choices->list - length, "%s \"%s\"",
@@ -43,5 +43,6 @@ void rn_card_offer(card_choices *choices, const char *word)
 
 const char *rn_card_advice(card_choices *choices)
 {
-    return choices->spelling.nearest != NULL ? rn_spelling_hint(&choices->spelling) : choices->list;
+    return choices->suggestion.nearest != NULL ? rn_suggestion_hint(&choices->suggestion)
+                                               : choices->list;
 }

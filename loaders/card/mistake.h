@@ -32,9 +32,9 @@ void rn_card_set_message(card_place place, const char *format, ...)
 /* Passes on the status of a call into the library, with the place before a failure's message. */
 rn_status rn_card_locate(card_place place, rn_status status);
 
-/* The words that would have been right. Set `spelling.typed` and zero the rest. */
+/* The words that would have been right. Set `suggestion.typed` and zero the rest. */
 typedef struct {
-    rn_spelling spelling;
+    rn_suggestion suggestion;
     char list[1024];
 } card_choices;
 

@@ -14,7 +14,7 @@ typedef const rn_port *port_getter(const rn_model *model, size_t index);
 static rn_status check_port(const rn_model *model, port_getter *get_port, const char *name,
                             card_place place)
 {
-    card_choices choices = {.spelling.typed = name};
+    card_choices choices = {.suggestion.typed = name};
 
     const rn_port *port = NULL;
     for (size_t i = 0; (port = get_port(model, i)) != NULL; i++) {
@@ -49,7 +49,7 @@ static bool is_position_in(const rn_port *input, const char *name)
 
 rn_status rn_card_check_axis(const rn_model *model, const char *name, card_place place)
 {
-    card_choices choices = {.spelling.typed = name};
+    card_choices choices = {.suggestion.typed = name};
     char symbol[SYMBOL_CAPACITY];
     char nearest[SYMBOL_CAPACITY];
 
@@ -70,8 +70,8 @@ rn_status rn_card_check_axis(const rn_model *model, const char *name, card_place
 
             /* The choices borrow the nearest word, and the next symbol would overwrite it. */
             rn_card_offer(&choices, symbol);
-            if (choices.spelling.nearest == symbol) {
-                choices.spelling.nearest = memcpy(nearest, symbol, strlen(symbol) + 1);
+            if (choices.suggestion.nearest == symbol) {
+                choices.suggestion.nearest = memcpy(nearest, symbol, strlen(symbol) + 1);
             }
         }
     }

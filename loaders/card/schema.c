@@ -42,7 +42,7 @@ static rn_status validate_choice(card_node *node, const char *name, const card_r
         return RN_OK;
     }
 
-    card_choices choices = {.spelling.typed = node->text};
+    card_choices choices = {.suggestion.typed = node->text};
     for (const char *const *word = rule->words; *word != NULL; word++) {
         rn_card_offer(&choices, *word);
     }
@@ -151,7 +151,7 @@ static const char *find_home(const card_rule *rule, const char *key)
 
 static rn_status validate_member(card_node *member, const card_rule *section)
 {
-    card_choices choices = {.spelling.typed = member->key};
+    card_choices choices = {.suggestion.typed = member->key};
     for (const card_rule *rule = section->members; rule->key != NULL; rule++) {
         if (strcmp(rule->key, member->key) == 0) {
             return validate(member, member->key, rule);
@@ -160,7 +160,7 @@ static rn_status validate_member(card_node *member, const card_rule *section)
     }
 
     const char *home = find_home(section, member->key);
-    if (home != NULL && choices.spelling.nearest == NULL) {
+    if (home != NULL && choices.suggestion.nearest == NULL) {
         return CARD_MISTAKE(member->place, "\"%s\" belongs further in, under \"%s\"", member->key,
                             home);
     }

@@ -52,9 +52,9 @@ static bool is_part_of(const char *part, const char *whole)
     return strlen(part) >= SHORTEST_PART && strcasestr(whole, part) != NULL;
 }
 
-void rn_spelling_offer(rn_spelling *spelling, const char *word)
+void rn_suggestion_offer(rn_suggestion *suggestion, const char *word)
 {
-    const char *typed = spelling->typed;
+    const char *typed = suggestion->typed;
     if (strlen(typed) > LONGEST_WORD || strlen(word) > LONGEST_WORD) {
         return;
     }
@@ -62,17 +62,17 @@ void rn_spelling_offer(rn_spelling *spelling, const char *word)
     size_t distance = edit_distance(typed, word);
     bool is_near = distance <= (strlen(typed) + 1) / LETTERS_PER_EDIT || is_part_of(typed, word) ||
                    is_part_of(word, typed);
-    if (is_near && (spelling->nearest == NULL || distance < spelling->distance)) {
-        spelling->nearest = word;
-        spelling->distance = distance;
+    if (is_near && (suggestion->nearest == NULL || distance < suggestion->distance)) {
+        suggestion->nearest = word;
+        suggestion->distance = distance;
     }
 }
 
-const char *rn_spelling_hint(rn_spelling *spelling)
+const char *rn_suggestion_hint(rn_suggestion *suggestion)
 {
-    if (spelling->nearest != NULL) {
-        snprintf(spelling->hint, sizeof spelling->hint, "; did you mean \"%s\"?",
-                 spelling->nearest);
+    if (suggestion->nearest != NULL) {
+        snprintf(suggestion->hint, sizeof suggestion->hint, "; did you mean \"%s\"?",
+                 suggestion->nearest);
     }
-    return spelling->hint;
+    return suggestion->hint;
 }

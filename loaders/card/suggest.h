@@ -10,11 +10,11 @@ typedef struct {
     const char *nearest; /* NULL until a word is near enough */
     size_t distance;
     char hint[256];
-} rn_spelling;
+} rn_suggestion;
 
-void rn_spelling_offer(rn_spelling *spelling, const char *word);
+void rn_suggestion_offer(rn_suggestion *suggestion, const char *word);
 
-/* The end of a message: `; did you mean "word"?`, or nothing. Valid as long as `spelling`. */
-const char *rn_spelling_hint(rn_spelling *spelling);
+/* The end of a message: `; did you mean "word"?`, or nothing. Valid as long as `suggestion`. */
+const char *rn_suggestion_hint(rn_suggestion *suggestion);
 
 #endif

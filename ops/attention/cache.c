@@ -1,8 +1,8 @@
 /* ExtendCache: the keys or values of sequences whose lengths are data. */
 #include "ops/attention/cache.h"
 
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -90,8 +90,8 @@ static rn_status cache_run(const rn_run *ctx)
     }
 
     size_t head_size = rn_tensor_extent(output, 2, 4) * rn_dtype_size(output->dtype);
-    rn_pool_for(ctx->machine->pool, rn_tensor_extent(output, 0, 2),
-                rn_pool_grain(THREAD_GRAIN, head_size), extend_heads, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_extent(output, 0, 2),
+                   rn_workers_grain(THREAD_GRAIN, head_size), extend_heads, (void *)ctx);
     return RN_OK;
 }
 

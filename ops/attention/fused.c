@@ -2,8 +2,8 @@
 #include "ops/attention/fused.h"
 
 #include "ops/kernels/soft_mask.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 enum {
@@ -197,7 +197,7 @@ static rn_status attention_plan(rn_plan *ctx)
     double scores = (double)(plan->batch * plan->heads * plan->queries) * (double)plan->keys;
     ctx->flops = 2.0 * scores * (double)(plan->key_size + plan->value_size);
     ctx->plan = plan;
-    rn_plan_scratch(ctx, rn_attention_scratch_size(plan, rn_pool_size(ctx->machine->pool)));
+    rn_plan_scratch(ctx, rn_attention_scratch_size(plan, rn_workers_count(ctx->machine->workers)));
     return RN_OK;
 }
 
@@ -266,7 +266,7 @@ static rn_status attention_run(const rn_run *ctx)
         attention.scoring.soft.fill = 0;
     }
 
-    rn_attention_run(ctx->machine->kernels, ctx->machine->pool, &attention, &data, ctx->scratch);
+    rn_attention_run(ctx->machine->kernels, ctx->machine->workers, &attention, &data, ctx->scratch);
     return RN_OK;
 }
 

@@ -2,8 +2,8 @@
  * LinearAttention: a matrix for each head, which every token's key and value update and its query
  * reads.
  */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 #include <math.h>
@@ -235,8 +235,8 @@ static rn_status linear_run(const rn_run *ctx)
     const linear_plan *plan = ctx->plan;
     const int64_t *shape = ctx->inputs[QUERY]->shape;
     size_t head_work = (size_t)shape[1] * plan->key_size * plan->value_size;
-    rn_pool_for(ctx->machine->pool, (size_t)shape[0] * plan->heads,
-                rn_pool_grain(THREAD_GRAIN, head_work), run_heads, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, (size_t)shape[0] * plan->heads,
+                   rn_workers_grain(THREAD_GRAIN, head_work), run_heads, (void *)ctx);
     return RN_OK;
 }
 

@@ -171,8 +171,8 @@ void rn_plain_load(const rn_run *ctx)
 void rn_plain_for_rows(const rn_run *ctx, rn_range_fn *range, void *context)
 {
     const rn_plain_attention *plan = ctx->plan;
-    rn_pool_for(ctx->machine->pool, plan->rows,
-                rn_pool_grain(THREAD_GRAIN, plan->keys * plan->key_size), range, context);
+    rn_workers_for(ctx->machine->workers, plan->rows,
+                   rn_workers_grain(THREAD_GRAIN, plan->keys * plan->key_size), range, context);
 }
 
 double *rn_plain_row(const rn_run *ctx, int thread)

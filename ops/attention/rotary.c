@@ -3,8 +3,8 @@
  */
 #include "ops/attention/rotary.h"
 
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -164,8 +164,8 @@ static rn_status rotary_run(const rn_run *ctx)
     job.entry_places = (positions != NULL ? positions : cosines)->shape[0] > 1 ? job.tokens : 0;
     job.head_size = job.row_size / (input->rank == 3 ? (size_t)params->num_heads : 1);
 
-    rn_pool_for(ctx->machine->pool, (size_t)input->shape[0] * job.entry_rows,
-                rn_pool_grain(THREAD_GRAIN, job.row_size), turn_rows, &job);
+    rn_workers_for(ctx->machine->workers, (size_t)input->shape[0] * job.entry_rows,
+                   rn_workers_grain(THREAD_GRAIN, job.row_size), turn_rows, &job);
     return RN_OK;
 }
 

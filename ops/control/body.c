@@ -14,7 +14,7 @@ rn_status rn_run_grow(const rn_run *ctx, rn_buffer *buffer, size_t used, size_t 
     }
 
     size_t capacity = RN_MAX(needed, rn_size_mul(buffer->capacity, 2));
-    void *data = rn_arena_allocate_bulk(ctx->host->work, capacity);
+    void *data = rn_arena_allocate_bulk(ctx->services->work, capacity);
     if (data == NULL) {
         return RN_FAIL_MEMORY();
     }

@@ -15,8 +15,8 @@ rn_collector rn_collector_start(const rn_run *ctx, rn_root_fn *root, const void 
 {
     rn_collector collector = {.root = root, .owner = owner, .root_count = root_count};
     collector.next_check = LEAST_GARBAGE;
-    if (ctx->host->store != NULL) {
-        collector.start = rn_arena_get_mark(ctx->host->store);
+    if (ctx->services->store != NULL) {
+        collector.start = rn_arena_get_mark(ctx->services->store);
     }
     return collector;
 }
@@ -55,8 +55,8 @@ static rn_status compact(const rn_run *ctx, rn_collector *collector, size_t aliv
     RN_TRY(rn_run_grow(ctx, &collector->survivors, 0, alive));
     move_contents(collector, collector->survivors.data);
 
-    rn_arena_rewind(ctx->host->store, collector->start);
-    void *memory = rn_arena_allocate_bulk(ctx->host->store, alive);
+    rn_arena_rewind(ctx->services->store, collector->start);
+    void *memory = rn_arena_allocate_bulk(ctx->services->store, alive);
     if (memory == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -66,7 +66,7 @@ static rn_status compact(const rn_run *ctx, rn_collector *collector, size_t aliv
 
 rn_status rn_collect(const rn_run *ctx, rn_collector *collector)
 {
-    const rn_arena *store = ctx->host->store;
+    const rn_arena *store = ctx->services->store;
     size_t added = store != NULL ? store->total - collector->start.total : 0;
 
     /* Measuring what is alive reads every element of the roots, which must be paid for too. */

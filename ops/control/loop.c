@@ -278,7 +278,7 @@ static rn_status take_turns(loop *state)
 
 static rn_status loop_run(const rn_run *ctx)
 {
-    rn_arena *work = ctx->host->work;
+    rn_arena *work = ctx->services->work;
     loop state = {.ctx = ctx, .state_count = ctx->input_count - FIRST_STATE};
     state.result_count = RN_MAX(state.state_count, ctx->output_count);
     state.carried = RN_ARENA_NEW(work, rn_carried, (size_t)state.state_count);

@@ -3,8 +3,8 @@
  * input.
  */
 #include "ops/kernels/activation.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -126,8 +126,9 @@ static void convolve_rows(void *context, size_t begin, size_t end, int thread)
 static rn_status causal_run(const rn_run *ctx)
 {
     const rn_tensor *signal = ctx->inputs[SIGNAL];
-    rn_pool_for(ctx->machine->pool, rn_tensor_extent(signal, 0, 2),
-                rn_pool_grain(THREAD_GRAIN, (size_t)signal->shape[2]), convolve_rows, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_extent(signal, 0, 2),
+                   rn_workers_grain(THREAD_GRAIN, (size_t)signal->shape[2]), convolve_rows,
+                   (void *)ctx);
     return RN_OK;
 }
 

@@ -1,7 +1,7 @@
 /* Col2Im: adds up sliding blocks, given as columns, into the image that they overlap in. */
 #include "ops/conv/window.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -127,8 +127,8 @@ static rn_status fold_run(const rn_run *ctx)
 
     memset(image->data, 0, rn_tensor_bytes(image));
     if (plane_work > 0) {
-        rn_pool_for(ctx->machine->pool, planes, rn_pool_grain(THREAD_GRAIN, plane_work),
-                    fold_planes, (void *)ctx);
+        rn_workers_for(ctx->machine->workers, planes, rn_workers_grain(THREAD_GRAIN, plane_work),
+                       fold_planes, (void *)ctx);
     }
     return RN_OK;
 }

@@ -105,7 +105,7 @@ static rn_status conv_infer(rn_infer *ctx)
 static const void *pack_constant(const rn_prepare *ctx, const void *shape, const void *weights,
                                  void *memory)
 {
-    return rn_conv_pack(ctx->machine->kernels, ctx->machine->pool, shape, weights, memory);
+    return rn_conv_pack(ctx->machine->kernels, ctx->machine->workers, shape, weights, memory);
 }
 
 /* The weights stay at hand for the direct method, which takes over when a sum is not finite. */
@@ -117,7 +117,7 @@ static rn_status prepare_winograd(rn_prepare *ctx, const rn_conv_shape *shape,
         return RN_FAIL_MEMORY();
     }
 
-    ctx->prepared = rn_winograd_pack(ctx->machine->kernels, ctx->machine->pool, shape, form,
+    ctx->prepared = rn_winograd_pack(ctx->machine->kernels, ctx->machine->workers, shape, form,
                                      ctx->inputs[RN_PRODUCT_WEIGHTS]->data, memory);
     ctx->spare_inputs = 1U << RN_PRODUCT_WEIGHTS;
     return RN_OK;
@@ -143,7 +143,7 @@ static rn_status conv_prepare(rn_prepare *ctx)
 static void unpack_constant(const rn_prepare *ctx, int input, void *target)
 {
     (void)input;
-    rn_conv_unpack(ctx->prepared, ctx->machine->pool, target);
+    rn_conv_unpack(ctx->prepared, ctx->machine->workers, target);
 }
 
 static rn_status conv_unpack(const rn_prepare *ctx, int input, void *target)
@@ -169,9 +169,9 @@ typedef struct {
     size_t positions; /* of the output */
     size_t room;      /* for so many positions in the scratch */
 
-    rn_stage input;
-    rn_stage residual;
-    rn_stage output;
+    rn_relayout input;
+    rn_relayout residual;
+    rn_relayout output;
 
     /* Offsets in the scratch. */
     size_t packed;
@@ -203,11 +203,11 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
         plan->positions =
             plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);
         plan->room = RN_MAX(plan->positions, machine->is_streaming ? group_room(&plan->shape) : 0);
-        size = rn_conv_scratch_size(&plan->shape, plan->room, rn_pool_size(machine->pool));
+        size = rn_conv_scratch_size(&plan->shape, plan->room, rn_workers_count(machine->workers));
 
         if (plan->is_winograd) {
-            size =
-                RN_MAX(size, rn_winograd_scratch_size(ctx->prepared, rn_pool_size(machine->pool)));
+            size = RN_MAX(
+                size, rn_winograd_scratch_size(ctx->prepared, rn_workers_count(machine->workers)));
         }
         if (ctx->prepared == NULL || plan->is_winograd) {
             plan->packed =
@@ -249,9 +249,9 @@ static void stage_problem(const rn_run *ctx, rn_window_problem *problem)
     const conv_plan *plan = ctx->plan;
 
     *problem = plan->problem;
-    problem->input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]);
-    problem->residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]);
-    problem->output = rn_stage_output(ctx, plan->output, ctx->outputs[0]);
+    problem->input = rn_relayout_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]);
+    problem->residual = rn_relayout_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]);
+    problem->output = rn_relayout_output(ctx, plan->output, ctx->outputs[0]);
 }
 
 static const conv_plan *plan_of(const rn_run *call)
@@ -283,13 +283,13 @@ static rn_status conv_run_group(const rn_run *const *calls, size_t count)
     for (size_t done = 0; done < count;) {
         const rn_run *first = calls[done];
         size_t fitting = count_fitting(calls + done, count - done);
-        rn_conv_run(first->prepared, first->machine->pool, &epilogue, problems + done, fitting,
+        rn_conv_run(first->prepared, first->machine->workers, &epilogue, problems + done, fitting,
                     first->scratch + plan_of(first)->workspace);
         done += fitting;
     }
 
     for (size_t i = 0; i < count; i++) {
-        rn_stage_finish(calls[i], plan_of(calls[i])->output, calls[i]->outputs[0]);
+        rn_relayout_finish(calls[i], plan_of(calls[i])->output, calls[i]->outputs[0]);
     }
     return RN_OK;
 }
@@ -308,17 +308,17 @@ static rn_status conv_run(const rn_run *ctx)
     if (plan->is_unfolded) {
         rn_unfolded_run(machine, &plan->shape, weights, &epilogue, &problem,
                         ctx->scratch + plan->workspace);
-    } else if (!plan->is_winograd || !rn_winograd_run(ctx->prepared, machine->pool, &epilogue,
+    } else if (!plan->is_winograd || !rn_winograd_run(ctx->prepared, machine->workers, &epilogue,
                                                       &problem, ctx->scratch + plan->workspace)) {
         const rn_packed_conv *conv = plan->is_winograd ? NULL : ctx->prepared;
         if (conv == NULL) {
-            conv = rn_conv_pack(machine->kernels, machine->pool, &plan->shape, weights->data,
+            conv = rn_conv_pack(machine->kernels, machine->workers, &plan->shape, weights->data,
                                 ctx->scratch + plan->packed);
         }
-        rn_conv_run(conv, machine->pool, &epilogue, &problem, 1, ctx->scratch + plan->workspace);
+        rn_conv_run(conv, machine->workers, &epilogue, &problem, 1, ctx->scratch + plan->workspace);
     }
 
-    rn_stage_finish(ctx, plan->output, ctx->outputs[0]);
+    rn_relayout_finish(ctx, plan->output, ctx->outputs[0]);
     return RN_OK;
 }
 

@@ -83,7 +83,7 @@ static rn_status pair_prepare(rn_prepare *ctx)
 static rn_status pair_unpack(const rn_prepare *ctx, int input, void *target)
 {
     const rn_packed_conv *const *packed = ctx->prepared;
-    rn_conv_unpack(packed[input == weights_of(0) ? 0 : 1], ctx->machine->pool, target);
+    rn_conv_unpack(packed[input == weights_of(0) ? 0 : 1], ctx->machine->workers, target);
     return RN_OK;
 }
 
@@ -129,7 +129,8 @@ static rn_status pair_make_plan(rn_plan *ctx)
         plan->pair.problems[half] = problem;
     }
 
-    rn_plan_scratch(ctx, rn_conv_pair_scratch_size(&plan->pair, rn_pool_size(ctx->machine->pool)));
+    rn_plan_scratch(
+        ctx, rn_conv_pair_scratch_size(&plan->pair, rn_workers_count(ctx->machine->workers)));
     for (int half = 0; ctx->prepared == NULL && half < HALVES; half++) {
         plan->packed[half] = rn_plan_scratch(
             ctx, rn_conv_packed_size(ctx->machine->kernels, &plan->pair.shapes[half]));
@@ -153,14 +154,14 @@ static rn_status pair_run(const rn_run *ctx)
     for (int half = 0; half < HALVES; half++) {
         pair.epilogues[half] = (rn_epilogue){rn_optional_data(ctx, bias_of(half)),
                                              params->convs[half].fused.activation, false};
-        pair.convs[half] = prepared != NULL
-                               ? prepared[half]
-                               : rn_conv_pack(machine->kernels, machine->pool, &pair.shapes[half],
-                                              ctx->inputs[weights_of(half)]->data,
-                                              ctx->scratch + plan->packed[half]);
+        pair.convs[half] =
+            prepared != NULL ? prepared[half]
+                             : rn_conv_pack(machine->kernels, machine->workers, &pair.shapes[half],
+                                            ctx->inputs[weights_of(half)]->data,
+                                            ctx->scratch + plan->packed[half]);
     }
 
-    rn_conv_pair_run(&pair, machine->pool, ctx->scratch);
+    rn_conv_pair_run(&pair, machine->workers, ctx->scratch);
     return RN_OK;
 }
 

@@ -76,9 +76,9 @@ typedef struct {
     rn_window_problem problem;
     bool has_kernel;
 
-    rn_stage input;
-    rn_stage values;
-    rn_stage indices;
+    rn_relayout input;
+    rn_relayout values;
+    rn_relayout indices;
 } pool_plan;
 
 static rn_status pool_make_plan(rn_plan *ctx)
@@ -229,21 +229,21 @@ static rn_status pool_run(const rn_run *ctx)
 {
     const pool_plan *plan = ctx->plan;
     const rn_tensor *indices = rn_run_output(ctx, INDICES);
-    const void *input = rn_stage_input(ctx, plan->input, ctx->inputs[0]);
-    void *values = rn_stage_output(ctx, plan->values, ctx->outputs[VALUES]);
+    const void *input = rn_relayout_input(ctx, plan->input, ctx->inputs[0]);
+    void *values = rn_relayout_output(ctx, plan->values, ctx->outputs[VALUES]);
 
     if (plan->has_kernel) {
         rn_window_problem problem = plan->problem;
         problem.input = input;
         problem.output = values;
-        rn_pooling_run(ctx->machine->kernels, ctx->machine->pool, &plan->pooling, &problem);
+        rn_pooling_run(ctx->machine->kernels, ctx->machine->workers, &plan->pooling, &problem);
     } else {
         rn_tensor staged = {.dtype = ctx->inputs[0]->dtype, .data = (void *)input};
-        run_plainly(ctx, &staged, values, rn_stage_output(ctx, plan->indices, indices));
+        run_plainly(ctx, &staged, values, rn_relayout_output(ctx, plan->indices, indices));
     }
 
-    rn_stage_finish(ctx, plan->values, ctx->outputs[VALUES]);
-    rn_stage_finish(ctx, plan->indices, indices);
+    rn_relayout_finish(ctx, plan->values, ctx->outputs[VALUES]);
+    rn_relayout_finish(ctx, plan->indices, indices);
     return RN_OK;
 }
 

@@ -127,7 +127,7 @@ static void multiply_chunk(const unfolding *job, const rn_machine *machine,
         exchange(&job->input, size, rows, group, (const char *)problem->input, NULL);
 
         product.right = weights + group * product.k * product.n * size;
-        rn_blas_multiply(machine->pool, &product);
+        rn_blas_multiply(machine->workers, &product);
         exchange(&job->output, size, rows, group, NULL, (char *)problem->output);
     }
 }
@@ -152,7 +152,7 @@ void rn_unfolded_run(const rn_machine *machine, const rn_conv_shape *shape,
 
     /* An input without channels may have any number of positions. */
     for (size_t first = 0; shape->in_channels > 0 && first < dense_count; first += CHUNK_ROWS) {
-        if (rn_pool_is_interrupted(machine->pool)) {
+        if (rn_workers_are_interrupted(machine->workers)) {
             return;
         }
 

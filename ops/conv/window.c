@@ -296,16 +296,17 @@ rn_window_problem rn_geometry_problem(const rn_geometry *geometry)
     return problem;
 }
 
-rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output, rn_stage *stage)
+rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
+                          rn_relayout *relayout)
 {
     const rn_window *window = ctx->params;
     if (tensor == NULL || window->channels_last) {
-        *stage = (rn_stage){0};
+        *relayout = (rn_relayout){0};
         return RN_OK;
     }
 
     size_t channels = (size_t)tensor->shape[1];
     size_t positions = rn_tensor_extent(tensor, 2, tensor->rank);
-    return is_output ? rn_stage_plan(ctx, tensor, positions, channels, stage)
-                     : rn_stage_plan(ctx, tensor, channels, positions, stage);
+    return is_output ? rn_relayout_plan(ctx, tensor, positions, channels, relayout)
+                     : rn_relayout_plan(ctx, tensor, channels, positions, relayout);
 }

@@ -91,7 +91,7 @@ rn_window_problem rn_geometry_problem(const rn_geometry *geometry);
  * Has a tensor, which may be NULL, reach the kernels channels-last, if the node is not so already.
  */
 RN_MUST_CHECK rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
-                                        rn_stage *stage);
+                                        rn_relayout *relayout);
 
 /*
  * Where a tap of the window at `point` lies, counted through a box of `sizes` that has `pads`

@@ -65,7 +65,7 @@ static rn_status cast_run(const rn_run *ctx)
         return rn_run_convert(ctx, output->data, output->dtype, input->data, input->dtype, count);
     }
 
-    rn_pool_for(ctx->machine->pool, count, THREAD_GRAIN, cast_range, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, count, THREAD_GRAIN, cast_range, (void *)ctx);
     return RN_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Chain: several f32 elementwise nodes as one, which passes over memory once. */
-#include "ops/elementwise/program.h"
+#include "ops/elementwise/chain_plan.h"
 
 static rn_status chain_infer(rn_infer *ctx)
 {
@@ -11,7 +11,7 @@ static rn_status chain_infer(rn_infer *ctx)
 static rn_status chain_plan(rn_plan *ctx)
 {
     const rn_chain_params *params = ctx->params;
-    return rn_program_plan(ctx, params->steps, params->step_count, RN_F32);
+    return rn_chain_plan(ctx, params->steps, params->step_count, RN_F32);
 }
 
 const rn_op rn_op_chain = {

@@ -1,5 +1,5 @@
-/* What plain elementwise operators share: their programs, and the simplest block functions. */
-#include "ops/elementwise/program.h"
+/* What plain elementwise operators share: their chains, and the simplest block functions. */
+#include "ops/elementwise/chain_plan.h"
 
 #include <string.h>
 
@@ -63,7 +63,7 @@ static rn_status plan_variadic(rn_plan *ctx)
     static const rn_elementwise copy = {.any_dtype = rn_block_copy};
 
     const rn_elementwise *function = ctx->op->data;
-    rn_elementwise_step *steps = RN_PLAN_NEW(ctx, rn_elementwise_step, (size_t)ctx->input_count);
+    rn_chain_link *steps = RN_PLAN_NEW(ctx, rn_chain_link, (size_t)ctx->input_count);
     int *input_count = RN_PLAN_NEW(ctx, int, 1);
     if (steps == NULL || input_count == NULL) {
         return RN_FAIL_MEMORY();
@@ -73,15 +73,15 @@ static rn_status plan_variadic(rn_plan *ctx)
     int step_count = 0;
     int so_far = 0;
     for (int i = 1; i < ctx->input_count; i++) {
-        steps[step_count] = (rn_elementwise_step){function, ctx->params, {so_far, i}, 2};
+        steps[step_count] = (rn_chain_link){function, ctx->params, {so_far, i}, 2};
         so_far = ctx->input_count + step_count++;
     }
 
     if (function->finish != NULL || step_count == 0) {
         const rn_elementwise *last = function->finish != NULL ? function->finish : &copy;
-        steps[step_count++] = (rn_elementwise_step){last, input_count, {so_far}, 1};
+        steps[step_count++] = (rn_chain_link){last, input_count, {so_far}, 1};
     }
-    return rn_program_plan(ctx, steps, step_count, dtype_to_compute_in(ctx));
+    return rn_chain_plan(ctx, steps, step_count, dtype_to_compute_in(ctx));
 }
 
 rn_status rn_elementwise_plan(rn_plan *ctx)
@@ -91,6 +91,6 @@ rn_status rn_elementwise_plan(rn_plan *ctx)
         return plan_variadic(ctx);
     }
 
-    rn_elementwise_step step = {function, ctx->params, {0, 1, 2}, ctx->input_count};
-    return rn_program_plan(ctx, &step, 1, dtype_to_compute_in(ctx));
+    rn_chain_link step = {function, ctx->params, {0, 1, 2}, ctx->input_count};
+    return rn_chain_plan(ctx, &step, 1, dtype_to_compute_in(ctx));
 }

@@ -107,7 +107,7 @@ static void run_block(void *context, size_t task, int thread)
     (block.weighs_hidden_keys ? job->attend_by_rows : job->attend)(&block);
 }
 
-void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attention *attention,
+void rn_attention_run(const rn_kernels *kernels, rn_workers *workers, const rn_attention *attention,
                       const rn_attention_data *data, void *scratch)
 {
     size_t heads = attention->batch * attention->heads;
@@ -128,12 +128,12 @@ void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attenti
 
     size_t row_work = attention->keys * (attention->key_size + attention->value_size);
     if (rn_size_mul(row_work, heads * attention->queries) < 2 * WORK_PER_THREAD) {
-        pool = rn_pool_alone(pool);
+        workers = rn_workers_alone(workers);
     }
-    if (rn_pool_size(pool) > 1) {
-        size_t wanted = rn_size_pieces((size_t)rn_pool_size(pool) * TASKS_PER_THREAD, heads);
+    if (rn_workers_count(workers) > 1) {
+        size_t wanted = rn_size_pieces((size_t)rn_workers_count(workers) * TASKS_PER_THREAD, heads);
         size_t most = rn_size_pieces(attention->queries, job.unit);
         job.blocks = RN_MAX(job.blocks, RN_MIN(wanted, most));
     }
-    rn_pool_run(pool, heads * job.blocks, run_block, &job);
+    rn_workers_run(workers, heads * job.blocks, run_block, &job);
 }

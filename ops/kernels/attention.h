@@ -88,7 +88,7 @@ typedef struct rn_attention_data {
 size_t rn_attention_scratch_size(const rn_attention *attention, int threads);
 
 /* `scratch` is aligned to RN_ALIGNMENT. */
-void rn_attention_run(const rn_kernels *kernels, rn_pool *pool, const rn_attention *attention,
+void rn_attention_run(const rn_kernels *kernels, rn_workers *workers, const rn_attention *attention,
                       const rn_attention_data *data, void *scratch);
 
 /* The operands of one head, which is counted through the batch. */

@@ -5,8 +5,8 @@
 #include "ops/kernels/blas.h"
 
 #include "runnel/blas.h"
-#include "runtime/base/library.h"
 #include "runtime/base/integer.h"
+#include "runtime/base/library.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/quota.h"
 
@@ -96,11 +96,11 @@ static void begin_call(void)
 static bool can_start_workers(int processors)
 {
     int threads = RN_MIN(2 * processors - 1, RN_MAX_THREADS);
-    rn_pool *pool = NULL;
-    bool can_start = rn_pool_create(&(rn_allocator){0}, threads, &pool) == RN_OK &&
-                     rn_pool_size(pool) == threads;
+    rn_workers *workers = NULL;
+    bool can_start = rn_workers_create(&(rn_allocator){0}, threads, &workers) == RN_OK &&
+                     rn_workers_count(workers) == threads;
 
-    rn_pool_free(pool);
+    rn_workers_free(workers);
     return can_start;
 }
 
@@ -204,7 +204,7 @@ static bool keeps_to_caller(void)
     return blas.get_parallel() == OPENBLAS_THREAD && blas.get_num_threads() == 1;
 }
 
-bool rn_blas_suits_pool(void)
+bool rn_blas_suits_workers(void)
 {
     return is_usable(false) && keeps_to_caller();
 }
@@ -264,7 +264,7 @@ static size_t rows_per_call(const rn_blas_product *product, size_t threads)
     return RN_MAX(rows, rn_size_pieces(WORK_PER_TASK, row_work));
 }
 
-void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
+void rn_blas_multiply(rn_workers *workers, const rn_blas_product *product)
 {
     if (product->n == 0) {
         return;
@@ -273,14 +273,14 @@ void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
     bool fits = product->m <= INT_MAX && product->n <= INT_MAX && product->k <= INT_MAX;
     bool is_large = rn_size_mul(product->m * product->n, product->k) >= WORK_PER_TASK;
     if (product->is_for_stream || !fits || !is_usable(is_large)) {
-        rn_blas_multiply_plainly(pool, product);
+        rn_blas_multiply_plainly(workers, product);
         return;
     }
 
     if (!keeps_to_caller()) {
-        pool = rn_pool_alone(pool);
+        workers = rn_workers_alone(workers);
     }
 
-    blas_job job = {product, rows_per_call(product, (size_t)rn_pool_size(pool))};
-    rn_pool_run(pool, rn_size_pieces(product->m, job.call_rows), multiply_rows, &job);
+    blas_job job = {product, rows_per_call(product, (size_t)rn_workers_count(workers))};
+    rn_workers_run(workers, rn_size_pieces(product->m, job.call_rows), multiply_rows, &job);
 }

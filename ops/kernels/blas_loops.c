@@ -92,8 +92,8 @@ static void multiply_rows(void *context, size_t begin, size_t end, int thread)
     }
 }
 
-void rn_blas_multiply_plainly(rn_pool *pool, const rn_blas_product *product)
+void rn_blas_multiply_plainly(rn_workers *workers, const rn_blas_product *product)
 {
     rn_blas_product job = *product;
-    rn_pool_for(pool, job.m, WORK_PER_TASK / RN_MAX(job.n * job.k, 1), multiply_rows, &job);
+    rn_workers_for(workers, job.m, WORK_PER_TASK / RN_MAX(job.n * job.k, 1), multiply_rows, &job);
 }

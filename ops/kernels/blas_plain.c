@@ -13,12 +13,12 @@ rn_status rn_blas_require(void)
 }
 
 /* This keeps every float32 product that has a choice on Runnel's own kernels. */
-bool rn_blas_suits_pool(void)
+bool rn_blas_suits_workers(void)
 {
     return false;
 }
 
-void rn_blas_multiply(rn_pool *pool, const rn_blas_product *product)
+void rn_blas_multiply(rn_workers *workers, const rn_blas_product *product)
 {
-    rn_blas_multiply_plainly(pool, product);
+    rn_blas_multiply_plainly(workers, product);
 }

@@ -80,15 +80,15 @@ static void pack_panels(void *context, size_t begin, size_t end, int thread)
     }
 }
 
-void rn_block_pack(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
+void rn_block_pack(const rn_kernels *kernels, rn_workers *workers, const rn_block_shape *shape,
                    const rn_block_weights *source, float *panels)
 {
     pack_job job = {kernels, shape, source, NULL};
     job.panels = panels;
 
     size_t grain = FLOATS_PER_TASK / RN_MAX(panel_length(kernels, shape), 1);
-    rn_pool_for(pool, rn_size_pieces(shape->n, kernels->pack->panel_width), grain, pack_panels,
-                &job);
+    rn_workers_for(workers, rn_size_pieces(shape->n, kernels->pack->panel_width), grain,
+                   pack_panels, &job);
 }
 
 /* Copies some of the rows that each block has in a panel, as 32-bit words. */
@@ -122,19 +122,19 @@ static void unpack_columns(void *context, size_t begin, size_t end, int thread)
     }
 }
 
-void rn_block_unpack_levels(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
-                            const float *panels, void *target)
+void rn_block_unpack_levels(const rn_kernels *kernels, rn_workers *workers,
+                            const rn_block_shape *shape, const float *panels, void *target)
 {
     unpack_job job = {kernels, shape, panels, 1 + shape->has_zero_points, rn_block_words(shape),
                       target};
-    rn_pool_for(pool, shape->n, kernels->pack->panel_width, unpack_columns, &job);
+    rn_workers_for(workers, shape->n, kernels->pack->panel_width, unpack_columns, &job);
 }
 
-void rn_block_unpack_scales(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
-                            const float *panels, void *target)
+void rn_block_unpack_scales(const rn_kernels *kernels, rn_workers *workers,
+                            const rn_block_shape *shape, const float *panels, void *target)
 {
     unpack_job job = {kernels, shape, panels, .row_count = 1, .target = target};
-    rn_pool_for(pool, shape->n, kernels->pack->panel_width, unpack_columns, &job);
+    rn_workers_for(workers, shape->n, kernels->pack->panel_width, unpack_columns, &job);
 }
 
 size_t rn_block_scratch_size(const rn_block_shape *shape, size_t rows)
@@ -196,13 +196,14 @@ void rn_block_add_outliers(const rn_block_product *product, size_t row, size_t f
     }
 }
 
-void rn_block_multiply(const rn_block_product *product, rn_pool *pool)
+void rn_block_multiply(const rn_block_product *product, rn_workers *workers)
 {
     const rn_block_shape *shape = &product->shape;
-    rn_pool_for(pool, product->rows, FLOATS_PER_TASK / RN_MAX(shape->k, 1), stage_rows,
-                (void *)product);
+    rn_workers_for(workers, product->rows, FLOATS_PER_TASK / RN_MAX(shape->k, 1), stage_rows,
+                   (void *)product);
 
-    rn_gemm gemm = {product->kernels, pool, .weights = {.k = shape->k, .n = shape->n, .groups = 1}};
+    rn_gemm gemm = {product->kernels, workers,
+                    .weights = {.k = shape->k, .n = shape->n, .groups = 1}};
     rn_gemm_method method = {product->kernels->block_gemm->multiply, product};
     rn_gemm_run_source(&gemm, &(rn_gemm_source){.rows = product->rows, .method = &method});
 }

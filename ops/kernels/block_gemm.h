@@ -52,14 +52,14 @@ typedef struct rn_block_weights {
 size_t rn_block_packed_size(const rn_kernels *kernels, const rn_block_shape *shape);
 
 /* Fills `panels`, which is aligned to RN_ALIGNMENT. */
-void rn_block_pack(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
+void rn_block_pack(const rn_kernels *kernels, rn_workers *workers, const rn_block_shape *shape,
                    const rn_block_weights *source, float *panels);
 
 /* The inverse: writes the levels, or the scales as floats, column by column at any alignment. */
-void rn_block_unpack_levels(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
-                            const float *panels, void *target);
-void rn_block_unpack_scales(const rn_kernels *kernels, rn_pool *pool, const rn_block_shape *shape,
-                            const float *panels, void *target);
+void rn_block_unpack_levels(const rn_kernels *kernels, rn_workers *workers,
+                            const rn_block_shape *shape, const float *panels, void *target);
+void rn_block_unpack_scales(const rn_kernels *kernels, rn_workers *workers,
+                            const rn_block_shape *shape, const float *panels, void *target);
 
 /* The matrices are dense. The output overlaps neither the input nor the residual. */
 typedef struct rn_block_product {
@@ -79,7 +79,7 @@ typedef struct rn_block_product {
 
 size_t rn_block_scratch_size(const rn_block_shape *shape, size_t rows);
 
-void rn_block_multiply(const rn_block_product *product, rn_pool *pool);
+void rn_block_multiply(const rn_block_product *product, rn_workers *workers);
 
 /*
  * The rest is between the driver and the tables.

@@ -124,7 +124,7 @@ static void locate_inputs(const conv_job *job, workspace *space, const rn_row_li
         for (int64_t tap = 0; tap < taps->kernel[last]; tap += span) {
             int64_t start = line->grid.first_input[last] + line->point[last] * stride +
                             tap * taps->dilations[last];
-            rn_steps inside = rn_steps_inside(start, stride, length, size - span + 1);
+            rn_tap_range inside = rn_tap_range_inside(start, stride, length, size - span + 1);
 
             for (int64_t i = 0; i < inside.first; i++) {
                 segments[i] = border_segment(job, space, input, size, start + i * stride, span);
@@ -142,7 +142,7 @@ static void locate_inputs(const conv_job *job, workspace *space, const rn_row_li
 
 /* Sends a row aside. Its columns from `first` up to `end` belong at `offset` in the output. */
 static void crop_row(const conv_job *job, workspace *space, const rn_window_problem *problem,
-                     rn_steps columns, size_t offset, rn_gemm_rows *rows, size_t row)
+                     rn_tap_range columns, size_t offset, rn_gemm_rows *rows, size_t row)
 {
     size_t width = job->rows.pass->weights.n;
     size_t first = (size_t)columns.first;
@@ -178,8 +178,8 @@ static void locate_outputs(const conv_job *job, workspace *space, const rn_row_l
             rows->outputs[row] = problem->output + offset;
             rows->residuals[row] = problem->residual != NULL ? problem->residual + offset : NULL;
         } else {
-            rn_steps kept =
-                rn_steps_inside(position * channels, 1, phases * channels, size * channels);
+            rn_tap_range kept =
+                rn_tap_range_inside(position * channels, 1, phases * channels, size * channels);
             crop_row(job, space, problem, kept,
                      (size_t)((index + position) * channels + kept.first), rows, row);
         }
@@ -246,7 +246,7 @@ static bool is_pointwise(const rn_conv_shape *shape, const rn_window_problem *pr
     return fits;
 }
 
-void rn_conv_run(const rn_packed_conv *conv, rn_pool *pool, const rn_epilogue *epilogue,
+void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilogue *epilogue,
                  const rn_window_problem *problems, size_t count, void *scratch)
 {
     const rn_conv_shape *shape = &conv->shape;
@@ -256,7 +256,7 @@ void rn_conv_run(const rn_packed_conv *conv, rn_pool *pool, const rn_epilogue *e
         positions += problems[i].batch * rn_box_volume(problems[i].output_size, shape->taps.rank);
     }
 
-    rn_gemm gemm = {conv->kernels, pool, conv->passes[0].weights, *epilogue};
+    rn_gemm gemm = {conv->kernels, workers, conv->passes[0].weights, *epilogue};
     if (count == 1 && is_pointwise(shape, problems)) {
         size_t width = shape->out_channels;
         rn_gemm_run(&gemm,

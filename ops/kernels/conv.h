@@ -37,11 +37,11 @@ size_t rn_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape
  * alignment, and are in ONNX's order: [out, in / groups, taps...], or [in, out / groups, taps...]
  * when transposed.
  */
-const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool,
+const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_workers *workers,
                                    const rn_conv_shape *shape, const void *weights, void *memory);
 
 /* The inverse: writes the weights to `target` in ONNX's order, at any alignment. */
-void rn_conv_unpack(const rn_packed_conv *conv, rn_pool *pool, void *target);
+void rn_conv_unpack(const rn_packed_conv *conv, rn_workers *workers, void *target);
 
 /* The bytes that a call needs if its problems have at most `positions` output positions in all. */
 size_t rn_conv_scratch_size(const rn_conv_shape *shape, size_t positions, int threads);
@@ -50,7 +50,7 @@ size_t rn_conv_scratch_size(const rn_conv_shape *shape, size_t positions, int th
  * The positions of all the problems share tiles. An output overlaps no input or residual.
  * `scratch` is aligned to RN_ALIGNMENT.
  */
-void rn_conv_run(const rn_packed_conv *conv, rn_pool *pool, const rn_epilogue *epilogue,
+void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilogue *epilogue,
                  const rn_window_problem *problems, size_t count, void *scratch);
 
 #endif

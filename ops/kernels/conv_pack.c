@@ -155,15 +155,15 @@ static void move_transposed_channels(void *context, size_t begin, size_t end, in
     }
 }
 
-static void move_transposed(rn_pool *pool, transposed_job job)
+static void move_transposed(rn_workers *workers, transposed_job job)
 {
     size_t taps = rn_box_volume(job.pass->taps.kernel, job.pass->taps.rank);
     size_t grain = FLOATS_PER_TASK / RN_MAX(taps * job.pass->weights.n, 1);
-    rn_pool_for(pool, job.conv->shape.in_channels, grain, move_transposed_channels, &job);
+    rn_workers_for(workers, job.conv->shape.in_channels, grain, move_transposed_channels, &job);
 }
 
 /* Returns the number of bytes that it filled. */
-static size_t pack_pass(const rn_packed_conv *conv, rn_pool *pool, rn_conv_pass *pass,
+static size_t pack_pass(const rn_packed_conv *conv, rn_workers *workers, rn_conv_pass *pass,
                         const void *source, void *panels)
 {
     const rn_conv_shape *shape = &conv->shape;
@@ -174,10 +174,10 @@ static size_t pack_pass(const rn_packed_conv *conv, rn_pool *pool, rn_conv_pass 
         (rn_weights){panels, matrix.k, matrix.n, matrix.groups, rn_conv_is_depthwise(shape)};
 
     if (!shape->transposed) {
-        rn_pack(conv->kernels, pool, &matrix, panels);
+        rn_pack(conv->kernels, workers, &matrix, panels);
     } else if (size > 0) {
         memset(panels, 0, size);
-        move_transposed(pool, (transposed_job){conv, pass, .weights = (void *)source});
+        move_transposed(workers, (transposed_job){conv, pass, .weights = (void *)source});
     }
     return size;
 }
@@ -220,7 +220,7 @@ size_t rn_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape
     return rn_size_add(rn_size_add(layout.header, layout.zeros), layout.panels);
 }
 
-const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool,
+const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_workers *workers,
                                    const rn_conv_shape *shape, const void *weights, void *memory)
 {
     packed_layout layout = lay_out(kernels, shape);
@@ -234,22 +234,22 @@ const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_pool *pool,
     rn_conv_pass pass = {0};
     do {
         describe_pass(shape, &pass);
-        panels += pack_pass(conv, pool, &pass, weights, panels);
+        panels += pack_pass(conv, workers, &pass, weights, panels);
         conv->passes[conv->pass_count++] = pass;
     } while (next_phase(shape, &pass));
 
     return conv;
 }
 
-void rn_conv_unpack(const rn_packed_conv *conv, rn_pool *pool, void *target)
+void rn_conv_unpack(const rn_packed_conv *conv, rn_workers *workers, void *target)
 {
     for (size_t i = 0; i < conv->pass_count; i++) {
         const rn_conv_pass *pass = &conv->passes[i];
         if (conv->shape.transposed) {
-            move_transposed(pool, (transposed_job){conv, pass, target, .unpacks = true});
+            move_transposed(workers, (transposed_job){conv, pass, target, .unpacks = true});
         } else {
             rn_matrix matrix = pass_matrix(&conv->shape, pass);
-            rn_unpack(conv->kernels, pool, &matrix, pass->weights.panels, target);
+            rn_unpack(conv->kernels, workers, &matrix, pass->weights.panels, target);
         }
     }
 }

@@ -29,7 +29,7 @@ typedef struct {
     size_t band_size;
     size_t thread_size;
     char *scratch;
-    rn_pool *alone; /* for the work within a share */
+    rn_workers *alone; /* for the work within a share */
 } pair_job;
 
 static size_t row_length(const int64_t *sizes, const rn_conv_shape *shape, size_t channels)
@@ -92,7 +92,7 @@ size_t rn_conv_pair_scratch_size(const rn_conv_pair *pair, int threads)
 }
 
 /* The part of one image's problem that gives the output rows in `rows`. */
-static rn_window_problem part_of(const rn_conv_pair *pair, int index, rn_steps rows)
+static rn_window_problem part_of(const rn_conv_pair *pair, int index, rn_tap_range rows)
 {
     rn_window_problem part = pair->problems[index];
     part.batch = 1;
@@ -101,7 +101,7 @@ static rn_window_problem part_of(const rn_conv_pair *pair, int index, rn_steps r
     return part;
 }
 
-static void run_first(const pair_job *job, size_t image, rn_steps rows, float *output,
+static void run_first(const pair_job *job, size_t image, rn_tap_range rows, float *output,
                       void *scratch)
 {
     const rn_conv_pair *pair = job->pair;
@@ -121,21 +121,21 @@ static void run_first(const pair_job *job, size_t image, rn_steps rows, float *o
     rn_conv_run(pair->convs[0], job->alone, &pair->epilogues[0], &part, 1, scratch);
 }
 
-static void run_bands(const pair_job *job, size_t image, rn_steps rows, char *scratch)
+static void run_bands(const pair_job *job, size_t image, rn_tap_range rows, char *scratch)
 {
     const rn_conv_pair *pair = job->pair;
     const rn_window_problem *whole = &pair->problems[1];
     size_t length = job->lengths.middle;
     float *middle = (float *)scratch;
-    rn_steps held = {0, 0};
+    rn_tap_range held = {0, 0};
 
-    for (int64_t row = rows.first; row < rows.end && !rn_pool_is_interrupted(job->alone);
+    for (int64_t row = rows.first; row < rows.end && !rn_workers_are_interrupted(job->alone);
          row += job->band) {
         rn_window_problem part =
-            part_of(pair, 1, (rn_steps){row, RN_MIN(row + job->band, rows.end)});
+            part_of(pair, 1, (rn_tap_range){row, RN_MIN(row + job->band, rows.end)});
         int64_t span = (part.output_size[0] - 1) * pair->shapes[1].taps.strides[0] + job->extent;
-        rn_steps needed = {rn_clamp(-part.pads[0], 0, whole->input_size[0]),
-                           rn_clamp(span - part.pads[0], 0, whole->input_size[0])};
+        rn_tap_range needed = {rn_clamp(-part.pads[0], 0, whole->input_size[0]),
+                               rn_clamp(span - part.pads[0], 0, whole->input_size[0])};
 
         size_t kept = (size_t)RN_MAX(held.end - needed.first, 0);
         if (kept > 0) {
@@ -143,7 +143,7 @@ static void run_bands(const pair_job *job, size_t image, rn_steps rows, char *sc
                     kept * length * sizeof(float));
         }
         if (needed.first + (int64_t)kept < needed.end) {
-            run_first(job, image, (rn_steps){needed.first + (int64_t)kept, needed.end},
+            run_first(job, image, (rn_tap_range){needed.first + (int64_t)kept, needed.end},
                       middle + kept * length, scratch + job->band_size);
         }
         held = needed;
@@ -166,19 +166,19 @@ static void run_share(void *context, size_t share, int thread)
     for (size_t row = job->rows * share / job->threads; row < end;) {
         size_t first = row % height;
         size_t count = RN_MIN(end - row, height - first);
-        run_bands(job, row / height, (rn_steps){(int64_t)first, (int64_t)(first + count)},
+        run_bands(job, row / height, (rn_tap_range){(int64_t)first, (int64_t)(first + count)},
                   job->scratch + (size_t)thread * job->thread_size);
         row += count;
     }
 }
 
-void rn_conv_pair_run(const rn_conv_pair *pair, rn_pool *pool, void *scratch)
+void rn_conv_pair_run(const rn_conv_pair *pair, rn_workers *workers, void *scratch)
 {
-    pair_job job = describe(pair, rn_pool_size(pool));
+    pair_job job = describe(pair, rn_workers_count(workers));
     job.scratch = scratch;
-    job.alone = rn_pool_alone(pool);
+    job.alone = rn_workers_alone(workers);
     if (takes_bands(&job)) {
-        rn_pool_run(pool, job.threads, run_share, &job);
+        rn_workers_run(workers, job.threads, run_share, &job);
         return;
     }
 
@@ -186,7 +186,7 @@ void rn_conv_pair_run(const rn_conv_pair *pair, rn_pool *pool, void *scratch)
     problems[0].output = scratch;
     problems[1].input = scratch;
     for (size_t i = 0; i < RN_COUNT_OF(problems); i++) {
-        rn_conv_run(pair->convs[i], pool, &pair->epilogues[i], &problems[i], 1,
+        rn_conv_run(pair->convs[i], workers, &pair->epilogues[i], &problems[i], 1,
                     job.scratch + middle_size(&job, problems[0].batch));
     }
 }

@@ -25,6 +25,6 @@ typedef struct rn_conv_pair {
 size_t rn_conv_pair_scratch_size(const rn_conv_pair *pair, int threads);
 
 /* `scratch` is aligned to RN_ALIGNMENT. */
-void rn_conv_pair_run(const rn_conv_pair *pair, rn_pool *pool, void *scratch);
+void rn_conv_pair_run(const rn_conv_pair *pair, rn_workers *workers, void *scratch);
 
 #endif

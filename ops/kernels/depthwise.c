@@ -31,7 +31,7 @@ typedef struct {
  * the input.
  */
 static size_t list_taps(const rn_conv_rows *rows, const rn_row_line *line, int64_t start,
-                        rn_steps inside, rn_depthwise_tap *list)
+                        rn_tap_range inside, rn_depthwise_tap *list)
 {
     const rn_taps *taps = &rows->pass->taps;
     int last = taps->rank - 1;
@@ -104,11 +104,11 @@ static void convolve_runs(const depthwise_job *job, const rn_row_line *line, int
     int64_t size = line->problem->input_size[last];
     int64_t stride = taps->strides[last];
     int64_t reach = (taps->kernel[last] - 1) * taps->dilations[last];
-    rn_steps whole = rn_steps_inside(start, stride, line->length, size - reach);
+    rn_tap_range whole = rn_tap_range_inside(start, stride, line->length, size - reach);
 
     for (int64_t i = 0; i < line->length; i += (int64_t)run.positions) {
-        rn_steps inside =
-            rn_steps_inside(start + i * stride, taps->dilations[last], taps->kernel[last], size);
+        rn_tap_range inside = rn_tap_range_inside(start + i * stride, taps->dilations[last],
+                                                  taps->kernel[last], size);
         run.positions = i == whole.first && whole.end > i ? (size_t)(whole.end - i) : 1;
         run.tap_count = list_taps(job->rows, line, start + i * stride, inside, list);
 
@@ -140,7 +140,7 @@ static void convolve_line(const depthwise_job *job, const rn_row_line *line, rn_
         rn_depthwise_can_slide(taps->kernel[last], stride, taps->dilations[last])) {
         rn_depthwise_line sizes = {(size_t)taps->kernel[last], (size_t)stride, start,
                                    line->problem->input_size[last]};
-        run.tap_count = list_taps(rows, line, 0, (rn_steps){0, 1}, list);
+        run.tap_count = list_taps(rows, line, 0, (rn_tap_range){0, 1}, list);
         job->gemm->kernels->depthwise->slide(&run, &sizes);
     } else {
         convolve_runs(job, line, start, run, list);
@@ -191,6 +191,6 @@ void rn_depthwise_run_pass(const rn_gemm *gemm, const rn_conv_rows *rows, size_t
     grain = rows->shape->taps.rank > 1 && line <= RN_GEMM_BLOCK_ROWS ? rn_size_round_up(grain, line)
                                                                      : grain;
     if (row_count > 0) {
-        rn_pool_for(gemm->pool, row_count, grain, convolve_rows, &job);
+        rn_workers_for(gemm->workers, row_count, grain, convolve_rows, &job);
     }
 }

@@ -163,8 +163,8 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
 
     size_t row_work = panels * width * weights->k * (weights->depthwise ? DEPTHWISE_COST : 1);
     size_t tasks = rn_size_mul(row_work, RN_MAX(source->rows, FEW_ROWS)) / WORK_PER_TASK;
-    rn_pool *pool = tasks > 1 ? gemm->pool : NULL;
-    size_t threads = (size_t)rn_pool_size(pool);
+    rn_workers *workers = tasks > 1 ? gemm->workers : NULL;
+    size_t threads = (size_t)rn_workers_count(workers);
 
     if (threads == 1 && source->rows <= FEW_ROWS) {
         run_block(&job, 0, source->rows, 0, panels, 0);
@@ -181,7 +181,7 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
     if (threads > 1) {
         cut_for_threads(&job, RN_MIN(tasks, threads * TASKS_PER_THREAD), RN_MIN(tasks, threads));
     }
-    rn_pool_run(pool, job.rows.pieces * job.panels.pieces, run_task, &job);
+    rn_workers_run(workers, job.rows.pieces * job.panels.pieces, run_task, &job);
 }
 
 typedef struct {

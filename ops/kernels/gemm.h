@@ -14,7 +14,7 @@
 
 typedef struct rn_gemm {
     const rn_kernels *kernels;
-    rn_pool *pool;
+    rn_workers *workers;
     rn_weights weights;
     rn_epilogue epilogue;
 } rn_gemm;

@@ -75,7 +75,8 @@ static void stage_runs(void *context, size_t begin, size_t end, int thread)
 }
 
 /* The input as aligned words of unsigned bytes: where it lies if it is that already. */
-static const void *input_words(const rn_integer_operands *operands, rn_pool *pool, uint8_t *room)
+static const void *input_words(const rn_integer_operands *operands, rn_workers *workers,
+                               uint8_t *room)
 {
     const rn_integer_problem *problem = operands->problem;
     const rn_conv_shape *shape = &operands->conv->shape;
@@ -96,11 +97,12 @@ static const void *input_words(const rn_integer_operands *operands, rn_pool *poo
 
     size_t positions =
         problem->window.batch * rn_box_volume(problem->window.input_size, shape->taps.rank);
-    rn_pool_for(pool, positions * groups, BYTES_PER_TASK / RN_MAX(job.length, 1), stage_runs, &job);
+    rn_workers_for(workers, positions * groups, BYTES_PER_TASK / RN_MAX(job.length, 1), stage_runs,
+                   &job);
     return room;
 }
 
-void rn_integer_conv_run(const rn_integer_conv *conv, rn_pool *pool,
+void rn_integer_conv_run(const rn_integer_conv *conv, rn_workers *workers,
                          const rn_integer_epilogue *epilogue, const rn_integer_problem *problem,
                          void *scratch)
 {
@@ -108,7 +110,7 @@ void rn_integer_conv_run(const rn_integer_conv *conv, rn_pool *pool,
     rn_integer_operands operands = {conv, epilogue, problem, zero_point};
 
     rn_conv_shape words = rn_integer_conv_in_words(&conv->shape);
-    scratch_layout layout = lay_out(&words, &problem->window, rn_pool_size(pool));
+    scratch_layout layout = lay_out(&words, &problem->window, rn_workers_count(workers));
     rn_conv_padding padding = {
         .segment =
             memset((char *)scratch + layout.padding, zero_point, layout.staged - layout.padding),
@@ -116,10 +118,10 @@ void rn_integer_conv_run(const rn_integer_conv *conv, rn_pool *pool,
     };
 
     rn_window_problem window = problem->window;
-    window.input = input_words(&operands, pool, (uint8_t *)scratch + layout.staged);
+    window.input = input_words(&operands, workers, (uint8_t *)scratch + layout.staged);
     window.output = NULL;
 
-    rn_gemm gemm = {.kernels = conv->kernels, .pool = pool, .weights = conv->weights};
+    rn_gemm gemm = {.kernels = conv->kernels, .workers = workers, .weights = conv->weights};
     rn_gemm_method method = {conv->kernels->integer_gemm->multiply, &operands};
     rn_conv_run_method(&gemm, &method, &words, &padding, &window, scratch);
 }

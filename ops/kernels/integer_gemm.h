@@ -8,7 +8,7 @@
 #define RN_KERNELS_INTEGER_GEMM_H
 
 #include "ops/kernels/conv.h"
-#include "ops/kernels/levels.h"
+#include "ops/kernels/quantization.h"
 
 /* The shape and the problem of a product of `rows` rows with a matrix of k by n. */
 static inline rn_conv_shape rn_integer_matrix_shape(size_t k, size_t n)
@@ -54,26 +54,26 @@ typedef struct rn_integer_conv {
 size_t rn_integer_conv_packed_size(const rn_kernels *kernels, const rn_conv_shape *shape);
 
 /* Builds the result within `memory`, which is aligned to RN_ALIGNMENT. */
-const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *pool,
+const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_workers *workers,
                                             const rn_conv_shape *shape,
                                             const rn_byte_weights *weights, void *memory);
 
 /* The inverse: writes to `target` the weights that `weights` describes, less their `data`. */
-void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_pool *pool,
+void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_workers *workers,
                             const rn_byte_weights *weights, void *target);
 
 /*
  * Where a static quantizer has put bytes in place of an epilogue's floats. All are optional.
  * Rounding to levels multiplies by the reciprocal of their scale.
  */
-typedef struct rn_epilogue_levels {
+typedef struct rn_epilogue_quantization {
     /* Straight after the bias, a result is rounded to these levels, which then count this much. */
-    rn_levels rounding;
+    rn_quantization rounding;
     float rounded_scale;
 
-    rn_levels residual;
-    rn_levels output;
-} rn_epilogue_levels;
+    rn_quantization residual;
+    rn_quantization output;
+} rn_epilogue_quantization;
 
 /* (sum + integer_bias) * factor, and then the rest as a float product has it. */
 typedef struct rn_integer_epilogue {
@@ -81,7 +81,7 @@ typedef struct rn_integer_epilogue {
     const float *factors;        /* NULL to stop before them, and give int32 */
     size_t factor_step;          /* 1, or 0 when one serves all output channels */
     rn_epilogue real;
-    rn_epilogue_levels levels;
+    rn_epilogue_quantization quantization;
 } rn_integer_epilogue;
 
 typedef struct rn_integer_problem {
@@ -99,7 +99,7 @@ size_t rn_integer_conv_scratch_size(const rn_conv_shape *shape, const rn_window_
                                     int threads);
 
 /* `scratch` is aligned to RN_ALIGNMENT. */
-void rn_integer_conv_run(const rn_integer_conv *conv, rn_pool *pool,
+void rn_integer_conv_run(const rn_integer_conv *conv, rn_workers *workers,
                          const rn_integer_epilogue *epilogue, const rn_integer_problem *problem,
                          void *scratch);
 

@@ -242,7 +242,7 @@ static bool is_all_zeros(const void *array, size_t size)
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *pool,
+const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_workers *workers,
                                             const rn_conv_shape *shape,
                                             const rn_byte_weights *weights, void *memory)
 {
@@ -263,7 +263,7 @@ const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_pool *
 
     pack_job job = start_job(conv, weights);
     size_t grain = WORDS_PER_TASK / RN_MAX(conv->weights.k * kernels->pack->panel_width, 1);
-    rn_pool_for(pool, layout.panel_count, grain, pack_panels, &job);
+    rn_workers_for(workers, layout.panel_count, grain, pack_panels, &job);
 
     conv->has_risks = !is_all_zeros(conv->risks, layout.risks);
     if (is_all_zeros(conv->negated_zero_points, layout.column_array)) {
@@ -331,9 +331,9 @@ static void unpack_panel(void *context, size_t index, int thread)
     }
 }
 
-void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_pool *pool,
+void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_workers *workers,
                             const rn_byte_weights *weights, void *target)
 {
     unpack_job job = {start_job(conv, weights), target};
-    rn_pool_run(pool, lay_out(conv->kernels, &conv->shape).panel_count, unpack_panel, &job);
+    rn_workers_run(workers, lay_out(conv->kernels, &conv->shape).panel_count, unpack_panel, &job);
 }

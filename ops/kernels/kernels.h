@@ -26,7 +26,7 @@
     FAMILY(gates) \
     FAMILY(gemm) \
     FAMILY(integer_gemm) \
-    FAMILY(levels) \
+    FAMILY(quantization) \
     FAMILY(norm) \
     FAMILY(pack) \
     FAMILY(pooling) \

@@ -46,7 +46,8 @@ size_t rn_pack_size(const rn_kernels *kernels, const rn_matrix *matrix)
     return rn_size_round_up(rn_size_mul(floats, sizeof(float)), RN_ALIGNMENT);
 }
 
-rn_weights rn_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matrix *matrix, void *memory)
+rn_weights rn_pack(const rn_kernels *kernels, rn_workers *workers, const rn_matrix *matrix,
+                   void *memory)
 {
     rn_weights weights = {memory, matrix->k, matrix->n, RN_MAX(matrix->groups, 1), false};
 
@@ -54,7 +55,7 @@ rn_weights rn_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matrix *ma
         size_t width = kernels->pack->panel_width;
         pack_job job = {kernels->pack, matrix, rn_size_pieces(matrix->n, width), memory};
         size_t grain = rn_size_pieces(FLOATS_PER_TASK, matrix->k * width);
-        rn_pool_for(pool, weights.groups * job.group_panels, grain, pack_panels, &job);
+        rn_workers_for(workers, weights.groups * job.group_panels, grain, pack_panels, &job);
     }
     return weights;
 }
@@ -92,10 +93,10 @@ static void unpack_panel(void *context, size_t panel, int thread)
     }
 }
 
-void rn_unpack(const rn_kernels *kernels, rn_pool *pool, const rn_matrix *matrix,
+void rn_unpack(const rn_kernels *kernels, rn_workers *workers, const rn_matrix *matrix,
                const float *panels, void *target)
 {
     unpack_job job = {matrix, kernels->pack->panel_width, panels, target};
     size_t panel_count = RN_MAX(matrix->groups, 1) * rn_size_pieces(matrix->n, job.width);
-    rn_pool_run(pool, panel_count, unpack_panel, &job);
+    rn_workers_run(workers, panel_count, unpack_panel, &job);
 }

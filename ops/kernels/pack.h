@@ -48,10 +48,11 @@ typedef struct rn_weights {
 size_t rn_pack_size(const rn_kernels *kernels, const rn_matrix *matrix);
 
 /* Fills `memory`, which is best aligned to RN_ALIGNMENT, and returns a view of it. */
-rn_weights rn_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matrix *matrix, void *memory);
+rn_weights rn_pack(const rn_kernels *kernels, rn_workers *workers, const rn_matrix *matrix,
+                   void *memory);
 
 /* The inverse: writes packed weights to `target`, which is laid out as `matrix` says. */
-void rn_unpack(const rn_kernels *kernels, rn_pool *pool, const rn_matrix *matrix,
+void rn_unpack(const rn_kernels *kernels, rn_workers *workers, const rn_matrix *matrix,
                const float *panels, void *target);
 
 struct rn_pack_kernels {

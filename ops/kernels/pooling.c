@@ -25,7 +25,7 @@ void rn_pooling_find_box(const rn_pooling *pooling, const rn_window_problem *pro
         int64_t start = point[axis] * taps->strides[axis] - problem->pads[axis];
         int64_t dilation = taps->dilations[axis];
         int64_t size = problem->input_size[axis];
-        rn_steps inside = rn_steps_inside(start, dilation, taps->kernel[axis], size);
+        rn_tap_range inside = rn_tap_range_inside(start, dilation, taps->kernel[axis], size);
 
         box->sizes[axis] = inside.end - inside.first;
 
@@ -38,7 +38,7 @@ void rn_pooling_find_box(const rn_pooling *pooling, const rn_window_problem *pro
         int64_t counted = box->sizes[axis];
         if (pooling->kind == RN_POOLING_PADDED_AVERAGE) {
             int64_t room = size + problem->pads_after[axis] - start;
-            counted = rn_steps_inside(0, dilation, taps->kernel[axis], room).end;
+            counted = rn_tap_range_inside(0, dilation, taps->kernel[axis], room).end;
         }
         box->divisor *= (double)RN_MAX(counted, 1);
     }
@@ -52,9 +52,9 @@ static int64_t run_length(const rn_taps *taps, const rn_window_problem *problem,
     int64_t stride = taps->strides[last];
     int64_t reach = (taps->kernel[last] - 1) * taps->dilations[last];
 
-    rn_steps whole = rn_steps_inside(point[last] * stride - problem->pads[last], stride,
-                                     problem->output_size[last] - point[last],
-                                     problem->input_size[last] - reach);
+    rn_tap_range whole = rn_tap_range_inside(point[last] * stride - problem->pads[last], stride,
+                                             problem->output_size[last] - point[last],
+                                             problem->input_size[last] - reach);
     return whole.first == 0 ? RN_MAX(whole.end, 1) : 1;
 }
 
@@ -83,7 +83,7 @@ static void pool_positions(void *context, size_t begin, size_t end, int thread)
     }
 }
 
-void rn_pooling_run(const rn_kernels *kernels, rn_pool *pool, const rn_pooling *pooling,
+void rn_pooling_run(const rn_kernels *kernels, rn_workers *workers, const rn_pooling *pooling,
                     const rn_window_problem *problem)
 {
     const rn_taps *taps = &pooling->taps;
@@ -91,5 +91,5 @@ void rn_pooling_run(const rn_kernels *kernels, rn_pool *pool, const rn_pooling *
     size_t work = rn_size_mul(rn_box_volume(taps->kernel, taps->rank), pooling->channels);
 
     pooling_job job = {kernels->pooling, pooling, problem};
-    rn_pool_for(pool, positions, FLOATS_PER_TASK / RN_MAX(work, 1), pool_positions, &job);
+    rn_workers_for(workers, positions, FLOATS_PER_TASK / RN_MAX(work, 1), pool_positions, &job);
 }

@@ -23,7 +23,7 @@ typedef struct rn_pooling {
     size_t channels;
 } rn_pooling;
 
-void rn_pooling_run(const rn_kernels *kernels, rn_pool *pool, const rn_pooling *pooling,
+void rn_pooling_run(const rn_kernels *kernels, rn_workers *workers, const rn_pooling *pooling,
                     const rn_window_problem *problem);
 
 /* The part of one output position's window that lies within the input. */

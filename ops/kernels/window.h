@@ -68,15 +68,16 @@ static inline size_t rn_box_point(size_t index, const int64_t *sizes, int rank, 
 }
 
 /* The steps from `first` up to `end`, of some that there are. */
-typedef struct rn_steps {
+typedef struct rn_tap_range {
     int64_t first;
     int64_t end;
-} rn_steps;
+} rn_tap_range;
 
 /* Of `count` positions `step` apart from `start` on, those that lie in [0, size). */
-static inline rn_steps rn_steps_inside(int64_t start, int64_t step, int64_t count, int64_t size)
+static inline rn_tap_range rn_tap_range_inside(int64_t start, int64_t step, int64_t count,
+                                               int64_t size)
 {
-    rn_steps inside = {0, count};
+    rn_tap_range inside = {0, count};
     if (start < 0) {
         inside.first = RN_MIN((step - 1 - start) / step, count);
     }

@@ -363,21 +363,21 @@ static void cut_for_threads(winograd_job *job, size_t threads)
     }
 }
 
-bool rn_winograd_run(const rn_winograd *conv, rn_pool *pool, const rn_epilogue *epilogue,
+bool rn_winograd_run(const rn_winograd *conv, rn_workers *workers, const rn_epilogue *epilogue,
                      const rn_window_problem *problem, void *scratch)
 {
     winograd_job job = {conv, epilogue, problem, scratch, .ranges = 1};
     measure_axes(&job);
     job.blocks = rn_size_pieces(job.tile_count, most_tiles(conv));
 
-    int threads = rn_pool_size(pool);
+    int threads = rn_workers_count(workers);
     cut_for_threads(&job, (size_t)threads);
     for (int thread = 0; thread < threads; thread++) {
         workspace_of(&job, thread)->block = SIZE_MAX;
         workspace_of(&job, thread)->is_finite = true;
     }
 
-    rn_pool_run(pool, job.blocks * job.ranges, run_task, &job);
+    rn_workers_run(workers, job.blocks * job.ranges, run_task, &job);
 
     bool is_finite = true;
     for (int thread = 0; thread < threads; thread++) {

@@ -38,7 +38,7 @@ typedef struct rn_winograd rn_winograd;
 /* These four are like their namesakes in conv.h. The form is one that suits the shape. */
 size_t rn_winograd_packed_size(const rn_conv_shape *shape, rn_winograd_form form);
 
-const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_pool *pool,
+const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_workers *workers,
                                     const rn_conv_shape *shape, rn_winograd_form form,
                                     const void *weights, void *memory);
 
@@ -48,7 +48,7 @@ size_t rn_winograd_scratch_size(const rn_winograd *conv, int threads);
  * False if a sum was not finite. The output is then of no use, since one infinite input spoils its
  * whole tile, and the direct method must be run in its place.
  */
-bool rn_winograd_run(const rn_winograd *conv, rn_pool *pool, const rn_epilogue *epilogue,
+bool rn_winograd_run(const rn_winograd *conv, rn_workers *workers, const rn_epilogue *epilogue,
                      const rn_window_problem *problem, void *scratch);
 
 /* The rest is between the driver and the tables. */

@@ -224,7 +224,7 @@ static rn_winograd_axis describe_axis(const rn_taps *taps, rn_winograd_form form
     return (rn_winograd_axis){source, kernel, points, points - kernel + 1, taps->dilations[source]};
 }
 
-const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_pool *pool,
+const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_workers *workers,
                                     const rn_conv_shape *shape, rn_winograd_form form,
                                     const void *weights, void *memory)
 {
@@ -248,8 +248,8 @@ const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_pool *pool,
     for (int axis = 0; axis < RN_WINOGRAD_AXES; axis++) {
         find_factors(&conv->axes[axis], job.factors[axis]);
     }
-    rn_pool_run(pool, rn_size_pieces(shape->out_channels, kernels->pack->panel_width), pack_panel,
-                &job);
+    rn_workers_run(workers, rn_size_pieces(shape->out_channels, kernels->pack->panel_width),
+                   pack_panel, &job);
     find_gains(conv, (float *)gains);
     return conv;
 }

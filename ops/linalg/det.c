@@ -85,9 +85,9 @@ static void det_matrices(void *context, size_t begin, size_t end, int thread)
 
 static rn_status det_run(const rn_run *ctx)
 {
-    rn_pool_for(ctx->machine->pool, rn_tensor_count(ctx->outputs[0]),
-                rn_pool_grain(THREAD_GRAIN, matrix_elements(ctx->inputs[0])), det_matrices,
-                (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_count(ctx->outputs[0]),
+                   rn_workers_grain(THREAD_GRAIN, matrix_elements(ctx->inputs[0])), det_matrices,
+                   (void *)ctx);
     return RN_OK;
 }
 

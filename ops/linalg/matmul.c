@@ -51,10 +51,10 @@ rn_matrix rn_matmul_right_matrix(const rn_matmul_params *params, int64_t rows, i
         .k = (size_t)rows, .n = (size_t)columns, .row_stride = (size_t)columns, .column_stride = 1};
 }
 
-rn_weights rn_matmul_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matmul_params *params,
-                          const rn_matrix *matrix, float *panels)
+rn_weights rn_matmul_pack(const rn_kernels *kernels, rn_workers *workers,
+                          const rn_matmul_params *params, const rn_matrix *matrix, float *panels)
 {
-    rn_weights weights = rn_pack(kernels, pool, matrix, panels);
+    rn_weights weights = rn_pack(kernels, workers, matrix, panels);
 
     if (params->has_scale) {
         float scale = params->scale;
@@ -97,8 +97,8 @@ static const void *pack_stack(const rn_prepare *ctx, const void *layout, const v
         rn_matrix matrix = stack.first;
         matrix.data = (const char *)weights + i * matrix.k * matrix.n * sizeof(float);
         void *panels = (char *)memory + stack.views_size + i * stack.packed_size;
-        views[i] =
-            rn_matmul_pack(ctx->machine->kernels, ctx->machine->pool, ctx->params, &matrix, panels);
+        views[i] = rn_matmul_pack(ctx->machine->kernels, ctx->machine->workers, ctx->params,
+                                  &matrix, panels);
     }
     return views;
 }
@@ -127,7 +127,7 @@ static void unpack_stack(const rn_prepare *ctx, int input, void *target)
     matrix_stack stack = constant_stack(ctx);
 
     for (size_t i = 0; i < stack.count; i++) {
-        rn_unpack(ctx->machine->kernels, ctx->machine->pool, &stack.first, views[i].panels,
+        rn_unpack(ctx->machine->kernels, ctx->machine->workers, &stack.first, views[i].panels,
                   (char *)target + i * stack.first.k * stack.first.n * sizeof(float));
     }
 }

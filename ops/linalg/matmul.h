@@ -59,8 +59,8 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
 rn_matrix rn_matmul_right_matrix(const rn_matmul_params *params, int64_t rows, int64_t columns);
 
 /* Packs one matrix of the right operand, and scales it. */
-rn_weights rn_matmul_pack(const rn_kernels *kernels, rn_pool *pool, const rn_matmul_params *params,
-                          const rn_matrix *matrix, float *panels);
+rn_weights rn_matmul_pack(const rn_kernels *kernels, rn_workers *workers,
+                          const rn_matmul_params *params, const rn_matrix *matrix, float *panels);
 
 /* The `stream` rule, and the `run_group` of a prepared MatMul. */
 RN_MUST_CHECK rn_status rn_matmul_stream(rn_timing *ctx, const rn_matmul_params *params);

@@ -39,7 +39,7 @@ typedef struct {
     size_t count;
     bool shares_batch; /* threads take whole products, not parts of each */
 
-    rn_stage left;
+    rn_relayout left;
 
     /* Each thread that takes products has a place to pack a run-time right operand. */
     size_t workspace_size;
@@ -59,7 +59,7 @@ static engine choose_engine(const rn_plan *ctx, const matmul_plan *plan)
 
     bool is_large =
         plan->m >= BLAS_SIDE && plan->right.k >= BLAS_SIDE && plan->right.n >= BLAS_SIDE;
-    bool uses_blas = rn_machine_wants_blas(ctx->machine) || (is_large && rn_blas_suits_pool());
+    bool uses_blas = rn_machine_wants_blas(ctx->machine) || (is_large && rn_blas_suits_workers());
     return uses_blas ? ENGINE_BLAS : ENGINE_PACKED;
 }
 
@@ -86,7 +86,7 @@ static void plan_batch(const rn_plan *ctx, matmul_plan *plan)
 
 static void plan_threads(rn_plan *ctx, matmul_plan *plan)
 {
-    size_t threads = (size_t)rn_pool_size(ctx->machine->pool);
+    size_t threads = (size_t)rn_workers_count(ctx->machine->workers);
     bool divides_well = plan->count % threads == 0 || plan->count >= 4 * threads;
     plan->shares_batch = divides_well && plan->count > 1 && plan->engine != ENGINE_BLAS;
 
@@ -114,7 +114,7 @@ rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params)
     plan->right =
         rn_matmul_right_matrix(params, right->shape[RN_MAX(right->rank - 2, 0)], right_columns);
     if (params->transpose_left) {
-        RN_TRY(rn_stage_plan(ctx, left, plan->right.k, plan->m, &plan->left));
+        RN_TRY(rn_relayout_plan(ctx, left, plan->right.k, plan->m, &plan->left));
     }
     plan_batch(ctx, plan);
 
@@ -131,7 +131,7 @@ typedef struct {
     const char *left;
     const rn_epilogue *epilogue;
     const float *residual;
-    rn_pool *pool; /* for each product */
+    rn_workers *workers; /* for each product */
 } batch_job;
 
 typedef struct {
@@ -158,7 +158,7 @@ static void multiply_packed(const batch_job *job, const operands *product, rn_we
 {
     const matmul_plan *plan = job->ctx->plan;
 
-    rn_gemm gemm = {job->ctx->machine->kernels, job->pool, weights, *job->epilogue};
+    rn_gemm gemm = {job->ctx->machine->kernels, job->workers, weights, *job->epilogue};
     rn_gemm_problem problem = problem_of(product, plan->m, &weights);
     rn_gemm_run(&gemm, &problem, 1);
 }
@@ -177,7 +177,7 @@ static void multiply_by_blas(const batch_job *job, const operands *product)
         .right_transposed = plan->params.transpose_right,
         .is_for_stream = job->ctx->machine->is_streaming,
     };
-    rn_blas_multiply(job->pool, &call);
+    rn_blas_multiply(job->workers, &call);
 
     if (!call.is_double) {
         float *output = product->output;
@@ -233,7 +233,7 @@ static void multiply_one(const batch_job *job, size_t index, size_t left, size_t
     if (plan->engine == ENGINE_PACKED) {
         float *panels = (float *)workspace;
         multiply_packed(job, &product,
-                        rn_matmul_pack(ctx->machine->kernels, job->pool, &plan->params,
+                        rn_matmul_pack(ctx->machine->kernels, job->workers, &plan->params,
                                        &product.right, panels));
     } else if (plan->engine == ENGINE_BLAS) {
         multiply_by_blas(job, &product);
@@ -262,10 +262,10 @@ static void multiply_range(void *context, size_t begin, size_t end, int thread)
 void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *residual)
 {
     const matmul_plan *plan = ctx->plan;
-    rn_pool *pool = ctx->machine->pool;
-    const char *left = rn_stage_input(ctx, plan->left, ctx->inputs[LEFT]);
+    rn_workers *workers = ctx->machine->workers;
+    const char *left = rn_relayout_input(ctx, plan->left, ctx->inputs[LEFT]);
     batch_job job = {ctx, left, epilogue, residual,
-                     plan->shares_batch ? rn_pool_alone(pool) : pool};
+                     plan->shares_batch ? rn_workers_alone(workers) : workers};
 
     if (plan->count == 1) {
         multiply_one(&job, 0, 0, 0, ctx->scratch + plan->workspaces);
@@ -273,8 +273,8 @@ void rn_matmul_run(const rn_run *ctx, const rn_epilogue *epilogue, const float *
     }
 
     size_t work = RN_MAX(rn_size_mul(plan->m * plan->right.n, plan->right.k), 1);
-    rn_pool_for(plan->shares_batch ? pool : rn_pool_alone(pool), plan->count, WORK_PER_TASK / work,
-                multiply_range, &job);
+    rn_workers_for(plan->shares_batch ? workers : rn_workers_alone(workers), plan->count,
+                   WORK_PER_TASK / work, multiply_range, &job);
 }
 
 rn_status rn_matmul_run_group(const rn_run *const *calls, size_t count)
@@ -298,14 +298,14 @@ rn_status rn_matmul_run_group(const rn_run *const *calls, size_t count)
         }
 
         operands product = {
-            .left = rn_stage_input(call, plan->left, call->inputs[LEFT]),
+            .left = rn_relayout_input(call, plan->left, call->inputs[LEFT]),
             .output = call->outputs[0]->data,
             .residual = residual,
         };
         problems[problem_count++] = problem_of(&product, plan->m, &weights);
     }
 
-    rn_gemm gemm = {first->machine->kernels, first->machine->pool, weights,
+    rn_gemm gemm = {first->machine->kernels, first->machine->workers, weights,
                     rn_fused_epilogue(first, fused)};
     if (problem_count > 0) {
         rn_gemm_run(&gemm, problems, problem_count);

@@ -1,10 +1,10 @@
 /* Transposes operands into the scratch, and results out of it. */
 #include "ops/linalg/relayout.h"
 
-rn_status rn_stage_plan(rn_plan *ctx, const rn_tensor *tensor, size_t rows, size_t columns,
-                        rn_stage *stage)
+rn_status rn_relayout_plan(rn_plan *ctx, const rn_tensor *tensor, size_t rows, size_t columns,
+                           rn_relayout *relayout)
 {
-    *stage = (rn_stage){0};
+    *relayout = (rn_relayout){0};
     if (rows <= 1 || columns <= 1) {
         return RN_OK;
     }
@@ -16,30 +16,30 @@ rn_status rn_stage_plan(rn_plan *ctx, const rn_tensor *tensor, size_t rows, size
         .source.strides = {area, 1, (int64_t)columns},
         .target.strides = {area, (int64_t)rows, 1},
     };
-    stage->offset = rn_plan_scratch(ctx, rn_tensor_bytes(tensor));
-    return rn_copies_add(&stage->copies, ctx, &region, tensor->dtype);
+    relayout->offset = rn_plan_scratch(ctx, rn_tensor_bytes(tensor));
+    return rn_copies_add(&relayout->copies, ctx, &region, tensor->dtype);
 }
 
-const void *rn_stage_input(const rn_run *ctx, rn_stage stage, const rn_tensor *tensor)
+const void *rn_relayout_input(const rn_run *ctx, rn_relayout relayout, const rn_tensor *tensor)
 {
-    void *data = rn_stage_output(ctx, stage, tensor);
-    if (stage.copies != NULL) {
-        rn_copies_run(stage.copies, ctx->machine, data, tensor->data);
+    void *data = rn_relayout_output(ctx, relayout, tensor);
+    if (relayout.copies != NULL) {
+        rn_copies_run(relayout.copies, ctx->machine, data, tensor->data);
     }
     return data;
 }
 
-void *rn_stage_output(const rn_run *ctx, rn_stage stage, const rn_tensor *tensor)
+void *rn_relayout_output(const rn_run *ctx, rn_relayout relayout, const rn_tensor *tensor)
 {
-    if (stage.copies != NULL) {
-        return ctx->scratch + stage.offset;
+    if (relayout.copies != NULL) {
+        return ctx->scratch + relayout.offset;
     }
     return tensor != NULL ? tensor->data : NULL;
 }
 
-void rn_stage_finish(const rn_run *ctx, rn_stage stage, const rn_tensor *tensor)
+void rn_relayout_finish(const rn_run *ctx, rn_relayout relayout, const rn_tensor *tensor)
 {
-    if (stage.copies != NULL) {
-        rn_copies_run(stage.copies, ctx->machine, tensor->data, ctx->scratch + stage.offset);
+    if (relayout.copies != NULL) {
+        rn_copies_run(relayout.copies, ctx->machine, tensor->data, ctx->scratch + relayout.offset);
     }
 }

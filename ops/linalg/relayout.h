@@ -8,17 +8,17 @@
 typedef struct {
     rn_copies *copies;
     size_t offset; /* in the scratch */
-} rn_stage;
+} rn_relayout;
 
 /* Plans to transpose each of the [rows, columns] matrices that make up `tensor`. */
-RN_MUST_CHECK rn_status rn_stage_plan(rn_plan *ctx, const rn_tensor *tensor, size_t rows,
-                                      size_t columns, rn_stage *stage);
+RN_MUST_CHECK rn_status rn_relayout_plan(rn_plan *ctx, const rn_tensor *tensor, size_t rows,
+                                         size_t columns, rn_relayout *relayout);
 
 /* An input's elements, transposed. `tensor` may be NULL here and below, and then gives NULL. */
-const void *rn_stage_input(const rn_run *ctx, rn_stage stage, const rn_tensor *tensor);
+const void *rn_relayout_input(const rn_run *ctx, rn_relayout relayout, const rn_tensor *tensor);
 
 /* Where to write an output, and the call that then transposes it into place. */
-void *rn_stage_output(const rn_run *ctx, rn_stage stage, const rn_tensor *tensor);
-void rn_stage_finish(const rn_run *ctx, rn_stage stage, const rn_tensor *tensor);
+void *rn_relayout_output(const rn_run *ctx, rn_relayout relayout, const rn_tensor *tensor);
+void rn_relayout_finish(const rn_run *ctx, rn_relayout relayout, const rn_tensor *tensor);
 
 #endif

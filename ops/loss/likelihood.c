@@ -1,7 +1,7 @@
 /* NegativeLogLikelihoodLoss, and SoftmaxCrossEntropyLoss, which takes a log-softmax before it. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "ops/shared/axis_split.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"
 
@@ -139,8 +139,8 @@ static rn_status loss_run(const rn_run *ctx)
     rn_axis_split split = rn_split_at(ctx->inputs[SCORES], 1, 2);
     size_t samples = split.outer * split.inner;
     if (takes_softmax(ctx->op)) {
-        rn_pool_for(ctx->machine->pool, samples, rn_split_grain(&split, THREAD_GRAIN),
-                    find_log_sums, (void *)ctx);
+        rn_workers_for(ctx->machine->workers, samples, rn_split_grain(&split, THREAD_GRAIN),
+                       find_log_sums, (void *)ctx);
     }
 
     weighted_loss total = {0};

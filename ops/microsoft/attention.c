@@ -62,33 +62,34 @@ static void extend_cache(rn_rewrite *rewrite, rn_heads *attention, rn_value *pas
 {
     rn_value *halves[2];
     for (int i = 0; i < 2; i++) {
-        rn_value *own_past = past != NULL ? rn_spell_pick(rewrite, past, 0, i) : NULL;
+        rn_value *own_past = past != NULL ? rn_emit_pick(rewrite, past, 0, i) : NULL;
         rn_value *present = rn_heads_extend(rewrite, attention, RN_ATTENTION_KEY + i, own_past);
-        halves[i] = RN_EMIT(rewrite, unsqueeze, NULL, present, RN_SPELL_INTS(rewrite, 0));
+        halves[i] = RN_EMIT(rewrite, unsqueeze, NULL, present, RN_EMIT_INTS(rewrite, 0));
     }
-    rn_spell_output(rewrite, PRESENT,
-                    RN_EMIT(rewrite, concat, &(rn_concat_params){.axis = 0}, halves[0], halves[1]));
+    rn_replace_output(
+        rewrite, PRESENT,
+        RN_EMIT(rewrite, concat, &(rn_concat_params){.axis = 0}, halves[0], halves[1]));
 }
 
 static rn_value *attend(rn_rewrite *rewrite, const attention_operands *operands)
 {
     const attention_params *params = rewrite->root->params;
     rn_value *const *inputs = rewrite->root->inputs;
-    RN_SPELL_REQUIRE(rewrite, !params->do_rotary && !params->past_present_share_buffer,
-                     RN_UNSUPPORTED, "do_rotary and past_present_share_buffer are not supported");
-    RN_SPELL_REQUIRE(rewrite, inputs[INPUT]->fact.rank == 3 && inputs[WEIGHTS]->fact.rank == 2,
-                     RN_INVALID_MODEL, "the input must have rank 3, and the weights rank 2");
-    RN_SPELL_REQUIRE(rewrite,
-                     params->qkv_hidden_sizes.count == 0 ||
-                         params->qkv_hidden_sizes.count == RN_ATTENTION_MASK,
-                     RN_INVALID_MODEL, "qkv_hidden_sizes must have three entries");
+    RN_EXPAND_REQUIRE(rewrite, !params->do_rotary && !params->past_present_share_buffer,
+                      RN_UNSUPPORTED, "do_rotary and past_present_share_buffer are not supported");
+    RN_EXPAND_REQUIRE(rewrite, inputs[INPUT]->fact.rank == 3 && inputs[WEIGHTS]->fact.rank == 2,
+                      RN_INVALID_MODEL, "the input must have rank 3, and the weights rank 2");
+    RN_EXPAND_REQUIRE(rewrite,
+                      params->qkv_hidden_sizes.count == 0 ||
+                          params->qkv_hidden_sizes.count == RN_ATTENTION_MASK,
+                      RN_INVALID_MODEL, "qkv_hidden_sizes must have three entries");
     if (operands->projected == NULL) {
         return NULL;
     }
 
     rn_heads attention = {.params.scoring.is_causal = params->heads.unidirectional};
     split_projections(rewrite, &attention, operands->projected);
-    if (operands->past != NULL || rn_spell_is_wanted(rewrite, PRESENT)) {
+    if (operands->past != NULL || rn_output_is_wanted(rewrite, PRESENT)) {
         extend_cache(rewrite, &attention, operands->past);
     }
     rn_heads_mask(rewrite, &attention, operands->padding, operands->score_bias);
@@ -108,7 +109,7 @@ static rn_value *expand_attention(rn_rewrite *rewrite)
     rn_value *const *inputs = rewrite->root->inputs;
     rn_value *product = RN_EMIT(rewrite, matmul, NULL, inputs[INPUT], inputs[WEIGHTS]);
     attention_operands operands = {
-        .projected = rn_spell_add(rewrite, product, inputs[BIAS]),
+        .projected = rn_emit_add(rewrite, product, inputs[BIAS]),
         .padding = inputs[PADDING],
         .past = inputs[PAST],
         .score_bias = inputs[SCORE_BIAS],
@@ -145,7 +146,7 @@ static rn_value *expand_quantized(rn_rewrite *rewrite)
         .bias = inputs[BIAS],
     };
     attention_operands operands = {
-        .projected = rn_spell_scaled_product(rewrite, &product),
+        .projected = rn_emit_scaled_product(rewrite, &product),
         .padding = inputs[PADDING],
         .past = inputs[PAST],
     };

@@ -35,19 +35,19 @@ static const rn_attr_spec embed_attrs[] = {
 };
 
 /* How many ones each row of the mask has; zeros when there is no mask. */
-static rn_value *spell_lengths(rn_rewrite *rewrite)
+static rn_value *emit_lengths(rn_rewrite *rewrite)
 {
     rn_value *mask = rewrite->root->inputs[MASK];
     rn_value *marks = NULL;
     if (mask != NULL) {
         marks = RN_EMIT(rewrite, equal, NULL, mask, rn_rewrite_scalar(rewrite, RN_I32, 1));
-        marks = rn_spell_cast(rewrite, marks, RN_I32);
+        marks = rn_emit_cast(rewrite, marks, RN_I32);
     } else {
         marks = RN_EMIT(rewrite, mul, NULL, rewrite->root->inputs[WORD_IDS],
                         rn_rewrite_scalar(rewrite, RN_I32, 0));
     }
     return RN_EMIT(rewrite, reduce_sum, &(rn_reduce_params){.keepdims = false}, marks,
-                   RN_SPELL_INTS(rewrite, 1));
+                   RN_EMIT_INTS(rewrite, 1));
 }
 
 static bool is_quantized(const rn_rewrite *rewrite)
@@ -66,8 +66,8 @@ static rn_value *read_weight(rn_rewrite *rewrite, int index, rn_value *rows)
     }
 
     int number = index - WORD_TABLE;
-    RN_SPELL_REQUIRE(rewrite, inputs[FIRST_SCALE + number] != NULL, RN_INVALID_MODEL,
-                     "input %d has no scale", index);
+    RN_EXPAND_REQUIRE(rewrite, inputs[FIRST_SCALE + number] != NULL, RN_INVALID_MODEL,
+                      "input %d has no scale", index);
     return RN_EMIT(rewrite, dequantize_linear, NULL, weight, inputs[FIRST_SCALE + number],
                    inputs[FIRST_ZERO_POINT + number]);
 }
@@ -75,21 +75,21 @@ static rn_value *read_weight(rn_rewrite *rewrite, int index, rn_value *rows)
 static rn_value *expand_embed(rn_rewrite *rewrite)
 {
     rn_value *const *inputs = rewrite->root->inputs;
-    RN_SPELL_REQUIRE(rewrite, (inputs[SEGMENT_IDS] == NULL) == (inputs[SEGMENT_TABLE] == NULL),
-                     RN_INVALID_MODEL, "segment_ids and segment_embedding must be given together");
+    RN_EXPAND_REQUIRE(rewrite, (inputs[SEGMENT_IDS] == NULL) == (inputs[SEGMENT_TABLE] == NULL),
+                      RN_INVALID_MODEL, "segment_ids and segment_embedding must be given together");
 
     rn_value *positions = is_quantized(rewrite) ? NULL : inputs[POSITION_IDS];
     if (positions == NULL) {
-        positions = rn_spell_places(rewrite, inputs[WORD_IDS], 1);
+        positions = rn_emit_places(rewrite, inputs[WORD_IDS], 1);
     }
 
     rn_value *sum = read_weight(rewrite, WORD_TABLE, inputs[WORD_IDS]);
-    sum = rn_spell_add(rewrite, sum, read_weight(rewrite, POSITION_TABLE, positions));
+    sum = rn_emit_add(rewrite, sum, read_weight(rewrite, POSITION_TABLE, positions));
     if (inputs[SEGMENT_IDS] != NULL) {
-        sum = rn_spell_add(rewrite, sum, read_weight(rewrite, SEGMENT_TABLE, inputs[SEGMENT_IDS]));
+        sum = rn_emit_add(rewrite, sum, read_weight(rewrite, SEGMENT_TABLE, inputs[SEGMENT_IDS]));
     }
-    rn_spell_output(rewrite, SUM, sum);
-    rn_spell_output(rewrite, LENGTHS, spell_lengths(rewrite));
+    rn_replace_output(rewrite, SUM, sum);
+    rn_replace_output(rewrite, LENGTHS, emit_lengths(rewrite));
 
     rn_layer_norm_params norm = *(const rn_layer_norm_params *)rewrite->root->params;
     norm.axis = -1;

@@ -1,4 +1,4 @@
-/* ONNX Runtime's spellings of GELU. */
+/* ONNX Runtime's forms of GELU. */
 #include "ops/elementwise/params.h"
 #include "ops/shared/expand.h"
 
@@ -6,7 +6,7 @@ static rn_value *expand_gelu(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
     rn_value *bias = node->input_count > 1 ? node->inputs[1] : NULL;
-    return RN_EMIT(rewrite, gelu, node->op->data, rn_spell_add(rewrite, node->inputs[0], bias));
+    return RN_EMIT(rewrite, gelu, node->op->data, rn_emit_add(rewrite, node->inputs[0], bias));
 }
 
 #define GELU(form)                                                                                 \

@@ -71,7 +71,7 @@ static rn_status check_support(const rn_rewrite *rewrite)
                                            "query_seqlens are not supported");
         }
     }
-    if (params->sliding_window_cache || rn_spell_is_wanted(rewrite, SCORES)) {
+    if (params->sliding_window_cache || rn_output_is_wanted(rewrite, SCORES)) {
         return RN_FAIL(RN_UNSUPPORTED, "sliding_window_cache and output_qk are not supported");
     }
     if (params->local_window_size == 0 || (params->local_window_size > 0 && !params->causal)) {
@@ -103,36 +103,36 @@ static rn_status check_operands(const rn_rewrite *rewrite)
     return RN_OK;
 }
 
-/* The places of the new tokens, as [batch, tokens]. Every layer spells the same, so they merge. */
-static rn_value *spell_positions(rn_rewrite *rewrite, rn_value *last_keys)
+/* The places of the new tokens, as [batch, tokens]. Every layer emits the same, so they merge. */
+static rn_value *emit_positions(rn_rewrite *rewrite, rn_value *last_keys)
 {
     rn_value *const *inputs = rewrite->root->inputs;
-    rn_value *tokens = rn_spell_size(rewrite, inputs[QUERY], 1);
-    rn_value *places = rn_spell_places(rewrite, inputs[QUERY], 1);
+    rn_value *tokens = rn_emit_size(rewrite, inputs[QUERY], 1);
+    rn_value *places = rn_emit_places(rewrite, inputs[QUERY], 1);
 
     /* A first prompt counts on from the first position that is given. */
     if (inputs[POSITIONS] != NULL) {
-        rn_value *total = rn_spell_cast(rewrite, inputs[TOTAL_LENGTH], RN_I64);
+        rn_value *total = rn_emit_cast(rewrite, inputs[TOTAL_LENGTH], RN_I64);
         rn_value *first =
-            rn_spell_pick(rewrite, rn_spell_pick(rewrite, inputs[POSITIONS], 0, 0), 0, 0);
+            rn_emit_pick(rewrite, rn_emit_pick(rewrite, inputs[POSITIONS], 0, 0), 0, 0);
         return RN_EMIT(rewrite, where, NULL, RN_EMIT(rewrite, equal, NULL, total, tokens),
-                       rn_spell_add(rewrite, places, first), inputs[POSITIONS]);
+                       rn_emit_add(rewrite, places, first), inputs[POSITIONS]);
     }
 
-    rn_value *last = RN_EMIT(rewrite, unsqueeze, NULL, rn_spell_cast(rewrite, last_keys, RN_I64),
-                             RN_SPELL_INTS(rewrite, 1));
+    rn_value *last = RN_EMIT(rewrite, unsqueeze, NULL, rn_emit_cast(rewrite, last_keys, RN_I64),
+                             RN_EMIT_INTS(rewrite, 1));
     rn_value *before_last =
         RN_EMIT(rewrite, sub, NULL, tokens, rn_rewrite_scalar(rewrite, RN_I64, 1));
     rn_value *first = RN_EMIT(rewrite, max, NULL, RN_EMIT(rewrite, sub, NULL, last, before_last),
                               rn_rewrite_scalar(rewrite, RN_I64, 0));
-    return rn_spell_add(rewrite, first, places);
+    return rn_emit_add(rewrite, first, places);
 }
 
 static void rotate(rn_rewrite *rewrite, rn_value **operands, rn_value *last_keys)
 {
     const group_query_params *params = rewrite->root->params;
     rn_value *const *inputs = rewrite->root->inputs;
-    rn_value *positions = spell_positions(rewrite, last_keys);
+    rn_value *positions = emit_positions(rewrite, last_keys);
     rn_dim turned = rn_dim_affine(rewrite->dims, inputs[COSINES]->fact.shape[1], 2, 0);
 
     for (int i = QUERY; i <= KEY; i++) {
@@ -147,7 +147,7 @@ static void rotate(rn_rewrite *rewrite, rn_value **operands, rn_value *last_keys
 }
 
 /* A smooth softmax is one with a sink of 0. */
-static rn_value *spell_sinks(rn_rewrite *rewrite)
+static rn_value *emit_sinks(rn_rewrite *rewrite)
 {
     const group_query_params *params = rewrite->root->params;
     rn_value *sinks = rewrite->root->inputs[SINKS];
@@ -155,7 +155,7 @@ static rn_value *spell_sinks(rn_rewrite *rewrite)
         return sinks;
     }
     return RN_EMIT(rewrite, expand, NULL, rn_rewrite_scalar(rewrite, RN_F32, 0),
-                   RN_SPELL_INTS(rewrite, params->num_heads));
+                   RN_EMIT_INTS(rewrite, params->num_heads));
 }
 
 /* Fills in the queries, keys and values, and returns the size of a head. */
@@ -192,7 +192,7 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
 
     /* Some exporters leave the lengths as a column. */
     rn_value *last_keys =
-        RN_EMIT(rewrite, reshape, NULL, inputs[LAST_KEYS], RN_SPELL_INTS(rewrite, -1));
+        RN_EMIT(rewrite, reshape, NULL, inputs[LAST_KEYS], RN_EMIT_INTS(rewrite, -1));
 
     rn_value *operands[RN_ATTENTION_MASK] = {0};
     int64_t size = read_operands(rewrite, operands);
@@ -213,12 +213,12 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
         attention.inputs[KEY + i] =
             RN_EMIT(rewrite, extend_cache, &(rn_cache_params){params->kv_num_heads},
                     operands[KEY + i], last_keys, inputs[TOTAL_LENGTH], inputs[PAST_KEY + i]);
-        rn_spell_output(rewrite, PRESENT_KEY + i, attention.inputs[KEY + i]);
+        rn_replace_output(rewrite, PRESENT_KEY + i, attention.inputs[KEY + i]);
     }
 
     attention.inputs[RN_ATTENTION_MASK] = inputs[SCORE_BIAS];
     attention.inputs[RN_ATTENTION_LAST_KEYS] = last_keys;
-    attention.inputs[RN_ATTENTION_SINKS] = spell_sinks(rewrite);
+    attention.inputs[RN_ATTENTION_SINKS] = emit_sinks(rewrite);
     return rn_heads_attend(rewrite, &attention, params->scale, inputs[QUERY]->fact.dtype);
 }
 

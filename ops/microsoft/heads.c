@@ -35,7 +35,7 @@ void rn_heads_split(rn_rewrite *rewrite, rn_value *packed, const int64_t widths[
     rn_node_spec spec = {
         .op = &rn_op_split,
         .params = &(rn_split_params){.axis = -1, .num_outputs = RN_ATTR_ABSENT},
-        .inputs = (rn_value *[]){packed, rn_spell_ints(rewrite, widths, RN_ATTENTION_MASK)},
+        .inputs = (rn_value *[]){packed, rn_emit_ints(rewrite, widths, RN_ATTENTION_MASK)},
         .input_count = 2,
         .output_count = RN_ATTENTION_MASK,
     };
@@ -53,12 +53,12 @@ rn_value *rn_heads_attend(rn_rewrite *rewrite, rn_heads *attention, float scale,
 
     for (int i = 0; i < RN_ATTENTION_INPUT_COUNT; i++) {
         if (i != RN_ATTENTION_LAST_KEYS) {
-            attention->inputs[i] = rn_spell_cast(rewrite, attention->inputs[i], RN_F32);
+            attention->inputs[i] = rn_emit_cast(rewrite, attention->inputs[i], RN_F32);
         }
     }
     rn_value *output = rn_rewrite_emit(rewrite, &rn_op_fused_attention, &attention->params,
                                        attention->inputs, RN_ATTENTION_INPUT_COUNT);
-    return rn_spell_cast(rewrite, output, dtype);
+    return rn_emit_cast(rewrite, output, dtype);
 }
 
 rn_value *rn_heads_extend(rn_rewrite *rewrite, rn_heads *attention, int operand, rn_value *past)
@@ -68,8 +68,8 @@ rn_value *rn_heads_extend(rn_rewrite *rewrite, rn_heads *attention, int operand,
 
     if (layout->is_token_major) {
         present = RN_EMIT(rewrite, reshape, NULL, present,
-                          RN_SPELL_INTS(rewrite, 0, 0, layout->heads, layout->size));
-        present = rn_spell_move_axis(rewrite, present, 4, 2, 1);
+                          RN_EMIT_INTS(rewrite, 0, 0, layout->heads, layout->size));
+        present = rn_emit_move_axis(rewrite, present, 4, 2, 1);
         *layout = (rn_attention_operand){0};
     }
     if (past != NULL) {
@@ -83,19 +83,19 @@ rn_value *rn_heads_extend(rn_rewrite *rewrite, rn_heads *attention, int operand,
 /* One number for each entry of the batch, from `list`, starting at `first`; as [batch, 1]. */
 static rn_value *take_column(rn_rewrite *rewrite, rn_value *list, rn_value *first, rn_value *query)
 {
-    rn_value *entries = rn_spell_add(rewrite, rn_spell_places(rewrite, query, 0), first);
-    rn_value *row = rn_spell_cast(rewrite, RN_EMIT(rewrite, gather, NULL, list, entries), RN_I64);
-    return RN_EMIT(rewrite, reshape, NULL, row, RN_SPELL_INTS(rewrite, -1, 1));
+    rn_value *entries = rn_emit_add(rewrite, rn_emit_places(rewrite, query, 0), first);
+    rn_value *row = rn_emit_cast(rewrite, RN_EMIT(rewrite, gather, NULL, list, entries), RN_I64);
+    return RN_EMIT(rewrite, reshape, NULL, row, RN_EMIT_INTS(rewrite, -1, 1));
 }
 
 /*
  * A list begins with where each sequence ends. If it is twice as long as the batch, the rest is
  * where each starts.
  */
-static rn_value *spell_visible_range(rn_rewrite *rewrite, const rn_heads *attention, rn_value *list)
+static rn_value *emit_visible_range(rn_rewrite *rewrite, const rn_heads *attention, rn_value *list)
 {
     rn_value *query = attention->inputs[RN_ATTENTION_QUERY];
-    rn_value *places = rn_spell_places(rewrite, attention->inputs[RN_ATTENTION_KEY], -2);
+    rn_value *places = rn_emit_places(rewrite, attention->inputs[RN_ATTENTION_KEY], -2);
     rn_value *visible =
         RN_EMIT(rewrite, less, NULL, places, take_column(rewrite, list, NULL, query));
     if (visible == NULL ||
@@ -103,10 +103,10 @@ static rn_value *spell_visible_range(rn_rewrite *rewrite, const rn_heads *attent
         return visible;
     }
 
-    rn_value *batch = rn_spell_size(rewrite, query, 0);
-    rn_value *has_starts = RN_EMIT(rewrite, equal, NULL, rn_spell_size(rewrite, list, 0),
-                                   rn_spell_add(rewrite, batch, batch));
-    has_starts = rn_spell_cast(rewrite, has_starts, RN_I64);
+    rn_value *batch = rn_emit_size(rewrite, query, 0);
+    rn_value *has_starts = RN_EMIT(rewrite, equal, NULL, rn_emit_size(rewrite, list, 0),
+                                   rn_emit_add(rewrite, batch, batch));
+    has_starts = rn_emit_cast(rewrite, has_starts, RN_I64);
 
     rn_value *starts =
         take_column(rewrite, list, RN_EMIT(rewrite, mul, NULL, batch, has_starts), query);
@@ -116,25 +116,25 @@ static rn_value *spell_visible_range(rn_rewrite *rewrite, const rn_heads *attent
 }
 
 /* The padding as floats to add to the scores. */
-static rn_value *spell_padding(rn_rewrite *rewrite, const rn_heads *attention, rn_value *padding)
+static rn_value *emit_padding(rn_rewrite *rewrite, const rn_heads *attention, rn_value *padding)
 {
     const rn_multi_head_params *params = rewrite->root->params;
     int rank = padding->fact.rank;
-    RN_SPELL_REQUIRE(rewrite, rank >= 1 && rank <= 3, RN_UNSUPPORTED,
-                     "the padding mask must have rank 1, 2 or 3");
+    RN_EXPAND_REQUIRE(rewrite, rank >= 1 && rank <= 3, RN_UNSUPPORTED,
+                      "the padding mask must have rank 1, 2 or 3");
 
     rn_value *visible =
-        rank == 1 ? spell_visible_range(rewrite, attention, padding)
+        rank == 1 ? emit_visible_range(rewrite, attention, padding)
                   : RN_EMIT(rewrite, greater, NULL, padding, rn_rewrite_scalar(rewrite, RN_I32, 0));
     rn_value *terms = RN_EMIT(rewrite, where, NULL, visible, rn_rewrite_scalar(rewrite, RN_F32, 0),
                               rn_rewrite_scalar(rewrite, RN_F32, params->mask_filter_value));
     return RN_EMIT(rewrite, unsqueeze, NULL, terms,
-                   rank == 3 ? RN_SPELL_INTS(rewrite, 1) : RN_SPELL_INTS(rewrite, 1, 2));
+                   rank == 3 ? RN_EMIT_INTS(rewrite, 1) : RN_EMIT_INTS(rewrite, 1, 2));
 }
 
 void rn_heads_mask(rn_rewrite *rewrite, rn_heads *attention, rn_value *padding, rn_value *bias)
 {
-    rn_value *terms = padding != NULL ? spell_padding(rewrite, attention, padding) : NULL;
+    rn_value *terms = padding != NULL ? emit_padding(rewrite, attention, padding) : NULL;
     attention->inputs[RN_ATTENTION_MASK] =
-        rn_spell_add(rewrite, terms, rn_spell_cast(rewrite, bias, RN_F32));
+        rn_emit_add(rewrite, terms, rn_emit_cast(rewrite, bias, RN_F32));
 }

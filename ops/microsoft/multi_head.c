@@ -68,8 +68,8 @@ static int64_t read_operand(rn_rewrite *rewrite, rn_heads *attention, int operan
     int64_t size = rn_heads_size(rewrite, width, heads);
 
     if (rank == PACKED_RANK) {
-        value = rn_spell_pick(rewrite, value, PACKED_AXIS, operand - holder);
-        value = RN_EMIT(rewrite, reshape, NULL, value, RN_SPELL_INTS(rewrite, 0, 0, heads * size));
+        value = rn_emit_pick(rewrite, value, PACKED_AXIS, operand - holder);
+        value = RN_EMIT(rewrite, reshape, NULL, value, RN_EMIT_INTS(rewrite, 0, 0, heads * size));
     }
     if (rank == 4) {
         attention->inputs[operand] = value;
@@ -87,7 +87,7 @@ static void add_biases(rn_rewrite *rewrite, rn_heads *attention, const int64_t *
 
     for (int i = 0; i < RN_ATTENTION_MASK; i++) {
         if (attention->params.operands[i].is_token_major) {
-            attention->inputs[i] = rn_spell_add(rewrite, attention->inputs[i], biases[i]);
+            attention->inputs[i] = rn_emit_add(rewrite, attention->inputs[i], biases[i]);
         }
     }
 }
@@ -102,22 +102,22 @@ static bool has_a_key_for_each_query(const rn_node *node)
  * For when queries and new keys may differ in number. The first query stands at the first new key,
  * and ONNX Runtime hides nothing from the last.
  */
-static rn_value *spell_causal_mask(rn_rewrite *rewrite, const rn_heads *attention)
+static rn_value *emit_causal_mask(rn_rewrite *rewrite, const rn_heads *attention)
 {
     rn_value *past = rewrite->root->inputs[PAST_KEY];
-    rn_value *places = rn_spell_places(rewrite, attention->inputs[QUERY], 1);
-    rn_value *next = rn_spell_add(rewrite, places, rn_rewrite_scalar(rewrite, RN_I64, 1));
+    rn_value *places = rn_emit_places(rewrite, attention->inputs[QUERY], 1);
+    rn_value *next = rn_emit_add(rewrite, places, rn_rewrite_scalar(rewrite, RN_I64, 1));
     rn_value *is_last =
-        RN_EMIT(rewrite, equal, NULL, next, rn_spell_size(rewrite, attention->inputs[QUERY], 1));
+        RN_EMIT(rewrite, equal, NULL, next, rn_emit_size(rewrite, attention->inputs[QUERY], 1));
 
     rn_value *own =
-        rn_spell_add(rewrite, places, past != NULL ? rn_spell_size(rewrite, past, 2) : NULL);
-    own = RN_EMIT(rewrite, where, NULL, is_last, rn_spell_size(rewrite, attention->inputs[KEY], -2),
+        rn_emit_add(rewrite, places, past != NULL ? rn_emit_size(rewrite, past, 2) : NULL);
+    own = RN_EMIT(rewrite, where, NULL, is_last, rn_emit_size(rewrite, attention->inputs[KEY], -2),
                   own);
-    own = RN_EMIT(rewrite, reshape, NULL, own, RN_SPELL_INTS(rewrite, -1, 1));
+    own = RN_EMIT(rewrite, reshape, NULL, own, RN_EMIT_INTS(rewrite, -1, 1));
 
     rn_value *is_ahead =
-        RN_EMIT(rewrite, less, NULL, own, rn_spell_places(rewrite, attention->inputs[KEY], -2));
+        RN_EMIT(rewrite, less, NULL, own, rn_emit_places(rewrite, attention->inputs[KEY], -2));
     return RN_EMIT(rewrite, where, NULL, is_ahead, rn_rewrite_scalar(rewrite, RN_F32, -INFINITY),
                    rn_rewrite_scalar(rewrite, RN_F32, 0));
 }
@@ -127,12 +127,13 @@ static rn_value *expand_multi_head(rn_rewrite *rewrite)
     const rn_node *node = rewrite->root;
     const rn_multi_head_params *params = node->params;
     rn_value *const *inputs = node->inputs;
-    RN_SPELL_REQUIRE(rewrite,
-                     inputs[PAST_LENGTH] == NULL && inputs[BEAM_SOURCES] == NULL &&
-                         !rn_spell_is_wanted(rewrite, SCORES),
-                     RN_UNSUPPORTED,
-                     "past_sequence_length, cache_indirection and the output qk are not supported");
-    RN_SPELL_REQUIRE(
+    RN_EXPAND_REQUIRE(
+        rewrite,
+        inputs[PAST_LENGTH] == NULL && inputs[BEAM_SOURCES] == NULL &&
+            !rn_output_is_wanted(rewrite, SCORES),
+        RN_UNSUPPORTED,
+        "past_sequence_length, cache_indirection and the output qk are not supported");
+    RN_EXPAND_REQUIRE(
         rewrite,
         is_known_form(node, QUERY) && is_known_form(node, KEY) && is_known_form(node, VALUE),
         RN_INVALID_MODEL, "the query, key and value are in none of the operator's layouts");
@@ -147,9 +148,9 @@ static rn_value *expand_multi_head(rn_rewrite *rewrite)
     }
 
     for (int i = 0; i < 2; i++) {
-        if (inputs[PAST_KEY + i] != NULL || rn_spell_is_wanted(rewrite, PRESENT_KEY + i)) {
-            rn_spell_output(rewrite, PRESENT_KEY + i,
-                            rn_heads_extend(rewrite, &attention, KEY + i, inputs[PAST_KEY + i]));
+        if (inputs[PAST_KEY + i] != NULL || rn_output_is_wanted(rewrite, PRESENT_KEY + i)) {
+            rn_replace_output(rewrite, PRESENT_KEY + i,
+                              rn_heads_extend(rewrite, &attention, KEY + i, inputs[PAST_KEY + i]));
         }
     }
 
@@ -157,7 +158,7 @@ static rn_value *expand_multi_head(rn_rewrite *rewrite)
     attention.params.scoring.is_causal = params->unidirectional && has_a_key_for_each_query(node);
     if (params->unidirectional && !attention.params.scoring.is_causal) {
         rn_value **mask = &attention.inputs[RN_ATTENTION_MASK];
-        *mask = rn_spell_add(rewrite, *mask, spell_causal_mask(rewrite, &attention));
+        *mask = rn_emit_add(rewrite, *mask, emit_causal_mask(rewrite, &attention));
     }
     return rn_heads_attend(rewrite, &attention, params->scale, inputs[QUERY]->fact.dtype);
 }

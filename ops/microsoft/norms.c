@@ -5,7 +5,7 @@
 static rn_value *expand_simplified(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
-    bool wants_statistic = rn_spell_is_wanted(rewrite, 1);
+    bool wants_statistic = rn_output_is_wanted(rewrite, 1);
 
     rn_node_spec spec = {
         .op = &rn_op_rms_normalization,
@@ -16,7 +16,7 @@ static rn_value *expand_simplified(rn_rewrite *rewrite)
     };
     const rn_node *norm = rn_rewrite_emit_node(rewrite, &spec);
     if (norm != NULL && wants_statistic) {
-        rn_spell_output(rewrite, 1, norm->outputs[RN_NORM_INVERSE_DEVIATION]);
+        rn_replace_output(rewrite, 1, norm->outputs[RN_NORM_INVERSE_DEVIATION]);
     }
     return norm != NULL ? norm->outputs[RN_NORM_RESULT] : NULL;
 }
@@ -54,17 +54,17 @@ static rn_value *expand_skip(rn_rewrite *rewrite)
     rn_value *const *inputs = node->inputs;
 
     /* In this order, a product before them takes in both terms. */
-    rn_value *sum = rn_spell_add(rewrite, inputs[SKIP_INPUT], inputs[node->input_count - 1]);
-    sum = rn_spell_add(rewrite, sum, inputs[SKIP_RESIDUAL]);
-    rn_spell_output(rewrite, SKIP_SUM, sum);
+    rn_value *sum = rn_emit_add(rewrite, inputs[SKIP_INPUT], inputs[node->input_count - 1]);
+    sum = rn_emit_add(rewrite, sum, inputs[SKIP_RESIDUAL]);
+    rn_replace_output(rewrite, SKIP_SUM, sum);
 
     rn_layer_norm_params norm = *(const rn_layer_norm_params *)node->params;
     norm.axis = -1;
     norm.stash_type = RN_F32;
 
     bool has_beta = node->op == &rn_op_skip_layer_normalization;
-    bool wants_statistics = rn_spell_is_wanted(rewrite, RN_NORM_MEAN) ||
-                            rn_spell_is_wanted(rewrite, RN_NORM_INVERSE_DEVIATION);
+    bool wants_statistics = rn_output_is_wanted(rewrite, RN_NORM_MEAN) ||
+                            rn_output_is_wanted(rewrite, RN_NORM_INVERSE_DEVIATION);
     rn_value *operands[] = {sum, inputs[SKIP_GAMMA], inputs[SKIP_BETA]};
     rn_node_spec spec = {
         .op = has_beta ? &rn_op_layer_normalization : &rn_op_rms_normalization,
@@ -76,7 +76,7 @@ static rn_value *expand_skip(rn_rewrite *rewrite)
 
     const rn_node *made = rn_rewrite_emit_node(rewrite, &spec);
     for (int i = RN_NORM_MEAN; made != NULL && i < made->output_count; i++) {
-        rn_spell_output(rewrite, i, made->outputs[i]);
+        rn_replace_output(rewrite, i, made->outputs[i]);
     }
     return made != NULL ? made->outputs[RN_NORM_RESULT] : NULL;
 }

@@ -20,6 +20,6 @@ typedef struct {
 } rn_scaled_product;
 
 /* Its result, in the dtype of the scales. */
-rn_value *rn_spell_scaled_product(rn_rewrite *rewrite, const rn_scaled_product *product);
+rn_value *rn_emit_scaled_product(rn_rewrite *rewrite, const rn_scaled_product *product);
 
 #endif

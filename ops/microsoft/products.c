@@ -18,17 +18,17 @@ static const rn_attr_spec fused_matmul_attrs[] = {
     {0},
 };
 
-static rn_value *spell_operand(rn_rewrite *rewrite, int index)
+static rn_value *emit_operand(rn_rewrite *rewrite, int index)
 {
     const fused_matmul_params *params = rewrite->root->params;
     rn_value *operand = rewrite->root->inputs[index];
     int rank = operand->fact.rank;
 
     if (params->has_rows_first[index] && rank > 2) {
-        operand = rn_spell_move_axis(rewrite, operand, rank, 0, rank - 2);
+        operand = rn_emit_move_axis(rewrite, operand, rank, 0, rank - 2);
     }
     if (params->swaps_last_axes[index] && rank > 1) {
-        operand = rn_spell_move_axis(rewrite, operand, rank, rank - 1, rank - 2);
+        operand = rn_emit_move_axis(rewrite, operand, rank, rank - 1, rank - 2);
     }
     return operand;
 }
@@ -37,8 +37,8 @@ static rn_value *spell_operand(rn_rewrite *rewrite, int index)
 static rn_value *expand_fused_matmul(rn_rewrite *rewrite)
 {
     const fused_matmul_params *params = rewrite->root->params;
-    rn_value *left = spell_operand(rewrite, 0);
-    rn_value *product = RN_EMIT(rewrite, matmul, NULL, left, spell_operand(rewrite, 1));
+    rn_value *left = emit_operand(rewrite, 0);
+    rn_value *product = RN_EMIT(rewrite, matmul, NULL, left, emit_operand(rewrite, 1));
     if (params->alpha == 1.0f) {
         return product;
     }
@@ -62,10 +62,10 @@ enum {
     SETTING_COUNT = RN_COUNT_OF(setting_names)
 };
 
-static rn_value *spell_clip(rn_rewrite *rewrite, rn_value *value, const float *const *bounds)
+static rn_value *emit_clip(rn_rewrite *rewrite, rn_value *value, const float *const *bounds)
 {
-    RN_SPELL_REQUIRE(rewrite, bounds[0] != NULL && bounds[1] != NULL, RN_INVALID_MODEL,
-                     "the activation Clip needs two bounds");
+    RN_EXPAND_REQUIRE(rewrite, bounds[0] != NULL && bounds[1] != NULL, RN_INVALID_MODEL,
+                      "the activation Clip needs two bounds");
 
     rn_dtype dtype = rewrite->root->inputs[0]->fact.dtype;
     return RN_EMIT(rewrite, clip, NULL, value, rn_rewrite_scalar(rewrite, dtype, *bounds[0]),
@@ -73,8 +73,8 @@ static rn_value *spell_clip(rn_rewrite *rewrite, rn_value *value, const float *c
 }
 
 /* The activation is one of ONNX's operators, by name. It may be NULL, as may each setting. */
-static rn_value *spell_activation(rn_rewrite *rewrite, rn_value *value, const rn_attr *activation,
-                                  const float *const settings[SETTING_COUNT])
+static rn_value *emit_activation(rn_rewrite *rewrite, rn_value *value, const rn_attr *activation,
+                                 const float *const settings[SETTING_COUNT])
 {
     if (rn_attr_count(activation) == 0 || rewrite->status != RN_OK) {
         return value;
@@ -83,9 +83,9 @@ static rn_value *spell_activation(rn_rewrite *rewrite, rn_value *value, const rn
     const char *name = activation->strings[0].bytes;
     const rn_op *op = rn_operator_find("", name);
     if (op == &rn_op_clip) {
-        return spell_clip(rewrite, value, settings);
+        return emit_clip(rewrite, value, settings);
     }
-    RN_SPELL_REQUIRE(
+    RN_EXPAND_REQUIRE(
         rewrite, op != NULL && (op->flags & RN_OP_ELEMENTWISE) != 0 && rn_op_input(op, 1) == NULL,
         RN_UNSUPPORTED, "the activation \"%s\" is not supported", name);
 
@@ -138,7 +138,7 @@ static rn_value *expand_fused_gemm(rn_rewrite *rewrite)
 
     rn_value *product =
         rn_rewrite_emit(rewrite, &rn_op_gemm, &params->gemm, node->inputs, node->input_count);
-    return spell_activation(rewrite, product, params->activation, settings);
+    return emit_activation(rewrite, product, params->activation, settings);
 }
 
 const rn_op rn_op_fused_gemm = {
@@ -173,8 +173,8 @@ static rn_value *expand_fused_conv(rn_rewrite *rewrite)
 
     rn_value *sum =
         rn_rewrite_emit(rewrite, &rn_op_conv, &params->conv, inputs, RN_PRODUCT_RESIDUAL);
-    sum = rn_spell_add(rewrite, sum, inputs[RN_PRODUCT_RESIDUAL]);
-    return spell_activation(rewrite, sum, params->activation, settings);
+    sum = rn_emit_add(rewrite, sum, inputs[RN_PRODUCT_RESIDUAL]);
+    return emit_activation(rewrite, sum, params->activation, settings);
 }
 
 const rn_op rn_op_fused_conv = {

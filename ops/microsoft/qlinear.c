@@ -100,9 +100,9 @@ static rn_value *expand_pool(rn_rewrite *rewrite)
     }
 
     params.window.channels_last = false;
-    rn_value *image = rn_spell_move_axis(rewrite, dequantize(rewrite, 0), rank, rank - 1, 1);
+    rn_value *image = rn_emit_move_axis(rewrite, dequantize(rewrite, 0), rank, rank - 1, 1);
     rn_value *pooled = rn_rewrite_emit(rewrite, node->op->data, &params, &image, 1);
-    return quantize(rewrite, rn_spell_move_axis(rewrite, pooled, rank, 1, rank - 1), OPERAND_SIZE);
+    return quantize(rewrite, rn_emit_move_axis(rewrite, pooled, rank, 1, rank - 1), OPERAND_SIZE);
 }
 
 static const rn_attr_spec average_pool_attrs[] = {
@@ -191,8 +191,8 @@ static rn_value *expand_concat(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
     int count = node->input_count / OPERAND_SIZE;
-    RN_SPELL_REQUIRE(rewrite, node->input_count % OPERAND_SIZE == 2, RN_INVALID_MODEL,
-                     "each tensor must be followed by its scale and zero point");
+    RN_EXPAND_REQUIRE(rewrite, node->input_count % OPERAND_SIZE == 2, RN_INVALID_MODEL,
+                      "each tensor must be followed by its scale and zero point");
 
     rn_value **pieces = RN_ARENA_NEW(rewrite->graph->arena, rn_value *, (size_t)count);
     if (pieces == NULL) {
@@ -240,7 +240,7 @@ static rn_value *dequantize_addend(rn_rewrite *rewrite)
     if (rn_fact_count(columns) == 1 || rn_fact_same_shape(columns, &addend->fact)) {
         return RN_EMIT(rewrite, dequantize_linear, &(rn_scaling_params){.axis = 0}, addend, scale);
     }
-    return RN_EMIT(rewrite, mul, NULL, rn_spell_cast(rewrite, addend, RN_F32), scale);
+    return RN_EMIT(rewrite, mul, NULL, rn_emit_cast(rewrite, addend, RN_F32), scale);
 }
 
 static rn_value *expand_gemm(rn_rewrite *rewrite)

@@ -34,17 +34,16 @@ const rn_op rn_op_microsoft_dequantize_linear = {
                  {WHOLE_NUMBERS | RN_SET(RN_I32), RN_OPTIONAL}),
 };
 
-rn_value *rn_spell_scaled_product(rn_rewrite *rewrite, const rn_scaled_product *product)
+rn_value *rn_emit_scaled_product(rn_rewrite *rewrite, const rn_scaled_product *product)
 {
-    rn_value *scale =
-        RN_EMIT(rewrite, mul, NULL, rn_spell_cast(rewrite, product->scales[0], RN_F32),
-                rn_spell_cast(rewrite, product->scales[1], RN_F32));
+    rn_value *scale = RN_EMIT(rewrite, mul, NULL, rn_emit_cast(rewrite, product->scales[0], RN_F32),
+                              rn_emit_cast(rewrite, product->scales[1], RN_F32));
     rn_value *sums = RN_EMIT(rewrite, matmul_integer, NULL, product->values[0], product->values[1],
                              product->zero_points[0], product->zero_points[1]);
 
-    rn_value *result = RN_EMIT(rewrite, mul, NULL, rn_spell_cast(rewrite, sums, RN_F32), scale);
-    result = rn_spell_add(rewrite, result, rn_spell_cast(rewrite, product->bias, RN_F32));
-    return rn_spell_cast(rewrite, result, product->scales[1]->fact.dtype);
+    rn_value *result = RN_EMIT(rewrite, mul, NULL, rn_emit_cast(rewrite, sums, RN_F32), scale);
+    result = rn_emit_add(rewrite, result, rn_emit_cast(rewrite, product->bias, RN_F32));
+    return rn_emit_cast(rewrite, result, product->scales[1]->fact.dtype);
 }
 
 static rn_value *expand_integer_to_float(rn_rewrite *rewrite)
@@ -66,7 +65,7 @@ static rn_value *expand_integer_to_float(rn_rewrite *rewrite)
         .zero_points = {inputs[LEFT_ZERO_POINT], inputs[RIGHT_ZERO_POINT]},
         .bias = inputs[BIAS],
     };
-    return rn_spell_scaled_product(rewrite, &product);
+    return rn_emit_scaled_product(rewrite, &product);
 }
 
 const rn_op rn_op_matmul_integer_to_float = {
@@ -105,7 +104,7 @@ static rn_value *expand_dynamic_matmul(rn_rewrite *rewrite)
         .zero_points = {left->outputs[RN_SCALING_ZERO_POINT], inputs[RIGHT_ZERO_POINT]},
         .bias = inputs[BIAS],
     };
-    return rn_spell_scaled_product(rewrite, &product);
+    return rn_emit_scaled_product(rewrite, &product);
 }
 
 const rn_op rn_op_dynamic_quantize_matmul = {

@@ -31,15 +31,15 @@ static rn_value *expand_rotary(rn_rewrite *rewrite)
     rn_value *const *inputs = rewrite->root->inputs;
     const rn_fact *tokens = &inputs[TOKENS]->fact;
     const rn_fact *cosines = &inputs[COSINES]->fact;
-    RN_SPELL_REQUIRE(rewrite, params->scale == 1.0f && !params->is_packed_batching, RN_UNSUPPORTED,
-                     "scale and is_packed_batching are not supported");
+    RN_EXPAND_REQUIRE(rewrite, params->scale == 1.0f && !params->is_packed_batching, RN_UNSUPPORTED,
+                      "scale and is_packed_batching are not supported");
 
     /* Without a number of heads, each is as wide as the caches turn. */
     rn_rotary_params rotary = params->rotary;
     if (rotary.num_heads == 0 && tokens->rank == 3 && cosines->rank == 2) {
-        RN_SPELL_REQUIRE(rewrite,
-                         rotary.rotary_embedding_dim == 0 && rn_dim_is_int(cosines->shape[1]),
-                         RN_INVALID_MODEL, "the size of a head is not known without num_heads");
+        RN_EXPAND_REQUIRE(rewrite,
+                          rotary.rotary_embedding_dim == 0 && rn_dim_is_int(cosines->shape[1]),
+                          RN_INVALID_MODEL, "the size of a head is not known without num_heads");
         rn_dim turned = rn_dim_affine(rewrite->dims, cosines->shape[1], 2, 0);
         rotary.num_heads = rn_heads_size(rewrite, tokens->shape[2], turned.constant);
     }
@@ -47,8 +47,8 @@ static rn_value *expand_rotary(rn_rewrite *rewrite)
     /* A single position is that of the first token. */
     rn_value *positions = inputs[POSITIONS];
     if (positions->fact.rank < 2) {
-        positions = RN_EMIT(rewrite, reshape, NULL, positions, RN_SPELL_INTS(rewrite, 1));
-        positions = rn_spell_add(rewrite, positions, rn_spell_places(rewrite, inputs[TOKENS], -2));
+        positions = RN_EMIT(rewrite, reshape, NULL, positions, RN_EMIT_INTS(rewrite, 1));
+        positions = rn_emit_add(rewrite, positions, rn_emit_places(rewrite, inputs[TOKENS], -2));
     }
     return RN_EMIT(rewrite, rotary_embedding, &rotary, inputs[TOKENS], inputs[COSINES],
                    inputs[SINES], positions);

@@ -1,8 +1,8 @@
 /* Between maps and tensors: ZipMap, DictVectorizer and CastMap. */
 #include "ops/ml/scoring.h"
 #include "ops/sequence/items.h"
-#include "ops/text/lookup.h"
 #include "ops/shared/number_text.h"
+#include "ops/text/lookup.h"
 
 #include <stdlib.h>
 
@@ -62,7 +62,7 @@ typedef struct {
 /* All rows share their keys, which stay in the order of the labels. */
 static rn_status zip_run(const rn_run *ctx)
 {
-    rn_arena *store = ctx->host->store;
+    rn_arena *store = ctx->services->store;
     size_t count = rn_tensor_count(ctx->outputs[0]);
 
     rn_tensor *keys = RN_ARENA_NEW(store, rn_tensor, 1);
@@ -241,7 +241,7 @@ static rn_status cast_run(const rn_run *ctx)
     const rn_tensor *output = ctx->outputs[0];
     size_t count = rn_tensor_count(values);
 
-    const int64_t **order = RN_ARENA_NEW(ctx->host->work, const int64_t *, count);
+    const int64_t **order = RN_ARENA_NEW(ctx->services->work, const int64_t *, count);
     if (order == NULL) {
         return RN_FAIL_MEMORY();
     }

@@ -226,9 +226,9 @@ rn_status rn_scoring_run(const rn_run *ctx)
         RN_TRY(scorer->check(call.prepared, plan->feature_count));
     }
 
-    size_t grain = rn_pool_grain(COST_PER_TASK, plan->scoring.cost);
-    rn_pool_for(ctx->machine->pool, plan->row_count, rn_size_round_up(grain, RN_ROW_BLOCK),
-                score_rows, &call);
+    size_t grain = rn_workers_grain(COST_PER_TASK, plan->scoring.cost);
+    rn_workers_for(ctx->machine->workers, plan->row_count, rn_size_round_up(grain, RN_ROW_BLOCK),
+                   score_rows, &call);
     return RN_OK;
 }
 

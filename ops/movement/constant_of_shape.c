@@ -3,8 +3,8 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/fill.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 static const rn_attr_spec fill_attrs[] = {
     RN_ATTR_RAW(rn_constant_of_shape_params, value, RN_ATTR_KIND_TENSOR),

@@ -274,7 +274,7 @@ void rn_copies_run(const rn_copies *copies, const rn_machine *machine, void *tar
             .target = (char *)target + copy->target_offset,
             .source = (const char *)source + copy->source_offset,
         };
-        rn_pool_for(machine->pool, copy->tile_count, copy->grain, copy_tiles, &job);
+        rn_workers_for(machine->workers, copy->tile_count, copy->grain, copy_tiles, &job);
     }
 }
 

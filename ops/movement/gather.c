@@ -90,7 +90,7 @@ static rn_status gather_run(const rn_run *ctx)
     rn_picking picking = describe_picking(ctx, axis + 1, rn_tensor_count(ctx->inputs[1]));
     picking.group_count = rn_tensor_extent(data, 0, axis);
     picking.source_group_blocks = (size_t)data->shape[axis];
-    rn_pick(ctx->machine->pool, &picking);
+    rn_pick(ctx->machine->workers, &picking);
     return RN_OK;
 }
 
@@ -151,7 +151,7 @@ static rn_status gather_elements_run(const rn_run *ctx)
     RN_TRY(rn_locate_elements(ctx, rn_axis(params->axis, rank), (size_t *)ctx->scratch));
 
     rn_picking picking = describe_picking(ctx, rank, rn_tensor_count(ctx->inputs[1]));
-    rn_pick(ctx->machine->pool, &picking);
+    rn_pick(ctx->machine->workers, &picking);
     return RN_OK;
 }
 
@@ -207,7 +207,7 @@ static rn_status gather_nd_run(const rn_run *ctx)
     int first_free = (int)(params->batch_dims + indices->shape[indices->rank - 1]);
     rn_picking picking =
         describe_picking(ctx, first_free, rn_tensor_extent(indices, 0, indices->rank - 1));
-    rn_pick(ctx->machine->pool, &picking);
+    rn_pick(ctx->machine->workers, &picking);
     return RN_OK;
 }
 

@@ -243,9 +243,9 @@ static void pick_range(void *context, size_t begin, size_t end, int thread)
     }
 }
 
-void rn_pick(rn_pool *pool, const rn_picking *picking)
+void rn_pick(rn_workers *workers, const rn_picking *picking)
 {
     rn_picking job = *picking;
-    rn_pool_for(pool, job.group_count * job.position_count, RN_COPY_GRAIN_BYTES / job.block_size,
-                pick_range, &job);
+    rn_workers_for(workers, job.group_count * job.position_count,
+                   RN_COPY_GRAIN_BYTES / job.block_size, pick_range, &job);
 }

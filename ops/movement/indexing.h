@@ -47,6 +47,6 @@ typedef struct {
 } rn_picking;
 
 /* The target is not empty. */
-void rn_pick(rn_pool *pool, const rn_picking *picking);
+void rn_pick(rn_workers *workers, const rn_picking *picking);
 
 #endif

@@ -2,8 +2,8 @@
 #include "ops/movement/pad.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Range: evenly spaced numbers, from a start up to a limit. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 #include <math.h>
 

@@ -222,13 +222,14 @@ static void blend_range(void *context, size_t begin, size_t end, int thread)
     }
 }
 
-void rn_resampling_run(const rn_resampling *pass, rn_pool *pool, void *target, const void *source)
+void rn_resampling_run(const rn_resampling *pass, rn_workers *workers, void *target,
+                       const void *source)
 {
     /* A lone tap has all of the weight. */
     if (pass->taps > 1) {
         blend_job job = {pass, target, source};
-        rn_pool_for(pool, pass->groups * pass->output_size, GRAIN / (pass->inner * pass->taps),
-                    blend_range, &job);
+        rn_workers_for(workers, pass->groups * pass->output_size,
+                       GRAIN / (pass->inner * pass->taps), blend_range, &job);
         return;
     }
 
@@ -241,5 +242,5 @@ void rn_resampling_run(const rn_resampling *pass, rn_pool *pool, void *target, c
         .source_group_blocks = pass->input_size,
         .block_size = pass->inner * rn_dtype_size(pass->dtype),
     };
-    rn_pick(pool, &picking);
+    rn_pick(workers, &picking);
 }

@@ -29,6 +29,7 @@ typedef struct {
 RN_MUST_CHECK rn_status rn_resampling_plan(rn_resampling *pass, rn_plan *ctx,
                                            const rn_resize_axis *axis);
 
-void rn_resampling_run(const rn_resampling *pass, rn_pool *pool, void *target, const void *source);
+void rn_resampling_run(const rn_resampling *pass, rn_workers *workers, void *target,
+                       const void *source);
 
 #endif

@@ -1,8 +1,8 @@
 /* Reshape: the same elements under another shape. */
 #include "ops/movement/reshape.h"
 
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 static const rn_attr_spec reshape_attrs[] = {
     RN_ATTR_BOOL(rn_reshape_params, allowzero, false),

@@ -193,7 +193,7 @@ static rn_status resize_run(const rn_run *ctx)
     for (int i = 0; i < plan->pass_count; i++) {
         bool is_final = i == plan->pass_count - 1 && !converts;
         void *next = is_final ? ctx->outputs[0]->data : ctx->scratch + plan->buffers[(i + 1) % 2];
-        rn_resampling_run(&plan->passes[i], ctx->machine->pool, next, current);
+        rn_resampling_run(&plan->passes[i], ctx->machine->workers, next, current);
         current = next;
     }
 

@@ -1,7 +1,7 @@
 /* ReverseSequence: reverses the start of each sequence in a batch, up to a length of its own. */
 #include "ops/movement/indexing.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 typedef struct {
     int64_t batch_axis;
@@ -66,7 +66,7 @@ static rn_status reverse_run(const rn_run *ctx)
         .group_count = 1,
         .block_size = rn_tensor_extent(input, 2, input->rank) * rn_dtype_size(input->dtype),
     };
-    rn_pick(ctx->machine->pool, &picking);
+    rn_pick(ctx->machine->workers, &picking);
     return RN_OK;
 }
 

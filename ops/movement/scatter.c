@@ -201,7 +201,7 @@ static bool only_ascends(const rn_region *region)
     return true;
 }
 
-/* There is a plan only for an assignment to a slice, which exporters spell with every index. */
+/* There is a plan only for an assignment to a slice, which exporters write with every index. */
 static rn_status scatter_nd_plan(rn_plan *ctx)
 {
     const rn_scatter_params *params = ctx->params;

@@ -2,8 +2,8 @@
 #include "ops/movement/slice.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
 static const int64_t longest_axis = PTRDIFF_MAX / sizeof(uint64_t);

@@ -2,8 +2,8 @@
 #include "ops/movement/split.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 static const rn_attr_spec split_attrs[] = {
     RN_ATTR_INT(rn_split_params, axis, 0),

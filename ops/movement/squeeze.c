@@ -1,6 +1,6 @@
 /* Squeeze and Unsqueeze: dropping and adding axes of size 1. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 static bool is_listed(const rn_axis_list *axes, int axis)
 {

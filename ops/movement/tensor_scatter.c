@@ -1,7 +1,7 @@
 /* TensorScatter: writes new steps into a cache of fixed size, at a place for each batch entry. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "ops/shared/axis_split.h"
+#include "ops/shared/operands.h"
 
 #include <string.h>
 

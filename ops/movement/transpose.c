@@ -2,8 +2,8 @@
 #include "ops/movement/transpose.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 static const rn_attr_spec transpose_attrs[] = {
     RN_ATTR_INT_LIST(rn_transpose_params, perm),

@@ -2,8 +2,8 @@
 #include "ops/movement/trilu.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 
 #include <string.h>
 
@@ -72,8 +72,8 @@ static rn_status trilu_run(const rn_run *ctx)
     }
 
     size_t grain = RN_COPY_GRAIN_BYTES / ((size_t)job.columns * job.element_size);
-    rn_pool_for(ctx->machine->pool, rn_tensor_extent(input, 0, input->rank - 1), grain, cut_rows,
-                &job);
+    rn_workers_for(ctx->machine->workers, rn_tensor_extent(input, 0, input->rank - 1), grain,
+                   cut_rows, &job);
     return RN_OK;
 }
 

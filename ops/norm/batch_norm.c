@@ -191,10 +191,11 @@ static rn_status batch_norm_run(const rn_run *ctx)
 {
     const rn_batch_norm_params *params = ctx->params;
     const rn_axis_split *split = &((const batch_norm_plan *)ctx->plan)->split;
-    rn_pool *pool = ctx->machine->pool;
+    rn_workers *workers = ctx->machine->workers;
 
     size_t measured = params->training_mode ? RN_MAX(split->outer * split->inner, 1) : 1;
-    rn_pool_for(pool, split->length, RN_NORM_THREAD_GRAIN / measured, map_channels, (void *)ctx);
+    rn_workers_for(workers, split->length, RN_NORM_THREAD_GRAIN / measured, map_channels,
+                   (void *)ctx);
 
     const rn_tensor *output = ctx->outputs[NORMALIZED];
     if (output == NULL || rn_tensor_count(output) == 0) {
@@ -202,11 +203,11 @@ static rn_status batch_norm_run(const rn_run *ctx)
     }
 
     if (split->inner == 1 && output->dtype == RN_F32) {
-        rn_pool_for(pool, split->outer, RN_NORM_THREAD_GRAIN / split->length, remap_samples,
-                    (void *)ctx);
+        rn_workers_for(workers, split->outer, RN_NORM_THREAD_GRAIN / split->length, remap_samples,
+                       (void *)ctx);
     } else {
-        rn_pool_for(pool, split->outer * split->length, RN_NORM_THREAD_GRAIN / split->inner,
-                    remap_planes, (void *)ctx);
+        rn_workers_for(workers, split->outer * split->length, RN_NORM_THREAD_GRAIN / split->inner,
+                       remap_planes, (void *)ctx);
     }
     return RN_OK;
 }

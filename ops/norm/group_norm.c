@@ -98,7 +98,8 @@ static rn_status group_norm_run(const rn_run *ctx)
 
     group_norm_job job = {ctx, groups, channels / groups, rn_tensor_extent(data, 2, data->rank)};
     size_t grain = rn_size_pieces(RN_NORM_THREAD_GRAIN, job.group_channels * job.channel_length);
-    rn_pool_for(ctx->machine->pool, (size_t)data->shape[0] * groups, grain, group_norm_range, &job);
+    rn_workers_for(ctx->machine->workers, (size_t)data->shape[0] * groups, grain, group_norm_range,
+                   &job);
     return RN_OK;
 }
 

@@ -197,8 +197,8 @@ static void layer_norm_range(void *context, size_t begin, size_t end, int thread
 static rn_status layer_norm_run(const rn_run *ctx)
 {
     const layer_norm_plan *plan = ctx->plan;
-    size_t grain = rn_pool_grain(RN_NORM_THREAD_GRAIN, plan->length);
-    rn_pool_for(ctx->machine->pool, plan->row_count, grain, layer_norm_range, (void *)ctx);
+    size_t grain = rn_workers_grain(RN_NORM_THREAD_GRAIN, plan->length);
+    rn_workers_for(ctx->machine->workers, plan->row_count, grain, layer_norm_range, (void *)ctx);
     return RN_OK;
 }
 

@@ -66,8 +66,8 @@ static rn_status lp_run(const rn_run *ctx)
 
     lp_job job = {ctx->inputs[0], ctx->outputs[0], rn_split_at(ctx->inputs[0], axis, axis + 1),
                   params->p == 2};
-    rn_pool_for(ctx->machine->pool, job.split.outer * job.split.inner,
-                rn_split_grain(&job.split, THREAD_GRAIN), normalize_sequences, &job);
+    rn_workers_for(ctx->machine->workers, job.split.outer * job.split.inner,
+                   rn_split_grain(&job.split, THREAD_GRAIN), normalize_sequences, &job);
     return RN_OK;
 }
 

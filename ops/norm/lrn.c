@@ -72,8 +72,8 @@ static void normalize_planes(void *context, size_t begin, size_t end, int thread
 static rn_status lrn_run(const rn_run *ctx)
 {
     rn_axis_split split = rn_split_at(ctx->inputs[0], 1, 2);
-    rn_pool_for(ctx->machine->pool, split.outer * split.length,
-                rn_pool_grain(THREAD_GRAIN, split.inner), normalize_planes, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, split.outer * split.length,
+                   rn_workers_grain(THREAD_GRAIN, split.inner), normalize_planes, (void *)ctx);
     return RN_OK;
 }
 

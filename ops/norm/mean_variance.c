@@ -1,6 +1,6 @@
 /* MeanVarianceNormalization: brings the mean over some axes to 0, and the variance to 1. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "runtime/tensor/walker.h"
 
 #include <math.h>

@@ -127,9 +127,9 @@ static rn_status softmax_run(const rn_run *ctx)
     job.is_along_rows = ctx->machine->is_streaming ? end == input->rank : job.split.inner == 1;
 
     rn_range_fn *softmax = input->dtype == RN_F32 ? softmax_f32 : softmax_f64;
-    rn_pool_for(ctx->machine->pool, job.split.outer * job.split.inner,
-                rn_split_grain(&job.split, THREAD_GRAIN),
-                ctx->op == &rn_op_hardmax ? hardmax_range : softmax, &job);
+    rn_workers_for(ctx->machine->workers, job.split.outer * job.split.inner,
+                   rn_split_grain(&job.split, THREAD_GRAIN),
+                   ctx->op == &rn_op_hardmax ? hardmax_range : softmax, &job);
     return RN_OK;
 }
 

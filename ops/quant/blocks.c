@@ -2,8 +2,8 @@
 #include "ops/quant/blocks.h"
 
 #include "ops/operators.h"
-#include "ops/shared/running.h"
 #include "ops/shared/expand.h"
+#include "ops/shared/running.h"
 
 #include <string.h>
 
@@ -84,17 +84,17 @@ static rn_status blocks_infer(rn_infer *ctx)
     return rn_infer_check_residual(ctx);
 }
 
-rn_value *rn_blocks_spell(rn_rewrite *rewrite, const rn_blocks_params *params,
-                          rn_value *const *operands)
+rn_value *rn_blocks_emit(rn_rewrite *rewrite, const rn_blocks_params *params,
+                         rn_value *const *operands)
 {
     rn_value *input = operands[RN_NBITS_INPUT];
     rn_value *bias = operands[RN_NBITS_BIAS];
 
-    rn_value *product = RN_EMIT(rewrite, block_matmul, params,
-                                rn_spell_cast(rewrite, input, RN_F32), operands[RN_NBITS_LEVELS],
-                                bias != NULL ? rn_spell_cast(rewrite, bias, RN_F32) : NULL, NULL,
+    rn_value *product = RN_EMIT(rewrite, block_matmul, params, rn_emit_cast(rewrite, input, RN_F32),
+                                operands[RN_NBITS_LEVELS],
+                                bias != NULL ? rn_emit_cast(rewrite, bias, RN_F32) : NULL, NULL,
                                 operands[RN_NBITS_SCALES], operands[RN_NBITS_ZERO_POINTS]);
-    return rn_spell_cast(rewrite, product, input->fact.dtype);
+    return rn_emit_cast(rewrite, product, input->fact.dtype);
 }
 
 static rn_value *expand_nbits(rn_rewrite *rewrite)
@@ -106,7 +106,7 @@ static rn_value *expand_nbits(rn_rewrite *rewrite)
                     "input \"g_idx\" is not supported; quantize without reordering the rows");
         return NULL;
     }
-    return rn_blocks_spell(rewrite, node->params, node->inputs);
+    return rn_blocks_emit(rewrite, node->params, node->inputs);
 }
 
 const rn_op rn_op_microsoft_matmul_nbits = {
@@ -171,7 +171,7 @@ static void read_blocks(const void *context, size_t column, size_t first, size_t
 static const float *pack(const rn_machine *machine, const block_numbers *source, const void *levels,
                          void *memory)
 {
-    rn_block_pack(machine->kernels, machine->pool, &source->shape,
+    rn_block_pack(machine->kernels, machine->workers, &source->shape,
                   &(rn_block_weights){levels, read_blocks, source}, memory);
     return memory;
 }
@@ -208,7 +208,7 @@ static void unpack_scales(const rn_prepare *ctx, int input, void *target)
 {
     (void)input;
     rn_block_shape shape = shape_of(ctx->params, ctx->inputs[RN_BLOCKS_ZERO_POINTS] != NULL);
-    rn_block_unpack_scales(ctx->machine->kernels, ctx->machine->pool, &shape, ctx->prepared,
+    rn_block_unpack_scales(ctx->machine->kernels, ctx->machine->workers, &shape, ctx->prepared,
                            target);
 }
 
@@ -219,7 +219,7 @@ static rn_status blocks_unpack(const rn_prepare *ctx, int input, void *target)
     }
 
     rn_block_shape shape = shape_of(ctx->params, ctx->inputs[RN_BLOCKS_ZERO_POINTS] != NULL);
-    rn_block_unpack_levels(ctx->machine->kernels, ctx->machine->pool, &shape, ctx->prepared,
+    rn_block_unpack_levels(ctx->machine->kernels, ctx->machine->workers, &shape, ctx->prepared,
                            target);
     return RN_OK;
 }
@@ -278,7 +278,7 @@ static rn_status blocks_run(const rn_run *ctx)
         .output = ctx->outputs[0]->data,
         .staged = (float *)(ctx->scratch + unprepared_size(ctx->machine, ctx->prepared, &shape)),
     };
-    rn_block_multiply(&product, ctx->machine->pool);
+    rn_block_multiply(&product, ctx->machine->workers);
     return RN_OK;
 }
 

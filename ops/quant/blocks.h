@@ -34,8 +34,8 @@ typedef struct {
 } rn_blocks_params;
 
 /* Emits a BlockMatMul of what would be the inputs of a MatMulNBits. */
-rn_value *rn_blocks_spell(rn_rewrite *rewrite, const rn_blocks_params *params,
-                          rn_value *const *operands);
+rn_value *rn_blocks_emit(rn_rewrite *rewrite, const rn_blocks_params *params,
+                         rn_value *const *operands);
 
 /* Whether the kernels take blocks of this size. */
 static inline bool rn_block_size_is_valid(int64_t size)

@@ -1,20 +1,20 @@
-/* Bytes with one constant scale and zero point: the rn_levels of Quantize and Dequantize. */
+/* Bytes with one constant scale and zero point: the rn_quantization of Quantize and Dequantize. */
 #ifndef RN_QUANT_BYTES_H
 #define RN_QUANT_BYTES_H
 
-#include "ops/kernels/levels.h"
+#include "ops/kernels/quantization.h"
 #include "runtime/graph/op.h"
 
-static inline rn_dtype rn_levels_dtype(const rn_levels *levels)
+static inline rn_dtype rn_quantization_dtype(const rn_quantization *quantization)
 {
-    return levels->lowest < 0 ? RN_I8 : RN_U8;
+    return quantization->lowest < 0 ? RN_I8 : RN_U8;
 }
 
 /* The unsigned levels that span an interval which holds 0, as DynamicQuantizeLinear has them. */
-rn_levels rn_levels_fit(rn_interval range);
+rn_quantization rn_quantization_fit(rn_interval range);
 
 /* Quantizes an array on the machine's threads. */
-void rn_bytes_quantize(const rn_machine *machine, const rn_levels *levels, const float *input,
-                       uint8_t *output, size_t count);
+void rn_bytes_quantize(const rn_machine *machine, const rn_quantization *quantization,
+                       const float *input, uint8_t *output, size_t count);
 
 #endif

@@ -29,16 +29,16 @@ typedef struct {
 static void measure_range(void *context, size_t begin, size_t end, int thread)
 {
     measuring *job = context;
-    job->kernels->levels->measure(job->input + begin, end - begin, &job->ranges[thread]);
+    job->kernels->quantization->measure(job->input + begin, end - begin, &job->ranges[thread]);
 }
 
 static rn_interval measure(const rn_machine *machine, const rn_tensor *input)
 {
     measuring job = {.kernels = machine->kernels, .input = input->data};
-    rn_pool_for(machine->pool, rn_tensor_count(input), RN_QUANT_GRAIN, measure_range, &job);
+    rn_workers_for(machine->workers, rn_tensor_count(input), RN_QUANT_GRAIN, measure_range, &job);
 
     rn_interval range = {0, 0};
-    for (int i = 0; i < rn_pool_size(machine->pool); i++) {
+    for (int i = 0; i < rn_workers_count(machine->workers); i++) {
         range.lowest = RN_MIN(job.ranges[i].lowest, range.lowest);
         range.highest = RN_MAX(job.ranges[i].highest, range.highest);
     }
@@ -55,12 +55,12 @@ static void set_if_wanted(const rn_run *ctx, int index, const void *scalar)
 static rn_status dynamic_run(const rn_run *ctx)
 {
     const rn_tensor *input = ctx->inputs[0];
-    rn_levels levels = rn_levels_fit(measure(ctx->machine, input));
-    rn_bytes_quantize(ctx->machine, &levels, input->data, ctx->outputs[QUANTIZED]->data,
+    rn_quantization quantization = rn_quantization_fit(measure(ctx->machine, input));
+    rn_bytes_quantize(ctx->machine, &quantization, input->data, ctx->outputs[QUANTIZED]->data,
                       rn_tensor_count(input));
 
-    set_if_wanted(ctx, SCALE, &levels.scale);
-    set_if_wanted(ctx, ZERO_POINT, &(uint8_t){(uint8_t)levels.zero_point});
+    set_if_wanted(ctx, SCALE, &quantization.scale);
+    set_if_wanted(ctx, ZERO_POINT, &(uint8_t){(uint8_t)quantization.zero_point});
     return RN_OK;
 }
 

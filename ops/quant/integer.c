@@ -22,8 +22,8 @@ static rn_status integer_infer(rn_infer *ctx)
     }
 
     ctx->outputs[0].dtype = ctx->inputs[RN_INTEGER_FACTOR] != NULL ? RN_F32 : RN_I32;
-    if (rn_levels_are_given(&params->levels.output)) {
-        ctx->outputs[0].dtype = rn_levels_dtype(&params->levels.output);
+    if (rn_quantization_is_given(&params->quantization.output)) {
+        ctx->outputs[0].dtype = rn_quantization_dtype(&params->quantization.output);
     }
     return RN_OK;
 }
@@ -88,7 +88,7 @@ static rn_status integer_prepare(rn_prepare *ctx)
         return RN_FAIL_MEMORY();
     }
 
-    ctx->prepared = rn_integer_conv_pack(machine->kernels, machine->pool, &source.shape,
+    ctx->prepared = rn_integer_conv_pack(machine->kernels, machine->workers, &source.shape,
                                          &source.weights, memory);
     ctx->packed_inputs = 1U << RN_PRODUCT_WEIGHTS;
     ctx->unpackable_inputs = ctx->packed_inputs;
@@ -100,7 +100,7 @@ static rn_status integer_unpack(const rn_prepare *ctx, int input, void *target)
     (void)input;
     layout source;
     RN_TRY(lay_out_constants(ctx, &source));
-    rn_integer_conv_unpack(ctx->prepared, ctx->machine->pool, &source.weights, target);
+    rn_integer_conv_unpack(ctx->prepared, ctx->machine->workers, &source.weights, target);
     return RN_OK;
 }
 
@@ -108,7 +108,7 @@ static void integer_clear_unread(void *params)
 {
     rn_integer_params *integer = params;
     rn_conv_clear_unread(&integer->conv);
-    memset(&integer->levels, 0, sizeof integer->levels);
+    memset(&integer->quantization, 0, sizeof integer->quantization);
 }
 
 static const rn_packer integer_packer = {
@@ -121,9 +121,9 @@ typedef struct {
     layout source;
     rn_window_problem window;
 
-    rn_stage input;
-    rn_stage residual;
-    rn_stage output;
+    rn_relayout input;
+    rn_relayout residual;
+    rn_relayout output;
 
     /* Offsets in the scratch. */
     size_t packed;
@@ -158,7 +158,7 @@ static rn_status integer_make_plan(rn_plan *ctx)
     RN_TRY(plan_window(ctx, plan));
 
     const rn_conv_shape *shape = &plan->source.shape;
-    int threads = rn_pool_size(ctx->machine->pool);
+    int threads = rn_workers_count(ctx->machine->workers);
     plan->workspace =
         rn_plan_scratch(ctx, rn_integer_conv_scratch_size(shape, &plan->window, threads));
     if (ctx->prepared == NULL) {
@@ -182,7 +182,7 @@ static const rn_integer_conv *packed_weights(const rn_run *ctx)
     rn_byte_weights weights = plan->source.weights;
     weights.data = ctx->inputs[RN_PRODUCT_WEIGHTS]->data;
     weights.zero_points = rn_optional_data(ctx, RN_INTEGER_WEIGHT_ZERO_POINT);
-    return rn_integer_conv_pack(ctx->machine->kernels, ctx->machine->pool, &plan->source.shape,
+    return rn_integer_conv_pack(ctx->machine->kernels, ctx->machine->workers, &plan->source.shape,
                                 &weights, ctx->scratch + plan->packed);
 }
 
@@ -198,20 +198,20 @@ static rn_status integer_run(const rn_run *ctx)
         .factors = factors != NULL ? factors->data : NULL,
         .factor_step = factors != NULL && rn_tensor_count(factors) > 1,
         .real = rn_fused_epilogue(ctx, &params->conv.fused),
-        .levels = params->levels,
+        .quantization = params->quantization,
     };
     rn_integer_problem problem = {
         .window = plan->window,
-        .input = rn_stage_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]),
+        .input = rn_relayout_input(ctx, plan->input, ctx->inputs[RN_PRODUCT_INPUT]),
         .input_is_signed = ctx->inputs[RN_PRODUCT_INPUT]->dtype == RN_I8,
         .input_zero_point = zero_point != NULL ? *zero_point : 0,
-        .output = rn_stage_output(ctx, plan->output, ctx->outputs[0]),
-        .residual = rn_stage_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]),
+        .output = rn_relayout_output(ctx, plan->output, ctx->outputs[0]),
+        .residual = rn_relayout_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]),
     };
 
-    rn_integer_conv_run(packed_weights(ctx), ctx->machine->pool, &epilogue, &problem,
+    rn_integer_conv_run(packed_weights(ctx), ctx->machine->workers, &epilogue, &problem,
                         ctx->scratch + plan->workspace);
-    rn_stage_finish(ctx, plan->output, ctx->outputs[0]);
+    rn_relayout_finish(ctx, plan->output, ctx->outputs[0]);
     return RN_OK;
 }
 

@@ -21,7 +21,7 @@ enum {
 typedef struct {
     rn_conv_params conv;
     bool transposes_weights;
-    rn_epilogue_levels levels;
+    rn_epilogue_quantization quantization;
 } rn_integer_params;
 
 #endif

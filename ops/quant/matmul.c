@@ -120,8 +120,8 @@ static void multiply_panel(const rn_run *ctx, size_t product, size_t first_colum
 static rn_status quant_matmul_run(const rn_run *ctx)
 {
     const matmul_plan *plan = ctx->plan;
-    rn_pool_for(ctx->machine->pool, plan->left_rows,
-                rn_pool_grain(RN_QUANT_WORK_PER_THREAD, plan->k), center_rows, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, plan->left_rows,
+                   rn_workers_grain(RN_QUANT_WORK_PER_THREAD, plan->k), center_rows, (void *)ctx);
     rn_quant_run_panels(ctx, &plan->panels, multiply_panel);
     return RN_OK;
 }

@@ -194,6 +194,6 @@ void rn_quant_run_panels(const rn_run *ctx, const rn_quant_panels *panels,
 {
     panel_job job = {ctx, panels, multiply, rn_size_pieces(panels->lines, RN_QUANT_PANEL_LINES)};
     size_t work = panels->others * panels->length * RN_MIN(panels->lines, RN_QUANT_PANEL_LINES);
-    rn_pool_for(ctx->machine->pool, panels->products * job.across,
-                rn_pool_grain(RN_QUANT_WORK_PER_THREAD, work), multiply_panels, &job);
+    rn_workers_for(ctx->machine->workers, panels->products * job.across,
+                   rn_workers_grain(RN_QUANT_WORK_PER_THREAD, work), multiply_panels, &job);
 }

@@ -150,7 +150,7 @@ void rn_scaling_run(const rn_run *ctx, rn_scaled_fn *finish)
         job.inner = rn_tensor_extent(input, axis + 1, input->rank);
         job.block = (size_t)params->block_size;
     }
-    rn_pool_for(ctx->machine->pool, count, RN_QUANT_GRAIN, scale_range, &job);
+    rn_workers_for(ctx->machine->workers, count, RN_QUANT_GRAIN, scale_range, &job);
 }
 
 rn_status rn_scaling_stream(rn_timing *ctx)

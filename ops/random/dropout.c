@@ -1,7 +1,7 @@
 /* Dropout, which drops elements at random in training mode, and otherwise none. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "ops/random/sampler.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 #include <string.h>

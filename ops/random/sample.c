@@ -2,9 +2,9 @@
  * Sample, which draws for the tensor library. ONNX lacks some of its distributions, and gives the
  * others their parameters as float32. Input 0 is the shape, and input 1 the two parameters.
  */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "ops/random/sampler.h"
+#include "ops/shared/operands.h"
 
 typedef enum {
     UNIFORM,

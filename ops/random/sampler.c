@@ -61,5 +61,5 @@ static void fill_range(void *context, size_t begin, size_t end, int thread)
 void rn_sampler_fill(const rn_run *ctx, rn_draw draw, rn_sample_fn *sample, const rn_tensor *output)
 {
     filling job = {ctx, draw, sample, output};
-    rn_pool_for(ctx->machine->pool, rn_tensor_count(output), THREAD_GRAIN, fill_range, &job);
+    rn_workers_for(ctx->machine->workers, rn_tensor_count(output), THREAD_GRAIN, fill_range, &job);
 }

@@ -4,9 +4,9 @@
  */
 #include "ops/reduce/cumulative.h"
 
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "ops/shared/axis_split.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -171,8 +171,8 @@ static rn_status cumulative_run(const rn_run *ctx)
     }
     rn_convert(work.identities, input->dtype, identities, RN_I64, TILE);
 
-    rn_pool_for(ctx->machine->pool, work.split.outer * work.split.inner,
-                rn_split_grain(&work.split, GRAIN_ELEMENTS), accumulate_range, &work);
+    rn_workers_for(ctx->machine->workers, work.split.outer * work.split.inner,
+                   rn_split_grain(&work.split, GRAIN_ELEMENTS), accumulate_range, &work);
     return RN_OK;
 }
 

@@ -1,6 +1,6 @@
 /* Runs a reduction: lays out its sequences, and shares them among threads. */
-#include "ops/shared/axis_split.h"
 #include "ops/reduce/plain.h"
+#include "ops/shared/axis_split.h"
 #include "runtime/tensor/walker.h"
 
 #include <string.h>
@@ -225,7 +225,7 @@ static void fold_segment(void *context, size_t segment, int thread)
 static void reduce_in_segments(reduce_job *job)
 {
     const rn_run *ctx = job->ctx;
-    rn_pool_run(ctx->machine->pool, job->plan->segment_count, fold_segment, job);
+    rn_workers_run(ctx->machine->workers, job->plan->segment_count, fold_segment, job);
 
     double *folds = (double *)(ctx->scratch + job->plan->segment_folds);
     size_t outputs = rn_tensor_count(ctx->outputs[0]);
@@ -240,7 +240,7 @@ static void reduce_in_segments(reduce_job *job)
 rn_status rn_reduce_run(const rn_run *ctx)
 {
     const reduce_plan *plan = ctx->plan;
-    rn_pool *pool = ctx->machine->pool;
+    rn_workers *workers = ctx->machine->workers;
     reduce_job job = {ctx, plan, ctx->inputs[0]};
 
     rn_tensor regrouped;
@@ -248,15 +248,15 @@ rn_status rn_reduce_run(const rn_run *ctx)
         regrouped = *ctx->inputs[0];
         regrouped.data = ctx->scratch + plan->regrouped;
         job.input = &regrouped;
-        rn_pool_for(pool, rn_tensor_count(&regrouped), THREAD_GRAIN, regroup_range, &job);
+        rn_workers_for(workers, rn_tensor_count(&regrouped), THREAD_GRAIN, regroup_range, &job);
     }
 
     if (plan->segment_count > 1) {
         reduce_in_segments(&job);
     } else {
-        rn_pool_for(pool, plan->split.outer * plan->split.inner,
-                    rn_split_grain(&plan->split, THREAD_GRAIN),
-                    plan->is_whole ? whole_range : real_range, &job);
+        rn_workers_for(workers, plan->split.outer * plan->split.inner,
+                       rn_split_grain(&plan->split, THREAD_GRAIN),
+                       plan->is_whole ? whole_range : real_range, &job);
     }
     return RN_OK;
 }

@@ -146,8 +146,8 @@ static rn_status arg_run(const rn_run *ctx)
         .search.wants_last = params->select_last_index,
         .places = ctx->outputs[0]->data,
     };
-    rn_pool_for(ctx->machine->pool, rn_tensor_count(ctx->outputs[0]),
-                rn_split_grain(&job.search.split, THREAD_GRAIN), arg_range, &job);
+    rn_workers_for(ctx->machine->workers, rn_tensor_count(ctx->outputs[0]),
+                   rn_split_grain(&job.search.split, THREAD_GRAIN), arg_range, &job);
     return RN_OK;
 }
 

@@ -52,7 +52,7 @@ static void plan_tasks(rn_plan *ctx, rn_layer_plan *plan)
     const rn_cell *cell = ctx->op->data;
     size_t directions = (size_t)rn_direction_count(ctx->params);
     bool is_large = ctx->flops >= 4.0 * WORK_PER_THREAD;
-    size_t threads = is_large ? (size_t)rn_pool_size(ctx->machine->pool) : 1;
+    size_t threads = is_large ? (size_t)rn_workers_count(ctx->machine->workers) : 1;
 
     size_t shares = RN_MIN(rn_size_pieces(threads, directions), plan->batch / SMALLEST_SHARE);
 
@@ -83,7 +83,7 @@ static void plan_tasks(rn_plan *ctx, rn_layer_plan *plan)
         plan->gates_stride = (size_t)cell->gate_count * plan->row_size;
         plan->integer_offset = plan->thread_size;
         plan->thread_size += rn_quantized_scratch_size(&plan->weights, RN_MAX(rows, sequences),
-                                                       rn_pool_size(ctx->machine->pool));
+                                                       rn_workers_count(ctx->machine->workers));
     }
     plan->thread_offset = rn_plan_scratch(ctx, rn_size_mul(plan->thread_size, threads));
 }

@@ -58,7 +58,7 @@ static rn_layer_task make_task(const layer *job, size_t index, int thread)
     rn_layer_task task = {
         .ctx = ctx,
         .plan = plan,
-        .pool = plan->shares_products ? ctx->machine->pool : NULL,
+        .workers = plan->shares_products ? ctx->machine->workers : NULL,
         .direction = direction,
         .first = first,
         .count = RN_MIN(plan->group_size, plan->batch - first),
@@ -140,8 +140,8 @@ rn_status rn_recurrent_run(const rn_run *ctx)
     layer job = {ctx, .weights = ctx->prepared};
     if (((const rn_cell *)ctx->op->data)->is_quantized) {
         const rn_tensor *input = ctx->inputs[RN_RECURRENT_INPUT];
-        ctx->machine->kernels->levels->measure(input->data, rn_tensor_count(input),
-                                               &job.input_range);
+        ctx->machine->kernels->quantization->measure(input->data, rn_tensor_count(input),
+                                                     &job.input_range);
     }
 
     rn_recurrent_weights weights;
@@ -151,7 +151,7 @@ rn_status rn_recurrent_run(const rn_run *ctx)
     }
 
     size_t tasks = plan->group_count * (size_t)rn_direction_count(ctx->params);
-    rn_pool_run(plan->shares_tasks ? ctx->machine->pool : NULL, tasks, run_task, &job);
+    rn_workers_run(plan->shares_tasks ? ctx->machine->workers : NULL, tasks, run_task, &job);
     return RN_OK;
 }
 

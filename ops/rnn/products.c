@@ -72,7 +72,7 @@ void rn_recurrent_bind(rn_recurrent_weights *weights, const rn_machine *machine,
             if (dtype == RN_F64) {
                 matrix->plain = stored.data;
             } else if (stored.n > 0) {
-                matrix->packed = rn_pack(machine->kernels, machine->pool, &stored, memory);
+                matrix->packed = rn_pack(machine->kernels, machine->workers, &stored, memory);
                 memory += rn_pack_size(machine->kernels, &stored);
             }
         }
@@ -144,7 +144,8 @@ static void unpack_matrices(const rn_prepare *ctx, int input, void *target)
             const rn_weights *packed = &weights->at[direction][i].packed;
             if ((i == RN_FROM_INPUT) == (input == RN_RECURRENT_INPUT_WEIGHTS)) {
                 rn_matrix stored = as_stored(packed, NULL);
-                rn_unpack(ctx->machine->kernels, ctx->machine->pool, &stored, packed->panels, next);
+                rn_unpack(ctx->machine->kernels, ctx->machine->workers, &stored, packed->panels,
+                          next);
                 next += stored.k * stored.n * sizeof(float);
             }
         }
@@ -252,11 +253,11 @@ static void sweep_weights(const rn_gemm *gemm, const rn_gemm_rows *block, bool g
                  .strip_count = rn_size_pieces(gemm->weights.n, strip_width)};
 
     size_t worthwhile = RN_MIN(gemm->weights.k * gemm->weights.n / RN_STEP_SHARE, job.strip_count);
-    job.share_count = (size_t)rn_clamp((int64_t)worthwhile, 1, rn_pool_size(gemm->pool));
-    rn_pool_run(gemm->pool, job.share_count, sweep_share, &job);
+    job.share_count = (size_t)rn_clamp((int64_t)worthwhile, 1, rn_workers_count(gemm->workers));
+    rn_workers_run(gemm->workers, job.share_count, sweep_share, &job);
 }
 
-void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
+void rn_recurrent_multiply(const rn_kernels *kernels, rn_workers *workers,
                            const rn_recurrent_matrix *matrix, const void *bias,
                            const rn_recurrent_rows *rows, size_t count, size_t step)
 {
@@ -272,9 +273,9 @@ void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
     }
 
     const float *own_bias = bias != NULL ? (const float *)bias + matrix->bias_offset : NULL;
-    rn_gemm gemm = {kernels, pool, matrix->packed, {.bias = own_bias}};
+    rn_gemm gemm = {kernels, workers, matrix->packed, {.bias = own_bias}};
     product job = {matrix, rows};
-    if (total > (rn_pool_size(pool) > 1 ? FEW_ROWS : RN_GEMM_BLOCK_ROWS)) {
+    if (total > (rn_workers_count(workers) > 1 ? FEW_ROWS : RN_GEMM_BLOCK_ROWS)) {
         rn_gemm_run_source(&gemm, &(rn_gemm_source){total, &job, .locate = locate});
         return;
     }

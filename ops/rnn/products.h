@@ -72,7 +72,7 @@ static inline const void *rn_recurrent_row(const rn_recurrent_rows *rows, size_t
  * One product over `count` sets of rows. `bias` is the operator's, and may be NULL. `step` only
  * chooses the order in which the weights are read.
  */
-void rn_recurrent_multiply(const rn_kernels *kernels, rn_pool *pool,
+void rn_recurrent_multiply(const rn_kernels *kernels, rn_workers *workers,
                            const rn_recurrent_matrix *matrix, const void *bias,
                            const rn_recurrent_rows *rows, size_t count, size_t step);
 

@@ -64,7 +64,7 @@ static void pack_matrix(rn_recurrent_matrix *matrix, const rn_machine *machine,
         .zero_point_step = step,
     };
     matrix->scales = column_scales;
-    matrix->integers = rn_integer_conv_pack(machine->kernels, machine->pool, &shape, &source,
+    matrix->integers = rn_integer_conv_pack(machine->kernels, machine->workers, &shape, &source,
                                             memory + factors_size(matrix));
 }
 
@@ -139,10 +139,11 @@ size_t rn_quantized_scratch_size(const rn_recurrent_weights *weights, size_t row
     return rn_size_round_up(size, RN_ALIGNMENT);
 }
 
-void rn_quantized_multiply(rn_pool *pool, const rn_recurrent_matrix *matrix, const float *bias,
-                           const rn_recurrent_rows *rows, const rn_interval *range, char *scratch)
+void rn_quantized_multiply(rn_workers *workers, const rn_recurrent_matrix *matrix,
+                           const float *bias, const rn_recurrent_rows *rows,
+                           const rn_interval *range, char *scratch)
 {
-    const struct rn_levels_kernels *kernels = matrix->integers->kernels->levels;
+    const struct rn_quantization_kernels *kernels = matrix->integers->kernels->quantization;
     size_t count = rows->steps * rows->sequences;
     size_t k = matrix->packed.k;
 
@@ -150,16 +151,16 @@ void rn_quantized_multiply(rn_pool *pool, const rn_recurrent_matrix *matrix, con
     for (size_t row = 0; range == NULL && row < count; row++) {
         kernels->measure(rn_recurrent_row(rows, row), k, &own_range);
     }
-    rn_levels levels = rn_levels_fit(range != NULL ? *range : own_range);
+    rn_quantization quantization = rn_quantization_fit(range != NULL ? *range : own_range);
 
     uint8_t *bytes = (uint8_t *)scratch + factors_size(matrix);
     for (size_t row = 0; row < count; row++) {
-        kernels->quantize(&levels, rn_recurrent_row(rows, row), bytes + row * k, k);
+        kernels->quantize(&quantization, rn_recurrent_row(rows, row), bytes + row * k, k);
     }
 
     float *factors = (float *)scratch;
     for (size_t column = 0; column < matrix->packed.n; column++) {
-        factors[column] = levels.scale * matrix->scales[column];
+        factors[column] = quantization.scale * matrix->scales[column];
     }
 
     rn_integer_epilogue epilogue = {
@@ -170,9 +171,9 @@ void rn_quantized_multiply(rn_pool *pool, const rn_recurrent_matrix *matrix, con
     rn_integer_problem problem = {
         .window = rn_integer_matrix_window(count),
         .input = bytes,
-        .input_zero_point = (uint8_t)levels.zero_point,
+        .input_zero_point = (uint8_t)quantization.zero_point,
         .output = rows->output,
     };
-    rn_integer_conv_run(matrix->integers, pool, &epilogue, &problem,
+    rn_integer_conv_run(matrix->integers, workers, &epilogue, &problem,
                         scratch + own_size(matrix, count));
 }

@@ -2,7 +2,7 @@
 #ifndef RN_RNN_QUANTIZED_H
 #define RN_RNN_QUANTIZED_H
 
-#include "ops/kernels/levels.h"
+#include "ops/kernels/quantization.h"
 #include "ops/rnn/products.h"
 
 /* Prepares an rn_recurrent_weights, if the weights and their scaling are constants. */
@@ -21,7 +21,8 @@ size_t rn_quantized_scratch_size(const rn_recurrent_weights *weights, size_t row
  * Quantizes the rows to `range`, or to their own when that is NULL, and multiplies. The output's
  * rows must adjoin. `bias` is the operator's, and may be NULL.
  */
-void rn_quantized_multiply(rn_pool *pool, const rn_recurrent_matrix *matrix, const float *bias,
-                           const rn_recurrent_rows *rows, const rn_interval *range, char *scratch);
+void rn_quantized_multiply(rn_workers *workers, const rn_recurrent_matrix *matrix,
+                           const float *bias, const rn_recurrent_rows *rows,
+                           const rn_interval *range, char *scratch);
 
 #endif

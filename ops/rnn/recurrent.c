@@ -1,13 +1,13 @@
 /* RNN, GRU, LSTM and ONNX Runtime's DynamicQuantizeLSTM: their attributes and shapes. */
 #include "ops/rnn/recurrent.h"
 
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "ops/quant/rounding.h"
 #include "ops/rnn/cell.h"
 #include "ops/rnn/layer_plan.h"
 #include "ops/rnn/layer_run.h"
 #include "ops/rnn/quantized.h"
+#include "ops/shared/operands.h"
 
 #include <math.h>
 #include <string.h>

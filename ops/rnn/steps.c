@@ -20,11 +20,11 @@ static void multiply(rn_convoy all, rn_recurrent_product product, const rn_recur
     const rn_recurrent_matrix *matrix = &task->matrices[product];
 
     if (matrix->integers != NULL) {
-        rn_quantized_multiply(task->pool, matrix, task->bias, rows,
+        rn_quantized_multiply(task->workers, matrix, task->bias, rows,
                               product == RN_FROM_INPUT ? &task->input_range : NULL,
                               task->states[0] + task->plan->integer_offset);
     } else {
-        rn_recurrent_multiply(machine->kernels, task->pool, matrix, task->bias, rows, all.count,
+        rn_recurrent_multiply(machine->kernels, task->workers, matrix, task->bias, rows, all.count,
                               step);
     }
 }
@@ -163,7 +163,7 @@ static bool is_one_usual_sequence(rn_convoy all)
 {
     const rn_layer_task *task = all.tasks;
     return all.count == 1 && task->count == 1 && task->is_usual && task->lengths == NULL &&
-           rn_pool_size(task->pool) == 1 && task->matrices[RN_FROM_STATE].integers == NULL &&
+           rn_workers_count(task->workers) == 1 && task->matrices[RN_FROM_STATE].integers == NULL &&
            first_gates(task) != RN_GATES_GRU_RESET && task->plan->hidden_size <= RN_SUM_BLOCK;
 }
 
@@ -233,7 +233,7 @@ static void run_part(void *context, size_t part, int thread)
     (void)thread;
     const look_ahead *job = context;
     rn_layer_task task = job->task;
-    task.pool = NULL;
+    task.workers = NULL;
     if (part == 0) {
         take_block((rn_convoy){&task, 1}, job->steps);
         return;
@@ -257,8 +257,8 @@ static void take_steps_looking_ahead(const rn_layer_task *task)
         job.steps = job.upcoming;
         done += job.steps.count;
         job.upcoming = block_after(task, plan, done);
-        rn_pool_run(task->pool, 1 + rn_size_pieces(job.upcoming.count, PIECE_STEPS), run_part,
-                    &job);
+        rn_workers_run(task->workers, 1 + rn_size_pieces(job.upcoming.count, PIECE_STEPS), run_part,
+                       &job);
 
         char *spent = job.task.from_input;
         job.task.from_input = job.from_upcoming_input;

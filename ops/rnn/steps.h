@@ -2,14 +2,14 @@
 #ifndef RN_RNN_STEPS_H
 #define RN_RNN_STEPS_H
 
-#include "ops/kernels/levels.h"
+#include "ops/kernels/quantization.h"
 #include "ops/rnn/layer_plan.h"
 
 /* `count` sequences from `first` on, in one direction. */
 typedef struct {
     const rn_run *ctx;
     const rn_layer_plan *plan;
-    rn_pool *pool; /* for its products */
+    rn_workers *workers; /* for its products */
     size_t direction;
     size_t first;
     size_t count;

@@ -1,8 +1,8 @@
 /* NonMaxSuppression: for each image and class, the best boxes that overlap no better one much. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/shared/running.h"
 #include "ops/select/ranking.h"
+#include "ops/shared/operands.h"
+#include "ops/shared/running.h"
 
 enum {
     BOXES,
@@ -179,18 +179,18 @@ static rn_status suppression_run(const rn_run *ctx)
     }
 
     size_t rows = job.most > 0 ? (size_t)shape[0] * job.classes : 0;
-    size_t threads = rows > 0 ? (size_t)rn_pool_size(ctx->machine->pool) : 0;
-    job.kept = RN_ARENA_NEW(ctx->host->work, size_t, rows * job.most);
-    job.kept_counts = RN_ARENA_NEW(ctx->host->work, size_t, rows);
-    job.heaps = RN_ARENA_NEW(ctx->host->work, rn_ranked, threads * job.box_count);
-    job.kept_boxes = RN_ARENA_NEW(ctx->host->work, box, threads * job.most);
+    size_t threads = rows > 0 ? (size_t)rn_workers_count(ctx->machine->workers) : 0;
+    job.kept = RN_ARENA_NEW(ctx->services->work, size_t, rows * job.most);
+    job.kept_counts = RN_ARENA_NEW(ctx->services->work, size_t, rows);
+    job.heaps = RN_ARENA_NEW(ctx->services->work, rn_ranked, threads * job.box_count);
+    job.kept_boxes = RN_ARENA_NEW(ctx->services->work, box, threads * job.most);
     if (job.kept == NULL || job.kept_counts == NULL || job.heaps == NULL ||
         job.kept_boxes == NULL) {
         return RN_FAIL_MEMORY();
     }
 
-    rn_pool_for(ctx->machine->pool, rows, rn_pool_grain(THREAD_GRAIN, job.box_count), suppress_rows,
-                &job);
+    rn_workers_for(ctx->machine->workers, rows, rn_workers_grain(THREAD_GRAIN, job.box_count),
+                   suppress_rows, &job);
     return write_kept(&job, rows);
 }
 

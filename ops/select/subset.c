@@ -44,7 +44,7 @@ rn_status rn_subset_take(const rn_run *ctx, int64_t axis, const size_t *position
         .block_size = split.inner * rn_dtype_size(input->dtype),
     };
     if (rn_tensor_count(&form) > 0) {
-        rn_pick(ctx->machine->pool, &picking);
+        rn_pick(ctx->machine->workers, &picking);
     }
     return RN_OK;
 }

@@ -1,11 +1,11 @@
 /* TopK: the largest or smallest elements along an axis, best first, and the earlier of equals. */
 #include "ops/select/top_k.h"
 
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
-#include "ops/shared/axis_split.h"
-#include "ops/shared/running.h"
 #include "ops/select/ranking.h"
+#include "ops/shared/axis_split.h"
+#include "ops/shared/operands.h"
+#include "ops/shared/running.h"
 
 enum {
     THREAD_GRAIN = 4 * 1024
@@ -99,8 +99,8 @@ static void select_sequences(void *context, size_t begin, size_t end, int thread
 static rn_status top_k_run(const rn_run *ctx)
 {
     rn_axis_split split = split_of(ctx->params, ctx->inputs[0]);
-    rn_pool_for(ctx->machine->pool, split.outer * split.inner, rn_split_grain(&split, THREAD_GRAIN),
-                select_sequences, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, split.outer * split.inner,
+                   rn_split_grain(&split, THREAD_GRAIN), select_sequences, (void *)ctx);
     return RN_OK;
 }
 

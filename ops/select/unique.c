@@ -1,8 +1,8 @@
 /* Unique: the distinct elements or slices of a tensor, where they stand, and how often. */
 #include "ops/operators.h"
-#include "ops/shared/running.h"
 #include "ops/select/ranking.h"
 #include "ops/select/subset.h"
+#include "ops/shared/running.h"
 #include "runtime/tensor/indirect.h"
 
 enum {
@@ -163,7 +163,7 @@ static rn_status unique_run(const rn_run *ctx)
 {
     const unique_params *params = ctx->params;
     const rn_tensor *input = ctx->inputs[0];
-    rn_arena *work = ctx->host->work;
+    rn_arena *work = ctx->services->work;
 
     unique_job job = {.wide = *input, .split = rn_subset_split(input, params->axis)};
     job.wide.dtype = input->dtype == RN_STRING ? RN_STRING : rn_dtype_wide(input->dtype);

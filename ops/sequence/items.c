@@ -33,7 +33,7 @@ rn_status rn_infer_container(rn_infer *ctx, int index, rn_dtype dtype, rn_dim le
 
 rn_status rn_run_keep_item(const rn_run *ctx, const rn_tensor *tensor, const rn_tensor **item)
 {
-    rn_tensor *copy = rn_tensor_new_like(ctx->host->store, tensor);
+    rn_tensor *copy = rn_tensor_new_like(ctx->services->store, tensor);
     if (copy == NULL) {
         return RN_FAIL_MEMORY();
     }

@@ -78,7 +78,7 @@ static rn_tensor root_of(const void *owner, int index)
 static rn_status map_run(const rn_run *ctx)
 {
     const rn_tensor **arguments =
-        RN_ARENA_NEW(ctx->host->work, const rn_tensor *, (size_t)ctx->input_count);
+        RN_ARENA_NEW(ctx->services->work, const rn_tensor *, (size_t)ctx->input_count);
     if (arguments == NULL) {
         return RN_FAIL_MEMORY();
     }

@@ -135,7 +135,7 @@ static rn_status split_run(const rn_run *ctx)
                    (size_t)(piece.rank - axis) * sizeof(int64_t));
         }
 
-        items[i] = rn_tensor_new_like(ctx->host->store, &piece);
+        items[i] = rn_tensor_new_like(ctx->services->store, &piece);
         if (items[i] == NULL) {
             return RN_FAIL_MEMORY();
         }

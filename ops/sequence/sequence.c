@@ -1,7 +1,7 @@
 /* Making sequences, and reading and changing them by position. */
 #include "ops/control/widen.h"
-#include "ops/shared/operands.h"
 #include "ops/sequence/items.h"
+#include "ops/shared/operands.h"
 
 /* Sequences of maps come out of ZipMap. */
 #define ITEM_DTYPES (RN_ANY_TENSOR | RN_SET(RN_DTYPE_MAP))

@@ -49,7 +49,8 @@ static inline rn_sequences rn_split_sequences(const rn_axis_split *split, const 
 }
 
 /*
- * The fewest sequences that hold `elements`, for rn_pool_for. Threads share no cache line's worth.
+ * The fewest sequences that hold `elements`, for rn_workers_for. Threads share no cache line's
+ * worth.
  */
 static inline size_t rn_split_grain(const rn_axis_split *split, size_t elements)
 {

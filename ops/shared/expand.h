@@ -1,5 +1,5 @@
 /*
- * What expansions and gradient rules spell their nodes with. None of it reads the shape of a value
+ * What expansions and gradient rules emit their nodes with. None of it reads the shape of a value
  * that it made, so it works whatever is known of the sizes. Failure is sticky, as in a rule.
  */
 #ifndef RN_SHARED_EXPAND_H
@@ -9,7 +9,7 @@
 #include "runtime/optimize/rewrite.h"
 
 /* Fails the expansion, and returns NULL, unless `condition` holds. */
-#define RN_SPELL_REQUIRE(rewrite, condition, code, ...)     \
+#define RN_EXPAND_REQUIRE(rewrite, condition, code, ...)    \
     do {                                                    \
         if (!(condition)) {                                 \
             (rewrite)->status = RN_FAIL(code, __VA_ARGS__); \
@@ -18,32 +18,32 @@
     } while (0)
 
 /* A constant list of int64. */
-rn_value *rn_spell_ints(rn_rewrite *rewrite, const int64_t *values, size_t count);
+rn_value *rn_emit_ints(rn_rewrite *rewrite, const int64_t *values, size_t count);
 
-#define RN_SPELL_INTS(rewrite, ...)                        \
-    rn_spell_ints(rewrite, (const int64_t[]){__VA_ARGS__}, \
-                  sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+#define RN_EMIT_INTS(rewrite, ...)                        \
+    rn_emit_ints(rewrite, (const int64_t[]){__VA_ARGS__}, \
+                 sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
 /* Gives NULL for NULL. A 16-bit result is rounded only where it leaves the graph. */
-rn_value *rn_spell_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype);
+rn_value *rn_emit_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype);
 
 /* The sum of two values, of which either or both may be absent. */
-rn_value *rn_spell_add(rn_rewrite *rewrite, rn_value *one, rn_value *other);
+rn_value *rn_emit_add(rn_rewrite *rewrite, rn_value *one, rn_value *other);
 
 /* The size of an axis, as an int64 scalar. */
-rn_value *rn_spell_size(rn_rewrite *rewrite, rn_value *value, int axis);
+rn_value *rn_emit_size(rn_rewrite *rewrite, rn_value *value, int axis);
 
 /* 0, 1, 2 and so on along an axis, as int64 of shape [1, size]. */
-rn_value *rn_spell_places(rn_rewrite *rewrite, rn_value *value, int axis);
+rn_value *rn_emit_places(rn_rewrite *rewrite, rn_value *value, int axis);
 
 /* The part at one index of an axis, without that axis. */
-rn_value *rn_spell_pick(rn_rewrite *rewrite, rn_value *value, int axis, int index);
+rn_value *rn_emit_pick(rn_rewrite *rewrite, rn_value *value, int axis, int index);
 
 /* Moves an axis to another place, keeping the others in order. Both count from the front. */
-rn_value *rn_spell_move_axis(rn_rewrite *rewrite, rn_value *value, int rank, int from, int to);
+rn_value *rn_emit_move_axis(rn_rewrite *rewrite, rn_value *value, int rank, int from, int to);
 
 /* Whether anything reads one of the node's outputs, and what replaces it if so. */
-bool rn_spell_is_wanted(const rn_rewrite *rewrite, int output);
-void rn_spell_output(rn_rewrite *rewrite, int output, rn_value *value);
+bool rn_output_is_wanted(const rn_rewrite *rewrite, int output);
+void rn_replace_output(rn_rewrite *rewrite, int output, rn_value *value);
 
 #endif

@@ -13,15 +13,15 @@
 
 enum {
     FEWEST_DIGITS = 8,
-    LONGEST_SPELLING = 32,
+    LONGEST_NUMBER_TEXT = 32,
     LONGEST_QUOTE = 60,
 };
 
 /* ONNX Runtime's eight digits, or as many more as it takes to read the same number back. */
-static void spell_real(double real, rn_dtype dtype, char text[LONGEST_SPELLING])
+static void format_real(double real, rn_dtype dtype, char text[LONGEST_NUMBER_TEXT])
 {
     for (int digits = FEWEST_DIGITS; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, LONGEST_SPELLING, "%.*g", digits, real);
+        snprintf(text, LONGEST_NUMBER_TEXT, "%.*g", digits, real);
         double read = strtod(text, NULL);
         if ((dtype == RN_F64 ? read : (float)read) == real ||
             rn_dtype_size(dtype) < sizeof(float)) {
@@ -30,9 +30,9 @@ static void spell_real(double real, rn_dtype dtype, char text[LONGEST_SPELLING])
     }
 }
 
-static rn_status spell(const rn_tensor *number, rn_arena *store, rn_string *string)
+static rn_status format_number(const rn_tensor *number, rn_arena *store, rn_string *string)
 {
-    char text[LONGEST_SPELLING];
+    char text[LONGEST_NUMBER_TEXT];
     double real = rn_tensor_real(number, 0);
 
     if (isnan(real)) {
@@ -40,7 +40,7 @@ static rn_status spell(const rn_tensor *number, rn_arena *store, rn_string *stri
     } else if (isinf(real)) {
         snprintf(text, sizeof text, "%s", real < 0 ? "-INF" : "INF");
     } else if (rn_dtype_is_float(number->dtype)) {
-        spell_real(real, number->dtype, text);
+        format_real(real, number->dtype, text);
     } else if (number->dtype == RN_U64) {
         snprintf(text, sizeof text, "%" PRIu64, (uint64_t)rn_tensor_int(number, 0));
     } else {
@@ -103,9 +103,10 @@ rn_status rn_run_convert(const rn_run *ctx, void *target, rn_dtype target_dtype,
         void *to = (char *)target + i * rn_dtype_size(target_dtype);
 
         if (target_dtype == RN_STRING) {
-            status = spell(&(rn_tensor){.dtype = source_dtype, .data = from}, ctx->host->store, to);
+            status = format_number(&(rn_tensor){.dtype = source_dtype, .data = from},
+                                   ctx->services->store, to);
         } else {
-            status = parse(*(const rn_string *)from, ctx->host->work, to, target_dtype);
+            status = parse(*(const rn_string *)from, ctx->services->work, to, target_dtype);
         }
     }
 

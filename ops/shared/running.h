@@ -22,11 +22,11 @@ static inline rn_tensor *rn_run_output(const rn_run *ctx, int index)
  */
 static inline bool rn_run_goes_on(const rn_run *ctx)
 {
-    return !rn_pool_is_interrupted(ctx->machine->pool);
+    return !rn_workers_are_interrupted(ctx->machine->workers);
 }
 
-/* For rn_pool_for: how many items of `item_work` each it takes to make up `work`. */
-static inline size_t rn_pool_grain(size_t work, size_t item_work)
+/* For rn_workers_for: how many items of `item_work` each it takes to make up `work`. */
+static inline size_t rn_workers_grain(size_t work, size_t item_work)
 {
     return rn_size_pieces(work, RN_MAX(item_work, 1));
 }
@@ -34,7 +34,7 @@ static inline size_t rn_pool_grain(size_t work, size_t item_work)
 /* rn_plan_scratch for `size` bytes for each thread. */
 static inline size_t rn_plan_thread_scratch(rn_plan *ctx, size_t size)
 {
-    size_t threads = (size_t)rn_pool_size(ctx->machine->pool);
+    size_t threads = (size_t)rn_workers_count(ctx->machine->workers);
     return rn_plan_scratch(ctx, rn_size_mul(threads, rn_size_round_up(size, RN_ALIGNMENT)));
 }
 

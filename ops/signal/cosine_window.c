@@ -1,6 +1,6 @@
 /* HannWindow, HammingWindow and BlackmanWindow, each of which is a sum of cosines. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

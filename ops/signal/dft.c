@@ -1,7 +1,7 @@
 /* DFT: the Fourier transform, or its inverse, of each sequence along an axis. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
 #include "ops/shared/axis_split.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "ops/signal/transform.h"
 #include "runtime/tensor/wide.h"
@@ -231,8 +231,8 @@ static void transform_sequences(void *context, size_t begin, size_t end, int thr
 static rn_status dft_run(const rn_run *ctx)
 {
     const rn_axis_split *split = &((const dft_plan *)ctx->plan)->output.split;
-    rn_pool_for(ctx->machine->pool, split->outer * split->inner,
-                rn_split_grain(split, SAMPLES_PER_TASK), transform_sequences, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, split->outer * split->inner,
+                   rn_split_grain(split, SAMPLES_PER_TASK), transform_sequences, (void *)ctx);
     return RN_OK;
 }
 

@@ -1,6 +1,6 @@
 /* MelWeightMatrix: triangular filters that take the bins of a spectrum to the mel scale. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* STFT: the Fourier transform of each windowed frame of a signal. */
 #include "ops/signal/stft.h"
 
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "ops/signal/transform.h"
 
@@ -168,8 +168,8 @@ static rn_status stft_run(const rn_run *ctx)
                    plan->length);
     }
 
-    rn_pool_for(ctx->machine->pool, rn_tensor_extent(ctx->outputs[0], 0, 2),
-                rn_size_pieces(SAMPLES_PER_TASK, plan->length), transform_frames, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_extent(ctx->outputs[0], 0, 2),
+                   rn_size_pieces(SAMPLES_PER_TASK, plan->length), transform_frames, (void *)ctx);
     return RN_OK;
 }
 

@@ -41,7 +41,7 @@ static rn_status concat_run(const rn_run *ctx)
 
         for (int64_t i = 0; i < (int64_t)row.length; i++) {
             RN_TRY(join(left[i * rn_walk_row_stride(&walk, 0)],
-                        right[i * rn_walk_row_stride(&walk, 1)], ctx->host->store, &joined[i]));
+                        right[i * rn_walk_row_stride(&walk, 1)], ctx->services->store, &joined[i]));
         }
     }
     return RN_OK;

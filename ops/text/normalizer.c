@@ -158,7 +158,7 @@ static rn_status normalizer_run(const rn_run *ctx)
     const void *stopwords = NULL;
     RN_TRY(rn_run_prepared(ctx, &stopwords));
 
-    rn_string *kept = RN_ARENA_NEW(ctx->host->work, rn_string, rn_tensor_count(input) + 1);
+    rn_string *kept = RN_ARENA_NEW(ctx->services->work, rn_string, rn_tensor_count(input) + 1);
     if (kept == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -167,10 +167,10 @@ static rn_status normalizer_run(const rn_run *ctx)
     for (size_t i = 0; i < rn_tensor_count(input); i++) {
         rn_string word = ((const rn_string *)input->data)[i];
         rn_string key = word;
-        RN_TRY(change_case(&key, case_for_matching(params), ctx->host->work));
+        RN_TRY(change_case(&key, case_for_matching(params), ctx->services->work));
 
         if (rn_lookup_get(stopwords, key) == RN_NOT_FOUND) {
-            RN_TRY(change_case(&word, params->case_change_action, ctx->host->store));
+            RN_TRY(change_case(&word, params->case_change_action, ctx->services->store));
             kept[count++] = word;
         }
     }

@@ -1,7 +1,7 @@
 /* AffineGrid: the coordinates, for GridSample, of a regular grid under an affine map. */
 #include "ops/kernels/window.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "runtime/tensor/wide.h"
 
 enum {
@@ -82,8 +82,8 @@ static void map_points(void *context, size_t begin, size_t end, int thread)
 static rn_status grid_run(const rn_run *ctx)
 {
     const rn_tensor *output = ctx->outputs[0];
-    rn_pool_for(ctx->machine->pool, rn_tensor_extent(output, 0, output->rank - 1), THREAD_GRAIN,
-                map_points, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_extent(output, 0, output->rank - 1),
+                   THREAD_GRAIN, map_points, (void *)ctx);
     return RN_OK;
 }
 

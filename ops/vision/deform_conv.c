@@ -1,8 +1,8 @@
 /* DeformConv: a convolution in which each tap is moved, and weighted, anew at every position. */
 #include "ops/conv/window.h"
 #include "ops/kernels/dot.h"
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "ops/vision/sampling.h"
 
@@ -178,9 +178,9 @@ static void convolve_positions(void *context, size_t begin, size_t end, int thre
 static rn_status deform_run(const rn_run *ctx)
 {
     const deform_plan *plan = ctx->plan;
-    rn_pool_for(ctx->machine->pool, plan->sizes.batch * plan->positions,
-                rn_pool_grain(THREAD_GRAIN, rn_tensor_count(ctx->inputs[WEIGHTS])),
-                convolve_positions, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, plan->sizes.batch * plan->positions,
+                   rn_workers_grain(THREAD_GRAIN, rn_tensor_count(ctx->inputs[WEIGHTS])),
+                   convolve_positions, (void *)ctx);
     return RN_OK;
 }
 

@@ -201,7 +201,7 @@ static void sample_points(void *context, size_t begin, size_t end, int thread)
     size_t block = RN_MIN(RN_MAX(BLOCK_TERMS / most_terms, 1), BLOCK_POINTS);
     rn_term *terms = rn_thread_scratch(ctx->scratch, block_size(most_terms), thread);
 
-    while (begin < end && !rn_pool_is_interrupted(ctx->machine->pool)) {
+    while (begin < end && !rn_workers_are_interrupted(ctx->machine->workers)) {
         size_t count = RN_MIN(RN_MIN(end - begin, block), points - begin % points);
         sample_block(ctx, begin, count, terms);
         begin += count;
@@ -211,8 +211,8 @@ static void sample_points(void *context, size_t begin, size_t end, int thread)
 static rn_status sample_run(const rn_run *ctx)
 {
     size_t channels = (size_t)ctx->outputs[0]->shape[1];
-    rn_pool_for(ctx->machine->pool, rn_tensor_count(ctx->outputs[0]) / channels,
-                rn_pool_grain(THREAD_GRAIN, channels), sample_points, (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_count(ctx->outputs[0]) / channels,
+                   rn_workers_grain(THREAD_GRAIN, channels), sample_points, (void *)ctx);
     return RN_OK;
 }
 

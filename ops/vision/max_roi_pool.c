@@ -36,7 +36,7 @@ static rn_status roi_infer(rn_infer *ctx)
 }
 
 /* The pixels along one of the two axes that an output element covers. */
-static rn_steps bin_pixels(const rn_run *ctx, const int64_t *element, int axis)
+static rn_tap_range bin_pixels(const rn_run *ctx, const int64_t *element, int axis)
 {
     const roi_params *params = ctx->params;
     const rn_tensor *regions = ctx->inputs[REGIONS];
@@ -53,7 +53,7 @@ static rn_steps bin_pixels(const rn_run *ctx, const int64_t *element, int axis)
     double size = (double)ctx->inputs[IMAGES]->shape[2 + axis];
     double start = first + floor(rn_round_as(dtype, bin * bin_size));
     double end = first + ceil(rn_round_as(dtype, (bin + 1) * bin_size));
-    return (rn_steps){(int64_t)fmin(fmax(start, 0), size), (int64_t)fmin(fmax(end, 0), size)};
+    return (rn_tap_range){(int64_t)fmin(fmax(start, 0), size), (int64_t)fmin(fmax(end, 0), size)};
 }
 
 static void pool_bins(void *context, size_t begin, size_t end, int thread)
@@ -67,8 +67,8 @@ static void pool_bins(void *context, size_t begin, size_t end, int thread)
         rn_box_point(i, ctx->outputs[0]->shape, 4, element);
         int64_t image = rn_tensor_int(ctx->inputs[REGIONS], (size_t)element[0] * REGION_NUMBERS);
         int64_t top = (image * images->shape[1] + element[1]) * images->shape[2];
-        rn_steps rows = bin_pixels(ctx, element, 0);
-        rn_steps columns = bin_pixels(ctx, element, 1);
+        rn_tap_range rows = bin_pixels(ctx, element, 0);
+        rn_tap_range columns = bin_pixels(ctx, element, 1);
 
         bool has_pixels = rows.first < rows.end && columns.first < columns.end;
         double largest = has_pixels ? -INFINITY : 0;
@@ -85,8 +85,8 @@ static void pool_bins(void *context, size_t begin, size_t end, int thread)
 static rn_status roi_run(const rn_run *ctx)
 {
     RN_TRY(rn_regions_check_images(ctx, ctx->inputs[REGIONS], REGION_NUMBERS));
-    rn_pool_for(ctx->machine->pool, rn_tensor_count(ctx->outputs[0]), THREAD_GRAIN, pool_bins,
-                (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_count(ctx->outputs[0]), THREAD_GRAIN, pool_bins,
+                   (void *)ctx);
     return RN_OK;
 }
 

@@ -1,6 +1,6 @@
 /* RoiAlign: pools each bin of a region from evenly spaced bilinear samples. */
-#include "ops/shared/operands.h"
 #include "ops/operators.h"
+#include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "ops/vision/regions.h"
 #include "ops/vision/sampling.h"
@@ -244,9 +244,9 @@ static rn_status align_run(const rn_run *ctx)
 {
     const rn_tensor *output = ctx->outputs[0];
     RN_TRY(rn_regions_check_images(ctx, ctx->inputs[BATCH_INDICES], 1));
-    rn_pool_for(ctx->machine->pool, rn_tensor_extent(output, 0, 2),
-                rn_pool_grain(THREAD_GRAIN, rn_tensor_extent(output, 2, 4)), pool_planes,
-                (void *)ctx);
+    rn_workers_for(ctx->machine->workers, rn_tensor_extent(output, 0, 2),
+                   rn_workers_grain(THREAD_GRAIN, rn_tensor_extent(output, 2, 4)), pool_planes,
+                   (void *)ctx);
     return RN_OK;
 }
 

@@ -1,8 +1,8 @@
 /* The library's version as text. */
 #include "runnel/library.h"
 
-#define SPELL(number) #number
-#define DOTTED(major, minor, patch) SPELL(major) "." SPELL(minor) "." SPELL(patch)
+#define QUOTED(number) #number
+#define DOTTED(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
 
 const char *rn_version(void)
 {

@@ -35,15 +35,15 @@ enum {
 typedef struct {
     alignas(RN_ALIGNMENT) atomic_size_t next_task;
     size_t end_task;
-    rn_pool *pool;
+    rn_workers *pool;
     pthread_t thread;
 } pool_seat;
 
-struct rn_pool {
+struct rn_workers {
     rn_allocator allocator;
     pid_t owner;
     int size;
-    rn_pool *alone; /* itself, if it has no workers */
+    rn_workers *alone; /* itself, if it has no workers */
     rn_interrupt *interrupt;
 
     rn_task_fn *task;
@@ -58,12 +58,12 @@ struct rn_pool {
     pool_seat seats[]; /* the first is the caller's */
 };
 
-bool rn_pool_is_interrupted(const rn_pool *pool)
+bool rn_workers_are_interrupted(const rn_workers *pool)
 {
     return pool != NULL && pool->interrupt != NULL && rn_interrupt_is_due(pool->interrupt);
 }
 
-rn_status rn_pool_status(const rn_pool *pool)
+rn_status rn_workers_status(const rn_workers *pool)
 {
     const rn_interrupt *interrupt = pool != NULL ? pool->interrupt : NULL;
     bool has_stopped =
@@ -71,14 +71,14 @@ rn_status rn_pool_status(const rn_pool *pool)
     return has_stopped ? rn_interrupt_fail(interrupt) : RN_OK;
 }
 
-static void work(rn_pool *pool, int thread)
+static void work(rn_workers *pool, int thread)
 {
     for (int i = 0; i < pool->size; i++) {
         pool_seat *seat = &pool->seats[(thread + i) % pool->size];
 
         for (;;) {
             size_t task = atomic_fetch_add_explicit(&seat->next_task, 1, memory_order_relaxed);
-            if (task >= seat->end_task || rn_pool_is_interrupted(pool)) {
+            if (task >= seat->end_task || rn_workers_are_interrupted(pool)) {
                 break;
             }
             pool->task(pool->context, task, thread);
@@ -86,7 +86,7 @@ static void work(rn_pool *pool, int thread)
     }
 }
 
-static bool enter_gate(rn_pool *pool)
+static bool enter_gate(rn_workers *pool)
 {
     unsigned gate = atomic_load(&pool->gate);
     while ((gate & GATE_OPEN) != 0) {
@@ -112,7 +112,7 @@ static bool spin_until(const atomic_uint *word, unsigned value, bool equal)
     return false;
 }
 
-static void wait_for_job(rn_pool *pool, unsigned last_job)
+static void wait_for_job(rn_workers *pool, unsigned last_job)
 {
     int64_t deadline = rn_clock_ns() + SPIN_NS;
 
@@ -125,7 +125,7 @@ static void wait_for_job(rn_pool *pool, unsigned last_job)
     }
 }
 
-static void announce_job(rn_pool *pool)
+static void announce_job(rn_workers *pool)
 {
     atomic_fetch_add(&pool->job_number, 1);
     if (atomic_load(&pool->sleepers) > 0) {
@@ -136,7 +136,7 @@ static void announce_job(rn_pool *pool)
 static void *worker_main(void *argument)
 {
     pool_seat *seat = argument;
-    rn_pool *pool = seat->pool;
+    rn_workers *pool = seat->pool;
 
     for (unsigned last_job = 0;;) {
         wait_for_job(pool, last_job);
@@ -158,7 +158,7 @@ static void *worker_main(void *argument)
  * Workers block signals, which leaves the host's handlers to the host's own threads. But a crash
  * signals the thread that caused it, and if that blocks it, the process dies with no handler run.
  */
-static void start_workers(rn_pool *pool, int threads)
+static void start_workers(rn_workers *pool, int threads)
 {
     static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT};
 
@@ -182,7 +182,7 @@ static void start_workers(rn_pool *pool, int threads)
     pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
 }
 
-rn_status rn_pool_check_threads(int threads)
+rn_status rn_workers_check_threads(int threads)
 {
     if (threads < 0 || threads > RN_MAX_THREADS) {
         return RN_FAIL(RN_BAD_INPUT, "%d threads: give 1 to %d, or 0 for one per processor",
@@ -191,16 +191,16 @@ rn_status rn_pool_check_threads(int threads)
     return RN_OK;
 }
 
-rn_status rn_pool_create(const rn_allocator *allocator, int threads, rn_pool **pool)
+rn_status rn_workers_create(const rn_allocator *allocator, int threads, rn_workers **pool)
 {
     *pool = NULL;
-    RN_TRY(rn_pool_check_threads(threads));
+    RN_TRY(rn_workers_check_threads(threads));
     if (threads == 0) {
         threads = (int)rn_clamp(rn_cpu_count(), 1, RN_MAX_THREADS);
     }
 
-    size_t size = sizeof(rn_pool) + (size_t)threads * sizeof(pool_seat);
-    rn_pool *created = rn_allocate(allocator, size);
+    size_t size = sizeof(rn_workers) + (size_t)threads * sizeof(pool_seat);
+    rn_workers *created = rn_allocate(allocator, size);
     if (created == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -212,7 +212,7 @@ rn_status rn_pool_create(const rn_allocator *allocator, int threads, rn_pool **p
     created->alone = created;
 
     if (threads > 1) {
-        if (rn_pool_create(allocator, 1, &created->alone) != RN_OK) {
+        if (rn_workers_create(allocator, 1, &created->alone) != RN_OK) {
             rn_release(allocator, created);
             return RN_FAIL_MEMORY();
         }
@@ -223,7 +223,7 @@ rn_status rn_pool_create(const rn_allocator *allocator, int threads, rn_pool **p
     return RN_OK;
 }
 
-void rn_pool_free(rn_pool *pool)
+void rn_workers_free(rn_workers *pool)
 {
     if (pool == NULL) {
         return;
@@ -245,26 +245,26 @@ void rn_pool_free(rn_pool *pool)
     rn_release(&allocator, pool);
 }
 
-void rn_pool_set_interrupt(rn_pool *pool, rn_interrupt *interrupt)
+void rn_workers_set_interrupt(rn_workers *pool, rn_interrupt *interrupt)
 {
     pool->interrupt = interrupt;
     pool->alone->interrupt = interrupt;
 }
 
-rn_pool *rn_pool_alone(const rn_pool *pool)
+rn_workers *rn_workers_alone(const rn_workers *pool)
 {
     return pool != NULL ? pool->alone : NULL;
 }
 
-int rn_pool_size(const rn_pool *pool)
+int rn_workers_count(const rn_workers *pool)
 {
     return pool != NULL ? pool->size : 1;
 }
 
-void rn_pool_run(rn_pool *pool, size_t count, rn_task_fn *task, void *context)
+void rn_workers_run(rn_workers *pool, size_t count, rn_task_fn *task, void *context)
 {
-    if (rn_pool_size(pool) == 1 || count <= 1) {
-        for (size_t i = 0; i < count && !rn_pool_is_interrupted(pool); i++) {
+    if (rn_workers_count(pool) == 1 || count <= 1) {
+        for (size_t i = 0; i < count && !rn_workers_are_interrupted(pool); i++) {
             task(context, i, 0);
         }
         return;
@@ -306,9 +306,9 @@ static void run_range(void *context, size_t task, int thread)
     job->range(job->context, begin, RN_MIN(begin + job->step, job->count), thread);
 }
 
-void rn_pool_for(rn_pool *pool, size_t count, size_t grain, rn_range_fn *range, void *context)
+void rn_workers_for(rn_workers *pool, size_t count, size_t grain, rn_range_fn *range, void *context)
 {
-    if (count == 0 || rn_pool_is_interrupted(pool)) {
+    if (count == 0 || rn_workers_are_interrupted(pool)) {
         return;
     }
 
@@ -321,5 +321,5 @@ void rn_pool_for(rn_pool *pool, size_t count, size_t grain, rn_range_fn *range, 
     size_t ranges = pool->size > 1 ? (size_t)pool->size * RANGES_PER_THREAD : 1;
     size_t grains = rn_size_pieces(rn_size_pieces(count, ranges), grain);
     range_job job = {range, context, count, RN_MIN(grains, MOST_GRAINS_PER_RANGE) * grain};
-    rn_pool_run(pool, rn_size_pieces(count, job.step), run_range, &job);
+    rn_workers_run(pool, rn_size_pieces(count, job.step), run_range, &job);
 }

@@ -4,14 +4,14 @@
 #include <stdio.h>
 
 /* Files put one name on axes of different sizes. This gives each axis a symbol of its own. */
-static void unrelate_axes(void *user, size_t index, rn_program *program, rn_fact *fact)
+static void unrelate_axes(void *user, size_t index, rn_executable *executable, rn_fact *fact)
 {
     (void)user;
     for (int axis = 0; axis < fact->rank; axis++) {
         if (!rn_dim_is_int(fact->shape[axis])) {
             char name[64];
             snprintf(name, sizeof name, "%zu:%d", index, axis);
-            fact->shape[axis] = rn_dim_symbol(&program->dims, name);
+            fact->shape[axis] = rn_dim_symbol(&executable->dims, name);
         }
     }
 }
@@ -40,17 +40,17 @@ static rn_status find_graph(rn_session *session, rn_session_graph **found)
     }
 
     for (*found = session->graphs.next; *found != NULL; *found = (*found)->next) {
-        if (rn_program_is_variant((*found)->program, &variant)) {
+        if (rn_executable_is_variant((*found)->executable, &variant)) {
             return RN_OK;
         }
     }
 
     rn_session_graph entry = {.next = session->graphs.next};
-    RN_TRY(rn_model_variant(session->model, &variant, &entry.program));
+    RN_TRY(rn_model_variant(session->model, &variant, &entry.executable));
 
     *found = rn_arena_copy(&session->arena, &entry, 1, sizeof entry);
     if (*found == NULL) {
-        rn_program_let_go(entry.program);
+        rn_executable_let_go(entry.executable);
         return RN_FAIL_MEMORY();
     }
     session->graphs.next = *found;
@@ -88,15 +88,15 @@ rn_status rn_session_choose_executor(rn_session *session)
     session->feed->axes = RN_AXES_AS_NAMED;
     RN_TRY(find_graph(session, &chosen));
 
-    if (!rn_symbols_read(symbols, chosen->program->graph, session->fed_shapes)) {
+    if (!rn_symbols_read(symbols, chosen->executable->graph, session->fed_shapes)) {
         session->feed->axes = RN_AXES_UNRELATED;
         RN_TRY(find_graph(session, &chosen));
-        rn_symbols_read(symbols, chosen->program->graph, session->fed_shapes);
+        rn_symbols_read(symbols, chosen->executable->graph, session->fed_shapes);
     }
 
     if (chosen->executor == NULL) {
-        RN_TRY(
-            rn_executor_create(chosen->program->graph, &session->environment, &chosen->executor));
+        RN_TRY(rn_executor_create(chosen->executable->graph, &session->environment,
+                                  &chosen->executor));
     }
     session->executor = chosen->executor;
     return RN_OK;

@@ -35,8 +35,8 @@ static rn_status plan_and_run(rn_executor *executor, rn_task *task, rn_infer *ct
     }
 
     RN_TRY(rn_step_plan(&task->step, ctx, task->inputs, task->outputs));
-    task->step.run.host = &executor->host;
-    RN_TRY(rn_executor_place_late(executor, task, ctx));
+    task->step.run.services = &executor->services;
+    RN_TRY(rn_executor_place_dynamic(executor, task, ctx));
     RN_TRY(rn_buffer_reserve(&executor->scratch, &executor->environment->allocator,
                              task->step.scratch_size));
 
@@ -44,7 +44,7 @@ static rn_status plan_and_run(rn_executor *executor, rn_task *task, rn_infer *ct
     return rn_step_run(&task->step);
 }
 
-rn_status rn_executor_run_late(rn_executor *executor, rn_task *task)
+rn_status rn_executor_run_dynamic(rn_executor *executor, rn_task *task)
 {
     rn_infer ctx;
     rn_planner_begin(&executor->planner, task->node, task->inputs, &executor->run_arena, &ctx);

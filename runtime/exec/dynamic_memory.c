@@ -1,7 +1,7 @@
 /*
- * Where late values lie. Each is in a block, which is free again after the last use of all that lie
- * in it. A body's inputs are blocks too, so a value can pass through any depth of bodies, and be
- * changed there, without being copied.
+ * Where dynamic values lie. Each is in a block, which is free again after the last use of all that
+ * lie in it. A body's inputs are blocks too, so a value can pass through any depth of bodies, and
+ * be changed there, without being copied.
  */
 #include "runtime/exec/executor.h"
 
@@ -14,10 +14,10 @@ static bool is_better_block(const rn_buffer *candidate, const rn_buffer *best, s
     return (candidate->capacity < best->capacity) == (best->capacity >= size);
 }
 
-static rn_late_block *free_block(rn_executor *executor, int now, size_t size)
+static rn_dynamic_block *free_block(rn_executor *executor, int now, size_t size)
 {
-    rn_late_block *best = NULL;
-    for (rn_late_block *block = executor->late_blocks; block != NULL; block = block->next) {
+    rn_dynamic_block *best = NULL;
+    for (rn_dynamic_block *block = executor->dynamic_blocks; block != NULL; block = block->next) {
         if (block->last_use < now &&
             (best == NULL || is_better_block(&block->buffer, &best->buffer, size))) {
             best = block;
@@ -25,20 +25,20 @@ static rn_late_block *free_block(rn_executor *executor, int now, size_t size)
     }
 
     if (best == NULL) {
-        best = RN_ARENA_NEW(&executor->arena, rn_late_block, 1);
+        best = RN_ARENA_NEW(&executor->arena, rn_dynamic_block, 1);
         if (best != NULL) {
-            best->next = executor->late_blocks;
-            executor->late_blocks = best;
+            best->next = executor->dynamic_blocks;
+            executor->dynamic_blocks = best;
         }
     }
     return best;
 }
 
-void *rn_executor_allocate_late(const rn_run *ctx, int output, size_t size)
+void *rn_executor_allocate_dynamic(const rn_run *ctx, int output, size_t size)
 {
-    rn_executor *executor = (rn_executor *)ctx->host;
+    rn_executor *executor = (rn_executor *)ctx->services;
     rn_slot *slot = rn_executor_slot(executor, ctx->node->outputs[output]);
-    if (slot->kind != RN_SLOT_LATE) {
+    if (slot->kind != RN_SLOT_DYNAMIC) {
         return slot->tensor.data;
     }
 
@@ -54,14 +54,14 @@ void *rn_executor_allocate_late(const rn_run *ctx, int output, size_t size)
 
 void rn_executor_reset_blocks(rn_executor *executor)
 {
-    for (rn_late_block *block = executor->late_blocks; block != NULL; block = block->next) {
+    for (rn_dynamic_block *block = executor->dynamic_blocks; block != NULL; block = block->next) {
         block->last_use = -1;
     }
 
-    for (int i = 0; executor->has_late_tasks && i < executor->graph->input_count; i++) {
+    for (int i = 0; executor->has_dynamic_tasks && i < executor->graph->input_count; i++) {
         const rn_slot *slot = &executor->slots[i];
         size_t capacity = slot->is_lent ? slot->room_to_append : rn_tensor_bytes(&slot->tensor);
-        executor->input_blocks[i] = (rn_late_block){
+        executor->input_blocks[i] = (rn_dynamic_block){
             .buffer = {slot->tensor.data, capacity},
             .last_use = slot->region.wanted.last,
             .input = slot,
@@ -70,7 +70,7 @@ void rn_executor_reset_blocks(rn_executor *executor)
 }
 
 /* NULL for other memory, whose life cannot be stretched. Captures count as inputs. */
-static rn_late_block *block_of_input(const rn_executor *executor, const rn_node *node, int index)
+static rn_dynamic_block *block_of_input(const rn_executor *executor, const rn_node *node, int index)
 {
     if (node->inputs[index] == NULL) {
         return NULL;
@@ -81,10 +81,10 @@ static rn_late_block *block_of_input(const rn_executor *executor, const rn_node 
         size_t offset = 0;
         return &executor->input_blocks[rn_slot_root(slot, &offset) - executor->slots];
     }
-    return slot->kind == RN_SLOT_LATE ? slot->block : NULL;
+    return slot->kind == RN_SLOT_DYNAMIC ? slot->block : NULL;
 }
 
-static bool is_expiring(const rn_late_block *block, const rn_node *node)
+static bool is_expiring(const rn_dynamic_block *block, const rn_node *node)
 {
     return block != NULL && block->last_use <= node->id &&
            (block->input == NULL || block->input->is_lent);
@@ -99,7 +99,7 @@ static bool lies_in(const rn_buffer *buffer, const void *data, size_t size)
 /* Whether outputs that view `size` bytes of an input may stay in its block. */
 static bool can_view(const rn_executor *executor, const rn_node *node, int index, size_t size)
 {
-    const rn_late_block *block = block_of_input(executor, node, index);
+    const rn_dynamic_block *block = block_of_input(executor, node, index);
     if (block == NULL || block->input == NULL) {
         return block != NULL;
     }
@@ -112,7 +112,7 @@ static bool can_view(const rn_executor *executor, const rn_node *node, int index
 /* Every input in the same block must be the same elements, and be read one for one. */
 static bool can_overwrite(const rn_executor *executor, const rn_task *task, int index)
 {
-    const rn_late_block *block = block_of_input(executor, task->node, index);
+    const rn_dynamic_block *block = block_of_input(executor, task->node, index);
     bool is_free = is_expiring(block, task->node);
 
     for (int i = 0; is_free && i < task->node->input_count; i++) {
@@ -127,7 +127,7 @@ static bool can_overwrite(const rn_executor *executor, const rn_task *task, int 
 /* A join leaves its first piece where it is, if no other lies where the rest will be written. */
 static bool can_append(const rn_executor *executor, const rn_task *task)
 {
-    const rn_late_block *block = block_of_input(executor, task->node, 0);
+    const rn_dynamic_block *block = block_of_input(executor, task->node, 0);
     rn_buffer first = {task->inputs[0]->data, rn_tensor_bytes(task->inputs[0])};
     bool is_free = is_expiring(block, task->node) &&
                    lies_in(&block->buffer, first.data, rn_tensor_bytes(task->outputs[0]));
@@ -159,13 +159,13 @@ static int input_to_share(const rn_executor *executor, const rn_task *task, cons
     return -1;
 }
 
-static void join_block(rn_slot *slot, rn_late_block *block)
+static void join_block(rn_slot *slot, rn_dynamic_block *block)
 {
     slot->block = block;
     block->last_use = RN_MAX(block->last_use, slot->last_use);
 }
 
-rn_status rn_executor_place_late(rn_executor *executor, const rn_task *task, const rn_infer *ctx)
+rn_status rn_executor_place_dynamic(rn_executor *executor, const rn_task *task, const rn_infer *ctx)
 {
     const rn_step *step = &task->step;
     int shared = input_to_share(executor, task, ctx);
@@ -183,7 +183,7 @@ rn_status rn_executor_place_late(rn_executor *executor, const rn_task *task, con
             output->data = (char *)task->inputs[shared]->data + offset;
             offset += rn_tensor_bytes(output);
         } else {
-            output->data = rn_executor_allocate_late(&step->run, i, rn_tensor_bytes(output));
+            output->data = rn_executor_allocate_dynamic(&step->run, i, rn_tensor_bytes(output));
         }
         if (output->data == NULL) {
             return RN_FAIL_MEMORY();
@@ -206,10 +206,10 @@ static const rn_graph *captor_of(const rn_node *node, int index)
 
 size_t rn_executor_claim_input(const rn_run *ctx, int index)
 {
-    const rn_executor *executor = (const rn_executor *)ctx->host;
+    const rn_executor *executor = (const rn_executor *)ctx->services;
     const rn_node *node = ctx->node;
-    const rn_late_block *block = block_of_input(executor, node, index);
-    if (!executor->tasks[node->id].is_late || !is_expiring(block, node) ||
+    const rn_dynamic_block *block = block_of_input(executor, node, index);
+    if (!executor->tasks[node->id].is_dynamic || !is_expiring(block, node) ||
         ctx->inputs[index]->data != block->buffer.data) {
         return 0;
     }
@@ -236,13 +236,13 @@ static bool is_constant_input(const rn_executor *executor, const rn_value *input
 
 bool rn_executor_share_output(const rn_run *ctx, int output, const rn_tensor *source)
 {
-    const rn_executor *executor = (const rn_executor *)ctx->host;
+    const rn_executor *executor = (const rn_executor *)ctx->services;
     const rn_node *node = ctx->node;
     rn_slot *slot = rn_executor_slot(executor, node->outputs[output]);
     size_t size = rn_tensor_bytes(source);
 
-    for (int i = 0; slot->kind == RN_SLOT_LATE && size > 0 && i < rn_node_use_count(node); i++) {
-        rn_late_block *block = block_of_input(executor, node, i);
+    for (int i = 0; slot->kind == RN_SLOT_DYNAMIC && size > 0 && i < rn_node_use_count(node); i++) {
+        rn_dynamic_block *block = block_of_input(executor, node, i);
         if (block != NULL && lies_in(&block->buffer, source->data, size) &&
             can_view(executor, node, i, size)) {
             join_block(slot, block);

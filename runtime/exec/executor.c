@@ -53,7 +53,7 @@ rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environ
 static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *inputs,
                           const rn_tensor *const **outputs)
 {
-    rn_executor *parent = (rn_executor *)ctx->host;
+    rn_executor *parent = (rn_executor *)ctx->services;
     rn_executor **body = &parent->tasks[ctx->node->id].bodies[index];
     return rn_executor_run_body(body, parent->environment, ctx, index, inputs, outputs);
 }
@@ -66,7 +66,7 @@ bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index)
 
 static rn_status measure(const rn_run *ctx, rn_dim formula, int64_t *size)
 {
-    const rn_symbols *symbols = &((const rn_executor *)ctx->host)->environment->symbols;
+    const rn_symbols *symbols = &((const rn_executor *)ctx->services)->environment->symbols;
     return rn_dim_evaluate(formula, symbols->names, symbols->values, symbols->count, size);
 }
 
@@ -115,7 +115,7 @@ static rn_status make_tables(rn_executor *executor)
     size_t node_count = (size_t)graph->node_count;
 
     executor->input_data = RN_ARENA_NEW(arena, void *, (size_t)graph->input_count);
-    executor->input_blocks = RN_ARENA_NEW(arena, rn_late_block, (size_t)graph->input_count);
+    executor->input_blocks = RN_ARENA_NEW(arena, rn_dynamic_block, (size_t)graph->input_count);
     executor->slots = RN_ARENA_NEW(arena, rn_slot, value_count);
     executor->borrowers = RN_ARENA_NEW(arena, rn_slot *, value_count);
     executor->regions = RN_ARENA_NEW(arena, rn_allotment *, value_count);
@@ -140,12 +140,12 @@ rn_status rn_executor_create(const rn_graph *graph, const rn_environment *enviro
     }
 
     *created = (rn_executor){
-        .host = {.allocate = rn_executor_allocate_late, .run_body = run_body},
-        .host.measure = measure,
-        .host.claim_input = rn_executor_claim_input,
-        .host.share_output = rn_executor_share_output,
-        .host.work = &created->run_arena,
-        .host.store = environment->store,
+        .services = {.allocate = rn_executor_allocate_dynamic, .run_body = run_body},
+        .services.measure = measure,
+        .services.claim_input = rn_executor_claim_input,
+        .services.share_output = rn_executor_share_output,
+        .services.work = &created->run_arena,
+        .services.store = environment->store,
         .graph = graph,
         .environment = environment,
         .arena.allocator = environment->allocator,
@@ -177,7 +177,7 @@ void rn_executor_free(rn_executor *executor)
     }
 
     const rn_allocator *allocator = &executor->environment->allocator;
-    for (rn_late_block *block = executor->late_blocks; block != NULL; block = block->next) {
+    for (rn_dynamic_block *block = executor->dynamic_blocks; block != NULL; block = block->next) {
         rn_buffer_release(&block->buffer, allocator);
     }
     rn_buffer_release(&executor->block, allocator);
@@ -210,17 +210,17 @@ static void point_at_inputs(rn_executor *executor)
     }
     for (size_t i = 0; i < executor->borrower_count; i++) {
         rn_slot *slot = executor->borrowers[i];
-        slot->tensor.data = (char *)slot->host->tensor.data + slot->offset;
+        slot->tensor.data = (char *)slot->parent->tensor.data + slot->offset;
     }
 }
 
 static rn_status run_task(rn_executor *executor, rn_task *task)
 {
-    if (task->is_late) {
-        return rn_executor_run_late(executor, task);
+    if (task->is_dynamic) {
+        return rn_executor_run_dynamic(executor, task);
     }
 
-    /* A late node may have moved the scratch memory. */
+    /* A dynamic node may have moved the scratch memory. */
     task->step.run.scratch = executor->scratch.data;
     rn_status status = rn_step_run(&task->step);
     return status == RN_OK ? RN_OK : rn_step_explain(&task->step, status);
@@ -245,7 +245,7 @@ static rn_status run_schedule(rn_executor *executor)
 
     for (size_t i = 0; i < executor->schedule_length; i++) {
         rn_task *task = executor->schedule[i];
-        RN_TRY(i > 0 ? rn_pool_check(environment->machine.pool) : RN_OK);
+        RN_TRY(i > 0 ? rn_workers_check(environment->machine.workers) : RN_OK);
 
         rn_guard_task(executor, task, false);
         RN_TRY(is_watched ? run_watched_task(executor, task) : run_task(executor, task));
@@ -257,7 +257,7 @@ static rn_status run_schedule(rn_executor *executor)
 rn_status rn_executor_run(rn_executor *executor)
 {
     /* The body of an endless Loop may have no nodes at all. */
-    RN_TRY(rn_pool_check(executor->environment->machine.pool));
+    RN_TRY(rn_workers_check(executor->environment->machine.workers));
     RN_TRY(rn_executor_plan(executor));
     point_at_inputs(executor);
 
@@ -278,11 +278,11 @@ void rn_environment_start_draws(rn_environment *environment)
 
 rn_status rn_environment_set_threads(rn_environment *environment, int threads)
 {
-    rn_pool *pool = NULL;
-    RN_TRY(rn_pool_create(&environment->allocator, threads, &pool));
-    rn_pool_set_interrupt(pool, &environment->interrupt);
+    rn_workers *workers = NULL;
+    RN_TRY(rn_workers_create(&environment->allocator, threads, &workers));
+    rn_workers_set_interrupt(workers, &environment->interrupt);
 
-    rn_pool_free(environment->machine.pool);
-    environment->machine.pool = pool;
+    rn_workers_free(environment->machine.workers);
+    environment->machine.workers = workers;
     return RN_OK;
 }

@@ -3,7 +3,7 @@
  *
  * When input shapes change, the executor plans: it infers each node with integers, settles what
  * depends on shapes alone, and lays the rest out in one block of memory. A node whose shapes depend
- * on data is *late*: it is planned as it is reached in each run, as is all that follows from it.
+ * on data is *dynamic*: it is planned as it is reached in each run, as is all that follows from it.
  *
  * A body's caller may *lend* it an input. Results are then written over that input or after it, as
  * they are in the executor's own memory, and the outputs may lie there.
@@ -22,7 +22,7 @@ typedef struct {
     rn_machine machine;
     rn_generator draws;
     rn_symbols symbols;
-    rn_arena *store; /* rn_host's */
+    rn_arena *store; /* the services' */
 
     rn_interrupt interrupt;
 
@@ -41,15 +41,15 @@ typedef enum {
     RN_SLOT_KNOWN,    /* has its data at plan time */
     RN_SLOT_BORROWED, /* lies in one of the graph's inputs */
     RN_SLOT_PLANNED,  /* lies in the executor's block */
-    RN_SLOT_LATE,
+    RN_SLOT_DYNAMIC,
 } rn_slot_kind;
 
-typedef struct rn_late_block {
+typedef struct rn_dynamic_block {
     rn_buffer buffer;
     int last_use;
     const struct rn_slot *input; /* if it is the memory of that input, and not the executor's */
-    struct rn_late_block *next;
-} rn_late_block;
+    struct rn_dynamic_block *next;
+} rn_dynamic_block;
 
 /* One value. Times are node ids. */
 typedef struct rn_slot {
@@ -65,12 +65,13 @@ typedef struct rn_slot {
     size_t filled;
     int last_overwrite;
 
-    /* A borrowed or planned value lies `offset` bytes into `host`, or has no host and is a root. */
-    struct rn_slot *host;
+    /* A borrowed or planned value lies `offset` bytes into `parent`, or has no parent and is a
+     * root. */
+    struct rn_slot *parent;
     size_t offset;
-    rn_allotment region;  /* a planned root's; an input has only its last use there */
-    bool is_listed;       /* among the executor's regions */
-    rn_late_block *block; /* a late value's, if it lies in one */
+    rn_allotment region;     /* a planned root's; an input has only its last use there */
+    bool is_listed;          /* among the executor's regions */
+    rn_dynamic_block *block; /* a dynamic value's, if it lies in one */
 } rn_slot;
 
 typedef struct rn_executor rn_executor;
@@ -82,14 +83,14 @@ typedef struct {
     const rn_tensor **inputs;
     rn_tensor **outputs;
     rn_executor **bodies; /* each made on its first call */
-    bool is_late;
+    bool is_dynamic;
 
     int64_t start_ns;
     int64_t duration_ns;
 } rn_task;
 
 struct rn_executor {
-    rn_host host; /* first, so that its callbacks can find the rest */
+    rn_services services; /* first, so that its callbacks can find the rest */
     const rn_graph *graph;
     const rn_environment *environment;
 
@@ -113,9 +114,9 @@ struct rn_executor {
     rn_buffer scratch;
 
     rn_arena run_arena;
-    bool has_late_tasks;
-    rn_late_block *late_blocks;
-    rn_late_block *input_blocks;
+    bool has_dynamic_tasks;
+    rn_dynamic_block *dynamic_blocks;
+    rn_dynamic_block *input_blocks;
 };
 
 /* `environment` must outlive it. After changing anything there, read the symbols again. */
@@ -142,22 +143,22 @@ RN_MUST_CHECK rn_status rn_executor_bind_body(rn_executor **body, const rn_envir
                                               const rn_graph *graph, const rn_tensor *const *inputs,
                                               const rn_tensor *const *captures);
 
-/* rn_host's `run_body`, on such a `*body`. */
+/* The services' `run_body`, on such a `*body`. */
 RN_MUST_CHECK rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
                                              const rn_run *ctx, int index,
                                              const rn_tensor *const *inputs,
                                              const rn_tensor *const **outputs);
 
-/* The executor's own parts: planning and running a late node, and giving its outputs memory. */
-RN_MUST_CHECK rn_status rn_executor_run_late(rn_executor *executor, rn_task *task);
-RN_MUST_CHECK rn_status rn_executor_place_late(rn_executor *executor, const rn_task *task,
-                                               const rn_infer *ctx);
+/* The executor's own parts: planning and running a dynamic node, and giving its outputs memory. */
+RN_MUST_CHECK rn_status rn_executor_run_dynamic(rn_executor *executor, rn_task *task);
+RN_MUST_CHECK rn_status rn_executor_place_dynamic(rn_executor *executor, const rn_task *task,
+                                                  const rn_infer *ctx);
 
-/* Frees the late blocks for a new run, and makes blocks of the inputs. */
+/* Frees the dynamic blocks for a new run, and makes blocks of the inputs. */
 void rn_executor_reset_blocks(rn_executor *executor);
 
-/* rn_host's `allocate`, `claim_input` and `share_output`. */
-void *rn_executor_allocate_late(const rn_run *ctx, int output, size_t size);
+/* The services' `allocate`, `claim_input` and `share_output`. */
+void *rn_executor_allocate_dynamic(const rn_run *ctx, int output, size_t size);
 size_t rn_executor_claim_input(const rn_run *ctx, int index);
 bool rn_executor_share_output(const rn_run *ctx, int output, const rn_tensor *source);
 

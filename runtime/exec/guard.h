@@ -40,7 +40,7 @@ static inline void rn_guard_range(const rn_buffer *within, const void *data, siz
     }
 }
 
-/* A late node gets its scratch as it is reached, so is allowed all of it. */
+/* A dynamic node gets its scratch as it is reached, so is allowed all of it. */
 static inline void rn_guard_task(const rn_executor *executor, const rn_task *task, bool is_guarded)
 {
     if (!RN_IS_GUARDING) {
@@ -49,7 +49,7 @@ static inline void rn_guard_task(const rn_executor *executor, const rn_task *tas
 
     const rn_buffer *scratch = &executor->scratch;
     rn_guard_range(scratch, scratch->data,
-                   task->is_late ? scratch->capacity : task->step.scratch_size, is_guarded);
+                   task->is_dynamic ? scratch->capacity : task->step.scratch_size, is_guarded);
 
     int input_count = rn_node_use_count(task->node);
     for (int i = 0; i < input_count + task->node->output_count; i++) {

@@ -17,7 +17,7 @@ struct rn_port {
 };
 
 /* A graph that is inferred, optimized, packed and numbered. */
-typedef struct rn_program {
+typedef struct rn_executable {
     rn_arena arena;
     rn_arena packed; /* what operators prepared, which shares large blocks */
     rn_dims dims;
@@ -28,8 +28,8 @@ typedef struct rn_program {
     size_t key_size;
     void *extension;
     atomic_size_t users;
-    struct rn_program *next;
-} rn_program;
+    struct rn_executable *next;
+} rn_executable;
 
 /*
  * Another graph for a model, built from its description under other beliefs about its inputs. It
@@ -42,25 +42,26 @@ typedef struct {
     bool is_for_streams; /* it is optimized even if the model is not, and for a streaming machine */
     void *user;
 
-    /* Whether a program with another key of the same size will do as well. */
-    bool (*is_served_by)(void *user, const rn_program *program);
+    /* Whether an executable with another key of the same size will do as well. */
+    bool (*is_served_by)(void *user, const rn_executable *executable);
 
     /* Inputs with a default, by their indices in the model. They follow the other inputs. */
     const size_t *fed_defaults;
     size_t fed_default_count;
 
     /*
-     * Changes an input's fact. Giving it data, such as a part of program->key, makes it a constant.
+     * Changes an input's fact. Giving it data, such as a part of executable->key, makes it a
+     * constant.
      */
-    void (*describe_input)(void *user, size_t index, rn_program *program, rn_fact *fact);
+    void (*describe_input)(void *user, size_t index, rn_executable *executable, rn_fact *fact);
 
     /*
      * An axis that the input or output is to have ahead of all others but those of size 1, or -1.
      */
     int (*outermost_axis)(void *user, bool is_output, size_t index);
 
-    /* Adds to the finished program, in its arena. */
-    rn_status (*extend)(void *user, rn_program *program);
+    /* Adds to the finished executable, in its arena. */
+    rn_status (*extend)(void *user, rn_executable *executable);
 } rn_variant;
 
 /* A list of named numbers: opsets, or how often rules fired. */
@@ -98,29 +99,30 @@ struct rn_model {
     rn_tally *rule_firings;
 
     /* It takes input axes with the same name to have the same size. */
-    rn_program *main;
+    rn_executable *main;
 
     rn_lock variants_lock;
-    rn_program *variants;
+    rn_executable *variants;
     rn_table kept_shapes;
-    rn_status (*build_variant)(rn_model *model, const rn_variant *variant, rn_program **program);
+    rn_status (*build_variant)(rn_model *model, const rn_variant *variant,
+                               rn_executable **executable);
 };
 
 /* NULL is allowed. */
-void rn_program_free(rn_program *program, const rn_allocator *allocator);
+void rn_executable_free(rn_executable *executable, const rn_allocator *allocator);
 
-bool rn_program_is_variant(const rn_program *program, const rn_variant *variant);
+bool rn_executable_is_variant(const rn_executable *executable, const rn_variant *variant);
 
 /*
  * Gets a variant, building it if the model does not have it, and holds it for the caller. Any
  * thread may call it. A variant that no one holds is freed once a few others have been used since.
  */
 RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
-                                         const rn_program **program);
+                                         const rn_executable **executable);
 
 /* Only one who already holds a variant may hold it again. Neither takes a lock. */
-void rn_program_hold(const rn_program *program);
-void rn_program_let_go(const rn_program *program);
+void rn_executable_hold(const rn_executable *executable);
+void rn_executable_let_go(const rn_executable *executable);
 
 /*
  * For a variant's `extend`: a copy of a tensor without data that lasts as long as the model. NULL

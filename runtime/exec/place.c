@@ -4,7 +4,7 @@
 rn_slot *rn_slot_root(rn_slot *slot, size_t *offset)
 {
     *offset = 0;
-    for (; slot->host != NULL; slot = slot->host) {
+    for (; slot->parent != NULL; slot = slot->parent) {
         *offset += slot->offset;
     }
     return slot;
@@ -26,20 +26,20 @@ static void place_apart(rn_slot *slot, int now)
     };
 }
 
-static void place_inside(rn_executor *executor, rn_slot *slot, rn_slot *host, size_t offset)
+static void place_inside(rn_executor *executor, rn_slot *slot, rn_slot *parent, size_t offset)
 {
-    slot->kind = host->kind;
-    if (host->kind == RN_SLOT_KNOWN) {
-        slot->tensor.data = (char *)host->tensor.data + offset;
+    slot->kind = parent->kind;
+    if (parent->kind == RN_SLOT_KNOWN) {
+        slot->tensor.data = (char *)parent->tensor.data + offset;
         return;
     }
 
-    slot->host = rn_slot_root(host, &slot->offset);
+    slot->parent = rn_slot_root(parent, &slot->offset);
     slot->offset += offset;
 
-    rn_extent *extent = &slot->host->region.wanted;
+    rn_extent *extent = &slot->parent->region.wanted;
     extent->last = RN_MAX(extent->last, slot->last_use);
-    if (host->kind == RN_SLOT_BORROWED) {
+    if (parent->kind == RN_SLOT_BORROWED) {
         executor->borrowers[executor->borrower_count++] = slot;
     }
 }
@@ -134,7 +134,7 @@ static void place_over(rn_executor *executor, const rn_node *node, rn_slot *inpu
     rn_slot *output = rn_executor_slot(executor, node->outputs[0]);
     place_inside(executor, output, input, 0);
 
-    rn_slot *root = output->host;
+    rn_slot *root = output->parent;
     root->filled = RN_MAX(root->filled, output->offset + rn_tensor_bytes(&output->tensor));
     root->last_overwrite = node->id;
 }
@@ -155,7 +155,7 @@ static bool gather_inputs(const rn_executor *executor, const rn_task *task, rn_s
         if (input->kind == RN_SLOT_PLANNED && root != output && root->region.wanted.size == size) {
             whole->first = RN_MIN(whole->first, root->region.wanted.first);
             whole->last = RN_MAX(whole->last, root->region.wanted.last);
-            root->host = output;
+            root->parent = output;
             root->offset = position;
         } else if (size > 0) {
             gathered_all = false;

@@ -6,7 +6,7 @@
 static rn_status reset_slot(rn_executor *executor, const rn_value *value)
 {
     rn_slot *slot = rn_executor_slot(executor, value);
-    slot->host = NULL;
+    slot->parent = NULL;
     slot->is_listed = false;
     slot->filled = 0;
     slot->kind = RN_SLOT_KNOWN;
@@ -19,7 +19,7 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
                                    &executor->plan_arena, &slot->tensor);
     }
 
-    slot->kind = value->is_graph_input ? RN_SLOT_BORROWED : RN_SLOT_LATE;
+    slot->kind = value->is_graph_input ? RN_SLOT_BORROWED : RN_SLOT_DYNAMIC;
     slot->tensor.data = NULL;
     if (value->is_graph_input) {
         slot->region.wanted.last = slot->last_use;
@@ -30,18 +30,19 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
 }
 
 /* Captures count as inputs. */
-static bool has_late_input(const rn_executor *executor, const rn_node *node)
+static bool has_dynamic_input(const rn_executor *executor, const rn_node *node)
 {
     for (int i = 0; i < rn_node_use_count(node); i++) {
         const rn_value *input = node->inputs[i];
-        if (input != NULL && rn_executor_slot(executor, input)->kind == RN_SLOT_LATE) {
+        if (input != NULL && rn_executor_slot(executor, input)->kind == RN_SLOT_DYNAMIC) {
             return true;
         }
     }
     return false;
 }
 
-/* Only a late node can pass a loan on. For a small one, being late would cost more than a copy. */
+/* Only a dynamic node can pass a loan on. For a small one, being dynamic would cost more than a
+ * copy. */
 static bool takes_large_loan(const rn_executor *executor, const rn_node *node)
 {
     const size_t least_bytes = 16 * 1024;
@@ -74,7 +75,7 @@ static rn_status plan_chosen_body(rn_infer *ctx, int index, rn_fact *outputs)
     /* A body that does not fit these shapes is left for a run to report. */
     rn_executor *body = task->bodies[index];
     rn_status status = rn_executor_plan(body);
-    if (status != RN_OK || has_late_input(body, graph->sink)) {
+    if (status != RN_OK || has_dynamic_input(body, graph->sink)) {
         return status == RN_OUT_OF_MEMORY ? status : RN_OK;
     }
 
@@ -100,7 +101,7 @@ static bool depends_on_data(const rn_infer *ctx)
 static void schedule(rn_executor *executor, rn_task *task)
 {
     executor->schedule[executor->schedule_length++] = task;
-    executor->has_late_tasks |= task->is_late;
+    executor->has_dynamic_tasks |= task->is_dynamic;
 }
 
 static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
@@ -108,8 +109,8 @@ static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
     const rn_node *node = task->node;
 
     RN_TRY(rn_infer_shapes(ctx));
-    task->is_late = depends_on_data(ctx);
-    if (task->is_late) {
+    task->is_dynamic = depends_on_data(ctx);
+    if (task->is_dynamic) {
         schedule(executor, task);
         return RN_OK;
     }
@@ -128,7 +129,7 @@ static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
     }
 
     RN_TRY(rn_step_plan(&task->step, ctx, task->inputs, task->outputs));
-    task->step.run.host = &executor->host;
+    task->step.run.services = &executor->services;
     bool has_work = rn_executor_place(executor, task);
     if (has_work || executor->environment->observer != NULL) {
         schedule(executor, task);
@@ -144,9 +145,9 @@ static rn_status plan_tasks(rn_executor *executor)
             continue;
         }
 
-        task->is_late =
-            has_late_input(executor, task->node) || takes_large_loan(executor, task->node);
-        if (task->is_late) {
+        task->is_dynamic =
+            has_dynamic_input(executor, task->node) || takes_large_loan(executor, task->node);
+        if (task->is_dynamic) {
             schedule(executor, task);
             continue;
         }
@@ -206,7 +207,7 @@ static rn_status lay_out_memory(rn_executor *executor)
     size_t scratch_size = 0;
     for (size_t i = 0; i < executor->schedule_length; i++) {
         const rn_task *task = executor->schedule[i];
-        scratch_size = RN_MAX(scratch_size, task->is_late ? 0 : task->step.scratch_size);
+        scratch_size = RN_MAX(scratch_size, task->is_dynamic ? 0 : task->step.scratch_size);
     }
     return rn_buffer_reserve(&executor->scratch, allocator, scratch_size);
 }
@@ -215,7 +216,7 @@ static rn_status make_schedule(rn_executor *executor)
 {
     executor->schedule_length = 0;
     executor->borrower_count = 0;
-    executor->has_late_tasks = false;
+    executor->has_dynamic_tasks = false;
     rn_arena_reset(&executor->plan_arena);
 
     for (int i = 0; i < executor->graph->value_count; i++) {

@@ -38,7 +38,7 @@ rn_status rn_session_create(const rn_model *model, rn_session **session)
 
     **session = (rn_session){
         .model = model,
-        .graphs.program = model->main,
+        .graphs.executable = model->main,
         .arena.allocator = model->allocator,
         .store.allocator = model->allocator,
         .environment = {.allocator = model->allocator, .machine = model->machine},
@@ -68,10 +68,10 @@ void rn_session_free(rn_session *session)
     rn_executor_free(session->graphs.executor);
     for (const rn_session_graph *graph = session->graphs.next; graph != NULL; graph = graph->next) {
         rn_executor_free(graph->executor);
-        rn_program_let_go(graph->program);
+        rn_executable_let_go(graph->executable);
     }
 
-    rn_pool_free(session->environment.machine.pool);
+    rn_workers_free(session->environment.machine.workers);
     rn_arena_release(&session->store);
     rn_arena_release(&session->arena);
     rn_release(&model->allocator, session);

@@ -38,7 +38,7 @@ typedef struct {
 
 /* One of the model's graphs that the session has needed. */
 typedef struct rn_session_graph {
-    const rn_program *program;
+    const rn_executable *executable;
     rn_executor *executor; /* NULL until it is run */
     struct rn_session_graph *next;
 } rn_session_graph;

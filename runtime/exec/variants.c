@@ -8,44 +8,44 @@ enum {
     MOST_IDLE_VARIANTS = 4
 };
 
-void rn_program_free(rn_program *program, const rn_allocator *allocator)
+void rn_executable_free(rn_executable *executable, const rn_allocator *allocator)
 {
-    if (program != NULL) {
-        rn_arena_release(&program->dims.arena);
-        rn_arena_release(&program->packed);
-        rn_arena_release(&program->arena);
-        rn_release(allocator, program);
+    if (executable != NULL) {
+        rn_arena_release(&executable->dims.arena);
+        rn_arena_release(&executable->packed);
+        rn_arena_release(&executable->arena);
+        rn_release(allocator, executable);
     }
 }
 
-bool rn_program_is_variant(const rn_program *program, const rn_variant *variant)
+bool rn_executable_is_variant(const rn_executable *executable, const rn_variant *variant)
 {
-    if (program->key_size != variant->key_size) {
+    if (executable->key_size != variant->key_size) {
         return false;
     }
-    return memcmp(program->key, variant->key, variant->key_size) == 0 ||
-           (variant->is_served_by != NULL && variant->is_served_by(variant->user, program));
+    return memcmp(executable->key, variant->key, variant->key_size) == 0 ||
+           (variant->is_served_by != NULL && variant->is_served_by(variant->user, executable));
 }
 
 /* The list has the latest used first. */
 static void drop_idle_variants(rn_model *model)
 {
     size_t idle = 0;
-    for (rn_program **link = &model->variants; *link != NULL;) {
-        rn_program *program = *link;
-        if (atomic_load(&program->users) == 0 && ++idle >= MOST_IDLE_VARIANTS) {
-            *link = program->next;
-            rn_program_free(program, &model->allocator);
+    for (rn_executable **link = &model->variants; *link != NULL;) {
+        rn_executable *executable = *link;
+        if (atomic_load(&executable->users) == 0 && ++idle >= MOST_IDLE_VARIANTS) {
+            *link = executable->next;
+            rn_executable_free(executable, &model->allocator);
         } else {
-            link = &program->next;
+            link = &executable->next;
         }
     }
 }
 
-static rn_status find_or_build(rn_model *model, const rn_variant *variant, rn_program **found)
+static rn_status find_or_build(rn_model *model, const rn_variant *variant, rn_executable **found)
 {
-    rn_program **link = &model->variants;
-    while (*link != NULL && !rn_program_is_variant(*link, variant)) {
+    rn_executable **link = &model->variants;
+    while (*link != NULL && !rn_executable_is_variant(*link, variant)) {
         link = &(*link)->next;
     }
 
@@ -59,32 +59,32 @@ static rn_status find_or_build(rn_model *model, const rn_variant *variant, rn_pr
 
     (*found)->next = model->variants;
     model->variants = *found;
-    rn_program_hold(*found);
+    rn_executable_hold(*found);
     return RN_OK;
 }
 
 rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
-                           const rn_program **program)
+                           const rn_executable **executable)
 {
     rn_model *shared = (rn_model *)model;
-    rn_program *found = NULL;
+    rn_executable *found = NULL;
 
     rn_lock_take(&shared->variants_lock);
     rn_status status = find_or_build(shared, variant, &found);
     rn_lock_give_back(&shared->variants_lock);
 
-    *program = found;
+    *executable = found;
     return status;
 }
 
-void rn_program_hold(const rn_program *program)
+void rn_executable_hold(const rn_executable *executable)
 {
-    atomic_fetch_add(&((rn_program *)program)->users, 1);
+    atomic_fetch_add(&((rn_executable *)executable)->users, 1);
 }
 
-void rn_program_let_go(const rn_program *program)
+void rn_executable_let_go(const rn_executable *executable)
 {
-    atomic_fetch_sub(&((rn_program *)program)->users, 1);
+    atomic_fetch_sub(&((rn_executable *)executable)->users, 1);
 }
 
 static bool is_same_shape(const void *item, const void *key)

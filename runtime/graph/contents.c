@@ -90,7 +90,7 @@ static rn_status evaluate(rn_infer *ctx, rn_arena *work, double *flops_left)
     }
 
     *flops_left -= step.flops;
-    step.run.host = &(rn_host){.work = work, .store = ctx->arena};
+    step.run.services = &(rn_services){.work = work, .store = ctx->arena};
     return run_step(ctx, &step, work);
 }
 

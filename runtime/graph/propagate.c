@@ -142,7 +142,7 @@ rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machin
 rn_status rn_node_refresh(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
                           rn_infer *ctx)
 {
-    RN_TRY(rn_pool_check(machine->pool));
+    RN_TRY(rn_workers_check(machine->workers));
 
     /* A body changes without its node knowing, and an absent output keeps no fact. */
     bool is_known = node->is_inferred && node->body_count == 0;

@@ -14,7 +14,7 @@ enum {
 /* What computes. It is the same for a `plan` and the runs that follow it. */
 struct rn_machine {
     const struct rn_kernels *kernels;
-    rn_pool *pool;
+    rn_workers *workers;
     rn_generator *draws; /* NULL while a model loads, when only pure operators run */
     rn_gemm_choice gemm;
 
@@ -83,7 +83,7 @@ typedef struct {
  */
 size_t rn_plan_scratch(rn_plan *ctx, size_t size);
 
-typedef struct rn_host rn_host;
+typedef struct rn_services rn_services;
 
 /* The memory that one run of a body may overwrite, and append to, instead of making copies. */
 typedef struct {
@@ -111,12 +111,12 @@ typedef struct {
     char *scratch; /* uninitialized */
 
     const rn_node *node; /* for shared code */
-    rn_host *host;
-    rn_loans loans; /* for the host's `run_body` */
+    rn_services *services;
+    rn_loans loans; /* for the services' `run_body` */
 } rn_run;
 
 /* Whoever calls `run` provides what an operator may ask for while it runs. */
-struct rn_host {
+struct rn_services {
     void *(*allocate)(const rn_run *ctx, int output, size_t size);
     rn_status (*run_body)(const rn_run *ctx, int body, const rn_tensor *const *inputs,
                           const rn_tensor *const **outputs);

@@ -227,7 +227,7 @@ static void copy_unless_there(const rn_step *step, void *target, const void *sou
 {
     if (target != source) {
         byte_copy job = {target, source};
-        rn_pool_for(step->run.machine->pool, size, RN_COPY_GRAIN_BYTES, copy_bytes, &job);
+        rn_workers_for(step->run.machine->workers, size, RN_COPY_GRAIN_BYTES, copy_bytes, &job);
     }
 }
 
@@ -315,7 +315,7 @@ rn_status rn_step_run(const rn_step *step)
     /* An operator that was stopped may have found fault with what it had not yet computed. */
     rn_status status =
         step->run.node->keeps_denormals ? run_with_denormals(step) : run_by_kind(step);
-    RN_TRY(rn_pool_status(step->run.machine->pool));
+    RN_TRY(rn_workers_status(step->run.machine->workers));
     return status;
 }
 
@@ -340,7 +340,7 @@ rn_status rn_run_prepared(const rn_run *ctx, const void **prepared)
     rn_prepare call = {.op = ctx->op, .params = ctx->params, .prepared = ctx->prepared};
     if (call.prepared == NULL) {
         call.machine = ctx->machine;
-        call.arena = ctx->host->work;
+        call.arena = ctx->services->work;
         RN_TRY(ctx->op->prepare(&call));
     }
 
@@ -355,9 +355,9 @@ rn_status rn_run_allocate_output(const rn_run *ctx, int index, rn_dtype dtype, c
     void *planned = output->data;
     RN_TRY(rn_tensor_describe(output, dtype, shape, rank));
 
-    /* The host may have foreseen the shape, and then hands back the place that it gave it. */
+    /* The executor may have foreseen the shape, and then hands back the place that it gave it. */
     output->data = planned;
-    output->data = ctx->host->allocate(ctx, index, rn_tensor_bytes(output));
+    output->data = ctx->services->allocate(ctx, index, rn_tensor_bytes(output));
     return output->data != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
 
@@ -373,8 +373,8 @@ rn_status rn_run_expected_output(const rn_run *ctx, int index, rn_tensor *expect
     for (int axis = 0; axis < fact->rank; axis++) {
         rn_dim size = fact->shape[axis];
         if (!rn_dim_get_int(size, &shape[axis]) && !rn_dim_is_opaque(size) &&
-            ctx->host->measure != NULL) {
-            RN_TRY(ctx->host->measure(ctx, size, &shape[axis]));
+            ctx->services->measure != NULL) {
+            RN_TRY(ctx->services->measure(ctx, size, &shape[axis]));
         }
     }
     return rn_tensor_describe(expected, fact->dtype, shape, fact->rank < 0 ? 1 : fact->rank);
@@ -382,12 +382,12 @@ rn_status rn_run_expected_output(const rn_run *ctx, int index, rn_tensor *expect
 
 size_t rn_run_claim_input(const rn_run *ctx, int index)
 {
-    return ctx->host->claim_input != NULL ? ctx->host->claim_input(ctx, index) : 0;
+    return ctx->services->claim_input != NULL ? ctx->services->claim_input(ctx, index) : 0;
 }
 
 rn_status rn_run_deliver_output(const rn_run *ctx, int index, const rn_tensor *source)
 {
-    if (ctx->host->share_output != NULL && ctx->host->share_output(ctx, index, source)) {
+    if (ctx->services->share_output != NULL && ctx->services->share_output(ctx, index, source)) {
         return RN_OK;
     }
 
@@ -400,7 +400,7 @@ rn_status rn_run_deliver_output(const rn_run *ctx, int index, const rn_tensor *s
 rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,
                       const rn_tensor *const **outputs)
 {
-    return ctx->host->run_body(ctx, body, inputs, outputs);
+    return ctx->services->run_body(ctx, body, inputs, outputs);
 }
 
 rn_status rn_run_body_lending(const rn_run *ctx, int body, const rn_tensor *const *inputs,

@@ -17,7 +17,8 @@ typedef enum {
 
 typedef struct rn_widening rn_widening;
 
-/* Before running, the caller gives the tensors their data, and sets run.scratch and run.host. */
+/* Before running, the caller gives the tensors their data, and sets run.scratch and run.services.
+ */
 typedef struct {
     rn_step_kind kind;
     bool reads_text;

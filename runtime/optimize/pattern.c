@@ -44,7 +44,7 @@ static bool is_number(const rn_value *value, double number)
     return actual == number || (!is_exact && fabs(actual - number) <= precision * fabs(number));
 }
 
-/* Whether the pattern spells out the node behind a use, there or by repeating that node's slot. */
+/* Whether the pattern writes out the node behind a use, there or by repeating that node's slot. */
 static bool is_inner_use(const search *state, const rn_use *use, int slot)
 {
     for (int i = 0; i < state->visit_count; i++) {

@@ -184,7 +184,7 @@ static rn_status plan_step(rn_stream *stream, const rn_station *station)
 
     /* The trials at open have made this large enough. */
     RN_TRY(rn_buffer_reserve(&stream->scratch, &stream->environment.allocator, size));
-    call->step.run.host = &stream->host;
+    call->step.run.services = &stream->services;
     call->is_planned = status == RN_OK;
     return status == RN_OK ? RN_OK : rn_step_explain(&call->step, status);
 }

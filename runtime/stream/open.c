@@ -6,7 +6,7 @@
 /* An output already has its shape and its place, which are all that an operator can be given. */
 static void *allocate_output(const rn_run *ctx, int output, size_t size)
 {
-    const rn_call *call = ((rn_stream *)ctx->host)->running;
+    const rn_call *call = ((rn_stream *)ctx->services)->running;
     const rn_window_tensor *window = &call->windows[rn_node_use_count(ctx->node) + output];
     return size <= window->size ? window->memory : NULL;
 }
@@ -14,7 +14,7 @@ static void *allocate_output(const rn_run *ctx, int output, size_t size)
 static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *inputs,
                           const rn_tensor *const **outputs)
 {
-    rn_stream *stream = (rn_stream *)ctx->host;
+    rn_stream *stream = (rn_stream *)ctx->services;
     rn_executor **body = &stream->running->bodies[index];
     return rn_executor_run_body(body, &stream->environment, ctx, index, inputs, outputs);
 }
@@ -135,14 +135,14 @@ static rn_status create(const rn_route *route, int threads, const rn_stream_opti
         return RN_FAIL_MEMORY();
     }
     **stream = (rn_stream){
-        .host = {.allocate = allocate_output, .run_body = run_body},
+        .services = {.allocate = allocate_output, .run_body = run_body},
         .route = route,
         .threads = threads,
         .arena.allocator = model->allocator,
         .environment = {.allocator = model->allocator, .machine = model->machine},
     };
 
-    rn_program_hold(route->program);
+    rn_executable_hold(route->executable);
 
     rn_status status = set_up(*stream, options, source);
     if (status != RN_OK) {
@@ -200,7 +200,7 @@ rn_status rn_stream_open(const rn_model *model, const rn_stream_options *options
     rn_status status = route->obstacles != NULL
                            ? refuse(route->obstacles)
                            : create(route, options->threads, options, NULL, stream);
-    rn_program_let_go(route->program);
+    rn_executable_let_go(route->executable);
     return status;
 }
 
@@ -225,7 +225,7 @@ rn_status rn_stream_report(const rn_model *model, const rn_stream_options *optio
     rn_text_append(&text, "]}");
 
     *length = text.length;
-    rn_program_let_go(route->program);
+    rn_executable_let_go(route->executable);
     return RN_OK;
 }
 
@@ -269,11 +269,11 @@ void rn_stream_close(rn_stream *stream)
     }
     rn_stepper_close(stream);
 
-    rn_pool_free(stream->environment.machine.pool);
+    rn_workers_free(stream->environment.machine.workers);
     rn_buffer_release(&stream->scratch, allocator);
     rn_arena_release(&stream->planner.dims.arena);
     rn_arena_release(&stream->arena);
     rn_release(allocator, stream->position);
-    rn_program_let_go(stream->route->program);
+    rn_executable_let_go(stream->route->executable);
     rn_release(allocator, stream);
 }

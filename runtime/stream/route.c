@@ -170,17 +170,19 @@ typedef struct {
     const rn_setup *setup;
 } request;
 
-static rn_status make_route(void *user, rn_program *program)
+static rn_status make_route(void *user, rn_executable *executable)
 {
     const request *wanted = user;
 
-    rn_route *route = RN_ARENA_NEW(&program->arena, rn_route, 1);
+    rn_route *route = RN_ARENA_NEW(&executable->arena, rn_route, 1);
     if (route == NULL) {
         return RN_FAIL_MEMORY();
     }
-    *route = (rn_route){
-        .model = wanted->model, .program = program, .setup = program->key, .graph = program->graph};
-    program->extension = route;
+    *route = (rn_route){.model = wanted->model,
+                        .executable = executable,
+                        .setup = executable->key,
+                        .graph = executable->graph};
+    executable->extension = route;
 
     RN_TRY(allocate_parts(route));
     add_inlets(route);
@@ -194,10 +196,10 @@ static rn_status make_route(void *user, rn_program *program)
 }
 
 /* Callers set the capacity to each signal's length, which most models have no use for. */
-static bool differs_in_idle_capacity(void *user, const rn_program *program)
+static bool differs_in_idle_capacity(void *user, const rn_executable *executable)
 {
     const rn_setup *wanted = ((const request *)user)->setup;
-    const rn_route *route = program->extension;
+    const rn_route *route = executable->extension;
     if (route == NULL || route->obstacles != NULL || route->has_cache) {
         return false;
     }
@@ -230,14 +232,14 @@ static rn_dim varying_size(const request *wanted, size_t index, rn_dims *dims)
     return input->window > 0 ? rn_dim_int(input->window) : rn_dim_symbol(dims, name);
 }
 
-static void describe_input(void *user, size_t index, rn_program *program, rn_fact *fact)
+static void describe_input(void *user, size_t index, rn_executable *executable, rn_fact *fact)
 {
-    const rn_input_setup *input = &((const rn_setup *)program->key)->inputs[index];
+    const rn_input_setup *input = &((const rn_setup *)executable->key)->inputs[index];
 
     rn_fact_from_tensor(fact, &input->shape);
     fact->data = input->is_pinned ? input->contents : NULL;
     if (input->axis != RN_NO_AXIS) {
-        fact->shape[input->axis] = varying_size(user, index, &program->dims);
+        fact->shape[input->axis] = varying_size(user, index, &executable->dims);
     }
 }
 
@@ -279,10 +281,10 @@ rn_status rn_route_get(const rn_model *model, const rn_setup *setup, const rn_ro
         .extend = make_route,
     };
 
-    const rn_program *program = NULL;
-    rn_status status = rn_model_variant(model, &variant, &program);
+    const rn_executable *executable = NULL;
+    rn_status status = rn_model_variant(model, &variant, &executable);
     rn_release(&model->allocator, defaults);
 
-    *route = status == RN_OK ? program->extension : NULL;
+    *route = status == RN_OK ? executable->extension : NULL;
     return status;
 }

@@ -106,7 +106,7 @@ typedef struct rn_obstacle {
 
 typedef struct {
     const rn_model *model;
-    const rn_program *program; /* whose memory it lies in */
+    const rn_executable *executable; /* whose memory it lies in */
     const rn_setup *setup;
     rn_graph *graph;
     rn_obstacle *obstacles; /* with any, the rest is unfinished */
@@ -128,7 +128,8 @@ typedef struct {
     bool has_cache; /* without one, the setup's capacity changes nothing */
 } rn_route;
 
-/* The model's route for a setup, which may be all obstacles. The caller lets go of its program. */
+/* The model's route for a setup, which may be all obstacles. The caller lets go of its executable.
+ */
 RN_MUST_CHECK rn_status rn_route_get(const rn_model *model, const rn_setup *setup,
                                      const rn_route **route);
 

@@ -36,7 +36,7 @@ typedef struct {
 } rn_call;
 
 struct rn_stream {
-    rn_host host; /* first, so that its callbacks can find the rest */
+    rn_services services; /* first, so that its callbacks can find the rest */
     const rn_route *route;
     int threads;
 

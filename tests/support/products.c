@@ -70,21 +70,22 @@ const void *test_unaligned_floats(size_t count, const float **copy)
     return memcpy(bytes + 1, *copy, size);
 }
 
-void test_each_table_and_pool(int rounds, void (*check)(const rn_kernels *kernels, rn_pool *pool))
+void test_each_table_and_thread_count(int rounds,
+                                      void (*check)(const rn_kernels *kernels, rn_workers *workers))
 {
     static const int thread_counts[] = {1, 3, 16};
 
     for (size_t i = 0; i < RN_COUNT_OF(thread_counts); i++) {
         rn_allocator heap = {0};
-        rn_pool *pool = NULL;
-        REQUIRE_OK(rn_pool_create(&heap, thread_counts[i], &pool));
+        rn_workers *workers = NULL;
+        REQUIRE_OK(rn_workers_create(&heap, thread_counts[i], &workers));
 
         for (size_t table = 0; test_table(table) != NULL; table++) {
             for (int round = 0; round < rounds; round++) {
-                check(test_table(table), pool);
+                check(test_table(table), workers);
                 test_release_guarded();
             }
         }
-        rn_pool_free(pool);
+        rn_workers_free(workers);
     }
 }

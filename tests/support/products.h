@@ -34,6 +34,7 @@ float test_finish(const rn_kernels *kernels, const rn_epilogue *epilogue, size_t
 const void *test_unaligned_floats(size_t count, const float **copy);
 
 /* Calls `check` `rounds` times with each table and each of several pools. */
-void test_each_table_and_pool(int rounds, void (*check)(const rn_kernels *kernels, rn_pool *pool));
+void test_each_table_and_thread_count(int rounds, void (*check)(const rn_kernels *kernels,
+                                                                rn_workers *workers));
 
 #endif

@@ -3,7 +3,7 @@
 #define RN_KERNELS_VECTOR_INTEGER_FINISH_H
 
 #include "ops/kernels/integer_gemm.h"
-#include "ops/kernels/vector/levels.h"
+#include "ops/kernels/vector/quantization.h"
 
 enum {
     BAND_ROWS = 12,
@@ -78,9 +78,9 @@ VEC_INLINE vec band_scaled(const band *sums, const float *cells, size_t column)
 
 VEC_INLINE void band_scale(band *sums, bool rounds)
 {
-    const rn_epilogue_levels *levels = &sums->operands->epilogue->levels;
-    vec_levels rounding = vec_levels_of(&levels->rounding);
-    vec rounded_scale = vec_splat(levels->rounded_scale);
+    const rn_epilogue_quantization *quantization = &sums->operands->epilogue->quantization;
+    vec_quantization rounding = vec_quantization_of(&quantization->rounding);
+    vec rounded_scale = vec_splat(quantization->rounded_scale);
     size_t stride = sums->stride;
     float *end = sums->cells + sums->rows * stride;
 
@@ -98,7 +98,8 @@ VEC_INLINE void band_scale(band *sums, bool rounds)
 /* Most layers of a quantized network need nothing else, and so take one pass. */
 static void band_requantize(const band *sums)
 {
-    vec_levels levels = vec_levels_of(&sums->operands->epilogue->levels.output);
+    vec_quantization quantization =
+        vec_quantization_of(&sums->operands->epilogue->quantization.output);
     size_t columns = sums->columns;
 
     for (size_t row = 0; row < sums->rows; row++) {
@@ -106,7 +107,7 @@ static void band_requantize(const band *sums)
         uint8_t *bytes = (uint8_t *)sums->operands->problem->output + band_position(sums, row);
 
         for (size_t i = 0; i < columns; i += VEC_LANES) {
-            vec_store_bytes(bytes + i, vec_quantize(&levels, band_scaled(sums, cells, i)));
+            vec_store_bytes(bytes + i, vec_quantize(&quantization, band_scaled(sums, cells, i)));
         }
     }
 }
@@ -118,10 +119,10 @@ VEC_INLINE void band_add(float *cells, vec addend)
 
 static void band_add_residual(band *sums)
 {
-    const rn_levels *given = &sums->operands->epilogue->levels.residual;
+    const rn_quantization *given = &sums->operands->epilogue->quantization.residual;
     const void *residual = sums->operands->problem->residual;
-    bool has_bytes = rn_levels_are_given(given);
-    vec_levels levels = vec_levels_of(given);
+    bool has_bytes = rn_quantization_is_given(given);
+    vec_quantization quantization = vec_quantization_of(given);
     size_t columns = sums->columns;
 
     for (size_t row = 0; row < sums->rows; row++) {
@@ -132,11 +133,11 @@ static void band_add_residual(band *sums)
         if (has_bytes) {
             const uint8_t *bytes = (const uint8_t *)residual + position;
             for (; i + VEC_LANES <= columns; i += VEC_LANES) {
-                band_add(cells + i, vec_dequantize(&levels, vec_load_bytes(bytes + i)));
+                band_add(cells + i, vec_dequantize(&quantization, vec_load_bytes(bytes + i)));
             }
             if (i < columns) {
-                band_add(cells + i,
-                         vec_dequantize(&levels, vec_load_bytes_up_to(bytes + i, columns - i)));
+                band_add(cells + i, vec_dequantize(&quantization,
+                                                   vec_load_bytes_up_to(bytes + i, columns - i)));
             }
         } else {
             for (; i < columns; i += VEC_LANES) {
@@ -149,17 +150,17 @@ static void band_add_residual(band *sums)
 
 static void band_store(const band *sums)
 {
-    const rn_levels *given = &sums->operands->epilogue->levels.output;
+    const rn_quantization *given = &sums->operands->epilogue->quantization.output;
     void *output = sums->operands->problem->output;
-    vec_levels levels = vec_levels_of(given);
+    vec_quantization quantization = vec_quantization_of(given);
     size_t columns = sums->columns;
 
     for (size_t row = 0; row < sums->rows; row++) {
         const float *cells = sums->cells + row * sums->stride;
         size_t position = band_position(sums, row);
 
-        if (rn_levels_are_given(given)) {
-            vec_quantize_array(&levels, cells, (uint8_t *)output + position, columns);
+        if (rn_quantization_is_given(given)) {
+            vec_quantize_array(&quantization, cells, (uint8_t *)output + position, columns);
         } else {
             memcpy((float *)output + position, cells, columns * sizeof(float));
         }
@@ -172,10 +173,10 @@ static void band_finish(band *sums)
     const rn_epilogue *real = &operands->epilogue->real;
     bool has_residual = operands->problem->residual != NULL;
 
-    const rn_epilogue_levels *levels = &operands->epilogue->levels;
-    bool rounds = rn_levels_are_given(&levels->rounding);
+    const rn_epilogue_quantization *quantization = &operands->epilogue->quantization;
+    bool rounds = rn_quantization_is_given(&quantization->rounding);
     if (!has_residual && !rounds && real->activation.kind == RN_ACTIVATION_NONE &&
-        rn_levels_are_given(&levels->output) && sums->columns % VEC_LANES == 0) {
+        rn_quantization_is_given(&quantization->output) && sums->columns % VEC_LANES == 0) {
         band_requantize(sums);
         return;
     }

@@ -143,7 +143,7 @@ static bool matches_whole(matcher *match, rn_string text)
 rn_status rn_regex_match(const rn_run *run, const rn_regex *regex, const rn_string *texts,
                          size_t count, bool *matches)
 {
-    rn_arena *work = run->host->work;
+    rn_arena *work = run->services->work;
     size_t room = regex->count + 1;
     matcher match = {
         .run = run,

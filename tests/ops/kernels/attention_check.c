@@ -147,17 +147,17 @@ static void add_decoder_options(rn_attention *attention, rn_attention_data *data
     }
 }
 
-static void run(const rn_kernels *kernels, rn_pool *pool, const rn_attention *attention,
+static void run(const rn_kernels *kernels, rn_workers *workers, const rn_attention *attention,
                 const rn_attention_data *data)
 {
-    void *scratch = test_guarded(rn_attention_scratch_size(attention, rn_pool_size(pool)));
-    rn_attention_run(kernels, pool, attention, data, scratch);
+    void *scratch = test_guarded(rn_attention_scratch_size(attention, rn_workers_count(workers)));
+    rn_attention_run(kernels, workers, attention, data, scratch);
 }
 
 static void check_against_twin(const rn_kernels *kernels)
 {
-    rn_pool *pool = NULL;
-    REQUIRE_OK(rn_pool_create(&(rn_allocator){0}, 3, &pool));
+    rn_workers *workers = NULL;
+    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, 3, &workers));
 
     for (int round = 0; round < 160; round++) {
         rn_attention attention;
@@ -172,13 +172,13 @@ static void check_against_twin(const rn_kernels *kernels)
         size_t count = attention.heads * attention.queries * attention.value_size;
         const float *alone = data.output;
         data.output = test_guarded_floats(count);
-        run(kernels, pool, &attention, &data);
+        run(kernels, workers, &attention, &data);
         for (size_t i = 0; i < count; i++) {
             REQUIRE(test_is_close(data.output[i], alone[i], 0.0));
         }
         test_release_guarded();
     }
-    rn_pool_free(pool);
+    rn_workers_free(workers);
 }
 
 static void results_match_the_twin_whatever_the_threads(void)

@@ -77,12 +77,12 @@ static void threads_may_multiply_at_once(void)
     rn_blas_use_one_thread();
 
     rn_allocator heap = {0};
-    rn_pool *pool = NULL;
-    REQUIRE_OK(rn_pool_create(&heap, 4, &pool));
+    rn_workers *workers = NULL;
+    REQUIRE_OK(rn_workers_create(&heap, 4, &workers));
 
     bool is_wrong[PRODUCTS] = {0};
-    rn_pool_run(pool, PRODUCTS, square_a_constant_matrix, is_wrong);
-    rn_pool_free(pool);
+    rn_workers_run(workers, PRODUCTS, square_a_constant_matrix, is_wrong);
+    rn_workers_free(workers);
 
     for (int i = 0; i < PRODUCTS; i++) {
         CU_ASSERT_FALSE(is_wrong[i]);

@@ -86,12 +86,12 @@ static void check_row(const weights *source, const rn_block_product *product, si
     }
 }
 
-static void check_trial(const rn_kernels *kernels, rn_pool *pool, int trial)
+static void check_trial(const rn_kernels *kernels, rn_workers *workers, int trial)
 {
     weights source = random_weights(trial);
     const rn_block_shape *shape = &source.shape;
     float *panels = test_guarded(rn_block_packed_size(kernels, shape));
-    rn_block_pack(kernels, pool, shape, &(rn_block_weights){source.levels, read_blocks, &source},
+    rn_block_pack(kernels, workers, shape, &(rn_block_weights){source.levels, read_blocks, &source},
                   panels);
 
     size_t rows = (size_t)test_random_int(1, 9);
@@ -106,7 +106,7 @@ static void check_trial(const rn_kernels *kernels, rn_pool *pool, int trial)
         .output = test_guarded_floats(rows * shape->n),
         .staged = test_guarded(rn_block_scratch_size(shape, rows)),
     };
-    rn_block_multiply(&product, pool);
+    rn_block_multiply(&product, workers);
     for (size_t row = 0; row < rows; row++) {
         check_row(&source, &product, row);
     }
@@ -121,13 +121,13 @@ static void check_trial(const rn_kernels *kernels, rn_pool *pool, int trial)
 
 static void check_trials(const rn_kernels *kernels)
 {
-    rn_pool *pool = NULL;
-    REQUIRE_OK(rn_pool_create(&(rn_allocator){0}, 3, &pool));
+    rn_workers *workers = NULL;
+    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, 3, &workers));
 
     for (int trial = 0; trial < 120; trial++) {
-        check_trial(kernels, pool, trial);
+        check_trial(kernels, workers, trial);
     }
-    rn_pool_free(pool);
+    rn_workers_free(workers);
 }
 
 static void packed_blocks_give_the_dequantized_product_whatever_the_rows(void)

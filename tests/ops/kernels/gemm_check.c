@@ -75,14 +75,15 @@ static float plain_element(const rn_gemm *gemm, const rn_matrix *matrix,
                                         : NULL);
 }
 
-static void check_product(const rn_kernels *kernels, rn_pool *pool, sizes size)
+static void check_product(const rn_kernels *kernels, rn_workers *workers, sizes size)
 {
     const float *values = NULL;
     rn_matrix matrix = random_matrix(size, &values);
     size_t width = size.groups * size.n;
 
-    rn_gemm gemm = {.kernels = kernels, .pool = pool, .epilogue = test_random_epilogue(width)};
-    gemm.weights = rn_pack(kernels, pool, &matrix, test_guarded(rn_pack_size(kernels, &matrix)));
+    rn_gemm gemm = {
+        .kernels = kernels, .workers = workers, .epilogue = test_random_epilogue(width)};
+    gemm.weights = rn_pack(kernels, workers, &matrix, test_guarded(rn_pack_size(kernels, &matrix)));
     matrix.data = values;
 
     rn_gemm_problem problems[MAX_PROBLEMS];
@@ -108,45 +109,45 @@ static void check_product(const rn_kernels *kernels, rn_pool *pool, sizes size)
     }
 }
 
-static void check_small(const rn_kernels *kernels, rn_pool *pool)
+static void check_small(const rn_kernels *kernels, rn_workers *workers)
 {
     sizes size = {.groups = 1, .problems = 1};
     size.k = random_size(0, 20);
     size.n = random_size(0, 90);
     size.rows = random_size(0, test_random_int(0, 1) ? 3 : 14);
-    check_product(kernels, pool, size);
+    check_product(kernels, workers, size);
 }
 
 static void every_tile_and_tail_matches_plain_loops(void)
 {
-    test_each_table_and_pool(300, check_small);
+    test_each_table_and_thread_count(300, check_small);
 }
 
-static void check_large(const rn_kernels *kernels, rn_pool *pool)
+static void check_large(const rn_kernels *kernels, rn_workers *workers)
 {
-    check_product(kernels, pool, (sizes){random_size(700, 900), random_size(30, 70), 1, 1, 17});
-    check_product(kernels, pool, (sizes){random_size(1500, 2500), random_size(1, 70), 1, 1, 2});
-    check_product(kernels, pool, (sizes){random_size(10, 40), random_size(1, 40), 1, 1, 500});
-    check_product(kernels, pool, (sizes){random_size(50, 90), random_size(600, 1100), 1, 1, 1});
-    check_product(kernels, pool, (sizes){random_size(5, 30), random_size(520, 600), 1, 1, 30});
+    check_product(kernels, workers, (sizes){random_size(700, 900), random_size(30, 70), 1, 1, 17});
+    check_product(kernels, workers, (sizes){random_size(1500, 2500), random_size(1, 70), 1, 1, 2});
+    check_product(kernels, workers, (sizes){random_size(10, 40), random_size(1, 40), 1, 1, 500});
+    check_product(kernels, workers, (sizes){random_size(50, 90), random_size(600, 1100), 1, 1, 1});
+    check_product(kernels, workers, (sizes){random_size(5, 30), random_size(520, 600), 1, 1, 30});
 }
 
 static void blocks_and_threads_leave_the_bits_alone(void)
 {
-    test_each_table_and_pool(3, check_large);
+    test_each_table_and_thread_count(3, check_large);
 }
 
-static void check_lists(const rn_kernels *kernels, rn_pool *pool)
+static void check_lists(const rn_kernels *kernels, rn_workers *workers)
 {
     sizes size = {.k = 48, .n = random_size(1, 40), .rows = 4};
     size.groups = random_size(1, 3);
     size.problems = random_size(0, MAX_PROBLEMS);
-    check_product(kernels, pool, size);
+    check_product(kernels, workers, size);
 }
 
 static void a_list_of_problems_equals_each_alone(void)
 {
-    test_each_table_and_pool(8, check_lists);
+    test_each_table_and_thread_count(8, check_lists);
 }
 
 const test_case gemm_checks[] = {

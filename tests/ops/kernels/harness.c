@@ -26,7 +26,7 @@
     FILE(gates) \
     FILE(gemm) \
     FILE(integer_gemm) \
-    FILE(levels) \
+    FILE(quantization) \
     FILE(norm) \
     FILE(transpose) \
     FILE(window) \

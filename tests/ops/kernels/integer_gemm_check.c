@@ -1,7 +1,7 @@
 /* The convolution of bytes against plain loops. Every result must have the same bits. */
 #include "ops/kernels/integer_gemm.h"
 #include "tests/support/kernels.h"
-#include "tests/support/levels.h"
+#include "tests/support/quantization.h"
 
 #include <string.h>
 
@@ -82,11 +82,12 @@ static void choose_epilogue(trial *test)
     epilogue->real.activation.kind = pick(0, 1) ? RN_ACTIVATION_RELU : RN_ACTIVATION_NONE;
     epilogue->real.residual_last = pick(0, 1);
 
-    epilogue->levels.rounding = pick(0, 1) ? test_random_levels() : (rn_levels){0};
-    epilogue->levels.rounded_scale = 0.01F;
-    epilogue->levels.output = pick(0, 1) ? test_random_levels() : (rn_levels){0};
+    epilogue->quantization.rounding =
+        pick(0, 1) ? test_random_quantization() : (rn_quantization){0};
+    epilogue->quantization.rounded_scale = 0.01F;
+    epilogue->quantization.output = pick(0, 1) ? test_random_quantization() : (rn_quantization){0};
     if (pick(0, 2) == 0) {
-        epilogue->levels.residual = test_random_levels();
+        epilogue->quantization.residual = test_random_quantization();
         test->problem.residual = random_bytes(test->output_count);
     } else if (pick(0, 1)) {
         test->problem.residual = test_guarded_floats(test->output_count);
@@ -175,31 +176,32 @@ static int32_t plain_sum(const trial *test, size_t position, size_t output)
 
 static float plain_residual(const trial *test, size_t index)
 {
-    const rn_levels *levels = &test->epilogue.levels.residual;
+    const rn_quantization *quantization = &test->epilogue.quantization.residual;
     const void *residual = test->problem.residual;
-    if (!rn_levels_are_given(levels)) {
+    if (!rn_quantization_is_given(quantization)) {
         return residual != NULL ? ((const float *)residual)[index] : 0;
     }
 
-    int level = test_level(((const uint8_t *)residual)[index], levels->lowest < 0);
-    return (float)(level - levels->zero_point) * levels->scale;
+    int level = test_level(((const uint8_t *)residual)[index], quantization->lowest < 0);
+    return (float)(level - quantization->zero_point) * quantization->scale;
 }
 
-static int quantize(const rn_levels *levels, float x)
+static int quantize(const rn_quantization *quantization, float x)
 {
-    return test_round(levels, x / levels->scale);
+    return test_round(quantization, x / quantization->scale);
 }
 
 static float plain_real(const trial *test, int32_t sum, size_t index)
 {
     const rn_integer_epilogue *epilogue = &test->epilogue;
-    const rn_levels *rounding = &epilogue->levels.rounding;
+    const rn_quantization *rounding = &epilogue->quantization.rounding;
     size_t output = index % test->shape.out_channels;
 
     float x = (float)sum * epilogue->factors[output * epilogue->factor_step];
     x += epilogue->real.bias != NULL ? epilogue->real.bias[output] : 0;
-    if (rn_levels_are_given(rounding)) {
-        x = (float)(quantize(rounding, x) - rounding->zero_point) * epilogue->levels.rounded_scale;
+    if (rn_quantization_is_given(rounding)) {
+        x = (float)(quantize(rounding, x) - rounding->zero_point) *
+            epilogue->quantization.rounded_scale;
     }
 
     x += epilogue->real.residual_last ? 0 : plain_residual(test, index);
@@ -207,27 +209,28 @@ static float plain_real(const trial *test, int32_t sum, size_t index)
     return x + (epilogue->real.residual_last ? plain_residual(test, index) : 0);
 }
 
-static void check_trial(const rn_kernels *kernels, rn_pool *pool)
+static void check_trial(const rn_kernels *kernels, rn_workers *workers)
 {
     trial test = choose_trial();
-    const rn_levels *levels = &test.epilogue.levels.output;
-    void *output =
-        test_guarded(test.output_count * (rn_levels_are_given(levels) ? 1 : sizeof(float)));
+    const rn_quantization *quantization = &test.epilogue.quantization.output;
+    void *output = test_guarded(test.output_count *
+                                (rn_quantization_is_given(quantization) ? 1 : sizeof(float)));
     test.problem.output = output;
 
     void *memory = test_guarded(rn_integer_conv_packed_size(kernels, &test.shape));
     size_t scratch_size =
-        rn_integer_conv_scratch_size(&test.shape, &test.problem.window, rn_pool_size(pool));
-    rn_integer_conv_run(rn_integer_conv_pack(kernels, pool, &test.shape, &test.weights, memory),
-                        pool, &test.epilogue, &test.problem,
+        rn_integer_conv_scratch_size(&test.shape, &test.problem.window, rn_workers_count(workers));
+    rn_integer_conv_run(rn_integer_conv_pack(kernels, workers, &test.shape, &test.weights, memory),
+                        workers, &test.epilogue, &test.problem,
                         test_guarded(rn_size_round_up(scratch_size, RN_ALIGNMENT)));
 
     for (size_t i = 0; i < test.output_count; i++) {
         int32_t sum = plain_sum(&test, i / test.shape.out_channels, i % test.shape.out_channels);
         if (test.epilogue.factors == NULL) {
             REQUIRE(((int32_t *)output)[i] == sum);
-        } else if (rn_levels_are_given(levels)) {
-            REQUIRE(((uint8_t *)output)[i] == (uint8_t)quantize(levels, plain_real(&test, sum, i)));
+        } else if (rn_quantization_is_given(quantization)) {
+            REQUIRE(((uint8_t *)output)[i] ==
+                    (uint8_t)quantize(quantization, plain_real(&test, sum, i)));
         } else {
             REQUIRE(((float *)output)[i] == plain_real(&test, sum, i));
         }
@@ -237,13 +240,13 @@ static void check_trial(const rn_kernels *kernels, rn_pool *pool)
 
 static void check_trials(const rn_kernels *kernels)
 {
-    rn_pool *pool = NULL;
-    REQUIRE_OK(rn_pool_create(&(rn_allocator){0}, 3, &pool));
+    rn_workers *workers = NULL;
+    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, 3, &workers));
 
     for (int i = 0; i < 250; i++) {
-        check_trial(kernels, i % 4 == 0 ? pool : NULL);
+        check_trial(kernels, i % 4 == 0 ? workers : NULL);
     }
-    rn_pool_free(pool);
+    rn_workers_free(workers);
 }
 
 static void sums_of_bytes_never_saturate_and_finish_in_order(void)

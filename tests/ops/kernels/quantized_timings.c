@@ -21,18 +21,18 @@ static uint8_t *random_bytes(size_t count, int64_t highest)
 
 static void time_levels(const rn_kernels *kernels)
 {
-    rn_levels levels = {0.01F, INT8_MAX, 0};
+    rn_quantization quantization = {0.01F, INT8_MAX, 0};
     float *reals = test_guarded_floats(COUNT);
     uint8_t *bytes = test_guarded(COUNT);
 
     TIMED (kernels, "quantize", COUNT) {
-        kernels->levels->quantize(&levels, reals, bytes, COUNT);
+        kernels->quantization->quantize(&quantization, reals, bytes, COUNT);
     }
     TIMED (kernels, "dequantize", COUNT) {
-        kernels->levels->dequantize(&levels, bytes, reals, COUNT);
+        kernels->quantization->dequantize(&quantization, bytes, reals, COUNT);
     }
     TIMED (kernels, "measure", COUNT) {
-        kernels->levels->measure(reals, COUNT, &(rn_interval){0, 0});
+        kernels->quantization->measure(reals, COUNT, &(rn_interval){0, 0});
     }
 }
 
@@ -43,7 +43,7 @@ static void time_bytes(const rn_kernels *kernels, const char *name, int64_t larg
     void *memory = test_guarded(rn_integer_conv_packed_size(kernels, &shape));
     const rn_integer_conv *conv = rn_integer_conv_pack(kernels, NULL, &shape, &weights, memory);
 
-    rn_integer_epilogue epilogue = {.factors = &(float){1e-4F}, .levels.output.scale = 1};
+    rn_integer_epilogue epilogue = {.factors = &(float){1e-4F}, .quantization.output.scale = 1};
     rn_integer_problem problem = {
         .window = {.batch = 1, .input_size = {ROWS}, .output_size = {ROWS}},
         .input = random_bytes(ROWS * SIDE, largest_input),

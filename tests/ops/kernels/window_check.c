@@ -107,8 +107,8 @@ static size_t output_count(const rn_window_problem *problem, int rank, size_t ch
     return problem->batch * rn_box_volume(problem->output_size, rank) * channels;
 }
 
-static void check_conv(const rn_kernels *kernels, rn_pool *pool, rn_conv_shape shape, size_t count,
-                       int64_t longest)
+static void check_conv(const rn_kernels *kernels, rn_workers *workers, rn_conv_shape shape,
+                       size_t count, int64_t longest)
 {
     int rank = shape.taps.rank;
     plain_conv plain = {kernels, shape, .epilogue = test_random_epilogue(shape.out_channels)};
@@ -117,7 +117,7 @@ static void check_conv(const rn_kernels *kernels, rn_pool *pool, rn_conv_shape s
     const void *weights =
         test_unaligned_floats(filters * rn_box_volume(shape.taps.kernel, rank), &plain.weights);
     void *packed = test_guarded(rn_conv_packed_size(kernels, &shape));
-    const rn_packed_conv *conv = rn_conv_pack(kernels, pool, &shape, weights, packed);
+    const rn_packed_conv *conv = rn_conv_pack(kernels, workers, &shape, weights, packed);
 
     rn_window_problem problems[MAX_PROBLEMS];
     bool has_residual = test_random_int(0, 1);
@@ -131,8 +131,9 @@ static void check_conv(const rn_kernels *kernels, rn_pool *pool, rn_conv_shape s
         }
     }
 
-    void *scratch = test_guarded(rn_conv_scratch_size(&shape, positions, rn_pool_size(pool)));
-    rn_conv_run(conv, pool, &plain.epilogue, problems, count, scratch);
+    void *scratch =
+        test_guarded(rn_conv_scratch_size(&shape, positions, rn_workers_count(workers)));
+    rn_conv_run(conv, workers, &plain.epilogue, problems, count, scratch);
 
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +144,7 @@ static void check_conv(const rn_kernels *kernels, rn_pool *pool, rn_conv_shape s
     CU_ASSERT_EQUAL(wrong, 0);
 }
 
-static void check_random_conv(const rn_kernels *kernels, rn_pool *pool, int64_t groups,
+static void check_random_conv(const rn_kernels *kernels, rn_workers *workers, int64_t groups,
                               int64_t most_channels)
 {
     rn_conv_shape shape = {.taps = random_taps(), .groups = (size_t)groups};
@@ -154,54 +155,54 @@ static void check_random_conv(const rn_kernels *kernels, rn_pool *pool, int64_t 
     bool is_list = test_random_int(0, 2) == 0;
     size_t count = is_list ? (size_t)test_random_int(2, MAX_PROBLEMS) : 1;
     int64_t longest = is_list ? 2 : 30 / (shape.taps.rank * shape.taps.rank) + 2;
-    check_conv(kernels, pool, shape, count, longest);
+    check_conv(kernels, workers, shape, count, longest);
 }
 
-static void check_dense(const rn_kernels *kernels, rn_pool *pool)
+static void check_dense(const rn_kernels *kernels, rn_workers *workers)
 {
-    check_random_conv(kernels, pool, 1, test_random_int(0, 1) ? 4 : 50);
+    check_random_conv(kernels, workers, 1, test_random_int(0, 1) ? 4 : 50);
 }
 
 static void dense_convolution_matches_its_definition(void)
 {
-    test_each_table_and_pool(100, check_dense);
+    test_each_table_and_thread_count(100, check_dense);
 }
 
-static void check_sliding(const rn_kernels *kernels, rn_pool *pool)
+static void check_sliding(const rn_kernels *kernels, rn_workers *workers)
 {
     size_t channels = (size_t)test_random_int(2, 40);
     rn_taps taps = {2,
                     {test_random_int(1, 5), 2 * test_random_int(1, 2) + 1},
                     {1, test_random_int(1, 2)},
                     {1, 1}};
-    check_conv(kernels, pool, (rn_conv_shape){taps, channels, channels, channels, false}, 1, 24);
+    check_conv(kernels, workers, (rn_conv_shape){taps, channels, channels, channels, false}, 1, 24);
 }
 
-static void check_grouped(const rn_kernels *kernels, rn_pool *pool)
+static void check_grouped(const rn_kernels *kernels, rn_workers *workers)
 {
-    check_random_conv(kernels, pool, test_random_int(2, 4), 20);
-    check_random_conv(kernels, pool, test_random_int(2, 80), 1);
-    check_sliding(kernels, pool);
+    check_random_conv(kernels, workers, test_random_int(2, 4), 20);
+    check_random_conv(kernels, workers, test_random_int(2, 80), 1);
+    check_sliding(kernels, workers);
 }
 
 static void grouped_and_depthwise_convolution_match_their_definition(void)
 {
-    test_each_table_and_pool(50, check_grouped);
+    test_each_table_and_thread_count(50, check_grouped);
 }
 
 /* Long kernels on one channel, and back: many blocks of rows, of columns and of k. */
-static void check_audio(const rn_kernels *kernels, rn_pool *pool)
+static void check_audio(const rn_kernels *kernels, rn_workers *workers)
 {
-    check_conv(kernels, pool, (rn_conv_shape){{1, {450}, {2}, {1}}, 1, 1, 9, false}, 1, 500);
-    check_conv(kernels, pool, (rn_conv_shape){{1, {130}, {50}, {1}}, 1, 30, 12, true}, 2, 130);
-    check_conv(kernels, pool, (rn_conv_shape){{1, {1700}, {9}, {1}}, 3, 3, 3, false}, 1, 2000);
-    check_conv(kernels, pool, (rn_conv_shape){{1, {7}, {1}, {1}}, 1, 250, 5, false}, 1, 20);
-    check_conv(kernels, pool, (rn_conv_shape){{1, {3}, {1}, {2}}, 1, 150, 20, false}, 1, 200);
+    check_conv(kernels, workers, (rn_conv_shape){{1, {450}, {2}, {1}}, 1, 1, 9, false}, 1, 500);
+    check_conv(kernels, workers, (rn_conv_shape){{1, {130}, {50}, {1}}, 1, 30, 12, true}, 2, 130);
+    check_conv(kernels, workers, (rn_conv_shape){{1, {1700}, {9}, {1}}, 3, 3, 3, false}, 1, 2000);
+    check_conv(kernels, workers, (rn_conv_shape){{1, {7}, {1}, {1}}, 1, 250, 5, false}, 1, 20);
+    check_conv(kernels, workers, (rn_conv_shape){{1, {3}, {1}, {2}}, 1, 150, 20, false}, 1, 200);
 }
 
 static void long_signals_match_the_definition(void)
 {
-    test_each_table_and_pool(2, check_audio);
+    test_each_table_and_thread_count(2, check_audio);
 }
 
 /* How many taps of an output's window lie before the end of the padding. */
@@ -256,7 +257,7 @@ static float pool_plainly(const rn_kernels *kernels, const rn_pooling *pooling,
     return results[pooling->kind];
 }
 
-static void check_pooling(const rn_kernels *kernels, rn_pool *pool)
+static void check_pooling(const rn_kernels *kernels, rn_workers *workers)
 {
     rn_pooling pooling = {.taps = random_taps()};
     pooling.kind = (rn_pooling_kind)test_random_int(RN_POOLING_MAX, RN_POOLING_L2);
@@ -265,7 +266,7 @@ static void check_pooling(const rn_kernels *kernels, rn_pool *pool)
     int rank = pooling.taps.rank;
     rn_window_problem problem =
         random_problem(rank, pooling.channels, pooling.channels, 100 / (rank * rank * rank) + 1);
-    rn_pooling_run(kernels, pool, &pooling, &problem);
+    rn_pooling_run(kernels, workers, &pooling, &problem);
 
     size_t wrong = 0;
     for (size_t i = 0; i < output_count(&problem, rank, pooling.channels); i++) {
@@ -276,7 +277,7 @@ static void check_pooling(const rn_kernels *kernels, rn_pool *pool)
 
 static void pooling_matches_its_definition(void)
 {
-    test_each_table_and_pool(60, check_pooling);
+    test_each_table_and_thread_count(60, check_pooling);
 }
 
 const test_case window_checks[] = {

@@ -75,7 +75,7 @@ static float largest_read(const trial *test, size_t output)
 }
 
 /* `allowed` gives the error that an output may have, for each square root of the depth. */
-static void compare_with_direct(const rn_kernels *kernels, rn_pool *pool, trial test,
+static void compare_with_direct(const rn_kernels *kernels, rn_workers *workers, trial test,
                                 rn_epilogue epilogue, double (*allowed)(const trial *, size_t))
 {
     const rn_conv_shape *shape = &test.shape;
@@ -91,9 +91,9 @@ static void compare_with_direct(const rn_kernels *kernels, rn_pool *pool, trial 
                 test_guarded(rn_conv_scratch_size(shape, test.output_count, 1)));
 
     void *memory = test_guarded(rn_winograd_packed_size(shape, test.form));
-    const rn_winograd *conv = rn_winograd_pack(kernels, pool, shape, test.form, weights, memory);
-    void *scratch = test_guarded(rn_winograd_scratch_size(conv, rn_pool_size(pool)));
-    REQUIRE(rn_winograd_run(conv, pool, &epilogue, &test.problem, scratch));
+    const rn_winograd *conv = rn_winograd_pack(kernels, workers, shape, test.form, weights, memory);
+    void *scratch = test_guarded(rn_winograd_scratch_size(conv, rn_workers_count(workers)));
+    REQUIRE(rn_winograd_run(conv, workers, &epilogue, &test.problem, scratch));
 
     for (size_t i = 0; i < test.output_count; i++) {
         REQUIRE(fabsf(test.problem.output[i] - direct.output[i]) <=
@@ -111,16 +111,16 @@ static double usual_error(const trial *test, size_t output)
     return 4e-6;
 }
 
-static void check_trial(const rn_kernels *kernels, rn_pool *pool)
+static void check_trial(const rn_kernels *kernels, rn_workers *workers)
 {
     trial test = random_trial();
-    compare_with_direct(kernels, pool, test, test_random_epilogue(test.shape.out_channels),
+    compare_with_direct(kernels, workers, test, test_random_epilogue(test.shape.out_channels),
                         usual_error);
 }
 
 static void every_form_gives_the_direct_result_whatever_the_threads(void)
 {
-    test_each_table_and_pool(25, check_trial);
+    test_each_table_and_thread_count(25, check_trial);
 }
 
 static double error_of_own_window(const trial *test, size_t output)
@@ -129,7 +129,7 @@ static double error_of_own_window(const trial *test, size_t output)
 }
 
 /* Stretches of positions are zeros, or many orders of magnitude from their neighbours. */
-static void check_uneven(const rn_kernels *kernels, rn_pool *pool)
+static void check_uneven(const rn_kernels *kernels, rn_workers *workers)
 {
     static const float scales[] = {0, 0, 0, 1e-12f, 1e-4f, 1, 1, 1e4f, 1e20f};
     trial test = random_trial();
@@ -144,12 +144,12 @@ static void check_uneven(const rn_kernels *kernels, rn_pool *pool)
     }
 
     test.problem.residual = NULL;
-    compare_with_direct(kernels, pool, test, (rn_epilogue){0}, error_of_own_window);
+    compare_with_direct(kernels, workers, test, (rn_epilogue){0}, error_of_own_window);
 }
 
 static void an_output_errs_only_in_proportion_to_the_inputs_that_it_reads(void)
 {
-    test_each_table_and_pool(15, check_uneven);
+    test_each_table_and_thread_count(15, check_uneven);
 }
 
 static void check_infinity(const rn_kernels *kernels)

@@ -1,20 +1,22 @@
 /* Quantizing, dequantizing and measuring arrays. */
-#include "ops/kernels/vector/levels.h"
+#include "ops/kernels/vector/quantization.h"
 
 enum {
     /* Independent searches, enough to hide the latency of a comparison. */
     SEARCHES = 4
 };
 
-static void quantize(const rn_levels *levels, const float *input, uint8_t *output, size_t count)
+static void quantize(const rn_quantization *quantization, const float *input, uint8_t *output,
+                     size_t count)
 {
-    vec_levels wide = vec_levels_of(levels);
+    vec_quantization wide = vec_quantization_of(quantization);
     vec_quantize_array(&wide, input, output, count);
 }
 
-static void dequantize(const rn_levels *levels, const uint8_t *input, float *output, size_t count)
+static void dequantize(const rn_quantization *quantization, const uint8_t *input, float *output,
+                       size_t count)
 {
-    vec_levels wide = vec_levels_of(levels);
+    vec_quantization wide = vec_quantization_of(quantization);
 
     for (size_t i = 0; i < count; i += VEC_LANES) {
         vec reals = vec_dequantize(&wide, vec_load_bytes_up_to(input + i, count - i));
@@ -56,7 +58,7 @@ static void measure(const float *input, size_t count, rn_interval *interval)
     *interval = (rn_interval){vec_reduce_min(lowest[0]), vec_reduce_max(highest[0])};
 }
 
-RN_KERNELS(levels) = {
+RN_KERNELS(quantization) = {
     .quantize = quantize,
     .dequantize = dequantize,
     .measure = measure,

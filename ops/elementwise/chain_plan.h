@@ -1,9 +1,9 @@
 /*
- * A program: steps that are all run on one block of the output before the next block is begun, so
- * that what passes between them stays in the cache. A plain operator is a program of one step.
+ * A chain: steps that are all run on one block of the output before the next block is begun, so
+ * that what passes between them stays in the cache. A plain operator is a chain of one step.
  */
-#ifndef RN_ELEMENTWISE_PROGRAM_H
-#define RN_ELEMENTWISE_PROGRAM_H
+#ifndef RN_ELEMENTWISE_CHAIN_PLAN_H
+#define RN_ELEMENTWISE_CHAIN_PLAN_H
 
 #include "ops/elementwise/elementwise.h"
 
@@ -18,11 +18,11 @@ typedef struct {
     /* Each counts the node's inputs first, and then the results of the steps; or is absent. */
     int operands[RN_MAX_OPERANDS];
     int operand_count;
-} rn_elementwise_step;
+} rn_chain_link;
 
 /* The params of the private operator Chain, whose steps all compute in f32. */
 typedef struct {
-    const rn_elementwise_step *steps;
+    const rn_chain_link *steps;
     int step_count;
 } rn_chain_params;
 
@@ -30,7 +30,7 @@ typedef struct {
  * Plans for rn_elementwise_run. The last step gives the output. Inputs are brought to `dtype`, but
  * for bools beside inputs of another type, which are conditions and stay as they are.
  */
-RN_MUST_CHECK rn_status rn_program_plan(rn_plan *ctx, const rn_elementwise_step *steps,
-                                        int step_count, rn_dtype dtype);
+RN_MUST_CHECK rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *steps, int step_count,
+                                      rn_dtype dtype);
 
 #endif

@@ -1,5 +1,5 @@
-/* The driver of all elementwise operators: plans a program's blocks and buffers, and runs it. */
-#include "ops/elementwise/program.h"
+/* The driver of all elementwise operators: plans a chain's blocks and buffers, and runs it. */
+#include "ops/elementwise/chain_plan.h"
 
 #include "ops/elementwise/source.h"
 
@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    rn_elementwise_step step;
+    rn_chain_link step;
     rn_block_fn *compute;
     size_t buffer; /* for its result, as an offset in a thread's workspace */
     int last_reader;
@@ -33,7 +33,7 @@ typedef struct {
     /* Each thread has a view for every input and step, and then the buffers. */
     size_t workspace_size;
     size_t workspaces;
-} program;
+} chain;
 
 static rn_block_fn *block_function(const rn_elementwise *function, rn_dtype dtype)
 {
@@ -59,19 +59,19 @@ static rn_block_fn *block_function(const rn_elementwise *function, rn_dtype dtyp
     }
 }
 
-static size_t add_to_workspace(program *plan, size_t size)
+static size_t add_to_workspace(chain *plan, size_t size)
 {
     size_t offset = plan->workspace_size;
     plan->workspace_size += rn_size_round_up(size, RN_ALIGNMENT);
     return offset;
 }
 
-static size_t add_buffer(program *plan, rn_dtype dtype)
+static size_t add_buffer(chain *plan, rn_dtype dtype)
 {
     return add_to_workspace(plan, RN_MIN(plan->count, RN_BLOCK_CAPACITY) * rn_dtype_size(dtype));
 }
 
-static rn_status plan_sources(rn_plan *ctx, program *plan, rn_dtype dtype)
+static rn_status plan_sources(rn_plan *ctx, chain *plan, rn_dtype dtype)
 {
     bool has_numbers = false;
     for (int i = 0; i < ctx->input_count; i++) {
@@ -95,7 +95,7 @@ static rn_status plan_sources(rn_plan *ctx, program *plan, rn_dtype dtype)
 }
 
 /* Takes over the buffer of a recent step whose result has been read for the last time. */
-static size_t result_buffer(program *plan, int index, rn_dtype dtype)
+static size_t result_buffer(chain *plan, int index, rn_dtype dtype)
 {
     for (int i = index - 1; i >= 0; i--) {
         planned_step *earlier = &plan->steps[i];
@@ -107,8 +107,7 @@ static size_t result_buffer(program *plan, int index, rn_dtype dtype)
     return add_buffer(plan, dtype);
 }
 
-static void plan_steps(const rn_plan *ctx, program *plan, const rn_elementwise_step *steps,
-                       rn_dtype dtype)
+static void plan_steps(const rn_plan *ctx, chain *plan, const rn_chain_link *steps, rn_dtype dtype)
 {
     for (int i = 0; i < plan->step_count; i++) {
         plan->steps[i].step = steps[i];
@@ -128,7 +127,7 @@ static void plan_steps(const rn_plan *ctx, program *plan, const rn_elementwise_s
 }
 
 /* Rows and periods are all products of the output's last sizes, so each divides the longer ones. */
-static void plan_blocks(const rn_plan *ctx, program *plan, bool has_buffers)
+static void plan_blocks(const rn_plan *ctx, chain *plan, bool has_buffers)
 {
     size_t unit = 1;
     plan->span = plan->count;
@@ -154,10 +153,9 @@ static void plan_blocks(const rn_plan *ctx, program *plan, bool has_buffers)
     plan->is_threaded = plan->count / 2 >= plan->grain;
 }
 
-rn_status rn_program_plan(rn_plan *ctx, const rn_elementwise_step *steps, int step_count,
-                          rn_dtype dtype)
+rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *steps, int step_count, rn_dtype dtype)
 {
-    program *plan = RN_PLAN_NEW(ctx, program, 1);
+    chain *plan = RN_PLAN_NEW(ctx, chain, 1);
     rn_block_source *sources = RN_PLAN_NEW(ctx, rn_block_source, (size_t)ctx->input_count);
     planned_step *planned = RN_PLAN_NEW(ctx, planned_step, (size_t)step_count);
     if (plan == NULL || sources == NULL || planned == NULL) {
@@ -165,7 +163,7 @@ rn_status rn_program_plan(rn_plan *ctx, const rn_elementwise_step *steps, int st
     }
 
     const rn_tensor *output = ctx->outputs[0];
-    *plan = (program){
+    *plan = (chain){
         .sources = sources,
         .steps = planned,
         .step_count = step_count,
@@ -189,7 +187,7 @@ rn_status rn_program_plan(rn_plan *ctx, const rn_elementwise_step *steps, int st
         }
     }
 
-    size_t threads = plan->is_threaded ? (size_t)rn_pool_size(ctx->machine->pool) : 1;
+    size_t threads = plan->is_threaded ? (size_t)rn_workers_count(ctx->machine->workers) : 1;
     plan->workspaces = rn_plan_scratch(ctx, rn_size_mul(threads, plan->workspace_size));
     ctx->flops = (double)plan->count * step_count;
     ctx->plan = plan;
@@ -200,7 +198,7 @@ rn_status rn_program_plan(rn_plan *ctx, const rn_elementwise_step *steps, int st
 static rn_operand run_step(const rn_run *ctx, const planned_step *planned,
                            const rn_block_view *views, void *output, size_t count)
 {
-    const program *plan = ctx->plan;
+    const chain *plan = ctx->plan;
     rn_block block = {
         .function = planned->step.function,
         .params = planned->step.params,
@@ -224,7 +222,7 @@ static rn_operand run_step(const rn_run *ctx, const planned_step *planned,
 
 static void run_block(const rn_run *ctx, char *workspace, size_t position, size_t count)
 {
-    const program *plan = ctx->plan;
+    const chain *plan = ctx->plan;
     rn_block_view *views = (rn_block_view *)workspace;
 
     for (int i = 0; i < ctx->input_count; i++) {
@@ -252,7 +250,7 @@ static void run_block(const rn_run *ctx, char *workspace, size_t position, size_
 static void run_range(void *context, size_t begin, size_t end, int thread)
 {
     const rn_run *ctx = context;
-    const program *plan = ctx->plan;
+    const chain *plan = ctx->plan;
     char *workspace = ctx->scratch + plan->workspaces + (size_t)thread * plan->workspace_size;
 
     for (int i = 0; i < ctx->input_count; i++) {
@@ -271,9 +269,9 @@ static void run_range(void *context, size_t begin, size_t end, int thread)
 
 rn_status rn_elementwise_run(const rn_run *ctx)
 {
-    const program *plan = ctx->plan;
+    const chain *plan = ctx->plan;
     if (plan->is_threaded) {
-        rn_pool_for(ctx->machine->pool, plan->count, plan->grain, run_range, (void *)ctx);
+        rn_workers_for(ctx->machine->workers, plan->count, plan->grain, run_range, (void *)ctx);
     } else {
         run_range((void *)ctx, 0, plan->count, 0);
     }
