@@ -73,7 +73,7 @@ class Reader:
             compile(block.text, block.place, "exec")
 
         if block.language == "c":
-            folders = ["include", "runtime", "ops"]
+            folders = ["include", "runtime", "ops", "compiler"]
             headers = "".join(p.read_text() for f in folders for p in (ROOT / f).rglob("*.h"))
             for name in re.findall(r"\b((?:rn|RN)_\w+)\(", block.text):
                 assert f"{name}(" in headers, block.place
