@@ -80,7 +80,7 @@ void rn_shape_call_mix_axis(rn_shape_call *call, size_t input, int axis)
 {
     int found = find_axis(call, input, axis);
     if (call->timing != NULL && found != RN_NO_AXIS) {
-        call->mixes_time |= call->timing->reaches[input].axis == found;
+        call->mixes_time |= call->timing->receptive_fields[input].axis == found;
     }
 }
 
@@ -157,8 +157,8 @@ rn_status rn_custom_stream(rn_timing *ctx)
 
     bool keeps_frames = true;
     for (int i = 0; i < infer->input_count; i++) {
-        keeps_frames &=
-            ctx->reaches[i].axis == RN_NO_AXIS || has_length(infer->inputs[i], ctx->length);
+        keeps_frames &= ctx->receptive_fields[i].axis == RN_NO_AXIS ||
+                        has_length(infer->inputs[i], ctx->length);
     }
     for (int i = 0; i < infer->output_count; i++) {
         keeps_frames &= has_length(&infer->outputs[i], ctx->length);

@@ -8,10 +8,10 @@
 
 /* How far the scores have come when they are given out. */
 enum {
-    STAGE_PRODUCT,
-    STAGE_CAPPED,
-    STAGE_MASKED,
-    STAGE_SOFTMAX,
+    SCORES_PRODUCT,
+    SCORES_CAPPED,
+    SCORES_MASKED,
+    SCORES_SOFTMAX,
 };
 
 enum {
@@ -25,7 +25,7 @@ static const rn_attr_spec attention_attrs[] = {
     RN_ATTR_BOOL(rn_plain_params, is_causal, false),
     RN_ATTR_INT(rn_plain_params, q_num_heads, 0),
     RN_ATTR_INT(rn_plain_params, kv_num_heads, 0),
-    RN_ATTR_INT(rn_plain_params, qk_matmul_output_mode, STAGE_PRODUCT),
+    RN_ATTR_INT(rn_plain_params, qk_matmul_output_mode, SCORES_PRODUCT),
     RN_ATTR_FLOAT(rn_plain_params, softcap, 0.0f),
     RN_ATTR_BOOL(rn_plain_params, broadcasts_mask, false),
     {0},
@@ -72,9 +72,9 @@ static bool may_mask(rn_infer *ctx, const rn_fact *mask, const rn_dim *scores)
 static rn_status attention_infer(rn_infer *ctx)
 {
     const rn_plain_params *params = ctx->params;
-    RN_REQUIRE(ctx,
-               params->qk_matmul_output_mode >= 0 && params->qk_matmul_output_mode <= STAGE_SOFTMAX,
-               "qk_matmul_output_mode must be from 0 to %d", STAGE_SOFTMAX);
+    RN_REQUIRE(
+        ctx, params->qk_matmul_output_mode >= 0 && params->qk_matmul_output_mode <= SCORES_SOFTMAX,
+        "qk_matmul_output_mode must be from 0 to %d", SCORES_SOFTMAX);
 
     rn_head_shape shapes[RN_PLAIN_MASK];
     rn_dim past_length;
@@ -147,10 +147,10 @@ static size_t apply_mask(const rn_run *ctx, size_t row, double *scores, size_t e
     return end;
 }
 
-static void offer_scores(const rn_run *ctx, size_t row, const double *scores, int stage)
+static void offer_scores(const rn_run *ctx, size_t row, const double *scores, int which)
 {
     const rn_tensor *output = rn_run_output(ctx, RN_PLAIN_SCORES);
-    if (output != NULL && ((const rn_plain_params *)ctx->params)->qk_matmul_output_mode == stage) {
+    if (output != NULL && ((const rn_plain_params *)ctx->params)->qk_matmul_output_mode == which) {
         size_t keys = (size_t)output->shape[SCORE_RANK - 1];
         rn_convert((char *)output->data + row * keys * rn_dtype_size(output->dtype), output->dtype,
                    scores, RN_F64, keys);
@@ -166,12 +166,12 @@ static void attend_rows(void *context, size_t begin, size_t end, int thread)
 
     for (size_t row = begin; row < end; row++) {
         rn_plain_score(ctx, row, scores);
-        offer_scores(ctx, row, scores, STAGE_PRODUCT);
+        offer_scores(ctx, row, scores, SCORES_PRODUCT);
 
         for (size_t key = 0; key < keys && cap > 0; key++) {
             scores[key] = cap * tanh(scores[key] / cap);
         }
-        offer_scores(ctx, row, scores, STAGE_CAPPED);
+        offer_scores(ctx, row, scores, SCORES_CAPPED);
 
         size_t visible = visible_end(ctx, row);
         if (ctx->inputs[RN_PLAIN_MASK] != NULL) {
@@ -180,10 +180,10 @@ static void attend_rows(void *context, size_t begin, size_t end, int thread)
         for (size_t key = visible; key < keys; key++) {
             scores[key] = -INFINITY;
         }
-        offer_scores(ctx, row, scores, STAGE_MASKED);
+        offer_scores(ctx, row, scores, SCORES_MASKED);
 
         rn_plain_softmax(scores, keys);
-        offer_scores(ctx, row, scores, STAGE_SOFTMAX);
+        offer_scores(ctx, row, scores, SCORES_SOFTMAX);
         rn_plain_mix(ctx, row, thread);
     }
 }

@@ -280,7 +280,7 @@ static int role_of(int axis, bool is_token_major)
 static int time_of(const rn_timing *ctx, int operand)
 {
     const rn_attention_params *params = ctx->infer->params;
-    return role_of(ctx->reaches[operand].axis, params->operands[operand].is_token_major);
+    return role_of(ctx->receptive_fields[operand].axis, params->operands[operand].is_token_major);
 }
 
 /* Along any axis but the keys' tokens, each frame must be a problem of its own. */
@@ -312,10 +312,10 @@ static int token_axis(const rn_attention_params *params, int operand)
 }
 
 /* The input is read from the first key that a query may see up to the query's own. */
-static void reach_back(rn_timing *ctx, int input, int64_t lead, int64_t band)
+static void read_earlier_keys(rn_timing *ctx, int input, int64_t lead, int64_t band)
 {
     rn_timing_window(ctx, input, 1, band > 0 ? lead - (band - 1) : 0, lead);
-    ctx->reaches[input].from_start = band == 0;
+    ctx->receptive_fields[input].from_start = band == 0;
 }
 
 static rn_status attention_stream(rn_timing *ctx)
@@ -349,15 +349,15 @@ static rn_status attention_stream(rn_timing *ctx)
         rn_timing_carry(ctx, BOUNDS, RN_ATTENTION_EARLIER_BOUNDS);
     }
 
-    reach_back(ctx, RN_ATTENTION_KEY, lead, params->scoring.band);
-    reach_back(ctx, RN_ATTENTION_VALUE, lead, params->scoring.band);
+    read_earlier_keys(ctx, RN_ATTENTION_KEY, lead, params->scoring.band);
+    read_earlier_keys(ctx, RN_ATTENTION_VALUE, lead, params->scoring.band);
 
     const rn_fact *mask = inputs[RN_ATTENTION_MASK];
     if (mask != NULL && mask->rank > 0 && !rn_dim_is(mask->shape[mask->rank - 1], 1)) {
-        if (ctx->reaches[RN_ATTENTION_MASK].axis != mask->rank - 1) {
+        if (ctx->receptive_fields[RN_ATTENTION_MASK].axis != mask->rank - 1) {
             return RN_CANNOT_STREAM("its mask is fixed to one length of signal");
         }
-        reach_back(ctx, RN_ATTENTION_MASK, lead, params->scoring.band);
+        read_earlier_keys(ctx, RN_ATTENTION_MASK, lead, params->scoring.band);
     }
     return RN_OK;
 }

@@ -173,12 +173,12 @@ static rn_status rotary_stream(rn_timing *ctx)
 {
     int rank = ctx->infer->inputs[TOKENS]->rank;
     bool has_positions = ctx->infer->inputs[POSITIONS] != NULL;
-    if (has_positions &&
-        (ctx->reaches[COSINES].axis != RN_NO_AXIS || ctx->reaches[SINES].axis != RN_NO_AXIS)) {
+    if (has_positions && (ctx->receptive_fields[COSINES].axis != RN_NO_AXIS ||
+                          ctx->receptive_fields[SINES].axis != RN_NO_AXIS)) {
         return RN_CANNOT_STREAM("its caches have a time axis");
     }
     if (ctx->output_axis == rank - 2 &&
-        ctx->reaches[has_positions ? POSITIONS : COSINES].axis != 1) {
+        ctx->receptive_fields[has_positions ? POSITIONS : COSINES].axis != 1) {
         return RN_CANNOT_STREAM("its positions do not go along with its tokens");
     }
 

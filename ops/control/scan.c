@@ -163,7 +163,7 @@ static rn_status check_scans_time(const rn_timing *ctx, int state_count)
             axis = rn_axis(rn_scan_entry(params->scan_input_axes, scanned), infer->inputs[i]->rank);
         }
 
-        if (ctx->reaches[i].axis != axis) {
+        if (ctx->receptive_fields[i].axis != axis) {
             return RN_CANNOT_STREAM("it scans along another axis than time, so its body sees all "
                                     "of time");
         }
@@ -196,7 +196,7 @@ static rn_status scan_stream(rn_timing *ctx)
     for (int i = 0; i < state_count; i++) {
         rn_timing_carry(ctx, i, i);
     }
-    ctx->length = ctx->infer->inputs[state_count]->shape[ctx->reaches[state_count].axis];
+    ctx->length = ctx->infer->inputs[state_count]->shape[ctx->receptive_fields[state_count].axis];
     return RN_OK;
 }
 

@@ -134,7 +134,7 @@ static rn_status causal_run(const rn_run *ctx)
 
 static rn_status causal_stream(rn_timing *ctx)
 {
-    if (ctx->reaches[WEIGHTS].axis != RN_NO_AXIS) {
+    if (ctx->receptive_fields[WEIGHTS].axis != RN_NO_AXIS) {
         return RN_CANNOT_STREAM("its weights have a time axis");
     }
     if (ctx->output_axis == 2) {

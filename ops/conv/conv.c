@@ -232,9 +232,9 @@ static rn_status conv_make_plan(rn_plan *ctx)
     RN_TRY(rn_conv_describe(ctx->op, ctx->params, weights, &plan->shape));
 
     plan->problem = rn_geometry_problem(&geometry);
-    RN_TRY(rn_window_stage(ctx, ctx->inputs[RN_PRODUCT_INPUT], false, &plan->input));
-    RN_TRY(rn_window_stage(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
-    RN_TRY(rn_window_stage(ctx, ctx->outputs[0], true, &plan->output));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[RN_PRODUCT_INPUT], false, &plan->input));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->outputs[0], true, &plan->output));
     ctx->plan = plan;
 
     const int64_t *sizes =
@@ -244,7 +244,7 @@ static rn_status conv_make_plan(rn_plan *ctx)
     return plan_workspace(ctx, plan);
 }
 
-static void stage_problem(const rn_run *ctx, rn_window_problem *problem)
+static void locate_operands(const rn_run *ctx, rn_window_problem *problem)
 {
     const conv_plan *plan = ctx->plan;
 
@@ -277,7 +277,7 @@ static rn_status conv_run_group(const rn_run *const *calls, size_t count)
 
     rn_window_problem problems[RN_MAX_GROUP];
     for (size_t i = 0; i < count; i++) {
-        stage_problem(calls[i], &problems[i]);
+        locate_operands(calls[i], &problems[i]);
     }
 
     for (size_t done = 0; done < count;) {
@@ -302,7 +302,7 @@ static rn_status conv_run(const rn_run *ctx)
     rn_epilogue epilogue = rn_fused_epilogue(ctx, &params->fused);
 
     rn_window_problem problem;
-    stage_problem(ctx, &problem);
+    locate_operands(ctx, &problem);
 
     const rn_tensor *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
     if (plan->is_unfolded) {

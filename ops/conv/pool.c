@@ -98,9 +98,9 @@ static rn_status pool_make_plan(rn_plan *ctx)
     plan->has_kernel = rn_pool_kind(ctx->op, ctx->params, &plan->pooling.kind) &&
                        ctx->inputs[0]->dtype == RN_F32 && indices == NULL;
 
-    RN_TRY(rn_window_stage(ctx, ctx->inputs[0], false, &plan->input));
-    RN_TRY(rn_window_stage(ctx, ctx->outputs[VALUES], true, &plan->values));
-    RN_TRY(rn_window_stage(ctx, indices, true, &plan->indices));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[0], false, &plan->input));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->outputs[VALUES], true, &plan->values));
+    RN_TRY(rn_window_plan_relayout(ctx, indices, true, &plan->indices));
 
     ctx->plan = plan;
     ctx->flops = (double)rn_fact_count(&ctx->infer->outputs[VALUES]) *
@@ -238,8 +238,8 @@ static rn_status pool_run(const rn_run *ctx)
         problem.output = values;
         rn_pooling_run(ctx->machine->kernels, ctx->machine->workers, &plan->pooling, &problem);
     } else {
-        rn_tensor staged = {.dtype = ctx->inputs[0]->dtype, .data = (void *)input};
-        run_plainly(ctx, &staged, values, rn_relayout_output(ctx, plan->indices, indices));
+        rn_tensor channels_last = {.dtype = ctx->inputs[0]->dtype, .data = (void *)input};
+        run_plainly(ctx, &channels_last, values, rn_relayout_output(ctx, plan->indices, indices));
     }
 
     rn_relayout_finish(ctx, plan->values, ctx->outputs[VALUES]);

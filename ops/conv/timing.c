@@ -7,11 +7,11 @@ static rn_status check_operands(const rn_timing *ctx)
 {
     const rn_node *node = ctx->infer->node;
 
-    if (ctx->reaches[0].axis == RN_NO_AXIS) {
+    if (ctx->receptive_fields[0].axis == RN_NO_AXIS) {
         return RN_CANNOT_STREAM("its input is not streamed, but another operand is");
     }
     for (int i = RN_PRODUCT_WEIGHTS; i <= RN_PRODUCT_BIAS && i < node->input_count; i++) {
-        if (ctx->reaches[i].axis != RN_NO_AXIS) {
+        if (ctx->receptive_fields[i].axis != RN_NO_AXIS) {
             return RN_CANNOT_STREAM("its weights have a time axis");
         }
     }
@@ -29,7 +29,7 @@ rn_status rn_window_stream(rn_timing *ctx)
     RN_TRY(rn_window_resolve(ctx->infer, &geometry));
 
     rn_window_kind kind = rn_window_kind_of(ctx->infer->op);
-    int axis = ctx->reaches[0].axis - rn_window_first_spatial_axis(ctx->infer->params);
+    int axis = ctx->receptive_fields[0].axis - rn_window_first_spatial_axis(ctx->infer->params);
     if (axis < 0 || axis >= geometry.taps.rank || kind == RN_WINDOW_GLOBAL) {
         return rn_stream_each_frame(ctx);
     }
@@ -55,7 +55,7 @@ rn_status rn_window_stream(rn_timing *ctx)
 
     /* Output j takes from the inputs i with 0 <= j + pad - i stride < extent. */
     rn_timing_window(ctx, 0, 1, RN_MIN(pad + stride - extent, pad), pad);
-    ctx->reaches[0].divisor = stride;
+    ctx->receptive_fields[0].divisor = stride;
     ctx->may_end_early = true;
     return RN_OK;
 }

@@ -296,8 +296,8 @@ rn_window_problem rn_geometry_problem(const rn_geometry *geometry)
     return problem;
 }
 
-rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
-                          rn_relayout *relayout)
+rn_status rn_window_plan_relayout(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
+                                  rn_relayout *relayout)
 {
     const rn_window *window = ctx->params;
     if (tensor == NULL || window->channels_last) {

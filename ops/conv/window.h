@@ -87,11 +87,10 @@ RN_MUST_CHECK rn_status rn_window_infer_output(rn_infer *ctx, int index, rn_dtyp
 /* The sizes and pads of a geometry that is all integers. The pointers are left NULL. */
 rn_window_problem rn_geometry_problem(const rn_geometry *geometry);
 
-/*
- * Has a tensor, which may be NULL, reach the kernels channels-last, if the node is not so already.
+/* Plans a channels-last copy of a tensor, unless it is NULL or the node is channels-last already.
  */
-RN_MUST_CHECK rn_status rn_window_stage(rn_plan *ctx, const rn_tensor *tensor, bool is_output,
-                                        rn_relayout *relayout);
+RN_MUST_CHECK rn_status rn_window_plan_relayout(rn_plan *ctx, const rn_tensor *tensor,
+                                                bool is_output, rn_relayout *relayout);
 
 /*
  * Where a tap of the window at `point` lies, counted through a box of `sizes` that has `pads`

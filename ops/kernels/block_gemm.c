@@ -139,27 +139,28 @@ void rn_block_unpack_scales(const rn_kernels *kernels, rn_workers *workers,
 
 size_t rn_block_scratch_size(const rn_block_shape *shape, size_t rows)
 {
-    size_t row_length = rn_size_mul(rn_block_count(shape), rn_block_staged_length(shape));
+    size_t row_length = rn_size_mul(rn_block_count(shape), rn_block_arranged_length(shape));
     return rn_size_mul(rn_size_mul(rows, rn_size_add(row_length, 1)), sizeof(float));
 }
 
-/* The staged rows are followed by a float for each: the size above which an input is an outlier. */
+/* The arranged rows are followed by a float for each: the size above which an input is an outlier.
+ */
 static float *limit_of(const rn_block_product *product, size_t row)
 {
-    size_t row_length = rn_block_count(&product->shape) * rn_block_staged_length(&product->shape);
-    return product->staged + product->rows * row_length + row;
+    size_t row_length = rn_block_count(&product->shape) * rn_block_arranged_length(&product->shape);
+    return product->arranged + product->rows * row_length + row;
 }
 
-static void stage_rows(void *context, size_t begin, size_t end, int thread)
+static void arrange_rows(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
     const rn_block_product *product = context;
     const rn_block_shape *shape = &product->shape;
-    size_t row_length = rn_block_count(shape) * rn_block_staged_length(shape);
+    size_t row_length = rn_block_count(shape) * rn_block_arranged_length(shape);
 
     for (size_t row = begin; row < end; row++) {
-        *limit_of(product, row) = product->kernels->block_gemm->stage(
-            shape, product->input + row * shape->k, product->staged + row * row_length);
+        *limit_of(product, row) = product->kernels->block_gemm->arrange(
+            shape, product->input + row * shape->k, product->arranged + row * row_length);
     }
 }
 
@@ -199,7 +200,7 @@ void rn_block_add_outliers(const rn_block_product *product, size_t row, size_t f
 void rn_block_multiply(const rn_block_product *product, rn_workers *workers)
 {
     const rn_block_shape *shape = &product->shape;
-    rn_workers_for(workers, product->rows, FLOATS_PER_TASK / RN_MAX(shape->k, 1), stage_rows,
+    rn_workers_for(workers, product->rows, FLOATS_PER_TASK / RN_MAX(shape->k, 1), arrange_rows,
                    (void *)product);
 
     rn_gemm gemm = {product->kernels, workers,

@@ -74,7 +74,7 @@ typedef struct rn_block_product {
     float *output;
 
     /* Scratch memory, of rn_block_scratch_size bytes. */
-    float *staged;
+    float *arranged;
 } rn_block_product;
 
 size_t rn_block_scratch_size(const rn_block_shape *shape, size_t rows);
@@ -85,13 +85,13 @@ void rn_block_multiply(const rn_block_product *product, rn_workers *workers);
  * The rest is between the driver and the tables.
  *
  * A panel holds, for each block, a row of scales, perhaps one of zero points, and then rows of
- * 32-bit words of levels. A staged input row holds, for each block, the two numbers below and then
- * the inputs, in the form and order in which a tile meets them.
+ * 32-bit words of levels. An arranged input row holds, for each block, the two numbers below and
+ * then the inputs, in the form and order in which a tile meets them.
  */
 enum {
-    RN_STAGED_SUM,
-    RN_STAGED_SCALE,
-    RN_STAGED_INPUTS,
+    RN_ARRANGED_SUM,
+    RN_ARRANGED_SCALE,
+    RN_ARRANGED_INPUTS,
 };
 
 static inline size_t rn_block_words(const rn_block_shape *shape)
@@ -104,21 +104,21 @@ static inline size_t rn_block_packed_rows(const rn_block_shape *shape)
     return 1 + shape->has_zero_points + rn_block_words(shape);
 }
 
-/* The floats that a block takes in a staged row. */
-static inline size_t rn_block_staged_length(const rn_block_shape *shape)
+/* The floats that a block takes in a arranged row. */
+static inline size_t rn_block_arranged_length(const rn_block_shape *shape)
 {
-    return RN_STAGED_INPUTS + shape->block_size / (shape->rounds_input ? sizeof(float) : 1);
+    return RN_ARRANGED_INPUTS + shape->block_size / (shape->rounds_input ? sizeof(float) : 1);
 }
 
-/* Adds what staging left out of a row to some of its sums. */
+/* Adds what arranging left out of a row to some of its sums. */
 void rn_block_add_outliers(const rn_block_product *product, size_t row, size_t first_column,
                            size_t end_column);
 
 struct rn_block_gemm_kernels {
     /* Leaves out inputs above the size that it returns, which is infinity if there are none. */
-    float (*stage)(const rn_block_shape *shape, const float *row, float *staged);
+    float (*arrange)(const rn_block_shape *shape, const float *row, float *arranged);
 
-    /* An rn_gemm_method on an rn_block_product whose rows are staged. */
+    /* An rn_gemm_method on an rn_block_product whose rows are arranged. */
     void (*multiply)(const void *product, const rn_gemm_rows *rows, size_t group,
                      size_t first_column, size_t end_column);
 };

@@ -12,7 +12,7 @@ enum {
 /* Offsets in the scratch, which starts with what the convolution needs. */
 typedef struct {
     size_t padding;
-    size_t staged;
+    size_t input_words;
     size_t size;
 } scratch_layout;
 
@@ -24,9 +24,9 @@ static scratch_layout lay_out(const rn_conv_shape *words, const rn_window_proble
     size_t outputs = rn_size_mul(window->batch, rn_box_volume(window->output_size, rank));
 
     scratch_layout layout = {.padding = rn_conv_scratch_size(words, outputs, threads)};
-    layout.staged = rn_size_add(layout.padding, rn_conv_padding_size(words));
+    layout.input_words = rn_size_add(layout.padding, rn_conv_padding_size(words));
     layout.size =
-        rn_size_add(layout.staged, rn_size_mul(inputs, words->in_channels * RN_WORD_BYTES));
+        rn_size_add(layout.input_words, rn_size_mul(inputs, words->in_channels * RN_WORD_BYTES));
     return layout;
 }
 
@@ -45,7 +45,7 @@ typedef struct {
     size_t padded_length;
     uint8_t flip;
     uint8_t filler;
-} staging;
+} word_filling;
 
 static void flip_bytes(uint8_t *restrict target, const uint8_t *restrict source, size_t count,
                        uint8_t flip)
@@ -55,10 +55,10 @@ static void flip_bytes(uint8_t *restrict target, const uint8_t *restrict source,
     }
 }
 
-static void stage_runs(void *context, size_t begin, size_t end, int thread)
+static void fill_words(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
-    const staging job = *(const staging *)context;
+    const word_filling job = *(const word_filling *)context;
     const uint8_t *source = job.source + begin * job.length;
     uint8_t *target = job.target + begin * job.padded_length;
 
@@ -82,7 +82,7 @@ static const void *input_words(const rn_integer_operands *operands, rn_workers *
     const rn_conv_shape *shape = &operands->conv->shape;
     size_t groups = operands->conv->weights.groups;
 
-    staging job = {
+    word_filling job = {
         .source = problem->input,
         .target = room,
         .length = shape->in_channels / groups,
@@ -97,7 +97,7 @@ static const void *input_words(const rn_integer_operands *operands, rn_workers *
 
     size_t positions =
         problem->window.batch * rn_box_volume(problem->window.input_size, shape->taps.rank);
-    rn_workers_for(workers, positions * groups, BYTES_PER_TASK / RN_MAX(job.length, 1), stage_runs,
+    rn_workers_for(workers, positions * groups, BYTES_PER_TASK / RN_MAX(job.length, 1), fill_words,
                    &job);
     return room;
 }
@@ -112,13 +112,13 @@ void rn_integer_conv_run(const rn_integer_conv *conv, rn_workers *workers,
     rn_conv_shape words = rn_integer_conv_in_words(&conv->shape);
     scratch_layout layout = lay_out(&words, &problem->window, rn_workers_count(workers));
     rn_conv_padding padding = {
-        .segment =
-            memset((char *)scratch + layout.padding, zero_point, layout.staged - layout.padding),
+        .segment = memset((char *)scratch + layout.padding, zero_point,
+                          layout.input_words - layout.padding),
         .byte = zero_point,
     };
 
     rn_window_problem window = problem->window;
-    window.input = input_words(&operands, workers, (uint8_t *)scratch + layout.staged);
+    window.input = input_words(&operands, workers, (uint8_t *)scratch + layout.input_words);
     window.output = NULL;
 
     rn_gemm gemm = {.kernels = conv->kernels, .workers = workers, .weights = conv->weights};

@@ -200,7 +200,7 @@ static rn_status einsum_stream(rn_timing *ctx)
     RN_TRY(rn_stream_each_frame(ctx));
 
     for (int i = 0; i < ctx->infer->input_count; i++) {
-        int time = ctx->reaches[i].axis;
+        int time = ctx->receptive_fields[i].axis;
         if (time != RN_NO_AXIS &&
             terms.inputs[i].labels[time] != terms.output.labels[ctx->output_axis]) {
             return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");

@@ -162,7 +162,8 @@ rn_status rn_matmul_stream(rn_timing *ctx, const rn_matmul_params *params)
     int left_summed = ctx->infer->inputs[0]->rank - (params->transpose_left ? 2 : 1);
     int right_summed = RN_MAX(ctx->infer->inputs[1]->rank - (params->transpose_right ? 1 : 2), 0);
 
-    if (ctx->reaches[0].axis == left_summed || ctx->reaches[1].axis == right_summed) {
+    if (ctx->receptive_fields[0].axis == left_summed ||
+        ctx->receptive_fields[1].axis == right_summed) {
         return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
     }
     return rn_stream_each_frame(ctx);

@@ -90,14 +90,14 @@ static rn_status concat_stream(rn_timing *ctx)
 
     rn_dim shift = rn_dim_int(0);
     for (int i = 0; i < ctx->infer->input_count; i++) {
-        if (ctx->reaches[i].axis != RN_NO_AXIS && ctx->reaches[i].axis != axis) {
+        if (ctx->receptive_fields[i].axis != RN_NO_AXIS && ctx->receptive_fields[i].axis != axis) {
             return RN_CANNOT_STREAM("input %d does not fit the others at every length of signal",
                                     i);
         }
 
         rn_timing_window(ctx, i, 1, 0, 0);
-        ctx->reaches[i].axis = axis;
-        ctx->reaches[i].shift = shift;
+        ctx->receptive_fields[i].axis = axis;
+        ctx->receptive_fields[i].shift = shift;
         shift = rn_dim_sub(ctx->infer->dims, shift, ctx->infer->inputs[i]->shape[axis]);
     }
 

@@ -84,7 +84,7 @@ static rn_status depth_to_space_plan(rn_plan *ctx)
 /* Along a spatial axis, one frame becomes a block of them, or the other way round. */
 static rn_status blocks_stream(rn_timing *ctx)
 {
-    int time = ctx->reaches[0].axis;
+    int time = ctx->receptive_fields[0].axis;
     if (time < 2) {
         return rn_stream_outside_axes(ctx, 1, 2);
     }
@@ -92,8 +92,8 @@ static rn_status blocks_stream(rn_timing *ctx)
     int64_t block = ((const block_params *)ctx->infer->params)->blocksize;
     bool spreads = ctx->infer->op == &rn_op_depth_to_space;
     rn_timing_window(ctx, 0, spreads ? 1 : block, 0, spreads ? 0 : block - 1);
-    ctx->reaches[0].divisor = spreads ? block : 1;
-    ctx->multiple = ctx->reaches[0].divisor;
+    ctx->receptive_fields[0].divisor = spreads ? block : 1;
+    ctx->multiple = ctx->receptive_fields[0].divisor;
     return RN_OK;
 }
 

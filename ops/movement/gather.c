@@ -100,7 +100,7 @@ static rn_status gather_stream(rn_timing *ctx)
     const rn_gather_params *params = ctx->infer->params;
     const rn_fact *data = ctx->infer->inputs[0];
     const rn_fact *indices = ctx->infer->inputs[1];
-    int time = ctx->reaches[0].axis;
+    int time = ctx->receptive_fields[0].axis;
     if (time != rn_axis(params->axis, data->rank)) {
         return rn_stream_each_frame(ctx);
     }
@@ -118,7 +118,8 @@ static rn_status gather_stream(rn_timing *ctx)
 
     rn_timing_window(ctx, 0, 0, 0, lowest < 0 ? -lowest - 1 : highest);
     if (lowest < 0) {
-        ctx->reaches[0].shift = rn_dim_affine(ctx->infer->dims, data->shape[time], 1, lowest);
+        ctx->receptive_fields[0].shift =
+            rn_dim_affine(ctx->infer->dims, data->shape[time], 1, lowest);
         ctx->waits_for_end = true;
     }
     return RN_OK;
@@ -161,8 +162,8 @@ static rn_status gather_elements_stream(rn_timing *ctx)
     int axis = rn_axis(params->axis, ctx->infer->inputs[0]->rank);
 
     /* Along other axes an index stands for its own position, so the data must move with it. */
-    int time = ctx->reaches[1].axis;
-    if (ctx->reaches[0].axis != (time == axis ? RN_NO_AXIS : time)) {
+    int time = ctx->receptive_fields[1].axis;
+    if (ctx->receptive_fields[0].axis != (time == axis ? RN_NO_AXIS : time)) {
         return RN_CANNOT_STREAM("it may pick any frame, so it sees all of time");
     }
     return rn_stream_each_frame(ctx);

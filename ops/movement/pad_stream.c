@@ -21,7 +21,7 @@ static int64_t frames_behind_border(rn_pad_mode mode, int64_t width, int64_t cro
 rn_status rn_pad_stream(rn_timing *ctx)
 {
     rn_pad_mode mode = ((const rn_pad_params *)ctx->infer->params)->mode;
-    int time = ctx->reaches[0].axis;
+    int time = ctx->receptive_fields[0].axis;
 
     rn_pad_axis axes[RN_MAX_RANK];
     RN_TRY(rn_pad_resolve(ctx->infer, axes));
@@ -42,7 +42,7 @@ rn_status rn_pad_stream(rn_timing *ctx)
     int64_t before = rn_clamp(axes[time].before.constant, -widest, widest);
     int64_t least_after = rn_dim_lowest(axes[time].after);
     int64_t most_after = RN_MIN(rn_dim_highest(axes[time].after), widest);
-    ctx->reaches[RN_PAD_PADS].is_shape = true;
+    ctx->receptive_fields[RN_PAD_PADS].is_shape = true;
     if (before == 0 && least_after == 0 && most_after == 0) {
         return RN_OK;
     }
@@ -57,8 +57,8 @@ rn_status rn_pad_stream(rn_timing *ctx)
 
     int64_t cropped = RN_MAX(-RN_MAX(least_after, -RN_MAX_SYMBOL), 0);
     rn_timing_window(ctx, 0, 1, -before, -before);
-    ctx->reaches[0].wait_for = frames_behind_border(mode, before, cropped);
-    ctx->reaches[0].keep_last = frames_behind_border(mode, most_after, 0);
+    ctx->receptive_fields[0].wait_for = frames_behind_border(mode, before, cropped);
+    ctx->receptive_fields[0].keep_last = frames_behind_border(mode, most_after, 0);
     ctx->may_end_early = least_after < 0;
     ctx->is_positional = mode != RN_PAD_CONSTANT;
     ctx->pads[0] = before;

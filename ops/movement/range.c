@@ -86,7 +86,7 @@ static rn_status range_plan(rn_plan *ctx)
 
 static rn_status range_stream(rn_timing *ctx)
 {
-    ctx->reaches[LIMIT].is_shape = true;
+    ctx->receptive_fields[LIMIT].is_shape = true;
     ctx->is_positional = true;
     return rn_stream_each_frame(ctx);
 }

@@ -124,7 +124,7 @@ static rn_status reshape_stream(rn_timing *ctx)
 {
     const rn_fact *input = ctx->infer->inputs[0];
     const rn_fact *output = &ctx->infer->outputs[0];
-    int from = ctx->reaches[0].axis;
+    int from = ctx->receptive_fields[0].axis;
     int to = ctx->output_axis;
     if (from == RN_NO_AXIS || to == RN_NO_AXIS) {
         return RN_CANNOT_STREAM(
@@ -142,14 +142,14 @@ static rn_status reshape_stream(rn_timing *ctx)
             "it cuts the signal into parts whose places depend on its total length");
     }
 
-    ctx->reaches[1].is_shape = true;
+    ctx->receptive_fields[1].is_shape = true;
     ctx->output_fold = outer_before / outer_after;
     ctx->is_alias = inner_before == inner_after;
 
     int64_t common = rn_gcd(inner_before, inner_after);
     rn_timing_window(ctx, 0, inner_after / common, 0, inner_after / common - 1);
-    ctx->reaches[0].divisor = inner_before / common;
-    ctx->reaches[0].is_exact = true;
+    ctx->receptive_fields[0].divisor = inner_before / common;
+    ctx->receptive_fields[0].is_exact = true;
     ctx->multiple = inner_before / common;
     return RN_OK;
 }

@@ -62,7 +62,7 @@ static int64_t rounding_offset(rn_resize_rounding rounding, int64_t up, int64_t 
 rn_status rn_resize_stream(rn_timing *ctx)
 {
     const rn_resize_params *params = ctx->infer->params;
-    int time = ctx->reaches[0].axis;
+    int time = ctx->receptive_fields[0].axis;
 
     rn_resize_axis axes[RN_MAX_RANK];
     RN_TRY(rn_resize_resolve(ctx->infer, axes));
@@ -75,7 +75,7 @@ rn_status rn_resize_stream(rn_timing *ctx)
     }
     RN_TRY(rn_stream_outside_axes(ctx, 0, 0));
 
-    ctx->reaches[RN_RESIZE_SIZES].is_shape = true;
+    ctx->receptive_fields[RN_RESIZE_SIZES].is_shape = true;
     ctx->pads[0] = up;
     ctx->pads[1] = down;
     if (rn_resize_keeps(&axes[time])) {
@@ -96,9 +96,9 @@ rn_status rn_resize_stream(rn_timing *ctx)
     }
 
     rn_timing_window(ctx, 0, 2 * down, low, low + (taps - 1) * 2 * up);
-    ctx->reaches[0].divisor = 2 * up;
-    ctx->reaches[0].wait_for = 1;
-    ctx->reaches[0].keep_last = 1;
+    ctx->receptive_fields[0].divisor = 2 * up;
+    ctx->receptive_fields[0].wait_for = 1;
+    ctx->receptive_fields[0].keep_last = 1;
     ctx->may_end_early = true;
     ctx->is_positional = true;
     return RN_OK;

@@ -180,8 +180,8 @@ static rn_status cut_table(rn_timing *ctx, const rn_slice_axis *cut)
         return refuse_total_length();
     }
 
-    ctx->reaches[0].axis = axis;
-    ctx->reaches[0].is_exact = true;
+    ctx->receptive_fields[0].axis = axis;
+    ctx->receptive_fields[0].is_exact = true;
     ctx->length = axes[axis].length;
     return RN_OK;
 }
@@ -189,8 +189,8 @@ static rn_status cut_table(rn_timing *ctx, const rn_slice_axis *cut)
 static rn_status slice_stream(rn_timing *ctx)
 {
     const rn_fact *input = ctx->infer->inputs[0];
-    bool is_table = ctx->reaches[0].axis == RN_NO_AXIS;
-    int time = is_table ? ctx->output_axis : ctx->reaches[0].axis;
+    bool is_table = ctx->receptive_fields[0].axis == RN_NO_AXIS;
+    int time = is_table ? ctx->output_axis : ctx->receptive_fields[0].axis;
 
     rn_slice_axis axes[RN_MAX_RANK];
     RN_TRY(rn_slice_resolve(ctx->infer, axes));
@@ -205,8 +205,8 @@ static rn_status slice_stream(rn_timing *ctx)
     }
 
     const rn_slice_axis *cut = &axes[time];
-    ctx->reaches[RN_SLICE_STARTS].is_shape = true;
-    ctx->reaches[RN_SLICE_ENDS].is_shape = true;
+    ctx->receptive_fields[RN_SLICE_STARTS].is_shape = true;
+    ctx->receptive_fields[RN_SLICE_ENDS].is_shape = true;
     if (cut->step < 0) {
         return RN_CANNOT_STREAM("it runs backwards through time");
     }
@@ -216,12 +216,12 @@ static rn_status slice_stream(rn_timing *ctx)
 
     if (ctx->output_axis == RN_NO_AXIS) {
         rn_timing_window(ctx, 0, 0, 0, (cut->length.constant - 1) * cut->step);
-        ctx->reaches[0].is_exact = true;
+        ctx->receptive_fields[0].is_exact = true;
     } else {
         rn_timing_window(ctx, 0, cut->step, 0, 0);
     }
 
-    ctx->reaches[0].shift = cut->start;
+    ctx->receptive_fields[0].shift = cut->start;
     ctx->may_end_early = true;
     ctx->waits_for_end = !rn_dim_is_int(cut->start);
     return is_table ? cut_table(ctx, cut) : RN_OK;

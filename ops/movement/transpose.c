@@ -50,7 +50,7 @@ static rn_status transpose_stream(rn_timing *ctx)
 
     for (int axis = 0; axis < input->rank; axis++) {
         int source = rn_transpose_source_axis(ctx->infer->params, input->rank, axis);
-        if (source != ctx->reaches[0].axis && !rn_dim_is(input->shape[source], 1)) {
+        if (source != ctx->receptive_fields[0].axis && !rn_dim_is(input->shape[source], 1)) {
             ctx->is_alias &= source > last;
             last = source;
         }

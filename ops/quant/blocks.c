@@ -229,7 +229,7 @@ static void blocks_clear_unread(void *params)
     memset(&((rn_blocks_params *)params)->fused, 0, sizeof(rn_fused));
 }
 
-/* The scratch holds the weights, if they were not prepared, and then the staged rows. */
+/* The scratch holds the weights, if they were not prepared, and then the arranged rows. */
 static size_t unprepared_size(const rn_machine *machine, const void *prepared,
                               const rn_block_shape *shape)
 {
@@ -276,7 +276,7 @@ static rn_status blocks_run(const rn_run *ctx)
         .input = ctx->inputs[RN_PRODUCT_INPUT]->data,
         .residual = rn_optional_data(ctx, RN_PRODUCT_RESIDUAL),
         .output = ctx->outputs[0]->data,
-        .staged = (float *)(ctx->scratch + unprepared_size(ctx->machine, ctx->prepared, &shape)),
+        .arranged = (float *)(ctx->scratch + unprepared_size(ctx->machine, ctx->prepared, &shape)),
     };
     rn_block_multiply(&product, ctx->machine->workers);
     return RN_OK;
@@ -285,7 +285,7 @@ static rn_status blocks_run(const rn_run *ctx)
 static rn_status blocks_stream(rn_timing *ctx)
 {
     for (int i = RN_PRODUCT_WEIGHTS; i < ctx->infer->input_count; i++) {
-        if (i != RN_PRODUCT_RESIDUAL && ctx->reaches[i].axis != RN_NO_AXIS) {
+        if (i != RN_PRODUCT_RESIDUAL && ctx->receptive_fields[i].axis != RN_NO_AXIS) {
             return RN_CANNOT_STREAM("its weights have a time axis");
         }
     }

@@ -154,7 +154,7 @@ static rn_status quant_conv_stream(rn_timing *ctx)
 {
     rn_infer *own = ctx->infer;
     for (int i = 1; i < own->input_count; i++) {
-        if (ctx->reaches[i].axis != RN_NO_AXIS) {
+        if (ctx->receptive_fields[i].axis != RN_NO_AXIS) {
             return RN_CANNOT_STREAM("its input %d runs along the time axis", i);
         }
     }

@@ -204,7 +204,7 @@ static rn_status table_run(const rn_run *ctx)
 static rn_status table_stream(rn_timing *ctx)
 {
     for (int i = 0; i < ctx->infer->input_count; i++) {
-        if (i != INDICES && ctx->reaches[i].axis != RN_NO_AXIS) {
+        if (i != INDICES && ctx->receptive_fields[i].axis != RN_NO_AXIS) {
             return RN_CANNOT_STREAM("its table has a time axis");
         }
     }

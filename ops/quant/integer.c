@@ -143,9 +143,9 @@ static rn_status plan_window(rn_plan *ctx, integer_plan *plan)
     RN_TRY(rn_window_resolve(ctx->infer, &geometry));
     plan->window = rn_geometry_problem(&geometry);
 
-    RN_TRY(rn_window_stage(ctx, input, false, &plan->input));
-    RN_TRY(rn_window_stage(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
-    return rn_window_stage(ctx, ctx->outputs[0], true, &plan->output);
+    RN_TRY(rn_window_plan_relayout(ctx, input, false, &plan->input));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
+    return rn_window_plan_relayout(ctx, ctx->outputs[0], true, &plan->output);
 }
 
 static rn_status integer_make_plan(rn_plan *ctx)

@@ -185,7 +185,7 @@ static rn_status cumulative_stream(rn_timing *ctx)
     }
 
     int axis = rn_axis(rn_fact_int(given, 0), ctx->infer->inputs[INPUT]->rank);
-    if (axis != ctx->reaches[INPUT].axis) {
+    if (axis != ctx->receptive_fields[INPUT].axis) {
         return RN_OK;
     }
     if (params->reverse) {

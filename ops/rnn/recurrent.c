@@ -106,13 +106,13 @@ static rn_status recurrent_stream(rn_timing *ctx)
 
     for (int i = RN_RECURRENT_INPUT_WEIGHTS; i < ctx->infer->input_count; i++) {
         bool is_weights = i <= RN_RECURRENT_BIAS || i == RN_RECURRENT_PEEPHOLES;
-        if (is_weights && ctx->reaches[i].axis != RN_NO_AXIS) {
+        if (is_weights && ctx->receptive_fields[i].axis != RN_NO_AXIS) {
             return RN_CANNOT_STREAM("its weights have a time axis");
         }
     }
 
     /* With time as its batch, each frame is a sequence of its own, in any direction. */
-    if (ctx->reaches[RN_RECURRENT_INPUT].axis != (params->layout ? 1 : 0)) {
+    if (ctx->receptive_fields[RN_RECURRENT_INPUT].axis != (params->layout ? 1 : 0)) {
         return rn_stream_each_frame(ctx);
     }
     if (params->direction != RN_DIRECTION_FORWARD) {

@@ -175,7 +175,7 @@ static rn_status stft_run(const rn_run *ctx)
 
 static rn_status stft_stream(rn_timing *ctx)
 {
-    if (ctx->reaches[RN_STFT_SIGNAL].axis != 1) {
+    if (ctx->receptive_fields[RN_STFT_SIGNAL].axis != 1) {
         return rn_stream_outside_axes(ctx, 2, RN_MAX_RANK);
     }
     RN_TRY(rn_stream_outside_axes(ctx, 0, 0));

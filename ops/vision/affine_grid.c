@@ -93,7 +93,7 @@ static rn_status grid_stream(rn_timing *ctx)
         return RN_CANNOT_STREAM("its coordinates depend on the total length of the signal");
     }
 
-    ctx->reaches[SIZE].is_shape = true;
+    ctx->receptive_fields[SIZE].is_shape = true;
     return RN_OK;
 }
 

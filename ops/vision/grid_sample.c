@@ -218,7 +218,7 @@ static rn_status sample_run(const rn_run *ctx)
 
 static rn_status sample_stream(rn_timing *ctx)
 {
-    if (ctx->reaches[IMAGE].axis > 1) {
+    if (ctx->receptive_fields[IMAGE].axis > 1) {
         return RN_CANNOT_STREAM("its grid may point anywhere in time");
     }
     return rn_stream_each_frame(ctx);

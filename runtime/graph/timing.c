@@ -5,12 +5,12 @@
 
 void rn_timing_window(rn_timing *ctx, int input, int64_t stride, int64_t low, int64_t high)
 {
-    ctx->reaches[input] = (rn_reach){
+    ctx->receptive_fields[input] = (rn_receptive_field){
         .scale = stride,
         .divisor = 1,
         .low = low,
         .high = high,
-        .axis = ctx->reaches[input].axis,
+        .axis = ctx->receptive_fields[input].axis,
     };
     ctx->mixes_frames = true;
 }
@@ -38,7 +38,7 @@ static rn_status refuse_mixing(void)
 rn_status rn_timing_avoid_axes(const rn_timing *ctx, int first, int end)
 {
     for (int i = 0; i < ctx->infer->input_count; i++) {
-        if (ctx->reaches[i].axis >= first && ctx->reaches[i].axis < end) {
+        if (ctx->receptive_fields[i].axis >= first && ctx->receptive_fields[i].axis < end) {
             return refuse_mixing();
         }
     }
@@ -53,7 +53,7 @@ rn_status rn_stream_each_frame(rn_timing *ctx)
 rn_status rn_stream_outside_axes(rn_timing *ctx, int first, int end)
 {
     for (int i = 1; i < ctx->infer->input_count; i++) {
-        if (ctx->reaches[i].axis != RN_NO_AXIS) {
+        if (ctx->receptive_fields[i].axis != RN_NO_AXIS) {
             return RN_CANNOT_STREAM("input %d has a time axis", i);
         }
     }

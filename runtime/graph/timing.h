@@ -15,8 +15,12 @@ enum {
 };
 
 /*
- * Output frame j reads the input frames from floor((j scale + low) / divisor) + shift to floor((j
- * scale + high) / divisor) + shift, both included, as far as the input has them.
+ * The frames of one input that each output frame reads. Output frame j reads those
+ *
+ *     from floor((j * scale + low) / divisor) + shift
+ *     to   floor((j * scale + high) / divisor) + shift,
+ *
+ * both included, as far as the input has them.
  */
 typedef struct {
     int64_t scale;
@@ -35,7 +39,7 @@ typedef struct {
 
     /* The input holds formulas of the length, but the operator does not use them in a segment. */
     bool is_shape;
-} rn_reach;
+} rn_receptive_field;
 
 /*
  * An output that the next segment gets as an input. It comes out whole, at the end of the signal.
@@ -54,7 +58,7 @@ typedef struct {
     int output_axis; /* of the first output that has one, else RN_NO_AXIS */
 
     /* For each input. They start as frame for frame, and whole for a whole input. */
-    rn_reach *reaches;
+    rn_receptive_field *receptive_fields;
 
     /*
      * An axis into which a Reshape has folded outer axes holds `fold` stretches of time, one after

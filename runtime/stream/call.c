@@ -1,4 +1,4 @@
-/* Calling a station's operator on windows of its inputs, through the operator's ordinary `plan`. */
+/* Calling a stage's operator on windows of its inputs, through the operator's ordinary `plan`. */
 #include "runtime/graph/propagate.h"
 #include "runtime/stream/stream.h"
 
@@ -7,21 +7,21 @@ static int64_t length_of(rn_span span)
     return span.end - span.begin;
 }
 
-static bool is_present(const rn_track *track)
+static bool is_present(const rn_frame_view *view)
 {
-    return track->shape.dtype != RN_DTYPE_UNKNOWN;
+    return view->shape.dtype != RN_DTYPE_UNKNOWN;
 }
 
-/* After the first segment, what a station carries takes the place of an input. */
-static const rn_track *track_of(const rn_station *station, int index, bool is_first)
+/* After the first segment, what a stage carries takes the place of an input. */
+static const rn_frame_view *view_of(const rn_stage *stage, int index, bool is_first)
 {
-    if (index >= station->operand_count) {
-        return &station->outputs[index - station->operand_count];
+    if (index >= stage->operand_count) {
+        return &stage->outputs[index - stage->operand_count];
     }
 
-    const rn_operand *operand = &station->operands[index];
+    const rn_operand *operand = &stage->operands[index];
     bool is_carried = operand->carried_from >= 0 && !is_first;
-    return is_carried ? &station->outputs[operand->carried_from] : &operand->track;
+    return is_carried ? &stage->outputs[operand->carried_from] : &operand->view;
 }
 
 /*
@@ -29,9 +29,10 @@ static const rn_track *track_of(const rn_station *station, int index, bool is_fi
  */
 static int64_t supply_of(const rn_stream *stream, const rn_operand *operand)
 {
-    const rn_track *track = &operand->track;
-    return rn_operand_is_streamed(operand) ? rn_line_counter(stream->position, track->line)->count
-                                           : track->shape.shape[track->axis];
+    const rn_frame_view *view = &operand->view;
+    return rn_operand_is_streamed(operand)
+               ? rn_frame_buffer_counter(stream->position, view->buffer)->count
+               : view->shape.shape[view->axis];
 }
 
 static void set_span(rn_call *call, int index, rn_span span)
@@ -46,34 +47,34 @@ static void set_span(rn_call *call, int index, rn_span span)
  */
 static rn_span largest_window(const rn_operand *operand, rn_span segment)
 {
-    const rn_reach *reach = &operand->reach;
-    const rn_track *track = &operand->track;
+    const rn_receptive_field *field = &operand->field;
+    const rn_frame_view *view = &operand->view;
 
-    int64_t length = rn_reach_width(reach, length_of(segment));
+    int64_t length = rn_receptive_width(field, length_of(segment));
     if (!rn_operand_is_streamed(operand)) {
-        return (rn_span){0, RN_MIN(length, track->shape.shape[track->axis])};
+        return (rn_span){0, RN_MIN(length, view->shape.shape[view->axis])};
     }
 
-    int64_t begin = rn_reach_span(reach, segment, RN_UNBOUNDED, 0).begin;
+    int64_t begin = rn_receptive_span(field, segment, RN_UNBOUNDED, 0).begin;
     begin = RN_MAX(begin, 0);
-    length = reach->from_start ? segment.end + reach->high : RN_MIN(length, track->line->capacity);
+    length = field->from_start ? segment.end + field->high : RN_MIN(length, view->buffer->capacity);
     return (rn_span){begin, begin + length};
 }
 
-static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_span segment,
+static rn_status find_windows(rn_stream *stream, const rn_stage *stage, rn_span segment,
                               bool is_trial)
 {
-    rn_call *call = &stream->calls[station->id];
+    rn_call *call = &stream->calls[stage->id];
 
-    for (int place = 0; place < station->moving_count; place++) {
-        int i = station->moving[place];
-        if (i >= station->operand_count) {
+    for (int place = 0; place < stage->moving_count; place++) {
+        int i = stage->moving[place];
+        if (i >= stage->operand_count) {
             set_span(call, i, segment);
             continue;
         }
 
-        const rn_operand *operand = &station->operands[i];
-        if (operand->reach.divisor == 0) {
+        const rn_operand *operand = &stage->operands[i];
+        if (operand->field.divisor == 0) {
             continue;
         }
         if (is_trial) {
@@ -82,8 +83,9 @@ static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_s
         }
 
         int64_t supply = supply_of(stream, operand);
-        rn_span span = rn_reach_span(&operand->reach, segment, supply, stream->position->length);
-        if (operand->reach.is_exact && span.end > supply) {
+        rn_span span =
+            rn_receptive_span(&operand->field, segment, supply, stream->position->length);
+        if (operand->field.is_exact && span.end > supply) {
             return RN_FAIL(RN_BAD_INPUT, "input %d has only %" PRId64 " frames", i, supply);
         }
 
@@ -94,15 +96,15 @@ static rn_status find_windows(rn_stream *stream, const rn_station *station, rn_s
     return RN_OK;
 }
 
-static void locate_segment(rn_stream *stream, const rn_station *station, rn_span segment)
+static void locate_segment(rn_stream *stream, const rn_stage *stage, rn_span segment)
 {
-    rn_call *call = &stream->calls[station->id];
-    const rn_operand *first = &station->operands[0];
-    const rn_timing *timing = &station->timing;
-    bool has_window = station->operand_count > 0 && first->reach.divisor != 0;
+    rn_call *call = &stream->calls[stage->id];
+    const rn_operand *first = &stage->operands[0];
+    const rn_timing *timing = &stage->timing;
+    bool has_window = stage->operand_count > 0 && first->field.divisor != 0;
 
     call->segment = (rn_segment){
-        .axis = has_window ? first->track.axis : timing->output_axis,
+        .axis = has_window ? first->view.axis : timing->output_axis,
         .output_start = segment.begin,
         .output_count = length_of(segment),
         .input_start = has_window ? call->windows[0].span.begin : 0,
@@ -110,14 +112,15 @@ static void locate_segment(rn_stream *stream, const rn_station *station, rn_span
         .pads = {timing->pads[0], timing->pads[1]},
     };
     if (has_window && rn_operand_is_streamed(first)) {
-        call->segment.input_total = rn_line_counter(stream->position, first->track.line)->total;
+        call->segment.input_total =
+            rn_frame_buffer_counter(stream->position, first->view.buffer)->total;
     }
 
-    /* A plan holds wherever the window lies the same way to the segment. */
+    /* The step stays planned while the window has the same offset from the segment. */
     int64_t phase = 0;
     if (has_window) {
         phase =
-            segment.begin * first->reach.scale - call->segment.input_start * first->reach.divisor;
+            segment.begin * first->field.scale - call->segment.input_start * first->field.divisor;
     }
     bool is_first = segment.begin == 0 && timing->carry_count > 0;
 
@@ -127,58 +130,58 @@ static void locate_segment(rn_stream *stream, const rn_station *station, rn_span
     call->was_first = is_first;
 }
 
-static bool needs_staging(const rn_track *track, int64_t count)
+static bool needs_copy(const rn_frame_view *view, int64_t count)
 {
-    bool is_on_line = track->line != NULL && !track->line->is_whole;
-    return track->axis != RN_NO_AXIS && track->runs > 1 && (count > 1 || !is_on_line);
+    bool is_in_buffer = view->buffer != NULL && !view->buffer->is_whole;
+    return view->axis != RN_NO_AXIS && view->runs > 1 && (count > 1 || !is_in_buffer);
 }
 
 /* Only constants have data while a step is planned. */
-static void describe_tensors(rn_call *call, const rn_station *station)
+static void describe_tensors(rn_call *call, const rn_stage *stage)
 {
-    for (int i = 0; i < station->operand_count + station->output_count; i++) {
-        const rn_track *track = track_of(station, i, call->was_first);
+    for (int i = 0; i < stage->operand_count + stage->output_count; i++) {
+        const rn_frame_view *view = view_of(stage, i, call->was_first);
         rn_window_tensor *window = &call->windows[i];
 
-        call->tensors[i] = is_present(track) ? &window->tensor : NULL;
-        window->tensor = track->shape;
-        window->is_staged = false;
+        call->tensors[i] = is_present(view) ? &window->tensor : NULL;
+        window->tensor = view->shape;
+        window->is_copied = false;
 
-        if (is_present(track) && track->axis != RN_NO_AXIS) {
-            window->tensor.shape[track->axis] = length_of(window->span) * track->fold;
+        if (is_present(view) && view->axis != RN_NO_AXIS) {
+            window->tensor.shape[view->axis] = length_of(window->span) * view->fold;
             window->tensor.data = NULL;
-            window->is_staged = needs_staging(track, length_of(window->span));
+            window->is_copied = needs_copy(view, length_of(window->span));
         }
     }
 }
 
-static rn_status plan_step(rn_stream *stream, const rn_station *station)
+static rn_status plan_step(rn_stream *stream, const rn_stage *stage)
 {
-    rn_call *call = &stream->calls[station->id];
+    rn_call *call = &stream->calls[stage->id];
     const rn_tensor *const *inputs = (const rn_tensor *const *)call->tensors;
-    rn_tensor *const *outputs = call->tensors + station->operand_count;
-    describe_tensors(call, station);
+    rn_tensor *const *outputs = call->tensors + stage->operand_count;
+    describe_tensors(call, stage);
 
     /* Inference has been done for every length at once, so its results are only filled in. */
     rn_infer infer;
     rn_arena_reset(&call->plan_arena);
-    rn_planner_begin(&stream->planner, station->node, inputs, &call->plan_arena, &infer);
+    rn_planner_begin(&stream->planner, stage->node, inputs, &call->plan_arena, &infer);
     infer.segment = call->segment.axis != RN_NO_AXIS ? &call->segment : NULL;
-    for (int i = 0; i < station->output_count; i++) {
-        rn_fact_from_tensor(&infer.outputs[i], &call->windows[station->operand_count + i].tensor);
+    for (int i = 0; i < stage->output_count; i++) {
+        rn_fact_from_tensor(&infer.outputs[i], &call->windows[stage->operand_count + i].tensor);
     }
 
     rn_status status = rn_step_plan(&call->step, &infer, inputs, outputs);
 
     size_t size = call->step.scratch_size;
-    call->stages_outputs = false;
-    for (int i = 0; i < station->operand_count + station->output_count; i++) {
+    call->copies_outputs = false;
+    for (int i = 0; i < stage->operand_count + stage->output_count; i++) {
         rn_window_tensor *window = &call->windows[i];
         window->size = rn_tensor_bytes(&window->tensor);
-        if (window->is_staged) {
-            call->stages_outputs |= i >= station->operand_count;
-            window->staging = rn_size_round_up(size, RN_ALIGNMENT);
-            size = rn_size_add(window->staging, window->size);
+        if (window->is_copied) {
+            call->copies_outputs |= i >= stage->operand_count;
+            window->copy_offset = rn_size_round_up(size, RN_ALIGNMENT);
+            size = rn_size_add(window->copy_offset, window->size);
         }
     }
 
@@ -189,68 +192,68 @@ static rn_status plan_step(rn_stream *stream, const rn_station *station)
     return status == RN_OK ? RN_OK : rn_step_explain(&call->step, status);
 }
 
-static rn_status plan_segment(rn_stream *stream, const rn_station *station, rn_span segment,
+static rn_status plan_segment(rn_stream *stream, const rn_stage *stage, rn_span segment,
                               bool is_trial)
 {
-    rn_call *call = &stream->calls[station->id];
+    rn_call *call = &stream->calls[stage->id];
 
-    rn_status status = find_windows(stream, station, segment, is_trial);
+    rn_status status = find_windows(stream, stage, segment, is_trial);
     if (status != RN_OK) {
-        return rn_node_explain(station->node, status);
+        return rn_node_explain(stage->node, status);
     }
-    locate_segment(stream, station, segment);
-    return call->is_planned ? RN_OK : plan_step(stream, station);
+    locate_segment(stream, stage, segment);
+    return call->is_planned ? RN_OK : plan_step(stream, stage);
 }
 
-static inline char *first_frame(const rn_stream *stream, const rn_track *track, rn_span span)
+static inline char *first_frame(const rn_stream *stream, const rn_frame_view *view, rn_span span)
 {
-    if (track->line != NULL && !track->line->is_whole) {
-        return rn_line_frame(stream, track->line, span.begin);
+    if (view->buffer != NULL && !view->buffer->is_whole) {
+        return rn_frame_at(stream, view->buffer, span.begin);
     }
 
-    char *whole = track->line != NULL ? rn_line_frame(stream, track->line, 0) : track->shape.data;
-    return track->axis != RN_NO_AXIS ? whole + (size_t)span.begin * track->run_size : whole;
+    char *whole = view->buffer != NULL ? rn_frame_at(stream, view->buffer, 0) : view->shape.data;
+    return view->axis != RN_NO_AXIS ? whole + (size_t)span.begin * view->run_size : whole;
 }
 
-rn_status rn_call_begin(rn_stream *stream, const rn_station *station, rn_span segment)
+rn_status rn_call_begin(rn_stream *stream, const rn_stage *stage, rn_span segment)
 {
-    RN_TRY(plan_segment(stream, station, segment, false));
+    RN_TRY(plan_segment(stream, stage, segment, false));
 
-    rn_call *call = &stream->calls[station->id];
+    rn_call *call = &stream->calls[stage->id];
     call->step.run.scratch = stream->scratch.data;
     stream->running = call;
 
-    /* The other tensors have had their data since the plan was made. */
-    for (int place = 0; place < station->moving_count; place++) {
-        int i = station->moving[place];
+    /* The other tensors have had their data since the step was planned. */
+    for (int place = 0; place < stage->moving_count; place++) {
+        int i = stage->moving[place];
         rn_window_tensor *window = &call->windows[i];
-        const rn_track *track = track_of(station, i, call->was_first);
-        if (!is_present(track)) {
+        const rn_frame_view *view = view_of(stage, i, call->was_first);
+        if (!is_present(view)) {
             continue;
         }
 
-        char *frames = first_frame(stream, track, window->span);
-        window->memory = window->is_staged ? call->step.run.scratch + window->staging : frames;
+        char *frames = first_frame(stream, view, window->span);
+        window->memory = window->is_copied ? call->step.run.scratch + window->copy_offset : frames;
         window->tensor.data = window->memory;
 
-        if (window->is_staged && i < station->operand_count) {
+        if (window->is_copied && i < stage->operand_count) {
             int64_t count = length_of(window->span);
-            rn_frames_to_tensor(track, window->tensor.data, count, frames, count);
+            rn_frames_to_tensor(view, window->tensor.data, count, frames, count);
         }
     }
     return RN_OK;
 }
 
-void rn_call_end(rn_stream *stream, const rn_station *station)
+void rn_call_end(rn_stream *stream, const rn_stage *stage)
 {
-    const rn_call *call = &stream->calls[station->id];
-    const rn_window_tensor *windows = call->windows + station->operand_count;
+    const rn_call *call = &stream->calls[stage->id];
+    const rn_window_tensor *windows = call->windows + stage->operand_count;
 
-    for (int i = 0; call->stages_outputs && i < station->output_count; i++) {
-        const rn_track *track = &station->outputs[i];
-        if (windows[i].is_staged) {
+    for (int i = 0; call->copies_outputs && i < stage->output_count; i++) {
+        const rn_frame_view *view = &stage->outputs[i];
+        if (windows[i].is_copied) {
             int64_t count = length_of(windows[i].span);
-            rn_tensor_to_frames(track, first_frame(stream, track, windows[i].span),
+            rn_tensor_to_frames(view, first_frame(stream, view, windows[i].span),
                                 windows[i].tensor.data, count, count);
         }
     }
@@ -260,18 +263,18 @@ void rn_call_end(rn_stream *stream, const rn_station *station)
  * Kernels take other paths for few frames than for many, so neither need be the hungriest. An
  * operator may object to the made-up windows, and then needs no memory but theirs.
  */
-static rn_status try_segments(rn_stream *stream, const rn_station *station, int64_t start)
+static rn_status try_segments(rn_stream *stream, const rn_stage *stage, int64_t start)
 {
-    int64_t most = station->most_frames;
+    int64_t most = stage->most_frames;
 
-    for (int64_t count = station->timing.multiple;; count *= 2) {
+    for (int64_t count = stage->timing.multiple;; count *= 2) {
         count = RN_MIN(count, most);
         rn_span segment = {start, start + count};
-        if (start > 0 && station->cache_limit != RN_UNBOUNDED) {
-            segment = (rn_span){RN_MAX(station->cache_limit - count, 0), station->cache_limit};
+        if (start > 0 && stage->cache_limit != RN_UNBOUNDED) {
+            segment = (rn_span){RN_MAX(stage->cache_limit - count, 0), stage->cache_limit};
         }
 
-        rn_status status = plan_segment(stream, station, segment, true);
+        rn_status status = plan_segment(stream, stage, segment, true);
         if (status != RN_OK && status != RN_BAD_INPUT) {
             return status;
         }
@@ -281,21 +284,21 @@ static rn_status try_segments(rn_stream *stream, const rn_station *station, int6
     }
 }
 
-rn_status rn_call_open(rn_stream *stream, const rn_station *station)
+rn_status rn_call_open(rn_stream *stream, const rn_stage *stage)
 {
-    rn_call *call = &stream->calls[station->id];
-    size_t count = (size_t)station->operand_count + (size_t)station->output_count;
+    rn_call *call = &stream->calls[stage->id];
+    size_t count = (size_t)stage->operand_count + (size_t)stage->output_count;
 
     call->plan_arena.allocator = stream->environment.allocator;
     call->windows = RN_ARENA_NEW(&stream->arena, rn_window_tensor, count);
     call->tensors = RN_ARENA_NEW(&stream->arena, rn_tensor *, count);
-    call->bodies = RN_ARENA_NEW(&stream->arena, rn_executor *, (size_t)station->node->body_count);
+    call->bodies = RN_ARENA_NEW(&stream->arena, rn_executor *, (size_t)stage->node->body_count);
     if (call->windows == NULL || call->tensors == NULL || call->bodies == NULL) {
         return RN_FAIL_MEMORY();
     }
 
-    RN_TRY(try_segments(stream, station, 0));
-    RN_TRY(try_segments(stream, station, station->sample_start));
+    RN_TRY(try_segments(stream, stage, 0));
+    RN_TRY(try_segments(stream, stage, stage->sample_start));
 
     call->is_planned = false;
     RN_TRY(rn_arena_consolidate(&call->plan_arena));
@@ -303,24 +306,25 @@ rn_status rn_call_open(rn_stream *stream, const rn_station *station)
     /*
      * A body is planned by running it, here on zeros. A fault in those says nothing of real data.
      */
-    if (station->node->body_count > 0) {
-        for (int i = 0; i < station->operand_count; i++) {
-            if (rn_operand_is_streamed(&station->operands[i])) {
-                rn_line_counter(stream->position, station->operands[i].track.line)->count = 1;
+    if (stage->node->body_count > 0) {
+        for (int i = 0; i < stage->operand_count; i++) {
+            if (rn_operand_is_streamed(&stage->operands[i])) {
+                rn_frame_buffer_counter(stream->position, stage->operands[i].view.buffer)->count =
+                    1;
             }
         }
-        RN_TRY(rn_call_begin(stream, station, (rn_span){0, 1}));
+        RN_TRY(rn_call_begin(stream, stage, (rn_span){0, 1}));
         rn_status status = rn_step_run(&call->step);
         return status == RN_BAD_INPUT || status == RN_CANCELLED ? RN_OK : status;
     }
     return RN_OK;
 }
 
-void rn_call_close(rn_stream *stream, const rn_station *station)
+void rn_call_close(rn_stream *stream, const rn_stage *stage)
 {
-    rn_call *call = &stream->calls[station->id];
+    rn_call *call = &stream->calls[stage->id];
 
-    for (int i = 0; call->bodies != NULL && i < station->node->body_count; i++) {
+    for (int i = 0; call->bodies != NULL && i < stage->node->body_count; i++) {
         rn_executor_free(call->bodies[i]);
     }
     rn_arena_release(&call->plan_arena);

@@ -1,66 +1,66 @@
 /* What can be asked of an open stream. */
 #include "runtime/stream/stream.h"
 
-static const rn_inlet *inlet_of(const rn_stream *stream, size_t input)
+static const rn_stream_input *pushed_input(const rn_stream *stream, size_t input)
 {
-    const rn_route *route = stream->route;
+    const rn_stream_plan *plan = stream->plan;
     bool is_pushed =
-        input < route->model->input_count && route->setup->inputs[input].role == RN_ROLE_STREAMED;
-    return is_pushed ? &route->inlets[input] : NULL;
+        input < plan->model->input_count && plan->setup->inputs[input].role == RN_ROLE_STREAMED;
+    return is_pushed ? &plan->inputs[input] : NULL;
 }
 
-static const rn_outlet *outlet_of(const rn_stream *stream, size_t output)
+static const rn_stream_output *pulled_output(const rn_stream *stream, size_t output)
 {
-    const rn_route *route = stream->route;
-    bool is_pulled = output < route->model->output_count && route->outlets[output].frame != NULL;
-    return is_pulled ? &route->outlets[output] : NULL;
+    const rn_stream_plan *plan = stream->plan;
+    bool is_pulled = output < plan->model->output_count && plan->outputs[output].frame != NULL;
+    return is_pulled ? &plan->outputs[output] : NULL;
 }
 
 size_t rn_stream_state_size(const rn_stream *stream)
 {
-    return stream->route->state_size;
+    return stream->plan->state_size;
 }
 
 const rn_tensor *rn_stream_input_frame(const rn_stream *stream, size_t input)
 {
-    const rn_inlet *inlet = inlet_of(stream, input);
-    return inlet != NULL ? inlet->frame : NULL;
+    const rn_stream_input *stream_input = pushed_input(stream, input);
+    return stream_input != NULL ? stream_input->frame : NULL;
 }
 
 const rn_tensor *rn_stream_output_frame(const rn_stream *stream, size_t output)
 {
-    const rn_outlet *outlet = outlet_of(stream, output);
-    return outlet != NULL ? outlet->frame : NULL;
+    const rn_stream_output *stream_output = pulled_output(stream, output);
+    return stream_output != NULL ? stream_output->frame : NULL;
 }
 
 int rn_stream_input_axis(const rn_stream *stream, size_t input)
 {
-    const rn_inlet *inlet = inlet_of(stream, input);
-    return inlet != NULL ? inlet->track.axis : RN_NO_AXIS;
+    const rn_stream_input *stream_input = pushed_input(stream, input);
+    return stream_input != NULL ? stream_input->view.axis : RN_NO_AXIS;
 }
 
 int rn_stream_output_axis(const rn_stream *stream, size_t output)
 {
-    const rn_outlet *outlet = outlet_of(stream, output);
-    return outlet != NULL ? outlet->operand.track.axis : RN_NO_AXIS;
+    const rn_stream_output *stream_output = pulled_output(stream, output);
+    return stream_output != NULL ? stream_output->operand.view.axis : RN_NO_AXIS;
 }
 
 void rn_stream_output_rate(const rn_stream *stream, size_t output, int64_t *frames,
                            int64_t *input_frames)
 {
-    const rn_outlet *outlet = outlet_of(stream, output);
-    *frames = outlet != NULL ? outlet->rate.frames : 0;
-    *input_frames = outlet != NULL ? outlet->rate.per : 1;
+    const rn_stream_output *stream_output = pulled_output(stream, output);
+    *frames = stream_output != NULL ? stream_output->rate.frames : 0;
+    *input_frames = stream_output != NULL ? stream_output->rate.per : 1;
 }
 
 int64_t rn_stream_output_lookahead(const rn_stream *stream, size_t output)
 {
-    const rn_outlet *outlet = outlet_of(stream, output);
-    return outlet != NULL ? outlet->lookahead : 0;
+    const rn_stream_output *stream_output = pulled_output(stream, output);
+    return stream_output != NULL ? stream_output->lookahead : 0;
 }
 
 int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output)
 {
-    const rn_outlet *outlet = outlet_of(stream, output);
-    return outlet != NULL ? outlet->steady_lookahead : 0;
+    const rn_stream_output *stream_output = pulled_output(stream, output);
+    return stream_output != NULL ? stream_output->steady_lookahead : 0;
 }

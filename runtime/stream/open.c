@@ -21,18 +21,18 @@ static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *
 
 static char *first_value(const rn_stream *stream, size_t input)
 {
-    return (char *)stream->position + stream->route->inlets[input].first_value;
+    return (char *)stream->position + stream->plan->inputs[input].first_value;
 }
 
 void rn_stream_reset(rn_stream *stream)
 {
-    const rn_route *route = stream->route;
-    rn_position_start(route, stream->position);
+    const rn_stream_plan *plan = stream->plan;
+    rn_position_start(plan, stream->position);
 
-    for (size_t i = 0; i < route->setup->input_count; i++) {
-        const rn_input_setup *input = &route->setup->inputs[i];
+    for (size_t i = 0; i < plan->setup->input_count; i++) {
+        const rn_input_setup *input = &plan->setup->inputs[i];
         if (input->role == RN_ROLE_STATE) {
-            memcpy(rn_line_frame(stream, route->inlets[i].track.line, 0), first_value(stream, i),
+            memcpy(rn_frame_at(stream, plan->inputs[i].view.buffer, 0), first_value(stream, i),
                    rn_tensor_bytes(&input->shape));
         }
     }
@@ -40,38 +40,38 @@ void rn_stream_reset(rn_stream *stream)
 
 static void store_values(rn_stream *stream, const rn_stream_options *options)
 {
-    const rn_route *route = stream->route;
+    const rn_stream_plan *plan = stream->plan;
 
-    for (size_t i = 0; i < route->setup->input_count; i++) {
-        const rn_track *track = &route->inlets[i].track;
+    for (size_t i = 0; i < plan->setup->input_count; i++) {
+        const rn_frame_view *view = &plan->inputs[i].view;
         const rn_choice *given =
-            rn_choice_find(options, RN_CHOICE_INPUT, rn_route_port(route, i)->name);
+            rn_choice_find(options, RN_CHOICE_INPUT, rn_stream_plan_port(plan, i)->name);
         if (given == NULL) {
             continue;
         }
 
         const rn_tensor *value = &given->tensor;
-        int64_t frames = track->axis != RN_NO_AXIS ? value->shape[track->axis] : 1;
-        rn_tensor_to_frames(track, first_value(stream, i), value->data, frames, frames);
+        int64_t frames = view->axis != RN_NO_AXIS ? value->shape[view->axis] : 1;
+        rn_tensor_to_frames(view, first_value(stream, i), value->data, frames, frames);
     }
 }
 
-static rn_status open_stations(rn_stream *stream)
+static rn_status open_stages(rn_stream *stream)
 {
-    const rn_route *route = stream->route;
-    if (route->setup->runs_in_steps) {
+    const rn_stream_plan *plan = stream->plan;
+    if (plan->setup->runs_in_steps) {
         return rn_stepper_open(stream);
     }
 
-    stream->calls = RN_ARENA_NEW(&stream->arena, rn_call, (size_t)route->station_count);
+    stream->calls = RN_ARENA_NEW(&stream->arena, rn_call, (size_t)plan->stage_count);
     if (stream->calls == NULL) {
         return RN_FAIL_MEMORY();
     }
-    RN_TRY(rn_planner_init(&stream->planner, route->graph, &stream->environment.machine,
+    RN_TRY(rn_planner_init(&stream->planner, plan->graph, &stream->environment.machine,
                            &stream->arena));
 
-    for (int i = 0; i < route->station_count; i++) {
-        RN_TRY(rn_call_open(stream, &route->stations[i]));
+    for (int i = 0; i < plan->stage_count; i++) {
+        RN_TRY(rn_call_open(stream, &plan->stages[i]));
     }
 
     /* Touching the memory now keeps page faults out of the first pushes. */
@@ -89,7 +89,7 @@ static rn_status rehearse(rn_stream *stream)
 
     RN_TRY(rn_stream_set_time_limit(stream, longest_seconds));
     rn_interrupt_begin_call(interrupt);
-    RN_TRY(open_stations(stream));
+    RN_TRY(open_stages(stream));
     return rn_stream_set_time_limit(stream, 0);
 }
 
@@ -99,23 +99,23 @@ static rn_status rehearse(rn_stream *stream)
 static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
                         const rn_stream *source)
 {
-    const rn_route *route = stream->route;
+    const rn_stream_plan *plan = stream->plan;
     rn_environment *environment = &stream->environment;
 
     environment->machine.is_streaming = true;
     rn_environment_start_draws(environment);
     RN_TRY(rn_environment_set_threads(environment, stream->threads));
 
-    stream->position = rn_allocate(&environment->allocator, route->state_size);
+    stream->position = rn_allocate(&environment->allocator, plan->state_size);
     if (stream->position == NULL) {
         return RN_FAIL(RN_OUT_OF_MEMORY, "out of memory: the stream's state takes %zu bytes",
-                       route->state_size);
+                       plan->state_size);
     }
 
     if (source != NULL) {
-        memcpy(stream->position, source->position, route->state_size);
+        memcpy(stream->position, source->position, plan->state_size);
     } else {
-        memset(stream->position, 0, route->state_size);
+        memset(stream->position, 0, plan->state_size);
         store_values(stream, options);
     }
 
@@ -125,10 +125,10 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
     return source != NULL ? rn_stream_copy(stream, source) : RN_OK;
 }
 
-static rn_status create(const rn_route *route, int threads, const rn_stream_options *options,
+static rn_status create(const rn_stream_plan *plan, int threads, const rn_stream_options *options,
                         const rn_stream *source, rn_stream **stream)
 {
-    const rn_model *model = route->model;
+    const rn_model *model = plan->model;
 
     *stream = rn_allocate(&model->allocator, sizeof **stream);
     if (*stream == NULL) {
@@ -136,13 +136,13 @@ static rn_status create(const rn_route *route, int threads, const rn_stream_opti
     }
     **stream = (rn_stream){
         .services = {.allocate = allocate_output, .run_body = run_body},
-        .route = route,
+        .plan = plan,
         .threads = threads,
         .arena.allocator = model->allocator,
         .environment = {.allocator = model->allocator, .machine = model->machine},
     };
 
-    rn_executable_hold(route->executable);
+    rn_executable_hold(plan->executable);
 
     rn_status status = set_up(*stream, options, source);
     if (status != RN_OK) {
@@ -152,8 +152,8 @@ static rn_status create(const rn_route *route, int threads, const rn_stream_opti
     return status;
 }
 
-static rn_status find_route(const rn_model *model, const rn_stream_options *options,
-                            const rn_route **route)
+static rn_status find_plan(const rn_model *model, const rn_stream_options *options,
+                           const rn_stream_plan **plan)
 {
     if (options == NULL) {
         return RN_FAIL(RN_BAD_INPUT, "a stream needs options that name its time axis");
@@ -162,7 +162,7 @@ static rn_status find_route(const rn_model *model, const rn_stream_options *opti
     rn_setup *setup = NULL;
     RN_TRY(rn_setup_resolve(model, options, &setup));
 
-    rn_status status = rn_route_get(model, setup, route);
+    rn_status status = rn_stream_plan_get(model, setup, plan);
     rn_release(&model->allocator, setup);
     return status;
 }
@@ -194,25 +194,25 @@ rn_status rn_stream_open(const rn_model *model, const rn_stream_options *options
 {
     *stream = NULL;
 
-    const rn_route *route = NULL;
-    RN_TRY(find_route(model, options, &route));
+    const rn_stream_plan *plan = NULL;
+    RN_TRY(find_plan(model, options, &plan));
 
-    rn_status status = route->obstacles != NULL
-                           ? refuse(route->obstacles)
-                           : create(route, options->threads, options, NULL, stream);
-    rn_executable_let_go(route->executable);
+    rn_status status = plan->obstacles != NULL
+                           ? refuse(plan->obstacles)
+                           : create(plan, options->threads, options, NULL, stream);
+    rn_executable_let_go(plan->executable);
     return status;
 }
 
 rn_status rn_stream_report(const rn_model *model, const rn_stream_options *options, char *buffer,
                            size_t capacity, size_t *length)
 {
-    const rn_route *route = NULL;
-    RN_TRY(find_route(model, options, &route));
+    const rn_stream_plan *plan = NULL;
+    RN_TRY(find_plan(model, options, &plan));
 
     rn_text text = rn_text_over(buffer, capacity);
     rn_text_append(&text, "{\"obstacles\":[");
-    for (const rn_obstacle *obstacle = route->obstacles; obstacle != NULL;
+    for (const rn_obstacle *obstacle = plan->obstacles; obstacle != NULL;
          obstacle = obstacle->next) {
         rn_text_append(&text, "{\"name\":");
         rn_text_append_json(&text, obstacle->name);
@@ -225,24 +225,24 @@ rn_status rn_stream_report(const rn_model *model, const rn_stream_options *optio
     rn_text_append(&text, "]}");
 
     *length = text.length;
-    rn_executable_let_go(route->executable);
+    rn_executable_let_go(plan->executable);
     return RN_OK;
 }
 
 rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream)
 {
-    RN_TRY(create(source->route, source->threads, NULL, source, stream));
+    RN_TRY(create(source->plan, source->threads, NULL, source, stream));
     (*stream)->environment.interrupt.time_limit_ns = source->environment.interrupt.time_limit_ns;
     return RN_OK;
 }
 
 rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)
 {
-    if (target->route != source->route) {
+    if (target->plan != source->plan) {
         return RN_FAIL(RN_BAD_INPUT, "the streams were opened with different models or options");
     }
 
-    memmove(target->position, source->position, source->route->state_size);
+    memmove(target->position, source->position, source->plan->state_size);
     target->is_held_back = source->is_held_back;
     return RN_OK;
 }
@@ -263,9 +263,9 @@ void rn_stream_close(rn_stream *stream)
         return;
     }
 
-    const rn_allocator *allocator = &stream->route->model->allocator;
-    for (int i = 0; stream->calls != NULL && i < stream->route->station_count; i++) {
-        rn_call_close(stream, &stream->route->stations[i]);
+    const rn_allocator *allocator = &stream->plan->model->allocator;
+    for (int i = 0; stream->calls != NULL && i < stream->plan->stage_count; i++) {
+        rn_call_close(stream, &stream->plan->stages[i]);
     }
     rn_stepper_close(stream);
 
@@ -274,6 +274,6 @@ void rn_stream_close(rn_stream *stream)
     rn_arena_release(&stream->planner.dims.arena);
     rn_arena_release(&stream->arena);
     rn_release(allocator, stream->position);
-    rn_executable_let_go(stream->route->executable);
+    rn_executable_let_go(stream->plan->executable);
     rn_release(allocator, stream);
 }

@@ -1,12 +1,12 @@
-/* Checks the windows of a node, by their reach and by inferring segments of concrete lengths. */
+/* Checks a node's receptive fields, and infers it on segments of concrete lengths. */
 #include "runtime/stream/probe.h"
 
 #include "runtime/graph/propagate.h"
 
-static rn_status check_reach(const rn_reach *reach)
+static rn_status check_field(const rn_receptive_field *field)
 {
     const int64_t counts[] = {
-        reach->scale, reach->divisor, reach->low, reach->high, reach->wait_for, reach->keep_last,
+        field->scale, field->divisor, field->low, field->high, field->wait_for, field->keep_last,
     };
 
     for (size_t i = 0; i < RN_COUNT_OF(counts); i++) {
@@ -24,8 +24,8 @@ static bool goes_frame_for_frame(const rn_timing *timing)
                 infer->node->body_count == 0 && (infer->op->flags & RN_OP_VIEW) == 0;
 
     for (int i = 0; does && i < infer->input_count; i++) {
-        const rn_reach *reach = &timing->reaches[i];
-        does = reach->scale <= 1 && reach->divisor <= 1 && reach->low == 0 && reach->high == 0;
+        const rn_receptive_field *field = &timing->receptive_fields[i];
+        does = field->scale <= 1 && field->divisor <= 1 && field->low == 0 && field->high == 0;
     }
     return does;
 }
@@ -58,11 +58,11 @@ static rn_status infer_segment(const rn_timing *timing, int64_t frames, rn_arena
     }
 
     for (size_t i = 0; i < count; i++) {
-        const rn_reach *reach = &timing->reaches[i];
-        if (inputs[i] != NULL && inputs[i]->data == NULL && reach->axis != RN_NO_AXIS) {
+        const rn_receptive_field *field = &timing->receptive_fields[i];
+        if (inputs[i] != NULL && inputs[i]->data == NULL && field->axis != RN_NO_AXIS) {
             windows[i] = *inputs[i];
-            windows[i].shape[reach->axis] =
-                rn_dim_int(timing->fold * (reach->scale > 0 ? frames : 1));
+            windows[i].shape[field->axis] =
+                rn_dim_int(timing->fold * (field->scale > 0 ? frames : 1));
             inputs[i] = &windows[i];
         } else if (inputs[i] != NULL && inputs[i]->values != NULL) {
             windows[i] = *inputs[i];
@@ -79,7 +79,7 @@ static rn_status infer_segment(const rn_timing *timing, int64_t frames, rn_arena
 rn_status rn_timing_probe(const rn_timing *timing, rn_arena *room)
 {
     for (int i = 0; i < timing->infer->input_count; i++) {
-        RN_TRY(check_reach(&timing->reaches[i]));
+        RN_TRY(check_field(&timing->receptive_fields[i]));
     }
 
     for (int64_t frames = 2; frames <= 3 && goes_frame_for_frame(timing); frames++) {

@@ -7,8 +7,8 @@
 /*
  * Inference lets a time axis meet a fixed size, since a run may have just that length. A stream's
  * segments do not, and are planned without being inferred. So this infers two that differ, and
- * refuses the stream if either fails, or if a reach is too long to count with. Call it after the
- * operator's `stream`.
+ * refuses the stream if either fails, or if a receptive field is too long to count with. Call it
+ * after the operator's `stream`.
  */
 RN_MUST_CHECK rn_status rn_timing_probe(const rn_timing *timing, rn_arena *room);
 

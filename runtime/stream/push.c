@@ -10,16 +10,16 @@ static rn_status check_not_failed(const rn_stream *stream)
     return failure == RN_OK ? RN_OK : RN_FAIL(failure, "the stream has failed before: reset it");
 }
 
-static rn_status check_push(const rn_stream *stream, const rn_route *route, size_t input)
+static rn_status check_push(const rn_stream *stream, const rn_stream_plan *plan, size_t input)
 {
-    if (stream->route != route) {
+    if (stream->plan != plan) {
         return RN_FAIL(RN_BAD_INPUT, "the streams were opened with different models or options");
     }
 
-    RN_TRY(rn_check_port_index(input, route->model->input_count, "input"));
-    if (route->setup->inputs[input].role != RN_ROLE_STREAMED) {
+    RN_TRY(rn_check_port_index(input, plan->model->input_count, "input"));
+    if (plan->setup->inputs[input].role != RN_ROLE_STREAMED) {
         return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is not streamed",
-                       rn_route_port(route, input)->name);
+                       rn_stream_plan_port(plan, input)->name);
     }
     if (stream->position->has_ended) {
         return RN_FAIL(RN_BAD_INPUT, "the stream has been flushed: reset it for a new signal");
@@ -27,25 +27,25 @@ static rn_status check_push(const rn_stream *stream, const rn_route *route, size
     return check_not_failed(stream);
 }
 
-/* Copies as many frames onto the input's line as fit. */
+/* Copies as many frames into the input's buffer as fit. */
 static size_t take_frames(rn_stream *stream, size_t input, const void *frames, size_t first,
                           size_t count)
 {
-    const rn_line *line = stream->route->inlets[input].track.line;
-    rn_counter *counter = rn_line_counter(stream->position, line);
+    const rn_frame_buffer *buffer = stream->plan->inputs[input].view.buffer;
+    rn_counter *counter = rn_frame_buffer_counter(stream->position, buffer);
     if (first == count || stream->position->failure != RN_OK) {
         return 0;
     }
 
-    int64_t wanted = (int64_t)RN_MIN(count - first, (size_t)line->capacity);
-    size_t taken = (size_t)rn_line_make_room(stream, line, wanted);
-    memcpy(rn_line_frame(stream, line, counter->count),
-           (const char *)frames + first * line->frame_size, taken * line->frame_size);
+    int64_t wanted = (int64_t)RN_MIN(count - first, (size_t)buffer->capacity);
+    size_t taken = (size_t)rn_frame_buffer_make_room(stream, buffer, wanted);
+    memcpy(rn_frame_at(stream, buffer, counter->count),
+           (const char *)frames + first * buffer->frame_size, taken * buffer->frame_size);
 
     counter->count += (int64_t)taken;
-    int64_t hop = stream->route->setup->inputs[input].hop;
-    rn_position_reach(stream->route, stream->position,
-                      hop == 1 ? counter->count : rn_ceil_div(counter->count, hop));
+    int64_t hop = stream->plan->setup->inputs[input].hop;
+    rn_position_extend(stream->plan, stream->position,
+                       hop == 1 ? counter->count : rn_ceil_div(counter->count, hop));
     return taken;
 }
 
@@ -87,7 +87,7 @@ rn_status rn_stream_push_group(rn_stream *const *streams, size_t stream_count, s
 
     for (size_t i = 0; i < stream_count; i++) {
         taken[i] = 0;
-        rn_status status = check_push(streams[i], streams[0]->route, input);
+        rn_status status = check_push(streams[i], streams[0]->plan, input);
         if (status == RN_OK) {
             rn_interrupt_begin_call(&streams[i]->environment.interrupt);
             members.streams[members.count] = streams[i];
@@ -110,19 +110,22 @@ rn_status rn_stream_push(rn_stream *stream, size_t input, const void *frames, si
     return rn_stream_push_group(&stream, 1, input, &frames, &count, taken);
 }
 
-static size_t give_frames(rn_stream *stream, const rn_outlet *outlet, char *frames, size_t capacity)
+static size_t give_frames(rn_stream *stream, const rn_stream_output *stream_output, char *frames,
+                          size_t capacity)
 {
-    const rn_track *track = &outlet->operand.track;
-    rn_counter *pulled = rn_outlet_counter(stream->route, stream->position, outlet->operand.output);
+    const rn_frame_view *view = &stream_output->operand.view;
+    rn_counter *pulled =
+        rn_output_counter(stream->plan, stream->position, stream_output->operand.output);
 
     /* An output that is a constant is there from the start. */
-    int64_t made = track->line != NULL ? rn_line_counter(stream->position, track->line)->count : 1;
+    int64_t made =
+        view->buffer != NULL ? rn_frame_buffer_counter(stream->position, view->buffer)->count : 1;
     size_t count = RN_MIN((size_t)(made - pulled->count), capacity);
 
     if (frames != NULL && count > 0) {
-        const void *source = track->line != NULL ? rn_line_frame(stream, track->line, pulled->count)
-                                                 : track->shape.data;
-        memcpy(frames, source, count * track->runs * track->run_size);
+        const void *source = view->buffer != NULL ? rn_frame_at(stream, view->buffer, pulled->count)
+                                                  : view->shape.data;
+        memcpy(frames, source, count * view->runs * view->run_size);
     }
     pulled->count += (int64_t)count;
     return count;
@@ -131,7 +134,7 @@ static size_t give_frames(rn_stream *stream, const rn_outlet *outlet, char *fram
 rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames, size_t capacity,
                          size_t *pulled)
 {
-    const rn_model *model = stream->route->model;
+    const rn_model *model = stream->plan->model;
     *pulled = 0;
 
     RN_TRY(rn_check_port_index(output, model->output_count, "output"));
@@ -140,19 +143,19 @@ rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames, size_t 
                        model->outputs[output].name);
     }
 
-    const rn_outlet *outlet = &stream->route->outlets[output];
-    size_t frame_size = outlet->operand.track.runs * outlet->operand.track.run_size;
+    const rn_stream_output *stream_output = &stream->plan->outputs[output];
+    size_t frame_size = stream_output->operand.view.runs * stream_output->operand.view.run_size;
 
     rn_interrupt_begin_call(&stream->environment.interrupt);
     for (;;) {
         char *next = frames != NULL ? (char *)frames + *pulled * frame_size : NULL;
-        size_t given = give_frames(stream, outlet, next, capacity - *pulled);
+        size_t given = give_frames(stream, stream_output, next, capacity - *pulled);
         *pulled += given;
         if (given == 0 || !stream->is_held_back) {
             return RN_OK;
         }
 
-        /* The room lets stations go on. A full cache is for the next push or flush to report. */
+        /* The room lets stages go on. A full cache is for the next push or flush to report. */
         rn_status status = rn_sweep(&stream, 1);
         RN_TRY(stream->position->failure != RN_OK ? status : RN_OK);
     }
@@ -160,26 +163,27 @@ rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames, size_t 
 
 static int64_t frames_pushed(const rn_stream *stream, size_t input)
 {
-    return rn_line_counter(stream->position, stream->route->inlets[input].track.line)->count;
+    return rn_frame_buffer_counter(stream->position, stream->plan->inputs[input].view.buffer)
+        ->count;
 }
 
 static rn_status check_signal_length(const rn_stream *stream, int64_t *frames)
 {
-    const rn_route *route = stream->route;
-    const rn_stream_sizes *sizes = &route->setup->sizes;
+    const rn_stream_plan *plan = stream->plan;
+    const rn_stream_sizes *sizes = &plan->setup->sizes;
     const char *first_name = NULL;
 
-    for (size_t i = 0; i < route->setup->input_count; i++) {
-        const rn_input_setup *input = &route->setup->inputs[i];
+    for (size_t i = 0; i < plan->setup->input_count; i++) {
+        const rn_input_setup *input = &plan->setup->inputs[i];
         if (input->role != RN_ROLE_STREAMED) {
             continue;
         }
 
         /* Only in steps do zeros fill up the last hop. */
-        const char *name = rn_route_port(route, i)->name;
+        const char *name = rn_stream_plan_port(plan, i)->name;
         int64_t pushed = frames_pushed(stream, i);
         int64_t length = rn_ceil_div(pushed, input->hop);
-        if (!route->setup->runs_in_steps && pushed % input->hop != 0) {
+        if (!plan->setup->runs_in_steps && pushed % input->hop != 0) {
             return RN_FAIL(RN_BAD_INPUT,
                            "input \"%s\" has %" PRId64
                            " frames, which is no multiple of its rate, %" PRId64,
@@ -204,17 +208,17 @@ static rn_status check_signal_length(const rn_stream *stream, int64_t *frames)
     return RN_OK;
 }
 
-static int64_t total_of(const rn_stream *stream, const rn_station *station, int64_t frames)
+static int64_t total_of(const rn_stream *stream, const rn_stage *stage, int64_t frames)
 {
-    int64_t length = frames / stream->route->setup->sizes.modulus;
-    return station->node == NULL ? frames : rn_at_length(station->timing.length, length);
+    int64_t length = frames / stream->plan->setup->sizes.modulus;
+    return stage->node == NULL ? frames : rn_at_length(stage->timing.length, length);
 }
 
 /* Such a state is written along with a frame, so there must be one. */
-static bool gives_last_state(const rn_station *station)
+static bool gives_last_state(const rn_stage *stage)
 {
-    for (int i = 0; i < station->timing.carry_count; i++) {
-        if (station->outputs[station->timing.carries[i].output].line->readers != NULL) {
+    for (int i = 0; i < stage->timing.carry_count; i++) {
+        if (stage->outputs[stage->timing.carries[i].output].buffer->readers != NULL) {
             return true;
         }
     }
@@ -222,28 +226,29 @@ static bool gives_last_state(const rn_station *station)
 }
 
 /* Makes the checks that a run on the whole signal would make of its shapes. */
-static rn_status check_totals(const rn_stream *stream, const rn_station *station, int64_t frames)
+static rn_status check_totals(const rn_stream *stream, const rn_stage *stage, int64_t frames)
 {
-    int64_t total = total_of(stream, station, frames);
+    int64_t total = total_of(stream, stage, frames);
     if (total == RN_UNBOUNDED) {
         return RN_FAIL(RN_BAD_INPUT, "its sizes do not fit a signal of %" PRId64 " frames", frames);
     }
 
-    int64_t made = rn_station_counter(stream->route, stream->position, station)->count;
-    if (total < made || (total == 0 && gives_last_state(station))) {
+    int64_t made = rn_stage_counter(stream->plan, stream->position, stage)->count;
+    if (total < made || (total == 0 && gives_last_state(stage))) {
         return RN_FAIL(RN_BAD_INPUT, "a signal of %" PRId64 " frames is too short for it", frames);
     }
 
-    for (int i = 0; i < station->operand_count && station->node != NULL; i++) {
-        const rn_operand *operand = &station->operands[i];
-        if (!rn_operand_is_streamed(operand) || operand->reach.scale == 0) {
+    for (int i = 0; i < stage->operand_count && stage->node != NULL; i++) {
+        const rn_operand *operand = &stage->operands[i];
+        if (!rn_operand_is_streamed(operand) || operand->field.scale == 0) {
             continue;
         }
 
-        const rn_line *line = operand->track.line;
-        int64_t supply = line->writer != NULL ? total_of(stream, line->writer, frames)
-                                              : rn_line_counter(stream->position, line)->count;
-        if (!station->timing.mixes_frames && supply != total) {
+        const rn_frame_buffer *buffer = operand->view.buffer;
+        int64_t supply = buffer->writer != NULL
+                             ? total_of(stream, buffer->writer, frames)
+                             : rn_frame_buffer_counter(stream->position, buffer)->count;
+        if (!stage->timing.mixes_frames && supply != total) {
             return RN_FAIL(RN_BAD_INPUT,
                            "for a signal of %" PRId64 " frames, its inputs differ in length",
                            frames);
@@ -254,7 +259,7 @@ static rn_status check_totals(const rn_stream *stream, const rn_station *station
 
 rn_status rn_stream_flush(rn_stream *stream)
 {
-    const rn_route *route = stream->route;
+    const rn_stream_plan *plan = stream->plan;
     rn_position *position = stream->position;
 
     int64_t frames = 0;
@@ -262,10 +267,10 @@ rn_status rn_stream_flush(rn_stream *stream)
     RN_TRY(check_signal_length(stream, &frames));
 
     /* An empty signal has no tail, even where padding alone would make frames. */
-    for (int i = 0; i < route->station_count && frames > 0; i++) {
-        rn_status status = check_totals(stream, &route->stations[i], frames);
+    for (int i = 0; i < plan->stage_count && frames > 0; i++) {
+        rn_status status = check_totals(stream, &plan->stages[i], frames);
         if (status != RN_OK) {
-            return rn_node_explain(route->stations[i].node, status);
+            return rn_node_explain(plan->stages[i].node, status);
         }
     }
 
@@ -276,15 +281,15 @@ rn_status rn_stream_flush(rn_stream *stream)
         return RN_OK;
     }
 
-    for (size_t i = 0; i < route->setup->input_count; i++) {
-        if (route->setup->inputs[i].role == RN_ROLE_STREAMED) {
-            rn_line_counter(position, route->inlets[i].track.line)->total =
+    for (size_t i = 0; i < plan->setup->input_count; i++) {
+        if (plan->setup->inputs[i].role == RN_ROLE_STREAMED) {
+            rn_frame_buffer_counter(position, plan->inputs[i].view.buffer)->total =
                 frames_pushed(stream, i);
         }
     }
-    for (int i = 0; i < route->station_count; i++) {
-        const rn_station *station = &route->stations[i];
-        rn_station_set_total(route, position, station, total_of(stream, station, frames));
+    for (int i = 0; i < plan->stage_count; i++) {
+        const rn_stage *stage = &plan->stages[i];
+        rn_stage_set_total(plan, position, stage, total_of(stream, stage, frames));
     }
     return rn_sweep(&stream, 1);
 }

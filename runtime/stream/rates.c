@@ -1,4 +1,4 @@
-/* Each station's rate, from its windows, and its limits, from the formula of its length. */
+/* Each stage's rate, from its windows, and its limits, from the formula of its length. */
 #include "runtime/stream/rates.h"
 
 enum {
@@ -22,46 +22,46 @@ static bool only_grows(rn_dim length)
     return true;
 }
 
-static void find_limit(rn_station *station)
+static void find_limit(rn_stage *stage)
 {
-    rn_timing *timing = &station->timing;
+    rn_timing *timing = &stage->timing;
 
     bool has_clock = false;
-    for (int i = 0; i < station->operand_count; i++) {
-        const rn_operand *operand = &station->operands[i];
-        has_clock |= rn_operand_is_streamed(operand) && operand->reach.scale > 0;
+    for (int i = 0; i < stage->operand_count; i++) {
+        const rn_operand *operand = &stage->operands[i];
+        has_clock |= rn_operand_is_streamed(operand) && operand->field.scale > 0;
     }
 
     int64_t limit = rn_at_length(timing->length, very_long);
-    station->limit = limit == rn_at_length(timing->length, 2 * very_long) ? limit : RN_UNBOUNDED;
-    station->cache_limit = RN_UNBOUNDED;
-    timing->may_end_early |= !has_clock || station->limit != RN_UNBOUNDED;
+    stage->limit = limit == rn_at_length(timing->length, 2 * very_long) ? limit : RN_UNBOUNDED;
+    stage->cache_limit = RN_UNBOUNDED;
+    timing->may_end_early |= !has_clock || stage->limit != RN_UNBOUNDED;
 
     /* Such as the padding that rounds a signal up: frames that are there now may not be later. */
     if (timing->may_end_early && !only_grows(timing->length)) {
         timing->waits_for_end = true;
-        station->limit = rn_dim_highest(timing->length);
+        stage->limit = rn_dim_highest(timing->length);
     }
 }
 
-static bool is_long_enough(const rn_route *route, int64_t length)
+static bool is_long_enough(const rn_stream_plan *plan, int64_t length)
 {
-    for (int i = 0; i < route->station_count; i++) {
-        if (rn_at_length(route->stations[i].timing.length, length) < 0) {
+    for (int i = 0; i < plan->stage_count; i++) {
+        if (rn_at_length(plan->stages[i].timing.length, length) < 0) {
             return false;
         }
     }
     return true;
 }
 
-static int64_t find_least_length(const rn_route *route)
+static int64_t find_least_length(const rn_stream_plan *plan)
 {
     int64_t too_short = -1;
-    int64_t enough = RN_FAR / route->setup->sizes.modulus;
+    int64_t enough = RN_FAR / plan->setup->sizes.modulus;
 
     while (enough - too_short > 1) {
         int64_t middle = (too_short + enough) / 2;
-        *(is_long_enough(route, middle) ? &enough : &too_short) = middle;
+        *(is_long_enough(plan, middle) ? &enough : &too_short) = middle;
     }
     return enough;
 }
@@ -70,12 +70,12 @@ static int64_t find_least_length(const rn_route *route)
  * A time axis of a fixed size streams like any other, unless the graph takes that many frames as
  * one: further frames would then be taken for further signals.
  */
-static rn_status check_fixed_lengths(const rn_route *route, rn_rate rate)
+static rn_status check_fixed_lengths(const rn_stream_plan *plan, rn_rate rate)
 {
-    for (size_t i = 0; i < route->setup->input_count; i++) {
-        const rn_input_setup *input = &route->setup->inputs[i];
+    for (size_t i = 0; i < plan->setup->input_count; i++) {
+        const rn_input_setup *input = &plan->setup->inputs[i];
         int64_t fixed = input->role == RN_ROLE_STREAMED
-                            ? rn_port_size(rn_route_port(route, i), input->axis)
+                            ? rn_port_size(rn_stream_plan_port(plan, i), input->axis)
                             : -1;
 
         if (fixed > 0 && rate.per > rate.frames && rate.per / rate.frames * input->hop >= fixed) {
@@ -88,54 +88,54 @@ static rn_status check_fixed_lengths(const rn_route *route, rn_rate rate)
     return RN_OK;
 }
 
-/* Stations without a streamed input, such as a Range, are left out: they keep no one waiting. */
-static rn_status find_rate(const rn_route *route, rn_station *station, int64_t *period)
+/* Stages without a streamed input, such as a Range, are left out: they keep no one waiting. */
+static rn_status find_rate(const rn_stream_plan *plan, rn_stage *stage, int64_t *period)
 {
-    station->rate = (rn_rate){0, 1};
+    stage->rate = (rn_rate){0, 1};
 
-    for (int i = 0; i < station->operand_count && !rn_station_is_short(station); i++) {
-        const rn_operand *operand = &station->operands[i];
-        const rn_reach *reach = &operand->reach;
-        if (!rn_operand_is_streamed(operand) || reach->scale == 0 ||
-            operand->track.line->rate.frames == 0) {
+    for (int i = 0; i < stage->operand_count && !rn_stage_is_short(stage); i++) {
+        const rn_operand *operand = &stage->operands[i];
+        const rn_receptive_field *field = &operand->field;
+        if (!rn_operand_is_streamed(operand) || field->scale == 0 ||
+            operand->view.buffer->rate.frames == 0) {
             continue;
         }
 
-        rn_rate input = operand->track.line->rate;
-        rn_rate rate = rn_rate_reduced(input.frames * reach->divisor, input.per * reach->scale);
-        RN_TRY(check_fixed_lengths(route, rate));
+        rn_rate input = operand->view.buffer->rate;
+        rn_rate rate = rn_rate_reduced(input.frames * field->divisor, input.per * field->scale);
+        RN_TRY(check_fixed_lengths(plan, rate));
         *period *= rate.per / rn_gcd(*period, rate.per);
         if (*period > LONGEST_PERIOD || rate.frames > LONGEST_PERIOD) {
             return RN_CANNOT_STREAM("it changes the rate by more than %d times", LONGEST_PERIOD);
         }
-        if (station->rate.frames != 0 &&
-            (rate.frames != station->rate.frames || rate.per != station->rate.per)) {
+        if (stage->rate.frames != 0 &&
+            (rate.frames != stage->rate.frames || rate.per != stage->rate.per)) {
             return RN_CANNOT_STREAM("it joins signals that run at different rates");
         }
-        station->rate = rate;
+        stage->rate = rate;
     }
 
-    for (int i = 0; i < station->output_count; i++) {
-        if (station->outputs[i].line != NULL) {
-            station->outputs[i].line->rate = station->rate;
+    for (int i = 0; i < stage->output_count; i++) {
+        if (stage->outputs[i].buffer != NULL) {
+            stage->outputs[i].buffer->rate = stage->rate;
         }
     }
     return RN_OK;
 }
 
-static rn_status find_cache_limit(rn_route *route, rn_station *station)
+static rn_status find_cache_limit(rn_stream_plan *plan, rn_stage *stage)
 {
-    const rn_stream_sizes *sizes = &route->setup->sizes;
+    const rn_stream_sizes *sizes = &plan->setup->sizes;
 
     /* Behind a prefix or an upsampling, that many frames of input make more than that many here. */
-    for (int i = 0; i < station->operand_count; i++) {
-        if (station->operands[i].reach.from_start) {
-            int64_t frames = rn_at_length(station->timing.length, sizes->capacity / sizes->modulus);
-            station->cache_limit = RN_MAX(sizes->capacity, frames);
-            route->has_cache = true;
+    for (int i = 0; i < stage->operand_count; i++) {
+        if (stage->operands[i].field.from_start) {
+            int64_t frames = rn_at_length(stage->timing.length, sizes->capacity / sizes->modulus);
+            stage->cache_limit = RN_MAX(sizes->capacity, frames);
+            plan->has_cache = true;
         }
     }
-    if (station->cache_limit != RN_UNBOUNDED && sizes->capacity == 0) {
+    if (stage->cache_limit != RN_UNBOUNDED && sizes->capacity == 0) {
         return RN_FAIL(RN_BAD_INPUT,
                        "the model attends to all earlier frames, so the stream needs a "
                        "capacity: the most frames that it will keep");
@@ -143,18 +143,18 @@ static rn_status find_cache_limit(rn_route *route, rn_station *station)
     return RN_OK;
 }
 
-rn_status rn_route_find_rates(rn_route *route, int64_t *period)
+rn_status rn_stream_plan_find_rates(rn_stream_plan *plan, int64_t *period)
 {
-    *period = route->setup->sizes.modulus;
-    for (int i = 0; i < route->station_count; i++) {
-        rn_station *station = &route->stations[i];
-        find_limit(station);
-        RN_TRY(find_cache_limit(route, station));
-        if (find_rate(route, station, period) != RN_OK) {
-            return rn_route_obstruct(route, station->node, NULL);
+    *period = plan->setup->sizes.modulus;
+    for (int i = 0; i < plan->stage_count; i++) {
+        rn_stage *stage = &plan->stages[i];
+        find_limit(stage);
+        RN_TRY(find_cache_limit(plan, stage));
+        if (find_rate(plan, stage, period) != RN_OK) {
+            return rn_stream_plan_obstruct(plan, stage->node, NULL);
         }
     }
 
-    route->least_length = find_least_length(route);
+    plan->least_length = find_least_length(plan);
     return RN_OK;
 }

@@ -1,8 +1,8 @@
-/* How fast the stations of a derived route go, and for how long. */
+/* How fast the stages of a derived plan go, and for how long. */
 #ifndef RN_STREAM_RATES_H
 #define RN_STREAM_RATES_H
 
-#include "runtime/stream/pace.h"
+#include "runtime/stream/position.h"
 
 static inline rn_rate rn_rate_reduced(int64_t frames, int64_t per)
 {
@@ -11,15 +11,15 @@ static inline rn_rate rn_rate_reduced(int64_t frames, int64_t per)
 }
 
 /* Whether it makes only so many frames, however long the signal. NULL, an input, does not. */
-static inline bool rn_station_is_short(const rn_station *station)
+static inline bool rn_stage_is_short(const rn_stage *stage)
 {
-    return station != NULL && station->limit <= RN_FAR;
+    return stage != NULL && stage->limit <= RN_FAR;
 }
 
 /*
- * Sets each station's rate and limits, and the route's least length; or records an obstacle. All
+ * Sets each stage's rate and limits, and the plan's least length; or records an obstacle. All
  * counts repeat their pattern every `period` frames of input.
  */
-RN_MUST_CHECK rn_status rn_route_find_rates(rn_route *route, int64_t *period);
+RN_MUST_CHECK rn_status rn_stream_plan_find_rates(rn_stream_plan *plan, int64_t *period);
 
 #endif

@@ -1,16 +1,19 @@
-/* What one stream holds, and the parts that move it along its route. */
+/* What one stream holds, and the functions that carry out its plan. */
 #ifndef RN_STREAM_STREAM_H
 #define RN_STREAM_STREAM_H
 
 #include "runnel/stream.h"
 #include "runtime/exec/executor.h"
-#include "runtime/stream/pace.h"
+#include "runtime/stream/position.h"
 
-/* A tensor of a segment. One whose two layouts differ is staged: copied to or from scratch. */
+/*
+ * A tensor that the operator sees for one segment. It points into its frame buffer where that has
+ * the model's layout, and is otherwise copied to or from scratch.
+ */
 typedef struct {
     rn_span span;
-    bool is_staged;
-    size_t staging;
+    bool is_copied;
+    size_t copy_offset; /* in the scratch */
 
     /* Where its data goes, which outlasts rn_run_allocate_output describing the tensor anew. */
     void *memory;
@@ -20,13 +23,13 @@ typedef struct {
     rn_tensor tensor;
 } rn_window_tensor;
 
-/* One station as one stream runs it. The step stays planned for as long as segments are alike. */
+/* One stage as one stream runs it. The step stays planned for as long as segments are alike. */
 typedef struct {
     rn_step step;
     rn_arena plan_arena;
     bool is_planned;
     bool was_first;
-    bool stages_outputs;
+    bool copies_outputs;
     int64_t phase;
     rn_segment segment;
 
@@ -37,7 +40,7 @@ typedef struct {
 
 struct rn_stream {
     rn_services services; /* first, so that its callbacks can find the rest */
-    const rn_route *route;
+    const rn_stream_plan *plan;
     int threads;
 
     rn_position *position; /* the start of the state */
@@ -49,50 +52,50 @@ struct rn_stream {
     rn_call *running;
     rn_buffer scratch;
 
-    /* How the last pass over the stations went. */
+    /* How the last pass over the stages went. */
     bool has_moved;
     bool is_held_back; /* for want of room, or with more to do than fits one segment */
-    const rn_station *full_station;
+    const rn_stage *full_stage;
 
-    /* In steps only. */
-    rn_executor *stepper;
-    rn_tensor *step_inputs;
-    rn_buffer *step_buffers; /* for each input */
+    /* Only for a model with its own state, which an executor runs whole. */
+    rn_executor *executor;
+    rn_tensor *model_inputs;
+    rn_buffer *input_copies; /* for each input */
 };
 
-/* Where frame `index` of a line is. */
-static inline char *rn_line_frame(const rn_stream *stream, const rn_line *line, int64_t index)
+/* Where frame `index` of a buffer is. */
+static inline char *rn_frame_at(const rn_stream *stream, const rn_frame_buffer *buffer,
+                                int64_t index)
 {
-    int64_t base = rn_line_counter(stream->position, line)->base;
-    return (char *)stream->position + line->offset + (size_t)(index - base) * line->frame_size;
+    int64_t base = rn_frame_buffer_counter(stream->position, buffer)->base;
+    return (char *)stream->position + buffer->offset + (size_t)(index - base) * buffer->frame_size;
 }
 
 /*
  * Makes room for up to `wanted` more frames by dropping those that no one needs; says how many fit.
  */
-int64_t rn_line_make_room(rn_stream *stream, const rn_line *line, int64_t wanted);
+int64_t rn_frame_buffer_make_room(rn_stream *stream, const rn_frame_buffer *buffer, int64_t wanted);
 
-/* Copy `count` frames between a line's layout and the model's, whose axis has `size` frames. */
-void rn_frames_to_tensor(const rn_track *track, char *tensor, int64_t size, const char *frames,
+/* Copy `count` frames between a buffer's layout and the model's, whose axis has `size` frames. */
+void rn_frames_to_tensor(const rn_frame_view *view, char *tensor, int64_t size, const char *frames,
                          int64_t count);
-void rn_tensor_to_frames(const rn_track *track, char *frames, const char *tensor, int64_t size,
+void rn_tensor_to_frames(const rn_frame_view *view, char *frames, const char *tensor, int64_t size,
                          int64_t count);
 
-/* Sets up a station's call, and gets all the memory that its segments will need. */
-RN_MUST_CHECK rn_status rn_call_open(rn_stream *stream, const rn_station *station);
-void rn_call_close(rn_stream *stream, const rn_station *station);
+/* Sets up a stage's call, and gets all the memory that its segments will need. */
+RN_MUST_CHECK rn_status rn_call_open(rn_stream *stream, const rn_stage *stage);
+void rn_call_close(rn_stream *stream, const rn_stage *stage);
 
-/* Gets a call's step ready to run for a segment, and afterwards puts its results on their lines. */
-RN_MUST_CHECK rn_status rn_call_begin(rn_stream *stream, const rn_station *station,
-                                      rn_span segment);
-void rn_call_end(rn_stream *stream, const rn_station *station);
+/* Gets a call ready to run for a segment, and afterwards puts its results in their buffers. */
+RN_MUST_CHECK rn_status rn_call_begin(rn_stream *stream, const rn_stage *stage, rn_span segment);
+void rn_call_end(rn_stream *stream, const rn_stage *stage);
 
-/* Opening, closing and running for a model that runs in steps. */
+/* The same for a model with its own state. Frame i of its stage comes from the i-th run. */
 RN_MUST_CHECK rn_status rn_stepper_open(rn_stream *stream);
 void rn_stepper_close(rn_stream *stream);
-RN_MUST_CHECK rn_status rn_stepper_run(rn_stream *stream, int64_t step);
+RN_MUST_CHECK rn_status rn_stepper_run(rn_stream *stream, rn_span frames);
 
-/* Computes all that is final and has room, in up to RN_MAX_GROUP streams of one route. */
+/* Computes all that is final and has room, in up to RN_MAX_GROUP streams of one plan. */
 RN_MUST_CHECK rn_status rn_sweep(rn_stream *const *streams, size_t count);
 
 #endif

@@ -1,4 +1,4 @@
-/* The sweep: each station in turn computes what is final and has room, for a group of streams. */
+/* The sweep: each stage in turn computes what is final and has room, for a group of streams. */
 #include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
 #include "runtime/stream/stream.h"
@@ -15,36 +15,36 @@ static void fail(sweep_state *state, rn_stream *stream, rn_status status)
     state->failure = status;
 }
 
-static rn_status refuse_full_cache(const rn_station *station)
+static rn_status refuse_full_cache(const rn_stage *stage)
 {
     rn_set_message("the cache is full at its capacity of %" PRId64 " frames: reset the stream, or "
                    "open it with a larger capacity",
-                   station->cache_limit);
-    return rn_node_explain(station->node, RN_LIMIT);
+                   stage->cache_limit);
+    return rn_node_explain(stage->node, RN_LIMIT);
 }
 
-/* The station's next segment in one stream, which may be empty. */
-static rn_span next_segment(rn_stream *stream, const rn_station *station, bool *is_full)
+/* The stage's next segment in one stream, which may be empty. */
+static rn_span next_segment(rn_stream *stream, const rn_stage *stage, bool *is_full)
 {
-    int64_t done = rn_station_counter(stream->route, stream->position, station)->count;
-    int64_t wanted = rn_station_final(stream->route, stream->position, station) - done;
+    int64_t done = rn_stage_counter(stream->plan, stream->position, stage)->count;
+    int64_t wanted = rn_stage_final(stream->plan, stream->position, stage) - done;
     if (wanted <= 0 || stream->position->failure != RN_OK) {
         return (rn_span){done, done};
     }
 
-    *is_full = done == station->cache_limit;
-    int64_t count = RN_MIN(RN_MIN(wanted, station->most_frames), station->cache_limit - done);
+    *is_full = done == stage->cache_limit;
+    int64_t count = RN_MIN(RN_MIN(wanted, stage->most_frames), stage->cache_limit - done);
 
-    for (int i = 0; i < station->output_count; i++) {
-        const rn_line *line = station->outputs[i].line;
-        if (line != NULL && !line->is_whole) {
-            count = rn_line_make_room(stream, line, count);
+    for (int i = 0; i < stage->output_count; i++) {
+        const rn_frame_buffer *buffer = stage->outputs[i].buffer;
+        if (buffer != NULL && !buffer->is_whole) {
+            count = rn_frame_buffer_make_room(stream, buffer, count);
         }
     }
 
     if (count < wanted) {
         stream->is_held_back = true;
-        count -= count % station->timing.multiple;
+        count -= count % stage->timing.multiple;
     }
     return (rn_span){done, done + count};
 }
@@ -55,35 +55,26 @@ static bool can_join_group(const rn_step *step)
            step->run.prepared != NULL && !step->run.node->keeps_denormals;
 }
 
-static void finish(rn_stream *stream, const rn_station *station)
+static void finish(rn_stream *stream, const rn_stage *stage)
 {
-    const rn_segment *segment = &stream->calls[station->id].segment;
+    const rn_segment *segment = &stream->calls[stage->id].segment;
 
-    rn_call_end(stream, station);
-    rn_station_set_count(stream->route, stream->position, station,
-                         segment->output_start + segment->output_count);
-}
-
-static rn_status run_steps(rn_stream *stream, const rn_station *station, rn_span steps)
-{
-    for (int64_t step = steps.begin; step < steps.end; step++) {
-        RN_TRY(rn_stepper_run(stream, step));
-        rn_station_set_count(stream->route, stream->position, station, step + 1);
-    }
-    return RN_OK;
+    rn_call_end(stream, stage);
+    rn_stage_set_count(stream->plan, stream->position, stage,
+                       segment->output_start + segment->output_count);
 }
 
 /* Runs a segment now, or leaves it begun and sets `joins` if it is better run with the others. */
-static rn_status start(rn_stream *stream, const rn_station *station, rn_span segment, bool *joins)
+static rn_status start(rn_stream *stream, const rn_stage *stage, rn_span segment, bool *joins)
 {
-    if (station->node == NULL) {
+    if (stage->node == NULL) {
         *joins = false;
-        return run_steps(stream, station, segment);
+        return rn_stepper_run(stream, segment);
     }
 
-    const rn_step *step = &stream->calls[station->id].step;
+    const rn_step *step = &stream->calls[stage->id].step;
     RN_TRY(rn_interrupt_check(&stream->environment.interrupt));
-    RN_TRY(rn_call_begin(stream, station, segment));
+    RN_TRY(rn_call_begin(stream, stage, segment));
     *joins = *joins && can_join_group(step);
     if (*joins) {
         return RN_OK;
@@ -93,7 +84,7 @@ static rn_status start(rn_stream *stream, const rn_station *station, rn_span seg
     if (status != RN_OK) {
         return rn_step_explain(step, status);
     }
-    finish(stream, station);
+    finish(stream, stage);
     return RN_OK;
 }
 
@@ -113,7 +104,7 @@ static rn_status run_group(rn_stream *const *members, const rn_run *const *calls
     return status == RN_OK ? RN_OK : rn_node_explain(calls[0]->node, status);
 }
 
-static void advance(sweep_state *state, const rn_station *station)
+static void advance(sweep_state *state, const rn_stage *stage)
 {
     rn_stream *members[RN_MAX_GROUP];
     const rn_run *calls[RN_MAX_GROUP];
@@ -122,23 +113,23 @@ static void advance(sweep_state *state, const rn_station *station)
     for (size_t i = 0; i < state->count; i++) {
         rn_stream *stream = state->streams[i];
         bool is_full = false;
-        rn_span segment = next_segment(stream, station, &is_full);
+        rn_span segment = next_segment(stream, stage, &is_full);
         if (segment.begin == segment.end) {
             if (is_full) {
-                stream->full_station = station;
+                stream->full_stage = stage;
             }
             continue;
         }
 
-        bool joins = state->count > 1 && station->shares_weights;
-        rn_status status = start(stream, station, segment, &joins);
+        bool joins = state->count > 1 && stage->shares_weights;
+        rn_status status = start(stream, stage, segment, &joins);
         stream->has_moved = true;
 
         if (status != RN_OK) {
             fail(state, stream, status);
         } else if (joins) {
             members[member_count] = stream;
-            calls[member_count++] = &stream->calls[station->id].step.run;
+            calls[member_count++] = &stream->calls[stage->id].step.run;
         }
     }
 
@@ -146,7 +137,7 @@ static void advance(sweep_state *state, const rn_station *station)
 
     for (size_t i = 0; i < member_count; i++) {
         if (status == RN_OK) {
-            finish(members[i], station);
+            finish(members[i], stage);
         } else {
             fail(state, members[i], status);
         }
@@ -155,7 +146,7 @@ static void advance(sweep_state *state, const rn_station *station)
 
 rn_status rn_sweep(rn_stream *const *streams, size_t count)
 {
-    const rn_route *route = streams[0]->route;
+    const rn_stream_plan *plan = streams[0]->plan;
     sweep_state state = {.streams = streams, .count = count};
 
     /*
@@ -164,15 +155,15 @@ rn_status rn_sweep(rn_stream *const *streams, size_t count)
      */
     rn_float_mode callers_mode = rn_float_mode_enter(RN_FLOAT_FLUSHING);
 
-    /* What was held back may have room now that later stations have read on. */
+    /* What was held back may have room now that later stages have read on. */
     for (bool goes_on = true; goes_on;) {
         for (size_t i = 0; i < count; i++) {
             streams[i]->is_held_back = false;
             streams[i]->has_moved = false;
-            streams[i]->full_station = NULL;
+            streams[i]->full_stage = NULL;
         }
-        for (int i = 0; i < route->station_count; i++) {
-            advance(&state, &route->stations[i]);
+        for (int i = 0; i < plan->stage_count; i++) {
+            advance(&state, &plan->stages[i]);
         }
 
         goes_on = false;
@@ -183,8 +174,8 @@ rn_status rn_sweep(rn_stream *const *streams, size_t count)
     rn_float_mode_leave(callers_mode);
 
     for (size_t i = 0; i < count; i++) {
-        if (streams[i]->full_station != NULL) {
-            state.failure = refuse_full_cache(streams[i]->full_station);
+        if (streams[i]->full_stage != NULL) {
+            state.failure = refuse_full_cache(streams[i]->full_stage);
         }
     }
     return state.failure;

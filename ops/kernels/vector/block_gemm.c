@@ -2,7 +2,7 @@
  * Multiplies by weights of a few bits. A lane holds a word of one column's levels, and a mask picks
  * a *field* of it: one level for float inputs, and one level in each byte for rounded ones.
  */
-#include "ops/kernels/vector/block_stage.h"
+#include "ops/kernels/vector/block_arrange.h"
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
@@ -107,7 +107,7 @@ VEC_INLINE void add_block(tile *place, tile_shape shape, tile_sums totals)
     bool has_zero_points = place->shape->has_zero_points;
     zero_points.weights += PANEL_WIDTH;
     place->weights += has_zero_points ? 2 * PANEL_WIDTH : PANEL_WIDTH;
-    place->inputs += RN_STAGED_INPUTS;
+    place->inputs += RN_ARRANGED_INPUTS;
 
     tile_sums sums;
     VEC_UNROLL
@@ -126,15 +126,15 @@ VEC_INLINE void add_block(tile *place, tile_shape shape, tile_sums totals)
 
         VEC_UNROLL
         for (size_t r = 0; r < shape.rows; r++) {
-            const float *staged = scales.inputs + r * place->input_stride;
+            const float *arranged = scales.inputs + r * place->input_stride;
             vec sum = sums[r][v];
             vec scale = load_weights(&scales, v);
             if (shape.is_rounded) {
                 sum = vec_to_float(vec_as_int(sum));
-                scale = vec_mul(scale, vec_splat(staged[RN_STAGED_SCALE]));
+                scale = vec_mul(scale, vec_splat(arranged[RN_ARRANGED_SCALE]));
             }
 
-            sum = vec_fma(zero_point, vec_splat(-staged[RN_STAGED_SUM]), sum);
+            sum = vec_fma(zero_point, vec_splat(-arranged[RN_ARRANGED_SUM]), sum);
             totals[r][v] = vec_fma(sum, scale, totals[r][v]);
         }
     }
@@ -197,12 +197,12 @@ static void run_tile(tile_fn *compute, const rn_block_product *product, size_t r
                      size_t end_column)
 {
     const rn_block_shape *shape = &product->shape;
-    size_t input_stride = rn_block_count(shape) * rn_block_staged_length(shape);
+    size_t input_stride = rn_block_count(shape) * rn_block_arranged_length(shape);
     size_t panel_rows = rn_block_count(shape) * rn_block_packed_rows(shape);
 
     compute(&(tile){
         .shape = shape,
-        .inputs = product->staged + row * input_stride,
+        .inputs = product->arranged + row * input_stride,
         .input_stride = input_stride,
         .weights = product->panels + column * panel_rows,
         .panel_stride = panel_rows * PANEL_WIDTH,
@@ -257,6 +257,6 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
 }
 
 RN_KERNELS(block_gemm) = {
-    .stage = stage,
+    .arrange = arrange,
     .multiply = multiply,
 };

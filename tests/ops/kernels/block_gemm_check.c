@@ -104,7 +104,7 @@ static void check_trial(const rn_kernels *kernels, rn_workers *workers, int tria
         .input = test_guarded_floats(rows * shape->k),
         .residual = test_guarded_floats(rows * shape->n),
         .output = test_guarded_floats(rows * shape->n),
-        .staged = test_guarded(rn_block_scratch_size(shape, rows)),
+        .arranged = test_guarded(rn_block_scratch_size(shape, rows)),
     };
     rn_block_multiply(&product, workers);
     for (size_t row = 0; row < rows; row++) {

@@ -81,7 +81,7 @@ static void time_blocks(const rn_kernels *kernels, const char *name, size_t rows
         .rows = rows,
         .input = test_guarded_floats(rows * SIDE),
         .output = test_guarded_floats(rows * SIDE),
-        .staged = test_guarded(rn_block_scratch_size(&shape, rows)),
+        .arranged = test_guarded(rn_block_scratch_size(&shape, rows)),
     };
     TIMED (kernels, name, 2 * rows * SIDE * SIDE) {
         rn_block_multiply(&product, NULL);

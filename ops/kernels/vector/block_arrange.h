@@ -1,6 +1,6 @@
 /* Puts a row of inputs in the form and order in which block_gemm.c's tiles meet them. */
-#ifndef RN_KERNELS_VECTOR_BLOCK_STAGE_H
-#define RN_KERNELS_VECTOR_BLOCK_STAGE_H
+#ifndef RN_KERNELS_VECTOR_BLOCK_ARRANGE_H
+#define RN_KERNELS_VECTOR_BLOCK_ARRANGE_H
 
 #include "ops/kernels/block_gemm.h"
 #include "ops/kernels/simd/simd.h"
@@ -58,7 +58,8 @@ static float outlier_limit(const rn_block_shape *shape, const float *row)
  * A level is converted where it stands in its word, which saves a shift, and its input is scaled
  * down to make up for that. Only the last is shifted, since it holds the sign bit.
  */
-static void stage_floats(const rn_block_shape *shape, const float *row, float limit, float *staged)
+static void arrange_floats(const rn_block_shape *shape, const float *row, float limit,
+                           float *arranged)
 {
     size_t fields = WORD_BITS / shape->bits;
     float factors[MOST_FIELDS];
@@ -73,13 +74,13 @@ static void stage_floats(const rn_block_shape *shape, const float *row, float li
         for (size_t i = 0; i < shape->block_size; i += VEC_LANES) {
             size_t k = first + i;
             vec x = k < shape->k ? load_within(row + k, shape->k - k, limit) : vec_zero();
-            vec_store(staged + RN_STAGED_INPUTS + i,
+            vec_store(arranged + RN_ARRANGED_INPUTS + i,
                       vec_mul(x, vec_load(factors + i % MOST_FIELDS)));
             sum = vec_add(sum, x);
         }
 
-        staged[RN_STAGED_SUM] = vec_reduce_sum(sum);
-        staged += rn_block_staged_length(shape);
+        arranged[RN_ARRANGED_SUM] = vec_reduce_sum(sum);
+        arranged += rn_block_arranged_length(shape);
     }
 }
 
@@ -93,8 +94,8 @@ VEC_INLINE void sort_by_field(uint8_t *target, const uint8_t *bytes, size_t fiel
     }
 }
 
-VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *inputs, size_t count,
-                                    float limit, float *staged)
+VEC_INLINE void arrange_rounded_block(const rn_block_shape *shape, const float *inputs,
+                                      size_t count, float limit, float *arranged)
 {
     float largest = largest_magnitude(inputs, count, limit);
     float inverse = INT8_MAX / largest;
@@ -113,7 +114,7 @@ VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *in
             sum = vec_add(sum, steps);
         }
 
-        uint8_t *target = (uint8_t *)(staged + RN_STAGED_INPUTS) + first;
+        uint8_t *target = (uint8_t *)(arranged + RN_ARRANGED_INPUTS) + first;
         if (shape->bits == 2) {
             sort_by_field(target, bytes, 4);
         } else if (shape->bits == 4) {
@@ -123,22 +124,22 @@ VEC_INLINE void stage_rounded_block(const rn_block_shape *shape, const float *in
         }
     }
 
-    staged[RN_STAGED_SUM] = vec_reduce_sum(sum);
-    staged[RN_STAGED_SCALE] = largest / INT8_MAX;
+    arranged[RN_ARRANGED_SUM] = vec_reduce_sum(sum);
+    arranged[RN_ARRANGED_SCALE] = largest / INT8_MAX;
 }
 
-static float stage(const rn_block_shape *shape, const float *row, float *staged)
+static float arrange(const rn_block_shape *shape, const float *row, float *arranged)
 {
     float limit = outlier_limit(shape, row);
     if (!shape->rounds_input) {
-        stage_floats(shape, row, limit, staged);
+        arrange_floats(shape, row, limit, arranged);
         return limit;
     }
 
     for (size_t first = 0; first < shape->k; first += shape->block_size) {
-        stage_rounded_block(shape, row + first, RN_MIN(shape->k - first, shape->block_size), limit,
-                            staged);
-        staged += rn_block_staged_length(shape);
+        arrange_rounded_block(shape, row + first, RN_MIN(shape->k - first, shape->block_size),
+                              limit, arranged);
+        arranged += rn_block_arranged_length(shape);
     }
     return limit;
 }

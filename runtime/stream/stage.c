@@ -1,4 +1,4 @@
-/* Deriving one station, by asking its operator how it moves along time. */
+/* Deriving one stage, by asking its operator how it moves along time. */
 #include "runtime/stream/derive.h"
 
 #include "runtime/graph/propagate.h"
@@ -28,7 +28,7 @@ static rn_status find_time_axis(const rn_fact *fact, int *time_axis)
     return RN_OK;
 }
 
-rn_status rn_track_describe(rn_track *track, const rn_fact *fact, int64_t fold)
+rn_status rn_frame_view_describe(rn_frame_view *view, const rn_fact *fact, int64_t fold)
 {
     int axis = RN_NO_AXIS;
     RN_TRY(find_time_axis(fact, &axis));
@@ -39,43 +39,44 @@ rn_status rn_track_describe(rn_track *track, const rn_fact *fact, int64_t fold)
         frame.shape[axis] = rn_dim_int(fold);
     }
 
-    *track = (rn_track){0};
-    RN_TRY(rn_fact_to_tensor(&frame, &track->shape));
-    rn_track_cut(track, axis, axis != RN_NO_AXIS ? fold : 1);
+    *view = (rn_frame_view){0};
+    RN_TRY(rn_fact_to_tensor(&frame, &view->shape));
+    rn_frame_view_cut(view, axis, axis != RN_NO_AXIS ? fold : 1);
     return RN_OK;
 }
 
-static bool has_streamed_operand(const rn_station *station)
+static bool has_streamed_operand(const rn_stage *stage)
 {
-    for (int i = 0; i < station->operand_count; i++) {
-        if (rn_operand_is_streamed(&station->operands[i])) {
+    for (int i = 0; i < stage->operand_count; i++) {
+        if (rn_operand_is_streamed(&stage->operands[i])) {
             return true;
         }
     }
     return false;
 }
 
-static bool depends_on_time(const rn_node *node, const rn_station *station)
+static bool depends_on_time(const rn_node *node, const rn_stage *stage)
 {
-    for (int i = 0; i < station->operand_count; i++) {
+    for (int i = 0; i < stage->operand_count; i++) {
         if (rn_value_holds_length(node->inputs[i])) {
             return true;
         }
     }
-    return has_streamed_operand(station);
+    return has_streamed_operand(stage);
 }
 
 /* Starts the timing as frame for frame. `fold` is for a node without a streamed input. */
-static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *reaches, int64_t fold)
+static rn_status begin_timing(rn_stage *stage, rn_infer *infer, rn_receptive_field *fields,
+                              int64_t fold)
 {
-    rn_timing *timing = &station->timing;
-    *timing = (rn_timing){.infer = infer, .reaches = reaches, .multiple = 1};
+    rn_timing *timing = &stage->timing;
+    *timing = (rn_timing){.infer = infer, .receptive_fields = fields, .multiple = 1};
     timing->output_axis = RN_NO_AXIS;
     timing->length = rn_dim_int(1);
 
     for (int i = infer->output_count - 1; i >= 0; i--) {
         int axis = RN_NO_AXIS;
-        if (station->node->outputs[i] != NULL) {
+        if (stage->node->outputs[i] != NULL) {
             RN_TRY(find_time_axis(&infer->outputs[i], &axis));
         }
         if (axis != RN_NO_AXIS) {
@@ -84,23 +85,23 @@ static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *re
         }
     }
 
-    for (int i = 0; i < station->operand_count; i++) {
-        const rn_track *track = &station->operands[i].track;
-        reaches[i] = (rn_reach){.axis = RN_NO_AXIS};
-        if (!rn_operand_is_streamed(&station->operands[i])) {
+    for (int i = 0; i < stage->operand_count; i++) {
+        const rn_frame_view *view = &stage->operands[i].view;
+        fields[i] = (rn_receptive_field){.axis = RN_NO_AXIS};
+        if (!rn_operand_is_streamed(&stage->operands[i])) {
             continue;
         }
-        if (timing->fold != 0 && timing->fold != track->fold) {
+        if (timing->fold != 0 && timing->fold != view->fold) {
             return RN_CANNOT_STREAM(
                 "its inputs have time folded into other axes in different ways");
         }
 
         /* The first frame of a signal, broadcast over all of it, is read again for every frame. */
-        bool is_broadcast = rn_dim_highest(infer->inputs[i]->shape[track->axis]) == 1 &&
+        bool is_broadcast = rn_dim_highest(infer->inputs[i]->shape[view->axis]) == 1 &&
                             rn_dim_highest(timing->length) > 1;
-        reaches[i] =
-            (rn_reach){.scale = !is_broadcast, .divisor = 1, .is_exact = true, .axis = track->axis};
-        timing->fold = track->fold;
+        fields[i] = (rn_receptive_field){
+            .scale = !is_broadcast, .divisor = 1, .is_exact = true, .axis = view->axis};
+        timing->fold = view->fold;
     }
 
     timing->fold = timing->fold != 0 ? timing->fold : fold;
@@ -108,13 +109,13 @@ static rn_status begin_timing(rn_station *station, rn_infer *infer, rn_reach *re
     return RN_OK;
 }
 
-static rn_status ask_operator(rn_station *station)
+static rn_status ask_operator(rn_stage *stage)
 {
-    const rn_node *node = station->node;
-    rn_timing *timing = &station->timing;
+    const rn_node *node = stage->node;
+    rn_timing *timing = &stage->timing;
 
-    if (depends_on_time(node, station)) {
-        if (timing->output_axis == RN_NO_AXIS && !has_streamed_operand(station)) {
+    if (depends_on_time(node, stage)) {
+        if (timing->output_axis == RN_NO_AXIS && !has_streamed_operand(stage)) {
             return RN_CANNOT_STREAM("it computes with the total length of the signal");
         }
 
@@ -131,11 +132,11 @@ static rn_status ask_operator(rn_station *station)
     if (timing->mixes_frames && timing->fold > 1 && (node->op->flags & RN_OP_VIEW) == 0) {
         return RN_CANNOT_STREAM("it works along an axis in which time is folded with another");
     }
-    for (int i = 0; i < station->operand_count; i++) {
-        if (rn_value_holds_length(node->inputs[i]) && !timing->reaches[i].is_shape) {
+    for (int i = 0; i < stage->operand_count; i++) {
+        if (rn_value_holds_length(node->inputs[i]) && !timing->receptive_fields[i].is_shape) {
             return RN_CANNOT_STREAM("input %d depends on the total length of the signal", i);
         }
-        if (i >= node->input_count && rn_operand_is_streamed(&station->operands[i])) {
+        if (i >= node->input_count && rn_operand_is_streamed(&stage->operands[i])) {
             return RN_CANNOT_STREAM("its subgraph uses the whole of a streamed value");
         }
     }
@@ -155,15 +156,15 @@ static rn_status check_awaited_inputs(const rn_infer *infer)
     return RN_OK;
 }
 
-/* A node need not list the outputs that carry its state, so a station may have a longer copy. */
-static rn_status list_carried_outputs(rn_derivation *state, rn_station *station, rn_infer *infer)
+/* A node need not list the outputs that carry its state, so a stage may have a longer copy. */
+static rn_status list_carried_outputs(rn_derivation *state, rn_stage *stage, rn_infer *infer)
 {
-    rn_graph *graph = state->route->graph;
-    const rn_node *node = station->node;
+    rn_graph *graph = state->plan->graph;
+    const rn_node *node = stage->node;
 
     int count = node->output_count;
-    for (int i = 0; i < station->timing.carry_count; i++) {
-        count = RN_MAX(count, station->timing.carries[i].output + 1);
+    for (int i = 0; i < stage->timing.carry_count; i++) {
+        count = RN_MAX(count, stage->timing.carries[i].output + 1);
     }
     if (count == node->output_count) {
         return RN_OK;
@@ -180,19 +181,19 @@ static rn_status list_carried_outputs(rn_derivation *state, rn_station *station,
 
     longer->outputs = outputs;
     longer->output_count = count;
-    station->node = longer;
-    return rn_node_infer(graph, longer, &state->route->model->machine, &state->room, infer);
+    stage->node = longer;
+    return rn_node_infer(graph, longer, &state->plan->model->machine, &state->room, infer);
 }
 
-static rn_status add_outputs(rn_derivation *state, rn_station *station, const rn_infer *infer)
+static rn_status add_outputs(rn_derivation *state, rn_stage *stage, const rn_infer *infer)
 {
-    const rn_node *node = station->node;
-    const rn_timing *timing = &station->timing;
+    const rn_node *node = stage->node;
+    const rn_timing *timing = &stage->timing;
 
-    station->output_count = node->output_count;
-    station->outputs =
-        RN_ARENA_NEW(state->route->graph->arena, rn_track, (size_t)node->output_count);
-    if (station->outputs == NULL) {
+    stage->output_count = node->output_count;
+    stage->outputs =
+        RN_ARENA_NEW(state->plan->graph->arena, rn_frame_view, (size_t)node->output_count);
+    if (stage->outputs == NULL) {
         return RN_FAIL_MEMORY();
     }
 
@@ -200,7 +201,7 @@ static rn_status add_outputs(rn_derivation *state, rn_station *station, const rn
         bool is_carried = false;
         for (int j = 0; j < timing->carry_count; j++) {
             if (timing->carries[j].output == i) {
-                station->operands[timing->carries[j].input].carried_from = i;
+                stage->operands[timing->carries[j].input].carried_from = i;
                 is_carried = true;
             }
         }
@@ -208,80 +209,81 @@ static rn_status add_outputs(rn_derivation *state, rn_station *station, const rn
             continue;
         }
 
-        rn_track *track = &station->outputs[i];
-        RN_TRY(rn_track_describe(track, &infer->outputs[i], timing->output_fold));
+        rn_frame_view *view = &stage->outputs[i];
+        RN_TRY(rn_frame_view_describe(view, &infer->outputs[i], timing->output_fold));
         if (timing->is_alias) {
-            track->line = station->operands[0].track.line;
+            view->buffer = stage->operands[0].view.buffer;
         } else {
-            rn_route_add_line(state->route, track, station);
+            rn_stream_plan_add_buffer(state->plan, view, stage);
         }
         if (node->outputs[i] != NULL) {
-            state->tracks[node->outputs[i]->id] = *track;
+            state->views[node->outputs[i]->id] = *view;
         }
     }
     return RN_OK;
 }
 
-static void connect_operands(rn_station *station)
+static void connect_operands(rn_stage *stage)
 {
-    const rn_timing *timing = &station->timing;
-    station->shares_weights = true;
+    const rn_timing *timing = &stage->timing;
+    stage->shares_weights = true;
 
-    for (int i = 0; i < station->operand_count; i++) {
-        rn_operand *operand = &station->operands[i];
-        operand->station = station;
-        operand->reach = timing->reaches[i];
+    for (int i = 0; i < stage->operand_count; i++) {
+        rn_operand *operand = &stage->operands[i];
+        operand->stage = stage;
+        operand->field = timing->receptive_fields[i];
 
-        if (!rn_operand_is_streamed(operand) && operand->reach.axis != RN_NO_AXIS) {
-            rn_track_cut(&operand->track, operand->reach.axis, 1);
+        if (!rn_operand_is_streamed(operand) && operand->field.axis != RN_NO_AXIS) {
+            rn_frame_view_cut(&operand->view, operand->field.axis, 1);
         }
-        rn_route_add_reader(operand);
+        rn_operand_attach(operand);
 
-        bool is_own = operand->track.line != NULL && operand->carried_from < 0 &&
-                      operand->track.line->is_whole;
-        station->shares_weights &= !is_own;
+        bool is_own = operand->view.buffer != NULL && operand->carried_from < 0 &&
+                      operand->view.buffer->is_whole;
+        stage->shares_weights &= !is_own;
     }
 }
 
-static rn_status list_moving(rn_station *station, rn_arena *arena)
+static rn_status list_moving(rn_stage *stage, rn_arena *arena)
 {
-    station->moving =
-        RN_ARENA_NEW(arena, int, (size_t)station->operand_count + (size_t)station->output_count);
-    if (station->moving == NULL) {
+    stage->moving =
+        RN_ARENA_NEW(arena, int, (size_t)stage->operand_count + (size_t)stage->output_count);
+    if (stage->moving == NULL) {
         return RN_FAIL_MEMORY();
     }
 
-    for (int i = 0; i < station->operand_count; i++) {
-        const rn_operand *operand = &station->operands[i];
-        if (operand->track.line != NULL || operand->reach.divisor != 0 ||
+    for (int i = 0; i < stage->operand_count; i++) {
+        const rn_operand *operand = &stage->operands[i];
+        if (operand->view.buffer != NULL || operand->field.divisor != 0 ||
             operand->carried_from >= 0) {
-            station->moving[station->moving_count++] = i;
+            stage->moving[stage->moving_count++] = i;
         }
     }
-    for (int i = 0; i < station->output_count; i++) {
-        if (station->outputs[i].line != NULL) {
-            station->moving[station->moving_count++] = station->operand_count + i;
+    for (int i = 0; i < stage->output_count; i++) {
+        if (stage->outputs[i].buffer != NULL) {
+            stage->moving[stage->moving_count++] = stage->operand_count + i;
         }
     }
     return RN_OK;
 }
 
-rn_status rn_station_derive(rn_derivation *state, rn_station *station, rn_node *node, int64_t fold)
+rn_status rn_stage_derive(rn_derivation *state, rn_stage *stage, rn_node *node, int64_t fold)
 {
-    rn_route *route = state->route;
-    rn_timing *timing = &station->timing;
+    rn_stream_plan *plan = state->plan;
+    rn_timing *timing = &stage->timing;
 
     rn_infer infer;
-    RN_TRY(rn_node_infer(route->graph, node, &route->model->machine, &state->room, &infer));
-    rn_reach *reaches = RN_ARENA_NEW(route->graph->arena, rn_reach, (size_t)station->operand_count);
-    if (reaches == NULL) {
+    RN_TRY(rn_node_infer(plan->graph, node, &plan->model->machine, &state->room, &infer));
+    rn_receptive_field *fields =
+        RN_ARENA_NEW(plan->graph->arena, rn_receptive_field, (size_t)stage->operand_count);
+    if (fields == NULL) {
         return RN_FAIL_MEMORY();
     }
 
-    RN_TRY(begin_timing(station, &infer, reaches, fold));
-    RN_TRY(ask_operator(station));
+    RN_TRY(begin_timing(stage, &infer, fields, fold));
+    RN_TRY(ask_operator(stage));
     RN_TRY(check_awaited_inputs(&infer));
-    if (has_streamed_operand(station)) {
+    if (has_streamed_operand(stage)) {
         RN_TRY(rn_timing_probe(timing, &state->room));
     }
     if (timing->output_axis != RN_NO_AXIS) {
@@ -289,15 +291,15 @@ rn_status rn_station_derive(rn_derivation *state, rn_station *station, rn_node *
             rn_dim_floor_div(infer.dims, timing->length, rn_dim_int(timing->output_fold));
     }
 
-    RN_TRY(list_carried_outputs(state, station, &infer));
-    RN_TRY(add_outputs(state, station, &infer));
+    RN_TRY(list_carried_outputs(state, stage, &infer));
+    RN_TRY(add_outputs(state, stage, &infer));
     timing->infer = NULL;
 
     if (timing->is_alias) {
         return RN_OK;
     }
 
-    connect_operands(station);
-    route->station_count++;
-    return list_moving(station, route->graph->arena);
+    connect_operands(stage);
+    plan->stage_count++;
+    return list_moving(stage, plan->graph->arena);
 }
