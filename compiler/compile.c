@@ -70,6 +70,11 @@ static rn_status build_variant_graph(compiled_model *compiled, const rn_variant 
     return rn_variant_apply(variant, executable, machine);
 }
 
+static bool is_for_streams(const rn_variant *variant)
+{
+    return variant != NULL && variant->is_for_streams;
+}
+
 /* `variant` is NULL for the main executable. */
 static rn_status fill_executable(compiled_model *compiled, const rn_variant *variant,
                                  rn_executable *executable, const rn_machine *machine,
@@ -86,8 +91,8 @@ static rn_status fill_executable(compiled_model *compiled, const rn_variant *var
     rn_optimizer optimizer = {
         .passes = rn_passes,
         .machine = machine,
-        .only_lowers =
-            compiled->options.only_lowers && (variant == NULL || !variant->is_for_streams),
+        .only_lowers = compiled->options.only_lowers && !is_for_streams(variant),
+        .is_for_streams = is_for_streams(variant),
         .stored_bytes = compiled->source->stored_bytes,
         .count_rule = count_rule,
         .made_constants = evict_source,
@@ -101,7 +106,7 @@ static rn_status fill_executable(compiled_model *compiled, const rn_variant *var
         compiled->model.rule_firings = log.firings;
     }
 
-    if (machine->is_streaming) {
+    if (is_for_streams(variant)) {
         rn_graph_find_denormal_nodes(executable->graph);
     }
 
@@ -154,8 +159,8 @@ static rn_status build_executable(rn_model *model, const rn_variant *variant,
     };
 
     rn_arena work = {.allocator = model->allocator};
-    rn_machine machine = model->machine;
-    machine.is_streaming = variant != NULL && variant->is_for_streams;
+    rn_machine machine =
+        is_for_streams(variant) ? rn_machine_for_streams(model->machine) : model->machine;
     rn_status status = rn_workers_create(&model->allocator, model->threads, &machine.workers);
     if (status == RN_OK) {
         status = fill_executable_in_time(compiled, variant, executable, &machine, &work);

@@ -67,8 +67,7 @@ static rn_value *choose_form(rn_rewrite *rewrite)
     const rn_fact *output = &rewrite->root->outputs[0]->fact;
 
     rn_conv_shape shape;
-    if (rewrite->machine->is_streaming || weights->dtype != RN_F32 ||
-        rn_winograd_is_chosen(&params->winograd) ||
+    if (weights->dtype != RN_F32 || rn_winograd_is_chosen(&params->winograd) ||
         rn_conv_describe(conv.op, params, weights, &shape) != RN_OK) {
         return NULL;
     }
@@ -104,8 +103,8 @@ static rn_value *pair_with_depthwise(rn_rewrite *rewrite)
         {*(const rn_conv_params *)first->params, *(const rn_conv_params *)second->params}};
 
     rn_conv_shape shape;
-    if (rewrite->machine->is_streaming || rn_machine_wants_blas(rewrite->machine) ||
-        !can_be_paired(first) || !can_be_paired(second) ||
+    if (rn_machine_wants_blas(rewrite->machine) || !can_be_paired(first) ||
+        !can_be_paired(second) ||
         rn_conv_describe(second->op, second->params, &rewrite->values[WEIGHTS]->fact, &shape) !=
             RN_OK ||
         !rn_conv_is_depthwise(&shape)) {
@@ -131,12 +130,14 @@ const rn_rule rn_conv_method_rules[] = {
         .pattern = RN_OP(conv, RN_ANY, RN_CONST(WEIGHTS), RN_REST),
         .build = choose_form,
         .changes_rounding = true,
+        .cannot_stream = true,
     },
     {
         .name = "pair-with-depthwise",
         .pattern = RN_OP(conv, RN_OP_AS(MIDDLE, conv, RN_ANY, RN_CONST(RN_NO_SLOT), RN_REST),
                          RN_CONST(WEIGHTS), RN_REST),
         .build = pair_with_depthwise,
+        .cannot_stream = true,
     },
     {0},
 };

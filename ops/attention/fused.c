@@ -190,7 +190,7 @@ static rn_status attention_plan(rn_plan *ctx)
         .key_size = (size_t)shapes[RN_ATTENTION_KEY][SIZE].constant,
         .value_size = (size_t)output[SIZE].constant,
         .mask_is_bool = mask != NULL && mask->dtype == RN_BOOL,
-        .is_row_by_row = ctx->machine->is_streaming,
+        .is_row_by_row = ctx->machine->is_batch_invariant,
     };
     plan_layouts(ctx, shapes, plan);
 

@@ -202,7 +202,8 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     } else {
         plan->positions =
             plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);
-        plan->room = RN_MAX(plan->positions, machine->is_streaming ? group_room(&plan->shape) : 0);
+        bool may_join_group = ctx->infer->segment != NULL;
+        plan->room = RN_MAX(plan->positions, may_join_group ? group_room(&plan->shape) : 0);
         size = rn_conv_scratch_size(&plan->shape, plan->room, rn_workers_count(machine->workers));
 
         if (plan->is_winograd) {

@@ -119,7 +119,7 @@ static void multiply_chunk(const unfolding *job, const rn_machine *machine,
         .left = job->input.matrix,
         .output = job->output.matrix,
         .right_transposed = !shape->transposed,
-        .is_for_stream = machine->is_streaming,
+        .is_batch_invariant = machine->is_batch_invariant,
     };
 
     for (size_t group = 0; group < shape->groups; group++) {

@@ -272,7 +272,7 @@ void rn_blas_multiply(rn_workers *workers, const rn_blas_product *product)
 
     bool fits = product->m <= INT_MAX && product->n <= INT_MAX && product->k <= INT_MAX;
     bool is_large = rn_size_mul(product->m * product->n, product->k) >= WORK_PER_TASK;
-    if (product->is_for_stream || !fits || !is_usable(is_large)) {
+    if (product->is_batch_invariant || !fits || !is_usable(is_large)) {
         rn_blas_multiply_plainly(workers, product);
         return;
     }

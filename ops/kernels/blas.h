@@ -21,8 +21,8 @@ typedef struct rn_blas_product {
     void *output;
     bool right_transposed; /* it is stored as [n, k] */
 
-    /* OpenBLAS takes locks, and its sums depend on the number of rows, so plain loops are used. */
-    bool is_for_stream;
+    /* Uses plain loops, since OpenBLAS's sums depend on the number of rows. They take no lock. */
+    bool is_batch_invariant;
 } rn_blas_product;
 
 /* Loads OpenBLAS for a caller who asked for it, or fails with RN_UNSUPPORTED and says why. */

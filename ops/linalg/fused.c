@@ -23,7 +23,7 @@ rn_epilogue rn_fused_epilogue(const rn_run *ctx, const rn_fused *fused)
 
 bool rn_machine_wants_blas(const rn_machine *machine)
 {
-    return machine->gemm == RN_GEMM_BLAS && !machine->is_streaming;
+    return machine->gemm == RN_GEMM_BLAS && !machine->is_batch_invariant;
 }
 
 bool rn_prepare_can_pack(const rn_prepare *ctx)

@@ -53,7 +53,7 @@ static engine choose_engine(const rn_plan *ctx, const matmul_plan *plan)
         return dtype == RN_F64 ? ENGINE_BLAS : ENGINE_INTEGER;
     }
 
-    if (ctx->prepared != NULL || ctx->machine->is_streaming) {
+    if (ctx->prepared != NULL || ctx->machine->is_batch_invariant) {
         return ENGINE_PACKED;
     }
 
@@ -175,7 +175,7 @@ static void multiply_by_blas(const batch_job *job, const operands *product)
         .right = product->right.data,
         .output = product->output,
         .right_transposed = plan->params.transpose_right,
-        .is_for_stream = job->ctx->machine->is_streaming,
+        .is_batch_invariant = job->ctx->machine->is_batch_invariant,
     };
     rn_blas_multiply(job->workers, &call);
 

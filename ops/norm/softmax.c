@@ -121,10 +121,9 @@ static rn_status softmax_run(const rn_run *ctx)
     softmax_job job = {.ctx = ctx, .split = rn_split_at(input, first, end)};
     job.takes_log = ctx->op == &rn_op_log_softmax;
 
-    /*
-     * Rows and columns round differently, so a stream keeps to columns even when it has just one.
-     */
-    job.is_along_rows = ctx->machine->is_streaming ? end == input->rank : job.split.inner == 1;
+    /* Rows and columns round differently, so for batch invariance one column is still a column. */
+    job.is_along_rows =
+        ctx->machine->is_batch_invariant ? end == input->rank : job.split.inner == 1;
 
     rn_range_fn *softmax = input->dtype == RN_F32 ? softmax_f32 : softmax_f64;
     rn_workers_for(ctx->machine->workers, job.split.outer * job.split.inner,

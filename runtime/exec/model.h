@@ -39,7 +39,7 @@ typedef struct rn_executable {
 typedef struct {
     const void *key; /* variants with the same bytes here are the same */
     size_t key_size;
-    bool is_for_streams; /* it is optimized even if the model is not, and for a streaming machine */
+    bool is_for_streams; /* it is optimized even if the model is not, for the streams' machine */
     void *user;
 
     /* Whether an executable with another key of the same size will do as well. */

@@ -53,7 +53,7 @@ rn_status rn_infer_shapes(rn_infer *ctx)
     }
 
     /* What a stream's subgraphs compute is not always known before they run. */
-    for (int i = 0; ctx->machine->is_streaming && i < ctx->output_count; i++) {
+    for (int i = 0; ctx->machine->holds_only_numbers && i < ctx->output_count; i++) {
         RN_TRY(rn_timing_check_dtype(ctx->outputs[i].dtype));
     }
     return RN_OK;

@@ -19,8 +19,19 @@ struct rn_machine {
     rn_gemm_choice gemm;
 
     /* An element's bits must not depend on how many are computed with it, which rules out BLAS. */
-    bool is_streaming;
+    bool is_batch_invariant;
+
+    /* No value may be a string or a container, whose contents need memory of their own. */
+    bool holds_only_numbers;
 };
+
+/* The machine that streams use, both while their graph is compiled and while they run. */
+static inline rn_machine rn_machine_for_streams(rn_machine machine)
+{
+    machine.is_batch_invariant = true;
+    machine.holds_only_numbers = true;
+    return machine;
+}
 
 typedef struct {
     const rn_op *op;

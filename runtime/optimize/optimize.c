@@ -64,6 +64,10 @@ static rn_status try_rules(pass_state *state, rn_dispatch *dispatch, rn_rewrite 
     }
 
     for (; *rules != NULL; rules++) {
+        if ((*rules)->cannot_stream && state->optimizer->is_for_streams) {
+            continue;
+        }
+
         rn_node *before = root->previous;
         bool fired = false;
         RN_TRY(rn_rule_apply(*rules, rewrite, &fired));

@@ -22,6 +22,7 @@ typedef struct {
     const rn_pass *passes;
     const rn_machine *machine;
     bool only_lowers;
+    bool is_for_streams;
     size_t stored_bytes; /* of the model's files, which set how much folding is in proportion */
 
     /* Optional. Told of every rule as a pass begins, with 0, and of each firing, with 1. */

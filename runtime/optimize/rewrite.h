@@ -42,6 +42,9 @@ typedef struct {
     /* It rounds at other places, and so is not tried where the root's result must stay exact. */
     bool changes_rounding;
 
+    /* What it makes cannot run on a part of a signal, so it is not tried in a graph for streams. */
+    bool cannot_stream;
+
     /* The root cannot run, so a failure refuses the model, but for a misfit in a body. */
     bool is_required;
 } rn_rule;

@@ -102,7 +102,6 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
     const rn_stream_plan *plan = stream->plan;
     rn_environment *environment = &stream->environment;
 
-    environment->machine.is_streaming = true;
     rn_environment_start_draws(environment);
     RN_TRY(rn_environment_set_threads(environment, stream->threads));
 
@@ -139,7 +138,8 @@ static rn_status create(const rn_stream_plan *plan, int threads, const rn_stream
         .plan = plan,
         .threads = threads,
         .arena.allocator = model->allocator,
-        .environment = {.allocator = model->allocator, .machine = model->machine},
+        .environment = {.allocator = model->allocator,
+                        .machine = rn_machine_for_streams(model->machine)},
     };
 
     rn_executable_hold(plan->executable);
