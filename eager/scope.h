@@ -3,7 +3,7 @@
 #define RN_EAGER_SCOPE_H
 
 #include "compiler/source/custom.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runnel/scope.h"
 #include "runtime/tensor/caller.h"
 

@@ -1,11 +1,11 @@
 /* Finding an operator by the name that a file gives it. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
 const rn_op *const rn_operators[] = {
 #define RN_OPERATOR(name) &rn_op_##name,
-#include "ops/operators.def"
+#include "ops/shared/operators.def"
 #undef RN_OPERATOR
     NULL,
 };

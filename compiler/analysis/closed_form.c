@@ -1,7 +1,7 @@
 /* The algebra of closed forms, and the walk back through a graph that finds them. */
 #include "compiler/analysis/closed_form.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Follows closed forms through arithmetic, comparisons, logic and Trilu. */
 #include "compiler/analysis/closed_form.h"
 #include "ops/movement/trilu.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 enum {
     MOST_OPERANDS = 3

@@ -4,7 +4,7 @@
 #include "ops/movement/concat.h"
 #include "ops/movement/constant_of_shape.h"
 #include "ops/movement/slice.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 static rn_dim size_from_back(const rn_prover *prover, const rn_fact *fact, int back)
 {

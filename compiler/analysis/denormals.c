@@ -8,7 +8,7 @@
 #include "ops/elementwise/chain_plan.h"
 #include "ops/linalg/fused.h"
 #include "ops/norm/params.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/op_list.h"
 
 #include <float.h>

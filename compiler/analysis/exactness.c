@@ -4,7 +4,7 @@
  */
 #include "compiler/analysis/exactness.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/op_list.h"
 
 #include <math.h>

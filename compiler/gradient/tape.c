@@ -1,7 +1,7 @@
 /* Notes on values, and the forward pass of a Gradient that is fed other values than it names. */
 #include "compiler/gradient/tape.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/training/gradient.h"
 #include "runtime/graph/propagate.h"
 

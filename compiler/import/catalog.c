@@ -1,6 +1,6 @@
 /* The operators that files may use, as JSON. */
 #include "compiler/import/upgrade.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runnel/inspect.h"
 
 #include <string.h>

@@ -6,7 +6,7 @@
 
 #include "compiler/gradient/sweep.h"
 #include "compiler/import/import.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/training/gradient.h"
 #include "runtime/graph/propagate.h"
 #include "runtime/tensor/indirect.h"

@@ -9,7 +9,7 @@
 #include "compiler/import/resolve.h"
 #include "compiler/import/survey.h"
 #include "compiler/import/upgrade.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 /* Binding a session's inputs compares their names and symbols with each other. */
 enum {

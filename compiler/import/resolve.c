@@ -2,7 +2,7 @@
 #include "compiler/import/resolve.h"
 
 #include "compiler/import/upgrade.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 

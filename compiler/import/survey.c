@@ -2,7 +2,7 @@
 #include "compiler/import/survey.h"
 
 #include "compiler/import/resolve.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "compiler/import/variant.h"
 
 #include "ops/movement/transpose.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/graph/propagate.h"
 
 /* An input whose default is fed. The first member is what a table finds it by. */

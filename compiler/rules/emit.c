@@ -4,7 +4,7 @@
 #include "ops/elementwise/params.h"
 #include "ops/movement/reshape.h"
 #include "ops/movement/transpose.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef RN_RULES_RULES_H
 #define RN_RULES_RULES_H
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/optimize/optimize.h"
 
 extern const rn_pass rn_passes[];

@@ -1,6 +1,6 @@
 /* ONNX's Attention, with its masks, its cache, and its scores as an output. */
 #include "ops/attention/plain.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 

@@ -1,7 +1,7 @@
 /* ExtendCache: the keys or values of sequences whose lengths are data. */
 #include "ops/attention/cache.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 

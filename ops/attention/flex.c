@@ -2,7 +2,7 @@
  * FlexAttention: attention in which bodies may change all the scores, before and after the softmax.
  */
 #include "ops/attention/plain.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "ops/attention/fused.h"
 
 #include "ops/kernels/soft_mask.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 

@@ -2,7 +2,7 @@
  * LinearAttention: a matrix for each head, which every token's key and value update and its query
  * reads.
  */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 

@@ -2,7 +2,7 @@
 #include "ops/control/carry.h"
 
 #include "ops/control/body.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* If: runs one of two bodies. */
 #include "ops/control/body.h"
 #include "ops/control/widen.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 enum {
     THEN_BODY,

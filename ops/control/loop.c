@@ -3,7 +3,7 @@
 #include "ops/control/carry.h"
 #include "ops/control/collect.h"
 #include "ops/control/widen.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "ops/control/body.h"
 #include "ops/control/widen.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * input.
  */
 #include "ops/kernels/activation.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 

@@ -1,6 +1,6 @@
 /* Col2Im: adds up sliding blocks, given as columns, into the image that they overlap in. */
 #include "ops/conv/window.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 

@@ -2,7 +2,7 @@
 #include "ops/conv/conv.h"
 
 #include "ops/conv/unfolded.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 

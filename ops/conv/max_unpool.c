@@ -1,6 +1,6 @@
 /* MaxUnpool: puts pooled elements back where MaxPool found them, with zeros in between. */
 #include "ops/conv/window.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 #include <string.h>

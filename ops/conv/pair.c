@@ -2,7 +2,7 @@
 #include "ops/conv/pair.h"
 
 #include "ops/kernels/conv_pair.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* MaxPool, AveragePool, LpPool and their global forms. */
 #include "ops/conv/pool.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <float.h>

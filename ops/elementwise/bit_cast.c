@@ -1,6 +1,6 @@
 /* BitCast. */
 #include "ops/elementwise/params.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #define PLAIN_BITS (RN_NUMBERS | RN_TINY_NUMBERS | RN_SET(RN_BOOL))
 

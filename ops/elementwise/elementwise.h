@@ -9,7 +9,7 @@
 
 #include "ops/kernels/activation.h"
 #include "ops/kernels/elementwise.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 enum {
     RN_MAX_OPERANDS = 3

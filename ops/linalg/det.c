@@ -1,5 +1,5 @@
 /* Det: the determinant of each matrix, by Gaussian elimination with partial pivoting. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <math.h>

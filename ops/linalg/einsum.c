@@ -1,7 +1,7 @@
 /* Einsum, by plain loops over every label. Rules turn its contractions into MatMul. */
 #include "ops/linalg/einsum.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>

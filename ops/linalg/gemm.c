@@ -1,7 +1,7 @@
 /* Gemm: alpha A B + beta C. A float one is lowered to MatMul, which packs and fuses. */
 #include "ops/linalg/matmul.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/walker.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* MatMul: NumPy's matrix product. This file has its shapes and its constant weights. */
 #include "ops/linalg/matmul.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>

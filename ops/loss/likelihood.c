@@ -1,5 +1,5 @@
 /* NegativeLogLikelihoodLoss, and SoftmaxCrossEntropyLoss, which takes a log-softmax before it. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"

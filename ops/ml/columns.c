@@ -1,5 +1,5 @@
 /* Picking and joining columns: ArrayFeatureExtractor and FeatureVectorizer. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Looking categories up: LabelEncoder, CategoryMapper and OneHotEncoder. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/text/lookup.h"
 
 #include <math.h>

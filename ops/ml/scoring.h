@@ -5,7 +5,7 @@
 #ifndef RN_ML_SCORING_H
 #define RN_ML_SCORING_H
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #define RN_ML_NUMBERS (RN_FLOATS | RN_INDICES)
 

@@ -4,7 +4,7 @@
  */
 #include "ops/movement/align.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 static rn_status align_infer(rn_infer *ctx)
 {

@@ -1,6 +1,6 @@
 /* CenterCropPad: brings axes to given sizes, by cutting or adding zeros evenly at both ends. */
 #include "ops/movement/copy.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 #include <string.h>

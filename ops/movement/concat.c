@@ -2,7 +2,7 @@
 #include "ops/movement/concat.h"
 
 #include "ops/movement/copy.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec concat_attrs[] = {
     RN_ATTR_REQUIRED_INT(rn_concat_params, axis),

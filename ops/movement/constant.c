@@ -1,5 +1,5 @@
 /* Constant: a tensor that the node holds, in any of the forms that ONNX has for one. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 typedef struct {
     const rn_attr *value;

@@ -3,7 +3,7 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/fill.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 static const rn_attr_spec fill_attrs[] = {

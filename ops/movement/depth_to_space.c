@@ -1,6 +1,6 @@
 /* DepthToSpace and SpaceToDepth: trading an image's channels for square blocks of pixels. */
 #include "ops/movement/copy.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 enum {
     BATCH,

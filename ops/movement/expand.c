@@ -1,7 +1,7 @@
 /* Expand and Tile: a tensor repeated, by broadcasting or as a whole. */
 #include "ops/movement/copy.h"
 #include "ops/movement/fill.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 static rn_status expand_infer(rn_infer *ctx)

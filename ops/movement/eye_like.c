@@ -1,5 +1,5 @@
 /* EyeLike: a matrix with ones on one diagonal, in the shape of another. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Flatten: any tensor seen as a matrix. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 typedef struct {
     int64_t axis;

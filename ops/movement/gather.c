@@ -2,7 +2,7 @@
 #include "ops/movement/gather.h"
 
 #include "ops/movement/indexing.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec gather_attrs[] = {
     RN_ATTR_INT(rn_gather_params, axis, 0),

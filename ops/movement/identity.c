@@ -1,5 +1,5 @@
 /* Identity: its input, under another name. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 static rn_status identity_infer(rn_infer *ctx)
 {

@@ -1,7 +1,7 @@
 /* OneHot: a new axis that holds one value at each index, and another everywhere else. */
 #include "ops/movement/copy.h"
 #include "ops/movement/fill.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
 

@@ -1,5 +1,5 @@
 /* Range: evenly spaced numbers, from a start up to a limit. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 #include <math.h>

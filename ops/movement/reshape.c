@@ -1,7 +1,7 @@
 /* Reshape: the same elements under another shape. */
 #include "ops/movement/reshape.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 static const rn_attr_spec reshape_attrs[] = {

@@ -3,7 +3,7 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/resample.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* ReverseSequence: reverses the start of each sequence in a batch, up to a length of its own. */
 #include "ops/movement/indexing.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "ops/movement/scatter.h"
 
 #include "ops/movement/indexing.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Shape and Size: a tensor's dims as values. Inference gives their contents, so they never run. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 typedef struct {
     int64_t start;

@@ -2,7 +2,7 @@
 #include "ops/movement/slice.h"
 
 #include "ops/movement/copy.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */

@@ -2,7 +2,7 @@
 #include "ops/movement/split.h"
 
 #include "ops/movement/copy.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 static const rn_attr_spec split_attrs[] = {

@@ -1,5 +1,5 @@
 /* Squeeze and Unsqueeze: dropping and adding axes of size 1. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 static bool is_listed(const rn_axis_list *axes, int axis)

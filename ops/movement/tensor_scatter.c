@@ -1,5 +1,5 @@
 /* TensorScatter: writes new steps into a cache of fixed size, at a place for each batch entry. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
 

@@ -2,7 +2,7 @@
 #include "ops/movement/trilu.h"
 
 #include "ops/movement/copy.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 
 #include <string.h>

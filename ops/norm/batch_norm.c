@@ -1,7 +1,7 @@
 /* BatchNormalization, with given statistics or, in training mode, with those of the batch. */
 #include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"

@@ -1,7 +1,7 @@
 /* GroupNormalization, and InstanceNormalization, whose groups are single channels. */
 #include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

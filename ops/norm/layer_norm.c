@@ -1,7 +1,7 @@
 /* LayerNormalization, and RMSNormalization, which is the same without a mean or a bias. */
 #include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"
 #include "runtime/tensor/wide.h"

@@ -1,5 +1,5 @@
 /* LpNormalization: scales each sequence along an axis to a norm of 1. Zeros stay zeros. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "runtime/tensor/wide.h"
 

@@ -1,5 +1,5 @@
 /* LRN: divides each element by a power of the squares in the channels around it. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"

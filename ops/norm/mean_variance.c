@@ -1,5 +1,5 @@
 /* MeanVarianceNormalization: brings the mean over some axes to 0, and the variance to 1. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "runtime/tensor/walker.h"
 

@@ -1,7 +1,7 @@
 /* Softmax, LogSoftmax and Hardmax. */
 #include "ops/kernels/norm.h"
 #include "ops/norm/params.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/reduce/extreme.h"
 #include "runtime/tensor/wide.h"
 

@@ -1,7 +1,7 @@
 /* MatMulNBits and BlockMatMul: products with weights of 2, 4 or 8 bits. */
 #include "ops/quant/blocks.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/expand.h"
 #include "ops/shared/running.h"
 

@@ -1,7 +1,7 @@
 /* Quantize and Dequantize: the common case of their ONNX forms, which is elementwise and fuses. */
 #include "ops/quant/bytes.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/rounding.h"
 
 rn_quantization rn_quantization_fit(rn_interval range)

@@ -1,7 +1,7 @@
 /* ConvInteger and QLinearConv, as products of the filters with unfolded windows of the input. */
 #include "ops/conv/conv.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/product.h"
 
 static const rn_attr_spec quant_conv_attrs[] = {

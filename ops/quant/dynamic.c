@@ -1,5 +1,5 @@
 /* DynamicQuantizeLinear, which fits its scale to the range of its input. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
 #include "ops/shared/running.h"

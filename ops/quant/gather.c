@@ -1,6 +1,6 @@
 /* GatherBlockQuantized: a Gather from a quantized table, which restores just the part it picks. */
 #include "ops/movement/gather.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/blocks.h"
 #include "ops/quant/rounding.h"
 

@@ -2,7 +2,7 @@
 #include "ops/quant/integer.h"
 
 #include "ops/linalg/matmul.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
 #include "ops/shared/running.h"

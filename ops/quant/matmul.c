@@ -1,7 +1,7 @@
 /* MatMulInteger and QLinearMatMul. */
 #include "ops/linalg/matmul.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/product.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"

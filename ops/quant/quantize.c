@@ -1,5 +1,5 @@
 /* QuantizeLinear and DequantizeLinear. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/scaling.h"
 
 #define QUANTIZED \

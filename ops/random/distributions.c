@@ -1,5 +1,5 @@
 /* RandomUniform, RandomNormal, their Like forms, and Bernoulli. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Dropout, which drops elements at random in training mode, and otherwise none. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"

@@ -1,5 +1,5 @@
 /* Multinomial: samples classes from rows of unnormalized log-probabilities. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
 
 typedef struct {

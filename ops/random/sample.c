@@ -2,7 +2,7 @@
  * Sample, which draws for the tensor library. ONNX lacks some of its distributions, and gives the
  * others their parameters as float32. Input 0 is the shape, and input 1 the two parameters.
  */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
 #include "ops/shared/operands.h"
 

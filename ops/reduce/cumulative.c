@@ -4,7 +4,7 @@
  */
 #include "ops/reduce/cumulative.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"

@@ -1,7 +1,7 @@
 /* ArgMax and ArgMin. */
 #include "ops/reduce/extreme.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>

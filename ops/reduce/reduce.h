@@ -3,7 +3,7 @@
 #define RN_REDUCE_REDUCE_H
 
 #include "ops/kernels/fold.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 /* The axes are input 1. */
 typedef struct {

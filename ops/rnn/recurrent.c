@@ -1,7 +1,7 @@
 /* RNN, GRU, LSTM and ONNX Runtime's DynamicQuantizeLSTM: their attributes and shapes. */
 #include "ops/rnn/recurrent.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/quant/rounding.h"
 #include "ops/rnn/cell.h"
 #include "ops/rnn/layer_plan.h"

@@ -1,6 +1,6 @@
 /* Compress: the slices along an axis for which a condition holds. */
 #include "ops/movement/indexing.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/select/subset.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* NonMaxSuppression: for each image and class, the best boxes that overlap no better one much. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/select/ranking.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"

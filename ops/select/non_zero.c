@@ -1,6 +1,6 @@
 /* NonZero: the coordinates of the elements that are not zero. */
 #include "ops/kernels/window.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 static rn_status non_zero_infer(rn_infer *ctx)
 {

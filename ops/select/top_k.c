@@ -1,7 +1,7 @@
 /* TopK: the largest or smallest elements along an axis, best first, and the earlier of equals. */
 #include "ops/select/top_k.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/select/ranking.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"

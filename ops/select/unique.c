@@ -1,5 +1,5 @@
 /* Unique: the distinct elements or slices of a tensor, where they stand, and how often. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/select/ranking.h"
 #include "ops/select/subset.h"
 #include "ops/shared/running.h"

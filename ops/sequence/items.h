@@ -5,7 +5,7 @@
 #ifndef RN_SEQUENCE_ITEMS_H
 #define RN_SEQUENCE_ITEMS_H
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/indirect.h"
 
 #define RN_SEQUENCES RN_SET(RN_DTYPE_SEQUENCE)

@@ -5,7 +5,7 @@
 #ifndef RN_SHARED_EXPAND_H
 #define RN_SHARED_EXPAND_H
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "runtime/optimize/rewrite.h"
 
 /* Fails the expansion, and returns NULL, unless `condition` holds. */

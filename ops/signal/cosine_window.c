@@ -1,5 +1,5 @@
 /* HannWindow, HammingWindow and BlackmanWindow, each of which is a sum of cosines. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "runtime/tensor/wide.h"
 

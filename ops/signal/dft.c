@@ -1,5 +1,5 @@
 /* DFT: the Fourier transform, or its inverse, of each sequence along an axis. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"

@@ -1,5 +1,5 @@
 /* MelWeightMatrix: triangular filters that take the bins of a spectrum to the mel scale. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "runtime/tensor/wide.h"
 

@@ -1,7 +1,7 @@
 /* STFT: the Fourier transform of each windowed frame of a signal. */
 #include "ops/signal/stft.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "ops/signal/transform.h"

@@ -1,5 +1,5 @@
 /* RegexFullMatch, whose syntax the standard takes from RE2. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/text/regex/automaton.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* StringSplit. The pieces point into the strings that they are cut from. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/indirect.h"
 

@@ -1,5 +1,5 @@
 /* TfIdfVectorizer: counts the n-grams of a pool in each row, by walking a trie of that pool. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/text/lookup.h"
 

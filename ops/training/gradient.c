@@ -1,7 +1,7 @@
 /* Gradient. It has shapes but never runs: compiler/gradient/ replaces it as a model loads. */
 #include "ops/training/gradient.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec gradient_attrs[] = {
     RN_ATTR_REQUIRED_RAW(rn_gradient_params, xs, RN_ATTR_KIND_STRINGS),

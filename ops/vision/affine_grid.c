@@ -1,6 +1,6 @@
 /* AffineGrid: the coordinates, for GridSample, of a regular grid under an affine map. */
 #include "ops/kernels/window.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "runtime/tensor/wide.h"
 

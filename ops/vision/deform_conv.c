@@ -1,7 +1,7 @@
 /* DeformConv: a convolution in which each tap is moved, and weighted, anew at every position. */
 #include "ops/conv/window.h"
 #include "ops/kernels/dot.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "ops/vision/sampling.h"

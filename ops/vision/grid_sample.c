@@ -1,5 +1,5 @@
 /* GridSample: reads an image of any rank at the coordinates that a grid gives. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/vision/sampling.h"
 

@@ -1,6 +1,6 @@
 /* MaxRoiPool: the largest pixel in each bin of a region, whose corners are rounded to pixels. */
 #include "ops/kernels/window.h"
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/vision/regions.h"
 #include "ops/vision/sampling.h"

@@ -1,5 +1,5 @@
 /* RoiAlign: pools each bin of a region from evenly spaced bilinear samples. */
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/running.h"
 #include "ops/vision/regions.h"

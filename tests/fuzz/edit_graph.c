@@ -1,7 +1,7 @@
 /* Edits of a model's structure: its nodes, their operators and attributes, and their wiring. */
 #include "tests/fuzz/edit.h"
 
-#include "ops/operators.h"
+#include "ops/shared/operators.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Declares every operator's definition. */
-#ifndef RN_OPS_OPERATORS_H
-#define RN_OPS_OPERATORS_H
+#ifndef RN_SHARED_OPERATORS_H
+#define RN_SHARED_OPERATORS_H
 
 #include "runtime/graph/op.h"
 
@@ -12,7 +12,7 @@
 #define RN_MICROSOFT_DOMAIN "com.microsoft"
 
 #define RN_OPERATOR(name) extern const rn_op rn_op_##name;
-#include "ops/operators.def"
+#include "ops/shared/operators.def"
 #undef RN_OPERATOR
 
 /* Every operator; ends in NULL. */
