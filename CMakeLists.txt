@@ -14,6 +14,8 @@ option(RUNNEL_EMULATE_AVX512 "For tests: build the AVX-512 kernels from AVX2 and
 option(RUNNEL_FUZZ "For tests: link the fuzz targets with libFuzzer, which needs Clang" OFF)
 option(RUNNEL_COVERAGE "For tests: count the lines that run, with gcov" OFF)
 option(RUNNEL_WERROR "Treat warnings as errors" OFF)
+set(RUNNEL_OPERATORS "" CACHE STRING "The only operators to build, as `runnel ops MODEL` lists them")
+set(RUNNEL_KERNEL_TABLES "" CACHE STRING "The only kernel tables to build, such as avx2 or scalar")
 set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(is_top_level AND NOT CMAKE_BUILD_TYPE)

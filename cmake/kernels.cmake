@@ -13,6 +13,8 @@ endif()
 add_library_objects(runnel_kernels ${kernel_sources})
 set(kernel_objects $<TARGET_OBJECTS:runnel_kernels>)
 
+string(REGEX REPLACE "[, ]+" ";" wanted_tables "${RUNNEL_KERNEL_TABLES}")
+
 # The families that call vec_dot. Each is named as its file is.
 set(byte_dot_families block_gemm integer_gemm)
 
@@ -37,10 +39,20 @@ macro(add_byte_dot_table name base header)
     endforeach()
 
     add_table_objects(${name} ${header} "${own_sources}" ${ARGN})
-    target_compile_definitions(runnel_${name} PRIVATE ${definitions})
+    if(TARGET runnel_${name})
+        if(NOT TARGET runnel_${base})
+            message(FATAL_ERROR "RUNNEL_KERNEL_TABLES has ${name}, which also needs ${base}.")
+        endif()
+        target_compile_definitions(runnel_${name} PRIVATE ${definitions})
+    endif()
 endmacro()
 
 function(add_table_objects name header sources)
+    set(known_tables ${known_tables} ${name} PARENT_SCOPE)
+    if(RUNNEL_KERNEL_TABLES AND NOT name IN_LIST wanted_tables)
+        return()
+    endif()
+
     add_library_objects(runnel_${name} ${sources})
     target_compile_definitions(runnel_${name} PRIVATE RN_TABLE=${name} RN_SIMD_HEADER="${header}")
 
@@ -84,6 +96,14 @@ else()
         add_byte_dot_table(avx512_vnni avx512 ${avx512} -mavx512vnni)
     endif()
 endif()
+
+foreach(table ${wanted_tables})
+    if(NOT table IN_LIST known_tables)
+        list(JOIN known_tables ", " names)
+        message(FATAL_ERROR "RUNNEL_KERNEL_TABLES has ${table}, but the tables for this kind of "
+            "processor are ${names}.")
+    endif()
+endforeach()
 
 set_property(SOURCE ops/kernels/kernels.c PROPERTY COMPILE_DEFINITIONS "RN_TABLES=${kernel_tables}")
 

@@ -8,6 +8,9 @@ function(add_library_objects name)
     add_library(${name} OBJECT ${ARGN})
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
     target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+
+    # With a section for each, the linker can drop the operators and rules that a build leaves out.
+    target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
 endfunction()
 
 # add_library_pair(NAME OBJECT ...) makes the targets NAME_shared and NAME_static. Other projects
@@ -54,10 +57,13 @@ add_library_objects(runnel_objects ${library_sources})
 pkg_check_modules(RUNNEL_PCRE2 REQUIRED libpcre2-8)
 target_include_directories(runnel_objects SYSTEM PRIVATE ${RUNNEL_PCRE2_INCLUDE_DIRS})
 
+include(cmake/operators.cmake)
 include(cmake/kernels.cmake)
 include(cmake/protobuf.cmake)
 
 add_library_pair(runnel $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
 link_package(runnel RUNNEL_PROTOBUF_C)
+target_link_options(runnel_shared PRIVATE LINKER:--gc-sections)
+target_link_options(runnel_static INTERFACE LINKER:--gc-sections)
 target_link_libraries(runnel_shared PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(runnel_static PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})

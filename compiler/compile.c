@@ -12,6 +12,7 @@
 #include "compiler/rules/rules.h"
 #include "ops/kernels/blas.h"
 #include "ops/kernels/kernels.h"
+#include "ops/registry.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
 
@@ -75,6 +76,17 @@ static bool is_for_streams(const rn_variant *variant)
     return variant != NULL && variant->is_for_streams;
 }
 
+static void note_operators(const rn_graph *graph, bool *is_needed)
+{
+    for (const rn_node *node = graph->first; is_needed != NULL && node != graph->sink;
+         node = node->next) {
+        is_needed[node->op->id] = true;
+        for (int i = 0; i < node->body_count; i++) {
+            note_operators(node->bodies[i], is_needed);
+        }
+    }
+}
+
 /* `variant` is NULL for the main executable. */
 static rn_status fill_executable(compiled_model *compiled, const rn_variant *variant,
                                  rn_executable *executable, const rn_machine *machine,
@@ -83,6 +95,7 @@ static rn_status fill_executable(compiled_model *compiled, const rn_variant *var
     RN_TRY(variant != NULL
                ? build_variant_graph(compiled, variant, executable, machine, work)
                : rn_import_graph(executable, compiled->source, &compiled->options, work));
+    note_operators(executable->graph, machine->operators.is_needed);
     RN_TRY(rn_graph_infer(executable->graph, machine));
     RN_TRY(rn_graph_differentiate(executable->graph, machine));
     rn_graph_find_exact_values(executable->graph);
@@ -161,6 +174,7 @@ static rn_status build_executable(rn_model *model, const rn_variant *variant,
     rn_arena work = {.allocator = model->allocator};
     rn_machine machine =
         is_for_streams(variant) ? rn_machine_for_streams(model->machine) : model->machine;
+    machine.operators.is_needed = variant == NULL ? model->needs_operator : NULL;
     rn_status status = rn_workers_create(&model->allocator, model->threads, &machine.workers);
     if (status == RN_OK) {
         status = fill_executable_in_time(compiled, variant, executable, &machine, &work);
@@ -190,9 +204,15 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
     if (compiled->options.gemm == RN_GEMM_BLAS) {
         RN_TRY(rn_blas_require());
     }
+    model->machine.operators = rn_operators;
     model->machine.gemm = compiled->options.gemm;
     model->isa = model->machine.kernels->isa;
     model->threads = compiled->options.threads;
+
+    model->needs_operator = RN_ARENA_NEW(&source->arena, bool, RN_ID_COUNT);
+    if (model->needs_operator == NULL) {
+        return RN_FAIL_MEMORY();
+    }
 
     RN_TRY(rn_index_functions(source));
     RN_TRY(rn_source_survey(source, &compiled->options, &model->source_node_count));

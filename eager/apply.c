@@ -4,6 +4,7 @@
 #include "compiler/source/attributes.h"
 #include "eager/execute.h"
 #include "eager/weak.h"
+#include "ops/registry.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
 #include "runtime/tensor/indirect.h"
@@ -133,8 +134,9 @@ static rn_status explain(rn_status status, const rn_op *op, rn_tensors inputs)
     return RN_FAIL_WITHIN(status == RN_INVALID_MODEL ? RN_BAD_INPUT : status, "%s", place);
 }
 
-void rn_apply_op_many(rn_scope *scope, const rn_op *op, rn_tensors inputs, rn_attributes attributes,
-                      rn_tensor **outputs, size_t output_count)
+/* `op` may be NULL when the scope has failed. */
+static void apply_in_scope(rn_scope *scope, const rn_op *op, rn_tensors inputs,
+                           rn_attributes attributes, rn_tensor **outputs, size_t output_count)
 {
     if (op != NULL && RN_SCOPE_REQUIRE(scope, !scope->is_applying,
                                        "a callback cannot use the scope that is running it")) {
@@ -154,38 +156,57 @@ void rn_apply_op_many(rn_scope *scope, const rn_op *op, rn_tensors inputs, rn_at
     }
 }
 
-rn_tensor *rn_apply_op(rn_scope *scope, const rn_op *op, rn_tensors inputs,
-                       rn_attributes attributes)
+/* These two give NULL only when the scope has failed. */
+static const rn_op *operator_by_id(rn_scope *scope, rn_op_id id)
+{
+    const rn_op *op = NULL;
+    rn_scope_check(scope, rn_registry_get(&rn_operators, id, &op));
+    return op;
+}
+
+static const rn_op *operator_by_name(rn_scope *scope, const char *domain, const char *name)
+{
+    domain = rn_domain_name(domain);
+    name = name != NULL ? name : "";
+
+    const rn_op *custom = rn_custom_find(scope->customs, domain, name);
+    if (custom != NULL) {
+        return custom;
+    }
+
+    rn_op_id id = rn_operator_find(domain, name);
+    if (id == RN_NO_ID) {
+        rn_scope_check(scope, RN_FAIL(RN_UNSUPPORTED, "there is no operator \"%s%s%s\"", domain,
+                                      domain[0] != '\0' ? "." : "", name));
+        return NULL;
+    }
+    return operator_by_id(scope, id);
+}
+
+void rn_apply_op_many(rn_scope *scope, rn_op_id op, rn_tensors inputs, rn_attributes attributes,
+                      rn_tensor **outputs, size_t output_count)
+{
+    apply_in_scope(scope, operator_by_id(scope, op), inputs, attributes, outputs, output_count);
+}
+
+rn_tensor *rn_apply_op(rn_scope *scope, rn_op_id op, rn_tensors inputs, rn_attributes attributes)
 {
     rn_tensor *output = NULL;
     rn_apply_op_many(scope, op, inputs, attributes, &output, 1);
     return output;
 }
 
-/* NULL only when the scope has failed. */
-static const rn_op *find_operator(rn_scope *scope, const char *domain, const char *name)
-{
-    domain = rn_domain_name(domain);
-    name = name != NULL ? name : "";
-
-    const rn_op *op = rn_custom_find(scope->customs, domain, name);
-    op = op != NULL ? op : rn_operator_find(domain, name);
-    if (op == NULL) {
-        rn_scope_check(scope, RN_FAIL(RN_UNSUPPORTED, "there is no operator \"%s%s%s\"", domain,
-                                      domain[0] != '\0' ? "." : "", name));
-    }
-    return op;
-}
-
 void rn_apply_many(rn_scope *scope, const char *domain, const char *name, rn_tensors inputs,
                    rn_attributes attributes, rn_tensor **outputs, size_t output_count)
 {
-    const rn_op *op = find_operator(scope, domain, name);
-    rn_apply_op_many(scope, op, inputs, attributes, outputs, output_count);
+    const rn_op *op = operator_by_name(scope, domain, name);
+    apply_in_scope(scope, op, inputs, attributes, outputs, output_count);
 }
 
 rn_tensor *rn_apply(rn_scope *scope, const char *domain, const char *name, rn_tensors inputs,
                     rn_attributes attributes)
 {
-    return rn_apply_op(scope, find_operator(scope, domain, name), inputs, attributes);
+    rn_tensor *output = NULL;
+    rn_apply_many(scope, domain, name, inputs, attributes, &output, 1);
+    return output;
 }

@@ -32,7 +32,7 @@ rn_tensor *rn_pow(rn_scope *scope, const rn_tensor *base, const rn_tensor *expon
 }
 
 /* Max and Min take any number of inputs, so would take a NULL as the end of them. */
-static rn_tensor *apply_to_pair(rn_scope *scope, const rn_op *op, const rn_tensor *left,
+static rn_tensor *apply_to_pair(rn_scope *scope, rn_op_id op, const rn_tensor *left,
                                 const rn_tensor *right)
 {
     bool ok = rn_scope_takes(scope, right);
@@ -41,12 +41,12 @@ static rn_tensor *apply_to_pair(rn_scope *scope, const rn_op *op, const rn_tenso
 
 rn_tensor *rn_maximum(rn_scope *scope, const rn_tensor *left, const rn_tensor *right)
 {
-    return apply_to_pair(scope, &rn_op_max, left, right);
+    return apply_to_pair(scope, RN_ID(max), left, right);
 }
 
 rn_tensor *rn_minimum(rn_scope *scope, const rn_tensor *left, const rn_tensor *right)
 {
-    return apply_to_pair(scope, &rn_op_min, left, right);
+    return apply_to_pair(scope, RN_ID(min), left, right);
 }
 
 rn_tensor *rn_neg(rn_scope *scope, const rn_tensor *tensor)

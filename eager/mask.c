@@ -63,12 +63,12 @@ static const rn_tensor *as_mask(rn_scope *scope, const rn_tensor *tensor)
 
 rn_tensor *rn_all(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return rn_reduce_with(scope, &rn_op_reduce_min, as_mask(scope, tensor), axes, keep_dims);
+    return rn_reduce_with(scope, RN_ID(reduce_min), as_mask(scope, tensor), axes, keep_dims);
 }
 
 rn_tensor *rn_any(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return rn_reduce_with(scope, &rn_op_reduce_max, as_mask(scope, tensor), axes, keep_dims);
+    return rn_reduce_with(scope, RN_ID(reduce_max), as_mask(scope, tensor), axes, keep_dims);
 }
 
 rn_tensor *rn_where(rn_scope *scope, const rn_tensor *mask, const rn_tensor *if_true,

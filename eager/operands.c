@@ -83,7 +83,7 @@ const rn_tensor *rn_axes_operand(rn_scope *scope, const rn_tensor *tensor, rn_in
     return rn_scope_copy(scope, &list);
 }
 
-rn_tensor *rn_reduce_with(rn_scope *scope, const rn_op *op, const rn_tensor *tensor, rn_ints axes,
+rn_tensor *rn_reduce_with(rn_scope *scope, rn_op_id op, const rn_tensor *tensor, rn_ints axes,
                           bool keep_dims)
 {
     return rn_apply_op(scope, op, RN_TENSORS(tensor, rn_axes_operand(scope, tensor, axes)),

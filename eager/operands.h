@@ -40,7 +40,7 @@ static inline rn_ints rn_axis_set_list(const rn_axis_set *set)
 const rn_tensor *rn_axes_operand(rn_scope *scope, const rn_tensor *tensor, rn_ints axes);
 
 /* Applies one of the Reduce operators. */
-rn_tensor *rn_reduce_with(rn_scope *scope, const rn_op *op, const rn_tensor *tensor, rn_ints axes,
+rn_tensor *rn_reduce_with(rn_scope *scope, rn_op_id op, const rn_tensor *tensor, rn_ints axes,
                           bool keep_dims);
 
 #endif

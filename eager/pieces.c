@@ -20,7 +20,7 @@ static bool takes_all(rn_scope *scope, rn_tensors tensors)
 rn_tensor *rn_cat(rn_scope *scope, rn_tensors tensors, int axis)
 {
     bool ok = takes_all(scope, tensors);
-    return ok ? rn_apply_op(scope, &rn_op_concat, tensors, RN_ONE_INT("axis", axis)) : NULL;
+    return ok ? rn_apply_op(scope, RN_ID(concat), tensors, RN_ONE_INT("axis", axis)) : NULL;
 }
 
 static bool has_weak_number(rn_tensors tensors)
@@ -41,7 +41,7 @@ rn_tensor *rn_stack(rn_scope *scope, rn_tensors tensors, int axis)
 
     /* Weak numbers are given their dtypes only among an operator's inputs. */
     if (has_weak_number(tensors)) {
-        const rn_op *construct = &rn_op_sequence_construct;
+        rn_op_id construct = RN_ID(sequence_construct);
         tensors = rn_items(scope, rn_apply_op(scope, construct, tensors, RN_NO_ATTRIBUTES));
     }
 

@@ -6,12 +6,12 @@
 
 rn_tensor *rn_sum(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return rn_reduce_with(scope, &rn_op_reduce_sum, tensor, axes, keep_dims);
+    return rn_reduce_with(scope, RN_ID(reduce_sum), tensor, axes, keep_dims);
 }
 
 rn_tensor *rn_mean(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return rn_reduce_with(scope, &rn_op_reduce_mean, tensor, axes, keep_dims);
+    return rn_reduce_with(scope, RN_ID(reduce_mean), tensor, axes, keep_dims);
 }
 
 /* Resolves the axes, none of which may be empty. */
@@ -25,7 +25,7 @@ static bool has_extremes(rn_scope *scope, const rn_tensor *tensor, rn_ints axes,
     return ok;
 }
 
-static rn_tensor *extremes(rn_scope *scope, const rn_op *op, const rn_tensor *tensor, rn_ints axes,
+static rn_tensor *extremes(rn_scope *scope, rn_op_id op, const rn_tensor *tensor, rn_ints axes,
                            bool keep_dims)
 {
     rn_axis_set set;
@@ -35,12 +35,12 @@ static rn_tensor *extremes(rn_scope *scope, const rn_op *op, const rn_tensor *te
 
 rn_tensor *rn_max(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return extremes(scope, &rn_op_reduce_max, tensor, axes, keep_dims);
+    return extremes(scope, RN_ID(reduce_max), tensor, axes, keep_dims);
 }
 
 rn_tensor *rn_min(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return extremes(scope, &rn_op_reduce_min, tensor, axes, keep_dims);
+    return extremes(scope, RN_ID(reduce_min), tensor, axes, keep_dims);
 }
 
 /* A view of shape [before, reduced, after], in which the axes of `set` have become one. */
@@ -74,7 +74,7 @@ static rn_tensor *merge_axes(rn_scope *scope, const rn_tensor *tensor, const rn_
                            (int64_t)rn_tensor_extent(tensor, end, tensor->rank)));
 }
 
-static rn_tensor *places_of_extremes(rn_scope *scope, const rn_op *op, const rn_tensor *tensor,
+static rn_tensor *places_of_extremes(rn_scope *scope, rn_op_id op, const rn_tensor *tensor,
                                      rn_ints axes, bool keep_dims)
 {
     rn_axis_set set;
@@ -97,12 +97,12 @@ static rn_tensor *places_of_extremes(rn_scope *scope, const rn_op *op, const rn_
 
 rn_tensor *rn_argmax(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return places_of_extremes(scope, &rn_op_arg_max, tensor, axes, keep_dims);
+    return places_of_extremes(scope, RN_ID(arg_max), tensor, axes, keep_dims);
 }
 
 rn_tensor *rn_argmin(rn_scope *scope, const rn_tensor *tensor, rn_ints axes, bool keep_dims)
 {
-    return places_of_extremes(scope, &rn_op_arg_min, tensor, axes, keep_dims);
+    return places_of_extremes(scope, RN_ID(arg_min), tensor, axes, keep_dims);
 }
 
 rn_tensor *rn_top_k(rn_scope *scope, const rn_tensor *tensor, int64_t k, int axis, bool largest,
@@ -110,7 +110,7 @@ rn_tensor *rn_top_k(rn_scope *scope, const rn_tensor *tensor, int64_t k, int axi
 {
     rn_tensor *outputs[2];
     rn_apply_op_many(
-        scope, &rn_op_top_k, RN_TENSORS(tensor, RN_INTS_OPERAND(scope, k)),
+        scope, RN_ID(top_k), RN_TENSORS(tensor, RN_INTS_OPERAND(scope, k)),
         RN_ATTRIBUTES(rn_int_attribute("axis", axis), rn_int_attribute("largest", largest)),
         outputs, RN_COUNT_OF(outputs));
 

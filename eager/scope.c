@@ -3,6 +3,7 @@
 
 #include "compiler/source/options.h"
 #include "ops/kernels/kernels.h"
+#include "ops/registry.h"
 
 static rn_status set_up(rn_scope *scope, const rn_options *options)
 {
@@ -10,6 +11,7 @@ static rn_status set_up(rn_scope *scope, const rn_options *options)
     rn_scope_set_generator(scope, NULL);
 
     scope->idle_threads = options->threads;
+    scope->machine.operators = rn_operators;
     scope->machine.gemm = options->gemm;
     RN_TRY(rn_kernels_select(options->isa, &scope->machine.kernels));
     return rn_customs_copy(&scope->customs, options->customs, &scope->setup);

@@ -1,14 +1,21 @@
-/* Finding an operator by the name that a file gives it. */
-#include "ops/shared/operators.h"
+/* The one place that refers to the operators' definitions, and so decides which are linked. */
+#include "ops/registry.h"
+
+#include "generated/chosen_operators.h"
 
 #include <string.h>
 
-const rn_op *const rn_operators[] = {
-#define RN_OPERATOR(name) &rn_op_##name,
+#define RN_OPERATOR(id, domain, name) extern const rn_op rn_op_##id;
 #include "ops/shared/operators.def"
 #undef RN_OPERATOR
-    NULL,
+
+static const rn_registry_entry entries[RN_ID_COUNT] = {
+#define RN_OPERATOR(id, domain, name) [RN_ID(id)] = {domain, name, RN_HAS(id) ? &rn_op_##id : NULL},
+#include "ops/shared/operators.def"
+#undef RN_OPERATOR
 };
+
+const rn_registry rn_operators = {.entries = entries, .count = RN_ID_COUNT};
 
 static const struct {
     const char *name;
@@ -36,17 +43,7 @@ int rn_latest_opset(const char *domain)
     return 0;
 }
 
-const rn_op *rn_operator_find(const char *domain, const char *name)
+rn_op_id rn_operator_find(const char *domain, const char *name)
 {
-    if (rn_latest_opset(domain) == 0) {
-        return NULL;
-    }
-
-    for (const rn_op *const *op = rn_operators; *op != NULL; op++) {
-        if ((*op)->name[0] == name[0] && strcmp((*op)->name, name) == 0 &&
-            strcmp((*op)->domain != NULL ? (*op)->domain : "", domain) == 0) {
-            return *op;
-        }
-    }
-    return NULL;
+    return rn_latest_opset(domain) != 0 ? rn_registry_find(&rn_operators, domain, name) : RN_NO_ID;
 }

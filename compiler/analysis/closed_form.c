@@ -133,13 +133,13 @@ static bool find(rn_prover *prover, const rn_value *value, rn_closed_form *form)
         return false;
     }
 
-    if (node->op == &rn_op_range) {
+    if (node->op->id == RN_ID(range)) {
         return form_of_range(prover, node, form);
     }
-    if (node->op == &rn_op_trilu) {
+    if (node->op->id == RN_ID(trilu)) {
         return rn_closed_form_of_trilu(prover, node, form);
     }
-    if (node->op == &rn_op_cum_sum) {
+    if (node->op->id == RN_ID(cum_sum)) {
         return rn_closed_form_of(prover, node->inputs[0], form) && rn_closed_form_is_number(form) &&
                form->inside == 0.0;
     }

@@ -7,28 +7,28 @@ enum {
     MOST_OPERANDS = 3
 };
 
-static bool evaluate(const rn_op *op, const double *operands, double *result)
+static bool evaluate(rn_op_id op, const double *operands, double *result)
 {
     double left = operands[0];
     double right = operands[1];
     const struct {
-        const rn_op *op;
+        rn_op_id op;
         double result;
     } known[] = {
-        {&rn_op_cast, left},
-        {&rn_op_neg, -left},
-        {&rn_op_not, left == 0},
-        {&rn_op_add, left + right},
-        {&rn_op_sub, left - right},
-        {&rn_op_mul, left * right},
-        {&rn_op_and, left != 0 && right != 0},
-        {&rn_op_or, left != 0 || right != 0},
-        {&rn_op_equal, left == right},
-        {&rn_op_less, left < right},
-        {&rn_op_less_or_equal, left <= right},
-        {&rn_op_greater, left > right},
-        {&rn_op_greater_or_equal, left >= right},
-        {&rn_op_where, left != 0 ? right : operands[2]},
+        {RN_ID(cast), left},
+        {RN_ID(neg), -left},
+        {RN_ID(not ), left == 0},
+        {RN_ID(add), left + right},
+        {RN_ID(sub), left - right},
+        {RN_ID(mul), left * right},
+        {RN_ID(and), left != 0 && right != 0},
+        {RN_ID(or), left != 0 || right != 0},
+        {RN_ID(equal), left == right},
+        {RN_ID(less), left < right},
+        {RN_ID(less_or_equal), left <= right},
+        {RN_ID(greater), left > right},
+        {RN_ID(greater_or_equal), left >= right},
+        {RN_ID(where), left != 0 ? right : operands[2]},
     };
 
     for (size_t i = 0; i < RN_COUNT_OF(known); i++) {
@@ -42,7 +42,7 @@ static bool evaluate(const rn_op *op, const double *operands, double *result)
 
 /* An operator applied to choices. In a case, bit i is set where operand i has its outside value. */
 typedef struct {
-    const rn_op *op;
+    rn_op_id op;
     rn_dtype dtype;
     int count;
     rn_closed_form operands[MOST_OPERANDS];
@@ -138,15 +138,15 @@ static void require(const rn_prover *prover, rn_closed_form *form, const rn_line
     rn_linear_add(prover, term, smaller, rn_dim_int(-1));
 }
 
-static bool compare(const rn_prover *prover, const rn_op *op, const rn_linear *left,
+static bool compare(const rn_prover *prover, rn_op_id op, const rn_linear *left,
                     const rn_linear *right, rn_closed_form *form)
 {
     *form = (rn_closed_form){.inside = 1.0};
-    if (op == &rn_op_greater || op == &rn_op_greater_or_equal || op == &rn_op_equal) {
-        require(prover, form, left, right, op == &rn_op_greater);
+    if (op == RN_ID(greater) || op == RN_ID(greater_or_equal) || op == RN_ID(equal)) {
+        require(prover, form, left, right, op == RN_ID(greater));
     }
-    if (op == &rn_op_less || op == &rn_op_less_or_equal || op == &rn_op_equal) {
-        require(prover, form, right, left, op == &rn_op_less);
+    if (op == RN_ID(less) || op == RN_ID(less_or_equal) || op == RN_ID(equal)) {
+        require(prover, form, right, left, op == RN_ID(less));
     }
     return form->count > 0;
 }
@@ -167,12 +167,12 @@ static bool combine_linear(const rn_prover *prover, const combination *of, rn_cl
 
     *form = (rn_closed_form){.is_linear = true, .count = 1};
     rn_linear *result = &form->terms[0];
-    if (of->op == &rn_op_cast || of->op == &rn_op_add || of->op == &rn_op_sub) {
+    if (of->op == RN_ID(cast) || of->op == RN_ID(add) || of->op == RN_ID(sub)) {
         *result = operands[0];
-        rn_linear_add(prover, result, &operands[1], rn_dim_int(of->op == &rn_op_sub ? -1 : 1));
+        rn_linear_add(prover, result, &operands[1], rn_dim_int(of->op == RN_ID(sub) ? -1 : 1));
         return true;
     }
-    if (of->op == &rn_op_mul) {
+    if (of->op == RN_ID(mul)) {
         int factor = is_flat(&operands[0]) ? 0 : 1;
         rn_linear_add(prover, result, &operands[1 - factor], operands[factor].constant);
         return is_flat(&operands[factor]);
@@ -183,7 +183,7 @@ static bool combine_linear(const rn_prover *prover, const combination *of, rn_cl
 bool rn_closed_form_of_elementwise(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_fact *output = &node->outputs[0]->fact;
-    combination of = {node->op, output->dtype, .count = node->input_count};
+    combination of = {node->op->id, output->dtype, .count = node->input_count};
     bool has_linear = false;
     bool has_floats = false;
     if (of.count > MOST_OPERANDS) {
@@ -208,7 +208,7 @@ bool rn_closed_form_of_elementwise(rn_prover *prover, const rn_node *node, rn_cl
 bool rn_closed_form_of_trilu(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_trilu_params *params = node->params;
-    combination of = {&rn_op_where, node->outputs[0]->fact.dtype, .count = 3};
+    combination of = {RN_ID(where), node->outputs[0]->fact.dtype, .count = 3};
     rn_linear past_row = {.slopes = {rn_dim_int(1), rn_dim_int(-1)}};
     rn_linear diagonal = {0};
     if ((node->inputs[1] != NULL && !rn_linear_of(prover, node->inputs[1], &diagonal)) ||
@@ -216,7 +216,7 @@ bool rn_closed_form_of_trilu(rn_prover *prover, const rn_node *node, rn_closed_f
         return false;
     }
 
-    const rn_op *keeps = params->upper ? &rn_op_greater_or_equal : &rn_op_less_or_equal;
+    rn_op_id keeps = params->upper ? RN_ID(greater_or_equal) : RN_ID(less_or_equal);
     return compare(prover, keeps, &past_row, &diagonal, &of.operands[0]) &&
            combine(prover, &of, form);
 }

@@ -1,6 +1,6 @@
 /* Follows closed forms through the operators that move elements. */
 #include "compiler/analysis/closed_form.h"
-#include "compiler/rules/emit.h"
+#include "compiler/analysis/permutation.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/constant_of_shape.h"
 #include "ops/movement/slice.h"
@@ -153,7 +153,7 @@ static bool follow_gather_nd(rn_prover *prover, const rn_node *node, rn_closed_f
     int rank = node->inputs[0]->fact.rank;
     const rn_fact *indices = &node->inputs[1]->fact;
     const rn_node *stack = node->inputs[1]->producer;
-    if (stack == NULL || stack->op != &rn_op_concat || stack->input_count != rank ||
+    if (stack == NULL || stack->op->id != RN_ID(concat) || stack->input_count != rank ||
         indices->rank != node->outputs[0]->fact.rank + 1 ||
         !rn_dim_is(indices->shape[indices->rank - 1], rank)) {
         return false;
@@ -185,18 +185,18 @@ static bool follow(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_fact *output = &node->outputs[0]->fact;
 
-    if (node->op == &rn_op_expand) {
+    if (node->op->id == RN_ID(expand)) {
         return rn_closed_form_broadcasts(prover, form, &node->inputs[0]->fact, output->shape,
                                          output->rank);
     }
-    if (node->op == &rn_op_transpose) {
+    if (node->op->id == RN_ID(transpose)) {
         follow_transpose(node, form);
         return true;
     }
-    if (node->op == &rn_op_slice) {
+    if (node->op->id == RN_ID(slice)) {
         return follow_slice(prover, node, form);
     }
-    if (node->op == &rn_op_gather_nd) {
+    if (node->op->id == RN_ID(gather_nd)) {
         return follow_gather_nd(prover, node, form);
     }
     return (node->op->flags & RN_OP_VIEW) != 0 && follow_view(prover, node, form);
@@ -205,19 +205,19 @@ static bool follow(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 bool rn_closed_form_of_movement(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_op *op = node->op;
-    if (op == &rn_op_concat) {
+    if (op->id == RN_ID(concat)) {
         return follow_concat(prover, node, form);
     }
-    if (op == &rn_op_constant_of_shape) {
+    if (op->id == RN_ID(constant_of_shape)) {
         const rn_constant_of_shape_params *params = node->params;
         *form = (rn_closed_form){
             .inside = params->value != NULL ? rn_tensor_real(params->value->tensor, 0) : 0.0};
         return true;
     }
 
-    bool only_moves = (op->flags & RN_OP_VIEW) != 0 || op == &rn_op_expand ||
-                      op == &rn_op_transpose || op == &rn_op_slice || op == &rn_op_gather ||
-                      op == &rn_op_gather_nd;
+    bool only_moves = (op->flags & RN_OP_VIEW) != 0 || op->id == RN_ID(expand) ||
+                      op->id == RN_ID(transpose) || op->id == RN_ID(slice) ||
+                      op->id == RN_ID(gather) || op->id == RN_ID(gather_nd);
     return only_moves && rn_closed_form_of(prover, node->inputs[0], form) &&
            (rn_closed_form_is_number(form) || follow(prover, node, form));
 }

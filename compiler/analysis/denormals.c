@@ -1,15 +1,14 @@
 /*
- * Goes back from each operator that can tell a denormal from zero, as far as a step that lifts its
- * result clear of them, such as adding an ordinary epsilon or a bias.
+ * Goes back from each operator that can tell a denormal from zero, as far as an operation that
+ * lifts its result clear of them, such as adding an ordinary epsilon or a bias.
  */
 #include "compiler/analysis/denormals.h"
 
-#include "compiler/rules/chains.h"
+#include "ops/elementwise/chain.h"
 #include "ops/elementwise/chain_plan.h"
 #include "ops/linalg/fused.h"
 #include "ops/norm/params.h"
-#include "ops/shared/operators.h"
-#include "ops/shared/op_list.h"
+#include "ops/registry.h"
 
 #include <float.h>
 #include <math.h>
@@ -20,35 +19,36 @@ static const double least_ordinary = FLT_MIN / FLT_EPSILON * 4;
 /* A factor of this size brings a denormal into the range of ordinary data. */
 static const double least_huge = 1e20;
 
-static const rn_op *const magnifying_ops[] = {
-    &rn_op_arg_max,
-    &rn_op_arg_min,
-    &rn_op_bit_cast,
-    &rn_op_cast,
-    &rn_op_ceil,
-    &rn_op_floor,
-    &rn_op_hardmax,
-    &rn_op_log,
-    &rn_op_lp_normalization,
-    &rn_op_mod,
-    &rn_op_pow,
-    &rn_op_reciprocal,
-    &rn_op_reduce_log_sum,
-    &rn_op_sign,
-    &rn_op_top_k,
-    NULL,
+static const rn_op_id magnifying_ops[] = {
+    RN_ID(arg_max),
+    RN_ID(arg_min),
+    RN_ID(bit_cast),
+    RN_ID(cast),
+    RN_ID(ceil),
+    RN_ID(floor),
+    RN_ID(hardmax),
+    RN_ID(log),
+    RN_ID(lp_normalization),
+    RN_ID(mod),
+    RN_ID(pow),
+    RN_ID(reciprocal),
+    RN_ID(reduce_log_sum),
+    RN_ID(sign),
+    RN_ID(top_k),
+    RN_NO_ID,
 };
 
-static const rn_op *const comparisons[] = {
-    &rn_op_equal, &rn_op_greater, &rn_op_greater_or_equal, &rn_op_less, &rn_op_less_or_equal, NULL,
+static const rn_op_id comparisons[] = {
+    RN_ID(equal), RN_ID(greater),       RN_ID(greater_or_equal),
+    RN_ID(less),  RN_ID(less_or_equal), RN_NO_ID,
 };
 
 /* Their results may be denormal, but are the same for a denormal operand as for zero. */
-static const rn_op *const absorbing_ops[] = {
-    &rn_op_cos, &rn_op_exp, &rn_op_sigmoid, &rn_op_softmax, &rn_op_softplus, NULL,
+static const rn_op_id absorbing_ops[] = {
+    RN_ID(cos), RN_ID(exp), RN_ID(sigmoid), RN_ID(softmax), RN_ID(softplus), RN_NO_ID,
 };
 
-/* What a step of a node means for denormals. */
+/* What a link of a node means for denormals. */
 typedef enum {
     PASSES_ON,
     MAGNIFIES,
@@ -97,44 +97,45 @@ static effect effect_of_op(const rn_op *op)
     return rn_op_is_among(op, absorbing_ops) ? ABSORBS : PASSES_ON;
 }
 
-static const rn_op *op_of_step(const rn_chain_link *step)
+static const rn_op *op_of_link(const rn_chain_link *link)
 {
-    const rn_op *const *op = rn_operators;
-    while (rn_elementwise_of(*op) != step->function) {
-        op++;
+    rn_op_id id = 0;
+    while (rn_operator(id) == NULL || rn_elementwise_of(rn_operator(id)) != link->function) {
+        id++;
     }
-    return *op;
+    return rn_operator(id);
 }
 
-/* An operand that is the result of an earlier step is NULL. */
-static const rn_value *operand_of(const rn_node *node, const rn_chain_link *step, int index)
+/* An operand that is the result of an earlier link is NULL. */
+static const rn_value *operand_of(const rn_node *node, const rn_chain_link *link, int index)
 {
-    int operand = index < step->operand_count ? step->operands[index] : RN_NO_OPERAND;
+    int operand = index < link->operand_count ? link->operands[index] : RN_NO_OPERAND;
     return operand != RN_NO_OPERAND && operand < node->input_count ? node->inputs[operand] : NULL;
 }
 
-static effect effect_of_step(const rn_node *node, const rn_chain_link *step)
+static effect effect_of_link(const rn_node *node, const rn_chain_link *link)
 {
-    const rn_op *op = op_of_step(step);
-    const rn_value *left = operand_of(node, step, 0);
-    const rn_value *right = operand_of(node, step, 1);
+    const rn_op *op = op_of_link(link);
+    const rn_value *left = operand_of(node, link, 0);
+    const rn_value *right = operand_of(node, link, 1);
 
-    if (op == &rn_op_add || op == &rn_op_sub) {
+    if (op->id == RN_ID(add) || op->id == RN_ID(sub)) {
         return is_ordinary(left) || is_ordinary(right) ? LIFTS : PASSES_ON;
     }
-    if (op == &rn_op_max || op == &rn_op_clip) {
+    if (op->id == RN_ID(max) || op->id == RN_ID(clip)) {
         return is_ordinary_floor(left) || is_ordinary_floor(right) ? LIFTS : PASSES_ON;
     }
     if (rn_op_is_among(op, comparisons)) {
         return is_ordinary(left) || is_ordinary(right) ? LIFTS : MAGNIFIES;
     }
-    if (op == &rn_op_div) {
+    if (op->id == RN_ID(div)) {
         return sizes_of(right).least > 1 / least_huge ? PASSES_ON : MAGNIFIES;
     }
-    if (op == &rn_op_mul && fmax(sizes_of(left).greatest, sizes_of(right).greatest) >= least_huge) {
+    if (op->id == RN_ID(mul) &&
+        fmax(sizes_of(left).greatest, sizes_of(right).greatest) >= least_huge) {
         return MAGNIFIES;
     }
-    if (op == &rn_op_mul && step->operands[0] == step->operands[1]) {
+    if (op->id == RN_ID(mul) && link->operands[0] == link->operands[1]) {
         return ABSORBS;
     }
     return effect_of_op(op);
@@ -144,26 +145,26 @@ static effect effect_of_node(const rn_node *node)
 {
     const rn_op *op = node->op;
 
-    if (op == &rn_op_conv || op == &rn_op_conv_transpose || op == &rn_op_matmul) {
+    if (op->id == RN_ID(conv) || op->id == RN_ID(conv_transpose) || op->id == RN_ID(matmul)) {
         return is_ordinary(node->inputs[RN_PRODUCT_BIAS]) ? LIFTS : PASSES_ON;
     }
-    if (op == &rn_op_layer_normalization || op == &rn_op_rms_normalization) {
+    if (op->id == RN_ID(layer_normalization) || op->id == RN_ID(rms_normalization)) {
         const rn_layer_norm_params *params = node->params;
         return params->epsilon >= least_ordinary ? ABSORBS : MAGNIFIES;
     }
-    if (op == &rn_op_group_normalization || op == &rn_op_instance_normalization) {
+    if (op->id == RN_ID(group_normalization) || op->id == RN_ID(instance_normalization)) {
         const rn_group_norm_params *params = node->params;
         return params->epsilon >= least_ordinary ? ABSORBS : MAGNIFIES;
     }
 
     /* Their gates are approximations, and flush denormals in a session too. */
-    if (op == &rn_op_gru || op == &rn_op_lstm || op == &rn_op_rnn) {
+    if (op->id == RN_ID(gru) || op->id == RN_ID(lstm) || op->id == RN_ID(rnn)) {
         return LIFTS;
     }
     return effect_of_op(op);
 }
 
-static bool step_keeps_denormals(effect kind, bool result_matters)
+static bool link_keeps_denormals(effect kind, bool result_matters)
 {
     return kind == MAGNIFIES || (result_matters && kind != LIFTS);
 }
@@ -202,18 +203,18 @@ static bool any_matters(rn_value *const *values, int count)
     return false;
 }
 
-static void visit_steps(rn_node *node, rn_chain_params chain)
+static void visit_links(rn_node *node, rn_chain_params chain)
 {
-    bool results_matter[RN_MOST_CHAIN_STEPS] = {0};
-    results_matter[chain.step_count - 1] = node->outputs[0]->denormals_matter;
+    bool results_matter[RN_MOST_CHAIN_LINKS] = {0};
+    results_matter[chain.link_count - 1] = node->outputs[0]->denormals_matter;
 
-    for (int i = chain.step_count; i-- > 0;) {
-        const rn_chain_link *step = &chain.steps[i];
-        effect kind = effect_of_step(node, step);
-        node->keeps_denormals |= step_keeps_denormals(kind, results_matter[i]);
+    for (int i = chain.link_count; i-- > 0;) {
+        const rn_chain_link *link = &chain.links[i];
+        effect kind = effect_of_link(node, link);
+        node->keeps_denormals |= link_keeps_denormals(kind, results_matter[i]);
 
-        for (int j = 0; j < step->operand_count && operands_matter(kind, results_matter[i]); j++) {
-            int operand = step->operands[j];
+        for (int j = 0; j < link->operand_count && operands_matter(kind, results_matter[i]); j++) {
+            int operand = link->operands[j];
             if (operand >= node->input_count) {
                 results_matter[operand - node->input_count] = true;
             } else if (operand != RN_NO_OPERAND) {
@@ -225,17 +226,17 @@ static void visit_steps(rn_node *node, rn_chain_params chain)
 
 static void visit_node(rn_node *node)
 {
-    if (node->op == &rn_op_chain ||
+    if (node->op->id == RN_ID(chain) ||
         (rn_elementwise_of(node->op) != NULL && node->input_count <= RN_MAX_OPERANDS)) {
         rn_chain_link only;
-        visit_steps(node, rn_tap_range_of(node, &only));
+        visit_links(node, rn_chain_of(node, &only));
         return;
     }
 
     bool results_matter = any_matters(node->outputs, node->output_count);
     effect kind = effect_of_node(node);
     bool inputs_matter = operands_matter(kind, results_matter);
-    node->keeps_denormals = node->body_count == 0 && step_keeps_denormals(kind, results_matter);
+    node->keeps_denormals = node->body_count == 0 && link_keeps_denormals(kind, results_matter);
 
     for (int i = 0; i < node->body_count; i++) {
         rn_graph *body = node->bodies[i];

@@ -5,7 +5,6 @@
 #include "compiler/analysis/exactness.h"
 
 #include "ops/shared/operators.h"
-#include "ops/shared/op_list.h"
 
 #include <math.h>
 
@@ -21,49 +20,49 @@ enum {
 };
 
 /* Their result jumps, or their domain ends, at some number. Those that give integers jump too. */
-static const rn_op *const discontinuous_ops[] = {
-    &rn_op_acos,
-    &rn_op_acosh,
-    &rn_op_asin,
-    &rn_op_atanh,
-    &rn_op_binarizer,
-    &rn_op_ceil,
-    &rn_op_floor,
-    &rn_op_grid_sample,
-    &rn_op_hardmax,
-    &rn_op_imputer,
-    &rn_op_log,
-    &rn_op_mod,
-    &rn_op_one_hot,
-    &rn_op_range,
-    &rn_op_resize,
-    &rn_op_round,
-    &rn_op_shrink,
-    &rn_op_sign,
-    &rn_op_sqrt,
-    &rn_op_thresholded_relu,
-    &rn_op_one_hot_encoder,
-    &rn_op_label_encoder,
-    &rn_op_tree_ensemble,
-    &rn_op_tree_ensemble_regressor,
-    &rn_op_unique,
-    &rn_op_bit_cast,
-    NULL,
+static const rn_op_id discontinuous_ops[] = {
+    RN_ID(acos),
+    RN_ID(acosh),
+    RN_ID(asin),
+    RN_ID(atanh),
+    RN_ID(binarizer),
+    RN_ID(ceil),
+    RN_ID(floor),
+    RN_ID(grid_sample),
+    RN_ID(hardmax),
+    RN_ID(imputer),
+    RN_ID(log),
+    RN_ID(mod),
+    RN_ID(one_hot),
+    RN_ID(range),
+    RN_ID(resize),
+    RN_ID(round),
+    RN_ID(shrink),
+    RN_ID(sign),
+    RN_ID(sqrt),
+    RN_ID(thresholded_relu),
+    RN_ID(one_hot_encoder),
+    RN_ID(label_encoder),
+    RN_ID(tree_ensemble),
+    RN_ID(tree_ensemble_regressor),
+    RN_ID(unique),
+    RN_ID(bit_cast),
+    RN_NO_ID,
 };
 
 /* These give integers, but none that an exact operand decides. */
-static const rn_op *const indifferent_ops[] = {
-    &rn_op_dropout, &rn_op_dynamic_quantize_linear,
-    &rn_op_is_inf,  &rn_op_is_nan,
-    &rn_op_shape,   &rn_op_size,
-    NULL,
+static const rn_op_id indifferent_ops[] = {
+    RN_ID(dropout), RN_ID(dynamic_quantize_linear),
+    RN_ID(is_inf),  RN_ID(is_nan),
+    RN_ID(shape),   RN_ID(size),
+    RN_NO_ID,
 };
 
 /* They round or saturate, and so give exact results for inexact operands. */
-static const rn_op *const settling_ops[] = {
-    &rn_op_binarizer, &rn_op_ceil,    &rn_op_clip, &rn_op_floor, &rn_op_hard_sigmoid,
-    &rn_op_hardmax,   &rn_op_max,     &rn_op_min,  &rn_op_round, &rn_op_sigmoid,
-    &rn_op_sign,      &rn_op_softmax, &rn_op_tanh, NULL,
+static const rn_op_id settling_ops[] = {
+    RN_ID(binarizer), RN_ID(ceil),    RN_ID(clip), RN_ID(floor), RN_ID(hard_sigmoid),
+    RN_ID(hardmax),   RN_ID(max),     RN_ID(min),  RN_ID(round), RN_ID(sigmoid),
+    RN_ID(sign),      RN_ID(softmax), RN_ID(tanh), RN_NO_ID,
 };
 
 static bool is_discrete(const rn_value *value)
@@ -73,7 +72,7 @@ static bool is_discrete(const rn_value *value)
 
 static bool is_cast(const rn_node *node)
 {
-    return node->op == &rn_op_cast || node->op == &rn_op_cast_like;
+    return node->op->id == RN_ID(cast) || node->op->id == RN_ID(cast_like);
 }
 
 bool rn_weights_look_trained(const rn_fact *weights, int64_t first)
@@ -110,7 +109,7 @@ static bool is_inexact(const rn_value *value)
 /* Elements that a node only moves or picks stay as exact as they were. */
 static bool is_passed_on(const rn_node *node, int index)
 {
-    return (node->op == &rn_op_where && index > 0) ||
+    return (node->op->id == RN_ID(where) && index > 0) ||
            (rn_op_input(node->op, index)->flags & RN_MOVED) != 0;
 }
 

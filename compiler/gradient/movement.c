@@ -2,12 +2,12 @@
 #include "compiler/gradient/rule.h"
 #include "compiler/rules/emit.h"
 #include "ops/movement/concat.h"
-#include "ops/movement/gather.h"
 #include "ops/movement/pad.h"
 #include "ops/movement/scatter.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
 #include "ops/select/top_k.h"
+#include "ops/shared/params.h"
 
 static rn_value *view_share(rn_backward *back)
 {
@@ -61,10 +61,10 @@ static rn_node *split_like_inputs(rn_backward *back)
 
     rn_value *inputs[] = {
         back->gradient,
-        rn_rewrite_emit(rewrite, &rn_op_concat, &(rn_concat_params){0}, sizes, node->input_count),
+        RN_EMIT_LIST(rewrite, concat, &(rn_concat_params){0}, sizes, node->input_count),
     };
     rn_split_params params = {.axis = axis, .num_outputs = RN_ATTR_ABSENT};
-    rn_node_spec spec = {&rn_op_split, &params, inputs, RN_COUNT_OF(inputs),
+    rn_node_spec spec = {RN_NEED(rewrite, split), &params, inputs, RN_COUNT_OF(inputs),
                          .output_count = node->input_count};
     return rn_rewrite_emit_node(rewrite, &spec);
 }
@@ -89,7 +89,7 @@ static rn_value *split_share(rn_backward *back)
     }
 
     rn_concat_params params = {((const rn_split_params *)node->params)->axis};
-    return rn_rewrite_emit(back->rewrite, &rn_op_concat, &params, pieces, node->output_count);
+    return RN_EMIT_LIST(back->rewrite, concat, &params, pieces, node->output_count);
 }
 
 /*
@@ -109,7 +109,7 @@ static rn_value *sum_by_origin(rn_backward *back)
     rn_value *end = ADD(APPLY(size, back->x), one);
     inputs[0] = rn_back_reshape_like(rewrite, APPLY(range, one, end, one), back->x);
     for (int i = 1; i < node->input_count; i++) {
-        inputs[i] = node->op == &rn_op_pad && i == RN_PAD_VALUE ? NULL : node->inputs[i];
+        inputs[i] = node->op->id == RN_ID(pad) && i == RN_PAD_VALUE ? NULL : node->inputs[i];
     }
     rn_value *origins = rn_rewrite_emit(rewrite, node->op, node->params, inputs, node->input_count);
 
@@ -222,7 +222,7 @@ static rn_value *scatter_share(rn_backward *back)
     }
 
     if (back->index == UPDATES) {
-        return node->op == &rn_op_scatter_nd
+        return node->op->id == RN_ID(scatter_nd)
                    ? APPLY(gather_nd, back->gradient, indices)
                    : RN_EMIT(back->rewrite, gather_elements, &(rn_gather_params){params->axis},
                              back->gradient, indices);
@@ -255,7 +255,7 @@ const rn_gradient_rule rn_movement_gradients[] = {
     RN_GRADIENT(scatter_nd, scatter_share),
     RN_GRADIENT(slice, slice_share),
     RN_GRADIENT(space_to_depth, rn_back_moved_share),
-    {.op = &rn_op_split, .share = split_share, .takes_all_outputs = true},
+    {.op = RN_ID(split), .share = split_share, .takes_all_outputs = true},
     RN_GRADIENT(squeeze, view_share),
     RN_GRADIENT(tile, tile_share),
     RN_GRADIENT(top_k, top_k_share),

@@ -98,7 +98,7 @@ static rn_value *layer_norm_share(rn_backward *back)
         .bias = node->input_count > BIAS ? node->inputs[BIAS] : NULL,
         .axes = rn_axes_between(rn_axis(params->axis, rank), rank),
         .epsilon = params->epsilon,
-        .has_mean = node->op == &rn_op_layer_normalization,
+        .has_mean = node->op->id == RN_ID(layer_normalization),
     };
     return normalization_share(back, &norm);
 }

@@ -81,7 +81,8 @@ static rn_value *global_max_share(rn_backward *back)
         RESHAPE(back->x, planes, rn_back_extent(rewrite, back->x, 2, back->x->fact.rank));
 
     rn_value *one = RN_EMIT_INTS(rewrite, 1);
-    rn_node_spec spec = {&rn_op_top_k, NULL, (rn_value *[]){rows, one}, 2, .output_count = 2};
+    rn_node_spec spec = {RN_NEED(rewrite, top_k), NULL, (rn_value *[]){rows, one}, 2,
+                         .output_count = 2};
     const rn_node *best = rn_rewrite_emit_node(rewrite, &spec);
     return rn_back_scatter(rewrite, rows, -1, best != NULL ? best->outputs[1] : NULL,
                            RESHAPE(back->gradient, planes, one));

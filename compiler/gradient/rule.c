@@ -46,7 +46,7 @@ rn_value *rn_back_formulas(rn_rewrite *rewrite, const rn_dim *formulas, int coun
 
 rn_value *rn_back_reshape(rn_rewrite *rewrite, rn_value *value, rn_value *const *lists, int count)
 {
-    rn_value *shape = rn_rewrite_emit(rewrite, &rn_op_concat, &(rn_concat_params){0}, lists, count);
+    rn_value *shape = RN_EMIT_LIST(rewrite, concat, &(rn_concat_params){0}, lists, count);
     return RN_EMIT(rewrite, reshape, &(rn_reshape_params){.allowzero = true}, value, shape);
 }
 
@@ -85,14 +85,15 @@ rn_value *rn_back_axis_list(rn_rewrite *rewrite, unsigned axes)
     return rn_emit_axes(rewrite, list, count);
 }
 
-rn_value *rn_back_reduce(rn_rewrite *rewrite, const rn_op *op, rn_value *value, unsigned axes)
+rn_value *rn_back_reduce(rn_rewrite *rewrite, rn_op_id op, rn_value *value, unsigned axes)
 {
     if (axes == 0) {
         return value;
     }
 
     rn_value *inputs[] = {value, rn_back_axis_list(rewrite, axes)};
-    return rn_rewrite_emit(rewrite, op, NULL, inputs, RN_COUNT_OF(inputs));
+    return rn_rewrite_emit(rewrite, rn_rewrite_need(rewrite, op), NULL, inputs,
+                           RN_COUNT_OF(inputs));
 }
 
 rn_value *rn_back_sum_copies(rn_rewrite *rewrite, rn_value *value, int axis, rn_value *like,
@@ -135,7 +136,7 @@ rn_value *rn_back_unbroadcast(rn_rewrite *rewrite, rn_value *value, rn_value *li
         }
     }
 
-    value = rn_back_reduce(rewrite, &rn_op_reduce_sum, value, surely);
+    value = rn_back_reduce(rewrite, RN_ID(reduce_sum), value, surely);
     for (int axis = 0; axis < rank; axis++) {
         if (perhaps >> axis & 1) {
             value = rn_back_sum_copies(rewrite, value, axis, like, axis - added);

@@ -24,7 +24,7 @@ typedef struct {
 
 /* A list of these ends in {0}. */
 typedef struct {
-    const rn_op *op;
+    rn_op_id op;
 
     /*
      * What the node adds to the gradient of one input, or NULL for nothing. The caller reshapes it
@@ -35,9 +35,9 @@ typedef struct {
     bool takes_all_outputs; /* otherwise, a gradient of any but the first is an error */
 } rn_gradient_rule;
 
-#define RN_GRADIENT(name, function)              \
-    {                                            \
-        .op = &rn_op_##name, .share = (function) \
+#define RN_GRADIENT(name, function)            \
+    {                                          \
+        .op = RN_ID(name), .share = (function) \
     }
 
 extern const rn_gradient_rule rn_activation_gradients[];
@@ -96,9 +96,9 @@ static inline unsigned rn_axes_between(int first, int end)
 rn_value *rn_back_axis_list(rn_rewrite *rewrite, unsigned axes);
 
 /* Applies a Reduce operator over a set of axes, which may be empty, and keeps them with size 1. */
-rn_value *rn_back_reduce(rn_rewrite *rewrite, const rn_op *op, rn_value *value, unsigned axes);
+rn_value *rn_back_reduce(rn_rewrite *rewrite, rn_op_id op, rn_value *value, unsigned axes);
 
-#define REDUCE(name, value, axes) rn_back_reduce(back->rewrite, &rn_op_reduce_##name, value, axes)
+#define REDUCE(name, value, axes) rn_back_reduce(back->rewrite, RN_ID(reduce_##name), value, axes)
 
 /* Takes an axis to be copies of `like_axis` of `like`, end to end, and sums those. */
 rn_value *rn_back_sum_copies(rn_rewrite *rewrite, rn_value *value, int axis, rn_value *like,

@@ -7,6 +7,7 @@
 #include "compiler/gradient/rule.h"
 #include "compiler/gradient/tape.h"
 #include "compiler/rules/rules.h"
+#include "generated/chosen_operators.h"
 #include "ops/training/gradient.h"
 #include "runtime/graph/propagate.h"
 
@@ -23,9 +24,10 @@ static const rn_gradient_rule *find_rule(const rn_op *op)
         rn_resampling_gradients, rn_window_gradients,
     };
 
-    for (size_t i = 0; i < RN_COUNT_OF(families); i++) {
-        for (const rn_gradient_rule *rule = families[i]; rule->op != NULL; rule++) {
-            if (rule->op == op) {
+    /* Without the Gradient operator, the linker can then drop all of the rules. */
+    for (size_t i = 0; RN_HAS(gradient) && i < RN_COUNT_OF(families); i++) {
+        for (const rn_gradient_rule *rule = families[i]; rule->op != RN_NO_ID; rule++) {
+            if (rule->op == op->id) {
                 return rule;
             }
         }
@@ -53,7 +55,7 @@ static bool can_vary(rn_tape *tape, const rn_node *node, const rn_value *output)
     if (!rn_dtype_is_integer(dtype)) {
         return dtype != RN_BOOL;
     }
-    return node->op == &rn_op_quantize_linear ||
+    return node->op->id == RN_ID(quantize_linear) ||
            (rn_tape_note(tape, node->inputs[0])->varies && node->inputs[0]->fact.dtype == dtype);
 }
 
@@ -229,7 +231,7 @@ rn_status rn_graph_expand(rn_graph *graph, const rn_machine *machine)
 rn_status rn_graph_differentiate(rn_graph *graph, const rn_machine *machine)
 {
     for (const rn_node *node = graph->first; node != NULL; node = node->next) {
-        if (node->op == &rn_op_gradient) {
+        if (node->op->id == RN_ID(gradient)) {
             return rn_graph_expand(graph, machine);
         }
     }

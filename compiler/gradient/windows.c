@@ -163,7 +163,7 @@ static rn_value *conv_share(rn_backward *back)
     }
 
     rn_value *weights = node->inputs[RN_PRODUCT_WEIGHTS];
-    if (node->op == &rn_op_conv) {
+    if (node->op->id == RN_ID(conv)) {
         return back->index == RN_PRODUCT_INPUT
                    ? to_wide(back, &windows, back->gradient, weights)
                    : to_weights(back, &windows, back->x, back->gradient);
@@ -215,7 +215,7 @@ static rn_value *max_pool_share(rn_backward *back)
 
     rn_pool_params params = *(const rn_pool_params *)back->node->params;
     params.storage_order = false;
-    rn_node_spec spec = {&rn_op_max_pool, &params, &back->x, 1, .output_count = 2};
+    rn_node_spec spec = {RN_NEED(rewrite, max_pool), &params, &back->x, 1, .output_count = 2};
     const rn_node *pool = rn_rewrite_emit_node(rewrite, &spec);
     rn_value *indices = pool != NULL ? pool->outputs[1] : NULL;
 

@@ -1,6 +1,6 @@
 /* The operators that files may use, as JSON. */
 #include "compiler/import/upgrade.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 #include "runnel/inspect.h"
 
 #include <string.h>
@@ -38,18 +38,21 @@ size_t rn_operators_report(char *buffer, size_t capacity)
     const char *separator = "";
 
     rn_text_append(&text, "{\"operators\":[");
-    for (const rn_op *const *op = rn_operators; *op != NULL; op++) {
-        if ((*op)->domain == NULL || strcmp((*op)->domain, RN_PRIVATE_DOMAIN) != 0) {
+    for (rn_op_id id = 0; id < rn_operators.count; id++) {
+        const rn_op *op = rn_operator(id);
+        if (op != NULL && strcmp(rn_operators.entries[id].domain, RN_PRIVATE_DOMAIN) != 0) {
             rn_text_append(&text, "%s", separator);
-            append_operator(&text, *op, (*op)->name, RN_MAX((*op)->first_opset, 1));
+            append_operator(&text, op, op->name, RN_MAX(op->first_opset, 1));
             separator = ",";
         }
     }
 
     for (const rn_retired_op *retired = rn_retired_ops; retired->name != NULL; retired++) {
-        rn_text_append(&text, ",");
-        append_operator(&text, rn_operator_find("", retired->successor), retired->name,
-                        retired->first_opset);
+        const rn_op *successor = rn_operator(rn_operator_find("", retired->successor));
+        if (successor != NULL) {
+            rn_text_append(&text, ",");
+            append_operator(&text, successor, retired->name, retired->first_opset);
+        }
     }
     rn_text_append(&text, "]}");
     return text.length;

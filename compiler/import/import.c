@@ -9,7 +9,7 @@
 #include "compiler/import/resolve.h"
 #include "compiler/import/survey.h"
 #include "compiler/import/upgrade.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 
 /* Binding a session's inputs compares their names and symbols with each other. */
 enum {
@@ -106,9 +106,9 @@ static rn_status inline_call(builder *build, const rn_namespace *caller, const r
     for (int i = 0; i < call->output_count; i++) {
         rn_value *result = NULL;
         RN_TRY(rn_namespace_find(&scope, body->outputs[i].name, &result));
-        RN_TRY(rn_op_check_arity(&rn_op_identity, &result, 1, 1));
 
-        rn_node_spec spec = {.op = &rn_op_identity, .inputs = &result, .input_count = 1};
+        rn_node_spec spec = {rn_operator(RN_ID(identity)), .inputs = &result, .input_count = 1};
+        RN_TRY(rn_op_check_arity(spec.op, &result, 1, 1));
         spec.outputs = &outputs[i];
         spec.output_count = 1;
         if (rn_graph_add_node(scope.graph, scope.graph->sink, &spec) == NULL) {
@@ -180,7 +180,7 @@ static rn_status add_operator(builder *build, rn_namespace *scope, const rn_sour
     if (op->domain == NULL) {
         RN_TRY(rn_upgrade(draft));
     }
-    if (op == &rn_op_gradient) {
+    if (op->id == RN_ID(gradient)) {
         RN_TRY(rn_link_gradient(scope, draft));
     }
     RN_TRY(rn_op_check_arity(op, draft->inputs, draft->input_count, draft->output_count));

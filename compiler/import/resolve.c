@@ -2,7 +2,7 @@
 #include "compiler/import/resolve.h"
 
 #include "compiler/import/upgrade.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 
 #include <string.h>
 
@@ -80,6 +80,7 @@ rn_callee rn_resolve(const rn_source *source, const rn_options *options,
     }
 
     const char *type = node->domain[0] == '\0' ? rn_upgraded_type(node->type) : node->type;
-    callee.op = rn_operator_find(node->domain, type);
+    callee.id = rn_operator_find(node->domain, type);
+    callee.op = rn_operator(callee.id);
     return callee;
 }

@@ -9,6 +9,7 @@
 /* Exactly one of `op` and `function` is set, or neither when Runnel lacks the operator. */
 typedef struct {
     const rn_op *op;
+    rn_op_id id; /* set even where the build leaves the operator out */
     const rn_source_function *function;
     int64_t opset;  /* 0 when the node's domain is not imported */
     bool is_custom; /* the program's own operator, which serves every opset */

@@ -2,7 +2,7 @@
 #include "compiler/import/survey.h"
 
 #include "compiler/import/resolve.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 
 #include <string.h>
 
@@ -89,6 +89,7 @@ typedef struct {
     /* The operators that are lacking, each by the first node that needs it. */
     rn_table missing;
     rn_text missing_names;
+    bool is_any_left_out; /* by this build alone */
 } surveyor;
 
 /* Where a graph stands: in which function, if any, and how many subgraphs and calls deep. */
@@ -107,15 +108,19 @@ static bool calls_the_same(const void *item, const void *key)
     return strcmp(one->type, other->type) == 0 && strcmp(one->domain, other->domain) == 0;
 }
 
-static rn_status note_missing(surveyor *state, const rn_source_node *node)
+static rn_status note_missing(surveyor *state, const rn_source_node *node, rn_op_id id)
 {
     uint64_t hash = rn_hash_text(rn_hash_text(0, node->domain), node->type);
     if (rn_table_find(&state->missing, hash, calls_the_same, node) != NULL) {
         return RN_OK;
     }
 
+    /* A retired operator runs as its successor, which is then the one to add to the build. */
+    const char *name = id != RN_NO_ID ? rn_operators.entries[id].name : node->type;
+    state->is_any_left_out |= id != RN_NO_ID;
+
     rn_text_append(&state->missing_names, "%s%s%s%s", state->missing.count > 0 ? ", " : "",
-                   node->domain, node->domain[0] != '\0' ? "." : "", node->type);
+                   node->domain, node->domain[0] != '\0' ? "." : "", name);
     bool is_added = rn_table_add(&state->missing, &state->work, hash, (void *)node);
     return is_added ? RN_OK : RN_FAIL_MEMORY();
 }
@@ -172,7 +177,8 @@ static rn_status survey_node(surveyor *state, const rn_source_node *node, place 
     if (callee.function != NULL) {
         RN_TRY(survey_call(state, callee.function, where.depth, expansion));
     } else if (!callee.is_custom) {
-        RN_TRY(callee.op != NULL ? check_opset(node, &callee) : note_missing(state, node));
+        RN_TRY(callee.op != NULL ? check_opset(node, &callee)
+                                 : note_missing(state, node, callee.id));
     }
 
     for (size_t i = 0; i < node->attr_count; i++) {
@@ -214,8 +220,10 @@ static rn_status survey_all(surveyor *state)
 
     size_t count = state->missing.count;
     if (count > 0) {
-        return RN_FAIL(RN_UNSUPPORTED, "the model needs %zu operator%s that Runnel lacks: %s",
-                       count, count > 1 ? "s" : "", state->missing_names.buffer);
+        return RN_FAIL(RN_UNSUPPORTED, "the model needs %zu operator%s that %s lacks: %s", count,
+                       count > 1 ? "s" : "",
+                       state->is_any_left_out ? "this build of Runnel" : "Runnel",
+                       state->missing_names.buffer);
     }
     return RN_OK;
 }

@@ -2,7 +2,7 @@
 #include "compiler/import/upgrade.h"
 
 #include "ops/movement/align.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 
 #include <string.h>
 
@@ -164,7 +164,9 @@ static rn_status align_second_input(rn_draft *draft, rn_align_params params)
         return RN_OK;
     }
 
-    rn_node_spec spec = {&rn_op_align, &params, operands, .input_count = 2, .output_count = 1};
+    rn_node_spec spec = {NULL, &params, operands, .input_count = 2, .output_count = 1};
+    RN_TRY(rn_registry_get(&rn_operators, RN_ID(align), &spec.op));
+
     rn_node *align = rn_graph_add_node(draft->graph, draft->graph->sink, &spec);
     if (align == NULL) {
         return RN_FAIL_MEMORY();

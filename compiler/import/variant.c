@@ -5,8 +5,8 @@
  */
 #include "compiler/import/variant.h"
 
-#include "ops/movement/transpose.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
+#include "ops/shared/params.h"
 #include "runtime/graph/propagate.h"
 
 /* An input whose default is fed. The first member is what a table finds it by. */
@@ -102,7 +102,7 @@ static rn_transpose_params bringing_forward(const rn_fact *fact, int axis)
 static rn_node *add_transpose(rn_graph *graph, rn_node *before, const rn_transpose_params *params,
                               rn_value *input)
 {
-    rn_node_spec spec = {.op = &rn_op_transpose, .params = params, .inputs = &input};
+    rn_node_spec spec = {rn_operator(RN_ID(transpose)), .params = params, .inputs = &input};
     spec.input_count = 1;
     spec.output_count = 1;
     return rn_graph_add_node(graph, before, &spec);

@@ -213,7 +213,7 @@ static rn_status pack_all(packing_state *state)
 static bool must_be_aligned(const rn_node *node, int index)
 {
     bool is_spare = index < 32 && (node->spare_inputs >> index & 1) != 0;
-    return node->op == NULL || !(is_spare || rn_node_input_is_packed(node, index) ||
+    return node->op == &rn_sink_op || !(is_spare || rn_node_input_is_packed(node, index) ||
                                  (rn_op_input(node->op, index)->flags & RN_UNALIGNED) != 0);
 }
 

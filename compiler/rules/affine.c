@@ -55,12 +55,12 @@ typedef struct {
 
 static weight_layout layout_of(const rn_product *product, const rn_tensor *weights)
 {
-    int axis = product->op == &rn_op_conv ? 0 : 1;
-    if (product->op == &rn_op_matmul) {
+    int axis = product->op == RN_ID(conv) ? 0 : 1;
+    if (product->op == RN_ID(matmul)) {
         axis = weights->rank - (product->params.matmul.transpose_right ? 2 : 1);
     }
 
-    size_t groups = product->op == &rn_op_conv_transpose ? (size_t)product->params.conv.group : 1;
+    size_t groups = product->op == RN_ID(conv_transpose) ? (size_t)product->params.conv.group : 1;
     return (weight_layout){
         .groups = groups,
         .outer = rn_tensor_extent(weights, 0, axis) / groups,
@@ -146,7 +146,7 @@ static rn_value *fold(rn_rewrite *rewrite, affine_fn *affine_of)
     }
 
     bool scales = !is_uniform || first_scale != 1;
-    if (scales && is_uniform && product.op == &rn_op_matmul) {
+    if (scales && is_uniform && product.op == RN_ID(matmul)) {
         rn_matmul_scale_by(&product.params.matmul, first_scale);
     } else if (scales && !scale_weights(rewrite, &product, affine_of)) {
         return NULL;
@@ -180,10 +180,10 @@ static affine arithmetic_affine(const rn_rewrite *rewrite, int64_t channel)
     double number = rn_fact_real(constant, rn_fact_count(constant) == 1 ? 0 : channel);
     const rn_op *op = rewrite->root->op;
 
-    if (op == &rn_op_add || op == &rn_op_sub) {
-        return (affine){1, op == &rn_op_add ? number : -number};
+    if (op->id == RN_ID(add) || op->id == RN_ID(sub)) {
+        return (affine){1, op->id == RN_ID(add) ? number : -number};
     }
-    return (affine){op == &rn_op_mul ? number : 1 / number, 0};
+    return (affine){op->id == RN_ID(mul) ? number : 1 / number, 0};
 }
 
 static rn_value *fold_arithmetic(rn_rewrite *rewrite)

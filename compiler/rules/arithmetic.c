@@ -146,7 +146,7 @@ static int needless_expand(const rn_node *node)
 {
     for (int i = 0; i < node->input_count; i++) {
         const rn_node *expand = node->inputs[i] != NULL ? node->inputs[i]->producer : NULL;
-        bool is_needless = expand != NULL && expand->op == &rn_op_expand &&
+        bool is_needless = expand != NULL && expand->op->id == RN_ID(expand) &&
                            expand->inputs[0]->fact.rank != RN_RANK_UNKNOWN;
 
         for (int back = 1; is_needless && back <= node->outputs[0]->fact.rank; back++) {

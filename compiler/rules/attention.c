@@ -26,8 +26,8 @@ enum {
 static rn_value *take_factor(const rn_value *value, double *scale)
 {
     const rn_node *node = value->producer;
-    bool is_product = node != NULL && node->op == &rn_op_mul;
-    if (!is_product && (node == NULL || node->op != &rn_op_div)) {
+    bool is_product = node != NULL && node->op->id == RN_ID(mul);
+    if (!is_product && (node == NULL || node->op->id != RN_ID(div))) {
         return NULL;
     }
 

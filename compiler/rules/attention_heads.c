@@ -1,9 +1,9 @@
 /* Has Attention read its heads where their projections left them, and write them side by side. */
 #include "compiler/rules/attention_node.h"
 #include "compiler/rules/emit.h"
-#include "ops/movement/gather.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
+#include "ops/shared/params.h"
 
 enum {
     ATTENTION
@@ -12,16 +12,16 @@ enum {
 static const rn_permutation swap_heads_and_tokens = {4, {0, 2, 1, 3}};
 
 /* The first input of the node that makes `value`, if that is an `op`; else NULL. */
-static rn_value *input_of(const rn_value *value, const rn_op *op)
+static rn_value *input_of(const rn_value *value, rn_op_id op)
 {
     const rn_node *node = value != NULL ? value->producer : NULL;
-    return node != NULL && node->op == op && node->inputs[0]->fact.rank >= 0 ? node->inputs[0]
-                                                                             : NULL;
+    return node != NULL && node->op->id == op && node->inputs[0]->fact.rank >= 0 ? node->inputs[0]
+                                                                                 : NULL;
 }
 
 static rn_value *transposed_from(const rn_value *value, const rn_permutation *permutation)
 {
-    rn_value *source = input_of(value, &rn_op_transpose);
+    rn_value *source = input_of(value, RN_ID(transpose));
     if (source == NULL) {
         return NULL;
     }
@@ -75,17 +75,17 @@ static piece piece_of_slice(const rn_node *node, rn_value *whole)
 static piece piece_of(const rn_value *value)
 {
     const rn_node *node = value != NULL ? value->producer : NULL;
-    rn_value *whole = node != NULL && node->input_count > 0 ? input_of(value, node->op) : NULL;
+    rn_value *whole = node != NULL && node->input_count > 0 ? input_of(value, node->op->id) : NULL;
     piece found = {0};
 
     if (whole == NULL) {
         return found;
     }
-    if (node->op == &rn_op_split) {
+    if (node->op->id == RN_ID(split)) {
         found = piece_of_split(value, whole);
-    } else if (node->op == &rn_op_slice) {
+    } else if (node->op->id == RN_ID(slice)) {
         found = piece_of_slice(node, whole);
-    } else if (node->op == &rn_op_gather && holds_one_number(node->inputs[1])) {
+    } else if (node->op->id == RN_ID(gather) && holds_one_number(node->inputs[1])) {
         const rn_gather_params *params = node->params;
         int axis = rn_axis(params->axis, whole->fact.rank);
         found = (piece){whole, axis, rn_fact_int(&node->inputs[1]->fact, 0)};
@@ -124,7 +124,7 @@ static bool absorb_transpose(rn_rewrite *rewrite, rn_value **input, rn_attention
 static bool absorb_unstacking(rn_rewrite *rewrite, rn_value **input, rn_attention_operand *operand)
 {
     static const rn_permutation parts_first = {5, {2, 0, 3, 1, 4}};
-    const rn_value *squeezed = input_of(*input, &rn_op_reshape);
+    const rn_value *squeezed = input_of(*input, RN_ID(reshape));
     const rn_value *taken = squeezed != NULL ? squeezed : *input;
     piece part = piece_of(taken);
     rn_value *source = transposed_from(part.whole, &parts_first);
@@ -159,8 +159,8 @@ static bool absorb_columns(rn_rewrite *rewrite, rn_value **input, rn_attention_o
 /* [batch, heads, 1, tokens, size], expanded along its third axis and merged with the second. */
 static bool absorb_repetition(rn_rewrite *rewrite, rn_value **input, rn_attention_operand *operand)
 {
-    const rn_value *expanded = input_of(*input, &rn_op_reshape);
-    rn_value *source = input_of(expanded, &rn_op_expand);
+    const rn_value *expanded = input_of(*input, RN_ID(reshape));
+    rn_value *source = input_of(expanded, RN_ID(expand));
     if (operand->is_token_major || source == NULL || source->fact.rank != 5 ||
         expanded->fact.rank != 5 || !rn_dim_is(source->fact.shape[2], 1)) {
         return false;

@@ -22,8 +22,8 @@ static inline rn_attention_node rn_attention_copy(const rn_node *node)
 
 static inline rn_value *rn_attention_emit(rn_rewrite *rewrite, const rn_attention_node *node)
 {
-    return rn_rewrite_emit(rewrite, &rn_op_fused_attention, &node->params, node->inputs,
-                           RN_ATTENTION_INPUT_COUNT);
+    return RN_EMIT_LIST(rewrite, fused_attention, &node->params, node->inputs,
+                        RN_ATTENTION_INPUT_COUNT);
 }
 
 #endif

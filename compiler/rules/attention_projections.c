@@ -8,7 +8,7 @@
 static rn_value *projected_from(const rn_value *value)
 {
     const rn_node *node = value->producer;
-    if (node == NULL || node->op != &rn_op_matmul || value->use_count != 1 ||
+    if (node == NULL || node->op->id != RN_ID(matmul) || value->use_count != 1 ||
         value->fact.rank != 3) {
         return NULL;
     }

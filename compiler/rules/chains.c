@@ -2,12 +2,11 @@
  * The rule that joins f32 elementwise nodes into chains. A node takes in one producer at a time,
  * once it is that producer's only reader, so a diamond closes when its sides have been taken in.
  */
-#include "compiler/rules/chains.h"
-
 #include "compiler/rules/rules.h"
+#include "ops/elementwise/chain.h"
 
 enum {
-    MOST_INPUTS = RN_MOST_CHAIN_STEPS * RN_MAX_OPERANDS
+    MOST_INPUTS = RN_MOST_CHAIN_LINKS * RN_MAX_OPERANDS
 };
 
 static bool is_f32_operand(const rn_node *node, int index)
@@ -17,18 +16,18 @@ static bool is_f32_operand(const rn_node *node, int index)
     }
 
     const rn_fact *input = &node->inputs[index]->fact;
-    if (node->op == &rn_op_clip && index > 0 && rn_fact_count(input) != 1) {
+    if (node->op->id == RN_ID(clip) && index > 0 && rn_fact_count(input) != 1) {
         return false;
     }
     return input->rank != RN_RANK_UNKNOWN && input->rank <= node->outputs[0]->fact.rank &&
-           (input->dtype == RN_F32 || (node->op == &rn_op_where && index == 0));
+           (input->dtype == RN_F32 || (node->op->id == RN_ID(where) && index == 0));
 }
 
-/* How many steps a node would bring to a chain, or 0 when it cannot be in one. */
-static int step_count_of(const rn_node *node)
+/* How many links a node would bring to a chain, or 0 when it cannot be in one. */
+static int link_count_of(const rn_node *node)
 {
-    if (node->op == &rn_op_chain) {
-        return ((const rn_chain_params *)node->params)->step_count;
+    if (node->op->id == RN_ID(chain)) {
+        return ((const rn_chain_params *)node->params)->link_count;
     }
 
     const rn_elementwise *function = rn_elementwise_of(node->op);
@@ -57,13 +56,13 @@ static bool is_read_only_by(const rn_value *value, const rn_node *node)
 /* A producer of a smaller shape stays out, or it would be computed again for every repeat. */
 static const rn_node *producer_to_take_in(const rn_node *node)
 {
-    int own_steps = step_count_of(node);
+    int own_links = link_count_of(node);
 
-    for (int i = 0; i < node->input_count && own_steps > 0; i++) {
+    for (int i = 0; i < node->input_count && own_links > 0; i++) {
         const rn_value *input = node->inputs[i];
-        int steps = input != NULL && input->producer != NULL ? step_count_of(input->producer) : 0;
+        int links = input != NULL && input->producer != NULL ? link_count_of(input->producer) : 0;
 
-        if (steps > 0 && own_steps + steps <= RN_MOST_CHAIN_STEPS && is_read_only_by(input, node) &&
+        if (links > 0 && own_links + links <= RN_MOST_CHAIN_LINKS && is_read_only_by(input, node) &&
             rn_fact_same_shape(&input->fact, &node->outputs[0]->fact)) {
             return input->producer;
         }
@@ -74,10 +73,10 @@ static const rn_node *producer_to_take_in(const rn_node *node)
 typedef struct {
     rn_value *inputs[MOST_INPUTS];
     int input_count;
-    rn_chain_link *steps;
-    int step_count;
+    rn_chain_link *links;
+    int link_count;
     const rn_value *joint; /* what the producer gives the consumer */
-    int joint_step;
+    int joint_link;
 } chain;
 
 /* The operand that stands for a value. */
@@ -87,7 +86,7 @@ static int operand_of(const chain *joined, const rn_value *value)
         return RN_NO_OPERAND;
     }
     if (value == joined->joint) {
-        return joined->input_count + joined->joint_step;
+        return joined->input_count + joined->joint_link;
     }
 
     int index = 0;
@@ -107,33 +106,23 @@ static void add_inputs(chain *joined, const rn_node *node)
     }
 }
 
-rn_chain_params rn_tap_range_of(const rn_node *node, rn_chain_link *only)
-{
-    if (node->op == &rn_op_chain) {
-        return *(const rn_chain_params *)node->params;
-    }
-
-    *only = (rn_chain_link){node->op->data, node->params, {0, 1, 2}, node->input_count};
-    return (rn_chain_params){only, 1};
-}
-
-static void add_steps(chain *joined, const rn_node *node)
+static void add_links(chain *joined, const rn_node *node)
 {
     rn_chain_link only;
-    rn_chain_params own = rn_tap_range_of(node, &only);
+    rn_chain_params own = rn_chain_of(node, &only);
 
-    int first_result = joined->input_count + joined->step_count;
-    for (int i = 0; i < own.step_count; i++) {
-        rn_chain_link step = own.steps[i];
-        for (int j = 0; j < step.operand_count; j++) {
-            int old = step.operands[j];
+    int first_result = joined->input_count + joined->link_count;
+    for (int i = 0; i < own.link_count; i++) {
+        rn_chain_link link = own.links[i];
+        for (int j = 0; j < link.operand_count; j++) {
+            int old = link.operands[j];
             if (old >= node->input_count) {
-                step.operands[j] = first_result + old - node->input_count;
+                link.operands[j] = first_result + old - node->input_count;
             } else if (old != RN_NO_OPERAND) {
-                step.operands[j] = operand_of(joined, node->inputs[old]);
+                link.operands[j] = operand_of(joined, node->inputs[old]);
             }
         }
-        joined->steps[joined->step_count++] = step;
+        joined->links[joined->link_count++] = link;
     }
 }
 
@@ -145,21 +134,21 @@ static rn_value *take_in_producer(rn_rewrite *rewrite)
         return NULL;
     }
 
-    chain joined = {.joint = producer->outputs[0], .joint_step = step_count_of(producer) - 1};
-    size_t step_count = (size_t)step_count_of(producer) + (size_t)step_count_of(consumer);
-    joined.steps = RN_ARENA_NEW(rewrite->graph->arena, rn_chain_link, step_count);
-    if (joined.steps == NULL) {
+    chain joined = {.joint = producer->outputs[0], .joint_link = link_count_of(producer) - 1};
+    size_t link_count = (size_t)link_count_of(producer) + (size_t)link_count_of(consumer);
+    joined.links = RN_ARENA_NEW(rewrite->graph->arena, rn_chain_link, link_count);
+    if (joined.links == NULL) {
         rewrite->status = RN_FAIL_MEMORY();
         return NULL;
     }
 
     add_inputs(&joined, producer);
     add_inputs(&joined, consumer);
-    add_steps(&joined, producer);
-    add_steps(&joined, consumer);
+    add_links(&joined, producer);
+    add_links(&joined, consumer);
 
-    rn_chain_params params = {joined.steps, joined.step_count};
-    return rn_rewrite_emit(rewrite, &rn_op_chain, &params, joined.inputs, joined.input_count);
+    rn_chain_params params = {joined.links, joined.link_count};
+    return RN_EMIT_LIST(rewrite, chain, &params, joined.inputs, joined.input_count);
 }
 
 const rn_rule rn_chain_rules[] = {

@@ -68,7 +68,7 @@ static rn_value *choose_form(rn_rewrite *rewrite)
 
     rn_conv_shape shape;
     if (weights->dtype != RN_F32 || rn_winograd_is_chosen(&params->winograd) ||
-        rn_conv_describe(conv.op, params, weights, &shape) != RN_OK) {
+        rn_conv_describe(rewrite->root->op, params, weights, &shape) != RN_OK) {
         return NULL;
     }
 

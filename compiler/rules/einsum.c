@@ -43,7 +43,7 @@ static labelled emit_einsum(rn_rewrite *rewrite, const labelled *operands, int c
         params.terms.inputs[i] = operands[i].term;
         inputs[i] = operands[i].value;
     }
-    return (labelled){rn_rewrite_emit(rewrite, &rn_op_einsum, &params, inputs, count), output};
+    return (labelled){RN_EMIT_LIST(rewrite, einsum, &params, inputs, count), output};
 }
 
 /* `order` has the operand's labels. */

@@ -3,59 +3,10 @@
 
 #include "ops/elementwise/params.h"
 #include "ops/movement/reshape.h"
-#include "ops/movement/transpose.h"
 #include "ops/shared/operators.h"
+#include "ops/shared/params.h"
 
 #include <string.h>
-
-rn_permutation rn_permutation_of(const rn_node *transpose)
-{
-    rn_permutation permutation = {.rank = transpose->inputs[0]->fact.rank};
-    for (int axis = 0; axis < permutation.rank; axis++) {
-        int source = rn_transpose_source_axis(transpose->params, permutation.rank, axis);
-        permutation.at[axis] = rn_axis(source, permutation.rank);
-    }
-    return permutation;
-}
-
-rn_permutation rn_permutation_swap_last(int rank)
-{
-    rn_permutation swap = {.rank = rank};
-    for (int axis = 0; axis < rank; axis++) {
-        swap.at[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
-    }
-    return swap;
-}
-
-rn_permutation rn_permutation_inverse(const rn_permutation *permutation)
-{
-    rn_permutation inverse = {.rank = permutation->rank};
-    for (int axis = 0; axis < permutation->rank; axis++) {
-        inverse.at[permutation->at[axis]] = axis;
-    }
-    return inverse;
-}
-
-bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other)
-{
-    return one->rank == other->rank &&
-           memcmp(one->at, other->at, (size_t)one->rank * sizeof one->at[0]) == 0;
-}
-
-bool rn_permutation_is_free(const rn_permutation *permutation, const rn_fact *source)
-{
-    int last = -1;
-    for (int axis = 0; axis < permutation->rank; axis++) {
-        int from = permutation->at[axis];
-        if (!rn_dim_is(source->shape[from], 1)) {
-            if (from < last) {
-                return false;
-            }
-            last = from;
-        }
-    }
-    return true;
-}
 
 rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value, const rn_permutation *permutation)
 {
@@ -105,7 +56,7 @@ rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *sh
 }
 
 /* A Squeeze or an Unsqueeze of the axes on which `shape` has size 1. */
-static rn_value *emit_on_unit_axes(rn_rewrite *rewrite, const rn_op *op, rn_value *value,
+static rn_value *emit_on_unit_axes(rn_rewrite *rewrite, rn_op_id op, rn_value *value,
                                    const rn_dim *shape, int rank)
 {
     int axes[RN_MAX_RANK];
@@ -120,7 +71,8 @@ static rn_value *emit_on_unit_axes(rn_rewrite *rewrite, const rn_op *op, rn_valu
     }
 
     rn_value *inputs[] = {value, rn_emit_axes(rewrite, axes, count)};
-    return rn_rewrite_emit(rewrite, op, NULL, inputs, RN_COUNT_OF(inputs));
+    return rn_rewrite_emit(rewrite, rn_rewrite_need(rewrite, op), NULL, inputs,
+                           RN_COUNT_OF(inputs));
 }
 
 rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank)
@@ -133,8 +85,8 @@ rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_di
         return rn_emit_reshape(rewrite, value, shape, rank);
     }
 
-    value = emit_on_unit_axes(rewrite, &rn_op_squeeze, value, value->fact.shape, value->fact.rank);
-    return emit_on_unit_axes(rewrite, &rn_op_unsqueeze, value, shape, rank);
+    value = emit_on_unit_axes(rewrite, RN_ID(squeeze), value, value->fact.shape, value->fact.rank);
+    return emit_on_unit_axes(rewrite, RN_ID(unsqueeze), value, shape, rank);
 }
 
 rn_value *rn_emit_rounding_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)

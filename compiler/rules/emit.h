@@ -1,7 +1,8 @@
-/* Emitting the nodes that many rules need, and the permutations behind Transposes. */
+/* Emitting the nodes that many rules need. */
 #ifndef RN_RULES_EMIT_H
 #define RN_RULES_EMIT_H
 
+#include "compiler/analysis/permutation.h"
 #include "runtime/optimize/rewrite.h"
 
 /*
@@ -11,24 +12,6 @@
 enum {
     RN_LONGEST_EMITTED_ROW = 1 << 22
 };
-
-/* Axis i of the result is axis at[i] of the source. */
-typedef struct {
-    int rank;
-    int at[RN_MAX_RANK];
-} rn_permutation;
-
-/* That of a Transpose node whose input has a known rank. */
-rn_permutation rn_permutation_of(const rn_node *transpose);
-
-/* Has the last two of at least two axes change places. */
-rn_permutation rn_permutation_swap_last(int rank);
-
-rn_permutation rn_permutation_inverse(const rn_permutation *permutation);
-bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other);
-
-/* Whether it moves only axes of size 1 of `source`, and so no elements. */
-bool rn_permutation_is_free(const rn_permutation *permutation, const rn_fact *source);
 
 /* These give `value` itself when there is nothing to do, and NULL when `value` is NULL. */
 rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value,

@@ -65,7 +65,7 @@ static rn_value *read_residual_as_bytes(rn_rewrite *rewrite)
     rn_product product = rn_product_copy(rewrite->root);
     const rn_value *residual = product.inputs[RN_PRODUCT_RESIDUAL];
     if (residual == NULL || residual->producer == NULL ||
-        residual->producer->op != &rn_op_dequantize) {
+        residual->producer->op->id != RN_ID(dequantize)) {
         return NULL;
     }
 

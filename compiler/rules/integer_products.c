@@ -42,7 +42,7 @@ static rn_value *use_one_scale(rn_rewrite *rewrite)
     const rn_value *scale = node->inputs[RN_SCALING_SCALE];
     const rn_value *zero_point = node->inputs[RN_SCALING_ZERO_POINT];
 
-    bool quantizes = node->op == &rn_op_quantize_linear;
+    bool quantizes = node->op->id == RN_ID(quantize_linear);
     rn_dtype reals = quantizes ? input->fact.dtype : node->outputs[0]->fact.dtype;
     rn_dtype bytes = quantizes ? node->outputs[0]->fact.dtype : input->fact.dtype;
 
@@ -56,8 +56,9 @@ static rn_value *use_one_scale(rn_rewrite *rewrite)
     if (!isnormal(quantization.scale)) {
         return NULL;
     }
-    return rn_rewrite_emit(rewrite, quantizes ? &rn_op_quantize : &rn_op_dequantize, &quantization,
-                           &input, 1);
+    return rn_rewrite_emit(rewrite,
+                           quantizes ? RN_NEED(rewrite, quantize) : RN_NEED(rewrite, dequantize),
+                           &quantization, &input, 1);
 }
 
 /*
@@ -67,7 +68,7 @@ static rn_value *use_one_scale(rn_rewrite *rewrite)
 static bool start_product(const rn_rewrite *rewrite, bool is_conv, rn_value *weights,
                           rn_product *product)
 {
-    *product = (rn_product){.op = is_conv ? &rn_op_integer_conv : &rn_op_integer_matmul};
+    *product = (rn_product){.op = is_conv ? RN_ID(integer_conv) : RN_ID(integer_matmul)};
     product->inputs[RN_PRODUCT_WEIGHTS] = weights;
     if (is_conv) {
         product->params.conv = *(const rn_conv_params *)rewrite->root->params;
@@ -81,7 +82,7 @@ static bool start_product(const rn_rewrite *rewrite, bool is_conv, rn_value *wei
 /* The axis of the weights that runs along the output's channels. */
 static int output_axis_of(const rn_product *product)
 {
-    return product->op == &rn_op_integer_conv || product->params.integer.transposes_weights ? 0 : 1;
+    return product->op == RN_ID(integer_conv) || product->params.integer.transposes_weights ? 0 : 1;
 }
 
 static int64_t channels_of(const rn_product *product)
@@ -121,7 +122,7 @@ static rn_value *emit_requantized(rn_rewrite *rewrite, rn_product *product)
         make_factors(rewrite, scales, (float)rn_fact_real(&input_scale->fact, 0),
                      (float)rn_fact_real(&output_scale->fact, 0));
     product->inputs[RN_INTEGER_BIAS] =
-        node->op == &rn_op_qlinear_conv ? node->inputs[RN_QUANT_BIAS] : NULL;
+        node->op->id == RN_ID(qlinear_conv) ? node->inputs[RN_QUANT_BIAS] : NULL;
     product->params.integer.quantization.output =
         quantization_of(1, zero_point, zero_point->fact.dtype);
     return rn_product_emit(rewrite, product);
@@ -133,7 +134,7 @@ static rn_value *pack_integer_operator(rn_rewrite *rewrite)
     rn_quant_operand left = rn_quant_operand_of(node->op, RN_QUANT_LEFT);
     rn_quant_operand right = rn_quant_operand_of(node->op, RN_QUANT_RIGHT);
     rn_value *zero_point = node->inputs[left.zero_point];
-    bool is_conv = node->op == &rn_op_conv_integer || node->op == &rn_op_qlinear_conv;
+    bool is_conv = node->op->id == RN_ID(conv_integer) || node->op->id == RN_ID(qlinear_conv);
 
     rn_product product;
     if (!start_product(rewrite, is_conv, node->inputs[right.data], &product) ||
@@ -170,12 +171,12 @@ static rn_value *multiply_before_dequantizing(rn_rewrite *rewrite)
     float multiplier = quantization->scale;
 
     rn_product product;
-    if (!start_product(rewrite, node->op == &rn_op_conv, rewrite->values[LEVELS], &product) ||
+    if (!start_product(rewrite, node->op->id == RN_ID(conv), rewrite->values[LEVELS], &product) ||
         node->inputs[RN_PRODUCT_RESIDUAL] != NULL) {
         return NULL;
     }
 
-    if (node->op == &rn_op_matmul) {
+    if (node->op->id == RN_ID(matmul)) {
         const rn_matmul_params *params = node->params;
         const rn_value *transposed = rewrite->values[TRANSPOSED];
         bool swaps = transposed != NULL && rn_permutation_of(transposed->producer).at[0] == 1;

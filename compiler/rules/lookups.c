@@ -2,7 +2,7 @@
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
 #include "ops/movement/concat.h"
-#include "ops/movement/gather.h"
+#include "ops/shared/params.h"
 
 #include <math.h>
 #include <string.h>

@@ -90,7 +90,7 @@ static rn_value *absorb_transpose(rn_rewrite *rewrite)
 static double factor_of(rn_value *const *values)
 {
     double number = rn_fact_real(&values[FACTOR]->fact, 0);
-    return values[CHANGED]->producer->op == &rn_op_mul ? number : 1 / number;
+    return values[CHANGED]->producer->op->id == RN_ID(mul) ? number : 1 / number;
 }
 
 static bool scales_uniformly(const rn_match *match)
@@ -115,7 +115,7 @@ bool rn_transposes_weights(const rn_node *node)
         FEWEST_WEIGHTS = 1 << 16
     };
 
-    if (node->op != &rn_op_transpose || node->outputs[0]->use_count != 1) {
+    if (node->op->id != RN_ID(transpose) || node->outputs[0]->use_count != 1) {
         return false;
     }
 
@@ -123,7 +123,7 @@ bool rn_transposes_weights(const rn_node *node)
     const rn_use *use = node->outputs[0]->uses;
     return weights->data != NULL && weights->rank == 2 && rn_dtype_is_float(weights->dtype) &&
            rn_fact_count(weights) >= FEWEST_WEIGHTS && use->index == RN_PRODUCT_WEIGHTS &&
-           (use->node->op == &rn_op_matmul || use->node->op == &rn_op_gemm);
+           (use->node->op->id == RN_ID(matmul) || use->node->op->id == RN_ID(gemm));
 }
 
 static bool swaps_axes_of_weights(const rn_match *match)

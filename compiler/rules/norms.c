@@ -45,7 +45,7 @@ static int first_axis_of(const rn_value *mean)
     if (rank < 1 || mean->fact.rank != rank) {
         return RN_NO_AXIS;
     }
-    if (node->op != &rn_op_reduce_mean) {
+    if (node->op->id != RN_ID(reduce_mean)) {
         return rank > 2 ? 2 : RN_NO_AXIS;
     }
 
@@ -163,7 +163,7 @@ static rn_value *take_in_centring(rn_rewrite *rewrite)
 
 static rn_value *bias_of(const rn_node *norm)
 {
-    return norm->op == &rn_op_layer_normalization ? norm->inputs[2] : NULL;
+    return norm->op->id == RN_ID(layer_normalization) ? norm->inputs[2] : NULL;
 }
 
 static bool follows_along_rows(const rn_match *match)

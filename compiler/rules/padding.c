@@ -40,7 +40,7 @@ static bool absorb(rn_product *conv, int axis, bool is_end, rn_dim width)
     }
 
     /* A transposed convolution's pads crop its output, which each input lengthens by a stride. */
-    if (conv->op == &rn_op_conv_transpose) {
+    if (conv->op == RN_ID(conv_transpose)) {
         amount *= window->strides.count > 0 ? -window->strides.at[spatial] : -1;
     }
 

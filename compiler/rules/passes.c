@@ -1,12 +1,53 @@
 /* The order in which rewrite rules get their turn. */
 #include "compiler/rules/rules.h"
+#include "generated/chosen_operators.h"
+
+static const rn_rule no_rules[] = {{0}};
+
+/*
+ * Leaves a list out of a build that lacks what each of its rules matches or emits. This only saves
+ * space: a rule that is in the build declines by itself when it needs an operator that is not.
+ */
+#define ONLY_IF(condition, rules) ((condition) ? (rules) : no_rules)
+
+#define HAS_INTEGER_PRODUCTS (RN_HAS(integer_conv) || RN_HAS(integer_matmul))
+#define HAS_QUANTIZATION \
+    (HAS_INTEGER_PRODUCTS || RN_HAS(quantize) || RN_HAS(dequantize) || RN_HAS(dequantize_linear))
+#define HAS_FUSED_ACTIVATIONS \
+    (RN_HAS(gelu) || RN_HAS(swish) || RN_HAS(mish) || RN_HAS(hard_sigmoid) || RN_HAS(hard_swish))
+
+#define ACTIVATION_RULES ONLY_IF(HAS_FUSED_ACTIVATIONS, rn_activation_rules)
+#define ATTENTION_HEAD_RULES ONLY_IF(RN_HAS(fused_attention), rn_attention_head_rules)
+#define ATTENTION_LOWERING_RULES \
+    ONLY_IF(RN_HAS(attention) || RN_HAS(flex_attention), rn_attention_lowering_rules)
+#define ATTENTION_MASK_RULES ONLY_IF(RN_HAS(fused_attention), rn_attention_mask_rules)
+#define ATTENTION_PROJECTION_RULES ONLY_IF(RN_HAS(fused_attention), rn_attention_projection_rules)
+#define BATCH_NORM_RULES ONLY_IF(RN_HAS(batch_normalization), rn_batch_norm_rules)
+#define BLOCK_PRODUCT_RULES ONLY_IF(RN_HAS(block_matmul), rn_block_product_rules)
+#define CACHE_RULES ONLY_IF(RN_HAS(concat), rn_cache_rules)
+#define CAST_LOWERING_RULES ONLY_IF(RN_HAS(cast_like), rn_cast_lowering_rules)
+#define CONTROL_RULES ONLY_IF(RN_HAS(if), rn_control_rules)
+#define EINSUM_RULES ONLY_IF(RN_HAS(einsum), rn_einsum_rules)
+#define GEMM_RULES ONLY_IF(RN_HAS(gemm), rn_gemm_rules)
+#define IMPLIED_CAST_RULES ONLY_IF(RN_HAS(cast), rn_implied_cast_rules)
+#define INTEGER_EPILOGUE_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_epilogue_rules)
+#define INTEGER_FACTOR_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_factor_rules)
+#define INTEGER_PRODUCT_RULES ONLY_IF(HAS_QUANTIZATION, rn_integer_product_rules)
+#define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
+#define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
+#define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
+#define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
+#define ROUNDING_RULES ONLY_IF(RN_HAS(div), rn_rounding_rules)
+#define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
+#define WEIGHT_RULES ONLY_IF(RN_HAS(batch_normalization), rn_weight_rules)
+#define WIDENING_RULES ONLY_IF(RN_HAS(cast), rn_widening_rules)
 
 /* Rules that only ever make a graph simpler, and so tidy up in every pass. */
-#define SIMPLIFY rn_control_rules, rn_view_rules, rn_transpose_rules, rn_arithmetic_rules
+#define SIMPLIFY CONTROL_RULES, rn_view_rules, rn_transpose_rules, rn_arithmetic_rules
 
 static bool expands_weights(const rn_node *node)
 {
-    return node->op == &rn_op_dequantize_linear;
+    return node->op->id == RN_ID(dequantize_linear);
 }
 
 static bool expands_or_transposes_weights(const rn_node *node)
@@ -16,39 +57,37 @@ static bool expands_or_transposes_weights(const rn_node *node)
 
 const rn_pass rn_passes[] = {
     /* Write out the operators that are defined by others, and do 16-bit arithmetic in 32. */
-    {.lowering = RN_RULE_LISTS(rn_expansion_rules, rn_gemm_rules, rn_cast_lowering_rules),
-     .optimizing = RN_RULE_LISTS(rn_transposed_weight_rules, rn_widening_rules),
+    {.lowering = RN_RULE_LISTS(rn_expansion_rules, GEMM_RULES, CAST_LOWERING_RULES),
+     .optimizing = RN_RULE_LISTS(rn_transposed_weight_rules, WIDENING_RULES),
      .stays_unfolded = expands_or_transposes_weights},
 
     /* Clear away the exporter's scaffolding, and give each computation one form. */
-    {.lowering = RN_RULE_LISTS(rn_gemm_rules, rn_cast_lowering_rules, rn_attention_lowering_rules),
-     .optimizing =
-         RN_RULE_LISTS(rn_implied_cast_rules, SIMPLIFY, rn_einsum_rules, rn_recurrent_rules,
-                       rn_cache_rules, rn_rounding_rules, rn_integer_product_rules,
-                       rn_block_product_rules, rn_integer_factor_rules),
+    {.lowering = RN_RULE_LISTS(GEMM_RULES, CAST_LOWERING_RULES, ATTENTION_LOWERING_RULES),
+     .optimizing = RN_RULE_LISTS(IMPLIED_CAST_RULES, SIMPLIFY, EINSUM_RULES, rn_recurrent_rules,
+                                 CACHE_RULES, ROUNDING_RULES, INTEGER_PRODUCT_RULES,
+                                 BLOCK_PRODUCT_RULES, INTEGER_FACTOR_RULES),
      .stays_unfolded = expands_weights},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_activation_rules, rn_norm_rules, rn_weight_rules,
-                                 rn_padding_rules, rn_one_hot_rules)},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, WEIGHT_RULES,
+                                 PADDING_RULES, ONE_HOT_RULES)},
 
     /* Find attention while its products are still bare. */
-    {.optimizing =
-         RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, rn_attention_head_rules,
-                       rn_attention_mask_rules, rn_attention_projection_rules, rn_table_rules)},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, ATTENTION_HEAD_RULES,
+                                 ATTENTION_MASK_RULES, ATTENTION_PROJECTION_RULES, TABLE_RULES)},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, rn_batch_norm_rules, rn_affine_rules,
-                                 rn_integer_epilogue_rules, rn_epilogue_rules)},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, BATCH_NORM_RULES, rn_affine_rules,
+                                 INTEGER_EPILOGUE_RULES, rn_epilogue_rules)},
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
     {.lowering = RN_RULE_LISTS(rn_channels_last_rules),
      .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules, rn_sink_axes_rules)},
 
     /* Fuse again, where transposes had stood in the way or are still left. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_padding_rules, rn_matmul_rules, rn_affine_rules,
-                                 rn_integer_epilogue_rules, rn_epilogue_rules, rn_last_view_rules,
-                                 rn_rotary_rules)},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, PADDING_RULES, rn_matmul_rules, rn_affine_rules,
+                                 INTEGER_EPILOGUE_RULES, rn_epilogue_rules, rn_last_view_rules,
+                                 ROTARY_RULES)},
 
     /* Chain the elementwise nodes that are left, and settle the methods of convolutions. */
     {.optimizing = RN_RULE_LISTS(rn_chain_rules, rn_conv_method_rules)},

@@ -5,7 +5,7 @@
 
 rn_product rn_product_copy(const rn_node *node)
 {
-    rn_product product = {.op = node->op};
+    rn_product product = {.op = node->op->id};
     memcpy(&product.params, node->params, node->op->params_size);
     memcpy(product.inputs, node->inputs, (size_t)node->input_count * sizeof(rn_value *));
     return product;
@@ -13,24 +13,27 @@ rn_product rn_product_copy(const rn_node *node)
 
 rn_fused *rn_product_fused(rn_product *product)
 {
-    if (product->op == &rn_op_block_matmul) {
+    if (product->op == RN_ID(block_matmul)) {
         return &product->params.blocks.fused;
     }
-    return product->op == &rn_op_matmul ? &product->params.matmul.fused
+    return product->op == RN_ID(matmul) ? &product->params.matmul.fused
                                         : &product->params.conv.fused;
 }
 
 rn_value *rn_product_emit(rn_rewrite *rewrite, const rn_product *product)
 {
-    return rn_rewrite_emit(rewrite, product->op, &product->params, product->inputs,
-                           product->op->input_count);
+    const rn_op *op = rn_rewrite_need(rewrite, product->op);
+    return op != NULL
+               ? rn_rewrite_emit(rewrite, op, &product->params, product->inputs, op->input_count)
+               : NULL;
 }
 
 int rn_product_channel_axis(const rn_value *output)
 {
     const rn_op *op = output->producer->op;
     int rank = output->fact.rank;
-    bool has_window = op == &rn_op_conv || op == &rn_op_conv_transpose || op == &rn_op_integer_conv;
+    bool has_window =
+        op->id == RN_ID(conv) || op->id == RN_ID(conv_transpose) || op->id == RN_ID(integer_conv);
     return has_window ? rn_window_channel_axis(output->producer->params, rank) : rank - 1;
 }
 

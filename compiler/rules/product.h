@@ -19,7 +19,7 @@
 
 /* A copy of such a node, for a rule to change and emit. */
 typedef struct {
-    const rn_op *op;
+    rn_op_id op;
     union {
         rn_conv_params conv;
         rn_matmul_params matmul;

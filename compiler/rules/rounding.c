@@ -19,11 +19,11 @@ static bool is_one_number(const rn_value *value, rn_dim *number)
 
 static rn_dim round_ratio(rn_dims *dims, const rn_op *op, rn_dim dividend, rn_dim divisor)
 {
-    if (op == &rn_op_cast) {
+    if (op->id == RN_ID(cast)) {
         return rn_truncated_quotient(dims, dividend, divisor);
     }
-    return op == &rn_op_floor ? rn_dim_floor_div(dims, dividend, divisor)
-                              : rn_dim_ceil_div(dims, dividend, divisor);
+    return op->id == RN_ID(floor) ? rn_dim_floor_div(dims, dividend, divisor)
+                                  : rn_dim_ceil_div(dims, dividend, divisor);
 }
 
 /*
@@ -40,7 +40,7 @@ static rn_value *make_formula(rn_rewrite *rewrite)
     rn_dim divisor;
     rn_dim offset = rn_dim_int(0);
     if ((dtype != RN_F32 && dtype != RN_F64) ||
-        (node->op == &rn_op_cast && (RN_SET(output->dtype) & RN_INDICES) == 0) ||
+        (node->op->id == RN_ID(cast) && (RN_SET(output->dtype) & RN_INDICES) == 0) ||
         !is_one_number(values[DIVIDEND], &dividend) || !is_one_number(values[DIVISOR], &divisor) ||
         (values[OFFSET] != NULL && !is_one_number(values[OFFSET], &offset)) ||
         rn_dim_lowest(divisor) < 1) {

@@ -1,12 +1,12 @@
 /* Rules that sink a Transpose below a node that names its axes, by renaming those. */
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
-#include "ops/movement/gather.h"
 #include "ops/movement/pad.h"
 #include "ops/movement/resize.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
 #include "ops/reduce/reduce.h"
+#include "ops/shared/params.h"
 
 /* The Transpose makes input 0 of the root. */
 enum {

@@ -18,7 +18,7 @@ enum {
 
 static bool is_transposed(const rn_value *value)
 {
-    return value != NULL && value->producer != NULL && value->producer->op == &rn_op_transpose;
+    return value != NULL && value->producer != NULL && value->producer->op->id == RN_ID(transpose);
 }
 
 static rn_value *merge_transposes(rn_rewrite *rewrite)
@@ -69,7 +69,7 @@ static rn_fact at_rank(const rn_fact *fact, int rank)
 
 static bool is_transposed_by(const rn_node *node, const rn_permutation *permutation)
 {
-    if (node == NULL || node->op != &rn_op_transpose) {
+    if (node == NULL || node->op->id != RN_ID(transpose)) {
         return false;
     }
     rn_permutation own = rn_permutation_of(node);

@@ -45,10 +45,10 @@ static bool changes_nothing(const rn_match *match)
     const rn_op *op = node->op;
 
     bool only_resizes =
-        (op->flags & RN_OP_VIEW) != 0 || op == &rn_op_expand || op == &rn_op_tile ||
-        (op == &rn_op_split && node->output_count == 1) ||
-        (op == &rn_op_slice && list_is_within(node->inputs[RN_SLICE_STEPS], 1, INT64_MAX)) ||
-        (op == &rn_op_pad && list_is_within(node->inputs[RN_PAD_PADS], 0, 0));
+        (op->flags & RN_OP_VIEW) != 0 || op->id == RN_ID(expand) || op->id == RN_ID(tile) ||
+        (op->id == RN_ID(split) && node->output_count == 1) ||
+        (op->id == RN_ID(slice) && list_is_within(node->inputs[RN_SLICE_STEPS], 1, INT64_MAX)) ||
+        (op->id == RN_ID(pad) && list_is_within(node->inputs[RN_PAD_PADS], 0, 0));
     return only_resizes && rn_fact_same_shape(&match->values[X]->fact, output_of(match));
 }
 
@@ -60,7 +60,7 @@ static bool drops_nothing_out(const rn_match *match)
 
 static bool is_other_view(const rn_match *match)
 {
-    return is_view(match->values[OUTER]) && match->root->op != &rn_op_reshape;
+    return is_view(match->values[OUTER]) && match->root->op->id != RN_ID(reshape);
 }
 
 static bool are_both_views(const rn_match *match)
@@ -81,7 +81,7 @@ static bool keeps_every_element(const rn_match *match)
     const rn_fact *input = &match->values[X]->fact;
     const rn_fact *output = output_of(match);
 
-    if (node->op == &rn_op_gather &&
+    if (node->op->id == RN_ID(gather) &&
         !(rn_fact_count(&node->inputs[1]->fact) == 1 && list_is_within(node->inputs[1], -1, 0))) {
         return false;
     }
@@ -100,7 +100,7 @@ static rn_value *reshape_input(rn_rewrite *rewrite)
 static bool is_inner_concat(const rn_node *outer, const rn_value *input)
 {
     const rn_node *inner = input->producer;
-    if (inner == NULL || inner->op != &rn_op_concat || input->use_count > 1) {
+    if (inner == NULL || inner->op->id != RN_ID(concat) || input->use_count > 1) {
         return false;
     }
 

@@ -5,7 +5,7 @@
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
 #include "ops/elementwise/params.h"
-#include "ops/shared/op_list.h"
+#include "ops/shared/operators.h"
 
 enum {
     X,
@@ -24,7 +24,7 @@ static bool is_half(const rn_value *value)
 
 static bool is_implied_cast(const rn_node *node)
 {
-    return node != NULL && node->op == &rn_op_cast &&
+    return node != NULL && node->op->id == RN_ID(cast) &&
            ((const rn_cast_params *)node->params)->is_implied;
 }
 
@@ -54,14 +54,14 @@ static rn_value *widen(rn_rewrite *rewrite, rn_value *value)
 }
 
 /* These depend on the type itself, or write into a large tensor that is best kept narrow. */
-static const rn_op *const narrow_ops[] = {
-    &rn_op_bit_cast,
-    &rn_op_cast,
-    &rn_op_extend_cache,
-    &rn_op_scatter_elements,
-    &rn_op_scatter_nd,
-    &rn_op_tensor_scatter,
-    NULL,
+static const rn_op_id narrow_ops[] = {
+    RN_ID(bit_cast),
+    RN_ID(cast),
+    RN_ID(extend_cache),
+    RN_ID(scatter_elements),
+    RN_ID(scatter_nd),
+    RN_ID(tensor_scatter),
+    RN_NO_ID,
 };
 
 static bool has_wide_twin(const rn_node *node)
@@ -71,7 +71,7 @@ static bool has_wide_twin(const rn_node *node)
     }
 
     /* A bound that Clip is not given is that of its type. */
-    if (node->op == &rn_op_clip) {
+    if (node->op->id == RN_ID(clip)) {
         return node->inputs[1] != NULL && node->inputs[2] != NULL;
     }
     return (node->op->flags & RN_OP_PURE) != 0 && node->body_count == 0;
@@ -84,7 +84,7 @@ static bool has_wide_twin(const rn_node *node)
 static bool gains_by_widening(const rn_match *match)
 {
     const rn_node *node = match->root;
-    if (!(is_half(node->outputs[0]) || node->op == &rn_op_is_nan) || !has_wide_twin(node)) {
+    if (!(is_half(node->outputs[0]) || node->op->id == RN_ID(is_nan)) || !has_wide_twin(node)) {
         return false;
     }
 
@@ -150,7 +150,7 @@ static bool comes_from_half(const rn_value *value, int steps)
     if (node == NULL || steps == 0) {
         return false;
     }
-    if (node->op == &rn_op_cast) {
+    if (node->op->id == RN_ID(cast)) {
         return is_half(node->inputs[0]);
     }
 
@@ -174,7 +174,7 @@ static bool ends_a_detour(const rn_match *match)
     }
 
     for (const rn_use *use = output->uses; use != NULL; use = use->next) {
-        if (use->node->op == &rn_op_cast || use->node->op == &rn_op_cast_like) {
+        if (use->node->op->id == RN_ID(cast) || use->node->op->id == RN_ID(cast_like)) {
             return false;
         }
     }

@@ -3,7 +3,7 @@
 
 #include "compiler/source/attributes.h"
 #include "compiler/source/options.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 
 #include <string.h>
 

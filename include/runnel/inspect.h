@@ -22,7 +22,8 @@ RN_API size_t rn_operators_report(char *buffer, size_t capacity);
  * The graph that the model runs:
  *
  *     report: {"nodes": count in the file, "opsets": {domain or "ai.onnx": version},
- *              "isa": name, "rules": {rewrite rule: times it fired}, "graph": graph}
+ *              "isa": name, "rules": {rewrite rule: times it fired},
+ *              "operators": [what a build must hold for this model], "graph": graph}
  *     graph:  {"inputs": [value], "outputs": [value], "nodes": [node]}
  *     node:   {"name", "op", "view": whether it does no work, "inputs": [value or null],
  *              "outputs": [value or null], "bodies": [graph]}

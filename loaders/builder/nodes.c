@@ -1,7 +1,7 @@
 /* Adding nodes and outputs to a builder's graph. */
 #include "compiler/source/attributes.h"
 #include "loaders/builder/builder.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 #include "runtime/tensor/caller.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Copies strings out of the messages, which do not outlast the load. */
 #include "loaders/onnx/reader.h"
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* ONNX's Attention, with its masks, its cache, and its scores as an output. */
 #include "ops/attention/plain.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <math.h>
@@ -212,6 +212,7 @@ static rn_status attention_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_attention = {
+    .id = RN_ID(attention),
     .name = "Attention",
     .first_opset = 23,
     .flags = RN_OP_PURE,

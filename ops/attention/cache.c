@@ -1,8 +1,8 @@
 /* ExtendCache: the keys or values of sequences whose lengths are data. */
 #include "ops/attention/cache.h"
 
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -96,6 +96,7 @@ static rn_status cache_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_extend_cache = {
+    .id = RN_ID(extend_cache),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "ExtendCache",
     .flags = RN_OP_PURE,

@@ -157,6 +157,7 @@ static rn_status flex_run(const rn_run *ctx)
 
 /* Not pure, since a body may draw random numbers. */
 const rn_op rn_op_flex_attention = {
+    .id = RN_ID(flex_attention),
     .domain = "ai.onnx.preview",
     .name = "FlexAttention",
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},

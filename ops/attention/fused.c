@@ -2,8 +2,8 @@
 #include "ops/attention/fused.h"
 
 #include "ops/kernels/soft_mask.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 enum {
@@ -363,6 +363,7 @@ static rn_status attention_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_fused_attention = {
+    .id = RN_ID(fused_attention),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "Attention",
     .flags = RN_OP_PURE,

@@ -2,8 +2,8 @@
  * LinearAttention: a matrix for each head, which every token's key and value update and its query
  * reads.
  */
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <math.h>
@@ -250,6 +250,7 @@ static rn_status linear_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_linear_attention = {
+    .id = RN_ID(linear_attention),
     .name = "LinearAttention",
     .first_opset = 27,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

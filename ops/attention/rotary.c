@@ -3,8 +3,8 @@
  */
 #include "ops/attention/rotary.h"
 
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -187,6 +187,7 @@ static rn_status rotary_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_rotary_embedding = {
+    .id = RN_ID(rotary_embedding),
     .name = "RotaryEmbedding",
     .first_opset = 23,
     .flags = RN_OP_PURE,

@@ -11,7 +11,7 @@ bool rn_body_passes_on(const rn_node *node, int input, int output)
 {
     const rn_graph *body = node->bodies[0];
     const rn_value *value = body->sink->inputs[output];
-    while (value->producer != NULL && value->producer->op == &rn_op_identity) {
+    while (value->producer != NULL && value->producer->op->id == RN_ID(identity)) {
         value = value->producer->inputs[0];
     }
     return value == body->inputs[input];

@@ -73,6 +73,7 @@ static rn_status if_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_if = {
+    .id = RN_ID(if),
     .name = "If",
     .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_SET(RN_BOOL), 0}),

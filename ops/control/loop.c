@@ -299,6 +299,7 @@ static rn_status loop_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_loop = {
+    .id = RN_ID(loop),
     .name = "Loop",
     .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_SET(RN_I64), RN_OPTIONAL}, {RN_SET(RN_BOOL), RN_OPTIONAL},

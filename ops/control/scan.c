@@ -201,6 +201,7 @@ static rn_status scan_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_scan = {
+    .id = RN_ID(scan),
     .name = "Scan",
     .first_opset = 8,
     .flags = RN_OP_ANY_RANK,

@@ -3,8 +3,8 @@
  * input.
  */
 #include "ops/kernels/activation.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -144,6 +144,7 @@ static rn_status causal_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_causal_conv_with_state = {
+    .id = RN_ID(causal_conv_with_state),
     .name = "CausalConvWithState",
     .first_opset = 27,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

@@ -1,7 +1,7 @@
 /* Col2Im: adds up sliding blocks, given as columns, into the image that they overlap in. */
 #include "ops/conv/window.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -139,6 +139,7 @@ static rn_status fold_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_col2im = {
+    .id = RN_ID(col2im),
     .name = "Col2Im",
     .first_opset = 18,
     .flags = RN_OP_PURE,

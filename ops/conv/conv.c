@@ -332,11 +332,13 @@ static rn_status conv_run(const rn_run *ctx)
     .packer = &conv_packer, .stream = rn_window_stream, .run_group = conv_run_group
 
 const rn_op rn_op_conv = {
+    .id = RN_ID(conv),
     .name = "Conv",
     CONVOLUTION(RN_WINDOW_CONV, conv_attrs),
 };
 
 const rn_op rn_op_conv_transpose = {
+    .id = RN_ID(conv_transpose),
     .name = "ConvTranspose",
     CONVOLUTION(RN_WINDOW_TRANSPOSED, conv_transpose_attrs),
 };

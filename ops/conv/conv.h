@@ -23,4 +23,7 @@ RN_MUST_CHECK rn_status rn_conv_describe(const rn_op *op, const rn_conv_params *
 /* Takes an rn_conv_params, and zeroes what has no bearing on how the weights are packed. */
 void rn_conv_clear_unread(void *params);
 
+/* Paired and quantized convolutions share its callbacks. */
+extern const rn_op rn_op_conv;
+
 #endif

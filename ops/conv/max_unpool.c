@@ -1,7 +1,7 @@
 /* MaxUnpool: puts pooled elements back where MaxPool found them, with zeros in between. */
 #include "ops/conv/window.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
@@ -77,6 +77,7 @@ static rn_status unpool_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_max_unpool = {
+    .id = RN_ID(max_unpool),
     .name = "MaxUnpool",
     .first_opset = 9,
     .flags = RN_OP_PURE,

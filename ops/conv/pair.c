@@ -166,6 +166,7 @@ static rn_status pair_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_conv_pair = {
+    .id = RN_ID(conv_pair),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "ConvPair",
     .flags = RN_OP_PURE,

@@ -253,32 +253,38 @@ static rn_status pool_run(const rn_run *ctx)
     .infer = pool_infer, .plan = pool_make_plan, .run = pool_run, .stream = rn_window_stream
 
 const rn_op rn_op_max_pool = {
+    .id = RN_ID(max_pool),
     .name = "MaxPool",
     .max_outputs = 2,
     POOL(RN_WINDOW_POOL, RN_POOLING_MAX, RN_FLOATS | RN_SET(RN_I8) | RN_SET(RN_U8), max_pool_attrs),
 };
 
 const rn_op rn_op_average_pool = {
+    .id = RN_ID(average_pool),
     .name = "AveragePool",
     POOL(RN_WINDOW_POOL, RN_POOLING_AVERAGE, RN_FLOATS, average_pool_attrs),
 };
 
 const rn_op rn_op_lp_pool = {
+    .id = RN_ID(lp_pool),
     .name = "LpPool",
     POOL(RN_WINDOW_POOL, RN_POOLING_L1, RN_FLOATS, lp_pool_attrs),
 };
 
 const rn_op rn_op_global_max_pool = {
+    .id = RN_ID(global_max_pool),
     .name = "GlobalMaxPool",
     POOL(RN_WINDOW_GLOBAL, RN_POOLING_MAX, RN_FLOATS, NULL),
 };
 
 const rn_op rn_op_global_average_pool = {
+    .id = RN_ID(global_average_pool),
     .name = "GlobalAveragePool",
     POOL(RN_WINDOW_GLOBAL, RN_POOLING_AVERAGE, RN_FLOATS, NULL),
 };
 
 const rn_op rn_op_global_lp_pool = {
+    .id = RN_ID(global_lp_pool),
     .name = "GlobalLpPool",
     POOL(RN_WINDOW_GLOBAL, RN_POOLING_L1, RN_FLOATS, global_lp_pool_attrs),
 };

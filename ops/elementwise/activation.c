@@ -56,6 +56,7 @@ static bool relu_formula(const rn_formula_call *formula, rn_dim *result)
 }
 
 const rn_op rn_op_relu = {
+    .id = RN_ID(relu),
     .name = "Relu",
     RN_ONE_INPUT(RN_FLOATS | RN_SIGNED),
     RN_ELEMENTWISE(ACTIVATION(RN_ACTIVATION_RELU), .f64 = relu_f64, .i64 = relu_i64,
@@ -70,6 +71,7 @@ static const rn_attr_spec leaky_relu_attrs[] = {
 RN_UNARY_BLOCK(leaky_relu_f64, double, double, x < 0 ? alpha_of(block) * x : x)
 
 const rn_op rn_op_leaky_relu = {
+    .id = RN_ID(leaky_relu),
     .name = "LeakyRelu",
     RN_ONE_INPUT(RN_FLOATS),
     RN_OP_PARAMS(rn_activation_params, leaky_relu_attrs),
@@ -82,6 +84,7 @@ static double sigmoid(double x)
 }
 
 const rn_op rn_op_sigmoid = {
+    .id = RN_ID(sigmoid),
     .name = "Sigmoid",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(ACTIVATION(RN_ACTIVATION_SIGMOID), .f64 = rn_block_real_f64, .real = sigmoid,
@@ -89,6 +92,7 @@ const rn_op rn_op_sigmoid = {
 };
 
 const rn_op rn_op_tanh = {
+    .id = RN_ID(tanh),
     .name = "Tanh",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(ACTIVATION(RN_ACTIVATION_TANH), .f64 = rn_block_real_f64, .real = tanh,
@@ -103,6 +107,7 @@ static const rn_attr_spec swish_attrs[] = {
 RN_UNARY_BLOCK(swish_f64, double, double, sigmoid(alpha_of(block) * x) * x)
 
 const rn_op rn_op_swish = {
+    .id = RN_ID(swish),
     .name = "Swish",
     .first_opset = 24,
     RN_ONE_INPUT(RN_FLOATS),
@@ -126,6 +131,7 @@ RN_UNARY_BLOCK(hard_sigmoid_f64, double, double, hard_sigmoid(x, block->params))
 RN_UNARY_BLOCK(hard_swish_f64, double, double, hard_sigmoid(x, &rn_hard_swish_line) * x)
 
 const rn_op rn_op_hard_sigmoid = {
+    .id = RN_ID(hard_sigmoid),
     .name = "HardSigmoid",
     RN_ONE_INPUT(RN_FLOATS),
     RN_OP_PARAMS(rn_activation_params, hard_sigmoid_attrs),
@@ -133,6 +139,7 @@ const rn_op rn_op_hard_sigmoid = {
 };
 
 const rn_op rn_op_hard_swish = {
+    .id = RN_ID(hard_swish),
     .name = "HardSwish",
     .first_opset = 14,
     RN_ONE_INPUT(RN_FLOATS),
@@ -157,6 +164,7 @@ static double gelu(double x, const rn_gelu_params *params)
 RN_UNARY_BLOCK(gelu_f64, double, double, gelu(x, block->params))
 
 const rn_op rn_op_gelu = {
+    .id = RN_ID(gelu),
     .name = "Gelu",
     .first_opset = 20,
     RN_ONE_INPUT(RN_FLOATS),
@@ -201,6 +209,7 @@ static rn_status clip_infer(rn_infer *ctx)
 
 /* Bounds that were attributes in their opset are f32, whatever the data is. */
 const rn_op rn_op_clip = {
+    .id = RN_ID(clip),
     .name = "Clip",
     RN_OP_INPUTS({RN_NUMBERS, RN_IN_PLACE}, {RN_NUMBERS, RN_OPTIONAL}, {RN_NUMBERS, RN_OPTIONAL}),
     RN_ELEMENTWISE_WITH(0, clip_infer, .f32 = clip_f32, .f64 = clip_f64, .i64 = clip_i64,
@@ -218,7 +227,7 @@ static bool constant_bound(const rn_value *bound, float fallback, float *number)
 
 bool rn_node_activation(const rn_node *node, rn_activation *activation)
 {
-    if (node->op == &rn_op_clip) {
+    if (node->op->id == RN_ID(clip)) {
         activation->kind = RN_ACTIVATION_CLIP;
         return constant_bound(node->inputs[1], -FLT_MAX, &activation->alpha) &&
                constant_bound(node->inputs[2], FLT_MAX, &activation->beta);

@@ -24,12 +24,14 @@ FORMULA(add_formula, rn_dim_add)
     .i32 = add_i32
 
 const rn_op rn_op_add = {
+    .id = RN_ID(add),
     .name = "Add",
     RN_TWO_INPUTS(RN_NUMBERS),
     RN_COMMUTATIVE(ADDITION, .formula = add_formula),
 };
 
 const rn_op rn_op_sum = {
+    .id = RN_ID(sum),
     .name = "Sum",
     VARIADIC_INPUTS(RN_NUMBERS),
     RN_ELEMENTWISE(ADDITION, .formula = add_formula, .is_variadic = true),
@@ -41,6 +43,7 @@ RN_UNARY_BLOCK(average_f64, double, double, x / *(const int *)block->params)
 static const rn_elementwise average = {.f32 = average_f32, .f64 = average_f64};
 
 const rn_op rn_op_mean = {
+    .id = RN_ID(mean),
     .name = "Mean",
     VARIADIC_INPUTS(RN_FLOATS),
     RN_ELEMENTWISE(ADDITION, .is_variadic = true, .finish = &average),
@@ -52,6 +55,7 @@ RN_FAST_BINARY_BLOCK(sub_i32, uint32_t, uint32_t, x - y)
 FORMULA(sub_formula, rn_dim_sub)
 
 const rn_op rn_op_sub = {
+    .id = RN_ID(sub),
     .name = "Sub",
     RN_TWO_INPUTS(RN_NUMBERS),
     RN_ELEMENTWISE(.f32 = rn_block_binary, .binary = RN_BINARY_SUB, .f64 = sub_f64,
@@ -64,6 +68,7 @@ RN_FAST_BINARY_BLOCK(mul_i32, uint32_t, uint32_t, (x * y))
 FORMULA(mul_formula, rn_dim_mul)
 
 const rn_op rn_op_mul = {
+    .id = RN_ID(mul),
     .name = "Mul",
     RN_TWO_INPUTS(RN_NUMBERS),
     RN_COMMUTATIVE(.f32 = rn_block_binary, .binary = RN_BINARY_MUL, .f64 = mul_f64,
@@ -115,6 +120,7 @@ static bool div_formula(const rn_formula_call *formula, rn_dim *result)
 }
 
 const rn_op rn_op_div = {
+    .id = RN_ID(div),
     .name = "Div",
     RN_TWO_INPUTS(RN_NUMBERS),
     RN_ELEMENTWISE(.f32 = rn_block_binary, .binary = RN_BINARY_DIV, .f64 = div_f64, .i64 = div_i64,
@@ -166,6 +172,7 @@ static bool mod_formula(const rn_formula_call *formula, rn_dim *result)
 }
 
 const rn_op rn_op_mod = {
+    .id = RN_ID(mod),
     .name = "Mod",
     .first_opset = 10,
     RN_TWO_INPUTS(RN_NUMBERS),
@@ -180,6 +187,7 @@ RN_BINARY_BLOCK(min_u64, uint64_t, uint64_t, RN_MIN(x, y))
 FORMULA(min_formula, rn_dim_min)
 
 const rn_op rn_op_min = {
+    .id = RN_ID(min),
     .name = "Min",
     VARIADIC_INPUTS(RN_NUMBERS),
     RN_COMMUTATIVE(.f32 = rn_block_binary, .binary = RN_BINARY_MIN, .f64 = min_f64, .i64 = min_i64,
@@ -192,6 +200,7 @@ RN_BINARY_BLOCK(max_u64, uint64_t, uint64_t, RN_MAX(x, y))
 FORMULA(max_formula, rn_dim_max)
 
 const rn_op rn_op_max = {
+    .id = RN_ID(max),
     .name = "Max",
     VARIADIC_INPUTS(RN_NUMBERS),
     RN_COMMUTATIVE(.f32 = rn_block_binary, .binary = RN_BINARY_MAX, .f64 = max_f64, .i64 = max_i64,

@@ -39,6 +39,7 @@ static rn_status bit_cast_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_bit_cast = {
+    .id = RN_ID(bit_cast),
     .name = "BitCast",
     .first_opset = 26,
     .flags = RN_OP_PURE,

@@ -70,6 +70,7 @@ static rn_status cast_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_cast = {
+    .id = RN_ID(cast),
     .name = "Cast",
     .flags = RN_OP_PURE | RN_OP_ELEMENTWISE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_UNALIGNED}),
@@ -93,6 +94,7 @@ static rn_status cast_like_infer(rn_infer *ctx)
 
 /* Not elementwise, since the second input's shape is free. It is lowered to Cast, which is. */
 const rn_op rn_op_cast_like = {
+    .id = RN_ID(cast_like),
     .name = "CastLike",
     .first_opset = 15,
     .flags = RN_OP_PURE,

@@ -9,19 +9,19 @@ enum {
 };
 
 typedef struct {
-    rn_chain_link step;
+    rn_chain_link link;
     rn_block_fn *compute;
     size_t buffer; /* for its result, as an offset in a thread's workspace */
     int last_reader;
-} planned_step;
+} planned_link;
 
 typedef struct {
     rn_block_source *sources;
-    planned_step *steps;
-    int step_count;
+    planned_link *links;
+    int link_count;
 
     rn_dtype operand_dtype;
-    rn_dtype result_dtype; /* narrowed from the last step's buffer, if it is not the output's */
+    rn_dtype result_dtype; /* narrowed from the last link's buffer, if it is not the output's */
     size_t output_element_size;
 
     size_t count;
@@ -30,7 +30,7 @@ typedef struct {
     size_t grain;
     bool is_threaded;
 
-    /* Each thread has a view for every input and step, and then the buffers. */
+    /* Each thread has a view for every input and link, and then the buffers. */
     size_t workspace_size;
     size_t workspaces;
 } chain;
@@ -94,11 +94,11 @@ static rn_status plan_sources(rn_plan *ctx, chain *plan, rn_dtype dtype)
     return RN_OK;
 }
 
-/* Takes over the buffer of a recent step whose result has been read for the last time. */
+/* Takes over the buffer of a recent link whose result has been read for the last time. */
 static size_t result_buffer(chain *plan, int index, rn_dtype dtype)
 {
     for (int i = index - 1; i >= 0; i--) {
-        planned_step *earlier = &plan->steps[i];
+        planned_link *earlier = &plan->links[i];
         if (earlier->last_reader < index) {
             earlier->last_reader = INT_MAX;
             return earlier->buffer;
@@ -107,22 +107,22 @@ static size_t result_buffer(chain *plan, int index, rn_dtype dtype)
     return add_buffer(plan, dtype);
 }
 
-static void plan_steps(const rn_plan *ctx, chain *plan, const rn_chain_link *steps, rn_dtype dtype)
+static void plan_links(const rn_plan *ctx, chain *plan, const rn_chain_link *links, rn_dtype dtype)
 {
-    for (int i = 0; i < plan->step_count; i++) {
-        plan->steps[i].step = steps[i];
-        plan->steps[i].compute = block_function(steps[i].function, dtype);
+    for (int i = 0; i < plan->link_count; i++) {
+        plan->links[i].link = links[i];
+        plan->links[i].compute = block_function(links[i].function, dtype);
 
-        for (int j = 0; j < steps[i].operand_count; j++) {
-            if (steps[i].operands[j] >= ctx->input_count) {
-                plan->steps[steps[i].operands[j] - ctx->input_count].last_reader = i;
+        for (int j = 0; j < links[i].operand_count; j++) {
+            if (links[i].operands[j] >= ctx->input_count) {
+                plan->links[links[i].operands[j] - ctx->input_count].last_reader = i;
             }
         }
     }
 
     bool is_narrowed = plan->result_dtype != ctx->outputs[0]->dtype;
-    for (int i = 0; i < plan->step_count - !is_narrowed; i++) {
-        plan->steps[i].buffer = result_buffer(plan, i, dtype);
+    for (int i = 0; i < plan->link_count - !is_narrowed; i++) {
+        plan->links[i].buffer = result_buffer(plan, i, dtype);
     }
 }
 
@@ -146,18 +146,18 @@ static void plan_blocks(const rn_plan *ctx, chain *plan, bool has_buffers)
     plan->block_length = has_buffers ? whole_units : plan->count;
 
     size_t cost = 0;
-    for (int i = 0; i < plan->step_count; i++) {
-        cost += (size_t)1 << plan->steps[i].step.function->cost;
+    for (int i = 0; i < plan->link_count; i++) {
+        cost += (size_t)1 << plan->links[i].link.function->cost;
     }
     plan->grain = rn_size_round_up(rn_size_pieces(THREAD_GRAIN, RN_MAX(cost, 1)), whole_units);
     plan->is_threaded = plan->count / 2 >= plan->grain;
 }
 
-rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *steps, int step_count, rn_dtype dtype)
+rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *links, int link_count, rn_dtype dtype)
 {
     chain *plan = RN_PLAN_NEW(ctx, chain, 1);
     rn_block_source *sources = RN_PLAN_NEW(ctx, rn_block_source, (size_t)ctx->input_count);
-    planned_step *planned = RN_PLAN_NEW(ctx, planned_step, (size_t)step_count);
+    planned_link *planned = RN_PLAN_NEW(ctx, planned_link, (size_t)link_count);
     if (plan == NULL || sources == NULL || planned == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -165,19 +165,19 @@ rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *steps, int step_count
     const rn_tensor *output = ctx->outputs[0];
     *plan = (chain){
         .sources = sources,
-        .steps = planned,
-        .step_count = step_count,
+        .links = planned,
+        .link_count = link_count,
         .operand_dtype = dtype,
-        .result_dtype = steps[step_count - 1].function->gives_bool ? RN_BOOL : dtype,
+        .result_dtype = links[link_count - 1].function->gives_bool ? RN_BOOL : dtype,
         .output_element_size = rn_dtype_size(output->dtype),
         .count = rn_tensor_count(output),
     };
 
-    add_to_workspace(plan, (size_t)(ctx->input_count + step_count) * sizeof(rn_block_view));
+    add_to_workspace(plan, (size_t)(ctx->input_count + link_count) * sizeof(rn_block_view));
     size_t views_size = plan->workspace_size;
 
     RN_TRY(plan_sources(ctx, plan, dtype));
-    plan_steps(ctx, plan, steps, dtype);
+    plan_links(ctx, plan, links, dtype);
     plan_blocks(ctx, plan, plan->workspace_size > views_size);
 
     /* Whether an input is spread out depends on the shapes, and the scratch must not. */
@@ -189,28 +189,28 @@ rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *steps, int step_count
 
     size_t threads = plan->is_threaded ? (size_t)rn_workers_count(ctx->machine->workers) : 1;
     plan->workspaces = rn_plan_scratch(ctx, rn_size_mul(threads, plan->workspace_size));
-    ctx->flops = (double)plan->count * step_count;
+    ctx->flops = (double)plan->count * link_count;
     ctx->plan = plan;
     return RN_OK;
 }
 
 /* Returns the result as an operand. When every operand is uniform, so is the result. */
-static rn_operand run_step(const rn_run *ctx, const planned_step *planned,
+static rn_operand run_link(const rn_run *ctx, const planned_link *planned,
                            const rn_block_view *views, void *output, size_t count)
 {
     const chain *plan = ctx->plan;
     rn_block block = {
-        .function = planned->step.function,
-        .params = planned->step.params,
+        .function = planned->link.function,
+        .params = planned->link.params,
         .kernels = ctx->machine->kernels,
         .dtype = plan->operand_dtype,
         .output = output,
     };
 
     size_t step = 0;
-    for (int i = 0; i < planned->step.operand_count; i++) {
-        if (planned->step.operands[i] != RN_NO_OPERAND) {
-            block.operands[i] = views[planned->step.operands[i]].operand;
+    for (int i = 0; i < planned->link.operand_count; i++) {
+        if (planned->link.operands[i] != RN_NO_OPERAND) {
+            block.operands[i] = views[planned->link.operands[i]].operand;
             step |= block.operands[i].step;
         }
     }
@@ -230,19 +230,19 @@ static void run_block(const rn_run *ctx, char *workspace, size_t position, size_
         rn_block_source_read(&plan->sources[i], data, position, count, workspace, &views[i]);
     }
 
-    const planned_step *last = &plan->steps[plan->step_count - 1];
+    const planned_link *last = &plan->links[plan->link_count - 1];
     rn_block_view *result = views + ctx->input_count;
-    for (const planned_step *step = plan->steps; step < last; step++, result++) {
-        result->operand = run_step(ctx, step, views, workspace + step->buffer, count);
+    for (const planned_link *link = plan->links; link < last; link++, result++) {
+        result->operand = run_link(ctx, link, views, workspace + link->buffer, count);
     }
 
     /* Only now is the output written, so it may be the memory of any input. */
     const rn_tensor *output = ctx->outputs[0];
     char *target = (char *)output->data + position * plan->output_element_size;
     if (plan->result_dtype == output->dtype) {
-        run_step(ctx, last, views, target, count);
+        run_link(ctx, last, views, target, count);
     } else {
-        run_step(ctx, last, views, workspace + last->buffer, count);
+        run_link(ctx, last, views, workspace + last->buffer, count);
         rn_convert(target, output->dtype, workspace + last->buffer, plan->result_dtype, count);
     }
 }

@@ -31,6 +31,7 @@ RN_BINARY_BLOCK(equal_string, rn_string, uint8_t, rn_string_equal(x, y))
 RN_FAST_BINARY_BLOCK(equal_i32, int32_t, uint8_t, x == y)
 
 const rn_op rn_op_equal = {
+    .id = RN_ID(equal),
     .name = "Equal",
     RN_TWO_INPUTS(RN_ANY_TENSOR),
     RN_COMMUTATIVE(.f32 = equal_f32, .f64 = equal_f64, .i64 = equal_whole, .i32 = equal_i32,
@@ -68,22 +69,26 @@ ORDERING(at_most, x <= y, RN_COMPARE_LESS_EQUAL, 0)
 ORDERING(at_least, x >= y, RN_COMPARE_LESS_EQUAL, 1)
 
 const rn_op rn_op_less = {
+    .id = RN_ID(less),
     .name = "Less",
     ORDERING_OP(less),
 };
 
 const rn_op rn_op_greater = {
+    .id = RN_ID(greater),
     .name = "Greater",
     ORDERING_OP(greater),
 };
 
 const rn_op rn_op_less_or_equal = {
+    .id = RN_ID(less_or_equal),
     .name = "LessOrEqual",
     .first_opset = 12,
     ORDERING_OP(at_most),
 };
 
 const rn_op rn_op_greater_or_equal = {
+    .id = RN_ID(greater_or_equal),
     .name = "GreaterOrEqual",
     .first_opset = 12,
     ORDERING_OP(at_least),
@@ -93,6 +98,7 @@ RN_UNARY_BLOCK(is_nan_f32, float, uint8_t, isnan(x) != 0)
 RN_UNARY_BLOCK(is_nan_f64, double, uint8_t, isnan(x) != 0)
 
 const rn_op rn_op_is_nan = {
+    .id = RN_ID(is_nan),
     .name = "IsNaN",
     .first_opset = 9,
     RN_ONE_INPUT(RN_FLOATS),
@@ -119,6 +125,7 @@ RN_UNARY_BLOCK(is_inf_f32, float, uint8_t, is_detected(x, block->params))
 RN_UNARY_BLOCK(is_inf_f64, double, uint8_t, is_detected(x, block->params))
 
 const rn_op rn_op_is_inf = {
+    .id = RN_ID(is_inf),
     .name = "IsInf",
     .first_opset = 10,
     RN_ONE_INPUT(RN_FLOATS),

@@ -40,7 +40,7 @@ void rn_block_copy(const rn_block *block)
 
 const rn_elementwise *rn_elementwise_of(const rn_op *op)
 {
-    return op != NULL && op->plan == rn_elementwise_plan ? op->data : NULL;
+    return op->plan == rn_elementwise_plan ? op->data : NULL;
 }
 
 static rn_dtype dtype_to_compute_in(const rn_plan *ctx)
@@ -63,25 +63,25 @@ static rn_status plan_variadic(rn_plan *ctx)
     static const rn_elementwise copy = {.any_dtype = rn_block_copy};
 
     const rn_elementwise *function = ctx->op->data;
-    rn_chain_link *steps = RN_PLAN_NEW(ctx, rn_chain_link, (size_t)ctx->input_count);
+    rn_chain_link *links = RN_PLAN_NEW(ctx, rn_chain_link, (size_t)ctx->input_count);
     int *input_count = RN_PLAN_NEW(ctx, int, 1);
-    if (steps == NULL || input_count == NULL) {
+    if (links == NULL || input_count == NULL) {
         return RN_FAIL_MEMORY();
     }
     *input_count = ctx->input_count;
 
-    int step_count = 0;
+    int link_count = 0;
     int so_far = 0;
     for (int i = 1; i < ctx->input_count; i++) {
-        steps[step_count] = (rn_chain_link){function, ctx->params, {so_far, i}, 2};
-        so_far = ctx->input_count + step_count++;
+        links[link_count] = (rn_chain_link){function, ctx->params, {so_far, i}, 2};
+        so_far = ctx->input_count + link_count++;
     }
 
-    if (function->finish != NULL || step_count == 0) {
+    if (function->finish != NULL || link_count == 0) {
         const rn_elementwise *last = function->finish != NULL ? function->finish : &copy;
-        steps[step_count++] = (rn_chain_link){last, input_count, {so_far}, 1};
+        links[link_count++] = (rn_chain_link){last, input_count, {so_far}, 1};
     }
-    return rn_chain_plan(ctx, steps, step_count, dtype_to_compute_in(ctx));
+    return rn_chain_plan(ctx, links, link_count, dtype_to_compute_in(ctx));
 }
 
 rn_status rn_elementwise_plan(rn_plan *ctx)
@@ -91,6 +91,6 @@ rn_status rn_elementwise_plan(rn_plan *ctx)
         return plan_variadic(ctx);
     }
 
-    rn_chain_link step = {function, ctx->params, {0, 1, 2}, ctx->input_count};
-    return rn_chain_plan(ctx, &step, 1, dtype_to_compute_in(ctx));
+    rn_chain_link link = {function, ctx->params, {0, 1, 2}, ctx->input_count};
+    return rn_chain_plan(ctx, &link, 1, dtype_to_compute_in(ctx));
 }

@@ -31,30 +31,35 @@ static bool or_formula(const rn_formula_call *formula, rn_dim *result)
 }
 
 const rn_op rn_op_not = {
+    .id = RN_ID(not ),
     .name = "Not",
     RN_ONE_INPUT(RN_SET(RN_BOOL)),
     RN_ELEMENTWISE(.truth = not_truth, .formula = not_formula),
 };
 
 const rn_op rn_op_and = {
+    .id = RN_ID(and),
     .name = "And",
     RN_TWO_INPUTS(RN_SET(RN_BOOL)),
     RN_COMMUTATIVE(.truth = and_truth, .formula = and_formula),
 };
 
 const rn_op rn_op_or = {
+    .id = RN_ID(or),
     .name = "Or",
     RN_TWO_INPUTS(RN_SET(RN_BOOL)),
     RN_COMMUTATIVE(.truth = or_truth, .formula = or_formula),
 };
 
 const rn_op rn_op_xor = {
+    .id = RN_ID(xor),
     .name = "Xor",
     RN_TWO_INPUTS(RN_SET(RN_BOOL)),
     RN_COMMUTATIVE(.truth = xor_truth),
 };
 
 const rn_op rn_op_bitwise_not = {
+    .id = RN_ID(bitwise_not),
     .name = "BitwiseNot",
     .first_opset = 18,
     RN_ONE_INPUT(RN_INTEGERS),
@@ -62,6 +67,7 @@ const rn_op rn_op_bitwise_not = {
 };
 
 const rn_op rn_op_bitwise_and = {
+    .id = RN_ID(bitwise_and),
     .name = "BitwiseAnd",
     .first_opset = 18,
     RN_TWO_INPUTS(RN_INTEGERS),
@@ -69,6 +75,7 @@ const rn_op rn_op_bitwise_and = {
 };
 
 const rn_op rn_op_bitwise_or = {
+    .id = RN_ID(bitwise_or),
     .name = "BitwiseOr",
     .first_opset = 18,
     RN_TWO_INPUTS(RN_INTEGERS),
@@ -76,6 +83,7 @@ const rn_op rn_op_bitwise_or = {
 };
 
 const rn_op rn_op_bitwise_xor = {
+    .id = RN_ID(bitwise_xor),
     .name = "BitwiseXor",
     .first_opset = 18,
     RN_TWO_INPUTS(RN_INTEGERS),
@@ -111,6 +119,7 @@ static uint64_t shift(uint64_t bits, uint64_t distance, const shift_params *para
 RN_BINARY_BLOCK(shift_whole, uint64_t, uint64_t, shift(x, y, block->params))
 
 const rn_op rn_op_bit_shift = {
+    .id = RN_ID(bit_shift),
     .name = "BitShift",
     .first_opset = 11,
     RN_TWO_INPUTS(RN_UNSIGNED),

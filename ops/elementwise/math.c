@@ -17,6 +17,7 @@ static bool abs_formula(const rn_formula_call *formula, rn_dim *result)
 }
 
 const rn_op rn_op_abs = {
+    .id = RN_ID(abs),
     .name = "Abs",
     RN_ONE_INPUT(RN_NUMBERS),
     RN_ELEMENTWISE(VECTORIZED(RN_UNARY_ABS, fabs), .i64 = abs_i64, .u64 = rn_block_copy,
@@ -33,6 +34,7 @@ static bool neg_formula(const rn_formula_call *formula, rn_dim *result)
 }
 
 const rn_op rn_op_neg = {
+    .id = RN_ID(neg),
     .name = "Neg",
     RN_ONE_INPUT(RN_FLOATS | RN_SIGNED),
     RN_ELEMENTWISE(.f32 = rn_block_unary, .unary = RN_UNARY_NEG, .f64 = neg_f64, .i64 = neg_whole,
@@ -44,6 +46,7 @@ RN_UNARY_BLOCK(sign_i64, int64_t, int64_t, (x > 0) - (x < 0))
 RN_UNARY_BLOCK(sign_u64, uint64_t, uint64_t, x > 0)
 
 const rn_op rn_op_sign = {
+    .id = RN_ID(sign),
     .name = "Sign",
     .first_opset = 9,
     RN_ONE_INPUT(RN_NUMBERS),
@@ -52,18 +55,21 @@ const rn_op rn_op_sign = {
 };
 
 const rn_op rn_op_floor = {
+    .id = RN_ID(floor),
     .name = "Floor",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(VECTORIZED(RN_UNARY_FLOOR, floor), .formula = rn_formula_keep),
 };
 
 const rn_op rn_op_ceil = {
+    .id = RN_ID(ceil),
     .name = "Ceil",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(VECTORIZED(RN_UNARY_CEIL, ceil), .formula = rn_formula_keep),
 };
 
 const rn_op rn_op_round = {
+    .id = RN_ID(round),
     .name = "Round",
     .first_opset = 11,
     RN_ONE_INPUT(RN_FLOATS),
@@ -73,18 +79,21 @@ const rn_op rn_op_round = {
 RN_UNARY_BLOCK(reciprocal_f64, double, double, 1 / x)
 
 const rn_op rn_op_reciprocal = {
+    .id = RN_ID(reciprocal),
     .name = "Reciprocal",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(.f32 = rn_block_unary, .unary = RN_UNARY_RECIPROCAL, .f64 = reciprocal_f64),
 };
 
 const rn_op rn_op_sqrt = {
+    .id = RN_ID(sqrt),
     .name = "Sqrt",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(VECTORIZED(RN_UNARY_SQRT, sqrt)),
 };
 
 const rn_op rn_op_sin = {
+    .id = RN_ID(sin),
     .name = "Sin",
     .first_opset = 7,
     RN_ONE_INPUT(RN_FLOATS),
@@ -92,6 +101,7 @@ const rn_op rn_op_sin = {
 };
 
 const rn_op rn_op_cos = {
+    .id = RN_ID(cos),
     .name = "Cos",
     .first_opset = 7,
     RN_ONE_INPUT(RN_FLOATS),
@@ -107,6 +117,7 @@ const rn_op rn_op_cos = {
     }                                                                                       \
                                                                                             \
     const rn_op rn_op_##function = {                                                        \
+        .id = RN_ID(function),                                                              \
         .name = (onnx_name),                                                                \
         .first_opset = (opset),                                                             \
         RN_ONE_INPUT(dtypes),                                                               \
@@ -121,6 +132,7 @@ ELEMENTARY(erf, "Erf", 9, RN_NUMBERS);
 /* Defines an operator that is rare enough to be left to the C library. */
 #define FROM_LIBRARY(function, onnx_name, opset)                                               \
     const rn_op rn_op_##function = {                                                           \
+        .id = RN_ID(function),                                                                 \
         .name = (onnx_name),                                                                   \
         .first_opset = (opset),                                                                \
         RN_ONE_INPUT(RN_FLOATS),                                                               \

@@ -3,6 +3,7 @@
 #define RN_ELEMENTWISE_PARAMS_H
 
 #include "ops/kernels/activation.h"
+#include "ops/shared/params.h"
 #include "runtime/graph/graph.h"
 
 /* LeakyRelu, Elu, Celu, Swish and ThresholdedRelu have the first; HardSigmoid has both. */
@@ -30,16 +31,6 @@ typedef enum {
 typedef struct {
     rn_gelu_form approximate;
 } rn_gelu_params;
-
-/* Those of Cast, CastLike and BitCast. */
-typedef struct {
-    int64_t to; /* an rn_dtype */
-    bool saturate;
-    rn_round_mode round_mode;
-
-    /* It narrows only to give a value its declared type, so wide arithmetic may read past it. */
-    bool is_implied;
-} rn_cast_params;
 
 /* Whether a node is one of the kernels' activations of its input 0, and if so which. */
 bool rn_node_activation(const rn_node *node, rn_activation *activation);

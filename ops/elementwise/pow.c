@@ -56,6 +56,7 @@ static rn_dtype pow_dtype(const rn_tensor *const *inputs)
 }
 
 const rn_op rn_op_pow = {
+    .id = RN_ID(pow),
     .name = "Pow",
     RN_OP_INPUTS({RN_FLOATS | RN_SIGNED, RN_IN_PLACE}, {RN_NUMBERS, 0}),
     RN_ELEMENTWISE(.f32 = pow_f32, .f64 = pow_f64, .i64 = pow_i64, .u64 = pow_u64,

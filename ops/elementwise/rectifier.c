@@ -9,6 +9,7 @@ RN_BINARY_BLOCK(prelu_i64, int64_t, uint64_t, (uint64_t)x *(x < 0 ? (uint64_t)y 
 RN_BINARY_BLOCK(prelu_u64, uint64_t, uint64_t, ((void)y, x))
 
 const rn_op rn_op_prelu = {
+    .id = RN_ID(prelu),
     .name = "PRelu",
     RN_TWO_INPUTS(RN_NUMBERS),
     RN_ELEMENTWISE(.f32 = rn_block_binary, .binary = RN_BINARY_PRELU, .f64 = prelu_f64,
@@ -38,6 +39,7 @@ static void elu_f32(const rn_block *block)
 RN_UNARY_BLOCK(elu_f64, double, double, x < 0 ? alpha_of(block) * expm1(x) : x)
 
 const rn_op rn_op_elu = {
+    .id = RN_ID(elu),
     .name = "Elu",
     RN_ONE_INPUT(RN_FLOATS),
     RN_OP_PARAMS(rn_activation_params, alpha_attrs),
@@ -63,6 +65,7 @@ static void celu_f32(const rn_block *block)
 }
 
 const rn_op rn_op_celu = {
+    .id = RN_ID(celu),
     .name = "Celu",
     .first_opset = 12,
     RN_ONE_INPUT(RN_FLOATS),
@@ -91,6 +94,7 @@ static double selu(double x, const rn_selu_params *params)
 RN_UNARY_BLOCK(selu_f64, double, double, selu(x, block->params))
 
 const rn_op rn_op_selu = {
+    .id = RN_ID(selu),
     .name = "Selu",
     RN_ONE_INPUT(RN_FLOATS),
     RN_OP_PARAMS(rn_selu_params, selu_attrs),
@@ -104,6 +108,7 @@ static double softplus(double x)
 }
 
 const rn_op rn_op_softplus = {
+    .id = RN_ID(softplus),
     .name = "Softplus",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(.f32 = rn_block_unary, .unary = RN_UNARY_SOFTPLUS, .f64 = rn_block_real_f64,
@@ -113,6 +118,7 @@ const rn_op rn_op_softplus = {
 RN_UNARY_BLOCK(mish_f64, double, double, tanh(softplus(x)) * x)
 
 const rn_op rn_op_mish = {
+    .id = RN_ID(mish),
     .name = "Mish",
     .first_opset = 18,
     RN_ONE_INPUT(RN_FLOATS),
@@ -123,6 +129,7 @@ const rn_op rn_op_mish = {
 RN_UNARY_BLOCK(softsign_f64, double, double, x / (1 + fabs(x)))
 
 const rn_op rn_op_softsign = {
+    .id = RN_ID(softsign),
     .name = "Softsign",
     RN_ONE_INPUT(RN_FLOATS),
     RN_ELEMENTWISE(.f32 = rn_block_unary, .unary = RN_UNARY_SOFTSIGN, .f64 = softsign_f64),
@@ -132,6 +139,7 @@ RN_UNARY_BLOCK(thresholded_relu_f32, float, float, x > alpha_of(block) ? x : 0)
 RN_UNARY_BLOCK(thresholded_relu_f64, double, double, x > alpha_of(block) ? x : 0)
 
 const rn_op rn_op_thresholded_relu = {
+    .id = RN_ID(thresholded_relu),
     .name = "ThresholdedRelu",
     RN_ONE_INPUT(RN_FLOATS),
     RN_OP_PARAMS(rn_activation_params, alpha_attrs),
@@ -161,6 +169,7 @@ RN_UNARY_BLOCK(shrink_f32, float, float, shrink(x, block->params))
 RN_UNARY_BLOCK(shrink_f64, double, double, shrink(x, block->params))
 
 const rn_op rn_op_shrink = {
+    .id = RN_ID(shrink),
     .name = "Shrink",
     .first_opset = 9,
     RN_ONE_INPUT(RN_NUMBERS),

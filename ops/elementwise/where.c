@@ -56,6 +56,7 @@ static rn_dtype where_dtype(const rn_tensor *const *inputs)
 }
 
 const rn_op rn_op_where = {
+    .id = RN_ID(where),
     .name = "Where",
     .first_opset = 9,
     RN_OP_INPUTS({RN_SET(RN_BOOL), 0}, {RN_ANY_TENSOR, RN_SAME_DTYPE | RN_IN_PLACE},

@@ -29,12 +29,20 @@ const rn_kernels *rn_kernels_at(size_t index)
 
 rn_status rn_kernels_select(rn_isa isa, const struct rn_kernels **kernels)
 {
+    bool is_built = false;
     for (size_t i = 0; i < RN_COUNT_OF(tables); i++) {
-        if ((isa == RN_ISA_BEST || isa == tables[i]->isa) && can_run(tables[i])) {
+        bool is_wanted = isa == RN_ISA_BEST || isa == tables[i]->isa;
+        if (is_wanted && can_run(tables[i])) {
             *kernels = tables[i];
             return RN_OK;
         }
+        is_built |= is_wanted;
     }
-    return RN_FAIL(RN_UNSUPPORTED, "cannot use the %s kernels: this processor cannot run them",
-                   rn_isa_name(isa));
+
+    if (isa == RN_ISA_BEST) {
+        return RN_FAIL(RN_UNSUPPORTED, "this processor cannot run any kernels of this build: add "
+                                       "scalar to RUNNEL_KERNEL_TABLES");
+    }
+    return RN_FAIL(RN_UNSUPPORTED, "cannot use the %s kernels: %s", rn_isa_name(isa),
+                   is_built ? "this processor cannot run them" : "this build has none");
 }

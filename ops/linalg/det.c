@@ -92,6 +92,7 @@ static rn_status det_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_det = {
+    .id = RN_ID(det),
     .name = "Det",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

@@ -210,6 +210,7 @@ static rn_status einsum_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_einsum = {
+    .id = RN_ID(einsum),
     .name = "Einsum",
     .first_opset = 12,
     .flags = RN_OP_PURE,

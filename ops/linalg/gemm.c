@@ -111,6 +111,7 @@ static rn_status gemm_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_gemm = {
+    .id = RN_ID(gemm),
     .name = "Gemm",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,

@@ -175,6 +175,7 @@ static rn_status matmul_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_matmul = {
+    .id = RN_ID(matmul),
     .name = "MatMul",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,

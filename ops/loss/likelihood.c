@@ -1,7 +1,7 @@
 /* NegativeLogLikelihoodLoss, and SoftmaxCrossEntropyLoss, which takes a log-softmax before it. */
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"
 
@@ -64,7 +64,7 @@ static rn_status loss_infer(rn_infer *ctx)
 
 static bool takes_softmax(const rn_op *op)
 {
-    return op == &rn_op_softmax_cross_entropy_loss;
+    return op->id == RN_ID(softmax_cross_entropy_loss);
 }
 
 /* For each label, the scratch holds what the log-softmax subtracts from its scores. */
@@ -171,7 +171,8 @@ static rn_status loss_stream(rn_timing *ctx)
 }
 
 #define LOSS_OPERATOR(definition, onnx_name, outputs)             \
-    const rn_op definition = {                                    \
+    const rn_op rn_op_##definition = {                            \
+        .id = RN_ID(definition),                                  \
         .name = (onnx_name),                                      \
         .first_opset = 12,                                        \
         .flags = RN_OP_PURE,                                      \
@@ -186,5 +187,5 @@ static rn_status loss_stream(rn_timing *ctx)
         .stream = loss_stream,                                    \
     }
 
-LOSS_OPERATOR(rn_op_negative_log_likelihood_loss, "NegativeLogLikelihoodLoss", 1);
-LOSS_OPERATOR(rn_op_softmax_cross_entropy_loss, "SoftmaxCrossEntropyLoss", 2);
+LOSS_OPERATOR(negative_log_likelihood_loss, "NegativeLogLikelihoodLoss", 1);
+LOSS_OPERATOR(softmax_cross_entropy_loss, "SoftmaxCrossEntropyLoss", 2);

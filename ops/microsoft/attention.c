@@ -118,6 +118,7 @@ static rn_value *expand_attention(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_microsoft_attention = {
+    .id = RN_ID(microsoft_attention),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "Attention",
     RN_OP_INPUTS(RN_REAL, RN_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_INT32, RN_OPTIONAL_REAL,
@@ -154,6 +155,7 @@ static rn_value *expand_quantized(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_qattention = {
+    .id = RN_ID(qattention),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QAttention",
     RN_OP_INPUTS({RN_QUANT_BYTES, 0}, {RN_QUANT_BYTES, 0}, RN_REAL, RN_REAL, RN_REAL,

@@ -52,7 +52,7 @@ static rn_value *emit_lengths(rn_rewrite *rewrite)
 
 static bool is_quantized(const rn_rewrite *rewrite)
 {
-    return rewrite->root->op == &rn_op_qembed_layer_normalization;
+    return rewrite->root->op->id == RN_ID(qembed_layer_normalization);
 }
 
 /* Some rows of a weight, or all of it when `rows` is NULL, as floats. */
@@ -103,6 +103,7 @@ static rn_value *expand_embed(rn_rewrite *rewrite)
     RN_OP_PARAMS(rn_layer_norm_params, embed_attrs), .expand = expand_embed
 
 const rn_op rn_op_embed_layer_normalization = {
+    .id = RN_ID(embed_layer_normalization),
     .name = "EmbedLayerNormalization",
     EMBEDDING,
     RN_OP_INPUTS({RN_SET(RN_I32), 0}, RN_OPTIONAL_INT32, RN_REAL, RN_REAL, RN_OPTIONAL_REAL,
@@ -116,6 +117,7 @@ const rn_op rn_op_embed_layer_normalization = {
 /* clang-format on */
 
 const rn_op rn_op_qembed_layer_normalization = {
+    .id = RN_ID(qembed_layer_normalization),
     .name = "QEmbedLayerNormalization",
     EMBEDDING,
     RN_OP_INPUTS({RN_SET(RN_I32), 0}, RN_OPTIONAL_INT32, WEIGHTS(RN_QUANT_BYTES), RN_OPTIONAL_INT32,

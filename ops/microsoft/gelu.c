@@ -14,18 +14,21 @@ static rn_value *expand_gelu(rn_rewrite *rewrite)
     .expand = expand_gelu
 
 const rn_op rn_op_microsoft_gelu = {
+    .id = RN_ID(microsoft_gelu),
     .name = "Gelu",
     GELU(RN_GELU_ERF),
     RN_OP_INPUTS({RN_FLOATS, 0}),
 };
 
 const rn_op rn_op_bias_gelu = {
+    .id = RN_ID(bias_gelu),
     .name = "BiasGelu",
     GELU(RN_GELU_ERF),
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE}),
 };
 
 const rn_op rn_op_fast_gelu = {
+    .id = RN_ID(fast_gelu),
     .name = "FastGelu",
     GELU(RN_GELU_TANH),
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
@@ -42,6 +45,7 @@ static rn_value *expand_quick_gelu(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_quick_gelu = {
+    .id = RN_ID(quick_gelu),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QuickGelu",
     .flags = RN_OP_ANY_RANK,

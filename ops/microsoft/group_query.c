@@ -223,6 +223,7 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_group_query_attention = {
+    .id = RN_ID(group_query_attention),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "GroupQueryAttention",
     RN_OP_INPUTS(RN_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL,

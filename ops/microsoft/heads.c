@@ -33,7 +33,7 @@ void rn_heads_split(rn_rewrite *rewrite, rn_value *packed, const int64_t widths[
                     rn_value *parts[RN_ATTENTION_MASK])
 {
     rn_node_spec spec = {
-        .op = &rn_op_split,
+        .op = RN_NEED(rewrite, split),
         .params = &(rn_split_params){.axis = -1, .num_outputs = RN_ATTR_ABSENT},
         .inputs = (rn_value *[]){packed, rn_emit_ints(rewrite, widths, RN_ATTENTION_MASK)},
         .input_count = 2,
@@ -56,8 +56,8 @@ rn_value *rn_heads_attend(rn_rewrite *rewrite, rn_heads *attention, float scale,
             attention->inputs[i] = rn_emit_cast(rewrite, attention->inputs[i], RN_F32);
         }
     }
-    rn_value *output = rn_rewrite_emit(rewrite, &rn_op_fused_attention, &attention->params,
-                                       attention->inputs, RN_ATTENTION_INPUT_COUNT);
+    rn_value *output = RN_EMIT_LIST(rewrite, fused_attention, &attention->params, attention->inputs,
+                                    RN_ATTENTION_INPUT_COUNT);
     return rn_emit_cast(rewrite, output, dtype);
 }
 

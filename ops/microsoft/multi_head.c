@@ -164,6 +164,7 @@ static rn_value *expand_multi_head(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_multi_head_attention = {
+    .id = RN_ID(multi_head_attention),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "MultiHeadAttention",
     RN_OP_INPUTS(RN_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_INT32,

@@ -8,7 +8,7 @@ static rn_value *expand_simplified(rn_rewrite *rewrite)
     bool wants_statistic = rn_output_is_wanted(rewrite, 1);
 
     rn_node_spec spec = {
-        .op = &rn_op_rms_normalization,
+        .op = RN_NEED(rewrite, rms_normalization),
         .params = node->params,
         .inputs = node->inputs,
         .input_count = node->input_count,
@@ -23,6 +23,7 @@ static rn_value *expand_simplified(rn_rewrite *rewrite)
 
 /* ONNX Runtime defines this one in the default domain. */
 const rn_op rn_op_simplified_layer_normalization = {
+    .id = RN_ID(simplified_layer_normalization),
     .name = "SimplifiedLayerNormalization",
     .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_FLOATS, 0}, {RN_FLOATS, 0}),
@@ -62,12 +63,13 @@ static rn_value *expand_skip(rn_rewrite *rewrite)
     norm.axis = -1;
     norm.stash_type = RN_F32;
 
-    bool has_beta = node->op == &rn_op_skip_layer_normalization;
+    bool has_beta = node->op->id == RN_ID(skip_layer_normalization);
     bool wants_statistics = rn_output_is_wanted(rewrite, RN_NORM_MEAN) ||
                             rn_output_is_wanted(rewrite, RN_NORM_INVERSE_DEVIATION);
     rn_value *operands[] = {sum, inputs[SKIP_GAMMA], inputs[SKIP_BETA]};
     rn_node_spec spec = {
-        .op = has_beta ? &rn_op_layer_normalization : &rn_op_rms_normalization,
+        .op =
+            has_beta ? RN_NEED(rewrite, layer_normalization) : RN_NEED(rewrite, rms_normalization),
         .params = &norm,
         .inputs = operands,
         .input_count = has_beta ? 3 : 2,
@@ -86,12 +88,14 @@ static rn_value *expand_skip(rn_rewrite *rewrite)
     RN_OP_PARAMS(rn_layer_norm_params, skip_attrs), .expand = expand_skip
 
 const rn_op rn_op_skip_layer_normalization = {
+    .id = RN_ID(skip_layer_normalization),
     .name = "SkipLayerNormalization",
     SKIP_NORM,
     RN_OP_INPUTS(RN_REAL, RN_REAL, RN_REAL, RN_OPTIONAL_REAL, RN_OPTIONAL_REAL),
 };
 
 const rn_op rn_op_skip_simplified_layer_normalization = {
+    .id = RN_ID(skip_simplified_layer_normalization),
     .name = "SkipSimplifiedLayerNormalization",
     SKIP_NORM,
     RN_OP_INPUTS(RN_REAL, RN_REAL, RN_REAL, RN_OPTIONAL_REAL),

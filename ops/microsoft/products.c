@@ -48,6 +48,7 @@ static rn_value *expand_fused_matmul(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_fused_matmul = {
+    .id = RN_ID(fused_matmul),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "FusedMatMul",
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE}),
@@ -81,9 +82,14 @@ static rn_value *emit_activation(rn_rewrite *rewrite, rn_value *value, const rn_
     }
 
     const char *name = activation->strings[0].bytes;
-    const rn_op *op = rn_operator_find("", name);
-    if (op == &rn_op_clip) {
+    rn_op_id id = rn_registry_find(&rewrite->machine->operators, "", name);
+    if (id == RN_ID(clip)) {
         return emit_clip(rewrite, value, settings);
+    }
+
+    const rn_op *op = id != RN_NO_ID ? rn_rewrite_need(rewrite, id) : NULL;
+    if (rewrite->status != RN_OK) {
+        return NULL;
     }
     RN_EXPAND_REQUIRE(
         rewrite, op != NULL && (op->flags & RN_OP_ELEMENTWISE) != 0 && rn_op_input(op, 1) == NULL,
@@ -136,12 +142,12 @@ static rn_value *expand_fused_gemm(rn_rewrite *rewrite)
                                setting_at(params->activation_beta, 0),
                                setting_at(params->activation_gamma, 0)};
 
-    rn_value *product =
-        rn_rewrite_emit(rewrite, &rn_op_gemm, &params->gemm, node->inputs, node->input_count);
+    rn_value *product = RN_EMIT_LIST(rewrite, gemm, &params->gemm, node->inputs, node->input_count);
     return emit_activation(rewrite, product, params->activation, settings);
 }
 
 const rn_op rn_op_fused_gemm = {
+    .id = RN_ID(fused_gemm),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "FusedGemm",
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},
@@ -171,13 +177,13 @@ static rn_value *expand_fused_conv(rn_rewrite *rewrite)
     const float *settings[] = {setting_at(params->activation_params, 0),
                                setting_at(params->activation_params, 1), NULL};
 
-    rn_value *sum =
-        rn_rewrite_emit(rewrite, &rn_op_conv, &params->conv, inputs, RN_PRODUCT_RESIDUAL);
+    rn_value *sum = RN_EMIT_LIST(rewrite, conv, &params->conv, inputs, RN_PRODUCT_RESIDUAL);
     sum = rn_emit_add(rewrite, sum, inputs[RN_PRODUCT_RESIDUAL]);
     return emit_activation(rewrite, sum, params->activation, settings);
 }
 
 const rn_op rn_op_fused_conv = {
+    .id = RN_ID(fused_conv),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "FusedConv",
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},

@@ -22,8 +22,8 @@ enum {
 
 static rn_value *dequantize(rn_rewrite *rewrite, int first_input)
 {
-    return rn_rewrite_emit(rewrite, &rn_op_dequantize_linear, NULL,
-                           rewrite->root->inputs + first_input, OPERAND_SIZE);
+    return RN_EMIT_LIST(rewrite, dequantize_linear, NULL, rewrite->root->inputs + first_input,
+                        OPERAND_SIZE);
 }
 
 /* Without a zero point, the result has the type of the node's first input. */
@@ -37,11 +37,11 @@ static rn_value *quantize(rn_rewrite *rewrite, rn_value *value, int scale_input)
     return RN_EMIT(rewrite, quantize_linear, NULL, value, inputs[scale_input], zero_point);
 }
 
-/* For an operator whose `data` is its float twin, and whose params begin with the twin's. */
+/* For an operator that has a float twin, and whose params begin with the twin's. */
 static rn_value *expand_to_twin(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
-    const rn_op *twin = node->op->data;
+    const rn_op *twin = rn_twin_of(rewrite);
     int count = node->input_count / OPERAND_SIZE;
 
     rn_value *operands[2];
@@ -53,9 +53,10 @@ static rn_value *expand_to_twin(rn_rewrite *rewrite)
     return quantize(rewrite, result, count * OPERAND_SIZE);
 }
 
-#define TWIN_OF(twin) .domain = RN_MICROSOFT_DOMAIN, .data = &rn_op_##twin
+#define TWIN_OF(twin) .domain = RN_MICROSOFT_DOMAIN, RN_TWIN(twin)
 
 const rn_op rn_op_qlinear_add = {
+    .id = RN_ID(qlinear_add),
     .name = "QLinearAdd",
     TWIN_OF(add),
     RN_OP_INPUTS(OPERAND, OPERAND, RESULT),
@@ -63,6 +64,7 @@ const rn_op rn_op_qlinear_add = {
 };
 
 const rn_op rn_op_qlinear_mul = {
+    .id = RN_ID(qlinear_mul),
     .name = "QLinearMul",
     TWIN_OF(mul),
     RN_OP_INPUTS(OPERAND, OPERAND, RESULT),
@@ -70,6 +72,7 @@ const rn_op rn_op_qlinear_mul = {
 };
 
 const rn_op rn_op_qlinear_sigmoid = {
+    .id = RN_ID(qlinear_sigmoid),
     .name = "QLinearSigmoid",
     TWIN_OF(sigmoid),
     RN_OP_INPUTS(OPERAND, RESULT),
@@ -82,6 +85,7 @@ static const rn_attr_spec leaky_relu_attrs[] = {
 };
 
 const rn_op rn_op_qlinear_leaky_relu = {
+    .id = RN_ID(qlinear_leaky_relu),
     .name = "QLinearLeakyRelu",
     TWIN_OF(leaky_relu),
     RN_OP_INPUTS(OPERAND, RESULT),
@@ -101,7 +105,7 @@ static rn_value *expand_pool(rn_rewrite *rewrite)
 
     params.window.channels_last = false;
     rn_value *image = rn_emit_move_axis(rewrite, dequantize(rewrite, 0), rank, rank - 1, 1);
-    rn_value *pooled = rn_rewrite_emit(rewrite, node->op->data, &params, &image, 1);
+    rn_value *pooled = rn_rewrite_emit(rewrite, rn_twin_of(rewrite), &params, &image, 1);
     return quantize(rewrite, rn_emit_move_axis(rewrite, pooled, rank, 1, rank - 1), OPERAND_SIZE);
 }
 
@@ -114,6 +118,7 @@ static const rn_attr_spec average_pool_attrs[] = {
 };
 
 const rn_op rn_op_qlinear_average_pool = {
+    .id = RN_ID(qlinear_average_pool),
     .name = "QLinearAveragePool",
     TWIN_OF(average_pool),
     RN_OP_INPUTS(OPERAND, RESULT),
@@ -127,6 +132,7 @@ static const rn_attr_spec global_pool_attrs[] = {
 };
 
 const rn_op rn_op_qlinear_global_average_pool = {
+    .id = RN_ID(qlinear_global_average_pool),
     .name = "QLinearGlobalAveragePool",
     TWIN_OF(global_average_pool),
     RN_OP_INPUTS(OPERAND, RESULT),
@@ -159,6 +165,7 @@ static rn_value *expand_softmax(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_qlinear_softmax = {
+    .id = RN_ID(qlinear_softmax),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QLinearSoftmax",
     RN_OP_INPUTS(OPERAND, RESULT),
@@ -175,6 +182,7 @@ static rn_value *expand_where(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_qlinear_where = {
+    .id = RN_ID(qlinear_where),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QLinearWhere",
     RN_OP_INPUTS({RN_SET(RN_BOOL), 0}, OPERAND, OPERAND, {RN_SET(RN_F32), 0}, {RN_QUANT_BYTES, 0}),
@@ -202,11 +210,11 @@ static rn_value *expand_concat(rn_rewrite *rewrite)
     for (int i = 0; i < count; i++) {
         pieces[i] = dequantize(rewrite, 2 + i * OPERAND_SIZE);
     }
-    return quantize(rewrite, rn_rewrite_emit(rewrite, &rn_op_concat, node->params, pieces, count),
-                    0);
+    return quantize(rewrite, RN_EMIT_LIST(rewrite, concat, node->params, pieces, count), 0);
 }
 
 const rn_op rn_op_qlinear_concat = {
+    .id = RN_ID(qlinear_concat),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QLinearConcat",
     RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_QUANT_BYTES, 0},
@@ -250,8 +258,8 @@ static rn_value *expand_gemm(rn_rewrite *rewrite)
     gemm.beta = gemm.alpha;
 
     rn_scaling_params by_column = {.axis = gemm.trans_b ? 0 : 1};
-    rn_value *weights = rn_rewrite_emit(rewrite, &rn_op_dequantize_linear, &by_column,
-                                        inputs + GEMM_WEIGHTS, OPERAND_SIZE);
+    rn_value *weights =
+        RN_EMIT_LIST(rewrite, dequantize_linear, &by_column, inputs + GEMM_WEIGHTS, OPERAND_SIZE);
     rn_value *addend = dequantize_addend(rewrite);
     rn_value *result = RN_EMIT(rewrite, gemm, &gemm, dequantize(rewrite, 0), weights, addend);
     return inputs[GEMM_RESULT_SCALE] != NULL ? quantize(rewrite, result, GEMM_RESULT_SCALE)
@@ -259,6 +267,7 @@ static rn_value *expand_gemm(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_qgemm = {
+    .id = RN_ID(qgemm),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QGemm",
     RN_OP_INPUTS(OPERAND, OPERAND, RN_OPTIONAL_INT32, {RN_SET(RN_F32), RN_OPTIONAL},

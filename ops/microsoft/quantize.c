@@ -10,24 +10,27 @@ static const rn_attr_spec scaling_attrs[] = {
     {0},
 };
 
-/* These two gave older opsets the types that the standard operators, their `data`, have now. */
+/* These two gave older opsets the types that the standard operators, their twins, have now. */
 static rn_value *expand_to_standard(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
-    return rn_rewrite_emit(rewrite, node->op->data, node->params, node->inputs, node->input_count);
+    return rn_rewrite_emit(rewrite, rn_twin_of(rewrite), node->params, node->inputs,
+                           node->input_count);
 }
 
-#define SCALING(standard)                                                              \
-    .domain = RN_MICROSOFT_DOMAIN, .flags = RN_OP_ANY_RANK, .data = &rn_op_##standard, \
+#define SCALING(standard)                                                      \
+    .domain = RN_MICROSOFT_DOMAIN, .flags = RN_OP_ANY_RANK, RN_TWIN(standard), \
     RN_OP_PARAMS(rn_scaling_params, scaling_attrs), .expand = expand_to_standard
 
 const rn_op rn_op_microsoft_quantize_linear = {
+    .id = RN_ID(microsoft_quantize_linear),
     .name = "QuantizeLinear",
     SCALING(quantize_linear),
     RN_OP_INPUTS(RN_REAL, RN_REAL, {WHOLE_NUMBERS, RN_OPTIONAL}),
 };
 
 const rn_op rn_op_microsoft_dequantize_linear = {
+    .id = RN_ID(microsoft_dequantize_linear),
     .name = "DequantizeLinear",
     SCALING(dequantize_linear),
     RN_OP_INPUTS({WHOLE_NUMBERS | RN_SET(RN_I32), 0}, RN_REAL,
@@ -69,6 +72,7 @@ static rn_value *expand_integer_to_float(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_matmul_integer_to_float = {
+    .id = RN_ID(matmul_integer_to_float),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "MatMulIntegerToFloat",
     RN_OP_INPUTS({RN_QUANT_BYTES, 0}, {RN_QUANT_BYTES, 0}, RN_REAL, RN_REAL,
@@ -88,7 +92,7 @@ static rn_value *expand_dynamic_matmul(rn_rewrite *rewrite)
 
     rn_value *const *inputs = rewrite->root->inputs;
     rn_node_spec spec = {
-        .op = &rn_op_dynamic_quantize_linear,
+        .op = RN_NEED(rewrite, dynamic_quantize_linear),
         .inputs = &inputs[LEFT],
         .input_count = 1,
         .output_count = 3,
@@ -108,6 +112,7 @@ static rn_value *expand_dynamic_matmul(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_dynamic_quantize_matmul = {
+    .id = RN_ID(dynamic_quantize_matmul),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "DynamicQuantizeMatMul",
     RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_QUANT_BYTES, 0}, {RN_SET(RN_F32), 0},

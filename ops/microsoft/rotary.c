@@ -55,6 +55,7 @@ static rn_value *expand_rotary(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_microsoft_rotary_embedding = {
+    .id = RN_ID(microsoft_rotary_embedding),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "RotaryEmbedding",
     RN_OP_INPUTS(RN_REAL, {RN_SET(RN_I64), 0}, RN_REAL, RN_REAL),

@@ -46,6 +46,7 @@ static rn_status extractor_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_array_feature_extractor = {
+    .id = RN_ID(array_feature_extractor),
     .domain = RN_ML_DOMAIN,
     .name = "ArrayFeatureExtractor",
     .flags = RN_OP_PURE,
@@ -105,6 +106,7 @@ static rn_status vectorizer_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_feature_vectorizer = {
+    .id = RN_ID(feature_vectorizer),
     .domain = RN_ML_DOMAIN,
     .name = "FeatureVectorizer",
     .flags = RN_OP_PURE,

@@ -182,6 +182,7 @@ static const rn_attr_spec label_attrs[] = {
 };
 
 const rn_op rn_op_label_encoder = {
+    .id = RN_ID(label_encoder),
     .name = "LabelEncoder",
     RN_OP_PARAMS(encoder_params, label_attrs),
     MAPPER,
@@ -196,6 +197,7 @@ static const rn_attr_spec category_attrs[] = {
 };
 
 const rn_op rn_op_category_mapper = {
+    .id = RN_ID(category_mapper),
     .name = "CategoryMapper",
     RN_OP_PARAMS(encoder_params, category_attrs),
     MAPPER,
@@ -254,6 +256,7 @@ static rn_status one_hot_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_one_hot_encoder = {
+    .id = RN_ID(one_hot_encoder),
     .domain = RN_ML_DOMAIN,
     .name = "OneHotEncoder",
     .flags = RN_OP_PURE,

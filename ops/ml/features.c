@@ -84,6 +84,7 @@ static rn_status scaler_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_scaler = {
+    .id = RN_ID(scaler),
     .name = "Scaler",
     FEATURE_OP,
     RN_OP_PARAMS(scaler_params, scaler_attrs),
@@ -143,6 +144,7 @@ static rn_status imputer_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_imputer = {
+    .id = RN_ID(imputer),
     .name = "Imputer",
     FEATURE_OP,
     RN_OP_PARAMS(imputer_params, imputer_attrs),
@@ -169,6 +171,7 @@ static rn_status binarizer_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_binarizer = {
+    .id = RN_ID(binarizer),
     .name = "Binarizer",
     FEATURE_OP,
     RN_OP_PARAMS(binarizer_params, binarizer_attrs),
@@ -226,6 +229,7 @@ static rn_status normalizer_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_normalizer = {
+    .id = RN_ID(normalizer),
     .name = "Normalizer",
     FEATURE_OP,
     RN_OP_PARAMS(normalizer_params, normalizer_attrs),

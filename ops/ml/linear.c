@@ -70,6 +70,7 @@ static void regress(const rn_row_block *block)
 }
 
 const rn_op rn_op_linear_regressor = {
+    .id = RN_ID(linear_regressor),
     .name = "LinearRegressor",
     RN_OP_PARAMS(linear_params, regressor_attrs),
     RN_SCORER(1, .describe = describe_regressor, .score = regress),
@@ -119,6 +120,7 @@ static void classify(const rn_row_block *block)
 }
 
 const rn_op rn_op_linear_classifier = {
+    .id = RN_ID(linear_classifier),
     .name = "LinearClassifier",
     RN_OP_PARAMS(linear_params, classifier_attrs),
     RN_SCORER(2, .describe = describe_classifier, .score = classify),

@@ -86,6 +86,7 @@ static rn_status zip_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_zip_map = {
+    .id = RN_ID(zip_map),
     .domain = RN_ML_DOMAIN,
     .name = "ZipMap",
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
@@ -167,6 +168,7 @@ static rn_status vectorizer_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_dict_vectorizer = {
+    .id = RN_ID(dict_vectorizer),
     .domain = RN_ML_DOMAIN,
     .name = "DictVectorizer",
     .flags = RN_OP_PURE,
@@ -267,6 +269,7 @@ static rn_status cast_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_cast_map = {
+    .id = RN_ID(cast_map),
     .domain = RN_ML_DOMAIN,
     .name = "CastMap",
     .flags = RN_OP_PURE,

@@ -170,6 +170,7 @@ static void score(const rn_row_block *block)
 }
 
 const rn_op rn_op_tree_ensemble = {
+    .id = RN_ID(tree_ensemble),
     .name = "TreeEnsemble",
     .first_opset = 5,
     RN_OP_PARAMS(ensemble_params, ensemble_attrs),

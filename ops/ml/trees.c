@@ -268,6 +268,7 @@ static const rn_attr_spec regressor_attrs[] = {
 };
 
 const rn_op rn_op_tree_ensemble_regressor = {
+    .id = RN_ID(tree_ensemble_regressor),
     .name = "TreeEnsembleRegressor",
     RN_OP_PARAMS(tree_params, regressor_attrs),
     RN_SCORER(1, .describe = describe, .check = rn_forest_check, .score = regress),
@@ -315,6 +316,7 @@ static const rn_attr_spec classifier_attrs[] = {
 };
 
 const rn_op rn_op_tree_ensemble_classifier = {
+    .id = RN_ID(tree_ensemble_classifier),
     .name = "TreeEnsembleClassifier",
     RN_OP_PARAMS(tree_params, classifier_attrs),
     RN_SCORER(2, .describe = describe_classifier, .check = rn_forest_check, .score = classify),

@@ -31,6 +31,7 @@ static rn_status align_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_align = {
+    .id = RN_ID(align),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "Align",
     .flags = RN_OP_PURE | RN_OP_VIEW,

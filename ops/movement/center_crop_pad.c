@@ -1,7 +1,7 @@
 /* CenterCropPad: brings axes to given sizes, by cutting or adding zeros evenly at both ends. */
 #include "ops/movement/copy.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
@@ -67,6 +67,7 @@ static rn_status center_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_center_crop_pad = {
+    .id = RN_ID(center_crop_pad),
     .name = "CenterCropPad",
     .first_opset = 18,
     .flags = RN_OP_PURE,

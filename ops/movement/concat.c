@@ -106,6 +106,7 @@ static rn_status concat_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_concat = {
+    .id = RN_ID(concat),
     .name = "Concat",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_VARIADIC | RN_SAME_DTYPE | RN_MOVED}),

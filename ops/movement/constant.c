@@ -48,6 +48,7 @@ static rn_status constant_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_constant = {
+    .id = RN_ID(constant),
     .name = "Constant",
     .flags = RN_OP_PURE,
     RN_OP_NO_INPUTS,

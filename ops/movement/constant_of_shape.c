@@ -3,8 +3,8 @@
 
 #include "ops/movement/copy.h"
 #include "ops/movement/fill.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec fill_attrs[] = {
     RN_ATTR_RAW(rn_constant_of_shape_params, value, RN_ATTR_KIND_TENSOR),
@@ -37,6 +37,7 @@ static rn_status fill_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_constant_of_shape = {
+    .id = RN_ID(constant_of_shape),
     .name = "ConstantOfShape",
     .first_opset = 9,
     .flags = RN_OP_PURE,

@@ -90,7 +90,7 @@ static rn_status blocks_stream(rn_timing *ctx)
     }
 
     int64_t block = ((const block_params *)ctx->infer->params)->blocksize;
-    bool spreads = ctx->infer->op == &rn_op_depth_to_space;
+    bool spreads = ctx->infer->op->id == RN_ID(depth_to_space);
     rn_timing_window(ctx, 0, spreads ? 1 : block, 0, spreads ? 0 : block - 1);
     ctx->receptive_fields[0].divisor = spreads ? block : 1;
     ctx->multiple = ctx->receptive_fields[0].divisor;
@@ -98,6 +98,7 @@ static rn_status blocks_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_depth_to_space = {
+    .id = RN_ID(depth_to_space),
     .name = "DepthToSpace",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),
@@ -142,6 +143,7 @@ static rn_status space_to_depth_plan(rn_plan *ctx)
 }
 
 const rn_op rn_op_space_to_depth = {
+    .id = RN_ID(space_to_depth),
     .name = "SpaceToDepth",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),

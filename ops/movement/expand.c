@@ -1,8 +1,8 @@
 /* Expand and Tile: a tensor repeated, by broadcasting or as a whole. */
 #include "ops/movement/copy.h"
 #include "ops/movement/fill.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 static rn_status expand_infer(rn_infer *ctx)
 {
@@ -31,6 +31,7 @@ static rn_status expand_plan(rn_plan *ctx)
 }
 
 const rn_op rn_op_expand = {
+    .id = RN_ID(expand),
     .name = "Expand",
     .first_opset = 8,
     .flags = RN_OP_PURE,
@@ -88,6 +89,7 @@ static rn_status tile_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_tile = {
+    .id = RN_ID(tile),
     .name = "Tile",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0}),

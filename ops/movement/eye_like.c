@@ -47,6 +47,7 @@ static rn_status eye_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_eye_like = {
+    .id = RN_ID(eye_like),
     .name = "EyeLike",
     .first_opset = 9,
     .flags = RN_OP_PURE,

@@ -28,6 +28,7 @@ static rn_status flatten_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_flatten = {
+    .id = RN_ID(flatten),
     .name = "Flatten",
     .flags = RN_OP_PURE | RN_OP_VIEW,
     RN_OP_PARAMS(flatten_params, flatten_attrs),

@@ -126,6 +126,7 @@ static rn_status gather_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_gather = {
+    .id = RN_ID(gather),
     .name = "Gather",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED | RN_UNALIGNED}, {RN_INDICES, 0}),
@@ -170,6 +171,7 @@ static rn_status gather_elements_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_gather_elements = {
+    .id = RN_ID(gather_elements),
     .name = "GatherElements",
     .first_opset = 11,
     .flags = RN_OP_PURE,
@@ -213,6 +215,7 @@ static rn_status gather_nd_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_gather_nd = {
+    .id = RN_ID(gather_nd),
     .name = "GatherND",
     .first_opset = 11,
     .flags = RN_OP_PURE,

@@ -1,11 +1,9 @@
-/* The attributes of Gather and GatherElements. */
+/* Gather, whose `infer` also serves a Gather from quantized blocks. */
 #ifndef RN_MOVEMENT_GATHER_H
 #define RN_MOVEMENT_GATHER_H
 
-#include <stdint.h>
+#include "ops/shared/params.h"
 
-typedef struct {
-    int64_t axis;
-} rn_gather_params;
+extern const rn_op rn_op_gather;
 
 #endif

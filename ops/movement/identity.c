@@ -7,6 +7,7 @@ static rn_status identity_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_identity = {
+    .id = RN_ID(identity),
     .name = "Identity",
     .flags = RN_OP_PURE | RN_OP_VIEW | RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_ANY_VALUE, 0}),

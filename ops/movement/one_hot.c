@@ -1,9 +1,9 @@
 /* OneHot: a new axis that holds one value at each index, and another everywhere else. */
 #include "ops/movement/copy.h"
 #include "ops/movement/fill.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
@@ -71,6 +71,7 @@ static rn_status one_hot_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_one_hot = {
+    .id = RN_ID(one_hot),
     .name = "OneHot",
     .first_opset = 9,
     .flags = RN_OP_PURE,

@@ -2,8 +2,8 @@
 #include "ops/movement/pad.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
@@ -301,6 +301,7 @@ static rn_status pad_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_pad = {
+    .id = RN_ID(pad),
     .name = "Pad",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0},

@@ -1,6 +1,6 @@
 /* Range: evenly spaced numbers, from a start up to a limit. */
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <math.h>
 
@@ -116,6 +116,7 @@ static rn_status range_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_range = {
+    .id = RN_ID(range),
     .name = "Range",
     .first_opset = 11,
     .flags = RN_OP_PURE,

@@ -1,8 +1,8 @@
 /* Reshape: the same elements under another shape. */
 #include "ops/movement/reshape.h"
 
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec reshape_attrs[] = {
     RN_ATTR_BOOL(rn_reshape_params, allowzero, false),
@@ -155,6 +155,7 @@ static rn_status reshape_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_reshape = {
+    .id = RN_ID(reshape),
     .name = "Reshape",
     .flags = RN_OP_PURE | RN_OP_VIEW | RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0}),

@@ -208,6 +208,7 @@ static rn_status resize_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_resize = {
+    .id = RN_ID(resize),
     .name = "Resize",
     .first_opset = 10,
     .flags = RN_OP_PURE,

@@ -1,7 +1,7 @@
 /* ReverseSequence: reverses the start of each sequence in a batch, up to a length of its own. */
 #include "ops/movement/indexing.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 typedef struct {
     int64_t batch_axis;
@@ -76,6 +76,7 @@ static rn_status reverse_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_reverse_sequence = {
+    .id = RN_ID(reverse_sequence),
     .name = "ReverseSequence",
     .first_opset = 10,
     .flags = RN_OP_PURE,

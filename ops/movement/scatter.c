@@ -166,6 +166,7 @@ static rn_status scatter_elements_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_scatter_elements = {
+    .id = RN_ID(scatter_elements),
     .name = "ScatterElements",
     .first_opset = 11,
     .flags = RN_OP_PURE,
@@ -245,6 +246,7 @@ static rn_status scatter_nd_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_scatter_nd = {
+    .id = RN_ID(scatter_nd),
     .name = "ScatterND",
     .first_opset = 11,
     .flags = RN_OP_PURE,

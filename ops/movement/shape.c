@@ -36,6 +36,7 @@ static rn_status shape_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_shape = {
+    .id = RN_ID(shape),
     .name = "Shape",
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
     RN_OP_PARAMS(shape_params, shape_attrs),
@@ -54,6 +55,7 @@ static rn_status size_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_size = {
+    .id = RN_ID(size),
     .name = "Size",
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
     .infer = size_infer,

@@ -2,8 +2,8 @@
 #include "ops/movement/slice.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
 static const int64_t longest_axis = PTRDIFF_MAX / sizeof(uint64_t);
@@ -228,6 +228,7 @@ static rn_status slice_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_slice = {
+    .id = RN_ID(slice),
     .name = "Slice",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0}, {RN_INDICES, 0},

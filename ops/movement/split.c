@@ -2,8 +2,8 @@
 #include "ops/movement/split.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec split_attrs[] = {
     RN_ATTR_INT(rn_split_params, axis, 0),
@@ -114,6 +114,7 @@ static rn_status split_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_split = {
+    .id = RN_ID(split),
     .name = "Split",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, RN_OPTIONAL}),

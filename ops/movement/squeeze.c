@@ -1,6 +1,6 @@
 /* Squeeze and Unsqueeze: dropping and adding axes of size 1. */
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 static bool is_listed(const rn_axis_list *axes, int axis)
 {
@@ -44,6 +44,7 @@ static rn_status squeeze_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_squeeze = {
+    .id = RN_ID(squeeze),
     .name = "Squeeze",
     .flags = RN_OP_PURE | RN_OP_VIEW,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, RN_OPTIONAL}),
@@ -73,6 +74,7 @@ static rn_status unsqueeze_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_unsqueeze = {
+    .id = RN_ID(unsqueeze),
     .name = "Unsqueeze",
     .flags = RN_OP_PURE | RN_OP_VIEW,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}, {RN_INDICES, 0}),

@@ -1,7 +1,7 @@
 /* TensorScatter: writes new steps into a cache of fixed size, at a place for each batch entry. */
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
@@ -97,6 +97,7 @@ static rn_status cache_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_tensor_scatter = {
+    .id = RN_ID(tensor_scatter),
     .name = "TensorScatter",
     .first_opset = 24,
     .flags = RN_OP_PURE,

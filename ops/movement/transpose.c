@@ -1,9 +1,9 @@
 /* Transpose: the same axes in another order. */
-#include "ops/movement/transpose.h"
+#include "ops/shared/params.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec transpose_attrs[] = {
     RN_ATTR_INT_LIST(rn_transpose_params, perm),
@@ -59,6 +59,7 @@ static rn_status transpose_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_transpose = {
+    .id = RN_ID(transpose),
     .name = "Transpose",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),

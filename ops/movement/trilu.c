@@ -2,8 +2,8 @@
 #include "ops/movement/trilu.h"
 
 #include "ops/movement/copy.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
@@ -84,6 +84,7 @@ static rn_status trilu_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_trilu = {
+    .id = RN_ID(trilu),
     .name = "Trilu",
     .first_opset = 14,
     .flags = RN_OP_PURE,

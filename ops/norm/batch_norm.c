@@ -1,8 +1,8 @@
 /* BatchNormalization, with given statistics or, in training mode, with those of the batch. */
 #include "ops/norm/params.h"
 #include "ops/norm/statistics.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"
 
@@ -222,6 +222,7 @@ static rn_status batch_norm_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_batch_normalization = {
+    .id = RN_ID(batch_normalization),
     .name = "BatchNormalization",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,

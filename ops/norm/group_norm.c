@@ -33,7 +33,7 @@ static rn_status group_norm_infer(rn_infer *ctx)
 
     rn_dim channels = data->shape[1];
     rn_dim groups = channels;
-    if (ctx->op == &rn_op_group_normalization) {
+    if (ctx->op->id == RN_ID(group_normalization)) {
         RN_REQUIRE(ctx, params->num_groups > 0, "num_groups must be positive");
         groups = rn_dim_int(params->num_groups);
         RN_REQUIRE(ctx,
@@ -94,7 +94,8 @@ static rn_status group_norm_run(const rn_run *ctx)
     const rn_group_norm_params *params = ctx->params;
     const rn_tensor *data = ctx->inputs[DATA];
     size_t channels = (size_t)data->shape[1];
-    size_t groups = ctx->op == &rn_op_group_normalization ? (size_t)params->num_groups : channels;
+    size_t groups =
+        ctx->op->id == RN_ID(group_normalization) ? (size_t)params->num_groups : channels;
 
     group_norm_job job = {ctx, groups, channels / groups, rn_tensor_extent(data, 2, data->rank)};
     size_t grain = rn_size_pieces(RN_NORM_THREAD_GRAIN, job.group_channels * job.channel_length);
@@ -113,6 +114,7 @@ static rn_status group_norm_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_group_normalization = {
+    .id = RN_ID(group_normalization),
     .name = "GroupNormalization",
     .first_opset = 18,
     .flags = RN_OP_PURE,
@@ -125,6 +127,7 @@ const rn_op rn_op_group_normalization = {
 };
 
 const rn_op rn_op_instance_normalization = {
+    .id = RN_ID(instance_normalization),
     .name = "InstanceNormalization",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,

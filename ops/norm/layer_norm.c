@@ -183,7 +183,8 @@ static void layer_norm_range(void *context, size_t begin, size_t end, int thread
 
     for (size_t i = begin; i < end; i++) {
         rn_stretch row = {ctx->machine->kernels, ctx->inputs[DATA], i * plan->length, plan->length};
-        rn_statistics statistics = rn_stretch_measure(row, ctx->op == &rn_op_layer_normalization);
+        rn_statistics statistics =
+            rn_stretch_measure(row, ctx->op->id == RN_ID(layer_normalization));
         double factor = 1 / sqrt(statistics.variance + params->epsilon);
 
         if (ctx->outputs[RN_NORM_RESULT] != NULL) {
@@ -210,6 +211,7 @@ static rn_status layer_norm_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_layer_normalization = {
+    .id = RN_ID(layer_normalization),
     .name = "LayerNormalization",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,
@@ -224,6 +226,7 @@ const rn_op rn_op_layer_normalization = {
 };
 
 const rn_op rn_op_rms_normalization = {
+    .id = RN_ID(rms_normalization),
     .name = "RMSNormalization",
     .first_opset = 23,
     .flags = RN_OP_PURE,

@@ -1,6 +1,6 @@
 /* LpNormalization: scales each sequence along an axis to a norm of 1. Zeros stay zeros. */
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>
@@ -78,6 +78,7 @@ static rn_status lp_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_lp_normalization = {
+    .id = RN_ID(lp_normalization),
     .name = "LpNormalization",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,

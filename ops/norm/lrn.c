@@ -1,6 +1,6 @@
 /* LRN: divides each element by a power of the squares in the channels around it. */
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/wide.h"
 
@@ -83,6 +83,7 @@ static rn_status lrn_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_lrn = {
+    .id = RN_ID(lrn),
     .name = "LRN",
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,

@@ -1,6 +1,6 @@
 /* MeanVarianceNormalization: brings the mean over some axes to 0, and the variance to 1. */
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/walker.h"
 
 #include <math.h>
@@ -118,6 +118,7 @@ static rn_status standardize_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_mean_variance_normalization = {
+    .id = RN_ID(mean_variance_normalization),
     .name = "MeanVarianceNormalization",
     .first_opset = 9,
     .flags = RN_OP_PURE,

@@ -1,8 +1,8 @@
 /* Softmax, LogSoftmax and Hardmax. */
 #include "ops/kernels/norm.h"
 #include "ops/norm/params.h"
-#include "ops/shared/operators.h"
 #include "ops/reduce/extreme.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>
@@ -119,7 +119,7 @@ static rn_status softmax_run(const rn_run *ctx)
     int end = params->flatten ? input->rank : first + 1;
 
     softmax_job job = {.ctx = ctx, .split = rn_split_at(input, first, end)};
-    job.takes_log = ctx->op == &rn_op_log_softmax;
+    job.takes_log = ctx->op->id == RN_ID(log_softmax);
 
     /* Rows and columns round differently, so for batch invariance one column is still a column. */
     job.is_along_rows =
@@ -128,7 +128,7 @@ static rn_status softmax_run(const rn_run *ctx)
     rn_range_fn *softmax = input->dtype == RN_F32 ? softmax_f32 : softmax_f64;
     rn_workers_for(ctx->machine->workers, job.split.outer * job.split.inner,
                    rn_split_grain(&job.split, THREAD_GRAIN),
-                   ctx->op == &rn_op_hardmax ? hardmax_range : softmax, &job);
+                   ctx->op->id == RN_ID(hardmax) ? hardmax_range : softmax, &job);
     return RN_OK;
 }
 
@@ -141,7 +141,8 @@ static rn_status softmax_stream(rn_timing *ctx)
 }
 
 #define SOFTMAX(definition, onnx_name)                  \
-    const rn_op definition = {                          \
+    const rn_op rn_op_##definition = {                  \
+        .id = RN_ID(definition),                        \
         .name = (onnx_name),                            \
         .flags = RN_OP_PURE,                            \
         .compute = RN_COMPUTE_WIDE,                     \
@@ -152,6 +153,6 @@ static rn_status softmax_stream(rn_timing *ctx)
         .stream = softmax_stream,                       \
     }
 
-SOFTMAX(rn_op_softmax, "Softmax");
-SOFTMAX(rn_op_log_softmax, "LogSoftmax");
-SOFTMAX(rn_op_hardmax, "Hardmax");
+SOFTMAX(softmax, "Softmax");
+SOFTMAX(log_softmax, "LogSoftmax");
+SOFTMAX(hardmax, "Hardmax");

@@ -1,8 +1,8 @@
 /* MatMulNBits and BlockMatMul: products with weights of 2, 4 or 8 bits. */
 #include "ops/quant/blocks.h"
 
-#include "ops/shared/operators.h"
 #include "ops/shared/expand.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -110,6 +110,7 @@ static rn_value *expand_nbits(rn_rewrite *rewrite)
 }
 
 const rn_op rn_op_microsoft_matmul_nbits = {
+    .id = RN_ID(microsoft_matmul_nbits),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "MatMulNBits",
     RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SET(RN_U8), 0}, {RN_SINGLE_FLOATS, 0},
@@ -293,6 +294,7 @@ static rn_status blocks_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_block_matmul = {
+    .id = RN_ID(block_matmul),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "BlockMatMul",
     .flags = RN_OP_PURE,

@@ -1,8 +1,8 @@
 /* Quantize and Dequantize: the common case of their ONNX forms, which is elementwise and fuses. */
 #include "ops/quant/bytes.h"
 
-#include "ops/shared/operators.h"
 #include "ops/quant/rounding.h"
+#include "ops/shared/operators.h"
 
 rn_quantization rn_quantization_fit(rn_interval range)
 {
@@ -52,6 +52,7 @@ static rn_status quantize_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_quantize = {
+    .id = RN_ID(quantize),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "Quantize",
     .flags = RN_OP_PURE | RN_OP_ELEMENTWISE,
@@ -87,6 +88,7 @@ static rn_status dequantize_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_dequantize = {
+    .id = RN_ID(dequantize),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "Dequantize",
     .flags = RN_OP_PURE | RN_OP_ELEMENTWISE,

@@ -1,8 +1,8 @@
 /* ConvInteger and QLinearConv, as products of the filters with unfolded windows of the input. */
 #include "ops/conv/conv.h"
 
-#include "ops/shared/operators.h"
 #include "ops/quant/product.h"
+#include "ops/shared/operators.h"
 
 static const rn_attr_spec quant_conv_attrs[] = {
     RN_WINDOW_ATTRS,
@@ -173,12 +173,14 @@ static rn_status quant_conv_stream(rn_timing *ctx)
     .stream = quant_conv_stream
 
 const rn_op rn_op_conv_integer = {
+    .id = RN_ID(conv_integer),
     .name = "ConvInteger",
     RN_OP_INPUTS(RN_INTEGER_PRODUCT_INPUTS),
     QUANT_CONV,
 };
 
 const rn_op rn_op_qlinear_conv = {
+    .id = RN_ID(qlinear_conv),
     .name = "QLinearConv",
     RN_OP_INPUTS(RN_QLINEAR_PRODUCT_INPUTS(RN_SET(RN_F32)), {RN_SET(RN_I32), RN_OPTIONAL}),
     QUANT_CONV,

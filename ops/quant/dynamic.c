@@ -1,7 +1,7 @@
 /* DynamicQuantizeLinear, which fits its scale to the range of its input. */
-#include "ops/shared/operators.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -72,6 +72,7 @@ static rn_status dynamic_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_dynamic_quantize_linear = {
+    .id = RN_ID(dynamic_quantize_linear),
     .name = "DynamicQuantizeLinear",
     .first_opset = 11,
     .flags = RN_OP_PURE,

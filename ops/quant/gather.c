@@ -1,8 +1,8 @@
 /* GatherBlockQuantized: a Gather from a quantized table, which restores just the part it picks. */
 #include "ops/movement/gather.h"
-#include "ops/shared/operators.h"
 #include "ops/quant/blocks.h"
 #include "ops/quant/rounding.h"
+#include "ops/shared/operators.h"
 
 #include <string.h>
 
@@ -214,6 +214,7 @@ static rn_status table_stream(rn_timing *ctx)
 #define LEVELS (RN_SET(RN_U8) | RN_SET(RN_I4) | RN_SET(RN_U4) | RN_FLOAT8S | RN_SET(RN_F4E2M1))
 
 const rn_op rn_op_microsoft_gather_block_quantized = {
+    .id = RN_ID(microsoft_gather_block_quantized),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "GatherBlockQuantized",
     .flags = RN_OP_PURE,

@@ -2,9 +2,9 @@
 #include "ops/quant/integer.h"
 
 #include "ops/linalg/matmul.h"
-#include "ops/shared/operators.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@ static rn_status integer_infer(rn_infer *ctx)
 {
     const rn_integer_params *params = ctx->params;
 
-    if (ctx->op == &rn_op_integer_conv) {
+    if (ctx->op->id == RN_ID(integer_conv)) {
         RN_TRY(rn_op_conv.infer(ctx));
     } else {
         RN_TRY(rn_matmul_infer(ctx,
@@ -47,7 +47,7 @@ static rn_status lay_out(const rn_op *op, const rn_integer_params *params,
         .weights.zero_point_step = zero_points != NULL && rn_fact_count(zero_points) > 1,
     };
 
-    if (op == &rn_op_integer_conv) {
+    if (op->id == RN_ID(integer_conv)) {
         RN_TRY(rn_conv_describe(op, &params->conv, weights, shape));
         result->weights.output_stride = shape->in_channels / shape->groups *
                                         rn_box_volume(shape->taps.kernel, shape->taps.rank);
@@ -134,7 +134,7 @@ static rn_status plan_window(rn_plan *ctx, integer_plan *plan)
 {
     const rn_tensor *input = ctx->inputs[RN_PRODUCT_INPUT];
 
-    if (ctx->op == &rn_op_integer_matmul) {
+    if (ctx->op->id == RN_ID(integer_matmul)) {
         plan->window = rn_integer_matrix_window(rn_tensor_extent(input, 0, input->rank - 1));
         return RN_OK;
     }
@@ -225,6 +225,7 @@ static rn_status integer_run(const rn_run *ctx)
     .packer = &integer_packer, .plan = integer_make_plan, .run = integer_run
 
 const rn_op rn_op_integer_conv = {
+    .id = RN_ID(integer_conv),
     .name = "IntegerConv",
     INTEGER_PRODUCT,
     .data = &(const rn_window_kind){RN_WINDOW_CONV},
@@ -232,6 +233,7 @@ const rn_op rn_op_integer_conv = {
 };
 
 const rn_op rn_op_integer_matmul = {
+    .id = RN_ID(integer_matmul),
     .name = "IntegerMatMul",
     INTEGER_PRODUCT,
     .stream = rn_stream_each_frame,

@@ -1,8 +1,8 @@
 /* MatMulInteger and QLinearMatMul. */
 #include "ops/linalg/matmul.h"
 
-#include "ops/shared/operators.h"
 #include "ops/quant/product.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"
 
@@ -131,12 +131,14 @@ static rn_status quant_matmul_run(const rn_run *ctx)
     .plan = quant_matmul_plan, .run = quant_matmul_run, .stream = rn_stream_each_frame
 
 const rn_op rn_op_matmul_integer = {
+    .id = RN_ID(matmul_integer),
     .name = "MatMulInteger",
     RN_OP_INPUTS(RN_INTEGER_PRODUCT_INPUTS),
     QUANT_MATMUL,
 };
 
 const rn_op rn_op_qlinear_matmul = {
+    .id = RN_ID(qlinear_matmul),
     .name = "QLinearMatMul",
     RN_OP_INPUTS(RN_QLINEAR_PRODUCT_INPUTS(RN_FLOATS & ~RN_SET(RN_F64))),
     QUANT_MATMUL,

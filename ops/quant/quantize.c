@@ -1,6 +1,6 @@
 /* QuantizeLinear and DequantizeLinear. */
-#include "ops/shared/operators.h"
 #include "ops/quant/scaling.h"
+#include "ops/shared/operators.h"
 
 #define QUANTIZED \
     (RN_QUANT_BYTES | RN_SET(RN_I16) | RN_SET(RN_U16) | (RN_TINY_NUMBERS & ~RN_SET(RN_F8E8M0)))
@@ -95,6 +95,7 @@ static rn_status quantize_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_quantize_linear = {
+    .id = RN_ID(quantize_linear),
     .name = "QuantizeLinear",
     .first_opset = 10,
     .flags = RN_OP_PURE,
@@ -139,6 +140,7 @@ static rn_status dequantize_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_dequantize_linear = {
+    .id = RN_ID(dequantize_linear),
     .name = "DequantizeLinear",
     .first_opset = 10,
     .flags = RN_OP_PURE,

@@ -1,6 +1,6 @@
 /* RandomUniform, RandomNormal, their Like forms, and Bernoulli. */
-#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
+#include "ops/shared/operators.h"
 
 typedef struct {
     float seed;
@@ -100,6 +100,7 @@ static const rn_attr_spec bernoulli_attrs[] = {
 };
 
 const rn_op rn_op_random_uniform = {
+    .id = RN_ID(random_uniform),
     .name = "RandomUniform",
     RN_OP_NO_INPUTS,
     RN_OP_PARAMS(random_params, uniform_attrs),
@@ -109,6 +110,7 @@ const rn_op rn_op_random_uniform = {
 };
 
 const rn_op rn_op_random_uniform_like = {
+    .id = RN_ID(random_uniform_like),
     .name = "RandomUniformLike",
     RN_OP_PARAMS(random_params, uniform_attrs + 1),
     .data = &uniform,
@@ -117,6 +119,7 @@ const rn_op rn_op_random_uniform_like = {
 };
 
 const rn_op rn_op_random_normal = {
+    .id = RN_ID(random_normal),
     .name = "RandomNormal",
     RN_OP_NO_INPUTS,
     RN_OP_PARAMS(random_params, normal_attrs),
@@ -126,6 +129,7 @@ const rn_op rn_op_random_normal = {
 };
 
 const rn_op rn_op_random_normal_like = {
+    .id = RN_ID(random_normal_like),
     .name = "RandomNormalLike",
     RN_OP_PARAMS(random_params, normal_attrs + 1),
     .data = &normal,
@@ -134,6 +138,7 @@ const rn_op rn_op_random_normal_like = {
 };
 
 const rn_op rn_op_bernoulli = {
+    .id = RN_ID(bernoulli),
     .name = "Bernoulli",
     .first_opset = 15,
     RN_OP_INPUTS({RN_FLOATS, 0}),

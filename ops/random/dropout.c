@@ -1,7 +1,7 @@
 /* Dropout, which drops elements at random in training mode, and otherwise none. */
-#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -102,6 +102,7 @@ static rn_status dropout_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_dropout = {
+    .id = RN_ID(dropout),
     .name = "Dropout",
     RN_OP_INPUTS({RN_FLOATS | RN_FLOAT8S, 0}, {RN_FLOATS | RN_FLOAT8S, RN_OPTIONAL},
                  {RN_SET(RN_BOOL), RN_OPTIONAL}),

@@ -1,6 +1,6 @@
 /* Multinomial: samples classes from rows of unnormalized log-probabilities. */
-#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
+#include "ops/shared/operators.h"
 
 typedef struct {
     float seed;
@@ -91,6 +91,7 @@ static rn_status multinomial_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_multinomial = {
+    .id = RN_ID(multinomial),
     .name = "Multinomial",
     .first_opset = 7,
     .compute = RN_COMPUTE_DOUBLE,

@@ -2,9 +2,9 @@
  * Sample, which draws for the tensor library. ONNX lacks some of its distributions, and gives the
  * others their parameters as float32. Input 0 is the shape, and input 1 the two parameters.
  */
-#include "ops/shared/operators.h"
 #include "ops/random/sampler.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 typedef enum {
     UNIFORM,
@@ -105,6 +105,7 @@ static rn_status sample_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_sample = {
+    .id = RN_ID(sample),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "Sample",
     RN_OP_INPUTS({RN_SET(RN_I64), 0}, {RN_SET(RN_F64), 0}),

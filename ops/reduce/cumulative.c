@@ -4,9 +4,9 @@
  */
 #include "ops/reduce/cumulative.h"
 
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 #include <string.h>
@@ -203,6 +203,7 @@ static rn_status cumulative_stream(rn_timing *ctx)
     .infer = cumulative_infer, .run = cumulative_run, .stream = cumulative_stream
 
 const rn_op rn_op_cum_sum = {
+    .id = RN_ID(cum_sum),
     .name = "CumSum",
     .first_opset = 11,
     .data = &(const accumulation){0, sum_f32, sum_f64, sum_integers},
@@ -210,6 +211,7 @@ const rn_op rn_op_cum_sum = {
 };
 
 const rn_op rn_op_cum_prod = {
+    .id = RN_ID(cum_prod),
     .name = "CumProd",
     .first_opset = 26,
     .data = &(const accumulation){1, multiply_f32, multiply_f64, multiply_integers},

@@ -142,7 +142,7 @@ static rn_status arg_run(const rn_run *ctx)
         .search.kernels = ctx->machine->kernels,
         .search.input = input,
         .search.split = rn_split_at(input, axis, axis + 1),
-        .search.wants_max = ctx->op == &rn_op_arg_max,
+        .search.wants_max = ctx->op->id == RN_ID(arg_max),
         .search.wants_last = params->select_last_index,
         .places = ctx->outputs[0]->data,
     };
@@ -152,7 +152,8 @@ static rn_status arg_run(const rn_run *ctx)
 }
 
 #define ARG_EXTREME(definition, onnx_name)   \
-    const rn_op definition = {               \
+    const rn_op rn_op_##definition = {       \
+        .id = RN_ID(definition),             \
         .name = (onnx_name),                 \
         .flags = RN_OP_PURE,                 \
         .compute = RN_COMPUTE_WIDE,          \
@@ -163,5 +164,5 @@ static rn_status arg_run(const rn_run *ctx)
         .stream = rn_stream_each_frame,      \
     }
 
-ARG_EXTREME(rn_op_arg_max, "ArgMax");
-ARG_EXTREME(rn_op_arg_min, "ArgMin");
+ARG_EXTREME(arg_max, "ArgMax");
+ARG_EXTREME(arg_min, "ArgMin");

@@ -50,7 +50,7 @@ static rn_status fold_sizes(rn_infer *ctx)
     const rn_reduction *reduction = ctx->op->data;
     const rn_fact *input = ctx->inputs[0];
 
-    bool is_sum = ctx->op == &rn_op_reduce_sum;
+    bool is_sum = ctx->op->id == RN_ID(reduce_sum);
     bool is_narrow_float = rn_dtype_traits_of(input->dtype)->format != NULL;
     bool has_sizes = input->data == NULL && input->values != NULL;
     if (!(is_sum || reduction->is_product) || !has_sizes || is_narrow_float ||
@@ -97,7 +97,8 @@ static rn_status reduce_infer(rn_infer *ctx)
 
 /* The last arguments are the fields of an rn_reduction. */
 #define REDUCE(definition, onnx_name, dtypes, ...)              \
-    const rn_op definition = {                                  \
+    const rn_op rn_op_##definition = {                          \
+        .id = RN_ID(definition),                                \
         .name = (onnx_name),                                    \
         .flags = RN_OP_PURE,                                    \
         .compute = RN_COMPUTE_WIDE,                             \
@@ -110,15 +111,13 @@ static rn_status reduce_infer(rn_infer *ctx)
         .stream = rn_stream_each_frame,                         \
     }
 
-REDUCE(rn_op_reduce_sum, "ReduceSum", RN_NUMBERS, .fold = RN_FOLD_SUM);
-REDUCE(rn_op_reduce_mean, "ReduceMean", RN_NUMBERS, .fold = RN_FOLD_SUM, .finish = RN_FINISH_MEAN);
-REDUCE(rn_op_reduce_prod, "ReduceProd", RN_NUMBERS, .is_product = true);
-REDUCE(rn_op_reduce_min, "ReduceMin", RN_NUMBERS | RN_SET(RN_BOOL), .fold = RN_FOLD_MIN);
-REDUCE(rn_op_reduce_max, "ReduceMax", RN_NUMBERS | RN_SET(RN_BOOL), .fold = RN_FOLD_MAX);
-REDUCE(rn_op_reduce_sum_square, "ReduceSumSquare", RN_NUMBERS, .fold = RN_FOLD_SUM_SQUARES);
-REDUCE(rn_op_reduce_l1, "ReduceL1", RN_NUMBERS, .fold = RN_FOLD_SUM_ABS);
-REDUCE(rn_op_reduce_l2, "ReduceL2", RN_NUMBERS, .fold = RN_FOLD_SUM_SQUARES,
-       .finish = RN_FINISH_SQRT);
-REDUCE(rn_op_reduce_log_sum, "ReduceLogSum", RN_NUMBERS, .fold = RN_FOLD_SUM,
-       .finish = RN_FINISH_LOG);
-REDUCE(rn_op_reduce_log_sum_exp, "ReduceLogSumExp", RN_NUMBERS, .fold = RN_FOLD_LOG_SUM_EXP);
+REDUCE(reduce_sum, "ReduceSum", RN_NUMBERS, .fold = RN_FOLD_SUM);
+REDUCE(reduce_mean, "ReduceMean", RN_NUMBERS, .fold = RN_FOLD_SUM, .finish = RN_FINISH_MEAN);
+REDUCE(reduce_prod, "ReduceProd", RN_NUMBERS, .is_product = true);
+REDUCE(reduce_min, "ReduceMin", RN_NUMBERS | RN_SET(RN_BOOL), .fold = RN_FOLD_MIN);
+REDUCE(reduce_max, "ReduceMax", RN_NUMBERS | RN_SET(RN_BOOL), .fold = RN_FOLD_MAX);
+REDUCE(reduce_sum_square, "ReduceSumSquare", RN_NUMBERS, .fold = RN_FOLD_SUM_SQUARES);
+REDUCE(reduce_l1, "ReduceL1", RN_NUMBERS, .fold = RN_FOLD_SUM_ABS);
+REDUCE(reduce_l2, "ReduceL2", RN_NUMBERS, .fold = RN_FOLD_SUM_SQUARES, .finish = RN_FINISH_SQRT);
+REDUCE(reduce_log_sum, "ReduceLogSum", RN_NUMBERS, .fold = RN_FOLD_SUM, .finish = RN_FINISH_LOG);
+REDUCE(reduce_log_sum_exp, "ReduceLogSumExp", RN_NUMBERS, .fold = RN_FOLD_LOG_SUM_EXP);

@@ -1,13 +1,13 @@
 /* RNN, GRU, LSTM and ONNX Runtime's DynamicQuantizeLSTM: their attributes and shapes. */
 #include "ops/rnn/recurrent.h"
 
-#include "ops/shared/operators.h"
 #include "ops/quant/rounding.h"
 #include "ops/rnn/cell.h"
 #include "ops/rnn/layer_plan.h"
 #include "ops/rnn/layer_run.h"
 #include "ops/rnn/quantized.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 
 #include <math.h>
 #include <string.h>
@@ -161,6 +161,7 @@ static const rn_attr_spec rnn_attrs[] = {
 };
 
 const rn_op rn_op_rnn = {
+    .id = RN_ID(rnn),
     .name = "RNN",
     RN_OP_INPUTS(SHARED_INPUTS),
     .max_outputs = 2,
@@ -176,6 +177,7 @@ static const rn_attr_spec gru_attrs[] = {
 };
 
 const rn_op rn_op_gru = {
+    .id = RN_ID(gru),
     .name = "GRU",
     RN_OP_INPUTS(SHARED_INPUTS),
     .max_outputs = 2,
@@ -191,6 +193,7 @@ static const rn_attr_spec lstm_attrs[] = {
 };
 
 const rn_op rn_op_lstm = {
+    .id = RN_ID(lstm),
     .name = "LSTM",
     RN_OP_INPUTS(SHARED_INPUTS, OPTIONAL_OPERAND, OPTIONAL_OPERAND),
     .max_outputs = 3,
@@ -244,6 +247,7 @@ static rn_status quantized_lstm_stream(rn_timing *ctx)
 /* clang-format on */
 
 const rn_op rn_op_dynamic_quantize_lstm = {
+    .id = RN_ID(dynamic_quantize_lstm),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "DynamicQuantizeLSTM",
     .flags = RN_OP_PURE,

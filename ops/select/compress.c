@@ -1,7 +1,7 @@
 /* Compress: the slices along an axis for which a condition holds. */
 #include "ops/movement/indexing.h"
-#include "ops/shared/operators.h"
 #include "ops/select/subset.h"
+#include "ops/shared/operators.h"
 
 typedef struct {
     int64_t axis;
@@ -36,6 +36,7 @@ static rn_status compress_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_compress = {
+    .id = RN_ID(compress),
     .name = "Compress",
     .first_opset = 9,
     .flags = RN_OP_PURE,

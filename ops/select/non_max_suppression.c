@@ -1,7 +1,7 @@
 /* NonMaxSuppression: for each image and class, the best boxes that overlap no better one much. */
-#include "ops/shared/operators.h"
 #include "ops/select/ranking.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 enum {
@@ -195,6 +195,7 @@ static rn_status suppression_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_non_max_suppression = {
+    .id = RN_ID(non_max_suppression),
     .name = "NonMaxSuppression",
     .first_opset = 10,
     .flags = RN_OP_PURE,

@@ -55,6 +55,7 @@ static rn_status non_zero_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_non_zero = {
+    .id = RN_ID(non_zero),
     .name = "NonZero",
     .first_opset = 9,
     .flags = RN_OP_PURE,

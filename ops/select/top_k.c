@@ -1,10 +1,10 @@
 /* TopK: the largest or smallest elements along an axis, best first, and the earlier of equals. */
 #include "ops/select/top_k.h"
 
-#include "ops/shared/operators.h"
 #include "ops/select/ranking.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
 enum {
@@ -112,6 +112,7 @@ static rn_status top_k_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_top_k = {
+    .id = RN_ID(top_k),
     .name = "TopK",
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_WIDE,

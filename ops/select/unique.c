@@ -1,7 +1,7 @@
 /* Unique: the distinct elements or slices of a tensor, where they stand, and how often. */
-#include "ops/shared/operators.h"
 #include "ops/select/ranking.h"
 #include "ops/select/subset.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/indirect.h"
 
@@ -182,6 +182,7 @@ static rn_status unique_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_unique = {
+    .id = RN_ID(unique),
     .name = "Unique",
     .first_opset = 11,
     .flags = RN_OP_PURE,

@@ -99,6 +99,7 @@ static rn_status map_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_sequence_map = {
+    .id = RN_ID(sequence_map),
     .name = "SequenceMap",
     .first_opset = 17,
     .flags = RN_OP_ANY_RANK,

@@ -26,6 +26,7 @@ static rn_status optional_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_optional = {
+    .id = RN_ID(optional),
     .name = "Optional",
     .first_opset = 15,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
@@ -49,6 +50,7 @@ static rn_status has_element_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_optional_has_element = {
+    .id = RN_ID(optional_has_element),
     .name = "OptionalHasElement",
     .first_opset = 15,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
@@ -80,6 +82,7 @@ static rn_status get_element_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_optional_get_element = {
+    .id = RN_ID(optional_get_element),
     .name = "OptionalGetElement",
     .first_opset = 15,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,

@@ -146,6 +146,7 @@ static rn_status split_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_split_to_sequence = {
+    .id = RN_ID(split_to_sequence),
     .name = "SplitToSequence",
     .first_opset = 11,
     .flags = RN_OP_PURE,
@@ -239,6 +240,7 @@ static rn_status concat_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_concat_from_sequence = {
+    .id = RN_ID(concat_from_sequence),
     .name = "ConcatFromSequence",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,

@@ -25,6 +25,7 @@ static rn_status empty_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_sequence_empty = {
+    .id = RN_ID(sequence_empty),
     .name = "SequenceEmpty",
     .first_opset = 11,
     .flags = RN_OP_PURE,
@@ -53,6 +54,7 @@ static rn_status construct_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_sequence_construct = {
+    .id = RN_ID(sequence_construct),
     .name = "SequenceConstruct",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
@@ -69,6 +71,7 @@ static rn_status length_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_sequence_length = {
+    .id = RN_ID(sequence_length),
     .name = "SequenceLength",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
@@ -128,6 +131,7 @@ static rn_status at_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_sequence_at = {
+    .id = RN_ID(sequence_at),
     .name = "SequenceAt",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
@@ -172,6 +176,7 @@ static rn_status insert_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_sequence_insert = {
+    .id = RN_ID(sequence_insert),
     .name = "SequenceInsert",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
@@ -209,6 +214,7 @@ static rn_status erase_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_sequence_erase = {
+    .id = RN_ID(sequence_erase),
     .name = "SequenceErase",
     .first_opset = 11,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,

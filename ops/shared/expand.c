@@ -1,9 +1,7 @@
 /* Emitting small, common groups of nodes. */
 #include "ops/shared/expand.h"
 
-#include "ops/elementwise/params.h"
-#include "ops/movement/gather.h"
-#include "ops/movement/transpose.h"
+#include "ops/shared/params.h"
 
 #include <string.h>
 

@@ -17,6 +17,14 @@
         }                                                   \
     } while (0)
 
+/* For operators that share an `expand`: each names the one that does its work, its twin. */
+#define RN_TWIN(name) .data = (&(const rn_op_id){RN_ID(name)})
+
+static inline const rn_op *rn_twin_of(rn_rewrite *rewrite)
+{
+    return rn_rewrite_need(rewrite, *(const rn_op_id *)rewrite->root->op->data);
+}
+
 /* A constant list of int64. */
 rn_value *rn_emit_ints(rn_rewrite *rewrite, const int64_t *values, size_t count);
 

@@ -1,4 +1,4 @@
-/* Declares every operator's definition. */
+/* The ids and domains of the operators. An id names one without linking it into the program. */
 #ifndef RN_SHARED_OPERATORS_H
 #define RN_SHARED_OPERATORS_H
 
@@ -11,20 +11,21 @@
 #define RN_TRAINING_DOMAIN "ai.onnx.preview.training"
 #define RN_MICROSOFT_DOMAIN "com.microsoft"
 
-#define RN_OPERATOR(name) extern const rn_op rn_op_##name;
+enum {
+    RN_BEFORE_FIRST_ID = RN_NO_ID,
+#define RN_OPERATOR(id, domain, name) RN_ID(id),
 #include "ops/shared/operators.def"
 #undef RN_OPERATOR
+    RN_ID_COUNT
+};
 
-/* Every operator; ends in NULL. */
-extern const rn_op *const rn_operators[];
-
-/* A domain as a caller or a file spells it, with the default one as "". NULL is the default. */
-const char *rn_domain_name(const char *domain);
-
-/* The newest opset of a domain that the operators follow, or 0 for a domain that they do not. */
-int rn_latest_opset(const char *domain);
-
-/* The operator that a file means, or NULL. The default domain is "". */
-const rn_op *rn_operator_find(const char *domain, const char *name);
+/* `ids` ends in RN_NO_ID. */
+static inline bool rn_op_is_among(const rn_op *op, const rn_op_id *ids)
+{
+    while (*ids != RN_NO_ID && *ids != op->id) {
+        ids++;
+    }
+    return *ids != RN_NO_ID;
+}
 
 #endif

@@ -1,6 +1,6 @@
 /* HannWindow, HammingWindow and BlackmanWindow, each of which is a sum of cosines. */
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>
@@ -51,7 +51,8 @@ static rn_status cosine_run(const rn_run *ctx)
 }
 
 #define COSINE_WINDOW(definition, onnx_name, ...)        \
-    const rn_op definition = {                           \
+    const rn_op rn_op_##definition = {                   \
+        .id = RN_ID(definition),                         \
         .name = (onnx_name),                             \
         .first_opset = 17,                               \
         .flags = RN_OP_PURE,                             \
@@ -63,6 +64,6 @@ static rn_status cosine_run(const rn_run *ctx)
         .run = cosine_run,                               \
     }
 
-COSINE_WINDOW(rn_op_hann_window, "HannWindow", 0.5, -0.5);
-COSINE_WINDOW(rn_op_hamming_window, "HammingWindow", 25.0 / 46, -21.0 / 46);
-COSINE_WINDOW(rn_op_blackman_window, "BlackmanWindow", 0.42, -0.5, 0.08);
+COSINE_WINDOW(hann_window, "HannWindow", 0.5, -0.5);
+COSINE_WINDOW(hamming_window, "HammingWindow", 25.0 / 46, -21.0 / 46);
+COSINE_WINDOW(blackman_window, "BlackmanWindow", 0.42, -0.5, 0.08);

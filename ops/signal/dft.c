@@ -1,7 +1,7 @@
 /* DFT: the Fourier transform, or its inverse, of each sequence along an axis. */
-#include "ops/shared/operators.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/signal/transform.h"
 #include "runtime/tensor/wide.h"
@@ -244,6 +244,7 @@ static rn_status dft_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_dft = {
+    .id = RN_ID(dft),
     .name = "DFT",
     .first_opset = 17,
     .flags = RN_OP_PURE,

@@ -1,6 +1,6 @@
 /* MelWeightMatrix: triangular filters that take the bins of a spectrum to the mel scale. */
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>
@@ -96,6 +96,7 @@ static rn_status mel_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_mel_weight_matrix = {
+    .id = RN_ID(mel_weight_matrix),
     .name = "MelWeightMatrix",
     .first_opset = 17,
     .flags = RN_OP_PURE,

@@ -1,8 +1,8 @@
 /* STFT: the Fourier transform of each windowed frame of a signal. */
 #include "ops/signal/stft.h"
 
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/signal/transform.h"
 
@@ -193,6 +193,7 @@ static rn_status stft_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_stft = {
+    .id = RN_ID(stft),
     .name = "STFT",
     .first_opset = 17,
     .flags = RN_OP_PURE,

@@ -49,6 +49,7 @@ static rn_status concat_run(const rn_run *ctx)
 
 /* It is not marked pure, since folding a chain of these could double a string at each node. */
 const rn_op rn_op_string_concat = {
+    .id = RN_ID(string_concat),
     .name = "StringConcat",
     .first_opset = 20,
 

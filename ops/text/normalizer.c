@@ -184,6 +184,7 @@ static rn_status normalizer_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_string_normalizer = {
+    .id = RN_ID(string_normalizer),
     .name = "StringNormalizer",
     .first_opset = 10,
     .flags = RN_OP_PURE,

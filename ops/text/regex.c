@@ -39,6 +39,7 @@ static rn_status regex_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_regex_full_match = {
+    .id = RN_ID(regex_full_match),
     .name = "RegexFullMatch",
     .first_opset = 20,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

@@ -119,6 +119,7 @@ static rn_status split_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_string_split = {
+    .id = RN_ID(string_split),
     .name = "StringSplit",
     .first_opset = 20,
     .flags = RN_OP_PURE,

@@ -245,6 +245,7 @@ static rn_status tfidf_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_tfidf_vectorizer = {
+    .id = RN_ID(tfidf_vectorizer),
     .name = "TfIdfVectorizer",
     .first_opset = 9,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

@@ -38,6 +38,7 @@ static rn_status gradient_infer(rn_infer *ctx)
 }
 
 const rn_op rn_op_gradient = {
+    .id = RN_ID(gradient),
     .domain = RN_TRAINING_DOMAIN,
     .name = "Gradient",
     .flags = RN_OP_ANY_RANK,

@@ -3,6 +3,7 @@
 #define RN_TRAINING_GRADIENT_H
 
 #include "runtime/graph/attr.h"
+#include "runtime/graph/op.h"
 
 typedef struct {
     const rn_attr *xs;
@@ -30,5 +31,8 @@ static inline int rn_gradient_variable_count(const rn_gradient_params *params)
 {
     return (int)(rn_attr_count(params->xs) + rn_attr_count(params->zs));
 }
+
+/* The compiler reads its attributes before it makes a node. */
+extern const rn_op rn_op_gradient;
 
 #endif

@@ -1,7 +1,7 @@
 /* AffineGrid: the coordinates, for GridSample, of a regular grid under an affine map. */
 #include "ops/kernels/window.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
 enum {
@@ -98,6 +98,7 @@ static rn_status grid_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_affine_grid = {
+    .id = RN_ID(affine_grid),
     .name = "AffineGrid",
     .first_opset = 20,
     .flags = RN_OP_PURE,

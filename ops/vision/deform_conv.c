@@ -1,8 +1,8 @@
 /* DeformConv: a convolution in which each tap is moved, and weighted, anew at every position. */
 #include "ops/conv/window.h"
 #include "ops/kernels/dot.h"
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/vision/sampling.h"
 
@@ -193,6 +193,7 @@ static rn_status deform_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_deform_conv = {
+    .id = RN_ID(deform_conv),
     .name = "DeformConv",
     .first_opset = 19,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

@@ -225,6 +225,7 @@ static rn_status sample_stream(rn_timing *ctx)
 }
 
 const rn_op rn_op_grid_sample = {
+    .id = RN_ID(grid_sample),
     .name = "GridSample",
     .first_opset = 16,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

@@ -91,6 +91,7 @@ static rn_status roi_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_max_roi_pool = {
+    .id = RN_ID(max_roi_pool),
     .name = "MaxRoiPool",
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     .compute = RN_COMPUTE_WIDE,

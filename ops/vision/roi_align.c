@@ -1,6 +1,6 @@
 /* RoiAlign: pools each bin of a region from evenly spaced bilinear samples. */
-#include "ops/shared/operators.h"
 #include "ops/shared/operands.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/vision/regions.h"
 #include "ops/vision/sampling.h"
@@ -251,6 +251,7 @@ static rn_status align_run(const rn_run *ctx)
 }
 
 const rn_op rn_op_roi_align = {
+    .id = RN_ID(roi_align),
     .name = "RoiAlign",
     .first_opset = 10,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+const rn_op rn_sink_op = {.name = "Sink"};
+
 static rn_node *new_node(rn_arena *arena, int use_count, int output_count)
 {
     rn_node *node = RN_ARENA_NEW(arena, rn_node, 1);
@@ -27,6 +29,7 @@ rn_graph *rn_graph_new(rn_arena *arena, rn_dims *dims, int output_count)
         return NULL;
     }
 
+    sink->op = &rn_sink_op;
     *graph = (rn_graph){.arena = arena, .dims = dims, .first = sink, .sink = sink};
     return graph;
 }

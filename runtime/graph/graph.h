@@ -51,7 +51,7 @@ struct rn_value {
 };
 
 struct rn_node {
-    const rn_op *op; /* NULL for a graph's sink */
+    const rn_op *op; /* rn_sink_op for a graph's sink */
     const char *name;
     void *params;         /* never changed once the graph is built */
     uint64_t params_hash; /* with the operator; 0 until the optimizer needs it */
@@ -124,6 +124,9 @@ typedef struct {
     int output_count;
     rn_value *const *outputs; /* NULL for new, unnamed values */
 } rn_node_spec;
+
+/* It has no id and no callbacks, so nothing mistakes a sink for another node. */
+extern const rn_op rn_sink_op;
 
 /* Adds a node ahead of `before`. Outputs that its operator always writes are never left absent. */
 rn_node *rn_graph_add_node(rn_graph *graph, rn_node *before, const rn_node_spec *spec);

@@ -99,6 +99,7 @@ struct rn_rewrite;
 struct rn_value;
 
 struct rn_op {
+    rn_op_id id;
     const char *domain; /* NULL for the default one */
     const char *name;
     int first_opset; /* 0 for 1 */

@@ -5,6 +5,7 @@
 #include "runtime/base/generator.h"
 #include "runtime/base/workers.h"
 #include "runtime/graph/infer.h"
+#include "runtime/graph/registry.h"
 
 /* The least copying that is worth handing to a thread. */
 enum {
@@ -14,6 +15,7 @@ enum {
 /* What computes. It is the same for a `plan` and the runs that follow it. */
 struct rn_machine {
     const struct rn_kernels *kernels;
+    rn_registry operators;
     rn_workers *workers;
     rn_generator *draws; /* NULL while a model loads, when only pure operators run */
     rn_gemm_choice gemm;

@@ -72,6 +72,11 @@ static rn_status try_rules(pass_state *state, rn_dispatch *dispatch, rn_rewrite 
         bool fired = false;
         RN_TRY(rn_rule_apply(*rules, rewrite, &fired));
 
+        /* A graph runs without its optimizations, but not without being lowered. */
+        if (rewrite->lacks_operator && dispatch == &state->lowering) {
+            return rn_node_explain(root, rewrite->status);
+        }
+
         rn_node *first_made = before != NULL ? before->next : graph->first;
         if (fired || first_made != root) {
             prune_leftovers(graph, first_made, root->next);

@@ -106,7 +106,7 @@ static bool solve_node(search *state, const goal *current)
     const rn_pattern *pattern = current->pattern;
     const rn_node *node = current->value->producer;
     if (node == NULL || node->outputs[0] != current->value ||
-        (pattern->op != NULL && pattern->op != node->op)) {
+        (pattern->op != RN_NO_ID && pattern->op != node->op->id)) {
         return false;
     }
 
@@ -186,7 +186,7 @@ static bool solve(search *state, const goal *next)
 bool rn_pattern_may_match(const rn_pattern *pattern, const rn_op *op)
 {
     if (pattern->kind != RN_PATTERN_EITHER) {
-        return pattern->op == NULL || pattern->op == op;
+        return pattern->op == RN_NO_ID || pattern->op == op->id;
     }
 
     const rn_pattern *const *option = pattern->operands;

@@ -30,7 +30,7 @@ typedef enum {
 typedef struct rn_pattern {
     rn_pattern_kind kind;
     int slot;
-    const rn_op *op; /* NULL for any */
+    rn_op_id op; /* RN_NO_ID for any */
     bool may_be_shared;
     double number;
     const struct rn_pattern *const *operands; /* ends in NULL */
@@ -49,19 +49,19 @@ typedef struct rn_pattern {
 #define RN_NUMBER(value) RN_PATTERN(.kind = RN_PATTERN_NUMBER, .slot = RN_NO_SLOT, .number = (value))
 
 /*
- * Output 0 of a node of rn_op_<name>, whose inputs are the operands and no more, unless the last is
+ * Output 0 of a node of the operator RN_ID(name), whose inputs are the operands and no more, unless the last is
  * RN_REST. The _AS forms put that output in a slot; its `producer` is the node.
  */
 #define RN_OP(name, ...) RN_OP_AS(RN_NO_SLOT, name, __VA_ARGS__)
 #define RN_OP_AS(index, name, ...) \
-    RN_PATTERN(.kind = RN_PATTERN_NODE, .slot = (index), .op = &rn_op_##name, RN_OPERANDS(__VA_ARGS__))
+    RN_PATTERN(.kind = RN_PATTERN_NODE, .slot = (index), .op = RN_ID(name), RN_OPERANDS(__VA_ARGS__))
 #define RN_ANY_OP_AS(index, ...) \
     RN_PATTERN(.kind = RN_PATTERN_NODE, .slot = (index), RN_OPERANDS(__VA_ARGS__))
 #define RN_REST RN_PATTERN(.kind = RN_PATTERN_REST, .slot = RN_NO_SLOT)
 
 /* The same for a node that others may go on using, because the rule only looks through it. */
 #define RN_SHARED_OP_AS(index, name, ...) \
-    RN_PATTERN(.kind = RN_PATTERN_NODE, .slot = (index), .op = &rn_op_##name, \
+    RN_PATTERN(.kind = RN_PATTERN_NODE, .slot = (index), .op = RN_ID(name), \
                .may_be_shared = true, RN_OPERANDS(__VA_ARGS__))
 
 /* The first alternative that leads to a match. Slots of the others stay NULL. */

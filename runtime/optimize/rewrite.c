@@ -35,6 +35,16 @@ static const char *name_for(const rn_rewrite *rewrite, const rn_op *op)
     return rn_node_label(rewrite->root);
 }
 
+const rn_op *rn_rewrite_need(rn_rewrite *rewrite, rn_op_id id)
+{
+    const rn_op *op = NULL;
+    if (rewrite->status == RN_OK) {
+        rewrite->status = rn_registry_get(&rewrite->machine->operators, id, &op);
+        rewrite->lacks_operator = op == NULL;
+    }
+    return op;
+}
+
 rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)
 {
     if (rewrite->status != RN_OK) {
@@ -213,6 +223,7 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
 {
     rn_node *root = rewrite->root;
     *fired = false;
+    rewrite->lacks_operator = false;
 
     if (!rule->takes_unranked && !(are_ranked(root->inputs, root->input_count) &&
                                    are_ranked(root->outputs, root->output_count))) {

@@ -20,6 +20,7 @@ typedef struct rn_rewrite {
     const rn_machine *machine;
     rn_arena *room;
     rn_status status;
+    bool lacks_operator; /* the cause of the failure in `status` */
     rn_replacement *replacements;
 } rn_rewrite;
 
@@ -58,11 +59,19 @@ static inline bool rn_rewrite_must_stay_exact(const rn_rewrite *rewrite)
 rn_value *rn_rewrite_emit(rn_rewrite *rewrite, const rn_op *op, const void *params,
                           rn_value *const *inputs, int input_count);
 
-#define RN_EMIT(rewrite, name, params, ...)                                      \
-    rn_rewrite_emit(rewrite, &rn_op_##name, params, (rn_value *[]){__VA_ARGS__}, \
+/* An operator to emit. If the build leaves it out, this fails the rule and gives NULL. */
+const rn_op *rn_rewrite_need(rn_rewrite *rewrite, rn_op_id id);
+
+#define RN_NEED(rewrite, name) rn_rewrite_need(rewrite, RN_ID(name))
+
+#define RN_EMIT_LIST(rewrite, name, params, inputs, input_count) \
+    rn_rewrite_emit(rewrite, RN_NEED(rewrite, name), params, inputs, input_count)
+
+#define RN_EMIT(rewrite, name, params, ...)                                               \
+    rn_rewrite_emit(rewrite, RN_NEED(rewrite, name), params, (rn_value *[]){__VA_ARGS__}, \
                     (int)(sizeof((rn_value *[]){__VA_ARGS__}) / sizeof(rn_value *)))
 
-/* The same for a node with any number of outputs. */
+/* Adds a node with any number of outputs. */
 rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec);
 
 /* Also replaces `old`, whose uses all come after the root, if the rule goes through. */

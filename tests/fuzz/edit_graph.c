@@ -1,7 +1,7 @@
 /* Edits of a model's structure: its nodes, their operators and attributes, and their wiring. */
 #include "tests/fuzz/edit.h"
 
-#include "ops/shared/operators.h"
+#include "ops/registry.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -108,10 +108,7 @@ void edit_add_operand(editor *edit)
 /* Draws an operator for a node, and imports its domain. */
 static const rn_op *set_any_operator(editor *edit, field *node)
 {
-    const rn_op *op = rn_operators[0];
-    for (size_t i = 1; rn_operators[i] != NULL; i++) {
-        op = edit_draw(edit, i + 1) == 0 ? rn_operators[i] : op;
-    }
+    const rn_op *op = rn_operator(1 + (rn_op_id)edit_draw(edit, RN_ID_COUNT - 1));
 
     const char *domain = op->domain != NULL ? op->domain : "";
     field_set_text(&edit->arena, field_need(&edit->arena, node, "op_type"), op->name);
@@ -163,7 +160,8 @@ static void add_attribute(editor *edit, field *node, const rn_attr_spec *spec)
 void edit_add_attribute(editor *edit)
 {
     field *node = edit_pick(edit, NULL, "node");
-    const rn_op *op = rn_operator_find(field_text(node, "domain"), field_text(node, "op_type"));
+    const rn_op *op =
+        rn_operator(rn_operator_find(field_text(node, "domain"), field_text(node, "op_type")));
 
     const rn_attr_spec *spec = NULL;
     for (size_t i = 0; op != NULL && op->attrs != NULL && op->attrs[i].name != NULL; i++) {

@@ -1,0 +1,39 @@
+# Writes generated/chosen_operators.h, which says for each operator whether the build holds it.
+
+set(operator_list ${PROJECT_SOURCE_DIR}/ops/shared/operators.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${operator_list})
+file(STRINGS ${operator_list} operator_lines REGEX "^RN_OPERATOR")
+
+string(REGEX REPLACE "[, \t\r\n]+" ";" wanted_operators "${RUNNEL_OPERATORS}")
+list(REMOVE_ITEM wanted_operators "")
+
+# The compiler makes these of its own accord: for a function's results, and for a stream's layout.
+if(wanted_operators)
+    list(APPEND wanted_operators Identity Transpose)
+endif()
+
+set(unknown_operators ${wanted_operators})
+set(chosen_operators "#define RN_HAS(id) RN_HAS_##id\n")
+
+foreach(line ${operator_lines})
+    string(REGEX MATCH "\\(([a-z0-9_]+), \"(.*)\", \"(.+)\"\\)" match "${line}")
+    set(id ${CMAKE_MATCH_1})
+    string(REGEX REPLACE "^\\." "" name "${CMAKE_MATCH_2}.${CMAKE_MATCH_3}")
+
+    if(NOT wanted_operators OR name IN_LIST wanted_operators)
+        string(APPEND chosen_operators "#define RN_HAS_${id} 1\n")
+    else()
+        string(APPEND chosen_operators "#define RN_HAS_${id} 0\n")
+    endif()
+    list(REMOVE_ITEM unknown_operators ${name})
+endforeach()
+
+if(unknown_operators)
+    list(JOIN unknown_operators ", " names)
+    message(FATAL_ERROR "RUNNEL_OPERATORS names operators that Runnel does not have: ${names}. "
+        "`runnel ops MODEL ...` prints the list that models need.")
+endif()
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/chosen_operators.h
+    CONTENT "${chosen_operators}" @ONLY)
+target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
