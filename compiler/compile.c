@@ -5,6 +5,7 @@
 #include "compiler/import/describe.h"
 #include "compiler/import/gradient_nodes.h"
 #include "compiler/import/import.h"
+#include "compiler/import/inputs.h"
 #include "compiler/import/resolve.h"
 #include "compiler/import/survey.h"
 #include "compiler/import/variant.h"

@@ -1,7 +1,7 @@
 /* Filling in a model's ports, metadata and opsets. */
 #include "compiler/import/describe.h"
 
-#include "compiler/import/import.h"
+#include "compiler/import/inputs.h"
 
 typedef void fact_printer(rn_text *text, const rn_fact *fact);
 

@@ -4,7 +4,8 @@
  */
 #include "compiler/import/import.h"
 
-#include "compiler/import/gradient_nodes.h"
+#include "compiler/import/gradient_inputs.h"
+#include "compiler/import/inputs.h"
 #include "compiler/import/namespace.h"
 #include "compiler/import/resolve.h"
 #include "compiler/import/survey.h"

@@ -1,5 +1,5 @@
 /* What to believe of the shapes that a file declares for its inputs, and the caller's pins. */
-#include "compiler/import/import.h"
+#include "compiler/import/inputs.h"
 
 #include <stdio.h>
 #include <string.h>

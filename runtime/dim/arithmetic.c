@@ -2,19 +2,6 @@
 #include "runtime/base/integer.h"
 #include "runtime/dim/poly.h"
 
-rn_dim rn_dim_int(int64_t value)
-{
-    return (rn_dim){.constant = value};
-}
-
-bool rn_dim_get_int(rn_dim dim, int64_t *value)
-{
-    if (value != NULL && rn_dim_is_int(dim)) {
-        *value = dim.constant;
-    }
-    return rn_dim_is_int(dim);
-}
-
 static rn_dim add_scaled(rn_dims *dims, rn_dim left, rn_dim right, int64_t scale)
 {
     rn_poly sum;

@@ -15,6 +15,9 @@ struct rn_body_planner {
     bool has_settled_outputs;
 };
 
+/* Makes every output unknown. */
+void rn_infer_forget_outputs(rn_infer *ctx);
+
 /* Checks the dtypes and calls the operator's `infer`. */
 RN_MUST_CHECK rn_status rn_infer_shapes(rn_infer *ctx);
 

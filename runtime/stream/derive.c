@@ -2,6 +2,7 @@
 #include "runtime/stream/derive.h"
 
 #include "runtime/exec/symbols.h"
+#include "runtime/stream/make_plan.h"
 #include "runtime/stream/position.h"
 
 static bool is_usable(const rn_frame_view *view)

@@ -1,4 +1,5 @@
 /* Opening, copying and closing streams. */
+#include "runtime/stream/make_plan.h"
 #include "runtime/stream/stream.h"
 
 #include <string.h>

@@ -137,21 +137,7 @@ typedef struct {
     bool has_cache; /* without one, the setup's capacity changes nothing */
 } rn_stream_plan;
 
-/*
- * Finds or makes the model's plan for a setup. A model that cannot stream gets a plan that lists
- * the obstacles. The caller must let go of the plan's executable.
- */
-RN_MUST_CHECK rn_status rn_stream_plan_get(const rn_model *model, const rn_setup *setup,
-                                           const rn_stream_plan **plan);
-
-/* The rest is for making one, in the arena of its graph. */
-
-/* Adds the stages of a whole-signal model, or the one of a model that runs in steps. */
-RN_MUST_CHECK rn_status rn_stream_plan_derive(rn_stream_plan *plan);
-RN_MUST_CHECK rn_status rn_stream_plan_add_stepper(rn_stream_plan *plan);
-
-/* Works out a derived plan's rates, capacities and lookaheads. */
-RN_MUST_CHECK rn_status rn_stream_plan_size(rn_stream_plan *plan);
+/* These calls add to a plan while it is made, in the arena of its graph. */
 
 /*
  * Records the current message as the reason why a node, or else what is called `name`, is in the

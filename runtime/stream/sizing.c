@@ -3,7 +3,7 @@
  * point of a signal, if nothing held it back. Counts only grow, and repeat their pattern every
  * *period*, so one look on each side of a period bounds what a buffer ever has to hold.
  */
-#include "runtime/stream/position.h"
+#include "runtime/stream/make_plan.h"
 #include "runtime/stream/rates.h"
 
 enum {

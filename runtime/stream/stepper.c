@@ -7,6 +7,7 @@
  * index of its growing axis. The graph is built to take it in that layout, and appends to it in
  * place.
  */
+#include "runtime/stream/make_plan.h"
 #include "runtime/stream/stream.h"
 
 #include <string.h>
