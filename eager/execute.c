@@ -36,45 +36,35 @@ static void *allocate_output(const rn_run *ctx, int output, size_t size)
     return rn_arena_allocate_bulk(is_result ? &state->scope->results : &state->scope->work, size);
 }
 
-static rn_status start_threads(rn_scope *scope, rn_tensor *const *operands, int count)
+static bool is_worth_threads(const rn_infer *ctx)
 {
-    for (int i = 0; i < count && scope->idle_threads != 1; i++) {
-        if (operands[i] != NULL && rn_tensor_count(operands[i]) >= WORTH_THREADS) {
-            RN_TRY(rn_workers_create(&scope->setup.allocator, scope->idle_threads,
-                                     &scope->machine.workers));
-            scope->idle_threads = 1;
+    for (int i = 0; i < ctx->input_count; i++) {
+        if (ctx->inputs[i] != NULL && rn_fact_count(ctx->inputs[i]) >= WORTH_THREADS) {
+            return true;
         }
+    }
+    for (int i = 0; i < ctx->output_count; i++) {
+        if (ctx->node->outputs[i] != NULL && rn_fact_count(&ctx->outputs[i]) >= WORTH_THREADS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static rn_status start_threads(rn_scope *scope, const rn_infer *ctx)
+{
+    if (scope->idle_threads != 1 && is_worth_threads(ctx)) {
+        RN_TRY(rn_workers_create(&scope->setup.allocator, scope->idle_threads,
+                                 &scope->machine.workers));
+        scope->idle_threads = 1;
     }
     return RN_OK;
 }
 
-/* `operands` are the inputs, and then the outputs. */
-static rn_status plan_and_run(execution *state, rn_infer *ctx, rn_tensor *const *operands)
-{
-    rn_tensor *const *outputs = operands + ctx->input_count;
-    RN_TRY(start_threads(state->scope, operands, ctx->input_count + ctx->output_count));
-
-    rn_step step;
-    RN_TRY(rn_step_plan(&step, ctx, (const rn_tensor *const *)operands, outputs));
-    step.run.services = &state->services;
-    step.run.scratch = rn_arena_allocate_bulk(ctx->arena, step.scratch_size);
-    bool has_memory = step.run.scratch != NULL;
-
-    state->has_run = true;
-    for (int i = 0; i < ctx->output_count; i++) {
-        if (outputs[i] != NULL && rn_fact_is_fixed(&ctx->outputs[i])) {
-            outputs[i]->data = allocate_output(&step.run, i, rn_tensor_bytes(outputs[i]));
-            has_memory &= outputs[i]->data != NULL;
-        }
-    }
-    return has_memory ? rn_step_run(&step) : RN_FAIL_MEMORY();
-}
-
-static rn_status compute(execution *state, rn_node *node, rn_tensor *const *operands)
+static rn_status compute(execution *state, rn_node *node, const rn_step_operands *operands)
 {
     rn_infer ctx;
-    rn_planner_begin(&state->planner, node, (const rn_tensor *const *)operands, &state->scope->work,
-                     &ctx);
+    rn_planner_begin(&state->planner, node, operands->inputs, &state->scope->work, &ctx);
     ctx.dims = &state->scope->dims;
     RN_TRY(rn_infer_shapes(&ctx));
     rn_node_store_facts(node, &ctx);
@@ -85,20 +75,15 @@ static rn_status compute(execution *state, rn_node *node, rn_tensor *const *oper
         return RN_FAIL(RN_UNSUPPORTED, "this operator runs only in a model: use the builder");
     }
 
-    rn_tensor *const *outputs = operands + node->input_count;
-    for (int i = 0; i < node->output_count; i++) {
-        if (outputs[i] != NULL) {
-            outputs[i]->dtype = ctx.outputs[i].dtype;
-            if (rn_fact_is_fixed(&ctx.outputs[i])) {
-                RN_TRY(rn_fact_to_tensor(&ctx.outputs[i], outputs[i]));
-            }
-        }
-    }
-    RN_TRY(plan_and_run(state, &ctx, operands));
+    rn_step step;
+    state->has_run = true;
+    RN_TRY(start_threads(state->scope, &ctx));
+    RN_TRY(rn_step_plan(&step, &ctx, operands));
+    RN_TRY(rn_step_run_once(&step, &ctx));
 
     for (int i = 0; i < node->output_count; i++) {
-        if (outputs[i] != NULL) {
-            rn_fact_from_tensor(&node->outputs[i]->fact, outputs[i]);
+        if (operands->outputs[i] != NULL) {
+            rn_fact_from_tensor(&node->outputs[i]->fact, operands->outputs[i]);
         }
     }
     return RN_OK;
@@ -123,7 +108,9 @@ static rn_status run_node(execution *state, rn_node *node)
         int place = node->input_count + i;
         operands[place] = node->outputs[i] != NULL ? &tensors[place] : NULL;
     }
-    return compute(state, node, operands);
+    return compute(state, node,
+                   &(rn_step_operands){(const rn_tensor *const *)operands,
+                                       operands + node->input_count, &state->services});
 }
 
 static rn_status run_graph(execution *state, rn_graph *graph, rn_tensor **outputs)

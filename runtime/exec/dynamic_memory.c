@@ -165,31 +165,23 @@ static void join_block(rn_slot *slot, rn_dynamic_block *block)
     block->last_use = RN_MAX(block->last_use, slot->last_use);
 }
 
-rn_status rn_executor_place_dynamic(rn_executor *executor, const rn_task *task, const rn_infer *ctx)
+void rn_executor_place_in_input(rn_executor *executor, const rn_task *task, const rn_infer *ctx)
 {
-    const rn_step *step = &task->step;
     int shared = input_to_share(executor, task, ctx);
-    size_t offset = step->kind == RN_STEP_VIEW ? step->view_offset : 0;
+    if (shared < 0) {
+        return;
+    }
 
+    size_t offset = task->step.kind == RN_STEP_VIEW ? task->step.view_offset : 0;
     for (int i = 0; i < ctx->output_count; i++) {
         rn_tensor *output = task->outputs[i];
-        if (output == NULL || !rn_fact_is_fixed(&ctx->outputs[i])) {
-            continue;
-        }
-
-        if (shared >= 0) {
+        if (output != NULL && rn_fact_is_fixed(&ctx->outputs[i])) {
             join_block(rn_executor_slot(executor, task->node->outputs[i]),
                        block_of_input(executor, task->node, shared));
             output->data = (char *)task->inputs[shared]->data + offset;
             offset += rn_tensor_bytes(output);
-        } else {
-            output->data = rn_executor_allocate_dynamic(&step->run, i, rn_tensor_bytes(output));
-        }
-        if (output->data == NULL) {
-            return RN_FAIL_MEMORY();
         }
     }
-    return RN_OK;
 }
 
 /* The body that takes a node's input as a capture; NULL for an input of the node's own. */

@@ -70,6 +70,14 @@ static rn_status measure(const rn_run *ctx, rn_dim formula, int64_t *size)
     return rn_dim_evaluate(formula, symbols->names, symbols->values, symbols->count, size);
 }
 
+static rn_status reserve_scratch(rn_run *ctx, size_t size)
+{
+    rn_executor *executor = (rn_executor *)ctx->services;
+    RN_TRY(rn_buffer_reserve(&executor->scratch, &executor->environment->allocator, size));
+    ctx->scratch = executor->scratch.data;
+    return RN_OK;
+}
+
 /* Points at the tensors of `values`, and notes that they are needed until `time`. */
 static rn_tensor **connect(rn_executor *executor, rn_value *const *values, int count, int time)
 {
@@ -144,6 +152,7 @@ rn_status rn_executor_create(const rn_graph *graph, const rn_environment *enviro
         .services.measure = measure,
         .services.claim_input = rn_executor_claim_input,
         .services.share_output = rn_executor_share_output,
+        .services.reserve_scratch = reserve_scratch,
         .services.work = &created->run_arena,
         .services.store = environment->store,
         .graph = graph,

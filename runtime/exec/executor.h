@@ -34,7 +34,7 @@ typedef struct {
 /* Starts the random draws from a seed that no other environment has. It may then not be moved. */
 void rn_environment_start_draws(rn_environment *environment);
 
-/* Replaces its pool, which the environment's owner frees. A failure keeps the old one. */
+/* Replaces its workers, which the environment's owner frees. A failure keeps the old ones. */
 RN_MUST_CHECK rn_status rn_environment_set_threads(rn_environment *environment, int threads);
 
 typedef enum {
@@ -149,10 +149,19 @@ RN_MUST_CHECK rn_status rn_executor_run_body(rn_executor **body, const rn_enviro
                                              const rn_tensor *const *inputs,
                                              const rn_tensor *const **outputs);
 
-/* The executor's own parts: planning and running a dynamic node, and giving its outputs memory. */
+/* The rest is for the executor's own files. */
+
+static inline rn_status rn_task_plan(rn_executor *executor, rn_task *task, rn_infer *ctx)
+{
+    rn_step_operands operands = {task->inputs, task->outputs, &executor->services};
+    return rn_step_plan(&task->step, ctx, &operands);
+}
+
+/* Plans and runs a dynamic node. */
 RN_MUST_CHECK rn_status rn_executor_run_dynamic(rn_executor *executor, rn_task *task);
-RN_MUST_CHECK rn_status rn_executor_place_dynamic(rn_executor *executor, const rn_task *task,
-                                                  const rn_infer *ctx);
+
+/* Puts a dynamic node's outputs in the memory of one of its inputs, where that is possible. */
+void rn_executor_place_in_input(rn_executor *executor, const rn_task *task, const rn_infer *ctx);
 
 /* Frees the dynamic blocks for a new run, and makes blocks of the inputs. */
 void rn_executor_reset_blocks(rn_executor *executor);

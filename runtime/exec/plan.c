@@ -116,20 +116,16 @@ static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
     }
 
     RN_TRY(rn_infer_contents(ctx));
-    bool is_settled = true;
+    RN_TRY(rn_task_plan(executor, task, ctx));
     for (int i = 0; i < node->output_count; i++) {
         if (task->outputs[i] != NULL) {
-            RN_TRY(rn_fact_to_tensor(&ctx->outputs[i], task->outputs[i]));
             rn_executor_slot(executor, node->outputs[i])->kind = RN_SLOT_KNOWN;
-            is_settled &= ctx->outputs[i].data != NULL;
         }
     }
-    if (is_settled) {
+    if (task->step.kind == RN_STEP_SETTLED) {
         return RN_OK;
     }
 
-    RN_TRY(rn_step_plan(&task->step, ctx, task->inputs, task->outputs));
-    task->step.run.services = &executor->services;
     bool has_work = rn_executor_place(executor, task);
     if (has_work || executor->environment->observer != NULL) {
         schedule(executor, task);

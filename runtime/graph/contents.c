@@ -39,23 +39,10 @@ static rn_status tensor_for_input(const rn_infer *ctx, int index, rn_arena *work
     return tensor->data != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
 
-static rn_status run_step(rn_infer *ctx, rn_step *step, rn_arena *work)
+static void *allocate_result(const rn_run *ctx, int output, size_t size)
 {
-    step->run.scratch = rn_arena_allocate_bulk(work, step->scratch_size);
-    bool has_memory = step->run.scratch != NULL;
-
-    rn_tensor *const *outputs = step->run.outputs;
-    for (int i = 0; i < ctx->output_count && has_memory; i++) {
-        outputs[i]->data = rn_arena_allocate_loose(ctx->arena, rn_tensor_bytes(outputs[i]));
-        has_memory = outputs[i]->data != NULL;
-    }
-    RN_TRY(has_memory ? rn_step_run(step) : RN_FAIL_MEMORY());
-
-    for (int i = 0; i < ctx->output_count; i++) {
-        ctx->outputs[i].data = outputs[i]->data;
-        ctx->outputs[i].values = NULL;
-    }
-    return RN_OK;
+    (void)output;
+    return rn_arena_allocate_loose(ctx->services->store, size);
 }
 
 /* The results go to the context's arena, and all else to `work`. */
@@ -77,21 +64,27 @@ static rn_status evaluate(rn_infer *ctx, rn_arena *work, double *flops_left)
     }
     for (int i = 0; i < ctx->output_count; i++) {
         outputs[i] = &tensors[ctx->input_count + i];
-        RN_TRY(rn_fact_to_tensor(&ctx->outputs[i], outputs[i]));
     }
 
     rn_infer planning = *ctx;
     planning.arena = work;
 
+    rn_services services = {.allocate = allocate_result, .work = work, .store = ctx->arena};
+    rn_step_operands operands = {(const rn_tensor *const *)inputs, outputs, &services};
     rn_step step;
-    RN_TRY(rn_step_plan(&step, &planning, (const rn_tensor *const *)inputs, outputs));
-    if (step.flops > *flops_left) {
+    RN_TRY(rn_step_plan(&step, &planning, &operands));
+    if (step.kind == RN_STEP_SETTLED || step.flops > *flops_left) {
         return RN_OK;
     }
 
     *flops_left -= step.flops;
-    step.run.services = &(rn_services){.work = work, .store = ctx->arena};
-    return run_step(ctx, &step, work);
+    RN_TRY(rn_step_run_once(&step, ctx));
+
+    for (int i = 0; i < ctx->output_count; i++) {
+        ctx->outputs[i].data = outputs[i]->data;
+        ctx->outputs[i].values = NULL;
+    }
+    return RN_OK;
 }
 
 rn_status rn_infer_evaluate(rn_infer *ctx, double *flops_left)

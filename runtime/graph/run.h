@@ -139,6 +139,9 @@ struct rn_services {
     size_t (*claim_input)(const rn_run *ctx, int input);
     bool (*share_output)(const rn_run *ctx, int output, const rn_tensor *source);
 
+    /* Sets ctx->scratch for rn_step_run_once. Without it, the scratch is taken from `work`. */
+    rn_status (*reserve_scratch)(rn_run *ctx, size_t size);
+
     /* Scratch whose size depends on data. It lasts for one run of the node's own graph. */
     rn_arena *work;
 

@@ -153,8 +153,8 @@ static rn_status plan_computation(rn_step *step, rn_infer *inference)
     return RN_OK;
 }
 
-rn_status rn_step_plan(rn_step *step, rn_infer *inference, const rn_tensor *const *inputs,
-                       rn_tensor *const *outputs)
+rn_status rn_step_plan_described(rn_step *step, rn_infer *inference,
+                                 const rn_step_operands *operands)
 {
     *step = (rn_step){.kind = RN_STEP_COMPUTE};
     step->run = (rn_run){
@@ -162,14 +162,15 @@ rn_status rn_step_plan(rn_step *step, rn_infer *inference, const rn_tensor *cons
         .params = inference->params,
         .prepared = inference->node->prepared,
         .machine = inference->machine,
-        .inputs = inputs,
-        .outputs = outputs,
+        .inputs = operands->inputs,
+        .outputs = operands->outputs,
         .input_count = inference->input_count,
         .output_count = inference->output_count,
         .node = inference->node,
+        .services = operands->services,
     };
 
-    if (all_outputs_are_empty(inference, outputs)) {
+    if (all_outputs_are_empty(inference, operands->outputs)) {
         step->kind = RN_STEP_EMPTY;
         return RN_OK;
     }
@@ -178,6 +179,44 @@ rn_status rn_step_plan(rn_step *step, rn_infer *inference, const rn_tensor *cons
         return RN_OK;
     }
     return plan_computation(step, inference);
+}
+
+static bool is_settled(const rn_infer *inference, rn_tensor *const *outputs)
+{
+    for (int i = 0; i < inference->output_count; i++) {
+        if (outputs[i] != NULL && inference->outputs[i].data == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static rn_status describe_output(const rn_fact *fact, bool keeps_data, rn_tensor *output)
+{
+    if (!rn_fact_is_fixed(fact)) {
+        *output = (rn_tensor){.dtype = fact->dtype};
+        return RN_OK;
+    }
+
+    RN_TRY(rn_fact_to_tensor(fact, output));
+    output->data = keeps_data ? output->data : NULL;
+    return RN_OK;
+}
+
+rn_status rn_step_plan(rn_step *step, rn_infer *inference, const rn_step_operands *operands)
+{
+    bool has_contents = is_settled(inference, operands->outputs);
+    for (int i = 0; i < inference->output_count; i++) {
+        if (operands->outputs[i] != NULL) {
+            RN_TRY(describe_output(&inference->outputs[i], has_contents, operands->outputs[i]));
+        }
+    }
+
+    if (has_contents) {
+        *step = (rn_step){.kind = RN_STEP_SETTLED};
+        return RN_OK;
+    }
+    return rn_step_plan_described(step, inference, operands);
 }
 
 static rn_status run_widened(const rn_step *step)
@@ -317,6 +356,32 @@ rn_status rn_step_run(const rn_step *step)
         step->run.node->keeps_denormals ? run_with_denormals(step) : run_by_kind(step);
     RN_TRY(rn_workers_status(step->run.machine->workers));
     return status;
+}
+
+static rn_status provide_scratch(rn_step *step)
+{
+    rn_run *run = &step->run;
+    if (run->services->reserve_scratch != NULL) {
+        return run->services->reserve_scratch(run, step->scratch_size);
+    }
+
+    run->scratch = rn_arena_allocate_bulk(run->services->work, step->scratch_size);
+    return run->scratch != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
+rn_status rn_step_run_once(rn_step *step, const rn_infer *inference)
+{
+    const rn_run *run = &step->run;
+    RN_TRY(provide_scratch(step));
+
+    for (int i = 0; i < run->output_count; i++) {
+        rn_tensor *output = run->outputs[i];
+        if (output != NULL && output->data == NULL && rn_fact_is_fixed(&inference->outputs[i])) {
+            output->data = run->services->allocate(run, i, rn_tensor_bytes(output));
+            RN_TRY(output->data != NULL ? RN_OK : RN_FAIL_MEMORY());
+        }
+    }
+    return rn_step_run(step);
 }
 
 rn_status rn_step_explain(const rn_step *step, rn_status status)

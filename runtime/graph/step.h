@@ -1,6 +1,11 @@
 /*
- * A step is one call of an operator, planned for concrete shapes. Sessions, streams and constant
- * folding all run operators this way, so views, empty tensors and narrow dtypes are handled once.
+ * A step is one call of an operator, planned for concrete shapes. Sessions, streams, constant
+ * folding and the tensor library all run operators this way, so views, empty tensors and narrow
+ * dtypes are handled once.
+ *
+ * Each of them infers the call with integers, and then plans it with rn_step_plan. A step that is
+ * wanted only once goes on to rn_step_run_once, which finds it memory. A step that is kept gets its
+ * memory from its owner, who then calls rn_step_run any number of times.
  */
 #ifndef RN_GRAPH_STEP_H
 #define RN_GRAPH_STEP_H
@@ -13,12 +18,11 @@ typedef enum {
     RN_STEP_VIEW,  /* copies, unless the outputs were put where rn_plan's `is_view` says */
     RN_STEP_JOIN,  /* copies the inputs that were not put where `is_join` says */
     RN_STEP_EMPTY,
+    RN_STEP_SETTLED, /* inference gave every output its contents, so it must not be run */
 } rn_step_kind;
 
 typedef struct rn_widening rn_widening;
 
-/* Before running, the caller gives the tensors their data, and sets run.scratch and run.services.
- */
 typedef struct {
     rn_step_kind kind;
     bool reads_text;
@@ -29,14 +33,32 @@ typedef struct {
     rn_widening *widening;
 } rn_step;
 
+/* What a step works on. It keeps these pointers. An absent input or unwanted output is NULL. */
+typedef struct {
+    const rn_tensor *const *inputs;
+    rn_tensor *const *outputs;
+    rn_services *services;
+} rn_step_operands;
+
 /*
- * Plans the call that `inference` describes, in its arena. The step keeps the two arrays. An output
- * whose size depends on data has only its dtype described.
+ * Describes the outputs as `inference` found them, and plans the call in its arena. The outputs get
+ * data only if the step is settled. One whose size depends on data gets only its dtype.
  */
 RN_MUST_CHECK rn_status rn_step_plan(rn_step *step, rn_infer *inference,
-                                     const rn_tensor *const *inputs, rn_tensor *const *outputs);
+                                     const rn_step_operands *operands);
 
+/* Only the planning, for a caller who has described the outputs and has not inferred the call. */
+RN_MUST_CHECK rn_status rn_step_plan_described(rn_step *step, rn_infer *inference,
+                                               const rn_step_operands *operands);
+
+/* The caller has given the tensors their data, and has set run.scratch. */
 RN_MUST_CHECK rn_status rn_step_run(const rn_step *step);
+
+/*
+ * Runs a step that has just been planned from `inference`. The services provide its scratch, and
+ * memory for each output of a known size that the caller has not placed.
+ */
+RN_MUST_CHECK rn_status rn_step_run_once(rn_step *step, const rn_infer *inference);
 
 /* Puts the node and its inputs before the message, and returns `status`. */
 rn_status rn_step_explain(const rn_step *step, rn_status status);

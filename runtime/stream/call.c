@@ -171,7 +171,8 @@ static rn_status plan_step(rn_stream *stream, const rn_stage *stage)
         rn_fact_from_tensor(&infer.outputs[i], &call->windows[stage->operand_count + i].tensor);
     }
 
-    rn_status status = rn_step_plan(&call->step, &infer, inputs, outputs);
+    rn_step_operands operands = {inputs, outputs, &stream->services};
+    rn_status status = rn_step_plan_described(&call->step, &infer, &operands);
 
     size_t size = call->step.scratch_size;
     call->copies_outputs = false;
@@ -187,7 +188,6 @@ static rn_status plan_step(rn_stream *stream, const rn_stage *stage)
 
     /* The trials at open have made this large enough. */
     RN_TRY(rn_buffer_reserve(&stream->scratch, &stream->environment.allocator, size));
-    call->step.run.services = &stream->services;
     call->is_planned = status == RN_OK;
     return status == RN_OK ? RN_OK : rn_step_explain(&call->step, status);
 }
