@@ -20,7 +20,7 @@ SHORT = 1024
 MARGIN = 8
 
 # ONNX Runtime's kernels for these err by about the noise even where the result is far smaller.
-APPROXIMATED = {"Erf", "Tanh", "Sigmoid", "Elu", "Softplus"}
+APPROXIMATED = {"Erf", "Tanh", "Sigmoid", "Elu", "Softplus", "GRU", "LSTM", "RNN"}
 
 # And these err in proportion to their input, since they take the mean from it only once scaled.
 SCALED_BEFORE_CENTRING = {"BatchNormalization", "InstanceNormalization"}
