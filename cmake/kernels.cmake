@@ -15,6 +15,18 @@ set(kernel_objects $<TARGET_OBJECTS:runnel_kernels>)
 
 string(REGEX REPLACE "[, ]+" ";" wanted_tables "${RUNNEL_KERNEL_TABLES}")
 
+# Tells table.c which families to point at, as RN_HAS_gemm=1 and so on.
+foreach(source ${vector_sources})
+    get_filename_component(family ${source} NAME_WE)
+    if(family IN_LIST idle_families)
+        set(is_built 0)
+    else()
+        set(is_built 1)
+    endif()
+    set_property(SOURCE ops/kernels/vector/table.c APPEND PROPERTY COMPILE_DEFINITIONS
+        RN_HAS_${family}=${is_built})
+endforeach()
+
 # The families that call vec_dot. Each is named as its file is.
 set(byte_dot_families block_gemm integer_gemm)
 

@@ -51,13 +51,14 @@ function(link_package name prefix)
     endforeach()
 endfunction()
 
+include(cmake/operators.cmake)
 add_library_objects(runnel_objects ${library_sources})
+target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 
 # Only PCRE2's header is needed here. The library is loaded when a model first needs it.
 pkg_check_modules(RUNNEL_PCRE2 REQUIRED libpcre2-8)
 target_include_directories(runnel_objects SYSTEM PRIVATE ${RUNNEL_PCRE2_INCLUDE_DIRS})
 
-include(cmake/operators.cmake)
 include(cmake/kernels.cmake)
 include(cmake/protobuf.cmake)
 

@@ -36,4 +36,24 @@ endif()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/chosen_operators.h
     CONTENT "${chosen_operators}" @ONLY)
-target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
+
+# Every table points at every family of kernels, so the linker cannot tell which are of no use.
+# family_serves(FAMILY OPERATOR ...) leaves a large one out of a build that has none of its callers.
+function(family_serves family)
+    foreach(operator ${ARGN})
+        if(NOT wanted_operators OR operator IN_LIST wanted_operators)
+            return()
+        endif()
+    endforeach()
+    set(idle_families ${idle_families} ${family} PARENT_SCOPE)
+endfunction()
+
+family_serves(attention_rows runnel.Attention)
+family_serves(attention_tiles runnel.Attention)
+family_serves(block_gemm runnel.BlockMatMul)
+family_serves(pooling AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
+
+# Tables for unwinding the stack would be a tenth of such a build. With -g, debuggers have their own.
+if(wanted_operators)
+    add_compile_options(-fno-asynchronous-unwind-tables)
+endif()

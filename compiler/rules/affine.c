@@ -220,22 +220,24 @@ static rn_value *fold_batch_norm(rn_rewrite *rewrite)
     return fold(rewrite, batch_norm_affine);
 }
 
-#define FOLDING_RULE(rule_name, first_op, second_op, weights)                                 \
-    {                                                                                         \
-        .name = (rule_name),                                                                  \
-        .pattern =                                                                            \
-            RN_EITHER(RN_OP(first_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT)),   \
-                      RN_OP(second_op, RN_PRODUCT_AS(PRODUCT, weights), RN_CONST(CONSTANT))), \
-        .where = is_per_channel, .build = fold_arithmetic, .changes_rounding = true,          \
+RN_NAMED_PATTERN(weighted_product, RN_PRODUCT_AS(PRODUCT, RN_CONST(RN_NO_SLOT)));
+RN_NAMED_PATTERN(any_product, RN_PRODUCT_AS(PRODUCT, RN_ANY));
+
+#define FOLDING_RULE(rule_name, first_op, second_op, product)                        \
+    {                                                                                \
+        .name = (rule_name),                                                         \
+        .pattern = RN_EITHER(RN_OP(first_op, &(product), RN_CONST(CONSTANT)),        \
+                             RN_OP(second_op, &(product), RN_CONST(CONSTANT))),      \
+        .where = is_per_channel, .build = fold_arithmetic, .changes_rounding = true, \
     }
 
 const rn_rule rn_weight_rules[] = {
-    FOLDING_RULE("bias-into-weights", add, sub, RN_CONST(RN_NO_SLOT)),
-    FOLDING_RULE("scale-into-weights", mul, div, RN_CONST(RN_NO_SLOT)),
+    FOLDING_RULE("bias-into-weights", add, sub, weighted_product),
+    FOLDING_RULE("scale-into-weights", mul, div, weighted_product),
     {
         .name = "batch-norm-into-weights",
-        .pattern = RN_OP(batch_normalization, RN_PRODUCT_AS(PRODUCT, RN_CONST(RN_NO_SLOT)),
-                         RN_CONST(GAIN), RN_CONST(OFFSET), RN_CONST(MEAN), RN_CONST(VARIANCE)),
+        .pattern = RN_OP(batch_normalization, &weighted_product, RN_CONST(GAIN), RN_CONST(OFFSET),
+                         RN_CONST(MEAN), RN_CONST(VARIANCE)),
         .where = normalizes_channels,
         .build = fold_batch_norm,
         .changes_rounding = true,
@@ -245,7 +247,7 @@ const rn_rule rn_weight_rules[] = {
 
 /* Products of two run-time operands come later, so that attention is still there to be found. */
 const rn_rule rn_affine_rules[] = {
-    FOLDING_RULE("bias-into-product", add, sub, RN_ANY),
-    FOLDING_RULE("scale-into-product", mul, div, RN_ANY),
+    FOLDING_RULE("bias-into-product", add, sub, any_product),
+    FOLDING_RULE("scale-into-product", mul, div, any_product),
     {0},
 };

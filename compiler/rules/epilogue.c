@@ -39,17 +39,19 @@ static rn_value *fuse_activation(rn_rewrite *rewrite)
     return rn_product_emit(rewrite, &product);
 }
 
+RN_NAMED_PATTERN(any_product, RN_PRODUCT_AS(PRODUCT, RN_ANY));
+
 const rn_rule rn_epilogue_rules[] = {
     {
         .name = "residual-into-product",
-        .pattern = RN_EITHER(RN_OP(add, RN_PRODUCT_AS(PRODUCT, RN_ANY), RN_VAR(RESIDUAL)),
-                             RN_OP(sum, RN_PRODUCT_AS(PRODUCT, RN_ANY), RN_VAR(RESIDUAL))),
+        .pattern = RN_EITHER(RN_OP(add, &any_product, RN_VAR(RESIDUAL)),
+                             RN_OP(sum, &any_product, RN_VAR(RESIDUAL))),
         .where = takes_residual,
         .build = fuse_residual,
     },
     {
         .name = "activation-into-product",
-        .pattern = RN_ANY_OP_AS(RN_NO_SLOT, RN_PRODUCT_AS(PRODUCT, RN_ANY), RN_REST),
+        .pattern = RN_ANY_OP_AS(RN_NO_SLOT, &any_product, RN_REST),
         .build = fuse_activation,
     },
     {0},

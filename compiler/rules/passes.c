@@ -39,7 +39,6 @@ static const rn_rule no_rules[] = {{0}};
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div), rn_rounding_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
-#define WEIGHT_RULES ONLY_IF(RN_HAS(batch_normalization), rn_weight_rules)
 #define WIDENING_RULES ONLY_IF(RN_HAS(cast), rn_widening_rules)
 
 /* Rules that only ever make a graph simpler, and so tidy up in every pass. */
@@ -69,7 +68,7 @@ const rn_pass rn_passes[] = {
      .stays_unfolded = expands_weights},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, WEIGHT_RULES,
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, rn_weight_rules,
                                  PADDING_RULES, ONE_HOT_RULES)},
 
     /* Find attention while its products are still bare. */

@@ -18,7 +18,9 @@ enum {
 
 #define QUOTE_NOW(word) #word
 #define QUOTE(word) QUOTE_NOW(word)
-#define POINT_AT_FAMILY(name) .name = &RN_IN_TABLE(rn_##name##_kernels),
+
+/* A build with few operators leaves out the families that none of them calls. */
+#define POINT_AT_FAMILY(name) .name = RN_HAS_##name ? &RN_IN_TABLE(rn_##name##_kernels) : NULL,
 
 const rn_kernels RN_IN_TABLE(rn_kernels) = {.name = QUOTE(RN_TABLE),
                                             .isa = VEC_ISA,
