@@ -8,14 +8,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PUBLIC, FAMILIES = "include/runnel", "ops"
+PUBLIC = "include/runnel"
 FOLDERS = ("runtime", "ops", "compiler", "eager", "loaders", "cli")
+OPERATOR_LIST = "ops/shared/operators.def"
 SUGGEST = "loaders/card/suggest"
 
-# A file is in the layer with the longest matching path, so FAMILIES is all of ops/ not listed.
+FAMILIES = ["elementwise", "movement", "reduce", "random", "signal", "loss", "training", "control", "attention", "linalg", "norm", "select", "sequence", "text", "conv", "ml", "quant", "vision", "rnn", "microsoft"]
+
+# A file is in the layer with the longest matching path.
 LAYERS = [
     PUBLIC,
     "proto",
+    "generated",
     "runtime/base",
     "runtime/dim",
     "runtime/tensor",
@@ -24,7 +28,9 @@ LAYERS = [
     "runtime/optimize",
     "runtime/stream",
     "ops/kernels",
-    FAMILIES,
+    "ops/shared",
+    *(f"ops/{family}" for family in FAMILIES),
+    "ops/registry",
     "compiler/analysis",
     "compiler/rules",
     "compiler/gradient",
@@ -52,6 +58,7 @@ ONLY_USES = {
 
 def layer_of(path):
     homes = [layer for layer in LAYERS if f"{path}".startswith((f"{layer}/", f"{layer}."))]
+    assert homes, f"{path} has no place in LAYERS"
     return max(homes, key=len)
 
 
@@ -154,3 +161,19 @@ def test_the_core_needs_no_yaml(runnel):
     assert "malloc" in {name for _, name in needed}
     assert [name for _, name in needed if name.startswith("yaml_")] == []
     assert "card.h" not in (ROOT / PUBLIC / "runnel.h").read_text()
+
+
+def test_only_the_registry_and_other_operators_link_an_operator(object_layers):
+    """Whatever else names one does so by id, so that a build can leave it out."""
+    listed = re.findall(r"^RN_OPERATOR\((\w+)", (ROOT / OPERATOR_LIST).read_text(), re.M)
+    definitions = {f"rn_op_{operator}" for operator in listed}
+    users = {
+        (object_layers[path], name)
+        for path, name in symbols("--undefined-only", *object_layers)
+        if name in definitions
+    }
+    assert ("ops/registry", "rn_op_conv") in users
+
+    # The compiler reads the attributes of this one before it makes a node.
+    outside = {use for use in users if not use[0].startswith("ops/")}
+    assert outside == {("compiler/import", "rn_op_gradient")}
