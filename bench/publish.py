@@ -4,8 +4,8 @@ from pathlib import Path
 
 from bench.chart import draw_chart
 from bench.engines import BenchError
-from bench.report import as_markdown
 from bench.results import Results
+from bench.summary import summarize
 
 BEGIN = "<!-- ./dev bench --write-docs rewrites this part. -->\n"
 END = "<!-- End of the rewritten part. -->\n"
@@ -23,4 +23,4 @@ def write_docs(results: Results, page: Path) -> None:
     draw_chart(results, chart)
 
     picture = f"![Each peer's time over Runnel's]({chart.name})"
-    page.write_text(f"{before}{begin}\n{picture}\n\n{as_markdown(results)}\n\n{end}{after}")
+    page.write_text(f"{before}{begin}\n{picture}\n\n{summarize(results)}\n\n{end}{after}")

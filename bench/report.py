@@ -1,36 +1,15 @@
-"""The results of a benchmark in Markdown."""
+"""All the results of a benchmark in Markdown, beside their targets."""
 
-import math
 import textwrap
-from collections.abc import Sequence
 
 from bench.engines import RUNNEL, RUNNEL_MAPPED
+from bench.markdown import number, paragraph, table, two_decimals
 from bench.measure import CHECKED_THREADS
 from bench.results import Results, Row
 from bench.targets import SCALING_LIMIT, find_means, ratio, ratio_to_fastest
 from bench.workloads import BY_NAME
 
-LINE_WIDTH = 100
 LONGEST_REASON = 160
-SIGNIFICANT_DIGITS = 3
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    rule = ["---"] + ["---:"] * (len(headings) - 1)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [headings, rule, *rows])
-
-
-def _paragraph(text: str) -> str:
-    return textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False)
-
-
-def _number(value: float) -> str:
-    magnitude = math.floor(math.log10(value)) if value > 0 else 0
-    return f"{value:,.{max(SIGNIFICANT_DIGITS - 1 - magnitude, 0)}f}"
-
-
-def _ratio(value: float | None) -> str:
-    return "" if value is None else f"{value:.2f}"
 
 
 def _verdict(is_met: bool) -> str:
@@ -46,8 +25,8 @@ def _with_spread(row: Row, engine: str, key: str) -> str:
 
     values, typical = outcome.values(key), outcome.typical(key)
     if len(values) == 1 or typical == 0:
-        return _number(typical)
-    return f"{_number(typical)} ±{(max(values) - min(values)) / 2 / typical:.0%}"
+        return number(typical)
+    return f"{number(typical)} ±{(max(values) - min(values)) / 2 / typical:.0%}"
 
 
 def _peak_share(results: Results, row: Row, engine: str) -> str:
@@ -69,12 +48,10 @@ def _means(results: Results) -> list[str]:
         verdict = _verdict(mean.value >= mean.target) if is_whole else "incomplete"
         count = f"{mean.counted} of {mean.wanted}"
         target = f"{mean.target:g}: {verdict}"
-        rows.append([mean.title, str(mean.threads), count, _ratio(mean.value), target])
+        rows.append([mean.title, str(mean.threads), count, two_decimals(mean.value), target])
 
     return (
-        [_table(["Geometric mean", "Threads", "Workloads", "Ratio", "Target"], rows)]
-        if rows
-        else []
+        [table(["Geometric mean", "Threads", "Workloads", "Ratio", "Target"], rows)] if rows else []
     )
 
 
@@ -84,17 +61,17 @@ def _times(results: Results) -> list[str]:
         value, target = ratio(row), BY_NAME[row.workload].target
         verdict = f"{target:g}: {_verdict(value >= target)}" if value and target else ""
         times = [_with_spread(row, engine, "median_ms") for engine in results.versions]
-        ratios = [_ratio(value), verdict, _ratio(ratio_to_fastest(results, row))]
+        ratios = [two_decimals(value), verdict, two_decimals(ratio_to_fastest(results, row))]
         rows.append([row.workload, str(row.threads), *times, *ratios])
 
     headings = ["Median, ms", "Threads", *results.versions, "Ratio", "Target", "To the fastest"]
     return [
-        _paragraph(
+        paragraph(
             "A ratio is ONNX Runtime's figure over Runnel's, unless it says otherwise. Each "
             "figure is the median of the rounds, and ± is half of their range."
         ),
         *_means(results),
-        _table(headings, rows),
+        table(headings, rows),
     ]
 
 
@@ -119,18 +96,18 @@ def _details(results: Results) -> list[str]:
         rows = [
             [row.workload, str(row.threads)]
             + [_with_spread(row, engine, key) for engine in results.versions]
-            + [_ratio(ratio(row, key))]
+            + [two_decimals(ratio(row, key))]
             for row in results.rows
         ]
-        tables.append(_table([title, "Threads", *results.versions, "Ratio"], rows))
+        tables.append(table([title, "Threads", *results.versions, "Ratio"], rows))
 
     rows = [
-        [row.workload, str(row.threads), _number(results.peak_gflops[row.threads])]
+        [row.workload, str(row.threads), number(results.peak_gflops[row.threads])]
         + [_peak_share(results, row, engine) for engine in results.versions]
         for row in results.rows
     ]
     headings = ["Share of the FMA peak", "Threads", "Peak, GFLOP/s", *results.versions]
-    return [*tables, _table(headings, rows)]
+    return [*tables, table(headings, rows)]
 
 
 def _loading(results: Results) -> str:
@@ -144,7 +121,7 @@ def _loading(results: Results) -> str:
         for row in results.loading
     ]
     headings = ["First result, ms", "With `map_files`", "Peak memory, MiB", "With `map_files`"]
-    return _table(["Reading or mapping the files", "Threads", *headings], rows)
+    return table(["Reading or mapping the files", "Threads", *headings], rows)
 
 
 def _scaling(results: Results) -> str:
@@ -152,12 +129,12 @@ def _scaling(results: Results) -> str:
         [
             f"{found.workload}, {BY_NAME[found.workload].larger}",
             str(found.threads),
-            _ratio(found.ratio),
+            two_decimals(found.ratio),
             f"{SCALING_LIMIT:g}: {_verdict(found.ratio <= SCALING_LIMIT)}",
         ]
         for found in results.scaling
     ]
-    return _table(["Time per FLOP", "Threads", "Over the usual size's", "Limit"], rows)
+    return table(["Time per FLOP", "Threads", "Over the usual size's", "Limit"], rows)
 
 
 def _same_bits(results: Results) -> str:
@@ -168,7 +145,7 @@ def _same_bits(results: Results) -> str:
 
 def as_markdown(results: Results, is_brief: bool = False) -> str:
     """A brief report leaves out the figures other than the median, but for their means."""
-    blocks = [_paragraph(describe_machine(results))]
+    blocks = [paragraph(describe_machine(results))]
     if results.rows:
         blocks += _times(results) + _failures(results)
     if results.rows and not is_brief:

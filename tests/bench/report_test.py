@@ -8,6 +8,7 @@ from bench.engines import BenchError
 from bench.publish import BEGIN, END, write_docs
 from bench.report import as_markdown
 from bench.results import Outcome, Results, Row, Scaling
+from bench.summary import summarize
 from bench.workloads import WORKLOADS
 
 VERSIONS = {"Runnel": "1", "ONNX Runtime": "2", "OpenVINO": "3", "tract": "4"}
@@ -74,6 +75,23 @@ def test_loading_is_shown_both_ways(results):
     assert "| resnet18 | 1 | 4.00 | 3.00 | 30.0 | 20.0 |" in as_markdown(results)
 
 
+def test_the_manual_gets_one_row_for_a_workload_and_its_losses_but_no_targets(results):
+    text = summarize(results)
+
+    assert "| resnet18 | 2.00 | 1.50 | 0.50 | 2.00 | 1.50 | 0.50 |" in text
+    assert "- Runnel is slower than the fastest peer on `resnet18` (0.50)." in text
+    assert "memory" not in text and "Target" not in text and "Geometric mean" not in text
+
+
+def test_the_manual_says_what_mapping_saves(results):
+    def row(name, read, mapped):
+        return Row(name, 1, 0, {"Runnel": outcome(read), "Runnel, mapped": outcome(mapped)})
+
+    results.loading = [row("resnet18", 8, 2), row("yunet", 1, 1)]
+    text = " ".join(summarize(results).split())
+    assert "memory falls to 50% in the geometric mean, and 25% on `resnet18`." in text
+
+
 def test_results_survive_json(results):
     results.loading = results.rows
     results.scaling = [Scaling("resnet18", 1, 0.9)]
@@ -87,7 +105,7 @@ def test_only_the_marked_part_of_the_page_is_rewritten(results, tmp_path):
 
     text = page.read_text()
     assert text.startswith(f"before\n{BEGIN}") and text.endswith(f"{END}after\n")
-    assert "stale" not in text and "(page.svg)" in text and as_markdown(results) in text
+    assert "stale" not in text and "(page.svg)" in text and summarize(results) in text
 
     labels = "".join(ElementTree.parse(tmp_path / "page.svg").getroot().itertext())
     assert all(word in labels for word in ("A CPU", "resnet18", "2 threads", "tract"))
