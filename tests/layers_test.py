@@ -13,7 +13,28 @@ FOLDERS = ("runtime", "ops", "compiler", "eager", "loaders", "cli")
 OPERATOR_LIST = "ops/shared/operators.def"
 SUGGEST = "loaders/card/suggest"
 
-FAMILIES = ["elementwise", "movement", "reduce", "random", "signal", "loss", "training", "control", "attention", "linalg", "norm", "select", "sequence", "text", "conv", "ml", "quant", "vision", "rnn", "microsoft"]
+FAMILIES = [
+    "elementwise",
+    "movement",
+    "reduce",
+    "random",
+    "signal",
+    "loss",
+    "training",
+    "control",
+    "attention",
+    "linalg",
+    "norm",
+    "select",
+    "sequence",
+    "text",
+    "conv",
+    "ml",
+    "quant",
+    "vision",
+    "rnn",
+    "microsoft",
+]
 
 # A file is in the layer with the longest matching path.
 LAYERS = [
