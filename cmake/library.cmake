@@ -2,7 +2,7 @@
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
     runtime/*.c ops/*.c compiler/*.c eager/*.c loaders/builder/*.c loaders/onnx/*.c)
-list(FILTER library_sources EXCLUDE REGEX "^(runtime/base|ops/kernels)/")
+list(FILTER library_sources EXCLUDE REGEX "^(runtime/os|runtime/base|ops/kernels)/")
 
 function(add_library_objects name)
     add_library(${name} OBJECT ${ARGN})

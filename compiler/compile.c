@@ -14,8 +14,8 @@
 #include "ops/kernels/blas.h"
 #include "ops/kernels/kernels.h"
 #include "ops/registry.h"
-#include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
+#include "runtime/os/float_mode.h"
 
 /* A model, and what it keeps to build its variants from. It lives in the source's arena. */
 typedef struct {

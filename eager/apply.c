@@ -5,8 +5,8 @@
 #include "eager/execute.h"
 #include "eager/weak.h"
 #include "ops/registry.h"
-#include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 static rn_status describe_input(rn_arena *work, const rn_op *op, rn_tensors inputs, size_t index,

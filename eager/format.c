@@ -2,7 +2,7 @@
 #include "eager/notation.h"
 #include "eager/scope.h"
 #include "runnel/look.h"
-#include "runtime/base/float_mode.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <locale.h>

@@ -4,7 +4,7 @@
 #include "eager/operands.h"
 #include "eager/weak.h"
 #include "runnel/make.h"
-#include "runtime/base/float_mode.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <float.h>

@@ -4,7 +4,7 @@
 #include "eager/operands.h"
 #include "runnel/compute.h"
 #include "runnel/make.h"
-#include "runtime/base/float_mode.h"
+#include "runtime/os/float_mode.h"
 
 #include <math.h>
 

@@ -41,6 +41,7 @@ LAYERS = [
     PUBLIC,
     "proto",
     "generated",
+    "runtime/os",
     "runtime/base",
     "runtime/dim",
     "runtime/tensor",
@@ -69,7 +70,7 @@ LAYERS = [
 ]
 OUTSIDERS = ("loaders/card", "loaders/data", "cli")
 ONLY_USES = {
-    "ops/kernels": (PUBLIC, "runtime/base"),
+    "ops/kernels": (PUBLIC, "runtime/os", "runtime/base"),
     SUGGEST: (),
     "loaders/card": (PUBLIC, SUGGEST),
     "loaders/data": (PUBLIC,),

@@ -2,8 +2,8 @@
 #include "compiler/source/options.h"
 
 #include "compiler/source/source.h"
-#include "runtime/base/quota.h"
 #include "runtime/base/workers.h"
+#include "runtime/os/quota.h"
 #include "runtime/tensor/indirect.h"
 
 #include <stdlib.h>

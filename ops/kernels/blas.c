@@ -6,9 +6,9 @@
 
 #include "runnel/blas.h"
 #include "runtime/base/integer.h"
-#include "runtime/base/library.h"
 #include "runtime/base/lock.h"
-#include "runtime/base/quota.h"
+#include "runtime/os/library.h"
+#include "runtime/os/quota.h"
 
 #include <cblas.h>
 #include <limits.h>

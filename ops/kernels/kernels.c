@@ -1,8 +1,8 @@
 /* Chooses among the kernel tables of this build. */
 #include "ops/kernels/kernels.h"
 
-#include "runtime/base/cpu.h"
 #include "runtime/base/integer.h"
+#include "runtime/os/cpu.h"
 
 /* The build defines RN_TABLES as TABLE(name) for each table, the fastest first. */
 #define TABLE(name) extern const rn_kernels rn_kernels_##name;

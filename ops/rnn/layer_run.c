@@ -4,7 +4,7 @@
 #include "ops/rnn/quantized.h"
 #include "ops/rnn/steps.h"
 #include "ops/shared/running.h"
-#include "runtime/base/float_mode.h"
+#include "runtime/os/float_mode.h"
 
 #include <string.h>
 

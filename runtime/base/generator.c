@@ -1,8 +1,8 @@
 /* Making and seeding generators. */
 #include "runtime/base/generator.h"
 
-#include "runtime/base/cpu.h"
 #include "runtime/base/table.h"
+#include "runtime/os/cpu.h"
 
 #include <stdlib.h>
 

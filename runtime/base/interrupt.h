@@ -2,8 +2,8 @@
 #ifndef RN_BASE_INTERRUPT_H
 #define RN_BASE_INTERRUPT_H
 
-#include "runtime/base/cpu.h"
 #include "runtime/base/status.h"
+#include "runtime/os/cpu.h"
 
 #include <stdatomic.h>
 

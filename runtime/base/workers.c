@@ -7,10 +7,10 @@
  */
 #include "runtime/base/workers.h"
 
-#include "runtime/base/cpu.h"
-#include "runtime/base/float_mode.h"
 #include "runtime/base/integer.h"
-#include "runtime/base/quota.h"
+#include "runtime/os/cpu.h"
+#include "runtime/os/float_mode.h"
+#include "runtime/os/quota.h"
 
 #include <limits.h>
 #include <linux/futex.h>

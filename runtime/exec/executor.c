@@ -1,8 +1,8 @@
 /* Making an executor, and running its schedule. */
 #include "runtime/exec/executor.h"
 
-#include "runtime/base/cpu.h"
 #include "runtime/exec/guard.h"
+#include "runtime/os/cpu.h"
 
 /* A room of 0 lends nothing. A plan holds for any room that is as large as it needs. */
 static void lend(rn_executor *executor, int index, size_t room)

@@ -1,8 +1,8 @@
 /* Graphs and profiles as JSON. */
 #include "runtime/exec/report.h"
 
-#include "runtime/base/cpu.h"
 #include "runtime/exec/model.h"
+#include "runtime/os/cpu.h"
 
 static const char *separator(size_t index)
 {

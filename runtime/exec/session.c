@@ -1,8 +1,8 @@
 /* Sessions: their settings, and planning and running an executor. */
 #include "runtime/exec/session.h"
 
-#include "runtime/base/float_mode.h"
 #include "runtime/exec/report.h"
+#include "runtime/os/float_mode.h"
 
 static rn_status set_up(rn_session *session)
 {

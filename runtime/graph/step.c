@@ -1,8 +1,8 @@
 /* Planning and running one call of an operator. */
 #include "runtime/graph/step.h"
 
-#include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The sweep: each stage in turn computes what is final and has room, for a group of streams. */
-#include "runtime/base/float_mode.h"
 #include "runtime/graph/propagate.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/stream/stream.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* Checking the lists, numbers and tensors that a caller hands in. */
 #include "runtime/tensor/caller.h"
 
-#include "runtime/base/float_mode.h"
 #include "runtime/base/integer.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <float.h>

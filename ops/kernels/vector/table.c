@@ -1,6 +1,6 @@
 /* Gathers one instruction set's kernel families into its table. */
 #include "ops/kernels/simd/simd.h"
-#include "runtime/base/cpu.h"
+#include "runtime/os/cpu.h"
 
 /* A table needs whatever the compiler was allowed to use for it. */
 enum {

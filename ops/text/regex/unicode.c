@@ -1,8 +1,8 @@
 /* Reads sets out of PCRE2, by matching a small pattern against a text of all candidates. */
 #include "ops/text/regex/unicode.h"
 
-#include "runtime/base/library.h"
 #include "runtime/base/lock.h"
+#include "runtime/os/library.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

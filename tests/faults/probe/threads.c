@@ -1,5 +1,5 @@
 /* Refuses to start threads, for the library and for what it loads. */
-#include "runtime/base/library.h"
+#include "runtime/os/library.h"
 #include "tests/faults/probe/faults.h"
 
 #include <errno.h>

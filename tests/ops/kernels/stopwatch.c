@@ -1,8 +1,8 @@
 /* Keeps the best of several laps, since other work on the machine can only slow one down. */
 #include "tests/ops/kernels/stopwatch.h"
 
-#include "runtime/base/cpu.h"
 #include "runtime/base/integer.h"
+#include "runtime/os/cpu.h"
 
 #include <math.h>
 #include <stdio.h>

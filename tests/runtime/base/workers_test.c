@@ -1,6 +1,6 @@
 /* The thread pool. */
-#include "runtime/base/float_mode.h"
 #include "runtime/base/workers.h"
+#include "runtime/os/float_mode.h"
 #include "tests/support/harness.h"
 
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* Results do not depend on the host's floating-point mode, which each call leaves as it was. */
-#include "runtime/base/float_mode.h"
+#include "runtime/os/float_mode.h"
 #include "tests/support/building.h"
 #include "tests/support/harness.h"
 

@@ -1,6 +1,6 @@
 /* What the processor offers. */
-#ifndef RN_BASE_CPU_H
-#define RN_BASE_CPU_H
+#ifndef RN_OS_CPU_H
+#define RN_OS_CPU_H
 
 #include "runnel/options.h"
 

@@ -11,8 +11,8 @@
  * Such pairs nest. A pool's workers take the mode of the thread that gives them a job. No call here
  * makes a system call, or writes a register that already holds what is wanted.
  */
-#ifndef RN_BASE_FLOAT_MODE_H
-#define RN_BASE_FLOAT_MODE_H
+#ifndef RN_OS_FLOAT_MODE_H
+#define RN_OS_FLOAT_MODE_H
 
 #include <stdint.h>
 

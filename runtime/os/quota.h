@@ -1,6 +1,6 @@
 /* How much of the machine this process may use. */
-#ifndef RN_BASE_QUOTA_H
-#define RN_BASE_QUOTA_H
+#ifndef RN_OS_QUOTA_H
+#define RN_OS_QUOTA_H
 
 #include <stdbool.h>
 #include <stddef.h>

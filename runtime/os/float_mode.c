@@ -1,5 +1,5 @@
 /* The floating-point control registers. <fenv.h> cannot flush denormals, and is far slower. */
-#include "runtime/base/float_mode.h"
+#include "runtime/os/float_mode.h"
 
 #if defined(__x86_64__)
 

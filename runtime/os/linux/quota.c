@@ -1,5 +1,5 @@
 /* Reads the limits of the affinity mask, of control groups and of the address space. */
-#include "runtime/base/quota.h"
+#include "runtime/os/quota.h"
 
 #include "runtime/base/integer.h"
 

@@ -1,6 +1,6 @@
 /* Reaching into a library that was loaded with dlopen. */
-#ifndef RN_BASE_LIBRARY_H
-#define RN_BASE_LIBRARY_H
+#ifndef RN_OS_LIBRARY_H
+#define RN_OS_LIBRARY_H
 
 #include <dlfcn.h>
 #include <stdbool.h>

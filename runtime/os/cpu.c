@@ -1,5 +1,5 @@
 /* What the processor offers. */
-#include "runtime/base/cpu.h"
+#include "runtime/os/cpu.h"
 
 #include "runtime/base/integer.h"
 
