@@ -7,6 +7,11 @@ add_library_objects(runnel_card_objects ${card_sources})
 target_link_libraries(runnel_card_objects PRIVATE PkgConfig::RUNNEL_YAML)
 
 add_library_pair(runnel_card $<TARGET_OBJECTS:runnel_card_objects>)
+
+# The shared engine exports only its public functions, so this library needs its own copy of these.
+add_library_objects(runnel_card_numbers runtime/os/linux/numbers.c)
+target_sources(runnel_card_shared PRIVATE $<TARGET_OBJECTS:runnel_card_numbers>)
+
 link_package(runnel_card RUNNEL_YAML)
 target_link_libraries(runnel_card_shared PUBLIC runnel_shared PRIVATE m)
 target_link_libraries(runnel_card_static PUBLIC runnel_static)

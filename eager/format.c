@@ -5,8 +5,6 @@
 #include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
-#include <locale.h>
-
 enum {
     LINE_WIDTH = 75,
     MOST_IN_FULL = 1000,
@@ -151,12 +149,6 @@ const char *rn_format(rn_scope *scope, const rn_tensor *tensor)
         return "";
     }
 
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        rn_scope_check(scope, RN_FAIL_MEMORY());
-        return "";
-    }
-    locale_t hosts = uselocale(plain);
     rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
 
     /* The measure counts spaces at the ends of lines too, which are then dropped. */
@@ -169,7 +161,5 @@ const char *rn_format(rn_scope *scope, const rn_tensor *tensor)
     }
 
     rn_float_mode_leave(hosts_mode);
-    uselocale(hosts);
-    freelocale(plain);
     return buffer != NULL ? buffer : "";
 }

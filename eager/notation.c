@@ -2,6 +2,7 @@
 #include "eager/notation.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/os/numbers.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -56,9 +57,9 @@ typedef struct {
 static double format_number(numeral *number, const rn_notation *notation, double value,
                             int decimals)
 {
-    snprintf(number->whole, sizeof number->whole, is_scientific(notation) ? "%#.*e" : "%#.*f",
-             decimals, value);
-    double shown = strtod(number->whole, NULL);
+    rn_text text = rn_text_over(number->whole, sizeof number->whole);
+    rn_text_append(&text, is_scientific(notation) ? "%#.*e" : "%#.*f", decimals, value);
+    double shown = rn_c_strtod(number->whole, NULL);
 
     char *point = number->whole + strcspn(number->whole, ".");
     char *letter = point + strcspn(point, "e");

@@ -4,7 +4,7 @@
 
 #include "runtime/tensor/tensor.h"
 
-/* Zero it and set `tensor`. The C locale must be in force. */
+/* Zero it and set `tensor`. */
 typedef struct {
     const rn_tensor *tensor;
 

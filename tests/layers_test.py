@@ -12,6 +12,7 @@ PUBLIC = "include/runnel"
 FOLDERS = ("runtime", "ops", "compiler", "eager", "loaders", "cli")
 OPERATOR_LIST = "ops/shared/operators.def"
 SUGGEST = "loaders/card/suggest"
+NUMBERS, ASCII = "runtime/os/numbers", "runtime/base/ascii"
 
 FAMILIES = [
     "elementwise",
@@ -41,7 +42,9 @@ LAYERS = [
     PUBLIC,
     "proto",
     "generated",
+    NUMBERS,
     "runtime/os",
+    ASCII,
     "runtime/base",
     "runtime/dim",
     "runtime/tensor",
@@ -70,16 +73,18 @@ LAYERS = [
 ]
 OUTSIDERS = ("loaders/card", "loaders/data", "cli")
 ONLY_USES = {
-    "ops/kernels": (PUBLIC, "runtime/os", "runtime/base"),
+    "ops/kernels": (PUBLIC, NUMBERS, "runtime/os", ASCII, "runtime/base"),
     SUGGEST: (),
-    "loaders/card": (PUBLIC, SUGGEST),
+    "loaders/card": (PUBLIC, NUMBERS, ASCII, SUGGEST),
     "loaders/data": (PUBLIC,),
     "cli": (PUBLIC, SUGGEST, "loaders/data"),
 }
 
 
 def layer_of(path):
-    homes = [layer for layer in LAYERS if f"{path}".startswith((f"{layer}/", f"{layer}."))]
+    # What implements a header of runtime/os/ for one system is in that header's layer.
+    path = re.sub(r"^runtime/os/\w+/", "runtime/os/", f"{path}")
+    homes = [layer for layer in LAYERS if path.startswith((f"{layer}/", f"{layer}."))]
     assert homes, f"{path} has no place in LAYERS"
     return max(homes, key=len)
 

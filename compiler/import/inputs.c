@@ -1,9 +1,9 @@
 /* What to believe of the shapes that a file declares for its inputs, and the caller's pins. */
 #include "compiler/import/inputs.h"
+#include "runtime/base/ascii.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     NAME_CAPACITY = 512
@@ -16,7 +16,7 @@ static bool is_placeholder(const char *symbol)
                                                "None", "null", "unknown", "unk"};
 
     for (size_t i = 0; i < RN_COUNT_OF(placeholders); i++) {
-        if (strcasecmp(symbol, placeholders[i]) == 0) {
+        if (rn_ascii_equal_in_any_case(symbol, placeholders[i])) {
             return true;
         }
     }

@@ -6,6 +6,7 @@
 #include "runtime/os/quota.h"
 #include "runtime/tensor/indirect.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -167,11 +168,12 @@ rn_status rn_options_add_gradient(rn_options *options, const char *name, const c
     }
 
     if (name == NULL) {
-        char *joined = RN_ARENA_NEW(&options->arena, char, strlen(x) + sizeof suffix);
+        size_t size = strlen(x) + sizeof suffix;
+        char *joined = RN_ARENA_NEW(&options->arena, char, size);
         if (joined == NULL) {
             return RN_FAIL_MEMORY();
         }
-        memcpy(stpcpy(joined, x), suffix, sizeof suffix);
+        snprintf(joined, size, "%s%s", x, suffix);
         name = joined;
     }
 

@@ -55,7 +55,13 @@ rn_status rn_parse_shape_text(const char *text, rn_arena *arena, rn_source_port 
         if (port->rank == RN_MAX_RANK) {
             return RN_FAIL(RN_LIMIT, "the shape has more axes than the limit of %d", RN_MAX_RANK);
         }
-        RN_TRY(parse_axis(trim(strsep(&rest, ",")), &axes[port->rank]));
+
+        char *axis = rest;
+        rest = strchr(rest, ',');
+        if (rest != NULL) {
+            *rest++ = '\0';
+        }
+        RN_TRY(parse_axis(trim(axis), &axes[port->rank]));
     }
     return RN_OK;
 }

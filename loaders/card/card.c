@@ -4,16 +4,16 @@
 #include "loaders/card/json.h"
 #include "loaders/card/schema.h"
 #include "runnel/load.h"
+#include "runtime/base/ascii.h"
 
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 bool rn_path_is_card(const char *path)
 {
     const char *dot = strrchr(path, '.');
-    return dot != NULL && (strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0);
+    return dot != NULL &&
+           (rn_ascii_equal_in_any_case(dot, ".yaml") || rn_ascii_equal_in_any_case(dot, ".yml"));
 }
 
 static rn_status read_card(rn_card *card)
@@ -21,21 +21,6 @@ static rn_status read_card(rn_card *card)
     CARD_TRY(rn_card_tree_read(card->path, &card->root));
     CARD_TRY(rn_card_validate(&card->root));
     return rn_card_write_json(&card->root, &card->json);
-}
-
-/* The host's locale may write numbers with a comma. */
-static rn_status read_in_c_locale(rn_card *card)
-{
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return CARD_FAIL_MEMORY();
-    }
-
-    locale_t hosts = uselocale(plain);
-    rn_status status = read_card(card);
-    uselocale(hosts);
-    freelocale(plain);
-    return status;
 }
 
 rn_status rn_card_load(const char *path, rn_card **card)
@@ -46,7 +31,7 @@ rn_status rn_card_load(const char *path, rn_card **card)
     }
 
     (*card)->path = strdup(path);
-    rn_status status = (*card)->path != NULL ? read_in_c_locale(*card) : CARD_FAIL_MEMORY();
+    rn_status status = (*card)->path != NULL ? read_card(*card) : CARD_FAIL_MEMORY();
     if (status != RN_OK) {
         rn_card_free(*card);
         *card = NULL;

@@ -1,6 +1,8 @@
 /* Writes a tree as JSON. */
 #include "loaders/card/json.h"
 
+#include "runtime/os/numbers.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,7 +22,7 @@ __attribute__((format(printf, 2, 3))) static void append(json_text *json, const 
 
     va_list arguments;
     va_start(arguments, format);
-    json->length += (size_t)vsnprintf(end, room, format, arguments);
+    json->length += (size_t)rn_c_vsnprintf(end, room, format, arguments);
     va_end(arguments);
 }
 

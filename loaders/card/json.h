@@ -4,7 +4,7 @@
 
 #include "loaders/card/tree.h"
 
-/* The caller frees `json` either way. The locale must be "C". */
+/* The caller frees `json` either way. */
 rn_status rn_card_write_json(const card_node *root, char **json);
 
 #endif

@@ -1,6 +1,8 @@
 /* Words a card's mistakes. */
 #include "loaders/card/mistake.h"
 
+#include "runtime/os/numbers.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,7 +23,7 @@ void rn_card_set_message(card_place place, const char *format, ...)
 
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message + strlen(message), sizeof message - strlen(message), format, arguments);
+    rn_c_vsnprintf(message + strlen(message), sizeof message - strlen(message), format, arguments);
     va_end(arguments);
 
     rn_fail(RN_INVALID_MODEL, "%s", message);

@@ -1,12 +1,14 @@
 /* Checks a document against the format's rules, and turns its scalars into values. */
 #include "loaders/card/schema.h"
 
+#include "runtime/base/ascii.h"
+#include "runtime/os/numbers.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static rn_status validate(card_node *node, const char *name, const card_rule *rule);
 
@@ -15,7 +17,7 @@ static void read_number(card_node *node)
 {
     const char *text = node->text;
     char *end = NULL;
-    node->real = strtod(text, &end);
+    node->real = rn_c_strtod(text, &end);
     if (end == text || *end != '\0' || !isfinite(node->real) || strpbrk(text, "xX") != NULL) {
         return;
     }
@@ -28,7 +30,7 @@ static void read_number(card_node *node)
 static bool take_word(card_node *node, const char *const *words)
 {
     for (; words != NULL && *words != NULL; words++) {
-        if (strcasecmp(node->text, *words) == 0) {
+        if (rn_ascii_equal_in_any_case(node->text, *words)) {
             memcpy(node->text, *words, strlen(*words) + 1);
             return true;
         }
@@ -78,8 +80,8 @@ static rn_status validate_number(card_node *node, const char *name, const card_r
 /* The text stays too, since only the model knows whether an input holds strings. */
 static void read_element(card_node *node)
 {
-    bool is_true = strcasecmp(node->text, "true") == 0;
-    if (is_true || strcasecmp(node->text, "false") == 0) {
+    bool is_true = rn_ascii_equal_in_any_case(node->text, "true");
+    if (is_true || rn_ascii_equal_in_any_case(node->text, "false")) {
         node->kind = NODE_INTEGER;
         node->integer = is_true;
         node->real = is_true;
@@ -242,7 +244,8 @@ rn_status rn_card_validate(card_node *root)
 
     /* A later version's keys would otherwise be taken for mistakes. */
     const card_node *version = rn_card_member(root, "version");
-    if (version != NULL && version->text != NULL && strtod(version->text, NULL) > CARD_VERSION) {
+    if (version != NULL && version->text != NULL &&
+        rn_c_strtod(version->text, NULL) > CARD_VERSION) {
         return CARD_FAIL(RN_UNSUPPORTED, version->place,
                          "this card is of version %s, but Runnel %s reads up to version %d",
                          version->text, rn_version(), CARD_VERSION);

@@ -36,7 +36,7 @@ typedef struct card_rule {
 
 extern const card_rule rn_card_format;
 
-/* Gives each node its kind and value, and paths their folder. The locale must be "C". */
+/* Gives each node its kind and value, and paths their folder. */
 rn_status rn_card_validate(card_node *root);
 
 #endif

@@ -5,10 +5,9 @@
  */
 #include "loaders/onnx/mistaken.h"
 #include "loaders/onnx/reader.h"
+#include "runtime/os/path.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,42 +65,15 @@ static rn_status read_reference(rn_onnx_reader *reader, const RnOnnx__Tensor *me
     return RN_OK;
 }
 
-static bool is_absolute_or_climbs(const char *location)
-{
-    for (const char *part = location; *part != '\0'; part += strspn(part, "/")) {
-        size_t length = strcspn(part, "/");
-        if (length == 2 && strncmp(part, "..", length) == 0) {
-            return true;
-        }
-        part += length;
-    }
-    return location[0] == '/';
-}
-
-/* Both paths are real: absolute, and free of symbolic links. */
-static bool is_within(const char *path, const char *folder)
-{
-    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
-}
-
-/* Writes the real path of the folder that holds `path`, which need not be real itself. */
-static bool find_parent(const char *path, char parent[PATH_MAX])
-{
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    return realpath(dirname(copy), parent) != NULL;
-}
-
-static rn_status find_model_folder(const rn_onnx_reader *reader, char folder[PATH_MAX])
+static rn_status find_model_folder(const rn_onnx_reader *reader, char folder[RN_PATH_CAPACITY])
 {
     if (reader->path == NULL && reader->data_folder == NULL) {
         return RN_FAIL(RN_BAD_INPUT, "a model in memory has no folder to look in; name one with "
                                      "rn_options_set_data_folder");
     }
 
-    bool is_found = reader->path != NULL ? find_parent(reader->path, folder)
-                                         : realpath(reader->data_folder, folder) != NULL;
+    bool is_found = reader->path != NULL ? rn_path_resolve_parent(reader->path, folder)
+                                         : rn_path_resolve(reader->data_folder, folder);
     if (!is_found) {
         return RN_FAIL(RN_IO_ERROR, "%s: %s",
                        reader->path != NULL ? reader->path : reader->data_folder, strerror(errno));
@@ -110,18 +82,19 @@ static rn_status find_model_folder(const rn_onnx_reader *reader, char folder[PAT
 }
 
 /* `folder` is a real path. */
-static rn_status find_in_folder(const char *folder, const char *location, char real_path[PATH_MAX])
+static rn_status find_in_folder(const char *folder, const char *location,
+                                char real_path[RN_PATH_CAPACITY])
 {
-    char path[PATH_MAX];
+    char path[RN_PATH_CAPACITY];
     if ((size_t)snprintf(path, sizeof path, "%s/%s", folder, location) >= sizeof path) {
         return RN_FAIL(RN_IO_ERROR, "%s", strerror(ENAMETOOLONG));
     }
 
-    char parent[PATH_MAX];
-    if (realpath(path, real_path) == NULL || !find_parent(path, parent)) {
+    char parent[RN_PATH_CAPACITY];
+    if (!rn_path_resolve(path, real_path) || !rn_path_resolve_parent(path, parent)) {
         return RN_FAIL(RN_IO_ERROR, "%s; the model needs this file in %s", strerror(errno), folder);
     }
-    if (!is_within(parent, folder)) {
+    if (!rn_path_is_within(parent, folder)) {
         return RN_FAIL(RN_INVALID_MODEL,
                        "a link to a folder leads it outside the model's folder; put the file, or a "
                        "link to the file, within %s",
@@ -132,17 +105,18 @@ static rn_status find_in_folder(const char *folder, const char *location, char r
 
 /* The data of a model that is itself a link may lie beside the link, or else beside its target. */
 static rn_status find_real_path(const rn_onnx_reader *reader, const char *location,
-                                char real_path[PATH_MAX])
+                                char real_path[RN_PATH_CAPACITY])
 {
-    char folder[PATH_MAX];
+    char folder[RN_PATH_CAPACITY];
     RN_TRY(find_model_folder(reader, folder));
 
     rn_failure beside_link = {0};
     rn_failure_note(&beside_link, find_in_folder(folder, location, real_path));
 
+    char target[RN_PATH_CAPACITY];
     if (beside_link.status == RN_IO_ERROR && reader->path != NULL &&
-        realpath(reader->path, folder) != NULL &&
-        find_in_folder(dirname(folder), location, real_path) == RN_OK) {
+        rn_path_resolve(reader->path, target) && rn_path_resolve_parent(target, folder) &&
+        find_in_folder(folder, location, real_path) == RN_OK) {
         return RN_OK;
     }
     return rn_failure_report(&beside_link);
@@ -172,7 +146,7 @@ static rn_status remember(rn_onnx_reader *reader, const char *name, rn_mapping m
 
 static rn_status open_once(rn_onnx_reader *reader, const char *location, rn_mapping *mapping)
 {
-    if (is_absolute_or_climbs(location)) {
+    if (rn_path_is_absolute_or_climbs(location)) {
         return RN_FAIL(RN_INVALID_MODEL,
                        "a location must be relative to the model's folder, with no \"..\"");
     }
@@ -180,7 +154,7 @@ static rn_status open_once(rn_onnx_reader *reader, const char *location, rn_mapp
         return RN_OK;
     }
 
-    char real_path[PATH_MAX];
+    char real_path[RN_PATH_CAPACITY];
     RN_TRY(find_real_path(reader, location, real_path));
     if (!recall(reader, real_path, mapping)) {
         RN_TRY(rn_source_add_file(reader->source, real_path, mapping));

@@ -7,17 +7,15 @@
 #include "runnel/blas.h"
 #include "runtime/base/integer.h"
 #include "runtime/base/lock.h"
+#include "runtime/os/affinity.h"
+#include "runtime/os/clock.h"
 #include "runtime/os/library.h"
+#include "runtime/os/process.h"
 #include "runtime/os/quota.h"
 
 #include <cblas.h>
 #include <limits.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <time.h>
-
-#define LIBRARY_NAME "libopenblas.so.0"
 
 enum {
     /* Multiply-adds that are worth a call on another thread. */
@@ -56,7 +54,7 @@ static atomic_int forks_under_way;
 static void wait_for_none(const atomic_int *count)
 {
     while (atomic_load(count) > 0) {
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        rn_sleep_ns(PAUSE_NS);
     }
 }
 
@@ -104,25 +102,22 @@ static bool can_start_workers(int processors)
     return can_start;
 }
 
+static void open_into(void *library)
+{
+    *(void **)library = rn_library_open("openblas", 0);
+}
+
 /*
  * As it loads, OpenBLAS starts a worker for each further processor that the calling thread may use,
  * and raises SIGINT if it cannot. So where it is to start none, it is shown one processor.
  */
 static void *open_library(void)
 {
-    cpu_set_t allowed;
-    cpu_set_t current;
-    CPU_ZERO(&current);
-    CPU_SET((size_t)sched_getcpu(), &current);
-
-    bool is_confined =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-        (atomic_load(&wants_one_thread) || !can_start_workers(CPU_COUNT(&allowed))) &&
-        sched_setaffinity(0, sizeof current, &current) == 0;
-
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
-    if (is_confined) {
-        sched_setaffinity(0, sizeof allowed, &allowed);
+    void *library = NULL;
+    if (atomic_load(&wants_one_thread) || !can_start_workers(rn_affinity_count())) {
+        rn_affinity_run_on_one(open_into, &library);
+    } else {
+        open_into(&library);
     }
     return library;
 }
@@ -130,16 +125,16 @@ static void *open_library(void)
 static bool load(void)
 {
     void *library = open_library();
-    bool is_whole = library != NULL && rn_find_function(library, "cblas_sgemm", &blas.sgemm) &&
-                    rn_find_function(library, "cblas_dgemm", &blas.dgemm) &&
-                    rn_find_function(library, "openblas_get_parallel", &blas.get_parallel) &&
-                    rn_find_function(library, "openblas_get_num_threads", &blas.get_num_threads) &&
-                    rn_find_function(library, "openblas_set_num_threads", &blas.set_num_threads);
+    bool is_whole = library != NULL && rn_library_find(library, "cblas_sgemm", &blas.sgemm) &&
+                    rn_library_find(library, "cblas_dgemm", &blas.dgemm) &&
+                    rn_library_find(library, "openblas_get_parallel", &blas.get_parallel) &&
+                    rn_library_find(library, "openblas_get_num_threads", &blas.get_num_threads) &&
+                    rn_library_find(library, "openblas_set_num_threads", &blas.set_num_threads);
 
     blas.is_thread_safe = is_whole && blas.get_parallel() != OPENBLAS_SEQUENTIAL;
 
     /* The handler that was added last runs first, so this one comes before OpenBLAS's own. */
-    return is_whole && pthread_atfork(begin_fork, end_fork_in_parent, end_fork_in_child) == 0;
+    return is_whole && rn_process_on_fork(begin_fork, end_fork_in_parent, end_fork_in_child);
 }
 
 /* With `insists`, an earlier failure does not count, since its cause may have passed. */
@@ -187,7 +182,7 @@ rn_status rn_blas_require(void)
                                        "space is limited, as it is here");
     }
     if (!is_usable(true)) {
-        const char *reason = dlerror();
+        const char *reason = rn_library_error();
         return RN_FAIL(RN_UNSUPPORTED,
                        "OpenBLAS was asked for, but could not be loaded (%s); "
                        "on Debian or Ubuntu, install libopenblas0",

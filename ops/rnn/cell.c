@@ -1,8 +1,9 @@
 /* Recurrent cells with every option, one unit at a time, in double precision. */
 #include "ops/rnn/cell.h"
 
+#include "runtime/base/ascii.h"
+
 #include <math.h>
-#include <strings.h>
 
 typedef enum {
     SIGMOID,
@@ -41,7 +42,7 @@ static const struct {
 static rn_status find_function(const char *name, int *kind)
 {
     for (*kind = 0; *kind < FUNCTION_COUNT; ++*kind) {
-        if (strcasecmp(name, known_functions[*kind].name) == 0) {
+        if (rn_ascii_equal_in_any_case(name, known_functions[*kind].name)) {
             return RN_OK;
         }
     }

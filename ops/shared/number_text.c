@@ -2,11 +2,12 @@
 #include "ops/shared/number_text.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/base/text.h"
+#include "runtime/os/numbers.h"
 #include "runtime/tensor/indirect.h"
 
 #include <errno.h>
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,8 +22,10 @@ enum {
 static void format_real(double real, rn_dtype dtype, char text[LONGEST_NUMBER_TEXT])
 {
     for (int digits = FEWEST_DIGITS; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, LONGEST_NUMBER_TEXT, "%.*g", digits, real);
-        double read = strtod(text, NULL);
+        rn_text written = rn_text_over(text, LONGEST_NUMBER_TEXT);
+        rn_text_append(&written, "%.*g", digits, real);
+
+        double read = rn_c_strtod(text, NULL);
         if ((dtype == RN_F64 ? read : (float)read) == real ||
             rn_dtype_size(dtype) < sizeof(float)) {
             return;
@@ -75,7 +78,7 @@ static rn_status parse(rn_string string, rn_arena *work, void *target, rn_dtype 
         }
     }
 
-    double real = strtod(text, &stop);
+    double real = rn_c_strtod(text, &stop);
     if (!reaches_end(text, stop, string.length)) {
         return RN_FAIL(RN_BAD_INPUT, "the string \"%.*s\" is not a number", LONGEST_QUOTE, text);
     }
@@ -91,12 +94,6 @@ rn_status rn_run_convert(const rn_run *ctx, void *target, rn_dtype target_dtype,
         return RN_OK;
     }
 
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return RN_FAIL_MEMORY();
-    }
-    locale_t hosts = uselocale(plain);
-
     rn_status status = RN_OK;
     for (size_t i = 0; i < count && status == RN_OK; i++) {
         void *from = (char *)source + i * rn_dtype_size(source_dtype);
@@ -109,8 +106,5 @@ rn_status rn_run_convert(const rn_run *ctx, void *target, rn_dtype target_dtype,
             status = parse(*(const rn_string *)from, ctx->services->work, to, target_dtype);
         }
     }
-
-    uselocale(hosts);
-    freelocale(plain);
     return status;
 }

@@ -1,6 +1,7 @@
 /* StringSplit. The pieces point into the strings that they are cut from. */
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/os/bytes.h"
 #include "runtime/tensor/indirect.h"
 
 enum {
@@ -39,7 +40,7 @@ static rn_string trimmed(rn_string text)
 static const char *find_delimiter(rn_string text, rn_string delimiter)
 {
     if (delimiter.length > 0) {
-        return memmem(text.bytes, text.length, delimiter.bytes, delimiter.length);
+        return rn_bytes_find(text.bytes, text.length, delimiter.bytes, delimiter.length);
     }
 
     for (size_t i = 0; i < text.length; i++) {

@@ -2,36 +2,32 @@
 #include "runtime/base/allocator.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/os/pages.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     HUGE_PAGE = 2 * 1024 * 1024,
     SMALLEST_POPULATED = 32 * 1024,
 };
 
-/* Advice is only that, so a failure changes nothing. It is for the pages that the range fills. */
-static void advise(void *memory, size_t size, size_t page, int advice)
+/* Advises the system about the pages that lie wholly within the range. */
+static void advise(void *memory, size_t size, size_t page, rn_page_advice advice)
 {
     size_t skipped = -(uintptr_t)memory % page;
     if (size >= skipped + page) {
-        madvise((char *)memory + skipped, (size - skipped) / page * page, advice);
+        rn_pages_advise((char *)memory + skipped, (size - skipped) / page * page, advice);
     }
 }
 
 /* Huge pages take one fault where small ones take 512, and spare the TLB as weights stream by. */
 static void *allocate_from_heap(size_t size)
 {
-    void *memory = NULL;
-    if (posix_memalign(&memory, size >= HUGE_PAGE ? HUGE_PAGE : RN_ALIGNMENT, size) != 0) {
-        return NULL;
+    void *memory = rn_heap_allocate(size, size >= HUGE_PAGE ? HUGE_PAGE : RN_ALIGNMENT);
+    if (memory != NULL) {
+        advise(memory, size, HUGE_PAGE, RN_PAGES_HUGE);
     }
-
-    advise(memory, size, HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
 }
 
@@ -53,7 +49,7 @@ static void *obtain(const rn_allocator *allocator, size_t size)
 static void give_back(const rn_allocator *allocator, void *memory)
 {
     if (allocator->allocate == NULL) {
-        free(memory);
+        rn_heap_free(memory);
     } else {
         allocator->release(allocator->user, memory);
     }
@@ -135,8 +131,7 @@ void rn_populate(const rn_allocator *allocator, void *memory, size_t size)
     /* Huge pages are left to the threads that fill them. */
     size_t rest = size % HUGE_PAGE;
     if (allocator->allocate == NULL && rest >= SMALLEST_POPULATED) {
-        advise((char *)memory + size - rest, rest, (size_t)sysconf(_SC_PAGESIZE),
-               MADV_POPULATE_WRITE);
+        advise((char *)memory + size - rest, rest, rn_page_size(), RN_PAGES_POPULATE);
     }
 }
 
@@ -158,7 +153,7 @@ void rn_release(const rn_allocator *allocator, void *memory)
 void rn_depopulate(const rn_allocator *allocator, void *memory, size_t size)
 {
     if (allocator->allocate == NULL) {
-        advise(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
+        advise(memory, size, rn_page_size(), RN_PAGES_EVICT);
     }
 }
 

@@ -2,7 +2,7 @@
 #include "runtime/base/generator.h"
 
 #include "runtime/base/table.h"
-#include "runtime/os/cpu.h"
+#include "runtime/os/clock.h"
 
 #include <stdlib.h>
 

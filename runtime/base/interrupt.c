@@ -19,7 +19,7 @@ rn_status rn_time_limit_from_seconds(double seconds, int64_t *limit_ns)
 
 rn_status rn_interrupt_fail(const rn_interrupt *interrupt)
 {
-    bool is_dynamic = interrupt->deadline_ns != 0 && rn_clock_ns() >= interrupt->deadline_ns;
+    bool is_late = interrupt->deadline_ns != 0 && rn_clock_ns() >= interrupt->deadline_ns;
     return RN_FAIL(RN_CANCELLED, "the run %s",
-                   is_dynamic ? "reached its time limit" : "was cancelled");
+                   is_late ? "reached its time limit" : "was cancelled");
 }

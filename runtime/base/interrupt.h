@@ -3,7 +3,7 @@
 #define RN_BASE_INTERRUPT_H
 
 #include "runtime/base/status.h"
-#include "runtime/os/cpu.h"
+#include "runtime/os/clock.h"
 
 #include <stdatomic.h>
 

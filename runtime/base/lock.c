@@ -1,20 +1,20 @@
-/* A futex that holds a process's number. Another process's is that of a holder who is gone. */
+/* A lock holds the id of its holder's process. Another process's id is that of a holder who is
+ * gone. */
 #include "runtime/base/lock.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "runtime/os/process.h"
+#include "runtime/os/wait.h"
 
 void rn_lock_take(rn_lock *lock)
 {
-    int own = getpid();
+    unsigned own = rn_process_id();
     while (atomic_exchange(&lock->process, own) == own) {
-        syscall(SYS_futex, &lock->process, FUTEX_WAIT_PRIVATE, own, NULL, NULL, 0);
+        rn_wait_while(&lock->process, own);
     }
 }
 
 void rn_lock_give_back(rn_lock *lock)
 {
     atomic_store(&lock->process, 0);
-    syscall(SYS_futex, &lock->process, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+    rn_wake_one(&lock->process);
 }

@@ -10,7 +10,7 @@
 
 /* All zeros is a free one, and it needs no freeing. */
 typedef struct rn_lock {
-    atomic_int process; /* that of the holder */
+    atomic_uint process; /* that of the holder */
 } rn_lock;
 
 void rn_lock_take(rn_lock *lock);

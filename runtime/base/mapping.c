@@ -1,93 +1,85 @@
 /* Files in memory. */
 #include "runtime/base/mapping.h"
 
+#include "runtime/base/integer.h"
+#include "runtime/os/file.h"
+#include "runtime/os/pages.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-static rn_status refuse_change(void)
+static rn_status read_all(rn_file file, const rn_file_info *before, unsigned char *bytes)
 {
-    return RN_FAIL(RN_IO_ERROR,
-                   "the file changed while it was read; load it again once it is written");
-}
-
-static rn_status read_all(int descriptor, const struct stat *before, unsigned char *bytes)
-{
-    for (off_t done = 0; done < before->st_size;) {
-        ssize_t count = read(descriptor, bytes + done, (size_t)(before->st_size - done));
-        if (count > 0) {
-            done += count;
-        } else if (count == 0) {
-            return refuse_change();
-        } else if (errno != EINTR) {
-            return RN_FAIL(RN_IO_ERROR, "%s", strerror(errno));
-        }
+    size_t count = 0;
+    if (!rn_file_read(file, bytes, (size_t)before->size, &count)) {
+        return RN_FAIL(RN_IO_ERROR, "%s", strerror(errno));
     }
 
-    struct stat after;
-    bool is_same = fstat(descriptor, &after) == 0 && after.st_size == before->st_size &&
-                   after.st_mtim.tv_sec == before->st_mtim.tv_sec &&
-                   after.st_mtim.tv_nsec == before->st_mtim.tv_nsec;
-    return is_same ? RN_OK : refuse_change();
+    rn_file_info after;
+    if (count != before->size || !rn_file_describe(file, &after) || after.size != before->size ||
+        after.version != before->version) {
+        return RN_FAIL(RN_IO_ERROR,
+                       "the file changed while it was read; load it again once it is written");
+    }
+    return RN_OK;
 }
 
-static rn_status copy_file(int descriptor, const struct stat *file, rn_mapping *mapping)
+static rn_status copy_file(rn_file file, const rn_file_info *info, size_t size, rn_mapping *mapping)
 {
-    size_t size = (size_t)file->st_size;
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (bytes == MAP_FAILED) {
+    void *bytes = rn_pages_allocate(size);
+    if (bytes == NULL) {
         rn_note_shortage(size, 0);
         return RN_FAIL_MEMORY();
     }
 
     /* Huge pages fill faster. Left on, the system would fill in the pages that are evicted. */
-    madvise(bytes, size, MADV_HUGEPAGE);
-    rn_status status = read_all(descriptor, file, bytes);
-    madvise(bytes, size, MADV_NOHUGEPAGE);
+    rn_pages_advise(bytes, size, RN_PAGES_HUGE);
+    rn_status status = read_all(file, info, bytes);
+    rn_pages_advise(bytes, size, RN_PAGES_SMALL);
 
     if (status != RN_OK) {
-        munmap(bytes, size);
+        rn_pages_free(bytes, size);
         return status;
     }
     *mapping = (rn_mapping){bytes, size};
     return RN_OK;
 }
 
-static rn_status map_file(int descriptor, const struct stat *file, rn_mapping *mapping)
+static rn_status map_file(rn_file file, size_t size, rn_mapping *mapping)
 {
-    void *bytes = mmap(NULL, (size_t)file->st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED) {
+    const void *bytes = rn_file_map(file, size);
+    if (bytes == NULL) {
         return RN_FAIL(RN_IO_ERROR, "cannot map the file: %s", strerror(errno));
     }
 
-    *mapping = (rn_mapping){bytes, (size_t)file->st_size};
+    *mapping = (rn_mapping){bytes, size};
     return RN_OK;
 }
 
-static rn_status take_in(int descriptor, const rn_allocator *payer, rn_mapping *mapping)
+static rn_status take_in(rn_file file, const rn_allocator *payer, rn_mapping *mapping)
 {
-    struct stat file;
-    if (fstat(descriptor, &file) != 0) {
+    rn_file_info info;
+    if (!rn_file_describe(file, &info)) {
         return RN_FAIL(RN_IO_ERROR, "%s", strerror(errno));
     }
-    if (!S_ISREG(file.st_mode)) {
-        const char *kind = S_ISDIR(file.st_mode) ? "a folder" : "a pipe or a device";
+    if (info.kind != RN_FILE_REGULAR) {
+        const char *kind = info.kind == RN_FILE_FOLDER ? "a folder" : "a pipe or a device";
         return RN_FAIL(RN_IO_ERROR, "this is %s, not a file", kind);
     }
-    if (file.st_size == 0) {
+
+    /* A size that the address space cannot hold saturates, and so is refused. */
+    size_t size = (size_t)RN_MIN(info.size, SIZE_MAX);
+    if (size == 0) {
         return RN_OK;
     }
     if (payer == NULL) {
-        return map_file(descriptor, &file, mapping);
+        return map_file(file, size, mapping);
     }
 
-    RN_TRY(rn_allocator_charge(payer, (size_t)file.st_size));
-    rn_status status = copy_file(descriptor, &file, mapping);
+    RN_TRY(rn_allocator_charge(payer, size));
+    rn_status status = copy_file(file, &info, size, mapping);
     if (status != RN_OK) {
-        rn_allocator_refund(payer, (size_t)file.st_size);
+        rn_allocator_refund(payer, size);
     }
     return status;
 }
@@ -97,14 +89,13 @@ static rn_status open_file(const char *path, const rn_allocator *payer, rn_mappi
 {
     *mapping = (rn_mapping){0};
 
-    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
+    rn_file file;
+    if (!rn_file_open(path, &file)) {
         return RN_FAIL(RN_IO_ERROR, "%s", strerror(errno));
     }
 
-    rn_status status = take_in(descriptor, payer, mapping);
-    close(descriptor);
+    rn_status status = take_in(file, payer, mapping);
+    rn_file_close(file);
     return status;
 }
 
@@ -121,14 +112,14 @@ rn_status rn_mapping_read(const char *path, const rn_allocator *payer, rn_mappin
 void rn_mapping_close(rn_mapping *mapping)
 {
     if (mapping->bytes != NULL) {
-        munmap((void *)mapping->bytes, mapping->size);
+        rn_pages_free((void *)mapping->bytes, mapping->size);
     }
     *mapping = (rn_mapping){0};
 }
 
 rn_mapping rn_mapping_whole_pages(rn_mapping part)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t page = rn_page_size();
     size_t skipped = -(uintptr_t)part.bytes % page;
     if (part.size < skipped + page) {
         return (rn_mapping){0};
@@ -139,6 +130,6 @@ rn_mapping rn_mapping_whole_pages(rn_mapping part)
 void rn_mapping_evict(rn_mapping pages)
 {
     if (pages.size > 0) {
-        madvise((void *)pages.bytes, pages.size, MADV_DONTNEED);
+        rn_pages_advise((void *)pages.bytes, pages.size, RN_PAGES_EVICT);
     }
 }

@@ -1,8 +1,9 @@
 /* Building text in a caller's buffer. */
 #include "runtime/base/text.h"
 
+#include "runtime/os/numbers.h"
+
 #include <stdbool.h>
-#include <stdio.h>
 
 rn_text rn_text_over(char *buffer, size_t capacity)
 {
@@ -17,7 +18,8 @@ void rn_text_append_list(rn_text *text, const char *format, va_list arguments)
     bool has_room = text->length < text->capacity;
     char *end = has_room ? text->buffer + text->length : NULL;
 
-    int length = vsnprintf(end, has_room ? text->capacity - text->length : 0, format, arguments);
+    int length =
+        rn_c_vsnprintf(end, has_room ? text->capacity - text->length : 0, format, arguments);
     if (length > 0) {
         text->length += (size_t)length;
     }

@@ -1,4 +1,4 @@
-/* Building text in a caller's buffer, as a chain of snprintf calls would. */
+/* Building text in a caller's buffer, as a chain of snprintf calls would in the "C" locale. */
 #ifndef RN_BASE_TEXT_H
 #define RN_BASE_TEXT_H
 

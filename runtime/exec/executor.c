@@ -2,7 +2,7 @@
 #include "runtime/exec/executor.h"
 
 #include "runtime/exec/guard.h"
-#include "runtime/os/cpu.h"
+#include "runtime/os/clock.h"
 
 /* A room of 0 lends nothing. A plan holds for any room that is as large as it needs. */
 static void lend(rn_executor *executor, int index, size_t room)

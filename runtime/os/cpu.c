@@ -1,10 +1,6 @@
 /* What the processor offers. */
 #include "runtime/os/cpu.h"
 
-#include "runtime/base/integer.h"
-
-#include <time.h>
-
 #if defined(__x86_64__)
 
 #include <xmmintrin.h>
@@ -27,11 +23,9 @@ void rn_cpu_relax(void)
 
 #elif defined(__aarch64__)
 
-#include <sys/auxv.h>
-
 unsigned rn_cpu_features(void)
 {
-    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? RN_CPU_BYTE_DOT : 0;
+    return rn_cpu_features_from_system();
 }
 
 void rn_cpu_relax(void)
@@ -49,12 +43,5 @@ const char *rn_isa_name(rn_isa isa)
         [RN_ISA_BEST] = "best",     [RN_ISA_SCALAR] = "scalar", [RN_ISA_AVX2] = "avx2",
         [RN_ISA_AVX512] = "avx512", [RN_ISA_NEON] = "neon",
     };
-    return (size_t)isa < RN_COUNT_OF(names) ? names[isa] : "unknown";
-}
-
-int64_t rn_clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    return (size_t)isa < sizeof names / sizeof *names ? names[isa] : "unknown";
 }

@@ -4,9 +4,6 @@
 
 #include "runnel/options.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 typedef enum rn_cpu_feature {
     RN_CPU_AVX2 = 1 << 0,     /* with FMA */
     RN_CPU_AVX512 = 1 << 1,   /* F, BW, DQ and VL */
@@ -16,13 +13,13 @@ typedef enum rn_cpu_feature {
 /* The flags of what both the processor and the operating system support. */
 unsigned rn_cpu_features(void);
 
+/* The part of them that a program cannot ask the processor for, and learns from the system. */
+unsigned rn_cpu_features_from_system(void);
+
 /* "scalar", "avx2" and so on. */
 const char *rn_isa_name(rn_isa isa);
 
 /* Tells the processor that this is a wait loop. */
 void rn_cpu_relax(void);
-
-/* Nanoseconds on a clock that never goes back. */
-int64_t rn_clock_ns(void);
 
 #endif

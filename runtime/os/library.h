@@ -1,17 +1,16 @@
-/* Reaching into a library that was loaded with dlopen. */
+/* Loading shared libraries, which then stay for the life of the process. */
 #ifndef RN_OS_LIBRARY_H
 #define RN_OS_LIBRARY_H
 
-#include <dlfcn.h>
 #include <stdbool.h>
-#include <string.h>
 
-/* Sets the function pointer at `function`. C has no cast to one from a data pointer. */
-static inline bool rn_find_function(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
-}
+/* On Linux, "z" and 1 stand for libz.so.1. NULL on failure. */
+void *rn_library_open(const char *name, int major_version);
+
+/* Sets the function pointer at `function`, or returns false. */
+bool rn_library_find(void *library, const char *name, void *function);
+
+/* Why the calling thread's latest call above failed, or NULL. Ask at once, and only once. */
+const char *rn_library_error(void);
 
 #endif

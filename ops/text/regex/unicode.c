@@ -7,8 +7,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdio.h>
-
-#define LIBRARY_NAME "libpcre2-8.so.0"
+#include <string.h>
 
 /* PCRE2 has more names than these, and takes them in any spelling. */
 static const char categories[] = "C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe "
@@ -76,18 +75,19 @@ struct rn_unicode_cache {
     rn_string cased_text;
 };
 
-#define FIND(library, name) rn_find_function(library, "pcre2_" #name "_8", &pcre.name)
+#define FIND(library, name) rn_library_find(library, "pcre2_" #name "_8", &pcre.name)
 
 static rn_status load(void)
 {
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+    void *library = rn_library_open("pcre2-8", 0);
 
     pcre.is_loaded = library != NULL && FIND(library, general_context_create) &&
                      FIND(library, compile_context_create) && FIND(library, match_data_create) &&
                      FIND(library, compile) && FIND(library, match) &&
                      FIND(library, get_ovector_pointer);
-    return pcre.is_loaded ? RN_OK
-                          : RN_FAIL(RN_UNSUPPORTED, "it needs the PCRE2 library: %s", dlerror());
+    return pcre.is_loaded
+               ? RN_OK
+               : RN_FAIL(RN_UNSUPPORTED, "it needs the PCRE2 library: %s", rn_library_error());
 }
 
 /* A failure is not remembered, since its cause may be a passing shortage. */

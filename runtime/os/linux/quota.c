@@ -1,11 +1,11 @@
-/* Reads the limits of the affinity mask, of control groups and of the address space. */
+/* Reads the limits of control groups and of the address space. */
 #include "runtime/os/quota.h"
 
-#include "runtime/base/integer.h"
+#include "runtime/os/affinity.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +18,11 @@ enum {
     MEMBERSHIPS_CAPACITY = 8192,
 };
 
+static int64_t smaller(int64_t left, int64_t right)
+{
+    return left < right ? left : right;
+}
+
 /* False, with an empty text, if it cannot be read. Stdio would allocate behind a host's back. */
 static bool read_text(const char *path, char *text, size_t capacity)
 {
@@ -27,7 +32,7 @@ static bool read_text(const char *path, char *text, size_t capacity)
         close(descriptor);
     }
 
-    text[RN_MAX(length, 0)] = '\0';
+    text[length > 0 ? length : 0] = '\0';
     return length >= 0;
 }
 
@@ -84,7 +89,7 @@ static int64_t quota_in_cpus(const char *quota_text, const char *period_text)
 {
     int64_t quota = parse_limit(quota_text);
     int64_t period = parse_limit(period_text);
-    return quota < INT64_MAX && period < INT64_MAX ? rn_ceil_div(quota, period) : INT64_MAX;
+    return quota < INT64_MAX && period < INT64_MAX ? (quota - 1) / period + 1 : INT64_MAX;
 }
 
 /* These read one group's own limit. They return false if it has no such setting. */
@@ -131,7 +136,7 @@ static int64_t tightest_in_tree(const char *controller, limit_reader *read_limit
     for (;;) {
         int64_t limit = INT64_MAX;
         read_limit((group){controller, path}, &limit);
-        tightest = RN_MIN(tightest, limit);
+        tightest = smaller(tightest, limit);
 
         char *last_slash = strrchr(path, '/');
         if (last_slash == NULL) {
@@ -143,21 +148,18 @@ static int64_t tightest_in_tree(const char *controller, limit_reader *read_limit
 
 static int64_t within_limits(int64_t amount, const char *controller, limit_reader *read_limit)
 {
-    amount = rn_clamp(amount, 1, tightest_in_tree(controller, read_limit));
-    return rn_clamp(amount, 1, tightest_in_tree("", read_limit));
+    amount = smaller(amount, tightest_in_tree(controller, read_limit));
+    return smaller(amount, tightest_in_tree("", read_limit));
 }
 
 int rn_cpu_count(void)
 {
-    cpu_set_t allowed;
-    bool has_mask = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    int64_t count = has_mask ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)within_limits(count, "cpu", read_cpu_limit);
+    return (int)within_limits(rn_affinity_count(), "cpu", read_cpu_limit);
 }
 
 size_t rn_memory_size(void)
 {
-    int64_t size = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    int64_t size = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     return (size_t)within_limits(size, "memory", read_memory_limit);
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/os/library.h"
 #include "tests/faults/probe/faults.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 
@@ -18,7 +19,7 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
                    void *argument)
 {
     __typeof__(pthread_create) *create = NULL;
-    if (granted == 0 || !rn_find_function(RTLD_NEXT, "pthread_create", &create)) {
+    if (granted == 0 || !rn_library_find(RTLD_NEXT, "pthread_create", &create)) {
         refused++;
         return EAGAIN;
     }

@@ -2,7 +2,7 @@
 #include "tests/ops/kernels/stopwatch.h"
 
 #include "runtime/base/integer.h"
-#include "runtime/os/cpu.h"
+#include "runtime/os/clock.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,0 +1,69 @@
+/* File descriptors. */
+#include "runtime/os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    NS_PER_SECOND = 1000 * 1000 * 1000
+};
+
+bool rn_file_open(const char *path, rn_file *file)
+{
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    file->handle = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return file->handle >= 0;
+}
+
+void rn_file_close(rn_file file)
+{
+    close((int)file.handle);
+}
+
+static rn_file_kind kind_of(mode_t mode)
+{
+    if (S_ISREG(mode)) {
+        return RN_FILE_REGULAR;
+    }
+    return S_ISDIR(mode) ? RN_FILE_FOLDER : RN_FILE_OTHER;
+}
+
+bool rn_file_describe(rn_file file, rn_file_info *info)
+{
+    struct stat status;
+    if (fstat((int)file.handle, &status) != 0) {
+        return false;
+    }
+
+    *info = (rn_file_info){
+        .kind = kind_of(status.st_mode),
+        .size = (uint64_t)status.st_size,
+        .version =
+            (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec,
+    };
+    return true;
+}
+
+bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)
+{
+    for (*count = 0; *count < size;) {
+        ssize_t more = read((int)file.handle, (char *)bytes + *count, size - *count);
+        if (more > 0) {
+            *count += (size_t)more;
+        } else if (more == 0) {
+            break;
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const void *rn_file_map(rn_file file, size_t size)
+{
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, (int)file.handle, 0);
+    return bytes != MAP_FAILED ? bytes : NULL;
+}
