@@ -16,6 +16,8 @@ option(RUNNEL_COVERAGE "For tests: count the lines that run, with gcov" OFF)
 option(RUNNEL_WERROR "Treat warnings as errors" OFF)
 set(RUNNEL_OPERATORS "" CACHE STRING "The only operators to build, as `runnel ops MODEL` lists them")
 set(RUNNEL_KERNEL_TABLES "" CACHE STRING "The only kernel tables to build, such as avx2 or scalar")
+set(RUNNEL_PCRE2 load CACHE STRING "PCRE2, for Unicode in regular expressions: load, link or off")
+set(RUNNEL_UTF8PROC load CACHE STRING "utf8proc, for changing the case of text: load, link or off")
 set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(is_top_level AND NOT CMAKE_BUILD_TYPE)

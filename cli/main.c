@@ -9,7 +9,6 @@
 #include "runnel/runnel.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,8 +141,6 @@ static int dispatch(int count, char **words)
 
 int main(int argc, char **argv)
 {
-    /* ONNX's names are UTF-8, whatever the user's locale is. */
-    setlocale(LC_CTYPE, "C.UTF-8");
     json_start();
     rn_blas_use_one_thread();
 

@@ -1,6 +1,7 @@
 # The runnel command. The libraries that read everyday files are linked here, and nowhere else.
 
-pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET libcjson libjpeg libpng libzip sndfile soxr)
+pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET
+    libcjson libjpeg libpng libutf8proc libzip sndfile soxr)
 
 # Only FFmpeg's headers are needed here. Its libraries are loaded when a file first needs them.
 find_path(FFMPEG_INCLUDE_DIR libavformat/version_major.h PATH_SUFFIXES ffmpeg REQUIRED)

@@ -15,7 +15,7 @@ set(CPACK_STRIP_FILES ON)
 
 # dpkg-shlibdeps finds the libraries that are linked, but not those that are loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libpcre2-8-0)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpcre2-8-0, libutf8proc3 | libutf8proc2")
 if(RUNNEL_BUILD_CLI)
     file(STRINGS ${FFMPEG_INCLUDE_DIR}/libavformat/version_major.h ffmpeg_major
         REGEX "define LIBAVFORMAT_VERSION_MAJOR")

@@ -20,7 +20,8 @@ function(install_library_pair name description requires)
 endfunction()
 
 install_library_pair(runnel "ONNX inference runtime" ""
-    ${RUNNEL_PROTOBUF_C_LDFLAGS} -Wl,--gc-sections -lm -pthread -l${CMAKE_DL_LIBS})
+    ${RUNNEL_PROTOBUF_C_LDFLAGS} ${text_link_flags}
+    -Wl,--gc-sections -lm -pthread -l${CMAKE_DL_LIBS})
 install(DIRECTORY include/runnel TYPE INCLUDE PATTERN card.h EXCLUDE)
 
 if(TARGET runnel_card_shared)

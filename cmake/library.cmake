@@ -4,6 +4,9 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DI
     runtime/*.c ops/*.c compiler/*.c eager/*.c loaders/builder/*.c loaders/onnx/*.c)
 list(FILTER library_sources EXCLUDE REGEX "^(runtime/os|runtime/base|ops/kernels)/")
 
+# text.cmake chooses among these.
+list(FILTER library_sources EXCLUDE REGEX "^ops/text/(letter_case|regex/unicode)(_absent)?\\.c$")
+
 function(add_library_objects name)
     add_library(${name} OBJECT ${ARGN})
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
@@ -55,10 +58,6 @@ include(cmake/operators.cmake)
 add_library_objects(runnel_objects ${library_sources})
 target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 
-# Only PCRE2's header is needed here. The library is loaded when a model first needs it.
-pkg_check_modules(RUNNEL_PCRE2 REQUIRED libpcre2-8)
-target_include_directories(runnel_objects SYSTEM PRIVATE ${RUNNEL_PCRE2_INCLUDE_DIRS})
-
 include(cmake/kernels.cmake)
 include(cmake/protobuf.cmake)
 
@@ -68,3 +67,5 @@ target_link_options(runnel_shared PRIVATE LINKER:--gc-sections)
 target_link_options(runnel_static INTERFACE LINKER:--gc-sections)
 target_link_libraries(runnel_shared PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(runnel_static PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+
+include(cmake/text.cmake)

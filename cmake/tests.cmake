@@ -27,9 +27,10 @@ target_link_libraries(kernel_harness PRIVATE m Threads::Threads ${CMAKE_DL_LIBS}
 set_target_properties(kernel_harness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 add_test(NAME kernel_harness COMMAND kernel_harness)
 
-# What stands in for OpenBLAS is compiled even when it is not used, so that it is always linted.
-add_library_objects(blas_plain ops/kernels/blas_plain.c)
-add_dependencies(runnel_static blas_plain)
+# What stands in for a library is compiled even when it is not used, so that it is always linted.
+add_library_objects(stand_ins
+    ops/kernels/blas_plain.c ops/text/letter_case_absent.c ops/text/regex/unicode_absent.c)
+add_dependencies(runnel_static stand_ins)
 
 add_executable(realtime_probe tests/runtime/stream/realtime_probe.c)
 target_link_libraries(realtime_probe PRIVATE test_support)

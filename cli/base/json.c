@@ -3,16 +3,13 @@
 
 #include "cli/base/memory.h"
 #include "loaders/data/save.h"
+#include "loaders/data/utf8.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define REPLACEMENT_CHARACTER "\\ufffd"
-
-enum {
-    LAST_CODE_POINT = 0x10ffff
-};
 
 static void *allocate_for_cjson(size_t size)
 {
@@ -144,11 +141,12 @@ static byte_buffer format_tree(const cJSON *tree)
     char *valid = allocate_array(strlen(printed) + 1, strlen(REPLACEMENT_CHARACTER));
     char *end = valid;
 
-    for (const char *text = printed; *text;) {
-        wchar_t character = 0;
-        int length = mbtowc(&character, text, MB_CUR_MAX);
-        if (length > 0 && character <= LAST_CODE_POINT) {
-            end = mempcpy(end, text, (size_t)length);
+    const char *printed_end = printed + strlen(printed);
+    for (const char *text = printed; text < printed_end;) {
+        int32_t character = 0;
+        size_t length = utf8_decode(text, printed_end, &character);
+        if (length > 0) {
+            end = mempcpy(end, text, length);
             text += length;
         } else {
             end = stpcpy(end, REPLACEMENT_CHARACTER);

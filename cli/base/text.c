@@ -1,29 +1,36 @@
-/* Escapes text for a terminal. main() has the C library read it as UTF-8. */
+/* Escapes text for a terminal. */
 #include "cli/base/text.h"
 
 #include "cli/base/memory.h"
+#include "loaders/data/utf8.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #define ERASE_LINE "\r\033[K"
 
 static bool is_status_shown;
+
+static bool is_printable(int32_t character)
+{
+    utf8proc_category_t category = utf8proc_category(character);
+    bool is_line_break = category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
+    bool is_unassigned = category == UTF8PROC_CATEGORY_CN;
+    return category != UTF8PROC_CATEGORY_CC && !is_line_break && !is_unassigned;
+}
 
 char *text_escape(const char *text)
 {
     char *escaped = allocate_array(strlen(text) + 1, strlen("\\xNN"));
     char *end = escaped;
 
-    while (*text) {
-        wchar_t character = 0;
-        int length = mbtowc(&character, text, MB_CUR_MAX);
-        if (length > 0 && iswprint((wint_t)character)) {
-            end = mempcpy(end, text, (size_t)length);
+    for (const char *text_end = text + strlen(text); text < text_end;) {
+        int32_t character = 0;
+        size_t length = utf8_decode(text, text_end, &character);
+        if (length > 0 && is_printable(character)) {
+            end = mempcpy(end, text, length);
             text += length;
         } else {
             end += sprintf(end, "\\x%02x", (unsigned char)*text++);
@@ -34,12 +41,13 @@ char *text_escape(const char *text)
 
 int text_width(const char *escaped)
 {
+    const char *end = escaped + strlen(escaped);
     int width = 0;
-    wchar_t character = 0;
+    int32_t character = 0;
 
-    for (int length = 0; (length = mbtowc(&character, escaped, MB_CUR_MAX)) > 0;
+    for (size_t length = 0; (length = utf8_decode(escaped, end, &character)) > 0;
          escaped += length) {
-        width += wcwidth(character);
+        width += utf8proc_charwidth(character);
     }
     return width;
 }

@@ -2,29 +2,23 @@
 #include "loaders/data/npy_strings.h"
 
 #include "loaders/data/failure.h"
+#include "loaders/data/utf8.h"
 
 #include <byteswap.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uchar.h>
 
-enum {
-    LARGEST_CHARACTER = 0x10ffff /* which takes as many bytes in UTF-8 as in a cell */
-};
-
+/* No character takes more bytes in UTF-8 than in a cell. */
 static bool decode_characters(const npy_header *header, const char *cell, char *bytes)
 {
-    mbstate_t state = {0};
-
-    for (size_t i = 0; i < header->element_size; i += sizeof(char32_t)) {
-        char32_t character = 0;
+    for (size_t i = 0; i < header->element_size; i += sizeof(uint32_t)) {
+        uint32_t character = 0;
         memcpy(&character, cell + i, sizeof character);
         character = header->is_byte_swapped ? bswap_32(character) : character;
 
-        size_t length =
-            character <= LARGEST_CHARACTER ? c32rtomb(bytes, character, &state) : SIZE_MAX;
-        TRY(length != SIZE_MAX || FAIL("a string holds 0x%x, which is no character", character));
-        bytes += length;
+        TRY(utf8proc_codepoint_valid((int32_t)character) ||
+            FAIL("a string holds 0x%x, which is no character", character));
+        bytes += utf8proc_encode_char((int32_t)character, (uint8_t *)bytes);
     }
     return true;
 }
@@ -56,18 +50,16 @@ bool npy_strings_decode(const npy_header *header, const char *cells, size_t coun
 /* Counts the characters, and writes them unless `cell` is NULL. False if it is not UTF-8. */
 static bool encode_characters(rn_string string, char *cell, size_t *count)
 {
-    mbstate_t state = {0};
-
     *count = 0;
     for (size_t done = 0; done < string.length; ++*count) {
-        char32_t character = 0;
-        size_t length = mbrtoc32(&character, string.bytes + done, string.length - done, &state);
-        TRY(length <= string.length - done && character <= LARGEST_CHARACTER);
+        int32_t character = 0;
+        size_t length = utf8_decode(string.bytes + done, string.bytes + string.length, &character);
+        TRY(length > 0);
 
         if (cell) {
             memcpy(cell + *count * sizeof character, &character, sizeof character);
         }
-        done += length > 0 ? length : 1;
+        done += length;
     }
     return true;
 }
@@ -90,7 +82,7 @@ bool npy_strings_measure(const rn_tensor *tensor, npy_header *header)
     }
 
     header->letter = is_text ? NPY_CHARACTERS : NPY_BYTES;
-    header->element_size = is_text ? most_characters * sizeof(char32_t) : most_bytes;
+    header->element_size = is_text ? most_characters * sizeof(uint32_t) : most_bytes;
     return true;
 }
 

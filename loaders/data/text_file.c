@@ -1,4 +1,4 @@
-/* Reads text, which main() has the C library take as UTF-8. */
+/* Reads text, which must be UTF-8. */
 #include "loaders/data/text_file.h"
 
 #include "loaders/data/failure.h"
@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
@@ -27,9 +28,11 @@ bool text_file_read(const char *path, size_t limit_mib, char **text)
     TRY(ok);
 
     for (size_t offset = 0; offset < contents.size;) {
-        int length = mblen(*text + offset, MB_CUR_MAX);
-        TRY(length > 0 || FAIL("%s: line %zu is not UTF-8; save the file as UTF-8 text", path,
-                               text_line_at(*text, *text + offset)));
+        int32_t character = 0;
+        ptrdiff_t length = utf8proc_iterate((const uint8_t *)*text + offset, -1, &character);
+        TRY((length > 0 && character != 0) ||
+            FAIL("%s: line %zu is not UTF-8; save the file as UTF-8 text", path,
+                 text_line_at(*text, *text + offset)));
         offset += (size_t)length;
     }
 

@@ -1,22 +1,13 @@
 /* StringNormalizer: drops stop words and changes case, by Unicode's rules for single characters. */
+#include "ops/operators.h"
 #include "ops/shared/operators.h"
+#include "ops/text/letter_case.h"
 #include "ops/text/lookup.h"
-
-#include <locale.h>
-#include <stdatomic.h>
-#include <wchar.h>
-#include <wctype.h>
-
-typedef enum {
-    KEEP_CASE,
-    LOWER_CASE,
-    UPPER_CASE,
-} case_change;
 
 static const char *const case_changes[] = {"NONE", "LOWER", "UPPER", NULL};
 
 typedef struct {
-    case_change case_change_action;
+    rn_case_change case_change_action;
     bool is_case_sensitive;
     const rn_attr *locale;
     const rn_attr *stopwords;
@@ -30,81 +21,14 @@ static const rn_attr_spec normalizer_attrs[] = {
     {0},
 };
 
-/* A character's other case takes at most half as many bytes again. */
-enum {
-    CASE_GROWTH = 2
-};
-
-/* It is kept for the life of the process. A failure is not, since it may be a passing shortage. */
-static locale_t unicode_locale(void)
-{
-    static _Atomic(locale_t) kept;
-
-    if (atomic_load(&kept) == (locale_t)0) {
-        locale_t none = (locale_t)0;
-        locale_t made = newlocale(LC_CTYPE_MASK, "C.UTF-8", none);
-        if (made != none && !atomic_compare_exchange_strong(&kept, &none, made)) {
-            freelocale(made);
-        }
-    }
-    return atomic_load(&kept);
-}
-
-/* Returns the end of the result, or NULL when the text is not UTF-8. */
-static char *map_characters(rn_string text, case_change change, char *target)
-{
-    mbstate_t reading = {0};
-    mbstate_t writing = {0};
-
-    for (size_t done = 0; done < text.length;) {
-        wchar_t character = 0;
-        size_t length = mbrtowc(&character, text.bytes + done, text.length - done, &reading);
-        if (length > text.length - done) {
-            return NULL;
-        }
-
-        wint_t mapped = (change == LOWER_CASE ? towlower : towupper)((wint_t)character);
-        target += wcrtomb(target, (wchar_t)mapped, &writing);
-        done += RN_MAX(length, 1);
-    }
-    return target;
-}
-
-static rn_status change_case(rn_string *text, case_change change, rn_arena *arena)
-{
-    if (change == KEEP_CASE) {
-        return RN_OK;
-    }
-
-    locale_t unicode = unicode_locale();
-    if (unicode == (locale_t)0) {
-        return RN_FAIL(RN_UNSUPPORTED, "changing case needs the system's C.UTF-8 locale");
-    }
-
-    char *bytes = rn_arena_allocate(arena, text->length, CASE_GROWTH);
-    if (bytes == NULL) {
-        return RN_FAIL_MEMORY();
-    }
-
-    locale_t hosts = uselocale(unicode);
-    const char *end = map_characters(*text, change, bytes);
-    uselocale(hosts);
-    if (end == NULL) {
-        return RN_FAIL(RN_BAD_INPUT, "a string is not UTF-8");
-    }
-
-    *text = (rn_string){bytes, (size_t)(end - bytes)};
-    return RN_OK;
-}
-
 static bool has_stopwords(const normalizer_params *params)
 {
     return params->stopwords != NULL && params->stopwords->count > 0;
 }
 
-static case_change case_for_matching(const normalizer_params *params)
+static rn_case_change case_for_matching(const normalizer_params *params)
 {
-    return params->is_case_sensitive || !has_stopwords(params) ? KEEP_CASE : LOWER_CASE;
+    return params->is_case_sensitive || !has_stopwords(params) ? RN_KEEP_CASE : RN_LOWER_CASE;
 }
 
 /* Turkish and Azerbaijani pair the dotted and dotless i otherwise than all other languages. */
@@ -127,6 +51,10 @@ static rn_status normalizer_infer(rn_infer *ctx)
                        params->locale->strings[0].bytes);
     }
 
+    if (params->case_change_action != RN_KEEP_CASE || case_for_matching(params) != RN_KEEP_CASE) {
+        RN_TRY(rn_case_require());
+    }
+
     /* When nothing is left, the result is one empty string. */
     rn_dim *count = &output.shape[output.rank - 1];
     *count = has_stopwords(params) ? rn_dim_opaque_size(ctx->dims)
@@ -144,7 +72,7 @@ static rn_status normalizer_prepare(rn_prepare *ctx)
 
     for (size_t i = 0; has_stopwords(params) && i < params->stopwords->count; i++) {
         rn_string word = params->stopwords->strings[i];
-        RN_TRY(change_case(&word, case_for_matching(params), ctx->arena));
+        RN_TRY(rn_case_apply(&word, case_for_matching(params), ctx->arena));
         RN_TRY(rn_lookup_set(stopwords, ctx->arena, word, 0));
     }
     ctx->prepared = stopwords;
@@ -167,10 +95,10 @@ static rn_status normalizer_run(const rn_run *ctx)
     for (size_t i = 0; i < rn_tensor_count(input); i++) {
         rn_string word = ((const rn_string *)input->data)[i];
         rn_string key = word;
-        RN_TRY(change_case(&key, case_for_matching(params), ctx->services->work));
+        RN_TRY(rn_case_apply(&key, case_for_matching(params), ctx->services->work));
 
         if (rn_lookup_get(stopwords, key) == RN_NOT_FOUND) {
-            RN_TRY(change_case(&word, params->case_change_action, ctx->services->store));
+            RN_TRY(rn_case_apply(&word, params->case_change_action, ctx->services->store));
             kept[count++] = word;
         }
     }

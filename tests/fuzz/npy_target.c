@@ -3,7 +3,6 @@
 #include "loaders/data/npy.h"
 #include "tests/fuzz/target.h"
 
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,9 +25,6 @@ static void check_round_trip(const rn_tensor *tensor)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    /* As in the command, where the C library converts the strings. */
-    FUZZ_CHECK(setlocale(LC_CTYPE, "C.UTF-8") != NULL);
-
     rn_tensor *tensor = NULL;
     if (npy_decode((byte_buffer){(char *)bytes, size}, &tensor)) {
         check_round_trip(tensor);

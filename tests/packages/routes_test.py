@@ -115,6 +115,7 @@ def test_the_deb_depends_on_what_is_linked_and_what_is_loaded(stranger, products
     names = {entry.split()[0] for entry in depends.split(",")}
     assert names >= {"libprotobuf-c1", "libyaml-0-2", "libsndfile1", "libopenblas0", "libpcre2-8-0"}
     assert any(name.startswith("libavformat") for name in names)
+    assert any(name.startswith("libutf8proc") for name in names)
 
     # This changes nothing, and fails if the dependencies cannot be met.
     assert "Inst runnel" in stranger.run("apt-get install --simulate ./runnel_*.deb")
@@ -192,7 +193,7 @@ def test_fetch_content_leaves_the_host_alone(stranger, desk, language):
 def test_the_library_alone_needs_neither_yaml_nor_openblas(stranger, desk):
     only_these = desk / "pkgconfig"
     only_these.mkdir()
-    stranger.run("cp $(pkg-config --path libprotobuf-c libpcre2-8) pkgconfig", desk)
+    stranger.run("cp $(pkg-config --path libprotobuf-c libpcre2-8 libutf8proc) pkgconfig", desk)
 
     with stranger.checkout() as checkout:
         stranger.run(packaging_block("alone"), checkout, PKG_CONFIG_LIBDIR=only_these)

@@ -1,8 +1,7 @@
 /* Reads sets out of PCRE2, by matching a small pattern against a text of all candidates. */
 #include "ops/text/regex/unicode.h"
 
-#include "runtime/base/lock.h"
-#include "runtime/os/library.h"
+#include "runtime/base/lazy_library.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -34,16 +33,11 @@ static const char scripts[] =
 
 enum {
     PATTERN_CAPACITY = 64,
-    BLOCK_CHARS = 2048,
-    FIRST_SURROGATE = 0xd800, /* they fill one block, which PCRE2 does not take */
-    LAST_SURROGATE = 0xdfff,
+    BLOCK_CHARS = 2048, /* the surrogates fill one block, which PCRE2 does not take */
     LAST_CASED_PLANE_END = 0x1ffff,
 };
 
 static struct {
-    rn_lock lock;
-    bool is_loaded;
-
     __typeof__(pcre2_general_context_create_8) *general_context_create;
     __typeof__(pcre2_compile_context_create_8) *compile_context_create;
     __typeof__(pcre2_match_data_create_8) *match_data_create;
@@ -51,6 +45,18 @@ static struct {
     __typeof__(pcre2_match_8) *match;
     __typeof__(pcre2_get_ovector_pointer_8) *get_ovector_pointer;
 } pcre;
+
+static const rn_import imports[] = {
+    RN_IMPORT(pcre.general_context_create, pcre2_general_context_create_8),
+    RN_IMPORT(pcre.compile_context_create, pcre2_compile_context_create_8),
+    RN_IMPORT(pcre.match_data_create, pcre2_match_data_create_8),
+    RN_IMPORT(pcre.compile, pcre2_compile_8),
+    RN_IMPORT(pcre.match, pcre2_match_8),
+    RN_IMPORT(pcre.get_ovector_pointer, pcre2_get_ovector_pointer_8),
+    {0},
+};
+
+static rn_lazy_library library = {.title = "PCRE2", .name = "pcre2-8", .imports = imports};
 
 typedef struct known_class {
     struct known_class *next;
@@ -75,30 +81,6 @@ struct rn_unicode_cache {
     rn_string cased_text;
 };
 
-#define FIND(library, name) rn_library_find(library, "pcre2_" #name "_8", &pcre.name)
-
-static rn_status load(void)
-{
-    void *library = rn_library_open("pcre2-8", 0);
-
-    pcre.is_loaded = library != NULL && FIND(library, general_context_create) &&
-                     FIND(library, compile_context_create) && FIND(library, match_data_create) &&
-                     FIND(library, compile) && FIND(library, match) &&
-                     FIND(library, get_ovector_pointer);
-    return pcre.is_loaded
-               ? RN_OK
-               : RN_FAIL(RN_UNSUPPORTED, "it needs the PCRE2 library: %s", rn_library_error());
-}
-
-/* A failure is not remembered, since its cause may be a passing shortage. */
-static rn_status require_library(void)
-{
-    rn_lock_take(&pcre.lock);
-    rn_status status = pcre.is_loaded ? RN_OK : load();
-    rn_lock_give_back(&pcre.lock);
-    return status;
-}
-
 static void *allocate_in_arena(size_t size, void *arena)
 {
     return rn_arena_allocate(arena, size, 1);
@@ -115,7 +97,7 @@ static rn_status require_cache(rn_unicode *unicode)
     if (unicode->cache != NULL) {
         return RN_OK;
     }
-    RN_TRY(require_library());
+    RN_TRY(rn_lazy_library_require(&library));
 
     rn_unicode_cache *cache = RN_ARENA_NEW(unicode->arena, rn_unicode_cache, 1);
     pcre2_general_context *memory =
@@ -179,7 +161,7 @@ static rn_status scan(const rn_unicode *unicode, const char *pattern, uint32_t l
     char *block = unicode->cache->block;
     for (uint32_t first = 0; first < last; first += BLOCK_CHARS) {
         size_t size = 0;
-        for (uint32_t i = 0; first != FIRST_SURROGATE && i < BLOCK_CHARS; i++) {
+        for (uint32_t i = 0; first != RN_FIRST_SURROGATE && i < BLOCK_CHARS; i++) {
             size += rn_char_encode(first + i, block + size);
         }
         RN_TRY(add_matches(unicode, code, (rn_string){block, size}, set));
@@ -209,7 +191,7 @@ static bool is_listed(rn_string name, const char *list)
 static rn_status find_class(const rn_unicode *unicode, rn_string name, rn_char_set *set)
 {
     if (is_named(name, "C") || is_named(name, "Cs") || is_named(name, "Any")) {
-        RN_TRY(rn_char_set_add(unicode->arena, set, FIRST_SURROGATE, LAST_SURROGATE));
+        RN_TRY(rn_char_set_add(unicode->arena, set, RN_FIRST_SURROGATE, RN_LAST_SURROGATE));
     }
 
     /* PCRE2's C has the unassigned characters too, and its bare script has its extensions. */
