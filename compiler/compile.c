@@ -23,6 +23,7 @@ typedef struct {
     rn_source *source;
     rn_options options;
     rn_originals originals;
+    rn_thread_pool own_pool; /* unless the options give one */
 } compiled_model;
 
 typedef struct {
@@ -176,7 +177,8 @@ static rn_status build_executable(rn_model *model, const rn_variant *variant,
     rn_machine machine =
         is_for_streams(variant) ? rn_machine_for_streams(model->machine) : model->machine;
     machine.operators.is_needed = variant == NULL ? model->needs_operator : NULL;
-    rn_status status = rn_workers_create(&model->allocator, model->threads, &machine.workers);
+    rn_status status =
+        rn_workers_create(&model->allocator, machine.thread_pool, model->threads, &machine.workers);
     if (status == RN_OK) {
         status = fill_executable_in_time(compiled, variant, executable, &machine, &work);
     }
@@ -214,6 +216,10 @@ static rn_status fill_model(compiled_model *compiled, const rn_options *options)
     if (model->needs_operator == NULL) {
         return RN_FAIL_MEMORY();
     }
+
+    rn_thread_pool *shared_pool = compiled->options.thread_pool;
+    compiled->own_pool.allocator = model->allocator;
+    model->machine.thread_pool = shared_pool != NULL ? shared_pool : &compiled->own_pool;
 
     RN_TRY(rn_index_functions(source));
     RN_TRY(rn_source_survey(source, &compiled->options, &model->source_node_count));
@@ -269,5 +275,7 @@ void rn_model_free(rn_model *model)
     }
     rn_executable_free(model->main, &model->allocator);
 
-    rn_source_free(((compiled_model *)model)->source);
+    compiled_model *compiled = (compiled_model *)model;
+    rn_thread_pool_free(compiled->options.thread_pool);
+    rn_source_free(compiled->source);
 }

@@ -54,8 +54,8 @@ static bool is_worth_threads(const rn_infer *ctx)
 static rn_status start_threads(rn_scope *scope, const rn_infer *ctx)
 {
     if (scope->idle_threads != 1 && is_worth_threads(ctx)) {
-        RN_TRY(rn_workers_create(&scope->setup.allocator, scope->idle_threads,
-                                 &scope->machine.workers));
+        RN_TRY(rn_workers_create(&scope->setup.allocator, scope->machine.thread_pool,
+                                 scope->idle_threads, &scope->machine.workers));
         scope->idle_threads = 1;
     }
     return RN_OK;

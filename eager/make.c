@@ -3,9 +3,6 @@
 
 #include "eager/operands.h"
 #include "eager/weak.h"
-#include "runnel/compute.h"
-#include "runnel/look.h"
-#include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 rn_tensor *rn_scalar(rn_scope *scope, rn_dtype dtype, double value)

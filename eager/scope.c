@@ -10,8 +10,12 @@ static rn_status set_up(rn_scope *scope, const rn_options *options)
     rn_generator_start_unseeded(&scope->own_generator);
     rn_scope_set_generator(scope, NULL);
 
+    scope->shared_pool = rn_thread_pool_retain(options->thread_pool);
+    scope->own_pool.allocator = scope->setup.allocator;
+    scope->machine.thread_pool = scope->shared_pool != NULL ? scope->shared_pool : &scope->own_pool;
     scope->idle_threads = options->threads;
     scope->machine.operators = rn_operators;
+
     scope->machine.gemm = options->gemm;
     RN_TRY(rn_kernels_select(options->isa, &scope->machine.kernels));
     return rn_customs_copy(&scope->customs, options->customs, &scope->setup);
@@ -46,6 +50,7 @@ void rn_scope_free(rn_scope *scope)
 
     rn_allocator allocator = scope->setup.allocator;
     rn_workers_free(scope->machine.workers);
+    rn_thread_pool_free(scope->shared_pool);
     rn_arena_release(&scope->dims.arena);
     rn_arena_release(&scope->work);
     rn_arena_release(&scope->results);

@@ -15,7 +15,9 @@ struct rn_scope {
     bool is_applying;
 
     rn_machine machine;
-    int idle_threads; /* how many the pool is to have once it is needed; 1 after that */
+    rn_thread_pool *shared_pool; /* a reference, or NULL */
+    rn_thread_pool own_pool;
+    int idle_threads; /* how many to borrow once they are needed; 1 after that */
     rn_generator own_generator;
     rn_custom *customs;
     rn_failure failure;

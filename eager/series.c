@@ -3,7 +3,7 @@
 #include "runnel/compute.h"
 #include "runnel/look.h"
 #include "runnel/make.h"
-#include "runtime/base/float_mode.h"
+#include "runtime/os/float_mode.h"
 
 #include <math.h>
 

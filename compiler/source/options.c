@@ -2,7 +2,8 @@
 #include "compiler/source/options.h"
 
 #include "compiler/source/source.h"
-#include "runtime/base/workers.h"
+#include "runtime/base/interrupt.h"
+#include "runtime/base/thread_pool.h"
 #include "runtime/os/quota.h"
 #include "runtime/tensor/indirect.h"
 
@@ -19,6 +20,7 @@ rn_status rn_options_create(rn_options **options)
 void rn_options_free(rn_options *options)
 {
     if (options != NULL) {
+        rn_thread_pool_free(options->thread_pool);
         rn_arena_release(&options->arena);
         free(options);
     }
@@ -26,9 +28,16 @@ void rn_options_free(rn_options *options)
 
 rn_status rn_options_set_threads(rn_options *options, int threads)
 {
-    RN_TRY(rn_workers_check_threads(threads));
+    RN_TRY(rn_check_thread_count(threads));
     options->threads = threads;
     return RN_OK;
+}
+
+void rn_options_set_thread_pool(rn_options *options, rn_thread_pool *pool)
+{
+    rn_thread_pool *earlier = options->thread_pool;
+    options->thread_pool = rn_thread_pool_retain(pool);
+    rn_thread_pool_free(earlier);
 }
 
 void rn_options_set_optimize(rn_options *options, bool optimize)
@@ -196,6 +205,7 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
     *copy = options != NULL ? *options : (rn_options){0};
     copy->arena = (rn_arena){0};
     copy->data_folder = NULL;
+    rn_thread_pool_retain(copy->thread_pool);
 
     const rn_gradient_request *request = copy->gradients;
     for (copy->gradients = NULL; request != NULL; request = request->next) {

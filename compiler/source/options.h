@@ -31,6 +31,7 @@ struct rn_options {
     size_t memory_limit;
     int64_t load_time_limit_ns;
     int threads;
+    rn_thread_pool *thread_pool; /* a reference, or NULL */
     bool only_lowers;
     bool maps_files;
     rn_isa isa;
@@ -52,7 +53,10 @@ static inline rn_allocator rn_options_allocator(const rn_options *options)
 RN_MUST_CHECK rn_status rn_options_open_allocator(const rn_options *options,
                                                   rn_allocator *allocator);
 
-/* Copies `options`, which may be NULL, with their lists in `arena`. The folder is left out. */
+/*
+ * Copies `options`, which may be NULL, with their lists in `arena`. The folder is left out. Even if
+ * this fails, the copy has a reference to the thread pool, which its owner frees.
+ */
 RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
                                         rn_arena *arena);
 

@@ -8,6 +8,7 @@
 
 #include "runnel/status.h"
 #include "runnel/tensor.h"
+#include "runnel/thread_pool.h"
 
 #include <stdbool.h>
 
@@ -47,6 +48,13 @@ RN_API void rn_options_free(rn_options *options);
  * refuses to start are done without.
  */
 RN_API RN_MUST_CHECK rn_status rn_options_set_threads(rn_options *options, int threads);
+
+/*
+ * Has the model take its workers from `pool`, for the load and for all its sessions and streams. A
+ * thread count of 0, or one above the pool's, then stands for the pool's. NULL, the default, gives
+ * the model a pool of its own.
+ */
+RN_API void rn_options_set_thread_pool(rn_options *options, rn_thread_pool *pool);
 
 /* Whether to fold and fuse the graph. On by default. */
 RN_API void rn_options_set_optimize(rn_options *options, bool optimize);

@@ -35,5 +35,6 @@
 #include "runnel/stream.h"
 #include "runnel/stream_options.h"
 #include "runnel/tensor.h"
+#include "runnel/thread_pool.h"
 
 #endif

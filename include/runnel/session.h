@@ -1,7 +1,7 @@
 /*
- * Running a model on whole tensors. A session holds one caller's buffers and worker threads: one
- * thread uses it at a time, and each thread that runs a shared model has its own. After any failure
- * a session can be used again.
+ * Running a model on whole tensors. A session holds one caller's buffers, and borrows workers from
+ * the model's thread pool. One thread uses it at a time, so each thread that runs a shared model
+ * has its own. After any failure a session can be used again.
  */
 #ifndef RUNNEL_SESSION_H
 #define RUNNEL_SESSION_H

@@ -80,6 +80,7 @@ rn_status rn_builder_create(const rn_options *options, rn_builder **builder)
 void rn_builder_free(rn_builder *builder)
 {
     if (builder != NULL && builder->parent == NULL) {
+        rn_thread_pool_free(builder->shop->options.thread_pool);
         rn_source_free(builder->shop->source);
         rn_arena arena = builder->shop->arena;
         rn_arena_release(&arena);

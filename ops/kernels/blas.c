@@ -94,11 +94,11 @@ static void begin_call(void)
 static bool can_start_workers(int processors)
 {
     int threads = RN_MIN(2 * processors - 1, RN_MAX_THREADS);
-    rn_workers *workers = NULL;
-    bool can_start = rn_workers_create(&(rn_allocator){0}, threads, &workers) == RN_OK &&
-                     rn_workers_count(workers) == threads;
+    rn_thread_pool pool = {0};
+    rn_crew_loan loan;
+    bool can_start = rn_thread_pool_lend(&pool, threads, &loan) == RN_OK && loan.threads == threads;
 
-    rn_workers_free(workers);
+    rn_crew_loan_end(&loan);
     return can_start;
 }
 

@@ -31,7 +31,7 @@ RN_MUST_CHECK rn_status rn_blas_require(void);
 /* Whether OpenBLAS can be used, is a thread-safe build, and keeps to the thread that calls it. */
 bool rn_blas_suits_workers(void);
 
-/* Sizes may be 0. The rows are shared among the pool's threads if OpenBLAS suits that. */
+/* Sizes may be 0. The rows are shared among the workers if OpenBLAS suits that. */
 void rn_blas_multiply(rn_workers *workers, const rn_blas_product *product);
 
 /* The same without OpenBLAS, and many times slower. An element's bits depend only on its terms. */

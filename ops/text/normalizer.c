@@ -1,5 +1,4 @@
 /* StringNormalizer: drops stop words and changes case, by Unicode's rules for single characters. */
-#include "ops/operators.h"
 #include "ops/shared/operators.h"
 #include "ops/text/letter_case.h"
 #include "ops/text/lookup.h"

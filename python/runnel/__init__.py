@@ -24,6 +24,7 @@ from runnel._options import (
 )
 from runnel._session import InferenceSession
 from runnel._stream import Stream, StreamOutput
+from runnel._thread_pool import ThreadPool
 
 __version__: str = _c.version().decode()
 
@@ -44,6 +45,7 @@ __all__ = [
     "SessionOptions",
     "Stream",
     "StreamOutput",
+    "ThreadPool",
     "UnsupportedError",
     "__version__",
     "blas_use_one_thread",

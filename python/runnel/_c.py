@@ -41,9 +41,13 @@ tensor_count = quick("tensor_count", c_size_t, c_void_p)
 tensor_data = quick("tensor_data", c_void_p, c_void_p)
 tensor_item = quick("tensor_item", c_void_p, c_void_p, c_size_t)
 
+thread_pool_create = quick("thread_pool_create", Status, c_int, c_void_p)
+thread_pool_free = quick("thread_pool_free", None, c_void_p)
+
 options_create = quick("options_create", Status, c_void_p)
 options_free = quick("options_free", None, c_void_p)
 options_set_threads = quick("options_set_threads", Status, c_void_p, c_int)
+options_set_thread_pool = quick("options_set_thread_pool", None, c_void_p, c_void_p)
 options_set_optimize = quick("options_set_optimize", None, c_void_p, c_bool)
 options_set_map_files = quick("options_set_map_files", None, c_void_p, c_bool)
 options_set_load_time_limit = quick("options_set_load_time_limit", Status, c_void_p, c_double)

@@ -100,6 +100,8 @@ class Model:
         _c.options_set_memory_limit(options, c_integer(choices.memory_limit, 2**64))
         _c.options_set_load_time_limit(options, choices.load_time_limit)
 
+        if choices.thread_pool is not None:
+            _c.options_set_thread_pool(options, choices.thread_pool._handle)
         if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
             _c.options_set_data_folder(options, os.fsencode(folder))
 

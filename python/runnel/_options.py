@@ -13,6 +13,7 @@ import numpy.typing as npt
 from runnel import _c
 from runnel._binding import Handle
 from runnel._errors import InputError
+from runnel._thread_pool import ThreadPool
 from runnel._types import Array
 
 CPU_PROVIDER = "CPUExecutionProvider"
@@ -43,6 +44,9 @@ class SessionOptions:
 
     intra_op_num_threads: int = 0
     """The threads of one run, the caller's included. 0 is one for each usable core."""
+
+    thread_pool: ThreadPool | None = None
+    """Workers to share with other sessions. Without it, a session has a pool of its own."""
 
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
 

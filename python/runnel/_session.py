@@ -142,7 +142,7 @@ class InferenceSession:
         }
 
     def _take_session(self) -> _Session:
-        # A fork leaves the sessions' worker threads behind.
+        # C sessions that came through a fork have no workers, whereas new ones do.
         if self._process != os.getpid():
             self._process, self._idle = os.getpid(), []
 

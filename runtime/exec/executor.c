@@ -288,7 +288,8 @@ void rn_environment_start_draws(rn_environment *environment)
 rn_status rn_environment_set_threads(rn_environment *environment, int threads)
 {
     rn_workers *workers = NULL;
-    RN_TRY(rn_workers_create(&environment->allocator, threads, &workers));
+    RN_TRY(rn_workers_create(&environment->allocator, environment->machine.thread_pool, threads,
+                             &workers));
     rn_workers_set_interrupt(workers, &environment->interrupt);
 
     rn_workers_free(environment->machine.workers);

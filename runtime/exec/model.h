@@ -79,7 +79,7 @@ typedef struct {
 struct rn_model {
     rn_allocator allocator;
     rn_arena *arena;
-    rn_machine machine; /* without a pool */
+    rn_machine machine; /* without workers */
     rn_isa isa;
     int threads;
 

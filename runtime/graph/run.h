@@ -16,6 +16,7 @@ enum {
 struct rn_machine {
     const struct rn_kernels *kernels;
     rn_registry operators;
+    rn_thread_pool *thread_pool; /* where `workers` are borrowed from */
     rn_workers *workers;
     rn_generator *draws; /* NULL while a model loads, when only pure operators run */
     rn_gemm_choice gemm;

@@ -8,7 +8,7 @@
  *     ...
  *     rn_float_mode_leave(hosts_mode);
  *
- * Such pairs nest. A pool's workers take the mode of the thread that gives them a job. No call here
+ * Such pairs nest. Workers take the mode of the thread that gives them a job. No call here
  * makes a system call, or writes a register that already holds what is wanted.
  */
 #ifndef RN_OS_FLOAT_MODE_H

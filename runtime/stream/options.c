@@ -125,7 +125,7 @@ rn_status rn_stream_options_set_quantum(rn_stream_options *options, int64_t fram
 
 rn_status rn_stream_options_set_threads(rn_stream_options *options, int threads)
 {
-    RN_TRY(rn_workers_check_threads(threads));
+    RN_TRY(rn_check_thread_count(threads));
     options->threads = threads;
     return RN_OK;
 }

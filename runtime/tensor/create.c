@@ -1,7 +1,7 @@
 /* Making and freeing the tensors that callers own. */
 #include "runtime/base/allocator.h"
-#include "runtime/base/float_mode.h"
 #include "runtime/base/integer.h"
+#include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>

@@ -3,8 +3,6 @@
 
 #include "runtime/base/allocator.h"
 #include "runtime/base/integer.h"
-#include "runtime/os/float_mode.h"
-#include "runtime/tensor/indirect.h"
 
 #include <string.h>
 

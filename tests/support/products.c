@@ -78,7 +78,8 @@ void test_each_table_and_thread_count(int rounds,
     for (size_t i = 0; i < RN_COUNT_OF(thread_counts); i++) {
         rn_allocator heap = {0};
         rn_workers *workers = NULL;
-        REQUIRE_OK(rn_workers_create(&heap, thread_counts[i], &workers));
+        rn_thread_pool pool = {0};
+        REQUIRE_OK(rn_workers_create(&heap, &pool, thread_counts[i], &workers));
 
         for (size_t table = 0; test_table(table) != NULL; table++) {
             for (int round = 0; round < rounds; round++) {

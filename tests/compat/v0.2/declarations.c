@@ -3,6 +3,10 @@
 
 /* NOLINTBEGIN(readability-redundant-declaration) */
 
+rn_status rn_thread_pool_create(int threads, rn_thread_pool **pool);
+void rn_thread_pool_free(rn_thread_pool *pool);
+void rn_options_set_thread_pool(rn_options *options, rn_thread_pool *pool);
+
 size_t rn_model_default_input_count(const rn_model *model);
 const rn_port *rn_model_default_input_at(const rn_model *model, size_t index);
 rn_status rn_session_unbind(rn_session *session, const char *name);

@@ -6,6 +6,11 @@ from dataclasses import dataclass
 @dataclass(kw_only=True)
 class SessionOptions:
     map_files: bool = False
+    thread_pool: "ThreadPool | None" = None
+
+
+class ThreadPool:
+    def __init__(self, threads=0): ...
 
 
 class InferenceSession:

@@ -157,7 +157,8 @@ static void run(const rn_kernels *kernels, rn_workers *workers, const rn_attenti
 static void check_against_twin(const rn_kernels *kernels)
 {
     rn_workers *workers = NULL;
-    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, 3, &workers));
+    rn_thread_pool pool = {0};
+    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, &pool, 3, &workers));
 
     for (int round = 0; round < 160; round++) {
         rn_attention attention;

@@ -78,7 +78,8 @@ static void threads_may_multiply_at_once(void)
 
     rn_allocator heap = {0};
     rn_workers *workers = NULL;
-    REQUIRE_OK(rn_workers_create(&heap, 4, &workers));
+    rn_thread_pool pool = {0};
+    REQUIRE_OK(rn_workers_create(&heap, &pool, 4, &workers));
 
     bool is_wrong[PRODUCTS] = {0};
     rn_workers_run(workers, PRODUCTS, square_a_constant_matrix, is_wrong);

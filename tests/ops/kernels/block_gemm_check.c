@@ -122,7 +122,8 @@ static void check_trial(const rn_kernels *kernels, rn_workers *workers, int tria
 static void check_trials(const rn_kernels *kernels)
 {
     rn_workers *workers = NULL;
-    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, 3, &workers));
+    rn_thread_pool pool = {0};
+    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, &pool, 3, &workers));
 
     for (int trial = 0; trial < 120; trial++) {
         check_trial(kernels, workers, trial);

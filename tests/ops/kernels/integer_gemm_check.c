@@ -241,7 +241,8 @@ static void check_trial(const rn_kernels *kernels, rn_workers *workers)
 static void check_trials(const rn_kernels *kernels)
 {
     rn_workers *workers = NULL;
-    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, 3, &workers));
+    rn_thread_pool pool = {0};
+    REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, &pool, 3, &workers));
 
     for (int i = 0; i < 250; i++) {
         check_trial(kernels, i % 4 == 0 ? workers : NULL);
