@@ -2,9 +2,9 @@
 #include "cli/arguments/card.h"
 #include "cli/arguments/command_line.h"
 #include "cli/base/json.h"
+#include "cli/base/table.h"
 #include "cli/base/text.h"
 #include "cli/commands/command.h"
-#include "cli/showing/table.h"
 #include "loaders/card/suggest.h"
 #include "runnel/runnel.h"
 

@@ -6,7 +6,7 @@ pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET
 # Only FFmpeg's headers are needed here. Its libraries are loaded when a file first needs them.
 find_path(FFMPEG_INCLUDE_DIR libavformat/version_major.h PATH_SUFFIXES ffmpeg REQUIRED)
 
-file(GLOB data_sources CONFIGURE_DEPENDS loaders/data/*.c)
+file(GLOB_RECURSE data_sources CONFIGURE_DEPENDS loaders/data/*.c pipeline/*.c)
 add_library(runnel_data STATIC ${data_sources})
 target_link_libraries(runnel_data PUBLIC runnel_card_static PkgConfig::CLI_LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(runnel_data SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIR})

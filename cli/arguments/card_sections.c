@@ -1,8 +1,8 @@
 /* Reads what a card says of each input and output. The card library has checked every value. */
 #include "cli/arguments/card_sections.h"
 
-#include "cli/arguments/roles.h"
 #include "cli/base/json.h"
+#include "cli/inputs/roles.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define CLI_ARGUMENTS_CARD_SECTIONS_H
 
 #include "cli/arguments/arguments.h"
-#include "loaders/data/pixels.h"
+#include "pipeline/image/pixels.h"
 
 /* A section of the card, such as "image"; NULL when there is none, or no card. */
 const cJSON *card_input(const cli_arguments *arguments, const char *name, const char *section);

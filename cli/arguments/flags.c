@@ -2,7 +2,7 @@
 #include "cli/arguments/flags.h"
 
 #include "cli/base/memory.h"
-#include "cli/showing/table.h"
+#include "cli/base/table.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Compares two tensors, and says how they differ. */
 #include "cli/checking/compare.h"
 
+#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
-#include "cli/showing/excerpt.h"
-#include "loaders/data/element.h"
+#include "pipeline/base/element.h"
 
 #include <float.h>
 #include <math.h>

@@ -9,7 +9,7 @@
 #include "cli/running/recording.h"
 #include "loaders/data/file.h"
 #include "loaders/data/json_text.h"
-#include "loaders/data/text_file.h"
+#include "pipeline/base/text_file.h"
 #include "runnel/load.h"
 
 #include <dirent.h>

@@ -1,13 +1,13 @@
 /* runnel bench: how long a model takes to load and to run, and in how much memory. */
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
+#include "cli/base/table.h"
+#include "cli/binding/inputs.h"
+#include "cli/binding/seeded.h"
 #include "cli/commands/command.h"
-#include "cli/inputs/inputs.h"
-#include "cli/inputs/seeded.h"
 #include "cli/running/streamer.h"
 #include "cli/saving/originals.h"
 #include "cli/showing/profile.h"
-#include "cli/showing/table.h"
 #include "loaders/data/save.h"
 
 #include <math.h>

@@ -1,14 +1,14 @@
 /* runnel info: what a model takes and gives, and what the optimizer made of it. */
-#include "cli/arguments/names.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
+#include "cli/base/names.h"
+#include "cli/base/table.h"
+#include "cli/binding/inputs.h"
 #include "cli/commands/command.h"
-#include "cli/inputs/inputs.h"
 #include "cli/running/runner.h"
 #include "cli/showing/draft.h"
 #include "cli/showing/graph_view.h"
 #include "cli/showing/stream_view.h"
-#include "cli/showing/table.h"
 
 #include <stdio.h>
 #include <stdlib.h>

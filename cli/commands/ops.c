@@ -1,8 +1,8 @@
 /* runnel ops: lists the operators, with their opsets and dtypes. */
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
+#include "cli/base/table.h"
 #include "cli/commands/command.h"
-#include "cli/showing/table.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* runnel run: a run on the user's files, with the outputs printed or saved. */
 #include "cli/arguments/card_sections.h"
+#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/binding/turns.h"
 #include "cli/commands/command.h"
-#include "cli/inputs/turns.h"
 #include "cli/saving/outputs.h"
-#include "cli/showing/excerpt.h"
 #include "cli/showing/views.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* runnel stream: a signal pushed in chunks, with results written as they come. */
 #include "cli/base/memory.h"
+#include "cli/binding/turns.h"
 #include "cli/commands/command.h"
-#include "cli/inputs/turns.h"
 #include "cli/running/recording.h"
 #include "cli/saving/outputs.h"
 #include "cli/showing/json_lines.h"

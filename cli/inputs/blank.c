@@ -1,8 +1,8 @@
 /* Makes a tensor in an input's shape. */
 #include "cli/inputs/blank.h"
 
+#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
-#include "cli/showing/excerpt.h"
 
 #include <stdlib.h>
 

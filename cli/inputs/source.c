@@ -2,12 +2,12 @@
 #include "cli/inputs/source.h"
 
 #include "cli/arguments/card_sections.h"
-#include "cli/arguments/names.h"
+#include "cli/base/names.h"
 #include "cli/base/text.h"
 #include "loaders/data/audio.h"
-#include "loaders/data/element.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
+#include "pipeline/base/element.h"
 #include "runnel/load.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* Loads a model with the shared flags, and holds what running it takes. */
 #include "cli/running/runner.h"
 
-#include "cli/arguments/names.h"
-#include "cli/arguments/pin.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
+#include "cli/base/names.h"
+#include "cli/inputs/pin.h"
 #include "runnel/load.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #include "cli/running/streamer.h"
 
 #include "cli/arguments/card_sections.h"
-#include "cli/arguments/stream_setup.h"
 #include "cli/base/memory.h"
-#include "loaders/data/element.h"
+#include "cli/running/stream_setup.h"
+#include "pipeline/base/element.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLI_RUNNING_STREAMER_H
 #define CLI_RUNNING_STREAMER_H
 
-#include "cli/inputs/feed.h"
+#include "cli/running/feed.h"
 
 /* Some frames of one output. */
 typedef struct {

@@ -2,9 +2,9 @@
 #include "cli/saving/outputs.h"
 
 #include "cli/arguments/card_sections.h"
+#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
-#include "cli/showing/excerpt.h"
 #include "loaders/data/audio.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"

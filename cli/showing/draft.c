@@ -1,18 +1,18 @@
 /* Drafts a card from a model's shapes and the command line. */
 #include "cli/showing/draft.h"
 
-#include "cli/arguments/roles.h"
-#include "cli/arguments/stream_setup.h"
+#include "cli/base/excerpt.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
-#include "cli/inputs/seeded.h"
+#include "cli/binding/seeded.h"
+#include "cli/inputs/roles.h"
 #include "cli/inputs/source.h"
-#include "cli/showing/excerpt.h"
+#include "cli/running/stream_setup.h"
 #include "cli/showing/stream_view.h"
-#include "loaders/data/element.h"
 #include "loaders/data/json_array.h"
-#include "loaders/data/pixels.h"
+#include "pipeline/base/element.h"
+#include "pipeline/image/pixels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* Prints frames as JSON, with the digits that bring back their exact values. */
 #include "cli/showing/json_lines.h"
 
+#include "cli/base/excerpt.h"
 #include "cli/base/json.h"
 #include "cli/base/text.h"
-#include "cli/showing/excerpt.h"
-#include "loaders/data/element.h"
+#include "pipeline/base/element.h"
 
 #include <float.h>
 #include <inttypes.h>

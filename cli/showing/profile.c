@@ -2,7 +2,7 @@
 #include "cli/showing/profile.h"
 
 #include "cli/base/json.h"
-#include "cli/showing/table.h"
+#include "cli/base/table.h"
 #include "loaders/data/failure.h"
 
 #include <stdio.h>

@@ -1,11 +1,11 @@
 /* Asks the library about a stream, for `info --axis`. */
 #include "cli/showing/stream_view.h"
 
-#include "cli/arguments/stream_setup.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
+#include "cli/base/table.h"
 #include "cli/base/text.h"
-#include "cli/showing/table.h"
+#include "cli/running/stream_setup.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,10 @@
 #include "cli/showing/views.h"
 
 #include "cli/arguments/card_sections.h"
+#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
-#include "cli/showing/excerpt.h"
-#include "loaders/data/element.h"
+#include "pipeline/base/element.h"
 
 #include <math.h>
 #include <stdlib.h>

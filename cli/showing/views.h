@@ -6,8 +6,8 @@
 #define CLI_SHOWING_VIEWS_H
 
 #include "cli/running/streamer.h"
-#include "cli/showing/labels.h"
-#include "cli/showing/segments.h"
+#include "pipeline/answer/labels.h"
+#include "pipeline/answer/segments.h"
 
 typedef enum {
     VIEW_NONE,

@@ -1,8 +1,8 @@
 /* Encodes a tensor as a sound file, with libsndfile. */
 #include "loaders/data/audio.h"
-#include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/save.h"
+#include "pipeline/base/element.h"
 
 #include <math.h>
 #include <sndfile.h>

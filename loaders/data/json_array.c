@@ -1,10 +1,10 @@
 /* Turns nested arrays, as cJSON reads them, into a tensor. */
 #include "loaders/data/json_array.h"
 
-#include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/json_text.h"
-#include "loaders/data/text_file.h"
+#include "pipeline/base/element.h"
+#include "pipeline/base/text_file.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "loaders/data/json_text.h"
 
 #include "loaders/data/failure.h"
-#include "loaders/data/text_file.h"
+#include "pipeline/base/text_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>

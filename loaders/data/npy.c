@@ -1,11 +1,11 @@
 /* Moves arrays between .npy files and tensors. */
 #include "loaders/data/npy.h"
 
-#include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/npy_header.h"
 #include "loaders/data/npy_strings.h"
 #include "loaders/data/save.h"
+#include "pipeline/base/element.h"
 
 #include <stdlib.h>
 #include <string.h>

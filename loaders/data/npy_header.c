@@ -1,8 +1,8 @@
 /* Reads and writes the header of a .npy file. */
 #include "loaders/data/npy_header.h"
 
-#include "loaders/data/element.h"
 #include "loaders/data/failure.h"
+#include "pipeline/base/element.h"
 
 #include <ctype.h>
 #include <errno.h>

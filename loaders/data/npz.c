@@ -1,10 +1,10 @@
 /* Moves arrays between .npz archives and tensors, through libzip. */
 #include "loaders/data/npz.h"
 
-#include "loaders/data/element.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/save.h"
+#include "pipeline/base/element.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,22 @@
+/* Several files for one input, each of which gets a turn on the same loaded model. */
+#ifndef CLI_BINDING_TURNS_H
+#define CLI_BINDING_TURNS_H
+
+#include "cli/running/runner.h"
+
+typedef struct {
+    const char *file;        /* NULL when there is only one turn */
+    const char *output_path; /* from -o, with the file's name for {}; or NULL */
+    bool is_last;            /* the work sets it to leave the other files alone */
+} file_turn;
+
+/* Does a command's work on the inputs that the runner holds. */
+typedef bool turn_fn(void *context, cli_runner *runner, file_turn *turn);
+
+/*
+ * Binds the files of -i, and does the work once, or once for each of several. Then a failure is
+ * reported and the next file is tried, and the whole fails at the end.
+ */
+bool turns_take(const cli_arguments *arguments, cli_runner *runner, turn_fn *work, void *context);
+
+#endif
