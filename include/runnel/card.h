@@ -9,6 +9,7 @@
 #ifndef RUNNEL_CARD_H
 #define RUNNEL_CARD_H
 
+#include "runnel/card_sections.h"
 #include "runnel/model.h"
 #include "runnel/options.h"
 #include "runnel/stream_options.h"
@@ -56,10 +57,83 @@ RN_API RN_MUST_CHECK rn_status rn_card_apply_pins(const rn_card *card, rn_option
 RN_API RN_MUST_CHECK rn_status rn_card_check_model(const rn_card *card, const rn_model *model);
 
 /*
- * The whole card as JSON with the same keys, for programs that prepare inputs and show outputs.
- * Paths have the card's folder before them, and what may be one item or a list is a list. Valid as
- * long as the card.
+ * The rest gives the card's contents, which are valid as long as the card. Paths have the card's
+ * folder before them. Except in rn_card_json, a NULL card stands for one that says nothing.
  */
+
+/*
+ * What the card says of one input or output. At most one section is not NULL. Later releases add
+ * kinds of section at the end.
+ */
+typedef struct rn_card_port {
+    const char *name;
+    const rn_image_section *image;
+    const rn_audio_section *audio;
+    const rn_labels_section *labels;
+    const rn_segments_section *segments;
+} rn_card_port;
+
+/* Never NULL: for a name that the card does not list, all fields are. */
+RN_API const rn_card_port *rn_card_input(const rn_card *card, const char *name);
+RN_API const rn_card_port *rn_card_output(const rn_card *card, const char *name);
+
+/* In the card's order. NULL when `index` is past the last one. */
+RN_API const rn_card_port *rn_card_input_at(const rn_card *card, size_t index);
+RN_API const rn_card_port *rn_card_output_at(const rn_card *card, size_t index);
+
+typedef struct rn_card_dim {
+    const char *name; /* a symbol, or INPUT:INDEX */
+    int64_t size;
+} rn_card_dim;
+
+/* The card's `dims`. NULL when `index` is past the last one. */
+RN_API const rn_card_dim *rn_card_dim_at(const rn_card *card, size_t index);
+
+/* Whether the card has `pins`. Their values take their types from the model. */
+RN_API bool rn_card_has_pins(const rn_card *card);
+
+/* An output that is fed back to an input. */
+typedef struct rn_card_state {
+    const char *output;
+    const char *input;
+} rn_card_state;
+
+enum {
+    RN_CARD_WINDOW_ALL = -1
+};
+
+/* A number is 0 where the card does not give it. */
+typedef struct rn_card_streamed_input {
+    const char *name;
+    int64_t window; /* or RN_CARD_WINDOW_ALL */
+    int64_t hop;
+    int64_t rate;
+} rn_card_streamed_input;
+
+/* A number is 0 where the card does not give it. Later releases add fields at the end. */
+typedef struct rn_card_stream {
+    const char *const *axes;
+    size_t axis_count;
+    const rn_card_state *states;
+    size_t state_count;
+    const rn_card_streamed_input *inputs;
+    size_t input_count;
+    int64_t capacity;
+    int64_t quantum;
+    int64_t modulus;
+    int64_t remainder;
+} rn_card_stream;
+
+/* Never NULL: a card without `stream` gives one with no axes. */
+RN_API const rn_card_stream *rn_card_stream_section(const rn_card *card);
+
+/*
+ * Whether even a whole signal must be streamed: the card has `stream`, and either its model goes in
+ * steps or an output has `segments`, whose times come from the stream's rates.
+ */
+RN_API bool rn_card_needs_stream(const rn_card *card);
+
+/* The whole card as JSON with the same keys. What may be one item or a list is a list. */
 RN_API const char *rn_card_json(const rn_card *card);
 
 #endif

@@ -20,6 +20,7 @@ static rn_status read_card(rn_card *card)
 {
     CARD_TRY(rn_card_tree_read(card->path, &card->root));
     CARD_TRY(rn_card_validate(&card->root));
+    CARD_TRY(rn_card_contents_read(&card->root, &card->contents));
     return rn_card_write_json(&card->root, &card->json);
 }
 
@@ -42,6 +43,7 @@ rn_status rn_card_load(const char *path, rn_card **card)
 void rn_card_free(rn_card *card)
 {
     if (card != NULL) {
+        rn_card_contents_release(&card->contents);
         rn_card_tree_release(&card->root);
         free(card->json);
         free(card->path);
@@ -51,7 +53,7 @@ void rn_card_free(rn_card *card)
 
 const char *rn_card_model_path(const rn_card *card)
 {
-    return rn_card_member(&card->root, "model")->text;
+    return card->contents.model_path;
 }
 
 const char *rn_card_json(const rn_card *card)

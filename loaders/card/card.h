@@ -2,12 +2,14 @@
 #ifndef RN_CARD_CARD_H
 #define RN_CARD_CARD_H
 
-#include "loaders/card/tree.h"
-#include "runnel/card.h"
+#include "loaders/card/contents.h"
 
 struct rn_card {
     char *path;
-    card_node root; /* valid by the format's rules */
+    card_contents contents;
+
+    /* The document holds the contents' text, the values of pins, and the lines for messages. */
+    card_node root;
     char *json;
 };
 

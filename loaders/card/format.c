@@ -1,5 +1,6 @@
 /* Version 1 of the card format. docs/cards.md says what each key means. */
 #include "loaders/card/schema.h"
+#include "runnel/card_sections.h"
 
 #include <float.h>
 #include <string.h>
@@ -7,17 +8,31 @@
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define SECTION(...) .kind = RULE_SECTION, .members = ((const card_rule[]){__VA_ARGS__, {0}})
 #define NAMES(...) .kind = RULE_NAMES, .members = (&(const card_rule){__VA_ARGS__})
-#define CHOICE(...) .kind = RULE_CHOICE, .words = WORDS(__VA_ARGS__)
+#define CHOICE(list) .kind = RULE_CHOICE, .words = (list)
 #define INTEGER(from, to) .kind = RULE_INTEGER, .low = (from), .high = (to)
 #define REAL(from, to) .kind = RULE_REAL, .low = (from), .high = (to)
 #define PER_CHANNEL(from, to) REAL(from, to), .is_list = true, .check = check_per_channel
 
 enum {
-    MAX_SIDE = 16384,
-    MAX_SAMPLE_RATE = 768000,
-    MAX_CHANNELS = 1024,
-    MAX_RATIO = 65536,
+    MAX_RATIO = 65536
 };
+
+/* A choice's value is its position, so these follow the enums. "" stands for no word. */
+static const char *const fits[] = {
+    [RN_FIT_STRETCH] = "stretch", [RN_FIT_CROP] = "crop", [RN_FIT_LETTERBOX] = "letterbox", NULL};
+static const char *const filters[] = {
+    [RN_FILTER_BILINEAR] = "bilinear", [RN_FILTER_BICUBIC] = "bicubic", NULL};
+static const char *const channel_orders[] = {[RN_CHANNELS_BY_SHAPE] = "",
+                                             [RN_CHANNELS_RGB] = "rgb",
+                                             [RN_CHANNELS_BGR] = "bgr",
+                                             [RN_CHANNELS_GRAY] = "gray",
+                                             NULL};
+static const char *const layouts[] = {
+    [RN_LAYOUT_BY_SHAPE] = "", [RN_LAYOUT_NCHW] = "nchw", [RN_LAYOUT_NHWC] = "nhwc", NULL};
+static const char *const activations[] = {[RN_ACTIVATION_NONE] = "none",
+                                          [RN_ACTIVATION_SOFTMAX] = "softmax",
+                                          [RN_ACTIVATION_SIGMOID] = "sigmoid",
+                                          NULL};
 
 static rn_status check_per_channel(const card_node *list)
 {
@@ -95,26 +110,26 @@ static rn_status check_length(const card_node *length)
 
 /* How pixels and numbers correspond, in either direction. */
 #define PIXEL_RULES                                                                           \
-    {"channels", CHOICE("rgb", "bgr", "gray")}, {"layout", CHOICE("nchw", "nhwc")},           \
+    {"channels", CHOICE(channel_orders)}, {"layout", CHOICE(layouts)},                        \
         {"full_scale", REAL(FLT_EPSILON, FLT_MAX)}, {"mean", PER_CHANNEL(-FLT_MAX, FLT_MAX)}, \
     {                                                                                         \
         "std", PER_CHANNEL(-FLT_MAX, FLT_MAX)                                                 \
     }
 
 static const card_rule input_image[] = {
-    {"width", INTEGER(1, MAX_SIDE)},
-    {"height", INTEGER(1, MAX_SIDE)},
-    {"fit", CHOICE("stretch", "crop", "letterbox")},
-    {"shorter_edge", INTEGER(1, MAX_SIDE)},
+    {"width", INTEGER(1, RN_MAX_IMAGE_SIDE)},
+    {"height", INTEGER(1, RN_MAX_IMAGE_SIDE)},
+    {"fit", CHOICE(fits)},
+    {"shorter_edge", INTEGER(1, RN_MAX_IMAGE_SIDE)},
     {"fill", PER_CHANNEL(0, UINT8_MAX)},
-    {"filter", CHOICE("bilinear", "bicubic")},
+    {"filter", CHOICE(filters)},
     PIXEL_RULES,
     {0},
 };
 
 static const card_rule audio[] = {
-    {"sample_rate", INTEGER(1, MAX_SAMPLE_RATE), .is_required = true},
-    {"channels", INTEGER(1, MAX_CHANNELS)},
+    {"sample_rate", INTEGER(1, RN_MAX_SAMPLE_RATE), .is_required = true},
+    {"channels", INTEGER(1, RN_MAX_AUDIO_CHANNELS)},
     {0},
 };
 
@@ -127,7 +142,7 @@ static const card_rule input[] = {
 static const card_rule labels[] = {
     {"file", .kind = RULE_PATH},
     {"names", RULE_TEXT, .is_list = true, .may_be_blank = true},
-    {"activation", CHOICE("none", "softmax", "sigmoid")},
+    {"activation", CHOICE(activations)},
     {"top_k", INTEGER(1, INT32_MAX)},
     {0},
 };

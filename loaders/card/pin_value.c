@@ -1,4 +1,4 @@
-/* Makes the tensor that a pin spells, in the dtype of its input. */
+/* Makes the tensor that a pin describes, in the dtype of its input. */
 #include "loaders/card/pin_value.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* The tensor that a pin spells. */
+/* The tensor that a pin describes. */
 #ifndef RN_CARD_PIN_VALUE_H
 #define RN_CARD_PIN_VALUE_H
 

@@ -26,10 +26,11 @@ static rn_status check_dims(const rn_card *card, const rn_options *trial, const 
     return status;
 }
 
-static rn_status apply_dims(const card_node *dims, rn_options *options)
+static rn_status apply_dims(const rn_card *card, rn_options *options)
 {
-    CARD_EACH (dim, dims) {
-        CARD_TRY(rn_options_pin_dim(options, dim->key, dim->integer));
+    const rn_card_dim *dim = NULL;
+    for (size_t i = 0; (dim = rn_card_dim_at(card, i)) != NULL; i++) {
+        CARD_TRY(rn_options_pin_dim(options, dim->name, dim->size));
     }
     return RN_OK;
 }
@@ -73,10 +74,10 @@ static rn_status apply_all(const rn_card *card, rn_options *trial, rn_options *o
     const card_node *dims = rn_card_member(&card->root, "dims");
     if (dims != NULL) {
         CARD_TRY(check_dims(card, trial, dims));
-        CARD_TRY(apply_dims(dims, options));
+        CARD_TRY(apply_dims(card, options));
 
         /* They settle the shapes that plain values fill. */
-        CARD_TRY(apply_dims(dims, trial));
+        CARD_TRY(apply_dims(card, trial));
     }
 
     const card_node *pins = rn_card_member(&card->root, "pins");

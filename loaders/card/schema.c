@@ -29,9 +29,10 @@ static void read_number(card_node *node)
 
 static bool take_word(card_node *node, const char *const *words)
 {
-    for (; words != NULL && *words != NULL; words++) {
-        if (rn_ascii_equal_in_any_case(node->text, *words)) {
-            memcpy(node->text, *words, strlen(*words) + 1);
+    for (int i = 0; words != NULL && words[i] != NULL; i++) {
+        if (*words[i] != '\0' && rn_ascii_equal_in_any_case(node->text, words[i])) {
+            memcpy(node->text, words[i], strlen(words[i]) + 1);
+            node->integer = i;
             return true;
         }
     }
@@ -46,7 +47,9 @@ static rn_status validate_choice(card_node *node, const char *name, const card_r
 
     card_choices choices = {.suggestion.typed = node->text};
     for (const char *const *word = rule->words; *word != NULL; word++) {
-        rn_card_offer(&choices, *word);
+        if (**word != '\0') {
+            rn_card_offer(&choices, *word);
+        }
     }
     return CARD_MISTAKE(node->place, "\"%s\" cannot be \"%s\"%s", name, node->text,
                         rn_card_advice(&choices));

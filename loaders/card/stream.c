@@ -1,66 +1,66 @@
 /* Turns a card's `stream` into the library's options. */
 #include "loaders/card/card.h"
 
-enum {
-    WINDOW_ALL = 0
-};
-
 bool rn_card_has_stream(const rn_card *card)
 {
-    return rn_card_member(&card->root, "stream") != NULL;
+    return rn_card_stream_section(card)->axis_count > 0;
 }
 
-static rn_status apply_input(const card_node *input, rn_stream_options *options)
+bool rn_card_needs_stream(const rn_card *card)
 {
-    const card_node *rate = rn_card_member(input, "rate");
-    if (rate != NULL) {
-        CARD_TRY(rn_stream_options_set_rate(options, input->key, rate->integer));
-    }
+    const rn_card_stream *stream = rn_card_stream_section(card);
+    bool is_needed = stream->state_count > 0 || stream->input_count > 0;
 
-    const card_node *window = rn_card_member(input, "window");
-    if (window == NULL) {
+    const rn_card_port *output = NULL;
+    for (size_t i = 0; (output = rn_card_output_at(card, i)) != NULL; i++) {
+        is_needed |= output->segments != NULL;
+    }
+    return is_needed && rn_card_has_stream(card);
+}
+
+static rn_status apply_input(const rn_card_streamed_input *input, rn_stream_options *options)
+{
+    if (input->rate > 0) {
+        CARD_TRY(rn_stream_options_set_rate(options, input->name, input->rate));
+    }
+    if (input->window == 0) {
         return RN_OK;
     }
 
-    const card_node *hop = rn_card_member(input, "hop");
-    int64_t size = window->kind == NODE_INTEGER ? window->integer : WINDOW_ALL;
-    int64_t usual_hop = size == WINDOW_ALL ? 1 : size;
-    return rn_stream_options_set_window(options, input->key, size,
-                                        hop != NULL ? hop->integer : usual_hop);
+    /* To the library, a window of 0 is all frames so far. */
+    bool is_all = input->window == RN_CARD_WINDOW_ALL;
+    int64_t usual_hop = is_all ? 1 : input->window;
+    return rn_stream_options_set_window(options, input->name, is_all ? 0 : input->window,
+                                        input->hop > 0 ? input->hop : usual_hop);
 }
 
-static rn_status apply_sizes(const card_node *stream, rn_stream_options *options)
+static rn_status apply_sizes(const rn_card_stream *stream, rn_stream_options *options)
 {
-    const card_node *capacity = rn_card_member(stream, "capacity");
-    if (capacity != NULL) {
-        CARD_TRY(rn_stream_options_set_capacity(options, capacity->integer));
+    if (stream->capacity > 0) {
+        CARD_TRY(rn_stream_options_set_capacity(options, stream->capacity));
     }
-
-    const card_node *quantum = rn_card_member(stream, "quantum");
-    if (quantum != NULL) {
-        CARD_TRY(rn_stream_options_set_quantum(options, quantum->integer));
+    if (stream->quantum > 0) {
+        CARD_TRY(rn_stream_options_set_quantum(options, stream->quantum));
     }
-
-    const card_node *length = rn_card_member(stream, "length");
-    if (length == NULL) {
-        return RN_OK;
+    if (stream->modulus > 0) {
+        CARD_TRY(rn_stream_options_set_remainder(options, stream->modulus, stream->remainder));
     }
-    return rn_stream_options_set_remainder(options, rn_card_member(length, "modulus")->integer,
-                                           rn_card_member(length, "remainder")->integer);
+    return RN_OK;
 }
 
 rn_status rn_card_apply_stream(const rn_card *card, rn_stream_options *options)
 {
-    const card_node *stream = rn_card_member(&card->root, "stream");
+    const rn_card_stream *stream = rn_card_stream_section(card);
 
-    CARD_EACH (axis, rn_card_member(stream, "axis")) {
-        CARD_TRY(rn_stream_options_add_axis(options, axis->text));
+    for (size_t i = 0; i < stream->axis_count; i++) {
+        CARD_TRY(rn_stream_options_add_axis(options, stream->axes[i]));
     }
-    CARD_EACH (binding, rn_card_member(stream, "state")) {
-        CARD_TRY(rn_stream_options_bind_state(options, binding->key, binding->text));
+    for (size_t i = 0; i < stream->state_count; i++) {
+        const rn_card_state *state = &stream->states[i];
+        CARD_TRY(rn_stream_options_bind_state(options, state->output, state->input));
     }
-    CARD_EACH (input, rn_card_member(stream, "inputs")) {
-        CARD_TRY(apply_input(input, options));
+    for (size_t i = 0; i < stream->input_count; i++) {
+        CARD_TRY(apply_input(&stream->inputs[i], options));
     }
     return apply_sizes(stream, options);
 }

@@ -22,8 +22,8 @@ typedef struct card_node {
     card_place place; /* of its key, if it has one */
     char *key;        /* NULL outside a mapping */
     char *text;       /* NULL for a list or a mapping */
-    int64_t integer;
-    double real; /* an integer has this too */
+    int64_t integer;  /* for a choice, the position of its word */
+    double real;      /* an integer has this too */
 
     struct card_node *first;
     struct card_node *next;
