@@ -7,6 +7,8 @@ string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" is_top_level)
 option(RUNNEL_BUILD_CLI "Build the runnel command" ${is_top_level})
 option(RUNNEL_BUILD_CARD "Build the library for model cards, which the command needs"
     ${is_top_level})
+option(RUNNEL_BUILD_PIPELINE "Beside that, build the library that carries cards out"
+    ${is_top_level})
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
 option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_level})
 option(RUNNEL_USE_OPENBLAS "Send float64 and some large products to OpenBLAS" ON)
@@ -32,6 +34,10 @@ include(cmake/library.cmake)
 
 if(RUNNEL_BUILD_CARD OR RUNNEL_BUILD_CLI)
     include(cmake/card.cmake)
+endif()
+
+if((RUNNEL_BUILD_CARD AND RUNNEL_BUILD_PIPELINE) OR RUNNEL_BUILD_CLI)
+    include(cmake/pipeline.cmake)
 endif()
 
 if(RUNNEL_BUILD_CLI)

@@ -20,7 +20,7 @@ static const cli_command *const commands[] = {
 int command_finish(bool ok)
 {
     if (!ok) {
-        print_line(stderr, "runnel: %s", failure_message());
+        PRINT_FAILURE();
     }
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

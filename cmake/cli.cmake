@@ -1,14 +1,14 @@
 # The runnel command. The libraries that read everyday files are linked here, and nowhere else.
 
 pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET
-    libcjson libjpeg libpng libutf8proc libzip sndfile soxr)
+    libcjson libjpeg libpng libutf8proc libzip sndfile)
 
 # Only FFmpeg's headers are needed here. Its libraries are loaded when a file first needs them.
 find_path(FFMPEG_INCLUDE_DIR libavformat/version_major.h PATH_SUFFIXES ffmpeg REQUIRED)
 
-file(GLOB_RECURSE data_sources CONFIGURE_DEPENDS loaders/data/*.c pipeline/*.c)
+file(GLOB data_sources CONFIGURE_DEPENDS loaders/data/*.c)
 add_library(runnel_data STATIC ${data_sources})
-target_link_libraries(runnel_data PUBLIC runnel_card_static PkgConfig::CLI_LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(runnel_data PUBLIC runnel_pipeline_static PkgConfig::CLI_LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(runnel_data SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIR})
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)

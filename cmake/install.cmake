@@ -22,12 +22,28 @@ endfunction()
 install_library_pair(runnel "ONNX inference runtime" ""
     ${RUNNEL_PROTOBUF_C_LDFLAGS} ${text_link_flags}
     -Wl,--gc-sections -lm -pthread -l${CMAKE_DL_LIBS})
-install(DIRECTORY include/runnel TYPE INCLUDE PATTERN card.h EXCLUDE)
+
+# Each header is installed with its library.
+set(header_folder ${PROJECT_SOURCE_DIR}/include/runnel)
+file(GLOB headers CONFIGURE_DEPENDS ${header_folder}/*.h)
+set(card_headers card.h card_sections.h)
+set(pipeline_headers picture.h pipeline.h result.h sound.h)
+list(TRANSFORM card_headers PREPEND ${header_folder}/)
+list(TRANSFORM pipeline_headers PREPEND ${header_folder}/)
+list(REMOVE_ITEM headers ${card_headers} ${pipeline_headers})
 
 if(TARGET runnel_card_shared)
     install_library_pair(runnel_card "Model cards for Runnel" runnel ${RUNNEL_YAML_LDFLAGS})
-    install(FILES include/runnel/card.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/runnel)
+    list(APPEND headers ${card_headers})
 endif()
+
+if(TARGET runnel_pipeline_shared)
+    install_library_pair(runnel_pipeline "Carries out Runnel's model cards" runnel-card
+        ${RUNNEL_PIPELINE_LIBRARIES_LDFLAGS})
+    list(APPEND headers ${pipeline_headers})
+endif()
+
+install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/runnel)
 
 install(EXPORT runnel NAMESPACE runnel:: FILE runnel-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(${staging_folder}/runnel-config-version.cmake

@@ -1,4 +1,4 @@
-# For find_package(runnel): runnel::runnel and runnel::card, and each with _static after it.
+# For find_package(runnel): runnel::runnel, runnel::card and runnel::pipeline, each also with _static.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)

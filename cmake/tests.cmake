@@ -4,7 +4,7 @@ pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
 
 file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC runnel_card_static PkgConfig::CUNIT)
+target_link_libraries(test_support PUBLIC runnel_pipeline_static PkgConfig::CUNIT)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests
     tests/*_test.c)
@@ -50,7 +50,7 @@ foreach(source ${example_sources})
     get_filename_component(name ${source} NAME_WE)
 
     add_executable(example_${name} ${source})
-    target_link_libraries(example_${name} PRIVATE runnel_shared m)
+    target_link_libraries(example_${name} PRIVATE runnel_pipeline_shared m)
     set_target_properties(example_${name} PROPERTIES
         OUTPUT_NAME ${name}
         RUNTIME_OUTPUT_DIRECTORY examples)
@@ -59,4 +59,4 @@ endforeach()
 # The compatibility tests compile these as a user would. This gives the linter their commands.
 file(GLOB_RECURSE compat_sources CONFIGURE_DEPENDS tests/compat/*.c)
 add_library(compat_objects OBJECT EXCLUDE_FROM_ALL ${compat_sources})
-target_link_libraries(compat_objects PRIVATE runnel_card_shared)
+target_link_libraries(compat_objects PRIVATE runnel_pipeline_shared)

@@ -35,32 +35,32 @@ static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *a
 {
     switch (flag) {
     case FLAG_AXIS:
-        words_append(&arguments->axes, word);
+        words_append(&arguments->stream.axes, word);
         return true;
     case FLAG_STATE:
-        words_append(&arguments->states, word);
+        words_append(&arguments->stream.states, word);
         return strchr(word, '=') || FAIL("\"%s\" is not of the form OUTPUT=INPUT", word);
     case FLAG_ONLY:
         arguments->only = word;
         return true;
     case FLAG_CHUNK:
-        return parse_chunk(word, &arguments->chunk);
+        return parse_chunk(word, &arguments->stream.chunk);
     case FLAG_PCM:
         return parse_pcm(word, &arguments->pcm);
     case FLAG_THRESHOLD:
         return parse_real(word, &arguments->threshold);
     case FLAG_WINDOW:
-        return parse_window(word, &arguments->windows);
+        return parse_window(word, &arguments->stream.windows);
     case FLAG_HOP:
-        return parse_hop(word, &arguments->hops);
+        return parse_hop(word, &arguments->stream.hops);
     case FLAG_RATE:
-        return parse_rate(word, &arguments->rates);
+        return parse_rate(word, &arguments->stream.rates);
     case FLAG_CAPACITY:
-        return parse_integer(word, 1, MAX_SIZE, &arguments->capacity);
+        return parse_integer(word, 1, MAX_SIZE, &arguments->stream.capacity);
     case FLAG_QUANTUM:
-        return parse_integer(word, 1, MAX_SIZE, &arguments->quantum);
+        return parse_integer(word, 1, MAX_SIZE, &arguments->stream.quantum);
     case FLAG_REMAINDER:
-        return parse_remainder(word, &arguments->remainder, &arguments->modulus);
+        return parse_remainder(word, &arguments->stream.remainder, &arguments->stream.modulus);
     default:
         return true;
     }
@@ -90,7 +90,7 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
     case FLAG_THREADS:
         return parse_integer(word, 1, MAX_THREADS, &arguments->threads);
     case FLAG_SAMPLE_RATE:
-        return parse_integer(word, 1, SOUND_MAX_RATE, &arguments->sample_rate);
+        return parse_integer(word, 1, RN_MAX_SAMPLE_RATE, &arguments->sample_rate);
     case FLAG_SEED:
         return parse_integer(word, 0, INT64_MAX, &arguments->seed);
     case FLAG_TOP_K:
@@ -123,24 +123,16 @@ bool arguments_have(const cli_arguments *arguments, cli_flag flag)
     return arguments->given & FLAG_BIT(flag);
 }
 
-size_t arguments_memory_limit(const cli_arguments *arguments)
-{
-    if (arguments_have(arguments, FLAG_MEMORY_LIMIT)) {
-        return arguments->memory_limit;
-    }
-    return rn_options_memory_limit(NULL);
-}
-
 void arguments_free(cli_arguments *arguments)
 {
     settings_free(&arguments->dims);
-    settings_free(&arguments->windows);
-    settings_free(&arguments->hops);
-    settings_free(&arguments->rates);
+    settings_free(&arguments->stream.windows);
+    settings_free(&arguments->stream.hops);
+    settings_free(&arguments->stream.rates);
     gradients_free(&arguments->gradients);
 
-    free(arguments->axes.items);
-    free(arguments->states.items);
+    free(arguments->stream.axes.items);
+    free(arguments->stream.states.items);
     free(arguments->operands.items);
     free(arguments->inputs.items);
     free(arguments->pins.items);

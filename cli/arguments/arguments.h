@@ -6,8 +6,6 @@
 #include "cli/arguments/values.h"
 #include "runnel/card.h"
 
-#include <cJSON.h>
-
 /* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
 typedef struct {
     const cli_grammar *grammar;
@@ -30,16 +28,7 @@ typedef struct {
     rn_isa isa;
     rn_gemm_choice gemm;
 
-    word_list axes;
-    word_list states;
-    setting_list windows;
-    setting_list hops;
-    setting_list rates;
-    int64_t chunk;
-    int64_t capacity;
-    int64_t quantum;
-    int64_t remainder;
-    int64_t modulus;
+    stream_settings stream;
     pcm_format pcm;
     const char *only;
     double threshold;
@@ -48,7 +37,6 @@ typedef struct {
     /* card_open sets these. */
     const char *model_path;
     rn_card *card;    /* NULL without one */
-    cJSON *card_tree; /* its contents */
     flag_set implied; /* by the card, for other flags that need them */
 } cli_arguments;
 
@@ -58,8 +46,5 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word);
 void arguments_free(cli_arguments *arguments);
 
 bool arguments_have(const cli_arguments *arguments, cli_flag flag);
-
-/* --memory-limit, or else the library's default. */
-size_t arguments_memory_limit(const cli_arguments *arguments);
 
 #endif

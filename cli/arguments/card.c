@@ -1,18 +1,16 @@
 /* Puts a card's settings behind the flags. The card library has checked every value. */
 #include "cli/arguments/card.h"
 
-#include "cli/base/json.h"
 #include "cli/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool shows_segments(const cli_arguments *arguments)
+static bool shows_segments(const rn_card *card)
 {
-    const cJSON *outputs = json_member(arguments->card_tree, "outputs");
-    const cJSON *output = NULL;
-    cJSON_ArrayForEach (output, outputs) {
-        if (json_member(output, "segments")) {
+    const rn_card_port *output = NULL;
+    for (size_t i = 0; (output = rn_card_output_at(card, i)); i++) {
+        if (output->segments) {
             return true;
         }
     }
@@ -20,88 +18,108 @@ static bool shows_segments(const cli_arguments *arguments)
 }
 
 /* `run` has no flags for streams. It streams only what a whole run would not give. */
-static bool uses_stream(const cli_arguments *arguments, const cJSON *stream)
+static bool uses_stream(const cli_arguments *arguments)
 {
     bool must_stream = arguments->grammar->required & FLAG_BIT(FLAG_AXIS);
-    TRY(stream && (must_stream || !(arguments->given & SESSION_FLAGS)));
+    TRY(must_stream || !(arguments->given & SESSION_FLAGS));
 
-    return (arguments->grammar->flags & FLAG_BIT(FLAG_AXIS)) || json_member(stream, "state") ||
-           json_member(stream, "inputs") || shows_segments(arguments);
+    return (arguments->grammar->flags & FLAG_BIT(FLAG_AXIS)) ||
+           rn_card_needs_stream(arguments->card);
 }
 
-/* Settings are the card's for each input, unless a flag is for all, and then those of the flags. */
-static setting_list merge_settings(const cJSON *stream, const char *key, const setting_list *given)
+static bool has_one_for_all(const setting_list *settings)
 {
-    bool is_replaced = false;
-    for (size_t i = 0; i < given->count; i++) {
-        is_replaced |= !given->items[i].name;
+    for (size_t i = 0; i < settings->count; i++) {
+        if (!settings->items[i].name) {
+            return true;
+        }
     }
+    return false;
+}
 
-    setting_list merged = {0};
-    const cJSON *inputs = is_replaced ? NULL : json_member(stream, "inputs");
-    const cJSON *input = NULL;
-    cJSON_ArrayForEach (input, inputs) {
-        const cJSON *size = json_member(input, key);
-        if (size) {
-            settings_add(&merged, input->string,
-                         cJSON_IsNumber(size) ? (int64_t)size->valuedouble : WINDOW_ALL);
+static void append_settings(setting_list *merged, const setting_list *given)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        settings_add(merged, given->items[i].name, given->items[i].size);
+    }
+}
+
+/* The card's sizes come first, so that the flags win. A flag for all inputs leaves them out. */
+static void merge_steps(const rn_card_stream *card, const stream_settings *given,
+                        stream_settings *merged)
+{
+    for (size_t i = 0; i < card->input_count; i++) {
+        const rn_card_streamed_input *input = &card->inputs[i];
+        if (input->window != 0 && !has_one_for_all(&given->windows)) {
+            bool is_all = input->window == RN_CARD_WINDOW_ALL;
+            settings_add(&merged->windows, input->name, is_all ? WINDOW_ALL : input->window);
+        }
+        if (input->hop > 0 && !has_one_for_all(&given->hops)) {
+            settings_add(&merged->hops, input->name, input->hop);
+        }
+        if (input->rate > 0) {
+            settings_add(&merged->rates, input->name, input->rate);
         }
     }
 
-    for (size_t i = 0; i < given->count; i++) {
-        settings_add(&merged, given->items[i].name, given->items[i].size);
-    }
-    return merged;
+    append_settings(&merged->windows, &given->windows);
+    append_settings(&merged->hops, &given->hops);
+    append_settings(&merged->rates, &given->rates);
 }
 
-/* The words of the flags if there are any, and else the card's: AXIS, or OUTPUT=INPUT. */
-static word_list merge_words(const cJSON *items, const word_list *given)
+static void append_copies(word_list *merged, const char *const *words, size_t count)
 {
-    word_list merged = {0};
-    for (size_t i = 0; i < given->count; i++) {
-        words_append(&merged, must_exist(strdup(given->items[i])));
+    for (size_t i = 0; i < count; i++) {
+        words_append(merged, must_exist(strdup(words[i])));
+    }
+}
+
+/* Any --axis replaces all of the card's axes, and any --state all of its state. */
+static void merge_words(const rn_card_stream *card, const stream_settings *given,
+                        stream_settings *merged)
+{
+    append_copies(&merged->axes, given->axes.items, given->axes.count);
+    if (given->axes.count == 0) {
+        append_copies(&merged->axes, card->axes, card->axis_count);
     }
 
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, (given->count == 0 ? items : NULL)) {
-        words_append(&merged, item->string ? format_string("%s=%s", item->string, item->valuestring)
-                                           : must_exist(strdup(item->valuestring)));
+    append_copies(&merged->states, given->states.items, given->states.count);
+    for (size_t i = 0; given->states.count == 0 && i < card->state_count; i++) {
+        const rn_card_state *state = &card->states[i];
+        words_append(&merged->states, format_string("%s=%s", state->output, state->input));
     }
-    return merged;
 }
 
 /* A push of less than a step would do no work, which would make nonsense of its time. */
-static void choose_chunk(cli_arguments *arguments)
+static void choose_chunk(stream_settings *merged)
 {
-    const setting_list *steps = arguments->hops.count > 0 ? &arguments->hops : &arguments->windows;
-    if (steps->count > 0 && !arguments_have(arguments, FLAG_CHUNK)) {
-        int64_t step = steps->items[steps->count - 1].size;
-        arguments->chunk = step > 0 && step <= MAX_CHUNK ? step : arguments->chunk;
+    const setting_list *steps = merged->hops.count > 0 ? &merged->hops : &merged->windows;
+    int64_t step = steps->count > 0 ? steps->items[steps->count - 1].size : 0;
+    if (step > 0 && step <= MAX_CHUNK) {
+        merged->chunk = step;
     }
 }
 
-/* `stream` may be NULL. Either way, the lists become the arguments' own. */
-static void merge_stream(const cJSON *stream, cli_arguments *arguments)
+/* The lists become the arguments' own, even when the card adds nothing. */
+static void merge_stream(const rn_card_stream *card, cli_arguments *arguments)
 {
-    arguments->axes = merge_words(json_member(stream, "axis"), &arguments->axes);
-    arguments->states = merge_words(json_member(stream, "state"), &arguments->states);
-    arguments->windows = merge_settings(stream, "window", &arguments->windows);
-    arguments->hops = merge_settings(stream, "hop", &arguments->hops);
-    arguments->rates = merge_settings(stream, "rate", &arguments->rates);
+    const stream_settings given = arguments->stream;
+    stream_settings *merged = &arguments->stream;
+    *merged = (stream_settings){
+        .chunk = given.chunk,
+        .capacity = given.capacity > 0 ? given.capacity : card->capacity,
+        .quantum = given.quantum > 0 ? given.quantum : card->quantum,
+        .modulus = given.modulus > 0 ? given.modulus : card->modulus,
+        .remainder = given.modulus > 0 ? given.remainder : card->remainder,
+    };
+    merge_words(card, &given, merged);
+    merge_steps(card, &given, merged);
 
-    if (stream) {
+    if (card->axis_count > 0) {
         arguments->given |= FLAG_BIT(FLAG_AXIS);
-        choose_chunk(arguments);
     }
-    if (!arguments_have(arguments, FLAG_CAPACITY)) {
-        arguments->capacity = (int64_t)json_number(stream, "capacity");
-    }
-    if (!arguments_have(arguments, FLAG_QUANTUM)) {
-        arguments->quantum = (int64_t)json_number(stream, "quantum");
-    }
-    if (!arguments_have(arguments, FLAG_REMAINDER)) {
-        arguments->modulus = (int64_t)json_number(json_member(stream, "length"), "modulus");
-        arguments->remainder = (int64_t)json_number(json_member(stream, "length"), "remainder");
+    if (card->axis_count > 0 && !arguments_have(arguments, FLAG_CHUNK)) {
+        choose_chunk(merged);
     }
 }
 
@@ -113,12 +131,10 @@ bool card_open(const cli_arguments *given, const char *path, cli_arguments *merg
     bool ok = !rn_path_is_card(path) || succeeded(rn_card_load(path, &merged->card));
     if (merged->card) {
         merged->model_path = rn_card_model_path(merged->card);
-        merged->card_tree = must_exist(cJSON_Parse(rn_card_json(merged->card)));
-        merged->implied = shows_segments(merged) ? FLAG_BIT(FLAG_SEGMENTS) : 0;
+        merged->implied = shows_segments(merged->card) ? FLAG_BIT(FLAG_SEGMENTS) : 0;
     }
 
-    const cJSON *stream = json_member(merged->card_tree, "stream");
-    merge_stream(uses_stream(merged, stream) ? stream : NULL, merged);
+    merge_stream(rn_card_stream_section(uses_stream(merged) ? merged->card : NULL), merged);
     return ok;
 }
 
@@ -132,12 +148,11 @@ static void free_words(word_list *words)
 
 void card_close(cli_arguments *merged)
 {
-    free_words(&merged->axes);
-    free_words(&merged->states);
-    settings_free(&merged->windows);
-    settings_free(&merged->hops);
-    settings_free(&merged->rates);
+    free_words(&merged->stream.axes);
+    free_words(&merged->stream.states);
+    settings_free(&merged->stream.windows);
+    settings_free(&merged->stream.hops);
+    settings_free(&merged->stream.rates);
 
-    cJSON_Delete(merged->card_tree);
     rn_card_free(merged->card);
 }

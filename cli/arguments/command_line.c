@@ -163,7 +163,7 @@ static bool has_only_cards(const cli_arguments *arguments)
 
 bool command_line_parse(const cli_grammar *grammar, int count, char **words, cli_arguments *result)
 {
-    *result = (cli_arguments){.grammar = grammar, .chunk = DEFAULT_CHUNK};
+    *result = (cli_arguments){.grammar = grammar, .stream.chunk = DEFAULT_CHUNK};
 
     getopt_tables tables;
     fill_tables(grammar, &tables);

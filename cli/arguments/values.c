@@ -102,26 +102,13 @@ bool parse_pcm(const char *word, pcm_format *pcm)
     int64_t channels = 1;
 
     bool ok = parse_encoding(strsep(&rest, ":"), &pcm->encoding) &&
-              (!rest || parse_integer(strsep(&rest, ":"), 1, SOUND_MAX_RATE, &rate)) &&
-              (!rest || parse_integer(rest, 1, SOUND_MAX_CHANNELS, &channels));
+              (!rest || parse_integer(strsep(&rest, ":"), 1, RN_MAX_SAMPLE_RATE, &rate)) &&
+              (!rest || parse_integer(rest, 1, RN_MAX_AUDIO_CHANNELS, &channels));
     pcm->rate = (int)rate;
     pcm->channels = (int)channels;
 
     free(copy);
     return ok;
-}
-
-void words_append(word_list *list, const char *word)
-{
-    list->items = grow_array(list->items, list->count, sizeof *list->items);
-    list->items[list->count++] = word;
-}
-
-void settings_add(setting_list *settings, const char *name, int64_t size)
-{
-    settings->items = grow_array(settings->items, settings->count, sizeof *settings->items);
-    settings->items[settings->count++] =
-        (size_setting){name ? must_exist(strdup(name)) : NULL, size};
 }
 
 /* Moves `word` on to the number. A name may hold an equals sign, and a number cannot. */
@@ -165,14 +152,6 @@ bool parse_rate(const char *word, setting_list *rates)
     return rates->items[rates->count - 1].name || FAIL("\"%s\" is not of the form INPUT=N", word);
 }
 
-void settings_free(setting_list *settings)
-{
-    for (size_t i = 0; i < settings->count; i++) {
-        free(settings->items[i].name);
-    }
-    free(settings->items);
-}
-
 static bool is_absent_or_named(const char *name)
 {
     return !name || name[0] != '\0';
@@ -194,12 +173,4 @@ bool parse_gradient(const char *word, gradient_list *gradients)
                     is_absent_or_named(gradient->y) && is_absent_or_named(gradient->x) &&
                     is_absent_or_named(gradient->seed);
     return is_whole || FAIL("\"%s\" is not of the form [NAME=]Y,X[,SEED]", word);
-}
-
-void gradients_free(gradient_list *gradients)
-{
-    for (size_t i = 0; i < gradients->count; i++) {
-        free(gradients->items[i].text);
-    }
-    free(gradients->items);
 }

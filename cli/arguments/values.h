@@ -2,44 +2,13 @@
 #ifndef CLI_ARGUMENTS_VALUES_H
 #define CLI_ARGUMENTS_VALUES_H
 
+#include "cli/inputs/stream_settings.h"
 #include "loaders/data/sound.h"
 
 enum {
     MAX_SIZE = INT32_MAX,
     MAX_CHUNK = 1 << 24,
-
-    CHUNK_RANDOM = -1,
-    WINDOW_ALL = 0,
 };
-
-typedef struct {
-    const char **items;
-    size_t count;
-} word_list;
-
-typedef struct {
-    char *name; /* NULL when the word has none */
-    int64_t size;
-} size_setting;
-
-typedef struct {
-    size_setting *items;
-    size_t count;
-} setting_list;
-
-/* The names point into `text`. `name` and `seed` are NULL when the word has none. */
-typedef struct {
-    char *text;
-    const char *name;
-    const char *y;
-    const char *x;
-    const char *seed;
-} gradient_setting;
-
-typedef struct {
-    gradient_setting *items;
-    size_t count;
-} gradient_list;
 
 bool parse_integer(const char *word, int64_t low, int64_t high, int64_t *number);
 bool parse_real(const char *word, double *number);
@@ -63,16 +32,7 @@ bool parse_window(const char *word, setting_list *windows);
 bool parse_hop(const char *word, setting_list *hops);
 bool parse_rate(const char *word, setting_list *rates);
 
-/* Borrows `word`. The holder frees the list's items. */
-void words_append(word_list *list, const char *word);
-
-/* Copies `name`, which may be NULL. */
-void settings_add(setting_list *settings, const char *name, int64_t size);
-void settings_free(setting_list *settings);
-
 /* [NAME=]Y,X[,SEED]. It adds to the list, even when it fails. */
 bool parse_gradient(const char *word, gradient_list *gradients);
-
-void gradients_free(gradient_list *gradients);
 
 #endif

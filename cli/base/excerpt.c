@@ -25,31 +25,13 @@ enum {
     EDGE_COUNT = 3,
 };
 
-short_text excerpt_list(const int64_t *numbers, int count)
-{
-    short_text list = {"["};
-    size_t length = 1;
-
-    for (int i = 0; i < count && length + sizeof ", -9223372036854775808]" < sizeof list.text;
-         i++) {
-        length += (size_t)sprintf(list.text + length, "%s%" PRId64, i > 0 ? ", " : "", numbers[i]);
-    }
-    list.text[length] = ']';
-    return list;
-}
-
-short_text excerpt_shape(const rn_tensor *tensor)
-{
-    return excerpt_list(rn_tensor_shape(tensor), rn_tensor_rank(tensor));
-}
-
 short_text excerpt_element(long double value, rn_dtype dtype, int digits)
 {
     short_text element;
 
     if (dtype == RN_BOOL) {
         snprintf(element.text, sizeof element.text, "%s", value != 0 ? "True" : "False");
-    } else if (element_kind_of(dtype) != ELEMENT_FLOAT) {
+    } else if (rn_element_kind_of(dtype) != ELEMENT_FLOAT) {
         snprintf(element.text, sizeof element.text, "%.0Lf", value);
     } else {
         /* A NaN's sign means nothing. */
@@ -84,7 +66,7 @@ static size_t next_shown(size_t index, size_t count, size_t most)
 static short_text entry_text(const rn_tensor *wide, rn_dtype dtype, size_t index)
 {
     return dtype == RN_STRING ? excerpt_string(((const rn_string *)rn_tensor_data(wide))[index])
-                              : excerpt_element(element_at(wide, index), dtype, PRINTED_DIGITS);
+                              : excerpt_element(rn_element_at(wide, index), dtype, PRINTED_DIGITS);
 }
 
 static bool print_map(const rn_tensor *map)
@@ -94,7 +76,7 @@ static bool print_map(const rn_tensor *map)
     size_t count = rn_tensor_count(keys);
 
     rn_tensor *wide = NULL;
-    TRY(elements_widen(values, &wide));
+    TRY(succeeded(rn_elements_widen(values, &wide)));
 
     putchar('{');
     for (size_t i = 0, next = 0; i < count; i = next) {
@@ -119,7 +101,7 @@ static bool print_items(const rn_tensor *container)
 
         printf("item %zu: ", i);
         if (dtype != RN_DTYPE_MAP) {
-            printf("%s %s\n", rn_dtype_name(dtype), excerpt_shape(item).text);
+            printf("%s %s\n", rn_dtype_name(dtype), rn_shape_as_text(item).text);
         }
         TRY(excerpt_print(item));
 

@@ -2,18 +2,9 @@
 #ifndef CLI_BASE_EXCERPT_H
 #define CLI_BASE_EXCERPT_H
 
-#include "runnel/tensor.h"
+#include "pipeline/base/shape_text.h"
 
 #include <stdbool.h>
-
-/* Text that is returned by value, so that it can be used inside a call to printf. */
-typedef struct {
-    char text[512];
-} short_text;
-
-/* Sizes or indices in brackets: "[1, 3, 224]". */
-short_text excerpt_list(const int64_t *numbers, int count);
-short_text excerpt_shape(const rn_tensor *tensor);
 
 /* An element of this dtype, with at most `digits` significant digits if it is a float. */
 short_text excerpt_element(long double value, rn_dtype dtype, int digits);

@@ -25,4 +25,7 @@ void status_make_way(void);
 /* Tells the user of a choice made on their behalf. */
 #define PRINT_NOTE(...) print_line(stderr, "runnel: note: " __VA_ARGS__)
 
+/* Tells the user why the latest call failed. */
+#define PRINT_FAILURE() print_line(stderr, "runnel: %s", failure_message())
+
 #endif

@@ -37,11 +37,11 @@ static bool is_given(const cli_runner *runner, size_t index)
 }
 
 /* From `index` on, the first input that needs a value and has none, or the number of inputs. */
-static size_t next_unbound(const cli_arguments *arguments, const cli_runner *runner, size_t index)
+static size_t next_unbound(const input_settings *settings, const cli_runner *runner, size_t index)
 {
     while (index < rn_model_input_count(runner->model) &&
            (is_given(runner, index) ||
-            role_is_state(arguments, rn_model_input(runner->model, index)))) {
+            role_is_state(settings->streaming, rn_model_input(runner->model, index)))) {
         index++;
     }
     return index;
@@ -66,7 +66,7 @@ static bool bind_once(cli_runner *runner, size_t index, const char *path, rn_ten
 
 /* A file that holds more values than the one that is taken from it. */
 typedef struct {
-    const cli_arguments *arguments;
+    const input_settings *settings;
     cli_runner *runner;
     const char *path;
     size_t input; /* the one that it is read for */
@@ -78,14 +78,15 @@ static bool may_be_missed(const shared_file *file, size_t index)
 {
     const rn_port *input = rn_model_input(file->runner->model, index);
     return index != file->input && !is_given(file->runner, index) &&
-           (rn_port_dtype(input) == RN_DTYPE_OPTIONAL || role_is_state(file->arguments, input));
+           (rn_port_dtype(input) == RN_DTYPE_OPTIONAL ||
+            role_is_state(file->settings->streaming, input));
 }
 
 /* Whether the path is a whole word of -i, and not what follows the NAME= that picks one value. */
-static bool is_unnamed(const cli_arguments *arguments, const char *path)
+static bool is_unnamed(const input_settings *settings, const char *path)
 {
-    for (size_t i = 0; i < arguments->inputs.count; i++) {
-        if (arguments->inputs.items[i] == path) {
+    for (size_t i = 0; i < settings->words.count; i++) {
+        if (settings->words.items[i] == path) {
             return true;
         }
     }
@@ -98,7 +99,7 @@ static bool bind_default(const shared_file *file, size_t index)
     value_request request = {.name = rn_port_name(input)};
 
     rn_tensor *tensor = NULL;
-    bool ok = source_read(file->arguments, file->path, &request, input, &tensor);
+    bool ok = source_read(&file->runner->settings.sources, file->path, &request, input, &tensor);
     return bind_once(file->runner, index, file->path, tensor, ok);
 }
 
@@ -107,7 +108,7 @@ static bool take_other_value(void *context, const char *name)
 {
     shared_file *file = context;
     const rn_model *model = file->runner->model;
-    if (!is_unnamed(file->arguments, file->path)) {
+    if (!is_unnamed(file->settings, file->path)) {
         return true;
     }
 
@@ -133,23 +134,24 @@ static bool take_other_value(void *context, const char *name)
     return true;
 }
 
-bool inputs_bind_file(const cli_arguments *arguments, cli_runner *runner, size_t index,
+bool inputs_bind_file(const input_settings *settings, cli_runner *runner, size_t index,
                       const char *path)
 {
     const rn_port *input = names_feedable(runner->model, index);
     const char *name = rn_port_name(input);
+    const source_settings *sources = &runner->settings.sources;
     bool is_listed = index < rn_model_input_count(runner->model);
 
-    if (is_listed && runner->has_whole_signal && source_is_sound(arguments, path, name) &&
-        role_time_axis(arguments, input) >= 0) {
+    if (is_listed && runner->has_whole_signal && source_is_sound(sources, path, name) &&
+        role_time_axis(settings->streaming, input) >= 0) {
         return check_not_given(runner, index, path) &&
-               source_open_sound(arguments, path, name, &runner->sounds[index]);
+               source_open_sound(sources, path, name, &runner->sounds[index]);
     }
 
-    shared_file file = {arguments, runner, path, .input = index};
+    shared_file file = {settings, runner, path, .input = index};
     rn_tensor *tensor = NULL;
-    bool ok = source_read(arguments, path, &(value_request){name, take_other_value, &file}, input,
-                          &tensor);
+    bool ok =
+        source_read(sources, path, &(value_request){name, take_other_value, &file}, input, &tensor);
     return bind_once(runner, index, path, tensor, ok);
 }
 
@@ -171,10 +173,10 @@ static bool find_array_input(const rn_model *model, const npz_arrays *arrays, si
     return fail_showing_inputs(model) || names_suggest(model, names_feedable, arrays->names[array]);
 }
 
-static bool bind_archive(const cli_arguments *arguments, cli_runner *runner, const char *path)
+static bool bind_archive(cli_runner *runner, const char *path)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, arguments_memory_limit(arguments), &arrays));
+    TRY(npz_read(path, runner->settings.sources.memory_limit, &arrays));
 
     bool ok = true;
     for (size_t i = 0; ok && i < arrays.count; i++) {
@@ -207,9 +209,9 @@ static bool check_not_misnamed(const rn_model *model, const char *word)
 }
 
 /* Binds the words that say which inputs they are for, and lists the files of the others. */
-static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, word_list *unnamed)
+static bool bind_by_name(const input_settings *settings, cli_runner *runner, word_list *unnamed)
 {
-    const word_list *words = &arguments->inputs;
+    const word_list *words = &settings->words;
     bool has_one_input = rn_model_input_count(runner->model) == 1;
 
     for (size_t i = 0; i < words->count; i++) {
@@ -220,9 +222,9 @@ static bool bind_by_name(const cli_arguments *arguments, cli_runner *runner, wor
 
         bool has_default = source.input && source.index >= rn_model_input_count(runner->model);
         if (source.input && (has_default || !has_one_input)) {
-            TRY(inputs_bind_file(arguments, runner, source.index, source.value));
+            TRY(inputs_bind_file(settings, runner, source.index, source.value));
         } else if (!source.input && !is_one_of_many && file_has_extension(word, ".npz")) {
-            TRY(bind_archive(arguments, runner, word));
+            TRY(bind_archive(runner, word));
         } else {
             words_append(unnamed, source.value);
         }
@@ -243,49 +245,48 @@ static bool leave_optionals_empty(cli_runner *runner)
     return true;
 }
 
-static bool bind_in_order(const cli_arguments *arguments, cli_runner *runner,
+static bool bind_in_order(const input_settings *settings, cli_runner *runner,
                           const word_list *files)
 {
     for (size_t i = 0; i < files->count; i++) {
-        size_t index = next_unbound(arguments, runner, 0);
+        size_t index = next_unbound(settings, runner, 0);
         if (index == rn_model_input_count(runner->model)) {
             failure_set("%s is one input too many", files->items[i]);
             return fail_showing_inputs(runner->model);
         }
-        TRY(inputs_bind_file(arguments, runner, index, files->items[i]));
+        TRY(inputs_bind_file(settings, runner, index, files->items[i]));
     }
     return leave_optionals_empty(runner);
 }
 
-bool inputs_bind_files(const cli_arguments *arguments, cli_runner *runner)
+bool inputs_bind_files(const input_settings *settings, cli_runner *runner)
 {
     word_list unnamed = {0};
-    bool ok =
-        bind_by_name(arguments, runner, &unnamed) && bind_in_order(arguments, runner, &unnamed);
+    bool ok = bind_by_name(settings, runner, &unnamed) && bind_in_order(settings, runner, &unnamed);
     free(unnamed.items);
     return ok;
 }
 
-bool inputs_bind_shared(const cli_arguments *arguments, cli_runner *runner, input_choice *choice)
+bool inputs_bind_shared(const input_settings *settings, cli_runner *runner, input_choice *choice)
 {
     *choice = (input_choice){0};
-    TRY(bind_by_name(arguments, runner, &choice->files));
+    TRY(bind_by_name(settings, runner, &choice->files));
 
     size_t count = rn_model_input_count(runner->model);
-    choice->input = next_unbound(arguments, runner, 0);
+    choice->input = next_unbound(settings, runner, 0);
     if (choice->files.count > 0 && choice->input < count &&
-        next_unbound(arguments, runner, choice->input + 1) == count) {
+        next_unbound(settings, runner, choice->input + 1) == count) {
         return true;
     }
 
-    bool ok = bind_in_order(arguments, runner, &choice->files);
+    bool ok = bind_in_order(settings, runner, &choice->files);
     choice->files.count = 0;
     return ok;
 }
 
-bool inputs_check_complete(const cli_arguments *arguments, const cli_runner *runner)
+bool inputs_check_complete(const input_settings *settings, const cli_runner *runner)
 {
-    const rn_port *missing = rn_model_input(runner->model, next_unbound(arguments, runner, 0));
+    const rn_port *missing = rn_model_input(runner->model, next_unbound(settings, runner, 0));
     if (missing) {
         failure_set("input \"%s\" is missing: give it with -i", rn_port_name(missing));
         return fail_showing_inputs(runner->model);

@@ -1,17 +1,19 @@
 /* Makes up shapes and values for a model's inputs. */
 #include "cli/binding/seeded.h"
 
-#include "cli/arguments/card_sections.h"
-#include "cli/base/excerpt.h"
 #include "cli/base/text.h"
 #include "cli/inputs/blank.h"
 #include "cli/inputs/roles.h"
 #include "pipeline/base/element.h"
+#include "pipeline/base/shape_text.h"
+#include "runnel/picture.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BATCH_SIZE = 1,
+    COLOUR_CHANNELS = 3,
     WAVEFORM_SIZE = 16000,
     OTHER_SIZE = 128,
 };
@@ -35,19 +37,69 @@ bool seeded_is_waveform(const rn_model *model, const rn_port *input, int axis)
         int64_t size = rn_port_size(input, other);
         TRY(other == axis || size == 1 || (size < 0 && is_batch(model, input, other)));
     }
-    return element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
+    return rn_element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
 }
 
 typedef struct {
-    const cli_arguments *arguments;
+    const stream_settings *streaming;
     const rn_model *model;
+    const source_settings *sources;
 } seeding_job;
+
+static int64_t picture_size(const rn_image_section *image, const rn_port *input, int axis)
+{
+    rn_picture_shape shape;
+    if (!rn_picture_shape_of(input, image->layout, &shape)) {
+        return 0;
+    }
+
+    int64_t channels = image->channels == RN_CHANNELS_GRAY ? 1 : COLOUR_CHANNELS;
+    const int64_t first[] = {1, channels, image->height, image->width};
+    const int64_t last[] = {1, image->height, image->width, channels};
+
+    int skipped = (int)(sizeof first / sizeof *first) - shape.rank;
+    return (shape.layout == RN_LAYOUT_NCHW ? first : last)[skipped + axis];
+}
+
+/* One step of a stream has the window along time, and state as it starts. */
+static int64_t step_size(const rn_card_stream *stream, const rn_port *input, int axis)
+{
+    const char *name = rn_port_name(input);
+    for (size_t i = 0; i < stream->state_count; i++) {
+        if (strcmp(stream->states[i].input, name) == 0) {
+            return 1;
+        }
+    }
+
+    bool is_time = false;
+    for (size_t i = 0; i < stream->axis_count; i++) {
+        is_time |= role_names_axis(stream->axes[i], input, axis);
+    }
+    for (size_t i = 0; is_time && i < stream->input_count; i++) {
+        if (strcmp(stream->inputs[i].name, name) == 0) {
+            return stream->inputs[i].window;
+        }
+    }
+    return 0;
+}
+
+/* The size that the card implies for an axis that varies, if that is above 0. */
+static int64_t size_by_card(const seeding_job *job, const rn_port *input, int axis)
+{
+    const rn_card *card = job->sources->card;
+    const rn_image_section *image = rn_card_input(card, rn_port_name(input))->image;
+    if (image) {
+        return picture_size(image, input, axis);
+    }
+    return job->streaming->axes.count > 0 ? 0
+                                          : step_size(rn_card_stream_section(card), input, axis);
+}
 
 static int64_t choose_size(const void *context, const rn_port *input, int axis)
 {
     const seeding_job *job = context;
 
-    int64_t by_card = card_input_size(job->arguments, input, axis);
+    int64_t by_card = size_by_card(job, input, axis);
     if (by_card > 0) {
         return by_card;
     }
@@ -63,15 +115,16 @@ static bool make_input(const seeding_job *job, const rn_port *input, rn_tensor *
 {
     const char *name = rn_port_name(input);
     TRY(rn_port_rank(input) >= 0 || FAIL("input \"%s\" has no shape; give it with -i", name));
-    TRY(element_kind_of(rn_port_dtype(input)) != ELEMENT_UNKNOWN ||
+    TRY(rn_element_kind_of(rn_port_dtype(input)) != ELEMENT_UNKNOWN ||
         FAIL("input \"%s\" is %s, which cannot be made up; give it with -i", name,
              rn_port_type_text(input)));
 
     rn_tensor *values = NULL;
-    TRY(blank_create(job->arguments, (blank_request){input, RN_F32, choose_size, job}, &values));
+    blank_request request = {input, RN_F32, choose_size, job};
+    TRY(blank_create(request, job->sources->memory_limit, &values));
 
     /* One is safe as an index, a mask and a divisor. */
-    bool is_float = element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
+    bool is_float = rn_element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
     float *data = rn_tensor_mutable_data(values);
     for (size_t i = 0; i < rn_tensor_count(values); i++) {
         data[i] = is_float ? (float)(2 * drand48() - 1) : 1;
@@ -82,21 +135,21 @@ static bool make_input(const seeding_job *job, const rn_port *input, rn_tensor *
     return ok;
 }
 
-bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner)
+bool seeded_bind_inputs(const stream_settings *streaming, cli_runner *runner)
 {
-    const seeding_job job = {arguments, runner->model};
+    const seeding_job job = {streaming, runner->model, &runner->settings.sources};
     srand48(1);
 
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         const rn_port *input = rn_model_input(runner->model, i);
-        if (role_is_state(arguments, input)) {
+        if (role_is_state(streaming, input)) {
             continue;
         }
 
         rn_tensor *tensor = NULL;
         TRY(make_input(&job, input, &tensor));
         PRINT_NOTE("input \"%s\" is made up, with shape %s; --dim or -i changes that",
-                   rn_port_name(input), excerpt_shape(tensor).text);
+                   rn_port_name(input), rn_shape_as_text(tensor).text);
         TRY(runner_bind(runner, i, tensor));
     }
     return true;

@@ -2,6 +2,7 @@
 #ifndef CLI_BINDING_SEEDED_H
 #define CLI_BINDING_SEEDED_H
 
+#include "cli/inputs/stream_settings.h"
 #include "cli/running/runner.h"
 
 /*
@@ -9,7 +10,7 @@
  * other types are all 1. An axis that varies gets size 1 as a batch, 16,000 as a waveform, and 128
  * otherwise.
  */
-bool seeded_bind_inputs(const cli_arguments *arguments, cli_runner *runner);
+bool seeded_bind_inputs(const stream_settings *streaming, cli_runner *runner);
 
 /* Whether an input is floats along this one axis, in a batch. */
 bool seeded_is_waveform(const rn_model *model, const rn_port *input, int axis);

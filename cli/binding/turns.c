@@ -4,9 +4,6 @@
 #include "cli/base/memory.h"
 #include "cli/base/names.h"
 #include "cli/base/text.h"
-#include "cli/binding/inputs.h"
-#include "cli/commands/command.h"
-#include "cli/saving/originals.h"
 #include "loaders/data/save.h"
 
 #include <stdlib.h>
@@ -43,16 +40,16 @@ static int by_real_path(const void *left, const void *right)
 }
 
 /* No result may be lost to another, nor a file that is read to any result. */
-static bool check_destinations(const cli_arguments *arguments, const rn_model *model,
+static bool check_destinations(const turn_settings *settings, const rn_model *model,
                                const word_list *files)
 {
-    const char *pattern = arguments->output_path;
+    const char *pattern = settings->output_pattern;
     TRY(strstr(pattern, NAME_SLOT) || files->count <= 1 ||
         FAIL("%zu files would all be saved as %s; put {} where each one's name goes, as in "
              "-o 'results/{}.npz'",
              files->count, pattern));
 
-    original_list originals = originals_find(arguments, model);
+    original_list originals = originals_find(&settings->originals, model);
     size_t count = files->count > 0 ? files->count : 1;
     destination *places = allocate_array(count, sizeof *places);
 
@@ -78,7 +75,7 @@ static bool check_destinations(const cli_arguments *arguments, const rn_model *m
 }
 
 typedef struct {
-    const cli_arguments *arguments;
+    const turn_settings *settings;
     cli_runner *runner;
     turn_fn *work;
     void *context;
@@ -87,7 +84,7 @@ typedef struct {
 /* `file` fills the slot of -o, and may be NULL. */
 static bool do_work(const turn_job *job, const char *file, file_turn *turn)
 {
-    const char *pattern = job->arguments->output_path;
+    const char *pattern = job->settings->output_pattern;
     char *output_path = pattern ? output_path_for(pattern, file) : NULL;
     turn->output_path = output_path;
 
@@ -128,13 +125,16 @@ static bool take_each(const turn_job *job, const input_choice *choice)
         turn.file = files->items[taken];
         status_show("[%zu/%zu] %.50s", taken + 1, files->count, basename(turn.file));
 
-        bool ok = inputs_bind_file(job->arguments, job->runner, choice->input, turn.file) &&
+        bool ok = inputs_bind_file(&job->settings->inputs, job->runner, choice->input, turn.file) &&
                   (do_work(job, turn.file, &turn) || FAIL_WITHIN("%s", turn.file));
         unbind_turn(job->runner, is_shared);
 
         /* Results and failures stay in order when both go to one place. */
         fflush(stdout);
-        failures += command_finish(ok) != EXIT_SUCCESS;
+        if (!ok) {
+            PRINT_FAILURE();
+            failures++;
+        }
     }
 
     free(is_shared);
@@ -143,25 +143,26 @@ static bool take_each(const turn_job *job, const input_choice *choice)
     return taken == files->count || FAIL("stopped after %zu of %zu files", taken, files->count);
 }
 
-bool turns_take(const cli_arguments *arguments, cli_runner *runner, turn_fn *work, void *context)
+bool turns_take(const turn_settings *settings, cli_runner *runner, turn_fn *work, void *context)
 {
-    const turn_job job = {arguments, runner, work, context};
+    const turn_job job = {settings, runner, work, context};
 
     /* Reading an input may use up a pipe, so a plain path is checked before even that. */
-    const char *pattern = arguments->output_path;
+    const char *pattern = settings->output_pattern;
     TRY(!pattern || strstr(pattern, NAME_SLOT) ||
-        originals_check_destination(arguments, runner->model, pattern));
+        originals_check_destination(&settings->originals, runner->model, pattern));
 
     input_choice choice;
-    bool ok = inputs_bind_shared(arguments, runner, &choice) &&
-              (!pattern || check_destinations(arguments, runner->model, &choice.files));
+    bool ok = inputs_bind_shared(&settings->inputs, runner, &choice) &&
+              (!pattern || check_destinations(settings, runner->model, &choice.files));
 
     if (ok && choice.files.count > 1) {
         ok = take_each(&job, &choice);
     } else if (ok) {
         const char *file = choice.files.count == 1 ? choice.files.items[0] : NULL;
-        ok = (!file || inputs_bind_file(arguments, runner, choice.input, file)) &&
-             inputs_check_complete(arguments, runner) && do_work(&job, file, &(file_turn){0});
+        ok = (!file || inputs_bind_file(&settings->inputs, runner, choice.input, file)) &&
+             inputs_check_complete(&settings->inputs, runner) &&
+             do_work(&job, file, &(file_turn){0});
     }
 
     free(choice.files.items);

@@ -2,7 +2,14 @@
 #ifndef CLI_BINDING_TURNS_H
 #define CLI_BINDING_TURNS_H
 
-#include "cli/running/runner.h"
+#include "cli/binding/inputs.h"
+#include "cli/saving/originals.h"
+
+typedef struct {
+    input_settings inputs;
+    const char *output_pattern; /* of -o, or NULL */
+    named_files originals;      /* which no result may replace */
+} turn_settings;
 
 typedef struct {
     const char *file;        /* NULL when there is only one turn */
@@ -17,6 +24,6 @@ typedef bool turn_fn(void *context, cli_runner *runner, file_turn *turn);
  * Binds the files of -i, and does the work once, or once for each of several. Then a failure is
  * reported and the next file is tried, and the whole fails at the end.
  */
-bool turns_take(const cli_arguments *arguments, cli_runner *runner, turn_fn *work, void *context);
+bool turns_take(const turn_settings *settings, cli_runner *runner, turn_fn *work, void *context);
 
 #endif

@@ -25,7 +25,7 @@ static double largest_finite(const rn_tensor *wide)
     long double largest = 0;
 
     for (size_t i = 0; i < rn_tensor_count(wide); i++) {
-        long double magnitude = fabsl(element_at(wide, i));
+        long double magnitude = fabsl(rn_element_at(wide, i));
         if (isfinite(magnitude) && magnitude > largest) {
             largest = magnitude;
         }
@@ -55,7 +55,7 @@ static short_text index_text(const rn_tensor *tensor, size_t position)
         position /= size;
     }
 
-    short_text text = excerpt_list(index, rank);
+    short_text text = rn_list_as_text(index, rank);
     free(index);
     return text;
 }
@@ -64,7 +64,7 @@ static short_text index_text(const rn_tensor *tensor, size_t position)
 static bool compare_elements(const rn_tensor *actual, const rn_tensor *expected, rn_dtype dtype,
                              float_tolerance allowed)
 {
-    if (element_kind_of(dtype) != ELEMENT_FLOAT) {
+    if (rn_element_kind_of(dtype) != ELEMENT_FLOAT) {
         allowed = (float_tolerance){0};
     } else if (allowed.is_relative_to_largest) {
         allowed.absolute += allowed.relative * largest_finite(expected);
@@ -76,7 +76,8 @@ static bool compare_elements(const rn_tensor *actual, const rn_tensor *expected,
     size_t worst = 0;
     long double worst_excess = 0;
     for (size_t i = 0; i < count; i++) {
-        long double excess = excess_error(element_at(actual, i), element_at(expected, i), allowed);
+        long double excess =
+            excess_error(rn_element_at(actual, i), rn_element_at(expected, i), allowed);
         bad_count += excess > 0;
         if (excess > worst_excess) {
             worst = i;
@@ -88,8 +89,8 @@ static bool compare_elements(const rn_tensor *actual, const rn_tensor *expected,
     return bad_count == 0 ||
            FAIL("%zu of %zu elements differ; the worst, at %s, is %s but should be %s", bad_count,
                 count, index_text(expected, worst).text,
-                excerpt_element(element_at(actual, worst), dtype, digits).text,
-                excerpt_element(element_at(expected, worst), dtype, digits).text);
+                excerpt_element(rn_element_at(actual, worst), dtype, digits).text,
+                excerpt_element(rn_element_at(expected, worst), dtype, digits).text);
 }
 
 static bool same_string(rn_string left, rn_string right)
@@ -119,8 +120,8 @@ static int by_key(const void *left, const void *right, void *keys)
         const rn_string *strings = rn_tensor_data(keys);
         return strcmp(strings[one].bytes, strings[other].bytes);
     }
-    return (element_at(keys, one) > element_at(keys, other)) -
-           (element_at(keys, one) < element_at(keys, other));
+    return (rn_element_at(keys, one) > rn_element_at(keys, other)) -
+           (rn_element_at(keys, one) < rn_element_at(keys, other));
 }
 
 /* Copies a map, with its entries in the order of their keys. */
@@ -180,8 +181,8 @@ bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_t
                     rn_dtype_name(dtype));
     }
     if (!same_shape(actual, expected)) {
-        return FAIL("the shape is %s but should be %s", excerpt_shape(actual).text,
-                    excerpt_shape(expected).text);
+        return FAIL("the shape is %s but should be %s", rn_shape_as_text(actual).text,
+                    rn_shape_as_text(expected).text);
     }
 
     if (dtype == RN_STRING) {
@@ -194,7 +195,8 @@ bool compare_tensors(const rn_tensor *actual, const rn_tensor *expected, float_t
 
     rn_tensor *wide_actual = NULL;
     rn_tensor *wide_expected = NULL;
-    bool ok = elements_widen(actual, &wide_actual) && elements_widen(expected, &wide_expected) &&
+    bool ok = succeeded(rn_elements_widen(actual, &wide_actual)) &&
+              succeeded(rn_elements_widen(expected, &wide_expected)) &&
               compare_elements(wide_actual, wide_expected, dtype, tolerance);
 
     rn_tensor_free(wide_actual);

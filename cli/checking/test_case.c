@@ -1,20 +1,17 @@
 /* Runs one test case, and checks its outputs. */
 #include "cli/checking/test_case.h"
 
-#include "cli/arguments/card.h"
-#include "cli/arguments/command_line.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "cli/checking/verify.h"
 #include "cli/running/recording.h"
 #include "loaders/data/file.h"
 #include "loaders/data/json_text.h"
-#include "pipeline/base/text_file.h"
+#include "pipeline/base/whole_file.h"
 #include "runnel/load.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +24,7 @@ enum {
 static const float_tolerance onnx_tolerance = {.relative = 1e-3, .absolute = 1e-7};
 
 typedef struct {
-    const cli_arguments *arguments;
+    const test_settings *settings;
     cli_runner tested;
     cli_runner unoptimized; /* open only with --verify */
     float_tolerance tolerance;
@@ -67,7 +64,7 @@ static bool read_tolerance(const char *folder, float_tolerance *tolerance)
 
     char *path = format_string("%s/data.json", folder);
     char *text = NULL;
-    bool ok = text_file_read(path, MAX_SETTINGS_MIB, &text);
+    bool ok = succeeded(rn_read_text_file(path, MAX_SETTINGS_MIB, &text));
 
     cJSON *settings = NULL;
     ok =
@@ -155,7 +152,7 @@ static bool check_stream(test_case *test, const char *data_set)
 
     cli_streamer streamer;
     cli_recording recording = {0};
-    bool ok = streamer_open(test->arguments, &test->tested, &streamer) &&
+    bool ok = streamer_open(test->settings->streaming, &test->tested, &streamer) &&
               record_stream(&streamer, &recording) && check_outputs(test, &recording, data_set);
 
     recording_free(&recording);
@@ -166,7 +163,7 @@ static bool check_stream(test_case *test, const char *data_set)
 static bool check_data_set(test_case *test, const char *data_set)
 {
     TRY(bind_inputs(&test->tested, data_set));
-    if (arguments_have(test->arguments, FLAG_AXIS)) {
+    if (test->settings->model.is_streamed) {
         return check_stream(test, data_set);
     }
 
@@ -204,32 +201,21 @@ static bool check_data_sets(test_case *test, const char *folder)
 
 static bool open_models(test_case *test)
 {
-    TRY(command_line_check_needs(test->arguments));
-    TRY(runner_open(test->arguments, &test->tested));
+    TRY(runner_open(&test->settings->model, &test->tested));
 
-    cli_arguments without_optimizer = *test->arguments;
-    without_optimizer.given |= FLAG_BIT(FLAG_NO_OPTIMIZE);
-    return !arguments_have(test->arguments, FLAG_VERIFY) ||
-           runner_open(&without_optimizer, &test->unoptimized);
+    model_settings without_optimizer = test->settings->model;
+    without_optimizer.optimizes = false;
+    return !test->settings->verifies || runner_open(&without_optimizer, &test->unoptimized);
 }
 
-bool test_case_check(const cli_arguments *arguments, const char *path, size_t *verified)
+bool test_case_check(const test_settings *settings, const char *folder, size_t *verified)
 {
-    bool is_card = !test_case_is_in(path);
-    char *model = format_string(is_card ? "%s" : "%s/model.onnx", path);
-    char *copy = must_exist(strdup(path));
-    const char *folder = is_card ? dirname(copy) : path;
-
-    cli_arguments merged;
-    test_case test = {.arguments = &merged};
-    bool ok = card_open(arguments, model, &merged) && read_tolerance(folder, &test.tolerance) &&
-              open_models(&test) && check_data_sets(&test, folder);
+    test_case test = {.settings = settings};
+    bool ok = read_tolerance(folder, &test.tolerance) && open_models(&test) &&
+              check_data_sets(&test, folder);
     *verified += test.verified;
 
     runner_close(&test.tested);
     runner_close(&test.unoptimized);
-    card_close(&merged);
-    free(copy);
-    free(model);
     return ok;
 }

@@ -1,4 +1,5 @@
 /* runnel bench: how long a model takes to load and to run, and in how much memory. */
+#include "cli/arguments/settings.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "cli/base/table.h"
@@ -174,13 +175,14 @@ static bool add_profile(cli_runner *runner, cJSON *results)
 static bool open_stream(const cli_arguments *arguments, bench_subject *subject)
 {
     double start = clock_seconds();
-    TRY(streamer_open(arguments, &subject->runner, &subject->streamer));
+    TRY(streamer_open(&arguments->stream, &subject->runner, &subject->streamer));
     subject->runner.load_seconds += clock_seconds() - start;
 
     for (size_t i = 0; i < subject->streamer.feed_count; i++) {
         input_feed *feed = &subject->streamer.feeds[i];
         TRY(feed->length > 0 || FAIL("input \"%s\" has no frames to push", feed->name));
-        feed_fill_chunks(feed, arguments->chunk == CHUNK_RANDOM ? 1 : (size_t)arguments->chunk);
+        feed_fill_chunks(
+            feed, arguments->stream.chunk == CHUNK_RANDOM ? 1 : (size_t)arguments->stream.chunk);
     }
     return true;
 }
@@ -188,11 +190,14 @@ static bool open_stream(const cli_arguments *arguments, bench_subject *subject)
 static bool measure(const cli_arguments *arguments, bench_subject *subject, cJSON *results)
 {
     cli_runner *runner = &subject->runner;
+    named_files originals = settings_for_originals(arguments);
+    input_settings inputs = settings_for_inputs(arguments);
+
     TRY(!arguments->trace_path ||
-        originals_check_destination(arguments, runner->model, arguments->trace_path));
-    TRY(arguments->inputs.count > 0 ? inputs_bind_files(arguments, runner)
-                                    : seeded_bind_inputs(arguments, runner));
-    TRY(inputs_check_complete(arguments, runner));
+        originals_check_destination(&originals, runner->model, arguments->trace_path));
+    TRY(arguments->inputs.count > 0 ? inputs_bind_files(&inputs, runner)
+                                    : seeded_bind_inputs(&arguments->stream, runner));
+    TRY(inputs_check_complete(&inputs, runner));
 
     TRY(!arguments_have(arguments, FLAG_AXIS) || open_stream(arguments, subject));
     TRY(add_times(arguments, subject, results));
@@ -225,9 +230,10 @@ static bool is_trace_printed(const cli_arguments *arguments)
 
 static int bench(const cli_arguments *arguments)
 {
+    model_settings model = settings_for_model(arguments);
     bench_subject subject = {0};
     cJSON *results = cJSON_CreateObject();
-    bool ok = runner_open(arguments, &subject.runner) && measure(arguments, &subject, results);
+    bool ok = runner_open(&model, &subject.runner) && measure(arguments, &subject, results);
 
     bool prints = ok && !is_trace_printed(arguments);
     if (prints && arguments_have(arguments, FLAG_JSON)) {

@@ -1,4 +1,5 @@
 /* runnel info: what a model takes and gives, and what the optimizer made of it. */
+#include "cli/arguments/settings.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "cli/base/names.h"
@@ -193,21 +194,23 @@ static void print_report(const cli_arguments *arguments, const rn_model *model, 
 
 static bool add_stream(const cli_arguments *arguments, cli_runner *runner, cJSON *report)
 {
+    input_settings inputs = settings_for_inputs(arguments);
     cJSON *description = NULL;
-    bool ok =
-        inputs_bind_files(arguments, runner) && stream_describe(arguments, runner, &description);
+    bool ok = inputs_bind_files(&inputs, runner) &&
+              stream_describe(&arguments->stream, runner, &description);
     cJSON_AddItemToObject(report, "stream", description);
     return ok;
 }
 
 static int info(const cli_arguments *arguments)
 {
+    model_settings model = settings_for_model(arguments);
     cli_runner runner;
     cJSON *report = NULL;
-    bool ok = runner_open(arguments, &runner) && json_model_report(runner.model, &report) &&
+    bool ok = runner_open(&model, &runner) && json_model_report(runner.model, &report) &&
               (!arguments_have(arguments, FLAG_AXIS) || add_stream(arguments, &runner, report));
     if (ok && arguments_have(arguments, FLAG_CARD)) {
-        draft_print(arguments, &runner);
+        draft_print(&arguments->stream, &runner);
     } else if (ok) {
         print_report(arguments, runner.model, report);
     }

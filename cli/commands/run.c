@@ -1,5 +1,5 @@
 /* runnel run: a run on the user's files, with the outputs printed or saved. */
-#include "cli/arguments/card_sections.h"
+#include "cli/arguments/settings.h"
 #include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
@@ -24,12 +24,12 @@ static const rn_tensor *chosen_output(const run_job *job, const cli_runner *runn
     return is_chosen ? rn_session_output_at(runner->session, index) : NULL;
 }
 
-static void suggest_saving(const cli_arguments *arguments, const char *name)
+static void suggest_saving(const rn_card_port *sections)
 {
-    if (card_output(arguments, name, "audio")) {
-        PRINT_NOTE("output \"%s\" is sound, which -o FILE.wav saves", name);
-    } else if (card_output(arguments, name, "image")) {
-        PRINT_NOTE("output \"%s\" is a picture, which -o FILE.png saves", name);
+    if (sections->audio) {
+        PRINT_NOTE("output \"%s\" is sound, which -o FILE.wav saves", sections->name);
+    } else if (sections->image) {
+        PRINT_NOTE("output \"%s\" is a picture, which -o FILE.png saves", sections->name);
     }
 }
 
@@ -47,24 +47,26 @@ static bool print_excerpts(run_job *job, const cli_runner *runner, const char *f
             putchar('\n');
         }
         print_line(stdout, "%s%s%s: %s %s", file ? file : "", file ? ": " : "", name,
-                   rn_dtype_name(rn_tensor_dtype(output)), excerpt_shape(output).text);
+                   rn_dtype_name(rn_tensor_dtype(output)), rn_shape_as_text(output).text);
         TRY(excerpt_print(output));
 
         if (!file) {
-            suggest_saving(job->arguments, name);
+            suggest_saving(rn_card_output(job->arguments->card, name));
         }
     }
     return true;
 }
 
 /* How long the first input with "audio" in the card lasts, or 0. */
-static double sound_seconds(const cli_arguments *arguments, const cli_runner *runner)
+static double sound_seconds(const cli_runner *runner)
 {
+    const source_settings *sources = &runner->settings.sources;
+
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         const char *name = rn_port_name(rn_model_input(runner->model, i));
-        if (card_input(arguments, name, "audio")) {
-            sound_form form = card_input_sound(arguments, name);
-            return (double)rn_tensor_count(runner->inputs[i]) / form.channels / form.rate;
+        if (rn_card_input(sources->card, name)->audio) {
+            rn_audio_section audio = source_audio_section(sources, name);
+            return (double)rn_tensor_count(runner->inputs[i]) / audio.channels / audio.sample_rate;
         }
     }
     return 0;
@@ -77,8 +79,7 @@ static bool print_views(run_job *job, const cli_runner *runner, const char *file
     for (size_t i = 0; i < job->views.count; i++) {
         output_view *view = &job->views.items[i];
         TRY(view->kind == VIEW_NONE ||
-            view_show_whole(view, rn_session_output_at(runner->session, i),
-                            sound_seconds(job->arguments, runner)));
+            view_show_whole(view, rn_session_output_at(runner->session, i), sound_seconds(runner)));
     }
     return true;
 }
@@ -91,7 +92,8 @@ static bool save_outputs(const run_job *job, const cli_runner *runner, const cha
         outputs[i] = chosen_output(job, runner, i);
     }
 
-    bool ok = outputs_save(job->arguments, path, runner->model, outputs);
+    save_settings saving = settings_for_saving(job->arguments);
+    bool ok = outputs_save(&saving, path, runner->model, outputs);
     free(outputs);
     return ok;
 }
@@ -116,11 +118,14 @@ static int run(const cli_arguments *arguments)
     }
 
     run_job job = {.arguments = arguments};
+    model_settings model = settings_for_model(arguments);
+    view_settings views = settings_for_views(arguments);
+    turn_settings turns = settings_for_turns(arguments);
+
     cli_runner runner;
-    bool ok = runner_open(arguments, &runner) &&
-              runner_find_chosen(arguments, &runner, &job.chosen) &&
-              views_open(arguments, runner.model, &job.views) &&
-              turns_take(arguments, &runner, run_once, &job);
+    bool ok =
+        runner_open(&model, &runner) && runner_find_chosen(&runner, arguments->only, &job.chosen) &&
+        views_open(&views, runner.model, &job.views) && turns_take(&turns, &runner, run_once, &job);
 
     views_close(&job.views);
     runner_close(&runner);

@@ -1,4 +1,5 @@
 /* runnel stream: a signal pushed in chunks, with results written as they come. */
+#include "cli/arguments/settings.h"
 #include "cli/base/memory.h"
 #include "cli/binding/turns.h"
 #include "cli/commands/command.h"
@@ -139,14 +140,14 @@ static bool save_results(stream_job *job, const char *path)
     cli_recording recording;
     frame_sink sink = recording_start(&job->streamer, &recording);
     for (size_t i = 0; i < rn_model_output_count(model); i++) {
-        recording.tracks[i].is_kept = is_chosen(job, i);
+        recording.buffers[i].is_kept = is_chosen(job, i);
         frames[i] = is_chosen(job, i) ? job->streamer.batches[i].frame : NULL;
     }
 
-    bool ok =
-        outputs_check(job->arguments, path, model, frames) && pump(&job->streamer, sink) &&
-        recording_finish(&recording) &&
-        outputs_save(job->arguments, path, model, (const rn_tensor *const *)recording.outputs);
+    save_settings saving = settings_for_saving(job->arguments);
+    bool ok = outputs_check(&saving, path, model, frames) && pump(&job->streamer, sink) &&
+              recording_finish(&recording) &&
+              outputs_save(&saving, path, model, (const rn_tensor *const *)recording.outputs);
     recording_free(&recording);
     free(frames);
     return ok;
@@ -157,7 +158,8 @@ static bool stream_once(void *context, cli_runner *runner, file_turn *turn)
     stream_job *job = context;
     job->file = turn->file;
 
-    bool ok = streamer_open(job->arguments, runner, &job->streamer) && choose_outputs(job) &&
+    bool ok = streamer_open(&job->arguments->stream, runner, &job->streamer) &&
+              choose_outputs(job) &&
               (turn->output_path ? save_results(job, turn->output_path) : print_results(job));
     streamer_close(&job->streamer);
 
@@ -168,14 +170,17 @@ static bool stream_once(void *context, cli_runner *runner, file_turn *turn)
 static int stream(const cli_arguments *arguments)
 {
     stream_job job = {.arguments = arguments};
+    model_settings model = settings_for_model(arguments);
+    view_settings views = settings_for_views(arguments);
+    turn_settings turns = settings_for_turns(arguments);
 
     cli_runner runner;
-    bool ok = runner_open(arguments, &runner);
+    bool ok = runner_open(&model, &runner);
     runner.has_whole_signal = true;
 
-    ok = ok && runner_find_chosen(arguments, &runner, &job.chosen) &&
-         views_open(arguments, runner.model, &job.views) &&
-         turns_take(arguments, &runner, stream_once, &job);
+    ok = ok && runner_find_chosen(&runner, arguments->only, &job.chosen) &&
+         views_open(&views, runner.model, &job.views) &&
+         turns_take(&turns, &runner, stream_once, &job);
 
     views_close(&job.views);
     runner_close(&runner);

@@ -1,10 +1,15 @@
 /* runnel test: finds test cases, checks each, and counts the results. */
+#include "cli/arguments/card.h"
+#include "cli/arguments/command_line.h"
+#include "cli/arguments/settings.h"
+#include "cli/base/memory.h"
 #include "cli/base/text.h"
 #include "cli/checking/test_case.h"
 #include "cli/commands/command.h"
 
 #include <errno.h>
 #include <fts.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,10 +24,32 @@ static void count_failure(const char *path, case_tally *tally)
     tally->failed++;
 }
 
+/* `path` is a case's folder, or a card whose data sets lie beside it. */
+static bool open_and_check(const cli_arguments *arguments, const char *path, size_t *verified)
+{
+    bool is_card = !test_case_is_in(path);
+    char *model = format_string(is_card ? "%s" : "%s/model.onnx", path);
+    char *copy = must_exist(strdup(path));
+
+    cli_arguments merged;
+    bool ok = card_open(arguments, model, &merged) && command_line_check_needs(&merged);
+    test_settings settings = {
+        .model = settings_for_model(&merged),
+        .streaming = &merged.stream,
+        .verifies = arguments_have(&merged, FLAG_VERIFY),
+    };
+    ok = ok && test_case_check(&settings, is_card ? dirname(copy) : path, verified);
+
+    card_close(&merged);
+    free(copy);
+    free(model);
+    return ok;
+}
+
 static void check_case(const cli_arguments *arguments, const char *folder, case_tally *tally)
 {
     size_t verified = 0;
-    if (!test_case_check(arguments, folder, &verified)) {
+    if (!open_and_check(arguments, folder, &verified)) {
         count_failure(folder, tally);
         return;
     }

@@ -1,8 +1,8 @@
 /* Makes a tensor in an input's shape. */
 #include "cli/inputs/blank.h"
 
-#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
+#include "pipeline/base/shape_text.h"
 
 #include <stdlib.h>
 
@@ -15,7 +15,7 @@ static int64_t choose_size(const blank_request *request, int axis)
     return request->size_of ? request->size_of(request->context, request->input, axis) : 1;
 }
 
-bool blank_create(const cli_arguments *arguments, blank_request request, rn_tensor **tensor)
+bool blank_create(blank_request request, size_t memory_limit, rn_tensor **tensor)
 {
     int rank = request.input && rn_port_rank(request.input) > 0 ? rn_port_rank(request.input) : 0;
     int64_t *shape = allocate_array((size_t)rank, sizeof *shape);
@@ -26,10 +26,9 @@ bool blank_create(const cli_arguments *arguments, blank_request request, rn_tens
         bytes *= (double)shape[axis];
     }
 
-    size_t limit = arguments_memory_limit(arguments);
-    bool ok = (bytes <= (double)limit ||
+    bool ok = (bytes <= (double)memory_limit ||
                FAIL("an input of shape %s would take %.0f bytes, past the memory limit of %zu",
-                    excerpt_list(shape, rank).text, bytes, limit)) &&
+                    rn_list_as_text(shape, rank).text, bytes, memory_limit)) &&
               succeeded(rn_tensor_create(request.dtype, shape, rank, tensor));
     free(shape);
     return ok;

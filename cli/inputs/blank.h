@@ -2,7 +2,7 @@
 #ifndef CLI_INPUTS_BLANK_H
 #define CLI_INPUTS_BLANK_H
 
-#include "cli/arguments/arguments.h"
+#include "runnel/model.h"
 
 /* Chooses the size of an axis that varies. */
 typedef int64_t axis_sizer(const void *context, const rn_port *input, int axis);
@@ -15,6 +15,6 @@ typedef struct {
 } blank_request;
 
 /* A model can declare any shape, so one that is past the memory limit is a failure. */
-bool blank_create(const cli_arguments *arguments, blank_request request, rn_tensor **tensor);
+bool blank_create(blank_request request, size_t memory_limit, rn_tensor **tensor);
 
 #endif

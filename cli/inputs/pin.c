@@ -3,7 +3,6 @@
 
 #include "cli/base/memory.h"
 #include "cli/inputs/blank.h"
-#include "cli/inputs/source.h"
 #include "pipeline/base/element.h"
 
 #include <errno.h>
@@ -35,11 +34,12 @@ static bool parse_number(const char *word, typed_number *result)
 }
 
 /* Fills the input's shape, where an axis that varies gets size 1; without an input, a scalar. */
-static bool fill(const cli_arguments *arguments, const typed_number *filler, const rn_port *input,
+static bool fill(const source_settings *settings, const typed_number *filler, const rn_port *input,
                  rn_tensor **tensor)
 {
     rn_tensor *wide = NULL;
-    TRY(blank_create(arguments, (blank_request){.input = input, .dtype = filler->dtype}, &wide));
+    TRY(blank_create((blank_request){.input = input, .dtype = filler->dtype},
+                     settings->memory_limit, &wide));
 
     char *data = rn_tensor_mutable_data(wide);
     for (size_t i = 0; i < rn_tensor_count(wide); i++) {
@@ -47,12 +47,12 @@ static bool fill(const cli_arguments *arguments, const typed_number *filler, con
     }
 
     rn_dtype usual = filler->dtype == RN_F64 ? RN_F32 : RN_I64;
-    bool ok = elements_convert(wide, input ? rn_port_dtype(input) : usual, tensor);
+    bool ok = succeeded(rn_elements_convert(wide, input ? rn_port_dtype(input) : usual, tensor));
     rn_tensor_free(wide);
     return ok;
 }
 
-static bool apply_pin(const cli_arguments *arguments, const char *word, const rn_model *unpinned,
+static bool apply_pin(const source_settings *settings, const char *word, const rn_model *unpinned,
                       rn_options *options)
 {
     input_source source = source_split(unpinned, word);
@@ -63,8 +63,8 @@ static bool apply_pin(const cli_arguments *arguments, const char *word, const rn
     rn_tensor *tensor = NULL;
     bool ok =
         parse_number(value, &filler)
-            ? fill(arguments, &filler, source.input, &tensor)
-            : source_read(arguments, value, &(value_request){.name = name}, source.input, &tensor);
+            ? fill(settings, &filler, source.input, &tensor)
+            : source_read(settings, value, &(value_request){.name = name}, source.input, &tensor);
     ok = ok && succeeded(rn_options_pin_input(options, name, tensor));
 
     rn_tensor_free(tensor);
@@ -72,11 +72,12 @@ static bool apply_pin(const cli_arguments *arguments, const char *word, const rn
     return ok;
 }
 
-bool pins_apply(const cli_arguments *arguments, const rn_model *unpinned, rn_options *options)
+bool pins_apply(const source_settings *settings, const word_list *pins, const rn_model *unpinned,
+                rn_options *options)
 {
-    for (size_t i = 0; i < arguments->pins.count; i++) {
-        const char *word = arguments->pins.items[i];
-        TRY(apply_pin(arguments, word, unpinned, options) || FAIL_WITHIN("--pin %s", word));
+    for (size_t i = 0; i < pins->count; i++) {
+        const char *word = pins->items[i];
+        TRY(apply_pin(settings, word, unpinned, options) || FAIL_WITHIN("--pin %s", word));
     }
     return true;
 }

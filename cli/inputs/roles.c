@@ -1,8 +1,8 @@
 /* Matches the words of --axis and --state with a model's inputs. */
 #include "cli/inputs/roles.h"
 
-#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
+#include "pipeline/base/shape_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,11 +40,11 @@ bool role_names_axis(const char *word, const rn_port *input, int axis)
     return end != digits && !*end && (index == axis || index == axis - rn_port_rank(input));
 }
 
-int role_time_axis(const cli_arguments *arguments, const rn_port *input)
+int role_time_axis(const stream_settings *streaming, const rn_port *input)
 {
-    for (size_t i = 0; i < arguments->axes.count && !role_is_state(arguments, input); i++) {
+    for (size_t i = 0; i < streaming->axes.count && !role_is_state(streaming, input); i++) {
         for (int axis = 0; axis < rn_port_rank(input); axis++) {
-            if (role_names_axis(arguments->axes.items[i], input, axis)) {
+            if (role_names_axis(streaming->axes.items[i], input, axis)) {
                 return axis;
             }
         }
@@ -52,11 +52,11 @@ int role_time_axis(const cli_arguments *arguments, const rn_port *input)
     return -1;
 }
 
-bool role_shares_time(const cli_arguments *arguments, const rn_model *model, const rn_port *input)
+bool role_shares_time(const stream_settings *streaming, const rn_model *model, const rn_port *input)
 {
     for (size_t i = 0; i < rn_model_input_count(model); i++) {
         const rn_port *other = rn_model_input(model, i);
-        int time = role_time_axis(arguments, other);
+        int time = role_time_axis(streaming, other);
 
         for (int axis = 0; time >= 0 && axis < rn_port_rank(input); axis++) {
             if (is_same_symbol(rn_port_dim(input, axis), rn_port_dim(other, time))) {
@@ -89,10 +89,10 @@ char *role_split_state(const rn_model *model, const char *word, const char **inp
     return must_exist(strndup(word, strlen(word) - strlen(*input) - 1));
 }
 
-bool role_is_state(const cli_arguments *arguments, const rn_port *input)
+bool role_is_state(const stream_settings *streaming, const rn_port *input)
 {
-    for (size_t i = 0; i < arguments->states.count; i++) {
-        if (is_bound_by(arguments->states.items[i], input)) {
+    for (size_t i = 0; i < streaming->states.count; i++) {
+        if (is_bound_by(streaming->states.items[i], input)) {
             return true;
         }
     }

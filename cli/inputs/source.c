@@ -1,14 +1,14 @@
 /* Turns a file that the user named into a tensor for one input. */
 #include "cli/inputs/source.h"
 
-#include "cli/arguments/card_sections.h"
 #include "cli/base/names.h"
 #include "cli/base/text.h"
-#include "loaders/data/audio.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
+#include "loaders/data/picture.h"
 #include "pipeline/base/element.h"
 #include "runnel/load.h"
+#include "runnel/picture.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -53,11 +53,11 @@ input_source source_split(const rn_model *model, const char *word)
 }
 
 /* Takes the array of the requested name, or else the only one. */
-static bool read_from_archive(const cli_arguments *arguments, const char *path,
+static bool read_from_archive(const source_settings *settings, const char *path,
                               const value_request *request, rn_tensor **tensor)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, arguments_memory_limit(arguments), &arrays));
+    TRY(npz_read(path, settings->memory_limit, &arrays));
 
     size_t chosen = 0;
     while (arrays.count > 1 && chosen < arrays.count &&
@@ -78,7 +78,7 @@ static bool read_from_archive(const cli_arguments *arguments, const char *path,
     return ok || FAIL_WITHIN("%s", path);
 }
 
-static source_kind kind_of(const cli_arguments *arguments, const char *path, const char *name)
+static source_kind kind_of(const source_settings *settings, const char *path, const char *name)
 {
     static const char *const extensions[] = {
         [SOURCE_JSON] = ".json", [SOURCE_NPY] = ".npy", [SOURCE_NPZ] = ".npz", [SOURCE_PB] = ".pb"};
@@ -91,41 +91,50 @@ static source_kind kind_of(const cli_arguments *arguments, const char *path, con
     if (!source_exists(path) && json_array_is_inline(path)) {
         return SOURCE_INLINE;
     }
-    return card_input(arguments, name, "image") || picture_is_in(path) ? SOURCE_PICTURE
-                                                                       : SOURCE_SOUND;
+    return rn_card_input(settings->card, name)->image || picture_is_in(path) ? SOURCE_PICTURE
+                                                                             : SOURCE_SOUND;
 }
 
-bool source_is_sound(const cli_arguments *arguments, const char *path, const char *name)
+bool source_is_sound(const source_settings *settings, const char *path, const char *name)
 {
-    return kind_of(arguments, path, name) == SOURCE_SOUND;
+    return kind_of(settings, path, name) == SOURCE_SOUND;
 }
 
-bool source_open_sound(const cli_arguments *arguments, const char *path, const char *name,
-                       sound_reader **reader)
+rn_audio_section source_audio_section(const source_settings *settings, const char *name)
 {
-    sound_form form = card_input_sound(arguments, name);
-    pcm_format pcm = arguments->pcm;
+    const rn_audio_section *in_card = rn_card_input(settings->card, name)->audio;
+    rn_audio_section audio = in_card ? *in_card : (rn_audio_section){.channels = 1};
+    audio.sample_rate = settings->sample_rate > 0 ? settings->sample_rate : audio.sample_rate;
+    return audio;
+}
+
+bool source_open_sound(const source_settings *settings, const char *path, const char *name,
+                       sound_file **file)
+{
+    rn_audio_section audio = source_audio_section(settings, name);
+    pcm_format pcm = settings->pcm;
     if (pcm.rate == 0) {
-        pcm.rate = form.rate > 0 ? form.rate : USUAL_SAMPLE_RATE;
+        pcm.rate = audio.sample_rate > 0 ? audio.sample_rate : USUAL_SAMPLE_RATE;
     }
 
     TRY(source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
-    TRY(sound_open(path, pcm, form, reader));
+    TRY(sound_open(path, pcm, &audio, file));
 
     /* A model does not say what rate it was made for, and at another it is quietly wrong. */
-    if (form.rate == 0 && sound_rate(*reader) != USUAL_SAMPLE_RATE) {
+    int rate = rn_sound_reader_format(sound_reader(*file))->sample_rate;
+    if (audio.sample_rate == 0 && rate != USUAL_SAMPLE_RATE) {
         PRINT_NOTE("%s is at %d Hz; give --sample-rate if the model needs another rate", path,
-                   sound_rate(*reader));
+                   rate);
     }
     return true;
 }
 
 /* The arrays, in their order, are the items of a sequence or the keys and the values of a map. */
-static bool read_container(const cli_arguments *arguments, const char *path, const rn_port *input,
+static bool read_container(const source_settings *settings, const char *path, const rn_port *input,
                            rn_tensor **tensor)
 {
     npz_arrays arrays;
-    TRY(npz_read(path, arguments_memory_limit(arguments), &arrays));
+    TRY(npz_read(path, settings->memory_limit, &arrays));
 
     rn_dtype dtype = rn_port_dtype(input);
     bool ok = true;
@@ -147,37 +156,37 @@ static const rn_port *port_to_fill(const rn_port *input)
     return input && rn_port_dtype(input) == RN_DTYPE_OPTIONAL ? rn_port_item(input, 0) : input;
 }
 
-static bool read_sound(const cli_arguments *arguments, const char *path, const rn_port *input,
+static bool read_sound(const source_settings *settings, const char *path, const rn_port *input,
                        rn_tensor **tensor)
 {
-    sound_reader *reader = NULL;
-    TRY(source_open_sound(arguments, path, rn_port_name(input), &reader));
+    sound_file *file = NULL;
+    TRY(source_open_sound(settings, path, rn_port_name(input), &file));
 
-    bool ok = audio_read(reader, input, tensor);
-    if (ok && sound_doubt(reader)) {
-        PRINT_NOTE("%s: %s", path, sound_doubt(reader));
+    bool ok = succeeded(rn_sound_reader_read_all(sound_reader(file), input, tensor));
+    if (ok && sound_doubt(file)) {
+        PRINT_NOTE("%s: %s", path, sound_doubt(file));
     }
-    sound_close(reader);
+    sound_close(file);
     return ok || FAIL_WITHIN("%s", path);
 }
 
-static bool read_picture(const cli_arguments *arguments, const char *path, const rn_port *input,
+static bool read_picture(const source_settings *settings, const char *path, const rn_port *input,
                          rn_tensor **tensor)
 {
     const char *name = rn_port_name(input);
-    TRY(!card_input(arguments, name, "audio") ||
-        FAIL("%s is a picture, but input \"%s\" takes sound", path, name));
+    const rn_card_port *sections = rn_card_input(settings->card, name);
+    TRY(!sections->audio || FAIL("%s is a picture, but input \"%s\" takes sound", path, name));
 
-    const cJSON *image = card_input(arguments, name, "image");
-    pixel_form form = card_pixel_form(image);
-    rgb_picture picture;
-    bool ok = picture_read(path, &picture) &&
-              (pixels_to_tensor(&picture, card_picture_frame(image), &form, input, tensor) ||
-               FAIL_WITHIN("%s", path));
-    free(picture.pixels);
+    rgb_bitmap bitmap;
+    bool ok = picture_read(path, &bitmap);
+
+    rn_picture picture = {.pixels = bitmap.pixels, .width = bitmap.width, .height = bitmap.height};
+    ok = ok && (succeeded(rn_picture_prepare(&picture, sections->image, input, tensor)) ||
+                FAIL_WITHIN("%s", path));
+    free(bitmap.pixels);
 
     /* A model does not say how its pictures were prepared, and on others it is quietly wrong. */
-    if (ok && !image) {
+    if (ok && !sections->image) {
         PRINT_NOTE("%s is stretched to fit, with no mean or std; most models need a card for "
                    "that, which `runnel info MODEL --card` drafts",
                    path);
@@ -185,11 +194,11 @@ static bool read_picture(const cli_arguments *arguments, const char *path, const
     return ok;
 }
 
-static bool read_kind(const cli_arguments *arguments, const char *path,
+static bool read_kind(const source_settings *settings, const char *path,
                       const value_request *request, const rn_port *input, rn_tensor **tensor)
 {
     const char *name = request->name;
-    source_kind kind = kind_of(arguments, path, name);
+    source_kind kind = kind_of(settings, path, name);
     TRY(kind == SOURCE_INLINE || source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
     TRY(input || kind < SOURCE_PICTURE ||
         FAIL("%s: \"%s\" can only come from JSON or a .npy, .npz or .pb file", path, name));
@@ -205,27 +214,28 @@ static bool read_kind(const cli_arguments *arguments, const char *path,
     case SOURCE_NPY:
         return npy_read(path, tensor);
     case SOURCE_NPZ:
-        return dtype_is_container(dtype) ? read_container(arguments, path, filled, tensor)
-                                         : read_from_archive(arguments, path, request, tensor);
+        return dtype_is_container(dtype) ? read_container(settings, path, filled, tensor)
+                                         : read_from_archive(settings, path, request, tensor);
     case SOURCE_PB:
         return succeeded(rn_tensor_load_pb(path, input, tensor));
     case SOURCE_PICTURE:
-        return read_picture(arguments, path, input, tensor);
+        return read_picture(settings, path, input, tensor);
     default:
-        return read_sound(arguments, path, input, tensor);
+        return read_sound(settings, path, input, tensor);
     }
 }
 
-bool source_read(const cli_arguments *arguments, const char *path, const value_request *request,
+bool source_read(const source_settings *settings, const char *path, const value_request *request,
                  const rn_port *input, rn_tensor **tensor)
 {
-    return read_kind(arguments, path, request, input, tensor) &&
+    return read_kind(settings, path, request, input, tensor) &&
            (!input || source_fit(path, input, tensor));
 }
 
 static bool is_integer(rn_dtype dtype)
 {
-    return element_kind_of(dtype) == ELEMENT_SIGNED || element_kind_of(dtype) == ELEMENT_UNSIGNED;
+    return rn_element_kind_of(dtype) == ELEMENT_SIGNED ||
+           rn_element_kind_of(dtype) == ELEMENT_UNSIGNED;
 }
 
 /*
@@ -234,8 +244,8 @@ static bool is_integer(rn_dtype dtype)
  */
 static bool may_convert(rn_dtype from, rn_dtype to)
 {
-    TRY(element_kind_of(from) != ELEMENT_UNKNOWN && element_kind_of(to) != ELEMENT_UNKNOWN);
-    return from == RN_F64 || from == RN_I64 || element_kind_of(from) == element_kind_of(to) ||
+    TRY(rn_element_kind_of(from) != ELEMENT_UNKNOWN && rn_element_kind_of(to) != ELEMENT_UNKNOWN);
+    return from == RN_F64 || from == RN_I64 || rn_element_kind_of(from) == rn_element_kind_of(to) ||
            (is_integer(from) && is_integer(to));
 }
 
@@ -266,7 +276,7 @@ bool source_fit(const char *origin, const rn_port *input, rn_tensor **tensor)
 
     rn_tensor *converted = NULL;
     bool ok = (may_convert(given, needed) || FAIL("it holds %s", rn_dtype_name(given))) &&
-              elements_convert(*tensor, needed, &converted);
+              succeeded(rn_elements_convert(*tensor, needed, &converted));
     if (!ok) {
         return FAIL("%s: input \"%s\" needs %s %s, but %s", origin, rn_port_name(input),
                     rn_port_type_text(input), rn_port_shape_text(input), failure_message());

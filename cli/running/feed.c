@@ -1,25 +1,30 @@
 /* Cuts an array, or sound as it is read, into chunks. */
 #include "cli/running/feed.h"
 
-#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
 #include "cli/running/frames.h"
 #include "pipeline/base/element.h"
+#include "pipeline/base/shape_text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static size_t channels_of(const input_feed *feed)
+{
+    return (size_t)rn_sound_reader_format(sound_reader(feed->sound))->channels;
+}
+
 static bool open_sound(const rn_port *port, size_t longest_chunk, input_feed *feed)
 {
     size_t samples = rn_tensor_count(feed->frame);
-    size_t channels = (size_t)sound_channels(feed->sound);
-    if (element_kind_of(rn_port_dtype(port)) != ELEMENT_FLOAT || samples == 0 ||
+    size_t channels = channels_of(feed);
+    if (rn_element_kind_of(rn_port_dtype(port)) != ELEMENT_FLOAT || samples == 0 ||
         (sound_is_raw(feed->sound) ? samples % channels != 0 : samples != channels)) {
         return FAIL("%s of sound does not fit input \"%s\", whose frames are %s %s",
                     channels == 1 ? "one channel" : "the card's number of channels",
                     rn_port_name(port), rn_dtype_name(rn_port_dtype(port)),
-                    excerpt_shape(feed->frame).text);
+                    rn_shape_as_text(feed->frame).text);
     }
 
     /* Samples are read as floats, and converted where they lie. */
@@ -49,7 +54,8 @@ bool feed_open(const cli_runner *runner, const rn_stream *stream, size_t input,
 
     return rn_tensor_bytes(signal) == feed->length * rn_tensor_bytes(feed->frame) ||
            FAIL("input \"%s\" is %s, but beside the other inputs its frames must be %s",
-                rn_port_name(port), excerpt_shape(signal).text, excerpt_shape(feed->frame).text);
+                rn_port_name(port), rn_shape_as_text(signal).text,
+                rn_shape_as_text(feed->frame).text);
 }
 
 void feed_close(input_feed *feed)
@@ -75,10 +81,15 @@ static bool convert_samples(input_feed *feed, int64_t count)
 static bool read_frames(input_feed *feed, size_t count)
 {
     size_t frame_samples = rn_tensor_count(feed->frame);
-    size_t samples = 0;
-    TRY(sound_read(feed->sound, (float *)feed->frames, count * frame_samples, &samples) ||
+    size_t channels = channels_of(feed);
+
+    /* A frame of the stream may hold several frames of raw sound. */
+    size_t sound_frames = 0;
+    TRY(succeeded(rn_sound_reader_read(sound_reader(feed->sound), (float *)feed->frames,
+                                       count * frame_samples / channels, &sound_frames)) ||
         FAIL_WITHIN("input \"%s\"", feed->name));
 
+    size_t samples = sound_frames * channels;
     feed->next = 0;
     feed->offered = samples / frame_samples;
     feed->has_ended = feed->offered < count;

@@ -10,7 +10,7 @@ typedef struct {
     size_t input;
     const char *name;
     const rn_tensor *frame;
-    sound_reader *sound; /* borrowed; NULL when the whole signal is in `frames` */
+    sound_file *sound; /* borrowed; NULL when the whole signal is in `frames` */
     char *frames;
     size_t length; /* of `frames` */
     size_t next;   /* the first of them that the stream has not taken */

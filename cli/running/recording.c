@@ -10,16 +10,16 @@
 static bool record(void *context, const frame_batch *batch)
 {
     cli_recording *recording = context;
-    recorded_track *track = &recording->tracks[batch->output];
-    byte_buffer *frames = &track->frames;
-    if (!track->is_kept) {
+    recorded_output *buffer = &recording->buffers[batch->output];
+    byte_buffer *frames = &buffer->frames;
+    if (!buffer->is_kept) {
         return true;
     }
 
     size_t size = batch->count * rn_tensor_bytes(batch->frame);
-    if (frames->size + size >= track->capacity) {
-        track->capacity = 2 * (frames->size + size) + 1;
-        frames->data = must_exist(realloc(frames->data, track->capacity));
+    if (frames->size + size >= buffer->capacity) {
+        buffer->capacity = 2 * (frames->size + size) + 1;
+        frames->data = must_exist(realloc(frames->data, buffer->capacity));
     }
 
     memcpy(frames->data + frames->size, batch->data, size);
@@ -32,12 +32,12 @@ frame_sink recording_start(const cli_streamer *streamer, cli_recording *recordin
     size_t count = rn_model_output_count(streamer->model);
     *recording = (cli_recording){
         .streamer = streamer,
-        .tracks = allocate_array(count, sizeof *recording->tracks),
+        .buffers = allocate_array(count, sizeof *recording->buffers),
         .outputs = allocate_array(count, sizeof *recording->outputs),
     };
 
     for (size_t i = 0; i < count; i++) {
-        recording->tracks[i].is_kept = streamer->batches[i].frame != NULL;
+        recording->buffers[i].is_kept = streamer->batches[i].frame != NULL;
     }
     return (frame_sink){record, recording};
 }
@@ -46,7 +46,7 @@ static bool finish_output(cli_recording *recording, const frame_batch *batch)
 {
     const rn_stream *stream = recording->streamer->stream;
     const rn_tensor *frame = batch->frame;
-    char *frames = recording->tracks[batch->output].frames.data;
+    char *frames = recording->buffers[batch->output].frames.data;
     rn_tensor **output = &recording->outputs[batch->output];
 
     int64_t rate = 0;
@@ -69,7 +69,7 @@ bool recording_finish(cli_recording *recording)
 
     for (size_t i = 0; i < rn_model_output_count(model); i++) {
         const frame_batch *batch = &recording->streamer->batches[i];
-        TRY(!recording->tracks[i].is_kept || finish_output(recording, batch) ||
+        TRY(!recording->buffers[i].is_kept || finish_output(recording, batch) ||
             FAIL_WITHIN("output \"%s\"", rn_port_name(rn_model_output(model, i))));
     }
     return true;
@@ -80,9 +80,9 @@ void recording_free(cli_recording *recording)
     size_t count = recording->streamer ? rn_model_output_count(recording->streamer->model) : 0;
     for (size_t i = 0; i < count; i++) {
         rn_tensor_free(recording->outputs[i]);
-        free(recording->tracks[i].frames.data);
+        free(recording->buffers[i].frames.data);
     }
 
-    free(recording->tracks);
+    free(recording->buffers);
     free(recording->outputs);
 }

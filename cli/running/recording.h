@@ -9,12 +9,12 @@ typedef struct {
     bool is_kept; /* at first, all but bound state */
     byte_buffer frames;
     size_t capacity;
-} recorded_track;
+} recorded_output;
 
 typedef struct {
     const cli_streamer *streamer;
-    recorded_track *tracks; /* one for each output */
-    rn_tensor **outputs;    /* once finished; NULL for what is not kept */
+    recorded_output *buffers; /* one for each output */
+    rn_tensor **outputs;      /* once finished; NULL for what is not kept */
 } cli_recording;
 
 /* The sink is valid while the recording stays where it is. */

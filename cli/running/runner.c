@@ -1,7 +1,6 @@
 /* Loads a model with the shared flags, and holds what running it takes. */
 #include "cli/running/runner.h"
 
-#include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "cli/base/names.h"
 #include "cli/inputs/pin.h"
@@ -17,98 +16,96 @@ double clock_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-static bool set_options(const cli_arguments *arguments, rn_options *options)
+static bool set_options(const model_settings *settings, rn_options *options)
 {
-    rn_options_set_isa(options, arguments->isa);
-    rn_options_set_gemm(options, arguments->gemm);
-    rn_options_set_map_files(options, arguments_have(arguments, FLAG_MAP_FILES));
-    rn_options_set_memory_limit(options, arguments->memory_limit);
-    TRY(succeeded(rn_options_set_load_time_limit(options, arguments->load_time_limit)));
+    rn_options_set_isa(options, settings->isa);
+    rn_options_set_gemm(options, settings->gemm);
+    rn_options_set_map_files(options, settings->maps_files);
+    rn_options_set_memory_limit(options, settings->memory_limit);
+    TRY(succeeded(rn_options_set_load_time_limit(options, settings->load_time_limit)));
 
-    for (size_t i = 0; i < arguments->gradients.count; i++) {
-        const gradient_setting *gradient = &arguments->gradients.items[i];
+    for (size_t i = 0; i < settings->gradients.count; i++) {
+        const gradient_setting *gradient = &settings->gradients.items[i];
         TRY(succeeded(rn_options_add_gradient(options, gradient->name, gradient->y, gradient->x,
                                               gradient->seed)));
     }
-    return succeeded(rn_options_set_threads(options, (int)arguments->threads));
+    return succeeded(rn_options_set_threads(options, settings->threads));
 }
 
-static bool load_model(const cli_arguments *arguments, const rn_options *options, rn_model **model)
+static bool load_model(const model_settings *settings, const rn_options *options, rn_model **model)
 {
-    return succeeded(rn_model_load(arguments->model_path, options, model)) ||
-           (arguments->card && FAIL_WITHIN("%s", "the card's model"));
+    return succeeded(rn_model_load(settings->path, options, model)) ||
+           (settings->sources.card && FAIL_WITHIN("%s", "the card's model"));
 }
 
 /* The flags come last, and so win over the card. */
-static bool set_dims(const cli_arguments *arguments, rn_options *options)
+static bool set_dims(const model_settings *settings, rn_options *options)
 {
-    const cJSON *dims = json_member(arguments->card_tree, "dims");
-    const cJSON *size = NULL;
-    cJSON_ArrayForEach (size, dims) {
-        TRY(succeeded(rn_options_pin_dim(options, size->string, (int64_t)size->valuedouble)));
+    const rn_card_dim *in_card = NULL;
+    for (size_t i = 0; (in_card = rn_card_dim_at(settings->sources.card, i)); i++) {
+        TRY(succeeded(rn_options_pin_dim(options, in_card->name, in_card->size)));
     }
 
-    for (size_t i = 0; i < arguments->dims.count; i++) {
-        const size_setting *dim = &arguments->dims.items[i];
+    for (size_t i = 0; i < settings->dims.count; i++) {
+        const size_setting *dim = &settings->dims.items[i];
         TRY(succeeded(rn_options_pin_dim(options, dim->name, dim->size)));
     }
     return true;
 }
 
 /* A quick load, in which no input is pinned. */
-static bool load_unpinned(const cli_arguments *arguments, bool has_dims, rn_model **unpinned)
+static bool load_unpinned(const model_settings *settings, bool has_dims, rn_model **unpinned)
 {
     rn_options *options = NULL;
     TRY(succeeded(rn_options_create(&options)));
     rn_options_set_optimize(options, false);
 
-    bool ok = set_options(arguments, options) && (!has_dims || set_dims(arguments, options)) &&
-              load_model(arguments, options, unpinned);
+    bool ok = set_options(settings, options) && (!has_dims || set_dims(settings, options)) &&
+              load_model(settings, options, unpinned);
     rn_options_free(options);
     return ok;
 }
 
 /* Only the model knows the dtype of a pinned input, and where it stands among the others. */
-static bool set_pins(const cli_arguments *arguments, rn_options *options, rn_model **unpinned)
+static bool set_pins(const model_settings *settings, rn_options *options, rn_model **unpinned)
 {
-    TRY(!arguments->card || succeeded(rn_card_apply_pins(arguments->card, options)));
-    TRY(set_dims(arguments, options));
+    TRY(!settings->sources.card || succeeded(rn_card_apply_pins(settings->sources.card, options)));
+    TRY(set_dims(settings, options));
 
-    bool has_pins = arguments->pins.count > 0 || json_member(arguments->card_tree, "pins");
-    return !has_pins ||
-           (load_unpinned(arguments, true, unpinned) && pins_apply(arguments, *unpinned, options));
+    bool has_pins = settings->pins.count > 0 || rn_card_has_pins(settings->sources.card);
+    return !has_pins || (load_unpinned(settings, true, unpinned) &&
+                         pins_apply(&settings->sources, &settings->pins, *unpinned, options));
 }
 
 /* --dim and --pin take names out of a model, which the card may still use. */
-static bool check_card(const cli_arguments *arguments, const rn_model *model)
+static bool check_card(const model_settings *settings, const rn_model *model)
 {
     rn_model *plain = NULL;
-    bool hides_names = arguments->dims.count > 0 || arguments->pins.count > 0;
-    bool ok = (!hides_names || load_unpinned(arguments, false, &plain)) &&
-              succeeded(rn_card_check_model(arguments->card, plain ? plain : model));
+    bool hides_names = settings->dims.count > 0 || settings->pins.count > 0;
+    bool ok = (!hides_names || load_unpinned(settings, false, &plain)) &&
+              succeeded(rn_card_check_model(settings->sources.card, plain ? plain : model));
     rn_model_free(plain);
     return ok;
 }
 
-static bool open_session(const cli_arguments *arguments, cli_runner *runner)
+static bool open_session(const model_settings *settings, cli_runner *runner)
 {
     TRY(succeeded(rn_session_create(runner->model, &runner->session)));
-    TRY(succeeded(rn_session_set_time_limit(runner->session, arguments->time_limit)));
+    TRY(succeeded(rn_session_set_time_limit(runner->session, settings->time_limit)));
 
-    /* The two sessions that --verify compares must draw the same numbers. */
-    if (arguments_have(arguments, FLAG_SEED) || arguments_have(arguments, FLAG_VERIFY)) {
-        rn_session_set_seed(runner->session, (uint64_t)arguments->seed);
+    if (settings->has_seed) {
+        rn_session_set_seed(runner->session, settings->seed);
     }
     return true;
 }
 
-static bool load(const cli_arguments *arguments, rn_options *options, cli_runner *runner)
+static bool load(const model_settings *settings, rn_options *options, cli_runner *runner)
 {
-    rn_options_set_optimize(options, !arguments_have(arguments, FLAG_NO_OPTIMIZE));
+    rn_options_set_optimize(options, settings->optimizes);
 
     double start = clock_seconds();
-    TRY(load_model(arguments, options, &runner->model));
-    TRY(arguments_have(arguments, FLAG_AXIS) || open_session(arguments, runner));
+    TRY(load_model(settings, options, &runner->model));
+    TRY(settings->is_streamed || open_session(settings, runner));
     runner->load_seconds = clock_seconds() - start;
     return true;
 }
@@ -131,16 +128,16 @@ static bool list_inputs(const rn_model *unpinned, cli_runner *runner)
     return true;
 }
 
-bool runner_open(const cli_arguments *arguments, cli_runner *opened)
+bool runner_open(const model_settings *settings, cli_runner *opened)
 {
-    *opened = (cli_runner){0};
+    *opened = (cli_runner){.settings = *settings};
 
     rn_options *options = NULL;
     rn_model *unpinned = NULL;
-    bool ok = succeeded(rn_options_create(&options)) && set_options(arguments, options) &&
-              set_pins(arguments, options, &unpinned) && load(arguments, options, opened) &&
+    bool ok = succeeded(rn_options_create(&options)) && set_options(settings, options) &&
+              set_pins(settings, options, &unpinned) && load(settings, options, opened) &&
               list_inputs(unpinned, opened) &&
-              (!arguments->card || check_card(arguments, opened->model));
+              (!settings->sources.card || check_card(settings, opened->model));
 
     rn_model_free(unpinned);
     rn_options_free(options);
@@ -185,12 +182,11 @@ void runner_unbind(cli_runner *runner, size_t index)
     runner->sounds[index] = NULL;
 }
 
-bool runner_find_chosen(const cli_arguments *arguments, const cli_runner *runner, size_t *output)
+bool runner_find_chosen(const cli_runner *runner, const char *only, size_t *output)
 {
     *output = EVERY_OUTPUT;
-    return !arguments->only ||
-           succeeded(rn_model_find_output(runner->model, arguments->only, output)) ||
-           names_suggest(runner->model, rn_model_output, arguments->only);
+    return !only || succeeded(rn_model_find_output(runner->model, only, output)) ||
+           names_suggest(runner->model, rn_model_output, only);
 }
 
 bool runner_run(cli_runner *runner)

@@ -2,16 +2,40 @@
 #ifndef CLI_RUNNING_RUNNER_H
 #define CLI_RUNNING_RUNNER_H
 
-#include "cli/arguments/arguments.h"
+#include "cli/base/lists.h"
+#include "cli/inputs/source.h"
 #include "runnel/session.h"
 
 #define EVERY_OUTPUT SIZE_MAX
 
+/* How to load and run a model. The lists and the card are borrowed. */
 typedef struct {
+    const char *path;
+    source_settings sources; /* for pins and inputs; it holds the card */
+    setting_list dims;
+    word_list pins;
+    gradient_list gradients;
+
+    rn_isa isa;
+    rn_gemm_choice gemm;
+    bool optimizes;
+    bool maps_files;
+    int threads; /* this and the limits are 0 for the library's defaults */
+    size_t memory_limit;
+    double load_time_limit;
+    double time_limit;
+
+    bool is_streamed;
+    bool has_seed;
+    uint64_t seed;
+} model_settings;
+
+typedef struct {
+    model_settings settings;
     rn_model *model;
-    rn_session *session;   /* NULL with --axis */
+    rn_session *session;   /* NULL when the model is streamed */
     rn_tensor **inputs;    /* one for each input that can be fed, NULL until it is bound */
-    sound_reader **sounds; /* in their place, for sound that is read while it streams */
+    sound_file **sounds;   /* in their place, for sound that is read while it streams */
     bool has_whole_signal; /* whether a stream will get these inputs once, and no more */
 
     /* Test data numbers inputs as the file does, where pinned ones still have their places. */
@@ -22,7 +46,7 @@ typedef struct {
 } cli_runner;
 
 /* Close the runner whether or not this succeeds. One that is all zeros may be closed too. */
-bool runner_open(const cli_arguments *arguments, cli_runner *runner);
+bool runner_open(const model_settings *settings, cli_runner *runner);
 void runner_close(cli_runner *runner);
 
 /* Binds an input. The runner owns `tensor` from here on, even when this fails. */
@@ -31,8 +55,8 @@ bool runner_bind(cli_runner *runner, size_t index, rn_tensor *tensor);
 /* Lets an input be given again, which it must be before the next run unless it has a default. */
 void runner_unbind(cli_runner *runner, size_t index);
 
-/* The output that --only names, or EVERY_OUTPUT. */
-bool runner_find_chosen(const cli_arguments *arguments, const cli_runner *runner, size_t *output);
+/* The output that `only` names, or EVERY_OUTPUT if that is NULL. */
+bool runner_find_chosen(const cli_runner *runner, const char *only, size_t *output);
 
 bool runner_run(cli_runner *runner);
 

@@ -1,11 +1,11 @@
 /* Turns the streaming flags into the library's options. */
 #include "cli/running/stream_setup.h"
 
-#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/names.h"
 #include "cli/inputs/blank.h"
 #include "cli/inputs/roles.h"
+#include "pipeline/base/shape_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    const cli_arguments *arguments;
+    const stream_settings *streaming;
     const cli_runner *runner;
     rn_stream_options *options;
 } setup_job;
@@ -58,18 +58,18 @@ static int64_t size_for(const setting_list *settings, const char *name, int64_t 
     return otherwise;
 }
 
-input_pace stream_input_pace(const cli_arguments *arguments, const rn_port *input)
+input_step stream_input_step(const stream_settings *streaming, const rn_port *input)
 {
     const char *name = rn_port_name(input);
-    int axis = role_time_axis(arguments, input);
+    int axis = role_time_axis(streaming, input);
 
-    int64_t shared_window = axis < 0 ? UNSET : size_for(&arguments->windows, NULL, UNSET);
-    int64_t shared_hop = axis < 0 ? UNSET : size_for(&arguments->hops, NULL, UNSET);
-    int64_t window = size_for(&arguments->windows, name, shared_window);
-    int64_t hop = size_for(&arguments->hops, name, shared_hop);
-    int64_t rate = size_for(&arguments->rates, name, 0);
+    int64_t shared_window = axis < 0 ? UNSET : size_for(&streaming->windows, NULL, UNSET);
+    int64_t shared_hop = axis < 0 ? UNSET : size_for(&streaming->hops, NULL, UNSET);
+    int64_t window = size_for(&streaming->windows, name, shared_window);
+    int64_t hop = size_for(&streaming->hops, name, shared_hop);
+    int64_t rate = size_for(&streaming->rates, name, 0);
     if (window == UNSET && hop == UNSET) {
-        return (input_pace){.rate = rate};
+        return (input_step){.rate = rate};
     }
 
     if (window == UNSET) {
@@ -78,15 +78,15 @@ input_pace stream_input_pace(const cli_arguments *arguments, const rn_port *inpu
     if (hop == UNSET) {
         hop = window == WINDOW_ALL ? larger(shared_window, 1) : window;
     }
-    return (input_pace){window, hop, rate};
+    return (input_step){window, hop, rate};
 }
 
 static bool set_window(const setup_job *job, const rn_port *input)
 {
     const char *name = rn_port_name(input);
-    input_pace pace = stream_input_pace(job->arguments, input);
-    return pace.hop == 0 ||
-           succeeded(rn_stream_options_set_window(job->options, name, pace.window, pace.hop)) ||
+    input_step step = stream_input_step(job->streaming, input);
+    return step.hop == 0 ||
+           succeeded(rn_stream_options_set_window(job->options, name, step.window, step.hop)) ||
            FAIL_WITHIN("input \"%s\"", name);
 }
 
@@ -94,7 +94,7 @@ static bool set_window(const setup_job *job, const rn_port *input)
 static bool pin_frame(const setup_job *job, const rn_port *input, const rn_tensor *signal)
 {
     int rank = rn_port_rank(input);
-    int time = role_time_axis(job->arguments, input);
+    int time = role_time_axis(job->streaming, input);
 
     bool fits = rn_tensor_rank(signal) == rank && rn_tensor_dtype(signal) == rn_port_dtype(input);
     for (int axis = 0; fits && axis < rank; axis++) {
@@ -111,7 +111,7 @@ static bool pin_frame(const setup_job *job, const rn_port *input, const rn_tenso
     }
 
     return fits || FAIL("input \"%s\" is %s %s, but the model needs %s %s", rn_port_name(input),
-                        rn_dtype_name(rn_tensor_dtype(signal)), excerpt_shape(signal).text,
+                        rn_dtype_name(rn_tensor_dtype(signal)), rn_shape_as_text(signal).text,
                         rn_dtype_name(rn_port_dtype(input)), rn_port_shape_text(input));
 }
 
@@ -122,7 +122,7 @@ static bool set_zeros(const setup_job *job, const rn_port *input)
 
     rn_tensor *zeros = NULL;
     blank_request request = {.input = input, .dtype = rn_port_dtype(input)};
-    bool ok = blank_create(job->arguments, request, &zeros) &&
+    bool ok = blank_create(request, job->runner->settings.sources.memory_limit, &zeros) &&
               succeeded(rn_stream_options_set_input(job->options, name, zeros));
     rn_tensor_free(zeros);
     return ok;
@@ -135,13 +135,13 @@ static bool set_input(const setup_job *job, size_t index)
     const rn_tensor *value = job->runner->inputs[index];
     TRY(set_window(job, input));
 
-    if (role_time_axis(job->arguments, input) >= 0) {
+    if (role_time_axis(job->streaming, input) >= 0) {
         return !value || pin_frame(job, input, value);
     }
     if (value) {
         return succeeded(rn_stream_options_set_input(job->options, rn_port_name(input), value));
     }
-    return role_is_state(job->arguments, input) || role_shares_time(job->arguments, model, input) ||
+    return role_is_state(job->streaming, input) || role_shares_time(job->streaming, model, input) ||
            set_zeros(job, input);
 }
 
@@ -155,13 +155,13 @@ static int64_t signal_length(const setup_job *job)
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         const rn_port *input = rn_model_input(runner->model, i);
         const rn_tensor *value = runner->inputs[i];
-        int time = role_time_axis(job->arguments, input);
+        int time = role_time_axis(job->streaming, input);
 
         if (runner->sounds[i]) {
-            length = larger(length, sound_length(runner->sounds[i]));
+            length = larger(length, rn_sound_reader_length(sound_reader(runner->sounds[i])));
         } else if (value && time >= 0) {
             length = larger(length, rn_tensor_shape(value)[time]);
-        } else if (value && role_is_state(job->arguments, input)) {
+        } else if (value && role_is_state(job->streaming, input)) {
             for (int axis = 0; axis < rn_tensor_rank(value); axis++) {
                 past = larger(past, rn_tensor_shape(value)[axis]);
             }
@@ -172,8 +172,8 @@ static int64_t signal_length(const setup_job *job)
 
 static int64_t choose_capacity(const setup_job *job)
 {
-    if (job->arguments->capacity > 0) {
-        return job->arguments->capacity;
+    if (job->streaming->capacity > 0) {
+        return job->streaming->capacity;
     }
 
     int64_t length = job->runner->has_whole_signal ? signal_length(job) : UNSET;
@@ -185,7 +185,7 @@ static int64_t choose_capacity(const setup_job *job)
     int64_t hop = 1;
     const rn_port *input = NULL;
     for (size_t i = 0; (input = rn_model_input(job->runner->model, i)); i++) {
-        hop = larger(hop, stream_input_pace(job->arguments, input).hop);
+        hop = larger(hop, stream_input_step(job->streaming, input).hop);
     }
 
     int64_t capacity = larger(length + hop - 1, 1);
@@ -194,37 +194,37 @@ static int64_t choose_capacity(const setup_job *job)
 
 static bool set_sizes(const setup_job *job)
 {
-    const cli_arguments *arguments = job->arguments;
+    const stream_settings *streaming = job->streaming;
     rn_stream_options *options = job->options;
+    int threads = job->runner->settings.threads;
 
     TRY(succeeded(rn_stream_options_set_capacity(options, choose_capacity(job))));
-    for (size_t i = 0; i < arguments->rates.count; i++) {
-        const char *name = arguments->rates.items[i].name;
-        TRY(succeeded(rn_stream_options_set_rate(options, name, arguments->rates.items[i].size)));
+    for (size_t i = 0; i < streaming->rates.count; i++) {
+        const char *name = streaming->rates.items[i].name;
+        TRY(succeeded(rn_stream_options_set_rate(options, name, streaming->rates.items[i].size)));
     }
 
-    TRY(succeeded(rn_stream_options_set_quantum(options, arguments->quantum)));
-    TRY(arguments->threads == 0 ||
-        succeeded(rn_stream_options_set_threads(options, (int)arguments->threads)));
-    return arguments->modulus == 0 || succeeded(rn_stream_options_set_remainder(
-                                          options, arguments->modulus, arguments->remainder));
+    TRY(succeeded(rn_stream_options_set_quantum(options, streaming->quantum)));
+    TRY(threads == 0 || succeeded(rn_stream_options_set_threads(options, threads)));
+    return streaming->modulus == 0 || succeeded(rn_stream_options_set_remainder(
+                                          options, streaming->modulus, streaming->remainder));
 }
 
-bool stream_setup(const cli_arguments *arguments, const cli_runner *runner,
+bool stream_setup(const stream_settings *streaming, const cli_runner *runner,
                   rn_stream_options **options)
 {
     TRY(succeeded(rn_stream_options_create(options)));
-    const setup_job job = {arguments, runner, *options};
+    const setup_job job = {streaming, runner, *options};
 
-    for (size_t i = 0; i < arguments->axes.count; i++) {
-        TRY(succeeded(rn_stream_options_add_axis(*options, arguments->axes.items[i])));
+    for (size_t i = 0; i < streaming->axes.count; i++) {
+        TRY(succeeded(rn_stream_options_add_axis(*options, streaming->axes.items[i])));
     }
-    for (size_t i = 0; i < arguments->states.count; i++) {
-        TRY(bind_state(&job, arguments->states.items[i]));
+    for (size_t i = 0; i < streaming->states.count; i++) {
+        TRY(bind_state(&job, streaming->states.items[i]));
     }
 
-    TRY(check_names(runner->model, &arguments->windows) || FAIL_WITHIN("%s", "--window"));
-    TRY(check_names(runner->model, &arguments->hops) || FAIL_WITHIN("%s", "--hop"));
+    TRY(check_names(runner->model, &streaming->windows) || FAIL_WITHIN("%s", "--window"));
+    TRY(check_names(runner->model, &streaming->hops) || FAIL_WITHIN("%s", "--hop"));
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         TRY(set_input(&job, i));
     }

@@ -1,7 +1,6 @@
 /* Opens a stream on a runner's inputs, and pushes and pulls. */
 #include "cli/running/streamer.h"
 
-#include "cli/arguments/card_sections.h"
 #include "cli/base/memory.h"
 #include "cli/running/stream_setup.h"
 #include "pipeline/base/element.h"
@@ -20,7 +19,7 @@ bool batch_widen(const frame_batch *batch, rn_tensor **wide)
     rn_tensor *elements = NULL;
     bool ok = succeeded(rn_tensor_wrap(rn_tensor_dtype(batch->frame), &count, 1, batch->data,
                                        &elements)) &&
-              elements_widen(elements, wide);
+              succeeded(rn_elements_widen(elements, wide));
     rn_tensor_free(elements);
     return ok;
 }
@@ -30,7 +29,7 @@ static size_t frames_per_pull(const rn_tensor *frame)
     return PULL_BYTES / (rn_tensor_bytes(frame) + 1) + 1;
 }
 
-static bool open_feeds(const cli_arguments *arguments, const cli_runner *runner,
+static bool open_feeds(const stream_settings *streaming, const cli_runner *runner,
                        cli_streamer *streamer)
 {
     size_t count = rn_model_input_count(runner->model);
@@ -43,15 +42,16 @@ static bool open_feeds(const cli_arguments *arguments, const cli_runner *runner,
             input_feed *feed = &streamer->feeds[streamer->feed_count++];
             TRY(feed_open(runner, streamer->stream, i, longest, feed));
 
-            input_pace pace = stream_input_pace(arguments, rn_model_input(runner->model, i));
-            int64_t rate = pace.rate > 0 ? pace.rate : pace.hop;
+            input_step step = stream_input_step(streaming, rn_model_input(runner->model, i));
+            int64_t rate = step.rate > 0 ? step.rate : step.hop;
             feed->rate = rate > 0 ? (size_t)rate : 1;
         }
     }
 
     const input_feed *first = &streamer->feeds[0];
     streamer->input_rate =
-        first->sound ? sound_rate(first->sound) : card_input_sound(arguments, first->name).rate;
+        first->sound ? rn_sound_reader_format(sound_reader(first->sound))->sample_rate
+                     : source_audio_section(&runner->settings.sources, first->name).sample_rate;
     return true;
 }
 
@@ -71,22 +71,23 @@ static void open_batches(cli_streamer *streamer)
     }
 }
 
-bool streamer_open(const cli_arguments *arguments, const cli_runner *runner, cli_streamer *streamer)
+bool streamer_open(const stream_settings *streaming, const cli_runner *runner,
+                   cli_streamer *streamer)
 {
     *streamer = (cli_streamer){
         .model = runner->model,
-        .chunk = arguments->chunk,
+        .chunk = streaming->chunk,
         .random_state = {1, 2, 3},
     };
 
     rn_stream_options *options = NULL;
-    bool ok = stream_setup(arguments, runner, &options) &&
+    bool ok = stream_setup(streaming, runner, &options) &&
               succeeded(rn_stream_open(runner->model, options, &streamer->stream));
     rn_stream_options_free(options);
-    TRY(ok && succeeded(rn_stream_set_time_limit(streamer->stream, arguments->time_limit)));
+    TRY(ok && succeeded(rn_stream_set_time_limit(streamer->stream, runner->settings.time_limit)));
 
     open_batches(streamer);
-    return open_feeds(arguments, runner, streamer);
+    return open_feeds(streaming, runner, streamer);
 }
 
 void streamer_close(cli_streamer *streamer)
@@ -228,12 +229,4 @@ bool streamer_flush(cli_streamer *streamer, frame_sink sink)
         TRY(pull_round(streamer, sink, &moved));
     } while (moved > 0);
     return true;
-}
-
-double streamer_seconds(const cli_streamer *streamer, size_t output, int64_t frame)
-{
-    int64_t frames = 0;
-    int64_t input_frames = 0;
-    rn_stream_output_rate(streamer->stream, output, &frames, &input_frames);
-    return (double)frame * (double)input_frames / ((double)frames * streamer->input_rate);
 }

@@ -2,6 +2,7 @@
 #ifndef CLI_RUNNING_STREAMER_H
 #define CLI_RUNNING_STREAMER_H
 
+#include "cli/inputs/stream_settings.h"
 #include "cli/running/feed.h"
 
 /* Some frames of one output. */
@@ -13,7 +14,7 @@ typedef struct {
     int64_t first; /* how many came before */
 } frame_batch;
 
-/* The batch's elements, for element_at. */
+/* The batch's elements, for rn_element_at. */
 bool batch_widen(const frame_batch *batch, rn_tensor **wide);
 
 /* Where results go as they come. Without `write` they are dropped. */
@@ -36,7 +37,7 @@ typedef struct {
 } cli_streamer;
 
 /* The runner must outlive the streamer, which is closed even after a failure. */
-bool streamer_open(const cli_arguments *arguments, const cli_runner *runner,
+bool streamer_open(const stream_settings *streaming, const cli_runner *runner,
                    cli_streamer *streamer);
 void streamer_close(cli_streamer *streamer);
 
@@ -57,11 +58,5 @@ void streamer_restart(cli_streamer *streamer);
 
 /* Ends the signal, and pulls the tail. */
 bool streamer_flush(cli_streamer *streamer, frame_sink sink);
-
-/*
- * When the stretch of input that an output's frame stands for begins. It is not finite when either
- * rate is 0.
- */
-double streamer_seconds(const cli_streamer *streamer, size_t output, int64_t frame);
 
 #endif

@@ -1,7 +1,6 @@
 /* Tells files apart by their inodes, which links and relative paths share. */
 #include "cli/saving/originals.h"
 
-#include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "loaders/data/save.h"
 
@@ -54,24 +53,25 @@ static int by_identity(const void *left_file, const void *right_file)
     return (left->inode > right->inode) - (left->inode < right->inode);
 }
 
-original_list originals_find(const cli_arguments *arguments, const rn_model *model)
+original_list originals_find(const named_files *named, const rn_model *model)
 {
     original_list originals = {0};
     for (size_t i = 0; i < rn_model_file_count(model); i++) {
         add(&originals, i == 0 ? "the model" : "the model's data", rn_model_file(model, i));
     }
 
-    if (arguments->card) {
-        add(&originals, "the card", arguments->operands.items[0]);
+    if (named->card) {
+        add(&originals, "the card", named->card_path);
     }
-    const cJSON *outputs = json_member(arguments->card_tree, "outputs");
-    const cJSON *output = NULL;
-    cJSON_ArrayForEach (output, outputs) {
-        add(&originals, "the labels", json_string(json_member(output, "labels"), "file"));
+    const rn_card_port *output = NULL;
+    for (size_t i = 0; (output = rn_card_output_at(named->card, i)); i++) {
+        if (output->labels && output->labels->file) {
+            add(&originals, "the labels", output->labels->file);
+        }
     }
 
-    add_words(&originals, "the pin", &arguments->pins);
-    add_words(&originals, "the input", &arguments->inputs);
+    add_words(&originals, "the pin", &named->pins);
+    add_words(&originals, "the input", &named->inputs);
     if (originals.count > 0) {
         qsort(originals.items, originals.count, sizeof *originals.items, by_identity);
     }
@@ -91,10 +91,9 @@ bool originals_check(const original_list *originals, const char *path)
                          same->role, same->path);
 }
 
-bool originals_check_destination(const cli_arguments *arguments, const rn_model *model,
-                                 const char *path)
+bool originals_check_destination(const named_files *named, const rn_model *model, const char *path)
 {
-    original_list originals = originals_find(arguments, model);
+    original_list originals = originals_find(named, model);
     bool ok = originals_check(&originals, path) && save_check_access(path);
     free(originals.items);
     return ok;

@@ -2,10 +2,18 @@
 #ifndef CLI_SAVING_ORIGINALS_H
 #define CLI_SAVING_ORIGINALS_H
 
-#include "cli/arguments/arguments.h"
-#include "runnel/model.h"
+#include "cli/base/lists.h"
+#include "runnel/card.h"
 
 #include <sys/types.h>
+
+/* What the command line names for reading, beside the model. */
+typedef struct {
+    const char *card_path;
+    const rn_card *card; /* NULL without one, and then the path is not used */
+    word_list pins;
+    word_list inputs;
+} named_files;
 
 typedef struct {
     dev_t device;
@@ -20,13 +28,12 @@ typedef struct {
 } original_list;
 
 /* The model's files, the card and its labels, pins and inputs. The holder frees the items. */
-original_list originals_find(const cli_arguments *arguments, const rn_model *model);
+original_list originals_find(const named_files *named, const rn_model *model);
 
 /* Fails if saving as `path` would change one of them. */
 bool originals_check(const original_list *originals, const char *path);
 
 /* Both for a single path, which must be writable too. */
-bool originals_check_destination(const cli_arguments *arguments, const rn_model *model,
-                                 const char *path);
+bool originals_check_destination(const named_files *named, const rn_model *model, const char *path);
 
 #endif

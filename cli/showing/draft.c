@@ -1,7 +1,6 @@
 /* Drafts a card from a model's shapes and the command line. */
 #include "cli/showing/draft.h"
 
-#include "cli/base/excerpt.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
@@ -12,7 +11,8 @@
 #include "cli/showing/stream_view.h"
 #include "loaders/data/json_array.h"
 #include "pipeline/base/element.h"
-#include "pipeline/image/pixels.h"
+#include "pipeline/base/shape_text.h"
+#include "runnel/picture.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -50,17 +50,17 @@ static void print_head(const char *model_path)
     free(absolute);
 }
 
-static void print_pins(const cli_arguments *arguments)
+static void print_pins(const model_settings *settings)
 {
-    fputs(arguments->dims.count > 0 ? "\ndims:\n" : "", stdout);
-    for (size_t i = 0; i < arguments->dims.count; i++) {
-        print_text("  ", arguments->dims.items[i].name, ": ");
-        printf("%" PRId64 "\n", arguments->dims.items[i].size);
+    fputs(settings->dims.count > 0 ? "\ndims:\n" : "", stdout);
+    for (size_t i = 0; i < settings->dims.count; i++) {
+        print_text("  ", settings->dims.items[i].name, ": ");
+        printf("%" PRId64 "\n", settings->dims.items[i].size);
     }
 
-    fputs(arguments->pins.count > 0 ? "\npins:\n" : "", stdout);
-    for (size_t i = 0; i < arguments->pins.count; i++) {
-        const char *word = arguments->pins.items[i];
+    fputs(settings->pins.count > 0 ? "\npins:\n" : "", stdout);
+    for (size_t i = 0; i < settings->pins.count; i++) {
+        const char *word = settings->pins.items[i];
         const char *value = strrchr(word, '=') + 1;
         if (!json_array_is_inline(value)) {
             print_line(stdout, "  # A card cannot pin a file: give --pin %s", word);
@@ -74,18 +74,18 @@ static void print_pins(const cli_arguments *arguments)
     }
 }
 
-static bool is_picture(const rn_port *port, pixel_shape *shape)
+static bool is_picture(const rn_port *port, rn_picture_shape *shape)
 {
-    return rn_port_rank(port) == 4 && pixels_shape_of(port, LAYOUT_BY_SHAPE, shape) &&
+    return rn_port_rank(port) == 4 && rn_picture_shape_of(port, RN_LAYOUT_BY_SHAPE, shape) &&
            shape->channels > 0 && shape->height != 1 && shape->width != 1;
 }
 
 /* The axis of an input's samples, or -1 if it does not look like sound. */
-static int sound_axis(const cli_arguments *arguments, const rn_model *model, const rn_port *input)
+static int sound_axis(const stream_settings *streaming, const rn_model *model, const rn_port *input)
 {
     int axis = rn_port_rank(input) - 1;
     bool is_sound = axis >= 0 && rn_port_size(input, axis) < 0 &&
-                    !role_is_state(arguments, input) && seeded_is_waveform(model, input, axis);
+                    !role_is_state(streaming, input) && seeded_is_waveform(model, input, axis);
     return is_sound ? axis : -1;
 }
 
@@ -98,37 +98,39 @@ static void print_side(const char *key, int64_t size)
     }
 }
 
-static void print_image(const rn_port *input, const pixel_shape *shape)
+static void print_image(const rn_port *input, const rn_picture_shape *shape)
 {
     puts("    image:");
     print_side("width", shape->width);
     print_side("height", shape->height);
-    printf("      layout: %s\n", shape->layout == LAYOUT_NCHW ? "nchw" : "nhwc");
+    printf("      layout: %s\n", shape->layout == RN_LAYOUT_NCHW ? "nchw" : "nhwc");
     puts(shape->channels == 1 ? "      channels: gray" : "      channels: rgb # guess; or bgr");
     puts("      fit: crop # guess; or stretch, letterbox\n"
          "      filter: bilinear # guess; or bicubic");
 
-    if (shape->channels > 1 && element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT) {
+    if (shape->channels > 1 && rn_element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT) {
         puts("      mean: [0.485, 0.456, 0.406] # guess: ImageNet's, for levels from 0 to 1\n"
              "      std: [0.229, 0.224, 0.225] # guess");
     }
 }
 
-static void print_inputs(const cli_arguments *arguments, const rn_model *model)
+static void print_inputs(const stream_settings *streaming, const cli_runner *runner)
 {
+    const rn_model *model = runner->model;
+    int sample_rate = runner->settings.sources.sample_rate;
+
     puts("\ninputs:");
     for (size_t i = 0; i < rn_model_input_count(model); i++) {
         const rn_port *input = rn_model_input(model, i);
         print_port(input);
 
-        pixel_shape shape;
-        if (!role_is_state(arguments, input) && is_picture(input, &shape)) {
+        rn_picture_shape shape;
+        if (!role_is_state(streaming, input) && is_picture(input, &shape)) {
             print_image(input, &shape);
-        } else if (sound_axis(arguments, model, input) >= 0) {
-            bool is_given = arguments->sample_rate > 0;
+        } else if (sound_axis(streaming, model, input) >= 0) {
+            bool is_given = sample_rate > 0;
             printf("    audio:\n      sample_rate: %d%s\n",
-                   is_given ? (int)arguments->sample_rate : USUAL_SAMPLE_RATE,
-                   is_given ? "" : " # guess");
+                   is_given ? sample_rate : USUAL_SAMPLE_RATE, is_given ? "" : " # guess");
         }
     }
 }
@@ -140,8 +142,8 @@ static void print_outputs(const rn_model *model)
         const rn_port *output = rn_model_output(model, i);
         print_port(output);
 
-        pixel_shape shape;
-        bool is_float = element_kind_of(rn_port_dtype(output)) == ELEMENT_FLOAT;
+        rn_picture_shape shape;
+        bool is_float = rn_element_kind_of(rn_port_dtype(output)) == ELEMENT_FLOAT;
         if (is_picture(output, &shape)) {
             puts("    image: # guess; -o FILE.png saves it");
         } else if (is_float && rn_port_rank(output) == 2 && rn_port_size(output, 1) > 1) {
@@ -156,93 +158,93 @@ static void print_outputs(const rn_model *model)
     }
 }
 
-static void print_steps(const cli_arguments *arguments, const rn_model *model)
+static void print_steps(const stream_settings *streaming, const rn_model *model)
 {
     const char *heading = "  inputs:\n";
 
     for (size_t i = 0; i < rn_model_input_count(model); i++) {
         const rn_port *input = rn_model_input(model, i);
-        input_pace pace = stream_input_pace(arguments, input);
-        if (pace.hop == 0 && pace.rate == 0) {
+        input_step step = stream_input_step(streaming, input);
+        if (step.hop == 0 && step.rate == 0) {
             continue;
         }
 
         fputs(heading, stdout);
         heading = "";
         print_text("    ", rn_port_name(input), ":\n");
-        if (pace.hop > 0) {
-            char *window = format_string("%" PRId64, pace.window);
+        if (step.hop > 0) {
+            char *window = format_string("%" PRId64, step.window);
             printf("      window: %s\n      hop: %" PRId64 "\n",
-                   pace.window == WINDOW_ALL ? "all" : window, pace.hop);
+                   step.window == WINDOW_ALL ? "all" : window, step.hop);
             free(window);
         }
-        if (pace.rate > 0) {
-            printf("      rate: %" PRId64 "\n", pace.rate);
+        if (step.rate > 0) {
+            printf("      rate: %" PRId64 "\n", step.rate);
         }
     }
 }
 
-static void print_stream(const cli_arguments *arguments, const rn_model *model)
+static void print_stream(const stream_settings *streaming, const rn_model *model)
 {
     fputs("\nstream:\n  axis: [", stdout);
-    for (size_t i = 0; i < arguments->axes.count; i++) {
-        print_text(i > 0 ? ", " : "", arguments->axes.items[i], "");
+    for (size_t i = 0; i < streaming->axes.count; i++) {
+        print_text(i > 0 ? ", " : "", streaming->axes.items[i], "");
     }
-    puts(arguments->states.count > 0 ? "]\n  state:" : "]");
+    puts(streaming->states.count > 0 ? "]\n  state:" : "]");
 
-    for (size_t i = 0; i < arguments->states.count; i++) {
+    for (size_t i = 0; i < streaming->states.count; i++) {
         const char *input = NULL;
-        char *output = role_split_state(model, arguments->states.items[i], &input);
+        char *output = role_split_state(model, streaming->states.items[i], &input);
         print_text("    ", output, ": ");
         print_text("", input, "\n");
         free(output);
     }
-    print_steps(arguments, model);
+    print_steps(streaming, model);
 
-    if (arguments->capacity > 0) {
-        printf("  capacity: %" PRId64 "\n", arguments->capacity);
+    if (streaming->capacity > 0) {
+        printf("  capacity: %" PRId64 "\n", streaming->capacity);
     }
-    if (arguments->quantum > 0) {
-        printf("  quantum: %" PRId64 "\n", arguments->quantum);
+    if (streaming->quantum > 0) {
+        printf("  quantum: %" PRId64 "\n", streaming->quantum);
     }
-    if (arguments->modulus > 0) {
-        printf("  length: {modulus: %" PRId64 ", remainder: %" PRId64 "}\n", arguments->modulus,
-               arguments->remainder);
+    if (streaming->modulus > 0) {
+        printf("  length: {modulus: %" PRId64 ", remainder: %" PRId64 "}\n", streaming->modulus,
+               streaming->remainder);
     }
 }
 
 /* Without --axis, the card streams a model of sound if that turns out to work. */
-static void try_stream(const cli_arguments *arguments, const cli_runner *runner)
+static void try_stream(const stream_settings *streaming, const cli_runner *runner)
 {
     const rn_port *input = rn_model_input(runner->model, 0);
-    int axis = input ? sound_axis(arguments, runner->model, input) : -1;
+    int axis = input ? sound_axis(streaming, runner->model, input) : -1;
     if (axis < 0) {
         return;
     }
 
     short_text symbol;
     rn_dim_print(rn_port_dim(input, axis), symbol.text, sizeof symbol.text);
-    cli_arguments streaming = *arguments;
-    streaming.axes = (word_list){&(const char *){symbol.text}, 1};
+    stream_settings trial = *streaming;
+    trial.axes = (word_list){&(const char *){symbol.text}, 1};
 
     cJSON *description = NULL;
-    if (stream_describe(&streaming, runner, &description) &&
+    if (stream_describe(&trial, runner, &description) &&
         cJSON_IsTrue(json_member(description, "streamable"))) {
-        print_stream(&streaming, runner->model);
+        print_stream(&trial, runner->model);
     }
     cJSON_Delete(description);
 }
 
-void draft_print(const cli_arguments *arguments, const cli_runner *runner)
+void draft_print(const stream_settings *streaming, const cli_runner *runner)
 {
-    print_head(arguments->model_path);
-    print_pins(arguments);
-    print_inputs(arguments, runner->model);
+    print_head(runner->settings.path);
+    print_pins(&runner->settings);
+    print_inputs(streaming, runner);
     print_outputs(runner->model);
 
-    if (arguments_have(arguments, FLAG_AXIS)) {
-        print_stream(arguments, runner->model);
+    if (streaming->axes.count > 0) {
+        print_stream(streaming, runner->model);
     } else {
-        try_stream(arguments, runner);
+        try_stream(streaming, runner);
     }
 }

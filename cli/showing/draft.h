@@ -2,9 +2,10 @@
 #ifndef CLI_SHOWING_DRAFT_H
 #define CLI_SHOWING_DRAFT_H
 
+#include "cli/inputs/stream_settings.h"
 #include "cli/running/runner.h"
 
 /* Prints a valid card, with the flags that were given, and guesses from shapes marked as such. */
-void draft_print(const cli_arguments *arguments, const cli_runner *runner);
+void draft_print(const stream_settings *streaming, const cli_runner *runner);
 
 #endif

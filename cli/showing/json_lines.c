@@ -5,6 +5,7 @@
 #include "cli/base/json.h"
 #include "cli/base/text.h"
 #include "pipeline/base/element.h"
+#include "runnel/result.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -28,7 +29,7 @@ static void print_element(long double value, rn_dtype dtype)
 static void print_nested(const rn_tensor *frame, int axis, const rn_tensor *wide, size_t *next)
 {
     if (axis == rn_tensor_rank(frame)) {
-        print_element(element_at(wide, (*next)++), rn_tensor_dtype(frame));
+        print_element(rn_element_at(wide, (*next)++), rn_tensor_dtype(frame));
         return;
     }
 
@@ -55,7 +56,8 @@ static void print_lines(const cli_streamer *streamer, const frame_batch *batch, 
         }
         printf("\"output\": %s, \"frame\": %" PRId64 ", ", name, frame);
 
-        double seconds = streamer_seconds(streamer, batch->output, frame);
+        double seconds =
+            rn_frame_seconds(streamer->stream, batch->output, frame, streamer->input_rate);
         if (isfinite(seconds)) {
             printf("\"time\": %.*g, ", DBL_DIG, seconds);
         }

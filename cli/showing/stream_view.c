@@ -69,11 +69,12 @@ static bool describe(const rn_model *model, const rn_stream_options *options, cJ
     return true;
 }
 
-bool stream_describe(const cli_arguments *arguments, const cli_runner *runner, cJSON **description)
+bool stream_describe(const stream_settings *streaming, const cli_runner *runner,
+                     cJSON **description)
 {
     rn_stream_options *options = NULL;
     bool ok =
-        stream_setup(arguments, runner, &options) && describe(runner->model, options, description);
+        stream_setup(streaming, runner, &options) && describe(runner->model, options, description);
     rn_stream_options_free(options);
     return ok;
 }

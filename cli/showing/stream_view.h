@@ -2,6 +2,7 @@
 #ifndef CLI_SHOWING_STREAM_VIEW_H
 #define CLI_SHOWING_STREAM_VIEW_H
 
+#include "cli/inputs/stream_settings.h"
 #include "cli/running/runner.h"
 
 #include <cJSON.h>
@@ -13,7 +14,8 @@
  *      "lookahead": {frames, or null}, "steady_lookahead": {the same},
  *      "rates": {[frames, input frames]}, "frames": {shape}}
  */
-bool stream_describe(const cli_arguments *arguments, const cli_runner *runner, cJSON **description);
+bool stream_describe(const stream_settings *streaming, const cli_runner *runner,
+                     cJSON **description);
 
 void stream_print_description(const cJSON *description);
 

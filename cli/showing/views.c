@@ -1,8 +1,6 @@
 /* Chooses how each output is shown, and hands its numbers to that view. */
 #include "cli/showing/views.h"
 
-#include "cli/arguments/card_sections.h"
-#include "cli/base/excerpt.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
 #include "pipeline/base/element.h"
@@ -11,61 +9,56 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_THRESHOLD 0.5
-
-/* Detectors dip inside a phrase, as at the closure of a stop consonant. */
-#define DEFAULT_GAP_SECONDS 0.1
-
 void views_add_segments(view_list *views, size_t output)
 {
-    const cli_arguments *arguments = views->arguments;
+    const view_settings *settings = &views->settings;
     output_view *view = &views->items[output];
-    const cJSON *section = card_output(arguments, view->name, "segments");
+    const rn_segments_section *in_card = rn_card_output(settings->card, view->name)->segments;
 
     views->shown++;
     view->kind = VIEW_SEGMENTS;
-    view->segments.max_gap = card_number(section, "max_gap", DEFAULT_GAP_SECONDS);
-    view->segments.threshold = arguments_have(arguments, FLAG_THRESHOLD)
-                                   ? arguments->threshold
-                                   : card_number(section, "threshold", DEFAULT_THRESHOLD);
+    view->segments = in_card ? *in_card : (rn_segments_section)RN_SEGMENTS_DEFAULTS;
+    if (settings->has_threshold) {
+        view->segments.threshold = settings->threshold;
+    }
 }
 
-bool views_open(const cli_arguments *arguments, const rn_model *model, view_list *views)
+bool views_open(const view_settings *settings, const rn_model *model, view_list *views)
 {
     size_t count = rn_model_output_count(model);
-    *views = (view_list){arguments, allocate_array(count, sizeof *views->items), count, 0};
-
-    flag_set other_ways = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_JSON);
+    *views = (view_list){*settings, allocate_array(count, sizeof *views->items), count, 0};
     bool has_labels = false;
 
     for (size_t i = 0; i < count; i++) {
         output_view *view = &views->items[i];
         view->name = rn_port_name(rn_model_output(model, i));
-        if ((arguments->given & other_ways) ||
-            (arguments->only && strcmp(arguments->only, view->name) != 0)) {
+        if (settings->wants_numbers ||
+            (settings->only && strcmp(settings->only, view->name) != 0)) {
             continue;
         }
 
-        const cJSON *labels = card_output(arguments, view->name, "labels");
-        if (card_output(arguments, view->name, "segments")) {
+        const rn_card_port *sections = rn_card_output(settings->card, view->name);
+        if (sections->segments) {
             views_add_segments(views, i);
-        } else if (labels && !arguments_have(arguments, FLAG_SEGMENTS)) {
+        } else if (sections->labels && !settings->wants_segments) {
             has_labels = true;
             views->shown++;
             view->kind = VIEW_LABELS;
-            TRY(labels_open(arguments, labels, &view->labels) ||
+            view->top_k = settings->top_k;
+            TRY(succeeded(rn_labels_create(sections->labels, &view->labels)) ||
                 FAIL_WITHIN("the labels of output \"%s\"", view->name));
         }
     }
 
-    return has_labels || arguments->top_k == 0 ||
+    return has_labels || settings->top_k == 0 ||
            FAIL("--top-k is for labels, which only a card has printed");
 }
 
 void views_close(view_list *views)
 {
     for (size_t i = 0; i < views->count; i++) {
-        labels_free(&views->items[i].labels);
+        rn_labels_free(views->items[i].labels);
+        rn_segmenter_free(views->items[i].segmenter);
         free(views->items[i].prefix);
     }
     free(views->items);
@@ -82,113 +75,135 @@ void views_begin(view_list *views, const char *file)
         free(view->prefix);
         view->prefix = format_string("%s%s%s%s", file_column, file ? "\t" : "", name_column,
                                      views->shown > 1 ? "\t" : "");
-        view->segments = (segment_finder){
-            .prefix = view->prefix,
-            .threshold = view->segments.threshold,
-            .max_gap = view->segments.max_gap,
-        };
         free(name_column);
     }
     free(file_column);
 }
 
-/* Prints the labels of one tensor or frame, which has the shape of `form` and starts at `first`. */
-static bool show_labels(const label_set *labels, const char *prefix, const rn_tensor *form,
-                        const rn_tensor *wide, size_t first)
+static void print_labels(const char *prefix, const rn_result *result)
 {
-    size_t classes = 0;
-    TRY(labels_count_classes(labels, form, &classes));
-
-    size_t rows = rn_tensor_count(form) / classes;
-    for (size_t row = 0; row < rows; row++) {
-        char *numbered = format_string("%s%zu\t", prefix, row);
-        labels_print(labels, rows > 1 ? numbered : prefix, wide, first + row * classes, classes);
-        free(numbered);
+    bool has_rows = false;
+    const rn_scored_label *label = NULL;
+    for (size_t i = 0; (label = rn_result_label(result, i)); i++) {
+        has_rows |= label->row > 0;
     }
+
+    for (size_t i = 0; (label = rn_result_label(result, i)); i++) {
+        status_make_way();
+        fputs(prefix, stdout);
+        if (has_rows) {
+            printf("%zu\t", label->row);
+        }
+
+        printf("%.4f\t", label->score);
+        if (label->name) {
+            print_line(stdout, "%s", label->name);
+        } else {
+            printf("%zu\n", label->index);
+        }
+    }
+}
+
+/* NULL prints nothing. */
+static void print_segment(const char *prefix, const rn_time_segment *segment)
+{
+    if (segment) {
+        status_make_way();
+        printf("%s%.3f\t%.3f\n", prefix, segment->start, segment->end);
+    }
+}
+
+static bool show_labels(const output_view *view, const char *prefix, const rn_tensor *scores)
+{
+    rn_result *result = NULL;
+    TRY(succeeded(rn_labels_rank(view->labels, scores, view->top_k, &result)));
+
+    print_labels(prefix, result);
+    rn_result_free(result);
     return true;
 }
 
-/* A run does not know an output's rate, so its frames are spread evenly over the sound. */
-static bool show_segments(segment_finder *finder, const rn_tensor *wide, double seconds)
+static bool show_segments(const output_view *view, const rn_tensor *values, double seconds)
 {
-    int long_axes = 0;
-    for (int axis = 0; axis < rn_tensor_rank(wide); axis++) {
-        long_axes += rn_tensor_shape(wide)[axis] > 1;
+    rn_result *result = NULL;
+    TRY(succeeded(rn_segments_find(&view->segments, values, seconds, &result)));
+
+    const rn_time_segment *segment = NULL;
+    for (size_t i = 0; (segment = rn_result_segment(result, i)); i++) {
+        print_segment(view->prefix, segment);
     }
-
-    TRY((long_axes <= 1 && element_kind_of(rn_tensor_dtype(wide)) != ELEMENT_UNKNOWN) ||
-        FAIL("segments need one number a frame, but it is %s", excerpt_shape(wide).text));
-    TRY(seconds > 0 || FAIL("segments need an input with \"audio\" in the card"));
-
-    finder->frames = (double)rn_tensor_count(wide);
-    finder->seconds = seconds;
-    segments_add(finder, wide);
-    segments_finish(finder);
+    rn_result_free(result);
     return true;
 }
 
 bool view_show_whole(output_view *view, const rn_tensor *result, double seconds)
 {
-    rn_tensor *wide = NULL;
-    TRY(elements_widen(result, &wide));
-
-    bool ok = view->kind == VIEW_LABELS ? show_labels(&view->labels, view->prefix, result, wide, 0)
-                                        : show_segments(&view->segments, wide, seconds);
-    rn_tensor_free(wide);
+    bool ok = view->kind == VIEW_LABELS ? show_labels(view, view->prefix, result)
+                                        : show_segments(view, result, seconds);
     return ok || FAIL_WITHIN("output \"%s\"", view->name);
 }
 
 bool view_start_stream(output_view *view, const cli_streamer *streamer, size_t output)
 {
-    const rn_tensor *frame = streamer->batches[output].frame;
     if (view->kind == VIEW_LABELS) {
         size_t classes = 0;
-        return labels_count_classes(&view->labels, frame, &classes) ||
+        const rn_tensor *frame = streamer->batches[output].frame;
+        return succeeded(rn_labels_count_classes(view->labels, frame, &classes)) ||
                FAIL_WITHIN("a frame of output \"%s\"", view->name);
     }
 
-    TRY(rn_tensor_count(frame) == 1 ||
-        FAIL("--segments needs one number a frame, but the frames of output \"%s\" are %s",
-             view->name, excerpt_shape(frame).text));
     TRY(streamer->input_rate > 0 ||
         FAIL("--segments needs sound, or --sample-rate with the input's frames a second"));
 
-    int64_t frames = 0;
-    int64_t input_frames = 0;
-    rn_stream_output_rate(streamer->stream, output, &frames, &input_frames);
-    view->segments.frames = (double)frames * streamer->input_rate;
-    view->segments.seconds = (double)input_frames;
-    return frames > 0 || FAIL("--segments needs an output that goes on with time, which \"%s\" "
-                              "does not",
-                              view->name);
+    rn_segmenter_free(view->segmenter);
+    return succeeded(rn_segmenter_create(&view->segments, streamer->stream, output,
+                                         streamer->input_rate, &view->segmenter)) ||
+           FAIL_WITHIN("output \"%s\"", view->name);
+}
+
+/* The time stands before a frame's labels, or else the frame's number. */
+static bool show_frame_labels(const output_view *view, const cli_streamer *streamer,
+                              const frame_batch *batch, size_t index)
+{
+    const rn_tensor *form = batch->frame;
+    char *data = (char *)batch->data + index * rn_tensor_bytes(form);
+    rn_tensor *scores = NULL;
+    TRY(succeeded(rn_tensor_wrap(rn_tensor_dtype(form), rn_tensor_shape(form), rn_tensor_rank(form),
+                                 data, &scores)));
+
+    int64_t frame = batch->first + (int64_t)index;
+    double seconds = rn_frame_seconds(streamer->stream, batch->output, frame, streamer->input_rate);
+    char *prefix = isnan(seconds) ? format_string("%s%lld\t", view->prefix, (long long)frame)
+                                  : format_string("%s%.3f\t", view->prefix, seconds);
+
+    bool ok = show_labels(view, prefix, scores);
+    free(prefix);
+    rn_tensor_free(scores);
+    return ok;
 }
 
 bool view_show_batch(output_view *view, const cli_streamer *streamer, const frame_batch *batch)
 {
+    if (view->kind == VIEW_LABELS) {
+        for (size_t i = 0; i < batch->count; i++) {
+            TRY(show_frame_labels(view, streamer, batch, i));
+        }
+        return true;
+    }
+
     rn_tensor *wide = NULL;
     TRY(batch_widen(batch, &wide));
-
-    bool ok = true;
-    for (size_t i = 0; ok && view->kind == VIEW_LABELS && i < batch->count; i++) {
-        int64_t frame = batch->first + (int64_t)i;
-        double seconds = streamer_seconds(streamer, batch->output, frame);
-        char *prefix = isfinite(seconds)
-                           ? format_string("%s%.3f\t", view->prefix, seconds)
-                           : format_string("%s%lld\t", view->prefix, (long long)frame);
-
-        ok = show_labels(&view->labels, prefix, batch->frame, wide,
-                         i * rn_tensor_count(batch->frame));
-        free(prefix);
+    for (size_t i = 0; i < batch->count; i++) {
+        print_segment(view->prefix,
+                      rn_segmenter_push(view->segmenter, (double)rn_element_at(wide, i)));
     }
-    if (view->kind == VIEW_SEGMENTS) {
-        segments_add(&view->segments, wide);
-    }
-
     rn_tensor_free(wide);
-    return ok;
+    return true;
 }
 
 void view_finish_stream(output_view *view)
 {
-    segments_finish(&view->segments);
+    if (view->segmenter) {
+        print_segment(view->prefix, rn_segmenter_flush(view->segmenter));
+    }
 }

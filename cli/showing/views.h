@@ -6,8 +6,17 @@
 #define CLI_SHOWING_VIEWS_H
 
 #include "cli/running/streamer.h"
-#include "pipeline/answer/labels.h"
-#include "pipeline/answer/segments.h"
+#include "runnel/result.h"
+
+typedef struct {
+    const rn_card *card; /* or NULL */
+    const char *only;    /* the one output to show, or NULL */
+    bool wants_numbers;  /* in place of any view */
+    bool wants_segments; /* in place of labels */
+    size_t top_k;        /* 0 for the card's */
+    bool has_threshold;
+    double threshold;
+} view_settings;
 
 typedef enum {
     VIEW_NONE,
@@ -19,19 +28,21 @@ typedef struct {
     view_kind kind;
     const char *name;
     char *prefix;
-    label_set labels;
-    segment_finder segments;
+    rn_labels *labels;
+    size_t top_k;
+    rn_segments_section segments;
+    rn_segmenter *segmenter; /* while a stream is shown */
 } output_view;
 
 typedef struct {
-    const cli_arguments *arguments;
+    view_settings settings;
     output_view *items; /* one for each of the model's outputs */
     size_t count;
     size_t shown; /* those that are not VIEW_NONE */
 } view_list;
 
 /* The card's views that the flags leave in force. Close them whether or not this succeeds. */
-bool views_open(const cli_arguments *arguments, const rn_model *model, view_list *views);
+bool views_open(const view_settings *settings, const rn_model *model, view_list *views);
 void views_close(view_list *views);
 
 /* Adds a view for --segments. */

@@ -2,9 +2,9 @@
  * Model cards: small YAML files that name a model, pin its sizes and inputs, and say how to stream
  * it. These functions are in a library of their own, runnel-card, so runnel.h leaves them out.
  *
- * A card does not change, so any number of threads may share it. Nothing that is made from a card
- * refers to it, and so it may be freed at any time. A mistake in one fails with RN_INVALID_MODEL,
- * and rn_last_error gives the file and the line.
+ * A card does not change, so any number of threads may share it. Models and options that are made
+ * from a card do not refer to it, so it may be freed before them. A mistake in a card fails with
+ * RN_INVALID_MODEL, and rn_last_error gives the file and the line.
  */
 #ifndef RUNNEL_CARD_H
 #define RUNNEL_CARD_H

@@ -69,18 +69,18 @@ typedef struct rn_audio_section {
     uint64_t reserved[4];
 } rn_audio_section;
 
-typedef enum rn_activation {
-    RN_ACTIVATION_NONE = 0,
-    RN_ACTIVATION_SOFTMAX = 1,
-    RN_ACTIVATION_SIGMOID = 2,
-} rn_activation;
+typedef enum rn_score_activation {
+    RN_SCORES_RAW = 0,
+    RN_SCORES_SOFTMAX = 1,
+    RN_SCORES_SIGMOID = 2,
+} rn_score_activation;
 
 /* How scores become labels. With neither a file nor names, classes have only their numbers. */
 typedef struct rn_labels_section {
     const char *file; /* UTF-8, with one label a line; or NULL */
     const char *const *names;
     size_t name_count;
-    rn_activation activation;
+    rn_score_activation activation;
     size_t top_k; /* 0 for 5 */
     uint64_t reserved[4];
 } rn_labels_section;

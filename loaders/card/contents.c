@@ -106,7 +106,7 @@ static rn_status read_labels(const card_node *section, rn_labels_section *labels
     const card_node *file = rn_card_member(section, "file");
     *labels = (rn_labels_section){
         .file = file != NULL ? file->text : NULL,
-        .activation = (rn_activation)integer_of(section, "activation"),
+        .activation = (rn_score_activation)integer_of(section, "activation"),
         .top_k = (size_t)integer_of(section, "top_k"),
     };
     return read_texts(rn_card_member(section, "names"), &labels->names, &labels->name_count);

@@ -29,9 +29,9 @@ static const char *const channel_orders[] = {[RN_CHANNELS_BY_SHAPE] = "",
                                              NULL};
 static const char *const layouts[] = {
     [RN_LAYOUT_BY_SHAPE] = "", [RN_LAYOUT_NCHW] = "nchw", [RN_LAYOUT_NHWC] = "nhwc", NULL};
-static const char *const activations[] = {[RN_ACTIVATION_NONE] = "none",
-                                          [RN_ACTIVATION_SOFTMAX] = "softmax",
-                                          [RN_ACTIVATION_SIGMOID] = "sigmoid",
+static const char *const activations[] = {[RN_SCORES_RAW] = "none",
+                                          [RN_SCORES_SOFTMAX] = "softmax",
+                                          [RN_SCORES_SIGMOID] = "sigmoid",
                                           NULL};
 
 static rn_status check_per_channel(const card_node *list)

@@ -52,7 +52,7 @@ static bool find_run(const rn_tensor *tensor, int channels, size_t *run)
 
 static double sample_at(const rn_tensor *wide, size_t index)
 {
-    return (double)element_at(wide, index) / (rn_tensor_dtype(wide) == RN_F64 ? 1 : FULL_SCALE);
+    return (double)rn_element_at(wide, index) / (rn_tensor_dtype(wide) == RN_F64 ? 1 : FULL_SCALE);
 }
 
 /* The largest magnitude, which is NaN if any sample is. */
@@ -186,11 +186,11 @@ static bool encode_into(draft_file *draft, const char *path, const rn_tensor *wi
 bool audio_write(const char *path, const rn_tensor *tensor, sound_form form)
 {
     rn_dtype dtype = rn_tensor_dtype(tensor);
-    TRY(element_kind_of(dtype) == ELEMENT_FLOAT || dtype == RN_I16 ||
+    TRY(rn_element_kind_of(dtype) == ELEMENT_FLOAT || dtype == RN_I16 ||
         FAIL("%s: sound is made of floats or int16, not of %s", path, rn_dtype_name(dtype)));
 
     rn_tensor *wide = NULL;
-    TRY(elements_widen(tensor, &wide));
+    TRY(succeeded(rn_elements_widen(tensor, &wide)));
 
     draft_file draft = {0};
     bool ok = encode_into(&draft, path, wide, form) || FAIL_WITHIN("%s", path);

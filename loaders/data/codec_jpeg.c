@@ -75,18 +75,18 @@ static void find_orientation(j_decompress_ptr state, int *orientation)
 static void mix_inks(const JSAMPLE *inks, int64_t width, uint8_t *row)
 {
     for (int64_t column = 0; column < width; column++, inks += INKS) {
-        for (int channel = 0; channel < PICTURE_CHANNELS; channel++) {
+        for (int channel = 0; channel < BITMAP_CHANNELS; channel++) {
             *row++ = (uint8_t)((inks[channel] * inks[INKS - 1] + UINT8_MAX / 2) / UINT8_MAX);
         }
     }
 }
 
-static bool read_pixels(j_decompress_ptr state, rgb_picture *picture, int *orientation)
+static bool read_pixels(j_decompress_ptr state, rgb_bitmap *picture, int *orientation)
 {
     jpeg_save_markers(state, EXIF_MARKER, LONGEST_MARKER);
     jpeg_read_header(state, TRUE);
     find_orientation(state, orientation);
-    TRY(picture_create(state->image_width, state->image_height, picture));
+    TRY(succeeded(rn_bitmap_create(state->image_width, state->image_height, picture)));
 
     bool has_inks = state->num_components == INKS;
     state->out_color_space = has_inks ? JCS_CMYK : JCS_RGB;
@@ -95,7 +95,7 @@ static bool read_pixels(j_decompress_ptr state, rgb_picture *picture, int *orien
     JSAMPARRAY inks =
         state->mem->alloc_sarray((j_common_ptr)state, JPOOL_IMAGE, state->output_width * INKS, 1);
     while (state->output_scanline < state->output_height) {
-        JSAMPROW row = picture_at(picture, 0, state->output_scanline);
+        JSAMPROW row = rn_bitmap_at(picture, 0, state->output_scanline);
         jpeg_read_scanlines(state, has_inks ? inks : &row, 1);
         if (has_inks) {
             mix_inks(inks[0], picture->width, row);
@@ -104,7 +104,7 @@ static bool read_pixels(j_decompress_ptr state, rgb_picture *picture, int *orien
     return true;
 }
 
-static bool read_or_stop(jpeg_decoder *decoder, byte_buffer contents, rgb_picture *picture,
+static bool read_or_stop(jpeg_decoder *decoder, byte_buffer contents, rgb_bitmap *picture,
                          int *orientation)
 {
     if (setjmp(decoder->way_out)) {
@@ -117,7 +117,7 @@ static bool read_or_stop(jpeg_decoder *decoder, byte_buffer contents, rgb_pictur
     return read_pixels(&decoder->state, picture, orientation);
 }
 
-bool codec_decode_jpeg(byte_buffer contents, rgb_picture *picture, int *orientation)
+bool codec_decode_jpeg(byte_buffer contents, rgb_bitmap *picture, int *orientation)
 {
     jpeg_decoder decoder = {.progress.progress_monitor = count_scans};
     decoder.state.err = jpeg_std_error(&decoder.errors);

@@ -33,7 +33,7 @@ static void supply(png_structp decoder, png_bytep target, size_t size)
 }
 
 /* libpng's simplified reader would convert gamma, and so change the numbers of a 16-bit file. */
-static bool read_pixels(png_structp decoder, png_infop info, rgb_picture *picture, int *orientation)
+static bool read_pixels(png_structp decoder, png_infop info, rgb_bitmap *picture, int *orientation)
 {
     /* Text and colour profiles are compressed, and a small file could unpack to gigabytes. */
     const int every_optional_chunk = -1;
@@ -41,8 +41,8 @@ static bool read_pixels(png_structp decoder, png_infop info, rgb_picture *pictur
     png_set_keep_unknown_chunks(decoder, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
 
     png_read_info(decoder, info);
-    TRY(picture_create(png_get_image_width(decoder, info), png_get_image_height(decoder, info),
-                       picture));
+    TRY(succeeded(rn_bitmap_create(png_get_image_width(decoder, info),
+                                   png_get_image_height(decoder, info), picture)));
 
     png_set_expand(decoder);
     png_set_strip_16(decoder);
@@ -52,7 +52,7 @@ static bool read_pixels(png_structp decoder, png_infop info, rgb_picture *pictur
     png_read_update_info(decoder, info);
 
     for (int64_t i = 0; i < passes * picture->height; i++) {
-        png_read_row(decoder, picture_at(picture, 0, i % picture->height), NULL);
+        png_read_row(decoder, rn_bitmap_at(picture, 0, i % picture->height), NULL);
     }
     png_read_end(decoder, info);
 
@@ -64,8 +64,7 @@ static bool read_pixels(png_structp decoder, png_infop info, rgb_picture *pictur
     return true;
 }
 
-static bool read_or_stop(png_structp decoder, png_infop info, rgb_picture *picture,
-                         int *orientation)
+static bool read_or_stop(png_structp decoder, png_infop info, rgb_bitmap *picture, int *orientation)
 {
     if (setjmp(png_jmpbuf(decoder))) {
         return false;
@@ -73,7 +72,7 @@ static bool read_or_stop(png_structp decoder, png_infop info, rgb_picture *pictu
     return read_pixels(decoder, info, picture, orientation);
 }
 
-bool codec_decode_png(byte_buffer contents, rgb_picture *picture, int *orientation)
+bool codec_decode_png(byte_buffer contents, rgb_bitmap *picture, int *orientation)
 {
     png_structp decoder = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, stop, ignore_warning);
     png_infop info = png_create_info_struct(decoder);
@@ -84,7 +83,7 @@ bool codec_decode_png(byte_buffer contents, rgb_picture *picture, int *orientati
     return ok;
 }
 
-bool codec_encode_png(const rgb_picture *picture, byte_buffer *contents)
+bool codec_encode_png(const rgb_bitmap *picture, byte_buffer *contents)
 {
     png_image image = {
         .version = PNG_IMAGE_VERSION,

@@ -5,9 +5,9 @@
 #include "loaders/data/picture.h"
 
 /* These give the pixels as they are stored, and set `orientation` if the file has EXIF data. */
-bool codec_decode_png(byte_buffer contents, rgb_picture *picture, int *orientation);
-bool codec_decode_jpeg(byte_buffer contents, rgb_picture *picture, int *orientation);
+bool codec_decode_png(byte_buffer contents, rgb_bitmap *picture, int *orientation);
+bool codec_decode_jpeg(byte_buffer contents, rgb_bitmap *picture, int *orientation);
 
-bool codec_encode_png(const rgb_picture *picture, byte_buffer *contents);
+bool codec_encode_png(const rgb_bitmap *picture, byte_buffer *contents);
 
 #endif

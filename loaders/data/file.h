@@ -2,16 +2,11 @@
 #ifndef LOADERS_DATA_FILE_H
 #define LOADERS_DATA_FILE_H
 
+#include "pipeline/base/whole_file.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 
 #define FILE_STANDARD_STREAM "-"
-
-/* Bytes from malloc, which their holder frees. */
-typedef struct {
-    char *data;
-    size_t size;
-} byte_buffer;
 
 /* Whether `path` ends with `extension`, such as ".npy", in either case. */
 bool file_has_extension(const char *path, const char *extension);

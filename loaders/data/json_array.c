@@ -4,7 +4,7 @@
 #include "loaders/data/failure.h"
 #include "loaders/data/json_text.h"
 #include "pipeline/base/element.h"
-#include "pipeline/base/text_file.h"
+#include "pipeline/base/whole_file.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,7 +47,7 @@ static bool take_element(array_reader *reader, const cJSON *item)
         FAIL("element %zu is %s, not a number", index, cJSON_IsNull(item) ? "null" : "an object"));
 
     double number = cJSON_IsBool(item) ? cJSON_IsTrue(item) : item->valuedouble;
-    bool may_round = element_kind_of(reader->dtype) == ELEMENT_FLOAT;
+    bool may_round = rn_element_kind_of(reader->dtype) == ELEMENT_FLOAT;
     TRY(fabs(number) < (may_round ? INFINITY : EXACT_INTEGERS) ||
         FAIL("element %zu is too large to be read exactly from JSON; use a .npy file", index));
 
@@ -111,9 +111,9 @@ static bool convert(const cJSON *root, rn_dtype dtype, rn_tensor **tensor)
 
     reader.elements = rn_tensor_mutable_data(read);
     reader.count = 0;
-    bool ok =
-        take_all(&reader, root, 0) && (is_text ? succeeded(rn_tensor_clone(read, tensor))
-                                               : elements_convert(read, reader.dtype, tensor));
+    bool ok = take_all(&reader, root, 0) &&
+              (is_text ? succeeded(rn_tensor_clone(read, tensor))
+                       : succeeded(rn_elements_convert(read, reader.dtype, tensor)));
     rn_tensor_free(read);
     return ok;
 }
@@ -150,7 +150,7 @@ bool json_array_read(const char *path, const value_request *request, rn_dtype dt
                      rn_tensor **tensor)
 {
     char *text = NULL;
-    bool ok = text_file_read(path, MAX_FILE_MIB, &text) &&
+    bool ok = succeeded(rn_read_text_file(path, MAX_FILE_MIB, &text)) &&
               (json_array_parse(text, request, dtype, tensor) || FAIL_WITHIN("%s", path));
     free(text);
     return ok;

@@ -2,7 +2,7 @@
 #include "loaders/data/json_text.h"
 
 #include "loaders/data/failure.h"
-#include "pipeline/base/text_file.h"
+#include "pipeline/base/whole_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static bool begins_with(const char *text, const char *start)
 static bool fail_at(const char *text, const char *fault)
 {
     int length = (int)strcspn(fault, "\r\n");
-    return FAIL("line %zu: this is not valid JSON, at \"%.*s\"", text_line_at(text, fault),
+    return FAIL("line %zu: this is not valid JSON, at \"%.*s\"", rn_text_line_at(text, fault),
                 length < QUOTED_BYTES ? length : QUOTED_BYTES, fault);
 }
 
@@ -78,7 +78,7 @@ static bool parse(const char *text, cJSON **tree)
         return true;
     }
 
-    size_t line = text_line_at(text, fault);
+    size_t line = rn_text_line_at(text, fault);
     TRY(!is_at_trailing_comma(text, fault) ||
         FAIL("line %zu: JSON allows no comma before a closing bracket", line));
     return *fault ? fail_at(text, fault) : FAIL("line %zu: the JSON ends too early", line);

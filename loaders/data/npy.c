@@ -132,7 +132,7 @@ static bool encode_as_is(const rn_tensor *tensor, byte_buffer *contents)
     TRY(!dtype_is_container(dtype) ||
         FAIL("a .npy file cannot hold a container; name a .npz file"));
 
-    npy_header type = {.letter = (char)element_kind_of(dtype),
+    npy_header type = {.letter = (char)rn_element_kind_of(dtype),
                        .element_size = rn_dtype_size(dtype)};
     TRY(dtype != RN_STRING || npy_strings_measure(tensor, &type));
 
@@ -157,7 +157,7 @@ static bool encode_as_is(const rn_tensor *tensor, byte_buffer *contents)
 
 bool npy_encode(const rn_tensor *tensor, byte_buffer *contents)
 {
-    rn_dtype dtype = element_numpy_dtype(rn_tensor_dtype(tensor));
+    rn_dtype dtype = rn_element_numpy_dtype(rn_tensor_dtype(tensor));
     if (dtype == rn_tensor_dtype(tensor)) {
         return encode_as_is(tensor, contents);
     }

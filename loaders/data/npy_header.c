@@ -52,7 +52,7 @@ static size_t unit_size(char letter)
     return letter == NPY_CHARACTERS ? sizeof(uint32_t) : 1;
 }
 
-/* A type is spelled as a byte order, a kind and a size: '<f4'. */
+/* A type is written as a byte order, a kind and a size: '<f4'. */
 static bool parse_type(const char *dictionary, npy_header *header)
 {
     const char *cursor = NULL;
@@ -62,8 +62,8 @@ static bool parse_type(const char *dictionary, npy_header *header)
     }
 
     TRY(accept(&cursor, "'") || accept(&cursor, "\"") || fail_damaged());
-    const char *spelling = cursor;
-    int length = (int)strcspn(spelling, "'\"");
+    const char *type_text = cursor;
+    int length = (int)strcspn(type_text, "'\"");
 
     header->is_byte_swapped = *cursor == SWAPPED_ORDER;
     cursor += strspn(cursor, "<>|=");
@@ -78,10 +78,10 @@ static bool parse_type(const char *dictionary, npy_header *header)
         (*cursor == NPY_CHARACTERS || *cursor == NPY_BYTES) && size > 0 && size <= INT32_MAX;
     header->letter = *cursor;
     header->element_size = size * unit_size(*cursor);
-    header->dtype = is_string ? RN_STRING : element_dtype(*cursor, size);
+    header->dtype = is_string ? RN_STRING : rn_element_dtype(*cursor, size);
     return header->dtype != RN_DTYPE_UNKNOWN ||
            FAIL("NumPy's type '%.*s' is not supported; save the array as bools, numbers or strings",
-                length, spelling);
+                length, type_text);
 }
 
 static bool parse_order(const char *dictionary, npy_header *header)

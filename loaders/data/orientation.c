@@ -55,7 +55,7 @@ int orientation_from_exif(const uint8_t *exif, size_t size)
     return ORIENTATION_UPRIGHT;
 }
 
-bool orientation_undo(int orientation, rgb_picture *picture)
+bool orientation_undo(int orientation, rgb_bitmap *picture)
 {
     if (orientation == ORIENTATION_UPRIGHT) {
         return true;
@@ -64,18 +64,19 @@ bool orientation_undo(int orientation, rgb_picture *picture)
     int64_t width = picture->width;
     int64_t height = picture->height;
     bool transposes = turns[orientation].transposes;
-    rgb_picture upright;
-    TRY(picture_create(transposes ? height : width, transposes ? width : height, &upright));
+    rgb_bitmap upright;
+    TRY(succeeded(
+        rn_bitmap_create(transposes ? height : width, transposes ? width : height, &upright)));
 
     for (int64_t row = 0; row < height; row++) {
         for (int64_t column = 0; column < width; column++) {
             int64_t across = turns[orientation].mirrors_columns ? width - 1 - column : column;
             int64_t down = turns[orientation].mirrors_rows ? height - 1 - row : row;
-            memcpy(picture_at(&upright, transposes ? down : across, transposes ? across : down),
-                   picture_at(picture, column, row), PICTURE_CHANNELS);
+            memcpy(rn_bitmap_at(&upright, transposes ? down : across, transposes ? across : down),
+                   rn_bitmap_at(picture, column, row), BITMAP_CHANNELS);
         }
     }
 
-    picture_replace(picture, upright);
+    rn_bitmap_replace(picture, upright);
     return true;
 }

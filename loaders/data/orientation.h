@@ -12,6 +12,6 @@ enum {
 int orientation_from_exif(const uint8_t *exif, size_t size);
 
 /* Replaces a picture as it was stored with the picture as it is to be seen. */
-bool orientation_undo(int orientation, rgb_picture *picture);
+bool orientation_undo(int orientation, rgb_bitmap *picture);
 
 #endif

@@ -1,4 +1,4 @@
-/* Tells the kinds of picture file apart, and holds pictures to the limits. */
+/* Tells the kinds of picture file apart. */
 #include "loaders/data/picture.h"
 
 #include "loaders/data/codecs.h"
@@ -6,7 +6,6 @@
 #include "loaders/data/orientation.h"
 #include "loaders/data/save.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,26 +15,8 @@
 #define JPEG_SIGNATURE "\xff\xd8\xff"
 
 enum {
-    MAX_PIXELS = 1 << 27,
-    MAX_FILE_MIB = 512,
+    MAX_FILE_MIB = 512
 };
-
-bool picture_create(int64_t width, int64_t height, rgb_picture *picture)
-{
-    TRY((width > 0 && height > 0) || FAIL("the picture has no pixels"));
-    TRY(width <= MAX_PIXELS / height ||
-        FAIL("a picture of %" PRId64 " by %" PRId64 " is past the limit of %d pixels", width,
-             height, MAX_PIXELS));
-
-    *picture = (rgb_picture){width, height, calloc((size_t)(width * height), PICTURE_CHANNELS)};
-    return picture->pixels || FAIL_MEMORY();
-}
-
-void picture_replace(rgb_picture *picture, rgb_picture successor)
-{
-    free(picture->pixels);
-    *picture = successor;
-}
 
 static bool begins_with(const char *contents, const char *signature)
 {
@@ -60,7 +41,7 @@ bool picture_is_in(const char *path)
     return begins_with(start, PNG_SIGNATURE) || begins_with(start, JPEG_SIGNATURE);
 }
 
-static bool decode(byte_buffer contents, rgb_picture *picture)
+static bool decode(byte_buffer contents, rgb_bitmap *picture)
 {
     int orientation = ORIENTATION_UPRIGHT;
 
@@ -74,9 +55,9 @@ static bool decode(byte_buffer contents, rgb_picture *picture)
     return orientation_undo(orientation, picture);
 }
 
-bool picture_read(const char *path, rgb_picture *picture)
+bool picture_read(const char *path, rgb_bitmap *picture)
 {
-    *picture = (rgb_picture){0};
+    *picture = (rgb_bitmap){0};
 
     byte_buffer contents;
     TRY(file_read_up_to(path, MAX_FILE_MIB, &contents));
@@ -86,7 +67,7 @@ bool picture_read(const char *path, rgb_picture *picture)
     return ok;
 }
 
-bool picture_write(const char *path, const rgb_picture *picture)
+bool picture_write(const char *path, const rgb_bitmap *picture)
 {
     byte_buffer contents = {0};
     bool ok = (codec_encode_png(picture, &contents) || FAIL_WITHIN("%s", path)) &&

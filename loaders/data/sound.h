@@ -1,15 +1,9 @@
-/* Sound read piece by piece, from a file or a pipe, as interleaved float32 samples. */
+/* Sound read piece by piece, from a file or a pipe. */
 #ifndef LOADERS_DATA_SOUND_H
 #define LOADERS_DATA_SOUND_H
 
 #include "loaders/data/file.h"
-
-#include <stdint.h>
-
-enum {
-    SOUND_MAX_RATE = 768000,
-    SOUND_MAX_CHANNELS = 1024,
-};
+#include "runnel/sound.h"
 
 typedef enum {
     PCM_NONE,
@@ -27,39 +21,30 @@ typedef struct {
     int channels;
 } pcm_format;
 
-/* What a model takes or gives. A rate of 0 is the file's own. */
 typedef struct {
     int rate;
     int channels;
 } sound_form;
 
-typedef struct sound_reader sound_reader;
+typedef struct sound_file sound_file;
 
-/*
- * Channels are averaged into one, or one is repeated for several, as `form` needs. The reader
- * borrows `path`, which this call's message names.
- */
-bool sound_open(const char *path, pcm_format pcm, sound_form form, sound_reader **reader);
+/* The file borrows `path`, which this call's message names. */
+bool sound_open(const char *path, pcm_format pcm, const rn_audio_section *section,
+                sound_file **file);
 
 /* NULL is allowed. */
-void sound_close(sound_reader *reader);
+void sound_close(sound_file *file);
 
 /*
- * Waits for `wanted` samples, in whole frames, with a full scale of 1. Only the end gives fewer.
- * Sound that is damaged or cut short fails when the reading gets there.
+ * Gives the samples as the section asks, and is valid as long as the file. Sound that is damaged or
+ * cut short fails when the reading gets there.
  */
-bool sound_read(sound_reader *reader, float *samples, size_t wanted, size_t *count);
+rn_sound_reader *sound_reader(const sound_file *file);
 
 /* At the end: a reason to think that the sound is not whole, where there is no proof; or NULL. */
-const char *sound_doubt(const sound_reader *reader);
+const char *sound_doubt(const sound_file *file);
 
 /* Whether it was opened as samples without a header. */
-bool sound_is_raw(const sound_reader *reader);
-
-int sound_rate(const sound_reader *reader);
-int sound_channels(const sound_reader *reader);
-
-/* How many frames there are at most, or -1 when only the end will tell. */
-int64_t sound_length(const sound_reader *reader);
+bool sound_is_raw(const sound_file *file);
 
 #endif

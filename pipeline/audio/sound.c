@@ -1,7 +1,7 @@
 /* Reads sound to its end, and shapes it for a model. */
-#include "loaders/data/audio.h"
+#include "runnel/sound.h"
 
-#include "loaders/data/failure.h"
+#include "pipeline/base/try.h"
 
 #include <stdlib.h>
 
@@ -13,36 +13,41 @@ enum {
 
 typedef struct {
     float *samples; /* interleaved */
-    size_t count;
-    int channels;
+    size_t frames;
+    size_t channels;
 } audio_clip;
 
-static bool check_length(double samples)
+static rn_status check_length(double samples)
 {
-    return samples <= MAX_SAMPLES ||
-           FAIL("the sound is past the limit of %d samples for one run; a stream has none",
-                MAX_SAMPLES);
+    if (samples > MAX_SAMPLES) {
+        return PIPELINE_FAIL(
+            RN_LIMIT, "the sound is past the limit of %d samples for one run; a stream has none",
+            MAX_SAMPLES);
+    }
+    return RN_OK;
 }
 
 /* Goes by the end, since the length in a header is only a guess for piped or lossy sound. */
-static bool read_samples(sound_reader *reader, audio_clip *clip)
+static rn_status read_samples(rn_sound_reader *reader, audio_clip *clip)
 {
-    size_t channels = (size_t)clip->channels;
-    size_t past_limit = (MAX_SAMPLES / channels + 1) * channels;
-    TRY(check_length((double)sound_length(reader) * clip->channels));
+    size_t past_limit = MAX_SAMPLES / clip->channels + 1;
+    PIPELINE_TRY(check_length((double)rn_sound_reader_length(reader) * (double)clip->channels));
 
-    for (size_t capacity = FIRST_FRAMES * channels;; capacity *= 2) {
+    for (size_t capacity = FIRST_FRAMES;; capacity *= 2) {
         capacity = capacity < past_limit ? capacity : past_limit;
-        float *grown = reallocarray(clip->samples, capacity, sizeof *grown);
-        TRY(grown || FAIL_MEMORY());
+        float *grown = reallocarray(clip->samples, capacity * clip->channels, sizeof *grown);
+        if (!grown) {
+            return PIPELINE_FAIL_MEMORY();
+        }
         clip->samples = grown;
 
         size_t count = 0;
-        TRY(sound_read(reader, grown + clip->count, capacity - clip->count, &count));
-        clip->count += count;
-        TRY(check_length((double)clip->count));
-        if (clip->count < capacity) {
-            return clip->count > 0 || FAIL("the file holds no samples");
+        float *rest = grown + clip->frames * clip->channels;
+        PIPELINE_TRY(rn_sound_reader_read(reader, rest, capacity - clip->frames, &count));
+        clip->frames += count;
+        PIPELINE_TRY(check_length((double)(clip->frames * clip->channels)));
+        if (clip->frames < capacity) {
+            return clip->frames > 0 ? RN_OK : PIPELINE_REFUSE("the sound holds no samples");
         }
     }
 }
@@ -68,13 +73,17 @@ static bool place_sound(int64_t channels, int64_t frames, audio_shape *shape)
     }
     if (channels > 1 && shape->channel_axis < 0) {
         shape->channel_axis = shape->time_axis - 1;
-        TRY(shape->channel_axis >= 0);
+        if (shape->channel_axis < 0) {
+            return false;
+        }
     }
 
     for (int axis = 0; axis < shape->rank; axis++) {
         int64_t size = axis == shape->channel_axis ? channels : 1;
         size = axis == shape->time_axis ? frames : size;
-        TRY(shape->sizes[axis] < 0 || shape->sizes[axis] == size);
+        if (shape->sizes[axis] >= 0 && shape->sizes[axis] != size) {
+            return false;
+        }
         shape->sizes[axis] = size;
     }
     return shape->time_axis >= 0 || frames == 1;
@@ -82,9 +91,16 @@ static bool place_sound(int64_t channels, int64_t frames, audio_shape *shape)
 
 static bool shape_for(const rn_port *input, int64_t channels, int64_t frames, audio_shape *shape)
 {
+    if (!input) {
+        *shape = (audio_shape){.sizes = {frames, channels}, .rank = 2, .channel_axis = 1};
+        return true;
+    }
+
     /* Without a rank, a batch stands before the sound. */
     *shape = (audio_shape){.sizes = {-1, -1, -1}, .rank = channels > 1 ? 3 : 2};
-    TRY(rn_port_rank(input) <= MAX_AUDIO_RANK);
+    if (rn_port_rank(input) > MAX_AUDIO_RANK) {
+        return false;
+    }
 
     if (rn_port_rank(input) >= 0) {
         shape->rank = rn_port_rank(input);
@@ -95,30 +111,71 @@ static bool shape_for(const rn_port *input, int64_t channels, int64_t frames, au
     return place_sound(channels, frames, shape);
 }
 
-static bool make_tensor(const audio_clip *clip, const rn_port *input, rn_tensor **tensor)
+static rn_status make_tensor(const audio_clip *clip, const rn_port *input, rn_tensor **tensor)
 {
-    size_t channels = (size_t)clip->channels;
-    size_t frames = clip->count / channels;
+    size_t channels = clip->channels;
+    size_t frames = clip->frames;
 
     audio_shape shape;
-    TRY(shape_for(input, clip->channels, (int64_t)frames, &shape) ||
-        FAIL("%s of %zu samples does not fit input \"%s\", whose shape is %s",
-             channels == 1 ? "one channel" : "the card's number of channels", frames,
-             rn_port_name(input), rn_port_shape_text(input)));
-    TRY(succeeded(rn_tensor_create(RN_F32, shape.sizes, shape.rank, tensor)));
+    if (!shape_for(input, (int64_t)channels, (int64_t)frames, &shape)) {
+        return PIPELINE_REFUSE("%s of %zu samples does not fit input \"%s\", whose shape is %s",
+                               channels == 1 ? "one channel" : "the card's number of channels",
+                               frames, rn_port_name(input), rn_port_shape_text(input));
+    }
+    PIPELINE_TRY(rn_tensor_create(RN_F32, shape.sizes, shape.rank, tensor));
 
     float *samples = rn_tensor_mutable_data(*tensor);
     bool is_planar = shape.channel_axis < shape.time_axis;
-    for (size_t i = 0; i < clip->count; i++) {
+    for (size_t i = 0; i < frames * channels; i++) {
         samples[is_planar ? i % channels * frames + i / channels : i] = clip->samples[i];
     }
-    return true;
+    return RN_OK;
 }
 
-bool audio_read(sound_reader *reader, const rn_port *input, rn_tensor **tensor)
+rn_status rn_sound_reader_read_all(rn_sound_reader *reader, const rn_port *input,
+                                   rn_tensor **tensor)
 {
-    audio_clip clip = {.channels = sound_channels(reader)};
-    bool ok = read_samples(reader, &clip) && make_tensor(&clip, input, tensor);
+    *tensor = NULL;
+
+    audio_clip clip = {.channels = (size_t)rn_sound_reader_format(reader)->channels};
+    rn_status status = read_samples(reader, &clip);
+    if (status == RN_OK) {
+        status = make_tensor(&clip, input, tensor);
+    }
+
     free(clip.samples);
-    return ok;
+    return status;
+}
+
+/* A source whose one block is the whole of the sound at `context`. */
+static rn_status give_all(void *context, size_t wanted, rn_sound *block)
+{
+    (void)wanted;
+
+    rn_sound *rest = context;
+    *block = *rest;
+    rest->frames = 0;
+    return RN_OK;
+}
+
+rn_status rn_sound_prepare(const rn_sound *sound, const rn_audio_section *section,
+                           const rn_port *input, rn_tensor **tensor)
+{
+    *tensor = NULL;
+
+    rn_sound rest = *sound;
+    rn_sound_source source = {
+        .read = give_all,
+        .context = &rest,
+        .sample_rate = sound->sample_rate,
+        .channels = sound->channels,
+        .seconds = sound->sample_rate > 0 ? (double)sound->frames / sound->sample_rate : 0,
+    };
+
+    rn_sound_reader *reader = NULL;
+    PIPELINE_TRY(rn_sound_reader_create(&source, section, &reader));
+
+    rn_status status = rn_sound_reader_read_all(reader, input, tensor);
+    rn_sound_reader_free(reader);
+    return status;
 }

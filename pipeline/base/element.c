@@ -1,7 +1,7 @@
 /* Reads the elements of any dtype as numbers, and converts them without loss. */
 #include "pipeline/base/element.h"
 
-#include "loaders/data/failure.h"
+#include "pipeline/base/try.h"
 
 #include <float.h>
 #include <math.h>
@@ -18,7 +18,7 @@ static const struct {
     {RN_U16, ELEMENT_UNSIGNED}, {RN_U32, ELEMENT_UNSIGNED}, {RN_U64, ELEMENT_UNSIGNED},
 };
 
-rn_dtype element_numpy_dtype(rn_dtype dtype)
+rn_dtype rn_element_numpy_dtype(rn_dtype dtype)
 {
     switch (dtype) {
     case RN_BF16:
@@ -40,17 +40,17 @@ rn_dtype element_numpy_dtype(rn_dtype dtype)
     }
 }
 
-element_kind element_kind_of(rn_dtype dtype)
+element_kind rn_element_kind_of(rn_dtype dtype)
 {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        if (kinds[i].dtype == element_numpy_dtype(dtype)) {
+        if (kinds[i].dtype == rn_element_numpy_dtype(dtype)) {
             return kinds[i].kind;
         }
     }
     return ELEMENT_UNKNOWN;
 }
 
-rn_dtype element_dtype(char letter, size_t size)
+rn_dtype rn_element_dtype(char letter, size_t size)
 {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if ((char)kinds[i].kind == letter && rn_dtype_size(kinds[i].dtype) == size) {
@@ -60,15 +60,15 @@ rn_dtype element_dtype(char letter, size_t size)
     return RN_DTYPE_UNKNOWN;
 }
 
-bool elements_widen(const rn_tensor *tensor, rn_tensor **wide)
+rn_status rn_elements_widen(const rn_tensor *tensor, rn_tensor **wide)
 {
-    element_kind kind = element_kind_of(rn_tensor_dtype(tensor));
-    rn_dtype dtype = kind == ELEMENT_BOOL ? RN_U64 : element_dtype((char)kind, sizeof(uint64_t));
-    return succeeded(kind != ELEMENT_UNKNOWN ? rn_tensor_convert(tensor, dtype, wide)
-                                             : rn_tensor_clone(tensor, wide));
+    element_kind kind = rn_element_kind_of(rn_tensor_dtype(tensor));
+    rn_dtype dtype = kind == ELEMENT_BOOL ? RN_U64 : rn_element_dtype((char)kind, sizeof(uint64_t));
+    return kind != ELEMENT_UNKNOWN ? rn_tensor_convert(tensor, dtype, wide)
+                                   : rn_tensor_clone(tensor, wide);
 }
 
-long double element_at(const rn_tensor *wide, size_t index)
+long double rn_element_at(const rn_tensor *wide, size_t index)
 {
     const void *data = rn_tensor_data(wide);
 
@@ -83,58 +83,63 @@ long double element_at(const rn_tensor *wide, size_t index)
 }
 
 /* What infinity becomes, which in the floats that saturate is their largest number. */
-static bool find_ceiling(rn_dtype dtype, long double *ceiling)
+static rn_status find_ceiling(rn_dtype dtype, long double *ceiling)
 {
     double infinity = INFINITY;
     rn_tensor *source = NULL;
+    PIPELINE_TRY(rn_tensor_wrap(RN_F64, NULL, 0, &infinity, &source));
+
     rn_tensor *narrow = NULL;
     rn_tensor *wide = NULL;
-
-    bool ok = succeeded(rn_tensor_wrap(RN_F64, NULL, 0, &infinity, &source)) &&
-              succeeded(rn_tensor_convert(source, dtype, &narrow)) && elements_widen(narrow, &wide);
-    *ceiling = ok ? element_at(wide, 0) : 0;
+    rn_status status = rn_tensor_convert(source, dtype, &narrow);
+    status = status == RN_OK ? rn_elements_widen(narrow, &wide) : status;
+    *ceiling = status == RN_OK ? rn_element_at(wide, 0) : 0;
 
     rn_tensor_free(source);
     rn_tensor_free(narrow);
     rn_tensor_free(wide);
-    return ok;
+    return status;
 }
 
-static bool check_values_kept(const rn_tensor *before, const rn_tensor *after, rn_dtype dtype)
+static rn_status check_values_kept(const rn_tensor *before, const rn_tensor *after, rn_dtype dtype)
 {
-    bool may_round = element_kind_of(dtype) == ELEMENT_FLOAT;
+    bool may_round = rn_element_kind_of(dtype) == ELEMENT_FLOAT;
     long double ceiling = INFINITY;
-    TRY(!may_round || find_ceiling(dtype, &ceiling));
+    if (may_round) {
+        PIPELINE_TRY(find_ceiling(dtype, &ceiling));
+    }
 
     for (size_t i = 0; i < rn_tensor_count(before); i++) {
-        long double value = element_at(before, i);
-        long double result = element_at(after, i);
+        long double value = rn_element_at(before, i);
+        long double result = rn_element_at(after, i);
 
         bool kept = may_round ? !isfinite(value) == !isfinite(result) : value == result;
         if (!kept || fabsl(value) > ceiling) {
             bool has_fraction = isfinite(value) && value != truncl(value);
-            return FAIL("the value %.20Lg %s %s", value,
-                        has_fraction && !may_round ? "would lose its fraction in" : "does not fit",
-                        rn_dtype_name(dtype));
+            return PIPELINE_REFUSE("the value %.20Lg %s %s", value,
+                                   has_fraction && !may_round ? "would lose its fraction in"
+                                                              : "does not fit",
+                                   rn_dtype_name(dtype));
         }
     }
-    return true;
+    return RN_OK;
 }
 
-bool elements_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor **converted)
+rn_status rn_elements_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor **converted)
 {
-    TRY(succeeded(rn_tensor_convert(source, dtype, converted)));
+    PIPELINE_TRY(rn_tensor_convert(source, dtype, converted));
 
     rn_tensor *before = NULL;
     rn_tensor *after = NULL;
-    bool ok = elements_widen(source, &before) && elements_widen(*converted, &after) &&
-              check_values_kept(before, after, dtype);
+    rn_status status = rn_elements_widen(source, &before);
+    status = status == RN_OK ? rn_elements_widen(*converted, &after) : status;
+    status = status == RN_OK ? check_values_kept(before, after, dtype) : status;
     rn_tensor_free(before);
     rn_tensor_free(after);
 
-    if (!ok) {
+    if (status != RN_OK) {
         rn_tensor_free(*converted);
         *converted = NULL;
     }
-    return ok;
+    return status;
 }

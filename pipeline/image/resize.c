@@ -5,7 +5,7 @@
  */
 #include "pipeline/image/resize.h"
 
-#include "loaders/data/failure.h"
+#include "pipeline/base/try.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,18 +47,18 @@ static double cubic(double distance)
 static const struct {
     double (*weigh)(double distance);
     double radius;
-} filters[] = {[FILTER_BILINEAR] = {triangle, 1}, [FILTER_BICUBIC] = {cubic, 2}};
+} filters[] = {[RN_FILTER_BILINEAR] = {triangle, 1}, [RN_FILTER_BICUBIC] = {cubic, 2}};
 
-static void find_taps(picture_filter filter, int64_t length, int64_t scaled, int64_t position,
+static void find_taps(rn_image_filter filter, int64_t length, int64_t scaled, int64_t position,
                       filter_taps *taps)
 {
     double step = (double)length / (double)scaled;
     double widening = fmax(step, 1);
     double centre = ((double)position + 0.5) * step;
-    double reach = filters[filter].radius * widening;
+    double radius = filters[filter].radius * widening;
 
-    taps->first = (int64_t)fmax(centre - reach + 0.5, 0);
-    taps->count = (int64_t)fmin(centre + reach + 0.5, (double)length) - taps->first;
+    taps->first = (int64_t)fmax(centre - radius + 0.5, 0);
+    taps->count = (int64_t)fmin(centre + radius + 0.5, (double)length) - taps->first;
     double offset = (double)taps->first - centre + 0.5;
 
     double total = 0;
@@ -73,10 +73,10 @@ static void find_taps(picture_filter filter, int64_t length, int64_t scaled, int
 
 static void blend(const filter_taps *taps, const uint8_t *source, uint8_t *result)
 {
-    for (int channel = 0; channel < PICTURE_CHANNELS; channel++) {
+    for (int channel = 0; channel < BITMAP_CHANNELS; channel++) {
         int64_t sum = 1 << (WEIGHT_BITS - 1);
         for (int64_t i = 0; i < taps->count; i++) {
-            sum += (int64_t)taps->weights[i] * source[i * PICTURE_CHANNELS + channel];
+            sum += (int64_t)taps->weights[i] * source[i * BITMAP_CHANNELS + channel];
         }
 
         int64_t level = sum < 0 ? 0 : sum >> WEIGHT_BITS;
@@ -85,54 +85,59 @@ static void blend(const filter_taps *taps, const uint8_t *source, uint8_t *resul
 }
 
 /* Resizes the rows and makes them columns, so that doing it twice resizes both axes. */
-static bool resize_and_transpose(picture_filter filter, axis_plan plan, rgb_picture *picture)
+static rn_status resize_and_transpose(rn_image_filter filter, axis_plan plan,
+                                      const rn_picture *picture, rgb_bitmap *result)
 {
-    rgb_picture result;
-    TRY(picture_create(picture->height, plan.kept, &result));
+    PIPELINE_TRY(rn_bitmap_create(picture->height, plan.kept, result));
 
     filter_taps taps = {.weights = calloc((size_t)picture->width, sizeof(int32_t))};
-    for (int64_t position = 0; taps.weights && position < plan.kept; position++) {
+    if (!taps.weights) {
+        return PIPELINE_FAIL_MEMORY();
+    }
+
+    for (int64_t position = 0; position < plan.kept; position++) {
         find_taps(filter, picture->width, plan.scaled, plan.first + position, &taps);
+        const uint8_t *column = picture->pixels + taps.first * BITMAP_CHANNELS;
         for (int64_t row = 0; row < picture->height; row++) {
-            blend(&taps, picture_at(picture, taps.first, row), picture_at(&result, row, position));
+            blend(&taps, column + (size_t)row * picture->stride,
+                  rn_bitmap_at(result, row, position));
         }
     }
 
-    bool ok = taps.weights || FAIL_MEMORY();
     free(taps.weights);
-    picture_replace(picture, result);
-    return ok;
+    return RN_OK;
 }
 
 /* The other side's size once `side` becomes `target`. torchvision truncates it before a crop. */
-static int64_t in_proportion(const picture_frame *frame, int64_t other, int64_t side,
+static int64_t in_proportion(const rn_image_section *section, int64_t other, int64_t side,
                              int64_t target)
 {
     double size = (double)(other * target) / (double)side;
-    return (int64_t)fmax(frame->fit == FIT_CROP ? size : nearbyint(size), 1);
+    return (int64_t)fmax(section->fit == RN_FIT_CROP ? size : nearbyint(size), 1);
 }
 
 /* The size of the whole picture once it is scaled. */
-static void choose_scale(const picture_frame *frame, const rgb_picture *picture, axis_plan *across,
-                         axis_plan *down)
+static void choose_scale(const rn_image_section *section, const rn_picture *picture,
+                         axis_plan *across, axis_plan *down)
 {
-    int64_t width = frame->width;
-    int64_t height = frame->height;
+    int64_t width = section->width;
+    int64_t height = section->height;
 
-    if (frame->shorter_edge > 0) {
-        width = picture->width <= picture->height ? frame->shorter_edge : 0;
-        height = width == 0 ? frame->shorter_edge : 0;
+    if (section->shorter_edge > 0) {
+        width = picture->width <= picture->height ? section->shorter_edge : 0;
+        height = width == 0 ? section->shorter_edge : 0;
     } else if (width == 0 && height == 0) {
         width = picture->width;
-    } else if (width > 0 && height > 0 && frame->fit != FIT_STRETCH) {
+    } else if (width > 0 && height > 0 && section->fit != RN_FIT_STRETCH) {
         bool is_wider = picture->width * height > picture->height * width;
-        bool matches_width = is_wider == (frame->fit == FIT_LETTERBOX);
+        bool matches_width = is_wider == (section->fit == RN_FIT_LETTERBOX);
         width = matches_width ? width : 0;
         height = matches_width ? 0 : height;
     }
 
-    across->scaled = width ? width : in_proportion(frame, picture->width, picture->height, height);
-    down->scaled = height ? height : in_proportion(frame, picture->height, picture->width, width);
+    across->scaled =
+        width ? width : in_proportion(section, picture->width, picture->height, height);
+    down->scaled = height ? height : in_proportion(section, picture->height, picture->width, width);
 }
 
 /* Keeps the middle. A tie goes to the even offset, as in torchvision. */
@@ -142,42 +147,53 @@ static void choose_crop(int64_t wanted, axis_plan *plan)
     plan->first = (int64_t)nearbyint((double)(plan->scaled - plan->kept) / 2);
 }
 
-/* Puts the picture in the middle of the frame. An odd pixel goes to the right, or below. */
-static bool pad(const picture_frame *frame, rgb_picture *picture)
+/* Puts the picture in the middle of the section's size. An odd pixel goes to the right, or below.
+ */
+static rn_status pad(const rn_image_section *section, rgb_bitmap *picture)
 {
-    int64_t width = frame->width > 0 ? frame->width : picture->width;
-    int64_t height = frame->height > 0 ? frame->height : picture->height;
+    int64_t width = section->width > 0 ? section->width : picture->width;
+    int64_t height = section->height > 0 ? section->height : picture->height;
     if (width == picture->width && height == picture->height) {
-        return true;
+        return RN_OK;
     }
-    TRY(frame->fit == FIT_LETTERBOX ||
-        FAIL("a shorter edge of %" PRId64 " is too small for a crop of %" PRId64 " by %" PRId64,
-             frame->shorter_edge, width, height));
+    if (section->fit != RN_FIT_LETTERBOX) {
+        return PIPELINE_REFUSE("a shorter edge of %" PRId64 " is too small for a crop of %" PRId64
+                               " by %" PRId64,
+                               section->shorter_edge, width, height);
+    }
 
-    rgb_picture padded;
-    TRY(picture_create(width, height, &padded));
+    rgb_bitmap padded;
+    PIPELINE_TRY(rn_bitmap_create(width, height, &padded));
     for (int64_t i = 0; i < width * height; i++) {
-        memcpy(padded.pixels + i * PICTURE_CHANNELS, frame->fill, PICTURE_CHANNELS);
+        memcpy(padded.pixels + i * BITMAP_CHANNELS, section->fill, BITMAP_CHANNELS);
     }
 
     for (int64_t row = 0; row < picture->height; row++) {
-        memcpy(
-            picture_at(&padded, (width - picture->width) / 2, (height - picture->height) / 2 + row),
-            picture_at(picture, 0, row), (size_t)picture->width * PICTURE_CHANNELS);
+        memcpy(rn_bitmap_at(&padded, (width - picture->width) / 2,
+                            (height - picture->height) / 2 + row),
+               rn_bitmap_at(picture, 0, row), (size_t)picture->width * BITMAP_CHANNELS);
     }
 
-    picture_replace(picture, padded);
-    return true;
+    rn_bitmap_replace(picture, padded);
+    return RN_OK;
 }
 
-bool resize_to_frame(const picture_frame *frame, rgb_picture *picture)
+rn_status rn_resize_picture(const rn_image_section *section, const rn_picture *picture,
+                            rgb_bitmap *result)
 {
     axis_plan across;
     axis_plan down;
-    choose_scale(frame, picture, &across, &down);
-    choose_crop(frame->width, &across);
-    choose_crop(frame->height, &down);
+    choose_scale(section, picture, &across, &down);
+    choose_crop(section->width, &across);
+    choose_crop(section->height, &down);
 
-    return resize_and_transpose(frame->filter, across, picture) &&
-           resize_and_transpose(frame->filter, down, picture) && pad(frame, picture);
+    rgb_bitmap halfway = {0};
+    rn_status status = resize_and_transpose(section->filter, across, picture, &halfway);
+    if (status == RN_OK) {
+        rn_picture columns = rn_picture_of_bitmap(&halfway);
+        status = resize_and_transpose(section->filter, down, &columns, result);
+    }
+
+    free(halfway.pixels);
+    return status == RN_OK ? pad(section, result) : status;
 }

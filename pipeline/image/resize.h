@@ -2,30 +2,21 @@
 #ifndef RN_IMAGE_RESIZE_H
 #define RN_IMAGE_RESIZE_H
 
-#include "loaders/data/picture.h"
+#include "pipeline/base/bitmap.h"
+#include "runnel/picture.h"
 
-typedef enum {
-    FIT_STRETCH,
-    FIT_CROP,
-    FIT_LETTERBOX,
-} picture_fit;
+/*
+ * `picture` is RGB, and its stride is not 0. A width or a height of 0 in the section is whatever
+ * the picture's proportions make it. `result` is zeros, and the caller frees its pixels either way.
+ */
+rn_status rn_resize_picture(const rn_image_section *section, const rn_picture *picture,
+                            rgb_bitmap *result);
 
-typedef enum {
-    FILTER_BILINEAR,
-    FILTER_BICUBIC,
-} picture_filter;
-
-/* A width or a height of 0 is whatever the picture's proportions make it. */
-typedef struct {
-    int64_t width;
-    int64_t height;
-    picture_fit fit;
-    int64_t shorter_edge; /* before a crop; 0 for just large enough */
-    uint8_t fill[PICTURE_CHANNELS];
-    picture_filter filter;
-} picture_frame;
-
-/* Replaces the picture. */
-bool resize_to_frame(const picture_frame *frame, rgb_picture *picture);
+/* The bitmap's pixels, borrowed. */
+static inline rn_picture rn_picture_of_bitmap(const rgb_bitmap *bitmap)
+{
+    return (rn_picture){bitmap->pixels, bitmap->width, bitmap->height, RN_PIXELS_RGB,
+                        (size_t)bitmap->width * BITMAP_CHANNELS};
+}
 
 #endif

@@ -64,7 +64,7 @@ class ValueType:
         return _ONNX_NAMES.get(name, name)
 
     def __str__(self) -> str:
-        """ONNX Runtime's spelling, such as "seq(map(int64,tensor(float)))"."""
+        """ONNX Runtime's name for it, such as "seq(map(int64,tensor(float)))"."""
         if self.dtype not in _CONTAINER_NAMES:
             return f"tensor({self._element_name()})"
 

@@ -1,0 +1,15 @@
+# librunnel-pipeline.so and librunnel-pipeline.a, which carry out model cards.
+
+pkg_check_modules(RUNNEL_PIPELINE_LIBRARIES REQUIRED IMPORTED_TARGET soxr libutf8proc)
+
+file(GLOB_RECURSE pipeline_sources CONFIGURE_DEPENDS pipeline/*.c)
+add_library_objects(runnel_pipeline_objects ${pipeline_sources})
+target_link_libraries(runnel_pipeline_objects PRIVATE PkgConfig::RUNNEL_PIPELINE_LIBRARIES)
+
+add_library_pair(runnel_pipeline $<TARGET_OBJECTS:runnel_pipeline_objects>)
+link_package(runnel_pipeline RUNNEL_PIPELINE_LIBRARIES)
+target_link_libraries(runnel_pipeline_shared PUBLIC runnel_card_shared PRIVATE m)
+target_link_libraries(runnel_pipeline_static PUBLIC runnel_card_static)
+
+# A program's own search path does not reach the libraries that its libraries need.
+set_target_properties(runnel_pipeline_shared PROPERTIES INSTALL_RPATH $ORIGIN)
