@@ -17,14 +17,6 @@ static const cli_command *const commands[] = {
     &command_run, &command_stream, &command_info, &command_test, &command_bench, &command_ops, NULL,
 };
 
-int command_finish(bool ok)
-{
-    if (!ok) {
-        PRINT_FAILURE();
-    }
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
 /* `subject` is the command that was misused, or NULL. */
 static int finish_wrong_usage(const cli_command *subject)
 {

@@ -1,6 +1,6 @@
 """Scores each recording in a folder for speech, on all the cores or machines that Ray has.
 
-pip install "ray[data]" soundfile soxr
+pip install "ray[data]" soundfile
 python score_recordings.py vad.onnx recordings/ > scores.jsonl
 """
 
@@ -16,7 +16,6 @@ import numpy as np
 import numpy.typing as npt
 import ray
 import soundfile
-import soxr
 
 import runnel
 
@@ -46,9 +45,9 @@ class Scorer:
 
     def share_of_speech(self, contents: bytes) -> float:
         channels, rate = soundfile.read(io.BytesIO(contents), dtype="float32", always_2d=True)
-        samples = soxr.resample(channels.mean(axis=1), rate, SAMPLE_RATE)
+        samples = runnel.convert_sound(channels, rate, SAMPLE_RATE)
 
-        (speech,) = self.session.run(None, {"audio": samples[np.newaxis]})
+        (speech,) = self.session.run(None, {"audio": samples.T})
         if speech.size == 0:
             raise ValueError("the recording is too short to score")
         return float(np.mean(speech > THRESHOLD))

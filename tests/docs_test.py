@@ -12,9 +12,9 @@ from pages import PAGES, blocks
 
 pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="the docs show the release build")
 
-C_HEADERS = ["math.h", "runnel/card.h", "runnel/runnel.h", "stdio.h", "stdlib.h", "string.h"]
+C_HEADERS = ["math.h", "runnel/pipeline.h", "runnel/runnel.h", "stdio.h", "stdlib.h", "string.h"]
 COMPILE = f"cc -std=c11 -Wall -Werror -Wno-unused -Wno-unused-result -I{ROOT} -I{ROOT}/include"
-LINK = f"-L{BUILD} -Wl,-rpath,{BUILD} -lrunnel-card -lrunnel -lm"
+LINK = f"-L{BUILD} -Wl,-rpath,{BUILD} -lrunnel-pipeline -lrunnel-card -lrunnel -lm"
 
 # ./dev would run this test again, and a synopsis has placeholders.
 NOT_RUN = r"^(\./dev |runnel \w+ +(MODEL|DIR|\[))(.*\\\n)*.*"

@@ -9,10 +9,26 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PUBLIC = "include/runnel"
-FOLDERS = ("runtime", "ops", "compiler", "eager", "loaders", "cli")
+FOLDERS = ("runtime", "ops", "compiler", "eager", "loaders", "pipeline", "cli")
 OPERATOR_LIST = "ops/shared/operators.def"
 SUGGEST = "loaders/card/suggest"
 NUMBERS, ASCII = "runtime/os/numbers", "runtime/base/ascii"
+
+# The command's file formats share the first of these with the pipeline.
+PIPELINE_BASE = "pipeline/base"
+PIPELINE = [PIPELINE_BASE, "pipeline/image", "pipeline/audio", "pipeline/result", "pipeline/run"]
+COMMAND = [
+    "cli/base",
+    "cli/inputs",
+    "cli/running",
+    "cli/saving",
+    "cli/binding",
+    "cli/showing",
+    "cli/checking",
+    "cli/arguments",
+    "cli/commands",
+    "cli/main",
+]
 
 FAMILIES = [
     "elementwise",
@@ -68,16 +84,21 @@ LAYERS = [
     "loaders/onnx",
     SUGGEST,
     "loaders/card",
+    *PIPELINE,
     "loaders/data",
-    "cli",
+    *COMMAND,
 ]
-OUTSIDERS = ("loaders/card", "loaders/data", "cli")
+OUTSIDERS = ("loaders/card", *PIPELINE, "loaders/data", *COMMAND)
 ONLY_USES = {
     "ops/kernels": (PUBLIC, NUMBERS, "runtime/os", ASCII, "runtime/base"),
     SUGGEST: (),
     "loaders/card": (PUBLIC, NUMBERS, ASCII, SUGGEST),
-    "loaders/data": (PUBLIC,),
-    "cli": (PUBLIC, SUGGEST, "loaders/data"),
+    **{layer: (PUBLIC, *PIPELINE[:place]) for place, layer in enumerate(PIPELINE)},
+    "loaders/data": (PUBLIC, PIPELINE_BASE),
+    **{
+        layer: (PUBLIC, SUGGEST, PIPELINE_BASE, "loaders/data", *COMMAND[:place])
+        for place, layer in enumerate(COMMAND)
+    },
 }
 
 
@@ -166,27 +187,31 @@ def test_the_runtime_knows_no_operator_by_name():
         assert not names & set(re.findall(r'"(\w+)"', text)), path
 
 
-@pytest.mark.parametrize("library", ["librunnel.a", "librunnel-card.a"])
+@pytest.mark.parametrize("library", ["librunnel.a", "librunnel-card.a", "librunnel-pipeline.a"])
 def test_every_global_symbol_of_a_library_has_its_prefix(runnel, library):
     names = [name for _, name in symbols("--defined-only", runnel.parent / library)]
-    assert {"rn_session_run", "rn_card_load"} & set(names)
+    assert {"rn_session_run", "rn_card_load", "rn_pipeline_run"} & set(names)
     assert [name for name in names if not name.startswith("rn_")] == []
 
 
 def test_the_shared_libraries_export_just_the_public_functions(runnel, public_functions):
-    core, card = (
-        {name for _, name in symbols("--dynamic", "--defined-only", runnel.parent / library)}
-        for library in ("librunnel.so", "librunnel-card.so")
-    )
-    in_card_header = (ROOT / PUBLIC / "card.h").read_text()
-    assert card == {name for name in public_functions if f"{name}(" in in_card_header}
-    assert core == public_functions - card
+    def exported(library):
+        return {name for _, name in symbols("--dynamic", "--defined-only", runnel.parent / library)}
+
+    def declared(*headers):
+        text = "".join((ROOT / PUBLIC / header).read_text() for header in headers)
+        return {name for name in public_functions if f"{name}(" in text}
+
+    card, pipeline = declared("card.h"), declared("picture.h", "pipeline.h", "result.h", "sound.h")
+    assert exported("librunnel-card.so") == card
+    assert exported("librunnel-pipeline.so") == pipeline
+    assert exported("librunnel.so") == public_functions - card - pipeline
 
 
-def test_the_core_needs_no_yaml(runnel):
+def test_the_core_needs_neither_yaml_nor_a_resampler(runnel):
     needed = symbols("--undefined-only", runnel.parent / "librunnel.a")
     assert "malloc" in {name for _, name in needed}
-    assert [name for _, name in needed if name.startswith("yaml_")] == []
+    assert [name for _, name in needed if name.startswith(("yaml_", "soxr_"))] == []
     assert "card.h" not in (ROOT / PUBLIC / "runnel.h").read_text()
 
 

@@ -152,13 +152,15 @@ bool view_start_stream(output_view *view, const cli_streamer *streamer, size_t o
                FAIL_WITHIN("a frame of output \"%s\"", view->name);
     }
 
-    TRY(streamer->input_rate > 0 ||
-        FAIL("--segments needs sound, or --sample-rate with the input's frames a second"));
-
     rn_segmenter_free(view->segmenter);
-    return succeeded(rn_segmenter_create(&view->segments, streamer->stream, output,
-                                         streamer->input_rate, &view->segmenter)) ||
-           FAIL_WITHIN("output \"%s\"", view->name);
+    int rate = streamer->input_rate;
+    return succeeded(rn_segmenter_create(&view->segments, streamer->stream, output, rate,
+                                         &view->segmenter)) ||
+           FAIL(
+               "output \"%s\": %s%s", view->name, failure_message(),
+               rate > 0
+                   ? ""
+                   : "; --segments needs sound, or --sample-rate with the input's frames a second");
 }
 
 /* The time stands before a frame's labels, or else the frame's number. */

@@ -22,7 +22,9 @@ from runnel._options import (
     get_device,
     set_default_logger_severity,
 )
+from runnel._results import Label, Segment
 from runnel._session import InferenceSession
+from runnel._sound import convert_sound
 from runnel._stream import Stream, StreamOutput
 from runnel._thread_pool import ThreadPool
 
@@ -36,12 +38,14 @@ __all__ = [
     "InferenceSession",
     "InputError",
     "InvalidModelError",
+    "Label",
     "LimitError",
     "ModelMetadata",
     "NodeArg",
     "OutOfMemoryError",
     "RunOptions",
     "RunnelError",
+    "Segment",
     "SessionOptions",
     "Stream",
     "StreamOutput",
@@ -49,6 +53,7 @@ __all__ = [
     "UnsupportedError",
     "__version__",
     "blas_use_one_thread",
+    "convert_sound",
     "get_available_providers",
     "get_device",
     "set_default_logger_severity",

@@ -1,12 +1,13 @@
 """Loading a model from a file, a card or bytes."""
 
+import itertools
 import os
-from ctypes import c_bool, c_char_p, c_void_p
+from ctypes import POINTER, Structure, c_bool, c_char_p, c_size_t, c_void_p
 from functools import cached_property
 from pathlib import Path
 
 from runnel import _c
-from runnel._binding import Handle, Library, Status, c_integer, c_name
+from runnel._binding import Function, Handle, Library, Status, c_integer, c_name
 from runnel._description import Ports
 from runnel._errors import FileError
 from runnel._options import GraphOptimizationLevel, SessionOptions
@@ -17,6 +18,16 @@ ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 _DATA_FOLDER_KEY = "session.model_external_initializers_file_folder_path"
 
+
+class CardPort(Structure):
+    """What a card says of one input or output. A section that it lacks is None."""
+
+    _fields_ = (
+        ("name", c_char_p),
+        *((section, c_void_p) for section in ("image", "audio", "labels", "segments")),
+    )
+
+
 _CARDS = Library("runnel-card")
 _path_is_card = _CARDS.quick("path_is_card", c_bool, c_char_p)
 _card_load = _CARDS.slow("card_load", Status, c_char_p, c_void_p)
@@ -24,6 +35,8 @@ _card_free = _CARDS.quick("card_free", None, c_void_p)
 _card_model_path = _CARDS.quick("card_model_path", c_char_p, c_void_p)
 _card_apply_pins = _CARDS.slow("card_apply_pins", Status, c_void_p, c_void_p)
 _card_check_model = _CARDS.quick("card_check_model", Status, c_void_p, c_void_p)
+_card_input_at = _CARDS.quick("card_input_at", POINTER(CardPort), c_void_p, c_size_t)
+_card_output_at = _CARDS.quick("card_output_at", POINTER(CardPort), c_void_p, c_size_t)
 _card_apply_stream = _CARDS.quick("card_apply_stream", Status, c_void_p, c_void_p)
 
 
@@ -40,7 +53,7 @@ class Model:
 
     def __init__(self, source: ModelSource, choices: SessionOptions) -> None:
         self.source: str | bytes
-        self._card: Handle | None = None
+        self.card: Handle | None = None
 
         if isinstance(source, bytes | bytearray | memoryview):
             self.source = bytes(source)
@@ -69,6 +82,17 @@ class Model:
         ports = self.defaults if name not in self.inputs and name in self.defaults else self.inputs
         return ports.types[ports.index(name)]
 
+    def card_inputs(self) -> list[CardPort]:
+        """Valid as long as the model. There are none without a card."""
+        return self._card_ports(_card_input_at)
+
+    def card_outputs(self) -> list[CardPort]:
+        return self._card_ports(_card_output_at)
+
+    def _card_ports(self, port_at: Function) -> list[CardPort]:
+        pointers = (port_at(self.card, index) for index in itertools.count())
+        return [pointer.contents for pointer in itertools.takewhile(bool, pointers)]
+
     def check_files_unchanged(self) -> None:
         """Otherwise `source` would load another model."""
         for path, version in self._versions.items():
@@ -77,8 +101,8 @@ class Model:
 
     def _load_path(self, path: str, choices: SessionOptions) -> Handle:
         if _path_is_card(c_name(path)):
-            self._card = Handle(_card_load, _card_free, os.fsencode(path))
-            path = os.fsdecode(_card_model_path(self._card))
+            self.card = Handle(_card_load, _card_free, os.fsencode(path))
+            path = os.fsdecode(_card_model_path(self.card))
 
         # C gives no errno, by which callers tell a missing file from other failures.
         try:
@@ -87,8 +111,8 @@ class Model:
             raise FileError(error.errno, error.strerror, path) from None
 
         handle = Handle(_c.model_load, _c.model_free, os.fsencode(path), self._options(choices))
-        if self._card is not None:
-            _card_check_model(self._card, handle)
+        if self.card is not None:
+            _card_check_model(self.card, handle)
         return handle
 
     def _options(self, choices: SessionOptions) -> Handle:
@@ -105,8 +129,8 @@ class Model:
         if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
             _c.options_set_data_folder(options, os.fsencode(folder))
 
-        if self._card is not None:
-            _card_apply_pins(self._card, options)
+        if self.card is not None:
+            _card_apply_pins(self.card, options)
         for name, size in choices._dims.items():
             _c.options_pin_dim(options, c_name(name), c_integer(size))
         for name, value in choices._inputs.items():
@@ -119,6 +143,6 @@ class Model:
     def stream_options(self) -> Handle:
         """New options, which hold what the card says of streaming."""
         options = Handle(_c.stream_options_create, _c.stream_options_free)
-        if self._card is not None:
-            _card_apply_stream(self._card, options)
+        if self.card is not None:
+            _card_apply_stream(self.card, options)
         return options

@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runnel import _c
 from runnel._binding import Handle, c_name
@@ -22,6 +22,9 @@ from runnel._options import (
 )
 from runnel._types import OPTIONAL
 from runnel._values import Loan, copy_value, lend_input
+
+if TYPE_CHECKING:
+    from runnel._pipeline import Pipeline
 
 
 @dataclass
@@ -70,12 +73,13 @@ class InferenceSession:
         # A C session serves one run at a time, so overlapping runs each take their own from here.
         # Popping and appending are atomic, which leaves no lock for a fork to strand.
         self._idle: list[_Session] = []
+        self._idle_pipelines: list[Pipeline] = []
         self._process = os.getpid()
         self._session_numbers = itertools.count()
 
     def __getstate__(self) -> dict[str, Any]:
         self._model.check_files_unchanged()
-        loaded = ("_model", "_idle", "_process", "_session_numbers")
+        loaded = ("_model", "_idle", "_idle_pipelines", "_process", "_session_numbers")
         state = {name: value for name, value in vars(self).items() if name not in loaded}
         return {**state, "_source": self._model.source}
 
@@ -109,6 +113,21 @@ class InferenceSession:
         finally:
             self._idle.append(session)
 
+    def predict(
+        self, data: Any, *, sample_rate: int | None = None, top_k: int | None = None
+    ) -> list[Any]:
+        """Carries out the model's card on a picture or on sound, and gives its `Label`s, with
+        the best first, or its `Segment`s.
+
+        A picture is uint8 RGB of shape [height, width, 3], or gray, or RGBA. Sound has the shape
+        [frames] or [frames, channels], at `sample_rate`. Several inputs go in a dict by name.
+        """
+        pipeline = self._take_pipeline()
+        try:
+            return pipeline.predict(data, sample_rate, top_k)
+        finally:
+            self._idle_pipelines.append(pipeline)
+
     def _output_indices(self, names: Sequence[str] | None) -> Sequence[int]:
         outputs = self._model.outputs
         if isinstance(names, str):
@@ -141,11 +160,29 @@ class InferenceSession:
             if name not in model.inputs and value is not None
         }
 
-    def _take_session(self) -> _Session:
-        # C sessions that came through a fork have no workers, whereas new ones do.
+    def _notice_fork(self) -> None:
+        """C sessions that came through a fork have no workers, whereas new ones do."""
         if self._process != os.getpid():
-            self._process, self._idle = os.getpid(), []
+            self._process, self._idle, self._idle_pipelines = os.getpid(), [], []
 
+    def _next_seed(self) -> int | None:
+        seed = self._options.seed
+        return None if seed is None else seed + next(self._session_numbers)
+
+    def _take_pipeline(self) -> "Pipeline":
+        self._notice_fork()
+        try:
+            return self._idle_pipelines.pop()
+        except IndexError:
+            pass
+
+        # This loads the pipeline's C library.
+        from runnel._pipeline import Pipeline
+
+        return Pipeline(self._model, self._options.time_limit, self._next_seed())
+
+    def _take_session(self) -> _Session:
+        self._notice_fork()
         try:
             return self._idle.pop()
         except IndexError:
@@ -154,8 +191,8 @@ class InferenceSession:
         model = self._model.handle
         session = Handle(_c.session_create, _c.session_free, model, needs=model)
         _c.session_set_time_limit(session, self._options.time_limit)
-        if self._options.seed is not None:
-            _c.session_set_seed(session, self._options.seed + next(self._session_numbers))
+        if (seed := self._next_seed()) is not None:
+            _c.session_set_seed(session, seed)
         return _Session(session)
 
     def get_inputs(self) -> list[NodeArg]:

@@ -9,7 +9,7 @@ import pytest
 from build_folder import BUILD, ROOT, SANITIZERS
 
 HERE = Path(__file__).parent
-LIBRARIES = ["librunnel", "librunnel-card"]
+LIBRARIES = ["librunnel", "librunnel-card", "librunnel-pipeline"]
 COMPILER = [
     os.environ.get("CC", "cc"),
     *["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wno-deprecated-declarations"],
@@ -34,13 +34,13 @@ def test_no_symbol_is_gone(library):
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_every_symbol_is_listed_with_its_prototype(library):
-    declarations = "".join(path.read_text() for path in HERE.glob("v*/declarations.c"))
+    declarations = "".join(path.read_text() for path in HERE.glob("v*/declarations*.c"))
 
     assert exported_symbols(library) - listed_symbols(library) == set()
     assert listed_symbols(library) - set(re.findall(r"(\w+)\(", declarations)) == set()
 
 
-@pytest.mark.parametrize("source", sorted(HERE.glob("v*/declarations.c")), ids=os.path.relpath)
+@pytest.mark.parametrize("source", sorted(HERE.glob("v*/declarations*.c")), ids=os.path.relpath)
 def test_the_headers_agree_with_the_declarations(source):
     subprocess.run([*COMPILER, "-fsyntax-only", source], check=True)
 
@@ -49,7 +49,13 @@ def test_the_headers_agree_with_the_declarations(source):
 def test_a_program_builds_and_gets_its_results(source, tmp_path):
     program = tmp_path / "program"
     sanitizers = [f"-fsanitize={SANITIZERS}"] if SANITIZERS else []
-    libraries = ["-L", BUILD, f"-Wl,-rpath,{BUILD}", "-lrunnel-card", "-lrunnel", "-lm"]
+    libraries = [
+        "-L",
+        BUILD,
+        f"-Wl,-rpath,{BUILD}",
+        *(f"-l{name[3:]}" for name in LIBRARIES),
+        "-lm",
+    ]
     subprocess.run([*COMPILER, *sanitizers, source, *libraries, "-o", program], check=True)
 
     result = subprocess.run(

@@ -5,17 +5,10 @@ import subprocess
 import numpy as np
 import pytest
 from graphs import Graph
+from PIL import Image
 
 SIDE, CLASSES = 14, 9
-
-
-def shrink(image, axis, size):
-    """Each new pixel is the mean of the old ones around it, weighted by a triangle."""
-    ratio = image.shape[axis] / size
-    centres = (np.arange(size) + 0.5) * ratio - 0.5
-    weights = np.maximum(1 - np.abs(np.arange(image.shape[axis]) - centres[:, None]) / ratio, 0)
-    weights /= weights.sum(1, keepdims=True)
-    return np.moveaxis(np.tensordot(weights, image, (1, axis)), 0, axis)
+MEAN, DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
 
 @pytest.fixture
@@ -23,12 +16,21 @@ def weights(shell):
     g = Graph()
     weights = g.random(3 * SIDE * SIDE, CLASSES) / 4
     image = g.input(g.random(1, 3, SIDE, SIDE), ["batch", 3, SIDE, SIDE])
-    shell.save_model(g.output(g.MatMul(g.Flatten(image), weights)))
+    scores = g.MatMul(g.Flatten(image), weights)
+    shell.save_model(g.output(scores))
+
+    picture = {"fit": "crop", "shorter_edge": 16, "mean": MEAN, "std": DEVIATION}
+    labels = {"file": "labels.txt", "activation": "softmax"}
+    shell.save_card(
+        "model.onnx",
+        inputs={image: {"image": picture}},
+        outputs={scores: {"labels": labels}},
+    )
     return weights
 
 
 def classify(shell, *files):
-    command = [shell.runnel.parent / "examples/classify_image", "model.onnx", *files]
+    command = [shell.runnel.parent / "examples/classify_image", "card.yaml", *files]
     return subprocess.run(command, cwd=shell.folder, capture_output=True, text=True, check=False)
 
 
@@ -39,12 +41,12 @@ def test_the_example_prints_the_likeliest_classes(shell, weights):
     )
     (shell.folder / "labels.txt").write_text("".join(f"kind {i}\r\n" for i in range(CLASSES)))
 
-    square = shrink(shrink(pixels / 255, 0, 16), 1, 24)[1:15, 5:19]
-    standard = (square - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    square = np.asarray(Image.fromarray(pixels).resize((24, 16), Image.BILINEAR))[1:15, 5:19] / 255
+    standard = (square - MEAN) / DEVIATION
     powers = np.exp(standard.transpose(2, 0, 1).ravel() @ weights)
     best = np.argsort(-powers)[:5]
 
-    result = classify(shell, "in.ppm", "labels.txt")
+    result = classify(shell, "in.ppm")
     assert result.returncode == 0, result.stderr
 
     rows = [line.split(maxsplit=2) for line in result.stdout.splitlines()]

@@ -15,6 +15,27 @@ class ThreadPool:
 
 class InferenceSession:
     def get_overridable_initializers(self): ...
+    def predict(self, data, *, sample_rate=None, top_k=None): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Label:
+    name: str | None
+    score: float
+    index: int
+    output: str
+    row: int
+    seconds: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Segment:
+    start: float
+    end: float
+    output: str
+
+
+def convert_sound(samples, sample_rate, new_rate, *, channels=1): ...
 
 
 class StreamOutput:

@@ -1,0 +1,70 @@
+"""Lending arrays to runnel-pipeline as pictures and sound."""
+
+import numpy as np
+import numpy.typing as npt
+
+from runnel import _c, _c_pipeline
+from runnel._binding import Handle, c_integer
+from runnel._errors import InputError
+from runnel._types import DTYPE_NUMBERS, Array
+from runnel._values import copy_value
+
+# The numbers of rn_pixel_format, by a pixel's channels: gray, RGB and RGBA.
+_PIXEL_FORMATS = {1: 4, 3: 0, 4: 2}
+
+# Pillow's other modes, such as palette indices and CMYK, make arrays that only look like these.
+_PILLOW_MODES = ("L", "RGB", "RGBA", "RGBX")
+
+_SAMPLE_DTYPES = ("float32", "float64", "int16", "int32", "uint8")
+
+
+def lend_picture(value: npt.ArrayLike) -> tuple[_c_pipeline.Picture, Array]:
+    """The picture, and the array that it points into."""
+    if isinstance(mode := getattr(value, "mode", None), str) and mode not in _PILLOW_MODES:
+        raise InputError(f'the picture\'s mode is {mode}; give picture.convert("RGB")')
+
+    array = np.asarray(value)
+    channels = array.shape[2] if array.ndim == 3 else 1
+    if array.dtype != np.uint8 or array.ndim not in (2, 3) or channels not in _PIXEL_FORMATS:
+        raise InputError(
+            "a picture must be uint8 of shape [height, width] or [height, width, 1, 3 or 4], "
+            f"not {array.dtype} {list(array.shape)}; `run` takes tensors that are already prepared"
+        )
+
+    array = np.ascontiguousarray(array)
+    height, width = array.shape[:2]
+    return _c_pipeline.Picture(array.ctypes.data, width, height, _PIXEL_FORMATS[channels]), array
+
+
+def lend_sound(value: npt.ArrayLike, sample_rate: int | None) -> tuple[_c_pipeline.Sound, Array]:
+    """The sound, and the array that it points into."""
+    if sample_rate is None:
+        raise InputError("sound needs its `sample_rate`, which an array does not record")
+
+    array = np.asarray(value)
+    if array.dtype.name not in _SAMPLE_DTYPES or array.ndim not in (1, 2):
+        raise InputError(
+            f"sound must be one of {', '.join(_SAMPLE_DTYPES)}, of shape [frames] or "
+            f"[frames, channels], not {array.dtype} {list(array.shape)}"
+        )
+
+    frames, channels = len(array), array.shape[1] if array.ndim == 2 else 1
+    if channels > frames > 0 and channels > 2:
+        raise InputError(
+            f"sound of shape {list(array.shape)} has more channels than frames; "
+            "transpose it to [frames, channels]"
+        )
+
+    array = np.require(array, array.dtype.newbyteorder("="), ["C_CONTIGUOUS", "ALIGNED"])
+    form = DTYPE_NUMBERS[array.dtype], c_integer(sample_rate), c_integer(channels)
+    return _c_pipeline.Sound(array.ctypes.data, frames, *form), array
+
+
+def convert(samples: npt.ArrayLike, sample_rate: int, new_rate: int, channels: int) -> Array:
+    sound, _array = lend_sound(samples, sample_rate)
+    section = _c_pipeline.AudioSection(c_integer(new_rate), c_integer(channels))
+    tensor = Handle(_c_pipeline.sound_prepare, _c.tensor_free, sound, section, None)
+
+    assert tensor.address is not None
+    converted: Array = copy_value(tensor.address)
+    return converted
