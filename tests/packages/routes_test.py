@@ -32,6 +32,25 @@ static rn_status load_card(const char *path, const rn_options *options, rn_model
 }}
 {PROGRAM.replace("rn_model_load(", "load_card(")}"""
 
+# It is both C and C++. Half a second of 8 kHz silence is resampled, and holds no speech.
+PIPELINE_PROGRAM = """
+#include <runnel/pipeline.h>
+
+int main(void)
+{
+    static const float silence[4000] = {0};
+    rn_sound sound = {silence, 4000, RN_F32, 8000, 1};
+    rn_segments_section defaults = RN_SEGMENTS_DEFAULTS;
+
+    rn_pipeline *pipeline;
+    rn_result *result;
+    return rn_pipeline_load("vad/vad.yaml", NULL, &pipeline) != RN_OK ||
+           rn_pipeline_set_sound(pipeline, NULL, &sound) != RN_OK ||
+           rn_pipeline_run(pipeline, &result) != RN_OK || rn_result_segment(result, 0) != NULL ||
+           defaults.threshold != 0.5;
+}
+"""
+
 PYTHON_PROGRAM = """
 import importlib.metadata, json, pathlib, sys
 import numpy as np
@@ -46,6 +65,7 @@ samples = np.load("samples.npy")
 (whole,) = runnel.InferenceSession("vad/vad.onnx").run(None, {"audio": samples[None]})
 stream = runnel.Stream("vad/vad.yaml")
 streamed = np.concatenate(stream.push(samples) + stream.flush(), axis=1)
+assert len(runnel.InferenceSession("vad/vad.yaml").predict(samples, sample_rate=16000)) == 3
 print(json.dumps([whole.tolist(), streamed.tolist()]))
 """
 
@@ -104,7 +124,7 @@ def test_the_tree_is_whole_and_names_no_path_of_the_build(stranger, products, pr
         path.name for path in (ROOT / "include/runnel").iterdir()
     }
 
-    for name in "librunnel", "librunnel-card":
+    for name in "librunnel", "librunnel-card", "librunnel-pipeline":
         assert f"soname: [{name}.so.0]" in stranger.run(f"readelf -d lib/{name}.so", tree)
     for path in tree.rglob("*"):
         assert path.is_dir() or bytes(stranger.folder) not in path.read_bytes(), path
@@ -153,6 +173,25 @@ def test_pkg_config(stranger, products, desk, compiler, prefix, package):
     assert_scores_silence(stranger.run(app, desk))
 
 
+@pytest.mark.parametrize(("language", "target"), [("C", "pipeline"), ("CXX", "pipeline_static")])
+def test_find_package_gives_the_pipeline(stranger, products, desk, language, target):
+    linking = packaging_block("find_package").replace("::runnel", f"::{target}")
+    write_project(desk, language, linking, PIPELINE_PROGRAM)
+
+    prefix = products / PREFIXES[language == "C"]
+    stranger.run(f"cmake -B build -DCMAKE_PREFIX_PATH={prefix} && cmake --build build", desk)
+    stranger.run("build/app", desk)
+
+
+def test_pkg_config_gives_the_pipeline(stranger, products, desk):
+    (desk / "app.c").write_text(PIPELINE_PROGRAM)
+    libraries = products / "moved/lib"
+
+    command = packaging_block("pkg-config").replace("runnel", "runnel-pipeline")
+    stranger.run(command, desk, PKG_CONFIG_PATH=libraries / "pkgconfig")
+    stranger.run("./app", desk, LD_LIBRARY_PATH=libraries)
+
+
 def test_pip_installs_a_checkout(stranger, desk):
     with stranger.checkout() as checkout:
         stranger.run(in_new_environment(desk, packaging_block("pip")), checkout)
@@ -199,7 +238,7 @@ def test_the_library_alone_needs_neither_yaml_nor_openblas(stranger, desk):
         stranger.run(packaging_block("alone"), checkout, PKG_CONFIG_LIBDIR=only_these)
         stranger.run(f"cmake --build build && cmake --install build --prefix {desk}/usr", checkout)
 
-    assert not [*desk.glob("usr/bin"), *desk.glob("usr/**/*card*")]
+    assert not [*desk.glob("usr/bin"), *desk.glob("usr/**/*card*"), *desk.glob("usr/**/*pipeline*")]
     assert b"libopenblas" not in (desk / "usr/lib/librunnel.so").read_bytes()
 
     (desk / "app.c").write_text(PROGRAM)
