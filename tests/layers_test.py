@@ -101,6 +101,22 @@ ONLY_USES = {
     },
 }
 
+ENGINE = ("runtime", "ops", "compiler", "eager", "loaders/onnx", "loaders/builder")
+
+# ISO C's headers, but for those about the locale, time, signals and threads.
+PLAIN_HEADERS = [
+    *["assert.h", "errno.h", "float.h", "inttypes.h", "limits.h", "math.h", "stdalign.h"],
+    *["stdarg.h", "stdatomic.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h"],
+    "string.h",
+]
+COMPILER_HEADERS = ["arm_neon.h", "immintrin.h", "xmmintrin.h", "sanitizer/asan_interface.h"]
+LIBRARY_HEADERS = ["cblas.h", "pcre2.h", "protobuf-c/protobuf-c.h", "utf8proc.h"]
+FOLLOWS_THE_LOCALE = r"mb\w+|wc\w+|strto(d|f|ld)|atof|v?[fs]?scanf|strcoll|strxfrm"
+
+
+def is_for_one_system(path):
+    return re.search(r"(^|/)runtime/os/\w+/", f"{path}") is not None
+
 
 def layer_of(path):
     # What implements a header of runtime/os/ for one system is in that header's layer.
@@ -177,6 +193,38 @@ def test_linked_symbols_go_one_way(object_layers, public_functions):
 
     assert len(uses) > 100
     assert sorted(use for use in uses if not may_use(*use[:2])) == []
+
+
+def test_only_the_files_for_one_system_include_its_headers():
+    uses = [
+        (path, header)
+        for path, text in sources(PUBLIC, *ENGINE)
+        for header in re.findall(r"^#\s*include <(.+)>", text, re.M)
+        if header not in PLAIN_HEADERS + COMPILER_HEADERS + LIBRARY_HEADERS
+    ]
+    assert "pthread.h" in {header for _, header in uses}
+    assert [(path, header) for path, header in uses if not is_for_one_system(path)] == []
+
+
+def test_the_rest_of_the_engine_calls_only_iso_c_that_ignores_the_locale(object_layers):
+    """The build lets ISO's headers declare POSIX's functions too. Strict C11 does not."""
+    includes = "".join(f"#include <{header}>\n" for header in PLAIN_HEADERS)
+    strict = subprocess.check_output(["cc", "-std=c11", "-E", "-"], input=includes, text=True)
+    declared = set(re.findall(r"(\w+) \(", strict))
+    allowed = {name for name in declared if not re.fullmatch(FOLLOWS_THE_LOCALE, name)}
+    assert "strlen" in allowed
+    assert "strdup" not in allowed
+
+    # The compiler joins sin and cos by itself, and names what else it adds with an underscore.
+    not_from_the_system = r"(rn_|protobuf_c_|_|llvm_|sincos)"
+    objects = [path for path, layer in object_layers.items() if layer.startswith(ENGINE)]
+    uses = [
+        (path, name)
+        for path, name in symbols("--undefined-only", *objects)
+        if name not in allowed and not re.match(not_from_the_system, name)
+    ]
+    assert "pthread_create" in {name for _, name in uses}
+    assert [(path, name) for path, name in uses if not is_for_one_system(path)] == []
 
 
 def test_the_runtime_knows_no_operator_by_name():

@@ -16,9 +16,11 @@ fault_fn refuse_new_allocations;
 fault_fn refuse_threads;
 fault_fn use_a_small_stack;
 fault_fn share_among_threads;
+fault_fn share_a_pool;
 
 /* Forks with all handles at rest, or while another thread is using the model. */
 fault_fn fork_at_rest;
+fault_fn fork_with_a_pool;
 fault_fn fork_while_busy;
 
 #endif

@@ -9,6 +9,7 @@
 
 enum {
     THREADS = 3,
+    BUSY_THREADS = 2, /* so that forks also come while the pool is locked, and amid its jobs */
     PATIENCE_SECONDS = 60,
     UNTIMED_FORKS = 20,
 };
@@ -40,21 +41,33 @@ static uint64_t use_everything(tour *trip)
     return trip->subject->has_card ? digest ^ tour_take(trip, tour_making) : digest;
 }
 
-size_t fork_at_rest(const fault_case *subject)
+/* It frees `pool`, which may be NULL. */
+static size_t fork_after_use(const fault_case *subject, rn_thread_pool *pool)
 {
-    tour trip = {.subject = subject, .threads = THREADS};
+    tour trip = {.subject = subject, .threads = THREADS, .pool = pool};
     tour_take(&trip, tour_loading);
     uint64_t expected = use_everything(&trip);
 
     pid_t child = start_child();
     tour_compare(&trip, use_everything(&trip), expected);
     tour_close(&trip);
+    rn_thread_pool_free(pool);
     if (child == 0) {
         _exit(EXIT_SUCCESS);
     }
 
     await_child(&trip, child);
     return 1;
+}
+
+size_t fork_at_rest(const fault_case *subject)
+{
+    return fork_after_use(subject, NULL);
+}
+
+size_t fork_with_a_pool(const fault_case *subject)
+{
+    return fork_after_use(subject, tour_create_pool(THREADS));
 }
 
 /* The thread that is busy as the process forks. Its first tour stands still at each allocation. */
@@ -97,7 +110,7 @@ static uint64_t use_in_child(const tour *owner)
     uint64_t digest = 0;
     pid_t child = start_child();
     if (child == 0) {
-        tour trip = {.subject = owner->subject, .threads = 1, .model = owner->model};
+        tour trip = {.subject = owner->subject, .threads = BUSY_THREADS, .model = owner->model};
         digest = tour_take(&trip, tour_using);
         tour_close(&trip);
         rn_model_free(owner->loaded);
@@ -122,7 +135,7 @@ size_t fork_while_busy(const fault_case *subject)
 
     busy.is_past_first_tour = false;
     busy.should_stop = false;
-    tour other = {.subject = subject, .threads = 1, .model = owner.model};
+    tour other = {.subject = subject, .threads = BUSY_THREADS, .model = owner.model};
     pthread_t thread;
     if (sem_init(&busy.standing, 0, 0) != 0 || sem_init(&busy.released, 0, 0) != 0 ||
         pthread_create(&thread, NULL, keep_busy, &other) != 0) {

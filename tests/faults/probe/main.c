@@ -14,7 +14,9 @@ static const struct {
     {"threads", refuse_threads},
     {"stack", use_a_small_stack},
     {"sharing", share_among_threads},
+    {"pool-sharing", share_a_pool},
     {"fork", fork_at_rest},
+    {"pool-fork", fork_with_a_pool},
     {"busy-fork", fork_while_busy},
 };
 

@@ -1,6 +1,6 @@
 /*
- * Has many threads use one fresh model at once, so that they meet where it builds its variants.
- * Then their runs are cancelled from another thread.
+ * Has many threads use fresh models at once, so that they meet where those build their variants and
+ * lend their workers. Then their runs are cancelled from another thread.
  */
 #include "tests/faults/probe/faults.h"
 
@@ -9,6 +9,7 @@
 
 enum {
     CALLERS = 8,
+    MOST_THREADS = 3,
     QUANTA = 3,
     QUANTUM_STEP = 160,
 };
@@ -50,10 +51,13 @@ static void *call(void *argument)
     return NULL;
 }
 
-size_t share_among_threads(const fault_case *subject)
+/* The callers take the owners' models in turn. */
+static void share(tour *owners, int owner_count)
 {
-    tour owner = {.subject = subject, .threads = 2};
-    tour_take(&owner, tour_loading);
+    const fault_case *subject = owners->subject;
+    for (int i = 0; i < owner_count; i++) {
+        tour_take(&owners[i], tour_loading);
+    }
 
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, NULL, CALLERS + 1);
@@ -62,9 +66,9 @@ size_t share_among_threads(const fault_case *subject)
     for (int i = 0; i < CALLERS; i++) {
         callers[i] = (caller){
             .trip = {.subject = subject,
-                     .threads = 1 + i % 2,
+                     .threads = 1 + i / 2 % MOST_THREADS,
                      .quantum = i % QUANTA * QUANTUM_STEP,
-                     .model = owner.model},
+                     .model = owners[i % owner_count].model},
             .barrier = &barrier,
         };
         if (pthread_create(&callers[i].thread, NULL, call, &callers[i]) != 0) {
@@ -82,12 +86,28 @@ size_t share_among_threads(const fault_case *subject)
     uint64_t expected = tour_whole(subject, 1);
     for (int i = 0; i < CALLERS; i++) {
         pthread_join(callers[i].thread, NULL);
-        tour_compare(&owner, callers[i].first_digest, expected);
-        tour_compare(&owner, callers[i].trip.digest, expected);
+        tour_compare(owners, callers[i].first_digest, expected);
+        tour_compare(owners, callers[i].trip.digest, expected);
         tour_close(&callers[i].trip);
     }
 
     pthread_barrier_destroy(&barrier);
-    tour_close(&owner);
+    for (int i = 0; i < owner_count; i++) {
+        tour_close(&owners[i]);
+    }
+}
+
+size_t share_among_threads(const fault_case *subject)
+{
+    share(&(tour){.subject = subject, .threads = 2}, 1);
+    return CALLERS;
+}
+
+size_t share_a_pool(const fault_case *subject)
+{
+    rn_thread_pool *pool = tour_create_pool(MOST_THREADS);
+    tour owners[] = {{.subject = subject, .pool = pool}, {.subject = subject, .pool = pool}};
+    share(owners, 2);
+    rn_thread_pool_free(pool);
     return CALLERS;
 }

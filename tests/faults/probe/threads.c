@@ -8,7 +8,7 @@
 
 enum {
     THREADS = 4,
-    MOST_GRANTED = 3 * THREADS, /* enough to reach the pools of a load, a session and a stream */
+    MOST_GRANTED = 3 * THREADS, /* enough to reach the workers of a load, a session and a stream */
 };
 
 static _Thread_local size_t granted = SIZE_MAX;
@@ -42,6 +42,17 @@ size_t refuse_threads(const fault_case *subject)
         granted = count;
         tour_compare(&trip, tour_whole(subject, THREADS), without_workers);
     }
+
+    /* The same with a pool of the host's, which outlives each model. */
+    rn_thread_pool *pool = tour_create_pool(THREADS);
+    for (size_t count = 0; count < THREADS; count++) {
+        granted = count;
+        tour sharer = {.subject = subject, .pool = pool};
+        tour_take(&sharer, tour_loading);
+        tour_compare(&trip, tour_take(&sharer, tour_using), without_workers);
+        tour_close(&sharer);
+    }
+    rn_thread_pool_free(pool);
 
     granted = SIZE_MAX;
     return refused;

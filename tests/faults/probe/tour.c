@@ -57,6 +57,15 @@ uint64_t tour_whole(const fault_case *subject, int threads)
     return trip.digest;
 }
 
+rn_thread_pool *tour_create_pool(int threads)
+{
+    rn_thread_pool *pool = NULL;
+    if (rn_thread_pool_create(threads, &pool) != RN_OK) {
+        give_up("%s", rn_last_error());
+    }
+    return pool;
+}
+
 void tour_close(tour *trip)
 {
     rn_scope_free(trip->scope);

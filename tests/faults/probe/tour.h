@@ -12,6 +12,7 @@
 typedef struct {
     const fault_case *subject;
     int threads;
+    rn_thread_pool *pool;  /* the caller's, or NULL for the model's own */
     int64_t quantum;       /* each has a streaming plan of its own, and all give the same bits */
     const rn_model *model; /* `loaded`, or another tour's */
     uint64_t digest;
@@ -55,6 +56,9 @@ uint64_t tour_take(tour *trip, const tour_step *steps);
 
 /* Loads, uses and closes, and returns the digest of the use. */
 uint64_t tour_whole(const fault_case *subject, int threads);
+
+/* Gives up if it cannot be made. */
+rn_thread_pool *tour_create_pool(int threads);
 
 /* Frees every handle. All that the host's allocator gave must then be back. */
 void tour_close(tour *trip);

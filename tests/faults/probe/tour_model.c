@@ -13,6 +13,7 @@ static rn_status choose_options(tour *trip)
         RN_TRY(rn_options_create(&trip->options));
     }
     rn_options_set_allocator(trip->options, test_allocate, test_release, &trip->counts);
+    rn_options_set_thread_pool(trip->options, trip->pool);
     return rn_options_set_threads(trip->options, trip->threads);
 }
 

@@ -98,6 +98,14 @@ def test_normalizing(check, action):
     check(g, expected=expected)
 
 
+def test_a_character_changes_case_only_if_unicode_pairs_it_with_one_other(check):
+    g = Graph()
+    x = g.input(strings(["Straße", "ǅ", "ɐȺ", "𐐀𐐨"]))
+    g.output(*(g.StringNormalizer(x, case_change_action=action) for action in ["UPPER", "LOWER"]))
+    upper, lower = ["STRAßE", "Ǆ", "ⱯȺ", "𐐀𐐀"], ["straße", "ǆ", "ɐⱥ", "𐐨𐐨"]
+    check(g, expected=[strings(upper), strings(lower)])
+
+
 def test_patterns_match_whole_strings(check):
     g = Graph()
     texts = strings([*WORDS, "aaab", "a\n", "12-é", "a" * 3000])
