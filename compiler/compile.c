@@ -100,7 +100,7 @@ static rn_status fill_executable(compiled_model *compiled, const rn_variant *var
     note_operators(executable->graph, machine->operators.is_needed);
     RN_TRY(rn_graph_infer(executable->graph, machine));
     RN_TRY(rn_graph_differentiate(executable->graph, machine));
-    rn_graph_find_exact_values(executable->graph);
+    RN_TRY(rn_graph_find_exact_values(executable->graph));
 
     optimizer_log log = {.source = compiled->source, .arena = &executable->arena, .work = work};
     rn_optimizer optimizer = {
@@ -122,7 +122,7 @@ static rn_status fill_executable(compiled_model *compiled, const rn_variant *var
     }
 
     if (is_for_streams(variant)) {
-        rn_graph_find_denormal_nodes(executable->graph);
+        RN_TRY(rn_graph_find_denormal_nodes(executable->graph));
     }
 
     rn_packing packing = {

@@ -76,7 +76,7 @@ bool rn_closed_form_broadcasts(const rn_prover *prover, const rn_closed_form *fo
     return true;
 }
 
-/* Gives each closed form one form: no slope along an axis of size 1, and no idle terms. */
+/* Makes a closed form canonical: no slope along an axis of size 1, and no idle terms. */
 static void simplify(const rn_prover *prover, const rn_fact *fact, rn_closed_form *form)
 {
     int kept = 0;

@@ -41,7 +41,7 @@ typedef struct {
      */
     const char *positive;
 
-    /* For closed form.c; start at 0. */
+    /* These bound the search. Start them at 0. */
     int depth;
     int visits;
 } rn_prover;
@@ -49,7 +49,7 @@ typedef struct {
 /* False when no closed form is found. */
 bool rn_closed_form_of(rn_prover *prover, const rn_value *value, rn_closed_form *form);
 
-/* A dim of the graph, as closed forms have it. */
+/* Rewrites a dim of the graph for use in closed forms, where `positive` is shifted by 1. */
 rn_dim rn_prover_dim(const rn_prover *prover, rn_dim dim);
 
 /* Turns a choice with one term round, so that `inside` and `outside` change places. */
@@ -66,7 +66,7 @@ static inline bool rn_closed_form_is_number(const rn_closed_form *form)
     return !form->is_linear && form->count == 0;
 }
 
-/* Also takes a whole number for a linear closed form. */
+/* False unless the closed form is linear. A whole number counts as linear, with no slopes. */
 bool rn_linear_of(rn_prover *prover, const rn_value *value, rn_linear *linear);
 
 /* sum += addend * factor. */

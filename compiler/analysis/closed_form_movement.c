@@ -119,7 +119,7 @@ static bool agree_in(const rn_prover *prover, const rn_fact *fact, const rn_line
     return agree;
 }
 
-/* The last piece gives the closed form, which the others must lead up to. */
+/* The closed form is taken from the last piece, and the earlier pieces must agree with it. */
 static bool follow_concat(rn_prover *prover, const rn_node *node, rn_closed_form *form)
 {
     const rn_concat_params *params = node->params;

@@ -174,21 +174,26 @@ static bool operands_matter(effect kind, bool result_matters)
     return kind == MAGNIFIES || (result_matters && kind == PASSES_ON);
 }
 
-/* True if that is news. */
-static bool mark(rn_value *value)
+/* Marks a value whose denormals some later operator can tell from zero. */
+static const rn_note_kind denormals_matter;
+
+static bool matters(const rn_value *value)
 {
-    if (value == NULL || value->denormals_matter || rn_dtype_is_discrete(value->fact.dtype)) {
-        return false;
-    }
-    value->denormals_matter = true;
-    return true;
+    return value != NULL && rn_note_find(value->notes, &denormals_matter) != NULL;
 }
 
-static bool mark_all(rn_value *const *values, int count)
+/* True if that is news. */
+static bool mark(rn_marker *marker, rn_value *value)
+{
+    return value != NULL && !rn_dtype_is_discrete(value->fact.dtype) &&
+           rn_mark(marker, &value->notes, &denormals_matter);
+}
+
+static bool mark_all(rn_marker *marker, rn_value *const *values, int count)
 {
     bool is_news = false;
     for (int i = 0; i < count; i++) {
-        is_news |= mark(values[i]);
+        is_news |= mark(marker, values[i]);
     }
     return is_news;
 }
@@ -196,17 +201,17 @@ static bool mark_all(rn_value *const *values, int count)
 static bool any_matters(rn_value *const *values, int count)
 {
     for (int i = 0; i < count; i++) {
-        if (values[i] != NULL && values[i]->denormals_matter) {
+        if (matters(values[i])) {
             return true;
         }
     }
     return false;
 }
 
-static void visit_links(rn_node *node, rn_chain_params chain)
+static void visit_links(rn_marker *marker, rn_node *node, rn_chain_params chain)
 {
     bool results_matter[RN_MOST_CHAIN_LINKS] = {0};
-    results_matter[chain.link_count - 1] = node->outputs[0]->denormals_matter;
+    results_matter[chain.link_count - 1] = matters(node->outputs[0]);
 
     for (int i = chain.link_count; i-- > 0;) {
         const rn_chain_link *link = &chain.links[i];
@@ -218,18 +223,20 @@ static void visit_links(rn_node *node, rn_chain_params chain)
             if (operand >= node->input_count) {
                 results_matter[operand - node->input_count] = true;
             } else if (operand != RN_NO_OPERAND) {
-                mark(node->inputs[operand]);
+                mark(marker, node->inputs[operand]);
             }
         }
     }
 }
 
-static void visit_node(rn_node *node)
+static void visit_graph(rn_marker *marker, rn_graph *graph);
+
+static void visit_node(rn_marker *marker, rn_node *node)
 {
     if (node->op->id == RN_ID(chain) ||
         (rn_elementwise_of(node->op) != NULL && node->input_count <= RN_MAX_OPERANDS)) {
         rn_chain_link only;
-        visit_links(node, rn_chain_of(node, &only));
+        visit_links(marker, node, rn_chain_of(node, &only));
         return;
     }
 
@@ -241,30 +248,37 @@ static void visit_node(rn_node *node)
     for (int i = 0; i < node->body_count; i++) {
         rn_graph *body = node->bodies[i];
         if (results_matter) {
-            mark_all(body->sink->inputs, body->sink->input_count);
+            mark_all(marker, body->sink->inputs, body->sink->input_count);
         }
-        rn_graph_find_denormal_nodes(body);
+        visit_graph(marker, body);
         inputs_matter |= any_matters(body->inputs, body->input_count);
     }
     if (inputs_matter) {
-        mark_all(node->inputs, rn_node_use_count(node));
+        mark_all(marker, node->inputs, rn_node_use_count(node));
     }
 }
 
-static void sweep_back(const rn_graph *graph)
+static void sweep_back(rn_marker *marker, const rn_graph *graph)
 {
     for (rn_node *node = graph->sink->previous; node != NULL; node = node->previous) {
-        visit_node(node);
+        visit_node(marker, node);
     }
 }
 
-void rn_graph_find_denormal_nodes(rn_graph *graph)
+static void visit_graph(rn_marker *marker, rn_graph *graph)
 {
-    sweep_back(graph);
+    sweep_back(marker, graph);
 
     /* What one turn of a body or one step of a model gives, the next may take in. */
     if (any_matters(graph->inputs, graph->input_count - graph->capture_count) &&
-        mark_all(graph->sink->inputs, graph->sink->input_count)) {
-        sweep_back(graph);
+        mark_all(marker, graph->sink->inputs, graph->sink->input_count)) {
+        sweep_back(marker, graph);
     }
+}
+
+rn_status rn_graph_find_denormal_nodes(rn_graph *graph)
+{
+    rn_marker marker = {.arena = graph->arena};
+    visit_graph(&marker, graph);
+    return marker.status;
 }

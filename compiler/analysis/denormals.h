@@ -11,6 +11,6 @@
 #include "runtime/graph/graph.h"
 
 /* Sets `keeps_denormals` in an optimized graph and its bodies, before their weights are packed. */
-void rn_graph_find_denormal_nodes(rn_graph *graph);
+RN_MUST_CHECK rn_status rn_graph_find_denormal_nodes(rn_graph *graph);
 
 #endif

@@ -5,6 +5,7 @@
 #include "compiler/analysis/exactness.h"
 
 #include "ops/shared/operators.h"
+#include "runtime/optimize/rewrite.h"
 
 #include <math.h>
 
@@ -18,6 +19,9 @@ enum {
     /* The same for bfloat16, whose 8 bits make every number from a half up such a multiple. */
     FINEST_BFLOAT_FRACTION = 16,
 };
+
+/* Marks a value that carries rounding errors, in whatever order it is computed. */
+static const rn_note_kind inexact;
 
 /* Their result jumps, or their domain ends, at some number. Those that give integers jump too. */
 static const rn_op_id discontinuous_ops[] = {
@@ -96,7 +100,7 @@ static bool is_inexact(const rn_value *value)
 {
     const rn_fact *fact = &value->fact;
     if (fact->data == NULL) {
-        return value->exactness == RN_INEXACT;
+        return rn_note_find(value->notes, &inexact) != NULL;
     }
 
     rn_dtype_set weight_types = RN_FLOATS | RN_TINY_NUMBERS | RN_SET(RN_I8) | RN_SET(RN_U8);
@@ -158,30 +162,29 @@ static bool is_discontinuous(const rn_node *node)
     return rn_op_is_among(node->op, discontinuous_ops);
 }
 
-static void mark_inexact(const rn_graph *graph)
+static void mark_inexact(rn_marker *marker, const rn_graph *graph)
 {
     for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
         bool is_inexact_node = gives_inexact_results(node);
         for (int i = 0; is_inexact_node && i < node->output_count; i++) {
             if (can_be_inexact(node->outputs[i])) {
-                node->outputs[i]->exactness = RN_INEXACT;
+                rn_mark(marker, &node->outputs[i]->notes, &inexact);
             }
         }
         for (int i = 0; i < node->body_count; i++) {
-            mark_inexact(node->bodies[i]);
+            mark_inexact(marker, node->bodies[i]);
         }
     }
 }
 
 /* True if that is news for any of them. */
-static bool keep_inputs_exact(const rn_node *node)
+static bool keep_inputs_exact(rn_marker *marker, const rn_node *node)
 {
     bool is_news = false;
     for (int i = 0; i < rn_node_use_count(node); i++) {
         rn_value *input = node->inputs[i];
-        if (input != NULL && !is_discrete(input) && input->exactness == RN_MAY_BE_EXACT) {
-            input->exactness = RN_KEEP_EXACT;
-            is_news = true;
+        if (input != NULL && !is_discrete(input) && rn_note_find(input->notes, &inexact) == NULL) {
+            is_news |= rn_mark(marker, &input->notes, &rn_note_keep_exact);
         }
     }
     return is_news;
@@ -190,48 +193,50 @@ static bool keep_inputs_exact(const rn_node *node)
 static bool any_keeps_exact(rn_value *const *values, int count)
 {
     for (int i = 0; i < count; i++) {
-        if (values[i] != NULL && values[i]->exactness == RN_KEEP_EXACT) {
+        if (values[i] != NULL && rn_note_find(values[i]->notes, &rn_note_keep_exact) != NULL) {
             return true;
         }
     }
     return false;
 }
 
-static void mark_kept(const rn_graph *graph);
+static void mark_kept(rn_marker *marker, const rn_graph *graph);
 
 /* True if the body's inputs must stay exact. */
-static bool mark_kept_in_body(const rn_graph *body, bool keeps_outputs)
+static bool mark_kept_in_body(rn_marker *marker, const rn_graph *body, bool keeps_outputs)
 {
     if (keeps_outputs) {
-        keep_inputs_exact(body->sink);
+        keep_inputs_exact(marker, body->sink);
     }
-    mark_kept(body);
+    mark_kept(marker, body);
 
     /* What one turn gives, the next may take in. */
     if (any_keeps_exact(body->inputs, body->input_count - body->capture_count) &&
-        keep_inputs_exact(body->sink)) {
-        mark_kept(body);
+        keep_inputs_exact(marker, body->sink)) {
+        mark_kept(marker, body);
     }
     return any_keeps_exact(body->inputs, body->input_count);
 }
 
-static void mark_kept(const rn_graph *graph)
+static void mark_kept(rn_marker *marker, const rn_graph *graph)
 {
     for (const rn_node *node = graph->sink->previous; node != NULL; node = node->previous) {
         bool keeps_outputs = any_keeps_exact(node->outputs, node->output_count);
         bool keeps_inputs = keeps_outputs || is_discontinuous(node);
 
         for (int i = 0; i < node->body_count; i++) {
-            keeps_inputs |= mark_kept_in_body(node->bodies[i], keeps_outputs);
+            keeps_inputs |= mark_kept_in_body(marker, node->bodies[i], keeps_outputs);
         }
         if (keeps_inputs) {
-            keep_inputs_exact(node);
+            keep_inputs_exact(marker, node);
         }
     }
 }
 
-void rn_graph_find_exact_values(rn_graph *graph)
+rn_status rn_graph_find_exact_values(rn_graph *graph)
 {
-    mark_inexact(graph);
-    mark_kept(graph);
+    rn_marker marker = {.arena = graph->arena};
+    mark_inexact(&marker, graph);
+    mark_kept(&marker, graph);
+    return marker.status;
 }

@@ -11,8 +11,8 @@
 
 #include "runtime/graph/graph.h"
 
-/* Sets the `exactness` of each value of an inferred graph and of its bodies. */
-void rn_graph_find_exact_values(rn_graph *graph);
+/* Marks those values of an inferred graph and its bodies with rn_note_keep_exact. */
+RN_MUST_CHECK rn_status rn_graph_find_exact_values(rn_graph *graph);
 
 /*
  * Whether a constant's elements from `first` on look like the result of training, and not like the

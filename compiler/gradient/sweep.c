@@ -38,7 +38,7 @@ static const rn_gradient_rule *find_rule(const rn_op *op)
 static bool any_varies(rn_tape *tape, const rn_node *node)
 {
     for (int i = 0; i < rn_node_use_count(node); i++) {
-        if (rn_tape_note(tape, node->inputs[i])->varies) {
+        if (rn_tape_entry_of(tape, node->inputs[i])->varies) {
             return true;
         }
     }
@@ -56,7 +56,8 @@ static bool can_vary(rn_tape *tape, const rn_node *node, const rn_value *output)
         return dtype != RN_BOOL;
     }
     return node->op->id == RN_ID(quantize_linear) ||
-           (rn_tape_note(tape, node->inputs[0])->varies && node->inputs[0]->fact.dtype == dtype);
+           (rn_tape_entry_of(tape, node->inputs[0])->varies &&
+            node->inputs[0]->fact.dtype == dtype);
 }
 
 static void mark_varying(rn_tape *tape)
@@ -68,8 +69,8 @@ static void mark_varying(rn_tape *tape)
         for (int i = 0; i < count; i++) {
             const rn_value *output = node->outputs[i];
             if (output != NULL && can_vary(tape, node, output)) {
-                rn_note *note = rn_tape_note(tape, output);
-                note->varies |= !note->is_held;
+                rn_tape_entry *entry = rn_tape_entry_of(tape, output);
+                entry->varies |= !entry->is_held;
             }
         }
     }
@@ -77,9 +78,9 @@ static void mark_varying(rn_tape *tape)
 
 static void add_share(rn_tape *tape, rn_value *value, rn_value *share)
 {
-    rn_note *note = rn_tape_note(tape, value);
+    rn_tape_entry *entry = rn_tape_entry_of(tape, value);
     share = rn_back_reshape_like(tape->rewrite, share, value);
-    note->gradient = rn_emit_add(tape->rewrite, note->gradient, share);
+    entry->gradient = rn_emit_add(tape->rewrite, entry->gradient, share);
 }
 
 static rn_status check_ranks(rn_value *const *values, int count)
@@ -116,7 +117,7 @@ static rn_status apply_rule(rn_tape *tape, rn_node *node, rn_value *const *gradi
     };
     for (; back.index < node->input_count && back.rewrite->status == RN_OK; back.index++) {
         rn_value *input = node->inputs[back.index];
-        rn_value *share = rn_tape_note(tape, input)->varies ? rule->share(&back) : NULL;
+        rn_value *share = rn_tape_entry_of(tape, input)->varies ? rule->share(&back) : NULL;
         if ((node->op->flags & RN_OP_ELEMENTWISE) != 0) {
             share = rn_back_unbroadcast(back.rewrite, share, input, 0);
         }
@@ -134,8 +135,8 @@ static rn_status step_back(rn_tape *tape, rn_node *node)
 
     bool is_reached = false;
     for (int i = 0; i < node->output_count; i++) {
-        const rn_note *note = rn_tape_note(tape, node->outputs[i]);
-        gradients[i] = note->is_held ? NULL : note->gradient;
+        const rn_tape_entry *entry = rn_tape_entry_of(tape, node->outputs[i]);
+        gradients[i] = entry->is_held ? NULL : entry->gradient;
         is_reached |= gradients[i] != NULL;
     }
 
@@ -174,7 +175,8 @@ static rn_value *differentiate(rn_tape *tape)
 
     rn_tape_feed(tape);
     for (int i = 0; i < root->output_count; i++) {
-        rn_tape_note(tape, rn_tape_current(tape, xs[i]))->varies |= rn_output_is_wanted(rewrite, i);
+        rn_tape_entry_of(tape, rn_tape_current(tape, xs[i]))->varies |=
+            rn_output_is_wanted(rewrite, i);
     }
     mark_varying(tape);
     sweep_backward(tape);
@@ -182,7 +184,7 @@ static rn_value *differentiate(rn_tape *tape)
     rn_value *first = NULL;
     for (int i = 0; i < root->output_count; i++) {
         rn_value *x = rn_tape_current(tape, xs[i]);
-        rn_value *gradient = rn_tape_note(tape, x)->gradient;
+        rn_value *gradient = rn_tape_entry_of(tape, x)->gradient;
         gradient = gradient != NULL ? gradient : rn_back_full(rewrite, 0, x);
 
         if (i == 0) {

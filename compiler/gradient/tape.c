@@ -1,47 +1,48 @@
-/* Notes on values, and the forward pass of a Gradient that is fed other values than it names. */
+/* Tape entries, and the forward pass of a Gradient that is fed other values than it names.
+ */
 #include "compiler/gradient/tape.h"
 
 #include "ops/shared/operators.h"
 #include "ops/training/gradient.h"
 #include "runtime/graph/propagate.h"
 
-static bool is_note_on(const void *note, const void *value)
+static bool is_entry_of(const void *entry, const void *value)
 {
-    return ((const rn_note *)note)->value == value;
+    return ((const rn_tape_entry *)entry)->value == value;
 }
 
-rn_note *rn_tape_note(rn_tape *tape, const rn_value *value)
+rn_tape_entry *rn_tape_entry_of(rn_tape *tape, const rn_value *value)
 {
-    tape->spare = (rn_note){0};
+    tape->spare = (rn_tape_entry){0};
     if (value == NULL) {
         return &tape->spare;
     }
 
     uint64_t hash = rn_hash(0, &value, sizeof value);
-    rn_note *note = rn_table_find(&tape->notes, hash, is_note_on, value);
-    if (note != NULL) {
-        return note;
+    rn_tape_entry *entry = rn_table_find(&tape->entries, hash, is_entry_of, value);
+    if (entry != NULL) {
+        return entry;
     }
 
-    note = rn_arena_copy(&tape->arena, &(rn_note){.value = value}, 1, sizeof *note);
-    if (note == NULL || !rn_table_add(&tape->notes, &tape->arena, hash, note)) {
+    entry = rn_arena_copy(&tape->arena, &(rn_tape_entry){.value = value}, 1, sizeof *entry);
+    if (entry == NULL || !rn_table_add(&tape->entries, &tape->arena, hash, entry)) {
         tape->rewrite->status = RN_FAIL_MEMORY();
         return &tape->spare;
     }
-    return note;
+    return entry;
 }
 
 rn_value *rn_tape_current(rn_tape *tape, rn_value *value)
 {
-    rn_value *stand_in = rn_tape_note(tape, value)->stand_in;
+    rn_value *stand_in = rn_tape_entry_of(tape, value)->stand_in;
     return stand_in != NULL ? stand_in : value;
 }
 
 static bool is_needed(rn_tape *tape, const rn_node *node)
 {
     for (int i = 0; i < node->output_count; i++) {
-        const rn_note *note = rn_tape_note(tape, node->outputs[i]);
-        if (note->is_needed && !note->is_held) {
+        const rn_tape_entry *entry = rn_tape_entry_of(tape, node->outputs[i]);
+        if (entry->is_needed && !entry->is_held) {
             return true;
         }
     }
@@ -51,12 +52,12 @@ static bool is_needed(rn_tape *tape, const rn_node *node)
 static void mark_needed(rn_tape *tape)
 {
     const rn_node *root = tape->rewrite->root;
-    rn_tape_note(tape, root->inputs[RN_GRADIENT_Y])->is_needed = true;
+    rn_tape_entry_of(tape, root->inputs[RN_GRADIENT_Y])->is_needed = true;
 
     for (const rn_node *node = root->previous; node != NULL; node = node->previous) {
         int count = is_needed(tape, node) ? rn_node_use_count(node) : 0;
         for (int i = 0; i < count; i++) {
-            rn_tape_note(tape, node->inputs[i])->is_needed = true;
+            rn_tape_entry_of(tape, node->inputs[i])->is_needed = true;
         }
     }
 }
@@ -64,7 +65,7 @@ static void mark_needed(rn_tape *tape)
 static bool reads_stand_in(rn_tape *tape, const rn_node *node)
 {
     for (int i = 0; i < rn_node_use_count(node); i++) {
-        if (rn_tape_note(tape, node->inputs[i])->stand_in != NULL) {
+        if (rn_tape_entry_of(tape, node->inputs[i])->stand_in != NULL) {
             return true;
         }
     }
@@ -90,8 +91,8 @@ static rn_status repeat(rn_tape *tape, const rn_node *node)
                          .output_count = node->output_count};
     rn_node *copy = rn_rewrite_emit_node(tape->rewrite, &spec);
     for (int i = 0; copy != NULL && i < node->output_count; i++) {
-        rn_note *note = rn_tape_note(tape, node->outputs[i]);
-        note->stand_in = note->is_held ? note->stand_in : copy->outputs[i];
+        rn_tape_entry *entry = rn_tape_entry_of(tape, node->outputs[i]);
+        entry->stand_in = entry->is_held ? entry->stand_in : copy->outputs[i];
     }
     return tape->rewrite->status;
 }
@@ -105,13 +106,13 @@ void rn_tape_feed(rn_tape *tape)
     rn_value *const *fed = named + count;
 
     for (int i = 0; i < count; i++) {
-        rn_note *note = rn_tape_note(tape, named[i]);
-        note->is_held = !params->total;
+        rn_tape_entry *entry = rn_tape_entry_of(tape, named[i]);
+        entry->is_held = !params->total;
 
         /* A value of its own keeps it apart from the other uses of what is fed. */
         if (fed[i] != named[i]) {
-            note->stand_in = RN_EMIT(rewrite, identity, NULL, fed[i]);
-            rn_tape_note(tape, note->stand_in)->is_held = true;
+            entry->stand_in = RN_EMIT(rewrite, identity, NULL, fed[i]);
+            rn_tape_entry_of(tape, entry->stand_in)->is_held = true;
         }
     }
 

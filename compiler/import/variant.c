@@ -122,7 +122,7 @@ static rn_status lay_out_input(rn_graph *graph, rn_value *input, int axis)
     if (node == NULL) {
         return RN_FAIL_MEMORY();
     }
-    rn_value_replace(input, node->outputs[0]);
+    RN_TRY(rn_value_replace(graph, input, node->outputs[0]));
     rn_node_set_input(node, 0, input);
     return RN_OK;
 }

@@ -5,6 +5,7 @@
 #include "ops/movement/reshape.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/params.h"
+#include "runtime/exec/observe.h"
 
 #include <string.h>
 
@@ -19,20 +20,33 @@ rn_value *rn_emit_transpose(rn_rewrite *rewrite, rn_value *value, const rn_permu
     return moves && value != NULL ? RN_EMIT(rewrite, transpose, &params, value) : value;
 }
 
+/* Lets an observer see the file's value that `old` held, now that `value` holds it permuted. */
+static void note_transposed(rn_rewrite *rewrite, const rn_value *old, rn_value *value,
+                            const rn_permutation *permutation)
+{
+    const rn_transposed *earlier = rn_value_transposed(old);
+    if (old->name == NULL && earlier == NULL) {
+        return;
+    }
+
+    rn_transposed *transposed = RN_ARENA_NEW(rewrite->graph->arena, rn_transposed, 1);
+    if (transposed == NULL) {
+        rewrite->status = RN_FAIL_MEMORY();
+        return;
+    }
+
+    transposed->name = old->name != NULL ? old->name : earlier->name;
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        transposed->axes[axis] = permutation->at[old->name != NULL ? axis : earlier->axes[axis]];
+    }
+    rn_rewrite_note(rewrite, value, &rn_note_transposed, (rn_note_data){.pointer = transposed});
+}
+
 rn_value *rn_emit_transpose_for(rn_rewrite *rewrite, const rn_value *old, rn_value *value,
                                 const rn_permutation *permutation)
 {
-    if (value != NULL && old != NULL && (old->name != NULL || old->transposed != NULL)) {
-        rn_transposed transposed = {old->name != NULL ? old->name : old->transposed->name, {0}};
-        for (int axis = 0; axis < permutation->rank; axis++) {
-            transposed.axes[axis] =
-                permutation->at[old->name != NULL ? axis : old->transposed->axes[axis]];
-        }
-
-        value->transposed = rn_arena_copy(rewrite->graph->arena, &transposed, 1, sizeof transposed);
-        if (value->transposed == NULL) {
-            rewrite->status = RN_FAIL_MEMORY();
-        }
+    if (value != NULL && old != NULL) {
+        note_transposed(rewrite, old, value, permutation);
     }
     return rn_emit_transpose(rewrite, value, permutation);
 }

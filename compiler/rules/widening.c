@@ -33,24 +33,30 @@ static rn_value *narrow(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
     return RN_EMIT(rewrite, cast, (&(rn_cast_params){.to = dtype, .is_implied = true}), value);
 }
 
-/* A constant is widened once, however many nodes read it. */
+/* Points at a constant's copy in float32, so that it is widened once however many nodes read it. */
+static const rn_note_kind wide_copy;
+
 static rn_value *widen(rn_rewrite *rewrite, rn_value *value)
 {
     rn_tensor tensor;
     if (value->fact.data == NULL || rn_fact_to_tensor(&value->fact, &tensor) != RN_OK) {
         return rn_emit_rounding_cast(rewrite, value, RN_F32);
     }
-    if (value->widened != NULL) {
-        return value->widened;
+
+    const rn_note *known = rn_note_find(value->notes, &wide_copy);
+    if (known != NULL) {
+        return known->data.pointer;
     }
 
     void *data = NULL;
-    value->widened = rn_rewrite_constant(rewrite, RN_F32, tensor.shape, tensor.rank, &data);
-    if (value->widened != NULL) {
+    rn_value *wide = rn_rewrite_constant(rewrite, RN_F32, tensor.shape, tensor.rank, &data);
+    if (wide != NULL) {
         rn_convert(data, RN_F32, tensor.data, tensor.dtype, rn_tensor_count(&tensor));
-        value->widened->widened_from = tensor.dtype;
+        rn_rewrite_note(rewrite, value, &wide_copy, (rn_note_data){.pointer = wide});
+        rn_rewrite_note(rewrite, wide, &rn_note_written_dtype,
+                        (rn_note_data){.number = tensor.dtype});
     }
-    return value->widened;
+    return wide;
 }
 
 /* These depend on the type itself, or write into a large tensor that is best kept narrow. */

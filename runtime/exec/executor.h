@@ -22,7 +22,7 @@ typedef struct {
     rn_machine machine;
     rn_generator draws;
     rn_symbols symbols;
-    rn_arena *store; /* the services' */
+    rn_arena *store; /* becomes rn_services' `store` */
 
     rn_interrupt interrupt;
 
@@ -65,8 +65,7 @@ typedef struct rn_slot {
     size_t filled;
     int last_overwrite;
 
-    /* A borrowed or planned value lies `offset` bytes into `parent`, or has no parent and is a
-     * root. */
+    /* A borrowed or planned value lies `offset` bytes into `parent`. A *root* has no parent. */
     struct rn_slot *parent;
     size_t offset;
     rn_allotment region;     /* a planned root's; an input has only its last use there */
@@ -143,7 +142,7 @@ RN_MUST_CHECK rn_status rn_executor_bind_body(rn_executor **body, const rn_envir
                                               const rn_graph *graph, const rn_tensor *const *inputs,
                                               const rn_tensor *const *captures);
 
-/* The services' `run_body`, on such a `*body`. */
+/* Implements rn_services' `run_body` with such a `*body`. */
 RN_MUST_CHECK rn_status rn_executor_run_body(rn_executor **body, const rn_environment *environment,
                                              const rn_run *ctx, int index,
                                              const rn_tensor *const *inputs,
@@ -166,7 +165,7 @@ void rn_executor_place_in_input(rn_executor *executor, const rn_task *task, cons
 /* Frees the dynamic blocks for a new run, and makes blocks of the inputs. */
 void rn_executor_reset_blocks(rn_executor *executor);
 
-/* The services' `allocate`, `claim_input` and `share_output`. */
+/* These implement rn_services' `allocate`, `claim_input` and `share_output`. */
 void *rn_executor_allocate_dynamic(const rn_run *ctx, int output, size_t size);
 size_t rn_executor_claim_input(const rn_run *ctx, int index);
 bool rn_executor_share_output(const rn_run *ctx, int output, const rn_tensor *source);

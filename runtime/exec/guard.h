@@ -40,7 +40,7 @@ static inline void rn_guard_range(const rn_buffer *within, const void *data, siz
     }
 }
 
-/* A dynamic node gets its scratch as it is reached, so is allowed all of it. */
+/* A dynamic node gets its scratch as it is reached, so it may use all of it. */
 static inline void rn_guard_task(const rn_executor *executor, const rn_task *task, bool is_guarded)
 {
     if (!RN_IS_GUARDING) {

@@ -1,8 +1,18 @@
 /* Showing an observer the values that a node computed, as the file has them. */
+#include "runtime/exec/observe.h"
+
 #include "runtime/exec/executor.h"
 #include "runtime/tensor/walker.h"
 
 #include <string.h>
+
+const rn_note_kind rn_note_transposed = {.is_inherited = true};
+
+const rn_transposed *rn_value_transposed(const rn_value *value)
+{
+    const rn_note *note = rn_note_find(value->notes, &rn_note_transposed);
+    return note != NULL ? note->data.pointer : NULL;
+}
 
 static void copy_permuted(const rn_tensor *source, const int *axes, rn_tensor *target)
 {
@@ -32,10 +42,10 @@ static void copy_permuted(const rn_tensor *source, const int *axes, rn_tensor *t
 }
 
 /* Whether the graph goes on to make the file's value itself, which the observer then sees. */
-static bool is_transposed_later(const rn_value *value)
+static bool is_transposed_later(const rn_value *value, const rn_transposed *transposed)
 {
     for (const rn_use *use = value->uses; use != NULL; use = use->next) {
-        if (use->node->output_count > 0 && use->node->outputs[0]->name == value->transposed->name) {
+        if (use->node->output_count > 0 && use->node->outputs[0]->name == transposed->name) {
             return true;
         }
     }
@@ -65,10 +75,11 @@ rn_status rn_task_observe(const rn_task *task, const rn_environment *environment
             continue;
         }
 
+        const rn_transposed *transposed = rn_value_transposed(value);
         if (value->name != NULL) {
             environment->observer(environment->observer_user, value->name, task->outputs[i]);
-        } else if (value->transposed != NULL && !is_transposed_later(value)) {
-            RN_TRY(show_transposed(environment, value->transposed, task->outputs[i]));
+        } else if (transposed != NULL && !is_transposed_later(value, transposed)) {
+            RN_TRY(show_transposed(environment, transposed, task->outputs[i]));
         }
     }
     return RN_OK;

@@ -41,8 +41,10 @@ static bool has_dynamic_input(const rn_executor *executor, const rn_node *node)
     return false;
 }
 
-/* Only a dynamic node can pass a loan on. For a small one, being dynamic would cost more than a
- * copy. */
+/*
+ * Only a dynamic node can lend a capture on to its body. For a small capture, a copy is cheaper
+ * than planning the node in each run.
+ */
 static bool takes_large_loan(const rn_executor *executor, const rn_node *node)
 {
     const size_t least_bytes = 16 * 1024;

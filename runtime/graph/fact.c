@@ -30,16 +30,6 @@ rn_status rn_fact_to_tensor(const rn_fact *fact, rn_tensor *tensor)
     return RN_OK;
 }
 
-bool rn_fact_is_fixed(const rn_fact *fact)
-{
-    for (int axis = 0; axis < fact->rank; axis++) {
-        if (!rn_dim_is_int(fact->shape[axis])) {
-            return false;
-        }
-    }
-    return fact->rank != RN_RANK_UNKNOWN;
-}
-
 int64_t rn_fact_count(const rn_fact *fact)
 {
     if (!rn_fact_is_fixed(fact)) {

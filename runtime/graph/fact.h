@@ -49,7 +49,15 @@ void rn_fact_from_tensor(rn_fact *fact, const rn_tensor *tensor);
 RN_MUST_CHECK rn_status rn_fact_to_tensor(const rn_fact *fact, rn_tensor *tensor);
 
 /* Whether the rank is known and every size is an integer. */
-bool rn_fact_is_fixed(const rn_fact *fact);
+static inline bool rn_fact_is_fixed(const rn_fact *fact)
+{
+    for (int axis = 0; axis < fact->rank; axis++) {
+        if (!rn_dim_is_int(fact->shape[axis])) {
+            return false;
+        }
+    }
+    return fact->rank != RN_RANK_UNKNOWN;
+}
 
 /* The number of elements, at most INT64_MAX; -1 when the shape is not fixed. */
 int64_t rn_fact_count(const rn_fact *fact);

@@ -157,7 +157,7 @@ void rn_value_set_fact(rn_value *value, const rn_fact *fact)
     value->fact = *fact;
 }
 
-void rn_value_replace(rn_value *old, rn_value *replacement)
+rn_status rn_value_replace(rn_graph *graph, rn_value *old, rn_value *replacement)
 {
     while (old != replacement && old->uses != NULL) {
         rn_node_set_input(old->uses->node, old->uses->index, replacement);
@@ -165,10 +165,7 @@ void rn_value_replace(rn_value *old, rn_value *replacement)
     if (replacement->name == NULL) {
         replacement->name = old->name;
     }
-    if (replacement->transposed == NULL) {
-        replacement->transposed = old->transposed;
-    }
-    replacement->exactness = RN_MAX(replacement->exactness, old->exactness);
+    return rn_notes_inherit(&replacement->notes, old->notes, graph->arena);
 }
 
 bool rn_node_is_settled(const rn_node *node)

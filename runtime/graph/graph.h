@@ -5,6 +5,7 @@
 #ifndef RN_GRAPH_GRAPH_H
 #define RN_GRAPH_GRAPH_H
 
+#include "runtime/graph/note.h"
 #include "runtime/graph/op.h"
 
 typedef struct rn_graph rn_graph;
@@ -18,23 +19,9 @@ typedef struct rn_use {
     struct rn_use *next;
 } rn_use;
 
-/* A value of the file's that another holds in a different layout: its axis i is axes[i] there. */
-typedef struct {
-    const char *name;
-    int axes[RN_MAX_RANK];
-} rn_transposed;
-
-/* What the last bits of a value are worth, from the least to the most. */
-typedef enum {
-    RN_MAY_BE_EXACT,
-    RN_INEXACT,    /* it carries rounding errors, in whatever order it is computed */
-    RN_KEEP_EXACT, /* it may be exact, and reaches a comparison, a rounding or a cast */
-} rn_exactness;
-
 /* A value without a producer is a graph input, a constant, or a list of formulas. */
 struct rn_value {
     const char *name; /* the file's, or NULL for a value that the file does not have */
-    const rn_transposed *transposed; /* NULL when the file has no transpose of this value */
     rn_node *producer;
     rn_use *uses;
     int use_count;
@@ -42,19 +29,13 @@ struct rn_value {
     bool is_graph_input;
     int declared_rank; /* of a graph's own input; 0 if the file gives none */
     rn_fact fact;
-    rn_exactness exactness;
-    bool denormals_matter; /* in a stream: something after it can tell them from zero */
-
-    /* A 16-bit constant's copy in float32, once a rule has made one; and what that copy was. */
-    rn_value *widened;
-    rn_dtype widened_from;
+    rn_note *notes;
 };
 
 struct rn_node {
     const rn_op *op; /* rn_sink_op for a graph's sink */
     const char *name;
-    void *params;         /* never changed once the graph is built */
-    uint64_t params_hash; /* with the operator; 0 until the optimizer needs it */
+    void *params; /* never changed once the graph is built */
 
     /* An absent input or output is NULL. After the inputs come the values that bodies capture. */
     rn_value **inputs;
@@ -67,11 +48,16 @@ struct rn_node {
     rn_graph **bodies;
     int body_count;
 
+    /* The results of the operator's `prepare`, as rn_prepare describes them. */
     const void *prepared;
     uint32_t packed_inputs;
-    bool may_lack_inputs; /* the `data` of a packed input may have been freed */
     uint32_t spare_inputs;
-    bool keeps_denormals; /* even in a stream, which flushes them elsewhere */
+    bool may_lack_inputs; /* the `data` of a packed input may have been freed */
+
+    /* It runs in the standard floating-point mode, even if its caller flushes denormals. */
+    bool keeps_denormals;
+
+    rn_note *notes;
 
     rn_node *previous;
     rn_node *next;
@@ -157,8 +143,8 @@ static inline bool rn_node_input_is_packed(const rn_node *node, int index)
  */
 void rn_value_set_fact(rn_value *value, const rn_fact *fact);
 
-/* Sends every use of `old` to `replacement`, which takes over its names and its exactness. */
-void rn_value_replace(rn_value *old, rn_value *replacement);
+/* Sends every use of `old` to `replacement`, which takes over its name and its inherited notes. */
+RN_MUST_CHECK rn_status rn_value_replace(rn_graph *graph, rn_value *old, rn_value *replacement);
 
 /* Whether inference has settled every output, which leaves nothing to run. */
 bool rn_node_is_settled(const rn_node *node);

@@ -64,10 +64,6 @@ static rn_status try_rules(pass_state *state, rn_dispatch *dispatch, rn_rewrite 
     }
 
     for (; *rules != NULL; rules++) {
-        if ((*rules)->cannot_stream && state->optimizer->is_for_streams) {
-            continue;
-        }
-
         rn_node *before = root->previous;
         bool fired = false;
         RN_TRY(rn_rule_apply(*rules, rewrite, &fired));
@@ -112,13 +108,14 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
     RN_TRY(rn_node_refresh(graph, node, optimizer->machine, &state->room, &ctx));
     rn_graph_assume_sizes(graph, &ctx);
 
+    uint64_t hash = 0;
     if (!optimizer->only_lowers) {
         drop_unused_outputs(node);
         if (state->pass->stays_unfolded == NULL || !state->pass->stays_unfolded(node)) {
             RN_TRY(rn_prune_constant(graph, node, &ctx, state->allowance));
         }
         if (!node->is_removed) {
-            RN_TRY(rn_prune_duplicate(graph, node, seen));
+            RN_TRY(rn_prune_duplicate(graph, node, seen, &hash));
         }
         if (node->is_removed) {
             state->changed = true;
@@ -131,6 +128,7 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
         .dims = graph->dims,
         .root = node,
         .machine = optimizer->machine,
+        .is_for_streams = optimizer->is_for_streams,
         .room = &state->room,
     };
     RN_TRY(try_rules(state, &state->lowering, &rewrite, resume));
@@ -144,7 +142,7 @@ static rn_status visit(pass_state *state, rn_graph *graph, rn_node *node, rn_see
     for (int i = 0; i < node->body_count; i++) {
         RN_TRY(sweep(state, node->bodies[i]));
     }
-    return optimizer->only_lowers ? RN_OK : rn_seen_add(seen, node);
+    return optimizer->only_lowers ? RN_OK : rn_seen_add(seen, node, hash);
 }
 
 static void announce_constants(pass_state *state, size_t total)

@@ -23,6 +23,8 @@ typedef struct {
     int visit_count;
 } search;
 
+const rn_note_kind rn_note_written_dtype = {.is_inherited = false};
+
 static bool solve(search *state, const goal *next);
 
 /* Whole numbers and halves are exact in every format; other constants get rounded on export. */
@@ -33,7 +35,8 @@ static bool is_number(const rn_value *value, double number)
         return false;
     }
 
-    rn_dtype written = value->widened_from != RN_DTYPE_UNKNOWN ? value->widened_from : fact->dtype;
+    const rn_note *note = rn_note_find(value->notes, &rn_note_written_dtype);
+    rn_dtype written = note != NULL ? (rn_dtype)note->data.number : fact->dtype;
     double precision = rn_dtype_size(written) < sizeof(float) ? 1e-3 : 1e-5;
     if (written == RN_BF16) {
         precision = 4e-3;

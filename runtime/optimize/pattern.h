@@ -18,6 +18,12 @@ enum {
     RN_NO_SLOT = -1,
 };
 
+/*
+ * On a constant that was converted from a narrower dtype: that dtype, as the note's number. The
+ * constant matches a pattern's number within the precision that it was written with.
+ */
+extern const rn_note_kind rn_note_written_dtype;
+
 typedef enum {
     RN_PATTERN_VALUE,
     RN_PATTERN_CONSTANT,

@@ -165,12 +165,22 @@ static rn_status share_constants(rn_node *node, rn_seen *seen)
     return RN_OK;
 }
 
-static uint64_t hash_node(rn_node *node)
+/* The hash of a node's operator and params, which never change. Every sweep needs it again. */
+static const rn_note_kind params_hash;
+
+static rn_status hash_node(rn_graph *graph, rn_node *node, uint64_t *hash)
 {
-    if (node->params_hash == 0) {
-        node->params_hash = rn_hash((uintptr_t)node->op, node->params, node->op->params_size);
+    const rn_note *known = rn_note_find(node->notes, &params_hash);
+    rn_note_data start;
+    if (known != NULL) {
+        start = known->data;
+    } else {
+        start.number = rn_hash((uintptr_t)node->op, node->params, node->op->params_size);
+        RN_TRY(rn_note_set(&node->notes, &params_hash, start, graph->arena));
     }
-    return rn_hash(node->params_hash, node->inputs, (size_t)node->input_count * sizeof(rn_value *));
+
+    *hash = rn_hash(start.number, node->inputs, (size_t)node->input_count * sizeof(rn_value *));
+    return RN_OK;
 }
 
 static bool computes_the_same(const void *item, const void *key)
@@ -193,15 +203,16 @@ static bool computes_the_same(const void *item, const void *key)
            memcmp(earlier->params, node->params, node->op->params_size) == 0;
 }
 
-rn_status rn_prune_duplicate(rn_graph *graph, rn_node *node, rn_seen *seen)
+rn_status rn_prune_duplicate(rn_graph *graph, rn_node *node, rn_seen *seen, uint64_t *hash)
 {
     RN_TRY(share_constants(node, seen));
+    RN_TRY(hash_node(graph, node, hash));
 
-    const rn_node *earlier = rn_table_find(&seen->nodes, hash_node(node), computes_the_same, node);
+    const rn_node *earlier = rn_table_find(&seen->nodes, *hash, computes_the_same, node);
     if (earlier != NULL) {
         for (int i = 0; i < node->output_count; i++) {
             if (node->outputs[i] != NULL) {
-                rn_value_replace(node->outputs[i], earlier->outputs[i]);
+                RN_TRY(rn_value_replace(graph, node->outputs[i], earlier->outputs[i]));
             }
         }
         remove_with_producers(graph, node);
@@ -209,10 +220,10 @@ rn_status rn_prune_duplicate(rn_graph *graph, rn_node *node, rn_seen *seen)
     return RN_OK;
 }
 
-rn_status rn_seen_add(rn_seen *seen, rn_node *node)
+rn_status rn_seen_add(rn_seen *seen, rn_node *node, uint64_t hash)
 {
     bool can_be_shared = (node->op->flags & RN_OP_PURE) != 0 && node->body_count == 0;
-    if (can_be_shared && !rn_table_add(&seen->nodes, &seen->arena, hash_node(node), node)) {
+    if (can_be_shared && !rn_table_add(&seen->nodes, &seen->arena, hash, node)) {
         return RN_FAIL_MEMORY();
     }
     return RN_OK;

@@ -27,10 +27,11 @@ typedef struct {
     rn_table nodes;
 } rn_seen;
 
-/* Removes `node` if one that was seen computes the same. */
-RN_MUST_CHECK rn_status rn_prune_duplicate(rn_graph *graph, rn_node *node, rn_seen *seen);
+/* Removes `node` if one that was seen computes the same. Gives the hash that it looked up. */
+RN_MUST_CHECK rn_status rn_prune_duplicate(rn_graph *graph, rn_node *node, rn_seen *seen,
+                                           uint64_t *hash);
 
-/* Offers `node` to the nodes after it. */
-RN_MUST_CHECK rn_status rn_seen_add(rn_seen *seen, rn_node *node);
+/* Offers `node` to the nodes after it, under the hash from rn_prune_duplicate. */
+RN_MUST_CHECK rn_status rn_seen_add(rn_seen *seen, rn_node *node, uint64_t hash);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "runtime/graph/propagate.h"
 
+const rn_note_kind rn_note_keep_exact = {.is_inherited = true};
+
 struct rn_replacement {
     rn_value *old;
     rn_value *replacement;
@@ -45,6 +47,12 @@ const rn_op *rn_rewrite_need(rn_rewrite *rewrite, rn_op_id id)
     return op;
 }
 
+void rn_rewrite_note(rn_rewrite *rewrite, rn_value *value, const rn_note_kind *kind,
+                     rn_note_data data)
+{
+    proceeds(rewrite, rn_note_set(&value->notes, kind, data, rewrite->graph->arena));
+}
+
 rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)
 {
     if (rewrite->status != RN_OK) {
@@ -57,7 +65,9 @@ rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)
         return NULL;
     }
     node->name = name;
-    node->outputs[0]->exactness = rewrite->root->outputs[0]->exactness;
+    if (rn_rewrite_must_stay_exact(rewrite)) {
+        rn_rewrite_note(rewrite, node->outputs[0], &rn_note_keep_exact, (rn_note_data){0});
+    }
 
     if (spec->params == NULL &&
         !proceeds(rewrite, rn_attrs_parse(spec->op->attrs, NULL, 0, node->params))) {
@@ -157,7 +167,7 @@ rn_value *const *rn_rewrite_inline_body(rn_rewrite *rewrite, int body)
     rn_value *const *captures = root->inputs + root->input_count + graph->first_capture;
     int own_count = graph->input_count - graph->capture_count;
     for (int i = 0; i < graph->capture_count; i++) {
-        rn_value_replace(graph->inputs[own_count + i], captures[i]);
+        proceeds(rewrite, rn_value_replace(graph, graph->inputs[own_count + i], captures[i]));
     }
 
     while (graph->first != graph->sink) {
@@ -194,7 +204,7 @@ static bool can_stand_for(rn_dims *dims, const rn_fact *replacement, const rn_fa
     return true;
 }
 
-static bool commit(const rn_rewrite *rewrite)
+static bool commit(rn_rewrite *rewrite)
 {
     for (const rn_replacement *entry = rewrite->replacements; entry != NULL; entry = entry->next) {
         if (entry->replacement == NULL || entry->replacement == entry->old ||
@@ -204,7 +214,7 @@ static bool commit(const rn_rewrite *rewrite)
     }
 
     for (const rn_replacement *entry = rewrite->replacements; entry != NULL; entry = entry->next) {
-        rn_value_replace(entry->old, entry->replacement);
+        proceeds(rewrite, rn_value_replace(rewrite->graph, entry->old, entry->replacement));
     }
     return rewrite->replacements != NULL;
 }
@@ -235,7 +245,8 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
     }
 
     rn_match match = {.graph = rewrite->graph, .root = root};
-    if (!rn_pattern_match(rule->pattern, rule->where, &match)) {
+    if (!rn_pattern_match(rule->pattern, rule->where, &match) ||
+        (rule->cannot_stream && rewrite->is_for_streams)) {
         return RN_OK;
     }
 

@@ -18,6 +18,7 @@ typedef struct rn_rewrite {
 
     /* For shared code. */
     const rn_machine *machine;
+    bool is_for_streams;
     rn_arena *room;
     rn_status status;
     bool lacks_operator; /* the cause of the failure in `status` */
@@ -50,9 +51,12 @@ typedef struct {
     bool is_required;
 } rn_rule;
 
+/* Marks a value whose last bits no rule may change. What rules make for it is marked too. */
+extern const rn_note_kind rn_note_keep_exact;
+
 static inline bool rn_rewrite_must_stay_exact(const rn_rewrite *rewrite)
 {
-    return rewrite->root->outputs[0]->exactness == RN_KEEP_EXACT;
+    return rn_note_find(rewrite->root->outputs[0]->notes, &rn_note_keep_exact) != NULL;
 }
 
 /* Adds a node ahead of the root, infers it and returns its output. NULL `params` are defaults. */
@@ -74,6 +78,10 @@ const rn_op *rn_rewrite_need(rn_rewrite *rewrite, rn_op_id id);
 /* Adds a node with any number of outputs. */
 rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec);
 
+/* Attaches a note to a value, whether or not the rule goes through. */
+void rn_rewrite_note(rn_rewrite *rewrite, rn_value *value, const rn_note_kind *kind,
+                     rn_note_data data);
+
 /* Also replaces `old`, whose uses all come after the root, if the rule goes through. */
 void rn_rewrite_replace(rn_rewrite *rewrite, rn_value *old, rn_value *replacement);
 
@@ -92,7 +100,8 @@ rn_value *rn_rewrite_dims(rn_rewrite *rewrite, const rn_dim *values, int count);
 rn_value *const *rn_rewrite_inline_body(rn_rewrite *rewrite, int body);
 
 /*
- * Tries a rule at rewrite->root, for which the caller has set the graph, dims, machine and room.
+ * Tries a rule at rewrite->root, for which the caller has set the graph, dims, machine, room
+ * and `is_for_streams`.
  * The root, or the nodes of a rule that came to nothing, are left for the caller to find dead.
  */
 RN_MUST_CHECK rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired);
