@@ -31,7 +31,7 @@ static rn_tensor *operand(const rn_run *run, int index)
 
 static rn_dtype computed_dtype(const rn_op *op, rn_dtype dtype)
 {
-    if (op->compute == RN_COMPUTE_AS_IS || rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN) {
+    if (rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN) {
         return dtype;
     }
     return op->compute == RN_COMPUTE_DOUBLE && rn_dtype_is_float(dtype) ? RN_F64
@@ -40,6 +40,10 @@ static rn_dtype computed_dtype(const rn_op *op, rn_dtype dtype)
 
 static bool needs_widening(const rn_run *run)
 {
+    if (run->op->compute == RN_COMPUTE_AS_IS) {
+        return false;
+    }
+
     for (int i = 0; i < run->input_count + run->output_count; i++) {
         const rn_tensor *tensor = operand(run, i);
         if (tensor != NULL && computed_dtype(run->op, tensor->dtype) != tensor->dtype) {
