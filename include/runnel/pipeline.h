@@ -9,9 +9,9 @@
 #ifndef RUNNEL_PIPELINE_H
 #define RUNNEL_PIPELINE_H
 
-#include "runnel/result.h"
 #include "runnel/card.h"
 #include "runnel/picture.h"
+#include "runnel/result.h"
 #include "runnel/session.h"
 #include "runnel/sound.h"
 

@@ -5,7 +5,8 @@
  * A *frame* holds one sample of each channel. Channels are averaged into one, or one is repeated
  * for several. Any other change of their number is a failure.
  *
- * libsoxr does the resampling. Unlike Runnel, it does not check all of its own allocations.
+ * libsoxr does the resampling. It does not check all of its own allocations, so running out of
+ * memory inside it can end the process. Sound that already has the right rate never reaches it.
  */
 #ifndef RUNNEL_SOUND_H
 #define RUNNEL_SOUND_H

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <soxr.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BLOCK_SAMPLES = 8 * RN_MAX_AUDIO_CHANNELS,
@@ -21,6 +22,7 @@ struct rn_sound_reader {
 
     int input_rate;   /* of the stretch of sound that is being read */
     soxr_t resampler; /* NULL when that is the rate to give */
+    float scaled[BLOCK_SAMPLES];
     float mixed[BLOCK_SAMPLES];
 };
 
@@ -61,12 +63,10 @@ static rn_status fetch_block(rn_sound_reader *reader, size_t wanted)
     return check_format(block->sample_rate, block->channels, reader->format.channels);
 }
 
-/* With a full scale of 1. */
+/* A sample that is not float32, with a full scale of 1. */
 static double sample_at(const rn_sound *block, size_t index)
 {
     switch (block->dtype) {
-    case RN_F32:
-        return ((const float *)block->samples)[index];
     case RN_F64:
         return ((const double *)block->samples)[index];
     case RN_I16:
@@ -78,23 +78,37 @@ static double sample_at(const rn_sound *block, size_t index)
     }
 }
 
-static void mix(const rn_sound *block, size_t frames, int channels, float *samples)
+/* The start of the block as floats. It lowers `frames` to as many as there is room for. */
+static const float *scale(rn_sound_reader *reader, size_t *frames)
 {
-    if (block->channels == channels) {
-        for (size_t i = 0; i < frames * (size_t)channels; i++) {
-            samples[i] = (float)sample_at(block, i);
-        }
+    const rn_sound *block = &reader->block;
+    if (block->dtype == RN_F32) {
+        return block->samples;
+    }
+
+    size_t room = BLOCK_SAMPLES / (size_t)block->channels;
+    *frames = *frames < room ? *frames : room;
+    for (size_t i = 0; i < *frames * (size_t)block->channels; i++) {
+        reader->scaled[i] = (float)sample_at(block, i);
+    }
+    return reader->scaled;
+}
+
+static void mix(const float *source, int source_channels, size_t frames, int channels,
+                float *samples)
+{
+    if (source_channels == channels) {
+        memcpy(samples, source, frames * (size_t)channels * sizeof *samples);
         return;
     }
 
-    size_t next = 0;
     for (size_t frame = 0; frame < frames; frame++) {
         double sum = 0;
-        for (int channel = 0; channel < block->channels; channel++) {
-            sum += sample_at(block, next++);
+        for (int channel = 0; channel < source_channels; channel++) {
+            sum += *source++;
         }
         for (int channel = 0; channel < channels; channel++) {
-            *samples++ = (float)(sum / block->channels);
+            *samples++ = (float)(sum / source_channels);
         }
     }
 }
@@ -112,7 +126,8 @@ static size_t read_mixed(rn_sound_reader *reader, float *samples, size_t wanted)
     }
 
     size_t frames = wanted < block->frames ? wanted : block->frames;
-    mix(block, frames, reader->format.channels, samples);
+    const float *floats = scale(reader, &frames);
+    mix(floats, block->channels, frames, reader->format.channels, samples);
 
     size_t frame_size = (size_t)block->channels * rn_dtype_size(block->dtype);
     block->samples = (const char *)block->samples + frames * frame_size;
