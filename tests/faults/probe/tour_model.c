@@ -68,8 +68,11 @@ static rn_status feed_default(tour *trip)
 
     size_t index = rn_model_input_count(trip->model);
     RN_TRY(rn_session_bind_tensor(trip->session, index, trip->subject->inputs[0][0]));
-    RN_TRY(run_set(trip, 0));
-    return rn_session_unbind(trip->session, rn_port_name(port));
+
+    /* Even after a cancel, or the next tour would run with this value. */
+    rn_status status = run_set(trip, 0);
+    RN_TRY(rn_session_unbind(trip->session, rn_port_name(port)));
+    return status;
 }
 
 static rn_status report(tour *trip)

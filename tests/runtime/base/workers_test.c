@@ -390,6 +390,8 @@ static void a_caller_does_not_wait_for_a_busy_worker_but_gets_it_once_it_is_free
     end_blockade(&other);
 }
 
+/* ThreadSanitizer does not let the child of a threaded process start threads. */
+#ifndef __SANITIZE_THREAD__
 static void a_child_that_is_forked_amid_a_job_gets_new_workers(void)
 {
     blockade other = {0};
@@ -409,6 +411,7 @@ static void a_child_that_is_forked_amid_a_job_gets_new_workers(void)
     CU_ASSERT_EQUAL(exit_status, 0);
     end_blockade(&other);
 }
+#endif
 
 const test_case test_cases[] = {
     TEST(a_pool_has_as_many_threads_as_its_borrowers_need_up_to_its_size),
@@ -420,6 +423,8 @@ const test_case test_cases[] = {
     TEST(a_models_own_pool_grows_no_further_than_the_processors_or_one_loan),
     TEST(callers_that_overlap_keep_their_own_tasks_seats_and_interrupts),
     TEST(a_caller_does_not_wait_for_a_busy_worker_but_gets_it_once_it_is_free),
+#ifndef __SANITIZE_THREAD__
     TEST(a_child_that_is_forked_amid_a_job_gets_new_workers),
+#endif
     {0},
 };
