@@ -117,8 +117,4 @@ RN_MUST_CHECK rn_status rn_source_reclaim(const rn_source *source, rn_mapping pa
 /* What rn_options_set_data_folder was given, or NULL. `options` may be NULL. */
 const char *rn_options_data_folder(const rn_options *options);
 
-/* Builds a model, which takes over `source`; a failure frees it. */
-RN_MUST_CHECK rn_status rn_model_compile(rn_source *source, const rn_options *options,
-                                         rn_model **model);
-
 #endif

@@ -1,6 +1,7 @@
 /* The builder, which fills in a model's description as a loader does. */
 #include "loaders/builder/builder.h"
 
+#include "compiler/model.h"
 #include "compiler/source/shape_text.h"
 #include "runtime/tensor/caller.h"
 #include "runtime/tensor/indirect.h"

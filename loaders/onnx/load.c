@@ -1,6 +1,7 @@
 /* The public calls that load models and tensors. */
 #include "runnel/load.h"
 
+#include "compiler/model.h"
 #include "loaders/onnx/mistaken.h"
 #include "loaders/onnx/prescan.h"
 #include "loaders/onnx/reader.h"

@@ -194,3 +194,13 @@ void rn_text_append_node(rn_text *text, const rn_node *node)
         rn_text_append(text, "a %s node", node->op->name);
     }
 }
+
+void rn_graph_mark_operators(const rn_graph *graph, bool *is_used)
+{
+    for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
+        is_used[node->op->id] = true;
+        for (int i = 0; i < node->body_count; i++) {
+            rn_graph_mark_operators(node->bodies[i], is_used);
+        }
+    }
+}

@@ -114,6 +114,9 @@ typedef struct {
 /* It has no id and no callbacks, so nothing mistakes a sink for another node. */
 extern const rn_op rn_sink_op;
 
+/* Sets the flag, by id, of each operator that the graph or its bodies use. */
+void rn_graph_mark_operators(const rn_graph *graph, bool *is_used);
+
 /* Adds a node ahead of `before`. Outputs that its operator always writes are never left absent. */
 rn_node *rn_graph_add_node(rn_graph *graph, rn_node *before, const rn_node_spec *spec);
 

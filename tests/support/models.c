@@ -1,6 +1,7 @@
 /* Fills in a model's description, as a loader would. */
 #include "tests/support/models.h"
 
+#include "compiler/model.h"
 #include "compiler/source/source.h"
 #include "tests/support/harness.h"
 

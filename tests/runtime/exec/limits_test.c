@@ -1,4 +1,5 @@
 /* The memory limit, and stopping a run that would never end. */
+#include "compiler/model.h"
 #include "compiler/source/source.h"
 #include "tests/support/harness.h"
 #include "tests/support/models.h"
