@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# The commands of ./dev that measure time and size.
+
+command_kernels() {
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    build build kernel_harness "${TEST_OPTIONS[@]}"
+
+    if (($# == 0)); then
+        build/tests/kernel_harness >&2
+    fi
+    build/tests/kernel_harness --time "$@"
+}
+
+command_bench() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv-bench requirements-bench.txt
+    build build runnel
+    build build runnel_shared
+    build build fma_peak
+
+    # The arguments' paths are the caller's.
+    export PYTHONPATH=$PWD RUNNEL_BUILD=${RUNNEL_BUILD:-$PWD/build}
+    cd "$caller_folder"
+    python -m bench "$@"
+}
+
+command_bench_streams() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel
+    build build time_streams
+
+    python -m bench.streams
+}
+
+command_costs() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv-bench requirements-bench.txt
+    build build runnel
+    build build runnel_shared
+
+    python -m bench.costs "$@"
+}

@@ -1,0 +1,158 @@
+# shellcheck shell=bash
+# The commands of ./dev that run tests on this machine's own builds.
+
+run_tests() {
+    local folder=$1
+
+    announce "Testing $folder"
+    ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error
+    RUNNEL_BUILD=$PWD/$folder python -m pytest -q --numprocesses auto
+    python tests/conformance/suite.py "$folder/runnel"
+}
+
+# run_cases BUILD_FOLDER ISA DIR ...
+run_cases() {
+    local folder=$1 isa=$2 threads optimizer
+    shift 2
+
+    for threads in 1 2; do
+        for optimizer in "" --no-optimize; do
+            local mode=(--threads "$threads" --isa "$isa" ${optimizer:+"$optimizer"})
+            "$folder/runnel" test "${mode[@]}" -- "$@" | sed "/^ok /d; s|^|$folder ${mode[*]}: |"
+        done
+    done
+}
+
+command_test() {
+    local folder case_folders=()
+    for folder in "$@"; do
+        case_folders+=("$(cd "$caller_folder" && realpath -e -- "$folder")")
+    done
+
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}"
+
+    # Installing the Python tools mostly waits, so it goes on while the builds do.
+    need_python .venv requirements.txt &
+    build build all "${TEST_OPTIONS[@]}"
+    build build-asan all "${TEST_OPTIONS[@]}" -DRUNNEL_SANITIZE=address,undefined
+    wait $!
+    need_python .venv requirements.txt
+
+    for folder in build build-asan; do
+        run_tests "$folder"
+        if ((${#case_folders[@]} > 0)); then
+            run_cases "$folder" scalar "${case_folders[@]}" &
+            run_cases "$folder" best "${case_folders[@]}"
+            wait $!
+        fi
+    done
+}
+
+command_fuzz() {
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" clang libclang-rt-dev llvm
+    need_python .venv requirements.txt
+    build build all "${TEST_OPTIONS[@]}"
+    build build-fuzz fuzz_targets -DCMAKE_C_COMPILER=clang -DRUNNEL_BUILD_TESTS=ON \
+        -DRUNNEL_FUZZ=ON -DRUNNEL_SANITIZE=address,undefined
+
+    python tests/fuzz/campaign.py "$@"
+}
+
+command_limits() {
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build all "${TEST_OPTIONS[@]}"
+
+    ctest --test-dir build --tests-regex 'limits|interrupt' --output-on-failure --no-tests=error
+    python -m pytest -q --numprocesses auto tests/cli/limits_test.py tests/compiler/import/limits_test.py
+}
+
+command_coverage() {
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}"
+    need_python .venv requirements.txt
+    build build-coverage all "${TEST_OPTIONS[@]}" -DRUNNEL_COVERAGE=ON
+
+    find build-coverage -name '*.gcda' -delete
+    run_tests build-coverage >&2
+    gcovr --config cmake/gcovr.cfg build-coverage
+}
+
+command_conformance() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel
+
+    python tests/conformance/suite.py build/runnel "$@"
+}
+
+command_compat() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel
+    build build runnel_pipeline_shared
+
+    python -m pytest -q tests/compat
+}
+
+command_graphs() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel
+
+    python tests/support/random_graphs.py "$@"
+}
+
+command_differential() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel
+
+    python tests/support/differential.py "$@"
+}
+
+command_streams() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build all "${TEST_OPTIONS[@]}"
+
+    RUNNEL_STREAMS=${1:-1000} python -m pytest -q --numprocesses auto tests/runtime/stream/random_test.py
+}
+
+command_faults() {
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    need_python .venv requirements.txt
+
+    # Installing the serial build could make it the whole machine's OpenBLAS.
+    local serial=$PWD/.cache/openblas-serial
+    if [[ ! -d $serial/usr ]]; then
+        announce "Unpacking libopenblas0-serial into $serial"
+        mkdir -p "$serial"
+        (cd "$serial" && apt-get -qq download libopenblas0-serial && dpkg -x ./*.deb . && rm ./*.deb)
+    fi
+    serial=$(echo "$serial"/usr/lib/*/openblas-serial)
+
+    local target folder
+    for target in runnel fault_probe; do
+        build build "$target" "${TEST_OPTIONS[@]}"
+        build build-asan "$target" "${TEST_OPTIONS[@]}" -DRUNNEL_SANITIZE=address,undefined
+    done
+    for folder in build build-asan; do
+        announce "Testing $folder"
+        RUNNEL_BUILD=$PWD/$folder RUNNEL_ALL_FAULTS=1 RUNNEL_SERIAL_BLAS=$serial \
+            python -m pytest -q --numprocesses auto tests/faults
+    done
+
+    # Unoptimized code builds soonest, and keeps every access for the sanitizer to see.
+    build build-tsan fault_probe "${TEST_OPTIONS[@]}" -DRUNNEL_SANITIZE=thread -DCMAKE_BUILD_TYPE=None
+    cmake --build build-tsan --target runtime_base_workers_test
+    build-tsan/tests/runtime_base_workers_test
+    RUNNEL_BUILD=$PWD/build-tsan python -m pytest -q tests/faults/sharing_test.py
+}
+
+command_zoo() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv-bench requirements-bench.txt
+    build build runnel
+
+    python -m models.zoo "$@"
+}
