@@ -96,7 +96,7 @@ static int run_command(const cli_command *subject, int count, char **words)
         status = finish_wrong_usage(subject);
     } else if (arguments_have(&given, FLAG_HELP)) {
         status = print_help(subject);
-    } else if (subject->grammar.operand && !subject->grammar.takes_many) {
+    } else if (!subject->grammar.takes_many) {
         status = run_on_model(subject, &given);
     } else {
         status = subject->run(&given);

@@ -19,8 +19,6 @@ enum {
 /* Once the model is named, further words continue -i, as in `-i a.npy b.npy`. */
 static bool store_operand(const cli_grammar *grammar, const char *word, cli_arguments *arguments)
 {
-    TRY(grammar->operand || FAIL("the command takes no operand, but \"%s\" was given", word));
-
     if (arguments->operands.count == 0 || grammar->takes_many) {
         words_append(&arguments->operands, word);
         return true;
@@ -182,7 +180,7 @@ bool command_line_parse(const cli_grammar *grammar, int count, char **words, cli
         TRY(store_operand(grammar, words[i], result));
     }
 
-    TRY(result->operands.count > 0 || !grammar->operand || arguments_have(result, FLAG_HELP) ||
+    TRY(result->operands.count > 0 || grammar->takes_none || arguments_have(result, FLAG_HELP) ||
         FAIL("no %s was given", grammar->operand));
     return check_exclusive(grammar, result) &&
            (arguments_have(result, FLAG_HELP) || has_only_cards(result) ||

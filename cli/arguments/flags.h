@@ -80,8 +80,9 @@ extern const flag_description flags[FLAG_COUNT];
 
 /* What one command accepts. */
 typedef struct {
-    const char *operand; /* what to call it in messages, such as "MODEL"; NULL if there is none */
+    const char *operand; /* what to call it in messages, such as "MODEL" */
     bool takes_many;     /* whether there may be more than one operand */
+    bool takes_none;     /* whether there may be no operand */
     flag_set flags;      /* beside the shared flags */
     flag_set required;
     flag_set exclusive; /* of which at most one may be given */

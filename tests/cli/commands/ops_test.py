@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import onnx
 import pytest
 from onnx import defs
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
@@ -48,7 +49,28 @@ def test_the_manual_holds_the_table(check):
     assert MANUAL.read_text().endswith(f"```text\n{table}```\n"), "run ./dev format"
 
 
-def test_an_operand_is_wrong_usage(check):
-    result = check.command("ops", "model.onnx")
-    assert result.returncode == 2
-    assert "takes no operand" in result.stderr
+def save_model(path, body):
+    header = '<ir_version: 10, opset_import: ["": 18]> g (float[2, 2] x) => (float[2, 2] y)'
+    onnx.save(onnx.parser.parse_model(f"{header} {{ {body} }}"), path)
+    return path
+
+
+def test_models_need_their_own_operators_and_those_that_rules_make_of_them(check, tmp_path):
+    swish = save_model(tmp_path / "swish.onnx", "s = Sigmoid(x)  y = Mul(x, s)")
+    gemm = save_model(tmp_path / "gemm.onnx", "s = Sigmoid(x)  y = Gemm(x, s)")
+
+    assert check.command("ops", swish).stdout == "Mul;Sigmoid;Swish\n"
+    report = json.loads(check.command("ops", swish, gemm, "--json").stdout)
+    assert sorted(report["needed"]) == ["Gemm", "MatMul", "Mul", "Sigmoid", "Swish"]
+
+
+def test_a_gradient_adds_to_what_a_model_needs(check, tmp_path):
+    model = save_model(tmp_path / "sine.onnx", "y = Sin(x)")
+    needed = check.command("ops", model, "--gradient", "y,x").stdout.strip().split(";")
+    assert {"Sin", "Cos", "ai.onnx.preview.training.Gradient"} <= set(needed)
+
+
+def test_no_list_is_printed_when_one_model_cannot_be_read(check, tmp_path):
+    result = check.command("ops", save_model(tmp_path / "a.onnx", "y = Sin(x)"), "absent.onnx")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "absent.onnx" in result.stderr
