@@ -10,7 +10,7 @@ import onnx
 import pytest
 from build_folder import ROOT
 from detector import FOLDER, clip_samples, reference_speech
-from graphs import Graph
+from graphs import Graph, strings
 from oracle import specified
 from pages import packaging_block
 
@@ -244,6 +244,42 @@ def test_the_library_alone_needs_neither_yaml_nor_openblas(stranger, desk):
     (desk / "app.c").write_text(PROGRAM)
     stranger.run(packaging_block("pkg-config"), desk, PKG_CONFIG_PATH="usr/lib/pkgconfig")
     assert_scores_silence(stranger.run("./app vad/vad.onnx", desk, LD_LIBRARY_PATH="usr/lib"))
+
+
+LOADER = """
+#include <runnel/runnel.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    rn_model *model;
+    puts(rn_model_load(argv[argc - 1], NULL, &model) == RN_OK ? "loaded" : rn_last_error());
+}
+"""
+
+
+@pytest.mark.parametrize(("linked", "absent"), [("PCRE2", "UTF8PROC"), ("UTF8PROC", "PCRE2")])
+def test_a_static_program_links_a_text_library_or_says_that_it_lacks_it(
+    stranger, desk, linked, absent
+):
+    for library, operator, attributes in [
+        ("PCRE2", "RegexFullMatch", {"pattern": r"\pL"}),
+        ("UTF8PROC", "StringNormalizer", {"case_change_action": "UPPER"}),
+    ]:
+        g = Graph()
+        g.output(getattr(g, operator)(g.input(strings(["é"])), **attributes))
+        onnx.save(g.model(), desk / f"{library}.onnx")
+
+    options = f"-DRUNNEL_{linked}=link -DRUNNEL_{absent}=off"
+    with stranger.checkout() as checkout:
+        stranger.run(f"{packaging_block('alone').strip()} {options}", checkout)
+        stranger.run(f"cmake --build build && cmake --install build --prefix {desk}/usr", checkout)
+
+    (desk / "app.c").write_text(LOADER)
+    command = "cc -static app.c -o app $(pkg-config --static --cflags --libs runnel)"
+    stranger.run(command, desk, PKG_CONFIG_PATH="usr/lib/pkgconfig")
+    assert stranger.run(f"./app {linked}.onnx", desk) == "loaded\n"
+    assert f"build with RUNNEL_{absent} set" in stranger.run(f"./app {absent}.onnx", desk)
 
 
 def test_without_openblas_plain_loops_compute_float64(stranger, desk):
