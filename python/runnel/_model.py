@@ -11,6 +11,7 @@ from runnel._binding import Function, Handle, Library, Status, c_integer, c_name
 from runnel._description import Ports
 from runnel._errors import FileError
 from runnel._options import GraphOptimizationLevel, SessionOptions
+from runnel._thread_pool import ThreadPool
 from runnel._types import ValueType
 from runnel._values import lend_input
 
@@ -124,8 +125,10 @@ class Model:
         _c.options_set_memory_limit(options, c_integer(choices.memory_limit, 2**64))
         _c.options_set_load_time_limit(options, choices.load_time_limit)
 
-        if choices.thread_pool is not None:
-            _c.options_set_thread_pool(options, choices.thread_pool._handle)
+        # As in ONNX Runtime, a session's workers stay within its thread count for any callers.
+        pool = choices.thread_pool or ThreadPool(choices.intra_op_num_threads)
+        _c.options_set_thread_pool(options, pool._handle)
+
         if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
             _c.options_set_data_folder(options, os.fsencode(folder))
 

@@ -36,8 +36,8 @@ def workers_left_by_overlapping_runs(sessions):
     return len(thread_ids() - before - callers)
 
 
-def test_overlapping_runs_of_a_session_share_its_workers():
-    threads = len(os.sched_getaffinity(0)) + 2
+@pytest.mark.parametrize("threads", [2, len(os.sched_getaffinity(0)) + 2])
+def test_overlapping_runs_of_a_session_share_its_workers(threads):
     session = runnel.InferenceSession(MODEL, runnel.SessionOptions(intra_op_num_threads=threads))
     assert workers_left_by_overlapping_runs([session]) == threads - 1
 
