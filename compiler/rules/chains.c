@@ -5,6 +5,8 @@
 #include "compiler/rules/rules.h"
 #include "ops/elementwise/chain.h"
 
+#include <string.h>
+
 enum {
     MOST_INPUTS = RN_MOST_CHAIN_LINKS * RN_MAX_OPERANDS
 };
@@ -147,7 +149,10 @@ static rn_value *take_in_producer(rn_rewrite *rewrite)
     add_links(&joined, producer);
     add_links(&joined, consumer);
 
-    rn_chain_params params = {joined.links, joined.link_count};
+    rn_chain_params params;
+    memset(&params, 0, sizeof params);
+    params.links = joined.links;
+    params.link_count = joined.link_count;
     return RN_EMIT_LIST(rewrite, chain, &params, joined.inputs, joined.input_count);
 }
 

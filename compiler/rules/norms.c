@@ -7,6 +7,8 @@
 #include "compiler/rules/rules.h"
 #include "ops/norm/params.h"
 
+#include <string.h>
+
 enum {
     X,
     MEAN,
@@ -126,11 +128,11 @@ static rn_value *make_norm(rn_rewrite *rewrite)
     const rn_fact *data = &values[X]->fact;
     int axis = first_axis_of(values[MEAN_SQUARE]);
 
-    rn_layer_norm_params params = {
-        .axis = axis - data->rank,
-        .epsilon = (float)rn_fact_real(&values[EPSILON]->fact, 0),
-        .stash_type = RN_F32,
-    };
+    rn_layer_norm_params params;
+    memset(&params, 0, sizeof params);
+    params.axis = axis - data->rank;
+    params.epsilon = (float)rn_fact_real(&values[EPSILON]->fact, 0);
+    params.stash_type = RN_F32;
 
     rn_value *scale = uniform_like(rewrite, data, axis, 1);
     if (values[SCALE] != NULL) {

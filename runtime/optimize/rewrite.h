@@ -59,7 +59,10 @@ static inline bool rn_rewrite_must_stay_exact(const rn_rewrite *rewrite)
     return rn_note_find(rewrite->root->outputs[0]->notes, &rn_note_keep_exact) != NULL;
 }
 
-/* Adds a node ahead of the root, infers it and returns its output. NULL `params` are defaults. */
+/*
+ * Adds a node ahead of the root, infers it and returns its output. NULL `params` are defaults.
+ * Params are compared as bytes to find equal nodes, so clear a struct that has padding with memset.
+ */
 rn_value *rn_rewrite_emit(rn_rewrite *rewrite, const rn_op *op, const void *params,
                           rn_value *const *inputs, int input_count);
 
