@@ -37,6 +37,14 @@ bool json_operators_report(cJSON **report)
     return parse_report(text, report);
 }
 
+bool json_needs_report(const rn_model *model, cJSON **report)
+{
+    size_t capacity = rn_model_operators_report(model, NULL, 0) + 1;
+    char *text = allocate_array(capacity, 1);
+    rn_model_operators_report(model, text, capacity);
+    return parse_report(text, report);
+}
+
 bool json_model_report(const rn_model *model, cJSON **report)
 {
     size_t capacity = rn_model_report(model, NULL, 0) + 1;

@@ -12,6 +12,7 @@ void json_start(void);
 
 /* The reports that runnel/inspect.h and runnel/stream.h describe. */
 bool json_operators_report(cJSON **report);
+bool json_needs_report(const rn_model *model, cJSON **report);
 bool json_model_report(const rn_model *model, cJSON **report);
 bool json_session_report(const rn_session *session, cJSON **report);
 bool json_stream_report(const rn_model *model, const rn_stream_options *options, cJSON **report);

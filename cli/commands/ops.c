@@ -41,10 +41,10 @@ static bool add_needs_of_load(const model_settings *settings, cJSON *names)
 {
     cli_runner runner;
     cJSON *report = NULL;
-    bool ok = runner_open(settings, &runner) && json_model_report(runner.model, &report);
+    bool ok = runner_open(settings, &runner) && json_needs_report(runner.model, &report);
 
     const cJSON *name = NULL;
-    cJSON_ArrayForEach (name, json_member(report, "operators")) {
+    cJSON_ArrayForEach (name, json_member(report, "needed")) {
         add_name(names, name->valuestring);
     }
 

@@ -19,11 +19,18 @@
 RN_API size_t rn_operators_report(char *buffer, size_t capacity);
 
 /*
+ * The operators that a build must hold to load this model with the same options. Those are the
+ * file's own, and any that the optimizer made from them:
+ *
+ *     {"needed": [a name as the CMake option RUNNEL_OPERATORS takes it]}
+ */
+RN_API size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t capacity);
+
+/*
  * The graph that the model runs:
  *
  *     report: {"nodes": count in the file, "opsets": {domain or "ai.onnx": version},
- *              "isa": name, "rules": {rewrite rule: times it fired},
- *              "operators": [what a build must hold for this model], "graph": graph}
+ *              "isa": name, "rules": {rewrite rule: times it fired}, "graph": graph}
  *     graph:  {"inputs": [value], "outputs": [value], "nodes": [node]}
  *     node:   {"name", "op", "view": whether it does no work, "inputs": [value or null],
  *              "outputs": [value or null], "bodies": [graph]}

@@ -109,21 +109,23 @@ static void append_tallies(rn_text *text, const char *key, const rn_tally *first
     rn_text_append(text, "},");
 }
 
-static void append_needed_operators(rn_text *text, const rn_model *model)
+size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t capacity)
 {
     const rn_registry *operators = &model->machine.operators;
+    rn_text text = rn_text_over(buffer, capacity);
     const char *separator = "";
 
-    rn_text_append(text, "\"operators\":[");
+    rn_text_append(&text, "{\"needed\":[");
     for (rn_op_id id = RN_NO_ID + 1; id < operators->count; id++) {
         const rn_registry_entry *entry = &operators->entries[id];
         if (model->needs_operator[id] && entry->op != NULL) {
-            rn_text_append(text, "%s\"%s%s%s\"", separator, entry->domain,
+            rn_text_append(&text, "%s\"%s%s%s\"", separator, entry->domain,
                            entry->domain[0] != '\0' ? "." : "", entry->name);
             separator = ",";
         }
     }
-    rn_text_append(text, "],");
+    rn_text_append(&text, "]}");
+    return text.length;
 }
 
 size_t rn_model_report(const rn_model *model, char *buffer, size_t capacity)
@@ -134,7 +136,6 @@ size_t rn_model_report(const rn_model *model, char *buffer, size_t capacity)
                    rn_isa_name(model->isa));
     append_tallies(&text, "opsets", model->opsets);
     append_tallies(&text, "rules", model->rule_firings);
-    append_needed_operators(&text, model);
 
     rn_text_append(&text, "\"graph\":");
     append_graph(&text, model->main->graph, model->outputs);

@@ -16,4 +16,6 @@ size_t rn_model_file_count(const rn_model *model);
 const char *rn_model_file(const rn_model *model, size_t index);
 int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output);
 
+size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t capacity);
+
 /* NOLINTEND(readability-redundant-declaration) */
