@@ -1,4 +1,4 @@
-/* Fuses a residual and an activation into the product that they follow. */
+/* Fuses a residual Add, and an activation such as Relu, into the Conv or MatMul before them. */
 #include "compiler/rules/product.h"
 #include "ops/elementwise/params.h"
 
