@@ -3,7 +3,7 @@
  * library runnel-pipeline. One thread uses a reader at a time, and any number may prepare sound.
  *
  * A *frame* holds one sample of each channel. Channels are averaged into one, or one is repeated
- * for several. Any other change of their number is a failure.
+ * for several. Any other change of their number is a failure, as is a sample that is not finite.
  *
  * libsoxr does the resampling. It does not check all of its own allocations, so running out of
  * memory inside it can end the process. Sound that already has the right rate never reaches it.

@@ -18,6 +18,12 @@ bool rn_path_is_card(const char *path)
 
 static rn_status read_card(rn_card *card)
 {
+    const char *dot = strrchr(card->path, '.');
+    if (dot != NULL && rn_ascii_equal_in_any_case(dot, ".onnx")) {
+        return rn_fail(RN_INVALID_MODEL,
+                       "%s: this is a model; a card is the .yaml file that names one", card->path);
+    }
+
     CARD_TRY(rn_card_tree_read(card->path, &card->root));
     CARD_TRY(rn_card_validate(&card->root));
     CARD_TRY(rn_card_contents_read(&card->root, &card->contents));

@@ -113,6 +113,16 @@ static void mix(const float *source, int source_channels, size_t frames, int cha
     }
 }
 
+/* One such sample would spoil all that a model with memory computes after it. */
+static rn_status check_finite(const float *samples, size_t count)
+{
+    bool are_finite = true;
+    for (size_t i = 0; i < count; i++) {
+        are_finite &= isfinite(samples[i]) != 0;
+    }
+    return are_finite ? RN_OK : PIPELINE_REFUSE("the sound holds a sample that is NaN or infinite");
+}
+
 /* Returns how many frames came, which is 0 at the end, after a failure, and at a change of rate. */
 static size_t read_mixed(rn_sound_reader *reader, float *samples, size_t wanted)
 {
@@ -128,6 +138,12 @@ static size_t read_mixed(rn_sound_reader *reader, float *samples, size_t wanted)
     size_t frames = wanted < block->frames ? wanted : block->frames;
     const float *floats = scale(reader, &frames);
     mix(floats, block->channels, frames, reader->format.channels, samples);
+
+    reader->status = check_finite(samples, frames * (size_t)reader->format.channels);
+    if (reader->status != RN_OK) {
+        reader->has_ended = true;
+        return 0;
+    }
 
     size_t frame_size = (size_t)block->channels * rn_dtype_size(block->dtype);
     block->samples = (const char *)block->samples + frames * frame_size;

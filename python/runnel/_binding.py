@@ -6,7 +6,7 @@ import os
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, SupportsIndex
 
 from runnel._errors import ERRORS_BY_STATUS, InputError, RunnelError
 
@@ -33,6 +33,8 @@ def c_name(text: str) -> bytes:
 
 def c_integer(number: int, limit: int = 2**31) -> int:
     """ctypes would wrap an integer that is out of range. No setting is negative."""
+    if not isinstance(number, SupportsIndex):
+        raise InputError(f"{number!r} must be an integer")
     if not 0 <= operator.index(number) < limit:
         raise InputError(f"{number} is out of range for a setting")
     return operator.index(number)

@@ -1,5 +1,8 @@
 """Lending arrays to runnel-pipeline as pictures and sound."""
 
+import os
+from typing import Any
+
 import numpy as np
 import numpy.typing as npt
 
@@ -18,17 +21,42 @@ _PILLOW_MODES = ("L", "RGB", "RGBA", "RGBX")
 _SAMPLE_DTYPES = ("float32", "float64", "int16", "int32", "uint8")
 
 
+def _as_array(value: npt.ArrayLike, what: str) -> Array:
+    if isinstance(value, str | os.PathLike | bytes | bytearray):
+        raise InputError(f"{what} must be decoded into an array first, not {type(value).__name__}")
+    try:
+        return np.asarray(value)
+    except ValueError as error:
+        raise InputError(f"{what} must be one array: {error}") from None
+
+
+def _upright(value: Any) -> Any:
+    """A camera stores a photo sideways, with a tag that says so. Pillow leaves it that way."""
+    if not hasattr(value, "getexif"):
+        return value
+
+    from PIL import ImageOps
+
+    return ImageOps.exif_transpose(value)
+
+
+def _picture_advice(array: Array) -> str:
+    if array.dtype != np.uint8:
+        return "`run` takes tensors that are already prepared"
+    return "give one picture at a time" if array.ndim > 3 else "put the channels last"
+
+
 def lend_picture(value: npt.ArrayLike) -> tuple[_c_pipeline.Picture, Array]:
     """The picture, and the array that it points into."""
     if isinstance(mode := getattr(value, "mode", None), str) and mode not in _PILLOW_MODES:
         raise InputError(f'the picture\'s mode is {mode}; give picture.convert("RGB")')
 
-    array = np.asarray(value)
+    array = _as_array(_upright(value), "a picture")
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.dtype != np.uint8 or array.ndim not in (2, 3) or channels not in _PIXEL_FORMATS:
         raise InputError(
             "a picture must be uint8 of shape [height, width] or [height, width, 1, 3 or 4], "
-            f"not {array.dtype} {list(array.shape)}; `run` takes tensors that are already prepared"
+            f"not {array.dtype} {list(array.shape)}; {_picture_advice(array)}"
         )
 
     array = np.ascontiguousarray(array)
@@ -41,7 +69,7 @@ def lend_sound(value: npt.ArrayLike, sample_rate: int | None) -> tuple[_c_pipeli
     if sample_rate is None:
         raise InputError("sound needs its `sample_rate`, which an array does not record")
 
-    array = np.asarray(value)
+    array = _as_array(value, "sound")
     if array.dtype.name not in _SAMPLE_DTYPES or array.ndim not in (1, 2):
         raise InputError(
             f"sound must be one of {', '.join(_SAMPLE_DTYPES)}, of shape [frames] or "

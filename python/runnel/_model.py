@@ -9,7 +9,7 @@ from pathlib import Path
 from runnel import _c
 from runnel._binding import Function, Handle, Library, Status, c_integer, c_name
 from runnel._description import Ports
-from runnel._errors import FileError
+from runnel._errors import FileError, InputError
 from runnel._options import GraphOptimizationLevel, SessionOptions
 from runnel._thread_pool import ThreadPool
 from runnel._types import ValueType
@@ -127,6 +127,8 @@ class Model:
 
         # As in ONNX Runtime, a session's workers stay within its thread count for any callers.
         pool = choices.thread_pool or ThreadPool(choices.intra_op_num_threads)
+        if not isinstance(pool, ThreadPool):
+            raise InputError(f"thread_pool must be a runnel.ThreadPool, not {pool!r}")
         _c.options_set_thread_pool(options, pool._handle)
 
         if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:

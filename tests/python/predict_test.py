@@ -10,7 +10,7 @@ import pytest
 import soundfile
 from detector import FOLDER, MODEL, clip_pcm, clip_samples, reference_speech
 from graphs import Graph
-from PIL import Image
+from PIL import ExifTags, Image
 
 import runnel
 
@@ -82,6 +82,40 @@ def test_what_is_not_a_picture_is_refused(classifier, picture, message):
     with pytest.raises(runnel.InputError, match=message):
         session.predict(picture)
     assert session.predict(PIXELS) == before
+
+
+def test_a_photo_that_is_stored_sideways_is_turned_upright(classifier, tmp_path):
+    session, _ = classifier
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(PIXELS)).save(tmp_path / "photo.png", exif=tags)
+
+    with Image.open(tmp_path / "photo.png") as photo:
+        assert session.predict(photo.convert("RGB")) == session.predict(PIXELS)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("cat.jpg", "decoded into an array first, not str"),
+        (bytearray(12), "decoded into an array first, not bytearray"),
+        ([PIXELS, PIXELS[1:]], "must be one array"),
+        (PIXELS[None], "one picture at a time"),
+        (PIXELS.transpose(2, 0, 1), "put the channels last"),
+    ],
+)
+def test_a_common_mistake_gets_its_remedy(classifier, data, message):
+    with pytest.raises(runnel.InputError, match=message):
+        classifier[0].predict(data)
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+@pytest.mark.parametrize("sample", [np.nan, np.inf])
+def test_a_sample_that_is_not_finite_does_not_pass_for_silence(rate, sample):
+    sound = clip_samples().copy()
+    sound[35000] = sample
+    with pytest.raises(runnel.InputError, match="NaN or infinite"):
+        runnel.InferenceSession(VAD).predict(sound, sample_rate=rate)
 
 
 def test_threads_and_pickles_get_the_same_labels(classifier):

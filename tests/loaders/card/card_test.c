@@ -158,6 +158,7 @@ static void a_name_that_the_model_lacks_gives_its_line_and_no_model(void)
 static void failures_have_their_own_statuses(void)
 {
     rn_card *card = NULL;
+    CHECK_FAILS(rn_card_load("models/vad/vad.onnx", &card), RN_INVALID_MODEL, "this is a model");
     CHECK_FAILS(rn_card_load("absent.yaml", &card), RN_IO_ERROR, "absent.yaml: No such file");
     CHECK_FAILS(load_with("steam:\n", &card), RN_INVALID_MODEL, ":3: there is no key \"steam\"");
     CHECK_FAILS(load_with("pins: {x: [[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]}", &card), RN_LIMIT,
