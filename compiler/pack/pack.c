@@ -214,7 +214,7 @@ static bool must_be_aligned(const rn_node *node, int index)
 {
     bool is_spare = index < 32 && (node->spare_inputs >> index & 1) != 0;
     return node->op == &rn_sink_op || !(is_spare || rn_node_input_is_packed(node, index) ||
-                                 (rn_op_input(node->op, index)->flags & RN_UNALIGNED) != 0);
+                                        (rn_op_input(node->op, index)->flags & RN_UNALIGNED) != 0);
 }
 
 static rn_status align(packing_state *state, rn_fact *fact)

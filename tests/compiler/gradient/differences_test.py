@@ -107,7 +107,7 @@ def test_the_gradient_agrees_with_finite_differences(shell, op):
 def test_every_rule_has_a_case():
     """A cast to float32 is too coarse for differences, and the others read only a shape."""
     sources = (Path(__file__).parents[3] / "compiler/gradient").glob("*.c")
-    pattern = r"RN_GRADIENT\((\w+),|\{\.op = &rn_op_(\w+),"
+    pattern = r"RN_GRADIENT\((\w+),|\{\.op = RN_ID\((\w+)\),"
     found = [match for source in sources for match in re.findall(pattern, source.read_text())]
     rules = {"".join(match).replace("_", "") for match in found}
 
