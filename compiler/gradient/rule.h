@@ -25,14 +25,13 @@ typedef struct {
 /* A list of these ends in {0}. */
 typedef struct {
     rn_op_id op;
+    bool takes_all_outputs; /* otherwise, a gradient of any but the first is an error */
 
     /*
      * What the node adds to the gradient of one input, or NULL for nothing. The caller reshapes it
      * to the input, and first sums it over any axes that an elementwise operator has broadcast.
      */
     rn_value *(*share)(rn_backward *back);
-
-    bool takes_all_outputs; /* otherwise, a gradient of any but the first is an error */
 } rn_gradient_rule;
 
 #define RN_GRADIENT(name, function)            \
