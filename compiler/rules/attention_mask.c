@@ -1,12 +1,22 @@
-/* Proves an Attention's mask causal or banded, which saves its work and lets the node stream. */
-#include "compiler/analysis/closed_form.h"
+/* Proves an Attention's mask causal or banded, which saves computing it and the hidden scores. */
+#include "compiler/analysis/element.h"
 #include "compiler/rules/attention_node.h"
 
-/* A mask with a higher fill than this is there to bias the scores, and not to hide keys. */
+enum {
+    SCORE_RANK = 4,
+    WIDEST_BAND = 1 << 30,
+};
+
+/* The kernel can skip keys behind a fill this low for all but the largest scores. */
 static const double highest_fill = -1e4;
 
-/* No score makes up for a fill as low as this, or for minus infinity. */
-static const double highest_hard_fill = -1e30;
+typedef struct {
+    rn_prover prover;
+    rn_attention_node node;
+    rn_dim shape[SCORE_RANK];
+    rn_dim lead; /* how many more keys there are than queries */
+    double fill; /* of the hidden keys so far, or 0 */
+} mask_proof;
 
 static rn_dim token_count(const rn_value *operand)
 {
@@ -18,17 +28,92 @@ static bool has_bool_mask(const rn_attention_node *node)
     return node->inputs[RN_ATTENTION_MASK]->fact.dtype == RN_BOOL;
 }
 
-static double fill_of(const rn_attention_node *node, const rn_closed_form *mask)
+/* The mask for a query and a key that lies `age` before the query's own. */
+static rn_element mask_at(mask_proof *proof, rn_dim age)
 {
-    return has_bool_mask(node) ? node->params.scoring.mask_fill : mask->outside;
+    rn_prover *prover = &proof->prover;
+    rn_dims *dims = &prover->dims;
+    rn_dim past_query = rn_dim_sub(dims, proof->lead, age);
+
+    /* The symbol goes to the earlier of the two, so that neither seems to be negative. */
+    rn_dim query = rn_dim_symbol(dims, "first position");
+    if (rn_dim_is(proof->shape[2], 1)) {
+        query = rn_dim_int(0);
+    } else if (rn_dim_lowest(age) >= 0) {
+        query = rn_dim_sub(dims, query, past_query);
+    }
+
+    rn_index index = rn_prover_any_index(prover);
+    index.at[2] = query;
+    index.at[3] = rn_dim_add(dims, query, past_query);
+    return rn_element_broadcast(prover, proof->node.inputs[RN_ATTENTION_MASK], proof->shape,
+                                SCORE_RANK, &index);
 }
 
-/* Whether the mask leaves the scores alone inside its terms, and hides the keys outside them. */
-static bool shows_inside(const rn_attention_node *node, const rn_closed_form *mask)
+static bool shows(mask_proof *proof, rn_dim age)
 {
-    bool hides_outside =
-        fill_of(node, mask) <= highest_fill && (!has_bool_mask(node) || mask->outside == 0.0);
-    return (mask->inside != 0.0) == has_bool_mask(node) && (mask->count == 0 || hides_outside);
+    return rn_element_is(mask_at(proof, age), has_bool_mask(&proof->node));
+}
+
+/* All hidden keys must have one fill. */
+static bool hides(mask_proof *proof, rn_dim age)
+{
+    rn_element mask = mask_at(proof, age);
+    bool is_bool = has_bool_mask(&proof->node);
+    double fill = is_bool ? proof->node.params.scoring.mask_fill : mask.highest;
+
+    if (!rn_element_is(mask, is_bool ? 0 : fill) || fill > highest_fill ||
+        (proof->fill != 0 && fill != proof->fill)) {
+        return false;
+    }
+    proof->fill = fill;
+    return true;
+}
+
+/* The least age from which on all keys are hidden, if all younger ones are shown. */
+static bool find_band(mask_proof *proof, rn_dim distance, int64_t *band)
+{
+    rn_dims *dims = &proof->prover.dims;
+    int64_t shown = 0;
+    int64_t hidden = WIDEST_BAND;
+    if (!hides(proof, rn_dim_affine(dims, distance, 1, hidden))) {
+        return false;
+    }
+
+    while (hidden - shown > 1) {
+        int64_t middle = RN_MIN(2 * shown + 1, (shown + hidden) / 2);
+        *(hides(proof, rn_dim_affine(dims, distance, 1, middle)) ? &hidden : &shown) = middle;
+    }
+
+    *band = hidden;
+    return shows(proof, rn_dim_min(dims, distance, rn_dim_int(hidden - 1)));
+}
+
+/* Adds what the mask hides to the node's own limits. False if it does anything else. */
+static bool take_limits(mask_proof *proof)
+{
+    rn_dims *dims = &proof->prover.dims;
+    rn_scoring *scoring = &proof->node.params.scoring;
+    rn_dim distance = rn_dim_symbol(dims, "distance between positions");
+    rn_dim later = rn_dim_affine(dims, distance, -1, -1);
+
+    if (!rn_dim_is(proof->shape[2], 1) && !shows(proof, later)) {
+        if (!hides(proof, later)) {
+            return false;
+        }
+        scoring->is_causal = true;
+    }
+
+    if (!shows(proof, distance)) {
+        int64_t band = 0;
+        if (!find_band(proof, distance, &band)) {
+            return false;
+        }
+        scoring->band = scoring->band > 0 ? RN_MIN(scoring->band, band) : band;
+    }
+
+    /* Every query must see its own key: with all keys hidden, a finite fill is no longer -inf. */
+    return proof->fill == 0 || rn_dim_lowest(proof->lead) >= 0;
 }
 
 /*
@@ -39,7 +124,7 @@ static bool keep_fill(rn_attention_node *node, const rn_scoring *before, double 
 {
     rn_scoring *scoring = &node->params.scoring;
     bool hides_more = scoring->is_causal != before->is_causal || scoring->band != before->band;
-    if (!hides_more || fill <= highest_hard_fill) {
+    if (!hides_more || fill <= RN_HIGHEST_HARD_FILL) {
         return true;
     }
 
@@ -47,75 +132,40 @@ static bool keep_fill(rn_attention_node *node, const rn_scoring *before, double 
     return before->band == 0;
 }
 
-/* `lead` is how many more keys there are than queries. */
-static bool take_term(const rn_prover *prover, const rn_linear *term, rn_dim lead,
-                      rn_scoring *scoring)
-{
-    for (int back = 2; back < RN_CLOSED_FORM_RANK; back++) {
-        if (!rn_dim_is(term->slopes[back], 0)) {
-            return false;
-        }
-    }
-
-    /* key <= query + lead */
-    if (rn_dim_is(term->slopes[0], -1) && rn_dim_is(term->slopes[1], 1)) {
-        scoring->is_causal = true;
-        return rn_dim_same(term->constant, lead);
-    }
-
-    /* key > query + lead - band */
-    rn_dim band = rn_dim_affine(prover->dims, rn_dim_add(prover->dims, term->constant, lead), 1, 1);
-    if (!rn_dim_is(term->slopes[0], 1) || !rn_dim_is(term->slopes[1], -1) || !rn_dim_is_int(band) ||
-        band.constant < 1) {
-        return false;
-    }
-    scoring->band = scoring->band > 0 ? RN_MIN(scoring->band, band.constant) : band.constant;
-    return true;
-}
-
 /* Whether the node's output keeps its shape without the mask. */
-static bool adds_no_rows(const rn_prover *prover, const rn_node *node)
+static bool adds_no_rows(rn_prover *prover, const rn_node *node)
 {
     const rn_value *query = node->inputs[RN_ATTENTION_QUERY];
     const rn_value *output = node->outputs[0];
     return rn_dim_same(query->fact.shape[0], output->fact.shape[0]) &&
-           rn_dim_same(rn_prover_dim(prover, token_count(query)),
-                       rn_prover_dim(prover, token_count(output)));
+           (rn_dim_same(token_count(query), token_count(output)) ||
+            rn_dim_same(rn_prover_dim(prover, token_count(query)),
+                        rn_prover_dim(prover, token_count(output))));
 }
 
 static rn_value *absorb_mask(rn_rewrite *rewrite)
 {
-    rn_attention_node node = rn_attention_copy(rewrite->root);
-    const rn_value *mask = node.inputs[RN_ATTENTION_MASK];
-    rn_dim sizes[] = {token_count(node.inputs[RN_ATTENTION_QUERY]),
-                      token_count(node.inputs[RN_ATTENTION_KEY])};
+    mask_proof proof = {rn_prover_open(rewrite->graph), .node = rn_attention_copy(rewrite->root)};
+    rn_attention_node *node = &proof.node;
+    rn_dim queries = token_count(node->inputs[RN_ATTENTION_QUERY]);
+    rn_dim keys = token_count(node->inputs[RN_ATTENTION_KEY]);
 
-    /*
-     * Without queries there is nothing to get wrong, so the proof may take it that there are some.
+    /* Without queries there is nothing to get wrong, so the proof may take it that there are some.
      */
-    rn_prover prover = {.dims = rewrite->dims, .positive = rn_dim_symbol_name(sizes[0])};
-    rn_closed_form form;
-    if (!adds_no_rows(&prover, rewrite->root) || !rn_closed_form_of(&prover, mask, &form) ||
-        form.is_linear || !rn_closed_form_broadcasts(&prover, &form, &mask->fact, sizes, 2)) {
-        return NULL;
-    }
-    if (form.count == 1 && !shows_inside(&node, &form)) {
-        rn_closed_form_flip(&prover, &form);
-    }
+    proof.prover.symbol = rn_dim_symbol_name(queries);
+    proof.prover.least = 1;
+    proof.shape[2] = queries;
+    proof.shape[3] = keys;
+    proof.lead = rn_prover_dim(&proof.prover, rn_dim_sub(rewrite->dims, keys, queries));
 
-    /* Every query must see its own key: with all keys hidden, a finite fill is no longer -inf. */
-    rn_dim lead = rn_prover_dim(&prover, rn_dim_sub(rewrite->dims, sizes[1], sizes[0]));
-    bool is_proved = shows_inside(&node, &form) && (form.count == 0 || rn_dim_lowest(lead) >= 0);
-    rn_scoring before = node.params.scoring;
-    for (int i = 0; is_proved && i < form.count; i++) {
-        is_proved = take_term(&prover, &form.terms[i], lead, &node.params.scoring);
-    }
+    rn_scoring before = node->params.scoring;
+    bool is_proved = adds_no_rows(&proof.prover, rewrite->root) && take_limits(&proof) &&
+                     keep_fill(node, &before, proof.fill);
+    rn_rewrite_check(rewrite, rn_prover_close(&proof.prover));
 
-    is_proved = is_proved && keep_fill(&node, &before, fill_of(&node, &form));
-
-    node.inputs[RN_ATTENTION_MASK] = NULL;
-    node.params.scoring.mask_fill = 0.0f;
-    return is_proved ? rn_attention_emit(rewrite, &node) : NULL;
+    node->inputs[RN_ATTENTION_MASK] = NULL;
+    node->params.scoring.mask_fill = 0.0f;
+    return is_proved ? rn_attention_emit(rewrite, node) : NULL;
 }
 
 const rn_rule rn_attention_mask_rules[] = {

@@ -11,8 +11,7 @@ struct rn_replacement {
     rn_replacement *next;
 };
 
-/* Makes a failure sticky, and says whether the rule may go on. */
-static bool proceeds(rn_rewrite *rewrite, rn_status status)
+bool rn_rewrite_check(rn_rewrite *rewrite, rn_status status)
 {
     if (rewrite->status == RN_OK) {
         rewrite->status = status;
@@ -22,7 +21,7 @@ static bool proceeds(rn_rewrite *rewrite, rn_status status)
 
 static bool obtained(rn_rewrite *rewrite, const void *memory)
 {
-    return proceeds(rewrite, memory != NULL ? RN_OK : RN_FAIL_MEMORY()) && memory != NULL;
+    return rn_rewrite_check(rewrite, memory != NULL ? RN_OK : RN_FAIL_MEMORY()) && memory != NULL;
 }
 
 /* A Conv that takes in the Relu after it should go on being known by the Conv's name. */
@@ -50,7 +49,7 @@ const rn_op *rn_rewrite_need(rn_rewrite *rewrite, rn_op_id id)
 void rn_rewrite_note(rn_rewrite *rewrite, rn_value *value, const rn_note_kind *kind,
                      rn_note_data data)
 {
-    proceeds(rewrite, rn_note_set(&value->notes, kind, data, rewrite->graph->arena));
+    rn_rewrite_check(rewrite, rn_note_set(&value->notes, kind, data, rewrite->graph->arena));
 }
 
 rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)
@@ -70,7 +69,7 @@ rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)
     }
 
     if (spec->params == NULL &&
-        !proceeds(rewrite, rn_attrs_parse(spec->op->attrs, NULL, 0, node->params))) {
+        !rn_rewrite_check(rewrite, rn_attrs_parse(spec->op->attrs, NULL, 0, node->params))) {
         return NULL;
     }
 
@@ -80,8 +79,9 @@ rn_node *rn_rewrite_emit_node(rn_rewrite *rewrite, const rn_node_spec *spec)
     /* In a body, a node that does not fit its inputs shows only by its unknown output. */
     bool lost_rank = node->outputs[0]->fact.rank == RN_RANK_UNKNOWN &&
                      rewrite->root->outputs[0]->fact.rank != RN_RANK_UNKNOWN;
-    return proceeds(rewrite, status == RN_OK && lost_rank ? RN_INVALID_MODEL : status) ? node
-                                                                                       : NULL;
+    return rn_rewrite_check(rewrite, status == RN_OK && lost_rank ? RN_INVALID_MODEL : status)
+               ? node
+               : NULL;
 }
 
 rn_value *rn_rewrite_emit(rn_rewrite *rewrite, const rn_op *op, const void *params,
@@ -117,7 +117,7 @@ rn_value *rn_rewrite_constant(rn_rewrite *rewrite, rn_dtype dtype, const int64_t
     *data = NULL;
 
     rn_tensor tensor;
-    if (!proceeds(rewrite, rn_tensor_describe(&tensor, dtype, shape, rank))) {
+    if (!rn_rewrite_check(rewrite, rn_tensor_describe(&tensor, dtype, shape, rank))) {
         return NULL;
     }
 
@@ -151,12 +151,12 @@ rn_value *rn_rewrite_dims(rn_rewrite *rewrite, const rn_dim *values, int count)
 
     value->fact = (rn_fact){.dtype = RN_I64, .rank = 1, .shape = {rn_dim_int(count)}};
     rn_infer ctx = {.outputs = &value->fact, .output_count = 1, .arena = rewrite->graph->arena};
-    if (!proceeds(rewrite, rn_infer_output_values(&ctx, 0, values))) {
+    if (!rn_rewrite_check(rewrite, rn_infer_output_values(&ctx, 0, values))) {
         return NULL;
     }
 
     bool can_be_worked_out = value->fact.data != NULL || rn_fact_is_symbolic(&value->fact);
-    return proceeds(rewrite, can_be_worked_out ? RN_OK : RN_UNSUPPORTED) ? value : NULL;
+    return rn_rewrite_check(rewrite, can_be_worked_out ? RN_OK : RN_UNSUPPORTED) ? value : NULL;
 }
 
 rn_value *const *rn_rewrite_inline_body(rn_rewrite *rewrite, int body)
@@ -167,7 +167,8 @@ rn_value *const *rn_rewrite_inline_body(rn_rewrite *rewrite, int body)
     rn_value *const *captures = root->inputs + root->input_count + graph->first_capture;
     int own_count = graph->input_count - graph->capture_count;
     for (int i = 0; i < graph->capture_count; i++) {
-        proceeds(rewrite, rn_value_replace(graph, graph->inputs[own_count + i], captures[i]));
+        rn_rewrite_check(rewrite,
+                         rn_value_replace(graph, graph->inputs[own_count + i], captures[i]));
     }
 
     while (graph->first != graph->sink) {
@@ -214,7 +215,7 @@ static bool commit(rn_rewrite *rewrite)
     }
 
     for (const rn_replacement *entry = rewrite->replacements; entry != NULL; entry = entry->next) {
-        proceeds(rewrite, rn_value_replace(rewrite->graph, entry->old, entry->replacement));
+        rn_rewrite_check(rewrite, rn_value_replace(rewrite->graph, entry->old, entry->replacement));
     }
     return rewrite->replacements != NULL;
 }
@@ -260,7 +261,8 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
     }
     rewrite->values = NULL;
 
-    *fired = proceeds(rewrite, rn_dims_status(rewrite->dims)) && result != NULL && commit(rewrite);
+    *fired = rn_rewrite_check(rewrite, rn_dims_status(rewrite->dims)) && result != NULL &&
+             commit(rewrite);
     if (rule->is_required && rewrite->status != RN_OK &&
         (!rewrite->graph->is_body || rewrite->status == RN_UNSUPPORTED)) {
         return rn_node_explain(root, rewrite->status);

@@ -59,6 +59,9 @@ static inline bool rn_rewrite_must_stay_exact(const rn_rewrite *rewrite)
     return rn_note_find(rewrite->root->outputs[0]->notes, &rn_note_keep_exact) != NULL;
 }
 
+/* Makes a failure sticky, and says whether the rule may go on. */
+bool rn_rewrite_check(rn_rewrite *rewrite, rn_status status);
+
 /*
  * Adds a node ahead of the root, infers it and returns its output. NULL `params` are defaults.
  * Params are compared as bytes to find equal nodes, so clear a struct that has padding with memset.
