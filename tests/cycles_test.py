@@ -15,10 +15,10 @@ FOLDERS = ("runtime", "compiler", "eager")
 RECURSIONS = {
     # Planning an If plans its branch, which is a graph with an executor of its own.
     ("runtime/exec/plan.c", "rn_executor_bind_body"),
-    # The closed form of a value is built from those of its operands.
-    ("compiler/analysis/closed_form.c", "rn_closed_form_of_elementwise"),
-    ("compiler/analysis/closed_form.c", "rn_closed_form_of_movement"),
-    ("compiler/analysis/closed_form.c", "rn_closed_form_of_trilu"),
+    # An element is worked out from those of the operands.
+    ("compiler/analysis/element.c", "rn_element_moved"),
+    # A value is rebuilt for one query from its rebuilt operands.
+    ("compiler/rules/per_query/rebuild.c", "rn_rebuild_movement"),
 }
 
 

@@ -40,9 +40,8 @@ static bool fits_fused(const rn_match *match)
      */
     bool is_square = rn_dim_same(size_from_back(node->inputs[RN_PLAIN_QUERY], 2),
                                  size_from_back(node->inputs[RN_PLAIN_KEY], 2));
-    return (is_square || !params->is_causal) && !(params->softcap > 0) &&
-           params->softmax_precision != RN_F64 && node->body_count == 0 &&
-           optional_input(node, RN_PLAIN_KEY_COUNTS) == NULL &&
+    return (is_square || !params->is_causal) && params->softmax_precision != RN_F64 &&
+           node->body_count == 0 && optional_input(node, RN_PLAIN_KEY_COUNTS) == NULL &&
            used_output(node, RN_PLAIN_SCORES) == NULL;
 }
 
@@ -126,6 +125,7 @@ static rn_value *lower_attention(rn_rewrite *rewrite)
     int64_t head_size = query->fact.rank == 3 ? params.operands[RN_ATTENTION_QUERY].size
                                               : size_from_back(query, 1).constant;
     params.scoring.scale = (float)rn_plain_scale(plain, head_size);
+    params.scoring.softcap = fmaxf(plain->softcap, 0);
     params.scoring.is_causal = plain->is_causal;
     params.scoring.mask_fill = -INFINITY;
     params.scoring.zeroes_blind = mask != NULL;

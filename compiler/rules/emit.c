@@ -103,6 +103,19 @@ rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_di
     return emit_on_unit_axes(rewrite, RN_ID(unsqueeze), value, shape, rank);
 }
 
+rn_value *rn_emit_slice(rn_rewrite *rewrite, rn_value *value, int axis, rn_dim start, rn_dim end,
+                        int64_t step)
+{
+    rn_value *steps = step != 1 ? rn_rewrite_dims(rewrite, (rn_dim[]){rn_dim_int(step)}, 1) : NULL;
+    return RN_EMIT(rewrite, slice, NULL, value, rn_rewrite_dims(rewrite, &start, 1),
+                   rn_rewrite_dims(rewrite, &end, 1), rn_emit_axes(rewrite, &axis, 1), steps);
+}
+
+rn_value *rn_emit_reduce_max(rn_rewrite *rewrite, rn_value *value, int axis)
+{
+    return RN_EMIT(rewrite, reduce_max, NULL, value, rn_emit_axes(rewrite, &axis, 1));
+}
+
 rn_value *rn_emit_rounding_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype)
 {
     if (value == NULL || value->fact.dtype == dtype) {

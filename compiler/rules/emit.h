@@ -27,6 +27,13 @@ rn_value *rn_emit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *sh
 /* The same for a shape that differs only in axes of size 1, whose other sizes may be opaque. */
 rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_dim *shape, int rank);
 
+/* Takes from one axis, with bounds as Slice reads them. */
+rn_value *rn_emit_slice(rn_rewrite *rewrite, rn_value *value, int axis, rn_dim start, rn_dim end,
+                        int64_t step);
+
+/* The axis stays, with size 1. */
+rn_value *rn_emit_reduce_max(rn_rewrite *rewrite, rn_value *value, int axis);
+
 /* A Cast that rounds where it stands, which the optimizer may not widen away. */
 rn_value *rn_emit_rounding_cast(rn_rewrite *rewrite, rn_value *value, rn_dtype dtype);
 

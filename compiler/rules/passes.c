@@ -36,6 +36,7 @@ static const rn_rule no_rules[] = {{0}};
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
 #define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
 #define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
+#define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div), rn_rounding_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
@@ -74,6 +75,9 @@ const rn_pass rn_passes[] = {
     /* Find attention while its products are still bare. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, ATTENTION_HEAD_RULES,
                                  ATTENTION_MASK_RULES, ATTENTION_PROJECTION_RULES, TABLE_RULES)},
+
+    /* In a stream, give attention a form that keeps only the keys that it needs. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, PER_QUERY_RULES), .is_only_for_streams = true},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, BATCH_NORM_RULES, rn_affine_rules,

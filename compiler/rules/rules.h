@@ -36,6 +36,7 @@ extern const rn_rule rn_matmul_rules[];
 extern const rn_rule rn_norm_rules[];
 extern const rn_rule rn_one_hot_rules[];
 extern const rn_rule rn_padding_rules[];
+extern const rn_rule rn_per_query_rules[];
 extern const rn_rule rn_recurrent_rules[];
 extern const rn_rule rn_rotary_rules[];
 extern const rn_rule rn_rounding_rules[];

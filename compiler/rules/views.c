@@ -158,9 +158,7 @@ static rn_value *split_into_slices(rn_rewrite *rewrite)
     rn_dim start = rn_dim_int(0);
     for (int i = 0; i < node->output_count; i++) {
         rn_dim end = rn_dim_add(rewrite->dims, start, node->outputs[i]->fact.shape[axis]);
-        rn_value *piece =
-            RN_EMIT(rewrite, slice, NULL, whole, rn_rewrite_dims(rewrite, &start, 1),
-                    rn_rewrite_dims(rewrite, &end, 1), rn_emit_axes(rewrite, &axis, 1));
+        rn_value *piece = rn_emit_slice(rewrite, whole, axis, start, end, 1);
         if (i == 0) {
             first = piece;
         } else {

@@ -14,12 +14,6 @@ enum {
     AXIS_COUNT,
 };
 
-/* A stream with a soft mask carries each head's rn_score_bounds from segment to segment. */
-enum {
-    RESULT,
-    BOUNDS,
-};
-
 /*
  * Each operand as [batch, heads, tokens, size], whatever its layout. The mask's size is its keys.
  */
@@ -121,15 +115,16 @@ static rn_status attention_infer(rn_infer *ctx)
     const rn_dim *output = shapes[RN_ATTENTION_OUTPUT];
     rn_dim bounds[] = {output[BATCH], output[HEADS],
                        rn_dim_int(sizeof(rn_score_bounds) / sizeof(float))};
-    RN_TRY(rn_infer_output(ctx, BOUNDS, RN_F32, bounds, RN_COUNT_OF(bounds)));
+    RN_TRY(rn_infer_output(ctx, RN_ATTENTION_BOUNDS, RN_F32, bounds, RN_COUNT_OF(bounds)));
+    RN_TRY(rn_infer_output(ctx, RN_ATTENTION_PEAKS, RN_F32, output, TOKENS + 1));
 
     if (!params->output_is_token_major) {
-        return rn_infer_output(ctx, RESULT, RN_F32, output, AXIS_COUNT);
+        return rn_infer_output(ctx, RN_ATTENTION_RESULT, RN_F32, output, AXIS_COUNT);
     }
 
     rn_dim width = rn_dim_mul(ctx->dims, output[HEADS], output[SIZE]);
-    return rn_infer_output(ctx, RESULT, RN_F32, (rn_dim[]){output[BATCH], output[TOKENS], width},
-                           3);
+    return rn_infer_output(ctx, RN_ATTENTION_RESULT, RN_F32,
+                           (rn_dim[]){output[BATCH], output[TOKENS], width}, 3);
 }
 
 /* `width` is that of a token-major operand, and 0 for any other. */
@@ -227,7 +222,7 @@ static rn_status check_soft_mask(const rn_run *ctx, const rn_attention_data *dat
 {
     const rn_attention *plan = ctx->plan;
     const rn_score_bounds *earlier = rn_optional_data(ctx, RN_ATTENTION_EARLIER_BOUNDS);
-    rn_score_bounds *bounds = ctx->outputs[BOUNDS]->data;
+    rn_score_bounds *bounds = ctx->outputs[RN_ATTENTION_BOUNDS]->data;
     size_t first_new_key = earlier != NULL ? plan->keys - plan->queries : 0;
 
     for (size_t i = 0; i < plan->batch * plan->heads; i++) {
@@ -254,14 +249,17 @@ static rn_status attention_run(const rn_run *ctx)
         .key = ctx->inputs[RN_ATTENTION_KEY]->data,
         .value = ctx->inputs[RN_ATTENTION_VALUE]->data,
         .mask = rn_optional_data(ctx, RN_ATTENTION_MASK),
-        .output = ctx->outputs[RESULT]->data,
+        .output = ctx->outputs[RN_ATTENTION_RESULT]->data,
         .last_keys = rn_optional_data(ctx, RN_ATTENTION_LAST_KEYS),
         .sinks = rn_optional_data(ctx, RN_ATTENTION_SINKS),
     };
     RN_TRY(check_last_keys(ctx, data.last_keys));
+    if (rn_run_output(ctx, RN_ATTENTION_PEAKS) != NULL) {
+        data.peaks = ctx->outputs[RN_ATTENTION_PEAKS]->data;
+    }
 
     rn_attention attention = *(const rn_attention *)ctx->plan;
-    if (rn_run_output(ctx, BOUNDS) != NULL) {
+    if (rn_run_output(ctx, RN_ATTENTION_BOUNDS) != NULL) {
         RN_TRY(check_soft_mask(ctx, &data));
         attention.scoring.soft.fill = 0;
     }
@@ -338,7 +336,7 @@ static rn_status attention_stream(rn_timing *ctx)
     int64_t lead = -1;
     rn_dim_get_int(rn_dim_sub(ctx->infer->dims, keys, queries), &lead);
     if (!params->scoring.is_causal || lead < 0 || !keys_move || !values_move) {
-        return RN_CANNOT_STREAM("its mask is not provably causal, so it sees all of time");
+        return RN_CANNOT_STREAM(RN_SEES_ALL_KEYS);
     }
 
     if (params->scoring.soft.fill != 0) {
@@ -346,7 +344,7 @@ static rn_status attention_stream(rn_timing *ctx)
             return RN_CANNOT_STREAM(
                 "its mask has a finite fill, and hides some keys from the start");
         }
-        rn_timing_carry(ctx, BOUNDS, RN_ATTENTION_EARLIER_BOUNDS);
+        rn_timing_carry(ctx, RN_ATTENTION_BOUNDS, RN_ATTENTION_EARLIER_BOUNDS);
     }
 
     read_earlier_keys(ctx, RN_ATTENTION_KEY, lead, params->scoring.band);
@@ -370,7 +368,7 @@ const rn_op rn_op_fused_attention = {
     RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0},
                  {RN_SET(RN_F32) | RN_SET(RN_BOOL), RN_OPTIONAL}, {RN_SET(RN_I32), RN_OPTIONAL},
                  {RN_SET(RN_F32), RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL}),
-    .max_outputs = 2,
+    .max_outputs = RN_ATTENTION_OUTPUT_COUNT,
     RN_OP_PARAMS(rn_attention_params, NULL),
     .infer = attention_infer,
     .plan = attention_plan,

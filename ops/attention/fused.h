@@ -15,6 +15,13 @@ enum {
     RN_ATTENTION_INPUT_COUNT,
 };
 
+enum {
+    RN_ATTENTION_RESULT,
+    RN_ATTENTION_BOUNDS, /* each head's rn_score_bounds, which a stream with a soft mask carries */
+    RN_ATTENTION_PEAKS,  /* [batch, heads, queries]: the highest score of each query */
+    RN_ATTENTION_OUTPUT_COUNT,
+};
+
 /*
  * All zeros stands for [batch, heads, tokens, size]. A token-major operand is [batch, tokens,
  * width], and has its heads side by side from the column `offset` on.

@@ -54,6 +54,9 @@ rn_attention_data rn_attention_head(const rn_attention *attention, const rn_atte
     own.key += head_start(attention, RN_ATTENTION_KEY, head);
     own.value += head_start(attention, RN_ATTENTION_VALUE, head);
     own.output += head_start(attention, RN_ATTENTION_OUTPUT, head);
+    if (own.peaks != NULL) {
+        own.peaks += head * attention->queries;
+    }
     if (own.mask != NULL) {
         size_t size = attention->mask_is_bool ? 1 : sizeof(float);
         own.mask = (const char *)own.mask + head_start(attention, RN_ATTENTION_MASK, head) * size;
@@ -115,7 +118,8 @@ void rn_attention_run(const rn_kernels *kernels, rn_workers *workers, const rn_a
         return;
     }
 
-    bool takes_rows = attention->is_row_by_row || attention->queries <= FEW_QUERIES;
+    bool takes_rows =
+        attention->is_row_by_row || attention->queries <= FEW_QUERIES || data->peaks != NULL;
     attention_job job = {
         .attention = attention,
         .data = data,

@@ -83,6 +83,9 @@ typedef struct rn_attention_data {
 
     /* May be NULL. For each head, the score of one more key, whose value is zero. */
     const float *sinks;
+
+    /* May be NULL. Gets the highest score of each query, head after head. */
+    float *peaks;
 } rn_attention_data;
 
 size_t rn_attention_scratch_size(const rn_attention *attention, int threads);

@@ -86,6 +86,10 @@ typedef struct {
 /* Fails a `stream` callback. The reason goes on from the node's name: "it sees all of time". */
 #define RN_CANNOT_STREAM(...) RN_FAIL(RN_UNSUPPORTED, __VA_ARGS__)
 
+#define RN_SEES_ALL_KEYS                                                                         \
+    "each query may see every later key, so the model needs all of time: export it with a mask " \
+    "that is causal, looks a fixed way ahead, or goes by chunks"
+
 /*
  * Where in the signal a `plan` stands. The tensors have the sizes of the windows and the segment.
  */

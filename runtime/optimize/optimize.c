@@ -246,7 +246,9 @@ rn_status rn_graph_optimize(rn_graph *graph, const rn_optimizer *optimizer)
     rn_fold_allowance allowance = rn_fold_allowance_for(optimizer->stored_bytes);
     const rn_pass *pass = optimizer->passes;
     for (; pass->lowering != NULL || pass->optimizing != NULL; pass++) {
-        RN_TRY(run_pass(graph, optimizer, pass, &allowance));
+        if (optimizer->is_for_streams || !pass->is_only_for_streams) {
+            RN_TRY(run_pass(graph, optimizer, pass, &allowance));
+        }
     }
     return RN_OK;
 }

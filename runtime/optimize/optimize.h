@@ -14,6 +14,8 @@ typedef struct {
 
     /* Optional. Picks nodes that are not folded yet, since a rule may prefer their operands. */
     bool (*stays_unfolded)(const rn_node *node);
+
+    bool is_only_for_streams;
 } rn_pass;
 
 #define RN_RULE_LISTS(...) ((const rn_rule *const[]){__VA_ARGS__, NULL})

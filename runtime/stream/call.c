@@ -215,15 +215,13 @@ static inline char *first_frame(const rn_stream *stream, const rn_frame_view *vi
     return view->axis != RN_NO_AXIS ? whole + (size_t)span.begin * view->run_size : whole;
 }
 
-rn_status rn_call_begin(rn_stream *stream, const rn_stage *stage, rn_span segment)
+/* The tensors that do not move have had their data since the step was planned. */
+static void bind_windows(rn_stream *stream, const rn_stage *stage)
 {
-    RN_TRY(plan_segment(stream, stage, segment, false));
-
     rn_call *call = &stream->calls[stage->id];
     call->step.run.scratch = stream->scratch.data;
     stream->running = call;
 
-    /* The other tensors have had their data since the step was planned. */
     for (int place = 0; place < stage->moving_count; place++) {
         int i = stage->moving[place];
         rn_window_tensor *window = &call->windows[i];
@@ -241,6 +239,12 @@ rn_status rn_call_begin(rn_stream *stream, const rn_stage *stage, rn_span segmen
             rn_frames_to_tensor(view, window->tensor.data, count, frames, count);
         }
     }
+}
+
+rn_status rn_call_begin(rn_stream *stream, const rn_stage *stage, rn_span segment)
+{
+    RN_TRY(plan_segment(stream, stage, segment, false));
+    bind_windows(stream, stage);
     return RN_OK;
 }
 
@@ -284,6 +288,39 @@ static rn_status try_segments(rn_stream *stream, const rn_stage *stage, int64_t 
     }
 }
 
+/* A body is planned by running it, here on zeros. A fault in those says nothing of real data. */
+static rn_status rehearse_body(rn_stream *stream, const rn_stage *stage, int64_t start)
+{
+    rn_call *call = &stream->calls[stage->id];
+    int64_t multiple = stage->timing.multiple;
+    start -= start % multiple;
+    RN_TRY(plan_segment(stream, stage, (rn_span){start, start + multiple}, true));
+
+    /* The made-up windows are laid at the start of their buffers. */
+    for (int place = 0; place < stage->moving_count; place++) {
+        rn_span *span = &call->windows[stage->moving[place]].span;
+        *span = (rn_span){0, length_of(*span)};
+    }
+    bind_windows(stream, stage);
+
+    rn_status status = rn_step_run(&call->step);
+    return status == RN_BAD_INPUT || status == RN_CANCELLED ? RN_OK : status;
+}
+
+/* Windows that depend on the place in the signal are widest far into it, or with a full cache. */
+static rn_status rehearse_bodies(rn_stream *stream, const rn_stage *stage)
+{
+    int64_t start = 0;
+    if (stage->timing.is_positional) {
+        start = stage->cache_limit != RN_UNBOUNDED ? stage->cache_limit - 1 : stage->sample_start;
+    }
+
+    for (; start > 0; start /= 2) {
+        RN_TRY(rehearse_body(stream, stage, start));
+    }
+    return rehearse_body(stream, stage, 0);
+}
+
 rn_status rn_call_open(rn_stream *stream, const rn_stage *stage)
 {
     rn_call *call = &stream->calls[stage->id];
@@ -303,21 +340,7 @@ rn_status rn_call_open(rn_stream *stream, const rn_stage *stage)
     call->is_planned = false;
     RN_TRY(rn_arena_consolidate(&call->plan_arena));
 
-    /*
-     * A body is planned by running it, here on zeros. A fault in those says nothing of real data.
-     */
-    if (stage->node->body_count > 0) {
-        for (int i = 0; i < stage->operand_count; i++) {
-            if (rn_operand_is_streamed(&stage->operands[i])) {
-                rn_frame_buffer_counter(stream->position, stage->operands[i].view.buffer)->count =
-                    1;
-            }
-        }
-        RN_TRY(rn_call_begin(stream, stage, (rn_span){0, 1}));
-        rn_status status = rn_step_run(&call->step);
-        return status == RN_BAD_INPUT || status == RN_CANCELLED ? RN_OK : status;
-    }
-    return RN_OK;
+    return stage->node->body_count > 0 ? rehearse_bodies(stream, stage) : RN_OK;
 }
 
 void rn_call_close(rn_stream *stream, const rn_stage *stage)

@@ -60,10 +60,45 @@ static void go_around(rn_derivation *state, const rn_node *node)
     }
 }
 
+/* Whether it has a place for every two frames, as attention's scores do. NULL does not. */
+static bool has_two_time_axes(const rn_value *value)
+{
+    int count = 0;
+    for (int axis = 0; value != NULL && axis < value->fact.rank; axis++) {
+        count += rn_dim_mentions(value->fact.shape[axis], RN_LENGTH_SYMBOL);
+    }
+    return count >= 2;
+}
+
+/* Of all the nodes on such values, the one that ends them is named, since the mask shows there. */
+static rn_status refuse_pairs(rn_derivation *state, const rn_node *node)
+{
+    if (has_two_time_axes(node->outputs[0])) {
+        return RN_OK;
+    }
+
+    const rn_note *note = rn_note_find(node->outputs[0]->notes, &rn_note_obstacle);
+    rn_set_message("%s", note != NULL ? (const char *)note->data.pointer
+                                      : "it reads a value for every two frames. Runnel has a rule "
+                                        "for that only where a product or a sum goes over a window "
+                                        "of keys, as in attention with a causal mask");
+    RN_TRY(rn_stream_plan_obstruct(state->plan, node, NULL));
+    go_around(state, node);
+    return RN_OK;
+}
+
 static rn_status add_node(rn_derivation *state, rn_node *node, int64_t fold)
 {
     rn_stream_plan *plan = state->plan;
     rn_stage *stage = &plan->stages[plan->stage_count];
+
+    bool has_pairs = has_two_time_axes(node->outputs[0]);
+    for (int i = 0; i < rn_node_use_count(node); i++) {
+        has_pairs |= has_two_time_axes(node->inputs[i]);
+    }
+    if (has_pairs) {
+        return refuse_pairs(state, node);
+    }
 
     *stage = (rn_stage){.id = plan->stage_count, .node = node};
     stage->operand_count = rn_node_use_count(node);
@@ -132,9 +167,18 @@ static rn_status add_output(rn_derivation *state, size_t index)
     const rn_value *value = state->plan->graph->sink->inputs[index];
     const rn_frame_view *view = &state->views[value->id];
 
-    if (rn_value_holds_length(value) || view->fold > 1) {
-        rn_set_message("%s", view->fold > 1 ? "it has time folded with another axis"
-                                            : "it depends on the total length of the signal");
+    const char *reason = NULL;
+    if (has_two_time_axes(value)) {
+        reason = "it has a value for every two frames, so it needs all of time: leave it out of "
+                 "the export";
+    } else if (view->fold > 1) {
+        reason = "it has time folded with another axis";
+    } else if (rn_value_holds_length(value)) {
+        reason = "it depends on the total length of the signal";
+    }
+
+    if (reason != NULL) {
+        rn_set_message("%s", reason);
         return rn_stream_plan_obstruct(state->plan, NULL, state->plan->model->outputs[index].name);
     }
     if (is_usable(view)) {

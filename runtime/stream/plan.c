@@ -1,6 +1,8 @@
 /* Adding buffers, outputs and obstacles to a stream plan, for both ways of making one. */
 #include "runtime/stream/plan.h"
 
+const rn_note_kind rn_note_obstacle = {.is_inherited = true};
+
 void rn_frame_view_cut(rn_frame_view *view, int axis, int64_t fold)
 {
     rn_tensor *shape = &view->shape;

@@ -14,6 +14,9 @@
 /* The length of what has no end in sight. */
 #define RN_UNBOUNDED INT64_MAX
 
+/* On a value that a rule found cannot stream: a pointer to the reason, for its producer. */
+extern const rn_note_kind rn_note_obstacle;
+
 typedef struct rn_stage rn_stage;
 typedef struct rn_operand rn_operand;
 

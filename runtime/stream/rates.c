@@ -104,7 +104,8 @@ static rn_status find_rate(const rn_stream_plan *plan, rn_stage *stage, int64_t 
         rn_rate input = operand->view.buffer->rate;
         rn_rate rate = rn_rate_reduced(input.frames * field->divisor, input.per * field->scale);
         RN_TRY(check_fixed_lengths(plan, rate));
-        *period *= rate.per / rn_gcd(*period, rate.per);
+        int64_t cycle = rn_rate_reduced(rate.frames, rate.per * stage->timing.multiple).per;
+        *period *= cycle / rn_gcd(*period, cycle);
         if (*period > LONGEST_PERIOD || rate.frames > LONGEST_PERIOD) {
             return RN_CANNOT_STREAM("it changes the rate by more than %d times", LONGEST_PERIOD);
         }
@@ -131,7 +132,8 @@ static rn_status find_cache_limit(rn_stream_plan *plan, rn_stage *stage)
     for (int i = 0; i < stage->operand_count; i++) {
         if (stage->operands[i].field.from_start) {
             int64_t frames = rn_at_length(stage->timing.length, sizes->capacity / sizes->modulus);
-            stage->cache_limit = RN_MAX(sizes->capacity, frames);
+            int64_t multiple = stage->timing.multiple;
+            stage->cache_limit = rn_ceil_div(RN_MAX(sizes->capacity, frames), multiple) * multiple;
             plan->has_cache = true;
         }
     }

@@ -18,9 +18,7 @@ static rn_status find_time_axis(const rn_fact *fact, int *time_axis)
         }
         if (!rn_dim_is_int(fact->shape[axis])) {
             if (*time_axis != RN_NO_AXIS) {
-                return RN_CANNOT_STREAM(
-                    "two axes of its output grow with time, as in attention that "
-                    "is not provably causal");
+                return RN_CANNOT_STREAM("two axes of its output grow with time");
             }
             *time_axis = axis;
         }

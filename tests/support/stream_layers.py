@@ -1,6 +1,7 @@
 """Random layers that can stream. Each takes a RandomGraph and a Signal, and gives a Signal."""
 
 import numpy as np
+import stream_attention as parts
 from onnx import TensorProto
 from stream_graph import TO_THE_END, Signal
 
@@ -339,6 +340,20 @@ def attention(g, x):
     return x.then(g.swapped(g.MatMul(g.Softmax(scores, axis=-1), value)))
 
 
+def limited_attention(g, x):
+    behind, ahead, chunk = g.pick(None, 0, 2, 9), g.between(0, 3), g.between(2, 5)
+    mask = g.pick(
+        parts.band(behind, ahead),
+        parts.triangles(g.between(0, 9), ahead),
+        parts.chunks(chunk, behind),
+        parts.chunk_ends(chunk, ahead),
+    )
+
+    a = parts.Attention(g, g.swapped(x.name), x.channels, longest=max(int(x.lengths.max()), 20))
+    weights = g.pick(*parts.WEIGHTINGS)(g, g.pick(*parts.SCORINGS)(a), mask(a))
+    return x.then(g.swapped(a.mix(weights)))
+
+
 # These keep a signal's channels and length, so that it can be joined with what it came from.
 KEEPERS = (
     same_length_conv,
@@ -358,6 +373,7 @@ KEEPERS = (
     normalize,
     add_positions,
     attention,
+    limited_attention,
 )
 
 CHANGERS = (

@@ -156,6 +156,10 @@ static void attend_row(const rn_attention_block *block, size_t query)
                    attention->value_size);
     }
 
+    if (block->head.peaks != NULL) {
+        block->head.peaks[query] = vec_reduce_max(softmax.peak);
+    }
+
     float total = vec_reduce_max(softmax.total);
     bool gives_zeros = rn_attention_gives_zeros(attention, total);
     for (size_t i = 0; i < attention->value_size; i++) {

@@ -13,7 +13,7 @@ from streams import check_stream
 QUICK_COUNT = 60
 COUNT = int(os.environ.get("RUNNEL_STREAMS", QUICK_COUNT))
 
-FEWEST_NODES, MOST_NODES = 5, 30
+FEWEST_STEPS, MOST_STEPS = 2, 7
 MOST_FRAMES = 2000
 MODES = [(), ("--no-optimize",), (), ("--isa", "scalar"), ("--threads", 2)]
 
@@ -68,8 +68,7 @@ def build(g, lengths):
         x = join(g, branch(g, x), streamed_input(g, x.channels, lengths))
 
     longest = lengths.max()
-    size = g.between(FEWEST_NODES, MOST_NODES)
-    while len(g.nodes) < size:
+    for _ in range(g.between(FEWEST_STEPS, MOST_STEPS)):
         x = g.pick(*STEPS)(g, x)
         longest = max(longest, x.lengths.max())
 
@@ -84,7 +83,7 @@ def random_case(seed):
         shortest = 1 + seed % 4 if seed % 2 == seed // 4 % 2 else g.between(5, 30)
         lengths = np.array([shortest, g.between(31, 60), g.between(200, 400)])
         try:
-            if build(g, lengths) <= MOST_FRAMES and len(g.nodes) <= MOST_NODES:
+            if build(g, lengths) <= MOST_FRAMES:
                 break
         except TooShortError:
             continue
