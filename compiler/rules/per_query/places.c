@@ -30,37 +30,39 @@ static int64_t least_length_for(rn_dim queries, int64_t count)
     return enough;
 }
 
-/* Whether a Slice that takes more of a table for a longer signal has come to one of its ends. */
-static bool exhausts_table(const rn_graph *graph, const rn_node *node, int64_t length)
+/* How many of a table's two ends a slice of it has come to. */
+static int ends_reached(const rn_slice_axis *cut, int64_t size, int64_t length)
 {
-    const rn_fact *table = &node->inputs[0]->fact;
+    int64_t start = rn_at_length(cut->start, length);
+    return (start == 0) + (rn_at_length(cut->length, length) == size - start);
+}
+
+/* Leaves out the lengths for which a Slice would take more of a table than there is. */
+static void fit_table(const rn_graph *graph, const rn_node *slice, const rn_sampled *lengths,
+                      int *count)
+{
+    const rn_fact *table = &slice->inputs[0]->fact;
     rn_slice_axis axes[RN_MAX_RANK];
-    if (table->rank == RN_RANK_UNKNOWN || !rn_node_slice_axes(node, graph->dims, axes)) {
-        return false;
+    if (!rn_fact_is_fixed(table) || !rn_node_slice_axes(slice, graph->dims, axes)) {
+        return;
     }
 
     for (int axis = 0; axis < table->rank; axis++) {
-        rn_dim size = axes[axis].length;
-        if (rn_dim_is_int(table->shape[axis]) && !rn_dim_is_int(size) && axes[axis].step == 1) {
-            int64_t start = rn_at_length(axes[axis].start, length);
-            bool is_at_start = !rn_dim_is_int(axes[axis].start) && start == 0;
-            bool is_at_end = rn_dim_is_int(axes[axis].start) &&
-                             rn_at_length(size, length) == table->shape[axis].constant - start;
-            if (is_at_start || is_at_end) {
-                return true;
-            }
+        int64_t size = table->shape[axis].constant;
+        int at_first = ends_reached(&axes[axis], size, lengths->at[0]);
+
+        for (int i = FEWEST_SAMPLES; i < *count; i++) {
+            *count = ends_reached(&axes[axis], size, lengths->at[i]) == at_first ? *count : i;
         }
     }
-    return false;
 }
 
 static int count_usable_lengths(const rn_graph *graph, const rn_sampled *lengths)
 {
     int count = RN_SAMPLE_COUNT;
     for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
-        while (node->op->id == RN_ID(slice) && count > FEWEST_SAMPLES &&
-               exhausts_table(graph, node, lengths->at[count - 1])) {
-            count--;
+        if (node->op->id == RN_ID(slice)) {
+            fit_table(graph, node, lengths, &count);
         }
     }
     return count;
@@ -79,8 +81,9 @@ bool rn_score_grid_init(rn_score_grid *grid, const rn_graph *graph, rn_dim queri
     grid->queries = rn_sample(grid, queries);
     grid->keys = rn_sample(grid, keys);
     rn_sampled lead = rn_sampled_multiply_add(grid, grid->queries, rn_sampled_int(-1), grid->keys);
+    grid->lead = lead.at[0];
     return !grid->has_failed && grid->queries.at[FEWEST_SAMPLES - 1] >= FEWEST_SAMPLES &&
-           rn_sampled_is_fixed(lead) && lead.at[0] >= 0;
+           rn_sampled_is_fixed(lead) && grid->lead >= 0;
 }
 
 rn_sampled rn_sampled_int(int64_t number)

@@ -24,6 +24,7 @@ typedef struct {
     rn_sampled lengths; /* values of RN_LENGTH_SYMBOL */
     rn_sampled queries;
     rn_sampled keys;
+    int64_t lead;  /* how many more keys there are than queries */
     int64_t reach; /* no key that matters is further than this after its query */
 
     /* Sticky: a size had no value, or a number overflowed. */

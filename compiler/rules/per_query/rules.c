@@ -106,8 +106,10 @@ static bool find_window(rn_rebuilder *state, const rn_score_matrix *matrix)
 
     const rn_attention_params *fused = node->op->id == RN_ID(fused_attention) ? node->params : NULL;
     if (fused != NULL && fused->scoring.is_causal) {
-        *window = (rn_key_window){1, .ahead = state->grid.keys.at[0] - state->grid.queries.at[0]};
-    } else if (!rn_find_keys_ahead(&state->prover, matrix, window)) {
+        *window = (rn_key_window){1, .ahead = state->grid.lead};
+    } else if (!rn_find_keys_ahead(&state->prover, matrix, window) ||
+               (fused != NULL && matrix->leaves_out_zeros &&
+                fused->scoring.mask_fill > RN_HIGHEST_FILL)) {
         return false;
     }
 
@@ -275,12 +277,14 @@ static rn_value *lower(rn_rebuilder *state, const rn_score_matrix *matrix, int t
 {
     rn_rewrite *rewrite = state->rewrite;
 
-    if (!rn_score_grid_init(&state->grid, rewrite->graph, state->queries, state->keys)) {
+    if (!rn_score_grid_init(&state->grid, rewrite->graph, state->queries,
+                            matrix->shape[matrix->key_axis])) {
         explain(rewrite, "its queries and keys do not advance together, and Runnel has no rule for "
                          "that: give both the same frames, or the keys a prefix of a fixed length");
         return NULL;
     }
 
+    state->keys = rn_dim_affine(rewrite->dims, state->queries, 1, state->grid.lead);
     state->prover.symbol = RN_LENGTH_SYMBOL;
     state->prover.least = state->grid.lengths.at[0];
     state->prover.sizes_agree = true;
@@ -319,7 +323,6 @@ static rn_value *scan_windows(rn_rewrite *rewrite)
     state->prover = rn_prover_open(rewrite->graph);
     state->work.allocator = rewrite->graph->arena->allocator;
     state->queries = output->shape[time];
-    state->keys = matrix.shape[matrix.key_axis];
     state->window_size = rn_dim_opaque_size(rewrite->dims);
     state->query = rn_place_make(1, 0, rn_sampled_int(0));
     state->key = rn_place_make(0, 1, rn_sampled_int(0));

@@ -64,10 +64,8 @@ def test_a_shift_that_wraps_streams_only_where_the_mask_hides_what_wraps(shell, 
     g = attention(band(behind, 0), parts.shifted_sinusoids)
     check_stream(shell, g, CAPACITY, signals=signals_of(g))
 
-    (obstacle,) = describe_stream(shell, attention(band(behind, 2), parts.shifted_sinusoids))[
-        "obstacles"
-    ]
-    assert "Runnel has no rule" in obstacle["reason"]
+    ahead = describe_stream(shell, attention(band(behind, 2), parts.shifted_sinusoids))
+    assert "Runnel has no rule" in ahead["obstacles"][-1]["reason"]
 
 
 @pytest.mark.parametrize("weighting", parts.WEIGHTINGS)
@@ -151,7 +149,7 @@ def by_length(a):
             band(3, 1),
             plain,
             lambda g, scores, shown: g.Where(shown, g.Softmax(scores), 0.0),
-            "(Softmax) for one query at a time",
+            "no rule to run the Softmax",
         ),
     ],
 )
