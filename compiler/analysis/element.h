@@ -84,6 +84,12 @@ rn_element rn_element_of(rn_prover *prover, const rn_value *value, const rn_inde
 rn_element rn_element_broadcast(rn_prover *prover, const rn_value *value, const rn_dim *shape,
                                 int rank, const rn_index *index);
 
+/* What a gather's or a scatter's indices place in its data: the output, or the updates. */
+rn_value *rn_indexed_value(const rn_node *node);
+
+/* Where in the data that value's element at `index` lies. A position that is unknown is opaque. */
+rn_index rn_index_in_data(rn_prover *prover, const rn_node *node, const rn_index *index);
+
 static inline bool rn_element_is(rn_element element, double number)
 {
     return !element.adds_data && element.lowest == number && element.highest == number;

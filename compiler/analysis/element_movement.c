@@ -2,6 +2,7 @@
 #include "compiler/analysis/axes.h"
 #include "compiler/analysis/element_parts.h"
 #include "ops/movement/concat.h"
+#include "ops/movement/scatter.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/params.h"
 
@@ -184,35 +185,40 @@ static rn_dim picked_position(rn_prover *prover, rn_element index, const rn_valu
     return rn_dim_opaque_size(&prover->dims);
 }
 
-/* Gather and GatherElements. */
-static rn_element follow_gather(rn_prover *prover, const rn_node *node, const rn_index *index)
+static rn_index index_along_axis(rn_prover *prover, const rn_node *node, int64_t named_axis,
+                                 const rn_index *index)
 {
     const rn_value *data = node->inputs[0];
-    rn_element picked = rn_element_of_input(prover, node, 1, index);
+    const rn_value *indices = node->inputs[1];
+    int picked = rn_axis(named_axis, data->fact.rank);
 
-    rn_axis_map map;
-    rn_node_map_axes(node, prover->graph_dims, 0, &map);
-
-    rn_index source = {0};
-    for (int axis = 0; axis < data->fact.rank; axis++) {
-        source.at[axis] = map.at[axis] != RN_AXIS_MIXED
-                              ? index->at[map.at[axis]]
-                              : picked_position(prover, picked, data, axis);
+    /* A Gather has all the axes of its indices in the place of the picked one. */
+    rn_index source = *index;
+    rn_index own = *index;
+    if (node->op->id == RN_ID(gather)) {
+        for (int axis = 0; axis < indices->fact.rank; axis++) {
+            own.at[axis] = index->at[picked + axis];
+        }
+        for (int axis = picked + 1; axis < data->fact.rank; axis++) {
+            source.at[axis] = index->at[axis + indices->fact.rank - 1];
+        }
     }
-    return rn_element_of(prover, data, &source);
+
+    source.at[picked] = picked_position(prover, rn_element_of(prover, indices, &own), data, picked);
+    return source;
 }
 
-static rn_element follow_gather_nd(rn_prover *prover, const rn_node *node, const rn_index *index)
+static rn_index index_of_slice(rn_prover *prover, const rn_node *node, const rn_index *index)
 {
     const rn_value *data = node->inputs[0];
     const rn_value *indices = node->inputs[1];
     int last = indices->fact.rank - 1;
     if (!rn_dim_is_int(indices->fact.shape[last])) {
-        return rn_element_data();
+        return rn_prover_any_index(prover);
     }
 
     /* The data's axes are those of the batch, the picked ones, and those that are taken whole. */
-    int whole_count = node->outputs[0]->fact.rank - last;
+    int whole_count = rn_indexed_value(node)->fact.rank - last;
     int first_whole = data->fact.rank - whole_count;
     int first_picked = first_whole - (int)indices->fact.shape[last].constant;
 
@@ -225,7 +231,34 @@ static rn_element follow_gather_nd(rn_prover *prover, const rn_node *node, const
     for (int i = 0; i < whole_count; i++) {
         source.at[first_whole + i] = index->at[last + i];
     }
-    return rn_element_of(prover, data, &source);
+    return source;
+}
+
+rn_value *rn_indexed_value(const rn_node *node)
+{
+    bool scatters = node->op->id == RN_ID(scatter_nd) || node->op->id == RN_ID(scatter_elements);
+    return scatters ? node->inputs[RN_SCATTER_UPDATES] : node->outputs[0];
+}
+
+rn_index rn_index_in_data(rn_prover *prover, const rn_node *node, const rn_index *index)
+{
+    switch (node->op->id) {
+    case RN_ID(gather):
+    case RN_ID(gather_elements):
+        return index_along_axis(prover, node, ((const rn_gather_params *)node->params)->axis,
+                                index);
+    case RN_ID(scatter_elements):
+        return index_along_axis(prover, node, ((const rn_scatter_params *)node->params)->axis,
+                                index);
+    default:
+        return index_of_slice(prover, node, index);
+    }
+}
+
+static rn_element follow_gather(rn_prover *prover, const rn_node *node, const rn_index *index)
+{
+    rn_index source = rn_index_in_data(prover, node, index);
+    return rn_element_of(prover, node->inputs[0], &source);
 }
 
 rn_element rn_element_moved(rn_prover *prover, const rn_node *node, const rn_index *index)
@@ -238,9 +271,8 @@ rn_element rn_element_moved(rn_prover *prover, const rn_node *node, const rn_ind
         return rn_element_of_input(prover, node, 0, index);
     case RN_ID(gather):
     case RN_ID(gather_elements):
-        return follow_gather(prover, node, index);
     case RN_ID(gather_nd):
-        return follow_gather_nd(prover, node, index);
+        return follow_gather(prover, node, index);
     case RN_ID(slice):
         return follow_slice(prover, node, index);
     case RN_ID(tile):

@@ -72,6 +72,9 @@ const rn_pass rn_passes[] = {
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, rn_weight_rules,
                                  PADDING_RULES, ONE_HOT_RULES)},
 
+    /* In a stream, do without the indices that count along time. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_gathered_view_rules), .is_only_for_streams = true},
+
     /* Find attention while its products are still bare. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, ATTENTION_HEAD_RULES,
                                  ATTENTION_MASK_RULES, ATTENTION_PROJECTION_RULES, TABLE_RULES)},

@@ -26,6 +26,7 @@ extern const rn_rule rn_conv_method_rules[];
 extern const rn_rule rn_einsum_rules[];
 extern const rn_rule rn_epilogue_rules[];
 extern const rn_rule rn_expansion_rules[];
+extern const rn_rule rn_gathered_view_rules[];
 extern const rn_rule rn_gemm_rules[];
 extern const rn_rule rn_implied_cast_rules[];
 extern const rn_rule rn_integer_epilogue_rules[];

@@ -11,8 +11,6 @@
 #include <string.h>
 
 enum {
-    UPDATES = 2,
-
     /* How many elements are widened at a time for a reduction. */
     CHUNK = 128,
 };
@@ -99,7 +97,7 @@ static void start_from_data(const rn_run *ctx)
 static void apply_updates(const rn_run *ctx, size_t block_length)
 {
     const rn_scatter_params *params = ctx->params;
-    const rn_tensor *updates = ctx->inputs[UPDATES];
+    const rn_tensor *updates = ctx->inputs[RN_SCATTER_UPDATES];
     rn_tensor *output = ctx->outputs[0];
     start_from_data(ctx);
 
@@ -121,7 +119,7 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
 static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
 {
     const rn_scatter_params *params = ctx->params;
-    const rn_fact *updates = ctx->inputs[UPDATES];
+    const rn_fact *updates = ctx->inputs[RN_SCATTER_UPDATES];
     RN_REQUIRE(ctx, updates->dtype != RN_STRING || params->reduction == RN_SCATTER_REPLACE,
                "strings can only be replaced, not reduced");
 
@@ -206,7 +204,7 @@ static bool only_ascends(const rn_region *region)
 static rn_status scatter_nd_plan(rn_plan *ctx)
 {
     const rn_scatter_params *params = ctx->params;
-    const rn_tensor *updates = ctx->inputs[UPDATES];
+    const rn_tensor *updates = ctx->inputs[RN_SCATTER_UPDATES];
     int index_rank = ctx->inputs[1]->rank - 1;
     int width = (int)ctx->inputs[1]->shape[index_rank];
     RN_TRY(rn_plan_positions(ctx));
@@ -233,7 +231,7 @@ static rn_status scatter_nd_run(const rn_run *ctx)
 {
     if (ctx->plan != NULL) {
         start_from_data(ctx);
-        rn_copies_run(ctx->plan, ctx->machine, ctx->outputs[0]->data, ctx->inputs[UPDATES]->data);
+        rn_copies_run(ctx->plan, ctx->machine, ctx->outputs[0]->data, ctx->inputs[RN_SCATTER_UPDATES]->data);
         return RN_OK;
     }
 

@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+enum {
+    RN_SCATTER_UPDATES = 2
+};
+
 typedef enum {
     RN_SCATTER_REPLACE,
     RN_SCATTER_ADD,
