@@ -156,3 +156,11 @@ command_zoo() {
 
     python -m models.zoo "$@"
 }
+
+command_exports() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv-bench requirements-bench.txt
+    build build runnel
+
+    python -m models.exports "$@"
+}

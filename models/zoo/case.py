@@ -4,8 +4,8 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,8 +27,7 @@ class Case:
 
     @property
     def folder(self) -> Path:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        return cache / "runnel" / "zoo" / self.name
+        return cache_folder("zoo") / self.name
 
     @property
     def model(self) -> Path:
@@ -47,23 +46,35 @@ class Case:
 
     def prepare(self) -> None:
         """Fills the cache unless it has this case. An interrupted attempt leaves nothing there."""
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        if not self.folder.exists():
+            with drafting(self.folder) as draft:
+                _write_data_sets(draft, self.make(draft / "model.onnx"))
 
+        # The tolerance may have changed since the model was made.
         with tempfile.TemporaryDirectory(dir=self.folder.parent, prefix=".") as scratch:
-            if not self.folder.exists():
-                print(f"Preparing {self.name} in {self.folder}", file=sys.stderr)
-                draft = Path(scratch) / self.name
-                draft.mkdir()
-
-                # Exporters and quantizers print their progress.
-                with redirect_stdout(sys.stderr):
-                    _write_data_sets(draft, self.make(draft / "model.onnx"))
-                draft.rename(self.folder)
-
-            # The tolerance may have changed since the model was made.
             tolerances = Path(scratch) / "data.json"
             tolerances.write_text(json.dumps({"rtol": 0, "atol": self.tolerance}))
             tolerances.replace(self.folder / tolerances.name)
+
+
+def cache_folder(collection: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runnel" / collection
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """Gives an empty folder, which becomes `folder` once it has been filled without an error."""
+    print(f"Preparing {folder.name} in {folder}", file=sys.stderr)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+        draft = Path(scratch) / folder.name
+        draft.mkdir()
+
+        # Exporters and quantizers print their progress.
+        with redirect_stdout(sys.stderr):
+            yield draft
+        draft.rename(folder)
 
 
 def read_data_set(case: Path, data_set: int, side: str) -> Arrays:
@@ -74,15 +85,19 @@ def read_data_set(case: Path, data_set: int, side: str) -> Arrays:
     return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
 
 
+def write_data_set(case: Path, data_set: int, inputs: Arrays, outputs: Arrays) -> None:
+    folder = case / f"test_data_set_{data_set}"
+    folder.mkdir()
+
+    for side, arrays in (("input", inputs), ("output", outputs)):
+        for index, (name, array) in enumerate(arrays.items()):
+            tensor = onnx.numpy_helper.from_array(array, name)
+            onnx.save_tensor(tensor, folder / f"{side}_{index}.pb")
+
+
 def _write_data_sets(case: Path, data_sets: list[Arrays]) -> None:
     reference = Reference(case / "model.onnx")
 
     for number, inputs in enumerate(data_sets):
-        folder = case / f"test_data_set_{number}"
-        folder.mkdir()
-
         in_model_order = {name: inputs[name] for name in reference.input_names}
-        for side, arrays in (("input", in_model_order), ("output", reference.run(inputs))):
-            for index, (name, array) in enumerate(arrays.items()):
-                tensor = onnx.numpy_helper.from_array(array, name)
-                onnx.save_tensor(tensor, folder / f"{side}_{index}.pb")
+        write_data_set(case, number, in_model_order, reference.run(inputs))

@@ -56,10 +56,15 @@ def export(
 ) -> None:
     """Traces the last data set, whose varying axes must be longer than 1 in order to stay free."""
     expected = [evaluate(model, forward, inputs) for inputs in data_sets]
-    example = data_sets[-1]
+    trace(entry.exporter, path, model, forward, data_sets[-1], axes)
+    check_export(path, data_sets, expected)
 
+
+def trace(
+    exporter: str | None, path: Path, model: Any, forward: Forward, example: Arrays, axes: Axes
+) -> None:
     settings: dict[str, Any] = {"dynamo": False, "dynamic_axes": axes}
-    if entry.exporter == "dynamo":
+    if exporter == "dynamo":
         settings = {"dynamo": True, "dynamic_shapes": (tuple(axes[name] for name in example),)}
 
     torch.onnx.export(
@@ -67,14 +72,13 @@ def export(
         tuple(map(torch.tensor, example.values())),
         path,
         input_names=list(example),
-        output_names=list(expected[-1]),
+        output_names=list(evaluate(model, forward, example)),
         opset_version=OPSET,
         **settings,
     )
-    _check_export(path, data_sets, expected)
 
 
-def _check_export(path: Path, data_sets: list[Arrays], expected: list[Arrays]) -> None:
+def check_export(path: Path, data_sets: list[Arrays], expected: list[Arrays]) -> None:
     """Exporters do write wrong models, most often by fixing a size that was meant to vary."""
     reference = Reference(path)
 

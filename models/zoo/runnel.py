@@ -14,9 +14,9 @@ from models.zoo.reference import Arrays
 class Runnel:
     """A model in Runnel, called in the same way as a `Reference`."""
 
-    def __init__(self, model: Path, *flags: str) -> None:
+    def __init__(self, model: Path, *flags: str, command: str = "run") -> None:
         program = Path(os.environ.get("RUNNEL_BUILD", "build")) / "runnel"
-        self._command = [program, "run", model, *flags]
+        self._command = [program, command, model, *flags]
 
     def run(self, inputs: Arrays) -> Arrays:
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,0 +1,1 @@
+"""Small networks of well-known architectures, exported from PyTorch and streamed."""
