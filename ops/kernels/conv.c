@@ -246,6 +246,32 @@ static bool is_pointwise(const rn_conv_shape *shape, const rn_window_problem *pr
     return fits;
 }
 
+/* Runs a dense convolution along one line whose windows all lie in the input, if it is small. */
+static bool run_as_windows(const rn_gemm *gemm, const rn_conv_shape *shape,
+                           const rn_window_problem *problem)
+{
+    const rn_taps *taps = &shape->taps;
+    int64_t last_read = (problem->output_size[0] - 1) * taps->strides[0] +
+                        (taps->kernel[0] - 1) * taps->dilations[0];
+    if (taps->rank != 1 || problem->batch != 1 || shape->transposed || gemm->weights.depthwise ||
+        problem->pads[0] != 0 || last_read >= problem->input_size[0]) {
+        return false;
+    }
+
+    size_t channels = shape->in_channels;
+    size_t width = shape->out_channels;
+    bool taps_adjoin = taps->dilations[0] == 1;
+    rn_gemm_windows windows = {
+        .rows = {(size_t)problem->output_size[0], problem->input,
+                 (size_t)taps->strides[0] * channels, problem->output, width, problem->residual,
+                 width},
+        .taps = taps_adjoin ? 1 : (size_t)taps->kernel[0],
+        .tap_length = taps_adjoin ? gemm->weights.k : channels,
+        .tap_stride = (size_t)taps->dilations[0] * channels,
+    };
+    return rn_gemm_run_small(gemm, &windows);
+}
+
 void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilogue *epilogue,
                  const rn_window_problem *problems, size_t count, void *scratch)
 {
@@ -263,6 +289,9 @@ void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilo
                     &(rn_gemm_problem){positions, problems->input, shape->in_channels,
                                        problems->output, width, problems->residual, width},
                     1);
+        return;
+    }
+    if (count == 1 && run_as_windows(&gemm, shape, problems)) {
         return;
     }
 

@@ -29,6 +29,11 @@ enum {
 
     /* What a depthwise multiply-add costs in dense ones, since it shares no loads. */
     DEPTHWISE_COST = 4,
+
+    /* A small product's weights, and the inputs and outputs of a block, share the nearest cache. */
+    SMALL_WEIGHTS = 2 * 1024,
+    SMALL_BLOCK_FLOATS = 4 * 1024,
+    SMALL_BLOCK_UNIT = 24,
 };
 
 /* `size` things, cut into `pieces` of nearly equal length, on multiples of `unit`. */
@@ -214,8 +219,61 @@ static void locate_in_problems(const void *context, rn_gemm_rows *rows, int thre
     }
 }
 
+static void run_small_block(const rn_gemm *gemm, rn_gemm_windows *block)
+{
+    const rn_epilogue *epilogue = &gemm->epilogue;
+    rn_gemm_problem *rows = &block->rows;
+    bool activates = epilogue->activation.kind != RN_ACTIVATION_NONE;
+
+    const float *last_addend = activates && epilogue->residual_last ? rows->residual : NULL;
+    rows->residual = last_addend == NULL ? rows->residual : NULL;
+    gemm->kernels->small_gemm->multiply(gemm, block);
+
+    size_t count = rows->rows * gemm->weights.n;
+    if (activates) {
+        gemm->kernels->activation->apply(&epilogue->activation, rows->output, rows->output, count);
+    }
+    if (last_addend != NULL) {
+        gemm->kernels->epilogue->apply(&(rn_epilogue){0}, rows->output, last_addend, rows->output,
+                                       count);
+    }
+}
+
+bool rn_gemm_run_small(const rn_gemm *gemm, const rn_gemm_windows *windows)
+{
+    const rn_weights *weights = &gemm->weights;
+    const rn_gemm_problem *all = &windows->rows;
+    size_t work = weights->k * weights->n;
+
+    bool is_dense = all->output_stride == weights->n &&
+                    (all->residual == NULL || all->residual_stride == weights->n);
+    bool takes_threads =
+        rn_workers_count(gemm->workers) > 1 && rn_size_mul(work, all->rows) >= 2 * WORK_PER_TASK;
+    if (work == 0 || work > SMALL_WEIGHTS || weights->k > RN_SUM_BLOCK || weights->groups != 1 ||
+        all->rows < FEW_ROWS || !is_dense || takes_threads) {
+        return false;
+    }
+
+    size_t most = rn_size_round_up(SMALL_BLOCK_FLOATS / (windows->tap_length + weights->n) + 1,
+                                   SMALL_BLOCK_UNIT);
+    rn_gemm_windows block = *windows;
+    for (size_t row = 0; row < all->rows; row += most) {
+        block.rows.rows = RN_MIN(all->rows - row, most);
+        block.rows.input = all->input + row * all->input_stride;
+        block.rows.output = all->output + row * weights->n;
+        block.rows.residual = all->residual != NULL ? all->residual + row * weights->n : NULL;
+        run_small_block(gemm, &block);
+    }
+    return true;
+}
+
 void rn_gemm_run(const rn_gemm *gemm, const rn_gemm_problem *problems, size_t count)
 {
+    if (count == 1 &&
+        rn_gemm_run_small(gemm, &(rn_gemm_windows){*problems, 1, .tap_length = gemm->weights.k})) {
+        return;
+    }
+
     problem_list list = {problems, gemm->weights.k};
     rn_gemm_source source = {.context = &list, .locate = locate_in_problems};
     for (size_t i = 0; i < count; i++) {

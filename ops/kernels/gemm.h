@@ -40,6 +40,25 @@ void rn_gemm_run(const rn_gemm *gemm, const rn_gemm_problem *problems, size_t co
 void rn_epilogue_apply(const rn_kernels *kernels, const rn_epilogue *epilogue, float *output,
                        const float *residual, size_t rows, size_t columns);
 
+/* Input rows that are `taps` pieces of `tap_length` floats, as a 1-D convolution's windows are. */
+typedef struct rn_gemm_windows {
+    rn_gemm_problem rows;
+    size_t taps;
+    size_t tap_length;
+    size_t tap_stride;
+} rn_gemm_windows;
+
+/* Runs a product if it is small enough for a shorter path to the same bits, and says whether. */
+bool rn_gemm_run_small(const rn_gemm *gemm, const rn_gemm_windows *windows);
+
+struct rn_small_gemm_kernels {
+    /*
+     * For one group, one block of sums, and no gaps between the rows of the output or the residual.
+     * It adds the bias and any residual, and leaves the activation to its caller.
+     */
+    void (*multiply)(const rn_gemm *gemm, const rn_gemm_windows *windows);
+};
+
 /* The rest is for operations whose rows lie scattered, such as convolution. */
 
 enum {

@@ -30,6 +30,7 @@
     FAMILY(norm) \
     FAMILY(pack) \
     FAMILY(pooling) \
+    FAMILY(small_gemm) \
     FAMILY(transpose) \
     FAMILY(winograd) \
     /* clang-format on */

@@ -310,6 +310,7 @@ void time_kernels(const rn_kernels *kernels)
     time_movement(kernels, input, output);
 
     time_product(kernels, "product, 1x256 by 256x256", 1, 256, 256);
+    time_product(kernels, "product, 128x48 by 48x16", 128, 48, 16);
     time_product(kernels, "product, 96x256 by 256x256", 96, 256, 256);
     time_conv(kernels, "convolution 3x3, 14x14x64", three_by_three, 1);
     time_conv(kernels, "depthwise convolution 3x3, 14x14x64", three_by_three, CHANNELS);

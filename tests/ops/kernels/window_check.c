@@ -107,8 +107,8 @@ static size_t output_count(const rn_window_problem *problem, int rank, size_t ch
     return problem->batch * rn_box_volume(problem->output_size, rank) * channels;
 }
 
-static void check_conv(const rn_kernels *kernels, rn_workers *workers, rn_conv_shape shape,
-                       size_t count, int64_t longest)
+static void check_problems(const rn_kernels *kernels, rn_workers *workers, rn_conv_shape shape,
+                           rn_window_problem *problems, size_t count)
 {
     int rank = shape.taps.rank;
     plain_conv plain = {kernels, shape, .epilogue = test_random_epilogue(shape.out_channels)};
@@ -119,11 +119,9 @@ static void check_conv(const rn_kernels *kernels, rn_workers *workers, rn_conv_s
     void *packed = test_guarded(rn_conv_packed_size(kernels, &shape));
     const rn_packed_conv *conv = rn_conv_pack(kernels, workers, &shape, weights, packed);
 
-    rn_window_problem problems[MAX_PROBLEMS];
     bool has_residual = test_random_int(0, 1);
     size_t positions = 0;
     for (size_t i = 0; i < count; i++) {
-        problems[i] = random_problem(rank, shape.in_channels, shape.out_channels, longest);
         positions += output_count(&problems[i], rank, 1);
         if (has_residual) {
             problems[i].residual =
@@ -142,6 +140,17 @@ static void check_conv(const rn_kernels *kernels, rn_workers *workers, rn_conv_s
         }
     }
     CU_ASSERT_EQUAL(wrong, 0);
+}
+
+static void check_conv(const rn_kernels *kernels, rn_workers *workers, rn_conv_shape shape,
+                       size_t count, int64_t longest)
+{
+    rn_window_problem problems[MAX_PROBLEMS];
+    for (size_t i = 0; i < count; i++) {
+        problems[i] =
+            random_problem(shape.taps.rank, shape.in_channels, shape.out_channels, longest);
+    }
+    check_problems(kernels, workers, shape, problems, count);
 }
 
 static void check_random_conv(const rn_kernels *kernels, rn_workers *workers, int64_t groups,
@@ -203,6 +212,35 @@ static void check_audio(const rn_kernels *kernels, rn_workers *workers)
 static void long_signals_match_the_definition(void)
 {
     test_each_table_and_thread_count(2, check_audio);
+}
+
+/* Few channels, and windows that all lie in the input, as a stream's do. */
+static void check_segment(const rn_kernels *kernels, rn_workers *workers)
+{
+    rn_conv_shape shape = {
+        .taps = {1, {test_random_int(1, 4)}, {test_random_int(1, 2)}, {test_random_int(1, 5)}},
+        .groups = 1,
+        .in_channels = (size_t)test_random_int(1, 17),
+        .out_channels =
+            (size_t)(test_random_int(0, 1) ? 1 << test_random_int(0, 5) : test_random_int(1, 36)),
+    };
+
+    int64_t outputs = test_random_int(1, test_random_int(0, 9) > 0 ? 30 : 400);
+    int64_t inputs = (outputs - 1) * shape.taps.strides[0] +
+                     (shape.taps.kernel[0] - 1) * shape.taps.dilations[0] + 1;
+    rn_window_problem problem = {
+        .batch = 1,
+        .input = test_guarded_floats((size_t)inputs * shape.in_channels),
+        .output = test_guarded_floats((size_t)outputs * shape.out_channels),
+        .input_size = {inputs},
+        .output_size = {outputs},
+    };
+    check_problems(kernels, workers, shape, &problem, 1);
+}
+
+static void small_segments_match_the_definition(void)
+{
+    test_each_table_and_thread_count(100, check_segment);
 }
 
 /* How many taps of an output's window lie before the end of the padding. */
@@ -284,6 +322,7 @@ const test_case window_checks[] = {
     TEST(dense_convolution_matches_its_definition),
     TEST(grouped_and_depthwise_convolution_match_their_definition),
     TEST(long_signals_match_the_definition),
+    TEST(small_segments_match_the_definition),
     TEST(pooling_matches_its_definition),
     {0},
 };
