@@ -58,6 +58,13 @@ include(cmake/operators.cmake)
 add_library_objects(runnel_objects ${library_sources})
 target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 
+# A build of chosen operators is there to be small, and this code runs only while a model loads.
+if(wanted_operators)
+    set(loading_sources ${library_sources})
+    list(FILTER loading_sources INCLUDE REGEX "^(compiler|loaders|runtime/optimize)/")
+    set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
+endif()
+
 include(cmake/kernels.cmake)
 include(cmake/protobuf.cmake)
 
