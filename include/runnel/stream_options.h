@@ -59,7 +59,8 @@ RN_API RN_MUST_CHECK rn_status rn_stream_options_set_capacity(rn_stream_options 
 
 /*
  * How many input frames the stream works on at once, and so takes at least between pulls. Results
- * do not depend on it. The default, 0, is what makes 32 frames at the model's slowest rate.
+ * do not depend on it. The default, 0, is what makes 32 frames at the model's slowest rate,
+ * or up to 512 input frames if those take little memory.
  */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_set_quantum(rn_stream_options *options,
                                                              int64_t frames);

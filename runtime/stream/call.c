@@ -61,10 +61,17 @@ static rn_span largest_window(const rn_operand *operand, rn_span segment)
     return (rn_span){begin, begin + length};
 }
 
+static bool only_slides(const rn_receptive_field *field)
+{
+    return field->divisor == 1 && rn_dim_is_int(field->shift) && field->wait_for == 0 &&
+           field->keep_last == 0 && !field->from_start;
+}
+
 static rn_status find_windows(rn_stream *stream, const rn_stage *stage, rn_span segment,
                               bool is_trial)
 {
     rn_call *call = &stream->calls[stage->id];
+    call->can_slide = !is_trial && !stage->timing.is_positional && segment.begin > 0;
 
     for (int place = 0; place < stage->moving_count; place++) {
         int i = stage->moving[place];
@@ -89,6 +96,7 @@ static rn_status find_windows(rn_stream *stream, const rn_stage *stage, rn_span 
             return RN_FAIL(RN_BAD_INPUT, "input %d has only %" PRId64 " frames", i, supply);
         }
 
+        call->can_slide &= span.begin >= 0 && span.end <= supply && only_slides(&operand->field);
         span.begin = rn_clamp(span.begin, 0, supply);
         span.end = rn_clamp(span.end, span.begin, supply);
         set_span(call, i, span);
@@ -199,6 +207,7 @@ static rn_status plan_segment(rn_stream *stream, const rn_stage *stage, rn_span 
 
     rn_status status = find_windows(stream, stage, segment, is_trial);
     if (status != RN_OK) {
+        call->can_slide = false;
         return rn_node_explain(stage->node, status);
     }
     locate_segment(stream, stage, segment);
@@ -241,9 +250,44 @@ static void bind_windows(rn_stream *stream, const rn_stage *stage)
     }
 }
 
+/* The short way to a segment's windows, for a steady flow of like pushes. False if it is not one.
+ */
+static bool slide_windows(rn_stream *stream, const rn_stage *stage, rn_span segment)
+{
+    rn_call *call = &stream->calls[stage->id];
+    int64_t count = call->segment.output_count;
+    if (!call->can_slide || !call->is_planned || length_of(segment) != count ||
+        segment.begin != call->segment.output_start + count) {
+        return false;
+    }
+
+    for (int place = 0; place < stage->moving_count; place++) {
+        int i = stage->moving[place];
+        rn_span *span = &call->windows[i].span;
+        if (i >= stage->operand_count) {
+            *span = segment;
+            continue;
+        }
+
+        const rn_operand *operand = &stage->operands[i];
+        if (operand->field.divisor != 0) {
+            span->begin += count * operand->field.scale;
+            span->end += count * operand->field.scale;
+            if (span->end > supply_of(stream, operand)) {
+                return false;
+            }
+        }
+    }
+
+    call->segment.output_start = segment.begin;
+    return true;
+}
+
 rn_status rn_call_begin(rn_stream *stream, const rn_stage *stage, rn_span segment)
 {
-    RN_TRY(plan_segment(stream, stage, segment, false));
+    if (!slide_windows(stream, stage, segment)) {
+        RN_TRY(plan_segment(stream, stage, segment, false));
+    }
     bind_windows(stream, stage);
     return RN_OK;
 }

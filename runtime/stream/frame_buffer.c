@@ -7,7 +7,7 @@ int64_t rn_frame_buffer_make_room(rn_stream *stream, const rn_frame_buffer *buff
 {
     rn_counter *counter = rn_frame_buffer_counter(stream->position, buffer);
 
-    if (wanted > buffer->capacity - (counter->count - counter->base)) {
+    if (wanted > buffer->capacity - buffer->reserve - (counter->count - counter->base)) {
         int64_t oldest = rn_frame_buffer_oldest(stream->plan, stream->position, buffer);
         if (oldest > counter->base) {
             memmove(rn_frame_at(stream, buffer, counter->base), rn_frame_at(stream, buffer, oldest),

@@ -36,7 +36,9 @@ typedef struct {
     rn_rate rate;
 
     int64_t capacity; /* frames */
-    size_t offset;    /* in the state */
+    int64_t
+        reserve;   /* of those, what only large pushes use, so that small ones stay in the cache */
+    size_t offset; /* in the state */
 } rn_frame_buffer;
 
 /*
@@ -136,6 +138,7 @@ typedef struct {
      */
     int64_t least_length;
 
+    int64_t quantum; /* at the default rate; 0 for a model that runs in steps */
     size_t state_size;
     bool has_cache; /* without one, the setup's capacity changes nothing */
 } rn_stream_plan;

@@ -27,7 +27,18 @@ static rn_status check_push(const rn_stream *stream, const rn_stream_plan *plan,
     return check_not_failed(stream);
 }
 
-/* Copies as many frames into the input's buffer as fit. */
+/*
+ * A stage is planned anew whenever its segment's length changes. So a long push goes in as pieces
+ * of one length, which no stage has to cut further.
+ */
+static int64_t next_piece(const rn_stream_plan *plan, size_t input, size_t count)
+{
+    size_t most = plan->quantum > 0 ? (size_t)(plan->quantum * plan->setup->inputs[input].hop)
+                                    : (size_t)plan->inputs[input].view.buffer->capacity;
+    return (int64_t)(count <= most ? count : rn_size_pieces(count, rn_size_pieces(count, most)));
+}
+
+/* Copies the next piece into the input's buffer, or as much of it as fits. */
 static size_t take_frames(rn_stream *stream, size_t input, const void *frames, size_t first,
                           size_t count)
 {
@@ -37,7 +48,7 @@ static size_t take_frames(rn_stream *stream, size_t input, const void *frames, s
         return 0;
     }
 
-    int64_t wanted = (int64_t)RN_MIN(count - first, (size_t)buffer->capacity);
+    int64_t wanted = next_piece(stream->plan, input, count - first);
     size_t taken = (size_t)rn_frame_buffer_make_room(stream, buffer, wanted);
     memcpy(rn_frame_at(stream, buffer, counter->count),
            (const char *)frames + first * buffer->frame_size, taken * buffer->frame_size);

@@ -7,13 +7,17 @@
 #include "runtime/stream/rates.h"
 
 enum {
-    DEFAULT_QUANTUM_PERIODS = 32
+    /* So many rows fill the tiles of the model's slowest products. */
+    USUAL_PERIODS = 32,
+
+    /* Where frames are small, the quantum grows until a stage's own cost no longer shows. */
+    LARGEST_QUANTUM = 512,
+    QUANTUM_BYTES = 2 * 1024 * 1024,
 };
 
 typedef struct {
     rn_stream_plan *plan;
     int64_t period;
-    int64_t quantum;
     int64_t far;
     rn_position *before;
     rn_position *after;
@@ -144,23 +148,54 @@ static int64_t capacity_of(const sizing *state, const rn_frame_buffer *buffer)
     return RN_MAX(2 * RN_MAX(history, least), state->held_at_start[buffer->id] + least) + fresh;
 }
 
-static void find_capacities(const sizing *state)
+static int64_t choose_quantum(const sizing *state)
+{
+    const rn_stream_plan *plan = state->plan;
+    int64_t quantum = USUAL_PERIODS * state->period;
+    count_until(plan, state->before, state->far);
+    count_until(plan, state->after, state->far + quantum);
+
+    size_t size = 0;
+    for (int i = 0; i < plan->buffer_count; i++) {
+        const rn_frame_buffer *buffer = &plan->buffers[i];
+        int64_t fresh = count_of(state->after, buffer) - count_of(state->before, buffer);
+        size = rn_size_add(size, rn_size_mul((size_t)fresh, buffer->frame_size));
+    }
+
+    for (; 2 * quantum <= LARGEST_QUANTUM && size <= QUANTUM_BYTES / 2; size *= 2) {
+        quantum *= 2;
+    }
+    return quantum;
+}
+
+static void fit_buffers(const sizing *state, int64_t quantum)
 {
     rn_stream_plan *plan = state->plan;
     count_until(plan, state->before, state->far);
-    count_until(plan, state->after, state->far + state->period + state->quantum);
+    count_until(plan, state->after, state->far + state->period + quantum);
 
     for (int i = 0; i < plan->buffer_count; i++) {
         rn_frame_buffer *buffer = &plan->buffers[i];
-        buffer->capacity = buffer->is_whole ? 1 : capacity_of(state, buffer);
+        int64_t capacity = buffer->is_whole ? 1 : capacity_of(state, buffer);
+        buffer->reserve = capacity - buffer->capacity;
+        buffer->capacity = capacity;
     }
+}
+
+static void find_capacities(const sizing *state)
+{
+    rn_stream_plan *plan = state->plan;
+
+    /* What the second call adds to a buffer is its reserve. */
+    fit_buffers(state, RN_MIN(plan->quantum, USUAL_PERIODS * state->period));
+    fit_buffers(state, plan->quantum);
 
     for (int i = 0; i < plan->stage_count; i++) {
         rn_stage *stage = &plan->stages[i];
         int64_t before = rn_stage_counter(plan, state->before, stage)->count;
         int64_t after = rn_stage_counter(plan, state->after, stage)->count;
         int64_t most =
-            rn_stage_is_short(stage) ? RN_MIN(stage->limit, state->quantum) : after - before;
+            rn_stage_is_short(stage) ? RN_MIN(stage->limit, plan->quantum) : after - before;
 
         int64_t multiple = stage->timing.multiple;
         stage->most_frames = rn_ceil_div(RN_MAX(most, 1), multiple) * multiple;
@@ -297,7 +332,7 @@ rn_status rn_stream_plan_size(rn_stream_plan *plan)
     }
 
     state.far = rn_ceil_div(RN_FAR, state.period) * state.period;
-    state.quantum = sizes->quantum > 0 ? sizes->quantum : DEFAULT_QUANTUM_PERIODS * state.period;
+    plan->quantum = sizes->quantum > 0 ? sizes->quantum : choose_quantum(&state);
 
     RN_TRY(check_readers_keep_up(&state));
     if (plan->obstacles == NULL) {

@@ -28,6 +28,7 @@ typedef struct {
     rn_step step;
     rn_arena plan_arena;
     bool is_planned;
+    bool can_slide; /* the windows of a like segment that follows lie just further on */
     bool was_first;
     bool copies_outputs;
     int64_t phase;
