@@ -4,6 +4,7 @@
 #include "ops/movement/copy.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
+#include "runtime/dim/signal.h"
 
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
 static const int64_t longest_axis = PTRDIFF_MAX / sizeof(uint64_t);
@@ -49,19 +50,11 @@ static rn_slice_axis unknown_slice(rn_dims *dims, int64_t step)
     return (rn_slice_axis){rn_dim_opaque_size(dims), rn_dim_opaque_size(dims), step};
 }
 
-rn_slice_axis rn_slice_along(rn_dims *dims, rn_dim size, rn_dim start, rn_dim end, int64_t step)
+/* Both bounds are counted from the front. */
+static rn_slice_axis slice_between(rn_dims *dims, rn_dim size, rn_dim start, rn_dim end,
+                                   int64_t step)
 {
-    step = rn_clamp(step, -longest_axis, longest_axis);
-    if (rn_dim_is_opaque(start) || rn_dim_is_opaque(end)) {
-        return unknown_slice(dims, step);
-    }
-
     rn_dim zero = rn_dim_int(0);
-    start = from_front(dims, start, size);
-
-    /* As in ONNX Runtime, the largest integer is the far end whichever way the steps go. */
-    bool is_open = rn_dim_is(end, INT32_MAX) || rn_dim_is(end, INT64_MAX);
-    end = is_open && step < 0 ? rn_dim_int(-1) : from_front(dims, end, size);
 
     /* Each bound is clamped only on the side that the final max with 0 does not cover. */
     rn_dim first = rn_dim_max(dims, start, zero);
@@ -77,6 +70,62 @@ rn_slice_axis rn_slice_along(rn_dims *dims, rn_dim size, rn_dim start, rn_dim en
     rn_dim stride = rn_dim_int(step > 0 ? step : -step);
     rn_dim length = rn_dim_ceil_div(dims, rn_dim_max(dims, span, zero), stride);
     return (rn_slice_axis){first, length, step};
+}
+
+/* A bound such as -len(y) counts from the end of a long signal, though -0 does not. */
+static rn_dim from_front_when_long(rn_dims *dims, rn_dim bound, rn_dim size)
+{
+    if (!rn_dim_is_int(bound)) {
+        rn_dim settled = rn_dim_when_long(dims, bound);
+        if (rn_dim_is_at_most_when_long(dims, rn_dim_int(0), settled)) {
+            return bound;
+        }
+        if (rn_dim_is_at_most_when_long(dims, settled, rn_dim_int(-1))) {
+            return rn_dim_add(dims, bound, size);
+        }
+    }
+    return from_front(dims, bound, size);
+}
+
+/* What is taken from a stream's signal if that is long, provided that `exact` agrees at the end. */
+static rn_slice_axis slice_of_signal(rn_dims *dims, rn_dim size, rn_dim start, rn_dim end,
+                                     rn_slice_axis exact)
+{
+    start = from_front_when_long(dims, start, size);
+    rn_dim settled = rn_dim_when_long(dims, start);
+    rn_slice_axis cut = slice_between(dims, size, rn_dim_is_int(settled) ? settled : start,
+                                      from_front_when_long(dims, end, size), exact.step);
+    if (!rn_dim_grows(dims, cut.length)) {
+        return exact;
+    }
+
+    rn_dim takes_any = rn_dim_min(dims, cut.length, rn_dim_int(1));
+    rn_dim displacement = rn_dim_mul(dims, takes_any, rn_dim_sub(dims, exact.start, cut.start));
+    if (rn_dim_is_opaque(exact.length) || rn_dim_is_opaque(displacement)) {
+        return exact;
+    }
+
+    rn_dims_require(dims, cut.length, exact.length);
+    rn_dims_require(dims, displacement, rn_dim_int(0));
+    return cut;
+}
+
+rn_slice_axis rn_slice_along(rn_dims *dims, rn_dim size, rn_dim start, rn_dim end, int64_t step)
+{
+    step = rn_clamp(step, -longest_axis, longest_axis);
+    if (rn_dim_is_opaque(start) || rn_dim_is_opaque(end)) {
+        return unknown_slice(dims, step);
+    }
+
+    /* As in ONNX Runtime, the largest integer is the far end whichever way the steps go. */
+    bool is_open = rn_dim_is(end, INT32_MAX) || rn_dim_is(end, INT64_MAX);
+    rn_dim last = is_open && step < 0 ? rn_dim_int(-1) : from_front(dims, end, size);
+    rn_slice_axis exact = slice_between(dims, size, from_front(dims, start, size), last, step);
+
+    bool has_formula = !rn_dim_is_int(start) || !rn_dim_is_int(end);
+    return has_formula && step > 0 && rn_dim_grows(dims, size)
+               ? slice_of_signal(dims, size, start, end, exact)
+               : exact;
 }
 
 rn_status rn_slice_resolve(rn_infer *ctx, rn_slice_axis axes[RN_MAX_RANK])
@@ -186,6 +235,28 @@ static rn_status cut_table(rn_timing *ctx, const rn_slice_axis *cut)
     return RN_OK;
 }
 
+/* Whether all that it does is to drop a fixed number of frames from the front. */
+static bool only_skips(const rn_timing *ctx, const rn_slice_axis *axes, int time)
+{
+    rn_dims *dims = ctx->infer->dims;
+    const rn_fact *input = ctx->infer->inputs[0];
+    const rn_slice_axis *cut = &axes[time];
+
+    for (int axis = 0; axis < input->rank; axis++) {
+        if (axes[axis].step != 1 ||
+            (axis != time && !rn_dim_same(axes[axis].length, input->shape[axis]))) {
+            return false;
+        }
+    }
+    if (ctx->fold != 1 || !rn_dim_is_int(cut->start) || cut->start.constant > RN_MAX_SYMBOL ||
+        !rn_dim_grows(dims, cut->length)) {
+        return false;
+    }
+
+    rn_dim rest = rn_dim_max(dims, rn_dim_sub(dims, input->shape[time], cut->start), rn_dim_int(0));
+    return rn_dim_equal(dims, cut->length, rest) == RN_YES;
+}
+
 static rn_status slice_stream(rn_timing *ctx)
 {
     const rn_fact *input = ctx->infer->inputs[0];
@@ -209,6 +280,11 @@ static rn_status slice_stream(rn_timing *ctx)
     ctx->receptive_fields[RN_SLICE_ENDS].is_shape = true;
     if (cut->step < 0) {
         return RN_CANNOT_STREAM("it runs backwards through time");
+    }
+    if (!is_table && only_skips(ctx, axes, time)) {
+        ctx->is_alias = true;
+        ctx->skipped = cut->start.constant;
+        return RN_OK;
     }
     if (!is_table && cut->step == 1 && rn_dim_same(cut->length, input->shape[time])) {
         return RN_OK;

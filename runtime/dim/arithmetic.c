@@ -73,6 +73,27 @@ static rn_dim commutative_operation(rn_dims *dims, rn_atom_kind kind, rn_dim lef
     return rn_dims_operation(dims, kind, in_order ? left : right, in_order ? right : left);
 }
 
+/* max(max(x, 0) - 1, 0) is max(x - 1, 0), so that a chain of crops has only one maximum. */
+static rn_dim extreme(rn_dims *dims, rn_atom_kind kind, rn_dim left, rn_dim right)
+{
+    rn_dim formula = rn_dim_is_int(left) ? right : left;
+    rn_dim bound = rn_dim_is_int(left) ? left : right;
+    const rn_atom *inner = rn_dim_atom((rn_dim){.sum = formula.sum});
+
+    int64_t constant = 0;
+    int64_t inner_bound = 0;
+    if (!rn_dim_is_int(bound) || inner == NULL || inner->kind != kind ||
+        !rn_dim_is_int(inner->right) ||
+        __builtin_add_overflow(inner->left.constant, formula.constant, &constant) ||
+        __builtin_add_overflow(inner->right.constant, formula.constant, &inner_bound)) {
+        return commutative_operation(dims, kind, left, right);
+    }
+
+    bound.constant = kind == RN_ATOM_MIN ? RN_MIN(bound.constant, inner_bound)
+                                         : RN_MAX(bound.constant, inner_bound);
+    return commutative_operation(dims, kind, (rn_dim){constant, inner->left.sum}, bound);
+}
+
 rn_dim rn_dim_min(rn_dims *dims, rn_dim left, rn_dim right)
 {
     if (rn_dim_less_equal(dims, left, right) == RN_YES) {
@@ -81,7 +102,7 @@ rn_dim rn_dim_min(rn_dims *dims, rn_dim left, rn_dim right)
     if (rn_dim_less_equal(dims, right, left) == RN_YES) {
         return right;
     }
-    return commutative_operation(dims, RN_ATOM_MIN, left, right);
+    return extreme(dims, RN_ATOM_MIN, left, right);
 }
 
 rn_dim rn_dim_max(rn_dims *dims, rn_dim left, rn_dim right)
@@ -92,7 +113,7 @@ rn_dim rn_dim_max(rn_dims *dims, rn_dim left, rn_dim right)
     if (rn_dim_less_equal(dims, left, right) == RN_YES) {
         return right;
     }
-    return commutative_operation(dims, RN_ATOM_MAX, left, right);
+    return extreme(dims, RN_ATOM_MAX, left, right);
 }
 
 /* Whether broadcasting `part` against `whole` gives `whole`, if it works at all. */
@@ -114,7 +135,7 @@ static bool absorbs(rn_dim whole, rn_dim part)
            (absorbs(joined->left, part) || absorbs(joined->right, part));
 }
 
-bool rn_dim_broadcast(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result)
+bool rn_dim_broadcast_exactly(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result)
 {
     if (absorbs(left, right) || absorbs(right, left)) {
         *result = absorbs(left, right) ? left : right;

@@ -14,12 +14,18 @@ enum {
     RN_MAX_SYMBOL = INT32_MAX
 };
 
+typedef struct rn_requirement rn_requirement;
+
 /* Set the arena's allocator and zero the rest to make an empty one. */
 struct rn_dims {
     rn_arena arena;
     rn_table atoms;
     rn_table sums;
     size_t atom_count;
+
+    /* For the formulas of a stream; see signal.h. */
+    const char *length_symbol;
+    rn_requirement *requirements; /* the latest first */
 
     rn_status failure;
     const char *failure_reason;
@@ -65,7 +71,10 @@ rn_dim rn_dim_affine(rn_dims *dims, rn_dim dim, int64_t scale, int64_t offset);
 
 rn_dim rn_dim_product(rn_dims *dims, const rn_dim *factors, int64_t count);
 
-/* The size of two axes broadcast together. False when they are sure not to fit. */
+/*
+ * The size of two axes broadcast together. False when they are sure not to fit. Two sizes that grow
+ * with a stream's signal are required to be equal instead, and the result is the simpler.
+ */
 bool rn_dim_broadcast(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result);
 
 /* Bounds that hold for all values of the symbols; INT64_MIN and INT64_MAX stand for none. */

@@ -28,6 +28,23 @@ bool rn_dim_split_max(rn_dims *dims, rn_dim dim, rn_dim *large, rn_dim *small)
     return true;
 }
 
+bool rn_dim_never_falls(rn_dim dim)
+{
+    for (int i = 0; dim.sum != NULL && i < dim.sum->count; i++) {
+        const rn_term *term = &dim.sum->terms[i];
+        const rn_atom *atom = term->factors[0];
+        bool rises = atom->kind == RN_ATOM_SYMBOL || atom->kind == RN_ATOM_MIN ||
+                     atom->kind == RN_ATOM_MAX ||
+                     (atom->kind == RN_ATOM_FLOOR_DIV && rn_dim_is_int(atom->right));
+
+        if (!rises || term->degree != 1 || term->coefficient < 0 ||
+            !rn_dim_never_falls(atom->left) || !rn_dim_never_falls(atom->right)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* The least value of `*symbol` for which dim >= value. INT64_MIN is any, and INT64_MAX none. */
 static bool find_threshold(rn_dim dim, int64_t value, const rn_atom **symbol, int64_t *threshold)
 {

@@ -10,6 +10,9 @@
  */
 bool rn_dim_split_max(rn_dims *dims, rn_dim dim, rn_dim *large, rn_dim *small);
 
+/* Whether the form of `dim` shows that it never falls as a symbol rises. */
+bool rn_dim_never_falls(rn_dim dim);
+
 /* A formula that is 1 where dim >= value, and else 0. False unless `dim` rises with one symbol. */
 bool rn_dim_reaches(rn_dims *dims, rn_dim dim, int64_t value, rn_dim *indicator);
 

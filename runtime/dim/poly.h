@@ -99,6 +99,9 @@ rn_dim rn_dims_operation(rn_dims *dims, rn_atom_kind kind, rn_dim left, rn_dim r
 rn_dim rn_dims_fail(rn_dims *dims, rn_status status, const char *reason);
 rn_dim rn_dims_overflow(rn_dims *dims);
 
+/* rn_dim_broadcast for any values of the symbols, with no requirement. */
+bool rn_dim_broadcast_exactly(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result);
+
 /* Bounds an operation from its operands. */
 void rn_atom_bound(rn_atom *atom);
 

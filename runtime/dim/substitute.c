@@ -1,8 +1,13 @@
 /* Walks that put something in place of a formula's symbols: other formulas, or integers. */
 #include "runtime/base/integer.h"
 #include "runtime/dim/poly.h"
+#include "runtime/dim/signal.h"
 
 #include <string.h>
+
+enum {
+    SHORTEST_TABLE = 16
+};
 
 /* A symbol that is not named here stays itself, unless the walk must yield an integer. */
 typedef struct {
@@ -12,6 +17,7 @@ typedef struct {
     const rn_dim *formulas;
     const int64_t *integers;
     const char *missing; /* a symbol that had no integer */
+    bool is_for_long_signals;
 } substitution;
 
 static rn_dim rebuild(substitution *walk, rn_dim dim);
@@ -41,11 +47,47 @@ static rn_dim rebuild_opaque(rn_dims *dims, rn_atom *atom)
     return rn_dims_intern(dims, &same);
 }
 
+bool rn_dim_is_at_most_when_long(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    const int64_t long_signal = 1 << 24;
+    rn_atom *length = rn_dim_atom(rn_dim_symbol(dims, dims->length_symbol));
+    if (length == NULL) {
+        return false;
+    }
+
+    /* A comparison stores nothing, so no other bound comes to rest on the raised one. */
+    int64_t lowest = length->summary.lowest;
+    length->summary.lowest = RN_MAX(lowest, long_signal);
+    rn_answer answer = rn_dim_less_equal(dims, left, right);
+    length->summary.lowest = lowest;
+    return answer == RN_YES;
+}
+
+/* A table that is cut to the signal's length keeps its minimum: no signal may run past its end. */
+static bool is_settled_when_long(rn_dims *dims, rn_atom_kind kind, rn_dim left, rn_dim right,
+                                 rn_dim *result)
+{
+    bool is_left_less = rn_dim_is_at_most_when_long(dims, left, right);
+    if (!is_left_less && !rn_dim_is_at_most_when_long(dims, right, left)) {
+        return false;
+    }
+
+    *result = is_left_less == (kind == RN_ATOM_MIN) ? left : right;
+    return kind == RN_ATOM_MAX || rn_dim_grows(dims, *result) ||
+           rn_dim_highest(*result) < SHORTEST_TABLE;
+}
+
 static rn_dim rebuild_atom(substitution *walk, rn_atom *atom)
 {
     rn_dims *dims = walk->dims;
     rn_dim left = rebuild(walk, atom->left);
     rn_dim right = rebuild(walk, atom->right);
+
+    rn_dim settled;
+    if (walk->is_for_long_signals && (atom->kind == RN_ATOM_MIN || atom->kind == RN_ATOM_MAX) &&
+        is_settled_when_long(dims, atom->kind, left, right, &settled)) {
+        return settled;
+    }
 
     switch (atom->kind) {
     case RN_ATOM_SYMBOL:
@@ -59,7 +101,7 @@ static rn_dim rebuild_atom(substitution *walk, rn_atom *atom)
     case RN_ATOM_MAX:
         return rn_dim_max(dims, left, right);
     default:
-        return rn_dim_broadcast(dims, left, right, &left)
+        return rn_dim_broadcast_exactly(dims, left, right, &left)
                    ? left
                    : rn_dims_fail(dims, RN_BAD_INPUT, "two sizes cannot be broadcast together");
     }
@@ -90,6 +132,12 @@ rn_dim rn_dim_substitute(rn_dims *dims, rn_dim dim, const char *name, rn_dim rep
 rn_dim rn_dim_import(rn_dims *dims, rn_dim dim)
 {
     substitution walk = {.dims = dims, .formulas = &dim};
+    return rebuild(&walk, dim);
+}
+
+rn_dim rn_dim_when_long(rn_dims *dims, rn_dim dim)
+{
+    substitution walk = {.dims = dims, .formulas = &dim, .is_for_long_signals = true};
     return rebuild(&walk, dim);
 }
 
@@ -143,4 +191,16 @@ bool rn_dim_mentions(rn_dim dim, const char *name)
         }
     }
     return false;
+}
+
+bool rn_dim_grows(const rn_dims *dims, rn_dim dim)
+{
+    /* No stream divides its rate by enough to bring the one down to the other. */
+    const int64_t endless = (int64_t)1 << 44;
+    const int64_t past_any_table = (int64_t)1 << 23;
+
+    int64_t value = 0;
+    return dims->length_symbol != NULL && !rn_dim_is_int(dim) && !rn_dim_is_opaque(dim) &&
+           rn_dim_evaluate(dim, &dims->length_symbol, &endless, 1, &value) == RN_OK &&
+           value > past_any_table;
 }

@@ -1,6 +1,8 @@
 /* Inferring shapes over nodes, graphs and bodies. */
 #include "runtime/graph/propagate.h"
 
+#include "runtime/dim/signal.h"
+
 void rn_node_store_facts(rn_node *node, const rn_infer *ctx)
 {
     for (int i = 0; i < node->output_count; i++) {
@@ -39,15 +41,39 @@ static rn_status describe_call(rn_graph *graph, rn_node *node, const rn_machine 
     return RN_OK;
 }
 
-rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
-                        rn_infer *ctx)
+/* A body may never run, so a stream's signal must not be required to suit it. */
+static rn_status infer_facts(const rn_graph *graph, rn_infer *ctx)
 {
-    RN_TRY(describe_call(graph, node, machine, room, ctx));
+    rn_dims *dims = graph->dims;
+    const char *length_symbol = dims->length_symbol;
+    const rn_requirement *earlier = dims->requirements;
+    dims->length_symbol = graph->is_body ? NULL : length_symbol;
 
     rn_status status = rn_infer_shapes(ctx);
     if (status == RN_OK) {
         status = rn_infer_contents(ctx);
     }
+
+    for (int i = 0; i < ctx->output_count && status == RN_OK; i++) {
+        rn_fact *output = &ctx->outputs[i];
+        for (int axis = 0; axis < output->rank; axis++) {
+            output->shape[axis] = rn_dim_keep_simple(dims, output->shape[axis]);
+        }
+    }
+
+    dims->length_symbol = length_symbol;
+    for (rn_requirement *added = dims->requirements; added != earlier; added = added->next) {
+        added->node = ctx->node;
+    }
+    return status == RN_OK ? rn_dims_status(dims) : status;
+}
+
+rn_status rn_node_infer(rn_graph *graph, rn_node *node, const rn_machine *machine, rn_arena *room,
+                        rn_infer *ctx)
+{
+    RN_TRY(describe_call(graph, node, machine, room, ctx));
+
+    rn_status status = infer_facts(graph, ctx);
     if (status != RN_OK) {
         if (!graph->is_body || status == RN_OUT_OF_MEMORY) {
             return rn_infer_explain(ctx, status);

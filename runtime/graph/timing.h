@@ -71,6 +71,7 @@ typedef struct {
     /* Results, all optional. A whole output counts as one frame. */
     bool mixes_frames; /* it does not go frame for frame, so its inputs' lengths may differ */
     bool is_alias;     /* the output's frames are input 0's, byte for byte: nothing is run */
+    int64_t skipped;   /* by an alias: it lacks this many of the input's first frames */
     bool is_uniform; /* all frames are alike, so it can be made under whichever fold a reader has */
     bool may_end_early; /* frames exist only up to the output's length for the signal so far */
     bool waits_for_end;

@@ -255,6 +255,7 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
     rewrite->status = RN_OK;
     rewrite->replacements = NULL;
 
+    rn_requirement *requirements = rewrite->dims->requirements;
     rn_value *result = rule->build(rewrite);
     if (result != NULL) {
         rn_rewrite_replace(rewrite, root->outputs[0], result);
@@ -263,6 +264,9 @@ rn_status rn_rule_apply(const rn_rule *rule, rn_rewrite *rewrite, bool *fired)
 
     *fired = rn_rewrite_check(rewrite, rn_dims_status(rewrite->dims)) && result != NULL &&
              commit(rewrite);
+    if (!*fired) {
+        rewrite->dims->requirements = requirements;
+    }
     if (rule->is_required && rewrite->status != RN_OK &&
         (!rewrite->graph->is_body || rewrite->status == RN_UNSUPPORTED)) {
         return rn_node_explain(root, rewrite->status);

@@ -30,9 +30,8 @@ static const rn_frame_view *view_of(const rn_stage *stage, int index, bool is_fi
 static int64_t supply_of(const rn_stream *stream, const rn_operand *operand)
 {
     const rn_frame_view *view = &operand->view;
-    return rn_operand_is_streamed(operand)
-               ? rn_frame_buffer_counter(stream->position, view->buffer)->count
-               : view->shape.shape[view->axis];
+    return rn_operand_is_streamed(operand) ? rn_view_count(stream->position, view)
+                                           : view->shape.shape[view->axis];
 }
 
 static void set_span(rn_call *call, int index, rn_span span)
@@ -120,8 +119,8 @@ static void locate_segment(rn_stream *stream, const rn_stage *stage, rn_span seg
         .pads = {timing->pads[0], timing->pads[1]},
     };
     if (has_window && rn_operand_is_streamed(first)) {
-        call->segment.input_total =
-            rn_frame_buffer_counter(stream->position, first->view.buffer)->total;
+        int64_t total = rn_frame_buffer_counter(stream->position, first->view.buffer)->total;
+        call->segment.input_total = rn_view_frames(&first->view, total);
     }
 
     /* The step stays planned while the window has the same offset from the segment. */
@@ -217,7 +216,9 @@ static rn_status plan_segment(rn_stream *stream, const rn_stage *stage, rn_span 
 static inline char *first_frame(const rn_stream *stream, const rn_frame_view *view, rn_span span)
 {
     if (view->buffer != NULL && !view->buffer->is_whole) {
-        return rn_frame_at(stream, view->buffer, span.begin);
+        /* An empty window may lie among skipped frames that are still to come. */
+        int64_t count = rn_frame_buffer_counter(stream->position, view->buffer)->count;
+        return rn_frame_at(stream, view->buffer, RN_MIN(span.begin + view->skipped, count));
     }
 
     char *whole = view->buffer != NULL ? rn_frame_at(stream, view->buffer, 0) : view->shape.data;

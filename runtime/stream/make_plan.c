@@ -160,6 +160,7 @@ static rn_dim varying_size(const request *wanted, size_t index, rn_dims *dims)
     const rn_input_setup *input = &setup->inputs[index];
 
     if (!setup->runs_in_steps) {
+        dims->length_symbol = RN_LENGTH_SYMBOL;
         rn_dim length = rn_dim_symbol(dims, RN_LENGTH_SYMBOL);
         rn_dim frames = rn_dim_affine(dims, length, setup->sizes.modulus, setup->sizes.remainder);
         return rn_dim_affine(dims, frames, input->hop, 0);

@@ -43,13 +43,15 @@ typedef struct {
 
 /*
  * A value seen as frames: its buffer, its time axis, and the shape of one frame. Values with the
- * same bytes, such as a Reshape's input and output, are views of one buffer.
+ * same bytes, such as a Reshape's input and output, are views of one buffer. So is a value that
+ * is cropped at the front: its frame i is the buffer's frame i + skipped.
  *
  * In the model's own layout the value is [runs, frames, run_size bytes]. In the buffer time comes
  * first: [frames, runs, run_size bytes].
  */
 typedef struct {
     rn_frame_buffer *buffer; /* NULL for a constant, whose data is in `shape` */
+    int64_t skipped;
     int axis;
     int64_t fold;
     rn_tensor shape; /* of one frame, with its time axis */

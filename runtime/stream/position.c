@@ -99,7 +99,8 @@ bool rn_operand_blocks(rn_position *position, const rn_operand *operand)
 
     const rn_counter *supply = rn_frame_buffer_counter(position, operand->view.buffer);
     return supply->count < supply->total &&
-           allowed_by(&operand->field, supply->count, position->length) <= 0;
+           allowed_by(&operand->field, rn_view_count(position, &operand->view), position->length) <=
+               0;
 }
 
 int64_t rn_stage_final(const rn_stream_plan *plan, rn_position *position, const rn_stage *stage)
@@ -124,7 +125,8 @@ int64_t rn_stage_final(const rn_stream_plan *plan, rn_position *position, const 
 
         const rn_counter *supply = rn_frame_buffer_counter(position, operand->view.buffer);
         if (supply->count < supply->total) {
-            int64_t allowed = allowed_by(&operand->field, supply->count, position->length);
+            int64_t count = rn_view_count(position, &operand->view);
+            int64_t allowed = allowed_by(&operand->field, count, position->length);
             final = RN_MIN(final, allowed);
         }
     }
@@ -162,8 +164,10 @@ int64_t rn_frame_buffer_oldest(const rn_stream_plan *plan, rn_position *position
     int64_t oldest = count;
 
     for (const rn_operand *reader = buffer->readers; reader != NULL; reader = reader->next_reader) {
-        int64_t needed = oldest_for(plan, position, reader, count);
+        const rn_frame_view *view = &reader->view;
+        int64_t first = oldest_for(plan, position, reader, rn_view_frames(view, count));
+        int64_t needed = RN_MAX(first, 0) + view->skipped;
         oldest = RN_MIN(oldest, needed);
     }
-    return RN_MAX(oldest, 0);
+    return oldest;
 }

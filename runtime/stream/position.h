@@ -37,6 +37,18 @@ static inline rn_counter *rn_frame_buffer_counter(rn_position *position,
     return &position->counters[buffer->id];
 }
 
+/* How many of a buffer's first `frames` a view has. */
+static inline int64_t rn_view_frames(const rn_frame_view *view, int64_t frames)
+{
+    return frames == RN_UNBOUNDED ? frames : RN_MAX(frames - view->skipped, 0);
+}
+
+/* The frames that a view with a buffer has had so far. */
+static inline int64_t rn_view_count(rn_position *position, const rn_frame_view *view)
+{
+    return RN_MAX(rn_frame_buffer_counter(position, view->buffer)->count - view->skipped, 0);
+}
+
 static inline rn_counter *rn_stage_counter(const rn_stream_plan *plan, rn_position *position,
                                            const rn_stage *stage)
 {

@@ -1,4 +1,5 @@
 /* Push, pull and flush. */
+#include "runtime/dim/signal.h"
 #include "runtime/graph/propagate.h"
 #include "runtime/stream/stream.h"
 
@@ -129,13 +130,13 @@ static size_t give_frames(rn_stream *stream, const rn_stream_output *stream_outp
         rn_output_counter(stream->plan, stream->position, stream_output->operand.output);
 
     /* An output that is a constant is there from the start. */
-    int64_t made =
-        view->buffer != NULL ? rn_frame_buffer_counter(stream->position, view->buffer)->count : 1;
+    int64_t made = view->buffer != NULL ? rn_view_count(stream->position, view) : 1;
     size_t count = RN_MIN((size_t)(made - pulled->count), capacity);
 
     if (frames != NULL && count > 0) {
-        const void *source = view->buffer != NULL ? rn_frame_at(stream, view->buffer, pulled->count)
-                                                  : view->shape.data;
+        const void *source = view->buffer != NULL
+                                 ? rn_frame_at(stream, view->buffer, pulled->count + view->skipped)
+                                 : view->shape.data;
         memcpy(frames, source, count * view->runs * view->run_size);
     }
     pulled->count += (int64_t)count;
@@ -259,13 +260,36 @@ static rn_status check_totals(const rn_stream *stream, const rn_stage *stage, in
         int64_t supply = buffer->writer != NULL
                              ? total_of(stream, buffer->writer, frames)
                              : rn_frame_buffer_counter(stream->position, buffer)->count;
-        if (!stage->timing.mixes_frames && supply != total) {
+        if (!stage->timing.mixes_frames && rn_view_frames(&operand->view, supply) != total) {
             return RN_FAIL(RN_BAD_INPUT,
                            "for a signal of %" PRId64 " frames, its inputs differ in length",
                            frames);
         }
     }
     return RN_OK;
+}
+
+/* The plan's formulas hold only if these do. The earliest that fails is the cause of the others. */
+static rn_status check_requirements(const rn_stream_plan *plan, int64_t frames)
+{
+    int64_t length = frames / plan->setup->sizes.modulus;
+    const rn_requirement *broken = NULL;
+
+    for (const rn_requirement *each = plan->graph->dims->requirements; each != NULL;
+         each = each->next) {
+        int64_t left = rn_at_length(each->left, length);
+        if (left == RN_UNBOUNDED || left != rn_at_length(each->right, length)) {
+            broken = each;
+        }
+    }
+    if (broken == NULL) {
+        return RN_OK;
+    }
+
+    rn_set_message("a signal of %" PRId64 " frames is too short for it to stream, or makes its "
+                   "inputs differ in length: pad the signal, or run it whole",
+                   frames);
+    return broken->node != NULL ? rn_node_explain(broken->node, RN_BAD_INPUT) : RN_BAD_INPUT;
 }
 
 rn_status rn_stream_flush(rn_stream *stream)
@@ -278,6 +302,7 @@ rn_status rn_stream_flush(rn_stream *stream)
     RN_TRY(check_signal_length(stream, &frames));
 
     /* An empty signal has no tail, even where padding alone would make frames. */
+    RN_TRY(frames > 0 ? check_requirements(plan, frames) : RN_OK);
     for (int i = 0; i < plan->stage_count && frames > 0; i++) {
         rn_status status = check_totals(stream, &plan->stages[i], frames);
         if (status != RN_OK) {

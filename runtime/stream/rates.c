@@ -1,6 +1,8 @@
 /* Each stage's rate, from its windows, and its limits, from the formula of its length. */
 #include "runtime/stream/rates.h"
 
+#include "runtime/dim/monotone.h"
+
 enum {
     LONGEST_PERIOD = 1 << 20,
     MONOTONY_SAMPLES = 2048,
@@ -11,8 +13,12 @@ static const int64_t very_long = (int64_t)1 << 40;
 
 static bool only_grows(rn_dim length)
 {
+    if (rn_dim_never_falls(length)) {
+        return true;
+    }
+
     int64_t last = rn_at_length(length, 0);
-    for (int64_t i = 1; i < MONOTONY_SAMPLES && !rn_dim_is_int(length); i++) {
+    for (int64_t i = 1; i < MONOTONY_SAMPLES; i++) {
         int64_t next = rn_at_length(length, i);
         if (next < last) {
             return false;

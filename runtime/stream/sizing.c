@@ -56,9 +56,9 @@ static void count_until_input(const rn_stream_plan *plan, rn_position *position,
         rn_stage_set_count(plan, position, stage, rn_stage_final(plan, position, stage));
     }
     for (size_t i = 0; i < plan->model->output_count; i++) {
-        const rn_frame_buffer *buffer = plan->outputs[i].operand.view.buffer;
+        const rn_frame_view *view = &plan->outputs[i].operand.view;
         rn_output_counter(plan, position, i)->count =
-            buffer != NULL ? rn_frame_buffer_counter(position, buffer)->count : 0;
+            view->buffer != NULL ? rn_view_count(position, view) : 0;
     }
 }
 
@@ -233,7 +233,7 @@ static void raise_lookaheads(const sizing *state, int64_t frames)
     for (size_t i = 0; i < plan->model->output_count; i++) {
         rn_stream_output *stream_output = &plan->outputs[i];
         if (stream_output->rate.frames > 0) {
-            int64_t next = count_of(state->before, stream_output->operand.view.buffer);
+            int64_t next = rn_view_count(state->before, &stream_output->operand.view);
             int64_t end =
                 rn_ceil_div((next + 1) * stream_output->rate.per, stream_output->rate.frames);
             stream_output->lookahead = RN_MAX(stream_output->lookahead, frames + 1 - end);

@@ -211,6 +211,7 @@ static rn_status add_outputs(rn_derivation *state, rn_stage *stage, const rn_inf
         RN_TRY(rn_frame_view_describe(view, &infer->outputs[i], timing->output_fold));
         if (timing->is_alias) {
             view->buffer = stage->operands[0].view.buffer;
+            view->skipped = stage->operands[0].view.skipped + timing->skipped;
         } else {
             rn_stream_plan_add_buffer(state->plan, view, stage);
         }

@@ -4,6 +4,7 @@ import numpy as np
 import stream_attention as parts
 from onnx import TensorProto
 from stream_graph import TO_THE_END, Signal
+from stream_lengths import cropped_residual, deep_stack
 
 
 def slide(x, extent, stride, pads):
@@ -367,6 +368,7 @@ KEEPERS = (
     running_sum,
     delay,
     down_and_up,
+    deep_stack,
     activation,
     product,
     subtract_reduction,
@@ -391,5 +393,6 @@ CHANGERS = (
     repeat_frames,
     stack_frames,
     difference,
+    cropped_residual,
     gather_channels,
 )

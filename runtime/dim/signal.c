@@ -1,0 +1,58 @@
+/* Formulas of a signal's length: simplifying them, and recording what that takes for granted. */
+#include "runtime/dim/signal.h"
+
+#include "runtime/dim/poly.h"
+
+/* These leave room for what one more operator makes of a size. */
+enum {
+    SIMPLE_DEPTH = RN_DIM_MAX_DEPTH - 6,
+    SIMPLE_WEIGHT = RN_DIM_MAX_WEIGHT / 16,
+};
+
+void rn_dims_require(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    if (rn_dim_same(left, right)) {
+        return;
+    }
+    for (const rn_requirement *known = dims->requirements; known != NULL; known = known->next) {
+        if (rn_dim_same(known->left, left) && rn_dim_same(known->right, right)) {
+            return;
+        }
+    }
+
+    rn_requirement requirement = {left, right, .next = dims->requirements};
+    rn_requirement *added = rn_arena_copy(&dims->arena, &requirement, 1, sizeof requirement);
+    if (added == NULL) {
+        rn_dims_fail(dims, RN_OUT_OF_MEMORY, "out of memory");
+        return;
+    }
+    dims->requirements = added;
+}
+
+bool rn_dim_broadcast(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result)
+{
+    if (rn_dim_same(left, right) || !rn_dim_grows(dims, left) || !rn_dim_grows(dims, right) ||
+        rn_dim_equal(dims, left, right) == RN_NO) {
+        return rn_dim_broadcast_exactly(dims, left, right, result);
+    }
+
+    bool is_right_simpler = right.sum->summary.weight < left.sum->summary.weight;
+    *result = is_right_simpler ? right : left;
+    rn_dims_require(dims, *result, is_right_simpler ? left : right);
+    return true;
+}
+
+rn_dim rn_dim_keep_simple(rn_dims *dims, rn_dim dim)
+{
+    if (dims->length_symbol == NULL || rn_dim_is_int(dim) || rn_dim_is_opaque(dim) ||
+        (dim.sum->summary.depth <= SIMPLE_DEPTH && dim.sum->summary.weight <= SIMPLE_WEIGHT)) {
+        return dim;
+    }
+
+    rn_dim simple = rn_dim_when_long(dims, dim);
+    if (!rn_dim_grows(dims, simple)) {
+        return dim;
+    }
+    rn_dims_require(dims, simple, dim);
+    return simple;
+}

@@ -1,0 +1,36 @@
+/*
+ * Keeping the formulas of a stream simple. There, one symbol is the length of a signal that is
+ * usually long, and that is known at the end. So a formula may give way to a simpler one that is
+ * the same for long signals, and a *requirement* records that the two must agree for the actual
+ * one.
+ *
+ * All of this is off while the `length_symbol` of an rn_dims is NULL.
+ */
+#ifndef RN_DIM_SIGNAL_H
+#define RN_DIM_SIGNAL_H
+
+#include "runtime/dim/dim.h"
+
+struct rn_requirement {
+    rn_dim left;
+    rn_dim right;
+    const struct rn_node *node; /* whose inference made it, or NULL */
+    rn_requirement *next;
+};
+
+/* Records that two formulas, neither of them opaque, were taken to be equal. */
+void rn_dims_require(rn_dims *dims, rn_dim left, rn_dim right);
+
+/* Whether `dim` is a formula of the signal's length alone, and rises without a bound. */
+bool rn_dim_grows(const rn_dims *dims, rn_dim dim);
+
+/* Whether left <= right is proved for every long signal. This records nothing. */
+bool rn_dim_is_at_most_when_long(rn_dims *dims, rn_dim left, rn_dim right);
+
+/* `dim` without the minima and maxima that only matter to short signals. This records nothing. */
+rn_dim rn_dim_when_long(rn_dims *dims, rn_dim dim);
+
+/* Gives `dim`, or near the limits of a formula its form for long signals, with a requirement. */
+rn_dim rn_dim_keep_simple(rn_dims *dims, rn_dim dim);
+
+#endif
