@@ -12,7 +12,7 @@ enum {
 
     /* Where frames are small, the quantum grows until a stage's own cost no longer shows. */
     LARGEST_QUANTUM = 512,
-    QUANTUM_BYTES = 2 * 1024 * 1024,
+    QUANTUM_BYTES_PER_BUFFER = 32 * 1024,
 };
 
 typedef struct {
@@ -162,7 +162,8 @@ static int64_t choose_quantum(const sizing *state)
         size = rn_size_add(size, rn_size_mul((size_t)fresh, buffer->frame_size));
     }
 
-    for (; 2 * quantum <= LARGEST_QUANTUM && size <= QUANTUM_BYTES / 2; size *= 2) {
+    size /= (size_t)plan->buffer_count;
+    for (; 2 * quantum <= LARGEST_QUANTUM && size <= QUANTUM_BYTES_PER_BUFFER / 2; size *= 2) {
         quantum *= 2;
     }
     return quantum;
