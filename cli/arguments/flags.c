@@ -48,7 +48,7 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number, JSON or a file"},
     [FLAG_GRADIENT] = {"gradient", "[NAME=]Y,X[,SEED]", "add the gradient of Y by X as an output"},
     [FLAG_SAMPLE_RATE] = {"sample-rate", "HZ", "resample sound files to this rate"},
-    [FLAG_SEED] = {"seed", "N", "make a whole run's random operators repeatable"},
+    [FLAG_SEED] = {"seed", "N", "make the random operators repeatable"},
     [FLAG_NO_OPTIMIZE] = {"no-optimize", NULL, "do not fold or fuse the graph"},
     [FLAG_ISA] = {"isa", "NAME", "scalar, avx2, avx512, neon or best (default)"},
     [FLAG_GEMM] = {"gemm", "NAME", "auto (default), or blas for OpenBLAS throughout"},

@@ -65,8 +65,7 @@ typedef uint64_t flag_set;
      FLAG_BIT(FLAG_QUANTUM))
 
 /* Those that concern a session's run, which a stream does not make. */
-#define SESSION_FLAGS \
-    (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_SEED))
+#define SESSION_FLAGS (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE))
 
 typedef struct {
     const char *name;

@@ -85,6 +85,9 @@ bool streamer_open(const stream_settings *streaming, const cli_runner *runner,
               succeeded(rn_stream_open(runner->model, options, &streamer->stream));
     rn_stream_options_free(options);
     TRY(ok && succeeded(rn_stream_set_time_limit(streamer->stream, runner->settings.time_limit)));
+    if (runner->settings.has_seed) {
+        rn_stream_set_seed(streamer->stream, runner->settings.seed);
+    }
 
     open_batches(streamer);
     return open_feeds(streaming, runner, streamer);

@@ -235,10 +235,11 @@ static rn_element clip(rn_prover *prover, const rn_node *node, const rn_element 
         if (node->inputs[i] == NULL) {
             continue;
         }
-        if (rn_element_is_whole(result) && rn_element_is_whole(operands[i])) {
-            rn_dim bounded = (is_floor ? rn_dim_max : rn_dim_min)(&prover->dims, result.formula,
-                                                                  operands[i].formula);
-            result = rn_element_fraction(bounded, 1);
+        if (result.denominator != 0 && rn_element_is_whole(operands[i])) {
+            rn_dim bound = rn_dim_affine(&prover->dims, operands[i].formula, result.denominator, 0);
+            rn_dim bounded =
+                (is_floor ? rn_dim_max : rn_dim_min)(&prover->dims, result.formula, bound);
+            result = rn_element_fraction(bounded, result.denominator);
         } else {
             result = extreme(is_floor ? fmax : fmin, result, operands[i]);
         }

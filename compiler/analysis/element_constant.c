@@ -144,18 +144,45 @@ static bool locate(const rn_fact *fact, const rn_index *index, int64_t *place)
     return true;
 }
 
+/* The same as follow_slopes for a few formulas, such as where each row of a batch starts. */
+static rn_element follow_formulas(rn_prover *prover, const rn_fact *fact, const rn_index *index)
+{
+    rn_dims *dims = &prover->dims;
+    rn_dim origin = rn_prover_dim(prover, fact->values[0]);
+    rn_dim formula = origin;
+
+    int64_t stride = 1;
+    for (int axis = fact->rank - 1; axis >= 0; axis--) {
+        int64_t end = stride * fact->shape[axis].constant;
+        rn_dim next = end > stride ? rn_prover_dim(prover, fact->values[stride]) : origin;
+        rn_dim slope = rn_dim_sub(dims, next, origin);
+
+        for (int64_t i = stride; i < end; i++) {
+            rn_dim earlier = rn_prover_dim(prover, fact->values[i - stride]);
+            if (!rn_dim_same(rn_prover_dim(prover, fact->values[i]),
+                             rn_dim_add(dims, earlier, slope))) {
+                return rn_element_data();
+            }
+        }
+
+        formula = rn_dim_add(dims, formula, rn_dim_mul(dims, slope, index->at[axis]));
+        stride = end;
+    }
+    return rn_element_fraction(formula, 1);
+}
+
 rn_element rn_element_of_constant(rn_prover *prover, const rn_fact *fact, const rn_index *index)
 {
     int64_t count = rn_fact_count(fact);
     int64_t place = 0;
     bool is_located = locate(fact, index, &place);
 
-    if (fact->data == NULL) {
-        return is_located ? rn_element_fraction(rn_prover_dim(prover, fact->values[place]), 1)
-                          : rn_element_data();
-    }
     if (count == 0) {
         return rn_element_data();
+    }
+    if (fact->data == NULL) {
+        return is_located ? rn_element_fraction(rn_prover_dim(prover, fact->values[place]), 1)
+                          : follow_formulas(prover, fact, index);
     }
     if (is_located || repeats(fact, 0, 1, count - 1)) {
         return rn_element_number(rn_fact_real(fact, is_located ? place : 0));

@@ -11,6 +11,7 @@ static const rn_rule no_rules[] = {{0}};
 #define ONLY_IF(condition, rules) ((condition) ? (rules) : no_rules)
 
 #define HAS_INTEGER_PRODUCTS (RN_HAS(integer_conv) || RN_HAS(integer_matmul))
+#define HAS_GATHERS (RN_HAS(gather) || RN_HAS(gather_elements) || RN_HAS(gather_nd))
 #define HAS_QUANTIZATION \
     (HAS_INTEGER_PRODUCTS || RN_HAS(quantize) || RN_HAS(dequantize) || RN_HAS(dequantize_linear))
 #define HAS_FUSED_ACTIVATIONS \
@@ -28,6 +29,8 @@ static const rn_rule no_rules[] = {{0}};
 #define CAST_LOWERING_RULES ONLY_IF(RN_HAS(cast_like), rn_cast_lowering_rules)
 #define CONTROL_RULES ONLY_IF(RN_HAS(if), rn_control_rules)
 #define EINSUM_RULES ONLY_IF(RN_HAS(einsum), rn_einsum_rules)
+#define GATHERED_VIEW_RULES ONLY_IF(HAS_GATHERS, rn_gathered_view_rules)
+#define GATHERED_WINDOW_RULES ONLY_IF(RN_HAS(gather_windows), rn_gathered_window_rules)
 #define GEMM_RULES ONLY_IF(RN_HAS(gemm), rn_gemm_rules)
 #define IMPLIED_CAST_RULES ONLY_IF(RN_HAS(cast), rn_implied_cast_rules)
 #define INTEGER_EPILOGUE_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_epilogue_rules)
@@ -35,10 +38,13 @@ static const rn_rule no_rules[] = {{0}};
 #define INTEGER_PRODUCT_RULES ONLY_IF(HAS_QUANTIZATION, rn_integer_product_rules)
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
 #define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
+#define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
 #define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
 #define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
+#define RESIZED_TIME_RULES ONLY_IF(RN_HAS(resize), rn_resized_time_rules)
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div), rn_rounding_rules)
+#define SCATTERED_WINDOW_RULES ONLY_IF(RN_HAS(scatter_windows), rn_scattered_window_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
 #define WIDENING_RULES ONLY_IF(RN_HAS(cast), rn_widening_rules)
 
@@ -73,7 +79,9 @@ const rn_pass rn_passes[] = {
                                  PADDING_RULES, ONE_HOT_RULES)},
 
     /* In a stream, do without the indices that count along time. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_gathered_view_rules), .is_only_for_streams = true},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, RESIZED_TIME_RULES, GATHERED_VIEW_RULES,
+                                 SCATTERED_WINDOW_RULES, OVERLAP_ADD_RULES),
+     .is_only_for_streams = true},
 
     /* Find attention while its products are still bare. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, ATTENTION_HEAD_RULES,
@@ -81,6 +89,9 @@ const rn_pass rn_passes[] = {
 
     /* In a stream, give attention a form that keeps only the keys that it needs. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, PER_QUERY_RULES), .is_only_for_streams = true},
+
+    /* Gathers along time go only now, since masks and indices are proved through them. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, GATHERED_WINDOW_RULES), .is_only_for_streams = true},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, BATCH_NORM_RULES, rn_affine_rules,

@@ -64,6 +64,14 @@ RN_API RN_MUST_CHECK rn_status rn_stream_flush(rn_stream *stream);
 RN_API void rn_stream_set_cancelled(rn_stream *stream, bool cancelled);
 RN_API RN_MUST_CHECK rn_status rn_stream_set_time_limit(rn_stream *stream, double seconds);
 
+/*
+ * Seeds the model's random operators; call it before a signal's first push. The noise is then the
+ * same for any chunks, and again after each reset. Without a seed, each signal has noise of its
+ * own. A node with a `seed` attribute uses that instead. A clone or a copy goes on with its
+ * source's noise.
+ */
+RN_API void rn_stream_set_seed(rn_stream *stream, uint64_t seed);
+
 /* Starts a new signal. */
 RN_API void rn_stream_reset(rn_stream *stream);
 

@@ -95,6 +95,14 @@ static rn_status cache_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status cache_stream(rn_timing *ctx)
+{
+    (void)ctx;
+    return RN_CANNOT_STREAM("Runnel has a rule only for an empty past, with lengths that are the "
+                            "signal's own or its mask's sum: bind the cache as state instead, and "
+                            "run the model in steps");
+}
+
 const rn_op rn_op_extend_cache = {
     .id = RN_ID(extend_cache),
     .domain = RN_PRIVATE_DOMAIN,
@@ -105,4 +113,5 @@ const rn_op rn_op_extend_cache = {
     RN_OP_PARAMS(rn_cache_params, NULL),
     .infer = cache_infer,
     .run = cache_run,
+    .stream = cache_stream,
 };

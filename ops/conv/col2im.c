@@ -133,8 +133,13 @@ static rn_status fold_run(const rn_run *ctx)
     return RN_OK;
 }
 
+/* Along an axis of the image, a rewrite rule has put other operators in its place. */
 static rn_status fold_stream(rn_timing *ctx)
 {
+    if (ctx->output_axis > 0) {
+        return RN_CANNOT_STREAM("Runnel has a rule only where time is the batch, or an axis of an "
+                                "image of up to three axes whose blocks have a constant shape");
+    }
     return rn_stream_outside_axes(ctx, 1, RN_MAX_RANK);
 }
 

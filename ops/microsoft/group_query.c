@@ -2,6 +2,10 @@
 #include "ops/attention/cache.h"
 #include "ops/attention/rotary.h"
 #include "ops/microsoft/heads.h"
+#include "ops/microsoft/lengths.h"
+#include "runtime/stream/plan.h"
+
+#include <math.h>
 
 enum {
     QUERY,
@@ -128,11 +132,25 @@ static rn_value *emit_positions(rn_rewrite *rewrite, rn_value *last_keys)
     return rn_emit_add(rewrite, first, places);
 }
 
-static void rotate(rn_rewrite *rewrite, rn_value **operands, rn_value *last_keys)
+/* The same for a first prompt, without a look at its length. */
+static rn_value *emit_prompt_positions(rn_rewrite *rewrite)
+{
+    rn_value *const *inputs = rewrite->root->inputs;
+    rn_value *places = rn_emit_places(rewrite, inputs[QUERY], 1);
+
+    if (inputs[POSITIONS] != NULL) {
+        rn_value *first =
+            rn_emit_pick(rewrite, rn_emit_pick(rewrite, inputs[POSITIONS], 0, 0), 0, 0);
+        places = rn_emit_add(rewrite, places, first);
+    }
+    return RN_EMIT(rewrite, expand, NULL, places,
+                   rn_rewrite_dims(rewrite, inputs[QUERY]->fact.shape, 2));
+}
+
+static void rotate(rn_rewrite *rewrite, rn_value **operands, rn_value *positions)
 {
     const group_query_params *params = rewrite->root->params;
     rn_value *const *inputs = rewrite->root->inputs;
-    rn_value *positions = emit_positions(rewrite, last_keys);
     rn_dim turned = rn_dim_affine(rewrite->dims, inputs[COSINES]->fact.shape[1], 2, 0);
 
     for (int i = QUERY; i <= KEY; i++) {
@@ -179,6 +197,64 @@ static int64_t read_operands(rn_rewrite *rewrite, rn_value *operands[RN_ATTENTIO
     return size;
 }
 
+/* Whether the tokens are a stream's whole signal, unpadded or with the padding mask `*mask`. */
+static bool is_streamed_prompt(const rn_rewrite *rewrite, rn_value **mask)
+{
+    rn_value *const *inputs = rewrite->root->inputs;
+    const rn_dim *shape = inputs[QUERY]->fact.shape;
+
+    bool is_prompt = rewrite->is_for_streams && rn_dim_mentions(shape[1], RN_LENGTH_SYMBOL) &&
+                     rn_value_is_all(inputs[TOTAL_LENGTH], shape[1]);
+    for (int i = PAST_KEY; i <= PAST_VALUE; i++) {
+        is_prompt &= inputs[i] == NULL ||
+                     (inputs[i]->fact.rank == 4 && rn_dim_is(inputs[i]->fact.shape[2], 0));
+    }
+
+    *mask = rn_summed_mask(inputs[LAST_KEYS], shape[0], shape[1]);
+    return is_prompt &&
+           (*mask != NULL ||
+            rn_value_is_all(inputs[LAST_KEYS], rn_dim_affine(rewrite->dims, shape[1], 1, -1)));
+}
+
+/* A stream cannot wait for the sum of the mask, so the mask itself hides the padding. */
+static void set_prompt_keys(rn_rewrite *rewrite, rn_heads *attention, rn_value *mask)
+{
+    rn_value *bias = rewrite->root->inputs[SCORE_BIAS];
+
+    for (int i = 0; i < 2; i++) {
+        rn_replace_output(rewrite, PRESENT_KEY + i,
+                          rn_heads_extend(rewrite, attention, KEY + i, NULL));
+    }
+
+    if (mask != NULL) {
+        rn_value *keeps =
+            RN_EMIT(rewrite, unsqueeze, NULL, RN_EMIT(rewrite, right_padding, NULL, mask),
+                    RN_EMIT_INTS(rewrite, 1, 2));
+        rn_dtype dtype = bias != NULL ? bias->fact.dtype : RN_F32;
+        bias = RN_EMIT(rewrite, where, NULL, keeps,
+                       bias != NULL ? bias : rn_rewrite_scalar(rewrite, dtype, 0),
+                       rn_rewrite_scalar(rewrite, dtype, -INFINITY));
+    }
+    attention->inputs[RN_ATTENTION_MASK] = bias;
+}
+
+static void set_cached_keys(rn_rewrite *rewrite, rn_heads *attention, rn_value *last_keys)
+{
+    const group_query_params *params = rewrite->root->params;
+    rn_value *const *inputs = rewrite->root->inputs;
+
+    for (int i = 0; i < 2; i++) {
+        attention->params.operands[KEY + i] = (rn_attention_operand){0};
+        attention->inputs[KEY + i] = RN_EMIT(
+            rewrite, extend_cache, &(rn_cache_params){params->kv_num_heads},
+            attention->inputs[KEY + i], last_keys, inputs[TOTAL_LENGTH], inputs[PAST_KEY + i]);
+        rn_replace_output(rewrite, PRESENT_KEY + i, attention->inputs[KEY + i]);
+    }
+
+    attention->inputs[RN_ATTENTION_MASK] = inputs[SCORE_BIAS];
+    attention->inputs[RN_ATTENTION_LAST_KEYS] = last_keys;
+}
+
 static rn_value *expand_group_query(rn_rewrite *rewrite)
 {
     const group_query_params *params = rewrite->root->params;
@@ -194,10 +270,14 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
     rn_value *last_keys =
         RN_EMIT(rewrite, reshape, NULL, inputs[LAST_KEYS], RN_EMIT_INTS(rewrite, -1));
 
+    rn_value *mask = NULL;
+    bool is_prompt = is_streamed_prompt(rewrite, &mask);
+
     rn_value *operands[RN_ATTENTION_MASK] = {0};
     int64_t size = read_operands(rewrite, operands);
     if (params->do_rotary) {
-        rotate(rewrite, operands, last_keys);
+        rotate(rewrite, operands,
+               is_prompt ? emit_prompt_positions(rewrite) : emit_positions(rewrite, last_keys));
     }
 
     /* Padding may lie a whole window past the keys, and then sees none. */
@@ -208,16 +288,16 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
         .zeroes_blind = params->local_window_size > 0,
     };
     rn_heads attention = {.params.scoring = scoring};
-    rn_heads_set(&attention, QUERY, operands[QUERY], params->num_heads, size);
-    for (int i = 0; i < 2; i++) {
-        attention.inputs[KEY + i] =
-            RN_EMIT(rewrite, extend_cache, &(rn_cache_params){params->kv_num_heads},
-                    operands[KEY + i], last_keys, inputs[TOTAL_LENGTH], inputs[PAST_KEY + i]);
-        rn_replace_output(rewrite, PRESENT_KEY + i, attention.inputs[KEY + i]);
+    for (int i = QUERY; i <= VALUE; i++) {
+        rn_heads_set(&attention, i, operands[i],
+                     i == QUERY ? params->num_heads : params->kv_num_heads, size);
+    }
+    if (is_prompt) {
+        set_prompt_keys(rewrite, &attention, mask);
+    } else {
+        set_cached_keys(rewrite, &attention, last_keys);
     }
 
-    attention.inputs[RN_ATTENTION_MASK] = inputs[SCORE_BIAS];
-    attention.inputs[RN_ATTENTION_LAST_KEYS] = last_keys;
     attention.inputs[RN_ATTENTION_SINKS] = emit_sinks(rewrite);
     return rn_heads_attend(rewrite, &attention, params->scale, inputs[QUERY]->fact.dtype);
 }

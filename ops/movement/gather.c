@@ -113,7 +113,7 @@ static rn_status gather_stream(rn_timing *ctx)
     }
     if (lowest > highest || (lowest < 0 && highest >= 0) || lowest < -RN_MAX_SYMBOL ||
         highest > RN_MAX_SYMBOL) {
-        return RN_CANNOT_STREAM("it may pick any frame, so it sees all of time");
+        return rn_refuse_indices_along_time(ctx);
     }
 
     rn_timing_window(ctx, 0, 0, 0, lowest < 0 ? -lowest - 1 : highest);
@@ -165,7 +165,7 @@ static rn_status gather_elements_stream(rn_timing *ctx)
     /* Along other axes an index stands for its own position, so the data must move with it. */
     int time = ctx->receptive_fields[1].axis;
     if (ctx->receptive_fields[0].axis != (time == axis ? RN_NO_AXIS : time)) {
-        return RN_CANNOT_STREAM("it may pick any frame, so it sees all of time");
+        return rn_refuse_indices_along_time(ctx);
     }
     return rn_stream_each_frame(ctx);
 }
@@ -214,6 +214,19 @@ static rn_status gather_nd_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status gather_nd_stream(rn_timing *ctx)
+{
+    const gather_nd_params *params = ctx->infer->params;
+    const rn_fact *indices = ctx->infer->inputs[1];
+    int time = ctx->receptive_fields[0].axis;
+
+    int64_t first_free = params->batch_dims + indices->shape[indices->rank - 1].constant;
+    if (time >= params->batch_dims && time < first_free) {
+        return rn_refuse_indices_along_time(ctx);
+    }
+    return rn_stream_each_frame(ctx);
+}
+
 const rn_op rn_op_gather_nd = {
     .id = RN_ID(gather_nd),
     .name = "GatherND",
@@ -224,4 +237,5 @@ const rn_op rn_op_gather_nd = {
     .infer = gather_nd_infer,
     .plan = rn_plan_positions,
     .run = gather_nd_run,
+    .stream = gather_nd_stream,
 };

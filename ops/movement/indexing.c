@@ -1,6 +1,7 @@
 /* What the gathers and scatters share: checking indices, and copying from where they point. */
 #include "ops/movement/indexing.h"
 
+#include "runtime/graph/graph.h"
 #include <string.h>
 
 static inline rn_status read_index(const rn_run *ctx, size_t element, int axis, size_t *place)
@@ -248,4 +249,36 @@ void rn_pick(rn_workers *workers, const rn_picking *picking)
     rn_picking job = *picking;
     rn_workers_for(workers, job.group_count * job.position_count,
                    RN_COPY_GRAIN_BYTES / job.block_size, pick_range, &job);
+}
+
+/* Whether the elements of a graph's input go into `value`. A long search gives up, and says no. */
+static bool comes_from_data(const rn_value *value, int *visits_left)
+{
+    if (value == NULL || value->fact.data != NULL || value->fact.values != NULL ||
+        --*visits_left < 0) {
+        return false;
+    }
+
+    const rn_node *node = value->producer;
+    for (int i = 0; node != NULL && i < node->input_count; i++) {
+        if (comes_from_data(node->inputs[i], visits_left)) {
+            return true;
+        }
+    }
+    return value->is_graph_input;
+}
+
+rn_status rn_refuse_indices_along_time(const rn_timing *ctx)
+{
+    enum {
+        MOST_VISITS = 256
+    };
+
+    if (comes_from_data(ctx->infer->node->inputs[1], &(int){MOST_VISITS})) {
+        return RN_CANNOT_STREAM("its indices come from data and may name any frame, so it sees all "
+                                "of time: take a window of frames first, and index into that");
+    }
+    return RN_CANNOT_STREAM("Runnel has a rule only for indices that advance evenly with time, as "
+                            "a slice's or a sliding window's do: compute them from arange, with "
+                            "integers. If they run backwards or wrap round, it needs all of time");
 }

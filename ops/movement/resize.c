@@ -117,12 +117,16 @@ static rn_status resize_plan(rn_plan *ctx)
     rn_resize_axis axes[RN_MAX_RANK] = {0};
     RN_TRY(rn_resize_resolve(ctx->infer, axes));
 
-    /* A stream's rule has left the scale in the segment, as a fraction. */
+    /* The sizes are the whole signal's, so a stream's rule has left their ratio in the segment. */
     const rn_segment *segment = ctx->infer->segment;
     if (segment != NULL) {
         axes[segment->axis].output_size = rn_dim_int(segment->output_count);
-        axes[segment->axis].scale = (double)segment->pads[0] / (double)segment->pads[1];
         axes[segment->axis].segment = segment;
+
+        const rn_fact *scales = ctx->infer->inputs[RN_RESIZE_SCALES];
+        if (scales == NULL || rn_fact_count(scales) == 0) {
+            axes[segment->axis].scale = (double)segment->pads[0] / (double)segment->pads[1];
+        }
     }
 
     resize_passes *plan = RN_PLAN_NEW(ctx, resize_passes, 1);

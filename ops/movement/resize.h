@@ -50,6 +50,9 @@ typedef struct {
     float cubic_coeff_a;
     float extrapolation_value;
     rn_int_list axes; /* those that roi, scales and sizes speak of; all of them when empty */
+
+    /* Set by a rule for streams: a size is the input's times the scale's fraction, rounded down. */
+    bool counts_by_fraction;
 } rn_resize_params;
 
 typedef struct {
@@ -67,6 +70,9 @@ typedef struct {
 
 /* Fills in one entry for each axis of a Resize's input, resized or not. */
 RN_MUST_CHECK rn_status rn_resize_resolve(rn_infer *ctx, rn_resize_axis axes[RN_MAX_RANK]);
+
+/* The simplest up / down that is `scale`, or else rounds to it in float32. False if none is. */
+bool rn_resize_fraction(double scale, int64_t *up, int64_t *down);
 
 /* Whether the axis is sure to come through as it is. */
 bool rn_resize_keeps(const rn_resize_axis *axis);

@@ -9,8 +9,16 @@ enum {
     /* A scale that is a multiple of one over this gives the output's size as a formula. */
     SCALE_DENOMINATOR = 256,
 
+    LARGEST_DENOMINATOR = 4096,
+
     /* Up to here, a float32 can still tell a half from its neighbours. */
     FLOAT_RESOLVES_HALVES = 1 << 22,
+
+    /*
+     * A float32 scale drifts from the fraction that it stands for, by half a frame at most up to
+     * here. A stream has no end and only so much room, so from here on it goes by the fraction.
+     */
+    LAST_DRIFTING_FRAME = 1 << 23,
 };
 
 /* A coordinate that rounding has put this close to a half is taken to be the half. */
@@ -22,11 +30,26 @@ static double as_float(double value)
     return fabs(value) < FLOAT_RESOLVES_HALVES ? (float)value : value;
 }
 
+bool rn_resize_fraction(double scale, int64_t *up, int64_t *down)
+{
+    for (*down = 1; scale > 0 && scale <= INT32_MAX && *down <= LARGEST_DENOMINATOR; ++*down) {
+        *up = (int64_t)round(scale * (double)*down);
+        double fraction = (double)*up / (double)*down;
+        if (fraction == scale || (float)fraction == scale) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static rn_status set_scale(rn_infer *ctx, double scale, rn_resize_axis *axis)
 {
+    const rn_resize_params *params = ctx->params;
     RN_REQUIRE(ctx, scale > 0 && scale <= INT32_MAX, "the scale %g is out of range", scale);
     axis->scale = scale;
 
+    int64_t up = 1;
+    int64_t down = 1;
     double numerator = scale * SCALE_DENOMINATOR;
     if (numerator == floor(numerator)) {
         int64_t common = rn_gcd((int64_t)numerator, SCALE_DENOMINATOR);
@@ -37,6 +60,9 @@ static rn_status set_scale(rn_infer *ctx, double scale, rn_resize_axis *axis)
         double size = as_float(scale * (double)axis->input_size.constant);
         RN_REQUIRE(ctx, size < (double)INT64_MAX, "the scale %g is out of range", scale);
         axis->output_size = rn_dim_int((int64_t)size);
+    } else if (params->counts_by_fraction && rn_resize_fraction(scale, &up, &down)) {
+        rn_dim scaled = rn_dim_affine(ctx->dims, axis->input_size, up, 0);
+        axis->output_size = rn_dim_floor_div(ctx->dims, scaled, rn_dim_int(down));
     } else {
         axis->output_size = rn_dim_opaque_size(ctx->dims);
     }
@@ -222,6 +248,12 @@ static double as_double(double value)
     return value;
 }
 
+/* Whether a stream's whole output is one frame, which it knows before it makes that frame. */
+static bool gives_one_frame(const rn_segment *segment)
+{
+    return segment->input_total < rn_ceil_div(2 * segment->pads[1], segment->pads[0]);
+}
+
 /*
  * In the whole signal, where a stream goes by half_pixel for the transforms that come to the same.
  */
@@ -229,14 +261,24 @@ static double absolute_coordinate(const rn_resize_params *params, const rn_resiz
                                   int64_t index, double (*narrow)(double))
 {
     rn_resize_transform transform = params->coordinate_transformation_mode;
-    if (axis->segment != NULL) {
-        index += axis->segment->output_start;
-        if (transform == RN_RESIZE_HALF_PIXEL_SYMMETRIC ||
-            transform == RN_RESIZE_PYTORCH_HALF_PIXEL) {
-            transform = RN_RESIZE_HALF_PIXEL;
-        }
+    const rn_segment *segment = axis->segment;
+    if (segment == NULL) {
+        return map_coordinate(transform, axis, (double)index, narrow);
     }
-    return map_coordinate(transform, axis, (double)index, narrow);
+
+    if (transform == RN_RESIZE_PYTORCH_HALF_PIXEL && gives_one_frame(segment)) {
+        return 0;
+    }
+    if (transform == RN_RESIZE_HALF_PIXEL_SYMMETRIC || transform == RN_RESIZE_PYTORCH_HALF_PIXEL) {
+        transform = RN_RESIZE_HALF_PIXEL;
+    }
+
+    int64_t up = segment->pads[0];
+    int64_t down = segment->pads[1];
+    index += segment->output_start;
+    int64_t periods = RN_MAX(index / up - LAST_DRIFTING_FRAME / down, 0);
+    return map_coordinate(transform, axis, (double)(index - periods * up), narrow) +
+           (double)(periods * down);
 }
 
 static double window_start(const rn_resize_axis *axis)

@@ -1,24 +1,6 @@
 /* Which frames a Resize reads along a time axis. */
 #include "ops/movement/resize.h"
 
-#include <math.h>
-
-/* The scale as up / down. False if it is no such fraction. */
-static bool find_fraction(double scale, int64_t *up, int64_t *down)
-{
-    enum {
-        LARGEST_DENOMINATOR = 4096
-    };
-
-    for (*down = 1; scale > 0 && scale <= INT32_MAX && *down <= LARGEST_DENOMINATOR; ++*down) {
-        *up = (int64_t)round(scale * (double)*down);
-        if ((double)*up / (double)*down == scale) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Output j lies at the input's (2 down j + offset) / (2 up). */
 static rn_status find_offset(rn_resize_transform transform, int64_t up, int64_t down,
                              int64_t *offset)
@@ -29,13 +11,9 @@ static rn_status find_offset(rn_resize_transform transform, int64_t up, int64_t 
         return RN_OK;
     }
 
-    /*
-     * These are plain half_pixel when no fraction of a frame is lost, or the output is never one
-     * frame.
-     */
-    if (transform == RN_RESIZE_HALF_PIXEL ||
-        (transform == RN_RESIZE_HALF_PIXEL_SYMMETRIC && down == 1) ||
-        (transform == RN_RESIZE_PYTORCH_HALF_PIXEL && up >= 2 * down)) {
+    /* The symmetric one is plain half_pixel when no fraction of a frame is lost. */
+    if (transform == RN_RESIZE_HALF_PIXEL || transform == RN_RESIZE_PYTORCH_HALF_PIXEL ||
+        (transform == RN_RESIZE_HALF_PIXEL_SYMMETRIC && down == 1)) {
         return RN_OK;
     }
     return RN_CANNOT_STREAM(
@@ -70,8 +48,9 @@ rn_status rn_resize_stream(rn_timing *ctx)
     int64_t up = 1;
     int64_t down = 1;
     if (time == RN_NO_AXIS || time != ctx->output_axis ||
-        !find_fraction(axes[time].scale, &up, &down)) {
-        return RN_CANNOT_STREAM("its scale depends on the total length of the signal");
+        !rn_resize_fraction(axes[time].scale, &up, &down)) {
+        return RN_CANNOT_STREAM("its scale depends on the total length of the signal: give it a "
+                                "scale and not sizes, or promise the length's remainder");
     }
     RN_TRY(rn_stream_outside_axes(ctx, 0, 0));
 
@@ -95,10 +74,16 @@ rn_status rn_resize_stream(rn_timing *ctx)
         taps = rn_ceil_div(radius, up);
     }
 
-    rn_timing_window(ctx, 0, 2 * down, low, low + (taps - 1) * 2 * up);
+    /* Float32 holds only a power of two's fractions exactly. Others may read one frame further. */
+    int64_t margin = (down & (down - 1)) != 0 ? 2 * up : 0;
+    rn_timing_window(ctx, 0, 2 * down, low - margin, low + (taps - 1) * 2 * up + margin);
     ctx->receptive_fields[0].divisor = 2 * up;
-    ctx->receptive_fields[0].wait_for = 1;
-    ctx->receptive_fields[0].keep_last = 1;
+
+    /* With pytorch_half_pixel, an output of one frame is the input's first. */
+    bool minds_one_frame = params->coordinate_transformation_mode == RN_RESIZE_PYTORCH_HALF_PIXEL;
+    int64_t held = minds_one_frame ? rn_ceil_div(2 * down, up) : 1;
+    ctx->receptive_fields[0].wait_for = held;
+    ctx->receptive_fields[0].keep_last = held;
     ctx->may_end_early = true;
     ctx->is_positional = true;
     return RN_OK;

@@ -67,8 +67,8 @@ static void reduce_chunk(rn_scatter_reduction reduction, rn_dtype dtype, void *t
     rn_convert(target, dtype, held, wide, count);
 }
 
-static void update_block(rn_scatter_reduction reduction, rn_dtype dtype, char *target,
-                         const char *source, size_t length)
+void rn_scatter_update(rn_scatter_reduction reduction, rn_dtype dtype, char *target,
+                       const char *source, size_t length)
 {
     /* Sums of float32 are what graph networks scatter, an element at a time. */
     if (reduction == RN_SCATTER_ADD && dtype == RN_F32) {
@@ -79,6 +79,10 @@ static void update_block(rn_scatter_reduction reduction, rn_dtype dtype, char *t
     }
 
     size_t size = rn_dtype_size(dtype);
+    if (reduction == RN_SCATTER_REPLACE) {
+        memcpy(target, source, length * size);
+        return;
+    }
     for (size_t first = 0; first < length; first += CHUNK) {
         reduce_chunk(reduction, dtype, target + first * size, source + first * size,
                      RN_MIN(length - first, CHUNK));
@@ -107,12 +111,7 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
     for (size_t i = 0; i < count; i++) {
         char *target = (char *)output->data + positions[i] * block_size;
         const char *source = (const char *)updates->data + i * block_size;
-
-        if (params->reduction == RN_SCATTER_REPLACE) {
-            memcpy(target, source, block_size);
-        } else {
-            update_block(params->reduction, output->dtype, target, source, block_length);
-        }
+        rn_scatter_update(params->reduction, output->dtype, target, source, block_length);
     }
 }
 
@@ -133,6 +132,11 @@ static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
         }
     }
     return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
+}
+
+static rn_status refuse_collecting(void)
+{
+    return RN_CANNOT_STREAM("it collects every frame into one value, so it sees all of time");
 }
 
 /* With a reduction the output holds new values, so the inputs cannot be marked RN_MOVED. */
@@ -163,6 +167,22 @@ static rn_status scatter_elements_run(const rn_run *ctx)
     return RN_OK;
 }
 
+static rn_status scatter_elements_stream(rn_timing *ctx)
+{
+    const rn_scatter_params *params = ctx->infer->params;
+    const rn_receptive_field *fields = ctx->receptive_fields;
+    int time = fields[0].axis;
+
+    if (time == RN_NO_AXIS) {
+        return refuse_collecting();
+    }
+    if (time == rn_axis(params->axis, ctx->infer->inputs[0]->rank) || fields[1].axis != time ||
+        fields[RN_SCATTER_UPDATES].axis != time) {
+        return rn_refuse_indices_along_time(ctx);
+    }
+    return rn_stream_each_frame(ctx);
+}
+
 const rn_op rn_op_scatter_elements = {
     .id = RN_ID(scatter_elements),
     .name = "ScatterElements",
@@ -173,6 +193,7 @@ const rn_op rn_op_scatter_elements = {
     .infer = scatter_elements_infer,
     .plan = rn_plan_positions,
     .run = scatter_elements_run,
+    .stream = scatter_elements_stream,
 };
 
 static const rn_attr_spec scatter_nd_attrs[] = {
@@ -231,7 +252,8 @@ static rn_status scatter_nd_run(const rn_run *ctx)
 {
     if (ctx->plan != NULL) {
         start_from_data(ctx);
-        rn_copies_run(ctx->plan, ctx->machine, ctx->outputs[0]->data, ctx->inputs[RN_SCATTER_UPDATES]->data);
+        rn_copies_run(ctx->plan, ctx->machine, ctx->outputs[0]->data,
+                      ctx->inputs[RN_SCATTER_UPDATES]->data);
         return RN_OK;
     }
 
@@ -241,6 +263,21 @@ static rn_status scatter_nd_run(const rn_run *ctx)
     RN_TRY(rn_locate_slices(ctx, 0, (size_t *)ctx->scratch));
     apply_updates(ctx, rn_tensor_extent(data, (int)indices->shape[indices->rank - 1], data->rank));
     return RN_OK;
+}
+
+static rn_status scatter_nd_stream(rn_timing *ctx)
+{
+    const rn_fact *indices = ctx->infer->inputs[1];
+    int time = ctx->receptive_fields[0].axis;
+
+    if (time == RN_NO_AXIS) {
+        return refuse_collecting();
+    }
+    if (time < indices->shape[indices->rank - 1].constant ||
+        ctx->receptive_fields[1].axis != RN_NO_AXIS) {
+        return rn_refuse_indices_along_time(ctx);
+    }
+    return rn_stream_each_frame(ctx);
 }
 
 const rn_op rn_op_scatter_nd = {
@@ -253,4 +290,5 @@ const rn_op rn_op_scatter_nd = {
     .infer = scatter_nd_infer,
     .plan = scatter_nd_plan,
     .run = scatter_nd_run,
+    .stream = scatter_nd_stream,
 };

@@ -1,8 +1,8 @@
-/* The attributes of ScatterElements and ScatterND. */
+/* The attributes of ScatterElements and ScatterND, and how they apply an update. */
 #ifndef RN_MOVEMENT_SCATTER_H
 #define RN_MOVEMENT_SCATTER_H
 
-#include <stdint.h>
+#include "runnel/tensor.h"
 
 enum {
     RN_SCATTER_UPDATES = 2
@@ -20,5 +20,9 @@ typedef struct {
     int64_t axis; /* ScatterElements only */
     rn_scatter_reduction reduction;
 } rn_scatter_params;
+
+/* Updates `length` elements of `target` with those of `source`. */
+void rn_scatter_update(rn_scatter_reduction reduction, rn_dtype dtype, char *target,
+                       const char *source, size_t length);
 
 #endif

@@ -10,16 +10,20 @@ enum {
     THREAD_GRAIN = 8 * BLOCK,
 };
 
-rn_draw rn_sampler_next_draw(const rn_run *ctx, double seed)
+rn_draw rn_sampler_draw(const rn_run *ctx, double seed, uint64_t number)
 {
-    rn_generator *draws = ctx->machine->draws;
-    rn_draw draw = {draws->seed, draws->count++};
+    rn_draw draw = {ctx->machine->draws->seed, number};
 
     /* ONNX's seeds are floats, and 0.5 is not to be the same seed as 0. */
     if (!isnan(seed)) {
         memcpy(&draw.seed, &seed, sizeof draw.seed);
     }
     return draw;
+}
+
+rn_draw rn_sampler_next_draw(const rn_run *ctx, double seed)
+{
+    return rn_sampler_draw(ctx, seed, ctx->machine->draws->count++);
 }
 
 /* What would round up to `high` goes round to `low`. */

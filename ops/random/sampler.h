@@ -7,10 +7,10 @@
 
 #include <math.h>
 
-/*
- * Takes the caller's next draw, so that each run of a node, in a loop too, gets new numbers.
- * `seed` is the node's own, or NaN for the caller's.
- */
+/* The draw with this number. `seed` is the node's own, or NaN for the caller's. */
+rn_draw rn_sampler_draw(const rn_run *ctx, double seed, uint64_t number);
+
+/* Takes the caller's next draw, so that each run of a node, in a loop too, gets new numbers. */
 rn_draw rn_sampler_next_draw(const rn_run *ctx, double seed);
 
 /* Places a uniform `fraction` from `low` to `high`, as a number of `dtype` that is never `high`. */

@@ -114,6 +114,7 @@ stream_push = slow("stream_push", Status, c_void_p, c_size_t, c_void_p, c_size_t
 stream_pull = slow("stream_pull", Status, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p)
 stream_flush = slow("stream_flush", Status, c_void_p)
 stream_set_cancelled = quick("stream_set_cancelled", None, c_void_p, c_bool)
+stream_set_seed = quick("stream_set_seed", None, c_void_p, c_uint64)
 stream_set_time_limit = quick("stream_set_time_limit", Status, c_void_p, c_double)
 stream_reset = quick("stream_reset", None, c_void_p)
 stream_input_frame = quick("stream_input_frame", c_void_p, c_void_p, c_size_t)

@@ -106,6 +106,8 @@ class Stream:
         self._model = loaded
         self._time_limit = session._options.time_limit if time_limit is None else time_limit
         self._adopt(Handle(_c.stream_open, _c.stream_close, loaded.handle, options, needs=loaded))
+        if (seed := session._next_seed()) is not None:
+            _c.stream_set_seed(self._handle, seed)
 
     def _adopt(self, handle: Handle) -> None:
         _c.stream_set_time_limit(handle, self._time_limit)

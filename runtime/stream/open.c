@@ -25,10 +25,27 @@ static char *first_value(const rn_stream *stream, size_t input)
     return (char *)stream->position + stream->plan->inputs[input].first_value;
 }
 
+void rn_stream_set_seed(rn_stream *stream, uint64_t seed)
+{
+    rn_generator_set_seed(&stream->environment.draws, seed);
+    stream->first_draw = 0;
+    stream->is_seeded = true;
+}
+
+static void restart_draws(rn_stream *stream)
+{
+    rn_generator *draws = &stream->environment.draws;
+    draws->count = stream->first_draw;
+    if (!stream->is_seeded) {
+        draws->seed = rn_hash(0, &draws->seed, sizeof draws->seed);
+    }
+}
+
 void rn_stream_reset(rn_stream *stream)
 {
     const rn_stream_plan *plan = stream->plan;
     rn_position_start(plan, stream->position);
+    restart_draws(stream);
 
     for (size_t i = 0; i < plan->setup->input_count; i++) {
         const rn_input_setup *input = &plan->setup->inputs[i];
@@ -121,6 +138,7 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
 
     rn_stream_reset(stream);
     RN_TRY(rehearse(stream));
+    stream->first_draw = environment->draws.count;
     rn_stream_reset(stream);
     return source != NULL ? rn_stream_copy(stream, source) : RN_OK;
 }
@@ -245,6 +263,9 @@ rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)
 
     memmove(target->position, source->position, source->plan->state_size);
     target->is_held_back = source->is_held_back;
+    target->environment.draws = source->environment.draws;
+    target->first_draw = source->first_draw;
+    target->is_seeded = source->is_seeded;
     return RN_OK;
 }
 

@@ -53,6 +53,11 @@ struct rn_stream {
     rn_call *running;
     rn_buffer scratch;
 
+    /* The environment's draws go back to this count at a reset, and to the same seed if it is set.
+     */
+    uint64_t first_draw;
+    bool is_seeded;
+
     /* How the last pass over the stages went. */
     bool has_moved;
     bool is_held_back; /* for want of room, or with more to do than fits one segment */

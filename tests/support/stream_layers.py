@@ -2,6 +2,7 @@
 
 import numpy as np
 import stream_attention as parts
+import stream_indexing as indexing
 from onnx import TensorProto
 from stream_graph import TO_THE_END, Signal
 from stream_lengths import cropped_residual, deep_stack
@@ -376,6 +377,8 @@ KEEPERS = (
     add_positions,
     attention,
     limited_attention,
+    indexing.assign_slice,
+    indexing.clamped_shift,
 )
 
 CHANGERS = (
@@ -395,4 +398,7 @@ CHANGERS = (
     difference,
     cropped_residual,
     gather_channels,
+    indexing.sliding_windows,
+    indexing.overlap_add,
+    indexing.resize_by_fraction,
 )

@@ -15,6 +15,7 @@ void rn_options_set_map_files(rn_options *options, bool map_files);
 size_t rn_model_file_count(const rn_model *model);
 const char *rn_model_file(const rn_model *model, size_t index);
 int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output);
+void rn_stream_set_seed(rn_stream *stream, uint64_t seed);
 
 size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t capacity);
 

@@ -118,3 +118,4 @@ def test_the_quick_share_has_every_operator_with_a_rule_for_time():
     assert drawn >= {"Conv", "MaxPool", "AveragePool", "STFT", "ConvTranspose", "Resize"}
     assert drawn >= {"RNN", "GRU", "LSTM", "Scan", "CumSum", "Pad", "Concat", "Slice"}
     assert drawn >= {"Reshape", "MatMul", "Einsum", "Gather", "Range", "Where"}
+    assert drawn >= {"ScatterND", "ScatterElements", "GatherElements", "Col2Im"}
