@@ -111,6 +111,13 @@ rn_value *rn_emit_slice(rn_rewrite *rewrite, rn_value *value, int axis, rn_dim s
                    rn_rewrite_dims(rewrite, &end, 1), rn_emit_axes(rewrite, &axis, 1), steps);
 }
 
+rn_value *rn_emit_range(rn_rewrite *rewrite, int64_t first, rn_dim end)
+{
+    rn_value *limit = rn_emit_reshape(rewrite, rn_rewrite_dims(rewrite, &end, 1), NULL, 0);
+    return RN_EMIT(rewrite, range, NULL, rn_rewrite_scalar(rewrite, RN_I64, (double)first), limit,
+                   rn_rewrite_scalar(rewrite, RN_I64, 1));
+}
+
 rn_value *rn_emit_reduce_max(rn_rewrite *rewrite, rn_value *value, int axis)
 {
     return RN_EMIT(rewrite, reduce_max, NULL, value, rn_emit_axes(rewrite, &axis, 1));

@@ -31,6 +31,9 @@ rn_value *rn_emit_unit_reshape(rn_rewrite *rewrite, rn_value *value, const rn_di
 rn_value *rn_emit_slice(rn_rewrite *rewrite, rn_value *value, int axis, rn_dim start, rn_dim end,
                         int64_t step);
 
+/* The int64 from `first` up to `end`. */
+rn_value *rn_emit_range(rn_rewrite *rewrite, int64_t first, rn_dim end);
+
 /* The axis stays, with size 1. */
 rn_value *rn_emit_reduce_max(rn_rewrite *rewrite, rn_value *value, int axis);
 

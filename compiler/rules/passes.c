@@ -45,6 +45,7 @@ static const rn_rule no_rules[] = {{0}};
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div), rn_rounding_rules)
 #define SCATTERED_WINDOW_RULES ONLY_IF(RN_HAS(scatter_windows), rn_scattered_window_rules)
+#define SLOPE_RULES ONLY_IF(RN_HAS(scan_windows), rn_slope_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
 #define WIDENING_RULES ONLY_IF(RN_HAS(cast), rn_widening_rules)
 
@@ -88,7 +89,8 @@ const rn_pass rn_passes[] = {
                                  ATTENTION_MASK_RULES, ATTENTION_PROJECTION_RULES, TABLE_RULES)},
 
     /* In a stream, give attention a form that keeps only the keys that it needs. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, PER_QUERY_RULES), .is_only_for_streams = true},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, SLOPE_RULES, PER_QUERY_RULES),
+     .is_only_for_streams = true},
 
     /* Gathers along time go only now, since masks and indices are proved through them. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, GATHERED_WINDOW_RULES), .is_only_for_streams = true},

@@ -48,6 +48,7 @@ extern const rn_rule rn_row_rules[];
 extern const rn_rule rn_scattered_window_rules[];
 extern const rn_rule rn_sink_axes_rules[];
 extern const rn_rule rn_sink_rules[];
+extern const rn_rule rn_slope_rules[];
 extern const rn_rule rn_table_rules[];
 extern const rn_rule rn_transpose_rules[];
 extern const rn_rule rn_transposed_weight_rules[];

@@ -114,6 +114,13 @@ def alibi(a):
     return a.g.Sub(plain(a), a.g.Mul(distances, slopes))
 
 
+def alibi_from_the_end(a):
+    """MPT's, whose table counts back from the last key."""
+    slopes = np.float32(0.3 ** np.arange(1, a.heads + 1))[:, None, None]
+    table = slopes * np.arange(1 - a.longest, 1, dtype=np.float32)
+    return a.g.Add(plain(a), a.g.Slice(table, a.g.Sub(a.longest, a.length), [TO_THE_END], [2]))
+
+
 def buckets(a):
     """T5's: exact for near keys, and logarithmic for far ones."""
     g = a.g

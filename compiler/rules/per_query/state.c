@@ -70,11 +70,6 @@ static rn_dim count_distances(const rn_rebuilder *state)
     return rn_dim_affine(state->rewrite->dims, behind, 1, rn_key_window_reach(window));
 }
 
-static rn_value *emit_int(rn_rewrite *rewrite, rn_dim number)
-{
-    return rn_emit_reshape(rewrite, rn_rewrite_dims(rewrite, &number, 1), NULL, 0);
-}
-
 /* In the body, those of the query or the keys. Outside it, every distance from key to query. */
 static rn_value *positions_of(rn_rebuilder *state, rn_window_role role)
 {
@@ -86,8 +81,7 @@ static rn_value *positions_of(rn_rebuilder *state, rn_window_role role)
     int64_t first = role == RN_BY_DISTANCE ? -rn_key_window_reach(state->params.window) : 0;
     const rn_dim counts[] = {state->queries, state->keys, count_distances(state)};
     rn_dim end = rn_dim_affine(rewrite->dims, counts[role], 1, first);
-    rn_value *all = RN_EMIT(rewrite, range, NULL, emit_int(rewrite, rn_dim_int(first)),
-                            emit_int(rewrite, end), emit_int(rewrite, rn_dim_int(1)));
+    rn_value *all = rn_emit_range(rewrite, first, end);
 
     state->positions[role] =
         role == RN_BY_DISTANCE ? all : rn_rebuilder_add_input(state, all, 0, role);
@@ -109,7 +103,7 @@ static rn_value *add_multiple(rn_rebuilder *state, rn_value *sum, rn_window_role
     }
 
     rn_value *multiple = RN_EMIT(rewrite, mul, NULL, positions_of(state, role),
-                                 emit_int(rewrite, rn_dim_int(factor)));
+                                 rn_rewrite_scalar(rewrite, RN_I64, (double)factor));
     return RN_EMIT(rewrite, add, NULL, multiple, sum);
 }
 

@@ -59,6 +59,14 @@ def test_scores_may_depend_on_positions(shell, scoring, mask):
     check_stream(shell, g, CAPACITY, signals=signals_of(g))
 
 
+def test_a_bias_from_the_last_key_streams_only_through_a_softmax(shell):
+    g = attention(chunks(4, 1), parts.alibi_from_the_end)
+    check_stream(shell, g, signals=signals_of(g))
+
+    bare = attention(chunks(4, 1), parts.alibi_from_the_end, parts.without_softmax)
+    assert not describe_stream(shell, bare)["streamable"]
+
+
 @pytest.mark.parametrize("behind", [None, 6])
 def test_a_shift_that_wraps_streams_only_where_the_mask_hides_what_wraps(shell, behind):
     g = attention(band(behind, 0), parts.shifted_sinusoids)
