@@ -15,6 +15,28 @@
 #include "compiler/rules/apply.h"
 #include "runtime/graph/propagate.h"
 
+/* All parts of one model must find the same graph, so a stream's too is cut on the model's machine.
+ */
+static rn_status cut(rn_compilation *job)
+{
+    const rn_cutter *cutter = &job->variant->cutter;
+    rn_graph *graph = job->executable->graph;
+    rn_machine machine = job->compiled->model.machine;
+    machine.workers = job->machine.workers;
+
+    for (int i = 0; i < graph->input_count; i++) {
+        cutter->describe_input(cutter->user, (size_t)i, graph->dims, &graph->inputs[i]->fact);
+    }
+    RN_TRY(rn_dims_status(graph->dims));
+    RN_TRY(rn_graph_infer(graph, &machine));
+    RN_TRY(rn_graph_differentiate(graph, &machine));
+
+    rn_rule_settings expanding = {job->compiled->source, &machine, &job->work,
+                                  .only_expands = true};
+    RN_TRY(rn_apply_rules(graph, &expanding));
+    return cutter->cut(cutter->user, graph);
+}
+
 static rn_status import(rn_compilation *job)
 {
     rn_compiled_model *compiled = job->compiled;
@@ -28,6 +50,7 @@ static rn_status import(rn_compilation *job)
     RN_TRY(rn_originals_restore(&compiled->originals, &job->machine));
     RN_TRY(rn_variant_feed_defaults(job->variant, &compiled->model, &source.graph, &job->work));
     RN_TRY(rn_import_graph(job->executable, &source, &compiled->options, &job->work));
+    RN_TRY(job->variant->cutter.cut != NULL ? cut(job) : RN_OK);
     return rn_variant_apply(job->variant, job->executable, &job->machine);
 }
 
@@ -73,8 +96,11 @@ rn_status rn_compile_description(rn_compiled_model *compiled)
 rn_status rn_compile_graph(rn_compilation *job)
 {
     RN_TRY(import(job));
-    rn_graph *graph = job->executable->graph;
+    if (job->variant != NULL && job->variant->is_draft) {
+        return RN_OK;
+    }
 
+    rn_graph *graph = job->executable->graph;
     RN_TRY(rn_graph_infer(graph, &job->machine));
     RN_TRY(rn_graph_differentiate(graph, &job->machine));
     RN_TRY(rn_graph_find_exact_values(graph));

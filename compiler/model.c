@@ -81,7 +81,11 @@ static rn_status build_executable(rn_model *model, const rn_variant *variant,
         return status;
     }
 
-    rn_originals_keep_rest(&compiled->originals);
+    if (variant != NULL && variant->is_draft) {
+        rn_originals_discard_rest(&compiled->originals);
+    } else {
+        rn_originals_keep_rest(&compiled->originals);
+    }
     rn_source_evict(compiled->source);
     *result = executable;
     return RN_OK;

@@ -52,6 +52,16 @@ int role_time_axis(const stream_settings *streaming, const rn_port *input)
     return -1;
 }
 
+bool role_streams_inputs(const stream_settings *streaming, const rn_model *model)
+{
+    for (size_t i = 0; i < rn_model_input_count(model); i++) {
+        if (role_time_axis(streaming, rn_model_input(model, i)) >= 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool role_shares_time(const stream_settings *streaming, const rn_model *model, const rn_port *input)
 {
     for (size_t i = 0; i < rn_model_input_count(model); i++) {

@@ -11,6 +11,9 @@ bool role_names_axis(const char *word, const rn_port *input, int axis);
 /* The axis of an input that --axis names, or -1. State has none. */
 int role_time_axis(const stream_settings *streaming, const rn_port *input);
 
+/* Whether any input has one. Otherwise time may be an output's axis. */
+bool role_streams_inputs(const stream_settings *streaming, const rn_model *model);
+
 /* Whether an input has the symbol of an axis that is named as INPUT:INDEX on another. */
 bool role_shares_time(const stream_settings *streaming, const rn_model *model,
                       const rn_port *input);

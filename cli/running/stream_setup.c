@@ -198,7 +198,10 @@ static bool set_sizes(const setup_job *job)
     rn_stream_options *options = job->options;
     int threads = job->runner->settings.threads;
 
-    TRY(succeeded(rn_stream_options_set_capacity(options, choose_capacity(job))));
+    /* Whole inputs say nothing of the signal's length, and what needs a cache can run whole. */
+    if (streaming->capacity > 0 || role_streams_inputs(streaming, job->runner->model)) {
+        TRY(succeeded(rn_stream_options_set_capacity(options, choose_capacity(job))));
+    }
     for (size_t i = 0; i < streaming->rates.count; i++) {
         const char *name = streaming->rates.items[i].name;
         TRY(succeeded(rn_stream_options_set_rate(options, name, streaming->rates.items[i].size)));

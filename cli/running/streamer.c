@@ -48,6 +48,10 @@ static bool open_feeds(const stream_settings *streaming, const cli_runner *runne
         }
     }
 
+    if (streamer_has_whole_inputs(streamer)) {
+        return true;
+    }
+
     const input_feed *first = &streamer->feeds[0];
     streamer->input_rate =
         first->sound ? rn_sound_reader_format(sound_reader(first->sound))->sample_rate
@@ -118,8 +122,8 @@ static size_t next_chunk(cli_streamer *streamer)
     return (size_t)(nrand48(streamer->random_state) % (1L << bits));
 }
 
-/* One pull on each output. Adds the frames that came to `moved`. */
-static bool pull_round(cli_streamer *streamer, frame_sink sink, size_t *moved)
+/* One pull on each output, of up to `most` frames. Adds the frames that came to `moved`. */
+static bool pull_round(cli_streamer *streamer, size_t most, frame_sink sink, size_t *moved)
 {
     for (size_t i = 0; i < rn_model_output_count(streamer->model); i++) {
         frame_batch *batch = &streamer->batches[i];
@@ -127,8 +131,9 @@ static bool pull_round(cli_streamer *streamer, frame_sink sink, size_t *moved)
             continue;
         }
 
-        TRY(succeeded(rn_stream_pull(streamer->stream, i, batch->data,
-                                     frames_per_pull(batch->frame), &batch->count)));
+        size_t room = frames_per_pull(batch->frame);
+        TRY(succeeded(rn_stream_pull(streamer->stream, i, batch->data, most < room ? most : room,
+                                     &batch->count)));
         TRY(batch->count == 0 || !sink.write || sink.write(sink.context, batch));
         batch->first += (int64_t)batch->count;
         *moved += batch->count;
@@ -153,8 +158,22 @@ static bool check_can_go_on(const cli_streamer *streamer)
            FAIL("input \"%s\" goes on after the other inputs have ended", refused->name);
 }
 
+static bool pull_chunk(cli_streamer *streamer, frame_sink sink)
+{
+    size_t chunk = next_chunk(streamer);
+    size_t moved = 0;
+    TRY(pull_round(streamer, chunk, sink, &moved));
+
+    streamer->is_drained = chunk > 0 && moved == 0;
+    return true;
+}
+
 bool streamer_advance(cli_streamer *streamer, frame_sink sink)
 {
+    if (streamer_has_whole_inputs(streamer)) {
+        return streamer->is_drained || pull_chunk(streamer, sink);
+    }
+
     for (size_t i = 0; i < streamer->feed_count; i++) {
         input_feed *feed = &streamer->feeds[i];
         TRY(feed->offered > 0 || feed->has_ended || feed_offer(feed, next_chunk(streamer)));
@@ -169,7 +188,7 @@ bool streamer_advance(cli_streamer *streamer, frame_sink sink)
             TRY((feed->offered == 0 && !is_first_round) ||
                 feed_push(feed, streamer->stream, &moved));
         }
-        TRY(pull_round(streamer, sink, &moved));
+        TRY(pull_round(streamer, SIZE_MAX, sink, &moved));
         is_first_round = false;
     } while (moved > 0);
 
@@ -178,6 +197,8 @@ bool streamer_advance(cli_streamer *streamer, frame_sink sink)
 
 void streamer_cut_short(cli_streamer *streamer)
 {
+    streamer->is_drained = true;
+
     size_t beats = 0;
     for (size_t i = 0; i < streamer->feed_count; i++) {
         const input_feed *feed = &streamer->feeds[i];
@@ -195,7 +216,7 @@ bool streamer_is_spent(const cli_streamer *streamer)
     for (size_t i = 0; i < streamer->feed_count; i++) {
         TRY(streamer->feeds[i].has_ended && streamer->feeds[i].offered == 0);
     }
-    return true;
+    return streamer->is_drained || !streamer_has_whole_inputs(streamer);
 }
 
 static void rewind_feed(input_feed *feed)
@@ -217,6 +238,7 @@ void streamer_repeat(cli_streamer *streamer)
 void streamer_restart(cli_streamer *streamer)
 {
     rn_stream_reset(streamer->stream);
+    streamer->is_drained = false;
     for (size_t i = 0; i < streamer->feed_count; i++) {
         rewind_feed(&streamer->feeds[i]);
     }
@@ -224,12 +246,15 @@ void streamer_restart(cli_streamer *streamer)
 
 bool streamer_flush(cli_streamer *streamer, frame_sink sink)
 {
+    if (streamer_has_whole_inputs(streamer)) {
+        return true;
+    }
     TRY(succeeded(rn_stream_flush(streamer->stream)));
 
     size_t moved = 0;
     do {
         moved = 0;
-        TRY(pull_round(streamer, sink, &moved));
+        TRY(pull_round(streamer, SIZE_MAX, sink, &moved));
     } while (moved > 0);
     return true;
 }

@@ -34,7 +34,14 @@ typedef struct {
 
     frame_batch *batches; /* one for each output, with room to pull into */
     int input_rate;       /* frames a second, or 0 when that is not known */
+    bool is_drained;      /* with whole inputs: there is no more to pull */
 } cli_streamer;
+
+/* Whether time is an output's axis. Nothing is pushed then, and a chunk is what one pull takes. */
+static inline bool streamer_has_whole_inputs(const cli_streamer *streamer)
+{
+    return streamer->feed_count == 0;
+}
 
 /* The runner must outlive the streamer, which is closed even after a failure. */
 bool streamer_open(const stream_settings *streaming, const cli_runner *runner,

@@ -41,10 +41,11 @@ static void evict_source(void *user)
 rn_status rn_apply_rules(rn_graph *graph, const rn_rule_settings *settings)
 {
     optimizer_log log = {.source = settings->source, .arena = graph->arena, .work = settings->work};
+    const rn_pass first_pass[] = {rn_passes[0], {0}};
     rn_optimizer optimizer = {
-        .passes = rn_passes,
+        .passes = settings->only_expands ? first_pass : rn_passes,
         .machine = settings->machine,
-        .only_lowers = settings->only_lowers,
+        .only_lowers = settings->only_lowers || settings->only_expands,
         .is_for_streams = settings->is_for_streams,
         .stored_bytes = settings->source->stored_bytes,
         .count_rule = count_rule,

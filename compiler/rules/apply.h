@@ -10,6 +10,7 @@ typedef struct {
     const rn_machine *machine;
     rn_arena *work;
     bool only_lowers;
+    bool only_expands; /* lowers in the first pass alone, after which every node has an `infer` */
     bool is_for_streams;
 
     /* Optional. Is given how often each rule fired, in the memory of the graph. */

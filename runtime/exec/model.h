@@ -32,9 +32,20 @@ typedef struct rn_executable {
 } rn_executable;
 
 /*
+ * Reduces a graph to a part of it, with other inputs or outputs. `describe_input` acts on the
+ * model's inputs. `cut` then gets the inferred graph, whose operators are expanded, and which is
+ * the same whenever the inputs are described alike.
+ */
+typedef struct {
+    const void *user;
+    void (*describe_input)(const void *user, size_t index, rn_dims *dims, rn_fact *fact);
+    rn_status (*cut)(const void *user, rn_graph *graph);
+} rn_cutter;
+
+/*
  * Another graph for a model, built from its description under other beliefs about its inputs. It
- * has the same outputs, and shares with the main one what that packed from the file. All but the
- * key is optional.
+ * has the same outputs unless it is cut, and shares with the main one what that packed from the
+ * file. All but the key is optional.
  */
 typedef struct {
     const void *key; /* variants with the same bytes here are the same */
@@ -48,6 +59,10 @@ typedef struct {
     /* Inputs with a default, by their indices in the model. They follow the other inputs. */
     const size_t *fed_defaults;
     size_t fed_default_count;
+
+    /* The callbacks below see the graph that this leaves. */
+    rn_cutter cutter;
+    bool is_draft; /* for rn_model_draft to set */
 
     /*
      * Changes an input's fact. Giving it data, such as a part of executable->key, makes it a
@@ -120,6 +135,16 @@ bool rn_executable_is_variant(const rn_executable *executable, const rn_variant 
  */
 RN_MUST_CHECK rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
                                          const rn_executable **executable);
+
+/* The same, but NULL if the model does not have it. */
+const rn_executable *rn_model_find_variant(const rn_model *model, const rn_variant *variant);
+
+/*
+ * Builds a variant only as far as its cut, for the caller to study and to free. The data of its
+ * large constants may not be read.
+ */
+RN_MUST_CHECK rn_status rn_model_draft(const rn_model *model, rn_variant variant,
+                                       rn_executable **draft);
 
 /* Only one who already holds a variant may hold it again. Neither takes a lock. */
 void rn_executable_hold(const rn_executable *executable);

@@ -42,24 +42,36 @@ static void drop_idle_variants(rn_model *model)
     }
 }
 
-static rn_status find_or_build(rn_model *model, const rn_variant *variant, rn_executable **found)
+static void hold_as_latest(rn_model *model, rn_executable *executable)
+{
+    executable->next = model->variants;
+    model->variants = executable;
+    rn_executable_hold(executable);
+}
+
+static rn_executable *find(rn_model *model, const rn_variant *variant)
 {
     rn_executable **link = &model->variants;
     while (*link != NULL && !rn_executable_is_variant(*link, variant)) {
         link = &(*link)->next;
     }
 
-    *found = *link;
-    if (*found != NULL) {
-        *link = (*found)->next;
-    } else {
+    rn_executable *found = *link;
+    if (found != NULL) {
+        *link = found->next;
+        hold_as_latest(model, found);
+    }
+    return found;
+}
+
+static rn_status find_or_build(rn_model *model, const rn_variant *variant, rn_executable **found)
+{
+    *found = find(model, variant);
+    if (*found == NULL) {
         drop_idle_variants(model);
         RN_TRY(model->build_variant(model, variant, found));
+        hold_as_latest(model, *found);
     }
-
-    (*found)->next = model->variants;
-    model->variants = *found;
-    rn_executable_hold(*found);
     return RN_OK;
 }
 
@@ -74,6 +86,27 @@ rn_status rn_model_variant(const rn_model *model, const rn_variant *variant,
     rn_lock_give_back(&shared->variants_lock);
 
     *executable = found;
+    return status;
+}
+
+const rn_executable *rn_model_find_variant(const rn_model *model, const rn_variant *variant)
+{
+    rn_model *shared = (rn_model *)model;
+
+    rn_lock_take(&shared->variants_lock);
+    const rn_executable *found = find(shared, variant);
+    rn_lock_give_back(&shared->variants_lock);
+    return found;
+}
+
+rn_status rn_model_draft(const rn_model *model, rn_variant variant, rn_executable **draft)
+{
+    rn_model *shared = (rn_model *)model;
+    variant.is_draft = true;
+
+    rn_lock_take(&shared->variants_lock);
+    rn_status status = shared->build_variant(shared, &variant, draft);
+    rn_lock_give_back(&shared->variants_lock);
     return status;
 }
 

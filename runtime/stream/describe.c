@@ -1,18 +1,20 @@
 /* What can be asked of an open stream. */
-#include "runtime/stream/stream.h"
+#include "runtime/stream/front.h"
 
 static const rn_stream_input *pushed_input(const rn_stream *stream, size_t input)
 {
     const rn_stream_plan *plan = stream->plan;
-    bool is_pushed =
-        input < plan->model->input_count && plan->setup->inputs[input].role == RN_ROLE_STREAMED;
+    bool is_pushed = stream->front == NULL && input < plan->model->input_count &&
+                     plan->setup->inputs[input].role == RN_ROLE_STREAMED;
     return is_pushed ? &plan->inputs[input] : NULL;
 }
 
 static const rn_stream_output *pulled_output(const rn_stream *stream, size_t output)
 {
     const rn_stream_plan *plan = stream->plan;
-    bool is_pulled = output < plan->model->output_count && plan->outputs[output].frame != NULL;
+    bool is_pulled =
+        output < plan->model->output_count && plan->outputs[output].frame != NULL &&
+        (stream->front == NULL || rn_cut_request_output(stream->front->request, output) != NULL);
     return is_pulled ? &plan->outputs[output] : NULL;
 }
 

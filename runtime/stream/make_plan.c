@@ -141,13 +141,14 @@ static bool differs_in_idle_capacity(void *user, const rn_executable *executable
 {
     const rn_setup *wanted = ((const request *)user)->setup;
     const rn_stream_plan *plan = executable->extension;
-    if (plan == NULL || plan->obstacles != NULL || plan->has_cache) {
+    bool is_a_plan = plan != NULL && *(const size_t *)executable->key == wanted->size;
+    if (!is_a_plan || plan->obstacles != NULL || plan->has_cache) {
         return false;
     }
 
     rn_stream_sizes sizes = wanted->sizes;
     sizes.capacity = plan->setup->sizes.capacity;
-    size_t inputs_size = wanted->input_count * sizeof wanted->inputs[0];
+    size_t inputs_size = wanted->size - sizeof *wanted;
     return memcmp(&sizes, &plan->setup->sizes, sizeof sizes) == 0 &&
            wanted->runs_in_steps == plan->setup->runs_in_steps &&
            memcmp(wanted->inputs, plan->setup->inputs, inputs_size) == 0;
@@ -199,6 +200,24 @@ static int outermost_axis(void *user, bool is_output, size_t index)
     return RN_NO_AXIS;
 }
 
+rn_status rn_stream_plan_get_for(const rn_model *model, const rn_setup *setup, rn_variant variant,
+                                 const rn_stream_plan **plan)
+{
+    variant.key = setup;
+    variant.key_size = setup->size;
+    variant.is_for_streams = true;
+    variant.user = &(request){model, setup};
+    variant.is_served_by = differs_in_idle_capacity;
+    variant.describe_input = describe_input;
+    variant.outermost_axis = outermost_axis;
+    variant.extend = make_plan;
+
+    const rn_executable *executable = NULL;
+    RN_TRY(rn_model_variant(model, &variant, &executable));
+    *plan = executable->extension;
+    return RN_OK;
+}
+
 rn_status rn_stream_plan_get(const rn_model *model, const rn_setup *setup,
                              const rn_stream_plan **plan)
 {
@@ -211,23 +230,8 @@ rn_status rn_stream_plan_get(const rn_model *model, const rn_setup *setup,
         defaults[i] = setup->inputs[model->input_count + i].port;
     }
 
-    rn_variant variant = {
-        .key = setup,
-        .key_size = setup->size,
-        .is_for_streams = true,
-        .user = &(request){model, setup},
-        .is_served_by = differs_in_idle_capacity,
-        .fed_defaults = defaults,
-        .fed_default_count = default_count,
-        .describe_input = describe_input,
-        .outermost_axis = outermost_axis,
-        .extend = make_plan,
-    };
-
-    const rn_executable *executable = NULL;
-    rn_status status = rn_model_variant(model, &variant, &executable);
+    rn_variant variant = {.fed_defaults = defaults, .fed_default_count = default_count};
+    rn_status status = rn_stream_plan_get_for(model, setup, variant, plan);
     rn_release(&model->allocator, defaults);
-
-    *plan = status == RN_OK ? executable->extension : NULL;
     return status;
 }

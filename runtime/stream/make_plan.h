@@ -11,6 +11,10 @@
 RN_MUST_CHECK rn_status rn_stream_plan_get(const rn_model *model, const rn_setup *setup,
                                            const rn_stream_plan **plan);
 
+/* The same for the graph that the fed defaults and the cutter of `variant` give. */
+RN_MUST_CHECK rn_status rn_stream_plan_get_for(const rn_model *model, const rn_setup *setup,
+                                               rn_variant variant, const rn_stream_plan **plan);
+
 /* Adds the stages of a whole-signal model, or the one of a model that runs in steps. */
 RN_MUST_CHECK rn_status rn_stream_plan_derive(rn_stream_plan *plan);
 RN_MUST_CHECK rn_status rn_stream_plan_add_stepper(rn_stream_plan *plan);

@@ -1,6 +1,7 @@
 /* Opening, copying and closing streams. */
+#include "runtime/stream/front.h"
+#include "runtime/stream/halves.h"
 #include "runtime/stream/make_plan.h"
-#include "runtime/stream/stream.h"
 
 #include <string.h>
 
@@ -46,6 +47,9 @@ void rn_stream_reset(rn_stream *stream)
     const rn_stream_plan *plan = stream->plan;
     rn_position_start(plan, stream->position);
     restart_draws(stream);
+    if (stream->front != NULL) {
+        stream->front->has_run = false;
+    }
 
     for (size_t i = 0; i < plan->setup->input_count; i++) {
         const rn_input_setup *input = &plan->setup->inputs[i];
@@ -56,7 +60,7 @@ void rn_stream_reset(rn_stream *stream)
     }
 }
 
-static void store_values(rn_stream *stream, const rn_stream_options *options)
+static rn_status store_values(rn_stream *stream, const rn_stream_options *options)
 {
     const rn_stream_plan *plan = stream->plan;
 
@@ -72,6 +76,7 @@ static void store_values(rn_stream *stream, const rn_stream_options *options)
         int64_t frames = view->axis != RN_NO_AXIS ? value->shape[view->axis] : 1;
         rn_tensor_to_frames(view, first_value(stream, i), value->data, frames, frames);
     }
+    return RN_OK;
 }
 
 static rn_status open_stages(rn_stream *stream)
@@ -114,8 +119,8 @@ static rn_status rehearse(rn_stream *stream)
 /*
  * The values of the inputs come from `options`, or else with the rest of the state from `source`.
  */
-static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
-                        const rn_stream *source)
+static rn_status set_up(rn_stream *stream, const rn_executable *front,
+                        const rn_stream_options *options, const rn_stream *source)
 {
     const rn_stream_plan *plan = stream->plan;
     rn_environment *environment = &stream->environment;
@@ -129,11 +134,13 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
                        plan->state_size);
     }
 
+    RN_TRY(front != NULL ? rn_front_open(stream, front) : RN_OK);
     if (source != NULL) {
         memcpy(stream->position, source->position, plan->state_size);
     } else {
         memset(stream->position, 0, plan->state_size);
-        store_values(stream, options);
+        RN_TRY(front != NULL ? rn_front_set_inputs(stream, options)
+                             : store_values(stream, options));
     }
 
     rn_stream_reset(stream);
@@ -143,9 +150,10 @@ static rn_status set_up(rn_stream *stream, const rn_stream_options *options,
     return source != NULL ? rn_stream_copy(stream, source) : RN_OK;
 }
 
-static rn_status create(const rn_stream_plan *plan, int threads, const rn_stream_options *options,
+static rn_status create(const rn_halves *halves, int threads, const rn_stream_options *options,
                         const rn_stream *source, rn_stream **stream)
 {
+    const rn_stream_plan *plan = halves->back;
     const rn_model *model = plan->model;
 
     *stream = rn_allocate(&model->allocator, sizeof **stream);
@@ -163,7 +171,7 @@ static rn_status create(const rn_stream_plan *plan, int threads, const rn_stream
 
     rn_executable_hold(plan->executable);
 
-    rn_status status = set_up(*stream, options, source);
+    rn_status status = set_up(*stream, halves->front, options, source);
     if (status != RN_OK) {
         rn_stream_close(*stream);
         *stream = NULL;
@@ -171,17 +179,21 @@ static rn_status create(const rn_stream_plan *plan, int threads, const rn_stream
     return status;
 }
 
+/* Where time is an input's axis, the whole model is the back. */
 static rn_status find_plan(const rn_model *model, const rn_stream_options *options,
-                           const rn_stream_plan **plan)
+                           rn_halves *halves)
 {
     if (options == NULL) {
         return RN_FAIL(RN_BAD_INPUT, "a stream needs options that name its time axis");
+    }
+    if (rn_options_name_output_axis(model, options)) {
+        return rn_halves_get(model, options, halves);
     }
 
     rn_setup *setup = NULL;
     RN_TRY(rn_setup_resolve(model, options, &setup));
 
-    rn_status status = rn_stream_plan_get(model, setup, plan);
+    rn_status status = rn_stream_plan_get(model, setup, &halves->back);
     rn_release(&model->allocator, setup);
     return status;
 }
@@ -213,25 +225,25 @@ rn_status rn_stream_open(const rn_model *model, const rn_stream_options *options
 {
     *stream = NULL;
 
-    const rn_stream_plan *plan = NULL;
-    RN_TRY(find_plan(model, options, &plan));
+    rn_halves halves = {0};
+    RN_TRY(find_plan(model, options, &halves));
 
-    rn_status status = plan->obstacles != NULL
-                           ? refuse(plan->obstacles)
-                           : create(plan, options->threads, options, NULL, stream);
-    rn_executable_let_go(plan->executable);
+    const rn_obstacle *obstacles = rn_halves_obstacles(&halves);
+    rn_status status = obstacles != NULL ? refuse(obstacles)
+                                         : create(&halves, options->threads, options, NULL, stream);
+    rn_halves_let_go(&halves);
     return status;
 }
 
 rn_status rn_stream_report(const rn_model *model, const rn_stream_options *options, char *buffer,
                            size_t capacity, size_t *length)
 {
-    const rn_stream_plan *plan = NULL;
-    RN_TRY(find_plan(model, options, &plan));
+    rn_halves halves = {0};
+    RN_TRY(find_plan(model, options, &halves));
 
     rn_text text = rn_text_over(buffer, capacity);
     rn_text_append(&text, "{\"obstacles\":[");
-    for (const rn_obstacle *obstacle = plan->obstacles; obstacle != NULL;
+    for (const rn_obstacle *obstacle = rn_halves_obstacles(&halves); obstacle != NULL;
          obstacle = obstacle->next) {
         rn_text_append(&text, "{\"name\":");
         rn_text_append_json(&text, obstacle->name);
@@ -241,16 +253,20 @@ rn_status rn_stream_report(const rn_model *model, const rn_stream_options *optio
         rn_text_append_json(&text, obstacle->reason);
         rn_text_append(&text, "}%s", obstacle->next != NULL ? "," : "");
     }
-    rn_text_append(&text, "]}");
+    rn_text_append(&text, "]");
+    rn_text_append_cut(&text, &halves);
+    rn_text_append(&text, "}");
 
     *length = text.length;
-    rn_executable_let_go(plan->executable);
+    rn_halves_let_go(&halves);
     return RN_OK;
 }
 
 rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream)
 {
-    RN_TRY(create(source->plan, source->threads, NULL, source, stream));
+    rn_halves halves = {source->front != NULL ? source->front->executable : NULL,
+                        .back = source->plan};
+    RN_TRY(create(&halves, source->threads, NULL, source, stream));
     (*stream)->environment.interrupt.time_limit_ns = source->environment.interrupt.time_limit_ns;
     return RN_OK;
 }
@@ -261,6 +277,7 @@ rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)
         return RN_FAIL(RN_BAD_INPUT, "the streams were opened with different models or options");
     }
 
+    RN_TRY(source->front != NULL ? rn_front_copy(target, source) : RN_OK);
     memmove(target->position, source->position, source->plan->state_size);
     target->is_held_back = source->is_held_back;
     target->environment.draws = source->environment.draws;
@@ -290,6 +307,7 @@ void rn_stream_close(rn_stream *stream)
         rn_call_close(stream, &stream->plan->stages[i]);
     }
     rn_stepper_close(stream);
+    rn_front_close(stream);
 
     rn_workers_free(stream->environment.machine.workers);
     rn_buffer_release(&stream->scratch, allocator);

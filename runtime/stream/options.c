@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LARGEST_RATIO = 1 << 16
-};
-
 rn_status rn_stream_options_create(rn_stream_options **options)
 {
     *options = malloc(sizeof **options);
@@ -78,7 +74,7 @@ rn_status rn_stream_options_pin_dim(rn_stream_options *options, const char *symb
 
 rn_status rn_stream_options_set_rate(rn_stream_options *options, const char *input, int64_t frames)
 {
-    RN_TRY(check_range("rate", frames, 1, LARGEST_RATIO));
+    RN_TRY(check_range("rate", frames, 1, RN_LARGEST_RATIO));
     return add_choice(options, (rn_choice){.kind = RN_CHOICE_RATE, .name = input, .hop = frames});
 }
 
@@ -102,7 +98,7 @@ rn_status rn_stream_options_set_window(rn_stream_options *options, const char *i
 rn_status rn_stream_options_set_remainder(rn_stream_options *options, int64_t modulus,
                                           int64_t remainder)
 {
-    RN_TRY(check_range("modulus", modulus, 1, LARGEST_RATIO));
+    RN_TRY(check_range("modulus", modulus, 1, RN_LARGEST_RATIO));
     RN_TRY(check_range("remainder", remainder, 0, modulus - 1));
     options->sizes.modulus = modulus;
     options->sizes.remainder = remainder;

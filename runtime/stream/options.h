@@ -6,6 +6,11 @@
 #include "runtime/base/arena.h"
 #include "runtime/tensor/tensor.h"
 
+/* Of a rate, and of a modulus. */
+enum {
+    RN_LARGEST_RATIO = 1 << 16
+};
+
 typedef enum {
     RN_CHOICE_AXIS,
     RN_CHOICE_INPUT,  /* has a `tensor` */

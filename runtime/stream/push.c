@@ -1,7 +1,7 @@
 /* Push, pull and flush. */
 #include "runtime/dim/signal.h"
 #include "runtime/graph/propagate.h"
-#include "runtime/stream/stream.h"
+#include "runtime/stream/front.h"
 
 #include <string.h>
 
@@ -18,9 +18,9 @@ static rn_status check_push(const rn_stream *stream, const rn_stream_plan *plan,
     }
 
     RN_TRY(rn_check_port_index(input, plan->model->input_count, "input"));
-    if (plan->setup->inputs[input].role != RN_ROLE_STREAMED) {
+    if (stream->front != NULL || plan->setup->inputs[input].role != RN_ROLE_STREAMED) {
         return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is not streamed",
-                       rn_stream_plan_port(plan, input)->name);
+                       plan->model->inputs[input].name);
     }
     if (stream->position->has_ended) {
         return RN_FAIL(RN_BAD_INPUT, "the stream has been flushed: reset it for a new signal");
@@ -143,22 +143,13 @@ static size_t give_frames(rn_stream *stream, const rn_stream_output *stream_outp
     return count;
 }
 
-rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames, size_t capacity,
-                         size_t *pulled)
+/* Adds to `pulled` until it reaches `capacity`, or the frames so far give no more. */
+static rn_status pull_ready(rn_stream *stream, size_t output, void *frames, size_t capacity,
+                            size_t *pulled)
 {
-    const rn_model *model = stream->plan->model;
-    *pulled = 0;
-
-    RN_TRY(rn_check_port_index(output, model->output_count, "output"));
-    if (rn_stream_output_frame(stream, output) == NULL) {
-        return RN_FAIL(RN_BAD_INPUT, "output \"%s\" is bound as state",
-                       model->outputs[output].name);
-    }
-
     const rn_stream_output *stream_output = &stream->plan->outputs[output];
     size_t frame_size = stream_output->operand.view.runs * stream_output->operand.view.run_size;
 
-    rn_interrupt_begin_call(&stream->environment.interrupt);
     for (;;) {
         char *next = frames != NULL ? (char *)frames + *pulled * frame_size : NULL;
         size_t given = give_frames(stream, stream_output, next, capacity - *pulled);
@@ -292,13 +283,12 @@ static rn_status check_requirements(const rn_stream_plan *plan, int64_t frames)
     return broken->node != NULL ? rn_node_explain(broken->node, RN_BAD_INPUT) : RN_BAD_INPUT;
 }
 
-rn_status rn_stream_flush(rn_stream *stream)
+static rn_status end_signal(rn_stream *stream)
 {
     const rn_stream_plan *plan = stream->plan;
     rn_position *position = stream->position;
 
     int64_t frames = 0;
-    RN_TRY(check_not_failed(stream));
     RN_TRY(check_signal_length(stream, &frames));
 
     /* An empty signal has no tail, even where padding alone would make frames. */
@@ -310,7 +300,6 @@ rn_status rn_stream_flush(rn_stream *stream)
         }
     }
 
-    rn_interrupt_begin_call(&stream->environment.interrupt);
     position->has_ended = true;
     if (frames == 0) {
         stream->is_held_back = false;
@@ -328,4 +317,66 @@ rn_status rn_stream_flush(rn_stream *stream)
         rn_stage_set_total(plan, position, stage, total_of(stream, stage, frames));
     }
     return rn_sweep(&stream, 1);
+}
+
+rn_status rn_stream_flush(rn_stream *stream)
+{
+    rn_interrupt_begin_call(&stream->environment.interrupt);
+    RN_TRY(check_not_failed(stream));
+    return stream->front != NULL ? rn_front_run(stream) : end_signal(stream);
+}
+
+/* Gives the back a piece of the front's results, or else tells it that they have ended. */
+static rn_status feed_back(rn_stream *stream, int64_t end, bool *has_moved)
+{
+    const rn_setup *setup = stream->plan->setup;
+    bool is_spent = true;
+
+    for (size_t i = 0; i < setup->input_count; i++) {
+        int64_t rate = setup->inputs[i].hop;
+        int64_t pushed = frames_pushed(stream, i);
+        if (rate > 0 && pushed < stream->front->length * rate) {
+            is_spent = false;
+            *has_moved |= take_frames(stream, i, stream->front->signals[i].data, (size_t)pushed,
+                                      (size_t)RN_MAX(end * rate, pushed)) > 0;
+        }
+    }
+
+    *has_moved |= is_spent;
+    return is_spent ? end_signal(stream) : rn_sweep(&stream, 1);
+}
+
+static rn_status pull_from_front(rn_stream *stream, size_t output, void *frames, size_t capacity,
+                                 size_t *pulled)
+{
+    RN_TRY(check_not_failed(stream));
+    RN_TRY(rn_front_run(stream));
+
+    for (bool has_moved = true; has_moved;) {
+        RN_TRY(pull_ready(stream, output, frames, capacity, pulled));
+
+        has_moved = false;
+        if (*pulled < capacity && !stream->position->has_ended) {
+            int64_t end = rn_front_next_end(stream, output, capacity - *pulled);
+            RN_TRY(feed_back(stream, end, &has_moved));
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_stream_pull(rn_stream *stream, size_t output, void *frames, size_t capacity,
+                         size_t *pulled)
+{
+    const rn_model *model = stream->plan->model;
+    *pulled = 0;
+
+    RN_TRY(rn_check_port_index(output, model->output_count, "output"));
+    if (rn_stream_output_frame(stream, output) == NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "output \"%s\" %s", model->outputs[output].name,
+                       stream->front != NULL ? "was given no time axis" : "is bound as state");
+    }
+
+    rn_interrupt_begin_call(&stream->environment.interrupt);
+    return stream->front != NULL ? pull_from_front(stream, output, frames, capacity, pulled)
+                                 : pull_ready(stream, output, frames, capacity, pulled);
 }

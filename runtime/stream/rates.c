@@ -144,9 +144,10 @@ static rn_status find_cache_limit(rn_stream_plan *plan, rn_stage *stage)
         }
     }
     if (stage->cache_limit != RN_UNBOUNDED && sizes->capacity == 0) {
-        return RN_FAIL(RN_BAD_INPUT,
-                       "the model attends to all earlier frames, so the stream needs a "
+        rn_set_message("the model attends to all earlier frames, so the stream needs a "
                        "capacity: the most frames that it will keep");
+        return plan->setup->is_behind_cut ? rn_stream_plan_obstruct(plan, stage->node, NULL)
+                                          : RN_BAD_INPUT;
     }
     return RN_OK;
 }

@@ -22,8 +22,7 @@ static const rn_tensor *given_value(const resolver *state, size_t input)
     return choice != NULL ? &choice->tensor : NULL;
 }
 
-/* Whether `name` is the axis's symbol, or spells its place as INPUT:INDEX. */
-static bool names_axis(const char *name, const rn_port *port, int axis)
+bool rn_names_axis(const char *name, const rn_port *port, int axis)
 {
     const char *symbol = rn_dim_symbol_name(port->fact.shape[axis]);
     if (symbol != NULL && strcmp(symbol, name) == 0) {
@@ -55,11 +54,11 @@ static rn_status refuse_axis(const rn_model *model, const char *name)
                    inputs);
 }
 
-static rn_status check_axis_name(const rn_model *model, const char *name)
+rn_status rn_check_axis_name(const rn_model *model, const char *name)
 {
     for (size_t i = 0; i < model->input_count; i++) {
         for (int axis = 0; axis < model->inputs[i].fact.rank; axis++) {
-            if (names_axis(name, &model->inputs[i], axis)) {
+            if (rn_names_axis(name, &model->inputs[i], axis)) {
                 return RN_OK;
             }
         }
@@ -72,7 +71,7 @@ static rn_status check_names(const resolver *state)
     for (const rn_choice *choice = state->options->choices; choice != NULL; choice = choice->next) {
         size_t index = 0;
         if (choice->kind == RN_CHOICE_AXIS || choice->kind == RN_CHOICE_DIM) {
-            RN_TRY(check_axis_name(state->model, choice->name));
+            RN_TRY(rn_check_axis_name(state->model, choice->name));
         } else if (rn_choice_find(state->options, RN_CHOICE_INPUT, choice->name) != NULL) {
             RN_TRY(rn_model_find_feedable(state->model, choice->name, &index));
         } else {
@@ -105,7 +104,7 @@ static const rn_choice *choice_for_axis(const resolver *state, rn_choice_kind ki
                 bool is_namesake = i != input && !rn_dim_is_int(dim) &&
                                    rn_dim_same(port->fact.shape[other], dim) &&
                                    given_value(state, input) == NULL;
-                if ((is_itself || is_namesake) && names_axis(choice->name, port, other)) {
+                if ((is_itself || is_namesake) && rn_names_axis(choice->name, port, other)) {
                     return choice;
                 }
             }

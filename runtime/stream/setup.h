@@ -33,11 +33,18 @@ typedef struct {
     size_t size;
     rn_stream_sizes sizes;
     bool runs_in_steps;
+    bool is_behind_cut; /* its inputs are the results of a front, and have no ports */
 
     /* Those that the model lists, and then those with a default that the options give a value. */
     size_t input_count;
     rn_input_setup inputs[];
 } rn_setup;
+
+/* Whether `name` is the axis's symbol, or spells its place as INPUT:INDEX. */
+bool rn_names_axis(const char *name, const rn_port *port, int axis);
+
+/* Fails unless it does so for some axis of an input. */
+RN_MUST_CHECK rn_status rn_check_axis_name(const rn_model *model, const char *name);
 
 /* Release the result with the model's allocator. */
 RN_MUST_CHECK rn_status rn_setup_resolve(const rn_model *model, const rn_stream_options *options,

@@ -39,6 +39,8 @@ typedef struct {
     rn_executor **bodies;
 } rn_call;
 
+typedef struct rn_front rn_front;
+
 struct rn_stream {
     rn_services services; /* first, so that its callbacks can find the rest */
     const rn_stream_plan *plan;
@@ -67,6 +69,9 @@ struct rn_stream {
     rn_executor *executor;
     rn_tensor *model_inputs;
     rn_buffer *input_copies; /* for each input */
+
+    /* Only where time is an output's axis. The plan's inputs are then its results. */
+    rn_front *front;
 };
 
 /* Where frame `index` of a buffer is. */
