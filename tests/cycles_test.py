@@ -19,6 +19,7 @@ RECURSIONS = {
     ("compiler/analysis/element.c", "rn_element_moved"),
     # A value is rebuilt for one query from its rebuilt operands.
     ("compiler/rules/per_query/rebuild.c", "rn_rebuild_movement"),
+    ("compiler/rules/per_query/rebuild.c", "rn_rebuild_gather"),
 }
 
 

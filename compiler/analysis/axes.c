@@ -2,6 +2,7 @@
 #include "compiler/analysis/axes.h"
 
 #include "compiler/analysis/permutation.h"
+#include "ops/conv/conv.h"
 #include "ops/linalg/matmul.h"
 #include "ops/movement/concat.h"
 #include "ops/norm/params.h"
@@ -116,6 +117,27 @@ static bool map_reduction(const rn_node *node, rn_dims *dims, rn_axis_map *map)
     return is_known;
 }
 
+/* Only a convolution that mixes nothing but channels. */
+static bool map_convolution(const rn_node *node, rn_axis_map *map)
+{
+    const rn_window *window = &((const rn_conv_params *)node->params)->window;
+    const rn_fact *weights = &node->inputs[RN_PRODUCT_WEIGHTS]->fact;
+
+    bool is_pointwise = node->inputs[RN_PRODUCT_RESIDUAL] == NULL;
+    for (int axis = 2; axis < weights->rank; axis++) {
+        is_pointwise &= rn_dim_is(weights->shape[axis], 1);
+    }
+    for (int i = 0; i < window->strides.count; i++) {
+        is_pointwise &= window->strides.at[i] == 1;
+    }
+    for (int i = 0; i < window->pads.count; i++) {
+        is_pointwise &= window->pads.at[i] == 0;
+    }
+
+    map->at[rn_window_channel_axis(window, weights->rank)] = RN_AXIS_MIXED;
+    return is_pointwise;
+}
+
 /* For the operators whose first input is data, and whose others only say what to do with it. */
 static bool map_data(const rn_node *node, rn_dims *dims, rn_axis_map *map)
 {
@@ -129,6 +151,8 @@ static bool map_data(const rn_node *node, rn_dims *dims, rn_axis_map *map)
         }
         return true;
     }
+    case RN_ID(conv):
+        return map_convolution(node, map);
     case RN_ID(softmax): {
         const rn_softmax_params *params = node->params;
         int axis = rn_axis(params->axis, rank);
@@ -165,6 +189,11 @@ bool rn_node_map_axes(const rn_node *node, rn_dims *dims, int input, rn_axis_map
     case RN_ID(gather_elements):
         if (input == 0) {
             map->at[rn_axis(((const rn_gather_params *)node->params)->axis, rank)] = RN_AXIS_MIXED;
+        }
+        return true;
+    case RN_ID(gather_nd):
+        for (int axis = 0; axis < rank; axis++) {
+            map->at[axis] = input == 1 && axis < rank - 1 ? axis : RN_AXIS_MIXED;
         }
         return true;
     case RN_ID(concat):

@@ -30,7 +30,8 @@ rn_dim rn_prover_dim(rn_prover *prover, rn_dim dim)
         return rn_dim_import(dims, dim);
     }
 
-    rn_dim raised = rn_dim_affine(dims, rn_dim_symbol(dims, prover->symbol), 1, prover->least);
+    rn_dim raised = rn_dim_affine(dims, rn_dim_symbol(dims, prover->symbol), !prover->is_just_least,
+                                  prover->least);
     return rn_dim_substitute(dims, dim, prover->symbol, raised);
 }
 
@@ -178,9 +179,18 @@ static rn_element of_running_sum(rn_prover *prover, const rn_node *node, const r
                       : rn_element_data();
 }
 
+static int count_varying_axes(const rn_fact *fact)
+{
+    int count = 0;
+    for (int axis = 0; axis < fact->rank; axis++) {
+        count += !rn_dim_is_int(fact->shape[axis]);
+    }
+    return count;
+}
+
 static rn_element of_softmax(rn_prover *prover, const rn_node *node, const rn_index *index)
 {
-    bool is_hidden = prover->fills_hide &&
+    bool is_hidden = prover->fills_hide && count_varying_axes(&node->outputs[0]->fact) >= 2 &&
                      rn_element_of(prover, node->inputs[0], index).highest <= RN_HIGHEST_FILL;
     return is_hidden ? rn_element_number(0) : rn_element_between(0, 1);
 }
@@ -232,13 +242,9 @@ static bool masks_by_position(const rn_value *value)
         RN_ID(trilu), RN_NO_ID,
     };
 
-    int varying = 0;
-    for (int axis = 0; axis < value->fact.rank; axis++) {
-        varying += !rn_dim_is_int(value->fact.shape[axis]);
-    }
-
     const rn_node *node = value->producer;
-    return varying >= 2 && node != NULL && rn_op_is_among(node->op, makers_of_masks) &&
+    return count_varying_axes(&value->fact) >= 2 && node != NULL &&
+           rn_op_is_among(node->op, makers_of_masks) &&
            (node->op->id != RN_ID(slice) || node->inputs[0]->fact.data != NULL);
 }
 

@@ -48,11 +48,13 @@ typedef struct {
     /* If not NULL, this symbol is at least `least`, and stands in `dims` for what it has more. */
     const char *symbol;
     int64_t least;
+    bool is_just_least; /* it has no more */
 
     /* No size that varies is ever broadcast, as in a stream. */
     bool sizes_agree;
 
-    /* A Softmax gives exactly 0 for a score that has a fill. */
+    /* Attention's Softmax gives exactly 0 for a score that has a fill. The caller must check that.
+     */
     bool fills_hide;
 
     /* What positions were seen to be divided by, as they are to number their chunks. */

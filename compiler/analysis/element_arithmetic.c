@@ -319,6 +319,8 @@ static rn_element compute_bounds(rn_prover *prover, const rn_node *node, const r
         return choose(operands);
     case RN_ID(exp):
         return left.highest <= RN_HIGHEST_HARD_FILL ? rn_element_number(0) : rn_element_data();
+    case RN_ID(log):
+        return is_number(left) ? rn_element_number(log(left.lowest)) : rn_element_data();
     case RN_ID(cast):
         if (node->outputs[0]->fact.dtype == RN_BOOL) {
             return differs(left, rn_element_number(0));

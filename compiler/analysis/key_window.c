@@ -18,19 +18,24 @@ rn_score_matrix rn_score_matrix_of(rn_value *value, int query_axis, int key_axis
     return matrix;
 }
 
-/* Any place in some chunk, and any that is more than `gap` past the end of that chunk. */
 typedef struct {
     rn_dim early;
     rn_dim late;
 } place_pair;
 
-static place_pair places_apart(rn_prover *prover, int64_t chunk, int64_t gap)
+/* Any place in some chunk, and any of `count` from `distance` past its start on, or RN_ALL_KEYS. */
+static place_pair places_apart(rn_prover *prover, int64_t chunk, int64_t distance, int64_t count)
 {
     rn_dims *dims = &prover->dims;
     rn_dim start = rn_dim_affine(dims, rn_dim_symbol(dims, "chunk's number"), chunk, 0);
     rn_dim within = rn_dim_min(dims, rn_dim_symbol(dims, "place in chunk"), rn_dim_int(chunk - 1));
-    rn_dim beyond = rn_dim_affine(dims, rn_dim_symbol(dims, "further distance"), 1, chunk + gap);
-    return (place_pair){rn_dim_add(dims, start, within), rn_dim_add(dims, start, beyond)};
+
+    rn_dim further = rn_dim_symbol(dims, "further distance");
+    if (count != RN_ALL_KEYS) {
+        further = rn_dim_min(dims, further, rn_dim_int(count - 1));
+    }
+    rn_dim late = rn_dim_add(dims, start, rn_dim_affine(dims, further, 1, distance));
+    return (place_pair){rn_dim_add(dims, start, within), late};
 }
 
 static rn_element element_at(rn_prover *prover, const rn_score_matrix *matrix, rn_dim query,
@@ -45,14 +50,16 @@ static rn_element element_at(rn_prover *prover, const rn_score_matrix *matrix, r
 static rn_element element_ahead(rn_prover *prover, const rn_score_matrix *matrix,
                                 rn_key_window window)
 {
-    place_pair places = places_apart(prover, window.chunk, window.ahead);
+    place_pair places =
+        places_apart(prover, window.chunk, window.chunk + window.ahead, RN_ALL_KEYS);
     return element_at(prover, matrix, places.early, places.late);
 }
 
 /* The keys behind are a whole number of chunks. */
 rn_element rn_element_behind(rn_prover *prover, const rn_score_matrix *matrix, rn_key_window window)
 {
-    place_pair places = places_apart(prover, window.chunk, window.behind);
+    place_pair places =
+        places_apart(prover, window.chunk, window.chunk + window.behind, RN_ALL_KEYS);
     return element_at(prover, matrix, places.late, places.early);
 }
 
@@ -63,6 +70,18 @@ rn_element rn_element_outside(rn_prover *prover, const rn_score_matrix *matrix,
     return window.behind != RN_ALL_KEYS
                ? rn_element_either(ahead, rn_element_behind(prover, matrix, window))
                : ahead;
+}
+
+rn_element rn_element_inside(rn_prover *prover, const rn_score_matrix *matrix, rn_key_window window)
+{
+    place_pair places = places_apart(prover, window.chunk, 0, window.chunk + window.ahead);
+    rn_element onwards = element_at(prover, matrix, places.early, places.late);
+    if (window.behind == 0) {
+        return onwards;
+    }
+
+    places = places_apart(prover, window.chunk, window.chunk, window.behind);
+    return rn_element_either(onwards, element_at(prover, matrix, places.late, places.early));
 }
 
 bool rn_score_matrix_leaves_out(const rn_score_matrix *matrix, rn_element element)

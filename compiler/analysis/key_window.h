@@ -31,6 +31,10 @@ rn_element rn_element_outside(rn_prover *prover, const rn_score_matrix *matrix,
 rn_element rn_element_behind(rn_prover *prover, const rn_score_matrix *matrix,
                              rn_key_window window);
 
+/* And for all keys within it. */
+rn_element rn_element_inside(rn_prover *prover, const rn_score_matrix *matrix,
+                             rn_key_window window);
+
 bool rn_score_matrix_leaves_out(const rn_score_matrix *matrix, rn_element element);
 
 #endif

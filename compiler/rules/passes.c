@@ -36,6 +36,7 @@ static const rn_rule no_rules[] = {{0}};
 #define INTEGER_EPILOGUE_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_epilogue_rules)
 #define INTEGER_FACTOR_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_factor_rules)
 #define INTEGER_PRODUCT_RULES ONLY_IF(HAS_QUANTIZATION, rn_integer_product_rules)
+#define KEY_SOFTMAX_RULES ONLY_IF(RN_HAS(scan_windows), rn_key_softmax_rules)
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
 #define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
 #define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
@@ -81,7 +82,7 @@ const rn_pass rn_passes[] = {
 
     /* In a stream, do without the indices that count along time. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, RESIZED_TIME_RULES, GATHERED_VIEW_RULES,
-                                 SCATTERED_WINDOW_RULES, OVERLAP_ADD_RULES),
+                                 SCATTERED_WINDOW_RULES, OVERLAP_ADD_RULES, KEY_SOFTMAX_RULES),
      .is_only_for_streams = true},
 
     /* Find attention while its products are still bare. */

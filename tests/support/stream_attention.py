@@ -92,6 +92,19 @@ def chunk_ends(size, ahead):
     return mask
 
 
+def repeated_triangle(size):
+    """A triangle of chunks, each of whose rows and columns is repeated."""
+
+    def mask(a):
+        g = a.g
+        count = g.Div(g.Add(a.length, size - 1), size)
+        kept = g.Trilu(g.Expand(1, g.Concat(count, count, axis=0)), upper=0)
+        spread = g.Flatten(g.Tile(g.Unsqueeze(kept, [1, 3]), [1, size, 1, size]), axis=2)
+        return g.Cast(g.Slice(spread, [0, 0], a.shape("T", "T")), to=TensorProto.BOOL)
+
+    return mask
+
+
 def chunk_table(size, behind):
     def mask(a):
         numbers = np.arange(a.longest) // size
@@ -160,6 +173,24 @@ def shifted_positions(a):
     return g.Add(plain(a), g.Slice(shifted, [0], a.length, [3]))
 
 
+def gathered_positions(a):
+    """Zipformer's: the same positions, picked by index from rows that hold all heads."""
+    g = a.g
+    start, end = g.Sub(a.longest + 1, a.length), g.Add(a.longest, a.length)
+    terms = a.against(projected_table(a, 2 * a.longest + 1, start, end))
+
+    countdown = g.Range(g.Sub(g.Squeeze(a.length), 1), -1, -1)
+    rows = g.Tile(countdown, g.Mul(g.Shape(terms, end=1), a.heads))
+    picked = g.GatherElements(
+        g.Flatten(terms, axis=3), g.Add(g.Unsqueeze(rows, [1]), a.keys), axis=1
+    )
+    return g.Add(plain(a), g.Reshape(picked, a.shape(-1, a.heads, "T", "T")))
+
+
+def talking_heads(a):
+    return a.g.Conv(plain(a), a.g.random(a.heads, a.heads, 1, 1))
+
+
 def shifted_sinusoids(a):
     """Transformer-XL's: T positions that count down, which are right for no later key."""
     g = a.g
@@ -200,6 +231,18 @@ def by_hand(g, scores, shown):
     return g.Div(raised, g.ReduceSum(raised, [-1]))
 
 
+def with_sinks(g, scores, shown):
+    """As in GPT-OSS: one more score in each row takes a share of the weight."""
+    masked = g.Add(scores, g.Where(shown, 0.0, LOWEST))
+    sinks = g.Expand(0.5, g.Concat(g.Shape(masked, end=3), [1], axis=0))
+    joined = g.Concat(masked, sinks, axis=-1)
+    return g.Slice(g.Softmax(g.Sub(joined, g.ReduceMax(joined, [-1]))), [0], [-1], [-1])
+
+
+def by_logarithm(g, scores, shown):
+    return g.Softmax(g.Add(scores, g.Log(g.Cast(shown, to=TensorProto.FLOAT))))
+
+
 def without_softmax(g, scores, shown):
     """As retention and linear attention are written for training."""
     return g.Mul(g.Mul(scores, 0.05), g.Cast(shown, to=TensorProto.FLOAT))
@@ -212,7 +255,9 @@ SCORINGS = (
     capped,
     absolute_positions,
     shifted_positions,
+    gathered_positions,
     clipped_embeddings,
+    talking_heads,
 )
 WEIGHTINGS = (
     replaced(-np.inf),
@@ -221,5 +266,7 @@ WEIGHTINGS = (
     added(-1e4),
     masked_twice,
     by_hand,
+    with_sinks,
+    by_logarithm,
     without_softmax,
 )

@@ -49,10 +49,15 @@ static void fit_table(const rn_graph *graph, const rn_node *slice, const rn_samp
 
     for (int axis = 0; axis < table->rank; axis++) {
         int64_t size = table->shape[axis].constant;
-        int at_first = ends_reached(&axes[axis], size, lengths->at[0]);
+        const rn_slice_axis *cut = &axes[axis];
 
-        for (int i = FEWEST_SAMPLES; i < *count; i++) {
-            *count = ends_reached(&axes[axis], size, lengths->at[i]) == at_first ? *count : i;
+        for (int i = FEWEST_SAMPLES; i < *count && !rn_dim_is_int(cut->length); i++) {
+            /* Far past a table's start, a bound counts from its end, and may look sound again. */
+            double growth = (double)query_counts[i] / (double)query_counts[i - 1];
+            double wanted = growth * (double)rn_at_length(cut->length, lengths->at[i - 1]);
+            bool fits = wanted < (double)size && ends_reached(cut, size, lengths->at[i]) ==
+                                                     ends_reached(cut, size, lengths->at[0]);
+            *count = fits ? *count : i;
         }
     }
 }
@@ -133,7 +138,8 @@ bool rn_sampled_is_fixed(rn_sampled sampled)
 
 rn_place rn_place_make(int64_t per_query, int64_t per_key, rn_sampled offset)
 {
-    return (rn_place){rn_sampled_int(per_query), rn_sampled_int(per_key), .offset = offset};
+    return (rn_place){rn_sampled_int(per_query), rn_sampled_int(per_key), offset, .outer = 1,
+                      .inner = 1};
 }
 
 rn_place rn_place_multiply_add(rn_score_grid *grid, const rn_place *place, rn_sampled factor,
@@ -143,6 +149,8 @@ rn_place rn_place_multiply_add(rn_score_grid *grid, const rn_place *place, rn_sa
         .per_query = rn_sampled_multiply_add(grid, place->per_query, factor, addend->per_query),
         .per_key = rn_sampled_multiply_add(grid, place->per_key, factor, addend->per_key),
         .offset = rn_sampled_multiply_add(grid, place->offset, factor, addend->offset),
+        .outer = 1,
+        .inner = 1,
     };
 }
 
@@ -155,7 +163,8 @@ bool rn_place_same(const rn_place *one, const rn_place *other)
 {
     return rn_sampled_same(one->per_query, other->per_query) &&
            rn_sampled_same(one->per_key, other->per_key) &&
-           rn_sampled_same(one->offset, other->offset) && one->overflows == other->overflows;
+           rn_sampled_same(one->offset, other->offset) && one->outer == other->outer &&
+           one->inner == other->inner && one->overflows == other->overflows;
 }
 
 static rn_sampled place_at(rn_score_grid *grid, const rn_place *place, rn_sampled query,
@@ -204,5 +213,9 @@ void rn_place_split(rn_score_grid *grid, const rn_place *place, rn_sampled size,
     rn_sampled back = rn_sampled_multiply_add(grid, size, rn_sampled_int(-1), rn_sampled_int(0));
     *row = rn_place_make(per_query, per_key, rn_sampled_int(first_row));
     *column = rn_place_multiply_add(grid, row, back, place);
-    column->overflows = !rn_place_is_within(grid, column, size);
+    if (!rn_place_is_within(grid, column, size)) {
+        *row = rn_place_make(0, 0, rn_sampled_int(0));
+        *column = rn_place_multiply_add(grid, row, back, place);
+        column->overflows = true;
+    }
 }

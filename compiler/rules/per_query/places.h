@@ -37,6 +37,10 @@ typedef struct {
     rn_sampled per_key;
     rn_sampled offset;
 
+    /* A Reshape has folded axes of these sizes into the time axis, before and after it. */
+    int64_t outer;
+    int64_t inner;
+
     /* It may lie past the end of its axis, and then carries over into the time axis before. */
     bool overflows;
 } rn_place;
@@ -59,7 +63,12 @@ bool rn_sampled_is_fixed(rn_sampled sampled);
 
 rn_place rn_place_make(int64_t per_query, int64_t per_key, rn_sampled offset);
 
-/* place * factor + addend. */
+static inline bool rn_place_is_folded(const rn_place *place)
+{
+    return place->outer * place->inner > 1;
+}
+
+/* place * factor + addend, with nothing folded into it. */
 rn_place rn_place_multiply_add(rn_score_grid *grid, const rn_place *place, rn_sampled factor,
                                const rn_place *addend);
 

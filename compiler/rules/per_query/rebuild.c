@@ -113,7 +113,8 @@ static rn_value *rebuild_range(rn_rebuilder *state, const rn_node *node, const r
 {
     rn_sampled start;
     rn_sampled delta;
-    if (!read_number(state, node, 0, &start) || !read_number(state, node, 2, &delta)) {
+    if (rn_place_is_folded(places->at[0]) || !read_number(state, node, 0, &start) ||
+        !read_number(state, node, 2, &delta)) {
         return rn_rebuilder_refuse(state, node);
     }
 
@@ -132,7 +133,8 @@ static rn_value *rebuild_trilu(rn_rebuilder *state, const rn_node *node, const r
     const rn_place *column = places->at[output->rank - 1];
 
     rn_sampled diagonal;
-    if (row == NULL || column == NULL || !read_number(state, node, 1, &diagonal)) {
+    if (row == NULL || column == NULL || rn_place_is_folded(row) || rn_place_is_folded(column) ||
+        !read_number(state, node, 1, &diagonal)) {
         return rn_rebuilder_refuse(state, node);
     }
 
@@ -157,6 +159,20 @@ static bool has_overflow(const rn_places *places)
 {
     for (int axis = 0; axis < RN_MAX_RANK; axis++) {
         if (places->at[axis] != NULL && places->at[axis]->overflows) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool picks_along_time(const rn_rebuilder *state, const rn_node *gather)
+{
+    const rn_fact *data = &gather->inputs[0]->fact;
+    rn_axis_map map;
+    rn_node_map_axes(gather, state->rewrite->dims, 0, &map);
+
+    for (int axis = 0; axis < data->rank; axis++) {
+        if (map.at[axis] == RN_AXIS_MIXED && !rn_dim_is_int(data->shape[axis])) {
             return true;
         }
     }
@@ -191,6 +207,11 @@ static rn_value *rebuild_producer(rn_rebuilder *state, rn_value *value, const rn
     case RN_ID(slice):
     case RN_ID(tile):
         return rn_rebuild_movement(state, node, places);
+    case RN_ID(gather):
+    case RN_ID(gather_elements):
+    case RN_ID(gather_nd):
+        return (picks_along_time(state, node) ? rn_rebuild_gather : rn_rebuild_node)(state, node,
+                                                                                     places);
     case RN_ID(range):
         return rebuild_range(state, node, places);
     case RN_ID(softmax):
@@ -226,6 +247,21 @@ static rn_value *take_distances(rn_rebuilder *state, rn_value *value, int axis,
     return rn_rebuilder_add_input(state, table, axis, RN_BY_DISTANCE);
 }
 
+/* A mask that only marks out the window is, and then need not be computed. */
+static bool is_even_within_window(rn_rebuilder *state, rn_value *value, const rn_places *places,
+                                  double *number)
+{
+    rn_score_matrix matrix =
+        rn_score_matrix_of(value, axis_with(places, &state->query), axis_with(places, &state->key));
+    if (matrix.query_axis == RN_NO_AXIS || matrix.key_axis == RN_NO_AXIS) {
+        return false;
+    }
+
+    rn_element inside = rn_element_inside(&state->prover, &matrix, state->params.window);
+    *number = inside.lowest;
+    return rn_element_is(inside, *number);
+}
+
 static rn_value *rebuild_anew(rn_rebuilder *state, rn_value *value, const rn_places *places)
 {
     int count = 0;
@@ -243,7 +279,7 @@ static rn_value *rebuild_anew(rn_rebuilder *state, rn_value *value, const rn_pla
     }
 
     const rn_place *place = places->at[last];
-    if (count == 1 && !state->is_by_distance) {
+    if (count == 1 && !state->is_by_distance && !rn_place_is_folded(place)) {
         if (rn_place_has_slopes(place, 1, -1) || rn_place_has_slopes(place, -1, 1)) {
             return take_distances(state, value, last, places);
         }
@@ -251,6 +287,13 @@ static rn_value *rebuild_anew(rn_rebuilder *state, rn_value *value, const rn_pla
             rn_sampled_is_fixed(place->offset) && !rn_dim_is_int(value->fact.shape[last])) {
             return take_signal(state, value, last, place);
         }
+    }
+
+    double number = 0;
+    if (count == 2 && is_even_within_window(state, value, places, &number)) {
+        return RN_EMIT(state->rewrite, expand, NULL,
+                       rn_rewrite_scalar(state->rewrite, value->fact.dtype, number),
+                       rn_rebuilder_shape(state, &value->fact, places));
     }
     return rebuild_producer(state, value, places);
 }

@@ -28,4 +28,7 @@ rn_value *rn_rebuild_node(rn_rebuilder *state, const rn_node *node, const rn_pla
 /* For a Reshape, Slice, Pad, Concat along time, Expand, Tile or ConstantOfShape. */
 rn_value *rn_rebuild_movement(rn_rebuilder *state, const rn_node *node, const rn_places *places);
 
+/* For a Gather, GatherElements or GatherND that picks along time. */
+rn_value *rn_rebuild_gather(rn_rebuilder *state, const rn_node *node, const rn_places *places);
+
 #endif

@@ -26,36 +26,47 @@ typedef struct {
     int end;
 } axis_run;
 
-/* Spreads a place among a run's elements over its axes, of which one or two must be time. */
-static bool unflatten(rn_rebuilder *state, axis_run run, const rn_place *flat, rn_places *places)
+/* Takes the fixed axes at both ends of a run out of what is folded into a place. */
+static bool unfold(axis_run *run, rn_place *place)
 {
-    int axes[RN_MAX_RANK];
-    int count = 0;
-    for (int axis = run.first; axis < run.end; axis++) {
-        if (!rn_dim_is(run.value->fact.shape[axis], 1)) {
-            axes[count++] = axis;
+    const rn_dim *sizes = run->value->fact.shape;
+
+    for (; run->first < run->end && rn_dim_is_int(sizes[run->first]); run->first++) {
+        if (sizes[run->first].constant == 0 || place->outer % sizes[run->first].constant != 0) {
+            return false;
         }
+        place->outer /= sizes[run->first].constant;
     }
-    if (count == 1) {
-        places->at[axes[0]] = rn_rebuilder_keep(state, flat);
+    for (; run->first < run->end && rn_dim_is_int(sizes[run->end - 1]); run->end--) {
+        if (sizes[run->end - 1].constant == 0 || place->inner % sizes[run->end - 1].constant != 0) {
+            return false;
+        }
+        place->inner /= sizes[run->end - 1].constant;
+    }
+    return run->first < run->end;
+}
+
+/* Spreads a place among a run's elements over its axes, of which one or two must be time. */
+static bool unflatten(rn_rebuilder *state, axis_run run, rn_place flat, rn_places *places)
+{
+    if (!unfold(&run, &flat)) {
+        return false;
+    }
+    if (run.end - run.first == 1) {
+        places->at[run.first] = rn_rebuilder_keep(state, &flat);
         return true;
     }
-    if (count != 2 || rn_dim_is_int(run.value->fact.shape[axes[0]]) ||
-        rn_dim_is_int(run.value->fact.shape[axes[1]])) {
+    if (run.end - run.first > 2 || flat.inner > 1) {
         return false;
     }
 
     rn_place row;
     rn_place column;
-    rn_place_split(&state->grid, flat, size_of(state, run.value, axes[1]), &row, &column);
-    if (column.overflows) {
-        row = rn_place_make(0, 0, rn_sampled_int(0));
-        column = *flat;
-        column.overflows = true;
-    }
+    rn_place_split(&state->grid, &flat, size_of(state, run.value, run.end - 1), &row, &column);
+    row.outer = flat.outer;
 
-    places->at[axes[0]] = rn_rebuilder_keep(state, &row);
-    places->at[axes[1]] = rn_rebuilder_keep(state, &column);
+    places->at[run.first] = rn_rebuilder_keep(state, &row);
+    places->at[run.end - 1] = rn_rebuilder_keep(state, &column);
     return true;
 }
 
@@ -65,17 +76,25 @@ static bool follow_run(rn_rebuilder *state, axis_run output, const rn_places *pl
 {
     rn_place flat = rn_place_make(0, 0, rn_sampled_int(0));
     bool has_places = false;
-    bool has_whole_axes = false;
 
     for (int axis = output.first; axis < output.end; axis++) {
-        if (places->at[axis] != NULL) {
-            flat = rn_place_multiply_add(&state->grid, &flat, size_of(state, output.value, axis),
-                                         places->at[axis]);
+        const rn_place *place = places->at[axis];
+        if (place == NULL) {
+            *(has_places ? &flat.inner : &flat.outer) *= output.value->fact.shape[axis].constant;
+            continue;
         }
-        has_places |= places->at[axis] != NULL;
-        has_whole_axes |= places->at[axis] == NULL && !rn_dim_is(output.value->fact.shape[axis], 1);
+        if (has_places && (flat.inner > 1 || rn_place_is_folded(place))) {
+            return false;
+        }
+
+        int64_t outer = flat.outer * place->outer;
+        flat =
+            rn_place_multiply_add(&state->grid, &flat, size_of(state, output.value, axis), place);
+        flat.outer = outer;
+        flat.inner = place->inner;
+        has_places = true;
     }
-    return !has_places || (!has_whole_axes && unflatten(state, input, &flat, sources));
+    return !has_places || unflatten(state, input, flat, sources);
 }
 
 static bool follow_view(rn_rebuilder *state, const rn_node *node, const rn_places *places,
@@ -106,23 +125,12 @@ static bool follow_view(rn_rebuilder *state, const rn_node *node, const rn_place
 
 static rn_value *rebuild_view(rn_rebuilder *state, const rn_node *node, const rn_places *places)
 {
-    rn_rewrite *rewrite = state->rewrite;
-    const rn_fact *output = &node->outputs[0]->fact;
-
     rn_places sources = {0};
     if (!follow_view(state, node, places, &sources)) {
         return rn_rebuilder_refuse(state, node);
     }
-
-    rn_dim shape[RN_MAX_RANK];
-    for (int axis = 0; axis < output->rank; axis++) {
-        const rn_place *place = places->at[axis];
-        shape[axis] =
-            place == NULL ? output->shape[axis] : rn_dim_int(rn_place_follows_key(place) ? -1 : 1);
-    }
-
-    rn_value *input = rn_rebuild(state, node->inputs[0], &sources);
-    return RN_EMIT(rewrite, reshape, NULL, input, rn_rewrite_dims(rewrite, shape, output->rank));
+    return rn_rebuilder_reshape(state, rn_rebuild(state, node->inputs[0], &sources),
+                                &node->outputs[0]->fact, places);
 }
 
 static const rn_place *moved(rn_rebuilder *state, const rn_place *place, int64_t step,
@@ -130,6 +138,8 @@ static const rn_place *moved(rn_rebuilder *state, const rn_place *place, int64_t
 {
     rn_place origin = rn_place_make(0, 0, start);
     rn_place result = rn_place_multiply_add(&state->grid, place, rn_sampled_int(step), &origin);
+    result.outer = place->outer;
+    result.inner = place->inner;
     result.overflows = place->overflows;
     return rn_rebuilder_keep(state, &result);
 }
@@ -154,7 +164,9 @@ static rn_value *rebuild_slice(rn_rebuilder *state, const rn_node *node, const r
         overflows |= place->overflows;
         bool is_whole =
             rn_sampled_same(size_of(state, input, axis), size_of(state, node->outputs[0], axis));
-        if ((overflows && axes[axis].step != 1) || (place->overflows && !is_whole)) {
+        bool must_be_whole = place->overflows || rn_place_is_folded(place);
+        if (((overflows || must_be_whole) && axes[axis].step != 1) ||
+            (must_be_whole && !is_whole)) {
             return rn_rebuilder_refuse(state, node);
         }
         sources.at[axis] =
@@ -182,7 +194,8 @@ static bool enter_piece(rn_rebuilder *state, const rn_value *piece, int axis, rn
 {
     rn_dim back = rn_dim_affine(state->rewrite->dims, start, -1, 0);
     const rn_place *place = moved(state, places->at[axis], 1, rn_sample(&state->grid, back));
-    if (place == NULL || !rn_place_is_within(&state->grid, place, size_of(state, piece, axis))) {
+    if (place == NULL || rn_place_is_folded(place) ||
+        !rn_place_is_within(&state->grid, place, size_of(state, piece, axis))) {
         return false;
     }
 
@@ -221,14 +234,21 @@ static rn_value *rebuild_concat(rn_rebuilder *state, const rn_node *node, const 
     return rn_rebuilder_refuse(state, node);
 }
 
-/* A Tile is an Expand where it repeats only axes of size 1. */
+/* Along time, a Tile can only be an Expand of one frame. */
 static rn_value *rebuild_tile(rn_rebuilder *state, const rn_node *node, const rn_places *places)
 {
+    rn_rewrite *rewrite = state->rewrite;
     rn_value *input = node->inputs[0];
-    rn_places sources = *places;
+    const rn_fact *output = &node->outputs[0]->fact;
 
-    for (int axis = 0; axis < input->fact.rank; axis++) {
-        if (rn_dim_is(input->fact.shape[axis], 1)) {
+    rn_places sources = *places;
+    rn_dim repeats[RN_MAX_RANK];
+    for (int axis = 0; axis < output->rank; axis++) {
+        rn_dim size = input->fact.shape[axis];
+        repeats[axis] = rn_dim_int(1);
+        if (places->at[axis] == NULL) {
+            repeats[axis] = rn_dim_floor_div(rewrite->dims, output->shape[axis], size);
+        } else if (rn_dim_is(size, 1)) {
             sources.at[axis] = NULL;
         } else if (!rn_sampled_same(size_of(state, input, axis),
                                     size_of(state, node->outputs[0], axis))) {
@@ -236,9 +256,9 @@ static rn_value *rebuild_tile(rn_rebuilder *state, const rn_node *node, const rn
         }
     }
 
-    rn_value *once = rn_rebuild(state, input, &sources);
-    return RN_EMIT(state->rewrite, expand, NULL, once,
-                   rn_rebuilder_shape(state, &node->outputs[0]->fact, places));
+    rn_value *tiled = RN_EMIT(rewrite, tile, NULL, rn_rebuild(state, input, &sources),
+                              rn_rewrite_dims(rewrite, repeats, output->rank));
+    return RN_EMIT(rewrite, expand, NULL, tiled, rn_rebuilder_shape(state, output, places));
 }
 
 rn_value *rn_rebuild_movement(rn_rebuilder *state, const rn_node *node, const rn_places *places)

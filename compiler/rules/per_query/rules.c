@@ -4,6 +4,7 @@
  * proved to count for nothing.
  */
 #include "compiler/analysis/axes.h"
+#include "compiler/analysis/time_map.h"
 #include "compiler/rules/attention_node.h"
 #include "compiler/rules/per_query/rebuild.h"
 #include "ops/linalg/fused.h"
@@ -17,20 +18,6 @@
 static bool is_time(rn_dim size)
 {
     return rn_dim_mentions(size, RN_LENGTH_SYMBOL);
-}
-
-/* RN_NO_AXIS unless it has just one. */
-static int time_axis_of(const rn_fact *fact)
-{
-    int found = RN_NO_AXIS;
-    int count = 0;
-    for (int axis = 0; axis < fact->rank; axis++) {
-        if (!rn_dim_is_int(fact->shape[axis])) {
-            found = axis;
-            count++;
-        }
-    }
-    return count == 1 && is_time(fact->shape[found]) ? found : RN_NO_AXIS;
 }
 
 static int token_axis(const rn_value *operand)
@@ -51,14 +38,14 @@ static bool find_mask(const rn_node *node, rn_score_matrix *matrix)
     matrix->leaves_out_zeros = mask->fact.dtype == RN_BOOL;
 
     /* An Attention streams by itself with a mask of the keys alone. */
-    return time_axis_of(&node->outputs[0]->fact) == token_axis(node->outputs[0]) &&
+    return rn_only_time_axis(&node->outputs[0]->fact) == token_axis(node->outputs[0]) &&
            is_time(matrix->shape[matrix->key_axis]) && is_time(matrix->shape[matrix->query_axis]);
 }
 
 /* Finds the input that has the output's time axis, and another that the node sums over. */
 static bool find_matrix(const rn_node *node, rn_dims *dims, rn_score_matrix *matrix)
 {
-    int time = time_axis_of(&node->outputs[0]->fact);
+    int time = rn_only_time_axis(&node->outputs[0]->fact);
     if (time == RN_NO_AXIS || node->op->id == RN_ID(fused_attention)) {
         return time != RN_NO_AXIS && find_mask(node, matrix);
     }
@@ -104,6 +91,9 @@ static bool find_window(rn_rebuilder *state, const rn_score_matrix *matrix)
     const rn_node *node = state->rewrite->root;
     rn_key_window *window = &state->params.window;
 
+    /* Each Softmax that this relies on is checked as it is rebuilt. */
+    state->prover.fills_hide = true;
+
     const rn_attention_params *fused = node->op->id == RN_ID(fused_attention) ? node->params : NULL;
     if (fused != NULL && fused->scoring.is_causal) {
         *window = (rn_key_window){1, .ahead = state->grid.lead};
@@ -114,6 +104,7 @@ static bool find_window(rn_rebuilder *state, const rn_score_matrix *matrix)
     }
 
     rn_find_keys_behind(&state->prover, matrix, window);
+    state->prover.fills_hide = false;
     state->grid.reach = rn_key_window_reach(*window);
     return true;
 }
@@ -136,7 +127,11 @@ static rn_value *rebuild_attention(rn_rebuilder *state, const rn_score_matrix *m
         return rn_rebuilder_refuse(state, rewrite->root);
     }
 
-    for (int i = 0; i <= RN_ATTENTION_MASK; i++) {
+    if (rn_element_is(rn_element_inside(&state->prover, mask, window), mask->leaves_out_zeros)) {
+        node.inputs[RN_ATTENTION_MASK] = NULL;
+    }
+
+    for (int i = 0; i <= RN_ATTENTION_MASK && node.inputs[i] != NULL; i++) {
         bool has_queries = i == RN_ATTENTION_QUERY || i == RN_ATTENTION_MASK;
         int axis = token_axis(node.inputs[i]);
 
@@ -171,7 +166,6 @@ static rn_value *rebuild_attention(rn_rebuilder *state, const rn_score_matrix *m
 static void excuse_blind_queries(rn_rebuilder *state, const rn_score_matrix *matrix)
 {
     rn_rewrite *rewrite = state->rewrite;
-    state->prover.fills_hide = false;
     rn_element outside = rn_element_outside(&state->prover, matrix, state->params.window);
     if (state->peak_count != 1 || !rn_element_is(outside, 0)) {
         return;
@@ -288,7 +282,6 @@ static rn_value *lower(rn_rebuilder *state, const rn_score_matrix *matrix, int t
     state->prover.symbol = RN_LENGTH_SYMBOL;
     state->prover.least = state->grid.lengths.at[0];
     state->prover.sizes_agree = true;
-    state->prover.fills_hide = true;
     if (!find_window(state, matrix)) {
         explain(rewrite, state->prover.has_masked_by_position
                              ? "Runnel cannot prove that its mask hides the keys far ahead. If it "
@@ -311,7 +304,7 @@ static rn_value *scan_windows(rn_rewrite *rewrite)
 {
     rn_score_matrix matrix;
     const rn_fact *output = &rewrite->root->outputs[0]->fact;
-    int time = time_axis_of(output);
+    int time = rn_only_time_axis(output);
 
     rn_rebuilder *state = RN_ARENA_NEW(rewrite->graph->arena, rn_rebuilder, 1);
     if (state == NULL || !find_matrix(rewrite->root, rewrite->dims, &matrix)) {
@@ -344,7 +337,7 @@ static rn_value *put_tokens_first(rn_rewrite *rewrite)
 
     for (int i = RN_ATTENTION_KEY; i <= RN_ATTENTION_VALUE; i++) {
         const rn_fact *fact = &node.inputs[i]->fact;
-        if (fact->rank != 4 || time_axis_of(fact) != token_axis(node.inputs[i])) {
+        if (fact->rank != 4 || rn_only_time_axis(fact) != token_axis(node.inputs[i])) {
             continue;
         }
 

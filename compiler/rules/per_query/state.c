@@ -91,7 +91,7 @@ static rn_value *positions_of(rn_rebuilder *state, rn_window_role role)
 static bool is_fixed(const rn_place *place)
 {
     return rn_sampled_is_fixed(place->per_query) && rn_sampled_is_fixed(place->per_key) &&
-           rn_sampled_is_fixed(place->offset) && !place->overflows;
+           rn_sampled_is_fixed(place->offset) && !place->overflows && !rn_place_is_folded(place);
 }
 
 static rn_value *add_multiple(rn_rebuilder *state, rn_value *sum, rn_window_role role,
@@ -123,21 +123,40 @@ rn_value *rn_rebuilder_position(rn_rebuilder *state, const rn_place *place)
     return add_multiple(state, sum, RN_BY_KEY, place->per_key.at[0]);
 }
 
+/* The entries of a rebuilt axis, or those for each key. */
+static rn_dim rebuilt_size(const rn_fact *fact, const rn_places *places, int axis)
+{
+    const rn_place *place = places->at[axis];
+    return place != NULL ? rn_dim_int(place->outer * place->inner) : fact->shape[axis];
+}
+
 rn_value *rn_rebuilder_shape(rn_rebuilder *state, const rn_fact *fact, const rn_places *places)
 {
     rn_rewrite *rewrite = state->rewrite;
     rn_value *sizes[RN_MAX_RANK];
 
     for (int axis = 0; axis < fact->rank; axis++) {
-        rn_dim size = places->at[axis] != NULL ? rn_dim_int(1) : fact->shape[axis];
-        if (!rn_place_follows_key(places->at[axis])) {
-            sizes[axis] = rn_rewrite_dims(rewrite, &size, 1);
-        } else {
+        rn_dim size = rebuilt_size(fact, places, axis);
+        sizes[axis] = rn_rewrite_dims(rewrite, &size, 1);
+        if (rn_place_follows_key(places->at[axis])) {
             rn_window_role role = state->is_by_distance ? RN_BY_DISTANCE : RN_BY_KEY;
-            sizes[axis] = RN_EMIT(rewrite, shape, NULL, positions_of(state, role));
+            rn_value *count = RN_EMIT(rewrite, shape, NULL, positions_of(state, role));
+            sizes[axis] = RN_EMIT(rewrite, mul, NULL, count, sizes[axis]);
         }
     }
     return RN_EMIT_LIST(rewrite, concat, &(rn_concat_params){0}, sizes, fact->rank);
+}
+
+rn_value *rn_rebuilder_reshape(rn_rebuilder *state, rn_value *value, const rn_fact *fact,
+                               const rn_places *places)
+{
+    rn_dim shape[RN_MAX_RANK];
+    for (int axis = 0; axis < fact->rank; axis++) {
+        bool is_open = rn_place_follows_key(places->at[axis]);
+        shape[axis] = is_open ? rn_dim_int(-1) : rebuilt_size(fact, places, axis);
+    }
+    return RN_EMIT(state->rewrite, reshape, NULL, value,
+                   rn_rewrite_dims(state->rewrite, shape, fact->rank));
 }
 
 /* A table that is too short for a signal's distances is found out by the stream's Slice. */

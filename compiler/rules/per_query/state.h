@@ -70,6 +70,10 @@ rn_value *rn_rebuilder_position(rn_rebuilder *state, const rn_place *place);
 /* The shape of a rebuilt value, as a list of int64. */
 rn_value *rn_rebuilder_shape(rn_rebuilder *state, const rn_fact *fact, const rn_places *places);
 
+/* Gives a value the shape that `fact` has when it is rebuilt. */
+rn_value *rn_rebuilder_reshape(rn_rebuilder *state, rn_value *value, const rn_fact *fact,
+                               const rn_places *places);
+
 /* Takes places from axes of a fixed size. */
 rn_value *rn_rebuilder_look_up(rn_rebuilder *state, rn_value *table, const rn_places *places);
 

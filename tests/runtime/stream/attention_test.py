@@ -40,6 +40,7 @@ def only(numbers):
         (chunks(3, None), 2, False),
         (chunks(5, 0), 4, True),
         (parts.chunk_ends(4, 2), 5, False),
+        (parts.repeated_triangle(4), 3, False),
         (parts.chunk_table(4, 1), 3, True),
     ],
 )
@@ -139,6 +140,12 @@ def test_scores_that_near_an_added_fill_fail(shell, scoring):
     g = attention(chunks(4, 1), lambda a: a.g.Mul(scoring(a), 3e4), added(-1e4))
     words = [shell.save_model(g), "-i", save_feeds(shell, g.feeds), "--axis=time"]
     assert "the mask's fill of -10000" in shell.error("stream", *words)
+
+
+def test_a_finite_fill_that_hides_every_key_is_no_window(shell):
+    g = attention(lambda a: a.g.Less(a.g.Abs(a.ages), 0), parts.capped, replaced(-1e4))
+    words = [shell.save_model(g), "-i", save_feeds(shell, g.feeds), "--axis=time"]
+    assert "has no key that outweighs the mask's fill" in shell.error("stream", *words)
 
 
 def by_length(a):
