@@ -34,9 +34,13 @@ static const struct {
     const char *unit;
     int decimals;
 } figures[] = {
-    {"load_ms", "load", "ms", 3},     {"first_run_ms", "first run", "ms", 3},
-    {"median_ms", "median", "ms", 4}, {"p99_ms", "p99", "ms", 4},
-    {"runs", "timed", "runs", 0},     {"peak_rss_mib", "peak memory", "MiB", 1},
+    {"load_ms", "load", "ms", 3},
+    {"first_frames_ms", "first frames", "ms", 3},
+    {"first_run_ms", "first run", "ms", 3},
+    {"median_ms", "median", "ms", 4},
+    {"p99_ms", "p99", "ms", 4},
+    {"runs", "timed", "runs", 0},
+    {"peak_rss_mib", "peak memory", "MiB", 1},
 };
 
 typedef struct {
@@ -49,7 +53,30 @@ typedef struct {
     cli_runner runner;
     cli_streamer streamer;
     size_t pushes; /* since the stream began */
+
+    /* With whole inputs, a run is a whole signal. This is when its first chunk came, in each. */
+    timing_samples first_frames;
 } bench_subject;
+
+static bool time_signal(bench_subject *subject, double *milliseconds)
+{
+    cli_streamer *streamer = &subject->streamer;
+    timing_samples *first = &subject->first_frames;
+    first->milliseconds = grow_array(first->milliseconds, first->count, sizeof(double));
+
+    double start = clock_seconds();
+    streamer_restart(streamer);
+    while (!streamer_has_frames(streamer) && !streamer_is_spent(streamer)) {
+        TRY(streamer_advance(streamer, (frame_sink){0}));
+    }
+    first->milliseconds[first->count++] = (clock_seconds() - start) * MILLISECONDS_PER_SECOND;
+
+    while (!streamer_is_spent(streamer)) {
+        TRY(streamer_advance(streamer, (frame_sink){0}));
+    }
+    *milliseconds = (clock_seconds() - start) * MILLISECONDS_PER_SECOND;
+    return true;
+}
 
 static bool time_once(bench_subject *subject, double *milliseconds)
 {
@@ -65,6 +92,9 @@ static bool time_run(bench_subject *subject, double *milliseconds)
     cli_streamer *streamer = &subject->streamer;
     if (!streamer->stream) {
         return time_once(subject, milliseconds);
+    }
+    if (streamer_has_whole_inputs(streamer)) {
+        return time_signal(subject, milliseconds);
     }
 
     /* The signal repeats. One that outgrows a cache or a table of positions starts anew. */
@@ -141,6 +171,14 @@ static bool add_times(const cli_arguments *arguments, bench_subject *subject, cJ
     return ok;
 }
 
+static void add_first_frames(timing_samples *samples, cJSON *results)
+{
+    if (samples->count > 0) {
+        qsort(samples->milliseconds, samples->count, sizeof(double), ascending);
+        cJSON_AddNumberToObject(results, "first_frames_ms", quantile(samples, 0.5));
+    }
+}
+
 /* getrusage will not do: its peak includes that of the program that started this one. */
 static bool add_peak_memory(cJSON *results)
 {
@@ -201,6 +239,7 @@ static bool measure(const cli_arguments *arguments, bench_subject *subject, cJSO
 
     TRY(!arguments_have(arguments, FLAG_AXIS) || open_stream(arguments, subject));
     TRY(add_times(arguments, subject, results));
+    add_first_frames(&subject->first_frames, results);
     TRY(add_peak_memory(results));
 
     TRY(!arguments_have(arguments, FLAG_PROFILE) || add_profile(runner, results));
@@ -211,6 +250,9 @@ static void print_results(const cJSON *results)
 {
     text_table rows = {.alignment = "lrl"};
     for (size_t i = 0; i < sizeof figures / sizeof *figures; i++) {
+        if (!json_member(results, figures[i].key)) {
+            continue;
+        }
         table_add(&rows, figures[i].label);
         table_add_number(&rows, json_number(results, figures[i].key), figures[i].decimals, "");
         table_add(&rows, figures[i].unit);
@@ -243,6 +285,7 @@ static int bench(const cli_arguments *arguments)
     }
 
     cJSON_Delete(results);
+    free(subject.first_frames.milliseconds);
     streamer_close(&subject.streamer);
     runner_close(&subject.runner);
     return command_finish(ok);
@@ -254,7 +297,8 @@ const cli_command command_bench = {
     .synopsis = "MODEL [-i [NAME=]FILE ...] [--axis AXIS --chunk N] [--profile] [--json]",
     .details =
         "Without -i it makes seeded inputs, whose sizes --dim can set. With --axis it times\n"
-        "each push of a stream, together with its pulls.\n",
+        "each push of a stream, together with its pulls. With an output's axis it times the\n"
+        "whole signal, and how soon its first chunk comes.\n",
     .grammar =
         {
             .operand = "MODEL",

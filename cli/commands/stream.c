@@ -194,6 +194,7 @@ const cli_command command_stream = {
         "MODEL -i [NAME=]FILE ... --axis AXIS [--chunk N] [-o OUT.npz | --raw | --segments]",
     .details =
         "AXIS is the name of the time axis, or INPUT:INDEX. The FILE \"-\" is sound on stdin.\n"
+        "With OUTPUT:INDEX the inputs are whole, and that output comes a chunk at a time.\n"
         "A .yaml card as MODEL gives the axis, and may have labels or segments printed.\n"
         "Otherwise each frame of output is a line of JSON, as soon as it is final.\n"
         "Ctrl-C ends the signal, and the tail is still written.\n",

@@ -219,6 +219,16 @@ bool streamer_is_spent(const cli_streamer *streamer)
     return streamer->is_drained || !streamer_has_whole_inputs(streamer);
 }
 
+bool streamer_has_frames(const cli_streamer *streamer)
+{
+    for (size_t i = 0; i < rn_model_output_count(streamer->model); i++) {
+        if (streamer->batches[i].first > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void rewind_feed(input_feed *feed)
 {
     feed->next = 0;
@@ -239,6 +249,9 @@ void streamer_restart(cli_streamer *streamer)
 {
     rn_stream_reset(streamer->stream);
     streamer->is_drained = false;
+    for (size_t i = 0; i < rn_model_output_count(streamer->model); i++) {
+        streamer->batches[i].first = 0;
+    }
     for (size_t i = 0; i < streamer->feed_count; i++) {
         rewind_feed(&streamer->feeds[i]);
     }

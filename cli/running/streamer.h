@@ -57,6 +57,9 @@ void streamer_cut_short(cli_streamer *streamer);
 /* Whether the inputs have no more frames. */
 bool streamer_is_spent(const cli_streamer *streamer);
 
+/* Whether any output has given a frame of this signal. */
+bool streamer_has_frames(const cli_streamer *streamer);
+
 /* For inputs that are arrays: lets each that is spent begin again, within the same signal. */
 void streamer_repeat(cli_streamer *streamer);
 

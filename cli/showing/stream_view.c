@@ -122,11 +122,26 @@ static void print_outputs(const cJSON *description)
     table_finish(&rows);
 }
 
+static void print_cut(const cJSON *cut)
+{
+    if (cut) {
+        puts("\nRuns whole up to");
+    }
+
+    const cJSON *name = NULL;
+    cJSON_ArrayForEach (name, cut) {
+        print_line(stdout, "  \"%s\"", name->valuestring);
+    }
+}
+
 void stream_print_description(const cJSON *description)
 {
     if (cJSON_IsTrue(json_member(description, "streamable"))) {
-        printf("\nStreams with %.0f bytes of state; rates and lookaheads count input frames\n",
-               json_number(description, "state_bytes"));
+        const cJSON *cut = json_member(description, "cut");
+        print_cut(cut);
+        printf("\nStreams with %.0f bytes of state; rates and lookaheads count %s\n",
+               json_number(description, "state_bytes"),
+               cut ? "frames of the first of those" : "input frames");
         print_outputs(description);
         return;
     }

@@ -6,6 +6,12 @@
  *
  * One thread uses a stream at a time. Once a single-threaded stream is open, push, pull, flush,
  * reset and copy allocate nothing, take no lock and make no system call.
+ *
+ * Where time is an output's axis, nothing is pushed. A flush, or else a signal's first pull, runs
+ * the part of the model that cannot stream. That may allocate, as may setting an input and copying.
+ * A pull then computes all the frames that it asks for, unless the signal ends or another output
+ * must be pulled first. Rates and lookaheads count frames of the first signal that the whole part
+ * makes.
  */
 #ifndef RUNNEL_STREAM_H
 #define RUNNEL_STREAM_H
@@ -120,6 +126,8 @@ RN_API int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t
  * Reports, as those of runnel/inspect.h are written, every node that keeps a model from streaming:
  *
  *     {"obstacles": [{"name", "op", "reason"}]}
+ *
+ * Where time is an output's axis, "cut" lists the names of the signals that the whole part makes.
  */
 RN_API RN_MUST_CHECK rn_status rn_stream_report(const rn_model *model,
                                                 const rn_stream_options *options, char *buffer,

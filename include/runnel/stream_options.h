@@ -19,6 +19,10 @@ RN_API void rn_stream_options_free(rn_stream_options *options);
 /*
  * Names a time axis: a symbol, which streams every input that has it, or "INPUT:INDEX". Call it
  * again for more inputs.
+ *
+ * With "OUTPUT:INDEX", time is that output's axis and all inputs are whole. The stream runs whole
+ * what must be, and computes the rest as it is pulled. Call it again for more outputs; the others
+ * cannot be pulled.
  */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_add_axis(rn_stream_options *options,
                                                           const char *axis);

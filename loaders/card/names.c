@@ -79,6 +79,20 @@ rn_status rn_card_check_axis(const rn_model *model, const char *name, card_place
                         name, rn_card_advice(&choices));
 }
 
+/* An output's rank may be unknown, so the index is left for the stream to check. */
+static bool is_axis_of_output(const rn_model *model, const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    for (size_t i = 0; colon && i < rn_model_output_count(model); i++) {
+        const char *output = rn_port_name(rn_model_output(model, i));
+        if (strlen(output) == (size_t)(colon - name) &&
+            strncmp(name, output, strlen(output)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static rn_status check_keys(const rn_model *model, port_getter *get_port, const card_node *mapping)
 {
     CARD_EACH (member, mapping) {
@@ -94,7 +108,9 @@ rn_status rn_card_check_model(const rn_card *card, const rn_model *model)
 
     const card_node *stream = rn_card_member(&card->root, "stream");
     CARD_EACH (axis, rn_card_member(stream, "axis")) {
-        CARD_TRY(rn_card_check_axis(model, axis->text, axis->place));
+        CARD_TRY(is_axis_of_output(model, axis->text)
+                     ? RN_OK
+                     : rn_card_check_axis(model, axis->text, axis->place));
     }
     CARD_EACH (binding, rn_card_member(stream, "state")) {
         CARD_TRY(check_port(model, rn_model_output, binding->key, binding->place));

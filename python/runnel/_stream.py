@@ -2,7 +2,7 @@
 
 import ctypes
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
@@ -45,7 +45,8 @@ class Stream:
     `model` is a session, whose weights the stream shares, or anything that a session loads. The
     other arguments add to what a model card says:
 
-    axis: the time axis, as a symbol or "INPUT:INDEX"; a list of them for several inputs
+    axis: the time axis, as a symbol or "INPUT:INDEX"; a list of them for several inputs. With
+        "OUTPUT:INDEX" the inputs are whole, and `pull` or `chunks` gives that output as it is made
     inputs: the values of inputs that are not streamed, and the first values of state
     dims: the sizes of other axes, which are otherwise 1
     rates: by input, its frames for each frame of the other streamed inputs
@@ -184,6 +185,29 @@ class Stream:
             self._waiting = {name: frames.copy() for name, frames in waiting.items()}
         return self._join(pieces)
 
+    def pull(self, frames: int) -> list[Array]:
+        """Where the inputs are whole: the next `frames` frames of each output, or fewer at its end.
+
+        The first pull of a signal runs the part of the model that cannot stream.
+        """
+        if self._inputs:
+            raise InputError(f"the inputs {self.input_names} are streamed: `push` returns results")
+        if frames < 1:
+            raise InputError(f"a pull takes at least 1 frame, and not {frames}")
+
+        with self._lock:
+            pieces: list[list[Array]] = [[] for _ in self._outputs]
+            while self._pull_round(pieces, frames) > 0:
+                pass
+        return self._join(pieces)
+
+    def chunks(self, frames: int) -> Iterator[list[Array]]:
+        """What `pull` gives, until the signal ends."""
+        arrays = self.pull(frames)
+        while any(array.size for array in arrays):
+            yield arrays
+            arrays = self.pull(frames)
+
     def flush(self) -> list[Array]:
         """Ends the signal, and returns the rest of each output."""
         with self._lock:
@@ -216,6 +240,8 @@ class Stream:
     __copy__ = copy
 
     def _to_frames(self, chunk: npt.ArrayLike | Mapping[str, npt.ArrayLike]) -> dict[str, Array]:
+        if not self._inputs:
+            raise InputError("the inputs are whole, since time is an output's axis: call `pull`")
         if not isinstance(chunk, Mapping):
             if len(self._inputs) != 1:
                 raise InputError(f"give the chunks as a dict by their names: {self.input_names}")
@@ -240,11 +266,13 @@ class Stream:
                 del waiting[name]
         return total
 
-    def _pull_round(self, pieces: list[list[Array]]) -> int:
+    def _pull_round(self, pieces: list[list[Array]], most: int | None = None) -> int:
+        """Adds to the pieces of each output, up to `most` frames in all."""
         total, pulled = 0, ctypes.c_size_t()
 
         for output, so_far in zip(self._outputs, pieces, strict=True):
-            buffer = output.empty(output.frames_per_pull)
+            wanted = output.frames_per_pull if most is None else most - sum(map(len, so_far))
+            buffer = output.empty(min(wanted, output.frames_per_pull))
             data = buffer.ctypes.data
             _c.stream_pull(self._handle, output.index, data, len(buffer), ctypes.byref(pulled))
             total += pulled.value

@@ -73,9 +73,13 @@ static rn_status measure(const rn_run *ctx, rn_dim formula, int64_t *size)
 static rn_status reserve_scratch(rn_run *ctx, size_t size)
 {
     rn_executor *executor = (rn_executor *)ctx->services;
-    RN_TRY(rn_buffer_reserve(&executor->scratch, &executor->environment->allocator, size));
+    rn_status status =
+        rn_buffer_reserve(&executor->scratch, &executor->environment->allocator, size);
     ctx->scratch = executor->scratch.data;
-    return RN_OK;
+
+    /* A failure also takes away the scratch memory that the plan counts on. */
+    executor->is_planned &= status == RN_OK;
+    return status;
 }
 
 /* Points at the tensors of `values`, and notes that they are needed until `time`. */

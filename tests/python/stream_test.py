@@ -10,6 +10,7 @@ import pytest
 from detector import FOLDER, MODEL, clip_samples, reference_speech
 from graphs import Graph
 from oracle import reference_session
+from voices import sentence, voice
 
 import runnel
 
@@ -195,3 +196,35 @@ def test_a_stream_takes_less_than_three_times_its_state():
     session = runnel.InferenceSession(MODEL, runnel.SessionOptions(memory_limit=27_000_000))
     streams = [runnel.Stream(session, "samples") for _ in range(100)]
     assert_close(joined(streams[-1], [SAMPLES]), [reference_speech(SAMPLES)])
+
+
+def spoken(graph, feeds):
+    return reference_session(graph.model()).run(None, {k: np.asarray(v) for k, v in feeds.items()})
+
+
+def test_whole_inputs_give_chunks_of_the_size_that_is_asked_for():
+    g, feeds = voice(), sentence(30)
+    stream = open_stream(g, "sound:2", inputs=feeds)
+    chunks = [chunk for (chunk,) in stream.chunks(50)]
+
+    assert {chunk.shape for chunk in chunks[:-1]} == {(1, 1, 50)}
+    assert_close([np.concatenate(chunks, axis=2)], spoken(g, feeds))
+    assert stream.pull(50)[0].shape == (1, 1, 0)
+
+
+def test_a_flush_gives_the_rest_of_a_sentence_and_a_copy_goes_on_by_itself():
+    g, feeds = voice(), sentence(30)
+    stream = open_stream(g, "sound:2", inputs=feeds)
+    (start,) = stream.pull(7)
+
+    for each in stream.copy(), stream:
+        assert_close([np.concatenate([start, *each.flush()], axis=2)], spoken(g, feeds))
+
+
+def test_only_whole_inputs_are_pulled_and_only_streamed_ones_pushed():
+    with pytest.raises(runnel.InputError, match="`push` returns results"):
+        runnel.Stream(MODEL, "samples").pull(1)
+    with pytest.raises(runnel.InputError, match="the inputs are whole"):
+        open_stream(voice(), "sound:2", inputs=sentence(3)).push([1])
+    with pytest.raises(runnel.InputError, match='input "tokens" is missing'):
+        open_stream(voice(), "sound:2").pull(1)

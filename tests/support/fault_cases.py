@@ -12,6 +12,7 @@ from graphs import Graph, Sequence, strings
 from microsoft import classifier, encoder, microsoft
 from onnx import TensorProto, helper
 from oracle import write_case
+from voices import vocode, voice
 
 from tests.conformance.suite import EXCEPTIONS, FOLDERS, SUITE, read_exceptions
 
@@ -170,6 +171,11 @@ def stepped_stream(folder):
     return save_graph(folder, g, [g.random(8, 3), g.random(1, 3)], axis="time", state="state")
 
 
+def cut_stream(folder):
+    g = voice(lambda g, x: vocode(g, g.Softmax(x, axis=2)))
+    return save_graph(folder, g, axis="sound:2")
+
+
 def restored_weights(folder):
     """Its variants need weights that were discarded once they were packed."""
     g = Graph()
@@ -215,6 +221,7 @@ SMALL = (
     products_for_blas,
     derived_stream,
     stepped_stream,
+    cut_stream,
     restored_weights,
     with_card,
 )

@@ -2,6 +2,8 @@
 #include "runtime/base/status.h"
 #include "tests/faults/probe/tour.h"
 
+#include <string.h>
+
 enum {
     CAPACITY = 2048,
     ROOM = 4096, /* bytes for pulled frames */
@@ -100,6 +102,13 @@ static rn_status choose_stream_options(tour *trip)
         const char *next = rn_port_name(rn_model_output(trip->model, 1));
         RN_TRY(rn_stream_options_bind_state(options, next, state));
     }
+
+    /* An axis of the form OUTPUT:INDEX takes the last data set whole. */
+    for (size_t i = 0; strchr(axis, ':') != NULL && i < rn_model_input_count(trip->model); i++) {
+        const rn_tensor *value = trip->subject->inputs[trip->subject->set_count - 1][i];
+        const char *name = rn_port_name(rn_model_input(trip->model, i));
+        RN_TRY(rn_stream_options_set_input(options, name, value));
+    }
     RN_TRY(rn_stream_options_add_axis(options, axis));
     RN_TRY(rn_stream_options_set_capacity(options, CAPACITY));
     RN_TRY(rn_stream_options_set_quantum(options, trip->quantum));
@@ -165,18 +174,19 @@ static rn_status play(tour *trip)
 
     const rn_tensor *input = trip->subject->inputs[trip->subject->set_count - 1][0];
     const char *signal = rn_tensor_data(input);
-    size_t length =
-        rn_tensor_count(input) / rn_tensor_count(rn_stream_input_frame(trip->stream, 0));
+    const rn_tensor *frame = rn_stream_input_frame(trip->stream, 0);
+    size_t length = frame != NULL ? rn_tensor_count(input) / rn_tensor_count(frame) : 0;
 
     rn_stream_reset(trip->stream);
     listener ears[2] = {{.stream = trip->stream}};
-    RN_TRY(push_until(ears, 1, signal, length / 2));
+    RN_TRY(frame != NULL ? push_until(ears, 1, signal, length / 2)
+                         : rn_stream_pull(trip->stream, 0, NULL, 1, &(size_t){0}));
 
     RN_TRY(trip->clone != NULL ? rn_stream_copy(trip->clone, trip->stream)
                                : rn_stream_clone(trip->stream, &trip->clone));
     ears[1] = ears[0];
     ears[1].stream = trip->clone;
-    RN_TRY(push_until(ears, 2, signal, length));
+    RN_TRY(frame != NULL ? push_until(ears, 2, signal, length) : RN_OK);
 
     for (size_t i = 0; i < 2; i++) {
         RN_TRY(rn_stream_flush(ears[i].stream));

@@ -1,6 +1,7 @@
 """Naming an output's axis runs what must be whole, and streams the rest."""
 
 import json
+import wave
 
 import numpy as np
 import pytest
@@ -215,3 +216,26 @@ def test_sizes_that_turn_out_otherwise_than_planned_are_an_error(shell):
 
     feeds = save_feeds(shell, {"size": np.array([-1])})
     assert "does not follow" in shell.error("stream", "model.onnx", "-i", feeds, "--axis=sound:0")
+
+
+def test_a_card_names_the_axis_and_the_sound_is_saved_or_piped(shell):
+    graph, feeds = voice(), {name: np.asarray(value) for name, value in sentence(30).items()}
+    (expected,) = reference_session(graph.model()).run(None, feeds)
+    outputs = {"sound": {"audio": {"sample_rate": 8000}}}
+    card = shell.save_card(shell.save_model(graph), outputs=outputs, stream={"axis": "sound:2"})
+    words = ["stream", card, "-i", save_feeds(shell, feeds)]
+
+    with (shell.folder / "sound.raw").open("wb") as pipe:
+        shell(*words, "--raw", stdout=pipe)
+    piped = np.fromfile(shell.folder / "sound.raw", np.float32)
+    np.testing.assert_allclose(piped, expected.ravel(), atol=1e-4)
+
+    shell(*words, "-o", "sound.wav")
+    with wave.open(str(shell.folder / "sound.wav")) as saved:
+        assert (saved.getframerate(), saved.getnframes()) == (8000, expected.size)
+
+
+def test_bench_tells_when_the_first_frames_come(shell):
+    words = [shell.save_model(voice()), "-i", save_feeds(shell, sentence(30)), "--json", "--runs=3"]
+    assert json.loads(shell("bench", *words, "--axis=sound:2").stdout)["first_frames_ms"] > 0
+    assert "first_frames_ms" not in json.loads(shell("bench", *words).stdout)
