@@ -1,7 +1,6 @@
 /* Reads a constant at an index of formulas, if it is evenly spaced or a pattern of diagonals. */
 #include "compiler/analysis/element_parts.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Whether the elements from `first` on are those from `second` on. */
@@ -13,36 +12,92 @@ static bool repeats(const rn_fact *fact, int64_t first, int64_t second, int64_t 
                   (size_t)count * size) == 0;
 }
 
-static bool is_position(double number)
+/* An element as a formula, if it is one or else a whole number that can be a position. */
+static bool read_position(rn_prover *prover, const rn_fact *fact, int64_t place, rn_dim *position)
 {
-    return number == floor(number) && fabs(number) <= INT32_MAX;
-}
-
-/* Whether each step along an axis adds the same whole number. */
-static bool follow_slopes(rn_prover *prover, const rn_fact *fact, const rn_index *index,
-                          rn_element *element)
-{
-    double origin = rn_fact_real(fact, 0);
-    if (!is_position(origin)) {
+    if (!rn_fact_value(fact, place, position)) {
         return false;
     }
 
-    rn_dim formula = rn_dim_int((int64_t)origin);
-    int64_t stride = 1;
-    for (int axis = fact->rank - 1; axis >= 0; axis--) {
-        int64_t end = stride * fact->shape[axis].constant;
-        double slope = end > stride ? rn_fact_real(fact, stride) - origin : 0;
+    *position = rn_prover_dim(prover, *position);
+    return fact->data == NULL ||
+           (position->constant >= -INT32_MAX && position->constant <= INT32_MAX);
+}
 
-        for (int64_t i = stride; i < end; i++) {
-            double number = rn_fact_real(fact, i);
-            if (!is_position(number) || number != rn_fact_real(fact, i - stride) + slope) {
-                return false;
-            }
+/* Whether each step along one axis adds `slope`, wherever the index may be on the later axes. */
+static bool rises_evenly(rn_prover *prover, const rn_fact *fact, const rn_index *index, int axis,
+                         int64_t start, rn_dim slope)
+{
+    int64_t count = 1;
+    for (int later = axis; later < fact->rank; later++) {
+        count *= rn_dim_is_int(index->at[later]) ? 1 : fact->shape[later].constant;
+    }
+
+    for (int64_t i = count / fact->shape[axis].constant; i < count; i++) {
+        int64_t place = start;
+        int64_t stride = 1;
+        int64_t rest = i;
+        for (int later = fact->rank - 1; later > axis; later--) {
+            int64_t size = rn_dim_is_int(index->at[later]) ? 1 : fact->shape[later].constant;
+            place += rest % size * stride;
+            rest /= size;
+            stride *= fact->shape[later].constant;
         }
 
-        rn_dim rise = rn_dim_affine(&prover->dims, index->at[axis], (int64_t)slope, 0);
-        formula = rn_dim_add(&prover->dims, formula, rise);
-        stride = end;
+        rn_dim here;
+        rn_dim before;
+        if (!read_position(prover, fact, place + rest * stride, &here) ||
+            !read_position(prover, fact, place + (rest - 1) * stride, &before) ||
+            !rn_dim_same(here, rn_dim_add(&prover->dims, before, slope))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Where the axes along which the index is an integer lead. False if that is outside the constant.
+ */
+static bool locate_start(const rn_fact *fact, const rn_index *index, int64_t *start)
+{
+    *start = 0;
+    for (int axis = 0; axis < fact->rank; axis++) {
+        int64_t size = fact->shape[axis].constant;
+        int64_t at = size > 1 && rn_dim_is_int(index->at[axis]) ? index->at[axis].constant : 0;
+        if (at < 0 || at >= size) {
+            return false;
+        }
+        *start = *start * size + at;
+    }
+    return true;
+}
+
+/* Whether each step along an axis on which the index varies adds the same whole number. */
+static bool follow_slopes(rn_prover *prover, const rn_fact *fact, const rn_index *index,
+                          rn_element *element)
+{
+    rn_dims *dims = &prover->dims;
+    int64_t start = 0;
+    rn_dim origin;
+    if (!locate_start(fact, index, &start) || !read_position(prover, fact, start, &origin)) {
+        return false;
+    }
+
+    rn_dim formula = origin;
+    int64_t stride = 1;
+    for (int axis = fact->rank - 1; axis >= 0; stride *= fact->shape[axis--].constant) {
+        rn_dim next;
+        if (rn_dim_is_int(index->at[axis]) || fact->shape[axis].constant == 1) {
+            continue;
+        }
+        if (!read_position(prover, fact, start + stride, &next)) {
+            return false;
+        }
+
+        rn_dim slope = rn_dim_sub(dims, next, origin);
+        if (!rises_evenly(prover, fact, index, axis, start, slope)) {
+            return false;
+        }
+        formula = rn_dim_add(dims, formula, rn_dim_mul(dims, slope, index->at[axis]));
     }
 
     *element = rn_element_fraction(formula, 1);
@@ -132,63 +187,30 @@ static rn_element follow_diagonals(rn_prover *prover, const rn_fact *fact, const
 /* False unless the index is plain integers, within the constant. */
 static bool locate(const rn_fact *fact, const rn_index *index, int64_t *place)
 {
-    *place = 0;
     for (int axis = 0; axis < fact->rank; axis++) {
-        int64_t size = fact->shape[axis].constant;
-        rn_dim at = size > 1 ? index->at[axis] : rn_dim_int(0);
-        if (!rn_dim_is_int(at) || at.constant < 0 || at.constant >= size) {
+        if (fact->shape[axis].constant > 1 && !rn_dim_is_int(index->at[axis])) {
             return false;
         }
-        *place = *place * size + at.constant;
     }
-    return true;
-}
-
-/* The same as follow_slopes for a few formulas, such as where each row of a batch starts. */
-static rn_element follow_formulas(rn_prover *prover, const rn_fact *fact, const rn_index *index)
-{
-    rn_dims *dims = &prover->dims;
-    rn_dim origin = rn_prover_dim(prover, fact->values[0]);
-    rn_dim formula = origin;
-
-    int64_t stride = 1;
-    for (int axis = fact->rank - 1; axis >= 0; axis--) {
-        int64_t end = stride * fact->shape[axis].constant;
-        rn_dim next = end > stride ? rn_prover_dim(prover, fact->values[stride]) : origin;
-        rn_dim slope = rn_dim_sub(dims, next, origin);
-
-        for (int64_t i = stride; i < end; i++) {
-            rn_dim earlier = rn_prover_dim(prover, fact->values[i - stride]);
-            if (!rn_dim_same(rn_prover_dim(prover, fact->values[i]),
-                             rn_dim_add(dims, earlier, slope))) {
-                return rn_element_data();
-            }
-        }
-
-        formula = rn_dim_add(dims, formula, rn_dim_mul(dims, slope, index->at[axis]));
-        stride = end;
-    }
-    return rn_element_fraction(formula, 1);
+    return locate_start(fact, index, place);
 }
 
 rn_element rn_element_of_constant(rn_prover *prover, const rn_fact *fact, const rn_index *index)
 {
     int64_t count = rn_fact_count(fact);
-    int64_t place = 0;
-    bool is_located = locate(fact, index, &place);
-
     if (count == 0) {
         return rn_element_data();
     }
-    if (fact->data == NULL) {
-        return is_located ? rn_element_fraction(rn_prover_dim(prover, fact->values[place]), 1)
-                          : follow_formulas(prover, fact, index);
-    }
-    if (is_located || repeats(fact, 0, 1, count - 1)) {
+
+    int64_t place = 0;
+    bool is_located = locate(fact, index, &place);
+    if (fact->data != NULL && (is_located || repeats(fact, 0, 1, count - 1))) {
         return rn_element_number(rn_fact_real(fact, is_located ? place : 0));
     }
 
     rn_element element;
-    return follow_slopes(prover, fact, index, &element) ? element
-                                                        : follow_diagonals(prover, fact, index);
+    if (follow_slopes(prover, fact, index, &element)) {
+        return element;
+    }
+    return fact->data != NULL ? follow_diagonals(prover, fact, index) : rn_element_data();
 }

@@ -25,6 +25,7 @@ typedef struct {
     const rn_fact *data;
     const rn_fact *indexed;
     bool scatters;
+    bool slides;  /* there may be more than one window */
     rn_index any; /* an element of the indexed value */
 
     rn_time_map *map;
@@ -155,7 +156,7 @@ static rn_dim frame_of_entry(search *state, int64_t entry)
         index.at[map->tap_axes[i]] = rn_dim_int(entry % size);
         entry /= size;
     }
-    if (map->indexed_time != RN_NO_AXIS) {
+    if (state->slides) {
         index.at[map->indexed_time] =
             rn_dim_affine(dims, rn_dim_symbol(dims, period_symbol), map->period, entry);
     }
@@ -198,8 +199,7 @@ static bool is_predicted(search *state, rn_dim frame, int64_t offset)
     const rn_time_map *map = state->map;
     const rn_windows_params *windows = &map->windows;
 
-    rn_dim period =
-        map->indexed_time != RN_NO_AXIS ? rn_dim_symbol(dims, period_symbol) : rn_dim_int(0);
+    rn_dim period = state->slides ? rn_dim_symbol(dims, period_symbol) : rn_dim_int(0);
     rn_dim even = rn_dim_affine(dims, period, windows->step, offset);
     if (state->scatters) {
         return offset >= 0 && always_agree(dims, frame, even);
@@ -236,7 +236,7 @@ static bool guess_windows(search *state, rn_dim frame)
         return false;
     }
 
-    windows->step = state->map->indexed_time != RN_NO_AXIS ? next - far : 1;
+    windows->step = state->slides ? next - far : 1;
     if (windows->step < 1 || windows->step > LONGEST_LIST) {
         return false;
     }
@@ -266,7 +266,7 @@ static bool has_period(search *state, int64_t period)
         return false;
     }
 
-    int64_t advance = map->indexed_time != RN_NO_AXIS ? RN_FAR * map->windows.step : 0;
+    int64_t advance = state->slides ? RN_FAR * map->windows.step : 0;
     for (int64_t entry = 0; entry < period * map->taps; entry++) {
         rn_dim frame = rn_dim_sub(dims, frame_of_entry(state, entry), map->start);
         int64_t far = 0;
@@ -356,9 +356,11 @@ rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_arena *room,
         least_length(map->indexed_time != RN_NO_AXIS ? indexed->fact.shape[map->indexed_time]
                                                      : data->shape[map->data_time]);
 
+    state.slides = map->indexed_time != RN_NO_AXIS &&
+                   rn_dim_highest(indexed->fact.shape[map->indexed_time]) > 1;
     state.any = rn_prover_any_index(prover);
     for (int axis = 0; axis < indexed->fact.rank; axis++) {
-        bool is_single = rn_dim_is(indexed->fact.shape[axis], 1);
+        bool is_single = rn_dim_highest(indexed->fact.shape[axis]) <= 1;
         state.any.at[axis] = is_single ? rn_dim_int(0) : state.any.at[axis];
     }
 

@@ -36,6 +36,7 @@ static const rn_rule no_rules[] = {{0}};
 #define INTEGER_EPILOGUE_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_epilogue_rules)
 #define INTEGER_FACTOR_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_factor_rules)
 #define INTEGER_PRODUCT_RULES ONLY_IF(HAS_QUANTIZATION, rn_integer_product_rules)
+#define INTERPOLATION_RULES ONLY_IF(RN_HAS(resize) && RN_HAS(gather_nd), rn_interpolation_rules)
 #define KEY_SOFTMAX_RULES ONLY_IF(RN_HAS(scan_windows), rn_key_softmax_rules)
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
 #define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
@@ -68,6 +69,11 @@ const rn_pass rn_passes[] = {
     {.lowering = RN_RULE_LISTS(rn_expansion_rules, GEMM_RULES, CAST_LOWERING_RULES),
      .optimizing = RN_RULE_LISTS(rn_transposed_weight_rules, WIDENING_RULES),
      .stays_unfolded = expands_or_transposes_weights},
+
+    /* In a stream, give a resampled signal's length a formula, on which later rules depend. */
+    {.optimizing = RN_RULE_LISTS(INTERPOLATION_RULES, RESIZED_TIME_RULES),
+     .stays_unfolded = expands_or_transposes_weights,
+     .is_only_for_streams = true},
 
     /* Clear away the exporter's scaffolding, and give each computation one form. */
     {.lowering = RN_RULE_LISTS(GEMM_RULES, CAST_LOWERING_RULES, ATTENTION_LOWERING_RULES),

@@ -33,6 +33,7 @@ extern const rn_rule rn_implied_cast_rules[];
 extern const rn_rule rn_integer_epilogue_rules[];
 extern const rn_rule rn_integer_factor_rules[];
 extern const rn_rule rn_integer_product_rules[];
+extern const rn_rule rn_interpolation_rules[];
 extern const rn_rule rn_key_softmax_rules[];
 extern const rn_rule rn_last_view_rules[];
 extern const rn_rule rn_matmul_rules[];

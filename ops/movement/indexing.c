@@ -275,8 +275,10 @@ rn_status rn_refuse_indices_along_time(const rn_timing *ctx)
     };
 
     if (comes_from_data(ctx->infer->node->inputs[1], &(int){MOST_VISITS})) {
-        return RN_CANNOT_STREAM("its indices come from data and may name any frame, so it sees all "
-                                "of time: take a window of frames first, and index into that");
+        return RN_CANNOT_STREAM(
+            "its indices come from data. If the data picks frames, it needs all "
+            "of time: take a window of frames first, and index into that. For "
+            "any other axis, use torch.gather or torch.scatter along it alone");
     }
     return RN_CANNOT_STREAM("Runnel has a rule only for indices that advance evenly with time, as "
                             "a slice's or a sliding window's do: compute them from arange, with "

@@ -122,6 +122,23 @@ def test_a_copy_goes_on_by_itself_and_a_reset_starts_again():
         pickle.dumps(stream)
 
 
+@pytest.mark.parametrize("seed", [None, 7])
+def test_a_copy_has_the_same_noise_and_a_reset_repeats_only_seeded_noise(seed):
+    g = Graph()
+    g.output(g.RandomNormalLike(g.input(SAMPLES, ["time"])))
+    options = runnel.SessionOptions()
+    options.seed = seed
+    stream = runnel.Stream(runnel.InferenceSession(g.model().SerializeToString(), options), "time")
+
+    (head,) = stream.push(SAMPLES[:50])
+    (tail,), (own_tail,) = (joined(one, [SAMPLES[:70]]) for one in (copy.copy(stream), stream))
+    np.testing.assert_array_equal(tail, own_tail)
+
+    stream.reset()
+    (again,) = joined(stream, [SAMPLES[:120]])
+    assert np.array_equal(again, np.concatenate([head, tail])) == (seed is not None)
+
+
 @pytest.mark.parametrize(
     ("chunk", "message"),
     [

@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
+import stream_indexing as indexing
 from build_folder import BUILD
 from detector import MODEL, clip_samples
 from graphs import Graph, Sequence, strings
@@ -162,6 +163,15 @@ def derived_stream(folder):
     return save_graph(folder, g, [g.random(1, 2, 20)], axis="time")
 
 
+def indexed_stream(folder):
+    g = Graph()
+    x = g.input(g.random(1, 3, 6), [1, 3, "time"])
+    frames = g.Range(1, indexing.size_of(g, x), 1)
+    x = indexing.put_by_grid(g, x, frames, g.Slice(x, [0, 0], [2, -1], [1, 2]), channels=[2, 0])
+    g.output(indexing.unfold(g, indexing.add_by_col2im(g, x, 3, 2), 2))
+    return save_graph(folder, g, [g.random(1, 3, 20)], axis="time")
+
+
 def stepped_stream(folder):
     g = Graph()
     x = g.input(g.random(1, 3), ["time", 3])
@@ -220,6 +230,7 @@ SMALL = (
     quantized,
     products_for_blas,
     derived_stream,
+    indexed_stream,
     stepped_stream,
     cut_stream,
     restored_weights,

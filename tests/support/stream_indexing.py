@@ -139,6 +139,8 @@ def resize_by_fraction(g, x):
     # ONNX Runtime copies a signal that is so short that the scale leaves its length as it is.
     x.require(down)
 
-    attrs = {"mode": "linear", "coordinate_transformation_mode": g.pick("half_pixel", "asymmetric")}
+    # Its float32 coordinates are too coarse to interpolate by, far into a signal.
+    attrs = {"mode": "linear" if x.lengths.max() < 100 else "nearest"}
+    attrs["coordinate_transformation_mode"] = g.pick("half_pixel", "asymmetric")
     y = g.Resize(g.Unsqueeze(x.name, [2]), None, [1.0, 1.0, 1.0, up / down], **attrs)
     return x.then(g.Squeeze(y, [2]), lengths=x.lengths * up // down)

@@ -219,7 +219,7 @@ static rn_value *put_back(rn_rewrite *rewrite, rn_value *data, rn_value *part,
                           const rn_time_map *map, int axis)
 {
     const rn_mapped_axis *taken = &map->axes[axis];
-    if (taken->positions == NULL || part == NULL) {
+    if (taken->positions == NULL || data == NULL || part == NULL) {
         return part;
     }
 

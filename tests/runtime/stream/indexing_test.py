@@ -85,6 +85,7 @@ SLICES = {
     "every third": (slice(1, None, 3), slice(0, -1, 3)),
     "all": (slice(None), slice(None)),
     "first": (slice(0, 3), slice(2, 5)),
+    "only the first": (slice(0, 1), slice(1, 2)),
     "last": (slice(-2, None), slice(0, 2)),
 }
 
@@ -109,6 +110,11 @@ def test_a_signal_shorter_than_a_shift_is_left_as_it_is(shell):
 @pytest.mark.parametrize("frames", [[0], [7, 2], [-1]])
 def test_fixed_frames_take_constants(shell, frames):
     check(shell, lambda g, x: ix.put_by_rows(g, x, frames, g.random(2, CHANNELS, len(frames))))
+
+
+def test_a_constant_grid_of_indices_names_fixed_frames(shell):
+    grid = [[row, channel, 3] for row in range(2) for channel in range(CHANNELS)]
+    check(shell, lambda g, x: g.ScatterND(x, np.reshape(grid, (2, -1, 3)), g.random(2, CHANNELS)))
 
 
 @pytest.mark.parametrize("shift", [0, 1])
@@ -223,6 +229,37 @@ def test_a_long_resize_drifts_with_its_float32_scale_as_a_whole_run_does(shell, 
     (whole,) = shell.outputs(*words).values()
     (streamed,) = shell.outputs(*words, "--axis=time", "--chunk=random", command="stream").values()
     np.testing.assert_allclose(streamed, whole, atol=1e-5, strict=True)
+
+
+def written_out_interpolation(g, x, count, spacing):
+    """F.interpolate(mode="linear") as PyTorch's exporter writes it."""
+    centres = g.Add(g.Cast(g.Range(0, count, 1), to=TensorProto.FLOAT), 0.5)
+    place = g.Reshape(g.Clip(g.Sub(g.Mul(centres, spacing), 0.5), 0.0), [-1])
+    left = g.Cast(place, to=TensorProto.INT64)
+    right = g.Clip(g.Add(left, 1), None, g.Sub(ix.size_of(g, x), 1))
+
+    rows = g.Transpose(x, perm=[2, 0, 1])
+    low, high = (
+        g.Transpose(g.GatherND(rows, g.Unsqueeze(side, [-1])), perm=[1, 2, 0])
+        for side in (left, right)
+    )
+    weight = g.Clip(g.Sub(place, g.Cast(left, to=TensorProto.FLOAT)), 0.0, 1.0)
+    return g.Add(low, g.Mul(g.Sub(high, low), weight))
+
+
+@pytest.mark.parametrize("form", ["a whole scale", "a fraction", "a size"])
+def test_interpolation_that_is_written_out_streams(shell, form):
+    def interpolate(g, x):
+        length = g.Cast(ix.size_of(g, x), to=TensorProto.FLOAT)
+        if form == "a fraction":
+            count = g.Cast(g.Mul(length, 2 / 3), to=TensorProto.INT64)
+            return written_out_interpolation(g, x, count, 1.5)
+
+        count = g.Mul(ix.size_of(g, x), 3)
+        spacing = g.Div(length, g.Cast(count, to=TensorProto.FLOAT)) if form == "a size" else 1 / 3
+        return written_out_interpolation(g, x, count, spacing)
+
+    check(shell, interpolate, lengths=(50, 2))
 
 
 def backwards(g, x):
