@@ -43,7 +43,6 @@ static const rn_rule no_rules[] = {{0}};
 #define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
 #define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
 #define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
-#define RESIZED_TIME_RULES ONLY_IF(RN_HAS(resize), rn_resized_time_rules)
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div), rn_rounding_rules)
 #define SCATTERED_WINDOW_RULES ONLY_IF(RN_HAS(scatter_windows), rn_scattered_window_rules)
@@ -71,7 +70,7 @@ const rn_pass rn_passes[] = {
      .stays_unfolded = expands_or_transposes_weights},
 
     /* In a stream, give a resampled signal's length a formula, on which later rules depend. */
-    {.optimizing = RN_RULE_LISTS(INTERPOLATION_RULES, RESIZED_TIME_RULES),
+    {.optimizing = RN_RULE_LISTS(INTERPOLATION_RULES),
      .stays_unfolded = expands_or_transposes_weights,
      .is_only_for_streams = true},
 
@@ -87,8 +86,8 @@ const rn_pass rn_passes[] = {
                                  PADDING_RULES, ONE_HOT_RULES)},
 
     /* In a stream, do without the indices that count along time. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, RESIZED_TIME_RULES, GATHERED_VIEW_RULES,
-                                 SCATTERED_WINDOW_RULES, OVERLAP_ADD_RULES, KEY_SOFTMAX_RULES),
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, GATHERED_VIEW_RULES, SCATTERED_WINDOW_RULES,
+                                 OVERLAP_ADD_RULES, KEY_SOFTMAX_RULES),
      .is_only_for_streams = true},
 
     /* Find attention while its products are still bare. */

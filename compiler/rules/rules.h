@@ -43,7 +43,6 @@ extern const rn_rule rn_overlap_add_rules[];
 extern const rn_rule rn_padding_rules[];
 extern const rn_rule rn_per_query_rules[];
 extern const rn_rule rn_recurrent_rules[];
-extern const rn_rule rn_resized_time_rules[];
 extern const rn_rule rn_rotary_rules[];
 extern const rn_rule rn_rounding_rules[];
 extern const rn_rule rn_row_rules[];

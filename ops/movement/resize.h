@@ -50,9 +50,6 @@ typedef struct {
     float cubic_coeff_a;
     float extrapolation_value;
     rn_int_list axes; /* those that roi, scales and sizes speak of; all of them when empty */
-
-    /* Set by a rule for streams: a size is the input's times the scale's fraction, rounded down. */
-    bool counts_by_fraction;
 } rn_resize_params;
 
 typedef struct {

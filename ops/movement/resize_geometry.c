@@ -2,37 +2,22 @@
 #include "ops/movement/resize.h"
 
 #include "ops/shared/operands.h"
+#include "runtime/dim/scaling.h"
 
 #include <math.h>
 
 enum {
     /* A scale that is a multiple of one over this gives the output's size as a formula. */
     SCALE_DENOMINATOR = 256,
-
-    LARGEST_DENOMINATOR = 4096,
-
-    /* Up to here, a float32 can still tell a half from its neighbours. */
-    FLOAT_RESOLVES_HALVES = 1 << 22,
-
-    /*
-     * A float32 scale drifts from the fraction that it stands for, by half a frame at most up to
-     * here. A stream has no end and only so much room, so from here on it goes by the fraction.
-     */
-    LAST_DRIFTING_FRAME = 1 << 23,
 };
 
 /* A coordinate that rounding has put this close to a half is taken to be the half. */
 static const double tie_width = 1e-6;
 
-/* Exporters and other runtimes count in float32, where 10 elements times 0.7 are 7 and not 6. */
-static double as_float(double value)
-{
-    return fabs(value) < FLOAT_RESOLVES_HALVES ? (float)value : value;
-}
-
 bool rn_resize_fraction(double scale, int64_t *up, int64_t *down)
 {
-    for (*down = 1; scale > 0 && scale <= INT32_MAX && *down <= LARGEST_DENOMINATOR; ++*down) {
+    for (*down = 1; scale > 0 && scale <= INT32_MAX && *down <= RN_LARGEST_SCALE_DENOMINATOR;
+         ++*down) {
         *up = (int64_t)round(scale * (double)*down);
         double fraction = (double)*up / (double)*down;
         if (fraction == scale || (float)fraction == scale) {
@@ -44,7 +29,6 @@ bool rn_resize_fraction(double scale, int64_t *up, int64_t *down)
 
 static rn_status set_scale(rn_infer *ctx, double scale, rn_resize_axis *axis)
 {
-    const rn_resize_params *params = ctx->params;
     RN_REQUIRE(ctx, scale > 0 && scale <= INT32_MAX, "the scale %g is out of range", scale);
     axis->scale = scale;
 
@@ -57,12 +41,11 @@ static rn_status set_scale(rn_infer *ctx, double scale, rn_resize_axis *axis)
         axis->output_size =
             rn_dim_floor_div(ctx->dims, scaled, rn_dim_int(SCALE_DENOMINATOR / common));
     } else if (rn_dim_is_int(axis->input_size)) {
-        double size = as_float(scale * (double)axis->input_size.constant);
+        double size = rn_round_as_float(scale * (double)axis->input_size.constant);
         RN_REQUIRE(ctx, size < (double)INT64_MAX, "the scale %g is out of range", scale);
         axis->output_size = rn_dim_int((int64_t)size);
-    } else if (params->counts_by_fraction && rn_resize_fraction(scale, &up, &down)) {
-        rn_dim scaled = rn_dim_affine(ctx->dims, axis->input_size, up, 0);
-        axis->output_size = rn_dim_floor_div(ctx->dims, scaled, rn_dim_int(down));
+    } else if (ctx->dims->length_symbol != NULL && rn_resize_fraction(scale, &up, &down)) {
+        axis->output_size = rn_dim_scale_in_float(ctx->dims, axis->input_size, up, down);
     } else {
         axis->output_size = rn_dim_opaque_size(ctx->dims);
     }
@@ -127,7 +110,7 @@ static rn_status keep_aspect(rn_infer *ctx, const rn_axis_list *listed, rn_resiz
 
     for (int i = 0; i < listed->count; i++) {
         rn_resize_axis *axis = &axes[listed->at[i]];
-        double size = round(as_float(scale * (double)axis->input_size.constant));
+        double size = round(rn_round_as_float(scale * (double)axis->input_size.constant));
         RN_REQUIRE(ctx, size < (double)INT64_MAX, "the sizes are out of range");
         axis->output_size = rn_dim_int((int64_t)size);
         axis->scale = scale;
@@ -220,7 +203,7 @@ static double map_coordinate(rn_resize_transform transform, const rn_resize_axis
     double output_size = (double)axis->output_size.constant;
 
     /* The length that the scale asks for, of which the output holds the whole elements. */
-    double length = as_float(axis->scale * input_size);
+    double length = rn_round_as_float(axis->scale * input_size);
     double from_centre = narrow((index + 0.5) / scale);
 
     switch (transform) {
@@ -276,7 +259,7 @@ static double absolute_coordinate(const rn_resize_params *params, const rn_resiz
     int64_t up = segment->pads[0];
     int64_t down = segment->pads[1];
     index += segment->output_start;
-    int64_t periods = RN_MAX(index / up - LAST_DRIFTING_FRAME / down, 0);
+    int64_t periods = RN_MAX(index / up - RN_LAST_DRIFTING_SIZE / down, 0);
     return map_coordinate(transform, axis, (double)(index - periods * up), narrow) +
            (double)(periods * down);
 }
@@ -296,8 +279,8 @@ int64_t rn_resize_nearest(const rn_resize_params *params, const rn_resize_axis *
 {
     /* Which way a tie falls picks another element, so this counts as the model's makers did. */
     double coordinate = absolute_coordinate(params, axis, index, as_double);
-    if (fabs(coordinate) < FLOAT_RESOLVES_HALVES) {
-        coordinate = absolute_coordinate(params, axis, index, as_float);
+    if (fabs(coordinate) < RN_FLOAT_RESOLVES_HALVES) {
+        coordinate = absolute_coordinate(params, axis, index, rn_round_as_float);
     }
     coordinate -= window_start(axis);
 

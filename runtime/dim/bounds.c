@@ -116,7 +116,8 @@ static bool can_be_opened(const rn_term *term)
     if (atom->kind == RN_ATOM_FLOOR_DIV) {
         return rn_dim_is_int(atom->right);
     }
-    return atom->kind != RN_ATOM_SYMBOL && atom->kind != RN_ATOM_OPAQUE;
+    return atom->kind == RN_ATOM_MIN || atom->kind == RN_ATOM_MAX ||
+           atom->kind == RN_ATOM_BROADCAST;
 }
 
 static int64_t lowest_of(const rn_poly *poly, int depth)
@@ -207,6 +208,9 @@ void rn_atom_bound(rn_atom *atom)
         range.highest = RN_MIN(left.highest, right.highest);
     } else if (atom->kind == RN_ATOM_MAX) {
         range.lowest = RN_MAX(left.lowest, right.lowest);
+    } else if (atom->kind == RN_ATOM_ROUNDING) {
+        range.highest = rn_dim_most_rounding(atom->right);
+        range.lowest = -range.highest;
     }
 
     atom->summary.lowest = range.lowest;

@@ -25,6 +25,7 @@ typedef enum {
     RN_ATOM_MIN,
     RN_ATOM_MAX,
     RN_ATOM_BROADCAST,
+    RN_ATOM_ROUNDING, /* what float32 adds to a size times a fraction; see scaling.c */
 } rn_atom_kind;
 
 /* What is known of a whole atom or sum without walking it. */
@@ -101,6 +102,9 @@ rn_dim rn_dims_overflow(rn_dims *dims);
 
 /* rn_dim_broadcast for any values of the symbols, with no requirement. */
 bool rn_dim_broadcast_exactly(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result);
+
+rn_dim rn_dim_rounding(rn_dims *dims, rn_dim size, rn_dim fraction);
+int64_t rn_dim_most_rounding(rn_dim fraction);
 
 /* Bounds an operation from its operands. */
 void rn_atom_bound(rn_atom *atom);

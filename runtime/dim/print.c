@@ -18,6 +18,7 @@ static void append_atom(rn_text *text, const rn_atom *atom)
         [RN_ATOM_MIN] = "min",
         [RN_ATOM_MAX] = "max",
         [RN_ATOM_BROADCAST] = "broadcast",
+        [RN_ATOM_ROUNDING] = "rounding",
     };
 
     if (atom->kind == RN_ATOM_SYMBOL) {

@@ -100,6 +100,8 @@ static rn_dim rebuild_atom(substitution *walk, rn_atom *atom)
         return rn_dim_min(dims, left, right);
     case RN_ATOM_MAX:
         return rn_dim_max(dims, left, right);
+    case RN_ATOM_ROUNDING:
+        return rn_dim_rounding(dims, left, right);
     default:
         return rn_dim_broadcast_exactly(dims, left, right, &left)
                    ? left

@@ -126,15 +126,23 @@ static rn_value *resize_time(rn_rewrite *rewrite)
         return NULL;
     }
 
+    rn_resize_params params;
+    memset(&params, 0, sizeof params);
+    params.mode = RN_RESIZE_LINEAR;
+
+    /* A float32 scale could round a length that was given exactly to one frame fewer. */
+    rn_fact output = signal->fact;
+    if (rewrite->values[SPACING]->fact.data == NULL &&
+        read_formula(rewrite->values[COUNT], &output.shape[time])) {
+        return RN_EMIT(rewrite, resize, &params, signal, NULL, NULL,
+                       rn_rewrite_dims(rewrite, output.shape, output.rank));
+    }
+
     void *data = NULL;
     rn_value *scales = rn_rewrite_constant(rewrite, RN_F32, &(int64_t){time + 1}, 1, &data);
     for (int axis = 0; scales != NULL && axis <= time; axis++) {
         ((float *)data)[axis] = axis == time ? scale_of(spacing) : 1;
     }
-
-    rn_resize_params params;
-    memset(&params, 0, sizeof params);
-    params.mode = RN_RESIZE_LINEAR;
     return RN_EMIT(rewrite, resize, &params, signal, NULL, scales);
 }
 

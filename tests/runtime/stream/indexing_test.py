@@ -215,6 +215,14 @@ def test_resize_streams_at_any_fraction(shell, scale, name):
     check(shell, lambda g, x: resize(g, x, scale, **RESAMPLINGS[name]), lengths=(160, 147, 13))
 
 
+@pytest.mark.parametrize(
+    ("scale", "lengths"), [(1.3, (90, 100, 170, 180)), (2.1, (10, 30, 60, 90))]
+)
+def test_a_resize_has_the_length_that_float32_gives_and_not_the_fractions(shell, scale, lengths):
+    assert any(int(np.float32(scale) * np.float32(n)) != round(scale * n) for n in lengths)
+    check(shell, lambda g, x: g.Neg(resize(g, x, scale, mode="linear")), lengths=lengths)
+
+
 def test_pytorch_half_pixel_takes_the_first_frame_for_an_output_of_one(shell):
     check(shell, lambda g, x: resize(g, x, 1 / 3, **RESAMPLINGS["cubic"]), lengths=(3, 5, 6))
 
