@@ -47,9 +47,7 @@ static rn_status fill_executable(rn_compiled_model *compiled, const rn_variant *
     if (rn_compilation_is_for_streams(&job)) {
         job.machine = rn_machine_for_streams(job.machine);
     }
-    if (variant == NULL) {
-        job.machine.operators.is_needed = model->needs_operator;
-    }
+    job.machine.operators.is_needed = model->needs_operator;
 
     RN_TRY(rn_workers_create(&model->allocator, job.machine.thread_pool, model->threads,
                              &job.machine.workers));

@@ -3,8 +3,10 @@
 #include "cli/arguments/settings.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
+#include "cli/binding/inputs.h"
 #include "cli/commands/command.h"
 #include "cli/showing/operator_table.h"
+#include "cli/showing/stream_view.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,11 +39,27 @@ static void add_name(cJSON *names, const char *name)
     cJSON_AddItemToArray(names, must_exist(cJSON_CreateString(name)));
 }
 
-static bool add_needs_of_load(const model_settings *settings, cJSON *names)
+/* A stream has a graph of its own, with operators that no whole run needs. */
+static bool plan_stream(const cli_arguments *arguments, cli_runner *runner)
 {
+    input_settings inputs = settings_for_inputs(arguments);
+    cJSON *description = NULL;
+    bool ok = inputs_bind_files(&inputs, runner) &&
+              stream_describe(&arguments->stream, runner, &description);
+    cJSON_Delete(description);
+    return ok;
+}
+
+static bool add_needs_of_load(const cli_arguments *arguments, bool optimizes, cJSON *names)
+{
+    model_settings settings = settings_for_model(arguments);
+    settings.optimizes &= optimizes;
+
     cli_runner runner;
     cJSON *report = NULL;
-    bool ok = runner_open(settings, &runner) && json_needs_report(runner.model, &report);
+    bool ok = runner_open(&settings, &runner) &&
+              (!arguments_have(arguments, FLAG_AXIS) || plan_stream(arguments, &runner)) &&
+              json_needs_report(runner.model, &report);
 
     const cJSON *name = NULL;
     cJSON_ArrayForEach (name, json_member(report, "needed")) {
@@ -57,12 +75,8 @@ static bool add_needs_of_load(const model_settings *settings, cJSON *names)
 static bool add_needs(const cli_arguments *arguments, const char *path, cJSON *names)
 {
     cli_arguments merged;
-    bool ok = card_open(arguments, path, &merged);
-
-    model_settings settings = settings_for_model(&merged);
-    ok = ok && add_needs_of_load(&settings, names);
-    settings.optimizes = false;
-    ok = ok && add_needs_of_load(&settings, names);
+    bool ok = card_open(arguments, path, &merged) && add_needs_of_load(&merged, true, names) &&
+              add_needs_of_load(&merged, false, names);
 
     card_close(&merged);
     return ok;
@@ -103,13 +117,14 @@ static int ops(const cli_arguments *arguments)
 const cli_command command_ops = {
     .name = "ops",
     .summary = "List the operators, or those that some models need",
-    .synopsis = "[MODEL ...] [--json]",
+    .synopsis = "[MODEL ...] [--axis AXIS] [--json]",
     .details = "The table gives the dtypes of each operator's first input, and --json of all.\n"
                "With models or cards, it prints the operators that a build must hold to run\n"
-               "them, as CMake's option RUNNEL_OPERATORS takes them.\n",
+               "them, as CMake's option RUNNEL_OPERATORS takes them. For a model that will\n"
+               "stream, give its --axis or its card.\n",
     .grammar = {.operand = "MODEL",
                 .takes_many = true,
                 .takes_none = true,
-                .flags = FLAG_BIT(FLAG_JSON)},
+                .flags = FLAG_BIT(FLAG_INPUT) | STREAM_FLAGS | FLAG_BIT(FLAG_JSON)},
     .run = ops,
 };

@@ -19,8 +19,8 @@
 RN_API size_t rn_operators_report(char *buffer, size_t capacity);
 
 /*
- * The operators that a build must hold to load this model with the same options. Those are the
- * file's own, and any that the optimizer made from them:
+ * The operators that a build must hold to load this model with the same options, and to open the
+ * streams that have been opened on it. Those are the file's own, and any that the optimizer made:
  *
  *     {"needed": [a name as the CMake option RUNNEL_OPERATORS takes it]}
  */

@@ -112,7 +112,7 @@ struct rn_model {
     size_t source_node_count;
     rn_tally *opsets;
     rn_tally *rule_firings;
-    bool *needs_operator; /* by id: whether loading made a node of it, if only for a while */
+    bool *needs_operator; /* by id: whether a graph had a node of it, if only for a while */
 
     /* It takes input axes with the same name to have the same size. */
     rn_executable *main;

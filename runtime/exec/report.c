@@ -115,6 +115,10 @@ size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t cap
     rn_text text = rn_text_over(buffer, capacity);
     const char *separator = "";
 
+    /* Another thread may be adding to them, as it builds a variant. */
+    rn_lock *lock = &((rn_model *)model)->variants_lock;
+    rn_lock_take(lock);
+
     rn_text_append(&text, "{\"needed\":[");
     for (rn_op_id id = RN_NO_ID + 1; id < operators->count; id++) {
         const rn_registry_entry *entry = &operators->entries[id];
@@ -125,6 +129,8 @@ size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t cap
         }
     }
     rn_text_append(&text, "]}");
+
+    rn_lock_give_back(lock);
     return text.length;
 }
 

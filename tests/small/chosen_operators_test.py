@@ -12,6 +12,8 @@ import pytest
 from build_folder import ROOT
 from random_graphs import RandomGraph
 
+from tests.runtime.stream.random_test import MOST_FRAMES, random_case
+
 FOLDER = ROOT / "build-small"
 TABLE = "neon" if platform.machine() == "aarch64" else "avx2"
 DETECTOR, CLIP = ROOT / "models/vad/vad.onnx", ROOT / "models/vad/clip.wav"
@@ -63,6 +65,16 @@ def test_a_build_for_the_detector_is_small_and_streams_it(runnel, tmp_path):
     assert size < LARGEST_LIBRARY
 
     stream = ["stream", DETECTOR, "--axis", "samples", "-i", CLIP, "--isa", TABLE]
+    assert saved_bytes(tmp_path, small, *stream) == saved_bytes(tmp_path, runnel, *stream)
+
+
+@pytest.mark.parametrize("seed", range(GRAPH_COUNT))
+def test_a_build_for_a_stream_gives_the_bits_of_the_whole_build(runnel, tmp_path, seed):
+    model, *inputs = save(random_case(seed)[0], tmp_path)
+    flags = [*inputs, "--axis=time", "--capacity", MOST_FRAMES]
+    small = build(output_of(runnel, "ops", model, *flags))
+
+    stream = ["stream", model, *flags, "--isa", TABLE]
     assert saved_bytes(tmp_path, small, *stream) == saved_bytes(tmp_path, runnel, *stream)
 
 
