@@ -37,6 +37,9 @@ static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *a
     case FLAG_AXIS:
         words_append(&arguments->stream.axes, word);
         return true;
+    case FLAG_LENGTH:
+        words_append(&arguments->stream.lengths, word);
+        return true;
     case FLAG_STATE:
         words_append(&arguments->stream.states, word);
         return strchr(word, '=') || FAIL("\"%s\" is not of the form OUTPUT=INPUT", word);
@@ -133,6 +136,7 @@ void arguments_free(cli_arguments *arguments)
 
     free(arguments->stream.axes.items);
     free(arguments->stream.states.items);
+    free(arguments->stream.lengths.items);
     free(arguments->operands.items);
     free(arguments->inputs.items);
     free(arguments->pins.items);

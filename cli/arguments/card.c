@@ -74,13 +74,18 @@ static void append_copies(word_list *merged, const char *const *words, size_t co
     }
 }
 
-/* Any --axis replaces all of the card's axes, and any --state all of its state. */
+/* Any --axis replaces all of the card's axes, and so it is with --length and --state. */
 static void merge_words(const rn_card_stream *card, const stream_settings *given,
                         stream_settings *merged)
 {
     append_copies(&merged->axes, given->axes.items, given->axes.count);
     if (given->axes.count == 0) {
         append_copies(&merged->axes, card->axes, card->axis_count);
+    }
+
+    append_copies(&merged->lengths, given->lengths.items, given->lengths.count);
+    if (given->lengths.count == 0) {
+        append_copies(&merged->lengths, card->length_inputs, card->length_input_count);
     }
 
     append_copies(&merged->states, given->states.items, given->states.count);
@@ -150,6 +155,7 @@ void card_close(cli_arguments *merged)
 {
     free_words(&merged->stream.axes);
     free_words(&merged->stream.states);
+    free_words(&merged->stream.lengths);
     settings_free(&merged->stream.windows);
     settings_free(&merged->stream.hops);
     settings_free(&merged->stream.rates);

@@ -36,6 +36,8 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_HOP] = {"hop", "[INPUT=]N", "a step takes N new frames", .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_RATE] = {"rate", "INPUT=N", "this input has N frames for each of the others'",
                    .needs = FLAG_BIT(FLAG_AXIS)},
+    [FLAG_LENGTH] = {"length", "INPUT", "this input holds the signal's length",
+                     .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_CAPACITY] = {"capacity", "N", "let caches grow to N frames",
                        .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_REMAINDER] = {"remainder", "R/M", "promise a length of R modulo M",

@@ -30,6 +30,7 @@ typedef enum {
     FLAG_WINDOW,
     FLAG_HOP,
     FLAG_RATE,
+    FLAG_LENGTH,
     FLAG_CAPACITY,
     FLAG_REMAINDER,
     FLAG_QUANTUM,
@@ -61,8 +62,8 @@ typedef uint64_t flag_set;
 /* Those that describe a stream. */
 #define STREAM_FLAGS                                                                           \
     (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
-     FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_CAPACITY) | FLAG_BIT(FLAG_REMAINDER) |                \
-     FLAG_BIT(FLAG_QUANTUM))
+     FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_LENGTH) | FLAG_BIT(FLAG_CAPACITY) |                   \
+     FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM))
 
 /* Those that concern a session's run, which a stream does not make. */
 #define SESSION_FLAGS (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE))

@@ -41,6 +41,7 @@ static size_t next_unbound(const input_settings *settings, const cli_runner *run
 {
     while (index < rn_model_input_count(runner->model) &&
            (is_given(runner, index) ||
+            role_is_length(settings->streaming, rn_model_input(runner->model, index)) ||
             role_is_state(settings->streaming, rn_model_input(runner->model, index)))) {
         index++;
     }
@@ -288,7 +289,12 @@ bool inputs_check_complete(const input_settings *settings, const cli_runner *run
 {
     const rn_port *missing = rn_model_input(runner->model, next_unbound(settings, runner, 0));
     if (missing) {
-        failure_set("input \"%s\" is missing: give it with -i", rn_port_name(missing));
+        rn_dtype dtype = rn_port_dtype(missing);
+        bool may_be_length = settings->streaming->axes.count > 0 && rn_port_rank(missing) <= 1 &&
+                             (dtype == RN_I64 || dtype == RN_I32);
+        failure_set("input \"%s\" is missing: give it with -i%s", rn_port_name(missing),
+                    may_be_length ? ", or name it with --length if it holds the signal's length"
+                                  : "");
         return fail_showing_inputs(runner->model);
     }
     return true;

@@ -142,7 +142,7 @@ bool seeded_bind_inputs(const stream_settings *streaming, cli_runner *runner)
 
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         const rn_port *input = rn_model_input(runner->model, i);
-        if (role_is_state(streaming, input)) {
+        if (role_is_state(streaming, input) || role_is_length(streaming, input)) {
             continue;
         }
 

@@ -1,4 +1,4 @@
-/* Matches the words of --axis and --state with a model's inputs. */
+/* Matches the words of --axis, --length and --state with a model's inputs. */
 #include "cli/inputs/roles.h"
 
 #include "cli/base/memory.h"
@@ -103,6 +103,16 @@ bool role_is_state(const stream_settings *streaming, const rn_port *input)
 {
     for (size_t i = 0; i < streaming->states.count; i++) {
         if (is_bound_by(streaming->states.items[i], input)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool role_is_length(const stream_settings *streaming, const rn_port *input)
+{
+    for (size_t i = 0; i < streaming->lengths.count; i++) {
+        if (strcmp(streaming->lengths.items[i], rn_port_name(input)) == 0) {
             return true;
         }
     }

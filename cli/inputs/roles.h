@@ -1,4 +1,4 @@
-/* What --axis and --state make of each of a model's inputs. */
+/* What --axis, --length and --state make of each of a model's inputs. */
 #ifndef CLI_INPUTS_ROLES_H
 #define CLI_INPUTS_ROLES_H
 
@@ -22,6 +22,8 @@ bool role_shares_time(const stream_settings *streaming, const rn_model *model,
 char *role_split_state(const rn_model *model, const char *word, const char **input);
 
 bool role_is_state(const stream_settings *streaming, const rn_port *input);
+
+bool role_is_length(const stream_settings *streaming, const rn_port *input);
 
 /* Whether two axes vary under one name. */
 bool is_same_symbol(rn_dim left, rn_dim right);

@@ -12,7 +12,8 @@ enum {
 /* Without an axis, nothing is streamed. A number that was not given is 0, except for the chunk. */
 typedef struct {
     word_list axes;
-    word_list states; /* OUTPUT=INPUT */
+    word_list states;  /* OUTPUT=INPUT */
+    word_list lengths; /* inputs that hold the signal's length */
     setting_list windows;
     setting_list hops;
     setting_list rates;

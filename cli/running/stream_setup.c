@@ -138,6 +138,10 @@ static bool set_input(const setup_job *job, size_t index)
     if (role_time_axis(job->streaming, input) >= 0) {
         return !value || pin_frame(job, input, value);
     }
+    /* A file for whole runs has the length too, which the stream has no use for. */
+    if (role_is_length(job->streaming, input)) {
+        return true;
+    }
     if (value) {
         return succeeded(rn_stream_options_set_input(job->options, rn_port_name(input), value));
     }
@@ -221,6 +225,9 @@ bool stream_setup(const stream_settings *streaming, const cli_runner *runner,
 
     for (size_t i = 0; i < streaming->axes.count; i++) {
         TRY(succeeded(rn_stream_options_add_axis(*options, streaming->axes.items[i])));
+    }
+    for (size_t i = 0; i < streaming->lengths.count; i++) {
+        TRY(succeeded(rn_stream_options_set_length_input(*options, streaming->lengths.items[i])));
     }
     for (size_t i = 0; i < streaming->states.count; i++) {
         TRY(bind_state(&job, streaming->states.items[i]));

@@ -201,6 +201,10 @@ static void print_stream(const stream_settings *streaming, const rn_model *model
     }
     print_steps(streaming, model);
 
+    for (size_t i = 0; i < streaming->lengths.count; i++) {
+        print_text(i > 0 ? ", " : "  length_input: [", streaming->lengths.items[i],
+                   i + 1 < streaming->lengths.count ? "" : "]\n");
+    }
     if (streaming->capacity > 0) {
         printf("  capacity: %" PRId64 "\n", streaming->capacity);
     }

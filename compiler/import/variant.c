@@ -180,7 +180,8 @@ rn_status rn_variant_apply(const rn_variant *variant, rn_executable *executable,
     }
 
     for (int i = 0; i < graph->input_count && variant->describe_input != NULL; i++) {
-        variant->describe_input(variant->user, (size_t)i, executable, &graph->inputs[i]->fact);
+        RN_TRY(
+            variant->describe_input(variant->user, (size_t)i, executable, &graph->inputs[i]->fact));
     }
     RN_TRY(rn_dims_status(&executable->dims));
     return variant->outermost_axis != NULL ? lay_out_ports(variant, graph, machine) : RN_OK;

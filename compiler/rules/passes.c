@@ -38,6 +38,7 @@ static const rn_rule no_rules[] = {{0}};
 #define INTEGER_PRODUCT_RULES ONLY_IF(HAS_QUANTIZATION, rn_integer_product_rules)
 #define INTERPOLATION_RULES ONLY_IF(RN_HAS(resize) && RN_HAS(gather_nd), rn_interpolation_rules)
 #define KEY_SOFTMAX_RULES ONLY_IF(RN_HAS(scan_windows), rn_key_softmax_rules)
+#define LENGTH_MASK_RULES ONLY_IF(RN_HAS(expand), rn_length_mask_rules)
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
 #define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
 #define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
@@ -80,6 +81,9 @@ const rn_pass rn_passes[] = {
                                  CACHE_RULES, ROUNDING_RULES, INTEGER_PRODUCT_RULES,
                                  BLOCK_PRODUCT_RULES, INTEGER_FACTOR_RULES),
      .stays_unfolded = expands_weights},
+
+    /* In a stream, write masks of the signal's length in a form that does not wait for the end. */
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, LENGTH_MASK_RULES), .is_only_for_streams = true},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, rn_weight_rules,

@@ -11,9 +11,12 @@ enum {
     OFFSET
 };
 
-static bool is_one_number(const rn_value *value, rn_dim *number)
+/* A single number stands for every element. */
+static bool read_number(const rn_value *value, int64_t index, int64_t count, rn_dim *number)
 {
-    return rn_fact_count(&value->fact) == 1 && rn_fact_value(&value->fact, 0, number) &&
+    int64_t own_count = rn_fact_count(&value->fact);
+    return (own_count == 1 || own_count == count) &&
+           rn_fact_value(&value->fact, own_count == 1 ? 0 : index, number) &&
            !rn_dim_is_opaque(*number);
 }
 
@@ -26,6 +29,25 @@ static rn_dim round_ratio(rn_dims *dims, const rn_op *op, rn_dim dividend, rn_di
                                   : rn_dim_ceil_div(dims, dividend, divisor);
 }
 
+static bool round_element(const rn_rewrite *rewrite, int64_t index, int64_t count, rn_dim *rounded)
+{
+    rn_value *const *values = rewrite->values;
+
+    rn_dim dividend;
+    rn_dim divisor;
+    rn_dim offset = rn_dim_int(0);
+    if (!read_number(values[DIVIDEND], index, count, &dividend) ||
+        !read_number(values[DIVISOR], index, count, &divisor) ||
+        (values[OFFSET] != NULL && !read_number(values[OFFSET], index, count, &offset)) ||
+        rn_dim_lowest(divisor) < 1) {
+        return false;
+    }
+
+    dividend = rn_dim_add(rewrite->dims, dividend, rn_dim_mul(rewrite->dims, offset, divisor));
+    *rounded = round_ratio(rewrite->dims, rewrite->root->op, dividend, divisor);
+    return true;
+}
+
 /*
  * As everywhere in shape arithmetic, the sizes are trusted to be ones that a float32 holds exactly.
  */
@@ -33,24 +55,21 @@ static rn_value *make_formula(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
     const rn_fact *output = &node->outputs[0]->fact;
-    rn_value *const *values = rewrite->values;
-    rn_dtype dtype = values[DIVIDEND]->fact.dtype;
-
-    rn_dim dividend;
-    rn_dim divisor;
-    rn_dim offset = rn_dim_int(0);
-    if ((dtype != RN_F32 && dtype != RN_F64) ||
-        (node->op->id == RN_ID(cast) && (RN_SET(output->dtype) & RN_INDICES) == 0) ||
-        !is_one_number(values[DIVIDEND], &dividend) || !is_one_number(values[DIVISOR], &divisor) ||
-        (values[OFFSET] != NULL && !is_one_number(values[OFFSET], &offset)) ||
-        rn_dim_lowest(divisor) < 1) {
+    rn_dtype dtype = rewrite->values[DIVIDEND]->fact.dtype;
+    int64_t count = rn_fact_count(output);
+    if ((dtype != RN_F32 && dtype != RN_F64) || count < 1 || count > RN_SMALL_COUNT ||
+        (node->op->id == RN_ID(cast) && (RN_SET(output->dtype) & RN_INDICES) == 0)) {
         return NULL;
     }
 
-    dividend = rn_dim_add(rewrite->dims, dividend, rn_dim_mul(rewrite->dims, offset, divisor));
-    rn_dim rounded = round_ratio(rewrite->dims, node->op, dividend, divisor);
+    rn_dim rounded[RN_SMALL_COUNT];
+    for (int64_t i = 0; i < count; i++) {
+        if (!round_element(rewrite, i, count, &rounded[i])) {
+            return NULL;
+        }
+    }
 
-    rn_value *list = rn_rewrite_dims(rewrite, &rounded, 1);
+    rn_value *list = rn_rewrite_dims(rewrite, rounded, (int)count);
     rn_value *shaped = rn_emit_reshape(rewrite, list, output->shape, output->rank);
     return RN_EMIT(rewrite, cast_like, NULL, shaped, rn_rewrite_scalar(rewrite, output->dtype, 0));
 }

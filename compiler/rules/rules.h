@@ -36,6 +36,7 @@ extern const rn_rule rn_integer_product_rules[];
 extern const rn_rule rn_interpolation_rules[];
 extern const rn_rule rn_key_softmax_rules[];
 extern const rn_rule rn_last_view_rules[];
+extern const rn_rule rn_length_mask_rules[];
 extern const rn_rule rn_matmul_rules[];
 extern const rn_rule rn_norm_rules[];
 extern const rn_rule rn_one_hot_rules[];

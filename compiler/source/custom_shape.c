@@ -146,13 +146,15 @@ rn_status rn_custom_stream(rn_timing *ctx)
 {
     rn_infer *infer = ctx->infer;
     if ((((const rn_custom *)infer->op)->flags & RN_FRAME_BY_FRAME) == 0) {
-        return RN_CANNOT_STREAM("it was not registered as working frame by frame");
+        return RN_CANNOT_STREAM("it was not registered as working frame by frame: if it does, give "
+                                "it the flag RN_FRAME_BY_FRAME");
     }
 
     rn_shape_call call = {.infer = infer, .timing = ctx};
     RN_TRY(call_shape_function(&call));
     if (call.mixes_time) {
-        return RN_CANNOT_STREAM("its shape function says that it mixes the time axis");
+        return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME(
+            "its shape function says that it mixes the time axis", RN_EXPORT_THE_REST));
     }
 
     bool keeps_frames = true;
@@ -163,7 +165,8 @@ rn_status rn_custom_stream(rn_timing *ctx)
     for (int i = 0; i < infer->output_count; i++) {
         keeps_frames &= has_length(&infer->outputs[i], ctx->length);
     }
-    return keeps_frames
-               ? RN_OK
-               : RN_CANNOT_STREAM("its inputs and outputs differ in their number of frames");
+    return keeps_frames ? RN_OK
+                        : RN_CANNOT_STREAM(RN_LACKS_RULE(
+                              "its inputs and outputs differ in their number of frames",
+                              "have a custom operator give one frame for each"));
 }

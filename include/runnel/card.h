@@ -122,6 +122,8 @@ typedef struct rn_card_stream {
     int64_t quantum;
     int64_t modulus;
     int64_t remainder;
+    const char *const *length_inputs;
+    size_t length_input_count;
 } rn_card_stream;
 
 /* Never NULL: a card without `stream` gives one with no axes. */
@@ -129,7 +131,8 @@ RN_API const rn_card_stream *rn_card_stream_section(const rn_card *card);
 
 /*
  * Whether even a whole signal must be streamed: the card has `stream`, and either its model goes in
- * steps or an output has `segments`, whose times come from the stream's rates.
+ * steps, or it has a length input, or an output has `segments`, whose times come from the stream's
+ * rates.
  */
 RN_API bool rn_card_needs_stream(const rn_card *card);
 

@@ -43,6 +43,14 @@ RN_API RN_MUST_CHECK rn_status rn_stream_options_set_input(rn_stream_options *op
                                                            const char *name,
                                                            const rn_tensor *value);
 
+/*
+ * Says that every element of an input, of which there may be up to 64, is the signal's length. It
+ * then needs no value. The length counts frames at this input's rate. Outputs that are computed
+ * from it come whole, at the flush.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_options_set_length_input(rn_stream_options *options,
+                                                                  const char *input);
+
 /* The size of another symbol or "INPUT:INDEX". One that no input's value settles is otherwise 1. */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_pin_dim(rn_stream_options *options,
                                                          const char *symbol, int64_t size);

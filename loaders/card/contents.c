@@ -196,6 +196,8 @@ static rn_status read_stream(const card_node *section, rn_card_stream *stream)
     CARD_EACH (input, input_nodes) {
         inputs[stream->input_count++] = read_streamed_input(input);
     }
+    CARD_TRY(read_texts(rn_card_member(section, "length_input"), &stream->length_inputs,
+                        &stream->length_input_count));
     return read_texts(rn_card_member(section, "axis"), &stream->axes, &stream->axis_count);
 }
 
@@ -223,6 +225,7 @@ void rn_card_contents_release(card_contents *contents)
     free(contents->inputs.items);
     free(contents->outputs.items);
     free((void *)contents->stream.axes);
+    free((void *)contents->stream.length_inputs);
     free((void *)contents->stream.states);
     free((void *)contents->stream.inputs);
 }

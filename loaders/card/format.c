@@ -172,6 +172,7 @@ static const card_rule stream[] = {
     {"axis", RULE_TEXT, .is_list = true, .is_required = true},
     {"state", NAMES(.kind = RULE_TEXT)},
     {"inputs", NAMES(.kind = RULE_SECTION, .members = streamed_input, .check = check_steps)},
+    {"length_input", RULE_TEXT, .is_list = true},
     {"capacity", INTEGER(1, INT32_MAX)},
     {"quantum", INTEGER(1, INT32_MAX)},
     {"length", RULE_SECTION, .members = length, .check = check_length},

@@ -112,6 +112,9 @@ rn_status rn_card_check_model(const rn_card *card, const rn_model *model)
                      ? RN_OK
                      : rn_card_check_axis(model, axis->text, axis->place));
     }
+    CARD_EACH (input, rn_card_member(stream, "length_input")) {
+        CARD_TRY(check_port(model, rn_model_input, input->text, input->place));
+    }
     CARD_EACH (binding, rn_card_member(stream, "state")) {
         CARD_TRY(check_port(model, rn_model_output, binding->key, binding->place));
         CARD_TRY(check_port(model, rn_model_input, binding->text, binding->place));

@@ -9,7 +9,8 @@ bool rn_card_has_stream(const rn_card *card)
 bool rn_card_needs_stream(const rn_card *card)
 {
     const rn_card_stream *stream = rn_card_stream_section(card);
-    bool is_needed = stream->state_count > 0 || stream->input_count > 0;
+    bool is_needed =
+        stream->state_count > 0 || stream->input_count > 0 || stream->length_input_count > 0;
 
     const rn_card_port *output = NULL;
     for (size_t i = 0; (output = rn_card_output_at(card, i)) != NULL; i++) {
@@ -54,6 +55,9 @@ rn_status rn_card_apply_stream(const rn_card *card, rn_stream_options *options)
 
     for (size_t i = 0; i < stream->axis_count; i++) {
         CARD_TRY(rn_stream_options_add_axis(options, stream->axes[i]));
+    }
+    for (size_t i = 0; i < stream->length_input_count; i++) {
+        CARD_TRY(rn_stream_options_set_length_input(options, stream->length_inputs[i]));
     }
     for (size_t i = 0; i < stream->state_count; i++) {
         const rn_card_state *state = &stream->states[i];

@@ -175,11 +175,14 @@ static rn_status rotary_stream(rn_timing *ctx)
     bool has_positions = ctx->infer->inputs[POSITIONS] != NULL;
     if (has_positions && (ctx->receptive_fields[COSINES].axis != RN_NO_AXIS ||
                           ctx->receptive_fields[SINES].axis != RN_NO_AXIS)) {
-        return RN_CANNOT_STREAM("its caches have a time axis");
+        return RN_CANNOT_STREAM(
+            RN_LACKS_RULE("its caches have a time axis",
+                          "give it either positions or caches for each token, and not both"));
     }
     if (ctx->output_axis == rank - 2 &&
         ctx->receptive_fields[has_positions ? POSITIONS : COSINES].axis != 1) {
-        return RN_CANNOT_STREAM("its positions do not go along with its tokens");
+        return RN_CANNOT_STREAM(RN_LACKS_RULE("its positions do not go along with its tokens",
+                                              "give it a position for each token"));
     }
 
     RN_TRY(rn_timing_avoid_axes(ctx, rank - 1, rank));

@@ -164,17 +164,20 @@ static rn_status check_scans_time(const rn_timing *ctx, int state_count)
         }
 
         if (ctx->receptive_fields[i].axis != axis) {
-            return RN_CANNOT_STREAM("it scans along another axis than time, so its body sees all "
-                                    "of time");
+            return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME(
+                "it scans along another axis than time, with every frame in its body",
+                "scan along time"));
         }
         if (scanned >= 0 && rn_scan_reads_backward(params, scanned)) {
-            return RN_CANNOT_STREAM("it scans backward, from the end of the signal");
+            return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME(
+                "it scans backward, from the end of the signal", "scan forwards"));
         }
     }
 
     for (int i = 0; i < infer->output_count - state_count; i++) {
         if (rn_scan_entry(params->scan_output_directions, i) != 0) {
-            return RN_CANNOT_STREAM("it writes an output backward, from the end of the signal");
+            return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME(
+                "it writes an output backward, from the end of the signal", "write it forwards"));
         }
     }
     return RN_OK;
@@ -185,11 +188,13 @@ static rn_status scan_stream(rn_timing *ctx)
     const rn_scan_params *params = ctx->infer->params;
     int state_count = rn_scan_state_count(params, ctx->infer->input_count);
     if (params->batched) {
-        return RN_CANNOT_STREAM("it has the form of opset 8; export it at opset 9 or later");
+        return RN_CANNOT_STREAM(
+            RN_LACKS_RULE("it has the form of opset 8", "export it at opset 9 or later"));
     }
     if (state_count > RN_MAX_CARRIES) {
-        return RN_CANNOT_STREAM("it has %d states, but the limit is %d", state_count,
-                                RN_MAX_CARRIES);
+        return RN_CANNOT_STREAM(
+            "it has %d states, but Runnel carries at most %d: join some of them", state_count,
+            RN_MAX_CARRIES);
     }
     RN_TRY(check_scans_time(ctx, state_count));
 

@@ -135,7 +135,7 @@ static rn_status causal_run(const rn_run *ctx)
 static rn_status causal_stream(rn_timing *ctx)
 {
     if (ctx->receptive_fields[WEIGHTS].axis != RN_NO_AXIS) {
-        return RN_CANNOT_STREAM("its weights have a time axis");
+        return RN_CANNOT_STREAM(RN_WEIGHTS_VARY);
     }
     if (ctx->output_axis == 2) {
         rn_timing_carry(ctx, PRESENT_STATE, PAST_STATE);

@@ -8,15 +8,17 @@ static rn_status check_operands(const rn_timing *ctx)
     const rn_node *node = ctx->infer->node;
 
     if (ctx->receptive_fields[0].axis == RN_NO_AXIS) {
-        return RN_CANNOT_STREAM("its input is not streamed, but another operand is");
+        return RN_CANNOT_STREAM(RN_LACKS_RULE("its input is not streamed, but another operand is",
+                                              "make the signal its first input"));
     }
     for (int i = RN_PRODUCT_WEIGHTS; i <= RN_PRODUCT_BIAS && i < node->input_count; i++) {
         if (ctx->receptive_fields[i].axis != RN_NO_AXIS) {
-            return RN_CANNOT_STREAM("its weights have a time axis");
+            return RN_CANNOT_STREAM(RN_WEIGHTS_VARY);
         }
     }
     if (node->output_count > 1 && node->outputs[1] != NULL) {
-        return RN_CANNOT_STREAM("its indices count through the whole tensor");
+        return RN_CANNOT_STREAM(RN_LACKS_RULE("its indices count through the whole tensor",
+                                              "export it without that output"));
     }
     return RN_OK;
 }

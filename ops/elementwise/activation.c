@@ -200,11 +200,36 @@ CLIP_BLOCK(clip_f64, double, -DBL_MAX, DBL_MAX)
 CLIP_BLOCK(clip_i64, int64_t, INT64_MIN, INT64_MAX)
 CLIP_BLOCK(clip_u64, uint64_t, 0, UINT64_MAX)
 
+/* Sizes between bounds that are whole numbers are formulas too. */
+static rn_status clip_sizes(rn_infer *ctx)
+{
+    const rn_fact *input = ctx->inputs[0];
+    int64_t count = rn_fact_count(input);
+    if (input->data != NULL || input->values == NULL) {
+        return RN_OK;
+    }
+
+    rn_dim values[RN_SMALL_COUNT];
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = input->values[i];
+        for (int side = 1; side < ctx->input_count; side++) {
+            rn_dim bound = values[i];
+            if (ctx->inputs[side] != NULL && (ctx->inputs[side]->dtype != input->dtype ||
+                                              !rn_fact_value(ctx->inputs[side], 0, &bound))) {
+                return RN_OK;
+            }
+            values[i] = (side == 1 ? rn_dim_max : rn_dim_min)(ctx->dims, values[i], bound);
+        }
+    }
+    return rn_infer_output_values(ctx, 0, values);
+}
+
 static rn_status clip_infer(rn_infer *ctx)
 {
     RN_TRY(rn_infer_single(ctx, 1, "the lower bound"));
     RN_TRY(rn_infer_single(ctx, 2, "the upper bound"));
-    return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
+    RN_TRY(rn_infer_output_like(ctx, 0, ctx->inputs[0]));
+    return clip_sizes(ctx);
 }
 
 /* Bounds that were attributes in their opset are f32, whatever the data is. */

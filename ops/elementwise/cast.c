@@ -2,6 +2,7 @@
 #include "ops/elementwise/elementwise.h"
 #include "ops/elementwise/params.h"
 #include "ops/shared/number_text.h"
+#include "runtime/dim/signal.h"
 
 /* The fewest elements that are worth handing to another thread. */
 enum {
@@ -27,9 +28,7 @@ static bool cast_formula(const rn_formula_call *formula, rn_dim *result)
         return rn_formula_keep(formula, result);
     }
 
-    rn_answer is_zero = rn_dim_equal(formula->dims, formula->operands[0], rn_dim_int(0));
-    *result = rn_dim_int(is_zero == RN_NO);
-    return is_zero != RN_UNKNOWN;
+    return rn_dim_truth(formula->dims, formula->operands[0], result);
 }
 
 static rn_status cast_infer(rn_infer *ctx)

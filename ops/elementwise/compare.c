@@ -1,5 +1,6 @@
 /* Operators that ask a question of numbers: the comparisons, IsNaN and IsInf. */
 #include "ops/elementwise/elementwise.h"
+#include "runtime/dim/signal.h"
 #include "runtime/tensor/indirect.h"
 
 #include <math.h>
@@ -12,8 +13,17 @@ static bool from_answer(rn_answer answer, bool if_yes, rn_dim *result)
 
 static bool equal_formula(const rn_formula_call *formula, rn_dim *result)
 {
-    rn_answer answer = rn_dim_equal(formula->dims, formula->operands[0], formula->operands[1]);
-    return from_answer(answer, true, result);
+    rn_dims *dims = formula->dims;
+    rn_answer answer = rn_dim_equal(dims, formula->operands[0], formula->operands[1]);
+    if (answer != RN_UNKNOWN || dims->length_symbol == NULL) {
+        return from_answer(answer, true, result);
+    }
+
+    rn_dim differs;
+    bool is_known =
+        rn_dim_truth(dims, rn_dim_sub(dims, formula->operands[0], formula->operands[1]), &differs);
+    *result = rn_dim_affine(dims, differs, -1, 1);
+    return is_known;
 }
 
 /* Defines an f32 block function from a kernel, and the operand that goes to its left. */
@@ -58,8 +68,8 @@ const rn_op rn_op_equal = {
 static bool order_formula(const rn_formula_call *formula, bool is_strict, int left, rn_dim *result)
 {
     int first = is_strict ? 1 - left : left;
-    rn_answer answer =
-        rn_dim_less_equal(formula->dims, formula->operands[first], formula->operands[1 - first]);
+    rn_answer answer = rn_dim_decide_less_equal(formula->dims, formula->operands[first],
+                                                formula->operands[1 - first]);
     return from_answer(answer, !is_strict, result);
 }
 

@@ -30,6 +30,14 @@ static bool or_formula(const rn_formula_call *formula, rn_dim *result)
     return true;
 }
 
+static bool xor_formula(const rn_formula_call *formula, rn_dim *result)
+{
+    rn_dim either = rn_dim_max(formula->dims, formula->operands[0], formula->operands[1]);
+    rn_dim both = rn_dim_min(formula->dims, formula->operands[0], formula->operands[1]);
+    *result = rn_dim_sub(formula->dims, either, both);
+    return true;
+}
+
 const rn_op rn_op_not = {
     .id = RN_ID(not ),
     .name = "Not",
@@ -55,7 +63,7 @@ const rn_op rn_op_xor = {
     .id = RN_ID(xor),
     .name = "Xor",
     RN_TWO_INPUTS(RN_SET(RN_BOOL)),
-    RN_COMMUTATIVE(.truth = xor_truth),
+    RN_COMMUTATIVE(.truth = xor_truth, .formula = xor_formula),
 };
 
 const rn_op rn_op_bitwise_not = {

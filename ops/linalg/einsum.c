@@ -203,7 +203,7 @@ static rn_status einsum_stream(rn_timing *ctx)
         int time = ctx->receptive_fields[i].axis;
         if (time != RN_NO_AXIS &&
             terms.inputs[i].labels[time] != terms.output.labels[ctx->output_axis]) {
-            return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
+            return RN_CANNOT_STREAM(RN_SUMS_OVER_TIME);
         }
     }
     return RN_OK;

@@ -164,7 +164,7 @@ rn_status rn_matmul_stream(rn_timing *ctx, const rn_matmul_params *params)
 
     if (ctx->receptive_fields[0].axis == left_summed ||
         ctx->receptive_fields[1].axis == right_summed) {
-        return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
+        return RN_CANNOT_STREAM(RN_SUMS_OVER_TIME);
     }
     return rn_stream_each_frame(ctx);
 }

@@ -165,7 +165,7 @@ static rn_status loss_stream(rn_timing *ctx)
 {
     const loss_params *params = ctx->infer->params;
     if (params->reduction != REDUCTION_NONE || ctx->receptive_fields[SCORES].axis == 1) {
-        return RN_CANNOT_STREAM("it sums over the time axis, so it sees all of time");
+        return RN_CANNOT_STREAM(RN_SUMS_OVER_TIME);
     }
     return rn_stream_each_frame(ctx);
 }

@@ -91,7 +91,8 @@ static rn_status concat_stream(rn_timing *ctx)
     rn_dim shift = rn_dim_int(0);
     for (int i = 0; i < ctx->infer->input_count; i++) {
         if (ctx->receptive_fields[i].axis != RN_NO_AXIS && ctx->receptive_fields[i].axis != axis) {
-            return RN_CANNOT_STREAM("input %d does not fit the others at every length of signal",
+            return RN_CANNOT_STREAM("input %d does not fit the others at every length of signal: "
+                                    "export the model with a dynamic time axis",
                                     i);
         }
 

@@ -83,7 +83,9 @@ static rn_status tile_stream(rn_timing *ctx)
     rn_dim before = ctx->infer->inputs[0]->shape[RN_MAX(ctx->output_axis, 0)];
     if (ctx->output_axis != RN_NO_AXIS && rn_dim_highest(before) != 1 &&
         !rn_dim_same(before, ctx->length)) {
-        return RN_CANNOT_STREAM("it repeats the whole signal");
+        return RN_CANNOT_STREAM(
+            RN_NEEDS_ALL_OF_TIME("it repeats the whole signal",
+                                 "repeat each frame instead, or repeat outside the model"));
     }
     return RN_OK;
 }

@@ -3,7 +3,10 @@
 
 static rn_status refuse_total_length(void)
 {
-    return RN_CANNOT_STREAM("what it adds depends on the total length of the signal");
+    return RN_CANNOT_STREAM(
+        RN_NEEDS_ALL_OF_TIME("what it adds depends on the total length of the signal",
+                             "pad the front by a fixed amount. If only the remainder of that "
+                             "length matters, promise it"));
 }
 
 /*
@@ -48,7 +51,9 @@ rn_status rn_pad_stream(rn_timing *ctx)
     }
 
     if (mode == RN_PAD_WRAP && (before > 0 || most_after > 0)) {
-        return RN_CANNOT_STREAM("it wraps one end of the signal round to the other");
+        return RN_CANNOT_STREAM(
+            RN_NEEDS_ALL_OF_TIME("it wraps one end of the signal round to the other",
+                                 "pad with a constant, an edge or a reflection"));
     }
     if (mode != RN_PAD_CONSTANT && least_after != most_after &&
         (least_after < 0 || most_after > RN_MAX_SYMBOL)) {

@@ -138,8 +138,9 @@ static rn_status reshape_stream(rn_timing *ctx)
     int64_t inner_after = extent_of(ctx, output, to + 1, output->rank);
     if (outer_before * inner_before == 0 || outer_after * inner_after == 0 ||
         outer_before % outer_after != 0) {
-        return RN_CANNOT_STREAM(
-            "it cuts the signal into parts whose places depend on its total length");
+        return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME(
+            "it cuts the signal into parts whose places depend on its total length",
+            "cut it into parts of a fixed size, with their number as the outer axis"));
     }
 
     ctx->receptive_fields[1].is_shape = true;

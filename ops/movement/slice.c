@@ -202,7 +202,10 @@ static rn_status slice_plan(rn_plan *ctx)
 
 static rn_status refuse_total_length(void)
 {
-    return RN_CANNOT_STREAM("what it takes depends on the total length of the signal");
+    return RN_CANNOT_STREAM(
+        RN_NEEDS_ALL_OF_TIME("what it takes depends on the total length of the signal",
+                             "start a fixed way from either end. If only the remainder of that "
+                             "length matters, as to a centred crop behind a stride, promise it"));
 }
 
 /*
@@ -279,7 +282,11 @@ static rn_status slice_stream(rn_timing *ctx)
     ctx->receptive_fields[RN_SLICE_STARTS].is_shape = true;
     ctx->receptive_fields[RN_SLICE_ENDS].is_shape = true;
     if (cut->step < 0) {
-        return RN_CANNOT_STREAM("it runs backwards through time");
+        return RN_CANNOT_STREAM(
+            RN_NEEDS_ALL_OF_TIME("it runs backwards through time", "use only what runs forwards"));
+    }
+    if (!rn_dim_is_int(cut->start) && rn_dim_grows(ctx->infer->dims, cut->length)) {
+        return refuse_total_length();
     }
     if (!is_table && only_skips(ctx, axes, time)) {
         ctx->is_alias = true;

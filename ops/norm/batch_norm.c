@@ -216,7 +216,9 @@ static rn_status batch_norm_stream(rn_timing *ctx)
 {
     const rn_batch_norm_params *params = ctx->infer->params;
     if (params->training_mode) {
-        return RN_CANNOT_STREAM("in training mode it takes its statistics from all of time");
+        return RN_CANNOT_STREAM(
+            RN_NEEDS_ALL_OF_TIME("in training mode it takes its statistics from every frame",
+                                 "export it for inference"));
     }
     return rn_stream_outside_axes(ctx, 1, params->spatial ? 2 : RN_MAX_RANK);
 }

@@ -287,7 +287,7 @@ static rn_status blocks_stream(rn_timing *ctx)
 {
     for (int i = RN_PRODUCT_WEIGHTS; i < ctx->infer->input_count; i++) {
         if (i != RN_PRODUCT_RESIDUAL && ctx->receptive_fields[i].axis != RN_NO_AXIS) {
-            return RN_CANNOT_STREAM("its weights have a time axis");
+            return RN_CANNOT_STREAM(RN_WEIGHTS_VARY);
         }
     }
     return rn_stream_each_frame(ctx);

@@ -155,7 +155,9 @@ static rn_status quant_conv_stream(rn_timing *ctx)
     rn_infer *own = ctx->infer;
     for (int i = 1; i < own->input_count; i++) {
         if (ctx->receptive_fields[i].axis != RN_NO_AXIS) {
-            return RN_CANNOT_STREAM("its input %d runs along the time axis", i);
+            return RN_CANNOT_STREAM(RN_LACKS_RULE("its input %d runs along the time axis",
+                                                  "use constant weights and scales"),
+                                    i);
         }
     }
 

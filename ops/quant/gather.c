@@ -205,7 +205,8 @@ static rn_status table_stream(rn_timing *ctx)
 {
     for (int i = 0; i < ctx->infer->input_count; i++) {
         if (i != INDICES && ctx->receptive_fields[i].axis != RN_NO_AXIS) {
-            return RN_CANNOT_STREAM("its table has a time axis");
+            return RN_CANNOT_STREAM(
+                RN_LACKS_RULE("its table has a time axis", "make it a constant"));
         }
     }
     return rn_stream_each_frame(ctx);

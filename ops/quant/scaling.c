@@ -161,7 +161,8 @@ rn_status rn_scaling_stream(rn_timing *ctx)
     bool is_per_tensor = rn_fact_count(inputs[RN_SCALING_SCALE]) == 1;
     int axis = rn_axis(params->axis, inputs[RN_SCALING_INPUT]->rank);
     if (!is_per_tensor && (params->block_size > 0 || axis == ctx->output_axis)) {
-        return RN_CANNOT_STREAM("its scale runs along the time axis");
+        return RN_CANNOT_STREAM(RN_LACKS_RULE("its scale runs along the time axis",
+                                              "quantize by tensor or by channel"));
     }
     return rn_stream_each_frame(ctx);
 }

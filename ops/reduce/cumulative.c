@@ -181,7 +181,7 @@ static rn_status cumulative_stream(rn_timing *ctx)
     const rn_cumulative_params *params = ctx->infer->params;
     const rn_fact *given = ctx->infer->inputs[AXIS];
     if (given->data == NULL) {
-        return RN_CANNOT_STREAM("its axis is not a constant");
+        return RN_CANNOT_STREAM(RN_LACKS_RULE("its axis is not a constant", "make it one"));
     }
 
     int axis = rn_axis(rn_fact_int(given, 0), ctx->infer->inputs[INPUT]->rank);
@@ -189,7 +189,8 @@ static rn_status cumulative_stream(rn_timing *ctx)
         return RN_OK;
     }
     if (params->reverse) {
-        return RN_CANNOT_STREAM("it accumulates backward, from the end of the signal");
+        return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME(
+            "it accumulates backward, from the end of the signal", "accumulate forwards"));
     }
 
     rn_timing_carry(ctx, TOTAL_AFTER, TOTAL_BEFORE);

@@ -44,25 +44,40 @@ static rn_status infer_without_axes(rn_infer *ctx)
     return rn_infer_output(ctx, 0, input->dtype, shape, rank);
 }
 
-/* The sum or product of a list of sizes is a formula too. */
+typedef rn_dim size_fold(rn_dims *dims, rn_dim left, rn_dim right);
+
+static size_fold *size_fold_of(const rn_op *op)
+{
+    switch (op->id) {
+    case RN_ID(reduce_sum):
+        return rn_dim_add;
+    case RN_ID(reduce_prod):
+        return rn_dim_mul;
+    case RN_ID(reduce_max):
+        return rn_dim_max;
+    case RN_ID(reduce_min):
+        return rn_dim_min;
+    default:
+        return NULL;
+    }
+}
+
+/* The sum, product or extreme of a list of sizes is a formula too. */
 static rn_status fold_sizes(rn_infer *ctx)
 {
-    const rn_reduction *reduction = ctx->op->data;
+    size_fold *fold = size_fold_of(ctx->op);
     const rn_fact *input = ctx->inputs[0];
 
-    bool is_sum = ctx->op->id == RN_ID(reduce_sum);
     bool is_narrow_float = rn_dtype_traits_of(input->dtype)->format != NULL;
-    bool has_sizes = input->data == NULL && input->values != NULL;
-    if (!(is_sum || reduction->is_product) || !has_sizes || is_narrow_float ||
-        rn_fact_count(&ctx->outputs[0]) != 1) {
+    bool has_sizes = input->data == NULL && input->values != NULL && rn_fact_count(input) > 0;
+    if (fold == NULL || !has_sizes || is_narrow_float || rn_fact_count(&ctx->outputs[0]) != 1) {
         return RN_OK;
     }
     RN_TRY(rn_dims_status(ctx->dims));
 
-    rn_dim result = rn_dim_int(is_sum ? 0 : 1);
-    for (int64_t i = 0; i < rn_fact_count(input); i++) {
-        result = is_sum ? rn_dim_add(ctx->dims, result, input->values[i])
-                        : rn_dim_mul(ctx->dims, result, input->values[i]);
+    rn_dim result = input->values[0];
+    for (int64_t i = 1; i < rn_fact_count(input); i++) {
+        result = fold(ctx->dims, result, input->values[i]);
     }
 
     /* After an overflow the node is just left to run. */

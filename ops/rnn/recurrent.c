@@ -107,7 +107,7 @@ static rn_status recurrent_stream(rn_timing *ctx)
     for (int i = RN_RECURRENT_INPUT_WEIGHTS; i < ctx->infer->input_count; i++) {
         bool is_weights = i <= RN_RECURRENT_BIAS || i == RN_RECURRENT_PEEPHOLES;
         if (is_weights && ctx->receptive_fields[i].axis != RN_NO_AXIS) {
-            return RN_CANNOT_STREAM("its weights have a time axis");
+            return RN_CANNOT_STREAM(RN_WEIGHTS_VARY);
         }
     }
 
@@ -116,10 +116,14 @@ static rn_status recurrent_stream(rn_timing *ctx)
         return rn_stream_each_frame(ctx);
     }
     if (params->direction != RN_DIRECTION_FORWARD) {
-        return RN_CANNOT_STREAM("it runs backwards through time");
+        return RN_CANNOT_STREAM(
+            RN_NEEDS_ALL_OF_TIME("it runs backwards through time", "use a forward recurrence"));
     }
     if (ctx->infer->inputs[RN_RECURRENT_LENGTHS] != NULL) {
-        return RN_CANNOT_STREAM("its sequence_lens may end the sequence before the signal does");
+        return RN_CANNOT_STREAM(
+            RN_LACKS_RULE("its sequence_lens may end the sequence before the signal does",
+                          "if it is the signal's length, make its source the length input; else "
+                          "export without packed sequences"));
     }
 
     for (int i = 0; i < cell->state_count; i++) {
@@ -237,7 +241,9 @@ static rn_status quantized_lstm_infer(rn_infer *ctx)
 static rn_status quantized_lstm_stream(rn_timing *ctx)
 {
     (void)ctx;
-    return RN_CANNOT_STREAM("it quantizes its input by the extremes of all of time");
+    return RN_CANNOT_STREAM(
+        RN_NEEDS_ALL_OF_TIME("it quantizes its input by the extremes of the whole signal",
+                             "leave this layer in floats"));
 }
 
 /* clang-format off */

@@ -185,7 +185,9 @@ static rn_status stft_stream(rn_timing *ctx)
     RN_TRY(infer_positive(ctx->infer, RN_STFT_FRAME_STEP, "frame_step", &step));
     RN_TRY(infer_frame_length(ctx->infer, &length));
     if (!rn_dim_is_int(step) || !rn_dim_is_int(length)) {
-        return RN_CANNOT_STREAM("its frames depend on the total length of the signal");
+        return RN_CANNOT_STREAM(
+            RN_NEEDS_ALL_OF_TIME("its frames depend on the total length of the signal",
+                                 "give it a fixed frame length and step"));
     }
 
     rn_timing_window(ctx, RN_STFT_SIGNAL, step.constant, 0, length.constant - 1);

@@ -90,7 +90,9 @@ static rn_status grid_run(const rn_run *ctx)
 static rn_status grid_stream(rn_timing *ctx)
 {
     if (ctx->output_axis != 0) {
-        return RN_CANNOT_STREAM("its coordinates depend on the total length of the signal");
+        return RN_CANNOT_STREAM(
+            RN_NEEDS_ALL_OF_TIME("its coordinates depend on the total length of the signal",
+                                 "make time the batch axis"));
     }
 
     ctx->receptive_fields[SIZE].is_shape = true;

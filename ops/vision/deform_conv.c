@@ -187,7 +187,8 @@ static rn_status deform_run(const rn_run *ctx)
 static rn_status deform_stream(rn_timing *ctx)
 {
     if (ctx->output_axis != 0) {
-        return RN_CANNOT_STREAM("its offsets may point anywhere in time");
+        return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME("its offsets may point anywhere in time",
+                                                     "make time the batch axis"));
     }
     return RN_OK;
 }

@@ -219,7 +219,8 @@ static rn_status sample_run(const rn_run *ctx)
 static rn_status sample_stream(rn_timing *ctx)
 {
     if (ctx->receptive_fields[IMAGE].axis > 1) {
-        return RN_CANNOT_STREAM("its grid may point anywhere in time");
+        return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME("its grid may point anywhere in time",
+                                                     "make time the batch axis"));
     }
     return rn_stream_each_frame(ctx);
 }

@@ -93,6 +93,9 @@ session_output_at = quick("session_output_at", c_void_p, c_void_p, c_size_t)
 stream_options_create = quick("stream_options_create", Status, c_void_p)
 stream_options_free = quick("stream_options_free", None, c_void_p)
 stream_options_add_axis = quick("stream_options_add_axis", Status, c_void_p, c_char_p)
+stream_options_set_length_input = quick(
+    "stream_options_set_length_input", Status, c_void_p, c_char_p
+)
 stream_options_set_rate = quick("stream_options_set_rate", Status, c_void_p, c_char_p, c_int64)
 stream_options_set_input = quick("stream_options_set_input", Status, c_void_p, c_char_p, c_void_p)
 stream_options_pin_dim = quick("stream_options_pin_dim", Status, c_void_p, c_char_p, c_int64)

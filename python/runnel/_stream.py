@@ -48,6 +48,7 @@ class Stream:
     axis: the time axis, as a symbol or "INPUT:INDEX"; a list of them for several inputs. With
         "OUTPUT:INDEX" the inputs are whole, and `pull` or `chunks` gives that output as it is made
     inputs: the values of inputs that are not streamed, and the first values of state
+    length_input: an input that holds the signal's length, or a list of them
     dims: the sizes of other axes, which are otherwise 1
     rates: by input, its frames for each frame of the other streamed inputs
     state: by output, the input that it feeds at the next step
@@ -65,6 +66,7 @@ class Stream:
         axis: str | Sequence[str] = (),
         *,
         inputs: Mapping[str, npt.ArrayLike] | None = None,
+        length_input: str | Sequence[str] = (),
         dims: Mapping[str, int] | None = None,
         rates: Mapping[str, int] | None = None,
         state: Mapping[str, str] | None = None,
@@ -84,6 +86,8 @@ class Stream:
         for name, value in (inputs or {}).items():
             loan = lend_input(name, value, loaded.type_of_input(name))
             _c.stream_options_set_input(options, c_name(name), loan.tensor())
+        for name in [length_input] if isinstance(length_input, str) else length_input:
+            _c.stream_options_set_length_input(options, c_name(name))
         for name, size in (dims or {}).items():
             _c.stream_options_pin_dim(options, c_name(name), c_integer(size))
         for name, frames in (rates or {}).items():

@@ -42,6 +42,34 @@ bool rn_dim_broadcast(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result)
     return true;
 }
 
+rn_answer rn_dim_decide_less_equal(rn_dims *dims, rn_dim left, rn_dim right)
+{
+    rn_answer answer = rn_dim_less_equal(dims, left, right);
+    bool is_right_size = rn_dim_is(left, 0);
+    rn_dim size = is_right_size ? right : left;
+    if (answer != RN_UNKNOWN || !(is_right_size || rn_dim_is(right, 0)) ||
+        !rn_dim_grows(dims, size)) {
+        return answer;
+    }
+
+    rn_dim least = rn_dim_int(is_right_size ? 0 : 1);
+    rn_dims_require(dims, rn_dim_min(dims, size, least), least);
+    return is_right_size ? RN_YES : RN_NO;
+}
+
+bool rn_dim_truth(rn_dims *dims, rn_dim dim, rn_dim *truth)
+{
+    rn_answer is_zero = rn_dim_equal(dims, dim, rn_dim_int(0));
+    if (is_zero != RN_UNKNOWN || dims->length_symbol == NULL || rn_dim_is_opaque(dim)) {
+        *truth = rn_dim_int(is_zero == RN_NO);
+        return is_zero != RN_UNKNOWN;
+    }
+
+    rn_dim magnitude = rn_dim_max(dims, dim, rn_dim_affine(dims, dim, -1, 0));
+    *truth = rn_dim_min(dims, magnitude, rn_dim_int(1));
+    return true;
+}
+
 rn_dim rn_dim_keep_simple(rn_dims *dims, rn_dim dim)
 {
     if (dims->length_symbol == NULL || rn_dim_is_int(dim) || rn_dim_is_opaque(dim) ||

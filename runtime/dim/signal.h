@@ -30,6 +30,15 @@ bool rn_dim_is_at_most_when_long(rn_dims *dims, rn_dim left, rn_dim right);
 /* `dim` without the minima and maxima that only matter to short signals. This records nothing. */
 rn_dim rn_dim_when_long(rn_dims *dims, rn_dim dim);
 
+/*
+ * As rn_dim_less_equal. But where that cannot tell the sign of a size that grows, this takes the
+ * signal to be long, with a requirement.
+ */
+rn_answer rn_dim_decide_less_equal(rn_dims *dims, rn_dim left, rn_dim right);
+
+/* A formula that is 0 where `dim` is, and else 1. Only a stream needs one that is no integer. */
+bool rn_dim_truth(rn_dims *dims, rn_dim dim, rn_dim *truth);
+
 /* Gives `dim`, or near the limits of a formula its form for long signals, with a requirement. */
 rn_dim rn_dim_keep_simple(rn_dims *dims, rn_dim dim);
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 /* Files put one name on axes of different sizes. This gives each axis a symbol of its own. */
-static void unrelate_axes(void *user, size_t index, rn_executable *executable, rn_fact *fact)
+static rn_status unrelate_axes(void *user, size_t index, rn_executable *executable, rn_fact *fact)
 {
     (void)user;
     for (int axis = 0; axis < fact->rank; axis++) {
@@ -14,6 +14,7 @@ static void unrelate_axes(void *user, size_t index, rn_executable *executable, r
             fact->shape[axis] = rn_dim_symbol(&executable->dims, name);
         }
     }
+    return RN_OK;
 }
 
 static rn_variant variant_for(const rn_session *session)

@@ -68,7 +68,7 @@ typedef struct {
      * Changes an input's fact. Giving it data, such as a part of executable->key, makes it a
      * constant.
      */
-    void (*describe_input)(void *user, size_t index, rn_executable *executable, rn_fact *fact);
+    rn_status (*describe_input)(void *user, size_t index, rn_executable *executable, rn_fact *fact);
 
     /*
      * An axis that the input or output is to have ahead of all others but those of size 1, or -1.

@@ -1,4 +1,5 @@
 /* The helpers that an operator's `infer` calls. */
+#include "runtime/dim/signal.h"
 #include "runtime/graph/op.h"
 
 bool rn_infer_may_equal(rn_infer *ctx, rn_dim left, rn_dim right)
@@ -46,6 +47,20 @@ rn_status rn_infer_output_unranked(rn_infer *ctx, int index, rn_dtype dtype)
     return rn_infer_output(ctx, index, dtype, NULL, RN_RANK_UNKNOWN);
 }
 
+static rn_status store_formulas(rn_infer *ctx, rn_fact *output, const rn_dim *values, size_t count)
+{
+    rn_dim *stored = RN_ARENA_NEW(ctx->arena, rn_dim, count);
+    if (stored == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        stored[i] = rn_dim_keep_simple(ctx->dims, values[i]);
+    }
+    output->values = stored;
+    return RN_OK;
+}
+
 rn_status rn_infer_output_values(rn_infer *ctx, int index, const rn_dim *values)
 {
     int64_t count = index < ctx->output_count ? rn_fact_count(&ctx->outputs[index]) : -1;
@@ -57,8 +72,7 @@ rn_status rn_infer_output_values(rn_infer *ctx, int index, const rn_dim *values)
     int64_t integers[RN_SMALL_COUNT];
     for (int64_t i = 0; i < count; i++) {
         if (!rn_dim_get_int(values[i], &integers[i])) {
-            output->values = rn_arena_copy(ctx->arena, values, (size_t)count, sizeof *values);
-            return output->values != NULL ? RN_OK : RN_FAIL_MEMORY();
+            return store_formulas(ctx, output, values, (size_t)count);
         }
     }
 

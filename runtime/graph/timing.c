@@ -24,15 +24,18 @@ void rn_timing_carry(rn_timing *ctx, int output, int input)
 rn_status rn_timing_check_dtype(rn_dtype dtype)
 {
     if (rn_dtype_is_indirect(dtype)) {
-        return RN_CANNOT_STREAM("it has %s values, and streams carry only numbers",
-                                rn_dtype_name(dtype));
+        return RN_CANNOT_STREAM(
+            "it has %s values, and Runnel streams only numbers: handle them outside the model",
+            rn_dtype_name(dtype));
     }
     return RN_OK;
 }
 
 static rn_status refuse_mixing(void)
 {
-    return RN_CANNOT_STREAM("it works across the time axis, so it sees all of time");
+    return RN_CANNOT_STREAM(RN_NEEDS_ALL_OF_TIME("it works across the time axis",
+                                                 "use a causal form, such as a running mean or a "
+                                                 "norm over channels, or " RN_EXPORT_THE_REST));
 }
 
 rn_status rn_timing_avoid_axes(const rn_timing *ctx, int first, int end)
@@ -54,7 +57,9 @@ rn_status rn_stream_outside_axes(rn_timing *ctx, int first, int end)
 {
     for (int i = 1; i < ctx->infer->input_count; i++) {
         if (ctx->receptive_fields[i].axis != RN_NO_AXIS) {
-            return RN_CANNOT_STREAM("input %d has a time axis", i);
+            return RN_CANNOT_STREAM(
+                RN_LACKS_RULE("input %d has a time axis", "make it a constant or a static input"),
+                i);
         }
     }
 

@@ -87,6 +87,18 @@ typedef struct {
 /* Fails a `stream` callback. The reason goes on from the node's name: "it sees all of time". */
 #define RN_CANNOT_STREAM(...) RN_FAIL(RN_UNSUPPORTED, __VA_ARGS__)
 
+/* A reason says whether the model or Runnel is in the way, and then what to change. */
+#define RN_NEEDS_ALL_OF_TIME(fault, remedy) fault ", so the model needs all of time: " remedy
+#define RN_LACKS_RULE(fault, remedy) fault ", and Runnel has no rule for that: " remedy
+
+/* Remedies and reasons that many operators share. */
+#define RN_EXPORT_THE_REST "export the part before it, and run the rest on the joined frames"
+#define RN_SUMS_OVER_TIME                                                    \
+    RN_NEEDS_ALL_OF_TIME("it sums over the time axis", "sum over a window, " \
+                                                       "or " RN_EXPORT_THE_REST)
+#define RN_WEIGHTS_VARY \
+    RN_LACKS_RULE("its weights have a time axis", "make them constants or a static input")
+
 #define RN_SEES_ALL_KEYS                                                                         \
     "each query may see every later key, so the model needs all of time: export it with a mask " \
     "that is causal, looks a fixed way ahead, or goes by chunks"

@@ -150,7 +150,10 @@ rn_value *rn_rewrite_dims(rn_rewrite *rewrite, const rn_dim *values, int count)
     }
 
     value->fact = (rn_fact){.dtype = RN_I64, .rank = 1, .shape = {rn_dim_int(count)}};
-    rn_infer ctx = {.outputs = &value->fact, .output_count = 1, .arena = rewrite->graph->arena};
+    rn_infer ctx = {.dims = rewrite->dims,
+                    .outputs = &value->fact,
+                    .output_count = 1,
+                    .arena = rewrite->graph->arena};
     if (!rn_rewrite_check(rewrite, rn_infer_output_values(&ctx, 0, values))) {
         return NULL;
     }

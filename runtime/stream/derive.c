@@ -35,13 +35,39 @@ static rn_status add_sources(rn_derivation *state)
 
     for (int i = 0; i < graph->value_count; i++) {
         const rn_value *value = graph->values[i];
-        if (value->fact.data != NULL || (value->producer == NULL && !value->is_graph_input)) {
+        if (value->fact.data != NULL || rn_value_holds_length(value) ||
+            (value->producer == NULL && !value->is_graph_input)) {
             RN_TRY(add_constant(state, value));
         } else if (value->is_graph_input) {
             state->views[i] = state->plan->inputs[i].view;
         }
     }
     return RN_OK;
+}
+
+/* The view of a value that holds the length, for a reader that can wait for the end. */
+static rn_frame_view view_at_flush(const rn_derivation *state, const rn_value *value)
+{
+    rn_stream_plan *plan = state->plan;
+    rn_frame_view view = state->views[value->id];
+    view.shape.data = NULL;
+
+    for (int i = 0; i < plan->final_value_count; i++) {
+        if (plan->final_values[i].fact == &value->fact) {
+            view.buffer = plan->final_values[i].buffer;
+            return view;
+        }
+    }
+
+    rn_stream_plan_add_buffer(plan, &view, NULL);
+    plan->final_values[plan->final_value_count++] = (rn_final_value){&value->fact, view.buffer};
+    return view;
+}
+
+/* Arithmetic that no formula gives, such as the length in seconds, is done at the flush. */
+static bool can_wait_for_length(const rn_node *node)
+{
+    return (node->op->flags & RN_OP_ELEMENTWISE) != 0 && rn_fact_is_fixed(&node->outputs[0]->fact);
 }
 
 /* What follows a node that cannot stream is still looked at, so that the user learns of all. */
@@ -109,7 +135,9 @@ static rn_status add_node(rn_derivation *state, rn_node *node, int64_t fold)
 
     for (int i = 0; i < stage->operand_count; i++) {
         stage->operands[i].carried_from = -1;
-        if (node->inputs[i] != NULL) {
+        if (rn_value_holds_length(node->inputs[i]) && can_wait_for_length(node)) {
+            stage->operands[i].view = view_at_flush(state, node->inputs[i]);
+        } else if (node->inputs[i] != NULL) {
             stage->operands[i].view = state->views[node->inputs[i]->id];
             if (!is_usable(&stage->operands[i].view)) {
                 go_around(state, node);
@@ -172,16 +200,18 @@ static rn_status add_output(rn_derivation *state, size_t index)
         reason = "it has a value for every two frames, so it needs all of time: leave it out of "
                  "the export";
     } else if (view->fold > 1) {
-        reason = "it has time folded with another axis";
-    } else if (rn_value_holds_length(value)) {
-        reason = "it depends on the total length of the signal";
+        reason = RN_LACKS_RULE("it has time folded with another axis",
+                               "reshape time into an axis of its own first");
     }
 
     if (reason != NULL) {
         rn_set_message("%s", reason);
         return rn_stream_plan_obstruct(state->plan, NULL, state->plan->model->outputs[index].name);
     }
-    if (is_usable(view)) {
+    if (rn_value_holds_length(value)) {
+        rn_frame_view final = view_at_flush(state, value);
+        rn_stream_plan_add_output(state->plan, index, &final);
+    } else if (is_usable(view)) {
         rn_stream_plan_add_output(state->plan, index, view);
     }
     return RN_OK;

@@ -24,12 +24,13 @@ static rn_status allocate_parts(rn_stream_plan *plan)
     }
 
     plan->buffers = RN_ARENA_NEW(graph->arena, rn_frame_buffer, most_buffers);
+    plan->final_values = RN_ARENA_NEW(graph->arena, rn_final_value, (size_t)graph->value_count);
     plan->stages = RN_ARENA_NEW(graph->arena, rn_stage, most_stages);
     plan->inputs = RN_ARENA_NEW(graph->arena, rn_stream_input, plan->setup->input_count);
     plan->outputs = RN_ARENA_NEW(graph->arena, rn_stream_output, model->output_count);
 
     bool has_all = plan->buffers != NULL && plan->stages != NULL && plan->inputs != NULL &&
-                   plan->outputs != NULL;
+                   plan->outputs != NULL && plan->final_values != NULL;
     return has_all ? RN_OK : RN_FAIL_MEMORY();
 }
 
@@ -175,7 +176,22 @@ static rn_dim varying_size(const request *wanted, size_t index, rn_dims *dims)
     return input->window > 0 ? rn_dim_int(input->window) : rn_dim_symbol(dims, name);
 }
 
-static void describe_input(void *user, size_t index, rn_executable *executable, rn_fact *fact)
+static rn_status fill_with_length(rn_dim length, rn_arena *arena, rn_fact *fact)
+{
+    size_t count = (size_t)rn_fact_count(fact);
+    rn_dim *values = RN_ARENA_NEW(arena, rn_dim, count);
+    if (values == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        values[i] = length;
+    }
+    fact->values = values;
+    return RN_OK;
+}
+
+static rn_status describe_input(void *user, size_t index, rn_executable *executable, rn_fact *fact)
 {
     const rn_input_setup *input = &((const rn_setup *)executable->key)->inputs[index];
 
@@ -184,6 +200,9 @@ static void describe_input(void *user, size_t index, rn_executable *executable, 
     if (input->axis != RN_NO_AXIS) {
         fact->shape[input->axis] = varying_size(user, index, &executable->dims);
     }
+    return input->holds_length ? fill_with_length(varying_size(user, index, &executable->dims),
+                                                  &executable->arena, fact)
+                               : RN_OK;
 }
 
 /* Growing state is kept with its growing axis outermost, so that a step only appends to it. */

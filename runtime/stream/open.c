@@ -198,6 +198,7 @@ static rn_status find_plan(const rn_model *model, const rn_stream_options *optio
     return status;
 }
 
+/* The blocks of a deep model give one reason many times, so each reason is shown only once. */
 static rn_status refuse(const rn_obstacle *obstacles)
 {
     enum {
@@ -206,16 +207,25 @@ static rn_status refuse(const rn_obstacle *obstacles)
 
     char reasons[RN_MESSAGE_CAPACITY];
     rn_text text = rn_text_over(reasons, sizeof reasons);
+    const char *shown[MOST_SHOWN];
+    int shown_count = 0;
+    int others = 0;
 
-    int count = 0;
     for (const rn_obstacle *obstacle = obstacles; obstacle != NULL; obstacle = obstacle->next) {
-        if (count++ < MOST_SHOWN) {
-            rn_text_append(&text, "%s\"%s\" (%s): %s", count > 1 ? "; " : "", obstacle->name,
-                           obstacle->op, obstacle->reason);
+        bool is_shown = shown_count < MOST_SHOWN;
+        for (int i = 0; i < shown_count; i++) {
+            is_shown &= strcmp(shown[i], obstacle->reason) != 0;
+        }
+
+        others += !is_shown;
+        if (is_shown) {
+            rn_text_append(&text, "%s\"%.200s\" (%s): %s", shown_count > 0 ? ". " : "",
+                           obstacle->name, obstacle->op, obstacle->reason);
+            shown[shown_count++] = obstacle->reason;
         }
     }
-    if (count > MOST_SHOWN) {
-        rn_text_append(&text, "; and %d more", count - MOST_SHOWN);
+    if (others > 0) {
+        rn_text_append(&text, ". The stream's report lists %d more", others);
     }
     return RN_FAIL(RN_UNSUPPORTED, "the model cannot stream: %s", reasons);
 }

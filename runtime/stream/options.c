@@ -66,6 +66,11 @@ rn_status rn_stream_options_set_input(rn_stream_options *options, const char *na
                       (rn_choice){.kind = RN_CHOICE_INPUT, .name = name, .tensor = *value});
 }
 
+rn_status rn_stream_options_set_length_input(rn_stream_options *options, const char *input)
+{
+    return add_choice(options, (rn_choice){.kind = RN_CHOICE_LENGTH, .name = input});
+}
+
 rn_status rn_stream_options_pin_dim(rn_stream_options *options, const char *symbol, int64_t size)
 {
     RN_TRY(check_range("size", size, 0, INT32_MAX));

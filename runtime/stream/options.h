@@ -13,6 +13,7 @@ enum {
 
 typedef enum {
     RN_CHOICE_AXIS,
+    RN_CHOICE_LENGTH,
     RN_CHOICE_INPUT,  /* has a `tensor` */
     RN_CHOICE_DIM,    /* has a `size` */
     RN_CHOICE_RATE,   /* has a `hop` */

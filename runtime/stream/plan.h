@@ -112,6 +112,12 @@ typedef struct {
     size_t first_value;     /* the offset in the state of its value after a reset */
 } rn_stream_input;
 
+/* Formulas of the signal's length, which the flush works out into a whole buffer. */
+typedef struct {
+    const rn_fact *fact;
+    rn_frame_buffer *buffer;
+} rn_final_value;
+
 /* A node or an output that keeps the model from streaming. */
 typedef struct rn_obstacle {
     const char *name;
@@ -134,6 +140,8 @@ typedef struct {
     int stage_count;
     rn_stream_input *inputs;
     rn_stream_output *outputs;
+    rn_final_value *final_values;
+    int final_value_count;
 
     /*
      * The formulas hold from this value of the length symbol on; the model takes no shorter signal.

@@ -24,6 +24,9 @@ void rn_position_start(const rn_stream_plan *plan, rn_position *position)
             counter->count = buffer->is_whole ? 1 : input->shape.shape[input->axis];
         }
     }
+    for (int i = 0; i < plan->final_value_count; i++) {
+        rn_frame_buffer_counter(position, plan->final_values[i].buffer)->total = 1;
+    }
     for (int i = 0; i < plan->stage_count; i++) {
         rn_stage_set_total(plan, position, &plan->stages[i], plan->stages[i].limit);
     }

@@ -11,7 +11,9 @@ static rn_status check_field(const rn_receptive_field *field)
 
     for (size_t i = 0; i < RN_COUNT_OF(counts); i++) {
         if (counts[i] < -RN_MAX_SYMBOL || counts[i] > RN_MAX_SYMBOL) {
-            return RN_CANNOT_STREAM("it reaches over more than %d frames", RN_MAX_SYMBOL);
+            return RN_CANNOT_STREAM(RN_LACKS_RULE("it reaches over more than %d frames",
+                                                  "use a smaller kernel, pad or stride"),
+                                    RN_MAX_SYMBOL);
         }
     }
     return RN_OK;
@@ -88,7 +90,8 @@ rn_status rn_timing_probe(const rn_timing *timing, rn_arena *room)
             return status;
         }
         if (status != RN_OK) {
-            return RN_FAIL_WITHIN(RN_UNSUPPORTED, "its operands do not fit every length of signal");
+            return RN_FAIL_WITHIN(RN_UNSUPPORTED, "its operands do not fit every length of signal; "
+                                                  "export the model with a dynamic time axis");
         }
     }
     return RN_OK;

@@ -283,6 +283,19 @@ static rn_status check_requirements(const rn_stream_plan *plan, int64_t frames)
     return broken->node != NULL ? rn_node_explain(broken->node, RN_BAD_INPUT) : RN_BAD_INPUT;
 }
 
+static void work_out(rn_stream *stream, const rn_final_value *value, int64_t frames)
+{
+    int64_t length = frames / stream->plan->setup->sizes.modulus;
+    size_t count = (size_t)rn_fact_count(value->fact);
+
+    int64_t numbers[RN_SMALL_COUNT];
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = rn_at_length(value->fact->values[i], length);
+    }
+    rn_convert(rn_frame_at(stream, value->buffer, 0), value->fact->dtype, numbers, RN_I64, count);
+    rn_frame_buffer_counter(stream->position, value->buffer)->count = 1;
+}
+
 static rn_status end_signal(rn_stream *stream)
 {
     const rn_stream_plan *plan = stream->plan;
@@ -311,6 +324,9 @@ static rn_status end_signal(rn_stream *stream)
             rn_frame_buffer_counter(position, plan->inputs[i].view.buffer)->total =
                 frames_pushed(stream, i);
         }
+    }
+    for (int i = 0; i < plan->final_value_count; i++) {
+        work_out(stream, &plan->final_values[i], frames);
     }
     for (int i = 0; i < plan->stage_count; i++) {
         const rn_stage *stage = &plan->stages[i];

@@ -86,8 +86,8 @@ static rn_status check_fixed_lengths(const rn_stream_plan *plan, rn_rate rate)
 
         if (fixed > 0 && rate.per > rate.frames && rate.per / rate.frames * input->hop >= fixed) {
             return RN_CANNOT_STREAM("it takes the input's fixed length of %" PRId64
-                                    " frames as one block, so "
-                                    "what follows sees all of time",
+                                    " frames as one block, so what follows sees all of time: "
+                                    "export the model with a dynamic time axis, or run it in steps",
                                     fixed);
         }
     }
@@ -113,11 +113,15 @@ static rn_status find_rate(const rn_stream_plan *plan, rn_stage *stage, int64_t 
         int64_t cycle = rn_rate_reduced(rate.frames, rate.per * stage->timing.multiple).per;
         *period *= cycle / rn_gcd(*period, cycle);
         if (*period > LONGEST_PERIOD || rate.frames > LONGEST_PERIOD) {
-            return RN_CANNOT_STREAM("it changes the rate by more than %d times", LONGEST_PERIOD);
+            return RN_CANNOT_STREAM(RN_LACKS_RULE("it changes the rate by more than %d times",
+                                                  "split the model in two"),
+                                    LONGEST_PERIOD);
         }
         if (stage->rate.frames != 0 &&
             (rate.frames != stage->rate.frames || rate.per != stage->rate.per)) {
-            return RN_CANNOT_STREAM("it joins signals that run at different rates");
+            return RN_CANNOT_STREAM(
+                "it joins signals that run at different rates, so one would pile up: if they come "
+                "from different inputs, give those their rates");
         }
         stage->rate = rate;
     }

@@ -138,6 +138,7 @@ static rn_status find_role(const resolver *state, size_t index)
     const rn_port *port = port_of(state, index);
     rn_input_setup *input = &state->setup->inputs[index];
     input->axis = RN_NO_AXIS;
+    input->holds_length = rn_choice_find(state->options, RN_CHOICE_LENGTH, port->name) != NULL;
 
     const rn_choice *binding = rn_choice_find(state->options, RN_CHOICE_STATE, port->name);
     if (binding != NULL) {
@@ -161,9 +162,12 @@ static rn_status find_role(const resolver *state, size_t index)
     if (input->role == RN_ROLE_STREAMED && has_value) {
         return RN_FAIL(RN_BAD_INPUT, "input \"%s\" has both a time axis and a value", port->name);
     }
-    if (input->role == RN_ROLE_STATIC && !has_value) {
-        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" (%s %s) needs a value, a time axis or a binding",
-                       port->name, rn_dtype_name(port->fact.dtype), port->shape_text);
+    if (input->role == RN_ROLE_STATIC && !has_value && !input->holds_length) {
+        bool may_be_length = port->fact.rank <= 1 && (RN_SET(port->fact.dtype) & RN_INDICES) != 0;
+        return RN_FAIL(
+            RN_BAD_INPUT, "input \"%s\" (%s %s) needs a value, a time axis or a binding%s",
+            port->name, rn_dtype_name(port->fact.dtype), port->shape_text,
+            may_be_length ? "; if it holds the signal's length, make it the length input" : "");
     }
     return RN_OK;
 }
@@ -258,12 +262,62 @@ static rn_status find_rate(const resolver *state, size_t index)
     rn_input_setup *input = &state->setup->inputs[index];
     const rn_choice *choice = rn_choice_find(state->options, RN_CHOICE_RATE, name);
 
-    if (choice != NULL && (input->role != RN_ROLE_STREAMED || state->setup->runs_in_steps)) {
+    bool has_rate = input->role == RN_ROLE_STREAMED || input->holds_length;
+    if (choice != NULL && (!has_rate || state->setup->runs_in_steps)) {
         return RN_FAIL(RN_BAD_INPUT,
                        "input \"%s\" cannot have a rate: it is not streamed, or its hop sets that",
                        name);
     }
-    input->hop = choice != NULL ? choice->hop : input->role == RN_ROLE_STREAMED;
+    input->hop = choice != NULL ? choice->hop : has_rate;
+    return RN_OK;
+}
+
+/* Exporters often give the batch of lengths a symbol of its own. */
+static void share_batch(const resolver *state, size_t index)
+{
+    rn_tensor *lengths = &state->setup->inputs[index].shape;
+    const rn_fact *declared = &port_of(state, index)->fact;
+    if (lengths->rank != 1 || lengths->shape[0] != 1 || rn_dim_is_int(declared->shape[0]) ||
+        choice_for_axis(state, RN_CHOICE_DIM, index, 0) != NULL) {
+        return;
+    }
+
+    for (size_t i = 0; i < state->setup->input_count; i++) {
+        const rn_input_setup *signal = &state->setup->inputs[i];
+        if (signal->role == RN_ROLE_STREAMED && signal->axis > 0 &&
+            !rn_dim_is_int(port_of(state, i)->fact.shape[0])) {
+            lengths->shape[0] = signal->shape.shape[0];
+            return;
+        }
+    }
+}
+
+static rn_status settle_length_input(const resolver *state, size_t index)
+{
+    const rn_port *port = port_of(state, index);
+    const rn_input_setup *input = &state->setup->inputs[index];
+
+    const char *fault = NULL;
+    if (state->setup->runs_in_steps) {
+        fault = "the model runs in steps, each of which sees only its window";
+    } else if (input->role != RN_ROLE_STATIC || given_value(state, index) != NULL) {
+        fault = "it also has a time axis or a value";
+    } else if ((RN_SET(port->fact.dtype) & (RN_INDICES | RN_SET(RN_F32) | RN_SET(RN_F64))) == 0) {
+        fault = "a length is an int32, an int64, a float32 or a float64";
+    }
+    if (fault != NULL) {
+        return RN_FAIL(RN_BAD_INPUT, "input \"%s\" (%s %s) cannot hold the signal's length: %s",
+                       port->name, rn_dtype_name(port->fact.dtype), port->shape_text, fault);
+    }
+
+    share_batch(state, index);
+    size_t count = rn_tensor_count(&input->shape);
+    if (count == 0 || count > RN_SMALL_COUNT) {
+        return RN_FAIL(RN_LIMIT,
+                       "input \"%s\" would hold %zu lengths, but a stream takes from 1 to %d: use "
+                       "a group of streams for a larger batch",
+                       port->name, count, RN_SMALL_COUNT);
+    }
     return RN_OK;
 }
 
@@ -332,6 +386,9 @@ static rn_status resolve(const resolver *state)
                        axis->name);
     }
 
+    for (size_t i = 0; i < state->setup->input_count; i++) {
+        RN_TRY(state->setup->inputs[i].holds_length ? settle_length_input(state, i) : RN_OK);
+    }
     pin_small_integers(state);
     return RN_OK;
 }

@@ -19,6 +19,8 @@ typedef struct {
 
     int64_t hop; /* a streamed input's frames for each step, or for each frame of the signal */
 
+    bool holds_length; /* it is static, and each element is `hop` times the signal's length */
+
     /* In steps only. */
     int64_t window;
     size_t output; /* which feeds this state */

@@ -113,9 +113,11 @@ static rn_status check_readers_keep_up(const sizing *state)
         bool is_finite = buffer->is_whole || rn_stage_is_short(buffer->writer);
         const rn_operand *reader = is_finite ? NULL : falling_reader(state, buffer);
         if (reader != NULL) {
-            rn_set_message(
-                "it has to wait for the end of the signal, or for a slower input, and so "
-                "would have to keep all of this one");
+            rn_set_message(RN_NEEDS_ALL_OF_TIME(
+                "it would have to keep all of one input while it waits for another, or for the end "
+                "of the signal",
+                "check that nothing in it depends on the total length. If only the remainder of "
+                "that length matters, as to a centred crop behind a stride, promise it"));
             return rn_stream_plan_obstruct(plan, reader->stage->node, NULL);
         }
     }

@@ -9,16 +9,22 @@ static rn_status find_time_axis(const rn_fact *fact, int *time_axis)
     *time_axis = RN_NO_AXIS;
     RN_TRY(rn_timing_check_dtype(fact->dtype));
     if (fact->rank == RN_RANK_UNKNOWN) {
-        return RN_CANNOT_STREAM("its output's shape is known only during a run");
+        return RN_CANNOT_STREAM(RN_LACKS_RULE("its output's shape is known only during a run",
+                                              "make the inputs that settle it constants"));
     }
 
     for (int axis = 0; axis < fact->rank; axis++) {
         if (rn_dim_is_opaque(fact->shape[axis])) {
-            return RN_CANNOT_STREAM("its output's size is no formula of the signal's length");
+            return RN_CANNOT_STREAM(
+                RN_LACKS_RULE("its output's size is no formula of the signal's length",
+                              "if the size comes from an input that holds the signal's length, "
+                              "make that the length input; else compute it from shapes"));
         }
         if (!rn_dim_is_int(fact->shape[axis])) {
             if (*time_axis != RN_NO_AXIS) {
-                return RN_CANNOT_STREAM("two axes of its output grow with time");
+                return RN_CANNOT_STREAM(RN_LACKS_RULE(
+                    "two axes of its output grow with time",
+                    "keep one axis for time, and make the other a window of a fixed size"));
             }
             *time_axis = axis;
         }
@@ -53,10 +59,17 @@ static bool has_streamed_operand(const rn_stage *stage)
     return false;
 }
 
-static bool depends_on_time(const rn_node *node, const rn_stage *stage)
+/* Whether it would read formulas of the length before the flush has worked them out. */
+static bool reads_length_early(const rn_stage *stage, int input)
+{
+    return rn_value_holds_length(stage->node->inputs[input]) &&
+           stage->operands[input].view.buffer == NULL;
+}
+
+static bool depends_on_time(const rn_stage *stage)
 {
     for (int i = 0; i < stage->operand_count; i++) {
-        if (rn_value_holds_length(node->inputs[i])) {
+        if (reads_length_early(stage, i)) {
             return true;
         }
     }
@@ -91,7 +104,8 @@ static rn_status begin_timing(rn_stage *stage, rn_infer *infer, rn_receptive_fie
         }
         if (timing->fold != 0 && timing->fold != view->fold) {
             return RN_CANNOT_STREAM(
-                "its inputs have time folded into other axes in different ways");
+                RN_LACKS_RULE("its inputs have time folded into other axes in different ways",
+                              "reshape time into an axis of its own first"));
         }
 
         /* The first frame of a signal, broadcast over all of it, is read again for every frame. */
@@ -112,30 +126,40 @@ static rn_status ask_operator(rn_stage *stage)
     const rn_node *node = stage->node;
     rn_timing *timing = &stage->timing;
 
-    if (depends_on_time(node, stage)) {
+    if (depends_on_time(stage)) {
         if (timing->output_axis == RN_NO_AXIS && !has_streamed_operand(stage)) {
-            return RN_CANNOT_STREAM("it computes with the total length of the signal");
+            return RN_CANNOT_STREAM(RN_LACKS_RULE("it computes with the total length of the signal",
+                                                  "do that outside the model"));
         }
 
         bool is_elementwise = (node->op->flags & RN_OP_ELEMENTWISE) != 0;
         if (node->op->stream == NULL && !is_elementwise) {
-            return RN_CANNOT_STREAM("Runnel cannot run this operator on a part of the signal");
+            return RN_CANNOT_STREAM(
+                RN_LACKS_RULE("this operator would have to run on a part of the signal",
+                              "write it with other operators, or export the part before it"));
         }
         RN_TRY(node->op->stream != NULL ? node->op->stream(timing) : rn_stream_each_frame(timing));
     } else if (node->body_count > 0 && node->op->stream == NULL) {
         return RN_CANNOT_STREAM(
-            "it runs a subgraph, and what it does there is not known beforehand");
+            RN_LACKS_RULE("it runs a subgraph, and what it does there is not known beforehand",
+                          "make its condition a constant, so that it folds away"));
     }
 
     if (timing->mixes_frames && timing->fold > 1 && (node->op->flags & RN_OP_VIEW) == 0) {
-        return RN_CANNOT_STREAM("it works along an axis in which time is folded with another");
+        return RN_CANNOT_STREAM(
+            RN_LACKS_RULE("it works along an axis in which time is folded with another",
+                          "reshape time into an axis of its own first"));
     }
     for (int i = 0; i < stage->operand_count; i++) {
-        if (rn_value_holds_length(node->inputs[i]) && !timing->receptive_fields[i].is_shape) {
-            return RN_CANNOT_STREAM("input %d depends on the total length of the signal", i);
+        if (reads_length_early(stage, i) && !timing->receptive_fields[i].is_shape) {
+            return RN_CANNOT_STREAM(
+                RN_NEEDS_ALL_OF_TIME("input %d depends on the total length of the signal",
+                                     "use a fixed number in its place"),
+                i);
         }
         if (i >= node->input_count && rn_operand_is_streamed(&stage->operands[i])) {
-            return RN_CANNOT_STREAM("its subgraph uses the whole of a streamed value");
+            return RN_CANNOT_STREAM(RN_LACKS_RULE("its subgraph uses the whole of a streamed value",
+                                                  "pass that value as a scanned input"));
         }
     }
     return rn_dims_status(timing->infer->dims);
@@ -148,7 +172,10 @@ static rn_status check_awaited_inputs(const rn_infer *infer)
 
     for (int i = 0; awaited != 0; i++, awaited >>= 1) {
         if ((awaited & 1) != 0 && !rn_value_holds_length(infer->node->inputs[i])) {
-            return RN_CANNOT_STREAM("input %d must be known beforehand, and is not a constant", i);
+            return RN_CANNOT_STREAM(
+                RN_LACKS_RULE("input %d is not a constant",
+                              "make it one, or pin the input that it comes from"),
+                i);
         }
     }
     return RN_OK;

@@ -182,4 +182,4 @@ def test_the_filler_of_a_pad_cannot_be_a_signal(shell):
     def layer(g, x):
         return g.Pad(x, [1, 0, 0, 0], g.ReduceSum(x, [1], keepdims=0))
 
-    assert first_obstacle(shell, layer) == "input 2 has a time axis"
+    assert first_obstacle(shell, layer).startswith("input 2 has a time axis")

@@ -245,3 +245,15 @@ def test_only_whole_inputs_are_pulled_and_only_streamed_ones_pushed():
         open_stream(voice(), "sound:2", inputs=sentence(3)).push([1])
     with pytest.raises(runnel.InputError, match='input "tokens" is missing'):
         open_stream(voice(), "sound:2").pull(1)
+
+
+def test_an_input_may_hold_the_length():
+    g = Graph()
+    x = g.input(g.random(9), ["time"], "x")
+    length = g.input(np.int64([9]), [1], "length")
+    valid = g.Less(g.Range(0, g.Gather(g.Shape(x), 0), 1), g.Sub(length, 2))
+    g.output(g.Where(valid, x, 0.0))
+
+    stream = open_stream(g, "time", length_input="length")
+    expected = reference_session(g.model()).run(None, g.feeds)
+    assert_close(joined(stream, np.split(g.feeds["x"], 3)), expected)

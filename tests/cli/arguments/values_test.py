@@ -71,4 +71,4 @@ def test_streams_refuse_strings(shell):
     model = shell.save_model(g.output(g.Cast(g.input(g.random(4), ["time"]), to=8)))
     np.save(shell.folder / "x.npy", g.random(4))
     message = shell.error("stream", model, "-i", "x.npy", "--axis", "time", "--chunk", 2)
-    assert "streams carry only numbers" in message
+    assert "streams only numbers" in message

@@ -14,6 +14,7 @@ rn_status rn_session_unbind(rn_session *session, const char *name);
 void rn_options_set_map_files(rn_options *options, bool map_files);
 size_t rn_model_file_count(const rn_model *model);
 const char *rn_model_file(const rn_model *model, size_t index);
+rn_status rn_stream_options_set_length_input(rn_stream_options *options, const char *input);
 int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output);
 void rn_stream_set_seed(rn_stream *stream, uint64_t seed);
 

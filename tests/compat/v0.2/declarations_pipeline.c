@@ -147,6 +147,8 @@ FIELD_AT(rn_card_stream, capacity, 48);
 FIELD_AT(rn_card_stream, quantum, 56);
 FIELD_AT(rn_card_stream, modulus, 64);
 FIELD_AT(rn_card_stream, remainder, 72);
+FIELD_AT(rn_card_stream, length_inputs, 80);
+FIELD_AT(rn_card_stream, length_input_count, 88);
 
 FIELD_AT(rn_picture, pixels, 0);
 FIELD_AT(rn_picture, width, 8);

@@ -238,6 +238,19 @@ def test_a_refusal_names_the_node_and_the_reason(shell, layer, reason):
     assert reason in message
 
 
+def test_a_reason_that_many_nodes_share_does_not_crowd_out_the_others(shell):
+    def layers(g, x):
+        for _ in range(9):
+            x = g.Softmax(g.Neg(x), axis=2)
+        return rnn(g, x, "reverse")
+
+    graph = graph_of(layers)
+    words = [shell.save_model(graph), "-i", save_feeds(shell, graph.feeds), "--axis=time"]
+    message = shell.error("stream", *words)
+    assert (message.count("(Softmax)"), message.count("(RNN)")) == (1, 1)
+    assert "8 more" in message
+
+
 def test_every_obstacle_is_listed(shell):
     graph = graph_of(lambda g, x: rnn(g, g.Softmax(x, axis=2), "reverse"))
     obstacles = describe_stream(shell, graph)["obstacles"]

@@ -1,10 +1,12 @@
-"""Streams of models that compute with lengths: crops to match, and deep stacks."""
+"""Streams of models that compute with lengths: crops, deep stacks and length inputs."""
 
 import numpy as np
 import pytest
 import stream_lengths as layers
+from onnx import TensorProto
 from stream_graph import TO_THE_END, RandomGraph, Signal
-from streams import check_stream, describe_stream, save_feeds
+from oracle import reference_session
+from streams import assert_outputs_match, check_stream, describe_stream, save_feeds
 
 LONGEST = 230
 
@@ -15,6 +17,7 @@ def named(functions):
 
 def start():
     g = RandomGraph(0)
+    g.batch = 2
     name = g.input(g.random(g.batch, 3, LONGEST), ["batch", 3, "time"], "x")
     return g, Signal(name, 3, np.array([LONGEST]))
 
@@ -98,3 +101,110 @@ def test_inputs_that_differ_in_length_fail_the_flush_even_where_the_sum_is_fused
 
     check_stream(shell, g)
     assert "differ in length" in flush_error(shell, g, 21)
+
+
+def in_floats(g, length):
+    """As NeMo works out what a kernel of 3, pads of 1 and a stride of 2 leave."""
+    steps = g.Div(g.Sub(g.Cast(length, to=TensorProto.FLOAT), 1.0), 2.0)
+    return g.Cast(g.Floor(g.Add(steps, 1.0)), to=TensorProto.INT64)
+
+
+def truncated(g, length):
+    return g.Clip(g.Add(g.Div(g.Sub(length, 1), 2), 1), 0)
+
+
+def floored(g, length):
+    """As the TorchScript exporter writes a division that rounds down."""
+    dividend = g.Sub(length, 1)
+    is_rounded_up = g.And(g.Xor(g.Less(dividend, 0), False), g.Not(g.Equal(g.Mod(dividend, 2), 0)))
+    quotient = g.Div(dividend, 2)
+    return g.Add(g.Where(is_rounded_up, g.Sub(quotient, 1), quotient), 1)
+
+
+def masked_model(halve=truncated, shortfall=0, comparison="Less"):
+    g, x = start()
+    length = g.input(np.full(g.batch, LONGEST), ["lengths"], "length")
+    for _ in range(3):
+        x = x.then(layers.filtered(g, x, 3, strides=[2], pads=[1, 1]))
+        length = halve(g, length)
+        positions = g.Range(0, g.ReduceMax(length, keepdims=0), 1)
+        mask = g.node(comparison, positions, g.Unsqueeze(g.Sub(length, shortfall), [1, 2]))
+        x = x.then(g.Where(mask, x.name, 0.5))
+
+    count = g.ReduceSum(g.Cast(mask, to=TensorProto.INT64), [2], keepdims=0)
+    seconds = g.Div(g.Cast(length, to=TensorProto.FLOAT), 100.0)
+    return g.output(x.name, length, count, seconds)
+
+
+def with_lengths(g, *lengths):
+    return [
+        {**feeds, "length": np.full(g.batch, length)}
+        for feeds, length in zip(signals_of(g, *lengths), lengths, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("halve", **named([in_floats, truncated, floored]))
+@pytest.mark.parametrize("shortfall", [0, 2])
+def test_masks_and_outputs_follow_a_length_input(shell, halve, shortfall):
+    g = masked_model(halve, shortfall)
+    check_stream(shell, g, "--length=length", signals=with_lengths(g, 1, 6, 41, LONGEST))
+
+
+@pytest.mark.parametrize("comparison", ["LessOrEqual", "Greater", "GreaterOrEqual"])
+def test_a_length_mask_may_be_any_comparison(shell, comparison):
+    g = masked_model(shortfall=3, comparison=comparison)
+    check_stream(shell, g, "--length=length", signals=with_lengths(g, 1, 41, LONGEST))
+
+
+def test_only_a_mask_that_falls_short_waits(shell):
+    def lookahead(shortfall):
+        g, x = start()
+        length = g.input(np.array([LONGEST]), [1], "length")
+        g.output(g.Where(g.Less(g.positions(x), g.Sub(length, shortfall)), x.name, 0.0), length)
+        return list(describe_stream(shell, g, "--length=length")["lookahead"].values())
+
+    assert (lookahead(0), lookahead(2)) == ([0, None], [2, None])
+
+
+def test_a_length_input_counts_at_its_rate(shell):
+    g, x = start()
+    samples = g.input(np.array([160 * LONGEST]), [1], "length")
+    g.output(g.Where(g.Less(g.positions(x), g.Div(samples, 160)), x.name, 0.0), g.Neg(samples))
+    check_stream(shell, g, "--length=length", "--rate=length=160")
+
+
+def test_a_card_names_the_length_input(shell):
+    g = masked_model()
+    card = shell("info", shell.save_model(g), "--card", "--axis=time", "--length=length").stdout
+    (shell.folder / "card.yaml").write_text(card)
+
+    actual = shell.outputs("card.yaml", "-i", save_feeds(shell, {"x": g.feeds["x"]}))
+    expected = reference_session(g.model()).run(None, g.feeds)
+    assert_outputs_match(actual, dict(zip([y.name for y in g.outputs], expected, strict=True)))
+
+
+def test_a_length_that_is_left_out_suggests_the_flag(shell):
+    assert "--length" in flush_error(shell, masked_model(), 8)
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        (["--length=x"], "also has a time axis"),
+        (["--length=length", "--window=4"], "runs in steps"),
+        (["--length=size"], "size"),
+    ],
+)
+def test_not_every_input_can_hold_the_length(shell, flags, reason):
+    g = masked_model()
+    words = [shell.save_model(g), "-i", save_feeds(shell, g.feeds), "--axis=time"]
+    assert reason in shell.error("stream", *words, *flags)
+
+
+def test_a_centred_crop_behind_a_stride_needs_the_remainder(shell):
+    g, x = start()
+    y = x.then(g.Resize(layers.filtered(g, x, 4, strides=[4]), None, [1.0, 1.0, 4.0]))
+    g.output(g.Add(layers.about_the_centre(g, x, y), y.name))
+
+    assert "remainder" in describe_stream(shell, g)["obstacles"][0]["reason"]
+    check_stream(shell, g, f"--remainder={LONGEST % 4}/4")
