@@ -29,17 +29,35 @@ void rn_dims_require(rn_dims *dims, rn_dim left, rn_dim right)
     dims->requirements = added;
 }
 
+/* Whether `other` is no more than the signal's first frame, which is repeated all along `size`. */
+static bool is_repeated_along(const rn_dims *dims, rn_dim other, rn_dim size)
+{
+    return !rn_dim_is_int(other) && !rn_dim_is_opaque(other) && rn_dim_highest(other) == 1 &&
+           rn_dim_grows(dims, size);
+}
+
 bool rn_dim_broadcast(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result)
 {
-    if (rn_dim_same(left, right) || !rn_dim_grows(dims, left) || !rn_dim_grows(dims, right) ||
-        rn_dim_equal(dims, left, right) == RN_NO) {
+    if (dims->length_symbol == NULL || rn_dim_same(left, right)) {
         return rn_dim_broadcast_exactly(dims, left, right, result);
     }
 
-    bool is_right_simpler = right.sum->summary.weight < left.sum->summary.weight;
-    *result = is_right_simpler ? right : left;
-    rn_dims_require(dims, *result, is_right_simpler ? left : right);
-    return true;
+    if (rn_dim_grows(dims, left) && rn_dim_grows(dims, right) &&
+        rn_dim_equal(dims, left, right) != RN_NO) {
+        bool is_right_simpler = right.sum->summary.weight < left.sum->summary.weight;
+        *result = is_right_simpler ? right : left;
+        rn_dims_require(dims, *result, is_right_simpler ? left : right);
+        return true;
+    }
+
+    bool fits = rn_dim_broadcast_exactly(dims, left, right, result);
+    bool keeps_left = is_repeated_along(dims, right, left);
+    if (fits && !rn_dim_is_opaque(*result) &&
+        (keeps_left || is_repeated_along(dims, left, right))) {
+        rn_dims_require(dims, keeps_left ? left : right, *result);
+        *result = keeps_left ? left : right;
+    }
+    return fits;
 }
 
 rn_answer rn_dim_decide_less_equal(rn_dims *dims, rn_dim left, rn_dim right)
