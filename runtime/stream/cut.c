@@ -2,7 +2,6 @@
 #include "runtime/stream/cut.h"
 
 #include "runtime/optimize/prune.h"
-#include "runtime/stream/plan.h"
 
 #include <stdio.h>
 
@@ -101,6 +100,13 @@ rn_status rn_cut_keep_front(const void *cutting, rn_graph *graph)
     return RN_OK;
 }
 
+void rn_crossing_import(const rn_crossing *crossing, rn_dims *dims, rn_dim *formulas)
+{
+    for (int i = 0; i < RN_CUT_LIST_COUNT; i++) {
+        formulas[i] = rn_dim_import(dims, crossing->formulas[i]);
+    }
+}
+
 static rn_status describe_list(const rn_crossing *crossing, rn_graph *graph, rn_fact *fact)
 {
     rn_fact_from_tensor(fact, &crossing->shape);
@@ -109,13 +115,8 @@ static rn_status describe_list(const rn_crossing *crossing, rn_graph *graph, rn_
         return fact->data != NULL ? RN_OK : RN_FAIL_MEMORY();
     }
 
-    rn_dim length = rn_dim_symbol(graph->dims, RN_LENGTH_SYMBOL);
     rn_dim formulas[RN_CUT_LIST_COUNT];
-    for (int i = 0; i < RN_CUT_LIST_COUNT; i++) {
-        formulas[i] =
-            rn_dim_affine(graph->dims, length, crossing->slopes[i], crossing->contents[i]);
-    }
-
+    rn_crossing_import(crossing, graph->dims, formulas);
     fact->values = rn_arena_copy(graph->arena, formulas, RN_CUT_LIST_COUNT, sizeof *formulas);
     return fact->values != NULL ? rn_dims_status(graph->dims) : RN_FAIL_MEMORY();
 }

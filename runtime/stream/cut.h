@@ -3,8 +3,6 @@
  * which runs whole, and a *back*, which streams. The values that cross the cut are the front's
  * outputs and the back's inputs. All that varies about them follows from one number, the signal's
  * *length*, so one plan for the back serves all inputs.
- *
- * Neither a request nor a cut holds a pointer, so their bytes are the keys of variants.
  */
 #ifndef RN_STREAM_CUT_H
 #define RN_STREAM_CUT_H
@@ -21,7 +19,7 @@ typedef struct {
     int64_t sizes[RN_MAX_RANK];
 } rn_cut_port;
 
-/* A stream's options, resolved against a model. */
+/* A stream's options, resolved against a model. Its bytes are the front's key. */
 typedef struct {
     size_t tag; /* sets it apart from the keys of other variants */
     size_t size;
@@ -63,9 +61,11 @@ typedef struct {
     int time_axis;
     int64_t rate; /* a signal has this many frames times the length */
 
-    /* Formula i is slopes[i] * length + contents[i]. A constant has its bytes in `contents`. */
-    int64_t slopes[RN_CUT_LIST_COUNT];
-    int64_t contents[RN_CUT_LIST_COUNT];
+    /* Last, since what comes before is enough to tell one cut from another. */
+    union {
+        int64_t contents[RN_CUT_LIST_COUNT]; /* a constant's bytes */
+        rn_dim formulas[RN_CUT_LIST_COUNT];  /* of RN_LENGTH_SYMBOL */
+    };
 } rn_crossing;
 
 typedef struct {
@@ -82,6 +82,9 @@ static inline bool rn_crossing_is_input(const rn_crossing *crossing)
 {
     return crossing->kind == RN_CROSSES_AS_SIGNAL || crossing->kind == RN_CROSSES_AS_DATA;
 }
+
+/* Copies a crossing's formulas into `dims`, which remembers a failure. */
+void rn_crossing_import(const rn_crossing *crossing, rn_dims *dims, rn_dim *formulas);
 
 /* What the callbacks of an rn_cutter get. */
 typedef struct {

@@ -5,6 +5,7 @@
 #include "runtime/stream/cut_search.h"
 
 #include "runtime/stream/cut_symbols.h"
+#include "runtime/stream/plan.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -224,6 +225,30 @@ static bool measure(const ruler *length, rn_dim dim, int64_t *slope, int64_t *of
     return rn_dim_is_int(rest) && rest.constant % below == 0;
 }
 
+/* Whether `dim` is a formula of the length, which it is if that is just a symbol and a number. */
+static bool express(const ruler *length, rn_dim dim, rn_dim *formula)
+{
+    rn_dims *dims = length->dims;
+    rn_dim own = rn_dim_symbol(dims, RN_LENGTH_SYMBOL);
+
+    int64_t slope = 0;
+    int64_t offset = 0;
+    if (measure(length, dim, &slope, &offset)) {
+        *formula = rn_dim_affine(dims, own, slope, offset);
+        return true;
+    }
+
+    rn_dim whole = rn_dim_floor_div(dims, length->frames, rn_dim_int(length->divisor));
+    const char *symbol = rn_dim_symbol_name(rn_dim_affine(dims, whole, 1, -whole.constant));
+    if (symbol == NULL) {
+        return false;
+    }
+
+    *formula = rn_dim_substitute(dims, dim, symbol, rn_dim_affine(dims, own, 1, -whole.constant));
+    return rn_dim_evaluate(*formula, (const char *[]){RN_LENGTH_SYMBOL}, (int64_t[]){UINT16_MAX}, 1,
+                           &offset) == RN_OK;
+}
+
 static int64_t list_count(const rn_fact *fact)
 {
     int64_t count = rn_fact_count(fact);
@@ -281,8 +306,7 @@ static void describe_static(const rn_cut_search *search, const ruler *length, si
 
     bool has_formulas = list_count(fact) > 0 && may_give_sizes(search, search->values[index]);
     for (int64_t i = 0; i < list_count(fact) && has_formulas; i++) {
-        has_formulas =
-            measure(length, fact->values[i], &crossing->slopes[i], &crossing->contents[i]);
+        has_formulas = express(length, fact->values[i], &crossing->formulas[i]);
     }
 
     crossing->kind = has_formulas ? RN_CROSSES_AS_FORMULAS : RN_CROSSES_AS_DATA;

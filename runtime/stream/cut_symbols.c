@@ -46,6 +46,8 @@ static rn_status name_elements(namer *state, rn_fact *fact)
 
 static rn_status name_values(namer *state, rn_value *const *values, int count)
 {
+    rn_dims *dims = state->graph->dims;
+
     for (int i = 0; i < count; i++) {
         if (values[i] == NULL) {
             continue;
@@ -58,13 +60,17 @@ static rn_status name_values(namer *state, rn_value *const *values, int count)
                 RN_TRY(rn_note_set(&values[i]->notes, &rn_note_new_size, (rn_note_data){0},
                                    state->graph->arena));
             }
+
+            /* Formulas are kept simple as in a stream, in the symbol that was last a size. */
+            const char *symbol = rn_dim_symbol_name(fact.shape[axis]);
+            dims->length_symbol = symbol != NULL ? symbol : dims->length_symbol;
         }
         if (may_hold_sizes(&fact) && !rn_fact_is_symbolic(&fact)) {
             RN_TRY(name_elements(state, &fact));
         }
         rn_value_set_fact(values[i], &fact);
     }
-    return rn_dims_status(state->graph->dims);
+    return rn_dims_status(dims);
 }
 
 static rn_status name_all(namer *state, const rn_machine *machine, rn_arena *room)
@@ -74,7 +80,7 @@ static rn_status name_all(namer *state, const rn_machine *machine, rn_arena *roo
 
     for (rn_node *node = graph->first; node != graph->sink; node = node->next) {
         rn_infer ctx;
-        RN_TRY(rn_node_refresh(graph, node, machine, room, &ctx));
+        RN_TRY(rn_node_infer(graph, node, machine, room, &ctx));
         rn_graph_assume_sizes(graph, &ctx);
         RN_TRY(name_values(state, node->outputs, node->output_count));
     }

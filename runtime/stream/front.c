@@ -195,7 +195,7 @@ static bool is_as_planned(const rn_crossing *crossing, const rn_tensor *result, 
     if (crossing->kind == RN_CROSSES_AS_FORMULAS) {
         int64_t integers[RN_CUT_LIST_COUNT];
         for (int i = 0; i < RN_CUT_LIST_COUNT; i++) {
-            integers[i] = crossing->slopes[i] * length + crossing->contents[i];
+            integers[i] = rn_at_length(crossing->formulas[i], length);
         }
         rn_convert(contents, planned.dtype, integers, RN_I64, rn_tensor_count(&planned));
     }

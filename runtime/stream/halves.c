@@ -38,8 +38,9 @@ static rn_setup *set_up_back(halving *job)
 {
     const rn_cut_request *request = job->cutting.request;
     const rn_cut *cut = job->cutting.cut;
+    size_t place_size = offsetof(rn_crossing, contents);
     size_t inputs_size = cut->count * sizeof(rn_input_setup);
-    size_t size = sizeof(rn_setup) + inputs_size + request->size + rn_cut_size(cut->count);
+    size_t size = sizeof(rn_setup) + inputs_size + request->size + cut->count * place_size;
 
     rn_setup *setup = rn_arena_allocate(&job->arena, 1, size);
     if (setup == NULL) {
@@ -64,7 +65,9 @@ static rn_setup *set_up_back(halving *job)
 
     char *rest = (char *)setup->inputs + inputs_size;
     memcpy(rest, request, request->size);
-    memcpy(rest + request->size, cut, rn_cut_size(cut->count));
+    for (size_t i = 0; i < cut->count; i++) {
+        memcpy(rest + request->size + i * place_size, &cut->crossings[i], place_size);
+    }
     return setup;
 }
 
@@ -120,8 +123,18 @@ static rn_status search_cut(halving *job, rn_graph *draft)
 static rn_status keep_cut(void *user, rn_executable *front)
 {
     const rn_cut *cut = ((const halving *)user)->cutting.cut;
-    front->extension = rn_arena_copy(&front->arena, cut, 1, rn_cut_size(cut->count));
-    return front->extension != NULL ? RN_OK : RN_FAIL_MEMORY();
+    rn_cut *kept = rn_arena_copy(&front->arena, cut, 1, rn_cut_size(cut->count));
+    if (kept == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < cut->count; i++) {
+        if (cut->crossings[i].kind == RN_CROSSES_AS_FORMULAS) {
+            rn_crossing_import(&cut->crossings[i], &front->dims, kept->crossings[i].formulas);
+        }
+    }
+    front->extension = kept;
+    return rn_dims_status(&front->dims);
 }
 
 static rn_status get_front(halving *job, const rn_executable **front)
