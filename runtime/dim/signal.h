@@ -21,6 +21,9 @@ struct rn_requirement {
 /* Records that two formulas, neither of them opaque, were taken to be equal. */
 void rn_dims_require(rn_dims *dims, rn_dim left, rn_dim right);
 
+/* Whether a symbol that is none of these stands in `dim`. This needs no `length_symbol`. */
+bool rn_dim_mentions_others(rn_dim dim, const char *const *names, size_t count);
+
 /* Whether `dim` is a formula of the signal's length alone, and rises without a bound. */
 bool rn_dim_grows(const rn_dims *dims, rn_dim dim);
 

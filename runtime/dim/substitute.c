@@ -195,6 +195,33 @@ bool rn_dim_mentions(rn_dim dim, const char *name)
     return false;
 }
 
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(names[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool rn_dim_mentions_others(rn_dim dim, const char *const *names, size_t count)
+{
+    for (int i = 0; dim.sum != NULL && i < dim.sum->count; i++) {
+        const rn_term *term = &dim.sum->terms[i];
+
+        for (int j = 0; j < term->degree; j++) {
+            const rn_atom *atom = term->factors[j];
+            if ((atom->name != NULL && !is_among(atom->name, names, count)) ||
+                rn_dim_mentions_others(atom->left, names, count) ||
+                rn_dim_mentions_others(atom->right, names, count)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool rn_dim_grows(const rn_dims *dims, rn_dim dim)
 {
     /* No stream divides its rate by enough to bring the one down to the other. */

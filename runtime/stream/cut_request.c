@@ -1,4 +1,5 @@
 /* Resolving the options of a stream whose inputs are whole against a model. */
+#include "runtime/dim/signal.h"
 #include "runtime/stream/cut.h"
 #include "runtime/stream/setup.h"
 
@@ -146,23 +147,33 @@ static int64_t given_size(const resolver *state, place at, bool *is_pinned)
     return given != NULL ? given->tensor.shape[at.axis] : -1;
 }
 
-/* Whether a symbol is in the size of an output's time axis, or else of one of its other axes. */
-static bool shapes_outputs(const resolver *state, const char *symbol, bool along_time)
+/* What the requested outputs say of an input's axis. */
+typedef struct {
+    bool shapes_frames;
+    bool is_time;  /* nothing else decides a time axis */
+    int64_t batch; /* the size of a first axis that is fixed, or 1 */
+} output_hints;
+
+static output_hints read_outputs(const resolver *state, const char *symbol)
 {
     const rn_cut_request *request = state->request;
+    output_hints hints = {.batch = 1};
 
     for (size_t i = 0; i < request->output_count && symbol != NULL; i++) {
         const rn_cut_port *output = &request->ports[request->input_count + i];
         const rn_fact *fact = &state->model->outputs[output->index].fact;
 
         for (int axis = 0; axis < fact->rank; axis++) {
-            if ((axis == output->time_axis) == along_time &&
-                rn_dim_mentions(fact->shape[axis], symbol)) {
-                return true;
+            rn_dim size = fact->shape[axis];
+            if (axis != output->time_axis) {
+                hints.shapes_frames |= rn_dim_mentions(size, symbol);
+                hints.batch = axis == 0 && rn_dim_is_int(size) ? size.constant : hints.batch;
+            } else if (rn_dim_mentions(size, symbol) && !rn_dim_is_opaque(size)) {
+                hints.is_time |= !rn_dim_mentions_others(size, &symbol, 1);
             }
         }
     }
-    return false;
+    return hints;
 }
 
 /* What the axes with one symbol say together. Those that are given another size do not count. */
@@ -208,12 +219,12 @@ static int64_t choose_size(const resolver *state, place at)
         return dim.constant;
     }
 
-    const char *symbol = rn_dim_symbol_name(dim);
+    output_hints hints = read_outputs(state, rn_dim_symbol_name(dim));
     namesakes found = find_namesakes(state, at);
     int64_t size = found.size >= 0 ? found.size : 1;
 
-    bool is_batch = shapes_outputs(state, symbol, false) ||
-                    (found.leads && size == 1 && !shapes_outputs(state, symbol, true));
+    bool is_batch = hints.shapes_frames ||
+                    (found.leads && !hints.is_time && (size == 1 || size == hints.batch));
     return found.is_pinned || is_batch ? size : -found.label;
 }
 

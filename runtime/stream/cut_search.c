@@ -4,6 +4,7 @@
  */
 #include "runtime/stream/cut_search.h"
 
+#include "runtime/dim/signal.h"
 #include "runtime/stream/cut_symbols.h"
 #include "runtime/stream/plan.h"
 
@@ -225,7 +226,8 @@ static bool measure(const ruler *length, rn_dim dim, int64_t *slope, int64_t *of
     return rn_dim_is_int(rest) && rest.constant % below == 0;
 }
 
-/* Whether `dim` is a formula of the length, which it is if that is just a symbol and a number. */
+/* Writes `dim` as a formula of the length. Only a line is found, unless that is a symbol plus a
+ * number. */
 static bool express(const ruler *length, rn_dim dim, rn_dim *formula)
 {
     rn_dims *dims = length->dims;
@@ -245,8 +247,7 @@ static bool express(const ruler *length, rn_dim dim, rn_dim *formula)
     }
 
     *formula = rn_dim_substitute(dims, dim, symbol, rn_dim_affine(dims, own, 1, -whole.constant));
-    return rn_dim_evaluate(*formula, (const char *[]){RN_LENGTH_SYMBOL}, (int64_t[]){UINT16_MAX}, 1,
-                           &offset) == RN_OK;
+    return !rn_dim_mentions_others(dim, &symbol, 1);
 }
 
 static int64_t list_count(const rn_fact *fact)
@@ -397,7 +398,8 @@ rn_status rn_cut_search_propose(rn_cut_search *search, const rn_cut **cut)
 
         ruler length;
         if (!find_length(search, &length)) {
-            exclude(search, first_of_back(search), "it reads no signal that could come in pieces");
+            exclude(search, first_of_back(search),
+                    "it reads no value with exactly one axis that varies");
         } else if (describe_crossings(search, &length)) {
             *cut = search->cut;
             return rn_dims_status(search->graph->dims);
@@ -412,7 +414,7 @@ static const char *judge_outputs(const rn_node *node)
         const rn_value *output = node->outputs[i];
         if (output != NULL && (output->fact.rank == RN_RANK_UNKNOWN ||
                                rn_note_find(output->notes, &rn_note_new_size) != NULL)) {
-            return "the size of its output is known only once it has run";
+            return "its output's size is no formula of the sizes that go in";
         }
     }
     return NULL;

@@ -4,6 +4,7 @@
  */
 #include "runtime/stream/cut_symbols.h"
 
+#include "runtime/dim/signal.h"
 #include "runtime/graph/propagate.h"
 
 /* A time axis whose size needs more symbols than this is not followed. */
@@ -91,7 +92,6 @@ static rn_status name_all(namer *state, const rn_machine *machine, rn_arena *roo
 typedef struct {
     rn_cut_symbol symbols[MOST_SYMBOLS];
     const char *names[MOST_SYMBOLS];
-    int64_t sizes[MOST_SYMBOLS]; /* any will do */
     size_t count;
 } time_symbols;
 
@@ -106,7 +106,7 @@ static void find_time_symbols(const namer *state, const rn_cut_port *output, tim
             rn_dim_mentions(fact->shape[output->time_axis], symbol.text)) {
             found->symbols[found->count] = symbol;
             found->names[found->count] = found->symbols[found->count].text;
-            found->sizes[found->count++] = UINT16_MAX;
+            found->count++;
         }
     }
 }
@@ -115,9 +115,7 @@ static bool has_other_size(const time_symbols *time, rn_value *const *values, in
 {
     for (int i = 0; i < count; i++) {
         for (int axis = 0; values[i] != NULL && axis < values[i]->fact.rank; axis++) {
-            int64_t size = 0;
-            if (rn_dim_evaluate(values[i]->fact.shape[axis], time->names, time->sizes, time->count,
-                                &size) != RN_OK) {
+            if (rn_dim_mentions_others(values[i]->fact.shape[axis], time->names, time->count)) {
                 return true;
             }
         }

@@ -137,6 +137,11 @@ def test_a_batch_of_sentences_streams_together(shell):
     assert check_cut(shell, voice(), signals=[batch])["frames"] == {"sound": [2, 1]}
 
 
+def test_a_batch_of_one_may_be_flattened_into_time(shell):
+    found = check_cut(shell, voice(lambda g, x: g.Reshape(vocode(g, x), [-1])))
+    assert found["lookahead"] == {"sound": 3}
+
+
 def test_only_the_outputs_with_a_named_axis_are_given(shell):
     def back(g, x):
         g.output(named(g, "mel", conv(g, x)), named(g, "level", g.ReduceMean(x)))
@@ -177,7 +182,7 @@ def test_a_seed_makes_the_noise_the_same_for_any_pulls(shell):
     [
         (lambda g, x: g.Softmax(vocode(g, x), axis=2), ["Softmax", "all of time"]),
         (lambda g, x: g.Unsqueeze(g.Softmax(x, axis=2), [0]), ["Softmax", "all of time"]),
-        (lambda g, x: g.NonZero(g.Reshape(x, [-1])), ["NonZero", "once it has run"]),
+        (lambda g, x: g.NonZero(g.Reshape(x, [-1])), ["NonZero", "no formula"]),
     ],
 )
 def test_a_model_with_nothing_to_stream_is_refused(shell, back, words):
@@ -239,3 +244,12 @@ def test_bench_tells_when_the_first_frames_come(shell):
     words = [shell.save_model(voice()), "-i", save_feeds(shell, sentence(30)), "--json", "--runs=3"]
     assert json.loads(shell("bench", *words, "--axis=sound:2").stdout)["first_frames_ms"] > 0
     assert "first_frames_ms" not in json.loads(shell("bench", *words).stdout)
+
+
+def test_the_back_may_crop_by_any_formula_of_a_shape_in_the_front(shell):
+    def back(g, x):
+        x = named(g, "whole", g.Softmax(x, axis=2))
+        even = g.Mul(g.Div(g.Shape(x, start=2), [2]), [2])
+        return vocode(g, g.Slice(conv(g, x), [0], even, [2]))
+
+    assert check_cut(shell, voice(back), signals=SENTENCES[1:])["cut"] == ["whole"]

@@ -6,9 +6,11 @@ import subprocess
 
 import numpy as np
 import pytest
+from onnx import helper
+from oracle import reference_session
 from stream_graph import TO_THE_END, RandomGraph, Signal, TooShortError
 from stream_layers import CHANGERS, KEEPERS
-from streams import check_stream
+from streams import assert_outputs_match, check_stream, save_feeds, stream_outputs
 
 QUICK_COUNT = 60
 COUNT = int(os.environ.get("RUNNEL_STREAMS", QUICK_COUNT))
@@ -119,3 +121,20 @@ def test_the_quick_share_has_every_operator_with_a_rule_for_time():
     assert drawn >= {"RNN", "GRU", "LSTM", "Scan", "CumSum", "Pad", "Concat", "Slice"}
     assert drawn >= {"Reshape", "MatMul", "Einsum", "Gather", "Range", "Where"}
     assert drawn >= {"ScatterND", "ScatterElements", "GatherElements", "Col2Im"}
+
+
+@pytest.mark.parametrize("seed", range(COUNT // 4))
+def test_a_random_graph_streams_an_output_from_whole_inputs(shell, seed):
+    """A softmax over time goes ahead of it, and a node that always streams comes last."""
+    graph, signals = random_case(seed)
+    first = graph.inputs[0].name
+    for node in graph.nodes:
+        node.input[:] = ["whole" if name == first else name for name in node.input]
+    graph.nodes.insert(0, helper.make_node("Softmax", [first], ["whole"], axis=2))
+
+    name = graph.Tanh(graph.outputs[-1].name)
+    model = shell.save_model(graph.output(name))
+    for feeds in signals[1:]:
+        actual = stream_outputs(shell, model, "-i", save_feeds(shell, feeds), f"--axis={name}:2")
+        (expected,) = reference_session(graph.model()).run([name], feeds)
+        assert_outputs_match(actual, {name: expected})
