@@ -26,6 +26,9 @@ function(add_library_pair name)
     add_library(runnel::${public_name} ALIAS ${name}_shared)
     set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${public_name})
 
+    # Binding a function at its first call would stall an audio callback.
+    target_link_options(${name}_shared PRIVATE LINKER:-z,now)
+
     # A wheel cannot hold the links that go with a version.
     if(NOT SKBUILD)
         set_target_properties(${name}_shared PROPERTIES

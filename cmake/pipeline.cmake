@@ -1,6 +1,6 @@
 # librunnel-pipeline.so and librunnel-pipeline.a, which carry out model cards.
 
-pkg_check_modules(RUNNEL_PIPELINE_LIBRARIES REQUIRED IMPORTED_TARGET soxr libutf8proc)
+pkg_check_modules(RUNNEL_PIPELINE_LIBRARIES REQUIRED IMPORTED_TARGET libutf8proc)
 
 file(GLOB_RECURSE pipeline_sources CONFIGURE_DEPENDS pipeline/*.c)
 add_library_objects(runnel_pipeline_objects ${pipeline_sources})

@@ -56,6 +56,21 @@ foreach(source ${example_sources})
         RUNTIME_OUTPUT_DIRECTORY examples)
 endforeach()
 
+# The plugin is a bundle, which holds the libraries and lacks only a model and its card.
+pkg_check_modules(LV2 QUIET IMPORTED_TARGET lv2)
+if(LV2_FOUND)
+    set(bundle examples/effect.lv2)
+    add_library(example_lv2 MODULE examples/lv2/effect.c)
+    target_link_libraries(example_lv2 PRIVATE runnel_pipeline_static PkgConfig::LV2)
+    target_link_options(example_lv2 PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,now)
+    set_target_properties(example_lv2 PROPERTIES
+        PREFIX ""
+        OUTPUT_NAME effect
+        LIBRARY_OUTPUT_DIRECTORY ${bundle})
+    configure_file(examples/lv2/manifest.ttl ${bundle}/manifest.ttl COPYONLY)
+    configure_file(examples/lv2/effect.ttl ${bundle}/effect.ttl COPYONLY)
+endif()
+
 # The compatibility tests compile these as a user would. This gives the linter their commands.
 file(GLOB_RECURSE compat_sources CONFIGURE_DEPENDS tests/compat/*.c)
 add_library(compat_objects OBJECT EXCLUDE_FROM_ALL ${compat_sources})

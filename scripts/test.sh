@@ -144,8 +144,9 @@ command_faults() {
 
     # Unoptimized code builds soonest, and keeps every access for the sanitizer to see.
     build build-tsan fault_probe "${TEST_OPTIONS[@]}" -DRUNNEL_SANITIZE=thread -DCMAKE_BUILD_TYPE=None
-    cmake --build build-tsan --target runtime_base_workers_test
+    cmake --build build-tsan --target runtime_base_workers_test runtime_stream_static_input_test
     build-tsan/tests/runtime_base_workers_test
+    build-tsan/tests/runtime_stream_static_input_test
     RUNNEL_BUILD=$PWD/build-tsan python -m pytest -q tests/faults/sharing_test.py
 }
 

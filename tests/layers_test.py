@@ -16,7 +16,10 @@ NUMBERS, ASCII = "runtime/os/numbers", "runtime/base/ascii"
 
 # The command's file formats share the first of these with the pipeline.
 PIPELINE_BASE = "pipeline/base"
-PIPELINE = [PIPELINE_BASE, "pipeline/image", "pipeline/audio", "pipeline/result", "pipeline/run"]
+PIPELINE = [
+    PIPELINE_BASE,
+    *(f"pipeline/{part}" for part in ("image", "audio", "callback", "result", "run")),
+]
 COMMAND = [
     "cli/base",
     "cli/inputs",
@@ -250,7 +253,8 @@ def test_the_shared_libraries_export_just_the_public_functions(runnel, public_fu
         text = "".join((ROOT / PUBLIC / header).read_text() for header in headers)
         return {name for name in public_functions if f"{name}(" in text}
 
-    card, pipeline = declared("card.h"), declared("picture.h", "pipeline.h", "result.h", "sound.h")
+    card = declared("card.h")
+    pipeline = declared("picture.h", "pipeline.h", "processor.h", "result.h", "sound.h")
     assert exported("librunnel-card.so") == card
     assert exported("librunnel-pipeline.so") == pipeline
     assert exported("librunnel.so") == public_functions - card - pipeline
@@ -259,7 +263,7 @@ def test_the_shared_libraries_export_just_the_public_functions(runnel, public_fu
 def test_the_core_needs_neither_yaml_nor_a_resampler(runnel):
     needed = symbols("--undefined-only", runnel.parent / "librunnel.a")
     assert "malloc" in {name for _, name in needed}
-    assert [name for _, name in needed if name.startswith(("yaml_", "soxr_"))] == []
+    assert [name for _, name in needed if name.startswith(("yaml_", "rn_resampler_"))] == []
     assert "card.h" not in (ROOT / PUBLIC / "runnel.h").read_text()
 
 

@@ -94,6 +94,8 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
         return parse_integer(word, 1, MAX_THREADS, &arguments->threads);
     case FLAG_SAMPLE_RATE:
         return parse_integer(word, 1, RN_MAX_SAMPLE_RATE, &arguments->sample_rate);
+    case FLAG_HOST_RATE:
+        return parse_integer(word, 1, RN_MAX_SAMPLE_RATE, &arguments->host_rate);
     case FLAG_SEED:
         return parse_integer(word, 0, INT64_MAX, &arguments->seed);
     case FLAG_TOP_K:

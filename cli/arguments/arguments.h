@@ -33,6 +33,7 @@ typedef struct {
     const char *only;
     double threshold;
     int64_t top_k;
+    int64_t host_rate;
 
     /* card_open sets these. */
     const char *model_path;

@@ -111,6 +111,7 @@ static void merge_stream(const rn_card_stream *card, cli_arguments *arguments)
     const stream_settings given = arguments->stream;
     stream_settings *merged = &arguments->stream;
     *merged = (stream_settings){
+        .spreads = arguments_have(arguments, FLAG_SPREAD),
         .chunk = given.chunk,
         .capacity = given.capacity > 0 ? given.capacity : card->capacity,
         .quantum = given.quantum > 0 ? given.quantum : card->quantum,

@@ -20,6 +20,8 @@ typedef enum {
     FLAG_JSON,
     FLAG_AXIS,
     FLAG_CHUNK,
+    FLAG_BLOCK,
+    FLAG_HOST_RATE,
     FLAG_PCM,
     FLAG_ONLY,
     FLAG_RAW,
@@ -34,6 +36,7 @@ typedef enum {
     FLAG_CAPACITY,
     FLAG_REMAINDER,
     FLAG_QUANTUM,
+    FLAG_SPREAD,
     FLAG_TIME_LIMIT,
 
     /* Every command takes the rest. */
@@ -63,7 +66,7 @@ typedef uint64_t flag_set;
 #define STREAM_FLAGS                                                                           \
     (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
      FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_LENGTH) | FLAG_BIT(FLAG_CAPACITY) |                   \
-     FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM))
+     FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM) | FLAG_BIT(FLAG_SPREAD))
 
 /* Those that concern a session's run, which a stream does not make. */
 #define SESSION_FLAGS (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE))

@@ -6,6 +6,7 @@
 #include "cli/binding/inputs.h"
 #include "cli/binding/seeded.h"
 #include "cli/commands/command.h"
+#include "cli/running/player.h"
 #include "cli/running/streamer.h"
 #include "cli/saving/originals.h"
 #include "cli/showing/profile.h"
@@ -25,9 +26,10 @@ enum {
     MAX_PROFILED_RUNS = 20,
     MILLISECONDS_PER_SECOND = 1000,
     KIB_PER_MIB = 1024,
+    PERCENT = 100,
 };
 
-/* The figures in the order of the report, by their keys in JSON. */
+/* The figures in the order of the report, by their keys in JSON. Only streams have them all. */
 static const struct {
     const char *key;
     const char *label;
@@ -38,7 +40,13 @@ static const struct {
     {"first_frames_ms", "first frames", "ms", 3},
     {"first_run_ms", "first run", "ms", 3},
     {"median_ms", "median", "ms", 4},
+    {"mean_ms", "mean", "ms", 4},
     {"p99_ms", "p99", "ms", 4},
+    {"p999_ms", "p99.9", "ms", 4},
+    {"worst_ms", "worst", "ms", 4},
+    {"real_time_percent", "mean share", "% of real time", 2},
+    {"worst_real_time_percent", "worst share", "% of real time", 2},
+    {"latency_frames", "latency", "frames", 0},
     {"runs", "timed", "runs", 0},
     {"peak_rss_mib", "peak memory", "MiB", 1},
 };
@@ -48,11 +56,13 @@ typedef struct {
     size_t count;
 } timing_samples;
 
-/* What is timed: a run of the session or, once the streamer is open, a push with its pulls. */
+/* What is timed: a block of the player, a push of the streamer with its pulls, or else a run. */
 typedef struct {
     cli_runner runner;
     cli_streamer streamer;
-    size_t pushes; /* since the stream began */
+    cli_player player;
+    size_t pushes;   /* since the stream began */
+    int sample_rate; /* of what is pushed, or 0 when that is not known */
 
     /* With whole inputs, a run is a whole signal. This is when its first chunk came, in each. */
     timing_samples first_frames;
@@ -78,27 +88,32 @@ static bool time_signal(bench_subject *subject, double *milliseconds)
     return true;
 }
 
+/* Whether each timed call is a push or a block. */
+static bool times_calls(const bench_subject *subject)
+{
+    const cli_streamer *streamer = &subject->streamer;
+    return subject->player.processor || (streamer->stream && !streamer_has_whole_inputs(streamer));
+}
+
 static bool time_once(bench_subject *subject, double *milliseconds)
 {
     double start = clock_seconds();
-    TRY(subject->streamer.stream ? streamer_advance(&subject->streamer, (frame_sink){0})
-                                 : runner_run(&subject->runner));
+    TRY(subject->player.processor  ? player_advance(&subject->player)
+        : subject->streamer.stream ? streamer_advance(&subject->streamer, (frame_sink){0})
+                                   : runner_run(&subject->runner));
     *milliseconds = (clock_seconds() - start) * MILLISECONDS_PER_SECOND;
     return true;
 }
 
 static bool time_run(bench_subject *subject, double *milliseconds)
 {
-    cli_streamer *streamer = &subject->streamer;
-    if (!streamer->stream) {
-        return time_once(subject, milliseconds);
-    }
-    if (streamer_has_whole_inputs(streamer)) {
-        return time_signal(subject, milliseconds);
+    if (!times_calls(subject)) {
+        return subject->streamer.stream ? time_signal(subject, milliseconds)
+                                        : time_once(subject, milliseconds);
     }
 
     /* The signal repeats. One that outgrows a cache or a table of positions starts anew. */
-    streamer_repeat(streamer);
+    streamer_repeat(&subject->streamer);
     if (time_once(subject, milliseconds)) {
         subject->pushes++;
         return true;
@@ -106,7 +121,11 @@ static bool time_run(bench_subject *subject, double *milliseconds)
     TRY(subject->pushes > 0 && failure_library_status() != RN_CANCELLED);
 
     subject->pushes = 0;
-    streamer_restart(streamer);
+    if (subject->player.processor) {
+        rn_processor_reset(subject->player.processor);
+    } else {
+        streamer_restart(&subject->streamer);
+    }
     return time_run(subject, milliseconds);
 }
 
@@ -151,6 +170,32 @@ static double quantile(const timing_samples *sorted, double fraction)
     return below + (above - below) * (position - floor(position));
 }
 
+/* A callback must keep its deadline every time, so its slowest calls matter most. */
+static void add_call_times(const cli_arguments *arguments, const bench_subject *subject,
+                           const timing_samples *sorted, cJSON *results)
+{
+    double mean = 0;
+    for (size_t i = 0; i < sorted->count; i++) {
+        mean += sorted->milliseconds[i] / (double)sorted->count;
+    }
+
+    double worst = fmax(quantile(sorted, 1), json_number(results, "first_run_ms"));
+    cJSON_AddNumberToObject(results, "mean_ms", mean);
+    cJSON_AddNumberToObject(results, "p999_ms", quantile(sorted, 0.999));
+    cJSON_AddNumberToObject(results, "worst_ms", worst);
+
+    if (subject->sample_rate > 0 && arguments->stream.chunk > 0) {
+        double duration =
+            (double)arguments->stream.chunk * MILLISECONDS_PER_SECOND / subject->sample_rate;
+        cJSON_AddNumberToObject(results, "real_time_percent", PERCENT * mean / duration);
+        cJSON_AddNumberToObject(results, "worst_real_time_percent", PERCENT * worst / duration);
+    }
+    if (subject->player.processor) {
+        cJSON_AddNumberToObject(results, "latency_frames",
+                                (double)rn_processor_latency(subject->player.processor));
+    }
+}
+
 static bool add_times(const cli_arguments *arguments, bench_subject *subject, cJSON *results)
 {
     double first_run = 0;
@@ -165,6 +210,9 @@ static bool add_times(const cli_arguments *arguments, bench_subject *subject, cJ
         cJSON_AddNumberToObject(results, "median_ms", quantile(&samples, 0.5));
         cJSON_AddNumberToObject(results, "p99_ms", quantile(&samples, 0.99));
         cJSON_AddNumberToObject(results, "runs", (double)samples.count);
+    }
+    if (ok && times_calls(subject)) {
+        add_call_times(arguments, subject, &samples, results);
     }
 
     free(samples.milliseconds);
@@ -210,10 +258,30 @@ static bool add_profile(cli_runner *runner, cJSON *results)
     return ok;
 }
 
+static bool open_player(const cli_arguments *arguments, bench_subject *subject)
+{
+    int model_rate = subject->sample_rate;
+    if (arguments->host_rate > 0) {
+        TRY(model_rate > 0 ||
+            FAIL("%s", "--host-rate needs the model's rate, from a card, a file or --sample-rate"));
+        subject->sample_rate = (int)arguments->host_rate;
+    }
+    return player_open(&arguments->stream, &subject->runner, model_rate, subject->sample_rate,
+                       &subject->player);
+}
+
 static bool open_stream(const cli_arguments *arguments, bench_subject *subject)
 {
+    /* Reading a sound file has set the rate already, by the same preferences. */
+    if (subject->sample_rate == 0) {
+        subject->sample_rate = arguments->sample_rate > 0 ? (int)arguments->sample_rate
+                                                          : rn_card_sample_rate(arguments->card);
+    }
+
     double start = clock_seconds();
-    TRY(streamer_open(&arguments->stream, &subject->runner, &subject->streamer));
+    TRY(arguments_have(arguments, FLAG_BLOCK)
+            ? open_player(arguments, subject)
+            : streamer_open(&arguments->stream, &subject->runner, &subject->streamer));
     subject->runner.load_seconds += clock_seconds() - start;
 
     for (size_t i = 0; i < subject->streamer.feed_count; i++) {
@@ -274,6 +342,8 @@ static int bench(const cli_arguments *arguments)
 {
     model_settings model = settings_for_model(arguments);
     bench_subject subject = {0};
+    model.sources.sound_rate = &subject.sample_rate;
+
     cJSON *results = cJSON_CreateObject();
     bool ok = runner_open(&model, &subject.runner) && measure(arguments, &subject, results);
 
@@ -287,6 +357,7 @@ static int bench(const cli_arguments *arguments)
     cJSON_Delete(results);
     free(subject.first_frames.milliseconds);
     streamer_close(&subject.streamer);
+    player_close(&subject.player);
     runner_close(&subject.runner);
     return command_finish(ok);
 }
@@ -297,14 +368,16 @@ const cli_command command_bench = {
     .synopsis = "MODEL [-i [NAME=]FILE ...] [--axis AXIS --chunk N] [--profile] [--json]",
     .details =
         "Without -i it makes seeded inputs, whose sizes --dim can set. With --axis it times\n"
-        "each push of a stream, together with its pulls. With an output's axis it times the\n"
-        "whole signal, and how soon its first chunk comes.\n",
+        "each push of a stream, together with its pulls, or with --block an audio callback.\n"
+        "Their share of real time needs a rate, from a card, a sound file or --sample-rate.\n"
+        "With an output's axis it times the whole signal, and how soon its first chunk comes.\n",
     .grammar =
         {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS) |
                      FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_JSON) |
-                     STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_TIME_LIMIT),
+                     STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_BLOCK) |
+                     FLAG_BIT(FLAG_HOST_RATE) | FLAG_BIT(FLAG_TIME_LIMIT),
             .exclusive = FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS),
         },
     .run = bench,

@@ -122,6 +122,9 @@ bool source_open_sound(const source_settings *settings, const char *path, const 
 
     /* A model does not say what rate it was made for, and at another it is quietly wrong. */
     int rate = rn_sound_reader_format(sound_reader(*file))->sample_rate;
+    if (settings->sound_rate) {
+        *settings->sound_rate = rate;
+    }
     if (audio.sample_rate == 0 && rate != USUAL_SAMPLE_RATE) {
         PRINT_NOTE("%s is at %d Hz; give --sample-rate if the model needs another rate", path,
                    rate);

@@ -16,6 +16,7 @@ typedef struct {
     int sample_rate;     /* 0 when it was not given */
     pcm_format pcm;
     size_t memory_limit;
+    int *sound_rate; /* unless NULL, it is set to the rate at which sound is read */
 } source_settings;
 
 /* The sound that an input takes. --sample-rate wins over the card, and without both the rate is 0.

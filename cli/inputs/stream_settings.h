@@ -4,6 +4,8 @@
 
 #include "cli/base/lists.h"
 
+#include <stdbool.h>
+
 enum {
     CHUNK_RANDOM = -1,
     WINDOW_ALL = 0,
@@ -22,6 +24,7 @@ typedef struct {
     int64_t quantum;
     int64_t remainder;
     int64_t modulus;
+    bool spreads;
 } stream_settings;
 
 #endif

@@ -211,6 +211,7 @@ static bool set_sizes(const setup_job *job)
         TRY(succeeded(rn_stream_options_set_rate(options, name, streaming->rates.items[i].size)));
     }
 
+    rn_stream_options_set_spread(options, streaming->spreads);
     TRY(succeeded(rn_stream_options_set_quantum(options, streaming->quantum)));
     TRY(threads == 0 || succeeded(rn_stream_options_set_threads(options, threads)));
     return streaming->modulus == 0 || succeeded(rn_stream_options_set_remainder(

@@ -136,6 +136,9 @@ RN_API const rn_card_stream *rn_card_stream_section(const rn_card *card);
  */
 RN_API bool rn_card_needs_stream(const rn_card *card);
 
+/* The sample rate of the card's first input that has an `audio` section, or else 0. */
+RN_API int rn_card_sample_rate(const rn_card *card);
+
 /* The whole card as JSON with the same keys. What may be one item or a list is a list. */
 RN_API const char *rn_card_json(const rn_card *card);
 

@@ -5,8 +5,8 @@
  * A *frame* holds one sample of each channel. Channels are averaged into one, or one is repeated
  * for several. Any other change of their number is a failure, as is a sample that is not finite.
  *
- * libsoxr does the resampling. It does not check all of its own allocations, so running out of
- * memory inside it can end the process. Sound that already has the right rate never reaches it.
+ * Resampling is flat to 91% of the band that the lower rate holds, and takes what lies outside that
+ * band down by 120 dB. Its results do not depend on how the sound is cut into blocks.
  */
 #ifndef RUNNEL_SOUND_H
 #define RUNNEL_SOUND_H

@@ -5,7 +5,9 @@
  * So the frames of a [batch, channels, time] input are interleaved, as audio is.
  *
  * One thread uses a stream at a time. Once a single-threaded stream is open, push, pull, flush,
- * reset and copy allocate nothing, take no lock and make no system call.
+ * reset, copy and setting an input allocate nothing, take no lock and make no system call. Opening
+ * touches the memory that they use and runs the model on silence, so they take no page fault
+ * either.
  *
  * Where time is an output's axis, nothing is pushed. A flush, or else a signal's first pull, runs
  * the part of the model that cannot stream. That may allocate, as may setting an input and copying.
@@ -32,6 +34,29 @@ RN_API RN_MUST_CHECK rn_status rn_stream_open(const rn_model *model,
 
 /* NULL is allowed. */
 RN_API void rn_stream_close(rn_stream *stream);
+
+/*
+ * Touches the next 64 KiB of the calling thread's stack, as opening does. Call it as an audio
+ * thread starts, if another thread opens the streams.
+ */
+RN_API void rn_stream_prepare_thread(void);
+
+/*
+ * Copies a new value for a static input, in the dtype and shape that it was opened with. Any
+ * threads may call this while another uses the stream, and none waits for another.
+ *
+ * The stream takes up the newest value, whole, as its next push, flush or reset begins; with its
+ * work spread, as the next hop's work does. From then on, each node uses it for all frames that the
+ * node has yet to compute. So in a model without lookahead, it holds from that push's first frame.
+ *
+ * An input that is a constant of the stream fails with RN_BAD_INPUT: one that was pinned or left at
+ * its default, or a few integers that may settle shapes or branches.
+ *
+ * Where time is an output's axis, this gives an input for the next signal, with any size along its
+ * axes that vary. It may then allocate, and only the thread that uses the stream may call it.
+ */
+RN_API RN_MUST_CHECK rn_status rn_stream_set_input(rn_stream *stream, const char *name,
+                                                   const rn_tensor *value);
 
 /*
  * Copies frames to one of the model's inputs, and computes all that they make final. `taken` is
@@ -81,7 +106,10 @@ RN_API void rn_stream_set_seed(rn_stream *stream, uint64_t seed);
 /* Starts a new signal. */
 RN_API void rn_stream_reset(rn_stream *stream);
 
-/* Opens another stream at the same point of the same signal, frames yet to be pulled included. */
+/*
+ * Opens another stream at the same point of the same signal, with the frames yet to be pulled and
+ * the values of static inputs that the source has taken up.
+ */
 RN_API RN_MUST_CHECK rn_status rn_stream_clone(const rn_stream *source, rn_stream **stream);
 
 /* The same into a stream that is already open, with options that would let the two form a group. */
@@ -103,6 +131,12 @@ RN_API const rn_tensor *rn_stream_output_frame(const rn_stream *stream, size_t o
  */
 RN_API int rn_stream_input_axis(const rn_stream *stream, size_t input);
 RN_API int rn_stream_output_axis(const rn_stream *stream, size_t output);
+
+/* A streamed input's frames for each frame of the signal, or for each step. 0 for other inputs. */
+RN_API int64_t rn_stream_input_rate(const rn_stream *stream, size_t input);
+
+/* The frames of the first streamed input after which the stream's pattern of work repeats. */
+RN_API int64_t rn_stream_hop(const rn_stream *stream);
 
 /*
  * An output has `frames` for every `input_frames` of the first streamed input; 0 if it is finite.

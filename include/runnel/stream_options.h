@@ -8,6 +8,8 @@
 
 #include "runnel/tensor.h"
 
+#include <stdbool.h>
+
 typedef struct rn_stream_options rn_stream_options;
 
 /* Free them with rn_stream_options_free. */
@@ -80,6 +82,13 @@ RN_API RN_MUST_CHECK rn_status rn_stream_options_set_quantum(rn_stream_options *
 /* As rn_options_set_threads, but for one stream and 1 by default. */
 RN_API RN_MUST_CHECK rn_status rn_stream_options_set_threads(rn_stream_options *options,
                                                              int threads);
+
+/*
+ * Spreads the work of each hop (see rn_stream_hop) evenly over the pushes of the next one, so that
+ * short pushes take about the same time. The results keep their bits, and come one hop later, which
+ * the lookaheads include. Opening then measures the cost of each node. It is off by default.
+ */
+RN_API void rn_stream_options_set_spread(rn_stream_options *options, bool spreads);
 
 /*
  * The next two are for a model that was exported to take one step per call. With either, the stream

@@ -6,6 +6,17 @@ bool rn_card_has_stream(const rn_card *card)
     return rn_card_stream_section(card)->axis_count > 0;
 }
 
+int rn_card_sample_rate(const rn_card *card)
+{
+    const rn_card_port *input = NULL;
+    for (size_t i = 0; (input = rn_card_input_at(card, i)); i++) {
+        if (input->audio) {
+            return input->audio->sample_rate;
+        }
+    }
+    return 0;
+}
+
 bool rn_card_needs_stream(const rn_card *card)
 {
     const rn_card_stream *stream = rn_card_stream_section(card);

@@ -3,6 +3,7 @@
 
 #include "ops/conv/unfolded.h"
 #include "ops/shared/operators.h"
+#include "runtime/base/part.h"
 
 #include <string.h>
 
@@ -306,6 +307,8 @@ static rn_status conv_run(const rn_run *ctx)
     locate_operands(ctx, &problem);
 
     const rn_tensor *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
+    rn_workers_accept_part(machine->workers, ctx->prepared != NULL);
+
     if (plan->is_unfolded) {
         rn_unfolded_run(machine, &plan->shape, weights, &epilogue, &problem,
                         ctx->scratch + plan->workspace);
@@ -313,6 +316,8 @@ static rn_status conv_run(const rn_run *ctx)
                                                       &problem, ctx->scratch + plan->workspace)) {
         const rn_packed_conv *conv = plan->is_winograd ? NULL : ctx->prepared;
         if (conv == NULL) {
+            /* The direct method also replaces what Winograd's has made of earlier parts. */
+            rn_workers_accept_part(machine->workers, false);
             conv = rn_conv_pack(machine->kernels, machine->workers, &plan->shape, weights->data,
                                 ctx->scratch + plan->packed);
         }

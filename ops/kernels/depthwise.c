@@ -6,6 +6,7 @@
 
 #include "ops/kernels/conv_lines.h"
 #include "ops/kernels/summation.h"
+#include "runtime/base/part.h"
 
 enum {
     /* Multiply-adds that are worth waking a thread for: about two microseconds. */
@@ -24,6 +25,7 @@ typedef struct {
     /* What the kernel is told of the epilogue, and what is left for afterwards. */
     rn_depthwise_run run;
     rn_epilogue rest;
+    size_t first_row; /* of the workers' part */
 } depthwise_job;
 
 /*
@@ -157,6 +159,9 @@ static void convolve_rows(void *context, size_t begin, size_t end, int thread)
     rn_depthwise_tap *list =
         (rn_depthwise_tap *)(job->scratch + (size_t)thread * job->scratch_size);
 
+    begin += job->first_row;
+    end += job->first_row;
+
     rn_row_line line = {0};
     rn_conv_seek(job->rows, begin, &line);
     for (size_t row = begin; row < end; row += (size_t)line.length) {
@@ -190,7 +195,8 @@ void rn_depthwise_run_pass(const rn_gemm *gemm, const rn_conv_rows *rows, size_t
     size_t grain = WORK_PER_TASK / RN_MAX(gemm->weights.k * gemm->weights.n, 1) + 1;
     grain = rows->shape->taps.rank > 1 && line <= RN_GEMM_BLOCK_ROWS ? rn_size_round_up(grain, line)
                                                                      : grain;
-    if (row_count > 0) {
-        rn_workers_for(gemm->workers, row_count, grain, convolve_rows, &job);
-    }
+
+    rn_part_bounds own = rn_part_of(rn_workers_part(gemm->workers), row_count, 1);
+    job.first_row = own.begin;
+    rn_workers_for(gemm->workers, own.end - own.begin, grain, convolve_rows, &job);
 }

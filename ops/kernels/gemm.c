@@ -2,6 +2,7 @@
 #include "ops/kernels/gemm.h"
 
 #include "ops/kernels/summation.h"
+#include "runtime/base/part.h"
 
 enum {
     /* A block's outputs stay in the L2 cache until its last pass over them. */
@@ -36,23 +37,26 @@ enum {
     SMALL_BLOCK_UNIT = 24,
 };
 
-/* `size` things, cut into `pieces` of nearly equal length, on multiples of `unit`. */
+/* `size` things from `first` on, cut into `pieces` of nearly equal length, on multiples of `unit`.
+ */
 typedef struct {
+    size_t first;
     size_t size;
     size_t unit;
     size_t units;
     size_t pieces;
 } division;
 
-static division divide(size_t size, size_t unit, size_t longest)
+static division divide(rn_part_bounds range, size_t unit, size_t longest)
 {
+    size_t size = range.end - range.begin;
     size_t units = rn_size_pieces(size, unit);
-    return (division){size, unit, units, rn_size_pieces(units, longest / unit)};
+    return (division){range.begin, size, unit, units, rn_size_pieces(units, longest / unit)};
 }
 
 static size_t piece_start(const division *of, size_t piece)
 {
-    return RN_MIN(of->units * piece / of->pieces * of->unit, of->size);
+    return of->first + RN_MIN(of->units * piece / of->pieces * of->unit, of->size);
 }
 
 typedef struct {
@@ -155,6 +159,23 @@ static size_t block_rows(const rn_gemm *gemm)
     return RN_MIN(BLOCK_INPUT_BYTES / sizeof(float) / depth, RN_GEMM_BLOCK_ROWS);
 }
 
+/* Narrows the side that can be cut more finely to the workers' part. False if nothing is left. */
+static bool take_part(const rn_gemm *gemm, rn_part_bounds *rows, rn_part_bounds *panels)
+{
+    rn_part part = rn_workers_part(gemm->workers);
+    if (part.end - part.begin == RN_ALL_PARTS) {
+        return true;
+    }
+
+    size_t tile_rows = gemm->kernels->gemm->tile_rows;
+    if (rn_size_pieces(rows->end, tile_rows) >= panels->end) {
+        *rows = rn_part_of(part, rows->end, tile_rows);
+    } else {
+        *panels = rn_part_of(part, panels->end, 1);
+    }
+    return rows->begin < rows->end && panels->begin < panels->end;
+}
+
 void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
 {
     const rn_weights *weights = &gemm->weights;
@@ -166,13 +187,19 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
     product job = {gemm, source, .group_panels = rn_size_pieces(weights->n, width)};
     size_t panels = weights->groups * job.group_panels;
 
+    rn_part_bounds own_rows = {0, source->rows};
+    rn_part_bounds own_panels = {0, panels};
+    if (!take_part(gemm, &own_rows, &own_panels)) {
+        return;
+    }
+
     size_t row_work = panels * width * weights->k * (weights->depthwise ? DEPTHWISE_COST : 1);
     size_t tasks = rn_size_mul(row_work, RN_MAX(source->rows, FEW_ROWS)) / WORK_PER_TASK;
     rn_workers *workers = tasks > 1 ? gemm->workers : NULL;
     size_t threads = (size_t)rn_workers_count(workers);
 
     if (threads == 1 && source->rows <= FEW_ROWS) {
-        run_block(&job, 0, source->rows, 0, panels, 0);
+        run_block(&job, own_rows.begin, own_rows.end, own_panels.begin, own_panels.end, 0);
         return;
     }
 
@@ -181,8 +208,8 @@ void rn_gemm_run_source(const rn_gemm *gemm, const rn_gemm_source *source)
         weights->depthwise || row_work <= rn_size_mul(source->rows, row_length * CROSSING_COST);
 
     size_t panel_unit = source->rows < FEW_ROWS ? PANELS_FOR_FEW_ROWS : 1;
-    job.rows = divide(source->rows, gemm->kernels->gemm->tile_rows, block_rows(gemm));
-    job.panels = divide(panels, panel_unit, BLOCK_COLUMNS / width);
+    job.rows = divide(own_rows, gemm->kernels->gemm->tile_rows, block_rows(gemm));
+    job.panels = divide(own_panels, panel_unit, BLOCK_COLUMNS / width);
     if (threads > 1) {
         cut_for_threads(&job, RN_MIN(tasks, threads * TASKS_PER_THREAD), RN_MIN(tasks, threads));
     }

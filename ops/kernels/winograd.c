@@ -1,5 +1,6 @@
 /* Runs Winograd's method a block of tiles at a time, so that its steps meet in the cache. */
 #include "ops/kernels/winograd_guard.h"
+#include "runtime/base/part.h"
 
 #include <string.h>
 
@@ -74,6 +75,7 @@ typedef struct {
 
     extent extents[RN_WINOGRAD_AXES];
     int64_t tiles[RN_WINOGRAD_AXES];
+    size_t first_tile; /* of the workers' part */
     size_t tile_count;
 
     /* A task is one of the blocks of tiles, by one of the ranges of columns. */
@@ -253,7 +255,7 @@ static void spread_block(const winograd_job *job, workspace *space, size_t block
     space->tile_count = block_start(job, block + 1) - first;
 
     for (size_t row = 0; row < space->tile_count; row++) {
-        space->tiles[row] = place_tile(job, first + row);
+        space->tiles[row] = place_tile(job, job->first_tile + first + row);
         spread_tile(job, &space->tiles[row], planes_of(job, space, row));
     }
 }
@@ -368,6 +370,11 @@ bool rn_winograd_run(const rn_winograd *conv, rn_workers *workers, const rn_epil
 {
     winograd_job job = {conv, epilogue, problem, scratch, .ranges = 1};
     measure_axes(&job);
+
+    rn_part_bounds own =
+        rn_part_of(rn_workers_part(workers), job.tile_count, conv->kernels->gemm->tile_rows);
+    job.first_tile = own.begin;
+    job.tile_count = own.end - own.begin;
     job.blocks = rn_size_pieces(job.tile_count, most_tiles(conv));
 
     int threads = rn_workers_count(workers);

@@ -3,6 +3,7 @@
 
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/base/part.h"
 
 #include <string.h>
 
@@ -153,6 +154,7 @@ static rn_status matmul_run(const rn_run *ctx)
 {
     const rn_matmul_params *params = ctx->params;
     rn_epilogue epilogue = rn_fused_epilogue(ctx, &params->fused);
+    rn_workers_accept_part(ctx->machine->workers, ctx->prepared != NULL);
     rn_matmul_run(ctx, &epilogue, rn_optional_data(ctx, RN_PRODUCT_RESIDUAL));
     return RN_OK;
 }

@@ -1,9 +1,9 @@
-/* Takes blocks from a source, scales and mixes their samples, and resamples them with libsoxr. */
+/* Takes blocks from a source, scales and mixes their samples, and resamples them. */
+#include "pipeline/audio/resampler.h"
 #include "pipeline/base/try.h"
 #include "runnel/sound.h"
 
 #include <math.h>
-#include <soxr.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,8 +20,8 @@ struct rn_sound_reader {
     bool has_ended;
     rn_status status; /* of the first failure */
 
-    int input_rate;   /* of the stretch of sound that is being read */
-    soxr_t resampler; /* NULL when that is the rate to give */
+    int input_rate;          /* of the stretch of sound that is being read */
+    rn_resampler *resampler; /* NULL when that is the rate to give */
     float scaled[BLOCK_SAMPLES];
     float mixed[BLOCK_SAMPLES];
 };
@@ -151,17 +151,33 @@ static size_t read_mixed(rn_sound_reader *reader, float *samples, size_t wanted)
     return frames;
 }
 
-static size_t supply_resampler(void *context, soxr_in_t *samples, size_t wanted)
+/* Returns 0 once the stretch has all been read. */
+static size_t read_resampled(rn_sound_reader *reader, float *samples, size_t wanted)
 {
-    rn_sound_reader *reader = context;
-    size_t room = BLOCK_SAMPLES / (size_t)reader->format.channels;
-    *samples = reader->mixed;
-    return read_mixed(reader, reader->mixed, wanted < room ? wanted : room);
+    rn_resampler *resampler = reader->resampler;
+    size_t channels = (size_t)reader->format.channels;
+    size_t room = BLOCK_SAMPLES / channels;
+    wanted = wanted < BLOCK_SAMPLES ? wanted : BLOCK_SAMPLES;
+
+    for (;;) {
+        size_t count =
+            rn_resampler_read(resampler, rn_samples_interleaved(samples, channels), wanted);
+        if (count > 0 || rn_resampler_has_ended(resampler)) {
+            return count;
+        }
+
+        size_t lacking = rn_resampler_lacks(resampler, wanted);
+        count = read_mixed(reader, reader->mixed, lacking < room ? lacking : room);
+        rn_resampler_write(resampler, rn_samples_interleaved(reader->mixed, channels), count);
+        if (count == 0) {
+            rn_resampler_end(resampler);
+        }
+    }
 }
 
 static rn_status start_stretch(rn_sound_reader *reader, int input_rate)
 {
-    soxr_delete(reader->resampler);
+    rn_resampler_free(reader->resampler);
     reader->resampler = NULL;
     reader->input_rate = input_rate;
 
@@ -176,18 +192,9 @@ static rn_status start_stretch(rn_sound_reader *reader, int input_rate)
                              highest, RN_MAX_SAMPLE_RATE);
     }
 
-    unsigned channels = (unsigned)reader->format.channels;
-    soxr_error_t error = NULL;
-    reader->resampler = soxr_create(input_rate, rate, channels, &error, NULL, NULL, NULL);
-    if (!error) {
-        error = soxr_set_input_fn(reader->resampler, supply_resampler, reader, BLOCK_SAMPLES);
-    }
-    if (error) {
-        /* The rates and the channels are valid, which leaves memory as the cause. */
-        return PIPELINE_FAIL(RN_OUT_OF_MEMORY, "cannot resample from %d Hz to %d Hz: %s",
-                             input_rate, rate, error);
-    }
-    return RN_OK;
+    size_t channels = (size_t)reader->format.channels;
+    return rn_resampler_create((rn_resampling){input_rate, rate, RESAMPLE_FINE}, channels,
+                               BLOCK_SAMPLES / channels, &reader->resampler);
 }
 
 static rn_status choose_format(const rn_sound_source *source, const rn_audio_section *section,
@@ -232,7 +239,7 @@ rn_status rn_sound_reader_create(const rn_sound_source *source, const rn_audio_s
 void rn_sound_reader_free(rn_sound_reader *reader)
 {
     if (reader) {
-        soxr_delete(reader->resampler);
+        rn_resampler_free(reader->resampler);
         free(reader);
     }
 }
@@ -260,7 +267,7 @@ rn_status rn_sound_reader_read(rn_sound_reader *reader, float *samples, size_t w
 
     while (*count < wanted && reader->status == RN_OK) {
         float *rest = samples + *count * (size_t)reader->format.channels;
-        size_t more = reader->resampler ? soxr_output(reader->resampler, rest, wanted - *count)
+        size_t more = reader->resampler ? read_resampled(reader, rest, wanted - *count)
                                         : read_mixed(reader, rest, wanted - *count);
         *count += more;
 

@@ -22,6 +22,7 @@ from runnel._options import (
     get_device,
     set_default_logger_severity,
 )
+from runnel._processor import Processor
 from runnel._results import Label, Segment
 from runnel._session import InferenceSession
 from runnel._sound import convert_sound
@@ -43,6 +44,7 @@ __all__ = [
     "ModelMetadata",
     "NodeArg",
     "OutOfMemoryError",
+    "Processor",
     "RunOptions",
     "RunnelError",
     "Segment",

@@ -110,6 +110,8 @@ stream_options_set_window = quick(
     "stream_options_set_window", Status, c_void_p, c_char_p, c_int64, c_int64
 )
 
+stream_options_set_spread = quick("stream_options_set_spread", None, c_void_p, c_bool)
+
 stream_open = slow("stream_open", Status, c_void_p, c_void_p, c_void_p)
 stream_clone = slow("stream_clone", Status, c_void_p, c_void_p)
 stream_close = quick("stream_close", None, c_void_p)
@@ -119,6 +121,7 @@ stream_flush = slow("stream_flush", Status, c_void_p)
 stream_set_cancelled = quick("stream_set_cancelled", None, c_void_p, c_bool)
 stream_set_seed = quick("stream_set_seed", None, c_void_p, c_uint64)
 stream_set_time_limit = quick("stream_set_time_limit", Status, c_void_p, c_double)
+stream_set_input = quick("stream_set_input", Status, c_void_p, c_char_p, c_void_p)
 stream_reset = quick("stream_reset", None, c_void_p)
 stream_input_frame = quick("stream_input_frame", c_void_p, c_void_p, c_size_t)
 stream_output_frame = quick("stream_output_frame", c_void_p, c_void_p, c_size_t)

@@ -78,3 +78,17 @@ result_segment = quick("result_segment", POINTER(TimeSegment), c_void_p, c_size_
 sound_prepare = slow(
     "sound_prepare", Status, POINTER(Sound), POINTER(AudioSection), c_void_p, c_void_p
 )
+
+processor_open = slow("processor_open", Status, c_void_p, c_void_p, c_int, c_int, c_void_p)
+processor_clone = slow("processor_clone", Status, c_void_p, c_void_p)
+processor_close = quick("processor_close", None, c_void_p)
+processor_latency = quick("processor_latency", c_size_t, c_void_p)
+processor_input_channels = quick("processor_input_channels", c_size_t, c_void_p)
+processor_output_channels = quick("processor_output_channels", c_size_t, c_void_p)
+processor_channels_of = quick("processor_channels_of", c_size_t, c_void_p, c_size_t, c_void_p)
+processor_stream = quick("processor_stream", c_void_p, c_void_p)
+processor_run_interleaved = slow(
+    "processor_run_interleaved", Status, c_void_p, c_void_p, c_void_p, c_size_t
+)
+processor_flush = slow("processor_flush", Status, c_void_p)
+processor_reset = quick("processor_reset", None, c_void_p)

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from ctypes import POINTER, Structure, c_bool, c_char_p, c_size_t, c_void_p
+from ctypes import POINTER, Structure, c_bool, c_char_p, c_int, c_size_t, c_void_p
 from functools import cached_property
 from pathlib import Path
 
@@ -38,6 +38,7 @@ _card_apply_pins = _CARDS.slow("card_apply_pins", Status, c_void_p, c_void_p)
 _card_check_model = _CARDS.quick("card_check_model", Status, c_void_p, c_void_p)
 _card_input_at = _CARDS.quick("card_input_at", POINTER(CardPort), c_void_p, c_size_t)
 _card_output_at = _CARDS.quick("card_output_at", POINTER(CardPort), c_void_p, c_size_t)
+_card_sample_rate = _CARDS.quick("card_sample_rate", c_int, c_void_p)
 _card_apply_stream = _CARDS.quick("card_apply_stream", Status, c_void_p, c_void_p)
 
 
@@ -89,6 +90,10 @@ class Model:
 
     def card_outputs(self) -> list[CardPort]:
         return self._card_ports(_card_output_at)
+
+    def card_sample_rate(self) -> int:
+        """0 where no card gives one."""
+        return int(_card_sample_rate(self.card))
 
     def _card_ports(self, port_at: Function) -> list[CardPort]:
         pointers = (port_at(self.card, index) for index in itertools.count())

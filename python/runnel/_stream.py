@@ -14,7 +14,7 @@ from runnel import _c
 from runnel._binding import Handle, c_integer, c_name
 from runnel._errors import InputError
 from runnel._frames import FrameLayout
-from runnel._model import ModelSource
+from runnel._model import Model, ModelSource
 from runnel._session import InferenceSession
 from runnel._types import Array
 from runnel._values import lend_input
@@ -39,6 +39,53 @@ class StreamOutput:
     """The same once the signal is under way, since the first frames can wait longer."""
 
 
+def stream_options(
+    loaded: Model,
+    axis: str | Sequence[str] = (),
+    *,
+    inputs: Mapping[str, npt.ArrayLike] | None = None,
+    length_input: str | Sequence[str] = (),
+    dims: Mapping[str, int] | None = None,
+    rates: Mapping[str, int] | None = None,
+    state: Mapping[str, str] | None = None,
+    windows: Mapping[str, tuple[int, int]] | None = None,
+    remainder: tuple[int, int] | None = None,
+    capacity: int | None = None,
+    quantum: int | None = None,
+    spread: bool = False,
+    threads: int | None = None,
+) -> Handle:
+    """What the card says, and then the arguments of a Stream."""
+    options = loaded.stream_options()
+
+    for name in [axis] if isinstance(axis, str) else axis:
+        _c.stream_options_add_axis(options, c_name(name))
+    for name, value in (inputs or {}).items():
+        loan = lend_input(name, value, loaded.type_of_input(name))
+        _c.stream_options_set_input(options, c_name(name), loan.tensor())
+    for name in [length_input] if isinstance(length_input, str) else length_input:
+        _c.stream_options_set_length_input(options, c_name(name))
+    for name, size in (dims or {}).items():
+        _c.stream_options_pin_dim(options, c_name(name), c_integer(size))
+    for name, frames in (rates or {}).items():
+        _c.stream_options_set_rate(options, c_name(name), c_integer(frames))
+    for output, name in (state or {}).items():
+        _c.stream_options_bind_state(options, c_name(output), c_name(name))
+    for name, (window, hop) in (windows or {}).items():
+        _c.stream_options_set_window(options, c_name(name), c_integer(window), c_integer(hop))
+
+    if remainder is not None:
+        _c.stream_options_set_remainder(options, c_integer(remainder[1]), c_integer(remainder[0]))
+    if capacity is not None:
+        _c.stream_options_set_capacity(options, c_integer(capacity))
+    if quantum is not None:
+        _c.stream_options_set_quantum(options, c_integer(quantum))
+    _c.stream_options_set_spread(options, spread)
+    if threads is not None:
+        _c.stream_options_set_threads(options, c_integer(threads))
+    return options
+
+
 class Stream:
     """One signal's way through a model. Joined up, its results are those of the whole signal.
 
@@ -56,6 +103,7 @@ class Stream:
     remainder: (r, m) promises that the signal's length leaves r when divided by m
     capacity: the frames that a cache may grow to
     quantum: how many input frames are worked on at once
+    spread: spreads each hop's work over the pushes of the next, for one more hop of lookahead
     threads: 1 by default; 0 is one for each usable core
     time_limit: the seconds for each push, pull or flush in C; by default the session's
     """
@@ -74,39 +122,27 @@ class Stream:
         remainder: tuple[int, int] | None = None,
         capacity: int | None = None,
         quantum: int | None = None,
+        spread: bool = False,
         threads: int | None = None,
         time_limit: float | None = None,
     ) -> None:
         session = model if isinstance(model, InferenceSession) else InferenceSession(model)
         loaded = session._model
-        options = loaded.stream_options()
-
-        for name in [axis] if isinstance(axis, str) else axis:
-            _c.stream_options_add_axis(options, c_name(name))
-        for name, value in (inputs or {}).items():
-            loan = lend_input(name, value, loaded.type_of_input(name))
-            _c.stream_options_set_input(options, c_name(name), loan.tensor())
-        for name in [length_input] if isinstance(length_input, str) else length_input:
-            _c.stream_options_set_length_input(options, c_name(name))
-        for name, size in (dims or {}).items():
-            _c.stream_options_pin_dim(options, c_name(name), c_integer(size))
-        for name, frames in (rates or {}).items():
-            _c.stream_options_set_rate(options, c_name(name), c_integer(frames))
-        for output, name in (state or {}).items():
-            _c.stream_options_bind_state(options, c_name(output), c_name(name))
-        for name, (window, hop) in (windows or {}).items():
-            _c.stream_options_set_window(options, c_name(name), c_integer(window), c_integer(hop))
-
-        if remainder is not None:
-            _c.stream_options_set_remainder(
-                options, c_integer(remainder[1]), c_integer(remainder[0])
-            )
-        if capacity is not None:
-            _c.stream_options_set_capacity(options, c_integer(capacity))
-        if quantum is not None:
-            _c.stream_options_set_quantum(options, c_integer(quantum))
-        if threads is not None:
-            _c.stream_options_set_threads(options, c_integer(threads))
+        options = stream_options(
+            loaded,
+            axis,
+            inputs=inputs,
+            length_input=length_input,
+            dims=dims,
+            rates=rates,
+            state=state,
+            windows=windows,
+            remainder=remainder,
+            capacity=capacity,
+            quantum=quantum,
+            spread=spread,
+            threads=threads,
+        )
 
         self._model = loaded
         self._time_limit = session._options.time_limit if time_limit is None else time_limit
@@ -224,6 +260,11 @@ class Stream:
             while self._pull_round(pieces) > 0:
                 pass
         return self._join(pieces)
+
+    def set_input(self, name: str, value: npt.ArrayLike) -> None:
+        """Changes a static input, from the next push on. Any thread may call it at any time."""
+        loan = lend_input(name, value, self._model.type_of_input(name))
+        _c.stream_set_input(self._handle, c_name(name), loan.tensor())
 
     def reset(self) -> None:
         """Starts a new signal."""

@@ -8,6 +8,7 @@
 #include "runtime/base/workers.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/base/part.h"
 #include "runtime/os/float_mode.h"
 
 #include <stdalign.h>
@@ -37,6 +38,9 @@ struct rn_workers {
     rn_crew_loan loan;
     rn_workers *alone; /* itself, if it has one thread */
     rn_interrupt *interrupt;
+
+    rn_part offer; /* empty when there is none */
+    bool has_accepted;
 
     /* The first worker that helped last time. Asking in the same order keeps shares on their cores.
      */
@@ -192,6 +196,33 @@ void rn_workers_set_interrupt(rn_workers *workers, rn_interrupt *interrupt)
 {
     workers->interrupt = interrupt;
     workers->alone->interrupt = interrupt;
+}
+
+void rn_workers_offer_part(rn_workers *workers, rn_part part)
+{
+    workers->offer = part;
+    workers->alone->offer = part;
+}
+
+bool rn_workers_withdraw_part(rn_workers *workers)
+{
+    bool has_accepted = workers->has_accepted;
+    rn_workers_accept_part(workers, false);
+    rn_workers_offer_part(workers, (rn_part){0});
+    return has_accepted;
+}
+
+void rn_workers_accept_part(rn_workers *workers, bool accepts)
+{
+    if (workers != NULL && workers->offer.end > 0) {
+        workers->has_accepted = accepts;
+        workers->alone->has_accepted = accepts;
+    }
+}
+
+rn_part rn_workers_part(const rn_workers *workers)
+{
+    return workers != NULL && workers->has_accepted ? workers->offer : (rn_part){0, RN_ALL_PARTS};
 }
 
 rn_workers *rn_workers_alone(const rn_workers *workers)

@@ -267,7 +267,7 @@ static rn_status run_schedule(rn_executor *executor)
     return RN_OK;
 }
 
-rn_status rn_executor_run(rn_executor *executor)
+rn_status rn_executor_begin_run(rn_executor *executor)
 {
     /* The body of an endless Loop may have no nodes at all. */
     RN_TRY(rn_workers_check(executor->environment->machine.workers));
@@ -276,6 +276,18 @@ rn_status rn_executor_run(rn_executor *executor)
 
     rn_arena_reset(&executor->run_arena);
     rn_executor_reset_blocks(executor);
+    return RN_OK;
+}
+
+rn_status rn_executor_run_task(rn_executor *executor, rn_task *task)
+{
+    RN_TRY(rn_workers_check(executor->environment->machine.workers));
+    return run_task(executor, task);
+}
+
+rn_status rn_executor_run(rn_executor *executor)
+{
+    RN_TRY(rn_executor_begin_run(executor));
 
     rn_guard_memory(executor);
     rn_status status = run_schedule(executor);

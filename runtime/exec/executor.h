@@ -134,6 +134,10 @@ RN_MUST_CHECK rn_status rn_executor_plan(rn_executor *executor);
 /* Plans if need be, and runs. `outputs` then hold until the next plan or run, or lie in inputs. */
 RN_MUST_CHECK rn_status rn_executor_run(rn_executor *executor);
 
+/* The same for a caller who pauses: begin, and then run each task of the schedule in its order. */
+RN_MUST_CHECK rn_status rn_executor_begin_run(rn_executor *executor);
+RN_MUST_CHECK rn_status rn_executor_run_task(rn_executor *executor, rn_task *task);
+
 /* Whether an output of the current plan lies in one of the inputs. */
 bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index);
 

@@ -13,4 +13,7 @@ bool rn_library_find(void *library, const char *name, void *function);
 /* Why the calling thread's latest call above failed, or NULL. Ask at once, and only once. */
 const char *rn_library_error(void);
 
+/* Brings into memory the code and constants of the engine, and of the C library that it calls. */
+void rn_library_touch_code(void);
+
 #endif

@@ -26,4 +26,7 @@ typedef enum {
 /* `pages` lies on a page's boundary. A system may ignore any advice. */
 void rn_pages_advise(void *pages, size_t size, rn_page_advice advice);
 
+/* Reads from each page that these bytes lie in, so that later reads take no fault. */
+void rn_pages_touch(const void *bytes, size_t size);
+
 #endif

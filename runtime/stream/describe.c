@@ -47,6 +47,16 @@ int rn_stream_output_axis(const rn_stream *stream, size_t output)
     return stream_output != NULL ? stream_output->operand.view.axis : RN_NO_AXIS;
 }
 
+int64_t rn_stream_input_rate(const rn_stream *stream, size_t input)
+{
+    return pushed_input(stream, input) != NULL ? stream->plan->setup->inputs[input].hop : 0;
+}
+
+int64_t rn_stream_hop(const rn_stream *stream)
+{
+    return stream->plan->period * rn_stream_plan_first_hop(stream->plan);
+}
+
 void rn_stream_output_rate(const rn_stream *stream, size_t output, int64_t *frames,
                            int64_t *input_frames)
 {

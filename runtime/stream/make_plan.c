@@ -133,6 +133,7 @@ static rn_status make_plan(void *user, rn_executable *executable)
         return RN_OK;
     }
 
+    RN_TRY(plan->setup->wants_spread ? rn_stream_plan_spread(plan) : RN_OK);
     RN_TRY(describe_frames(plan));
     return lay_out_state(plan);
 }
@@ -152,6 +153,7 @@ static bool differs_in_idle_capacity(void *user, const rn_executable *executable
     size_t inputs_size = wanted->size - sizeof *wanted;
     return memcmp(&sizes, &plan->setup->sizes, sizeof sizes) == 0 &&
            wanted->runs_in_steps == plan->setup->runs_in_steps &&
+           wanted->wants_spread == plan->setup->wants_spread &&
            memcmp(wanted->inputs, plan->setup->inputs, inputs_size) == 0;
 }
 

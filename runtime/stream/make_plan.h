@@ -2,7 +2,7 @@
 #ifndef RN_STREAM_MAKE_PLAN_H
 #define RN_STREAM_MAKE_PLAN_H
 
-#include "runtime/stream/plan.h"
+#include "runtime/stream/position.h"
 
 /*
  * Finds or makes the model's plan for a setup. A model that cannot stream gets a plan that lists
@@ -21,5 +21,14 @@ RN_MUST_CHECK rn_status rn_stream_plan_add_stepper(rn_stream_plan *plan);
 
 /* Works out a derived plan's rates, capacities and lookaheads. */
 RN_MUST_CHECK rn_status rn_stream_plan_size(rn_stream_plan *plan);
+
+/*
+ * Sets a position as if nothing held any stage back, the first streamed input had `frames`, and the
+ * others as many as lie before its last.
+ */
+void rn_stream_plan_count(const rn_stream_plan *plan, rn_position *position, int64_t frames);
+
+/* Chooses where the hops of a sized plan end, and adds the wait of spreading to its lookaheads. */
+RN_MUST_CHECK rn_status rn_stream_plan_spread(rn_stream_plan *plan);
 
 #endif

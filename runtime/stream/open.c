@@ -45,11 +45,14 @@ static void restart_draws(rn_stream *stream)
 void rn_stream_reset(rn_stream *stream)
 {
     const rn_stream_plan *plan = stream->plan;
-    rn_position_start(plan, stream->position);
     restart_draws(stream);
     if (stream->front != NULL) {
         stream->front->has_run = false;
     }
+    rn_static_inputs_restart(stream);
+    rn_spread_restart(stream, NULL);
+    stream->is_held_back = false;
+    stream->full_stage = NULL;
 
     for (size_t i = 0; i < plan->setup->input_count; i++) {
         const rn_input_setup *input = &plan->setup->inputs[i];
@@ -96,11 +99,6 @@ static rn_status open_stages(rn_stream *stream)
     for (int i = 0; i < plan->stage_count; i++) {
         RN_TRY(rn_call_open(stream, &plan->stages[i]));
     }
-
-    /* Touching the memory now keeps page faults out of the first pushes. */
-    if (stream->scratch.data != NULL) {
-        memset(stream->scratch.data, 0, stream->scratch.capacity);
-    }
     return RN_OK;
 }
 
@@ -143,11 +141,21 @@ static rn_status set_up(rn_stream *stream, const rn_executable *front,
                              : store_values(stream, options));
     }
 
+    RN_TRY(rn_static_inputs_open(stream));
     rn_stream_reset(stream);
     RN_TRY(rehearse(stream));
     stream->first_draw = environment->draws.count;
+    RN_TRY(plan->is_spread ? rn_spread_open(stream, source) : RN_OK);
+    rn_stream_touch(stream);
     rn_stream_reset(stream);
-    return source != NULL ? rn_stream_copy(stream, source) : RN_OK;
+
+    /* A clone's code is warm already, and a stream with a front has no pushes to get ready for. */
+    if (source != NULL) {
+        return rn_stream_copy(stream, source);
+    }
+    RN_TRY(front == NULL ? rn_stream_warm(stream) : RN_OK);
+    rn_stream_reset(stream);
+    return RN_OK;
 }
 
 static rn_status create(const rn_halves *halves, int threads, const rn_stream_options *options,
@@ -293,6 +301,7 @@ rn_status rn_stream_copy(rn_stream *target, const rn_stream *source)
     target->environment.draws = source->environment.draws;
     target->first_draw = source->first_draw;
     target->is_seeded = source->is_seeded;
+    rn_spread_restart(target, source);
     return RN_OK;
 }
 

@@ -131,6 +131,11 @@ rn_status rn_stream_options_set_threads(rn_stream_options *options, int threads)
     return RN_OK;
 }
 
+void rn_stream_options_set_spread(rn_stream_options *options, bool spreads)
+{
+    options->wants_spread = spreads;
+}
+
 const rn_choice *rn_choice_find(const rn_stream_options *options, rn_choice_kind kind,
                                 const char *name)
 {

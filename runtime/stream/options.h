@@ -45,6 +45,7 @@ struct rn_stream_options {
     rn_choice *choices; /* the latest first */
     rn_stream_sizes sizes;
     int threads;
+    bool wants_spread;
 };
 
 /* The latest choice of a kind for `name`, or NULL. */

@@ -149,6 +149,13 @@ typedef struct {
     int64_t least_length;
 
     int64_t quantum; /* at the default rate; 0 for a model that runs in steps */
+    /* Counts repeat their pattern every `period` frames of the signal, which is the model's hop. */
+    int64_t period;
+    int64_t start_up; /* frames of the first streamed input, before which some may wait longer */
+
+    bool is_spread;
+    int64_t spread_phase; /* hops end where the signal's length leaves this by the period */
+
     size_t state_size;
     bool has_cache; /* without one, the setup's capacity changes nothing */
 } rn_stream_plan;
@@ -177,6 +184,26 @@ static inline const rn_port *rn_stream_plan_port(const rn_stream_plan *plan, siz
 static inline bool rn_operand_is_streamed(const rn_operand *operand)
 {
     return operand->view.buffer != NULL && !operand->view.buffer->is_whole;
+}
+
+/* Whether it makes whole values from whole values, such as static inputs. */
+static inline bool rn_stage_is_static(const rn_stage *stage)
+{
+    bool is_static = stage->node != NULL && stage->timing.output_axis == RN_NO_AXIS;
+    for (int i = 0; is_static && i < stage->operand_count; i++) {
+        is_static = !rn_operand_is_streamed(&stage->operands[i]);
+    }
+    return is_static;
+}
+
+/* The first streamed input's frames for each frame of the signal. */
+static inline int64_t rn_stream_plan_first_hop(const rn_stream_plan *plan)
+{
+    const rn_input_setup *input = plan->setup->inputs;
+    while (input->role != RN_ROLE_STREAMED) {
+        input++;
+    }
+    return input->hop;
 }
 
 #endif

@@ -102,6 +102,13 @@ rn_status rn_stream_push_group(rn_stream *const *streams, size_t stream_count, s
         rn_status status = check_push(streams[i], streams[0]->plan, input);
         if (status == RN_OK) {
             rn_interrupt_begin_call(&streams[i]->environment.interrupt);
+        }
+
+        /* Streams that keep their own pace share no products. */
+        if (status == RN_OK && streams[i]->plan->is_spread) {
+            status = rn_spread_push(streams[i], input, frames[i], counts[i], &taken[i]);
+        } else if (status == RN_OK) {
+            rn_static_inputs_take_up(streams[i]);
             members.streams[members.count] = streams[i];
             members.places[members.count++] = i;
         }
@@ -131,7 +138,9 @@ static size_t give_frames(rn_stream *stream, const rn_stream_output *stream_outp
 
     /* An output that is a constant is there from the start. */
     int64_t made = view->buffer != NULL ? rn_view_count(stream->position, view) : 1;
-    size_t count = RN_MIN((size_t)(made - pulled->count), capacity);
+
+    /* One that follows from a static input is missing while it is computed again. */
+    size_t count = RN_MIN((size_t)RN_MAX(made - pulled->count, 0), capacity);
 
     if (frames != NULL && count > 0) {
         const void *source = view->buffer != NULL
@@ -302,6 +311,7 @@ static rn_status end_signal(rn_stream *stream)
     rn_position *position = stream->position;
 
     int64_t frames = 0;
+    RN_TRY(plan->is_spread ? rn_spread_release_all(stream) : RN_OK);
     RN_TRY(check_signal_length(stream, &frames));
 
     /* An empty signal has no tail, even where padding alone would make frames. */
@@ -313,6 +323,7 @@ static rn_status end_signal(rn_stream *stream)
         }
     }
 
+    rn_static_inputs_take_up(stream);
     position->has_ended = true;
     if (frames == 0) {
         stream->is_held_back = false;

@@ -415,6 +415,7 @@ rn_status rn_setup_resolve(const rn_model *model, const rn_stream_options *optio
     memset(*setup, 0, size);
     (*setup)->size = size;
     (*setup)->sizes = options->sizes;
+    (*setup)->wants_spread = options->wants_spread;
     for (size_t port = 0; port < rn_model_feedable_count(model); port++) {
         if (is_stream_input(model, options, port)) {
             (*setup)->inputs[(*setup)->input_count++].port = port;

@@ -36,6 +36,7 @@ typedef struct {
     rn_stream_sizes sizes;
     bool runs_in_steps;
     bool is_behind_cut; /* its inputs are the results of a front, and have no ports */
+    bool wants_spread;
 
     /* Those that the model lists, and then those with a default that the options give a value. */
     size_t input_count;

@@ -25,22 +25,9 @@ typedef struct {
         *held_at_start; /* for each buffer, the most frames that it keeps while a reader waits */
 } sizing;
 
-static int64_t first_hop_of(const rn_stream_plan *plan)
+void rn_stream_plan_count(const rn_stream_plan *plan, rn_position *position, int64_t frames)
 {
-    const rn_input_setup *input = plan->setup->inputs;
-    while (input->role != RN_ROLE_STREAMED) {
-        input++;
-    }
-    return input->hop;
-}
-
-/*
- * Counts as if the first streamed input had `frames`, and the others as many as lie before its
- * last.
- */
-static void count_until_input(const rn_stream_plan *plan, rn_position *position, int64_t frames)
-{
-    int64_t first_hop = first_hop_of(plan);
+    int64_t first_hop = rn_stream_plan_first_hop(plan);
     rn_position_start(plan, position);
     rn_position_extend(plan, position, rn_ceil_div(frames, first_hop));
 
@@ -64,7 +51,7 @@ static void count_until_input(const rn_stream_plan *plan, rn_position *position,
 
 static void count_until(const rn_stream_plan *plan, rn_position *position, int64_t frames)
 {
-    count_until_input(plan, position, frames * first_hop_of(plan));
+    rn_stream_plan_count(plan, position, frames * rn_stream_plan_first_hop(plan));
 }
 
 /* The frames that a reader's one segment of the least size takes. */
@@ -222,7 +209,8 @@ static void find_output_rates(const sizing *state)
         int64_t made = count_of(state->after, buffer) - count_of(state->before, buffer);
         rn_rate rate =
             buffer->rate.frames > 0 && made > 0 ? buffer->rate : rn_rate_reduced(made, state->far);
-        stream_output->rate = rn_rate_reduced(rate.frames, rate.per * first_hop_of(plan));
+        stream_output->rate =
+            rn_rate_reduced(rate.frames, rate.per * rn_stream_plan_first_hop(plan));
         stream_output->lookahead = count_of(state->before, buffer) == 0 ? -1 : 0;
     }
 }
@@ -231,7 +219,7 @@ static void find_output_rates(const sizing *state)
 static void raise_lookaheads(const sizing *state, int64_t frames)
 {
     rn_stream_plan *plan = state->plan;
-    count_until_input(plan, state->before, frames);
+    rn_stream_plan_count(plan, state->before, frames);
 
     for (size_t i = 0; i < plan->model->output_count; i++) {
         rn_stream_output *stream_output = &plan->outputs[i];
@@ -269,7 +257,7 @@ typedef struct {
 static probe probe_at(const sizing *state, int64_t frames)
 {
     const rn_stream_plan *plan = state->plan;
-    count_until_input(plan, state->before, frames);
+    rn_stream_plan_count(plan, state->before, frames);
 
     probe result = {frames, 0};
     for (int i = 0; i < plan->stage_count; i++) {
@@ -295,6 +283,7 @@ static void measure_waits(const sizing *state, probe early, probe late)
     if (early.frames + 1 == late.frames) {
         raise_lookaheads(state, early.frames);
         note_held_frames(state);
+        state->plan->start_up = late.frames;
         return;
     }
 
@@ -306,9 +295,10 @@ static void measure_waits(const sizing *state, probe early, probe late)
 static void find_steady_lookaheads(const sizing *state)
 {
     rn_stream_plan *plan = state->plan;
-    int64_t far = state->far * first_hop_of(plan);
+    int64_t far = state->far * rn_stream_plan_first_hop(plan);
 
-    for (int64_t frames = far; frames < far + state->period * first_hop_of(plan); frames++) {
+    for (int64_t frames = far; frames < far + state->period * rn_stream_plan_first_hop(plan);
+         frames++) {
         raise_lookaheads(state, frames);
     }
     for (size_t i = 0; i < plan->model->output_count; i++) {
@@ -334,6 +324,7 @@ rn_status rn_stream_plan_size(rn_stream_plan *plan)
         return RN_OK;
     }
 
+    plan->period = state.period;
     state.far = rn_ceil_div(RN_FAR, state.period) * state.period;
     plan->quantum = sizes->quantum > 0 ? sizes->quantum : choose_quantum(&state);
 
@@ -342,7 +333,7 @@ rn_status rn_stream_plan_size(rn_stream_plan *plan)
         find_output_rates(&state);
         find_steady_lookaheads(&state);
         measure_waits(&state, probe_at(&state, 0),
-                      probe_at(&state, state.far * first_hop_of(plan)));
+                      probe_at(&state, state.far * rn_stream_plan_first_hop(plan)));
         find_capacities(&state);
     }
     return RN_OK;

@@ -100,6 +100,7 @@ rn_status rn_stream_plan_add_stepper(rn_stream_plan *plan)
 {
     const rn_model *model = plan->model;
     rn_stage *stage = &plan->stages[plan->stage_count++];
+    plan->period = 1;
 
     *stage = (rn_stage){
         .timing.multiple = 1,
@@ -163,7 +164,9 @@ static void gather_window(rn_stream *stream, size_t index, const rn_operand *ope
     rn_tensor *tensor = &stream->model_inputs[index];
     tensor->data = rn_frame_at(stream, view->buffer, inside.begin);
 
-    if (view->runs > 1 || inside.begin != span.begin || inside.end != span.end) {
+    /* While a step is paused, pushes may move the frames of a window that slides. */
+    bool may_move = stream->plan->is_spread && !operand->field.from_start;
+    if (may_move || view->runs > 1 || inside.begin != span.begin || inside.end != span.end) {
         char *window = memset(stream->input_copies[index].data, 0, rn_tensor_bytes(tensor));
         size_t skipped = (size_t)RN_MAX(inside.begin - span.begin, 0) * view->run_size;
         rn_frames_to_tensor(view, window + skipped, span.end - span.begin, tensor->data,
@@ -248,13 +251,16 @@ static rn_status feed_state_back(rn_stream *stream)
     return RN_OK;
 }
 
-static rn_status run_one_step(rn_stream *stream, int64_t step)
+rn_status rn_stepper_begin(rn_stream *stream, int64_t step)
 {
-    const rn_stage *stage = &stream->plan->stages[0];
-
     gather_inputs(stream, step);
     RN_TRY(plan_executor(stream));
-    RN_TRY(rn_executor_run(stream->executor));
+    return rn_executor_begin_run(stream->executor);
+}
+
+rn_status rn_stepper_end(rn_stream *stream, int64_t step)
+{
+    const rn_stage *stage = &stream->plan->stages[0];
 
     for (int i = 0; i < stage->output_count; i++) {
         const rn_frame_buffer *buffer = stage->outputs[i].buffer;
@@ -265,14 +271,24 @@ static rn_status run_one_step(rn_stream *stream, int64_t step)
             return RN_FAIL(RN_BAD_INPUT, "output %d has changed its shape", i);
         }
     }
-    return feed_state_back(stream);
+
+    RN_TRY(feed_state_back(stream));
+    rn_stage_set_count(stream->plan, stream->position, stage, step + 1);
+    return RN_OK;
+}
+
+static rn_status run_one_step(rn_stream *stream, int64_t step)
+{
+    gather_inputs(stream, step);
+    RN_TRY(plan_executor(stream));
+    RN_TRY(rn_executor_run(stream->executor));
+    return rn_stepper_end(stream, step);
 }
 
 rn_status rn_stepper_run(rn_stream *stream, rn_span frames)
 {
     for (int64_t step = frames.begin; step < frames.end; step++) {
         RN_TRY(run_one_step(stream, step));
-        rn_stage_set_count(stream->plan, stream->position, &stream->plan->stages[0], step + 1);
     }
     return RN_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "runnel/stream.h"
 #include "runtime/exec/executor.h"
-#include "runtime/stream/position.h"
+#include "runtime/stream/spread.h"
 
 /*
  * A tensor that the operator sees for one segment. It points into its frame buffer where that has
@@ -37,9 +37,12 @@ typedef struct {
     rn_window_tensor *windows; /* the operands, then the outputs */
     rn_tensor **tensors;       /* the same, NULL where absent */
     rn_executor **bodies;
+
+    bool outlasts_reset; /* during one: whether its results still hold */
 } rn_call;
 
 typedef struct rn_front rn_front;
+typedef struct rn_mailbox rn_mailbox;
 
 struct rn_stream {
     rn_services services; /* first, so that its callbacks can find the rest */
@@ -54,6 +57,8 @@ struct rn_stream {
     rn_call *calls;
     rn_call *running;
     rn_buffer scratch;
+    rn_mailbox *mailboxes; /* for each input */
+    rn_spread spread;
 
     /* The environment's draws go back to this count at a reset, and to the same seed if it is set.
      */
@@ -106,7 +111,31 @@ RN_MUST_CHECK rn_status rn_stepper_open(rn_stream *stream);
 void rn_stepper_close(rn_stream *stream);
 RN_MUST_CHECK rn_status rn_stepper_run(rn_stream *stream, rn_span frames);
 
+/* One such run, for a caller who runs the executor's tasks in between. */
+RN_MUST_CHECK rn_status rn_stepper_begin(rn_stream *stream, int64_t step);
+RN_MUST_CHECK rn_status rn_stepper_end(rn_stream *stream, int64_t step);
+
 /* Computes all that is final and has room, in up to RN_MAX_GROUP streams of one plan. */
 RN_MUST_CHECK rn_status rn_sweep(rn_stream *const *streams, size_t count);
+
+/* The steps of a sweep of one stream. The next segment may be empty, and has room for its frames.
+ */
+rn_span rn_sweep_next_segment(rn_stream *stream, const rn_stage *stage);
+RN_MUST_CHECK rn_status rn_sweep_run_segment(rn_stream *stream, const rn_stage *stage,
+                                             rn_span segment);
+void rn_sweep_end_segment(rn_stream *stream, const rn_stage *stage);
+
+/* Makes the mailboxes of rn_stream_set_input, and takes up the values that have come to them. */
+RN_MUST_CHECK rn_status rn_static_inputs_open(rn_stream *stream);
+void rn_static_inputs_take_up(rn_stream *stream);
+
+/* Sets the position to the start of a signal, but keeps what follows from static inputs alone. */
+void rn_static_inputs_restart(rn_stream *stream);
+
+/* Brings into memory the pages that pushes will use. */
+void rn_stream_touch(rn_stream *stream);
+
+/* Runs a stream on silence, from its start, until each stage has run. It then needs a reset. */
+RN_MUST_CHECK rn_status rn_stream_warm(rn_stream *stream);
 
 #endif

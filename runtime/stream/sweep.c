@@ -23,8 +23,7 @@ static rn_status refuse_full_cache(const rn_stage *stage)
     return rn_node_explain(stage->node, RN_LIMIT);
 }
 
-/* The stage's next segment in one stream, which may be empty. */
-static rn_span next_segment(rn_stream *stream, const rn_stage *stage, bool *is_full)
+rn_span rn_sweep_next_segment(rn_stream *stream, const rn_stage *stage)
 {
     int64_t done = rn_stage_counter(stream->plan, stream->position, stage)->count;
     int64_t wanted = rn_stage_final(stream->plan, stream->position, stage) - done;
@@ -32,7 +31,9 @@ static rn_span next_segment(rn_stream *stream, const rn_stage *stage, bool *is_f
         return (rn_span){done, done};
     }
 
-    *is_full = done == stage->cache_limit;
+    if (done == stage->cache_limit) {
+        stream->full_stage = stage;
+    }
     int64_t count = RN_MIN(RN_MIN(wanted, stage->most_frames), stage->cache_limit - done);
 
     for (int i = 0; i < stage->output_count; i++) {
@@ -55,7 +56,7 @@ static bool can_join_group(const rn_step *step)
            step->run.prepared != NULL && !step->run.node->keeps_denormals;
 }
 
-static void finish(rn_stream *stream, const rn_stage *stage)
+void rn_sweep_end_segment(rn_stream *stream, const rn_stage *stage)
 {
     const rn_segment *segment = &stream->calls[stage->id].segment;
 
@@ -84,8 +85,13 @@ static rn_status start(rn_stream *stream, const rn_stage *stage, rn_span segment
     if (status != RN_OK) {
         return rn_step_explain(step, status);
     }
-    finish(stream, stage);
+    rn_sweep_end_segment(stream, stage);
     return RN_OK;
+}
+
+rn_status rn_sweep_run_segment(rn_stream *stream, const rn_stage *stage, rn_span segment)
+{
+    return start(stream, stage, segment, &(bool){false});
 }
 
 static void hold_interrupts(rn_stream *const *members, size_t count, bool is_held)
@@ -112,12 +118,8 @@ static void advance(sweep_state *state, const rn_stage *stage)
 
     for (size_t i = 0; i < state->count; i++) {
         rn_stream *stream = state->streams[i];
-        bool is_full = false;
-        rn_span segment = next_segment(stream, stage, &is_full);
+        rn_span segment = rn_sweep_next_segment(stream, stage);
         if (segment.begin == segment.end) {
-            if (is_full) {
-                stream->full_stage = stage;
-            }
             continue;
         }
 
@@ -137,7 +139,7 @@ static void advance(sweep_state *state, const rn_stage *stage)
 
     for (size_t i = 0; i < member_count; i++) {
         if (status == RN_OK) {
-            finish(members[i], stage);
+            rn_sweep_end_segment(members[i], stage);
         } else {
             fail(state, members[i], status);
         }
@@ -161,6 +163,7 @@ rn_status rn_sweep(rn_stream *const *streams, size_t count)
             streams[i]->is_held_back = false;
             streams[i]->has_moved = false;
             streams[i]->full_stage = NULL;
+            rn_spread_abandon(&streams[i]->spread);
         }
         for (int i = 0; i < plan->stage_count; i++) {
             advance(&state, &plan->stages[i]);

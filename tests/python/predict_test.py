@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import soundfile
+from build_folder import ROOT
 from detector import FOLDER, MODEL, clip_pcm, clip_samples, reference_speech
 from graphs import Graph
 from PIL import ExifTags, Image
@@ -211,6 +212,6 @@ def test_run_loads_no_resampler():
     script = (
         f"import runnel; runnel.InferenceSession('{VAD}'); print(open('/proc/self/maps').read())"
     )
-    maps = subprocess.check_output([sys.executable, "-c", script], text=True)
+    maps = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "python", text=True)
     assert "librunnel-card" in maps
-    assert "libsoxr" not in maps
+    assert "librunnel-pipeline" not in maps

@@ -10,6 +10,7 @@ CHUNKINGS = (
     ("--chunk", 7, "--quantum", 1),
     ("--chunk", 160),
     ("--chunk", "random", "--quantum", 5),
+    ("--chunk", 3, "--spread"),
 )
 
 

@@ -6,6 +6,8 @@ import re
 
 import numpy as np
 import pytest
+import soundfile
+from detector import FOLDER, MODEL
 from graphs import Graph
 
 
@@ -77,3 +79,31 @@ def test_the_trace_has_one_event_after_another(shell, model):
 
 def test_a_trace_that_cannot_be_saved_is_a_failure(shell, model):
     assert "cannot write" in shell.error("bench", model, "--trace", "absent/t.json", "--runs", 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "rate"),
+    [
+        ([FOLDER / "vad.yaml"], 16000),
+        ([MODEL, "--axis=samples", "-i", "sound.wav"], 8000),
+        ([MODEL, "--axis=samples", "--sample-rate=32000", "--spread"], 32000),
+        ([FOLDER / "vad.yaml", "--block", "--spread", "--host-rate=44100"], 44100),
+    ],
+)
+def test_a_stream_has_its_worst_call_and_its_share_of_real_time(shell, words, rate):
+    soundfile.write(shell.folder / "sound.wav", np.zeros(999), 8000)
+    figures = json.loads(shell("bench", *words, "--chunk=32", "--runs=50", "--json").stdout)
+
+    assert figures["p99_ms"] <= figures["p999_ms"] <= figures["worst_ms"]
+    assert ("latency_frames" in figures) == ("--block" in words)
+    for share, time in ("real_time_percent", "mean_ms"), ("worst_real_time_percent", "worst_ms"):
+        assert figures[share] == pytest.approx(100 * figures[time] / (32 * 1000 / rate))
+
+
+def test_without_a_rate_there_is_no_share_and_no_resampling(shell):
+    printed = shell("bench", MODEL, "--axis=samples", "--runs=3").stdout
+    assert re.search(r"p99\.9 .*\n +worst ", printed)
+    assert "real time" not in printed
+
+    message = shell.error("bench", MODEL, "--axis=samples", "--block", "--host-rate=48000")
+    assert "needs the model's rate" in message

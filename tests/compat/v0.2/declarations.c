@@ -18,6 +18,12 @@ rn_status rn_stream_options_set_length_input(rn_stream_options *options, const c
 int64_t rn_stream_output_steady_lookahead(const rn_stream *stream, size_t output);
 void rn_stream_set_seed(rn_stream *stream, uint64_t seed);
 
+void rn_stream_prepare_thread(void);
+rn_status rn_stream_set_input(rn_stream *stream, const char *name, const rn_tensor *value);
+int64_t rn_stream_input_rate(const rn_stream *stream, size_t input);
+int64_t rn_stream_hop(const rn_stream *stream);
+void rn_stream_options_set_spread(rn_stream_options *options, bool spreads);
+
 size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t capacity);
 
 /* NOLINTEND(readability-redundant-declaration) */

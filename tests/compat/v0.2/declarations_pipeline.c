@@ -1,5 +1,6 @@
 /* What this release adds to runnel-card, and all of runnel-pipeline. The headers must agree. */
 #include <runnel/pipeline.h>
+#include <runnel/processor.h>
 
 #define FIXED(expression, value) _Static_assert((expression) == (value), #expression)
 #define FIELD_AT(type, field, offset) FIXED(offsetof(type, field), offset)
@@ -13,6 +14,7 @@ const rn_card_port *rn_card_output_at(const rn_card *card, size_t index);
 const rn_card_dim *rn_card_dim_at(const rn_card *card, size_t index);
 bool rn_card_has_pins(const rn_card *card);
 const rn_card_stream *rn_card_stream_section(const rn_card *card);
+int rn_card_sample_rate(const rn_card *card);
 bool rn_card_needs_stream(const rn_card *card);
 
 rn_status rn_picture_prepare(const rn_picture *picture, const rn_image_section *section,
@@ -62,6 +64,22 @@ rn_status rn_pipeline_set_time_limit(rn_pipeline *pipeline, double seconds);
 void rn_pipeline_set_cancelled(rn_pipeline *pipeline, bool cancelled);
 rn_status rn_pipeline_run(rn_pipeline *pipeline, rn_result **result);
 rn_session *rn_pipeline_session(rn_pipeline *pipeline);
+
+rn_status rn_processor_open(const rn_model *model, const rn_stream_options *options, int model_rate,
+                            int host_rate, rn_processor **processor);
+rn_status rn_processor_clone(const rn_processor *source, rn_processor **processor);
+void rn_processor_close(rn_processor *processor);
+size_t rn_processor_latency(const rn_processor *processor);
+size_t rn_processor_input_channels(const rn_processor *processor);
+size_t rn_processor_output_channels(const rn_processor *processor);
+size_t rn_processor_channels_of(const rn_processor *processor, size_t output, size_t *first);
+rn_stream *rn_processor_stream(rn_processor *processor);
+rn_status rn_processor_run(rn_processor *processor, const float *const *inputs,
+                           float *const *outputs, size_t frames);
+rn_status rn_processor_run_interleaved(rn_processor *processor, const float *input, float *output,
+                                       size_t frames);
+rn_status rn_processor_flush(rn_processor *processor);
+void rn_processor_reset(rn_processor *processor);
 
 /* NOLINTEND(readability-redundant-declaration) */
 
