@@ -105,7 +105,8 @@ static rn_value *replace_comparison(rn_rewrite *rewrite)
     const rn_fact *output = &rewrite->root->outputs[0]->fact;
 
     for (int axis = 0; axis < output->rank; axis++) {
-        if (!rn_dim_grows(rewrite->dims, output->shape[axis])) {
+        rn_dim size = output->shape[axis];
+        if (rn_dim_is_opaque(size) || !rn_dim_mentions(size, RN_LENGTH_SYMBOL)) {
             continue;
         }
 

@@ -266,7 +266,7 @@ static rn_status slice_stream(rn_timing *ctx)
     bool is_table = ctx->receptive_fields[0].axis == RN_NO_AXIS;
     int time = is_table ? ctx->output_axis : ctx->receptive_fields[0].axis;
 
-    rn_slice_axis axes[RN_MAX_RANK];
+    rn_slice_axis axes[RN_MAX_RANK] = {0};
     RN_TRY(rn_slice_resolve(ctx->infer, axes));
     for (int axis = 0; axis < input->rank; axis++) {
         if (axis != time &&

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import stream_lengths as layers
 from onnx import TensorProto
-from stream_graph import TO_THE_END, RandomGraph, Signal
 from oracle import reference_session
+from stream_graph import TO_THE_END, RandomGraph, Signal
 from streams import assert_outputs_match, check_stream, describe_stream, save_feeds
 
 LONGEST = 230
@@ -154,6 +154,27 @@ def test_masks_and_outputs_follow_a_length_input(shell, halve, shortfall):
 def test_a_length_mask_may_be_any_comparison(shell, comparison):
     g = masked_model(shortfall=3, comparison=comparison)
     check_stream(shell, g, "--length=length", signals=with_lengths(g, 1, 41, LONGEST))
+
+
+@pytest.mark.parametrize("shortfall", [0, 2])
+def test_a_length_mask_may_take_its_positions_from_a_table(shell, shortfall):
+    g, x = start()
+    length = g.input(np.full(g.batch, LONGEST), ["batch"], "length")
+    positions = g.Slice(np.arange(LONGEST), [0], g.length_of(x))
+    mask = g.Less(positions, g.Unsqueeze(g.Sub(length, shortfall), [1, 2]))
+    g.output(g.Where(mask, x.name, 0.0))
+    check_stream(shell, g, "--length=length", signals=with_lengths(g, 1, 41, LONGEST))
+
+
+def test_a_mask_may_be_made_from_a_length_that_stays_a_fraction(shell):
+    g, x = start()
+    length = g.input(np.full(g.batch, LONGEST), ["batch"], "length")
+    x = x.then(layers.filtered(g, x, 1, strides=[4]))
+    quarter = g.Mul(g.Cast(length, to=TensorProto.FLOAT), 0.25)
+    ends = g.Unsqueeze(g.Sub(quarter, 0.5), [1, 2])
+    mask = g.Less(g.Cast(g.positions(x), to=TensorProto.FLOAT), ends)
+    g.output(g.Where(mask, x.name, 0.0), quarter)
+    check_stream(shell, g, "--length=length", signals=with_lengths(g, 1, 42, 43, LONGEST))
 
 
 def test_only_a_mask_that_falls_short_waits(shell):
