@@ -77,6 +77,9 @@ RN_MUST_CHECK rn_status rn_prover_close(rn_prover *prover);
 /* A dim of the graph, among the prover's formulas. */
 rn_dim rn_prover_dim(rn_prover *prover, rn_dim dim);
 
+/* Lets proofs use that a size of the graph is not 0. Set the symbol first. */
+void rn_prover_assume_not_empty(rn_prover *prover, rn_dim size);
+
 /* An index that may be any, and is like no other. */
 rn_index rn_prover_any_index(rn_prover *prover);
 

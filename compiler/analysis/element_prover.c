@@ -25,6 +25,11 @@ rn_dim rn_prover_dim(rn_prover *prover, rn_dim dim)
     return rn_dim_substitute(dims, dim, prover->symbol, raised);
 }
 
+void rn_prover_assume_not_empty(rn_prover *prover, rn_dim size)
+{
+    rn_dim_assume_size(rn_dim_affine(&prover->dims, rn_prover_dim(prover, size), 1, -1));
+}
+
 rn_index rn_prover_any_index(rn_prover *prover)
 {
     rn_index index;

@@ -355,6 +355,7 @@ rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_arena *room,
     prover->least =
         least_length(map->indexed_time != RN_NO_AXIS ? indexed->fact.shape[map->indexed_time]
                                                      : data->shape[map->data_time]);
+    rn_prover_assume_not_empty(prover, data->shape[map->data_time]);
 
     state.slides = map->indexed_time != RN_NO_AXIS &&
                    rn_dim_highest(indexed->fact.shape[map->indexed_time]) > 1;

@@ -282,6 +282,7 @@ static rn_value *lower(rn_rebuilder *state, const rn_score_matrix *matrix, int t
     state->prover.symbol = RN_LENGTH_SYMBOL;
     state->prover.least = state->grid.lengths.at[0];
     state->prover.sizes_agree = true;
+    rn_prover_assume_not_empty(&state->prover, state->queries);
     if (!find_window(state, matrix)) {
         explain(rewrite, state->prover.has_masked_by_position
                              ? "Runnel cannot prove that its mask hides the keys far ahead. If it "
