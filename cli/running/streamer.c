@@ -49,6 +49,7 @@ static bool open_feeds(const stream_settings *streaming, const cli_runner *runne
     }
 
     if (streamer_has_whole_inputs(streamer)) {
+        streamer->input_rate = runner->settings.sources.sample_rate;
         return true;
     }
 

@@ -87,6 +87,7 @@ RN_API RN_MUST_CHECK rn_status rn_stream_options_set_threads(rn_stream_options *
  * Spreads the work of each hop (see rn_stream_hop) evenly over the pushes of the next one, so that
  * short pushes take about the same time. The results keep their bits, and come one hop later, which
  * the lookaheads include. Opening then measures the cost of each node. It is off by default.
+ * It has no effect where time is an output's axis.
  */
 RN_API void rn_stream_options_set_spread(rn_stream_options *options, bool spreads);
 

@@ -3,6 +3,7 @@
 import ctypes
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
@@ -262,9 +263,15 @@ class Stream:
         return self._join(pieces)
 
     def set_input(self, name: str, value: npt.ArrayLike) -> None:
-        """Changes a static input, from the next push on. Any thread may call it at any time."""
+        """Changes a static input, from the next push on. Any thread may call it at any time.
+
+        Where the inputs are whole, the value is for the next signal, which `reset` starts.
+        """
         loan = lend_input(name, value, self._model.type_of_input(name))
-        _c.stream_set_input(self._handle, c_name(name), loan.tensor())
+
+        # A whole input is replaced in place, so not while another thread's pull reads it.
+        with nullcontext() if self._inputs else self._lock:
+            _c.stream_set_input(self._handle, c_name(name), loan.tensor())
 
     def reset(self) -> None:
         """Starts a new signal."""

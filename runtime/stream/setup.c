@@ -50,8 +50,9 @@ static rn_status refuse_axis(const rn_model *model, const char *name)
     }
 
     return RN_FAIL(RN_BAD_INPUT,
-                   "the model has no axis \"%s\": give a symbol or INPUT:INDEX from %s", name,
-                   inputs);
+                   "the model has no axis \"%s\": give a symbol or INPUT:INDEX from %s, or "
+                   "OUTPUT:INDEX if the inputs are whole",
+                   name, inputs);
 }
 
 rn_status rn_check_axis_name(const rn_model *model, const char *name)

@@ -257,3 +257,17 @@ def test_an_input_may_hold_the_length():
     stream = open_stream(g, "time", length_input="length")
     expected = reference_session(g.model()).run(None, g.feeds)
     assert_close(joined(stream, np.split(g.feeds["x"], 3)), expected)
+
+
+def test_one_stream_speaks_sentences_of_any_length():
+    g = voice()
+    stream = open_stream(g, "sound:2")
+
+    for feeds in sentence(30), sentence(2), sentence(90):
+        stream.reset()
+        for name, value in feeds.items():
+            stream.set_input(name, value)
+        assert_close(stream.flush(), spoken(g, feeds))
+
+    with pytest.raises(runnel.InputError, match="the stream was opened for 1"):
+        stream.set_input("tokens", np.ones((2, 5), np.int64))
