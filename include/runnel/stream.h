@@ -103,7 +103,9 @@ RN_API RN_MUST_CHECK rn_status rn_stream_set_time_limit(rn_stream *stream, doubl
  */
 RN_API void rn_stream_set_seed(rn_stream *stream, uint64_t seed);
 
-/* Starts a new signal. */
+/*
+ * Starts a new signal, and does the work that needs no frame of it, such as on a model's padding.
+ */
 RN_API void rn_stream_reset(rn_stream *stream);
 
 /*

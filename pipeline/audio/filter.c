@@ -30,8 +30,8 @@ static const struct {
 
 rn_resampling rn_resampling_reduced(rn_resampling resampling)
 {
-    int64_t divisor = resampling.from;
-    for (int64_t rest = resampling.to; rest != 0;) {
+    int64_t divisor = resampling.to;
+    for (int64_t rest = resampling.from % divisor; rest != 0;) {
         int64_t next = divisor % rest;
         divisor = rest;
         rest = next;
@@ -111,7 +111,7 @@ rn_status rn_filter_design(rn_resampling resampling, rn_filter *filter)
     }
 
     filter->ahead = (size_t)frames_ahead(resampling);
-    filter->taps = (2 * filter->ahead + LANES - 1) / LANES * LANES;
+    filter->taps = (2 * filter->ahead / LANES + 1) * LANES;
 
     size_t few_rows = (size_t)ceil(INTERPOLATED_ROWS * bandwidth_of(resampling)) + CUBIC_POINTS - 1;
     filter->interpolates = resampling.to > (int64_t)few_rows &&

@@ -21,48 +21,6 @@ static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *
     return rn_executor_run_body(body, &stream->environment, ctx, index, inputs, outputs);
 }
 
-static char *first_value(const rn_stream *stream, size_t input)
-{
-    return (char *)stream->position + stream->plan->inputs[input].first_value;
-}
-
-void rn_stream_set_seed(rn_stream *stream, uint64_t seed)
-{
-    rn_generator_set_seed(&stream->environment.draws, seed);
-    stream->first_draw = 0;
-    stream->is_seeded = true;
-}
-
-static void restart_draws(rn_stream *stream)
-{
-    rn_generator *draws = &stream->environment.draws;
-    draws->count = stream->first_draw;
-    if (!stream->is_seeded) {
-        draws->seed = rn_hash(0, &draws->seed, sizeof draws->seed);
-    }
-}
-
-void rn_stream_reset(rn_stream *stream)
-{
-    const rn_stream_plan *plan = stream->plan;
-    restart_draws(stream);
-    if (stream->front != NULL) {
-        stream->front->has_run = false;
-    }
-    rn_static_inputs_restart(stream);
-    rn_spread_restart(stream, NULL);
-    stream->is_held_back = false;
-    stream->full_stage = NULL;
-
-    for (size_t i = 0; i < plan->setup->input_count; i++) {
-        const rn_input_setup *input = &plan->setup->inputs[i];
-        if (input->role == RN_ROLE_STATE) {
-            memcpy(rn_frame_at(stream, plan->inputs[i].view.buffer, 0), first_value(stream, i),
-                   rn_tensor_bytes(&input->shape));
-        }
-    }
-}
-
 static rn_status store_values(rn_stream *stream, const rn_stream_options *options)
 {
     const rn_stream_plan *plan = stream->plan;
@@ -77,7 +35,7 @@ static rn_status store_values(rn_stream *stream, const rn_stream_options *option
 
         const rn_tensor *value = &given->tensor;
         int64_t frames = view->axis != RN_NO_AXIS ? value->shape[view->axis] : 1;
-        rn_tensor_to_frames(view, first_value(stream, i), value->data, frames, frames);
+        rn_tensor_to_frames(view, rn_first_value(stream, i), value->data, frames, frames);
     }
     return RN_OK;
 }
@@ -142,12 +100,12 @@ static rn_status set_up(rn_stream *stream, const rn_executable *front,
     }
 
     RN_TRY(rn_static_inputs_open(stream));
-    rn_stream_reset(stream);
+    rn_stream_restart(stream);
     RN_TRY(rehearse(stream));
     stream->first_draw = environment->draws.count;
     RN_TRY(plan->is_spread ? rn_spread_open(stream, source) : RN_OK);
     rn_stream_touch(stream);
-    rn_stream_reset(stream);
+    rn_stream_restart(stream);
 
     /* A clone's code is warm already, and a stream with a front has no pushes to get ready for. */
     if (source != NULL) {

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     int64_t length; /* the least that the length symbol can still be */
     bool has_ended;
+    bool is_unstarted; /* there has been no push since the reset, so there is nothing to pull */
     rn_status failure;
     rn_counter counters[]; /* of the buffers, then the stages, then the outputs */
 } rn_position;

@@ -102,6 +102,7 @@ rn_status rn_stream_push_group(rn_stream *const *streams, size_t stream_count, s
         rn_status status = check_push(streams[i], streams[0]->plan, input);
         if (status == RN_OK) {
             rn_interrupt_begin_call(&streams[i]->environment.interrupt);
+            rn_stream_start(streams[i]);
         }
 
         /* Streams that keep their own pace share no products. */
@@ -138,6 +139,9 @@ static size_t give_frames(rn_stream *stream, const rn_stream_output *stream_outp
 
     /* An output that is a constant is there from the start. */
     int64_t made = view->buffer != NULL ? rn_view_count(stream->position, view) : 1;
+    if (view->buffer != NULL && stream->position->is_unstarted) {
+        return 0;
+    }
 
     /* One that follows from a static input is missing while it is computed again. */
     size_t count = RN_MIN((size_t)RN_MAX(made - pulled->count, 0), capacity);

@@ -168,32 +168,45 @@ static bool reads_what_is_missing(rn_position *position, const rn_stage *stage)
 {
     for (int i = 0; i < stage->operand_count; i++) {
         const rn_frame_buffer *buffer = stage->operands[i].view.buffer;
-        if (buffer != NULL && rn_frame_buffer_counter(position, buffer)->count == 0) {
+        if (buffer != NULL && buffer->is_whole &&
+            rn_frame_buffer_counter(position, buffer)->count == 0) {
             return true;
         }
     }
     return false;
 }
 
-/* With the input counted as missing for a moment, one pass finds all that follows from it. */
-static void forget_results(rn_stream *stream, const rn_frame_buffer *input)
+/*
+ * With the input counted as missing for a moment, one pass finds all that follows from it. Returns
+ * whether frames have been made from any of that.
+ */
+static bool forget_results(rn_stream *stream, const rn_frame_buffer *input)
 {
     const rn_stream_plan *plan = stream->plan;
     rn_counter *counter = rn_frame_buffer_counter(stream->position, input);
+    bool is_used = false;
 
     counter->count = 0;
     for (int i = 0; i < plan->stage_count; i++) {
         const rn_stage *stage = &plan->stages[i];
-        if (rn_stage_is_static(stage) && reads_what_is_missing(stream->position, stage)) {
+        if (!reads_what_is_missing(stream->position, stage)) {
+            continue;
+        }
+
+        if (rn_stage_is_static(stage)) {
             rn_stage_set_count(plan, stream->position, stage, 0);
+        } else {
+            is_used |= rn_stage_counter(plan, stream->position, stage)->count > 0;
         }
     }
     counter->count = 1;
+    return is_used;
 }
 
-void rn_static_inputs_take_up(rn_stream *stream)
+bool rn_static_inputs_take_up(rn_stream *stream)
 {
     const rn_stream_plan *plan = stream->plan;
+    bool is_used = false;
 
     for (size_t i = 0; i < plan->setup->input_count; i++) {
         rn_mailbox *mailbox = &stream->mailboxes[i];
@@ -201,9 +214,10 @@ void rn_static_inputs_take_up(rn_stream *stream)
         if (value != NULL) {
             const rn_frame_buffer *buffer = plan->inputs[i].view.buffer;
             memcpy(rn_frame_at(stream, buffer, 0), value, mailbox->size);
-            forget_results(stream, buffer);
+            is_used |= forget_results(stream, buffer);
         }
     }
+    return is_used;
 }
 
 /* Random draws are made again for each signal, and so are a front's results. */

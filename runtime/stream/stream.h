@@ -87,6 +87,16 @@ static inline char *rn_frame_at(const rn_stream *stream, const rn_frame_buffer *
     return (char *)stream->position + buffer->offset + (size_t)(index - base) * buffer->frame_size;
 }
 
+/* Where an input's value after a reset is. */
+static inline char *rn_first_value(const rn_stream *stream, size_t input)
+{
+    return (char *)stream->position + stream->plan->inputs[input].first_value;
+}
+
+/* A reset that computes nothing, and what a push does to end the wait after a full one. */
+void rn_stream_restart(rn_stream *stream);
+void rn_stream_start(rn_stream *stream);
+
 /*
  * Makes room for up to `wanted` more frames by dropping those that no one needs; says how many fit.
  */
@@ -125,9 +135,11 @@ RN_MUST_CHECK rn_status rn_sweep_run_segment(rn_stream *stream, const rn_stage *
                                              rn_span segment);
 void rn_sweep_end_segment(rn_stream *stream, const rn_stage *stage);
 
-/* Makes the mailboxes of rn_stream_set_input, and takes up the values that have come to them. */
+/* Makes the mailboxes of rn_stream_set_input. */
 RN_MUST_CHECK rn_status rn_static_inputs_open(rn_stream *stream);
-void rn_static_inputs_take_up(rn_stream *stream);
+
+/* Takes up the values that have come. Returns whether frames were made with an older one. */
+bool rn_static_inputs_take_up(rn_stream *stream);
 
 /* Sets the position to the start of a signal, but keeps what follows from static inputs alone. */
 void rn_static_inputs_restart(rn_stream *stream);

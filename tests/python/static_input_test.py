@@ -117,3 +117,17 @@ def test_an_input_that_was_left_at_its_default_is_refused():
     stream = open_stream(g, inputs={gain: 2.0})
     stream.set_input(gain, 5.0)
     assert stream.push(np.ones(1, np.float32))[0].tolist() == [5]
+
+
+@pytest.mark.parametrize("spread", [False, True])
+def test_a_value_that_is_set_before_the_first_push_holds_for_the_padding_too(spread):
+    g = Graph()
+    padded = g.Pad(g.input(g.random(1, 1, 8), [1, 1, "time"], "x"), [0, 0, 6, 0, 0, 0])
+    shifted = g.Tanh(g.Add(padded, g.input(np.float32(2), name="offset")))
+    g.output(g.Conv(shifted, g.random(1, 1, 8), strides=[2]))
+
+    stream = open_stream(g, inputs={"offset": 0.0}, spread=spread)
+    stream.set_input("offset", 2.0)
+    actual = np.concatenate(stream.push(g.feeds["x"]) + stream.flush(), axis=2)
+    (expected,) = reference_session(g.model()).run(None, g.feeds)
+    np.testing.assert_allclose(actual, expected, atol=1e-5)

@@ -1,6 +1,7 @@
 /*
  * Checks, on any float32 model with the axes "batch" and "time", what only the C API can show: that
- * open streams never allocate, and that streams in a group give the bits of one that runs alone.
+ * open streams never allocate, and that streams in a group, or with their work spread, give the
+ * bits of one that runs alone.
  *
  *     realtime_probe MODEL BATCH CAPACITY LENGTH...
  */
@@ -14,6 +15,7 @@
 
 enum {
     GROUP = 3,
+    RUNNERS = 1 + GROUP + 1, /* one alone, a group, and one with its work spread */
     MOST_PORTS = 64,
     MOST_FLOATS = 1 << 20,
 };
@@ -68,6 +70,7 @@ static void open_runners(runner *runners, size_t count, int64_t capacity)
         }
     }
     for (size_t i = 0; i < count; i++) {
+        rn_stream_options_set_spread(options, i + 1 == count);
         check(rn_stream_open(model, options, &runners[i].stream));
     }
     rn_stream_options_free(options);
@@ -146,28 +149,29 @@ int main(int argc, char **argv)
         signal[i] = (float)(2 * erand48(seed) - 1);
     }
 
-    static runner runners[1 + GROUP];
+    static runner runners[RUNNERS];
     rn_options *options = NULL;
     check(rn_options_create(&options));
     check(rn_options_pin_dim(options, "batch", strtoll(argv[2], NULL, 10)));
     check(rn_model_load(argv[1], options, &model));
     rn_options_free(options);
-    open_runners(runners, 1 + GROUP, strtoll(argv[3], NULL, 10));
+    open_runners(runners, RUNNERS, strtoll(argv[3], NULL, 10));
 
     size_t allocations = test_heap_allocations();
     for (int i = 4; i < argc; i++) {
         size_t length = strtoul(argv[i], NULL, 10);
         run_signal(runners, 1, length);
         run_signal(runners + 1, GROUP, length);
+        run_signal(runners + 1 + GROUP, 1, length);
 
-        for (size_t j = 1; j <= GROUP; j++) {
+        for (size_t j = 1; j < RUNNERS; j++) {
             require(memcmp(runners[j].hashes, runners[0].hashes, sizeof runners->hashes) == 0,
-                    "a stream in a group gave other bits than one alone");
+                    "a grouped or spread stream gave other bits than one alone");
         }
     }
     require(test_heap_allocations() == allocations, "an open stream allocated memory");
 
-    for (size_t i = 0; i <= GROUP; i++) {
+    for (size_t i = 0; i < RUNNERS; i++) {
         rn_stream_close(runners[i].stream);
     }
     rn_model_free(model);
