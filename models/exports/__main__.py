@@ -31,13 +31,20 @@ def _check(architecture: Architecture, exporter: str) -> str:
     return f"streams, at {check_stream(architecture, case):.0%} of the tolerance"
 
 
-def _write_list(architectures: list[Architecture]) -> None:
-    rows = [_row("Architecture", "Exporters", "Result"), "|---|---|---|"]
+def _describe(entry: Architecture, exporter: str, failures: dict[str, str]) -> str:
+    if exporter in entry.unwritable:
+        return "Not exportable"
+    if entry.folder(exporter).name in failures:
+        return "**Fails**"
+    return "Refused" if entry.refusal else "Streams"
+
+
+def _write_list(architectures: list[Architecture], failures: dict[str, str]) -> None:
+    rows = [_row("Architecture", "Needs", "TorchScript", "Dynamo"), "|---|---|---|---|"]
     for entry in architectures:
-        exporters = [exporter for exporter in EXPORTERS if exporter not in entry.unwritable]
-        result = f"Streams with `{entry.flags}`" if entry.flags else "Streams"
-        written = "both" if len(exporters) == len(EXPORTERS) else exporters[0]
-        rows.append(_row(entry.what, written, "Refused" if entry.refusal else result))
+        needs = f"`{entry.flags.split()[0]}`" if entry.flags and not entry.refusal else ""
+        results = [_describe(entry, exporter, failures) for exporter in EXPORTERS]
+        rows.append(_row(entry.what, needs, *results))
     MANUAL.write_text(LIST.sub(lambda _: "\n".join(["", *rows, "", ""]), MANUAL.read_text()))
 
 
@@ -59,7 +66,8 @@ def main() -> int:
     arguments = _parse_arguments(list(catalog))
     print(_row("Architecture", *EXPORTERS), "|---|---|---|", sep="\n")
 
-    passed, failures = 0, []
+    passed = 0
+    failures: dict[str, str] = {}
     for name in arguments.names or catalog:
         architecture, cells = catalog[name], []
         for exporter in EXPORTERS:
@@ -73,12 +81,13 @@ def main() -> int:
                     passed += 1
                 except ZooError as error:
                     cells.append("FAILS")
-                    failures.append(f"FAIL {name}-{exporter}: {error}")
+                    failures[architecture.folder(exporter).name] = str(error)
         print(_row(name, *cells), flush=True)
 
-    print("", *failures, f"{passed} passed, {len(failures)} failed", sep="\n")
-    if not (failures or arguments.names or arguments.cached):
-        _write_list(list(catalog.values()))
+    reasons = [f"FAIL {case}: {reason}" for case, reason in failures.items()]
+    print("", *reasons, f"{passed} passed, {len(failures)} failed", sep="\n")
+    if not (arguments.names or arguments.cached):
+        _write_list(list(catalog.values()), failures)
     return 1 if failures else 0
 
 
