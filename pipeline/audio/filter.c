@@ -8,7 +8,7 @@
 
 enum {
     /* Sums run in this many lanes on every processor, so that all give the same bits. */
-    LANES = 16,
+    LANES = 32,
 
     LARGEST_EXACT_TABLE = 1 << 18,
 
@@ -126,24 +126,49 @@ rn_status rn_filter_design(rn_resampling resampling, rn_filter *filter)
     return RN_OK;
 }
 
-static float apply_row(const rn_filter *filter, size_t row, const float *inputs)
+/* Unrolled, the lanes stay in vector registers. */
+static inline __attribute__((always_inline)) float dot(const float *weights, const float *inputs,
+                                                       size_t taps)
 {
-    const float *weights = filter->table + row * filter->taps;
-    float sums[LANES] = {0};
+    float sums[LANES];
+#pragma GCC unroll 32
+    for (size_t lane = 0; lane < LANES; lane++) {
+        sums[lane] = weights[lane] * inputs[lane];
+    }
 
-    /* Unrolled, the lanes stay in vector registers. */
-    for (size_t tap = 0; tap < filter->taps; tap += LANES) {
-#pragma GCC unroll 16
+    for (size_t tap = LANES; tap < taps; tap += LANES) {
+#pragma GCC unroll 32
         for (size_t lane = 0; lane < LANES; lane++) {
             sums[lane] += weights[tap + lane] * inputs[tap + lane];
         }
     }
 
-    double sum = 0;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        sum += sums[lane];
+    float quarter[LANES / 4];
+    for (size_t lane = 0; lane < LANES / 4; lane++) {
+        quarter[lane] = (sums[lane] + sums[lane + LANES / 4]) +
+                        (sums[lane + LANES / 2] + sums[lane + 3 * LANES / 4]);
     }
-    return (float)sum;
+    return ((quarter[0] + quarter[4]) + (quarter[1] + quarter[5])) +
+           ((quarter[2] + quarter[6]) + (quarter[3] + quarter[7]));
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx"))) static float dot_with_avx(const float *weights, const float *inputs,
+                                                         size_t taps)
+{
+    return dot(weights, inputs, taps);
+}
+#endif
+
+static float apply_row(const rn_filter *filter, size_t row, const float *inputs)
+{
+    const float *weights = filter->table + row * filter->taps;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx")) {
+        return dot_with_avx(weights, inputs, filter->taps);
+    }
+#endif
+    return dot(weights, inputs, filter->taps);
 }
 
 float rn_filter_apply(const rn_filter *filter, const float *inputs, int64_t phase)
