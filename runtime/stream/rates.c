@@ -3,9 +3,12 @@
 
 #include "runtime/dim/monotone.h"
 
+#include <string.h>
+
 enum {
     LONGEST_PERIOD = 1 << 20,
     MONOTONY_SAMPLES = 2048,
+    CYCLE_SAMPLES = 2048,
 };
 
 /* A formula that is the same at this length and at twice it has reached its limit. */
@@ -156,6 +159,37 @@ static rn_status find_cache_limit(rn_stream_plan *plan, rn_stage *stage)
     return RN_OK;
 }
 
+/* After how many values of the length symbol a formula grows alike again; 1 if that is too many. */
+static int64_t cycle_of(rn_dim length)
+{
+    int64_t growth[CYCLE_SAMPLES];
+    int64_t last = rn_at_length(length, RN_FAR);
+    for (int i = 0; i < CYCLE_SAMPLES; i++) {
+        int64_t next = rn_at_length(length, RN_FAR + i + 1);
+        growth[i] = (int64_t)((uint64_t)next - (uint64_t)last);
+        last = next;
+    }
+
+    for (size_t cycle = 1; cycle <= CYCLE_SAMPLES / 2; cycle++) {
+        if (memcmp(growth, growth + cycle, (CYCLE_SAMPLES - cycle) * sizeof *growth) == 0) {
+            return (int64_t)cycle;
+        }
+    }
+    return 1;
+}
+
+/* A crop to a multiple of n has the input's rate, but gives its frames n at a time. */
+static int64_t period_with_length(const rn_stream_plan *plan, const rn_stage *stage, int64_t period)
+{
+    if (!stage->timing.may_end_early || stage->limit != RN_UNBOUNDED) {
+        return period;
+    }
+
+    int64_t cycle = cycle_of(stage->timing.length) * plan->setup->sizes.modulus;
+    int64_t joint = period / rn_gcd(period, cycle) * cycle;
+    return joint <= LONGEST_PERIOD ? joint : period;
+}
+
 rn_status rn_stream_plan_find_rates(rn_stream_plan *plan, int64_t *period)
 {
     *period = plan->setup->sizes.modulus;
@@ -166,6 +200,10 @@ rn_status rn_stream_plan_find_rates(rn_stream_plan *plan, int64_t *period)
         if (find_rate(plan, stage, period) != RN_OK) {
             return rn_stream_plan_obstruct(plan, stage->node, NULL);
         }
+    }
+
+    for (int i = 0; i < plan->stage_count; i++) {
+        *period = period_with_length(plan, &plan->stages[i], *period);
     }
 
     plan->least_length = find_least_length(plan);

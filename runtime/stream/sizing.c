@@ -215,21 +215,27 @@ static void find_output_rates(const sizing *state)
     }
 }
 
-/* After n input frames the next output frame needs at least n + 1: compare with where it ends. */
-static void raise_lookaheads(const sizing *state, int64_t frames)
+/*
+ * After n input frames the next output frame needs at least n + 1: compare with where it ends.
+ * Returns whether any waits longer than it does once the signal is under way.
+ */
+static bool raise_lookaheads(const sizing *state, int64_t frames)
 {
     rn_stream_plan *plan = state->plan;
     rn_stream_plan_count(plan, state->before, frames);
 
+    bool waits_longer = false;
     for (size_t i = 0; i < plan->model->output_count; i++) {
         rn_stream_output *stream_output = &plan->outputs[i];
         if (stream_output->rate.frames > 0) {
             int64_t next = rn_view_count(state->before, &stream_output->operand.view);
             int64_t end =
                 rn_ceil_div((next + 1) * stream_output->rate.per, stream_output->rate.frames);
+            waits_longer |= frames + 1 - end > stream_output->steady_lookahead;
             stream_output->lookahead = RN_MAX(stream_output->lookahead, frames + 1 - end);
         }
     }
+    return waits_longer;
 }
 
 static void note_held_frames(const sizing *state)
@@ -292,6 +298,44 @@ static void measure_waits(const sizing *state, probe early, probe late)
     measure_waits(state, middle, late);
 }
 
+/* The most input frames that leave an output without any. */
+static int64_t longest_silence(const sizing *state, size_t output)
+{
+    int64_t silent = 0;
+    for (int64_t enough = state->far; enough - silent > 1;) {
+        int64_t middle = silent + (enough - silent) / 2;
+        rn_stream_plan_count(state->plan, state->before, middle);
+        *(rn_output_counter(state->plan, state->before, output)->count > 0 ? &enough : &silent) =
+            middle;
+    }
+    return silent;
+}
+
+/*
+ * A formula of the length can hold frames back too, as long as the signal is short. Where that
+ * shows at a power of two, or before an output's first frame, each frame is looked at up to twice
+ * as far.
+ */
+static void measure_short_signals(const sizing *state)
+{
+    const int64_t longest = 1 << 16;
+    rn_stream_plan *plan = state->plan;
+
+    int64_t end = 0;
+    for (int64_t frames = 1; frames < longest; frames *= 2) {
+        end = raise_lookaheads(state, frames) ? 2 * frames : end;
+    }
+    for (size_t i = 0; i < plan->model->output_count; i++) {
+        int64_t frames = plan->outputs[i].rate.frames > 0 ? longest_silence(state, i) : 0;
+        end = raise_lookaheads(state, frames) ? RN_MAX(end, RN_MIN(2 * frames + 1, longest)) : end;
+    }
+
+    for (int64_t frames = 0; frames < end; frames++) {
+        raise_lookaheads(state, frames);
+    }
+    plan->start_up = RN_MAX(plan->start_up, end);
+}
+
 static void find_steady_lookaheads(const sizing *state)
 {
     rn_stream_plan *plan = state->plan;
@@ -334,6 +378,7 @@ rn_status rn_stream_plan_size(rn_stream_plan *plan)
         find_steady_lookaheads(&state);
         measure_waits(&state, probe_at(&state, 0),
                       probe_at(&state, state.far * rn_stream_plan_first_hop(plan)));
+        measure_short_signals(&state);
         find_capacities(&state);
     }
     return RN_OK;

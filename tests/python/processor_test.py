@@ -216,3 +216,13 @@ def test_a_model_without_channels_is_refused():
     g.output(g.Neg(g.input(np.int64([1]), ["time"], "tokens")))
     with pytest.raises(runnel.UnsupportedError, match='input "tokens": it is int64'):
         open_processor(g)
+
+
+def test_the_latency_covers_a_crop_to_a_multiple():
+    g = Graph()
+    x = sound(g)
+    g.output(g.Slice(x, [0], g.Mul(g.Div(g.Shape(x, start=2), 8), 8), [2]))
+    processor = open_processor(g)
+
+    assert processor.latency == 7
+    np.testing.assert_array_equal(play(processor, g.feeds["x"].ravel()), frames_of(g.feeds["x"]))
