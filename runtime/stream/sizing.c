@@ -313,8 +313,8 @@ static int64_t longest_silence(const sizing *state, size_t output)
 
 /*
  * A formula of the length can hold frames back too, as long as the signal is short. Where that
- * shows at a power of two, or before an output's first frame, each frame is looked at up to twice
- * as far.
+ * shows at one of ever sparser samples, or before an output's first frame, each frame is looked at
+ * up to twice as far.
  */
 static void measure_short_signals(const sizing *state)
 {
@@ -322,8 +322,8 @@ static void measure_short_signals(const sizing *state)
     rn_stream_plan *plan = state->plan;
 
     int64_t end = 0;
-    for (int64_t frames = 1; frames < longest; frames *= 2) {
-        end = raise_lookaheads(state, frames) ? 2 * frames : end;
+    for (int64_t frames = 1; frames < longest; frames += 1 + frames / 32) {
+        end = raise_lookaheads(state, frames) ? RN_MIN(2 * frames, longest) : end;
     }
     for (size_t i = 0; i < plan->model->output_count; i++) {
         int64_t frames = plan->outputs[i].rate.frames > 0 ? longest_silence(state, i) : 0;
