@@ -29,7 +29,6 @@ typedef struct {
     rn_index any; /* an element of the indexed value */
 
     rn_time_map *map;
-    rn_arena *room;
     bool has_run_out;
 } search;
 
@@ -56,7 +55,7 @@ static int64_t *new_list(search *state, int64_t count)
         return NULL;
     }
 
-    int64_t *list = RN_ARENA_NEW(state->room, int64_t, (size_t)count);
+    int64_t *list = RN_ARENA_NEW(&state->map->lists, int64_t, (size_t)count);
     state->has_run_out |= list == NULL;
     return list;
 }
@@ -324,12 +323,13 @@ static bool keeps_pace(const search *state)
     return ratio > 1 - tolerance && ratio < 1 + tolerance;
 }
 
-rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_arena *room, rn_time_map *map,
+rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_time_map *map,
                            bool *is_found)
 {
     const rn_value *indexed = rn_indexed_value(node);
     const rn_fact *data = &node->inputs[0]->fact;
     memset(map, 0, sizeof *map);
+    map->lists.allocator = graph->arena->allocator;
     map->data_time = rn_only_time_axis(data);
     map->indexed_time = rn_only_time_axis(&indexed->fact);
 
@@ -347,8 +347,7 @@ rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_arena *room,
                     data,
                     &indexed->fact,
                     .scatters = indexed != node->outputs[0],
-                    .map = map,
-                    .room = room};
+                    .map = map};
     rn_prover *prover = &state.prover;
     prover->sizes_agree = true;
     prover->symbol = RN_LENGTH_SYMBOL;
@@ -375,4 +374,9 @@ rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_arena *room,
 
     RN_TRY(rn_prover_close(prover));
     return state.has_run_out ? RN_FAIL_MEMORY() : RN_OK;
+}
+
+void rn_time_map_release(rn_time_map *map)
+{
+    rn_arena_release(&map->lists);
 }

@@ -33,13 +33,16 @@ typedef struct {
 
     /* The frame that the offsets count from. It is 0, but for updates near the signal's end. */
     rn_dim start;
+
+    rn_arena lists; /* holds the positions and the offsets */
 } rn_time_map;
 
 /* The one axis whose size is a formula of a stream's length, if all the others are integers. */
 int rn_only_time_axis(const rn_fact *fact);
 
-/* The map's lists lie in `room`. */
-RN_MUST_CHECK rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_arena *room,
-                                         rn_time_map *map, bool *is_found);
+/* The map is to be released, whatever the outcome. */
+RN_MUST_CHECK rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_time_map *map,
+                                         bool *is_found);
+void rn_time_map_release(rn_time_map *map);
 
 #endif

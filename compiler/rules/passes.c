@@ -45,7 +45,7 @@ static const rn_rule no_rules[] = {{0}};
 #define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
 #define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
-#define ROUNDING_RULES ONLY_IF(RN_HAS(div), rn_rounding_rules)
+#define ROUNDING_RULES ONLY_IF(RN_HAS(div) || RN_HAS(sign), rn_rounding_rules)
 #define SCATTERED_WINDOW_RULES ONLY_IF(RN_HAS(scatter_windows), rn_scattered_window_rules)
 #define SLOPE_RULES ONLY_IF(RN_HAS(scan_windows), rn_slope_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)

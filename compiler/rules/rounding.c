@@ -8,7 +8,8 @@
 enum {
     DIVIDEND,
     DIVISOR,
-    OFFSET
+    OFFSET,
+    NUMBER
 };
 
 /* A single number stands for every element. */
@@ -74,10 +75,25 @@ static rn_value *make_formula(rn_rewrite *rewrite)
     return RN_EMIT(rewrite, cast_like, NULL, shaped, rn_rewrite_scalar(rewrite, output->dtype, 0));
 }
 
+static rn_value *cast_directly(rn_rewrite *rewrite)
+{
+    const rn_node *cast = rewrite->root;
+    return rn_dtype_is_integer(cast->outputs[0]->fact.dtype)
+               ? RN_EMIT(rewrite, cast, cast->params, rewrite->values[NUMBER])
+               : NULL;
+}
+
+#define WHOLE_MAGNITUDE RN_OP(floor, RN_OP(abs, RN_VAR(NUMBER)))
+#define TRUNCATED RN_OP(mul, WHOLE_MAGNITUDE, RN_OP(sign, RN_VAR(NUMBER)))
 #define QUOTIENT RN_SHARED_OP_AS(RN_NO_SLOT, div, RN_VAR(DIVIDEND), RN_VAR(DIVISOR))
 #define RATIO RN_EITHER(QUOTIENT, RN_SHARED_OP_AS(RN_NO_SLOT, add, QUOTIENT, RN_CONST(OFFSET)))
 
 const rn_rule rn_rounding_rules[] = {
+    {
+        .name = "cast-truncates-by-itself",
+        .pattern = RN_OP(cast, TRUNCATED),
+        .build = cast_directly,
+    },
     {
         .name = "rounded-ratio-of-sizes",
         .pattern = RN_EITHER(RN_OP(floor, RATIO), RN_OP(ceil, RATIO), RN_OP(cast, RATIO)),

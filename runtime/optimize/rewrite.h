@@ -19,7 +19,7 @@ typedef struct rn_rewrite {
     /* For shared code. */
     const rn_machine *machine;
     bool is_for_streams;
-    rn_arena *room;
+    rn_arena *room; /* scratch memory, which every new node wipes */
     rn_status status;
     bool lacks_operator; /* the cause of the failure in `status` */
     rn_replacement *replacements;

@@ -8,12 +8,16 @@
 
 #include <stdlib.h>
 
-static bool find_map(rn_rewrite *rewrite, rn_time_map *map)
+static rn_value *build_with_map(rn_rewrite *rewrite,
+                                rn_value *(*build)(rn_rewrite *rewrite, rn_time_map *map))
 {
+    rn_time_map map;
     bool is_found = false;
-    rn_status status =
-        rn_time_map_find(rewrite->graph, rewrite->root, rewrite->room, map, &is_found);
-    return rn_rewrite_check(rewrite, status) && is_found;
+    rn_status status = rn_time_map_find(rewrite->graph, rewrite->root, &map, &is_found);
+
+    rn_value *built = rn_rewrite_check(rewrite, status) && is_found ? build(rewrite, &map) : NULL;
+    rn_time_map_release(&map);
+    return built;
 }
 
 /* The elements of a frame that the indices take. */
@@ -85,29 +89,30 @@ static bool has_timed_indices(const rn_match *match)
     return rn_only_time_axis(&match->root->inputs[1]->fact) != RN_NO_AXIS;
 }
 
-static rn_value *gather_windows(rn_rewrite *rewrite)
+static rn_value *gather_by_map(rn_rewrite *rewrite, rn_time_map *map)
 {
     const rn_node *node = rewrite->root;
     const rn_fact *output = &node->outputs[0]->fact;
-    rn_time_map map;
-    if (!find_map(rewrite, &map)) {
-        return NULL;
-    }
 
     rn_value *data = node->inputs[0];
     for (int axis = 0; axis < node->inputs[0]->fact.rank; axis++) {
-        data = narrow(rewrite, data, &map, axis);
+        data = narrow(rewrite, data, map, axis);
     }
 
-    rn_value *windows = as_signal(rewrite, data, &map);
-    if (!goes_frame_for_frame(node, &map)) {
+    rn_value *windows = as_signal(rewrite, data, map);
+    if (!goes_frame_for_frame(node, map)) {
         windows =
-            RN_EMIT(rewrite, gather_windows, &map.windows, windows, emit_offsets(rewrite, &map),
-                    rn_rewrite_dims(rewrite, &output->shape[map.indexed_time], 1));
+            RN_EMIT(rewrite, gather_windows, &map->windows, windows, emit_offsets(rewrite, map),
+                    rn_rewrite_dims(rewrite, &output->shape[map->indexed_time], 1));
     }
 
-    rn_permutation order = window_order(node, &map);
+    rn_permutation order = window_order(node, map);
     return rn_emit_restored(rewrite, windows, &order, output);
+}
+
+static rn_value *gather_windows(rn_rewrite *rewrite)
+{
+    return build_with_map(rewrite, gather_by_map);
 }
 
 /* A ScatterND that takes time whole has it among the axes that its indices do not reach. */
@@ -231,36 +236,37 @@ static rn_value *put_back(rn_rewrite *rewrite, rn_value *data, rn_value *part,
     return rn_emit_restored(rewrite, updated, &order, &data->fact);
 }
 
-static rn_value *scatter_windows(rn_rewrite *rewrite)
+static rn_value *scatter_by_map(rn_rewrite *rewrite, rn_time_map *map)
 {
     const rn_node *node = rewrite->root;
     int rank = node->inputs[0]->fact.rank;
-    rn_time_map map;
-    if (!find_map(rewrite, &map)) {
-        return NULL;
-    }
 
-    map.windows.reduction = ((const rn_scatter_params *)node->params)->reduction;
-    if (reorders_updates(rewrite, &map)) {
+    map->windows.reduction = ((const rn_scatter_params *)node->params)->reduction;
+    if (reorders_updates(rewrite, map)) {
         return NULL;
     }
 
     /* Each is narrowed along one more axis than the one before. */
     rn_value *parts[RN_MAX_RANK + 1] = {node->inputs[0]};
     for (int axis = 0; axis < rank; axis++) {
-        parts[axis + 1] = narrow(rewrite, parts[axis], &map, axis);
+        parts[axis + 1] = narrow(rewrite, parts[axis], map, axis);
     }
     if (parts[rank] == NULL) {
         return NULL;
     }
 
-    rn_permutation order = rn_order_with_first(rank, map.data_time);
-    rn_value *updated = rn_emit_restored(rewrite, update_signal(rewrite, parts[rank], &map), &order,
+    rn_permutation order = rn_order_with_first(rank, map->data_time);
+    rn_value *updated = rn_emit_restored(rewrite, update_signal(rewrite, parts[rank], map), &order,
                                          &parts[rank]->fact);
     for (int axis = rank - 1; axis >= 0; axis--) {
-        updated = put_back(rewrite, parts[axis], updated, &map, axis);
+        updated = put_back(rewrite, parts[axis], updated, map, axis);
     }
     return updated;
+}
+
+static rn_value *scatter_windows(rn_rewrite *rewrite)
+{
+    return build_with_map(rewrite, scatter_by_map);
 }
 
 const rn_rule rn_gathered_window_rules[] = {
