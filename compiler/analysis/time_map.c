@@ -323,8 +323,7 @@ static bool keeps_pace(const search *state)
     return ratio > 1 - tolerance && ratio < 1 + tolerance;
 }
 
-rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_time_map *map,
-                           bool *is_found)
+rn_status rn_time_map_find(rn_graph *graph, const rn_node *node, rn_time_map *map, bool *is_found)
 {
     const rn_value *indexed = rn_indexed_value(node);
     const rn_fact *data = &node->inputs[0]->fact;

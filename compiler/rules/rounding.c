@@ -9,7 +9,8 @@ enum {
     DIVIDEND,
     DIVISOR,
     OFFSET,
-    NUMBER
+    NUMBER,
+    MAGNITUDE
 };
 
 /* A single number stands for every element. */
@@ -83,6 +84,24 @@ static rn_value *cast_directly(rn_rewrite *rewrite)
                : NULL;
 }
 
+/* Of a whole size, the magnitude has been folded to a formula by the time its sign is put back. */
+static rn_value *take_signed_size(rn_rewrite *rewrite)
+{
+    rn_value *size = rewrite->values[NUMBER];
+    int64_t count = rn_fact_count(&size->fact);
+    bool is_same = count > 0 && size->fact.rank == rewrite->root->outputs[0]->fact.rank;
+
+    for (int64_t i = 0; is_same && i < count; i++) {
+        rn_dim number;
+        rn_dim magnitude;
+        is_same = read_number(size, i, count, &number) &&
+                  read_number(rewrite->values[MAGNITUDE], i, count, &magnitude) &&
+                  rn_dim_same(magnitude, rn_dim_max(rewrite->dims, number,
+                                                    rn_dim_affine(rewrite->dims, number, -1, 0)));
+    }
+    return is_same ? size : NULL;
+}
+
 #define WHOLE_MAGNITUDE RN_OP(floor, RN_OP(abs, RN_VAR(NUMBER)))
 #define TRUNCATED RN_OP(mul, WHOLE_MAGNITUDE, RN_OP(sign, RN_VAR(NUMBER)))
 #define QUOTIENT RN_SHARED_OP_AS(RN_NO_SLOT, div, RN_VAR(DIVIDEND), RN_VAR(DIVISOR))
@@ -93,6 +112,11 @@ const rn_rule rn_rounding_rules[] = {
         .name = "cast-truncates-by-itself",
         .pattern = RN_OP(cast, TRUNCATED),
         .build = cast_directly,
+    },
+    {
+        .name = "magnitude-times-sign-of-size",
+        .pattern = RN_OP(mul, RN_VAR(MAGNITUDE), RN_OP(sign, RN_VAR(NUMBER))),
+        .build = take_signed_size,
     },
     {
         .name = "rounded-ratio-of-sizes",

@@ -33,18 +33,19 @@ rn_status rn_card_check_input(const rn_model *model, const char *name, card_plac
     return check_port(model, rn_model_input, name, place);
 }
 
-static bool is_position_in(const rn_port *input, const char *name)
+/* Where the rank is unknown, the index is left for the stream to check. */
+static bool is_position_in(const rn_port *port, const char *name)
 {
-    size_t length = strlen(rn_port_name(input));
-    if (strncmp(name, rn_port_name(input), length) != 0 || name[length] != ':') {
+    size_t length = strlen(rn_port_name(port));
+    if (strncmp(name, rn_port_name(port), length) != 0 || name[length] != ':') {
         return false;
     }
 
     const char *digits = name + length + 1;
     char *end = NULL;
     long index = strtol(digits, &end, 10);
-    return end != digits && *end == '\0' && index >= -rn_port_rank(input) &&
-           index < rn_port_rank(input);
+    int rank = rn_port_rank(port);
+    return end != digits && *end == '\0' && (rank < 0 || (index >= -rank && index < rank));
 }
 
 rn_status rn_card_check_axis(const rn_model *model, const char *name, card_place place)
@@ -79,14 +80,10 @@ rn_status rn_card_check_axis(const rn_model *model, const char *name, card_place
                         name, rn_card_advice(&choices));
 }
 
-/* An output's rank may be unknown, so the index is left for the stream to check. */
 static bool is_axis_of_output(const rn_model *model, const char *name)
 {
-    const char *colon = strrchr(name, ':');
-    for (size_t i = 0; colon && i < rn_model_output_count(model); i++) {
-        const char *output = rn_port_name(rn_model_output(model, i));
-        if (strlen(output) == (size_t)(colon - name) &&
-            strncmp(name, output, strlen(output)) == 0) {
+    for (size_t i = 0; i < rn_model_output_count(model); i++) {
+        if (is_position_in(rn_model_output(model, i), name)) {
             return true;
         }
     }

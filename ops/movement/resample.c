@@ -42,8 +42,12 @@ static double weight_at(const filter *shape, double offset)
 static size_t weigh_window(const rn_resampling *pass, const filter *shape, double coordinate,
                            double *weights, size_t *count)
 {
+    /* Counted from the nearest element, nothing rounds by where a stream's window starts. */
+    int64_t whole = (int64_t)floor(coordinate);
+    double fraction = coordinate - (double)whole;
+
     int64_t last = (int64_t)pass->input_size - 1;
-    int64_t lowest = (int64_t)floor(coordinate - shape->radius) + 1;
+    int64_t lowest = whole + (int64_t)floor(fraction - shape->radius) + 1;
     int64_t end = lowest + (int64_t)ceil(2 * shape->radius);
     int64_t first = rn_clamp(lowest, 0, last);
     *count = (size_t)(rn_clamp(end - 1, 0, last) - first + 1);
@@ -53,7 +57,7 @@ static size_t weigh_window(const rn_resampling *pass, const filter *shape, doubl
     for (int64_t place = lowest; place < end; place++) {
         int64_t inside = rn_clamp(place, 0, last);
         if (inside == place || !shape->params->exclude_outside) {
-            double weight = weight_at(shape, (double)place - coordinate);
+            double weight = weight_at(shape, (double)(place - whole) - fraction);
             weights[inside - first] += weight;
             total += weight;
         }

@@ -74,8 +74,9 @@ rn_status rn_resize_stream(rn_timing *ctx)
         taps = rn_ceil_div(radius, up);
     }
 
-    /* Float32 holds only a power of two's fractions exactly. Others may read one frame further. */
-    int64_t margin = (down & (down - 1)) != 0 ? 2 * up : 0;
+    /* A scale or a widened filter that floats do not hold exactly may read one frame further. */
+    bool is_widened = params->antialias && params->mode != RN_RESIZE_NEAREST && up < down;
+    int64_t margin = (down & (down - 1)) != 0 || (is_widened && up > 1) ? 2 * up : 0;
     rn_timing_window(ctx, 0, 2 * down, low - margin, low + (taps - 1) * 2 * up + margin);
     ctx->receptive_fields[0].divisor = 2 * up;
 

@@ -116,8 +116,18 @@ rn_dim rn_dim_max(rn_dims *dims, rn_dim left, rn_dim right)
     return extreme(dims, RN_ATOM_MAX, left, right);
 }
 
+/* Whether `raised` is max(dim, 1), perhaps with a constant taken out. */
+static bool is_raised_to_one(rn_dims *dims, rn_dim raised, rn_dim dim)
+{
+    rn_dim shift = rn_dim_int(raised.constant);
+    const rn_atom *larger = rn_dim_atom(rn_dim_sub(dims, raised, shift));
+    return larger != NULL && larger->kind == RN_ATOM_MAX &&
+           rn_dim_is(rn_dim_add(dims, larger->right, shift), 1) &&
+           rn_dim_same(rn_dim_add(dims, larger->left, shift), dim);
+}
+
 /* Whether broadcasting `part` against `whole` gives `whole`, if it works at all. */
-static bool absorbs(rn_dim whole, rn_dim part)
+static bool absorbs(rn_dims *dims, rn_dim whole, rn_dim part)
 {
     if (rn_dim_same(whole, part) || rn_dim_is(part, 1)) {
         return true;
@@ -130,15 +140,20 @@ static bool absorbs(rn_dim whole, rn_dim part)
         return true;
     }
 
+    /* A length worked out as trunc((n - 1) / 2) + 1 is 1 where it should be 0. */
+    if (is_raised_to_one(dims, part, whole)) {
+        return true;
+    }
+
     const rn_atom *joined = rn_dim_atom(whole);
     return joined != NULL && joined->kind == RN_ATOM_BROADCAST &&
-           (absorbs(joined->left, part) || absorbs(joined->right, part));
+           (absorbs(dims, joined->left, part) || absorbs(dims, joined->right, part));
 }
 
 bool rn_dim_broadcast_exactly(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result)
 {
-    if (absorbs(left, right) || absorbs(right, left)) {
-        *result = absorbs(left, right) ? left : right;
+    if (absorbs(dims, left, right) || absorbs(dims, right, left)) {
+        *result = absorbs(dims, left, right) ? left : right;
         return true;
     }
 

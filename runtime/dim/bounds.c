@@ -1,6 +1,7 @@
 /* Bounds on formulas, and the comparisons that they prove. */
 #include "runtime/base/integer.h"
 #include "runtime/dim/poly.h"
+#include "runtime/dim/scaling.h"
 
 /* How many nested case splits one proof may make. */
 enum {
@@ -196,6 +197,12 @@ static interval quotient_range(interval dividend, interval divisor)
     return (interval){INT64_MIN, INT64_MAX};
 }
 
+/* Up to the last drifting size, the float32 is off by no more than half the scale. */
+static int64_t most_rounding(int64_t fraction)
+{
+    return fraction / RN_FRACTION_BASE / (fraction % RN_FRACTION_BASE) / 2 + 2;
+}
+
 void rn_atom_bound(rn_atom *atom)
 {
     interval left = {rn_dim_lowest(atom->left), rn_dim_highest(atom->left)};
@@ -209,7 +216,7 @@ void rn_atom_bound(rn_atom *atom)
     } else if (atom->kind == RN_ATOM_MAX) {
         range.lowest = RN_MAX(left.lowest, right.lowest);
     } else if (atom->kind == RN_ATOM_ROUNDING) {
-        range.highest = rn_dim_most_rounding(atom->right);
+        range.highest = most_rounding(atom->right.constant);
         range.lowest = -range.highest;
     }
 

@@ -104,7 +104,6 @@ rn_dim rn_dims_overflow(rn_dims *dims);
 bool rn_dim_broadcast_exactly(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *result);
 
 rn_dim rn_dim_rounding(rn_dims *dims, rn_dim size, rn_dim fraction);
-int64_t rn_dim_most_rounding(rn_dim fraction);
 
 /* Bounds an operation from its operands. */
 void rn_atom_bound(rn_atom *atom);

@@ -9,6 +9,9 @@
 enum {
     RN_LARGEST_SCALE_DENOMINATOR = 4096,
 
+    /* An atom has two operands, so its second holds both parts of the fraction as digits. */
+    RN_FRACTION_BASE = RN_LARGEST_SCALE_DENOMINATOR + 1,
+
     /* Up to here, a float32 can still tell a half from its neighbours. */
     RN_FLOAT_RESOLVES_HALVES = 1 << 22,
 

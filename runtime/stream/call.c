@@ -56,8 +56,8 @@ static rn_span largest_window(const rn_operand *operand, rn_span segment)
 
     int64_t begin = rn_receptive_span(field, segment, RN_UNBOUNDED, 0).begin;
     begin = RN_MAX(begin, 0);
-    length = field->from_start ? segment.end + field->high : RN_MIN(length, view->buffer->capacity);
-    return (rn_span){begin, begin + length};
+    length = field->from_start ? segment.end + field->high : length;
+    return (rn_span){begin, begin + RN_MIN(length, view->buffer->capacity)};
 }
 
 static bool only_slides(const rn_receptive_field *field)
@@ -352,12 +352,25 @@ static rn_status rehearse_body(rn_stream *stream, const rn_stage *stage, int64_t
     return status == RN_BAD_INPUT || status == RN_CANCELLED ? RN_OK : status;
 }
 
+/* A table of positions may run out before the cache does. */
+static int64_t last_cached_frame(const rn_stage *stage)
+{
+    int64_t end = stage->cache_limit;
+    for (int i = 0; i < stage->operand_count; i++) {
+        const rn_operand *operand = &stage->operands[i];
+        if (operand->field.from_start && rn_operand_is_streamed(operand)) {
+            end = RN_MIN(end, operand->view.buffer->capacity - operand->field.high);
+        }
+    }
+    return end - 1;
+}
+
 /* Windows that depend on the place in the signal are widest far into it, or with a full cache. */
 static rn_status rehearse_bodies(rn_stream *stream, const rn_stage *stage)
 {
     int64_t start = 0;
     if (stage->timing.is_positional) {
-        start = stage->cache_limit != RN_UNBOUNDED ? stage->cache_limit - 1 : stage->sample_start;
+        start = stage->cache_limit != RN_UNBOUNDED ? last_cached_frame(stage) : stage->sample_start;
     }
 
     for (; start > 0; start /= 2) {

@@ -177,6 +177,23 @@ def test_a_mask_may_be_made_from_a_length_that_stays_a_fraction(shell):
     check_stream(shell, g, "--length=length", signals=with_lengths(g, 1, 42, 43, LONGEST))
 
 
+def test_a_length_may_be_divided_as_dynamo_truncates(shell):
+    def strided(size, stride):
+        ratio = g.Cast(g.Sub(size, 1), to=TensorProto.FLOAT)
+        ratio = g.Div(ratio, float(stride)) if stride > 1 else ratio
+        truncated = g.Mul(g.Floor(g.Abs(ratio)), g.Sign(ratio))
+        return g.Add(g.Cast(truncated, to=TensorProto.INT64), 1)
+
+    g, x = start()
+    length = g.input(np.full(g.batch, LONGEST), ["batch"], "length")
+    positions = g.Range(0, g.Squeeze(strided(g.length_of(x), 2)), 1)
+    x = x.then(layers.filtered(g, x, 1, strides=[2]))
+    ends = g.Unsqueeze(strided(strided(length, 2), 1), [1, 2])
+    masked = x.then(g.Where(g.Less(positions, ends), x.name, 0.0))
+    g.output(g.Add(x.name, layers.filtered(g, masked, 3, pads=[1, 1])))
+    check_stream(shell, g, "--length=length", signals=with_lengths(g, 1, 2, 41, LONGEST))
+
+
 def test_only_a_mask_that_falls_short_waits(shell):
     def lookahead(shortfall):
         g, x = start()
