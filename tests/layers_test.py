@@ -70,6 +70,7 @@ LAYERS = [
     "runtime/graph",
     "runtime/exec",
     "runtime/optimize",
+    "runtime/stream/plan",
     "runtime/stream",
     "ops/kernels",
     "ops/shared",

@@ -2,7 +2,7 @@
 #include "compiler/analysis/time_map.h"
 
 #include "compiler/analysis/element.h"
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
 #include "runtime/dim/signal.h"
-#include "runtime/stream/plan.h"
+#include "runtime/stream/plan/plan.h"
 
 static const char position_symbol[] = "position";
 

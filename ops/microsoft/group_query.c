@@ -3,7 +3,7 @@
 #include "ops/attention/rotary.h"
 #include "ops/microsoft/heads.h"
 #include "ops/microsoft/lengths.h"
-#include "runtime/stream/plan.h"
+#include "runtime/stream/plan/plan.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* What can be asked of an open stream. */
-#include "runtime/stream/front.h"
+#include "runtime/stream/cut/front.h"
 
 static const rn_stream_input *pushed_input(const rn_stream *stream, size_t input)
 {

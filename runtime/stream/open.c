@@ -1,7 +1,7 @@
 /* Opening, copying and closing streams. */
-#include "runtime/stream/front.h"
-#include "runtime/stream/halves.h"
-#include "runtime/stream/make_plan.h"
+#include "runtime/stream/cut/front.h"
+#include "runtime/stream/cut/halves.h"
+#include "runtime/stream/plan/make_plan.h"
 
 #include <string.h>
 

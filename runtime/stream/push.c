@@ -1,7 +1,7 @@
 /* Push, pull and flush. */
 #include "runtime/dim/signal.h"
 #include "runtime/graph/propagate.h"
-#include "runtime/stream/front.h"
+#include "runtime/stream/cut/front.h"
 
 #include <string.h>
 

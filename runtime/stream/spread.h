@@ -10,7 +10,7 @@
 #define RN_STREAM_SPREAD_H
 
 #include "runnel/stream.h"
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 typedef struct {
     int64_t cost;      /* nanoseconds for one hop */
@@ -34,12 +34,6 @@ typedef struct {
     bool is_bound; /* the paused call still points at its frames */
     size_t task;   /* in steps, the place in the executor's schedule */
 } rn_spread;
-
-/* Where the last hop before the signal ends, which is at 0 or earlier. */
-static inline int64_t rn_spread_origin(const rn_stream_plan *plan)
-{
-    return plan->spread_phase > 0 ? plan->spread_phase - plan->period : 0;
-}
 
 /* Sets up a stream whose stages are open. A clone takes its costs from `source`. */
 RN_MUST_CHECK rn_status rn_spread_open(rn_stream *stream, const rn_stream *source);

@@ -7,7 +7,7 @@
  * changed.
  */
 #include "runtime/base/table.h"
-#include "runtime/stream/front.h"
+#include "runtime/stream/cut/front.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
  * slot with the front one, and copies that into its state. One atomic word says which slot is
  * which.
  */
-#include "runtime/stream/front.h"
+#include "runtime/stream/cut/front.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "compiler/analysis/axes.h"
 #include "ops/shared/operators.h"
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 #include <math.h>
 #include <string.h>

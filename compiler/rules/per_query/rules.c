@@ -10,7 +10,7 @@
 #include "ops/linalg/fused.h"
 #include "ops/movement/concat.h"
 #include "runtime/optimize/outline.h"
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 #include <math.h>
 #include <string.h>

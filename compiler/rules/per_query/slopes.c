@@ -9,7 +9,7 @@
 #include "compiler/rules/rules.h"
 #include "ops/attention/fused.h"
 #include "ops/norm/params.h"
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 #include <float.h>
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "compiler/rules/rules.h"
 #include "ops/movement/concat.h"
 #include "ops/norm/params.h"
-#include "runtime/stream/plan.h"
+#include "runtime/stream/plan/plan.h"
 
 enum {
     SCORES,

@@ -2,7 +2,7 @@
  * Naming what depends on data. A sum of durations, say, is one number that several nodes take as a
  * size. With a symbol for it, inference shows how their sizes are related.
  */
-#include "runtime/stream/cut_symbols.h"
+#include "runtime/stream/cut/symbols.h"
 
 #include "runtime/dim/signal.h"
 #include "runtime/graph/propagate.h"

@@ -2,8 +2,8 @@
 #ifndef RN_STREAM_HALVES_H
 #define RN_STREAM_HALVES_H
 
-#include "runtime/stream/cut.h"
-#include "runtime/stream/plan.h"
+#include "runtime/stream/cut/cut.h"
+#include "runtime/stream/plan/plan.h"
 
 typedef struct {
     /* Its key is the request, and its extension the cut. NULL where time is an input's axis. */

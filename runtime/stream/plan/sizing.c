@@ -3,8 +3,8 @@
  * point of a signal, if nothing held it back. Counts only grow, and repeat their pattern every
  * *period*, so one look on each side of a period bounds what a buffer ever has to hold.
  */
-#include "runtime/stream/make_plan.h"
-#include "runtime/stream/rates.h"
+#include "runtime/stream/plan/make_plan.h"
+#include "runtime/stream/plan/rates.h"
 
 enum {
     /* So many rows fill the tiles of the model's slowest products. */

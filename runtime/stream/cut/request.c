@@ -1,7 +1,7 @@
 /* Resolving the options of a stream whose inputs are whole against a model. */
 #include "runtime/dim/signal.h"
-#include "runtime/stream/cut.h"
-#include "runtime/stream/setup.h"
+#include "runtime/stream/cut/cut.h"
+#include "runtime/stream/plan/setup.h"
 
 #include <stdlib.h>
 #include <string.h>

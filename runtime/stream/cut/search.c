@@ -2,11 +2,11 @@
  * The front only ever grows. A node goes there when it cannot stream, or reads a value that cannot
  * cross the cut, and it takes along all that it is computed from.
  */
-#include "runtime/stream/cut_search.h"
+#include "runtime/stream/cut/search.h"
 
 #include "runtime/dim/signal.h"
-#include "runtime/stream/cut_symbols.h"
-#include "runtime/stream/plan.h"
+#include "runtime/stream/cut/symbols.h"
+#include "runtime/stream/plan/plan.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The first stream with a request searches for the cut, and the front keeps it for later ones. */
-#include "runtime/stream/halves.h"
+#include "runtime/stream/cut/halves.h"
 
-#include "runtime/stream/cut_search.h"
-#include "runtime/stream/cut_symbols.h"
-#include "runtime/stream/make_plan.h"
+#include "runtime/stream/cut/search.h"
+#include "runtime/stream/cut/symbols.h"
+#include "runtime/stream/plan/make_plan.h"
 
 #include <stdio.h>
 #include <string.h>

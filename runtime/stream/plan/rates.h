@@ -2,7 +2,7 @@
 #ifndef RN_STREAM_RATES_H
 #define RN_STREAM_RATES_H
 
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 static inline rn_rate rn_rate_reduced(int64_t frames, int64_t per)
 {

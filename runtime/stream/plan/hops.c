@@ -2,8 +2,8 @@
  * Where the hops of a spread stream end. Work starts only at those points, so they should be the
  * ones at which outputs become final. Spreading then costs exactly one hop of lookahead.
  */
-#include "runtime/stream/make_plan.h"
-#include "runtime/stream/spread.h"
+#include "runtime/stream/plan/make_plan.h"
+#include "runtime/stream/plan/position.h"
 
 typedef struct {
     rn_stream_plan *plan;

@@ -2,7 +2,7 @@
 #ifndef RN_STREAM_FRONT_H
 #define RN_STREAM_FRONT_H
 
-#include "runtime/stream/cut.h"
+#include "runtime/stream/cut/cut.h"
 #include "runtime/stream/stream.h"
 
 struct rn_front {

@@ -1,5 +1,5 @@
 /* Adding buffers, outputs and obstacles to a stream plan, for both ways of making one. */
-#include "runtime/stream/plan.h"
+#include "runtime/stream/plan/plan.h"
 
 const rn_note_kind rn_note_obstacle = {.is_inherited = true};
 

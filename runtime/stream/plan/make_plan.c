@@ -1,7 +1,7 @@
 /* Making a stream plan: the model compiles a variant for the setup, and the plan is added to it. */
-#include "runtime/stream/make_plan.h"
+#include "runtime/stream/plan/make_plan.h"
 
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define RN_STREAM_SETUP_H
 
 #include "runtime/exec/model.h"
-#include "runtime/stream/options.h"
+#include "runtime/stream/plan/options.h"
 
 typedef enum {
     RN_ROLE_STATIC,
@@ -29,6 +29,12 @@ typedef struct {
     bool is_pinned;
     uint64_t contents[RN_SMALL_COUNT];
 } rn_input_setup;
+
+static inline bool rn_input_grows(const rn_input_setup *input)
+{
+    return input->role == RN_ROLE_STATE ? input->axis != RN_NO_AXIS
+                                        : input->role == RN_ROLE_STREAMED && input->window == 0;
+}
 
 /* Holds no pointers, so that two streams share a plan exactly when these bytes are the same. */
 typedef struct {

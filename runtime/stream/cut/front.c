@@ -1,5 +1,5 @@
 /* Running the front as a session would, and keeping its results until the back has taken them. */
-#include "runtime/stream/front.h"
+#include "runtime/stream/cut/front.h"
 
 #include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"

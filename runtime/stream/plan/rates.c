@@ -1,5 +1,5 @@
 /* Each stage's rate, from its windows, and its limits, from the formula of its length. */
-#include "runtime/stream/rates.h"
+#include "runtime/stream/plan/rates.h"
 
 #include "runtime/dim/monotone.h"
 

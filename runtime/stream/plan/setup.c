@@ -1,5 +1,5 @@
 /* Resolving a stream's options against a model. */
-#include "runtime/stream/setup.h"
+#include "runtime/stream/plan/setup.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -8,7 +8,7 @@
 #define RN_STREAM_CUT_H
 
 #include "runtime/exec/model.h"
-#include "runtime/stream/options.h"
+#include "runtime/stream/plan/options.h"
 
 /* An input that the caller feeds, or an output that it pulls. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Choices for opening a stream. */
-#include "runtime/stream/options.h"
+#include "runtime/stream/plan/options.h"
 
 #include "runtime/base/workers.h"
 

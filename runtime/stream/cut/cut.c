@@ -1,5 +1,5 @@
 /* Reducing a graph to the front or the back of a cut. */
-#include "runtime/stream/cut.h"
+#include "runtime/stream/cut/cut.h"
 
 #include "runtime/optimize/prune.h"
 

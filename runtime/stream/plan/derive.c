@@ -1,9 +1,9 @@
 /* Deriving a plan from a whole-signal graph, node by node, and listing all that is in the way. */
-#include "runtime/stream/derive.h"
+#include "runtime/stream/plan/derive.h"
 
 #include "runtime/exec/symbols.h"
-#include "runtime/stream/make_plan.h"
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/make_plan.h"
+#include "runtime/stream/plan/position.h"
 
 static bool is_usable(const rn_frame_view *view)
 {

@@ -1,5 +1,5 @@
 /* Checks a node's receptive fields, and infers it on segments of concrete lengths. */
-#include "runtime/stream/probe.h"
+#include "runtime/stream/plan/probe.h"
 
 #include "runtime/graph/propagate.h"
 

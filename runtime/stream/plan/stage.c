@@ -1,8 +1,8 @@
 /* Deriving one stage, by asking its operator how it moves along time. */
-#include "runtime/stream/derive.h"
+#include "runtime/stream/plan/derive.h"
 
 #include "runtime/graph/propagate.h"
-#include "runtime/stream/probe.h"
+#include "runtime/stream/plan/probe.h"
 
 static rn_status find_time_axis(const rn_fact *fact, int *time_axis)
 {

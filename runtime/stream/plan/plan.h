@@ -6,7 +6,7 @@
 #ifndef RN_STREAM_PLAN_H
 #define RN_STREAM_PLAN_H
 
-#include "runtime/stream/setup.h"
+#include "runtime/stream/plan/setup.h"
 
 /* The one symbol of a plan's formulas: the signal has modulus * this + remainder frames. */
 #define RN_LENGTH_SYMBOL "length"
@@ -204,6 +204,12 @@ static inline int64_t rn_stream_plan_first_hop(const rn_stream_plan *plan)
         input++;
     }
     return input->hop;
+}
+
+/* Where the last hop before the signal ends, which is at 0 or earlier. */
+static inline int64_t rn_spread_origin(const rn_stream_plan *plan)
+{
+    return plan->spread_phase > 0 ? plan->spread_phase - plan->period : 0;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* Counting frames. */
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 #include <string.h>
 

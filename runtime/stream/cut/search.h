@@ -7,7 +7,7 @@
 #ifndef RN_STREAM_CUT_SEARCH_H
 #define RN_STREAM_CUT_SEARCH_H
 
-#include "runtime/stream/cut.h"
+#include "runtime/stream/cut/cut.h"
 
 typedef struct rn_cut_search rn_cut_search;
 

@@ -2,7 +2,7 @@
 #ifndef RN_STREAM_CUT_SYMBOLS_H
 #define RN_STREAM_CUT_SYMBOLS_H
 
-#include "runtime/stream/cut.h"
+#include "runtime/stream/cut/cut.h"
 
 /* On a value with a size that only running its node gives. */
 extern const rn_note_kind rn_note_new_size;

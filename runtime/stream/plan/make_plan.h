@@ -2,7 +2,7 @@
 #ifndef RN_STREAM_MAKE_PLAN_H
 #define RN_STREAM_MAKE_PLAN_H
 
-#include "runtime/stream/position.h"
+#include "runtime/stream/plan/position.h"
 
 /*
  * Finds or makes the model's plan for a setup. A model that cannot stream gets a plan that lists

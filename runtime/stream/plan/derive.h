@@ -2,7 +2,7 @@
 #ifndef RN_STREAM_DERIVE_H
 #define RN_STREAM_DERIVE_H
 
-#include "runtime/stream/plan.h"
+#include "runtime/stream/plan/plan.h"
 
 typedef struct {
     rn_stream_plan *plan;

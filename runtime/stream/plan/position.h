@@ -5,7 +5,7 @@
 #ifndef RN_STREAM_POSITION_H
 #define RN_STREAM_POSITION_H
 
-#include "runtime/stream/plan.h"
+#include "runtime/stream/plan/plan.h"
 
 /* A place in a signal that is past every start-up effect. */
 enum {
