@@ -61,10 +61,12 @@ include(cmake/operators.cmake)
 add_library_objects(runnel_objects ${library_sources})
 target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 
-# A build of chosen operators is there to be small, and this code runs only while a model loads.
+# A build of chosen operators is there to be small, and this code only sets work up.
 if(wanted_operators)
     set(loading_sources ${library_sources})
-    list(FILTER loading_sources INCLUDE REGEX "^(compiler|loaders|runtime/optimize)/")
+    list(FILTER loading_sources INCLUDE REGEX
+        "^(compiler|eager|loaders|runtime/(dim|optimize|stream/cut|stream/plan))/")
+    list(REMOVE_ITEM loading_sources runtime/stream/plan/position.c)
     set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
 endif()
 

@@ -12,6 +12,9 @@ static const rn_rule no_rules[] = {{0}};
 
 #define HAS_INTEGER_PRODUCTS (RN_HAS(integer_conv) || RN_HAS(integer_matmul))
 #define HAS_GATHERS (RN_HAS(gather) || RN_HAS(gather_elements) || RN_HAS(gather_nd))
+#define HAS_SCATTERS (RN_HAS(scatter_elements) || RN_HAS(scatter_nd))
+#define HAS_ORDERINGS \
+    (RN_HAS(less) || RN_HAS(less_or_equal) || RN_HAS(greater) || RN_HAS(greater_or_equal))
 #define HAS_QUANTIZATION \
     (HAS_INTEGER_PRODUCTS || RN_HAS(quantize) || RN_HAS(dequantize) || RN_HAS(dequantize_linear))
 #define HAS_FUSED_ACTIVATIONS \
@@ -30,7 +33,7 @@ static const rn_rule no_rules[] = {{0}};
 #define CONTROL_RULES ONLY_IF(RN_HAS(if), rn_control_rules)
 #define EINSUM_RULES ONLY_IF(RN_HAS(einsum), rn_einsum_rules)
 #define GATHERED_VIEW_RULES ONLY_IF(HAS_GATHERS, rn_gathered_view_rules)
-#define GATHERED_WINDOW_RULES ONLY_IF(RN_HAS(gather_windows), rn_gathered_window_rules)
+#define GATHERED_WINDOW_RULES ONLY_IF(HAS_GATHERS, rn_gathered_window_rules)
 #define GEMM_RULES ONLY_IF(RN_HAS(gemm), rn_gemm_rules)
 #define IMPLIED_CAST_RULES ONLY_IF(RN_HAS(cast), rn_implied_cast_rules)
 #define INTEGER_EPILOGUE_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_epilogue_rules)
@@ -38,7 +41,7 @@ static const rn_rule no_rules[] = {{0}};
 #define INTEGER_PRODUCT_RULES ONLY_IF(HAS_QUANTIZATION, rn_integer_product_rules)
 #define INTERPOLATION_RULES ONLY_IF(RN_HAS(resize) && RN_HAS(gather_nd), rn_interpolation_rules)
 #define KEY_SOFTMAX_RULES ONLY_IF(RN_HAS(scan_windows), rn_key_softmax_rules)
-#define LENGTH_MASK_RULES ONLY_IF(RN_HAS(expand), rn_length_mask_rules)
+#define LENGTH_MASK_RULES ONLY_IF(HAS_ORDERINGS || RN_HAS(reduce_sum), rn_length_mask_rules)
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
 #define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
 #define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
@@ -46,7 +49,7 @@ static const rn_rule no_rules[] = {{0}};
 #define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div) || RN_HAS(sign), rn_rounding_rules)
-#define SCATTERED_WINDOW_RULES ONLY_IF(RN_HAS(scatter_windows), rn_scattered_window_rules)
+#define SCATTERED_WINDOW_RULES ONLY_IF(HAS_SCATTERS, rn_scattered_window_rules)
 #define SLOPE_RULES ONLY_IF(RN_HAS(scan_windows), rn_slope_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
 #define WIDENING_RULES ONLY_IF(RN_HAS(cast), rn_widening_rules)
