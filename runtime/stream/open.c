@@ -60,16 +60,21 @@ static rn_status open_stages(rn_stream *stream)
     return RN_OK;
 }
 
-/* Opening runs bodies and steps once on zeros, on which a Loop may well never end. */
-static rn_status rehearse(rn_stream *stream)
+/* Nobody can cancel a stream that is still opening, and on zeros a Loop may well never end. */
+static rn_status within_time(rn_stream *stream, rn_status (*work)(rn_stream *stream))
 {
     const double longest_seconds = 2;
-    rn_interrupt *interrupt = &stream->environment.interrupt;
 
     RN_TRY(rn_stream_set_time_limit(stream, longest_seconds));
-    rn_interrupt_begin_call(interrupt);
-    RN_TRY(open_stages(stream));
+    rn_interrupt_begin_call(&stream->environment.interrupt);
+    RN_TRY(work(stream));
     return rn_stream_set_time_limit(stream, 0);
+}
+
+static rn_status prime(rn_stream *stream)
+{
+    rn_stream_reset(stream);
+    return RN_OK;
 }
 
 /*
@@ -101,7 +106,7 @@ static rn_status set_up(rn_stream *stream, const rn_executable *front,
 
     RN_TRY(rn_static_inputs_open(stream));
     rn_stream_restart(stream);
-    RN_TRY(rehearse(stream));
+    RN_TRY(within_time(stream, open_stages));
     stream->first_draw = environment->draws.count;
     RN_TRY(plan->is_spread ? rn_spread_open(stream, source) : RN_OK);
     rn_stream_touch(stream);
@@ -112,8 +117,7 @@ static rn_status set_up(rn_stream *stream, const rn_executable *front,
         return rn_stream_copy(stream, source);
     }
     RN_TRY(front == NULL ? rn_stream_warm(stream) : RN_OK);
-    rn_stream_reset(stream);
-    return RN_OK;
+    return within_time(stream, prime);
 }
 
 static rn_status create(const rn_halves *halves, int threads, const rn_stream_options *options,
