@@ -98,6 +98,16 @@ int4-decoder:
   noise: 1.1e-04
   tolerance: 5.5e-04
 
+# The same with the attribute that published files have. Its noise is far larger, so the file
+# above stays as the close check of the weights.
+int4-decoder-level4:
+  source: HuggingFaceTB/SmolLM2-135M-Instruct
+  licence: Apache-2.0
+  recipe: derived.int4
+  options: {base: smollm2, accuracy_level: 4}
+  noise: 1.4e+00
+  tolerance: 4.2e+00
+
 resnet18:
   source: timm/resnet18.a1_in1k
   licence: Apache-2.0
@@ -127,6 +137,14 @@ resnet50-qdq:
   licence: Apache-2.0
   recipe: derived.static_int8
   options: {base: resnet50}
+  noise: 6.0e-01
+  tolerance: 1.8e+00
+
+resnet50-qdq-u8:
+  source: timm/resnet50.a1_in1k
+  licence: Apache-2.0
+  recipe: derived.static_int8
+  options: {base: resnet50, unsigned: true}
   noise: 6.0e-01
   tolerance: 1.8e+00
 
@@ -254,4 +272,368 @@ large-weights:
   licence: none
   recipe: large.generate
   noise: 4.9e-04
+  tolerance: 0.0
+
+# The rest widen the benchmark. They have real sizes and seeded weights.
+
+yolo:
+  <<: &seeded
+    source: random weights
+    licence: none
+    recipe: seeded.network
+    exporter: torchscript
+  options:
+    build: pictures.Yolo
+    inputs: {image: [1, 3, 320, 320]}
+  noise: 1.3e-04
+  tolerance: 6.5e-04
+
+yolo-qdq:
+  source: random weights
+  licence: none
+  recipe: derived.static_int8
+  options: {base: yolo}
+  noise: 3.2e+00
+  tolerance: 9.6e+00
+
+yolo-qdq-u8:
+  source: random weights
+  licence: none
+  recipe: derived.static_int8
+  options: {base: yolo, unsigned: true}
+  noise: 3.2e+00
+  tolerance: 9.6e+00
+
+ssdlite:
+  <<: *seeded
+  options:
+    build: library.Ssdlite
+    inputs: {image: [1, 3, 320, 320]}
+  noise: 1.0e-04
+  tolerance: 5.0e-04
+
+deeplabv3:
+  <<: *seeded
+  options:
+    build: library.segmenter
+    settings: {name: deeplabv3_mobilenet_v3_large}
+    inputs: {image: [1, 3, 320, 320]}
+  noise: 1.5e-04
+  tolerance: 7.5e-04
+
+segformer:
+  <<: *seeded
+  options:
+    build: library.from_transformers
+    settings: {name: SegformerForSemanticSegmentation, field: logits, num_labels: 150}
+    inputs: {image: [1, 3, 256, 256]}
+  noise: 3.3e-06
+  tolerance: 1.7e-05
+
+unet:
+  <<: *seeded
+  options:
+    build: pictures.UNet
+    settings: {axes: 2, channels: 3, widths: [16, 32, 64, 128, 256], classes: 2}
+    inputs: {image: [1, 3, 256, 256]}
+  noise: 8.4e-06
+  tolerance: 4.2e-05
+
+unet3d:
+  <<: *seeded
+  options:
+    build: pictures.UNet
+    settings: {axes: 3, channels: 1, widths: [16, 32, 64, 128], classes: 3}
+    inputs: {volume: [1, 1, 32, 48, 48]}
+  noise: 2.4e-05
+  tolerance: 1.2e-04
+
+r3d:
+  <<: *seeded
+  options:
+    build: library.from_torchvision
+    settings: {name: r3d_18}
+    inputs: {clip: [1, 3, 8, 56, 56]}
+  noise: 1.7e-06
+  tolerance: 8.5e-06
+
+espcn:
+  <<: *seeded
+  options:
+    build: pictures.espcn
+    settings: {factor: 3}
+    inputs: {image: [1, 1, 224, 224]}
+  noise: 2.3e-06
+  tolerance: 1.2e-05
+
+esrgan-compact:
+  <<: *seeded
+  options:
+    build: pictures.CompactEsrgan
+    settings: {width: 64, depth: 16, factor: 4}
+    inputs: {image: [1, 3, 80, 80]}
+  noise: 2.2e-05
+  tolerance: 1.1e-04
+
+diffusion-block:
+  <<: *seeded
+  options:
+    build: diffusion.LatentBlock
+    settings: {width: 320, context: 768, heads: 8}
+    inputs: {latent: [1, 320, 32, 32], time: [1, 1280], prompt: [1, 77, 768]}
+  noise: 4.3e-06
+  tolerance: 2.2e-05
+
+dit-blocks:
+  <<: *seeded
+  options:
+    build: diffusion.DitBlocks
+    settings: {width: 384, heads: 6, depth: 4}
+    inputs: {patches: [1, 256, 384], condition: [1, 384]}
+  noise: 1.3e-05
+  tolerance: 6.5e-05
+
+mobilenetv1:
+  <<: *seeded
+  options:
+    build: library.from_timm
+    settings: {name: mobilenetv1_100}
+    inputs: {image: [1, 3, 224, 224]}
+  noise: 1.5e-06
+  tolerance: 7.5e-06
+
+mobilenetv1-qdq:
+  source: random weights
+  licence: none
+  recipe: derived.static_int8
+  options: {base: mobilenetv1}
+  noise: 2.7e-02
+  tolerance: 8.1e-02
+
+mobilenetv1-qdq-u8:
+  source: random weights
+  licence: none
+  recipe: derived.static_int8
+  options: {base: mobilenetv1, unsigned: true}
+  noise: 2.7e-02
+  tolerance: 8.1e-02
+
+shufflenetv2:
+  <<: *seeded
+  options:
+    build: library.from_torchvision
+    settings: {name: shufflenet_v2_x1_0}
+    inputs: {image: [1, 3, 224, 224]}
+  noise: 3.3e-06
+  tolerance: 1.7e-05
+
+efficientnet-b0:
+  source: random weights
+  licence: none
+  recipe: vision.random_classifier
+  exporter: torchscript
+  options: {architecture: efficientnet_b0}
+  noise: 6.1e-06
+  tolerance: 3.0e-05
+
+squeezenet:
+  <<: *seeded
+  options:
+    build: library.from_torchvision
+    settings: {name: squeezenet1_1}
+    inputs: {image: [1, 3, 224, 224]}
+  noise: 1.2e-06
+  tolerance: 6.0e-06
+
+regnet-y:
+  <<: *seeded
+  options:
+    build: library.from_torchvision
+    settings: {name: regnet_y_400mf}
+    inputs: {image: [1, 3, 224, 224]}
+  noise: 4.8e-06
+  tolerance: 2.4e-05
+
+densenet121:
+  <<: *seeded
+  options:
+    build: library.from_torchvision
+    settings: {name: densenet121}
+    inputs: {image: [1, 3, 224, 224]}
+  noise: 3.1e-06
+  tolerance: 1.6e-05
+
+convnext-tiny:
+  <<: *seeded
+  options:
+    build: library.from_torchvision
+    settings: {name: convnext_tiny}
+    inputs: {image: [1, 3, 224, 224]}
+  noise: 2.1e-06
+  tolerance: 1.0e-05
+
+swin-tiny:
+  <<: *seeded
+  options:
+    build: library.from_timm
+    settings: {name: swin_tiny_patch4_window7_224}
+    inputs: {image: [1, 3, 224, 224]}
+  noise: 1.9e-06
+  tolerance: 9.5e-06
+
+mobilevit:
+  <<: *seeded
+  options:
+    build: library.from_timm
+    settings: {name: mobilevit_xs}
+    inputs: {image: [1, 3, 256, 256]}
+  noise: 6.2e-06
+  tolerance: 3.1e-05
+
+mpnet:
+  <<: *seeded
+  options:
+    build: library.from_transformers
+    settings: {name: MPNetModel, num_hidden_layers: 4}
+    inputs: {input_ids: [1, 128], attention_mask: [1, 128]}
+    below: {input_ids: 30000}
+  noise: 3.9e-06
+  tolerance: 1.9e-05
+
+modernbert:
+  <<: *seeded
+  options:
+    build: library.from_transformers
+    settings:
+      name: ModernBertModel
+      hidden_size: 256
+      intermediate_size: 384
+      num_hidden_layers: 7
+      num_attention_heads: 4
+    inputs: {input_ids: [1, 128], attention_mask: [1, 128]}
+    below: {input_ids: 50000}
+  noise: 5.1e-06
+  tolerance: 2.6e-05
+
+fastconformer:
+  <<: *seeded
+  options:
+    build: library.from_transformers
+    settings:
+      name: ParakeetEncoder
+      hidden_size: 256
+      intermediate_size: 1024
+      num_hidden_layers: 8
+      num_attention_heads: 4
+    inputs: {features: [1, 500, 80]}
+  noise: 4.2e-06
+  tolerance: 2.1e-05
+
+w2v-conformer:
+  <<: *seeded
+  options:
+    build: library.from_transformers
+    settings:
+      name: Wav2Vec2BertModel
+      hidden_size: 256
+      intermediate_size: 1024
+      num_hidden_layers: 6
+      num_attention_heads: 4
+    inputs: {features: [1, 150, 160]}
+  noise: 4.1e-06
+  tolerance: 2.0e-05
+
+ecapa-tdnn:
+  <<: *seeded
+  options:
+    build: library.ecapa_tdnn
+    settings:
+      enc_dim: 192
+      enc_channels: [512, 512, 512, 512, 1536]
+      enc_attention_channels: 128
+      enc_res2net_scale: 8
+      enc_se_channels: 128
+    inputs: {features: [1, 300, 80]}
+  noise: 1.2e-06
+  tolerance: 6.0e-06
+
+x-vector:
+  <<: *seeded
+  options:
+    build: records.XVector
+    settings: {features: 24}
+    inputs: {features: [1, 24, 300]}
+  noise: 1.2e-06
+  tolerance: 6.0e-06
+
+hifigan:
+  <<: *seeded
+  options:
+    build: library.hifigan
+    settings:
+      upsample_initial_channel: 128
+      upsample_rates: [8, 8, 2, 2]
+      upsample_kernel_sizes: [16, 16, 4, 4]
+    inputs: {mel: [1, 100, 80]}
+  noise: 4.9e-06
+  tolerance: 2.4e-05
+
+encodec-decoder:
+  <<: *seeded
+  options:
+    build: library.encodec_decoder
+    inputs: {latent: [1, 128, 75]}
+  noise: 4.4e-06
+  tolerance: 2.2e-05
+
+lstm:
+  <<: *seeded
+  options:
+    build: records.Lstm
+    settings: {features: 80, width: 256, labels: 32}
+    inputs: {frames: [1, 100, 80]}
+  noise: 1.4e-06
+  tolerance: 7.0e-06
+
+lstm-batch12:
+  <<: *seeded
+  options:
+    build: records.Lstm
+    settings: {features: 80, width: 256, labels: 32}
+    inputs: {frames: [12, 100, 80]}
+  noise: 1.9e-06
+  tolerance: 9.5e-06
+
+dlrm:
+  <<: *seeded
+  options:
+    build: records.Dlrm
+    settings: {numbers: 13, categories: 26, rows: 10000, width: 32}
+    inputs: {numbers: [256, 13], categories: [256, 26]}
+    below: {categories: 10000}
+  noise: 3.6e-07
+  tolerance: 1.8e-06
+
+graphsage:
+  <<: *seeded
+  options:
+    build: records.GraphSage
+    settings: {widths: [64, 64, 64, 16]}
+    inputs: {nodes: [5000, 64], edges: [2, 40000]}
+    below: {edges: 5000}
+  noise: 2.9e-06
+  tolerance: 1.5e-05
+
+random-forest:
+  source: random weights
+  licence: none
+  recipe: trees.forest
+  noise: 0.0
+  tolerance: 0.0
+
+boosted-trees:
+  source: random weights
+  licence: none
+  recipe: trees.boosted
+  noise: 0.0
   tolerance: 0.0

@@ -25,8 +25,12 @@ class _Calibration(quantization.CalibrationDataReader):
         return next(self._remaining, None)
 
 
-def static_int8(entry: Entry, path: Path, base: str) -> list[Arrays]:
-    """QDQ form, with a scale for each channel of the weights, calibrated on the base's inputs."""
+def static_int8(entry: Entry, path: Path, base: str, unsigned: bool = False) -> list[Arrays]:
+    """QDQ form, with a scale for each channel of the weights, calibrated on the base's inputs.
+
+    The weights are always signed, and the activations are unless they are `unsigned`.
+    """
+    kinds = quantization.QuantType
     case = prepared_case(base)
     data_sets = _inputs(case)
 
@@ -40,17 +44,22 @@ def static_int8(entry: Entry, path: Path, base: str) -> list[Arrays]:
             _Calibration(data_sets),
             quant_format=quantization.QuantFormat.QDQ,
             per_channel=True,
+            activation_type=kinds.QUInt8 if unsigned else kinds.QInt8,
         )
     return data_sets
 
 
-def int4(entry: Entry, path: Path, base: str) -> list[Arrays]:
-    """Four-bit weights in every product with a constant, and in the embedding table."""
+def int4(entry: Entry, path: Path, base: str, accuracy_level: int | None = None) -> list[Arrays]:
+    """Four-bit weights in every product with a constant, and in the embedding table.
+
+    An `accuracy_level` of 4, as in published files, lets the products round their inputs to bytes.
+    """
     case = prepared_case(base)
     quantizer = MatMulNBitsQuantizer(
         onnx.load(case.model),
         block_size=INT4_BLOCK_SIZE,
         is_symmetric=True,
+        accuracy_level=accuracy_level,
         op_types_to_quantize=("MatMul", "Gather"),
     )
     quantizer.process()
