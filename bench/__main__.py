@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from bench.arguments import positive
 from bench.contest import Effort
 from bench.engines import PEERS, RUNNEL, BenchError
 from bench.measure import PARTS, Plan, cpu_name
@@ -18,12 +19,6 @@ FULL = Effort(rounds=3, turns=3, seconds=0.3)
 QUICK = Effort(rounds=1, turns=4, seconds=0.3)
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PEER_KEYS = [peer.key for peer in PEERS]
-
-
-def positive(word: str) -> int:
-    if int(word) < 1:
-        raise ValueError(word)
-    return int(word)
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -10,7 +10,7 @@ from matplotlib.ticker import FixedLocator, NullLocator
 from bench.engines import PEERS, RUNNEL
 from bench.report import describe_machine
 from bench.results import Results, Row
-from bench.workloads import BY_NAME
+from bench.workloads import ONE_NODE
 
 # Shapes as well as colours tell the peers apart.
 STYLES = [("o", "#0072b2"), ("s", "#e69f00"), ("^", "#009e73")]
@@ -32,10 +32,6 @@ def _draw_panel(axes: Axes, rows: list[Row], names: list[str]) -> None:
         if points:
             axes.plot(*zip(*points, strict=True), marker, color=colour, label=peer.name)
 
-    targets = [BY_NAME[row.workload].target or 0 for row in rows]
-    places = [names.index(row.workload) for row in rows]
-    axes.plot(targets, places, "|", color="black", markersize=12, label="Target for ONNX Runtime")
-
     axes.axvline(1, color="grey")
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_locator(FixedLocator(TICKS))
@@ -45,7 +41,7 @@ def _draw_panel(axes: Axes, rows: list[Row], names: list[str]) -> None:
 
 
 def draw_chart(results: Results, path: Path) -> None:
-    rows = [row for row in results.rows if BY_NAME[row.workload].target]
+    rows = [row for row in results.rows if row.workload != ONE_NODE.name]
     names = list(dict.fromkeys(row.workload for row in rows))
     counts = sorted({row.threads for row in rows})
 

@@ -35,8 +35,12 @@ class Engine:
     has_threads: bool = True
 
     @property
+    def is_runnel(self) -> bool:
+        return self.key.startswith("runnel")
+
+    @property
     def version(self) -> str:
-        if self is RUNNEL:
+        if self.is_runnel:
             return output_of(BUILD / "runnel", "--version").split()[-1]
         try:
             return metadata.version(self.key)
@@ -45,8 +49,10 @@ class Engine:
 
 
 RUNNEL = Engine("Runnel", "runnel")
+RUNNEL_IN_FLOATS = Engine("Runnel, in floats", "runnel")
 RUNNEL_MAPPED = Engine("Runnel, mapped", "runnel_mapped")
 ONNX_RUNTIME = Engine("ONNX Runtime", "onnxruntime")
+ONNX_RUNTIME_EXACT = Engine("ONNX Runtime, exact", "onnxruntime_exact")
 PEERS = [
     ONNX_RUNTIME,
     Engine("OpenVINO", "openvino", wants_static_shapes=True),

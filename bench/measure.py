@@ -8,10 +8,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.contest import Effort, Entrant, hold_contest
-from bench.engines import BUILD, RUNNEL, RUNNEL_MAPPED, BenchError, Engine, output_of
+from bench.engines import (
+    BUILD,
+    ONNX_RUNTIME,
+    ONNX_RUNTIME_EXACT,
+    RUNNEL,
+    RUNNEL_IN_FLOATS,
+    RUNNEL_MAPPED,
+    BenchError,
+    Engine,
+    output_of,
+)
 from bench.results import Results, Row, Scaling
 from bench.subject import Subject
-from bench.workloads import Workload
+from bench.workloads import BY_NAME, Workload, prepare_folder
 
 CHECKED_THREADS = (1, 3, 8, 16)
 
@@ -35,20 +45,32 @@ def measure_peak(threads: int) -> float:
         return sum(map(float, pool.map(output_of, [BUILD / "bench" / "fma_peak"] * threads)))
 
 
+def _list_entrants(workload: Workload, subject: Subject, plan: Plan) -> list[Entrant]:
+    """A quantized network's other runs take turns with the rest, so that drift cancels out."""
+    entrants = [Entrant(engine, subject) for engine in plan.engines]
+    if workload.unsigned and ONNX_RUNTIME in plan.engines:
+        entrants.append(Entrant(ONNX_RUNTIME_EXACT, subject))
+    if workload.in_floats:
+        folder = prepare_folder(BY_NAME[workload.in_floats], None)
+        entrants.append(Entrant(RUNNEL_IN_FLOATS, Subject(folder, workload.data_set)))
+    return entrants
+
+
 def measure_times(workload: Workload, folder: Path, plan: Plan, results: Results) -> None:
     subject = Subject(folder, workload.data_set)
+    entrants = _list_entrants(workload, subject, plan)
     flops = None
 
-    for threads in [1] if workload.one_thread else plan.threads:
+    for threads in plan.threads if workload.in_means else [1]:
         if threads not in results.peak_gflops:
             results.peak_gflops[threads] = measure_peak(threads)
 
-        engines = [engine for engine in plan.engines if engine.has_threads or threads == 1]
-        outcomes = hold_contest([Entrant(e, subject) for e in engines], threads, plan.effort)
-        by_name = {engine.name: outcome for engine, outcome in zip(engines, outcomes, strict=True)}
-
-        if failure := by_name[RUNNEL.name].failure:
-            raise BenchError(failure)
+        able = [entrant for entrant in entrants if entrant.engine.has_threads or threads == 1]
+        by_name = {}
+        for entrant, outcome in zip(able, hold_contest(able, threads, plan.effort), strict=True):
+            if entrant.engine.is_runnel and outcome.failure:
+                raise BenchError(outcome.failure)
+            by_name[entrant.engine.name] = outcome
 
         flops = subject.count_flops() if flops is None else flops
         results.rows.append(Row(workload.name, threads, flops, by_name))

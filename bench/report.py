@@ -2,18 +2,33 @@
 
 import textwrap
 
-from bench.engines import RUNNEL, RUNNEL_MAPPED
+from bench.engines import ONNX_RUNTIME_EXACT, RUNNEL, RUNNEL_IN_FLOATS, RUNNEL_MAPPED
 from bench.markdown import number, paragraph, table, two_decimals
 from bench.measure import CHECKED_THREADS
 from bench.results import Results, Row
-from bench.targets import SCALING_LIMIT, find_means, ratio, ratio_to_fastest
-from bench.workloads import BY_NAME
+from bench.targets import (
+    QUANTIZED_TARGET,
+    SCALING_LIMIT,
+    WORKLOAD_TARGET,
+    find_means,
+    ratio,
+    ratio_to_fastest,
+)
+from bench.workloads import BY_NAME, SET_ASIDE
 
 LONGEST_REASON = 160
 
 
 def _verdict(is_met: bool) -> str:
     return "met" if is_met else "**missed**"
+
+
+def against_target(value: float | None, target: float) -> str:
+    return f"{target:g}: {_verdict(value >= target)}" if value else ""
+
+
+def label(workload: str) -> str:
+    return f"{workload} (set aside)" if workload in SET_ASIDE else workload
 
 
 def _with_spread(row: Row, engine: str, key: str) -> str:
@@ -58,11 +73,11 @@ def _means(results: Results) -> list[str]:
 def _times(results: Results) -> list[str]:
     rows = []
     for row in results.rows:
-        value, target = ratio(row), BY_NAME[row.workload].target
-        verdict = f"{target:g}: {_verdict(value >= target)}" if value and target else ""
+        value = ratio(row)
+        verdict = against_target(value, WORKLOAD_TARGET)
         times = [_with_spread(row, engine, "median_ms") for engine in results.versions]
         ratios = [two_decimals(value), verdict, two_decimals(ratio_to_fastest(results, row))]
-        rows.append([row.workload, str(row.threads), *times, *ratios])
+        rows.append([label(row.workload), str(row.threads), *times, *ratios])
 
     headings = ["Median, ms", "Threads", *results.versions, "Ratio", "Target", "To the fastest"]
     return [
@@ -73,6 +88,24 @@ def _times(results: Results) -> list[str]:
         *_means(results),
         table(headings, rows),
     ]
+
+
+def quantized_table(results: Results, has_targets: bool) -> list[str]:
+    """Empty if no quantized network was timed."""
+    headings = ["Quantized network", "Threads", "Ratio", "To its exact mode", "To our float run"]
+    rows = []
+    for row in results.rows:
+        if gain := ratio(row, other=RUNNEL_IN_FLOATS):
+            ratios = ratio(row), ratio(row, other=ONNX_RUNTIME_EXACT), gain
+            verdict = [against_target(gain, QUANTIZED_TARGET)] * has_targets
+            rows.append([row.workload, str(row.threads), *map(two_decimals, ratios), *verdict])
+
+    explanation = paragraph(
+        "With unsigned activations ONNX Runtime's default uses a multiply that can saturate, so "
+        "its exact mode is shown too. The last ratio is Runnel's time on the network in floats "
+        "over its time on the quantized one."
+    )
+    return [explanation, table(headings + ["Target"] * has_targets, rows)] if rows else []
 
 
 def _failures(results: Results) -> list[str]:
@@ -147,7 +180,7 @@ def as_markdown(results: Results, is_brief: bool = False) -> str:
     """A brief report leaves out the figures other than the median, but for their means."""
     blocks = [paragraph(describe_machine(results))]
     if results.rows:
-        blocks += _times(results) + _failures(results)
+        blocks += _times(results) + quantized_table(results, has_targets=True) + _failures(results)
     if results.rows and not is_brief:
         blocks += _details(results)
     if results.loading:

@@ -58,6 +58,15 @@ class Results:
     same_bits: dict[str, bool] = field(default_factory=dict)  # by workload, at any thread count
     faults: list[str] = field(default_factory=list)  # where Runnel failed or was wrong
 
+    @property
+    def has_several_peers(self) -> bool:
+        return len(self.versions) > 2
+
+    @property
+    def rounds(self) -> int:
+        """The most that any engine had."""
+        return max((len(o.rounds) for row in self.rows for o in row.outcomes.values()), default=0)
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=1) + "\n"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.adapters import Array
-from bench.engines import RUNNEL, RUNNEL_MAPPED, BenchError, Engine, Worker, runnel_report
+from bench.engines import BenchError, Engine, Worker, runnel_report
 from models.zoo.case import read_data_set
 
 # What `runnel test` takes where a case gives none.
@@ -43,7 +43,7 @@ class Subject:
         """A fresh process that has given the right results. The caller closes it."""
         worker = Worker(engine, self.model, self.inputs, threads, static)
         try:
-            self._check(worker.outputs, 0 if engine in (RUNNEL, RUNNEL_MAPPED) else PEER_ALLOWANCE)
+            self._check(worker.outputs, 0 if engine.is_runnel else PEER_ALLOWANCE)
         except BaseException:
             worker.close()
             raise

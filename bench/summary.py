@@ -4,9 +4,10 @@ from statistics import geometric_mean
 
 from bench.engines import RUNNEL, RUNNEL_MAPPED
 from bench.markdown import number, paragraph, table, two_decimals
-from bench.report import describe_machine
+from bench.report import describe_machine, label, quantized_table
 from bench.results import Results, Row
 from bench.targets import find_means, ratio, ratio_to_fastest
+from bench.workloads import SET_ASIDE, WIDE_SET
 
 # Ratios closer to 1 than this are within the noise of a shared machine.
 LOSS = 0.95
@@ -32,6 +33,24 @@ def _means(results: Results) -> list[str]:
     return [table(["Geometric mean of the ratios", *map(_threads, counts)], rows)] if rows else []
 
 
+def _method(results: Results) -> str:
+    peers = list(results.versions)[1:]
+    if results.has_several_peers:
+        rivals = f'"To the fastest" takes the best of {", ".join(peers)} in its place.'
+    else:
+        rivals = f"{peers[0]} was the only peer in this run." if peers else "This run had no peer."
+
+    rounds = (
+        "from one round" if results.rounds == 1 else f"the median of up to {results.rounds} rounds"
+    )
+    return paragraph(
+        "A ratio is ONNX Runtime's figure over Runnel's, so above 1 Runnel is ahead. "
+        f"{rivals} Each figure is {rounds}. The means are over {len(WIDE_SET)} workloads, "
+        f"and leave out the steps of streams and `one-node`. {len(SET_ASIDE)} of the workloads are "
+        "set aside: Runnel is not profiled or tuned on them."
+    )
+
+
 def _time_cells(results: Results, row: Row | None) -> list[str]:
     milliseconds = row.figure(RUNNEL.name) if row else None
     if row is None or milliseconds is None:
@@ -41,23 +60,22 @@ def _time_cells(results: Results, row: Row | None) -> list[str]:
 
 
 def _times(results: Results) -> str:
-    counts = _thread_counts(results)
     found = {(row.workload, row.threads): row for row in results.rows}
+    columns = 3 if results.has_several_peers else 2
 
     headings = ["Workload"]
-    for count in counts:
-        headings += [f"{_threads(count)}, ms", "Ratio", "To the fastest"]
-
-    rows = [
-        [name, *(cell for n in counts for cell in _time_cells(results, found.get((name, n))))]
-        for name in dict.fromkeys(row.workload for row in results.rows)
-    ]
-    return table(headings, rows)
+    cells = {row.workload: [label(row.workload)] for row in results.rows}
+    for count in _thread_counts(results):
+        headings += [f"{_threads(count)}, ms", "Ratio", "To the fastest"][:columns]
+        for name, line in cells.items():
+            line += _time_cells(results, found.get((name, count)))[:columns]
+    return table(headings, list(cells.values()))
 
 
 def _losses(results: Results) -> list[str]:
     lines = []
     for title, ratios in (
+        ("is slower than ONNX Runtime", [ratio(r) for r in results.rows]),
         ("is slower than the fastest peer", [ratio_to_fastest(results, r) for r in results.rows]),
         ("gives its first result later", [ratio(r, "first_result_ms") for r in results.rows]),
         ("needs more memory", [ratio(r, "memory_mib") for r in results.rows]),
@@ -97,12 +115,10 @@ def _mapping(results: Results) -> str:
 def summarize(results: Results) -> str:
     blocks = [
         paragraph(describe_machine(results)),
-        paragraph(
-            "A ratio is ONNX Runtime's figure over Runnel's, so above 1 Runnel is ahead. \"To the "
-            'fastest" takes the best of all the peers in place of ONNX Runtime.'
-        ),
+        _method(results),
         *_means(results),
         _times(results),
+        *quantized_table(results, has_targets=False),
         *_losses(results),
     ]
     if results.loading:

@@ -1,5 +1,7 @@
-"""What the benchmark can time, and its targets. A new workload is one more line in WORKLOADS."""
+"""What the benchmark can time, and which of it is set aside."""
 
+import hashlib
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,44 +20,111 @@ class Workload:
     """One data set of a case, which is the zoo's unless it is `published` by others."""
 
     name: str
-    target: float | None  # the least that ONNX Runtime's time over ours should be
     case: str = ""  # if it differs from `name`
     data_set: int = 0
     published: bool = False
-    one_thread: bool = False
-    in_means: bool = True
+    in_means: bool = True  # the others are timed on one thread only
     larger: str = ""  # what data set 1 is, if the time per FLOP must hold there
+    in_floats: str = ""  # the workload that this one was quantized from
+    unsigned: bool = False  # whether its activations are quantized to unsigned bytes
+
+
+def _quantized(name: str) -> list[Workload]:
+    return [
+        Workload(f"{name}-qdq", in_floats=name),
+        Workload(f"{name}-qdq-u8", in_floats=name, unsigned=True),
+    ]
 
 
 BATCH = "batch 8"
 
+# Runnel was tuned on these, or they have several forms, so that work on one would serve another.
+PROFILED = [
+    Workload("resnet18", larger=BATCH),
+    Workload("resnet50", larger=BATCH),
+    *_quantized("resnet50"),
+    Workload("mobilenetv1"),
+    *_quantized("mobilenetv1"),
+    Workload("mobilenetv2", larger=BATCH),
+    Workload("mobilenetv3-small", larger=BATCH),
+    Workload("yolo"),
+    *_quantized("yolo"),
+    Workload("conv-gru", larger="10 times the frames"),
+    Workload("lstm"),
+    Workload("lstm-batch12"),
+    Workload("yunet", published=True),
+    Workload("ppocr-cls", published=True),
+    Workload("dfn3-enc", published=True),
+    Workload("magika", published=True),
+    Workload("minilm-16", case="minilm"),
+    Workload("minilm-128", case="minilm", data_set=1),
+    Workload("minilm-int8"),
+    Workload("whisper-tiny-encoder"),
+    Workload("piper"),
+    Workload("vit-b16"),
+    Workload("distilgpt2-prefill", case="distilgpt2"),
+    Workload("distilgpt2-decode", case="distilgpt2-past"),
+    Workload("int4-decode", case="int4-decoder-level4"),
+]
+
+# Those that are set aside are drawn from these.
+CANDIDATES = [
+    Workload("ssdlite"),
+    Workload("deeplabv3"),
+    Workload("segformer"),
+    Workload("unet"),
+    Workload("unet3d"),
+    Workload("r3d"),
+    Workload("espcn"),
+    Workload("esrgan-compact"),
+    Workload("diffusion-block"),
+    Workload("dit-blocks"),
+    Workload("shufflenetv2"),
+    Workload("efficientnet-b0"),
+    Workload("squeezenet"),
+    Workload("regnet-y"),
+    Workload("densenet121"),
+    Workload("convnext-tiny"),
+    Workload("swin-tiny"),
+    Workload("mobilevit"),
+    Workload("mpnet"),
+    Workload("modernbert"),
+    Workload("fastconformer"),
+    Workload("w2v-conformer"),
+    Workload("ecapa-tdnn"),
+    Workload("x-vector"),
+    Workload("hifigan"),
+    Workload("encodec-decoder"),
+    Workload("dlrm"),
+    Workload("graphsage"),
+    Workload("random-forest"),
+    Workload("boosted-trees"),
+]
+
+# One Relu, whose time is that of the call from Python and of the engine's own set-up.
+ONE_NODE = Workload("one-node", in_means=False)
+
 WORKLOADS = [
-    Workload("resnet18", 1.4, larger=BATCH),
-    Workload("resnet50", 1.2, larger=BATCH),
-    Workload("mobilenetv2", 1.2, larger=BATCH),
-    Workload("mobilenetv3-small", 1.5, larger=BATCH),
-    Workload("conv-gru", 1.5, larger="10 times the frames"),
-    Workload("yunet", 1.5, published=True),
-    Workload("ppocr-cls", 1.5, published=True),
-    Workload("dfn3-enc", 1.5, published=True),
-    Workload("magika", 1.5, published=True),
-    Workload("minilm-16", 1.2, case="minilm"),
-    Workload("minilm-128", 1.2, case="minilm", data_set=1),
-    Workload("whisper-tiny-encoder", 1.2),
-    Workload("piper", 1.2),
-    Workload("vit-b16", 1.05),
-    Workload("distilgpt2-prefill", 1.05, case="distilgpt2"),
-    Workload("distilgpt2-decode", 1.05, case="distilgpt2-past"),
-    Workload("minilm-int8", 1.05),
-    Workload("int4-decode", 1.05, case="int4-decoder"),
-    Workload("silero-vad", 2.5, published=True, one_thread=True),
-    Workload("gtcrn-stream", 2.5, published=True, one_thread=True),
-    Workload("resnet50-qdq", 1.0, in_means=False),
-    # One Relu, whose time is that of the call from Python and of the engine's own set-up.
-    Workload("one-node", None, one_thread=True, in_means=False),
+    *PROFILED,
+    *CANDIDATES,
+    # Each of these is one step of a stream.
+    Workload("silero-vad", published=True, in_means=False),
+    Workload("gtcrn-stream", published=True, in_means=False),
+    ONE_NODE,
 ]
 BY_NAME = {workload.name: workload for workload in WORKLOADS}
-ONE_NODE = BY_NAME["one-node"]
+WIDE_SET = {workload.name for workload in WORKLOADS if workload.in_means}
+
+
+def _draw_quarter() -> set[str]:
+    """The candidates whose names have the lowest digests, so that no result plays a part."""
+    names = [workload.name for workload in CANDIDATES]
+    names.sort(key=lambda name: hashlib.sha256(name.encode()).digest())
+    return set(names[: math.ceil(len(WIDE_SET) / 4)])
+
+
+# Nobody profiles these or tunes for them, so their mean predicts that of a user's own models.
+SET_ASIDE = _draw_quarter()
 
 
 def _make_one_node(path: Path) -> list[Arrays]:

@@ -24,6 +24,14 @@ command_bench() {
     python -m bench "$@"
 }
 
+command_bench_operators() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel_shared
+
+    python -m bench.operators "$@"
+}
+
 command_bench_streams() {
     need_packages "${BUILD_PACKAGES[@]}"
     need_python .venv requirements.txt

@@ -7,8 +7,10 @@ import onnxruntime
 from bench.adapters import OpenModel, Request
 
 
-def open_model(request: Request) -> OpenModel:
+def open_model(request: Request, settings: dict[str, str] | None = None) -> OpenModel:
     options = onnxruntime.SessionOptions()
+    for key, value in (settings or {}).items():
+        options.add_session_config_entry(key, value)
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = request.threads
     session = onnxruntime.InferenceSession(request.model, options, ["CPUExecutionProvider"])

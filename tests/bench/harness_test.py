@@ -13,7 +13,17 @@ from graphs import Graph
 
 from bench import engines, measure
 from bench.contest import Effort, Entrant, hold_contest
-from bench.engines import ONNX_RUNTIME, PEERS, RUNNEL, RUNNEL_MAPPED, BenchError, Engine
+from bench.engines import (
+    ONNX_RUNTIME,
+    ONNX_RUNTIME_EXACT,
+    PEERS,
+    RUNNEL,
+    RUNNEL_MAPPED,
+    BenchError,
+    Engine,
+)
+from bench.operators.cases import CASES
+from bench.operators.race import race, sum_up
 from bench.results import Results
 from bench.subject import Subject
 from bench.worker import time_runs
@@ -61,7 +71,9 @@ def contest(folder, *entrants):
     return hold_contest([Entrant(engine, subject) for engine in entrants], 1, BRIEFLY)
 
 
-@pytest.mark.parametrize("engine", [RUNNEL, RUNNEL_MAPPED, *PEERS], ids=lambda engine: engine.key)
+@pytest.mark.parametrize(
+    "engine", [RUNNEL, RUNNEL_MAPPED, ONNX_RUNTIME_EXACT, *PEERS], ids=lambda engine: engine.key
+)
 def test_an_engine_is_timed_in_every_turn_of_every_round(folder, engine):
     if engine in PEERS and importlib.util.find_spec(engine.key) is None:
         pytest.skip(f"{engine.name} is installed only for the benchmark")
@@ -118,7 +130,7 @@ def test_a_product_counts_two_operations_for_each_multiply_add(folder):
 
 def test_bits_that_change_with_the_threads_are_a_fault(folder, monkeypatch):
     results = Results("A CPU", {})
-    measure.check_threads(Workload("product", None), folder, None, results)
+    measure.check_threads(Workload("product"), folder, None, results)
     assert results.same_bits == {"product": True}
 
     def start_unsteadily(subject, engine, threads, start=Subject.start):
@@ -128,8 +140,34 @@ def test_bits_that_change_with_the_threads_are_a_fault(folder, monkeypatch):
 
     monkeypatch.setattr(Subject, "start", start_unsteadily)
     with pytest.raises(BenchError, match="depend on the number of threads"):
-        measure.check_threads(Workload("product", None), folder, None, results)
+        measure.check_threads(Workload("product"), folder, None, results)
     assert results.same_bits == {"product": False}
+
+
+def test_a_quantized_network_takes_turns_with_its_other_runs(folder, monkeypatch):
+    monkeypatch.setattr(measure, "prepare_folder", lambda workload, cases: folder)
+    workload = Workload("product", in_floats="yolo", unsigned=True)
+    results = Results("A CPU", {}, peak_gflops={1: 1})
+    plan = measure.Plan([RUNNEL, ONNX_RUNTIME], [1], Effort(1, 1, 0))
+    measure.measure_times(workload, folder, plan, results)
+
+    [row] = results.rows
+    assert all(map(row.figure, ["ONNX Runtime", "ONNX Runtime, exact", "Runnel, in floats"]))
+
+
+def test_a_single_operator_is_checked_and_timed_in_both_engines(folder, monkeypatch):
+    assert min(race(CASES["softmax-of-2"], 1, Effort(1, 1, 0))) > 0
+
+    monkeypatch.setattr("bench.operators.node.TOLERANCE", -1)
+    with pytest.raises(BenchError, match="Runnel failed: wrong results"):
+        race(CASES["softmax-of-2"], 1, Effort(1, 1, 0))
+
+
+def test_the_operators_losses_are_listed_from_the_worst():
+    text = " ".join(sum_up({"a": 0.5, "b": 8, "c": 0.25, "d": 1}).split())
+    assert (
+        "4 ratios is 1.00 (1.6: **missed**)" in text and "2, namely `c` (0.25), `a` (0.50)." in text
+    )
 
 
 def test_a_turn_leaves_out_its_first_run(monkeypatch):

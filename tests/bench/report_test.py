@@ -1,5 +1,7 @@
 """The benchmark's ratios are the right way up, and its verdicts and pages follow from them."""
 
+import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +11,7 @@ from bench.publish import BEGIN, END, write_docs
 from bench.report import as_markdown
 from bench.results import Outcome, Results, Row, Scaling
 from bench.summary import summarize
-from bench.workloads import WORKLOADS
+from bench.workloads import SET_ASIDE, WIDE_SET, WORKLOADS
 
 VERSIONS = {"Runnel": "1", "ONNX Runtime": "2", "OpenVINO": "3", "tract": "4"}
 KEYS = ["median_ms", "p99_ms", "first_result_ms", "memory_mib"]
@@ -36,28 +38,64 @@ def test_a_row_has_spreads_ratios_and_the_peers_that_could_not_run(results):
     text = as_markdown(results)
 
     shared = "2.00 ±50% | 3.00 ±0% | cannot run"
-    assert f"| resnet18 | 1 | {shared} | 1.00 | 1.50 | 1.4: met | 0.50 |" in text
-    assert f"| resnet18 | 2 | {shared} | one thread only | 1.50 | 1.4: met | 0.50 |" in text
+    assert f"| resnet18 | 1 | {shared} | 1.00 | 1.50 | 1: met | 0.50 |" in text
+    assert f"| resnet18 | 2 | {shared} | one thread only | 1.50 | 1: met | 0.50 |" in text
     assert "- OpenVINO on resnet18: `no such 'op'`" in text
     assert "| resnet18 | 2 | 200 | 25% | 17% |  |  |" in text
     assert "A CPU; Runnel 1, ONNX Runtime 2, OpenVINO 3, tract 4." in text
 
 
 def test_a_mean_over_some_workloads_gets_no_verdict(results):
-    assert "| Time | 1 | 1 of 20 | 1.50 | 1.35: incomplete |" in as_markdown(results)
+    assert f"| Time | 1 | 1 of {len(WIDE_SET)} | 1.50 | 1.5: incomplete |" in as_markdown(results)
 
 
-def test_means_are_geometric_and_leave_out_the_extra_workloads():
-    # Ten ratios of 1 and ten of 4, and then those that must not count.
-    theirs = [1, 4] * 10 + [1000, 1000]
+def test_means_are_geometric_and_leave_out_the_steps_of_streams():
+    def theirs(name):
+        if name in ("silero-vad", "gtcrn-stream", "one-node"):
+            return 1000
+        return 1.25 if name in SET_ASIDE else 2
+
     rows = [
-        Row(workload.name, 1, 0, {"Runnel": outcome(1), "ONNX Runtime": outcome(time)})
-        for workload, time in zip(WORKLOADS, theirs, strict=True)
+        Row(each.name, 1, 0, {"Runnel": outcome(1), "ONNX Runtime": outcome(theirs(each.name))})
+        for each in WORKLOADS
     ]
     text = as_markdown(results_of(*rows))
 
-    assert "| Time | 1 | 20 of 20 | 2.00 | 1.35: met |" in text
-    assert "| File to first result | 1 | 20 of 20 | 2.00 | 3: **missed** |" in text
+    # 1.25 ** (15 / 58) * 2 ** (43 / 58)
+    assert "| Time | 1 | 58 of 58 | 1.77 | 1.5: met |" in text
+    assert "| Time, set aside | 1 | 15 of 15 | 1.25 | 1.5: **missed** |" in text
+    assert "| File to first result | 1 | 58 of 58 | 1.77 | 3: **missed** |" in text
+    assert "| Time, set aside | 1.25 |" in summarize(results_of(*rows))
+
+
+def test_the_manual_lists_the_wide_set_and_marks_the_quarter_that_is_set_aside():
+    page = (Path(__file__).parents[2] / "docs/benchmark.md").read_text()
+    listing = page[page.index("| Kind |") :].partition("\n\n")[0]
+
+    assert set(re.findall(r"`([\w-]+)`", listing)) == WIDE_SET
+    assert set(re.findall(r"\*\*`([\w-]+)`", listing)) == SET_ASIDE
+
+
+def test_a_quantized_network_is_compared_with_the_exact_mode_and_with_its_floats():
+    times = {"Runnel": 4, "ONNX Runtime": 3, "ONNX Runtime, exact": 6, "Runnel, in floats": 5}
+    results = results_of(Row("yolo-qdq-u8", 1, 0, {name: outcome(t) for name, t in times.items()}))
+
+    assert "| yolo-qdq-u8 | 1 | 0.75 | 1.50 | 1.25 | 1.5: **missed** |" in as_markdown(results)
+    assert "| yolo-qdq-u8 | 1 | 0.75 | 1.50 | 1.25 |\n" in summarize(results)
+
+
+def test_the_manual_names_the_peers_and_the_rounds(results):
+    text = " ".join(summarize(results).split())
+    assert "the best of ONNX Runtime, OpenVINO, tract" in text and "up to 3 rounds" in text
+
+
+def test_a_lone_peer_is_not_called_the_fastest():
+    row = Row("resnet18", 1, 0, {"Runnel": outcome(2), "ONNX Runtime": outcome(1)})
+    results = Results("A CPU", {"Runnel": "1", "ONNX Runtime": "2"}, rows=[row])
+    text = " ".join(summarize(results).split())
+
+    assert "ONNX Runtime was the only peer" in text and "from one round" in text
+    assert "slower than ONNX Runtime on `resnet18` (0.50)" in text and "fastest" not in text
 
 
 def test_scaling_has_an_upper_limit(results):
