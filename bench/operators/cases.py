@@ -107,11 +107,13 @@ def _sampling() -> Cases:
         coordinate_transformation_mode="asymmetric",
     )
     shrink = PHOTOGRAPH, None, None, given([1, 3, 256, 256])
-    frame_size = given([1, 300, 300, 3])
     yield "resize-nearest-floor", as_pytorch
     yield "resize-down", Node("Resize", *shrink, mode="linear")
     yield "resize-antialias", Node("Resize", *shrink, mode="linear", antialias=1)
-    yield "resize-bytes", Node("Resize", CAMERA_FRAME, None, None, frame_size, mode="linear")
+
+    # Runnel rounds the interpolated bytes, and ONNX Runtime truncates them.
+    shrink_frame = CAMERA_FRAME, None, None, given([1, 300, 300, 3])
+    yield "resize-bytes", Node("Resize", *shrink_frame, slack=1, mode="linear")
 
     points = uniform(8, 300, 4, 2, low=-1)
     regions = FEATURES, _boxes(100, 80), given([0] * 100)

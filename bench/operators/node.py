@@ -62,9 +62,20 @@ def given(value: npt.ArrayLike, dtype: npt.DTypeLike = np.int64) -> Operand:
 
 
 class Node:
-    """An operand of None is an optional input that is left out."""
+    """An operand of None is an optional input that is left out.
 
-    def __init__(self, op: str, *operands: Operand | None, outputs: int = 1, **attributes: Any):
+    An output of integers may be `slack` away from the reference's.
+    """
+
+    def __init__(
+        self,
+        op: str,
+        *operands: Operand | None,
+        outputs: int = 1,
+        slack: int = 0,
+        **attributes: Any,
+    ):
+        self._slack = slack
         self._operands = {f"x{index}": each for index, each in enumerate(operands) if each}
         inputs = [f"x{index}" if each else "" for index, each in enumerate(operands)]
         results = [f"y{index}" for index in range(outputs)]
@@ -85,7 +96,7 @@ class Node:
         write_data_set(folder, 0, inputs, outputs)
 
         floats = {name: array for name, array in outputs.items() if array.dtype.kind == "f"}
-        tolerance = TOLERANCE * magnitude(floats) if floats else 0
+        tolerance = TOLERANCE * magnitude(floats) if floats else self._slack
         (folder / "data.json").write_text(json.dumps({"rtol": 0, "atol": tolerance}))
 
     def _make_model(
