@@ -31,7 +31,10 @@ static const rn_rule no_rules[] = {{0}};
 #define CACHE_RULES ONLY_IF(RN_HAS(concat), rn_cache_rules)
 #define CAST_LOWERING_RULES ONLY_IF(RN_HAS(cast_like), rn_cast_lowering_rules)
 #define CONTROL_RULES ONLY_IF(RN_HAS(if), rn_control_rules)
+#define DEPTH_MULTIPLIER_RULES ONLY_IF(RN_HAS(conv) && RN_HAS(gather), rn_depth_multiplier_rules)
 #define EINSUM_RULES ONLY_IF(RN_HAS(einsum), rn_einsum_rules)
+#define EXPANDED_INDEX_RULES \
+    ONLY_IF(RN_HAS(gather_elements) || RN_HAS(scatter_elements), rn_expanded_index_rules)
 #define GATHERED_VIEW_RULES ONLY_IF(HAS_GATHERS, rn_gathered_view_rules)
 #define GATHERED_WINDOW_RULES ONLY_IF(HAS_GATHERS, rn_gathered_window_rules)
 #define GEMM_RULES ONLY_IF(RN_HAS(gemm), rn_gemm_rules)
@@ -52,6 +55,7 @@ static const rn_rule no_rules[] = {{0}};
 #define SCATTERED_WINDOW_RULES ONLY_IF(HAS_SCATTERS, rn_scattered_window_rules)
 #define SLOPE_RULES ONLY_IF(RN_HAS(scan_windows), rn_slope_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
+#define THIN_POOL_RULES ONLY_IF(RN_HAS(max_pool), rn_thin_pool_rules)
 #define WIDENING_RULES ONLY_IF(RN_HAS(cast), rn_widening_rules)
 
 /* Rules that only ever make a graph simpler, and so tidy up in every pass. */
@@ -111,6 +115,9 @@ const rn_pass rn_passes[] = {
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, BATCH_NORM_RULES, rn_affine_rules,
                                  INTEGER_EPILOGUE_RULES, rn_epilogue_rules)},
+
+    /* Give the kernels rows that are long enough for their vectors. */
+    {.optimizing = RN_RULE_LISTS(EXPANDED_INDEX_RULES, DEPTH_MULTIPLIER_RULES, THIN_POOL_RULES)},
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
     {.lowering = RN_RULE_LISTS(rn_channels_last_rules),

@@ -108,6 +108,14 @@ const rn_op rn_op_cos = {
     RN_ELEMENTWISE(VECTORIZED(RN_UNARY_COS, cos), .cost = RN_COST_POLYNOMIAL),
 };
 
+const rn_op rn_op_atan = {
+    .id = RN_ID(atan),
+    .name = "Atan",
+    .first_opset = 7,
+    RN_ONE_INPUT(RN_FLOATS),
+    RN_ELEMENTWISE(VECTORIZED(RN_UNARY_ATAN, atan), .cost = RN_COST_POLYNOMIAL),
+};
+
 /* Defines an operator whose f32 kernel is one that the activations are built on. */
 #define ELEMENTARY(function, onnx_name, opset, dtypes)                                      \
     static void function##_f32(const rn_block *block)                                       \
@@ -143,7 +151,6 @@ ELEMENTARY(erf, "Erf", 9, RN_NUMBERS);
 FROM_LIBRARY(tan, "Tan", 7);
 FROM_LIBRARY(asin, "Asin", 7);
 FROM_LIBRARY(acos, "Acos", 7);
-FROM_LIBRARY(atan, "Atan", 7);
 FROM_LIBRARY(sinh, "Sinh", 9);
 FROM_LIBRARY(cosh, "Cosh", 9);
 FROM_LIBRARY(asinh, "Asinh", 9);

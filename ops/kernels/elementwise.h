@@ -25,6 +25,7 @@ typedef enum {
     RN_UNARY_CUBE,       /* within 1 */
     RN_UNARY_SIN,        /* within 2 */
     RN_UNARY_COS,        /* within 2 */
+    RN_UNARY_ATAN,       /* within 3 */
     RN_UNARY_SOFTSIGN,   /* within 1 */
     RN_UNARY_SOFTPLUS,   /* within 4 */
     RN_UNARY_MISH,       /* within 6, down to x = -87 */

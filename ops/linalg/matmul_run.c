@@ -2,6 +2,7 @@
 #include "ops/linalg/matmul.h"
 
 #include "ops/kernels/blas.h"
+#include "ops/kernels/matrix_vector.h"
 #include "ops/linalg/relayout.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"
@@ -14,10 +15,14 @@ enum {
 
     /* Multiply-adds that are worth waking a thread for. */
     WORK_PER_TASK = 1 << 16,
+
+    /* Narrower strips of a matrix would be read in pieces too short for the prefetcher. */
+    FEWEST_OUTPUTS_PER_TASK = 256,
 };
 
 typedef enum {
     ENGINE_PACKED,
+    ENGINE_MATRIX_VECTOR,
     ENGINE_BLAS,
     ENGINE_INTEGER,
 } engine;
@@ -55,6 +60,10 @@ static engine choose_engine(const rn_plan *ctx, const matmul_plan *plan)
 
     if (ctx->prepared != NULL || ctx->machine->is_batch_invariant) {
         return ENGINE_PACKED;
+    }
+
+    if ((plan->m == 1 || plan->right.n == 1) && !rn_machine_wants_blas(ctx->machine)) {
+        return ENGINE_MATRIX_VECTOR;
     }
 
     bool is_large =
@@ -163,6 +172,18 @@ static void multiply_packed(const batch_job *job, const operands *product, rn_we
     rn_gemm_run(&gemm, &problem, 1);
 }
 
+/* For the engines that give only the bare float32 product. */
+static void finish_product(const batch_job *job, const operands *product)
+{
+    const matmul_plan *plan = job->ctx->plan;
+    float *output = product->output;
+    for (size_t i = 0; plan->params.has_scale && i < plan->m * product->right.n; i++) {
+        output[i] *= plan->params.scale;
+    }
+    rn_epilogue_apply(job->ctx->machine->kernels, job->epilogue, output, product->residual, plan->m,
+                      product->right.n);
+}
+
 static void multiply_by_blas(const batch_job *job, const operands *product)
 {
     const matmul_plan *plan = job->ctx->plan;
@@ -180,13 +201,41 @@ static void multiply_by_blas(const batch_job *job, const operands *product)
     rn_blas_multiply(job->workers, &call);
 
     if (!call.is_double) {
-        float *output = product->output;
-        for (size_t i = 0; plan->params.has_scale && i < call.m * call.n; i++) {
-            output[i] *= plan->params.scale;
-        }
-        rn_epilogue_apply(job->ctx->machine->kernels, job->epilogue, output, product->residual,
-                          call.m, call.n);
+        finish_product(job, product);
     }
+}
+
+typedef struct {
+    rn_matrix_vector product;
+    void (*kernel)(const rn_matrix_vector *product, size_t begin, size_t end);
+} vector_job;
+
+static void multiply_outputs(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const vector_job *job = context;
+    job->kernel(&job->product, begin, end);
+}
+
+static void multiply_by_vector(const batch_job *job, const operands *product)
+{
+    const matmul_plan *plan = job->ctx->plan;
+    const struct rn_matrix_vector_kernels *kernels = job->ctx->machine->kernels->matrix_vector;
+    const rn_matrix *right = &product->right;
+    size_t k = right->k;
+
+    vector_job work = {{right->data, k, product->left, k, product->output}, kernels->along_rows};
+    if (right->n == 1) {
+        work.product.matrix = product->left;
+        work.product.vector = right->data;
+    } else if (!plan->params.transpose_right) {
+        work.product.row_stride = right->n;
+        work.kernel = kernels->down_columns;
+    }
+
+    size_t grain = RN_MAX(WORK_PER_TASK / RN_MAX(k, 1), FEWEST_OUTPUTS_PER_TASK);
+    rn_workers_for(job->workers, plan->m * right->n, grain, multiply_outputs, &work);
+    finish_product(job, product);
 }
 
 /* Sums wrap, so the same bits serve signed integers. */
@@ -235,6 +284,8 @@ static void multiply_one(const batch_job *job, size_t index, size_t left, size_t
         multiply_packed(job, &product,
                         rn_matmul_pack(ctx->machine->kernels, job->workers, &plan->params,
                                        &product.right, panels));
+    } else if (plan->engine == ENGINE_MATRIX_VECTOR) {
+        multiply_by_vector(job, &product);
     } else if (plan->engine == ENGINE_BLAS) {
         multiply_by_blas(job, &product);
     } else {

@@ -7,9 +7,13 @@
 
 #include <math.h>
 
-/* The fewest elements that are worth handing to another thread. */
 enum {
-    THREAD_GRAIN = 4 * 1024
+    /* The fewest elements that are worth handing to another thread. */
+    THREAD_GRAIN = 4 * 1024,
+
+    /* Rows up to this long would leave most lanes idle, so tiles of them are turned to columns. */
+    SHORT_ROW = 8,
+    TURNED_ROWS = 64,
 };
 
 static const rn_attr_spec softmax_attrs[] = {
@@ -34,6 +38,28 @@ static rn_status softmax_infer(rn_infer *ctx)
     return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
 }
 
+static void softmax_short_rows(const softmax_job *job, size_t first, size_t count)
+{
+    size_t length = job->split.length;
+    const float *input = (const float *)job->ctx->inputs[0]->data + first * length;
+    float *output = (float *)job->ctx->outputs[0]->data + first * length;
+
+    float columns[SHORT_ROW][TURNED_ROWS] = {0};
+    for (size_t j = 0; j < length; j++) {
+        for (size_t i = 0; i < count; i++) {
+            columns[j][i] = input[i * length + j];
+        }
+    }
+
+    job->ctx->machine->kernels->norm->softmax_columns((float *)columns, (float *)columns, length,
+                                                      TURNED_ROWS, count, job->takes_log);
+    for (size_t j = 0; j < length; j++) {
+        for (size_t i = 0; i < count; i++) {
+            output[i * length + j] = columns[j][i];
+        }
+    }
+}
+
 static void softmax_f32(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
@@ -43,6 +69,12 @@ static void softmax_f32(void *context, size_t begin, size_t end, int thread)
     const float *input = job->ctx->inputs[0]->data;
     float *output = job->ctx->outputs[0]->data;
 
+    if (job->is_along_rows && split->length <= SHORT_ROW) {
+        for (; begin < end; begin += TURNED_ROWS) {
+            softmax_short_rows(job, begin, RN_MIN(end - begin, TURNED_ROWS));
+        }
+        return;
+    }
     if (job->is_along_rows) {
         for (size_t at = begin * split->length; at < end * split->length; at += split->length) {
             kernels->softmax_row(input + at, output + at, split->length, job->takes_log);

@@ -23,7 +23,7 @@ enum {
 };
 
 enum {
-    TILE = 64,
+    TILE = 512,
     GRAIN_ELEMENTS = 32 * 1024,
 };
 
@@ -46,26 +46,39 @@ typedef struct {
 
 typedef void accumulate_fn(const tile *work);
 
-/* A lone sequence keeps its total in a register, which halves the time of each step. */
-#define ACCUMULATION(name, type, operation)                                       \
-    static inline void name##_rows(const tile *work, size_t count)                \
-    {                                                                             \
-        type totals[TILE];                                                        \
-        memcpy(totals, work->totals, count * sizeof(type));                       \
-        for (ptrdiff_t i = 0; i < (ptrdiff_t)work->length; i++) {                 \
-            const type *source = (const type *)work->source + i * work->stride;   \
-            void *target = (type *)work->target + i * work->stride;               \
-            for (size_t j = 0; j < count; j++) {                                  \
-                type before = totals[j];                                          \
-                totals[j] = before operation source[j];                           \
-                ((type *)target)[j] = work->is_exclusive ? before : totals[j];    \
-            }                                                                     \
-        }                                                                         \
-        memcpy(work->totals, totals, count * sizeof(type));                       \
-    }                                                                             \
-    static void name(const tile *work)                                            \
-    {                                                                             \
-        work->count == 1 ? name##_rows(work, 1) : name##_rows(work, work->count); \
+/* A lone sequence keeps its total in a register. Several are added a row at a time, in vectors. */
+#define ACCUMULATION(name, type, operation)                                                   \
+    static void name##_alone(const tile work)                                                 \
+    {                                                                                         \
+        type total;                                                                           \
+        memcpy(&total, work.totals, sizeof total);                                            \
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)work.length; i++) {                              \
+            type before = total;                                                              \
+            total = before operation((const type *)work.source)[i * work.stride];             \
+            ((type *)work.target)[i * work.stride] = work.is_exclusive ? before : total;      \
+        }                                                                                     \
+        memcpy(work.totals, &total, sizeof total);                                            \
+    }                                                                                         \
+    static void name##_rows(const tile work)                                                  \
+    {                                                                                         \
+        type totals[2][TILE];                                                                 \
+        size_t size = work.count * sizeof(type);                                              \
+        memcpy(totals[0], work.totals, size);                                                 \
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)work.length; i++) {                              \
+            const type *source = (const type *)work.source + i * work.stride;                 \
+            const type *before = totals[i % 2];                                               \
+            void *after = totals[1 - i % 2];                                                  \
+            for (size_t j = 0; j < work.count; j++) {                                         \
+                ((type *)after)[j] = before[j] operation source[j];                           \
+            }                                                                                 \
+            memcpy((type *)work.target + i * work.stride, work.is_exclusive ? before : after, \
+                   size);                                                                     \
+        }                                                                                     \
+        memcpy(work.totals, totals[work.length % 2], size);                                   \
+    }                                                                                         \
+    static void name(const tile *work)                                                        \
+    {                                                                                         \
+        work->count == 1 ? name##_alone(*work) : name##_rows(*work);                          \
     }
 
 /* Unsigned arithmetic wraps, and gives signed integers the right bits too. */
@@ -106,7 +119,7 @@ typedef struct {
     const rn_run *ctx;
     rn_axis_split split;
     accumulate_fn *accumulate;
-    uint64_t identities[TILE];
+    const void *identities; /* one for each sequence of a tile */
 } job;
 
 static void accumulate_tile(const job *work, size_t first, size_t count)
@@ -118,8 +131,7 @@ static void accumulate_tile(const job *work, size_t first, size_t count)
 
     uint64_t totals[TILE];
     const rn_tensor *before = ctx->inputs[TOTAL_BEFORE];
-    const void *start =
-        before != NULL ? (char *)before->data + first * size : (void *)work->identities;
+    const void *start = before != NULL ? (char *)before->data + first * size : work->identities;
     memcpy(totals, start, count * size);
 
     if (split->length > 0) {
@@ -160,16 +172,17 @@ static rn_status cumulative_run(const rn_run *ctx)
     const rn_tensor *input = ctx->inputs[INPUT];
     int axis = rn_axis(rn_tensor_int(ctx->inputs[AXIS], 0), input->rank);
 
-    job work = {ctx, rn_split_at(input, axis, axis + 1), kind->integers, {0}};
+    uint64_t identities[TILE];
+    job work = {ctx, rn_split_at(input, axis, axis + 1), kind->integers, identities};
     if (rn_dtype_is_float(input->dtype)) {
         work.accumulate = input->dtype == RN_F32 ? kind->f32 : kind->f64;
     }
 
-    int64_t identities[TILE];
-    for (size_t i = 0; i < TILE; i++) {
-        identities[i] = kind->identity;
+    size_t size = rn_dtype_size(input->dtype);
+    rn_convert(identities, input->dtype, &kind->identity, RN_I64, 1);
+    for (size_t i = 1; i < RN_MIN(work.split.inner, TILE); i++) {
+        memcpy((char *)identities + i * size, identities, size);
     }
-    rn_convert(work.identities, input->dtype, identities, RN_I64, TILE);
 
     rn_workers_for(ctx->machine->workers, work.split.outer * work.split.inner,
                    rn_split_grain(&work.split, GRAIN_ELEMENTS), accumulate_range, &work);

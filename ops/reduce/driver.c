@@ -160,6 +160,20 @@ static void whole_range(void *context, size_t begin, size_t end, int thread)
     }
 }
 
+/* In f64, where a part of a product cannot overflow ahead of the whole. */
+static void multiply_tile(const rn_sequences *tile, double *restrict products)
+{
+    for (size_t i = 0; i < tile->count; i++) {
+        products[i] = 1;
+    }
+    for (size_t j = 0; j < tile->length; j++) {
+        const float *factors = tile->data + j * tile->stride;
+        for (size_t i = 0; i < tile->count; i++) {
+            products[i] *= factors[i * tile->spacing];
+        }
+    }
+}
+
 /* Folds one segment of each sequence in a tile. */
 static void fold_tile(const reduce_job *job, size_t first, size_t count, size_t segment,
                       double *folds)
@@ -169,12 +183,15 @@ static void fold_tile(const reduce_job *job, size_t first, size_t count, size_t 
     size_t skipped = segment * SEGMENT * split->inner;
     size_t length = RN_MIN(split->length - segment * SEGMENT, SEGMENT);
 
-    /* A product is left to f64, where a part of it cannot overflow ahead of the whole. */
-    if (job->input->dtype == RN_F32 && !reduction->is_product && length > 0) {
+    if (job->input->dtype == RN_F32 && length > 0) {
         rn_sequences tile = rn_split_sequences(split, job->input->data, first, count);
         tile.data += skipped;
         tile.length = length;
-        job->ctx->machine->kernels->fold->fold(reduction->fold, &tile, folds);
+        if (reduction->is_product) {
+            multiply_tile(&tile, folds);
+        } else {
+            job->ctx->machine->kernels->fold->fold(reduction->fold, &tile, folds);
+        }
         return;
     }
 

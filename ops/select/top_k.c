@@ -8,7 +8,10 @@
 #include "ops/shared/running.h"
 
 enum {
-    THREAD_GRAIN = 4 * 1024
+    THREAD_GRAIN = 4 * 1024,
+
+    /* How many floats are dismissed at a time. */
+    GLANCE = 16,
 };
 
 /* Sorted results are as good as any when their order is left open. */
@@ -49,6 +52,17 @@ static rn_status top_k_plan(rn_plan *ctx)
     return RN_OK;
 }
 
+/* Ties and NaN are left to the keys. */
+static bool are_all_worse(const float *numbers, float worst_kept, bool wants_largest)
+{
+    float sign = wants_largest ? 1.0f : -1.0f;
+    int worse = 0;
+    for (int i = 0; i < GLANCE; i++) {
+        worse += sign * numbers[i] < sign * worst_kept;
+    }
+    return worse == GLANCE;
+}
+
 /* The heap holds the best so far with the worst on top, so most elements cost one comparison. */
 static void find_best(const rn_run *ctx, const rn_axis_split *split, size_t start, rn_ranked *heap,
                       size_t count)
@@ -62,10 +76,20 @@ static void find_best(const rn_run *ctx, const rn_axis_split *split, size_t star
     }
     rn_heap_build(heap, count);
 
-    for (size_t i = count; i < split->length; i++) {
-        uint64_t key = rn_order_key(&input, start + i * split->inner) ^ flip;
-        if (key < heap[0].key) {
-            rn_heap_replace(heap, count, (rn_ranked){key, i});
+    const float *row =
+        input.dtype == RN_F32 && split->inner == 1 ? (const float *)input.data + start : NULL;
+    for (size_t first = count; first < split->length; first += GLANCE) {
+        size_t end = RN_MIN(first + GLANCE, split->length);
+        if (row != NULL && end - first == GLANCE &&
+            are_all_worse(row + first, row[heap[0].index], params->largest)) {
+            continue;
+        }
+
+        for (size_t i = first; i < end; i++) {
+            uint64_t key = rn_order_key(&input, start + i * split->inner) ^ flip;
+            if (key < heap[0].key) {
+                rn_heap_replace(heap, count, (rn_ranked){key, i});
+            }
         }
     }
 }

@@ -151,7 +151,6 @@ static void f32_to_f16(void *target, const void *source, size_t count)
 }
 
 CONVERSION(f32_to_f64, float, double, value)
-CONVERSION(f32_to_i64, float, int64_t, truncate_to_signed(value))
 CONVERSION(f32_to_u64, float, uint64_t, truncate_to_unsigned(value))
 CONVERSION(f32_to_bool, float, uint8_t, value != 0)
 CONVERSION(f64_to_f32, double, float, value)
@@ -162,6 +161,41 @@ CONVERSION(i64_to_f32, int64_t, float, value)
 CONVERSION(i64_to_f64, int64_t, double, value)
 CONVERSION(u64_to_f32, uint64_t, float, value)
 CONVERSION(u64_to_f64, uint64_t, double, value)
+
+static bool all_fit_i32(const void *floats, size_t count)
+{
+    int misfits = 0;
+    for (size_t i = 0; i < count; i++) {
+        float value;
+        memcpy(&value, (const char *)floats + i * sizeof value, sizeof value);
+        misfits |= !(fabsf(value) < 0x1p31f);
+    }
+    return misfits == 0;
+}
+
+/* Processors truncate whole vectors of floats, but only to 32 bits. */
+#define TRUNCATION(name, target_type, truncate)                                  \
+    CONVERSION(name##_plainly, float, target_type, truncate(value))              \
+    CONVERSION(name##_through_i32, float, target_type, (int32_t)value)           \
+    static void name(void *target, const void *source, size_t count)             \
+    {                                                                            \
+        for (size_t done = 0; done < count; done += TRUNCATED_BLOCK) {           \
+            size_t length = RN_MIN(count - done, TRUNCATED_BLOCK);               \
+            const char *floats = (const char *)source + done * sizeof(float);    \
+            (all_fit_i32(floats, length) ? name##_through_i32 : name##_plainly)( \
+                (target_type *)target + done, floats, length);                   \
+        }                                                                        \
+    }
+
+enum {
+    TRUNCATED_BLOCK = 1024
+};
+
+TRUNCATION(f32_to_u8, uint8_t, truncate_to_unsigned)
+TRUNCATION(f32_to_i8, uint8_t, truncate_to_signed)
+TRUNCATION(f32_to_i16, uint16_t, truncate_to_signed)
+TRUNCATION(f32_to_i32, uint32_t, truncate_to_signed)
+TRUNCATION(f32_to_i64, int64_t, truncate_to_signed)
 
 /* Defines a float of one byte: its format, its three conversions, and its row of the table. */
 #define BYTE_FLOAT(name, ...)                                                               \
@@ -248,6 +282,10 @@ static rn_convert_fn *from_wide(rn_dtype wide, rn_dtype target)
 {
     static rn_convert_fn *const across[RN_U64 + 1][RN_U64 + 1] = {
         [RN_F32] = {[RN_F64] = f32_to_f64,
+                    [RN_U8] = f32_to_u8,
+                    [RN_I8] = f32_to_i8,
+                    [RN_I16] = f32_to_i16,
+                    [RN_I32] = f32_to_i32,
                     [RN_I64] = f32_to_i64,
                     [RN_U64] = f32_to_u64,
                     [RN_BOOL] = f32_to_bool},

@@ -114,6 +114,28 @@ VEC_INLINE vec cosine(vec x)
     return has_far_angle(x) ? mend_far_angles(x, near, cosf) : near;
 }
 
+/* Turns the angle back by a quarter or an eighth of a turn, to where Taylor's series is short. */
+VEC_INLINE vec arctangent(vec x)
+{
+    static const float series[] = {1.0f / 17, -1.0f / 15, 1.0f / 13, -1.0f / 11,
+                                   1.0f / 9,  -1.0f / 7,  1.0f / 5,  -1.0f / 3};
+
+    vec one = vec_splat(1.0f);
+    vec size = vec_abs(x);
+    vec_mask is_steep = vec_less(vec_splat((float)(M_SQRT2 + 1)), size);
+    vec_mask is_flat = vec_less(size, vec_splat((float)(M_SQRT2 - 1)));
+
+    vec rise = vec_select(is_steep, vec_neg(one), vec_select(is_flat, size, vec_sub(size, one)));
+    vec run = vec_select(is_steep, size, vec_select(is_flat, one, vec_add(size, one)));
+    vec turned = vec_select(is_steep, vec_splat((float)M_PI_2),
+                            vec_select(is_flat, vec_zero(), vec_splat((float)M_PI_4)));
+
+    vec slope = vec_div(rise, run);
+    vec square = vec_mul(slope, slope);
+    vec curve = vec_mul(vec_polynomial(square, series, RN_COUNT_OF(series)), square);
+    return vec_copysign(vec_add(turned, vec_fma(curve, slope, slope)), x);
+}
+
 VEC_INLINE void map(vec (*apply)(vec), const float *input, float *output, size_t count)
 {
     size_t i = 0;
@@ -143,6 +165,7 @@ UNARY(half_power)
 UNARY(cube)
 UNARY(sine)
 UNARY(cosine)
+UNARY(arctangent)
 UNARY(softsign)
 UNARY(softplus)
 UNARY(mish)
@@ -304,6 +327,7 @@ RN_KERNELS(elementwise) = {
     .unary[RN_UNARY_CUBE] = map_cube,
     .unary[RN_UNARY_SIN] = map_sine,
     .unary[RN_UNARY_COS] = map_cosine,
+    .unary[RN_UNARY_ATAN] = map_arctangent,
     .unary[RN_UNARY_SOFTSIGN] = map_softsign,
     .unary[RN_UNARY_SOFTPLUS] = map_softplus,
     .unary[RN_UNARY_MISH] = map_mish,

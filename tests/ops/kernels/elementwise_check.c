@@ -65,6 +65,7 @@ static const struct {
     [RN_UNARY_CUBE] = {cube, 1, FLT_TRUE_MIN},
     [RN_UNARY_SIN] = {sin, 2, 0},
     [RN_UNARY_COS] = {cos, 2, 0},
+    [RN_UNARY_ATAN] = {atan, 3, 0},
     [RN_UNARY_SOFTSIGN] = {softsign, 1, 0},
     [RN_UNARY_SOFTPLUS] = {softplus, 4, FLT_MIN},
     [RN_UNARY_MISH] = {mish, 6, FLT_MIN},

@@ -27,6 +27,7 @@
     FILE(gemm) \
     FILE(integer_gemm) \
     FILE(quantization) \
+    FILE(matrix_vector) \
     FILE(norm) \
     FILE(transpose) \
     FILE(window) \

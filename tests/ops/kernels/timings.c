@@ -6,6 +6,7 @@
 #include "ops/kernels/elementwise.h"
 #include "ops/kernels/fold.h"
 #include "ops/kernels/gates.h"
+#include "ops/kernels/matrix_vector.h"
 #include "ops/kernels/norm.h"
 #include "ops/kernels/pooling.h"
 #include "ops/kernels/transpose.h"
@@ -57,8 +58,8 @@ static void time_activations(const rn_kernels *kernels, const float *input, floa
 static void time_unary(const rn_kernels *kernels, const float *input, float *output)
 {
     static const char *const names[] = {
-        "abs",        "neg",  "sign", "floor", "ceil",     "round",    "reciprocal", "sqrt",
-        "half power", "cube", "sin",  "cos",   "softsign", "softplus", "mish",
+        "abs",        "neg",  "sign", "floor", "ceil", "round",    "reciprocal", "sqrt",
+        "half power", "cube", "sin",  "cos",   "atan", "softsign", "softplus",   "mish",
     };
     for (size_t kind = 0; kind < RN_COUNT_OF(names); kind++) {
         TIMED (kernels, names[kind], COUNT) {
@@ -91,6 +92,20 @@ static void time_pairs(const rn_kernels *kernels, const float *input, float *out
     }
     TIMED (kernels, "select", COUNT) {
         kernels->elementwise->select(answers, left, right, output, COUNT);
+    }
+}
+
+static void time_matrix_vector(const rn_kernels *kernels, const float *input)
+{
+    float output[COLUMNS];
+
+    TIMED (kernels, "matrix times vector", COUNT) {
+        rn_matrix_vector product = {input, COLUMNS, input, COLUMNS, output};
+        kernels->matrix_vector->along_rows(&product, 0, ROWS);
+    }
+    TIMED (kernels, "vector times matrix", COUNT) {
+        rn_matrix_vector product = {input, COLUMNS, input, ROWS, output};
+        kernels->matrix_vector->down_columns(&product, 0, COLUMNS);
     }
 }
 
@@ -304,6 +319,7 @@ void time_kernels(const rn_kernels *kernels)
     time_unary(kernels, input, output);
     time_pairs(kernels, input, output);
     time_folds(kernels, input);
+    time_matrix_vector(kernels, input);
     time_norms(kernels, input, output);
     time_gates(kernels, input);
     time_gate_steps(kernels, input, output);

@@ -45,3 +45,14 @@ def test_they_stream_along_an_axis_that_they_leave_alone(shell):
     check_stream(
         shell, g.output(g.MeanVarianceNormalization(g.LpNormalization(x, axis=1), axes=[1, 2]))
     )
+
+
+def test_a_norm_holds_where_squares_would_leave_the_range_of_a_float(check):
+    scales = np.float32([1, 1e-30, 1e30, 0, 1e-12, 3])[:, None]
+    for axis in 0, 1:
+        g = SeededGraph()
+        x = np.moveaxis(g.random(6, 21) * scales, 1, axis)
+        norms = np.linalg.norm(x.astype(np.float64), axis=axis, keepdims=True)
+        g.output(g.LpNormalization(g.Neg(g.input(-x)), axis=axis))
+        check.add(g, expected=[np.float32(x / np.where(norms > 0, norms, 1))])
+    check.run()

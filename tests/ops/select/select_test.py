@@ -37,6 +37,16 @@ def test_top_k_orders_the_extremes_of_every_dtype(check):
     check.run()
 
 
+def test_top_k_finds_what_stands_out_late_in_a_long_row(check):
+    x = np.zeros(200, np.float32)
+    x[[90, 100, 130, 150, 170, 199]] = [1e-42, np.nan, -1e-42, np.inf, -0.0, -5]
+    for largest, order in (1, [100, 150, 90, 0]), (0, [199, 130, 0, 1]):
+        g = SeededGraph()
+        g.output(*g.TopK(g.input(x), [4], largest=largest, outputs=2))
+        check.add(g, expected=[x[order], np.array(order)], rtol=0, atol=0)
+    check.run()
+
+
 def test_top_k_streams_across_channels(shell):
     g = SeededGraph()
     g.output(*g.TopK(g.input(g.random(2, 9, 30), [2, 9, "time"]), [3], axis=1, outputs=2))

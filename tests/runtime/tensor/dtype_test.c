@@ -66,6 +66,30 @@ static void narrowing_to_half_rounds_once_and_ties_to_even(void)
     CU_ASSERT((half_of_float(NAN) & ~HALF_SIGN) > HALF_INFINITY);
 }
 
+static void float32_truncates_as_float64_does_in_every_block(void)
+{
+    enum {
+        COUNT = 2500
+    };
+    static float singles[COUNT];
+    static double doubles[COUNT];
+    const float misfits[] = {NAN, INFINITY, -0x1p31f, 0x1p31f, 0x1p63f, -1e30f, 5e9f};
+    for (size_t i = 0; i < COUNT; i++) {
+        bool is_misfit = i >= COUNT / 2 && i < COUNT / 2 + RN_COUNT_OF(misfits);
+        singles[i] = is_misfit ? misfits[i - COUNT / 2] : ((float)i - 700) * 37.3f;
+        doubles[i] = singles[i];
+    }
+
+    const rn_dtype targets[] = {RN_U8, RN_I8, RN_I16, RN_I32, RN_I64};
+    for (size_t i = 0; i < RN_COUNT_OF(targets); i++) {
+        static int64_t actual[COUNT];
+        static int64_t expected[COUNT];
+        rn_convert(actual, targets[i], singles, RN_F32, COUNT);
+        rn_convert(expected, targets[i], doubles, RN_F64, COUNT);
+        CU_ASSERT(memcmp(actual, expected, COUNT * rn_dtype_size(targets[i])) == 0);
+    }
+}
+
 static void floats_truncate_and_saturate_and_integers_wrap(void)
 {
     const double reals[] = {2.9, -2.9, NAN, 1e30, -INFINITY, 300.5};
@@ -150,6 +174,7 @@ static void a_tensor_that_cannot_exist_is_refused(void)
 const test_case test_cases[] = {
     TEST(every_half_widens_to_its_value),
     TEST(narrowing_to_half_rounds_once_and_ties_to_even),
+    TEST(float32_truncates_as_float64_does_in_every_block),
     TEST(floats_truncate_and_saturate_and_integers_wrap),
     TEST(anything_but_zero_is_true),
     TEST(small_whole_numbers_survive_every_pair_of_dtypes),
