@@ -281,7 +281,7 @@ def recurrence(g, x):
 LONG_NODES = {
     "MatMul": lambda g, x: g.MatMul(*[filled(g, x, 6000, 6000, dtype=np.int64)] * 2),
     "Conv": lambda g, x: g.Conv(filled(g, x, 1, 1, 3_000_000), filled(g, x, 1, 1, 20_000)),
-    "MaxPool": lambda g, x: g.MaxPool(filled(g, x, 1, 1, 2000, 2000), kernel_shape=[999, 999]),
+    "MaxPool": lambda g, x: g.MaxPool(filled(g, x, 1, 8, 2000, 2000), kernel_shape=[999, 999]),
     "Attention": lambda g, x: g.Attention(*[filled(g, x, 1, 1, 1_000_000, 4)] * 3),
     "LRN": lambda g, x: g.LRN(filled(g, x, 1, 1_000_000, 1, 1), size=999_999),
     "Det": lambda g, x: g.Det(g.Add(x, g.EyeLike(filled(g, x, 6000, 6000)))),
