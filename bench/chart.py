@@ -13,7 +13,7 @@ from bench.results import Results, Row
 from bench.workloads import ONE_NODE
 
 # Shapes as well as colours tell the peers apart.
-STYLES = [("o", "#0072b2"), ("s", "#e69f00"), ("^", "#009e73")]
+STYLES = [("o", "#0072b2"), ("s", "#e69f00"), ("^", "#009e73"), ("D", "#cc79a7")]
 
 # One peer that is far behind would otherwise squeeze the close results together.
 FURTHEST_RATIO = 4

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -33,6 +34,7 @@ class Engine:
     key: str
     wants_static_shapes: bool = False
     has_threads: bool = True
+    converter: Callable[[Path, Path], None] | None = None  # from ONNX to its own format
 
     @property
     def is_runnel(self) -> bool:
@@ -48,6 +50,19 @@ class Engine:
             raise BenchError(f"install {self.key}, or leave it out with --peers") from None
 
 
+def _convert_for_mnn(source: Path, target: Path) -> None:
+    """The command `mnnconvert` would report to its makers, so this calls what it wraps."""
+    script = "import sys, _tools; _tools.mnnconvert(sys.argv)"
+    flags = "--framework", "ONNX", "--modelFile", str(source), "--MNNModel", str(target)
+    command = [sys.executable, "-c", script, *flags]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+
+    if result.returncode != 0:
+        raise BenchError(f"its converter ended with status {result.returncode}")
+    if not target.exists():
+        raise BenchError(f"it was not converted: {' '.join(result.stdout.splitlines()[-2:])}")
+
+
 RUNNEL = Engine("Runnel", "runnel")
 RUNNEL_IN_FLOATS = Engine("Runnel, in floats", "runnel")
 RUNNEL_MAPPED = Engine("Runnel, mapped", "runnel_mapped")
@@ -57,6 +72,7 @@ PEERS = [
     ONNX_RUNTIME,
     Engine("OpenVINO", "openvino", wants_static_shapes=True),
     Engine("tract", "tract", wants_static_shapes=True, has_threads=False),
+    Engine("MNN", "mnn", wants_static_shapes=True, converter=_convert_for_mnn),
 ]
 
 

@@ -1,5 +1,6 @@
 """One data set of one case, on which engines are started and their results checked."""
 
+import hashlib
 import json
 import tempfile
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from bench.adapters import Array
 from bench.engines import BenchError, Engine, Worker, runnel_report
-from models.zoo.case import read_data_set
+from models.zoo.case import cache_folder, drafting, read_data_set
 
 # What `runnel test` takes where a case gives none.
 DEFAULT_TOLERANCES = {"rtol": 1e-3, "atol": 1e-7}
@@ -41,7 +42,7 @@ class Subject:
 
     def start(self, engine: Engine, threads: int, static: bool = False) -> Worker:
         """A fresh process that has given the right results. The caller closes it."""
-        worker = Worker(engine, self.model, self.inputs, threads, static)
+        worker = Worker(engine, self._file_for(engine), self.inputs, threads, static)
         try:
             self._check(worker.outputs, 0 if engine.is_runnel else PEER_ALLOWANCE)
         except BaseException:
@@ -54,6 +55,20 @@ class Subject:
         report = runnel_report("bench", self.model, "-i", self.inputs, "--runs=1", "--profile")
         flops = {operator["op"]: operator["flops"] for operator in report["profile"]["operators"]}
         return 0 if flops.keys() & {"If", "Loop", "Scan"} else sum(flops.values())
+
+    def _file_for(self, engine: Engine) -> Path:
+        """Users convert a model once, so a conversion is cached and is in none of the figures."""
+        if engine.converter is None:
+            return self.model
+
+        status = self.model.stat()
+        origin = f"{self.model.resolve()} {status.st_size} {status.st_mtime_ns} {engine.version}"
+        folder = cache_folder(engine.key) / hashlib.sha256(origin.encode()).hexdigest()
+        converted = folder / f"model.{engine.key}"
+        if not folder.exists():
+            with drafting(folder) as draft:
+                engine.converter(self.model, draft / converted.name)
+        return converted
 
     def _check(self, outputs: list[Array], allowance: float) -> None:
         if len(outputs) != len(self._expected):

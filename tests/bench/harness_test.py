@@ -1,8 +1,8 @@
 """The benchmark checks every engine's results before it times them, in processes of their own."""
 
-import importlib.util
 import os
 from contextlib import closing
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +75,7 @@ def contest(folder, *entrants):
     "engine", [RUNNEL, RUNNEL_MAPPED, ONNX_RUNTIME_EXACT, *PEERS], ids=lambda engine: engine.key
 )
 def test_an_engine_is_timed_in_every_turn_of_every_round(folder, engine):
-    if engine in PEERS and importlib.util.find_spec(engine.key) is None:
+    if engine in PEERS and not any(metadata.distributions(name=engine.key)):
         pytest.skip(f"{engine.name} is installed only for the benchmark")
 
     [outcome] = contest(folder, engine)
