@@ -76,12 +76,12 @@ static void find_best(const rn_run *ctx, const rn_axis_split *split, size_t star
     }
     rn_heap_build(heap, count);
 
-    const float *row =
-        input.dtype == RN_F32 && split->inner == 1 ? (const float *)input.data + start : NULL;
+    const float *floats = input.data;
+    bool is_float_row = input.dtype == RN_F32 && split->inner == 1;
     for (size_t first = count; first < split->length; first += GLANCE) {
         size_t end = RN_MIN(first + GLANCE, split->length);
-        if (row != NULL && end - first == GLANCE &&
-            are_all_worse(row + first, row[heap[0].index], params->largest)) {
+        if (is_float_row && end - first == GLANCE &&
+            are_all_worse(floats + start + first, floats[start + heap[0].index], params->largest)) {
             continue;
         }
 

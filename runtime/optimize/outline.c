@@ -140,6 +140,13 @@ static rn_status add_node(const outlining *state, rn_node_spec spec, rn_value **
     return rn_node_infer(graph, node, rewrite->machine, rewrite->room, &ctx);
 }
 
+static rn_status make_node(outlining *state, const rn_node_spec *spec, const rn_outline *outline,
+                           rn_value **result)
+{
+    RN_TRY(make_body(state, outline));
+    return add_node(state, *spec, result);
+}
+
 rn_value *rn_rewrite_emit_with_body(rn_rewrite *rewrite, const rn_node_spec *spec,
                                     const rn_outline *outline)
 {
@@ -147,7 +154,6 @@ rn_value *rn_rewrite_emit_with_body(rn_rewrite *rewrite, const rn_node_spec *spe
     rn_value *result = NULL;
 
     bool is_made = rewrite->status == RN_OK &&
-                   rn_rewrite_check(rewrite, make_body(&state, outline)) &&
-                   rn_rewrite_check(rewrite, add_node(&state, *spec, &result));
+                   rn_rewrite_check(rewrite, make_node(&state, spec, outline, &result));
     return is_made ? result : NULL;
 }
