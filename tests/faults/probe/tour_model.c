@@ -60,15 +60,25 @@ static rn_status run(tour *trip)
     return RN_OK;
 }
 
-/* A default is fed the first input's value. */
+static bool has_same_type(const rn_port *one, const rn_port *other)
+{
+    bool is_same =
+        rn_port_dtype(one) == rn_port_dtype(other) && rn_port_rank(one) == rn_port_rank(other);
+    for (int axis = 0; is_same && axis < rn_port_rank(one); axis++) {
+        is_same = rn_port_size(one, axis) == rn_port_size(other, axis);
+    }
+    return is_same;
+}
+
+/* A default is fed the first input's value, if that suits it. */
 static rn_status feed_default(tour *trip)
 {
     const rn_port *port = rn_model_default_input_at(trip->model, 0);
-    if (port == NULL) {
+    size_t index = rn_model_input_count(trip->model);
+    if (port == NULL || index == 0 || !has_same_type(port, rn_model_input(trip->model, 0))) {
         return RN_OK;
     }
 
-    size_t index = rn_model_input_count(trip->model);
     RN_TRY(rn_session_bind_tensor(trip->session, index, trip->subject->inputs[0][0]));
 
     /* Even after a cancel, or the next tour would run with this value. */
