@@ -65,8 +65,8 @@ target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 if(wanted_operators)
     set(loading_sources ${library_sources})
     list(FILTER loading_sources INCLUDE REGEX
-        "^(compiler|eager|loaders|runtime/(dim|optimize|stream/cut|stream/plan))/")
-    list(REMOVE_ITEM loading_sources runtime/stream/plan/position.c)
+        "^(compiler|eager|loaders|runtime/(dim|graph|optimize|stream/cut|stream/plan))/")
+    list(REMOVE_ITEM loading_sources runtime/graph/step.c runtime/stream/plan/position.c)
     set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
 endif()
 
