@@ -36,9 +36,8 @@ typedef struct {
     rn_rate rate;
 
     int64_t capacity; /* frames */
-    int64_t
-        reserve;   /* of those, what only large pushes use, so that small ones stay in the cache */
-    size_t offset; /* in the state */
+    int64_t reserve;  /* of those, what only large pushes use: small ones then stay in the cache */
+    size_t offset;    /* in the state */
 } rn_frame_buffer;
 
 /*
