@@ -20,6 +20,7 @@ enum {
 
 enum {
     PRESENT_STATE = 1,
+    STATES = 2, /* the state after each token */
     THREAD_GRAIN = 16 * 1024,
 };
 
@@ -33,6 +34,7 @@ typedef enum {
 typedef struct {
     int64_t q_num_heads;
     int64_t kv_num_heads;
+    int64_t v_num_heads; /* 0 for as many as the keys have */
     float scale;
     update_rule update_rule;
 } linear_params;
@@ -42,11 +44,18 @@ static const char *const rule_names[] = {"gated_delta", "gated", "delta", "linea
 static const rn_attr_spec linear_attrs[] = {
     RN_ATTR_REQUIRED_INT(linear_params, q_num_heads),
     RN_ATTR_REQUIRED_INT(linear_params, kv_num_heads),
+    RN_ATTR_INT(linear_params, v_num_heads, 0),
     RN_ATTR_FLOAT(linear_params, scale, 0.0f),
     RN_ATTR_CHOICE(linear_params, update_rule, rule_names),
     RN_ATTR_IGNORED("chunk_size"),
     {0},
 };
+
+/* Each head of the values has a state, a decay and a beta. */
+static int64_t state_heads(const linear_params *params)
+{
+    return params->v_num_heads != 0 ? params->v_num_heads : params->kv_num_heads;
+}
 
 /* Whether an input is absent, or has `width` numbers for each of the queries' tokens. */
 static bool may_have_width(rn_infer *ctx, int index, rn_dim width)
@@ -56,7 +65,7 @@ static bool may_have_width(rn_infer *ctx, int index, rn_dim width)
                                    3);
 }
 
-static rn_status check_gates(rn_infer *ctx)
+static rn_status check_gates(rn_infer *ctx, rn_dim key_size)
 {
     const linear_params *params = ctx->params;
     update_rule rule = params->update_rule;
@@ -67,13 +76,29 @@ static rn_status check_gates(rn_infer *ctx)
                "the rule \"%s\" takes %s decay and %s beta", rule_names[rule], decays ? "a" : "no",
                corrects ? "a" : "no");
 
-    rn_dim heads = rn_dim_int(params->kv_num_heads);
-    RN_REQUIRE(ctx,
-               may_have_width(ctx, DECAY, heads) ||
-                   may_have_width(ctx, DECAY, ctx->inputs[KEY]->shape[2]),
-               "the decay must have a number for each head of the keys, or for each element");
+    rn_dim heads = rn_dim_int(state_heads(params));
+    RN_REQUIRE(
+        ctx,
+        may_have_width(ctx, DECAY, heads) ||
+            may_have_width(ctx, DECAY, rn_dim_mul(ctx->dims, heads, key_size)),
+        "the decay must have a number for each head of the values, or for each row of its state");
     RN_REQUIRE(ctx, may_have_width(ctx, BETA, heads) || may_have_width(ctx, BETA, rn_dim_int(1)),
-               "beta must have a number for each head of the keys, or one for all");
+               "beta must have a number for each head of the values, or one for all");
+    return RN_OK;
+}
+
+static rn_status check_heads(rn_infer *ctx)
+{
+    const linear_params *params = ctx->params;
+    RN_REQUIRE(ctx,
+               params->q_num_heads > 0 &&
+                   rn_infer_may_divide(ctx, rn_dim_int(params->q_num_heads), params->kv_num_heads),
+               "q_num_heads must be a positive multiple of kv_num_heads");
+    RN_REQUIRE(ctx,
+               params->v_num_heads == 0 ||
+                   (params->v_num_heads > 0 && params->v_num_heads % params->kv_num_heads == 0 &&
+                    params->q_num_heads == params->kv_num_heads),
+               "v_num_heads must be a multiple of kv_num_heads, which must then equal q_num_heads");
     return RN_OK;
 }
 
@@ -81,40 +106,43 @@ static rn_status linear_infer(rn_infer *ctx)
 {
     const linear_params *params = ctx->params;
     const rn_fact *query = ctx->inputs[QUERY];
-    RN_REQUIRE(ctx,
-               params->q_num_heads > 0 &&
-                   rn_infer_may_divide(ctx, rn_dim_int(params->q_num_heads), params->kv_num_heads),
-               "q_num_heads must be a positive multiple of kv_num_heads");
+    RN_TRY(check_heads(ctx));
     RN_REQUIRE(ctx,
                query->rank == 3 && ctx->inputs[KEY]->rank == 3 && ctx->inputs[VALUE]->rank == 3,
                "the queries, keys and values must be [batch, tokens, heads * size]");
 
     rn_dims *dims = ctx->dims;
-    rn_dim heads = rn_dim_int(params->kv_num_heads);
-    rn_dim key_size = rn_dim_floor_div(dims, ctx->inputs[KEY]->shape[2], heads);
+    rn_dim heads = rn_dim_int(state_heads(params));
+    rn_dim key_heads = rn_dim_int(params->kv_num_heads);
+    rn_dim key_size = rn_dim_floor_div(dims, ctx->inputs[KEY]->shape[2], key_heads);
     rn_dim value_size = rn_dim_floor_div(dims, ctx->inputs[VALUE]->shape[2], heads);
     RN_REQUIRE(ctx,
                may_have_width(ctx, QUERY, rn_dim_affine(dims, key_size, params->q_num_heads, 0)) &&
-                   may_have_width(ctx, KEY, rn_dim_mul(dims, key_size, heads)) &&
+                   may_have_width(ctx, KEY, rn_dim_mul(dims, key_size, key_heads)) &&
                    may_have_width(ctx, VALUE, rn_dim_mul(dims, value_size, heads)),
                "the queries, keys and values do not fit each other and the numbers of heads");
-    RN_TRY(check_gates(ctx));
+    RN_TRY(check_gates(ctx, key_size));
 
     const rn_fact *past = ctx->inputs[PAST_STATE];
     rn_dim state[] = {query->shape[0], heads, key_size, value_size};
     RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, past, state, 4),
-               "past_state must be [batch, kv_num_heads, key size, value size]");
+               "past_state must be [batch, value heads, key size, value size]");
 
+    int64_t output_heads = RN_MAX(params->q_num_heads, params->v_num_heads);
     rn_dim output[] = {query->shape[0], query->shape[1],
-                       rn_dim_affine(dims, value_size, params->q_num_heads, 0)};
+                       rn_dim_affine(dims, value_size, output_heads, 0)};
+    rn_dim states[] = {query->shape[0], query->shape[1], heads, key_size, value_size};
+    rn_dtype state_dtype = (past != NULL ? past : query)->dtype;
     RN_TRY(rn_infer_output(ctx, 0, query->dtype, output, 3));
-    return rn_infer_output(ctx, PRESENT_STATE, (past != NULL ? past : query)->dtype, state, 4);
+    RN_TRY(rn_infer_output(ctx, PRESENT_STATE, state_dtype, state, 4));
+    return rn_infer_output(ctx, STATES, state_dtype, states, 5);
 }
 
 /* A thread's scratch is one head's state, [key_size][value_size], and then a row to add to it. */
 typedef struct {
     size_t heads;
-    size_t group; /* the query heads that read one state */
+    size_t group;   /* the query heads that read one state */
+    size_t sharers; /* the states that one head of the queries and keys serves */
     size_t key_size;
     size_t value_size;
     size_t thread_size;
@@ -129,9 +157,10 @@ static rn_status plan_heads(rn_plan *ctx)
         return RN_FAIL_MEMORY();
     }
 
-    plan->heads = (size_t)params->kv_num_heads;
-    plan->group = (size_t)params->q_num_heads / plan->heads;
-    plan->key_size = (size_t)ctx->inputs[KEY]->shape[2] / plan->heads;
+    plan->heads = (size_t)state_heads(params);
+    plan->group = (size_t)(params->q_num_heads / params->kv_num_heads);
+    plan->sharers = plan->heads / (size_t)params->kv_num_heads;
+    plan->key_size = (size_t)(ctx->inputs[KEY]->shape[2] / params->kv_num_heads);
     plan->value_size = (size_t)ctx->inputs[VALUE]->shape[2] / plan->heads;
     plan->scale = params->scale != 0 ? params->scale : 1 / sqrtf((float)RN_MAX(plan->key_size, 1));
     plan->thread_size = rn_size_mul(plan->key_size + 1, plan->value_size * sizeof(float));
@@ -156,7 +185,7 @@ static void read_state(const linear_plan *plan, const float *state, const float 
     }
 }
 
-/* A slot is one head of one token of one batch entry, numbered as the keys have them. */
+/* A slot is one head of one token of one batch entry, numbered as the values have them. */
 static void decay_state(const linear_plan *plan, const rn_tensor *decay, size_t slot, float *state)
 {
     bool is_per_head = (size_t)decay->shape[2] == plan->heads;
@@ -174,7 +203,8 @@ static void decay_state(const linear_plan *plan, const rn_tensor *decay, size_t 
 static void take_step(const rn_run *ctx, size_t slot, float *state)
 {
     const linear_plan *plan = ctx->plan;
-    const float *key = (const float *)ctx->inputs[KEY]->data + slot * plan->key_size;
+    const float *key =
+        (const float *)ctx->inputs[KEY]->data + slot / plan->sharers * plan->key_size;
     size_t size = plan->value_size;
     float *news = state + plan->key_size * size;
     memcpy(news, (const float *)ctx->inputs[VALUE]->data + slot * size, size * sizeof *news);
@@ -197,8 +227,15 @@ static void take_step(const rn_run *ctx, size_t slot, float *state)
     for (size_t reader = slot * plan->group; reader < (slot + 1) * plan->group; reader++) {
         float *output = (float *)ctx->outputs[0]->data + reader * size;
         memset(output, 0, size * sizeof *output);
-        read_state(plan, state, (const float *)ctx->inputs[QUERY]->data + reader * plan->key_size,
-                   plan->scale, output);
+        const float *query = ctx->inputs[QUERY]->data;
+        read_state(plan, state, query + reader / plan->sharers * plan->key_size, plan->scale,
+                   output);
+    }
+
+    const rn_tensor *states = rn_run_output(ctx, STATES);
+    if (states != NULL) {
+        size_t count = plan->key_size * size;
+        memcpy((float *)states->data + slot * count, state, count * sizeof *state);
     }
 }
 
@@ -259,7 +296,7 @@ const rn_op rn_op_linear_attention = {
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SINGLE_FLOATS, RN_OPTIONAL},
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL},
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
-    .max_outputs = 2,
+    .max_outputs = STATES + 1,
     RN_OP_PARAMS(linear_params, linear_attrs),
     .infer = linear_infer,
     .plan = plan_heads,

@@ -29,12 +29,14 @@ typedef enum {
 
 typedef struct {
     causal_activation activation;
+    int64_t dilation;
 } causal_params;
 
 static const char *const activation_names[] = {"none", "silu", "swish", NULL};
 
 static const rn_attr_spec causal_attrs[] = {
     RN_ATTR_CHOICE(causal_params, activation, activation_names),
+    RN_ATTR_INT(causal_params, dilation, 1),
     {0},
 };
 
@@ -53,24 +55,33 @@ static rn_status causal_infer(rn_infer *ctx)
     RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, ctx->inputs[BIAS], &channels, 1),
                "the bias must have one element for each channel");
 
-    rn_dim state[] = {signal->shape[0], channels,
-                      rn_dim_affine(ctx->dims, weights->shape[2], 1, -1)};
+    int64_t dilation = ((const causal_params *)ctx->params)->dilation;
+    RN_REQUIRE(ctx, dilation >= 1, "dilation must be at least 1");
+
+    rn_dim gaps = rn_dim_affine(ctx->dims, weights->shape[2], 1, -1);
+    rn_dim state[] = {signal->shape[0], channels, rn_dim_affine(ctx->dims, gaps, dilation, 0)};
     RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, ctx->inputs[PAST_STATE], state, 3),
-               "past_state must be [batch, channels, taps - 1]");
+               "past_state must be [batch, channels, (taps - 1) * dilation]");
 
     RN_TRY(rn_infer_output_like(ctx, 0, signal));
     return rn_infer_output(ctx, PRESENT_STATE, signal->dtype, state, 3);
 }
 
-/* A thread's scratch is one channel's past and frames, joined. */
-static size_t joined_size(const rn_tensor *const *inputs)
+static size_t past_frames(const causal_params *params, const rn_tensor *const *inputs)
 {
-    return (size_t)(inputs[WEIGHTS]->shape[2] - 1 + inputs[SIGNAL]->shape[2]) * sizeof(float);
+    return (size_t)(inputs[WEIGHTS]->shape[2] - 1) * (size_t)params->dilation;
+}
+
+/* A thread's scratch is one channel's past and frames, joined. */
+static size_t joined_size(const causal_params *params, const rn_tensor *const *inputs)
+{
+    size_t frames = past_frames(params, inputs) + (size_t)inputs[SIGNAL]->shape[2];
+    return rn_size_mul(frames, sizeof(float));
 }
 
 static rn_status causal_plan(rn_plan *ctx)
 {
-    rn_plan_thread_scratch(ctx, joined_size(ctx->inputs));
+    rn_plan_thread_scratch(ctx, joined_size(ctx->params, ctx->inputs));
     return RN_OK;
 }
 
@@ -79,6 +90,7 @@ static void convolve_row(const rn_run *ctx, size_t channel, const float *joined,
 {
     size_t frames = (size_t)ctx->inputs[SIGNAL]->shape[2];
     size_t taps = (size_t)ctx->inputs[WEIGHTS]->shape[2];
+    size_t dilation = (size_t)((const causal_params *)ctx->params)->dilation;
     const float *weights = (const float *)ctx->inputs[WEIGHTS]->data + channel * taps;
     float bias = ctx->inputs[BIAS] != NULL ? ((const float *)ctx->inputs[BIAS]->data)[channel] : 0;
 
@@ -87,7 +99,7 @@ static void convolve_row(const rn_run *ctx, size_t channel, const float *joined,
     }
     for (size_t tap = 0; tap < taps && rn_run_goes_on(ctx); tap++) {
         for (size_t i = 0; i < frames; i++) {
-            output[i] += weights[tap] * joined[tap + i];
+            output[i] += weights[tap] * joined[tap * dilation + i];
         }
     }
 }
@@ -99,8 +111,8 @@ static void convolve_rows(void *context, size_t begin, size_t end, int thread)
     const rn_tensor *past = ctx->inputs[PAST_STATE];
     const rn_tensor *present = rn_run_output(ctx, PRESENT_STATE);
     size_t frames = (size_t)signal->shape[2];
-    size_t kept = (size_t)ctx->inputs[WEIGHTS]->shape[2] - 1;
-    float *joined = rn_thread_scratch(ctx->scratch, joined_size(ctx->inputs), thread);
+    size_t kept = past_frames(ctx->params, ctx->inputs);
+    float *joined = rn_thread_scratch(ctx->scratch, joined_size(ctx->params, ctx->inputs), thread);
     float *output = ctx->outputs[0]->data;
 
     memset(joined, 0, kept * sizeof *joined);
