@@ -63,9 +63,14 @@ target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 
 # A build of chosen operators is there to be small, and this code only sets work up.
 if(wanted_operators)
+    set(loading_paths compiler/ eager/ loaders/ "runtime/(dim|graph|optimize)/"
+        "runtime/exec/(choose|layout|model|observe|place|report|symbols|variants)"
+        "runtime/stream/(cut/|describe|open|plan/|start|warm)" runtime/tensor/create
+        ops/registry ops/conv/timing ops/movement/slice ops/rnn/recurrent ops/shared/)
+    list(JOIN loading_paths "|" loading_pattern)
+
     set(loading_sources ${library_sources})
-    list(FILTER loading_sources INCLUDE REGEX
-        "^(compiler|eager|loaders|runtime/(dim|graph|optimize|stream/cut|stream/plan))/")
+    list(FILTER loading_sources INCLUDE REGEX "^(${loading_pattern})")
     list(REMOVE_ITEM loading_sources runtime/graph/step.c runtime/stream/plan/position.c)
     set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
 endif()

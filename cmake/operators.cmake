@@ -57,4 +57,7 @@ family_serves(pooling AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool L
 # Tables for unwinding the stack would be a tenth of such a build. With -g, debuggers have their own.
 if(wanted_operators)
     add_compile_options(-fno-asynchronous-unwind-tables)
+
+    # Loops stay aligned, which is what matters for speed.
+    add_compile_options(-falign-functions=1 $<$<C_COMPILER_ID:GNU>:-falign-jumps=1>)
 endif()

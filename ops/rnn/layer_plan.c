@@ -22,8 +22,9 @@ static void plan_weights(rn_plan *ctx, rn_layer_plan *plan)
                           &plan->weights);
 
     if (ctx->prepared == NULL && input->dtype == RN_F32) {
-        size_t size = cell->is_quantized ? rn_quantized_packed_size(kernels, &plan->weights)
-                                         : rn_recurrent_packed_size(kernels, &plan->weights);
+        size_t size = rn_cell_is_quantized(cell)
+                          ? rn_quantized_packed_size(kernels, &plan->weights)
+                          : rn_recurrent_packed_size(kernels, &plan->weights);
         plan->packed_offset = rn_plan_scratch(ctx, size);
     }
 }
@@ -57,7 +58,7 @@ static void plan_tasks(rn_plan *ctx, rn_layer_plan *plan)
     size_t shares = RN_MIN(rn_size_pieces(threads, directions), plan->batch / SMALLEST_SHARE);
 
     /* The states of a group are quantized together, so threads must have no say in the groups. */
-    shares = cell->is_quantized ? 1 : RN_MAX(shares, 1);
+    shares = rn_cell_is_quantized(cell) ? 1 : RN_MAX(shares, 1);
     size_t groups = rn_size_round_up(rn_size_pieces(plan->batch, LARGEST_GROUP), shares);
     plan->group_size = rn_size_pieces(plan->batch, groups);
     plan->group_count = rn_size_pieces(plan->batch, plan->group_size);
@@ -65,7 +66,7 @@ static void plan_tasks(rn_plan *ctx, rn_layer_plan *plan)
     plan->shares_products = threads > 1 && !plan->shares_tasks;
 
     size_t step_work = (size_t)cell->gate_count * plan->hidden_size * plan->hidden_size;
-    plan->looks_ahead = plan->shares_products && !cell->is_quantized &&
+    plan->looks_ahead = plan->shares_products && !rn_cell_is_quantized(cell) &&
                         step_work * plan->group_size < 2 * (size_t)RN_STEP_SHARE;
 
     plan->block_steps = RN_MIN(RN_GEMM_BLOCK_ROWS / plan->group_size, plan->steps);
@@ -79,7 +80,7 @@ static void plan_tasks(rn_plan *ctx, rn_layer_plan *plan)
         sequences * 2 * plan->state_stride + (sequences + rows) * plan->gates_stride;
 
     /* Integer products write their rows without gaps. */
-    if (cell->is_quantized) {
+    if (rn_cell_is_quantized(cell)) {
         plan->gates_stride = (size_t)cell->gate_count * plan->row_size;
         plan->integer_offset = plan->thread_size;
         plan->thread_size += rn_quantized_scratch_size(&plan->weights, RN_MAX(rows, sequences),

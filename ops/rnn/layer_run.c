@@ -121,7 +121,7 @@ static void bind_weights(const rn_run *ctx, rn_recurrent_weights *weights)
     char *memory = ctx->scratch + plan->packed_offset;
     *weights = plan->weights;
 
-    if (((const rn_cell *)ctx->op->data)->is_quantized) {
+    if (rn_cell_is_quantized(ctx->op->data)) {
         rn_quantized_bind(weights, ctx->machine, ctx->inputs, memory);
         return;
     }
@@ -138,7 +138,7 @@ rn_status rn_recurrent_run(const rn_run *ctx)
     RN_TRY(check_lengths(plan, ctx->inputs[RN_RECURRENT_LENGTHS]));
 
     layer job = {ctx, .weights = ctx->prepared};
-    if (((const rn_cell *)ctx->op->data)->is_quantized) {
+    if (rn_cell_is_quantized(ctx->op->data)) {
         const rn_tensor *input = ctx->inputs[RN_RECURRENT_INPUT];
         ctx->machine->kernels->quantization->measure(input->data, rn_tensor_count(input),
                                                      &job.input_range);

@@ -2,8 +2,16 @@
 #ifndef RN_RNN_QUANTIZED_H
 #define RN_RNN_QUANTIZED_H
 
+#include "generated/chosen_operators.h"
 #include "ops/kernels/quantization.h"
 #include "ops/rnn/products.h"
+#include "ops/rnn/recurrent.h"
+
+/* A constant in a build without such layers, whose linker can then drop the integer products. */
+static inline bool rn_cell_is_quantized(const rn_cell *cell)
+{
+    return RN_HAS(dynamic_quantize_lstm) && cell->is_quantized;
+}
 
 /* Prepares an rn_recurrent_weights, if the weights and their scaling are constants. */
 RN_MUST_CHECK rn_status rn_quantized_prepare(rn_prepare *ctx);

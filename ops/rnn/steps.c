@@ -19,7 +19,7 @@ static void multiply(rn_convoy all, rn_recurrent_product product, const rn_recur
     const rn_machine *machine = task->ctx->machine;
     const rn_recurrent_matrix *matrix = &task->matrices[product];
 
-    if (matrix->integers != NULL) {
+    if (rn_cell_is_quantized(task->ctx->op->data)) {
         rn_quantized_multiply(task->workers, matrix, task->bias, rows,
                               product == RN_FROM_INPUT ? &task->input_range : NULL,
                               task->states[0] + task->plan->integer_offset);
