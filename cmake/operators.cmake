@@ -50,8 +50,9 @@ endfunction()
 
 family_serves(attention_rows runnel.Attention)
 family_serves(attention_tiles runnel.Attention)
-family_serves(block_gemm runnel.BlockMatMul)
+family_serves(block_gemm runnel.BlockMatMul runnel.Experts)
 family_serves(integer_gemm runnel.IntegerConv runnel.IntegerMatMul com.microsoft.DynamicQuantizeLSTM)
+family_serves(linear_attention LinearAttention)
 family_serves(pooling AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
 
 # Tables for unwinding the stack would be a tenth of such a build. With -g, debuggers have their own.

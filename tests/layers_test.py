@@ -51,6 +51,7 @@ FAMILIES = [
     "conv",
     "ml",
     "quant",
+    "experts",
     "vision",
     "rnn",
     "microsoft",

@@ -2,6 +2,8 @@
  * CausalConvWithState: a depthwise 1-D convolution that takes, and gives, the frames before its
  * input.
  */
+#include "ops/conv/causal.h"
+
 #include "ops/kernels/activation.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
@@ -21,22 +23,10 @@ enum {
     THREAD_GRAIN = 8 * 1024,
 };
 
-typedef enum {
-    ACTIVATION_NONE,
-    ACTIVATION_SILU,
-    ACTIVATION_SWISH, /* another name for the same */
-} causal_activation;
-
-typedef struct {
-    causal_activation activation;
-    int64_t dilation;
-} causal_params;
-
-static const char *const activation_names[] = {"none", "silu", "swish", NULL};
+const char *const rn_causal_activation_names[] = {"none", "silu", "swish", NULL};
 
 static const rn_attr_spec causal_attrs[] = {
-    RN_ATTR_CHOICE(causal_params, activation, activation_names),
-    RN_ATTR_INT(causal_params, dilation, 1),
+    RN_CAUSAL_ATTRS,
     {0},
 };
 
@@ -55,7 +45,7 @@ static rn_status causal_infer(rn_infer *ctx)
     RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, ctx->inputs[BIAS], &channels, 1),
                "the bias must have one element for each channel");
 
-    int64_t dilation = ((const causal_params *)ctx->params)->dilation;
+    int64_t dilation = ((const rn_causal_params *)ctx->params)->dilation;
     RN_REQUIRE(ctx, dilation >= 1, "dilation must be at least 1");
 
     rn_dim gaps = rn_dim_affine(ctx->dims, weights->shape[2], 1, -1);
@@ -67,13 +57,13 @@ static rn_status causal_infer(rn_infer *ctx)
     return rn_infer_output(ctx, PRESENT_STATE, signal->dtype, state, 3);
 }
 
-static size_t past_frames(const causal_params *params, const rn_tensor *const *inputs)
+static size_t past_frames(const rn_causal_params *params, const rn_tensor *const *inputs)
 {
     return (size_t)(inputs[WEIGHTS]->shape[2] - 1) * (size_t)params->dilation;
 }
 
 /* A thread's scratch is one channel's past and frames, joined. */
-static size_t joined_size(const causal_params *params, const rn_tensor *const *inputs)
+static size_t joined_size(const rn_causal_params *params, const rn_tensor *const *inputs)
 {
     size_t frames = past_frames(params, inputs) + (size_t)inputs[SIGNAL]->shape[2];
     return rn_size_mul(frames, sizeof(float));
@@ -90,7 +80,7 @@ static void convolve_row(const rn_run *ctx, size_t channel, const float *joined,
 {
     size_t frames = (size_t)ctx->inputs[SIGNAL]->shape[2];
     size_t taps = (size_t)ctx->inputs[WEIGHTS]->shape[2];
-    size_t dilation = (size_t)((const causal_params *)ctx->params)->dilation;
+    size_t dilation = (size_t)((const rn_causal_params *)ctx->params)->dilation;
     const float *weights = (const float *)ctx->inputs[WEIGHTS]->data + channel * taps;
     float bias = ctx->inputs[BIAS] != NULL ? ((const float *)ctx->inputs[BIAS]->data)[channel] : 0;
 
@@ -104,15 +94,13 @@ static void convolve_row(const rn_run *ctx, size_t channel, const float *joined,
     }
 }
 
-static void convolve_rows(void *context, size_t begin, size_t end, int thread)
+static void convolve_rows(const rn_run *ctx, size_t begin, size_t end, float *joined)
 {
-    const rn_run *ctx = context;
     const rn_tensor *signal = ctx->inputs[SIGNAL];
     const rn_tensor *past = ctx->inputs[PAST_STATE];
     const rn_tensor *present = rn_run_output(ctx, PRESENT_STATE);
     size_t frames = (size_t)signal->shape[2];
     size_t kept = past_frames(ctx->params, ctx->inputs);
-    float *joined = rn_thread_scratch(ctx->scratch, joined_size(ctx->params, ctx->inputs), thread);
     float *output = ctx->outputs[0]->data;
 
     memset(joined, 0, kept * sizeof *joined);
@@ -127,10 +115,55 @@ static void convolve_rows(void *context, size_t begin, size_t end, int thread)
             memcpy((float *)present->data + row * kept, joined + frames, kept * sizeof *joined);
         }
     }
+}
 
-    if (((const causal_params *)ctx->params)->activation != ACTIVATION_NONE) {
+/* The same sums for the one frame of a decoder's step, which is too little to join to its past. */
+static inline void step_rows(const rn_run *ctx, size_t begin, size_t end, size_t kept)
+{
+    size_t channels = (size_t)ctx->inputs[SIGNAL]->shape[1];
+    const float *signal = ctx->inputs[SIGNAL]->data;
+    const float *weights = ctx->inputs[WEIGHTS]->data;
+    const float *bias = rn_optional_data(ctx, BIAS);
+    const float *past = ctx->inputs[PAST_STATE]->data;
+    float *restrict output = ctx->outputs[0]->data;
+    float *restrict present = ctx->outputs[PRESENT_STATE]->data;
+
+    for (size_t row = begin, channel = begin % channels; row < end; row++) {
+        const float *taps = weights + channel * (kept + 1);
+        float sum = bias != NULL ? bias[channel] : 0;
+        for (size_t i = 0; i < kept; i++) {
+            sum += taps[i] * past[row * kept + i];
+        }
+        output[row] = sum + taps[kept] * signal[row];
+
+        memcpy(present + row * kept, past + row * kept + 1, (kept - 1) * sizeof *past);
+        present[row * kept + kept - 1] = signal[row];
+        channel = channel + 1 < channels ? channel + 1 : 0;
+    }
+}
+
+static void run_rows(void *context, size_t begin, size_t end, int thread)
+{
+    const rn_run *ctx = context;
+    const rn_causal_params *params = ctx->params;
+    size_t frames = (size_t)ctx->inputs[SIGNAL]->shape[2];
+    size_t kept = past_frames(params, ctx->inputs);
+    bool is_step = frames == 1 && params->dilation == 1 && ctx->inputs[PAST_STATE] != NULL &&
+                   rn_run_output(ctx, PRESENT_STATE) != NULL;
+
+    /* Language models have three or four taps, and a constant unrolls their loops. */
+    if (is_step && kept == 2) {
+        step_rows(ctx, begin, end, 2);
+    } else if (is_step && kept == 3) {
+        step_rows(ctx, begin, end, 3);
+    } else {
+        size_t size = joined_size(params, ctx->inputs);
+        convolve_rows(ctx, begin, end, rn_thread_scratch(ctx->scratch, size, thread));
+    }
+
+    if (params->activation != RN_CAUSAL_NONE) {
         static const rn_activation silu = {.kind = RN_ACTIVATION_SILU, .alpha = 1};
-        output += begin * frames;
+        float *output = (float *)ctx->outputs[0]->data + begin * frames;
         ctx->machine->kernels->activation->apply(&silu, output, output, (end - begin) * frames);
     }
 }
@@ -139,8 +172,7 @@ static rn_status causal_run(const rn_run *ctx)
 {
     const rn_tensor *signal = ctx->inputs[SIGNAL];
     rn_workers_for(ctx->machine->workers, rn_tensor_extent(signal, 0, 2),
-                   rn_workers_grain(THREAD_GRAIN, (size_t)signal->shape[2]), convolve_rows,
-                   (void *)ctx);
+                   rn_workers_grain(THREAD_GRAIN, (size_t)signal->shape[2]), run_rows, (void *)ctx);
     return RN_OK;
 }
 
@@ -165,7 +197,7 @@ const rn_op rn_op_causal_conv_with_state = {
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL},
                  {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
     .max_outputs = 2,
-    RN_OP_PARAMS(causal_params, causal_attrs),
+    RN_OP_PARAMS(rn_causal_params, causal_attrs),
     .infer = causal_infer,
     .plan = causal_plan,
     .run = causal_run,

@@ -26,6 +26,7 @@
     FAMILY(gates) \
     FAMILY(gemm) \
     FAMILY(integer_gemm) \
+    FAMILY(linear_attention) \
     FAMILY(matrix_vector) \
     FAMILY(quantization) \
     FAMILY(norm) \

@@ -1,5 +1,5 @@
-/* ONNX Runtime's layer normalizations, with and without a residual. */
-#include "ops/microsoft/operands.h"
+/* ONNX Runtime's layer normalizations, plain, with a residual or with a gate. */
+#include "ops/microsoft/heads.h"
 #include "ops/norm/params.h"
 
 static rn_value *expand_simplified(rn_rewrite *rewrite)
@@ -99,4 +99,69 @@ const rn_op rn_op_skip_simplified_layer_normalization = {
     .name = "SkipSimplifiedLayerNormalization",
     SKIP_NORM,
     RN_OP_INPUTS(RN_REAL, RN_REAL, RN_REAL, RN_OPTIONAL_REAL),
+};
+
+typedef enum {
+    GATE_SILU,
+    GATE_SWISH, /* another name for the same */
+    GATE_SIGMOID,
+} gate_activation;
+
+typedef struct {
+    gate_activation activation;
+    float epsilon;
+} gated_params;
+
+static const char *const gate_names[] = {"silu", "swish", "sigmoid", NULL};
+
+static const rn_attr_spec gated_attrs[] = {
+    RN_ATTR_CHOICE(gated_params, activation, gate_names),
+    RN_ATTR_FLOAT(gated_params, epsilon, 1e-5f),
+    {0},
+};
+
+/* The last axis holds heads, each as long as the scale and normalized by itself. */
+static rn_value *expand_gated(rn_rewrite *rewrite)
+{
+    enum {
+        INPUT,
+        SCALE,
+        GATE,
+    };
+
+    const gated_params *params = rewrite->root->params;
+    rn_value *const *inputs = rewrite->root->inputs;
+    const rn_fact *input = &inputs[INPUT]->fact;
+    int64_t size = rn_fact_count(&inputs[SCALE]->fact);
+    RN_EXPAND_REQUIRE(
+        rewrite, input->rank > 0 && inputs[SCALE]->fact.rank == 1 && size > 0, RN_INVALID_MODEL,
+        "the input must have an axis, and the scale must be a list of a fixed length");
+
+    int last = input->rank - 1;
+    int64_t shape[RN_MAX_RANK + 1] = {0};
+    shape[last] = rn_heads_size(rewrite, input->shape[last], size);
+    shape[last + 1] = size;
+    rn_value *heads = RN_EMIT(rewrite, reshape, NULL, rn_emit_cast(rewrite, inputs[INPUT], RN_F32),
+                              rn_emit_ints(rewrite, shape, (size_t)input->rank + 1));
+
+    rn_layer_norm_params norm = {.axis = -1, .epsilon = params->epsilon, .stash_type = RN_F32};
+    heads = RN_EMIT(rewrite, rms_normalization, &norm, heads,
+                    rn_emit_cast(rewrite, inputs[SCALE], RN_F32));
+    shape[last] *= size;
+    heads =
+        RN_EMIT(rewrite, reshape, NULL, heads, rn_emit_ints(rewrite, shape, (size_t)input->rank));
+
+    rn_value *gate = rn_emit_cast(rewrite, inputs[GATE], RN_F32);
+    gate = params->activation == GATE_SIGMOID ? RN_EMIT(rewrite, sigmoid, NULL, gate)
+                                              : RN_EMIT(rewrite, swish, NULL, gate);
+    return rn_emit_cast(rewrite, RN_EMIT(rewrite, mul, NULL, heads, gate), input->dtype);
+}
+
+const rn_op rn_op_gated_rms_norm = {
+    .id = RN_ID(gated_rms_norm),
+    .domain = RN_MICROSOFT_DOMAIN,
+    .name = "GatedRMSNorm",
+    RN_OP_INPUTS(RN_REAL, RN_REAL, RN_REAL),
+    RN_OP_PARAMS(gated_params, gated_attrs),
+    .expand = expand_gated,
 };

@@ -1,4 +1,4 @@
-/* MatMulNBits and BlockMatMul: products with weights of 2, 4 or 8 bits. */
+/* BlockMatMul: a product with weights of 2, 4 or 8 bits. */
 #include "ops/quant/blocks.h"
 
 #include "ops/shared/expand.h"
@@ -8,23 +8,10 @@
 #include <string.h>
 
 enum {
-    /* The level of accuracy at which a file lets the input be rounded to bytes. */
-    BYTE_ACCURACY = 4,
-
     PACKED_INPUTS = 1U << RN_PRODUCT_WEIGHTS | 1U << RN_BLOCKS_SCALES | 1U << RN_BLOCKS_ZERO_POINTS,
 };
 
-static const rn_attr_spec nbits_attrs[] = {
-    RN_ATTR_REQUIRED_INT(rn_blocks_params, K),
-    RN_ATTR_REQUIRED_INT(rn_blocks_params, N),
-    RN_ATTR_INT(rn_blocks_params, bits, 4),
-    RN_ATTR_REQUIRED_INT(rn_blocks_params, block_size),
-    RN_ATTR_INT(rn_blocks_params, accuracy_level, 0),
-    RN_ATTR_INT(rn_blocks_params, weight_prepacked, 0),
-    {0},
-};
-
-static rn_status check_params(const rn_blocks_params *params)
+rn_status rn_blocks_check_params(const rn_blocks_params *params)
 {
     if (params->K < 1 || params->N < 1 || params->K > INT32_MAX || params->N > INT32_MAX) {
         return RN_FAIL(RN_INVALID_MODEL, "attributes \"K\" and \"N\" must be from 1 to %d",
@@ -62,7 +49,7 @@ static rn_status blocks_infer(rn_infer *ctx)
     const rn_blocks_params *params = ctx->params;
     const rn_fact *input = ctx->inputs[0];
     const rn_fact *zero_points = ctx->inputs[RN_BLOCKS_ZERO_POINTS];
-    RN_TRY(check_params(params));
+    RN_TRY(rn_blocks_check_params(params));
 
     int64_t blocks = rn_ceil_div(params->K, params->block_size);
     bool are_packed = zero_points != NULL && zero_points->dtype == RN_U8;
@@ -97,29 +84,6 @@ rn_value *rn_blocks_emit(rn_rewrite *rewrite, const rn_blocks_params *params,
     return rn_emit_cast(rewrite, product, input->fact.dtype);
 }
 
-static rn_value *expand_nbits(rn_rewrite *rewrite)
-{
-    const rn_node *node = rewrite->root;
-    if (node->inputs[RN_NBITS_GROUP_INDICES] != NULL) {
-        rewrite->status =
-            RN_FAIL(RN_UNSUPPORTED,
-                    "input \"g_idx\" is not supported; quantize without reordering the rows");
-        return NULL;
-    }
-    return rn_blocks_emit(rewrite, node->params, node->inputs);
-}
-
-const rn_op rn_op_microsoft_matmul_nbits = {
-    .id = RN_ID(microsoft_matmul_nbits),
-    .domain = RN_MICROSOFT_DOMAIN,
-    .name = "MatMulNBits",
-    RN_OP_INPUTS({RN_SINGLE_FLOATS, RN_SAME_DTYPE}, {RN_SET(RN_U8), 0}, {RN_SINGLE_FLOATS, 0},
-                 {RN_SINGLE_FLOATS | RN_SET(RN_U8), RN_OPTIONAL}, {RN_SET(RN_I32), RN_OPTIONAL},
-                 {RN_SINGLE_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}),
-    RN_OP_PARAMS(rn_blocks_params, nbits_attrs),
-    .expand = expand_nbits,
-};
-
 static rn_block_shape shape_of(const rn_blocks_params *params, bool has_zero_points)
 {
     return (rn_block_shape){
@@ -128,7 +92,7 @@ static rn_block_shape shape_of(const rn_blocks_params *params, bool has_zero_poi
         .block_size = (size_t)params->block_size,
         .bits = (size_t)params->bits,
         .has_zero_points = has_zero_points,
-        .rounds_input = params->accuracy_level == BYTE_ACCURACY,
+        .rounds_input = params->accuracy_level == RN_BYTE_ACCURACY,
     };
 }
 

@@ -22,6 +22,11 @@ enum {
     RN_BLOCKS_ZERO_POINTS,
 };
 
+/* The level of accuracy at which a file lets the input be rounded to bytes. */
+enum {
+    RN_BYTE_ACCURACY = 4
+};
+
 /* The params of both. */
 typedef struct {
     int64_t K;
@@ -32,6 +37,8 @@ typedef struct {
     int64_t weight_prepacked;
     rn_fused fused;
 } rn_blocks_params;
+
+RN_MUST_CHECK rn_status rn_blocks_check_params(const rn_blocks_params *params);
 
 /* Emits a BlockMatMul of what would be the inputs of a MatMulNBits. */
 rn_value *rn_blocks_emit(rn_rewrite *rewrite, const rn_blocks_params *params,

@@ -53,6 +53,17 @@ rn_value *rn_emit_pick(rn_rewrite *rewrite, rn_value *value, int axis, int index
                    rn_rewrite_scalar(rewrite, RN_I64, index));
 }
 
+rn_value *rn_emit_unsigned_indices(rn_rewrite *rewrite, rn_value *indices, rn_value *size)
+{
+    if (indices == NULL) {
+        return NULL;
+    }
+
+    rn_value *zero = rn_rewrite_scalar(rewrite, indices->fact.dtype, 0);
+    return RN_EMIT(rewrite, where, NULL, RN_EMIT(rewrite, less, NULL, indices, zero), size,
+                   indices);
+}
+
 rn_value *rn_emit_move_axis(rn_rewrite *rewrite, rn_value *value, int rank, int from, int to)
 {
     rn_transpose_params params = {.perm = {.count = rank, .is_given = true}};

@@ -47,6 +47,9 @@ rn_value *rn_emit_places(rn_rewrite *rewrite, rn_value *value, int axis);
 /* The part at one index of an axis, without that axis. */
 rn_value *rn_emit_pick(rn_rewrite *rewrite, rn_value *value, int axis, int index);
 
+/* Indices for a Gather along an axis of `size`, which then refuses negative ones too. */
+rn_value *rn_emit_unsigned_indices(rn_rewrite *rewrite, rn_value *indices, rn_value *size);
+
 /* Moves an axis to another place, keeping the others in order. Both count from the front. */
 rn_value *rn_emit_move_axis(rn_rewrite *rewrite, rn_value *value, int rank, int from, int to);
 

@@ -144,6 +144,19 @@ def quantized(folder):
     return save_graph(folder, g)
 
 
+def experts(folder):
+    g = Graph()
+    x = g.input(g.random(1, 3, 16), [1, "time", 16])
+    router = g.Reshape(g.MatMul(x, g.random(16, 2)), [-1, 2])
+    x = microsoft(g, "MoE", x, router, g.random(2, 4, 16), None, g.random(2, 16, 4))
+    layer = g.random(2, 16, 8, dtype=np.uint8), g.random(2, 16), None
+    x = microsoft(g, "QMoE", x, router, *layer, *layer)
+
+    sorted_rows = g.random(5, 1, 8, dtype=np.uint8), g.random(5, 1), None, np.zeros(16, np.int32)
+    g.output(microsoft(g, "MatMulNBits", x, *sorted_rows, K=16, N=5, block_size=16))
+    return save_graph(folder, g, axis="time")
+
+
 def products_for_blas(folder):
     """Small integers make every sum exact, in whatever order it is taken."""
     g = Graph()
@@ -228,6 +241,7 @@ SMALL = (
     containers_and_text,
     functions_and_gradients,
     quantized,
+    experts,
     products_for_blas,
     derived_stream,
     indexed_stream,

@@ -321,6 +321,16 @@ LONG_NODES = {
         g.random(16, 1, 201, 201),
         group=16,
     ),
+    "MoE": lambda g, x: g.MoE(
+        *[filled(g, x, 1, 1), filled(g, x, 1, 1_000_000)],
+        *[filled(g, x, 1_000_000, 1, 1), None, filled(g, x, 1_000_000, 1, 1)],
+        k=1_000_000,
+        domain="com.microsoft",
+    ),
+    "MatMulBnb4": lambda g, x: g.MatMulBnb4(
+        *[filled(g, x, 8192, 8192), filled(g, x, 2**26, dtype=np.uint8), filled(g, x, 2**21)],
+        **{"K": 8192, "N": 16384, "block_size": 64, "quant_type": 1, "domain": "com.microsoft"},
+    ),
     "NonMaxSuppression": suppression,
     "RNN": recurrence,
 }

@@ -10,6 +10,7 @@
 #include "ops/kernels/gates.h"
 #include "ops/kernels/gemm.h"
 #include "ops/kernels/integer_gemm.h"
+#include "ops/kernels/linear_attention.h"
 #include "ops/kernels/matrix_vector.h"
 #include "ops/kernels/norm.h"
 #include "ops/kernels/pooling.h"

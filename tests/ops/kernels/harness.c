@@ -27,6 +27,7 @@
     FILE(gemm) \
     FILE(integer_gemm) \
     FILE(quantization) \
+    FILE(linear_attention) \
     FILE(matrix_vector) \
     FILE(norm) \
     FILE(transpose) \

@@ -6,6 +6,7 @@
 #include "ops/kernels/elementwise.h"
 #include "ops/kernels/fold.h"
 #include "ops/kernels/gates.h"
+#include "ops/kernels/linear_attention.h"
 #include "ops/kernels/matrix_vector.h"
 #include "ops/kernels/norm.h"
 #include "ops/kernels/pooling.h"
@@ -106,6 +107,29 @@ static void time_matrix_vector(const rn_kernels *kernels, const float *input)
     TIMED (kernels, "vector times matrix", COUNT) {
         rn_matrix_vector product = {input, COLUMNS, input, ROWS, output};
         kernels->matrix_vector->down_columns(&product, 0, COLUMNS);
+    }
+}
+
+static void time_linear_attention(const rn_kernels *kernels, const float *input, float *output)
+{
+    size_t columns = RN_STRIP_VECTORS * kernels->lanes;
+    rn_linear_step step = {
+        .rows = ROWS,
+        .columns = columns,
+        .before = {test_guarded_floats(COUNT), columns},
+        .after = {test_guarded_floats(COUNT), columns},
+        .key = input,
+        .value = input,
+        .decays = input,
+        .corrects = true,
+        .share = 1,
+        .query = input,
+        .scale = 1,
+    };
+    step.output = output;
+
+    TIMED (kernels, "linear attention, a token", ROWS * columns) {
+        kernels->linear_attention->update(&step);
     }
 }
 
@@ -320,6 +344,7 @@ void time_kernels(const rn_kernels *kernels)
     time_pairs(kernels, input, output);
     time_folds(kernels, input);
     time_matrix_vector(kernels, input);
+    time_linear_attention(kernels, input, output);
     time_norms(kernels, input, output);
     time_gates(kernels, input);
     time_gate_steps(kernels, input, output);

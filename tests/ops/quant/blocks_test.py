@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from graphs import Graph
+from oracle import reference_session
 
 DOMAIN = {"domain": "com.microsoft"}
 
@@ -12,7 +13,9 @@ def random_bytes(g, *shape):
     return g.rng.integers(0, 256, shape).astype(np.uint8)
 
 
-def nbits(g, x, k, n, bits=4, block_size=32, zero_points=None, dtype=np.float32, **attrs):
+def nbits(
+    g, x, k, n, bits=4, block_size=32, zero_points=None, dtype=np.float32, groups=None, **attrs
+):
     blocks = -(-k // block_size)
     levels = random_bytes(g, n, blocks, block_size * bits // 8)
     scales = (g.random(n, blocks) / 2**bits).astype(dtype)
@@ -22,7 +25,7 @@ def nbits(g, x, k, n, bits=4, block_size=32, zero_points=None, dtype=np.float32,
         "float": g.rng.uniform(0, 2**bits, (n, blocks)).astype(dtype),
     }[zero_points]
 
-    operands = x, levels, scales, zeros, None, g.random(n, dtype=dtype)
+    operands = x, levels, scales, zeros, groups, g.random(n, dtype=dtype)
     return g.MatMulNBits(*operands, K=k, N=n, bits=bits, block_size=block_size, **attrs, **DOMAIN)
 
 
@@ -67,6 +70,47 @@ def test_an_epilogue_fuses_and_the_product_streams(check):
 
     check.add(g)
     check.run("--axis", "time", "--chunk", 3)
+
+
+@pytest.mark.parametrize("zero_points", [None, "float"])
+@pytest.mark.parametrize("k", [64, 96])
+def test_rows_that_gptq_has_reordered_stay_packed(check, k, zero_points):
+    g = Graph()
+    groups = np.int32(g.rng.permutation(k) // 32)
+    x = g.input(g.random(1, 5, k), [1, "time", k])
+    g.output(nbits(g, x, k, 20, zero_points=zero_points, groups=groups, accuracy_level=4))
+    check.optimizes(g, {"Gather": 1, "BlockMatMul": 1}, atol=2e-5)
+
+
+@pytest.mark.parametrize("zero_points", [None, "float"])
+@pytest.mark.parametrize("is_fed", [False, True])
+def test_rows_may_belong_to_any_blocks(check, zero_points, is_fed):
+    g = Graph()
+    groups = np.int32(g.rng.integers(0, 3, 96))
+    x, groups = g.input(g.random(5, 96)), g.input(groups) if is_fed else groups
+    check(g.output(nbits(g, x, 96, 20, zero_points=zero_points, groups=groups)), atol=2e-5)
+
+
+@pytest.mark.parametrize("groups", [np.arange(96)[::-1] // 32, np.arange(96) % 2 * 2])
+def test_reordered_rows_keep_their_packed_zero_points(check, groups):
+    """With g_idx, ONNX Runtime heeds zero points only if they are floats."""
+
+    def product(zero_points):
+        g = Graph()
+        operands = g.input(g.random(3, 96)), random_bytes(g, 2, 3, 16), g.random(2, 3) / 16
+        attrs = {"K": 96, "N": 2, "block_size": 32}
+        return g.output(g.MatMulNBits(*operands, zero_points, np.int32(groups), **attrs, **DOMAIN))
+
+    floats = product(np.float32([[1, 2, 3], [5, 6, 7]]))
+    expected = reference_session(floats.model()).run(None, floats.feeds)
+    check(product(np.uint8([[0x21, 0x43], [0x65, 0x87]])), expected=expected)
+
+
+@pytest.mark.parametrize("block", [-1, 2])
+def test_a_row_of_no_block_is_refused(check, block):
+    g = Graph()
+    groups = np.int32([block, *np.arange(1, 64) // 32])
+    check.refuses(g.output(nbits(g, g.input(g.random(1, 64)), 64, 4, groups=groups)), "index")
 
 
 def test_weights_may_be_inputs(check):
