@@ -100,7 +100,7 @@ elseif(RUNNEL_EMULATE_AVX512)
     add_kernel_table(avx512 ${emulated})
     add_byte_dot_table(avx512_vnni avx512 ${emulated})
 else()
-    add_kernel_table(avx2 ops/kernels/simd/avx2.h -mavx2 -mfma)
+    add_kernel_table(avx2 ops/kernels/simd/avx2.h -mavx2 -mfma -mf16c)
 
     # Sanitized tiles are slow to compile, and of no use on a machine that cannot run them.
     if(RUNNEL_SANITIZE)

@@ -50,6 +50,7 @@ static rn_status import(rn_compilation *job)
     RN_TRY(rn_originals_restore(&compiled->originals, &job->machine));
     RN_TRY(rn_variant_feed_defaults(job->variant, &compiled->model, &source.graph, &job->work));
     RN_TRY(rn_import_graph(job->executable, &source, &compiled->options, &job->work));
+    RN_TRY(rn_halve_caches(job->executable->graph, compiled->half_caches));
     RN_TRY(job->variant->cutter.cut != NULL ? cut(job) : RN_OK);
     return rn_variant_apply(job->variant, job->executable, &job->machine);
 }
@@ -66,6 +67,20 @@ static rn_status optimize(rn_compilation *job)
         .firings = job->variant == NULL ? &job->compiled->model.rule_firings : NULL,
     };
     return rn_apply_rules(job->executable->graph, &settings);
+}
+
+/* Only the optimized graph shows its caches. Variants follow it from their import on. */
+static rn_status halve_caches(rn_compilation *job)
+{
+    rn_graph *graph = job->executable->graph;
+    rn_rule_settings settings = {job->compiled->source, &job->machine, &job->work,
+                                 .only_caches = true};
+    RN_TRY(job->compiled->options.only_lowers ? rn_apply_rules(graph, &settings) : RN_OK);
+
+    RN_TRY(rn_list_float_caches(graph, &job->compiled->half_caches));
+    RN_TRY(rn_halve_caches(graph, job->compiled->half_caches));
+    RN_TRY(rn_graph_infer(graph, &job->machine));
+    return rn_apply_rules(graph, &settings);
 }
 
 static rn_status pack(rn_compilation *job)
@@ -105,6 +120,9 @@ rn_status rn_compile_graph(rn_compilation *job)
     RN_TRY(rn_graph_differentiate(graph, &job->machine));
     RN_TRY(rn_graph_find_exact_values(graph));
     RN_TRY(optimize(job));
+    if (job->variant == NULL && job->compiled->options.has_half_caches) {
+        RN_TRY(halve_caches(job));
+    }
     if (rn_compilation_is_for_streams(job)) {
         RN_TRY(rn_graph_find_denormal_nodes(graph));
     }

@@ -2,6 +2,7 @@
 #ifndef RN_COMPILER_COMPILE_H
 #define RN_COMPILER_COMPILE_H
 
+#include "compiler/import/half_caches.h"
 #include "compiler/pack/originals.h"
 #include "compiler/source/options.h"
 #include "runtime/exec/model.h"
@@ -13,6 +14,7 @@ typedef struct {
     rn_options options;
     rn_originals originals;
     rn_thread_pool own_pool; /* unless the options give one */
+    rn_cache_list half_caches;
 } rn_compiled_model;
 
 /* The making of one executable. */

@@ -79,7 +79,7 @@ static rn_status compute(execution *state, rn_node *node, const rn_step_operands
     state->has_run = true;
     RN_TRY(start_threads(state->scope, &ctx));
     RN_TRY(rn_step_plan(&step, &ctx, operands));
-    RN_TRY(rn_step_run_once(&step, &ctx));
+    RN_TRY(rn_step_run_once(&step, ctx.outputs));
 
     for (int i = 0; i < node->output_count; i++) {
         if (operands->outputs[i] != NULL) {

@@ -60,6 +60,7 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_NO_OPTIMIZE] = {"no-optimize", NULL, "do not fold or fuse the graph"},
     [FLAG_ISA] = {"isa", "NAME", "scalar, avx2, avx512, neon or best (default)"},
     [FLAG_GEMM] = {"gemm", "NAME", "auto (default), or blas for OpenBLAS throughout"},
+    [FLAG_HALF_CACHES] = {"half-caches", NULL, "keep a decoder's caches in float16"},
     [FLAG_MAP_FILES] = {"map-files", NULL, "map the model's files, which must then not change"},
     [FLAG_MEMORY_LIMIT] = {"memory-limit", "SIZE", "let the model hold this much, such as 512M"},
     [FLAG_LOAD_TIME_LIMIT] = {"load-time-limit", "SECONDS", "stop a load that takes longer"},

@@ -50,6 +50,7 @@ typedef enum {
     FLAG_ISA,
     FLAG_GEMM,
     FLAG_MAP_FILES,
+    FLAG_HALF_CACHES,
     FLAG_MEMORY_LIMIT,
     FLAG_LOAD_TIME_LIMIT,
     FLAG_HELP,

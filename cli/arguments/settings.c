@@ -25,6 +25,7 @@ model_settings settings_for_model(const cli_arguments *arguments)
         .isa = arguments->isa,
         .gemm = arguments->gemm,
         .optimizes = !arguments_have(arguments, FLAG_NO_OPTIMIZE),
+        .has_half_caches = arguments_have(arguments, FLAG_HALF_CACHES),
         .maps_files = arguments_have(arguments, FLAG_MAP_FILES),
         .threads = (int)arguments->threads,
         .memory_limit = arguments->memory_limit,

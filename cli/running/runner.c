@@ -20,6 +20,7 @@ static bool set_options(const model_settings *settings, rn_options *options)
 {
     rn_options_set_isa(options, settings->isa);
     rn_options_set_gemm(options, settings->gemm);
+    rn_options_set_half_caches(options, settings->has_half_caches);
     rn_options_set_map_files(options, settings->maps_files);
     rn_options_set_memory_limit(options, settings->memory_limit);
     TRY(succeeded(rn_options_set_load_time_limit(options, settings->load_time_limit)));

@@ -20,6 +20,7 @@ typedef struct {
     rn_gemm_choice gemm;
     bool optimizes;
     bool maps_files;
+    bool has_half_caches;
     int threads; /* this and the limits are 0 for the library's defaults */
     size_t memory_limit;
     double load_time_limit;

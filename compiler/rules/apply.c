@@ -42,8 +42,9 @@ rn_status rn_apply_rules(rn_graph *graph, const rn_rule_settings *settings)
 {
     optimizer_log log = {.source = settings->source, .arena = graph->arena, .work = settings->work};
     const rn_pass first_pass[] = {rn_passes[0], {0}};
+    const rn_pass *passes = settings->only_caches ? rn_cache_passes : rn_passes;
     rn_optimizer optimizer = {
-        .passes = settings->only_expands ? first_pass : rn_passes,
+        .passes = settings->only_expands ? first_pass : passes,
         .machine = settings->machine,
         .only_lowers = settings->only_lowers || settings->only_expands,
         .is_for_streams = settings->is_for_streams,

@@ -12,6 +12,7 @@ typedef struct {
     bool only_lowers;
     bool only_expands; /* lowers in the first pass alone, after which every node has an `infer` */
     bool is_for_streams;
+    bool only_caches; /* of a graph that is optimized already */
 
     /* Optional. Is given how often each rule fired, in the memory of the graph. */
     rn_tally **firings;

@@ -43,6 +43,8 @@ static const rn_rule no_rules[] = {{0}};
 #define INTEGER_FACTOR_RULES ONLY_IF(HAS_INTEGER_PRODUCTS, rn_integer_factor_rules)
 #define INTEGER_PRODUCT_RULES ONLY_IF(HAS_QUANTIZATION, rn_integer_product_rules)
 #define INTERPOLATION_RULES ONLY_IF(RN_HAS(resize) && RN_HAS(gather_nd), rn_interpolation_rules)
+#define KEPT_CACHE_RULES \
+    ONLY_IF(RN_HAS(extend_cache) || RN_HAS(fused_attention), rn_kept_cache_rules)
 #define KEY_SOFTMAX_RULES ONLY_IF(RN_HAS(scan_windows), rn_key_softmax_rules)
 #define LENGTH_MASK_RULES ONLY_IF(HAS_ORDERINGS || RN_HAS(reduce_sum), rn_length_mask_rules)
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
@@ -128,8 +130,16 @@ const rn_pass rn_passes[] = {
                                  INTEGER_EPILOGUE_RULES, rn_epilogue_rules, rn_last_view_rules,
                                  ROTARY_RULES)},
 
+    /* Let a session keep a decoder's caches, now that it is known what reads them. */
+    {.optimizing = RN_RULE_LISTS(KEPT_CACHE_RULES)},
+
     /* Chain the elementwise nodes that are left, and settle the methods of convolutions. */
     {.optimizing = RN_RULE_LISTS(rn_chain_rules, rn_conv_method_rules)},
 
+    {0},
+};
+
+const rn_pass rn_cache_passes[] = {
+    {.lowering = RN_RULE_LISTS(KEPT_CACHE_RULES)},
     {0},
 };

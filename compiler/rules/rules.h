@@ -7,6 +7,9 @@
 
 extern const rn_pass rn_passes[];
 
+/* Those that concern the dtype of a decoder's caches. */
+extern const rn_pass rn_cache_passes[];
+
 extern const rn_rule rn_activation_rules[];
 extern const rn_rule rn_affine_rules[];
 extern const rn_rule rn_arithmetic_rules[];
@@ -36,6 +39,7 @@ extern const rn_rule rn_integer_epilogue_rules[];
 extern const rn_rule rn_integer_factor_rules[];
 extern const rn_rule rn_integer_product_rules[];
 extern const rn_rule rn_interpolation_rules[];
+extern const rn_rule rn_kept_cache_rules[];
 extern const rn_rule rn_key_softmax_rules[];
 extern const rn_rule rn_last_view_rules[];
 extern const rn_rule rn_length_mask_rules[];

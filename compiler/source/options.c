@@ -55,6 +55,11 @@ void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice)
     options->gemm = choice;
 }
 
+void rn_options_set_half_caches(rn_options *options, bool half_caches)
+{
+    options->has_half_caches = half_caches;
+}
+
 void rn_options_set_map_files(rn_options *options, bool map_files)
 {
     options->maps_files = map_files;

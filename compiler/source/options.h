@@ -34,6 +34,7 @@ struct rn_options {
     rn_thread_pool *thread_pool; /* a reference, or NULL */
     bool only_lowers;
     bool maps_files;
+    bool has_half_caches;
     rn_isa isa;
     rn_gemm_choice gemm;
     const char *data_folder;

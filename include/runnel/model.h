@@ -41,6 +41,12 @@ RN_API RN_MUST_CHECK rn_status rn_model_find_output(const rn_model *model, const
                                                     size_t *index);
 
 /*
+ * Whether an input is a decoder's cache, which a session can append to in place, and if so the
+ * output that is its next value. Both are [batch, heads, tokens, size].
+ */
+RN_API bool rn_model_find_cache(const rn_model *model, size_t input, size_t *output);
+
+/*
  * The file's metadata: "producer_name", "producer_version", "domain", "model_version", "doc_string"
  * and "graph_name" where it has them, then its own properties. NULL for what is not there. A
  * property may repeat one of those keys, and is then found only by its index.

@@ -73,6 +73,12 @@ RN_API void rn_options_set_gemm(rn_options *options, rn_gemm_choice choice);
 RN_API void rn_options_set_map_files(rn_options *options, bool map_files);
 
 /*
+ * Makes the inputs and outputs that are a decoder's caches float16 where the file has float32. That
+ * halves their memory and the time to read them, and rounds each key and value.
+ */
+RN_API void rn_options_set_half_caches(rn_options *options, bool half_caches);
+
+/*
  * Where the model, its sessions and its streams get their memory, apart from the pages that hold
  * its files. The functions may be called from several threads at once, and `user` must outlive the
  * model.

@@ -51,13 +51,34 @@ RN_API RN_MUST_CHECK rn_status rn_session_bind_at(rn_session *session, size_t in
 RN_API RN_MUST_CHECK rn_status rn_session_bind_tensor(rn_session *session, size_t index,
                                                       const rn_tensor *tensor);
 
-/* Ends a binding. An input that has a default goes back to it, also after a bind that failed. */
+/* Ends a binding, also as state. An input that has a default goes back to it, also after a bind
+ * that failed. */
 RN_API RN_MUST_CHECK rn_status rn_session_unbind(rn_session *session, const char *name);
+
+/*
+ * Makes an input *state*: each run that succeeds binds `output` to it. Unless it is bound, it
+ * starts as zeros. An axis that the model leaves open then has the size that a bound input gives
+ * its name, or else is empty.
+ */
+RN_API RN_MUST_CHECK rn_status rn_session_bind_state(rn_session *session, const char *output,
+                                                     const char *input);
+
+/* The same for all of a decoder's caches, as rn_model_find_cache gives them. It must have some. */
+RN_API RN_MUST_CHECK rn_status rn_session_keep_caches(rn_session *session);
+
+/* All state starts as zeros again. */
+RN_API void rn_session_reset_state(rn_session *session);
+
+/*
+ * Keeps only the first `length` tokens of the caches that are bound. It fails, and changes nothing,
+ * if they have fewer, or if the session has other state, which cannot be taken back.
+ */
+RN_API RN_MUST_CHECK rn_status rn_session_cut_caches(rn_session *session, int64_t length);
 
 /*
  * Has runs leave an output in a buffer that is borrowed until another is bound. It must be aligned
  * for the output's dtype. A run fails when the output needs more than `capacity` bytes. NULL undoes
- * it.
+ * it. A cache of a fixed size whose input has the same buffer is extended there, as the run goes.
  */
 RN_API RN_MUST_CHECK rn_status rn_session_bind_output(rn_session *session, size_t index,
                                                       void *buffer, size_t capacity);
@@ -89,9 +110,18 @@ RN_API RN_MUST_CHECK rn_status rn_session_set_time_limit(rn_session *session, do
 /*
  * An output of the last run, by name or by index; NULL when there is no such output or the run
  * failed. The session owns it. It is valid until the next run or reserve, and may be bound as an
- * input of that run, which then works on a copy.
+ * input of that run. A decoder's cache that is bound with rn_session_bind_tensor is then extended
+ * in place, and anything else is copied.
  */
 RN_API const rn_tensor *rn_session_output(const rn_session *session, const char *name);
 RN_API const rn_tensor *rn_session_output_at(const rn_session *session, size_t index);
+
+/*
+ * Makes a tensor of an output, which is the caller's to free and which no run changes. It may
+ * outlive the model, but not the model's allocator. A decoder's cache is shared rather than copied,
+ * and any session may extend it. Only a run that would change a kept tensor works on a copy.
+ */
+RN_API RN_MUST_CHECK rn_status rn_session_keep_output(const rn_session *session, size_t index,
+                                                      rn_tensor **kept);
 
 #endif

@@ -109,9 +109,16 @@ RN_API const int64_t *rn_tensor_shape(const rn_tensor *tensor);
 RN_API size_t rn_tensor_count(const rn_tensor *tensor);
 RN_API size_t rn_tensor_bytes(const rn_tensor *tensor);
 
-/* The elements in row-major order, valid as long as the tensor. */
+/*
+ * The elements in row-major order, valid as long as the tensor. A decoder's cache is copied into
+ * that order when it is first asked for. For one from rn_session_keep_output that takes memory, so
+ * the result may be NULL.
+ */
 RN_API const void *rn_tensor_data(const rn_tensor *tensor);
 RN_API void *rn_tensor_mutable_data(rn_tensor *tensor);
+
+/* The elements where they lie, which never takes a copy. Each axis gets its stride, in elements. */
+RN_API const void *rn_tensor_strided_data(const rn_tensor *tensor, int64_t *strides);
 
 /* An item, valid as long as its container. NULL past the last, and for what is not a container. */
 RN_API const rn_tensor *rn_tensor_item(const rn_tensor *container, size_t index);

@@ -185,6 +185,7 @@ static rn_status attention_plan(rn_plan *ctx)
         .key_size = (size_t)shapes[RN_ATTENTION_KEY][SIZE].constant,
         .value_size = (size_t)output[SIZE].constant,
         .mask_is_bool = mask != NULL && mask->dtype == RN_BOOL,
+        .reads_halves = ctx->inputs[RN_ATTENTION_KEY]->dtype == RN_F16,
         .is_row_by_row = ctx->machine->is_batch_invariant,
     };
     plan_layouts(ctx, shapes, plan);
@@ -218,9 +219,9 @@ static rn_status check_last_keys(const rn_run *ctx, const int32_t *last_keys)
 }
 
 /* A stream has given out its earlier frames, so a key that they would see now comes too late. */
-static rn_status check_soft_mask(const rn_run *ctx, const rn_attention_data *data)
+static rn_status check_soft_mask(const rn_run *ctx, const rn_attention *plan,
+                                 const rn_attention_data *data)
 {
-    const rn_attention *plan = ctx->plan;
     const rn_score_bounds *earlier = rn_optional_data(ctx, RN_ATTENTION_EARLIER_BOUNDS);
     rn_score_bounds *bounds = ctx->outputs[RN_ATTENTION_BOUNDS]->data;
     size_t first_new_key = earlier != NULL ? plan->keys - plan->queries : 0;
@@ -242,6 +243,20 @@ static rn_status check_soft_mask(const rn_run *ctx, const rn_attention_data *dat
     return RN_OK;
 }
 
+/* A cache may have room after each head, which only a run knows. */
+static void step_over_room(const rn_run *ctx, rn_attention *attention)
+{
+    for (int i = RN_ATTENTION_KEY; i <= RN_ATTENTION_VALUE; i++) {
+        const rn_tensor *operand = ctx->inputs[i];
+        rn_head_layout *layout = &attention->layouts[i];
+        if (operand->rank == AXIS_COUNT) {
+            layout->head_stride = (size_t)(rn_run_room(ctx, operand) * operand->shape[SIZE]);
+            layout->batch_stride =
+                operand->shape[BATCH] > 1 ? layout->head_stride * (size_t)operand->shape[HEADS] : 0;
+        }
+    }
+}
+
 static rn_status attention_run(const rn_run *ctx)
 {
     rn_attention_data data = {
@@ -259,8 +274,9 @@ static rn_status attention_run(const rn_run *ctx)
     }
 
     rn_attention attention = *(const rn_attention *)ctx->plan;
+    step_over_room(ctx, &attention);
     if (rn_run_output(ctx, RN_ATTENTION_BOUNDS) != NULL) {
-        RN_TRY(check_soft_mask(ctx, &data));
+        RN_TRY(check_soft_mask(ctx, &attention, &data));
         attention.scoring.soft.fill = 0;
     }
 
@@ -360,12 +376,17 @@ static rn_status attention_stream(rn_timing *ctx)
     return RN_OK;
 }
 
+#define KEYS_OR_VALUES                                            \
+    {                                                             \
+        RN_SET(RN_F32) | RN_SET(RN_F16), RN_SAME_DTYPE | RN_ROOMY \
+    }
+
 const rn_op rn_op_fused_attention = {
     .id = RN_ID(fused_attention),
     .domain = RN_PRIVATE_DOMAIN,
     .name = "Attention",
     .flags = RN_OP_PURE,
-    RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0}, {RN_SET(RN_F32), 0},
+    RN_OP_INPUTS({RN_SET(RN_F32), 0}, KEYS_OR_VALUES, KEYS_OR_VALUES,
                  {RN_SET(RN_F32) | RN_SET(RN_BOOL), RN_OPTIONAL}, {RN_SET(RN_I32), RN_OPTIONAL},
                  {RN_SET(RN_F32), RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL}),
     .max_outputs = RN_ATTENTION_OUTPUT_COUNT,

@@ -1,6 +1,7 @@
 /*
- * The params of the private operator Attention, which is float32 only. Its inputs are numbered as
- * in ops/kernels/attention.h. The optional mask broadcasts to [batch, heads, queries, keys].
+ * The params of the private operator Attention, which is float32 but for keys and values of
+ * float16. Its inputs are numbered as in ops/kernels/attention.h. The optional mask broadcasts to
+ * [batch, heads, queries, keys].
  */
 #ifndef RN_ATTENTION_FUSED_H
 #define RN_ATTENTION_FUSED_H

@@ -62,6 +62,7 @@ typedef struct rn_attention {
     rn_head_layout layouts[RN_ATTENTION_OPERAND_COUNT];
     size_t mask_key_stride; /* 0 or 1 */
     bool mask_is_bool;      /* or else floats that are added */
+    bool reads_halves;      /* the keys and values are float16 */
 
     /* A query's bits then depend only on itself and on the keys that it sees. */
     bool is_row_by_row;
@@ -70,8 +71,8 @@ typedef struct rn_attention {
 /* The output overlaps nothing else. */
 typedef struct rn_attention_data {
     const float *query;
-    const float *key;
-    const float *value;
+    const void *key;
+    const void *value;
     const void *mask; /* may be NULL */
     float *output;
 
@@ -103,7 +104,32 @@ rn_attention_data rn_attention_head(const rn_attention *attention, const rn_atte
 enum {
     RN_ATTENTION_BLOCK_QUERIES = 256,
     RN_ATTENTION_BLOCK_KEYS = 96,
+
+    /* One query takes its keys in *spans* of this many, from the first that it sees. */
+    RN_ATTENTION_SPAN_KEYS = 256,
 };
+
+/* What a query gets from one span alone. */
+typedef struct rn_span_result {
+    float peak;   /* the highest score */
+    float total;  /* of the weights, e^(score - peak) */
+    float sums[]; /* of the values times their weights */
+} rn_span_result;
+
+static inline size_t rn_span_result_size(const rn_attention *attention)
+{
+    return rn_size_round_up(sizeof(rn_span_result) + attention->value_size * sizeof(float),
+                            RN_ALIGNMENT);
+}
+
+/* Where a head's key or value begins. */
+static inline const void *rn_attention_row(const rn_attention *attention,
+                                           const rn_attention_data *head, int operand, size_t key)
+{
+    const char *first = operand == RN_ATTENTION_KEY ? head->key : head->value;
+    size_t element_size = attention->reads_halves ? sizeof(uint16_t) : sizeof(float);
+    return first + key * attention->layouts[operand].row_stride * element_size;
+}
 
 /* Some queries of one head, RN_ATTENTION_BLOCK_QUERIES at most. */
 typedef struct rn_attention_block {
@@ -166,6 +192,13 @@ struct rn_attention_tiles_kernels {
 /* One query at a time. */
 struct rn_attention_rows_kernels {
     void (*attend)(const rn_attention_block *block);
+
+    /*
+     * The same bits in two steps, for a block of one query, so that threads can share its keys. The
+     * results of its spans lie one after another. A span past the last is passed over.
+     */
+    void (*weigh_span)(const rn_attention_block *block, size_t span, char *results);
+    void (*join_spans)(const rn_attention_block *block, const char *results);
 };
 
 #endif

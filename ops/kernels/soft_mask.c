@@ -1,6 +1,8 @@
 /* Proves that a mask with a finite fill hides its keys. */
 #include "ops/kernels/soft_mask.h"
 
+#include "runtime/base/half.h"
+
 #include <math.h>
 
 /* A score this far below another has 4e-18 of its weight. */
@@ -31,23 +33,37 @@ static float dot(const float *left, const float *right, size_t count)
     return total;
 }
 
+/* The product of a key with a query, or with itself if that is NULL. */
+static float dot_key(const rn_attention *attention, const rn_attention_data *head, size_t key,
+                     const float *query)
+{
+    const void *row = rn_attention_row(attention, head, RN_ATTENTION_KEY, key);
+    if (!attention->reads_halves) {
+        return dot(query != NULL ? query : row, row, attention->key_size);
+    }
+
+    float total = 0;
+    for (size_t i = 0; i < attention->key_size; i++) {
+        float element = rn_half_value(((const uint16_t *)row)[i]);
+        total += element * (query != NULL ? query[i] : element);
+    }
+    return total;
+}
+
 void rn_score_bounds_widen(rn_score_bounds *bounds, const rn_attention *attention,
                            const rn_attention_data *head, size_t first_key)
 {
-    size_t size = attention->key_size;
-    size_t key_stride = attention->layouts[RN_ATTENTION_KEY].row_stride;
-
     for (size_t i = first_key; i < attention->keys; i++) {
-        const float *key = head->key + i * key_stride;
-        bounds->longest_key = fmaxf(bounds->longest_key, sqrtf(dot(key, key, size)));
+        bounds->longest_key = fmaxf(bounds->longest_key, sqrtf(dot_key(attention, head, i, NULL)));
     }
 
     for (size_t i = 0; i < attention->queries; i++) {
         const float *query = head->query + i * attention->layouts[RN_ATTENTION_QUERY].row_stride;
-        const float *own_key = head->key + (i + attention->keys - attention->queries) * key_stride;
-        float own_score = attention->scoring.scale * dot(query, own_key, size);
+        size_t own_key = i + attention->keys - attention->queries;
+        float own_score = attention->scoring.scale * dot_key(attention, head, own_key, query);
+        float length = sqrtf(dot(query, query, attention->key_size));
 
-        bounds->longest_query = fmaxf(bounds->longest_query, sqrtf(dot(query, query, size)));
+        bounds->longest_query = fmaxf(bounds->longest_query, length);
         bounds->lowest_own_score = fminf(bounds->lowest_own_score, own_score);
     }
 }

@@ -1,6 +1,7 @@
 """Runs and streams ONNX models. `import runnel as ort` suits a script for ONNX Runtime."""
 
 from runnel import _c
+from runnel._decoder import Decoder
 from runnel._description import ModelMetadata, NodeArg
 from runnel._errors import (
     CancelledError,
@@ -33,6 +34,7 @@ __version__: str = _c.version().decode()
 
 __all__ = [
     "CancelledError",
+    "Decoder",
     "ExecutionMode",
     "FileError",
     "GraphOptimizationLevel",

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from ctypes import POINTER, Structure, c_bool, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_int, c_size_t, c_void_p
 from functools import cached_property
 from pathlib import Path
 
@@ -73,6 +73,14 @@ class Model:
         self.inputs = Ports("input", (_c.model_input(handle, index) for index in inputs))
         self.outputs = Ports("output", (_c.model_output(handle, index) for index in outputs))
 
+        # A decoder's caches, as the index of each input and that of its output.
+        self.caches: dict[int, int] = {}
+        output = c_size_t()
+        for index in inputs:
+            if _c.model_find_cache(handle, index, byref(output)):
+                self.caches[index] = output.value
+        self.presents = frozenset(self.caches.values())
+
     @cached_property
     def defaults(self) -> Ports:
         """The inputs that have a default. Old files have one for each weight."""
@@ -126,6 +134,7 @@ class Model:
         optimize = choices.graph_optimization_level != GraphOptimizationLevel.ORT_DISABLE_ALL
         _c.options_set_optimize(options, optimize)
         _c.options_set_map_files(options, choices.map_files)
+        _c.options_set_half_caches(options, choices.half_caches)
         _c.options_set_threads(options, c_integer(choices.intra_op_num_threads))
         _c.options_set_memory_limit(options, c_integer(choices.memory_limit, 2**64))
         _c.options_set_load_time_limit(options, choices.load_time_limit)

@@ -56,6 +56,9 @@ class SessionOptions:
     map_files: bool = False
     """Maps the model's files, which must then not be written to while the session lives."""
 
+    half_caches: bool = False
+    """Makes the inputs and outputs that are a decoder's caches float16."""
+
     memory_limit: int = 0
     """The bytes that the model, its runs and its streams may hold. 0 goes by the machine."""
 

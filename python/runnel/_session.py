@@ -3,12 +3,13 @@
 import copy
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from runnel import _c
 from runnel._binding import Handle, c_name
+from runnel._caches import keep_cache, kept_tensor
 from runnel._description import ModelMetadata, NodeArg, read_metadata
 from runnel._errors import InputError
 from runnel._model import Model, ModelSource
@@ -34,9 +35,16 @@ class _Session:
     handle: Handle
     fed_defaults: set[str] = field(default_factory=set)
 
-    def bind(self, loans: Sequence[Loan], default_loans: Mapping[str, Loan]) -> None:
-        for index, loan in enumerate(loans):
-            _c.session_bind_at(self.handle, index, *loan.parts())
+    # State stays bound after a run that fails, so what was lent for it must live on.
+    loans: dict[int, Loan | Handle] = field(default_factory=dict)
+
+    def bind(self, loans: Mapping[int, Loan | Handle], default_loans: Mapping[str, Loan]) -> None:
+        self.loans.update(loans)
+        for index, loan in loans.items():
+            if isinstance(loan, Loan):
+                _c.session_bind_at(self.handle, index, *loan.parts())
+            else:
+                _c.session_bind_tensor(self.handle, index, loan)
 
         if self.fed_defaults or default_loans:
             for name in self.fed_defaults - default_loans.keys():
@@ -96,22 +104,42 @@ class InferenceSession:
         """The named outputs, or all of them. They are the caller's to keep.
 
         Arrays that are contiguous and aligned are read in place, so leave them alone meanwhile.
-        An input that has a default may be fed too, for this run alone.
+        An input that has a default may be fed too, for this run alone. A decoder's cache that is
+        fed back is extended in place, so its arrays from successive runs share their memory.
         """
-        indices = self._output_indices(output_names)
-        loans = self._lend_inputs(input_feed)
-        default_loans = self._lend_defaults(input_feed)
-
         session = self._take_session()
         try:
-            session.bind(loans, default_loans)
-            if run_options is None:
-                _c.session_run(session.handle)
-            else:
-                run_options._run(session.handle)
-            return [copy_value(_c.session_output_at(session.handle, index)) for index in indices]
+            return self._run(session, output_names, input_feed, run_options)
         finally:
+            session.loans.clear()
             self._idle.append(session)
+
+    def _run(
+        self,
+        session: _Session,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None,
+        state: Container[int] = (),
+    ) -> list[Any]:
+        indices = self._output_indices(output_names)
+        loans = self._lend_inputs(input_feed, state)
+        default_loans = self._lend_defaults(input_feed)
+
+        session.bind(loans, default_loans)
+        if run_options is None:
+            _c.session_run(session.handle)
+        else:
+            run_options._run(session.handle)
+        session.loans.clear()
+
+        presents = self._model.presents
+        return [
+            keep_cache(session.handle, index)
+            if index in presents
+            else copy_value(_c.session_output_at(session.handle, index))
+            for index in indices
+        ]
 
     def predict(
         self, data: Any, *, sample_rate: int | None = None, top_k: int | None = None
@@ -134,7 +162,9 @@ class InferenceSession:
             raise InputError(f'give the outputs as a list, such as ["{names}"], or None for all')
         return [outputs.index(name) for name in names] if names else range(len(outputs.names))
 
-    def _lend_inputs(self, feed: Mapping[str, Any]) -> list[Loan]:
+    def _lend_inputs(
+        self, feed: Mapping[str, Any], state: Container[int]
+    ) -> dict[int, Loan | Handle]:
         inputs = self._model.inputs
         if not isinstance(feed, Mapping):
             raise InputError(f"give the inputs as a dict by their names: {inputs.names}")
@@ -144,12 +174,14 @@ class InferenceSession:
             if name in inputs or name not in self._model.defaults
         }
 
-        loans = []
+        loans: dict[int, Loan | Handle] = {}
         for index, (name, wanted) in enumerate(zip(inputs.names, inputs.types, strict=True)):
             value = values.get(index)
+            if value is None and index in state:
+                continue
             if value is None and wanted.dtype != OPTIONAL:
                 raise InputError(f'input "{name}" is missing')
-            loans.append(lend_input(name, value, wanted))
+            loans[index] = kept_tensor(value) or lend_input(name, value, wanted)
         return loans
 
     def _lend_defaults(self, feed: Mapping[str, Any]) -> dict[str, Loan]:
@@ -186,8 +218,9 @@ class InferenceSession:
         try:
             return self._idle.pop()
         except IndexError:
-            pass
+            return self._new_session()
 
+    def _new_session(self) -> _Session:
         model = self._model.handle
         session = Handle(_c.session_create, _c.session_free, model, needs=model)
         _c.session_set_time_limit(session, self._options.time_limit)

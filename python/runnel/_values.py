@@ -155,7 +155,7 @@ def _copy_elements(tensor: Handle | int, dtype: np.dtype[Any]) -> Array:
     return array
 
 
-def copy_value(tensor: int) -> Any:
+def copy_value(tensor: Handle | int) -> Any:
     """An array, a list, a dict or None that shares no memory with the tensor."""
     dtype = _c.tensor_dtype(tensor)
 

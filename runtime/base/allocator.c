@@ -58,6 +58,7 @@ static void give_back(const rn_allocator *allocator, void *memory)
 /* Under a budget, each block follows RN_ALIGNMENT bytes that hold its size. */
 struct rn_budget {
     size_t limit;
+    atomic_size_t holders;
     atomic_size_t used; /* relaxed, since an ordering would hide races from ThreadSanitizer */
 };
 
@@ -69,14 +70,25 @@ rn_status rn_allocator_open_budget(rn_allocator *allocator, size_t limit)
     }
 
     budget->limit = limit;
+    atomic_init(&budget->holders, 1);
     atomic_init(&budget->used, 0);
     allocator->budget = budget;
     return RN_OK;
 }
 
+rn_allocator rn_allocator_share_budget(const rn_allocator *allocator)
+{
+    if (allocator->budget != NULL) {
+        atomic_fetch_add(&allocator->budget->holders, 1);
+    }
+    return *allocator;
+}
+
 void rn_allocator_close_budget(rn_allocator *allocator)
 {
-    give_back(allocator, allocator->budget);
+    if (allocator->budget != NULL && atomic_fetch_sub(&allocator->budget->holders, 1) == 1) {
+        give_back(allocator, allocator->budget);
+    }
     allocator->budget = NULL;
 }
 

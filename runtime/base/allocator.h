@@ -24,7 +24,10 @@ typedef struct rn_allocator {
 /* Gives an allocator that has none a budget, which its copies then share. */
 RN_MUST_CHECK rn_status rn_allocator_open_budget(rn_allocator *allocator, size_t limit);
 
-/* Call it once, when all that was allocated under the budget has been released. */
+/* A copy for memory that may outlive whoever opened the budget. It too must close that. */
+rn_allocator rn_allocator_share_budget(const rn_allocator *allocator);
+
+/* The budget ends with the last such call, by when all that it counts has been released. */
 void rn_allocator_close_budget(rn_allocator *allocator);
 
 /* Counts memory that comes from elsewhere towards the budget, if there is one, until a refund. */

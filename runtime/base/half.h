@@ -1,13 +1,30 @@
-/*
- * Converting between float16 and float32 by the processor's own instructions. Both functions do as
- * many leading elements as they can, which may be none, and return that count. Nothing need be
- * aligned.
- */
+/* Converting between float16 and float32. */
 #ifndef RN_BASE_HALF_H
 #define RN_BASE_HALF_H
 
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
+/* Exact in any floating-point mode, since no float32 on the way is a denormal. */
+static inline float rn_half_value(uint16_t half)
+{
+    const uint32_t exponent_bits = 0x7c00;
+    uint32_t magnitude = half & 0x7fff;
+    float value = (float)magnitude * 0x1p-24f;
+
+    if ((magnitude & exponent_bits) != 0) {
+        uint32_t added_bias = magnitude >= exponent_bits ? 255 - 31 : 127 - 15;
+        uint32_t bits = (magnitude << 13) + (added_bias << 23);
+        memcpy(&value, &bits, sizeof value);
+    }
+    return half > magnitude ? -value : value;
+}
+
+/*
+ * These two use the processor's own instructions. They do as many leading elements as they can,
+ * which may be none, and return that count. Nothing need be aligned.
+ */
 size_t rn_half_widen(void *floats, const void *halves, size_t count);
 
 /* Rounds to nearest even, and overflows to infinity. */

@@ -72,7 +72,7 @@ static rn_status list_feed(rn_session *session)
             return RN_FAIL(RN_BAD_INPUT, "input \"%s\" is missing: the model needs %s %s",
                            port->name, rn_dtype_name(port->fact.dtype), port->shape_text);
         }
-        if (input->state == RN_INPUT_BOUND) {
+        if (input->state != RN_INPUT_DEFAULT) {
             session->fed_shapes[feed->count] = input->tensor;
             feed->inputs[feed->count++] = i;
         }
@@ -84,6 +84,7 @@ rn_status rn_session_choose_executor(rn_session *session)
 {
     rn_symbols *symbols = &session->environment.symbols;
     rn_session_graph *chosen = NULL;
+    RN_TRY(rn_session_start_state(session));
     RN_TRY(list_feed(session));
 
     session->feed->axes = RN_AXES_AS_NAMED;

@@ -42,6 +42,11 @@ void *rn_executor_allocate_dynamic(const rn_run *ctx, int output, size_t size)
         return slot->tensor.data;
     }
 
+    /* Any address will do until rn_run_extend_cache. */
+    if (slot->keeper != NULL) {
+        return slot;
+    }
+
     slot->block = free_block(executor, ctx->node->id, size);
     if (slot->block == NULL ||
         rn_buffer_reserve(&slot->block->buffer, &executor->environment->allocator, size) != RN_OK) {
@@ -140,7 +145,7 @@ static bool can_append(const rn_executor *executor, const rn_task *task)
 }
 
 /* The input whose block a view or a result in place shares, or -1. */
-static int input_to_share(const rn_executor *executor, const rn_task *task, const rn_infer *ctx)
+static int input_to_share(const rn_executor *executor, const rn_task *task, const rn_fact *facts)
 {
     const rn_node *node = task->node;
     if (task->step.kind == RN_STEP_VIEW) {
@@ -150,7 +155,7 @@ static int input_to_share(const rn_executor *executor, const rn_task *task, cons
         return can_append(executor, task) ? 0 : -1;
     }
 
-    bool has_one_result = node->output_count == 1 && rn_fact_is_fixed(&ctx->outputs[0]);
+    bool has_one_result = node->output_count == 1 && rn_step_knows_size(facts, 0);
     for (int i = 0; has_one_result && i < node->input_count; i++) {
         if (can_overwrite(executor, task, i)) {
             return i;
@@ -165,17 +170,17 @@ static void join_block(rn_slot *slot, rn_dynamic_block *block)
     block->last_use = RN_MAX(block->last_use, slot->last_use);
 }
 
-void rn_executor_place_in_input(rn_executor *executor, const rn_task *task, const rn_infer *ctx)
+void rn_executor_place_in_input(rn_executor *executor, const rn_task *task, const rn_fact *facts)
 {
-    int shared = input_to_share(executor, task, ctx);
+    int shared = input_to_share(executor, task, facts);
     if (shared < 0) {
         return;
     }
 
     size_t offset = task->step.kind == RN_STEP_VIEW ? task->step.view_offset : 0;
-    for (int i = 0; i < ctx->output_count; i++) {
+    for (int i = 0; i < task->node->output_count; i++) {
         rn_tensor *output = task->outputs[i];
-        if (output != NULL && rn_fact_is_fixed(&ctx->outputs[i])) {
+        if (output != NULL && rn_step_knows_size(facts, i)) {
             join_block(rn_executor_slot(executor, task->node->outputs[i]),
                        block_of_input(executor, task->node, shared));
             output->data = (char *)task->inputs[shared]->data + offset;

@@ -58,10 +58,36 @@ static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *
     return rn_executor_run_body(body, parent->environment, ctx, index, inputs, outputs);
 }
 
-bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index)
+const rn_use *rn_executor_keep_cache(rn_executor *executor, int index, rn_cache_keeper *keeper)
 {
-    const rn_value *value = executor->graph->sink->inputs[index];
-    return rn_executor_slot(executor, value)->kind == RN_SLOT_BORROWED;
+    rn_slot *past = &executor->slots[index];
+    if (past->present != NULL && past->keeper != keeper) {
+        rn_executor_output_slot(executor, (size_t)past->present->index)->keeper = keeper;
+        past->keeper = keeper;
+        executor->is_planned = false;
+    }
+    return past->keeper != NULL ? past->present : NULL;
+}
+
+static rn_status extend_cache(const rn_run *ctx, int input, int64_t first_changed)
+{
+    const rn_executor *executor = (const rn_executor *)ctx->services;
+    rn_cache_keeper *keeper = ((const rn_slot *)ctx->outputs[0])->keeper;
+    return keeper != NULL ? rn_keeper_extend(keeper, &executor->environment->allocator,
+                                             ctx->inputs[input], ctx->outputs[0], first_changed)
+                          : RN_OK;
+}
+
+static int64_t room(const rn_tensor *operand)
+{
+    const rn_slot *slot = (const rn_slot *)operand;
+    const rn_cache *cache = NULL;
+    if (slot->keeper != NULL && slot->present != NULL) {
+        cache = slot->keeper->past;
+    } else if (slot->keeper != NULL && slot->keeper->is_extended) {
+        cache = slot->keeper->present;
+    }
+    return cache != NULL ? cache->room : operand->shape[RN_TOKEN_AXIS];
 }
 
 static rn_status measure(const rn_run *ctx, rn_dim formula, int64_t *size)
@@ -139,6 +165,10 @@ static rn_status make_tables(rn_executor *executor)
         return RN_FAIL_MEMORY();
     }
 
+    for (int i = 0; !graph->is_body && i < graph->input_count; i++) {
+        executor->slots[i].present = rn_find_present(graph->inputs[i]);
+    }
+
     RN_TRY(rn_planner_init(&executor->planner, graph, &executor->environment->machine, arena));
     return make_tasks(executor);
 }
@@ -156,6 +186,8 @@ rn_status rn_executor_create(const rn_graph *graph, const rn_environment *enviro
         .services.measure = measure,
         .services.claim_input = rn_executor_claim_input,
         .services.share_output = rn_executor_share_output,
+        .services.extend_cache = extend_cache,
+        .services.room = room,
         .services.reserve_scratch = reserve_scratch,
         .services.work = &created->run_arena,
         .services.store = environment->store,
@@ -163,6 +195,7 @@ rn_status rn_executor_create(const rn_graph *graph, const rn_environment *enviro
         .environment = environment,
         .arena.allocator = environment->allocator,
         .plan_arena.allocator = environment->allocator,
+        .kept_plans.allocator = environment->allocator,
         .run_arena.allocator = environment->allocator,
     };
 
@@ -198,6 +231,7 @@ void rn_executor_free(rn_executor *executor)
 
     rn_arena_release(&executor->planner.dims.arena);
     rn_arena_release(&executor->run_arena);
+    rn_arena_release(&executor->kept_plans);
     rn_arena_release(&executor->plan_arena);
     rn_arena_release(&executor->arena);
     rn_release(allocator, executor);

@@ -3,7 +3,7 @@
  *
  * When input shapes change, the executor plans: it infers each node with integers, settles what
  * depends on shapes alone, and lays the rest out in one block of memory. A node whose shapes depend
- * on data is *dynamic*: it is planned as it is reached in each run, as is all that follows from it.
+ * on data is *dynamic*: it is planned as a run reaches it, as is all that follows from it.
  *
  * A body's caller may *lend* it an input. Results are then written over that input or after it, as
  * they are in the executor's own memory, and the outputs may lie there.
@@ -12,6 +12,7 @@
 #define RN_EXEC_EXECUTOR_H
 
 #include "runnel/inspect.h"
+#include "runtime/exec/caches.h"
 #include "runtime/exec/layout.h"
 #include "runtime/exec/symbols.h"
 #include "runtime/graph/step.h"
@@ -41,6 +42,7 @@ typedef enum {
     RN_SLOT_KNOWN,    /* has its data at plan time */
     RN_SLOT_BORROWED, /* lies in one of the graph's inputs */
     RN_SLOT_PLANNED,  /* lies in the executor's block */
+    RN_SLOT_CACHED,   /* lies where its keeper puts it in each run */
     RN_SLOT_DYNAMIC,
 } rn_slot_kind;
 
@@ -53,7 +55,7 @@ typedef struct rn_dynamic_block {
 
 /* One value. Times are node ids. */
 typedef struct rn_slot {
-    rn_tensor tensor;
+    rn_tensor tensor; /* first, so that an operand's slot can be found */
     rn_slot_kind kind;
     int last_use;
 
@@ -71,6 +73,9 @@ typedef struct rn_slot {
     rn_allotment region;     /* a planned root's; an input has only its last use there */
     bool is_listed;          /* among the executor's regions */
     rn_dynamic_block *block; /* a dynamic value's, if it lies in one */
+
+    const rn_use *present;   /* an input's, as rn_find_present gives it */
+    rn_cache_keeper *keeper; /* a past's and its present's, if the caller keeps them */
 } rn_slot;
 
 typedef struct rn_executor rn_executor;
@@ -83,6 +88,11 @@ typedef struct {
     rn_tensor **outputs;
     rn_executor **bodies; /* each made on its first call */
     bool is_dynamic;
+
+    /* A dynamic node's. Unless its plan reads data, that is kept for inputs of these shapes. */
+    bool plan_reads_data;
+    rn_tensor *planned_inputs;
+    rn_arena_mark before_plan;
 
     int64_t start_ns;
     int64_t duration_ns;
@@ -114,6 +124,8 @@ struct rn_executor {
 
     rn_arena run_arena;
     bool has_dynamic_tasks;
+    rn_arena kept_plans;
+    int first_unkept_task;
     rn_dynamic_block *dynamic_blocks;
     rn_dynamic_block *input_blocks;
 };
@@ -128,6 +140,12 @@ void rn_executor_free(rn_executor *executor);
 /* Sets an input for the next plan or run, borrowing its data. */
 void rn_executor_bind(rn_executor *executor, int index, const rn_tensor *tensor);
 
+/*
+ * Has `keeper`, which is borrowed, place the present of an input that is a cache's past. Returns
+ * the use of that present by the sink; NULL if the input is no past, or if `keeper` is NULL.
+ */
+const rn_use *rn_executor_keep_cache(rn_executor *executor, int index, rn_cache_keeper *keeper);
+
 /* Plans for the bound shapes, unless that is done. */
 RN_MUST_CHECK rn_status rn_executor_plan(rn_executor *executor);
 
@@ -138,8 +156,16 @@ RN_MUST_CHECK rn_status rn_executor_run(rn_executor *executor);
 RN_MUST_CHECK rn_status rn_executor_begin_run(rn_executor *executor);
 RN_MUST_CHECK rn_status rn_executor_run_task(rn_executor *executor, rn_task *task);
 
+static inline rn_slot *rn_executor_output_slot(const rn_executor *executor, size_t index)
+{
+    return &executor->slots[executor->graph->sink->inputs[index]->id];
+}
+
 /* Whether an output of the current plan lies in one of the inputs. */
-bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index);
+static inline bool rn_executor_output_is_borrowed(const rn_executor *executor, size_t index)
+{
+    return rn_executor_output_slot(executor, index)->kind == RN_SLOT_BORROWED;
+}
 
 /* Binds a body's own inputs and its captures to `*body`, which the first call makes. */
 RN_MUST_CHECK rn_status rn_executor_bind_body(rn_executor **body, const rn_environment *environment,
@@ -160,11 +186,14 @@ static inline rn_status rn_task_plan(rn_executor *executor, rn_task *task, rn_in
     return rn_step_plan(&task->step, ctx, &operands);
 }
 
-/* Plans and runs a dynamic node. */
+/* Whether a node that has been inferred without its inputs' data needs that to be planned. */
+bool rn_plan_depends_on_data(const rn_infer *ctx);
+
+/* Plans a dynamic node if need be, and runs it. */
 RN_MUST_CHECK rn_status rn_executor_run_dynamic(rn_executor *executor, rn_task *task);
 
 /* Puts a dynamic node's outputs in the memory of one of its inputs, where that is possible. */
-void rn_executor_place_in_input(rn_executor *executor, const rn_task *task, const rn_infer *ctx);
+void rn_executor_place_in_input(rn_executor *executor, const rn_task *task, const rn_fact *facts);
 
 /* Frees the dynamic blocks for a new run, and makes blocks of the inputs. */
 void rn_executor_reset_blocks(rn_executor *executor);

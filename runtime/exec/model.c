@@ -1,6 +1,7 @@
 /* Reading a model's ports and metadata. */
 #include "runtime/exec/model.h"
 
+#include "runtime/exec/caches.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>
@@ -204,6 +205,16 @@ rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor)
         }
     }
     return RN_OK;
+}
+
+bool rn_model_find_cache(const rn_model *model, size_t input, size_t *output)
+{
+    const rn_use *present =
+        input < model->input_count ? rn_find_present(model->main->graph->inputs[input]) : NULL;
+    if (present != NULL) {
+        *output = (size_t)present->index;
+    }
+    return present != NULL;
 }
 
 rn_status rn_port_fit(const rn_port *port, rn_tensor *tensor)

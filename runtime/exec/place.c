@@ -196,6 +196,12 @@ bool rn_executor_place(rn_executor *executor, const rn_task *task)
         return true;
     }
 
+    rn_slot *first = node->outputs[0] != NULL ? rn_executor_slot(executor, node->outputs[0]) : NULL;
+    if (first != NULL && first->keeper != NULL && kind != RN_STEP_EMPTY) {
+        first->kind = RN_SLOT_CACHED;
+        return true;
+    }
+
     rn_slot *overwritten = input_to_overwrite(executor, task);
 
     for (int i = 0; i < node->output_count; i++) {

@@ -89,15 +89,15 @@ static rn_status plan_chosen_body(rn_infer *ctx, int index, rn_fact *outputs)
     return RN_OK;
 }
 
-static bool depends_on_data(const rn_infer *ctx)
+bool rn_plan_depends_on_data(const rn_infer *ctx)
 {
     for (int i = 0; i < ctx->output_count; i++) {
         if (!rn_fact_is_fixed(&ctx->outputs[i])) {
             return true;
         }
     }
-    return ctx->awaited_inputs != 0 ||
-           (ctx->node->body_count > 0 && !ctx->body_planner->has_settled_outputs);
+    bool has_settled_body = ctx->body_planner != NULL && ctx->body_planner->has_settled_outputs;
+    return ctx->awaited_inputs != 0 || (ctx->node->body_count > 0 && !has_settled_body);
 }
 
 static void schedule(rn_executor *executor, rn_task *task)
@@ -111,7 +111,7 @@ static rn_status plan_task(rn_executor *executor, rn_task *task, rn_infer *ctx)
     const rn_node *node = task->node;
 
     RN_TRY(rn_infer_shapes(ctx));
-    task->is_dynamic = depends_on_data(ctx);
+    task->is_dynamic = rn_plan_depends_on_data(ctx);
     if (task->is_dynamic) {
         schedule(executor, task);
         return RN_OK;
@@ -143,6 +143,7 @@ static rn_status plan_tasks(rn_executor *executor)
             continue;
         }
 
+        task->plan_reads_data = false;
         task->is_dynamic =
             has_dynamic_input(executor, task->node) || takes_large_loan(executor, task->node);
         if (task->is_dynamic) {
@@ -215,6 +216,8 @@ static rn_status make_schedule(rn_executor *executor)
     executor->schedule_length = 0;
     executor->borrower_count = 0;
     executor->has_dynamic_tasks = false;
+    executor->first_unkept_task = 0;
+    rn_arena_reset(&executor->kept_plans);
     rn_arena_reset(&executor->plan_arena);
 
     for (int i = 0; i < executor->graph->value_count; i++) {

@@ -59,10 +59,13 @@ void rn_session_free(rn_session *session)
     }
 
     const rn_model *model = session->model;
+    rn_session_drop_outputs(session);
     for (size_t i = 0; session->inputs != NULL && i < rn_model_feedable_count(model); i++) {
+        rn_keeper_release(&session->inputs[i].keeper);
         rn_buffer_release(&session->inputs[i].copy, &model->allocator);
     }
     for (size_t i = 0; session->outputs != NULL && i < model->output_count; i++) {
+        rn_buffer_release(&session->outputs[i].value.dense, &model->allocator);
         rn_buffer_release(&session->outputs[i].copy, &model->allocator);
     }
     rn_executor_free(session->graphs.executor);
@@ -109,16 +112,32 @@ rn_status rn_session_set_time_limit(rn_session *session, double seconds)
 static rn_status plan(rn_session *session)
 {
     rn_interrupt_begin_call(&session->environment.interrupt);
-    session->finished = NULL;
+    rn_session_drop_outputs(session);
     if (session->executor == NULL) {
         RN_TRY(rn_session_choose_executor(session));
     }
 
-    const rn_feed *feed = session->feed;
-    for (size_t i = 0; i < feed->count; i++) {
-        rn_executor_bind(session->executor, (int)i, &session->inputs[feed->inputs[i]].tensor);
-    }
+    RN_TRY(rn_session_pass_inputs(session));
     return rn_executor_plan(session->executor);
+}
+
+static rn_status reserve_output(rn_session *session, size_t index)
+{
+    const rn_allocator *allocator = &session->model->allocator;
+    rn_output_binding *output = &session->outputs[index];
+    const rn_slot *slot = rn_executor_output_slot(session->executor, index);
+
+    if (slot->kind == RN_SLOT_BORROWED) {
+        return rn_buffer_reserve(&output->copy, allocator, rn_tensor_bytes(&slot->tensor));
+    }
+    if (slot->kind != RN_SLOT_CACHED) {
+        return RN_OK;
+    }
+
+    rn_cache_keeper *keeper = slot->keeper;
+    RN_TRY(rn_keeper_reserve(keeper, allocator, &slot->tensor));
+    return keeper->owns_past ? rn_output_reserve_dense(output, allocator, keeper->present->capacity)
+                             : RN_OK;
 }
 
 rn_status rn_session_reserve(rn_session *session)
@@ -129,10 +148,7 @@ rn_status rn_session_reserve(rn_session *session)
     RN_TRY(status);
 
     for (size_t i = 0; i < session->model->output_count; i++) {
-        if (rn_executor_output_is_borrowed(session->executor, i)) {
-            size_t size = rn_tensor_bytes(session->executor->outputs[i]);
-            RN_TRY(rn_buffer_reserve(&session->outputs[i].copy, &session->model->allocator, size));
-        }
+        RN_TRY(reserve_output(session, i));
     }
     return RN_OK;
 }
@@ -141,6 +157,7 @@ static rn_status run(rn_session *session)
 {
     RN_TRY(plan(session));
     RN_TRY(rn_session_check_inputs(session));
+    RN_TRY(rn_session_check_buffers(session));
 
     rn_arena_reset(&session->store);
     RN_TRY(rn_executor_run(session->executor));
@@ -148,7 +165,10 @@ static rn_status run(rn_session *session)
 
     session->finished = session->executor;
     session->was_profiled = session->environment.is_profiling;
-    return RN_OK;
+
+    rn_status status = rn_session_feed_state_back(session);
+    session->finished = status == RN_OK ? session->finished : NULL;
+    return status;
 }
 
 rn_status rn_session_run(rn_session *session)

@@ -6,23 +6,26 @@
 #include "runtime/exec/executor.h"
 #include "runtime/exec/model.h"
 
+typedef struct {
+    rn_cached_tensor value;
+    rn_buffer callers; /* never released here */
+    rn_buffer copy;    /* for a result that may lie in, or point into, the caller's inputs */
+} rn_output_binding;
+
 typedef enum {
     RN_INPUT_MISSING, /* also after a failed bind, which a default must not hide */
     RN_INPUT_DEFAULT,
+    RN_INPUT_ZEROS, /* state that is yet to start, whose shape follows from the other inputs */
     RN_INPUT_BOUND,
 } rn_input_state;
 
 typedef struct {
     rn_input_state state;
-    rn_tensor tensor;
-    rn_buffer copy; /* for data that the next run could overwrite */
+    rn_tensor tensor; /* not dense if it lies in the keeper's past */
+    rn_buffer copy;   /* for data that the next run could overwrite */
+    rn_cache_keeper keeper;
+    const rn_output_binding *feedback; /* what each run binds to it, if it is state */
 } rn_input_binding;
-
-typedef struct {
-    rn_tensor tensor;
-    rn_buffer callers; /* never released here */
-    rn_buffer copy;    /* for a result that may lie in, or point into, the caller's inputs */
-} rn_output_binding;
 
 enum {
     RN_AXES_AS_NAMED,
@@ -63,10 +66,29 @@ struct rn_session {
 /* Lists the feed and sets the executor for it, which may take building a variant. */
 RN_MUST_CHECK rn_status rn_session_choose_executor(rn_session *session);
 
+/* Gives a shape and data to the state that starts from zeros. */
+RN_MUST_CHECK rn_status rn_session_start_state(rn_session *session);
+
+/* Binds the feed's inputs, and the keepers of those that are caches, to the chosen executor. */
+RN_MUST_CHECK rn_status rn_session_pass_inputs(rn_session *session);
+
 /* Checks that every input of the feed has data, and what that data points at. */
 RN_MUST_CHECK rn_status rn_session_check_inputs(const rn_session *session);
 
+/* Checks, before a run can write to any, that the outputs whose sizes are planned fit their
+ * buffers. */
+RN_MUST_CHECK rn_status rn_session_check_buffers(const rn_session *session);
+
 /* Makes the results of the executor that has just run the session's outputs. */
 RN_MUST_CHECK rn_status rn_session_deliver_outputs(rn_session *session);
+
+/* Binds those outputs to the inputs that are state. */
+RN_MUST_CHECK rn_status rn_session_feed_state_back(rn_session *session);
+
+void rn_session_drop_outputs(rn_session *session);
+
+/* Gets the memory into which an output of up to `size` bytes is gathered, should it be read. */
+RN_MUST_CHECK rn_status rn_output_reserve_dense(rn_output_binding *output,
+                                                const rn_allocator *allocator, size_t size);
 
 #endif

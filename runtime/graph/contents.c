@@ -78,7 +78,7 @@ static rn_status evaluate(rn_infer *ctx, rn_arena *work, double *flops_left)
     }
 
     *flops_left -= step.flops;
-    RN_TRY(rn_step_run_once(&step, ctx));
+    RN_TRY(rn_step_run_once(&step, ctx->outputs));
 
     for (int i = 0; i < ctx->output_count; i++) {
         ctx->outputs[i].data = outputs[i]->data;

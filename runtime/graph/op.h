@@ -43,6 +43,12 @@ enum {
 
     /* With RN_IN_PLACE: their counts may differ, as long as that memory has room. */
     RN_RESIZED = 1 << 8,
+
+    /* Output 0 is this cache with more tokens. `run` begins with rn_run_extend_cache. */
+    RN_EXTENDED = 1 << 9,
+
+    /* It may be a cache that has room after each head, which `run` learns from rn_run_room. */
+    RN_ROOMY = 1 << 10,
 };
 
 typedef struct {

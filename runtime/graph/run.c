@@ -2,6 +2,7 @@
 #include "runtime/graph/run.h"
 
 #include "runtime/graph/graph.h"
+#include "runtime/tensor/cache.h"
 
 #include <string.h>
 
@@ -65,6 +66,19 @@ rn_status rn_run_deliver_output(const rn_run *ctx, int index, const rn_tensor *s
     RN_TRY(rn_run_allocate_output(ctx, index, source->dtype, source->shape, source->rank));
     memmove(ctx->outputs[index]->data, source->data, rn_tensor_bytes(source));
     return RN_OK;
+}
+
+rn_status rn_run_extend_cache(const rn_run *ctx, int input, int64_t first_changed)
+{
+    const rn_services *services = ctx->services;
+    return services->extend_cache != NULL ? services->extend_cache(ctx, input, first_changed)
+                                          : RN_OK;
+}
+
+int64_t rn_run_room(const rn_run *ctx, const rn_tensor *operand)
+{
+    return ctx->services->room != NULL ? ctx->services->room(operand)
+                                       : operand->shape[RN_TOKEN_AXIS];
 }
 
 rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,

@@ -139,6 +139,8 @@ struct rn_services {
     rn_status (*measure)(const rn_run *ctx, rn_dim formula, int64_t *size);
     size_t (*claim_input)(const rn_run *ctx, int input);
     bool (*share_output)(const rn_run *ctx, int output, const rn_tensor *source);
+    rn_status (*extend_cache)(const rn_run *ctx, int input, int64_t first_changed);
+    int64_t (*room)(const rn_tensor *operand);
 
     /* Sets ctx->scratch for rn_step_run_once. Without it, the scratch is taken from `work`. */
     rn_status (*reserve_scratch)(rn_run *ctx, size_t size);
@@ -176,6 +178,16 @@ size_t rn_run_claim_input(const rn_run *ctx, int index);
 /* Makes an output equal `source`, without a copy if that lies in an input and can stay there. */
 RN_MUST_CHECK rn_status rn_run_deliver_output(const rn_run *ctx, int index,
                                               const rn_tensor *source);
+
+/*
+ * Settles where output 0 lies, which extends an input that is marked RN_EXTENDED, and differs from
+ * it from the token `first_changed` on. If the two then have the same data, the old tokens are in
+ * place already.
+ */
+RN_MUST_CHECK rn_status rn_run_extend_cache(const rn_run *ctx, int input, int64_t first_changed);
+
+/* How many tokens apart the heads of an operand of [batch, heads, tokens, size] lie. */
+int64_t rn_run_room(const rn_run *ctx, const rn_tensor *operand);
 
 /* Runs a body. Its outputs are valid until it runs again, so must not be that run's inputs. */
 RN_MUST_CHECK rn_status rn_run_body(const rn_run *ctx, int body, const rn_tensor *const *inputs,

@@ -12,14 +12,14 @@ static rn_status provide_scratch(rn_step *step)
     return run->scratch != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
 
-rn_status rn_step_run_once(rn_step *step, const rn_infer *inference)
+rn_status rn_step_run_once(rn_step *step, const rn_fact *facts)
 {
     const rn_run *run = &step->run;
     RN_TRY(provide_scratch(step));
 
     for (int i = 0; i < run->output_count; i++) {
         rn_tensor *output = run->outputs[i];
-        if (output != NULL && output->data == NULL && rn_fact_is_fixed(&inference->outputs[i])) {
+        if (output != NULL && output->data == NULL && rn_step_knows_size(facts, i)) {
             output->data = run->services->allocate(run, i, rn_tensor_bytes(output));
             RN_TRY(output->data != NULL ? RN_OK : RN_FAIL_MEMORY());
         }

@@ -55,10 +55,16 @@ RN_MUST_CHECK rn_status rn_step_plan_described(rn_step *step, rn_infer *inferenc
 RN_MUST_CHECK rn_status rn_step_run(const rn_step *step);
 
 /*
- * Runs a step that has just been planned from `inference`. The services provide its scratch, and
- * memory for each output of a known size that the caller has not placed.
+ * Runs a step whose services provide its scratch, and memory for each output of a known size that
+ * the caller has not placed. `facts` are those of its outputs, or NULL if all their sizes are
+ * known.
  */
-RN_MUST_CHECK rn_status rn_step_run_once(rn_step *step, const rn_infer *inference);
+RN_MUST_CHECK rn_status rn_step_run_once(rn_step *step, const rn_fact *facts);
+
+static inline bool rn_step_knows_size(const rn_fact *facts, int output)
+{
+    return facts == NULL || rn_fact_is_fixed(&facts[output]);
+}
 
 /* Puts the node and its inputs before the message, and returns `status`. */
 rn_status rn_step_explain(const rn_step *step, rn_status status);

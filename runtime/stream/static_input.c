@@ -139,6 +139,7 @@ static rn_status find_changeable(const rn_stream_plan *plan, const char *name, s
 
 rn_status rn_stream_set_input(rn_stream *stream, const char *name, const rn_tensor *value)
 {
+    RN_TRY(rn_tensor_gather(value));
     if (stream->front != NULL) {
         return rn_front_set_input(stream, name, value);
     }

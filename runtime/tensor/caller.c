@@ -3,6 +3,7 @@
 
 #include "runtime/base/integer.h"
 #include "runtime/os/float_mode.h"
+#include "runtime/tensor/cache.h"
 #include "runtime/tensor/indirect.h"
 
 #include <float.h>
@@ -33,6 +34,7 @@ rn_status rn_check_tensor(const rn_tensor *tensor)
     if (tensor == NULL) {
         return RN_FAIL(RN_BAD_INPUT, "a tensor is NULL");
     }
+    RN_TRY(rn_tensor_gather(tensor));
     if (tensor->data == NULL && rn_tensor_count(tensor) > 0) {
         return RN_FAIL(RN_BAD_INPUT, "a tensor has elements, but its data is NULL");
     }

@@ -18,7 +18,7 @@ static inline rn_tensor rn_tensor_of_ints(rn_ints list)
     return (rn_tensor){RN_I64, 1, (void *)list.at, {(int64_t)list.count}};
 }
 
-/* Fails on NULL, and on a tensor without data. */
+/* Fails on NULL, and on a tensor without data. It gathers one that lies in a cache. */
 RN_MUST_CHECK rn_status rn_check_tensor(const rn_tensor *tensor);
 
 /* Points `tensor` at a copy, in `arena`, of all its contents. */

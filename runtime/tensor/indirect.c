@@ -2,6 +2,7 @@
 #include "runtime/tensor/indirect.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/tensor/cache.h"
 
 #include <stdalign.h>
 
@@ -64,6 +65,14 @@ void rn_tensor_move_deep(rn_tensor *tensor, void *memory)
     move_deep(tensor, memory);
 }
 
+rn_status rn_tensor_move_to_buffer(rn_tensor *tensor, rn_buffer *buffer,
+                                   const rn_allocator *allocator)
+{
+    RN_TRY(rn_buffer_reserve(buffer, allocator, rn_tensor_deep_bytes(tensor)));
+    rn_tensor_move_deep(tensor, buffer->data);
+    return RN_OK;
+}
+
 static rn_status check_strings(const rn_tensor *tensor)
 {
     const rn_string *strings = tensor->data;
@@ -100,7 +109,7 @@ rn_status rn_check_items_match(const rn_tensor *item, const rn_tensor *other)
 static rn_status check_deep(const rn_tensor *tensor, int depth)
 {
     if (!rn_dtype_is_container(tensor->dtype)) {
-        return tensor->dtype == RN_STRING ? check_strings(tensor) : RN_OK;
+        return tensor->dtype == RN_STRING ? check_strings(tensor) : rn_tensor_gather(tensor);
     }
     if (depth == DEEPEST_NESTING) {
         return RN_FAIL(RN_LIMIT, "containers may nest %d deep", DEEPEST_NESTING);

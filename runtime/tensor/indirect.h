@@ -52,7 +52,14 @@ size_t rn_tensor_deep_bytes(const rn_tensor *tensor);
 /* Copies all of that into `memory`, which is aligned for any type, and points the tensor there. */
 void rn_tensor_move_deep(rn_tensor *tensor, void *memory);
 
-/* Checks a caller's tensor: nothing that is needed is NULL, and each container has its form. */
+/* The same into `buffer`, which grows as need be. */
+RN_MUST_CHECK rn_status rn_tensor_move_to_buffer(rn_tensor *tensor, rn_buffer *buffer,
+                                                 const rn_allocator *allocator);
+
+/*
+ * Checks a caller's tensor: nothing that is needed is NULL, and each container has its form. It
+ * gathers whatever lies in a cache.
+ */
 RN_MUST_CHECK rn_status rn_tensor_check_deep(const rn_tensor *tensor);
 
 /* Whether two tensors can be in one sequence. Inference cannot always tell before a run. */

@@ -92,16 +92,6 @@ size_t rn_tensor_bytes(const rn_tensor *tensor)
     return rn_tensor_count(tensor) * rn_dtype_size(tensor->dtype);
 }
 
-const void *rn_tensor_data(const rn_tensor *tensor)
-{
-    return tensor->data;
-}
-
-void *rn_tensor_mutable_data(rn_tensor *tensor)
-{
-    return tensor->data;
-}
-
 bool rn_tensor_same_shape(const rn_tensor *left, const rn_tensor *right)
 {
     return left->rank == right->rank &&

@@ -316,3 +316,22 @@ def test_a_failed_run_says_why_and_leaves_the_session_usable(outputs, feed, mess
     with pytest.raises(runnel.InputError, match=message):
         session.run(outputs, feed)
     assert_detects_speech(session)
+
+
+def test_plans_after_a_shape_that_depends_on_data_follow_each_change():
+    g = Graph()
+    x = g.input(g.random(12, 6), name="x")
+    rows = g.Compress(x, g.input(np.ones(12, bool), name="keeps"), axis=0)
+    hidden = g.Softmax(g.MatMul(rows, g.random(6, 8)), axis=0)
+    columns = g.Slice(hidden, g.input([0], name="start"), g.input([1], name="end"), [1])
+    flat = g.Reshape(g.Exp(columns), g.Concat([-1], g.Shape(rows, end=1), axis=0))
+    model = g.output(g.ReduceSum(hidden, [0]), g.Concat(flat, flat, axis=0)).model()
+
+    ours = runnel.InferenceSession(model.SerializeToString())
+    theirs = onnxruntime.InferenceSession(model.SerializeToString())
+    for _ in range(60):
+        start, width, count = (g.rng.choice(sizes) for sizes in ([0, 1, 2], [2, 2, 5], [3, 3, 7]))
+        keeps = g.rng.permutation(12) < count
+        feed = {"x": g.random(12, 6), "keeps": keeps, "start": [start], "end": [start + width]}
+        for actual, expected in zip(ours.run(None, feed), theirs.run(None, feed), strict=True):
+            np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-6)

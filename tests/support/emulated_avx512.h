@@ -2,6 +2,8 @@
 #ifndef TESTS_SUPPORT_EMULATED_AVX512_H
 #define TESTS_SUPPORT_EMULATED_AVX512_H
 
+#include "runtime/base/half.h"
+
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 #include <string.h>
@@ -52,6 +54,17 @@ static inline __m128i emulated_cvtepi32_epi8(__m512i x)
     return (__m128i) __builtin_convertvector((__v16su)x, __v16qu);
 }
 
+static inline __m512 emulated_cvtph_ps(__m256i halves)
+{
+    __m512 floats = _mm512_setzero_ps();
+    for (size_t i = 0; i < EMULATED_LANES; i++) {
+        floats[i] = rn_half_value(((__v16hu)halves)[i]);
+    }
+    return floats;
+}
+
+#undef _mm512_cvtph_ps
+#define _mm512_cvtph_ps emulated_cvtph_ps
 #define _mm512_cvtps_epi32 emulated_cvtps_epi32
 #define _mm512_cvtepu8_epi32 emulated_cvtepu8_epi32
 #define _mm512_cvtepi32_epi8 emulated_cvtepi32_epi8

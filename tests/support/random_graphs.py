@@ -20,7 +20,7 @@ import numpy as np
 from hard_inputs import KINDS, RoundingOracle, assert_explained
 from motifs import MOTIFS
 from movement import Case
-from onnx import helper
+from onnx import TensorProto, helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 from oracle import CONFIGURATIONS, Checker, reference_session
 
@@ -73,6 +73,28 @@ class RandomGraph(Case):
         used = {name for node in self.nodes for name in node.input}
         self.output(*[v for v in self.values if self.chance(0.08 if v in used else 0.9)])
         self.output(self.values[-1])
+        if self.chance(0.3):
+            self.end_with_cached_attention(self.values[-1])
+
+    def end_with_cached_attention(self, x):
+        """A decoder's cache is no motif, since it needs inputs and outputs of its own."""
+        if x.rank != 4 or not all(x.fixed):
+            return
+
+        # Ones are exact in float16, so it does not matter where they are rounded.
+        is_half = self.chance(0.3)
+        added = self.Cast(self.Sign(self.Max(x, 0.5)), to=TensorProto.FLOAT16) if is_half else x
+        presents = []
+        for _ in range(2):
+            self.add_input([*x.fixed[:2], "a", x.fixed[3]], np.float16 if is_half else np.float32)
+            presents.append(self.Concat(self.values.pop(), added, axis=2))
+
+        keys, values = (self.Cast(present, to=TensorProto.FLOAT) for present in presents)
+        scores = self.MatMul(self.Tanh(x), self.Transpose(keys, perm=[0, 1, 3, 2]))
+        weights = self.Softmax(scores, axis=-1)
+        result = self.MatMul(weights, values)
+        self.float_names.update([scores, weights, result])
+        self.output(result, *presents[: self.pick([1, 2, 2, 2])])
 
     def output(self, *names):
         listed = {output.name for output in self.outputs}
@@ -85,9 +107,11 @@ class RandomGraph(Case):
             for axis in range(rank)
         ]
 
-    def add_input(self, shape):
+    def add_input(self, shape, dtype=np.float32):
         first, second = (
-            self.random(*[self.symbols[s][i] if isinstance(s, str) else s for s in shape])
+            self.random(
+                *[self.symbols[s][i] if isinstance(s, str) else s for s in shape], dtype=dtype
+            )
             for i in range(2)
         )
         self.values.append(Value(self.input(first, shape), [first, second]))

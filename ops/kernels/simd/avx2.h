@@ -281,6 +281,11 @@ VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
     return _mm256_srli_epi32(x, bits);
 }
 
+VEC_INLINE vec vec_load_halves(const uint16_t *source)
+{
+    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)source));
+}
+
 VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
 {
     return _mm256_cvtepu8_epi32(_mm_loadu_si64(source));

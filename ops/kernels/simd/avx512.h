@@ -294,6 +294,11 @@ VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
     return _mm512_srli_epi32(x, bits);
 }
 
+VEC_INLINE vec vec_load_halves(const uint16_t *source)
+{
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)source));
+}
+
 VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
 {
     return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)source));

@@ -276,6 +276,11 @@ VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
     return vshlq_u32(x, vdupq_n_s32(-bits));
 }
 
+VEC_INLINE vec vec_load_halves(const uint16_t *source)
+{
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(source)));
+}
+
 VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
 {
     uint32_t word = 0;

@@ -2,6 +2,8 @@
 #ifndef RN_KERNELS_SIMD_SCALAR_H
 #define RN_KERNELS_SIMD_SCALAR_H
 
+#include "runtime/base/half.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -288,6 +290,12 @@ VEC_INLINE vec_int vec_int_xor(vec_int left, vec_int right)
 VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
 {
     return x >> bits;
+}
+
+/* One float16 to a lane. */
+VEC_INLINE vec vec_load_halves(const uint16_t *source)
+{
+    return rn_half_value(*source);
 }
 
 /* One unsigned byte to a lane. */

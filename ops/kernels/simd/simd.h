@@ -88,6 +88,17 @@ VEC_INLINE vec_int vec_int_load_splat(const void *source)
     return vec_int_splat(word);
 }
 
+VEC_INLINE vec vec_load_halves_up_to(const uint16_t *source, size_t count)
+{
+    if (count >= VEC_LANES) {
+        return vec_load_halves(source);
+    }
+
+    uint16_t halves[VEC_LANES] = {0};
+    memcpy(halves, source, count * sizeof *source);
+    return vec_load_halves(halves);
+}
+
 VEC_INLINE vec_int vec_load_bytes_up_to(const uint8_t *source, size_t count)
 {
     if (count >= VEC_LANES) {

@@ -1,19 +1,46 @@
-/* Attention for one query at a time. Blocks count from the first key that the query sees. */
+/*
+ * Attention for one query at a time. Each span of keys has a softmax of its own, and their results
+ * are joined in order.
+ */
 #include "ops/kernels/attention.h"
 #include "ops/kernels/vector/running_softmax.h"
 
 #include <string.h>
 
 enum {
-    BLOCK_KEYS = 256,
-
     /* Enough sums to hide the latency of a multiply-add. */
-    COLUMN_VECTORS = 4,
+    MANY_VECTORS = 8,
+    FEW_VECTORS = 4,
 };
 
+/* Some keys or values. */
+typedef struct {
+    const void *first;
+    size_t stride;
+    size_t count;
+    size_t size;
+} rows;
+
+static rows rows_of(const rn_attention_block *block, int operand, rn_key_range keys)
+{
+    const rn_attention *attention = block->attention;
+    return (rows){
+        .first = rn_attention_row(attention, &block->head, operand, keys.first),
+        .stride = attention->layouts[operand].row_stride,
+        .count = keys.end - keys.first,
+        .size = operand == RN_ATTENTION_KEY ? attention->key_size : attention->value_size,
+    };
+}
+
+VEC_INLINE vec load_row(rows source, size_t row, size_t column, size_t lanes, bool is_half)
+{
+    size_t index = row * source.stride + column;
+    return is_half ? vec_load_halves_up_to((const uint16_t *)source.first + index, lanes)
+                   : vec_load_up_to((const float *)source.first + index, lanes);
+}
+
 /* The products of a query with `count` keys, one to a lane. The last key fills any other lanes. */
-VEC_INLINE vec dot_keys(const float *query, size_t size, const float *keys, size_t stride,
-                        size_t count)
+VEC_INLINE vec dot_keys(const float *query, rows keys, size_t first, size_t count, bool is_half)
 {
     vec sums[VEC_LANES];
     VEC_UNROLL
@@ -21,12 +48,23 @@ VEC_INLINE vec dot_keys(const float *query, size_t size, const float *keys, size
         sums[lane] = vec_zero();
     }
 
-    for (size_t i = 0; i < size; i += VEC_LANES) {
-        vec part = vec_load_up_to(query + i, size - i);
+    size_t column = 0;
+    for (; column + VEC_LANES <= keys.size; column += VEC_LANES) {
+        vec part = vec_load(query + column);
         VEC_UNROLL
         for (size_t lane = 0; lane < VEC_LANES; lane++) {
-            const float *key = keys + RN_MIN(lane, count - 1) * stride;
-            sums[lane] = vec_fma(part, vec_load_up_to(key + i, size - i), sums[lane]);
+            vec key = load_row(keys, first + RN_MIN(lane, count - 1), column, VEC_LANES, is_half);
+            sums[lane] = vec_fma(part, key, sums[lane]);
+        }
+    }
+
+    size_t rest = keys.size % VEC_LANES;
+    if (rest > 0) {
+        vec part = vec_load_up_to(query + column, rest);
+        VEC_UNROLL
+        for (size_t lane = 0; lane < VEC_LANES; lane++) {
+            vec key = load_row(keys, first + RN_MIN(lane, count - 1), column, rest, is_half);
+            sums[lane] = vec_fma(part, key, sums[lane]);
         }
     }
 
@@ -36,6 +74,17 @@ VEC_INLINE vec dot_keys(const float *query, size_t size, const float *keys, size
         sums[0] = vec_add(sums[0], sums[lane]);
     }
     return sums[0];
+}
+
+VEC_INLINE void dot_all_keys(const float *query, rows keys, float *products, bool is_half)
+{
+    size_t key = 0;
+    for (; key + VEC_LANES <= keys.count; key += VEC_LANES) {
+        vec_store(products + key, dot_keys(query, keys, key, VEC_LANES, is_half));
+    }
+    if (key < keys.count) {
+        vec_store(products + key, dot_keys(query, keys, key, keys.count - key, is_half));
+    }
 }
 
 static void fill_hidden_keys(const rn_attention *attention, size_t query, rn_key_range keys,
@@ -51,6 +100,23 @@ static void fill_hidden_keys(const rn_attention *attention, size_t query, rn_key
     }
 }
 
+static void mask_keys(const rn_attention_block *block, size_t query, rn_key_range keys,
+                      float *scores)
+{
+    const rn_attention *attention = block->attention;
+    if (attention->mask_is_bool || attention->mask_key_stride == 0) {
+        rn_mask_scores(block, query, keys, scores, 1);
+        return;
+    }
+
+    size_t count = keys.end - keys.first;
+    const float *terms = (const float *)block->head.mask + keys.first +
+                         query * attention->layouts[RN_ATTENTION_MASK].row_stride;
+    for (size_t i = 0; i < count; i += VEC_LANES) {
+        vec_store(scores + i, vec_add(vec_load(scores + i), vec_load_up_to(terms + i, count - i)));
+    }
+}
+
 /* Fills whole vectors, with -inf past the last key. */
 static void score_keys(const rn_attention_block *block, size_t query, rn_key_range keys,
                        float *scores)
@@ -58,122 +124,195 @@ static void score_keys(const rn_attention_block *block, size_t query, rn_key_ran
     const rn_attention *attention = block->attention;
     const float *row =
         block->head.query + query * attention->layouts[RN_ATTENTION_QUERY].row_stride;
-    size_t stride = attention->layouts[RN_ATTENTION_KEY].row_stride;
+    rows key_rows = rows_of(block, RN_ATTENTION_KEY, keys);
 
-    for (size_t key = keys.first; key < keys.end; key += VEC_LANES) {
-        size_t count = RN_MIN(keys.end - key, VEC_LANES);
-        vec dots =
-            dot_keys(row, attention->key_size, block->head.key + key * stride, stride, count);
-        vec scaled = vec_mul(dots, vec_splat(attention->scoring.scale));
+    if (attention->reads_halves) {
+        dot_all_keys(row, key_rows, scores, true);
+    } else {
+        dot_all_keys(row, key_rows, scores, false);
+    }
+
+    for (size_t i = 0; i < key_rows.count; i += VEC_LANES) {
+        vec scaled = vec_mul(vec_load(scores + i), vec_splat(attention->scoring.scale));
         if (attention->scoring.softcap > 0) {
             scaled = softmax_cap(scaled, attention->scoring.softcap);
         }
-        vec_store(scores + (key - keys.first),
-                  vec_select(vec_first_lanes(count), scaled, vec_splat(-INFINITY)));
+        vec_mask exists = vec_first_lanes(RN_MIN(key_rows.count - i, VEC_LANES));
+        vec_store(scores + i, vec_select(exists, scaled, vec_splat(-INFINITY)));
     }
 
     if (block->head.mask != NULL) {
-        rn_mask_scores(block, query, keys, scores, 1);
+        mask_keys(block, query, keys, scores);
     }
     if (block->weighs_hidden_keys) {
         fill_hidden_keys(attention, query, keys, scores);
     }
 }
 
+/* What a call of sum_columns fixes, so that its loops unroll. */
 typedef struct {
-    const float *weights;
-    size_t count;
-    const float *values;
-    size_t stride;
-    vec shrinkage;
-} weighted_values;
+    size_t vectors;
+    size_t lanes;
+    bool is_half;
+} column_shape;
 
-VEC_INLINE void add_columns(const weighted_values *block, float *output, size_t column,
-                            size_t vectors, size_t lanes)
+VEC_INLINE void sum_columns(rows values, const float *weights, size_t column, column_shape shape,
+                            float *target)
 {
-    vec sums[COLUMN_VECTORS];
+    vec sums[MANY_VECTORS];
     VEC_UNROLL
-    for (size_t v = 0; v < vectors; v++) {
+    for (size_t v = 0; v < shape.vectors; v++) {
         sums[v] = vec_zero();
     }
 
-    for (size_t key = 0; key < block->count; key++) {
-        const float *value = block->values + key * block->stride + column;
-        vec weight = vec_splat(block->weights[key]);
+    for (size_t key = 0; key < values.count; key++) {
+        vec weight = vec_splat(weights[key]);
         VEC_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            sums[v] = vec_fma(weight, vec_load_up_to(value + v * VEC_LANES, lanes), sums[v]);
+        for (size_t v = 0; v < shape.vectors; v++) {
+            vec value = load_row(values, key, column + v * VEC_LANES, shape.lanes, shape.is_half);
+            sums[v] = vec_fma(weight, value, sums[v]);
         }
     }
 
     VEC_UNROLL
-    for (size_t v = 0; v < vectors; v++) {
-        float *target = output + column + v * VEC_LANES;
-        vec earlier = vec_load_up_to(target, lanes);
-        vec_store_up_to(target, vec_fma(earlier, block->shrinkage, sums[v]), lanes);
+    for (size_t v = 0; v < shape.vectors; v++) {
+        vec_store_up_to(target + column + v * VEC_LANES, sums[v], shape.lanes);
     }
 }
 
-static void add_values(const weighted_values *block, float *output, size_t size)
+VEC_INLINE void sum_values(rows values, const float *weights, float *sums, bool is_half)
 {
     size_t column = 0;
-    for (; column + COLUMN_VECTORS * VEC_LANES <= size; column += COLUMN_VECTORS * VEC_LANES) {
-        add_columns(block, output, column, COLUMN_VECTORS, VEC_LANES);
+    for (; column + MANY_VECTORS * VEC_LANES <= values.size; column += MANY_VECTORS * VEC_LANES) {
+        sum_columns(values, weights, column, (column_shape){MANY_VECTORS, VEC_LANES, is_half},
+                    sums);
     }
-    for (; column < size; column += VEC_LANES) {
-        add_columns(block, output, column, 1, size - column);
+    for (; column + FEW_VECTORS * VEC_LANES <= values.size; column += FEW_VECTORS * VEC_LANES) {
+        sum_columns(values, weights, column, (column_shape){FEW_VECTORS, VEC_LANES, is_half}, sums);
+    }
+    for (; column < values.size; column += VEC_LANES) {
+        sum_columns(values, weights, column, (column_shape){1, values.size - column, is_half},
+                    sums);
     }
 }
 
-static void attend_row(const rn_attention_block *block, size_t query)
+static void weigh_keys(const rn_attention_block *block, size_t query, rn_key_range keys,
+                       rn_span_result *result)
+{
+    float *scores = block->scratch;
+    size_t vectors = rn_size_pieces(keys.end - keys.first, VEC_LANES);
+    score_keys(block, query, keys, scores);
+
+    result->peak = vec_reduce_max(softmax_highest(scores, vectors, VEC_LANES));
+    vec shift = softmax_shift(vec_splat(result->peak));
+    result->total = vec_reduce_sum(softmax_weigh(shift, scores, vectors, VEC_LANES));
+
+    rows values = rows_of(block, RN_ATTENTION_VALUE, keys);
+    if (block->attention->reads_halves) {
+        sum_values(values, scores, result->sums, true);
+    } else {
+        sum_values(values, scores, result->sums, false);
+    }
+}
+
+/* A query's output, while it is the sum of the spans so far. */
+typedef struct {
+    running_softmax softmax; /* the same in every lane */
+    float *output;
+    size_t size;
+} running_row;
+
+static running_row start_row(const rn_attention_block *block, size_t query)
 {
     const rn_attention *attention = block->attention;
-    size_t stride = attention->layouts[RN_ATTENTION_VALUE].row_stride;
     float *output = block->head.output + query * attention->layouts[RN_ATTENTION_OUTPUT].row_stride;
-    float *scores = block->scratch;
+
     memset(output, 0, attention->value_size * sizeof(float));
+    return (running_row){softmax_start(block->sink), output, attention->value_size};
+}
 
-    /* Every lane holds the same softmax. */
-    running_softmax softmax = softmax_start(block->sink);
-    rn_key_range visible = rn_visible_keys(attention, query);
-    if (block->weighs_hidden_keys) {
-        visible.first = 0;
-        visible.end = attention->scoring.soft.hides_only_by_age ? visible.end : attention->keys;
+static void add_span(running_row *row, const rn_span_result *result)
+{
+    vec shrinkage = softmax_raise(&row->softmax, vec_splat(result->peak));
+    vec weight = vec_exp_nonpositive(vec_sub(vec_splat(result->peak), row->softmax.shift));
+    row->softmax.total = vec_fma(weight, vec_splat(result->total), row->softmax.total);
+
+    for (size_t i = 0; i < row->size; i += VEC_LANES) {
+        vec earlier = vec_mul(vec_load_up_to(row->output + i, row->size - i), shrinkage);
+        vec sums = vec_load_up_to(result->sums + i, row->size - i);
+        vec_store_up_to(row->output + i, vec_fma(weight, sums, earlier), row->size - i);
     }
+}
 
-    for (size_t first = visible.first; first < visible.end; first += BLOCK_KEYS) {
-        size_t count = RN_MIN(visible.end - first, BLOCK_KEYS);
-        size_t vectors = rn_size_pieces(count, VEC_LANES);
-        score_keys(block, query, (rn_key_range){first, first + count}, scores);
-
-        float highest = vec_reduce_max(softmax_highest(scores, vectors, VEC_LANES));
-        vec shrinkage = softmax_raise(&softmax, vec_splat(highest));
-        float sum = vec_reduce_sum(softmax_weigh(softmax.shift, scores, vectors, VEC_LANES));
-        softmax.total = vec_add(softmax.total, vec_splat(sum));
-
-        const float *values = block->head.value + first * stride;
-        add_values(&(weighted_values){scores, count, values, stride, shrinkage}, output,
-                   attention->value_size);
-    }
-
+static void finish_row(const running_row *row, const rn_attention_block *block, size_t query)
+{
     if (block->head.peaks != NULL) {
-        block->head.peaks[query] = vec_reduce_max(softmax.peak);
+        block->head.peaks[query] = vec_reduce_max(row->softmax.peak);
     }
 
-    float total = vec_reduce_max(softmax.total);
-    bool gives_zeros = rn_attention_gives_zeros(attention, total);
-    for (size_t i = 0; i < attention->value_size; i++) {
-        output[i] = gives_zeros ? 0.0f : output[i] / total;
+    if (rn_attention_gives_zeros(block->attention, vec_reduce_max(row->softmax.total))) {
+        memset(row->output, 0, row->size * sizeof(float));
+        return;
     }
+    for (size_t i = 0; i < row->size; i += VEC_LANES) {
+        vec sums = vec_load_up_to(row->output + i, row->size - i);
+        vec_store_up_to(row->output + i, vec_div(sums, row->softmax.total), row->size - i);
+    }
+}
+
+/* False past the query's last span. */
+static bool find_span(const rn_attention_block *block, size_t query, size_t span,
+                      rn_key_range *keys)
+{
+    const rn_attention *attention = block->attention;
+    rn_key_range all = rn_visible_keys(attention, query);
+    if (block->weighs_hidden_keys) {
+        all.first = 0;
+        all.end = attention->scoring.soft.hides_only_by_age ? all.end : attention->keys;
+    }
+
+    keys->first = all.first + span * RN_ATTENTION_SPAN_KEYS;
+    keys->end = RN_MIN(keys->first + RN_ATTENTION_SPAN_KEYS, all.end);
+    return keys->first < keys->end;
 }
 
 static void attend(const rn_attention_block *block)
 {
+    rn_span_result *result = (rn_span_result *)(block->scratch + RN_ATTENTION_SPAN_KEYS);
+
     for (size_t query = block->first_query; query < block->end_query; query++) {
-        attend_row(block, query);
+        running_row row = start_row(block, query);
+        rn_key_range keys;
+        for (size_t span = 0; find_span(block, query, span, &keys); span++) {
+            weigh_keys(block, query, keys, result);
+            add_span(&row, result);
+        }
+        finish_row(&row, block, query);
     }
+}
+
+static void weigh_span(const rn_attention_block *block, size_t span, char *results)
+{
+    rn_key_range keys;
+    if (find_span(block, block->first_query, span, &keys)) {
+        char *result = results + span * rn_span_result_size(block->attention);
+        weigh_keys(block, block->first_query, keys, (rn_span_result *)result);
+    }
+}
+
+static void join_spans(const rn_attention_block *block, const char *results)
+{
+    running_row row = start_row(block, block->first_query);
+    rn_key_range keys;
+    for (size_t span = 0; find_span(block, block->first_query, span, &keys); span++) {
+        const char *result = results + span * rn_span_result_size(block->attention);
+        add_span(&row, (const rn_span_result *)result);
+    }
+    finish_row(&row, block, block->first_query);
 }
 
 RN_KERNELS(attention_rows) = {
     .attend = attend,
+    .weigh_span = weigh_span,
+    .join_spans = join_spans,
 };

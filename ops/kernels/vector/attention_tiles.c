@@ -147,17 +147,27 @@ static void hide_unseen_keys(const query_panel *panel, rn_key_range keys, float 
     }
 }
 
-/* `values` is the first key's, and its rows adjoin. */
-static void take_keys(query_panel *panel, rn_key_range keys, const float *values, float *scores)
+/* Keys or values as floats, from the key `first_key` on. */
+typedef struct {
+    const float *data;
+    size_t stride;
+    size_t first_key;
+} float_rows;
+
+static const float *row_at(const float_rows *rows, size_t key)
+{
+    return rows->data + (key - rows->first_key) * rows->stride;
+}
+
+static void take_keys(query_panel *panel, rn_key_range keys, const float_rows *key_rows,
+                      const float_rows *value_rows, float *scores)
 {
     const rn_attention *attention = panel->block->attention;
-    size_t stride = attention->layouts[RN_ATTENTION_KEY].row_stride;
     size_t count = keys.end - keys.first;
 
-    const float *first_key = panel->block->head.key + keys.first * stride;
-    multiply(
-        &(panel_product){first_key, stride, 1, attention->key_size, panel->queries, scores, NULL},
-        count);
+    multiply(&(panel_product){row_at(key_rows, keys.first), key_rows->stride, 1,
+                              attention->key_size, panel->queries, scores, NULL},
+             count);
     for (size_t i = 0; attention->scoring.softcap > 0 && i < count * VECTORS; i++) {
         float *lanes = scores + i * VEC_LANES;
         vec_store(lanes, softmax_cap(vec_load(lanes), attention->scoring.softcap));
@@ -179,6 +189,7 @@ static void take_keys(query_panel *panel, rn_key_range keys, const float *values
     }
 
     size_t size = attention->value_size;
+    const float *values = row_at(value_rows, keys.first);
     multiply(&(panel_product){values, 1, size, count, scores, panel->sums, kept}, size);
 }
 
@@ -245,21 +256,33 @@ static rn_key_range seen_among(const rn_attention *attention, size_t first, size
 }
 
 /*
- * Values are read down their columns, which in wide rows would all share a few sets of the cache.
+ * Copies rows to `room` if they are halves. Values are also copied to make them adjoin: they are
+ * read down their columns, which in wide rows would all share a few sets of the cache.
  */
-static const float *adjoin_values(const rn_attention_block *block, rn_key_range keys, float *room)
+static float_rows read_rows(const rn_attention_block *block, int operand, rn_key_range keys,
+                            float *room)
 {
-    size_t size = block->attention->value_size;
-    size_t stride = block->attention->layouts[RN_ATTENTION_VALUE].row_stride;
-    if (stride == size) {
-        return block->head.value + keys.first * stride;
+    const rn_attention *attention = block->attention;
+    size_t size = operand == RN_ATTENTION_KEY ? attention->key_size : attention->value_size;
+    size_t stride = attention->layouts[operand].row_stride;
+    if (!attention->reads_halves && (operand == RN_ATTENTION_KEY || stride == size)) {
+        const float *first = rn_attention_row(attention, &block->head, operand, keys.first);
+        return (float_rows){first, stride, keys.first};
     }
 
     for (size_t key = keys.first; key < keys.end; key++) {
-        memcpy(room + (key - keys.first) * size, block->head.value + key * stride,
-               size * sizeof(float));
+        const void *source = rn_attention_row(attention, &block->head, operand, key);
+        float *target = room + (key - keys.first) * size;
+        if (!attention->reads_halves) {
+            memcpy(target, source, size * sizeof(float));
+            continue;
+        }
+        for (size_t i = 0; i < size; i += VEC_LANES) {
+            vec part = vec_load_halves_up_to((const uint16_t *)source + i, size - i);
+            vec_store_up_to(target + i, part, size - i);
+        }
     }
-    return room;
+    return (float_rows){room, size, keys.first};
 }
 
 static void attend(const rn_attention_block *block)
@@ -268,7 +291,8 @@ static void attend(const rn_attention_block *block)
     size_t size = attention->value_size;
     size_t count = rn_size_pieces(block->end_query - block->first_query, PANEL_WIDTH);
     float *scores = block->scratch + count * (attention->key_size + size) * PANEL_WIDTH;
-    float *room = scores + RN_ATTENTION_BLOCK_KEYS * PANEL_WIDTH;
+    float *value_room = scores + RN_ATTENTION_BLOCK_KEYS * PANEL_WIDTH;
+    float *key_room = value_room + RN_ATTENTION_BLOCK_KEYS * size;
 
     query_panel panels[MOST_PANELS];
     for (size_t i = 0; i < count; i++) {
@@ -281,13 +305,14 @@ static void attend(const rn_attention_block *block)
     for (rn_key_range keys = {0, all.first}; keys.end < all.end;) {
         keys.first = keys.end;
         keys.end = RN_MIN(rn_size_round_up(keys.first + 1, RN_ATTENTION_BLOCK_KEYS), all.end);
-        const float *values = adjoin_values(block, keys, room);
+        float_rows key_rows = read_rows(block, RN_ATTENTION_KEY, keys, key_room);
+        float_rows value_rows = read_rows(block, RN_ATTENTION_VALUE, keys, value_room);
 
         for (query_panel *panel = panels; panel < panels + count; panel++) {
             rn_key_range seen =
                 seen_among(attention, panel->first, panel->first + panel->count, keys);
             if (seen.first < seen.end) {
-                take_keys(panel, seen, values + (seen.first - keys.first) * size, scores);
+                take_keys(panel, seen, &key_rows, &value_rows, scores);
             }
         }
     }

@@ -21,13 +21,18 @@ VEC_INLINE vec softmax_cap(vec scores, float cap)
     return vec_mul(vec_tanh(vec_div(scores, vec_splat(cap))), vec_splat(cap));
 }
 
+/* While every score is -inf, taking their peak from them would make NaN of weights of 0. */
+VEC_INLINE vec softmax_shift(vec peak)
+{
+    return vec_select(vec_equal(peak, vec_splat(-INFINITY)), vec_zero(), peak);
+}
+
 /* Takes in the highest score of a block, and returns what earlier weights have shrunk by. */
 VEC_INLINE vec softmax_raise(running_softmax *softmax, vec highest)
 {
     vec peak = vec_max(highest, softmax->peak);
+    softmax->shift = softmax_shift(peak);
 
-    /* While every score is -inf, taking their peak from them would make NaN of weights of 0. */
-    softmax->shift = vec_select(vec_equal(peak, vec_splat(-INFINITY)), vec_zero(), peak);
     vec shrinkage = vec_exp_nonpositive(vec_sub(softmax->peak, softmax->shift));
     softmax->peak = peak;
     softmax->total = vec_mul(softmax->total, shrinkage);

@@ -1,6 +1,8 @@
 /* Choices for opening a stream. */
 #include "runtime/stream/plan/options.h"
 
+#include "runtime/tensor/cache.h"
+
 #include "runtime/base/workers.h"
 
 #include <stdlib.h>
@@ -62,6 +64,7 @@ rn_status rn_stream_options_add_axis(rn_stream_options *options, const char *axi
 rn_status rn_stream_options_set_input(rn_stream_options *options, const char *name,
                                       const rn_tensor *value)
 {
+    RN_TRY(rn_tensor_gather(value));
     return add_choice(options,
                       (rn_choice){.kind = RN_CHOICE_INPUT, .name = name, .tensor = *value});
 }

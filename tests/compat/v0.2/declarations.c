@@ -12,6 +12,14 @@ const rn_port *rn_model_default_input_at(const rn_model *model, size_t index);
 rn_status rn_session_unbind(rn_session *session, const char *name);
 
 void rn_options_set_map_files(rn_options *options, bool map_files);
+void rn_options_set_half_caches(rn_options *options, bool half_caches);
+bool rn_model_find_cache(const rn_model *model, size_t input, size_t *output);
+rn_status rn_session_bind_state(rn_session *session, const char *output, const char *input);
+rn_status rn_session_keep_caches(rn_session *session);
+void rn_session_reset_state(rn_session *session);
+rn_status rn_session_cut_caches(rn_session *session, int64_t length);
+rn_status rn_session_keep_output(const rn_session *session, size_t index, rn_tensor **kept);
+const void *rn_tensor_strided_data(const rn_tensor *tensor, int64_t *strides);
 size_t rn_model_file_count(const rn_model *model);
 const char *rn_model_file(const rn_model *model, size_t index);
 rn_status rn_stream_options_set_length_input(rn_stream_options *options, const char *input);

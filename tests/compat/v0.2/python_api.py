@@ -6,11 +6,19 @@ from dataclasses import dataclass
 @dataclass(kw_only=True)
 class SessionOptions:
     map_files: bool = False
+    half_caches: bool = False
     thread_pool: "ThreadPool | None" = None
 
 
 class ThreadPool:
     def __init__(self, threads=0): ...
+
+
+class Decoder:
+    def __init__(self, session, state=None): ...
+    def run(self, output_names, input_feed, run_options=None): ...
+    def cut(self, length): ...
+    def reset(self): ...
 
 
 class InferenceSession:

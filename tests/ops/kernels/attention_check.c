@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    MOST_KEYS = 300
+    MOST_KEYS = 600,
+    MOST_VALUE_SIZE = 150,
 };
 
 static const float *row_of(const rn_attention *attention, int operand, const float *data,
@@ -116,10 +117,12 @@ static rn_attention_data random_problem(rn_attention *attention, bool is_long)
         .scoring.zeroes_nan = test_random_int(0, 1),
         .batch = 1,
         .heads = 2,
-        .queries = (size_t)test_random_int(1, is_long ? 150 : 20),
+        .queries = (size_t)test_random_int(1, is_long && test_random_int(0, 1) ? 150
+                                              : is_long                        ? 4
+                                                                               : 20),
         .keys = (size_t)test_random_int(is_long ? 150 : 0, is_long ? MOST_KEYS : 20),
         .key_size = (size_t)test_random_int(1, 20),
-        .value_size = (size_t)test_random_int(1, 44),
+        .value_size = (size_t)test_random_int(1, test_random_int(0, 3) == 0 ? MOST_VALUE_SIZE : 44),
     };
 
     size_t group = (size_t)test_random_int(1, 2);
@@ -187,6 +190,52 @@ static void results_match_the_twin_whatever_the_threads(void)
     test_each_table(check_against_twin);
 }
 
+/* Replaces floats with random float16 values, and returns those. */
+static const uint16_t *random_halves(const void *floats, size_t count)
+{
+    const int64_t one = 0x3c00;
+    uint16_t *halves = test_guarded(count * sizeof *halves);
+    for (size_t i = 0; i < count; i++) {
+        int64_t magnitude = test_random_int(0, one);
+        int sign = (int)test_random_int(0, 1);
+        int exponent = (int)(magnitude >> 10);
+        int fraction = (int)(magnitude & 0x3ff) + (exponent > 0 ? 0x400 : 0);
+
+        halves[i] = (uint16_t)(sign << 15 | magnitude);
+        ((float *)floats)[i] =
+            ldexpf((float)(sign ? -fraction : fraction), RN_MAX(exponent, 1) - 25);
+    }
+    return halves;
+}
+
+static void check_halves(const rn_kernels *kernels)
+{
+    for (int round = 0; round < 24; round++) {
+        rn_attention attention;
+        rn_attention_data data = random_problem(&attention, round % 4 == 0);
+        size_t keys = attention.heads / attention.layouts[RN_ATTENTION_KEY].group * attention.keys;
+        size_t count = attention.heads * attention.queries * attention.value_size;
+
+        rn_attention_data halves = data;
+        halves.key = random_halves(data.key, keys * attention.key_size);
+        halves.value = random_halves(data.value, keys * attention.value_size);
+        halves.output = test_guarded_floats(count);
+
+        run(kernels, NULL, &attention, &data);
+        attention.reads_halves = true;
+        run(kernels, NULL, &attention, &halves);
+        for (size_t i = 0; i < count; i++) {
+            REQUIRE(test_is_close(halves.output[i], data.output[i], 0.0));
+        }
+        test_release_guarded();
+    }
+}
+
+static void float16_keys_and_values_give_what_their_floats_do(void)
+{
+    test_each_table(check_halves);
+}
+
 static void check_streaming(const rn_kernels *kernels)
 {
     for (int round = 0; round < 6; round++) {
@@ -195,6 +244,7 @@ static void check_streaming(const rn_kernels *kernels)
         whole.scoring.is_causal = true;
         whole.is_row_by_row = true;
         whole.heads = 1;
+        whole.layouts[RN_ATTENTION_KEY].group = 1;
         data.mask = NULL;
         run(kernels, NULL, &whole, &data);
 
@@ -205,14 +255,14 @@ static void check_streaming(const rn_kernels *kernels)
             one.queries = 1;
             one.keys = band > 0 ? RN_MIN(band, end) : end;
 
-            float output[64];
+            float output[MOST_VALUE_SIZE];
             rn_attention_data cached = {
                 .query = row_of(&whole, RN_ATTENTION_QUERY, data.query, 0, query),
                 .key = row_of(&whole, RN_ATTENTION_KEY, data.key, 0, end - one.keys),
                 .value = row_of(&whole, RN_ATTENTION_VALUE, data.value, 0, end - one.keys),
                 .output = output,
             };
-            _Alignas(RN_ALIGNMENT) static char scratch[1 << 18];
+            _Alignas(RN_ALIGNMENT) static char scratch[1 << 19];
             REQUIRE(rn_attention_scratch_size(&one, 1) <= sizeof scratch);
             rn_attention_run(kernels, NULL, &one, &cached, scratch);
 
@@ -230,6 +280,7 @@ static void a_streamed_query_needs_only_the_keys_that_it_sees(void)
 
 const test_case attention_checks[] = {
     TEST(results_match_the_twin_whatever_the_threads),
+    TEST(float16_keys_and_values_give_what_their_floats_do),
     TEST(a_streamed_query_needs_only_the_keys_that_it_sees),
     {0},
 };
