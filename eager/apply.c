@@ -1,6 +1,7 @@
 /* The general call: from a caller's operands and attributes to a graph of one node. */
 #include "eager/apply.h"
 
+#include "compiler/import/upgrade.h"
 #include "compiler/source/attributes.h"
 #include "eager/execute.h"
 #include "eager/weak.h"
@@ -8,6 +9,14 @@
 #include "runtime/graph/propagate.h"
 #include "runtime/os/float_mode.h"
 #include "runtime/tensor/indirect.h"
+
+#include <string.h>
+
+/* An operator, and the opset whose form of it the caller means. */
+typedef struct {
+    const rn_op *op; /* may be NULL when the scope has failed */
+    int opset;       /* 0 for the operator's own, newest form */
+} callee;
 
 static rn_status describe_input(rn_arena *work, const rn_op *op, rn_tensors inputs, size_t index,
                                 rn_fact *fact)
@@ -31,9 +40,10 @@ static rn_status describe_input(rn_arena *work, const rn_op *op, rn_tensors inpu
     return rn_literal_store(element, fact->dtype, input->data, input->dtype);
 }
 
-static rn_status add_inputs(rn_graph *graph, rn_tensors inputs, rn_node_spec *spec)
+static rn_status add_inputs(const rn_op *op, rn_tensors inputs, rn_draft *draft)
 {
-    rn_value **values = RN_ARENA_NEW(graph->arena, rn_value *, inputs.count);
+    rn_graph *graph = draft->graph;
+    rn_value **values = RN_ARENA_NEW(graph->arena, rn_value *, inputs.count + RN_UPGRADE_ROOM);
     if (values == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -44,13 +54,13 @@ static rn_status add_inputs(rn_graph *graph, rn_tensors inputs, rn_node_spec *sp
             if (values[i] == NULL) {
                 return RN_FAIL_MEMORY();
             }
-            RN_TRY(describe_input(graph->arena, spec->op, inputs, i, &values[i]->fact));
-            spec->input_count = (int)i + 1;
+            RN_TRY(describe_input(graph->arena, op, inputs, i, &values[i]->fact));
+            draft->input_count = (int)i + 1;
         }
     }
 
-    spec->inputs = values;
-    return rn_op_check_arity(spec->op, values, spec->input_count, spec->output_count);
+    draft->inputs = values;
+    return RN_OK;
 }
 
 static bool has_body(const rn_op *op, const rn_attr *attrs, size_t count)
@@ -65,22 +75,56 @@ static bool has_body(const rn_op *op, const rn_attr *attrs, size_t count)
     return found;
 }
 
-static rn_status add_params(rn_arena *work, rn_attributes attributes, rn_node_spec *spec)
+static rn_status add_attrs(const rn_op *op, rn_attributes attributes, rn_draft *draft)
 {
-    rn_attr *attrs = NULL;
-    RN_TRY(rn_attributes_import(attributes, work, &attrs));
-    if (has_body(spec->op, attrs, attributes.count)) {
+    rn_arena *work = draft->graph->arena;
+    RN_TRY(rn_attributes_import(attributes, work, &draft->attrs));
+    draft->attr_count = attributes.count;
+    if (has_body(op, draft->attrs, attributes.count)) {
         return RN_FAIL(RN_UNSUPPORTED, "a subgraph runs only in a model: use the builder");
     }
-
-    void *params = NULL;
-    RN_TRY(rn_op_parse(spec->op, attrs, attributes.count, work, &params));
-    spec->params = params;
     return RN_OK;
 }
 
-static rn_status apply(rn_scope *scope, const rn_op *op, rn_tensors inputs,
-                       rn_attributes attributes, rn_tensor **outputs, size_t output_count)
+static rn_status upgrade(const rn_op *op, rn_draft *draft)
+{
+    if (draft->opset < op->first_opset) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "it needs opset %d, but the scope has %" PRId64
+                       ": ask with rn_options_set_opset",
+                       op->first_opset, draft->opset);
+    }
+
+    rn_attr *roomy =
+        RN_ARENA_NEW(draft->graph->arena, rn_attr, draft->attr_count + RN_UPGRADE_ROOM);
+    if (roomy == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    draft->attrs = memcpy(roomy, draft->attrs, draft->attr_count * sizeof *roomy);
+    return rn_upgrade(draft);
+}
+
+static rn_status add_node(const rn_op *op, const rn_draft *draft)
+{
+    rn_graph *graph = draft->graph;
+    void *params = NULL;
+    RN_TRY(rn_op_parse(op, draft->attrs, draft->attr_count, graph->arena, &params));
+    RN_TRY(rn_op_check_arity(op, draft->inputs, draft->input_count, draft->output_count));
+
+    rn_node_spec spec = {op, params, draft->inputs, draft->input_count,
+                         .output_count = draft->output_count};
+    rn_node *node = rn_graph_add_node(graph, graph->sink, &spec);
+    if (node == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+    for (int i = 0; i < node->output_count; i++) {
+        rn_node_set_input(graph->sink, i, node->outputs[i]);
+    }
+    return RN_OK;
+}
+
+static rn_status apply(rn_scope *scope, callee called, rn_tensors inputs, rn_attributes attributes,
+                       rn_tensor **outputs, size_t output_count)
 {
     RN_TRY(rn_check_list(inputs.at, inputs.count, "the list of inputs"));
     RN_TRY(rn_check_list(outputs, output_count, "the list of outputs"));
@@ -92,17 +136,14 @@ static rn_status apply(rn_scope *scope, const rn_op *op, rn_tensors inputs,
         return RN_FAIL_MEMORY();
     }
 
-    rn_node_spec spec = {.op = op, .output_count = (int)output_count};
-    RN_TRY(add_params(&scope->work, attributes, &spec));
-    RN_TRY(add_inputs(graph, inputs, &spec));
-
-    rn_node *node = rn_graph_add_node(graph, graph->sink, &spec);
-    if (node == NULL) {
-        return RN_FAIL_MEMORY();
+    const rn_op *op = called.op;
+    rn_draft draft = {graph, op->name, called.opset, .output_count = (int)output_count};
+    RN_TRY(add_attrs(op, attributes, &draft));
+    RN_TRY(add_inputs(op, inputs, &draft));
+    if (called.opset != 0) {
+        RN_TRY(upgrade(op, &draft));
     }
-    for (int i = 0; i < node->output_count; i++) {
-        rn_node_set_input(graph->sink, i, node->outputs[i]);
-    }
+    RN_TRY(add_node(op, &draft));
     return rn_execute(scope, graph, outputs);
 }
 
@@ -134,21 +175,21 @@ static rn_status explain(rn_status status, const rn_op *op, rn_tensors inputs)
     return RN_FAIL_WITHIN(status == RN_INVALID_MODEL ? RN_BAD_INPUT : status, "%s", place);
 }
 
-/* `op` may be NULL when the scope has failed. */
-static void apply_in_scope(rn_scope *scope, const rn_op *op, rn_tensors inputs,
+static void apply_in_scope(rn_scope *scope, callee called, rn_tensors inputs,
                            rn_attributes attributes, rn_tensor **outputs, size_t output_count)
 {
-    if (op != NULL && RN_SCOPE_REQUIRE(scope, !scope->is_applying,
-                                       "a callback cannot use the scope that is running it")) {
+    if (called.op != NULL &&
+        RN_SCOPE_REQUIRE(scope, !scope->is_applying,
+                         "a callback cannot use the scope that is running it")) {
         scope->is_applying = true;
         rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
-        rn_status status = apply(scope, op, inputs, attributes, outputs, output_count);
+        rn_status status = apply(scope, called, inputs, attributes, outputs, output_count);
         rn_float_mode_leave(hosts_mode);
         scope->is_applying = false;
         if (status == RN_OK) {
             return;
         }
-        rn_scope_check(scope, explain(status, op, inputs));
+        rn_scope_check(scope, explain(status, called.op, inputs));
     }
 
     for (size_t i = 0; outputs != NULL && i < output_count; i++) {
@@ -156,31 +197,34 @@ static void apply_in_scope(rn_scope *scope, const rn_op *op, rn_tensors inputs,
     }
 }
 
-/* These two give NULL only when the scope has failed. */
-static const rn_op *operator_by_id(rn_scope *scope, rn_op_id id)
+/* These two give no operator only when the scope has failed. */
+static callee operator_by_id(rn_scope *scope, rn_op_id id)
 {
     const rn_op *op = NULL;
     rn_scope_check(scope, rn_registry_get(&rn_operators, id, &op));
-    return op;
+    return (callee){.op = op};
 }
 
-static const rn_op *operator_by_name(rn_scope *scope, const char *domain, const char *name)
+static callee operator_by_name(rn_scope *scope, const char *domain, const char *name)
 {
     domain = rn_domain_name(domain);
     name = name != NULL ? name : "";
 
     const rn_op *custom = rn_custom_find(scope->customs, domain, name);
     if (custom != NULL) {
-        return custom;
+        return (callee){.op = custom};
     }
 
     rn_op_id id = rn_operator_find(domain, name);
     if (id == RN_NO_ID) {
         rn_scope_check(scope, RN_FAIL(RN_UNSUPPORTED, "there is no operator \"%s%s%s\"", domain,
                                       domain[0] != '\0' ? "." : "", name));
-        return NULL;
+        return (callee){0};
     }
-    return operator_by_id(scope, id);
+
+    callee called = operator_by_id(scope, id);
+    called.opset = domain[0] == '\0' ? scope->opset : 0;
+    return called;
 }
 
 void rn_apply_op_many(rn_scope *scope, rn_op_id op, rn_tensors inputs, rn_attributes attributes,
@@ -199,8 +243,8 @@ rn_tensor *rn_apply_op(rn_scope *scope, rn_op_id op, rn_tensors inputs, rn_attri
 void rn_apply_many(rn_scope *scope, const char *domain, const char *name, rn_tensors inputs,
                    rn_attributes attributes, rn_tensor **outputs, size_t output_count)
 {
-    const rn_op *op = operator_by_name(scope, domain, name);
-    apply_in_scope(scope, op, inputs, attributes, outputs, output_count);
+    apply_in_scope(scope, operator_by_name(scope, domain, name), inputs, attributes, outputs,
+                   output_count);
 }
 
 rn_tensor *rn_apply(rn_scope *scope, const char *domain, const char *name, rn_tensors inputs,

@@ -153,7 +153,7 @@ rn_status rn_execute(rn_scope *scope, rn_graph *graph, rn_tensor **outputs)
     execution state = {
         .services = {.allocate = allocate_output, .work = &scope->work, .store = &scope->work},
         .scope = scope,
-        .is_direct = graph->first->op->expand == NULL,
+        .is_direct = graph->first->op->expand == NULL && graph->first->next == graph->sink,
     };
     if (state.is_direct) {
         return run_graph(&state, graph, outputs);

@@ -14,6 +14,7 @@ static rn_status set_up(rn_scope *scope, const rn_options *options)
     scope->own_pool.allocator = scope->setup.allocator;
     scope->machine.thread_pool = scope->shared_pool != NULL ? scope->shared_pool : &scope->own_pool;
     scope->idle_threads = options->threads;
+    scope->opset = rn_options_opset(options);
     scope->machine.operators = rn_operators;
 
     scope->machine.gemm = options->gemm;

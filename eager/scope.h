@@ -19,6 +19,7 @@ struct rn_scope {
     rn_thread_pool own_pool;
     int idle_threads; /* how many to borrow once they are needed; 1 after that */
     rn_generator own_generator;
+    int opset; /* for operators that a caller names */
     rn_custom *customs;
     rn_failure failure;
 };

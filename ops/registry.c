@@ -21,7 +21,7 @@ static const struct {
     const char *name;
     int latest_opset;
 } domains[] = {
-    {"", 27},
+    {"", 29},
     {RN_ML_DOMAIN, 5},
     {"ai.onnx.preview", 1},
     {RN_TRAINING_DOMAIN, 1},

@@ -15,7 +15,7 @@ test_foreign_tables() {
 
     need_python .venv requirements.txt
     build "$folder" runnel
-    RUNNEL_EMULATOR=$emulator python tests/conformance/suite.py "$folder/runnel" --isa "$isa"
+    RUNNEL_EMULATOR=$emulator python -m tests.conformance.suite "$folder/runnel" --isa "$isa"
 }
 
 command_test_arm() {

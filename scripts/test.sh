@@ -7,7 +7,7 @@ run_tests() {
     announce "Testing $folder"
     ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error
     RUNNEL_BUILD=$PWD/$folder python -m pytest -q --numprocesses auto
-    python tests/conformance/suite.py "$folder/runnel"
+    python -m tests.conformance.suite "$folder/runnel"
 }
 
 # run_cases BUILD_FOLDER ISA DIR ...
@@ -31,8 +31,11 @@ command_test() {
 
     need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}"
 
-    # Installing the Python tools mostly waits, so it goes on while the builds do.
-    need_python .venv requirements.txt &
+    # Installing the Python tools and ONNX's cases mostly waits, so it goes on while the builds do.
+    {
+        need_python .venv requirements.txt
+        python -m tests.conformance.cases
+    } &
     build build all "${TEST_OPTIONS[@]}"
     build build-asan all "${TEST_OPTIONS[@]}" -DRUNNEL_SANITIZE=address,undefined
     wait $!
@@ -82,7 +85,7 @@ command_conformance() {
     need_python .venv requirements.txt
     build build runnel
 
-    python tests/conformance/suite.py build/runnel "$@"
+    python -m tests.conformance.suite build/runnel "$@"
 }
 
 command_compat() {

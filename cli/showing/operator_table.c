@@ -21,6 +21,7 @@ static const struct {
     {"integers", {"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"}},
     {"float8s", {"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz"}},
     {"packed", {"int2", "uint2", "int4", "uint4", "float4e2m1"}},
+    {"float6s", {"float6e2m3", "float6e3m2"}},
 };
 
 static cJSON *find_string(const cJSON *array, const char *string)

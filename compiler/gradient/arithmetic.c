@@ -121,6 +121,16 @@ static rn_value *log_share(rn_backward *back)
     return DIV(back->gradient, back->x);
 }
 
+static rn_value *expm1_share(rn_backward *back)
+{
+    return MUL(back->gradient, APPLY(exp, back->x));
+}
+
+static rn_value *log1p_share(rn_backward *back)
+{
+    return DIV(back->gradient, ADD(back->x, NUMBER(1)));
+}
+
 static rn_value *erf_share(rn_backward *back)
 {
     rn_value *bell = APPLY(exp, APPLY(neg, MUL(back->x, back->x)));
@@ -201,9 +211,11 @@ const rn_gradient_rule rn_arithmetic_gradients[] = {
     RN_GRADIENT(div, div_share),
     RN_GRADIENT(erf, erf_share),
     RN_GRADIENT(exp, exp_share),
+    RN_GRADIENT(expm1, expm1_share),
     RN_GRADIENT(eye_like, no_share),
     RN_GRADIENT(floor, no_share),
     RN_GRADIENT(log, log_share),
+    RN_GRADIENT(log1p, log1p_share),
     RN_GRADIENT(max, extreme_share),
     RN_GRADIENT(mean, mean_share),
     RN_GRADIENT(min, extreme_share),

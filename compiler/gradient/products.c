@@ -1,6 +1,8 @@
-/* The gradients of MatMul and Gemm. */
+/* The gradients of MatMul, Gemm and GroupedMatMul. */
 #include "compiler/gradient/rule.h"
 #include "ops/linalg/matmul.h"
+#include "ops/movement/concat.h"
+#include "ops/movement/scatter.h"
 
 static rn_value *transposed(rn_backward *back, rn_value *matrices)
 {
@@ -70,23 +72,70 @@ static rn_value *gemm_share(rn_backward *back)
         return MUL(sums, NUMBER(params->beta));
     }
 
-    /* The gradient takes the operand's place. The factors swap if that operand was transposed. */
-    rn_value *factors[] = {inputs[0], inputs[1]};
-    bool flips[] = {!params->trans_a, !params->trans_b};
-    bool swaps = !flips[back->index];
-    factors[back->index] = back->gradient;
-    flips[back->index] = false;
+    bool flips_left = rn_gemm_product(params, inputs[0]->fact.rank).transpose_left;
+    if (back->index == 0) {
+        rn_gemm_params product = {.alpha = params->alpha, .trans_b = !params->trans_b};
+        rn_value *share = RN_EMIT(back->rewrite, gemm, &product, back->gradient, inputs[1]);
+        return flips_left ? transposed(back, share) : share;
+    }
 
-    rn_gemm_params product = {
-        .alpha = params->alpha,
-        .trans_a = flips[swaps] != swaps,
-        .trans_b = flips[!swaps] != swaps,
-    };
-    return RN_EMIT(back->rewrite, gemm, &product, factors[swaps], factors[!swaps]);
+    /* The factors swap if the operand was transposed. */
+    rn_value *factors[] = {
+        as_one_matrix(back, flips_left ? transposed(back, inputs[0]) : inputs[0]),
+        as_one_matrix(back, back->gradient)};
+    rn_gemm_params product = {.alpha = params->alpha, .trans_a = true};
+    return RN_EMIT(back->rewrite, gemm, &product, factors[params->trans_b],
+                   factors[!params->trans_b]);
+}
+
+/* Each selection goes back through its own group, as a row with one selection. */
+static rn_value *grouped_input_share(rn_backward *back, rn_value *groups)
+{
+    rn_rewrite *rewrite = back->rewrite;
+    rn_matmul_params params = *(const rn_matmul_params *)back->node->params;
+    params.transpose_right = !params.transpose_right;
+
+    rn_value *column =
+        RESHAPE(groups, rn_back_extent(rewrite, groups, 0, 2), RN_EMIT_INTS(rewrite, 1));
+    rn_value *shares =
+        RN_EMIT(rewrite, grouped_matmul, &params, as_one_matrix(back, back->gradient),
+                back->node->inputs[RN_PRODUCT_WEIGHTS], column);
+    shares = RESHAPE(shares, rn_back_sizes(rewrite, groups, 0, 2),
+                     rn_back_sizes(rewrite, back->x, 1, 2));
+    return REDUCE(sum, shares, rn_axes_between(1, 2));
+}
+
+static rn_value *grouped_matmul_share(rn_backward *back)
+{
+    rn_rewrite *rewrite = back->rewrite;
+    rn_value *weights = back->node->inputs[RN_PRODUCT_WEIGHTS];
+    rn_value *groups = back->node->inputs[RN_GROUPED_INDICES];
+    if (back->index == RN_PRODUCT_INPUT) {
+        return grouped_input_share(back, groups);
+    }
+
+    /* [rows, groups, columns]: what each row's selections have given to each group. */
+    rn_value *shape = RN_EMIT(
+        rewrite, concat, &(rn_concat_params){.axis = 0}, rn_back_sizes(rewrite, back->y, 0, 1),
+        rn_back_sizes(rewrite, weights, 0, 1), rn_back_sizes(rewrite, back->y, 2, 3));
+    rn_value *places =
+        rn_back_expand_like(rewrite, APPLY(unsqueeze, groups, RN_EMIT_INTS(rewrite, 2)), back->y);
+    rn_value *spread = RN_EMIT(rewrite, scatter_elements, (&(rn_scatter_params){1, RN_SCATTER_ADD}),
+                               APPLY(expand, NUMBER(0), shape), places, back->gradient);
+    if (back->index == RN_GROUPED_BIAS) {
+        return REDUCE(sum, spread, rn_axes_between(0, 1));
+    }
+
+    rn_value *shares =
+        APPLY(matmul, transposed(back, back->x), rn_emit_move_axis(rewrite, spread, 3, 1, 0));
+    return ((const rn_matmul_params *)back->node->params)->transpose_right
+               ? transposed(back, shares)
+               : shares;
 }
 
 const rn_gradient_rule rn_product_gradients[] = {
     RN_GRADIENT(gemm, gemm_share),
+    RN_GRADIENT(grouped_matmul, grouped_matmul_share),
     RN_GRADIENT(matmul, matmul_share),
     {0},
 };

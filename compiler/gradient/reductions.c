@@ -137,10 +137,27 @@ static rn_value *cum_sum_share(rn_backward *back)
     return RN_EMIT(back->rewrite, cum_sum, &params, back->gradient, back->node->inputs[1]);
 }
 
+/* For each x, the sum of weight exp(x - y) over the y that it is in. No weight is negative. */
+static rn_value *weigh_prefixes(rn_backward *back, rn_value *weights)
+{
+    rn_log_cumulative_params params = *(const rn_log_cumulative_params *)back->node->params;
+    params.reverse = !params.reverse;
+    rn_value *terms = SUB(APPLY(log, weights), back->y);
+    return APPLY(exp, ADD(back->x, RN_EMIT(back->rewrite, log_cum_sum_exp, &params, terms)));
+}
+
+/* The sums are taken on logarithms, where they cannot overflow, so each sign needs its own. */
+static rn_value *log_cum_sum_exp_share(rn_backward *back)
+{
+    rn_value *gains = weigh_prefixes(back, APPLY(relu, back->gradient));
+    return SUB(gains, weigh_prefixes(back, APPLY(relu, APPLY(neg, back->gradient))));
+}
+
 const rn_gradient_rule rn_reduction_gradients[] = {
     RN_GRADIENT(cum_sum, cum_sum_share),
     RN_GRADIENT(global_average_pool, global_average_share),
     RN_GRADIENT(global_max_pool, global_max_share),
+    RN_GRADIENT(log_cum_sum_exp, log_cum_sum_exp_share),
     RN_GRADIENT(reduce_l1, l1_share),
     RN_GRADIENT(reduce_l2, l2_share),
     RN_GRADIENT(reduce_log_sum, log_sum_share),

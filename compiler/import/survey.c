@@ -135,10 +135,11 @@ static rn_status check_opset(const rn_source_node *node, const rn_callee *callee
                        node->type, domain);
     }
     if (callee->opset > latest) {
-        return RN_FAIL(RN_UNSUPPORTED,
-                       "the model uses opset %" PRId64 " of %s, but Runnel runs 1 to %d: export or "
-                       "convert it to one of those",
-                       callee->opset, domain, latest);
+        return RN_FAIL(
+            RN_UNSUPPORTED,
+            "the model uses opset %" PRId64 " of %s, which is newer than this release "
+            "of Runnel: it runs 1 to %d, so update Runnel, or export the model to one of those",
+            callee->opset, domain, latest);
     }
     return RN_OK;
 }
@@ -177,8 +178,11 @@ static rn_status survey_node(surveyor *state, const rn_source_node *node, place 
     if (callee.function != NULL) {
         RN_TRY(survey_call(state, callee.function, where.depth, expansion));
     } else if (!callee.is_custom) {
-        RN_TRY(callee.op != NULL ? check_opset(node, &callee)
-                                 : note_missing(state, node, callee.id));
+        /* A newer opset is the likelier reason for an operator that is not known. */
+        int latest = rn_latest_opset(node->domain);
+        bool is_newer = latest != 0 && callee.opset > latest;
+        RN_TRY(callee.op != NULL || is_newer ? check_opset(node, &callee)
+                                             : note_missing(state, node, callee.id));
     }
 
     for (size_t i = 0; i < node->attr_count; i++) {

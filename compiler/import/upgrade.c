@@ -265,6 +265,9 @@ static const upgrade upgrades[] = {
     /* A mask of one column was not padded to the number of keys. The attribute is Runnel's own. */
     {"Attention", 24, old_default, "broadcasts_mask", .number = 1},
 
+    /* The coefficients were fixed, and not today's defaults. The attribute is Runnel's own. */
+    {"HammingWindow", 29, old_default, "equiripple", .number = 1},
+
     {"Upsample", 9, list_to_input, "scales", .number = 1},
     {"Upsample", INT64_MAX, skip_input, .number = 1},
     {"Upsample", INT64_MAX, old_default, "coordinate_transformation_mode", WORD("asymmetric")},

@@ -4,6 +4,7 @@
 #include "ops/attention/fused.h"
 #include "ops/attention/plain.h"
 #include "ops/movement/concat.h"
+#include "ops/shared/expand.h"
 
 #include <math.h>
 
@@ -24,6 +25,13 @@ static rn_dim size_from_back(const rn_value *value, int back)
     return value->fact.shape[value->fact.rank - back];
 }
 
+/* ONNX lines up the first query with the first new key, and the kernel the last with the last. */
+static bool is_square(const rn_node *node)
+{
+    return rn_dim_same(size_from_back(node->inputs[RN_PLAIN_QUERY], 2),
+                       size_from_back(node->inputs[RN_PLAIN_KEY], 2));
+}
+
 static bool fits_fused(const rn_match *match)
 {
     const rn_node *node = match->root;
@@ -35,12 +43,7 @@ static bool fits_fused(const rn_match *match)
         }
     }
 
-    /*
-     * ONNX lines up the first query with the first new key, and the kernel the last with the last.
-     */
-    bool is_square = rn_dim_same(size_from_back(node->inputs[RN_PLAIN_QUERY], 2),
-                                 size_from_back(node->inputs[RN_PLAIN_KEY], 2));
-    return (is_square || !params->is_causal) && params->softmax_precision != RN_F64 &&
+    return (is_square(node) || !params->is_causal) && params->softmax_precision != RN_F64 &&
            node->body_count == 0 && optional_input(node, RN_PLAIN_KEY_COUNTS) == NULL &&
            used_output(node, RN_PLAIN_SCORES) == NULL;
 }
@@ -104,6 +107,55 @@ static rn_value *emit_mask(rn_rewrite *rewrite, rn_dim keys)
                    rn_emit_axes(rewrite, (int[]){-1}, 1));
 }
 
+/* Hides the keys that are further than `reach` from a query: after it, or for -1 before it. */
+static rn_value *hide_far_keys(rn_rewrite *rewrite, rn_value *mask, rn_value *key, int direction,
+                               int64_t reach)
+{
+    const rn_node *node = rewrite->root;
+    rn_value *past = optional_input(node, RN_PLAIN_PAST_KEY);
+    int token_axis = node->inputs[RN_PLAIN_QUERY]->fact.rank - 2;
+
+    rn_value *queries = rn_emit_places(rewrite, node->inputs[RN_PLAIN_QUERY], token_axis);
+    if (past != NULL) {
+        queries = rn_emit_add(rewrite, queries, rn_emit_size(rewrite, past, 2));
+    }
+
+    rn_value *ahead = RN_EMIT(rewrite, sub, NULL, rn_emit_places(rewrite, key, key->fact.rank - 2),
+                              rn_emit_move_axis(rewrite, queries, 2, 1, 0));
+    rn_value *bound = RN_EMIT_INTS(rewrite, direction * reach);
+    rn_value *is_near = direction > 0 ? RN_EMIT(rewrite, less_or_equal, NULL, ahead, bound)
+                                      : RN_EMIT(rewrite, greater_or_equal, NULL, ahead, bound);
+    if (mask == NULL) {
+        return is_near;
+    }
+    if (mask->fact.dtype == RN_BOOL) {
+        return RN_EMIT(rewrite, and, NULL, mask, is_near);
+    }
+    return RN_EMIT(rewrite, where, NULL, is_near, mask,
+                   rn_rewrite_scalar(rewrite, RN_F32, -INFINITY));
+}
+
+/* A window that ends at the query's own key is the kernel's band, and any other joins the mask. */
+static rn_value *apply_window(rn_rewrite *rewrite, rn_value *mask, rn_value *key,
+                              rn_scoring *scoring)
+{
+    const rn_plain_params *plain = rewrite->root->params;
+    int64_t behind = plain->left_window_size;
+    scoring->is_causal |= plain->right_window_size == 0 && is_square(rewrite->root);
+
+    if (scoring->is_causal) {
+        scoring->band = behind < RN_MAX_SYMBOL ? behind + 1 : 0;
+        return mask;
+    }
+    if (behind >= 0) {
+        mask = hide_far_keys(rewrite, mask, key, -1, behind);
+    }
+    if (plain->right_window_size >= 0) {
+        mask = hide_far_keys(rewrite, mask, key, 1, plain->right_window_size);
+    }
+    return mask;
+}
+
 static rn_value *lower_attention(rn_rewrite *rewrite)
 {
     const rn_node *node = rewrite->root;
@@ -127,6 +179,9 @@ static rn_value *lower_attention(rn_rewrite *rewrite)
     params.scoring.scale = (float)rn_plain_scale(plain, head_size);
     params.scoring.softcap = fmaxf(plain->softcap, 0);
     params.scoring.is_causal = plain->is_causal;
+    if (node->op->id == RN_ID(attention)) {
+        mask = apply_window(rewrite, mask, key, &params.scoring);
+    }
     params.scoring.mask_fill = -INFINITY;
     params.scoring.zeroes_blind = mask != NULL;
 

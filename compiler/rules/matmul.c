@@ -21,15 +21,16 @@ static rn_value *lower_gemm(rn_rewrite *rewrite)
     rn_value *const *inputs = rewrite->root->inputs;
     const rn_fact *output = &rewrite->root->outputs[0]->fact;
 
-    rn_matmul_params params = {.transpose_left = gemm->trans_a, .transpose_right = gemm->trans_b};
+    rn_matmul_params params = rn_gemm_product(gemm, output->rank);
     bool scales_afterwards = gemm->alpha != 1.0f && rn_rewrite_must_stay_exact(rewrite);
     if (gemm->alpha != 1.0f && !scales_afterwards) {
         rn_matmul_scale_by(&params, gemm->alpha);
     }
 
     rn_value *addend = gemm->beta != 0.0f ? inputs[RN_PRODUCT_BIAS] : NULL;
-    bool is_bias = addend == NULL || (addend->fact.rank == 1 && rn_dim_is_int(output->shape[1]) &&
-                                      rn_dim_same(addend->fact.shape[0], output->shape[1]));
+    rn_dim columns = output->shape[output->rank - 1];
+    bool is_bias = addend == NULL || (addend->fact.rank == 1 && rn_dim_is_int(columns) &&
+                                      rn_dim_same(addend->fact.shape[0], columns));
     if (addend != NULL && gemm->beta != 1.0f) {
         addend = RN_EMIT(rewrite, mul, NULL, addend,
                          rn_rewrite_scalar(rewrite, output->dtype, gemm->beta));

@@ -47,6 +47,7 @@ static const rn_rule no_rules[] = {{0}};
     ONLY_IF(RN_HAS(extend_cache) || RN_HAS(fused_attention), rn_kept_cache_rules)
 #define KEY_SOFTMAX_RULES ONLY_IF(RN_HAS(scan_windows), rn_key_softmax_rules)
 #define LENGTH_MASK_RULES ONLY_IF(HAS_ORDERINGS || RN_HAS(reduce_sum), rn_length_mask_rules)
+#define LOG_SOFTMAX_RULES ONLY_IF(RN_HAS(log_softmax), rn_log_softmax_rules)
 #define NORM_RULES ONLY_IF(RN_HAS(layer_normalization) || RN_HAS(rms_normalization), rn_norm_rules)
 #define ONE_HOT_RULES ONLY_IF(RN_HAS(gather), rn_one_hot_rules)
 #define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
@@ -96,7 +97,7 @@ const rn_pass rn_passes[] = {
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, rn_weight_rules,
-                                 PADDING_RULES, ONE_HOT_RULES)},
+                                 PADDING_RULES, ONE_HOT_RULES, LOG_SOFTMAX_RULES)},
 
     /* In a stream, do without the indices that count along time. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, GATHERED_VIEW_RULES, SCATTERED_WINDOW_RULES,

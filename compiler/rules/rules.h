@@ -43,6 +43,7 @@ extern const rn_rule rn_kept_cache_rules[];
 extern const rn_rule rn_key_softmax_rules[];
 extern const rn_rule rn_last_view_rules[];
 extern const rn_rule rn_length_mask_rules[];
+extern const rn_rule rn_log_softmax_rules[];
 extern const rn_rule rn_matmul_rules[];
 extern const rn_rule rn_norm_rules[];
 extern const rn_rule rn_one_hot_rules[];

@@ -2,6 +2,7 @@
 #include "compiler/source/options.h"
 
 #include "compiler/source/source.h"
+#include "ops/registry.h"
 #include "runtime/base/interrupt.h"
 #include "runtime/base/thread_pool.h"
 #include "runtime/os/quota.h"
@@ -38,6 +39,24 @@ void rn_options_set_thread_pool(rn_options *options, rn_thread_pool *pool)
     rn_thread_pool *earlier = options->thread_pool;
     options->thread_pool = rn_thread_pool_retain(pool);
     rn_thread_pool_free(earlier);
+}
+
+rn_status rn_options_set_opset(rn_options *options, int opset)
+{
+    if (opset < 0 || opset > rn_latest_opset("")) {
+        return RN_FAIL(RN_UNSUPPORTED, "the opset is %d, but this release of Runnel knows 1 to %d",
+                       opset, rn_latest_opset(""));
+    }
+    options->opset = opset;
+    return RN_OK;
+}
+
+int rn_options_opset(const rn_options *options)
+{
+    enum {
+        OPSET_OF_FIRST_RELEASE = 27
+    };
+    return options->opset != 0 ? options->opset : OPSET_OF_FIRST_RELEASE;
 }
 
 void rn_options_set_optimize(rn_options *options, bool optimize)

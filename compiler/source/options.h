@@ -32,6 +32,7 @@ struct rn_options {
     int64_t load_time_limit_ns;
     int threads;
     rn_thread_pool *thread_pool; /* a reference, or NULL */
+    int opset;
     bool only_lowers;
     bool maps_files;
     bool has_half_caches;
@@ -60,6 +61,9 @@ RN_MUST_CHECK rn_status rn_options_open_allocator(const rn_options *options,
  */
 RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
                                         rn_arena *arena);
+
+/* The opset of ONNX's own domain that builders and scopes follow. */
+int rn_options_opset(const rn_options *options);
 
 /* The latest pin called `name`, or NULL. */
 const rn_pin *rn_pin_find(const rn_pin *pins, const char *name);

@@ -6,9 +6,9 @@
 #include "runnel/scope.h"
 
 /*
- * Runs an operator, as the newest opset of its domain defines it, and returns its first output. The
- * default domain is "". A NULL input is an optional one that is left out. Operators that work on a
- * graph, such as Loop and Gradient, run only in models.
+ * Runs an operator and returns its first output. The default domain, "", follows
+ * rn_options_set_opset, and any other its newest opset. A NULL input is an optional one that is
+ * left out. Operators that work on a graph, such as Loop and Gradient, run only in models.
  */
 RN_API rn_tensor *rn_apply(rn_scope *scope, const char *domain, const char *name, rn_tensors inputs,
                            rn_attributes attributes);

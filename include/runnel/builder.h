@@ -49,8 +49,8 @@ RN_API const rn_wire *rn_builder_scalar(rn_builder *builder, rn_dtype dtype, dou
 RN_API const rn_wire *rn_builder_ints(rn_builder *builder, rn_ints values);
 
 /*
- * Adds a node, as the newest opset of its domain defines it, and returns its first output. The
- * default domain is "". A NULL input is an optional one that is left out.
+ * Adds a node and returns its first output. The default domain, "", follows rn_options_set_opset,
+ * and any other its newest opset. A NULL input is an optional one that is left out.
  */
 RN_API const rn_wire *rn_builder_apply(rn_builder *builder, const char *domain, const char *name,
                                        rn_wires inputs, rn_attributes attributes);

@@ -56,6 +56,12 @@ RN_API RN_MUST_CHECK rn_status rn_options_set_threads(rn_options *options, int t
  */
 RN_API void rn_options_set_thread_pool(rn_options *options, rn_thread_pool *pool);
 
+/*
+ * The opset of ONNX's own domain that a builder's nodes and rn_apply follow. The default, 0, is 27
+ * in every release, so that a program keeps its results. A file says for itself which it follows.
+ */
+RN_API RN_MUST_CHECK rn_status rn_options_set_opset(rn_options *options, int opset);
+
 /* Whether to fold and fuse the graph. On by default. */
 RN_API void rn_options_set_optimize(rn_options *options, bool optimize);
 

@@ -25,9 +25,9 @@
 typedef struct rn_scope rn_scope;
 
 /*
- * Copies the allocator, memory limit, threads, thread pool, instruction set, choice of GEMM and
- * custom operators from `options`, which may be NULL. Free it with rn_scope_free. Worker threads
- * start with the first call on large tensors.
+ * Copies the allocator, memory limit, threads, thread pool, instruction set, choice of GEMM, opset
+ * and custom operators from `options`, which may be NULL. Free it with rn_scope_free. Worker
+ * threads start with the first call on large tensors.
  */
 RN_API RN_MUST_CHECK rn_status rn_scope_create(const rn_options *options, rn_scope **scope);
 

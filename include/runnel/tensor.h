@@ -32,13 +32,15 @@ typedef enum rn_dtype {
 
     /*
      * ONNX's files pack these, but in memory each element takes a byte. The integers are held as an
-     * int8_t or uint8_t of the same value, and the float in the low four bits.
+     * int8_t or uint8_t of the same value, and the floats in the low four or six bits.
      */
     RN_U4 = 21,
     RN_I4 = 22,
     RN_F4E2M1 = 23,
     RN_U2 = 25,
     RN_I2 = 26,
+    RN_F6E2M3 = 27,
+    RN_F6E3M2 = 28,
 
     /*
      * Containers, whose numbers are Runnel's own. A container is a tensor of rank 1 whose elements,

@@ -63,7 +63,9 @@ static rn_status import_opset(const rn_builder *builder, const char *domain)
         }
     }
 
-    rn_source_opset opset = {domain, RN_MAX(rn_latest_opset(domain), 1)};
+    int version =
+        domain[0] == '\0' ? rn_options_opset(&builder->shop->options) : rn_latest_opset(domain);
+    rn_source_opset opset = {domain, RN_MAX(version, 1)};
     RN_APPEND(builder, rn_source_opset, source->opsets, source->opset_count, opset);
     return RN_OK;
 }

@@ -157,15 +157,44 @@ static inline void unpack_fields(const uint8_t *restrict bytes, size_t bits, uin
     }
 }
 
+/* For a width that does not divide a byte, so that a field may go on in the next one. */
+static void unpack_bit_stream(const uint8_t *bytes, size_t bits, uint8_t *elements, size_t count)
+{
+    unsigned pending = 0;
+    size_t pending_bits = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (pending_bits < bits) {
+            pending |= (unsigned)*bytes++ << pending_bits;
+            pending_bits += CHAR_BIT;
+        }
+        elements[i] = (uint8_t)(pending & ((1U << bits) - 1));
+        pending >>= bits;
+        pending_bits -= bits;
+    }
+}
+
+/* A list of integers has an entry for each float of six bits. */
+static rn_status read_listed_float6s(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
+                                     rn_tensor *tensor)
+{
+    for (size_t i = 0; i < message->n_int32_data; i++) {
+        if ((uint32_t)message->int32_data[i] >> rn_dtype_bits(tensor->dtype) != 0) {
+            return RN_FAIL(RN_INVALID_MODEL, "element %zu has more than six bits", i);
+        }
+    }
+    return read_integers(reader, message->int32_data, RN_I32, message->n_int32_data, tensor);
+}
+
 /* Elements of less than a byte are packed from the low bits up, in whichever field holds them. */
 static rn_status read_packed(rn_onnx_reader *reader, const RnOnnx__Tensor *message,
                              rn_tensor *tensor)
 {
     size_t bits = (size_t)rn_dtype_bits(tensor->dtype);
-    size_t per_byte = CHAR_BIT / bits;
     size_t count = rn_tensor_count(tensor);
+    size_t size = count / CHAR_BIT * bits + rn_size_pieces(count % CHAR_BIT * bits, CHAR_BIT);
 
-    rn_tensor packed = {RN_U8, 1, .shape = {(int64_t)rn_size_pieces(count, per_byte)}};
+    rn_tensor packed = {RN_U8, 1, .shape = {(int64_t)size}};
     rn_status status = read_data(reader, message, &packed);
     if (status != RN_OK) {
         return RN_FAIL_WITHIN(status, "%zu elements of %s, packed into bytes", count,
@@ -176,8 +205,10 @@ static rn_status read_packed(rn_onnx_reader *reader, const RnOnnx__Tensor *messa
     uint8_t sign = rn_dtype_wide(tensor->dtype) == RN_I64 ? 1U << (bits - 1) : 0;
     if (bits == 4) {
         unpack_fields(packed.data, 4, sign, tensor->data, count);
+    } else if (bits == 2) {
+        unpack_fields(packed.data, 2, sign, tensor->data, count);
     } else {
-        unpack_fields(packed.data, bits, sign, tensor->data, count);
+        unpack_bit_stream(packed.data, bits, tensor->data, count);
     }
     return RN_OK;
 }
@@ -213,6 +244,9 @@ rn_status rn_onnx_read_tensor(rn_onnx_reader *reader, const RnOnnx__Tensor *mess
     rn_dtype dtype = RN_DTYPE_UNKNOWN;
     RN_TRY(rn_onnx_read_dtype(message->data_type, &dtype));
     RN_TRY(describe(tensor, dtype, message->dims, message->n_dims));
+    if ((RN_SET(dtype) & RN_FLOAT6S) != 0 && message->n_int32_data > 0) {
+        return read_listed_float6s(reader, message, tensor);
+    }
     if (rn_dtype_bits(dtype) < CHAR_BIT) {
         return read_packed(reader, message, tensor);
     }

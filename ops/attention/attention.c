@@ -26,6 +26,8 @@ static const rn_attr_spec attention_attrs[] = {
     RN_ATTR_INT(rn_plain_params, q_num_heads, 0),
     RN_ATTR_INT(rn_plain_params, kv_num_heads, 0),
     RN_ATTR_INT(rn_plain_params, qk_matmul_output_mode, SCORES_PRODUCT),
+    RN_ATTR_INT(rn_plain_params, left_window_size, -1),
+    RN_ATTR_INT(rn_plain_params, right_window_size, -1),
     RN_ATTR_FLOAT(rn_plain_params, softcap, 0.0f),
     RN_ATTR_BOOL(rn_plain_params, broadcasts_mask, false),
     {0},
@@ -75,6 +77,8 @@ static rn_status attention_infer(rn_infer *ctx)
     RN_REQUIRE(
         ctx, params->qk_matmul_output_mode >= 0 && params->qk_matmul_output_mode <= SCORES_SOFTMAX,
         "qk_matmul_output_mode must be from 0 to %d", SCORES_SOFTMAX);
+    RN_REQUIRE(ctx, params->left_window_size >= -1 && params->right_window_size >= -1,
+               "a window's size must be -1, for no limit, or at least 0");
 
     rn_head_shape shapes[RN_PLAIN_MASK];
     rn_dim past_length;
@@ -94,9 +98,15 @@ static rn_status attention_infer(rn_infer *ctx)
     return rn_infer_output(ctx, RN_PLAIN_SCORES, ctx->inputs[0]->dtype, scores, SCORE_RANK);
 }
 
-/* The keys from this one on are hidden from a row, whatever the mask holds. */
-static size_t visible_end(const rn_run *ctx, size_t row)
+typedef struct {
+    size_t first;
+    size_t end;
+} key_span;
+
+/* The other keys are hidden from a row, whatever the mask holds. */
+static key_span visible_keys(const rn_run *ctx, size_t row)
 {
+    const rn_plain_params *params = ctx->params;
     const rn_plain_attention *plan = ctx->plan;
     const rn_tensor *past = ctx->inputs[RN_PLAIN_PAST_KEY];
     const rn_tensor *counts = ctx->inputs[RN_PLAIN_KEY_COUNTS];
@@ -111,10 +121,14 @@ static size_t visible_end(const rn_run *ctx, size_t row)
     if (counts != NULL && past == NULL) {
         keys_before_queries = end - (int64_t)plan->queries;
     }
-    if (((const rn_plain_params *)ctx->params)->is_causal) {
-        end = rn_clamp(keys_before_queries + (int64_t)(row % plan->queries) + 1, 0, end);
+
+    int64_t place = keys_before_queries + (int64_t)(row % plan->queries);
+    int64_t behind = params->left_window_size;
+    int64_t ahead = params->is_causal ? 0 : params->right_window_size;
+    if (ahead >= 0 && ahead < end - place) {
+        end = RN_MAX(place + ahead + 1, 0);
     }
-    return (size_t)end;
+    return (key_span){behind >= 0 && behind < place ? (size_t)(place - behind) : 0, (size_t)end};
 }
 
 /* Returns how many keys the mask reaches. */
@@ -173,12 +187,12 @@ static void attend_rows(void *context, size_t begin, size_t end, int thread)
         }
         offer_scores(ctx, row, scores, SCORES_CAPPED);
 
-        size_t visible = visible_end(ctx, row);
+        key_span visible = visible_keys(ctx, row);
         if (ctx->inputs[RN_PLAIN_MASK] != NULL) {
-            visible = apply_mask(ctx, row, scores, visible);
+            visible.end = apply_mask(ctx, row, scores, visible.end);
         }
-        for (size_t key = visible; key < keys; key++) {
-            scores[key] = -INFINITY;
+        for (size_t key = 0; key < keys; key++) {
+            scores[key] = key >= visible.first && key < visible.end ? scores[key] : -INFINITY;
         }
         offer_scores(ctx, row, scores, SCORES_MASKED);
 

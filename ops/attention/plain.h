@@ -34,6 +34,8 @@ typedef struct {
     int64_t q_num_heads;
     int64_t kv_num_heads;
     int64_t qk_matmul_output_mode;
+    int64_t left_window_size; /* how many keys before its own a query sees; -1 for all */
+    int64_t right_window_size;
     float softcap;
     bool broadcasts_mask; /* opset 23: a mask of one column serves all keys, and is not padded */
 

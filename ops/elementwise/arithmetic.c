@@ -146,7 +146,13 @@ static int64_t whole_remainder(int64_t dividend, int64_t divisor, const mod_para
 static double real_remainder(double dividend, double divisor, const mod_params *params)
 {
     double rest = fmod(dividend, divisor);
-    return !params->fmod && rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+    if (params->fmod) {
+        return rest;
+    }
+    if (rest == 0) {
+        return copysign(0, divisor);
+    }
+    return (rest < 0) != (divisor < 0) ? rest + divisor : rest;
 }
 
 RN_BINARY_BLOCK(mod_f32, float, float, real_remainder(x, y, block->params))

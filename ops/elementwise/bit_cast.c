@@ -2,7 +2,7 @@
 #include "ops/elementwise/params.h"
 #include "ops/shared/operators.h"
 
-#define PLAIN_BITS (RN_NUMBERS | RN_TINY_NUMBERS | RN_SET(RN_BOOL))
+#define PLAIN_BITS (RN_NUMBERS | (RN_TINY_NUMBERS & ~RN_FLOAT6S) | RN_SET(RN_BOOL))
 
 static const rn_attr_spec bit_cast_attrs[] = {
     RN_ATTR_REQUIRED_INT(rn_cast_params, to),

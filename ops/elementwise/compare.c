@@ -111,7 +111,7 @@ const rn_op rn_op_is_nan = {
     .id = RN_ID(is_nan),
     .name = "IsNaN",
     .first_opset = 9,
-    RN_ONE_INPUT(RN_FLOATS),
+    RN_ONE_INPUT(RN_FLOATS | RN_FLOAT8S),
     RN_ELEMENTWISE(.f32 = is_nan_f32, .f64 = is_nan_f64, .gives_bool = true),
 };
 
@@ -138,7 +138,7 @@ const rn_op rn_op_is_inf = {
     .id = RN_ID(is_inf),
     .name = "IsInf",
     .first_opset = 10,
-    RN_ONE_INPUT(RN_FLOATS),
+    RN_ONE_INPUT(RN_FLOATS | RN_FLOAT8S),
     RN_OP_PARAMS(is_inf_params, is_inf_attrs),
     RN_ELEMENTWISE(.f32 = is_inf_f32, .f64 = is_inf_f64, .gives_bool = true),
 };

@@ -124,13 +124,21 @@ static uint64_t shift(uint64_t bits, uint64_t distance, const shift_params *para
     return params->direction == SHIFT_LEFT ? bits << distance : bits >> distance;
 }
 
-RN_BINARY_BLOCK(shift_whole, uint64_t, uint64_t, shift(x, y, block->params))
+/* What comes in from the left is the sign. A negative distance counts as too large. */
+static uint64_t shift_signed(int64_t number, uint64_t distance, const shift_params *params)
+{
+    uint64_t sign = number < 0 && params->direction == SHIFT_RIGHT ? UINT64_MAX : 0;
+    return shift((uint64_t)number ^ sign, distance, params) ^ sign;
+}
+
+RN_BINARY_BLOCK(shift_u64, uint64_t, uint64_t, shift(x, y, block->params))
+RN_BINARY_BLOCK(shift_i64, int64_t, uint64_t, shift_signed(x, (uint64_t)y, block->params))
 
 const rn_op rn_op_bit_shift = {
     .id = RN_ID(bit_shift),
     .name = "BitShift",
     .first_opset = 11,
-    RN_TWO_INPUTS(RN_UNSIGNED),
+    RN_TWO_INPUTS(RN_INTEGERS),
     RN_OP_PARAMS(shift_params, shift_attrs),
-    RN_ELEMENTWISE(.i64 = shift_whole),
+    RN_ELEMENTWISE(.i64 = shift_i64, .u64 = shift_u64),
 };

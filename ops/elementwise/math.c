@@ -156,3 +156,5 @@ FROM_LIBRARY(cosh, "Cosh", 9);
 FROM_LIBRARY(asinh, "Asinh", 9);
 FROM_LIBRARY(acosh, "Acosh", 9);
 FROM_LIBRARY(atanh, "Atanh", 9);
+FROM_LIBRARY(expm1, "Expm1", 29);
+FROM_LIBRARY(log1p, "Log1p", 29);

@@ -24,7 +24,8 @@ struct rn_norm_kernels {
     /*
      * The softmax, or its logarithm, of one row; or down `count` adjacent columns whose elements
      * are `stride` apart. An element that lies d below the largest has a relative error within
-     * 20 + d / 2, or may be 0 if d > 87. Its logarithm has an absolute error within 20 + d.
+     * 20 + d / 2, or may be 0 if d > 87. Its logarithm has an absolute error within 20 + d,
+     * and that of a largest element keeps its digits however near to 0 it is.
      */
     void (*softmax_row)(const float *input, float *output, size_t length, bool takes_log);
     void (*softmax_columns)(const float *input, float *output, size_t length, size_t stride,

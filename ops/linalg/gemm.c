@@ -17,18 +17,16 @@ static const rn_attr_spec gemm_attrs[] = {
     {0},
 };
 
-static rn_matmul_params product_params(const rn_gemm_params *params)
+static rn_matmul_params product_params(const rn_infer *ctx)
 {
-    return (rn_matmul_params){.transpose_left = params->trans_a,
-                              .transpose_right = params->trans_b};
+    return rn_gemm_product(ctx->params, ctx->inputs[0]->rank);
 }
 
 static rn_status gemm_infer(rn_infer *ctx)
 {
-    RN_REQUIRE(ctx, ctx->inputs[0]->rank == 2 && ctx->inputs[1]->rank == 2,
-               "A and B must be matrices");
+    RN_REQUIRE(ctx, ctx->inputs[1]->rank == 2, "B must be a matrix");
 
-    rn_matmul_params product = product_params(ctx->params);
+    rn_matmul_params product = product_params(ctx);
     RN_TRY(rn_matmul_infer(ctx, &product));
 
     const rn_fact *addend = ctx->inputs[ADDEND];
@@ -36,9 +34,10 @@ static rn_status gemm_infer(rn_infer *ctx)
         return RN_OK;
     }
 
-    bool fits = addend->rank <= 2;
+    int rank = ctx->inputs[0]->rank;
+    bool fits = addend->rank <= rank;
     for (int axis = 0; fits && axis < addend->rank; axis++) {
-        rn_dim size = ctx->outputs[0].shape[axis + 2 - addend->rank];
+        rn_dim size = ctx->outputs[0].shape[axis + rank - addend->rank];
         fits = rn_infer_may_equal(ctx, addend->shape[axis], size) ||
                rn_infer_may_equal(ctx, addend->shape[axis], rn_dim_int(1));
     }
@@ -48,7 +47,7 @@ static rn_status gemm_infer(rn_infer *ctx)
 
 static rn_status gemm_plan(rn_plan *ctx)
 {
-    rn_matmul_params product = product_params(ctx->params);
+    rn_matmul_params product = product_params(ctx->infer);
     return rn_matmul_plan(ctx, &product);
 }
 
@@ -106,7 +105,7 @@ static rn_status gemm_run(const rn_run *ctx)
 
 static rn_status gemm_stream(rn_timing *ctx)
 {
-    rn_matmul_params product = product_params(ctx->infer->params);
+    rn_matmul_params product = product_params(ctx->infer);
     return rn_matmul_stream(ctx, &product);
 }
 

@@ -104,7 +104,7 @@ static const void *pack_stack(const rn_prepare *ctx, const void *layout, const v
     return views;
 }
 
-static rn_status matmul_prepare(rn_prepare *ctx)
+rn_status rn_matmul_prepare(rn_prepare *ctx)
 {
     const rn_fact *right = ctx->inputs[RN_PRODUCT_WEIGHTS];
     if (!rn_prepare_can_pack(ctx) || right->rank == 0) {
@@ -144,6 +144,8 @@ static void matmul_clear_unread(void *params)
     matmul->transpose_left = false;
     memset(&matmul->fused, 0, sizeof matmul->fused);
 }
+
+const rn_packer rn_matmul_packer = {1U << RN_PRODUCT_WEIGHTS, matmul_clear_unread, matmul_unpack};
 
 static rn_status matmul_plan(rn_plan *ctx)
 {
@@ -185,8 +187,8 @@ const rn_op rn_op_matmul = {
                  {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}),
     RN_OP_PARAMS(rn_matmul_params, NULL),
     .infer = matmul_infer,
-    .prepare = matmul_prepare,
-    .packer = &(const rn_packer){1U << RN_PRODUCT_WEIGHTS, matmul_clear_unread, matmul_unpack},
+    .prepare = rn_matmul_prepare,
+    .packer = &rn_matmul_packer,
     .plan = matmul_plan,
     .run = matmul_run,
     .stream = matmul_stream,

@@ -26,12 +26,25 @@ static inline void rn_matmul_scale_by(rn_matmul_params *params, double factor)
     params->has_scale = true;
 }
 
+/* GroupedMatMul has MatMul's params, and these inputs after MatMul's two. */
+enum {
+    RN_GROUPED_INDICES = RN_PRODUCT_WEIGHTS + 1,
+    RN_GROUPED_BIAS,
+};
+
 typedef struct {
     float alpha;
     float beta;
     bool trans_a;
     bool trans_b;
 } rn_gemm_params;
+
+/* The MatMul within a Gemm, without `alpha`. A vector is the same either way round. */
+static inline rn_matmul_params rn_gemm_product(const rn_gemm_params *params, int left_rank)
+{
+    return (rn_matmul_params){.transpose_left = params->trans_a && left_rank > 1,
+                              .transpose_right = params->trans_b};
+}
 
 /* A flag whose name in a file is not fit to be that of its field. */
 /* clang-format off */
@@ -48,6 +61,10 @@ typedef struct {
 
 RN_MUST_CHECK rn_status rn_matmul_infer(rn_infer *ctx, const rn_matmul_params *params);
 RN_MUST_CHECK rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *params);
+
+/* Packs a constant right operand, for an operator whose params are rn_matmul_params. */
+RN_MUST_CHECK rn_status rn_matmul_prepare(rn_prepare *ctx);
+extern const rn_packer rn_matmul_packer;
 
 /*
  * Reads inputs 0 and 1, or in place of the second what was prepared: an array of rn_weights,

@@ -1,5 +1,6 @@
 /* NegativeLogLikelihoodLoss, and SoftmaxCrossEntropyLoss, which takes a log-softmax before it. */
 #include "ops/shared/axis_split.h"
+#include "ops/shared/exp_sum.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
@@ -67,11 +68,17 @@ static bool takes_softmax(const rn_op *op)
     return op->id == RN_ID(softmax_cross_entropy_loss);
 }
 
-/* For each label, the scratch holds what the log-softmax subtracts from its scores. */
+/* What the log-softmax subtracts from a sample's scores, one after the other. */
+typedef struct {
+    double largest;
+    double log_sum;
+} score_shift;
+
+/* The scratch holds one for each label. */
 static rn_status loss_plan(rn_plan *ctx)
 {
     if (takes_softmax(ctx->op)) {
-        rn_plan_scratch(ctx, rn_tensor_count(ctx->inputs[LABELS]) * sizeof(double));
+        rn_plan_scratch(ctx, rn_tensor_count(ctx->inputs[LABELS]) * sizeof(score_shift));
     }
     return RN_OK;
 }
@@ -93,15 +100,15 @@ static void find_log_sums(void *context, size_t begin, size_t end, int thread)
             largest = fmax(largest, rn_wide_get(scores, i));
         }
 
-        double sum = 0;
+        rn_exp_sum sum = {0};
         for (size_t i = start; i < stop; i += split.inner) {
-            sum += exp(rn_wide_get(scores, i) - largest);
+            rn_exp_sum_add(&sum, rn_wide_get(scores, i) - largest);
         }
 
-        double log_sum = largest + log(sum);
-        ((double *)ctx->scratch)[sample] = log_sum;
+        double log_sum = rn_exp_sum_log(sum);
+        ((score_shift *)ctx->scratch)[sample] = (score_shift){largest, log_sum};
         for (size_t i = start; i < stop && logs != NULL; i += split.inner) {
-            rn_wide_set(logs, i, rn_wide_get(scores, i) - log_sum);
+            rn_wide_set(logs, i, rn_wide_get(scores, i) - largest - log_sum);
         }
     }
 }
@@ -126,10 +133,12 @@ static rn_status weigh_sample(const rn_run *ctx, const rn_axis_split *split, siz
     }
 
     size_t place = rn_split_start(split, sample) + (size_t)label * split->inner;
-    double log_sum = takes_softmax(ctx->op) ? ((const double *)ctx->scratch)[sample] : 0;
+    score_shift shift =
+        takes_softmax(ctx->op) ? ((const score_shift *)ctx->scratch)[sample] : (score_shift){0};
     result->weight =
         ctx->inputs[WEIGHTS] != NULL ? rn_wide_get(ctx->inputs[WEIGHTS], (size_t)label) : 1;
-    result->loss = (log_sum - rn_wide_get(ctx->inputs[SCORES], place)) * result->weight;
+    result->loss =
+        (shift.largest - rn_wide_get(ctx->inputs[SCORES], place) + shift.log_sum) * result->weight;
     return RN_OK;
 }
 

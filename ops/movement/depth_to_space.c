@@ -20,7 +20,7 @@ static const char *const orders[] = {"DCR", "CRD", NULL};
 
 typedef struct {
     int64_t blocksize;
-    channel_order mode; /* DepthToSpace only */
+    channel_order mode;
 } block_params;
 
 static rn_status check_image(rn_infer *ctx)
@@ -43,7 +43,7 @@ static rn_status divide_axis(rn_infer *ctx, rn_fact *image, int axis, int64_t di
     return RN_OK;
 }
 
-static const rn_attr_spec depth_to_space_attrs[] = {
+static const rn_attr_spec block_attrs[] = {
     RN_ATTR_REQUIRED_INT(block_params, blocksize),
     RN_ATTR_CHOICE(block_params, mode, orders),
     {0},
@@ -102,16 +102,11 @@ const rn_op rn_op_depth_to_space = {
     .name = "DepthToSpace",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),
-    RN_OP_PARAMS(block_params, depth_to_space_attrs),
+    RN_OP_PARAMS(block_params, block_attrs),
     .infer = depth_to_space_infer,
     .plan = depth_to_space_plan,
     .run = rn_run_rearrangement,
     .stream = blocks_stream,
-};
-
-static const rn_attr_spec space_to_depth_attrs[] = {
-    RN_ATTR_REQUIRED_INT(block_params, blocksize),
-    {0},
 };
 
 static rn_status space_to_depth_infer(rn_infer *ctx)
@@ -139,6 +134,14 @@ static rn_status space_to_depth_plan(rn_plan *ctx)
         .source.strides = {input[CHANNELS] * plane, input[WIDTH], 1, plane, block * input[WIDTH],
                            block},
     };
+    if (((const block_params *)ctx->params)->mode == CHANNEL_FIRST) {
+        region = (rn_region){
+            .rank = IMAGE_RANK + 2,
+            .shape = {input[BATCH], input[CHANNELS], block, block, output[HEIGHT], output[WIDTH]},
+            .source.strides = {input[CHANNELS] * plane, plane, input[WIDTH], 1,
+                               block * input[WIDTH], block},
+        };
+    }
     return rn_plan_rearrangement(ctx, &region);
 }
 
@@ -147,7 +150,7 @@ const rn_op rn_op_space_to_depth = {
     .name = "SpaceToDepth",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),
-    RN_OP_PARAMS(block_params, space_to_depth_attrs),
+    RN_OP_PARAMS(block_params, block_attrs),
     .infer = space_to_depth_infer,
     .plan = space_to_depth_plan,
     .run = rn_run_rearrangement,

@@ -197,7 +197,7 @@ static rn_status gather_nd_infer(rn_infer *ctx)
     const gather_nd_params *params = ctx->params;
 
     rn_fact slices;
-    RN_TRY(rn_infer_slices(ctx, params->batch_dims, &slices));
+    RN_TRY(rn_infer_slices(ctx, params->batch_dims, 1, &slices));
     return rn_infer_output_like(ctx, 0, &slices);
 }
 

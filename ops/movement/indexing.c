@@ -166,7 +166,7 @@ rn_status rn_infer_element_indices(rn_infer *ctx, int64_t axis)
     return RN_OK;
 }
 
-rn_status rn_infer_slices(rn_infer *ctx, int64_t batch_rank, rn_fact *slices)
+rn_status rn_infer_slices(rn_infer *ctx, int64_t batch_rank, int least_width, rn_fact *slices)
 {
     const rn_fact *data = ctx->inputs[0];
     const rn_fact *indices = ctx->inputs[1];
@@ -185,9 +185,9 @@ rn_status rn_infer_slices(rn_infer *ctx, int64_t batch_rank, rn_fact *slices)
         return RN_OK;
     }
 
-    RN_REQUIRE(ctx, width.constant >= 1 && width.constant <= data->rank - batch_rank,
-               "an index has %" PRId64 " coordinates, but must have from 1 to %" PRId64,
-               width.constant, data->rank - batch_rank);
+    RN_REQUIRE(ctx, width.constant >= least_width && width.constant <= data->rank - batch_rank,
+               "an index has %" PRId64 " coordinates, but must have from %d to %" PRId64,
+               width.constant, least_width, data->rank - batch_rank);
     int first_free = (int)(batch_rank + width.constant);
     int row_rank = indices->rank - 1;
     slices->rank = row_rank + data->rank - first_free;

@@ -32,8 +32,12 @@ RN_MUST_CHECK rn_status rn_plan_positions(rn_plan *ctx);
 /* Refuses indices whose shape rn_locate_elements could not work with. */
 RN_MUST_CHECK rn_status rn_infer_element_indices(rn_infer *ctx, int64_t axis);
 
-/* The shape of all the slices that rn_locate_slices finds. Its rank may be unknown. */
-RN_MUST_CHECK rn_status rn_infer_slices(rn_infer *ctx, int64_t batch_rank, rn_fact *slices);
+/*
+ * The shape of all the slices that rn_locate_slices finds. Its rank may be unknown. An index must
+ * have at least `least_width` coordinates.
+ */
+RN_MUST_CHECK rn_status rn_infer_slices(rn_infer *ctx, int64_t batch_rank, int least_width,
+                                        rn_fact *slices);
 
 /* Fails the `stream` of a gather or a scatter along time that no rule has made a window of. */
 RN_MUST_CHECK rn_status rn_refuse_indices_along_time(const rn_timing *ctx);

@@ -5,6 +5,7 @@
 #include "ops/movement/scatter.h"
 
 #include "ops/movement/indexing.h"
+#include "ops/movement/scatter_mean.h"
 #include "ops/shared/operators.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ enum {
     CHUNK = 128,
 };
 
-static const char *const reductions[] = {"none", "add", "mul", "max", "min", NULL};
+static const char *const reductions[] = {"none", "add", "mul", "max", "min", "mean", NULL};
 
 typedef union {
     double real;
@@ -104,6 +105,10 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
     const rn_tensor *updates = ctx->inputs[RN_SCATTER_UPDATES];
     rn_tensor *output = ctx->outputs[0];
     start_from_data(ctx);
+    if (params->reduction == RN_SCATTER_MEAN) {
+        rn_scatter_mean_run(ctx, block_length);
+        return;
+    }
 
     const size_t *positions = (const size_t *)ctx->scratch;
     size_t count = rn_tensor_count(updates) / block_length;
@@ -121,6 +126,8 @@ static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
     const rn_fact *updates = ctx->inputs[RN_SCATTER_UPDATES];
     RN_REQUIRE(ctx, updates->dtype != RN_STRING || params->reduction == RN_SCATTER_REPLACE,
                "strings can only be replaced, not reduced");
+    RN_REQUIRE(ctx, updates->dtype != RN_BOOL || params->reduction != RN_SCATTER_MEAN,
+               "truth values have no mean");
 
     if (expected->rank != RN_RANK_UNKNOWN) {
         RN_REQUIRE(ctx, updates->rank == expected->rank,
@@ -132,6 +139,14 @@ static rn_status infer_from_updates(rn_infer *ctx, const rn_fact *expected)
         }
     }
     return rn_infer_output_like(ctx, 0, ctx->inputs[0]);
+}
+
+static void plan_scratch(rn_plan *ctx, size_t block_count)
+{
+    rn_plan_scratch(ctx, rn_size_mul(block_count, sizeof(size_t)));
+    if (((const rn_scatter_params *)ctx->params)->reduction == RN_SCATTER_MEAN) {
+        rn_scatter_mean_plan(ctx);
+    }
 }
 
 static rn_status refuse_collecting(void)
@@ -155,6 +170,12 @@ static rn_status scatter_elements_infer(rn_infer *ctx)
     const rn_scatter_params *params = ctx->params;
     RN_TRY(rn_infer_element_indices(ctx, params->axis));
     return infer_from_updates(ctx, ctx->inputs[1]);
+}
+
+static rn_status scatter_elements_plan(rn_plan *ctx)
+{
+    plan_scratch(ctx, rn_tensor_count(ctx->inputs[1]));
+    return RN_OK;
 }
 
 static rn_status scatter_elements_run(const rn_run *ctx)
@@ -191,7 +212,7 @@ const rn_op rn_op_scatter_elements = {
     SCATTER_INPUTS,
     RN_OP_PARAMS(rn_scatter_params, scatter_elements_attrs),
     .infer = scatter_elements_infer,
-    .plan = rn_plan_positions,
+    .plan = scatter_elements_plan,
     .run = scatter_elements_run,
     .stream = scatter_elements_stream,
 };
@@ -204,7 +225,7 @@ static const rn_attr_spec scatter_nd_attrs[] = {
 static rn_status scatter_nd_infer(rn_infer *ctx)
 {
     rn_fact slices;
-    RN_TRY(rn_infer_slices(ctx, 0, &slices));
+    RN_TRY(rn_infer_slices(ctx, 0, 0, &slices));
     return infer_from_updates(ctx, &slices);
 }
 
@@ -228,11 +249,11 @@ static rn_status scatter_nd_plan(rn_plan *ctx)
     const rn_tensor *updates = ctx->inputs[RN_SCATTER_UPDATES];
     int index_rank = ctx->inputs[1]->rank - 1;
     int width = (int)ctx->inputs[1]->shape[index_rank];
-    RN_TRY(rn_plan_positions(ctx));
+    plan_scratch(ctx, rn_tensor_extent(ctx->inputs[1], 0, index_rank));
 
     rn_region region = rn_region_of(updates);
     region.source = region.target;
-    if (params->reduction != RN_SCATTER_REPLACE ||
+    if (params->reduction != RN_SCATTER_REPLACE || width == 0 ||
         !rn_plan_finds_lattice(ctx, index_rank, 0, width, &region.target)) {
         return RN_OK;
     }

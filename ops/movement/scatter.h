@@ -14,6 +14,7 @@ typedef enum {
     RN_SCATTER_MULTIPLY,
     RN_SCATTER_KEEP_LARGER,
     RN_SCATTER_KEEP_SMALLER,
+    RN_SCATTER_MEAN, /* it needs all the updates at once, so rn_scatter_update cannot do it */
 } rn_scatter_reduction;
 
 typedef struct {

@@ -6,15 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-/* The specification adds this to the standard deviation, not to the variance. */
-#define EPSILON 1e-9
-
 typedef struct {
     rn_int_list axes;
+    float epsilon; /* added to the standard deviation, not to the variance */
 } standardize_params;
 
 static const rn_attr_spec standardize_attrs[] = {
     RN_ATTR_INT_LIST(standardize_params, axes),
+    RN_ATTR_FLOAT(standardize_params, epsilon, 1e-9f),
     {0},
 };
 
@@ -79,6 +78,7 @@ static void sweep(const rn_run *ctx, sweep_kind kind)
     double *output = ctx->outputs[0]->data;
     size_t count = rn_walk_count(&plan->walk);
     size_t stride = (size_t)rn_walk_row_stride(&plan->walk, 0);
+    double epsilon = ((const standardize_params *)ctx->params)->epsilon;
     double members = (double)count / (double)plan->group_count;
 
     rn_cursor row;
@@ -93,7 +93,7 @@ static void sweep(const rn_run *ctx, sweep_kind kind)
             } else if (kind == FIND_VARIANCES) {
                 group->squares += deviation * deviation;
             } else {
-                output[row.position + i] = deviation / (sqrt(group->squares / members) + EPSILON);
+                output[row.position + i] = deviation / (sqrt(group->squares / members) + epsilon);
             }
         }
     }

@@ -2,6 +2,7 @@
 #include "ops/kernels/norm.h"
 #include "ops/norm/params.h"
 #include "ops/reduce/extreme.h"
+#include "ops/shared/exp_sum.h"
 #include "ops/shared/operators.h"
 #include "runtime/tensor/wide.h"
 
@@ -108,14 +109,15 @@ static void softmax_f64(void *context, size_t begin, size_t end, int thread)
             largest = fmax(largest, input[i]);
         }
 
-        double sum = 0;
+        rn_exp_sum sum = {0};
         for (size_t i = 0; i < extent; i += stride) {
-            sum += exp(input[i] - largest);
+            rn_exp_sum_add(&sum, input[i] - largest);
         }
 
+        double log_sum = rn_exp_sum_log(sum);
         for (size_t i = 0; i < extent; i += stride) {
             double shifted = input[i] - largest;
-            output[i] = job->takes_log ? shifted - log(sum) : exp(shifted) / sum;
+            output[i] = job->takes_log ? shifted - log_sum : exp(shifted) / (sum.ones + sum.rest);
         }
     }
 }

@@ -27,6 +27,8 @@ rn_dtype rn_element_numpy_dtype(rn_dtype dtype)
     case RN_F8E5M2:
     case RN_F8E5M2FNUZ:
     case RN_F8E8M0:
+    case RN_F6E2M3:
+    case RN_F6E3M2:
     case RN_F4E2M1:
         return RN_F32;
     case RN_I4:

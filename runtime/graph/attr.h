@@ -24,7 +24,7 @@ typedef struct {
     union {
         const int64_t *ints;
         const float *floats;
-        const rn_string *strings; /* each also ends in a NUL, and holds no other */
+        const rn_string *strings; /* each also ends in a NUL */
         const rn_tensor *tensor;  /* its data may be unaligned */
         const struct rn_source_graph *graph;
         const struct rn_fact *type; /* of unknown rank */

@@ -211,6 +211,8 @@ BYTE_FLOAT(e4m3fnuz, 4, 3, RN_MINIFLOAT_UNSIGNED_ZERO)
 BYTE_FLOAT(e5m2, 5, 2, RN_MINIFLOAT_IEEE)
 BYTE_FLOAT(e5m2fnuz, 5, 2, RN_MINIFLOAT_UNSIGNED_ZERO)
 BYTE_FLOAT(e8m0, 8, 0, RN_MINIFLOAT_POWER)
+BYTE_FLOAT(e2m3, 2, 3, RN_MINIFLOAT_ONLY_NUMBERS)
+BYTE_FLOAT(e3m2, 3, 2, RN_MINIFLOAT_ONLY_NUMBERS)
 BYTE_FLOAT(e2m1, 2, 1, RN_MINIFLOAT_ONLY_NUMBERS)
 
 CONVERSION(bool_to_f32, uint8_t, float, value != 0)
@@ -253,6 +255,8 @@ static const rn_dtype_traits traits[RN_DTYPE_COUNT] = {
     [RN_F8E5M2] = {"float8e5m2", BYTE_FLOAT_TRAITS(e5m2)},
     [RN_F8E5M2FNUZ] = {"float8e5m2fnuz", BYTE_FLOAT_TRAITS(e5m2fnuz)},
     [RN_F8E8M0] = {"float8e8m0", BYTE_FLOAT_TRAITS(e8m0)},
+    [RN_F6E2M3] = {"float6e2m3", BYTE_FLOAT_TRAITS(e2m3), .packed_bits = 6},
+    [RN_F6E3M2] = {"float6e3m2", BYTE_FLOAT_TRAITS(e3m2), .packed_bits = 6},
     [RN_F4E2M1] = {"float4e2m1", BYTE_FLOAT_TRAITS(e2m1), .packed_bits = 4},
 
     [RN_STRING] = {.name = "string", .size = sizeof(rn_string)},

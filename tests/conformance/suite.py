@@ -1,7 +1,7 @@
-"""Runs the test suite that ships in the onnx package, and holds it to the list of exceptions.
+"""Runs ONNX's own test suite, and holds it to the list of exceptions.
 
-Usage: suite.py RUNNEL [OPTION ...], where the options go to `runnel test`. RUNNEL_EMULATOR
-may name a program that runs RUNNEL.
+Usage: python -m tests.conformance.suite RUNNEL [OPTION ...], where the options go to
+`runnel test`. RUNNEL_EMULATOR may name a program that runs RUNNEL.
 """
 
 import os
@@ -11,10 +11,8 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-import onnx
+from tests.conformance.cases import FOLDERS, suite_folder
 
-SUITE = Path(onnx.__file__).parent / "backend" / "test" / "data"
-FOLDERS = ["node", "pytorch-converted", "pytorch-operator", "simple"]
 EXCEPTIONS = Path(__file__).with_name("exceptions.txt")
 
 
@@ -59,7 +57,8 @@ def find_problems(cases, results, exceptions):
     return problems
 
 
-def main(runnel, *options, suite=SUITE, exceptions=EXCEPTIONS):
+def main(runnel, *options, suite=None, exceptions=EXCEPTIONS):
+    suite = suite or suite_folder()
     cases = {
         str(model.parent.relative_to(suite))
         for folder in FOLDERS

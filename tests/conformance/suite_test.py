@@ -5,7 +5,8 @@ import pytest
 from graphs import Graph
 from oracle import write_case
 
-from tests.conformance.suite import FOLDERS, main
+from tests.conformance.cases import FOLDERS
+from tests.conformance.suite import main
 
 
 @pytest.mark.parametrize(

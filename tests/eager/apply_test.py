@@ -201,3 +201,10 @@ def test_the_outputs_before_a_wanted_one_are_computed_too(rn, name):
     outputs = rn.outputs(4, "com.microsoft", name, [x, skip, np.ones(3, np.float32)], {})
     for output, expected in zip(outputs, [(total - mean) * scale, mean, scale, total], strict=True):
         np.testing.assert_allclose(output, np.float32(expected), rtol=1e-6, strict=True)
+
+
+def test_an_older_opset_gives_operators_their_older_form(open_library):
+    rn = open_library(opset=6)
+    x, row = Draw().random(2, 3), np.float32([1, 2])
+    assert_same(rn.apply("", "Add", [x, row], {"broadcast": 1, "axis": 0}), x + row[:, None])
+    assert_same(rn.apply("", "Unsqueeze", [x], {"axes": [0]}), x[None])

@@ -15,7 +15,8 @@ from onnx import TensorProto, helper
 from oracle import write_case
 from voices import vocode, voice
 
-from tests.conformance.suite import EXCEPTIONS, FOLDERS, SUITE, read_exceptions
+from tests.conformance.cases import FOLDERS, suite_folder
+from tests.conformance.suite import EXCEPTIONS, read_exceptions
 
 thorough = pytest.mark.skipif(
     "RUNNEL_ALL_FAULTS" not in os.environ, reason="it is for ./dev faults"
@@ -50,8 +51,9 @@ def probe(fault, cases):
 
 def suite_cases():
     """Those of ONNX's own that Runnel passes."""
-    exceptions = {SUITE / name for name in read_exceptions(EXCEPTIONS)}
-    models = [model for folder in FOLDERS for model in (SUITE / folder).glob("*/model.onnx")]
+    suite = suite_folder()
+    exceptions = {suite / name for name in read_exceptions(EXCEPTIONS)}
+    models = [model for folder in FOLDERS for model in (suite / folder).glob("*/model.onnx")]
     return sorted({model.parent for model in models} - exceptions)
 
 

@@ -58,12 +58,12 @@ def ints(values):
 
 @case("Abs", "Neg", "Exp", "Erf", "Sin", "Cos", "Sinh", "Cosh", "Atan", "Asinh", "Identity")
 @case("Relu", "Sigmoid", "Tanh", "Softplus", "Softsign", "Mish", "HardSwish", "Dropout")
-@case("Floor", "Ceil", "Round", "Sign")
+@case("Floor", "Ceil", "Round", "Sign", "Expm1")
 def unary(g):
     return call(np.asarray(2 * reals(g, *any_shape(g))))
 
 
-@case("Log", "Sqrt", "Reciprocal", "Acosh")
+@case("Log", "Sqrt", "Reciprocal", "Acosh", "Log1p")
 def above_one(g):
     return call(between(g, 1.1, 3, any_shape(g)))
 
@@ -162,6 +162,12 @@ def cum_sum(g):
     return call(reals(g, *shape), axis, exclusive=g.pick(0, 1), reverse=g.pick(0, 1))
 
 
+@case("LogCumSumExp")
+def log_cum_sum_exp(g):
+    shape = any_shape(g, 1)
+    return call(3 * reals(g, *shape), axis=any_axis(g, len(shape)))
+
+
 @case("TopK")
 def top_k(g):
     shape = any_shape(g, 1)
@@ -182,10 +188,25 @@ def matmul(g):
 def gemm(g):
     rows, inner, columns = g.sizes(3)
     flips = {"transA": g.pick(0, 1), "transB": g.pick(0, 1)}
-    left = reals(g, *([inner, rows] if flips["transA"] else [rows, inner]))
+    batch = g.sizes(g.pick(0, 0, 1, 2), high=3)
+    left = reals(g, *batch, *([inner, rows] if flips["transA"] else [rows, inner]))
     right = reals(g, *([columns, inner] if flips["transB"] else [inner, columns]))
-    addend = g.pick(None, reals(g, columns), reals(g, *narrower(g, [rows, columns])))
+    output = [rows, columns]
+    if g.pick(False, False, False, True):
+        left, output = reals(g, inner), [columns]
+
+    addend = g.pick(None, reals(g, columns), reals(g, *narrower(g, output)))
     return call(left, right, addend, alpha=g.pick(1.0, 0.7), beta=g.pick(1.0, -2.0), **flips)
+
+
+@case("GroupedMatMul")
+def grouped_matmul(g):
+    rows, inner, columns, groups, selections = g.sizes(5)
+    flips = g.pick(0, 1)
+    weights = reals(g, groups, *([columns, inner] if flips else [inner, columns]))
+    indices = g.rng.integers(0, groups, (rows, selections))
+    bias = g.pick(None, reals(g, groups, columns))
+    return call(reals(g, rows, inner), weights, indices, bias, transB=flips)
 
 
 def window(g):

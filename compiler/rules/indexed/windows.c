@@ -120,10 +120,13 @@ static bool indexes_time(const rn_match *match)
 {
     const rn_node *node = match->root;
     const rn_fact *indices = &node->inputs[1]->fact;
-    if (node->op->id != RN_ID(scatter_nd) || has_timed_indices(match)) {
+    if (node->op->id != RN_ID(scatter_nd)) {
         return true;
     }
-    return rn_only_time_axis(&node->inputs[0]->fact) < indices->shape[indices->rank - 1].constant;
+
+    int64_t width = indices->shape[indices->rank - 1].constant;
+    return width > 0 &&
+           (has_timed_indices(match) || rn_only_time_axis(&node->inputs[0]->fact) < width);
 }
 
 static int compare_positions(const void *left, const void *right)
@@ -242,7 +245,7 @@ static rn_value *scatter_by_map(rn_rewrite *rewrite, rn_time_map *map)
     int rank = node->inputs[0]->fact.rank;
 
     map->windows.reduction = ((const rn_scatter_params *)node->params)->reduction;
-    if (reorders_updates(rewrite, map)) {
+    if (map->windows.reduction == RN_SCATTER_MEAN || reorders_updates(rewrite, map)) {
         return NULL;
     }
 

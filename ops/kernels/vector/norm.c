@@ -14,18 +14,34 @@ enum {
 typedef enum {
     TERM_PLAIN,
     TERM_SQUARE,
-    TERM_EXP,
     TERM_EXP_KEPT, /* also written to the output */
+
+    /* A logarithm needs the small terms apart from the ones, beside which they would be lost. */
+    TERM_EXP_BELOW_ONE,
+    TERM_ONE,
 } term_kind;
+
+VEC_INLINE vec term_of(term_kind kind, vec x)
+{
+    switch (kind) {
+    case TERM_PLAIN:
+        return x;
+    case TERM_SQUARE:
+        return vec_mul(x, x);
+    case TERM_EXP_KEPT:
+        return vec_exp_nonpositive(x);
+    case TERM_EXP_BELOW_ONE:
+        return vec_select(vec_equal(x, vec_zero()), vec_zero(), vec_exp_nonpositive(x));
+    default:
+        return vec_select(vec_equal(x, vec_zero()), vec_splat(1.0f), vec_zero());
+    }
+}
 
 /* One vector's terms, which are functions of x - shift; or fewer, with zeros after them. */
 VEC_INLINE vec take_terms(term_kind kind, const float *input, float *output, size_t at,
                           size_t count, vec shift)
 {
-    vec x = vec_sub(vec_load_up_to(input + at, count), shift);
-    vec term = kind == TERM_PLAIN    ? x
-               : kind == TERM_SQUARE ? vec_mul(x, x)
-                                     : vec_exp_nonpositive(x);
+    vec term = term_of(kind, vec_sub(vec_load_up_to(input + at, count), shift));
     if (kind == TERM_EXP_KEPT) {
         vec_store_up_to(output + at, term, count);
     }
@@ -99,8 +115,9 @@ static void softmax_row(const float *input, float *output, size_t length, bool t
     float largest = largest_of_row(input, length);
 
     if (takes_log) {
-        float sum = (float)sum_row(TERM_EXP, input, NULL, length, largest);
-        affine((rn_affine){largest, 1.0f, -logf(sum)}, input, output, length);
+        double rest = sum_row(TERM_ONE, input, NULL, length, largest) - 1 +
+                      sum_row(TERM_EXP_BELOW_ONE, input, NULL, length, largest);
+        affine((rn_affine){largest, 1.0f, (float)-log1p(rest)}, input, output, length);
     } else {
         float sum = (float)sum_row(TERM_EXP_KEPT, input, output, length, largest);
         affine((rn_affine){0.0f, 1.0f / sum, 0.0f}, output, output, length);
@@ -127,6 +144,13 @@ VEC_INLINE vec sum_columns(term_kind kind, const float *input, float *output, si
     return total;
 }
 
+/* What the sum's rounding dropped is added back, at the logarithm's slope. */
+VEC_INLINE vec log_of_sum(vec whole, vec rest)
+{
+    vec sum = vec_add(whole, rest);
+    return vec_add(vec_log(sum), vec_div(vec_sub(rest, vec_sub(sum, whole)), sum));
+}
+
 VEC_INLINE void softmax_strip(const float *input, float *output, size_t length, size_t stride,
                               size_t count, bool takes_log)
 {
@@ -136,7 +160,9 @@ VEC_INLINE void softmax_strip(const float *input, float *output, size_t length, 
     }
 
     if (takes_log) {
-        vec offset = vec_log(sum_columns(TERM_EXP, input, NULL, length, stride, count, largest));
+        vec ones = sum_columns(TERM_ONE, input, NULL, length, stride, count, largest);
+        vec small = sum_columns(TERM_EXP_BELOW_ONE, input, NULL, length, stride, count, largest);
+        vec offset = log_of_sum(ones, small);
         for (size_t j = 0; j < length; j++) {
             vec x = vec_sub(vec_load_up_to(input + j * stride, count), largest);
             vec_store_up_to(output + j * stride, vec_sub(x, offset), count);

@@ -32,6 +32,9 @@ int64_t rn_stream_input_rate(const rn_stream *stream, size_t input);
 int64_t rn_stream_hop(const rn_stream *stream);
 void rn_stream_options_set_spread(rn_stream_options *options, bool spreads);
 
+rn_status rn_options_set_opset(rn_options *options, int opset);
+_Static_assert(RN_F6E2M3 == 27 && RN_F6E3M2 == 28, "dtypes have ONNX's numbers");
+
 size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t capacity);
 
 /* NOLINTEND(readability-redundant-declaration) */

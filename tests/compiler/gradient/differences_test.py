@@ -13,7 +13,7 @@ import pytest
 from gradient_cases import CASES
 from seeded import SeededGraph
 
-OPSET = 24
+OPSET = 29
 STEP = 1e-6
 MANY_ATTRIBUTES = ("Conv", "ConvTranspose", "AveragePool", "Slice", "Pad", "MatMul", "Resize")
 

@@ -3,6 +3,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/heap.h"
 
+#include <math.h>
 #include <string.h>
 
 /* relu(x[t + 1] - x[t]), through a convolution. */
@@ -132,6 +133,44 @@ static void mistakes_are_reported_at_the_finish(void)
     REQUIRE(model == NULL);
 }
 
+static const rn_wire *add_window(rn_builder *b)
+{
+    const rn_wire *size = rn_builder_input(b, "size", RN_I64, "[]");
+    return rn_builder_apply(b, "", "HammingWindow", RN_WIRES(size), RN_NO_ATTRIBUTES);
+}
+
+static void nodes_keep_the_first_release_s_opset_unless_asked_for_another(void)
+{
+    static const struct {
+        int opset;
+        double edge;
+    } windows[] = {{0, 4.0 / 46}, {29, 0.08}};
+
+    rn_options *options = NULL;
+    REQUIRE_OK(rn_options_create(&options));
+    CHECK_FAILS(rn_options_set_opset(options, 1000), RN_UNSUPPORTED, "this release of Runnel");
+
+    for (size_t i = 0; i < sizeof windows / sizeof *windows; i++) {
+        REQUIRE_OK(rn_options_set_opset(options, windows[i].opset));
+        rn_scope *s = test_scope(options);
+        rn_builder *b = test_builder(options);
+        rn_model *model = NULL;
+        REQUIRE_OK(test_finish(b, add_window(b), &model));
+
+        const rn_tensor *size = rn_integer(s, 2);
+        const rn_tensor *built = test_run_model(s, model, RN_TENSORS(size));
+        rn_tensor *applied = rn_apply(s, "", "HammingWindow", RN_TENSORS(size), RN_NO_ATTRIBUTES);
+        REQUIRE(fabs(rn_get(s, built, RN_INTS(0)) - windows[i].edge) < 1e-6);
+        REQUIRE(fabs(rn_get(s, applied, RN_INTS(0)) - windows[i].edge) < 1e-6);
+
+        bool has_log1p = rn_apply(s, "", "Log1p", RN_TENSORS(applied), RN_NO_ATTRIBUTES) != NULL;
+        REQUIRE(has_log1p == (windows[i].opset == 29));
+        rn_model_free(model);
+        rn_scope_free(s);
+    }
+    rn_options_free(options);
+}
+
 static void running_out_of_memory_anywhere_leaks_nothing(void)
 {
     rn_scope *s = test_scope(NULL);
@@ -162,6 +201,7 @@ const test_case test_cases[] = {
     TEST(a_loop_s_body_uses_outer_wires_whatever_its_own_are_called),
     TEST(shapes_are_read_as_people_type_them),
     TEST(mistakes_are_reported_at_the_finish),
+    TEST(nodes_keep_the_first_release_s_opset_unless_asked_for_another),
     TEST(running_out_of_memory_anywhere_leaks_nothing),
     {0},
 };

@@ -136,3 +136,16 @@ def test_a_bad_weight_is_named(check, fields, fragment):
     message = refusal(check, save(check, model_with_weights(weight)))
     assert message.startswith('weight "w": ')
     assert fragment in message
+
+
+@pytest.mark.parametrize("dtype", [TensorProto.FLOAT6E2M3, TensorProto.FLOAT6E3M2])
+@pytest.mark.parametrize("is_raw", [False, True])
+def test_floats_of_six_bits_are_read_from_either_field(check, dtype, is_raw):
+    for count in (1, 2, 3, 64):
+        values = np.arange(64 - count, 64, dtype=np.uint8).view(
+            helper.tensor_dtype_to_np_dtype(dtype)
+        )
+        g = Graph(28)
+        g.weights.append(helper.make_tensor("w", dtype, [count], values, raw=is_raw))
+        check.add(g.output(g.Cast("w", to=TensorProto.FLOAT)), expected=[values.astype(np.float32)])
+    check.run()

@@ -24,7 +24,7 @@ def random_mask(g, scores, dtype, is_causal):
 
 
 def random_attention(seed):
-    g = SeededGraph((23, 24)[seed % 2], seed)
+    g = SeededGraph((23, 24, 25)[seed % 5 % 3], seed)
     rank, dtype = g.pick(3, 4), g.pick(np.float32, np.float32, np.float64)
     batch, shared, group = g.sizes(3, 1, 3)
     queries, size, value_size = g.sizes(3, 1, 20)
@@ -47,13 +47,16 @@ def random_attention(seed):
 
     attrs = {"is_causal": is_causal, "scale": g.pick(None, 0.25)}
     attrs |= g.pick({}, {}, {"qk_matmul_output_mode": g.pick(1, 2, 3), "softcap": 2.0})
+    if g.opset > 24:
+        attrs |= {f"{side}_window_size": g.pick(None, -1, 0, 2, 7) for side in ("left", "right")}
+        attrs["right_window_size"] = None if is_causal else attrs["right_window_size"]
     if rank == 3:
         attrs |= {"q_num_heads": heads, "kv_num_heads": shared}
     return g.output(*g.Attention(*operands, outputs=[True] * g.pick(1, 3, 3, 4), **attrs))
 
 
 def test_attention_follows_the_specification(check):
-    for seed in range(200):
+    for seed in range(250):
         g = random_attention(seed)
         check.add(g, expected=specified(g))
     check.run()
@@ -93,6 +96,28 @@ def test_causal_attention_with_rotary_positions_streams(shell):
     check_stream(shell, g, "--capacity", 64)
 
 
+@pytest.mark.parametrize(
+    "ahead", [{"is_causal": 1}, {"right_window_size": 0}, {"right_window_size": 2}]
+)
+def test_attention_in_a_window_streams_without_a_cache_of_all_keys(shell, ahead):
+    g = SeededGraph(25)
+    x = g.input(g.random(1, 30, 16), [1, "time", 16])
+    g.output(g.Attention(x, x, x, left_window_size=4, q_num_heads=2, kv_num_heads=2, **ahead))
+    check_stream(shell, g)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("is_causal", [0, 1])
+def test_the_widest_window_hides_nothing(check, dtype, is_causal):
+    graphs = []
+    for size in (-1, 2**63 - 1):
+        g = SeededGraph(25)
+        x = g.input(g.random(1, 2, 5, 4, dtype=dtype))
+        window = {"left_window_size": size, "right_window_size": size}
+        graphs.append(g.output(g.Attention(x, x, x, is_causal=is_causal, **window)))
+    check(graphs[1], expected=specified(graphs[0]))
+
+
 def test_bodies_change_scores_and_probabilities(check):
     for seed in range(24):
         g = SeededGraph(26, seed)
@@ -123,22 +148,27 @@ def linear_attention(g, rule, tokens):
     def signal(width, scale=1.0, shift=0.0):
         return g.input(scale * g.random(batch, tokens, width) + shift, [batch, "time", width])
 
-    operands = [
-        signal(heads * group * key_size),
-        signal(heads * key_size, 0.3),
-        signal(heads * value_size),
-        g.pick(None, g.constant(g.random(batch, heads, key_size, value_size))),
-        signal(heads * g.pick(1, key_size), 0.1, -0.3) if "gated" in rule else None,
-        signal(g.pick(1, heads), 0.1, 0.5) if "delta" in rule else None,
-    ]
     attrs = {"q_num_heads": heads * group, "kv_num_heads": heads, "scale": g.pick(None, 0.5)}
-    return g.output(*g.LinearAttention(*operands, update_rule=rule, outputs=2, **attrs))
+    if g.opset > 28:
+        attrs |= g.pick({}, {"q_num_heads": heads, "v_num_heads": heads * group})
+
+    states = attrs.get("v_num_heads", heads)
+    operands = [
+        signal(attrs["q_num_heads"] * key_size),
+        signal(heads * key_size, 0.3),
+        signal(states * value_size),
+        g.pick(None, g.constant(g.random(batch, states, key_size, value_size))),
+        signal(states * g.pick(1, key_size), 0.1, -0.3) if "gated" in rule else None,
+        signal(g.pick(1, states), 0.1, 0.5) if "delta" in rule else None,
+    ]
+    outputs = 3 if g.opset > 28 else 2
+    return g.output(*g.LinearAttention(*operands, update_rule=rule, outputs=outputs, **attrs))
 
 
 @pytest.mark.parametrize("rule", ["linear", "gated", "delta", "gated_delta"])
 def test_linear_attention_updates_its_state_by_each_rule(check, shell, rule):
     for seed in range(20):
-        g = linear_attention(SeededGraph(27, seed), rule, tokens=seed)
+        g = linear_attention(SeededGraph((27, 29)[seed % 2], seed), rule, tokens=seed)
         check.add(g, expected=specified(g))
     check.run()
     check_stream(shell, g, expected=specified(g))

@@ -57,26 +57,35 @@ def test_columns_that_do_not_fit_the_image_are_refused(check):
 
 def test_a_causal_convolution_takes_and_gives_its_state(check):
     for seed in range(40):
-        g = SeededGraph(27, seed)
+        g = SeededGraph((27, 29)[seed % 2], seed)
         batch, channels, taps, frames = g.sizes(4)
+        dilation = g.pick(None, 2, 3) if g.opset > 28 else None
         operands = [
             g.random(batch, channels, frames),
             g.random(channels, 1, taps),
             g.random(channels),
-            g.random(batch, channels, taps - 1),
+            g.random(batch, channels, (taps - 1) * (dilation or 1)),
         ]
         activation = g.pick("none", "silu", "swish")
         g.output(
             *g.CausalConvWithState(
-                *map(g.operand, operands[: g.pick(2, 3, 4)]), activation=activation, outputs=2
+                *map(g.operand, operands[: g.pick(2, 3, 4)]),
+                activation=activation,
+                dilation=dilation,
+                outputs=2,
             )
         )
         check.add(g, expected=specified(g))
     check.run()
 
 
-def test_a_causal_convolution_streams(shell):
-    g = SeededGraph(27)
+@pytest.mark.parametrize("dilation", [1, 3])
+def test_a_causal_convolution_streams(shell, dilation):
+    g = SeededGraph(29)
     x = g.input(g.random(2, 3, 40), [2, 3, "time"])
-    g.output(*g.CausalConvWithState(x, g.random(3, 1, 4), activation="silu", outputs=2))
+    g.output(
+        *g.CausalConvWithState(
+            x, g.random(3, 1, 4), activation="silu", dilation=dilation, outputs=2
+        )
+    )
     check_stream(shell, g, expected=specified(g))

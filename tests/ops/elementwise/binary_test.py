@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 from graphs import FLOATS, INTEGERS, UNSIGNED, Graph, edge_values
+from oracle import specified
+from seeded import SeededGraph
+from streams import check_stream
 
 FOR_ALL_NUMBERS = {
     "Add": np.add,
@@ -141,3 +144,37 @@ def test_empty_axes_and_changing_shapes(check):
 def test_shapes_that_do_not_fit_are_refused(check):
     g = Graph()
     check.refuses(g.output(g.Add(g.input(g.random(2, 3)), g.input(g.random(4)))), "broadcast")
+
+
+GATES = [
+    ("SwiGLU", {}),
+    ("SwiGLU", {"alpha": 0.4}),
+    ("GeGLU", {}),
+    ("GeGLU", {"approximate": "tanh"}),
+]
+
+
+@pytest.mark.parametrize(("op", "attrs"), GATES)
+def test_a_gate_s_activation_multiplies_the_value(check, shell, op, attrs):
+    g = SeededGraph(29)
+    gate, value = (g.input(g.random(20, 9), ["time", 9]) for _ in range(2))
+    g.output(g.node(op, gate, value, **attrs))
+    check(g, expected=specified(g))
+    check_stream(shell, g, expected=specified(g))
+
+
+def test_a_gate_does_not_broadcast(check):
+    g = SeededGraph(29)
+    g.output(g.SwiGLU(g.input(g.random(2, 3)), g.random(1, 3)))
+    check.refuses(g, "must have the same shape")
+
+
+@pytest.mark.parametrize("direction", ["LEFT", "RIGHT"])
+def test_signed_integers_shift_in_their_sign(check, direction):
+    for dtype in (np.int8, np.int16, np.int32, np.int64):
+        g = SeededGraph(28)
+        numbers = np.array([np.iinfo(dtype).min, -5, -1, 0, 5, np.iinfo(dtype).max], dtype)
+        distances = np.array([-1, 0, 1, 7, 8, 31, 63, 64], dtype)[:, None]
+        g.output(g.BitShift(g.input(numbers), g.input(distances), direction=direction))
+        check.add(g, expected=specified(g))
+    check.run()

@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pytest
 from graphs import FLOATS, INTEGERS, SIGNED, Graph, edge_values
-from onnx import helper
+from onnx import TensorProto, helper
+from seeded import SeededGraph
 
 erfc = np.vectorize(math.erfc)
 
@@ -146,3 +147,21 @@ def test_cast_between_every_pair_of_dtypes(check):
 def test_cast_to_a_type_that_does_not_exist_is_refused(check):
     g = Graph()
     check.refuses(g.output(g.Cast(g.input(g.random(2)), to=99)), "element type 99")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("op", ["Expm1", "Log1p"])
+def test_functions_near_one_keep_the_digits_of_small_numbers(check, op):
+    for dtype in (np.float32, np.float64):
+        g = SeededGraph(29)
+        x = np.concatenate([g.random(50), 1e-9 * g.random(9), [-1, np.inf, -np.inf]]).astype(dtype)
+        g.output(g.node(op, g.input(x)))
+        check.add(g, expected=[getattr(np, op.lower())(x)], rtol=1e-6, atol=0)
+    check.run()
+
+
+@pytest.mark.parametrize("dtype", [TensorProto.FLOAT8E4M3FN, TensorProto.FLOAT8E5M2])
+def test_floats_of_one_byte_are_tested_for_nan_and_infinity(check, dtype):
+    g = SeededGraph()
+    x = g.Cast(g.input(np.float32([1, np.nan, np.inf, -np.inf])), to=dtype, saturate=0)
+    check(g.output(g.IsNaN(x), g.IsInf(x)))

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from graphs import Graph
+from seeded import SeededGraph
 
 SHAPES = [
     ((5,), (5,)),
@@ -100,7 +101,7 @@ def test_gemm_with_every_attribute(check, dtype):
         ("MatMul", [(), (4, 5)], "scalar"),
         ("MatMul", [(2, 2, 3), (3, 3, 5)], "broadcast"),
         ("MatMul", [(2, 3), (3, 5), (5,)], "input"),
-        ("Gemm", [(1, 2, 3), (3, 5)], "must be matrices"),
+        ("Gemm", [(2, 3), (1, 3, 5)], "B must be a matrix"),
         ("Gemm", [(2, 3), (3, 5), (2,)], "C does not broadcast"),
     ],
 )
@@ -108,3 +109,19 @@ def test_a_faulty_node_is_refused(check, op, shapes, fragment):
     g = Graph()
     g.output(g.node(op, *(g.input(g.random(*shape)) for shape in shapes)))
     check.refuses(g, fragment)
+
+
+def test_the_first_operand_of_gemm_may_have_any_rank(check):
+    for seed in range(80):
+        g = SeededGraph(29, seed)
+        dtype = g.pick(np.float32, np.float32, np.float64, np.int64)
+        left, flips = g.random(*g.sizes(g.pick(1, 3, 4)), dtype=dtype), g.pick(0, 1)
+        turned = left.swapaxes(-1, -2) if flips and left.ndim > 1 else left
+        right = g.random(turned.shape[-1], 6, dtype=dtype)
+        product = turned @ right
+        addend = g.random(*product.shape[g.pick(0, -1, product.ndim) :], dtype=dtype)
+
+        operands = map(g.operand, (left, right.T, addend))
+        g.output(g.Gemm(*operands, transA=flips, transB=1, alpha=2.0, beta=-3.0))
+        check.add(g, expected=[2 * product - 3 * addend])
+    check.run()

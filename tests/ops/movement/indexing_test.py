@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from graphs import Graph
 from movement import Case, check_cases
+from oracle import specified
+from seeded import SeededGraph
 
 REDUCTIONS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
 
@@ -200,3 +202,37 @@ def test_evenly_spaced_indices_may_not_run_past_the_end(check):
     g = Graph()
     g.output(g.Gather(g.input(g.random(100), shape=["size"]), np.arange(101)))
     check.refuses(g, "the index 100 is outside axis 0")
+
+
+def test_scattered_updates_are_averaged_with_the_data(check):
+    for seed in range(80):
+        g = SeededGraph(29, seed)
+        dtype = g.pick(np.float32, np.float64, np.int8, np.int64, np.uint64)
+        data = g.random(4, 3, 2, dtype=dtype)
+        if seed % 2:
+            width = g.pick(0, 1, 2, 3)
+            op, indices = "ScatterND", g.rng.integers(-2, 2, (7, width), np.int32)
+            updates = g.random(7, *data.shape[width:], dtype=dtype)
+        else:
+            op, indices = "ScatterElements", g.rng.integers(-4, 4, (6, 2, 2))
+            updates = g.random(*indices.shape, dtype=dtype)
+
+        g.output(g.node(op, *map(g.operand, (data, indices, updates)), reduction="mean"))
+        check.add(g, expected=specified(g))
+    check.run()
+
+
+@pytest.mark.parametrize("large", [np.int64(2**63 - 1), np.uint64(2**64 - 1), np.float64(1.5e308)])
+def test_a_scattered_mean_does_not_overflow(check, large):
+    g = SeededGraph(29)
+    terms = np.full(3, large)
+    g.output(g.ScatterElements(g.input(terms), [0, 0, 0], terms, reduction="mean"))
+    check(g, expected=[terms])
+
+
+@pytest.mark.parametrize("shape", [(1, 0), ("time", 0)])
+def test_an_index_without_coordinates_reaches_the_whole_tensor(check, shape):
+    g = SeededGraph(29)
+    update = g.random(1, 2, 3)
+    indices = g.input(np.zeros((1, 0), np.int64), shape)
+    check(g.output(g.ScatterND(g.input(g.random(2, 3)), indices, update)), expected=[update[0]])

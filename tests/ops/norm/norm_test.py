@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from graphs import FLOATS, Graph
+from seeded import SeededGraph
 
 SOFTMAXES = ["Softmax", "LogSoftmax", "Hardmax"]
 
@@ -164,3 +165,28 @@ def test_operands_that_do_not_fit_are_refused(check, op, operands, attrs, fragme
     g = Graph()
     g.output(g.node(op, g.input(g.random(2, 6, 3)), *map(g.random, operands), **attrs))
     check.refuses(g, fragment)
+
+
+def written_log_softmax(g, x, axis, summed_axis):
+    shifted = g.Sub(x, g.ReduceMax(x, [axis]))
+    return g.Sub(shifted, g.Log(g.ReduceSum(g.Exp(shifted), [summed_axis])))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("classes", [3, 70])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_confident_log_softmax_keeps_its_digits(check, dtype, classes, axis):
+    g = SeededGraph()
+    x = (40 * np.eye(classes)).astype(dtype)
+    expected = (x - 40 - np.log1p((classes - 1) * np.exp(-40.0))).astype(dtype)
+    check(g.output(g.LogSoftmax(g.input(x), axis=axis)), expected=[expected], atol=0)
+
+
+def test_a_log_softmax_that_is_written_out_is_recognized(check):
+    g = SeededGraph()
+    g.output(written_log_softmax(g, g.input(g.random(4, 4)), 1, -1))
+    check.fires(g, "log-softmax", {"LogSoftmax": 1})
+
+    g = SeededGraph()
+    g.output(written_log_softmax(g, g.input(g.random(4, 4)), 1, 0))
+    assert check.info(g)["rules"].get("log-softmax", 0) == 0

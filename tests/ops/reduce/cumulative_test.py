@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 import pytest
 from graphs import FLOATS, Graph
+from seeded import SeededGraph
+from streams import check_stream
 
 
 def accumulated(function, x, axis, exclusive, reverse):
@@ -43,3 +45,25 @@ def test_an_axis_outside_the_tensor_is_refused(check):
     g = Graph()
     g.output(g.CumSum(g.input(g.random(3, 4)), g.input(np.int64(2))))
     check.refuses(g, "axis 2 is outside")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_logarithms_accumulate_without_overflow(check):
+    for seed in range(40):
+        g = SeededGraph(29, seed)
+        shape = g.sizes(g.pick(1, 2, 3), 0, 9)
+        x = g.pick(1, 500) * g.random(*shape, dtype=g.pick(np.float32, np.float64))
+        x[g.rng.random(shape) < 0.1] = g.pick(-np.inf, np.inf, np.nan)
+
+        axis = g.pick(*range(-len(shape), len(shape)))
+        g.output(g.LogCumSumExp(g.operand(x), axis=axis))
+        check.add(g, expected=[np.logaddexp.accumulate(x, axis)])
+    check.run()
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_accumulated_logarithms_stream(shell, axis):
+    g = SeededGraph(29)
+    x = g.random(50, 3)
+    g.output(g.LogCumSumExp(g.input(x, ["time", 3]), axis=axis))
+    check_stream(shell, g, expected=[np.logaddexp.accumulate(x, axis)])

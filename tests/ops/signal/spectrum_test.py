@@ -1,6 +1,7 @@
 """DFT, the windows and MelWeightMatrix."""
 
 import numpy as np
+import pytest
 from onnx import TensorProto
 from oracle import specified
 from seeded import SeededGraph
@@ -62,3 +63,9 @@ def test_an_edge_past_half_the_sample_rate_is_refused(check):
 def test_an_empty_transform_is_refused(check):
     g = SeededGraph()
     check.refuses(g.output(g.DFT(g.input(g.random(1, 4, 1)), g.input(0))), "must be positive")
+
+
+@pytest.mark.parametrize(("opset", "edge"), [(17, 4 / 46), (28, 4 / 46), (29, 0.08)])
+def test_the_hamming_window_has_the_coefficients_of_its_opset(check, opset, edge):
+    g = SeededGraph(opset)
+    check(g.output(g.HammingWindow(g.input(2))), expected=[np.float32([edge, 1])])

@@ -17,6 +17,13 @@ def softmax(g, x):
     return g.node(g.pick(["Softmax", "LogSoftmax"]), x, axis=any_axis(g, x))
 
 
+@motif()
+def spelled_out_log_softmax(g, x):
+    axis = any_axis(g, x)
+    shifted = g.Sub(x, with_axes(g, "ReduceMax", x, [0 if g.chance(NEAR_MISS) else axis]))
+    return g.Sub(shifted, g.Log(with_axes(g, "ReduceSum", g.Exp(shifted), [axis])))
+
+
 @motif(3)
 def spelled_out_norm(g, x):
     axes = g.pick([[-1], [-1], [-1], [-2, -1], [any_axis(g, x)]])
