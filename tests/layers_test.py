@@ -52,6 +52,7 @@ FAMILIES = [
     "ml",
     "quant",
     "experts",
+    "search",
     "vision",
     "rnn",
     "microsoft",

@@ -293,6 +293,22 @@ static rn_status define_weights(rn_namespace *scope, const rn_source_graph *sour
     return RN_OK;
 }
 
+static rn_status note_declaration(const rn_graph *body, const rn_source_port *port, rn_value *input)
+{
+    rn_tensor *declared = RN_ARENA_NEW(body->arena, rn_tensor, 1);
+    if (declared == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    declared->dtype = port->dtype;
+    declared->rank = RN_MIN(RN_MAX(port->rank, 0), RN_MAX_RANK);
+    for (int axis = 0; axis < declared->rank; axis++) {
+        declared->shape[axis] = RN_MAX(port->axes[axis].size, -1);
+    }
+    input->declared = declared;
+    return RN_OK;
+}
+
 /* A declared input that has a weight, or is pinned, is a constant and not an input. */
 static rn_status define_inputs(builder *build, rn_namespace *scope, const rn_source_graph *source,
                                rn_value **inputs)
@@ -312,7 +328,7 @@ static rn_status define_inputs(builder *build, rn_namespace *scope, const rn_sou
             RN_TRY(rn_input_fact(port, build->options, graph->dims, &value->fact));
         }
         if (value->fact.data == NULL) {
-            value->declared_rank = RN_MAX(port->rank, 0);
+            RN_TRY(graph->is_body ? note_declaration(graph, port, value) : RN_OK);
             inputs[graph->input_count++] = value;
         }
     }

@@ -33,7 +33,7 @@ static const bool holds = true;
 static rn_tensor control_input(const rn_node *node, int index, rn_dtype dtype, const void *data)
 {
     rn_tensor tensor = {.dtype = dtype, .data = (void *)data};
-    tensor.rank = RN_MIN(node->bodies[0]->inputs[index]->declared_rank, RN_MAX_RANK);
+    tensor.rank = node->bodies[0]->inputs[index]->declared->rank;
     for (int axis = 0; axis < tensor.rank; axis++) {
         tensor.shape[axis] = 1;
     }

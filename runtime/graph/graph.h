@@ -27,7 +27,11 @@ struct rn_value {
     int use_count;
     int id; /* from rn_graph_number */
     bool is_graph_input;
-    int declared_rank; /* of a graph's own input; 0 if the file gives none */
+
+    /* Of a body's own input, as the file has it: a scalar if it has no shape, and -1 for a symbol.
+     */
+    const rn_tensor *declared;
+
     rn_fact fact;
     rn_note *notes;
 };

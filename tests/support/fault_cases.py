@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
+import searches
 import stream_indexing as indexing
 from build_folder import BUILD
 from detector import MODEL, clip_samples
@@ -159,6 +160,18 @@ def experts(folder):
     return save_graph(folder, g, axis="time")
 
 
+def generation(folder):
+    g = Graph(opset=17)
+    searches.add_weights(g)
+    ids, numbers = g.input(np.int32([[1, 2]]), ["batch", "length"]), np.int32([[5], [0], [2], [2]])
+    bodies = {"encoder": searches.encoder(g, False), "decoder": searches.cross_decoder(g, False)}
+    searches.search(
+        g, "BeamSearch", ids, *numbers, model_type=1, decoder_start_token_id=1, **bodies
+    )
+    searches.search(g, "Sampling", ids, numbers[0], decoder=searches.gpt_decoder(g), top_p=0.9)
+    return save_graph(folder, g)
+
+
 def products_for_blas(folder):
     """Small integers make every sum exact, in whatever order it is taken."""
     g = Graph()
@@ -244,6 +257,7 @@ SMALL = (
     functions_and_gradients,
     quantized,
     experts,
+    generation,
     products_for_blas,
     derived_stream,
     indexed_stream,

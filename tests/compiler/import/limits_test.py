@@ -272,6 +272,15 @@ def suppression(g, x):
     return g.NonMaxSuppression(boxes, filled(g, x, 1, 1, count), [count], [0.5])
 
 
+def beam_search(g, x):
+    """The decoder only makes up its logits, so the time goes into the search."""
+    body = g.body()
+    rows = body.Shape(body.input(np.int32(0), ["rows", "tokens"], "input_ids"))
+    body.output(body.Expand(x, body.Concat(rows, [10_000], axis=0)))
+    attrs = {"eos_token_id": -1, "pad_token_id": 0, "decoder": body, "domain": "com.microsoft"}
+    return g.BeamSearch(np.int32([[0]]), *np.int32([[16384], [0], [128], [1]]), **attrs)
+
+
 def recurrence(g, x):
     weights = [filled(g, x, 1, 4096, 1), filled(g, x, 1, 4096, 4096)]
     return g.RNN(filled(g, x, 30_000, 1, 1), *weights, hidden_size=4096)
@@ -331,6 +340,7 @@ LONG_NODES = {
         *[filled(g, x, 8192, 8192), filled(g, x, 2**26, dtype=np.uint8), filled(g, x, 2**21)],
         **{"K": 8192, "N": 16384, "block_size": 64, "quant_type": 1, "domain": "com.microsoft"},
     ),
+    "BeamSearch": beam_search,
     "NonMaxSuppression": suppression,
     "RNN": recurrence,
 }

@@ -131,6 +131,9 @@ static void time_linear_attention(const rn_kernels *kernels, const float *input,
     TIMED (kernels, "linear attention, a token", ROWS * columns) {
         kernels->linear_attention->update(&step);
     }
+    TIMED (kernels, "linear attention, a further query", ROWS * columns) {
+        kernels->linear_attention->read(&step);
+    }
 }
 
 static void time_folds(const rn_kernels *kernels, const float *input)
