@@ -53,6 +53,11 @@ family_serves(attention_tiles runnel.Attention)
 family_serves(block_gemm runnel.BlockMatMul runnel.Experts)
 family_serves(integer_gemm runnel.IntegerConv runnel.IntegerMatMul com.microsoft.DynamicQuantizeLSTM)
 family_serves(linear_attention LinearAttention)
+family_serves(integer_winograd runnel.IntegerConv runnel.IntegerMatMul)
+family_serves(quantization runnel.Quantize runnel.Dequantize runnel.Lookup runnel.QuantizedAdd
+    runnel.QuantizedMul DynamicQuantizeLinear com.microsoft.DynamicQuantizeLSTM)
+family_serves(byte_pooling runnel.QuantizedAveragePool runnel.QuantizedGlobalAveragePool
+    runnel.QuantizedMaxPool)
 family_serves(pooling AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
 
 # Tables for unwinding the stack would be a tenth of such a build. With -g, debuggers have their own.

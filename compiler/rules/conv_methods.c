@@ -4,8 +4,10 @@
  */
 #include "compiler/analysis/exactness.h"
 #include "compiler/rules/product.h"
+#include "generated/chosen_operators.h"
 #include "ops/conv/pair.h"
 #include "ops/kernels/conv_pair.h"
+#include "ops/kernels/integer_winograd.h"
 
 #include <string.h>
 
@@ -59,23 +61,32 @@ static bool filters_suit_winograd(const rn_fact *weights, size_t filters)
     return are_trained;
 }
 
+/* The shape of the root, and the usual sizes of its output. */
+static bool describe_root(const rn_rewrite *rewrite, rn_conv_shape *shape, int64_t *sizes)
+{
+    const rn_node *conv = rewrite->root;
+    if (rn_conv_describe(conv->op, conv->params, &rewrite->values[WEIGHTS]->fact, shape) != RN_OK) {
+        return false;
+    }
+
+    int first_axis = rn_window_first_spatial_axis(conv->params);
+    for (int axis = 0; axis < shape->taps.rank; axis++) {
+        sizes[axis] = usual_size(conv->outputs[0]->fact.shape[first_axis + axis]);
+    }
+    return true;
+}
+
 static rn_value *choose_form(rn_rewrite *rewrite)
 {
     rn_product conv = rn_product_copy(rewrite->root);
     rn_conv_params *params = &conv.params.conv;
     const rn_fact *weights = &rewrite->values[WEIGHTS]->fact;
-    const rn_fact *output = &rewrite->root->outputs[0]->fact;
 
     rn_conv_shape shape;
-    if (weights->dtype != RN_F32 || rn_winograd_is_chosen(&params->winograd) ||
-        rn_conv_describe(rewrite->root->op, params, weights, &shape) != RN_OK) {
-        return NULL;
-    }
-
     int64_t sizes[RN_MAX_WINDOW_RANK];
-    for (int axis = 0; axis < shape.taps.rank; axis++) {
-        rn_dim size = output->shape[rn_window_first_spatial_axis(&params->window) + axis];
-        sizes[axis] = usual_size(size);
+    if (weights->dtype != RN_F32 || rn_winograd_is_chosen(&params->winograd) ||
+        !describe_root(rewrite, &shape, sizes)) {
+        return NULL;
     }
 
     params->winograd = rn_winograd_choose(&shape, sizes);
@@ -83,6 +94,21 @@ static rn_value *choose_form(rn_rewrite *rewrite)
     return pays && filters_suit_winograd(weights, shape.out_channels)
                ? rn_product_emit(rewrite, &conv)
                : NULL;
+}
+
+static rn_value *choose_integer_form(rn_rewrite *rewrite)
+{
+    rn_product conv = rn_product_copy(rewrite->root);
+    rn_conv_shape shape;
+    int64_t sizes[RN_MAX_WINDOW_RANK];
+    if (!RN_HAS(integer_conv) || conv.params.integer.prefers_winograd ||
+        !describe_root(rewrite, &shape, sizes) ||
+        !rn_integer_winograd_pays(rewrite->machine->kernels, &shape, sizes)) {
+        return NULL;
+    }
+
+    conv.params.integer.prefers_winograd = true;
+    return rn_product_emit(rewrite, &conv);
 }
 
 static bool can_be_paired(const rn_node *conv)
@@ -130,6 +156,12 @@ const rn_rule rn_conv_method_rules[] = {
         .pattern = RN_OP(conv, RN_ANY, RN_CONST(WEIGHTS), RN_REST),
         .build = choose_form,
         .changes_rounding = true,
+        .cannot_stream = true,
+    },
+    {
+        .name = "integer-winograd",
+        .pattern = RN_OP(integer_conv, RN_ANY, RN_CONST(WEIGHTS), RN_REST),
+        .build = choose_integer_form,
         .cannot_stream = true,
     },
     {

@@ -2,6 +2,8 @@
 #include "compiler/rules/product.h"
 #include "ops/quant/bytes.h"
 
+#include <math.h>
+
 enum {
     PRODUCT,
     FACTOR,
@@ -31,10 +33,57 @@ static rn_value *fuse_factor(rn_rewrite *rewrite)
     return rn_product_emit(rewrite, &product);
 }
 
+/* A constant of floats over `divisor`. It is NULL if a quotient is not finite. */
+static rn_value *divide_constant(rn_rewrite *rewrite, const rn_value *dividends, float divisor)
+{
+    int64_t count = rn_fact_count(&dividends->fact);
+    void *data = NULL;
+    rn_value *result = rn_rewrite_constant(rewrite, RN_F32, &count, 1, &data);
+
+    float *quotients = data;
+    for (int64_t i = 0; result != NULL && i < count; i++) {
+        quotients[i] = (float)rn_fact_real(&dividends->fact, i) / divisor;
+        result = isfinite(quotients[i]) ? result : NULL;
+    }
+    return result;
+}
+
+/* Makes the product count in the output's steps, where it can. That spares each one a division. */
+static void fold_output_scale(rn_rewrite *rewrite, rn_product *product)
+{
+    rn_quantization *output = &product->params.integer.quantization.output;
+    rn_activation *activation = &rn_product_fused(product)->activation;
+    rn_value *factors = product->inputs[RN_INTEGER_FACTOR];
+    rn_value *bias = product->inputs[RN_PRODUCT_BIAS];
+
+    bool scales_along = activation->kind == RN_ACTIVATION_NONE ||
+                        activation->kind == RN_ACTIVATION_RELU ||
+                        activation->kind == RN_ACTIVATION_CLIP;
+    if (!scales_along || output->scale < 0 || product->inputs[RN_PRODUCT_RESIDUAL] != NULL ||
+        factors->fact.data == NULL || (bias != NULL && bias->fact.data == NULL)) {
+        return;
+    }
+
+    factors = divide_constant(rewrite, factors, output->scale);
+    rn_value *steps = bias != NULL ? divide_constant(rewrite, bias, output->scale) : NULL;
+    if (factors != NULL && (bias == NULL || steps != NULL)) {
+        product->inputs[RN_INTEGER_FACTOR] = factors;
+        product->inputs[RN_PRODUCT_BIAS] = steps;
+        activation->alpha /= output->scale;
+        activation->beta /= output->scale;
+        output->scale = 1;
+    }
+}
+
 static rn_value *fuse_quantize(rn_rewrite *rewrite)
 {
-    rn_product product = rn_product_copy(rewrite->values[PRODUCT]->producer);
+    const rn_value *reals = rewrite->values[PRODUCT];
+    rn_product product = rn_product_copy(reals->producer);
     product.params.integer.quantization.output = *(const rn_quantization *)rewrite->root->params;
+
+    if (rn_note_find(reals->notes, &rn_note_keep_exact) == NULL) {
+        fold_output_scale(rewrite, &product);
+    }
     return rn_product_emit(rewrite, &product);
 }
 

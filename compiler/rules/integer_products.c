@@ -217,19 +217,19 @@ static rn_value *gather_before_dequantizing(rn_rewrite *rewrite)
                    dequantize->inputs[RN_SCALING_ZERO_POINT]);
 }
 
-/* The vector kernels pool floats, which hold every byte exactly. */
-static rn_value *pool_in_floats(rn_rewrite *rewrite)
+/* The kernels multiply unsigned inputs, and would have to convert signed ones at every run. */
+static rn_value *make_unsigned(rn_rewrite *rewrite)
 {
-    const rn_node *node = rewrite->root;
-    rn_dtype dtype = node->inputs[0]->fact.dtype;
-    if (!is_bytes(dtype) || (node->output_count > 1 && node->outputs[1] != NULL)) {
+    rn_quantization there = *(const rn_quantization *)rewrite->values[LEVELS]->producer->params;
+    rn_quantization back = *(const rn_quantization *)rewrite->root->params;
+    if (there.lowest == 0) {
         return NULL;
     }
 
-    rn_quantization quantization = quantization_of(1, NULL, dtype);
-    rn_value *floats = RN_EMIT(rewrite, dequantize, &quantization, node->inputs[0]);
-    return RN_EMIT(rewrite, quantize, &quantization,
-                   RN_EMIT(rewrite, max_pool, node->params, floats));
+    there = (rn_quantization){there.scale, there.zero_point - there.lowest, 0};
+    back = (rn_quantization){back.scale, back.zero_point - back.lowest, 0};
+    return RN_EMIT(rewrite, dequantize, &back,
+                   RN_EMIT(rewrite, quantize, &there, rewrite->values[INPUT]));
 }
 
 RN_NAMED_PATTERN(quantized_input, RN_SHARED_OP_AS(DEQUANTIZED, dequantize, RN_VAR(INPUT)));
@@ -262,9 +262,9 @@ const rn_rule rn_integer_product_rules[] = {
         .build = gather_before_dequantizing,
     },
     {
-        .name = "pool-bytes-as-floats",
-        .pattern = RN_OP(max_pool, RN_ANY),
-        .build = pool_in_floats,
+        .name = "unsigned-levels",
+        .pattern = RN_OP(dequantize, RN_SHARED_OP_AS(LEVELS, quantize, RN_VAR(INPUT))),
+        .build = make_unsigned,
     },
     {0},
 };

@@ -3,10 +3,22 @@
 #include "ops/movement/pad.h"
 #include "runtime/graph/propagate.h"
 
+#include <math.h>
+
 enum {
     PADDED,
     INPUT,
 };
+
+/* An absent operand is 0, and one that is not a single constant is NaN. */
+static double number_of(const rn_value *value)
+{
+    if (value == NULL) {
+        return 0;
+    }
+    bool is_known = value->fact.data != NULL && rn_fact_count(&value->fact) == 1;
+    return is_known ? rn_fact_real(&value->fact, 0) : NAN;
+}
 
 static bool pads_with_zeros(const rn_match *match)
 {
@@ -15,9 +27,11 @@ static bool pads_with_zeros(const rn_match *match)
     const rn_value *value = pad->inputs[RN_PAD_VALUE];
 
     const rn_window *window = match->root->params;
+    const rn_value *zero = match->root->op->id == RN_ID(integer_conv)
+                               ? match->root->inputs[RN_INTEGER_INPUT_ZERO_POINT]
+                               : NULL;
 
-    bool is_zero = value == NULL || (value->fact.data != NULL && rn_fact_count(&value->fact) == 1 &&
-                                     rn_fact_real(&value->fact, 0) == 0);
+    bool is_zero = number_of(value) == number_of(zero);
     bool has_fixed_pads =
         (window->auto_pad == RN_AUTO_PAD_NOTSET || window->auto_pad == RN_AUTO_PAD_VALID) &&
         window->output_shape.count == 0;
@@ -90,7 +104,8 @@ static rn_value *fold_pad(rn_rewrite *rewrite)
 const rn_rule rn_padding_rules[] = {
     {
         .name = "pad-into-conv",
-        .pattern = RN_EITHER(RN_OP(conv, PAD, RN_REST), RN_OP(conv_transpose, PAD, RN_REST)),
+        .pattern = RN_EITHER(RN_OP(conv, PAD, RN_REST), RN_OP(conv_transpose, PAD, RN_REST),
+                             RN_OP(integer_conv, PAD, RN_REST)),
         .where = pads_with_zeros,
         .build = fold_pad,
     },

@@ -28,6 +28,10 @@ static const rn_rule no_rules[] = {{0}};
 #define ATTENTION_PROJECTION_RULES ONLY_IF(RN_HAS(fused_attention), rn_attention_projection_rules)
 #define BATCH_NORM_RULES ONLY_IF(RN_HAS(batch_normalization), rn_batch_norm_rules)
 #define BLOCK_PRODUCT_RULES ONLY_IF(RN_HAS(block_matmul), rn_block_product_rules)
+#define BYTE_MOVEMENT_RULES ONLY_IF(RN_HAS(dequantize), rn_byte_movement_rules)
+#define BYTE_OPERATOR_RULES \
+    ONLY_IF(RN_HAS(dequantize) || RN_HAS(quantized_max_pool), rn_byte_operator_rules)
+#define BYTE_TABLE_RULES ONLY_IF(RN_HAS(quantize), rn_byte_table_rules)
 #define CACHE_RULES ONLY_IF(RN_HAS(concat), rn_cache_rules)
 #define CAST_LOWERING_RULES ONLY_IF(RN_HAS(cast_like), rn_cast_lowering_rules)
 #define CONTROL_RULES ONLY_IF(RN_HAS(if), rn_control_rules)
@@ -96,8 +100,9 @@ const rn_pass rn_passes[] = {
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, LENGTH_MASK_RULES), .is_only_for_streams = true},
 
     /* Recognize what exporters decompose, and fold what is constant into weights. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, rn_weight_rules,
-                                 PADDING_RULES, ONE_HOT_RULES, LOG_SOFTMAX_RULES)},
+    {.optimizing =
+         RN_RULE_LISTS(SIMPLIFY, ACTIVATION_RULES, NORM_RULES, rn_weight_rules, PADDING_RULES,
+                       ONE_HOT_RULES, LOG_SOFTMAX_RULES, BYTE_TABLE_RULES, BYTE_MOVEMENT_RULES)},
 
     /* In a stream, do without the indices that count along time. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, GATHERED_VIEW_RULES, SCATTERED_WINDOW_RULES,
@@ -129,7 +134,7 @@ const rn_pass rn_passes[] = {
     /* Fuse again, where transposes had stood in the way or are still left. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, PADDING_RULES, rn_matmul_rules, rn_affine_rules,
                                  INTEGER_EPILOGUE_RULES, rn_epilogue_rules, rn_last_view_rules,
-                                 ROTARY_RULES)},
+                                 ROTARY_RULES, BYTE_OPERATOR_RULES)},
 
     /* Let a session keep a decoder's caches, now that it is known what reads them. */
     {.optimizing = RN_RULE_LISTS(KEPT_CACHE_RULES)},

@@ -9,6 +9,22 @@ enum {
     BYTES_PER_TASK = 1 << 15
 };
 
+/* The shape with words for input channels. A group has whole words, and a depthwise one panels. */
+static rn_conv_shape in_words(const rn_kernels *kernels, const rn_conv_shape *shape)
+{
+    rn_conv_shape words = *shape;
+
+    if (rn_conv_is_depthwise(shape)) {
+        /* It keeps more than one group, so that its taps are not merged. */
+        size_t bytes = rn_size_round_up(shape->in_channels, kernels->pack->panel_width);
+        words.in_channels = rn_size_pieces(bytes, RN_WORD_BYTES);
+    } else {
+        words.in_channels =
+            rn_size_pieces(shape->in_channels / shape->groups, RN_WORD_BYTES) * shape->groups;
+    }
+    return words;
+}
+
 /* Offsets in the scratch, which starts with what the convolution needs. */
 typedef struct {
     size_t padding;
@@ -30,10 +46,10 @@ static scratch_layout lay_out(const rn_conv_shape *words, const rn_window_proble
     return layout;
 }
 
-size_t rn_integer_conv_scratch_size(const rn_conv_shape *shape, const rn_window_problem *window,
-                                    int threads)
+size_t rn_integer_conv_scratch_size(const rn_kernels *kernels, const rn_conv_shape *shape,
+                                    const rn_window_problem *window, int threads)
 {
-    rn_conv_shape words = rn_integer_conv_in_words(shape);
+    rn_conv_shape words = in_words(kernels, shape);
     return lay_out(&words, window, threads).size;
 }
 
@@ -55,6 +71,30 @@ static void flip_bytes(uint8_t *restrict target, const uint8_t *restrict source,
     }
 }
 
+/* Runs of one word, such as a picture's pixels. It reads a whole word from the start of each. */
+static void fill_single_words(const word_filling *job, const uint8_t *restrict source,
+                              uint8_t *restrict target, size_t count)
+{
+    uint8_t masks[RN_WORD_BYTES];
+    uint8_t flips[RN_WORD_BYTES];
+    for (size_t i = 0; i < RN_WORD_BYTES; i++) {
+        masks[i] = i < job->length ? UINT8_MAX : 0;
+        flips[i] = i < job->length ? job->flip : job->filler;
+    }
+
+    uint32_t mask = 0;
+    uint32_t flip = 0;
+    memcpy(&mask, masks, sizeof mask);
+    memcpy(&flip, flips, sizeof flip);
+
+    for (size_t run = 0; run < count; run++) {
+        uint32_t word = 0;
+        memcpy(&word, source + run * job->length, sizeof word);
+        word = (word & mask) ^ flip;
+        memcpy(target + run * sizeof word, &word, sizeof word);
+    }
+}
+
 static void fill_words(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
@@ -67,16 +107,21 @@ static void fill_words(void *context, size_t begin, size_t end, int thread)
         return;
     }
 
-    memset(target, job.filler, (end - begin) * job.padded_length);
-    for (size_t run = 0; run < end - begin; run++) {
+    size_t run = 0;
+    if (job.padded_length == RN_WORD_BYTES && end - begin > RN_WORD_BYTES) {
+        run = end - begin - RN_WORD_BYTES;
+        fill_single_words(&job, source, target, run);
+    }
+
+    memset(target + run * job.padded_length, job.filler, (end - begin - run) * job.padded_length);
+    for (; run < end - begin; run++) {
         flip_bytes(target + run * job.padded_length, source + run * job.length, job.length,
                    job.flip);
     }
 }
 
-/* The input as aligned words of unsigned bytes: where it lies if it is that already. */
-static const void *input_words(const rn_integer_operands *operands, rn_workers *workers,
-                               uint8_t *room)
+const uint8_t *rn_integer_padded_input(const rn_integer_operands *operands, rn_workers *workers,
+                                       size_t padded_length, uint8_t *room)
 {
     const rn_integer_problem *problem = operands->problem;
     const rn_conv_shape *shape = &operands->conv->shape;
@@ -86,7 +131,7 @@ static const void *input_words(const rn_integer_operands *operands, rn_workers *
         .source = problem->input,
         .target = room,
         .length = shape->in_channels / groups,
-        .padded_length = rn_size_round_up(shape->in_channels / groups, RN_WORD_BYTES),
+        .padded_length = padded_length,
         .flip = operands->input_zero_point ^ problem->input_zero_point,
         .filler = operands->input_zero_point,
     };
@@ -106,10 +151,10 @@ void rn_integer_conv_run(const rn_integer_conv *conv, rn_workers *workers,
                          const rn_integer_epilogue *epilogue, const rn_integer_problem *problem,
                          void *scratch)
 {
-    uint8_t zero_point = problem->input_zero_point ^ (problem->input_is_signed ? -INT8_MIN : 0);
-    rn_integer_operands operands = {conv, epilogue, problem, zero_point};
+    rn_integer_operands operands = rn_integer_operands_of(conv, epilogue, problem);
+    uint8_t zero_point = operands.input_zero_point;
 
-    rn_conv_shape words = rn_integer_conv_in_words(&conv->shape);
+    rn_conv_shape words = in_words(conv->kernels, &conv->shape);
     scratch_layout layout = lay_out(&words, &problem->window, rn_workers_count(workers));
     rn_conv_padding padding = {
         .segment = memset((char *)scratch + layout.padding, zero_point,
@@ -118,7 +163,9 @@ void rn_integer_conv_run(const rn_integer_conv *conv, rn_workers *workers,
     };
 
     rn_window_problem window = problem->window;
-    window.input = input_words(&operands, workers, (uint8_t *)scratch + layout.input_words);
+    size_t group_bytes = words.in_channels / conv->weights.groups * RN_WORD_BYTES;
+    window.input = (const float *)rn_integer_padded_input(&operands, workers, group_bytes,
+                                                          (uint8_t *)scratch + layout.input_words);
     window.output = NULL;
 
     rn_gemm gemm = {.kernels = conv->kernels, .workers = workers, .weights = conv->weights};

@@ -39,7 +39,7 @@ typedef struct rn_integer_conv {
     const rn_kernels *kernels;
     rn_conv_shape shape;
 
-    /* Words of signed bytes; or if depthwise, one weight less its zero point in each. */
+    /* Words of signed bytes; or if depthwise, of two taps less their zero point, in 16 bits. */
     rn_weights weights;
 
     int32_t *negated_zero_points; /* NULL if all are 0 */
@@ -64,7 +64,7 @@ void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_workers *workers,
 
 /*
  * Where a static quantizer has put bytes in place of an epilogue's floats. All are optional.
- * Rounding to levels multiplies by the reciprocal of their scale.
+ * Rounding to levels divides by their scale, and so is quickest when that is 1.
  */
 typedef struct rn_epilogue_quantization {
     /* Straight after the bias, a result is rounded to these levels, which then count this much. */
@@ -95,8 +95,8 @@ typedef struct rn_integer_problem {
     const void *residual;
 } rn_integer_problem;
 
-size_t rn_integer_conv_scratch_size(const rn_conv_shape *shape, const rn_window_problem *window,
-                                    int threads);
+size_t rn_integer_conv_scratch_size(const rn_kernels *kernels, const rn_conv_shape *shape,
+                                    const rn_window_problem *window, int threads);
 
 /* `scratch` is aligned to RN_ALIGNMENT. */
 void rn_integer_conv_run(const rn_integer_conv *conv, rn_workers *workers,
@@ -109,9 +109,6 @@ enum {
     RN_WORD_BYTES = 4
 };
 
-/* The shape with words for input channels. Each group starts on a word, unless it is depthwise. */
-rn_conv_shape rn_integer_conv_in_words(const rn_conv_shape *shape);
-
 typedef struct rn_integer_operands {
     const rn_integer_conv *conv;
     const rn_integer_epilogue *epilogue;
@@ -119,7 +116,24 @@ typedef struct rn_integer_operands {
     uint8_t input_zero_point; /* once the input is unsigned */
 } rn_integer_operands;
 
+static inline rn_integer_operands rn_integer_operands_of(const rn_integer_conv *conv,
+                                                         const rn_integer_epilogue *epilogue,
+                                                         const rn_integer_problem *problem)
+{
+    uint8_t flip = problem->input_is_signed ? -INT8_MIN : 0;
+    return (rn_integer_operands){conv, epilogue, problem, problem->input_zero_point ^ flip};
+}
+
+/*
+ * The input as aligned, unsigned bytes, with each group's channels filled up to `padded_length` by
+ * the zero point. That is the input itself where it can be, and else a copy in `room`.
+ */
+const uint8_t *rn_integer_padded_input(const rn_integer_operands *operands, rn_workers *workers,
+                                       size_t padded_length, uint8_t *room);
+
 struct rn_integer_gemm_kernels {
+    bool has_dot_instruction;
+
     /* Sums the columns of a panel of `k` words, and marks its risks. */
     void (*survey)(const float *panel, size_t k, int32_t *column_sums, uint8_t *risks);
 

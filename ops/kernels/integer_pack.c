@@ -7,28 +7,15 @@ enum {
     WORDS_PER_TASK = 1 << 12
 };
 
-rn_conv_shape rn_integer_conv_in_words(const rn_conv_shape *shape)
-{
-    rn_conv_shape words = *shape;
-
-    if (rn_conv_is_depthwise(shape)) {
-        /* More than one group, which keeps taps from being merged. */
-        words.in_channels = rn_size_pieces(shape->in_channels, RN_WORD_BYTES);
-    } else {
-        words.in_channels =
-            rn_size_pieces(shape->in_channels / shape->groups, RN_WORD_BYTES) * shape->groups;
-    }
-    return words;
-}
-
 static rn_weights sizes_of(const rn_conv_shape *shape)
 {
     size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
     if (rn_conv_is_depthwise(shape)) {
-        return (rn_weights){.k = taps, .n = shape->out_channels, .groups = 1, .depthwise = true};
+        return (rn_weights){
+            .k = rn_size_pieces(taps, 2), .n = shape->out_channels, .groups = 1, .depthwise = true};
     }
 
-    size_t words = rn_integer_conv_in_words(shape).in_channels / shape->groups;
+    size_t words = rn_size_pieces(shape->in_channels / shape->groups, RN_WORD_BYTES);
     return (rn_weights){
         .k = rn_size_mul(taps, words),
         .n = shape->out_channels / shape->groups,
@@ -97,20 +84,31 @@ static int32_t zero_point_of(const pack_job *job, size_t output)
     return (int8_t)(byte ^ job->flip);
 }
 
+static uint8_t *depthwise_weight(const panel_place *panel, size_t column, size_t tap)
+{
+    return panel->bytes + (tap / 2 * panel->width + column) * RN_WORD_BYTES +
+           tap % 2 * sizeof(int16_t);
+}
+
+static size_t taps_of(const rn_integer_conv *conv)
+{
+    return rn_box_volume(conv->shape.taps.kernel, conv->shape.taps.rank);
+}
+
 static void pack_depthwise(const pack_job *job, const panel_place *panel)
 {
     const rn_byte_weights *source = job->source;
+    size_t taps = taps_of(job->conv);
 
     for (size_t column = 0; column < panel->output_count; column++) {
         size_t output = panel->first_output + column;
         uint32_t sum = 0;
 
-        for (size_t tap = 0; tap < job->conv->weights.k; tap++) {
+        for (size_t tap = 0; tap < taps; tap++) {
             uint8_t byte =
                 source->data[output * source->output_stride + tap * source->input_stride];
-            int32_t weight = (int8_t)(byte ^ job->flip) - zero_point_of(job, output);
-            memcpy(panel->bytes + (tap * panel->width + column) * RN_WORD_BYTES, &weight,
-                   sizeof weight);
+            int16_t weight = (int16_t)((int8_t)(byte ^ job->flip) - zero_point_of(job, output));
+            memcpy(depthwise_weight(panel, column, tap), &weight, sizeof weight);
             sum += (uint32_t)weight;
         }
         job->conv->column_sums[output] = (int32_t)sum;
@@ -165,7 +163,7 @@ static void copy_words(const pack_job *job, panel_place panel)
 {
     const rn_conv_shape *shape = &job->conv->shape;
     const rn_byte_weights source = *job->source;
-    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t taps = taps_of(job->conv);
     size_t channels = shape->in_channels / shape->groups;
     size_t tap_words = job->conv->weights.k / taps;
 
@@ -284,10 +282,9 @@ static void unpack_depthwise(const unpack_job *job, panel_place panel)
     for (size_t column = 0; column < panel.output_count; column++) {
         size_t output = panel.first_output + column;
 
-        for (size_t tap = 0; tap < job->packing.conv->weights.k; tap++) {
-            int32_t weight = 0;
-            memcpy(&weight, panel.bytes + (tap * panel.width + column) * RN_WORD_BYTES,
-                   sizeof weight);
+        for (size_t tap = 0; tap < taps_of(job->packing.conv); tap++) {
+            int16_t weight = 0;
+            memcpy(&weight, depthwise_weight(&panel, column, tap), sizeof weight);
             job->target[output * layout->output_stride + tap * layout->input_stride] =
                 (uint8_t)(weight + zero_point_of(&job->packing, output)) ^ job->packing.flip;
         }
@@ -299,7 +296,7 @@ static void unpack_dense(const unpack_job *job, panel_place panel)
     const rn_conv_shape *shape = &job->packing.conv->shape;
     const rn_byte_weights layout = *job->packing.source;
     uint8_t flip = job->packing.flip;
-    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t taps = taps_of(job->packing.conv);
     size_t channels = shape->in_channels / shape->groups;
     size_t tap_words = job->packing.conv->weights.k / taps;
 

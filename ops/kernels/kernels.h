@@ -19,6 +19,7 @@
     FAMILY(attention_rows) \
     FAMILY(attention_tiles) \
     FAMILY(block_gemm) \
+    FAMILY(byte_pooling) \
     FAMILY(depthwise) \
     FAMILY(elementwise) \
     FAMILY(epilogue) \
@@ -26,6 +27,7 @@
     FAMILY(gates) \
     FAMILY(gemm) \
     FAMILY(integer_gemm) \
+    FAMILY(integer_winograd) \
     FAMILY(linear_attention) \
     FAMILY(matrix_vector) \
     FAMILY(quantization) \

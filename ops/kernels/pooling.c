@@ -6,9 +6,10 @@ enum {
 };
 
 typedef struct {
-    const struct rn_pooling_kernels *kernels;
     const rn_pooling *pooling;
     const rn_window_problem *problem;
+    rn_pooling_fn *reduce;
+    const void *context;
 } pooling_job;
 
 void rn_pooling_find_box(const rn_pooling *pooling, const rn_window_problem *problem,
@@ -74,8 +75,7 @@ static void pool_positions(void *context, size_t begin, size_t end, int thread)
         size_t count = RN_MIN((size_t)run_length(&job->pooling->taps, problem, point), end - i);
         rn_pooling_box box;
         rn_pooling_find_box(job->pooling, problem, point, &box);
-        job->kernels->reduce(job->pooling, &box, problem->input + image * image_size,
-                             problem->output + i * channels, count);
+        job->reduce(job->context, &box, image * image_size, i * channels, count);
 
         i += count;
         point[rank - 1] += (int64_t)count - 1;
@@ -83,13 +83,34 @@ static void pool_positions(void *context, size_t begin, size_t end, int thread)
     }
 }
 
-void rn_pooling_run(const rn_kernels *kernels, rn_workers *workers, const rn_pooling *pooling,
-                    const rn_window_problem *problem)
+void rn_pooling_walk(rn_workers *workers, const rn_pooling *pooling,
+                     const rn_window_problem *problem, rn_pooling_fn *reduce, const void *context)
 {
     const rn_taps *taps = &pooling->taps;
     size_t positions = problem->batch * rn_box_volume(problem->output_size, taps->rank);
     size_t work = rn_size_mul(rn_box_volume(taps->kernel, taps->rank), pooling->channels);
 
-    pooling_job job = {kernels->pooling, pooling, problem};
+    pooling_job job = {pooling, problem, reduce, context};
     rn_workers_for(workers, positions, FLOATS_PER_TASK / RN_MAX(work, 1), pool_positions, &job);
+}
+
+typedef struct {
+    const struct rn_pooling_kernels *kernels;
+    const rn_pooling *pooling;
+    const rn_window_problem *problem;
+} float_pooling;
+
+static void reduce_floats(const void *context, const rn_pooling_box *box, size_t image,
+                          size_t output, size_t count)
+{
+    const float_pooling *job = context;
+    job->kernels->reduce(job->pooling, box, job->problem->input + image,
+                         job->problem->output + output, count);
+}
+
+void rn_pooling_run(const rn_kernels *kernels, rn_workers *workers, const rn_pooling *pooling,
+                    const rn_window_problem *problem)
+{
+    rn_pooling_walk(workers, pooling, problem, reduce_floats,
+                    &(float_pooling){kernels->pooling, pooling, problem});
 }

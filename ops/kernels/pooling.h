@@ -51,6 +51,17 @@ static inline int64_t rn_pooling_tap_position(const rn_pooling_box *box, const i
     return position;
 }
 
+/*
+ * Computes `count` output positions along the last axis, whose boxes differ only in place. `image`
+ * and `output` say where the image and the first of them start, in elements.
+ */
+typedef void rn_pooling_fn(const void *context, const rn_pooling_box *box, size_t image,
+                           size_t output, size_t count);
+
+/* Covers all the output positions, on the workers. Reads only the problem's sizes and pads. */
+void rn_pooling_walk(rn_workers *workers, const rn_pooling *pooling,
+                     const rn_window_problem *problem, rn_pooling_fn *reduce, const void *context);
+
 struct rn_pooling_kernels {
     /* Computes `count` output positions along the last axis, whose boxes differ only in place. */
     void (*reduce)(const rn_pooling *pooling, const rn_pooling_box *box, const float *image,

@@ -24,6 +24,19 @@ typedef struct rn_interval {
     float highest;
 } rn_interval;
 
+enum {
+    RN_BYTE_LEVELS = UINT8_MAX + 1
+};
+
+/* A sum or a product of two dequantized operands, which is quantized again. */
+typedef struct rn_byte_arithmetic {
+    rn_quantization left;
+    rn_quantization right;
+    rn_quantization result;
+    bool multiplies;
+    bool rectifies; /* a Relu comes before the rounding */
+} rn_byte_arithmetic;
+
 struct rn_quantization_kernels {
     /* Divides, rounds to nearest even, and saturates. NaN becomes the lowest level. */
     void (*quantize)(const rn_quantization *quantization, const float *input, uint8_t *output,
@@ -34,6 +47,13 @@ struct rn_quantization_kernels {
 
     /* Widens an interval to take in the numbers. NaN widens nothing. */
     void (*measure)(const float *input, size_t count, rn_interval *interval);
+
+    /* There are RN_BYTE_LEVELS entries. Here and below, the output may be an input of its size. */
+    void (*look_up)(const uint8_t *entries, const uint8_t *input, uint8_t *output, size_t count);
+
+    /* Gives the bits that the float steps would. `right_step` is 1, or 0 when one serves all. */
+    void (*combine)(const rn_byte_arithmetic *arithmetic, const uint8_t *left, const uint8_t *right,
+                    size_t right_step, uint8_t *output, size_t count);
 };
 
 #endif

@@ -10,6 +10,12 @@ static inline rn_dtype rn_quantization_dtype(const rn_quantization *quantization
     return quantization->lowest < 0 ? RN_I8 : RN_U8;
 }
 
+/* Lookup's params. An entry's index is the input's bits. */
+typedef struct {
+    rn_dtype dtype; /* of the output */
+    uint8_t entries[RN_BYTE_LEVELS];
+} rn_lookup_params;
+
 /* The unsigned levels that span an interval which holds 0, as DynamicQuantizeLinear has them. */
 rn_quantization rn_quantization_fit(rn_interval range);
 

@@ -1,6 +1,7 @@
 /* IntegerConv and IntegerMatMul. The second is run as a convolution with one tap. */
 #include "ops/quant/integer.h"
 
+#include "ops/kernels/integer_winograd.h"
 #include "ops/linalg/matmul.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
@@ -72,8 +73,27 @@ static rn_status lay_out_constants(const rn_prepare *ctx, layout *result)
     return RN_OK;
 }
 
+typedef struct {
+    const rn_integer_conv *direct;
+    const void *winograd; /* or NULL */
+} packed_forms;
+
+static rn_status prepare_winograd(const rn_prepare *ctx, packed_forms *forms)
+{
+    const rn_integer_conv *conv = forms->direct;
+    void *memory = rn_arena_allocate_bulk(
+        ctx->arena, rn_integer_winograd_packed_size(conv->kernels, &conv->shape));
+    if (memory == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    forms->winograd = rn_integer_winograd_pack(conv, ctx->machine->workers, memory) ? memory : NULL;
+    return RN_OK;
+}
+
 static rn_status integer_prepare(rn_prepare *ctx)
 {
+    const rn_integer_params *params = ctx->params;
     const rn_machine *machine = ctx->machine;
     if (rn_fact_count(ctx->inputs[RN_PRODUCT_WEIGHTS]) == 0) {
         return RN_OK;
@@ -82,14 +102,21 @@ static rn_status integer_prepare(rn_prepare *ctx)
     layout source;
     RN_TRY(lay_out_constants(ctx, &source));
 
+    packed_forms *forms = RN_ARENA_NEW(ctx->arena, packed_forms, 1);
     void *memory = rn_arena_allocate_bulk(
         ctx->arena, rn_integer_conv_packed_size(machine->kernels, &source.shape));
-    if (memory == NULL) {
+    if (forms == NULL || memory == NULL) {
         return RN_FAIL_MEMORY();
     }
 
-    ctx->prepared = rn_integer_conv_pack(machine->kernels, machine->workers, &source.shape,
+    forms->direct = rn_integer_conv_pack(machine->kernels, machine->workers, &source.shape,
                                          &source.weights, memory);
+    if (params->prefers_winograd) {
+        RN_TRY(rn_workers_status(machine->workers));
+        RN_TRY(prepare_winograd(ctx, forms));
+    }
+
+    ctx->prepared = forms;
     ctx->packed_inputs = 1U << RN_PRODUCT_WEIGHTS;
     ctx->unpackable_inputs = ctx->packed_inputs;
     return RN_OK;
@@ -100,7 +127,8 @@ static rn_status integer_unpack(const rn_prepare *ctx, int input, void *target)
     (void)input;
     layout source;
     RN_TRY(lay_out_constants(ctx, &source));
-    rn_integer_conv_unpack(ctx->prepared, ctx->machine->workers, &source.weights, target);
+    const packed_forms *forms = ctx->prepared;
+    rn_integer_conv_unpack(forms->direct, ctx->machine->workers, &source.weights, target);
     return RN_OK;
 }
 
@@ -158,12 +186,16 @@ static rn_status integer_make_plan(rn_plan *ctx)
     RN_TRY(plan_window(ctx, plan));
 
     const rn_conv_shape *shape = &plan->source.shape;
+    const rn_kernels *kernels = ctx->machine->kernels;
+    const packed_forms *forms = ctx->prepared;
     int threads = rn_workers_count(ctx->machine->workers);
-    plan->workspace =
-        rn_plan_scratch(ctx, rn_integer_conv_scratch_size(shape, &plan->window, threads));
-    if (ctx->prepared == NULL) {
-        plan->packed =
-            rn_plan_scratch(ctx, rn_integer_conv_packed_size(ctx->machine->kernels, shape));
+
+    plan->workspace = rn_plan_scratch(
+        ctx, forms != NULL && forms->winograd != NULL
+                 ? rn_integer_winograd_scratch_size(kernels, shape, &plan->window, threads)
+                 : rn_integer_conv_scratch_size(kernels, shape, &plan->window, threads));
+    if (forms == NULL) {
+        plan->packed = rn_plan_scratch(ctx, rn_integer_conv_packed_size(kernels, shape));
     }
 
     size_t depth = rn_tensor_count(ctx->inputs[RN_PRODUCT_WEIGHTS]) / shape->out_channels;
@@ -172,18 +204,19 @@ static rn_status integer_make_plan(rn_plan *ctx)
     return RN_OK;
 }
 
-static const rn_integer_conv *packed_weights(const rn_run *ctx)
+static packed_forms packed_weights(const rn_run *ctx)
 {
     const integer_plan *plan = ctx->plan;
     if (ctx->prepared != NULL) {
-        return ctx->prepared;
+        return *(const packed_forms *)ctx->prepared;
     }
 
     rn_byte_weights weights = plan->source.weights;
     weights.data = ctx->inputs[RN_PRODUCT_WEIGHTS]->data;
     weights.zero_points = rn_optional_data(ctx, RN_INTEGER_WEIGHT_ZERO_POINT);
-    return rn_integer_conv_pack(ctx->machine->kernels, ctx->machine->workers, &plan->source.shape,
-                                &weights, ctx->scratch + plan->packed);
+    return (packed_forms){.direct = rn_integer_conv_pack(ctx->machine->kernels,
+                                                         ctx->machine->workers, &plan->source.shape,
+                                                         &weights, ctx->scratch + plan->packed)};
 }
 
 static rn_status integer_run(const rn_run *ctx)
@@ -209,8 +242,14 @@ static rn_status integer_run(const rn_run *ctx)
         .residual = rn_relayout_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]),
     };
 
-    rn_integer_conv_run(packed_weights(ctx), ctx->machine->workers, &epilogue, &problem,
-                        ctx->scratch + plan->workspace);
+    packed_forms forms = packed_weights(ctx);
+    char *workspace = ctx->scratch + plan->workspace;
+    if (forms.winograd != NULL) {
+        rn_integer_winograd_run(forms.direct, forms.winograd, ctx->machine->workers, &epilogue,
+                                &problem, workspace);
+    } else {
+        rn_integer_conv_run(forms.direct, ctx->machine->workers, &epilogue, &problem, workspace);
+    }
     rn_relayout_finish(ctx, plan->output, ctx->outputs[0]);
     return RN_OK;
 }

@@ -21,6 +21,7 @@ enum {
 typedef struct {
     rn_conv_params conv;
     bool transposes_weights;
+    bool prefers_winograd; /* it gives the same bits, and is used if the weights allow */
     rn_epilogue_quantization quantization;
 } rn_integer_params;
 

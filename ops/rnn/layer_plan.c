@@ -83,7 +83,8 @@ static void plan_tasks(rn_plan *ctx, rn_layer_plan *plan)
     if (rn_cell_is_quantized(cell)) {
         plan->gates_stride = (size_t)cell->gate_count * plan->row_size;
         plan->integer_offset = plan->thread_size;
-        plan->thread_size += rn_quantized_scratch_size(&plan->weights, RN_MAX(rows, sequences),
+        plan->thread_size += rn_quantized_scratch_size(ctx->machine->kernels, &plan->weights,
+                                                       RN_MAX(rows, sequences),
                                                        rn_workers_count(ctx->machine->workers));
     }
     plan->thread_offset = rn_plan_scratch(ctx, rn_size_mul(plan->thread_size, threads));

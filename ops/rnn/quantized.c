@@ -125,7 +125,8 @@ static size_t own_size(const rn_recurrent_matrix *matrix, size_t rows)
     return factors_size(matrix) + rn_size_round_up(rows * matrix->packed.k, RN_ALIGNMENT);
 }
 
-size_t rn_quantized_scratch_size(const rn_recurrent_weights *weights, size_t rows, int threads)
+size_t rn_quantized_scratch_size(const rn_kernels *kernels, const rn_recurrent_weights *weights,
+                                 size_t rows, int threads)
 {
     rn_window_problem window = rn_integer_matrix_window(rows);
 
@@ -133,7 +134,7 @@ size_t rn_quantized_scratch_size(const rn_recurrent_weights *weights, size_t row
     for (int product = RN_FROM_INPUT; product <= RN_FROM_STATE; product++) {
         const rn_recurrent_matrix *matrix = &weights->at[0][product];
         rn_conv_shape shape = shape_of(matrix);
-        size_t workspace = rn_integer_conv_scratch_size(&shape, &window, threads);
+        size_t workspace = rn_integer_conv_scratch_size(kernels, &shape, &window, threads);
         size = RN_MAX(size, own_size(matrix, rows) + workspace);
     }
     return rn_size_round_up(size, RN_ALIGNMENT);

@@ -23,7 +23,8 @@ void rn_quantized_bind(rn_recurrent_weights *weights, const rn_machine *machine,
                        const rn_tensor *const *inputs, char *memory);
 
 /* What either product needs for up to `rows` rows. A multiple of RN_ALIGNMENT. */
-size_t rn_quantized_scratch_size(const rn_recurrent_weights *weights, size_t rows, int threads);
+size_t rn_quantized_scratch_size(const rn_kernels *kernels, const rn_recurrent_weights *weights,
+                                 size_t rows, int threads);
 
 /*
  * Quantizes the rows to `range`, or to their own when that is NULL, and multiplies. The output's

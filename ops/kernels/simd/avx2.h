@@ -261,6 +261,11 @@ VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
     return _mm256_add_epi32(left, right);
 }
 
+VEC_INLINE vec_int vec_int_sub(vec_int left, vec_int right)
+{
+    return _mm256_sub_epi32(left, right);
+}
+
 VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
 {
     return _mm256_mullo_epi32(left, right);
@@ -281,6 +286,16 @@ VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
     return _mm256_srli_epi32(x, bits);
 }
 
+VEC_INLINE vec_int vec_int_shift_left(vec_int x, int bits)
+{
+    return _mm256_slli_epi32(x, bits);
+}
+
+VEC_INLINE vec_int vec_int_shift_right_signed(vec_int x, int bits)
+{
+    return _mm256_srai_epi32(x, bits);
+}
+
 VEC_INLINE vec vec_load_halves(const uint16_t *source)
 {
     return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)source));
@@ -298,16 +313,97 @@ VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
     _mm_storeu_si64(target, _mm_unpacklo_epi32(_mm256_castsi256_si128(words), high));
 }
 
+VEC_INLINE void vec_store_bytes_of_two(uint8_t *target, vec_int first, vec_int second)
+{
+    __m256i shorts = _mm256_packs_epi32(first, second);
+    __m256i bytes = _mm256_shuffle_epi8(shorts, _mm256_set1_epi64x(0x0e0c0a0806040200));
+    __m128i high = _mm256_extracti128_si256(bytes, 1);
+    _mm_storeu_si128((__m128i *)target, _mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), high));
+}
+
+VEC_INLINE vec_int vec_load_bytes_as_shorts(const uint8_t *source)
+{
+    return _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)source));
+}
+
+VEC_INLINE void vec_load_byte_pairs(const uint8_t *low, const uint8_t *high, vec_int pairs[2])
+{
+    __m256i lows = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)low));
+    __m256i highs = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)high));
+
+    /* Lane i takes bytes i and i + 8, and a negative index gives zero. */
+    __m256i order = vec_int_add(vec_int_splat(0x80088000),
+                                _mm256_setr_epi16(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7));
+    pairs[0] = _mm256_shuffle_epi8(_mm256_unpacklo_epi64(lows, highs), order);
+    pairs[1] = _mm256_shuffle_epi8(_mm256_unpackhi_epi64(lows, highs), order);
+}
+
+VEC_INLINE vec_int vec_high_bytes(vec_int x, bool is_signed)
+{
+    return is_signed ? _mm256_srai_epi16(x, 8) : _mm256_srli_epi16(x, 8);
+}
+
+VEC_INLINE vec_int vec_dot_shorts(vec_int sums, vec_int left, vec_int right)
+{
+    __m256i products = _mm256_madd_epi16(left, right);
+
+    /* Given the intrinsic, GCC regroups a tile's additions and moves or spills its sums. */
+    __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(products));
+    return sums;
+}
+
+VEC_INLINE vec_int vec_max_bytes(vec_int left, vec_int right)
+{
+    return _mm256_max_epu8(left, right);
+}
+
+enum {
+    VEC_TABLE_ROWS = 8,
+    VEC_TABLE_COLUMNS = 16,
+};
+
+/*
+ * A shuffle looks into 16 entries, and gives zero for a negative index. So each half of the table
+ * is kept as rows that hold their difference from the row before, and an index that falls by 16
+ * from row to row gathers the differences up to its own.
+ */
+typedef struct {
+    vec_int rows[2][VEC_TABLE_ROWS];
+} vec_table;
+
+VEC_INLINE void vec_table_load(vec_table *table, const uint8_t *entries)
+{
+    for (int half = 0; half < 2; half++) {
+        vec_int previous = vec_int_splat(0);
+        for (int i = 0; i < VEC_TABLE_ROWS; i++, entries += VEC_TABLE_COLUMNS) {
+            vec_int row = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)entries));
+            table->rows[half][i] = vec_int_xor(row, previous);
+            previous = row;
+        }
+    }
+}
+
+VEC_INLINE vec_int vec_look_up(const vec_table *table, vec_int bytes)
+{
+    vec_int index = vec_int_and(bytes, _mm256_set1_epi8(INT8_MAX));
+    vec_int low = vec_int_splat(0);
+    vec_int high = vec_int_splat(0);
+
+    VEC_UNROLL
+    for (int i = 0; i < VEC_TABLE_ROWS; i++) {
+        low = vec_int_xor(low, _mm256_shuffle_epi8(table->rows[0][i], index));
+        high = vec_int_xor(high, _mm256_shuffle_epi8(table->rows[1][i], index));
+        index = _mm256_subs_epi8(index, _mm256_set1_epi8(VEC_TABLE_COLUMNS));
+    }
+    return _mm256_blendv_epi8(low, high, bytes);
+}
+
 #define VEC_DOT_SATURATES true
 
 VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
 {
     __m256i pairs = _mm256_maddubs_epi16(unsigned_bytes, signed_bytes);
-    __m256i quads = _mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
-
-    /* Given the intrinsic, GCC regroups a tile's additions and moves or spills its sums. */
-    __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(quads));
-    return sums;
+    return vec_dot_shorts(sums, pairs, _mm256_set1_epi16(1));
 }
 
 #endif

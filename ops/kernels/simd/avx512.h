@@ -274,6 +274,11 @@ VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
     return _mm512_add_epi32(left, right);
 }
 
+VEC_INLINE vec_int vec_int_sub(vec_int left, vec_int right)
+{
+    return _mm512_sub_epi32(left, right);
+}
+
 VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
 {
     return _mm512_mullo_epi32(left, right);
@@ -294,6 +299,16 @@ VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
     return _mm512_srli_epi32(x, bits);
 }
 
+VEC_INLINE vec_int vec_int_shift_left(vec_int x, int bits)
+{
+    return _mm512_slli_epi32(x, bits);
+}
+
+VEC_INLINE vec_int vec_int_shift_right_signed(vec_int x, int bits)
+{
+    return _mm512_srai_epi32(x, bits);
+}
+
 VEC_INLINE vec vec_load_halves(const uint16_t *source)
 {
     return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)source));
@@ -307,6 +322,82 @@ VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
 VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
 {
     _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(x));
+}
+
+VEC_INLINE void vec_store_bytes_of_two(uint8_t *target, vec_int first, vec_int second)
+{
+    vec_store_bytes(target, first);
+    vec_store_bytes(target + VEC_LANES, second);
+}
+
+VEC_INLINE vec_int vec_load_bytes_as_shorts(const uint8_t *source)
+{
+    return _mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)source));
+}
+
+VEC_INLINE void vec_load_byte_pairs(const uint8_t *low, const uint8_t *high, vec_int pairs[2])
+{
+    VEC_UNROLL
+    for (size_t v = 0; v < 2; v++) {
+        vec_int highs = vec_int_shift_left(vec_load_bytes(high + v * VEC_LANES), 16);
+        pairs[v] = vec_int_xor(vec_load_bytes(low + v * VEC_LANES), highs);
+    }
+}
+
+VEC_INLINE vec_int vec_high_bytes(vec_int x, bool is_signed)
+{
+    return is_signed ? _mm512_srai_epi16(x, 8) : _mm512_srli_epi16(x, 8);
+}
+
+VEC_INLINE vec_int vec_dot_shorts(vec_int sums, vec_int left, vec_int right)
+{
+    return vec_int_add(sums, _mm512_madd_epi16(left, right));
+}
+
+VEC_INLINE vec_int vec_max_bytes(vec_int left, vec_int right)
+{
+    return _mm512_max_epu8(left, right);
+}
+
+enum {
+    VEC_TABLE_ROWS = 8,
+    VEC_TABLE_COLUMNS = 16,
+};
+
+/*
+ * A shuffle looks into 16 entries, and gives zero for a negative index. So each half of the table
+ * is kept as rows that hold their difference from the row before, and an index that falls by 16
+ * from row to row gathers the differences up to its own.
+ */
+typedef struct {
+    vec_int rows[2][VEC_TABLE_ROWS];
+} vec_table;
+
+VEC_INLINE void vec_table_load(vec_table *table, const uint8_t *entries)
+{
+    for (int half = 0; half < 2; half++) {
+        vec_int previous = vec_int_splat(0);
+        for (int i = 0; i < VEC_TABLE_ROWS; i++, entries += VEC_TABLE_COLUMNS) {
+            vec_int row = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)entries));
+            table->rows[half][i] = vec_int_xor(row, previous);
+            previous = row;
+        }
+    }
+}
+
+VEC_INLINE vec_int vec_look_up(const vec_table *table, vec_int bytes)
+{
+    vec_int index = vec_int_and(bytes, _mm512_set1_epi8(INT8_MAX));
+    vec_int low = vec_int_splat(0);
+    vec_int high = vec_int_splat(0);
+
+    VEC_UNROLL
+    for (int i = 0; i < VEC_TABLE_ROWS; i++) {
+        low = vec_int_xor(low, _mm512_shuffle_epi8(table->rows[0][i], index));
+        high = vec_int_xor(high, _mm512_shuffle_epi8(table->rows[1][i], index));
+        index = _mm512_subs_epi8(index, _mm512_set1_epi8(VEC_TABLE_COLUMNS));
+    }
+    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(bytes), low, high);
 }
 
 #ifdef RN_TABLE_HAS_BYTE_DOT
@@ -325,7 +416,7 @@ VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_
 VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
 {
     __m512i pairs = _mm512_maddubs_epi16(unsigned_bytes, signed_bytes);
-    return vec_int_add(sums, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)));
+    return vec_dot_shorts(sums, pairs, _mm512_set1_epi16(1));
 }
 
 #endif

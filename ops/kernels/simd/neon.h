@@ -256,6 +256,11 @@ VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
     return vaddq_u32(left, right);
 }
 
+VEC_INLINE vec_int vec_int_sub(vec_int left, vec_int right)
+{
+    return vsubq_u32(left, right);
+}
+
 VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
 {
     return vmulq_u32(left, right);
@@ -276,6 +281,16 @@ VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
     return vshlq_u32(x, vdupq_n_s32(-bits));
 }
 
+VEC_INLINE vec_int vec_int_shift_left(vec_int x, int bits)
+{
+    return vshlq_u32(x, vdupq_n_s32(bits));
+}
+
+VEC_INLINE vec_int vec_int_shift_right_signed(vec_int x, int bits)
+{
+    return vreinterpretq_u32_s32(vshlq_s32(vreinterpretq_s32_u32(x), vdupq_n_s32(-bits)));
+}
+
 VEC_INLINE vec vec_load_halves(const uint16_t *source)
 {
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(source)));
@@ -293,6 +308,73 @@ VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
     uint16x4_t halves = vmovn_u32(x);
     uint32_t word = vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(halves, halves))), 0);
     memcpy(target, &word, sizeof word);
+}
+
+VEC_INLINE void vec_store_bytes_of_two(uint8_t *target, vec_int first, vec_int second)
+{
+    vst1_u8(target, vmovn_u16(vmovn_high_u32(vmovn_u32(first), second)));
+}
+
+VEC_INLINE vec_int vec_load_bytes_as_shorts(const uint8_t *source)
+{
+    return vreinterpretq_u32_u16(vmovl_u8(vld1_u8(source)));
+}
+
+VEC_INLINE void vec_load_byte_pairs(const uint8_t *low, const uint8_t *high, vec_int pairs[2])
+{
+    uint8x8x2_t bytes = vzip_u8(vld1_u8(low), vld1_u8(high));
+    pairs[0] = vreinterpretq_u32_u16(vmovl_u8(bytes.val[0]));
+    pairs[1] = vreinterpretq_u32_u16(vmovl_u8(bytes.val[1]));
+}
+
+VEC_INLINE vec_int vec_high_bytes(vec_int x, bool is_signed)
+{
+    return is_signed ? vreinterpretq_u32_s16(vshrq_n_s16(vreinterpretq_s16_u32(x), 8))
+                     : vreinterpretq_u32_u16(vshrq_n_u16(vreinterpretq_u16_u32(x), 8));
+}
+
+VEC_INLINE vec_int vec_dot_shorts(vec_int sums, vec_int left, vec_int right)
+{
+    int16x8_t lefts = vreinterpretq_s16_u32(left);
+    int16x8_t rights = vreinterpretq_s16_u32(right);
+    int32x4_t products = vpaddq_s32(vmull_s16(vget_low_s16(lefts), vget_low_s16(rights)),
+                                    vmull_high_s16(lefts, rights));
+    return vaddq_u32(sums, vreinterpretq_u32_s32(products));
+}
+
+VEC_INLINE vec_int vec_max_bytes(vec_int left, vec_int right)
+{
+    return vreinterpretq_u32_u8(vmaxq_u8(vreinterpretq_u8_u32(left), vreinterpretq_u8_u32(right)));
+}
+
+enum {
+    VEC_TABLE_PARTS = 4
+};
+
+/* An instruction looks into 64 entries, and passes over an index beyond them. */
+typedef struct {
+    uint8x16x4_t parts[VEC_TABLE_PARTS];
+} vec_table;
+
+VEC_INLINE void vec_table_load(vec_table *table, const uint8_t *entries)
+{
+    VEC_UNROLL
+    for (size_t i = 0; i < VEC_TABLE_PARTS; i++) {
+        table->parts[i] = vld1q_u8_x4(entries + i * sizeof table->parts[i]);
+    }
+}
+
+VEC_INLINE vec_int vec_look_up(const vec_table *table, vec_int bytes)
+{
+    uint8x16_t index = vreinterpretq_u8_u32(bytes);
+    uint8x16_t found = vdupq_n_u8(0);
+
+    VEC_UNROLL
+    for (size_t i = 0; i < VEC_TABLE_PARTS; i++) {
+        found = vqtbx4q_u8(found, table->parts[i], index);
+        index = vsubq_u8(index, vdupq_n_u8(sizeof table->parts[i]));
+    }
+    return vreinterpretq_u32_u8(found);
 }
 
 #define VEC_DOT_SATURATES false

@@ -271,6 +271,11 @@ VEC_INLINE vec_int vec_int_add(vec_int left, vec_int right)
     return left + right;
 }
 
+VEC_INLINE vec_int vec_int_sub(vec_int left, vec_int right)
+{
+    return left - right;
+}
+
 VEC_INLINE vec_int vec_int_mul(vec_int left, vec_int right)
 {
     return left * right;
@@ -292,6 +297,17 @@ VEC_INLINE vec_int vec_int_shift_right(vec_int x, int bits)
     return x >> bits;
 }
 
+VEC_INLINE vec_int vec_int_shift_left(vec_int x, int bits)
+{
+    return x << bits;
+}
+
+/* Shifts in copies of the top bit. */
+VEC_INLINE vec_int vec_int_shift_right_signed(vec_int x, int bits)
+{
+    return (uint32_t)((int32_t)x >> bits);
+}
+
 /* One float16 to a lane. */
 VEC_INLINE vec vec_load_halves(const uint16_t *source)
 {
@@ -308,6 +324,74 @@ VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
 VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
 {
     *target = (uint8_t)x;
+}
+
+/* The same for two vectors, whose numbers fit 16 signed bits. */
+VEC_INLINE void vec_store_bytes_of_two(uint8_t *target, vec_int first, vec_int second)
+{
+    target[0] = (uint8_t)first;
+    target[1] = (uint8_t)second;
+}
+
+/* A lane has two *shorts* of 16 bits, the low one first. Each gets one unsigned byte. */
+VEC_INLINE vec_int vec_load_bytes_as_shorts(const uint8_t *source)
+{
+    return source[0] | (uint32_t)source[1] << 16;
+}
+
+/* The same for two vectors, whose low and high shorts come from two arrays. */
+VEC_INLINE void vec_load_byte_pairs(const uint8_t *low, const uint8_t *high, vec_int pairs[2])
+{
+    pairs[0] = low[0] | (uint32_t)high[0] << 16;
+    pairs[1] = low[1] | (uint32_t)high[1] << 16;
+}
+
+/* Each short becomes the number that its high byte holds. */
+VEC_INLINE vec_int vec_high_bytes(vec_int x, bool is_signed)
+{
+    uint16_t low = is_signed ? (uint16_t)(int8_t)(x >> 8) : (uint8_t)(x >> 8);
+    uint16_t high = is_signed ? (uint16_t)(int8_t)(x >> 24) : (uint8_t)(x >> 24);
+    return low | (uint32_t)high << 16;
+}
+
+/* Adds the two products of a lane's signed shorts to its sum. */
+VEC_INLINE vec_int vec_dot_shorts(vec_int sums, vec_int left, vec_int right)
+{
+    return sums + (uint32_t)((int16_t)left * (int16_t)right) +
+           (uint32_t)((int16_t)(left >> 16) * (int16_t)(right >> 16));
+}
+
+/* Of each of the four unsigned bytes of a lane. */
+VEC_INLINE vec_int vec_max_bytes(vec_int left, vec_int right)
+{
+    vec_int largest = 0;
+    VEC_UNROLL
+    for (int shift = 0; shift < 32; shift += 8) {
+        uint32_t mask = (uint32_t)UINT8_MAX << shift;
+        largest |= RN_MAX(left & mask, right & mask);
+    }
+    return largest;
+}
+
+/* A table of 256 bytes, whose entries must outlive it. */
+typedef struct {
+    const uint8_t *entries;
+} vec_table;
+
+VEC_INLINE void vec_table_load(vec_table *table, const uint8_t *entries)
+{
+    table->entries = entries;
+}
+
+/* Replaces each of the four bytes of a lane by its entry. */
+VEC_INLINE vec_int vec_look_up(const vec_table *table, vec_int bytes)
+{
+    vec_int found = 0;
+    VEC_UNROLL
+    for (int shift = 0; shift < 32; shift += 8) {
+        found |= (uint32_t)table->entries[(uint8_t)(bytes >> shift)] << shift;
+    }
+    return found;
 }
 
 /*

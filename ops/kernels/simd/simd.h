@@ -80,6 +80,11 @@ VEC_INLINE vec_int vec_int_load(const void *source)
     return vec_as_int(vec_load(source));
 }
 
+VEC_INLINE void vec_int_store(void *target, vec_int x)
+{
+    memcpy(target, &x, sizeof x);
+}
+
 /* Every lane gets the 32 bits at `source`, which needs no alignment. */
 VEC_INLINE vec_int vec_int_load_splat(const void *source)
 {
@@ -130,16 +135,24 @@ enum {
     VEC_EVEN_BYTES = 0x00ff00ff
 };
 
-/* vec_dot for any bytes at all. One product fits 16 bits, so a pair's are taken one at a time. */
+/* Each short becomes the number that its low byte holds. */
+VEC_INLINE vec_int vec_low_bytes(vec_int x, bool is_signed)
+{
+    return is_signed ? vec_high_bytes(vec_int_shift_left(x, 8), true)
+                     : vec_int_and(x, vec_int_splat(VEC_EVEN_BYTES));
+}
+
+/* vec_dot for any bytes at all. */
 VEC_INLINE vec_int vec_dot_exact(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
 {
     if (!VEC_DOT_SATURATES) {
         return vec_dot(sums, unsigned_bytes, signed_bytes);
     }
 
-    vec_int even = vec_int_and(signed_bytes, vec_int_splat(VEC_EVEN_BYTES));
-    sums = vec_dot(sums, unsigned_bytes, even);
-    return vec_dot(sums, unsigned_bytes, vec_int_xor(signed_bytes, even));
+    sums = vec_dot_shorts(sums, vec_low_bytes(unsigned_bytes, false),
+                          vec_low_bytes(signed_bytes, true));
+    return vec_dot_shorts(sums, vec_high_bytes(unsigned_bytes, false),
+                          vec_high_bytes(signed_bytes, true));
 }
 
 #endif

@@ -3,10 +3,12 @@
 #define RN_KERNELS_VECTOR_INTEGER_FINISH_H
 
 #include "ops/kernels/integer_gemm.h"
+#include "ops/kernels/vector/light_activation.h"
 #include "ops/kernels/vector/quantization.h"
 
 enum {
-    BAND_ROWS = 12,
+    PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
+    BAND_ROWS = 16,
     BAND_COLUMNS = 256,
 };
 
@@ -19,8 +21,8 @@ typedef struct {
     size_t columns;
     size_t stride; /* of `cells`: whole panels */
 
-    size_t first_row;
     size_t rows;
+    size_t starts[BAND_ROWS]; /* of their whole rows in the output and the residual, in elements */
 
     /* For each column. Sums start from the offsets. */
     _Alignas(RN_ALIGNMENT) int32_t offsets[BAND_COLUMNS];
@@ -62,141 +64,214 @@ static void band_load_columns(band *sums)
     }
 }
 
-/* Where a row of the band starts in the output or the residual, in elements. */
-VEC_INLINE size_t band_position(const band *sums, size_t row)
+/* What one pass over a band does, in this order. */
+typedef struct {
+    bool scales;
+    bool rounds;
+    bool adds_first;
+    bool activates;
+    bool adds_last;
+    bool delivers; /* to the output, and not back to the cells */
+    bool quantizes;
+    bool divides; /* by the output's scale, which is often 1 */
+} band_steps;
+
+/* All that a pass reads. It is a copy, since a store of bytes could change anything else. */
+typedef struct {
+    vec_quantization rounding;
+    vec rounded_scale;
+    vec_quantization residual_levels;
+    vec_quantization output_levels;
+    rn_activation activation;
+    bool rounding_divides;
+    bool has_byte_residual;
+    const void *residual;
+    void *output;
+} band_settings;
+
+/* How many of a panel's first `count` columns lie in its vector `v`, or beyond. */
+VEC_INLINE size_t band_lanes(size_t count, size_t v)
 {
-    return (sums->first_row + row) * sums->operands->conv->shape.out_channels + sums->output_column;
+    return count - RN_MIN(count, v * VEC_LANES);
 }
 
-/* The product and the sum are rounded apart, as the nodes that this stands for would. */
-VEC_INLINE vec band_scaled(const band *sums, const float *cells, size_t column)
+VEC_INLINE void band_round(const band_settings *settings, vec *x)
 {
-    vec product =
-        vec_mul(vec_to_float(vec_int_load(cells + column)), vec_load(sums->factors + column));
-    return vec_add(product, vec_load(sums->biases + column));
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        vec steps = settings->rounding_divides ? vec_steps_of(&settings->rounding, x[v])
+                                               : vec_clamp_steps(&settings->rounding, x[v]);
+        x[v] = vec_mul(vec_round(steps), settings->rounded_scale);
+    }
 }
 
-VEC_INLINE void band_scale(band *sums, bool rounds)
+VEC_INLINE void band_add_residual(const band_settings *settings, size_t position, size_t count,
+                                  vec *x)
 {
-    const rn_epilogue_quantization *quantization = &sums->operands->epilogue->quantization;
-    vec_quantization rounding = vec_quantization_of(&quantization->rounding);
-    vec rounded_scale = vec_splat(quantization->rounded_scale);
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        size_t first = position + v * VEC_LANES;
+        size_t lanes = band_lanes(count, v);
+
+        if (lanes > 0 && settings->has_byte_residual) {
+            vec_int bytes =
+                vec_load_bytes_up_to((const uint8_t *)settings->residual + first, lanes);
+            x[v] = vec_add(x[v], vec_dequantize(&settings->residual_levels, bytes));
+        } else if (lanes > 0) {
+            x[v] = vec_add(x[v], vec_load_up_to((const float *)settings->residual + first, lanes));
+        }
+    }
+}
+
+VEC_INLINE void band_store_bytes(const band_settings *settings, bool divides, size_t position,
+                                 size_t count, const vec *x)
+{
+    const vec_quantization *quantization = &settings->output_levels;
+    vec_int levels[RN_PANEL_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        levels[v] = vec_level_of(quantization, divides ? vec_steps_of(quantization, x[v])
+                                                       : vec_clamp_steps(quantization, x[v]));
+    }
+
+    uint8_t *target = (uint8_t *)settings->output + position;
+    if (count == PANEL_WIDTH) {
+        vec_store_bytes_of_two(target, levels[0], levels[1]);
+        return;
+    }
+
+    vec_store_bytes_up_to(target, levels[0], count);
+    if (count > VEC_LANES) {
+        vec_store_bytes_up_to(target + VEC_LANES, levels[1], count - VEC_LANES);
+    }
+}
+
+VEC_INLINE void band_store_floats(float *target, size_t count, const vec *x)
+{
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        if (band_lanes(count, v) > 0) {
+            vec_store_up_to(target + v * VEC_LANES, x[v], band_lanes(count, v));
+        }
+    }
+}
+
+/* Takes the steps for `count` columns of one panel, from `column` on. */
+VEC_INLINE void band_pass_panel(band *sums, const band_settings *settings, band_steps steps,
+                                size_t column, size_t count)
+{
+    const vec factors[] = {vec_load(sums->factors + column),
+                           vec_load(sums->factors + column + VEC_LANES)};
+    const vec biases[] = {vec_load(sums->biases + column),
+                          vec_load(sums->biases + column + VEC_LANES)};
+    size_t rows = sums->rows;
     size_t stride = sums->stride;
-    float *end = sums->cells + sums->rows * stride;
+    size_t output_column = sums->output_column + column;
+    float *cells = sums->cells + column;
 
-    for (float *cells = sums->cells; cells < end; cells += stride) {
-        for (size_t i = 0; i < stride; i += VEC_LANES) {
-            vec x = band_scaled(sums, cells, i);
-            if (rounds) {
-                x = vec_mul(vec_round(vec_steps_of(&rounding, x)), rounded_scale);
-            }
-            vec_store(cells + i, x);
+    for (size_t row = 0; row < rows; row++, cells += stride) {
+        size_t position = sums->starts[row] + output_column;
+        vec x[] = {vec_load(cells), vec_load(cells + VEC_LANES)};
+
+        /* The product and the sum are rounded apart, as the nodes that this stands for would. */
+        if (steps.scales) {
+            x[0] = vec_add(vec_mul(vec_to_float(vec_as_int(x[0])), factors[0]), biases[0]);
+            x[1] = vec_add(vec_mul(vec_to_float(vec_as_int(x[1])), factors[1]), biases[1]);
         }
-    }
-}
-
-/* Most layers of a quantized network need nothing else, and so take one pass. */
-static void band_requantize(const band *sums)
-{
-    vec_quantization quantization =
-        vec_quantization_of(&sums->operands->epilogue->quantization.output);
-    size_t columns = sums->columns;
-
-    for (size_t row = 0; row < sums->rows; row++) {
-        const float *cells = sums->cells + row * sums->stride;
-        uint8_t *bytes = (uint8_t *)sums->operands->problem->output + band_position(sums, row);
-
-        for (size_t i = 0; i < columns; i += VEC_LANES) {
-            vec_store_bytes(bytes + i, vec_quantize(&quantization, band_scaled(sums, cells, i)));
+        if (steps.rounds) {
+            band_round(settings, x);
         }
-    }
-}
+        if (steps.adds_first) {
+            band_add_residual(settings, position, count, x);
+        }
+        if (steps.activates) {
+            vec_activate_lightly(&settings->activation, x, RN_PANEL_VECTORS);
+        }
+        if (steps.adds_last) {
+            band_add_residual(settings, position, count, x);
+        }
 
-VEC_INLINE void band_add(float *cells, vec addend)
-{
-    vec_store(cells, vec_add(vec_load(cells), addend));
-}
-
-static void band_add_residual(band *sums)
-{
-    const rn_quantization *given = &sums->operands->epilogue->quantization.residual;
-    const void *residual = sums->operands->problem->residual;
-    bool has_bytes = rn_quantization_is_given(given);
-    vec_quantization quantization = vec_quantization_of(given);
-    size_t columns = sums->columns;
-
-    for (size_t row = 0; row < sums->rows; row++) {
-        float *cells = sums->cells + row * sums->stride;
-        size_t position = band_position(sums, row);
-
-        size_t i = 0;
-        if (has_bytes) {
-            const uint8_t *bytes = (const uint8_t *)residual + position;
-            for (; i + VEC_LANES <= columns; i += VEC_LANES) {
-                band_add(cells + i, vec_dequantize(&quantization, vec_load_bytes(bytes + i)));
-            }
-            if (i < columns) {
-                band_add(cells + i, vec_dequantize(&quantization,
-                                                   vec_load_bytes_up_to(bytes + i, columns - i)));
-            }
+        if (steps.quantizes) {
+            band_store_bytes(settings, steps.divides, position, count, x);
         } else {
-            for (; i < columns; i += VEC_LANES) {
-                band_add(cells + i,
-                         vec_load_up_to((const float *)residual + position + i, columns - i));
-            }
+            band_store_floats(steps.delivers ? (float *)settings->output + position : cells, count,
+                              x);
         }
     }
 }
 
-static void band_store(const band *sums)
+VEC_INLINE band_settings band_settings_of(const rn_integer_operands *operands)
 {
-    const rn_quantization *given = &sums->operands->epilogue->quantization.output;
-    void *output = sums->operands->problem->output;
-    vec_quantization quantization = vec_quantization_of(given);
-    size_t columns = sums->columns;
+    const rn_epilogue_quantization *quantization = &operands->epilogue->quantization;
+    return (band_settings){
+        .rounding = vec_quantization_of(&quantization->rounding),
+        .rounded_scale = vec_splat(quantization->rounded_scale),
+        .residual_levels = vec_quantization_of(&quantization->residual),
+        .output_levels = vec_quantization_of(&quantization->output),
+        .activation = operands->epilogue->real.activation,
+        .rounding_divides = quantization->rounding.scale != 1,
+        .has_byte_residual = rn_quantization_is_given(&quantization->residual),
+        .residual = operands->problem->residual,
+        .output = operands->problem->output,
+    };
+}
 
-    for (size_t row = 0; row < sums->rows; row++) {
-        const float *cells = sums->cells + row * sums->stride;
-        size_t position = band_position(sums, row);
+static void band_pass(band *sums, band_steps steps, size_t column)
+{
+    const band_settings settings = band_settings_of(sums->operands);
 
-        if (rn_quantization_is_given(given)) {
-            vec_quantize_array(&quantization, cells, (uint8_t *)output + position, columns);
-        } else {
-            memcpy((float *)output + position, cells, columns * sizeof(float));
-        }
+    for (; column + PANEL_WIDTH <= sums->columns; column += PANEL_WIDTH) {
+        band_pass_panel(sums, &settings, steps, column, PANEL_WIDTH);
+    }
+    if (column < sums->columns) {
+        band_pass_panel(sums, &settings, steps, column, sums->columns - column);
+    }
+}
+
+/* Most layers of a quantized network need no other steps. */
+static void band_requantize(band *sums)
+{
+    const band_steps steps = {.scales = true, .delivers = true, .quantizes = true};
+    const band_settings settings = band_settings_of(sums->operands);
+
+    size_t column = 0;
+    for (; column + PANEL_WIDTH <= sums->columns; column += PANEL_WIDTH) {
+        band_pass_panel(sums, &settings, steps, column, PANEL_WIDTH);
+    }
+    if (column < sums->columns) {
+        band_pass(sums, steps, column);
     }
 }
 
 static void band_finish(band *sums)
 {
-    const rn_integer_operands *operands = sums->operands;
-    const rn_epilogue *real = &operands->epilogue->real;
-    bool has_residual = operands->problem->residual != NULL;
+    const rn_integer_epilogue *epilogue = sums->operands->epilogue;
+    const rn_activation *activation = &epilogue->real.activation;
+    bool has_residual = sums->operands->problem->residual != NULL;
 
-    const rn_epilogue_quantization *quantization = &operands->epilogue->quantization;
-    bool rounds = rn_quantization_is_given(&quantization->rounding);
-    if (!has_residual && !rounds && real->activation.kind == RN_ACTIVATION_NONE &&
-        rn_quantization_is_given(&quantization->output) && sums->columns % VEC_LANES == 0) {
+    band_steps steps = {
+        .scales = epilogue->factors != NULL,
+        .rounds = rn_quantization_is_given(&epilogue->quantization.rounding),
+        .adds_first = has_residual && !epilogue->real.residual_last,
+        .activates = activation->kind != RN_ACTIVATION_NONE,
+        .adds_last = has_residual && epilogue->real.residual_last,
+        .delivers = true,
+        .quantizes = rn_quantization_is_given(&epilogue->quantization.output),
+        .divides = epilogue->quantization.output.scale != 1,
+    };
+    if (!steps.divides && !steps.rounds && !steps.activates && !has_residual) {
         band_requantize(sums);
         return;
     }
 
-    if (rounds) {
-        band_scale(sums, true);
-    } else if (operands->epilogue->factors != NULL) {
-        band_scale(sums, false);
+    if (!rn_activation_is_light(activation->kind)) {
+        band_pass(sums, (band_steps){steps.scales, steps.rounds, .adds_first = steps.adds_first},
+                  0);
+        sums->operands->conv->kernels->activation->apply(activation, sums->cells, sums->cells,
+                                                         sums->rows * sums->stride);
+        steps.scales = steps.rounds = steps.adds_first = steps.activates = false;
     }
-    if (has_residual && !real->residual_last) {
-        band_add_residual(sums);
-    }
-    if (real->activation.kind != RN_ACTIVATION_NONE) {
-        operands->conv->kernels->activation->apply(&real->activation, sums->cells, sums->cells,
-                                                   sums->rows * sums->stride);
-    }
-    if (has_residual && real->residual_last) {
-        band_add_residual(sums);
-    }
-    band_store(sums);
+    band_pass(sums, steps, 0);
 }
 
 #endif

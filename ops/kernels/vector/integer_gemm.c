@@ -5,14 +5,17 @@
  * two inputs that meet them are too. Both are rare. Packing marks the words of the first kind as
  * *risks*, a block looks for rows of the second, and only where they meet is the slow form taken.
  */
-#include "ops/kernels/vector/integer_finish.h"
 #include "ops/kernels/vector/integer_tile.h"
 
 enum {
     /* The weights of a band's columns, which stay in the L2 cache while all the rows pass by. */
     BAND_WEIGHT_BYTES = 96 * 1024,
 
-    DEPTHWISE_VECTORS = 2 * RN_PANEL_VECTORS,
+    /* A band of whole tiles, of either height. */
+    SWEEP_ROWS = 12,
+
+    /* With more risks than one word in so many, the branches cost more than the slow form. */
+    WORDS_PER_RISK = 6,
 
     EVERY_BYTE = 0x01010101,
     PAIR_CARRIES = 0x01000100,
@@ -38,8 +41,24 @@ static void survey(const float *panel, size_t k, int32_t *column_sums, uint8_t *
                 risks[word] |= vec_mask_any(vec_less(vec_abs(quick), vec_abs(exact)));
             }
         }
-        vec_store((float *)(column_sums + column), vec_as_float(sums));
+        vec_int_store(column_sums + column, sums);
     }
+
+    size_t risk_count = 0;
+    for (size_t word = 0; word < k; word++) {
+        risk_count += risks[word];
+    }
+    if (risk_count * WORDS_PER_RISK > k) {
+        memset(risks, true, k);
+    }
+}
+
+/* Keeps the carries from adding neighbouring bytes, in the high byte of each short. */
+VEC_INLINE vec_int take_in_pairs(vec_int most, vec words)
+{
+    vec_int bytes = vec_as_int(words);
+    vec_int pairs = vec_int_add(vec_low_bytes(bytes, false), vec_high_bytes(bytes, false));
+    return vec_max_bytes(most, pairs);
 }
 
 /* Whether two neighbouring inputs add up to more than 255. No smaller ones can saturate. */
@@ -47,23 +66,24 @@ static bool has_large_pair(const tile *place, size_t height)
 {
     const float *const *segment = place->rows->inputs + place->row;
     size_t length = place->rows->segment_length;
-    vec_int even = vec_int_splat(VEC_EVEN_BYTES);
-    vec_int carries = vec_int_splat(PAIR_CARRIES);
-    vec most = vec_zero();
+    size_t rest = length % VEC_LANES;
+    vec_int most = vec_int_splat(0);
 
     for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
         for (size_t r = 0; r < height; r++) {
             const float *input = segment[r] + place->input_offset;
 
-            for (size_t word = 0; word < length; word += VEC_LANES) {
-                vec_int bytes = vec_as_int(vec_load_up_to(input + word, length - word));
-                vec_int pairs = vec_int_add(vec_int_and(bytes, even),
-                                            vec_int_and(vec_int_shift_right(bytes, 8), even));
-                most = vec_max(most, vec_to_float(vec_int_and(pairs, carries)));
+            for (size_t word = 0; word < length - rest; word += VEC_LANES) {
+                most = take_in_pairs(most, vec_load(input + word));
+            }
+            if (rest > 0) {
+                most = take_in_pairs(most, vec_load_partial(input + length - rest, rest));
             }
         }
     }
-    return vec_mask_any(vec_less(vec_zero(), most));
+
+    vec carries = vec_to_float(vec_int_and(most, vec_int_splat(PAIR_CARRIES)));
+    return vec_mask_any(vec_less(vec_zero(), carries));
 }
 
 static uint32_t sum_of_row(const tile *place, size_t row)
@@ -148,56 +168,49 @@ static void sum_band_dense(band *sums, tile *place, const row_facts *facts)
     }
 }
 
-/* Sums some vectors of one row of a band, from column `i` on. Only a single one may be partial. */
-VEC_INLINE void sum_depthwise(band *sums, const tile *place, size_t r, size_t i, size_t vectors,
-                              size_t lanes)
+/* One row of a band. A word of weights has two taps, of which an odd last one is paired with 0. */
+VEC_INLINE void sum_row_depthwise(band *sums, const tile *place, size_t r, size_t taps)
 {
-    size_t column = sums->packed_column + i;
-    size_t panel_stride = place->k * PANEL_WIDTH;
-    const float *weights = sums->operands->conv->weights.panels +
-                           column / PANEL_WIDTH * panel_stride + column % PANEL_WIDTH;
-    const float *const *segment = place->rows->inputs + place->row + r;
+    const float *const *segments = place->rows->inputs + place->row + r;
+    size_t rows = place->rows->count;
+    size_t column = sums->packed_column;
+    size_t stride = sums->stride;
+    const float *weights = sums->operands->conv->weights.panels + column * place->k;
+    float *cells = sums->cells + r * stride;
 
-    vec_int totals[DEPTHWISE_VECTORS];
-    VEC_UNROLL
-    for (size_t v = 0; v < vectors; v++) {
-        totals[v] = vec_int_load(sums->offsets + i + v * VEC_LANES);
-    }
+    for (size_t i = 0; i < stride; i += PANEL_WIDTH, column += PANEL_WIDTH) {
+        vec_int totals[] = {vec_int_load(sums->offsets + i),
+                            vec_int_load(sums->offsets + i + VEC_LANES)};
 
-    for (size_t tap = 0; tap < place->k; tap++, weights += PANEL_WIDTH) {
-        const uint8_t *bytes = (const uint8_t *)segment[tap * place->rows->count] + column;
-        VEC_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            vec_int input = vec_load_bytes_up_to(bytes + v * VEC_LANES, lanes);
-            vec_int weight = vec_int_load(weights + v / RN_PANEL_VECTORS * panel_stride +
-                                          v % RN_PANEL_VECTORS * VEC_LANES);
-            totals[v] = vec_int_add(totals[v], vec_int_mul(input, weight));
+#pragma GCC unroll 5
+        for (size_t tap = 0; tap < taps; tap += 2, weights += PANEL_WIDTH) {
+            vec_int pairs[RN_PANEL_VECTORS];
+            vec_load_byte_pairs(
+                (const uint8_t *)segments[tap * rows] + column,
+                (const uint8_t *)segments[RN_MIN(tap + 1, taps - 1) * rows] + column, pairs);
+            totals[0] = vec_dot_shorts(totals[0], pairs[0], vec_int_load(weights));
+            totals[1] = vec_dot_shorts(totals[1], pairs[1], vec_int_load(weights + VEC_LANES));
         }
-    }
 
-    VEC_UNROLL
-    for (size_t v = 0; v < vectors; v++) {
-        vec_store(sums->cells + r * sums->stride + i + v * VEC_LANES, vec_as_float(totals[v]));
+        vec_store(cells + i, vec_as_float(totals[0]));
+        vec_store(cells + i + VEC_LANES, vec_as_float(totals[1]));
     }
 }
 
 static void sum_band_depthwise(band *sums, const tile *place)
 {
+    enum {
+        USUAL_TAPS = 3 * 3
+    };
+
+    const rn_taps *window = &sums->operands->conv->shape.taps;
+    size_t taps = rn_box_volume(window->kernel, window->rank);
+
     for (size_t r = 0; r < sums->rows; r++) {
-        size_t i = 0;
-        for (; i + DEPTHWISE_VECTORS * VEC_LANES <= sums->columns;
-             i += DEPTHWISE_VECTORS * VEC_LANES) {
-            sum_depthwise(sums, place, r, i, DEPTHWISE_VECTORS, VEC_LANES);
-        }
-        for (; i + VEC_LANES <= sums->columns; i += VEC_LANES) {
-            sum_depthwise(sums, place, r, i, 1, VEC_LANES);
-        }
-        for (; i < sums->stride; i += VEC_LANES) {
-            if (i < sums->columns) {
-                sum_depthwise(sums, place, r, i, 1, sums->columns - i);
-            } else {
-                vec_store(sums->cells + r * sums->stride + i, vec_zero());
-            }
+        if (taps == USUAL_TAPS) {
+            sum_row_depthwise(sums, place, r, USUAL_TAPS);
+        } else {
+            sum_row_depthwise(sums, place, r, taps);
         }
     }
 }
@@ -214,10 +227,13 @@ static void sweep_rows(band *sums, tile *place, const row_facts *facts)
     place->upcoming_step = has_next ? share : 0;
     place->stride = sums->stride;
 
-    for (size_t row = 0; row < row_count; row += BAND_ROWS) {
+    size_t row_length = sums->operands->conv->shape.out_channels;
+    for (size_t row = 0; row < row_count; row += SWEEP_ROWS) {
         place->row = row;
-        sums->first_row = place->rows->first + row;
-        sums->rows = RN_MIN(row_count - row, BAND_ROWS);
+        sums->rows = RN_MIN(row_count - row, SWEEP_ROWS);
+        for (size_t r = 0; r < sums->rows; r++) {
+            sums->starts[r] = (place->rows->first + row + r) * row_length;
+        }
 
         if (weights->depthwise) {
             sum_band_depthwise(sums, place);
@@ -256,6 +272,9 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
 }
 
 RN_KERNELS(integer_gemm) = {
+#ifdef RN_TABLE_HAS_BYTE_DOT
+    .has_dot_instruction = true,
+#endif
     .survey = survey,
     .multiply = multiply,
 };

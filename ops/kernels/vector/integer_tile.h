@@ -2,13 +2,9 @@
 #ifndef RN_KERNELS_VECTOR_INTEGER_TILE_H
 #define RN_KERNELS_VECTOR_INTEGER_TILE_H
 
-#include "ops/kernels/gemm.h"
-#include "ops/kernels/simd/simd.h"
-#include "runtime/base/integer.h"
+#include "ops/kernels/vector/integer_finish.h"
 
 enum {
-    PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
-
     /* A dot product of several instructions needs registers for its steps. */
     TILE_ROWS = VEC_DOT_SATURATES ? 4 : 6,
 };
@@ -33,21 +29,37 @@ typedef struct {
 
 typedef vec_int tile_sums[TILE_ROWS][RN_PANEL_VECTORS];
 
+/* Which bytes of a word a step multiplies. As shorts, two of them cannot saturate. */
+typedef enum {
+    ALL_BYTES,
+    LOW_BYTES,
+    HIGH_BYTES,
+} word_part;
+
+VEC_INLINE vec_int part_of(vec_int word, word_part part, bool is_signed)
+{
+    if (part == ALL_BYTES) {
+        return word;
+    }
+    return part == LOW_BYTES ? vec_low_bytes(word, is_signed) : vec_high_bytes(word, is_signed);
+}
+
 VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, const float *weights,
-                     uint32_t mask, tile_sums sums)
+                     word_part part, tile_sums sums)
 {
     vec_int columns[RN_PANEL_VECTORS];
     VEC_UNROLL
     for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
-        columns[v] = vec_int_and(vec_int_load(weights + v * VEC_LANES), vec_int_splat(mask));
+        columns[v] = part_of(vec_int_load(weights + v * VEC_LANES), part, true);
     }
 
     VEC_UNROLL
     for (size_t r = 0; r < height; r++) {
-        vec_int input = vec_int_load_splat(inputs[r] + word);
+        vec_int input = part_of(vec_int_load_splat(inputs[r] + word), part, false);
         VEC_UNROLL
         for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
-            sums[r][v] = vec_dot(sums[r][v], input, columns[v]);
+            sums[r][v] = part == ALL_BYTES ? vec_dot(sums[r][v], input, columns[v])
+                                           : vec_dot_shorts(sums[r][v], input, columns[v]);
         }
     }
 }
@@ -72,10 +84,10 @@ VEC_INLINE void sum_dense(const tile *place, size_t height, bool is_careful, til
             upcoming += place->upcoming_step;
 
             if (is_careful && risks[done + word]) {
-                step(height, inputs, word, weights, VEC_EVEN_BYTES, sums);
-                step(height, inputs, word, weights, ~(uint32_t)VEC_EVEN_BYTES, sums);
+                step(height, inputs, word, weights, LOW_BYTES, sums);
+                step(height, inputs, word, weights, HIGH_BYTES, sums);
             } else {
-                step(height, inputs, word, weights, UINT32_MAX, sums);
+                step(height, inputs, word, weights, ALL_BYTES, sums);
             }
         }
     }

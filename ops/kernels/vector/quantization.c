@@ -1,16 +1,27 @@
-/* Quantizing, dequantizing and measuring arrays. */
+/* Quantizing, dequantizing and measuring arrays, and elementwise work on their bytes. */
 #include "ops/kernels/vector/quantization.h"
 
 enum {
     /* Independent searches, enough to hide the latency of a comparison. */
-    SEARCHES = 4
+    SEARCHES = 4,
+
+    VECTOR_BYTES = sizeof(vec_int),
 };
 
 static void quantize(const rn_quantization *quantization, const float *input, uint8_t *output,
                      size_t count)
 {
     vec_quantization wide = vec_quantization_of(quantization);
-    vec_quantize_array(&wide, input, output, count);
+
+    size_t i = 0;
+    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES) {
+        vec_store_bytes_of_two(output + i, vec_quantize(&wide, vec_load(input + i)),
+                               vec_quantize(&wide, vec_load(input + i + VEC_LANES)));
+    }
+    for (; i < count; i += VEC_LANES) {
+        vec_int levels = vec_quantize(&wide, vec_load_up_to(input + i, count - i));
+        vec_store_bytes_up_to(output + i, levels, count - i);
+    }
 }
 
 static void dequantize(const rn_quantization *quantization, const uint8_t *input, float *output,
@@ -18,9 +29,13 @@ static void dequantize(const rn_quantization *quantization, const uint8_t *input
 {
     vec_quantization wide = vec_quantization_of(quantization);
 
-    for (size_t i = 0; i < count; i += VEC_LANES) {
+    size_t i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        vec_store(output + i, vec_dequantize(&wide, vec_load_bytes(input + i)));
+    }
+    if (i < count) {
         vec reals = vec_dequantize(&wide, vec_load_bytes_up_to(input + i, count - i));
-        vec_store_up_to(output + i, reals, count - i);
+        vec_store_partial(output + i, reals, count - i);
     }
 }
 
@@ -58,8 +73,76 @@ static void measure(const float *input, size_t count, rn_interval *interval)
     *interval = (rn_interval){vec_reduce_min(lowest[0]), vec_reduce_max(highest[0])};
 }
 
+static void look_up(const uint8_t *entries, const uint8_t *input, uint8_t *output, size_t count)
+{
+    size_t i = 0;
+    if (count >= VECTOR_BYTES) {
+        vec_table table;
+        vec_table_load(&table, entries);
+        for (; i + VECTOR_BYTES <= count; i += VECTOR_BYTES) {
+            vec_int_store(output + i, vec_look_up(&table, vec_int_load(input + i)));
+        }
+    }
+    for (; i < count; i++) {
+        output[i] = entries[input[i]];
+    }
+}
+
+/* An rn_byte_arithmetic in registers. */
+typedef struct {
+    vec_quantization left;
+    vec_quantization right;
+    vec_quantization result;
+} byte_levels;
+
+VEC_INLINE vec_int combine_bytes(const byte_levels *levels, bool multiplies, vec_int left,
+                                 vec_int right)
+{
+    vec x = vec_dequantize(&levels->left, left);
+    vec y = vec_dequantize(&levels->right, right);
+    return vec_quantize(&levels->result, multiplies ? vec_mul(x, y) : vec_add(x, y));
+}
+
+static void combine(const rn_byte_arithmetic *arithmetic, const uint8_t *left, const uint8_t *right,
+                    size_t right_step, uint8_t *output, size_t count)
+{
+    bool multiplies = arithmetic->multiplies;
+    byte_levels levels = {vec_quantization_of(&arithmetic->left),
+                          vec_quantization_of(&arithmetic->right),
+                          vec_quantization_of(&arithmetic->result)};
+    if (arithmetic->rectifies) {
+        levels.result.fewest_steps = vec_zero();
+    }
+
+    uint8_t repeated[2 * VEC_LANES];
+    if (right_step == 0) {
+        right = memset(repeated, *right, sizeof repeated);
+    }
+
+    size_t i = 0;
+    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES, right += right_step * 2 * VEC_LANES) {
+        vec_int results[2];
+        VEC_UNROLL
+        for (size_t v = 0; v < 2; v++) {
+            results[v] =
+                combine_bytes(&levels, multiplies, vec_load_bytes(left + i + v * VEC_LANES),
+                              vec_load_bytes(right + v * VEC_LANES));
+        }
+        vec_store_bytes_of_two(output + i, results[0], results[1]);
+    }
+
+    for (size_t done = 0; i < count; i += VEC_LANES, done += VEC_LANES) {
+        vec_int result =
+            combine_bytes(&levels, multiplies, vec_load_bytes_up_to(left + i, count - i),
+                          vec_load_bytes_up_to(right + done, count - i));
+        vec_store_bytes_up_to(output + i, result, count - i);
+    }
+}
+
 RN_KERNELS(quantization) = {
     .quantize = quantize,
     .dequantize = dequantize,
     .measure = measure,
+    .look_up = look_up,
+    .combine = combine,
 };

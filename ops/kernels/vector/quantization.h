@@ -28,39 +28,35 @@ VEC_INLINE vec_quantization vec_quantization_of(const rn_quantization *quantizat
     };
 }
 
+/* NaN becomes the fewest. */
+VEC_INLINE vec vec_clamp_steps(const vec_quantization *quantization, vec steps)
+{
+    return vec_min(vec_max(steps, quantization->fewest_steps), quantization->most_steps);
+}
+
 /*
  * The steps are not yet rounded. A reciprocal would be quicker than the division, but can move a
  * number that lies exactly halfway between two levels.
  */
 VEC_INLINE vec vec_steps_of(const vec_quantization *quantization, vec x)
 {
-    return vec_min(vec_max(vec_div(x, quantization->scale), quantization->fewest_steps),
-                   quantization->most_steps);
+    return vec_clamp_steps(quantization, vec_div(x, quantization->scale));
+}
+
+VEC_INLINE vec_int vec_level_of(const vec_quantization *quantization, vec steps)
+{
+    return vec_int_add(vec_to_int(steps), quantization->zero_point);
 }
 
 VEC_INLINE vec_int vec_quantize(const vec_quantization *quantization, vec x)
 {
-    return vec_int_add(vec_to_int(vec_steps_of(quantization, x)), quantization->zero_point);
+    return vec_level_of(quantization, vec_steps_of(quantization, x));
 }
 
 VEC_INLINE vec vec_dequantize(const vec_quantization *quantization, vec_int bytes)
 {
     vec above_lowest = vec_to_float(vec_int_xor(bytes, quantization->flip));
     return vec_mul(vec_add(above_lowest, quantization->fewest_steps), quantization->scale);
-}
-
-VEC_INLINE void vec_quantize_array(const vec_quantization *quantization, const float *input,
-                                   uint8_t *output, size_t count)
-{
-    size_t i = 0;
-    for (; i + VEC_LANES <= count; i += VEC_LANES) {
-        vec_store_bytes(output + i, vec_quantize(quantization, vec_load(input + i)));
-    }
-    if (i < count) {
-        vec_store_bytes_up_to(output + i,
-                              vec_quantize(quantization, vec_load_partial(input + i, count - i)),
-                              count - i);
-    }
 }
 
 #endif

@@ -21,6 +21,7 @@
     FILE(activation) \
     FILE(attention) \
     FILE(block_gemm) \
+    FILE(byte_pooling) \
     FILE(elementwise) \
     FILE(fold) \
     FILE(gates) \

@@ -1,5 +1,5 @@
 /* The convolution of bytes against plain loops. Every result must have the same bits. */
-#include "ops/kernels/integer_gemm.h"
+#include "ops/kernels/integer_winograd.h"
 #include "tests/support/kernels.h"
 #include "tests/support/quantization.h"
 
@@ -58,8 +58,27 @@ static void choose_shape(trial *test)
         window->input_size[axis] = test_random_int(1, 8);
         window->output_size[axis] = test_random_int(1, shape->taps.rank == 1 ? 14 : 4);
     }
-    test->output_count =
-        window->batch * rn_box_volume(window->output_size, shape->taps.rank) * shape->out_channels;
+}
+
+static void choose_winograd_shape(trial *test)
+{
+    rn_window_problem *window = &test->problem.window;
+    test->shape = (rn_conv_shape){{2, {3, 3}, {1, 1}, {1, 1}}, 1, pick(1, 40), pick(1, 40), false};
+    window->batch = pick(1, 2);
+
+    for (int axis = 0; axis < 2; axis++) {
+        window->pads[axis] = test_random_int(0, 2);
+        window->input_size[axis] = test_random_int(1, 11);
+        window->output_size[axis] = test_random_int(1, 11);
+    }
+}
+
+/* None, any, or levels that need no division. */
+static rn_quantization optional_levels(void)
+{
+    rn_quantization levels = test_random_quantization();
+    levels.scale = pick(0, 1) ? levels.scale : 1;
+    return pick(0, 2) > 0 ? levels : (rn_quantization){0};
 }
 
 static void choose_epilogue(trial *test)
@@ -72,20 +91,23 @@ static void choose_epilogue(trial *test)
         return;
     }
 
+    const rn_activation_kind activations[] = {RN_ACTIVATION_NONE, RN_ACTIVATION_NONE,
+                                              RN_ACTIVATION_RELU, RN_ACTIVATION_LEAKY_RELU};
+    float size = pick(0, 1) ? 1e-5F : 1e-3F;
     float *factors = test_guarded_floats(channels);
     for (size_t i = 0; i < channels; i++) {
-        factors[i] *= 1e-5F;
+        factors[i] *= size;
     }
     epilogue->factors = factors;
     epilogue->factor_step = pick(0, 1);
     epilogue->real.bias = pick(0, 1) ? test_guarded_floats(channels) : NULL;
-    epilogue->real.activation.kind = pick(0, 1) ? RN_ACTIVATION_RELU : RN_ACTIVATION_NONE;
+    epilogue->real.activation.kind = activations[pick(0, 3)];
+    epilogue->real.activation.alpha = 0.5F;
     epilogue->real.residual_last = pick(0, 1);
 
-    epilogue->quantization.rounding =
-        pick(0, 1) ? test_random_quantization() : (rn_quantization){0};
+    epilogue->quantization.rounding = pick(0, 1) ? optional_levels() : (rn_quantization){0};
     epilogue->quantization.rounded_scale = 0.01F;
-    epilogue->quantization.output = pick(0, 1) ? test_random_quantization() : (rn_quantization){0};
+    epilogue->quantization.output = optional_levels();
     if (pick(0, 2) == 0) {
         epilogue->quantization.residual = test_random_quantization();
         test->problem.residual = random_bytes(test->output_count);
@@ -94,13 +116,16 @@ static void choose_epilogue(trial *test)
     }
 }
 
-static trial choose_trial(void)
+static trial choose_trial(bool is_for_winograd)
 {
     trial test = {0};
-    choose_shape(&test);
-    choose_epilogue(&test);
+    (is_for_winograd ? choose_winograd_shape : choose_shape)(&test);
 
     const rn_conv_shape *shape = &test.shape;
+    test.output_count = test.problem.window.batch * shape->out_channels *
+                        rn_box_volume(test.problem.window.output_size, shape->taps.rank);
+    choose_epilogue(&test);
+
     size_t depth =
         rn_box_volume(shape->taps.kernel, shape->taps.rank) * shape->in_channels / shape->groups;
     bool is_transposed = pick(0, 1);
@@ -206,25 +231,60 @@ static float plain_real(const trial *test, int32_t sum, size_t index)
 
     x += epilogue->real.residual_last ? 0 : plain_residual(test, index);
     x = epilogue->real.activation.kind == RN_ACTIVATION_RELU ? fmaxf(x, 0) : x;
+    x = epilogue->real.activation.kind == RN_ACTIVATION_LEAKY_RELU && x < 0 ? x / 2 : x;
     return x + (epilogue->real.residual_last ? plain_residual(test, index) : 0);
 }
 
-static void check_trial(const rn_kernels *kernels, rn_workers *workers)
+static const rn_integer_conv *pack(const rn_kernels *kernels, rn_workers *workers,
+                                   const trial *test)
 {
-    trial test = choose_trial();
+    void *memory = test_guarded(rn_integer_conv_packed_size(kernels, &test->shape));
+    return rn_integer_conv_pack(kernels, workers, &test->shape, &test->weights, memory);
+}
+
+static void *aligned_room(size_t size)
+{
+    return test_guarded(rn_size_round_up(size, RN_ALIGNMENT));
+}
+
+static void run_directly(const rn_integer_conv *conv, rn_workers *workers, const trial *test)
+{
+    size_t size = rn_integer_conv_scratch_size(conv->kernels, &test->shape, &test->problem.window,
+                                               rn_workers_count(workers));
+    rn_integer_conv_run(conv, workers, &test->epilogue, &test->problem, aligned_room(size));
+}
+
+/* False if the method refuses the weights. */
+static bool run_by_winograd(const rn_integer_conv *conv, rn_workers *workers, const trial *test)
+{
+    void *weights = aligned_room(rn_integer_winograd_packed_size(conv->kernels, &test->shape));
+    if (!rn_integer_winograd_pack(conv, workers, weights)) {
+        return false;
+    }
+
+    size_t size = rn_integer_winograd_scratch_size(
+        conv->kernels, &test->shape, &test->problem.window, rn_workers_count(workers));
+    rn_integer_winograd_run(conv, weights, workers, &test->epilogue, &test->problem,
+                            aligned_room(size));
+    return true;
+}
+
+/* Says whether the method took the trial. */
+static bool check_trial(const rn_kernels *kernels, rn_workers *workers, trial test,
+                        bool by_winograd)
+{
     const rn_quantization *quantization = &test.epilogue.quantization.output;
     void *output = test_guarded(test.output_count *
                                 (rn_quantization_is_given(quantization) ? 1 : sizeof(float)));
     test.problem.output = output;
 
-    void *memory = test_guarded(rn_integer_conv_packed_size(kernels, &test.shape));
-    size_t scratch_size =
-        rn_integer_conv_scratch_size(&test.shape, &test.problem.window, rn_workers_count(workers));
-    rn_integer_conv_run(rn_integer_conv_pack(kernels, workers, &test.shape, &test.weights, memory),
-                        workers, &test.epilogue, &test.problem,
-                        test_guarded(rn_size_round_up(scratch_size, RN_ALIGNMENT)));
+    const rn_integer_conv *conv = pack(kernels, workers, &test);
+    bool has_run = !by_winograd || run_by_winograd(conv, workers, &test);
+    if (!by_winograd) {
+        run_directly(conv, workers, &test);
+    }
 
-    for (size_t i = 0; i < test.output_count; i++) {
+    for (size_t i = 0; has_run && i < test.output_count; i++) {
         int32_t sum = plain_sum(&test, i / test.shape.out_channels, i % test.shape.out_channels);
         if (test.epilogue.factors == NULL) {
             REQUIRE(((int32_t *)output)[i] == sum);
@@ -236,26 +296,81 @@ static void check_trial(const rn_kernels *kernels, rn_workers *workers)
         }
     }
     test_release_guarded();
+    return has_run;
 }
 
-static void check_trials(const rn_kernels *kernels)
+static int count_trials_taken(const rn_kernels *kernels, int count, bool by_winograd)
 {
     rn_workers *workers = NULL;
     rn_thread_pool pool = {0};
     REQUIRE_OK(rn_workers_create(&(rn_allocator){0}, &pool, 3, &workers));
 
-    for (int i = 0; i < 250; i++) {
-        check_trial(kernels, i % 4 == 0 ? workers : NULL);
+    int taken = 0;
+    for (int i = 0; i < count; i++) {
+        taken += check_trial(kernels, i % 4 == 0 ? workers : NULL, choose_trial(by_winograd),
+                             by_winograd);
     }
     rn_workers_free(workers);
+    return taken;
+}
+
+static void check_direct_method(const rn_kernels *kernels)
+{
+    count_trials_taken(kernels, 250, false);
+}
+
+static void check_winograd(const rn_kernels *kernels)
+{
+    /* It refuses many, whose zero points lie far from their weights. */
+    REQUIRE(count_trials_taken(kernels, 120, true) > 20);
+}
+
+/* Inputs of 255 and weights that are all the same, which make the largest sums and points. */
+static bool check_extreme(const rn_kernels *kernels, size_t channels, uint8_t weight,
+                          bool is_signed)
+{
+    const size_t side = 6;
+    size_t depth = 9 * channels;
+    trial test = {
+        .shape = {{2, {3, 3}, {1, 1}, {1, 1}}, 1, channels, 1, false},
+        .weights = {memset(test_guarded(depth), weight, depth), is_signed, depth,
+                    .input_stride = 1},
+        .problem.window = {.batch = 1, .input_size = {side, side}, .output_size = {side, side}},
+        .output_count = side * side,
+    };
+    size_t inputs = side * side * channels;
+    test.problem.input = memset(test_guarded(inputs), UINT8_MAX, inputs);
+    return check_trial(kernels, NULL, test, true);
+}
+
+static void check_winograd_limits(const rn_kernels *kernels)
+{
+    /* 255 * 128 * 9 * 114 is the last such sum within 2^25, and 144 * 227 the last within 2^15. */
+    REQUIRE(check_extreme(kernels, 114, (uint8_t)INT8_MIN, true));
+    REQUIRE(!check_extreme(kernels, 115, (uint8_t)INT8_MIN, true));
+    REQUIRE(!check_extreme(kernels, 116, INT8_MAX, true));
+    REQUIRE(check_extreme(kernels, 16, 227, false));
+    REQUIRE(!check_extreme(kernels, 16, 228, false));
 }
 
 static void sums_of_bytes_never_saturate_and_finish_in_order(void)
 {
-    test_each_table(check_trials);
+    test_each_table(check_direct_method);
+}
+
+static void winograd_on_bytes_is_exact(void)
+{
+    test_each_table(check_winograd);
+}
+
+static void winograd_on_bytes_refuses_weights_that_could_overflow(void)
+{
+    test_each_table(check_winograd_limits);
 }
 
 const test_case integer_gemm_checks[] = {
     TEST(sums_of_bytes_never_saturate_and_finish_in_order),
+    TEST(winograd_on_bytes_is_exact),
+    TEST(winograd_on_bytes_refuses_weights_that_could_overflow),
     {0},
 };

@@ -151,11 +151,25 @@ def test_a_qdq_signal_streams_through_the_integer_kernels(check):
     check.run("--axis", "time", "--chunk", 7)
 
 
-@pytest.mark.parametrize("dtype", [np.uint8, np.int8])
-def test_bytes_are_pooled_by_the_vector_kernels(check, dtype):
-    g = Graph()
-    x = g.rng.integers(0, 256, (1, 5, 9, 9)).astype(dtype)
-    g.output(g.MaxPool(g.input(x), kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4))
+def filtered_bytes(g, levels):
+    x = g.input(g.rng.integers(0, 256, (2, levels.shape[1], 13, 10)).astype(np.uint8))
+    return g.output(g.ConvInteger(x, levels, np.uint8(7), pads=[1, 0, 1, 2]))
 
-    assert check.info(g)["rules"]["pool-bytes-as-floats"] == 1
-    check(g, rtol=0, atol=0)
+
+def plain_sums(g, levels):
+    (x,) = g.feeds.values()
+    padded = np.pad(x.astype(np.int32) - 7, [(0, 0), (0, 0), (1, 1), (0, 2)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (2, 3))
+    return np.einsum("bcyxij,ocij->boyx", windows, levels.astype(np.int32))
+
+
+@pytest.mark.parametrize(
+    ("channels", "lowest"), [(20, -128), (130, 126)], ids=["any weights", "too large for it"]
+)
+def test_sums_are_exact_where_winograd_is_preferred(check, channels, lowest):
+    g = Graph()
+    levels = g.rng.integers(lowest, 128, (24, channels, 3, 3)).astype(np.int8)
+    filtered_bytes(g, levels)
+
+    assert check.info(g, "--isa", "scalar")["rules"]["integer-winograd"] == 1
+    check(g, expected=[plain_sums(g, levels)], rtol=0, atol=0)

@@ -7,7 +7,7 @@ their scales are powers of two, which makes every sum exact in floats too.
 import numpy as np
 from onnx import TensorProto
 
-from motifs.parts import motif
+from motifs.parts import any_axis, motif, with_axes
 
 STEP = np.float32(1 / 16)
 
@@ -83,3 +83,47 @@ def pooled_bytes(g, _):
     scaling = STEP, g.pick([np.uint8(128), np.int8(-3)])
     pooled = g.MaxPool(g.QuantizeLinear(source, *scaling), kernel_shape=[1] * (source.rank - 2))
     return g.DequantizeLinear(pooled, *scaling)
+
+
+@motif()
+def filtered_bytes(g, _):
+    source = g.values[0]
+    if source.rank != 4 or not source.fixed[1]:
+        return None
+
+    x = rounded(g, g.Conv(rounded(g, source), dequantized(g, 16, source.fixed[1], 1, 1)))
+    x = rounded(g, g.Pad(x, [0, 0, 3, 3] * 2)) if g.opset >= 11 else x
+    return rounded(g, g.Conv(x, dequantized(g, 16, 16, 3, 3), pads=[1] * 4))
+
+
+@motif()
+def function_of_bytes(g, _):
+    x = rounded(g, g.values[0])
+    gate = rounded(g, g.pick([g.Abs, g.Relu, g.Floor])(x))
+    return rounded(g, g.pick([g.Mul, g.Add, g.Sub])(x, gate))
+
+
+@motif()
+def moved_bytes(g, _):
+    source = g.values[0]
+    if source.rank == 0:
+        return None
+
+    x = rounded(g, source)
+    axis = any_axis(g, source)
+    joined = rounded(g, g.Concat(x, rounded(g, g.Neg(source)), axis=axis))
+    count = {"num_outputs": 2} if g.opset >= 18 else {}
+    first, second = (rounded(g, piece) for piece in g.Split(joined, axis=axis, outputs=2, **count))
+    result = rounded(g, g.pick([g.Add, g.Mul])(first, second))
+    return rounded(g, g.Transpose(result)) if g.chance() else result
+
+
+@motif()
+def averaged_bytes(g, _):
+    source = g.values[0]
+    if source.rank < 3:
+        return None
+
+    x = rounded(g, source)
+    positions = list(range(1, source.rank - 1))
+    return g.GlobalAveragePool(x) if g.chance() else with_axes(g, "ReduceMean", x, positions)
