@@ -18,9 +18,9 @@ static void append_dtypes(rn_text *text, rn_dtype_set dtypes)
     rn_text_append(text, "]");
 }
 
-static void append_operator(rn_text *text, const rn_op *op, const char *name, int first_opset)
+static void append_operator(rn_text *text, const rn_op *op, const char *domain, const char *name,
+                            int first_opset)
 {
-    const char *domain = op->domain != NULL ? op->domain : "";
     rn_text_append(text, "{\"domain\":\"%s\",\"name\":\"%s\",\"opsets\":[%d,%d],\"inputs\":[",
                    domain, name, first_opset, rn_latest_opset(domain));
 
@@ -42,16 +42,17 @@ size_t rn_operators_report(char *buffer, size_t capacity)
         const rn_op *op = rn_operator(id);
         if (op != NULL && strcmp(rn_operators.entries[id].domain, RN_PRIVATE_DOMAIN) != 0) {
             rn_text_append(&text, "%s", separator);
-            append_operator(&text, op, op->name, RN_MAX(op->first_opset, 1));
+            append_operator(&text, op, rn_operators.entries[id].domain, op->name,
+                            RN_MAX(op->first_opset, 1));
             separator = ",";
         }
     }
 
     for (const rn_retired_op *retired = rn_retired_ops; retired->name != NULL; retired++) {
-        const rn_op *successor = rn_operator(rn_operator_find("", retired->successor));
+        const rn_op *successor = rn_operator(retired->successor);
         if (successor != NULL) {
             rn_text_append(&text, ",");
-            append_operator(&text, successor, retired->name, retired->first_opset);
+            append_operator(&text, successor, retired->domain, retired->name, retired->first_opset);
         }
     }
     rn_text_append(&text, "]}");

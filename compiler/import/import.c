@@ -247,9 +247,16 @@ static rn_status add_node(builder *build, rn_namespace *scope, const rn_source_n
     if (callee.op == NULL) {
         return RN_FAIL(RN_UNSUPPORTED, "Runnel lacks this operator");
     }
-    if (callee.opset < callee.op->first_opset && rn_upgraded_type(source->type) == source->type) {
+    if (callee.opset < callee.op->first_opset && !callee.is_retired) {
         return RN_FAIL(RN_INVALID_MODEL, "the operator needs opset %d, but the model has %" PRId64,
                        callee.op->first_opset, callee.opset);
+    }
+
+    /* Outputs that are left out at the end are as good as not listed, unless their number counts.
+     */
+    while (!callee.is_custom && draft.output_count > 1 && outputs[draft.output_count - 1] == NULL &&
+           rn_op_output_is_optional(callee.op, draft.output_count - 1)) {
+        draft.output_count--;
     }
     return add_operator(build, scope, source, callee.op, &draft, outputs);
 }

@@ -66,9 +66,10 @@ rn_callee rn_resolve(const rn_source *source, const rn_options *options,
         callee.opset = find_opset(source->opsets, source->opset_count, node->domain);
     }
 
-    /* ONNX Runtime needs no import of its own domain, so its tools do not always write one. */
-    if (callee.opset == 0 && strcmp(node->domain, RN_MICROSOFT_DOMAIN) == 0) {
-        callee.opset = rn_latest_opset(RN_MICROSOFT_DOMAIN);
+    /* ONNX Runtime takes a domain that is not imported to be at its newest, and tools rely on it.
+     */
+    if (callee.opset == 0 && source->opset_count > 0) {
+        callee.opset = rn_latest_opset(node->domain);
     }
 
     if (source->function_count > 0) {
@@ -79,8 +80,9 @@ rn_callee rn_resolve(const rn_source *source, const rn_options *options,
         }
     }
 
-    const char *type = node->domain[0] == '\0' ? rn_upgraded_type(node->type) : node->type;
-    callee.id = rn_operator_find(node->domain, type);
+    callee.id = rn_successor_of(node->domain, node->type);
+    callee.is_retired = callee.id != RN_NO_ID;
+    callee.id = callee.is_retired ? callee.id : rn_operator_find(node->domain, node->type);
     callee.op = rn_operator(callee.id);
     return callee;
 }

@@ -11,8 +11,9 @@ typedef struct {
     const rn_op *op;
     rn_op_id id; /* set even where the build leaves the operator out */
     const rn_source_function *function;
-    int64_t opset;  /* 0 when the node's domain is not imported */
-    bool is_custom; /* the program's own operator, which serves every opset */
+    int64_t opset;   /* 0 when the model imports none, or the domain is not known */
+    bool is_retired; /* `op` is its successor */
+    bool is_custom;  /* the program's own operator, which serves every opset */
 } rn_callee;
 
 /* Call it once, before rn_resolve. Of two functions with one name, the first counts. */

@@ -117,10 +117,11 @@ static rn_status note_missing(surveyor *state, const rn_source_node *node, rn_op
 
     /* A retired operator runs as its successor, which is then the one to add to the build. */
     const char *name = id != RN_NO_ID ? rn_operators.entries[id].name : node->type;
+    const char *domain = id != RN_NO_ID ? rn_operators.entries[id].domain : node->domain;
     state->is_any_left_out |= id != RN_NO_ID;
 
-    rn_text_append(&state->missing_names, "%s%s%s%s", state->missing.count > 0 ? ", " : "",
-                   node->domain, node->domain[0] != '\0' ? "." : "", name);
+    rn_text_append(&state->missing_names, "%s%s%s%s", state->missing.count > 0 ? ", " : "", domain,
+                   domain[0] != '\0' ? "." : "", name);
     bool is_added = rn_table_add(&state->missing, &state->work, hash, (void *)node);
     return is_added ? RN_OK : RN_FAIL_MEMORY();
 }

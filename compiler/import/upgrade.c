@@ -156,6 +156,16 @@ static rn_status invert_is_test(rn_draft *draft, const upgrade *edit)
                               : set_constant_input(draft, edit->number, &mode);
 }
 
+/* Asking for the statistics meant training, from opset 7, which dropped `is_test`. */
+static rn_status train_for_statistics(rn_draft *draft, const upgrade *edit)
+{
+    enum {
+        FIRST_OPSET = 7
+    };
+    return draft->opset >= FIRST_OPSET && draft->output_count > 1 ? old_default(draft, edit)
+                                                                  : RN_OK;
+}
+
 /* A node that lacks an operand is left for the check of its arity to refuse. */
 static rn_status align_second_input(rn_draft *draft, rn_align_params params)
 {
@@ -222,6 +232,7 @@ static const upgrade upgrades[] = {
     {"Sub", 7, .apply = old_broadcast},
     {"Xor", 7, .apply = old_broadcast},
 
+    {"BatchNormalization", 14, train_for_statistics, "training_mode", .number = 1},
     {"Clip", 11, scalar_to_input, "min", .number = 1},
     {"Clip", 11, scalar_to_input, "max", .number = 2},
     {"DFT", 20, old_default, "axis", .number = 1},
@@ -278,19 +289,25 @@ static const upgrade upgrades[] = {
 };
 
 const rn_retired_op rn_retired_ops[] = {
-    {"Scatter", 9, "ScatterElements"},
-    {"Upsample", 7, "Resize"},
+    {"", "DynamicSlice", 1, RN_ID(slice)},
+    {"", "Scatter", 9, RN_ID(scatter_elements)},
+    {"", "Upsample", 7, RN_ID(resize)},
+    {RN_MICROSOFT_DOMAIN, "ExpandDims", 1, RN_ID(unsqueeze)},
+    {RN_MICROSOFT_DOMAIN, "GatherND", 1, RN_ID(gather_nd)},
+    {RN_MICROSOFT_DOMAIN, "GridSample", 1, RN_ID(grid_sample)},
+    {RN_MICROSOFT_DOMAIN, "TransposeMatMul", 1, RN_ID(fused_matmul)},
+    {RN_MICROSOFT_DOMAIN, "Trilu", 1, RN_ID(trilu)},
     {0},
 };
 
-const char *rn_upgraded_type(const char *type)
+rn_op_id rn_successor_of(const char *domain, const char *name)
 {
     for (const rn_retired_op *retired = rn_retired_ops; retired->name != NULL; retired++) {
-        if (strcmp(retired->name, type) == 0) {
+        if (strcmp(retired->name, name) == 0 && strcmp(retired->domain, domain) == 0) {
             return retired->successor;
         }
     }
-    return type;
+    return RN_NO_ID;
 }
 
 rn_status rn_upgrade(rn_draft *draft)

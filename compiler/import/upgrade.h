@@ -21,17 +21,19 @@ typedef struct {
     int output_count;
 } rn_draft;
 
+/* An operator that runs as another, which took over from it or has since become standard. */
 typedef struct {
+    const char *domain;
     const char *name;
     int first_opset;
-    const char *successor;
+    rn_op_id successor;
 } rn_retired_op;
 
 /* Ends in {0}. */
 extern const rn_retired_op rn_retired_ops[];
 
-/* The operator that took over from a retired one of the default domain, or `type` itself. */
-const char *rn_upgraded_type(const char *type);
+/* RN_NO_ID unless the operator is a retired one. */
+rn_op_id rn_successor_of(const char *domain, const char *name);
 
 /* Upgrades a node of the default domain. */
 RN_MUST_CHECK rn_status rn_upgrade(rn_draft *draft);

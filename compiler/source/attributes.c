@@ -233,6 +233,11 @@ static rn_status export_strings(const rn_attr *attr, rn_arena *arena, rn_attribu
 
     for (size_t i = 0; i < attr->count; i++) {
         texts[i] = attr->strings[i].bytes;
+        if (strlen(texts[i]) != attr->strings[i].length) {
+            return RN_FAIL(RN_UNSUPPORTED,
+                           "attribute \"%s\" holds a NUL, which a custom operator cannot be given",
+                           attr->name);
+        }
     }
     *attribute = rn_strings_attribute(attr->name, texts, attr->count);
     return RN_OK;

@@ -36,7 +36,8 @@ RN_API void rn_session_set_generator(rn_session *session, rn_generator *generato
 /*
  * Binds an input, by name or by index, for every run until it is bound again. The shape is copied.
  * The data is borrowed and never written: it must be aligned for its dtype and stay valid during
- * runs, and may change between them. One element of any rank serves for a scalar.
+ * runs, and may change between them. One element of any rank serves for a scalar. An input that
+ * is declared as one and has no default takes other shapes too, if its nodes do.
  *
  * An input that has a default may be bound too. Its index is rn_model_input_count plus its index
  * among those. The first run with each set of such inputs builds another graph for the model.

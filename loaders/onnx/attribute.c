@@ -53,12 +53,6 @@ static rn_status read_strings(rn_onnx_reader *reader, const ProtobufCBinaryData 
         return RN_FAIL_MEMORY();
     }
 
-    for (size_t i = 0; i < count; i++) {
-        if (strlen(strings[i].bytes) != strings[i].length) {
-            return RN_FAIL(RN_UNSUPPORTED, "a string that holds a NUL is not supported");
-        }
-    }
-
     attr->kind = RN_ATTR_KIND_STRINGS;
     attr->count = count;
     attr->strings = strings;

@@ -2,6 +2,8 @@
 #include "loaders/onnx/reader.h"
 #include "runtime/tensor/indirect.h"
 
+#include <string.h>
+
 static rn_status read_shape(rn_onnx_reader *reader, const RnOnnx__Shape *shape,
                             rn_source_port *port)
 {
@@ -103,6 +105,42 @@ static rn_status read_weight(rn_onnx_reader *reader, const RnOnnx__Graph *graph,
     return rn_onnx_read_sparse_tensor(reader, sparse, &weight->tensor);
 }
 
+/* Notes a name, and says whether it is new. */
+static rn_status claim_name(rn_table *names, rn_arena *work, const char *const *name, bool *is_new)
+{
+    *is_new = (*name)[0] != '\0' && rn_table_find_named(names, *name) == NULL;
+    return !*is_new || rn_table_add_named(names, work, (void *)name) ? RN_OK : RN_FAIL_MEMORY();
+}
+
+/*
+ * Tools leave weights in a file twice. As in ONNX Runtime, the last of a name counts, a Constant
+ * node comes after them all, and one without a name is of no account.
+ */
+static rn_status drop_stale_weights(rn_source_graph *graph, rn_arena *work)
+{
+    rn_table names = {0};
+    bool is_new = false;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const rn_source_node *node = &graph->nodes[i];
+        if (strcmp(node->type, "Constant") == 0 && node->domain[0] == '\0' &&
+            node->output_count == 1) {
+            RN_TRY(claim_name(&names, work, &node->outputs[0], &is_new));
+        }
+    }
+
+    rn_source_weight *end = (rn_source_weight *)graph->weights + graph->weight_count;
+    rn_source_weight *kept = end;
+    for (size_t i = graph->weight_count; i-- > 0;) {
+        kept[-1] = graph->weights[i];
+        RN_TRY(claim_name(&names, work, &kept[-1].name, &is_new));
+        kept -= is_new;
+    }
+
+    graph->weights = kept;
+    graph->weight_count = (size_t)(end - kept);
+    return RN_OK;
+}
+
 static rn_status read_weights(rn_onnx_reader *reader, const RnOnnx__Graph *message,
                               rn_source_graph *graph)
 {
@@ -187,7 +225,12 @@ rn_status rn_onnx_read_graph(rn_onnx_reader *reader, const RnOnnx__Graph *messag
     RN_TRY(read_ports(reader, message->input, message->n_input, "input", &graph->inputs));
     RN_TRY(read_ports(reader, message->output, message->n_output, "output", &graph->outputs));
     RN_TRY(read_weights(reader, message, graph));
-    return read_nodes(reader, message->node, message->n_node, graph);
+    RN_TRY(read_nodes(reader, message->node, message->n_node, graph));
+
+    rn_arena work = {.allocator = reader->source->arena.allocator};
+    rn_status status = graph->weight_count > 0 ? drop_stale_weights(graph, &work) : RN_OK;
+    rn_arena_release(&work);
+    return status;
 }
 
 rn_status rn_onnx_read_function_body(rn_onnx_reader *reader, const RnOnnx__Function *message,

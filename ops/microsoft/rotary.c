@@ -47,6 +47,23 @@ static void count_heads(rn_rewrite *rewrite, rn_rotary_params *rotary)
     rotary->num_heads = rn_heads_size(rewrite, tokens->shape[2], turned.constant);
 }
 
+/* ONNX Runtime reads a cache that is too wide as if its rows had the right width. */
+static rn_value *emit_cache(rn_rewrite *rewrite, int index, int64_t pairs)
+{
+    rn_value *cache = rewrite->root->inputs[index];
+    const rn_dim *shape = cache->fact.shape;
+    if (pairs <= 0 || cache->fact.rank != 2 || !rn_dim_is_int(shape[1]) ||
+        shape[1].constant <= pairs) {
+        return cache;
+    }
+
+    rn_value *count =
+        RN_EMIT(rewrite, mul, NULL, rn_emit_size(rewrite, cache, 0), RN_EMIT_INTS(rewrite, pairs));
+    rn_value *flat = RN_EMIT(rewrite, reshape, NULL, cache, RN_EMIT_INTS(rewrite, -1));
+    flat = RN_EMIT(rewrite, slice, NULL, flat, RN_EMIT_INTS(rewrite, 0), count);
+    return RN_EMIT(rewrite, reshape, NULL, flat, RN_EMIT_INTS(rewrite, -1, pairs));
+}
+
 static rn_value *expand_rotary(rn_rewrite *rewrite)
 {
     const rotary_params *params = rewrite->root->params;
@@ -63,8 +80,10 @@ static rn_value *expand_rotary(rn_rewrite *rewrite)
         positions = RN_EMIT(rewrite, reshape, NULL, positions, RN_EMIT_INTS(rewrite, 1));
         positions = rn_emit_add(rewrite, positions, rn_emit_places(rewrite, inputs[TOKENS], -2));
     }
-    return RN_EMIT(rewrite, rotary_embedding, &rotary, inputs[TOKENS], inputs[COSINES],
-                   inputs[SINES], positions);
+
+    rn_value *cosines = emit_cache(rewrite, COSINES, rotary.rotary_embedding_dim / 2);
+    rn_value *sines = emit_cache(rewrite, SINES, rotary.rotary_embedding_dim / 2);
+    return RN_EMIT(rewrite, rotary_embedding, &rotary, inputs[TOKENS], cosines, sines, positions);
 }
 
 const rn_op rn_op_microsoft_rotary_embedding = {

@@ -22,8 +22,12 @@ static rn_status describe(const linear_params *params, int64_t feature_count, si
     if (intercept_count != 0 && intercept_count != equation_count) {
         return RN_FAIL(RN_INVALID_MODEL, "it needs %zu intercepts", equation_count);
     }
-    if (feature_count >= 0 &&
-        params->coefficients->count != rn_size_mul(equation_count, (size_t)feature_count)) {
+
+    /* ONNX Runtime leaves spare coefficients unread. A caller's input that is too narrow is a slip.
+     */
+    size_t given = params->coefficients->count;
+    size_t needed = rn_size_mul(equation_count, (size_t)feature_count);
+    if (feature_count >= 0 && (scoring->are_features_fixed ? given < needed : given != needed)) {
         return RN_FAIL(RN_BAD_INPUT, "its %zu coefficients do not fit %" PRId64 " features",
                        params->coefficients->count, feature_count);
     }

@@ -1,6 +1,7 @@
 /* Runs a classical model over the rows of its input. */
 #include "ops/ml/scoring.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/graph.h"
 
 #include <math.h>
 #include <string.h>
@@ -102,6 +103,12 @@ static void transform_row(rn_transform transform, double *scores, size_t count)
     }
 }
 
+static bool has_fixed_features(const rn_infer *ctx)
+{
+    const rn_fact *loaded = &ctx->node->inputs[0]->fact;
+    return loaded->rank > 0 && rn_dim_is_int(loaded->shape[loaded->rank - 1]);
+}
+
 rn_status rn_scoring_infer(rn_infer *ctx)
 {
     const rn_scorer *scorer = ctx->op->data;
@@ -119,7 +126,7 @@ rn_status rn_scoring_infer(rn_infer *ctx)
         shape[0] = input->rank == 2 ? input->shape[0] : shape[0];
     }
 
-    rn_score_spec scoring = {0};
+    rn_score_spec scoring = {.are_features_fixed = has_fixed_features(ctx)};
     RN_TRY(scorer->describe(ctx->params, feature_count, &scoring));
     RN_REQUIRE(ctx, scoring.width >= 1 && scoring.width <= MOST_SCORES,
                "its number of targets is out of range: it must be from 1 to %d", MOST_SCORES);
@@ -151,6 +158,7 @@ rn_status rn_scoring_plan(rn_plan *ctx)
 
     plan->row_count = rn_tensor_extent(input, 0, input->rank - 1);
     plan->feature_count = (size_t)input->shape[input->rank - 1];
+    plan->scoring.are_features_fixed = has_fixed_features(ctx->infer);
     RN_TRY(scorer->describe(ctx->params, (int64_t)plan->feature_count, &plan->scoring));
 
     plan->score_count = RN_MIN(plan->row_count, RN_ROW_BLOCK) * plan->scoring.width;

@@ -33,6 +33,9 @@ typedef struct {
     bool keeps_dtype;      /* the scores have the input's dtype, and not float32 */
     size_t workspace;      /* doubles that a block needs */
     size_t cost;           /* of a row, roughly, in multiply-adds */
+
+    /* Given to `describe`: the file itself fixes the number of features, and not a caller. */
+    bool are_features_fixed;
 } rn_score_spec;
 
 /* Up to RN_ROW_BLOCK rows. */

@@ -3,31 +3,53 @@
 
 #include "ops/movement/copy.h"
 #include "ops/shared/operators.h"
+#include "runtime/graph/graph.h"
 
 static const rn_attr_spec concat_attrs[] = {
     RN_ATTR_REQUIRED_INT(rn_concat_params, axis),
     {0},
 };
 
-static rn_status append_input(rn_infer *ctx, int index, int joined_axis, rn_fact *output)
+/* Takes in a piece's sizes along the other axes, keeping the better known of each. */
+static rn_status match_piece(rn_infer *ctx, int index, int joined_axis, rn_fact *output)
 {
-    const rn_fact *input = ctx->inputs[index];
-    RN_REQUIRE(ctx, input->rank == output->rank, "input %d has rank %d, but the first has rank %d",
-               index, input->rank, output->rank);
-
     for (int axis = 0; axis < output->rank; axis++) {
-        rn_dim size = input->shape[axis];
-        rn_dim *joined = &output->shape[axis];
-        if (axis == joined_axis) {
-            *joined = rn_dim_add(ctx->dims, *joined, size);
+        rn_dim size = ctx->inputs[index]->shape[axis];
+        rn_dim *known = &output->shape[axis];
+        if (axis == joined_axis || rn_dim_same(*known, size)) {
             continue;
         }
 
-        RN_REQUIRE(ctx, rn_infer_may_equal(ctx, *joined, size),
+        RN_REQUIRE(ctx, rn_infer_may_equal(ctx, *known, size),
                    "input %d differs from the others along axis %d", index, axis);
-        if (rn_dim_is_int(size) || rn_dim_is_opaque(*joined)) {
-            *joined = size;
+        if (rn_dim_is_opaque(*known) && rn_dim_is_opaque(size)) {
+            *known = rn_dim_opaque_size(ctx->dims);
+        } else if (rn_dim_is_int(size) || rn_dim_is_opaque(*known)) {
+            *known = size;
         }
+    }
+    return RN_OK;
+}
+
+/*
+ * A piece that adds nothing need not fit, as when a detector has found nothing. But if the output
+ * took a size from this very piece at load, other nodes may have been built on that.
+ */
+static rn_status check_empty_piece(rn_infer *ctx, int index, int joined_axis, const rn_fact *output)
+{
+    if (ctx->is_loading) {
+        return RN_OK;
+    }
+
+    const rn_fact *piece = &ctx->node->inputs[index]->fact;
+    const rn_fact *expected = &ctx->node->outputs[0]->fact;
+    for (int axis = 0; axis < RN_MIN(piece->rank, expected->rank); axis++) {
+        bool is_relied_on =
+            axis != joined_axis && rn_dim_same(piece->shape[axis], expected->shape[axis]);
+        RN_REQUIRE(ctx,
+                   !is_relied_on || rn_infer_may_equal(ctx, ctx->inputs[index]->shape[axis],
+                                                       output->shape[axis]),
+                   "input %d differs from the others along axis %d", index, axis);
     }
     return RN_OK;
 }
@@ -38,10 +60,26 @@ static rn_status concat_infer(rn_infer *ctx)
     rn_fact output = *ctx->inputs[0];
 
     int axis = 0;
+    rn_dim length = rn_dim_int(0);
     RN_TRY(rn_infer_axis(ctx, params->axis, output.rank, &axis));
-    for (int i = 1; i < ctx->input_count; i++) {
-        RN_TRY(append_input(ctx, i, axis, &output));
+
+    for (int i = 0; i < ctx->input_count; i++) {
+        const rn_fact *piece = ctx->inputs[i];
+        RN_REQUIRE(ctx, piece->rank == output.rank,
+                   "input %d has rank %d, but the first has rank %d", i, piece->rank, output.rank);
+        if (!rn_dim_is(piece->shape[axis], 0)) {
+            output = rn_dim_is(length, 0) ? *piece : output;
+            length = rn_dim_add(ctx->dims, length, piece->shape[axis]);
+            RN_TRY(match_piece(ctx, i, axis, &output));
+        }
     }
+
+    for (int i = 0; i < ctx->input_count; i++) {
+        if (rn_dim_is(ctx->inputs[i]->shape[axis], 0)) {
+            RN_TRY(check_empty_piece(ctx, i, axis, &output));
+        }
+    }
+    output.shape[axis] = length;
     return rn_infer_output_like(ctx, 0, &output);
 }
 

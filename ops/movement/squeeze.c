@@ -16,13 +16,23 @@ static rn_status squeeze_infer(rn_infer *ctx)
 {
     const rn_fact *input = ctx->inputs[0];
 
-    rn_axis_list axes;
-    RN_TRY(rn_infer_axes_input(ctx, 1, input->rank, 0, &axes));
-    if (axes.count < 0) {
-        int64_t count = rn_fact_count(ctx->inputs[1]);
-        bool has_rank = count > 0 && count <= input->rank;
-        return rn_infer_output_unsized(ctx, has_rank ? input->rank - (int)count : RN_RANK_UNKNOWN);
+    rn_dim_list listed;
+    RN_TRY(rn_infer_list(ctx, 1, &listed));
+
+    /* Of several axes, some may be the same. */
+    if (!rn_dim_list_is_ints(&listed)) {
+        bool drops_one = rn_fact_count(ctx->inputs[1]) == 1 && input->rank > 0;
+        return rn_infer_output_unsized(ctx, drops_one ? input->rank - 1 : RN_RANK_UNKNOWN);
     }
+
+    rn_int_list given = {.count = listed.count};
+    for (int i = 0; i < listed.count; i++) {
+        given.at[i] = listed.at[i].constant;
+    }
+
+    rn_axis_list axes;
+    RN_TRY(rn_infer_drop_repeats(ctx, input->rank, &given));
+    RN_TRY(rn_infer_distinct_axes(ctx, &given, input->rank, &axes));
 
     rn_dim shape[RN_MAX_RANK];
     int rank = 0;

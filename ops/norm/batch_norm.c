@@ -12,6 +12,10 @@ enum {
     NORMALIZED,
     RUNNING_MEAN,
     RUNNING_VARIANCE,
+
+    /* Before opset 14, which leaves the second vague. It is what ONNX Runtime gives. */
+    BATCH_MEAN,
+    BATCH_INVERSE_DEVIATION,
 };
 
 static const rn_attr_spec batch_norm_attrs[] = {
@@ -49,10 +53,8 @@ static rn_status batch_norm_infer(rn_infer *ctx)
     const rn_fact *data = ctx->inputs[RN_BATCH_NORM_DATA];
     RN_REQUIRE(ctx, data->rank >= 1, "the data needs a batch axis");
 
-    if (ctx->output_count > (params->training_mode ? RUNNING_VARIANCE + 1 : 1)) {
-        return RN_FAIL(RN_UNSUPPORTED, "statistics are given only as opset 14 defines them, with "
-                                       "training_mode=1; export the model for inference");
-    }
+    RN_REQUIRE(ctx, ctx->output_count == 1 || params->training_mode,
+               "statistics are given only in training mode");
 
     int axes = end_of_channels(params, data->rank) - 1;
     rn_dim channels = rn_dim_product(ctx->dims, data->shape + 1, axes);
@@ -65,6 +67,8 @@ static rn_status batch_norm_infer(rn_infer *ctx)
 
     RN_TRY(rn_infer_output_like(ctx, RUNNING_MEAN, ctx->inputs[RN_BATCH_NORM_MEAN]));
     RN_TRY(rn_infer_output_like(ctx, RUNNING_VARIANCE, ctx->inputs[RN_BATCH_NORM_VARIANCE]));
+    RN_TRY(rn_infer_output_like(ctx, BATCH_MEAN, ctx->inputs[RN_BATCH_NORM_MEAN]));
+    RN_TRY(rn_infer_output_like(ctx, BATCH_INVERSE_DEVIATION, ctx->inputs[RN_BATCH_NORM_VARIANCE]));
     return rn_infer_output_like(ctx, NORMALIZED, data);
 }
 
@@ -118,12 +122,22 @@ static rn_statistics measure_batch(const rn_run *ctx, size_t channel)
     return (rn_statistics){mean, spread / (double)split->outer};
 }
 
-static void update_running(const rn_run *ctx, int output, size_t channel, double old, double fresh)
+static void give_statistics(const rn_run *ctx, size_t channel, rn_statistics old,
+                            rn_statistics batch)
 {
     const rn_batch_norm_params *params = ctx->params;
-    if (rn_run_output(ctx, output) != NULL) {
-        double blend = old * params->momentum + fresh * (1.0 - params->momentum);
-        rn_wide_set(ctx->outputs[output], channel, blend);
+    double kept = params->momentum;
+    double results[] = {
+        [RUNNING_MEAN] = old.mean * kept + batch.mean * (1 - kept),
+        [RUNNING_VARIANCE] = old.variance * kept + batch.variance * (1 - kept),
+        [BATCH_MEAN] = batch.mean,
+        [BATCH_INVERSE_DEVIATION] = 1 / sqrt(batch.variance + params->epsilon),
+    };
+
+    for (int output = RUNNING_MEAN; output <= BATCH_INVERSE_DEVIATION; output++) {
+        if (rn_run_output(ctx, output) != NULL) {
+            rn_wide_set(ctx->outputs[output], channel, results[output]);
+        }
     }
 }
 
@@ -140,8 +154,7 @@ static void map_channels(void *context, size_t begin, size_t end, int thread)
                               rn_wide_get(ctx->inputs[RN_BATCH_NORM_VARIANCE], i)};
         if (params->training_mode) {
             rn_statistics batch = measure_batch(ctx, i);
-            update_running(ctx, RUNNING_MEAN, i, used.mean, batch.mean);
-            update_running(ctx, RUNNING_VARIANCE, i, used.variance, batch.variance);
+            give_statistics(ctx, i, used, batch);
             used = batch;
         }
 

@@ -9,19 +9,29 @@
 typedef struct {
     rn_int_list axes;
     float epsilon; /* added to the standard deviation, not to the variance */
+
+    /* Of the experimental form, before opset 9. */
+    bool across_channels;
+    bool normalize_variance;
 } standardize_params;
 
 static const rn_attr_spec standardize_attrs[] = {
     RN_ATTR_INT_LIST(standardize_params, axes),
     RN_ATTR_FLOAT(standardize_params, epsilon, 1e-9f),
+    RN_ATTR_BOOL(standardize_params, across_channels, false),
+    RN_ATTR_BOOL(standardize_params, normalize_variance, true),
     {0},
 };
 
 static rn_status infer_axes(rn_infer *ctx, rn_axis_list *axes)
 {
     static const rn_int_list all_but_channels = {.count = 3, .at = {0, 2, 3}};
-    const rn_int_list *given = &((const standardize_params *)ctx->params)->axes;
-    return rn_infer_axes_or_all(ctx, given->is_given ? given : &all_but_channels, axes);
+    const standardize_params *params = ctx->params;
+    rn_int_list given =
+        params->axes.is_given || params->across_channels ? params->axes : all_but_channels;
+
+    RN_TRY(rn_infer_drop_repeats(ctx, ctx->inputs[0]->rank, &given));
+    return rn_infer_axes_or_all(ctx, &given, axes);
 }
 
 static rn_status standardize_infer(rn_infer *ctx)
@@ -74,11 +84,11 @@ typedef enum {
 static void sweep(const rn_run *ctx, sweep_kind kind)
 {
     const standardize_plan *plan = ctx->plan;
+    const standardize_params *params = ctx->params;
     const double *input = ctx->inputs[0]->data;
     double *output = ctx->outputs[0]->data;
     size_t count = rn_walk_count(&plan->walk);
     size_t stride = (size_t)rn_walk_row_stride(&plan->walk, 0);
-    double epsilon = ((const standardize_params *)ctx->params)->epsilon;
     double members = (double)count / (double)plan->group_count;
 
     rn_cursor row;
@@ -93,7 +103,9 @@ static void sweep(const rn_run *ctx, sweep_kind kind)
             } else if (kind == FIND_VARIANCES) {
                 group->squares += deviation * deviation;
             } else {
-                output[row.position + i] = deviation / (sqrt(group->squares / members) + epsilon);
+                double spread = sqrt(group->squares / members) + params->epsilon;
+                output[row.position + i] =
+                    params->normalize_variance ? deviation / spread : deviation;
             }
         }
     }
@@ -120,7 +132,6 @@ static rn_status standardize_stream(rn_timing *ctx)
 const rn_op rn_op_mean_variance_normalization = {
     .id = RN_ID(mean_variance_normalization),
     .name = "MeanVarianceNormalization",
-    .first_opset = 9,
     .flags = RN_OP_PURE,
     .compute = RN_COMPUTE_DOUBLE,
     RN_OP_INPUTS({RN_FLOATS, RN_IN_PLACE}),

@@ -43,6 +43,22 @@ rn_status rn_infer_distinct_axes(rn_infer *ctx, const rn_int_list *given, int ra
     return RN_OK;
 }
 
+rn_status rn_infer_drop_repeats(rn_infer *ctx, int rank, rn_int_list *given)
+{
+    unsigned seen = 0;
+    int count = 0;
+    for (int i = 0; i < given->count; i++) {
+        int axis = 0;
+        RN_TRY(rn_infer_axis(ctx, given->at[i], rank, &axis));
+        given->at[count] = axis;
+        count += (seen >> axis & 1) == 0;
+        seen |= 1U << axis;
+    }
+
+    given->count = count;
+    return RN_OK;
+}
+
 rn_status rn_infer_axes_input(rn_infer *ctx, int index, int rank, int fallback_count,
                               rn_axis_list *axes)
 {

@@ -19,6 +19,9 @@ typedef struct {
 RN_MUST_CHECK rn_status rn_infer_distinct_axes(rn_infer *ctx, const rn_int_list *given, int rank,
                                                rn_axis_list *axes);
 
+/* For axes that are only a set, where one that is given twice counts once. Checks their range. */
+RN_MUST_CHECK rn_status rn_infer_drop_repeats(rn_infer *ctx, int rank, rn_int_list *given);
+
 /* Reads axes from an input. If that is absent or empty, they are the first `fallback_count`. */
 RN_MUST_CHECK rn_status rn_infer_axes_input(rn_infer *ctx, int index, int rank, int fallback_count,
                                             rn_axis_list *axes);

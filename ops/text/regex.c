@@ -34,8 +34,17 @@ static rn_status regex_run(const rn_run *ctx)
 {
     const void *regex = NULL;
     RN_TRY(rn_run_prepared(ctx, &regex));
-    return rn_regex_match(ctx, regex, ctx->inputs[0]->data, rn_tensor_count(ctx->inputs[0]),
-                          ctx->outputs[0]->data);
+
+    rn_regex_matcher *matcher = rn_regex_matcher_new(ctx, ((const rn_regex *)regex)->count);
+    if (matcher == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    const rn_string *texts = ctx->inputs[0]->data;
+    for (size_t i = 0; i < rn_tensor_count(ctx->inputs[0]); i++) {
+        ((bool *)ctx->outputs[0]->data)[i] = rn_regex_matches_whole(matcher, regex, texts[i]);
+    }
+    return RN_OK;
 }
 
 const rn_op rn_op_regex_full_match = {

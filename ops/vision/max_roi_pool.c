@@ -32,7 +32,10 @@ static rn_status roi_infer(rn_infer *ctx)
 {
     const roi_params *params = ctx->params;
     RN_REQUIRE(ctx, params->pooled_shape.count == 2, "pooled_shape must be a height and a width");
-    return rn_regions_infer(ctx, REGION_NUMBERS, params->pooled_shape.at);
+
+    const int64_t *bins = params->pooled_shape.at;
+    return rn_regions_infer(ctx, REGION_NUMBERS,
+                            (rn_dim[]){rn_dim_int(bins[0]), rn_dim_int(bins[1])});
 }
 
 /* The pixels along one of the two axes that an output element covers. */

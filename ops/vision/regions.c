@@ -1,7 +1,7 @@
 /* Checking the regions of interest, and the shape that pooling them gives. */
 #include "ops/vision/regions.h"
 
-rn_status rn_regions_infer(rn_infer *ctx, int columns, const int64_t bins[2])
+rn_status rn_regions_infer(rn_infer *ctx, int columns, const rn_dim bins[2])
 {
     const rn_fact *images = ctx->inputs[0];
     const rn_fact *regions = ctx->inputs[1];
@@ -9,10 +9,11 @@ rn_status rn_regions_infer(rn_infer *ctx, int columns, const int64_t bins[2])
     RN_REQUIRE(
         ctx, regions->rank == 2 && rn_infer_may_equal(ctx, regions->shape[1], rn_dim_int(columns)),
         "the regions must be rows of %d numbers", columns);
-    RN_REQUIRE(ctx, bins[0] > 0 && bins[1] > 0, "the output's height and width must be positive");
+    RN_REQUIRE(ctx,
+               rn_infer_may_be_at_most(ctx, rn_dim_int(1), rn_dim_min(ctx->dims, bins[0], bins[1])),
+               "the output's height and width must be positive");
 
-    rn_dim shape[] = {regions->shape[0], images->shape[1], rn_dim_int(bins[0]),
-                      rn_dim_int(bins[1])};
+    rn_dim shape[] = {regions->shape[0], images->shape[1], bins[0], bins[1]};
     return rn_infer_output(ctx, 0, images->dtype, shape, 4);
 }
 

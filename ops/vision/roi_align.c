@@ -59,8 +59,9 @@ static rn_status align_infer(rn_infer *ctx)
                        params->sampling_ratio, MOST_SAMPLING_RATIO);
     }
 
-    RN_TRY(rn_regions_infer(ctx, REGION_NUMBERS,
-                            (int64_t[]){params->output_height, params->output_width}));
+    RN_TRY(rn_regions_infer(
+        ctx, REGION_NUMBERS,
+        (rn_dim[]){rn_dim_int(params->output_height), rn_dim_int(params->output_width)}));
     RN_REQUIRE(
         ctx,
         rn_infer_may_have_shape(ctx, ctx->inputs[BATCH_INDICES], ctx->inputs[REGIONS]->shape, 1),

@@ -54,6 +54,23 @@ typedef struct {
     bool is_tensor;  /* the caller has not had to ask for dense data */
 } offer;
 
+/* Tools write the shape [] where they know none, so it is believed only where there is a default.
+ */
+static rn_status fit(const rn_model *model, size_t index, rn_tensor *tensor)
+{
+    const rn_port *port = &model->inputs[index];
+    if (port->fact.rank != 0 || index >= model->input_count || rn_tensor_count(tensor) == 1) {
+        return rn_port_fit(port, tensor);
+    }
+
+    rn_port any_sizes = *port;
+    any_sizes.fact.rank = tensor->rank;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        any_sizes.fact.shape[axis] = rn_dim_int(RN_MIN(tensor->shape[axis], RN_MAX_SYMBOL));
+    }
+    return rn_port_check(&any_sizes, tensor);
+}
+
 static rn_status bind(rn_session *session, size_t index, offer given)
 {
     const rn_model *model = session->model;
@@ -70,7 +87,7 @@ static rn_status bind(rn_session *session, size_t index, offer given)
     if (status != RN_OK) {
         return RN_FAIL_WITHIN(status, "input \"%s\"", model->inputs[index].name);
     }
-    RN_TRY(rn_port_fit(&model->inputs[index], &tensor));
+    RN_TRY(fit(model, index, &tensor));
 
     /* An empty tensor needs no data from the caller, but has an address like any other. */
     tensor.data = rn_tensor_count(&tensor) == 0 ? input : (void *)given.data;

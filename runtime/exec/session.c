@@ -13,7 +13,7 @@ static rn_status set_up(rn_session *session)
     session->environment.store = &session->store;
     session->inputs = RN_ARENA_NEW(arena, rn_input_binding, input_count);
     session->outputs = RN_ARENA_NEW(arena, rn_output_binding, model->output_count);
-    session->feed = rn_arena_allocate(arena, 1, sizeof(rn_feed) + input_count * sizeof(size_t));
+    session->feed = rn_arena_allocate(arena, 1, sizeof(rn_feed) + 2 * input_count * sizeof(size_t));
     session->fed_shapes = RN_ARENA_NEW(arena, rn_tensor, input_count);
     if (session->inputs == NULL || session->outputs == NULL || session->feed == NULL ||
         session->fed_shapes == NULL) {

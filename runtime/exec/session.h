@@ -29,14 +29,14 @@ typedef struct {
 
 enum {
     RN_AXES_AS_NAMED,
-    RN_AXES_UNRELATED, /* axes with one name differ in size */
+    RN_AXES_UNRELATED, /* axes with one name differ in size, or a declared scalar has axes */
 };
 
 /* The inputs that a run is given, by their indices in the model. It is the key of their graph. */
 typedef struct {
     size_t axes; /* first, where a stream's key has its own size */
     size_t count;
-    size_t inputs[];
+    size_t inputs[]; /* and after them, for each, the axes that it has though declared a scalar */
 } rn_feed;
 
 /* One of the model's graphs that the session has needed. */

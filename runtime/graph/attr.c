@@ -35,20 +35,25 @@ rn_tensor rn_attr_as_tensor(const rn_attr *attr, bool is_scalar)
     }
 }
 
-static rn_status parse_choice(const rn_attr_spec *spec, const char *word, int *field)
+static rn_status parse_choice(const rn_attr_spec *spec, rn_string word, int *field)
 {
+    /* Some tools write the default as an empty string. */
+    if (word.length == 0 && !spec->is_required) {
+        return RN_OK;
+    }
+
     char known[256];
     rn_text text = rn_text_over(known, sizeof known);
 
     for (int i = 0; spec->choices[i] != NULL; i++) {
-        if (strcmp(spec->choices[i], word) == 0) {
+        if (strcmp(spec->choices[i], word.bytes) == 0 && strlen(word.bytes) == word.length) {
             *field = i;
             return RN_OK;
         }
         rn_text_append(&text, "%s%s", i > 0 ? ", " : "", spec->choices[i]);
     }
     return RN_FAIL(RN_INVALID_MODEL, "attribute \"%s\" is \"%s\", but must be one of %s",
-                   spec->name, word, known);
+                   spec->name, word.bytes, known);
 }
 
 static rn_status parse_list(const rn_attr *attr, rn_int_list *list)
@@ -98,7 +103,7 @@ static rn_status parse_field(const rn_attr_spec *spec, const rn_attr *attr, void
         *(float *)field = attr != NULL ? attr->floats[0] : spec->default_float;
         return RN_OK;
     case RN_FIELD_CHOICE:
-        return attr != NULL ? parse_choice(spec, attr->strings[0].bytes, field) : RN_OK;
+        return attr != NULL ? parse_choice(spec, attr->strings[0], field) : RN_OK;
     case RN_FIELD_INT_LIST:
         return attr != NULL ? parse_list(attr, field) : RN_OK;
     case RN_FIELD_RAW:
@@ -109,21 +114,22 @@ static rn_status parse_field(const rn_attr_spec *spec, const rn_attr *attr, void
     }
 }
 
-static bool is_specified(const rn_attr_spec *specs, const char *name)
+/* ONNX leaves names that begin with two underscores to tools, for notes that mean nothing. */
+static bool is_allowed(const rn_attr_spec *specs, const char *name)
 {
     for (const rn_attr_spec *spec = specs; spec != NULL && spec->name != NULL; spec++) {
         if (strcmp(spec->name, name) == 0) {
             return true;
         }
     }
-    return false;
+    return strncmp(name, "__", 2) == 0;
 }
 
 rn_status rn_attrs_parse(const rn_attr_spec *specs, const rn_attr *attrs, size_t count,
                          void *params)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!is_specified(specs, attrs[i].name)) {
+        if (!is_allowed(specs, attrs[i].name)) {
             return RN_FAIL(RN_UNSUPPORTED, "attribute \"%s\" is not supported", attrs[i].name);
         }
     }

@@ -21,7 +21,7 @@ REFUSED_FORMS = {
 
 # Strings cannot be summed or interpolated, and QLinearMatMul runs on integer kernels.
 FLOAT8S = {"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz"}
-REFUSED_TYPES = dict.fromkeys(["Col2Im", "GridSample", "Resize", "Upsample"], {"string"})
+REFUSED_TYPES = {name: {"string"} for name in ("Col2Im", "GridSample", "Resize", "Upsample")}
 REFUSED_TYPES["QLinearMatMul"] = FLOAT8S
 
 SAMPLES = {

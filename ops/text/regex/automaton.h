@@ -42,8 +42,17 @@ typedef struct {
 /* Refuses what RE2 refuses. The automaton lies in `arena`. */
 RN_MUST_CHECK rn_status rn_regex_compile(rn_arena *arena, rn_string pattern, rn_regex *regex);
 
-/* Whether each text matches as a whole. It uses the run's work memory, and stops with the run. */
-RN_MUST_CHECK rn_status rn_regex_match(const rn_run *run, const rn_regex *regex,
-                                       const rn_string *texts, size_t count, bool *matches);
+/* What matching needs. It lies in a run's work memory, and stops with the run. */
+typedef struct rn_regex_matcher rn_regex_matcher;
+
+/* Has room for automata of up to `most_states`. NULL when out of memory. */
+rn_regex_matcher *rn_regex_matcher_new(const rn_run *run, size_t most_states);
+
+/* These two are false once the run is to stop. */
+bool rn_regex_matches_whole(rn_regex_matcher *match, const rn_regex *regex, rn_string text);
+
+/* Finds the match that starts first at `from` or after it, and the longest of those. */
+bool rn_regex_search(rn_regex_matcher *match, const rn_regex *regex, rn_string text, size_t from,
+                     rn_string *found);
 
 #endif

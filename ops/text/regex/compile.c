@@ -107,7 +107,8 @@ static rn_status read_name(rn_regex_reader *reader)
     return RN_OK;
 }
 
-/* Returns whether there were any. U makes repetitions lazy, which no whole match can tell. */
+/* Returns whether there were any. U makes repetitions lazy, which neither a whole nor a longest
+ * match can tell. */
 static bool take_flags(rn_regex_reader *reader, bool value, rn_regex_flags *flags)
 {
     for (const char *start = reader->next;;) {

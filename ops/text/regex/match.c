@@ -1,4 +1,7 @@
-/* Moves the set of live states through a text, a byte at a time. */
+/*
+ * Moves the set of live states through a text, a byte at a time. Of the paths that meet in a state,
+ * the one that started first goes on, so the lists of paths are kept in the order of their starts.
+ */
 #include "ops/shared/running.h"
 #include "ops/text/regex/automaton.h"
 
@@ -7,11 +10,16 @@ enum {
 };
 
 typedef struct {
-    uint32_t *items;
-    size_t count;
-} state_list;
+    size_t start;
+    uint32_t state;
+} path;
 
 typedef struct {
+    path *items;
+    size_t count;
+} path_list;
+
+struct rn_regex_matcher {
     const rn_run *run;
     const rn_regex *regex;
     rn_string text;
@@ -21,12 +29,19 @@ typedef struct {
     /* A state is live when its mark is this number, which is new for each position. */
     uint64_t *marks;
     uint64_t mark;
-    state_list live;
+    uint32_t *pending; /* live states that have yet to be followed */
+    size_t pending_count;
 
-    state_list after_byte;
-    state_list after_char; /* these wait for the end of the character */
+    uint32_t character;
+    size_t char_length; /* 0 where no character begins */
     size_t char_end;
-} matcher;
+
+    path_list arrivals;
+    path_list after_byte;
+    path_list after_char; /* these wait for the end of the character */
+
+    rn_string best; /* its bytes are NULL until there is a match */
+};
 
 /* A position outside the text has none. */
 static bool has_word_char_at(rn_string text, size_t position)
@@ -59,43 +74,31 @@ static bool leads_on_at(rn_regex_kind kind, rn_string text, size_t position)
     }
 }
 
-static void enter(matcher *match, uint32_t state)
+static void enter(rn_regex_matcher *match, uint32_t state)
 {
     if (match->marks[state] != match->mark) {
         match->marks[state] = match->mark;
-        if (state < match->regex->count) {
-            match->live.items[match->live.count++] = state;
+        match->pending[match->pending_count++] = state;
+    }
+}
+
+/* Takes a path through all the states that it reaches without reading any text. */
+static void follow(rn_regex_matcher *match, path from)
+{
+    for (enter(match, from.state); match->pending_count > 0; match->steps++) {
+        uint32_t index = match->pending[--match->pending_count];
+        if (index == match->regex->count) {
+            match->best = (rn_string){match->text.bytes + from.start, match->position - from.start};
+            continue;
         }
-    }
-}
 
-static void enter_all(matcher *match, state_list *arrivals)
-{
-    for (size_t i = 0; i < arrivals->count; i++) {
-        enter(match, arrivals->items[i]);
-    }
-    arrivals->count = 0;
-}
-
-/* The list of live states grows as it is gone through. */
-static void step(matcher *match)
-{
-    rn_string text = match->text;
-    size_t left = text.length - match->position;
-
-    uint32_t character = 0;
-    size_t length = left > 0 ? rn_char_decode(text.bytes + match->position, left, &character) : 0;
-    match->char_end = length > 0 ? match->position + length : match->char_end;
-
-    for (size_t i = 0; i < match->live.count; i++) {
-        uint32_t index = match->live.items[i];
         const rn_regex_state *state = &match->regex->states[index];
-
-        if (state->kind == RN_REGEX_CHAR && length > 0 && rn_char_set_has(state->set, character)) {
-            match->after_char.items[match->after_char.count++] = index + 1;
+        if (state->kind == RN_REGEX_CHAR && match->char_length > 0 &&
+            rn_char_set_has(state->set, match->character)) {
+            match->after_char.items[match->after_char.count++] = (path){from.start, index + 1};
         } else if (state->kind == RN_REGEX_BYTE) {
-            match->after_byte.items[match->after_byte.count++] = index + 1;
-        } else if (leads_on_at(state->kind, text, match->position)) {
+            match->after_byte.items[match->after_byte.count++] = (path){from.start, index + 1};
+        } else if (leads_on_at(state->kind, match->text, match->position)) {
             enter(match, index + 1);
         }
 
@@ -105,61 +108,104 @@ static void step(matcher *match)
     }
 }
 
-static bool may_go_on(matcher *match)
+/* Merges the paths whose byte or character ends here. */
+static void gather_arrivals(rn_regex_matcher *match)
 {
-    match->steps += match->live.count + 1;
-    if (match->steps >= STEPS_PER_POLL && rn_run_goes_on(match->run)) {
+    bool ends_char = match->position == match->char_end;
+    const path *bytes = match->after_byte.items;
+    const path *chars = match->after_char.items;
+    const path *bytes_end = bytes + match->after_byte.count;
+    const path *chars_end = chars + (ends_char ? match->after_char.count : 0);
+
+    for (match->arrivals.count = 0; bytes < bytes_end || chars < chars_end;) {
+        bool takes_byte = chars == chars_end || (bytes < bytes_end && bytes->start < chars->start);
+        match->arrivals.items[match->arrivals.count++] = takes_byte ? *bytes++ : *chars++;
+    }
+    match->after_byte.count = 0;
+    match->after_char.count = ends_char ? 0 : match->after_char.count;
+}
+
+/* A path that started after the best match did can no longer win. */
+static void step(rn_regex_matcher *match, bool may_start)
+{
+    gather_arrivals(match);
+    if (may_start && match->best.bytes == NULL && match->position >= match->char_end) {
+        match->arrivals.items[match->arrivals.count++] = (path){.start = match->position};
+    }
+
+    const char *here = match->text.bytes + match->position;
+    size_t left = match->text.length - match->position;
+    match->char_length = left > 0 ? rn_char_decode(here, left, &match->character) : 0;
+    match->char_end =
+        match->char_length > 0 ? match->position + match->char_length : match->char_end;
+
+    match->mark++;
+    for (size_t i = 0; i < match->arrivals.count; i++) {
+        path arrival = match->arrivals.items[i];
+        if (match->best.bytes == NULL || match->text.bytes + arrival.start <= match->best.bytes) {
+            follow(match, arrival);
+        }
+    }
+}
+
+static bool may_go_on(rn_regex_matcher *match)
+{
+    if (++match->steps >= STEPS_PER_POLL && rn_run_goes_on(match->run)) {
         match->steps = 0;
     }
     return match->steps < STEPS_PER_POLL;
 }
 
-static bool matches_whole(matcher *match, rn_string text)
+/* With `is_anchored`, a match must start at `from`. */
+static bool find_best(rn_regex_matcher *match, const rn_regex *regex, rn_string text, size_t from,
+                      bool is_anchored)
 {
-    match->text = text;
+    match->regex = regex;
+    match->text = (rn_string){text.bytes != NULL ? text.bytes : "", text.length};
+    match->char_end = from;
+    match->after_byte.count = 0;
     match->after_char.count = 0;
-    match->after_byte.items[0] = 0;
-    match->after_byte.count = 1;
+    match->best = (rn_string){0};
 
-    for (match->position = 0; may_go_on(match); match->position++) {
-        match->mark++;
-        match->live.count = 0;
-        enter_all(match, &match->after_byte);
-        if (match->position == match->char_end) {
-            enter_all(match, &match->after_char);
-        }
+    for (match->position = from; may_go_on(match); match->position++) {
+        step(match, !is_anchored || match->position == from);
 
-        step(match);
-        if (match->position == text.length) {
-            return match->marks[match->regex->count] == match->mark;
-        }
-        if (match->after_byte.count + match->after_char.count == 0) {
-            break;
+        bool has_paths = match->after_byte.count + match->after_char.count > 0;
+        bool is_found = match->best.bytes != NULL;
+        if (match->position == text.length || (!has_paths && (is_found || is_anchored))) {
+            return is_found;
         }
     }
     return false;
 }
 
-rn_status rn_regex_match(const rn_run *run, const rn_regex *regex, const rn_string *texts,
-                         size_t count, bool *matches)
+bool rn_regex_matches_whole(rn_regex_matcher *match, const rn_regex *regex, rn_string text)
+{
+    return find_best(match, regex, text, 0, true) && match->best.length == text.length;
+}
+
+bool rn_regex_search(rn_regex_matcher *match, const rn_regex *regex, rn_string text, size_t from,
+                     rn_string *found)
+{
+    bool is_found = from <= text.length && find_best(match, regex, text, from, false);
+    *found = match->best;
+    return is_found;
+}
+
+rn_regex_matcher *rn_regex_matcher_new(const rn_run *run, size_t most_states)
 {
     rn_arena *work = run->services->work;
-    size_t room = regex->count + 1;
-    matcher match = {
+    size_t room = most_states + 1;
+    rn_regex_matcher match = {
         .run = run,
-        .regex = regex,
         .marks = RN_ARENA_NEW(work, uint64_t, room),
-        .live.items = RN_ARENA_NEW(work, uint32_t, room),
-        .after_byte.items = RN_ARENA_NEW(work, uint32_t, room),
-        .after_char.items = RN_ARENA_NEW(work, uint32_t, room),
+        .pending = RN_ARENA_NEW(work, uint32_t, room),
+        .arrivals.items = RN_ARENA_NEW(work, path, room),
+        .after_byte.items = RN_ARENA_NEW(work, path, room),
+        .after_char.items = RN_ARENA_NEW(work, path, room),
     };
-    if (match.marks == NULL || match.live.items == NULL || match.after_byte.items == NULL ||
-        match.after_char.items == NULL) {
-        return RN_FAIL_MEMORY();
-    }
 
-    for (size_t i = 0; i < count && match.steps < STEPS_PER_POLL; i++) {
-        matches[i] = matches_whole(&match, texts[i]);
-    }
-    return RN_OK;
+    bool has_room = match.marks != NULL && match.pending != NULL && match.arrivals.items != NULL &&
+                    match.after_byte.items != NULL && match.after_char.items != NULL;
+    return has_room ? rn_arena_copy(work, &match, 1, sizeof match) : NULL;
 }

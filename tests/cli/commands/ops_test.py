@@ -29,6 +29,9 @@ def test_each_operator_is_one_of_onnx_or_onnx_runtime_and_begins_in_its_opset(op
     # Both began as experiments. That form of Upsample is not run, and that of the other is.
     first["", "Upsample"], first["", "ThresholdedRelu"] = 7, 1
 
+    # ONNX Runtime has an experimental form of this one.
+    first["", "MeanVarianceNormalization"] = 1
+
     # ONNX Runtime's optimizer writes this into models of any opset.
     first["", "LayerNormalization"] = 1
 

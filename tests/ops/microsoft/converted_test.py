@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from graphs import Graph
 from microsoft import HEADS, HIDDEN, Converted, classifier, encoder, typed_model
 from onnxruntime import quantization
 from onnxruntime.transformers.fusion_options import FusionOptions
@@ -20,9 +21,9 @@ def fuse_transformer(g, use_multi_head=False):
     return Converted(optimizer.model, g.feeds)
 
 
-def save_optimized(graph, path):
+def save_optimized(graph, path, level=onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED):
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.graph_optimization_level = level
     options.optimized_model_filepath = str(path)
     onnxruntime.InferenceSession(graph.model().SerializeToString(), options)
     return Converted(onnx.load(path), graph.feeds)
@@ -93,3 +94,17 @@ def test_a_classifier_in_the_operator_format(check, tmp_path, per_channel):
     ]
     assert {"QGemm", *(f"QLinear{kind}" for kind in kinds)} <= quantized.ops
     check(quantized, rtol=0, atol=float(np.float32(1.01 / 256)))
+
+
+def test_a_quantized_session_that_was_saved_channels_last(check, tmp_path):
+    g, path = Graph(17), tmp_path / "quantized.onnx"
+    features = g.Conv(g.input(g.random(1, 3, 9, 9)), g.random(8, 3, 3, 3))
+    g.output(g.Conv(g.MaxPool(features, kernel_shape=[2, 2]), g.random(4, 8, 1, 1)))
+    options = {"quant_format": quantization.QuantFormat.QOperator, "reduce_range": True}
+    options["activation_type"] = quantization.QuantType.QUInt8
+    quantization.quantize_static(typed_model(g), path, Calibration(g.feeds), **options)
+
+    level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    saved = save_optimized(Converted(onnx.load(path), g.feeds), tmp_path / "saved.onnx", level)
+    assert "NhwcMaxPool" in saved.ops
+    check(saved)

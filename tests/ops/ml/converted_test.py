@@ -10,7 +10,9 @@ import skl2onnx
 import xgboost
 from graphs import strings
 from onnxmltools.convert.common.data_types import FloatTensorType
-from sklearn import ensemble, impute, linear_model, pipeline, preprocessing, svm, tree
+from sklearn import ensemble, impute, linear_model, neighbors, pipeline, preprocessing, svm, tree
+from sklearn.feature_extraction import FeatureHasher, text
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 RNG = np.random.default_rng(0)
 X = RNG.standard_normal((200, 6)).astype(np.float32)
@@ -60,6 +62,62 @@ def test_scikit_learn_classifiers(check, estimator, count):
 )
 def test_other_scikit_learn_models(check, estimator):
     compare(check, skl2onnx.to_onnx(estimator.fit(X[:150], SCORE[:150]), X), X)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        neighbors.KNeighborsRegressor(3, weights="distance"),
+        neighbors.KNeighborsClassifier(3),
+        GaussianProcessRegressor(kernels.RBF(2.0), alpha=0.1, optimizer=None),
+        GaussianProcessRegressor(kernels.RationalQuadratic(), alpha=0.1, optimizer=None),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_models_that_measure_distances(check, estimator):
+    x = X.astype(np.float64) if isinstance(estimator, GaussianProcessRegressor) else X
+    estimator.fit(x[:150], classes(3)[:150])
+    model = skl2onnx.to_onnx(estimator, x, options={"optim": "cdist"})
+    assert "CDist" in {node.op_type for node in model.graph.node}
+    compare(check, model, x[150:])
+
+
+SENTENCES = strings(
+    [
+        "The rain in Spain, they say, stays mainly in the plain.",
+        "Ça, c'est déjà l'été à Zürich! Größe 42",
+        "日本語の テキスト and ΕΛΛΗΝΙΚΆ too",
+        "the sun\tand the RAIN;\nno_rain?",
+        "",
+        "a b",
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("vectorizer", "options"),
+    [
+        (text.CountVectorizer(), {}),
+        (text.CountVectorizer(binary=True, stop_words=["the", "in"]), {}),
+        (text.CountVectorizer(analyzer="char", ngram_range=(1, 2), lowercase=False), {}),
+        (text.TfidfVectorizer(ngram_range=(1, 3), sublinear_tf=True), {}),
+        (text.TfidfVectorizer(token_pattern=r"\b[a-z]{2,}\b"), {}),
+        (text.TfidfVectorizer(), {"tokenexp": r"[\pL\pN_]{2,}"}),
+        (text.TfidfVectorizer(), {"separators": [" ", "[.,;?!]", r"\s"]}),
+    ],
+)
+def test_text_pipelines(check, vectorizer, options):
+    steps = pipeline.make_pipeline(vectorizer, linear_model.LogisticRegression())
+    steps.fit(SENTENCES[:4], [0, 1, 1, 0])
+
+    # ONNX Runtime changes case through the C library, and few machines have its default locale.
+    options = {id(vectorizer): options | {"locale": "C.UTF-8"}}
+    compare(check, skl2onnx.to_onnx(steps, SENTENCES[:, None], options=options), SENTENCES[:, None])
+
+
+def test_hashed_features(check):
+    words = strings([["rain", "été"], ["日本語", ""], ["a", "a"]])
+    compare(check, skl2onnx.to_onnx(FeatureHasher(8, input_type="string").fit(words), words), words)
 
 
 def test_categories_of_strings(check):
