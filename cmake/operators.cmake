@@ -51,7 +51,8 @@ endfunction()
 family_serves(attention_rows runnel.Attention)
 family_serves(attention_tiles runnel.Attention)
 family_serves(block_gemm runnel.BlockMatMul runnel.Experts)
-family_serves(integer_gemm runnel.IntegerConv runnel.IntegerMatMul com.microsoft.DynamicQuantizeLSTM)
+family_serves(integer_gemm runnel.IntegerConv runnel.IntegerMatMul MatMulInteger QLinearMatMul
+    com.microsoft.DynamicQuantizeLSTM)
 family_serves(linear_attention LinearAttention)
 family_serves(integer_winograd runnel.IntegerConv runnel.IntegerMatMul)
 family_serves(quantization runnel.Quantize runnel.Dequantize runnel.Lookup runnel.QuantizedAdd

@@ -1,6 +1,7 @@
 /* Cast and CastLike. */
 #include "ops/elementwise/elementwise.h"
 #include "ops/elementwise/params.h"
+#include "ops/kernels/quantization.h"
 #include "ops/shared/number_text.h"
 #include "runtime/dim/signal.h"
 
@@ -41,6 +42,29 @@ static rn_status cast_infer(rn_infer *ctx)
     return rn_elementwise_infer_as(ctx, (rn_dtype)params->to);
 }
 
+static bool is_byte(rn_dtype dtype)
+{
+    return dtype == RN_U8 || dtype == RN_I8;
+}
+
+/* Pixels to and from floats, by the vector kernels if the build has them. Returns how many it did.
+ */
+static size_t cast_bytes(const rn_run *ctx, void *target, const void *source, size_t count)
+{
+    const struct rn_quantization_kernels *kernels = ctx->machine->kernels->quantization;
+    rn_dtype from = ctx->inputs[0]->dtype;
+    rn_dtype to = ctx->outputs[0]->dtype;
+
+    if (kernels != NULL && is_byte(from) && to == RN_F32) {
+        rn_quantization whole_numbers = {.scale = 1, .lowest = from == RN_I8 ? INT8_MIN : 0};
+        kernels->dequantize(&whole_numbers, source, target, count);
+        return count;
+    }
+    return kernels != NULL && from == RN_F32 && is_byte(to)
+               ? kernels->truncate(source, target, count)
+               : 0;
+}
+
 static void cast_range(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
@@ -49,8 +73,13 @@ static void cast_range(void *context, size_t begin, size_t end, int thread)
     const rn_tensor *input = ctx->inputs[0];
     const rn_tensor *output = ctx->outputs[0];
 
-    char *target = (char *)output->data + begin * rn_dtype_size(output->dtype);
-    const char *source = (const char *)input->data + begin * rn_dtype_size(input->dtype);
+    size_t input_size = rn_dtype_size(input->dtype);
+    size_t output_size = rn_dtype_size(output->dtype);
+    begin += cast_bytes(ctx, (char *)output->data + begin * output_size,
+                        (const char *)input->data + begin * input_size, end - begin);
+
+    char *target = (char *)output->data + begin * output_size;
+    const char *source = (const char *)input->data + begin * input_size;
     rn_rounding rounding = {params->saturate, params->round_mode};
     rn_convert_rounded(target, output->dtype, source, input->dtype, end - begin, rounding);
 }

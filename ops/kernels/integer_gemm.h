@@ -47,7 +47,7 @@ typedef struct rn_integer_conv {
 
     /* For each word of each panel, whether some inputs would make vec_dot saturate on it. */
     uint8_t *risks;
-    bool has_risks;
+    size_t risk_count;
 } rn_integer_conv;
 
 /* In bytes, a multiple of RN_ALIGNMENT; SIZE_MAX if it overflows. The shape is not transposed. */

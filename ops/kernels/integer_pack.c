@@ -263,7 +263,9 @@ const rn_integer_conv *rn_integer_conv_pack(const rn_kernels *kernels, rn_worker
     size_t grain = WORDS_PER_TASK / RN_MAX(conv->weights.k * kernels->pack->panel_width, 1);
     rn_workers_for(workers, layout.panel_count, grain, pack_panels, &job);
 
-    conv->has_risks = !is_all_zeros(conv->risks, layout.risks);
+    for (size_t i = 0; i < layout.risks; i++) {
+        conv->risk_count += conv->risks[i];
+    }
     if (is_all_zeros(conv->negated_zero_points, layout.column_array)) {
         conv->negated_zero_points = NULL;
     }

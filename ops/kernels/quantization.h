@@ -51,9 +51,19 @@ struct rn_quantization_kernels {
     /* There are RN_BYTE_LEVELS entries. Here and below, the output may be an input of its size. */
     void (*look_up)(const uint8_t *entries, const uint8_t *input, uint8_t *output, size_t count);
 
-    /* Gives the bits that the float steps would. `right_step` is 1, or 0 when one serves all. */
+    /* Gives the bits that the float steps would. `right` has `period` bytes, which repeat. */
     void (*combine)(const rn_byte_arithmetic *arithmetic, const uint8_t *left, const uint8_t *right,
-                    size_t right_step, uint8_t *output, size_t count);
+                    size_t period, uint8_t *output, size_t count);
+
+    /*
+     * Drops the fractions of floats at any alignment, and keeps their low bytes. Returns how many
+     * it did: it stops short of a tail, and of a number that does not fit 16 bits.
+     */
+    size_t (*truncate)(const void *input, uint8_t *output, size_t count);
+
+    /* As rn_transpose_kernels has it for floats. */
+    void (*transpose)(uint8_t *target, ptrdiff_t target_stride, const uint8_t *source,
+                      ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns);
 };
 
 #endif

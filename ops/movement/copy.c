@@ -4,6 +4,7 @@
  */
 #include "ops/movement/copy.h"
 
+#include "ops/kernels/quantization.h"
 #include "ops/kernels/transpose.h"
 #include "runtime/base/integer.h"
 
@@ -101,8 +102,8 @@ static void choose_tiles(rn_copies *copy, int64_t element_size)
     int64_t block_size = copy->block_size;
     bool transposes =
         copy->rows.source_stride == block_size && copy->columns.source_stride > block_size;
-    copy->suits_kernel = transposes && block_size == sizeof(float) && element_size == block_size &&
-                         copy->columns.target_stride == block_size;
+    copy->suits_kernel = transposes && (block_size == sizeof(float) || block_size == 1) &&
+                         element_size == block_size && copy->columns.target_stride == block_size;
 
     int64_t blocks = TILE_BYTES / block_size;
     int64_t widest =
@@ -213,7 +214,17 @@ static void copy_tile(const copy_job *job, copy_axis rows, copy_axis columns)
 {
     int64_t size = job->copy->block_size;
     bool rows_adjoin = rows.target_stride == columns.size * size;
-    if (job->copy->suits_kernel && rows.size >= SHORT_ROW &&
+
+    /* A build of chosen operators may lack the kernels for bytes. */
+    const struct rn_quantization_kernels *for_bytes = job->kernels->quantization;
+    if (job->copy->suits_kernel && size == 1 && for_bytes != NULL &&
+        (columns.size >= SHORT_ROW || rows_adjoin)) {
+        for_bytes->transpose((uint8_t *)job->target, rows.target_stride,
+                             (const uint8_t *)job->source, columns.source_stride, rows.size,
+                             columns.size);
+        return;
+    }
+    if (job->copy->suits_kernel && size > 1 && rows.size >= SHORT_ROW &&
         (columns.size >= SHORT_ROW || rows_adjoin)) {
         job->kernels->transpose->transpose((float *)job->target, rows.target_stride / size,
                                            (const float *)job->source, columns.source_stride / size,

@@ -47,12 +47,31 @@ static rn_status arithmetic_infer(rn_infer *ctx)
     return rn_elementwise_infer_as(ctx, rn_quantization_dtype(&arithmetic->result));
 }
 
-/* The kernel's left operand is one that moves along a row. */
+/* The kernel's left operand is one that moves along a row, and if both do, the larger. */
 typedef struct {
     rn_walk walk;
     int left;
     rn_byte_arithmetic arithmetic;
+    size_t period; /* of the right operand within a row; 0 if it does not repeat */
 } arithmetic_plan;
+
+/* Makes one row of all those that meet the same right operand, such as a gate for each channel. */
+static void join_rows(arithmetic_plan *plan)
+{
+    rn_walk *walk = &plan->walk;
+    int last = walk->rank - 1;
+    int64_t *left = walk->strides[plan->left];
+    int64_t *right = walk->strides[1 - plan->left];
+
+    plan->period = right[last] == 0;
+    if (last > 0 && right[last] == 1 && right[last - 1] == 0 &&
+        left[last - 1] == walk->shape[last]) {
+        plan->period = (size_t)walk->shape[last];
+        walk->shape[last - 1] *= walk->shape[last];
+        left[last - 1] = 1;
+        walk->rank--;
+    }
+}
 
 static rn_status arithmetic_make_plan(rn_plan *ctx)
 {
@@ -68,11 +87,14 @@ static rn_status arithmetic_make_plan(rn_plan *ctx)
     rn_walk_merge(&plan->walk);
 
     plan->arithmetic = *params;
-    if (rn_walk_row_stride(&plan->walk, 0) == 0) {
+    if (rn_walk_row_stride(&plan->walk, 0) == 0 ||
+        (rn_walk_row_stride(&plan->walk, 1) != 0 &&
+         rn_tensor_count(ctx->inputs[0]) < rn_tensor_count(ctx->inputs[1]))) {
         plan->left = 1;
         plan->arithmetic.left = params->right;
         plan->arithmetic.right = params->left;
     }
+    join_rows(plan);
 
     ctx->plan = plan;
     ctx->flops = (double)rn_tensor_count(ctx->outputs[0]);
@@ -92,14 +114,16 @@ static void combine_range(void *context, size_t begin, size_t end, int thread)
         ctx->machine->kernels->quantization->combine(
             &plan->arithmetic, (const uint8_t *)ctx->inputs[left]->data + row.offsets[left],
             (const uint8_t *)ctx->inputs[right]->data + row.offsets[right],
-            (size_t)rn_walk_row_stride(&plan->walk, right),
+            plan->period > 0 ? plan->period : row.length,
             (uint8_t *)ctx->outputs[0]->data + row.position, row.length);
     }
 }
 
 static rn_status arithmetic_run(const rn_run *ctx)
 {
-    rn_workers_for(ctx->machine->workers, rn_tensor_count(ctx->outputs[0]), RN_QUANT_GRAIN,
+    const arithmetic_plan *plan = ctx->plan;
+    size_t whole_periods = rn_size_round_up(RN_QUANT_GRAIN, RN_MAX(plan->period, 1));
+    rn_workers_for(ctx->machine->workers, rn_tensor_count(ctx->outputs[0]), whole_periods,
                    combine_range, (void *)ctx);
     return RN_OK;
 }

@@ -147,6 +147,22 @@ def quantized(folder):
     return save_graph(folder, g)
 
 
+def quantized_image(folder):
+    g = Graph()
+    scaling = np.float32(1 / 16), np.int8(1)
+
+    def rounded(x):
+        return g.DequantizeLinear(g.QuantizeLinear(x, *scaling), *scaling)
+
+    x = rounded(g.input(g.random(1, 16, 6, 6)))
+    y = rounded(g.Conv(x, g.DequantizeLinear(g.random(16, 16, 3, 3, dtype=np.int8), *scaling)))
+    y = rounded(g.Mul(rounded(g.Abs(y)), rounded(g.GlobalAveragePool(x))))
+    first, second = g.Split(y, axis=1, num_outputs=2, outputs=2)
+    y = rounded(g.Concat(rounded(second), rounded(first), axis=1))
+    g.output(rounded(g.MaxPool(y, kernel_shape=[2, 2])))
+    return save_graph(folder, g)
+
+
 def experts(folder):
     g = Graph()
     x = g.input(g.random(1, 3, 16), [1, "time", 16])
@@ -256,6 +272,7 @@ SMALL = (
     containers_and_text,
     functions_and_gradients,
     quantized,
+    quantized_image,
     experts,
     generation,
     products_for_blas,

@@ -251,6 +251,11 @@ VEC_INLINE vec vec_to_float(vec_int x)
     return _mm256_cvtepi32_ps(x);
 }
 
+VEC_INLINE vec_int vec_truncate(vec x)
+{
+    return _mm256_cvttps_epi32(x);
+}
+
 VEC_INLINE vec_int vec_int_splat(uint32_t value)
 {
     return _mm256_set1_epi32((int)value);

@@ -264,6 +264,11 @@ VEC_INLINE vec vec_to_float(vec_int x)
     return _mm512_cvtepi32_ps(x);
 }
 
+VEC_INLINE vec_int vec_truncate(vec x)
+{
+    return vec_to_int(_mm512_roundscale_ps(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
+}
+
 VEC_INLINE vec_int vec_int_splat(uint32_t value)
 {
     return _mm512_set1_epi32((int)value);

@@ -246,6 +246,11 @@ VEC_INLINE vec vec_to_float(vec_int x)
     return vcvtq_f32_s32(vreinterpretq_s32_u32(x));
 }
 
+VEC_INLINE vec_int vec_truncate(vec x)
+{
+    return vreinterpretq_u32_s32(vcvtq_s32_f32(x));
+}
+
 VEC_INLINE vec_int vec_int_splat(uint32_t value)
 {
     return vdupq_n_u32(value);

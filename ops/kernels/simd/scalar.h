@@ -261,6 +261,12 @@ VEC_INLINE vec vec_to_float(vec_int x)
     return (float)(int32_t)x;
 }
 
+/* Like vec_to_int, but it rounds towards zero. */
+VEC_INLINE vec_int vec_truncate(vec x)
+{
+    return (uint32_t)(int32_t)x;
+}
+
 VEC_INLINE vec_int vec_int_splat(uint32_t value)
 {
     return value;

@@ -10,9 +10,12 @@ enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
     BAND_ROWS = 16,
     BAND_COLUMNS = 256,
+
+    /* The rows of a band of full width: whole tiles, of either height. */
+    SWEEP_ROWS = 12,
 };
 
-/* Up to BAND_ROWS rows by BAND_COLUMNS columns of one group. */
+/* Up to BAND_ROWS rows and BAND_COLUMNS columns of one group, as far as the cells have room. */
 typedef struct {
     const rn_integer_operands *operands;
 
@@ -20,6 +23,10 @@ typedef struct {
     size_t output_column; /* and as in an output row */
     size_t columns;
     size_t stride; /* of `cells`: whole panels */
+
+    /* So many of the first columns, in whole panels, take band_requantize and skip the cells. */
+    size_t requantized;
+    vec_quantization output_levels;
 
     size_t rows;
     size_t starts[BAND_ROWS]; /* of their whole rows in the output and the residual, in elements */
@@ -30,14 +37,27 @@ typedef struct {
     float biases[BAND_COLUMNS];
 
     /* The bits of integers, and later floats. */
-    float cells[BAND_ROWS * BAND_COLUMNS];
+    float cells[SWEEP_ROWS * BAND_COLUMNS];
 } band;
+
+/* Whether all that follows the sums is band_requantize, as in most layers of a network. */
+VEC_INLINE bool band_only_requantizes(const rn_integer_operands *operands)
+{
+    const rn_integer_epilogue *epilogue = operands->epilogue;
+    return epilogue->quantization.output.scale == 1 && operands->problem->residual == NULL &&
+           !rn_quantization_is_given(&epilogue->quantization.rounding) &&
+           epilogue->real.activation.kind == RN_ACTIVATION_NONE;
+}
 
 static void band_load_columns(band *sums)
 {
     const rn_integer_epilogue *epilogue = sums->operands->epilogue;
     const int32_t *column_sums = sums->operands->conv->column_sums + sums->packed_column;
     vec_int negated_zero_point = vec_int_splat(-(uint32_t)sums->operands->input_zero_point);
+
+    size_t whole_panels = sums->columns - sums->columns % PANEL_WIDTH;
+    sums->requantized = band_only_requantizes(sums->operands) ? whole_panels : 0;
+    sums->output_levels = vec_quantization_of(&epilogue->quantization.output);
 
     for (size_t i = 0; i < sums->stride; i += VEC_LANES) {
         vec_int offset = vec_int_mul(vec_int_load(column_sums + i), negated_zero_point);
@@ -62,6 +82,12 @@ static void band_load_columns(band *sums)
         vec_store(sums->factors + i, factor);
         vec_store(sums->biases + i, bias);
     }
+}
+
+/* The product and the sum are rounded apart, as the nodes that this stands for would. */
+VEC_INLINE vec scale_sums(vec_int sums, vec factors, vec biases)
+{
+    return vec_add(vec_mul(vec_to_float(sums), factors), biases);
 }
 
 /* What one pass over a band does, in this order. */
@@ -173,10 +199,9 @@ VEC_INLINE void band_pass_panel(band *sums, const band_settings *settings, band_
         size_t position = sums->starts[row] + output_column;
         vec x[] = {vec_load(cells), vec_load(cells + VEC_LANES)};
 
-        /* The product and the sum are rounded apart, as the nodes that this stands for would. */
         if (steps.scales) {
-            x[0] = vec_add(vec_mul(vec_to_float(vec_as_int(x[0])), factors[0]), biases[0]);
-            x[1] = vec_add(vec_mul(vec_to_float(vec_as_int(x[1])), factors[1]), biases[1]);
+            x[0] = scale_sums(vec_as_int(x[0]), factors[0], biases[0]);
+            x[1] = scale_sums(vec_as_int(x[1]), factors[1], biases[1]);
         }
         if (steps.rounds) {
             band_round(settings, x);
@@ -216,10 +241,11 @@ VEC_INLINE band_settings band_settings_of(const rn_integer_operands *operands)
     };
 }
 
-static void band_pass(band *sums, band_steps steps, size_t column)
+static void band_pass(band *sums, band_steps steps)
 {
     const band_settings settings = band_settings_of(sums->operands);
 
+    size_t column = sums->requantized;
     for (; column + PANEL_WIDTH <= sums->columns; column += PANEL_WIDTH) {
         band_pass_panel(sums, &settings, steps, column, PANEL_WIDTH);
     }
@@ -228,23 +254,43 @@ static void band_pass(band *sums, band_steps steps, size_t column)
     }
 }
 
-/* Most layers of a quantized network need no other steps. */
-static void band_requantize(band *sums)
-{
-    const band_steps steps = {.scales = true, .delivers = true, .quantizes = true};
-    const band_settings settings = band_settings_of(sums->operands);
+/* What band_requantize needs for one panel. */
+typedef struct {
+    vec factors[RN_PANEL_VECTORS];
+    vec biases[RN_PANEL_VECTORS];
+    vec_quantization levels;
+    uint8_t *output; /* at the panel's first column */
+} panel_scaling;
 
-    size_t column = 0;
-    for (; column + PANEL_WIDTH <= sums->columns; column += PANEL_WIDTH) {
-        band_pass_panel(sums, &settings, steps, column, PANEL_WIDTH);
-    }
-    if (column < sums->columns) {
-        band_pass(sums, steps, column);
-    }
+VEC_INLINE panel_scaling band_scaling(const band *sums, size_t column)
+{
+    return (panel_scaling){
+        {vec_load(sums->factors + column), vec_load(sums->factors + column + VEC_LANES)},
+        {vec_load(sums->biases + column), vec_load(sums->biases + column + VEC_LANES)},
+        sums->output_levels,
+        (uint8_t *)sums->operands->problem->output + sums->output_column + column,
+    };
 }
 
+/* One row of a whole panel goes from registers to the output, without passing through the cells. */
+VEC_INLINE void band_requantize(const panel_scaling *scaling, size_t start, const vec_int *row)
+{
+    vec_int levels[RN_PANEL_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        vec steps = scale_sums(row[v], scaling->factors[v], scaling->biases[v]);
+        levels[v] = vec_level_of(&scaling->levels, vec_clamp_steps(&scaling->levels, steps));
+    }
+    vec_store_bytes_of_two(scaling->output + start, levels[0], levels[1]);
+}
+
+/* Finishes the columns that are not requantized already. */
 static void band_finish(band *sums)
 {
+    if (sums->requantized == sums->columns) {
+        return;
+    }
+
     const rn_integer_epilogue *epilogue = sums->operands->epilogue;
     const rn_activation *activation = &epilogue->real.activation;
     bool has_residual = sums->operands->problem->residual != NULL;
@@ -259,19 +305,13 @@ static void band_finish(band *sums)
         .quantizes = rn_quantization_is_given(&epilogue->quantization.output),
         .divides = epilogue->quantization.output.scale != 1,
     };
-    if (!steps.divides && !steps.rounds && !steps.activates && !has_residual) {
-        band_requantize(sums);
-        return;
-    }
-
     if (!rn_activation_is_light(activation->kind)) {
-        band_pass(sums, (band_steps){steps.scales, steps.rounds, .adds_first = steps.adds_first},
-                  0);
+        band_pass(sums, (band_steps){steps.scales, steps.rounds, .adds_first = steps.adds_first});
         sums->operands->conv->kernels->activation->apply(activation, sums->cells, sums->cells,
                                                          sums->rows * sums->stride);
         steps.scales = steps.rounds = steps.adds_first = steps.activates = false;
     }
-    band_pass(sums, steps, 0);
+    band_pass(sums, steps);
 }
 
 #endif

@@ -3,7 +3,7 @@
  *
  * The quick dot product of some tables saturates when two neighbouring weights are large and the
  * two inputs that meet them are too. Both are rare. Packing marks the words of the first kind as
- * *risks*, a block looks for rows of the second, and only where they meet is the slow form taken.
+ * *risks*, a block looks for words of the second, and only where they meet is the slow form taken.
  */
 #include "ops/kernels/vector/integer_tile.h"
 
@@ -11,11 +11,11 @@ enum {
     /* The weights of a band's columns, which stay in the L2 cache while all the rows pass by. */
     BAND_WEIGHT_BYTES = 96 * 1024,
 
-    /* A band of whole tiles, of either height. */
-    SWEEP_ROWS = 12,
-
     /* With more risks than one word in so many, the branches cost more than the slow form. */
     WORDS_PER_RISK = 6,
+
+    /* Where one tile is widened the next ones are too, which is always right and saves looking. */
+    TILES_PER_LOOK = 6,
 
     EVERY_BYTE = 0x01010101,
     PAIR_CARRIES = 0x01000100,
@@ -53,37 +53,55 @@ static void survey(const float *panel, size_t k, int32_t *column_sums, uint8_t *
     }
 }
 
-/* Keeps the carries from adding neighbouring bytes, in the high byte of each short. */
-VEC_INLINE vec_int take_in_pairs(vec_int most, vec words)
+/* 1 in each lane where adding neighbouring bytes carries in any of the rows, and else 0. */
+VEC_INLINE vec find_large_words(const float *const *inputs, size_t height, size_t first,
+                                size_t count)
 {
-    vec_int bytes = vec_as_int(words);
-    vec_int pairs = vec_int_add(vec_low_bytes(bytes, false), vec_high_bytes(bytes, false));
-    return vec_max_bytes(most, pairs);
+    vec_int most = vec_int_splat(0);
+    for (size_t r = 0; r < height; r++) {
+        vec_int bytes = vec_as_int(vec_load_up_to(inputs[r] + first, count));
+        vec_int pairs = vec_int_add(vec_low_bytes(bytes, false), vec_high_bytes(bytes, false));
+        most = vec_max_bytes(most, pairs);
+    }
+    return vec_min(vec_to_float(vec_int_and(most, vec_int_splat(PAIR_CARRIES))), vec_splat(1));
 }
 
-/* Whether two neighbouring inputs add up to more than 255. No smaller ones can saturate. */
-static bool has_large_pair(const tile *place, size_t height)
+/*
+ * Flags the words of a tile in which two neighbouring inputs add up to more than 255, and says
+ * which form suits it. No smaller inputs can saturate.
+ */
+VEC_INLINE tile_form flag_large_words(const tile *place, size_t height, uint8_t *flags)
 {
     const float *const *segment = place->rows->inputs + place->row;
     size_t length = place->rows->segment_length;
-    size_t rest = length % VEC_LANES;
-    vec_int most = vec_int_splat(0);
+    size_t flag_count = RN_MIN(place->k, FLAGGED_WORDS);
+    size_t found = 0;
 
     for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
-        for (size_t r = 0; r < height; r++) {
-            const float *input = segment[r] + place->input_offset;
-
-            for (size_t word = 0; word < length - rest; word += VEC_LANES) {
-                most = take_in_pairs(most, vec_load(input + word));
+        for (size_t word = 0; word < length; word += VEC_LANES) {
+            vec large =
+                find_large_words(segment, height, place->input_offset + word, length - word);
+            if (!vec_mask_any(vec_less(vec_zero(), large))) {
+                continue;
             }
-            if (rest > 0) {
-                most = take_in_pairs(most, vec_load_partial(input + length - rest, rest));
+
+            size_t earlier = found;
+            found += (size_t)vec_reduce_sum(large);
+            if (found * WORDS_PER_RISK > flag_count) {
+                return WIDENED;
+            }
+            if (earlier == 0) {
+                memset(flags, false, flag_count);
+            }
+
+            float lanes[VEC_LANES];
+            vec_store(lanes, large);
+            for (size_t i = 0; i < RN_MIN(length - word, VEC_LANES); i++) {
+                flags[(done + word + i) % FLAGGED_WORDS] |= lanes[i] > 0;
             }
         }
     }
-
-    vec carries = vec_to_float(vec_int_and(most, vec_int_splat(PAIR_CARRIES)));
-    return vec_mask_any(vec_less(vec_zero(), carries));
+    return found > 0 ? FLAGGED : QUICK;
 }
 
 static uint32_t sum_of_row(const tile *place, size_t row)
@@ -111,18 +129,31 @@ static uint32_t sum_of_row(const tile *place, size_t row)
     return total;
 }
 
-/* What a block learns of its rows, once for all its columns. */
-typedef struct {
-    bool is_large[RN_GEMM_BLOCK_ROWS]; /* for the first row of each tile */
-    uint32_t sums[RN_GEMM_BLOCK_ROWS];
-} row_facts;
+static tile_form choose_form(const rn_integer_conv *conv, const tile *place, uint8_t *flags)
+{
+    if (conv->risk_count == 0) {
+        return QUICK;
+    }
+
+    size_t height = place->rows->count - place->row;
+    tile_form form = height >= TILE_ROWS ? flag_large_words(place, TILE_ROWS, flags)
+                                         : flag_large_words(place, height, flags);
+
+    size_t words = place->k * conv->weights.groups * rn_size_pieces(conv->weights.n, PANEL_WIDTH);
+    if (form == WIDENED && (place->k > WIDENED_WORDS || 2 * conv->risk_count < words)) {
+        memset(flags, true, RN_MIN(place->k, FLAGGED_WORDS));
+        return FLAGGED;
+    }
+    return form;
+}
 
 static void study_rows(const rn_integer_conv *conv, tile place, row_facts *facts)
 {
     size_t count = place.rows->count;
-    for (place.row = 0; place.row < count; place.row += TILE_ROWS) {
-        facts->is_large[place.row] =
-            conv->has_risks && has_large_pair(&place, RN_MIN(count - place.row, TILE_ROWS));
+    for (size_t i = 0; VEC_DOT_SATURATES && i * TILE_ROWS < count; i++) {
+        place.row = i * TILE_ROWS;
+        bool follows_suit = i % TILES_PER_LOOK != 0 && facts->forms[i - 1] == WIDENED;
+        facts->forms[i] = follows_suit ? WIDENED : choose_form(conv, &place, facts->large_words[i]);
     }
 
     for (size_t row = 0; conv->negated_zero_points != NULL && row < count; row++) {
@@ -130,70 +161,100 @@ static void study_rows(const rn_integer_conv *conv, tile place, row_facts *facts
     }
 }
 
-static void take_off_zero_points(band *sums, const uint32_t *row_sums)
+/* Some words of one segment of a band's rows, which are the words from `first` on of those rows. */
+VEC_INLINE void widen_words(const float *const *inputs, size_t offset, size_t count, size_t height,
+                            widened_row *rows, size_t first)
 {
-    const int32_t *negated = sums->operands->conv->negated_zero_points + sums->packed_column;
+    for (size_t r = 0; r < height; r++) {
+        vec_int bytes = vec_as_int(vec_load_up_to(inputs[r] + offset, count));
+        vec_int_store(&rows[r].parts[0][first], vec_low_bytes(bytes, false));
+        vec_int_store(&rows[r].parts[1][first], vec_high_bytes(bytes, false));
+    }
+}
 
-    for (size_t r = 0; r < sums->rows; r++) {
-        float *cells = sums->cells + r * sums->stride;
-        for (size_t i = 0; i < sums->stride; i += VEC_LANES) {
-            vec_int excess = vec_int_mul(vec_int_load(negated + i), vec_int_splat(row_sums[r]));
-            vec_store(cells + i, vec_as_float(vec_int_add(vec_int_load(cells + i), excess)));
+static void widen_band(const tile *place)
+{
+    size_t height = place->sums->rows;
+    bool is_wanted = false;
+    for (size_t r = 0; r < height; r += TILE_ROWS) {
+        is_wanted |= place->facts->forms[(place->row + r) / TILE_ROWS] == WIDENED;
+    }
+
+    const float *const *segment = place->rows->inputs + place->row;
+    size_t length = place->rows->segment_length;
+
+    for (size_t done = 0; is_wanted && done < place->k;
+         done += length, segment += place->rows->count) {
+        size_t word = 0;
+        for (; word + VEC_LANES <= length; word += VEC_LANES) {
+            widen_words(segment, place->input_offset + word, VEC_LANES, height, place->widened,
+                        done + word);
+        }
+        if (word < length) {
+            widen_words(segment, place->input_offset + word, length % VEC_LANES, height,
+                        place->widened, done + word);
         }
     }
 }
 
-static void sum_band_dense(band *sums, tile *place, const row_facts *facts)
+static void sum_band_dense(band *sums, tile *place)
 {
     const rn_integer_conv *conv = sums->operands->conv;
-    size_t first_row = place->row;
+    size_t leftover = sums->rows % TILE_ROWS;
+    size_t whole = sums->rows - leftover;
 
-    for (size_t i = 0; i < sums->stride; i += PANEL_WIDTH) {
-        size_t first_word = (sums->packed_column + i) / PANEL_WIDTH * place->k;
-        place->weights = conv->weights.panels + first_word * PANEL_WIDTH;
-        place->offsets = sums->offsets + i;
-
-        for (size_t r = 0; r < sums->rows; r += TILE_ROWS) {
-            place->row = first_row + r;
-            place->risks = facts->is_large[place->row] ? conv->risks + first_word : NULL;
-            place->cells = sums->cells + r * sums->stride + i;
-
-            tiles[RN_MIN(sums->rows - r, TILE_ROWS) - 1](place);
-            place->upcoming += place->upcoming_step * place->k;
-        }
+    if (VEC_DOT_SATURATES) {
+        widen_band(place);
     }
 
-    if (conv->negated_zero_points != NULL) {
-        take_off_zero_points(sums, facts->sums + first_row);
+    for (place->column = 0; place->column < sums->stride; place->column += PANEL_WIDTH) {
+        size_t column = sums->packed_column + place->column;
+        size_t first_word = column / PANEL_WIDTH * place->k;
+        place->weights = conv->weights.panels + first_word * PANEL_WIDTH;
+        place->risks = conv->risks + first_word;
+        place->negated_zero_points =
+            conv->negated_zero_points != NULL ? conv->negated_zero_points + column : NULL;
+
+        tiles[TILE_ROWS - 1](place, 0, whole);
+        if (leftover > 0) {
+            tiles[leftover - 1](place, whole, sums->rows);
+        }
     }
 }
 
-/* One row of a band. A word of weights has two taps, of which an odd last one is paired with 0. */
-VEC_INLINE void sum_row_depthwise(band *sums, const tile *place, size_t r, size_t taps)
+/* One panel of a band. A word of weights has two taps, of which an odd last one is paired with 0.
+ */
+VEC_INLINE void sum_panel_depthwise(band *sums, const tile *place, size_t i, size_t taps)
 {
-    const float *const *segments = place->rows->inputs + place->row + r;
-    size_t rows = place->rows->count;
-    size_t column = sums->packed_column;
-    size_t stride = sums->stride;
+    const float *const *inputs = place->rows->inputs + place->row;
+    size_t tap_stride = place->rows->count;
+    size_t column = sums->packed_column + i;
     const float *weights = sums->operands->conv->weights.panels + column * place->k;
-    float *cells = sums->cells + r * stride;
+    panel_scaling scaling = band_scaling(sums, i);
+    bool requantizes = i < sums->requantized;
 
-    for (size_t i = 0; i < stride; i += PANEL_WIDTH, column += PANEL_WIDTH) {
+    for (size_t r = 0, rows = sums->rows; r < rows; r++) {
         vec_int totals[] = {vec_int_load(sums->offsets + i),
                             vec_int_load(sums->offsets + i + VEC_LANES)};
+        const float *const *input = inputs + r;
+        const float *word = weights;
 
 #pragma GCC unroll 5
-        for (size_t tap = 0; tap < taps; tap += 2, weights += PANEL_WIDTH) {
+        for (size_t tap = 0; tap < taps; tap += 2, input += 2 * tap_stride, word += PANEL_WIDTH) {
+            const float *next = tap + 1 < taps ? input[tap_stride] : *input;
             vec_int pairs[RN_PANEL_VECTORS];
-            vec_load_byte_pairs(
-                (const uint8_t *)segments[tap * rows] + column,
-                (const uint8_t *)segments[RN_MIN(tap + 1, taps - 1) * rows] + column, pairs);
-            totals[0] = vec_dot_shorts(totals[0], pairs[0], vec_int_load(weights));
-            totals[1] = vec_dot_shorts(totals[1], pairs[1], vec_int_load(weights + VEC_LANES));
+            vec_load_byte_pairs((const uint8_t *)*input + column, (const uint8_t *)next + column,
+                                pairs);
+            totals[0] = vec_dot_shorts(totals[0], pairs[0], vec_int_load(word));
+            totals[1] = vec_dot_shorts(totals[1], pairs[1], vec_int_load(word + VEC_LANES));
         }
 
-        vec_store(cells + i, vec_as_float(totals[0]));
-        vec_store(cells + i + VEC_LANES, vec_as_float(totals[1]));
+        if (requantizes) {
+            band_requantize(&scaling, sums->starts[r], totals);
+        } else {
+            vec_store(sums->cells + r * sums->stride + i, vec_as_float(totals[0]));
+            vec_store(sums->cells + r * sums->stride + i + VEC_LANES, vec_as_float(totals[1]));
+        }
     }
 }
 
@@ -206,16 +267,16 @@ static void sum_band_depthwise(band *sums, const tile *place)
     const rn_taps *window = &sums->operands->conv->shape.taps;
     size_t taps = rn_box_volume(window->kernel, window->rank);
 
-    for (size_t r = 0; r < sums->rows; r++) {
+    for (size_t i = 0; i < sums->stride; i += PANEL_WIDTH) {
         if (taps == USUAL_TAPS) {
-            sum_row_depthwise(sums, place, r, USUAL_TAPS);
+            sum_panel_depthwise(sums, place, i, USUAL_TAPS);
         } else {
-            sum_row_depthwise(sums, place, r, taps);
+            sum_panel_depthwise(sums, place, i, taps);
         }
     }
 }
 
-static void sweep_rows(band *sums, tile *place, const row_facts *facts)
+static void sweep_rows(band *sums, tile *place)
 {
     const rn_weights *weights = &sums->operands->conv->weights;
     size_t row_count = place->rows->count;
@@ -225,20 +286,18 @@ static void sweep_rows(band *sums, tile *place, const row_facts *facts)
     size_t share = PANEL_WIDTH * sizeof(float) / rn_size_pieces(RN_MAX(row_count, 1), TILE_ROWS);
     place->upcoming = (const char *)(weights->panels + (has_next ? next_column * weights->k : 0));
     place->upcoming_step = has_next ? share : 0;
-    place->stride = sums->stride;
 
     size_t row_length = sums->operands->conv->shape.out_channels;
-    for (size_t row = 0; row < row_count; row += SWEEP_ROWS) {
-        place->row = row;
-        sums->rows = RN_MIN(row_count - row, SWEEP_ROWS);
-        for (size_t r = 0; r < sums->rows; r++) {
-            sums->starts[r] = (place->rows->first + row + r) * row_length;
+    for (place->row = 0; place->row < row_count; place->row += SWEEP_ROWS) {
+        sums->rows = RN_MIN(row_count - place->row, SWEEP_ROWS);
+        for (size_t r = 0, first = place->rows->first + place->row; r < sums->rows; r++) {
+            sums->starts[r] = (first + r) * row_length;
         }
 
         if (weights->depthwise) {
             sum_band_depthwise(sums, place);
         } else {
-            sum_band_dense(sums, place, facts);
+            sum_band_dense(sums, place);
         }
         band_finish(sums);
     }
@@ -253,12 +312,14 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
     size_t width =
         RN_MIN(rn_size_pieces(BAND_WEIGHT_BYTES, panel_size) * PANEL_WIDTH, BAND_COLUMNS);
 
-    tile place = {.rows = rows, .input_offset = group * rows->segment_length, .k = weights->k};
     row_facts facts;
-    study_rows(operands->conv, place, &facts);
-
+    widened_row widened[SWEEP_ROWS];
     band sums;
     sums.operands = operands;
+
+    tile place = {rows,       &facts,        group * rows->segment_length,
+                  weights->k, .sums = &sums, .widened = widened};
+    study_rows(operands->conv, place, &facts);
 
     for (size_t column = first_column; column < end_column; column += width) {
         sums.packed_column = group * rn_size_round_up(weights->n, PANEL_WIDTH) + column;
@@ -267,7 +328,7 @@ static void multiply(const void *context, const rn_gemm_rows *rows, size_t group
         sums.stride = rn_size_round_up(sums.columns, PANEL_WIDTH);
 
         band_load_columns(&sums);
-        sweep_rows(&sums, &place, &facts);
+        sweep_rows(&sums, &place);
     }
 }
 

@@ -7,20 +7,48 @@
 enum {
     /* A dot product of several instructions needs registers for its steps. */
     TILE_ROWS = VEC_DOT_SATURATES ? 4 : 6,
+
+    FLAGGED_WORDS = 256,
+
+    /* The longest rows that are widened, since a band of them must stay in the nearest cache. */
+    WIDENED_WORDS = 128,
 };
 
-/* Some rows of a block, by one panel. */
+/* How a tile keeps its sums from saturating. */
+typedef enum {
+    QUICK,   /* it has no large inputs */
+    FLAGGED, /* it takes the slow form where large inputs meet risks */
+    WIDENED, /* it takes the slow form throughout, on inputs that are widened once for all panels */
+} tile_form;
+
+/* The low and the high bytes of a row's words, as shorts. A vector may be stored past the end. */
+typedef struct {
+    uint32_t parts[2][WIDENED_WORDS + VEC_LANES];
+} widened_row;
+
+/* What a block learns of its rows, once for all its columns. */
+typedef struct {
+    /* For each tile. Words that are FLAGGED_WORDS apart share a flag. */
+    tile_form forms[RN_GEMM_BLOCK_ROWS / TILE_ROWS];
+    uint8_t large_words[RN_GEMM_BLOCK_ROWS / TILE_ROWS][FLAGGED_WORDS];
+
+    uint32_t sums[RN_GEMM_BLOCK_ROWS];
+} row_facts;
+
+/* Some rows of a block, by one panel of a band. */
 typedef struct {
     const rn_gemm_rows *rows;
-    size_t row;
+    const row_facts *facts;
     size_t input_offset; /* of the group, within each segment */
     size_t k;
 
+    band *sums;
+    widened_row *widened; /* one for each row of the band */
+    size_t row;           /* the band's first, in the block */
+    size_t column;        /* in the band */
     const float *weights;
-    const uint8_t *risks; /* NULL when the rows are harmless */
-    const int32_t *offsets;
-    float *cells;
-    size_t stride;
+    const uint8_t *risks;
+    const int32_t *negated_zero_points; /* or NULL */
 
     /* Each tile fetches its share of the weights that come next, so that none waits for memory. */
     const char *upcoming;
@@ -44,14 +72,19 @@ VEC_INLINE vec_int part_of(vec_int word, word_part part, bool is_signed)
     return part == LOW_BYTES ? vec_low_bytes(word, is_signed) : vec_high_bytes(word, is_signed);
 }
 
-VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, const float *weights,
-                     word_part part, tile_sums sums)
+VEC_INLINE void load_columns(const float *weights, word_part part, vec_int *columns)
 {
-    vec_int columns[RN_PANEL_VECTORS];
     VEC_UNROLL
     for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
         columns[v] = part_of(vec_int_load(weights + v * VEC_LANES), part, true);
     }
+}
+
+VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, const float *weights,
+                     word_part part, tile_sums sums)
+{
+    vec_int columns[RN_PANEL_VECTORS];
+    load_columns(weights, part, columns);
 
     VEC_UNROLL
     for (size_t r = 0; r < height; r++) {
@@ -64,9 +97,10 @@ VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, con
     }
 }
 
-VEC_INLINE void sum_dense(const tile *place, size_t height, bool is_careful, tile_sums sums)
+VEC_INLINE void sum_dense(tile *place, size_t row, size_t height, bool is_careful, tile_sums sums)
 {
-    const float *const *segment = place->rows->inputs + place->row;
+    const float *const *segment = place->rows->inputs + row;
+    const uint8_t *large_words = place->facts->large_words[row / TILE_ROWS];
     const float *weights = place->weights;
     const uint8_t *risks = place->risks;
     const char *upcoming = place->upcoming;
@@ -83,7 +117,7 @@ VEC_INLINE void sum_dense(const tile *place, size_t height, bool is_careful, til
             __builtin_prefetch(upcoming, 0, 2);
             upcoming += place->upcoming_step;
 
-            if (is_careful && risks[done + word]) {
+            if (is_careful && (risks[done + word] & large_words[(done + word) % FLAGGED_WORDS])) {
                 step(height, inputs, word, weights, LOW_BYTES, sums);
                 step(height, inputs, word, weights, HIGH_BYTES, sums);
             } else {
@@ -91,27 +125,49 @@ VEC_INLINE void sum_dense(const tile *place, size_t height, bool is_careful, til
             }
         }
     }
+    place->upcoming = upcoming;
 }
 
-VEC_INLINE void compute_tile(const tile *place, size_t height)
+VEC_INLINE void sum_widened(tile *place, const widened_row *rows, size_t height, tile_sums sums)
 {
-    tile_sums sums;
-    VEC_UNROLL
-    for (size_t r = 0; r < height; r++) {
+    const float *weights = place->weights;
+    const char *upcoming = place->upcoming;
+
+    for (size_t word = 0; word < place->k; word++, weights += PANEL_WIDTH) {
+        __builtin_prefetch(upcoming, 0, 2);
+        upcoming += place->upcoming_step;
+
         VEC_UNROLL
-        for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
-            sums[r][v] = vec_int_load(place->offsets + v * VEC_LANES);
+        for (size_t part = 0; part < 2; part++) {
+            vec_int columns[RN_PANEL_VECTORS];
+            load_columns(weights, part == 0 ? LOW_BYTES : HIGH_BYTES, columns);
+
+            VEC_UNROLL
+            for (size_t r = 0; r < height; r++) {
+                vec_int input = vec_int_load_splat(&rows[r].parts[part][word]);
+                sums[r][0] = vec_dot_shorts(sums[r][0], input, columns[0]);
+                sums[r][1] = vec_dot_shorts(sums[r][1], input, columns[1]);
+            }
         }
     }
+    place->upcoming = upcoming;
+}
 
-    if (VEC_DOT_SATURATES && place->risks != NULL) {
-        sum_dense(place, height, true, sums);
-    } else {
-        sum_dense(place, height, false, sums);
+VEC_INLINE void deliver_tile(const tile *place, size_t band_row, size_t height, tile_sums sums)
+{
+    band *target = place->sums;
+
+    if (place->column < target->requantized) {
+        panel_scaling scaling = band_scaling(target, place->column);
+        VEC_UNROLL
+        for (size_t r = 0; r < height; r++) {
+            band_requantize(&scaling, target->starts[band_row + r], sums[r]);
+        }
+        return;
     }
 
-    float *cells = place->cells;
-    size_t stride = place->stride;
+    size_t stride = target->stride;
+    float *cells = target->cells + band_row * stride + place->column;
     VEC_UNROLL
     for (size_t r = 0; r < height; r++) {
         VEC_UNROLL
@@ -121,10 +177,68 @@ VEC_INLINE void compute_tile(const tile *place, size_t height)
     }
 }
 
-#define DEFINE_TILE(height)                             \
-    static void tile_##height(const tile *place)        \
-    {                                                   \
-        compute_tile(place, RN_MIN(height, TILE_ROWS)); \
+/* The weights' zero points take a multiple of each row's own sum off its results. */
+VEC_INLINE void start_tile(const tile *place, size_t row, size_t height, tile_sums sums)
+{
+    const int32_t *offsets = place->sums->offsets + place->column;
+    const int32_t *negated = place->negated_zero_points;
+
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        VEC_UNROLL
+        for (size_t r = 0; r < height; r++) {
+            sums[r][v] = vec_int_load(offsets + v * VEC_LANES);
+        }
+    }
+    if (negated == NULL) {
+        return;
+    }
+
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        VEC_UNROLL
+        for (size_t r = 0; r < height; r++) {
+            vec_int row_sum = vec_int_splat(place->facts->sums[row + r]);
+            sums[r][v] = vec_int_add(sums[r][v],
+                                     vec_int_mul(vec_int_load(negated + v * VEC_LANES), row_sum));
+        }
+    }
+}
+
+/* Each form has sums of its own, or the compiler would move them between registers at each step. */
+VEC_INLINE void compute_tile(tile *place, size_t band_row, size_t height, tile_form form)
+{
+    tile_sums sums;
+    start_tile(place, place->row + band_row, height, sums);
+
+    if (form == WIDENED) {
+        sum_widened(place, place->widened + band_row, height, sums);
+    } else {
+        sum_dense(place, place->row + band_row, height, form == FLAGGED, sums);
+    }
+    deliver_tile(place, band_row, height, sums);
+}
+
+/* The rows of the band from `first` up to `end`, which make whole tiles. */
+VEC_INLINE void compute_tiles(tile *place, size_t first, size_t end, size_t height)
+{
+    for (size_t row = first; row < end; row += height) {
+        tile_form form =
+            VEC_DOT_SATURATES ? place->facts->forms[(place->row + row) / TILE_ROWS] : QUICK;
+        if (form == WIDENED) {
+            compute_tile(place, row, height, WIDENED);
+        } else if (form == FLAGGED) {
+            compute_tile(place, row, height, FLAGGED);
+        } else {
+            compute_tile(place, row, height, QUICK);
+        }
+    }
+}
+
+#define DEFINE_TILE(height)                                          \
+    static void tile_##height(tile *place, size_t first, size_t end) \
+    {                                                                \
+        compute_tiles(place, first, end, RN_MIN(height, TILE_ROWS)); \
     }
 
 DEFINE_TILE(1)
@@ -134,6 +248,7 @@ DEFINE_TILE(4)
 DEFINE_TILE(5)
 DEFINE_TILE(6)
 
-static void (*const tiles[])(const tile *) = {tile_1, tile_2, tile_3, tile_4, tile_5, tile_6};
+static void (*const tiles[])(tile *, size_t, size_t) = {tile_1, tile_2, tile_3,
+                                                        tile_4, tile_5, tile_6};
 
 #endif

@@ -1,11 +1,14 @@
 /* Quantizing, dequantizing and measuring arrays, and elementwise work on their bytes. */
 #include "ops/kernels/vector/quantization.h"
 
+#include "ops/kernels/vector/byte_transpose.h"
+
 enum {
     /* Independent searches, enough to hide the latency of a comparison. */
     SEARCHES = 4,
 
     VECTOR_BYTES = sizeof(vec_int),
+    SHORT_PERIOD = 15,
 };
 
 static void quantize(const rn_quantization *quantization, const float *input, uint8_t *output,
@@ -30,6 +33,7 @@ static void dequantize(const rn_quantization *quantization, const uint8_t *input
     vec_quantization wide = vec_quantization_of(quantization);
 
     size_t i = 0;
+#pragma GCC unroll 4
     for (; i + VEC_LANES <= count; i += VEC_LANES) {
         vec_store(output + i, vec_dequantize(&wide, vec_load_bytes(input + i)));
     }
@@ -103,8 +107,30 @@ VEC_INLINE vec_int combine_bytes(const byte_levels *levels, bool multiplies, vec
     return vec_quantize(&levels->result, multiplies ? vec_mul(x, y) : vec_add(x, y));
 }
 
+VEC_INLINE void combine_row(const byte_levels *levels, bool multiplies, const uint8_t *left,
+                            const uint8_t *right, uint8_t *output, size_t count)
+{
+    size_t i = 0;
+    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES) {
+        vec_int results[2];
+        VEC_UNROLL
+        for (size_t v = 0; v < 2; v++) {
+            results[v] = combine_bytes(levels, multiplies, vec_load_bytes(left + i + v * VEC_LANES),
+                                       vec_load_bytes(right + i + v * VEC_LANES));
+        }
+        vec_store_bytes_of_two(output + i, results[0], results[1]);
+    }
+
+    for (; i < count; i += VEC_LANES) {
+        vec_int result =
+            combine_bytes(levels, multiplies, vec_load_bytes_up_to(left + i, count - i),
+                          vec_load_bytes_up_to(right + i, count - i));
+        vec_store_bytes_up_to(output + i, result, count - i);
+    }
+}
+
 static void combine(const rn_byte_arithmetic *arithmetic, const uint8_t *left, const uint8_t *right,
-                    size_t right_step, uint8_t *output, size_t count)
+                    size_t period, uint8_t *output, size_t count)
 {
     bool multiplies = arithmetic->multiplies;
     byte_levels levels = {vec_quantization_of(&arithmetic->left),
@@ -114,29 +140,37 @@ static void combine(const rn_byte_arithmetic *arithmetic, const uint8_t *left, c
         levels.result.fewest_steps = vec_zero();
     }
 
-    uint8_t repeated[2 * VEC_LANES];
-    if (right_step == 0) {
-        right = memset(repeated, *right, sizeof repeated);
-    }
-
-    size_t i = 0;
-    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES, right += right_step * 2 * VEC_LANES) {
-        vec_int results[2];
-        VEC_UNROLL
-        for (size_t v = 0; v < 2; v++) {
-            results[v] =
-                combine_bytes(&levels, multiplies, vec_load_bytes(left + i + v * VEC_LANES),
-                              vec_load_bytes(right + v * VEC_LANES));
+    /* A short period is written out until it fills whole vectors. */
+    uint8_t repeated[SHORT_PERIOD * 2 * VEC_LANES];
+    if (period <= SHORT_PERIOD && period < count) {
+        size_t length = RN_MIN(period * 2 * VEC_LANES, count);
+        for (size_t i = 0; i < length; i++) {
+            repeated[i] = i < period ? right[i] : repeated[i - period];
         }
-        vec_store_bytes_of_two(output + i, results[0], results[1]);
+        right = repeated;
+        period = length;
     }
 
-    for (size_t done = 0; i < count; i += VEC_LANES, done += VEC_LANES) {
-        vec_int result =
-            combine_bytes(&levels, multiplies, vec_load_bytes_up_to(left + i, count - i),
-                          vec_load_bytes_up_to(right + done, count - i));
-        vec_store_bytes_up_to(output + i, result, count - i);
+    for (size_t i = 0; i < count; i += period) {
+        combine_row(&levels, multiplies, left + i, right, output + i, RN_MIN(period, count - i));
     }
+}
+
+static size_t truncate_floats(const void *input, uint8_t *output, size_t count)
+{
+    size_t i = 0;
+    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES) {
+        vec x = vec_load((const char *)input + i * sizeof(float));
+        vec y = vec_load((const char *)input + (i + VEC_LANES) * sizeof(float));
+
+        /* The sum is NaN if either is. */
+        vec size = vec_add(vec_abs(x), vec_abs(y));
+        if (vec_mask_any(vec_mask_or(vec_is_nan(size), vec_less(vec_splat(INT16_MAX), size)))) {
+            break;
+        }
+        vec_store_bytes_of_two(output + i, vec_truncate(x), vec_truncate(y));
+    }
+    return i;
 }
 
 RN_KERNELS(quantization) = {
@@ -145,4 +179,6 @@ RN_KERNELS(quantization) = {
     .measure = measure,
     .look_up = look_up,
     .combine = combine,
+    .truncate = truncate_floats,
+    .transpose = transpose_bytes,
 };

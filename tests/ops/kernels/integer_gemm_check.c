@@ -23,11 +23,12 @@ static uint8_t *random_bytes(size_t count)
 {
     const uint8_t extremes[] = {0, INT8_MAX, INT8_MAX + 1, UINT8_MAX};
     bool is_sparse = pick(0, 1);
+    int64_t rarity = pick(0, 1) ? 40 : 600;
 
     uint8_t *bytes = test_guarded(count);
     for (size_t i = 0; i < count; i++) {
         bytes[i] = (uint8_t)pick(0, is_sparse ? 20 : UINT8_MAX);
-        if (i > 0 && pick(0, 40) == 0) {
+        if (i > 0 && pick(0, rarity) == 0) {
             bytes[i - 1] = bytes[i] = extremes[pick(0, 3)];
         }
     }
@@ -43,7 +44,7 @@ static void choose_shape(trial *test)
     shape->groups = is_depthwise ? pick(2, 70) : pick(0, 2) > 0 ? 1 : pick(2, 3);
     shape->in_channels = shape->groups * (is_depthwise     ? 1
                                           : pick(0, 5) > 0 ? pick(1, 20)
-                                                           : pick(120, 150));
+                                                           : pick(120, 300));
     shape->out_channels = shape->groups * (is_depthwise     ? 1
                                            : pick(0, 9) > 0 ? pick(1, 12) << pick(0, 3)
                                                             : 270);

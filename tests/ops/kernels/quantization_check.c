@@ -1,9 +1,11 @@
 /* Quantizing, dequantizing, measuring and elementwise work on bytes, against the formulas. */
 #include "ops/kernels/quantization.h"
+#include "runtime/base/integer.h"
 #include "tests/support/kernels.h"
 #include "tests/support/quantization.h"
 
 #include <math.h>
+#include <string.h>
 
 static void check_length(const rn_kernels *kernels, size_t count)
 {
@@ -57,15 +59,15 @@ static void check_arithmetic(const rn_kernels *kernels)
         rn_byte_arithmetic arithmetic = {test_random_quantization(), test_random_quantization(),
                                          test_random_quantization(), test_random_int(0, 1),
                                          test_random_int(0, 1)};
-        size_t step = (size_t)test_random_int(0, 1);
+        size_t period = test_random_int(0, 2) > 0 ? (size_t)test_random_int(1, 40) : count;
         const uint8_t *left = test_random_bytes(count);
-        const uint8_t *right = test_random_bytes(step > 0 ? count : 1);
+        const uint8_t *right = test_random_bytes(period);
         uint8_t *output = test_guarded(count);
-        kernels->quantization->combine(&arithmetic, left, right, step, output, count);
+        kernels->quantization->combine(&arithmetic, left, right, period, output, count);
 
         for (size_t i = 0; i < count; i++) {
             float x = plain_real(&arithmetic.left, left[i]);
-            float y = plain_real(&arithmetic.right, right[i * step]);
+            float y = plain_real(&arithmetic.right, right[i % period]);
             volatile float result = arithmetic.multiplies ? x * y : x + y;
             result = arithmetic.rectifies ? fmaxf(result, 0) : result;
             REQUIRE(output[i] ==
@@ -92,6 +94,70 @@ static void check_tables(const rn_kernels *kernels)
     }
 }
 
+static void check_truncation(const rn_kernels *kernels)
+{
+    const float misfits[] = {NAN, -INFINITY, 40000};
+
+    for (size_t count = 1; count < 150; count++) {
+        float *reals = test_guarded_floats(count);
+        for (size_t i = 0; i < count; i++) {
+            reals[i] *= 400;
+        }
+        size_t fitting = (size_t)test_random_int(0, 2 * (int64_t)count);
+        if (fitting < count) {
+            reals[fitting] = misfits[count % 3];
+        }
+        fitting = RN_MIN(fitting, count);
+
+        uint8_t *bytes = test_guarded(count);
+        size_t done = kernels->quantization->truncate(reals, bytes, count);
+        REQUIRE(done <= fitting && done + 2 * kernels->lanes > fitting);
+        for (size_t i = 0; i < done; i++) {
+            REQUIRE(bytes[i] == (uint8_t)(int32_t)reals[i]);
+        }
+        test_release_guarded();
+    }
+}
+
+static void check_transposition(const rn_kernels *kernels, ptrdiff_t rows, ptrdiff_t columns)
+{
+    ptrdiff_t target_stride = columns + (test_random_int(0, 2) == 0);
+    ptrdiff_t source_stride = rows + (test_random_int(0, 2) == 0);
+    size_t target_count = (size_t)((rows - 1) * target_stride + columns);
+    const uint8_t *source = test_random_bytes((size_t)((columns - 1) * source_stride + rows));
+
+    uint8_t *expected = test_guarded(target_count);
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        for (ptrdiff_t column = 0; column < columns; column++) {
+            expected[row * target_stride + column] = source[column * source_stride + row];
+        }
+    }
+
+    uint8_t *target = test_guarded(target_count);
+    kernels->quantization->transpose(target, target_stride, source, source_stride, rows, columns);
+    REQUIRE(memcmp(target, expected, target_count) == 0);
+    test_release_guarded();
+}
+
+static void check_transpositions(const rn_kernels *kernels)
+{
+    for (ptrdiff_t side = 1; side < 140; side++) {
+        check_transposition(kernels, side, test_random_int(1, 140));
+        check_transposition(kernels, side, test_random_int(1, 5));
+        check_transposition(kernels, test_random_int(1, 5), side);
+    }
+}
+
+static void truncation_stops_short_of_what_does_not_fit(void)
+{
+    test_each_table(check_truncation);
+}
+
+static void bytes_are_transposed_and_the_gaps_left(void)
+{
+    test_each_table(check_transpositions);
+}
+
 static void arithmetic_on_bytes_has_the_bits_of_its_float_steps(void)
 {
     test_each_table(check_arithmetic);
@@ -106,5 +172,7 @@ const test_case quantization_checks[] = {
     TEST(levels_round_to_even_and_saturate),
     TEST(arithmetic_on_bytes_has_the_bits_of_its_float_steps),
     TEST(every_byte_finds_its_entry),
+    TEST(truncation_stops_short_of_what_does_not_fit),
+    TEST(bytes_are_transposed_and_the_gaps_left),
     {0},
 };

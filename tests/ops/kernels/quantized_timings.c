@@ -47,7 +47,15 @@ static void time_levels(const rn_kernels *kernels)
 
     rn_byte_arithmetic sum = {quantization, quantization, .result = quantization};
     TIMED (kernels, "add bytes", COUNT) {
-        kernels->quantization->combine(&sum, bytes, bytes, 1, bytes, COUNT);
+        kernels->quantization->combine(&sum, bytes, bytes, COUNT, bytes, COUNT);
+    }
+    TIMED (kernels, "truncate to bytes", COUNT) {
+        kernels->quantization->truncate(reals, bytes, COUNT);
+    }
+
+    const ptrdiff_t rows = COUNT / CHANNELS;
+    TIMED (kernels, "transpose bytes, 32x64", COUNT) {
+        kernels->quantization->transpose((uint8_t *)reals, CHANNELS, bytes, rows, rows, CHANNELS);
     }
 }
 

@@ -103,6 +103,17 @@ def test_integer_products_are_exact_with_zero_points_per_line(check):
     check.run()
 
 
+@pytest.mark.parametrize("dtype", BYTES)
+def test_stacks_of_run_time_matrices_have_zero_points_for_each_column(check, dtype):
+    g = Graph()
+    left, right = levels(g, dtype, 2, 1, 29, 45), levels(g, np.uint8, 2, 3, 45, 37)
+    left_zero, right_zeros = levels(g, dtype), levels(g, np.uint8, 2, 3, 1, 37)
+    g.output(g.MatMulInteger(g.input(left), g.input(right), left_zero, g.input(right_zeros)))
+
+    expected = (left.astype(np.int32) - left_zero) @ (right.astype(np.int32) - right_zeros)
+    check(g, expected=[expected], **EXACT)
+
+
 def test_a_long_integer_product_wraps(check):
     g = Graph()
     ones = np.full((1, 70_000), 255, np.uint8)
