@@ -637,3 +637,408 @@ boosted-trees:
   recipe: trees.boosted
   noise: 0.0
   tolerance: 0.0
+
+# Tiny language models, each as onnxruntime-genai's builder writes it in floats and in 4 bits.
+tiny-llama:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &llama {family: llama, precision: fp32}
+  noise: 3.2e-06
+  tolerance: 1.6e-05
+
+tiny-llama-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *llama, precision: int4}
+  noise: 3.8e-02
+  tolerance: 1.1e-01
+
+tiny-mistral:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &mistral
+    family: mistral
+    precision: fp32
+    config:
+      sliding_window: 16
+  noise: 3.2e-06
+  tolerance: 1.6e-05
+
+tiny-mistral-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *mistral, precision: int4}
+  noise: 3.8e-02
+  tolerance: 1.1e-01
+
+tiny-qwen2:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &qwen2 {family: qwen2, precision: fp32}
+  noise: 3.0e-06
+  tolerance: 1.5e-05
+
+tiny-qwen2-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *qwen2, precision: int4}
+  noise: 2.9e-02
+  tolerance: 8.7e-02
+
+tiny-qwen3:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &qwen3
+    family: qwen3
+    precision: fp32
+    config:
+      head_dim: 32
+  noise: 5.6e-06
+  tolerance: 2.8e-05
+
+tiny-qwen3-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *qwen3, precision: int4}
+  noise: 5.0e-02
+  tolerance: 1.5e-01
+
+tiny-phi:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &phi {family: phi, precision: fp32}
+  noise: 2.3e-06
+  tolerance: 1.2e-05
+
+tiny-phi-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *phi, precision: int4}
+  noise: 1.1e-02
+  tolerance: 3.3e-02
+
+tiny-phi3:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &phi3
+    family: phi3
+    precision: fp32
+    config:
+      original_max_position_embeddings: 256
+  noise: 3.1e-06
+  tolerance: 1.6e-05
+
+tiny-phi3-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *phi3, precision: int4}
+  noise: 3.6e-02
+  tolerance: 1.1e-01
+
+tiny-gemma2:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &gemma2
+    family: gemma2
+    precision: fp32
+    config:
+      head_dim: 32
+      sliding_window: 16
+      layer_types: [sliding_attention, full_attention]
+      query_pre_attn_scalar: 32
+  noise: 3.1e-06
+  tolerance: 1.6e-05
+
+tiny-gemma2-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *gemma2, precision: int4}
+  noise: 3.5e-02
+  tolerance: 1.1e-01
+
+tiny-gemma3:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &gemma3
+    family: gemma3_text
+    precision: fp32
+    config:
+      head_dim: 32
+      sliding_window: 16
+      layer_types: [sliding_attention, full_attention]
+      query_pre_attn_scalar: 32
+  noise: 4.4e-06
+  tolerance: 2.2e-05
+
+tiny-gemma3-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *gemma3, precision: int4}
+  noise: 4.2e-02
+  tolerance: 1.3e-01
+
+tiny-granite:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &granite {family: granite, precision: fp32}
+  noise: 6.9e-06
+  tolerance: 3.4e-05
+
+tiny-granite-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *granite, precision: int4}
+  noise: 2.9e-02
+  tolerance: 8.7e-02
+
+tiny-olmo:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &olmo {family: olmo, precision: fp32}
+  noise: 3.2e-06
+  tolerance: 1.6e-05
+
+tiny-olmo-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *olmo, precision: int4}
+  noise: 3.4e-02
+  tolerance: 1.0e-01
+
+tiny-nemotron:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &nemotron {family: nemotron, precision: fp32}
+  noise: 1.0e-05
+  tolerance: 5.0e-05
+
+tiny-nemotron-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *nemotron, precision: int4}
+  noise: 5.5e-02
+  tolerance: 1.7e-01
+
+tiny-ernie:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &ernie
+    family: ernie4_5
+    precision: fp32
+    config:
+      head_dim: 32
+  noise: 3.3e-06
+  tolerance: 1.7e-05
+
+tiny-ernie-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *ernie, precision: int4}
+  noise: 3.1e-02
+  tolerance: 9.3e-02
+
+tiny-hunyuan:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &hunyuan
+    family: hunyuan_v1_dense
+    precision: fp32
+    config:
+      head_dim: 32
+  noise: 5.2e-06
+  tolerance: 2.6e-05
+
+tiny-hunyuan-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *hunyuan, precision: int4}
+  noise: 4.9e-02
+  tolerance: 1.5e-01
+
+tiny-lfm2:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &lfm2
+    family: lfm2
+    precision: fp32
+    config:
+      layer_types: [conv, full_attention]
+      block_auto_adjust_ff_dim: false
+  noise: 3.8e-06
+  tolerance: 1.9e-05
+
+tiny-lfm2-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *lfm2, precision: int4}
+  noise: 6.7e-02
+  tolerance: 2.0e-01
+
+tiny-lfm2-moe:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &lfm2-moe
+    family: lfm2_moe
+    precision: fp32
+    config:
+      layer_types: [conv, full_attention]
+      num_dense_layers: 1
+      num_experts: 8
+      num_experts_per_tok: 2
+      moe_intermediate_size: 64
+  noise: 3.8e-06
+  tolerance: 1.9e-05
+
+tiny-lfm2-moe-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *lfm2-moe, precision: int4}
+  noise: 4.6e-02
+  tolerance: 1.4e-01
+
+tiny-gpt-oss:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &gpt-oss
+    family: gpt_oss
+    precision: fp32
+    config:
+      head_dim: 32
+      sliding_window: 16
+      layer_types: [sliding_attention, full_attention]
+      num_local_experts: 8
+      num_experts_per_tok: 2
+      intermediate_size: 64
+  noise: 3.3e-06
+  tolerance: 1.7e-05
+
+tiny-gpt-oss-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *gpt-oss, precision: int4}
+  noise: 2.6e-01
+  tolerance: 7.8e-01
+
+tiny-qwen3.5:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &qwen3_5
+    family: qwen3_5
+    precision: fp32
+    config:
+      head_dim: 32
+      layer_types: [linear_attention, full_attention]
+      linear_key_head_dim: 32
+      linear_value_head_dim: 32
+      linear_num_key_heads: 2
+      linear_num_value_heads: 4
+      rope_parameters:
+        rope_type: default
+        rope_theta: 10000.0
+        partial_rotary_factor: 0.5
+        mrope_section: [3, 3, 2]
+        mrope_interleaved: true
+      vision_config: {depth: 1, hidden_size: 32, intermediate_size: 32, num_heads: 2, out_hidden_size: 128}
+  noise: 1.5e-05
+  tolerance: 7.5e-05
+
+tiny-qwen3.5-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *qwen3_5, precision: int4}
+  noise: 4.2e-02
+  tolerance: 1.3e-01
+
+tiny-qwen3.5-moe:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &qwen3_5-moe
+    family: qwen3_5_moe
+    precision: fp32
+    config:
+      head_dim: 32
+      layer_types: [linear_attention, full_attention]
+      linear_key_head_dim: 32
+      linear_value_head_dim: 32
+      linear_num_key_heads: 2
+      linear_num_value_heads: 4
+      rope_parameters:
+        rope_type: default
+        rope_theta: 10000.0
+        partial_rotary_factor: 0.5
+        mrope_section: [3, 3, 2]
+        mrope_interleaved: true
+      vision_config: {depth: 1, hidden_size: 32, intermediate_size: 32, num_heads: 2, out_hidden_size: 128}
+      num_experts: 8
+      num_experts_per_tok: 2
+      moe_intermediate_size: 64
+      shared_expert_intermediate_size: 64
+  noise: 1.1e-05
+  tolerance: 5.5e-05
+
+tiny-qwen3.5-moe-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *qwen3_5-moe, precision: int4}
+  noise: 4.2e-01
+  tolerance: 8.4e-01
+
+tiny-qwen2.5-vl:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: &qwen2_5-vl
+    family: qwen2_5_vl
+    precision: fp32
+    config:
+      rope_parameters:
+        rope_type: default
+        rope_theta: 10000.0
+        mrope_section: [4, 6, 6]
+      vision_config: {depth: 1, hidden_size: 32, intermediate_size: 32, num_heads: 2, out_hidden_size: 128}
+  noise: 2.7e-06
+  tolerance: 1.3e-05
+
+tiny-qwen2.5-vl-int4:
+  source: random weights
+  licence: none
+  recipe: genai.decoder
+  options: {<<: *qwen2_5-vl, precision: int4}
+  noise: 4.1e-02
+  tolerance: 1.2e-01

@@ -10,10 +10,10 @@ from collections.abc import Callable
 import numpy as np
 import soundfile
 
-from models.zoo.catalog import ZooError, find_entry, prepared_case
-from models.zoo.decoding import PAST, next_past, step_inputs
+from models.zoo.catalog import ZooError, find_entry, prepared_case, read_catalog
+from models.zoo.decoding import DECODED_TOKENS, PAST, next_past, next_states, step_inputs
 from models.zoo.gradient import compare_gradients
-from models.zoo.reference import Array, Reference
+from models.zoo.reference import Array, Arrays, Reference, distance
 from models.zoo.runnel import Runnel
 
 Engine = type[Runnel] | type[Reference]
@@ -29,6 +29,22 @@ def greedy_decoding() -> str:
     if ours != theirs:
         raise ZooError(f"Runnel chose the tokens {ours}, and the reference {theirs}")
     return f"distilgpt2 chose the reference's {len(ours)} tokens, {len(set(ours))} of them distinct"
+
+
+def own_caches() -> str:
+    """The builder's models, on the caches and states that Runnel itself gave a token earlier."""
+    entries = [entry for entry in read_catalog().values() if entry.recipe == "genai.decoder"]
+    for entry in entries:
+        case = prepared_case(entry.name)
+        model = Runnel(case.model)
+
+        states: Arrays = {}
+        for step in range(1 + DECODED_TOKENS):
+            outputs = model.run(case.inputs(step) | states)
+            if (error := distance(outputs, case.outputs(step))) > case.tolerance:
+                raise ZooError(f"{entry.name} is {error:.1e} away at step {step}")
+            states = next_states(outputs)
+    return f"{len(entries)} language models kept to the reference on their own caches"
 
 
 def transcription() -> str:
@@ -64,6 +80,7 @@ def read_back() -> str:
 
 TASKS: dict[str, Callable[[], str]] = {
     "greedy-decoding": greedy_decoding,
+    "own-caches": own_caches,
     "transcription": transcription,
     "read-back": read_back,
     "gradient": compare_gradients,
