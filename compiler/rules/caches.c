@@ -54,8 +54,21 @@ static rn_value *extend_in_float16(rn_rewrite *rewrite)
     }
     inputs[past] = widened_from(inputs[past]);
     inputs[added] = rn_emit_rounding_cast(rewrite, inputs[added], RN_F16);
-    rn_value *present = rn_rewrite_emit(rewrite, node->op, node->params, inputs, node->input_count);
+    rn_node_spec spec = {node->op, node->params, inputs, node->input_count,
+                         .output_count = node->output_count};
+    const rn_node *halved = rn_rewrite_emit_node(rewrite, &spec);
+    if (halved == NULL) {
+        return NULL;
+    }
 
+    for (int i = 1; i < node->output_count; i++) {
+        rn_value *output = halved->outputs[i];
+        rn_rewrite_replace(
+            rewrite, node->outputs[i],
+            output->fact.dtype == RN_F16 ? rn_emit_rounding_cast(rewrite, output, RN_F32) : output);
+    }
+
+    rn_value *present = halved->outputs[0];
     for (const rn_use *use = node->outputs[0]->uses; use != NULL; use = use->next) {
         if (use->node->op->id == RN_ID(cast) && use->node->outputs[0]->fact.dtype == RN_F16) {
             rn_rewrite_replace(rewrite, use->node->outputs[0], present);
@@ -113,7 +126,8 @@ static rn_value *extend_cache(rn_rewrite *rewrite)
 const rn_rule rn_kept_cache_rules[] = {
     {
         .name = "cache-stays-float16",
-        .pattern = RN_EITHER(RN_OP(concat, RN_ANY, RN_ANY), RN_OP(extend_cache, RN_REST)),
+        .pattern = RN_EITHER(RN_OP(concat, RN_ANY, RN_ANY), RN_OP(extend_cache, RN_REST),
+                             RN_OP(slide_cache, RN_REST)),
         .where = extends_widened_cache,
         .build = extend_in_float16,
         .changes_rounding = true,

@@ -64,8 +64,10 @@ static const rn_op_id narrow_ops[] = {
     RN_ID(bit_cast),
     RN_ID(cast),
     RN_ID(extend_cache),
+    RN_ID(follow_beams),
     RN_ID(scatter_elements),
     RN_ID(scatter_nd),
+    RN_ID(slide_cache),
     RN_ID(tensor_scatter),
     RN_NO_ID,
 };

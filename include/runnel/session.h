@@ -72,7 +72,8 @@ RN_API void rn_session_reset_state(rn_session *session);
 
 /*
  * Keeps only the first `length` tokens of the caches that are bound. It fails, and changes nothing,
- * if they have fewer, or if the session has other state, which cannot be taken back.
+ * if they have fewer, or if the session has a sliding cache or other state, which cannot be taken
+ * back.
  */
 RN_API RN_MUST_CHECK rn_status rn_session_cut_caches(rn_session *session, int64_t length);
 

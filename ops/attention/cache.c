@@ -40,17 +40,29 @@ static rn_status read_added_shape(rn_infer *ctx, rn_dim *shape)
     return RN_OK;
 }
 
+rn_status rn_cache_read_shape(rn_infer *ctx, rn_dim *shape)
+{
+    const rn_fact *past = ctx->inputs[RN_CACHE_PAST];
+    RN_TRY(read_added_shape(ctx, shape));
+    RN_REQUIRE(ctx,
+               past == NULL ||
+                   (past->rank == AXIS_COUNT &&
+                    rn_infer_may_have_shape(
+                        ctx, past,
+                        (rn_dim[]){shape[BATCH], shape[HEADS], past->shape[TOKENS], shape[SIZE]},
+                        AXIS_COUNT)),
+               "the past keys and values must be [batch, heads, tokens, size], like the new ones");
+    return RN_OK;
+}
+
 static rn_status cache_infer(rn_infer *ctx)
 {
     const rn_fact *past = ctx->inputs[RN_CACHE_PAST];
     rn_dim shape[AXIS_COUNT];
-    RN_TRY(read_added_shape(ctx, shape));
+    RN_TRY(rn_cache_read_shape(ctx, shape));
 
     rn_dim added = shape[TOKENS];
-    rn_dim old = past != NULL && past->rank == AXIS_COUNT ? past->shape[TOKENS] : rn_dim_int(0);
-    shape[TOKENS] = old;
-    RN_REQUIRE(ctx, rn_infer_may_have_shape(ctx, past, shape, AXIS_COUNT),
-               "the past keys and values must be [batch, heads, tokens, size], like the new ones");
+    rn_dim old = past != NULL ? past->shape[TOKENS] : rn_dim_int(0);
     shape[TOKENS] = rn_dim_add(ctx->dims, old, added);
 
     if (ctx->inputs[RN_CACHE_LAST_KEYS] != NULL) {
@@ -87,37 +99,46 @@ static size_t kept_tokens(const extension *job, size_t entry)
     return RN_MAX(length, job->added) - job->added;
 }
 
+void rn_cache_copy_added(const rn_run *ctx, size_t head, size_t first, size_t end, char *target)
+{
+    const rn_tensor *added = ctx->inputs[RN_CACHE_ADDED];
+    size_t tokens = (size_t)added->shape[added->rank - 2];
+    size_t heads = (size_t)ctx->outputs[0]->shape[HEADS];
+    size_t row_size = (size_t)ctx->outputs[0]->shape[SIZE] * rn_dtype_size(added->dtype);
+
+    for (size_t token = first; token < end; token++, target += row_size) {
+        size_t row = added->rank == AXIS_COUNT
+                         ? head * tokens + token
+                         : (head / heads * tokens + token) * heads + head % heads;
+        memcpy(target, (const char *)added->data + row * row_size, row_size);
+    }
+}
+
 /* Heads are numbered through the whole batch. */
 static void extend_heads(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
     const extension *job = context;
-    const rn_tensor *added = job->ctx->inputs[RN_CACHE_ADDED];
     const rn_tensor *output = job->ctx->outputs[0];
-    const char *past = rn_optional_data(job->ctx, RN_CACHE_PAST);
-    size_t heads = (size_t)output->shape[HEADS];
+    const rn_tensor *past = job->ctx->inputs[RN_CACHE_PAST];
+    bool keeps_rest = ((const rn_cache_params *)job->ctx->params)->keeps_rest;
     size_t row_size = job->row_size;
 
     for (size_t head = begin; head < end; head++) {
-        size_t kept = kept_tokens(job, head / heads);
+        size_t kept = kept_tokens(job, head / (size_t)output->shape[HEADS]);
         char *target = (char *)output->data + head * job->room * row_size;
 
         if (!job->is_in_place) {
-            size_t length = kept + job->added;
-            if (kept > 0) {
-                memcpy(target, past + head * job->past_room * row_size, kept * row_size);
+            size_t copied = keeps_rest ? (size_t)past->shape[TOKENS] : kept;
+            size_t length = RN_MAX(copied, kept + job->added);
+            if (copied > 0) {
+                memcpy(target, (const char *)past->data + head * job->past_room * row_size,
+                       copied * row_size);
             }
             memset(target + length * row_size, 0,
                    ((size_t)output->shape[TOKENS] - length) * row_size);
         }
-
-        for (size_t token = 0; token < job->added; token++) {
-            size_t row = added->rank == AXIS_COUNT
-                             ? head * job->added + token
-                             : (head / heads * job->added + token) * heads + head % heads;
-            memcpy(target + (kept + token) * row_size, (const char *)added->data + row * row_size,
-                   row_size);
-        }
+        rn_cache_copy_added(job->ctx, head, 0, job->added, target + kept * row_size);
     }
 }
 
@@ -183,7 +204,7 @@ static rn_status cache_run(const rn_run *ctx)
     return RN_OK;
 }
 
-static rn_status cache_stream(rn_timing *ctx)
+rn_status rn_cache_stream(rn_timing *ctx)
 {
     (void)ctx;
     return RN_CANNOT_STREAM("Runnel has a rule only for an empty past, with lengths that are the "
@@ -196,10 +217,11 @@ const rn_op rn_op_extend_cache = {
     .domain = RN_PRIVATE_DOMAIN,
     .name = "ExtendCache",
     .flags = RN_OP_PURE,
-    RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_SET(RN_I32), RN_OPTIONAL},
-                 {RN_INDICES, RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL | RN_EXTENDED}),
+    RN_OP_INPUTS({RN_CACHE_DTYPES, RN_SAME_DTYPE}, {RN_SET(RN_I32), RN_OPTIONAL},
+                 {RN_INDICES, RN_OPTIONAL},
+                 {RN_CACHE_DTYPES, RN_SAME_DTYPE | RN_OPTIONAL | RN_EXTENDED}),
     RN_OP_PARAMS(rn_cache_params, NULL),
     .infer = cache_infer,
     .run = cache_run,
-    .stream = cache_stream,
+    .stream = rn_cache_stream,
 };

@@ -35,6 +35,7 @@ typedef struct {
     rn_value *padding;
     rn_value *past;
     rn_value *score_bias;
+    rn_value *past_length; /* with it, the past has a fixed size */
 } attention_operands;
 
 static void split_projections(rn_rewrite *rewrite, rn_heads *attention, rn_value *projected)
@@ -58,12 +59,18 @@ static void split_projections(rn_rewrite *rewrite, rn_heads *attention, rn_value
     }
 }
 
-static void extend_cache(rn_rewrite *rewrite, rn_heads *attention, rn_value *past)
+static void extend_cache(rn_rewrite *rewrite, rn_heads *attention,
+                         const attention_operands *operands)
 {
+    rn_value *past = operands->past;
     rn_value *halves[2];
     for (int i = 0; i < 2; i++) {
         rn_value *own_past = past != NULL ? rn_emit_pick(rewrite, past, 0, i) : NULL;
-        rn_value *present = rn_heads_extend(rewrite, attention, RN_ATTENTION_KEY + i, own_past);
+        int operand = RN_ATTENTION_KEY + i;
+        rn_value *present =
+            operands->past_length != NULL
+                ? rn_heads_fill(rewrite, attention, operand, own_past, operands->past_length)
+                : rn_heads_extend(rewrite, attention, operand, own_past);
         halves[i] = RN_EMIT(rewrite, unsqueeze, NULL, present, RN_EMIT_INTS(rewrite, 0));
     }
     rn_replace_output(
@@ -75,8 +82,12 @@ static rn_value *attend(rn_rewrite *rewrite, const attention_operands *operands)
 {
     const attention_params *params = rewrite->root->params;
     rn_value *const *inputs = rewrite->root->inputs;
-    RN_EXPAND_REQUIRE(rewrite, !params->do_rotary && !params->past_present_share_buffer,
-                      RN_UNSUPPORTED, "do_rotary and past_present_share_buffer are not supported");
+    RN_EXPAND_REQUIRE(rewrite, !params->do_rotary, RN_UNSUPPORTED, "do_rotary is not supported");
+    RN_EXPAND_REQUIRE(rewrite,
+                      !params->past_present_share_buffer ||
+                          (operands->past != NULL && operands->past_length != NULL),
+                      RN_INVALID_MODEL,
+                      "past_present_share_buffer needs past and past_sequence_length");
     RN_EXPAND_REQUIRE(rewrite, inputs[INPUT]->fact.rank == 3 && inputs[WEIGHTS]->fact.rank == 2,
                       RN_INVALID_MODEL, "the input must have rank 3, and the weights rank 2");
     RN_EXPAND_REQUIRE(rewrite,
@@ -90,7 +101,7 @@ static rn_value *attend(rn_rewrite *rewrite, const attention_operands *operands)
     rn_heads attention = {.params.scoring.is_causal = params->heads.unidirectional};
     split_projections(rewrite, &attention, operands->projected);
     if (operands->past != NULL || rn_output_is_wanted(rewrite, PRESENT)) {
-        extend_cache(rewrite, &attention, operands->past);
+        extend_cache(rewrite, &attention, operands);
     }
     rn_heads_mask(rewrite, &attention, operands->padding, operands->score_bias);
 
@@ -104,8 +115,10 @@ static rn_value *expand_attention(rn_rewrite *rewrite)
         PADDING = BIAS + 1,
         PAST,
         SCORE_BIAS,
+        PAST_LENGTH,
     };
 
+    const attention_params *params = rewrite->root->params;
     rn_value *const *inputs = rewrite->root->inputs;
     rn_value *product = RN_EMIT(rewrite, matmul, NULL, inputs[INPUT], inputs[WEIGHTS]);
     attention_operands operands = {
@@ -113,6 +126,7 @@ static rn_value *expand_attention(rn_rewrite *rewrite)
         .padding = inputs[PADDING],
         .past = inputs[PAST],
         .score_bias = inputs[SCORE_BIAS],
+        .past_length = params->past_present_share_buffer ? inputs[PAST_LENGTH] : NULL,
     };
     return attend(rewrite, &operands);
 }

@@ -1,8 +1,10 @@
 /* What the expansions of ONNX Runtime's attention operators share: heads, caches and masks. */
 #include "ops/microsoft/heads.h"
 
+#include "ops/attention/cache.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/split.h"
+#include "ops/norm/params.h"
 
 #include <math.h>
 
@@ -45,6 +47,30 @@ void rn_heads_split(rn_rewrite *rewrite, rn_value *packed, const int64_t widths[
     }
 }
 
+rn_value *rn_heads_normalize(rn_rewrite *rewrite, rn_value *value, rn_value *scale, float epsilon)
+{
+    if (rewrite->status != RN_OK) {
+        return NULL;
+    }
+
+    int rank = value->fact.rank;
+    int64_t size = rn_fact_count(&scale->fact);
+    RN_EXPAND_REQUIRE(
+        rewrite, rank > 0 && scale->fact.rank == 1 && size > 0, RN_INVALID_MODEL,
+        "a norm needs an input with an axis, and a list of a fixed length as its scale");
+
+    int64_t shape[RN_MAX_RANK + 1] = {0};
+    shape[rank - 1] = rn_heads_size(rewrite, value->fact.shape[rank - 1], size);
+    shape[rank] = size;
+    rn_value *heads = RN_EMIT(rewrite, reshape, NULL, rn_emit_cast(rewrite, value, RN_F32),
+                              rn_emit_ints(rewrite, shape, (size_t)rank + 1));
+
+    rn_layer_norm_params norm = {.axis = -1, .epsilon = epsilon, .stash_type = RN_F32};
+    heads = RN_EMIT(rewrite, rms_normalization, &norm, heads, rn_emit_cast(rewrite, scale, RN_F32));
+    shape[rank - 1] *= size;
+    return RN_EMIT(rewrite, reshape, NULL, heads, rn_emit_ints(rewrite, shape, (size_t)rank));
+}
+
 rn_value *rn_heads_attend(rn_rewrite *rewrite, rn_heads *attention, float scale, rn_dtype dtype)
 {
     int64_t head_size = attention->params.operands[RN_ATTENTION_QUERY].size;
@@ -78,6 +104,31 @@ rn_value *rn_heads_extend(rn_rewrite *rewrite, rn_heads *attention, int operand,
 
     attention->inputs[operand] = present;
     return present;
+}
+
+rn_value *rn_heads_fill(rn_rewrite *rewrite, rn_heads *attention, int operand, rn_value *past,
+                        rn_value *length)
+{
+    rn_attention_operand *layout = &attention->params.operands[operand];
+    rn_value *added = attention->inputs[operand];
+    rn_value *none = rn_rewrite_scalar(rewrite, RN_I32, -1);
+
+    /* ExtendCache refuses a last key of -1, so that stands for any length below 0. */
+    length = RN_EMIT(rewrite, reshape, NULL, length, RN_EMIT_INTS(rewrite, 1));
+    rn_value *tokens = rn_emit_cast(rewrite, rn_emit_size(rewrite, added, -2), RN_I32);
+    rn_value *last_key =
+        RN_EMIT(rewrite, where, NULL, RN_EMIT(rewrite, greater, NULL, length, none),
+                rn_emit_add(rewrite, rn_emit_add(rewrite, length, none), tokens), none);
+    rn_value *batch =
+        RN_EMIT(rewrite, reshape, NULL, rn_emit_size(rewrite, added, 0), RN_EMIT_INTS(rewrite, 1));
+    rn_value *last_keys = RN_EMIT(rewrite, expand, NULL, last_key, batch);
+
+    rn_cache_params params = {.heads = layout->heads, .keeps_rest = true};
+    attention->inputs[operand] = RN_EMIT(rewrite, extend_cache, &params, added, last_keys,
+                                         rn_emit_size(rewrite, past, 2), past);
+    attention->inputs[RN_ATTENTION_LAST_KEYS] = last_keys;
+    *layout = (rn_attention_operand){0};
+    return attention->inputs[operand];
 }
 
 /* One number for each entry of the batch, from `list`, starting at `first`; as [batch, 1]. */

@@ -21,6 +21,9 @@ void rn_heads_set(rn_heads *attention, int operand, rn_value *value, int64_t hea
 void rn_heads_split(rn_rewrite *rewrite, rn_value *packed, const int64_t widths[RN_ATTENTION_MASK],
                     rn_value *parts[RN_ATTENTION_MASK]);
 
+/* The RMS normalization of each head, as long as `scale`, along the last axis; in float32. */
+rn_value *rn_heads_normalize(rn_rewrite *rewrite, rn_value *value, rn_value *scale, float epsilon);
+
 /* The result, as [batch, tokens, heads * size] of `dtype`. A `scale` of 0 is the usual one. */
 rn_value *rn_heads_attend(rn_rewrite *rewrite, rn_heads *attention, float scale, rn_dtype dtype);
 
@@ -43,6 +46,13 @@ typedef struct {
  * which may be NULL. Returns them.
  */
 rn_value *rn_heads_extend(rn_rewrite *rewrite, rn_heads *attention, int operand, rn_value *past);
+
+/*
+ * The same for a `past` of a fixed size, of which `length` tokens count. The new ones replace the
+ * next, and the attention sees no further.
+ */
+rn_value *rn_heads_fill(rn_rewrite *rewrite, rn_heads *attention, int operand, rn_value *past,
+                        rn_value *length);
 
 /*
  * Sets the mask, once the keys are complete. `padding` is int32 in any of ONNX Runtime's forms,

@@ -120,7 +120,6 @@ static const rn_attr_spec gated_attrs[] = {
     {0},
 };
 
-/* The last axis holds heads, each as long as the scale and normalized by itself. */
 static rn_value *expand_gated(rn_rewrite *rewrite)
 {
     enum {
@@ -131,30 +130,12 @@ static rn_value *expand_gated(rn_rewrite *rewrite)
 
     const gated_params *params = rewrite->root->params;
     rn_value *const *inputs = rewrite->root->inputs;
-    const rn_fact *input = &inputs[INPUT]->fact;
-    int64_t size = rn_fact_count(&inputs[SCALE]->fact);
-    RN_EXPAND_REQUIRE(
-        rewrite, input->rank > 0 && inputs[SCALE]->fact.rank == 1 && size > 0, RN_INVALID_MODEL,
-        "the input must have an axis, and the scale must be a list of a fixed length");
-
-    int last = input->rank - 1;
-    int64_t shape[RN_MAX_RANK + 1] = {0};
-    shape[last] = rn_heads_size(rewrite, input->shape[last], size);
-    shape[last + 1] = size;
-    rn_value *heads = RN_EMIT(rewrite, reshape, NULL, rn_emit_cast(rewrite, inputs[INPUT], RN_F32),
-                              rn_emit_ints(rewrite, shape, (size_t)input->rank + 1));
-
-    rn_layer_norm_params norm = {.axis = -1, .epsilon = params->epsilon, .stash_type = RN_F32};
-    heads = RN_EMIT(rewrite, rms_normalization, &norm, heads,
-                    rn_emit_cast(rewrite, inputs[SCALE], RN_F32));
-    shape[last] *= size;
-    heads =
-        RN_EMIT(rewrite, reshape, NULL, heads, rn_emit_ints(rewrite, shape, (size_t)input->rank));
-
+    rn_value *heads = rn_heads_normalize(rewrite, inputs[INPUT], inputs[SCALE], params->epsilon);
     rn_value *gate = rn_emit_cast(rewrite, inputs[GATE], RN_F32);
     gate = params->activation == GATE_SIGMOID ? RN_EMIT(rewrite, sigmoid, NULL, gate)
                                               : RN_EMIT(rewrite, swish, NULL, gate);
-    return rn_emit_cast(rewrite, RN_EMIT(rewrite, mul, NULL, heads, gate), input->dtype);
+    return rn_emit_cast(rewrite, RN_EMIT(rewrite, mul, NULL, heads, gate),
+                        inputs[INPUT]->fact.dtype);
 }
 
 const rn_op rn_op_gated_rms_norm = {

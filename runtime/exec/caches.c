@@ -46,6 +46,12 @@ const rn_use *rn_find_present(const rn_value *input)
     return only_use_without(use->node->outputs[0], RN_ROOMY);
 }
 
+bool rn_past_slides(const rn_value *past)
+{
+    const rn_use *use = only_use_without(past, 0);
+    return use != NULL && is_marked(use, RN_SLIDING);
+}
+
 static void replace(rn_cache **held, rn_cache *cache)
 {
     rn_cache *old = *held;
@@ -106,7 +112,8 @@ static bool extend_in_place(const rn_cache_keeper *keeper, const rn_tensor *past
     if (!rn_cache_has_one_holder(cache)) {
         return cache != NULL && only_appends && rn_cache_claim(cache, length, new_length);
     }
-    if (!(only_appends || keeper->owns_past) || cache->capacity < rn_tensor_bytes(present)) {
+    bool may_overwrite = keeper->owns_past && first_changed != RN_DROPS_TOKENS;
+    if (!(only_appends || may_overwrite) || cache->capacity < rn_tensor_bytes(present)) {
         return false;
     }
 

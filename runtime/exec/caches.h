@@ -17,6 +17,9 @@ bool rn_value_may_have_room(const rn_value *value);
  */
 const rn_use *rn_find_present(const rn_value *input);
 
+/* Whether an input is a cache that holds only the last tokens. */
+bool rn_past_slides(const rn_value *past);
+
 /* What a session holds for one input. All zeros is a new one. */
 typedef struct rn_cache_keeper {
     rn_cache *past;    /* NULL unless what is bound lies in a cache */

@@ -197,15 +197,13 @@ bool rn_executor_place(rn_executor *executor, const rn_task *task)
     }
 
     rn_slot *first = node->outputs[0] != NULL ? rn_executor_slot(executor, node->outputs[0]) : NULL;
-    if (first != NULL && first->keeper != NULL && kind != RN_STEP_EMPTY) {
-        first->kind = RN_SLOT_CACHED;
-        return true;
-    }
-
-    rn_slot *overwritten = input_to_overwrite(executor, task);
+    bool is_cached = first != NULL && first->keeper != NULL && kind != RN_STEP_EMPTY;
+    rn_slot *overwritten = is_cached ? NULL : input_to_overwrite(executor, task);
 
     for (int i = 0; i < node->output_count; i++) {
-        if (i == 0 && overwritten != NULL) {
+        if (i == 0 && is_cached) {
+            first->kind = RN_SLOT_CACHED;
+        } else if (i == 0 && overwritten != NULL) {
             place_over(executor, node, overwritten);
         } else if (node->outputs[i] != NULL) {
             place_apart(rn_executor_slot(executor, node->outputs[i]), node->id);

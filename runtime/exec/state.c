@@ -78,6 +78,13 @@ static rn_status check_cut(const rn_session *session, size_t index, int64_t leng
                              port->name);
     }
 
+    if (rn_past_slides(session->model->main->graph->inputs[index])) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "the cache \"%s\" keeps only a window of tokens, so it cannot be cut back: "
+                       "reset the state, and run the tokens again",
+                       port->name);
+    }
+
     bool has_tokens = input->state == RN_INPUT_BOUND && input->tensor.data != NULL;
     int64_t tokens = has_tokens ? input->tensor.shape[RN_TOKEN_AXIS] : 0;
     if (length < 0 || length > tokens) {

@@ -49,6 +49,9 @@ enum {
 
     /* It may be a cache that has room after each head, which `run` learns from rn_run_room. */
     RN_ROOMY = 1 << 10,
+
+    /* With RN_EXTENDED: the cache holds only the last tokens, so it cannot be cut back. */
+    RN_SLIDING = 1 << 11,
 };
 
 typedef struct {

@@ -179,6 +179,11 @@ size_t rn_run_claim_input(const rn_run *ctx, int index);
 RN_MUST_CHECK rn_status rn_run_deliver_output(const rn_run *ctx, int index,
                                               const rn_tensor *source);
 
+/* For `first_changed`: old tokens go, so only a buffer that the caller shares is overwritten. */
+enum {
+    RN_DROPS_TOKENS = -1
+};
+
 /*
  * Settles where output 0 lies, which extends an input that is marked RN_EXTENDED, and differs from
  * it from the token `first_changed` on. If the two then have the same data, the old tokens are in

@@ -12,6 +12,7 @@ from onnx import TensorProto
 import runnel
 
 HEADS, SHARED_HEADS, SIZE = 4, 2, 8
+WIDE = 16  # the least size of a head for which ONNX Runtime slides a cache of bytes
 PAST = ["batch", SHARED_HEADS, "past", SIZE]
 
 
@@ -238,3 +239,48 @@ def test_a_stream_takes_half_caches_too():
     x = tokens(rng, 9)
     expected = step(onnxruntime.InferenceSession(model), x, empty(1))[0]
     assert_close(np.concatenate(stream.push(x)[0], axis=2), expected, 1e-2)
+
+
+def sliding_model(bits=None):
+    """The number of tokens so far is the length of an input, as it is a mask's in real models."""
+    g = Graph(opset=17)
+    x = g.input(g.random(1, 1, SIZE), ["batch", "tokens", SIZE], "x")
+    total = g.Cast(g.Shape(g.input(g.random(1), ["total"], "seen")), to=TensorProto.INT32)
+    dtype, attrs, scales = np.float32, {}, []
+    if bits:
+        dtype, scales = np.int8, [*[None] * 5, [0.05], [0.05]]
+        attrs = {
+            "k_quant_type": "PER_TENSOR",
+            "v_quant_type": "PER_TENSOR",
+            "kv_cache_bit_width": 8,
+        }
+
+    operands = [g.MatMul(x, g.random(SIZE, n * WIDE) / 3) for n in (HEADS, *[SHARED_HEADS] * 2)]
+    operands += [g.input(dtype(0), [*PAST[:3], WIDE], name) for name in ("keys", "values")]
+    operands += [g.Sub(total, np.int32(1)), g.Squeeze(total), *scales]
+    attrs |= {"num_heads": HEADS, "kv_num_heads": SHARED_HEADS, "local_window_size": 16}
+    attrs |= {"sliding_window_cache": 1, "outputs": 3}
+    return (
+        g.output(*microsoft(g, "GroupQueryAttention", *operands, **attrs))
+        .model()
+        .SerializeToString()
+    )
+
+
+@pytest.mark.parametrize(("bits", "is_half"), [(None, False), (None, True), (8, False)])
+def test_a_decoder_starts_a_sliding_cache_by_itself_and_never_cuts_it(bits, is_half):
+    model, rng = sliding_model(bits), np.random.default_rng(0)
+    reference = onnxruntime.InferenceSession(model)
+    options = runnel.SessionOptions(half_caches=is_half)
+    decoder = runnel.Decoder(runnel.InferenceSession(model, options))
+
+    seen, caches = 0, [np.zeros((1, SHARED_HEADS, 21, WIDE), np.int8 if bits else np.float32)] * 2
+    for count in [5, *[1] * 20, 30, 1, 2, *[1] * 8]:
+        seen += count
+        feeds = {"x": tokens(rng, count), "seen": np.zeros(seen, np.float32)}
+        expected, *caches = reference.run(None, feeds | {"keys": caches[0], "values": caches[1]})
+        (actual,) = decoder.run(None, feeds)
+        np.testing.assert_allclose(actual, expected, atol=5e-3 if is_half else 1e-5)
+
+    with pytest.raises(runnel.UnsupportedError, match="keeps only a window"):
+        decoder.cut(3)

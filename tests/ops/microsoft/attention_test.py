@@ -225,8 +225,6 @@ def test_a_length_outside_the_cache_is_refused(check, last_key):
 
 
 def test_unsupported_options_are_refused(check):
-    check.refuses(decoder_step(sliding_window_cache=1), "sliding_window_cache")
-
     g = Graph()
     operands = tokens_input(g, 1, 2, 4), g.random(4, 12), g.random(12)
     check.refuses(

@@ -193,13 +193,23 @@ def test_logits_past_the_vocabulary_are_ignored(check):
     check(padded, expected=single_reference(sampling()))
 
 
+def test_a_decoder_may_keep_its_cache_in_one_buffer(check):
+    """ONNX Runtime's converter writes this for CPUs too, but it runs only on GPUs."""
+    check(sampling(shares_buffer=True), expected=single_reference(sampling()))
+
+    def beams(shares_buffer):
+        return beam_search((9, 9, 3, 2), decoder=lambda g: gpt_decoder(g, shares_buffer))
+
+    check(beams(shares_buffer=True), expected=reference(beams(shares_buffer=False)))
+
+
 def beam_search(numbers=(9, 0, 3, 2), ids=((1, 2),), mask=None, **attrs):
     g = Graph(opset=17)
     add_weights(g)
     operands = [g.input(np.int32(ids), ["batch", "length"]), *np.int32(numbers)[:, None]]
     attrs = {name: value(g) if callable(value) else value for name, value in attrs.items()}
     attrs = {"decoder": gpt_decoder(g), "outputs": 3} | attrs
-    return search(g, "BeamSearch", *operands, None, None, mask, **attrs)
+    return search(g, "BeamSearch", *operands, [1.0], [1.0], mask, **attrs)
 
 
 def test_shapes_are_known_and_the_decoder_is_fused(check):
