@@ -185,11 +185,9 @@ VEC_INLINE float vec_reduce_max(vec x)
     return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
 }
 
-VEC_INLINE vec vec_pow2(vec n)
+VEC_INLINE vec vec_exponent_from_bits(vec x)
 {
-    /* The sum's low bits hold the biased exponent. */
-    __m256i biased = _mm256_castps_si256(vec_add(n, vec_splat(0x1.8p23f + 127.0f)));
-    return _mm256_castsi256_ps(_mm256_slli_epi32(biased, 23));
+    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23));
 }
 
 VEC_INLINE vec vec_exponent(vec x)

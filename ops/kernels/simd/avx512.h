@@ -194,11 +194,9 @@ VEC_INLINE float vec_reduce_max(vec x)
     return vec_reduce(x, vec_max);
 }
 
-VEC_INLINE vec vec_pow2(vec n)
+VEC_INLINE vec vec_exponent_from_bits(vec x)
 {
-    /* The sum's low bits hold the biased exponent. */
-    __m512i biased = _mm512_castps_si512(vec_add(n, vec_splat(0x1.8p23f + 127.0f)));
-    return _mm512_castsi512_ps(_mm512_slli_epi32(biased, 23));
+    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(x), 23));
 }
 
 VEC_INLINE vec vec_exponent(vec x)

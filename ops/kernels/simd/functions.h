@@ -26,26 +26,33 @@ VEC_INLINE vec vec_polynomial(vec x, const float *coefficients, size_t count)
     return sum;
 }
 
-/* e^x is (1 + excess) * 2^power. */
+/* e^x is e^rest * 2^power. The scale is 2^power, for powers from -127 (zero) to 128 (infinity). */
 typedef struct {
-    vec excess;
+    vec rest;
     vec power;
+    vec scale;
 } vec_exp_parts;
 
 VEC_INLINE vec_exp_parts vec_exp_split(vec x)
 {
-    static const float coefficients[] = {0.00138825329f, 0.00836654473f, 0.0416672006f,
-                                         0.166665435f, 0.49999997f};
-
-    /* Floats of this size have no fraction, so adding it rounds to a whole number. */
-    vec rounder = vec_splat(0x1.8p23f);
-    vec power = vec_sub(vec_fma(x, vec_splat((float)M_LOG2E), rounder), rounder);
+    vec rounder = vec_splat(VEC_EXPONENT_ROUNDER);
+    vec biased = vec_fma(x, vec_splat((float)M_LOG2E), rounder);
+    vec power = vec_sub(biased, rounder);
 
     vec rest = vec_fma(power, vec_splat(-VEC_LN2_HIGH), x);
     rest = vec_fma(power, vec_splat(-VEC_LN2_LOW), rest);
+    return (vec_exp_parts){rest, power, vec_exponent_from_bits(biased)};
+}
 
-    vec curve = vec_polynomial(rest, coefficients, RN_COUNT_OF(coefficients));
-    return (vec_exp_parts){vec_fma(curve, vec_mul(rest, rest), rest), power};
+/* e^rest, for a rest of at most ln 2 / 2 in size. */
+static const float vec_exp_series[] = {0.00138825329f, 0.00836654473f, 0.0416672006f, 0.166665435f,
+                                       0.49999997f,    1.0f,           1.0f};
+
+/* e^rest - 1, whose largest term is added last. */
+VEC_INLINE vec vec_exp_excess(vec rest)
+{
+    vec curve = vec_polynomial(rest, vec_exp_series, RN_COUNT_OF(vec_exp_series) - 2);
+    return vec_fma(curve, vec_mul(rest, rest), rest);
 }
 
 /* Within 1.5. Overflows to infinity, and underflows through the denormals. */
@@ -56,23 +63,30 @@ VEC_INLINE vec vec_exp(vec x)
     /* At either end of the range, 2^power is not itself a float, but its two factors are. */
     vec half = vec_floor(vec_mul(parts.power, vec_splat(0.5f)));
     vec scale = vec_pow2(half);
-    return vec_mul(vec_fma(parts.excess, scale, scale), vec_pow2(vec_sub(parts.power, half)));
+    return vec_mul(vec_fma(vec_exp_excess(parts.rest), scale, scale),
+                   vec_pow2(vec_sub(parts.power, half)));
 }
 
 /* A faster e^x for x <= 0, within 1.5. Results below FLT_MIN may come out as zero. */
 VEC_INLINE vec vec_exp_nonpositive(vec x)
 {
     vec_exp_parts parts = vec_exp_split(vec_max(vec_splat(-88.0f), x));
-    vec scale = vec_pow2(parts.power);
-    return vec_fma(parts.excess, scale, scale);
+    return vec_fma(vec_exp_excess(parts.rest), parts.scale, parts.scale);
 }
 
 /* e^x - 1 for x <= 0, without the cancellation near zero. */
 VEC_INLINE vec vec_expm1_nonpositive(vec x)
 {
     vec_exp_parts parts = vec_exp_split(vec_max(vec_splat(-20.0f), x));
-    vec scale = vec_pow2(parts.power);
-    return vec_fma(parts.excess, scale, vec_sub(scale, vec_splat(1.0f)));
+    return vec_fma(vec_exp_excess(parts.rest), parts.scale, vec_sub(parts.scale, vec_splat(1.0f)));
+}
+
+/* 1 + e^x, within 1.5. It is infinite from 88.4 on, a little early. */
+VEC_INLINE vec vec_one_plus_exp(vec x)
+{
+    vec_exp_parts parts = vec_exp_split(vec_clamp(x, vec_splat(-20.0f), vec_splat(89.0f)));
+    vec growth = vec_polynomial(parts.rest, vec_exp_series, RN_COUNT_OF(vec_exp_series));
+    return vec_fma(growth, parts.scale, vec_splat(1.0f));
 }
 
 /* Within 1.5, for denormal arguments too. */
@@ -112,9 +126,7 @@ VEC_INLINE vec vec_tanh(vec x)
 /* Within 2, all along the negative tail. Results below FLT_MIN may come out as zero. */
 VEC_INLINE vec vec_sigmoid(vec x)
 {
-    vec one = vec_splat(1.0f);
-    vec decay = vec_exp_nonpositive(vec_neg(vec_abs(x)));
-    return vec_div(vec_select(vec_less(x, vec_zero()), decay, one), vec_add(one, decay));
+    return vec_div(vec_splat(1.0f), vec_one_plus_exp(vec_neg(x)));
 }
 
 /*

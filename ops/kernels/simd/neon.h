@@ -195,11 +195,9 @@ VEC_INLINE float vec_reduce_max(vec x)
     return vmaxvq_f32(x);
 }
 
-VEC_INLINE vec vec_pow2(vec n)
+VEC_INLINE vec vec_exponent_from_bits(vec x)
 {
-    /* The sum's low bits hold the biased exponent. */
-    uint32x4_t biased = vreinterpretq_u32_f32(vec_add(n, vec_splat(0x1.8p23f + 127.0f)));
-    return vreinterpretq_f32_u32(vshlq_n_u32(biased, 23));
+    return vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(x), 23));
 }
 
 VEC_INLINE vec vec_exponent(vec x)

@@ -212,11 +212,10 @@ VEC_INLINE float vec_reduce_max(vec x)
     return x;
 }
 
-/* 2 to the power of a whole number from -126 to 127. -127 gives zero. */
-VEC_INLINE vec vec_pow2(vec n)
+/* The float with no fraction whose sign and biased exponent are the nine lowest bits of x. */
+VEC_INLINE vec vec_exponent_from_bits(vec x)
 {
-    /* The sum's low bits hold the biased exponent. */
-    return float_from_bits(bits_of_float(n + (0x1.8p23f + 127.0f)) << 23);
+    return float_from_bits(bits_of_float(x) << 23);
 }
 
 /* A positive normal number is its mantissa, in [1, 2), times 2 to the power of its exponent. */

@@ -52,6 +52,23 @@ VEC_INLINE void vec_store_up_to(float *target, vec value, size_t count)
     }
 }
 
+/* For fewer than VEC_LANES. Beside vec_store_partial it is more code, but on some processors
+ * several times as fast. */
+VEC_INLINE void vec_store_piecewise(float *target, vec value, size_t count)
+{
+    float lanes[VEC_LANES];
+    vec_store(lanes, value);
+
+    size_t done = 0;
+    VEC_UNROLL
+    for (size_t piece = VEC_LANES / 2; piece > 0; piece /= 2) {
+        if ((count & piece) != 0) {
+            memcpy(target + done, lanes + done, piece * sizeof(float));
+            done += piece;
+        }
+    }
+}
+
 /* Like vec_load_partial, but the other lanes hold `filler`. */
 VEC_INLINE vec vec_load_filled(const float *source, size_t count, vec filler)
 {
@@ -73,6 +90,15 @@ VEC_INLINE vec vec_min_or_nan(vec left, vec right)
 VEC_INLINE vec vec_max_or_nan(vec left, vec right)
 {
     return vec_select(vec_is_nan(left), left, vec_max(left, right));
+}
+
+/* Floats of this size have no fraction, so the low bits of a sum with it hold a biased exponent. */
+#define VEC_EXPONENT_ROUNDER (0x1.8p23f + 127.0f)
+
+/* 2 to the power of a whole number from -126 to 127. -127 gives zero. */
+VEC_INLINE vec vec_pow2(vec n)
+{
+    return vec_exponent_from_bits(vec_add(n, vec_splat(VEC_EXPONENT_ROUNDER)));
 }
 
 VEC_INLINE vec_int vec_int_load(const void *source)

@@ -57,7 +57,7 @@ VEC_INLINE vec hard_swish(vec x, constants with)
 
 VEC_INLINE vec silu(vec x, constants with)
 {
-    return vec_mul(x, vec_sigmoid(vec_mul(x, with.alpha)));
+    return vec_div(x, vec_one_plus_exp(vec_mul(x, vec_neg(with.alpha))));
 }
 
 /*
@@ -89,8 +89,8 @@ VEC_INLINE vec gelu_tanh(vec x, constants with)
 {
     (void)with;
     const float linear = (float)(M_2_SQRTPI * M_SQRT2);
-    vec slope = vec_fma(vec_mul(x, x), vec_splat(0.044715f * linear), vec_splat(linear));
-    return vec_mul(x, vec_sigmoid(vec_mul(x, slope)));
+    vec slope = vec_fma(vec_mul(x, x), vec_splat(-0.044715f * linear), vec_splat(-linear));
+    return vec_div(x, vec_one_plus_exp(vec_mul(x, slope)));
 }
 
 VEC_INLINE vec exponential(vec x, constants with)
