@@ -57,6 +57,9 @@ static const rn_rule no_rules[] = {{0}};
 #define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
 #define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
 #define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
+#define POINTWISE_POOL_RULES \
+    ONLY_IF(RN_HAS(average_pool) || RN_HAS(global_average_pool), rn_pointwise_pool_rules)
+#define POINTWISE_RESIZE_RULES ONLY_IF(RN_HAS(resize), rn_pointwise_resize_rules)
 #define ROTARY_RULES ONLY_IF(RN_HAS(neg), rn_rotary_rules)
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div) || RN_HAS(sign), rn_rounding_rules)
 #define SCATTERED_WINDOW_RULES ONLY_IF(HAS_SCATTERS, rn_scattered_window_rules)
@@ -120,6 +123,9 @@ const rn_pass rn_passes[] = {
     /* Gathers along time go only now, since masks and indices are proved through them. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, GATHERED_WINDOW_RULES), .is_only_for_streams = true},
 
+    /* Mix channels where the positions are fewest. */
+    {.optimizing = RN_RULE_LISTS(POINTWISE_POOL_RULES, POINTWISE_RESIZE_RULES)},
+
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, BATCH_NORM_RULES, rn_affine_rules,
                                  INTEGER_EPILOGUE_RULES, rn_epilogue_rules)},
@@ -132,9 +138,10 @@ const rn_pass rn_passes[] = {
      .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules, rn_sink_axes_rules)},
 
     /* Fuse again, where transposes had stood in the way or are still left. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, PADDING_RULES, rn_matmul_rules, rn_affine_rules,
-                                 INTEGER_EPILOGUE_RULES, rn_epilogue_rules, rn_last_view_rules,
-                                 ROTARY_RULES, BYTE_OPERATOR_RULES)},
+    {.optimizing =
+         RN_RULE_LISTS(SIMPLIFY, PADDING_RULES, rn_matmul_rules, rn_affine_rules,
+                       INTEGER_EPILOGUE_RULES, rn_epilogue_rules, rn_last_view_rules, ROTARY_RULES,
+                       BYTE_OPERATOR_RULES, rn_linear_pair_rules, rn_transpose_pair_rules)},
 
     /* Let a session keep a decoder's caches, now that it is known what reads them. */
     {.optimizing = RN_RULE_LISTS(KEPT_CACHE_RULES)},

@@ -41,3 +41,26 @@ bool rn_product_can_fuse(const rn_value *output)
 {
     return rn_dtype_wide(output->fact.dtype) == RN_F32 && output->fact.rank != RN_RANK_UNKNOWN;
 }
+
+bool rn_list_holds_only(const rn_int_list *list, int64_t value)
+{
+    for (int i = 0; i < list->count; i++) {
+        if (list->at[i] != value) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool rn_conv_is_pointwise(const rn_node *conv)
+{
+    const rn_window *window = conv->params;
+    const rn_fact *weights = &conv->inputs[RN_PRODUCT_WEIGHTS]->fact;
+
+    bool fits = rn_fact_is_fixed(weights) && rn_fact_count(weights) > 0 &&
+                rn_list_holds_only(&window->strides, 1) && rn_list_holds_only(&window->pads, 0);
+    for (int axis = 2; fits && axis < weights->rank; axis++) {
+        fits = rn_dim_is(weights->shape[axis], 1);
+    }
+    return fits;
+}

@@ -41,4 +41,10 @@ int rn_product_channel_axis(const rn_value *output);
 /* Whether a product's output is computed in float32, as all that is fused must be. */
 bool rn_product_can_fuse(const rn_value *output);
 
+/* Whether an attribute, such as strides or pads, is absent or has no other number. */
+bool rn_list_holds_only(const rn_int_list *list, int64_t value);
+
+/* Whether each position of a Conv's output reads just the same one of its input. */
+bool rn_conv_is_pointwise(const rn_node *conv);
+
 #endif

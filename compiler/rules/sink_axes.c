@@ -166,37 +166,93 @@ static rn_value *sink_below_resize(rn_rewrite *rewrite)
     return restore(rewrite, emit_on_source(rewrite, &params, 0, NULL), 0);
 }
 
-/*
- * For a Reshape that only adds or drops axes of size 1: which axis of its input each axis of its
- * output is, or -1 for a new one. False for any other Reshape.
- */
-static bool trace_unit_reshape(const rn_fact *input, const rn_fact *output, int origins[])
+/* A Reshape takes apart and puts together runs of axes, each without regard to the others. */
+typedef struct {
+    int input; /* the ends of the runs */
+    int output;
+} run_ends;
+
+/* Finds the shortest runs from `start` on that have the same number of elements. */
+static bool find_runs(rn_dims *dims, const rn_fact *input, const rn_fact *output, run_ends start,
+                      run_ends *end)
 {
-    int next = 0;
-    for (int axis = 0; axis < output->rank; axis++) {
-        bool is_unit = rn_dim_is(output->shape[axis], 1);
-        while (!is_unit && next < input->rank && rn_dim_is(input->shape[next], 1)) {
-            next++;
+    for (end->input = start.input + 1; end->input <= input->rank; end->input++) {
+        rn_dim count = rn_dim_product(dims, input->shape + start.input, end->input - start.input);
+        for (end->output = start.output + 1; end->output <= output->rank; end->output++) {
+            if (rn_dim_same(count, rn_dim_product(dims, output->shape + start.output,
+                                                  end->output - start.output))) {
+                return true;
+            }
         }
-
-        bool continues = next < input->rank && rn_dim_same(input->shape[next], output->shape[axis]);
-        if (!continues && !is_unit) {
-            return false;
-        }
-        origins[axis] = continues ? next++ : -1;
     }
-
-    while (next < input->rank && rn_dim_is(input->shape[next], 1)) {
-        next++;
-    }
-    return next == input->rank;
+    return false;
 }
 
-static rn_value *sink_below_unit_reshape(rn_rewrite *rewrite)
+/* Whether a run of the Transpose's axes is one in its source too, but for axes of size 1. */
+static bool is_run_in_source(const rn_rewrite *rewrite, int first, int end)
+{
+    const rn_fact *source = &rewrite->values[SOURCE]->fact;
+    rn_permutation sunk = sunk_permutation(rewrite);
+    int next = sunk.at[first];
+
+    for (int axis = first; axis < end; axis++) {
+        if (rn_dim_is(source->shape[sunk.at[axis]], 1)) {
+            continue;
+        }
+        while (next < source->rank && rn_dim_is(source->shape[next], 1)) {
+            next++;
+        }
+        if (sunk.at[axis] != next++) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/*
+ * For each axis of the root's output, the first axis of its input that it is made from, or -1 for
+ * a new one of size 1. False if the Reshape joins axes that only the Transpose has brought
+ * together.
+ */
+static bool trace_reshape(const rn_rewrite *rewrite, int origins[])
+{
+    const rn_fact *input = &rewrite->values[TRANSPOSED]->fact;
+    const rn_fact *output = &rewrite->root->outputs[0]->fact;
+
+    /* Others may go on needing the Transpose, and a stream needs its time on an axis of its own. */
+    bool may_regroup = rewrite->values[TRANSPOSED]->use_count == 1 && !rewrite->is_for_streams;
+
+    run_ends at = {0, 0};
+    while (at.input < input->rank || at.output < output->rank) {
+        bool input_is_unit = at.input < input->rank && rn_dim_is(input->shape[at.input], 1);
+        if (at.output < output->rank && rn_dim_is(output->shape[at.output], 1)) {
+            origins[at.output++] = input_is_unit ? at.input++ : -1;
+            continue;
+        }
+        if (input_is_unit) {
+            at.input++;
+            continue;
+        }
+
+        run_ends end;
+        if (!find_runs(rewrite->dims, input, output, at, &end) ||
+            !is_run_in_source(rewrite, at.input, end.input) ||
+            (!may_regroup && (end.input > at.input + 1 || end.output > at.output + 1))) {
+            return false;
+        }
+        while (at.output < end.output) {
+            origins[at.output++] = at.input;
+        }
+        at.input = end.input;
+    }
+    return true;
+}
+
+static rn_value *sink_below_reshape(rn_rewrite *rewrite)
 {
     const rn_fact *output = &rewrite->root->outputs[0]->fact;
     int origins[RN_MAX_RANK];
-    if (!trace_unit_reshape(&rewrite->values[TRANSPOSED]->fact, output, origins)) {
+    if (!trace_reshape(rewrite, origins)) {
         return NULL;
     }
 
@@ -253,7 +309,7 @@ const rn_rule rn_sink_axes_rules[] = {
     {
         .name = "sink-transpose-below-reshape",
         .pattern = RN_OP(reshape, TRANSPOSED_INPUT, RN_REST),
-        .build = sink_below_unit_reshape,
+        .build = sink_below_reshape,
     },
     {
         .name = "sink-transpose-below-reduce",

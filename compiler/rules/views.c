@@ -3,6 +3,7 @@
 #include "compiler/rules/rules.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/pad.h"
+#include "ops/movement/resize.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/split.h"
 
@@ -38,6 +39,16 @@ static bool list_is_within(const rn_value *list, int64_t lowest, int64_t highest
     return true;
 }
 
+/* Given sizes, a Resize that keeps the shape has scales of exactly 1. */
+static bool stretches_to_sizes(const rn_node *resize)
+{
+    const rn_resize_params *params = resize->params;
+    const rn_value *sizes = resize->inputs[RN_RESIZE_SIZES];
+    return sizes != NULL && rn_fact_count(&sizes->fact) > 0 &&
+           params->keep_aspect_ratio_policy == RN_RESIZE_STRETCH &&
+           params->coordinate_transformation_mode != RN_RESIZE_TF_CROP_AND_RESIZE;
+}
+
 /* A Slice that reverses, or a Pad that crops what it adds, also keeps the shape. */
 static bool changes_nothing(const rn_match *match)
 {
@@ -47,6 +58,7 @@ static bool changes_nothing(const rn_match *match)
     bool only_resizes =
         (op->flags & RN_OP_VIEW) != 0 || op->id == RN_ID(expand) || op->id == RN_ID(tile) ||
         (op->id == RN_ID(split) && node->output_count == 1) ||
+        (op->id == RN_ID(resize) && stretches_to_sizes(node)) ||
         (op->id == RN_ID(slice) && list_is_within(node->inputs[RN_SLICE_STEPS], 1, INT64_MAX)) ||
         (op->id == RN_ID(pad) && list_is_within(node->inputs[RN_PAD_PADS], 0, 0));
     return only_resizes && rn_fact_same_shape(&match->values[X]->fact, output_of(match));

@@ -71,6 +71,9 @@ RN_MUST_CHECK rn_status rn_resize_resolve(rn_infer *ctx, rn_resize_axis axes[RN_
 /* The simplest up / down that is `scale`, or else rounds to it in float32. False if none is. */
 bool rn_resize_fraction(double scale, int64_t *up, int64_t *down);
 
+/* output / input where that is one number for all sizes, else 0. */
+double rn_resize_ratio(rn_dims *dims, rn_dim output, rn_dim input);
+
 /* Whether the axis is sure to come through as it is. */
 bool rn_resize_keeps(const rn_resize_axis *axis);
 

@@ -76,8 +76,7 @@ static rn_status read_scales(rn_infer *ctx, const rn_axis_list *listed, rn_resiz
     return RN_OK;
 }
 
-/* output / input where that is one number for all sizes, else 0. */
-static double ratio_of(rn_dims *dims, rn_dim output, rn_dim input)
+double rn_resize_ratio(rn_dims *dims, rn_dim output, rn_dim input)
 {
     if (rn_dim_same(output, input)) {
         return 1;
@@ -134,7 +133,7 @@ static rn_status read_sizes(rn_infer *ctx, const rn_axis_list *listed, rn_resize
                        rn_infer_may_equal(ctx, sizes.at[i], rn_dim_int(0)),
                    "axis %d is empty, so it cannot grow", listed->at[i]);
         axis->output_size = sizes.at[i];
-        axis->scale = ratio_of(ctx->dims, axis->output_size, axis->input_size);
+        axis->scale = rn_resize_ratio(ctx->dims, axis->output_size, axis->input_size);
     }
 
     bool stretches = params->keep_aspect_ratio_policy == RN_RESIZE_STRETCH;

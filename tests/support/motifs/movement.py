@@ -104,3 +104,12 @@ def resize(g, x):
         return None
     scales = [1.0, 1.0, g.pick([1.0, 2.0]), 2.0]
     return g.Resize(x, np.zeros(0, np.float32), scales, mode=g.pick(["nearest", "linear"]))
+
+
+@motif()
+def transposes_around_reshape(g, x):
+    if x.rank < 3:
+        return None
+    turned = g.Transpose(x, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2])
+    shape = g.pick([[0, -1], [0, 2, -1], [-1, 2], [0] * (x.rank - 2) + [-1]])
+    return g.Transpose(g.Reshape(turned, shape))

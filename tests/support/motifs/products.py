@@ -1,5 +1,6 @@
 """Motifs of convolutions, pools and matrix products."""
 
+import numpy as np
 from onnx import TensorProto
 
 from motifs.norms import batch_norm_of
@@ -85,3 +86,39 @@ def rounded_size(g, x):
     ratio = g.Add(ratio, nearly(g, -2)) if g.chance() else ratio
     rounded = g.pick([g.Floor, g.Ceil, lambda value: g.Cast(value, to=TensorProto.INT64)])(ratio)
     return g.Add(x, g.Cast(rounded, to=TensorProto.FLOAT))
+
+
+def pointwise(g, x, channels, filters):
+    bias = g.random(filters) if g.chance() else None
+    return g.Conv(x, g.random(filters, channels, 1, 1) / 3, bias)
+
+
+@motif(2)
+def pointwise_beside_resampling(g, x):
+    channels = x.fixed[1] if x.rank == 4 else None
+    if not channels:
+        return None
+
+    filters = g.between(1, 3)
+    if g.chance(0.3):
+        window = {"kernel_shape": [2, 2], "strides": [2, 2], "pads": [1, 1, 0, 0]}
+        mixed = pointwise(g, x, channels, filters)
+        return g.AveragePool(mixed, count_include_pad=int(g.chance(0.3)), **window)
+
+    def enlarged(value):
+        scales = [1.0, 1.0, 2.0, 2.0]
+        return g.Resize(value, np.zeros(0, np.float32), scales, mode=g.pick(["nearest", "linear"]))
+
+    if g.chance():
+        return pointwise(g, enlarged(x), channels, filters)
+    pieces = g.Concat(enlarged(x), g.Abs(enlarged(g.Neg(x))), axis=1)
+    return pointwise(g, pieces, 2 * channels, filters)
+
+
+@motif()
+def linear_layers(g, x):
+    depth, middle = x.fixed[-1], g.between(1, 8)
+    if not depth:
+        return None
+    hidden = g.Add(g.MatMul(x, g.random(depth, middle) / 2), g.random(middle))
+    return g.MatMul(hidden, g.random(middle, g.between(1, 6)) / 2)
