@@ -1,6 +1,7 @@
 /* Runs a convolution by telling the product where each row's taps lie. */
 #include "ops/kernels/conv_lines.h"
 #include "ops/kernels/depthwise.h"
+#include "ops/kernels/narrow_gemm.h"
 
 #include <string.h>
 
@@ -32,6 +33,8 @@ typedef struct {
     const rn_conv_padding *padding;
     scratch_layout layout;
     char *workspaces;
+    bool skips_padding;
+    bool is_narrow;
 } conv_job;
 
 static scratch_layout lay_out(const rn_conv_shape *shape, size_t positions)
@@ -196,6 +199,7 @@ static void locate(const void *context, rn_gemm_rows *rows, int thread)
     space->cropped_count = 0;
     rows->inputs = (const float **)((char *)space + job->layout.pointers_offset);
     rows->segment_length = (size_t)segment_span(job) * (shape->in_channels / shape->groups);
+    rows->padding = job->skips_padding ? job->padding->segment : NULL;
 
     rn_row_line line = {0};
     rn_conv_seek(&job->rows, rows->first, &line);
@@ -272,6 +276,67 @@ static bool run_as_windows(const rn_gemm *gemm, const rn_conv_shape *shape,
     return rn_gemm_run_small(gemm, &windows);
 }
 
+/*
+ * A tile skips a tap only if all its rows find padding there. So where taps lie far apart on a
+ * short line, the outputs go in strips, within each of which the same taps of the last axis are
+ * inside.
+ */
+static bool pays_for_strips(const conv_job *job, size_t count)
+{
+    const int64_t least_dilation = 3;
+    const int64_t most_dilations = 16;
+    const rn_taps *taps = &job->rows.shape->taps;
+    int last = taps->rank - 1;
+    int64_t dilation = taps->dilations[last];
+
+    return job->skips_padding && count == 1 && last > 0 && dilation >= least_dilation &&
+           job->rows.problems->input_size[last] <= most_dilations * dilation;
+}
+
+static rn_tap_range taps_inside(const conv_job *job, int64_t output)
+{
+    const rn_taps *taps = &job->rows.shape->taps;
+    const rn_window_problem *problem = job->rows.problems;
+    int last = taps->rank - 1;
+    return rn_tap_range_inside(output * taps->strides[last] - problem->pads[last],
+                               taps->dilations[last], taps->kernel[last],
+                               problem->input_size[last]);
+}
+
+static void run_in_strips(const rn_gemm *gemm, conv_job job)
+{
+    int64_t length = job.rows.problems->output_size[job.rows.shape->taps.rank - 1];
+
+    for (rn_tap_range *strip = &job.rows.strip; strip->end < length; strip->first = strip->end) {
+        rn_tap_range inside = taps_inside(&job, strip->first);
+        while (strip->end < length && rn_tap_range_same(taps_inside(&job, strip->end), inside)) {
+            strip->end++;
+        }
+        rn_gemm_run_source(
+            gemm, &(rn_gemm_source){rn_conv_count_rows(&job.rows, 1), &job, .locate = locate});
+    }
+}
+
+static void run_pass(const rn_gemm *gemm, const conv_job *job, size_t count, size_t rows)
+{
+    rn_gemm_method narrow = {gemm->kernels->narrow_gemm->multiply, gemm};
+
+    if (gemm->weights.depthwise) {
+        rn_depthwise_run_pass(gemm, &job->rows, rows, job->workspaces, job->layout.per_thread);
+    } else if (pays_for_strips(job, count)) {
+        run_in_strips(gemm, *job);
+    } else {
+        rn_gemm_source source = {
+            .rows = rows,
+            .context = job,
+            .locate = locate,
+            .deliver = job->rows.pass->phases > 1 ? deliver : NULL,
+            .method = job->is_narrow ? &narrow : NULL,
+        };
+        rn_gemm_run_source(gemm, &source);
+    }
+}
+
 void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilogue *epilogue,
                  const rn_window_problem *problems, size_t count, void *scratch)
 {
@@ -291,11 +356,17 @@ void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilo
                     1);
         return;
     }
-    if (count == 1 && run_as_windows(&gemm, shape, problems)) {
+    if (count == 1 && !conv->is_narrow && run_as_windows(&gemm, shape, problems)) {
         return;
     }
 
-    conv_job job = {{shape, NULL, problems}, &conv->padding, .layout = lay_out(shape, positions)};
+    conv_job job = {
+        .rows = {.shape = shape, .problems = problems},
+        .padding = &conv->padding,
+        .layout = lay_out(shape, positions),
+        .skips_padding = conv->skips_padding,
+        .is_narrow = conv->is_narrow,
+    };
     job.workspaces = (char *)scratch + job.layout.bias;
 
     if (rn_conv_merges_phases(shape) && epilogue->bias != NULL) {
@@ -306,14 +377,7 @@ void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilo
         job.rows.pass = pass;
         gemm.weights = pass->weights;
         size_t rows = shape->transposed ? rn_conv_count_rows(&job.rows, count) : positions;
-
-        if (pass->weights.depthwise) {
-            rn_depthwise_run_pass(&gemm, &job.rows, rows, job.workspaces, job.layout.per_thread);
-        } else {
-            rn_gemm_run_source(&gemm,
-                               &(rn_gemm_source){rows, &job, locate,
-                                                 .deliver = pass->phases > 1 ? deliver : NULL});
-        }
+        run_pass(&gemm, &job, count, rows);
     }
 }
 
@@ -323,7 +387,10 @@ void rn_conv_run_method(const rn_gemm *gemm, const rn_gemm_method *method,
 {
     size_t positions = problem->batch * rn_box_volume(problem->output_size, shape->taps.rank);
     rn_conv_pass pass = {gemm->weights, shape->taps, .phases = 1};
-    conv_job job = {{shape, &pass, problem}, padding, lay_out(shape, positions), scratch};
+    conv_job job = {{shape, &pass, .problems = problem},
+                    padding,
+                    lay_out(shape, positions),
+                    .workspaces = scratch};
 
     rn_gemm_run_source(gemm, &(rn_gemm_source){positions, &job, locate, .method = method});
 }

@@ -9,6 +9,7 @@ typedef struct {
     const rn_conv_shape *shape;
     const rn_conv_pass *pass;
     const rn_window_problem *problems;
+    rn_tap_range strip; /* of the outputs along the last axis; all of them if it is empty */
 } rn_conv_rows;
 
 /* The rows that one problem gives a pass. Along each axis they form a range. */
@@ -41,6 +42,12 @@ static inline void rn_conv_find_grid(const rn_conv_rows *rows, const rn_window_p
         grid->count[axis] = size;
         grid->first_input[axis] = -pad;
         grid->first_output[axis] = 0;
+
+        if (axis == shape->taps.rank - 1 && rows->strip.end > 0) {
+            grid->count[axis] = rows->strip.end - rows->strip.first;
+            grid->first_input[axis] += rows->strip.first * shape->taps.strides[axis];
+            grid->first_output[axis] = rows->strip.first;
+        }
 
         /* Row q starts at output q * stride + offset. Keep those that reach into the output. */
         if (shape->transposed && size > 0) {

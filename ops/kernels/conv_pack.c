@@ -1,6 +1,7 @@
 /* Splits a convolution into passes, and packs or unpacks the weights of each. */
 #include "ops/kernels/conv_pass.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -162,6 +163,55 @@ static void move_transposed(rn_workers *workers, transposed_job job)
     rn_workers_for(workers, job.conv->shape.in_channels, grain, move_transposed_channels, &job);
 }
 
+/* Each output's weights stay together, but go from the order [channel][tap] to [tap][channel]. */
+static void move_narrow(const rn_packed_conv *conv, const rn_weights *packed, char *weights,
+                        bool unpacks)
+{
+    size_t channels = conv->shape.in_channels;
+    size_t taps = packed->k / channels;
+
+    for (float *column = (float *)packed->panels; column < packed->panels + packed->n * packed->k;
+         column += packed->k) {
+        for (size_t channel = 0; channel < channels; channel++) {
+            for (size_t tap = 0; tap < taps; tap++, weights += sizeof(float)) {
+                void *own = column + tap * channels + channel;
+                memcpy(unpacks ? weights : own, unpacks ? own : weights, sizeof(float));
+            }
+        }
+    }
+}
+
+static bool are_finite(const float *weights, size_t count)
+{
+    int misfits = 0;
+    for (size_t i = 0; i < count; i++) {
+        misfits |= !(fabsf(weights[i]) < INFINITY);
+    }
+    return misfits == 0;
+}
+
+/*
+ * Only a long window has enough taps in the padding to repay looking through the weights. Any is
+ * long beside the first of three axes, which is often a few frames or slices.
+ */
+static bool can_skip_padding(const rn_packed_conv *conv)
+{
+    const int64_t least_reach = 4;
+    const rn_taps *taps = &conv->shape.taps;
+    const rn_weights *weights = &conv->passes[0].weights;
+
+    bool is_long = taps->rank > 2 && taps->kernel[0] > 1;
+    for (int axis = 0; axis < taps->rank; axis++) {
+        is_long |= (taps->kernel[axis] - 1) * taps->dilations[axis] >= least_reach;
+    }
+    if (!is_long || conv->shape.transposed || conv->is_narrow) {
+        return false;
+    }
+
+    size_t columns = rn_size_round_up(weights->n, conv->kernels->pack->panel_width);
+    return are_finite(weights->panels, weights->groups * columns * weights->k);
+}
+
 /* Returns the number of bytes that it filled. */
 static size_t pack_pass(const rn_packed_conv *conv, rn_workers *workers, rn_conv_pass *pass,
                         const void *source, void *panels)
@@ -173,7 +223,9 @@ static size_t pack_pass(const rn_packed_conv *conv, rn_workers *workers, rn_conv
     pass->weights =
         (rn_weights){panels, matrix.k, matrix.n, matrix.groups, rn_conv_is_depthwise(shape)};
 
-    if (!shape->transposed) {
+    if (conv->is_narrow) {
+        move_narrow(conv, &pass->weights, (void *)source, false);
+    } else if (!shape->transposed) {
         rn_pack(conv->kernels, workers, &matrix, panels);
     } else if (size > 0) {
         memset(panels, 0, size);
@@ -184,9 +236,7 @@ static size_t pack_pass(const rn_packed_conv *conv, rn_workers *workers, rn_conv
 
 size_t rn_conv_padding_size(const rn_conv_shape *shape)
 {
-    size_t merged =
-        rn_conv_merges_taps(shape) ? (size_t)shape->taps.kernel[shape->taps.rank - 1] : 1;
-    size_t size = rn_size_mul(rn_size_mul(merged, shape->in_channels), sizeof(float));
+    size_t size = rn_size_mul(rn_conv_segment_length(shape), sizeof(float));
     return rn_size_round_up(size, RN_ALIGNMENT);
 }
 
@@ -229,7 +279,11 @@ const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_workers *worker
 
     rn_packed_conv *conv = memory;
     *conv = (rn_packed_conv){
-        .kernels = kernels, .shape = *shape, .padding.segment = memset(zeros, 0, layout.zeros)};
+        .kernels = kernels,
+        .shape = *shape,
+        .padding.segment = memset(zeros, 0, layout.zeros),
+        .is_narrow = rn_conv_is_narrow(kernels, shape),
+    };
 
     rn_conv_pass pass = {0};
     do {
@@ -238,6 +292,7 @@ const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_workers *worker
         conv->passes[conv->pass_count++] = pass;
     } while (next_phase(shape, &pass));
 
+    conv->skips_padding = can_skip_padding(conv);
     return conv;
 }
 
@@ -247,6 +302,8 @@ void rn_conv_unpack(const rn_packed_conv *conv, rn_workers *workers, void *targe
         const rn_conv_pass *pass = &conv->passes[i];
         if (conv->shape.transposed) {
             move_transposed(workers, (transposed_job){conv, pass, target, .unpacks = true});
+        } else if (conv->is_narrow) {
+            move_narrow(conv, &pass->weights, target, true);
         } else {
             rn_matrix matrix = pass_matrix(&conv->shape, pass);
             rn_unpack(conv->kernels, workers, &matrix, pass->weights.panels, target);

@@ -9,6 +9,7 @@
 #define RN_KERNELS_CONV_PASS_H
 
 #include "ops/kernels/conv.h"
+#include "ops/kernels/summation.h"
 
 typedef struct rn_conv_pass {
     rn_weights weights;
@@ -31,6 +32,8 @@ struct rn_packed_conv {
     const rn_kernels *kernels;
     rn_conv_shape shape;
     rn_conv_padding padding;
+    bool is_narrow;
+    bool skips_padding; /* no weight would make NaN of it */
     size_t pass_count;
     rn_conv_pass passes[];
 };
@@ -47,6 +50,14 @@ static inline bool rn_conv_merges_taps(const rn_conv_shape *shape)
            shape->taps.dilations[last] == 1 && shape->taps.kernel[last] > 1;
 }
 
+/* In floats, for all the groups. */
+static inline size_t rn_conv_segment_length(const rn_conv_shape *shape)
+{
+    size_t merged =
+        rn_conv_merges_taps(shape) ? (size_t)shape->taps.kernel[shape->taps.rank - 1] : 1;
+    return rn_size_mul(merged, shape->in_channels);
+}
+
 /*
  * Neighbouring phases that read the same inputs write adjoining outputs, and make one wide row.
  * That fills the tiles even when there is one output channel. The price is a copy of each row that
@@ -57,6 +68,20 @@ static inline bool rn_conv_merges_phases(const rn_conv_shape *shape)
     int last = shape->taps.rank - 1;
     return shape->transposed && shape->groups == 1 && shape->taps.dilations[last] == 1 &&
            shape->taps.strides[last] > 1;
+}
+
+/* Whether the weights are packed for narrow_gemm.h, whose sums must be long enough to repay joining
+ * their lanes. */
+static inline bool rn_conv_is_narrow(const rn_kernels *kernels, const rn_conv_shape *shape)
+{
+    const size_t least_vectors = 24;
+    size_t lanes = kernels->lanes;
+    size_t depth =
+        rn_size_mul(rn_box_volume(shape->taps.kernel, shape->taps.rank), shape->in_channels);
+
+    return !shape->transposed && shape->groups == 1 && shape->out_channels <= lanes + lanes / 2 &&
+           depth > shape->in_channels && rn_conv_segment_length(shape) >= 2 * lanes &&
+           depth >= least_vectors * lanes && depth <= RN_SUM_BLOCK * lanes;
 }
 
 /* The size in bytes of a segment of padding. */

@@ -105,17 +105,56 @@ static void convolve_runs(const depthwise_job *job, const rn_row_line *line, int
     int last = taps->rank - 1;
     int64_t size = line->problem->input_size[last];
     int64_t stride = taps->strides[last];
-    int64_t reach = (taps->kernel[last] - 1) * taps->dilations[last];
-    rn_tap_range whole = rn_tap_range_inside(start, stride, line->length, size - reach);
+    int64_t dilation = taps->dilations[last];
 
     for (int64_t i = 0; i < line->length; i += (int64_t)run.positions) {
-        rn_tap_range inside = rn_tap_range_inside(start + i * stride, taps->dilations[last],
-                                                  taps->kernel[last], size);
-        run.positions = i == whole.first && whole.end > i ? (size_t)(whole.end - i) : 1;
-        run.tap_count = list_taps(job->rows, line, start + i * stride, inside, list);
+        int64_t first = start + i * stride;
+        rn_tap_range inside = rn_tap_range_inside(first, dilation, taps->kernel[last], size);
+
+        /* The run lasts until a tap comes into the input, or one leaves it. */
+        int64_t room = (line->length - i) * stride;
+        if (inside.first > 0) {
+            room = RN_MIN(room, -first - (inside.first - 1) * dilation);
+        }
+        if (inside.end > inside.first) {
+            room = RN_MIN(room, size - first - (inside.end - 1) * dilation);
+        }
+        run.positions = (size_t)(stride == 1 ? room : rn_ceil_div(room, stride));
+        run.tap_count = list_taps(job->rows, line, first, inside, list);
 
         convolve_in_blocks(job, &run);
         run.output += run.positions * run.output_step;
+    }
+}
+
+/* The outputs that lie a dilation apart read inputs that do, and so make a line without one. */
+static void slide_phases(const depthwise_job *job, const rn_row_line *line, int64_t start,
+                         rn_depthwise_run run, rn_depthwise_tap *list)
+{
+    const rn_taps *taps = &job->rows->pass->taps;
+    int last = taps->rank - 1;
+    int64_t dilation = taps->dilations[last];
+    rn_depthwise_line sizes = {(size_t)taps->kernel[last], (size_t)taps->strides[last],
+                               (size_t)dilation * run.weights->n, start,
+                               line->problem->input_size[last]};
+
+    if (dilation == 1) {
+        run.tap_count = list_taps(job->rows, line, 0, (rn_tap_range){0, 1}, list);
+        job->gemm->kernels->depthwise->slide(&run, &sizes);
+        return;
+    }
+
+    size_t step = run.output_step;
+    run.output_step *= (size_t)dilation;
+
+    for (int64_t phase = 0; phase < dilation; phase++, run.output += step) {
+        sizes.start = rn_floor_div(start + phase, dilation);
+        int64_t first = start + phase - sizes.start * dilation;
+        sizes.size = rn_ceil_div(line->problem->input_size[last] - first, dilation);
+
+        run.positions = (size_t)rn_ceil_div(line->length - phase, dilation);
+        run.tap_count = list_taps(job->rows, line, first, (rn_tap_range){0, sizes.size > 0}, list);
+        job->gemm->kernels->depthwise->slide(&run, &sizes);
     }
 }
 
@@ -138,12 +177,9 @@ static void convolve_line(const depthwise_job *job, const rn_row_line *line, rn_
     run.output = line->problem->output + offset;
     run.output_step = (size_t)outputs.step * channels;
 
-    if (line->length >= SHORTEST_SLIDE && run.weights->k <= RN_SUM_BLOCK &&
+    if (line->length >= SHORTEST_SLIDE * taps->dilations[last] && run.weights->k <= RN_SUM_BLOCK &&
         rn_depthwise_can_slide(taps->kernel[last], stride, taps->dilations[last])) {
-        rn_depthwise_line sizes = {(size_t)taps->kernel[last], (size_t)stride, start,
-                                   line->problem->input_size[last]};
-        run.tap_count = list_taps(rows, line, 0, (rn_tap_range){0, 1}, list);
-        job->gemm->kernels->depthwise->slide(&run, &sizes);
+        slide_phases(job, line, start, run, list);
     } else {
         convolve_runs(job, line, start, run, list);
     }

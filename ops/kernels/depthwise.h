@@ -27,16 +27,18 @@ typedef struct rn_depthwise_run {
 
 /* A whole line of outputs. Each tap of the run is an input line's start, with its first row. */
 typedef struct rn_depthwise_line {
-    size_t width; /* of the kernel, whose taps adjoin */
+    size_t width; /* of the kernel, whose taps read one input after another */
     size_t stride;
-    int64_t start; /* the first output's first input, which may lie in the padding */
-    int64_t size;  /* of an input line */
+    size_t spacing; /* of the inputs, in floats */
+    int64_t start;  /* the first output's first input, which may lie in the padding */
+    int64_t size;   /* of an input line */
 } rn_depthwise_line;
 
 /* The kernels of these sizes can slide. */
 static inline bool rn_depthwise_can_slide(int64_t width, int64_t stride, int64_t dilation)
 {
-    return (width == 3 || width == 5) && stride <= 2 && dilation == 1;
+    return stride == 1 ? width == 3 || width == 5 || width == 7
+                       : stride == 2 && dilation == 1 && (width == 3 || width == 5);
 }
 
 struct rn_depthwise_kernels {

@@ -80,6 +80,7 @@ static void run_block(const product *job, size_t first_row, size_t end_row, size
     rows.first = first_row;
     rows.count = end_row - first_row;
     rows.inputs = inputs;
+    rows.padding = NULL;
     if (source->locate != NULL) {
         source->locate(source->context, &rows, thread);
     }

@@ -75,6 +75,7 @@ typedef struct rn_gemm_rows {
     size_t count;
     size_t segment_length;
     const float **inputs; /* [segment][row]; as handed out, it has room for one segment */
+    const float *padding; /* a segment that adds nothing, and that tiles may skip; or NULL */
     float *outputs[RN_GEMM_BLOCK_ROWS];
     const float *residuals[RN_GEMM_BLOCK_ROWS]; /* there are none if the first is NULL */
 } rn_gemm_rows;

@@ -31,6 +31,7 @@
     FAMILY(linear_attention) \
     FAMILY(matrix_vector) \
     FAMILY(quantization) \
+    FAMILY(narrow_gemm) \
     FAMILY(norm) \
     FAMILY(pack) \
     FAMILY(pooling) \

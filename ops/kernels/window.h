@@ -73,6 +73,11 @@ typedef struct rn_tap_range {
     int64_t end;
 } rn_tap_range;
 
+static inline bool rn_tap_range_same(rn_tap_range one, rn_tap_range other)
+{
+    return one.first == other.first && one.end == other.end;
+}
+
 /* Of `count` positions `step` apart from `start` on, those that lie in [0, size). */
 static inline rn_tap_range rn_tap_range_inside(int64_t start, int64_t step, int64_t count,
                                                int64_t size)

@@ -19,7 +19,7 @@ enum {
 
 static size_t plane_stride(const rn_winograd *conv)
 {
-    return rn_size_round_up(conv->shape.in_channels, RN_WINOGRAD_PADDING) + PLANE_GAP;
+    return rn_size_round_up(conv->depth, RN_WINOGRAD_PADDING) + PLANE_GAP;
 }
 
 static size_t most_tiles(const rn_winograd *conv)
@@ -31,7 +31,7 @@ static size_t most_tiles(const rn_winograd *conv)
 
 /* With dilation, a tile's outputs lie as far apart as the taps do, and tiles interleave. */
 typedef struct {
-    int64_t image;
+    int64_t image;                   /* with three axes, a slice of the output */
     int64_t first[RN_WINOGRAD_AXES]; /* output */
     rn_tile_positions unfinished;    /* outputs */
     rn_tile_verdict verdict;         /* on those, in this round */
@@ -110,10 +110,31 @@ static tile place_tile(const winograd_job *job, size_t index)
     return place;
 }
 
-static const float *input_at(const winograd_job *job, const tile *place, size_t outer, size_t inner)
+/* The image, or the slice of one, that a tile reads through a tap of the first of three axes. */
+static const float *source_of(const winograd_job *job, const tile *place, size_t slice)
+{
+    const rn_window_problem *problem = job->problem;
+    const rn_conv_shape *shape = &job->conv->shape;
+    int64_t image = place->image;
+
+    if (shape->taps.rank > RN_WINOGRAD_AXES) {
+        int64_t along = image % problem->output_size[0] * shape->taps.strides[0] +
+                        (int64_t)slice * shape->taps.dilations[0] - problem->pads[0];
+        if (along < 0 || along >= problem->input_size[0]) {
+            return NULL;
+        }
+        image = image / problem->output_size[0] * problem->input_size[0] + along;
+    }
+
+    int64_t position = image * job->extents[0].input_size * job->extents[1].input_size;
+    return problem->input + (size_t)position * shape->in_channels;
+}
+
+static const float *input_at(const winograd_job *job, const tile *place, const float *source,
+                             size_t outer, size_t inner)
 {
     const extent *extents = job->extents;
-    int64_t position = place->image * extents[0].input_size * extents[1].input_size;
+    int64_t position = 0;
 
     for (int i = 0; i < RN_WINOGRAD_AXES; i++) {
         int64_t along = place->first[i] +
@@ -124,7 +145,31 @@ static const float *input_at(const winograd_job *job, const tile *place, size_t 
         }
         position += along * extents[i].input_step;
     }
-    return job->problem->input + (size_t)position * job->conv->shape.in_channels;
+    return source + (size_t)position * job->conv->shape.in_channels;
+}
+
+/* Takes one slice's inputs to the points of the inner axis, and raises the magnitudes to theirs. */
+static void spread_lines(const winograd_job *job, const tile *place, size_t slice, float *planes,
+                         float *magnitudes)
+{
+    const rn_winograd *conv = job->conv;
+    size_t points = conv->axes[1].points;
+    size_t channels = conv->shape.in_channels;
+    size_t stride = plane_stride(conv);
+    const float *source = source_of(job, place, slice);
+    rn_tile_positions needed = source != NULL ? rn_tile_inputs_of(conv, place->unfinished) : 0;
+
+    for (size_t outer = 0; outer < conv->axes[0].points; outer++) {
+        const float *inputs[RN_MOST_POINTS];
+        for (size_t inner = 0; inner < points; inner++, needed >>= 1) {
+            inputs[inner] =
+                (needed & 1) != 0 ? input_at(job, place, source, outer, inner) : conv->zeros;
+        }
+        conv->kernels->winograd->measure(points, inputs, conv->gains + slice * channels,
+                                         magnitudes + outer * points, channels);
+        conv->kernels->winograd->spread(
+            points, inputs, planes + outer * points * stride + slice * channels, stride, channels);
+    }
 }
 
 /* Takes what the unfinished outputs read to the points, and judges those outputs. */
@@ -133,28 +178,21 @@ static void spread_tile(const winograd_job *job, tile *place, float *planes)
     const rn_winograd *conv = job->conv;
     size_t outer_points = conv->axes[0].points;
     size_t inner_points = conv->axes[1].points;
-    size_t channels = conv->shape.in_channels;
     size_t stride = plane_stride(conv);
-    rn_tile_positions needed = rn_tile_inputs_of(conv, place->unfinished);
-    const float *inputs[RN_MOST_POINTS];
-    float magnitudes[RN_MOST_PLANES];
 
-    for (size_t outer = 0; outer < outer_points; outer++) {
-        for (size_t inner = 0; inner < inner_points; inner++, needed >>= 1) {
-            inputs[inner] = (needed & 1) != 0 ? input_at(job, place, outer, inner) : conv->zeros;
-        }
-        conv->kernels->winograd->measure(inner_points, inputs, conv->gains,
-                                         magnitudes + outer * inner_points, channels);
-        conv->kernels->winograd->spread(inner_points, inputs,
-                                        planes + outer * inner_points * stride, stride, channels);
+    float magnitudes[RN_MOST_PLANES];
+    memset(magnitudes, 0, conv->planes * sizeof(float));
+    for (size_t slice = 0; slice < conv->slices; slice++) {
+        spread_lines(job, place, slice, planes, magnitudes);
     }
 
     for (size_t inner = 0; outer_points > 1 && inner < inner_points; inner++) {
+        const float *inputs[RN_MOST_POINTS];
         for (size_t outer = 0; outer < outer_points; outer++) {
             inputs[outer] = planes + (outer * inner_points + inner) * stride;
         }
         conv->kernels->winograd->spread(outer_points, inputs, planes + inner * stride,
-                                        inner_points * stride, channels);
+                                        inner_points * stride, conv->depth);
     }
     place->verdict = rn_tile_judge(conv, place->unfinished, magnitudes);
 }
@@ -224,7 +262,7 @@ static bool gather_tile(const winograd_job *job, const tile *place, column_range
 static void multiply_planes(const rn_winograd *conv, column_range columns, rn_gemm_rows *rows,
                             float *sums)
 {
-    size_t k = conv->shape.in_channels;
+    size_t k = conv->depth;
     const float *panels = conv->panels + columns.first * conv->planes * k;
     rn_gemm gemm = {conv->kernels, .weights = {panels, k, columns.stride, conv->planes, false}};
 
@@ -292,6 +330,7 @@ static void run_round(const winograd_job *job, workspace *space, size_t range)
     rows.count = space->tile_count;
     rows.segment_length = plane_stride(conv);
     rows.inputs = inputs;
+    rows.padding = NULL;
     rows.residuals[0] = NULL;
     for (size_t row = 0; row < rows.count; row++) {
         inputs[row] = planes_of(job, space, row);
@@ -328,7 +367,8 @@ static void measure_axes(winograd_job *job)
 {
     const rn_window_problem *problem = job->problem;
     int last = job->conv->shape.taps.rank - 1;
-    job->tile_count = problem->batch;
+    job->tile_count =
+        problem->batch * (last == RN_WINOGRAD_AXES ? (size_t)problem->output_size[0] : 1);
 
     for (int i = 0; i < RN_WINOGRAD_AXES; i++) {
         const rn_winograd_axis *axis = &job->conv->axes[i];

@@ -4,6 +4,7 @@
  * Along an axis, a tile of m outputs of a kernel of r taps follows from n = m + r - 1 products, not
  * m r: inputs and weights are taken for polynomials, multiplied at n points, and interpolated. Each
  * pair of points of two axes is a *plane*, in which the channels are summed by an ordinary product.
+ * The first of three axes is left alone. The *slices* that its taps read count as more channels.
  *
  * Results do not depend on the threads. They do depend, in their rounding, on where tiles fall, but
  * winograd_guard.h keeps an output's error in proportion to the inputs that it reads.
@@ -19,7 +20,8 @@ enum {
     RN_MOST_PLANES = RN_MOST_POINTS * RN_MOST_POINTS,
 };
 
-/* For each spatial axis: 4, 6 or 8; or 1 where the kernel has one tap. All zeros is no form. */
+/* For the last two spatial axes, or the only one: 4, 6 or 8; or 1 where the kernel has one tap. All
+ * zeros is no form. */
 typedef struct rn_winograd_form {
     int32_t points[RN_WINOGRAD_AXES];
 } rn_winograd_form;
@@ -90,14 +92,16 @@ struct rn_winograd {
     rn_conv_shape shape;
     rn_winograd_axis axes[RN_WINOGRAD_AXES];
     size_t planes;
+    size_t slices;
+    size_t depth;        /* of a plane's product: each slice's channels in turn */
     const float *zeros;  /* one position of padding */
-    const float *gains;  /* how strongly each input channel counts, at the most */
+    const float *gains;  /* how strongly each of `depth` inputs counts, at the most */
     const float *panels; /* for each RN_WINOGRAD_COLUMNS, the weights of each plane */
 };
 
 /* Each works along one axis, on arrays of `count` floats. Results lie `stride` floats apart. */
 struct rn_winograd_kernels {
-    /* For each of the arrays, the largest size of an element times its gain. It may miss NaN. */
+    /* Raises each array's magnitude to the size of any element times its gain. It may miss NaN. */
     void (*measure)(size_t points, const float *const *inputs, const float *gains,
                     float *magnitudes, size_t count);
 

@@ -2,12 +2,13 @@
 #include "ops/kernels/winograd.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     /* With fewer products to an output, or fewer outputs to a position, the transforms dominate. */
-    LEAST_DEPTH = 256,
-    LEAST_CHANNELS = 24,
+    LEAST_DEPTH = 128,
+    LEAST_CHANNELS = 16,
 
     /* Fetching a weight costs so many multiply-adds: some behind the arithmetic, some on top. */
     HIDDEN_FETCH_COST = 12,
@@ -19,11 +20,22 @@ enum {
 
     /* Channels are transformed so many at a time, in the L1 cache. */
     PACKED_CHANNELS = 4,
-    MOST_TAPS = (MOST_POINTS_OF_TWO - 1) * (MOST_POINTS_OF_TWO - 1),
+    MOST_TAPS = 3 * 3 * 3,
 };
 
 /* A form must save a fifth, to be worth its larger weights and its rounding. */
 static const double worthwhile = 0.8;
+
+/* The spatial axis that a form begins at. */
+static int first_axis(const rn_taps *taps)
+{
+    return taps->rank > RN_WINOGRAD_AXES ? 1 : 0;
+}
+
+static size_t slice_count(const rn_taps *taps)
+{
+    return rn_box_volume(taps->kernel, first_axis(taps));
+}
 
 static double cost_of(double planes, double tiles)
 {
@@ -34,10 +46,11 @@ static double cost_of(double planes, double tiles)
 static double form_cost(const rn_taps *taps, rn_winograd_form form, const int64_t *output_size)
 {
     bool has_two = form.points[0] > 1 && form.points[1] > 1;
-    double tiles = 1;
+    int first = first_axis(taps);
+    double tiles = (double)rn_box_volume(output_size, first);
 
-    for (int axis = 0; axis < RN_WINOGRAD_AXES; axis++) {
-        int64_t points = form.points[axis];
+    for (int axis = first; axis < first + RN_WINOGRAD_AXES; axis++) {
+        int64_t points = form.points[axis - first];
         int64_t kernel = axis < taps->rank ? taps->kernel[axis] : 1;
         int64_t outputs = points - kernel + 1;
 
@@ -51,7 +64,24 @@ static double form_cost(const rn_taps *taps, rn_winograd_form form, const int64_
             tiles *= dilation * ceil((double)output_size[axis] / dilation / (double)outputs);
         }
     }
-    return cost_of(form.points[0] * form.points[1], tiles);
+    return cost_of((double)slice_count(taps) * form.points[0] * form.points[1], tiles);
+}
+
+/* Slices and dilated taps in the padding cost it nothing. Windows are taken to be centred. */
+static double direct_cost(const rn_taps *taps, const int64_t *output_size)
+{
+    double live_taps = 1;
+    for (int axis = 0; axis < taps->rank; axis++) {
+        bool skips = axis < first_axis(taps) || taps->dilations[axis] > 1;
+        double step = skips ? (double)taps->dilations[axis] / (double)output_size[axis] : 0;
+
+        double along = 0;
+        for (int64_t tap = 0; tap < taps->kernel[axis]; tap++) {
+            along += fmax(1 - step * (double)llabs(tap - taps->kernel[axis] / 2), 0);
+        }
+        live_taps *= along;
+    }
+    return cost_of(live_taps, (double)rn_box_volume(output_size, taps->rank));
 }
 
 rn_winograd_form rn_winograd_choose(const rn_conv_shape *shape, const int64_t *output_size)
@@ -60,16 +90,16 @@ rn_winograd_form rn_winograd_choose(const rn_conv_shape *shape, const int64_t *o
     size_t tap_count = rn_box_volume(taps->kernel, taps->rank);
     rn_winograd_form best = {0};
 
-    if (shape->transposed || shape->groups != 1 || taps->rank > RN_WINOGRAD_AXES ||
-        rn_box_volume(taps->strides, taps->rank) != 1 ||
+    if (shape->transposed || shape->groups != 1 || taps->rank > RN_WINOGRAD_AXES + 1 ||
+        tap_count > MOST_TAPS ||
+        rn_box_volume(taps->strides + first_axis(taps), taps->rank - first_axis(taps)) != 1 ||
         RN_MIN(shape->in_channels, shape->out_channels) < LEAST_CHANNELS ||
         rn_size_mul(tap_count, shape->in_channels) < LEAST_DEPTH) {
         return best;
     }
 
     static const int32_t choices[] = {1, 4, 6, RN_MOST_POINTS};
-    double least =
-        worthwhile * cost_of((double)tap_count, (double)rn_box_volume(output_size, taps->rank));
+    double least = worthwhile * direct_cost(taps, output_size);
 
     for (size_t i = 0; i < RN_COUNT_OF(choices); i++) {
         for (size_t j = 0; j < RN_COUNT_OF(choices); j++) {
@@ -84,16 +114,21 @@ rn_winograd_form rn_winograd_choose(const rn_conv_shape *shape, const int64_t *o
     return best;
 }
 
-/* Of a float for each input channel. */
+static size_t plane_depth(const rn_conv_shape *shape)
+{
+    return rn_size_mul(shape->in_channels, slice_count(&shape->taps));
+}
+
+/* Of a float for each term of a plane's product. */
 static size_t position_size(const rn_conv_shape *shape)
 {
-    return rn_size_round_up(rn_size_mul(shape->in_channels, sizeof(float)), RN_ALIGNMENT);
+    return rn_size_round_up(rn_size_mul(plane_depth(shape), sizeof(float)), RN_ALIGNMENT);
 }
 
 size_t rn_winograd_packed_size(const rn_conv_shape *shape, rn_winograd_form form)
 {
     size_t columns = rn_size_round_up(shape->out_channels, RN_WINOGRAD_PADDING);
-    size_t plane_size = rn_size_mul(rn_size_mul(columns, shape->in_channels), sizeof(float));
+    size_t plane_size = rn_size_mul(rn_size_mul(columns, plane_depth(shape)), sizeof(float));
     size_t header = rn_size_add(rn_size_round_up(sizeof(rn_winograd), RN_ALIGNMENT),
                                 rn_size_mul(position_size(shape), 2));
     return rn_size_add(header,
@@ -144,19 +179,39 @@ static float *panel_at(const rn_winograd *conv, size_t column, size_t plane)
     size_t columns = rn_size_round_up(RN_MIN(conv->shape.out_channels - first, RN_WINOGRAD_COLUMNS),
                                       conv->kernels->pack->panel_width);
     size_t columns_before = first * conv->planes + plane * columns + column - first;
-    return (float *)conv->panels + columns_before * conv->shape.in_channels;
+    return (float *)conv->panels + columns_before * conv->depth;
+}
+
+/* Takes `length` weights of each tap to the points, for the panel that starts at `column`. */
+static void transform(const pack_job *job, const float *by_tap, size_t length, size_t column,
+                      size_t first_row)
+{
+    const rn_winograd *conv = job->conv;
+    const rn_kernels *kernels = conv->kernels;
+    const rn_winograd_axis *axes = conv->axes;
+
+    for (size_t i = 0; i < axes[0].points; i++) {
+        _Alignas(RN_ALIGNMENT) float line[RN_MOST_POINTS * PACKED_CHANNELS * RN_WINOGRAD_PADDING];
+        size_t line_length = axes[1].taps * length;
+        kernels->winograd->combine(job->factors[0][i], axes[0].taps, by_tap, line_length, line,
+                                   line_length);
+
+        for (size_t j = 0; j < axes[1].points; j++) {
+            float *panel = panel_at(conv, column, i * axes[1].points + j);
+            kernels->winograd->combine(job->factors[1][j], axes[1].taps, line, length,
+                                       panel + first_row * kernels->pack->panel_width, length);
+        }
+    }
 }
 
 /* Transforms some channels of the panel that starts at `column`. */
 static void pack_part(const pack_job *job, size_t column, size_t channel, size_t channels)
 {
     const rn_winograd *conv = job->conv;
-    const rn_kernels *kernels = conv->kernels;
-    const rn_winograd_axis *axes = conv->axes;
-    size_t width = kernels->pack->panel_width;
+    size_t width = conv->kernels->pack->panel_width;
     size_t k = conv->shape.in_channels;
-    size_t taps = axes[0].taps * axes[1].taps;
-    size_t length = channels * width;
+    size_t slice_taps = conv->axes[0].taps * conv->axes[1].taps;
+    size_t taps = conv->slices * slice_taps;
 
     _Alignas(RN_ALIGNMENT) float by_tap[MOST_TAPS * PACKED_CHANNELS * RN_WINOGRAD_PADDING];
     rn_matrix part = {
@@ -167,19 +222,11 @@ static void pack_part(const pack_job *job, size_t column, size_t channel, size_t
         .column_stride = k * taps,
         .taps = taps,
     };
-    kernels->pack->pack(&part, by_tap);
+    conv->kernels->pack->pack(&part, by_tap);
 
-    for (size_t i = 0; i < axes[0].points; i++) {
-        _Alignas(RN_ALIGNMENT) float line[RN_MOST_POINTS * PACKED_CHANNELS * RN_WINOGRAD_PADDING];
-        size_t line_length = axes[1].taps * length;
-        kernels->winograd->combine(job->factors[0][i], axes[0].taps, by_tap, line_length, line,
-                                   line_length);
-
-        for (size_t j = 0; j < axes[1].points; j++) {
-            float *target = panel_at(conv, column, i * axes[1].points + j) + channel * width;
-            kernels->winograd->combine(job->factors[1][j], axes[1].taps, line, length, target,
-                                       length);
-        }
+    size_t length = channels * width;
+    for (size_t slice = 0; slice < conv->slices; slice++) {
+        transform(job, by_tap + slice * slice_taps * length, length, column, slice * k + channel);
     }
 }
 
@@ -199,7 +246,7 @@ static void pack_panel(void *context, size_t panel, int thread)
 static void find_gains(const rn_winograd *conv, float *gains)
 {
     size_t width = conv->kernels->pack->panel_width;
-    size_t k = conv->shape.in_channels;
+    size_t k = conv->depth;
     size_t plane = conv->axes[0].points > 1 ? conv->axes[1].points + 1 : 1;
 
     for (size_t column = 0; column < conv->shape.out_channels; column += width) {
@@ -212,14 +259,15 @@ static void find_gains(const rn_winograd *conv, float *gains)
     }
 }
 
-static rn_winograd_axis describe_axis(const rn_taps *taps, rn_winograd_form form, int source)
+static rn_winograd_axis describe_axis(const rn_taps *taps, rn_winograd_form form, int axis)
 {
+    int source = first_axis(taps) + axis;
     if (source >= taps->rank) {
         return (rn_winograd_axis){
             .source = -1, .taps = 1, .points = 1, .outputs = 1, .dilation = 1};
     }
 
-    size_t points = (size_t)form.points[source];
+    size_t points = (size_t)form.points[axis];
     size_t kernel = (size_t)taps->kernel[source];
     return (rn_winograd_axis){source, kernel, points, points - kernel + 1, taps->dilations[source]};
 }
@@ -239,6 +287,8 @@ const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_workers *worke
         .axes = {describe_axis(&shape->taps, form, 1 - second),
                  describe_axis(&shape->taps, form, second)},
         .planes = (size_t)form.points[0] * (size_t)form.points[1],
+        .slices = slice_count(&shape->taps),
+        .depth = plane_depth(shape),
         .zeros = memset(zeros, 0, position_size(shape)),
         .gains = memset(gains, 0, position_size(shape)),
         .panels = (const float *)(gains + position_size(shape)),

@@ -285,6 +285,7 @@ void rn_recurrent_multiply(const rn_kernels *kernels, rn_workers *workers,
     rn_gemm_rows block;
     block.count = total;
     block.inputs = inputs;
+    block.padding = NULL;
     block.first = 0;
     locate(&job, &block, 0);
 

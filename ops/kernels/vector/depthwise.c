@@ -7,7 +7,7 @@ enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
     MOST_POSITIONS = 4,
     SLIDING_POSITIONS = 8,
-    WIDEST_KERNEL = 5,
+    WIDEST_KERNEL = 7,
 
     /* A lone position spans panels, to have enough sums to hide their latency. */
     MOST_VECTORS = 3 * RN_PANEL_VECTORS,
@@ -134,6 +134,7 @@ static void convolve(const rn_depthwise_run *run)
 typedef struct {
     size_t width;
     size_t stride;
+    size_t spacing;
     size_t positions;
     float *output;
 
@@ -147,7 +148,6 @@ typedef struct {
 
 VEC_INLINE void slide_channels(const rn_depthwise_run *run, window at, size_t channel, size_t lanes)
 {
-    size_t channels = run->weights->n;
     const float *panel = run->weights->panels +
                          channel / PANEL_WIDTH * run->weights->k * PANEL_WIDTH +
                          channel % PANEL_WIDTH;
@@ -170,7 +170,7 @@ VEC_INLINE void slide_channels(const rn_depthwise_run *run, window at, size_t ch
         for (size_t j = 0; j < (SLIDING_POSITIONS - 1) * at.stride + at.width; j++) {
             if (__builtin_expect((at.inside >> j & 1) != 0, true)) {
                 vec x = vec_load_up_to(input, lanes);
-                input += channels;
+                input += at.spacing;
 
                 VEC_UNROLL
                 for (size_t p = 0; p < SLIDING_POSITIONS; p++) {
@@ -201,8 +201,19 @@ VEC_INLINE void slide_channels(const rn_depthwise_run *run, window at, size_t ch
 
 VEC_INLINE void slide_window(const rn_depthwise_run *run, window at)
 {
+    const uint32_t whole = (1U << ((SLIDING_POSITIONS - 1) * at.stride + at.width)) - 1;
     size_t channels = run->weights->n;
     size_t channel = 0;
+
+    /* Told so, the compiler leaves out the tests. */
+    if (at.inside == whole) {
+        window inner = at;
+        inner.inside = whole;
+        inner.positions = SLIDING_POSITIONS;
+        for (; channel + VEC_LANES <= channels; channel += VEC_LANES) {
+            slide_channels(run, inner, channel, VEC_LANES);
+        }
+    }
 
     for (; channel + VEC_LANES <= channels; channel += VEC_LANES) {
         slide_channels(run, at, channel, VEC_LANES);
@@ -215,10 +226,9 @@ VEC_INLINE void slide_window(const rn_depthwise_run *run, window at)
 VEC_INLINE void slide_line(rn_depthwise_run run, const rn_depthwise_line *line, size_t width,
                            size_t stride)
 {
-    const uint32_t whole = (1U << ((SLIDING_POSITIONS - 1) * stride + width)) - 1;
-
     for (size_t position = 0; position < run.positions; position += SLIDING_POSITIONS) {
-        window at = {width, stride, RN_MIN(run.positions - position, SLIDING_POSITIONS),
+        window at = {width, stride, line->spacing,
+                     RN_MIN(run.positions - position, SLIDING_POSITIONS),
                      .output = run.output + position * run.output_step};
 
         int64_t start = line->start + (int64_t)(position * stride);
@@ -226,30 +236,29 @@ VEC_INLINE void slide_line(rn_depthwise_run run, const rn_depthwise_line *line, 
         int64_t first = rn_clamp(-start, 0, span);
         int64_t end = rn_clamp(line->size - start, first, span);
         at.inside = (1U << end) - (1U << first);
-        at.offset = first < end ? (size_t)(start + first) * run.weights->n : 0;
-
-        /* Told so, the compiler leaves out the tests. */
-        if (at.inside == whole) {
-            at.inside = whole;
-            at.positions = SLIDING_POSITIONS;
-            slide_window(&run, at);
-        } else {
-            slide_window(&run, at);
-        }
+        at.offset = first < end ? (size_t)(start + first) * line->spacing : 0;
+        slide_window(&run, at);
     }
 }
 
+#define DEFINE_SLIDE(width, stride)                                        \
+    static void slide_##width##_by_##stride(const rn_depthwise_run *run,   \
+                                            const rn_depthwise_line *line) \
+    {                                                                      \
+        slide_line(*run, line, width, stride);                             \
+    }
+
+DEFINE_SLIDE(3, 1)
+DEFINE_SLIDE(3, 2)
+DEFINE_SLIDE(5, 1)
+DEFINE_SLIDE(5, 2)
+DEFINE_SLIDE(7, 1)
+
 static void slide(const rn_depthwise_run *run, const rn_depthwise_line *line)
 {
-    if (line->width == WIDEST_KERNEL && line->stride == 1) {
-        slide_line(*run, line, WIDEST_KERNEL, 1);
-    } else if (line->width == WIDEST_KERNEL) {
-        slide_line(*run, line, WIDEST_KERNEL, 2);
-    } else if (line->stride == 1) {
-        slide_line(*run, line, 3, 1);
-    } else {
-        slide_line(*run, line, 3, 2);
-    }
+    static void (*const slides[][2])(const rn_depthwise_run *, const rn_depthwise_line *) = {
+        {slide_3_by_1, slide_3_by_2}, {slide_5_by_1, slide_5_by_2}, {slide_7_by_1}};
+    slides[line->width / 2 - 1][line->stride - 1](run, line);
 }
 
 RN_KERNELS(depthwise) = {

@@ -20,7 +20,7 @@ typedef void tile_fn(tile_strip *strip, size_t row, size_t count);
 #define DEFINE_TILE(rows, vectors)                                                   \
     static void tile_##rows##x##vectors(tile_strip *strip, size_t row, size_t count) \
     {                                                                                \
-        tile_compute(strip, (tile_shape){rows, vectors}, row, count);                \
+        tile_compute(strip, (tile_shape){rows, vectors, false}, row, count);         \
     }
 
 #define LIST_TILE(rows, vectors) [rows][vectors] = tile_##rows##x##vectors,
@@ -41,14 +41,14 @@ VEC_INLINE size_t place_strip(tile_strip *strip, const column_range *columns, si
                               size_t k, size_t tile_rows)
 {
     size_t left = columns->end - column;
-    size_t vectors = (size_t)rn_clamp((int64_t)(left / VEC_LANES), 1, WIDEST_TILE);
+    size_t vectors = left < PANEL_WIDTH ? rn_size_pieces(left, VEC_LANES)
+                                        : RN_MIN(left / VEC_LANES, WIDEST_TILE);
     while (tiles[tile_rows][vectors] == NULL) {
         vectors--;
     }
 
     size_t panel = (column - columns->first) / PANEL_WIDTH;
-    size_t lane = (column - columns->first) % PANEL_WIDTH;
-    strip->weights = columns->panels + panel * strip->panel_stride + k * PANEL_WIDTH + lane;
+    strip->weights = columns->panels + panel * strip->panel_stride + k * PANEL_WIDTH;
     strip->column = column;
     strip->lanes = left;
     return vectors;
@@ -78,9 +78,8 @@ static void sweep(tile_strip *strip, const column_range *columns, size_t k,
 
     for (size_t column = columns->first; column < columns->end;) {
         size_t vectors = place_strip(strip, columns, column, k, widest_for);
-        const float *panel = strip->weights - (column - columns->first) % PANEL_WIDTH;
-        bool has_next = (size_t)(weights_end - panel) > strip->panel_stride;
-        strip->upcoming = (const char *)(panel + (has_next ? strip->panel_stride : 0));
+        bool has_next = (size_t)(weights_end - strip->weights) > strip->panel_stride;
+        strip->upcoming = (const char *)(strip->weights + (has_next ? strip->panel_stride : 0));
 
         if (cut.taller > 0) {
             tiles[cut.height + 1][vectors](strip, 0, cut.taller);

@@ -18,6 +18,7 @@ enum {
 typedef struct {
     size_t rows;
     size_t vectors;
+    bool is_ragged; /* the last vector is partial */
 } tile_shape;
 
 /* What the tiles over one range of k and one strip of columns share. */
@@ -30,7 +31,7 @@ typedef struct {
     size_t skip;
     size_t input_offset; /* of the group, within each segment */
 
-    /* The strip. Only one that is a single vector wide may be partial. */
+    /* The strip. Only one that is at most a panel wide may be partial. */
     size_t column;
     size_t lanes;
     const float *weights;
@@ -52,15 +53,12 @@ typedef struct {
 /* Row by row. No tile has more than the tallest. */
 typedef vec tile_sums[TILE_ROWS * RN_PANEL_VECTORS];
 
-VEC_INLINE size_t tile_lanes(const tile_strip *strip, tile_shape shape)
-{
-    return shape.vectors > 1 ? VEC_LANES : strip->lanes;
-}
-
 VEC_INLINE vec tile_load(const tile_strip *strip, tile_shape shape, const float *row, size_t vector)
 {
     const float *source = row + strip->column + vector * VEC_LANES;
-    return vec_load_up_to(source, tile_lanes(strip, shape));
+    return shape.is_ragged && vector + 1 == shape.vectors
+               ? vec_load_partial(source, strip->lanes % VEC_LANES)
+               : vec_load(source);
 }
 
 VEC_INLINE vec tile_weight(const float *weights, size_t panel_stride, size_t vector)
@@ -83,6 +81,16 @@ VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k
     }
 }
 
+VEC_INLINE bool tile_reads_only(const float *padding, tile_shape shape, const float *const *inputs)
+{
+    bool does = true;
+    VEC_UNROLL
+    for (size_t r = 0; r < shape.rows; r++) {
+        does = does && inputs[r] == padding;
+    }
+    return does;
+}
+
 /* The loop over k is not unrolled: GCC would interleave the steps until the sums spill. */
 VEC_INLINE void tile_sum(const tile_strip *strip, tile_shape shape, size_t row, tile_sums sums)
 {
@@ -102,6 +110,11 @@ VEC_INLINE void tile_sum(const tile_strip *strip, tile_shape shape, size_t row, 
 
         size_t end = RN_MIN(segment_end, k + left);
         left -= end - k;
+
+        if (__builtin_expect(tile_reads_only(strip->rows->padding, shape, inputs), false)) {
+            weights += (end - k) * PANEL_WIDTH;
+            continue;
+        }
 
         for (; k < end; k++) {
             /* Tiles that span panels read each weight once, which the hardware foresees unaided. */
@@ -161,7 +174,7 @@ VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t ro
 
     /* Read first, since for all that the compiler knows a store could change them. */
     size_t column = strip->column;
-    size_t lanes = tile_lanes(strip, shape);
+    size_t lanes = strip->lanes % VEC_LANES;
     float *const *outputs = strip->rows->outputs + row;
 
     VEC_UNROLL
@@ -169,9 +182,39 @@ VEC_INLINE void tile_finish(const tile_strip *strip, tile_shape shape, size_t ro
         float *output = outputs[r] + column;
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
-            vec_store_up_to(output + v * VEC_LANES, sums[r * shape.vectors + v], lanes);
+            if (shape.is_ragged && v + 1 == shape.vectors) {
+                vec_store_piecewise(output + v * VEC_LANES, sums[r * shape.vectors + v], lanes);
+            } else {
+                vec_store(output + v * VEC_LANES, sums[r * shape.vectors + v]);
+            }
         }
     }
+}
+
+/* Tiles at a ragged edge are few, so all of them share this, and hand their sums over in memory. */
+static __attribute__((noinline)) void tile_finish_ragged(const tile_strip *strip, size_t row,
+                                                         size_t end_row, const vec *spilled)
+{
+    for (; row < end_row; row++, spilled += RN_PANEL_VECTORS) {
+        tile_sums sums;
+        sums[0] = spilled[0];
+        if (strip->lanes < VEC_LANES) {
+            tile_finish(strip, (tile_shape){1, 1, true}, row, sums);
+        } else {
+            sums[1] = spilled[1];
+            tile_finish(strip, (tile_shape){1, RN_PANEL_VECTORS, true}, row, sums);
+        }
+    }
+}
+
+VEC_INLINE void tile_spill(const tile_strip *strip, tile_shape shape, size_t row, tile_sums sums)
+{
+    tile_sums spilled;
+    VEC_UNROLL
+    for (size_t i = 0; i < shape.rows * shape.vectors; i++) {
+        spilled[i / shape.vectors * RN_PANEL_VECTORS + i % shape.vectors] = sums[i];
+    }
+    tile_finish_ragged(strip, row, row + shape.rows, spilled);
 }
 
 /* Rows lie too far apart for the hardware to foresee what they will need for the next strip. */
@@ -204,7 +247,11 @@ VEC_INLINE void tile_compute(tile_strip *strip, tile_shape shape, size_t row, si
 
         tile_prefetch(strip, shape, row);
         tile_sum(strip, shape, row, sums);
-        tile_finish(strip, shape, row, sums);
+        if (shape.vectors <= RN_PANEL_VECTORS && strip->lanes < shape.vectors * VEC_LANES) {
+            tile_spill(strip, shape, row, sums);
+        } else {
+            tile_finish(strip, shape, row, sums);
+        }
         strip->upcoming += strip->upcoming_step * strip->depth;
     }
 }

@@ -115,7 +115,7 @@ VEC_INLINE void measure_arrays(size_t points, const float *const *inputs, const 
     vec largest[RN_MOST_POINTS];
     VEC_UNROLL
     for (size_t j = 0; j < points; j++) {
-        largest[j] = vec_zero();
+        largest[j] = vec_splat(magnitudes[j]);
     }
 
     size_t i = 0;

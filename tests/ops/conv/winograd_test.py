@@ -32,6 +32,22 @@ def test_kernels_of_three_to_seven_taps(check, kernel, attrs):
     check(g, also=[[g.random(2, 90, *[7, 21][: len(kernel)])]], atol=3e-5)
 
 
+@pytest.mark.parametrize(
+    ("kernel", "attrs"),
+    [
+        ((3, 3, 3), {"pads": [1] * 6}),
+        ((1, 3, 3), {}),
+        ((2, 3, 3), {"strides": [2, 1, 1], "dilations": [3, 1, 1], "pads": [2, 0, 1, 0, 1, 0]}),
+    ],
+)
+def test_volumes_go_slice_by_slice(check, kernel, attrs):
+    g = Graph()
+    g.output(g.Relu(convolution(g, g.random(2, 35, 5, 9, 10), kernel, **attrs)))
+
+    assert check.info(g)["rules"]["winograd"] == 1
+    check(g, atol=3e-5)
+
+
 @pytest.mark.parametrize("attrs", [{"strides": [2, 2]}, {"group": 2}])
 def test_strides_and_groups_keep_the_direct_method(check, attrs):
     g = Graph()

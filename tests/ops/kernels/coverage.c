@@ -14,6 +14,7 @@
 #include "ops/kernels/integer_winograd.h"
 #include "ops/kernels/linear_attention.h"
 #include "ops/kernels/matrix_vector.h"
+#include "ops/kernels/narrow_gemm.h"
 #include "ops/kernels/norm.h"
 #include "ops/kernels/pooling.h"
 #include "ops/kernels/transpose.h"

@@ -267,10 +267,11 @@ static rn_window_problem padded_image(void)
     };
 }
 
-static void time_conv(const rn_kernels *kernels, const char *name, rn_taps taps, size_t groups)
+static void time_conv(const rn_kernels *kernels, const char *name, rn_taps taps, size_t groups,
+                      size_t outputs)
 {
-    rn_conv_shape shape = {taps, groups, CHANNELS, CHANNELS, false};
-    size_t weights = TAPS * CHANNELS * CHANNELS / groups;
+    rn_conv_shape shape = {taps, groups, CHANNELS, outputs, false};
+    size_t weights = TAPS * CHANNELS * outputs / groups;
     void *packed = test_guarded(rn_conv_packed_size(kernels, &shape));
     void *scratch = test_guarded(rn_conv_scratch_size(&shape, POSITIONS, 1));
     const rn_packed_conv *conv =
@@ -356,10 +357,11 @@ void time_kernels(const rn_kernels *kernels)
     time_product(kernels, "product, 1x256 by 256x256", 1, 256, 256);
     time_product(kernels, "product, 128x48 by 48x16", 128, 48, 16);
     time_product(kernels, "product, 96x256 by 256x256", 96, 256, 256);
-    time_conv(kernels, "convolution 3x3, 14x14x64", three_by_three, 1);
-    time_conv(kernels, "depthwise convolution 3x3, 14x14x64", three_by_three, CHANNELS);
-    time_conv(kernels, "depthwise convolution, dilated", (rn_taps){2, {3, 3}, {1, 1}, {2, 2}},
-              CHANNELS);
+    time_conv(kernels, "convolution 3x3, 14x14x64", three_by_three, 1, CHANNELS);
+    time_conv(kernels, "convolution 3x3, 14x14x64, to one channel", three_by_three, 1, 1);
+    time_conv(kernels, "depthwise convolution 3x3, 14x14x64", three_by_three, CHANNELS, CHANNELS);
+    time_conv(kernels, "depthwise convolution, dilated", (rn_taps){2, {3, 3}, {1, 1}, {4, 4}},
+              CHANNELS, CHANNELS);
     time_winograd(kernels);
     time_pooling(kernels);
     time_attention(kernels, "attention, 1 query, 128 keys", 1, 128);

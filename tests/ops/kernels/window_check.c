@@ -1,5 +1,5 @@
 /* Convolution and pooling against their definitions, bit for bit. */
-#include "ops/kernels/conv.h"
+#include "ops/kernels/conv_pass.h"
 #include "ops/kernels/pooling.h"
 #include "tests/support/products.h"
 
@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    MAX_PROBLEMS = 12
+    MAX_PROBLEMS = 12,
+    MOST_LANES = 16,
 };
 
 static rn_taps random_taps(void)
@@ -72,8 +73,37 @@ typedef struct {
     rn_epilogue epilogue;
 } plain_conv;
 
+/* Deals each segment's terms out to the lanes, and joins those as the table does. */
+static float sum_in_lanes(const plain_conv *conv, const rn_window_problem *problem, size_t element)
+{
+    const rn_conv_shape *shape = &conv->shape;
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t inputs = shape->in_channels;
+    float sums[MOST_LANES] = {0};
+
+    for (size_t k = 0; k < taps * inputs; k++) {
+        int64_t source =
+            source_of(&shape->taps, false, problem, element / shape->out_channels, k / inputs);
+        size_t filter = element % shape->out_channels * inputs + k % inputs;
+        float *sum = &sums[k % rn_conv_segment_length(shape) % conv->kernels->lanes];
+        *sum = test_multiply_add(
+            conv->kernels, source >= 0 ? problem->input[(size_t)source * inputs + k % inputs] : 0,
+            conv->weights[filter * taps + k / inputs], *sum);
+    }
+
+    if (conv->kernels->isa == RN_ISA_NEON) {
+        return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    }
+    for (size_t half = conv->kernels->lanes / 2; half > 0; half /= 2) {
+        for (size_t i = 0; i < half; i++) {
+            sums[i] += sums[half + i];
+        }
+    }
+    return sums[0];
+}
+
 /* Takes the inputs in the order of their addresses. */
-static float convolve(const plain_conv *conv, const rn_window_problem *problem, size_t element)
+static float sum_in_order(const plain_conv *conv, const rn_window_problem *problem, size_t element)
 {
     const rn_conv_shape *shape = &conv->shape;
     size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
@@ -97,9 +127,17 @@ static float convolve(const plain_conv *conv, const rn_window_problem *problem, 
                                  conv->weights[filter * taps + tap]);
         }
     }
+    return test_sum_total(&sum);
+}
 
+static float convolve(const plain_conv *conv, const rn_window_problem *problem, size_t element)
+{
+    float sum = rn_conv_is_narrow(conv->kernels, &conv->shape)
+                    ? sum_in_lanes(conv, problem, element)
+                    : sum_in_order(conv, problem, element);
     const float *residual = problem->residual != NULL ? problem->residual + element : NULL;
-    return test_finish(conv->kernels, &conv->epilogue, channel, test_sum_total(&sum), residual);
+    return test_finish(conv->kernels, &conv->epilogue, element % conv->shape.out_channels, sum,
+                       residual);
 }
 
 static size_t output_count(const rn_window_problem *problem, int rank, size_t channels)
@@ -181,9 +219,9 @@ static void check_sliding(const rn_kernels *kernels, rn_workers *workers)
 {
     size_t channels = (size_t)test_random_int(2, 40);
     rn_taps taps = {2,
-                    {test_random_int(1, 5), 2 * test_random_int(1, 2) + 1},
+                    {test_random_int(1, 5), 2 * test_random_int(1, 3) + 1},
                     {1, test_random_int(1, 2)},
-                    {1, 1}};
+                    {1, test_random_int(0, 1) ? 1 : test_random_int(2, 4)}};
     check_conv(kernels, workers, (rn_conv_shape){taps, channels, channels, channels, false}, 1, 24);
 }
 
@@ -197,6 +235,43 @@ static void check_grouped(const rn_kernels *kernels, rn_workers *workers)
 static void grouped_and_depthwise_convolution_match_their_definition(void)
 {
     test_each_table_and_thread_count(50, check_grouped);
+}
+
+static void check_narrow(const rn_kernels *kernels, rn_workers *workers)
+{
+    int64_t lanes = (int64_t)kernels->lanes;
+    rn_conv_shape shape = {{2, {3, 4}, {1, test_random_int(1, 2)}, {test_random_int(1, 2), 1}},
+                           .groups = 1,
+                           .in_channels = (size_t)test_random_int(2 * lanes, 6 * lanes),
+                           .out_channels = (size_t)test_random_int(1, lanes + lanes / 2)};
+    REQUIRE(rn_conv_is_narrow(kernels, &shape));
+    check_conv(kernels, workers, shape, (size_t)test_random_int(1, 3), 6);
+}
+
+static void convolution_to_few_channels_matches_its_definition(void)
+{
+    test_each_table_and_thread_count(15, check_narrow);
+}
+
+/* Whole tiles of rows find only padding at a tap. */
+static void check_wide_windows(const rn_kernels *kernels, rn_workers *workers)
+{
+    int64_t dilation = test_random_int(3, 9);
+    size_t groups = (size_t)test_random_int(1, 2);
+    rn_conv_shape shape = {{2, {3, 3}, {1, test_random_int(1, 2)}, {dilation, dilation}},
+                           groups,
+                           groups * (size_t)test_random_int(1, 5),
+                           .out_channels = groups * (size_t)test_random_int(1, 30)};
+
+    rn_window_problem problem = random_problem(2, shape.in_channels, shape.out_channels, 15);
+    problem.pads[0] = dilation;
+    problem.pads[1] = test_random_int(0, 3 * dilation);
+    check_problems(kernels, workers, shape, &problem, 1);
+}
+
+static void windows_that_lie_mostly_in_padding_match_the_definition(void)
+{
+    test_each_table_and_thread_count(15, check_wide_windows);
 }
 
 /* Long kernels on one channel, and back: many blocks of rows, of columns and of k. */
@@ -321,6 +396,8 @@ static void pooling_matches_its_definition(void)
 const test_case window_checks[] = {
     TEST(dense_convolution_matches_its_definition),
     TEST(grouped_and_depthwise_convolution_match_their_definition),
+    TEST(convolution_to_few_channels_matches_its_definition),
+    TEST(windows_that_lie_mostly_in_padding_match_the_definition),
     TEST(long_signals_match_the_definition),
     TEST(small_segments_match_the_definition),
     TEST(pooling_matches_its_definition),

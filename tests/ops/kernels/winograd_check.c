@@ -17,19 +17,28 @@ static trial random_trial(void)
     trial test = {
         .shape.groups = 1, .form = {{1, 1}}, .problem.batch = (size_t)test_random_int(1, 2)};
     rn_taps *taps = &test.shape.taps;
-    taps->rank = (int)test_random_int(1, 2);
+    taps->rank = (int)test_random_int(1, 3);
     test.shape.in_channels = (size_t)test_random_int(1, 40);
     test.shape.out_channels = (size_t)test_random_int(1, test_random_int(0, 3) > 0 ? 40 : 140);
 
-    int64_t plain_axis = taps->rank == 2 ? test_random_int(0, 3) : 1;
+    int first = taps->rank == 3;
+    int64_t plain_axis = taps->rank > 1 ? test_random_int(first, 3) : 1;
     for (int axis = 0; axis < taps->rank; axis++) {
-        int64_t points = axis == plain_axis ? 1 : 2 * test_random_int(2, plain_axis < 2 ? 4 : 3);
-        test.form.points[axis] = (int32_t)points;
-        taps->kernel[axis] = points == 1 ? 1 : test_random_int(RN_MAX(points - 3, 3), points - 1);
-        taps->strides[axis] = 1;
+        int64_t most_points = plain_axis < 2 + first ? 8 : 6;
+        int64_t points = axis == plain_axis ? 1 : 2 * test_random_int(2, most_points / 2);
+        int64_t most_taps = first && plain_axis == 3 ? 3 : points - 1;
+
+        taps->kernel[axis] = test_random_int(1, 3);
+        taps->strides[axis] = test_random_int(1, 2);
+        if (axis >= first) {
+            test.form.points[axis - first] = (int32_t)points;
+            taps->kernel[axis] =
+                points == 1 ? 1 : test_random_int(RN_MAX(points - 3, 3), most_taps);
+            taps->strides[axis] = 1;
+        }
         taps->dilations[axis] = test_random_int(0, 2) > 0 ? 1 : test_random_int(2, 3);
 
-        int64_t longest = taps->rank == 1 ? 150 : 13;
+        int64_t longest = taps->rank == 1 ? 150 : axis < first ? 3 : 13 - 4 * first;
         test.problem.input_size[axis] = test_random_int(1, longest);
         test.problem.output_size[axis] = test_random_int(1, longest);
         test.problem.pads[axis] = test_random_int(0, 3);
@@ -51,19 +60,19 @@ static float largest_read(const trial *test, size_t output)
 {
     const rn_taps *taps = &test->shape.taps;
     size_t channels = test->shape.in_channels;
-    int64_t point[RN_WINOGRAD_AXES];
+    int64_t point[RN_MAX_WINDOW_RANK];
     size_t image = rn_box_point(output / test->shape.out_channels, test->problem.output_size,
                                 taps->rank, point);
 
     float largest = 0;
-    int64_t tap[RN_WINOGRAD_AXES] = {0};
+    int64_t tap[RN_MAX_WINDOW_RANK] = {0};
     do {
         int64_t position = (int64_t)image;
         bool is_inside = true;
         for (int axis = 0; axis < taps->rank; axis++) {
             int64_t size = test->problem.input_size[axis];
-            int64_t along =
-                point[axis] + tap[axis] * taps->dilations[axis] - test->problem.pads[axis];
+            int64_t along = point[axis] * taps->strides[axis] + tap[axis] * taps->dilations[axis] -
+                            test->problem.pads[axis];
             is_inside &= along >= 0 && along < size;
             position = position * size + along;
         }
