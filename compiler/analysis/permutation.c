@@ -24,6 +24,15 @@ rn_permutation rn_permutation_swap_last(int rank)
     return swap;
 }
 
+rn_permutation rn_permutation_channels_last(int rank)
+{
+    rn_permutation permutation = {.rank = rank};
+    for (int axis = 1; axis < rank; axis++) {
+        permutation.at[axis] = axis + 1 < rank ? axis + 1 : 1;
+    }
+    return permutation;
+}
+
 rn_permutation rn_permutation_inverse(const rn_permutation *permutation)
 {
     rn_permutation inverse = {.rank = permutation->rank};

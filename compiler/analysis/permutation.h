@@ -16,6 +16,9 @@ rn_permutation rn_permutation_of(const rn_node *transpose);
 /* Has the last two of at least two axes change places. */
 rn_permutation rn_permutation_swap_last(int rank);
 
+/* Moves axis 1 to the end. */
+rn_permutation rn_permutation_channels_last(int rank);
+
 rn_permutation rn_permutation_inverse(const rn_permutation *permutation);
 bool rn_permutation_same(const rn_permutation *one, const rn_permutation *other);
 

@@ -5,15 +5,6 @@
 
 #include <string.h>
 
-static rn_permutation channels_to_last(int rank)
-{
-    rn_permutation permutation = {.rank = rank};
-    for (int axis = 1; axis < rank; axis++) {
-        permutation.at[axis] = axis + 1 < rank ? axis + 1 : 1;
-    }
-    return permutation;
-}
-
 static bool is_channels_first(const rn_match *match)
 {
     return !((const rn_window *)match->root->params)->channels_last;
@@ -22,7 +13,7 @@ static bool is_channels_first(const rn_match *match)
 static rn_value *go_channels_last(rn_rewrite *rewrite)
 {
     const rn_node *old = rewrite->root;
-    rn_permutation there = channels_to_last(old->inputs[0]->fact.rank);
+    rn_permutation there = rn_permutation_channels_last(old->inputs[0]->fact.rank);
     rn_permutation back = rn_permutation_inverse(&there);
 
     union {

@@ -137,6 +137,9 @@ const rn_pass rn_passes[] = {
     {.lowering = RN_RULE_LISTS(rn_channels_last_rules),
      .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules, rn_sink_axes_rules)},
 
+    /* A window whose transposes have met no others may be better off without them. */
+    {.optimizing = RN_RULE_LISTS(rn_channels_first_rules, rn_transpose_rules)},
+
     /* Fuse again, where transposes had stood in the way or are still left. */
     {.optimizing =
          RN_RULE_LISTS(SIMPLIFY, PADDING_RULES, rn_matmul_rules, rn_affine_rules,

@@ -26,6 +26,7 @@ extern const rn_rule rn_byte_table_rules[];
 extern const rn_rule rn_cache_rules[];
 extern const rn_rule rn_cast_lowering_rules[];
 extern const rn_rule rn_chain_rules[];
+extern const rn_rule rn_channels_first_rules[];
 extern const rn_rule rn_channels_last_rules[];
 extern const rn_rule rn_control_rules[];
 extern const rn_rule rn_conv_method_rules[];

@@ -3,6 +3,7 @@
 #include "compiler/rules/product.h"
 #include "compiler/rules/rules.h"
 #include "ops/conv/pool.h"
+#include "ops/kernels/planes.h"
 #include "ops/shared/params.h"
 
 enum {
@@ -75,6 +76,13 @@ static rn_value *pool_and_turn(rn_rewrite *rewrite, rn_value *planes, int axis)
     return rn_emit_transpose(rewrite, pooled, &(rn_permutation){.rank = 3, .at = {0, 2, 1}});
 }
 
+static bool has_kernel_for_planes(const rn_window *window)
+{
+    rn_taps taps;
+    return rn_window_taps(window, IMAGE_RANK - 2, NULL, &taps) == RN_OK && rn_planes_take(&taps) &&
+           rn_list_holds_only(&window->dilations, 1);
+}
+
 /* A maximum can be taken one axis at a time, with the other axis in the place of the channels. */
 static rn_value *separate_axes(rn_rewrite *rewrite)
 {
@@ -83,7 +91,8 @@ static rn_value *separate_axes(rn_rewrite *rewrite)
     bool has_indices = node->output_count > 1 && node->outputs[1] != NULL;
     if (image->rank != IMAGE_RANK || image->dtype != RN_F32 || has_indices ||
         ((const rn_window *)node->params)->channels_last || rewrite->is_for_streams ||
-        !rn_dim_is_int(image->shape[1]) || image->shape[1].constant >= lanes_of(rewrite) / 2) {
+        !rn_dim_is_int(image->shape[1]) || image->shape[1].constant >= lanes_of(rewrite) / 2 ||
+        has_kernel_for_planes(node->params)) {
         return NULL;
     }
 

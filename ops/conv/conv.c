@@ -2,6 +2,7 @@
 #include "ops/conv/conv.h"
 
 #include "ops/conv/unfolded.h"
+#include "ops/kernels/planes.h"
 #include "ops/shared/operators.h"
 #include "runtime/base/part.h"
 
@@ -103,6 +104,20 @@ static rn_status conv_infer(rn_infer *ctx)
     return rn_infer_check_residual(ctx);
 }
 
+bool rn_conv_filters_planes(const rn_conv_shape *shape)
+{
+    return !shape->transposed && shape->groups == shape->in_channels &&
+           shape->groups == shape->out_channels && rn_planes_take(&shape->taps);
+}
+
+/* With one channel, the two layouts are the same. */
+static bool goes_by_planes(const rn_machine *machine, const rn_conv_params *params,
+                           const rn_conv_shape *shape)
+{
+    return (!params->window.channels_last || shape->in_channels == 1) &&
+           !machine->is_batch_invariant && rn_conv_filters_planes(shape);
+}
+
 static const void *pack_constant(const rn_prepare *ctx, const void *shape, const void *weights,
                                  void *memory)
 {
@@ -137,6 +152,9 @@ static rn_status conv_prepare(rn_prepare *ctx)
     if (rn_winograd_is_chosen(&params->winograd)) {
         return prepare_winograd(ctx, &shape, params->winograd);
     }
+    if (goes_by_planes(ctx->machine, params, &shape)) {
+        return RN_OK;
+    }
     return rn_prepare_packed(ctx, rn_conv_packed_size(ctx->machine->kernels, &shape), pack_constant,
                              &shape);
 }
@@ -167,6 +185,7 @@ typedef struct {
     rn_window_problem problem;
     bool is_unfolded;
     bool is_winograd;
+    bool is_by_planes;
     size_t positions; /* of the output */
     size_t room;      /* for so many positions in the scratch */
 
@@ -234,15 +253,25 @@ static rn_status conv_make_plan(rn_plan *ctx)
     RN_TRY(rn_conv_describe(ctx->op, ctx->params, weights, &plan->shape));
 
     plan->problem = rn_geometry_problem(&geometry);
-    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[RN_PRODUCT_INPUT], false, &plan->input));
-    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
-    RN_TRY(rn_window_plan_relayout(ctx, ctx->outputs[0], true, &plan->output));
     ctx->plan = plan;
 
     const int64_t *sizes =
         plan->shape.transposed ? plan->problem.input_size : plan->problem.output_size;
     size_t positions = plan->problem.batch * rn_box_volume(sizes, geometry.taps.rank);
     ctx->flops = 2.0 * (double)positions * (double)rn_fact_count(weights);
+
+    plan->is_by_planes = ctx->prepared == NULL && ctx->outputs[0]->dtype == RN_F32 &&
+                         ctx->inputs[RN_PRODUCT_RESIDUAL] == NULL &&
+                         goes_by_planes(ctx->machine, ctx->params, &plan->shape);
+    if (plan->is_by_planes) {
+        plan->workspace =
+            rn_plan_scratch(ctx, rn_planes_scratch_size(rn_workers_count(ctx->machine->workers)));
+        return RN_OK;
+    }
+
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[RN_PRODUCT_INPUT], false, &plan->input));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[RN_PRODUCT_RESIDUAL], false, &plan->residual));
+    RN_TRY(rn_window_plan_relayout(ctx, ctx->outputs[0], true, &plan->output));
     return plan_workspace(ctx, plan);
 }
 
@@ -309,7 +338,12 @@ static rn_status conv_run(const rn_run *ctx)
     const rn_tensor *weights = ctx->inputs[RN_PRODUCT_WEIGHTS];
     rn_workers_accept_part(machine->workers, ctx->prepared != NULL);
 
-    if (plan->is_unfolded) {
+    if (plan->is_by_planes) {
+        rn_plane_filter filter = {plan->shape.taps, plan->shape.groups, weights->data,
+                                  .epilogue = epilogue};
+        rn_planes_run(machine->kernels, machine->workers, &filter, &problem,
+                      ctx->scratch + plan->workspace);
+    } else if (plan->is_unfolded) {
         rn_unfolded_run(machine, &plan->shape, weights, &epilogue, &problem,
                         ctx->scratch + plan->workspace);
     } else if (!plan->is_winograd || !rn_winograd_run(ctx->prepared, machine->workers, &epilogue,

@@ -20,6 +20,9 @@ typedef struct {
 RN_MUST_CHECK rn_status rn_conv_describe(const rn_op *op, const rn_conv_params *params,
                                          const rn_fact *weights, rn_conv_shape *shape);
 
+/* Whether it treats each channel alone, in a way that planes.h has a kernel for. */
+bool rn_conv_filters_planes(const rn_conv_shape *shape);
+
 /* Takes an rn_conv_params, and zeroes what has no bearing on how the weights are packed. */
 void rn_conv_clear_unread(void *params);
 

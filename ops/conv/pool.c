@@ -1,6 +1,8 @@
 /* MaxPool, AveragePool, LpPool and their global forms. */
 #include "ops/conv/pool.h"
 
+#include "ops/kernels/fold.h"
+#include "ops/kernels/planes.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
@@ -10,6 +12,11 @@
 enum {
     VALUES,
     INDICES
+};
+
+/* The fewest elements that are worth handing to another thread. */
+enum {
+    THREAD_GRAIN = 32 * 1024
 };
 
 typedef struct {
@@ -71,15 +78,40 @@ static rn_status pool_infer(rn_infer *ctx)
     return rn_window_infer_output(ctx, INDICES, RN_I64, &geometry, geometry.channels);
 }
 
+typedef enum {
+    POOL_PLAINLY,
+    POOL_CHANNELS_LAST,
+    POOL_BY_PLANES,
+    POOL_WHOLE_PLANES,
+} pool_method;
+
 typedef struct {
     rn_pooling pooling;
     rn_window_problem problem;
-    bool has_kernel;
+    pool_method method;
 
     rn_relayout input;
     rn_relayout values;
     rn_relayout indices;
 } pool_plan;
+
+/* For float32 without indices. With one channel, the two layouts are the same. */
+static pool_method choose_kernel(const rn_plan *ctx, const pool_plan *plan)
+{
+    const rn_pooling *pooling = &plan->pooling;
+    bool has_planes = !((const rn_window *)ctx->params)->channels_last || pooling->channels == 1;
+    if (!has_planes || ctx->machine->is_batch_invariant || is_norm(ctx->op) ||
+        rn_tensor_count(ctx->inputs[0]) == 0) {
+        return POOL_CHANNELS_LAST;
+    }
+
+    if (rn_window_kind_of(ctx->op) == RN_WINDOW_GLOBAL) {
+        return POOL_WHOLE_PLANES;
+    }
+    return rn_planes_take(&pooling->taps) && rn_planes_can_pool(pooling, &plan->problem)
+               ? POOL_BY_PLANES
+               : POOL_CHANNELS_LAST;
+}
 
 static rn_status pool_make_plan(rn_plan *ctx)
 {
@@ -95,12 +127,17 @@ static rn_status pool_make_plan(rn_plan *ctx)
     plan->pooling.channels = (size_t)geometry.channels.constant;
 
     const rn_tensor *indices = ctx->output_count > INDICES ? ctx->outputs[INDICES] : NULL;
-    plan->has_kernel = rn_pool_kind(ctx->op, ctx->params, &plan->pooling.kind) &&
-                       ctx->inputs[0]->dtype == RN_F32 && indices == NULL;
+    bool has_kernel = rn_pool_kind(ctx->op, ctx->params, &plan->pooling.kind) &&
+                      ctx->inputs[0]->dtype == RN_F32 && indices == NULL;
+    plan->method = has_kernel ? choose_kernel(ctx, plan) : POOL_PLAINLY;
 
-    RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[0], false, &plan->input));
-    RN_TRY(rn_window_plan_relayout(ctx, ctx->outputs[VALUES], true, &plan->values));
-    RN_TRY(rn_window_plan_relayout(ctx, indices, true, &plan->indices));
+    if (plan->method == POOL_BY_PLANES) {
+        rn_plan_scratch(ctx, rn_planes_scratch_size(rn_workers_count(ctx->machine->workers)));
+    } else if (plan->method != POOL_WHOLE_PLANES) {
+        RN_TRY(rn_window_plan_relayout(ctx, ctx->inputs[0], false, &plan->input));
+        RN_TRY(rn_window_plan_relayout(ctx, ctx->outputs[VALUES], true, &plan->values));
+        RN_TRY(rn_window_plan_relayout(ctx, indices, true, &plan->indices));
+    }
 
     ctx->plan = plan;
     ctx->flops = (double)rn_fact_count(&ctx->infer->outputs[VALUES]) *
@@ -225,6 +262,40 @@ static void run_plainly(const rn_run *ctx, const rn_tensor *input, char *values,
     }
 }
 
+static float largest_number(const float *elements, size_t count)
+{
+    float largest = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        largest = fmaxf(largest, elements[i]);
+    }
+    return largest;
+}
+
+static void fold_planes(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const rn_run *ctx = context;
+    const pool_plan *plan = ctx->plan;
+    size_t area = rn_box_volume(plan->problem.input_size, plan->pooling.taps.rank);
+    bool is_maximum = plan->pooling.kind == RN_POOLING_MAX;
+
+    for (; begin < end; begin += RN_FOLD_MAX_COUNT) {
+        rn_sequences planes = {(const float *)ctx->inputs[0]->data + begin * area,
+                               RN_MIN(end - begin, RN_FOLD_MAX_COUNT), area, area, 1};
+        double folds[RN_FOLD_MAX_COUNT];
+        ctx->machine->kernels->fold->fold(is_maximum ? RN_FOLD_MAX : RN_FOLD_SUM, &planes, folds);
+
+        /* A fold passes NaN on, which a pool's maximum ignores. */
+        float *output = (float *)ctx->outputs[VALUES]->data + begin;
+        for (size_t i = 0; i < planes.count; i++) {
+            output[i] = (float)(is_maximum ? folds[i] : folds[i] / (double)area);
+            if (is_maximum && isnan(output[i])) {
+                output[i] = largest_number(planes.data + i * area, area);
+            }
+        }
+    }
+}
+
 static rn_status pool_run(const rn_run *ctx)
 {
     const pool_plan *plan = ctx->plan;
@@ -232,11 +303,21 @@ static rn_status pool_run(const rn_run *ctx)
     const void *input = rn_relayout_input(ctx, plan->input, ctx->inputs[0]);
     void *values = rn_relayout_output(ctx, plan->values, ctx->outputs[VALUES]);
 
-    if (plan->has_kernel) {
-        rn_window_problem problem = plan->problem;
-        problem.input = input;
-        problem.output = values;
-        rn_pooling_run(ctx->machine->kernels, ctx->machine->workers, &plan->pooling, &problem);
+    const rn_machine *machine = ctx->machine;
+    const rn_pooling *pooling = &plan->pooling;
+    rn_window_problem problem = plan->problem;
+    problem.input = input;
+    problem.output = values;
+
+    if (plan->method == POOL_CHANNELS_LAST) {
+        rn_pooling_run(machine->kernels, machine->workers, pooling, &problem);
+    } else if (plan->method == POOL_BY_PLANES) {
+        rn_plane_filter filter = {pooling->taps, pooling->channels, .pooling = pooling->kind};
+        rn_planes_run(machine->kernels, machine->workers, &filter, &problem, ctx->scratch);
+    } else if (plan->method == POOL_WHOLE_PLANES) {
+        size_t area = rn_box_volume(problem.input_size, pooling->taps.rank);
+        rn_workers_for(machine->workers, problem.batch * pooling->channels,
+                       rn_workers_grain(THREAD_GRAIN, area), fold_planes, (void *)ctx);
     } else {
         rn_tensor channels_last = {.dtype = ctx->inputs[0]->dtype, .data = (void *)input};
         run_plainly(ctx, &channels_last, values, rn_relayout_output(ctx, plan->indices, indices));

@@ -15,7 +15,7 @@
 
 /* Unsigned arithmetic wraps, and has the same bits as signed arithmetic that does. */
 RN_FAST_BINARY_BLOCK(add_f64, double, double, x + y)
-RN_BINARY_BLOCK(add_whole, uint64_t, uint64_t, x + y)
+RN_FAST_BINARY_BLOCK(add_whole, uint64_t, uint64_t, x + y)
 RN_FAST_BINARY_BLOCK(add_i32, uint32_t, uint32_t, x + y)
 FORMULA(add_formula, rn_dim_add)
 
@@ -50,7 +50,7 @@ const rn_op rn_op_mean = {
 };
 
 RN_FAST_BINARY_BLOCK(sub_f64, double, double, x - y)
-RN_BINARY_BLOCK(sub_whole, uint64_t, uint64_t, x - y)
+RN_FAST_BINARY_BLOCK(sub_whole, uint64_t, uint64_t, x - y)
 RN_FAST_BINARY_BLOCK(sub_i32, uint32_t, uint32_t, x - y)
 FORMULA(sub_formula, rn_dim_sub)
 
@@ -63,7 +63,7 @@ const rn_op rn_op_sub = {
 };
 
 RN_FAST_BINARY_BLOCK(mul_f64, double, double, (x * y))
-RN_BINARY_BLOCK(mul_whole, uint64_t, uint64_t, (x * y))
+RN_FAST_BINARY_BLOCK(mul_whole, uint64_t, uint64_t, (x * y))
 RN_FAST_BINARY_BLOCK(mul_i32, uint32_t, uint32_t, (x * y))
 FORMULA(mul_formula, rn_dim_mul)
 

@@ -2,6 +2,7 @@
 #include "ops/kernels/conv_lines.h"
 #include "ops/kernels/depthwise.h"
 #include "ops/kernels/narrow_gemm.h"
+#include "ops/kernels/quad_gemm.h"
 
 #include <string.h>
 
@@ -34,7 +35,7 @@ typedef struct {
     scratch_layout layout;
     char *workspaces;
     bool skips_padding;
-    bool is_narrow;
+    rn_conv_kernel kernel;
 } conv_job;
 
 static scratch_layout lay_out(const rn_conv_shape *shape, size_t positions)
@@ -319,7 +320,10 @@ static void run_in_strips(const rn_gemm *gemm, conv_job job)
 
 static void run_pass(const rn_gemm *gemm, const conv_job *job, size_t count, size_t rows)
 {
-    rn_gemm_method narrow = {gemm->kernels->narrow_gemm->multiply, gemm};
+    const rn_kernels *kernels = gemm->kernels;
+    rn_gemm_method method = {job->kernel == RN_CONV_BY_DOTS ? kernels->narrow_gemm->multiply
+                                                            : kernels->quad_gemm->multiply,
+                             gemm};
 
     if (gemm->weights.depthwise) {
         rn_depthwise_run_pass(gemm, &job->rows, rows, job->workspaces, job->layout.per_thread);
@@ -331,7 +335,7 @@ static void run_pass(const rn_gemm *gemm, const conv_job *job, size_t count, siz
             .context = job,
             .locate = locate,
             .deliver = job->rows.pass->phases > 1 ? deliver : NULL,
-            .method = job->is_narrow ? &narrow : NULL,
+            .method = job->kernel != RN_CONV_BY_TILES ? &method : NULL,
         };
         rn_gemm_run_source(gemm, &source);
     }
@@ -356,7 +360,7 @@ void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilo
                     1);
         return;
     }
-    if (count == 1 && !conv->is_narrow && run_as_windows(&gemm, shape, problems)) {
+    if (count == 1 && conv->kernel == RN_CONV_BY_TILES && run_as_windows(&gemm, shape, problems)) {
         return;
     }
 
@@ -365,7 +369,7 @@ void rn_conv_run(const rn_packed_conv *conv, rn_workers *workers, const rn_epilo
         .padding = &conv->padding,
         .layout = lay_out(shape, positions),
         .skips_padding = conv->skips_padding,
-        .is_narrow = conv->is_narrow,
+        .kernel = conv->kernel,
     };
     job.workspaces = (char *)scratch + job.layout.bias;
 

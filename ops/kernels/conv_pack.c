@@ -1,6 +1,9 @@
 /* Splits a convolution into passes, and packs or unpacks the weights of each. */
 #include "ops/kernels/conv_pass.h"
 
+#include "ops/kernels/quad_gemm.h"
+#include "ops/kernels/summation.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -72,11 +75,37 @@ static bool next_phase(const rn_conv_shape *shape, rn_conv_pass *pass)
     return shape->transposed && rn_box_step(pass->phase, shape->taps.strides, shape->taps.rank);
 }
 
-/* The strides are those of an ordinary convolution's weights. */
-static rn_matrix pass_matrix(const rn_conv_shape *shape, const rn_conv_pass *pass)
+rn_conv_kernel rn_conv_choose_kernel(const rn_kernels *kernels, const rn_conv_shape *shape)
 {
+    size_t lanes = kernels->lanes;
+    size_t taps = rn_box_volume(shape->taps.kernel, shape->taps.rank);
+    size_t depth = rn_size_mul(taps, shape->in_channels / shape->groups);
+    if (shape->transposed || taps == 1) {
+        return RN_CONV_BY_TILES;
+    }
+
+    if (shape->groups > 1) {
+        bool has_quads = shape->in_channels == shape->groups * RN_QUAD &&
+                         shape->out_channels == shape->in_channels;
+        return has_quads && depth <= RN_SUM_BLOCK ? RN_CONV_BY_QUADS : RN_CONV_BY_TILES;
+    }
+
+    /* A dot product must be long enough to repay joining its lanes. */
+    const size_t least_vectors = 24;
+    bool is_long = rn_conv_segment_length(shape) >= 2 * lanes && depth >= least_vectors * lanes;
+    bool is_narrow = shape->out_channels <= lanes + lanes / 2;
+    return is_narrow && is_long && depth <= RN_SUM_BLOCK * lanes ? RN_CONV_BY_DOTS
+                                                                 : RN_CONV_BY_TILES;
+}
+
+/* The strides are those of an ordinary convolution's weights. */
+static rn_matrix pass_matrix(const rn_kernels *kernels, const rn_conv_shape *shape,
+                             const rn_conv_pass *pass)
+{
+    bool shares_vectors =
+        rn_conv_is_depthwise(shape) || rn_conv_choose_kernel(kernels, shape) == RN_CONV_BY_QUADS;
     size_t taps = rn_box_volume(pass->taps.kernel, pass->taps.rank);
-    size_t groups = rn_conv_is_depthwise(shape) ? 1 : shape->groups;
+    size_t groups = shares_vectors ? 1 : shape->groups;
     size_t k = rn_size_mul(taps, shape->in_channels / shape->groups);
     size_t n = rn_size_mul(shape->out_channels / groups, (size_t)pass->phases);
 
@@ -204,7 +233,7 @@ static bool can_skip_padding(const rn_packed_conv *conv)
     for (int axis = 0; axis < taps->rank; axis++) {
         is_long |= (taps->kernel[axis] - 1) * taps->dilations[axis] >= least_reach;
     }
-    if (!is_long || conv->shape.transposed || conv->is_narrow) {
+    if (!is_long || conv->shape.transposed || conv->kernel != RN_CONV_BY_TILES) {
         return false;
     }
 
@@ -217,13 +246,13 @@ static size_t pack_pass(const rn_packed_conv *conv, rn_workers *workers, rn_conv
                         const void *source, void *panels)
 {
     const rn_conv_shape *shape = &conv->shape;
-    rn_matrix matrix = pass_matrix(shape, pass);
+    rn_matrix matrix = pass_matrix(conv->kernels, shape, pass);
     matrix.data = source;
     size_t size = rn_pack_size(conv->kernels, &matrix);
     pass->weights =
         (rn_weights){panels, matrix.k, matrix.n, matrix.groups, rn_conv_is_depthwise(shape)};
 
-    if (conv->is_narrow) {
+    if (conv->kernel == RN_CONV_BY_DOTS) {
         move_narrow(conv, &pass->weights, (void *)source, false);
     } else if (!shape->transposed) {
         rn_pack(conv->kernels, workers, &matrix, panels);
@@ -254,7 +283,7 @@ static packed_layout lay_out(const rn_kernels *kernels, const rn_conv_shape *sha
     rn_conv_pass pass = {0};
     do {
         describe_pass(shape, &pass);
-        rn_matrix matrix = pass_matrix(shape, &pass);
+        rn_matrix matrix = pass_matrix(kernels, shape, &pass);
         layout.header += sizeof pass;
         layout.panels = rn_size_add(layout.panels, rn_pack_size(kernels, &matrix));
     } while (next_phase(shape, &pass));
@@ -282,7 +311,7 @@ const rn_packed_conv *rn_conv_pack(const rn_kernels *kernels, rn_workers *worker
         .kernels = kernels,
         .shape = *shape,
         .padding.segment = memset(zeros, 0, layout.zeros),
-        .is_narrow = rn_conv_is_narrow(kernels, shape),
+        .kernel = rn_conv_choose_kernel(kernels, shape),
     };
 
     rn_conv_pass pass = {0};
@@ -302,10 +331,10 @@ void rn_conv_unpack(const rn_packed_conv *conv, rn_workers *workers, void *targe
         const rn_conv_pass *pass = &conv->passes[i];
         if (conv->shape.transposed) {
             move_transposed(workers, (transposed_job){conv, pass, target, .unpacks = true});
-        } else if (conv->is_narrow) {
+        } else if (conv->kernel == RN_CONV_BY_DOTS) {
             move_narrow(conv, &pass->weights, target, true);
         } else {
-            rn_matrix matrix = pass_matrix(&conv->shape, pass);
+            rn_matrix matrix = pass_matrix(conv->kernels, &conv->shape, pass);
             rn_unpack(conv->kernels, workers, &matrix, pass->weights.panels, target);
         }
     }

@@ -9,7 +9,6 @@
 #define RN_KERNELS_CONV_PASS_H
 
 #include "ops/kernels/conv.h"
-#include "ops/kernels/summation.h"
 
 typedef struct rn_conv_pass {
     rn_weights weights;
@@ -28,11 +27,18 @@ typedef struct {
     uint8_t byte;
 } rn_conv_padding;
 
+/* Which kernel the weights of a convolution that is not depthwise are packed for. */
+typedef enum {
+    RN_CONV_BY_TILES, /* gemm.h */
+    RN_CONV_BY_DOTS,  /* narrow_gemm.h */
+    RN_CONV_BY_QUADS, /* quad_gemm.h */
+} rn_conv_kernel;
+
 struct rn_packed_conv {
     const rn_kernels *kernels;
     rn_conv_shape shape;
     rn_conv_padding padding;
-    bool is_narrow;
+    rn_conv_kernel kernel;
     bool skips_padding; /* no weight would make NaN of it */
     size_t pass_count;
     rn_conv_pass passes[];
@@ -70,19 +76,7 @@ static inline bool rn_conv_merges_phases(const rn_conv_shape *shape)
            shape->taps.strides[last] > 1;
 }
 
-/* Whether the weights are packed for narrow_gemm.h, whose sums must be long enough to repay joining
- * their lanes. */
-static inline bool rn_conv_is_narrow(const rn_kernels *kernels, const rn_conv_shape *shape)
-{
-    const size_t least_vectors = 24;
-    size_t lanes = kernels->lanes;
-    size_t depth =
-        rn_size_mul(rn_box_volume(shape->taps.kernel, shape->taps.rank), shape->in_channels);
-
-    return !shape->transposed && shape->groups == 1 && shape->out_channels <= lanes + lanes / 2 &&
-           depth > shape->in_channels && rn_conv_segment_length(shape) >= 2 * lanes &&
-           depth >= least_vectors * lanes && depth <= RN_SUM_BLOCK * lanes;
-}
+rn_conv_kernel rn_conv_choose_kernel(const rn_kernels *kernels, const rn_conv_shape *shape);
 
 /* The size in bytes of a segment of padding. */
 size_t rn_conv_padding_size(const rn_conv_shape *shape);

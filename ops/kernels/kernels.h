@@ -34,7 +34,9 @@
     FAMILY(narrow_gemm) \
     FAMILY(norm) \
     FAMILY(pack) \
+    FAMILY(planes) \
     FAMILY(pooling) \
+    FAMILY(quad_gemm) \
     FAMILY(small_gemm) \
     FAMILY(transpose) \
     FAMILY(winograd) \

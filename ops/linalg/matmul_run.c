@@ -24,6 +24,7 @@ typedef enum {
     ENGINE_PACKED,
     ENGINE_MATRIX_VECTOR,
     ENGINE_BLAS,
+    ENGINE_WORDS, /* integers of 32 bits */
     ENGINE_INTEGER,
 } engine;
 
@@ -54,8 +55,12 @@ typedef struct {
 static engine choose_engine(const rn_plan *ctx, const matmul_plan *plan)
 {
     rn_dtype dtype = ctx->outputs[0]->dtype;
+    if (dtype == RN_F64) {
+        return ENGINE_BLAS;
+    }
     if (dtype != RN_F32) {
-        return dtype == RN_F64 ? ENGINE_BLAS : ENGINE_INTEGER;
+        bool has_words = rn_dtype_size(ctx->infer->outputs[0].dtype) == sizeof(uint32_t);
+        return has_words && !plan->params.transpose_right ? ENGINE_WORDS : ENGINE_INTEGER;
     }
 
     if (ctx->prepared != NULL || ctx->machine->is_batch_invariant) {
@@ -257,6 +262,15 @@ static void multiply_integers(const rn_run *ctx, const operands *product, size_t
     }
 }
 
+static void multiply_words(const rn_run *ctx, const operands *product, size_t m)
+{
+    rn_word_product row = {product->right.data, product->right.n, product->left, product->right.k,
+                           product->output};
+    for (; m > 0 && rn_run_goes_on(ctx); m--, row.vector += row.terms, row.output += row.columns) {
+        ctx->machine->kernels->matrix_vector->down_words(&row);
+    }
+}
+
 static void multiply_one(const batch_job *job, size_t index, size_t left, size_t right,
                          char *workspace)
 {
@@ -288,6 +302,8 @@ static void multiply_one(const batch_job *job, size_t index, size_t left, size_t
         multiply_by_vector(job, &product);
     } else if (plan->engine == ENGINE_BLAS) {
         multiply_by_blas(job, &product);
+    } else if (plan->engine == ENGINE_WORDS) {
+        multiply_words(ctx, &product, plan->m);
     } else {
         multiply_integers(ctx, &product, plan->m);
     }

@@ -19,6 +19,9 @@ enum {
 
     /* With fewer columns than this, a tile is better copied column by column. */
     SHORT_ROW = 6,
+
+    /* A block of up to twice this size is copied as two pieces, which is quicker than a call. */
+    PIECE = 32,
 };
 
 /* Strides and offsets count bytes. */
@@ -172,8 +175,21 @@ copy_blocks(char *restrict target, const char *restrict source, copy_axis line, 
         return;
     }
 
+#pragma GCC unroll 4
     for (int64_t i = 0; i < line.size; i++) {
         memcpy(target + i * line.target_stride, source + i * line.source_stride, (size_t)size);
+    }
+}
+
+/* The pieces may overlap. */
+static inline __attribute__((always_inline)) void
+copy_in_two_pieces(char *target, const char *source, copy_axis line, int64_t size, int64_t piece)
+{
+    for (int64_t i = 0; i < line.size; i++) {
+        char *to = target + i * line.target_stride;
+        const char *from = source + i * line.source_stride;
+        memcpy(to, from, (size_t)piece);
+        memcpy(to + size - piece, from + size - piece, (size_t)piece);
     }
 }
 
@@ -198,7 +214,13 @@ static void copy_line(char *target, const char *source, copy_axis line, int64_t 
         copy_blocks(target, source, line, sizeof(uint64_t));
         break;
     default:
-        copy_blocks(target, source, line, block_size);
+        if (block_size < PIECE / 2 || block_size > 2 * PIECE) {
+            copy_blocks(target, source, line, block_size);
+        } else if (block_size <= PIECE) {
+            copy_in_two_pieces(target, source, line, block_size, PIECE / 2);
+        } else {
+            copy_in_two_pieces(target, source, line, block_size, PIECE);
+        }
     }
 }
 
@@ -224,8 +246,12 @@ static void copy_tile(const copy_job *job, copy_axis rows, copy_axis columns)
                              columns.size);
         return;
     }
-    if (job->copy->suits_kernel && size > 1 && rows.size >= SHORT_ROW &&
-        (columns.size >= SHORT_ROW || rows_adjoin)) {
+
+    bool separates = rows.size > 2 && columns.size >= TRANSPOSED_TILE_COLUMNS &&
+                     columns.source_stride == rows.size * size;
+    bool fills_squares = rows.size >= SHORT_ROW && (columns.size >= SHORT_ROW || rows_adjoin);
+
+    if (job->copy->suits_kernel && size > 1 && (fills_squares || separates)) {
         job->kernels->transpose->transpose((float *)job->target, rows.target_stride / size,
                                            (const float *)job->source, columns.source_stride / size,
                                            rows.size, columns.size);

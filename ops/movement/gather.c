@@ -4,6 +4,10 @@
 #include "ops/movement/indexing.h"
 #include "ops/shared/operators.h"
 
+enum {
+    CACHED_POSITIONS = 2048
+};
+
 static const rn_attr_spec gather_attrs[] = {
     RN_ATTR_INT(rn_gather_params, axis, 0),
     {0},
@@ -150,10 +154,20 @@ static rn_status gather_elements_run(const rn_run *ctx)
 {
     const rn_gather_params *params = ctx->params;
     int rank = ctx->inputs[0]->rank;
-    RN_TRY(rn_locate_elements(ctx, rn_axis(params->axis, rank), (size_t *)ctx->scratch));
+    size_t count = rn_tensor_count(ctx->inputs[1]);
 
-    rn_picking picking = describe_picking(ctx, rank, rn_tensor_count(ctx->inputs[1]));
-    rn_pick(ctx->machine->workers, &picking);
+    /* One thread picks positions while they are in its cache. Several share them all. */
+    size_t batch = rn_workers_count(ctx->machine->workers) == 1 ? CACHED_POSITIONS : count;
+
+    for (size_t first = 0; first < count; first += batch) {
+        size_t end = RN_MIN(first + batch, count);
+        RN_TRY(rn_locate_elements(ctx, rn_axis(params->axis, rank), first, end,
+                                  (size_t *)ctx->scratch));
+
+        rn_picking picking = describe_picking(ctx, rank, end - first);
+        picking.target = (char *)picking.target + first * picking.block_size;
+        rn_pick(ctx->machine->workers, &picking);
+    }
     return RN_OK;
 }
 

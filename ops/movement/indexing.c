@@ -4,12 +4,16 @@
 #include "runtime/graph/graph.h"
 #include <string.h>
 
+static inline int64_t index_at(const void *indices, bool are_long, size_t element)
+{
+    return are_long ? ((const int64_t *)indices)[element] : ((const int32_t *)indices)[element];
+}
+
 static inline rn_status read_index(const rn_run *ctx, size_t element, int axis, size_t *place)
 {
     const rn_tensor *indices = ctx->inputs[1];
     int64_t size = ctx->inputs[0]->shape[axis];
-    int64_t index = indices->dtype == RN_I64 ? ((const int64_t *)indices->data)[element]
-                                             : ((const int32_t *)indices->data)[element];
+    int64_t index = index_at(indices->data, indices->dtype == RN_I64, element);
     if (index < -size || index >= size) {
         return RN_FAIL(RN_BAD_INPUT,
                        "the index %" PRId64 " is outside axis %d, which has %" PRId64 " elements",
@@ -20,16 +24,39 @@ static inline rn_status read_index(const rn_run *ctx, size_t element, int axis, 
     return RN_OK;
 }
 
-rn_status rn_locate_along_axis(const rn_run *ctx, int axis, size_t *positions)
+/* Indices from `first` on, which point at start + i * step + index * axis_stride. */
+typedef struct {
+    size_t first;
+    size_t count;
+    size_t start;
+    size_t step;
+    size_t axis_stride;
+} index_row;
+
+static rn_status locate_row(const rn_run *ctx, int axis, index_row row, size_t *positions)
 {
-    size_t count = rn_tensor_count(ctx->inputs[1]);
-    for (size_t i = 0; i < count; i++) {
-        RN_TRY(read_index(ctx, i, axis, &positions[i]));
+    const void *indices = ctx->inputs[1]->data;
+    bool are_long = ctx->inputs[1]->dtype == RN_I64;
+    size_t size = (size_t)ctx->inputs[0]->shape[axis];
+
+    for (size_t i = 0; i < row.count; i++, row.start += row.step) {
+        size_t place = (size_t)index_at(indices, are_long, row.first + i);
+        if (__builtin_expect(place >= size, false)) {
+            RN_TRY(read_index(ctx, row.first + i, axis, &place));
+        }
+        positions[i] = row.start + place * row.axis_stride;
     }
     return RN_OK;
 }
 
-rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t *positions)
+rn_status rn_locate_along_axis(const rn_run *ctx, int axis, size_t *positions)
+{
+    index_row all = {.count = rn_tensor_count(ctx->inputs[1]), .axis_stride = 1};
+    return locate_row(ctx, axis, all, positions);
+}
+
+rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t begin, size_t end,
+                             size_t *positions)
 {
     const rn_tensor *indices = ctx->inputs[1];
     rn_layout layout = rn_layout_of(ctx->inputs[0]);
@@ -40,17 +67,12 @@ rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t *positions)
     rn_walk_init(&walk, indices->shape, indices->rank);
     rn_walk_add(&walk, layout.strides);
     rn_walk_merge(&walk);
-    size_t row_stride = (size_t)rn_walk_row_stride(&walk, 0);
+    size_t step = (size_t)rn_walk_row_stride(&walk, 0);
 
     rn_cursor row;
-    rn_cursor_start(&row, &walk, 0, rn_walk_count(&walk));
-    for (; row.length > 0; rn_cursor_next(&row)) {
-        for (size_t i = 0; i < row.length; i++) {
-            size_t place = 0;
-            RN_TRY(read_index(ctx, row.position + i, axis, &place));
-            positions[row.position + i] =
-                (size_t)row.offsets[0] + i * row_stride + place * axis_stride;
-        }
+    for (rn_cursor_start(&row, &walk, begin, end); row.length > 0; rn_cursor_next(&row)) {
+        index_row own = {row.position, row.length, (size_t)row.offsets[0], step, axis_stride};
+        RN_TRY(locate_row(ctx, axis, own, positions + (row.position - begin)));
     }
     return RN_OK;
 }

@@ -13,8 +13,10 @@
 /* For each index, its place along `axis`. */
 RN_MUST_CHECK rn_status rn_locate_along_axis(const rn_run *ctx, int axis, size_t *positions);
 
-/* For each index, the element at the index's own coordinates but for that along `axis`. */
-RN_MUST_CHECK rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t *positions);
+/* For each index from `begin` up to `end`, the element at its own coordinates but for that along
+ * `axis`. */
+RN_MUST_CHECK rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t begin, size_t end,
+                                           size_t *positions);
 
 /* For each row of coordinates, which slice of the axes that they leave free. */
 RN_MUST_CHECK rn_status rn_locate_slices(const rn_run *ctx, int batch_rank, size_t *positions);

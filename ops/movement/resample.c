@@ -4,6 +4,7 @@
 #include "ops/movement/indexing.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The multiplications that are worth handing to a thread. */
 enum {
@@ -114,6 +115,12 @@ rn_status rn_resampling_plan(rn_resampling *pass, rn_plan *ctx, const rn_resize_
             int64_t nearest = rn_resize_nearest(params, axis, i);
             firsts[i] = (size_t)rn_clamp(nearest, 0, (int64_t)pass->input_size - 1);
         }
+    }
+
+    pass->doubles_words = !blends && pass->output_size == 2 * pass->input_size &&
+                          pass->inner * rn_dtype_size(pass->dtype) == sizeof(uint32_t);
+    for (size_t i = 0; pass->doubles_words && i < pass->output_size; i++) {
+        pass->doubles_words = firsts[i] == i / 2;
     }
     return RN_OK;
 }
@@ -226,12 +233,32 @@ static void blend_range(void *context, size_t begin, size_t end, int thread)
     }
 }
 
+static void double_words(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const blend_job *job = context;
+    char *restrict target = job->target;
+    const char *restrict source = job->source;
+
+    for (size_t i = begin; i < end; i++) {
+        uint32_t word = 0;
+        memcpy(&word, source + i * sizeof word, sizeof word);
+        memcpy(target + 2 * i * sizeof word, &word, sizeof word);
+        memcpy(target + (2 * i + 1) * sizeof word, &word, sizeof word);
+    }
+}
+
 void rn_resampling_run(const rn_resampling *pass, rn_workers *workers, void *target,
                        const void *source)
 {
+    blend_job job = {pass, target, source};
+    if (pass->doubles_words) {
+        rn_workers_for(workers, pass->groups * pass->input_size, GRAIN, double_words, &job);
+        return;
+    }
+
     /* A lone tap has all of the weight. */
     if (pass->taps > 1) {
-        blend_job job = {pass, target, source};
         rn_workers_for(workers, pass->groups * pass->output_size,
                        GRAIN / (pass->inner * pass->taps), blend_range, &job);
         return;

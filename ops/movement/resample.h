@@ -17,6 +17,7 @@ typedef struct {
     const size_t *counts;  /* `taps`, or fewer at an edge: a weight of 0 would let NaN in */
     const double *weights; /* [output_size, taps]; NULL for a plain copy of firsts[i] */
     size_t taps;
+    bool doubles_words; /* all it does is to write every 32 bits twice */
 
     /*
      * The outputs that lie within the input. Only a crop has others, which are left to be filled.

@@ -44,6 +44,14 @@ static rn_status resize_infer(rn_infer *ctx)
     return rn_infer_output_like(ctx, 0, &output);
 }
 
+enum {
+    /* In elements of the output. */
+    SMALLEST_SLAB = 1024,
+    THREAD_GRAIN = 16 * 1024,
+
+    SLABS_PER_THREAD = 4,
+};
+
 typedef struct {
     rn_dtype working_dtype;
     rn_resampling passes[RN_MAX_RANK];
@@ -181,12 +189,67 @@ static void store_converted(rn_tensor *output, void *results, rn_dtype result_dt
     rn_convert(output->data, output->dtype, results, result_dtype, count);
 }
 
+/* What the two passes of a Resize both leave apart, such as the planes of an image. */
+static size_t slab_count(const resize_passes *plan)
+{
+    return RN_MIN(plan->passes[0].groups, plan->passes[1].groups);
+}
+
+/* Takes each slab through both passes, so that what lies between them stays in the cache. */
+static void resize_slabs(void *context, size_t begin, size_t end, int thread)
+{
+    const rn_run *ctx = context;
+    const resize_passes *plan = ctx->plan;
+    rn_workers *alone = rn_workers_alone(ctx->machine->workers);
+    size_t slabs = slab_count(plan);
+
+    rn_resampling first = plan->passes[0];
+    rn_resampling second = plan->passes[1];
+    first.groups /= slabs;
+    second.groups /= slabs;
+
+    size_t input_size = rn_tensor_bytes(ctx->inputs[0]) / slabs;
+    size_t output_size = rn_tensor_bytes(ctx->outputs[0]) / slabs;
+    size_t middle_size = input_size / first.input_size * first.output_size;
+    char *middle = ctx->scratch + plan->buffers[1] + (size_t)thread * middle_size;
+
+    for (size_t slab = begin; slab < end; slab++) {
+        rn_resampling_run(&first, alone, middle,
+                          (const char *)ctx->inputs[0]->data + slab * input_size);
+        rn_resampling_run(&second, alone, (char *)ctx->outputs[0]->data + slab * output_size,
+                          middle);
+    }
+}
+
+static bool run_by_slabs(const rn_run *ctx)
+{
+    const resize_passes *plan = ctx->plan;
+    if (plan->pass_count != 2 || plan->working_dtype != ctx->inputs[0]->dtype ||
+        plan->outside != NULL) {
+        return false;
+    }
+
+    size_t threads = (size_t)rn_workers_count(ctx->machine->workers);
+    size_t slabs = slab_count(plan);
+    size_t slab_size = rn_tensor_count(ctx->outputs[0]) / slabs;
+    if (slab_size < SMALLEST_SLAB || (slabs % threads != 0 && slabs < SLABS_PER_THREAD * threads)) {
+        return false;
+    }
+
+    rn_workers_for(ctx->machine->workers, slabs, THREAD_GRAIN / slab_size, resize_slabs,
+                   (void *)ctx);
+    return true;
+}
+
 static rn_status resize_run(const rn_run *ctx)
 {
     const rn_resize_params *params = ctx->params;
     const resize_passes *plan = ctx->plan;
     const rn_tensor *input = ctx->inputs[0];
     bool converts = plan->working_dtype != input->dtype;
+    if (run_by_slabs(ctx)) {
+        return RN_OK;
+    }
 
     void *current = input->data;
     if (converts) {

@@ -113,6 +113,18 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
     const size_t *positions = (const size_t *)ctx->scratch;
     size_t count = rn_tensor_count(updates) / block_length;
     size_t block_size = block_length * rn_dtype_size(output->dtype);
+
+    /* A call for each element would take several times as long as moving it. */
+    if (params->reduction == RN_SCATTER_REPLACE && block_size == sizeof(uint32_t)) {
+        char *target = output->data;
+        const char *source = updates->data;
+        for (size_t i = 0; i < count; i++) {
+            memcpy(target + positions[i] * sizeof(uint32_t), source + i * sizeof(uint32_t),
+                   sizeof(uint32_t));
+        }
+        return;
+    }
+
     for (size_t i = 0; i < count; i++) {
         char *target = (char *)output->data + positions[i] * block_size;
         const char *source = (const char *)updates->data + i * block_size;
@@ -183,7 +195,8 @@ static rn_status scatter_elements_run(const rn_run *ctx)
     const rn_scatter_params *params = ctx->params;
     int axis = rn_axis(params->axis, ctx->inputs[0]->rank);
 
-    RN_TRY(rn_locate_elements(ctx, axis, (size_t *)ctx->scratch));
+    RN_TRY(
+        rn_locate_elements(ctx, axis, 0, rn_tensor_count(ctx->inputs[1]), (size_t *)ctx->scratch));
     apply_updates(ctx, 1);
     return RN_OK;
 }

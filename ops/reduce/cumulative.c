@@ -23,7 +23,7 @@ enum {
 };
 
 enum {
-    TILE = 512,
+    TILE = 1024,
     GRAIN_ELEMENTS = 32 * 1024,
 };
 
@@ -47,38 +47,40 @@ typedef struct {
 typedef void accumulate_fn(const tile *work);
 
 /* A lone sequence keeps its total in a register. Several are added a row at a time, in vectors. */
-#define ACCUMULATION(name, type, operation)                                                   \
-    static void name##_alone(const tile work)                                                 \
-    {                                                                                         \
-        type total;                                                                           \
-        memcpy(&total, work.totals, sizeof total);                                            \
-        for (ptrdiff_t i = 0; i < (ptrdiff_t)work.length; i++) {                              \
-            type before = total;                                                              \
-            total = before operation((const type *)work.source)[i * work.stride];             \
-            ((type *)work.target)[i * work.stride] = work.is_exclusive ? before : total;      \
-        }                                                                                     \
-        memcpy(work.totals, &total, sizeof total);                                            \
-    }                                                                                         \
-    static void name##_rows(const tile work)                                                  \
-    {                                                                                         \
-        type totals[2][TILE];                                                                 \
-        size_t size = work.count * sizeof(type);                                              \
-        memcpy(totals[0], work.totals, size);                                                 \
-        for (ptrdiff_t i = 0; i < (ptrdiff_t)work.length; i++) {                              \
-            const type *source = (const type *)work.source + i * work.stride;                 \
-            const type *before = totals[i % 2];                                               \
-            void *after = totals[1 - i % 2];                                                  \
-            for (size_t j = 0; j < work.count; j++) {                                         \
-                ((type *)after)[j] = before[j] operation source[j];                           \
-            }                                                                                 \
-            memcpy((type *)work.target + i * work.stride, work.is_exclusive ? before : after, \
-                   size);                                                                     \
-        }                                                                                     \
-        memcpy(work.totals, totals[work.length % 2], size);                                   \
-    }                                                                                         \
-    static void name(const tile *work)                                                        \
-    {                                                                                         \
-        work->count == 1 ? name##_alone(*work) : name##_rows(*work);                          \
+#define ACCUMULATION(name, type, operation)                                              \
+    static void name##_alone(const tile work)                                            \
+    {                                                                                    \
+        type total;                                                                      \
+        memcpy(&total, work.totals, sizeof total);                                       \
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)work.length; i++) {                         \
+            type before = total;                                                         \
+            total = before operation((const type *)work.source)[i * work.stride];        \
+            ((type *)work.target)[i * work.stride] = work.is_exclusive ? before : total; \
+        }                                                                                \
+        memcpy(work.totals, &total, sizeof total);                                       \
+    }                                                                                    \
+    static void name##_rows(const tile work)                                             \
+    {                                                                                    \
+        type totals[TILE];                                                               \
+        memcpy(totals, work.totals, work.count * sizeof(type));                          \
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)work.length; i++) {                         \
+            const type *source = (const type *)work.source + i * work.stride;            \
+            type *target = (type *)work.target + i * work.stride;                        \
+            for (size_t j = 0; work.is_exclusive && j < work.count; j++) {               \
+                type before = totals[j];                                                 \
+                totals[j] = before operation source[j];                                  \
+                target[j] = before;                                                      \
+            }                                                                            \
+            for (size_t j = 0; !work.is_exclusive && j < work.count; j++) {              \
+                totals[j] = totals[j] operation source[j];                               \
+                target[j] = totals[j];                                                   \
+            }                                                                            \
+        }                                                                                \
+        memcpy(work.totals, totals, work.count * sizeof(type));                          \
+    }                                                                                    \
+    static void name(const tile *work)                                                   \
+    {                                                                                    \
+        work->count == 1 ? name##_alone(*work) : name##_rows(*work);                     \
     }
 
 /* Unsigned arithmetic wraps, and gives signed integers the right bits too. */

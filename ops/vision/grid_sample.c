@@ -167,6 +167,45 @@ static size_t point_terms(const rn_run *ctx, size_t point, rn_term *terms)
     return count;
 }
 
+/* The terms of point i are those from starts[i] up to starts[i + 1]. */
+typedef struct {
+    const rn_term *terms;
+    const size_t *starts;
+    size_t count;
+} point_list;
+
+static inline __attribute__((always_inline)) void
+sample_channels(rn_channels channels, point_list points, float *output, size_t output_stride)
+{
+    for (size_t i = 0; i < points.count; i++) {
+        float sums[RN_CHANNELS_AT_ONCE] = {0};
+        rn_terms_add(channels, points.terms + points.starts[i],
+                     points.starts[i + 1] - points.starts[i], 1, sums);
+#pragma GCC unroll 8
+        for (size_t c = 0; c < channels.count; c++) {
+            output[c * output_stride + i] = sums[c];
+        }
+    }
+}
+
+static void sample_floats(rn_channels all, point_list points, float *output, size_t output_stride)
+{
+    for (size_t done = 0; done < all.count;) {
+        const float *pixels = all.pixels + done * all.plane_size;
+        float *target = output + done * output_stride;
+
+        if (all.count - done >= RN_CHANNELS_AT_ONCE) {
+            sample_channels((rn_channels){pixels, all.plane_size, RN_CHANNELS_AT_ONCE}, points,
+                            target, output_stride);
+            done += RN_CHANNELS_AT_ONCE;
+        } else {
+            sample_channels((rn_channels){pixels, all.plane_size, 1}, points, target,
+                            output_stride);
+            done++;
+        }
+    }
+}
+
 /* The points belong to one image of the batch. */
 static void sample_block(const rn_run *ctx, size_t first, size_t count, rn_term *terms)
 {
@@ -180,6 +219,14 @@ static void sample_block(const rn_run *ctx, size_t first, size_t count, rn_term 
     size_t channels = (size_t)image.shape[1];
     size_t pixels = rn_tensor_extent(ctx->inputs[IMAGE], 2, image.rank);
     size_t points = rn_tensor_extent(ctx->outputs[0], 2, image.rank);
+
+    if (image.dtype == RN_F32) {
+        size_t plane = first / points * channels;
+        sample_floats((rn_channels){(const float *)image.data + plane * pixels, pixels, channels},
+                      (point_list){terms, starts, count},
+                      (float *)output.data + plane * points + first % points, points);
+        return;
+    }
 
     for (size_t channel = 0; channel < channels; channel++) {
         size_t plane = first / points * channels + channel;

@@ -211,6 +211,47 @@ static double max_bin(const rn_tensor *images, size_t start, const bin_side *row
     return largest;
 }
 
+static inline __attribute__((always_inline)) void
+average_channels(const rn_run *ctx, const bin_side *rows, rn_channels channels, float *output)
+{
+    const align_plan *plan = ctx->plan;
+    const bin_side *columns = rows + plan->bins[0];
+    size_t width = (size_t)ctx->inputs[IMAGES]->shape[3];
+    size_t bins = plan->bins[0] * plan->bins[1];
+
+    for (const bin_side *side = rows; side < columns; side++) {
+        for (const bin_side *column = columns;
+             column < columns + plan->bins[1] && rn_run_goes_on(ctx); column++, output++) {
+            float sums[RN_CHANNELS_AT_ONCE] = {0};
+            for (const rn_term *row = side->terms; row < side->terms + side->count; row++) {
+                rn_channels line = channels;
+                line.pixels += row->offset * width;
+                rn_terms_add(line, column->terms, column->count, row->weight, sums);
+            }
+#pragma GCC unroll 8
+            for (size_t c = 0; c < channels.count; c++) {
+                output[c * bins] = sums[c];
+            }
+        }
+    }
+}
+
+/* Averages one channel of float32, or several of the `most` that follow. Returns how many. */
+static size_t average_floats(const rn_run *ctx, const bin_side *rows, size_t start, size_t target,
+                             size_t most)
+{
+    const float *pixels = (const float *)ctx->inputs[IMAGES]->data + start;
+    size_t plane_size = rn_tensor_extent(ctx->inputs[IMAGES], 2, 4);
+    float *output = (float *)ctx->outputs[0]->data + target;
+
+    if (most >= RN_CHANNELS_AT_ONCE) {
+        average_channels(ctx, rows, (rn_channels){pixels, plane_size, RN_CHANNELS_AT_ONCE}, output);
+        return RN_CHANNELS_AT_ONCE;
+    }
+    average_channels(ctx, rows, (rn_channels){pixels, plane_size, 1}, output);
+    return 1;
+}
+
 static void pool_planes(void *context, size_t begin, size_t end, int thread)
 {
     const rn_run *ctx = context;
@@ -221,8 +262,7 @@ static void pool_planes(void *context, size_t begin, size_t end, int thread)
     bin_side *rows = rn_thread_scratch(ctx->scratch, plan->thread_size, thread);
     const bin_side *columns = rows + plan->bins[0];
 
-    size_t target = begin * plan->bins[0] * plan->bins[1];
-    for (size_t plane = begin; plane < end && rn_run_goes_on(ctx); plane++) {
+    for (size_t plane = begin; plane < end && rn_run_goes_on(ctx);) {
         if (plane == begin || plane % channels == 0) {
             sample_region(ctx, plane / channels, rows);
         }
@@ -230,6 +270,14 @@ static void pool_planes(void *context, size_t begin, size_t end, int thread)
         size_t image =
             (size_t)((const int64_t *)ctx->inputs[BATCH_INDICES]->data)[plane / channels];
         size_t start = (image * channels + plane % channels) * rn_tensor_extent(images, 2, 4);
+        size_t target = plane * plan->bins[0] * plan->bins[1];
+        if (is_average && images->dtype == RN_F32) {
+            plane += average_floats(ctx, rows, start, target,
+                                    RN_MIN(end - plane, channels - plane % channels));
+            continue;
+        }
+
+        plane++;
         for (const bin_side *row = rows; row < columns; row++) {
             for (const bin_side *column = columns;
                  column < columns + plan->bins[1] && rn_run_goes_on(ctx); column++) {

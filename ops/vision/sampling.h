@@ -51,27 +51,36 @@ static inline double rn_terms_sum(const rn_tensor *image, size_t start, const rn
                                   size_t count)
 {
     double sum = 0;
-    if (image->dtype == RN_F32) {
-        const float *pixels = (const float *)image->data + start;
-
-        /* A bilinear sample, which most are, is short enough for a loop to double its time. */
-        if (count == 4) {
-            return (terms[0].weight * pixels[terms[0].offset] +
-                    terms[1].weight * pixels[terms[1].offset]) +
-                   (terms[2].weight * pixels[terms[2].offset] +
-                    terms[3].weight * pixels[terms[3].offset]);
-        }
-
-        for (size_t i = 0; i < count; i++) {
-            sum += terms[i].weight * pixels[terms[i].offset];
-        }
-        return sum;
-    }
-
     for (size_t i = 0; i < count; i++) {
         sum += terms[i].weight * rn_wide_get(image, start + terms[i].offset);
     }
     return sum;
+}
+
+enum {
+    RN_CHANNELS_AT_ONCE = 8
+};
+
+/* Neighbouring channels of a float32 image, which share the reading of each term. */
+typedef struct {
+    const float *pixels;
+    size_t plane_size;
+    size_t count;
+} rn_channels;
+
+/* Adds each channel's sum, times `factor`, to its entry of `sums`. Their count is a constant, up to
+ * RN_CHANNELS_AT_ONCE. */
+static inline __attribute__((always_inline)) void
+rn_terms_add(rn_channels channels, const rn_term *terms, size_t count, double factor, float *sums)
+{
+    for (const rn_term *term = terms; term < terms + count; term++) {
+        float weight = (float)(factor * term->weight);
+        const float *pixel = channels.pixels + term->offset;
+#pragma GCC unroll 8
+        for (size_t c = 0; c < channels.count; c++) {
+            sums[c] += weight * pixel[c * channels.plane_size];
+        }
+    }
 }
 
 /*

@@ -202,6 +202,20 @@ VEC_INLINE vec vec_mantissa(vec x)
     return _mm256_or_ps(fraction, vec_splat(1.0f));
 }
 
+VEC_INLINE vec vec_even_lanes(vec first, vec second)
+{
+    __m256d pairs = _mm256_castps_pd(_mm256_shuffle_ps(first, second, 0x88));
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(pairs, 0xd8));
+}
+
+VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
+{
+    quads[0] = _mm256_shuffle_ps(x, x, 0x00);
+    quads[1] = _mm256_shuffle_ps(x, x, 0x55);
+    quads[2] = _mm256_shuffle_ps(x, x, 0xaa);
+    quads[3] = _mm256_shuffle_ps(x, x, 0xff);
+}
+
 VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
 {
     vec pairs[VEC_LANES];

@@ -211,6 +211,20 @@ VEC_INLINE vec vec_mantissa(vec x)
     return _mm512_or_ps(fraction, vec_splat(1.0f));
 }
 
+VEC_INLINE vec vec_even_lanes(vec first, vec second)
+{
+    __m512i evens = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    return _mm512_permutex2var_ps(first, evens, second);
+}
+
+VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
+{
+    quads[0] = _mm512_shuffle_ps(x, x, 0x00);
+    quads[1] = _mm512_shuffle_ps(x, x, 0x55);
+    quads[2] = _mm512_shuffle_ps(x, x, 0xaa);
+    quads[3] = _mm512_shuffle_ps(x, x, 0xff);
+}
+
 /* Transposes each square of four by four, and then the squares themselves. */
 VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
 {

@@ -211,6 +211,19 @@ VEC_INLINE vec vec_mantissa(vec x)
     return vbslq_f32(vdupq_n_u32(0x7fffff), x, vec_splat(1.0f));
 }
 
+VEC_INLINE vec vec_even_lanes(vec first, vec second)
+{
+    return vuzp1q_f32(first, second);
+}
+
+VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
+{
+    quads[0] = vdupq_laneq_f32(x, 0);
+    quads[1] = vdupq_laneq_f32(x, 1);
+    quads[2] = vdupq_laneq_f32(x, 2);
+    quads[3] = vdupq_laneq_f32(x, 3);
+}
+
 VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
 {
     float32x4x2_t even = vzipq_f32(rows[0], rows[2]);

@@ -229,6 +229,22 @@ VEC_INLINE vec vec_mantissa(vec x)
     return float_from_bits((bits_of_float(x) & 0x7fffff) | bits_of_float(1.0f));
 }
 
+/* Lanes 0, 2, 4 and so on of the two vectors, laid end to end. */
+VEC_INLINE vec vec_even_lanes(vec first, vec second)
+{
+    (void)second;
+    return first;
+}
+
+/* quads[i] has lane i of every four in all of those four. */
+VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
+{
+    quads[0] = x;
+    quads[1] = x;
+    quads[2] = x;
+    quads[3] = x;
+}
+
 /* Transposes a square of floats in place. */
 VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
 {

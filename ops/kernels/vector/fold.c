@@ -12,6 +12,11 @@ enum {
     STRANDS = 16,
     STRAND_VECTORS = STRANDS / VEC_LANES,
     CHUNK = 64 * STRANDS,
+
+    /* Short rows end before the hardware has noticed them, so later ones are sent for. */
+    CACHE_LINE = 16,
+    ROWS_AHEAD = 8,
+    FLOATS_AHEAD = 512,
 };
 
 _Static_assert(STRANDS % VEC_LANES == 0 && RN_FOLD_MAX_COUNT % VEC_LANES == 0, "whole vectors");
@@ -67,6 +72,7 @@ VEC_INLINE void deal_row(rn_fold_kind kind, const float *row, size_t length, vec
 
     size_t j = 0;
     for (; j + STRANDS <= length; j += STRANDS) {
+        __builtin_prefetch(row + j + FLOATS_AHEAD);
         VEC_UNROLL
         for (size_t v = 0; v < STRAND_VECTORS; v++) {
             vec x = vec_load(row + j + v * VEC_LANES);
@@ -74,18 +80,37 @@ VEC_INLINE void deal_row(rn_fold_kind kind, const float *row, size_t length, vec
         }
     }
 
-    for (size_t v = 0; j < length; v++, j += VEC_LANES) {
+    VEC_UNROLL
+    for (size_t v = 0; v < STRAND_VECTORS; v++, j += VEC_LANES) {
+        if (j >= length) {
+            break;
+        }
         size_t rest = RN_MIN(length - j, VEC_LANES);
         vec next = term(kind, vec_load_partial(row + j, rest), shift);
         strands[v] = join(kind, strands[v], vec_select(vec_first_lanes(rest), next, neutral(kind)));
     }
 }
 
-/* Turns the strands of VEC_LANES rows at a time, so that the tree can be climbed across rows. */
-VEC_INLINE void deal_rows(rn_fold_kind kind, const rn_sequences *chunk, tile *state)
+/* The tree joins the upper half of the strands to the lower, again and again. */
+VEC_INLINE size_t parent_strand(size_t strand)
+{
+    return strand - ((size_t)1 << (31 - __builtin_clz((unsigned)strand)));
+}
+
+VEC_INLINE vec climb_tree(rn_fold_kind kind, vec *strands, size_t count)
+{
+    VEC_UNROLL
+    for (size_t s = count - 1; s > 0; s--) {
+        strands[parent_strand(s)] = join(kind, strands[parent_strand(s)], strands[s]);
+    }
+    return strands[0];
+}
+
+/* Turns the strands of VEC_LANES rows at a time, so that the tree's top is climbed across rows. */
+VEC_INLINE void fold_rows(rn_fold_kind kind, const rn_sequences *chunk, tile *state)
 {
     for (size_t first = 0; first < chunk->count; first += VEC_LANES) {
-        vec squares[STRAND_VECTORS][VEC_LANES];
+        vec square[VEC_LANES];
         for (size_t i = 0; i < VEC_LANES; i++) {
             bool is_there = first + i < chunk->count;
             const float *row = chunk->data + (is_there ? first + i : 0) * chunk->spacing;
@@ -94,72 +119,68 @@ VEC_INLINE void deal_rows(rn_fold_kind kind, const rn_sequences *chunk, tile *st
 
             vec strands[STRAND_VECTORS];
             deal_row(kind, row, is_there ? chunk->length : 0, shift, strands);
-            for (size_t v = 0; v < STRAND_VECTORS; v++) {
-                squares[v][i] = strands[v];
-            }
+            square[i] = climb_tree(kind, strands, STRAND_VECTORS);
         }
 
-        for (size_t v = 0; v < STRAND_VECTORS && v * VEC_LANES < chunk->length; v++) {
-            vec_transpose(squares[v]);
-            for (size_t i = 0; i < VEC_LANES; i++) {
-                vec_store(&state->strands[v * VEC_LANES + i][first], squares[v][i]);
-            }
-        }
+        vec_transpose(square);
+        vec_store(state->strands[0] + first, climb_tree(kind, square, VEC_LANES));
     }
 }
 
-VEC_INLINE void deal_columns(rn_fold_kind kind, const rn_sequences *chunk, tile *state)
+VEC_INLINE void deal_vector(rn_fold_kind kind, const float *row, const tile *state, float *strand,
+                            size_t i, size_t lanes)
 {
-    const size_t count = chunk->count;
-    for (size_t j = 0; j < chunk->length; j++) {
-        const float *row = chunk->data + j * chunk->stride;
+    vec shift = kind == RN_FOLD_LOG_SUM_EXP ? vec_load(state->shifts + i) : vec_zero();
+    vec next = term(kind, vec_load_up_to(row + i, lanes), shift);
+    vec_store(strand + i, join(kind, vec_load(strand + i), next));
+}
+
+/* The chunk is a copy, which no store can change. */
+VEC_INLINE void fold_columns(rn_fold_kind kind, const rn_sequences chunk, tile *state)
+{
+    size_t used = RN_MIN(chunk.length, STRANDS);
+    for (size_t s = 0; s < used; s++) {
+        for (size_t i = 0; i < chunk.count; i += VEC_LANES) {
+            vec_store(state->strands[s] + i, neutral(kind));
+        }
+    }
+
+    for (size_t j = 0; j < chunk.length; j++) {
+        const float *row = chunk.data + j * chunk.stride;
         float *strand = state->strands[j % STRANDS];
 
-        for (size_t i = 0; i < count; i += VEC_LANES) {
-            vec shift = kind == RN_FOLD_LOG_SUM_EXP ? vec_load(state->shifts + i) : vec_zero();
-            vec next = term(kind, vec_load_up_to(row + i, count - i), shift);
-            vec_store(strand + i, j < STRANDS ? next : join(kind, vec_load(strand + i), next));
+        size_t i = 0;
+        for (; i + CACHE_LINE <= chunk.count; i += CACHE_LINE) {
+            __builtin_prefetch(row + i + ROWS_AHEAD * chunk.stride);
+            VEC_UNROLL
+            for (size_t v = 0; v < CACHE_LINE; v += VEC_LANES) {
+                deal_vector(kind, row, state, strand, i + v, VEC_LANES);
+            }
+        }
+        for (; i < chunk.count; i += VEC_LANES) {
+            deal_vector(kind, row, state, strand, i, chunk.count - i);
         }
     }
-}
 
-/* Rows this short would leave most lanes idle, so they are turned into columns, in the strands. */
-static rn_sequences as_columns(const rn_sequences *rows, tile *state)
-{
-    for (size_t j = 0; j < rows->length; j++) {
-        for (size_t i = 0; i < rows->count; i++) {
-            state->strands[j][i] = rows->data[i * rows->spacing + j];
+    for (size_t s = used - 1; s > 0; s--) {
+        float *into = state->strands[parent_strand(s)];
+        for (size_t i = 0; i < chunk.count; i += VEC_LANES) {
+            vec_store(into + i, join(kind, vec_load(into + i), vec_load(state->strands[s] + i)));
         }
     }
-    return (rn_sequences){state->strands[0], rows->count, 1, rows->length, RN_FOLD_MAX_COUNT};
 }
 
 /* Leaves the results in strand 0. */
 VEC_INLINE void fold_chunk(rn_fold_kind kind, const rn_sequences *chunk, tile *state)
 {
     if (chunk->spacing == 1 && (chunk->stride != 1 || chunk->length == 1)) {
-        deal_columns(kind, chunk, state);
-    } else if (chunk->length < STRANDS / 2) {
-        rn_sequences columns = as_columns(chunk, state);
-        deal_columns(kind, &columns, state);
+        fold_columns(kind, *chunk, state);
     } else {
-        deal_rows(kind, chunk, state);
-    }
-
-    size_t used = RN_MIN(chunk->length, STRANDS);
-    for (size_t half = STRANDS / 2; half > 0; half /= 2) {
-        for (size_t s = half; s < used; s++) {
-            float *into = state->strands[s - half];
-            for (size_t i = 0; i < chunk->count; i += VEC_LANES) {
-                vec_store(into + i,
-                          join(kind, vec_load(into + i), vec_load(state->strands[s] + i)));
-            }
-        }
-        used = RN_MIN(used, half);
+        fold_rows(kind, chunk, state);
     }
 }
 
-VEC_INLINE double join_chunks(rn_fold_kind kind, double so_far, double next)
+static double join_chunks(rn_fold_kind kind, double so_far, double next)
 {
     switch (kind) {
     case RN_FOLD_MIN:
@@ -168,6 +189,17 @@ VEC_INLINE double join_chunks(rn_fold_kind kind, double so_far, double next)
         return next > so_far || isnan(next) ? next : so_far;
     default:
         return so_far + next;
+    }
+}
+
+static __attribute__((noinline)) void take_chunk(rn_fold_kind kind, const float *folds,
+                                                 bool is_first, double *results, size_t count)
+{
+    for (size_t i = 0; is_first && i < count; i++) {
+        results[i] = folds[i];
+    }
+    for (size_t i = 0; !is_first && i < count; i++) {
+        results[i] = join_chunks(kind, results[i], folds[i]);
     }
 }
 
@@ -180,10 +212,7 @@ VEC_INLINE void fold_as(rn_fold_kind kind, const rn_sequences *sequences, tile *
         chunk.length = RN_MIN(chunk.length - done, CHUNK);
         fold_chunk(kind, &chunk, state);
 
-        for (size_t i = 0; i < chunk.count; i++) {
-            double next = state->strands[0][i];
-            results[i] = done == 0 ? next : join_chunks(kind, results[i], next);
-        }
+        take_chunk(kind, state->strands[0], done == 0, results, chunk.count);
     }
 }
 

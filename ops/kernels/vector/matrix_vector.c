@@ -8,10 +8,22 @@
 
 enum {
     ROWS_AT_ONCE = 4,
+    WORD_VECTORS = 8,
 
     /* The sums of this many columns stay in the nearest cache. */
     STRIP_COLUMNS = 1024,
 };
+
+VEC_INLINE void add_terms(const rn_matrix_vector *product, const float *matrix, size_t rows,
+                          size_t k, size_t lanes, vec *sums)
+{
+    vec factors = vec_load_up_to(product->vector + k, lanes);
+    VEC_UNROLL
+    for (size_t r = 0; r < rows; r++) {
+        vec terms = vec_load_up_to(matrix + r * product->row_stride + k, lanes);
+        sums[r] = vec_fma(terms, factors, sums[r]);
+    }
+}
 
 /* Adds the terms from `begin` up to `end` to the outputs of `rows` rows, which is a constant. */
 VEC_INLINE void add_dots(const rn_matrix_vector *product, size_t first_row, size_t rows,
@@ -24,13 +36,15 @@ VEC_INLINE void add_dots(const rn_matrix_vector *product, size_t first_row, size
         sums[r] = vec_zero();
     }
 
-    for (size_t k = begin; k < end; k += VEC_LANES) {
-        vec factors = vec_load_up_to(product->vector + k, end - k);
-        VEC_UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            vec terms = vec_load_up_to(matrix + r * product->row_stride + k, end - k);
-            sums[r] = vec_fma(terms, factors, sums[r]);
-        }
+    size_t k = begin;
+    for (; k + VEC_LANES <= end; k += VEC_LANES) {
+        /* Short rows end before the hardware has noticed them, so the next ones are sent for. */
+        __builtin_prefetch(matrix + rows * (product->row_stride + k));
+        __builtin_prefetch(matrix + rows * (product->row_stride + k + VEC_LANES / 2));
+        add_terms(product, matrix, rows, k, VEC_LANES, sums);
+    }
+    if (k < end) {
+        add_terms(product, matrix, rows, k, end - k, sums);
     }
 
     VEC_UNROLL
@@ -117,7 +131,50 @@ static void down_columns(const rn_matrix_vector *product, size_t begin, size_t e
     }
 }
 
+/* The upper halves go through the same steps in lanes of their own, to no purpose. */
+VEC_INLINE void sum_words(const rn_word_product *product, size_t first, size_t vectors,
+                          size_t lanes)
+{
+    vec_int sums[WORD_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        sums[v] = vec_int_splat(0);
+    }
+
+    for (size_t k = 0; k < product->terms; k++) {
+        const float *row = (const float *)(product->matrix + k * product->columns) + first;
+        vec_int factor = vec_int_splat((uint32_t)product->vector[k]);
+        VEC_UNROLL
+        for (size_t v = 0; v < vectors; v++) {
+            vec words =
+                lanes == VEC_LANES ? vec_load(row + v * VEC_LANES) : vec_load_partial(row, lanes);
+            sums[v] = vec_int_add(sums[v], vec_int_mul(factor, vec_as_int(words)));
+        }
+    }
+
+    float results[WORD_VECTORS * VEC_LANES];
+    VEC_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        vec_store(results + v * VEC_LANES, vec_as_float(sums[v]));
+    }
+    memcpy((char *)product->output + first * sizeof(float), results,
+           vectors * lanes * sizeof(float));
+}
+
+static void down_words(const rn_word_product *product)
+{
+    size_t words = 2 * product->columns;
+    size_t first = 0;
+    for (; first + WORD_VECTORS * VEC_LANES <= words; first += WORD_VECTORS * VEC_LANES) {
+        sum_words(product, first, WORD_VECTORS, VEC_LANES);
+    }
+    for (; first < words; first += VEC_LANES) {
+        sum_words(product, first, 1, RN_MIN(words - first, VEC_LANES));
+    }
+}
+
 RN_KERNELS(matrix_vector) = {
+    .down_words = down_words,
     .along_rows = along_rows,
     .down_columns = down_columns,
 };

@@ -50,16 +50,46 @@ static ptrdiff_t interleave(float *target, const float *source, ptrdiff_t source
     return row;
 }
 
+/*
+ * The inverse: each of the source's short rows is loaded as a whole vector, with the start of the
+ * next ones. Returns how many it did.
+ */
+static ptrdiff_t separate(float *target, ptrdiff_t target_stride, const float *source,
+                          ptrdiff_t rows, ptrdiff_t columns)
+{
+    ptrdiff_t column = 0;
+    for (; column + 2 * VEC_LANES <= columns; column += VEC_LANES) {
+        vec square[VEC_LANES];
+        VEC_UNROLL
+        for (ptrdiff_t i = 0; i < VEC_LANES; i++) {
+            square[i] = vec_load(source + (column + i) * rows);
+        }
+
+        vec_transpose(square);
+
+        VEC_UNROLL
+        for (ptrdiff_t i = 0; i < VEC_LANES; i++) {
+            if (i < rows) {
+                vec_store(target + i * target_stride + column, square[i]);
+            }
+        }
+    }
+    return column;
+}
+
 static void transpose(float *target, ptrdiff_t target_stride, const float *source,
                       ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns)
 {
     ptrdiff_t row = 0;
+    ptrdiff_t first_column = 0;
     if (columns == target_stride && columns < VEC_LANES) {
         row = interleave(target, source, source_stride, rows, columns);
+    } else if (rows == source_stride && rows < VEC_LANES) {
+        first_column = separate(target, target_stride, source, rows, columns);
     }
 
     for (; row < rows; row += VEC_LANES) {
-        for (ptrdiff_t column = 0; column < columns; column += VEC_LANES) {
+        for (ptrdiff_t column = first_column; column < columns; column += VEC_LANES) {
             float *to = target + row * target_stride + column;
             const float *from = source + column * source_stride + row;
 

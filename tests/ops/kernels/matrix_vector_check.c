@@ -47,7 +47,42 @@ static void each_output_is_right_and_the_same_beside_any_others(void)
     test_each_table(check_shapes);
 }
 
+static const uint64_t *random_integers(size_t count)
+{
+    uint64_t *integers = test_guarded(count * sizeof *integers);
+    for (size_t i = 0; i < count; i++) {
+        integers[i] = (uint64_t)test_random_int(INT32_MIN, INT32_MAX);
+    }
+    return integers;
+}
+
+static void check_words(const rn_kernels *kernels)
+{
+    for (size_t columns = 1; columns < 80; columns++) {
+        size_t terms = (size_t)test_random_int(0, 9);
+        rn_word_product product = {random_integers(terms * columns), columns,
+                                   random_integers(terms), terms,
+                                   test_guarded(columns * sizeof(uint64_t))};
+        kernels->matrix_vector->down_words(&product);
+
+        for (size_t i = 0; i < columns; i++) {
+            uint64_t sum = 0;
+            for (size_t k = 0; k < terms; k++) {
+                sum += product.vector[k] * product.matrix[k * columns + i];
+            }
+            REQUIRE((uint32_t)product.output[i] == (uint32_t)sum);
+        }
+        test_release_guarded();
+    }
+}
+
+static void a_product_of_integers_wraps_at_32_bits(void)
+{
+    test_each_table(check_words);
+}
+
 const test_case matrix_vector_checks[] = {
     TEST(each_output_is_right_and_the_same_beside_any_others),
+    TEST(a_product_of_integers_wraps_at_32_bits),
     {0},
 };

@@ -9,6 +9,7 @@
 #include "ops/kernels/linear_attention.h"
 #include "ops/kernels/matrix_vector.h"
 #include "ops/kernels/norm.h"
+#include "ops/kernels/planes.h"
 #include "ops/kernels/pooling.h"
 #include "ops/kernels/transpose.h"
 #include "ops/kernels/winograd.h"
@@ -107,6 +108,13 @@ static void time_matrix_vector(const rn_kernels *kernels, const float *input)
     TIMED (kernels, "vector times matrix", COUNT) {
         rn_matrix_vector product = {input, COLUMNS, input, ROWS, output};
         kernels->matrix_vector->down_columns(&product, 0, COLUMNS);
+    }
+
+    const uint64_t *integers = test_guarded(COUNT * sizeof *integers);
+    uint64_t sums[COLUMNS];
+    TIMED (kernels, "vector times matrix, 32-bit integers", COUNT) {
+        kernels->matrix_vector->down_words(
+            &(rn_word_product){integers, COLUMNS, integers, ROWS, sums});
     }
 }
 
@@ -309,6 +317,18 @@ static void time_pooling(const rn_kernels *kernels)
     }
 }
 
+static void time_planes(const rn_kernels *kernels, const char *name, rn_plane_filter filter)
+{
+    rn_window_problem problem = padded_image();
+    void *scratch = test_guarded(rn_planes_scratch_size(1));
+    filter.taps = three_by_three;
+    filter.channels = CHANNELS;
+
+    TIMED (kernels, name, TAPS * POSITIONS * CHANNELS) {
+        rn_planes_run(kernels, NULL, &filter, &problem, scratch);
+    }
+}
+
 static void time_attention(const rn_kernels *kernels, const char *name, size_t queries, size_t keys)
 {
     const size_t size = 64;
@@ -362,7 +382,12 @@ void time_kernels(const rn_kernels *kernels)
     time_conv(kernels, "depthwise convolution 3x3, 14x14x64", three_by_three, CHANNELS, CHANNELS);
     time_conv(kernels, "depthwise convolution, dilated", (rn_taps){2, {3, 3}, {1, 1}, {4, 4}},
               CHANNELS, CHANNELS);
+    time_conv(kernels, "convolution 3x3, 14x14x64, groups of 4", three_by_three, CHANNELS / 4,
+              CHANNELS);
     time_winograd(kernels);
+    time_planes(kernels, "planes, convolution 3x3", (rn_plane_filter){.weights = input});
+    time_planes(kernels, "planes, maximum 3x3", (rn_plane_filter){.pooling = RN_POOLING_MAX});
+    time_planes(kernels, "planes, average 3x3", (rn_plane_filter){.pooling = RN_POOLING_AVERAGE});
     time_pooling(kernels);
     time_attention(kernels, "attention, 1 query, 128 keys", 1, 128);
     time_attention(kernels, "attention, 128 queries and keys", 128, 128);

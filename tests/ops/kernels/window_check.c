@@ -1,5 +1,6 @@
 /* Convolution and pooling against their definitions, bit for bit. */
 #include "ops/kernels/conv_pass.h"
+#include "ops/kernels/planes.h"
 #include "ops/kernels/pooling.h"
 #include "tests/support/products.h"
 
@@ -132,7 +133,7 @@ static float sum_in_order(const plain_conv *conv, const rn_window_problem *probl
 
 static float convolve(const plain_conv *conv, const rn_window_problem *problem, size_t element)
 {
-    float sum = rn_conv_is_narrow(conv->kernels, &conv->shape)
+    float sum = rn_conv_choose_kernel(conv->kernels, &conv->shape) == RN_CONV_BY_DOTS
                     ? sum_in_lanes(conv, problem, element)
                     : sum_in_order(conv, problem, element);
     const float *residual = problem->residual != NULL ? problem->residual + element : NULL;
@@ -230,6 +231,10 @@ static void check_grouped(const rn_kernels *kernels, rn_workers *workers)
     check_random_conv(kernels, workers, test_random_int(2, 4), 20);
     check_random_conv(kernels, workers, test_random_int(2, 80), 1);
     check_sliding(kernels, workers);
+
+    size_t quads = (size_t)test_random_int(2, 11);
+    check_conv(kernels, workers, (rn_conv_shape){random_taps(), quads, 4 * quads, 4 * quads, false},
+               (size_t)test_random_int(1, 2), 5);
 }
 
 static void grouped_and_depthwise_convolution_match_their_definition(void)
@@ -244,7 +249,7 @@ static void check_narrow(const rn_kernels *kernels, rn_workers *workers)
                            .groups = 1,
                            .in_channels = (size_t)test_random_int(2 * lanes, 6 * lanes),
                            .out_channels = (size_t)test_random_int(1, lanes + lanes / 2)};
-    REQUIRE(rn_conv_is_narrow(kernels, &shape));
+    REQUIRE(rn_conv_choose_kernel(kernels, &shape) == RN_CONV_BY_DOTS);
     check_conv(kernels, workers, shape, (size_t)test_random_int(1, 3), 6);
 }
 
@@ -393,6 +398,52 @@ static void pooling_matches_its_definition(void)
     test_each_table_and_thread_count(60, check_pooling);
 }
 
+static void check_planes(const rn_kernels *kernels, rn_workers *workers)
+{
+    rn_plane_filter filter = {.taps.rank = (int)test_random_int(1, 2), .channels = 1};
+    filter.pooling = (rn_pooling_kind)test_random_int(RN_POOLING_MAX, RN_POOLING_PADDED_AVERAGE);
+    rn_taps *taps = &filter.taps;
+    bool convolves = test_random_int(0, 1);
+
+    for (int axis = 0; axis < taps->rank; axis++) {
+        taps->dilations[axis] = convolves ? test_random_int(1, 2) : 1;
+        taps->kernel[axis] =
+            test_random_int(1, test_random_int(0, 7) > 0 ? 4 : 16 / taps->dilations[axis] + 1);
+        taps->strides[axis] = test_random_int(1, 2);
+    }
+    REQUIRE(rn_planes_take(taps));
+
+    rn_pooling pooling = {filter.pooling, *taps, 1};
+    rn_window_problem problem;
+    do {
+        test_release_guarded();
+        problem = random_problem(taps->rank, 1, 1, taps->rank == 1 ? 400 : 45);
+    } while (!convolves && !rn_planes_can_pool(&pooling, &problem));
+
+    plain_conv plain = {kernels, {*taps, 1, 1, 1, false}, .epilogue = test_random_epilogue(1)};
+    filter.epilogue = plain.epilogue;
+    if (convolves) {
+        filter.weights =
+            test_unaligned_floats(rn_box_volume(taps->kernel, taps->rank), &plain.weights);
+    }
+    rn_planes_run(kernels, workers, &filter, &problem,
+                  test_guarded(rn_planes_scratch_size(rn_workers_count(workers))));
+
+    size_t wrong = 0;
+    for (size_t i = 0; i < output_count(&problem, taps->rank, 1); i++) {
+        float expected = convolves ? convolve(&plain, &problem, i)
+                                   : pool_plainly(kernels, &pooling, &problem, i);
+        bool is_exact = convolves || pooling.kind == RN_POOLING_MAX;
+        wrong += !test_is_close(problem.output[i], expected, is_exact ? 0 : 4 * FLT_EPSILON);
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
+static void windows_over_planes_match_their_definitions(void)
+{
+    test_each_table_and_thread_count(40, check_planes);
+}
+
 const test_case window_checks[] = {
     TEST(dense_convolution_matches_its_definition),
     TEST(grouped_and_depthwise_convolution_match_their_definition),
@@ -401,5 +452,6 @@ const test_case window_checks[] = {
     TEST(long_signals_match_the_definition),
     TEST(small_segments_match_the_definition),
     TEST(pooling_matches_its_definition),
+    TEST(windows_over_planes_match_their_definitions),
     {0},
 };
