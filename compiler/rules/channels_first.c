@@ -11,6 +11,11 @@ enum {
     TRANSPOSED,
 };
 
+enum {
+    IMAGE_RANK = 4,
+    MOST_TAPS = 16,
+};
+
 static bool has_channels_first_kernel(const rn_node *node)
 {
     const rn_fact *input = &node->inputs[0]->fact;
@@ -44,17 +49,27 @@ static bool is_transposed_back(const rn_value *output, const rn_permutation *bac
  */
 static bool is_cheaper(const rn_rewrite *rewrite, const rn_permutation *back)
 {
-    const rn_value *output = rewrite->root->outputs[0];
+    const rn_node *node = rewrite->root;
+    const rn_fact *output = &node->outputs[0]->fact;
     int64_t lanes = (int64_t)rewrite->machine->kernels->lanes;
-    int rank = output->fact.rank;
+    rn_dim channels = output->shape[output->rank - 1];
 
-    if (rn_window_kind_of(rewrite->root->op) == RN_WINDOW_GLOBAL) {
+    if (rn_window_kind_of(node->op) == RN_WINDOW_GLOBAL) {
         return true;
     }
-    return rn_dim_highest(output->fact.shape[rank - 2]) >= 2 * lanes &&
-           (rank > 3 || rn_dim_highest(output->fact.shape[rank - 1]) < lanes) &&
-           (is_transposed_back(output, back) ||
-            rn_dim_highest(output->fact.shape[rank - 1]) < lanes);
+    if (rn_dim_highest(output->shape[output->rank - 2]) < 2 * lanes) {
+        return false;
+    }
+    if (rn_dim_highest(channels) < lanes) {
+        return true;
+    }
+
+    /* Channels-last, the taps of a convolution share their loads, which many of them repay. */
+    bool has_many_taps =
+        node->op->id == RN_ID(conv) &&
+        rn_fact_count(&node->inputs[RN_PRODUCT_WEIGHTS]->fact) > MOST_TAPS * channels.constant;
+    return output->rank == IMAGE_RANK && !has_many_taps &&
+           is_transposed_back(node->outputs[0], back);
 }
 
 static rn_value *go_channels_first(rn_rewrite *rewrite)

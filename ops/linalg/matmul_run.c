@@ -4,6 +4,7 @@
 #include "ops/kernels/blas.h"
 #include "ops/kernels/matrix_vector.h"
 #include "ops/linalg/relayout.h"
+#include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/tensor/walker.h"
 
@@ -59,7 +60,9 @@ static engine choose_engine(const rn_plan *ctx, const matmul_plan *plan)
         return ENGINE_BLAS;
     }
     if (dtype != RN_F32) {
-        bool has_words = rn_dtype_size(ctx->infer->outputs[0].dtype) == sizeof(uint32_t);
+        /* Gemm goes on to scale the whole 64 bits of each sum. */
+        bool has_words = ctx->op->id == RN_ID(matmul) &&
+                         rn_dtype_size(ctx->infer->outputs[0].dtype) == sizeof(uint32_t);
         return has_words && !plan->params.transpose_right ? ENGINE_WORDS : ENGINE_INTEGER;
     }
 

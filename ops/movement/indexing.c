@@ -4,16 +4,12 @@
 #include "runtime/graph/graph.h"
 #include <string.h>
 
-static inline int64_t index_at(const void *indices, bool are_long, size_t element)
-{
-    return are_long ? ((const int64_t *)indices)[element] : ((const int32_t *)indices)[element];
-}
-
 static inline rn_status read_index(const rn_run *ctx, size_t element, int axis, size_t *place)
 {
     const rn_tensor *indices = ctx->inputs[1];
     int64_t size = ctx->inputs[0]->shape[axis];
-    int64_t index = index_at(indices->data, indices->dtype == RN_I64, element);
+    int64_t index = indices->dtype == RN_I64 ? ((const int64_t *)indices->data)[element]
+                                             : ((const int32_t *)indices->data)[element];
     if (index < -size || index >= size) {
         return RN_FAIL(RN_BAD_INPUT,
                        "the index %" PRId64 " is outside axis %d, which has %" PRId64 " elements",
@@ -35,15 +31,25 @@ typedef struct {
 
 static rn_status locate_row(const rn_run *ctx, int axis, index_row row, size_t *positions)
 {
-    const void *indices = ctx->inputs[1]->data;
-    bool are_long = ctx->inputs[1]->dtype == RN_I64;
+    const int64_t *indices = ctx->inputs[1]->data;
     size_t size = (size_t)ctx->inputs[0]->shape[axis];
+    size_t i = 0;
 
-    for (size_t i = 0; i < row.count; i++, row.start += row.step) {
-        size_t place = (size_t)index_at(indices, are_long, row.first + i);
-        if (__builtin_expect(place >= size, false)) {
-            RN_TRY(read_index(ctx, row.first + i, axis, &place));
+    /* Nearly all indices have 64 bits, and count from the front. */
+    if (ctx->inputs[1]->dtype == RN_I64) {
+#pragma GCC unroll 4
+        for (; i < row.count; i++, row.start += row.step) {
+            size_t place = (size_t)indices[row.first + i];
+            if (place >= size) {
+                break;
+            }
+            positions[i] = row.start + place * row.axis_stride;
         }
+    }
+
+    for (; i < row.count; i++, row.start += row.step) {
+        size_t place = 0;
+        RN_TRY(read_index(ctx, row.first + i, axis, &place));
         positions[i] = row.start + place * row.axis_stride;
     }
     return RN_OK;
@@ -236,6 +242,7 @@ static inline __attribute__((always_inline)) void pick_blocks(rn_picking job, si
     for (size_t left = end - begin; left > 0; group++) {
         const char *source = (const char *)job.source + group * job.source_group_blocks * size;
         size_t count = RN_MIN(job.position_count - first, left);
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
             memcpy(target + i * size, source + job.positions[first + i] * size, size);
         }

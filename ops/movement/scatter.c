@@ -98,6 +98,29 @@ static void start_from_data(const rn_run *ctx)
     }
 }
 
+/* For the commonest updates of 32 bits, where a call for each would take most of the time. */
+static bool update_words(const rn_run *ctx, size_t count)
+{
+    const rn_scatter_params *params = ctx->params;
+    const size_t *positions = (const size_t *)ctx->scratch;
+    const float *updates = ctx->inputs[RN_SCATTER_UPDATES]->data;
+    float *output = ctx->outputs[0]->data;
+
+    if (params->reduction == RN_SCATTER_ADD && ctx->outputs[0]->dtype == RN_F32) {
+        for (size_t i = 0; i < count; i++) {
+            output[positions[i]] += updates[i];
+        }
+        return true;
+    }
+
+    bool copies = params->reduction == RN_SCATTER_REPLACE &&
+                  rn_dtype_size(ctx->outputs[0]->dtype) == sizeof(float);
+    for (size_t i = 0; copies && i < count; i++) {
+        memcpy(output + positions[i], updates + i, sizeof(float));
+    }
+    return copies;
+}
+
 /* Each position in the scratch takes a block of `block_length` updates. */
 static void apply_updates(const rn_run *ctx, size_t block_length)
 {
@@ -113,15 +136,7 @@ static void apply_updates(const rn_run *ctx, size_t block_length)
     const size_t *positions = (const size_t *)ctx->scratch;
     size_t count = rn_tensor_count(updates) / block_length;
     size_t block_size = block_length * rn_dtype_size(output->dtype);
-
-    /* A call for each element would take several times as long as moving it. */
-    if (params->reduction == RN_SCATTER_REPLACE && block_size == sizeof(uint32_t)) {
-        char *target = output->data;
-        const char *source = updates->data;
-        for (size_t i = 0; i < count; i++) {
-            memcpy(target + positions[i] * sizeof(uint32_t), source + i * sizeof(uint32_t),
-                   sizeof(uint32_t));
-        }
+    if (block_length == 1 && update_words(ctx, count)) {
         return;
     }
 

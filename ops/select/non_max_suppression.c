@@ -15,6 +15,7 @@ enum {
 
 enum {
     BOX_NUMBERS = 4,
+    GROUP_BOXES = 8,
     RESULT_COLUMNS = 3, /* image, class and box */
     THREAD_GRAIN = 2 * 1024,
 };
@@ -52,6 +53,13 @@ typedef struct {
     float area;
 } box;
 
+/* Kept boxes, side by side, so that a candidate meets them in vectors. The rest are zeros. */
+typedef struct {
+    float low[2][GROUP_BOXES];
+    float high[2][GROUP_BOXES];
+    float area[GROUP_BOXES];
+} box_group;
+
 /* A row is the scores of one class in one image. */
 typedef struct {
     const rn_run *ctx;
@@ -61,10 +69,11 @@ typedef struct {
     float iou_threshold;
     float score_threshold; /* NaN keeps all */
 
-    size_t *kept;        /* [row][most] */
-    size_t *kept_counts; /* [row] */
-    rn_ranked *heaps;    /* [thread][box_count] */
-    box *kept_boxes;     /* [thread][most] */
+    size_t *kept;          /* [row][most] */
+    size_t *kept_counts;   /* [row] */
+    rn_ranked *heaps;      /* [thread][box_count] */
+    box_group *kept_boxes; /* [thread][group_count] */
+    size_t group_count;
 } suppression_job;
 
 static box read_box(const suppression_job *job, size_t image, size_t index)
@@ -84,20 +93,43 @@ static box read_box(const suppression_job *job, size_t image, size_t index)
     return result;
 }
 
-static bool is_suppressed(const box *candidate, const box *kept, size_t count, float threshold)
+static float overlap(const box *candidate, const box_group *group, int axis, size_t i)
 {
-    for (const box *other = kept; other < kept + count; other++) {
-        float shared = 1;
-        for (int axis = 0; axis < 2; axis++) {
-            float side = RN_MIN(candidate->high[axis], other->high[axis]) -
-                         RN_MAX(candidate->low[axis], other->low[axis]);
-            shared *= RN_MAX(side, 0);
+    float high = RN_MIN(candidate->high[axis], group->high[axis][i]);
+    float low = RN_MAX(candidate->low[axis], group->low[axis][i]);
+    return RN_MAX(high, low) - low;
+}
+
+/* Boxes that share nothing give zero or NaN, which no threshold is below. */
+static bool is_suppressed(const box *candidate, const box_group *kept, size_t count,
+                          float threshold)
+{
+    for (size_t first = 0; first < count; first += GROUP_BOXES, kept++) {
+        int suppressors = 0;
+        for (size_t i = 0; i < GROUP_BOXES; i++) {
+            float shared = overlap(candidate, kept, 0, i) * overlap(candidate, kept, 1, i);
+            suppressors += shared / (candidate->area + kept->area[i] - shared) > threshold;
         }
-        if (shared > 0 && shared / (candidate->area + other->area - shared) > threshold) {
+        if (suppressors > 0) {
             return true;
         }
     }
     return false;
+}
+
+static void keep_box(const box *candidate, box_group *kept, size_t count)
+{
+    box_group *group = &kept[count / GROUP_BOXES];
+    size_t i = count % GROUP_BOXES;
+    if (i == 0) {
+        *group = (box_group){0};
+    }
+
+    for (int axis = 0; axis < 2; axis++) {
+        group->low[axis][i] = candidate->low[axis];
+        group->high[axis][i] = candidate->high[axis];
+    }
+    group->area[i] = candidate->area;
 }
 
 /* Indices are complemented, so that the earlier of two equal scores comes off the heap first. */
@@ -120,7 +152,7 @@ static void suppress_rows(void *context, size_t begin, size_t end, int thread)
 {
     const suppression_job *job = context;
     rn_ranked *heap = job->heaps + (size_t)thread * job->box_count;
-    box *kept_boxes = job->kept_boxes + (size_t)thread * job->most;
+    box_group *kept_boxes = job->kept_boxes + (size_t)thread * job->group_count;
 
     for (size_t row = begin; row < end; row++) {
         size_t count = 0;
@@ -129,7 +161,7 @@ static void suppress_rows(void *context, size_t begin, size_t end, int thread)
             size_t index = ~rn_heap_pop(heap, left).index;
             box candidate = read_box(job, row / job->classes, index);
             if (!is_suppressed(&candidate, kept_boxes, count, job->iou_threshold)) {
-                kept_boxes[count] = candidate;
+                keep_box(&candidate, kept_boxes, count);
                 job->kept[row * job->most + count++] = index;
             }
         }
@@ -183,7 +215,8 @@ static rn_status suppression_run(const rn_run *ctx)
     job.kept = RN_ARENA_NEW(ctx->services->work, size_t, rows * job.most);
     job.kept_counts = RN_ARENA_NEW(ctx->services->work, size_t, rows);
     job.heaps = RN_ARENA_NEW(ctx->services->work, rn_ranked, threads * job.box_count);
-    job.kept_boxes = RN_ARENA_NEW(ctx->services->work, box, threads * job.most);
+    job.group_count = rn_size_pieces(job.most, GROUP_BOXES);
+    job.kept_boxes = RN_ARENA_NEW(ctx->services->work, box_group, threads * job.group_count);
     if (job.kept == NULL || job.kept_counts == NULL || job.heaps == NULL ||
         job.kept_boxes == NULL) {
         return RN_FAIL_MEMORY();

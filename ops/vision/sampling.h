@@ -58,7 +58,7 @@ static inline double rn_terms_sum(const rn_tensor *image, size_t start, const rn
 }
 
 enum {
-    RN_CHANNELS_AT_ONCE = 8
+    RN_CHANNELS_AT_ONCE = 4
 };
 
 /* Neighbouring channels of a float32 image, which share the reading of each term. */

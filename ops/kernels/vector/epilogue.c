@@ -36,7 +36,7 @@ static void apply(const rn_epilogue *epilogue, const float *product, const float
 
     if (kind == RN_ACTIVATION_RELU) {
         add_rows(product, epilogue->bias, first, true, output, columns);
-    } else {
+    } else if (output != product || epilogue->bias != NULL || first != NULL) {
         add_rows(product, epilogue->bias, first, false, output, columns);
     }
 

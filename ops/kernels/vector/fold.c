@@ -5,6 +5,7 @@
 #include "ops/kernels/fold.h"
 
 #include "ops/kernels/simd/functions.h"
+#include "ops/kernels/transpose.h"
 
 #include <string.h>
 
@@ -170,11 +171,23 @@ VEC_INLINE void fold_columns(rn_fold_kind kind, const rn_sequences chunk, tile *
     }
 }
 
+/* Rows this short would leave most lanes idle, so they become columns, in the strands they leave.
+ */
+static rn_sequences as_columns(const rn_sequences *rows, tile *state)
+{
+    float *columns = (float *)state->strands + STRANDS / 2 * RN_FOLD_MAX_COUNT;
+    RN_IN_TABLE(rn_transpose_kernels)
+        .transpose(columns, RN_FOLD_MAX_COUNT, rows->data, (ptrdiff_t)rows->spacing,
+                   (ptrdiff_t)rows->length, (ptrdiff_t)rows->count);
+    return (rn_sequences){columns, rows->count, 1, rows->length, RN_FOLD_MAX_COUNT};
+}
+
 /* Leaves the results in strand 0. */
 VEC_INLINE void fold_chunk(rn_fold_kind kind, const rn_sequences *chunk, tile *state)
 {
-    if (chunk->spacing == 1 && (chunk->stride != 1 || chunk->length == 1)) {
-        fold_columns(kind, *chunk, state);
+    bool are_columns = chunk->spacing == 1 && (chunk->stride != 1 || chunk->length == 1);
+    if (are_columns || chunk->length < STRANDS / 2) {
+        fold_columns(kind, are_columns ? *chunk : as_columns(chunk, state), state);
     } else {
         fold_rows(kind, chunk, state);
     }

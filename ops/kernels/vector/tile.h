@@ -83,12 +83,15 @@ VEC_INLINE void tile_step(tile_shape shape, const float *const *inputs, size_t k
 
 VEC_INLINE bool tile_reads_only(const float *padding, tile_shape shape, const float *const *inputs)
 {
-    bool does = true;
-    VEC_UNROLL
-    for (size_t r = 0; r < shape.rows; r++) {
-        does = does && inputs[r] == padding;
+    if (__builtin_expect(inputs[0] != padding, true)) {
+        return false;
     }
-    return does;
+
+    size_t r = 1;
+    while (r < shape.rows && inputs[r] == padding) {
+        r++;
+    }
+    return r == shape.rows;
 }
 
 /* The loop over k is not unrolled: GCC would interleave the steps until the sums spill. */
@@ -111,7 +114,7 @@ VEC_INLINE void tile_sum(const tile_strip *strip, tile_shape shape, size_t row, 
         size_t end = RN_MIN(segment_end, k + left);
         left -= end - k;
 
-        if (__builtin_expect(tile_reads_only(strip->rows->padding, shape, inputs), false)) {
+        if (tile_reads_only(strip->rows->padding, shape, segment)) {
             weights += (end - k) * PANEL_WIDTH;
             continue;
         }

@@ -58,7 +58,7 @@ static ptrdiff_t separate(float *target, ptrdiff_t target_stride, const float *s
                           ptrdiff_t rows, ptrdiff_t columns)
 {
     ptrdiff_t column = 0;
-    for (; column + 2 * VEC_LANES <= columns; column += VEC_LANES) {
+    for (; (column + VEC_LANES - 1) * rows + VEC_LANES <= columns * rows; column += VEC_LANES) {
         vec square[VEC_LANES];
         VEC_UNROLL
         for (ptrdiff_t i = 0; i < VEC_LANES; i++) {
