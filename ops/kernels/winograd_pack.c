@@ -6,9 +6,13 @@
 #include <string.h>
 
 enum {
-    /* With fewer products to an output, or fewer outputs to a position, the transforms dominate. */
-    LEAST_DEPTH = 128,
+    /* With fewer, a plane's product cannot fill its tiles. */
     LEAST_CHANNELS = 16,
+
+    /* The transforms cost so many multiply-adds for each plane: by the channel, and in any case. */
+    ONE_AXIS_COST = 12,
+    TWO_AXES_COST = 18,
+    PLANE_COST = 200,
 
     /* Fetching a weight costs so many multiply-adds: some behind the arithmetic, some on top. */
     HIDDEN_FETCH_COST = 12,
@@ -23,8 +27,8 @@ enum {
     MOST_TAPS = 3 * 3 * 3,
 };
 
-/* A form must save a fifth, to be worth its larger weights and its rounding. */
-static const double worthwhile = 0.8;
+/* A form must save a tenth, to be worth its larger weights and its rounding. */
+static const double worthwhile = 0.9;
 
 /* The spatial axis that a form begins at. */
 static int first_axis(const rn_taps *taps)
@@ -37,14 +41,17 @@ static size_t slice_count(const rn_taps *taps)
     return rn_box_volume(taps->kernel, first_axis(taps));
 }
 
+/* Costs count products of a whole matrix of weights with one position. */
 static double cost_of(double planes, double tiles)
 {
     return planes * (fmax(tiles, HIDDEN_FETCH_COST) + ADDED_FETCH_COST);
 }
 
 /* Infinite for a form that does not suit the kernel. */
-static double form_cost(const rn_taps *taps, rn_winograd_form form, const int64_t *output_size)
+static double form_cost(const rn_conv_shape *shape, rn_winograd_form form,
+                        const int64_t *output_size)
 {
+    const rn_taps *taps = &shape->taps;
     bool has_two = form.points[0] > 1 && form.points[1] > 1;
     int first = first_axis(taps);
     double tiles = (double)rn_box_volume(output_size, first);
@@ -64,7 +71,14 @@ static double form_cost(const rn_taps *taps, rn_winograd_form form, const int64_
             tiles *= dilation * ceil((double)output_size[axis] / dilation / (double)outputs);
         }
     }
-    return cost_of((double)slice_count(taps) * form.points[0] * form.points[1], tiles);
+
+    double inputs = (double)slice_count(taps) * (double)shape->in_channels;
+    double outputs = (double)shape->out_channels;
+    double transforms = (has_two ? TWO_AXES_COST : ONE_AXIS_COST) * (inputs + outputs) + PLANE_COST;
+    double planes = form.points[0] * form.points[1];
+
+    return cost_of((double)slice_count(taps) * planes, tiles) +
+           planes * tiles * transforms / ((double)shape->in_channels * outputs);
 }
 
 /* Slices and dilated taps in the padding cost it nothing. Windows are taken to be centred. */
@@ -93,8 +107,7 @@ rn_winograd_form rn_winograd_choose(const rn_conv_shape *shape, const int64_t *o
     if (shape->transposed || shape->groups != 1 || taps->rank > RN_WINOGRAD_AXES + 1 ||
         tap_count > MOST_TAPS ||
         rn_box_volume(taps->strides + first_axis(taps), taps->rank - first_axis(taps)) != 1 ||
-        RN_MIN(shape->in_channels, shape->out_channels) < LEAST_CHANNELS ||
-        rn_size_mul(tap_count, shape->in_channels) < LEAST_DEPTH) {
+        RN_MIN(shape->in_channels, shape->out_channels) < LEAST_CHANNELS) {
         return best;
     }
 
@@ -104,7 +117,7 @@ rn_winograd_form rn_winograd_choose(const rn_conv_shape *shape, const int64_t *o
     for (size_t i = 0; i < RN_COUNT_OF(choices); i++) {
         for (size_t j = 0; j < RN_COUNT_OF(choices); j++) {
             rn_winograd_form form = {{choices[i], choices[j]}};
-            double cost = form_cost(taps, form, output_size);
+            double cost = form_cost(shape, form, output_size);
             if (cost < least) {
                 least = cost;
                 best = form;
