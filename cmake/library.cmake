@@ -64,14 +64,21 @@ target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 # A build of chosen operators is there to be small, and this code only sets work up.
 if(wanted_operators)
     set(loading_paths compiler/ eager/ loaders/ "runtime/(dim|graph|optimize)/"
-        "runtime/exec/(choose|layout|model|observe|place|report|symbols|variants)"
+        "runtime/exec/(choose|layout|model|observe|place|plan|report|symbols|variants)"
         "runtime/stream/(cut/|describe|open|plan/|start|warm)" runtime/tensor/create
-        ops/registry ops/conv/timing ops/movement/slice ops/rnn/recurrent ops/shared/)
+        ops/registry "ops/conv/(timing|unfolded|window)" "ops/movement/(reshape|slice|squeeze)"
+        ops/rnn/recurrent ops/shared/)
+
+    # Without Cast, few elements are converted once the weights are loaded.
+    if(NOT Cast IN_LIST wanted_operators)
+        list(APPEND loading_paths runtime/tensor/dtype)
+    endif()
     list(JOIN loading_paths "|" loading_pattern)
 
     set(loading_sources ${library_sources})
     list(FILTER loading_sources INCLUDE REGEX "^(${loading_pattern})")
     list(REMOVE_ITEM loading_sources runtime/graph/step.c runtime/stream/plan/position.c)
+    list(APPEND loading_sources ops/kernels/winograd_pack.c)
     set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
 endif()
 

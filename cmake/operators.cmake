@@ -59,6 +59,7 @@ family_serves(quantization runnel.Quantize runnel.Dequantize runnel.Lookup runne
     runnel.QuantizedMul DynamicQuantizeLinear com.microsoft.DynamicQuantizeLSTM)
 family_serves(byte_pooling runnel.QuantizedAveragePool runnel.QuantizedGlobalAveragePool
     runnel.QuantizedMaxPool)
+family_serves(planes AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
 family_serves(pooling AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
 
 # Tables for unwinding the stack would be a tenth of such a build. With -g, debuggers have their own.

@@ -110,12 +110,16 @@ bool rn_conv_filters_planes(const rn_conv_shape *shape)
            shape->groups == shape->out_channels && rn_planes_take(&shape->taps);
 }
 
-/* With one channel, the two layouts are the same. */
+/*
+ * With one channel, the two layouts are the same. A build of chosen operators may lack the kernels,
+ * and then gets the same bits by transposing.
+ */
 static bool goes_by_planes(const rn_machine *machine, const rn_conv_params *params,
                            const rn_conv_shape *shape)
 {
     return (!params->window.channels_last || shape->in_channels == 1) &&
-           !machine->is_batch_invariant && rn_conv_filters_planes(shape);
+           machine->kernels->planes != NULL && !machine->is_batch_invariant &&
+           rn_conv_filters_planes(shape);
 }
 
 static const void *pack_constant(const rn_prepare *ctx, const void *shape, const void *weights,

@@ -42,7 +42,7 @@ def pool(g, x):
 
     rank = x.rank - 2
     window = {"kernel_shape": [3] * rank, "pads": [1] * 2 * rank}
-    return g.node(g.pick(["MaxPool", "AveragePool"]), x, strides=[g.between(1, 3)] * rank, **window)
+    return g.node(g.pick(["MaxPool", "AveragePool"]), x, strides=[g.pick([1, 2, 3, 3])] * rank, **window)
 
 
 @motif(3)
@@ -93,7 +93,7 @@ def pointwise(g, x, channels, filters):
     return g.Conv(x, g.random(filters, channels, 1, 1) / 3, bias)
 
 
-@motif(2)
+@motif(3)
 def pointwise_beside_resampling(g, x):
     channels = x.fixed[1] if x.rank == 4 else None
     if not channels:
@@ -111,7 +111,7 @@ def pointwise_beside_resampling(g, x):
 
     if g.chance():
         return pointwise(g, enlarged(x), channels, filters)
-    pieces = g.Concat(enlarged(x), g.Abs(enlarged(g.Neg(x))), axis=1)
+    pieces = g.Concat(enlarged(g.Cos(x)), g.Abs(enlarged(g.Neg(x))), axis=1)
     return pointwise(g, pieces, 2 * channels, filters)
 
 
