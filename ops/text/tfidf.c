@@ -194,6 +194,9 @@ static void count_from(const tfidf_params *params, const trie *grams, const int6
 
     int64_t length = 1;
     for (size_t i = 0; i < token_count && length <= params->max_gram_length; i += step, length++) {
+        if (tokens[i] == RN_NOT_FOUND) {
+            return;
+        }
         node = rn_lookup_get(&grams->edges, edge_key((const int64_t[]){node, tokens[i]}));
         if (node == RN_NOT_FOUND) {
             return;
