@@ -1,12 +1,16 @@
 """runnel ops, against ONNX's schemas and the manual."""
 
 import json
+import re
 from pathlib import Path
 
 import onnx
 import pytest
 from onnx import defs
-from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
+from onnxruntime.capi.onnxruntime_pybind11_state import (
+    get_all_operator_schema,
+    get_all_opkernel_def,
+)
 
 MANUAL = Path(__file__).parents[3] / "docs" / "operators.md"
 
@@ -39,6 +43,15 @@ def test_each_operator_is_one_of_onnx_or_onnx_runtime_and_begins_in_its_opset(op
         key: op["opsets"] for key, op in operators.items() if op["opsets"][0] != first.get(key)
     }
     assert not wrong, sorted(wrong)
+
+
+def test_the_manual_says_why_for_each_of_onnx_runtime_s_operators_that_is_left_out(operators):
+    table = MANUAL.read_text().split("### Those that are left out")[1].split("\n## ")[0]
+    listed = set(re.findall(r"\w+", " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE))))
+
+    kernels = [kernel for kernel in get_all_opkernel_def() if "nchwc" not in kernel.domain]
+    lacking = {k.op_name for k in kernels if (k.domain, k.op_name) not in operators}
+    assert lacking <= listed
 
 
 def test_inputs_have_their_dtypes_and_fused_ones_are_left_out(operators):
