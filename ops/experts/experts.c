@@ -10,6 +10,7 @@
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -173,19 +174,19 @@ static float *scratch_at(const rn_run *ctx, size_t offset)
     return (float *)(ctx->scratch + offset);
 }
 
-/* gate sigmoid(alpha gate) (value + beta), of gates and values that keep within the limit. */
-static void apply_swiglu(const rn_run *ctx, float *restrict pairs, float *restrict output,
-                         size_t count)
+/* activation(gate) (value + beta), of gates and values that keep within the limit. */
+static void apply_gates(const rn_run *ctx, const rn_activation *activation, const float *pairs,
+                        float *restrict output, size_t count)
 {
     const rn_experts_params *params = ctx->params;
-    float limit = params->swiglu_limit;
-    float beta = params->activation_beta;
+    bool is_swiglu = params->activation_type == RN_EXPERTS_SWIGLU;
+    float limit = is_swiglu ? params->swiglu_limit : INFINITY;
+    float beta = is_swiglu ? params->activation_beta : 0;
 
     for (size_t i = 0; i < count; i++) {
         output[i] = pairs[2 * i] > limit ? limit : pairs[2 * i];
     }
-    rn_activation silu = {RN_ACTIVATION_SILU, .alpha = params->activation_alpha};
-    ctx->machine->kernels->activation->apply(&silu, output, output, count);
+    ctx->machine->kernels->activation->apply(activation, output, output, count);
 
     for (size_t i = 0; i < count; i++) {
         float value = pairs[2 * i + 1] > limit ? limit : pairs[2 * i + 1];
@@ -195,24 +196,26 @@ static void apply_swiglu(const rn_run *ctx, float *restrict pairs, float *restri
 
 static void activate(void *context, size_t begin, size_t end, int thread)
 {
-    static const rn_activation plain[] = {
+    (void)thread;
+    const rn_run *ctx = context;
+    const rn_experts_params *params = ctx->params;
+    const rn_activation activations[] = {
         [RN_EXPERTS_RELU] = {.kind = RN_ACTIVATION_RELU},
         [RN_EXPERTS_GELU] = {.kind = RN_ACTIVATION_GELU_TANH},
         [RN_EXPERTS_SILU] = {.kind = RN_ACTIVATION_SILU, .alpha = 1},
         [RN_EXPERTS_IDENTITY] = {.kind = RN_ACTIVATION_NONE},
+        [RN_EXPERTS_SWIGLU] = {.kind = RN_ACTIVATION_SILU, .alpha = params->activation_alpha},
+        [RN_EXPERTS_GEGLU] = {.kind = RN_ACTIVATION_GELU_TANH},
     };
+    const rn_activation *activation = &activations[params->activation_type];
 
-    (void)thread;
-    const rn_run *ctx = context;
     const experts_plan *plan = ctx->plan;
-    rn_experts_activation kind = ((const rn_experts_params *)ctx->params)->activation_type;
-    float *inner = scratch_at(ctx, plan->inner);
+    const float *inner = scratch_at(ctx, plan->inner);
     float *output = scratch_at(ctx, plan->activated) + begin;
-
-    if (kind == RN_EXPERTS_SWIGLU) {
-        apply_swiglu(ctx, inner + 2 * begin, output, end - begin);
+    if (rn_experts_are_gated(params->activation_type)) {
+        apply_gates(ctx, activation, inner + 2 * begin, output, end - begin);
     } else {
-        ctx->machine->kernels->activation->apply(&plain[kind], inner + begin, output, end - begin);
+        ctx->machine->kernels->activation->apply(activation, inner + begin, output, end - begin);
     }
 }
 

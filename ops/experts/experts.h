@@ -39,8 +39,16 @@ typedef enum {
     RN_EXPERTS_GELU, /* in its tanh form */
     RN_EXPERTS_SILU,
     RN_EXPERTS_IDENTITY,
-    RN_EXPERTS_SWIGLU, /* the first layer's columns are gates and values in turn */
+
+    /* With these, the first layer's columns are gates and values in turn. */
+    RN_EXPERTS_SWIGLU,
+    RN_EXPERTS_GEGLU,
 } rn_experts_activation;
+
+static inline bool rn_experts_are_gated(rn_experts_activation activation)
+{
+    return activation >= RN_EXPERTS_SWIGLU;
+}
 
 /* One expert's weights are [n, k]. Levels fill whole blocks, which may reach past k. */
 typedef struct {

@@ -135,8 +135,7 @@ static void set_lengths(rn_rewrite *rewrite, rn_group_query *group)
     }
 }
 
-/* The places of the new tokens, as [batch, tokens]. Every layer emits the same, so they merge. */
-static rn_value *emit_positions(rn_rewrite *rewrite, const rn_group_query *group)
+rn_value *rn_group_positions(rn_rewrite *rewrite, const rn_group_query *group)
 {
     rn_value *const *inputs = group->inputs;
     rn_value *tokens = rn_emit_size(rewrite, inputs[QUERY], 1);
@@ -165,7 +164,7 @@ static rn_value *emit_positions(rn_rewrite *rewrite, const rn_group_query *group
     return rn_emit_add(rewrite, first, places);
 }
 
-/* The same for a first prompt, without a look at its length. */
+/* The positions of a first prompt, without a look at its length. */
 static rn_value *emit_prompt_positions(rn_rewrite *rewrite, const rn_group_query *group)
 {
     rn_value *const *inputs = group->inputs;
@@ -270,7 +269,7 @@ static void normalize(rn_rewrite *rewrite, const rn_group_query *group, rn_value
     }
 }
 
-static void set_operands(rn_rewrite *rewrite, rn_group_query *group, bool is_prompt)
+static void set_operands(rn_rewrite *rewrite, rn_group_query *group)
 {
     const rn_group_params *params = group->params;
     rn_value *operands[RN_ATTENTION_MASK] = {0};
@@ -278,7 +277,8 @@ static void set_operands(rn_rewrite *rewrite, rn_group_query *group, bool is_pro
     normalize(rewrite, group, operands, size);
     if (params->do_rotary) {
         rotate(rewrite, group, operands,
-               is_prompt ? emit_prompt_positions(rewrite, group) : emit_positions(rewrite, group));
+               group->is_streamed_prompt ? emit_prompt_positions(rewrite, group)
+                                         : rn_group_positions(rewrite, group));
     }
 
     /* Padding may lie a whole window past the keys, and then sees none. */
@@ -293,6 +293,15 @@ static void set_operands(rn_rewrite *rewrite, rn_group_query *group, bool is_pro
                      i == QUERY ? params->num_heads : params->kv_num_heads, size);
     }
     group->attention.inputs[RN_ATTENTION_SINKS] = emit_sinks(rewrite, group);
+}
+
+bool rn_group_start(rn_rewrite *rewrite, rn_group_query *group)
+{
+    if (rewrite->status == RN_OK && rn_rewrite_check(rewrite, check_operands(rewrite, group))) {
+        set_lengths(rewrite, group);
+        set_operands(rewrite, group);
+    }
+    return rewrite->status == RN_OK;
 }
 
 /* A stream cannot wait for the sum of the mask, so the mask itself hides the padding. */
@@ -335,17 +344,16 @@ static rn_value *expand_group_query(rn_rewrite *rewrite)
     for (int i = 0; i < RN_GROUP_INPUT_COUNT; i++) {
         group.inputs[i] = rewrite->root->inputs[i];
     }
-    if (!rn_rewrite_check(rewrite, check_operands(rewrite, &group))) {
+
+    rn_value *mask = NULL;
+    group.is_streamed_prompt =
+        group.inputs[QUERY]->fact.rank == 3 && is_streamed_prompt(rewrite, &group, &mask);
+    if (!rn_group_start(rewrite, &group)) {
         return NULL;
     }
 
-    rn_value *mask = NULL;
-    bool is_prompt = is_streamed_prompt(rewrite, &group, &mask);
-    set_lengths(rewrite, &group);
-    set_operands(rewrite, &group, is_prompt);
-    rn_value *result = is_prompt ? attend_to_prompt(rewrite, &group, mask)
-                                 : rn_group_attend_to_caches(rewrite, &group);
-
+    rn_value *result = group.is_streamed_prompt ? attend_to_prompt(rewrite, &group, mask)
+                                                : rn_group_attend_to_caches(rewrite, &group);
     if (rn_output_is_wanted(rewrite, RN_GROUP_SCORES)) {
         rn_score_form form = {group.inputs[RN_GROUP_TOTAL_LENGTH],
                               .are_weights = group.params->qk_output == AFTER_SOFTMAX};

@@ -54,15 +54,23 @@ typedef struct {
     bool sliding_window_cache;
 } rn_group_params;
 
-/* A node in the making. Its operands come token-major, with their norms and rotations done. */
+/* A node in the making. */
 typedef struct {
     const rn_group_params *params;
     rn_value *inputs[RN_GROUP_INPUT_COUNT];
-    rn_heads attention;
+    bool is_streamed_prompt; /* its tokens are a stream's whole signal */
 
+    /* rn_group_start sets these. The operands are token-major, with norms and rotations done. */
+    rn_heads attention;
     rn_value *last_keys;  /* [batch] */
     rn_value *last_slots; /* the same, if the new tokens' padding is counted too */
 } rn_group_query;
+
+/* Says whether the expansion may go on. */
+bool rn_group_start(rn_rewrite *rewrite, rn_group_query *group);
+
+/* The places of the new tokens, as [batch, tokens]. Every layer emits the same, so they merge. */
+rn_value *rn_group_positions(rn_rewrite *rewrite, const rn_group_query *group);
 
 /* Adds the new keys and values to the caches, replaces the presents, and gives the result. */
 rn_value *rn_group_attend_to_caches(rn_rewrite *rewrite, rn_group_query *group);

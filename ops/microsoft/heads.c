@@ -78,7 +78,7 @@ rn_value *rn_heads_attend(rn_rewrite *rewrite, rn_heads *attention, float scale,
     attention->params.output_is_token_major = true;
 
     for (int i = 0; i < RN_ATTENTION_INPUT_COUNT; i++) {
-        if (i != RN_ATTENTION_LAST_KEYS) {
+        if (attention->inputs[i] != NULL && rn_dtype_is_float(attention->inputs[i]->fact.dtype)) {
             attention->inputs[i] = rn_emit_cast(rewrite, attention->inputs[i], RN_F32);
         }
     }

@@ -28,7 +28,8 @@ typedef struct {
     int quant_type;
 } moe_params;
 
-static const char *const activation_names[] = {"relu", "gelu", "silu", "identity", "swiglu", NULL};
+static const char *const activation_names[] = {"relu",   "gelu",  "silu", "identity",
+                                               "swiglu", "geglu", NULL};
 static const char *const quant_names[] = {"int", NULL};
 
 #define MOE_ATTRS                                                             \
@@ -70,7 +71,7 @@ static rn_status check_support(const rn_node *node)
 {
     const moe_params *params = node->params;
     const input_order *order = node->op->data;
-    bool is_gated = params->experts.activation_type == RN_EXPERTS_SWIGLU;
+    bool is_gated = rn_experts_are_gated(params->experts.activation_type);
 
     if (node->inputs[order->third_layer] != NULL || (is_gated && params->swiglu_fusion != 1) ||
         params->use_sparse_mixer || params->swiglu_limit_after_activation ||
@@ -109,7 +110,7 @@ static rn_status measure_layers(rn_experts_params *params, rn_value *const *oper
     }
 
     params->layers[0].k = params->layers[1].n = hidden;
-    params->layers[0].n = params->activation_type == RN_EXPERTS_SWIGLU ? 2 * inner : inner;
+    params->layers[0].n = rn_experts_are_gated(params->activation_type) ? 2 * inner : inner;
     params->layers[1].k = inner;
     return RN_OK;
 }

@@ -5,6 +5,7 @@ import pytest
 from graphs import Graph
 from microsoft import microsoft
 from movement import Case, check_cases, inferred_shape
+from oracle import reference_session
 
 SINGLE = {"opsets": [17], "dtypes": [np.float32]}
 EXPERTS = 5
@@ -44,7 +45,24 @@ def test_float_experts_over_their_options(check):
     check_cases(check, build, 60, **SINGLE)
 
 
-def quantized_experts(g, x, router, sizes, has_zero_points=False, mixing=None, is_fed=False, **attrs):
+def test_gelu_may_gate_an_expert(check):
+    """The builder writes this for Gemma 4, but ONNX Runtime runs it only on GPUs."""
+    g = Graph()
+    x, first, second = g.random(3, 4), g.random(1, 10, 4), g.random(1, 4, 5)
+    attrs = {"activation_type": "geglu", "swiglu_fusion": 1, "swiglu_limit": 0.1}
+    g.output(microsoft(g, "MoE", g.input(x), g.random(3, 1), first, None, second, **attrs))
+
+    apart = Graph()
+    gates, values = (apart.MatMul(x, first[0, half::2].T) for half in (0, 1))
+    apart.output(
+        apart.MatMul(apart.Mul(apart.Gelu(gates, approximate="tanh"), values), second[0].T)
+    )
+    check(g, expected=reference_session(apart.model()).run(None, {}))
+
+
+def quantized_experts(
+    g, x, router, sizes, has_zero_points=False, mixing=None, is_fed=False, **attrs
+):
     bits, block_size = attrs.get("expert_weight_bits", 4), attrs.get("block_size")
     layers, zero_points = [], []
     for n, k in layer_shapes(attrs, *sizes):
