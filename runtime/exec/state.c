@@ -158,6 +158,19 @@ static int64_t size_by_name(const rn_session *session, rn_dim size)
     return 0;
 }
 
+/* A file may leave the size of a cache's heads open, which its present then shows. */
+static int64_t starting_size(const rn_session *session, size_t index, int axis)
+{
+    const rn_model *model = session->model;
+    int64_t size = rn_port_size(&model->inputs[index], axis);
+
+    size_t present = 0;
+    if (size < 0 && rn_model_find_cache(model, index, &present) && axis < RN_CACHE_RANK) {
+        size = axis == RN_TOKEN_AXIS ? 0 : rn_port_size(&model->outputs[present], axis);
+    }
+    return size >= 0 ? size : size_by_name(session, model->inputs[index].fact.shape[axis]);
+}
+
 static rn_status fill_with_zeros(rn_session *session, size_t index)
 {
     const rn_port *port = &session->model->inputs[index];
@@ -170,11 +183,7 @@ static rn_status fill_with_zeros(rn_session *session, size_t index)
 
     int64_t shape[RN_MAX_RANK];
     for (int axis = 0; axis < port->fact.rank; axis++) {
-        shape[axis] = rn_port_size(port, axis);
-        if (shape[axis] < 0) {
-            bool counts_tokens = axis == RN_TOKEN_AXIS && is_cache(session, index);
-            shape[axis] = counts_tokens ? 0 : size_by_name(session, port->fact.shape[axis]);
-        }
+        shape[axis] = starting_size(session, index, axis);
     }
     RN_TRY(rn_tensor_describe(&input->tensor, port->fact.dtype, shape, port->fact.rank));
 

@@ -242,7 +242,7 @@ def test_a_stream_takes_half_caches_too():
 
 
 def sliding_model(bits=None):
-    """The number of tokens so far is the length of an input, as it is a mask's in real models."""
+    """As the builder writes it: an input is as long as all tokens, and a head has any size."""
     g = Graph(opset=17)
     x = g.input(g.random(1, 1, SIZE), ["batch", "tokens", SIZE], "x")
     total = g.Cast(g.Shape(g.input(g.random(1), ["total"], "seen")), to=TensorProto.INT32)
@@ -256,7 +256,7 @@ def sliding_model(bits=None):
         }
 
     operands = [g.MatMul(x, g.random(SIZE, n * WIDE) / 3) for n in (HEADS, *[SHARED_HEADS] * 2)]
-    operands += [g.input(dtype(0), [*PAST[:3], WIDE], name) for name in ("keys", "values")]
+    operands += [g.input(dtype(0), [*PAST[:3], "size"], name) for name in ("keys", "values")]
     operands += [g.Sub(total, np.int32(1)), g.Squeeze(total), *scales]
     attrs |= {"num_heads": HEADS, "kv_num_heads": SHARED_HEADS, "local_window_size": 16}
     attrs |= {"sliding_window_cache": 1, "outputs": 3}
