@@ -9,6 +9,10 @@ enum {
     /* With fewer, a plane's product cannot fill its tiles. */
     LEAST_CHANNELS = 16,
 
+    /* A signal may turn out to be short, so one with fewer products to an output is not worth the
+     * risk. */
+    LEAST_SIGNAL_DEPTH = 256,
+
     /* The transforms cost so many multiply-adds for each plane: by the channel, and in any case. */
     ONE_AXIS_COST = 12,
     TWO_AXES_COST = 18,
@@ -27,8 +31,8 @@ enum {
     MOST_TAPS = 3 * 3 * 3,
 };
 
-/* A form must save a tenth, to be worth its larger weights and its rounding. */
-static const double worthwhile = 0.9;
+/* A form's products must save a fifth, to be worth its larger weights and its rounding. */
+static const double worthwhile = 0.8;
 
 /* The spatial axis that a form begins at. */
 static int first_axis(const rn_taps *taps)
@@ -77,7 +81,7 @@ static double form_cost(const rn_conv_shape *shape, rn_winograd_form form,
     double transforms = (has_two ? TWO_AXES_COST : ONE_AXIS_COST) * (inputs + outputs) + PLANE_COST;
     double planes = form.points[0] * form.points[1];
 
-    return cost_of((double)slice_count(taps) * planes, tiles) +
+    return cost_of((double)slice_count(taps) * planes, tiles) / worthwhile +
            planes * tiles * transforms / ((double)shape->in_channels * outputs);
 }
 
@@ -110,9 +114,12 @@ rn_winograd_form rn_winograd_choose(const rn_conv_shape *shape, const int64_t *o
         RN_MIN(shape->in_channels, shape->out_channels) < LEAST_CHANNELS) {
         return best;
     }
+    if (taps->rank == 1 && rn_size_mul(tap_count, shape->in_channels) < LEAST_SIGNAL_DEPTH) {
+        return best;
+    }
 
     static const int32_t choices[] = {1, 4, 6, RN_MOST_POINTS};
-    double least = worthwhile * direct_cost(taps, output_size);
+    double least = direct_cost(taps, output_size);
 
     for (size_t i = 0; i < RN_COUNT_OF(choices); i++) {
         for (size_t j = 0; j < RN_COUNT_OF(choices); j++) {

@@ -65,15 +65,15 @@ typedef void accumulate_fn(const tile *work);
         memcpy(totals, work.totals, work.count * sizeof(type));                          \
         for (ptrdiff_t i = 0; i < (ptrdiff_t)work.length; i++) {                         \
             const type *source = (const type *)work.source + i * work.stride;            \
-            type *target = (type *)work.target + i * work.stride;                        \
+            void *target = (type *)work.target + i * work.stride;                        \
             for (size_t j = 0; work.is_exclusive && j < work.count; j++) {               \
                 type before = totals[j];                                                 \
                 totals[j] = before operation source[j];                                  \
-                target[j] = before;                                                      \
+                ((type *)target)[j] = before;                                            \
             }                                                                            \
             for (size_t j = 0; !work.is_exclusive && j < work.count; j++) {              \
                 totals[j] = totals[j] operation source[j];                               \
-                target[j] = totals[j];                                                   \
+                ((type *)target)[j] = totals[j];                                         \
             }                                                                            \
         }                                                                                \
         memcpy(work.totals, totals, work.count * sizeof(type));                          \

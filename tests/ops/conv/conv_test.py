@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from graphs import Graph
 from oracle import reference_session
+from streams import check_stream
 
 OPS = ["Conv", "ConvTranspose"]
 
@@ -140,3 +141,25 @@ def test_a_faulty_node_is_refused(check, weights, bias, attrs, fragment):
     x = g.input(g.random(1, 2, 5))
     g.output(g.Conv(x, g.random(*weights), bias and g.random(*bias), **attrs))
     check.refuses(g, fragment)
+
+
+@pytest.mark.parametrize(("filters", "group"), [(1, 1), (9, 1), (40, 10)])
+def test_few_outputs_and_groups_of_four_run_whole_and_in_a_stream(check, shell, filters, group):
+    g = Graph()
+    x = g.input(g.random(1, 40, 6, 11), [1, 40, 6, "time"])
+    weights = g.random(filters, 40 // group, 3, 3) / 8
+    g.output(g.Relu(g.Conv(x, weights, g.random(filters), group=group, pads=[1] * 4)))
+    check(g)
+    check_stream(shell, g)
+
+
+def test_an_infinite_weight_makes_nan_of_all_the_padding_that_it_meets(check):
+    g = Graph()
+    weights = np.ones((16, 2, 3, 3), np.float32)
+    weights[0, 0, 0, 0] = np.inf
+    x = g.input(np.ones((1, 2, 7, 7), np.float32))
+    g.output(g.Conv(x, weights, dilations=[8, 8], pads=[8] * 4))
+
+    expected = np.full((1, 16, 7, 7), 2, np.float32)
+    expected[0, 0] = np.nan
+    check(g, expected=[expected])

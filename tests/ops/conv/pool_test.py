@@ -148,3 +148,11 @@ def test_the_maximum_of_minus_infinity_is_minus_infinity(check):
 def test_a_faulty_node_is_refused(check, shape, attrs, fragment):
     g = Graph()
     check.refuses(g.output(g.LpPool(g.input(g.random(*shape)), **attrs)), fragment)
+
+
+def test_a_global_maximum_ignores_nan(check):
+    g = Graph()
+    x = g.random(1, 3, 4, 5)
+    x[0, 1, 2, 3] = np.nan
+    g.output(g.GlobalMaxPool(g.input(x)))
+    check(g, expected=[np.nanmax(x, axis=(2, 3), keepdims=True)])

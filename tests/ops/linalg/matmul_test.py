@@ -125,3 +125,10 @@ def test_the_first_operand_of_gemm_may_have_any_rank(check):
         g.output(g.Gemm(*operands, transA=flips, transB=1, alpha=2.0, beta=-3.0))
         check.add(g, expected=[2 * product - 3 * addend])
     check.run()
+
+
+def test_a_product_of_int32_wraps(check):
+    g = Graph()
+    left, right = (g.rng.integers(-(2**31), 2**31, shape, np.int32) for shape in [(5, 7), (7, 43)])
+    g.output(g.MatMul(g.input(left), g.input(right)))
+    check(g, expected=[left @ right])

@@ -236,3 +236,11 @@ def test_an_index_without_coordinates_reaches_the_whole_tensor(check, shape):
     update = g.random(1, 2, 3)
     indices = g.input(np.zeros((1, 0), np.int64), shape)
     check(g.output(g.ScatterND(g.input(g.random(2, 3)), indices, update)), expected=[update[0]])
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_thousands_of_elements_are_gathered_from_either_end(check, axis):
+    g = Graph()
+    indices = g.rng.integers(-3, 50, (70, 75))
+    g.output(g.GatherElements(g.input(g.random(80, 90)), g.input(indices), axis=axis))
+    check(g)

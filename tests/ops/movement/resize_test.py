@@ -182,3 +182,13 @@ def test_nearest_breaks_ties_as_onnx_runtime_does(check, rounding):
         results = [g.Resize(x, None, None, [size], **attrs) for x in ramps for size in range(2, 40)]
         check.add(g.output(g.Concat(*results, axis=0)))
     check.run()
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear"])
+@pytest.mark.parametrize("scales", [(2, 2), (0.5, 3)])
+@pytest.mark.parametrize("planes", [2, 9])
+def test_large_planes_are_resized_one_at_a_time(check, mode, scales, planes):
+    g = Graph()
+    x = g.input(g.random(1, planes, 80, 41))
+    g.output(g.Resize(x, None, np.float32([1, 1, *scales]), mode=mode))
+    check(g)

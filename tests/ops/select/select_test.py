@@ -132,3 +132,12 @@ def test_suppression_keeps_the_best_boxes_that_stand_apart(check):
 def test_bad_operands_are_refused(check, op, operands, fragment):
     g = SeededGraph()
     check.refuses(g.output(g.node(op, *map(g.input, operands))), fragment)
+
+
+def test_a_box_is_tested_against_dozens_of_kept_ones(check):
+    g = SeededGraph()
+    corners = 20 * g.rng.random((1, 300, 2), np.float32) - 10
+    boxes = np.concatenate([corners, corners + 1 + 3 * g.rng.random((1, 300, 2), np.float32)], 2)
+    scores = g.input(g.random(1, 2, 300))
+    g.output(g.NonMaxSuppression(g.input(boxes), scores, np.int64([90]), np.float32([0.2])))
+    check(g)

@@ -132,3 +132,13 @@ def test_a_region_outside_the_batch_is_refused(check, image):
     g = SeededGraph()
     g.output(g.RoiAlign(g.input(g.random(2, 1, 3, 3)), g.random(1, 4), g.input([image])))
     check.refuses(g, f"is in image {image}")
+
+
+def test_channels_that_share_their_terms_are_sampled_like_the_rest(check):
+    g = SeededGraph()
+    image = g.input(g.random(2, 11, 9, 8))
+    g.output(g.GridSample(image, g.input(g.random(2, 5, 6, 2))))
+
+    regions = np.float32([[0, 1, 6, 7], [2.5, 0, 4, 3], [-1, 3, 9, 10]])
+    g.output(g.RoiAlign(image, regions, np.int64([1, 0, 1]), output_height=3, output_width=2))
+    check(g)

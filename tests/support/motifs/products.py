@@ -42,7 +42,9 @@ def pool(g, x):
 
     rank = x.rank - 2
     window = {"kernel_shape": [3] * rank, "pads": [1] * 2 * rank}
-    return g.node(g.pick(["MaxPool", "AveragePool"]), x, strides=[g.pick([1, 2, 3, 3])] * rank, **window)
+    return g.node(
+        g.pick(["MaxPool", "AveragePool"]), x, strides=[g.pick([1, 2, 3, 3])] * rank, **window
+    )
 
 
 @motif(3)
