@@ -106,8 +106,19 @@ void rn_integer_conv_run(const rn_integer_conv *conv, rn_workers *workers,
 /* The rest is between the driver and the tables. */
 
 enum {
-    RN_WORD_BYTES = 4
+    RN_WORD_BYTES = 4,
+    RN_SLIDING_TAPS = 3 * 3,
 };
+
+/*
+ * Where a depthwise weight lies among its channel's shorts, two to a word. Taps keep their order,
+ * but for nine: there the words are the upper two of each column, and then the lowest line's.
+ */
+static inline size_t rn_depthwise_slot(size_t tap, size_t taps)
+{
+    static const uint8_t sliding_slots[RN_SLIDING_TAPS] = {0, 2, 4, 1, 3, 5, 6, 7, 9};
+    return taps == RN_SLIDING_TAPS ? sliding_slots[tap] : tap;
+}
 
 typedef struct rn_integer_operands {
     const rn_integer_conv *conv;

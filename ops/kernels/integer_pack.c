@@ -84,10 +84,11 @@ static int32_t zero_point_of(const pack_job *job, size_t output)
     return (int8_t)(byte ^ job->flip);
 }
 
-static uint8_t *depthwise_weight(const panel_place *panel, size_t column, size_t tap)
+static uint8_t *depthwise_weight(const panel_place *panel, size_t column, size_t tap, size_t taps)
 {
-    return panel->bytes + (tap / 2 * panel->width + column) * RN_WORD_BYTES +
-           tap % 2 * sizeof(int16_t);
+    size_t slot = rn_depthwise_slot(tap, taps);
+    return panel->bytes + (slot / 2 * panel->width + column) * RN_WORD_BYTES +
+           slot % 2 * sizeof(int16_t);
 }
 
 static size_t taps_of(const rn_integer_conv *conv)
@@ -108,7 +109,7 @@ static void pack_depthwise(const pack_job *job, const panel_place *panel)
             uint8_t byte =
                 source->data[output * source->output_stride + tap * source->input_stride];
             int16_t weight = (int16_t)((int8_t)(byte ^ job->flip) - zero_point_of(job, output));
-            memcpy(depthwise_weight(panel, column, tap), &weight, sizeof weight);
+            memcpy(depthwise_weight(panel, column, tap, taps), &weight, sizeof weight);
             sum += (uint32_t)weight;
         }
         job->conv->column_sums[output] = (int32_t)sum;
@@ -280,13 +281,14 @@ typedef struct {
 static void unpack_depthwise(const unpack_job *job, panel_place panel)
 {
     const rn_byte_weights *layout = job->packing.source;
+    size_t taps = taps_of(job->packing.conv);
 
     for (size_t column = 0; column < panel.output_count; column++) {
         size_t output = panel.first_output + column;
 
-        for (size_t tap = 0; tap < taps_of(job->packing.conv); tap++) {
+        for (size_t tap = 0; tap < taps; tap++) {
             int16_t weight = 0;
-            memcpy(&weight, depthwise_weight(&panel, column, tap), sizeof weight);
+            memcpy(&weight, depthwise_weight(&panel, column, tap, taps), sizeof weight);
             job->target[output * layout->output_stride + tap * layout->input_stride] =
                 (uint8_t)(weight + zero_point_of(&job->packing, output)) ^ job->packing.flip;
         }

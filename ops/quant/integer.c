@@ -148,6 +148,7 @@ static const rn_packer integer_packer = {
 typedef struct {
     layout source;
     rn_window_problem window;
+    bool uses_winograd;
 
     rn_relayout input;
     rn_relayout residual;
@@ -176,6 +177,28 @@ static rn_status plan_window(rn_plan *ctx, integer_plan *plan)
     return rn_window_plan_relayout(ctx, ctx->outputs[0], true, &plan->output);
 }
 
+/* There is room for either method, so that smaller shapes never ask for more. */
+static void plan_method(rn_plan *ctx, integer_plan *plan)
+{
+    const rn_kernels *kernels = ctx->machine->kernels;
+    const rn_conv_shape *shape = &plan->source.shape;
+    const packed_forms *forms = ctx->prepared;
+    int threads = rn_workers_count(ctx->machine->workers);
+
+    size_t size = rn_integer_conv_scratch_size(kernels, shape, &plan->window, threads);
+    if (forms != NULL && forms->winograd != NULL) {
+        size_t tiles_size =
+            rn_integer_winograd_scratch_size(kernels, shape, &plan->window, threads);
+        size = RN_MAX(size, tiles_size);
+        plan->uses_winograd = rn_integer_winograd_pays(kernels, shape, plan->window.output_size);
+    }
+
+    plan->workspace = rn_plan_scratch(ctx, size);
+    if (forms == NULL) {
+        plan->packed = rn_plan_scratch(ctx, rn_integer_conv_packed_size(kernels, shape));
+    }
+}
+
 static rn_status integer_make_plan(rn_plan *ctx)
 {
     integer_plan *plan = RN_PLAN_NEW(ctx, integer_plan, 1);
@@ -184,21 +207,10 @@ static rn_status integer_make_plan(rn_plan *ctx)
     }
     RN_TRY(lay_out(ctx->op, ctx->params, ctx->infer->inputs, &plan->source));
     RN_TRY(plan_window(ctx, plan));
+    plan_method(ctx, plan);
 
-    const rn_conv_shape *shape = &plan->source.shape;
-    const rn_kernels *kernels = ctx->machine->kernels;
-    const packed_forms *forms = ctx->prepared;
-    int threads = rn_workers_count(ctx->machine->workers);
-
-    plan->workspace = rn_plan_scratch(
-        ctx, forms != NULL && forms->winograd != NULL
-                 ? rn_integer_winograd_scratch_size(kernels, shape, &plan->window, threads)
-                 : rn_integer_conv_scratch_size(kernels, shape, &plan->window, threads));
-    if (forms == NULL) {
-        plan->packed = rn_plan_scratch(ctx, rn_integer_conv_packed_size(kernels, shape));
-    }
-
-    size_t depth = rn_tensor_count(ctx->inputs[RN_PRODUCT_WEIGHTS]) / shape->out_channels;
+    size_t depth =
+        rn_tensor_count(ctx->inputs[RN_PRODUCT_WEIGHTS]) / plan->source.shape.out_channels;
     ctx->flops = 2.0 * (double)rn_tensor_count(ctx->outputs[0]) * (double)depth;
     ctx->plan = plan;
     return RN_OK;
@@ -244,7 +256,7 @@ static rn_status integer_run(const rn_run *ctx)
 
     packed_forms forms = packed_weights(ctx);
     char *workspace = ctx->scratch + plan->workspace;
-    if (forms.winograd != NULL) {
+    if (plan->uses_winograd) {
         rn_integer_winograd_run(forms.direct, forms.winograd, ctx->machine->workers, &epilogue,
                                 &problem, workspace);
     } else {

@@ -54,6 +54,16 @@ static inline __m128i emulated_cvtepi32_epi8(__m512i x)
     return (__m128i) __builtin_convertvector((__v16su)x, __v16qu);
 }
 
+static inline __m512i emulated_srai_epi32(__m512i x, int bits)
+{
+    return (__m512i)((__v16si)x >> bits);
+}
+
+static inline __m512i emulated_cvtepu8_epi16(__m256i bytes)
+{
+    return (__m512i) __builtin_convertvector((__v32qu)bytes, __v32hi);
+}
+
 static inline __m512 emulated_cvtph_ps(__m256i halves)
 {
     __m512 floats = _mm512_setzero_ps();
@@ -66,6 +76,8 @@ static inline __m512 emulated_cvtph_ps(__m256i halves)
 #undef _mm512_cvtph_ps
 #define _mm512_cvtph_ps emulated_cvtph_ps
 #define _mm512_cvtps_epi32 emulated_cvtps_epi32
+#define _mm512_srai_epi32 emulated_srai_epi32
+#define _mm512_cvtepu8_epi16 emulated_cvtepu8_epi16
 #define _mm512_cvtepu8_epi32 emulated_cvtepu8_epi32
 #define _mm512_cvtepi32_epi8 emulated_cvtepi32_epi8
 #define _mm512_maskz_loadu_ps emulated_maskz_loadu_ps

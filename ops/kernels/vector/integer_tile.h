@@ -2,11 +2,11 @@
 #ifndef RN_KERNELS_VECTOR_INTEGER_TILE_H
 #define RN_KERNELS_VECTOR_INTEGER_TILE_H
 
-#include "ops/kernels/vector/integer_finish.h"
+#include "ops/kernels/vector/integer_band.h"
 
 enum {
     /* A dot product of several instructions needs registers for its steps. */
-    TILE_ROWS = VEC_DOT_SATURATES ? 4 : 6,
+    TILE_ROWS = VEC_DOT_SATURATES ? 4 : MOST_TILE_ROWS,
 
     FLAGGED_WORDS = 256,
 
@@ -158,11 +158,7 @@ VEC_INLINE void deliver_tile(const tile *place, size_t band_row, size_t height, 
     band *target = place->sums;
 
     if (place->column < target->requantized) {
-        panel_scaling scaling = band_scaling(target, place->column);
-        VEC_UNROLL
-        for (size_t r = 0; r < height; r++) {
-            band_requantize(&scaling, target->starts[band_row + r], sums[r]);
-        }
+        band_requantize(target, band_row, place->column, height, sums);
         return;
     }
 

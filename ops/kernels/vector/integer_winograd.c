@@ -322,19 +322,6 @@ static void place_rows(band *sums, corner at)
     sums->rows = height * width;
 }
 
-static void finish_tile(band *sums)
-{
-    panel_scaling scaling = band_scaling(sums, 0);
-    size_t rows = sums->requantized > 0 ? sums->rows : 0;
-
-    for (size_t r = 0; r < rows; r++) {
-        const float *cells = sums->cells + r * PANEL_WIDTH;
-        band_requantize(&scaling, sums->starts[r],
-                        (vec_int[]){vec_int_load(cells), vec_int_load(cells + VEC_LANES)});
-    }
-    band_finish(sums);
-}
-
 static void convolve(const rn_byte_tiles *tiles, size_t first_panel, size_t end_panel)
 {
     for (size_t tile = 0; tile < tiles->count; tile++) {
@@ -358,7 +345,8 @@ static void convolve(const rn_byte_tiles *tiles, size_t first_panel, size_t end_
                                vec_int_load(sums.offsets + i), sums.cells + i);
             }
             place_rows(&sums, corner_of(tiles, tile));
-            finish_tile(&sums);
+            band_requantize_cells(&sums);
+            band_finish(&sums);
         }
     }
 }

@@ -8,6 +8,7 @@ enum {
     SEARCHES = 4,
 
     VECTOR_BYTES = sizeof(vec_int),
+    COMBINED_VECTORS = 4,
     SHORT_PERIOD = 15,
 };
 
@@ -99,33 +100,51 @@ typedef struct {
     vec_quantization result;
 } byte_levels;
 
-VEC_INLINE vec_int combine_bytes(const byte_levels *levels, bool multiplies, vec_int left,
-                                 vec_int right)
+VEC_INLINE vec combine_bytes(const byte_levels *levels, bool multiplies, vec_int left,
+                             vec_int right)
 {
     vec x = vec_dequantize(&levels->left, left);
     vec y = vec_dequantize(&levels->right, right);
-    return vec_quantize(&levels->result, multiplies ? vec_mul(x, y) : vec_add(x, y));
+    return multiplies ? vec_mul(x, y) : vec_add(x, y);
+}
+
+/* An even number of vectors. They take each step together, which hides the steps' latencies. */
+VEC_INLINE void combine_vectors(const byte_levels *levels, bool multiplies, const uint8_t *left,
+                                const uint8_t *right, uint8_t *output, size_t count)
+{
+    vec x[COMBINED_VECTORS];
+    VEC_UNROLL
+    for (size_t v = 0; v < count; v++) {
+        x[v] = combine_bytes(levels, multiplies, vec_load_bytes(left + v * VEC_LANES),
+                             vec_load_bytes(right + v * VEC_LANES));
+    }
+    VEC_UNROLL
+    for (size_t v = 0; v < count; v++) {
+        x[v] = vec_steps_of(&levels->result, x[v]);
+    }
+    VEC_UNROLL
+    for (size_t v = 0; v < count; v += 2) {
+        vec_store_bytes_of_two(output + v * VEC_LANES, vec_level_of(&levels->result, x[v]),
+                               vec_level_of(&levels->result, x[v + 1]));
+    }
 }
 
 VEC_INLINE void combine_row(const byte_levels *levels, bool multiplies, const uint8_t *left,
                             const uint8_t *right, uint8_t *output, size_t count)
 {
     size_t i = 0;
-    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES) {
-        vec_int results[2];
-        VEC_UNROLL
-        for (size_t v = 0; v < 2; v++) {
-            results[v] = combine_bytes(levels, multiplies, vec_load_bytes(left + i + v * VEC_LANES),
-                                       vec_load_bytes(right + i + v * VEC_LANES));
-        }
-        vec_store_bytes_of_two(output + i, results[0], results[1]);
+    for (; i + COMBINED_VECTORS * VEC_LANES <= count; i += COMBINED_VECTORS * VEC_LANES) {
+        combine_vectors(levels, multiplies, left + i, right + i, output + i, COMBINED_VECTORS);
+    }
+    if (i + 2 * VEC_LANES <= count) {
+        combine_vectors(levels, multiplies, left + i, right + i, output + i, 2);
+        i += 2 * VEC_LANES;
     }
 
     for (; i < count; i += VEC_LANES) {
-        vec_int result =
-            combine_bytes(levels, multiplies, vec_load_bytes_up_to(left + i, count - i),
-                          vec_load_bytes_up_to(right + i, count - i));
-        vec_store_bytes_up_to(output + i, result, count - i);
+        vec x = combine_bytes(levels, multiplies, vec_load_bytes_up_to(left + i, count - i),
+                              vec_load_bytes_up_to(right + i, count - i));
+        vec_store_bytes_up_to(output + i, vec_quantize(&levels->result, x), count - i);
     }
 }
 
@@ -152,7 +171,12 @@ static void combine(const rn_byte_arithmetic *arithmetic, const uint8_t *left, c
     }
 
     for (size_t i = 0; i < count; i += period) {
-        combine_row(&levels, multiplies, left + i, right, output + i, RN_MIN(period, count - i));
+        size_t length = RN_MIN(period, count - i);
+        if (multiplies) {
+            combine_row(&levels, true, left + i, right, output + i, length);
+        } else {
+            combine_row(&levels, false, left + i, right, output + i, length);
+        }
     }
 }
 

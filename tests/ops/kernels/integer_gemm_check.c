@@ -48,16 +48,18 @@ static void choose_shape(trial *test)
     shape->out_channels = shape->groups * (is_depthwise     ? 1
                                            : pick(0, 9) > 0 ? pick(1, 12) << pick(0, 3)
                                                             : 270);
-    shape->taps.rank = (int)pick(1, 2);
+    bool is_three_by_three = is_depthwise && pick(0, 1);
+    shape->taps.rank = is_three_by_three ? 2 : (int)pick(1, 2);
     window->batch = pick(1, 2);
 
     for (int axis = 0; axis < shape->taps.rank; axis++) {
-        shape->taps.kernel[axis] = test_random_int(1, 3);
-        shape->taps.strides[axis] = test_random_int(1, 2);
-        shape->taps.dilations[axis] = test_random_int(1, 2);
+        shape->taps.kernel[axis] = is_three_by_three ? 3 : test_random_int(1, 3);
+        shape->taps.strides[axis] = 1 + (pick(0, 2) == 0);
+        shape->taps.dilations[axis] = 1 + (pick(0, 2) == 0);
         window->pads[axis] = test_random_int(0, 2);
         window->input_size[axis] = test_random_int(1, 8);
-        window->output_size[axis] = test_random_int(1, shape->taps.rank == 1 ? 14 : 4);
+        window->output_size[axis] =
+            test_random_int(1, shape->taps.rank == 1 || is_depthwise ? 14 : 4);
     }
 }
 
