@@ -38,10 +38,14 @@ static inline __m512 emulated_cvtepi32_ps(__m512i x)
     return __builtin_convertvector((__v16si)x, __m512);
 }
 
+static inline __m512i emulated_cvttps_epi32(__m512 x)
+{
+    return (__m512i) __builtin_convertvector(x, __v16si);
+}
+
 static inline __m512i emulated_cvtps_epi32(__m512 x)
 {
-    __m512 whole = _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT);
-    return (__m512i) __builtin_convertvector(whole, __v16si);
+    return emulated_cvttps_epi32(_mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT));
 }
 
 static inline __m512i emulated_cvtepu8_epi32(__m128i bytes)
@@ -75,6 +79,7 @@ static inline __m512 emulated_cvtph_ps(__m256i halves)
 
 #undef _mm512_cvtph_ps
 #define _mm512_cvtph_ps emulated_cvtph_ps
+#define _mm512_cvttps_epi32 emulated_cvttps_epi32
 #define _mm512_cvtps_epi32 emulated_cvtps_epi32
 #define _mm512_srai_epi32 emulated_srai_epi32
 #define _mm512_cvtepu8_epi16 emulated_cvtepu8_epi16

@@ -278,7 +278,7 @@ VEC_INLINE vec vec_to_float(vec_int x)
 
 VEC_INLINE vec_int vec_truncate(vec x)
 {
-    return vec_to_int(_mm512_roundscale_ps(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
+    return _mm512_cvttps_epi32(x);
 }
 
 VEC_INLINE vec_int vec_int_splat(uint32_t value)
