@@ -294,9 +294,9 @@ static rn_status experts_run(const rn_run *ctx)
     rn_route_tokens(ctx, plan->tokens, shares);
     memset(ctx->outputs[0]->data, 0, rn_tensor_bytes(ctx->outputs[0]));
 
+    size_t takers[MOST_ROWS] = {0};
     for (size_t expert = 0; expert < experts; expert++) {
         for (size_t token = 0; token < plan->tokens;) {
-            size_t takers[MOST_ROWS];
             size_t count = 0;
             for (; token < plan->tokens && count < MOST_ROWS; token++) {
                 takers[count] = token;

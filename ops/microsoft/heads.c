@@ -7,6 +7,7 @@
 #include "ops/norm/params.h"
 
 #include <math.h>
+#include <string.h>
 
 int64_t rn_heads_size(rn_rewrite *rewrite, rn_dim width, int64_t heads)
 {
@@ -65,7 +66,12 @@ rn_value *rn_heads_normalize(rn_rewrite *rewrite, rn_value *value, rn_value *sca
     rn_value *heads = RN_EMIT(rewrite, reshape, NULL, rn_emit_cast(rewrite, value, RN_F32),
                               rn_emit_ints(rewrite, shape, (size_t)rank + 1));
 
-    rn_layer_norm_params norm = {.axis = -1, .epsilon = epsilon, .stash_type = RN_F32};
+    rn_layer_norm_params norm;
+    memset(&norm, 0, sizeof norm);
+    norm.axis = -1;
+    norm.epsilon = epsilon;
+    norm.stash_type = RN_F32;
+
     heads = RN_EMIT(rewrite, rms_normalization, &norm, heads, rn_emit_cast(rewrite, scale, RN_F32));
     shape[rank - 1] *= size;
     return RN_EMIT(rewrite, reshape, NULL, heads, rn_emit_ints(rewrite, shape, (size_t)rank));

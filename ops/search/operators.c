@@ -170,7 +170,7 @@ static rn_status infer_beam_outputs(rn_infer *ctx, rn_dim max_length, rn_dim voc
 /* The first logits settle the vocabulary, and they are the opener's if that gives any. */
 static rn_status infer_bodies(rn_infer *ctx, rn_dim *vocabulary)
 {
-    rn_fact logits[2];
+    rn_fact logits[RN_OPENER_BODY + 1] = {0};
     for (int body = 0; body < ctx->node->body_count; body++) {
         RN_TRY(rn_infer_search_body(ctx, body, &logits[body]));
     }
