@@ -133,6 +133,7 @@ static void locate_inputs(const conv_job *job, workspace *space, const rn_row_li
             for (int64_t i = 0; i < inside.first; i++) {
                 segments[i] = border_segment(job, space, input, size, start + i * stride, span);
             }
+#pragma GCC unroll 4
             for (int64_t i = inside.first; i < inside.end; i++) {
                 segments[i] = input + (start + i * stride) * channels;
             }
@@ -175,17 +176,28 @@ static void locate_outputs(const conv_job *job, workspace *space, const rn_row_l
     int64_t position = outputs.first;
 
     int64_t size = problem->output_size[shape->taps.rank - 1];
-    size_t end_row = first_row + (size_t)line->length;
-    for (size_t row = first_row; row < end_row; row++, position += outputs.step) {
-        if (position >= 0 && position + phases <= size) {
-            int64_t offset = (index + position) * channels;
-            rows->outputs[row] = problem->output + offset;
-            rows->residuals[row] = problem->residual != NULL ? problem->residual + offset : NULL;
-        } else {
+    rn_tap_range whole = {0, line->length};
+    if (phases > 1) {
+        whole = rn_tap_range_inside(position, outputs.step, line->length, size - phases + 1);
+    }
+
+    /* Copies, which no store can change. */
+    float *output = problem->output;
+    const float *residual = problem->residual;
+    int64_t offset = (index + position + whole.first * outputs.step) * channels;
+
+    for (int64_t i = whole.first; i < whole.end; i++, offset += outputs.step * channels) {
+        rows->outputs[first_row + (size_t)i] = output + offset;
+        rows->residuals[first_row + (size_t)i] = residual != NULL ? residual + offset : NULL;
+    }
+
+    for (int64_t i = 0; phases > 1 && i < line->length; i++, position += outputs.step) {
+        if (i < whole.first || i >= whole.end) {
             rn_tap_range kept =
                 rn_tap_range_inside(position * channels, 1, phases * channels, size * channels);
             crop_row(job, space, problem, kept,
-                     (size_t)((index + position) * channels + kept.first), rows, row);
+                     (size_t)((index + position) * channels + kept.first), rows,
+                     first_row + (size_t)i);
         }
     }
 }
