@@ -3,12 +3,12 @@
 import math
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from bench.engines import ONNX_RUNTIME, RUNNEL, BenchError, Engine, Worker
 from bench.results import Figures, Outcome
-from bench.subject import Subject
 
 # A peer that takes this many times as long as both engines of the main ratio gets no more rounds.
 HOPELESS_RATIO = 3
@@ -26,10 +26,15 @@ class Effort:
     seconds: float
 
 
+class Work(Protocol):
+    def start(self, engine: Engine, threads: int, static: bool = False) -> Worker:
+        """A fresh process that has given the right results."""
+
+
 @dataclass(frozen=True)
 class Entrant:
     engine: Engine
-    subject: Subject
+    subject: Work
 
 
 Player = tuple[Entrant, Outcome]

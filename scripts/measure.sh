@@ -32,6 +32,16 @@ command_bench_operators() {
     python -m bench.operators "$@"
 }
 
+command_bench_decoding() {
+    need_packages "${BUILD_PACKAGES[@]}" g++
+    need_python .venv-bench requirements-bench.txt
+    build build runnel_shared
+
+    # pip compiles llama.cpp for this processor, which takes minutes, so only this command does it.
+    python -m pip install -q --disable-pip-version-check -r requirements-decoding.txt >&2
+    python -m bench.decoding "$@"
+}
+
 command_bench_streams() {
     need_packages "${BUILD_PACKAGES[@]}"
     need_python .venv requirements.txt

@@ -42,7 +42,7 @@ def bind(session: ctypes.c_void_p, name: str, array: Array) -> None:
 
 
 def open_session(
-    path: Path, threads: int, map_files: bool = False
+    path: Path, threads: int, map_files: bool = False, half_caches: bool = False
 ) -> tuple[ctypes.c_void_p, ctypes.c_void_p]:
     """A model and a session of it, which last as long as the process."""
     options, model, session = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
@@ -51,13 +51,14 @@ def open_session(
     call(LIBRARY.rn_options_create, ctypes.byref(options))
     call(LIBRARY.rn_options_set_threads, options, threads)
     LIBRARY.rn_options_set_map_files(options, ctypes.c_bool(map_files))
+    LIBRARY.rn_options_set_half_caches(options, ctypes.c_bool(half_caches))
     call(LIBRARY.rn_model_load, bytes(path), options, ctypes.byref(model))
     call(LIBRARY.rn_session_create, model, ctypes.byref(session))
     LIBRARY.rn_options_free(options)
     return model, session
 
 
-def _output(session: ctypes.c_void_p, index: int) -> Array:
+def read_output(session: ctypes.c_void_p, index: int) -> Array:
     tensor = ctypes.c_void_p(LIBRARY.rn_session_output_at(session, ctypes.c_size_t(index)))
     dtype = LIBRARY.rn_dtype_name(LIBRARY.rn_tensor_dtype(tensor)).decode()
     shape = LIBRARY.rn_tensor_shape(tensor)[: LIBRARY.rn_tensor_rank(tensor)]
@@ -72,4 +73,4 @@ def open_model(request: Request, map_files: bool = False) -> OpenModel:
 
     indices = range(LIBRARY.rn_model_output_count(model))
     run = partial(call, LIBRARY.rn_session_run, session)
-    return OpenModel(run, lambda: [_output(session, index) for index in indices])
+    return OpenModel(run, lambda: [read_output(session, index) for index in indices])

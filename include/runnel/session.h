@@ -58,7 +58,7 @@ RN_API RN_MUST_CHECK rn_status rn_session_unbind(rn_session *session, const char
 
 /*
  * Makes an input *state*: each run that succeeds binds `output` to it. Unless it is bound, it
- * starts as zeros. An axis that the model leaves open then has the size that a bound input gives
+ * starts as zeros. An axis that the model leaves open then has the size that another input gives
  * its name, or else is empty.
  */
 RN_API RN_MUST_CHECK rn_status rn_session_bind_state(rn_session *session, const char *output,

@@ -142,7 +142,7 @@ rn_status rn_session_cut_caches(rn_session *session, int64_t length)
     return RN_OK;
 }
 
-/* The size that a bound input gives a named axis, or else 0. */
+/* The size that a bound input gives a named axis, or else -1. */
 static int64_t size_by_name(const rn_session *session, rn_dim size)
 {
     for (size_t i = 0; i < session->model->input_count; i++) {
@@ -150,12 +150,31 @@ static int64_t size_by_name(const rn_session *session, rn_dim size)
         const rn_fact *fact = &session->model->inputs[i].fact;
 
         for (int axis = 0; input->state == RN_INPUT_BOUND && axis < fact->rank; axis++) {
-            if (rn_dim_same(fact->shape[axis], size)) {
+            if (rn_dim_same(fact->shape[axis], size) && input->feedback == NULL) {
                 return input->tensor.shape[axis];
             }
         }
     }
-    return 0;
+    return -1;
+}
+
+/* Files leave open even sizes that their graph fixes, which the next value then shows. */
+static int64_t starting_size(const rn_session *session, size_t index, int axis)
+{
+    const rn_port *port = &session->model->inputs[index];
+    const rn_port *next =
+        &session->model->outputs[session->inputs[index].feedback - session->outputs];
+
+    int64_t size = rn_port_size(port, axis);
+    if (size >= 0 || (axis == RN_TOKEN_AXIS && is_cache(session, index))) {
+        return RN_MAX(size, 0);
+    }
+
+    size = size_by_name(session, port->fact.shape[axis]);
+    if (size < 0 && next->fact.rank == port->fact.rank) {
+        size = RN_MAX(rn_port_size(next, axis), size_by_name(session, next->fact.shape[axis]));
+    }
+    return RN_MAX(size, 0);
 }
 
 /* A file may leave the size of a cache's heads open, which its present then shows. */

@@ -57,7 +57,10 @@ def decoder_model(layer, dtype=np.float32):
     g = Graph(opset=23)
     g.dtype = dtype
     x = g.input(g.random(1, 1, SIZE, dtype=dtype), ["batch", "tokens", SIZE], "x")
-    pasts = [g.input(empty(1, dtype)[0], PAST, name) for name in ("keys", "values")]
+
+    # onnxruntime-genai's builder leaves the size of a head open.
+    declared = [*PAST[:3], "size"] if layer is group_query else PAST
+    pasts = [g.input(empty(1, dtype)[0], declared, name) for name in ("keys", "values")]
     return g.output(*layer(g, x, pasts)).model().SerializeToString()
 
 
