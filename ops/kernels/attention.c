@@ -36,7 +36,7 @@ static size_t span_count(const rn_attention *attention)
 size_t rn_attention_scratch_size(const rn_attention *attention, int threads)
 {
     size_t rows = attention->batch * attention->heads * RN_MIN(attention->queries, FEW_QUERIES);
-    size_t results = span_count(attention) > 1 ? rn_size_mul(rows, span_count(attention)) : 0;
+    size_t results = rn_size_mul(rows, span_count(attention));
     return rn_size_add(rn_size_mul(thread_scratch_size(attention), (size_t)threads),
                        rn_size_mul(results, rn_span_result_size(attention)));
 }
@@ -54,6 +54,7 @@ typedef struct {
 
     /* When the keys are. */
     size_t spans;
+    size_t sharers;
     char *span_results;
 } attention_job;
 
@@ -166,20 +167,37 @@ static char *results_of(const attention_job *job, size_t head, size_t query)
     return job->span_results + row * job->spans * rn_span_result_size(job->attention);
 }
 
-/* A task is one span for all the queries that share its keys, which so leave memory only once. */
+/* How many heads in a row read the same keys and values, and can do so together. */
+static size_t sharer_count(const rn_attention *attention)
+{
+    size_t count = RN_ATTENTION_SHARERS;
+    while (attention->layouts[RN_ATTENTION_KEY].group % count != 0 ||
+           attention->layouts[RN_ATTENTION_VALUE].group % count != 0) {
+        count--;
+    }
+    return count;
+}
+
+/* A task is one span for heads that share it, so that it leaves memory only once. */
 static void weigh_shared_span(void *context, size_t task, int thread)
 {
     const attention_job *job = context;
-    size_t group = job->attention->layouts[RN_ATTENTION_KEY].group;
-    size_t first_head = task / job->spans * group;
+    size_t first_head = task / job->spans * job->sharers;
+    size_t span = task % job->spans;
 
-    for (size_t head = first_head; head < first_head + group; head++) {
-        rn_attention shortened;
-        rn_attention_block block = head_block(job, head, thread, &shortened);
-        for (; block.first_query < job->attention->queries; block.first_query++) {
-            job->by_rows->weigh_span(&block, task % job->spans,
-                                     results_of(job, head, block.first_query));
+    rn_attention shortened;
+    rn_attention_block heads[RN_ATTENTION_SHARERS];
+    for (size_t i = 0; i < job->sharers; i++) {
+        heads[i] = head_block(job, first_head + i, thread, &shortened);
+    }
+
+    for (size_t query = 0; query < job->attention->queries; query++) {
+        rn_span_result *results[RN_ATTENTION_SHARERS];
+        for (size_t i = 0; i < job->sharers; i++) {
+            results[i] = (rn_span_result *)(results_of(job, first_head + i, query) +
+                                            span * rn_span_result_size(job->attention));
         }
+        job->by_rows->weigh_span((rn_attention_sharers){heads, job->sharers, query}, span, results);
     }
 }
 
@@ -187,17 +205,16 @@ static void run_by_spans(attention_job *job, rn_workers *workers)
 {
     const rn_attention *attention = job->attention;
     size_t heads = attention->batch * attention->heads;
-    size_t groups = heads / attention->layouts[RN_ATTENTION_KEY].group;
 
     job->span_results =
         job->scratch + (size_t)rn_workers_count(workers) * thread_scratch_size(attention);
-    rn_workers_run(workers, groups * job->spans, weigh_shared_span, job);
+    rn_workers_run(workers, heads / job->sharers * job->spans, weigh_shared_span, job);
 
     for (size_t head = 0; head < heads; head++) {
         rn_attention shortened;
         rn_attention_block block = head_block(job, head, 0, &shortened);
-        for (; block.first_query < attention->queries; block.first_query++) {
-            job->by_rows->join_spans(&block, results_of(job, head, block.first_query));
+        for (size_t query = 0; query < attention->queries; query++) {
+            job->by_rows->join_spans(&block, query, results_of(job, head, query));
         }
     }
 }
@@ -221,8 +238,10 @@ void rn_attention_run(const rn_kernels *kernels, rn_workers *workers, const rn_a
         .by_rows = kernels->attention_rows,
         .scratch = scratch,
         .spans = span_count(attention),
+        .sharers = sharer_count(attention),
     };
-    if (attention->queries <= FEW_QUERIES && job.spans > 1 && !hides_keys_softly(attention)) {
+    bool gains_by_spans = job.spans > 1 || job.sharers > 1;
+    if (attention->queries <= FEW_QUERIES && gains_by_spans && !hides_keys_softly(attention)) {
         run_by_spans(&job, workers);
     } else {
         run_by_queries(&job, kernels, workers);

@@ -107,6 +107,9 @@ enum {
 
     /* One query takes its keys in *spans* of this many, from the first that it sees. */
     RN_ATTENTION_SPAN_KEYS = 256,
+
+    /* The most heads that read the keys and values of a span together. */
+    RN_ATTENTION_SHARERS = 8,
 };
 
 /* What a query gets from one span alone. */
@@ -141,6 +144,13 @@ typedef struct rn_attention_block {
     float *scratch;
     bool weighs_hidden_keys; /* as the soft mask has it; only one query at a time can */
 } rn_attention_block;
+
+/* One query of some heads that share their keys and values. */
+typedef struct rn_attention_sharers {
+    const rn_attention_block *heads;
+    size_t count;
+    size_t query;
+} rn_attention_sharers;
 
 typedef struct rn_key_range {
     size_t first;
@@ -194,11 +204,12 @@ struct rn_attention_rows_kernels {
     void (*attend)(const rn_attention_block *block);
 
     /*
-     * The same bits in two steps, for a block of one query, so that threads can share its keys. The
-     * results of its spans lie one after another. A span past the last is passed over.
+     * The same bits in two steps, so that threads can share a query's keys. The first writes a
+     * result for each head, unless the span is past the last. The second takes a head's results,
+     * which lie one after another.
      */
-    void (*weigh_span)(const rn_attention_block *block, size_t span, char *results);
-    void (*join_spans)(const rn_attention_block *block, const char *results);
+    void (*weigh_span)(rn_attention_sharers sharers, size_t span, rn_span_result *const *results);
+    void (*join_spans)(const rn_attention_block *block, size_t query, const char *results);
 };
 
 #endif

@@ -89,7 +89,7 @@ void rn_block_multiply(const rn_block_product *product, rn_workers *workers);
  * then the inputs, in the form and order in which a tile meets them.
  */
 enum {
-    RN_ARRANGED_SUM,
+    RN_ARRANGED_NEGATED_SUM,
     RN_ARRANGED_SCALE,
     RN_ARRANGED_INPUTS,
 };

@@ -423,4 +423,16 @@ VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_
     return vec_dot_shorts(sums, pairs, _mm256_set1_epi16(1));
 }
 
+VEC_INLINE vec_int vec_dot_nibbles(vec_int tally, vec_int nibbles, vec_int signed_bytes)
+{
+    __m256i pairs = _mm256_maddubs_epi16(nibbles, signed_bytes);
+    __asm__("vpaddw %1, %0, %0" : "+x"(tally) : "x"(pairs));
+    return tally;
+}
+
+VEC_INLINE vec_int vec_tally_sums(vec_int tally, int16_t factor)
+{
+    return _mm256_madd_epi16(tally, _mm256_set1_epi16(factor));
+}
+
 #endif

@@ -436,6 +436,16 @@ VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_
     return vec_dot_shorts(sums, pairs, _mm512_set1_epi16(1));
 }
 
+VEC_INLINE vec_int vec_dot_nibbles(vec_int tally, vec_int nibbles, vec_int signed_bytes)
+{
+    return _mm512_add_epi16(tally, _mm512_maddubs_epi16(nibbles, signed_bytes));
+}
+
+VEC_INLINE vec_int vec_tally_sums(vec_int tally, int16_t factor)
+{
+    return _mm512_madd_epi16(tally, _mm512_set1_epi16(factor));
+}
+
 #endif
 
 #endif

@@ -181,4 +181,30 @@ VEC_INLINE vec_int vec_dot_exact(vec_int sums, vec_int unsigned_bytes, vec_int s
                           vec_high_bytes(signed_bytes, true));
 }
 
+/*
+ * vec_dot for unsigned bytes below 16 and signed ones above -128. It adds to a *tally*, which
+ * starts as zeros and takes VEC_TALLY_DOTS of them at most. vec_tally_sums then gives each lane's
+ * sum, times a factor. A table whose vec_dot saturates has its own two, which keep a tally in
+ * 16-bit halves.
+ */
+#if VEC_DOT_SATURATES
+
+#define VEC_TALLY_DOTS 8
+
+#else
+
+#define VEC_TALLY_DOTS SIZE_MAX
+
+VEC_INLINE vec_int vec_dot_nibbles(vec_int tally, vec_int nibbles, vec_int signed_bytes)
+{
+    return vec_dot(tally, nibbles, signed_bytes);
+}
+
+VEC_INLINE vec_int vec_tally_sums(vec_int tally, int16_t factor)
+{
+    return factor == 1 ? tally : vec_int_mul(tally, vec_int_splat((uint32_t)factor));
+}
+
+#endif
+
 #endif

@@ -11,6 +11,12 @@ enum {
     /* Enough sums to hide the latency of a multiply-add. */
     MANY_VECTORS = 8,
     FEW_VECTORS = 4,
+
+    /* Heads take turns at so many values, which meanwhile stay in the nearest cache. */
+    VALUES_PER_TURN = 16,
+
+    /* How many rows ahead of their use keys and values are asked for. */
+    ROWS_AHEAD = 16,
 };
 
 /* Some keys or values. */
@@ -37,6 +43,18 @@ VEC_INLINE vec load_row(rows source, size_t row, size_t column, size_t lanes, bo
     size_t index = row * source.stride + column;
     return is_half ? vec_load_halves_up_to((const uint16_t *)source.first + index, lanes)
                    : vec_load_up_to((const float *)source.first + index, lanes);
+}
+
+/* A long cache comes from memory. `count` rows from `first` on may reach past the last. */
+VEC_INLINE void fetch_rows(rows source, size_t first, size_t count, bool is_half)
+{
+    size_t element_size = is_half ? sizeof(uint16_t) : sizeof(float);
+    for (size_t row = first; row < RN_MIN(first + count, source.count); row++) {
+        const char *start = (const char *)source.first + row * source.stride * element_size;
+        for (size_t offset = 0; offset < source.size * element_size; offset += RN_ALIGNMENT) {
+            __builtin_prefetch(start + offset);
+        }
+    }
 }
 
 /* The products of a query with `count` keys, one to a lane. The last key fills any other lanes. */
@@ -76,14 +94,31 @@ VEC_INLINE vec dot_keys(const float *query, rows keys, size_t first, size_t coun
     return sums[0];
 }
 
-VEC_INLINE void dot_all_keys(const float *query, rows keys, float *products, bool is_half)
+/* Each head's scores follow the last one's in the scratch memory. */
+static float *scores_of(rn_attention_sharers sharers, size_t head)
 {
-    size_t key = 0;
-    for (; key + VEC_LANES <= keys.count; key += VEC_LANES) {
-        vec_store(products + key, dot_keys(query, keys, key, VEC_LANES, is_half));
-    }
-    if (key < keys.count) {
-        vec_store(products + key, dot_keys(query, keys, key, keys.count - key, is_half));
+    return sharers.heads->scratch + head * RN_ATTENTION_SPAN_KEYS;
+}
+
+/* The values are asked for as the keys are read, so that memory is never idle. */
+VEC_INLINE void dot_all_keys(rn_attention_sharers sharers, rows keys, rows values, bool is_half)
+{
+    size_t offset =
+        sharers.query * sharers.heads->attention->layouts[RN_ATTENTION_QUERY].row_stride;
+
+    for (size_t key = 0; key < keys.count; key += VEC_LANES) {
+        if (keys.count > ROWS_AHEAD) {
+            fetch_rows(keys, key + ROWS_AHEAD, VEC_LANES, is_half);
+            fetch_rows(values, key / 2, VEC_LANES / 2, is_half);
+        }
+
+        for (size_t head = 0; head < sharers.count; head++) {
+            const float *query = sharers.heads[head].head.query + offset;
+            vec_store(scores_of(sharers, head) + key,
+                      key + VEC_LANES <= keys.count
+                          ? dot_keys(query, keys, key, VEC_LANES, is_half)
+                          : dot_keys(query, keys, key, keys.count - key, is_half));
+        }
     }
 }
 
@@ -117,27 +152,20 @@ static void mask_keys(const rn_attention_block *block, size_t query, rn_key_rang
     }
 }
 
-/* Fills whole vectors, with -inf past the last key. */
+/* Makes scores of a query's products with some keys. It fills whole vectors, with -inf at the end.
+ */
 static void score_keys(const rn_attention_block *block, size_t query, rn_key_range keys,
                        float *scores)
 {
     const rn_attention *attention = block->attention;
-    const float *row =
-        block->head.query + query * attention->layouts[RN_ATTENTION_QUERY].row_stride;
-    rows key_rows = rows_of(block, RN_ATTENTION_KEY, keys);
+    size_t count = keys.end - keys.first;
 
-    if (attention->reads_halves) {
-        dot_all_keys(row, key_rows, scores, true);
-    } else {
-        dot_all_keys(row, key_rows, scores, false);
-    }
-
-    for (size_t i = 0; i < key_rows.count; i += VEC_LANES) {
+    for (size_t i = 0; i < count; i += VEC_LANES) {
         vec scaled = vec_mul(vec_load(scores + i), vec_splat(attention->scoring.scale));
         if (attention->scoring.softcap > 0) {
             scaled = softmax_cap(scaled, attention->scoring.softcap);
         }
-        vec_mask exists = vec_first_lanes(RN_MIN(key_rows.count - i, VEC_LANES));
+        vec_mask exists = vec_first_lanes(RN_MIN(count - i, VEC_LANES));
         vec_store(scores + i, vec_select(exists, scaled, vec_splat(-INFINITY)));
     }
 
@@ -156,16 +184,17 @@ typedef struct {
     bool is_half;
 } column_shape;
 
-VEC_INLINE void sum_columns(rows values, const float *weights, size_t column, column_shape shape,
-                            float *target)
+VEC_INLINE void sum_columns(rows values, rn_key_range keys, const float *weights, size_t column,
+                            column_shape shape, float *target)
 {
     vec sums[MANY_VECTORS];
     VEC_UNROLL
     for (size_t v = 0; v < shape.vectors; v++) {
-        sums[v] = vec_zero();
+        float *earlier = target + column + v * VEC_LANES;
+        sums[v] = keys.first > 0 ? vec_load_up_to(earlier, shape.lanes) : vec_zero();
     }
 
-    for (size_t key = 0; key < values.count; key++) {
+    for (size_t key = keys.first; key < keys.end; key++) {
         vec weight = vec_splat(weights[key]);
         VEC_UNROLL
         for (size_t v = 0; v < shape.vectors; v++) {
@@ -180,38 +209,65 @@ VEC_INLINE void sum_columns(rows values, const float *weights, size_t column, co
     }
 }
 
-VEC_INLINE void sum_values(rows values, const float *weights, float *sums, bool is_half)
+VEC_INLINE void sum_values(rows values, rn_key_range keys, const float *weights, float *sums,
+                           bool is_half)
 {
+    const column_shape many = {MANY_VECTORS, VEC_LANES, is_half};
+    const column_shape few = {FEW_VECTORS, VEC_LANES, is_half};
+
     size_t column = 0;
     for (; column + MANY_VECTORS * VEC_LANES <= values.size; column += MANY_VECTORS * VEC_LANES) {
-        sum_columns(values, weights, column, (column_shape){MANY_VECTORS, VEC_LANES, is_half},
-                    sums);
+        sum_columns(values, keys, weights, column, many, sums);
     }
     for (; column + FEW_VECTORS * VEC_LANES <= values.size; column += FEW_VECTORS * VEC_LANES) {
-        sum_columns(values, weights, column, (column_shape){FEW_VECTORS, VEC_LANES, is_half}, sums);
+        sum_columns(values, keys, weights, column, few, sums);
     }
     for (; column < values.size; column += VEC_LANES) {
-        sum_columns(values, weights, column, (column_shape){1, values.size - column, is_half},
-                    sums);
+        column_shape one = {1, values.size - column, is_half};
+        sum_columns(values, keys, weights, column, one, sums);
     }
 }
 
-static void weigh_keys(const rn_attention_block *block, size_t query, rn_key_range keys,
-                       rn_span_result *result)
+static void turn_into_weights(rn_attention_sharers sharers, rn_key_range keys,
+                              rn_span_result *const *results)
 {
-    float *scores = block->scratch;
     size_t vectors = rn_size_pieces(keys.end - keys.first, VEC_LANES);
-    score_keys(block, query, keys, scores);
 
-    result->peak = vec_reduce_max(softmax_highest(scores, vectors, VEC_LANES));
-    vec shift = softmax_shift(vec_splat(result->peak));
-    result->total = vec_reduce_sum(softmax_weigh(shift, scores, vectors, VEC_LANES));
+    for (size_t head = 0; head < sharers.count; head++) {
+        float *scores = scores_of(sharers, head);
+        score_keys(&sharers.heads[head], sharers.query, keys, scores);
 
-    rows values = rows_of(block, RN_ATTENTION_VALUE, keys);
-    if (block->attention->reads_halves) {
-        sum_values(values, scores, result->sums, true);
+        results[head]->peak = vec_reduce_max(softmax_highest(scores, vectors, VEC_LANES));
+        vec shift = softmax_shift(vec_splat(results[head]->peak));
+        results[head]->total = vec_reduce_sum(softmax_weigh(shift, scores, vectors, VEC_LANES));
+    }
+}
+
+VEC_INLINE void weigh_keys_as(rn_attention_sharers sharers, rn_key_range keys,
+                              rn_span_result *const *results, bool is_half)
+{
+    rows values = rows_of(sharers.heads, RN_ATTENTION_VALUE, keys);
+    dot_all_keys(sharers, rows_of(sharers.heads, RN_ATTENTION_KEY, keys), values, is_half);
+    turn_into_weights(sharers, keys, results);
+
+    for (size_t first = 0; first < values.count; first += VALUES_PER_TURN) {
+        rn_key_range turn = {first, RN_MIN(first + VALUES_PER_TURN, values.count)};
+        if (values.count > ROWS_AHEAD) {
+            fetch_rows(values, (values.count + first) / 2, VALUES_PER_TURN / 2, is_half);
+        }
+        for (size_t head = 0; head < sharers.count; head++) {
+            sum_values(values, turn, scores_of(sharers, head), results[head]->sums, is_half);
+        }
+    }
+}
+
+static void weigh_keys(rn_attention_sharers sharers, rn_key_range keys,
+                       rn_span_result *const *results)
+{
+    if (sharers.heads->attention->reads_halves) {
+        weigh_keys_as(sharers, keys, results, true);
     } else {
-        sum_values(values, scores, result->sums, false);
+        weigh_keys_as(sharers, keys, results, false);
     }
 }
 
@@ -284,31 +340,30 @@ static void attend(const rn_attention_block *block)
         running_row row = start_row(block, query);
         rn_key_range keys;
         for (size_t span = 0; find_span(block, query, span, &keys); span++) {
-            weigh_keys(block, query, keys, result);
+            weigh_keys((rn_attention_sharers){block, 1, query}, keys, &result);
             add_span(&row, result);
         }
         finish_row(&row, block, query);
     }
 }
 
-static void weigh_span(const rn_attention_block *block, size_t span, char *results)
+static void weigh_span(rn_attention_sharers sharers, size_t span, rn_span_result *const *results)
 {
     rn_key_range keys;
-    if (find_span(block, block->first_query, span, &keys)) {
-        char *result = results + span * rn_span_result_size(block->attention);
-        weigh_keys(block, block->first_query, keys, (rn_span_result *)result);
+    if (find_span(sharers.heads, sharers.query, span, &keys)) {
+        weigh_keys(sharers, keys, results);
     }
 }
 
-static void join_spans(const rn_attention_block *block, const char *results)
+static void join_spans(const rn_attention_block *block, size_t query, const char *results)
 {
-    running_row row = start_row(block, block->first_query);
+    running_row row = start_row(block, query);
     rn_key_range keys;
-    for (size_t span = 0; find_span(block, block->first_query, span, &keys); span++) {
+    for (size_t span = 0; find_span(block, query, span, &keys); span++) {
         const char *result = results + span * rn_span_result_size(block->attention);
         add_span(&row, (const rn_span_result *)result);
     }
-    finish_row(&row, block, block->first_query);
+    finish_row(&row, block, query);
 }
 
 RN_KERNELS(attention_rows) = {

@@ -26,7 +26,7 @@ VEC_INLINE vec load_within(const float *numbers, size_t count, float limit)
 }
 
 /* Of the numbers up to `limit`. NaN if any is NaN. */
-static float largest_magnitude(const float *numbers, size_t count, float limit)
+VEC_INLINE float largest_magnitude(const float *numbers, size_t count, float limit)
 {
     vec largest = vec_zero();
     vec_mask has_nan = vec_is_nan(largest);
@@ -79,7 +79,7 @@ static void arrange_floats(const rn_block_shape *shape, const float *row, float 
             sum = vec_add(sum, x);
         }
 
-        arranged[RN_ARRANGED_SUM] = vec_reduce_sum(sum);
+        arranged[RN_ARRANGED_NEGATED_SUM] = -vec_reduce_sum(sum);
         arranged += rn_block_arranged_length(shape);
     }
 }
@@ -124,7 +124,7 @@ VEC_INLINE void arrange_rounded_block(const rn_block_shape *shape, const float *
         }
     }
 
-    arranged[RN_ARRANGED_SUM] = vec_reduce_sum(sum);
+    arranged[RN_ARRANGED_NEGATED_SUM] = -vec_reduce_sum(sum);
     arranged[RN_ARRANGED_SCALE] = largest / INT8_MAX;
 }
 

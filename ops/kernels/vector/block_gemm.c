@@ -1,12 +1,16 @@
 /*
  * Multiplies by weights of a few bits. A lane holds a word of one column's levels, and a mask picks
  * a *field* of it: one level for float inputs, and one level in each byte for rounded ones.
+ *
+ * Where the dot product of bytes can saturate, levels of 8 bits are taken a nibble at a time. The
+ * products of nibbles add up in 16 bits, which halves the multiplications.
  */
 #include "ops/kernels/vector/block_arrange.h"
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
     BYTE_BITS = 8,
+    NIBBLE_BITS = 4,
 
     /* The dot product of bytes needs more spare registers than a multiply-add does. */
     FLOAT_ROWS = 6,
@@ -14,6 +18,9 @@ enum {
 
     /* A single row spans panels, to have enough sums to hide their latency. */
     WIDEST_TILE = 4 * RN_PANEL_VECTORS,
+
+    /* How many of a panel's vectors share a cache line. */
+    LINE_VECTORS = VEC_LANES * sizeof(float) < RN_ALIGNMENT ? RN_PANEL_VECTORS : 1,
 };
 
 /* What each tile function fixes, so that its loops unroll. */
@@ -34,110 +41,183 @@ typedef struct {
     size_t columns; /* that are left in an output row */
 } tile;
 
-/* Floats, or the bits of integers. */
 typedef vec tile_sums[FLOAT_ROWS][WIDEST_TILE];
+
+/* A tile uses one of the two. Holding integers as floats would make GCC spill them. */
+typedef struct {
+    tile_sums floats;
+    vec_int tallies[ROUNDED_ROWS][WIDEST_TILE];
+} stretch_sums;
+
+VEC_INLINE const float *weights_at(const tile *place, size_t vector)
+{
+    size_t panel = vector / RN_PANEL_VECTORS;
+    return place->weights + panel * place->panel_stride + vector % RN_PANEL_VECTORS * VEC_LANES;
+}
 
 VEC_INLINE vec load_weights(const tile *place, size_t vector)
 {
-    size_t panel = vector / RN_PANEL_VECTORS;
-    return vec_load(place->weights + panel * place->panel_stride +
-                    vector % RN_PANEL_VECTORS * VEC_LANES);
+    return vec_load(weights_at(place, vector));
 }
 
-VEC_INLINE vec pick_field(tile_shape shape, vec_int word, size_t field)
+VEC_INLINE bool takes_nibbles_apart(tile_shape shape)
 {
-    uint32_t mask = (1U << shape.bits) - 1;
-    int shift = (int)(field * shape.bits);
+    return shape.is_rounded && shape.bits == BYTE_BITS && VEC_DOT_SATURATES;
+}
 
-    if (shape.is_rounded) {
-        vec_int shifted = shift > 0 ? vec_int_shift_right(word, shift) : word;
-        return vec_as_float(vec_int_and(shifted, vec_int_splat(mask * 0x01010101)));
-    }
+VEC_INLINE size_t fields_of(tile_shape shape)
+{
+    return (shape.is_rounded ? BYTE_BITS : WORD_BITS) / shape.bits;
+}
+
+VEC_INLINE vec_int pick_bytes(tile_shape shape, vec_int word, size_t field)
+{
+    size_t bits = takes_nibbles_apart(shape) ? NIBBLE_BITS : shape.bits;
+    vec_int shifted = field > 0 ? vec_int_shift_right(word, (int)(field * bits)) : word;
+    return vec_int_and(shifted, vec_int_splat(((1U << bits) - 1) * 0x01010101));
+}
+
+VEC_INLINE vec pick_level(tile_shape shape, vec_int word, size_t field)
+{
+    int shift = (int)(field * shape.bits);
     if (shift + shape.bits == WORD_BITS) {
         return vec_to_float(vec_int_shift_right(word, shift));
     }
-    return vec_to_float(vec_int_and(word, vec_int_splat(mask << shift)));
+    return vec_to_float(vec_int_and(word, vec_int_splat(((1U << shape.bits) - 1) << shift)));
 }
 
-VEC_INLINE vec accumulate(tile_shape shape, vec sum, const float *input, vec levels)
+VEC_INLINE void add_field(const tile *place, tile_shape shape, size_t field, size_t nibble,
+                          stretch_sums *sums)
 {
-    if (!shape.is_rounded) {
-        return vec_fma(vec_splat(*input), levels, sum);
-    }
-
-    vec_int bytes = vec_int_load_splat(input);
-    if (shape.bits == BYTE_BITS) {
-        return vec_as_float(vec_dot_exact(vec_as_int(sum), vec_as_int(levels), bytes));
-    }
-    return vec_as_float(vec_dot(vec_as_int(sum), vec_as_int(levels), bytes));
-}
-
-/* Takes one word of each column, and moves on. */
-VEC_INLINE void add_word(tile *place, tile_shape shape, tile_sums sums)
-{
-    size_t fields = (shape.is_rounded ? BYTE_BITS : WORD_BITS) / shape.bits;
-
     VEC_UNROLL
-    for (size_t field = 0; field < fields; field++) {
-        vec levels[WIDEST_TILE];
+    for (size_t r = 0; r < shape.rows; r++) {
+        const float *input = place->inputs + r * place->input_stride + field;
+
         VEC_UNROLL
-        for (size_t r = 0; r < shape.rows; r++) {
-            VEC_UNROLL
-            for (size_t v = 0; v < shape.vectors; v++) {
-                if (r == 0) {
-                    levels[v] = pick_field(shape, vec_as_int(load_weights(place, v)), field);
-                }
-                const float *input = place->inputs + r * place->input_stride + field;
-                sums[r][v] = accumulate(shape, sums[r][v], input, levels[v]);
+        for (size_t v = 0; v < shape.vectors; v++) {
+            vec_int word = vec_as_int(load_weights(place, v));
+            if (shape.is_rounded) {
+                vec_int levels = pick_bytes(shape, word, field + nibble);
+                sums->tallies[r][v] =
+                    vec_dot_nibbles(sums->tallies[r][v], levels, vec_int_load_splat(input));
+            } else {
+                sums->floats[r][v] =
+                    vec_fma(vec_splat(*input), pick_level(shape, word, field), sums->floats[r][v]);
             }
         }
+    }
+}
+
+/* Asks for what the next tile will read, since a single row uses weights faster than they come. */
+VEC_INLINE void fetch_ahead(const tile *place, tile_shape shape)
+{
+    if (shape.rows > 1) {
+        return;
+    }
+
+    VEC_UNROLL
+    for (size_t v = 0; v < shape.vectors; v += LINE_VECTORS) {
+        __builtin_prefetch(weights_at(place, v + shape.vectors));
+    }
+}
+
+/* Takes one word of each column, or one nibble of its bytes, and moves on. */
+VEC_INLINE void add_word(tile *place, tile_shape shape, size_t nibble, stretch_sums *sums)
+{
+    if (nibble == 0) {
+        fetch_ahead(place, shape);
+    }
+
+    VEC_UNROLL
+    for (size_t field = 0; field < fields_of(shape); field++) {
+        add_field(place, shape, field, nibble, sums);
 
         /* Keeps GCC from holding all fields' words and inputs at once, which spills the sums. */
         __asm__ volatile("" ::: "memory");
     }
 
-    place->inputs += fields;
+    place->inputs += fields_of(shape);
     place->weights += PANEL_WIDTH;
 }
 
-VEC_INLINE void add_block(tile *place, tile_shape shape, tile_sums totals)
-{
-    tile scales = *place;
-    tile zero_points = *place;
-    bool has_zero_points = place->shape->has_zero_points;
-    zero_points.weights += PANEL_WIDTH;
-    place->weights += has_zero_points ? 2 * PANEL_WIDTH : PANEL_WIDTH;
-    place->inputs += RN_ARRANGED_INPUTS;
+/* Some words of a block, whose sums are made together. */
+typedef struct {
+    size_t words;
+    size_t nibble;
+    bool bears_zero_point; /* one stretch of each block does */
+} stretch;
 
-    tile_sums sums;
+/* `block` is at the block's start, and `place` at the stretch's. */
+VEC_INLINE void add_stretch(const tile *block, tile place, tile_shape shape, stretch part,
+                            tile_sums totals)
+{
+    stretch_sums sums;
     VEC_UNROLL
     for (size_t i = 0; i < shape.rows * shape.vectors; i++) {
-        sums[i / shape.vectors][i % shape.vectors] = vec_zero();
+        if (shape.is_rounded) {
+            sums.tallies[i / shape.vectors][i % shape.vectors] = vec_int_splat(0);
+        } else {
+            sums.floats[i / shape.vectors][i % shape.vectors] = vec_zero();
+        }
     }
 
-    for (size_t left = place->shape->block_size * shape.bits / WORD_BITS; left > 0; left--) {
-        add_word(place, shape, sums);
+    for (size_t left = part.words; left > 0; left--) {
+        add_word(&place, shape, part.nibble, &sums);
     }
+
+    tile zero_points = *block;
+    zero_points.weights += PANEL_WIDTH;
 
     VEC_UNROLL
     for (size_t v = 0; v < shape.vectors; v++) {
         vec middle = vec_splat((float)(1 << (shape.bits - 1)));
-        vec zero_point = has_zero_points ? load_weights(&zero_points, v) : middle;
+        vec zero_point = block->shape->has_zero_points ? load_weights(&zero_points, v) : middle;
 
         VEC_UNROLL
         for (size_t r = 0; r < shape.rows; r++) {
-            const float *arranged = scales.inputs + r * place->input_stride;
-            vec sum = sums[r][v];
-            vec scale = load_weights(&scales, v);
+            const float *arranged = block->inputs + r * place.input_stride;
+            int16_t worth = (int16_t)(1 << part.nibble * NIBBLE_BITS);
+            vec sum = shape.is_rounded ? vec_to_float(vec_tally_sums(sums.tallies[r][v], worth))
+                                       : sums.floats[r][v];
+            vec scale = load_weights(block, v);
             if (shape.is_rounded) {
-                sum = vec_to_float(vec_as_int(sum));
                 scale = vec_mul(scale, vec_splat(arranged[RN_ARRANGED_SCALE]));
             }
 
-            sum = vec_fma(zero_point, vec_splat(-arranged[RN_ARRANGED_SUM]), sum);
+            if (part.bears_zero_point) {
+                sum = vec_fma(zero_point, vec_splat(arranged[RN_ARRANGED_NEGATED_SUM]), sum);
+            }
             totals[r][v] = vec_fma(sum, scale, totals[r][v]);
         }
     }
+}
+
+VEC_INLINE void add_words(const tile *block, tile *place, tile_shape shape, stretch part,
+                          tile_sums totals)
+{
+    if (takes_nibbles_apart(shape)) {
+        add_stretch(block, *place, shape, (stretch){.words = part.words}, totals);
+        part.nibble = 1;
+    }
+    add_stretch(block, *place, shape, part, totals);
+
+    place->inputs += part.words * fields_of(shape);
+    place->weights += part.words * PANEL_WIDTH;
+}
+
+VEC_INLINE void add_block(tile *place, tile_shape shape, tile_sums totals)
+{
+    const tile block = *place;
+    fetch_ahead(place, shape);
+    place->weights += place->shape->has_zero_points ? 2 * PANEL_WIDTH : PANEL_WIDTH;
+    place->inputs += RN_ARRANGED_INPUTS;
+
+    size_t left = place->shape->block_size * shape.bits / WORD_BITS;
+    size_t longest = VEC_TALLY_DOTS / fields_of(shape);
+    for (; shape.is_rounded && VEC_DOT_SATURATES && left > longest; left -= longest) {
+        add_words(&block, place, shape, (stretch){.words = longest}, totals);
+    }
+    add_words(&block, place, shape, (stretch){left, .bears_zero_point = true}, totals);
 }
 
 VEC_INLINE void compute_tile(tile place, tile_shape shape)
