@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from bench.adapters import Array
+from bench.converters import Shapes, convert_for_litert, convert_for_mnn
 
 BUILD = Path(os.environ.get("RUNNEL_BUILD", "build"))
 PATIENCE_SECONDS = 60
@@ -34,7 +35,10 @@ class Engine:
     key: str
     wants_static_shapes: bool = False
     has_threads: bool = True
-    converter: Callable[[Path, Path], None] | None = None  # from ONNX to its own format
+    may_put_channels_last: bool = False
+
+    # From ONNX to its own format. It returns what to say if it has written no file.
+    converter: Callable[[Path, Path, Shapes], str] | None = None
 
     @property
     def is_runnel(self) -> bool:
@@ -50,19 +54,6 @@ class Engine:
             raise BenchError(f"install {self.key}, or leave it out with --peers") from None
 
 
-def _convert_for_mnn(source: Path, target: Path) -> None:
-    """The command `mnnconvert` would report to its makers, so this calls what it wraps."""
-    script = "import sys, _tools; _tools.mnnconvert(sys.argv)"
-    flags = "--framework", "ONNX", "--modelFile", str(source), "--MNNModel", str(target)
-    command = [sys.executable, "-c", script, *flags]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-
-    if result.returncode != 0:
-        raise BenchError(f"its converter ended with status {result.returncode}")
-    if not target.exists():
-        raise BenchError(f"it was not converted: {' '.join(result.stdout.splitlines()[-2:])}")
-
-
 RUNNEL = Engine("Runnel", "runnel")
 RUNNEL_IN_FLOATS = Engine("Runnel, in floats", "runnel")
 RUNNEL_MAPPED = Engine("Runnel, mapped", "runnel_mapped")
@@ -72,7 +63,8 @@ PEERS = [
     ONNX_RUNTIME,
     Engine("OpenVINO", "openvino", wants_static_shapes=True),
     Engine("tract", "tract", wants_static_shapes=True, has_threads=False),
-    Engine("MNN", "mnn", wants_static_shapes=True, converter=_convert_for_mnn),
+    Engine("MNN", "mnn", wants_static_shapes=True, converter=convert_for_mnn),
+    Engine("LiteRT", "ai_edge_litert", may_put_channels_last=True, converter=convert_for_litert),
 ]
 
 

@@ -32,7 +32,9 @@ class Subject:
 
         self._scratch = tempfile.TemporaryDirectory()
         self.inputs = Path(self._scratch.name) / "inputs.npz"
-        np.savez(self.inputs, allow_pickle=False, **read_data_set(folder, data_set, "input"))
+        inputs = read_data_set(folder, data_set, "input")
+        np.savez(self.inputs, allow_pickle=False, **inputs)
+        self._shapes = {name: array.shape for name, array in inputs.items()}
 
         # The engine that comes first must not be the one that waits for the disk.
         for path in filter(Path.is_file, folder.iterdir()):
@@ -44,7 +46,7 @@ class Subject:
         """A fresh process that has given the right results. The caller closes it."""
         worker = Worker(engine, self._file_for(engine), self.inputs, threads, static)
         try:
-            self._check(worker.outputs, 0 if engine.is_runnel else PEER_ALLOWANCE)
+            self._check(engine, worker.outputs)
         except BaseException:
             worker.close()
             raise
@@ -62,19 +64,28 @@ class Subject:
             return self.model
 
         status = self.model.stat()
-        origin = f"{self.model.resolve()} {status.st_size} {status.st_mtime_ns} {engine.version}"
-        folder = cache_folder(engine.key) / hashlib.sha256(origin.encode()).hexdigest()
+        origin = self.model.resolve(), status.st_size, status.st_mtime_ns, self._shapes
+        digest = hashlib.sha256(f"{origin} {engine.version}".encode()).hexdigest()
+        folder = cache_folder(engine.key) / digest
         converted = folder / f"model.{engine.key}"
         if not folder.exists():
             with drafting(folder) as draft:
-                engine.converter(self.model, draft / converted.name)
+                report = engine.converter(self.model, draft / converted.name, self._shapes)
+                (draft / "report.txt").write_text(report)
+
+        if not converted.exists():
+            raise BenchError(f"it was not converted: {(folder / 'report.txt').read_text()}")
         return converted
 
-    def _check(self, outputs: list[Array], allowance: float) -> None:
+    def _check(self, engine: Engine, outputs: list[Array]) -> None:
+        allowance = 0 if engine.is_runnel else PEER_ALLOWANCE
         if len(outputs) != len(self._expected):
             raise BenchError(f"wrong results: {len(outputs)} outputs, not {len(self._expected)}")
 
-        for actual, (name, expected) in zip(outputs, self._expected.items(), strict=True):
+        for given, (name, expected) in zip(outputs, self._expected.items(), strict=True):
+            is_turned = engine.may_put_channels_last and given.ndim > 2
+            is_turned = is_turned and given.shape != expected.shape
+            actual = np.moveaxis(given, -1, 1) if is_turned else given
             if actual.shape != expected.shape:
                 raise BenchError(f"wrong results: {name} is {actual.shape}, not {expected.shape}")
 

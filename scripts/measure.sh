@@ -18,6 +18,10 @@ command_bench() {
     build build runnel_shared
     build build fma_peak
 
+    # LiteRT's converter pins old versions of what is installed already, and runs well on these.
+    python -m pip install -q --disable-pip-version-check --no-deps --ignore-requires-python \
+        -r requirements-converter.txt >&2
+
     # The arguments' paths are the caller's.
     export PYTHONPATH=$PWD RUNNEL_BUILD=${RUNNEL_BUILD:-$PWD/build}
     cd "$caller_folder"

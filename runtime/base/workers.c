@@ -41,6 +41,7 @@ struct rn_workers {
 
     rn_part offer; /* empty when there is none */
     bool has_accepted;
+    bool are_resting;
 
     /* The first worker that helped last time. Asking in the same order keeps shares on their cores.
      */
@@ -198,6 +199,11 @@ void rn_workers_set_interrupt(rn_workers *workers, rn_interrupt *interrupt)
     workers->alone->interrupt = interrupt;
 }
 
+void rn_workers_set_resting(rn_workers *workers, bool rests)
+{
+    workers->are_resting = rests;
+}
+
 void rn_workers_offer_part(rn_workers *workers, rn_part part)
 {
     workers->offer = part;
@@ -237,7 +243,7 @@ int rn_workers_count(const rn_workers *workers)
 
 void rn_workers_run(rn_workers *workers, size_t count, rn_task_fn *task, void *context)
 {
-    if (rn_workers_count(workers) == 1 || count <= 1) {
+    if (rn_workers_count(workers) == 1 || count <= 1 || workers->are_resting) {
         for (size_t i = 0; i < count && !rn_workers_are_interrupted(workers); i++) {
             task(context, i, 0);
         }

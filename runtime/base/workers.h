@@ -30,6 +30,9 @@ void rn_workers_free(rn_workers *workers);
 /* `interrupt` is borrowed. */
 void rn_workers_set_interrupt(rn_workers *workers, rn_interrupt *interrupt);
 
+/* While they rest, the caller runs every task itself. */
+void rn_workers_set_resting(rn_workers *workers, bool rests);
+
 /* Whether to give up. A task asks now and then if it can take far longer than reading its data. */
 bool rn_workers_are_interrupted(const rn_workers *workers);
 

@@ -112,6 +112,7 @@ struct rn_executor {
 
     /* The plan, which holds for the shapes in the input slots and one generation of symbols. */
     bool is_planned;
+    bool gains_from_threads;
     uint64_t generation;
     rn_arena plan_arena;
     rn_task **schedule;
@@ -185,6 +186,8 @@ static inline rn_status rn_task_plan(rn_executor *executor, rn_task *task, rn_in
     rn_step_operands operands = {task->inputs, task->outputs, &executor->services};
     return rn_step_plan(&task->step, ctx, &operands);
 }
+
+bool rn_executor_gains_from_threads(const rn_executor *executor);
 
 /* Whether a node that has been inferred without its inputs' data needs that to be planned. */
 bool rn_plan_depends_on_data(const rn_infer *ctx);

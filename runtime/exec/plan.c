@@ -243,6 +243,8 @@ rn_status rn_executor_plan(rn_executor *executor)
     }
     RN_TRY(lay_out_memory(executor));
 
+    executor->gains_from_threads = rn_workers_count(executor->environment->machine.workers) > 1 &&
+                                   rn_executor_gains_from_threads(executor);
     executor->is_planned = true;
     executor->generation = generation;
     return RN_OK;

@@ -160,6 +160,8 @@ static rn_status run(rn_session *session)
     RN_TRY(rn_session_check_buffers(session));
 
     rn_arena_reset(&session->store);
+    rn_workers_set_resting(session->environment.machine.workers,
+                           !session->executor->gains_from_threads);
     RN_TRY(rn_executor_run(session->executor));
     RN_TRY(rn_session_deliver_outputs(session));
 
