@@ -104,10 +104,12 @@ static inline size_t rn_block_packed_rows(const rn_block_shape *shape)
     return 1 + shape->has_zero_points + rn_block_words(shape);
 }
 
-/* The floats that a block takes in a arranged row. */
+/* The floats that a block takes in an arranged row. Some tables give 8-bit levels 16-bit inputs. */
 static inline size_t rn_block_arranged_length(const rn_block_shape *shape)
 {
-    return RN_ARRANGED_INPUTS + shape->block_size / (shape->rounds_input ? sizeof(float) : 1);
+    size_t rounded_size = shape->bits == 8 ? sizeof(int16_t) : sizeof(int8_t);
+    size_t input_size = shape->rounds_input ? rounded_size : sizeof(float);
+    return RN_ARRANGED_INPUTS + shape->block_size * input_size / sizeof(float);
 }
 
 /* Adds what arranging left out of a row to some of its sums. */

@@ -47,7 +47,8 @@ size_t rn_cache_token_bytes(const rn_tensor *shape);
 void rn_cache_move(const rn_tensor *shape, void *target, int64_t target_room, const void *source,
                    int64_t source_room);
 
-/* The `data` of a tensor whose elements are still only in its cache. It cannot be read. */
+/* The `data` of a tensor whose elements are still only in its cache. Reading there faults. */
+/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 #define RN_IN_CACHE ((void *)UINTPTR_MAX)
 
 /* A tensor that callers see. One that lies in a cache gets dense data only if someone reads it. */

@@ -430,9 +430,9 @@ VEC_INLINE vec_int vec_dot_nibbles(vec_int tally, vec_int nibbles, vec_int signe
     return tally;
 }
 
-VEC_INLINE vec_int vec_tally_sums(vec_int tally, int16_t factor)
+VEC_INLINE vec_int vec_tally_sums(vec_int tally)
 {
-    return _mm256_madd_epi16(tally, _mm256_set1_epi16(factor));
+    return _mm256_madd_epi16(tally, _mm256_set1_epi16(1));
 }
 
 #endif

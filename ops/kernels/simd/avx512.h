@@ -441,9 +441,9 @@ VEC_INLINE vec_int vec_dot_nibbles(vec_int tally, vec_int nibbles, vec_int signe
     return _mm512_add_epi16(tally, _mm512_maddubs_epi16(nibbles, signed_bytes));
 }
 
-VEC_INLINE vec_int vec_tally_sums(vec_int tally, int16_t factor)
+VEC_INLINE vec_int vec_tally_sums(vec_int tally)
 {
-    return _mm512_madd_epi16(tally, _mm512_set1_epi16(factor));
+    return _mm512_madd_epi16(tally, _mm512_set1_epi16(1));
 }
 
 #endif

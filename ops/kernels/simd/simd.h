@@ -184,8 +184,7 @@ VEC_INLINE vec_int vec_dot_exact(vec_int sums, vec_int unsigned_bytes, vec_int s
 /*
  * vec_dot for unsigned bytes below 16 and signed ones above -128. It adds to a *tally*, which
  * starts as zeros and takes VEC_TALLY_DOTS of them at most. vec_tally_sums then gives each lane's
- * sum, times a factor. A table whose vec_dot saturates has its own two, which keep a tally in
- * 16-bit halves.
+ * sum. A table whose vec_dot saturates has its own two, which keep a tally in 16-bit halves.
  */
 #if VEC_DOT_SATURATES
 
@@ -200,9 +199,9 @@ VEC_INLINE vec_int vec_dot_nibbles(vec_int tally, vec_int nibbles, vec_int signe
     return vec_dot(tally, nibbles, signed_bytes);
 }
 
-VEC_INLINE vec_int vec_tally_sums(vec_int tally, int16_t factor)
+VEC_INLINE vec_int vec_tally_sums(vec_int tally)
 {
-    return factor == 1 ? tally : vec_int_mul(tally, vec_int_splat((uint32_t)factor));
+    return tally;
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include <math.h>
 
 enum {
+    BYTE_BITS = 8,
     WORD_BITS = 32,
     MOST_FIELDS = 16,
 };
@@ -84,18 +85,50 @@ static void arrange_floats(const rn_block_shape *shape, const float *row, float 
     }
 }
 
-/* The inputs that meet one field of a word are gathered into a word of their own. */
-VEC_INLINE void sort_by_field(uint8_t *target, const uint8_t *bytes, size_t fields)
+VEC_INLINE bool rounds_to_shorts(size_t bits)
 {
+    return bits == BYTE_BITS && VEC_DOT_SATURATES;
+}
+
+/* The inputs that meet one field of a word are gathered into a word of their own. */
+VEC_INLINE void sort_bytes(void *target, const int32_t *steps, size_t fields)
+{
+    int8_t bytes[RN_SMALLEST_BLOCK];
     VEC_UNROLL
     for (size_t i = 0; i < RN_SMALLEST_BLOCK; i++) {
         size_t span = fields * sizeof(float);
-        target[i / span * span + i % fields * sizeof(float) + i % span / fields] = bytes[i];
+        bytes[i] =
+            (int8_t)steps[i / span * span + i % sizeof(float) * fields + i % span / sizeof(float)];
+    }
+    memcpy(target, bytes, sizeof bytes);
+}
+
+/* The same for words of four levels, whose two fields are the even and the odd ones. */
+VEC_INLINE void sort_shorts(void *target, const int32_t *steps)
+{
+    int16_t shorts[RN_SMALLEST_BLOCK];
+    VEC_UNROLL
+    for (size_t i = 0; i < RN_SMALLEST_BLOCK; i++) {
+        shorts[i] = (int16_t)steps[i / 4 * 4 + i % 2 * 2 + i % 4 / 2];
+    }
+    memcpy(target, shorts, sizeof shorts);
+}
+
+VEC_INLINE void store_steps(float *inputs, size_t first, const int32_t *steps, size_t bits)
+{
+    if (rounds_to_shorts(bits)) {
+        sort_shorts((char *)inputs + first * sizeof(int16_t), steps);
+    } else if (bits == 2) {
+        sort_bytes((char *)inputs + first, steps, 4);
+    } else if (bits == 4) {
+        sort_bytes((char *)inputs + first, steps, 2);
+    } else {
+        sort_bytes((char *)inputs + first, steps, 1);
     }
 }
 
-VEC_INLINE void arrange_rounded_block(const rn_block_shape *shape, const float *inputs,
-                                      size_t count, float limit, float *arranged)
+static void arrange_rounded_block(const rn_block_shape *shape, const float *inputs, size_t count,
+                                  float limit, float *arranged)
 {
     float largest = largest_magnitude(inputs, count, limit);
     float inverse = INT8_MAX / largest;
@@ -103,25 +136,20 @@ VEC_INLINE void arrange_rounded_block(const rn_block_shape *shape, const float *
     vec sum = vec_zero();
 
     for (size_t first = 0; first < shape->block_size; first += RN_SMALLEST_BLOCK) {
-        uint8_t bytes[RN_SMALLEST_BLOCK] = {0};
+        int32_t integers[RN_SMALLEST_BLOCK];
+        VEC_UNROLL
         for (size_t i = 0; i < RN_SMALLEST_BLOCK; i += VEC_LANES) {
             vec steps = vec_zero();
             if (can_round && first + i < count) {
                 vec x = load_within(inputs + first + i, count - first - i, limit);
                 steps = vec_round(vec_mul(x, vec_splat(inverse)));
             }
-            vec_store_bytes(bytes + i, vec_to_int(steps));
+
+            vec_int whole = vec_to_int(steps);
+            memcpy(integers + i, &whole, sizeof whole);
             sum = vec_add(sum, steps);
         }
-
-        uint8_t *target = (uint8_t *)(arranged + RN_ARRANGED_INPUTS) + first;
-        if (shape->bits == 2) {
-            sort_by_field(target, bytes, 4);
-        } else if (shape->bits == 4) {
-            sort_by_field(target, bytes, 2);
-        } else {
-            sort_by_field(target, bytes, 1);
-        }
+        store_steps(arranged + RN_ARRANGED_INPUTS, first, integers, shape->bits);
     }
 
     arranged[RN_ARRANGED_NEGATED_SUM] = -vec_reduce_sum(sum);

@@ -2,15 +2,15 @@
  * Multiplies by weights of a few bits. A lane holds a word of one column's levels, and a mask picks
  * a *field* of it: one level for float inputs, and one level in each byte for rounded ones.
  *
- * Where the dot product of bytes can saturate, levels of 8 bits are taken a nibble at a time. The
- * products of nibbles add up in 16 bits, which halves the multiplications.
+ * Where the dot product of bytes can saturate, rounded inputs meet levels of 8 bits as 16-bit
+ * numbers. Smaller levels cannot saturate it, and their products even add up in 16 bits for a
+ * while.
  */
 #include "ops/kernels/vector/block_arrange.h"
 
 enum {
     PANEL_WIDTH = RN_PANEL_VECTORS * VEC_LANES,
-    BYTE_BITS = 8,
-    NIBBLE_BITS = 4,
+    SHORT_BITS = 16,
 
     /* The dot product of bytes needs more spare registers than a multiply-add does. */
     FLOAT_ROWS = 6,
@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     const rn_block_shape *shape;
     const float *inputs;
+    size_t block_length;
     size_t input_stride;
     const float *weights;
     size_t panel_stride;
@@ -60,21 +61,36 @@ VEC_INLINE vec load_weights(const tile *place, size_t vector)
     return vec_load(weights_at(place, vector));
 }
 
-VEC_INLINE bool takes_nibbles_apart(tile_shape shape)
+VEC_INLINE bool takes_shorts(tile_shape shape)
 {
-    return shape.is_rounded && shape.bits == BYTE_BITS && VEC_DOT_SATURATES;
+    return shape.is_rounded && rounds_to_shorts(shape.bits);
+}
+
+/* The bits of a word that one multiplication takes as one number. */
+VEC_INLINE size_t slot_bits(tile_shape shape)
+{
+    return takes_shorts(shape) ? SHORT_BITS : shape.is_rounded ? BYTE_BITS : WORD_BITS;
 }
 
 VEC_INLINE size_t fields_of(tile_shape shape)
 {
-    return (shape.is_rounded ? BYTE_BITS : WORD_BITS) / shape.bits;
+    return slot_bits(shape) / shape.bits;
 }
 
-VEC_INLINE vec_int pick_bytes(tile_shape shape, vec_int word, size_t field)
+VEC_INLINE vec_int pick_integers(tile_shape shape, vec_int word, size_t field)
 {
-    size_t bits = takes_nibbles_apart(shape) ? NIBBLE_BITS : shape.bits;
-    vec_int shifted = field > 0 ? vec_int_shift_right(word, (int)(field * bits)) : word;
-    return vec_int_and(shifted, vec_int_splat(((1U << bits) - 1) * 0x01010101));
+    uint32_t ones = takes_shorts(shape) ? 0x00010001 : 0x01010101;
+    vec_int shifted = field > 0 ? vec_int_shift_right(word, (int)(field * shape.bits)) : word;
+    return vec_int_and(shifted, vec_int_splat(((1U << shape.bits) - 1) * ones));
+}
+
+VEC_INLINE vec_int add_integers(tile_shape shape, vec_int tally, vec_int levels, vec_int inputs)
+{
+    if (takes_shorts(shape)) {
+        return vec_dot_shorts(tally, levels, inputs);
+    }
+    return shape.bits == BYTE_BITS ? vec_dot(tally, levels, inputs)
+                                   : vec_dot_nibbles(tally, levels, inputs);
 }
 
 VEC_INLINE vec pick_level(tile_shape shape, vec_int word, size_t field)
@@ -86,8 +102,7 @@ VEC_INLINE vec pick_level(tile_shape shape, vec_int word, size_t field)
     return vec_to_float(vec_int_and(word, vec_int_splat(((1U << shape.bits) - 1) << shift)));
 }
 
-VEC_INLINE void add_field(const tile *place, tile_shape shape, size_t field, size_t nibble,
-                          stretch_sums *sums)
+VEC_INLINE void add_field(const tile *place, tile_shape shape, size_t field, stretch_sums *sums)
 {
     VEC_UNROLL
     for (size_t r = 0; r < shape.rows; r++) {
@@ -97,9 +112,9 @@ VEC_INLINE void add_field(const tile *place, tile_shape shape, size_t field, siz
         for (size_t v = 0; v < shape.vectors; v++) {
             vec_int word = vec_as_int(load_weights(place, v));
             if (shape.is_rounded) {
-                vec_int levels = pick_bytes(shape, word, field + nibble);
+                vec_int levels = pick_integers(shape, word, field);
                 sums->tallies[r][v] =
-                    vec_dot_nibbles(sums->tallies[r][v], levels, vec_int_load_splat(input));
+                    add_integers(shape, sums->tallies[r][v], levels, vec_int_load_splat(input));
             } else {
                 sums->floats[r][v] =
                     vec_fma(vec_splat(*input), pick_level(shape, word, field), sums->floats[r][v]);
@@ -121,16 +136,14 @@ VEC_INLINE void fetch_ahead(const tile *place, tile_shape shape)
     }
 }
 
-/* Takes one word of each column, or one nibble of its bytes, and moves on. */
-VEC_INLINE void add_word(tile *place, tile_shape shape, size_t nibble, stretch_sums *sums)
+/* Takes one word of each column, and moves on. */
+VEC_INLINE void add_word(tile *place, tile_shape shape, stretch_sums *sums)
 {
-    if (nibble == 0) {
-        fetch_ahead(place, shape);
-    }
+    fetch_ahead(place, shape);
 
     VEC_UNROLL
     for (size_t field = 0; field < fields_of(shape); field++) {
-        add_field(place, shape, field, nibble, sums);
+        add_field(place, shape, field, sums);
 
         /* Keeps GCC from holding all fields' words and inputs at once, which spills the sums. */
         __asm__ volatile("" ::: "memory");
@@ -140,15 +153,23 @@ VEC_INLINE void add_word(tile *place, tile_shape shape, size_t nibble, stretch_s
     place->weights += PANEL_WIDTH;
 }
 
+VEC_INLINE vec sum_of(tile_shape shape, const stretch_sums *sums, size_t row, size_t vector)
+{
+    if (!shape.is_rounded) {
+        return sums->floats[row][vector];
+    }
+    vec_int tally = sums->tallies[row][vector];
+    return vec_to_float(shape.bits == BYTE_BITS ? tally : vec_tally_sums(tally));
+}
+
 /* Some words of a block, whose sums are made together. */
 typedef struct {
     size_t words;
-    size_t nibble;
     bool bears_zero_point; /* one stretch of each block does */
 } stretch;
 
-/* `block` is at the block's start, and `place` at the stretch's. */
-VEC_INLINE void add_stretch(const tile *block, tile place, tile_shape shape, stretch part,
+/* `block` is at the block's start. `place` is at the stretch's, and moves on. */
+VEC_INLINE void add_stretch(const tile *block, tile *place, tile_shape shape, stretch part,
                             tile_sums totals)
 {
     stretch_sums sums;
@@ -161,9 +182,17 @@ VEC_INLINE void add_stretch(const tile *block, tile place, tile_shape shape, str
         }
     }
 
-    for (size_t left = part.words; left > 0; left--) {
-        add_word(&place, shape, part.nibble, &sums);
-    }
+    /* A straight run of words spares GCC from moving the sums between registers. */
+    size_t left = part.words;
+    size_t run =
+        shape.is_rounded && shape.rows > 1 ? RN_SMALLEST_BLOCK * shape.bits / WORD_BITS : 1;
+    do {
+        VEC_UNROLL
+        for (size_t i = 0; i < run; i++) {
+            add_word(place, shape, &sums);
+        }
+        left -= run;
+    } while (left > 0);
 
     tile zero_points = *block;
     zero_points.weights += PANEL_WIDTH;
@@ -175,10 +204,8 @@ VEC_INLINE void add_stretch(const tile *block, tile place, tile_shape shape, str
 
         VEC_UNROLL
         for (size_t r = 0; r < shape.rows; r++) {
-            const float *arranged = block->inputs + r * place.input_stride;
-            int16_t worth = (int16_t)(1 << part.nibble * NIBBLE_BITS);
-            vec sum = shape.is_rounded ? vec_to_float(vec_tally_sums(sums.tallies[r][v], worth))
-                                       : sums.floats[r][v];
+            const float *arranged = block->inputs + r * place->input_stride;
+            vec sum = sum_of(shape, &sums, r, v);
             vec scale = load_weights(block, v);
             if (shape.is_rounded) {
                 scale = vec_mul(scale, vec_splat(arranged[RN_ARRANGED_SCALE]));
@@ -192,19 +219,6 @@ VEC_INLINE void add_stretch(const tile *block, tile place, tile_shape shape, str
     }
 }
 
-VEC_INLINE void add_words(const tile *block, tile *place, tile_shape shape, stretch part,
-                          tile_sums totals)
-{
-    if (takes_nibbles_apart(shape)) {
-        add_stretch(block, *place, shape, (stretch){.words = part.words}, totals);
-        part.nibble = 1;
-    }
-    add_stretch(block, *place, shape, part, totals);
-
-    place->inputs += part.words * fields_of(shape);
-    place->weights += part.words * PANEL_WIDTH;
-}
-
 VEC_INLINE void add_block(tile *place, tile_shape shape, tile_sums totals)
 {
     const tile block = *place;
@@ -214,10 +228,12 @@ VEC_INLINE void add_block(tile *place, tile_shape shape, tile_sums totals)
 
     size_t left = place->shape->block_size * shape.bits / WORD_BITS;
     size_t longest = VEC_TALLY_DOTS / fields_of(shape);
-    for (; shape.is_rounded && VEC_DOT_SATURATES && left > longest; left -= longest) {
-        add_words(&block, place, shape, (stretch){.words = longest}, totals);
+    bool is_tallied = shape.is_rounded && shape.bits < BYTE_BITS && VEC_DOT_SATURATES;
+    for (; is_tallied && left > longest; left -= longest) {
+        add_stretch(&block, place, shape, (stretch){.words = longest}, totals);
     }
-    add_words(&block, place, shape, (stretch){left, .bears_zero_point = true}, totals);
+    add_stretch(&block, place, shape, (stretch){left, .bears_zero_point = true}, totals);
+    place->inputs = block.inputs + place->block_length;
 }
 
 VEC_INLINE void compute_tile(tile place, tile_shape shape)
@@ -283,6 +299,7 @@ static void run_tile(tile_fn *compute, const rn_block_product *product, size_t r
     compute(&(tile){
         .shape = shape,
         .inputs = product->arranged + row * input_stride,
+        .block_length = rn_block_arranged_length(shape),
         .input_stride = input_stride,
         .weights = product->panels + column * panel_rows,
         .panel_stride = panel_rows * PANEL_WIDTH,
