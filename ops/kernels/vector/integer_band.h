@@ -18,7 +18,17 @@ enum {
 
 /* Up to BAND_ROWS rows and BAND_COLUMNS columns of one group, as far as the cells have room. */
 typedef struct {
+    /* For each column. Sums start from the offsets. */
+    _Alignas(RN_ALIGNMENT) int32_t offsets[BAND_COLUMNS];
+    float factors[BAND_COLUMNS];
+    float biases[BAND_COLUMNS];
+
+    /* The bits of integers, and later floats. */
+    float cells[SWEEP_ROWS * BAND_COLUMNS];
+
+    vec_quantization output_levels;
     const rn_integer_operands *operands;
+    uint8_t *bytes; /* the output, at the first column */
 
     size_t packed_column; /* the first, counted as in the packed arrays */
     size_t output_column; /* and as in an output row */
@@ -27,19 +37,9 @@ typedef struct {
 
     /* So many of the first columns, in whole panels, need only band_requantize. */
     size_t requantized;
-    vec_quantization output_levels;
-    uint8_t *bytes; /* the output, at the first column */
 
     size_t rows;
     size_t starts[BAND_ROWS]; /* of their whole rows in the output and the residual, in elements */
-
-    /* For each column. Sums start from the offsets. */
-    _Alignas(RN_ALIGNMENT) int32_t offsets[BAND_COLUMNS];
-    float factors[BAND_COLUMNS];
-    float biases[BAND_COLUMNS];
-
-    /* The bits of integers, and later floats. */
-    float cells[SWEEP_ROWS * BAND_COLUMNS];
 } band;
 
 /* Whether all that follows the sums is band_requantize, as in most layers of a network. */

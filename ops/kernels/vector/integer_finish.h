@@ -19,11 +19,11 @@ typedef struct {
 
 /* All that a pass reads. It is a copy, since a store of bytes could change anything else. */
 typedef struct {
-    band_steps steps;
     vec_quantization rounding;
     vec rounded_scale;
     vec_quantization residual_levels;
     vec_quantization output_levels;
+    band_steps steps;
     rn_activation activation;
     bool rounding_divides;
     bool has_byte_residual;

@@ -332,16 +332,16 @@ static void check_winograd(const rn_kernels *kernels)
 static bool check_extreme(const rn_kernels *kernels, size_t channels, uint8_t weight,
                           bool is_signed)
 {
-    const size_t side = 6;
+    const int64_t side = 6;
     size_t depth = 9 * channels;
     trial test = {
         .shape = {{2, {3, 3}, {1, 1}, {1, 1}}, 1, channels, 1, false},
         .weights = {memset(test_guarded(depth), weight, depth), is_signed, depth,
                     .input_stride = 1},
         .problem.window = {.batch = 1, .input_size = {side, side}, .output_size = {side, side}},
-        .output_count = side * side,
+        .output_count = (size_t)(side * side),
     };
-    size_t inputs = side * side * channels;
+    size_t inputs = test.output_count * channels;
     test.problem.input = memset(test_guarded(inputs), UINT8_MAX, inputs);
     return check_trial(kernels, NULL, test, true);
 }
