@@ -177,19 +177,6 @@ static int64_t starting_size(const rn_session *session, size_t index, int axis)
     return RN_MAX(size, 0);
 }
 
-/* A file may leave the size of a cache's heads open, which its present then shows. */
-static int64_t starting_size(const rn_session *session, size_t index, int axis)
-{
-    const rn_model *model = session->model;
-    int64_t size = rn_port_size(&model->inputs[index], axis);
-
-    size_t present = 0;
-    if (size < 0 && rn_model_find_cache(model, index, &present) && axis < RN_CACHE_RANK) {
-        size = axis == RN_TOKEN_AXIS ? 0 : rn_port_size(&model->outputs[present], axis);
-    }
-    return size >= 0 ? size : size_by_name(session, model->inputs[index].fact.shape[axis]);
-}
-
 static rn_status fill_with_zeros(rn_session *session, size_t index)
 {
     const rn_port *port = &session->model->inputs[index];
