@@ -110,7 +110,6 @@ const rn_rule rn_channels_first_rules[] = {
                              RN_OP(average_pool, &transposed), RN_OP(global_max_pool, &transposed),
                              RN_OP(global_average_pool, &transposed)),
         .build = go_channels_first,
-        .changes_rounding = true,
         .cannot_stream = true,
     },
     {0},

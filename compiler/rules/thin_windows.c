@@ -76,10 +76,13 @@ static rn_value *pool_and_turn(rn_rewrite *rewrite, rn_value *planes, int axis)
     return rn_emit_transpose(rewrite, pooled, &(rn_permutation){.rank = 3, .at = {0, 2, 1}});
 }
 
-static bool has_kernel_for_planes(const rn_window *window)
+/* An image of one channel is a plane in either layout. */
+static bool has_kernel_for_planes(const rn_node *pool)
 {
+    const rn_window *window = pool->params;
     rn_taps taps;
-    return rn_window_taps(window, IMAGE_RANK - 2, NULL, &taps) == RN_OK && rn_planes_take(&taps) &&
+    return rn_dim_is(pool->inputs[0]->fact.shape[1], 1) &&
+           rn_window_taps(window, IMAGE_RANK - 2, NULL, &taps) == RN_OK && rn_planes_take(&taps) &&
            rn_list_holds_only(&window->dilations, 1);
 }
 
@@ -92,7 +95,7 @@ static rn_value *separate_axes(rn_rewrite *rewrite)
     if (image->rank != IMAGE_RANK || image->dtype != RN_F32 || has_indices ||
         ((const rn_window *)node->params)->channels_last || rewrite->is_for_streams ||
         !rn_dim_is_int(image->shape[1]) || image->shape[1].constant >= lanes_of(rewrite) / 2 ||
-        has_kernel_for_planes(node->params)) {
+        has_kernel_for_planes(node)) {
         return NULL;
     }
 
