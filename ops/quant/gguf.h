@@ -14,7 +14,7 @@ typedef struct {
     size_t elements;
     size_t bytes;
 
-    /* One element of a block. NULL for a format whose codebook Runnel does not hold. */
+    /* One element of a block. */
     float (*decode)(const uint8_t *block, size_t index);
 } rn_gguf_format;
 

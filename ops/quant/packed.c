@@ -33,12 +33,6 @@ static rn_status check_format(rn_infer *ctx)
 
     const char *name = params->format->strings[0].bytes;
     RN_REQUIRE(ctx, format_of(params) != NULL, "ONNX defines no format \"%s\"", name);
-    if (format_of(params)->decode == NULL) {
-        return RN_FAIL(RN_UNSUPPORTED,
-                       "the format \"%s\" needs a codebook that Runnel does not hold: quantize to "
-                       "one such as gguf:q2_k or gguf:q3_k",
-                       name);
-    }
     return RN_OK;
 }
 

@@ -8,8 +8,6 @@ from oracle import specified
 from seeded import SeededGraph
 from streams import check_stream
 
-WITH_CODEBOOKS = [name for name in GGUF_FORMATS if name[5:8] in ("iq1", "iq2", "iq3")]
-
 
 def test_codes_are_packed_and_come_back(check):
     for seed in range(100):
@@ -66,16 +64,21 @@ def dequantized(g, name, blocks):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_blocks_of_random_bytes_are_decoded_exactly(check):
-    for name in sorted(set(GGUF_FORMATS) - set(WITH_CODEBOOKS)):
+    for name in GGUF_FORMATS:
         for seed in range(3):
             g = dequantized(SeededGraph(29, seed), name, blocks=4 * seed)
             check.add(g, expected=specified(g), rtol=0, atol=0)
     check.run()
 
 
-@pytest.mark.parametrize("name", WITH_CODEBOOKS)
-def test_a_format_with_a_codebook_is_refused(check, name):
-    check.refuses(dequantized(SeededGraph(29), name, blocks=1), "needs a codebook")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_every_entry_of_each_codebook_is_the_specified_one(check):
+    # The largest has 2,048 entries, and these blocks hold 28,800 random codes.
+    for name in GGUF_FORMATS:
+        if name.startswith(("gguf:iq1", "gguf:iq2", "gguf:iq3")):
+            g = dequantized(SeededGraph(29), name, blocks=300)
+            check.add(g, expected=specified(g), rtol=0, atol=0)
+    check.run()
 
 
 @pytest.mark.parametrize(
