@@ -135,9 +135,11 @@ static rn_value *pack_integer_operator(rn_rewrite *rewrite)
     rn_quant_operand right = rn_quant_operand_of(node->op, RN_QUANT_RIGHT);
     rn_value *zero_point = node->inputs[left.zero_point];
     bool is_conv = node->op->id == RN_ID(conv_integer) || node->op->id == RN_ID(qlinear_conv);
+    bool has_floats = rn_dtype_is_float(node->inputs[left.data]->fact.dtype) ||
+                      rn_dtype_is_float(node->outputs[0]->fact.dtype);
 
     rn_product product;
-    if (!start_product(rewrite, is_conv, node->inputs[right.data], &product) ||
+    if (has_floats || !start_product(rewrite, is_conv, node->inputs[right.data], &product) ||
         !is_constant_for(node->inputs[right.zero_point], channels_of(&product)) ||
         (zero_point != NULL && rn_fact_count(&zero_point->fact) != 1)) {
         return NULL;

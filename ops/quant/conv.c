@@ -184,6 +184,7 @@ const rn_op rn_op_conv_integer = {
 const rn_op rn_op_qlinear_conv = {
     .id = RN_ID(qlinear_conv),
     .name = "QLinearConv",
-    RN_OP_INPUTS(RN_QLINEAR_PRODUCT_INPUTS(RN_SET(RN_F32)), {RN_SET(RN_I32), RN_OPTIONAL}),
+    RN_OP_INPUTS(RN_QLINEAR_PRODUCT_INPUTS(RN_QUANT_BYTES, RN_SET(RN_F32)),
+                 {RN_SET(RN_I32), RN_OPTIONAL}),
     QUANT_CONV,
 };

@@ -2,6 +2,7 @@
 #include "ops/linalg/matmul.h"
 
 #include "ops/kernels/integer_gemm.h"
+#include "ops/quant/float8_matmul.h"
 #include "ops/quant/product.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
@@ -38,6 +39,7 @@ typedef struct {
     size_t left_rows; /* of all its matrices */
     rn_walk batch;    /* counts matrices */
 
+    bool has_floats;
     bool has_kernel;
     kernel_scratch own;
     rn_quant_panels panels; /* of columns */
@@ -117,7 +119,12 @@ static rn_status quant_matmul_plan(rn_plan *ctx)
     rn_walk_merge(&plan->batch);
 
     plan->has_kernel = suits_kernel(ctx, plan);
-    (plan->has_kernel ? plan_kernel : plan_panels)(ctx, plan);
+    plan->has_floats = rn_float8_matmul_suits(ctx);
+    if (plan->has_floats) {
+        rn_float8_matmul_plan(ctx);
+    } else {
+        (plan->has_kernel ? plan_kernel : plan_panels)(ctx, plan);
+    }
 
     ctx->plan = plan;
     ctx->flops = 2.0 * (double)rn_tensor_count(ctx->outputs[0]) * (double)plan->k;
@@ -265,6 +272,10 @@ static void run_kernel(const rn_run *ctx)
 static rn_status quant_matmul_run(const rn_run *ctx)
 {
     const matmul_plan *plan = ctx->plan;
+    if (plan->has_floats) {
+        rn_float8_matmul_run(ctx, (rn_float8_products){plan->m, plan->n, plan->k, &plan->batch});
+        return RN_OK;
+    }
     if (plan->has_kernel) {
         run_kernel(ctx);
         return RN_OK;
@@ -290,6 +301,7 @@ const rn_op rn_op_matmul_integer = {
 const rn_op rn_op_qlinear_matmul = {
     .id = RN_ID(qlinear_matmul),
     .name = "QLinearMatMul",
-    RN_OP_INPUTS(RN_QLINEAR_PRODUCT_INPUTS(RN_FLOATS & ~RN_SET(RN_F64))),
+    RN_OP_INPUTS(
+        RN_QLINEAR_PRODUCT_INPUTS(RN_QUANT_BYTES | RN_FLOAT8S, RN_FLOATS & ~RN_SET(RN_F64))),
     QUANT_MATMUL,
 };

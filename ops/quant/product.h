@@ -26,10 +26,10 @@ enum {
     {RN_QUANT_BYTES, 0}, {RN_QUANT_BYTES, 0},                                       \
     {RN_QUANT_BYTES, RN_OPTIONAL}, {RN_QUANT_BYTES, RN_OPTIONAL}
 
-#define RN_QLINEAR_PRODUCT_INPUTS(scales)                                           \
-    {RN_QUANT_BYTES, 0}, {(scales), RN_SAME_DTYPE}, {RN_QUANT_BYTES, 0},            \
-    {RN_QUANT_BYTES, 0}, {(scales), RN_SAME_DTYPE}, {RN_QUANT_BYTES, 0},            \
-    {(scales), RN_SAME_DTYPE}, {RN_QUANT_BYTES, 0}
+#define RN_QLINEAR_PRODUCT_INPUTS(levels, scales)                                   \
+    {(levels), 0}, {(scales), RN_SAME_DTYPE}, {(levels), 0},                        \
+    {(levels), 0}, {(scales), RN_SAME_DTYPE}, {(levels), 0},                        \
+    {(scales), RN_SAME_DTYPE}, {(levels), 0}
 /* clang-format on */
 
 /* Which of a node's inputs belong to one operand. Only the QLinear forms have a scale. */

@@ -19,10 +19,8 @@ REFUSED_FORMS = {
     "Upsample-1": 'attribute "height_scale" is not supported',
 }
 
-# Strings cannot be summed or interpolated, and QLinearMatMul runs on integer kernels.
-FLOAT8S = {"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz"}
+# Strings cannot be summed or interpolated.
 REFUSED_TYPES = {name: {"string"} for name in ("Col2Im", "GridSample", "Resize", "Upsample")}
-REFUSED_TYPES["QLinearMatMul"] = FLOAT8S
 
 SAMPLES = {
     AttributeProto.INT: 1,

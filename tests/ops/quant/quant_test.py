@@ -1,5 +1,6 @@
 """The quantized operators, on seeded shapes, types and attributes."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from graphs import Graph
@@ -7,6 +8,7 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 BYTES = [np.uint8, np.int8]
+FLOAT8S = [getattr(ml_dtypes, f"float8_{n}") for n in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")]
 EXACT = {"rtol": 0, "atol": 0}
 
 
@@ -131,6 +133,34 @@ def test_qlinear_matmul_requantizes(check):
         b = right, scales(g, *per), levels(g, np.uint8, *per)
         g.output(g.QLinearMatMul(*a, *b, scales(g) * 20, levels(g, np.uint8)))
         check.add(g, **EXACT)
+    check.run()
+
+
+def test_qlinear_matmul_takes_float8_for_any_operand(check):
+    def operand(g, dtype, shape, per):
+        data, zero = (np.abs(g.random(*s) * 8).astype(dtype) for s in (shape, per))
+        scale = np.asarray(2.0 ** g.rng.integers(-3, 1, per), np.float32)
+        return (data.astype(float) - zero.astype(float)) * scale, data, scale, zero
+
+    for seed in range(36):
+        g = Graph(opset=21, seed=seed)
+        dtypes = [(BYTES + FLOAT8S)[i] for i in g.rng.integers(6, size=3)]
+        dtypes[seed % 3] = FLOAT8S[seed % 4]
+        left, right = ((2, 3, 5), (5, 300)) if seed < 3 else product_shapes(g)
+        rows = (*left[:-1], 1) if len(left) > 1 and seed % 2 else ()
+        columns = (*right[:-2], 1, right[-1]) if len(right) > 1 and seed % 5 > 1 else ()
+        a, a_data, *a_rest = operand(g, dtypes[0], left, rows)
+        b, *b_all = operand(g, dtypes[1], right, columns)
+        scale, zero = np.float32(0.25), np.asarray(3, dtypes[2])
+        g.output(g.QLinearMatMul(g.input(a_data), *a_rest, *b_all, scale, zero))
+
+        # ONNX's reference code takes only integers, and ONNX Runtime has no kernel for the others.
+        is_float = dtypes[2] in FLOAT8S
+        limits = (ml_dtypes.finfo if is_float else np.iinfo)(dtypes[2])
+        steps = np.float32(a @ b / scale)
+        steps = (steps if is_float else np.rint(steps)) + np.float32(zero)
+        expected = np.clip(steps, float(limits.min), float(limits.max))
+        check.add(g, expected=[np.asarray(expected).astype(dtypes[2])], **EXACT)
     check.run()
 
 
