@@ -53,6 +53,9 @@ def test_the_manual_says_why_for_each_of_onnx_runtime_s_operators_that_is_left_o
     lacking = {k.op_name for k in kernels if (k.domain, k.op_name) not in operators}
     assert lacking <= listed
 
+    supported = {name for _, name in operators}
+    assert not listed & supported - lacking, "the manual lists operators that Runnel runs"
+
 
 def test_inputs_have_their_dtypes_and_fused_ones_are_left_out(operators):
     assert operators["", "MatMulInteger"]["inputs"] == [["uint8", "int8"]] * 4
