@@ -141,8 +141,41 @@ static rn_status drop_stale_weights(rn_source_graph *graph, rn_arena *work)
     return RN_OK;
 }
 
+/* Weights that cannot be read do no harm if nothing uses them. */
+typedef struct {
+    rn_arena *work;
+    rn_table uses; /* filled at the first fault */
+    bool has_uses;
+    rn_table names; /* of the weights that were passed over */
+} faulty_weights;
+
+/* Gives back `fault`, unless the weight can be passed over. No limit is waived. */
+static rn_status pass_over(faulty_weights *faulty, const RnOnnx__Graph *message, const char *name,
+                           rn_status fault)
+{
+    bool is_in_weight = fault == RN_INVALID_MODEL || fault == RN_UNSUPPORTED;
+    if (is_in_weight && !faulty->has_uses) {
+        faulty->has_uses = true;
+        if (!rn_onnx_note_uses(message, faulty->work, &faulty->uses)) {
+            return RN_FAIL_MEMORY();
+        }
+    }
+    if (!is_in_weight || rn_table_find_named(&faulty->uses, name) != NULL) {
+        return RN_FAIL_WITHIN(fault, "weight \"%s\"", name);
+    }
+
+    const char **kept = RN_ARENA_NEW(faulty->work, const char *, 1);
+    if (kept == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    bool is_new = false;
+    *kept = name;
+    return claim_name(&faulty->names, faulty->work, kept, &is_new);
+}
+
 static rn_status read_weights(rn_onnx_reader *reader, const RnOnnx__Graph *message,
-                              rn_source_graph *graph)
+                              faulty_weights *faulty, rn_source_graph *graph)
 {
     size_t count = message->n_initializer + message->n_sparse_initializer;
     rn_source_weight *weights = RN_ARENA_NEW(&reader->source->arena, rn_source_weight, count);
@@ -150,16 +183,35 @@ static rn_status read_weights(rn_onnx_reader *reader, const RnOnnx__Graph *messa
         return RN_FAIL_MEMORY();
     }
 
+    graph->weights = weights;
     for (size_t i = 0; i < count; i++) {
-        rn_status status = read_weight(reader, message, i, &weights[i]);
-        if (status != RN_OK) {
-            return RN_FAIL_WITHIN(status, "weight \"%s\"", weights[i].name);
+        rn_source_weight weight = {0};
+        rn_status status = read_weight(reader, message, i, &weight);
+        if (status == RN_OK) {
+            weights[graph->weight_count++] = weight;
+        } else {
+            RN_TRY(pass_over(faulty, message, weight.name, status));
         }
     }
-
-    graph->weights = weights;
-    graph->weight_count = count;
     return RN_OK;
+}
+
+/* Old files list every weight as an input. One that was passed over is not asked of the caller. */
+static rn_status read_inputs(rn_onnx_reader *reader, const RnOnnx__Graph *message,
+                             const faulty_weights *faulty, rn_source_graph *graph)
+{
+    RnOnnx__Port **kept = RN_ARENA_NEW(faulty->work, RnOnnx__Port *, message->n_input);
+    if (kept == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < message->n_input; i++) {
+        const char *name = message->input[i]->name;
+        if (name == NULL || rn_table_find_named(&faulty->names, name) == NULL) {
+            kept[graph->input_count++] = message->input[i];
+        }
+    }
+    return read_ports(reader, kept, graph->input_count, "input", &graph->inputs);
 }
 
 /* NULL when out of memory. */
@@ -217,18 +269,24 @@ static rn_status read_nodes(rn_onnx_reader *reader, RnOnnx__Node *const *message
     return RN_OK;
 }
 
+static rn_status read_graph(rn_onnx_reader *reader, const RnOnnx__Graph *message, rn_arena *work,
+                            rn_source_graph *graph)
+{
+    *graph = (rn_source_graph){.output_count = message->n_output};
+    faulty_weights faulty = {.work = work};
+
+    RN_TRY(read_weights(reader, message, &faulty, graph));
+    RN_TRY(read_inputs(reader, message, &faulty, graph));
+    RN_TRY(read_ports(reader, message->output, message->n_output, "output", &graph->outputs));
+    RN_TRY(read_nodes(reader, message->node, message->n_node, graph));
+    return graph->weight_count > 0 ? drop_stale_weights(graph, work) : RN_OK;
+}
+
 rn_status rn_onnx_read_graph(rn_onnx_reader *reader, const RnOnnx__Graph *message,
                              rn_source_graph *graph)
 {
-    *graph = (rn_source_graph){.input_count = message->n_input, .output_count = message->n_output};
-
-    RN_TRY(read_ports(reader, message->input, message->n_input, "input", &graph->inputs));
-    RN_TRY(read_ports(reader, message->output, message->n_output, "output", &graph->outputs));
-    RN_TRY(read_weights(reader, message, graph));
-    RN_TRY(read_nodes(reader, message->node, message->n_node, graph));
-
     rn_arena work = {.allocator = reader->source->arena.allocator};
-    rn_status status = graph->weight_count > 0 ? drop_stale_weights(graph, &work) : RN_OK;
+    rn_status status = read_graph(reader, message, &work, graph);
     rn_arena_release(&work);
     return status;
 }

@@ -71,6 +71,9 @@ RN_MUST_CHECK rn_status rn_onnx_read_attrs(rn_onnx_reader *reader,
                                            RnOnnx__Attribute *const *messages, size_t count,
                                            const rn_attr **attrs);
 
+/* Adds each name that a graph or its subgraphs read or give out. False when out of memory. */
+RN_MUST_CHECK bool rn_onnx_note_uses(const RnOnnx__Graph *graph, rn_arena *arena, rn_table *uses);
+
 RN_MUST_CHECK rn_status rn_onnx_read_graph(rn_onnx_reader *reader, const RnOnnx__Graph *message,
                                            rn_source_graph *graph);
 

@@ -10,11 +10,35 @@ static const rn_attr_spec concat_attrs[] = {
     {0},
 };
 
-/* Takes in a piece's sizes along the other axes, keeping the better known of each. */
-static rn_status match_piece(rn_infer *ctx, int index, int joined_axis, rn_fact *output)
+/*
+ * Of two formulas for one axis, that of a piece which is not empty, since an empty one need not
+ * fit. `length` is that of the pieces so far, and `added` that of the next.
+ */
+static rn_dim filled_size(rn_dims *dims, rn_dim known, rn_dim length, rn_dim size, rn_dim added)
 {
+    if (rn_dim_lowest(length) > 0) {
+        return known;
+    }
+    if (rn_dim_lowest(added) > 0) {
+        return size;
+    }
+    if (rn_dim_is_opaque(added)) {
+        return known;
+    }
+
+    /* As a maximum, the choice is a single factor in later formulas, and divides out of them. */
+    rn_dim is_filled = rn_dim_min(dims, added, rn_dim_int(1));
+    rn_dim is_empty = rn_dim_affine(dims, is_filled, -1, 1);
+    return rn_dim_max(dims, rn_dim_mul(dims, known, is_empty), rn_dim_mul(dims, size, is_filled));
+}
+
+/* Takes in a piece's sizes along the other axes, keeping the better known of each. */
+static rn_status match_piece(rn_infer *ctx, int index, int joined_axis, rn_dim length,
+                             rn_fact *output)
+{
+    const rn_dim *shape = ctx->inputs[index]->shape;
     for (int axis = 0; axis < output->rank; axis++) {
-        rn_dim size = ctx->inputs[index]->shape[axis];
+        rn_dim size = shape[axis];
         rn_dim *known = &output->shape[axis];
         if (axis == joined_axis || rn_dim_same(*known, size)) {
             continue;
@@ -26,14 +50,16 @@ static rn_status match_piece(rn_infer *ctx, int index, int joined_axis, rn_fact 
             *known = rn_dim_opaque_size(ctx->dims);
         } else if (rn_dim_is_int(size) || rn_dim_is_opaque(*known)) {
             *known = size;
+        } else if (!rn_dim_is_int(*known) && !rn_dim_is_opaque(size)) {
+            *known = filled_size(ctx->dims, *known, length, size, shape[joined_axis]);
         }
     }
     return RN_OK;
 }
 
 /*
- * A piece that adds nothing need not fit, as when a detector has found nothing. But if the output
- * took a size from this very piece at load, other nodes may have been built on that.
+ * A piece that adds nothing need not fit, as when a detector has found nothing. But if this very
+ * piece gave the output a fixed size at load, or the only known one, other nodes are built on that.
  */
 static rn_status check_empty_piece(rn_infer *ctx, int index, int joined_axis, const rn_fact *output)
 {
@@ -69,8 +95,8 @@ static rn_status concat_infer(rn_infer *ctx)
                    "input %d has rank %d, but the first has rank %d", i, piece->rank, output.rank);
         if (!rn_dim_is(piece->shape[axis], 0)) {
             output = rn_dim_is(length, 0) ? *piece : output;
+            RN_TRY(match_piece(ctx, i, axis, length, &output));
             length = rn_dim_add(ctx->dims, length, piece->shape[axis]);
-            RN_TRY(match_piece(ctx, i, axis, &output));
         }
     }
 

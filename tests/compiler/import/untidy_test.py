@@ -34,6 +34,34 @@ def test_a_constant_node_replaces_a_weight_of_its_name(check):
     check(g.output(g.Add(g.input(g.random(2)), name)))
 
 
+FAULTY_WEIGHTS = {
+    "complex64 is not supported": numpy_helper.from_array(np.complex64([1j]), "odd"),
+    "numbered 99 is unknown": TensorProto(name="odd", data_type=99, dims=[1], raw_data=b"a"),
+    "3 bytes of data": TensorProto(name="odd", data_type=1, dims=[1], raw_data=b"abc"),
+}
+
+
+@pytest.mark.parametrize("is_default", [False, True])
+@pytest.mark.parametrize("fault", FAULTY_WEIGHTS)
+def test_a_faulty_weight_that_nothing_reads_is_passed_over(check, fault, is_default):
+    g, x = Graph(), np.float32([3, 4])
+    g.weights.append(FAULTY_WEIGHTS[fault])
+    g.output(g.Add(g.input(x), np.float32([1, 2])))
+    if is_default:
+        g.inputs.append(helper.make_tensor_value_info("odd", FAULTY_WEIGHTS[fault].data_type, [1]))
+    check(g, expected=[np.float32([4, 6])])
+
+
+@pytest.mark.parametrize("fault", FAULTY_WEIGHTS)
+def test_a_faulty_weight_that_only_a_subgraph_reads_is_refused(check, fault):
+    g = Graph()
+    g.weights.append(FAULTY_WEIGHTS[fault])
+    branch = g.body()
+    branch.output(branch.Identity("odd"))
+    g.output(g.If(g.input(np.bool_(True)), then_branch=branch, else_branch=branch))
+    check.refuses(g, fault)
+
+
 def test_a_tool_s_notes_are_ignored_but_no_other_unknown_attribute(check):
     g = Graph()
     check(g.output(g.LeakyRelu(g.input(g.random(9)), alpha=0.5, **{"__note": "a"})))
@@ -114,9 +142,22 @@ def test_a_loop_may_start_from_a_piece_that_does_not_fit(check):
     check(g)
 
 
-def test_a_misfit_whose_size_other_nodes_have_taken_is_refused(check):
+@pytest.mark.parametrize("count", [2, 3])
+def test_later_nodes_see_the_size_of_the_pieces_that_are_not_empty(check, count):
     g = Graph()
-    first, second = g.input(g.random(0, 1), ["n", "k"]), g.input(g.random(2, 3), ["m", "j"])
+    pieces = [g.input(g.random(2, 3), [f"rows{i}", f"columns{i}"]) for i in range(count)]
+    joined = g.Concat(*pieces, axis=0)
+    g.output(joined, g.Shape(joined), g.Reshape(g.Relu(joined), [-1]))
+
+    def filled(chosen):
+        return [g.random(2, 3) if i in chosen else g.random(0, 5 + i) for i in range(count)]
+
+    check(g, also=[filled(chosen) for chosen in ([0], [1], [count - 1], [0, 2])])
+
+
+def test_a_misfit_whose_fixed_size_other_nodes_have_taken_is_refused(check):
+    g = Graph()
+    first, second = g.input(g.random(0, 1), ["n", 1]), g.input(g.random(2, 3), ["m", "j"])
     joined = g.Concat(first, second, axis=0)
     check.refuses(g.output(joined, g.Shape(joined)), "input 0 differs from the others along axis 1")
 
