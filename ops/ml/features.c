@@ -185,6 +185,10 @@ typedef enum {
     EUCLIDEAN,
 } norm_kind;
 
+enum {
+    SPAN = 256 /* elements that are widened at a time */
+};
+
 static const char *const norm_names[] = {"MAX", "L1", "L2", NULL};
 
 typedef struct {
@@ -197,33 +201,71 @@ static const rn_attr_spec normalizer_attrs[] = {
 };
 
 /* The standard's MAX is the largest element, not the largest magnitude. */
-static double norm_of(norm_kind kind, const rn_tensor *input, size_t start, size_t end)
+static double largest_of(const rn_tensor *input, size_t start, size_t end)
 {
-    double norm = kind == LARGEST ? -INFINITY : 0;
-
+    double largest = -INFINITY;
     for (size_t i = start; i < end; i++) {
         double value = rn_wide_get(input, i);
-        if (kind == LARGEST) {
-            norm = fmax(norm, value);
-        } else {
-            norm += kind == EUCLIDEAN ? value * value : fabs(value);
+        largest = value > largest ? value : largest;
+    }
+    return largest;
+}
+
+/* The sum of magnitudes, or of squares. Separate sums need not wait for each other. */
+static double sum_of(norm_kind kind, const rn_tensor *input, size_t start, size_t end)
+{
+    double sums[4] = {0};
+    double span[SPAN];
+
+    for (size_t first = start; first < end; first += SPAN) {
+        size_t count = RN_MIN(end - first, SPAN);
+        rn_convert(span, RN_F64, (const char *)input->data + first * rn_dtype_size(input->dtype),
+                   input->dtype, count);
+        for (size_t i = 0; i < count; i++) {
+            span[i] = kind == EUCLIDEAN ? span[i] * span[i] : fabs(span[i]);
+        }
+        while (count % RN_COUNT_OF(sums) != 0) {
+            span[count++] = 0;
+        }
+
+        for (size_t i = 0; i < count; i += RN_COUNT_OF(sums)) {
+            for (size_t j = 0; j < RN_COUNT_OF(sums); j++) {
+                sums[j] += span[i + j];
+            }
         }
     }
-    return kind == EUCLIDEAN ? sqrt(norm) : norm;
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static void divide_row(const rn_tensor *input, size_t start, size_t end, double norm, float *output)
+{
+    /* The reciprocal of a float32's norm cannot overflow a float64, and multiplying is faster. */
+    if (input->dtype == RN_F32) {
+        const float *values = input->data;
+        double reciprocal = 1 / norm;
+        for (size_t i = start; i < end; i++) {
+            output[i] = (float)(values[i] * reciprocal);
+        }
+        return;
+    }
+
+    for (size_t i = start; i < end; i++) {
+        output[i] = (float)(rn_wide_get(input, i) / norm);
+    }
 }
 
 static rn_status normalizer_run(const rn_run *ctx)
 {
-    const normalizer_params *params = ctx->params;
+    norm_kind kind = ((const normalizer_params *)ctx->params)->norm;
     const rn_tensor *input = ctx->inputs[0];
-    float *output = ctx->outputs[0]->data;
     size_t length = row_length(input);
 
     for (size_t start = 0, count = rn_tensor_count(input); start < count; start += length) {
-        double norm = norm_of(params->norm, input, start, start + length);
-        for (size_t i = start; i < start + length; i++) {
-            output[i] = (float)(rn_wide_get(input, i) / (norm != 0 ? norm : 1));
-        }
+        size_t end = start + length;
+        double norm =
+            kind == LARGEST ? largest_of(input, start, end) : sum_of(kind, input, start, end);
+        norm = kind == EUCLIDEAN ? sqrt(norm) : norm;
+        divide_row(input, start, end, norm != 0 ? norm : 1, ctx->outputs[0]->data);
     }
     return RN_OK;
 }

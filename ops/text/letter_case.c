@@ -2,6 +2,7 @@
 #include "ops/text/letter_case.h"
 
 #include "runtime/base/lazy_library.h"
+#include "runtime/base/utf8.h"
 
 #include <utf8proc.h>
 
@@ -39,6 +40,12 @@ rn_status rn_case_require(void)
     return rn_lazy_library_require(&library);
 }
 
+static uint8_t change_ascii(uint8_t character, rn_case_change change)
+{
+    uint8_t first = change == RN_LOWER_CASE ? 'A' : 'a';
+    return (uint8_t)(character - first) <= 'z' - 'a' ? character ^ ('a' ^ 'A') : character;
+}
+
 static int32_t change_character(int32_t character, rn_case_change change)
 {
     if (change == RN_LOWER_CASE) {
@@ -62,6 +69,11 @@ rn_status rn_case_apply(rn_string *text, rn_case_change change, rn_arena *arena)
 
     size_t size = 0;
     for (size_t done = 0; done < text->length;) {
+        if ((uint8_t)text->bytes[done] < RN_FIRST_NON_ASCII) {
+            changed[size++] = change_ascii((uint8_t)text->bytes[done++], change);
+            continue;
+        }
+
         int32_t character = 0;
         ptrdiff_t length = utf8proc.iterate((const uint8_t *)text->bytes + done,
                                             (ptrdiff_t)(text->length - done), &character);

@@ -16,9 +16,13 @@ rn_status rn_char_set_add(rn_arena *arena, rn_char_set *set, uint32_t first, uin
         for (size_t i = 0; i < set->count; i++) {
             ranges[i] = set->ranges[i];
         }
-        *set = (rn_char_set){ranges, set->count, capacity};
+        set->ranges = ranges;
+        set->capacity = capacity;
     }
 
+    for (uint32_t i = first; i <= last && i < RN_FIRST_NON_ASCII; i++) {
+        set->ascii[i / CHAR_BIT] |= 1U << i % CHAR_BIT;
+    }
     set->ranges[set->count++] = (rn_char_range){first, last};
     return RN_OK;
 }
@@ -68,6 +72,10 @@ void rn_char_set_tidy(rn_char_set *set)
 
 bool rn_char_set_has(const rn_char_set *set, uint32_t character)
 {
+    if (character < RN_FIRST_NON_ASCII) {
+        return set->ascii[character / CHAR_BIT] >> character % CHAR_BIT & 1;
+    }
+
     bool is_malformed = character == RN_MALFORMED_CHAR;
     uint32_t first = is_malformed ? RN_FIRST_NON_ASCII : character;
     uint32_t last = is_malformed ? RN_LAST_CHAR : character;

@@ -5,6 +5,7 @@
 #include "runtime/base/arena.h"
 #include "runtime/base/utf8.h"
 
+#include <limits.h>
 #include <stdint.h>
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     rn_char_range *ranges;
     size_t count;
     size_t capacity;
+    uint8_t ascii[RN_FIRST_NON_ASCII / CHAR_BIT]; /* a bit for each that was added */
 } rn_char_set;
 
 RN_MUST_CHECK rn_status rn_char_set_add(rn_arena *arena, rn_char_set *set, uint32_t first,
@@ -28,7 +30,10 @@ RN_MUST_CHECK rn_status rn_char_set_add_all(rn_arena *arena, rn_char_set *set,
 
 void rn_char_set_tidy(rn_char_set *set);
 
-/* For a tidy set. As in RE2, RN_MALFORMED_CHAR is in one that has all that lies past ASCII. */
+/*
+ * For a tidy set that the calls above have filled. As in RE2, RN_MALFORMED_CHAR is in one that has
+ * all that lies past ASCII.
+ */
 bool rn_char_set_has(const rn_char_set *set, uint32_t character);
 
 #endif

@@ -52,7 +52,9 @@ static rn_status add_set(regex_compiler *compiler, const rn_char_set *set)
         return RN_FAIL_MEMORY();
     }
 
-    *kept = (rn_char_set){ranges, set->count, set->count};
+    *kept = *set;
+    kept->ranges = ranges;
+    kept->capacity = set->count;
     return add_state(compiler, RN_REGEX_CHAR, kept);
 }
 

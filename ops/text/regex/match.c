@@ -32,6 +32,8 @@ struct rn_regex_matcher {
     uint32_t *pending; /* live states that have yet to be followed */
     size_t pending_count;
 
+    size_t tests; /* how many states have looked at the text at this position */
+
     uint32_t character;
     size_t char_length; /* 0 where no character begins */
     size_t char_end;
@@ -93,6 +95,8 @@ static void follow(rn_regex_matcher *match, path from)
         }
 
         const rn_regex_state *state = &match->regex->states[index];
+        match->tests += state->kind != RN_REGEX_PASS && state->kind != RN_REGEX_JUMP &&
+                        state->kind != RN_REGEX_FORK;
         if (state->kind == RN_REGEX_CHAR && match->char_length > 0 &&
             rn_char_set_has(state->set, match->character)) {
             match->after_char.items[match->after_char.count++] = (path){from.start, index + 1};
@@ -140,12 +144,38 @@ static void step(rn_regex_matcher *match, bool may_start)
         match->char_length > 0 ? match->position + match->char_length : match->char_end;
 
     match->mark++;
+    match->tests = 0;
     for (size_t i = 0; i < match->arrivals.count; i++) {
         path arrival = match->arrivals.items[i];
         if (match->best.bytes == NULL || match->text.bytes + arrival.start <= match->best.bytes) {
             follow(match, arrival);
         }
     }
+}
+
+/*
+ * If the only path has just come round to its own state by one test of a character, as in `\w+`, it
+ * does so again for each further character of that set. No new path may be due to start.
+ */
+static void skip_repeats(rn_regex_matcher *match)
+{
+    if (match->tests != 1 || match->char_length != 1 || match->arrivals.count != 1 ||
+        match->after_char.count != 1 ||
+        match->after_char.items[0].state != match->arrivals.items[0].state) {
+        return;
+    }
+
+    const rn_char_set *set = match->regex->states[match->after_char.items[0].state - 1].set;
+    const uint8_t *bytes = (const uint8_t *)match->text.bytes;
+    size_t end = RN_MIN(match->text.length, match->position + STEPS_PER_POLL);
+    size_t next = match->position + 1;
+    while (next < end && bytes[next] < RN_FIRST_NON_ASCII && rn_char_set_has(set, bytes[next])) {
+        next++;
+    }
+
+    match->steps += next - match->char_end;
+    match->position = next - 1;
+    match->char_end = next;
 }
 
 static bool may_go_on(rn_regex_matcher *match)
@@ -174,6 +204,9 @@ static bool find_best(rn_regex_matcher *match, const rn_regex *regex, rn_string 
         bool is_found = match->best.bytes != NULL;
         if (match->position == text.length || (!has_paths && (is_found || is_anchored))) {
             return is_found;
+        }
+        if (is_found || is_anchored) {
+            skip_repeats(match);
         }
     }
     return false;

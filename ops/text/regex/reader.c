@@ -174,7 +174,7 @@ static rn_status add_part(rn_regex_reader *reader, rn_char_set *set, rn_char_set
 
 static rn_status add_range(rn_regex_reader *reader, rn_char_set *set, rn_char_range range)
 {
-    return add_part(reader, set, (rn_char_set){&range, 1, 1}, false);
+    return add_part(reader, set, (rn_char_set){&range, .count = 1}, false);
 }
 
 static rn_status add_ascii_class(rn_regex_reader *reader, rn_char_set *set, rn_string name,
@@ -297,7 +297,7 @@ rn_status rn_regex_read_set(rn_regex_reader *reader, rn_char_set *set)
 {
     if (rn_regex_takes(reader, ".")) {
         rn_char_range newline = {'\n', '\n'};
-        rn_char_set excluded = {&newline, reader->flags.dot_takes_newline ? 0 : 1, 1};
+        rn_char_set excluded = {&newline, .count = reader->flags.dot_takes_newline ? 0 : 1};
         return rn_char_set_add_all(reader->scratch, set, &excluded, true);
     }
     if (rn_regex_takes(reader, "[")) {

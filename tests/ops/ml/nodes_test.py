@@ -155,6 +155,13 @@ def test_support_vector_machines(check, kernel):
     check.run()
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+def test_long_rows_are_normalized(check, dtype):
+    g = graph()
+    x = g.input((g.random(3, 601) * [[100], [0], [9]]).astype(dtype))
+    check(g.output(*(g.Normalizer(x, domain=ML, norm=norm) for norm in ["MAX", "L1", "L2"])))
+
+
 def test_features_are_prepared(check):
     g = graph()
     x, whole, gaps = g.input(g.random(6, FEATURES)), rows(g, 6, np.int64), rows(g, 6)

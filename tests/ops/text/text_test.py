@@ -98,6 +98,13 @@ def test_normalizing(check, action):
     check(g, expected=expected)
 
 
+def test_of_ascii_only_the_letters_change_case(check):
+    g, text = Graph(), "".join(map(chr, range(1, 128)))
+    x = g.input(strings([text]))
+    g.output(*(g.StringNormalizer(x, case_change_action=action) for action in ["UPPER", "LOWER"]))
+    check(g, expected=[strings([text.upper()]), strings([text.lower()])])
+
+
 def test_a_character_changes_case_only_if_unicode_pairs_it_with_one_other(check):
     g = Graph()
     x = g.input(strings(["Straße", "ǅ", "ɐȺ", "𐐀𐐨"]))
