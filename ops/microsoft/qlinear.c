@@ -26,11 +26,14 @@ static rn_value *dequantize(rn_rewrite *rewrite, int first_input)
                         OPERAND_SIZE);
 }
 
-/* Without a zero point, the result has the type of the node's first input. */
+/* Without a zero point, the result has the type of the node's first input, and waits for that. */
 static rn_value *quantize(rn_rewrite *rewrite, rn_value *value, int scale_input)
 {
     rn_value *const *inputs = rewrite->root->inputs;
     rn_value *zero_point = inputs[scale_input + 1];
+    if (zero_point == NULL && inputs[0]->fact.dtype == RN_DTYPE_UNKNOWN) {
+        return NULL;
+    }
     if (zero_point == NULL) {
         zero_point = rn_rewrite_scalar(rewrite, inputs[0]->fact.dtype, 0);
     }
@@ -58,6 +61,7 @@ static rn_value *expand_to_twin(rn_rewrite *rewrite)
 const rn_op rn_op_qlinear_add = {
     .id = RN_ID(qlinear_add),
     .name = "QLinearAdd",
+    .flags = RN_OP_ANY_RANK,
     TWIN_OF(add),
     RN_OP_INPUTS(OPERAND, OPERAND, RESULT),
     .expand = expand_to_twin,
@@ -66,6 +70,7 @@ const rn_op rn_op_qlinear_add = {
 const rn_op rn_op_qlinear_mul = {
     .id = RN_ID(qlinear_mul),
     .name = "QLinearMul",
+    .flags = RN_OP_ANY_RANK,
     TWIN_OF(mul),
     RN_OP_INPUTS(OPERAND, OPERAND, RESULT),
     .expand = expand_to_twin,
@@ -74,6 +79,7 @@ const rn_op rn_op_qlinear_mul = {
 const rn_op rn_op_qlinear_sigmoid = {
     .id = RN_ID(qlinear_sigmoid),
     .name = "QLinearSigmoid",
+    .flags = RN_OP_ANY_RANK,
     TWIN_OF(sigmoid),
     RN_OP_INPUTS(OPERAND, RESULT),
     .expand = expand_to_twin,
@@ -87,6 +93,7 @@ static const rn_attr_spec leaky_relu_attrs[] = {
 const rn_op rn_op_qlinear_leaky_relu = {
     .id = RN_ID(qlinear_leaky_relu),
     .name = "QLinearLeakyRelu",
+    .flags = RN_OP_ANY_RANK,
     TWIN_OF(leaky_relu),
     RN_OP_INPUTS(OPERAND, RESULT),
     RN_OP_PARAMS(rn_activation_params, leaky_relu_attrs),
@@ -168,6 +175,7 @@ const rn_op rn_op_qlinear_softmax = {
     .id = RN_ID(qlinear_softmax),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QLinearSoftmax",
+    .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS(OPERAND, RESULT),
     RN_OP_PARAMS(softmax_params, softmax_attrs),
     .expand = expand_softmax,
@@ -185,6 +193,7 @@ const rn_op rn_op_qlinear_where = {
     .id = RN_ID(qlinear_where),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QLinearWhere",
+    .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_SET(RN_BOOL), 0}, OPERAND, OPERAND, {RN_SET(RN_F32), 0}, {RN_QUANT_BYTES, 0}),
     .expand = expand_where,
 };
@@ -217,6 +226,7 @@ const rn_op rn_op_qlinear_concat = {
     .id = RN_ID(qlinear_concat),
     .domain = RN_MICROSOFT_DOMAIN,
     .name = "QLinearConcat",
+    .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_SET(RN_F32), 0}, {RN_QUANT_BYTES, 0},
                  {RN_QUANT_BYTES | RN_SET(RN_F32), RN_VARIADIC}),
     RN_OP_PARAMS(rn_concat_params, concat_attrs),

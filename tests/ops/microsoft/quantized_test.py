@@ -91,6 +91,17 @@ def test_quantized_results_are_within_one_step(check, build):
     check.run()
 
 
+@pytest.mark.parametrize("build", [binary, activation, softmax, concat, where])
+def test_the_ranks_of_quantized_inputs_may_be_unknown(check, build):
+    for seed in range(12):
+        g = Case(seed, **BYTES)
+        g.output(g.Cast(build(g), to=1))
+        for port in g.inputs:
+            port.type.tensor_type.ClearField("shape")
+        check.add(g, rtol=0, atol=1)
+    check.run()
+
+
 def test_gemm_gives_floats_without_a_result_scale(check):
     check_cases(check, lambda g: g.result(gemm(g, result=[])), 30, **BYTES)
 
