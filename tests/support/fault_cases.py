@@ -90,6 +90,7 @@ def control_flow(folder):
     g.output(*g.Loop(3, np.bool_(True), x, body=turn, outputs=2))
     g.output(*g.Scan(g.random(4), x, body=step, num_scan_inputs=1, outputs=2))
     g.output(g.NonZero(g.Relu(x)), g.Unique(x))
+    g.weights.append(TensorProto(name="damaged and unused", data_type=TensorProto.FLOAT, dims=[1]))
     return save_graph(folder, g, [np.abs(g.random(50, 4))])
 
 
