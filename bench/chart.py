@@ -13,7 +13,7 @@ from bench.results import Results, Row
 from bench.workloads import ONE_NODE
 
 # Shapes as well as colours tell the peers apart.
-STYLES = [("o", "#0072b2"), ("s", "#e69f00"), ("^", "#009e73"), ("D", "#cc79a7")]
+STYLES = [("o", "#0072b2"), ("s", "#e69f00"), ("^", "#009e73"), ("D", "#cc79a7"), ("v", "#56b4e9")]
 
 # One peer that is far behind would otherwise squeeze the close results together.
 FURTHEST_RATIO = 4
@@ -55,7 +55,7 @@ def draw_chart(results: Results, path: Path) -> None:
     panels[0].set_yticks(range(len(names)), names)
     panels[0].invert_yaxis()
     figure.suptitle(describe_machine(results), fontsize="small")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
     # The same results give the same file, and its text stays text.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "runnel"}):

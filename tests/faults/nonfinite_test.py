@@ -12,6 +12,7 @@ from graphs import FLOATS, Graph
 from microsoft import microsoft
 from onnx import TensorProto
 from onnx.reference import ReferenceEvaluator
+from onnx.reference.op_run import OpRun
 from oracle import CONFIGURATIONS, write_case
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -132,11 +133,19 @@ def planted(array, special):
     return array
 
 
+class LogSoftmax(OpRun):
+    """The function that ONNX defines it by. Its reference code alone spares a row with infinity."""
+
+    def _run(self, x, axis):
+        shifted = x - x.max(axis, keepdims=True)
+        return (shifted - np.log(np.exp(shifted).sum(axis, keepdims=True)),)
+
+
 def add_case(check, g, name):
     """The first input gets each special number, in a data set of its own."""
     model = g.model()
     first = next(iter(g.feeds))
-    reference = ReferenceEvaluator(model)
+    reference = ReferenceEvaluator(model, new_ops=[LogSoftmax])
 
     data_sets = []
     for special in SPECIALS:

@@ -92,7 +92,7 @@ def test_near_misses_are_left_alone(check, miss):
 def test_keys_may_be_transposed_with_their_leading_axes_merged(check):
     for merged, ops in [
         ((6, 4, 8), {"Attention": 1}),
-        ((6, 8, 4), {"Attention": 1, "Transpose": 2}),
+        ((6, 8, 4), {"Attention": 1, "Transpose": 1}),
     ]:
         g = Graph()
         q, k, v = (g.input(g.random(2, 3, 4, 8)) for _ in range(3))

@@ -5,10 +5,10 @@ import pytest
 from graphs import Graph
 
 
-def convolution(g, x, kernel, **attrs):
-    weights = g.random(40, x.shape[1], *kernel) / np.float32(16)
+def convolution(g, x, kernel, filters=40, **attrs):
+    weights = g.random(filters, x.shape[1], *kernel) / np.float32(16)
     declared = [*x.shape[:2], *[f"size_{axis}" for axis in range(len(kernel))]]
-    return g.Conv(g.input(x, declared), weights, g.random(40), **attrs)
+    return g.Conv(g.input(x, declared), weights, g.random(filters), **attrs)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def convolution(g, x, kernel, **attrs):
         ((5, 1), {}),
         ((1, 7), {"pads": [0, 3, 0, 3]}),
         ((3,), {"pads": [2, 0]}),
-        ((7,), {"dilations": [2], "pads": [6, 6]}),
+        ((7,), {"dilations": [2], "pads": [6, 6], "filters": 136}),
     ],
 )
 def test_kernels_of_three_to_seven_taps(check, kernel, attrs):

@@ -390,6 +390,7 @@ void time_kernels(const rn_kernels *kernels)
     time_planes(kernels, "planes, average 3x3", (rn_plane_filter){.pooling = RN_POOLING_AVERAGE});
     time_pooling(kernels);
     time_attention(kernels, "attention, 1 query, 128 keys", 1, 128);
+    time_attention(kernels, "attention, 1 query, 1024 keys", 1, 1024);
     time_attention(kernels, "attention, 128 queries and keys", 128, 128);
     time_quantized_kernels(kernels);
 }
