@@ -376,6 +376,55 @@ static void caches_that_were_reserved_fill_up_without_allocating(void)
     rn_model_free(model);
 }
 
+/* A step that runs out of memory is taken again, as a caller would after freeing some. */
+static void decode_through_a_shortage(test_allocator *counts, size_t spare, rn_tensor **last)
+{
+    static const float token[HEADS * SIZE] = {1, 2, 3, 4, -1, 0, 2, 1};
+    rn_options *options = NULL;
+    REQUIRE_OK(rn_options_create(&options));
+    rn_options_set_allocator(options, test_allocate, test_release, counts);
+    rn_model *model = load_causal_decoder(options);
+    rn_options_free(options);
+
+    rn_session *session = NULL;
+    REQUIRE_OK(rn_session_create(model, &session));
+    REQUIRE_OK(rn_session_keep_caches(session));
+    REQUIRE_OK(rn_session_bind_at(session, X, RN_F32, (int64_t[]){1, HEADS, 1, SIZE}, 4, token));
+
+    counts->limit = counts->allocations + spare;
+    for (int i = 0; i < MOST_TOKENS; i++) {
+        rn_status status = rn_session_run(session);
+        if (status != RN_OK) {
+            REQUIRE(status == RN_OUT_OF_MEMORY);
+            counts->limit = 0;
+            REQUIRE_OK(rn_session_run(session));
+        }
+    }
+
+    REQUIRE_OK(rn_session_keep_output(session, KEYS, last));
+    rn_session_free(session);
+    rn_model_free(model);
+}
+
+static void running_out_of_memory_loses_no_token_and_leaks_nothing(void)
+{
+    for (size_t spare = 0; spare < 24; spare++) {
+        test_allocator counts = {0};
+        rn_tensor *last = NULL;
+        decode_through_a_shortage(&counts, spare, &last);
+
+        counts.limit = 0;
+        REQUIRE(rn_tensor_shape(last)[2] == MOST_TOKENS);
+        const float *keys = rn_tensor_data(last);
+        for (size_t i = 0; i < MOST_TOKENS; i++) {
+            CU_ASSERT(keys[i * SIZE + 1] == 2 && keys[(MOST_TOKENS + i) * SIZE] == -1);
+        }
+
+        rn_tensor_free(last);
+        CU_ASSERT_EQUAL(counts.allocations, counts.releases);
+    }
+}
+
 const test_case test_cases[] = {
     TEST(an_output_that_is_bound_as_a_tensor_is_extended_in_place),
     TEST(a_binding_is_the_same_for_a_second_run),
@@ -384,5 +433,6 @@ const test_case test_cases[] = {
     TEST(a_buffer_that_is_both_past_and_present_gets_only_the_new_tokens),
     TEST(every_reader_of_tensors_sees_a_cache_in_row_major_order),
     TEST(caches_that_were_reserved_fill_up_without_allocating),
+    TEST(running_out_of_memory_loses_no_token_and_leaks_nothing),
     {0},
 };
