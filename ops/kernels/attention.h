@@ -140,8 +140,8 @@ typedef struct rn_attention_block {
     rn_attention_data head;
     size_t first_query;
     size_t end_query;
-    float sink; /* -inf for none */
     float *scratch;
+    float sink;              /* -inf for none */
     bool weighs_hidden_keys; /* as the soft mask has it; only one query at a time can */
 } rn_attention_block;
 
