@@ -50,6 +50,8 @@ def untouched_places(g, x):
     if x.rank != 4 or not x.fixed[1]:
         return None
 
-    wide = g.Conv(x, g.random(32, x.fixed[1], 1, 1) / 3)
+    # Far below 0, ONNX Runtime's GELU cancels to zero, and ours keeps its digits. Both become 0.
+    clear = g.Relu(g.Sub(x, 0.0137))
+    wide = g.Conv(clear, g.random(32, x.fixed[1], 1, 1) / 3)
     sums = g.Conv(wide, g.random(24, 32, 3, 3) / 17, pads=[1] * 4)
     return g.Cast(g.Equal(sums, 0.0), to=TensorProto.FLOAT)
