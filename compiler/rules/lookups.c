@@ -1,6 +1,7 @@
-/* Rules that turn work for each token into a row of a table that is made as the model loads. */
+/* Rules that do work once for each row of a table, in place of once for each token. */
 #include "compiler/rules/emit.h"
 #include "compiler/rules/rules.h"
+#include "ops/linalg/matmul.h"
 #include "ops/movement/concat.h"
 #include "ops/shared/params.h"
 
@@ -15,9 +16,12 @@ enum {
     OPERAND,
 };
 
-/* A table that stays in the cache, and is quick to make. */
 enum {
-    LARGEST_TABLE = 128 * 1024
+    /* A table that stays in the cache, and is quick to make. */
+    LARGEST_TABLE = 128 * 1024,
+
+    /* How many rows a Gather is taken to pick, where the file leaves that open. */
+    USUAL_PICKS = 256,
 };
 
 /* Whether a constant has no more axes than `rank`, and all of its elements along the last. */
@@ -116,6 +120,45 @@ static rn_value *compute_on_table(rn_rewrite *rewrite)
     return RN_EMIT(rewrite, gather, NULL, table, rewrite->values[INDICES]);
 }
 
+/* Relative positions are so scored: each query meets many copies of a few rows. */
+static bool multiplies_repeated_rows(const rn_match *match)
+{
+    const rn_matmul_params *product = match->root->params;
+    const rn_gather_params *gather = match->values[ROWS]->producer->params;
+    const rn_fact *table = &match->values[TABLE]->fact;
+    const rn_fact *left = &match->values[OPERAND]->fact;
+    const rn_fact *indices = &match->values[INDICES]->fact;
+    if (!product->transpose_right || table->dtype != RN_F32 || table->rank != 2 ||
+        rn_axis(gather->axis, 2) != 0 || indices->rank < 1 || left->rank != indices->rank + 1) {
+        return false;
+    }
+
+    bool fits = true;
+    for (int axis = 0; fits && axis < indices->rank - 1; axis++) {
+        fits = rn_dim_same(left->shape[axis], indices->shape[axis]);
+    }
+
+    rn_dim picks = indices->shape[indices->rank - 1];
+    return fits &&
+           table->shape[0].constant <= (rn_dim_is_int(picks) ? picks.constant : USUAL_PICKS);
+}
+
+static rn_value *gather_products(rn_rewrite *rewrite)
+{
+    const rn_fact *output = &rewrite->root->outputs[0]->fact;
+    rn_dim shape[RN_MAX_RANK];
+    memcpy(shape, output->shape, (size_t)output->rank * sizeof *shape);
+    shape[output->rank - 2] = rn_dim_int(1);
+
+    rn_value *row = rn_emit_reshape(rewrite, rewrite->values[INDICES], shape, output->rank);
+    rn_value *indices =
+        RN_EMIT(rewrite, expand, NULL, row, rn_rewrite_dims(rewrite, output->shape, output->rank));
+    rn_value *products = RN_EMIT(rewrite, matmul, rewrite->root->params, rewrite->values[OPERAND],
+                                 rewrite->values[TABLE]);
+    return RN_EMIT(rewrite, gather_elements, &(rn_gather_params){output->rank - 1}, products,
+                   indices);
+}
+
 RN_NAMED_PATTERN(one_hot, RN_OP(cast, RN_OP(equal, RN_VAR(INDICES), RN_CONST(CLASSES))));
 RN_NAMED_PATTERN(table_rows, RN_OP_AS(ROWS, gather, RN_CONST(TABLE), RN_VAR(INDICES)));
 
@@ -136,6 +179,18 @@ const rn_rule rn_table_rules[] = {
                              RN_ANY_OP_AS(RN_NO_SLOT, &table_rows, RN_CONST(OPERAND))),
         .where = treats_rows_alike,
         .build = compute_on_table,
+    },
+    {0},
+};
+
+const rn_rule rn_table_product_rules[] = {
+    {
+        .name = "product-before-gather",
+        .pattern = RN_OP(matmul, RN_VAR(OPERAND), &table_rows),
+        .where = multiplies_repeated_rows,
+        .build = gather_products,
+        .changes_rounding = true,
+        .cannot_stream = true,
     },
     {0},
 };

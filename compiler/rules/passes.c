@@ -34,6 +34,7 @@ static const rn_rule no_rules[] = {{0}};
 #define BYTE_TABLE_RULES ONLY_IF(RN_HAS(quantize), rn_byte_table_rules)
 #define CACHE_RULES ONLY_IF(RN_HAS(concat), rn_cache_rules)
 #define CAST_LOWERING_RULES ONLY_IF(RN_HAS(cast_like), rn_cast_lowering_rules)
+#define CHANNEL_SHUFFLE_RULES ONLY_IF(RN_HAS(concat), rn_channel_shuffle_rules)
 #define CONTROL_RULES ONLY_IF(RN_HAS(if), rn_control_rules)
 #define DEPTH_MULTIPLIER_RULES ONLY_IF(RN_HAS(conv) && RN_HAS(gather), rn_depth_multiplier_rules)
 #define EINSUM_RULES ONLY_IF(RN_HAS(einsum), rn_einsum_rules)
@@ -57,6 +58,7 @@ static const rn_rule no_rules[] = {{0}};
 #define OVERLAP_ADD_RULES ONLY_IF(RN_HAS(col2im), rn_overlap_add_rules)
 #define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
 #define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
+#define PIXEL_SHUFFLE_RULES ONLY_IF(RN_HAS(depth_to_space), rn_pixel_shuffle_rules)
 #define POINTWISE_POOL_RULES \
     ONLY_IF(RN_HAS(average_pool) || RN_HAS(global_average_pool), rn_pointwise_pool_rules)
 #define POINTWISE_RESIZE_RULES ONLY_IF(RN_HAS(resize), rn_pointwise_resize_rules)
@@ -64,6 +66,7 @@ static const rn_rule no_rules[] = {{0}};
 #define ROUNDING_RULES ONLY_IF(RN_HAS(div) || RN_HAS(sign), rn_rounding_rules)
 #define SCATTERED_WINDOW_RULES ONLY_IF(HAS_SCATTERS, rn_scattered_window_rules)
 #define SLOPE_RULES ONLY_IF(RN_HAS(scan_windows), rn_slope_rules)
+#define TABLE_PRODUCT_RULES ONLY_IF(RN_HAS(gather_elements), rn_table_product_rules)
 #define TABLE_RULES ONLY_IF(RN_HAS(gather), rn_table_rules)
 #define THIN_POOL_RULES ONLY_IF(RN_HAS(max_pool), rn_thin_pool_rules)
 #define WIDENING_RULES ONLY_IF(RN_HAS(cast), rn_widening_rules)
@@ -135,16 +138,17 @@ const rn_pass rn_passes[] = {
 
     /* Go channels-last around convolutions, and push the transposes outwards. */
     {.lowering = RN_RULE_LISTS(rn_channels_last_rules),
-     .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules, rn_sink_axes_rules)},
+     .optimizing = RN_RULE_LISTS(SIMPLIFY, rn_sink_rules, rn_sink_axes_rules, CHANNEL_SHUFFLE_RULES,
+                                 PIXEL_SHUFFLE_RULES)},
 
     /* A window whose transposes have met no others may be better off without them. */
     {.optimizing = RN_RULE_LISTS(rn_channels_first_rules, rn_transpose_rules)},
 
     /* Fuse again, where transposes had stood in the way or are still left. */
-    {.optimizing =
-         RN_RULE_LISTS(SIMPLIFY, PADDING_RULES, rn_matmul_rules, rn_affine_rules,
-                       INTEGER_EPILOGUE_RULES, rn_epilogue_rules, rn_last_view_rules, ROTARY_RULES,
-                       BYTE_OPERATOR_RULES, rn_linear_pair_rules, rn_transpose_pair_rules)},
+    {.optimizing = RN_RULE_LISTS(SIMPLIFY, PADDING_RULES, rn_matmul_rules, rn_affine_rules,
+                                 INTEGER_EPILOGUE_RULES, rn_epilogue_rules, rn_last_view_rules,
+                                 ROTARY_RULES, BYTE_OPERATOR_RULES, rn_linear_pair_rules,
+                                 rn_transpose_pair_rules, TABLE_PRODUCT_RULES)},
 
     /* Let a session keep a decoder's caches, now that it is known what reads them. */
     {.optimizing = RN_RULE_LISTS(KEPT_CACHE_RULES)},

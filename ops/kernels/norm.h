@@ -8,6 +8,10 @@
 
 #include "ops/kernels/kernels.h"
 
+enum {
+    RN_MOST_MEASURED_ROWS = 16
+};
+
 typedef struct {
     float mean;
     float variance;
@@ -32,10 +36,11 @@ struct rn_norm_kernels {
                             size_t count, bool takes_log);
 
     /*
-     * Two passes, so that a large mean costs the variance nothing: its relative error is within 20.
-     * The mean's error is within 1 of its own size plus 20 of the elements' range.
+     * Of up to RN_MOST_MEASURED_ROWS rows that adjoin. A row's bits do not depend on the other
+     * rows. Two passes, so that a large mean costs the variance nothing: its relative error is
+     * within 20. The mean's error is within 1 of its own size plus 20 of the elements' range.
      */
-    rn_moments (*moments)(const float *input, size_t length);
+    void (*moments)(const float *input, size_t length, size_t count, rn_moments *results);
 
     /* The mean of the squares, within 20. */
     float (*mean_square)(const float *input, size_t length);

@@ -1,6 +1,7 @@
 /* Concat: tensors joined along one axis. */
 #include "ops/movement/concat.h"
 
+#include "ops/kernels/transpose.h"
 #include "ops/movement/copy.h"
 #include "ops/shared/operators.h"
 #include "runtime/graph/graph.h"
@@ -109,12 +110,24 @@ static rn_status concat_infer(rn_infer *ctx)
     return rn_infer_output_like(ctx, 0, &output);
 }
 
-/* The plan is one list of copies for each input. */
+/* Whether it takes one 32-bit element from each of two pieces in turn. */
+static bool zips(const rn_plan *ctx, int axis)
+{
+    const rn_tensor *output = ctx->outputs[0];
+    return ctx->input_count == 2 && rn_dtype_size(output->dtype) == sizeof(float) &&
+           ctx->inputs[0]->shape[axis] == 1 && rn_tensor_extent(output, axis, output->rank) == 2 &&
+           rn_tensor_extent(output, 0, axis) > 1;
+}
+
+/* The plan is one list of copies for each input. There is none for a Concat that zips. */
 static rn_status concat_plan(rn_plan *ctx)
 {
     const rn_concat_params *params = ctx->params;
     const rn_tensor *output = ctx->outputs[0];
     int axis = rn_axis(params->axis, output->rank);
+    if (zips(ctx, axis)) {
+        return RN_OK;
+    }
 
     rn_copies **pieces = RN_PLAN_NEW(ctx, rn_copies *, (size_t)ctx->input_count);
     if (pieces == NULL) {
@@ -134,9 +147,24 @@ static rn_status concat_plan(rn_plan *ctx)
     return RN_OK;
 }
 
+static void zip_range(void *context, size_t begin, size_t end, int thread)
+{
+    (void)thread;
+    const rn_run *ctx = context;
+    ctx->machine->kernels->transpose->zip((float *)ctx->outputs[0]->data + 2 * begin,
+                                          (const float *)ctx->inputs[0]->data + begin,
+                                          (const float *)ctx->inputs[1]->data + begin, end - begin);
+}
+
 static rn_status concat_run(const rn_run *ctx)
 {
     rn_copies *const *pieces = ctx->plan;
+    if (pieces == NULL) {
+        rn_workers_for(ctx->machine->workers, rn_tensor_count(ctx->inputs[0]),
+                       RN_COPY_GRAIN_BYTES / (2 * sizeof(float)), zip_range, (void *)ctx);
+        return RN_OK;
+    }
+
     for (int i = 0; i < ctx->input_count; i++) {
         rn_copies_run(pieces[i], ctx->machine, ctx->outputs[0]->data, ctx->inputs[i]->data);
     }

@@ -214,8 +214,10 @@ static void copy_line(char *target, const char *source, copy_axis line, int64_t 
         copy_blocks(target, source, line, sizeof(uint64_t));
         break;
     default:
-        if (block_size < PIECE / 2 || block_size > 2 * PIECE) {
+        if (block_size < PIECE / 4 || block_size > 2 * PIECE) {
             copy_blocks(target, source, line, block_size);
+        } else if (block_size < PIECE / 2) {
+            copy_in_two_pieces(target, source, line, block_size, PIECE / 4);
         } else if (block_size <= PIECE) {
             copy_in_two_pieces(target, source, line, block_size, PIECE / 2);
         } else {

@@ -1,4 +1,6 @@
 /* DepthToSpace and SpaceToDepth: trading an image's channels for square blocks of pixels. */
+#include "ops/movement/depth_to_space.h"
+
 #include "ops/movement/copy.h"
 #include "ops/shared/operators.h"
 
@@ -10,22 +12,11 @@ enum {
     IMAGE_RANK,
 };
 
-/* Which counts slower in the channel's number: the place in the block, or the output's channel. */
-typedef enum {
-    BLOCK_FIRST,
-    CHANNEL_FIRST,
-} channel_order;
-
 static const char *const orders[] = {"DCR", "CRD", NULL};
-
-typedef struct {
-    int64_t blocksize;
-    channel_order mode;
-} block_params;
 
 static rn_status check_image(rn_infer *ctx)
 {
-    const block_params *params = ctx->params;
+    const rn_pixel_block_params *params = ctx->params;
     RN_REQUIRE(ctx, ctx->inputs[0]->rank == IMAGE_RANK, "the input has rank %d, but needs %d",
                ctx->inputs[0]->rank, IMAGE_RANK);
     RN_REQUIRE(ctx, params->blocksize > 0 && params->blocksize <= INT32_MAX,
@@ -44,15 +35,15 @@ static rn_status divide_axis(rn_infer *ctx, rn_fact *image, int axis, int64_t di
 }
 
 static const rn_attr_spec block_attrs[] = {
-    RN_ATTR_REQUIRED_INT(block_params, blocksize),
-    RN_ATTR_CHOICE(block_params, mode, orders),
+    RN_ATTR_REQUIRED_INT(rn_pixel_block_params, blocksize),
+    RN_ATTR_CHOICE(rn_pixel_block_params, mode, orders),
     {0},
 };
 
 static rn_status depth_to_space_infer(rn_infer *ctx)
 {
     RN_TRY(check_image(ctx));
-    int64_t block = ((const block_params *)ctx->params)->blocksize;
+    int64_t block = ((const rn_pixel_block_params *)ctx->params)->blocksize;
 
     rn_fact output = *ctx->inputs[0];
     RN_TRY(divide_axis(ctx, &output, CHANNELS, block * block));
@@ -63,14 +54,14 @@ static rn_status depth_to_space_infer(rn_infer *ctx)
 
 static rn_status depth_to_space_plan(rn_plan *ctx)
 {
-    const block_params *params = ctx->params;
+    const rn_pixel_block_params *params = ctx->params;
     const int64_t *input = ctx->inputs[0]->shape;
     int64_t block = params->blocksize;
     int64_t channels = ctx->outputs[0]->shape[CHANNELS];
 
     int64_t plane = input[HEIGHT] * input[WIDTH];
-    int64_t per_channel = params->mode == BLOCK_FIRST ? plane : block * block * plane;
-    int64_t per_place = params->mode == BLOCK_FIRST ? channels * plane : plane;
+    int64_t per_channel = params->mode == RN_BLOCK_FIRST ? plane : block * block * plane;
+    int64_t per_place = params->mode == RN_BLOCK_FIRST ? channels * plane : plane;
 
     rn_region region = {
         .rank = IMAGE_RANK + 2,
@@ -89,7 +80,7 @@ static rn_status blocks_stream(rn_timing *ctx)
         return rn_stream_outside_axes(ctx, 1, 2);
     }
 
-    int64_t block = ((const block_params *)ctx->infer->params)->blocksize;
+    int64_t block = ((const rn_pixel_block_params *)ctx->infer->params)->blocksize;
     bool spreads = ctx->infer->op->id == RN_ID(depth_to_space);
     rn_timing_window(ctx, 0, spreads ? 1 : block, 0, spreads ? 0 : block - 1);
     ctx->receptive_fields[0].divisor = spreads ? block : 1;
@@ -102,7 +93,7 @@ const rn_op rn_op_depth_to_space = {
     .name = "DepthToSpace",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),
-    RN_OP_PARAMS(block_params, block_attrs),
+    RN_OP_PARAMS(rn_pixel_block_params, block_attrs),
     .infer = depth_to_space_infer,
     .plan = depth_to_space_plan,
     .run = rn_run_rearrangement,
@@ -112,7 +103,7 @@ const rn_op rn_op_depth_to_space = {
 static rn_status space_to_depth_infer(rn_infer *ctx)
 {
     RN_TRY(check_image(ctx));
-    int64_t block = ((const block_params *)ctx->params)->blocksize;
+    int64_t block = ((const rn_pixel_block_params *)ctx->params)->blocksize;
 
     rn_fact output = *ctx->inputs[0];
     RN_TRY(divide_axis(ctx, &output, HEIGHT, block));
@@ -125,7 +116,7 @@ static rn_status space_to_depth_plan(rn_plan *ctx)
 {
     const int64_t *input = ctx->inputs[0]->shape;
     const int64_t *output = ctx->outputs[0]->shape;
-    int64_t block = ((const block_params *)ctx->params)->blocksize;
+    int64_t block = ((const rn_pixel_block_params *)ctx->params)->blocksize;
     int64_t plane = input[HEIGHT] * input[WIDTH];
 
     rn_region region = {
@@ -134,7 +125,7 @@ static rn_status space_to_depth_plan(rn_plan *ctx)
         .source.strides = {input[CHANNELS] * plane, input[WIDTH], 1, plane, block * input[WIDTH],
                            block},
     };
-    if (((const block_params *)ctx->params)->mode == CHANNEL_FIRST) {
+    if (((const rn_pixel_block_params *)ctx->params)->mode == RN_CHANNEL_FIRST) {
         region = (rn_region){
             .rank = IMAGE_RANK + 2,
             .shape = {input[BATCH], input[CHANNELS], block, block, output[HEIGHT], output[WIDTH]},
@@ -150,7 +141,7 @@ const rn_op rn_op_space_to_depth = {
     .name = "SpaceToDepth",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_MOVED}),
-    RN_OP_PARAMS(block_params, block_attrs),
+    RN_OP_PARAMS(rn_pixel_block_params, block_attrs),
     .infer = space_to_depth_infer,
     .plan = space_to_depth_plan,
     .run = rn_run_rearrangement,

@@ -14,6 +14,11 @@ enum {
     BIAS,
 };
 
+/* Rows are measured together while they stay in the nearest cache. */
+enum {
+    GROUP_ELEMENTS = 2048
+};
+
 const rn_attr_spec rn_layer_norm_attrs[] = {
     RN_ATTR_INT(rn_layer_norm_params, axis, -1),
     RN_ATTR_FLOAT(rn_layer_norm_params, epsilon, 1e-5f),
@@ -24,6 +29,7 @@ const rn_attr_spec rn_layer_norm_attrs[] = {
 typedef struct {
     size_t row_count;
     size_t length;
+    size_t group_rows;
 
     /* Walks the scale and the bias. NULL where the kernel serves: all is f32, and they are rows. */
     const rn_walk *walk;
@@ -102,6 +108,8 @@ static rn_status layer_norm_make_plan(rn_plan *ctx)
     }
     plan->row_count = rn_tensor_extent(data, 0, axis);
     plan->length = rn_tensor_extent(data, axis, data->rank);
+    plan->group_rows =
+        RN_MIN(rn_size_pieces(GROUP_ELEMENTS, RN_MAX(plan->length, 1)), RN_MOST_MEASURED_ROWS);
     ctx->plan = plan;
 
     int end = ctx->input_count > BIAS && ctx->inputs[BIAS] != NULL ? BIAS + 1 : BIAS;
@@ -174,24 +182,37 @@ static void report(const rn_run *ctx, int output, size_t row, double statistic)
     }
 }
 
+/* Each step is taken for all the rows, so that a short row need not wait for its divisions. */
+static void normalize_group(const rn_run *ctx, size_t first, size_t count)
+{
+    const rn_layer_norm_params *params = ctx->params;
+    const layer_norm_plan *plan = ctx->plan;
+    rn_stretch row = {ctx->machine->kernels, ctx->inputs[DATA], first * plan->length, plan->length};
+
+    rn_statistics statistics[RN_MOST_MEASURED_ROWS];
+    rn_stretches_measure(row, count, ctx->op->id == RN_ID(layer_normalization), statistics);
+
+    double factors[RN_MOST_MEASURED_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        factors[i] = 1 / sqrt(statistics[i].variance + params->epsilon);
+    }
+
+    for (size_t i = 0; i < count; i++, row.first += row.length) {
+        if (ctx->outputs[RN_NORM_RESULT] != NULL) {
+            normalize(ctx, row, statistics[i].mean, factors[i]);
+        }
+        report(ctx, RN_NORM_MEAN, first + i, statistics[i].mean);
+        report(ctx, RN_NORM_INVERSE_DEVIATION, first + i, factors[i]);
+    }
+}
+
 static void layer_norm_range(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
     const rn_run *ctx = context;
-    const rn_layer_norm_params *params = ctx->params;
     const layer_norm_plan *plan = ctx->plan;
-
-    for (size_t i = begin; i < end; i++) {
-        rn_stretch row = {ctx->machine->kernels, ctx->inputs[DATA], i * plan->length, plan->length};
-        rn_statistics statistics =
-            rn_stretch_measure(row, ctx->op->id == RN_ID(layer_normalization));
-        double factor = 1 / sqrt(statistics.variance + params->epsilon);
-
-        if (ctx->outputs[RN_NORM_RESULT] != NULL) {
-            normalize(ctx, row, statistics.mean, factor);
-        }
-        report(ctx, RN_NORM_MEAN, i, statistics.mean);
-        report(ctx, RN_NORM_INVERSE_DEVIATION, i, factor);
+    for (size_t first = begin; first < end; first += plan->group_rows) {
+        normalize_group(ctx, first, RN_MIN(plan->group_rows, end - first));
     }
 }
 

@@ -45,8 +45,26 @@ rn_statistics rn_stretch_measure(rn_stretch stretch, bool is_centred)
         return (rn_statistics){0, stretch.kernels->norm->mean_square(input, stretch.length)};
     }
 
-    rn_moments moments = stretch.kernels->norm->moments(input, stretch.length);
+    rn_moments moments;
+    stretch.kernels->norm->moments(input, stretch.length, 1, &moments);
     return (rn_statistics){moments.mean, moments.variance};
+}
+
+void rn_stretches_measure(rn_stretch stretch, size_t count, bool is_centred, rn_statistics *results)
+{
+    if (!is_centred || stretch.length == 0 || stretch.input->dtype != RN_F32) {
+        for (size_t i = 0; i < count; i++, stretch.first += stretch.length) {
+            results[i] = rn_stretch_measure(stretch, is_centred);
+        }
+        return;
+    }
+
+    rn_moments moments[RN_MOST_MEASURED_ROWS];
+    const float *input = (const float *)stretch.input->data + stretch.first;
+    stretch.kernels->norm->moments(input, stretch.length, count, moments);
+    for (size_t i = 0; i < count; i++) {
+        results[i] = (rn_statistics){moments[i].mean, moments[i].variance};
+    }
 }
 
 void rn_stretch_remap(rn_stretch stretch, double mean, double factor, double bias,

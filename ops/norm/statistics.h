@@ -25,6 +25,10 @@ typedef struct {
 /* Unless `is_centred`, the mean is taken to be 0. An empty stretch gives NaN. */
 rn_statistics rn_stretch_measure(rn_stretch stretch, bool is_centred);
 
+/* The same for `count` stretches that adjoin, RN_MOST_MEASURED_ROWS at most, from this one on. */
+void rn_stretches_measure(rn_stretch stretch, size_t count, bool is_centred,
+                          rn_statistics *results);
+
 /* Writes (x - mean) factor + bias to the same places of `output`, which has the input's dtype. */
 void rn_stretch_remap(rn_stretch stretch, double mean, double factor, double bias,
                       const rn_tensor *output);

@@ -208,6 +208,14 @@ VEC_INLINE vec vec_even_lanes(vec first, vec second)
     return _mm256_castpd_ps(_mm256_permute4x64_pd(pairs, 0xd8));
 }
 
+VEC_INLINE void vec_zip(vec left, vec right, vec zipped[2])
+{
+    vec low = _mm256_unpacklo_ps(left, right);
+    vec high = _mm256_unpackhi_ps(left, right);
+    zipped[0] = _mm256_permute2f128_ps(low, high, 0x20);
+    zipped[1] = _mm256_permute2f128_ps(low, high, 0x31);
+}
+
 VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
 {
     quads[0] = _mm256_shuffle_ps(x, x, 0x00);

@@ -217,6 +217,14 @@ VEC_INLINE vec vec_even_lanes(vec first, vec second)
     return _mm512_permutex2var_ps(first, evens, second);
 }
 
+VEC_INLINE void vec_zip(vec left, vec right, vec zipped[2])
+{
+    __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    __m512i high = _mm512_setr_epi32(8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+    zipped[0] = _mm512_permutex2var_ps(left, low, right);
+    zipped[1] = _mm512_permutex2var_ps(left, high, right);
+}
+
 VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
 {
     quads[0] = _mm512_shuffle_ps(x, x, 0x00);

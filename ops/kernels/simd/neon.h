@@ -216,6 +216,12 @@ VEC_INLINE vec vec_even_lanes(vec first, vec second)
     return vuzp1q_f32(first, second);
 }
 
+VEC_INLINE void vec_zip(vec left, vec right, vec zipped[2])
+{
+    zipped[0] = vzip1q_f32(left, right);
+    zipped[1] = vzip2q_f32(left, right);
+}
+
 VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
 {
     quads[0] = vdupq_laneq_f32(x, 0);

@@ -236,6 +236,13 @@ VEC_INLINE vec vec_even_lanes(vec first, vec second)
     return first;
 }
 
+/* The lanes of `left` and `right` in turn, across two vectors. */
+VEC_INLINE void vec_zip(vec left, vec right, vec zipped[2])
+{
+    zipped[0] = left;
+    zipped[1] = right;
+}
+
 /* quads[i] has lane i of every four in all of those four. */
 VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
 {

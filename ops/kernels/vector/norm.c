@@ -195,17 +195,24 @@ static float mean_square_about(const float *input, size_t length, float centre)
     return (float)(sum_row(TERM_SQUARE, input, NULL, length, centre) / (double)length);
 }
 
-/* Summing distances from the first element keeps a large common offset out of the rounding. */
-static rn_moments moments(const float *input, size_t length)
+/* A short row is one chain of dependent steps, so each pass goes over all the rows. */
+static void moments(const float *input, size_t length, size_t count, rn_moments *results)
 {
-    float origin = isfinite(input[0]) ? input[0] : 0.0f;
-    double mean = origin + sum_row(TERM_PLAIN, input, NULL, length, origin) / (double)length;
+    /* Summing distances from the first element keeps a large common offset out of the rounding. */
+    double means[RN_MOST_MEASURED_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        const float *row = input + i * length;
+        float origin = isfinite(row[0]) ? row[0] : 0.0f;
+        means[i] = origin + sum_row(TERM_PLAIN, row, NULL, length, origin) / (double)length;
+    }
 
     /* The squares are taken about the rounded mean, which adds just the square of that rounding. */
-    float rounded = (float)mean;
-    float excess = (float)((mean - rounded) * (mean - rounded));
-    float variance = mean_square_about(input, length, rounded) - excess;
-    return (rn_moments){rounded, variance < 0 ? 0.0f : variance};
+    for (size_t i = 0; i < count; i++) {
+        float rounded = (float)means[i];
+        float excess = (float)((means[i] - rounded) * (means[i] - rounded));
+        float variance = mean_square_about(input + i * length, length, rounded) - excess;
+        results[i] = (rn_moments){rounded, variance < 0 ? 0.0f : variance};
+    }
 }
 
 static float mean_square(const float *input, size_t length)

@@ -3,6 +3,8 @@
 
 #include "ops/kernels/simd/simd.h"
 
+#include <string.h>
+
 VEC_INLINE void transpose_square(float *target, ptrdiff_t target_stride, const float *source,
                                  ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns)
 {
@@ -103,6 +105,22 @@ static void transpose(float *target, ptrdiff_t target_stride, const float *sourc
     }
 }
 
+static void zip(float *target, const float *left, const float *right, size_t count)
+{
+    size_t i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        vec zipped[2];
+        vec_zip(vec_load(left + i), vec_load(right + i), zipped);
+        vec_store(target + 2 * i, zipped[0]);
+        vec_store(target + 2 * i + VEC_LANES, zipped[1]);
+    }
+    for (; i < count; i++) {
+        memcpy(target + 2 * i, left + i, sizeof(float));
+        memcpy(target + 2 * i + 1, right + i, sizeof(float));
+    }
+}
+
 RN_KERNELS(transpose) = {
     .transpose = transpose,
+    .zip = zip,
 };

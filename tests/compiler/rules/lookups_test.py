@@ -65,3 +65,13 @@ def test_columns_are_not_rows(check):
     g = Graph()
     g.output(g.Add(g.Gather(g.random(3, 3), g.input([2, 0, 0]), axis=1), g.random(3)))
     check.optimizes(g, {"Gather": 1, "Add": 1})
+
+
+@pytest.mark.parametrize(("rows", "firings"), [(5, 1), (8, 0)])
+def test_queries_meet_each_row_of_a_short_table_once(check, rows, firings):
+    g = Graph()
+    distances = g.input(g.rng.integers(-rows, rows, (6, 7)))
+    picked = g.Transpose(g.Gather(g.random(rows, 4), distances), perm=[0, 2, 1])
+    g.output(g.Mul(g.MatMul(g.input(g.random(6, 3, 4)), picked), 0.5))
+    assert check.info(g)["rules"]["product-before-gather"] == firings
+    check(g)

@@ -77,7 +77,8 @@ static void check_moments(const rn_kernels *kernels)
             variance += pow(input[j] - mean, 2) / (double)length;
         }
 
-        rn_moments moments = kernels->norm->moments(input, length);
+        rn_moments moments;
+        kernels->norm->moments(input, length, 1, &moments);
         CU_ASSERT(test_is_close(moments.mean, mean, (fabs(mean) + 2 * BOUND) * FLT_EPSILON));
         CU_ASSERT(test_is_close(moments.variance, variance, BOUND * FLT_EPSILON * variance));
 
@@ -90,6 +91,28 @@ static void check_moments(const rn_kernels *kernels)
 static void moments_keep_their_error_bounds_about_a_large_mean(void)
 {
     test_each_table(check_moments);
+}
+
+static void check_rows_together(const rn_kernels *kernels)
+{
+    for (size_t count = 1; count <= RN_MOST_MEASURED_ROWS; count++) {
+        size_t length = (size_t)test_random_int(1, 100);
+        const float *input = test_guarded_floats(count * length);
+        rn_moments *together = test_guarded(count * sizeof *together);
+        kernels->norm->moments(input, length, count, together);
+
+        for (size_t row = 0; row < count; row++) {
+            rn_moments alone;
+            kernels->norm->moments(input + row * length, length, 1, &alone);
+            REQUIRE(alone.mean == together[row].mean && alone.variance == together[row].variance);
+        }
+        test_release_guarded();
+    }
+}
+
+static void a_row_has_the_same_moments_among_others(void)
+{
+    test_each_table(check_rows_together);
 }
 
 static void check_maps(const rn_kernels *kernels)
@@ -132,6 +155,7 @@ static void affine_maps_follow_their_formulas(void)
 const test_case norm_checks[] = {
     TEST(softmax_keeps_its_error_bounds),
     TEST(moments_keep_their_error_bounds_about_a_large_mean),
+    TEST(a_row_has_the_same_moments_among_others),
     TEST(affine_maps_follow_their_formulas),
     {0},
 };

@@ -173,7 +173,11 @@ static void time_norms(const rn_kernels *kernels, const float *input, float *out
         norm->softmax_columns(input, output, ROWS, COLUMNS, COLUMNS, false);
     }
     TIMED (kernels, "moments", COUNT) {
-        norm->moments(input, COUNT);
+        norm->moments(input, COUNT, 1, &(rn_moments){0});
+    }
+    TIMED (kernels, "moments, short rows", COUNT) {
+        rn_moments moments[RN_MOST_MEASURED_ROWS];
+        norm->moments(input, COUNT / RN_COUNT_OF(moments), RN_COUNT_OF(moments), moments);
     }
     TIMED (kernels, "mean square", COUNT) {
         norm->mean_square(input, COUNT);
@@ -251,6 +255,9 @@ static void time_movement(const rn_kernels *kernels, const float *input, float *
     }
     TIMED (kernels, "transpose", COUNT) {
         kernels->transpose->transpose(output, COLUMNS, input, ROWS, ROWS, COLUMNS);
+    }
+    TIMED (kernels, "zip", COUNT) {
+        kernels->transpose->zip(output, input, input + COUNT / 2, COUNT / 2);
     }
 }
 

@@ -45,7 +45,31 @@ static void a_transposition_moves_every_bit_and_leaves_the_gaps(void)
     test_each_table(check_shapes);
 }
 
+static void check_zips(const rn_kernels *kernels)
+{
+    for (size_t count = 1; count < 50; count++) {
+        uint32_t *sides[] = {test_guarded(count * sizeof(uint32_t)),
+                             test_guarded(count * sizeof(uint32_t))};
+        for (size_t i = 0; i < 2 * count; i++) {
+            sides[i % 2][i / 2] = (uint32_t)test_random_int(0, UINT32_MAX);
+        }
+
+        uint32_t *target = test_guarded(2 * count * sizeof *target);
+        kernels->transpose->zip((void *)target, (void *)sides[0], (void *)sides[1], count);
+        for (size_t i = 0; i < 2 * count; i++) {
+            REQUIRE(target[i] == sides[i % 2][i / 2]);
+        }
+        test_release_guarded();
+    }
+}
+
+static void a_zip_takes_from_each_side_in_turn(void)
+{
+    test_each_table(check_zips);
+}
+
 const test_case transpose_checks[] = {
+    TEST(a_zip_takes_from_each_side_in_turn),
     TEST(a_transposition_moves_every_bit_and_leaves_the_gaps),
     {0},
 };

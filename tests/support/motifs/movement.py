@@ -113,3 +113,34 @@ def transposes_around_reshape(g, x):
     turned = g.Transpose(x, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2])
     shape = g.pick([[0, -1], [0, 2, -1], [-1, 2], [0] * (x.rank - 2) + [-1]])
     return g.Transpose(g.Reshape(turned, shape))
+
+
+@motif()
+def channel_shuffle(g, x):
+    if x.rank != 4 or not all(x.fixed[1:]):
+        return None
+    width, area = g.between(2, 5), x.fixed[2:]
+    halves = [g.Conv(x, g.random(width, x.fixed[1], 1, 1)) for _ in range(2)]
+    groups = g.Reshape(g.Concat(*halves, axis=1), [0, g.pick([2, 2, width]), -1, *area])
+    return g.Reshape(g.Transpose(groups, perm=[0, 2, 1, 3, 4]), [0, -1, *area])
+
+
+@motif()
+def pixel_shuffle(g, x):
+    if x.rank != 4 or not x.fixed[1]:
+        return None
+    block = g.between(2, 3)
+    deep = g.Conv(x, g.random(g.between(1, 3) * block**2, x.fixed[1], 1, 1))
+    return g.DepthToSpace(deep, blocksize=block, mode=g.pick(["DCR", "CRD"]))
+
+
+@motif()
+def relative_scores(g, x):
+    """Each query is multiplied by rows of a short table, which the data picks."""
+    if x.rank < 2 or not x.fixed[-1]:
+        return None
+    is_near = g.Greater(g.ReduceMax(x, keepdims=0), 0.25)
+    distances = g.Where(is_near, [0, 2, -1, 1, 0], [1, 1, 0, -3, 2])
+    shape = g.Concat(g.Slice(g.Shape(x), [0], [-2]), [5], axis=0)
+    rows = g.Gather(g.random(3, x.fixed[-1]), g.Expand(distances, shape))
+    return g.MatMul(x, g.Transpose(rows, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2]))
