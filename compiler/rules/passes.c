@@ -59,6 +59,7 @@ static const rn_rule no_rules[] = {{0}};
 #define PADDING_RULES ONLY_IF(RN_HAS(pad), rn_padding_rules)
 #define PER_QUERY_RULES ONLY_IF(RN_HAS(fused_attention) || RN_HAS(scan_windows), rn_per_query_rules)
 #define PIXEL_SHUFFLE_RULES ONLY_IF(RN_HAS(depth_to_space), rn_pixel_shuffle_rules)
+#define POINTWISE_PIECE_RULES ONLY_IF(RN_HAS(conv) && RN_HAS(concat), rn_pointwise_piece_rules)
 #define POINTWISE_POOL_RULES \
     ONLY_IF(RN_HAS(average_pool) || RN_HAS(global_average_pool), rn_pointwise_pool_rules)
 #define POINTWISE_RESIZE_RULES ONLY_IF(RN_HAS(resize), rn_pointwise_resize_rules)
@@ -127,7 +128,8 @@ const rn_pass rn_passes[] = {
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, GATHERED_WINDOW_RULES), .is_only_for_streams = true},
 
     /* Mix channels where the positions are fewest. */
-    {.optimizing = RN_RULE_LISTS(POINTWISE_POOL_RULES, POINTWISE_RESIZE_RULES)},
+    {.optimizing =
+         RN_RULE_LISTS(POINTWISE_POOL_RULES, POINTWISE_RESIZE_RULES, POINTWISE_PIECE_RULES)},
 
     /* Fuse what follows a product directly, which leaves transposes fewer nodes to pass. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_row_rules, BATCH_NORM_RULES, rn_affine_rules,

@@ -1,6 +1,7 @@
 /*
  * A pointwise convolution mixes only channels, and an average or a Resize mixes only positions, so
- * either may come first. These rules put the convolution where the positions are fewest.
+ * either may come first. These rules put the convolution where the positions are fewest, and let
+ * it read the pieces of a Concat where they lie.
  */
 #include "compiler/rules/emit.h"
 #include "compiler/rules/product.h"
@@ -174,31 +175,39 @@ static void sort_pieces(rn_rewrite *rewrite, piece_list *resized, piece_list *ot
     }
 }
 
-static bool has_piece_to_resize_later(const rn_rewrite *rewrite)
+static bool can_split(const rn_value *joined)
 {
-    const rn_node *concat = rewrite->values[INNER]->producer;
-    const rn_fact *whole = &rewrite->values[INNER]->fact;
-    bool is_found = false;
-    bool can_split =
+    const rn_node *concat = joined->producer;
+    const rn_fact *whole = &joined->fact;
+    bool fits =
         concat->input_count <= MOST_PIECES &&
         rn_axis(((const rn_concat_params *)concat->params)->axis, whole->rank) == CHANNEL_AXIS;
 
     /* An Add would broadcast sizes that the Concat must refuse. */
-    for (int i = 0; can_split && i < concat->input_count; i++) {
+    for (int i = 0; fits && i < concat->input_count; i++) {
         const rn_fact *piece = &concat->inputs[i]->fact;
-        can_split = piece->rank == whole->rank && rn_dim_is_int(piece->shape[CHANNEL_AXIS]);
-        for (int axis = 0; can_split && axis < whole->rank; axis++) {
-            can_split = axis == CHANNEL_AXIS || rn_dim_same(piece->shape[axis], whole->shape[axis]);
+        fits = piece->rank == whole->rank && rn_dim_is_int(piece->shape[CHANNEL_AXIS]);
+        for (int axis = 0; fits && axis < whole->rank; axis++) {
+            fits = axis == CHANNEL_AXIS || rn_dim_same(piece->shape[axis], whole->shape[axis]);
         }
-        is_found = is_found || (can_split && is_worth_resizing_later(rewrite, concat->inputs[i]));
     }
-    return can_split && is_found;
+    return fits;
+}
+
+static bool has_piece_to_resize_later(const rn_rewrite *rewrite)
+{
+    const rn_node *concat = rewrite->values[INNER]->producer;
+    bool is_found = false;
+    for (int i = 0; !is_found && i < concat->input_count; i++) {
+        is_found = is_worth_resizing_later(rewrite, concat->inputs[i]);
+    }
+    return is_found;
 }
 
 /* The convolution of a Concat is the sum of those of its pieces. */
 static rn_value *split_by_pieces(rn_rewrite *rewrite)
 {
-    if (!has_piece_to_resize_later(rewrite)) {
+    if (!can_split(rewrite->values[INNER]) || !has_piece_to_resize_later(rewrite)) {
         return NULL;
     }
 
@@ -224,6 +233,37 @@ static rn_value *split_by_pieces(rn_rewrite *rewrite)
     rn_value *input = RN_EMIT_LIST(rewrite, concat, &channels, others.inputs, others.count);
     rn_value *weights = RN_EMIT_LIST(rewrite, concat, &channels, others.weights, others.count);
     return RN_EMIT(rewrite, add, NULL, RN_EMIT(rewrite, conv, params, input, weights), sum);
+}
+
+/* Each further piece passes over the output again, which must cost less than the Concat's copy. */
+static bool narrows_pieces(const rn_match *match)
+{
+    const rn_value *joined = match->values[INNER];
+    if (!is_movable_and_dense(match) || !can_split(joined)) {
+        return false;
+    }
+
+    int64_t outputs = match->root->outputs[0]->fact.shape[CHANNEL_AXIS].constant;
+    return 2 * outputs * joined->producer->input_count <= joined->fact.shape[CHANNEL_AXIS].constant;
+}
+
+static rn_value *sum_over_pieces(rn_rewrite *rewrite)
+{
+    const rn_node *conv = rewrite->root;
+    const rn_node *concat = rewrite->values[INNER]->producer;
+    rn_value *sum = NULL;
+    rn_dim start = rn_dim_int(0);
+
+    for (int i = 0; i < concat->input_count; i++) {
+        rn_dim end = rn_dim_add(rewrite->dims, start, concat->inputs[i]->fact.shape[CHANNEL_AXIS]);
+        rn_value *weights =
+            rn_emit_slice(rewrite, conv->inputs[RN_PRODUCT_WEIGHTS], CHANNEL_AXIS, start, end, 1);
+        rn_value *term = RN_EMIT(rewrite, conv, conv->params, concat->inputs[i], weights,
+                                 i == 0 ? conv->inputs[RN_PRODUCT_BIAS] : NULL);
+        sum = i == 0 ? term : RN_EMIT(rewrite, add, NULL, term, sum);
+        start = end;
+    }
+    return sum;
 }
 
 RN_NAMED_PATTERN(inner_conv, RN_OP_AS(INNER, conv, RN_VAR(SOURCE), RN_REST));
@@ -255,6 +295,18 @@ const rn_rule rn_pointwise_resize_rules[] = {
         .pattern = RN_OP(conv, RN_OP_AS(INNER, concat, RN_REST), RN_CONST(RN_NO_SLOT), RN_REST),
         .where = is_movable_and_dense,
         .build = split_by_pieces,
+        .changes_rounding = true,
+        .cannot_stream = true,
+    },
+    {0},
+};
+
+const rn_rule rn_pointwise_piece_rules[] = {
+    {
+        .name = "pointwise-by-pieces",
+        .pattern = RN_OP(conv, RN_OP_AS(INNER, concat, RN_REST), RN_CONST(RN_NO_SLOT), RN_REST),
+        .where = narrows_pieces,
+        .build = sum_over_pieces,
         .changes_rounding = true,
         .cannot_stream = true,
     },

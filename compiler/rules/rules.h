@@ -57,6 +57,7 @@ extern const rn_rule rn_overlap_add_rules[];
 extern const rn_rule rn_padding_rules[];
 extern const rn_rule rn_per_query_rules[];
 extern const rn_rule rn_pixel_shuffle_rules[];
+extern const rn_rule rn_pointwise_piece_rules[];
 extern const rn_rule rn_pointwise_pool_rules[];
 extern const rn_rule rn_pointwise_resize_rules[];
 extern const rn_rule rn_recurrent_rules[];

@@ -17,6 +17,9 @@ enum {
     /* A contiguous run up to this size is moved as if it were one element. */
     LARGEST_BLOCK = 1024,
 
+    /* A smaller tile costs more to find than to copy, so its rows are the target's next axis. */
+    FEWEST_TILE_BLOCKS = 32,
+
     /* With fewer columns than this, a tile is better copied column by column. */
     SHORT_ROW = 6,
 
@@ -96,6 +99,12 @@ static void choose_matrix(rn_copies *copy)
         if (copy->outer[axis].source_stride == copy->block_size) {
             across = axis;
         }
+    }
+
+    int next = copy->outer_rank - 1;
+    if (across >= 0 && copy->outer[across].size * copy->columns.size < FEWEST_TILE_BLOCKS &&
+        copy->outer[next].size > copy->outer[across].size) {
+        across = next;
     }
     copy->rows = take_axis(copy, across);
 }

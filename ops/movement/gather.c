@@ -155,14 +155,16 @@ static rn_status gather_elements_run(const rn_run *ctx)
     const rn_gather_params *params = ctx->params;
     int rank = ctx->inputs[0]->rank;
     size_t count = rn_tensor_count(ctx->inputs[1]);
+    int axis = rn_axis(params->axis, rank);
 
     /* One thread picks positions while they are in its cache. Several share them all. */
-    size_t batch = rn_workers_count(ctx->machine->workers) == 1 ? CACHED_POSITIONS : count;
+    bool is_alone = rn_workers_count(ctx->machine->workers) == 1;
+    size_t done = is_alone ? rn_pick_plain_elements(ctx, axis) : 0;
+    size_t batch = is_alone ? CACHED_POSITIONS : count;
 
-    for (size_t first = 0; first < count; first += batch) {
+    for (size_t first = done; first < count; first += batch) {
         size_t end = RN_MIN(first + batch, count);
-        RN_TRY(rn_locate_elements(ctx, rn_axis(params->axis, rank), first, end,
-                                  (size_t *)ctx->scratch));
+        RN_TRY(rn_locate_elements(ctx, axis, first, end, (size_t *)ctx->scratch));
 
         rn_picking picking = describe_picking(ctx, rank, end - first);
         picking.target = (char *)picking.target + first * picking.block_size;

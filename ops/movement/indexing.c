@@ -61,18 +61,25 @@ rn_status rn_locate_along_axis(const rn_run *ctx, int axis, size_t *positions)
     return locate_row(ctx, axis, all, positions);
 }
 
-rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t begin, size_t end,
-                             size_t *positions)
+/* Walks the indices through the data, without moving along `axis`, whose stride it returns. */
+static size_t walk_elements(const rn_run *ctx, int axis, rn_walk *walk)
 {
     const rn_tensor *indices = ctx->inputs[1];
     rn_layout layout = rn_layout_of(ctx->inputs[0]);
     size_t axis_stride = (size_t)layout.strides[axis];
     layout.strides[axis] = 0;
 
+    rn_walk_init(walk, indices->shape, indices->rank);
+    rn_walk_add(walk, layout.strides);
+    rn_walk_merge(walk);
+    return axis_stride;
+}
+
+rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t begin, size_t end,
+                             size_t *positions)
+{
     rn_walk walk;
-    rn_walk_init(&walk, indices->shape, indices->rank);
-    rn_walk_add(&walk, layout.strides);
-    rn_walk_merge(&walk);
+    size_t axis_stride = walk_elements(ctx, axis, &walk);
     size_t step = (size_t)rn_walk_row_stride(&walk, 0);
 
     rn_cursor row;
@@ -81,6 +88,36 @@ rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t begin, size_t e
         RN_TRY(locate_row(ctx, axis, own, positions + (row.position - begin)));
     }
     return RN_OK;
+}
+
+size_t rn_pick_plain_elements(const rn_run *ctx, int axis)
+{
+    const rn_tensor *data = ctx->inputs[0];
+    if (ctx->inputs[1]->dtype != RN_I64 || rn_dtype_size(data->dtype) != sizeof(uint32_t)) {
+        return 0;
+    }
+
+    rn_walk walk;
+    size_t axis_stride = walk_elements(ctx, axis, &walk) * sizeof(uint32_t);
+    size_t step = (size_t)rn_walk_row_stride(&walk, 0) * sizeof(uint32_t);
+    size_t size = (size_t)data->shape[axis];
+    const int64_t *indices = ctx->inputs[1]->data;
+    uint32_t *target = ctx->outputs[0]->data;
+
+    rn_cursor row;
+    rn_cursor_start(&row, &walk, 0, rn_walk_count(&walk));
+    for (; row.length > 0; rn_cursor_next(&row)) {
+        const char *source = (const char *)data->data + (size_t)row.offsets[0] * sizeof(uint32_t);
+        size_t end = row.position + row.length;
+#pragma GCC unroll 4
+        for (size_t i = row.position; i < end; i++, source += step) {
+            if ((size_t)indices[i] >= size) {
+                return i;
+            }
+            memcpy(target + i, source + (size_t)indices[i] * axis_stride, sizeof(uint32_t));
+        }
+    }
+    return rn_walk_count(&walk);
 }
 
 rn_status rn_locate_slices(const rn_run *ctx, int batch_rank, size_t *positions)

@@ -22,6 +22,12 @@ RN_MUST_CHECK rn_status rn_locate_elements(const rn_run *ctx, int axis, size_t b
 RN_MUST_CHECK rn_status rn_locate_slices(const rn_run *ctx, int batch_rank, size_t *positions);
 
 /*
+ * GatherElements in one pass, for 32-bit elements and 64-bit indices that count from the front and
+ * are in range. Stops at anything else, and returns how many elements it has written.
+ */
+size_t rn_pick_plain_elements(const rn_run *ctx, int axis);
+
+/*
  * Whether the indices are known at plan time, in range, and evenly spaced along each of their first
  * `rank` axes, as those of a slice or of sliding windows are. An index has `width` coordinates, for
  * the axes of input 0 from `axis` on. If so, `layout` says where in input 0 they point.

@@ -52,13 +52,17 @@ static rn_status top_k_plan(rn_plan *ctx)
     return RN_OK;
 }
 
-/* Ties and NaN are left to the keys. */
-static bool are_all_worse(const float *numbers, float worst_kept, bool wants_largest)
+/* Ties and NaN are left to the keys. `sign` is 1 where the largest are wanted, and else -1. */
+static bool is_worse(float number, float worst_kept, float sign)
 {
-    float sign = wants_largest ? 1.0f : -1.0f;
+    return sign * number < sign * worst_kept;
+}
+
+static bool are_all_worse(const float *numbers, float worst_kept, float sign)
+{
     int worse = 0;
     for (int i = 0; i < GLANCE; i++) {
-        worse += sign * numbers[i] < sign * worst_kept;
+        worse += is_worse(numbers[i], worst_kept, sign);
     }
     return worse == GLANCE;
 }
@@ -78,14 +82,21 @@ static void find_best(const rn_run *ctx, const rn_axis_split *split, size_t star
 
     const float *floats = input.data;
     bool is_float_row = input.dtype == RN_F32 && split->inner == 1;
+    float sign = params->largest ? 1.0f : -1.0f;
+
     for (size_t first = count; first < split->length; first += GLANCE) {
         size_t end = RN_MIN(first + GLANCE, split->length);
+        float worst_kept = is_float_row ? floats[start + heap[0].index] : 0;
         if (is_float_row && end - first == GLANCE &&
-            are_all_worse(floats + start + first, floats[start + heap[0].index], params->largest)) {
+            are_all_worse(floats + start + first, worst_kept, sign)) {
             continue;
         }
 
         for (size_t i = first; i < end; i++) {
+            if (is_float_row && is_worse(floats[start + i], worst_kept, sign)) {
+                continue;
+            }
+
             uint64_t key = rn_order_key(&input, start + i * split->inner) ^ flip;
             if (key < heap[0].key) {
                 rn_heap_replace(heap, count, (rn_ranked){key, i});

@@ -93,3 +93,16 @@ def test_a_bottleneck_or_an_activation_keeps_layers_apart(check, middle, between
     hidden = g.node(between, g.MatMul(g.input(g.random(3, 9)), g.random(9, middle)))
     g.output(g.MatMul(hidden, g.random(middle, 9)))
     check.optimizes(g, {"MatMul": 2})
+
+
+@pytest.mark.parametrize(("outputs", "concats"), [(3, 0), (4, 1)])
+def test_a_narrowing_convolution_reads_the_pieces_of_a_concat(check, outputs, concats):
+    g = Graph()
+    x = g.input(g.random(2, 3, 4, 5), shape=["batch", 3, "height", 5])
+    pieces = [g.Relu(g.Conv(x, g.random(width, 3, 1, 1))) for width in (8, 5, 7)]
+    joined = g.Concat(*pieces, axis=1)
+    g.output(g.Relu(g.Conv(joined, g.random(outputs, 20, 1, 1), g.random(outputs))))
+    operators = check.info(g)["optimized_ops"]
+    assert operators.get("Concat", 0) == concats
+    assert "Add" not in operators
+    check(g)

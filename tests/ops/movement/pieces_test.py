@@ -26,6 +26,13 @@ def test_concat_matches_onnx_runtime(check):
     check_cases(check, build)
 
 
+@pytest.mark.parametrize(("rows", "widths"), [(37, [1, 1]), (40_003, [1, 1]), (37, [2, 0])])
+def test_concat_joins_single_columns(check, rows, widths):
+    g = Graph()
+    g.output(g.Concat(*[g.input(g.random(rows, width)) for width in widths], axis=1))
+    check(g)
+
+
 @pytest.mark.parametrize(("shape", "fragment"), [((2, 4), "along axis 1"), ((3,), "has rank 1")])
 def test_concat_refuses_pieces_that_do_not_fit(check, shape, fragment):
     g = Graph()

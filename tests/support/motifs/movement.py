@@ -115,7 +115,7 @@ def transposes_around_reshape(g, x):
     return g.Transpose(g.Reshape(turned, shape))
 
 
-@motif()
+@motif(3)
 def channel_shuffle(g, x):
     if x.rank != 4 or not all(x.fixed[1:]):
         return None
@@ -144,3 +144,14 @@ def relative_scores(g, x):
     shape = g.Concat(g.Slice(g.Shape(x), [0], [-2]), [5], axis=0)
     rows = g.Gather(g.random(3, x.fixed[-1]), g.Expand(distances, shape))
     return g.MatMul(x, g.Transpose(rows, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2]))
+
+
+@motif()
+def narrowed_concat(g, x):
+    if x.rank < 3 or not x.fixed[1]:
+        return None
+    taps = [1] * (x.rank - 2)
+    wide = g.Relu(g.Conv(x, g.random(8, x.fixed[1], *taps)))
+    outputs = g.between(1, 3)
+    weights = g.random(outputs, 8 + x.fixed[1], *taps) / 3
+    return g.Conv(g.Concat(wide, x, axis=1), weights, g.random(outputs))
