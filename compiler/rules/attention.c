@@ -186,7 +186,7 @@ RN_NAMED_PATTERN(masked_scores, &scaled_scores, RN_OP(add, &scaled_scores, RN_VA
 #define GUARDED_SOFTMAX \
     RN_OP_AS(GUARD, where, RN_OP(is_nan, RN_VAR(WEIGHTS)), RN_NUMBER(0), SOFTMAX)
 
-const rn_rule rn_attention_rules[] = {
+const rn_rule rn_key_transpose_rules[] = {
     {
         .name = "transpose-between-reshapes",
         .pattern = RN_OP(reshape, RN_OP_AS(SCORES, transpose, RN_OP(reshape, RN_VAR(KEY), RN_REST)),
@@ -194,6 +194,10 @@ const rn_rule rn_attention_rules[] = {
         .where = only_swaps_last_axes,
         .build = swap_directly,
     },
+    {0},
+};
+
+const rn_rule rn_attention_rules[] = {
     {
         .name = "attention",
         .pattern = RN_OP(matmul, RN_EITHER(SOFTMAX, GUARDED_SOFTMAX), RN_VAR(VALUE)),

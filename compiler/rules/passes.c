@@ -26,6 +26,7 @@ static const rn_rule no_rules[] = {{0}};
     ONLY_IF(RN_HAS(attention) || RN_HAS(flex_attention), rn_attention_lowering_rules)
 #define ATTENTION_MASK_RULES ONLY_IF(RN_HAS(fused_attention), rn_attention_mask_rules)
 #define ATTENTION_PROJECTION_RULES ONLY_IF(RN_HAS(fused_attention), rn_attention_projection_rules)
+#define ATTENTION_RULES ONLY_IF(RN_HAS(fused_attention), rn_attention_rules)
 #define BATCH_NORM_RULES ONLY_IF(RN_HAS(batch_normalization), rn_batch_norm_rules)
 #define BLOCK_PRODUCT_RULES ONLY_IF(RN_HAS(block_matmul), rn_block_product_rules)
 #define BYTE_MOVEMENT_RULES ONLY_IF(RN_HAS(dequantize), rn_byte_movement_rules)
@@ -117,8 +118,9 @@ const rn_pass rn_passes[] = {
      .is_only_for_streams = true},
 
     /* Find attention while its products are still bare. */
-    {.optimizing = RN_RULE_LISTS(SIMPLIFY, rn_attention_rules, ATTENTION_HEAD_RULES,
-                                 ATTENTION_MASK_RULES, ATTENTION_PROJECTION_RULES, TABLE_RULES)},
+    {.optimizing =
+         RN_RULE_LISTS(SIMPLIFY, rn_key_transpose_rules, ATTENTION_RULES, ATTENTION_HEAD_RULES,
+                       ATTENTION_MASK_RULES, ATTENTION_PROJECTION_RULES, TABLE_RULES)},
 
     /* In a stream, give attention a form that keeps only the keys that it needs. */
     {.optimizing = RN_RULE_LISTS(SIMPLIFY, SLOPE_RULES, PER_QUERY_RULES),

@@ -46,6 +46,7 @@ extern const rn_rule rn_integer_product_rules[];
 extern const rn_rule rn_interpolation_rules[];
 extern const rn_rule rn_kept_cache_rules[];
 extern const rn_rule rn_key_softmax_rules[];
+extern const rn_rule rn_key_transpose_rules[];
 extern const rn_rule rn_last_view_rules[];
 extern const rn_rule rn_length_mask_rules[];
 extern const rn_rule rn_linear_pair_rules[];
