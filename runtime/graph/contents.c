@@ -228,8 +228,11 @@ rn_status rn_infer_contents(rn_infer *ctx)
     }
 
     if ((ctx->op->flags & RN_OP_VIEW) != 0) {
-        output->data = ctx->inputs[0]->data;
-        output->values = ctx->inputs[0]->values;
+        /* A view whose axes only a run gives is taken to be a scalar if it has none, fit or not. */
+        if (rn_fact_count(output) == rn_fact_count(ctx->inputs[0])) {
+            output->data = ctx->inputs[0]->data;
+            output->values = ctx->inputs[0]->values;
+        }
         return RN_OK;
     }
 
