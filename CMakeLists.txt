@@ -9,6 +9,8 @@ option(RUNNEL_BUILD_CARD "Build the library for model cards, which the command n
     ${is_top_level})
 option(RUNNEL_BUILD_PIPELINE "Beside that, build the library that carries cards out"
     ${is_top_level})
+option(RUNNEL_BUILD_PYTHON "Beside those, build the Python package's modules, if Python has headers"
+    ${is_top_level})
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
 option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_level})
 option(RUNNEL_USE_OPENBLAS "Send float64 and some large products to OpenBLAS" ON)
@@ -42,6 +44,10 @@ endif()
 
 if(RUNNEL_BUILD_CLI)
     include(cmake/cli.cmake)
+endif()
+
+if(RUNNEL_BUILD_PYTHON AND TARGET runnel_pipeline_shared AND NOT CMAKE_CROSSCOMPILING)
+    include(cmake/python.cmake)
 endif()
 
 if(SKBUILD)

@@ -76,9 +76,9 @@ command_packages() {
 }
 
 command_test_ray() {
-    need_packages "${BUILD_PACKAGES[@]}"
+    need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
     need_python .venv-ray requirements-ray.txt
-    build build runnel_pipeline_shared
+    build build runnel_python
 
     python -m pytest -q tests/cluster
 }

@@ -6,7 +6,7 @@ readonly BUILD_PACKAGES=(
     libopenblas-dev libcjson-dev libzip-dev libsndfile1-dev libpcre2-dev
     libyaml-dev libpng-dev libjpeg-dev libavformat-dev libutf8proc-dev
 )
-readonly TEST_PACKAGES=(g++ libcunit1-dev locales lv2-dev lilv-utils)
+readonly TEST_PACKAGES=(g++ libcunit1-dev locales lv2-dev lilv-utils python3-dev)
 readonly ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 readonly ARM_LIBRARIES=(
     libprotobuf-c-dev libopenblas-dev libcjson-dev libzip-dev libsndfile1-dev
@@ -15,8 +15,10 @@ readonly ARM_LIBRARIES=(
 # These are loaded on first use, so a build needs their headers and none of what they depend on.
 readonly ARM_HEADERS=(libavformat-dev libavcodec-dev libavutil-dev)
 readonly SOUND_TOOLS=(ffmpeg)
-readonly PYTHON_PACKAGES=(python3 python3-venv)
-readonly C_FOLDERS=(include runtime ops compiler eager loaders pipeline cli examples tests bench)
+readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
+readonly C_FOLDERS=(
+    include runtime ops compiler eager loaders pipeline cli python examples tests bench
+)
 readonly TEST_OPTIONS=(-DRUNNEL_BUILD_TESTS=ON -DRUNNEL_WERROR=ON)
 
 # Progress goes to stderr, so that stdout holds only a command's results.

@@ -89,10 +89,10 @@ command_conformance() {
 }
 
 command_compat() {
-    need_packages "${BUILD_PACKAGES[@]}"
+    need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
     need_python .venv requirements.txt
     build build runnel
-    build build runnel_pipeline_shared
+    build build runnel_python
 
     python -m pytest -q tests/compat
 }

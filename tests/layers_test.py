@@ -188,6 +188,13 @@ def test_includes_go_one_way():
     assert [use for use in uses if not may_use(*map(layer_of, use))] == []
 
 
+def test_the_python_extension_includes_only_public_headers():
+    texts = "".join(text for _, text in sources("python"))
+    headers = set(re.findall(r'^#\s*include "(.+)"', texts, re.M))
+    assert "runnel/runnel.h" in headers
+    assert [name for name in headers if not name.startswith(("runnel/", "python/"))] == []
+
+
 def test_linked_symbols_go_one_way(object_layers, public_functions):
     homes = {name: object_layers[path] for path, name in symbols("--defined-only", *object_layers)}
 

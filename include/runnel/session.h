@@ -126,4 +126,12 @@ RN_API const rn_tensor *rn_session_output_at(const rn_session *session, size_t i
 RN_API RN_MUST_CHECK rn_status rn_session_keep_output(const rn_session *session, size_t index,
                                                       rn_tensor **kept);
 
+/*
+ * Has later runs compute each output of numbers in memory of its own, which rn_session_keep_output
+ * then shares rather than copies, unless the output fills under a quarter of it. Call this before
+ * rn_session_reserve. The session uses that memory again once the kept tensor is freed, and has two
+ * such blocks for each output. So a run may allocate if a kept tensor holds the last run's output.
+ */
+RN_API RN_MUST_CHECK rn_status rn_session_share_outputs(rn_session *session);
+
 #endif

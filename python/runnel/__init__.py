@@ -1,6 +1,5 @@
 """Runs and streams ONNX models. `import runnel as ort` suits a script for ONNX Runtime."""
 
-from runnel import _c
 from runnel._decoder import Decoder
 from runnel._description import ModelMetadata, NodeArg
 from runnel._errors import (
@@ -13,6 +12,8 @@ from runnel._errors import (
     RunnelError,
     UnsupportedError,
 )
+from runnel._media import convert_sound
+from runnel._native import engine as _engine
 from runnel._options import (
     ExecutionMode,
     GraphOptimizationLevel,
@@ -26,11 +27,10 @@ from runnel._options import (
 from runnel._processor import Processor
 from runnel._results import Label, Segment
 from runnel._session import InferenceSession
-from runnel._sound import convert_sound
 from runnel._stream import Stream, StreamOutput
 from runnel._thread_pool import ThreadPool
 
-__version__: str = _c.version().decode()
+__version__: str = _engine.VERSION
 
 __all__ = [
     "CancelledError",

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from runnel import _c
-from runnel._binding import c_integer, c_name
+from runnel._arguments import c_integer, c_name
 from runnel._errors import InputError, UnsupportedError
+from runnel._native import engine
 from runnel._options import RunOptions
 from runnel._session import InferenceSession
 
@@ -22,7 +22,8 @@ class Decoder:
         self._session = session._new_session()
 
         model = session._model
-        pairs = {model.inputs.names[i]: model.outputs.names[o] for i, o in model.caches.items()}
+        caches = engine.model_caches(model.handle)
+        pairs = {model.inputs.names[past]: model.outputs.names[present] for past, present in caches}
         pairs.update({name: output for output, name in (state or {}).items()})
         if not pairs:
             raise UnsupportedError(
@@ -31,8 +32,7 @@ class Decoder:
             )
 
         for name, output in pairs.items():
-            _c.session_bind_state(self._session.handle, c_name(output), c_name(name))
-        self._state = {model.inputs.index(name) for name in pairs}
+            self._session.bind_state(c_name(output), c_name(name))
         self._results = [name for name in model.outputs.names if name not in pairs.values()]
 
     def run(
@@ -48,11 +48,11 @@ class Decoder:
         if not output_names and not self._results:
             raise InputError("every output is state: name those that you want")
         names = output_names or self._results
-        return self._owner._run(self._session, names, input_feed, run_options, self._state)
+        return self._owner._run(self._session, names, input_feed, run_options)
 
     def cut(self, length: int) -> None:
         """Keeps only the first `length` tokens of the caches."""
-        _c.session_cut_caches(self._session.handle, c_integer(length))
+        self._session.cut_caches(c_integer(length))
 
     def reset(self) -> None:
-        _c.session_reset_state(self._session.handle)
+        self._session.reset_state()

@@ -1,12 +1,11 @@
 """What a model says of itself: its inputs, its outputs and its metadata."""
 
-import ctypes
-from collections.abc import Iterable
+from __future__ import annotations
+
 from dataclasses import dataclass
 
-from runnel import _c
-from runnel._binding import Handle, decode
 from runnel._errors import InputError
+from runnel._native import engine
 from runnel._types import ValueType
 
 # The C library lists those that a file has in this order, ahead of the file's own properties.
@@ -40,53 +39,41 @@ class ModelMetadata:
 
 
 class Ports:
-    """The inputs or the outputs of a model, which must outlive this."""
+    """The inputs or the outputs of a model."""
 
-    def __init__(self, kind: str, ports: Iterable[int]) -> None:
+    def __init__(self, kind: str, ports: list[engine.Port]) -> None:
         self._kind = kind
-        self._ports = list(ports)
-        self.names = [decode(_c.port_name(port)) for port in self._ports]
-        self.types = [ValueType.of_port(port) for port in self._ports]
-        self._indices = {name: index for index, name in enumerate(self.names)}
+        self._shapes = [shape for _, _, shape in ports]
+        self.names = [name for name, _, _ in ports]
+        self.types = [ValueType.of_port(port_type) for _, port_type, _ in ports]
+        self.indices = {name: index for index, name in enumerate(self.names)}
 
     def __contains__(self, name: str) -> bool:
-        return name in self._indices
+        return name in self.indices
 
     def index(self, name: str) -> int:
-        if name not in self._indices:
+        if name not in self.indices:
             known = ", ".join(f'"{name}"' for name in self.names) or "none"
             raise InputError(f'there is no {self._kind} "{name}": the model has {known}')
-        return self._indices[name]
+        return self.indices[name]
 
-    def describe(self, inputs: "Ports") -> list[NodeArg]:
+    def describe(self, inputs: Ports) -> list[NodeArg]:
         # The C library calls an input's unnamed axis INPUT:INDEX.
         unnamed = ["?", *(f"{name}:" for name in inputs.names)]
 
         described = []
-        for port, name, value_type in zip(self._ports, self.names, self.types, strict=True):
-            rank = 0 if value_type.items else _c.port_rank(port)
-            shape = [_describe_axis(port, axis, unnamed) for axis in range(rank)]
-            described.append(NodeArg(name, str(value_type), shape))
+        for shape, name, value_type in zip(self._shapes, self.names, self.types, strict=True):
+            axes = [] if value_type.items else [_describe_axis(size, unnamed) for size in shape]
+            described.append(NodeArg(name, str(value_type), axes))
         return described
 
 
-def _describe_axis(port: int, axis: int, unnamed: list[str]) -> int | str | None:
-    if (size := _c.port_size(port, axis)) >= 0:
-        return size
-
-    dim = _c.port_dim(port, axis)
-    buffer = ctypes.create_string_buffer(_c.dim_print(dim, None, 0) + 1)
-    _c.dim_print(dim, buffer, len(buffer))
-
-    formula = decode(buffer.value)
-    return None if any(mark in formula for mark in unnamed) else formula
+def _describe_axis(size: int | str, unnamed: list[str]) -> int | str | None:
+    return None if isinstance(size, str) and any(mark in size for mark in unnamed) else size
 
 
-def read_metadata(model: Handle) -> ModelMetadata:
-    entries = [
-        (decode(_c.model_metadata_key(model, index)), decode(_c.model_metadata_value(model, index)))
-        for index in range(_c.model_metadata_count(model))
-    ]
+def read_metadata(model: engine.Model) -> ModelMetadata:
+    entries = engine.model_metadata(model)
 
     standard = dict.fromkeys(_STANDARD_KEYS, "")
     for key in _STANDARD_KEYS:

@@ -33,7 +33,7 @@ class CancelledError(RunnelError):
     """A run or a stream was terminated, or a time limit was reached."""
 
 
-ERRORS_BY_STATUS: dict[int, type[RunnelError]] = {
+_ERRORS_BY_STATUS: dict[int, type[RunnelError]] = {
     1: InvalidModelError,
     2: UnsupportedError,
     3: InputError,
@@ -42,3 +42,8 @@ ERRORS_BY_STATUS: dict[int, type[RunnelError]] = {
     6: OutOfMemoryError,
     7: CancelledError,
 }
+
+
+def error_of(status: int, message: bytes) -> RunnelError:
+    """What the extension modules raise for a call that failed."""
+    return _ERRORS_BY_STATUS.get(status, RunnelError)(message.decode(errors="backslashreplace"))

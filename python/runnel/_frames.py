@@ -1,14 +1,16 @@
 """Between a port's own shape and the run of frames that a C stream works on."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
 import numpy.typing as npt
 
-from runnel import _c
 from runnel._errors import InputError
-from runnel._types import Array, ValueType, dtype_name, storage_dtype
-from runnel._values import lend_input, shape_of, widen
+from runnel._native import engine
+from runnel._types import Array, dtype_name, storage_dtype
+from runnel._values import numbers_of_input, widen
 
 _PULL_BYTES = 1 << 16
 
@@ -16,17 +18,16 @@ _PULL_BYTES = 1 << 16
 class FrameLayout:
     """One streamed input or output."""
 
-    def __init__(self, index: int, name: str, frame: int, axis: int) -> None:
+    def __init__(self, index: int, name: str, frame: engine.Frame) -> None:
         self.index, self.name = index, name
-        self.dtype: int = _c.tensor_dtype(frame)
-        self.shape = shape_of(frame)
+        self.dtype, self.shape, axis = frame
 
         # Frames that are whole tensors stack on a new first axis.
         self.axis = max(axis, 0)
         self.frames_per_pull = _PULL_BYTES // max(self.empty(1).nbytes, 1) + 1
 
     def to_frames(self, chunk: npt.ArrayLike) -> Array:
-        dtype, array, _ = lend_input(self.name, chunk, ValueType(self.dtype))
+        dtype, array = numbers_of_input(self.name, chunk, self.dtype)
         if dtype != self.dtype:
             found, wanted = dtype_name(dtype), dtype_name(self.dtype)
             raise InputError(f'input "{self.name}" is {found}, but the model needs {wanted}')

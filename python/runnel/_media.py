@@ -1,19 +1,21 @@
 """Lending arrays to runnel-pipeline as pictures and sound."""
 
+from __future__ import annotations
+
 import os
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from runnel import _c, _c_pipeline
-from runnel._binding import Handle, c_integer
+from runnel._arguments import c_integer
 from runnel._errors import InputError
+from runnel._native import engine
 from runnel._types import DTYPE_NUMBERS, Array
-from runnel._values import copy_value
+from runnel._values import Numbers
 
-# The numbers of rn_pixel_format, by a pixel's channels: gray, RGB and RGBA.
-_PIXEL_FORMATS = {1: 4, 3: 0, 4: 2}
+# Gray, RGB and RGBA.
+_PIXEL_CHANNELS = (1, 3, 4)
 
 # Pillow's other modes, such as palette indices and CMYK, make arrays that only look like these.
 _PILLOW_MODES = ("L", "RGB", "RGBA", "RGBX")
@@ -46,26 +48,25 @@ def _picture_advice(array: Array) -> str:
     return "give one picture at a time" if array.ndim > 3 else "put the channels last"
 
 
-def lend_picture(value: npt.ArrayLike) -> tuple[_c_pipeline.Picture, Array]:
-    """The picture, and the array that it points into."""
+def lend_picture(value: npt.ArrayLike) -> engine.Tensor:
+    """The pixels, as [height, width, channels]."""
     if isinstance(mode := getattr(value, "mode", None), str) and mode not in _PILLOW_MODES:
         raise InputError(f'the picture\'s mode is {mode}; give picture.convert("RGB")')
 
     array = _as_array(_upright(value), "a picture")
     channels = array.shape[2] if array.ndim == 3 else 1
-    if array.dtype != np.uint8 or array.ndim not in (2, 3) or channels not in _PIXEL_FORMATS:
+    if array.dtype != np.uint8 or array.ndim not in (2, 3) or channels not in _PIXEL_CHANNELS:
         raise InputError(
             "a picture must be uint8 of shape [height, width] or [height, width, 1, 3 or 4], "
             f"not {array.dtype} {list(array.shape)}; {_picture_advice(array)}"
         )
 
-    array = np.ascontiguousarray(array)
-    height, width = array.shape[:2]
-    return _c_pipeline.Picture(array.ctypes.data, width, height, _PIXEL_FORMATS[channels]), array
+    pixels = np.ascontiguousarray(array).reshape(*array.shape[:2], channels)
+    return Numbers(DTYPE_NUMBERS[pixels.dtype], pixels).tensor()
 
 
-def lend_sound(value: npt.ArrayLike, sample_rate: int | None) -> tuple[_c_pipeline.Sound, Array]:
-    """The sound, and the array that it points into."""
+def lend_sound(value: npt.ArrayLike, sample_rate: int | None) -> tuple[engine.Tensor, int]:
+    """The samples, as [frames, channels], and their rate."""
     if sample_rate is None:
         raise InputError("sound needs its `sample_rate`, which an array does not record")
 
@@ -84,15 +85,17 @@ def lend_sound(value: npt.ArrayLike, sample_rate: int | None) -> tuple[_c_pipeli
         )
 
     array = np.require(array, array.dtype.newbyteorder("="), ["C_CONTIGUOUS", "ALIGNED"])
-    form = DTYPE_NUMBERS[array.dtype], c_integer(sample_rate), c_integer(channels)
-    return _c_pipeline.Sound(array.ctypes.data, frames, *form), array
+    samples = Numbers(DTYPE_NUMBERS[array.dtype], array.reshape(frames, c_integer(channels)))
+    return samples.tensor(), c_integer(sample_rate)
 
 
-def convert(samples: npt.ArrayLike, sample_rate: int, new_rate: int, channels: int) -> Array:
-    sound, _array = lend_sound(samples, sample_rate)
-    section = _c_pipeline.AudioSection(c_integer(new_rate), c_integer(channels))
-    tensor = Handle(_c_pipeline.sound_prepare, _c.tensor_free, sound, section, None)
+def convert_sound(
+    samples: npt.ArrayLike, sample_rate: int, new_rate: int, *, channels: int = 1
+) -> Array:
+    """Scales, mixes and resamples [frames] or [frames, channels] to float32 [frames, channels]."""
+    from runnel._native import pipelines
 
-    assert tensor.address is not None
-    converted: Array = copy_value(tensor.address)
+    sound = lend_sound(samples, sample_rate)
+    prepared = pipelines.prepare_sound(*sound, c_integer(new_rate), c_integer(channels))
+    converted: Array = engine.tensor_value(prepared)
     return converted

@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from runnel import _c
-from runnel._binding import Handle
 from runnel._errors import InputError
+from runnel._native import engine
 from runnel._thread_pool import ThreadPool
 from runnel._types import Array
 
 CPU_PROVIDER = "CPUExecutionProvider"
 
 Providers = Sequence[str | tuple[str, Mapping[Any, Any]]]
+
+# The name, y, x and seed.
+_Gradient = tuple[str | None, str, str, str | None]
 
 
 class GraphOptimizationLevel(enum.IntEnum):
@@ -86,7 +88,7 @@ class SessionOptions:
 
     _dims: dict[str, int] = field(default_factory=dict, init=False, repr=False)
     _inputs: dict[str, Array] = field(default_factory=dict, init=False, repr=False)
-    _gradients: list[tuple[str | None, ...]] = field(default_factory=list, init=False, repr=False)
+    _gradients: list[_Gradient] = field(default_factory=list, init=False, repr=False)
     _entries: dict[str, str] = field(default_factory=dict, init=False, repr=False)
 
     def add_free_dimension_override_by_name(self, name: str, size: int) -> None:
@@ -130,7 +132,7 @@ class RunOptions:
 
     def __init__(self) -> None:
         self._terminate = False
-        self._running: list[Handle] = []
+        self._running: list[engine.Session] = []
         self._lock = threading.RLock()
 
     @property
@@ -143,18 +145,18 @@ class RunOptions:
         with self._lock:
             self._terminate = terminate
             for session in self._running:
-                _c.session_set_cancelled(session, terminate)
+                session.set_cancelled(terminate)
 
-    def _run(self, session: Handle) -> None:
+    def _run(self, session: engine.Session, outputs: list[int], feed: dict[str, Any]) -> list[Any]:
         try:
             with self._lock:
                 self._running.append(session)
-                _c.session_set_cancelled(session, self._terminate)
-            _c.session_run(session)
+                session.set_cancelled(self._terminate)
+            return session.run(outputs, feed)
         finally:
             with self._lock:
                 self._running.remove(session)
-                _c.session_set_cancelled(session, False)
+                session.set_cancelled(False)
 
 
 def warn_of_unwritten_files(options: SessionOptions) -> None:
@@ -190,4 +192,4 @@ def blas_use_one_thread() -> None:
 
     Large products of two run-time operands then go through it. Call this before loading models.
     """
-    _c.blas_use_one_thread()
+    engine.blas_use_one_thread()

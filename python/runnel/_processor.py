@@ -1,21 +1,24 @@
 """Running a model in an audio callback."""
 
-import ctypes
+from __future__ import annotations
+
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import numpy.typing as npt
 
-from runnel import _c
-from runnel._binding import Function, Handle, c_integer, c_name
+from runnel._arguments import c_integer, c_name
 from runnel._errors import InputError
 from runnel._model import ModelSource
+from runnel._native import engine
 from runnel._session import InferenceSession
 from runnel._stream import stream_options
 from runnel._types import Array
-from runnel._values import lend_input
+
+if TYPE_CHECKING:
+    from runnel._native import processors
 
 
 class Processor:
@@ -44,12 +47,14 @@ class Processor:
         threads: int | None = None,
         time_limit: float | None = None,
     ) -> None:
-        from runnel import _c_pipeline
+        from runnel._native import processors
 
+        self._c = processors
         session = model if isinstance(model, InferenceSession) else InferenceSession(model)
-        self._c, self._model = _c_pipeline, session._model
+        self._model = session._model
 
-        model_rate = model_rate or self._model.card_sample_rate()
+        card = self._model.card
+        model_rate = model_rate or (card.sample_rate if card else 0)
         if sample_rate and not model_rate:
             raise InputError("resampling needs the model's rate: give `model_rate`, or a card")
 
@@ -66,35 +71,39 @@ class Processor:
             threads=threads,
         )
         rates = c_integer(model_rate), c_integer(sample_rate or 0)
-        self._adopt(self._c.processor_open, self._model.handle, options, *rates)
+        self._adopt(processors.create(self._model.handle, options, *rates))
+        self._latency, self._input_channels, self._output_channels = processors.describe(
+            self._handle
+        )
 
         time_limit = session._options.time_limit if time_limit is None else time_limit
-        _c.stream_set_time_limit(self._stream, time_limit)
+        engine.stream_set_time_limit(self._stream, time_limit)
         if (seed := session._next_seed()) is not None:
-            _c.stream_set_seed(self._stream, seed)
+            engine.stream_set_seed(self._stream, seed)
 
-    def _adopt(self, create: Function, *arguments: object) -> None:
-        self._handle = Handle(create, self._c.processor_close, *arguments, needs=self._model)
-        self._stream = self._c.processor_stream(self._handle)
+    def _adopt(self, handle: processors.Processor) -> None:
+        self._handle = handle
+        self._stream = self._c.stream_of(handle)
         self._lock = threading.Lock()
 
     @property
     def latency(self) -> int:
         """The frames by which the output is late. It starts with as many zeros."""
-        return int(self._c.processor_latency(self._handle))
+        return self._latency
 
     @property
     def input_channels(self) -> int:
         """The elements of a frame of each streamed input, in the model's order."""
-        return int(self._c.processor_input_channels(self._handle))
+        return self._input_channels
 
     @property
     def output_channels(self) -> dict[str, slice]:
         """Where each output lies among the channels that `run` returns."""
-        places, first = {}, ctypes.c_size_t()
+        places = {}
         for index, name in enumerate(self._model.outputs.names):
-            if count := self._c.processor_channels_of(self._handle, index, ctypes.byref(first)):
-                places[name] = slice(first.value, first.value + count)
+            first, count = self._c.channels_of(self._handle, index)
+            if count > 0:
+                places[name] = slice(first, first + count)
         return places
 
     def run(self, block: npt.ArrayLike) -> Array:
@@ -112,35 +121,34 @@ class Processor:
 
         samples = np.ascontiguousarray(samples, np.float32)
         with self._lock:
-            return self._run(samples.ctypes.data, len(samples))
+            return self._run(samples, len(samples))
 
     def flush(self) -> Array:
         """Ends the signal, and returns the `latency` frames that were still to come."""
         with self._lock:
-            self._c.processor_flush(self._handle)
+            self._c.flush(self._handle)
             return self._run(None, self.latency)
 
     def set_input(self, name: str, value: npt.ArrayLike) -> None:
         """As for a Stream. Any thread may call it, and never waits."""
-        loan = lend_input(name, value, self._model.type_of_input(name))
-        _c.stream_set_input(self._stream, c_name(name), loan.tensor())
+        engine.stream_set_input(self._stream, c_name(name), self._model.lend(name, value))
 
     def reset(self) -> None:
         """Starts a new signal."""
         with self._lock:
-            self._c.processor_reset(self._handle)
+            self._c.reset(self._handle)
 
     def copy(self) -> Self:
         """A processor at the same point of the same signal, which goes on by itself."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         with self._lock:
-            twin._adopt(self._c.processor_clone, self._handle)
+            twin._adopt(self._c.copy(self._handle))
         return twin
 
     __copy__ = copy
 
-    def _run(self, samples: int | None, frames: int) -> Array:
-        result = np.empty((frames, self._c.processor_output_channels(self._handle)), np.float32)
-        self._c.processor_run_interleaved(self._handle, samples, result.ctypes.data, frames)
+    def _run(self, samples: Array | None, frames: int) -> Array:
+        result = np.empty((frames, self._output_channels), np.float32)
+        self._c.run(self._handle, samples, result, frames)
         return result

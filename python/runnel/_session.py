@@ -2,17 +2,15 @@
 
 import copy
 import itertools
+import operator
 import os
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from runnel import _c
-from runnel._binding import Handle, c_name
-from runnel._caches import keep_cache, kept_tensor
 from runnel._description import ModelMetadata, NodeArg, read_metadata
 from runnel._errors import InputError
 from runnel._model import Model, ModelSource
+from runnel._native import engine
 from runnel._options import (
     CPU_PROVIDER,
     Providers,
@@ -21,38 +19,20 @@ from runnel._options import (
     warn_of_missing_providers,
     warn_of_unwritten_files,
 )
-from runnel._types import OPTIONAL
-from runnel._values import Loan, copy_value, lend_input
 
 if TYPE_CHECKING:
     from runnel._pipeline import Pipeline
 
+# Stands for this process. Asking for its id would cost each run a system call.
+_this_process = object()
 
-@dataclass
-class _Session:
-    """A C session, and the inputs with a default that are bound in it."""
 
-    handle: Handle
-    fed_defaults: set[str] = field(default_factory=set)
+def _enter_child() -> None:
+    global _this_process
+    _this_process = object()
 
-    # State stays bound after a run that fails, so what was lent for it must live on.
-    loans: dict[int, Loan | Handle] = field(default_factory=dict)
 
-    def bind(self, loans: Mapping[int, Loan | Handle], default_loans: Mapping[str, Loan]) -> None:
-        self.loans.update(loans)
-        for index, loan in loans.items():
-            if isinstance(loan, Loan):
-                _c.session_bind_at(self.handle, index, *loan.parts())
-            else:
-                _c.session_bind_tensor(self.handle, index, loan)
-
-        if self.fed_defaults or default_loans:
-            for name in self.fed_defaults - default_loans.keys():
-                _c.session_unbind(self.handle, c_name(name))
-
-            self.fed_defaults = set(default_loans)
-            for name, loan in default_loans.items():
-                _c.session_bind(self.handle, c_name(name), *loan.parts())
+os.register_at_fork(after_in_child=_enter_child)
 
 
 class InferenceSession:
@@ -80,9 +60,9 @@ class InferenceSession:
 
         # A C session serves one run at a time, so overlapping runs each take their own from here.
         # Popping and appending are atomic, which leaves no lock for a fork to strand.
-        self._idle: list[_Session] = []
+        self._idle: list[engine.Session] = []
         self._idle_pipelines: list[Pipeline] = []
-        self._process = os.getpid()
+        self._process = _this_process
         self._session_numbers = itertools.count()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -111,35 +91,25 @@ class InferenceSession:
         try:
             return self._run(session, output_names, input_feed, run_options)
         finally:
-            session.loans.clear()
             self._idle.append(session)
 
     def _run(
         self,
-        session: _Session,
+        session: engine.Session,
         output_names: Sequence[str] | None,
-        input_feed: Mapping[str, Any],
+        feed: Mapping[str, Any],
         run_options: RunOptions | None,
-        state: Container[int] = (),
     ) -> list[Any]:
-        indices = self._output_indices(output_names)
-        loans = self._lend_inputs(input_feed, state)
-        default_loans = self._lend_defaults(input_feed)
+        outputs = self._output_indices(output_names)
+        if type(feed) is not dict:
+            if not isinstance(feed, Mapping):
+                names = self._model.inputs.names
+                raise InputError(f"give the inputs as a dict by their names: {names}")
+            feed = dict(feed)
 
-        session.bind(loans, default_loans)
         if run_options is None:
-            _c.session_run(session.handle)
-        else:
-            run_options._run(session.handle)
-        session.loans.clear()
-
-        presents = self._model.presents
-        return [
-            keep_cache(session.handle, index)
-            if index in presents
-            else copy_value(_c.session_output_at(session.handle, index))
-            for index in indices
-        ]
+            return session.run(outputs, feed)
+        return run_options._run(session, outputs, feed)
 
     def predict(
         self, data: Any, *, sample_rate: int | None = None, top_k: int | None = None
@@ -156,50 +126,19 @@ class InferenceSession:
         finally:
             self._idle_pipelines.append(pipeline)
 
-    def _output_indices(self, names: Sequence[str] | None) -> Sequence[int]:
-        outputs = self._model.outputs
+    def _output_indices(self, names: Sequence[str] | None) -> list[int]:
         if isinstance(names, str):
             raise InputError(f'give the outputs as a list, such as ["{names}"], or None for all')
-        return [outputs.index(name) for name in names] if names else range(len(outputs.names))
-
-    def _lend_inputs(
-        self, feed: Mapping[str, Any], state: Container[int]
-    ) -> dict[int, Loan | Handle]:
-        inputs = self._model.inputs
-        if not isinstance(feed, Mapping):
-            raise InputError(f"give the inputs as a dict by their names: {inputs.names}")
-        values = {
-            inputs.index(name): value
-            for name, value in feed.items()
-            if name in inputs or name not in self._model.defaults
-        }
-
-        loans: dict[int, Loan | Handle] = {}
-        for index, (name, wanted) in enumerate(zip(inputs.names, inputs.types, strict=True)):
-            value = values.get(index)
-            if value is None and index in state:
-                continue
-            if value is None and wanted.dtype != OPTIONAL:
-                raise InputError(f'input "{name}" is missing')
-            loans[index] = kept_tensor(value) or lend_input(name, value, wanted)
-        return loans
-
-    def _lend_defaults(self, feed: Mapping[str, Any]) -> dict[str, Loan]:
-        model = self._model
-        return {
-            name: lend_input(name, value, model.type_of_input(name))
-            for name, value in feed.items()
-            if name not in model.inputs and value is not None
-        }
+        return list(map(self._model.outputs.index, names)) if names else self._model.every_output
 
     def _notice_fork(self) -> None:
         """C sessions that came through a fork have no workers, whereas new ones do."""
-        if self._process != os.getpid():
-            self._process, self._idle, self._idle_pipelines = os.getpid(), [], []
+        if self._process is not _this_process:
+            self._process, self._idle, self._idle_pipelines = _this_process, [], []
 
     def _next_seed(self) -> int | None:
         seed = self._options.seed
-        return None if seed is None else seed + next(self._session_numbers)
+        return None if seed is None else operator.index(seed) + next(self._session_numbers)
 
     def _take_pipeline(self) -> "Pipeline":
         self._notice_fork()
@@ -213,20 +152,21 @@ class InferenceSession:
 
         return Pipeline(self._model, self._options.time_limit, self._next_seed())
 
-    def _take_session(self) -> _Session:
+    def _take_session(self) -> engine.Session:
         self._notice_fork()
         try:
             return self._idle.pop()
         except IndexError:
             return self._new_session()
 
-    def _new_session(self) -> _Session:
-        model = self._model.handle
-        session = Handle(_c.session_create, _c.session_free, model, needs=model)
-        _c.session_set_time_limit(session, self._options.time_limit)
+    def _new_session(self) -> engine.Session:
+        model = self._model
+        session = engine.Session(
+            model, model.handle, model.inputs.indices, self._options.time_limit
+        )
         if (seed := self._next_seed()) is not None:
-            _c.session_set_seed(session, seed)
-        return _Session(session)
+            session.set_seed(seed)
+        return session
 
     def get_inputs(self) -> list[NodeArg]:
         return self._model.inputs.describe(self._model.inputs)

@@ -1,6 +1,7 @@
 """Running a model on a signal that arrives in pieces."""
 
-import ctypes
+from __future__ import annotations
+
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -11,14 +12,13 @@ from typing import Self
 import numpy as np
 import numpy.typing as npt
 
-from runnel import _c
-from runnel._binding import Handle, c_integer, c_name
+from runnel._arguments import c_integer, c_name
 from runnel._errors import InputError
 from runnel._frames import FrameLayout
 from runnel._model import Model, ModelSource
+from runnel._native import engine
 from runnel._session import InferenceSession
 from runnel._types import Array
-from runnel._values import lend_input
 
 
 @dataclass(frozen=True)
@@ -55,35 +55,36 @@ def stream_options(
     quantum: int | None = None,
     spread: bool = False,
     threads: int | None = None,
-) -> Handle:
+) -> engine.StreamOptions:
     """What the card says, and then the arguments of a Stream."""
     options = loaded.stream_options()
 
     for name in [axis] if isinstance(axis, str) else axis:
-        _c.stream_options_add_axis(options, c_name(name))
+        engine.stream_options_add_axis(options, c_name(name))
     for name, value in (inputs or {}).items():
-        loan = lend_input(name, value, loaded.type_of_input(name))
-        _c.stream_options_set_input(options, c_name(name), loan.tensor())
+        engine.stream_options_set_input(options, c_name(name), loaded.lend(name, value))
     for name in [length_input] if isinstance(length_input, str) else length_input:
-        _c.stream_options_set_length_input(options, c_name(name))
+        engine.stream_options_set_length_input(options, c_name(name))
     for name, size in (dims or {}).items():
-        _c.stream_options_pin_dim(options, c_name(name), c_integer(size))
+        engine.stream_options_pin_dim(options, c_name(name), c_integer(size))
     for name, frames in (rates or {}).items():
-        _c.stream_options_set_rate(options, c_name(name), c_integer(frames))
+        engine.stream_options_set_rate(options, c_name(name), c_integer(frames))
     for output, name in (state or {}).items():
-        _c.stream_options_bind_state(options, c_name(output), c_name(name))
+        engine.stream_options_bind_state(options, c_name(output), c_name(name))
     for name, (window, hop) in (windows or {}).items():
-        _c.stream_options_set_window(options, c_name(name), c_integer(window), c_integer(hop))
+        engine.stream_options_set_window(options, c_name(name), c_integer(window), c_integer(hop))
 
     if remainder is not None:
-        _c.stream_options_set_remainder(options, c_integer(remainder[1]), c_integer(remainder[0]))
+        engine.stream_options_set_remainder(
+            options, c_integer(remainder[1]), c_integer(remainder[0])
+        )
     if capacity is not None:
-        _c.stream_options_set_capacity(options, c_integer(capacity))
+        engine.stream_options_set_capacity(options, c_integer(capacity))
     if quantum is not None:
-        _c.stream_options_set_quantum(options, c_integer(quantum))
-    _c.stream_options_set_spread(options, spread)
+        engine.stream_options_set_quantum(options, c_integer(quantum))
+    engine.stream_options_set_spread(options, spread)
     if threads is not None:
-        _c.stream_options_set_threads(options, c_integer(threads))
+        engine.stream_options_set_threads(options, c_integer(threads))
     return options
 
 
@@ -147,24 +148,24 @@ class Stream:
 
         self._model = loaded
         self._time_limit = session._options.time_limit if time_limit is None else time_limit
-        self._adopt(Handle(_c.stream_open, _c.stream_close, loaded.handle, options, needs=loaded))
+        self._adopt(engine.stream_open(loaded.handle, options))
         if (seed := session._next_seed()) is not None:
-            _c.stream_set_seed(self._handle, seed)
+            engine.stream_set_seed(self._handle, seed)
 
-    def _adopt(self, handle: Handle) -> None:
-        _c.stream_set_time_limit(handle, self._time_limit)
+    def _adopt(self, handle: engine.Stream) -> None:
+        engine.stream_set_time_limit(handle, self._time_limit)
         self._handle = handle
         self._terminate = False
         self._lock = threading.Lock()
         self._inputs = {
-            name: FrameLayout(index, name, frame, _c.stream_input_axis(handle, index))
+            name: FrameLayout(index, name, frame)
             for index, name in enumerate(self._model.inputs.names)
-            if (frame := _c.stream_input_frame(handle, index))
+            if (frame := engine.stream_input_frame(handle, index))
         }
         self._outputs = [
-            FrameLayout(index, name, frame, _c.stream_output_axis(handle, index))
+            FrameLayout(index, name, frame)
             for index, name in enumerate(self._model.outputs.names)
-            if (frame := _c.stream_output_frame(handle, index))
+            if (frame := engine.stream_output_frame(handle, index))
         ]
 
         # By input, the frames for which C has no room until the other inputs catch up.
@@ -188,20 +189,15 @@ class Stream:
     @terminate.setter
     def terminate(self, terminate: bool) -> None:
         self._terminate = terminate
-        _c.stream_set_cancelled(self._handle, terminate)
+        engine.stream_set_cancelled(self._handle, terminate)
 
     def _describe(self, output: FrameLayout) -> StreamOutput:
-        frames, input_frames = ctypes.c_int64(), ctypes.c_int64()
-        _c.stream_output_rate(
-            self._handle, output.index, ctypes.byref(frames), ctypes.byref(input_frames)
-        )
-        rate = Fraction(frames.value, input_frames.value or 1)
+        timing = engine.stream_output_timing(self._handle, output.index)
+        frames, input_frames, lookahead, steady = timing
+        rate = Fraction(frames, input_frames or 1)
 
-        lookahead = _c.stream_output_lookahead(self._handle, output.index)
         if lookahead < 0:
             return StreamOutput(output.name, output.axis, rate, None)
-
-        steady = _c.stream_output_steady_lookahead(self._handle, output.index)
         return StreamOutput(output.name, output.axis, rate, lookahead, steady)
 
     def push(self, chunk: npt.ArrayLike | Mapping[str, npt.ArrayLike]) -> list[Array]:
@@ -255,7 +251,7 @@ class Stream:
             if self._waiting:
                 name = next(iter(self._waiting))
                 raise InputError(f'input "{name}" is longer than the other streamed inputs')
-            _c.stream_flush(self._handle)
+            engine.stream_flush(self._handle)
 
             pieces: list[list[Array]] = [[] for _ in self._outputs]
             while self._pull_round(pieces) > 0:
@@ -267,16 +263,16 @@ class Stream:
 
         Where the inputs are whole, the value is for the next signal, which `reset` starts.
         """
-        loan = lend_input(name, value, self._model.type_of_input(name))
+        tensor = self._model.lend(name, value)
 
         # A whole input is replaced in place, so not while another thread's pull reads it.
         with nullcontext() if self._inputs else self._lock:
-            _c.stream_set_input(self._handle, c_name(name), loan.tensor())
+            engine.stream_set_input(self._handle, c_name(name), tensor)
 
     def reset(self) -> None:
         """Starts a new signal."""
         with self._lock:
-            _c.stream_reset(self._handle)
+            engine.stream_reset(self._handle)
             self._waiting = {}
 
     def copy(self) -> Self:
@@ -285,7 +281,7 @@ class Stream:
         vars(twin).update(vars(self))
 
         with self._lock:
-            twin._adopt(Handle(_c.stream_clone, _c.stream_close, self._handle, needs=self._model))
+            twin._adopt(engine.stream_clone(self._handle))
             twin._waiting = dict(self._waiting)
         return twin
 
@@ -305,32 +301,30 @@ class Stream:
         return {name: self._inputs[name].to_frames(value) for name, value in chunk.items()}
 
     def _push_round(self, waiting: dict[str, Array]) -> int:
-        total, taken = 0, ctypes.c_size_t()
+        total = 0
 
         for name, frames in list(waiting.items()):
-            index, data = self._inputs[name].index, frames.ctypes.data
-            _c.stream_push(self._handle, index, data, len(frames), ctypes.byref(taken))
-            total += taken.value
+            taken = engine.stream_push(self._handle, self._inputs[name].index, frames, len(frames))
+            total += taken
 
-            if taken.value < len(frames):
-                waiting[name] = frames[taken.value :]
+            if taken < len(frames):
+                waiting[name] = frames[taken:]
             else:
                 del waiting[name]
         return total
 
     def _pull_round(self, pieces: list[list[Array]], most: int | None = None) -> int:
         """Adds to the pieces of each output, up to `most` frames in all."""
-        total, pulled = 0, ctypes.c_size_t()
+        total = 0
 
         for output, so_far in zip(self._outputs, pieces, strict=True):
             wanted = output.frames_per_pull if most is None else most - sum(map(len, so_far))
             buffer = output.empty(min(wanted, output.frames_per_pull))
-            data = buffer.ctypes.data
-            _c.stream_pull(self._handle, output.index, data, len(buffer), ctypes.byref(pulled))
-            total += pulled.value
+            pulled = engine.stream_pull(self._handle, output.index, buffer, len(buffer))
+            total += pulled
 
-            if pulled.value > 0:
-                so_far.append(buffer[: pulled.value].copy())
+            if pulled > 0:
+                so_far.append(buffer[:pulled].copy())
         return total
 
     def _join(self, pieces: list[list[Array]]) -> list[Array]:

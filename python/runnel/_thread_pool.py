@@ -2,8 +2,8 @@
 
 from typing import Any, Self
 
-from runnel import _c
-from runnel._binding import Handle, c_integer
+from runnel._arguments import c_integer
+from runnel._native import engine
 
 
 class ThreadPool:
@@ -15,7 +15,7 @@ class ThreadPool:
 
     def __init__(self, threads: int = 0) -> None:
         self._threads = threads
-        self._handle = Handle(_c.thread_pool_create, _c.thread_pool_free, c_integer(threads))
+        self._handle = engine.thread_pool_create(c_integer(threads))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy of some options still shares their pool."""

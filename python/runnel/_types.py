@@ -1,12 +1,14 @@
 """The types of values, as the C library, NumPy and ONNX Runtime name them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from runnel import _c
+from runnel._native import engine
 
 Array = npt.NDArray[Any]
 
@@ -14,7 +16,7 @@ Array = npt.NDArray[Any]
 UNKNOWN, STRING, SEQUENCE, OPTIONAL, MAP = 0, 8, 61, 62, 63
 
 NUMPY_DTYPES: dict[int, np.dtype[Any]] = {
-    number: np.dtype(_c.dtype_name(number).decode())
+    number: np.dtype(engine.dtype_describe(number)[0])
     for number in (1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13)
 }
 DTYPE_NUMBERS = {dtype: number for number, dtype in NUMPY_DTYPES.items()}
@@ -24,23 +26,23 @@ _ONNX_NAMES = {"float32": "float", "float64": "double"}
 
 
 def dtype_name(dtype: int) -> str:
-    return _c.dtype_name(dtype).decode()
+    name, _, _ = engine.dtype_describe(dtype)
+    return name
 
 
 def python_dtype(dtype: int) -> np.dtype[Any]:
     """The dtype in which Python sees these numbers: a wider one, for those that NumPy lacks."""
-    if dtype in NUMPY_DTYPES:
-        return NUMPY_DTYPES[dtype]
-
-    name = dtype_name(dtype)
-    return np.dtype("float32" if "float" in name else "uint8" if "uint" in name else "int8")
+    _, _, visible = engine.dtype_describe(dtype)
+    return NUMPY_DTYPES[visible]
 
 
 def storage_dtype(dtype: int) -> np.dtype[Any]:
     """A dtype that holds these numbers as C lays them out."""
     if dtype in NUMPY_DTYPES:
         return NUMPY_DTYPES[dtype]
-    return np.dtype(f"u{_c.dtype_size(dtype)}")
+
+    _, size, _ = engine.dtype_describe(dtype)
+    return np.dtype(f"u{size}")
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,16 @@ class ValueType:
     """A dtype, and for a container the types of what it holds."""
 
     dtype: int = UNKNOWN
-    items: tuple["ValueType", ...] = ()
+    items: tuple[ValueType, ...] = ()
 
     @classmethod
-    def of_port(cls, port: int | None) -> "ValueType":
-        if port is None:
+    def of_port(cls, port_type: engine.PortType) -> ValueType:
+        if port_type is None:
             return cls()
 
-        dtype = _c.port_dtype(port)
+        dtype, first, second = port_type
         count = {SEQUENCE: 1, OPTIONAL: 1, MAP: 2}.get(dtype, 0)
-        return cls(dtype, tuple(cls.of_port(_c.port_item(port, index)) for index in range(count)))
+        return cls(dtype, tuple(cls.of_port(item) for item in (first, second)[:count]))
 
     def _element_name(self) -> str:
         name = dtype_name(self.dtype)

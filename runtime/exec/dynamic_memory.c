@@ -47,6 +47,12 @@ void *rn_executor_allocate_dynamic(const rn_run *ctx, int output, size_t size)
         return slot;
     }
 
+    rn_output_blocks *own = slot->output_blocks;
+    if (own != NULL && !own->is_taken) {
+        rn_status status = rn_output_blocks_take(own, &executor->environment->allocator, size);
+        return status == RN_OK ? own->current->bytes : NULL;
+    }
+
     slot->block = free_block(executor, ctx->node->id, size);
     if (slot->block == NULL ||
         rn_buffer_reserve(&slot->block->buffer, &executor->environment->allocator, size) != RN_OK) {
@@ -155,8 +161,10 @@ static int input_to_share(const rn_executor *executor, const rn_task *task, cons
         return can_append(executor, task) ? 0 : -1;
     }
 
-    bool has_one_result = node->output_count == 1 && rn_step_knows_size(facts, 0);
-    for (int i = 0; has_one_result && i < node->input_count; i++) {
+    /* An output that has blocks of its own would have to be copied there afterwards. */
+    bool may_overwrite = node->output_count == 1 && rn_step_knows_size(facts, 0) &&
+                         rn_executor_slot(executor, node->outputs[0])->output_blocks == NULL;
+    for (int i = 0; may_overwrite && i < node->input_count; i++) {
         if (can_overwrite(executor, task, i)) {
             return i;
         }

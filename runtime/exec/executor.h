@@ -14,6 +14,7 @@
 #include "runnel/inspect.h"
 #include "runtime/exec/caches.h"
 #include "runtime/exec/layout.h"
+#include "runtime/exec/output_blocks.h"
 #include "runtime/exec/symbols.h"
 #include "runtime/graph/step.h"
 
@@ -76,6 +77,9 @@ typedef struct rn_slot {
 
     const rn_use *present;   /* an input's, as rn_find_present gives it */
     rn_cache_keeper *keeper; /* a past's and its present's, if the caller keeps them */
+
+    /* Where it lies instead, if it is an output's planned root or a dynamic output. */
+    rn_output_blocks *output_blocks;
 } rn_slot;
 
 typedef struct rn_executor rn_executor;
@@ -109,6 +113,7 @@ struct rn_executor {
     rn_slot *slots;
     rn_task *tasks;
     const rn_tensor **outputs;
+    rn_output_blocks *output_blocks; /* the caller's, for each output; or NULL */
 
     /* The plan, which holds for the shapes in the input slots and one generation of symbols. */
     bool is_planned;
@@ -149,6 +154,9 @@ const rn_use *rn_executor_keep_cache(rn_executor *executor, int index, rn_cache_
 
 /* Plans for the bound shapes, unless that is done. */
 RN_MUST_CHECK rn_status rn_executor_plan(rn_executor *executor);
+
+/* If the executor has `output_blocks`, call this between the plan and each run. */
+RN_MUST_CHECK rn_status rn_executor_take_output_blocks(rn_executor *executor);
 
 /* Plans if need be, and runs. `outputs` then hold until the next plan or run, or lie in inputs. */
 RN_MUST_CHECK rn_status rn_executor_run(rn_executor *executor);

@@ -14,6 +14,15 @@ rn_status rn_session_bind_output(rn_session *session, size_t index, void *buffer
     return RN_OK;
 }
 
+rn_status rn_session_share_outputs(rn_session *session)
+{
+    if (session->output_blocks == NULL) {
+        session->output_blocks =
+            RN_ARENA_NEW(&session->arena, rn_output_blocks, session->model->output_count);
+    }
+    return session->output_blocks != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
 void rn_session_drop_outputs(rn_session *session)
 {
     session->finished = NULL;
@@ -70,6 +79,17 @@ rn_status rn_session_check_buffers(const rn_session *session)
     return RN_OK;
 }
 
+/* Inputs, weights and views of other outputs are not computed there. */
+static rn_status move_to_blocks(rn_tensor *tensor, rn_output_blocks *blocks,
+                                const rn_allocator *allocator)
+{
+    if (!rn_output_blocks_contain(blocks, tensor->data)) {
+        RN_TRY(rn_output_blocks_take(blocks, allocator, rn_tensor_bytes(tensor)));
+        rn_tensor_move_deep(tensor, blocks->current->bytes);
+    }
+    return RN_OK;
+}
+
 static rn_status deliver(rn_session *session, size_t index)
 {
     const rn_model *model = session->model;
@@ -81,6 +101,10 @@ static rn_status deliver(rn_session *session, size_t index)
     const rn_cache_keeper *keeper = rn_executor_output_slot(session->executor, index)->keeper;
     if (keeper != NULL && keeper->is_extended) {
         return deliver_cache(output, &model->allocator, keeper->present);
+    }
+
+    if (session->output_blocks != NULL && !rn_dtype_is_indirect(tensor->dtype)) {
+        return move_to_blocks(tensor, &session->output_blocks[index], &model->allocator);
     }
 
     /* The caller may free its inputs after the run. */
@@ -134,6 +158,21 @@ const rn_tensor *rn_session_output(const rn_session *session, const char *name)
     return exists ? rn_session_output_at(session, index) : NULL;
 }
 
+/* NULL if the output lies elsewhere, or if it would keep a far larger block alive. */
+static rn_cache *block_to_share(const rn_session *session, size_t index)
+{
+    const size_t most_waste = 4;
+    const rn_tensor *tensor = &session->outputs[index].value.tensor;
+    if (session->output_blocks == NULL) {
+        return NULL;
+    }
+
+    const rn_output_blocks *blocks = &session->output_blocks[index];
+    bool is_worthwhile = rn_output_blocks_contain(blocks, tensor->data) &&
+                         rn_tensor_bytes(tensor) > blocks->current->capacity / most_waste;
+    return is_worthwhile ? blocks->current : NULL;
+}
+
 rn_status rn_session_keep_output(const rn_session *session, size_t index, rn_tensor **kept)
 {
     *kept = NULL;
@@ -143,6 +182,16 @@ rn_status rn_session_keep_output(const rn_session *session, size_t index, rn_ten
     }
 
     const rn_cached_tensor *value = &session->outputs[index].value;
-    return value->cache != NULL ? rn_tensor_create_in_cache(&value->tensor, value->cache, kept)
-                                : rn_tensor_clone(&value->tensor, kept);
+    if (value->cache != NULL) {
+        return rn_tensor_create_in_cache(&value->tensor, value->cache, kept);
+    }
+
+    rn_cache *block = block_to_share(session, index);
+    if (block == NULL) {
+        return rn_tensor_clone(&value->tensor, kept);
+    }
+
+    RN_TRY(rn_tensor_create_in_cache(&value->tensor, block, kept));
+    (*kept)->data = value->tensor.data;
+    return RN_OK;
 }

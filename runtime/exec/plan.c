@@ -8,6 +8,7 @@ static rn_status reset_slot(rn_executor *executor, const rn_value *value)
     rn_slot *slot = rn_executor_slot(executor, value);
     slot->parent = NULL;
     slot->is_listed = false;
+    slot->output_blocks = NULL;
     slot->filled = 0;
     slot->kind = RN_SLOT_KNOWN;
 
@@ -164,6 +165,54 @@ static rn_status plan_tasks(rn_executor *executor)
     return RN_OK;
 }
 
+/* Of outputs that lie in the same memory, the first gets it. The others are left to be copied. */
+static void set_outputs_apart(rn_executor *executor)
+{
+    for (int i = 0; i < executor->graph->sink->input_count; i++) {
+        size_t offset = 0;
+        rn_slot *root = rn_slot_root(rn_executor_output_slot(executor, (size_t)i), &offset);
+        bool is_computed = root->kind == RN_SLOT_PLANNED || root->kind == RN_SLOT_DYNAMIC;
+        if (is_computed && root->output_blocks == NULL) {
+            root->output_blocks = &executor->output_blocks[i];
+        }
+    }
+}
+
+static void point_at_output_blocks(rn_executor *executor)
+{
+    for (int i = 0; i < executor->graph->value_count; i++) {
+        rn_slot *slot = &executor->slots[i];
+        size_t offset = 0;
+        const rn_slot *root = rn_slot_root(slot, &offset);
+        if (slot->kind == RN_SLOT_PLANNED && root->output_blocks != NULL) {
+            slot->tensor.data = root->output_blocks->current->bytes + offset;
+        }
+    }
+}
+
+rn_status rn_executor_take_output_blocks(rn_executor *executor)
+{
+    bool has_moved = false;
+
+    for (int i = 0; i < executor->graph->sink->input_count; i++) {
+        rn_output_blocks *blocks = &executor->output_blocks[i];
+        size_t offset = 0;
+        const rn_slot *root = rn_slot_root(rn_executor_output_slot(executor, (size_t)i), &offset);
+
+        blocks->is_taken = false;
+        if (root->kind == RN_SLOT_PLANNED && root->output_blocks == blocks) {
+            RN_TRY(rn_output_blocks_take(blocks, &executor->environment->allocator,
+                                         root->region.wanted.size));
+            has_moved |= root->tensor.data != blocks->current->bytes;
+        }
+    }
+
+    if (has_moved) {
+        point_at_output_blocks(executor);
+    }
+    return RN_OK;
+}
+
 /* Values are numbered in the order that they are computed, so the roots come out by start time. */
 static size_t list_regions(rn_executor *executor)
 {
@@ -174,7 +223,7 @@ static size_t list_regions(rn_executor *executor)
         size_t offset = 0;
         rn_slot *root = rn_slot_root(slot, &offset);
 
-        if (slot->kind == RN_SLOT_PLANNED && !root->is_listed) {
+        if (slot->kind == RN_SLOT_PLANNED && !root->is_listed && root->output_blocks == NULL) {
             root->is_listed = true;
             executor->regions[count++] = &root->region;
         }
@@ -194,10 +243,10 @@ static rn_status lay_out_memory(rn_executor *executor)
         size_t offset = 0;
         const rn_slot *root = rn_slot_root(slot, &offset);
 
-        if (slot->kind == RN_SLOT_PLANNED && status == RN_OK) {
+        if (root->is_listed && status == RN_OK) {
             slot->tensor.data = (char *)executor->block.data + root->region.wanted.offset + offset;
         }
-        if (size > capacity && (slot->kind != RN_SLOT_PLANNED || slot != root)) {
+        if (size > capacity && !slot->is_listed) {
             slot->region.reserved = (rn_extent){0};
         }
     }
@@ -240,6 +289,9 @@ rn_status rn_executor_plan(rn_executor *executor)
     if (rn_arena_is_scattered(&executor->plan_arena)) {
         RN_TRY(rn_arena_consolidate(&executor->plan_arena));
         RN_TRY(make_schedule(executor));
+    }
+    if (executor->output_blocks != NULL) {
+        set_outputs_apart(executor);
     }
     RN_TRY(lay_out_memory(executor));
 

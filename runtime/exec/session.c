@@ -68,6 +68,9 @@ void rn_session_free(rn_session *session)
         rn_buffer_release(&session->outputs[i].value.dense, &model->allocator);
         rn_buffer_release(&session->outputs[i].copy, &model->allocator);
     }
+    for (size_t i = 0; session->output_blocks != NULL && i < model->output_count; i++) {
+        rn_output_blocks_release(&session->output_blocks[i], &model->allocator);
+    }
     rn_executor_free(session->graphs.executor);
     for (const rn_session_graph *graph = session->graphs.next; graph != NULL; graph = graph->next) {
         rn_executor_free(graph->executor);
@@ -118,7 +121,12 @@ static rn_status plan(rn_session *session)
     }
 
     RN_TRY(rn_session_pass_inputs(session));
-    return rn_executor_plan(session->executor);
+
+    rn_executor *executor = session->executor;
+    executor->is_planned &= executor->output_blocks == session->output_blocks;
+    executor->output_blocks = session->output_blocks;
+    RN_TRY(rn_executor_plan(executor));
+    return executor->output_blocks != NULL ? rn_executor_take_output_blocks(executor) : RN_OK;
 }
 
 static rn_status reserve_output(rn_session *session, size_t index)
@@ -127,7 +135,11 @@ static rn_status reserve_output(rn_session *session, size_t index)
     rn_output_binding *output = &session->outputs[index];
     const rn_slot *slot = rn_executor_output_slot(session->executor, index);
 
-    if (slot->kind == RN_SLOT_BORROWED) {
+    bool is_planned = slot->kind != RN_SLOT_DYNAMIC && slot->kind != RN_SLOT_CACHED;
+    if (is_planned && session->output_blocks != NULL) {
+        RN_TRY(rn_output_blocks_take(&session->output_blocks[index], allocator,
+                                     rn_tensor_bytes(&slot->tensor)));
+    } else if (slot->kind == RN_SLOT_BORROWED) {
         return rn_buffer_reserve(&output->copy, allocator, rn_tensor_bytes(&slot->tensor));
     }
     if (slot->kind != RN_SLOT_CACHED) {

@@ -53,6 +53,7 @@ struct rn_session {
     rn_environment environment;
     rn_input_binding *inputs; /* those with a default included */
     rn_output_binding *outputs;
+    rn_output_blocks *output_blocks; /* for each output; NULL unless they are shared */
 
     rn_session_graph graphs; /* the main one, and then variants */
     rn_feed *feed;

@@ -4,6 +4,8 @@
  * A cache is [batch, heads, tokens, size]. Each head has *room* for more tokens than it holds, so
  * that appending moves nothing. Tensors of several lengths may share one cache, from any threads:
  * only the longest can be extended there, which leaves the others as they are.
+ *
+ * Any other output that a session shares lies in such a block too, but is dense, and uses no room.
  */
 #ifndef RN_TENSOR_CACHE_H
 #define RN_TENSOR_CACHE_H

@@ -21,7 +21,18 @@ const rn_tensor *rn_tensor_item(const rn_tensor *container, size_t index)
     return exists ? ((const rn_tensor *const *)container->data)[index] : NULL;
 }
 
-size_t rn_tensor_deep_bytes(const rn_tensor *tensor)
+/* Successive maps that share their keys, as the rows of a ZipMap do, share one copy of them. */
+typedef struct {
+    const rn_tensor *source;
+    rn_tensor *copy;
+} last_keys;
+
+static bool is_keys(const rn_tensor *container, size_t index)
+{
+    return container->dtype == RN_DTYPE_MAP && index == RN_MAP_KEYS;
+}
+
+static size_t deep_bytes(const rn_tensor *tensor, last_keys *keys)
 {
     size_t size = rn_tensor_bytes(tensor);
     size_t count = rn_dtype_is_indirect(tensor->dtype) ? rn_tensor_count(tensor) : 0;
@@ -29,16 +40,29 @@ size_t rn_tensor_deep_bytes(const rn_tensor *tensor)
     for (size_t i = 0; i < count; i++) {
         if (tensor->dtype == RN_STRING) {
             size = rn_size_add(size, rn_size_add(((const rn_string *)tensor->data)[i].length, 1));
-        } else {
-            size = rn_size_add(padded(size), padded(sizeof(rn_tensor)));
-            size = rn_size_add(size, rn_tensor_deep_bytes(rn_tensor_item(tensor, i)));
+            continue;
         }
+
+        const rn_tensor *item = ((const rn_tensor *const *)tensor->data)[i];
+        if (is_keys(tensor, i)) {
+            if (item == keys->source) {
+                continue;
+            }
+            keys->source = item;
+        }
+        size = rn_size_add(padded(size), padded(sizeof(rn_tensor)));
+        size = rn_size_add(size, deep_bytes(item, keys));
     }
     return size;
 }
 
+size_t rn_tensor_deep_bytes(const rn_tensor *tensor)
+{
+    return deep_bytes(tensor, &(last_keys){0});
+}
+
 /* Returns the bytes that it used. */
-static size_t move_deep(rn_tensor *tensor, char *memory)
+static size_t move_deep(rn_tensor *tensor, char *memory, last_keys *keys)
 {
     size_t used = rn_tensor_bytes(tensor);
     size_t count = rn_dtype_is_indirect(tensor->dtype) ? rn_tensor_count(tensor) : 0;
@@ -50,19 +74,28 @@ static size_t move_deep(rn_tensor *tensor, char *memory)
             *rn_string_write(memory + used, *string) = '\0';
             string->bytes = memory + used;
             used += string->length + 1;
-        } else {
-            rn_tensor **item = (rn_tensor **)tensor->data + i;
-            *item = memcpy(memory + padded(used), *item, sizeof(rn_tensor));
-            used = padded(used) + padded(sizeof(rn_tensor));
-            used += move_deep(*item, memory + used);
+            continue;
         }
+
+        rn_tensor **item = (rn_tensor **)tensor->data + i;
+        rn_tensor *copy = (rn_tensor *)(memory + padded(used));
+        if (is_keys(tensor, i)) {
+            if (*item == keys->source) {
+                *item = keys->copy;
+                continue;
+            }
+            *keys = (last_keys){*item, copy};
+        }
+        *item = memcpy(copy, *item, sizeof *copy);
+        used = padded(used) + padded(sizeof *copy);
+        used += move_deep(copy, memory + used, keys);
     }
     return used;
 }
 
 void rn_tensor_move_deep(rn_tensor *tensor, void *memory)
 {
-    move_deep(tensor, memory);
+    move_deep(tensor, memory, &(last_keys){0});
 }
 
 rn_status rn_tensor_move_to_buffer(rn_tensor *tensor, rn_buffer *buffer,

@@ -201,7 +201,7 @@ def test_pip_installs_a_checkout(stranger, desk):
 def test_pip_installs_a_built_wheel(stranger, desk):
     with stranger.checkout() as checkout:
         stranger.run(in_new_environment(desk, f"pip wheel --no-deps -w {desk} ."), checkout)
-    stranger.run("venv/bin/pip install runnel-*-py3-none-linux_*.whl", desk)
+    stranger.run("venv/bin/pip install runnel-*-cp311-abi3-linux_*.whl", desk)
     assert_python_works(stranger, desk)
 
 

@@ -208,10 +208,12 @@ def test_converted_sound_is_mixed_and_keeps_its_pitch():
     np.testing.assert_allclose(converted[200:-200], 0.75 * tone(16000)[200:-200], atol=1e-4)
 
 
-def test_run_loads_no_resampler():
+@pytest.mark.parametrize("is_card", [False, True])
+def test_run_loads_no_resampler_and_libyaml_only_for_a_card(is_card):
+    path = VAD.with_suffix(".yaml" if is_card else ".onnx")
     script = (
-        f"import runnel; runnel.InferenceSession('{VAD}'); print(open('/proc/self/maps').read())"
+        f"import runnel; runnel.InferenceSession('{path}'); print(open('/proc/self/maps').read())"
     )
     maps = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "python", text=True)
-    assert "librunnel-card" in maps
+    assert ("libyaml" in maps) == is_card
     assert "librunnel-pipeline" not in maps

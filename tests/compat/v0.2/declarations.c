@@ -19,6 +19,7 @@ rn_status rn_session_keep_caches(rn_session *session);
 void rn_session_reset_state(rn_session *session);
 rn_status rn_session_cut_caches(rn_session *session, int64_t length);
 rn_status rn_session_keep_output(const rn_session *session, size_t index, rn_tensor **kept);
+rn_status rn_session_share_outputs(rn_session *session);
 const void *rn_tensor_strided_data(const rn_tensor *tensor, int64_t *strides);
 size_t rn_model_file_count(const rn_model *model);
 const char *rn_model_file(const rn_model *model, size_t index);

@@ -69,10 +69,11 @@ static rn_options *counted_options(test_allocator *counts, int threads)
 
 /* Reserves for the largest shape, and then runs at it and at smaller ones, most of them tiny. */
 static void check_reserve(rn_model *model, test_allocator *counts, int64_t most_batch,
-                          int64_t least_time, int64_t most_time)
+                          int64_t least_time, int64_t most_time, bool shares_outputs)
 {
     rn_session *session = NULL;
     REQUIRE_OK(rn_session_create(model, &session));
+    REQUIRE_OK(shares_outputs ? rn_session_share_outputs(session) : RN_OK);
     REQUIRE_OK(bind_signal(session, model, most_batch, most_time, NULL));
     REQUIRE_OK(rn_session_reserve(session));
 
@@ -103,7 +104,8 @@ static void check_graph(const test_graph *graph, int threads, bool optimize)
     rn_model *model = NULL;
     REQUIRE_OK(test_model_load(graph, options, &model));
     for (int64_t most_time = 1; most_time <= MOST_TIME; most_time = 3 * most_time + 1) {
-        check_reserve(model, &counts, test_random_int(1, MOST_BATCH), 1, most_time);
+        check_reserve(model, &counts, test_random_int(1, MOST_BATCH), 1, most_time, false);
+        check_reserve(model, &counts, test_random_int(1, MOST_BATCH), 1, most_time, true);
     }
 
     rn_model_free(model);
@@ -126,9 +128,63 @@ static void the_bundled_model_allocates_nothing_either(void)
     rn_model *model = NULL;
     REQUIRE_OK(rn_model_load("models/vad/vad.onnx", options, &model));
 
-    check_reserve(model, &counts, 1, 320, MOST_TIME);
+    check_reserve(model, &counts, 1, 320, MOST_TIME, false);
     rn_model_free(model);
     rn_options_free(options);
+}
+
+static rn_status run_and_keep(rn_session *session, size_t index, rn_tensor **kept)
+{
+    rn_tensor *earlier = *kept;
+    rn_status status = rn_session_run(session);
+    status = status == RN_OK ? rn_session_keep_output(session, index, kept) : status;
+    if (status == RN_OK) {
+        CU_ASSERT(rn_tensor_data(*kept) == rn_tensor_data(rn_session_output_at(session, index)));
+        CU_ASSERT(earlier == NULL || rn_tensor_data(*kept) != rn_tensor_data(earlier));
+        rn_tensor_free(earlier);
+    }
+    return status;
+}
+
+/* Counts the allocations of `runs` runs, during each of which the last one's output is held. */
+static size_t keep_outputs(size_t index, int runs, size_t most_allocations)
+{
+    test_allocator counts = {0};
+    rn_options *options = counted_options(&counts, 1);
+    rn_model *model = NULL;
+    rn_session *session = NULL;
+    rn_tensor *kept = NULL;
+
+    rn_status status = test_model_load(&encoder, options, &model);
+    size_t for_load = counts.allocations;
+    counts.limit = most_allocations > 0 ? for_load + most_allocations : 0;
+
+    status = status == RN_OK ? rn_session_create(model, &session) : status;
+    status = status == RN_OK ? rn_session_share_outputs(session) : status;
+    status = status == RN_OK ? bind_signal(session, model, 2, 100, signal) : status;
+    for (int run = 0; run < runs && status == RN_OK; run++) {
+        status = run_and_keep(session, index, &kept);
+    }
+    CU_ASSERT(status == (most_allocations > 0 ? RN_OUT_OF_MEMORY : RN_OK));
+
+    rn_session_free(session);
+    rn_model_free(model);
+    rn_options_free(options);
+    rn_tensor_free(kept);
+    CU_ASSERT(counts.releases == (most_allocations > 0 ? counts.limit : counts.allocations));
+    return counts.allocations - for_load;
+}
+
+static void shared_outputs_take_turns_in_two_blocks_and_a_shortage_leaks_nothing(void)
+{
+    for (size_t index = 1; index <= 2; index++) {
+        size_t needed = keep_outputs(index, 2, 0);
+        CU_ASSERT(keep_outputs(index, 20, 0) == needed);
+
+        for (size_t most = 1; most < needed; most++) {
+            keep_outputs(index, 2, most);
+        }
+    }
 }
 
 static rn_status load_and_run(const test_graph *graph, const rn_options *options)
@@ -163,6 +219,7 @@ static void a_host_allocator_takes_the_place_of_the_heap(void)
 const test_case test_cases[] = {
     TEST(runs_at_shapes_that_fit_allocate_nothing),
     TEST(the_bundled_model_allocates_nothing_either),
+    TEST(shared_outputs_take_turns_in_two_blocks_and_a_shortage_leaks_nothing),
     TEST(a_host_allocator_takes_the_place_of_the_heap),
     {0},
 };

@@ -1,0 +1,209 @@
+/* The module `pipelines`, which binds the part of librunnel-pipeline that carries out cards. */
+#include "python/extension/shared/handles.h"
+
+static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_card *card = NULL;
+    rn_model *model = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", as_card, &card, as_model, &model)) {
+        return NULL;
+    }
+
+    rn_pipeline *pipeline = NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_pipeline_create(card, model, &pipeline);
+    PyEval_RestoreThread(thread);
+    return own_pipeline(status, pipeline, args);
+}
+
+static PyObject *set_time_limit(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    double seconds = 0;
+    if (!PyArg_ParseTuple(args, "O&d", as_pipeline, &pipeline, &seconds)) {
+        return NULL;
+    }
+    return none_or_raise(rn_pipeline_set_time_limit(pipeline, seconds));
+}
+
+static PyObject *set_seed(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    unsigned long long seed = 0;
+    if (!PyArg_ParseTuple(args, "O&K", as_pipeline, &pipeline, &seed)) {
+        return NULL;
+    }
+
+    if (rn_pipeline_session(pipeline) != NULL) {
+        rn_session_set_seed(rn_pipeline_session(pipeline), seed);
+    }
+    return Py_NewRef(Py_None);
+}
+
+/* A tensor of [height, width, channels], which are gray, RGB or RGBA. */
+static rn_picture picture_of(const rn_tensor *pixels)
+{
+    const int64_t *shape = rn_tensor_shape(pixels);
+    rn_pixel_format color = shape[2] == 3 ? RN_PIXELS_RGB : RN_PIXELS_RGBA;
+    return (rn_picture){
+        .pixels = rn_tensor_data(pixels),
+        .width = shape[1],
+        .height = shape[0],
+        .format = shape[2] == 1 ? RN_PIXELS_GRAY : color,
+    };
+}
+
+/* A tensor of [frames, channels]. */
+static rn_sound sound_of(const rn_tensor *samples, int sample_rate)
+{
+    return (rn_sound){
+        .samples = rn_tensor_data(samples),
+        .frames = (size_t)rn_tensor_shape(samples)[0],
+        .dtype = rn_tensor_dtype(samples),
+        .sample_rate = sample_rate,
+        .channels = (int)rn_tensor_shape(samples)[1],
+    };
+}
+
+static PyObject *set_picture(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    const char *input = NULL;
+    rn_tensor *pixels = NULL;
+    if (!PyArg_ParseTuple(args, "O&yO&", as_pipeline, &pipeline, &input, as_tensor, &pixels)) {
+        return NULL;
+    }
+
+    rn_picture picture = picture_of(pixels);
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_pipeline_set_picture(pipeline, input, &picture);
+    PyEval_RestoreThread(thread);
+    return none_or_raise(status);
+}
+
+static PyObject *set_sound(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    const char *input = NULL;
+    rn_tensor *samples = NULL;
+    int sample_rate = 0;
+    if (!PyArg_ParseTuple(args, "O&yO&i", as_pipeline, &pipeline, &input, as_tensor, &samples,
+                          &sample_rate)) {
+        return NULL;
+    }
+
+    rn_sound sound = sound_of(samples, sample_rate);
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_pipeline_set_sound(pipeline, input, &sound);
+    PyEval_RestoreThread(thread);
+    return none_or_raise(status);
+}
+
+static PyObject *set_tensor(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    const char *input = NULL;
+    rn_tensor *value = NULL;
+    if (!PyArg_ParseTuple(args, "O&yO&", as_pipeline, &pipeline, &input, as_tensor, &value)) {
+        return NULL;
+    }
+
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_pipeline_set_tensor(pipeline, input, value);
+    PyEval_RestoreThread(thread);
+    return none_or_raise(status);
+}
+
+static PyObject *clear_inputs(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    if (!PyArg_ParseTuple(args, "O&", as_pipeline, &pipeline)) {
+        return NULL;
+    }
+
+    rn_pipeline_clear_inputs(pipeline);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *copy_labels(const rn_result *result)
+{
+    PyObject *labels = PyList_New(0);
+    for (size_t i = 0; labels != NULL && rn_result_label(result, i) != NULL; i++) {
+        const rn_scored_label *label = rn_result_label(result, i);
+        append_or_clear(&labels, Py_BuildValue("Ndnnnd", text_from(label->name), label->score,
+                                               (Py_ssize_t)label->index, (Py_ssize_t)label->output,
+                                               (Py_ssize_t)label->row, label->seconds));
+    }
+    return labels;
+}
+
+static PyObject *copy_segments(const rn_result *result)
+{
+    PyObject *segments = PyList_New(0);
+    for (size_t i = 0; segments != NULL && rn_result_segment(result, i) != NULL; i++) {
+        const rn_time_segment *segment = rn_result_segment(result, i);
+        append_or_clear(&segments, Py_BuildValue("ddn", segment->start, segment->end,
+                                                 (Py_ssize_t)segment->output));
+    }
+    return segments;
+}
+
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    Py_ssize_t top_k = 0;
+    if (!PyArg_ParseTuple(args, "O&n", as_pipeline, &pipeline, &top_k)) {
+        return NULL;
+    }
+
+    rn_result *result = NULL;
+    rn_pipeline_set_top_k(pipeline, (size_t)top_k);
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_pipeline_run(pipeline, &result);
+    PyEval_RestoreThread(thread);
+
+    PyObject *labels = succeeded(status) ? copy_labels(result) : NULL;
+    PyObject *both = labels != NULL ? Py_BuildValue("NN", labels, copy_segments(result)) : NULL;
+    rn_result_free(result);
+    return both;
+}
+
+static PyObject *prepare_sound(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_tensor *samples = NULL;
+    int sample_rate = 0;
+    int new_rate = 0;
+    int channels = 0;
+    if (!PyArg_ParseTuple(args, "O&iii", as_tensor, &samples, &sample_rate, &new_rate, &channels)) {
+        return NULL;
+    }
+
+    rn_sound sound = sound_of(samples, sample_rate);
+    rn_audio_section section = {.sample_rate = new_rate, .channels = channels};
+    rn_tensor *prepared = NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_sound_prepare(&sound, &section, NULL, &prepared);
+    PyEval_RestoreThread(thread);
+    return own_tensor(status, prepared, NULL);
+}
+
+static PyMethodDef functions[] = {
+    FUNCTION(create),        FUNCTION(set_time_limit),
+    FUNCTION(set_seed),      FUNCTION(set_picture),
+    FUNCTION(set_sound),     FUNCTION(set_tensor),
+    FUNCTION(clear_inputs),  FUNCTION(run),
+    FUNCTION(prepare_sound), {0},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "runnel._native.pipelines",
+    .m_methods = functions,
+};
+
+PyMODINIT_FUNC PyInit_pipelines(void);
+
+PyMODINIT_FUNC PyInit_pipelines(void)
+{
+    return PyModuleDef_Init(&definition);
+}

@@ -1,0 +1,25 @@
+"""Model cards. Importing this loads their C library, and so libyaml."""
+
+from __future__ import annotations
+
+import os
+
+from runnel._native import cards, engine
+
+
+class Card:
+    def __init__(self, path: str) -> None:
+        self.handle = cards.load(os.fsencode(path))
+        self.model_path = cards.model_path(self.handle)
+        self.sample_rate = cards.sample_rate(self.handle)
+        self.media_inputs = dict(cards.media_inputs(self.handle))
+        self.has_results = cards.has_results(self.handle)
+
+    def apply_pins(self, options: engine.Options) -> None:
+        cards.apply_pins(self.handle, options)
+
+    def apply_stream(self, options: engine.StreamOptions) -> None:
+        cards.apply_stream(self.handle, options)
+
+    def check_model(self, model: engine.Model) -> None:
+        cards.check_model(self.handle, model)
