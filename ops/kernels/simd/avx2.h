@@ -433,8 +433,10 @@ VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_
 
 VEC_INLINE vec_int vec_dot_nibbles(vec_int tally, vec_int nibbles, vec_int signed_bytes)
 {
-    __m256i pairs = _mm256_maddubs_epi16(nibbles, signed_bytes);
-    __asm__("vpaddw %1, %0, %0" : "+x"(tally) : "x"(pairs));
+    tally = _mm256_add_epi16(tally, _mm256_maddubs_epi16(nibbles, signed_bytes));
+
+    /* This keeps GCC from regrouping a tile's additions, and still lets it drop one of zeros. */
+    __asm__("" : "+x"(tally));
     return tally;
 }
 

@@ -165,6 +165,7 @@ VEC_INLINE vec sum_of(tile_shape shape, const stretch_sums *sums, size_t row, si
 /* Some words of a block, whose sums are made together. */
 typedef struct {
     size_t words;
+    size_t unrolled;       /* a constant that divides `words` */
     bool bears_zero_point; /* one stretch of each block does */
 } stretch;
 
@@ -182,16 +183,13 @@ VEC_INLINE void add_stretch(const tile *block, tile *place, tile_shape shape, st
         }
     }
 
-    /* A straight run of words spares GCC from moving the sums between registers. */
     size_t left = part.words;
-    size_t run =
-        shape.is_rounded && shape.rows > 1 ? RN_SMALLEST_BLOCK * shape.bits / WORD_BITS : 1;
     do {
         VEC_UNROLL
-        for (size_t i = 0; i < run; i++) {
+        for (size_t i = 0; i < part.unrolled; i++) {
             add_word(place, shape, &sums);
         }
-        left -= run;
+        left -= part.unrolled;
     } while (left > 0);
 
     tile zero_points = *block;
@@ -229,10 +227,20 @@ VEC_INLINE void add_block(tile *place, tile_shape shape, tile_sums totals)
     size_t left = place->shape->block_size * shape.bits / WORD_BITS;
     size_t longest = VEC_TALLY_DOTS / fields_of(shape);
     bool is_tallied = shape.is_rounded && shape.bits < BYTE_BITS && VEC_DOT_SATURATES;
-    for (; is_tallied && left > longest; left -= longest) {
-        add_stretch(&block, place, shape, (stretch){.words = longest}, totals);
+
+    /* A straight run of words spares GCC from moving a tall tile's sums between registers. */
+    bool unrolls = shape.is_rounded && shape.rows > 1;
+    if (is_tallied && left >= longest) {
+        stretch full = {longest, .unrolled = unrolls ? longest : 1};
+        for (; left > longest; left -= longest) {
+            add_stretch(&block, place, shape, full, totals);
+        }
+        full.bears_zero_point = true;
+        add_stretch(&block, place, shape, full, totals);
+    } else {
+        size_t shortest = RN_SMALLEST_BLOCK * shape.bits / WORD_BITS;
+        add_stretch(&block, place, shape, (stretch){left, unrolls ? shortest : 1, true}, totals);
     }
-    add_stretch(&block, place, shape, (stretch){left, .bears_zero_point = true}, totals);
     place->inputs = block.inputs + place->block_length;
 }
 
