@@ -126,7 +126,7 @@ typedef struct {
 static inline rn_line_outputs rn_conv_line_outputs(const rn_conv_shape *shape,
                                                    const rn_row_line *line)
 {
-    rn_line_outputs outputs = {.line_start = (int64_t)line->image};
+    rn_line_outputs outputs = {.line_start = (int64_t)line->image, .step = 1};
 
     for (int axis = 0; axis < shape->taps.rank; axis++) {
         outputs.line_start =
