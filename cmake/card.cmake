@@ -1,18 +1,24 @@
-# librunnel-card.so and librunnel-card.a, which read model cards, so that the core needs no YAML.
+# librunnel-card.so and librunnel-card.a, which read model cards and Hugging Face folders, so that
+# the core needs neither YAML nor JSON.
 
-pkg_check_modules(RUNNEL_YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(RUNNEL_CARD_LIBRARIES REQUIRED IMPORTED_TARGET libcjson libutf8proc yaml-0.1)
 
-file(GLOB card_sources CONFIGURE_DEPENDS loaders/card/*.c)
+file(GLOB_RECURSE card_sources CONFIGURE_DEPENDS loaders/card/*.c loaders/folder/*.c)
 add_library_objects(runnel_card_objects ${card_sources})
-target_link_libraries(runnel_card_objects PRIVATE PkgConfig::RUNNEL_YAML)
+target_link_libraries(runnel_card_objects PRIVATE PkgConfig::RUNNEL_CARD_LIBRARIES)
 
-add_library_pair(runnel_card $<TARGET_OBJECTS:runnel_card_objects>)
+file(GLOB loader_base_sources CONFIGURE_DEPENDS loaders/base/*.c)
+add_library_objects(runnel_loader_base ${loader_base_sources})
+target_link_libraries(runnel_loader_base PRIVATE PkgConfig::RUNNEL_CARD_LIBRARIES)
+
+add_library_pair(runnel_card
+    $<TARGET_OBJECTS:runnel_card_objects> $<TARGET_OBJECTS:runnel_loader_base>)
 
 # The shared engine exports only its public functions, so this library needs its own copy of these.
 add_library_objects(runnel_card_numbers runtime/os/linux/numbers.c)
 target_sources(runnel_card_shared PRIVATE $<TARGET_OBJECTS:runnel_card_numbers>)
 
-link_package(runnel_card RUNNEL_YAML)
+link_package(runnel_card RUNNEL_CARD_LIBRARIES)
 target_link_libraries(runnel_card_shared PUBLIC runnel_shared PRIVATE m)
 target_link_libraries(runnel_card_static PUBLIC runnel_static)
 

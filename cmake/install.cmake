@@ -23,17 +23,19 @@ install_library_pair(runnel "ONNX inference runtime" ""
     ${RUNNEL_PROTOBUF_C_LDFLAGS} ${text_link_flags}
     -Wl,--gc-sections -lm -pthread -l${CMAKE_DL_LIBS})
 
-# Each header is installed with its library.
+# Each header is installed with its library. The engine's are those that runnel.h includes.
 set(header_folder ${PROJECT_SOURCE_DIR}/include/runnel)
-file(GLOB headers CONFIGURE_DEPENDS ${header_folder}/*.h)
-set(card_headers card.h card_sections.h)
-set(pipeline_headers picture.h pipeline.h result.h sound.h)
-list(TRANSFORM card_headers PREPEND ${header_folder}/)
-list(TRANSFORM pipeline_headers PREPEND ${header_folder}/)
-list(REMOVE_ITEM headers ${card_headers} ${pipeline_headers})
+file(STRINGS ${header_folder}/runnel.h headers REGEX "^#include")
+list(TRANSFORM headers REPLACE "^#include \"runnel(.+)\"$" "${header_folder}\\1")
+list(APPEND headers ${header_folder}/runnel.h)
+
+set(card_headers ${header_folder}/card.h ${header_folder}/card_sections.h)
+file(GLOB pipeline_headers CONFIGURE_DEPENDS ${header_folder}/*.h)
+list(REMOVE_ITEM pipeline_headers ${headers} ${card_headers})
 
 if(TARGET runnel_card_shared)
-    install_library_pair(runnel_card "Model cards for Runnel" runnel ${RUNNEL_YAML_LDFLAGS})
+    install_library_pair(runnel_card "Model cards for Runnel" runnel
+        ${RUNNEL_CARD_LIBRARIES_LDFLAGS})
     list(APPEND headers ${card_headers})
 endif()
 

@@ -1,12 +1,18 @@
 # librunnel-pipeline.so and librunnel-pipeline.a, which carry out model cards.
 
-pkg_check_modules(RUNNEL_PIPELINE_LIBRARIES REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(RUNNEL_PIPELINE_LIBRARIES REQUIRED IMPORTED_TARGET
+    libcjson libpcre2-8 libutf8proc)
 
 file(GLOB_RECURSE pipeline_sources CONFIGURE_DEPENDS pipeline/*.c)
 add_library_objects(runnel_pipeline_objects ${pipeline_sources})
 target_link_libraries(runnel_pipeline_objects PRIVATE PkgConfig::RUNNEL_PIPELINE_LIBRARIES)
 
 add_library_pair(runnel_pipeline $<TARGET_OBJECTS:runnel_pipeline_objects>)
+
+# As the card library does, the shared one needs its own copy of what is private to those below it.
+target_sources(runnel_pipeline_shared PRIVATE
+    $<TARGET_OBJECTS:runnel_loader_base> $<TARGET_OBJECTS:runnel_card_numbers>)
+
 link_package(runnel_pipeline RUNNEL_PIPELINE_LIBRARIES)
 target_link_libraries(runnel_pipeline_shared PUBLIC runnel_card_shared PRIVATE m)
 target_link_libraries(runnel_pipeline_static PUBLIC runnel_card_static)

@@ -14,11 +14,23 @@ OPERATOR_LIST = "ops/shared/operators.def"
 SUGGEST = "loaders/card/suggest"
 NUMBERS, ASCII = "runtime/os/numbers", "runtime/base/ascii"
 
+# What a folder is read into, and what reads it.
+LOADER_BASE = "loaders/base"
+CARD = [
+    *(f"loaders/card/{part}" for part in ("memory", "mistake", "tree")),
+    "loaders/folder",
+    "loaders/card",
+]
+
 # The command's file formats share the first of these with the pipeline.
 PIPELINE_BASE = "pipeline/base"
 PIPELINE = [
     PIPELINE_BASE,
-    *(f"pipeline/{part}" for part in ("image", "audio", "callback", "result", "run")),
+    "pipeline/image",
+    "pipeline/audio",
+    "pipeline/callback",
+    "pipeline/result",
+    "pipeline/run",
 ]
 COMMAND = [
     "cli/base",
@@ -89,20 +101,23 @@ LAYERS = [
     "loaders/builder",
     "loaders/onnx",
     SUGGEST,
-    "loaders/card",
+    LOADER_BASE,
+    *CARD,
     *PIPELINE,
     "loaders/data",
     *COMMAND,
 ]
-OUTSIDERS = ("loaders/card", *PIPELINE, "loaders/data", *COMMAND)
+ABOVE_THE_ENGINE = (PUBLIC, NUMBERS, ASCII, LOADER_BASE)
+OUTSIDERS = (LOADER_BASE, *CARD, *PIPELINE, "loaders/data", *COMMAND)
 ONLY_USES = {
     "ops/kernels": (PUBLIC, NUMBERS, "runtime/os", ASCII, "runtime/base"),
     SUGGEST: (),
-    "loaders/card": (PUBLIC, NUMBERS, ASCII, SUGGEST),
-    **{layer: (PUBLIC, *PIPELINE[:place]) for place, layer in enumerate(PIPELINE)},
-    "loaders/data": (PUBLIC, PIPELINE_BASE),
+    LOADER_BASE: ABOVE_THE_ENGINE,
+    **{layer: (*ABOVE_THE_ENGINE, SUGGEST, *CARD[:place]) for place, layer in enumerate(CARD)},
+    **{layer: (*ABOVE_THE_ENGINE, *PIPELINE[:place]) for place, layer in enumerate(PIPELINE)},
+    "loaders/data": (PUBLIC, LOADER_BASE, PIPELINE_BASE),
     **{
-        layer: (PUBLIC, SUGGEST, PIPELINE_BASE, "loaders/data", *COMMAND[:place])
+        layer: (PUBLIC, SUGGEST, LOADER_BASE, PIPELINE_BASE, "loaders/data", *COMMAND[:place])
         for place, layer in enumerate(COMMAND)
     },
 }
@@ -264,10 +279,10 @@ def test_the_shared_libraries_export_just_the_public_functions(runnel, public_fu
         return {name for name in public_functions if f"{name}(" in text}
 
     card = declared("card.h")
-    pipeline = declared("picture.h", "pipeline.h", "processor.h", "result.h", "sound.h")
+    engine = declared(*re.findall(r'"runnel/(.+)"', (ROOT / PUBLIC / "runnel.h").read_text()))
+    assert exported("librunnel.so") == engine
     assert exported("librunnel-card.so") == card
-    assert exported("librunnel-pipeline.so") == pipeline
-    assert exported("librunnel.so") == public_functions - card - pipeline
+    assert exported("librunnel-pipeline.so") == public_functions - engine - card
 
 
 def test_the_core_needs_neither_yaml_nor_a_resampler(runnel):

@@ -5,9 +5,9 @@
 #include "cli/base/memory.h"
 #include "cli/checking/verify.h"
 #include "cli/running/recording.h"
+#include "loaders/base/json_text.h"
+#include "loaders/base/whole_file.h"
 #include "loaders/data/file.h"
-#include "loaders/data/json_text.h"
-#include "pipeline/base/whole_file.h"
 #include "runnel/load.h"
 
 #include <dirent.h>
@@ -67,13 +67,13 @@ static bool read_tolerance(const char *folder, float_tolerance *tolerance)
     bool ok = succeeded(rn_read_text_file(path, MAX_SETTINGS_MIB, &text));
 
     cJSON *settings = NULL;
-    ok =
-        ok &&
-        (json_text_parse(text, &settings) || FAIL_WITHIN("%s", "data.json is not a JSON object")) &&
-        (cJSON_IsObject(settings) || FAIL("data.json is not a JSON object, such as "
-                                          "{\"rtol\": 1e-3, \"atol\": 1e-7}")) &&
-        read_bound(settings, "rtol", &tolerance->relative) &&
-        read_bound(settings, "atol", &tolerance->absolute);
+    ok = ok &&
+         (succeeded(rn_json_parse(text, &settings)) ||
+          FAIL_WITHIN("%s", "data.json is not a JSON object")) &&
+         (cJSON_IsObject(settings) || FAIL("data.json is not a JSON object, such as "
+                                           "{\"rtol\": 1e-3, \"atol\": 1e-7}")) &&
+         read_bound(settings, "rtol", &tolerance->relative) &&
+         read_bound(settings, "atol", &tolerance->absolute);
 
     cJSON_Delete(settings);
     free(text);

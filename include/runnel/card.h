@@ -16,14 +16,22 @@
 
 typedef struct rn_card rn_card;
 
-/* Whether a path is a card's and not a model's: it ends in .yaml or .yml, in either case. */
+/* Whether a path is for rn_card_load: it is a folder, or ends in .yaml or .yml, in either case. */
 RN_API bool rn_path_is_card(const char *path);
 
 /*
  * Reads a card, but none of the files that it names. One of a later version than this library knows
- * fails with RN_UNSUPPORTED. On failure `card` is set to NULL.
+ * fails with RN_UNSUPPORTED. A folder goes to rn_card_load_folder. On failure `card` is set to
+ * NULL.
  */
 RN_API RN_MUST_CHECK rn_status rn_card_load(const char *path, rn_card **card);
+
+/*
+ * Makes a card of what a Hugging Face folder's configuration files say. A `variant` such as "q4"
+ * chooses model_q4.onnx; NULL chooses the plain file, or the only one.
+ */
+RN_API RN_MUST_CHECK rn_status rn_card_load_folder(const char *path, const char *variant,
+                                                   rn_card **card);
 
 /* NULL is allowed. */
 RN_API void rn_card_free(rn_card *card);
@@ -138,6 +146,13 @@ RN_API bool rn_card_needs_stream(const rn_card *card);
 
 /* The sample rate of the card's first input that has an `audio` section, or else 0. */
 RN_API int rn_card_sample_rate(const rn_card *card);
+
+/* NULL when the card has no `text`. */
+RN_API const rn_text_section *rn_card_text(const rn_card *card);
+
+/* Never NULL: a card without the section gives the defaults. */
+RN_API const rn_embed_section *rn_card_embed(const rn_card *card);
+RN_API const rn_generate_section *rn_card_generate(const rn_card *card);
 
 /* The whole card as JSON with the same keys. What may be one item or a list is a list. */
 RN_API const char *rn_card_json(const rn_card *card);

@@ -8,6 +8,7 @@
 #ifndef RUNNEL_CARD_SECTIONS_H
 #define RUNNEL_CARD_SECTIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -103,5 +104,79 @@ typedef struct rn_segments_section {
             0                \
         }                    \
     }
+
+/* How text becomes a model's inputs. Of the inputs named here, the model needs only the first. */
+typedef struct rn_text_section {
+    const char *tokenizer;     /* a tokenizer.json */
+    const char *chat_template; /* as rn_chat_template_load takes it; or NULL */
+    size_t max_length; /* the tokens that a text to embed or classify is cut to; 0 for all */
+    bool lowercases;   /* before the tokenizer's own normalizing */
+    int64_t pad_token;
+    const char *ids_input;
+    const char *mask_input;
+    const char *types_input;
+    const char *positions_input;
+    uint64_t reserved[4];
+} rn_text_section;
+
+typedef enum rn_pooling {
+    RN_POOL_MEAN = 0,
+    RN_POOL_FIRST = 1,
+    RN_POOL_LAST = 2,
+    RN_POOL_MAX = 3,
+    RN_POOL_MEAN_SQRT = 4, /* the sum over the root of the number of tokens */
+    RN_POOL_WEIGHTED = 5,  /* a mean in which the n-th token counts n times */
+} rn_pooling;
+
+/* How the vectors of a text's tokens become one. */
+typedef struct rn_embed_section {
+    const char *output; /* NULL for the model's `sentence_embedding`, or else its first */
+    rn_pooling pooling; /* unless the output has one vector for each text already */
+
+    /* Layers that follow the pooling, each in a folder as sentence-transformers saves it. */
+    const char *const *dense_folders;
+    size_t dense_count;
+
+    bool normalizes;
+    const char *prompt; /* put before each text; or NULL */
+    bool skips_prompt;  /* leaves the prompt's tokens out of the pooling */
+    uint64_t reserved[4];
+} rn_embed_section;
+
+/* How the next token is chosen. The filters apply in the order of their fields. */
+typedef struct rn_sampling {
+    double repetition_penalty; /* above 1, tokens that have occurred become less likely */
+    size_t no_repeat_ngram;    /* no run of so many tokens occurs twice; 0 allows any */
+    double temperature;        /* 0 takes the most likely token */
+    size_t top_k;              /* keeps so many of the most likely; 0 keeps all */
+    double top_p;              /* keeps the fewest whose chances add up to this */
+    double min_p;              /* keeps those with at least this share of the best one's chance */
+    uint64_t reserved[4];
+} rn_sampling;
+
+#define RN_SAMPLING_GREEDY \
+    {                      \
+        1, 0, 0, 0, 1, 0,  \
+        {                  \
+            0              \
+        }                  \
+    }
+
+typedef struct rn_token_list {
+    const int64_t *ids;
+    size_t count;
+} rn_token_list;
+
+/* How a decoder, which is the card's model, makes tokens. */
+typedef struct rn_generate_section {
+    const char *encoder;           /* the file of an encoder-decoder's other half; or NULL */
+    const char *decoder_with_past; /* the file for the steps after the first; or NULL */
+    size_t context_length;         /* the most tokens that the decoder can hold; 0 for any */
+    rn_token_list start_tokens;    /* what follows an encoder, or stands for an empty prompt */
+    rn_token_list stop_tokens;
+    rn_token_list suppress_tokens; /* never chosen */
+    rn_sampling sampling;
+    uint64_t reserved[4];
+} rn_generate_section;
 
 #endif

@@ -3,42 +3,53 @@
 
 #include "loaders/card/json.h"
 #include "loaders/card/schema.h"
+#include "loaders/folder/folder.h"
 #include "runnel/load.h"
 #include "runtime/base/ascii.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+static bool is_folder(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && rn_ascii_equal_in_any_case(dot, extension);
+}
 
 bool rn_path_is_card(const char *path)
 {
-    const char *dot = strrchr(path, '.');
-    return dot != NULL &&
-           (rn_ascii_equal_in_any_case(dot, ".yaml") || rn_ascii_equal_in_any_case(dot, ".yml"));
+    return has_extension(path, ".yaml") || has_extension(path, ".yml") || is_folder(path);
 }
 
-static rn_status read_card(rn_card *card)
+static rn_status create(const char *path, rn_card **card)
 {
-    const char *dot = strrchr(card->path, '.');
-    if (dot != NULL && rn_ascii_equal_in_any_case(dot, ".onnx")) {
-        return rn_fail(RN_INVALID_MODEL,
-                       "%s: this is a model; a card is the .yaml file that names one", card->path);
+    *card = calloc(1, sizeof **card);
+    if (*card != NULL) {
+        (*card)->path = strdup(path);
     }
+    return *card != NULL && (*card)->path != NULL ? RN_OK : STATUS_FAIL_MEMORY();
+}
 
-    CARD_TRY(rn_card_tree_read(card->path, &card->root));
-    CARD_TRY(rn_card_validate(&card->root));
-    CARD_TRY(rn_card_contents_read(&card->root, &card->contents));
+static rn_status read_document(rn_card *card)
+{
+    STATUS_TRY(rn_card_validate(&card->root));
+    STATUS_TRY(rn_card_contents_read(&card->root, &card->memory, &card->contents));
     return rn_card_write_json(&card->root, &card->json);
 }
 
-rn_status rn_card_load(const char *path, rn_card **card)
+/* `status` is that of getting the card's document. A failure frees the card. */
+static rn_status finish(rn_status status, rn_card **card)
 {
-    *card = calloc(1, sizeof **card);
-    if (*card == NULL) {
-        return CARD_FAIL_MEMORY();
+    if (status == RN_OK) {
+        status = read_document(*card);
     }
-
-    (*card)->path = strdup(path);
-    rn_status status = (*card)->path != NULL ? read_card(*card) : CARD_FAIL_MEMORY();
     if (status != RN_OK) {
         rn_card_free(*card);
         *card = NULL;
@@ -46,10 +57,37 @@ rn_status rn_card_load(const char *path, rn_card **card)
     return status;
 }
 
+rn_status rn_card_load(const char *path, rn_card **card)
+{
+    if (is_folder(path)) {
+        return rn_card_load_folder(path, NULL, card);
+    }
+    if (has_extension(path, ".onnx")) {
+        *card = NULL;
+        return STATUS_FAIL(RN_INVALID_MODEL,
+                           "%s: this is a model; a card is the .yaml file that names one", path);
+    }
+
+    rn_status status = create(path, card);
+    if (status == RN_OK) {
+        status = rn_card_tree_read((*card)->path, &(*card)->root);
+    }
+    return finish(status, card);
+}
+
+rn_status rn_card_load_folder(const char *path, const char *variant, rn_card **card)
+{
+    rn_status status = create(path, card);
+    if (status == RN_OK) {
+        status = rn_folder_describe((*card)->path, variant, &(*card)->memory, &(*card)->root);
+    }
+    return finish(status, card);
+}
+
 void rn_card_free(rn_card *card)
 {
     if (card != NULL) {
-        rn_card_contents_release(&card->contents);
+        rn_card_memory_release(&card->memory);
         rn_card_tree_release(&card->root);
         free(card->json);
         free(card->path);
@@ -75,8 +113,8 @@ rn_status rn_card_read_model(const rn_card *card, const rn_options *options, rn_
 
 static rn_status load_pinned(const rn_card *card, rn_options *options, rn_model **model)
 {
-    CARD_TRY(rn_card_apply_pins(card, options));
-    CARD_TRY(rn_card_read_model(card, options, model));
+    STATUS_TRY(rn_card_apply_pins(card, options));
+    STATUS_TRY(rn_card_read_model(card, options, model));
     return rn_card_check_model(card, *model);
 }
 
@@ -85,7 +123,7 @@ rn_status rn_card_load_model(const rn_card *card, const rn_options *options, rn_
     *model = NULL;
 
     rn_options *pinned = NULL;
-    CARD_TRY(rn_options_clone(options, &pinned));
+    STATUS_TRY(rn_options_clone(options, &pinned));
     rn_status status = load_pinned(card, pinned, model);
     rn_options_free(pinned);
 

@@ -6,6 +6,7 @@
 
 struct rn_card {
     char *path;
+    card_memory memory;
     card_contents contents;
 
     /* The document holds the contents' text, the values of pins, and the lines for messages. */

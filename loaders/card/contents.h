@@ -2,6 +2,7 @@
 #ifndef RN_CARD_CONTENTS_H
 #define RN_CARD_CONTENTS_H
 
+#include "loaders/card/memory.h"
 #include "loaders/card/tree.h"
 #include "runnel/card.h"
 
@@ -29,10 +30,14 @@ typedef struct {
     card_port_list inputs;
     card_port_list outputs;
     rn_card_stream stream;
+    rn_text_section text;
+    rn_embed_section embed;
+    rn_generate_section generate;
 } card_contents;
 
-/* Fills `contents`, which is zeros, and borrows the document's text. Release them either way. */
-rn_status rn_card_contents_read(const card_node *root, card_contents *contents);
-void rn_card_contents_release(card_contents *contents);
+/* Fills `contents`, which is zeros. They borrow the document's text, and take lists from `memory`.
+ */
+rn_status rn_card_contents_read(const card_node *root, card_memory *memory,
+                                card_contents *contents);
 
 #endif

@@ -69,7 +69,7 @@ rn_status rn_card_write_json(const card_node *root, char **json)
 
     *json = malloc(measure.length + 1);
     if (*json == NULL) {
-        return CARD_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     write_node(&(json_text){.buffer = *json, .capacity = measure.length + 1}, root);
     return RN_OK;

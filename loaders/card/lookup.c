@@ -5,7 +5,7 @@
 
 static const card_contents *contents_of(const rn_card *card)
 {
-    static const card_contents nothing;
+    static const card_contents nothing = {.generate.sampling = RN_SAMPLING_GREEDY};
     return card != NULL ? &card->contents : &nothing;
 }
 
@@ -60,4 +60,20 @@ bool rn_card_has_pins(const rn_card *card)
 const rn_card_stream *rn_card_stream_section(const rn_card *card)
 {
     return &contents_of(card)->stream;
+}
+
+const rn_text_section *rn_card_text(const rn_card *card)
+{
+    const rn_text_section *text = &contents_of(card)->text;
+    return text->tokenizer != NULL ? text : NULL;
+}
+
+const rn_embed_section *rn_card_embed(const rn_card *card)
+{
+    return &contents_of(card)->embed;
+}
+
+const rn_generate_section *rn_card_generate(const rn_card *card)
+{
+    return &contents_of(card)->generate;
 }

@@ -2,8 +2,8 @@
 #ifndef RN_CARD_MISTAKE_H
 #define RN_CARD_MISTAKE_H
 
+#include "loaders/base/try.h"
 #include "loaders/card/suggest.h"
-#include "runnel/status.h"
 
 /* A line counts from 1, and 0 stands for the whole file. */
 typedef struct {
@@ -18,16 +18,6 @@ void rn_card_set_message(card_place place, const char *format, ...)
 /* Macros, so that static analysis sees which status results. */
 #define CARD_FAIL(status, place, ...) (rn_card_set_message(place, __VA_ARGS__), (status))
 #define CARD_MISTAKE(place, ...) CARD_FAIL(RN_INVALID_MODEL, place, __VA_ARGS__)
-#define CARD_FAIL_MEMORY() (rn_fail(RN_OUT_OF_MEMORY, "out of memory"), RN_OUT_OF_MEMORY)
-
-/* Returns from the calling function when `call` fails. */
-#define CARD_TRY(call)            \
-    do {                          \
-        rn_status tried = (call); \
-        if (tried != RN_OK) {     \
-            return tried;         \
-        }                         \
-    } while (0)
 
 /* Passes on the status of a call into the library, with the place before a failure's message. */
 rn_status rn_card_locate(card_place place, rn_status status);

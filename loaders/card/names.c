@@ -93,28 +93,28 @@ static bool is_axis_of_output(const rn_model *model, const char *name)
 static rn_status check_keys(const rn_model *model, port_getter *get_port, const card_node *mapping)
 {
     CARD_EACH (member, mapping) {
-        CARD_TRY(check_port(model, get_port, member->key, member->place));
+        STATUS_TRY(check_port(model, get_port, member->key, member->place));
     }
     return RN_OK;
 }
 
 rn_status rn_card_check_model(const rn_card *card, const rn_model *model)
 {
-    CARD_TRY(check_keys(model, rn_model_input, rn_card_member(&card->root, "inputs")));
-    CARD_TRY(check_keys(model, rn_model_output, rn_card_member(&card->root, "outputs")));
+    STATUS_TRY(check_keys(model, rn_model_input, rn_card_member(&card->root, "inputs")));
+    STATUS_TRY(check_keys(model, rn_model_output, rn_card_member(&card->root, "outputs")));
 
     const card_node *stream = rn_card_member(&card->root, "stream");
     CARD_EACH (axis, rn_card_member(stream, "axis")) {
-        CARD_TRY(is_axis_of_output(model, axis->text)
-                     ? RN_OK
-                     : rn_card_check_axis(model, axis->text, axis->place));
+        STATUS_TRY(is_axis_of_output(model, axis->text)
+                       ? RN_OK
+                       : rn_card_check_axis(model, axis->text, axis->place));
     }
     CARD_EACH (input, rn_card_member(stream, "length_input")) {
-        CARD_TRY(check_port(model, rn_model_input, input->text, input->place));
+        STATUS_TRY(check_port(model, rn_model_input, input->text, input->place));
     }
     CARD_EACH (binding, rn_card_member(stream, "state")) {
-        CARD_TRY(check_port(model, rn_model_output, binding->key, binding->place));
-        CARD_TRY(check_port(model, rn_model_input, binding->text, binding->place));
+        STATUS_TRY(check_port(model, rn_model_output, binding->key, binding->place));
+        STATUS_TRY(check_port(model, rn_model_input, binding->text, binding->place));
     }
     return check_keys(model, rn_model_input, rn_card_member(stream, "inputs"));
 }

@@ -54,7 +54,7 @@ static rn_status check_rectangular(const pin_builder *builder, const card_node *
     }
 
     CARD_EACH (item, node) {
-        CARD_TRY(check_rectangular(builder, item, axis + 1));
+        STATUS_TRY(check_rectangular(builder, item, axis + 1));
     }
     return RN_OK;
 }
@@ -68,7 +68,7 @@ static rn_status convert_element(rn_dtype from, void *source, rn_dtype to, void 
 {
     rn_tensor *given = NULL;
     rn_tensor *converted = NULL;
-    CARD_TRY(rn_tensor_wrap(from, NULL, 0, source, &given));
+    STATUS_TRY(rn_tensor_wrap(from, NULL, 0, source, &given));
 
     rn_status status = rn_tensor_convert(given, to, &converted);
     if (status == RN_OK) {
@@ -84,12 +84,12 @@ static rn_status convert_element(rn_dtype from, void *source, rn_dtype to, void 
 static rn_status write_number(const pin_builder *builder, card_node number)
 {
     rn_dtype dtype = builder->dtype;
-    CARD_TRY(number.kind == NODE_INTEGER
-                 ? convert_element(RN_I64, &number.integer, dtype, builder->next)
-                 : convert_element(RN_F64, &number.real, dtype, builder->next));
+    STATUS_TRY(number.kind == NODE_INTEGER
+                   ? convert_element(RN_I64, &number.integer, dtype, builder->next)
+                   : convert_element(RN_F64, &number.real, dtype, builder->next));
 
     double written = 0;
-    CARD_TRY(convert_element(dtype, builder->next, RN_F64, &written));
+    STATUS_TRY(convert_element(dtype, builder->next, RN_F64, &written));
 
     bool is_kept = is_float(dtype) ? isfinite(written) : written == number.real;
     return is_kept ? RN_OK : rn_fail(RN_INVALID_MODEL, "it does not fit");
@@ -99,7 +99,7 @@ static rn_status write_elements(pin_builder *builder, const card_node *node)
 {
     if (node->kind == NODE_LIST) {
         CARD_EACH (item, node) {
-            CARD_TRY(write_elements(builder, item));
+            STATUS_TRY(write_elements(builder, item));
         }
         return RN_OK;
     }
@@ -124,7 +124,7 @@ static rn_status write_elements(pin_builder *builder, const card_node *node)
 
 static rn_status check_lists(const pin_builder *builder, const rn_port *input)
 {
-    CARD_TRY(check_rectangular(builder, builder->pin, 0));
+    STATUS_TRY(check_rectangular(builder, builder->pin, 0));
 
     int rank = rn_port_rank(input);
     bool fits = rank < 0 || rank == builder->rank;
@@ -171,15 +171,16 @@ rn_status rn_card_pin_value(const card_node *pin, const rn_port *input, rn_tenso
     pin_builder builder = {.pin = pin, .dtype = declared != RN_DTYPE_UNKNOWN ? declared : usual};
 
     choose_shape(input, &builder);
-    CARD_TRY(pin->kind == NODE_LIST ? check_lists(&builder, input) : check_filled_count(&builder));
-    CARD_TRY(rn_card_locate(pin->place,
-                            rn_tensor_create(builder.dtype, builder.shape, builder.rank, value)));
+    STATUS_TRY(pin->kind == NODE_LIST ? check_lists(&builder, input)
+                                      : check_filled_count(&builder));
+    STATUS_TRY(rn_card_locate(pin->place,
+                              rn_tensor_create(builder.dtype, builder.shape, builder.rank, value)));
     if (rn_tensor_count(*value) == 0) {
         return RN_OK;
     }
 
     builder.next = rn_tensor_mutable_data(*value);
-    CARD_TRY(write_elements(&builder, pin));
+    STATUS_TRY(write_elements(&builder, pin));
     if (pin->kind != NODE_LIST) {
         repeat_first_element(*value);
     }

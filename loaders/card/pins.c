@@ -8,7 +8,7 @@
  */
 static rn_status make_trial_options(const rn_options *options, rn_options **trial)
 {
-    CARD_TRY(rn_options_clone(options, trial));
+    STATUS_TRY(rn_options_clone(options, trial));
     rn_options_clear_pins(*trial);
     rn_options_set_optimize(*trial, false);
     return RN_OK;
@@ -30,7 +30,7 @@ static rn_status apply_dims(const rn_card *card, rn_options *options)
 {
     const rn_card_dim *dim = NULL;
     for (size_t i = 0; (dim = rn_card_dim_at(card, i)) != NULL; i++) {
-        CARD_TRY(rn_options_pin_dim(options, dim->name, dim->size));
+        STATUS_TRY(rn_options_pin_dim(options, dim->name, dim->size));
     }
     return RN_OK;
 }
@@ -40,8 +40,8 @@ static rn_status apply_pin(const rn_model *unpinned, const card_node *pin, rn_op
     const rn_port *input = rn_model_default_input(unpinned, pin->key);
     if (input == NULL) {
         size_t index = 0;
-        CARD_TRY(rn_card_check_input(unpinned, pin->key, pin->place));
-        CARD_TRY(rn_model_find_input(unpinned, pin->key, &index));
+        STATUS_TRY(rn_card_check_input(unpinned, pin->key, pin->place));
+        STATUS_TRY(rn_model_find_input(unpinned, pin->key, &index));
         input = rn_model_input(unpinned, index);
     }
 
@@ -73,11 +73,11 @@ static rn_status apply_all(const rn_card *card, rn_options *trial, rn_options *o
 {
     const card_node *dims = rn_card_member(&card->root, "dims");
     if (dims != NULL) {
-        CARD_TRY(check_dims(card, trial, dims));
-        CARD_TRY(apply_dims(card, options));
+        STATUS_TRY(check_dims(card, trial, dims));
+        STATUS_TRY(apply_dims(card, options));
 
         /* They settle the shapes that plain values fill. */
-        CARD_TRY(apply_dims(card, trial));
+        STATUS_TRY(apply_dims(card, trial));
     }
 
     const card_node *pins = rn_card_member(&card->root, "pins");
@@ -87,7 +87,7 @@ static rn_status apply_all(const rn_card *card, rn_options *trial, rn_options *o
 rn_status rn_card_apply_pins(const rn_card *card, rn_options *options)
 {
     rn_options *trial = NULL;
-    CARD_TRY(make_trial_options(options, &trial));
+    STATUS_TRY(make_trial_options(options, &trial));
 
     rn_status status = apply_all(card, trial, options);
     rn_options_free(trial);

@@ -103,7 +103,7 @@ static rn_status resolve_path(card_node *node)
 
     char *path = NULL;
     if (asprintf(&path, "%.*s/%s", (int)(slash - card), card, node->text) < 0) {
-        return CARD_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     free(node->text);
     node->text = path;
@@ -182,8 +182,8 @@ static rn_status validate_mapping(card_node *node, const char *name, const card_
     node->kind = NODE_MAPPING;
 
     CARD_EACH (member, node) {
-        CARD_TRY(rule->kind == RULE_NAMES ? validate(member, member->key, rule->members)
-                                          : validate_member(member, rule));
+        STATUS_TRY(rule->kind == RULE_NAMES ? validate(member, member->key, rule->members)
+                                            : validate_member(member, rule));
     }
 
     for (const card_rule *member = rule->members; member->key != NULL; member++) {
@@ -202,7 +202,7 @@ static rn_status validate_list(card_node *node, const char *name, const card_rul
     if (node->kind != NODE_LIST) {
         card_node *item = malloc(sizeof *item);
         if (item == NULL) {
-            return CARD_FAIL_MEMORY();
+            return STATUS_FAIL_MEMORY();
         }
 
         *item = *node;
@@ -215,7 +215,7 @@ static rn_status validate_list(card_node *node, const char *name, const card_rul
     }
 
     CARD_EACH (item, node) {
-        CARD_TRY(validate_scalar(item, name, rule));
+        STATUS_TRY(validate_scalar(item, name, rule));
     }
     return node->count > 0 ? RN_OK : CARD_MISTAKE(node->place, "\"%s\" is an empty list", name);
 }
@@ -223,15 +223,15 @@ static rn_status validate_list(card_node *node, const char *name, const card_rul
 static rn_status validate(card_node *node, const char *name, const card_rule *rule)
 {
     if (rule->kind == RULE_SECTION || rule->kind == RULE_NAMES) {
-        CARD_TRY(validate_mapping(node, name, rule));
+        STATUS_TRY(validate_mapping(node, name, rule));
     } else if (rule->is_list) {
-        CARD_TRY(validate_list(node, name, rule));
+        STATUS_TRY(validate_list(node, name, rule));
     } else if (rule->kind == RULE_ARRAY && node->kind == NODE_LIST) {
         CARD_EACH (item, node) {
-            CARD_TRY(validate(item, name, rule));
+            STATUS_TRY(validate(item, name, rule));
         }
     } else {
-        CARD_TRY(validate_scalar(node, name, rule));
+        STATUS_TRY(validate_scalar(node, name, rule));
     }
     return rule->check != NULL ? rule->check(node) : RN_OK;
 }

@@ -33,7 +33,7 @@ bool rn_card_needs_stream(const rn_card *card)
 static rn_status apply_input(const rn_card_streamed_input *input, rn_stream_options *options)
 {
     if (input->rate > 0) {
-        CARD_TRY(rn_stream_options_set_rate(options, input->name, input->rate));
+        STATUS_TRY(rn_stream_options_set_rate(options, input->name, input->rate));
     }
     if (input->window == 0) {
         return RN_OK;
@@ -49,13 +49,13 @@ static rn_status apply_input(const rn_card_streamed_input *input, rn_stream_opti
 static rn_status apply_sizes(const rn_card_stream *stream, rn_stream_options *options)
 {
     if (stream->capacity > 0) {
-        CARD_TRY(rn_stream_options_set_capacity(options, stream->capacity));
+        STATUS_TRY(rn_stream_options_set_capacity(options, stream->capacity));
     }
     if (stream->quantum > 0) {
-        CARD_TRY(rn_stream_options_set_quantum(options, stream->quantum));
+        STATUS_TRY(rn_stream_options_set_quantum(options, stream->quantum));
     }
     if (stream->modulus > 0) {
-        CARD_TRY(rn_stream_options_set_remainder(options, stream->modulus, stream->remainder));
+        STATUS_TRY(rn_stream_options_set_remainder(options, stream->modulus, stream->remainder));
     }
     return RN_OK;
 }
@@ -65,17 +65,17 @@ rn_status rn_card_apply_stream(const rn_card *card, rn_stream_options *options)
     const rn_card_stream *stream = rn_card_stream_section(card);
 
     for (size_t i = 0; i < stream->axis_count; i++) {
-        CARD_TRY(rn_stream_options_add_axis(options, stream->axes[i]));
+        STATUS_TRY(rn_stream_options_add_axis(options, stream->axes[i]));
     }
     for (size_t i = 0; i < stream->length_input_count; i++) {
-        CARD_TRY(rn_stream_options_set_length_input(options, stream->length_inputs[i]));
+        STATUS_TRY(rn_stream_options_set_length_input(options, stream->length_inputs[i]));
     }
     for (size_t i = 0; i < stream->state_count; i++) {
         const rn_card_state *state = &stream->states[i];
-        CARD_TRY(rn_stream_options_bind_state(options, state->output, state->input));
+        STATUS_TRY(rn_stream_options_bind_state(options, state->output, state->input));
     }
     for (size_t i = 0; i < stream->input_count; i++) {
-        CARD_TRY(apply_input(&stream->inputs[i], options));
+        STATUS_TRY(apply_input(&stream->inputs[i], options));
     }
     return apply_sizes(stream, options);
 }

@@ -77,7 +77,7 @@ static rn_status explain_failure(const tree_reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
     if (parser->error == YAML_MEMORY_ERROR) {
-        return CARD_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     if (parser->error == YAML_READER_ERROR) {
         card_place place = {reader->path, line_at(reader, parser->problem_offset)};
@@ -133,7 +133,7 @@ static rn_status copy_scalar(const tree_reader *reader, char **text)
     }
 
     *text = strdup(value);
-    return *text != NULL ? RN_OK : CARD_FAIL_MEMORY();
+    return *text != NULL ? RN_OK : STATUS_FAIL_MEMORY();
 }
 
 static rn_status read_key(tree_reader *reader, const card_node *mapping, card_node *member)
@@ -144,7 +144,7 @@ static rn_status read_key(tree_reader *reader, const card_node *mapping, card_no
     if (mapping->count > MAX_KEYS) {
         return CARD_FAIL(RN_LIMIT, member->place, "a mapping may have %d keys", MAX_KEYS);
     }
-    CARD_TRY(copy_scalar(reader, &member->key));
+    STATUS_TRY(copy_scalar(reader, &member->key));
     if (strncmp(member->key, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
         return CARD_MISTAKE(member->place, NO_BREAK_ADVICE);
     }
@@ -172,22 +172,22 @@ static rn_status read_node(tree_reader *reader, int depth, card_node *node)
 
     node->kind = event->type == YAML_MAPPING_START_EVENT ? NODE_MAPPING : NODE_LIST;
     for (card_node **link = &node->first;; link = &(*link)->next) {
-        CARD_TRY(advance(reader));
+        STATUS_TRY(advance(reader));
         if (event->type == YAML_MAPPING_END_EVENT || event->type == YAML_SEQUENCE_END_EVENT) {
             return RN_OK;
         }
 
         *link = calloc(1, sizeof **link);
         if (*link == NULL) {
-            return CARD_FAIL_MEMORY();
+            return STATUS_FAIL_MEMORY();
         }
         (*link)->place = event_place(reader);
         node->count++;
 
         if (node->kind == NODE_MAPPING) {
-            CARD_TRY(read_key(reader, node, *link));
+            STATUS_TRY(read_key(reader, node, *link));
         }
-        CARD_TRY(read_node(reader, depth + 1, *link));
+        STATUS_TRY(read_node(reader, depth + 1, *link));
     }
 }
 
@@ -197,7 +197,7 @@ static rn_status read_documents(tree_reader *reader, card_node *root)
     const yaml_event_t *event = &reader->event;
 
     while (event->type != YAML_STREAM_END_EVENT) {
-        CARD_TRY(advance(reader));
+        STATUS_TRY(advance(reader));
 
         bool has_contents = event->type == YAML_MAPPING_START_EVENT ||
                             event->type == YAML_SEQUENCE_START_EVENT ||
@@ -207,7 +207,7 @@ static rn_status read_documents(tree_reader *reader, card_node *root)
         }
         if (has_contents) {
             root->place = event_place(reader);
-            CARD_TRY(read_node(reader, 0, root));
+            STATUS_TRY(read_node(reader, 0, root));
         }
     }
     return RN_OK;
@@ -218,7 +218,7 @@ static rn_status read_bytes(tree_reader *reader)
     card_place whole = {reader->path, 0};
     FILE *file = fopen(reader->path, "rbe");
     if (file == NULL) {
-        return errno == ENOMEM ? CARD_FAIL_MEMORY()
+        return errno == ENOMEM ? STATUS_FAIL_MEMORY()
                                : CARD_FAIL(RN_IO_ERROR, whole, "%s", strerror(errno));
     }
 
@@ -238,7 +238,7 @@ rn_status rn_card_tree_read(const char *path, card_node *root)
     tree_reader reader = {.path = path, .bytes = malloc(MAX_BYTES + 1)};
     if (reader.bytes == NULL || !yaml_parser_initialize(&reader.parser)) {
         free(reader.bytes);
-        return CARD_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     rn_status status = read_bytes(&reader);

@@ -2,7 +2,7 @@
 #ifndef LOADERS_DATA_FILE_H
 #define LOADERS_DATA_FILE_H
 
-#include "pipeline/base/whole_file.h"
+#include "loaders/base/whole_file.h"
 
 #include <stdbool.h>
 

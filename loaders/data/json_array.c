@@ -1,10 +1,10 @@
 /* Turns nested arrays, as cJSON reads them, into a tensor. */
 #include "loaders/data/json_array.h"
 
+#include "loaders/base/json_text.h"
+#include "loaders/base/whole_file.h"
 #include "loaders/data/failure.h"
-#include "loaders/data/json_text.h"
 #include "pipeline/base/element.h"
-#include "pipeline/base/whole_file.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -36,7 +36,7 @@ static bool take_element(array_reader *reader, const cJSON *item)
         TRY(cJSON_IsString(item) || FAIL("element %zu is not a string", index));
         if (reader->elements) {
             ((rn_string *)reader->elements)[index] =
-                (rn_string){item->valuestring, json_text_restore(item->valuestring)};
+                (rn_string){item->valuestring, rn_json_restore(item->valuestring)};
         }
         return true;
     }
@@ -137,7 +137,7 @@ bool json_array_parse(const char *text, const value_request *request, rn_dtype d
                       rn_tensor **tensor)
 {
     cJSON *tree = NULL;
-    TRY(json_text_parse(text, &tree));
+    TRY(succeeded(rn_json_parse(text, &tree)));
 
     const cJSON *root = tree;
     bool ok = (!cJSON_IsObject(tree) || choose_member(tree, request, &root)) &&

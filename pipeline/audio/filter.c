@@ -1,7 +1,7 @@
 /* Designs a resampler's filter by Kaiser's formulas, and applies it. */
 #include "pipeline/audio/filter.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -106,8 +106,8 @@ rn_status rn_filter_design(rn_resampling resampling, rn_filter *filter)
         return RN_OK;
     }
     if (resampling.from > STEEPEST_FALL * resampling.to) {
-        return PIPELINE_FAIL(RN_LIMIT, "resampling can lower a rate by at most %d times",
-                             STEEPEST_FALL);
+        return STATUS_FAIL(RN_LIMIT, "resampling can lower a rate by at most %d times",
+                           STEEPEST_FALL);
     }
 
     filter->ahead = (size_t)frames_ahead(resampling);
@@ -120,7 +120,7 @@ rn_status rn_filter_design(rn_resampling resampling, rn_filter *filter)
 
     filter->table = calloc(filter->rows * filter->taps, sizeof *filter->table);
     if (!filter->table) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     fill_table(resampling, filter);
     return RN_OK;

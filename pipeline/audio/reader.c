@@ -1,6 +1,6 @@
 /* Takes blocks from a source, scales and mixes their samples, and resamples them. */
+#include "loaders/base/try.h"
 #include "pipeline/audio/resampler.h"
-#include "pipeline/base/try.h"
 #include "runnel/sound.h"
 
 #include <math.h>
@@ -29,16 +29,16 @@ struct rn_sound_reader {
 static rn_status check_format(int sample_rate, int channels, int wanted_channels)
 {
     if (sample_rate <= 0 || channels <= 0) {
-        return PIPELINE_REFUSE("sound needs a rate and channels, but has %d Hz and %d channels",
-                               sample_rate, channels);
+        return STATUS_REFUSE("sound needs a rate and channels, but has %d Hz and %d channels",
+                             sample_rate, channels);
     }
     if (channels > RN_MAX_AUDIO_CHANNELS) {
-        return PIPELINE_FAIL(RN_LIMIT, "its %d channels are past the limit of %d", channels,
-                             RN_MAX_AUDIO_CHANNELS);
+        return STATUS_FAIL(RN_LIMIT, "its %d channels are past the limit of %d", channels,
+                           RN_MAX_AUDIO_CHANNELS);
     }
     if (channels != wanted_channels && channels != 1 && wanted_channels != 1) {
-        return PIPELINE_REFUSE("it has %d channels, which cannot be made into %d", channels,
-                               wanted_channels);
+        return STATUS_REFUSE("it has %d channels, which cannot be made into %d", channels,
+                             wanted_channels);
     }
     return RN_OK;
 }
@@ -46,7 +46,7 @@ static rn_status check_format(int sample_rate, int channels, int wanted_channels
 static rn_status fetch_block(rn_sound_reader *reader, size_t wanted)
 {
     rn_sound *block = &reader->block;
-    PIPELINE_TRY(reader->source.read(reader->source.context, wanted, block));
+    STATUS_TRY(reader->source.read(reader->source.context, wanted, block));
     if (block->frames == 0) {
         return RN_OK;
     }
@@ -54,11 +54,11 @@ static rn_status fetch_block(rn_sound_reader *reader, size_t wanted)
     rn_dtype dtype = block->dtype;
     if (dtype != RN_F32 && dtype != RN_F64 && dtype != RN_I16 && dtype != RN_I32 &&
         dtype != RN_U8) {
-        return PIPELINE_REFUSE("samples must be float32, float64, int16, int32 or uint8, not %s",
-                               rn_dtype_name(dtype));
+        return STATUS_REFUSE("samples must be float32, float64, int16, int32 or uint8, not %s",
+                             rn_dtype_name(dtype));
     }
     if (!block->samples) {
-        return PIPELINE_REFUSE("the sound's samples are NULL");
+        return STATUS_REFUSE("the sound's samples are NULL");
     }
     return check_format(block->sample_rate, block->channels, reader->format.channels);
 }
@@ -120,7 +120,7 @@ static rn_status check_finite(const float *samples, size_t count)
     for (size_t i = 0; i < count; i++) {
         are_finite &= isfinite(samples[i]) != 0;
     }
-    return are_finite ? RN_OK : PIPELINE_REFUSE("the sound holds a sample that is NaN or infinite");
+    return are_finite ? RN_OK : STATUS_REFUSE("the sound holds a sample that is NaN or infinite");
 }
 
 /* Returns how many frames came, which is 0 at the end, after a failure, and at a change of rate. */
@@ -188,8 +188,8 @@ static rn_status start_stretch(rn_sound_reader *reader, int input_rate)
 
     int highest = rate > input_rate ? rate : input_rate;
     if (highest > RN_MAX_SAMPLE_RATE) {
-        return PIPELINE_FAIL(RN_LIMIT, "its rate of %d Hz is past the limit of %d for resampling",
-                             highest, RN_MAX_SAMPLE_RATE);
+        return STATUS_FAIL(RN_LIMIT, "its rate of %d Hz is past the limit of %d for resampling",
+                           highest, RN_MAX_SAMPLE_RATE);
     }
 
     size_t channels = (size_t)reader->format.channels;
@@ -203,8 +203,8 @@ static rn_status choose_format(const rn_sound_source *source, const rn_audio_sec
     *format = section ? *section : (rn_audio_section){0};
     if (format->sample_rate < 0 || format->channels < 0 ||
         format->channels > RN_MAX_AUDIO_CHANNELS) {
-        return PIPELINE_REFUSE("sound cannot be made into %d Hz and %d channels",
-                               format->sample_rate, format->channels);
+        return STATUS_REFUSE("sound cannot be made into %d Hz and %d channels", format->sample_rate,
+                             format->channels);
     }
 
     format->sample_rate = format->sample_rate > 0 ? format->sample_rate : source->sample_rate;
@@ -218,11 +218,11 @@ rn_status rn_sound_reader_create(const rn_sound_source *source, const rn_audio_s
     *reader = NULL;
 
     rn_audio_section format;
-    PIPELINE_TRY(choose_format(source, section, &format));
+    STATUS_TRY(choose_format(source, section, &format));
 
     rn_sound_reader *made = calloc(1, sizeof *made);
     if (!made) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     made->source = *source;
     made->format = format;
@@ -262,7 +262,7 @@ rn_status rn_sound_reader_read(rn_sound_reader *reader, float *samples, size_t w
 {
     *count = 0;
     if (reader->status != RN_OK) {
-        return PIPELINE_FAIL(reader->status, "the sound cannot be read past an earlier failure");
+        return STATUS_FAIL(reader->status, "the sound cannot be read past an earlier failure");
     }
 
     while (*count < wanted && reader->status == RN_OK) {

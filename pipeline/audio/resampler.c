@@ -1,7 +1,7 @@
 /* Keeps each channel's recent frames in a row, and slides the filter along them. */
 #include "pipeline/audio/resampler.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,14 +46,14 @@ rn_status rn_resampler_create(rn_resampling resampling, size_t channels, size_t 
     resampling = rn_resampling_reduced(resampling);
 
     rn_filter filter;
-    PIPELINE_TRY(rn_filter_design(resampling, &filter));
+    STATUS_TRY(rn_filter_design(resampling, &filter));
 
     size_t limit = filter.taps + room;
     bool fits = limit < PTRDIFF_MAX / (4 * sizeof(float)) / (channels + 1);
     rn_resampler *made = fits ? malloc(size_of(channels, 2 * limit)) : NULL;
     if (!made) {
         free(filter.table);
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     *made = (rn_resampler){resampling, filter, channels, limit, .capacity = 2 * limit};
@@ -73,7 +73,7 @@ rn_status rn_resampler_clone(const rn_resampler *source, rn_resampler **resample
         free(made);
         free(table);
         *resampler = NULL;
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     *resampler = memcpy(made, source, size);

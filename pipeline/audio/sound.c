@@ -1,7 +1,7 @@
 /* Reads sound to its end, and shapes it for a model. */
 #include "runnel/sound.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ typedef struct {
 static rn_status check_length(double samples)
 {
     if (samples > MAX_SAMPLES) {
-        return PIPELINE_FAIL(
+        return STATUS_FAIL(
             RN_LIMIT, "the sound is past the limit of %d samples for one run; a stream has none",
             MAX_SAMPLES);
     }
@@ -31,23 +31,23 @@ static rn_status check_length(double samples)
 static rn_status read_samples(rn_sound_reader *reader, audio_clip *clip)
 {
     size_t past_limit = MAX_SAMPLES / clip->channels + 1;
-    PIPELINE_TRY(check_length((double)rn_sound_reader_length(reader) * (double)clip->channels));
+    STATUS_TRY(check_length((double)rn_sound_reader_length(reader) * (double)clip->channels));
 
     for (size_t capacity = FIRST_FRAMES;; capacity *= 2) {
         capacity = capacity < past_limit ? capacity : past_limit;
         float *grown = reallocarray(clip->samples, capacity * clip->channels, sizeof *grown);
         if (!grown) {
-            return PIPELINE_FAIL_MEMORY();
+            return STATUS_FAIL_MEMORY();
         }
         clip->samples = grown;
 
         size_t count = 0;
         float *rest = grown + clip->frames * clip->channels;
-        PIPELINE_TRY(rn_sound_reader_read(reader, rest, capacity - clip->frames, &count));
+        STATUS_TRY(rn_sound_reader_read(reader, rest, capacity - clip->frames, &count));
         clip->frames += count;
-        PIPELINE_TRY(check_length((double)(clip->frames * clip->channels)));
+        STATUS_TRY(check_length((double)(clip->frames * clip->channels)));
         if (clip->frames < capacity) {
-            return clip->frames > 0 ? RN_OK : PIPELINE_REFUSE("the sound holds no samples");
+            return clip->frames > 0 ? RN_OK : STATUS_REFUSE("the sound holds no samples");
         }
     }
 }
@@ -118,11 +118,11 @@ static rn_status make_tensor(const audio_clip *clip, const rn_port *input, rn_te
 
     audio_shape shape;
     if (!shape_for(input, (int64_t)channels, (int64_t)frames, &shape)) {
-        return PIPELINE_REFUSE("%s of %zu samples does not fit input \"%s\", whose shape is %s",
-                               channels == 1 ? "one channel" : "the card's number of channels",
-                               frames, rn_port_name(input), rn_port_shape_text(input));
+        return STATUS_REFUSE("%s of %zu samples does not fit input \"%s\", whose shape is %s",
+                             channels == 1 ? "one channel" : "the card's number of channels",
+                             frames, rn_port_name(input), rn_port_shape_text(input));
     }
-    PIPELINE_TRY(rn_tensor_create(RN_F32, shape.sizes, shape.rank, tensor));
+    STATUS_TRY(rn_tensor_create(RN_F32, shape.sizes, shape.rank, tensor));
 
     float *samples = rn_tensor_mutable_data(*tensor);
     bool is_planar = shape.channel_axis < shape.time_axis;
@@ -173,7 +173,7 @@ rn_status rn_sound_prepare(const rn_sound *sound, const rn_audio_section *sectio
     };
 
     rn_sound_reader *reader = NULL;
-    PIPELINE_TRY(rn_sound_reader_create(&source, section, &reader));
+    STATUS_TRY(rn_sound_reader_create(&source, section, &reader));
 
     rn_status status = rn_sound_reader_read_all(reader, input, tensor);
     rn_sound_reader_free(reader);

@@ -1,7 +1,7 @@
 /* Allocates pixels, and holds pictures to the limit. */
 #include "pipeline/base/bitmap.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,22 +13,22 @@ enum {
 rn_status rn_bitmap_check_size(int64_t width, int64_t height)
 {
     if (width <= 0 || height <= 0) {
-        return PIPELINE_REFUSE("the picture has no pixels");
+        return STATUS_REFUSE("the picture has no pixels");
     }
     if (width > MAX_PIXELS / height) {
-        return PIPELINE_FAIL(
-            RN_LIMIT, "a picture of %" PRId64 " by %" PRId64 " is past the limit of %d pixels",
-            width, height, MAX_PIXELS);
+        return STATUS_FAIL(RN_LIMIT,
+                           "a picture of %" PRId64 " by %" PRId64 " is past the limit of %d pixels",
+                           width, height, MAX_PIXELS);
     }
     return RN_OK;
 }
 
 rn_status rn_bitmap_create(int64_t width, int64_t height, rgb_bitmap *bitmap)
 {
-    PIPELINE_TRY(rn_bitmap_check_size(width, height));
+    STATUS_TRY(rn_bitmap_check_size(width, height));
 
     *bitmap = (rgb_bitmap){width, height, calloc((size_t)(width * height), BITMAP_CHANNELS)};
-    return bitmap->pixels ? RN_OK : PIPELINE_FAIL_MEMORY();
+    return bitmap->pixels ? RN_OK : STATUS_FAIL_MEMORY();
 }
 
 void rn_bitmap_replace(rgb_bitmap *bitmap, rgb_bitmap successor)

@@ -1,7 +1,7 @@
 /* Reads the elements of any dtype as numbers, and converts them without loss. */
 #include "pipeline/base/element.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <float.h>
 #include <math.h>
@@ -89,7 +89,7 @@ static rn_status find_ceiling(rn_dtype dtype, long double *ceiling)
 {
     double infinity = INFINITY;
     rn_tensor *source = NULL;
-    PIPELINE_TRY(rn_tensor_wrap(RN_F64, NULL, 0, &infinity, &source));
+    STATUS_TRY(rn_tensor_wrap(RN_F64, NULL, 0, &infinity, &source));
 
     rn_tensor *narrow = NULL;
     rn_tensor *wide = NULL;
@@ -108,7 +108,7 @@ static rn_status check_values_kept(const rn_tensor *before, const rn_tensor *aft
     bool may_round = rn_element_kind_of(dtype) == ELEMENT_FLOAT;
     long double ceiling = INFINITY;
     if (may_round) {
-        PIPELINE_TRY(find_ceiling(dtype, &ceiling));
+        STATUS_TRY(find_ceiling(dtype, &ceiling));
     }
 
     for (size_t i = 0; i < rn_tensor_count(before); i++) {
@@ -118,10 +118,10 @@ static rn_status check_values_kept(const rn_tensor *before, const rn_tensor *aft
         bool kept = may_round ? !isfinite(value) == !isfinite(result) : value == result;
         if (!kept || fabsl(value) > ceiling) {
             bool has_fraction = isfinite(value) && value != truncl(value);
-            return PIPELINE_REFUSE("the value %.20Lg %s %s", value,
-                                   has_fraction && !may_round ? "would lose its fraction in"
-                                                              : "does not fit",
-                                   rn_dtype_name(dtype));
+            return STATUS_REFUSE("the value %.20Lg %s %s", value,
+                                 has_fraction && !may_round ? "would lose its fraction in"
+                                                            : "does not fit",
+                                 rn_dtype_name(dtype));
         }
     }
     return RN_OK;
@@ -129,7 +129,7 @@ static rn_status check_values_kept(const rn_tensor *before, const rn_tensor *aft
 
 rn_status rn_elements_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor **converted)
 {
-    PIPELINE_TRY(rn_tensor_convert(source, dtype, converted));
+    STATUS_TRY(rn_tensor_convert(source, dtype, converted));
 
     rn_tensor *before = NULL;
     rn_tensor *after = NULL;

@@ -1,5 +1,5 @@
 /* Opening a processor: its lanes, its latency, and the memory for that delay. */
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 #include "pipeline/callback/processor.h"
 #include "runnel/card_sections.h"
 
@@ -35,15 +35,15 @@ static rn_status add_input(const opening *job, size_t port)
     }
 
     if (rn_tensor_dtype(frame) != RN_F32) {
-        return PIPELINE_FAIL(RN_UNSUPPORTED, "it is %s, but a processor's channels are float32",
-                             rn_dtype_name(rn_tensor_dtype(frame)));
+        return STATUS_FAIL(RN_UNSUPPORTED, "it is %s, but a processor's channels are float32",
+                           rn_dtype_name(rn_tensor_dtype(frame)));
     }
     if (processor->lane_count > 0 &&
         rn_stream_input_rate(processor->stream, port) !=
             rn_stream_input_rate(processor->stream, processor->lanes[0].port)) {
-        return PIPELINE_FAIL(RN_UNSUPPORTED,
-                             "it has another rate than the first streamed input, but a block has "
-                             "one length: push it to a stream");
+        return STATUS_FAIL(RN_UNSUPPORTED,
+                           "it has another rate than the first streamed input, but a block has "
+                           "one length: push it to a stream");
     }
 
     processor->lanes[processor->lane_count++] = (processor_lane){
@@ -98,8 +98,8 @@ static rn_status add_output(const opening *job, size_t port)
     rn_dtype dtype = rn_tensor_dtype(frame);
     bool is_float = dtype == RN_F32 || dtype == RN_F64;
     if (!is_float && dtype != RN_I32 && dtype != RN_I64 && dtype != RN_U8 && dtype != RN_BOOL) {
-        return PIPELINE_FAIL(RN_UNSUPPORTED, "it is %s: cast it to float32 in the model",
-                             rn_dtype_name(dtype));
+        return STATUS_FAIL(RN_UNSUPPORTED, "it is %s: cast it to float32 in the model",
+                           rn_dtype_name(dtype));
     }
 
     processor_lane *lane = &processor->lanes[processor->lane_count++];
@@ -127,17 +127,17 @@ static rn_status add_lanes(const opening *job)
 
     for (size_t i = 0; i < rn_model_input_count(job->model); i++) {
         const char *name = rn_port_name(rn_model_input(job->model, i));
-        PIPELINE_TRY(rn_concerning("input", name, add_input(job, i)));
+        STATUS_TRY(rn_concerning("input", name, add_input(job, i)));
     }
     processor->input_count = processor->lane_count;
 
     for (size_t i = 0; i < processor->model_outputs && processor->input_count > 0; i++) {
         const char *name = rn_port_name(rn_model_output(job->model, i));
-        PIPELINE_TRY(rn_concerning("output", name, add_output(job, i)));
+        STATUS_TRY(rn_concerning("output", name, add_output(job, i)));
     }
     if (processor->output_channels == 0) {
-        return PIPELINE_FAIL(RN_UNSUPPORTED,
-                             "a processor needs an input and an output that both go on with time");
+        return STATUS_FAIL(RN_UNSUPPORTED,
+                           "a processor needs an input and an output that both go on with time");
     }
     return RN_OK;
 }
@@ -180,7 +180,7 @@ static rn_status allocate_buffers(processor_lane *lane)
     lane->frames = malloc(size);
     lane->floats = malloc(float_size);
     if (!lane->frames || !lane->floats) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     /* The compiler would make a calloc of plain zeros, which touches nothing. */
@@ -248,10 +248,10 @@ static size_t room_for(const opening *job, const processor_lane *lane)
 static rn_status set_up(const opening *job)
 {
     rn_processor *processor = job->processor;
-    PIPELINE_TRY(add_lanes(job));
+    STATUS_TRY(add_lanes(job));
 
     for (size_t i = 0; i < processor->lane_count; i++) {
-        PIPELINE_TRY(allocate_buffers(&processor->lanes[i]));
+        STATUS_TRY(allocate_buffers(&processor->lanes[i]));
         size_t latency =
             i < processor->input_count ? 0 : (size_t)latency_of(job, &processor->lanes[i]);
         processor->latency = latency > processor->latency ? latency : processor->latency;
@@ -261,7 +261,7 @@ static rn_status set_up(const opening *job)
     for (size_t i = 0; i < processor->lane_count; i++) {
         processor_lane *lane = &processor->lanes[i];
         size_t room = i < processor->input_count ? PROCESSOR_PIECE : room_for(job, lane);
-        PIPELINE_TRY(rn_resampler_create(lane->resampling, lane->channels, room, &lane->resampler));
+        STATUS_TRY(rn_resampler_create(lane->resampling, lane->channels, room, &lane->resampler));
     }
 
     rn_processor_reset(processor);
@@ -272,8 +272,8 @@ static rn_status check_rate(int rate)
 {
     return rate >= 0 && rate <= RN_MAX_SAMPLE_RATE
                ? RN_OK
-               : PIPELINE_REFUSE("a sample rate is %d Hz, but must be from 0 to %d", rate,
-                                 RN_MAX_SAMPLE_RATE);
+               : STATUS_REFUSE("a sample rate is %d Hz, but must be from 0 to %d", rate,
+                               RN_MAX_SAMPLE_RATE);
 }
 
 /* Hands a processor to the caller, or closes it. */
@@ -291,13 +291,13 @@ rn_status rn_processor_open(const rn_model *model, const rn_stream_options *opti
                             int host_rate, rn_processor **processor)
 {
     *processor = NULL;
-    PIPELINE_TRY(check_rate(model_rate));
-    PIPELINE_TRY(check_rate(host_rate));
+    STATUS_TRY(check_rate(model_rate));
+    STATUS_TRY(check_rate(host_rate));
 
     size_t ports = rn_model_input_count(model) + rn_model_output_count(model);
     rn_processor *made = calloc(1, sizeof *made + ports * sizeof *made->lanes);
     if (!made) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     made->model_outputs = rn_model_output_count(model);
 
@@ -319,9 +319,9 @@ static rn_status copy_lanes(const rn_processor *source, rn_processor *made)
         *lane = *original;
         lane->resampler = NULL;
 
-        PIPELINE_TRY(allocate_buffers(lane));
+        STATUS_TRY(allocate_buffers(lane));
         memcpy(lane->frames, original->frames, lane->end * lane->channels * sizeof(float));
-        PIPELINE_TRY(rn_resampler_clone(original->resampler, &lane->resampler));
+        STATUS_TRY(rn_resampler_clone(original->resampler, &lane->resampler));
     }
     return RN_OK;
 }
@@ -332,7 +332,7 @@ rn_status rn_processor_clone(const rn_processor *source, rn_processor **processo
 
     rn_processor *made = malloc(sizeof *made + source->lane_count * sizeof *made->lanes);
     if (!made) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     *made = *source;
     made->lane_count = 0;

@@ -1,5 +1,5 @@
 /* Moves a block through a processor: into the input lanes, the stream and the output lanes. */
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 #include "pipeline/callback/processor.h"
 
 #include <string.h>
@@ -39,7 +39,7 @@ static rn_status push_lane(rn_stream *stream, processor_lane *lane, size_t *move
 
         size_t taken = 0;
         const float *first = (const float *)lane->frames + lane->next * lane->channels;
-        PIPELINE_TRY(rn_stream_push(stream, lane->port, first, lane->end - lane->next, &taken));
+        STATUS_TRY(rn_stream_push(stream, lane->port, first, lane->end - lane->next, &taken));
         lane->next += taken;
         *moved += taken;
     } while (lane->next == lane->end);
@@ -85,7 +85,7 @@ static float *interleave(const processor_lane *lane, size_t count)
 static rn_status pull_lane(rn_stream *stream, processor_lane *lane, size_t *pulled)
 {
     size_t room = smaller(rn_resampler_room(lane->resampler) / lane->span, lane->capacity);
-    PIPELINE_TRY(rn_stream_pull(stream, lane->port, lane->frames, room, pulled));
+    STATUS_TRY(rn_stream_pull(stream, lane->port, lane->frames, room, pulled));
 
     if (*pulled > 0) {
         rn_samples samples = rn_samples_interleaved(interleave(lane, *pulled), lane->channels);
@@ -101,9 +101,9 @@ static rn_status pull_outputs(rn_processor *processor, size_t *moved)
     for (size_t port = 0; port < processor->model_outputs; port++) {
         size_t pulled = 0;
         if (next_lane < processor->lane_count && processor->lanes[next_lane].port == port) {
-            PIPELINE_TRY(pull_lane(processor->stream, &processor->lanes[next_lane++], &pulled));
+            STATUS_TRY(pull_lane(processor->stream, &processor->lanes[next_lane++], &pulled));
         } else if (rn_stream_output_frame(processor->stream, port)) {
-            PIPELINE_TRY(rn_stream_pull(processor->stream, port, NULL, SIZE_MAX, &pulled));
+            STATUS_TRY(rn_stream_pull(processor->stream, port, NULL, SIZE_MAX, &pulled));
         }
         *moved += pulled;
     }
@@ -118,15 +118,15 @@ static rn_status pump(rn_processor *processor)
         moved = 0;
         bool has_pushed_all = true;
         for (size_t i = 0; i < processor->input_count; i++) {
-            PIPELINE_TRY(push_lane(processor->stream, &processor->lanes[i], &moved));
+            STATUS_TRY(push_lane(processor->stream, &processor->lanes[i], &moved));
             has_pushed_all &= processor->lanes[i].end == 0;
         }
 
         if (processor->has_ended && has_pushed_all && !processor->is_flushed) {
-            PIPELINE_TRY(rn_stream_flush(processor->stream));
+            STATUS_TRY(rn_stream_flush(processor->stream));
             processor->is_flushed = true;
         }
-        PIPELINE_TRY(pull_outputs(processor, &moved));
+        STATUS_TRY(pull_outputs(processor, &moved));
     } while (moved > 0);
     return RN_OK;
 }
@@ -146,7 +146,7 @@ static rn_status take_inputs(rn_processor *processor, rn_samples inputs, size_t 
     for (size_t i = 0; i < processor->input_count && !processor->has_ended; i++) {
         processor_lane *lane = &processor->lanes[i];
         if (rn_resampler_room(lane->resampler) < count) {
-            return PIPELINE_FAIL(RN_LIMIT, "the model's stream is full, and takes no more input");
+            return STATUS_FAIL(RN_LIMIT, "the model's stream is full, and takes no more input");
         }
         rn_resampler_write(lane->resampler, rn_samples_skip(inputs, lane->first_channel, 0), count);
     }
@@ -166,8 +166,7 @@ static rn_status give_outputs(rn_processor *processor, rn_samples outputs, size_
 
         if (rn_resampler_lacks(lane->resampler, count) > 0) {
             if (!processor->is_flushed) {
-                return PIPELINE_FAIL(RN_LIMIT, "output %zu has fallen behind its input",
-                                     lane->port);
+                return STATUS_FAIL(RN_LIMIT, "output %zu has fallen behind its input", lane->port);
             }
             rn_resampler_end(lane->resampler);
         }
@@ -182,8 +181,8 @@ static rn_status give_outputs(rn_processor *processor, rn_samples outputs, size_
 static rn_status run_piece(rn_processor *processor, rn_samples inputs, rn_samples outputs,
                            size_t count)
 {
-    PIPELINE_TRY(take_inputs(processor, inputs, count));
-    PIPELINE_TRY(pump(processor));
+    STATUS_TRY(take_inputs(processor, inputs, count));
+    STATUS_TRY(pump(processor));
     return give_outputs(processor, outputs, count);
 }
 
@@ -191,7 +190,7 @@ static rn_status check_not_failed(const rn_processor *processor)
 {
     return processor->failure == RN_OK
                ? RN_OK
-               : PIPELINE_FAIL(processor->failure, "the processor has failed before: reset it");
+               : STATUS_FAIL(processor->failure, "the processor has failed before: reset it");
 }
 
 static rn_status run(rn_processor *processor, rn_samples inputs, rn_samples outputs, size_t frames)
@@ -235,7 +234,7 @@ rn_status rn_processor_run_interleaved(rn_processor *processor, const float *inp
 
 rn_status rn_processor_flush(rn_processor *processor)
 {
-    PIPELINE_TRY(check_not_failed(processor));
+    STATUS_TRY(check_not_failed(processor));
 
     processor->has_ended = true;
     for (size_t i = 0; i < processor->input_count; i++) {

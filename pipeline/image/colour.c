@@ -1,7 +1,7 @@
 /* Reorders the channels of pixels, and weighs them into gray as Pillow does. */
 #include "pipeline/image/colour.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <string.h>
 
@@ -24,18 +24,18 @@ static const struct {
 
 rn_status rn_colour_check(const rn_picture *picture, rn_picture *checked)
 {
-    PIPELINE_TRY(rn_bitmap_check_size(picture->width, picture->height));
+    STATUS_TRY(rn_bitmap_check_size(picture->width, picture->height));
     if (!picture->pixels) {
-        return PIPELINE_REFUSE("the picture's pixels are NULL");
+        return STATUS_REFUSE("the picture's pixels are NULL");
     }
     if ((size_t)picture->format >= sizeof formats / sizeof *formats) {
-        return PIPELINE_REFUSE("%d is not a pixel format", (int)picture->format);
+        return STATUS_REFUSE("%d is not a pixel format", (int)picture->format);
     }
 
     size_t row_size = (size_t)picture->width * formats[picture->format].size;
     if (picture->stride != 0 && picture->stride < row_size) {
-        return PIPELINE_REFUSE("the picture's stride is %zu bytes, but a row takes %zu",
-                               picture->stride, row_size);
+        return STATUS_REFUSE("the picture's stride is %zu bytes, but a row takes %zu",
+                             picture->stride, row_size);
     }
 
     *checked = *picture;
@@ -45,7 +45,7 @@ rn_status rn_colour_check(const rn_picture *picture, rn_picture *checked)
 
 rn_status rn_colour_to_rgb(const rn_picture *picture, rgb_bitmap *bitmap)
 {
-    PIPELINE_TRY(rn_bitmap_create(picture->width, picture->height, bitmap));
+    STATUS_TRY(rn_bitmap_create(picture->width, picture->height, bitmap));
 
     uint8_t *level = bitmap->pixels;
     for (int64_t row = 0; row < picture->height; row++) {

@@ -1,9 +1,9 @@
 /* Reads shapes as pictures, and settles a section against them. */
 #include "pipeline/image/layout.h"
 
+#include "loaders/base/try.h"
 #include "pipeline/base/bitmap.h"
 #include "pipeline/base/element.h"
-#include "pipeline/base/try.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,16 +20,16 @@ static bool is_side(int64_t size)
 static rn_status check_section(const rn_image_section *section)
 {
     if (!is_side(section->width) || !is_side(section->height) || !is_side(section->shorter_edge)) {
-        return PIPELINE_REFUSE("an image section's sizes must be from 0 to %d", RN_MAX_IMAGE_SIDE);
+        return STATUS_REFUSE("an image section's sizes must be from 0 to %d", RN_MAX_IMAGE_SIDE);
     }
     if ((unsigned)section->fit > RN_FIT_LETTERBOX ||
         (unsigned)section->filter > RN_FILTER_BICUBIC ||
         (unsigned)section->channels > RN_CHANNELS_GRAY ||
         (unsigned)section->layout > RN_LAYOUT_NHWC) {
-        return PIPELINE_REFUSE("an image section has an unknown fit, filter, channels or layout");
+        return STATUS_REFUSE("an image section has an unknown fit, filter, channels or layout");
     }
     if (section->shorter_edge > 0 && section->fit != RN_FIT_CROP) {
-        return PIPELINE_REFUSE("an image section's shorter_edge needs RN_FIT_CROP");
+        return STATUS_REFUSE("an image section's shorter_edge needs RN_FIT_CROP");
     }
 
     bool is_valid = isfinite(section->full_scale) && section->full_scale >= 0;
@@ -37,15 +37,15 @@ static rn_status check_section(const rn_image_section *section)
         is_valid &= isfinite(section->mean[i]) && isfinite(section->std[i]) && section->std[i] >= 0;
     }
     return is_valid ? RN_OK
-                    : PIPELINE_REFUSE("an image section's numbers must be finite, and only its "
-                                      "mean may be negative");
+                    : STATUS_REFUSE("an image section's numbers must be finite, and only its "
+                                    "mean may be negative");
 }
 
 rn_status rn_image_complete_section(const rn_image_section *given, rn_dtype dtype,
                                     rn_image_section *section)
 {
     *section = given ? *given : (rn_image_section){0};
-    PIPELINE_TRY(check_section(section));
+    STATUS_TRY(check_section(section));
 
     if (section->full_scale == 0) {
         bool is_fraction = rn_element_kind_of(dtype) == ELEMENT_FLOAT || dtype == RN_BOOL;
@@ -102,9 +102,9 @@ static rn_status settle_channels(const rn_image_section *section, rn_picture_sha
                    (section->channels == RN_CHANNELS_BY_SHAPE && shape->channels == 1);
     int64_t count = is_gray ? 1 : BITMAP_CHANNELS;
     if (shape->channels >= 0 && shape->channels != count) {
-        return PIPELINE_REFUSE("the card's \"channels\" are %" PRId64
-                               ", but the model's are %" PRId64,
-                               count, shape->channels);
+        return STATUS_REFUSE("the card's \"channels\" are %" PRId64
+                             ", but the model's are %" PRId64,
+                             count, shape->channels);
     }
 
     shape->channels = count;
@@ -114,8 +114,8 @@ static rn_status settle_channels(const rn_image_section *section, rn_picture_sha
 static rn_status settle_side(const char *key, int64_t needed, int64_t *side)
 {
     if (needed >= 0 && *side != 0 && *side != needed) {
-        return PIPELINE_REFUSE("the card's \"%s\" is %" PRId64 ", but the model's is %" PRId64, key,
-                               *side, needed);
+        return STATUS_REFUSE("the card's \"%s\" is %" PRId64 ", but the model's is %" PRId64, key,
+                             *side, needed);
     }
 
     *side = needed < 0 ? *side : needed;
@@ -126,15 +126,15 @@ rn_status rn_image_fit_input(const rn_port *input, rn_image_section *section,
                              rn_picture_shape *shape)
 {
     if (!rn_picture_shape_of(input, section->layout, shape)) {
-        return PIPELINE_REFUSE(
+        return STATUS_REFUSE(
             "a picture does not fit input \"%s\", which is %s %s%s", rn_port_name(input),
             rn_port_type_text(input), rn_port_shape_text(input),
             section->layout == RN_LAYOUT_BY_SHAPE ? "" : ", in the card's \"layout\"");
     }
 
-    PIPELINE_TRY(settle_channels(section, shape));
-    PIPELINE_TRY(settle_side("width", shape->width, &section->width));
-    PIPELINE_TRY(settle_side("height", shape->height, &section->height));
+    STATUS_TRY(settle_channels(section, shape));
+    STATUS_TRY(settle_side("width", shape->width, &section->width));
+    STATUS_TRY(settle_side("height", shape->height, &section->height));
 
     /* A model can declare any size, and the resizing multiplies sizes. */
     return rn_bitmap_check_size(section->width > 0 ? section->width : 1,
@@ -146,10 +146,10 @@ rn_status rn_image_fit_tensor(const rn_tensor *tensor, const rn_image_section *s
 {
     if (rn_element_kind_of(rn_tensor_dtype(tensor)) == ELEMENT_UNKNOWN ||
         !read_shape(rn_tensor_shape(tensor), rn_tensor_rank(tensor), section->layout, shape)) {
-        return PIPELINE_REFUSE("it is not one picture of one channel or three");
+        return STATUS_REFUSE("it is not one picture of one channel or three");
     }
 
-    PIPELINE_TRY(settle_channels(section, shape));
+    STATUS_TRY(settle_channels(section, shape));
     return rn_bitmap_check_size(shape->width, shape->height);
 }
 

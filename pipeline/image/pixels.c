@@ -1,6 +1,6 @@
 /* Orders and scales a picture's channels for a model, and back. */
+#include "loaders/base/try.h"
 #include "pipeline/base/element.h"
-#include "pipeline/base/try.h"
 #include "pipeline/image/colour.h"
 #include "pipeline/image/layout.h"
 #include "pipeline/image/resize.h"
@@ -24,7 +24,7 @@ static rn_status fill_tensor(const rgb_bitmap *bitmap, const rn_image_section *s
                              const rn_picture_shape *shape, rn_dtype dtype, rn_tensor **tensor)
 {
     rn_tensor *floats = NULL;
-    PIPELINE_TRY(rn_image_create_floats(shape, &floats));
+    STATUS_TRY(rn_image_create_floats(shape, &floats));
 
     float *numbers = rn_tensor_mutable_data(floats);
     bool is_whole = rn_element_kind_of(dtype) != ELEMENT_FLOAT;
@@ -57,7 +57,7 @@ static rn_status recolour_and_resize(const rn_picture *picture, rn_image_section
     }
 
     rgb_bitmap copy = {0};
-    PIPELINE_TRY(rn_colour_to_rgb(picture, &copy));
+    STATUS_TRY(rn_colour_to_rgb(picture, &copy));
     if (is_gray) {
         rn_colour_make_gray(copy.pixels, copy.width * copy.height);
         rn_colour_make_gray(section.fill, 1);
@@ -77,9 +77,9 @@ rn_status rn_picture_prepare(const rn_picture *picture, const rn_image_section *
     rn_picture checked;
     rn_image_section complete;
     rn_picture_shape shape;
-    PIPELINE_TRY(rn_colour_check(picture, &checked));
-    PIPELINE_TRY(rn_image_complete_section(section, rn_port_dtype(input), &complete));
-    PIPELINE_TRY(rn_image_fit_input(input, &complete, &shape));
+    STATUS_TRY(rn_colour_check(picture, &checked));
+    STATUS_TRY(rn_image_complete_section(section, rn_port_dtype(input), &complete));
+    STATUS_TRY(rn_image_fit_input(input, &complete, &shape));
 
     rgb_bitmap resized = {0};
     rn_status status = recolour_and_resize(&checked, complete, shape.channels == 1, &resized);
@@ -97,7 +97,7 @@ static rn_status fill_pixels(const rn_tensor *tensor, const rn_image_section *se
                              const rn_picture_shape *shape, uint8_t *levels, size_t *clipped)
 {
     rn_tensor *wide = NULL;
-    PIPELINE_TRY(rn_elements_widen(tensor, &wide));
+    STATUS_TRY(rn_elements_widen(tensor, &wide));
 
     bool has_nan = false;
     for (int64_t i = 0; i < shape->height * shape->width * BITMAP_CHANNELS; i++) {
@@ -113,7 +113,7 @@ static rn_status fill_pixels(const rn_tensor *tensor, const rn_image_section *se
     }
 
     rn_tensor_free(wide);
-    return has_nan ? PIPELINE_REFUSE("it holds NaN, which is no colour") : RN_OK;
+    return has_nan ? STATUS_REFUSE("it holds NaN, which is no colour") : RN_OK;
 }
 
 rn_status rn_picture_restore(const rn_tensor *tensor, const rn_image_section *section,
@@ -124,11 +124,11 @@ rn_status rn_picture_restore(const rn_tensor *tensor, const rn_image_section *se
 
     rn_image_section complete;
     rn_picture_shape shape;
-    PIPELINE_TRY(rn_image_complete_section(section, rn_tensor_dtype(tensor), &complete));
-    PIPELINE_TRY(rn_image_fit_tensor(tensor, &complete, &shape));
+    STATUS_TRY(rn_image_complete_section(section, rn_tensor_dtype(tensor), &complete));
+    STATUS_TRY(rn_image_fit_tensor(tensor, &complete, &shape));
 
     const int64_t sizes[] = {shape.height, shape.width, BITMAP_CHANNELS};
-    PIPELINE_TRY(rn_tensor_create(RN_U8, sizes, sizeof sizes / sizeof *sizes, pixels));
+    STATUS_TRY(rn_tensor_create(RN_U8, sizes, sizeof sizes / sizeof *sizes, pixels));
 
     rn_status status =
         fill_pixels(tensor, &complete, &shape, rn_tensor_mutable_data(*pixels), clipped);

@@ -5,7 +5,7 @@
  */
 #include "pipeline/image/resize.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -88,11 +88,11 @@ static void blend(const filter_taps *taps, const uint8_t *source, uint8_t *resul
 static rn_status resize_and_transpose(rn_image_filter filter, axis_plan plan,
                                       const rn_picture *picture, rgb_bitmap *result)
 {
-    PIPELINE_TRY(rn_bitmap_create(picture->height, plan.kept, result));
+    STATUS_TRY(rn_bitmap_create(picture->height, plan.kept, result));
 
     filter_taps taps = {.weights = calloc((size_t)picture->width, sizeof(int32_t))};
     if (!taps.weights) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     for (int64_t position = 0; position < plan.kept; position++) {
@@ -157,13 +157,13 @@ static rn_status pad(const rn_image_section *section, rgb_bitmap *picture)
         return RN_OK;
     }
     if (section->fit != RN_FIT_LETTERBOX) {
-        return PIPELINE_REFUSE("a shorter edge of %" PRId64 " is too small for a crop of %" PRId64
-                               " by %" PRId64,
-                               section->shorter_edge, width, height);
+        return STATUS_REFUSE("a shorter edge of %" PRId64 " is too small for a crop of %" PRId64
+                             " by %" PRId64,
+                             section->shorter_edge, width, height);
     }
 
     rgb_bitmap padded;
-    PIPELINE_TRY(rn_bitmap_create(width, height, &padded));
+    STATUS_TRY(rn_bitmap_create(width, height, &padded));
     for (int64_t i = 0; i < width * height; i++) {
         memcpy(padded.pixels + i * BITMAP_CHANNELS, section->fill, BITMAP_CHANNELS);
     }

@@ -1,8 +1,8 @@
 /* Copies a list of names, or cuts a file into them. */
 #include "pipeline/result/class_names.h"
 
-#include "pipeline/base/try.h"
-#include "pipeline/base/whole_file.h"
+#include "loaders/base/try.h"
+#include "loaders/base/whole_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,11 +39,11 @@ static size_t most_lines(const char *text)
 
 static rn_status read_file(const char *path, class_names *names)
 {
-    PIPELINE_TRY(rn_read_text_file(path, MAX_FILE_MIB, &names->text));
+    STATUS_TRY(rn_read_text_file(path, MAX_FILE_MIB, &names->text));
     names->path = strdup(path);
     names->items = calloc(most_lines(names->text), sizeof *names->items);
     if (!names->path || !names->items) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     for (char *rest = names->text; *rest;) {
@@ -54,7 +54,7 @@ static rn_status read_file(const char *path, class_names *names)
         }
         names->items[names->count++] = line;
     }
-    return names->named_end > 0 ? RN_OK : PIPELINE_REFUSE("%s holds no labels", path);
+    return names->named_end > 0 ? RN_OK : STATUS_REFUSE("%s holds no labels", path);
 }
 
 static rn_status copy_list(const char *const *list, size_t count, class_names *names)
@@ -62,7 +62,7 @@ static rn_status copy_list(const char *const *list, size_t count, class_names *n
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
         if (!list || !list[i]) {
-            return PIPELINE_REFUSE("name %zu of a labels section is NULL", i);
+            return STATUS_REFUSE("name %zu of a labels section is NULL", i);
         }
         size += strlen(list[i]) + 1;
     }
@@ -70,7 +70,7 @@ static rn_status copy_list(const char *const *list, size_t count, class_names *n
     names->text = malloc(size);
     names->items = calloc(count, sizeof *names->items);
     if (!names->text || !names->items) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     char *next = names->text;
@@ -89,7 +89,7 @@ rn_status rn_class_names_read(const rn_labels_section *section, class_names *nam
         return section->file ? read_file(section->file, names) : RN_OK;
     }
     if (section->file) {
-        return PIPELINE_REFUSE("a labels section cannot have both a file and names");
+        return STATUS_REFUSE("a labels section cannot have both a file and names");
     }
     return copy_list(section->names, section->name_count, names);
 }

@@ -1,9 +1,9 @@
 /* Ranks scores, and gives the best their labels. */
 #include "pipeline/result/labels.h"
 
+#include "loaders/base/try.h"
 #include "pipeline/base/element.h"
 #include "pipeline/base/shape_text.h"
-#include "pipeline/base/try.h"
 #include "pipeline/result/class_names.h"
 #include "pipeline/result/result.h"
 
@@ -29,12 +29,12 @@ rn_status rn_labels_create(const rn_labels_section *section, rn_labels **labels)
 {
     *labels = NULL;
     if ((unsigned)section->activation > RN_SCORES_SIGMOID) {
-        return PIPELINE_REFUSE("%d is not an activation", (int)section->activation);
+        return STATUS_REFUSE("%d is not an activation", (int)section->activation);
     }
 
     rn_labels *made = calloc(1, sizeof *made);
     if (!made) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     made->activation = section->activation;
     made->top_k = section->top_k > 0 ? section->top_k : DEFAULT_TOP_K;
@@ -60,7 +60,7 @@ rn_status rn_labels_count_classes(const rn_labels *labels, const rn_tensor *scor
 {
     rn_dtype dtype = rn_tensor_dtype(scores);
     if (rn_element_kind_of(dtype) == ELEMENT_UNKNOWN) {
-        return PIPELINE_REFUSE("labels need scores, not a %s", rn_dtype_name(dtype));
+        return STATUS_REFUSE("labels need scores, not a %s", rn_dtype_name(dtype));
     }
 
     /* A single label says that a row has a single score. */
@@ -75,13 +75,13 @@ rn_status rn_labels_count_classes(const rn_labels *labels, const rn_tensor *scor
     }
 
     if (*classes == 0) {
-        return PIPELINE_REFUSE("it has no scores");
+        return STATUS_REFUSE("it has no scores");
     }
     if (named > 0 && !rn_class_names_for(names, *classes)) {
-        return PIPELINE_REFUSE("its shape %s has %zu classes, but %s has %zu labels%s",
-                               rn_shape_as_text(scores).text, *classes,
-                               names->path ? names->path : "the card", names->count,
-                               names->path ? ", counting each line as one" : "");
+        return STATUS_REFUSE("its shape %s has %zu classes, but %s has %zu labels%s",
+                             rn_shape_as_text(scores).text, *classes,
+                             names->path ? names->path : "the card", names->count,
+                             names->path ? ", counting each line as one" : "");
     }
     return RN_OK;
 }
@@ -142,7 +142,7 @@ static rn_status rank_row(const ranking_job *job, rn_scored_label label, rn_resu
         label.index = job->ranking[i].index;
         label.name = names ? names[label.index] : NULL;
         label.score = job->ranking[i].score;
-        PIPELINE_TRY(rn_result_add_label(result, label));
+        STATUS_TRY(rn_result_add_label(result, label));
     }
     return RN_OK;
 }
@@ -151,10 +151,10 @@ rn_status rn_labels_rank_into(const rn_labels *labels, const rn_tensor *scores, 
                               rn_scored_label origin, rn_result *result)
 {
     ranking_job job = {.labels = labels, .top_k = top_k > 0 ? top_k : labels->top_k};
-    PIPELINE_TRY(rn_labels_count_classes(labels, scores, &job.classes));
+    STATUS_TRY(rn_labels_count_classes(labels, scores, &job.classes));
 
     job.ranking = calloc(job.classes, sizeof *job.ranking);
-    rn_status status = job.ranking ? rn_elements_widen(scores, &job.wide) : PIPELINE_FAIL_MEMORY();
+    rn_status status = job.ranking ? rn_elements_widen(scores, &job.wide) : STATUS_FAIL_MEMORY();
 
     size_t rows = rn_tensor_count(scores) / job.classes;
     for (origin.row = 0; status == RN_OK && origin.row < rows; origin.row++) {
@@ -169,7 +169,7 @@ rn_status rn_labels_rank_into(const rn_labels *labels, const rn_tensor *scores, 
 rn_status rn_labels_rank(const rn_labels *labels, const rn_tensor *scores, size_t top_k,
                          rn_result **result)
 {
-    PIPELINE_TRY(rn_result_create(result));
+    STATUS_TRY(rn_result_create(result));
 
     rn_scored_label origin = {.seconds = NAN};
     return rn_result_finish(rn_labels_rank_into(labels, scores, top_k, origin, *result), result);

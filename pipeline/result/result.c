@@ -1,7 +1,7 @@
 /* Holds the lists of a result. */
 #include "pipeline/result/result.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static void *make_room(void *items, size_t count, size_t size)
 rn_status rn_result_create(rn_result **result)
 {
     *result = calloc(1, sizeof **result);
-    return *result ? RN_OK : PIPELINE_FAIL_MEMORY();
+    return *result ? RN_OK : STATUS_FAIL_MEMORY();
 }
 
 rn_status rn_result_finish(rn_status status, rn_result **result)
@@ -53,14 +53,14 @@ rn_status rn_result_add_label(rn_result *result, rn_scored_label label)
 {
     rn_scored_label *labels = make_room(result->labels, result->label_count, sizeof label);
     if (!labels) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     result->labels = labels;
 
     if (label.name) {
         label.name = strdup(label.name);
         if (!label.name) {
-            return PIPELINE_FAIL_MEMORY();
+            return STATUS_FAIL_MEMORY();
         }
     }
     labels[result->label_count++] = label;
@@ -75,7 +75,7 @@ rn_status rn_result_add_segment(rn_result *result, const rn_time_segment *segmen
 
     rn_time_segment *segments = make_room(result->segments, result->segment_count, sizeof *segment);
     if (!segments) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     result->segments = segments;
     segments[result->segment_count++] = *segment;

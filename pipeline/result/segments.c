@@ -1,9 +1,9 @@
 /* Turns a probability for each frame into segments. */
 #include "pipeline/result/segments.h"
 
+#include "loaders/base/try.h"
 #include "pipeline/base/element.h"
 #include "pipeline/base/shape_text.h"
-#include "pipeline/base/try.h"
 #include "pipeline/result/result.h"
 
 #include <math.h>
@@ -26,8 +26,7 @@ static rn_status take_section(const rn_segments_section *section, rn_segmenter *
 {
     segmenter->section = section ? *section : (rn_segments_section)RN_SEGMENTS_DEFAULTS;
     if (isnan(segmenter->section.threshold) || !isgreaterequal(segmenter->section.max_gap, 0)) {
-        return PIPELINE_REFUSE(
-            "segments need a threshold that is a number, and a gap of 0 or more");
+        return STATUS_REFUSE("segments need a threshold that is a number, and a gap of 0 or more");
     }
     return RN_OK;
 }
@@ -42,14 +41,14 @@ static rn_status take_rate(const rn_stream *stream, size_t output, int sample_ra
 {
     const rn_tensor *frame = rn_stream_output_frame(stream, output);
     if (!frame) {
-        return PIPELINE_REFUSE("segments need an output that the stream gives");
+        return STATUS_REFUSE("segments need an output that the stream gives");
     }
     if (rn_tensor_count(frame) != 1 || !holds_numbers(frame)) {
-        return PIPELINE_REFUSE("segments need one number a frame, but its frames are %s",
-                               rn_shape_as_text(frame).text);
+        return STATUS_REFUSE("segments need one number a frame, but its frames are %s",
+                             rn_shape_as_text(frame).text);
     }
     if (sample_rate <= 0) {
-        return PIPELINE_REFUSE("segments need the input's sample rate");
+        return STATUS_REFUSE("segments need the input's sample rate");
     }
 
     int64_t frames = 0;
@@ -57,7 +56,7 @@ static rn_status take_rate(const rn_stream *stream, size_t output, int sample_ra
     rn_stream_output_rate(stream, output, &frames, &input_frames);
     segmenter->frames = (double)frames * sample_rate;
     segmenter->seconds = (double)input_frames;
-    return frames > 0 ? RN_OK : PIPELINE_REFUSE("segments need an output that goes on with time");
+    return frames > 0 ? RN_OK : STATUS_REFUSE("segments need an output that goes on with time");
 }
 
 rn_status rn_segmenter_create(const rn_segments_section *section, const rn_stream *stream,
@@ -66,12 +65,12 @@ rn_status rn_segmenter_create(const rn_segments_section *section, const rn_strea
     *segmenter = NULL;
 
     rn_segmenter start = {.found.output = output};
-    PIPELINE_TRY(take_section(section, &start));
-    PIPELINE_TRY(take_rate(stream, output, sample_rate, &start));
+    STATUS_TRY(take_section(section, &start));
+    STATUS_TRY(take_rate(stream, output, sample_rate, &start));
 
     *segmenter = malloc(sizeof start);
     if (!*segmenter) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     **segmenter = start;
     return RN_OK;
@@ -145,11 +144,11 @@ rn_status rn_segments_find_into(const rn_segments_section *section, const rn_ten
         long_axes += rn_tensor_shape(values)[axis] > 1;
     }
     if (long_axes > 1 || !holds_numbers(values)) {
-        return PIPELINE_REFUSE("segments need one number a frame, but it is %s",
-                               rn_shape_as_text(values).text);
+        return STATUS_REFUSE("segments need one number a frame, but it is %s",
+                             rn_shape_as_text(values).text);
     }
     if (!isfinite(seconds) || seconds <= 0) {
-        return PIPELINE_REFUSE(
+        return STATUS_REFUSE(
             "segments need an input with \"audio\" in the card, for the length of the sound");
     }
 
@@ -158,14 +157,14 @@ rn_status rn_segments_find_into(const rn_segments_section *section, const rn_ten
         .seconds = seconds,
         .found.output = output,
     };
-    PIPELINE_TRY(take_section(section, &segmenter));
-    PIPELINE_TRY(rn_segmenter_push_into(&segmenter, values, result));
+    STATUS_TRY(take_section(section, &segmenter));
+    STATUS_TRY(rn_segmenter_push_into(&segmenter, values, result));
     return rn_result_add_segment(result, rn_segmenter_flush(&segmenter));
 }
 
 rn_status rn_segments_find(const rn_segments_section *section, const rn_tensor *values,
                            double seconds, rn_result **result)
 {
-    PIPELINE_TRY(rn_result_create(result));
+    STATUS_TRY(rn_result_create(result));
     return rn_result_finish(rn_segments_find_into(section, values, seconds, 0, *result), result);
 }

@@ -1,6 +1,6 @@
 /* Prepares and keeps the values of a pipeline's inputs. */
+#include "loaders/base/try.h"
 #include "pipeline/base/element.h"
-#include "pipeline/base/try.h"
 #include "pipeline/run/pipeline.h"
 
 #include <string.h>
@@ -35,7 +35,7 @@ static rn_status find_input(const rn_pipeline *pipeline, const char *name, pipel
 
     /* The library's message lists what the model has. */
     size_t index = 0;
-    PIPELINE_TRY(rn_model_find_input(pipeline->model, name, &index));
+    STATUS_TRY(rn_model_find_input(pipeline->model, name, &index));
     *input = &pipeline->inputs[index];
     return RN_OK;
 }
@@ -52,11 +52,11 @@ static rn_status find_only_input(const rn_pipeline *pipeline, section_kind kind,
     }
 
     if (count == 0) {
-        return PIPELINE_REFUSE("no input has \"%s\" in the card", section_keys[kind]);
+        return STATUS_REFUSE("no input has \"%s\" in the card", section_keys[kind]);
     }
     if (count > 1) {
-        return PIPELINE_REFUSE("%zu inputs have \"%s\" in the card; name one", count,
-                               section_keys[kind]);
+        return STATUS_REFUSE("%zu inputs have \"%s\" in the card; name one", count,
+                             section_keys[kind]);
     }
     return RN_OK;
 }
@@ -65,12 +65,12 @@ static rn_status find_only_input(const rn_pipeline *pipeline, section_kind kind,
 static rn_status take_input(const rn_pipeline *pipeline, const char *name, section_kind kind,
                             pipeline_input **input)
 {
-    PIPELINE_TRY(name ? find_input(pipeline, name, input) : find_only_input(pipeline, kind, input));
+    STATUS_TRY(name ? find_input(pipeline, name, input) : find_only_input(pipeline, kind, input));
     clear_input(*input);
 
     if (!has_section(*input, kind)) {
-        return PIPELINE_REFUSE("input \"%s\" has no \"%s\" in the card",
-                               rn_port_name((*input)->port), section_keys[kind]);
+        return STATUS_REFUSE("input \"%s\" has no \"%s\" in the card", rn_port_name((*input)->port),
+                             section_keys[kind]);
     }
     return RN_OK;
 }
@@ -79,25 +79,25 @@ rn_status rn_pipeline_set_picture(rn_pipeline *pipeline, const char *input,
                                   const rn_picture *picture)
 {
     pipeline_input *found = NULL;
-    PIPELINE_TRY(take_input(pipeline, input, SECTION_IMAGE, &found));
+    STATUS_TRY(take_input(pipeline, input, SECTION_IMAGE, &found));
     return rn_picture_prepare(picture, found->sections->image, found->port, &found->value);
 }
 
 rn_status rn_pipeline_set_sound(rn_pipeline *pipeline, const char *input, const rn_sound *sound)
 {
     pipeline_input *found = NULL;
-    PIPELINE_TRY(take_input(pipeline, input, SECTION_AUDIO, &found));
+    STATUS_TRY(take_input(pipeline, input, SECTION_AUDIO, &found));
 
     const rn_port *port = found->port;
     rn_dtype dtype = rn_port_dtype(port);
     if (rn_element_kind_of(dtype) != ELEMENT_FLOAT) {
-        return PIPELINE_REFUSE("sound is prepared as floats, but input \"%s\" needs %s",
-                               rn_port_name(port), rn_port_type_text(port));
+        return STATUS_REFUSE("sound is prepared as floats, but input \"%s\" needs %s",
+                             rn_port_name(port), rn_port_type_text(port));
     }
 
     rn_tensor *samples = NULL;
     found->is_signal = !pipeline->session;
-    PIPELINE_TRY(
+    STATUS_TRY(
         rn_sound_prepare(sound, found->sections->audio, found->is_signal ? NULL : port, &samples));
     if (dtype == RN_F32) {
         found->value = samples;
@@ -112,11 +112,11 @@ rn_status rn_pipeline_set_sound(rn_pipeline *pipeline, const char *input, const 
 rn_status rn_pipeline_set_tensor(rn_pipeline *pipeline, const char *input, const rn_tensor *tensor)
 {
     if (!input || !tensor) {
-        return PIPELINE_REFUSE("rn_pipeline_set_tensor needs an input's name and a tensor");
+        return STATUS_REFUSE("rn_pipeline_set_tensor needs an input's name and a tensor");
     }
 
     pipeline_input *found = NULL;
-    PIPELINE_TRY(find_input(pipeline, input, &found));
+    STATUS_TRY(find_input(pipeline, input, &found));
     clear_input(found);
     return rn_tensor_clone(tensor, &found->value);
 }
@@ -144,7 +144,7 @@ rn_status rn_pipeline_check_inputs(const rn_pipeline *pipeline)
     for (size_t i = 0; i < rn_model_input_count(pipeline->model); i++) {
         const char *name = rn_port_name(pipeline->inputs[i].port);
         if (!pipeline->inputs[i].value && !is_state(pipeline->card, name)) {
-            return PIPELINE_REFUSE("input \"%s\" is missing", name);
+            return STATUS_REFUSE("input \"%s\" is missing", name);
         }
     }
     return RN_OK;

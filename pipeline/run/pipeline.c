@@ -1,7 +1,7 @@
 /* Makes a pipeline of a card and a model, and holds its settings. */
 #include "pipeline/run/pipeline.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 #include "pipeline/result/result.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ static rn_status list_inputs(rn_pipeline *pipeline)
 
     pipeline->inputs = calloc(count + 1, sizeof *pipeline->inputs);
     if (!pipeline->inputs) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
 
     for (size_t i = 0; i < count; i++) {
@@ -33,7 +33,7 @@ static rn_status list_outputs(rn_pipeline *pipeline)
     size_t count = rn_model_output_count(pipeline->model);
     pipeline->outputs = calloc(count + 1, sizeof *pipeline->outputs);
     if (!pipeline->outputs) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     pipeline->output_count = count;
 
@@ -45,7 +45,7 @@ static rn_status list_outputs(rn_pipeline *pipeline)
         output->segments = sections->segments;
         if (sections->labels) {
             rn_status status = rn_labels_create(sections->labels, &output->labels);
-            PIPELINE_TRY(rn_concerning("the labels of output", output->name, status));
+            STATUS_TRY(rn_concerning("the labels of output", output->name, status));
         }
     }
     return RN_OK;
@@ -53,9 +53,9 @@ static rn_status list_outputs(rn_pipeline *pipeline)
 
 static rn_status set_up(rn_pipeline *pipeline)
 {
-    PIPELINE_TRY(rn_card_check_model(pipeline->card, pipeline->model));
-    PIPELINE_TRY(list_inputs(pipeline));
-    PIPELINE_TRY(list_outputs(pipeline));
+    STATUS_TRY(rn_card_check_model(pipeline->card, pipeline->model));
+    STATUS_TRY(list_inputs(pipeline));
+    STATUS_TRY(list_outputs(pipeline));
 
     if (rn_card_needs_stream(pipeline->card)) {
         return RN_OK;
@@ -67,7 +67,7 @@ rn_status rn_pipeline_create(const rn_card *card, const rn_model *model, rn_pipe
 {
     *pipeline = calloc(1, sizeof **pipeline);
     if (!*pipeline) {
-        return PIPELINE_FAIL_MEMORY();
+        return STATUS_FAIL_MEMORY();
     }
     (*pipeline)->card = card;
     (*pipeline)->model = model;
@@ -86,7 +86,7 @@ rn_status rn_pipeline_load(const char *card_path, const rn_options *options, rn_
     *pipeline = NULL;
 
     rn_card *card = NULL;
-    PIPELINE_TRY(rn_card_load(card_path, &card));
+    STATUS_TRY(rn_card_load(card_path, &card));
 
     rn_model *model = NULL;
     rn_status status = rn_card_load_model(card, options, &model);
@@ -133,9 +133,9 @@ void rn_pipeline_set_top_k(rn_pipeline *pipeline, size_t top_k)
 rn_status rn_pipeline_set_time_limit(rn_pipeline *pipeline, double seconds)
 {
     if (pipeline->session) {
-        PIPELINE_TRY(rn_session_set_time_limit(pipeline->session, seconds));
+        STATUS_TRY(rn_session_set_time_limit(pipeline->session, seconds));
     } else if (!isgreaterequal(seconds, 0)) {
-        return PIPELINE_REFUSE("a time limit must be 0 seconds or more, not %g", seconds);
+        return STATUS_REFUSE("a time limit must be 0 seconds or more, not %g", seconds);
     }
 
     pipeline->time_limit = seconds;
@@ -158,8 +158,8 @@ rn_session *rn_pipeline_session(rn_pipeline *pipeline)
 rn_status rn_pipeline_run(rn_pipeline *pipeline, rn_result **result)
 {
     *result = NULL;
-    PIPELINE_TRY(rn_pipeline_check_inputs(pipeline));
-    PIPELINE_TRY(rn_result_create(result));
+    STATUS_TRY(rn_pipeline_check_inputs(pipeline));
+    STATUS_TRY(rn_result_create(result));
 
     rn_status status = pipeline->session ? rn_pipeline_run_whole(pipeline, *result)
                                          : rn_pipeline_run_stream(pipeline, *result);

@@ -1,6 +1,6 @@
 /* Streams a pipeline's sound through its model, and reads the outputs as they come. */
+#include "loaders/base/try.h"
 #include "pipeline/base/shape_text.h"
-#include "pipeline/base/try.h"
 #include "pipeline/result/labels.h"
 #include "pipeline/result/result.h"
 #include "pipeline/result/segments.h"
@@ -72,13 +72,13 @@ static int64_t choose_capacity(const rn_pipeline *pipeline)
 
 static rn_status set_options(const rn_pipeline *pipeline, rn_stream_options *options)
 {
-    PIPELINE_TRY(rn_stream_options_set_capacity(options, choose_capacity(pipeline)));
-    PIPELINE_TRY(rn_card_apply_stream(pipeline->card, options));
+    STATUS_TRY(rn_stream_options_set_capacity(options, choose_capacity(pipeline)));
+    STATUS_TRY(rn_card_apply_stream(pipeline->card, options));
 
     for (size_t i = 0; i < pipeline->input_count; i++) {
         const pipeline_input *input = &pipeline->inputs[i];
         if (input->value && !input->is_signal) {
-            PIPELINE_TRY(
+            STATUS_TRY(
                 rn_stream_options_set_input(options, rn_port_name(input->port), input->value));
         }
     }
@@ -88,7 +88,7 @@ static rn_status set_options(const rn_pipeline *pipeline, rn_stream_options *opt
 static rn_status open_stream(stream_job *job)
 {
     rn_stream_options *options = NULL;
-    PIPELINE_TRY(rn_stream_options_create(&options));
+    STATUS_TRY(rn_stream_options_create(&options));
 
     rn_status status = set_options(job->pipeline, options);
     if (status == RN_OK) {
@@ -96,7 +96,7 @@ static rn_status open_stream(stream_job *job)
     }
     rn_stream_options_free(options);
 
-    PIPELINE_TRY(status);
+    STATUS_TRY(status);
     return rn_stream_set_time_limit(job->stream, job->pipeline->time_limit);
 }
 
@@ -104,17 +104,17 @@ static rn_status open_stream(stream_job *job)
 static rn_status check_signal(const pipeline_input *input, const rn_tensor *frame)
 {
     if (!frame) {
-        return input->is_signal ? PIPELINE_REFUSE("it is sound, but the card does not stream it")
+        return input->is_signal ? STATUS_REFUSE("it is sound, but the card does not stream it")
                                 : RN_OK;
     }
     if (!input->is_signal) {
-        return PIPELINE_REFUSE("it is streamed, so it must be given as sound");
+        return STATUS_REFUSE("it is streamed, so it must be given as sound");
     }
 
     int channels = input->sections->audio->channels;
     if (rn_tensor_count(frame) != (size_t)channels) {
-        return PIPELINE_REFUSE("its frames are %s, but the card's \"channels\" are %d",
-                               rn_shape_as_text(frame).text, channels);
+        return STATUS_REFUSE("its frames are %s, but the card's \"channels\" are %d",
+                             rn_shape_as_text(frame).text, channels);
     }
     return RN_OK;
 }
@@ -124,7 +124,7 @@ static rn_status check_signals(stream_job *job)
     for (size_t i = 0; i < rn_model_input_count(job->pipeline->model); i++) {
         const pipeline_input *input = &job->pipeline->inputs[i];
         rn_status status = check_signal(input, rn_stream_input_frame(job->stream, i));
-        PIPELINE_TRY(rn_concerning("input", rn_port_name(input->port), status));
+        STATUS_TRY(rn_concerning("input", rn_port_name(input->port), status));
 
         if (input->is_signal && job->sample_rate == 0) {
             job->sample_rate = input->sections->audio->sample_rate;
@@ -143,9 +143,9 @@ static rn_status open_reader(const stream_job *job, size_t index)
     }
 
     size_t classes = 0;
-    PIPELINE_TRY(output->labels ? rn_labels_count_classes(output->labels, frame, &classes)
-                                : rn_segmenter_create(output->segments, job->stream, index,
-                                                      job->sample_rate, &reader->segmenter));
+    STATUS_TRY(output->labels ? rn_labels_count_classes(output->labels, frame, &classes)
+                              : rn_segmenter_create(output->segments, job->stream, index,
+                                                    job->sample_rate, &reader->segmenter));
     return rn_tensor_create(rn_tensor_dtype(frame), rn_tensor_shape(frame), rn_tensor_rank(frame),
                             &reader->frame);
 }
@@ -171,9 +171,9 @@ static rn_status drain_output(const stream_job *job, size_t index, size_t *moved
 
     size_t count = 0;
     do {
-        PIPELINE_TRY(rn_stream_pull(job->stream, index, room, frame ? 1 : PIECE_FRAMES, &count));
+        STATUS_TRY(rn_stream_pull(job->stream, index, room, frame ? 1 : PIECE_FRAMES, &count));
         if (frame && count > 0) {
-            PIPELINE_TRY(read_frame(job, index));
+            STATUS_TRY(read_frame(job, index));
         }
         *moved += count;
     } while (count > 0);
@@ -184,7 +184,7 @@ static rn_status drain_outputs(const stream_job *job, size_t *moved)
 {
     for (size_t i = 0; i < job->pipeline->output_count; i++) {
         if (rn_stream_output_frame(job->stream, i)) {
-            PIPELINE_TRY(drain_output(job, i, moved));
+            STATUS_TRY(drain_output(job, i, moved));
         }
     }
     return RN_OK;
@@ -200,7 +200,7 @@ static size_t frames_left(const stream_job *job, size_t index)
 static rn_status push_pieces(const stream_job *job, size_t *moved)
 {
     if (atomic_load(&job->pipeline->is_cancelled)) {
-        return PIPELINE_FAIL(RN_CANCELLED, "the run was cancelled");
+        return STATUS_FAIL(RN_CANCELLED, "the run was cancelled");
     }
 
     for (size_t i = 0; i < job->pipeline->input_count; i++) {
@@ -213,8 +213,8 @@ static rn_status push_pieces(const stream_job *job, size_t *moved)
         samples += job->pushed[i] * rn_tensor_bytes(rn_stream_input_frame(job->stream, i));
 
         size_t taken = 0;
-        PIPELINE_TRY(rn_stream_push(job->stream, i, samples,
-                                    left < PIECE_FRAMES ? left : PIECE_FRAMES, &taken));
+        STATUS_TRY(rn_stream_push(job->stream, i, samples,
+                                  left < PIECE_FRAMES ? left : PIECE_FRAMES, &taken));
         job->pushed[i] += taken;
         *moved += taken;
     }
@@ -227,14 +227,14 @@ static rn_status pump(const stream_job *job)
     size_t moved = 0;
     do {
         moved = 0;
-        PIPELINE_TRY(push_pieces(job, &moved));
-        PIPELINE_TRY(drain_outputs(job, &moved));
+        STATUS_TRY(push_pieces(job, &moved));
+        STATUS_TRY(drain_outputs(job, &moved));
     } while (moved > 0);
 
     for (size_t i = 0; i < job->pipeline->input_count; i++) {
         if (frames_left(job, i) > 0) {
-            return PIPELINE_REFUSE("input \"%s\" goes on after the other inputs have ended",
-                                   rn_port_name(job->pipeline->inputs[i].port));
+            return STATUS_REFUSE("input \"%s\" goes on after the other inputs have ended",
+                                 rn_port_name(job->pipeline->inputs[i].port));
         }
     }
     return RN_OK;
@@ -243,20 +243,20 @@ static rn_status pump(const stream_job *job)
 static rn_status stream_all(stream_job *job)
 {
     const rn_pipeline *pipeline = job->pipeline;
-    PIPELINE_TRY(open_stream(job));
-    PIPELINE_TRY(check_signals(job));
+    STATUS_TRY(open_stream(job));
+    STATUS_TRY(check_signals(job));
     for (size_t i = 0; i < pipeline->output_count; i++) {
-        PIPELINE_TRY(rn_concerning("output", pipeline->outputs[i].name, open_reader(job, i)));
+        STATUS_TRY(rn_concerning("output", pipeline->outputs[i].name, open_reader(job, i)));
     }
 
-    PIPELINE_TRY(pump(job));
-    PIPELINE_TRY(rn_stream_flush(job->stream));
-    PIPELINE_TRY(pump(job));
+    STATUS_TRY(pump(job));
+    STATUS_TRY(rn_stream_flush(job->stream));
+    STATUS_TRY(pump(job));
 
     for (size_t i = 0; i < pipeline->output_count; i++) {
         rn_segmenter *segmenter = job->readers[i].segmenter;
         if (segmenter) {
-            PIPELINE_TRY(rn_result_add_segment(job->result, rn_segmenter_flush(segmenter)));
+            STATUS_TRY(rn_result_add_segment(job->result, rn_segmenter_flush(segmenter)));
         }
     }
     return RN_OK;
@@ -270,7 +270,7 @@ rn_status rn_pipeline_run_stream(const rn_pipeline *pipeline, rn_result *result)
         .pushed = calloc(pipeline->input_count + 1, sizeof *job.pushed),
         .readers = calloc(pipeline->output_count + 1, sizeof *job.readers),
     };
-    rn_status status = job.pushed && job.readers ? stream_all(&job) : PIPELINE_FAIL_MEMORY();
+    rn_status status = job.pushed && job.readers ? stream_all(&job) : STATUS_FAIL_MEMORY();
 
     for (size_t i = 0; job.readers && i < pipeline->output_count; i++) {
         rn_tensor_free(job.readers[i].frame);

@@ -1,5 +1,5 @@
 /* Runs a pipeline's model once, on whole inputs. */
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 #include "pipeline/result/labels.h"
 #include "pipeline/result/segments.h"
 #include "pipeline/run/pipeline.h"
@@ -10,9 +10,8 @@ static rn_status bind_inputs(const rn_pipeline *pipeline)
 {
     for (size_t i = 0; i < pipeline->input_count; i++) {
         const pipeline_input *input = &pipeline->inputs[i];
-        PIPELINE_TRY(input->value
-                         ? rn_session_bind_tensor(pipeline->session, i, input->value)
-                         : rn_session_unbind(pipeline->session, rn_port_name(input->port)));
+        STATUS_TRY(input->value ? rn_session_bind_tensor(pipeline->session, i, input->value)
+                                : rn_session_unbind(pipeline->session, rn_port_name(input->port)));
     }
     return RN_OK;
 }
@@ -48,12 +47,12 @@ static rn_status read_output(const rn_pipeline *pipeline, size_t index, rn_resul
 
 rn_status rn_pipeline_run_whole(const rn_pipeline *pipeline, rn_result *result)
 {
-    PIPELINE_TRY(bind_inputs(pipeline));
-    PIPELINE_TRY(rn_session_run(pipeline->session));
+    STATUS_TRY(bind_inputs(pipeline));
+    STATUS_TRY(rn_session_run(pipeline->session));
 
     for (size_t i = 0; i < pipeline->output_count; i++) {
         rn_status status = read_output(pipeline, i, result);
-        PIPELINE_TRY(rn_concerning("output", pipeline->outputs[i].name, status));
+        STATUS_TRY(rn_concerning("output", pipeline->outputs[i].name, status));
     }
     return RN_OK;
 }

@@ -5,12 +5,12 @@
 #include "runnel/status.h"
 
 /* Macros, so that static analysis sees which status results. */
-#define PIPELINE_FAIL(status, ...) (rn_fail(status, __VA_ARGS__), (status))
-#define PIPELINE_REFUSE(...) PIPELINE_FAIL(RN_BAD_INPUT, __VA_ARGS__)
-#define PIPELINE_FAIL_MEMORY() PIPELINE_FAIL(RN_OUT_OF_MEMORY, "out of memory")
+#define STATUS_FAIL(status, ...) (rn_fail(status, __VA_ARGS__), (status))
+#define STATUS_REFUSE(...) STATUS_FAIL(RN_BAD_INPUT, __VA_ARGS__)
+#define STATUS_FAIL_MEMORY() STATUS_FAIL(RN_OUT_OF_MEMORY, "out of memory")
 
 /* Returns from the calling function when `call` fails. */
-#define PIPELINE_TRY(call)        \
+#define STATUS_TRY(call)          \
     do {                          \
         rn_status tried = (call); \
         if (tried != RN_OK) {     \

@@ -1,7 +1,7 @@
 /* Reads files whole, and checks that text is UTF-8. */
-#include "pipeline/base/whole_file.h"
+#include "loaders/base/whole_file.h"
 
-#include "pipeline/base/try.h"
+#include "loaders/base/try.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@
 static rn_status fail_with_errno(const char *path)
 {
     rn_status status = errno == ENOMEM ? RN_OUT_OF_MEMORY : RN_IO_ERROR;
-    return PIPELINE_FAIL(status, "%s: %s", path, strerror(errno));
+    return STATUS_FAIL(status, "%s: %s", path, strerror(errno));
 }
 
 /* Goes by the end of the stream rather than by its size, which a pipe does not have. */
@@ -61,8 +61,8 @@ rn_status rn_read_whole_file(const char *path, size_t limit_mib, byte_buffer *co
     if (!is_too_long && !read_to_end(file, limit, contents)) {
         status = fail_with_errno(path);
     } else if (is_too_long || contents->size > limit) {
-        status = PIPELINE_FAIL(RN_LIMIT, "%s is past the limit of %zu MiB for its kind of file",
-                               path, limit_mib);
+        status = STATUS_FAIL(RN_LIMIT, "%s is past the limit of %zu MiB for its kind of file", path,
+                             limit_mib);
     }
 
     fclose(file);
@@ -103,12 +103,12 @@ rn_status rn_read_text_file(const char *path, size_t limit_mib, char **text)
     byte_buffer contents;
     rn_status status = rn_read_whole_file(path, limit_mib, &contents);
     *text = contents.data;
-    PIPELINE_TRY(status);
+    STATUS_TRY(status);
 
     const char *invalid = find_invalid_text(contents);
     if (invalid) {
-        return PIPELINE_REFUSE("%s: line %zu is not UTF-8; save the file as UTF-8 text", path,
-                               rn_text_line_at(*text, invalid));
+        return STATUS_REFUSE("%s: line %zu is not UTF-8; save the file as UTF-8 text", path,
+                             rn_text_line_at(*text, invalid));
     }
 
     size_t mark = strlen(BYTE_ORDER_MARK);
