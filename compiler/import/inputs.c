@@ -148,7 +148,7 @@ rn_status rn_check_pins(const rn_source_graph *graph, const rn_options *options)
 
     for (const rn_pin *pin = options->dim_pins; pin != NULL; pin = pin->next) {
         rn_text names = rn_text_over(known, sizeof known);
-        if (!has_axis(graph, pin->name, &names)) {
+        if (!pin->may_be_unused && !has_axis(graph, pin->name, &names)) {
             return RN_FAIL(RN_BAD_INPUT, "the model has no symbol \"%s\" to pin; it has %s",
                            pin->name, names.length > 0 ? known : "none");
         }

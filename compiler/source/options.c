@@ -3,6 +3,7 @@
 
 #include "compiler/source/source.h"
 #include "ops/registry.h"
+#include "runnel/load.h"
 #include "runtime/base/interrupt.h"
 #include "runtime/base/thread_pool.h"
 #include "runtime/os/quota.h"
@@ -145,20 +146,48 @@ static rn_status insert_pin(rn_pin **link, const rn_pin *pin, rn_arena *arena)
     return RN_OK;
 }
 
+static rn_status insert_size(rn_options *options, const rn_pin *pin)
+{
+    if (pin->size < 0) {
+        return RN_FAIL(RN_BAD_INPUT, "\"%s\" cannot be pinned to a negative size", pin->name);
+    }
+    return insert_pin(&options->dim_pins, pin, &options->arena);
+}
+
 rn_status rn_options_pin_dim(rn_options *options, const char *symbol, int64_t size)
 {
-    if (size < 0) {
-        return RN_FAIL(RN_BAD_INPUT, "\"%s\" cannot be pinned to a negative size", symbol);
-    }
-    return insert_pin(&options->dim_pins, &(rn_pin){.name = symbol, .size = size}, &options->arena);
+    return insert_size(options, &(rn_pin){.name = symbol, .size = size});
+}
+
+rn_status rn_options_supply_dim(rn_options *options, const char *symbol, int64_t size)
+{
+    return insert_size(options, &(rn_pin){.name = symbol, .size = size, .may_be_unused = true});
+}
+
+static rn_status insert_tensor(rn_pin **link, const char *name, const rn_tensor *value,
+                               rn_arena *arena)
+{
+    RN_TRY(rn_tensor_check_deep(value));
+    return insert_pin(link, &(rn_pin){.name = name, .tensor = *value}, arena);
 }
 
 rn_status rn_options_pin_input(rn_options *options, const char *name, const rn_tensor *value)
 {
-    RN_TRY(rn_tensor_check_deep(value));
+    return insert_tensor(&options->input_pins, name, value, &options->arena);
+}
 
-    rn_pin pin = {.name = name, .tensor = *value};
-    return insert_pin(&options->input_pins, &pin, &options->arena);
+rn_status rn_options_supply_weight(rn_options *options, const char *name, const rn_tensor *value)
+{
+    return insert_tensor(&options->weights, name, value, &options->arena);
+}
+
+rn_status rn_options_supply_data_file(rn_options *options, const char *location, const void *bytes,
+                                      size_t size)
+{
+    rn_tensor contents;
+    RN_TRY(rn_tensor_describe(&contents, RN_U8, (int64_t[]){(int64_t)size}, 1));
+    contents.data = (void *)bytes;
+    return insert_tensor(&options->data_files, location, &contents, &options->arena);
 }
 
 void rn_options_clear_pins(rn_options *options)
@@ -229,6 +258,8 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
     *copy = options != NULL ? *options : (rn_options){0};
     copy->arena = (rn_arena){0};
     copy->data_folder = NULL;
+    copy->weights = NULL;
+    copy->data_files = NULL;
     rn_thread_pool_retain(copy->thread_pool);
 
     const rn_gradient_request *request = copy->gradients;
@@ -241,14 +272,21 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
     return copy_pins(&copy->input_pins, copy->input_pins, arena);
 }
 
+static rn_status copy_for_loader(rn_options *copy, const rn_options *source)
+{
+    RN_TRY(copy_pins(&copy->weights, source->weights, &copy->arena));
+    RN_TRY(copy_pins(&copy->data_files, source->data_files, &copy->arena));
+    return source->data_folder != NULL ? rn_options_set_data_folder(copy, source->data_folder)
+                                       : RN_OK;
+}
+
 rn_status rn_options_clone(const rn_options *source, rn_options **options)
 {
     RN_TRY(rn_options_create(options));
 
-    const char *folder = rn_options_data_folder(source);
     rn_status status = rn_options_copy(*options, source, &(*options)->arena);
-    if (status == RN_OK && folder != NULL) {
-        status = rn_options_set_data_folder(*options, folder);
+    if (status == RN_OK && source != NULL) {
+        status = copy_for_loader(*options, source);
     }
 
     if (status != RN_OK) {

@@ -6,11 +6,12 @@
 #include "runtime/base/arena.h"
 #include "runtime/tensor/tensor.h"
 
-/* A pinned symbol has a `size`, and a pinned input a `tensor`. */
+/* A pinned symbol has a `size`. A pinned input, a weight and a file of data have a `tensor`. */
 typedef struct rn_pin {
     const char *name;
     int64_t size;
     rn_tensor tensor;
+    bool may_be_unused; /* a symbol that the model need not have */
     struct rn_pin *next;
 } rn_pin;
 
@@ -41,6 +42,8 @@ struct rn_options {
     const char *data_folder;
     rn_pin *dim_pins; /* the latest first */
     rn_pin *input_pins;
+    rn_pin *weights;
+    rn_pin *data_files;
     rn_gradient_request *gradients; /* the earliest first */
     rn_custom *customs;
 };
@@ -56,8 +59,9 @@ RN_MUST_CHECK rn_status rn_options_open_allocator(const rn_options *options,
                                                   rn_allocator *allocator);
 
 /*
- * Copies `options`, which may be NULL, with their lists in `arena`. The folder is left out. Even if
- * this fails, the copy has a reference to the thread pool, which its owner frees.
+ * Copies `options`, which may be NULL, with their lists in `arena`. The folder, the weights and the
+ * files, which only a loader reads, are left out. Even if this fails, the copy has a reference to
+ * the thread pool, which its owner frees.
  */
 RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
                                         rn_arena *arena);

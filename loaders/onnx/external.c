@@ -144,6 +144,15 @@ static rn_status remember(rn_onnx_reader *reader, const char *name, rn_mapping m
     return is_added ? RN_OK : RN_FAIL_MEMORY();
 }
 
+static rn_status open_supplied(rn_onnx_reader *reader, const rn_pin *supply, rn_mapping *mapping)
+{
+    rn_tensor contents;
+    RN_TRY(rn_onnx_keep_supply(reader, supply, &contents));
+
+    *mapping = (rn_mapping){contents.data, rn_tensor_bytes(&contents)};
+    return remember(reader, supply->name, *mapping);
+}
+
 static rn_status open_once(rn_onnx_reader *reader, const char *location, rn_mapping *mapping)
 {
     if (rn_path_is_absolute_or_climbs(location)) {
@@ -152,6 +161,11 @@ static rn_status open_once(rn_onnx_reader *reader, const char *location, rn_mapp
     }
     if (recall(reader, location, mapping)) {
         return RN_OK;
+    }
+
+    const rn_pin *supply = rn_table_find_named(&reader->supplied_files, location);
+    if (supply != NULL) {
+        return open_supplied(reader, supply, mapping);
     }
 
     char real_path[RN_PATH_CAPACITY];

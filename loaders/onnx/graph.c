@@ -96,8 +96,7 @@ static rn_status read_weight(rn_onnx_reader *reader, const RnOnnx__Graph *graph,
                              rn_source_weight *weight)
 {
     if (index < graph->n_initializer) {
-        weight->name = rn_onnx_keep_string(reader, graph->initializer[index]->name);
-        return rn_onnx_read_tensor(reader, graph->initializer[index], &weight->tensor);
+        return rn_onnx_read_dense_weight(reader, graph->initializer[index], weight);
     }
 
     const RnOnnx__SparseTensor *sparse = graph->sparse_initializer[index - graph->n_initializer];

@@ -27,8 +27,10 @@ static rn_status read_value(rn_onnx_reader *reader, rn_tensor *value)
     }
 }
 
-static rn_status read_model(rn_onnx_reader *reader)
+static rn_status read_model(rn_onnx_reader *reader, const rn_options *options)
 {
+    RN_TRY(rn_onnx_index_supplies(reader, options));
+
     ProtobufCMessage *message = NULL;
     RN_TRY(rn_onnx_unpack(&rn_onnx__model__descriptor, reader->file, &reader->scratch, &message));
     return rn_onnx_read_model(reader, (const RnOnnx__Model *)message);
@@ -46,7 +48,7 @@ static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn
 
     reader->data_folder = rn_options_data_folder(options);
     reader->scratch.allocator = reader->source->arena.allocator;
-    rn_status status = tensor != NULL ? read_value(reader, tensor) : read_model(reader);
+    rn_status status = tensor != NULL ? read_value(reader, tensor) : read_model(reader, options);
     rn_arena_release(&reader->scratch);
 
     if (reader->has_lost_a_string || status == RN_OUT_OF_MEMORY) {

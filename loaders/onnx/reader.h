@@ -5,6 +5,7 @@
 #ifndef RN_ONNX_READER_H
 #define RN_ONNX_READER_H
 
+#include "compiler/source/options.h"
 #include "compiler/source/source.h"
 #include "proto/onnx.pb-c.h"
 #include "runtime/base/table.h"
@@ -22,6 +23,8 @@ typedef struct {
     const char *path;        /* NULL for a model in memory */
     const char *data_folder; /* for a model in memory; may be NULL */
     rn_table data_files;
+    rn_table supplied_weights; /* the options' pins, by name */
+    rn_table supplied_files;
 
     size_t densified_bytes;
     bool has_lost_a_string; /* for lack of memory; checked once, at the end */
@@ -61,6 +64,18 @@ RN_MUST_CHECK rn_status rn_onnx_read_map(rn_onnx_reader *reader, const RnOnnx__M
 RN_MUST_CHECK rn_status rn_onnx_read_sparse_tensor(rn_onnx_reader *reader,
                                                    const RnOnnx__SparseTensor *message,
                                                    rn_tensor *tensor);
+
+/* Fills the reader's tables of what `options`, which may be NULL, supply. */
+RN_MUST_CHECK rn_status rn_onnx_index_supplies(rn_onnx_reader *reader, const rn_options *options);
+
+/* Copies an entry of those tables into the source. */
+RN_MUST_CHECK rn_status rn_onnx_keep_supply(rn_onnx_reader *reader, const rn_pin *supply,
+                                            rn_tensor *copy);
+
+/* Reads a weight, or else takes the one that was supplied for it. Its name is set in any case. */
+RN_MUST_CHECK rn_status rn_onnx_read_dense_weight(rn_onnx_reader *reader,
+                                                  const RnOnnx__Tensor *message,
+                                                  rn_source_weight *weight);
 
 /* Points a described tensor at its bytes in another file. */
 RN_MUST_CHECK rn_status rn_onnx_read_external_data(rn_onnx_reader *reader,

@@ -38,4 +38,9 @@ _Static_assert(RN_F6E2M3 == 27 && RN_F6E3M2 == 28, "dtypes have ONNX's numbers")
 
 size_t rn_model_operators_report(const rn_model *model, char *buffer, size_t capacity);
 
+rn_status rn_options_supply_weight(rn_options *options, const char *name, const rn_tensor *value);
+rn_status rn_options_supply_data_file(rn_options *options, const char *location, const void *bytes,
+                                      size_t size);
+rn_status rn_options_supply_dim(rn_options *options, const char *symbol, int64_t size);
+
 /* NOLINTEND(readability-redundant-declaration) */

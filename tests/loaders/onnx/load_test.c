@@ -165,11 +165,63 @@ static void external_data_needs_a_data_folder(void)
     check_transposed_weight(model);
 }
 
+/* The load takes a clone of the options, and both are freed before the model runs. */
+static void check_load_with_clone(rn_options *options)
+{
+    rn_options *clone = NULL;
+    REQUIRE_OK(rn_options_clone(options, &clone));
+    rn_options_free(options);
+
+    rn_model *model = NULL;
+    REQUIRE_OK(rn_model_load_memory(external_model, EXTERNAL_SIZE, clone, &model));
+    rn_options_free(clone);
+    check_transposed_weight(model);
+}
+
+static void the_options_may_supply_a_data_file(void)
+{
+    rn_options *options = NULL;
+    rn_model *model = NULL;
+    REQUIRE_OK(rn_options_create(&options));
+    REQUIRE_OK(rn_options_supply_data_file(options, "part", "\1\2\3", 3));
+    CHECK_FAILS(rn_model_load_memory(external_model, EXTERNAL_SIZE, options, &model),
+                RN_INVALID_MODEL, "it has 3 bytes");
+
+    REQUIRE_OK(rn_options_supply_data_file(options, "part", "\1\2\3\4", 4));
+    REQUIRE_OK(rn_options_supply_data_file(options, "unused", NULL, 0));
+    REQUIRE_OK(rn_options_supply_dim(options, "unused", 1));
+    check_load_with_clone(options);
+}
+
+static void supply_weight(rn_options *options, const char *name, const int64_t *shape, int rank)
+{
+    rn_tensor *value = NULL;
+    REQUIRE_OK(rn_tensor_wrap(RN_U8, shape, rank, (uint8_t[]){1, 2, 3, 4}, &value));
+    REQUIRE_OK(rn_options_supply_weight(options, name, value));
+    rn_tensor_free(value);
+}
+
+static void the_options_may_supply_a_weight_of_the_same_form(void)
+{
+    rn_options *options = NULL;
+    rn_model *model = NULL;
+    REQUIRE_OK(rn_options_create(&options));
+    supply_weight(options, "w", (int64_t[]){4, 1}, 2);
+    CHECK_FAILS(rn_model_load_memory(external_model, EXTERNAL_SIZE, options, &model), RN_BAD_INPUT,
+                "same dtype and shape");
+
+    supply_weight(options, "w", (int64_t[]){2, 2}, 2);
+    supply_weight(options, "unused", NULL, 0);
+    check_load_with_clone(options);
+}
+
 const test_case test_cases[] = {
     TEST(a_model_in_memory_runs),
     TEST(every_truncation_is_called_one),
     TEST(any_damaged_byte_gives_a_model_or_a_failure),
     TEST(running_out_of_memory_at_any_point_leaks_nothing),
     TEST(external_data_needs_a_data_folder),
+    TEST(the_options_may_supply_a_data_file),
+    TEST(the_options_may_supply_a_weight_of_the_same_form),
     {0},
 };
