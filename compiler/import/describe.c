@@ -3,6 +3,8 @@
 
 #include "compiler/import/inputs.h"
 
+#include <string.h>
+
 typedef void fact_printer(rn_text *text, const rn_fact *fact);
 
 /* NULL when out of memory. */
@@ -19,23 +21,26 @@ static const char *print_fact(fact_printer *print, const rn_fact *fact, rn_arena
     return buffer;
 }
 
-static rn_status describe_port(rn_port *port, const char *name, const rn_fact *fact,
+static rn_status describe_port(rn_port *port, const rn_source_port *declared, const rn_fact *fact,
                                rn_arena *arena)
 {
     rn_port *items = RN_ARENA_NEW(arena, rn_port, (size_t)rn_fact_item_count(fact));
     *port = (rn_port){
-        .name = name,
+        .name = declared->name,
         .shape_text = print_fact(rn_text_append_shape, fact, arena),
         .fact = *fact,
         .type_text = print_fact(rn_text_append_type, fact, arena),
         .items = items,
+        .declared_rank = declared->rank,
+        .declared_axes = declared->axes,
     };
     if (items == NULL || port->shape_text == NULL || port->type_text == NULL) {
         return RN_FAIL_MEMORY();
     }
 
+    const rn_source_port item = {.name = declared->name, .rank = RN_RANK_UNKNOWN};
     for (int i = 0; i < rn_fact_item_count(fact); i++) {
-        RN_TRY(describe_port(&items[i], name, &fact->items[i], arena));
+        RN_TRY(describe_port(&items[i], &item, &fact->items[i], arena));
     }
     return RN_OK;
 }
@@ -53,7 +58,7 @@ static rn_status describe_default(rn_model *model, const rn_source_port *declare
     RN_TRY(rn_input_fact(&typed, &sizes, &model->main->dims, &fact));
 
     rn_port *port = &model->inputs[model->input_count + model->default_inputs.count];
-    RN_TRY(describe_port(port, declared->name, &fact, arena));
+    RN_TRY(describe_port(port, declared, &fact, arena));
     return rn_table_add_named(&model->default_inputs, arena, port) ? RN_OK : RN_FAIL_MEMORY();
 }
 
@@ -104,9 +109,13 @@ rn_status rn_model_describe_ports(rn_model *model, rn_source *source, const rn_o
         return RN_FAIL_MEMORY();
     }
 
-    for (size_t i = 0; i < model->input_count; i++) {
-        const rn_value *input = graph->inputs[i];
-        RN_TRY(describe_port(&model->inputs[i], input->name, &input->fact, &source->arena));
+    /* The graph has the file's inputs in their order, but for those with a default or a pin. */
+    for (size_t i = 0, next = 0; next < model->input_count; i++) {
+        const rn_source_port *declared = &source->graph.inputs[i];
+        const rn_value *input = graph->inputs[next];
+        if (strcmp(declared->name, input->name) == 0) {
+            RN_TRY(describe_port(&model->inputs[next++], declared, &input->fact, &source->arena));
+        }
     }
 
     /* Declared output shapes go stale, but a declared dtype is better than none. */
@@ -118,7 +127,7 @@ rn_status rn_model_describe_ports(rn_model *model, rn_source *source, const rn_o
             (fact.items == NULL || fact.items->dtype == RN_DTYPE_UNKNOWN)) {
             fact.items = declared->items;
         }
-        RN_TRY(describe_port(&model->outputs[i], declared->name, &fact, &source->arena));
+        RN_TRY(describe_port(&model->outputs[i], declared, &fact, &source->arena));
     }
     return describe_defaults(model, source, options);
 }
@@ -126,7 +135,7 @@ rn_status rn_model_describe_ports(rn_model *model, rn_source *source, const rn_o
 static rn_status describe_files(rn_model *model, rn_source *source)
 {
     for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
-        model->file_count++;
+        model->file_count += file->path != NULL;
     }
 
     model->files = RN_ARENA_NEW(&source->arena, const char *, model->file_count);
@@ -136,7 +145,9 @@ static rn_status describe_files(rn_model *model, rn_source *source)
 
     size_t index = model->file_count;
     for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
-        model->files[--index] = file->path;
+        if (file->path != NULL) {
+            model->files[--index] = file->path;
+        }
     }
     return RN_OK;
 }
@@ -145,6 +156,7 @@ rn_status rn_model_describe_source(rn_model *model, rn_source *source)
 {
     model->metadata = source->metadata;
     model->metadata_count = source->metadata_count;
+    model->graph_doc = source->graph_doc != NULL ? source->graph_doc : "";
 
     for (size_t i = source->opset_count; i-- > 0;) {
         const rn_source_opset *opset = &source->opsets[i];

@@ -88,7 +88,7 @@ static rn_status declare_like_output(const extension *job, const rn_source *sour
     RN_TRY(rn_graph_expand(executable->graph, job->machine));
 
     const rn_fact *fact = &executable->graph->sink->inputs[0]->fact;
-    rn_source_axis *axes = RN_ARENA_NEW(&job->source->arena, rn_source_axis, RN_MAX_RANK);
+    rn_declared_axis *axes = RN_ARENA_NEW(&job->source->arena, rn_declared_axis, RN_MAX_RANK);
     if (axes == NULL) {
         return RN_FAIL_MEMORY();
     }

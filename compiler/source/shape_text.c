@@ -18,12 +18,12 @@ static char *trim(char *text)
     return text + strspn(text, SPACES);
 }
 
-static rn_status parse_axis(const char *word, rn_source_axis *axis)
+static rn_status parse_axis(const char *word, rn_declared_axis *axis)
 {
     size_t digits = strspn(word, DIGITS);
     if (digits > 0 && word[digits] == '\0') {
         errno = 0;
-        *axis = (rn_source_axis){strtoll(word, NULL, 10), ""};
+        *axis = (rn_declared_axis){strtoll(word, NULL, 10), ""};
         return errno == 0 ? RN_OK : RN_FAIL(RN_LIMIT, "the size %s is too large", word);
     }
 
@@ -31,14 +31,14 @@ static rn_status parse_axis(const char *word, rn_source_axis *axis)
     if (word[0] == '\0' || digits > 0 || strpbrk(word, SPACES "[]()+-*/") != NULL) {
         return RN_FAIL(RN_BAD_INPUT, "\"%s\" is not a size, a symbol or \"?\"", word);
     }
-    *axis = (rn_source_axis){-1, word};
+    *axis = (rn_declared_axis){-1, word};
     return RN_OK;
 }
 
 rn_status rn_parse_shape_text(const char *text, rn_arena *arena, rn_source_port *port)
 {
     char *rest = rn_arena_copy_string(arena, text);
-    rn_source_axis *axes = RN_ARENA_NEW(arena, rn_source_axis, RN_MAX_RANK);
+    rn_declared_axis *axes = RN_ARENA_NEW(arena, rn_declared_axis, RN_MAX_RANK);
     if (rest == NULL || axes == NULL) {
         return RN_FAIL_MEMORY();
     }

@@ -35,6 +35,13 @@ void rn_source_free(rn_source *source)
     rn_allocator_close_budget(&arena.allocator);
 }
 
+static void list_file(rn_source *source, rn_source_file *file)
+{
+    file->next = source->files;
+    source->files = file;
+    source->stored_bytes += file->mapping.size;
+}
+
 rn_status rn_source_add_file(rn_source *source, const char *path, rn_mapping *mapping)
 {
     rn_source_file *file = RN_ARENA_NEW(&source->arena, rn_source_file, 1);
@@ -50,10 +57,22 @@ rn_status rn_source_add_file(rn_source *source, const char *path, rn_mapping *ma
     }
 
     file->path = kept_path;
-    file->next = source->files;
-    source->files = file;
-    source->stored_bytes += file->mapping.size;
+    list_file(source, file);
     *mapping = file->mapping;
+    return RN_OK;
+}
+
+rn_status rn_source_add_copy(rn_source *source, rn_mapping *bytes)
+{
+    rn_source_file *file = RN_ARENA_NEW(&source->arena, rn_source_file, 1);
+    if (file == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    RN_TRY(rn_mapping_copy(*bytes, &source->arena.allocator, &file->mapping));
+    source->maps_files = false;
+    list_file(source, file);
+    *bytes = file->mapping;
     return RN_OK;
 }
 

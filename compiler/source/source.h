@@ -12,17 +12,12 @@
 #include "runtime/exec/model.h"
 #include "runtime/graph/attr.h"
 
-typedef struct {
-    int64_t size;       /* negative when the file gives none */
-    const char *symbol; /* the file's text, whatever it is */
-} rn_source_axis;
-
 /* A graph's input or output, as declared. */
 typedef struct {
     const char *name;
     rn_dtype dtype; /* RN_DTYPE_UNKNOWN when not declared */
     int rank;       /* -1 when not declared */
-    const rn_source_axis *axes;
+    const rn_declared_axis *axes;
     const rn_fact *items; /* a container's; their types only, as files misstate their shapes */
 } rn_source_port;
 
@@ -74,7 +69,7 @@ typedef struct {
 } rn_source_function;
 
 typedef struct rn_source_file {
-    const char *path;
+    const char *path; /* NULL for a copy of the caller's bytes */
     rn_mapping mapping;
     struct rn_source_file *next;
 } rn_source_file;
@@ -93,6 +88,7 @@ typedef struct rn_source {
     rn_table function_index; /* not the loader's to fill */
     const rn_property *metadata;
     size_t metadata_count;
+    const char *graph_doc; /* may be NULL */
 } rn_source;
 
 /* An empty source that takes its memory as `options`, which may be NULL, say. */
@@ -104,6 +100,9 @@ void rn_source_free(rn_source *source);
 /* Reads or maps a file, for as long as the source lives. */
 RN_MUST_CHECK rn_status rn_source_add_file(rn_source *source, const char *path,
                                            rn_mapping *mapping);
+
+/* Replaces `bytes` with a copy that is held like a file. The source then maps no files. */
+RN_MUST_CHECK rn_status rn_source_add_copy(rn_source *source, rn_mapping *bytes);
 
 /* Gives back all pages of files that are mapped. Whatever is still needed is read in again. */
 void rn_source_evict(const rn_source *source);

@@ -20,6 +20,13 @@ RN_API RN_MUST_CHECK rn_status rn_model_load_memory(const void *bytes, size_t si
                                                     const rn_options *options, rn_model **model);
 
 /*
+ * The same for bytes that the caller will free. The model copies them, and drops each weight from
+ * its copy once it is packed. Its external data is read, and never mapped.
+ */
+RN_API RN_MUST_CHECK rn_status rn_model_load_copy(const void *bytes, size_t size,
+                                                  const rn_options *options, rn_model **model);
+
+/*
  * Options that stand in for parts of a file. They copy what they are given, and the latest for a
  * name counts. A name that the file lacks is passed over, so one set can serve several models.
  */

@@ -56,6 +56,9 @@ RN_API const char *rn_model_metadata_key(const rn_model *model, size_t index);
 RN_API const char *rn_model_metadata_value(const rn_model *model, size_t index);
 RN_API const char *rn_model_metadata(const rn_model *model, const char *key);
 
+/* The main graph's own doc string, or "". */
+RN_API const char *rn_model_graph_doc(const rn_model *model);
+
 /*
  * The paths of the files that the model was loaded from, each once: the one given to rn_model_load,
  * if any, then the real paths of its external data. NULL when `index` is past the last one.
@@ -86,5 +89,16 @@ RN_API rn_dim rn_port_dim(const rn_port *port, int axis);
 
 /* The shape for people to read, such as "[batch, past + seq, 64]". */
 RN_API const char *rn_port_shape_text(const rn_port *port);
+
+typedef struct rn_declared_axis {
+    int64_t size;       /* negative when the file gives none */
+    const char *symbol; /* the file's text, whatever it is, or "" */
+} rn_declared_axis;
+
+/*
+ * Gives the shape as the file declares it, and returns its rank, or -1 if it declares none. An
+ * output's is often stale, so runs do not follow it.
+ */
+RN_API int rn_port_declared_shape(const rn_port *port, const rn_declared_axis **axes);
 
 #endif

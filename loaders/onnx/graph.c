@@ -11,7 +11,7 @@ static rn_status read_shape(rn_onnx_reader *reader, const RnOnnx__Shape *shape,
         return RN_FAIL(RN_LIMIT, "it has rank %zu, but the limit is %d", shape->n_dim, RN_MAX_RANK);
     }
 
-    rn_source_axis *axes = RN_ARENA_NEW(&reader->source->arena, rn_source_axis, shape->n_dim);
+    rn_declared_axis *axes = RN_ARENA_NEW(&reader->source->arena, rn_declared_axis, shape->n_dim);
     if (axes == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -29,8 +29,8 @@ static rn_status read_shape(rn_onnx_reader *reader, const RnOnnx__Shape *shape,
 
 static rn_status read_type(rn_onnx_reader *reader, const RnOnnx__Type *type, rn_source_port *port)
 {
-    static const rn_source_axis any_length = {.size = -1, .symbol = ""};
-    static const rn_source_axis pair = {.size = 2, .symbol = ""};
+    static const rn_declared_axis any_length = {.size = -1, .symbol = ""};
+    static const rn_declared_axis pair = {.size = 2, .symbol = ""};
 
     rn_fact declared;
     RN_TRY(rn_onnx_read_type(reader, type, &declared));

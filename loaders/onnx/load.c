@@ -42,6 +42,8 @@ static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn
     RN_TRY(rn_source_create(options, &reader->source));
     if (reader->path != NULL) {
         RN_TRY(rn_source_add_file(reader->source, reader->path, &reader->file));
+    } else if (reader->copies_file && reader->file.size > 0) {
+        RN_TRY(rn_source_add_copy(reader->source, &reader->file));
     } else {
         reader->source->stored_bytes = reader->file.size;
     }
@@ -83,16 +85,26 @@ rn_status rn_model_load(const char *path, const rn_options *options, rn_model **
     return status == RN_OK ? RN_OK : RN_FAIL_WITHIN(status, "%s", path);
 }
 
-rn_status rn_model_load_memory(const void *bytes, size_t size, const rn_options *options,
-                               rn_model **model)
+static rn_status load_bytes(rn_onnx_reader *reader, const rn_options *options, rn_model **model)
 {
-    if (bytes == NULL && size > 0) {
+    if (reader->file.bytes == NULL && reader->file.size > 0) {
         *model = NULL;
         return RN_FAIL(RN_BAD_INPUT, "the model's bytes are NULL");
     }
+    return load_model(reader, options, model);
+}
 
-    rn_onnx_reader reader = {.file = {bytes, size}};
-    return load_model(&reader, options, model);
+rn_status rn_model_load_memory(const void *bytes, size_t size, const rn_options *options,
+                               rn_model **model)
+{
+    return load_bytes(&(rn_onnx_reader){.file = {bytes, size}}, options, model);
+}
+
+rn_status rn_model_load_copy(const void *bytes, size_t size, const rn_options *options,
+                             rn_model **model)
+{
+    rn_onnx_reader reader = {.file = {bytes, size}, .copies_file = true};
+    return load_bytes(&reader, options, model);
 }
 
 rn_status rn_tensor_load_pb(const char *path, const rn_port *port, rn_tensor **tensor)

@@ -88,6 +88,7 @@ static rn_status read_metadata(rn_onnx_reader *reader, const RnOnnx__Model *mess
         return RN_FAIL_MEMORY();
     }
 
+    source->graph_doc = rn_onnx_keep_bytes(reader, message->graph->doc_string);
     source->metadata = metadata;
     for (size_t i = 0; i < RN_COUNT_OF(standard); i++) {
         if (standard[i].value[0] != '\0') {

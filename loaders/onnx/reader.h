@@ -19,6 +19,7 @@ typedef struct {
     rn_source *source;
     rn_arena scratch; /* the messages, and all else that ends with the load */
     rn_mapping file;
+    bool copies_file; /* for a model in memory, whose bytes are otherwise borrowed */
 
     const char *path;        /* NULL for a model in memory */
     const char *data_folder; /* for a model in memory; may be NULL */

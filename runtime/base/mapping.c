@@ -109,6 +109,22 @@ rn_status rn_mapping_read(const char *path, const rn_allocator *payer, rn_mappin
     return open_file(path, payer, mapping);
 }
 
+rn_status rn_mapping_copy(rn_mapping original, const rn_allocator *payer, rn_mapping *mapping)
+{
+    RN_TRY(rn_allocator_charge(payer, original.size));
+
+    void *bytes = rn_pages_allocate(original.size);
+    if (bytes == NULL) {
+        rn_allocator_refund(payer, original.size);
+        rn_note_shortage(original.size, 0);
+        return RN_FAIL_MEMORY();
+    }
+
+    rn_pages_advise(bytes, original.size, RN_PAGES_SMALL);
+    *mapping = (rn_mapping){memcpy(bytes, original.bytes, original.size), original.size};
+    return RN_OK;
+}
+
 void rn_mapping_close(rn_mapping *mapping)
 {
     if (mapping->bytes != NULL) {

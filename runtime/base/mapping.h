@@ -23,6 +23,10 @@ RN_MUST_CHECK rn_status rn_mapping_open(const char *path, rn_mapping *mapping);
 RN_MUST_CHECK rn_status rn_mapping_read(const char *path, const rn_allocator *payer,
                                         rn_mapping *mapping);
 
+/* The same for bytes that are in memory already. There must be some. */
+RN_MUST_CHECK rn_status rn_mapping_copy(rn_mapping original, const rn_allocator *payer,
+                                        rn_mapping *mapping);
+
 void rn_mapping_close(rn_mapping *mapping);
 
 /* The pages that lie wholly within a part of a mapping. */

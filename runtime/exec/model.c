@@ -124,6 +124,11 @@ const char *rn_model_metadata(const rn_model *model, const char *key)
     return NULL;
 }
 
+const char *rn_model_graph_doc(const rn_model *model)
+{
+    return model->graph_doc;
+}
+
 size_t rn_model_file_count(const rn_model *model)
 {
     return model->file_count;
@@ -172,6 +177,12 @@ rn_dim rn_port_dim(const rn_port *port, int axis)
 const char *rn_port_shape_text(const rn_port *port)
 {
     return port->shape_text;
+}
+
+int rn_port_declared_shape(const rn_port *port, const rn_declared_axis **axes)
+{
+    *axes = port->declared_axes;
+    return port->declared_rank;
 }
 
 rn_status rn_port_check(const rn_port *port, const rn_tensor *tensor)

@@ -14,6 +14,8 @@ struct rn_port {
     rn_fact fact;
     const char *type_text;
     const rn_port *items; /* one for each of the fact's */
+    int declared_rank;
+    const rn_declared_axis *declared_axes;
 };
 
 /* A graph that is inferred, optimized, packed and numbered. */
@@ -107,6 +109,7 @@ struct rn_model {
 
     const rn_property *metadata;
     size_t metadata_count;
+    const char *graph_doc;
     const char **files;
     size_t file_count;
     size_t source_node_count;

@@ -10,7 +10,7 @@
 
 /* Everything that a description points to, in one allocation. */
 typedef struct {
-    rn_source_axis axes[TEST_MOST_OPERANDS][TEST_MOST_OPERANDS];
+    rn_declared_axis axes[TEST_MOST_OPERANDS][TEST_MOST_OPERANDS];
     rn_source_port inputs[TEST_MOST_OPERANDS];
     rn_source_port outputs[TEST_MOST_OPERANDS];
     rn_source_weight weights[TEST_MOST_OPERANDS];
@@ -27,13 +27,13 @@ static int count_names(const char *const names[TEST_MOST_OPERANDS])
     return count;
 }
 
-static rn_source_port describe_input(const test_port *input, rn_source_axis *axes)
+static rn_source_port describe_input(const test_port *input, rn_declared_axis *axes)
 {
     int rank = count_names(input->axes);
     for (int axis = 0; axis < rank; axis++) {
         const char *text = input->axes[axis];
         axes[axis] =
-            isdigit(text[0]) ? (rn_source_axis){atoi(text), ""} : (rn_source_axis){-1, text};
+            isdigit(text[0]) ? (rn_declared_axis){atoi(text), ""} : (rn_declared_axis){-1, text};
     }
     return (rn_source_port){input->name, input->dtype, rank, axes, NULL};
 }

@@ -59,6 +59,21 @@ static void a_model_in_memory_runs(void)
     check_transposed_weight(model);
 }
 
+static void a_copied_model_outlives_the_callers_bytes(void)
+{
+    rn_model *model = NULL;
+    char *bytes = copy_of_model(PLAIN_SIZE);
+    rn_status status = rn_model_load_copy(bytes, PLAIN_SIZE, NULL, &model);
+    memset(bytes, 0, PLAIN_SIZE);
+    free(bytes);
+
+    REQUIRE_OK(status);
+    CU_ASSERT(rn_model_file_count(model) == 0);
+    CU_ASSERT_STRING_EQUAL(rn_model_graph_doc(model), "");
+    check_transposed_weight(model);
+    CHECK_FAILS(rn_model_load_copy(NULL, 0, NULL, &model), RN_INVALID_MODEL, "empty");
+}
+
 static void every_truncation_is_called_one(void)
 {
     rn_model *model = NULL;
@@ -217,6 +232,7 @@ static void the_options_may_supply_a_weight_of_the_same_form(void)
 
 const test_case test_cases[] = {
     TEST(a_model_in_memory_runs),
+    TEST(a_copied_model_outlives_the_callers_bytes),
     TEST(every_truncation_is_called_one),
     TEST(any_damaged_byte_gives_a_model_or_a_failure),
     TEST(running_out_of_memory_at_any_point_leaks_nothing),

@@ -57,6 +57,11 @@ static void pins_are_copied_and_settle_sizes_and_inputs(void)
     CU_ASSERT(rn_model_input_count(model) == 2);
     CU_ASSERT_STRING_EQUAL(rn_port_shape_text(rn_model_output(model, 0)), "[1, past + 1, 2]");
 
+    const rn_declared_axis *axes = NULL;
+    CU_ASSERT(rn_port_declared_shape(rn_model_output(model, 0), &axes) == -1);
+    REQUIRE(rn_port_declared_shape(rn_model_input(model, 1), &axes) == 3);
+    CU_ASSERT(axes[1].size < 0 && strcmp(axes[1].symbol, "seq") == 0 && axes[2].size == 2);
+
     rn_session *session = NULL;
     const float data[] = {1, 2, 3, 4};
     REQUIRE_OK(rn_session_create(model, &session));
