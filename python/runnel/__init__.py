@@ -1,4 +1,4 @@
-"""Runs and streams ONNX models. `import runnel as ort` suits a script for ONNX Runtime."""
+"""Runs and streams ONNX models. `runnel.ort` has the interface of ONNX Runtime."""
 
 from runnel._decoder import Decoder
 from runnel._description import ModelMetadata, NodeArg
@@ -27,6 +27,7 @@ from runnel._options import (
 from runnel._processor import Processor
 from runnel._results import Label, Segment
 from runnel._session import InferenceSession
+from runnel._stand_in import replace_onnxruntime
 from runnel._stream import Stream, StreamOutput
 from runnel._thread_pool import ThreadPool
 
@@ -60,6 +61,7 @@ __all__ = [
     "convert_sound",
     "get_available_providers",
     "get_device",
+    "replace_onnxruntime",
     "set_default_logger_severity",
 ]
 

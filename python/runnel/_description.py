@@ -43,9 +43,10 @@ class Ports:
 
     def __init__(self, kind: str, ports: list[engine.Port]) -> None:
         self._kind = kind
-        self._shapes = [shape for _, _, shape in ports]
-        self.names = [name for name, _, _ in ports]
-        self.types = [ValueType.of_port(port_type) for _, port_type, _ in ports]
+        self.names = [name for name, _, _, _ in ports]
+        self.types = [ValueType.of_port(port_type) for _, port_type, _, _ in ports]
+        self._shapes = [shape for _, _, shape, _ in ports]
+        self.declared_shapes = [declared for _, _, _, declared in ports]
         self.indices = {name: index for index, name in enumerate(self.names)}
 
     def __contains__(self, name: str) -> bool:

@@ -75,10 +75,13 @@ class Model:
             return len(self.inputs.names) + self.defaults.index(name)
         return self.inputs.index(name)
 
-    def lend(self, name: str, value: object) -> engine.Tensor:
-        """A value for an input with or without a default."""
+    def input_type(self, name: str) -> ValueType:
+        """Of an input with or without a default."""
         ports = self.defaults if self._has_default(name) else self.inputs
-        return lend_input(name, value, ports.types[ports.index(name)])
+        return ports.types[ports.index(name)]
+
+    def lend(self, name: str, value: object) -> engine.Tensor:
+        return lend_input(name, value, self.input_type(name))
 
     def check_files_unchanged(self) -> None:
         """Otherwise `source` would load another model."""

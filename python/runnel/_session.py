@@ -41,6 +41,8 @@ class InferenceSession:
     Any number of threads may run it at once. It can be pickled, and used after a fork.
     """
 
+    _model_class = Model
+
     def __init__(
         self,
         path_or_bytes: ModelSource,
@@ -56,7 +58,7 @@ class InferenceSession:
         self._load(path_or_bytes)
 
     def _load(self, source: ModelSource) -> None:
-        self._model = Model(source, self._options)
+        self._model = self._model_class(source, self._options)
 
         # A C session serves one run at a time, so overlapping runs each take their own from here.
         # Popping and appending are atomic, which leaves no lock for a fork to strand.

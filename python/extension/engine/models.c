@@ -59,15 +59,27 @@ static PyObject *describe_type(const rn_port *port)
                          describe_type(rn_port_item(port, 1)));
 }
 
+static PyObject *describe_declared_shape(const rn_port *port)
+{
+    const rn_declared_axis *axes = NULL;
+    int rank = rn_port_declared_shape(port, &axes);
+    PyObject *shape = rank >= 0 ? PyList_New(0) : Py_NewRef(Py_None);
+    for (int i = 0; shape != NULL && i < rank; i++) {
+        append_or_clear(&shape, axes[i].size >= 0 ? PyLong_FromLongLong(axes[i].size)
+                                                  : text_from(axes[i].symbol));
+    }
+    return shape;
+}
+
 static PyObject *describe_port(const rn_port *port)
 {
     PyObject *shape = PyList_New(0);
     for (int axis = 0; shape != NULL && axis < rn_port_rank(port); axis++) {
         append_or_clear(&shape, describe_axis(port, axis));
     }
-    return shape != NULL
-               ? Py_BuildValue("NNN", text_from(rn_port_name(port)), describe_type(port), shape)
-               : NULL;
+    return shape != NULL ? Py_BuildValue("NNNN", text_from(rn_port_name(port)), describe_type(port),
+                                         shape, describe_declared_shape(port))
+                         : NULL;
 }
 
 static PyObject *describe_ports(PyObject *args, const rn_port *port_at(const rn_model *, size_t))
@@ -129,8 +141,17 @@ static PyObject *model_metadata(PyObject *Py_UNUSED(module), PyObject *args)
     return entries;
 }
 
+static PyObject *model_graph_doc(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_model *model = NULL;
+    return PyArg_ParseTuple(args, "O&", as_model, &model) ? text_from(rn_model_graph_doc(model))
+                                                          : NULL;
+}
+
 PyMethodDef model_functions[] = {
-    FUNCTION(model_load),           FUNCTION(model_load_memory), FUNCTION(model_inputs),
-    FUNCTION(model_default_inputs), FUNCTION(model_outputs),     FUNCTION(model_caches),
-    FUNCTION(model_files),          FUNCTION(model_metadata),    {0},
+    FUNCTION(model_load),      FUNCTION(model_load_memory),
+    FUNCTION(model_inputs),    FUNCTION(model_default_inputs),
+    FUNCTION(model_outputs),   FUNCTION(model_caches),
+    FUNCTION(model_files),     FUNCTION(model_metadata),
+    FUNCTION(model_graph_doc), {0},
 };

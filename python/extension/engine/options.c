@@ -73,7 +73,7 @@ static PyObject *options_set_data_folder(PyObject *Py_UNUSED(module), PyObject *
     return none_or_raise(rn_options_set_data_folder(options, path));
 }
 
-static PyObject *options_pin_dim(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *set_size(PyObject *args, rn_status set(rn_options *, const char *, int64_t))
 {
     rn_options *options = NULL;
     const char *symbol = NULL;
@@ -81,10 +81,21 @@ static PyObject *options_pin_dim(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "O&yL", as_options, &options, &symbol, &size)) {
         return NULL;
     }
-    return none_or_raise(rn_options_pin_dim(options, symbol, size));
+    return none_or_raise(set(options, symbol, size));
 }
 
-static PyObject *options_pin_input(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *options_pin_dim(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return set_size(args, rn_options_pin_dim);
+}
+
+static PyObject *options_supply_dim(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return set_size(args, rn_options_supply_dim);
+}
+
+static PyObject *set_tensor(PyObject *args,
+                            rn_status set(rn_options *, const char *, const rn_tensor *))
 {
     rn_options *options = NULL;
     const char *name = NULL;
@@ -92,7 +103,32 @@ static PyObject *options_pin_input(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "O&yO&", as_options, &options, &name, as_tensor, &value)) {
         return NULL;
     }
-    return none_or_raise(rn_options_pin_input(options, name, value));
+    return none_or_raise(set(options, name, value));
+}
+
+static PyObject *options_pin_input(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return set_tensor(args, rn_options_pin_input);
+}
+
+static PyObject *options_supply_weight(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return set_tensor(args, rn_options_supply_weight);
+}
+
+static PyObject *options_supply_data_file(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_options *options = NULL;
+    const char *location = NULL;
+    Py_buffer contents;
+    if (!PyArg_ParseTuple(args, "O&yy*", as_options, &options, &location, &contents)) {
+        return NULL;
+    }
+
+    PyObject *result = none_or_raise(
+        rn_options_supply_data_file(options, location, contents.buf, (size_t)contents.len));
+    PyBuffer_Release(&contents);
+    return result;
 }
 
 static int as_name_or_null(PyObject *name, void *address)
@@ -115,9 +151,17 @@ static PyObject *options_add_gradient(PyObject *Py_UNUSED(module), PyObject *arg
 }
 
 PyMethodDef option_functions[] = {
-    FUNCTION(thread_pool_create),   FUNCTION(options_create),
-    FUNCTION(options_set_switches), FUNCTION(options_set_threads),
-    FUNCTION(options_set_limits),   FUNCTION(options_set_data_folder),
-    FUNCTION(options_pin_dim),      FUNCTION(options_pin_input),
-    FUNCTION(options_add_gradient), {0},
+    FUNCTION(thread_pool_create),
+    FUNCTION(options_create),
+    FUNCTION(options_set_switches),
+    FUNCTION(options_set_threads),
+    FUNCTION(options_set_limits),
+    FUNCTION(options_set_data_folder),
+    FUNCTION(options_pin_dim),
+    FUNCTION(options_pin_input),
+    FUNCTION(options_supply_dim),
+    FUNCTION(options_supply_weight),
+    FUNCTION(options_supply_data_file),
+    FUNCTION(options_add_gradient),
+    {0},
 };

@@ -15,6 +15,11 @@ typedef struct {
 } input_slot;
 
 typedef struct {
+    bool is_present;  /* it is a decoder's cache */
+    PyObject *target; /* the handle of the caller's memory that runs leave it in, or NULL */
+} output_slot;
+
+typedef struct {
     PyObject base;
     rn_session *session;
     PyObject *model;   /* the package's Model, which keeps the library's alive */
@@ -23,7 +28,7 @@ typedef struct {
     input_slot *inputs; /* those with a default come last */
     size_t input_count;
     size_t required_count;
-    bool *is_present; /* for each output, whether it is a decoder's cache */
+    output_slot *outputs;
     size_t output_count;
     bool is_running;
 } session_object;
@@ -35,8 +40,11 @@ static void free_session(PyObject *object)
     for (size_t i = 0; self->inputs != NULL && i < self->input_count; i++) {
         Py_XDECREF(self->inputs[i].bound);
     }
+    for (size_t i = 0; self->outputs != NULL && i < self->output_count; i++) {
+        Py_XDECREF(self->outputs[i].target);
+    }
     PyMem_Free(self->inputs);
-    PyMem_Free(self->is_present);
+    PyMem_Free(self->outputs);
     Py_XDECREF(self->indices);
     Py_XDECREF(self->model);
 
@@ -51,8 +59,8 @@ static bool set_up(session_object *self, const rn_model *model)
     self->input_count = self->required_count + rn_model_default_input_count(model);
     self->output_count = rn_model_output_count(model);
     self->inputs = PyMem_Calloc(self->input_count, sizeof *self->inputs);
-    self->is_present = PyMem_Calloc(self->output_count, sizeof *self->is_present);
-    if (self->inputs == NULL || self->is_present == NULL) {
+    self->outputs = PyMem_Calloc(self->output_count, sizeof *self->outputs);
+    if (self->inputs == NULL || self->outputs == NULL) {
         PyErr_NoMemory();
         return false;
     }
@@ -61,7 +69,7 @@ static bool set_up(session_object *self, const rn_model *model)
         size_t output = 0;
         self->inputs[i].port = rn_model_input(model, i);
         if (rn_model_find_cache(model, i, &output)) {
-            self->is_present[output] = true;
+            self->outputs[output].is_present = true;
         }
     }
     for (size_t i = self->required_count; i < self->input_count; i++) {
@@ -213,8 +221,12 @@ static void return_loans(session_object *self, bool has_run)
 static PyObject *hand_over(const session_object *self, size_t index)
 {
     const rn_tensor *output = rn_session_output_at(self->session, index);
+    if (self->outputs[index].target != NULL) {
+        return shape_of(output);
+    }
+
     rn_dtype dtype = rn_tensor_dtype(output);
-    size_t least_bytes = self->is_present[index] ? 1 : LEAST_KEPT_BYTES;
+    size_t least_bytes = self->outputs[index].is_present ? 1 : LEAST_KEPT_BYTES;
     if (rn_tensor_bytes(output) < least_bytes || dtype == RN_STRING ||
         dtype != visible_dtype(dtype)) {
         return value_copy_of(output);
@@ -266,6 +278,59 @@ static PyObject *run(PyObject *object, PyObject *args)
     PyObject *values = has_run ? hand_over_all(self, wanted) : NULL;
     self->is_running = false;
     return values;
+}
+
+static PyObject *bind_output(PyObject *object, PyObject *args)
+{
+    session_object *self = (session_object *)object;
+    PyObject *number = NULL;
+    PyObject *handle = NULL;
+    size_t index = 0;
+    rn_tensor *tensor = NULL;
+    if (!PyArg_ParseTuple(args, "OO", &number, &handle) || !is_idle(self) ||
+        !read_index(number, self->output_count, &index) ||
+        (handle != Py_None && !as_tensor(handle, &tensor))) {
+        return NULL;
+    }
+
+    void *buffer = tensor != NULL ? rn_tensor_mutable_data(tensor) : NULL;
+    size_t capacity = tensor != NULL ? rn_tensor_bytes(tensor) : 0;
+    if (!succeeded(rn_session_bind_output(self->session, index, buffer, capacity))) {
+        return NULL;
+    }
+
+    PyObject *earlier = self->outputs[index].target;
+    self->outputs[index].target = tensor != NULL ? Py_NewRef(handle) : NULL;
+    Py_XDECREF(earlier);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *set_profiling(PyObject *object, PyObject *args)
+{
+    session_object *self = (session_object *)object;
+    int profiling = 0;
+    if (!PyArg_ParseTuple(args, "p", &profiling) || !is_idle(self)) {
+        return NULL;
+    }
+
+    rn_session_set_profiling(self->session, profiling);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *report(PyObject *object, PyObject *Py_UNUSED(args))
+{
+    session_object *self = (session_object *)object;
+    if (!is_idle(self)) {
+        return NULL;
+    }
+
+    /* A bytes object has room for a NUL after its length. */
+    size_t length = rn_session_report(self->session, NULL, 0);
+    PyObject *json = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)length);
+    if (json != NULL) {
+        rn_session_report(self->session, PyBytes_AsString(json), length + 1);
+    }
+    return json;
 }
 
 static PyObject *set_seed(PyObject *object, PyObject *args)
@@ -329,13 +394,11 @@ static PyObject *cut_caches(PyObject *object, PyObject *args)
 }
 
 static PyMethodDef methods[] = {
-    FUNCTION(run),
-    FUNCTION(set_seed),
-    FUNCTION(set_cancelled),
-    FUNCTION(bind_state),
-    FUNCTION(reset_state),
-    FUNCTION(cut_caches),
-    {0},
+    FUNCTION(run),           FUNCTION(bind_output),
+    FUNCTION(set_profiling), FUNCTION(report),
+    FUNCTION(set_seed),      FUNCTION(set_cancelled),
+    FUNCTION(bind_state),    FUNCTION(reset_state),
+    FUNCTION(cut_caches),    {0},
 };
 
 static PyType_Slot slots[] = {

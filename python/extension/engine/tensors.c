@@ -47,6 +47,13 @@ static PyObject *tensor_of_numbers(PyObject *Py_UNUSED(module), PyObject *args)
     return handle;
 }
 
+static PyObject *tensor_in_place(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    int dtype = 0;
+    PyObject *value = NULL;
+    return PyArg_ParseTuple(args, "iO", &dtype, &value) ? tensor_over(value, dtype) : NULL;
+}
+
 static bool point_at(PyObject *item, rn_dtype dtype, void *element)
 {
     if (dtype != RN_STRING) {
@@ -115,6 +122,11 @@ static PyObject *tensor_value(PyObject *Py_UNUSED(module), PyObject *args)
 }
 
 PyMethodDef tensor_functions[] = {
-    FUNCTION(dtype_describe), FUNCTION(tensor_of_numbers), FUNCTION(tensor_of_items),
-    FUNCTION(tensor_convert), FUNCTION(tensor_value),      {0},
+    FUNCTION(dtype_describe),
+    FUNCTION(tensor_of_numbers),
+    FUNCTION(tensor_in_place),
+    FUNCTION(tensor_of_items),
+    FUNCTION(tensor_convert),
+    FUNCTION(tensor_value),
+    {0},
 };

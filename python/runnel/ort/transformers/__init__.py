@@ -1,0 +1,1 @@
+"""What inference needs of ONNX Runtime's tools for transformers."""
