@@ -29,6 +29,7 @@ PIPELINE = [
     "pipeline/image",
     "pipeline/audio",
     "pipeline/callback",
+    "pipeline/text/tokenizer",
     "pipeline/result",
     "pipeline/run",
 ]

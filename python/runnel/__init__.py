@@ -30,12 +30,15 @@ from runnel._session import InferenceSession
 from runnel._stand_in import replace_onnxruntime
 from runnel._stream import Stream, StreamOutput
 from runnel._thread_pool import ThreadPool
+from runnel._tokenizer import Detokenizer, Encoding, Tokenizer
 
 __version__: str = _engine.VERSION
 
 __all__ = [
     "CancelledError",
     "Decoder",
+    "Detokenizer",
+    "Encoding",
     "ExecutionMode",
     "FileError",
     "GraphOptimizationLevel",
@@ -55,6 +58,7 @@ __all__ = [
     "Stream",
     "StreamOutput",
     "ThreadPool",
+    "Tokenizer",
     "UnsupportedError",
     "__version__",
     "blas_use_one_thread",

@@ -6,6 +6,7 @@
 
 #include "runnel/pipeline.h"
 #include "runnel/processor.h"
+#include "runnel/tokenizer.h"
 
 /*
  * For a type rn_KIND, this defines:
@@ -49,6 +50,8 @@ DEFINE_HANDLE(stream, rn_stream_close)
 DEFINE_HANDLE(card, rn_card_free)
 DEFINE_HANDLE(pipeline, rn_pipeline_free)
 DEFINE_HANDLE(processor, rn_processor_close)
+DEFINE_HANDLE(tokenizer, rn_tokenizer_free)
+DEFINE_HANDLE(detokenizer, rn_detokenizer_free)
 
 /* What a handle was given as `needs`, as a borrowed reference. */
 static inline PyObject *needs_of(PyObject *handle)

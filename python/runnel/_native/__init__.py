@@ -1,6 +1,6 @@
 """The extension modules, which python/extension/ implements.
 
-Each loads its C library, so import `cards`, `pipelines` and `processors` only when they are needed.
+Each loads its C library, so import all but `engine` only when they are needed.
 """
 
 import os

@@ -1,0 +1,1 @@
+"""Compares tokenizers with those of Hugging Face: their results, and their speed."""
