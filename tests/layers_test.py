@@ -28,6 +28,7 @@ PIPELINE = [
     PIPELINE_BASE,
     "pipeline/image",
     "pipeline/audio",
+    "pipeline/text/template",
     "pipeline/callback",
     "pipeline/text/tokenizer",
     "pipeline/result",

@@ -113,14 +113,26 @@ rn_status rn_json_parse(const char *text, cJSON **tree)
     return status;
 }
 
-/* Just past the string that opens at `quote`, or at the end of a text that leaves it open. */
-static char *skip_string(char *quote)
+/* With its quotes, or up to the end of a text that leaves it open. */
+static size_t string_length(const char *quote)
 {
-    char *next = quote + 1;
+    const char *next = quote + 1;
     while (*next != '\0' && *next != '"') {
         next += next[0] == '\\' && next[1] != '\0' ? 2 : 1;
     }
-    return *next == '"' ? next + 1 : next;
+    return (size_t)(next - quote) + (*next == '"');
+}
+
+const char *rn_json_next_number(const char **text, size_t *length)
+{
+    const char *next = *text;
+    while (*next != '\0' && *next != '-' && !isdigit((unsigned char)*next)) {
+        next += *next == '"' ? string_length(next) : 1;
+    }
+
+    *length = strspn(next, "0123456789+-.eE");
+    *text = next + *length;
+    return next;
 }
 
 /* Each stand-in is as long as its word. NaN has no shorter one, so it takes the space before it. */
@@ -128,7 +140,7 @@ static void replace_python_numbers(char *text)
 {
     static const char words[][2][sizeof "Infinity"] = {{"Infinity", "1e999999"}, {" NaN", "null"}};
 
-    for (char *next = text; *next != '\0'; next = *next == '"' ? skip_string(next) : next + 1) {
+    for (char *next = text; *next != '\0'; next += *next == '"' ? string_length(next) : 1) {
         for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
             if (*next == words[i][0][0] && begins_with(next, words[i][0])) {
                 memcpy(next, words[i][1], strlen(words[i][1]));

@@ -21,6 +21,12 @@ rn_status rn_json_read_config(const char *path, size_t limit_mib, cJSON **tree);
 /* Turns the hidden NULs of a string back, in place, and returns its length. */
 size_t rn_json_restore(char *string);
 
+/*
+ * A tree holds each number as a double. This finds how the next one in `*text` is spelled, and
+ * moves past it. A walk through the tree meets the numbers in the same order.
+ */
+const char *rn_json_next_number(const char **text, size_t *length);
+
 /* NULL when the member is absent or null, and when `object` is NULL or no object. */
 const cJSON *rn_json_member(const cJSON *object, const char *key);
 

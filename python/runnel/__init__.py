@@ -1,5 +1,6 @@
 """Runs and streams ONNX models. `runnel.ort` has the interface of ONNX Runtime."""
 
+from runnel._chat import ChatTemplate
 from runnel._decoder import Decoder
 from runnel._description import ModelMetadata, NodeArg
 from runnel._errors import (
@@ -36,6 +37,7 @@ __version__: str = _engine.VERSION
 
 __all__ = [
     "CancelledError",
+    "ChatTemplate",
     "Decoder",
     "Detokenizer",
     "Encoding",

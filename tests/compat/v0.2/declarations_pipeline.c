@@ -1,4 +1,5 @@
 /* What this release adds to runnel-card, and all of runnel-pipeline. The headers must agree. */
+#include <runnel/chat.h>
 #include <runnel/pipeline.h>
 #include <runnel/processor.h>
 
@@ -16,6 +17,11 @@ bool rn_card_has_pins(const rn_card *card);
 const rn_card_stream *rn_card_stream_section(const rn_card *card);
 int rn_card_sample_rate(const rn_card *card);
 bool rn_card_needs_stream(const rn_card *card);
+
+rn_status rn_chat_template_load(const char *path, rn_chat_template **chat);
+void rn_chat_template_free(rn_chat_template *chat);
+rn_status rn_chat_template_render(const rn_chat_template *chat, const rn_conversation *conversation,
+                                  char **text);
 
 rn_status rn_picture_prepare(const rn_picture *picture, const rn_image_section *section,
                              const rn_port *input, rn_tensor **tensor);
@@ -181,6 +187,16 @@ FIELD_AT(rn_picture_shape, channels, 8);
 FIELD_AT(rn_picture_shape, height, 16);
 FIELD_AT(rn_picture_shape, width, 24);
 FIXED(sizeof(rn_picture_shape), 32);
+
+FIELD_AT(rn_chat_message, role, 0);
+FIELD_AT(rn_chat_message, content, 8);
+FIXED(sizeof(rn_chat_message), 16);
+
+FIELD_AT(rn_conversation, messages, 0);
+FIELD_AT(rn_conversation, message_count, 8);
+FIELD_AT(rn_conversation, wants_reply, 16);
+FIELD_AT(rn_conversation, variables, 24);
+FIXED(sizeof(rn_conversation), 64);
 
 FIELD_AT(rn_sound, samples, 0);
 FIELD_AT(rn_sound, frames, 8);
