@@ -41,7 +41,7 @@ FORMS = {
     "S": """
         S + S; X ~ X; S * N; S[N]; S[N:]; S[:N]; S[N:N:N]; S[::-1]; X|string; X|trim; S|trim(S);
         X|upper; X|lower; X|title; X|capitalize; S|replace(S, X); S|replace(S, S, N); X|e; X|safe;
-        L|join; L|join(S); rows|join(S, attribute='role'); X|tojson; X|tojson(indent=N); S|reverse;
+        L|join; L|join(S); rows|join(S, attribute='role'); X|tojson; L|tojson(indent=N); S|reverse;
         X|tojson(true, separators=(',', ':'), sort_keys=X); S|indent; S|indent(N, X, blank=X);
         S.strip(); S.lstrip(S); S.rstrip(); S.upper(); S.lower(); S.title(); S.capitalize();
         S.replace(S, S); S.replace(S, S, N); S.join(L); S.removeprefix(S); S.removesuffix(S);
@@ -60,7 +60,8 @@ FORMS = {
         L|rejectattr('role', 'equalto', S); X|items; table|dictsort; table|dictsort(X, reverse=not X);
         table.items(); table.keys(); table.values(); S.split(); S.split(S); S.split(S, N);
         S.rsplit(none, N); S.rsplit(S, N); S.split(maxsplit=N); S.splitlines(); S.splitlines(not X);
-        S.partition(S); S.rpartition(S); range(N, N); range(N, N, N); {S: X, N: X}; dict(a=X)""",
+        S.partition(S); S.rpartition(S); range(N, N); range(N, N, N); {S: X, N: X}; dict(a=X);
+        dict(table, **{S: X}); range(*[N, N])""",
     "X": """
         X == X; X != X; N < N; S <= S; L > L; N < N <= N; X in L; S in S; X not in X; not X;
         X and X; X or X; X if X; X|default(X); X|d(X, true); L|first; L|last; L[N]; X[X]; L.0;

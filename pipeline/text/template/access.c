@@ -100,20 +100,33 @@ static jinja_value key_of(jinja_job *job, jinja_text part)
     return jinja_integer(strtoll(rn_jinja_terminated(job, part), NULL, 10));
 }
 
-jinja_value rn_jinja_get_path(jinja_job *job, jinja_value object, jinja_value path)
+static jinja_value get_item_or(jinja_job *job, jinja_value object, jinja_value key,
+                               jinja_value fallback)
+{
+    jinja_value item = rn_jinja_get_item(job, object, key);
+    return item.kind == JINJA_UNDEFINED && jinja_is_given(fallback) ? fallback : item;
+}
+
+jinja_value rn_jinja_get_path_or(jinja_job *job, jinja_value object, jinja_value path,
+                                 jinja_value fallback)
 {
     if (path.kind != JINJA_STRING) {
-        return jinja_is_given(path) ? rn_jinja_get_item(job, object, path) : object;
+        return jinja_is_given(path) ? get_item_or(job, object, path, fallback) : object;
     }
 
     for (jinja_text rest = path.text;;) {
         size_t dot = rn_jinja_find(job, rest, jinja_text_of("."), JINJA_LEFT);
         if (dot == JINJA_NOT_FOUND) {
-            return rn_jinja_get_item(job, object, key_of(job, rest));
+            return get_item_or(job, object, key_of(job, rest), fallback);
         }
-        object = rn_jinja_get_item(job, object, key_of(job, jinja_subtext(rest, 0, dot)));
+        object = get_item_or(job, object, key_of(job, jinja_subtext(rest, 0, dot)), fallback);
         rest = jinja_subtext(rest, dot + 1, rest.length);
     }
+}
+
+jinja_value rn_jinja_get_path(jinja_job *job, jinja_value object, jinja_value path)
+{
+    return rn_jinja_get_path_or(job, object, path, jinja_none());
 }
 
 /* A backward slice starts at the last index, and stops before the first. */

@@ -43,6 +43,25 @@ static jinja_value evaluate_dict(const jinja_scope *scope, const jinja_expressio
     return jinja_dict_value(dict);
 }
 
+static void add_keyword(jinja_job *job, jinja_dict *keywords, jinja_value name, jinja_value value)
+{
+    jinja_text text = rn_jinja_as_text(job, name);
+    if (rn_jinja_dict_get(job, keywords, name).kind != JINJA_ABSENT) {
+        JINJA_REFUSE(job, "the argument \"%.*s\" is given twice", JINJA_QUOTED(text));
+    }
+    rn_jinja_dict_set(job, keywords, name, value);
+}
+
+static void add_keywords(jinja_job *job, jinja_dict *keywords, jinja_value more)
+{
+    if (more.kind != JINJA_DICT) {
+        rn_jinja_mismatch(job, more, "a dict");
+    }
+    for (size_t i = 0; i < more.dict->count; i++) {
+        add_keyword(job, keywords, more.dict->entries[i].key, more.dict->entries[i].value);
+    }
+}
+
 /* Evaluates the arguments in `site`, and calls a function or a macro with them. */
 static jinja_value call_with(const jinja_scope *scope, const jinja_expression *site,
                              const jinja_value *callee, const jinja_value *self)
@@ -56,7 +75,11 @@ static jinja_value call_with(const jinja_scope *scope, const jinja_expression *s
     for (const jinja_expression *item = site->items; item != NULL; item = item->next) {
         jinja_value value = rn_jinja_evaluate(scope, item);
         if (item->keyword.length > 0) {
-            rn_jinja_dict_set(job, &keywords, jinja_string(item->keyword), value);
+            add_keyword(job, &keywords, jinja_string(item->keyword), value);
+        } else if (item->stars == 2) {
+            add_keywords(job, &keywords, value);
+        } else if (item->stars == 1) {
+            rn_jinja_push_all(job, &values, rn_jinja_items(job, value));
         } else {
             rn_jinja_push(job, &values, value);
         }

@@ -5,7 +5,9 @@
 
 enum {
     CAPITAL_I_WITH_DOT = 0x130,
+    IOTA_SUBSCRIPT = 0x345,
     CAPITAL_SIGMA = 0x3a3,
+    SMALL_IOTA = 0x3b9,
     FINAL_SIGMA = 0x3c2,
     MAX_FOLDED = 4,
 };
@@ -74,8 +76,11 @@ static void append_capital(jinja_job *job, jinja_text *result, int32_t character
     }
 
     for (utf8proc_ssize_t i = 0; i < count; i++) {
-        bool stays = is_title && i > 0 && is_cased(folded[0]);
-        rn_jinja_append_character(job, result, stays ? folded[i] : utf8proc_toupper(folded[i]));
+        int32_t letter = utf8proc_toupper(folded[i]);
+        if (is_title && i > 0 && is_cased(folded[0])) {
+            letter = folded[i] == SMALL_IOTA ? IOTA_SUBSCRIPT : folded[i];
+        }
+        rn_jinja_append_character(job, result, letter);
     }
 }
 

@@ -123,18 +123,16 @@ static jinja_expression *parse_arguments(jinja_parser *parser, jinja_expression 
     bool has_keywords = false;
     for (jinja_expression **end = &call->items; rn_jinja_has_item(parser, ")", !call->items);
          end = &(*end)->next) {
-        if (is_at(parser, "*") || is_at(parser, "**")) {
-            JINJA_LACK(parser->job, "arguments with a *");
-        }
-
+        int stars = rn_jinja_accept(parser, "*") ? 1 : rn_jinja_accept(parser, "**") ? 2 : 0;
         jinja_text keyword = jinja_text_of("");
-        if (has_keywords || rn_jinja_token_is(&parser->after, "=")) {
+        if (stars == 0 && (has_keywords || rn_jinja_token_is(&parser->after, "="))) {
             has_keywords = true;
             keyword = rn_jinja_expect_name(parser);
             rn_jinja_expect(parser, "=");
         }
         *end = rn_jinja_parse_expression(parser);
         (*end)->keyword = keyword;
+        (*end)->stars = stars;
     }
     return call;
 }

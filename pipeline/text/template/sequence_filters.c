@@ -199,9 +199,7 @@ static jinja_value map_attribute(jinja_job *job, const jinja_call *call, jinja_v
     if (path.kind == JINJA_ABSENT) {
         JINJA_REFUSE(job, "\"map\" needs a filter or an attribute");
     }
-
-    jinja_value value = rn_jinja_get_path(job, item, path);
-    return value.kind == JINJA_UNDEFINED && jinja_is_given(usual) ? usual : value;
+    return rn_jinja_get_path_or(job, item, path, usual);
 }
 
 static jinja_value map(jinja_job *job, const jinja_call *call)

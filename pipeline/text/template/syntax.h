@@ -43,6 +43,7 @@ struct jinja_expression {
     /* As one of another's items. */
     jinja_expression *next;
     jinja_text keyword; /* empty for an argument that goes by position */
+    int stars;          /* 1 for an argument such as `*list`, and 2 for `**dict` */
 };
 
 typedef enum {
