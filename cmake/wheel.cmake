@@ -1,8 +1,5 @@
 # What `pip install` puts into the Python package: its extension modules, and their libraries.
 
-install(TARGETS
-    runnel_python_engine runnel_python_cards runnel_python_pipelines runnel_python_processors
-    runnel_python_tokenizers
-    runnel_python_chats
-    runnel_shared runnel_card_shared runnel_pipeline_shared
+get_target_property(python_modules runnel_python MANUALLY_ADDED_DEPENDENCIES)
+install(TARGETS ${python_modules} runnel_shared runnel_card_shared runnel_pipeline_shared
     LIBRARY DESTINATION runnel/_native)

@@ -46,6 +46,14 @@ command_bench_decoding() {
     python -m bench.decoding "$@"
 }
 
+command_bench_generating() {
+    need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+    need_python .venv-bench requirements-bench.txt
+    build build runnel_python
+
+    RUNNEL_LIBRARY_DIR=build PYTHONPATH=python python -m bench.generating "$@"
+}
+
 command_bench_streams() {
     need_packages "${BUILD_PACKAGES[@]}"
     need_python .venv requirements.txt

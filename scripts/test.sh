@@ -168,3 +168,11 @@ command_exports() {
 
     python -m models.exports "$@"
 }
+
+command_jobs() {
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}"
+    need_python .venv-jobs requirements-jobs.txt
+    build build all "${TEST_OPTIONS[@]}"
+
+    python -m pytest -v tests/jobs "$@"
+}

@@ -14,7 +14,7 @@ from shell import Shell  # noqa: E402
 os.environ["RUNNEL_LIBRARY_DIR"] = str(BUILD)
 
 # Python cannot load a sanitized library. The other three folders have commands in ./dev.
-collect_ignore = ["packages", "cluster", "small", *(["python"] if IS_SANITIZED else [])]
+collect_ignore = ["packages", "cluster", "small", "jobs", *(["python"] if IS_SANITIZED else [])]
 
 
 @pytest.fixture(scope="session")

@@ -31,6 +31,9 @@ PIPELINE = [
     "pipeline/text/template",
     "pipeline/callback",
     "pipeline/text/tokenizer",
+    "pipeline/text/token_inputs",
+    "pipeline/generate",
+    "pipeline/embed",
     "pipeline/result",
     "pipeline/run",
 ]

@@ -31,6 +31,37 @@ static int parse_choice(const char *word, const char *const *choices, cli_flag f
     return -1;
 }
 
+static bool store_text_value(cli_flag flag, const char *word, text_settings *text)
+{
+    switch (flag) {
+    case FLAG_TEXT:
+        words_append(&text->texts, word);
+        return true;
+    case FLAG_STOP:
+        words_append(&text->stops, word);
+        return true;
+    case FLAG_QUERY:
+        text->query = word;
+        return true;
+    case FLAG_PROMPT:
+        text->prompt = word;
+        return true;
+    case FLAG_SYSTEM:
+        text->system = word;
+        return true;
+    case FLAG_MAX_TOKENS:
+        return parse_integer(word, 1, MAX_SIZE, &text->max_tokens);
+    case FLAG_TEMPERATURE:
+        return parse_real(word, &text->temperature);
+    case FLAG_TOP_P:
+        return parse_real(word, &text->top_p);
+    case FLAG_REPETITION_PENALTY:
+        return parse_real(word, &text->repetition_penalty);
+    default:
+        return true;
+    }
+}
+
 static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *arguments)
 {
     switch (flag) {
@@ -65,7 +96,7 @@ static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *a
     case FLAG_REMAINDER:
         return parse_remainder(word, &arguments->stream.remainder, &arguments->stream.modulus);
     default:
-        return true;
+        return store_text_value(flag, word, &arguments->text);
     }
 }
 
@@ -84,6 +115,9 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
         return parse_gradient(word, &arguments->gradients);
     case FLAG_OUTPUT:
         arguments->output_path = word;
+        return true;
+    case FLAG_VARIANT:
+        arguments->variant = word;
         return true;
     case FLAG_TRACE:
         arguments->trace_path = word;
@@ -139,6 +173,8 @@ void arguments_free(cli_arguments *arguments)
     free(arguments->stream.axes.items);
     free(arguments->stream.states.items);
     free(arguments->stream.lengths.items);
+    free(arguments->text.texts.items);
+    free(arguments->text.stops.items);
     free(arguments->operands.items);
     free(arguments->inputs.items);
     free(arguments->pins.items);

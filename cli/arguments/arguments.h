@@ -4,6 +4,7 @@
 
 #include "cli/arguments/flags.h"
 #include "cli/arguments/values.h"
+#include "cli/inputs/text_settings.h"
 #include "runnel/card.h"
 
 /* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
@@ -34,6 +35,8 @@ typedef struct {
     double threshold;
     int64_t top_k;
     int64_t host_rate;
+    text_settings text;
+    const char *variant;
 
     /* card_open sets these. */
     const char *model_path;

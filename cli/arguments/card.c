@@ -134,7 +134,9 @@ bool card_open(const cli_arguments *given, const char *path, cli_arguments *merg
     *merged = *given;
     merged->model_path = path;
 
-    bool ok = !rn_path_is_card(path) || succeeded(rn_card_load(path, &merged->card));
+    bool ok = given->variant
+                  ? succeeded(rn_card_load_folder(path, given->variant, &merged->card))
+                  : !rn_path_is_card(path) || succeeded(rn_card_load(path, &merged->card));
     if (merged->card) {
         merged->model_path = rn_card_model_path(merged->card);
         merged->implied = shows_segments(merged->card) ? FLAG_BIT(FLAG_SEGMENTS) : 0;

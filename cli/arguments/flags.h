@@ -9,6 +9,16 @@
 typedef enum {
     FLAG_INPUT,
     FLAG_OUTPUT,
+    FLAG_TEXT,
+    FLAG_QUERY,
+    FLAG_PROMPT,
+    FLAG_CHAT,
+    FLAG_SYSTEM,
+    FLAG_MAX_TOKENS,
+    FLAG_TEMPERATURE,
+    FLAG_TOP_P,
+    FLAG_REPETITION_PENALTY,
+    FLAG_STOP,
     FLAG_OPTIMIZED,
     FLAG_DOT,
     FLAG_CARD,
@@ -41,6 +51,7 @@ typedef enum {
 
     /* Every command takes the rest. */
     FLAG_THREADS,
+    FLAG_VARIANT,
     FLAG_DIM,
     FLAG_PIN,
     FLAG_GRADIENT,
@@ -60,6 +71,7 @@ typedef enum {
 } cli_flag;
 
 typedef uint64_t flag_set;
+_Static_assert(FLAG_COUNT <= 64, "each flag needs a bit");
 
 #define FLAG_BIT(flag) ((flag_set)1 << (flag))
 

@@ -76,6 +76,27 @@ void print_line(FILE *file, const char *format, ...)
     fputc('\n', file);
 }
 
+void print_prose(rn_string text)
+{
+    if (!isatty(STDOUT_FILENO)) {
+        fwrite(text.bytes, 1, text.length, stdout);
+        return;
+    }
+
+    status_erase();
+    for (const char *next = text.bytes, *end = next + text.length; next < end;) {
+        int32_t character = 0;
+        size_t length = utf8_decode(next, end, &character);
+        if (length > 0 && (utf8proc_category(character) != UTF8PROC_CATEGORY_CC ||
+                           character == '\n' || character == '\t')) {
+            fwrite(next, 1, length, stdout);
+            next += length;
+        } else {
+            printf("\\x%02x", (unsigned char)*next++);
+        }
+    }
+}
+
 void status_show(const char *format, ...)
 {
     status_erase();

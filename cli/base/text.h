@@ -3,6 +3,7 @@
 #define CLI_BASE_TEXT_H
 
 #include "loaders/data/failure.h"
+#include "runnel/tensor.h"
 
 #include <stdio.h>
 
@@ -14,6 +15,9 @@ int text_width(const char *escaped);
 
 /* Writes one escaped line, and its newline. */
 void print_line(FILE *file, const char *format, ...) PRINTF_LIKE(2);
+
+/* Writes a model's text to stdout. A terminal gets it escaped, but for newlines and tabs. */
+void print_prose(rn_string text);
 
 /* Shows progress on the last line, if stderr is a terminal. Other lines to stderr erase it. */
 void status_show(const char *format, ...) PRINTF_LIKE(1);

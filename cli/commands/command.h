@@ -19,6 +19,8 @@ typedef struct {
 } cli_command;
 
 extern const cli_command command_bench;
+extern const cli_command command_embed;
+extern const cli_command command_generate;
 extern const cli_command command_info;
 extern const cli_command command_ops;
 extern const cli_command command_run;

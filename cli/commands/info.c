@@ -10,6 +10,7 @@
 #include "cli/showing/draft.h"
 #include "cli/showing/graph_view.h"
 #include "cli/showing/stream_view.h"
+#include "loaders/data/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -204,6 +205,11 @@ static bool add_stream(const cli_arguments *arguments, cli_runner *runner, cJSON
 
 static int info(const cli_arguments *arguments)
 {
+    const char *path = arguments->operands.items[0];
+    if (arguments_have(arguments, FLAG_CARD) && file_is_folder(path)) {
+        return command_finish(draft_print_folder(path, arguments->variant));
+    }
+
     model_settings model = settings_for_model(arguments);
     cli_runner runner;
     cJSON *report = NULL;

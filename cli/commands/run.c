@@ -5,6 +5,7 @@
 #include "cli/base/text.h"
 #include "cli/binding/turns.h"
 #include "cli/commands/command.h"
+#include "cli/commands/run_text.h"
 #include "cli/saving/outputs.h"
 #include "cli/showing/views.h"
 
@@ -117,6 +118,10 @@ static int run(const cli_arguments *arguments)
         return command_stream.run(arguments);
     }
 
+    if (run_text_is_wanted(arguments)) {
+        return command_finish(run_text(arguments));
+    }
+
     run_job job = {.arguments = arguments};
     model_settings model = settings_for_model(arguments);
     view_settings views = settings_for_views(arguments);
@@ -137,7 +142,8 @@ const cli_command command_run = {
     .summary = "Run a model on input files",
     .synopsis = "MODEL -i [NAME=]FILE ... [-o OUT.npz]",
     .details =
-        "MODEL is a .onnx file, or a .yaml card that says how to prepare inputs and show outputs.\n"
+        "MODEL is a .onnx file, a Hugging Face folder, or a .yaml card that says how to prepare\n"
+        "inputs and show outputs. With a tokenizer, each line of a .txt file gets a run.\n"
         "A .npz gives inputs by name, and files without a name fill the other inputs in order.\n"
         "Several files for one input get a run each; {} in -o then stands for each one's name.\n"
         "-o - writes the .npz to stdout.\n"
@@ -146,7 +152,8 @@ const cli_command command_run = {
         {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_ONLY) |
-                     FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_TIME_LIMIT),
+                     FLAG_BIT(FLAG_TEXT) | FLAG_BIT(FLAG_QUERY) | FLAG_BIT(FLAG_TOP_K) |
+                     FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_TIME_LIMIT),
         },
     .run = run,
 };

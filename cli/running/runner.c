@@ -33,6 +33,13 @@ static bool set_options(const model_settings *settings, rn_options *options)
     return succeeded(rn_options_set_threads(options, settings->threads));
 }
 
+bool runner_make_options(const model_settings *settings, rn_options **options)
+{
+    TRY(succeeded(rn_options_create(options)));
+    rn_options_set_optimize(*options, settings->optimizes);
+    return set_options(settings, *options);
+}
+
 static bool load_model(const model_settings *settings, const rn_options *options, rn_model **model)
 {
     return succeeded(rn_model_load(settings->path, options, model)) ||
@@ -102,8 +109,6 @@ static bool open_session(const model_settings *settings, cli_runner *runner)
 
 static bool load(const model_settings *settings, rn_options *options, cli_runner *runner)
 {
-    rn_options_set_optimize(options, settings->optimizes);
-
     double start = clock_seconds();
     TRY(load_model(settings, options, &runner->model));
     TRY(settings->is_streamed || open_session(settings, runner));
@@ -135,9 +140,8 @@ bool runner_open(const model_settings *settings, cli_runner *opened)
 
     rn_options *options = NULL;
     rn_model *unpinned = NULL;
-    bool ok = succeeded(rn_options_create(&options)) && set_options(settings, options) &&
-              set_pins(settings, options, &unpinned) && load(settings, options, opened) &&
-              list_inputs(unpinned, opened) &&
+    bool ok = runner_make_options(settings, &options) && set_pins(settings, options, &unpinned) &&
+              load(settings, options, opened) && list_inputs(unpinned, opened) &&
               (!settings->sources.card || check_card(settings, opened->model));
 
     rn_model_free(unpinned);

@@ -46,6 +46,9 @@ typedef struct {
     double load_seconds;
 } cli_runner;
 
+/* The settings but for pins and sizes. The caller frees the options, even when this fails. */
+bool runner_make_options(const model_settings *settings, rn_options **options);
+
 /* Close the runner whether or not this succeeds. One that is all zeros may be closed too. */
 bool runner_open(const model_settings *settings, cli_runner *runner);
 void runner_close(cli_runner *runner);

@@ -63,6 +63,9 @@ original_list originals_find(const named_files *named, const rn_model *model)
     if (named->card) {
         add(&originals, "the card", named->card_path);
     }
+    if (rn_card_text(named->card)) {
+        add(&originals, "the tokenizer", rn_card_text(named->card)->tokenizer);
+    }
     const rn_card_port *output = NULL;
     for (size_t i = 0; (output = rn_card_output_at(named->card, i)); i++) {
         if (output->labels && output->labels->file) {

@@ -9,6 +9,7 @@
 #include "cli/inputs/source.h"
 #include "cli/running/stream_setup.h"
 #include "cli/showing/stream_view.h"
+#include "loaders/base/json_text.h"
 #include "loaders/data/json_array.h"
 #include "pipeline/base/element.h"
 #include "pipeline/base/shape_text.h"
@@ -251,4 +252,50 @@ void draft_print(const stream_settings *streaming, const cli_runner *runner)
     } else {
         try_stream(streaming, runner);
     }
+}
+
+static void print_scalar(const char *before, const cJSON *value)
+{
+    if (cJSON_IsString(value)) {
+        print_text(before, value->valuestring, "");
+    } else {
+        printf("%s%.15g", before, value->valuedouble);
+    }
+}
+
+static void print_mapping(const cJSON *mapping, int indent)
+{
+    const cJSON *member = NULL;
+    cJSON_ArrayForEach (member, mapping) {
+        printf("%*s", indent, "");
+        print_text("", member->string, ":");
+
+        if (cJSON_IsObject(member)) {
+            putchar('\n');
+            print_mapping(member, indent + 2);
+        } else if (cJSON_IsArray(member)) {
+            for (const cJSON *item = member->child; item; item = item->next) {
+                print_scalar(item == member->child ? " [" : ", ", item);
+            }
+            puts("]");
+        } else {
+            print_scalar(" ", member);
+            putchar('\n');
+        }
+    }
+}
+
+bool draft_print_folder(const char *path, const char *variant)
+{
+    char *absolute = realpath(path, NULL);
+    rn_card *card = NULL;
+    cJSON *document = NULL;
+    bool ok = succeeded(rn_card_load_folder(absolute ? absolute : path, variant, &card)) &&
+              succeeded(rn_json_parse(rn_card_json(card), &document));
+    print_mapping(document, 0);
+
+    cJSON_Delete(document);
+    rn_card_free(card);
+    free(absolute);
+    return ok;
 }

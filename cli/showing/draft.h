@@ -8,4 +8,7 @@
 /* Prints a valid card, with the flags that were given, and guesses from shapes marked as such. */
 void draft_print(const stream_settings *streaming, const cli_runner *runner);
 
+/* Prints the card that says the same as a Hugging Face folder. `variant` may be NULL. */
+bool draft_print_folder(const char *path, const char *variant);
+
 #endif

@@ -79,3 +79,18 @@ bool json_lines_print(const cli_streamer *streamer, const frame_batch *batch, co
     rn_tensor_free(wide);
     return true;
 }
+
+bool json_lines_print_rows(const rn_tensor *rows)
+{
+    rn_tensor *wide = NULL;
+    TRY(succeeded(rn_elements_widen(rows, &wide)));
+    status_make_way();
+
+    size_t next = 0;
+    for (int64_t row = 0; row < rn_tensor_shape(rows)[0]; row++) {
+        print_nested(rows, 1, wide, &next);
+        putchar('\n');
+    }
+    rn_tensor_free(wide);
+    return true;
+}

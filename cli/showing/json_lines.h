@@ -13,4 +13,7 @@
  */
 bool json_lines_print(const cli_streamer *streamer, const frame_batch *batch, const char *file);
 
+/* Prints an array for each row of a tensor of numbers. */
+bool json_lines_print_rows(const rn_tensor *rows);
+
 #endif

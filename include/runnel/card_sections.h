@@ -172,6 +172,7 @@ typedef struct rn_generate_section {
     const char *encoder;           /* the file of an encoder-decoder's other half; or NULL */
     const char *decoder_with_past; /* the file for the steps after the first; or NULL */
     size_t context_length;         /* the most tokens that the decoder can hold; 0 for any */
+    size_t head_size;              /* of caches whose last axis the file leaves open; or 0 */
     rn_token_list start_tokens;    /* what follows an encoder, or stands for an empty prompt */
     rn_token_list stop_tokens;
     rn_token_list suppress_tokens; /* never chosen */

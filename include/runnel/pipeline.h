@@ -1,5 +1,5 @@
 /*
- * Carrying out a model card: pictures and sound go in, and labels and segments come out. These
+ * Carrying out a card: pictures, sound and text go in, and labels and segments come out. These
  * functions are in a library of their own, runnel-pipeline, so runnel.h leaves them out. It takes
  * decoded pixels and samples, and knows no media format. The headers below offer each step alone.
  *
@@ -40,6 +40,14 @@ RN_API RN_MUST_CHECK rn_status rn_pipeline_set_picture(rn_pipeline *pipeline, co
                                                        const rn_picture *picture);
 RN_API RN_MUST_CHECK rn_status rn_pipeline_set_sound(rn_pipeline *pipeline, const char *input,
                                                      const rn_sound *sound);
+
+/*
+ * The same for the inputs that take tokens, as the card's `text` says. `pair` is a second text,
+ * such as a passage after a query, or NULL. Texts that are longer than the model takes are cut, and
+ * `is_cut`, which may be NULL, tells of that.
+ */
+RN_API RN_MUST_CHECK rn_status rn_pipeline_set_text(rn_pipeline *pipeline, const char *text,
+                                                    const char *pair, bool *is_cut);
 
 /*
  * The same for a value that needs no preparing, of a named input with or without a default. When

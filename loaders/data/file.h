@@ -12,6 +12,7 @@
 bool file_has_extension(const char *path, const char *extension);
 
 bool file_exists(const char *path);
+bool file_is_folder(const char *path);
 
 /* A NUL follows the contents, and is not counted in their size. */
 bool file_read(const char *path, byte_buffer *contents);

@@ -90,6 +90,8 @@ void rn_folder_describe_generation(folder_draft *draft)
                      rn_draft_has_architecture(draft, "LMHeadModel");
     if (generates) {
         describe_context(draft);
+        rn_draft_copy(draft, "generate/head_size",
+                      rn_draft_find(draft, GENAI_CONFIG, "model/decoder/head_size"));
         describe_tokens(draft);
         describe_sampling(draft);
     }

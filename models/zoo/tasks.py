@@ -12,6 +12,7 @@ import soundfile
 
 from models.zoo.catalog import ZooError, find_entry, prepared_case, read_catalog
 from models.zoo.decoding import DECODED_TOKENS, PAST, next_past, next_states, step_inputs
+from models.zoo.generation import compare_generation
 from models.zoo.gradient import compare_gradients
 from models.zoo.reference import Array, Arrays, Reference, distance
 from models.zoo.runnel import Runnel
@@ -81,6 +82,7 @@ def read_back() -> str:
 TASKS: dict[str, Callable[[], str]] = {
     "greedy-decoding": greedy_decoding,
     "own-caches": own_caches,
+    "generation": compare_generation,
     "transcription": transcription,
     "read-back": read_back,
     "gradient": compare_gradients,

@@ -109,6 +109,45 @@ rn_status rn_pipeline_set_sound(rn_pipeline *pipeline, const char *input, const 
     return status;
 }
 
+static rn_status set_tokens(rn_pipeline *pipeline, const rn_encoding *tokens)
+{
+    const text_front *front = &pipeline->text;
+    if (front->fixed_rows > 1) {
+        return STATUS_REFUSE("the model takes %zu texts at once, not one", front->fixed_rows);
+    }
+
+    for (size_t i = 0; i < rn_model_input_count(pipeline->model); i++) {
+        pipeline_input *input = &pipeline->inputs[i];
+        if (!input->value) {
+            STATUS_TRY(rn_text_front_make(front, &tokens, 1, input->port, &input->value));
+        }
+    }
+    return RN_OK;
+}
+
+rn_status rn_pipeline_set_text(rn_pipeline *pipeline, const char *text, const char *pair,
+                               bool *is_cut)
+{
+    if (!pipeline->text.tokenizer) {
+        STATUS_TRY(rn_text_front_open(pipeline->card, pipeline->model, &pipeline->text));
+    }
+    for (size_t i = 0; i < rn_model_input_count(pipeline->model); i++) {
+        if (rn_token_input_kind(pipeline->text.section, pipeline->inputs[i].port)) {
+            clear_input(&pipeline->inputs[i]);
+        }
+    }
+
+    rn_encoding *tokens = NULL;
+    STATUS_TRY(rn_text_front_encode(&pipeline->text, text, pair, &tokens));
+    if (is_cut) {
+        *is_cut = tokens->cut_count > 0;
+    }
+
+    rn_status status = set_tokens(pipeline, tokens);
+    rn_encoding_free(tokens);
+    return status;
+}
+
 rn_status rn_pipeline_set_tensor(rn_pipeline *pipeline, const char *input, const rn_tensor *tensor)
 {
     if (!input || !tensor) {

@@ -118,6 +118,7 @@ void rn_pipeline_free(rn_pipeline *pipeline)
         rn_labels_free(pipeline->outputs[i].labels);
     }
 
+    rn_text_front_close(&pipeline->text);
     free(pipeline->inputs);
     free(pipeline->outputs);
     rn_model_free(pipeline->own_model);

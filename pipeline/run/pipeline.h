@@ -2,6 +2,7 @@
 #ifndef RN_RUN_PIPELINE_H
 #define RN_RUN_PIPELINE_H
 
+#include "pipeline/text/token_inputs.h"
 #include "runnel/pipeline.h"
 
 #include <stdatomic.h>
@@ -32,6 +33,7 @@ struct rn_pipeline {
     pipeline_output *outputs;
     size_t output_count;
 
+    text_front text;     /* opened for the first text */
     rn_session *session; /* NULL when the card streams */
     size_t top_k;
     double time_limit;

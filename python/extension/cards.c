@@ -1,16 +1,19 @@
 /* The module `cards`, which binds librunnel-card. */
 #include "python/extension/shared/handles.h"
+#include "python/extension/shared/texts.h"
 
 static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
 {
     const char *path = NULL;
-    if (!PyArg_ParseTuple(args, "y", &path)) {
+    const char *variant = NULL;
+    if (!PyArg_ParseTuple(args, "yO&", &path, as_optional_text, &variant)) {
         return NULL;
     }
 
     rn_card *card = NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    rn_status status = rn_card_load(path, &card);
+    rn_status status =
+        variant != NULL ? rn_card_load_folder(path, variant, &card) : rn_card_load(path, &card);
     PyEval_RestoreThread(thread);
     return own_card(status, card, NULL);
 }

@@ -1,5 +1,6 @@
 /* The module `pipelines`, which binds the part of librunnel-pipeline that carries out cards. */
 #include "python/extension/shared/handles.h"
+#include "python/extension/shared/texts.h"
 
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -99,6 +100,17 @@ static PyObject *set_sound(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(status);
 }
 
+static PyObject *set_text(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    const char *text = NULL;
+    const char *pair = NULL;
+    if (!PyArg_ParseTuple(args, "O&yO&", as_pipeline, &pipeline, &text, as_optional_text, &pair)) {
+        return NULL;
+    }
+    return none_or_raise(rn_pipeline_set_text(pipeline, text, pair, NULL));
+}
+
 static PyObject *set_tensor(PyObject *Py_UNUSED(module), PyObject *args)
 {
     rn_pipeline *pipeline = NULL;
@@ -188,11 +200,17 @@ static PyObject *prepare_sound(PyObject *Py_UNUSED(module), PyObject *args)
 }
 
 static PyMethodDef functions[] = {
-    FUNCTION(create),        FUNCTION(set_time_limit),
-    FUNCTION(set_seed),      FUNCTION(set_picture),
-    FUNCTION(set_sound),     FUNCTION(set_tensor),
-    FUNCTION(clear_inputs),  FUNCTION(run),
-    FUNCTION(prepare_sound), {0},
+    FUNCTION(create),
+    FUNCTION(set_time_limit),
+    FUNCTION(set_seed),
+    FUNCTION(set_picture),
+    FUNCTION(set_sound),
+    FUNCTION(set_text),
+    FUNCTION(set_tensor),
+    FUNCTION(clear_inputs),
+    FUNCTION(run),
+    FUNCTION(prepare_sound),
+    {0},
 };
 
 static PyModuleDef definition = {

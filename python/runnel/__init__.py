@@ -3,6 +3,7 @@
 from runnel._chat import ChatTemplate
 from runnel._decoder import Decoder
 from runnel._description import ModelMetadata, NodeArg
+from runnel._embedder import Embedder
 from runnel._errors import (
     CancelledError,
     FileError,
@@ -13,6 +14,7 @@ from runnel._errors import (
     RunnelError,
     UnsupportedError,
 )
+from runnel._generator import Generated, TextGenerator
 from runnel._media import convert_sound
 from runnel._native import engine as _engine
 from runnel._options import (
@@ -40,9 +42,11 @@ __all__ = [
     "ChatTemplate",
     "Decoder",
     "Detokenizer",
+    "Embedder",
     "Encoding",
     "ExecutionMode",
     "FileError",
+    "Generated",
     "GraphOptimizationLevel",
     "InferenceSession",
     "InputError",
@@ -59,6 +63,7 @@ __all__ = [
     "SessionOptions",
     "Stream",
     "StreamOutput",
+    "TextGenerator",
     "ThreadPool",
     "Tokenizer",
     "UnsupportedError",

@@ -18,6 +18,14 @@ def c_name(text: str) -> bytes:
     return encode(text)
 
 
+def c_text(text: str) -> bytes:
+    if not isinstance(text, str):
+        raise InputError(f"a text must be a str, not {type(text).__name__}")
+    if "\0" in text:
+        raise InputError("a text cannot hold a NUL character")
+    return encode(text)
+
+
 def c_integer(number: int, limit: int = 2**31) -> int:
     """No setting is negative."""
     if not isinstance(number, SupportsIndex):

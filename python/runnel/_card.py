@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
+from runnel._arguments import c_name
 from runnel._native import cards, engine
 
 
 class Card:
-    def __init__(self, path: str) -> None:
-        self.handle = cards.load(os.fsencode(path))
+    def __init__(self, path: str, variant: str | None = None) -> None:
+        self.handle = cards.load(os.fsencode(path), None if variant is None else c_name(variant))
         self.model_path = cards.model_path(self.handle)
         self.sample_rate = cards.sample_rate(self.handle)
         self.media_inputs = dict(cards.media_inputs(self.handle))

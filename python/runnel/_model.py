@@ -24,14 +24,15 @@ ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
 _DATA_FOLDER_KEY = "session.model_external_initializers_file_folder_path"
 
 
-def _load_card(path: str) -> Card | None:
+def _load_card(path: str, variant: str | None) -> Card | None:
     """None for a model's own path, which then needs no library for cards."""
-    if not c_name(path).lower().endswith((b".yaml", b".yml")):
+    is_card = c_name(path).lower().endswith((b".yaml", b".yml")) or os.path.isdir(path)
+    if not is_card and variant is None:
         return None
 
     from runnel._card import Card
 
-    return Card(path)
+    return Card(path, variant)
 
 
 def _version_of(path: str) -> tuple[int, int] | None:
@@ -40,6 +41,35 @@ def _version_of(path: str) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_size, status.st_mtime_ns
+
+
+def engine_options(choices: SessionOptions, card: Card | None = None) -> engine.Options:
+    options = engine.options_create()
+    optimize = choices.graph_optimization_level != GraphOptimizationLevel.ORT_DISABLE_ALL
+    engine.options_set_switches(options, optimize, choices.map_files, choices.half_caches)
+    memory_limit = c_integer(choices.memory_limit, 2**64)
+    engine.options_set_limits(options, memory_limit, choices.load_time_limit)
+    threads = c_integer(choices.intra_op_num_threads)
+
+    # As in ONNX Runtime, a session's workers stay within its thread count for any callers.
+    pool = choices.thread_pool or ThreadPool(threads)
+    if not isinstance(pool, ThreadPool):
+        raise InputError(f"thread_pool must be a runnel.ThreadPool, not {pool!r}")
+    engine.options_set_threads(options, threads, pool._handle)
+
+    if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
+        engine.options_set_data_folder(options, os.fsencode(folder))
+
+    if card is not None:
+        card.apply_pins(options)
+    for name, size in choices._dims.items():
+        engine.options_pin_dim(options, c_name(name), c_integer(size))
+    for name, value in choices._inputs.items():
+        engine.options_pin_input(options, c_name(name), lend_input(name, value, ValueType()))
+    for output, y, x, seed in choices._gradients:
+        c_output, c_seed = (text if text is None else c_name(text) for text in (output, seed))
+        engine.options_add_gradient(options, c_output, c_name(y), c_name(x), c_seed)
+    return options
 
 
 class Model:
@@ -90,7 +120,7 @@ class Model:
                 raise FileError(f"{path} has changed since the session loaded it")
 
     def _load_path(self, path: str, choices: SessionOptions) -> engine.Model:
-        self.card = _load_card(path)
+        self.card = _load_card(path, choices.variant)
         if self.card is not None:
             path = self.card.model_path
 
@@ -106,32 +136,7 @@ class Model:
         return handle
 
     def _options(self, choices: SessionOptions) -> engine.Options:
-        options = engine.options_create()
-        optimize = choices.graph_optimization_level != GraphOptimizationLevel.ORT_DISABLE_ALL
-        engine.options_set_switches(options, optimize, choices.map_files, choices.half_caches)
-        memory_limit = c_integer(choices.memory_limit, 2**64)
-        engine.options_set_limits(options, memory_limit, choices.load_time_limit)
-        threads = c_integer(choices.intra_op_num_threads)
-
-        # As in ONNX Runtime, a session's workers stay within its thread count for any callers.
-        pool = choices.thread_pool or ThreadPool(threads)
-        if not isinstance(pool, ThreadPool):
-            raise InputError(f"thread_pool must be a runnel.ThreadPool, not {pool!r}")
-        engine.options_set_threads(options, threads, pool._handle)
-
-        if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
-            engine.options_set_data_folder(options, os.fsencode(folder))
-
-        if self.card is not None:
-            self.card.apply_pins(options)
-        for name, size in choices._dims.items():
-            engine.options_pin_dim(options, c_name(name), c_integer(size))
-        for name, value in choices._inputs.items():
-            engine.options_pin_input(options, c_name(name), lend_input(name, value, ValueType()))
-        for output, y, x, seed in choices._gradients:
-            c_output, c_seed = (text if text is None else c_name(text) for text in (output, seed))
-            engine.options_add_gradient(options, c_output, c_name(y), c_name(x), c_seed)
-        return options
+        return engine_options(choices, self.card)
 
     def stream_options(self) -> engine.StreamOptions:
         """New options, which hold what the card says of streaming."""

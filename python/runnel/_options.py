@@ -61,6 +61,9 @@ class SessionOptions:
     half_caches: bool = False
     """Makes the inputs and outputs that are a decoder's caches float16."""
 
+    variant: str | None = None
+    """Takes a folder's model_VARIANT.onnx, such as "q4"."""
+
     memory_limit: int = 0
     """The bytes that the model, its runs and its streams may hold. 0 goes by the machine."""
 

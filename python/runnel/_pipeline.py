@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from runnel._arguments import c_integer, c_name
+from runnel._arguments import c_integer, c_name, c_text
 from runnel._errors import InputError
 from runnel._media import lend_picture, lend_sound
 from runnel._model import Model
@@ -37,12 +37,21 @@ class Pipeline:
             raise InputError(f"top_k must be at least 1, not {top_k}")
 
         try:
-            for name, value in self._by_name(data).items():
-                self._set_input(name, value, sample_rate)
+            self._set_inputs(data, sample_rate)
             labels, segments = pipelines.run(self._handle, c_integer(top_k or 0))
         finally:
             pipelines.clear_inputs(self._handle)
         return [*map(self._to_label, labels), *map(self._to_segment, segments)]
+
+    def _set_inputs(self, data: Any, sample_rate: int | None) -> None:
+        match data:
+            case str(text):
+                pipelines.set_text(self._handle, c_text(text), None)
+            case tuple((str(text), str(pair))):
+                pipelines.set_text(self._handle, c_text(text), c_text(pair))
+            case _:
+                for name, value in self._by_name(data).items():
+                    self._set_input(name, value, sample_rate)
 
     def _by_name(self, data: Any) -> Mapping[str, Any]:
         if isinstance(data, Mapping):

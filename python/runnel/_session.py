@@ -116,11 +116,12 @@ class InferenceSession:
     def predict(
         self, data: Any, *, sample_rate: int | None = None, top_k: int | None = None
     ) -> list[Any]:
-        """Carries out the model's card on a picture or on sound, and gives its `Label`s, with
+        """Carries out the model's card on a picture, sound or text, and gives its `Label`s, with
         the best first, or its `Segment`s.
 
         A picture is uint8 RGB of shape [height, width, 3], or gray, or RGBA. Sound has the shape
-        [frames] or [frames, channels], at `sample_rate`. Several inputs go in a dict by name.
+        [frames] or [frames, channels], at `sample_rate`. Text is a `str`, or a tuple of two.
+        Several inputs go in a dict by name.
         """
         pipeline = self._take_pipeline()
         try:

@@ -40,6 +40,7 @@ const card_rule rn_card_generate_rules[] = {
     {"encoder", .kind = RULE_PATH},
     {"decoder_with_past", .kind = RULE_PATH},
     {"context_length", INTEGER(1, INT32_MAX)},
+    {"head_size", INTEGER(1, UINT16_MAX)},
     {"start_tokens", TOKEN, .is_list = true},
     {"stop_tokens", TOKEN, .is_list = true},
     {"suppress_tokens", TOKEN, .is_list = true},
@@ -115,6 +116,7 @@ rn_status rn_card_read_generate(const card_node *section, card_memory *memory,
         .encoder = rn_card_text_of(section, "encoder"),
         .decoder_with_past = rn_card_text_of(section, "decoder_with_past"),
         .context_length = (size_t)rn_card_integer_of(section, "context_length"),
+        .head_size = (size_t)rn_card_integer_of(section, "head_size"),
         .sampling = read_sampling(section),
     };
     STATUS_TRY(read_tokens(section, "start_tokens", memory, &generate->start_tokens));

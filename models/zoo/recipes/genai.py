@@ -135,8 +135,9 @@ def save_checkpoint(folder: Path, family: str, changes: dict[str, Any]) -> None:
         _add_mxfp4_experts(folder / "model.safetensors")
 
     words = tokenizers.models.WordLevel({f"w{i}": i for i in range(VOCABULARY)}, "w0")
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizers.Tokenizer(words))
-    tokenizer.save_pretrained(folder)
+    tokenizer = tokenizers.Tokenizer(words)
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
 
 
 def _add_mxfp4_experts(path: Path) -> None:
