@@ -234,7 +234,7 @@ def test_a_card_names_a_bare_models_inputs(shell):
     graph = speller(ids("ok"))
     graph.inputs[0].name = graph.nodes[0].input[1] = "words"
     save_folder(shell.folder, {"bare.onnx": graph})
-    assert 'input "words"' in shell.error("generate", ".", "--prompt", "?")
+    assert 'no input "input_ids"' in shell.error("generate", ".", "--prompt", "?")
 
     text = {"tokenizer": "tokenizer.json", "ids_input": "words"}
     card = shell.save_card("bare.onnx", text=text, generate={"stop_tokens": END})
