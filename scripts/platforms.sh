@@ -75,6 +75,17 @@ command_packages() {
     python -m pytest -v tests/packages "$@"
 }
 
+command_clients() {
+    # OpenCV links the last two.
+    need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" libgl1 libglib2.0-0
+    need_python .venv-clients requirements-clients.txt
+    build build runnel_python
+
+    python -m pip install -q --disable-pip-version-check --no-deps \
+        -r requirements-clients-bare.txt >&2
+    python -m pytest -v tests/clients/python -k "${1:-}"
+}
+
 command_test_ray() {
     need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
     need_python .venv-ray requirements-ray.txt

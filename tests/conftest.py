@@ -13,8 +13,9 @@ from shell import Shell  # noqa: E402
 
 os.environ["RUNNEL_LIBRARY_DIR"] = str(BUILD)
 
-# Python cannot load a sanitized library. The other three folders have commands in ./dev.
-collect_ignore = ["packages", "cluster", "small", "jobs", *(["python"] if IS_SANITIZED else [])]
+# These folders have commands in ./dev, and Python cannot load a sanitized library.
+collect_ignore = ["clients", "cluster", "jobs", "packages", "small"]
+collect_ignore += ["python"] if IS_SANITIZED else []
 
 
 @pytest.fixture(scope="session")
