@@ -54,6 +54,16 @@ command_bench_generating() {
     RUNNEL_LIBRARY_DIR=build PYTHONPATH=python python -m bench.generating "$@"
 }
 
+command_bench_python() {
+    need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+    need_python .venv-bench requirements-bench.txt
+    build build runnel_python
+
+    # The decoder's files are those of bench-decoding, whose peer is not needed here.
+    python -m pip install -q --disable-pip-version-check -c requirements-decoding.txt gguf >&2
+    RUNNEL_LIBRARY_DIR=build PYTHONPATH=python python -m bench.calls "$@"
+}
+
 command_bench_streams() {
     need_packages "${BUILD_PACKAGES[@]}"
     need_python .venv requirements.txt
