@@ -66,7 +66,7 @@ static rn_status zip_run(const rn_run *ctx)
     size_t count = rn_tensor_count(ctx->outputs[0]);
 
     rn_tensor *keys = RN_ARENA_NEW(store, rn_tensor, 1);
-    zipped_row *rows = RN_ARENA_NEW(store, zipped_row, count);
+    zipped_row *rows = rn_arena_allocate_bulk(store, rn_size_mul(count, sizeof *rows));
     float *scores = rn_arena_copy(store, ctx->inputs[0]->data, rn_tensor_bytes(ctx->inputs[0]), 1);
     if (keys == NULL || rows == NULL || scores == NULL) {
         return RN_FAIL_MEMORY();

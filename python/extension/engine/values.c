@@ -1,10 +1,14 @@
 /* Copying tensors of every kind into Python's values. */
 #include "python/extension/engine/engine.h"
 
-/* The maps of a sequence mostly share their keys, whose objects are then made only once. */
+/*
+ * The maps of a sequence mostly share their keys, whose objects are then made only once. Each dict
+ * starts as a copy of the one before, so it never has to grow.
+ */
 typedef struct {
     const rn_tensor *tensor;
     PyObject *list;
+    PyObject *dict; /* the last that has them, which its list keeps alive; or NULL */
 } last_keys;
 
 static PyObject *copy_value(const rn_tensor *tensor, last_keys *keys);
@@ -54,7 +58,10 @@ static PyObject *copy_map(const rn_tensor *map, last_keys *keys)
     const rn_tensor *own_keys = rn_tensor_item(map, RN_MAP_KEYS);
     if (own_keys != keys->tensor) {
         Py_XDECREF(keys->list);
-        *keys = (last_keys){own_keys, list_of_elements(own_keys)};
+        *keys = (last_keys){own_keys, list_of_elements(own_keys), NULL};
+    }
+    if (keys->list == NULL) {
+        return NULL;
     }
 
     const rn_tensor *values = rn_tensor_item(map, RN_MAP_VALUES);
@@ -62,7 +69,7 @@ static PyObject *copy_map(const rn_tensor *map, last_keys *keys)
     rn_dtype dtype = rn_tensor_dtype(values);
     size_t count = rn_tensor_count(values);
 
-    PyObject *dict = keys->list != NULL ? PyDict_New() : NULL;
+    PyObject *dict = keys->dict != NULL ? PyDict_Copy(keys->dict) : PyDict_New();
     for (size_t i = 0; dict != NULL && i < count; i++) {
         PyObject *key = PyList_GetItem(keys->list, (Py_ssize_t)i);
         PyObject *value = element_at(data, dtype, i);
@@ -71,6 +78,8 @@ static PyObject *copy_map(const rn_tensor *map, last_keys *keys)
         }
         Py_XDECREF(value);
     }
+
+    keys->dict = dict;
     return dict;
 }
 
