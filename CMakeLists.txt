@@ -11,6 +11,8 @@ option(RUNNEL_BUILD_PIPELINE "Beside that, build the library that carries cards 
     ${is_top_level})
 option(RUNNEL_BUILD_PYTHON "Beside those, build the Python package's modules, if Python has headers"
     ${is_top_level})
+option(RUNNEL_BUILD_ONNXRUNTIME "Build libonnxruntime.so, which serves ONNX Runtime's C API"
+    ${is_top_level})
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
 option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_level})
 option(RUNNEL_USE_OPENBLAS "Send float64 and some large products to OpenBLAS" ON)
@@ -22,6 +24,8 @@ set(RUNNEL_OPERATORS "" CACHE STRING "The only operators to build, as `runnel op
 set(RUNNEL_KERNEL_TABLES "" CACHE STRING "The only kernel tables to build, such as avx2 or scalar")
 set(RUNNEL_PCRE2 load CACHE STRING "PCRE2, for Unicode in regular expressions: load, link or off")
 set(RUNNEL_UTF8PROC load CACHE STRING "utf8proc, for changing the case of text: load, link or off")
+set(RUNNEL_ONNXRUNTIME_SYMBOL_VERSION "" CACHE STRING
+    "The one release of ONNX Runtime whose version libonnxruntime.so's symbols have, such as 1.28.2")
 set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(is_top_level AND NOT CMAKE_BUILD_TYPE)
@@ -48,6 +52,10 @@ endif()
 
 if(RUNNEL_BUILD_PYTHON AND TARGET runnel_pipeline_shared AND NOT CMAKE_CROSSCOMPILING)
     include(cmake/python.cmake)
+endif()
+
+if(RUNNEL_BUILD_ONNXRUNTIME AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SKBUILD)
+    include(cmake/onnxruntime.cmake)
 endif()
 
 if(SKBUILD)

@@ -45,6 +45,15 @@ foreach(request allocate allocate_bulk allocate_loose copy copy_string)
     target_link_options(fault_probe PRIVATE LINKER:--wrap=rn_arena_${request})
 endforeach()
 
+# The client loads the library that it is given, which is ours or ONNX Runtime's.
+file(GLOB client_sources CONFIGURE_DEPENDS tests/bindings/onnxruntime/client/*.c)
+if(TARGET runnel_onnxruntime)
+    add_executable(onnxruntime_client ${client_sources})
+    target_link_libraries(onnxruntime_client PRIVATE test_support)
+    add_dependencies(onnxruntime_client runnel_onnxruntime)
+    set_target_properties(onnxruntime_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+endif()
+
 file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${example_sources})
     get_filename_component(name ${source} NAME_WE)
