@@ -53,6 +53,11 @@ write_basic_package_version_file(${staging_folder}/runnel-config-version.cmake
 install(FILES cmake/runnel-config.cmake ${staging_folder}/runnel-config-version.cmake
     DESTINATION ${package_folder})
 
+# The loader does not search this folder, so the library displaces ONNX Runtime only when asked to.
+if(TARGET runnel_onnxruntime)
+    install(TARGETS runnel_onnxruntime DESTINATION ${CMAKE_INSTALL_LIBDIR}/runnel/onnxruntime)
+endif()
+
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/runnel RENAME copyright)
 
 if(RUNNEL_BUILD_CLI)

@@ -17,7 +17,7 @@ readonly ARM_HEADERS=(libavformat-dev libavcodec-dev libavutil-dev)
 readonly SOUND_TOOLS=(ffmpeg)
 readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
 readonly C_FOLDERS=(
-    include runtime ops compiler eager loaders pipeline cli python examples tests bench
+    include runtime ops compiler eager loaders pipeline cli bindings python examples tests bench
 )
 readonly TEST_OPTIONS=(-DRUNNEL_BUILD_TESTS=ON -DRUNNEL_WERROR=ON)
 

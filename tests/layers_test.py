@@ -208,11 +208,20 @@ def test_includes_go_one_way():
     assert [use for use in uses if not may_use(*map(layer_of, use))] == []
 
 
-def test_the_python_extension_includes_only_public_headers():
-    texts = "".join(text for _, text in sources("python"))
+@pytest.mark.parametrize("folder", ["python", "bindings/onnxruntime"])
+def test_a_binding_includes_only_public_headers(folder):
+    texts = "".join(text for _, text in sources(folder))
     headers = set(re.findall(r'^#\s*include "(.+)"', texts, re.M))
-    assert "runnel/runnel.h" in headers
-    assert [name for name in headers if not name.startswith(("runnel/", "python/"))] == []
+    assert any(name.startswith("runnel/") for name in headers)
+    assert [name for name in headers if not name.startswith(("runnel/", f"{folder}/"))] == []
+
+
+def test_onnx_runtimes_api_calls_only_public_functions(runnel, public_functions):
+    """It is linked with the static library, which would give it any function."""
+    objects = (runnel.parent / "CMakeFiles/runnel_onnxruntime.dir").rglob("*.o")
+    called = {name for _, name in symbols("--undefined-only", *objects) if name.startswith("rn_")}
+    assert "rn_session_run" in called
+    assert called <= public_functions
 
 
 def test_linked_symbols_go_one_way(object_layers, public_functions):

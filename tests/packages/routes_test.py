@@ -130,6 +130,14 @@ def test_the_tree_is_whole_and_names_no_path_of_the_build(stranger, products, pr
         assert path.is_dir() or bytes(stranger.folder) not in path.read_bytes(), path
 
 
+@pytest.mark.parametrize("prefix", PREFIXES)
+def test_the_stand_in_for_onnx_runtime_keeps_to_its_folder(stranger, products, prefix):
+    tree = products / prefix
+    folder = tree / "lib/runnel/onnxruntime"
+    assert {path.parent for path in tree.rglob("libonnxruntime*")} == {folder}
+    assert "[libonnxruntime.so.1]" in stranger.run("readelf -d libonnxruntime.so", folder)
+
+
 def test_the_deb_depends_on_what_is_linked_and_what_is_loaded(stranger, products):
     depends = stranger.run("dpkg-deb --field runnel_*.deb Depends")
     names = {entry.split()[0] for entry in depends.split(",")}

@@ -43,4 +43,9 @@ rn_status rn_options_supply_data_file(rn_options *options, const char *location,
                                       size_t size);
 rn_status rn_options_supply_dim(rn_options *options, const char *symbol, int64_t size);
 
+rn_status rn_model_load_copy(const void *bytes, size_t size, const rn_options *options,
+                             rn_model **model);
+const char *rn_model_graph_doc(const rn_model *model);
+int rn_port_declared_shape(const rn_port *port, const rn_declared_axis **axes);
+
 /* NOLINTEND(readability-redundant-declaration) */
