@@ -1,13 +1,12 @@
 /* Classifies characters as Hugging Face's tokenizers do. */
 #include "pipeline/text/tokenizer/characters.h"
 
+#include "pipeline/text/tokenizer/unicode_versions.h"
+
 enum {
-    NEXT_LINE = 0x85,
     NO_BREAK_SPACE = 0xa0,
     SOFT_HYPHEN = 0xad,
     DELETE = 0x7f,
-    ZERO_WIDTH_NON_JOINER = 0x200c,
-    ZERO_WIDTH_JOINER = 0x200d,
 };
 
 /* The bytes that Latin-1 cannot print are spelled by the characters after it, in their order. */
@@ -51,45 +50,47 @@ size_t rn_valid_length(rn_string text)
 
 bool rn_is_in_ranges(int32_t character, const character_range *ranges, size_t count)
 {
-    while (count > 1 && character >= ranges->first) {
-        size_t half = count / 2;
-        ranges += character >= ranges[half].first ? half : 0;
-        count -= half;
+    for (size_t i = 0; i < count && character >= ranges[i].first; i++) {
+        if (character <= ranges[i].last) {
+            return true;
+        }
     }
-    return is_between(character, ranges->first, ranges->last);
+    return false;
 }
 
-static int32_t category_of(int32_t character)
+static bool is_one_of(const char *category, char major, const char *minors)
 {
-    return (int32_t)utf8proc_category(character);
+    return category[0] == major && strchr(minors, category[1]);
 }
 
 bool rn_is_white_space(int32_t character)
 {
-    if (character <= NEXT_LINE) {
-        return character == ' ' || is_between(character, '\t', '\r') || character == NEXT_LINE;
-    }
-    return is_between(category_of(character), UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
+    static const character_range spaces[] = {
+        {'\t', '\r'},     {' ', ' '},       {0x85, 0x85},     {0xa0, 0xa0},     {0x1680, 0x1680},
+        {0x2000, 0x200a}, {0x2028, 0x2029}, {0x202f, 0x202f}, {0x205f, 0x205f}, {0x3000, 0x3000},
+    };
+    return IS_IN_RANGES(character, spaces);
 }
 
 bool rn_is_numeric(int32_t character)
 {
-    return is_between(category_of(character), UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_NO);
-}
-
-/* Letters in circles and squares are symbols, but count as alphabetic. */
-static bool is_enclosed_letter(int32_t character)
-{
-    return is_between(character, 0x24b6, 0x24e9) || is_between(character, 0x1f130, 0x1f149) ||
-           is_between(character, 0x1f150, 0x1f169) || is_between(character, 0x1f170, 0x1f189);
+    if (character < ASCII_END) {
+        return is_between(character, '0', '9');
+    }
+    return *rn_category_in(UNICODE_FOR_THE_REST, character) == 'N';
 }
 
 bool rn_is_word_character(int32_t character)
 {
-    int32_t category = category_of(character);
-    return is_between(category, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_NL) ||
-           category == UTF8PROC_CATEGORY_PC || is_enclosed_letter(character) ||
-           is_between(character, ZERO_WIDTH_NON_JOINER, ZERO_WIDTH_JOINER);
+    /* The two joiners, and the letters in circles and squares, which are symbols. */
+    static const character_range others[] = {
+        {0x200c, 0x200d},   {0x24b6, 0x24e9},   {0x1f130, 0x1f149},
+        {0x1f150, 0x1f169}, {0x1f170, 0x1f189},
+    };
+
+    const char *category = rn_category_in(UNICODE_FOR_REGEXES, character);
+    return *category == 'L' || *category == 'M' || is_one_of(category, 'N', "dl") ||
+           is_one_of(category, 'P', "c") || IS_IN_RANGES(character, others);
 }
 
 bool rn_is_punctuation(int32_t character)
@@ -98,7 +99,7 @@ bool rn_is_punctuation(int32_t character)
         return is_between(character, '!', '/') || is_between(character, ':', '@') ||
                is_between(character, '[', '`') || is_between(character, '{', '~');
     }
-    return is_between(category_of(character), UTF8PROC_CATEGORY_PC, UTF8PROC_CATEGORY_PO);
+    return *rn_category_in(UNICODE_FOR_BERT, character) == 'P';
 }
 
 bool rn_is_control(int32_t character)
@@ -106,18 +107,18 @@ bool rn_is_control(int32_t character)
     if (character < ASCII_END) {
         return character < ' ' || character == DELETE;
     }
-    return is_between(category_of(character), UTF8PROC_CATEGORY_CC, UTF8PROC_CATEGORY_CO);
+    return is_one_of(rn_category_in(UNICODE_FOR_BERT, character), 'C', "cfo");
 }
 
 bool rn_is_mark(int32_t character)
 {
-    return character >= ASCII_END &&
-           is_between(category_of(character), UTF8PROC_CATEGORY_MN, UTF8PROC_CATEGORY_ME);
+    return character >= ASCII_END && *rn_category_in(UNICODE_FOR_NORMAL_FORMS, character) == 'M';
 }
 
 bool rn_is_nonspacing_mark(int32_t character)
 {
-    return character >= ASCII_END && category_of(character) == UTF8PROC_CATEGORY_MN;
+    return character >= ASCII_END &&
+           is_one_of(rn_category_in(UNICODE_FOR_BERT, character), 'M', "n");
 }
 
 size_t rn_skip_forward(rn_string text, size_t start, character_class *is_skipped)

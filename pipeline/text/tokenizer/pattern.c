@@ -2,7 +2,7 @@
 #include "pipeline/text/tokenizer/pattern.h"
 
 #include "loaders/base/try.h"
-#include "pipeline/text/tokenizer/oniguruma.h"
+#include "pipeline/text/tokenizer/regex/oniguruma.h"
 
 enum {
     MOVES_PER_BYTE = 256,

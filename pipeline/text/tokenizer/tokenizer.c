@@ -1,8 +1,8 @@
 /* Puts a tokenizer together from the sections of its file, and looks up its tokens. */
 #include "pipeline/text/tokenizer/tokenizer.h"
 
-#include "pipeline/text/tokenizer/models.h"
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/models/models.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,15 +1,9 @@
-/* The parts of an Oniguruma expression that match one character. */
-#ifndef RN_TOKENIZER_ONIGURUMA_SETS_H
-#define RN_TOKENIZER_ONIGURUMA_SETS_H
+/* What the files that translate an Oniguruma expression share. */
+#ifndef RN_TOKENIZER_REGEX_PARSER_H
+#define RN_TOKENIZER_REGEX_PARSER_H
 
 #include "pipeline/text/tokenizer/traced_text.h"
-
-/* Outside brackets, Oniguruma also takes Latin-1's superscripts and fractions for parts of words.
- */
-#define ALPHABETIC_SYMBOLS \
-    "\\x{24b6}-\\x{24e9}\\x{1f130}-\\x{1f149}\\x{1f150}-\\x{1f169}\\x{1f170}-\\x{1f189}"
-#define WORD_MEMBERS "\\p{L}\\p{M}\\p{Nd}\\p{Nl}\\p{Pc}" ALPHABETIC_SYMBOLS
-#define BARE_WORD_MEMBERS WORD_MEMBERS "\\xb2\\xb3\\xb9\\xbc-\\xbe"
+#include "runtime/base/ascii.h"
 
 typedef struct {
     rn_string expression;
@@ -31,6 +25,11 @@ static inline bool is_at_end(const regex_parser *parser)
     return parser->position == parser->expression.length;
 }
 
+static inline bool is_ascii_letter(char byte)
+{
+    return rn_ascii_lower(byte) >= 'a' && rn_ascii_lower(byte) <= 'z';
+}
+
 static inline bool is_ascii_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
@@ -49,6 +48,13 @@ void rn_emit_regex(traced_text *pattern, const char *text);
 
 /* Appends `source`, and frees it. */
 void rn_move_regex(traced_text *target, traced_text *source);
+
+/*
+ * Reads a class that has a name, such as \s, \p{L} or in brackets [:alpha:], if one comes next.
+ * It appends the members as PCRE2's brackets take them, and says whether all others are meant.
+ */
+bool rn_read_named_class(regex_parser *parser, bool is_in_brackets, traced_text *members,
+                         bool *is_negated);
 
 /* Translates a literal, an escape such as \s or \p{L}, or a class in brackets. */
 void rn_translate_set(regex_parser *parser, traced_text *pattern);

@@ -2,7 +2,7 @@
  * Reads the section "decoder". Its steps take a token at a time, until one of them fuses all tokens
  * into one. That one then comes in parts, so that text need not wait for the end.
  */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
 
 #include "loaders/base/try.h"
 

@@ -1,5 +1,5 @@
 /* Unigram, which finds the tokens whose scores have the largest sum, by Viterbi's algorithm. */
-#include "pipeline/text/tokenizer/models.h"
+#include "pipeline/text/tokenizer/models/models.h"
 
 #include <math.h>
 

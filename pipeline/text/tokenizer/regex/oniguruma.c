@@ -1,14 +1,13 @@
 /* Translates the structure of an expression: alternatives, groups, repeats and anchors. */
-#include "pipeline/text/tokenizer/oniguruma.h"
+#include "pipeline/text/tokenizer/regex/oniguruma.h"
 
 #include "loaders/base/try.h"
-#include "pipeline/text/tokenizer/oniguruma_sets.h"
+#include "pipeline/text/tokenizer/regex/parser.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define CALLOUT "(?C)"
-#define WORD "[" BARE_WORD_MEMBERS "]"
 
 enum {
     MAX_REPEATS = 1000
@@ -137,27 +136,31 @@ static void translate_group(regex_parser *parser, traced_text *pattern)
     parser->ignores_case = ignored_case;
 }
 
+/* Translates another expression in the place of what has just been read. */
+static void translate_instead(const char *expression, traced_text *pattern)
+{
+    regex_parser parser = {.expression = {expression, strlen(expression)}};
+    rn_emit_regex(pattern, "(?>");
+    translate_alternatives(&parser, pattern);
+    rn_emit_regex(pattern, ")");
+}
+
 static void translate_atom(regex_parser *parser, traced_text *pattern)
 {
-    static const char *const symbols[][2] = {
-        {".", "."},
-        {"^", "^"},
-        {"$", "$"},
-        {"\\A", "\\A"},
-        {"\\Z", "\\Z"},
-        {"\\z", "\\z"},
-        {"\\b", "(?(?<=" WORD ")(?!" WORD ")|(?=" WORD "))"},
-        {"\\B", "(?(?<=" WORD ")(?=" WORD ")|(?!" WORD "))"},
-    };
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
-        if (rn_parser_accept(parser, symbols[i][0])) {
-            rn_emit_regex(pattern, symbols[i][1]);
+    static const char *const alike[] = {".", "^", "$", "\\A", "\\Z", "\\z"};
+    for (size_t i = 0; i < sizeof alike / sizeof *alike; i++) {
+        if (rn_parser_accept(parser, alike[i])) {
+            rn_emit_regex(pattern, alike[i]);
             return;
         }
     }
 
     repeat stray;
-    if (read_repeat(parser, &stray)) {
+    if (rn_parser_accept(parser, "\\b")) {
+        translate_instead("(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w)", pattern);
+    } else if (rn_parser_accept(parser, "\\B")) {
+        translate_instead("(?<=\\w)(?=\\w)|(?<!\\w)(?!\\w)", pattern);
+    } else if (read_repeat(parser, &stray)) {
         rn_parser_refuse(parser, "a repeat of nothing");
     } else if (peek(parser) == '(') {
         translate_group(parser, pattern);

@@ -1,5 +1,5 @@
 /* The steps that change a text: by character, by pattern, or with a prefix. */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
 
 #include "loaders/base/try.h"
 

@@ -1,5 +1,5 @@
 /* Reads a model's member "merges". */
-#include "pipeline/text/tokenizer/merges.h"
+#include "pipeline/text/tokenizer/models/merges.h"
 
 #include "pipeline/text/tokenizer/characters.h"
 

@@ -1,5 +1,5 @@
 /* The step that cuts a text into words, at the matches of a pattern. */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
 
 #include "loaders/base/try.h"
 

@@ -1,5 +1,6 @@
 /* Reads the section "normalizer". */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
+#include "pipeline/text/tokenizer/unicode_versions.h"
 
 enum {
     CAPITAL_I_WITH_DOT = 0x130,
@@ -18,7 +19,7 @@ static size_t lower_case(int32_t character, char mapped[MAX_MAPPED_BYTES])
         return write_character(rn_ascii_lower((char)character), mapped);
     }
 
-    size_t length = write_character(utf8proc_tolower(character), mapped);
+    size_t length = write_character(rn_lower_case_of(character), mapped);
     if (character == CAPITAL_I_WITH_DOT) {
         length += write_character(COMBINING_DOT_ABOVE, mapped + length);
     }

@@ -2,9 +2,11 @@
  * SentencePiece's precompiled normalizer. Its bytes are the size of a trie, that trie as a double
  * array of 32-bit units, and the replacements, each of which ends with a NUL.
  */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
+#include "pipeline/text/tokenizer/unicode_versions.h"
 
 enum {
+    COMBINING_GRAVE = 0x300,
     UNIT_BYTES = 4,
     MAX_CLUSTER_BYTES = 5, /* a longer one is looked up a character at a time */
 
@@ -141,15 +143,24 @@ static void map_cluster(map_run *run, text_view cluster)
     }
 }
 
+/* An old mark stands in for one that the system may not know. */
+static int32_t read_known_character(text_view text, size_t *position)
+{
+    int32_t character = next_character(text.bytes, position);
+    bool is_new_mark = rn_is_newer_than(UNICODE_OF_SYSTEM, character) &&
+                       *rn_category_in(UNICODE_FOR_THE_REST, character) == 'M';
+    return is_new_mark ? COMBINING_GRAVE : character;
+}
+
 /* The end of the grapheme cluster that starts at `start`. */
 static size_t end_of_cluster(text_view text, size_t start)
 {
     int32_t state = 0;
     size_t end = start;
-    int32_t last = next_character(text.bytes, &end);
+    int32_t last = read_known_character(text, &end);
 
     for (size_t ahead = end; ahead < text.length; end = ahead) {
-        int32_t next = next_character(text.bytes, &ahead);
+        int32_t next = read_known_character(text, &ahead);
         bool is_plain = last < ASCII_END && next < ASCII_END && last != '\r';
         if (is_plain || utf8proc_grapheme_break_stateful(last, next, &state)) {
             break;

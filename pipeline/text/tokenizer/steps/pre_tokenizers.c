@@ -1,5 +1,5 @@
 /* Reads the section "pre_tokenizer". */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
 
 #include "loaders/base/try.h"
 

@@ -2,9 +2,10 @@
  * Unicode's four normal forms. utf8proc has the tables, but its own normalizer keeps no origins,
  * and sorts marks in quadratic time.
  */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
 
 #include "loaders/base/try.h"
+#include "pipeline/text/tokenizer/unicode_versions.h"
 
 #include <stdlib.h>
 
@@ -24,15 +25,27 @@ typedef struct {
     size_t count;
 } character_list;
 
+static bool is_too_new(int32_t character)
+{
+    return rn_is_newer_than(UNICODE_FOR_NORMAL_FORMS, character);
+}
+
 static size_t decompose_one(int32_t character, normal_form form, int32_t parts[MAX_DECOMPOSED])
 {
     utf8proc_option_t options = UTF8PROC_DECOMPOSE | (form.is_compatible ? UTF8PROC_COMPAT : 0);
-    return (size_t)utf8proc_decompose_char(character, parts, MAX_DECOMPOSED, options, NULL);
+    utf8proc_ssize_t count =
+        utf8proc_decompose_char(character, parts, MAX_DECOMPOSED, options, NULL);
+    if (parts[0] != character && is_too_new(character)) {
+        parts[0] = character;
+        return 1;
+    }
+    return (size_t)count;
 }
 
 static uint8_t combining_class_of(int32_t character)
 {
-    return (uint8_t)utf8proc_get_property(character)->combining_class;
+    uint8_t combining_class = (uint8_t)utf8proc_get_property(character)->combining_class;
+    return combining_class != 0 && is_too_new(character) ? 0 : combining_class;
 }
 
 static rn_status decompose(step_state *state, text_view text, character_list *list)
@@ -85,8 +98,8 @@ static bool compose_pair(int32_t *starter, int32_t next)
     utf8proc_ssize_t count = utf8proc_normalize_utf32(pair, 2, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
 
     /* Some versions of utf8proc swallow U+11A7 after a Hangul syllable. */
-    bool is_composed = count == 1 && pair[0] != *starter;
-    *starter = pair[0];
+    bool is_composed = count == 1 && pair[0] != *starter && !is_too_new(pair[0]);
+    *starter = is_composed ? pair[0] : *starter;
     return is_composed;
 }
 

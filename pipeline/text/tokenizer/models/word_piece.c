@@ -1,6 +1,6 @@
 /* WordPiece, which takes the longest token again and again, and WordLevel, which takes whole words.
  */
-#include "pipeline/text/tokenizer/models.h"
+#include "pipeline/text/tokenizer/models/models.h"
 
 enum {
     DEFAULT_MAX_CHARACTERS = 100

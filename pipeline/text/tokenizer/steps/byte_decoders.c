@@ -1,5 +1,5 @@
 /* The decoders that turn bytes into text. They hold back bytes until they know what these are. */
-#include "pipeline/text/tokenizer/steps.h"
+#include "pipeline/text/tokenizer/steps/steps.h"
 
 #include "loaders/base/try.h"
 

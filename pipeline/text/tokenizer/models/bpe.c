@@ -2,8 +2,8 @@
  * Byte-pair encoding. A word starts as a token for each character, and the pair of neighbours with
  * the lowest rank is joined until none is left. A heap finds that pair.
  */
-#include "pipeline/text/tokenizer/merges.h"
-#include "pipeline/text/tokenizer/models.h"
+#include "pipeline/text/tokenizer/models/merges.h"
+#include "pipeline/text/tokenizer/models/models.h"
 
 #define NO_RANK UINT32_MAX
 
