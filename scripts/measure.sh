@@ -73,6 +73,17 @@ command_bench_streams() {
     python -m bench.streams
 }
 
+command_tokenizers() {
+    need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel_python
+
+    # The arguments' paths are the caller's.
+    export PYTHONPATH=$PWD:$PWD/python RUNNEL_LIBRARY_DIR=$PWD/build
+    cd "$caller_folder"
+    python -m bench.tokenizing "$@"
+}
+
 command_costs() {
     need_packages "${BUILD_PACKAGES[@]}"
     need_python .venv-bench requirements-bench.txt

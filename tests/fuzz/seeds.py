@@ -11,7 +11,14 @@ from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 
 ROOT = Path(__file__).resolve().parents[2]
-FIXTURE_TESTS = ["tests/ops", "tests/compiler", "tests/runtime", "tests/loaders", "tests/cli"]
+FIXTURE_TESTS = [
+    "tests/ops",
+    "tests/compiler",
+    "tests/runtime",
+    "tests/loaders",
+    "tests/cli",
+    "tests/python/tokenizer",
+]
 LARGEST_SEED = 16 * 1024
 MOST_NUMBERS = 24
 
@@ -51,6 +58,8 @@ def model_seeds(path):
 def seeds_of(path):
     if path.suffix == ".onnx":
         yield from model_seeds(path)
+    elif path.name == "tokenizer.json":
+        yield "tokenizer", path.read_bytes()
     elif target := {".pb": "loader", ".npy": "npy", ".yaml": "card"}.get(path.suffix):
         yield target, path.read_bytes()
 

@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MAX_ADDED_TOKENS = 1 << 18
+};
+
 typedef struct {
     const added_token *tokens;
     token_trie trie; /* to places in `tokens` */
@@ -82,7 +86,8 @@ static void assign_ids(file_reader *reader, const token_vocabulary *vocabulary,
 
 static void normalize_token(file_reader *reader, step_chain *chain, added_token *token)
 {
-    rn_chain_reset(chain);
+    /* The chain is not reset, so that its limits hold for all tokens together. */
+    collected_text(chain)->length = 0;
     if (!rn_reader_check(reader, rn_chain_feed(chain, view_of_string(token->content)))) {
         return;
     }
@@ -122,6 +127,8 @@ void rn_read_added_tokens(file_reader *reader, const cJSON *section,
 {
     if (section && !cJSON_IsArray(section)) {
         rn_reader_fail(reader, RN_INVALID_MODEL, "it must be a list");
+    } else if (cJSON_GetArraySize(section) > MAX_ADDED_TOKENS) {
+        rn_reader_fail(reader, RN_LIMIT, "it is past the limit of %d tokens", MAX_ADDED_TOKENS);
     }
 
     read_tokens(reader, section, added);

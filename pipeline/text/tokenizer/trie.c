@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MAX_NODES = 1 << 25
+};
+
 /* The entries that a node leads to, which agree in their first `depth` bytes. */
 typedef struct {
     uint32_t start;
@@ -76,6 +80,10 @@ token_trie rn_trie_build(file_reader *reader, trie_entry *entries, size_t count)
 
     qsort(entries, count, sizeof *entries, compare_entries);
     size_t node_count = count_nodes(entries, count);
+    if (node_count > MAX_NODES) {
+        rn_reader_fail(reader, RN_LIMIT, "its tokens are past the limit of %d different beginnings",
+                       MAX_NODES);
+    }
     trie.nodes = rn_reader_allocate(reader, node_count + 1, sizeof *trie.nodes);
     trie.labels = rn_reader_allocate(reader, node_count, 1);
 

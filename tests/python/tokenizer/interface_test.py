@@ -200,6 +200,7 @@ PAST_LIMITS = [
     (bpe(vocab={"a": 2**22}), "limit of 4194303"),
     (bpe(vocab={"a" * 4097: 0}), "limit of 4096 bytes"),
     ({"added_tokens": [{"content": "a" * 4097}]}, "limit of 4096 bytes"),
+    ({"added_tokens": [0] * (2**18 + 1)}, "limit of 262144 tokens"),
     ({"normalizer": sequence("normalizers", {"type": "NFC"}, 128)}, "limit of 128 steps"),
     (template(*[{"Sequence": {"id": "A"}}] * 65), "limit of 64 items"),
 ]

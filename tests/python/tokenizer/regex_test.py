@@ -58,7 +58,7 @@ def test_what_has_no_exact_translation_is_refused(tmp_path, expression):
 
 @pytest.mark.parametrize(
     ("expression", "length"),
-    [("(a|aa)+[bc]", 100), ("(a*)*[bc]", 100), ("a*?[bc]", 10**5), ("(?=a*[bc]).|.", 10**5)],
+    [("(a|aa)+[bc]", 100), ("(a*)*[bc]", 100), ("(aa)*[bc]", 10**5), ("(?=a*[bc]).|.", 10**5)],
 )
 def test_backtracking_past_linear_time_is_refused(tmp_path, expression, length):
     tokenizer = runnel.Tokenizer(splitting_at(expression, tmp_path))
