@@ -11,7 +11,7 @@ add_dependencies(fuzz_mutator runnel_objects)
 
 add_custom_target(fuzz_targets)
 
-foreach(name card graph loader npy stream tokenizer)
+foreach(name card graph loader npy stream template tokenizer)
     add_executable(fuzz_${name} tests/fuzz/${name}_target.c)
     target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
     set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
@@ -23,8 +23,6 @@ foreach(name card graph loader npy stream tokenizer)
         target_sources(fuzz_${name} PRIVATE tests/fuzz/replay.c)
     endif()
 endforeach()
-
-target_link_libraries(fuzz_tokenizer PRIVATE runnel_pipeline_static)
 
 if(RUNNEL_FUZZ)
     target_link_libraries(fuzz_graph PRIVATE fuzz_mutator)

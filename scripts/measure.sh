@@ -73,15 +73,26 @@ command_bench_streams() {
     python -m bench.streams
 }
 
-command_tokenizers() {
+# The arguments' paths are the caller's, so this also goes back to their folder.
+prepare_for_text() {
     need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
-    need_python .venv requirements.txt
+    need_python .venv-bench requirements-bench.txt
     build build runnel_python
+    python -m pip install -q --disable-pip-version-check --no-deps -r requirements-text.txt >&2
 
-    # The arguments' paths are the caller's.
     export PYTHONPATH=$PWD:$PWD/python RUNNEL_LIBRARY_DIR=$PWD/build
     cd "$caller_folder"
+}
+
+command_tokenizers() {
+    prepare_for_text
     python -m bench.tokenizing "$@"
+}
+
+command_templates() {
+    local script=$PWD/tests/python/chat/against_transformers.py
+    prepare_for_text
+    python "$script" "$@"
 }
 
 command_costs() {

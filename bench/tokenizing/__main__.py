@@ -1,7 +1,9 @@
 """Compares real tokenizers with Hugging Face's on seeded strings, and times both on one thread."""
 
 import argparse
+import importlib.metadata
 import os
+import shutil
 import sys
 import time
 from collections import Counter
@@ -11,7 +13,9 @@ from pathlib import Path
 from bench.tokenizing.compare import Twins
 from bench.tokenizing.texts import seeded_texts
 
-REPOSITORIES = [
+# It falls back to bytes, which no tokenizer of a small and open repository does.
+MISTRAL = "mistral-7b"
+NAMES = [
     "google-bert/bert-base-uncased",
     "google-bert/bert-base-multilingual-cased",
     "sentence-transformers/all-mpnet-base-v2",
@@ -19,17 +23,36 @@ REPOSITORIES = [
     "FacebookAI/roberta-base",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
     "answerdotai/ModernBERT-base",
+    MISTRAL,
     "google/flan-t5-small",
     "FacebookAI/xlm-roberta-base",
     "albert/albert-base-v2",
 ]
 COLUMNS = ["Tokenizer", "Differences", "Strings", "Prose", "Decoding", "Loading"]
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
 TIMED_STRINGS = 2000
 ROUNDS = 3
 
 
+def convert_mistral() -> Path:
+    """Its makers ship it in SentencePiece's format."""
+    folder = ROOT / ".cache/tokenizers" / MISTRAL
+    if not (folder / "tokenizer.json").exists():
+        # transformers would import the package, which lacks its dependencies.
+        sys.modules["mistral_common"] = None  # type: ignore[assignment]
+        from transformers import LlamaTokenizer
+
+        package = importlib.metadata.distribution("mistral-common")
+        model = package.locate_file("mistral_common/data/tokenizer.model.v1")
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(str(model), folder / "tokenizer.model")
+        LlamaTokenizer.from_pretrained(folder, add_bos_token=True).save_pretrained(folder)
+    return folder / "tokenizer.json"
+
+
 def find_file(name: str) -> Path:
+    if name == MISTRAL:
+        return convert_mistral()
     if Path(name).exists():
         return Path(name, "tokenizer.json") if Path(name).is_dir() else Path(name)
 
@@ -61,7 +84,7 @@ def time_encoding(twins: Twins, texts: Sequence[str]) -> list[float]:
 def time_all(path: Path, twins: Twins, texts: Sequence[str]) -> list[tuple[str, float]]:
     """A cell for each timed column, with how many times as fast Runnel is."""
     twins.theirs.no_truncation()
-    prose = [page.read_text() for page in sorted(DOCS.glob("*.md"))]
+    prose = [page.read_text() for page in sorted(ROOT.glob("docs/*.md"))]
     ids = [twins.ours.encode(page, truncate=False) for page in prose]
     decoding = best_times(
         lambda: [twins.ours.decode(page) for page in ids], lambda: twins.theirs.decode_batch(ids)
@@ -106,8 +129,8 @@ def main() -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        default=REPOSITORIES,
-        help="a tokenizer.json, its folder, or a repository on Hugging Face (default: ten of those)",
+        default=NAMES,
+        help="a tokenizer.json, its folder, or a repository on Hugging Face",
     )
     parser.add_argument("--count", type=int, default=100_000, help="strings (default: 100000)")
     arguments = parser.parse_args()

@@ -17,8 +17,10 @@ FIXTURE_TESTS = [
     "tests/runtime",
     "tests/loaders",
     "tests/cli",
+    "tests/python/chat",
     "tests/python/tokenizer",
 ]
+TARGET_BY_SUFFIX = {".pb": "loader", ".npy": "npy", ".yaml": "card", ".jinja": "template"}
 LARGEST_SEED = 16 * 1024
 MOST_NUMBERS = 24
 
@@ -60,7 +62,7 @@ def seeds_of(path):
         yield from model_seeds(path)
     elif path.name == "tokenizer.json":
         yield "tokenizer", path.read_bytes()
-    elif target := {".pb": "loader", ".npy": "npy", ".yaml": "card"}.get(path.suffix):
+    elif target := TARGET_BY_SUFFIX.get(path.suffix):
         yield target, path.read_bytes()
 
 

@@ -14,6 +14,9 @@ from pathlib import Path
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
+# transformers would import this package, which is installed without its dependencies.
+sys.modules["mistral_common"] = None
+
 from huggingface_hub import snapshot_download
 from transformers import AutoTokenizer
 
