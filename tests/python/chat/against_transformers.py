@@ -14,11 +14,7 @@ from pathlib import Path
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-# transformers would import this package, which is installed without its dependencies.
-sys.modules["mistral_common"] = None
-
 from huggingface_hub import snapshot_download
-from transformers import AutoTokenizer
 
 import runnel
 
@@ -133,6 +129,14 @@ def compare(name, path, tokenizer, counts):
             return
 
 
+def load_tokenizer(folder):
+    # transformers would import this package, which is installed without its dependencies.
+    sys.modules["mistral_common"] = None
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(folder)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./dev templates", description=__doc__)
     parser.add_argument("folders", nargs="*", metavar="DIR", type=Path)
@@ -143,7 +147,7 @@ def main():
     templates = sorted(path for folder in folders for path in Path(folder).rglob("*.jinja"))
 
     model = Path(snapshot_download(MODEL, allow_patterns=["*.json"], ignore_patterns=["*/*"]))
-    tokenizer = AutoTokenizer.from_pretrained(model)
+    tokenizer = load_tokenizer(model)
     counts = collections.Counter()
     compare(MODEL, model, tokenizer, counts)
 

@@ -15,6 +15,10 @@ TEXTS = [
 ]
 
 
+def each(expressions):
+    return expressions.split()
+
+
 def splitting_at(expression, tmp_path):
     pattern = {"Regex": expression}
     split = {"type": "Split", "pattern": pattern, "behavior": "Removed", "invert": True}
@@ -24,14 +28,16 @@ def splitting_at(expression, tmp_path):
 @pytest.mark.parametrize(
     "expression",
     [
-        *r"\s+ \S+ [\s\S] [^\S\n]+ \w+ [\w]+ \W+ [^\W\d]+ \d+ \D+ \h+ [\H] \b.. \B.".split(),
-        *r"\p{L}+ \P{L}+ \p{^N}+ [\P{Lu}] \p{Han}+ \p{Katakana}+ \p{Punct} \p{lu}".split(),
-        *r"[[:alpha:]]+ [[:^space:]]+ [[:punct:]] [[:upper:][:digit:]]+ [[:blank:]] \p{Alnum}+".split(),
-        *r"\d{1,3}+ a{2}?b a{1,2}? a{,2}b a{2,} a{ a{,} a++a|b a*?b (ab)+ (?>a+)b a?+a".split(),
-        *r"^.. ..$ \A.. ..\z ..\Z (?m:b.+) (?<=a)b (?<!a|bc)b a(?=b) a(?!b)".split(),
-        *r"(?i:'s|'k) a(?i)B|C (?i)a(?-i:b) (?i:[sdmt]|ll|ve) \x41|\u00e9|\x{65e5} \t|\v|\.|\-".split(),
-        *r"[]a]+ [^]a]+ [a-]+ [a\-c]+ [a^]+ [a-c[x-z]]+ [a[^b-z]]+ [^a[^b-z]]+ [\s-]+".split(),
-        *r"[\p{L}&&[^\p{Han}]]+ [^a-z&&[^aeiou]]+ [a-z&&b-y&&[^e]]+ [一-龥぀-ゟ゠-ヿ]+".split(),
+        *each(r"\s+ \S+ [\s\S] [^\S\n]+ \w+ [\w]+ \W+ [^\W\d]+ \d+ \D+ \h+ [\H] \b.. \B."),
+        *each(r"\p{L}+ \P{L}+ \p{^N}+ [\P{Lu}] \p{Han}+ \p{Katakana}+ \p{Punct} \p{lu}"),
+        *each(r"[[:alpha:]]+ [[:^space:]]+ [[:punct:]] [[:upper:][:digit:]]+"),
+        *each(r"[[:blank:]] \p{Alnum}+"),
+        *each(r"\d{1,3}+ a{2}?b a{1,2}? a{,2}b a{2,} a{ a{,} a++a|b a*?b (ab)+ (?>a+)b a?+a"),
+        *each(r"^.. ..$ \A.. ..\z ..\Z (?m:b.+) (?<=a)b (?<!a|bc)b a(?=b) a(?!b)"),
+        *each(r"(?i:'s|'k) a(?i)B|C (?i)a(?-i:b) (?i:[sdmt]|ll|ve)"),
+        *each(r"\x41|\u00e9|\x{65e5} \t|\v|\.|\-"),
+        *each(r"[]a]+ [^]a]+ [a-]+ [a\-c]+ [a^]+ [a-c[x-z]]+ [a[^b-z]]+ [^a[^b-z]]+ [\s-]+"),
+        *each(r"[\p{L}&&[^\p{Han}]]+ [^a-z&&[^aeiou]]+ [a-z&&b-y&&[^e]]+ [一-龥぀-ゟ゠-ヿ]+"),  # noqa: RUF001
         " ?[^(\\s|[.,!?…。，、।۔،])]+",  # noqa: RUF001
         files.LLAMA3_WORDS,
     ],
@@ -46,13 +52,13 @@ def test_an_expression_matches_alike(tmp_path, expression):
 @pytest.mark.parametrize(
     "expression",
     [
-        *r"(a)\1 \Ga a\K (?<name>a) (?x)a (?~a) (*FAIL) \xe9 \x{110000} \u12 a{1001} a+++*".split(),
-        *r"(?i)é (?i)ss (?i)\p{Lu} \p{Nothing} \p{} [[:nothing:]] [a&&] [&&a] [a-[b]] [z-a]".split(),
+        *each(r"(a)\1 \Ga a\K (?<name>a) (?x)a (?~a) (*FAIL) \xe9 \x{110000} \u12 a{1001} a+++*"),
+        *each(r"(?i)é (?i)ss (?i)\p{Lu} \p{Nothing} \p{} [[:nothing:]] [a&&] [&&a] [a-[b]] [z-a]"),
         *["(a", "a)", "[a", "*a", "a\\", "(" * 33 + ")" * 33, "[" * 33 + "a" + "]" * 33],
     ],
 )
 def test_what_has_no_exact_translation_is_refused(tmp_path, expression):
-    with pytest.raises(runnel.UnsupportedError, match="pre_tokenizer: .* regular expression"):
+    with pytest.raises(runnel.UnsupportedError, match=r"pre_tokenizer: .* regular expression"):
         runnel.Tokenizer(splitting_at(expression, tmp_path))
 
 

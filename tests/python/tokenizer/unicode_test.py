@@ -1,4 +1,4 @@
-"""Each character is classed and changed as in Hugging Face's library, whose tables differ in age."""
+"""Each character is classed and changed as in Hugging Face's tables, which differ in age."""
 
 import unicodedata
 
