@@ -21,6 +21,7 @@ option(RUNNEL_FUZZ "For tests: link the fuzz targets with libFuzzer, which needs
 option(RUNNEL_COVERAGE "For tests: count the lines that run, with gcov" OFF)
 option(RUNNEL_WERROR "Treat warnings as errors" OFF)
 set(RUNNEL_OPERATORS "" CACHE STRING "The only operators to build, as `runnel ops MODEL` lists them")
+option(RUNNEL_JOINING "With RUNNEL_OPERATORS: keep rn_builder_load, which cards with features need" OFF)
 set(RUNNEL_KERNEL_TABLES "" CACHE STRING "The only kernel tables to build, such as avx2 or scalar")
 set(RUNNEL_PCRE2 load CACHE STRING "PCRE2, for Unicode in regular expressions: load, link or off")
 set(RUNNEL_UTF8PROC load CACHE STRING "utf8proc, for changing the case of text: load, link or off")

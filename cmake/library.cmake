@@ -80,6 +80,10 @@ if(wanted_operators)
     list(REMOVE_ITEM loading_sources runtime/graph/step.c runtime/stream/plan/position.c)
     list(APPEND loading_sources ops/kernels/winograd_pack.c)
     set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
+
+    if(NOT RUNNEL_JOINING)
+        set_property(SOURCE loaders/onnx/join.c PROPERTY COMPILE_DEFINITIONS RN_LACKS_JOINING)
+    endif()
 endif()
 
 include(cmake/kernels.cmake)

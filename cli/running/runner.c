@@ -42,8 +42,9 @@ bool runner_make_options(const model_settings *settings, rn_options **options)
 
 static bool load_model(const model_settings *settings, const rn_options *options, rn_model **model)
 {
-    return succeeded(rn_model_load(settings->path, options, model)) ||
-           (settings->sources.card && FAIL_WITHIN("%s", "the card's model"));
+    const rn_card *card = settings->sources.card;
+    return succeeded(card ? rn_card_read_model(card, options, model)
+                          : rn_model_load(settings->path, options, model));
 }
 
 /* The flags come last, and so win over the card. */
@@ -51,7 +52,7 @@ static bool set_dims(const model_settings *settings, rn_options *options)
 {
     const rn_card_dim *in_card = NULL;
     for (size_t i = 0; (in_card = rn_card_dim_at(settings->sources.card, i)); i++) {
-        TRY(succeeded(rn_options_pin_dim(options, in_card->name, in_card->size)));
+        TRY(succeeded(rn_options_supply_dim(options, in_card->name, in_card->size)));
     }
 
     for (size_t i = 0; i < settings->dims.count; i++) {

@@ -80,6 +80,16 @@ static rn_status draft_node(rn_namespace *scope, const rn_source_node *source, r
     return resolve_attrs(scope, source, draft);
 }
 
+static rn_status define_weights(rn_namespace *scope, const rn_source_graph *source)
+{
+    for (size_t i = 0; i < source->weight_count; i++) {
+        rn_value *weight = NULL;
+        RN_TRY(rn_namespace_define_new(scope, source->weights[i].name, &weight));
+        rn_fact_from_tensor(&weight->fact, &source->weights[i].tensor);
+    }
+    return RN_OK;
+}
+
 /* The function's nodes go straight into the caller's graph. */
 static rn_status inline_call(builder *build, const rn_namespace *caller, const rn_draft *call,
                              const rn_source_function *function, rn_value *const *outputs)
@@ -102,6 +112,7 @@ static rn_status inline_call(builder *build, const rn_namespace *caller, const r
         rn_value *argument = i < (size_t)call->input_count ? call->inputs[i] : NULL;
         RN_TRY(rn_namespace_define(&scope, body->inputs[i].name, argument));
     }
+    RN_TRY(define_weights(&scope, body));
     RN_TRY(add_nodes(build, &scope, body));
 
     for (int i = 0; i < call->output_count; i++) {
@@ -286,16 +297,6 @@ static rn_status add_nodes(builder *build, rn_namespace *scope, const rn_source_
                 node->name[0] != '\0' || node->output_count == 0 ? node->name : node->outputs[0];
             return RN_FAIL_WITHIN(status, "node \"%s\" (%s)", name, node->type);
         }
-    }
-    return RN_OK;
-}
-
-static rn_status define_weights(rn_namespace *scope, const rn_source_graph *source)
-{
-    for (size_t i = 0; i < source->weight_count; i++) {
-        rn_value *weight = NULL;
-        RN_TRY(rn_namespace_define_new(scope, source->weights[i].name, &weight));
-        rn_fact_from_tensor(&weight->fact, &source->weights[i].tensor);
     }
     return RN_OK;
 }

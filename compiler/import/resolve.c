@@ -62,6 +62,9 @@ rn_callee rn_resolve(const rn_source *source, const rn_options *options,
     if (within != NULL) {
         callee.opset = find_opset(within->opsets, within->opset_count, node->domain);
     }
+    if (within != NULL && callee.opset == 0) {
+        callee.opset = find_opset(within->file_opsets, within->file_opset_count, node->domain);
+    }
     if (callee.opset == 0) {
         callee.opset = find_opset(source->opsets, source->opset_count, node->domain);
     }

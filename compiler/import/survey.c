@@ -174,7 +174,7 @@ static rn_status survey_node(surveyor *state, const rn_source_node *node, place 
                              rn_expansion *expansion)
 {
     rn_callee callee = rn_resolve(state->source, state->options, where.function, node);
-    state->node_count += where.function == NULL;
+    state->node_count += where.function == NULL || where.function->file_opsets != NULL;
 
     if (callee.function != NULL) {
         RN_TRY(survey_call(state, callee.function, where.depth, expansion));

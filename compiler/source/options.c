@@ -272,10 +272,15 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
     return copy_pins(&copy->input_pins, copy->input_pins, arena);
 }
 
+rn_status rn_options_copy_supplies(rn_options *copy, const rn_options *options, rn_arena *arena)
+{
+    RN_TRY(copy_pins(&copy->weights, options->weights, arena));
+    return copy_pins(&copy->data_files, options->data_files, arena);
+}
+
 static rn_status copy_for_loader(rn_options *copy, const rn_options *source)
 {
-    RN_TRY(copy_pins(&copy->weights, source->weights, &copy->arena));
-    RN_TRY(copy_pins(&copy->data_files, source->data_files, &copy->arena));
+    RN_TRY(rn_options_copy_supplies(copy, source, &copy->arena));
     return source->data_folder != NULL ? rn_options_set_data_folder(copy, source->data_folder)
                                        : RN_OK;
 }

@@ -66,6 +66,10 @@ RN_MUST_CHECK rn_status rn_options_open_allocator(const rn_options *options,
 RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
                                         rn_arena *arena);
 
+/* Adds the weights and the files to such a copy. */
+RN_MUST_CHECK rn_status rn_options_copy_supplies(rn_options *copy, const rn_options *options,
+                                                 rn_arena *arena);
+
 /* The opset of ONNX's own domain that builders and scopes follow. */
 int rn_options_opset(const rn_options *options);
 

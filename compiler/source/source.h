@@ -56,7 +56,7 @@ typedef struct {
     int64_t version;
 } rn_source_opset;
 
-/* A model-local function. The ports of its body have only names. */
+/* A model-local function, whose ports have only names, or the graph that a builder has loaded. */
 typedef struct {
     const char *domain;
     const char *name;
@@ -66,6 +66,10 @@ typedef struct {
     size_t default_count;
     const rn_source_opset *opsets;
     size_t opset_count;
+
+    /* For the domains that it does not import, if it is from a file that a builder has loaded. */
+    const rn_source_opset *file_opsets;
+    size_t file_opset_count;
 } rn_source_function;
 
 typedef struct rn_source_file {

@@ -60,6 +60,26 @@ RN_API void rn_builder_apply_many(rn_builder *builder, const char *domain, const
                                   rn_wires inputs, rn_attributes attributes,
                                   const rn_wire **outputs, size_t output_count);
 
+/* A wire, and the name of the value that it stands for in a file's graph. */
+typedef struct rn_joint {
+    const char *name;
+    const rn_wire *wire;
+} rn_joint;
+
+typedef struct rn_joints {
+    const rn_joint *at;
+    size_t count;
+} rn_joints;
+
+/*
+ * Adds the graph of a .onnx file, which keeps its own opsets, and the file's metadata. `inputs`
+ * feed some of its inputs. Each of the others becomes the model's next input, as the file declares
+ * it, unless the model has one of that name. Each of `outputs` names an output or another value of
+ * the file, and gets its wire. In a subgraph, the file's graph becomes part of that body.
+ */
+RN_API void rn_builder_load(rn_builder *builder, const char *path, rn_joints inputs,
+                            rn_joint *outputs, size_t output_count);
+
 /* Makes `wire` the next output. */
 RN_API void rn_builder_output(rn_builder *builder, const char *name, const rn_wire *wire);
 

@@ -9,6 +9,7 @@
 #ifndef RUNNEL_CARD_H
 #define RUNNEL_CARD_H
 
+#include "runnel/builder.h"
 #include "runnel/card_sections.h"
 #include "runnel/model.h"
 #include "runnel/options.h"
@@ -50,16 +51,20 @@ RN_API bool rn_card_has_stream(const rn_card *card);
 RN_API RN_MUST_CHECK rn_status rn_card_apply_stream(const rn_card *card,
                                                     rn_stream_options *options);
 
-/* The next three are the steps of rn_card_load_model, for a caller who overrides a pin. */
-
-/* The path for rn_model_load, with the card's folder before it. Valid as long as the card. */
+/* The model's file, with the card's folder before it. Valid as long as the card. */
 RN_API const char *rn_card_model_path(const rn_card *card);
+
+/* The next three are the steps of rn_card_load_model, for a caller who overrides a pin. */
 
 /*
  * Adds the card's `dims` and `pins`. Pins made afterwards win over them. If there are any, this
  * reads the model for its names and types. A failure may leave some of them added.
  */
 RN_API RN_MUST_CHECK rn_status rn_card_apply_pins(const rn_card *card, rn_options *options);
+
+/* As rn_model_load on the card's file, with the card's `features` joined to it. */
+RN_API RN_MUST_CHECK rn_status rn_card_read_model(const rn_card *card, const rn_options *options,
+                                                  rn_model **model);
 
 /* Fails when the card describes an input, an output or a time axis that the model lacks. */
 RN_API RN_MUST_CHECK rn_status rn_card_check_model(const rn_card *card, const rn_model *model);
@@ -70,8 +75,8 @@ RN_API RN_MUST_CHECK rn_status rn_card_check_model(const rn_card *card, const rn
  */
 
 /*
- * What the card says of one input or output. At most one section is not NULL. Later releases add
- * kinds of section at the end.
+ * What the card says of one input or output. At most one kind of section is not NULL. Later
+ * releases add kinds of section at the end.
  */
 typedef struct rn_card_port {
     const char *name;
@@ -79,6 +84,7 @@ typedef struct rn_card_port {
     const rn_audio_section *audio;
     const rn_labels_section *labels;
     const rn_segments_section *segments;
+    const rn_features_section *features; /* only beside `audio` */
 } rn_card_port;
 
 /* Never NULL: for a name that the card does not list, all fields are. */
@@ -134,7 +140,10 @@ typedef struct rn_card_stream {
     size_t length_input_count;
 } rn_card_stream;
 
-/* Never NULL: a card without `stream` gives one with no axes. */
+/*
+ * Never NULL: a card without `stream` gives one with no axes. With `features` it is about the model
+ * that they make, whose time is in samples, and which holds its state and its steps inside.
+ */
 RN_API const rn_card_stream *rn_card_stream_section(const rn_card *card);
 
 /*
@@ -153,6 +162,16 @@ RN_API const rn_text_section *rn_card_text(const rn_card *card);
 /* Never NULL: a card without the section gives the defaults. */
 RN_API const rn_embed_section *rn_card_embed(const rn_card *card);
 RN_API const rn_generate_section *rn_card_generate(const rn_card *card);
+
+/*
+ * Adds the nodes of a front end to a builder that follows the default opset. `sound` is float32
+ * [channels, samples]. The features are [channels, frames, bins, parts], with two parts if they are
+ * complex and otherwise one. This reads the section's file of statistics.
+ */
+RN_API RN_MUST_CHECK rn_status rn_builder_features(rn_builder *builder,
+                                                   const rn_features_section *section,
+                                                   int sample_rate, const rn_wire *sound,
+                                                   const rn_wire **features);
 
 /* The whole card as JSON with the same keys. What may be one item or a list is a list. */
 RN_API const char *rn_card_json(const rn_card *card);

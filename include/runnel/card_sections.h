@@ -70,6 +70,120 @@ typedef struct rn_audio_section {
     uint64_t reserved[4];
 } rn_audio_section;
 
+enum {
+    RN_MAX_FFT_SIZE = 16384,
+    RN_MAX_MELS = 1024,
+    RN_MAX_STACKED_FRAMES = 64,
+    RN_MAX_FITTED_LENGTH = 1 << 26,
+    RN_MAX_FEATURE_AXES = 6,
+};
+
+/* What stands before and after the sound when it is cut into frames. */
+typedef enum rn_sound_padding {
+    RN_PADDING_NONE = 0,
+    RN_PADDING_REFLECT = 1, /* half a frame at each end */
+    RN_PADDING_ZEROS = 2,   /* the same */
+    RN_PADDING_CAUSAL = 3,  /* zeros before the sound, so that each frame ends with a new hop */
+    RN_PADDING_MIRROR = 4,  /* as Kaldi's without snip_edges */
+} rn_sound_padding;
+
+typedef enum rn_window_shape {
+    RN_WINDOW_HANN = 0,
+    RN_WINDOW_SQRT_HANN = 1,
+    RN_WINDOW_HAMMING = 2,
+    RN_WINDOW_BLACKMAN = 3,
+    RN_WINDOW_POVEY = 4,
+    RN_WINDOW_VORBIS = 5,
+    RN_WINDOW_RECTANGULAR = 6,
+} rn_window_shape;
+
+typedef enum rn_spectrum {
+    RN_SPECTRUM_NONE = 0, /* each sample is a frame of one bin */
+    RN_SPECTRUM_COMPLEX = 1,
+    RN_SPECTRUM_MAGNITUDE = 2,
+    RN_SPECTRUM_POWER = 3,
+} rn_spectrum;
+
+typedef enum rn_mel_scale {
+    RN_MEL_HTK = 0,
+    RN_MEL_SLANEY = 1,
+    RN_MEL_KALDI = 2,
+} rn_mel_scale;
+
+typedef enum rn_logarithm {
+    RN_LOG_NONE = 0,
+    RN_LOG_NATURAL = 1,
+    RN_LOG_10 = 2,
+    RN_LOG_DECIBELS = 3,
+} rn_logarithm;
+
+/* Of each bin, by its own numbers over the whole sound. */
+typedef enum rn_normalizing {
+    RN_NORMALIZE_NONE = 0,
+    RN_NORMALIZE_MEAN = 1,
+    RN_NORMALIZE_VARIANCE = 2,    /* as wav2vec 2.0 does */
+    RN_NORMALIZE_PER_FEATURE = 3, /* as NeMo does */
+} rn_normalizing;
+
+typedef enum rn_feature_axis {
+    RN_AXIS_CHANNELS = 0,
+    RN_AXIS_TIME = 1,
+    RN_AXIS_BINS = 2,
+    RN_AXIS_PARTS = 3, /* the real and the imaginary */
+    RN_AXIS_BATCH = 4, /* any axis of size 1 */
+} rn_feature_axis;
+
+typedef struct rn_real_list {
+    const double *at;
+    size_t count;
+} rn_real_list;
+
+/*
+ * How sound becomes the features that a model takes, in the order of the fields; docs/sound.md has
+ * each step. Zero leaves a step out. For an output, the steps up to the spectrum are undone.
+ */
+typedef struct rn_features_section {
+    int64_t samples;   /* the sound is cut to so many, or filled with zeros */
+    double full_scale; /* the sound is multiplied by this */
+
+    bool has_kaldi_frames; /* a frame is as long as the window, and is emphasized by itself */
+    bool removes_dc;       /* from each such frame */
+    double preemphasis;
+    rn_sound_padding padding;
+    bool drops_last_frame;
+    int64_t hop;
+    int64_t window_size;
+    rn_window_shape window;
+    bool is_symmetric; /* or else the window is periodic */
+    int64_t fft_size;
+    rn_spectrum spectrum;
+
+    int64_t mels;
+    double low_hz;
+    double high_hz; /* from 0 down, it counts from half the sample rate */
+    rn_mel_scale mel_scale;
+    bool has_equal_areas; /* or else the filters have equal heights */
+
+    rn_logarithm log; /* of max(x + log_offset, floor) */
+    double log_offset;
+    double floor;
+    double range; /* nothing stays further than this below the sound's largest number */
+    rn_normalizing normalizing;
+
+    int64_t stack; /* so many frames become one, every `stack_hop` frames */
+    int64_t stack_hop;
+    int64_t frames;         /* the features are cut to so many, or filled with zeros */
+    const char *statistics; /* a file of means and variances; or NULL */
+    rn_real_list mean;      /* none, one, or one for each bin */
+    rn_real_list std;
+
+    /* Only a card's model has a use for these. */
+    rn_feature_axis layout[RN_MAX_FEATURE_AXES];
+    int layout_rank;          /* 0 to go by the model's shape */
+    const char *length_input; /* gets the number of frames; or NULL */
+    uint64_t reserved[8];
+} rn_features_section;
+
 typedef enum rn_score_activation {
     RN_SCORES_RAW = 0,
     RN_SCORES_SOFTMAX = 1,

@@ -52,6 +52,8 @@ static rn_status set_up(rn_builder *builder, const rn_options *options)
 {
     rn_workshop *shop = builder->shop;
     RN_TRY(rn_options_copy(&shop->options, options, &shop->arena));
+    RN_TRY(options != NULL ? rn_options_copy_supplies(&shop->options, options, &shop->arena)
+                           : RN_OK);
     RN_TRY(rn_source_create(options, &shop->source));
     builder->graph = &shop->source->graph;
     return RN_OK;

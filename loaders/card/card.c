@@ -1,6 +1,7 @@
 /* Loads a card, and its model. */
 #include "loaders/card/card.h"
 
+#include "loaders/card/features/joining.h"
 #include "loaders/card/json.h"
 #include "loaders/card/schema.h"
 #include "loaders/folder/folder.h"
@@ -105,10 +106,25 @@ const char *rn_card_json(const rn_card *card)
     return card->json;
 }
 
-rn_status rn_card_read_model(const rn_card *card, const rn_options *options, rn_model **model)
+rn_status rn_card_read_file(const rn_card *card, const rn_options *options, rn_model **model)
 {
     const card_node *path = rn_card_member(&card->root, "model");
     return rn_card_locate(path->place, rn_model_load(path->text, options, model));
+}
+
+rn_status rn_card_read_model(const rn_card *card, const rn_options *options, rn_model **model)
+{
+    if (!card->contents.has_features) {
+        return rn_card_read_file(card, options, model);
+    }
+
+    *model = NULL;
+    rn_model *bare = NULL;
+    rn_status status = rn_card_read_bare(card, options, &bare);
+    status = status == RN_OK ? rn_card_check_file(card, bare) : status;
+    status = status == RN_OK ? rn_card_join(card, bare, options, model) : status;
+    rn_model_free(bare);
+    return status;
 }
 
 static rn_status load_pinned(const rn_card *card, rn_options *options, rn_model **model)

@@ -15,7 +15,13 @@ struct rn_card {
 };
 
 /* As rn_model_load on the card's model, with the card's line in a failure's message. */
-rn_status rn_card_read_model(const rn_card *card, const rn_options *options, rn_model **model);
+rn_status rn_card_read_file(const rn_card *card, const rn_options *options, rn_model **model);
+
+/* A quick load of the file alone, with no pins but the card's `dims`, for its names and shapes. */
+rn_status rn_card_read_bare(const rn_card *card, const rn_options *options, rn_model **bare);
+
+/* As rn_card_check_model, but for the file's own ports, which is what `stream` is about. */
+rn_status rn_card_check_file(const rn_card *card, const rn_model *model);
 
 /* Fails unless `name` is an axis of an input: a symbol, or INPUT:INDEX. */
 rn_status rn_card_check_axis(const rn_model *model, const char *name, card_place place);

@@ -1,11 +1,26 @@
 /* Copies the values of a checked document into typed structs. What it lacks stays 0. */
 #include "loaders/card/contents.h"
 
+#include "loaders/card/features/stream.h"
+#include "loaders/card/sections/features.h"
 #include "loaders/card/sections/labels.h"
 #include "loaders/card/sections/picture.h"
 #include "loaders/card/sections/sound.h"
 #include "loaders/card/sections/stream.h"
 #include "loaders/card/sections/text.h"
+
+static rn_status read_sound(const card_node *audio, card_memory *memory, card_port *entry)
+{
+    entry->audio = rn_card_read_audio(audio);
+    entry->port.audio = &entry->audio;
+
+    const card_node *features = rn_card_member(audio, "features");
+    if (features == NULL) {
+        return RN_OK;
+    }
+    entry->port.features = &entry->features;
+    return rn_card_read_features(features, entry->audio.sample_rate, memory, &entry->features);
+}
 
 static rn_status read_port(const card_node *node, card_memory *memory, card_port *entry)
 {
@@ -15,8 +30,7 @@ static rn_status read_port(const card_node *node, card_memory *memory, card_port
         entry->image = rn_card_read_image(node->first);
         entry->port.image = &entry->image;
     } else if (rn_card_member(node, "audio") != NULL) {
-        entry->audio = rn_card_read_audio(node->first);
-        entry->port.audio = &entry->audio;
+        STATUS_TRY(read_sound(node->first, memory, entry));
     } else if (rn_card_member(node, "segments") != NULL) {
         entry->segments = rn_card_read_segments(node->first);
         entry->port.segments = &entry->segments;
@@ -65,5 +79,8 @@ rn_status rn_card_contents_read(const card_node *root, card_memory *memory, card
     STATUS_TRY(rn_card_read_embed(rn_card_member(root, "embed"), memory, &contents->embed));
     STATUS_TRY(
         rn_card_read_generate(rn_card_member(root, "generate"), memory, &contents->generate));
-    return rn_card_read_stream(rn_card_member(root, "stream"), memory, &contents->stream);
+
+    const card_node *stream = rn_card_member(root, "stream");
+    STATUS_TRY(rn_card_read_stream(stream, memory, &contents->written_stream));
+    return rn_card_restate_stream(stream, memory, contents);
 }

@@ -15,6 +15,7 @@ typedef struct {
         rn_labels_section labels;
         rn_segments_section segments;
     };
+    rn_features_section features;
 } card_port;
 
 typedef struct {
@@ -29,7 +30,9 @@ typedef struct {
     bool has_pins;
     card_port_list inputs;
     card_port_list outputs;
-    rn_card_stream stream;
+    bool has_features;
+    rn_card_stream written_stream; /* about the file */
+    rn_card_stream stream;         /* about the model that is loaded, with its features */
     rn_text_section text;
     rn_embed_section embed;
     rn_generate_section generate;

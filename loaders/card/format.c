@@ -17,14 +17,14 @@ static rn_status check_only_one(const card_node *section)
 
 static const card_rule input[] = {
     {"image", RULE_SECTION, .members = rn_card_input_image_rules, .check = rn_card_check_image},
-    {"audio", RULE_SECTION, .members = rn_card_audio_rules},
+    {"audio", RULE_SECTION, .members = rn_card_input_audio_rules},
     {0},
 };
 
 static const card_rule output[] = {
     {"labels", RULE_SECTION, .members = rn_card_labels_rules, .check = rn_card_check_labels},
     {"segments", RULE_SECTION, .members = rn_card_segments_rules},
-    {"audio", RULE_SECTION, .members = rn_card_audio_rules},
+    {"audio", RULE_SECTION, .members = rn_card_output_audio_rules},
     {"image", RULE_SECTION, .members = rn_card_output_image_rules, .check = rn_card_check_image},
     {0},
 };

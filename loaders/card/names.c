@@ -98,10 +98,15 @@ static rn_status check_keys(const rn_model *model, port_getter *get_port, const 
     return RN_OK;
 }
 
-rn_status rn_card_check_model(const rn_card *card, const rn_model *model)
+static rn_status check_ports(const rn_card *card, const rn_model *model)
 {
     STATUS_TRY(check_keys(model, rn_model_input, rn_card_member(&card->root, "inputs")));
-    STATUS_TRY(check_keys(model, rn_model_output, rn_card_member(&card->root, "outputs")));
+    return check_keys(model, rn_model_output, rn_card_member(&card->root, "outputs"));
+}
+
+rn_status rn_card_check_file(const rn_card *card, const rn_model *model)
+{
+    STATUS_TRY(check_ports(card, model));
 
     const card_node *stream = rn_card_member(&card->root, "stream");
     CARD_EACH (axis, rn_card_member(stream, "axis")) {
@@ -117,4 +122,9 @@ rn_status rn_card_check_model(const rn_card *card, const rn_model *model)
         STATUS_TRY(check_port(model, rn_model_input, binding->text, binding->place));
     }
     return check_keys(model, rn_model_input, rn_card_member(stream, "inputs"));
+}
+
+rn_status rn_card_check_model(const rn_card *card, const rn_model *model)
+{
+    return card->contents.has_features ? check_ports(card, model) : rn_card_check_file(card, model);
 }

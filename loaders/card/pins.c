@@ -1,6 +1,7 @@
 /* Turns a card's `dims` and `pins` into the library's options. */
 #include "loaders/card/card.h"
 #include "loaders/card/pin_value.h"
+#include "runnel/load.h"
 
 /*
  * Only the model knows its names and types, so it is loaded on trial: unoptimized and without the
@@ -17,7 +18,7 @@ static rn_status make_trial_options(const rn_options *options, rn_options **tria
 static rn_status check_dims(const rn_card *card, const rn_options *trial, const card_node *dims)
 {
     rn_model *plain = NULL;
-    rn_status status = rn_card_read_model(card, trial, &plain);
+    rn_status status = rn_card_read_file(card, trial, &plain);
     CARD_EACH (dim, dims) {
         status = status == RN_OK ? rn_card_check_axis(plain, dim->key, dim->place) : status;
     }
@@ -28,11 +29,23 @@ static rn_status check_dims(const rn_card *card, const rn_options *trial, const 
 
 static rn_status apply_dims(const rn_card *card, rn_options *options)
 {
+    /* The symbols have been checked against the file, but a front end may take their inputs. */
     const rn_card_dim *dim = NULL;
     for (size_t i = 0; (dim = rn_card_dim_at(card, i)) != NULL; i++) {
-        STATUS_TRY(rn_options_pin_dim(options, dim->name, dim->size));
+        STATUS_TRY(rn_options_supply_dim(options, dim->name, dim->size));
     }
     return RN_OK;
+}
+
+rn_status rn_card_read_bare(const rn_card *card, const rn_options *options, rn_model **bare)
+{
+    rn_options *trial = NULL;
+    STATUS_TRY(make_trial_options(options, &trial));
+
+    rn_status status = apply_dims(card, trial);
+    status = status == RN_OK ? rn_card_read_file(card, trial, bare) : status;
+    rn_options_free(trial);
+    return status;
 }
 
 static rn_status apply_pin(const rn_model *unpinned, const card_node *pin, rn_options *options)
@@ -59,7 +72,7 @@ static rn_status apply_inputs(const rn_card *card, const rn_options *trial, cons
                               rn_options *options)
 {
     rn_model *unpinned = NULL;
-    rn_status status = rn_card_read_model(card, trial, &unpinned);
+    rn_status status = rn_card_read_file(card, trial, &unpinned);
 
     CARD_EACH (pin, pins) {
         status = status == RN_OK ? apply_pin(unpinned, pin, options) : status;

@@ -36,10 +36,8 @@ static rn_status read_model(rn_onnx_reader *reader, const rn_options *options)
     return rn_onnx_read_model(reader, (const RnOnnx__Model *)message);
 }
 
-/* Reads a model, or `tensor` if that is not NULL. The caller always frees `reader->source`. */
-static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn_tensor *tensor)
+rn_status rn_onnx_read_file(rn_onnx_reader *reader, const rn_options *options, rn_tensor *tensor)
 {
-    RN_TRY(rn_source_create(options, &reader->source));
     if (reader->path != NULL) {
         RN_TRY(rn_source_add_file(reader->source, reader->path, &reader->file));
     } else if (reader->copies_file && reader->file.size > 0) {
@@ -48,7 +46,6 @@ static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn
         reader->source->stored_bytes = reader->file.size;
     }
 
-    reader->data_folder = rn_options_data_folder(options);
     reader->scratch.allocator = reader->source->arena.allocator;
     rn_status status = tensor != NULL ? read_value(reader, tensor) : read_model(reader, options);
     rn_arena_release(&reader->scratch);
@@ -59,6 +56,14 @@ static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn
 
     const char *explanation = status != RN_OK ? rn_onnx_explain_mistaken_file(reader->file) : NULL;
     return explanation != NULL ? RN_FAIL(RN_INVALID_MODEL, "%s", explanation) : status;
+}
+
+/* The caller always frees `reader->source`. */
+static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn_tensor *tensor)
+{
+    reader->data_folder = rn_options_data_folder(options);
+    RN_TRY(rn_source_create(options, &reader->source));
+    return rn_onnx_read_file(reader, options, tensor);
 }
 
 static rn_status load_model(rn_onnx_reader *reader, const rn_options *options, rn_model **model)

@@ -100,4 +100,8 @@ RN_MUST_CHECK rn_status rn_onnx_read_function_body(rn_onnx_reader *reader,
 /* Fills in the reader's source. */
 RN_MUST_CHECK rn_status rn_onnx_read_model(rn_onnx_reader *reader, const RnOnnx__Model *message);
 
+/* Reads the reader's file into its source, or else into `tensor` if that is not NULL. */
+RN_MUST_CHECK rn_status rn_onnx_read_file(rn_onnx_reader *reader, const rn_options *options,
+                                          rn_tensor *tensor);
+
 #endif

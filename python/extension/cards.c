@@ -41,6 +41,21 @@ static PyObject *apply_pins(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(status);
 }
 
+static PyObject *read_model(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_card *card = NULL;
+    rn_options *options = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", as_card, &card, as_options, &options)) {
+        return NULL;
+    }
+
+    rn_model *model = NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_card_read_model(card, options, &model);
+    PyEval_RestoreThread(thread);
+    return own_model(status, model, NULL);
+}
+
 static PyObject *apply_stream(PyObject *Py_UNUSED(module), PyObject *args)
 {
     rn_card *card = NULL;
@@ -104,9 +119,11 @@ static PyObject *has_results(PyObject *Py_UNUSED(module), PyObject *args)
 }
 
 static PyMethodDef functions[] = {
-    FUNCTION(load),         FUNCTION(model_path),  FUNCTION(apply_pins),
-    FUNCTION(apply_stream), FUNCTION(check_model), FUNCTION(sample_rate),
-    FUNCTION(media_inputs), FUNCTION(has_results), {0},
+    FUNCTION(load),         FUNCTION(model_path),
+    FUNCTION(apply_pins),   FUNCTION(apply_stream),
+    FUNCTION(check_model),  FUNCTION(sample_rate),
+    FUNCTION(media_inputs), FUNCTION(has_results),
+    FUNCTION(read_model),   {0},
 };
 
 static PyModuleDef definition = {

@@ -22,5 +22,7 @@ class Card:
     def apply_stream(self, options: engine.StreamOptions) -> None:
         cards.apply_stream(self.handle, options)
 
-    def check_model(self, model: engine.Model) -> None:
+    def load_model(self, options: engine.Options) -> engine.Model:
+        model = cards.read_model(self.handle, options)
         cards.check_model(self.handle, model)
+        return model

@@ -130,10 +130,9 @@ class Model:
         except OSError as error:
             raise FileError(error.errno, error.strerror, path) from None
 
-        handle = engine.model_load(os.fsencode(path), self._options(choices))
         if self.card is not None:
-            self.card.check_model(handle)
-        return handle
+            return self.card.load_model(self._options(choices))
+        return engine.model_load(os.fsencode(path), self._options(choices))
 
     def _options(self, choices: SessionOptions) -> engine.Options:
         return engine_options(choices, self.card)

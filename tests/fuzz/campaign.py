@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from seeds import LARGEST_SEED, ROOT, gather
 
-TARGETS = ["graph", "stream", "loader", "npy", "card", "tokenizer", "template"]
+TARGETS = ["graph", "stream", "loader", "npy", "card", "tokenizer", "template", "statistics"]
 STORE = ROOT / ".cache/fuzz"
 
 # The targets set limits on memory and time, so an input that passes these is a finding.

@@ -20,7 +20,13 @@ FIXTURE_TESTS = [
     "tests/python/chat",
     "tests/python/tokenizer",
 ]
-TARGET_BY_SUFFIX = {".pb": "loader", ".npy": "npy", ".yaml": "card", ".jinja": "template"}
+TARGET_BY_SUFFIX = {
+    ".pb": "loader",
+    ".npy": "npy",
+    ".yaml": "card",
+    ".jinja": "template",
+    ".cmvn": "statistics",
+}
 LARGEST_SEED = 16 * 1024
 MOST_NUMBERS = 24
 

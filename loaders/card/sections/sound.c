@@ -1,11 +1,21 @@
 /* The keys of `audio` and `segments`. */
 #include "loaders/card/sections/sound.h"
 
+#include "loaders/card/sections/features.h"
+
 #include <float.h>
 
-const card_rule rn_card_audio_rules[] = {
+const card_rule rn_card_input_audio_rules[] = {
     {"sample_rate", INTEGER(1, RN_MAX_SAMPLE_RATE), .is_required = true},
     {"channels", INTEGER(1, RN_MAX_AUDIO_CHANNELS)},
+    {"features", RULE_SECTION, .members = rn_card_input_features_rules},
+    {0},
+};
+
+const card_rule rn_card_output_audio_rules[] = {
+    {"sample_rate", INTEGER(1, RN_MAX_SAMPLE_RATE), .is_required = true},
+    {"channels", INTEGER(1, RN_MAX_AUDIO_CHANNELS)},
+    {"features", RULE_SECTION, .members = rn_card_output_features_rules},
     {0},
 };
 

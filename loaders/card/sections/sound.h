@@ -5,7 +5,8 @@
 #include "loaders/card/sections/section.h"
 #include "runnel/card_sections.h"
 
-extern const card_rule rn_card_audio_rules[];
+extern const card_rule rn_card_input_audio_rules[];
+extern const card_rule rn_card_output_audio_rules[];
 extern const card_rule rn_card_segments_rules[];
 
 rn_audio_section rn_card_read_audio(const card_node *section);
