@@ -103,13 +103,16 @@ static rn_status deliver(rn_session *session, size_t index)
         return deliver_cache(output, &model->allocator, keeper->present);
     }
 
-    if (session->output_blocks != NULL && !rn_dtype_is_indirect(tensor->dtype)) {
+    bool is_direct = !rn_dtype_is_indirect(tensor->dtype);
+    if (is_direct && output->callers.data != NULL && tensor->data == output->callers.data) {
+        return RN_OK;
+    }
+    if (is_direct && session->output_blocks != NULL) {
         return move_to_blocks(tensor, &session->output_blocks[index], &model->allocator);
     }
 
     /* The caller may free its inputs after the run. */
-    if (rn_executor_output_is_borrowed(session->executor, index) ||
-        rn_dtype_is_indirect(tensor->dtype)) {
+    if (!is_direct || rn_executor_output_is_borrowed(session->executor, index)) {
         RN_TRY(rn_tensor_move_to_buffer(tensor, &output->copy, &model->allocator));
     }
     return RN_OK;

@@ -73,8 +73,8 @@ def test_a_program_that_was_linked_with_any_release_loads_it(release, tmp_path):
     (tmp_path / "app.c").write_text(
         "void *OrtGetApiBase(); int main() { return !OrtGetApiBase(); }"
     )
-    script = """cc -shared then.c -o then.so -Wl,-soname,libonnxruntime.so.1,--version-script=then.map
-        cc app.c ./then.so -o app"""
+    flags = "-Wl,-soname,libonnxruntime.so.1,--version-script=then.map"
+    script = f"cc -shared then.c -o then.so {flags}; cc app.c ./then.so -o app"
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, check=True)
 
     environment = os.environ | {"LD_LIBRARY_PATH": str(OURS.parent)}

@@ -283,6 +283,12 @@ static void a_buffer_that_is_both_past_and_present_gets_only_the_new_tokens(void
     CU_ASSERT(buffers[KEYS][1][1][MOST_TOKENS - 1][0] == untouched);
     CU_ASSERT(buffers[KEYS][1][1][14][2] ==
               rn_get(run.scope, run.caches[KEYS], RN_INTS(1, 1, 14, 2)));
+
+    /* Where outputs are shared, `y` gets a block, and the caches are still not copied. */
+    REQUIRE_OK(rn_session_share_outputs(run.tested));
+    size_t before = test_heap_allocations();
+    REQUIRE_OK(rn_session_run(run.tested));
+    CU_ASSERT_EQUAL(test_heap_allocations(), before + 1);
     finish(&run);
 }
 
