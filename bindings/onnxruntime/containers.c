@@ -5,18 +5,13 @@
 
 static OrtStatus *check_items(const OrtValue *const *items, size_t count)
 {
-    if (count == 0) {
-        return ort_fail(ORT_FAIL, "a sequence or a map cannot be made of no values");
-    }
-
     for (size_t i = 0; i < count; i++) {
         if (items[i] == NULL) {
             return ort_fail(ORT_INVALID_ARGUMENT, "value %zu is NULL", i);
         }
         if (items[i]->staged != NULL) {
             return ort_fail(ORT_NOT_IMPLEMENTED,
-                            "value %zu is unaligned or has elements of under "
-                            "a byte, so no sequence or map can hold it",
+                            "value %zu is unaligned or packed, so no sequence or map can hold it",
                             i);
         }
     }
@@ -72,6 +67,9 @@ static OrtStatus *create_sequence(const OrtValue *const *items, size_t count, Or
 
 OrtStatus *CreateValue(const OrtValue *const *items, size_t count, ONNXType kind, OrtValue **value)
 {
+    if (count == 0) {
+        return ort_fail(ORT_FAIL, "a sequence or a map cannot be made of no values");
+    }
     ORT_TRY(check_items(items, count));
 
     switch (kind) {

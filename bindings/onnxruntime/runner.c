@@ -176,8 +176,7 @@ static OrtStatus *bind_inputs(ort_runner *runner, const ort_request *request)
     return NULL;
 }
 
-/* The engine writes to a program's tensor itself, so a cache that is its own input stays in place.
- */
+/* The engine writes to the program's tensor, so a cache that is its own input stays in place. */
 static OrtStatus *lend_buffer(ort_runner *runner, size_t index, OrtValue *value)
 {
     const rn_port *port = rn_model_output(runner->model, index);

@@ -10,14 +10,9 @@ struct OrtStatus {
     const char *message; /* it follows in the same block */
 };
 
-static OrtStatus out_of_memory = {ORT_FAIL, "out of memory"};
+OrtStatus ort_out_of_memory = {ORT_FAIL, "out of memory"};
 
-OrtStatus *ort_fail_memory(void)
-{
-    return &out_of_memory;
-}
-
-OrtStatus *ort_fail(OrtErrorCode code, const char *format, ...)
+OrtStatus *ort_format_status(OrtErrorCode code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -26,7 +21,7 @@ OrtStatus *ort_fail(OrtErrorCode code, const char *format, ...)
 
     OrtStatus *status = length >= 0 ? malloc(sizeof *status + (size_t)length + 1) : NULL;
     if (status == NULL) {
-        return ort_fail_memory();
+        return NULL;
     }
 
     char *message = (char *)(status + 1);
@@ -38,7 +33,7 @@ OrtStatus *ort_fail(OrtErrorCode code, const char *format, ...)
     return status;
 }
 
-static OrtErrorCode code_for(rn_status status)
+OrtErrorCode ort_code_for(rn_status status)
 {
     switch (status) {
     case RN_INVALID_MODEL:
@@ -53,11 +48,6 @@ static OrtErrorCode code_for(rn_status status)
     default:
         return ORT_FAIL;
     }
-}
-
-OrtStatus *ort_fail_as(rn_status status)
-{
-    return ort_fail(code_for(status), "%s", rn_last_error());
 }
 
 OrtStatus *CreateStatus(OrtErrorCode code, const char *message)
@@ -77,7 +67,7 @@ const char *GetErrorMessage(const OrtStatus *status)
 
 void ReleaseStatus(OrtStatus *status)
 {
-    if (status != &out_of_memory) {
+    if (status != &ort_out_of_memory) {
         free(status);
     }
 }

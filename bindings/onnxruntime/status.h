@@ -5,15 +5,33 @@
 #include "bindings/onnxruntime/entries.h"
 #include "runnel/status.h"
 
-/* The message is as printf would write it. */
-__attribute__((format(printf, 2, 3), returns_nonnull)) OrtStatus *ort_fail(OrtErrorCode code,
-                                                                           const char *format, ...);
+extern OrtStatus ort_out_of_memory;
 
 /* It needs no memory itself. */
-__attribute__((returns_nonnull)) OrtStatus *ort_fail_memory(void);
+static inline OrtStatus *ort_fail_memory(void)
+{
+    return &ort_out_of_memory;
+}
+
+/* The message is as printf would write it. It gives NULL for lack of memory. */
+__attribute__((format(printf, 2, 3))) OrtStatus *ort_format_status(OrtErrorCode code,
+                                                                   const char *format, ...);
+
+static inline OrtStatus *ort_or_fail_memory(OrtStatus *status)
+{
+    return status != NULL ? status : ort_fail_memory();
+}
+
+/* The same, but never NULL, in a way that the analyzer can see. */
+#define ort_fail(...) ort_or_fail_memory(ort_format_status(__VA_ARGS__))
+
+OrtErrorCode ort_code_for(rn_status status);
 
 /* The status for the engine's last failure on this thread. */
-__attribute__((returns_nonnull)) OrtStatus *ort_fail_as(rn_status status);
+static inline OrtStatus *ort_fail_as(rn_status status)
+{
+    return ort_fail(ort_code_for(status), "%s", rn_last_error());
+}
 
 static inline OrtStatus *ort_check(rn_status status)
 {

@@ -1,5 +1,4 @@
-/* The types of values and of ports. Those of sequences, maps and optionals are views of one struct.
- */
+/* The types of values and of ports. Those of containers are views of the same struct. */
 #include "bindings/onnxruntime/type_info.h"
 
 #include "bindings/onnxruntime/shape_info.h"

@@ -35,8 +35,7 @@ static void what_cannot_be_loaded_or_saved_is_named(void)
     ort->ReleaseSessionOptions(options);
 }
 
-/* Says whether the bytes were an adapter. They get a block of just their size, for the sanitizer.
- */
+/* The bytes get a block of just their size, for the sanitizer. */
 static bool reads_as_adapter(const char *bytes, size_t size)
 {
     char *copy = malloc(size);

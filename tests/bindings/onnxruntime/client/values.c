@@ -96,7 +96,7 @@ static void strings_are_filled_and_read(void)
     char *room = NULL;
     OK(ort->FillStringTensorElement(tensor, "żó", 0));
     OK(ort->GetResizedStringTensorElementBuffer(tensor, 2, 3, &room));
-    memcpy(room, "a\0b", 3);
+    memcpy(room, (const char[]){'a', '\0', 'b'}, 3);
 
     char content[7];
     size_t offsets[3];
