@@ -1,5 +1,6 @@
 /* Operators that ask a question of numbers: the comparisons, IsNaN and IsInf. */
 #include "ops/elementwise/elementwise.h"
+#include "runtime/base/integer.h"
 #include "runtime/dim/signal.h"
 #include "runtime/tensor/indirect.h"
 
@@ -36,7 +37,7 @@ static bool equal_formula(const rn_formula_call *formula, rn_dim *result)
 
 COMPARE_F32(equal_f32, RN_COMPARE_EQUAL, 0)
 RN_BINARY_BLOCK(equal_f64, double, uint8_t, x == y)
-RN_BINARY_BLOCK(equal_whole, uint64_t, uint8_t, x == y)
+RN_FAST_BINARY_BLOCK(equal_whole, uint64_t, uint8_t, !rn_is_nonzero(x ^ y))
 RN_BINARY_BLOCK(equal_string, rn_string, uint8_t, rn_string_equal(x, y))
 RN_FAST_BINARY_BLOCK(equal_i32, int32_t, uint8_t, x == y)
 

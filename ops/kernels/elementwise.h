@@ -75,6 +75,13 @@ struct rn_elementwise_kernels {
                    size_t count);
 
     void (*elu)(const rn_elu_curve *curve, const float *input, float *output, size_t count);
+
+    /*
+     * Sums `row_count` adjoining rows of `length`, each times its weight as a float. Every product
+     * and sum is rounded, in order. There is a row at least, and the output overlaps none.
+     */
+    void (*blend)(const float *rows, const double *weights, size_t row_count, float *output,
+                  size_t length);
 };
 
 #endif

@@ -11,6 +11,8 @@
 
 #include "ops/kernels/kernels.h"
 
+#include <stdint.h>
+
 enum {
     RN_FOLD_MAX_COUNT = 128
 };
@@ -39,6 +41,13 @@ struct rn_fold_kernels {
 
     /* The first place of `value`, which may be NaN; or `count` if it is not there. */
     size_t (*find)(const float *input, size_t count, float value);
+
+    /*
+     * For sequences with a spacing of 1, and a length that fits 32 bits: the first or the last
+     * place in each that holds its entry of `values`, or a NaN. There is such a place.
+     */
+    void (*find_across)(const rn_sequences *sequences, const float *values, bool wants_last,
+                        uint32_t *places);
 };
 
 #endif

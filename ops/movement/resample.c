@@ -1,14 +1,15 @@
 /* Tabulates an interpolation filter for one axis, and applies it. */
 #include "ops/movement/resample.h"
 
+#include "ops/kernels/elementwise.h"
+#include "ops/kernels/transpose.h"
 #include "ops/movement/indexing.h"
 
 #include <math.h>
-#include <string.h>
 
-/* The multiplications that are worth handing to a thread. */
 enum {
-    GRAIN = 16 * 1024
+    GRAIN = 16 * 1024, /* the multiplications that are worth handing to a thread */
+    SHORTEST_KERNEL_ROW = 8,
 };
 
 typedef struct {
@@ -118,7 +119,7 @@ rn_status rn_resampling_plan(rn_resampling *pass, rn_plan *ctx, const rn_resize_
     }
 
     pass->doubles_words = !blends && pass->output_size == 2 * pass->input_size &&
-                          pass->inner * rn_dtype_size(pass->dtype) == sizeof(uint32_t);
+                          pass->inner == 1 && rn_dtype_size(pass->dtype) == sizeof(float);
     for (size_t i = 0; pass->doubles_words && i < pass->output_size; i++) {
         pass->doubles_words = firsts[i] == i / 2;
     }
@@ -133,7 +134,7 @@ typedef struct {
     size_t end;
 } stretch;
 
-/* The plain form of the three after it. */
+/* The plain form of blend_floats. */
 static void blend_doubles(const rn_resampling *pass, stretch part)
 {
     for (size_t i = part.begin; i < part.end; i++) {
@@ -150,44 +151,29 @@ static void blend_doubles(const rn_resampling *pass, stretch part)
     }
 }
 
-static void blend_elements(const rn_resampling *pass, stretch part)
+static inline float blend_element(const float *source, size_t stride, const double *weights,
+                                  size_t count)
 {
-    for (size_t i = part.begin; i < part.end; i++) {
-        const float *source = (const float *)part.source + pass->firsts[i];
-        const double *weights = pass->weights + i * pass->taps;
-
-        /* The two taps of a linear filter need no loop. */
-        float sum = (float)weights[0] * source[0];
-        if (pass->counts[i] > 1) {
-            sum += (float)weights[1] * source[1];
-        }
-        for (size_t tap = 2; tap < pass->counts[i]; tap++) {
-            sum += (float)weights[tap] * source[tap];
-        }
-        ((float *)part.target)[i] = sum;
+    /* The two taps of a linear filter need no loop. */
+    float sum = (float)weights[0] * source[0];
+    if (count > 1) {
+        sum += (float)weights[1] * source[stride];
     }
+    for (size_t tap = 2; tap < count; tap++) {
+        sum += (float)weights[tap] * source[tap * stride];
+    }
+    return sum;
 }
 
-static void blend_row(float *restrict target, const float *restrict source, size_t length,
-                      const double *weights, size_t count)
+/* Inlined, so that an `inner` of 1 is a constant. */
+static inline __attribute__((always_inline)) void blend_short_rows(const rn_resampling *pass,
+                                                                   stretch part, size_t inner)
 {
-    float first_weight = (float)weights[0];
-    if (count < 2) {
-        for (size_t j = 0; j < length; j++) {
-            target[j] = first_weight * source[j];
-        }
-        return;
-    }
-
-    float second_weight = (float)weights[1];
-    for (size_t j = 0; j < length; j++) {
-        target[j] = first_weight * source[j] + second_weight * source[length + j];
-    }
-
-    for (size_t tap = 2; tap < count; tap++) {
-        float weight = (float)weights[tap];
-        for (size_t j = 0; j < length; j++) {
-            target[j] += weight * source[tap * length + j];
+    for (size_t i = part.begin; i < part.end; i++) {
+        const float *source = (const float *)part.source + pass->firsts[i] * inner;
+        for (size_t j = 0; j < inner; j++) {
+            ((float *)part.target)[i * inner + j] =
+                blend_element(source + j, inner, pass->weights + i * pass->taps, pass->counts[i]);
         }
     }
 }
@@ -195,21 +181,26 @@ static void blend_row(float *restrict target, const float *restrict source, size
 static void blend_floats(const rn_resampling *pass, stretch part)
 {
     if (pass->inner == 1) {
-        blend_elements(pass, part);
+        blend_short_rows(pass, part, 1);
+        return;
+    }
+    if (pass->inner < SHORTEST_KERNEL_ROW) {
+        blend_short_rows(pass, part, pass->inner);
         return;
     }
 
     for (size_t i = part.begin; i < part.end; i++) {
-        blend_row((float *)part.target + i * pass->inner,
-                  (const float *)part.source + pass->firsts[i] * pass->inner, pass->inner,
-                  pass->weights + i * pass->taps, pass->counts[i]);
+        pass->kernels->elementwise->blend((const float *)part.source +
+                                              pass->firsts[i] * pass->inner,
+                                          pass->weights + i * pass->taps, pass->counts[i],
+                                          (float *)part.target + i * pass->inner, pass->inner);
     }
 }
 
 typedef struct {
     const rn_resampling *pass;
-    char *target;
-    const char *source;
+    void *target;
+    const void *source;
 } blend_job;
 
 static void blend_range(void *context, size_t begin, size_t end, int thread)
@@ -222,8 +213,8 @@ static void blend_range(void *context, size_t begin, size_t end, int thread)
     for (size_t group = begin / pass->output_size; begin < end; group++) {
         size_t group_begin = group * pass->output_size;
         stretch part = {
-            .target = job->target + group_begin * row_size,
-            .source = job->source + group * pass->input_size * row_size,
+            .target = (char *)job->target + group_begin * row_size,
+            .source = (const char *)job->source + group * pass->input_size * row_size,
             .begin = begin - group_begin,
             .end = RN_MIN(end - group_begin, pass->output_size),
         };
@@ -237,15 +228,22 @@ static void double_words(void *context, size_t begin, size_t end, int thread)
 {
     (void)thread;
     const blend_job *job = context;
-    char *restrict target = job->target;
-    const char *restrict source = job->source;
+    const float *source = (const float *)job->source + begin;
+    job->pass->kernels->transpose->zip((float *)job->target + 2 * begin, source, source,
+                                       end - begin);
+}
 
-    for (size_t i = begin; i < end; i++) {
-        uint32_t word = 0;
-        memcpy(&word, source + i * sizeof word, sizeof word);
-        memcpy(target + 2 * i * sizeof word, &word, sizeof word);
-        memcpy(target + (2 * i + 1) * sizeof word, &word, sizeof word);
+rn_resampling rn_resampling_part(const rn_resampling *pass, size_t first, size_t count)
+{
+    rn_resampling part = *pass;
+    part.output_size = count;
+    part.firsts += first;
+    part.doubles_words = false;
+    if (pass->weights != NULL) {
+        part.counts += first;
+        part.weights += first * pass->taps;
     }
+    return part;
 }
 
 void rn_resampling_run(const rn_resampling *pass, rn_workers *workers, void *target,

@@ -45,6 +45,9 @@ static rn_status resize_infer(rn_infer *ctx)
 }
 
 enum {
+    /* What lies between two passes at one time. It fits the nearest cache. */
+    BAND_ELEMENTS = 4 * 1024,
+
     /* In elements of the output. */
     SMALLEST_SLAB = 1024,
     THREAD_GRAIN = 16 * 1024,
@@ -89,6 +92,7 @@ static rn_status add_pass(rn_plan *ctx, resize_passes *plan, const rn_resize_axi
 
     rn_resampling *pass = &plan->passes[plan->pass_count++];
     *pass = (rn_resampling){
+        .kernels = ctx->machine->kernels,
         .dtype = plan->working_dtype,
         .groups = rn_tensor_extent(current, 0, axis),
         .input_size = (size_t)current->shape[axis],
@@ -195,29 +199,60 @@ static size_t slab_count(const resize_passes *plan)
     return RN_MIN(plan->passes[0].groups, plan->passes[1].groups);
 }
 
+/* One slab's passes, and the memory between them. */
+typedef struct {
+    rn_resampling first;
+    rn_resampling second;
+    char *middle;
+    rn_workers *workers;
+} slab_passes;
+
+/* Where the first pass is along the outer axis, its rows go on to the second a band at a time. */
+static void resize_slab(const slab_passes *slab, char *target, const char *source)
+{
+    const rn_resampling *first = &slab->first;
+    rn_resampling second = slab->second;
+    if (first->inner <= second.inner) {
+        rn_resampling_run(first, slab->workers, slab->middle, source);
+        rn_resampling_run(&second, slab->workers, target, slab->middle);
+        return;
+    }
+
+    size_t groups_per_row = second.groups / first->output_size;
+    size_t row_size =
+        groups_per_row * second.output_size * second.inner * rn_dtype_size(second.dtype);
+    size_t band = rn_size_pieces(BAND_ELEMENTS, first->inner);
+
+    for (size_t row = 0; row < first->output_size; row += band) {
+        rn_resampling rows = rn_resampling_part(first, row, RN_MIN(band, first->output_size - row));
+        second.groups = rows.output_size * groups_per_row;
+        rn_resampling_run(&rows, slab->workers, slab->middle, source);
+        rn_resampling_run(&second, slab->workers, target + row * row_size, slab->middle);
+    }
+}
+
 /* Takes each slab through both passes, so that what lies between them stays in the cache. */
 static void resize_slabs(void *context, size_t begin, size_t end, int thread)
 {
     const rn_run *ctx = context;
     const resize_passes *plan = ctx->plan;
-    rn_workers *alone = rn_workers_alone(ctx->machine->workers);
     size_t slabs = slab_count(plan);
-
-    rn_resampling first = plan->passes[0];
-    rn_resampling second = plan->passes[1];
-    first.groups /= slabs;
-    second.groups /= slabs;
-
     size_t input_size = rn_tensor_bytes(ctx->inputs[0]) / slabs;
     size_t output_size = rn_tensor_bytes(ctx->outputs[0]) / slabs;
-    size_t middle_size = input_size / first.input_size * first.output_size;
-    char *middle = ctx->scratch + plan->buffers[1] + (size_t)thread * middle_size;
+    size_t middle_size = input_size / plan->passes[0].input_size * plan->passes[0].output_size;
+
+    slab_passes passes = {
+        .first = plan->passes[0],
+        .second = plan->passes[1],
+        .middle = ctx->scratch + plan->buffers[1] + (size_t)thread * middle_size,
+        .workers = rn_workers_alone(ctx->machine->workers),
+    };
+    passes.first.groups /= slabs;
+    passes.second.groups /= slabs;
 
     for (size_t slab = begin; slab < end; slab++) {
-        rn_resampling_run(&first, alone, middle,
-                          (const char *)ctx->inputs[0]->data + slab * input_size);
-        rn_resampling_run(&second, alone, (char *)ctx->outputs[0]->data + slab * output_size,
-                          middle);
+        resize_slab(&passes, (char *)ctx->outputs[0]->data + slab * output_size,
+                    (const char *)ctx->inputs[0]->data + slab * input_size);
     }
 }
 

@@ -4,6 +4,7 @@
  */
 #include "ops/reduce/cumulative.h"
 
+#include "ops/kernels/elementwise.h"
 #include "ops/shared/axis_split.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
@@ -24,6 +25,7 @@ enum {
 
 enum {
     TILE = 1024,
+    SHORTEST_KERNEL_ROW = 64,
     GRAIN_ELEMENTS = 32 * 1024,
 };
 
@@ -35,6 +37,7 @@ static const rn_attr_spec cumulative_attrs[] = {
 
 /* `count` adjacent sequences, whose steps are `stride` elements apart. */
 typedef struct {
+    const rn_kernels *kernels;
     const void *source;
     void *target;
     void *totals;
@@ -84,12 +87,30 @@ typedef void accumulate_fn(const tile *work);
     }
 
 /* Unsigned arithmetic wraps, and gives signed integers the right bits too. */
-ACCUMULATION(sum_f32, float, +)
+ACCUMULATION(sum_f32_plainly, float, +)
 ACCUMULATION(sum_f64, double, +)
 ACCUMULATION(sum_integers, uint64_t, +)
 ACCUMULATION(multiply_f32, float, *)
 ACCUMULATION(multiply_f64, double, *)
 ACCUMULATION(multiply_integers, uint64_t, *)
+
+static void sum_f32(const tile *work)
+{
+    if (work->is_exclusive || work->count < SHORTEST_KERNEL_ROW) {
+        sum_f32_plainly(work);
+        return;
+    }
+
+    const float *so_far = work->totals;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)work->length; i++) {
+        rn_operand row = {(const float *)work->source + i * work->stride, 1};
+        float *target = (float *)work->target + i * work->stride;
+        work->kernels->elementwise->binary[RN_BINARY_ADD]((rn_operand){so_far, 1}, row, target,
+                                                          work->count);
+        so_far = target;
+    }
+    memcpy(work->totals, so_far, work->count * sizeof *so_far);
+}
 
 typedef struct {
     int64_t identity;
@@ -140,6 +161,7 @@ static void accumulate_tile(const job *work, size_t first, size_t count)
         size_t step = params->reverse ? split->length - 1 : 0;
         size_t offset = (rn_split_start(split, first) + step * split->inner) * size;
         work->accumulate(&(tile){
+            .kernels = ctx->machine->kernels,
             .source = (const char *)ctx->inputs[INPUT]->data + offset,
             .target = (char *)ctx->outputs[OUTPUT]->data + offset,
             .totals = totals,

@@ -45,26 +45,34 @@ static int64_t find_plainly(const rn_extreme_search *search, size_t sequence)
     return (int64_t)best;
 }
 
-static size_t find_value(const rn_extreme_search *search, const float *sequence, float value)
+static size_t find_in_row(const rn_extreme_search *search, const float *row, float value)
 {
-    const rn_axis_split *split = &search->split;
-    if (split->inner == 1 && !search->wants_last) {
-        return search->kernels->fold->find(sequence, split->length, value);
+    size_t length = search->split.length;
+    if (!search->wants_last) {
+        return search->kernels->fold->find(row, length, value);
     }
 
-    size_t place = 0;
-    for (size_t i = 0; i < split->length; i++) {
-        place = search->wants_last ? split->length - 1 - i : i;
-        if (sequence[place * split->inner] == value || isnan(sequence[place * split->inner])) {
-            break;
-        }
+    size_t place = length - 1;
+    while (place > 0 && row[place] != value && !isnan(row[place])) {
+        place--;
     }
     return place;
 }
 
+static void find_in_columns(const rn_extreme_search *search, const rn_sequences *columns,
+                            const double *extremes, int64_t *places)
+{
+    float values[RN_FOLD_MAX_COUNT];
+    uint32_t found[RN_FOLD_MAX_COUNT];
+
+    rn_convert(values, RN_F32, extremes, RN_F64, columns->count);
+    search->kernels->fold->find_across(columns, values, search->wants_last, found);
+    rn_convert(places, RN_I64, found, RN_U32, columns->count);
+}
+
 void rn_find_extremes(const rn_extreme_search *search, size_t first, size_t count, int64_t *places)
 {
-    if (search->input->dtype != RN_F32) {
+    if (search->input->dtype != RN_F32 || (uint64_t)search->split.length > UINT32_MAX) {
         for (size_t i = 0; i < count; i++) {
             places[i] = find_plainly(search, first + i);
         }
@@ -75,8 +83,12 @@ void rn_find_extremes(const rn_extreme_search *search, size_t first, size_t coun
     rn_sequences tile = rn_split_sequences(&search->split, search->input->data, first, count);
     search->kernels->fold->fold(search->wants_max ? RN_FOLD_MAX : RN_FOLD_MIN, &tile, extremes);
 
+    if (search->split.inner > 1) {
+        find_in_columns(search, &tile, extremes, places);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
-        places[i] = (int64_t)find_value(search, tile.data + i * tile.spacing, (float)extremes[i]);
+        places[i] = (int64_t)find_in_row(search, tile.data + i * tile.spacing, (float)extremes[i]);
     }
 }
 

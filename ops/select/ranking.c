@@ -6,15 +6,20 @@ static bool is_below(rn_ranked one, rn_ranked other)
     return one.key != other.key ? one.key < other.key : one.index < other.index;
 }
 
-static void sift_down(rn_ranked *heap, size_t count, size_t hole, rn_ranked entry)
+/* Most entries belong near the bottom, so the hole sinks all the way and the entry then rises. */
+static void sift_down(rn_ranked *heap, size_t count, size_t top, rn_ranked entry)
 {
+    size_t hole = top;
     for (size_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {
-        child += child + 1 < count && is_below(heap[child], heap[child + 1]);
-        if (!is_below(entry, heap[child])) {
-            break;
+        if (child + 1 < count && is_below(heap[child], heap[child + 1])) {
+            child++;
         }
         heap[hole] = heap[child];
         hole = child;
+    }
+
+    for (; hole > top && is_below(heap[(hole - 1) / 2], entry); hole = (hole - 1) / 2) {
+        heap[hole] = heap[(hole - 1) / 2];
     }
     heap[hole] = entry;
 }

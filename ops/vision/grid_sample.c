@@ -12,6 +12,7 @@ enum {
 
 enum {
     CUBIC_TERMS = 4,
+    BILINEAR_TERMS = 4,
     BLOCK_POINTS = 512,
     BLOCK_TERMS = 2048,
     THREAD_GRAIN = 4 * 1024,
@@ -179,8 +180,15 @@ sample_channels(rn_channels channels, point_list points, float *output, size_t o
 {
     for (size_t i = 0; i < points.count; i++) {
         float sums[RN_CHANNELS_AT_ONCE] = {0};
-        rn_terms_add(channels, points.terms + points.starts[i],
-                     points.starts[i + 1] - points.starts[i], 1, sums);
+        const rn_term *terms = points.terms + points.starts[i];
+        size_t count = points.starts[i + 1] - points.starts[i];
+
+        /* The usual count is a constant, so that its loop is unrolled. */
+        if (count == BILINEAR_TERMS) {
+            rn_terms_add(channels, terms, BILINEAR_TERMS, 1, sums);
+        } else {
+            rn_terms_add(channels, terms, count, 1, sums);
+        }
 #pragma GCC unroll 8
         for (size_t c = 0; c < channels.count; c++) {
             output[c * output_stride + i] = sums[c];

@@ -73,9 +73,10 @@ typedef struct {
 static inline __attribute__((always_inline)) void
 rn_terms_add(rn_channels channels, const rn_term *terms, size_t count, double factor, float *sums)
 {
-    for (const rn_term *term = terms; term < terms + count; term++) {
-        float weight = (float)(factor * term->weight);
-        const float *pixel = channels.pixels + term->offset;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        float weight = (float)(factor * terms[i].weight);
+        const float *pixel = channels.pixels + terms[i].offset;
 #pragma GCC unroll 8
         for (size_t c = 0; c < channels.count; c++) {
             sums[c] += weight * pixel[c * channels.plane_size];

@@ -65,4 +65,10 @@ static inline int64_t rn_gcd(int64_t left, int64_t right)
     return left < 0 ? -left : left;
 }
 
+/* `bits != 0`, in a form that vectorizes where no instruction compares 64 bits, as in SSE2. */
+static inline bool rn_is_nonzero(uint64_t bits)
+{
+    return (uint32_t)(bits | bits >> 32) != 0;
+}
+
 #endif

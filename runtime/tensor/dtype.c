@@ -123,7 +123,7 @@ CONVERSION(widen_u32, uint32_t, uint64_t, value)
 CONVERSION(widen_f16_plainly, uint16_t, float, decode_half(value))
 CONVERSION(widen_bf16, uint16_t, float, decode_brain(value))
 
-CONVERSION(narrow_to_bool, uint64_t, uint8_t, value != 0)
+CONVERSION(narrow_to_bool, uint64_t, uint8_t, rn_is_nonzero(value))
 CONVERSION(narrow_to_8, uint64_t, uint8_t, value)
 CONVERSION(narrow_to_16, uint64_t, uint16_t, value)
 CONVERSION(narrow_to_32, uint64_t, uint32_t, value)

@@ -58,6 +58,12 @@ VEC_INLINE vec vec_exp_excess(vec rest)
 /* Within 1.5. Overflows to infinity, and underflows through the denormals. */
 VEC_INLINE vec vec_exp(vec x)
 {
+    /* This gives the same bits as the general way, while 2^power and the result are normal. */
+    if (!vec_mask_any(vec_less(vec_splat(86.0f), vec_abs(x)))) {
+        vec_exp_parts near = vec_exp_split(x);
+        return vec_fma(vec_exp_excess(near.rest), near.scale, near.scale);
+    }
+
     vec_exp_parts parts = vec_exp_split(vec_clamp(x, vec_splat(-105.0f), vec_splat(89.0f)));
 
     /* At either end of the range, 2^power is not itself a float, but its two factors are. */

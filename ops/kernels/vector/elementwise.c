@@ -314,6 +314,30 @@ static void select_words(const uint8_t *conditions, rn_operand if_true, rn_opera
     }
 }
 
+VEC_INLINE vec blend_vector(const float *column, const double *weights, size_t row_count,
+                            size_t length, size_t lanes)
+{
+    vec sum = vec_mul(vec_splat((float)weights[0]), vec_load_up_to(column, lanes));
+    for (size_t row = 1; row < row_count; row++) {
+        vec x = vec_load_up_to(column + row * length, lanes);
+        sum = vec_add(sum, vec_mul(vec_splat((float)weights[row]), x));
+    }
+    return sum;
+}
+
+static void blend(const float *rows, const double *weights, size_t row_count,
+                  float *restrict output, size_t length)
+{
+    size_t i = 0;
+    for (; i + VEC_LANES <= length; i += VEC_LANES) {
+        vec_store(output + i, blend_vector(rows + i, weights, row_count, length, VEC_LANES));
+    }
+    if (i < length) {
+        vec last = blend_vector(rows + i, weights, row_count, length, length - i);
+        vec_store_piecewise(output + i, last, length - i);
+    }
+}
+
 RN_KERNELS(elementwise) = {
     .unary[RN_UNARY_ABS] = map_vec_abs,
     .unary[RN_UNARY_NEG] = map_vec_neg,
@@ -343,4 +367,5 @@ RN_KERNELS(elementwise) = {
     .compare[RN_COMPARE_LESS_EQUAL] = compare_less_equal,
     .select = select_words,
     .elu = map_elu,
+    .blend = blend,
 };

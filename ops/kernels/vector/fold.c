@@ -24,7 +24,7 @@ _Static_assert(STRANDS % VEC_LANES == 0 && RN_FOLD_MAX_COUNT % VEC_LANES == 0, "
 
 /* The strands of every sequence, and what is taken from its elements before they are raised. */
 typedef struct {
-    float strands[STRANDS][RN_FOLD_MAX_COUNT];
+    _Alignas(vec) float strands[STRANDS][RN_FOLD_MAX_COUNT];
     float shifts[RN_FOLD_MAX_COUNT];
 } tile;
 
@@ -128,41 +128,41 @@ VEC_INLINE void fold_rows(rn_fold_kind kind, const rn_sequences *chunk, tile *st
     }
 }
 
-VEC_INLINE void deal_vector(rn_fold_kind kind, const float *row, const tile *state, float *strand,
-                            size_t i, size_t lanes)
+VEC_INLINE void deal_vector(rn_fold_kind kind, const float *row, const tile *state,
+                            const float *so_far, float *strand, size_t i, size_t lanes)
 {
     vec shift = kind == RN_FOLD_LOG_SUM_EXP ? vec_load(state->shifts + i) : vec_zero();
     vec next = term(kind, vec_load_up_to(row + i, lanes), shift);
-    vec_store(strand + i, join(kind, vec_load(strand + i), next));
+    vec_store(strand + i, join(kind, vec_load(so_far + i), next));
 }
 
 /* The chunk is a copy, which no store can change. */
 VEC_INLINE void fold_columns(rn_fold_kind kind, const rn_sequences chunk, tile *state)
 {
-    size_t used = RN_MIN(chunk.length, STRANDS);
-    for (size_t s = 0; s < used; s++) {
-        for (size_t i = 0; i < chunk.count; i += VEC_LANES) {
-            vec_store(state->strands[s] + i, neutral(kind));
-        }
+    _Alignas(vec) float nothing[RN_FOLD_MAX_COUNT];
+    for (size_t i = 0; i < chunk.count; i += VEC_LANES) {
+        vec_store(nothing + i, neutral(kind));
     }
 
     for (size_t j = 0; j < chunk.length; j++) {
         const float *row = chunk.data + j * chunk.stride;
         float *strand = state->strands[j % STRANDS];
+        const float *so_far = j < STRANDS ? nothing : strand;
 
         size_t i = 0;
         for (; i + CACHE_LINE <= chunk.count; i += CACHE_LINE) {
             __builtin_prefetch(row + i + ROWS_AHEAD * chunk.stride);
             VEC_UNROLL
             for (size_t v = 0; v < CACHE_LINE; v += VEC_LANES) {
-                deal_vector(kind, row, state, strand, i + v, VEC_LANES);
+                deal_vector(kind, row, state, so_far, strand, i + v, VEC_LANES);
             }
         }
         for (; i < chunk.count; i += VEC_LANES) {
-            deal_vector(kind, row, state, strand, i, chunk.count - i);
+            deal_vector(kind, row, state, so_far, strand, i, chunk.count - i);
         }
     }
 
+    size_t used = RN_MIN(chunk.length, STRANDS);
     for (size_t s = used - 1; s > 0; s--) {
         float *into = state->strands[parent_strand(s)];
         for (size_t i = 0; i < chunk.count; i += VEC_LANES) {
@@ -293,7 +293,28 @@ static size_t find(const float *input, size_t count, float value)
     return i;
 }
 
+/* Goes through the places towards the preferred end, so that the last match is the one to keep. */
+static void find_across(const rn_sequences *sequences, const float *values, bool wants_last,
+                        uint32_t *places)
+{
+    const rn_sequences all = *sequences;
+    for (size_t i = 0; i < all.count; i += VEC_LANES) {
+        size_t rest = all.count - i;
+        vec wanted = vec_load_up_to(values + i, rest);
+        vec found = vec_zero();
+
+        for (size_t step = 0; step < all.length; step++) {
+            size_t place = wants_last ? step : all.length - 1 - step;
+            vec x = vec_load_up_to(all.data + place * all.stride + i, rest);
+            found = vec_select(vec_mask_or(vec_equal(x, wanted), vec_is_nan(x)),
+                               vec_as_float(vec_int_splat((uint32_t)place)), found);
+        }
+        memcpy(places + i, &found, RN_MIN(rest, VEC_LANES) * sizeof *places);
+    }
+}
+
 RN_KERNELS(fold) = {
     .fold = fold,
     .find = find,
+    .find_across = find_across,
 };

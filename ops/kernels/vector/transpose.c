@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    COLOURS = 3
+};
+
 VEC_INLINE void transpose_square(float *target, ptrdiff_t target_stride, const float *source,
                                  ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns)
 {
@@ -28,7 +32,7 @@ VEC_INLINE void transpose_square(float *target, ptrdiff_t target_stride, const f
 }
 
 /*
- * For short rows that adjoin, as an image's colours do. Each is stored as a whole vector, whose
+ * For short rows that adjoin. Each is stored as a whole vector, whose
  * excess the next rows write over. Returns how many it did, which leaves room for that excess.
  */
 static ptrdiff_t interleave(float *target, const float *source, ptrdiff_t source_stride,
@@ -79,9 +83,32 @@ static ptrdiff_t separate(float *target, ptrdiff_t target_stride, const float *s
     return column;
 }
 
+/* Colours are common enough to have loops of their own, which the compiler turns into shuffles. */
+VEC_INLINE void move_colours(float *restrict target, ptrdiff_t target_step, ptrdiff_t target_stride,
+                             const float *restrict source, ptrdiff_t source_step,
+                             ptrdiff_t source_stride, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count; i++) {
+        VEC_UNROLL
+        for (ptrdiff_t colour = 0; colour < COLOURS; colour++) {
+            memcpy(target + i * target_step + colour * target_stride,
+                   source + i * source_step + colour * source_stride, sizeof(float));
+        }
+    }
+}
+
 static void transpose(float *target, ptrdiff_t target_stride, const float *source,
                       ptrdiff_t source_stride, ptrdiff_t rows, ptrdiff_t columns)
 {
+    if (columns == COLOURS && target_stride == COLOURS) {
+        move_colours(target, COLOURS, 1, source, 1, source_stride, rows);
+        return;
+    }
+    if (rows == COLOURS && source_stride == COLOURS) {
+        move_colours(target, 1, target_stride, source, COLOURS, 1, columns);
+        return;
+    }
+
     ptrdiff_t row = 0;
     ptrdiff_t first_column = 0;
     if (columns == target_stride && columns < VEC_LANES) {

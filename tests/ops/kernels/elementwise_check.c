@@ -208,7 +208,34 @@ static void pairs_are_exact_with_either_side_uniform(void)
     test_each_table(check_pairs);
 }
 
+static void check_blends(const rn_kernels *kernels)
+{
+    const double weights[] = {0.3, -0.2, 0.7, 0.2};
+
+    for (size_t length = 1; length < 50; length++) {
+        size_t row_count = 1 + length % RN_COUNT_OF(weights);
+        const float *rows = test_guarded_floats(row_count * length);
+        float *output = test_guarded_floats(length);
+        kernels->elementwise->blend(rows, weights, row_count, output, length);
+
+        for (size_t i = 0; i < length; i++) {
+            double sum = 0;
+            for (size_t row = 0; row < row_count; row++) {
+                sum += weights[row] * rows[row * length + i];
+            }
+            REQUIRE(test_is_close(output[i], sum, 4 * FLT_EPSILON));
+        }
+        test_release_guarded();
+    }
+}
+
+static void a_blend_is_the_weighted_sum_of_its_rows(void)
+{
+    test_each_table(check_blends);
+}
+
 const test_case elementwise_checks[] = {
+    TEST(a_blend_is_the_weighted_sum_of_its_rows),
     TEST(functions_keep_their_error_bounds_at_any_position),
     TEST(pairs_are_exact_with_either_side_uniform),
     {0},

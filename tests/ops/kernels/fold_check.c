@@ -93,8 +93,39 @@ static void find_gives_the_first_place(void)
     test_each_table(check_find);
 }
 
+static void check_find_across(const rn_kernels *kernels)
+{
+    const size_t length = 9;
+    for (size_t count = 1; count < 40; count++) {
+        float *columns = test_guarded_floats(count * length);
+        float *values = test_guarded_floats(count);
+        uint32_t *firsts = test_guarded(count * sizeof *firsts);
+        uint32_t *lasts = test_guarded(count * sizeof *lasts);
+
+        for (size_t i = 0; i < count; i++) {
+            values[i] = i % 3 == 0 ? NAN : 2;
+            columns[i % 4 * count + i] = values[i];
+            columns[(i % 4 + i % 5) * count + i] = values[i];
+        }
+
+        rn_sequences sequences = {columns, count, 1, length, count};
+        kernels->fold->find_across(&sequences, values, false, firsts);
+        kernels->fold->find_across(&sequences, values, true, lasts);
+        for (size_t i = 0; i < count; i++) {
+            REQUIRE(firsts[i] == i % 4 && lasts[i] == i % 4 + i % 5);
+        }
+        test_release_guarded();
+    }
+}
+
+static void find_across_gives_either_end_in_each_column(void)
+{
+    test_each_table(check_find_across);
+}
+
 const test_case fold_checks[] = {
     TEST(a_fold_is_right_and_the_same_in_any_layout),
     TEST(find_gives_the_first_place),
+    TEST(find_across_gives_either_end_in_each_column),
     {0},
 };

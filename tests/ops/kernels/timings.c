@@ -95,6 +95,9 @@ static void time_pairs(const rn_kernels *kernels, const float *input, float *out
     TIMED (kernels, "select", COUNT) {
         kernels->elementwise->select(answers, left, right, output, COUNT);
     }
+    TIMED (kernels, "blend", COUNT) {
+        kernels->elementwise->blend(left.data, (double[]){0.25, 0.75}, 2, output, COUNT / 2);
+    }
 }
 
 static void time_matrix_vector(const rn_kernels *kernels, const float *input)
@@ -158,6 +161,11 @@ static void time_folds(const rn_kernels *kernels, const float *input)
     }
     TIMED (kernels, "find", COUNT) {
         kernels->fold->find(input, COUNT, -1.0f);
+    }
+
+    uint32_t places[COLUMNS];
+    TIMED (kernels, "find, across columns", COUNT) {
+        kernels->fold->find_across(&columns, input, false, places);
     }
 }
 
