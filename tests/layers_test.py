@@ -34,6 +34,7 @@ PIPELINE = [
     "pipeline/text/token_inputs",
     "pipeline/generate",
     "pipeline/embed",
+    "pipeline/transcribe",
     "pipeline/result",
     "pipeline/run",
 ]

@@ -119,6 +119,9 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
     case FLAG_VARIANT:
         arguments->variant = word;
         return true;
+    case FLAG_LANGUAGE:
+        arguments->language = word;
+        return true;
     case FLAG_TRACE:
         arguments->trace_path = word;
         return true;
@@ -147,6 +150,10 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
     case FLAG_ISA:
         choice = parse_choice(word, isa_names, flag);
         arguments->isa = (rn_isa)choice;
+        return choice >= 0;
+    case FLAG_FORMAT:
+        choice = parse_choice(word, transcript_format_names, flag);
+        arguments->transcript_format = (transcript_format)choice;
         return choice >= 0;
     case FLAG_GEMM:
         choice = parse_choice(word, gemm_names, flag);

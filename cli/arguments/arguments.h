@@ -5,6 +5,7 @@
 #include "cli/arguments/flags.h"
 #include "cli/arguments/values.h"
 #include "cli/inputs/text_settings.h"
+#include "cli/showing/transcript.h"
 #include "runnel/card.h"
 
 /* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
@@ -37,6 +38,8 @@ typedef struct {
     int64_t host_rate;
     text_settings text;
     const char *variant;
+    const char *language;
+    transcript_format transcript_format;
 
     /* card_open sets these. */
     const char *model_path;

@@ -167,11 +167,16 @@ static byte_buffer format_tree(const cJSON *tree)
     return (byte_buffer){.data = valid, .size = (size_t)(end - valid)};
 }
 
-void json_print(const cJSON *tree)
+void json_write(const cJSON *tree, FILE *file)
 {
     byte_buffer text = format_tree(tree);
-    fwrite(text.data, 1, text.size, stdout);
+    fwrite(text.data, 1, text.size, file);
     free(text.data);
+}
+
+void json_print(const cJSON *tree)
+{
+    json_write(tree, stdout);
 }
 
 bool json_save(const cJSON *tree, const char *path)

@@ -6,6 +6,7 @@
 #include "runnel/stream.h"
 
 #include <cJSON.h>
+#include <stdio.h>
 
 /* Has cJSON end the process when memory runs out, so that building a tree needs no checks. */
 void json_start(void);
@@ -33,6 +34,7 @@ void json_sort(cJSON *container, double (*weight)(const cJSON *item));
 
 /* These write valid UTF-8, with U+FFFD for any byte that is not. */
 void json_print(const cJSON *tree);
+void json_write(const cJSON *tree, FILE *file);
 bool json_save(const cJSON *tree, const char *path);
 char *json_quote(const char *string); /* for the caller to free */
 

@@ -26,6 +26,7 @@ extern const cli_command command_ops;
 extern const cli_command command_run;
 extern const cli_command command_stream;
 extern const cli_command command_test;
+extern const cli_command command_transcribe;
 
 /* The exit status for an outcome. On failure it prints the message first. */
 int command_finish(bool ok);

@@ -23,7 +23,7 @@ static bool identify(const char *path, int standard_descriptor, original_file *f
 static void add(original_list *originals, const char *role, const char *path)
 {
     original_file file;
-    if (identify(path, STDIN_FILENO, &file)) {
+    if (path && identify(path, STDIN_FILENO, &file)) {
         file.role = role;
         originals->items = grow_array(originals->items, originals->count, sizeof file);
         originals->items[originals->count++] = file;
@@ -53,24 +53,34 @@ static int by_identity(const void *left_file, const void *right_file)
     return (left->inode > right->inode) - (left->inode < right->inode);
 }
 
+static void add_named_by_card(original_list *originals, const rn_card *card)
+{
+    add(originals, "the model", rn_card_model_path(card));
+    add(originals, "the encoder", rn_card_generate(card)->encoder);
+    add(originals, "the decoder", rn_card_generate(card)->decoder_with_past);
+    add(originals, "the tokenizer", rn_card_text(card) ? rn_card_text(card)->tokenizer : NULL);
+    if (rn_card_transcribe(card)) {
+        add(originals, "the vocabulary", rn_card_transcribe(card)->vocabulary);
+    }
+
+    const rn_card_port *port = NULL;
+    for (size_t i = 0; (port = rn_card_input_at(card, i)); i++) {
+        add(originals, "the statistics", port->features ? port->features->statistics : NULL);
+    }
+    for (size_t i = 0; (port = rn_card_output_at(card, i)); i++) {
+        add(originals, "the labels", port->labels ? port->labels->file : NULL);
+    }
+}
+
 original_list originals_find(const named_files *named, const rn_model *model)
 {
     original_list originals = {0};
-    for (size_t i = 0; i < rn_model_file_count(model); i++) {
+    for (size_t i = 0; model && i < rn_model_file_count(model); i++) {
         add(&originals, i == 0 ? "the model" : "the model's data", rn_model_file(model, i));
     }
-
     if (named->card) {
         add(&originals, "the card", named->card_path);
-    }
-    if (rn_card_text(named->card)) {
-        add(&originals, "the tokenizer", rn_card_text(named->card)->tokenizer);
-    }
-    const rn_card_port *output = NULL;
-    for (size_t i = 0; (output = rn_card_output_at(named->card, i)); i++) {
-        if (output->labels && output->labels->file) {
-            add(&originals, "the labels", output->labels->file);
-        }
+        add_named_by_card(&originals, named->card);
     }
 
     add_words(&originals, "the pin", &named->pins);

@@ -27,7 +27,7 @@ typedef struct {
     size_t count;
 } original_list;
 
-/* The model's files, the card and its labels, pins and inputs. The holder frees the items. */
+/* The files of the model, which may be NULL, and of the card, pins and inputs. Free the items. */
 original_list originals_find(const named_files *named, const rn_model *model);
 
 /* Fails if saving as `path` would change one of them. */

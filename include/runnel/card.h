@@ -163,6 +163,9 @@ RN_API const rn_text_section *rn_card_text(const rn_card *card);
 RN_API const rn_embed_section *rn_card_embed(const rn_card *card);
 RN_API const rn_generate_section *rn_card_generate(const rn_card *card);
 
+/* NULL without `transcribe`. */
+RN_API const rn_transcribe_section *rn_card_transcribe(const rn_card *card);
+
 /*
  * Adds the nodes of a front end to a builder that follows the default opset. `sound` is float32
  * [channels, samples]. The features are [channels, frames, bins, parts], with two parts if they are

@@ -294,4 +294,32 @@ typedef struct rn_generate_section {
     uint64_t reserved[4];
 } rn_generate_section;
 
+enum {
+    RN_WHISPER_SAMPLE_RATE = 16000
+};
+
+typedef enum rn_speech_kind {
+    RN_SPEECH_WHISPER = 0,
+    RN_SPEECH_CTC = 1,
+} rn_speech_kind;
+
+/* How sound becomes text. Whisper also needs `text` and `generate`, and a CTC model an input. */
+typedef struct rn_transcribe_section {
+    rn_speech_kind kind;
+    double window; /* the seconds that the model hears at once */
+
+    /* Whisper's. */
+    const rn_features_section *features; /* what its encoder takes for one window */
+    bool is_multilingual;
+    const char *language;                /* a code; NULL to detect it */
+    rn_token_list begin_suppress_tokens; /* never chosen first */
+
+    /* A CTC model's. */
+    const char *vocabulary; /* a file that spells each class */
+    size_t blank;           /* the class that stands for no token */
+    const char *separator;  /* the token that stands between words */
+    const char *output;     /* NULL for the first */
+    uint64_t reserved[4];
+} rn_transcribe_section;
+
 #endif

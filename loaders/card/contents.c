@@ -6,6 +6,7 @@
 #include "loaders/card/sections/labels.h"
 #include "loaders/card/sections/picture.h"
 #include "loaders/card/sections/sound.h"
+#include "loaders/card/sections/speech.h"
 #include "loaders/card/sections/stream.h"
 #include "loaders/card/sections/text.h"
 
@@ -79,6 +80,8 @@ rn_status rn_card_contents_read(const card_node *root, card_memory *memory, card
     STATUS_TRY(rn_card_read_embed(rn_card_member(root, "embed"), memory, &contents->embed));
     STATUS_TRY(
         rn_card_read_generate(rn_card_member(root, "generate"), memory, &contents->generate));
+    STATUS_TRY(
+        rn_card_read_transcribe(rn_card_member(root, "transcribe"), memory, &contents->transcribe));
 
     const card_node *stream = rn_card_member(root, "stream");
     STATUS_TRY(rn_card_read_stream(stream, memory, &contents->written_stream));

@@ -36,6 +36,7 @@ typedef struct {
     rn_text_section text;
     rn_embed_section embed;
     rn_generate_section generate;
+    const rn_transcribe_section *transcribe; /* or NULL */
 } card_contents;
 
 /* Fills `contents`, which is zeros. They borrow the document's text, and take lists from `memory`.

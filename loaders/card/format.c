@@ -2,6 +2,7 @@
 #include "loaders/card/sections/labels.h"
 #include "loaders/card/sections/picture.h"
 #include "loaders/card/sections/sound.h"
+#include "loaders/card/sections/speech.h"
 #include "loaders/card/sections/stream.h"
 #include "loaders/card/sections/text.h"
 
@@ -41,6 +42,8 @@ static const card_rule card[] = {
     {"text", RULE_SECTION, .members = rn_card_text_rules},
     {"embed", RULE_SECTION, .members = rn_card_embed_rules},
     {"generate", RULE_SECTION, .members = rn_card_generate_rules},
+    {"transcribe", RULE_SECTION, .members = rn_card_transcribe_rules,
+     .check = rn_card_check_transcribe},
     {0},
 };
 

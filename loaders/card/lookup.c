@@ -77,3 +77,8 @@ const rn_generate_section *rn_card_generate(const rn_card *card)
 {
     return &contents_of(card)->generate;
 }
+
+const rn_transcribe_section *rn_card_transcribe(const rn_card *card)
+{
+    return contents_of(card)->transcribe;
+}

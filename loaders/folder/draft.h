@@ -13,6 +13,7 @@
 
 #define CONFIG "config.json"
 #define GENAI_CONFIG "genai_config.json"
+#define GENERATION_CONFIG "generation_config.json"
 
 typedef struct {
     const char *folder; /* with a slash at its end */

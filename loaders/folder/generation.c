@@ -1,8 +1,6 @@
 /* A folder's `generate`: its special tokens, its context, and how it samples. */
 #include "loaders/folder/parts.h"
 
-#define GENERATION_CONFIG "generation_config.json"
-
 /* What transformers keeps when a model asks for sampling and says no more. */
 #define USUAL_TOP_K "50"
 

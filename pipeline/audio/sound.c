@@ -2,6 +2,7 @@
 #include "runnel/sound.h"
 
 #include "loaders/base/try.h"
+#include "pipeline/audio/whole_sound.h"
 
 #include <stdlib.h>
 
@@ -118,7 +119,8 @@ static rn_status make_tensor(const audio_clip *clip, const rn_port *input, rn_te
 
     audio_shape shape;
     if (!shape_for(input, (int64_t)channels, (int64_t)frames, &shape)) {
-        return STATUS_REFUSE("%s of %zu samples does not fit input \"%s\", whose shape is %s",
+        return STATUS_REFUSE("%s of %zu samples does not fit input \"%s\", whose shape is %s; "
+                             "if it takes a spectrum, describe that with \"features\" in a card",
                              channels == 1 ? "one channel" : "the card's number of channels",
                              frames, rn_port_name(input), rn_port_shape_text(input));
     }
@@ -158,19 +160,24 @@ static rn_status give_all(void *context, size_t wanted, rn_sound *block)
     return RN_OK;
 }
 
+rn_sound_source rn_sound_as_source(rn_sound *rest)
+{
+    return (rn_sound_source){
+        .read = give_all,
+        .context = rest,
+        .sample_rate = rest->sample_rate,
+        .channels = rest->channels,
+        .seconds = rest->sample_rate > 0 ? (double)rest->frames / rest->sample_rate : 0,
+    };
+}
+
 rn_status rn_sound_prepare(const rn_sound *sound, const rn_audio_section *section,
                            const rn_port *input, rn_tensor **tensor)
 {
     *tensor = NULL;
 
     rn_sound rest = *sound;
-    rn_sound_source source = {
-        .read = give_all,
-        .context = &rest,
-        .sample_rate = sound->sample_rate,
-        .channels = sound->channels,
-        .seconds = sound->sample_rate > 0 ? (double)sound->frames / sound->sample_rate : 0,
-    };
+    rn_sound_source source = rn_sound_as_source(&rest);
 
     rn_sound_reader *reader = NULL;
     STATUS_TRY(rn_sound_reader_create(&source, section, &reader));

@@ -1,5 +1,6 @@
 /* The module `pipelines`, which binds the part of librunnel-pipeline that carries out cards. */
 #include "python/extension/shared/handles.h"
+#include "python/extension/shared/sounds.h"
 #include "python/extension/shared/texts.h"
 
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *args)
@@ -55,17 +56,6 @@ static rn_picture picture_of(const rn_tensor *pixels)
 }
 
 /* A tensor of [frames, channels]. */
-static rn_sound sound_of(const rn_tensor *samples, int sample_rate)
-{
-    return (rn_sound){
-        .samples = rn_tensor_data(samples),
-        .frames = (size_t)rn_tensor_shape(samples)[0],
-        .dtype = rn_tensor_dtype(samples),
-        .sample_rate = sample_rate,
-        .channels = (int)rn_tensor_shape(samples)[1],
-    };
-}
-
 static PyObject *set_picture(PyObject *Py_UNUSED(module), PyObject *args)
 {
     rn_pipeline *pipeline = NULL;

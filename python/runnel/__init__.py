@@ -34,6 +34,7 @@ from runnel._stand_in import replace_onnxruntime
 from runnel._stream import Stream, StreamOutput
 from runnel._thread_pool import ThreadPool
 from runnel._tokenizer import Detokenizer, Encoding, Tokenizer
+from runnel._transcriber import Phrase, Transcriber, Transcript
 
 __version__: str = _engine.VERSION
 
@@ -56,6 +57,7 @@ __all__ = [
     "ModelMetadata",
     "NodeArg",
     "OutOfMemoryError",
+    "Phrase",
     "Processor",
     "RunOptions",
     "RunnelError",
@@ -66,6 +68,8 @@ __all__ = [
     "TextGenerator",
     "ThreadPool",
     "Tokenizer",
+    "Transcriber",
+    "Transcript",
     "UnsupportedError",
     "__version__",
     "blas_use_one_thread",

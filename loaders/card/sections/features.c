@@ -94,6 +94,7 @@ static const rn_features_section kinds[] = {
     [KIND_WHISPER] =
         {
             .fft_size = 400,
+            .window_size = 400,
             .hop = 160,
             .padding = RN_PADDING_REFLECT,
             .drops_last_frame = true,
@@ -124,6 +125,11 @@ static const rn_features_section kinds[] = {
         },
     [KIND_SAMPLES] = {.spectrum = RN_SPECTRUM_NONE},
 };
+
+rn_features_section rn_card_whisper_features(void)
+{
+    return kinds[KIND_WHISPER];
+}
 
 static int64_t choice_or(const card_node *section, const char *key, int64_t usual)
 {

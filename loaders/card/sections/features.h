@@ -8,6 +8,9 @@
 extern const card_rule rn_card_input_features_rules[];
 extern const card_rule rn_card_output_features_rules[];
 
+/* What the kind `whisper` stands for. */
+rn_features_section rn_card_whisper_features(void);
+
 /* Fills in what the section's kind implies, and checks the whole. */
 rn_status rn_card_read_features(const card_node *section, int sample_rate, card_memory *memory,
                                 rn_features_section *features);
