@@ -170,7 +170,7 @@ command_exports() {
 }
 
 command_jobs() {
-    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}"
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}" espeak-ng
     need_python .venv-jobs requirements-jobs.txt
     build build all "${TEST_OPTIONS[@]}"
 

@@ -216,12 +216,26 @@ static rn_status hear_window(ctc_state *state, size_t end, transcript_draft *dra
         state->samples[count] = 0;
     }
 
+    /*
+     * A model loses a frame or so at the ends, so the ratio of samples to frames is not exact.
+     * Windows must meet exactly, and the difference from a shorter run cancels that loss.
+     */
+    frame_scores shorter = {0};
+    size_t shorter_count = 0;
+    if (state->position == 0 && state->count > model->window && model->least < model->window) {
+        shorter_count = 2 * model->margin;
+        STATUS_TRY(score_frames(state, shorter_count, &shorter));
+    }
+
     frame_scores scores;
     STATUS_TRY(score_frames(state, count, &scores));
-
-    /* A model loses a frame or so at the ends, which a whole window's ratio rounds away. */
+    if (scores.frames <= shorter.frames) {
+        return STATUS_FAIL(RN_INVALID_MODEL,
+                           "the output's frames do not follow the sound's length");
+    }
     if (state->position == 0) {
-        state->samples_per_frame = fmax(1, round((double)count / (double)scores.frames));
+        state->samples_per_frame =
+            (double)(count - shorter_count) / (double)(scores.frames - shorter.frames);
     }
     return take_frames(state, scores, state->position > 0 ? model->margin : 0, end, draft);
 }

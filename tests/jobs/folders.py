@@ -28,3 +28,15 @@ def exported(repository, task, *options):
             words = ["--task", task, *options, "--model", downloaded(repository), draft]
             subprocess.run([*command, *words], check=True)
     return folder
+
+
+def built_for_genai(repository):
+    """What the model builder of onnxruntime-genai writes for a CPU, in float32."""
+    folder = cache_folder("jobs") / f"{repository.partition('/')[2]}-genai"
+
+    if not folder.exists():
+        command = [sys.executable, "-m", "onnxruntime_genai.models.builder", "-e=cpu", "-p=fp32"]
+        with drafting(folder) as draft:
+            words = ["-i", downloaded(repository), "-o", draft, "-c", draft.parent / "cache"]
+            subprocess.run([*command, *words, "--extra_options", "hf_token=false"], check=True)
+    return folder
