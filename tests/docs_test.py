@@ -17,7 +17,7 @@ COMPILE = f"cc -std=c11 -Wall -Werror -Wno-unused -Wno-unused-result -I{ROOT} -I
 LINK = f"-L{BUILD} -Wl,-rpath,{BUILD} -lrunnel-pipeline -lrunnel-card -lrunnel -lm"
 
 # ./dev would run this test again, and a synopsis has placeholders.
-NOT_RUN = r"^(\./dev |runnel \w+ +(MODEL|DIR|\[))(.*\\\n)*.*"
+NOT_RUN = r"^(\./dev |runnel \w+ +(MODEL|FOLDER|DIR|\[))(.*\\\n)*.*"
 MICROPHONE = "arecord() { cat models/vad/clip.wav; }"
 
 

@@ -170,7 +170,10 @@ def ctc_words(shell, spelling, **section):
 def test_ctc_drops_repeats_and_blanks_and_ends_a_phrase_at_a_pause(shell):
     words = ctc_words(shell, "|_AA_AB||_|É|" + "_" * 200 + "BB" + "_" * 100 + "A|___")
     assert shell(*words).stdout == "AAB É BA\n"
-    assert phrases_of(shell, *words) == [(0.04, 0.24, "AAB É"), (4.26, 6.32, "BA")]
+
+    # The frames of one window are spread evenly over its sound.
+    times = [round(frame * (320 * 0.02 + 0.005) / 320, 3) for frame in (2, 12, 213, 316)]
+    assert phrases_of(shell, *words) == [(*times[:2], "AAB É"), (*times[2:], "BA")]
     assert "only Whisper" in shell.error(*words, "--language", "en")
 
 

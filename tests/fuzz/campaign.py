@@ -9,7 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 from seeds import LARGEST_SEED, ROOT, gather
 
-TARGETS = ["graph", "stream", "loader", "npy", "card", "tokenizer", "template", "statistics"]
+TARGETS = [
+    "graph",
+    "stream",
+    "loader",
+    "npy",
+    "card",
+    "tokenizer",
+    "template",
+    "statistics",
+    "vocabulary",
+]
 STORE = ROOT / ".cache/fuzz"
 
 # The targets set limits on memory and time, so an input that passes these is a finding.

@@ -68,6 +68,8 @@ def seeds_of(path):
         yield from model_seeds(path)
     elif path.name == "tokenizer.json":
         yield "tokenizer", path.read_bytes()
+    elif path.name in ("vocab.json", "tokens.txt"):
+        yield "vocabulary", path.read_bytes()
     elif target := TARGET_BY_SUFFIX.get(path.suffix):
         yield target, path.read_bytes()
 

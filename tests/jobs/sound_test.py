@@ -11,6 +11,7 @@ import soundfile
 import torch
 import torchaudio
 import transformers
+from graphs import Graph
 from numpy.testing import assert_allclose
 from speaking import RATE, save_speech, sentences
 
@@ -70,7 +71,9 @@ FRONT_ENDS = {
 def test_a_front_end_gives_what_its_library_gives(shell, sound, name):
     features, expected, tolerance = FRONT_ENDS[name]
     audio = {"sample_rate": RATE, "features": {**features, "layout": ["time", "bins"]}}
-    card = shell.save_card(shell.save_echo(["time", "bins"]), inputs={"x": {"audio": audio}})
+    g = Graph()
+    g.output(g.Identity(g.input(np.float32(0), ["time", "bins"], "x")))
+    card = shell.save_card(shell.save_model(g), inputs={"x": {"audio": audio}})
     assert_allclose(shell.output(card, "-i", "in.wav"), expected(sound), rtol=0, atol=tolerance)
 
 

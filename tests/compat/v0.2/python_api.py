@@ -121,3 +121,31 @@ class Stream:
 
 
 def replace_onnxruntime(): ...
+
+
+class Phrase:
+    start: float
+    end: float
+    text: str
+
+
+class Transcript:
+    text: str
+    language: str | None
+    phrases: list
+
+
+class Transcriber:
+    def __init__(self, path, sess_options=None): ...
+    def transcribe(
+        self,
+        samples,
+        sample_rate,
+        *,
+        language=None,
+        translate=False,
+        timestamps=False,
+        progress=None,
+    ): ...
+    def cancel(self): ...
+    def copy(self): ...
