@@ -3,7 +3,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/heap.h"
 
-/* For each window it says "aa". */
+/* It detects English, and says "aa" for each window. */
 #define FOLDER "tests/compat/v0.2/files/whisper"
 
 enum {
@@ -65,7 +65,7 @@ static void a_reader_must_give_the_model_s_rate_and_need_not_know_its_length(voi
     REQUIRE_OK(rn_transcriber_advance(transcriber));
     REQUIRE(test_is_close(transcript->seconds, 0.1, 1e-9) && transcript->phrase_count == 1);
     CU_ASSERT_STRING_EQUAL(transcript->phrases[0].text.bytes, "aa");
-    CU_ASSERT_STRING_EQUAL(transcript->language, "de");
+    CU_ASSERT_STRING_EQUAL(transcript->language, "en");
 
     rn_transcriber_free(transcriber);
     rn_speech_model_free(model);
