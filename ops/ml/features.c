@@ -186,7 +186,8 @@ typedef enum {
 } norm_kind;
 
 enum {
-    SPAN = 256 /* elements that are widened at a time */
+    SPAN = 256,        /* elements that are widened at a time */
+    LONGEST_PLAIN = 16 /* a shorter row is not worth a span */
 };
 
 static const char *const norm_names[] = {"MAX", "L1", "L2", NULL};
@@ -211,8 +212,13 @@ static double largest_of(const rn_tensor *input, size_t start, size_t end)
     return largest;
 }
 
-/* The sum of magnitudes, or of squares. Separate sums need not wait for each other. */
-static double sum_of(norm_kind kind, const rn_tensor *input, size_t start, size_t end)
+static double term_of(norm_kind kind, double value)
+{
+    return kind == EUCLIDEAN ? value * value : fabs(value);
+}
+
+/* Separate sums need not wait for each other. */
+static double sum_by_spans(norm_kind kind, const rn_tensor *input, size_t start, size_t end)
 {
     double sums[4] = {0};
     double span[SPAN];
@@ -222,7 +228,7 @@ static double sum_of(norm_kind kind, const rn_tensor *input, size_t start, size_
         rn_convert(span, RN_F64, (const char *)input->data + first * rn_dtype_size(input->dtype),
                    input->dtype, count);
         for (size_t i = 0; i < count; i++) {
-            span[i] = kind == EUCLIDEAN ? span[i] * span[i] : fabs(span[i]);
+            span[i] = term_of(kind, span[i]);
         }
         while (count % RN_COUNT_OF(sums) != 0) {
             span[count++] = 0;
@@ -235,6 +241,20 @@ static double sum_of(norm_kind kind, const rn_tensor *input, size_t start, size_
         }
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* The sum of magnitudes, or of squares. */
+static double sum_of(norm_kind kind, const rn_tensor *input, size_t start, size_t end)
+{
+    if (end - start > LONGEST_PLAIN) {
+        return sum_by_spans(kind, input, start, end);
+    }
+
+    double sum = 0;
+    for (size_t i = start; i < end; i++) {
+        sum += term_of(kind, rn_wide_get(input, i));
+    }
+    return sum;
 }
 
 static void divide_row(const rn_tensor *input, size_t start, size_t end, double norm, float *output)
