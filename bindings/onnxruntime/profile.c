@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -77,7 +78,7 @@ static void begin_event(ort_profile *profile, const char *category, ort_span spa
     fprintf(profile->file,
             "%s\n{\"cat\":\"%s\",\"pid\":%ld,\"tid\":%ld,\"dur\":%" PRId64 ",\"ts\":%" PRId64
             ",\"ph\":\"X\",",
-            profile->has_events ? "," : "", category, (long)getpid(), (long)gettid(),
+            profile->has_events ? "," : "", category, (long)getpid(), syscall(SYS_gettid),
             (span.end_ns - span.start_ns) / NS_PER_US,
             (span.start_ns - profile->start_ns) / NS_PER_US);
     profile->has_events = true;
