@@ -18,8 +18,12 @@ FILES = BUILD / "clients"
 # The most that a float may differ, as a share of the largest in its array, or of 1.
 TOLERANCE = 1e-4
 
-# rembg rounds its mask to bytes, and then resizes it.
-TOLERANCES = {"rembg": 2 / 255}
+TOLERANCES = {
+    # It rounds its mask to bytes, and then resizes it.
+    "rembg": 2 / 255,
+    # The zoo's for this voice, which magnifies rounding: ONNX Runtime's own levels differ by 8e-5.
+    "piper_tts": 6.5e-4,
+}
 
 PROGRAMS = [
     *["sentence_transformers", "optimum_onnx", "fastembed", "chromadb", "flashrank", "magika"],

@@ -13,8 +13,8 @@ def use_rapidocr(files):
 def use_ddddocr(files):
     from ddddocr import DdddOcr
 
-    word = (files / "word.png").read_bytes()
-    boxes = DdddOcr(det=True, ocr=False, show_ad=False).detection(word)
+    word, page = ((files / name).read_bytes() for name in ("word.png", "page.png"))
+    boxes = DdddOcr(det=True, ocr=False, show_ad=False).detection(page)
     return DdddOcr(show_ad=False).classification(word), boxes
 
 
