@@ -55,7 +55,7 @@ if(RUNNEL_BUILD_PYTHON AND TARGET runnel_pipeline_shared AND NOT CMAKE_CROSSCOMP
     include(cmake/python.cmake)
 endif()
 
-if(RUNNEL_BUILD_ONNXRUNTIME AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SKBUILD)
+if(RUNNEL_BUILD_ONNXRUNTIME AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     include(cmake/onnxruntime.cmake)
 endif()
 

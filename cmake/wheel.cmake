@@ -1,5 +1,25 @@
-# What `pip install` puts into the Python package: its extension modules, and their libraries.
+# What `pip install` puts into the Python package: its extension modules, libraries and command.
+
+add_custom_target(runnel_wheel)
+add_dependencies(runnel_wheel runnel_python)
 
 get_target_property(python_modules runnel_python MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS ${python_modules} runnel_shared runnel_card_shared runnel_pipeline_shared
     LIBRARY DESTINATION runnel/_native)
+
+# Packages with native code of their own, such as onnxruntime-genai, look for it in this folder.
+if(TARGET runnel_onnxruntime)
+    add_dependencies(runnel_wheel runnel_onnxruntime)
+    install(TARGETS runnel_onnxruntime LIBRARY DESTINATION runnel/ort/capi NAMELINK_SKIP)
+endif()
+
+if(RUNNEL_BUILD_CLI)
+    add_dependencies(runnel_wheel runnel)
+    install(TARGETS runnel RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+endif()
+
+# ./dev wheel gathers these, for the libraries that it then copies into the wheel.
+if(RUNNEL_WHEEL_LICENSES)
+    install(DIRECTORY ${RUNNEL_WHEEL_LICENSES}/
+        DESTINATION ${SKBUILD_METADATA_DIR}/licenses/libraries)
+endif()

@@ -70,6 +70,8 @@ command_fresh() {
 
 command_packages() {
     need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" ccache dpkg-dev file g++ git
+    (command_wheel)
+    need_conda "$PWD/.cache/wheel/python" python=3.11 pip
     need_python .venv requirements.txt
 
     python -m pytest -v tests/packages "$@"

@@ -51,24 +51,6 @@ int main(void)
 }
 """
 
-PYTHON_PROGRAM = """
-import importlib.metadata, json, pathlib, sys
-import numpy as np
-import runnel
-
-assert pathlib.Path(runnel.__file__).with_name("py.typed").exists()
-assert runnel.__version__ == importlib.metadata.version("runnel")
-libraries = [line for line in open("/proc/self/maps") if "librunnel" in line]
-assert libraries and all(sys.prefix in line for line in libraries)
-
-samples = np.load("samples.npy")
-(whole,) = runnel.InferenceSession("vad/vad.onnx").run(None, {"audio": samples[None]})
-stream = runnel.Stream("vad/vad.yaml")
-streamed = np.concatenate(stream.push(samples) + stream.flush(), axis=1)
-assert len(runnel.InferenceSession("vad/vad.yaml").predict(samples, sample_rate=16000)) == 3
-print(json.dumps([whole.tolist(), streamed.tolist()]))
-"""
-
 
 @pytest.fixture
 def desk(stranger, request):
@@ -85,7 +67,7 @@ def assert_scores_silence(printed):
 
 def assert_python_works(stranger, desk):
     np.save(desk / "samples.npy", clip_samples())
-    (desk / "job.py").write_text(PYTHON_PROGRAM)
+    shutil.copy(ROOT / "tests/packages/job.py", desk)
 
     for result in json.loads(stranger.run("venv/bin/python job.py", desk)):
         np.testing.assert_allclose(result, reference_speech(clip_samples()), atol=1e-4)

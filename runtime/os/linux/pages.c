@@ -3,6 +3,11 @@
 
 #include <sys/mman.h>
 
+/* The wheel is built with headers from before Linux 5.14, and runs on later kernels too. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 void rn_pages_advise(void *pages, size_t size, rn_page_advice advice)
 {
     static const int codes[] = {
