@@ -88,6 +88,20 @@ command_clients() {
     python -m pytest -v tests/clients/python -k "${1:-}"
 }
 
+command_clients_c() {
+    need_packages "${BUILD_PACKAGES[@]}" g++
+    need_python .venv-bench requirements-bench.txt
+    build build runnel_onnxruntime
+    python -m pip install -q --disable-pip-version-check --no-deps -r requirements-clients-c.txt >&2
+
+    # ONNX Runtime's wheel has its library, but no headers.
+    if [[ -z ${ONNXRUNTIME_INCLUDE:-} ]]; then
+        need_conda "$PWD/.cache/onnxruntime" 'onnxruntime-cpp=1.24.2=*_cpu'
+        export ONNXRUNTIME_INCLUDE=$PWD/.cache/onnxruntime/include/onnxruntime/core/session
+    fi
+    python -m pytest -v tests/clients/native -k "${1:-}"
+}
+
 command_test_ray() {
     need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
     need_python .venv-ray requirements-ray.txt

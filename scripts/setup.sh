@@ -74,6 +74,23 @@ need_python() {
     export PATH=$folder/bin:$PATH ORT_DISABLE_TELEMETRY=1 OPENVINO_TELEMETRY_OPTOUT=1
 }
 
+# need_conda FOLDER PACKAGE ...
+need_conda() {
+    local folder=$1
+    shift
+    if [[ -f $folder/installed && $(<"$folder/installed") == "$*" ]]; then
+        return
+    fi
+
+    command -v micromamba >/dev/null ||
+        fail "install micromamba (https://mamba.readthedocs.io), which fetches this from conda-forge: $*"
+
+    announce "Installing $* into $folder"
+    rm -rf "$folder"
+    micromamba create -qy -p "$folder" -c conda-forge --override-channels "$@" >&2
+    echo "$*" >"$folder/installed"
+}
+
 # need_arm_libraries ROOT: unpacks Debian's arm64 packages there. Installing them beside the host's
 # could upgrade its C library, so apt gets lists of its own and an empty record of what is installed.
 need_arm_libraries() {

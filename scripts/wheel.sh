@@ -11,23 +11,6 @@ declare -rA WHEEL_REPLACEMENTS=([libpng-dev]=libpng [libsndfile1-dev]=libsndfile
 # It uses the system's copy of these. OpenBLAS and FFmpeg are large, and only loaded when needed.
 readonly WHEEL_LEFT_OUT=(libc6-dev libopenblas-dev libavformat-dev)
 
-# need_conda FOLDER PACKAGE ...
-need_conda() {
-    local folder=$1
-    shift
-    if [[ -f $folder/installed && $(<"$folder/installed") == "$*" ]]; then
-        return
-    fi
-
-    command -v micromamba >/dev/null ||
-        fail "install micromamba (https://mamba.readthedocs.io), which fetches this from conda-forge: $*"
-
-    announce "Installing $* into $folder"
-    rm -rf "$folder"
-    micromamba create -qy -p "$folder" -c conda-forge --override-channels "$@" >&2
-    echo "$*" >"$folder/installed"
-}
-
 # gather_licenses CONDA_FOLDER FOLDER: those of the libraries that the wheel may come to hold.
 gather_licenses() {
     local libraries=$1 folder=$2 package
