@@ -21,6 +21,11 @@ if(RUNNEL_BUILD_CLI)
         REGEX "define LIBAVFORMAT_VERSION_MAJOR")
     string(REGEX MATCH "[0-9]+" ffmpeg_major "${ffmpeg_major}")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libavformat${ffmpeg_major}")
+
+    file(STRINGS ${SWSCALE_INCLUDE_DIR}/libswscale/version_major.h swscale_major
+        REGEX "define LIBSWSCALE_VERSION_MAJOR")
+    string(REGEX MATCH "[0-9]+" swscale_major "${swscale_major}")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libswscale${swscale_major}, libtiff6")
 endif()
 if(RUNNEL_USE_OPENBLAS)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenblas0")

@@ -36,6 +36,8 @@ PIPELINE = [
     "pipeline/embed",
     "pipeline/transcribe",
     "pipeline/result",
+    "pipeline/vision",
+    "pipeline/draw",
     "pipeline/run",
 ]
 COMMAND = [

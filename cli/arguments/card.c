@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool shows_segments(const rn_card *card)
+static bool has_threshold(const rn_card *card)
 {
     const rn_card_port *output = NULL;
     for (size_t i = 0; (output = rn_card_output_at(card, i)); i++) {
-        if (output->segments) {
+        if (output->segments || output->boxes || output->mask) {
             return true;
         }
     }
@@ -139,7 +139,7 @@ bool card_open(const cli_arguments *given, const char *path, cli_arguments *merg
                   : !rn_path_is_card(path) || succeeded(rn_card_load(path, &merged->card));
     if (merged->card) {
         merged->model_path = rn_card_model_path(merged->card);
-        merged->implied = shows_segments(merged->card) ? FLAG_BIT(FLAG_SEGMENTS) : 0;
+        merged->implied = has_threshold(merged->card) ? FLAG_BIT(FLAG_SEGMENTS) : 0;
     }
 
     merge_stream(rn_card_stream_section(uses_stream(merged) ? merged->card : NULL), merged);

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 
 const flag_description flags[FLAG_COUNT] = {
-    [FLAG_INPUT] = {"input", "[NAME=]FILE", "an input: sound, a picture, NumPy, JSON or a .pb",
-                    'i'},
-    [FLAG_OUTPUT] = {"output", "OUT.npz", "save the outputs; or one as .npy, .png or sound", 'o'},
+    [FLAG_INPUT] = {"input", "[NAME=]FILE",
+                    "an input: sound, a picture, a video, NumPy, JSON or a .pb", 'i'},
+    [FLAG_OUTPUT] = {"output", "OUT.npz", "save the outputs; or one as .npy, a picture or sound",
+                     'o'},
     [FLAG_TEXT] = {"text", "TEXT", "a text, in place of a line of a .txt file"},
     [FLAG_QUERY] = {"query", "TEXT", "pair each text with this one, and rank them"},
     [FLAG_PROMPT] = {"prompt", "TEXT", "what comes before the text"},
@@ -46,9 +47,9 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_ONLY] = {"only", "OUTPUT", "write just this output"},
     [FLAG_RAW] = {"raw", NULL, "write the output's bytes, for a pipe"},
     [FLAG_SEGMENTS] = {"segments", NULL, "print the seconds in which the output is high"},
-    [FLAG_THRESHOLD] = {"threshold", "X", "high is above X (default: 0.5)",
+    [FLAG_THRESHOLD] = {"threshold", "X", "keep what scores above X (default: the card's, or 0.5)",
                         .needs = FLAG_BIT(FLAG_SEGMENTS)},
-    [FLAG_TOP_K] = {"top-k", "N", "keep the N best labels, texts or tokens"},
+    [FLAG_TOP_K] = {"top-k", "N", "keep the N best labels, boxes, texts or tokens"},
     [FLAG_STATE] = {"state", "OUTPUT=INPUT", "feed an output back at the next step",
                     .needs = FLAG_BIT(FLAG_AXIS)},
     [FLAG_WINDOW] = {"window", "[INPUT=]N", "a step sees N frames, or all",

@@ -143,9 +143,9 @@ void json_sort(cJSON *container, double (*weight)(const cJSON *item))
 }
 
 /* cJSON copies the bytes of a string without looking at them. */
-static byte_buffer format_tree(const cJSON *tree)
+static byte_buffer format_tree(const cJSON *tree, bool is_one_line)
 {
-    char *printed = must_exist(cJSON_Print(tree));
+    char *printed = must_exist(is_one_line ? cJSON_PrintUnformatted(tree) : cJSON_Print(tree));
     char *valid = allocate_array(strlen(printed) + 1, strlen(REPLACEMENT_CHARACTER));
     char *end = valid;
 
@@ -167,11 +167,21 @@ static byte_buffer format_tree(const cJSON *tree)
     return (byte_buffer){.data = valid, .size = (size_t)(end - valid)};
 }
 
-void json_write(const cJSON *tree, FILE *file)
+static void write_tree(const cJSON *tree, bool is_one_line, FILE *file)
 {
-    byte_buffer text = format_tree(tree);
+    byte_buffer text = format_tree(tree, is_one_line);
     fwrite(text.data, 1, text.size, file);
     free(text.data);
+}
+
+void json_write(const cJSON *tree, FILE *file)
+{
+    write_tree(tree, false, file);
+}
+
+void json_print_line(const cJSON *tree)
+{
+    write_tree(tree, true, stdout);
 }
 
 void json_print(const cJSON *tree)
@@ -181,7 +191,7 @@ void json_print(const cJSON *tree)
 
 bool json_save(const cJSON *tree, const char *path)
 {
-    byte_buffer text = format_tree(tree);
+    byte_buffer text = format_tree(tree, false);
     bool ok = save_bytes(path, text);
     free(text.data);
     return ok;
@@ -190,7 +200,7 @@ bool json_save(const cJSON *tree, const char *path)
 char *json_quote(const char *string)
 {
     cJSON *tree = cJSON_CreateStringReference(string);
-    byte_buffer line = format_tree(tree);
+    byte_buffer line = format_tree(tree, false);
     cJSON_Delete(tree);
 
     line.data[line.size - 1] = '\0';

@@ -35,6 +35,7 @@ void json_sort(cJSON *container, double (*weight)(const cJSON *item));
 /* These write valid UTF-8, with U+FFFD for any byte that is not. */
 void json_print(const cJSON *tree);
 void json_write(const cJSON *tree, FILE *file);
+void json_print_line(const cJSON *tree);
 bool json_save(const cJSON *tree, const char *path);
 char *json_quote(const char *string); /* for the caller to free */
 

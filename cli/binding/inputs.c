@@ -6,6 +6,7 @@
 #include "cli/base/text.h"
 #include "cli/inputs/roles.h"
 #include "cli/inputs/source.h"
+#include "cli/running/pictures.h"
 #include "loaders/data/file.h"
 #include "loaders/data/json_array.h"
 #include "loaders/data/npz.h"
@@ -40,7 +41,7 @@ static bool is_given(const cli_runner *runner, size_t index)
 static size_t next_unbound(const input_settings *settings, const cli_runner *runner, size_t index)
 {
     while (index < rn_model_input_count(runner->model) &&
-           (is_given(runner, index) ||
+           (is_given(runner, index) || pictures_will_fill(runner, index) ||
             role_is_length(settings->streaming, rn_model_input(runner->model, index)) ||
             role_is_state(settings->streaming, rn_model_input(runner->model, index)))) {
         index++;
@@ -147,6 +148,10 @@ bool inputs_bind_file(const input_settings *settings, cli_runner *runner, size_t
         role_time_axis(settings->streaming, input) >= 0) {
         return check_not_given(runner, index, path) &&
                source_open_sound(sources, path, name, &runner->sounds[index]);
+    }
+
+    if (source_is_picture(sources, path, name)) {
+        return check_not_given(runner, index, path) && pictures_bind(runner, index, path);
     }
 
     shared_file file = {settings, runner, path, .input = index};

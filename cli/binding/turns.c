@@ -6,13 +6,14 @@
 #include "cli/base/text.h"
 #include "loaders/data/save.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define NAME_SLOT "{}"
 
-/* The pattern of -o with the file's name, less its folder and its extension, in each slot. */
-static char *output_path_for(const char *pattern, const char *file)
+/* The pattern of -o with this in each slot: the file's name, less its folder and its extension. */
+static char *fill_slots(const char *pattern, const char *file, const char *suffix)
 {
     const char *slot = file ? strstr(pattern, NAME_SLOT) : NULL;
     if (!slot) {
@@ -23,10 +24,32 @@ static char *output_path_for(const char *pattern, const char *file)
     const char *dot = strrchr(name, '.');
     int length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
 
-    char *rest = output_path_for(slot + strlen(NAME_SLOT), file);
-    char *path = format_string("%.*s%.*s%s", (int)(slot - pattern), pattern, length, name, rest);
+    char *rest = fill_slots(slot + strlen(NAME_SLOT), file, suffix);
+    char *path =
+        format_string("%.*s%.*s%s%s", (int)(slot - pattern), pattern, length, name, suffix, rest);
     free(rest);
     return path;
+}
+
+static char *output_path_for(const char *pattern, const char *file)
+{
+    return fill_slots(pattern, file, "");
+}
+
+bool turns_name_frame(const turn_settings *settings, const rn_model *model,
+                      const picture_file *video, char **path)
+{
+    const char *pattern = settings->output_pattern;
+    TRY(strstr(pattern, NAME_SLOT) ||
+        FAIL("a video's frames would all be saved as %s; put {} where each one's name goes, as in "
+             "-o 'frames/{}.png'",
+             pattern));
+
+    bool has_name = strcmp(picture_path(video), FILE_STANDARD_STREAM) != 0;
+    char *suffix = format_string("-%06" PRId64, picture_current(video)->number);
+    *path = fill_slots(pattern, has_name ? picture_path(video) : "frame", suffix);
+    free(suffix);
+    return originals_check_destination(&settings->originals, model, *path);
 }
 
 typedef struct {

@@ -26,4 +26,8 @@ typedef bool turn_fn(void *context, cli_runner *runner, file_turn *turn);
  */
 bool turns_take(const turn_settings *settings, cli_runner *runner, turn_fn *work, void *context);
 
+/* Where -o saves a video's current frame. The caller frees the path either way. */
+bool turns_name_frame(const turn_settings *settings, const rn_model *model,
+                      const picture_file *video, char **path);
+
 #endif

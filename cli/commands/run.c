@@ -6,13 +6,18 @@
 #include "cli/binding/turns.h"
 #include "cli/commands/command.h"
 #include "cli/commands/run_text.h"
+#include "cli/running/pictures.h"
 #include "cli/saving/outputs.h"
-#include "cli/showing/views.h"
+#include "cli/showing/findings.h"
+#include "loaders/data/save.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const cli_arguments *arguments;
+    turn_settings turns;
     view_list views;
     size_t chosen;   /* by --only, or EVERY_OUTPUT */
     size_t excerpts; /* printed so far */
@@ -73,14 +78,33 @@ static double sound_seconds(const cli_runner *runner)
     return 0;
 }
 
-static bool print_views(run_job *job, const cli_runner *runner, const char *file)
+static bool print_view(output_view *view, const cli_runner *runner, size_t output)
 {
-    views_begin(&job->views, file);
+    if (view->kind == VIEW_SEGMENTS) {
+        return view_show_whole(view, rn_session_output_at(runner->session, output),
+                               sound_seconds(runner));
+    }
+
+    rn_result *result = NULL;
+    TRY(view_find(view, runner, output, &result));
+    view_print(view, result);
+    rn_result_free(result);
+    return true;
+}
+
+/* `video` is NULL for other inputs. */
+static bool print_views(run_job *job, const cli_runner *runner, const char *file,
+                        const picture_file *video)
+{
+    if (video) {
+        views_begin_frame(&job->views, file, picture_current(video));
+    } else {
+        views_begin(&job->views, file);
+    }
 
     for (size_t i = 0; i < job->views.count; i++) {
         output_view *view = &job->views.items[i];
-        TRY(view->kind == VIEW_NONE ||
-            view_show_whole(view, rn_session_output_at(runner->session, i), sound_seconds(runner)));
+        TRY(view->kind == VIEW_NONE || print_view(view, runner, i));
     }
     return true;
 }
@@ -99,16 +123,91 @@ static bool save_outputs(const run_job *job, const cli_runner *runner, const cha
     return ok;
 }
 
-static bool run_once(void *context, cli_runner *runner, file_turn *turn)
+static bool save_results(const run_job *job, const cli_runner *runner, const char *path)
 {
-    run_job *job = context;
-    TRY(runner_run(runner));
+    return picture_can_write(path) && findings_can_be_drawn(&job->views)
+               ? findings_draw(&job->views, runner, path)
+               : save_outputs(job, runner, path);
+}
 
-    if (turn->output_path) {
-        return save_outputs(job, runner, turn->output_path);
+static bool run_once(run_job *job, cli_runner *runner, const file_turn *turn,
+                     const picture_file *video)
+{
+    TRY(runner_run(runner));
+    TRY(!turn->output_path || save_results(job, runner, turn->output_path));
+
+    if (arguments_have(job->arguments, FLAG_JSON)) {
+        return findings_print_json(&job->views, runner, turn->file);
     }
-    return job->views.shown > 0 ? print_views(job, runner, turn->file)
+    if (turn->output_path) {
+        return true;
+    }
+    return job->views.shown > 0 ? print_views(job, runner, turn->file, video)
                                 : print_excerpts(job, runner, turn->file);
+}
+
+static void show_progress(const picture_file *video)
+{
+    const picture_frame *frame = picture_current(video);
+    const char *name = basename(picture_path(video));
+
+    if (frame->total_seconds > 0) {
+        status_show("%.40s: frame %" PRId64 ", %.1f of %.1f s", name, frame->number, frame->seconds,
+                    frame->total_seconds);
+    } else {
+        status_show("%.40s: frame %" PRId64 ", %.1f s", name, frame->number, frame->seconds);
+    }
+}
+
+static bool run_frame(run_job *job, cli_runner *runner, file_turn turn, const picture_file *video)
+{
+    show_progress(video);
+
+    char *path = NULL;
+    bool ok = !turn.output_path || turns_name_frame(&job->turns, runner->model, video, &path);
+    turn.output_path = path;
+    ok = ok && (run_once(job, runner, &turn, video) ||
+                FAIL_WITHIN("frame %" PRId64, picture_current(video)->number));
+    free(path);
+
+    /* Whoever reads a pipe gets each frame's results at once. */
+    fflush(stdout);
+    return ok;
+}
+
+static bool run_turn(void *context, cli_runner *runner, file_turn *turn)
+{
+    const picture_file *video = pictures_video(runner);
+    if (!video) {
+        return run_once(context, runner, turn, NULL);
+    }
+    TRY(!turn->file || strcmp(turn->file, picture_path(video)) == 0 ||
+        FAIL("the video %s can serve only one of several files", picture_path(video)));
+
+    for (bool has_frame = true; has_frame && !ferror(stdout);) {
+        TRY(run_frame(context, runner, *turn, video));
+        TRY(pictures_advance(runner, &has_frame) ||
+            FAIL_WITHIN("after frame %" PRId64, picture_current(video)->number));
+    }
+    status_erase();
+    return true;
+}
+
+static bool open_views(run_job *job, const rn_model *model)
+{
+    const char *path = job->arguments->output_path;
+    bool wants_json = arguments_have(job->arguments, FLAG_JSON);
+
+    view_settings settings = settings_for_views(job->arguments);
+    settings.takes_vision = true;
+    settings.wants_numbers =
+        path && !wants_json && !(picture_can_write(path) && findings_are_in(settings.card));
+    TRY(views_open(&settings, model, &job->views));
+
+    TRY(!wants_json || findings_suit_json(&job->views) ||
+        FAIL("--json is for a card's labels, boxes or mask; -o saves other outputs"));
+    return !wants_json || !path || !save_is_standard_output(path) ||
+           FAIL("--json and -o %s would both write to stdout", path);
 }
 
 static int run(const cli_arguments *arguments)
@@ -122,15 +221,14 @@ static int run(const cli_arguments *arguments)
         return command_finish(run_text(arguments));
     }
 
-    run_job job = {.arguments = arguments};
+    run_job job = {.arguments = arguments, .turns = settings_for_turns(arguments)};
     model_settings model = settings_for_model(arguments);
-    view_settings views = settings_for_views(arguments);
-    turn_settings turns = settings_for_turns(arguments);
 
     cli_runner runner;
-    bool ok =
-        runner_open(&model, &runner) && runner_find_chosen(&runner, arguments->only, &job.chosen) &&
-        views_open(&views, runner.model, &job.views) && turns_take(&turns, &runner, run_once, &job);
+    bool ok = runner_open(&model, &runner);
+    runner.takes_video = true;
+    ok = ok && runner_find_chosen(&runner, arguments->only, &job.chosen) &&
+         open_views(&job, runner.model) && turns_take(&job.turns, &runner, run_turn, &job);
 
     views_close(&job.views);
     runner_close(&runner);
@@ -147,13 +245,15 @@ const cli_command command_run = {
         "A .npz gives inputs by name, and files without a name fill the other inputs in order.\n"
         "Several files for one input get a run each; {} in -o then stands for each one's name.\n"
         "-o - writes the .npz to stdout.\n"
-        "Without -o, it prints the card's labels or segments, or else an excerpt of each output.\n",
+        "Without -o, it prints what the card finds, or else an excerpt of each output.\n"
+        "-o OUT.png draws a card's boxes or mask on the picture. A video gets a run for each "
+        "frame.\n",
     .grammar =
         {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_ONLY) |
                      FLAG_BIT(FLAG_TEXT) | FLAG_BIT(FLAG_QUERY) | FLAG_BIT(FLAG_TOP_K) |
-                     FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_TIME_LIMIT),
+                     FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_TIME_LIMIT),
         },
     .run = run,
 };

@@ -158,6 +158,8 @@ static bool open_job(text_job *job)
     const cli_arguments *arguments = job->arguments;
     TRY(arguments->card || FAIL("%s is a bare model; give its folder, or a card that has \"text\"",
                                 arguments->model_path));
+    TRY(!arguments_have(arguments, FLAG_JSON) ||
+        FAIL("--json is not for text; -o saves its outputs"));
     TRY(lines_gather(&arguments->text.texts, &arguments->inputs, &job->texts));
     TRY(job->texts.lines.count > 0 || FAIL("there is no text: give -i LINES.txt, or --text TEXT"));
 

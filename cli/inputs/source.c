@@ -5,10 +5,8 @@
 #include "cli/base/text.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
-#include "loaders/data/picture.h"
 #include "pipeline/base/element.h"
 #include "runnel/load.h"
-#include "runnel/picture.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -100,6 +98,11 @@ bool source_is_sound(const source_settings *settings, const char *path, const ch
     return kind_of(settings, path, name) == SOURCE_SOUND;
 }
 
+bool source_is_picture(const source_settings *settings, const char *path, const char *name)
+{
+    return kind_of(settings, path, name) == SOURCE_PICTURE;
+}
+
 rn_audio_section source_audio_section(const source_settings *settings, const char *name)
 {
     const rn_audio_section *in_card = rn_card_input(settings->card, name)->audio;
@@ -173,27 +176,48 @@ static bool read_sound(const source_settings *settings, const char *path, const 
     return ok || FAIL_WITHIN("%s", path);
 }
 
+bool source_open_picture(const source_settings *settings, const char *path, const char *name,
+                         picture_file **file)
+{
+    const rn_card_port *sections = rn_card_input(settings->card, name);
+    TRY(source_exists(path) || FAIL("%s: %s", path, strerror(errno)));
+    TRY(!sections->audio || FAIL("%s is a picture, but input \"%s\" takes sound", path, name));
+    return picture_open(path, file);
+}
+
+rn_picture source_pixels(const picture_file *file)
+{
+    const rgb_bitmap *bitmap = &picture_current(file)->bitmap;
+    return (rn_picture){.pixels = bitmap->pixels, .width = bitmap->width, .height = bitmap->height};
+}
+
+bool source_prepare_picture(const source_settings *settings, const picture_file *file,
+                            const rn_port *input, rn_tensor **tensor)
+{
+    const rn_image_section *image = rn_card_input(settings->card, rn_port_name(input))->image;
+    rn_picture picture = source_pixels(file);
+    TRY(succeeded(rn_picture_prepare(&picture, image, input, tensor)) ||
+        FAIL_WITHIN("%s", picture_path(file)));
+
+    /* A model does not say how its pictures were prepared, and on others it is quietly wrong. */
+    if (!image && picture_current(file)->number == 0) {
+        PRINT_NOTE("%s is stretched to fit, with no mean or std; most models need a card for "
+                   "that, which `runnel info MODEL --card` drafts",
+                   picture_path(file));
+    }
+    return true;
+}
+
 static bool read_picture(const source_settings *settings, const char *path, const rn_port *input,
                          rn_tensor **tensor)
 {
-    const char *name = rn_port_name(input);
-    const rn_card_port *sections = rn_card_input(settings->card, name);
-    TRY(!sections->audio || FAIL("%s is a picture, but input \"%s\" takes sound", path, name));
+    picture_file *file = NULL;
+    TRY(source_open_picture(settings, path, rn_port_name(input), &file));
 
-    rgb_bitmap bitmap;
-    bool ok = picture_read(path, &bitmap);
-
-    rn_picture picture = {.pixels = bitmap.pixels, .width = bitmap.width, .height = bitmap.height};
-    ok = ok && (succeeded(rn_picture_prepare(&picture, sections->image, input, tensor)) ||
-                FAIL_WITHIN("%s", path));
-    free(bitmap.pixels);
-
-    /* A model does not say how its pictures were prepared, and on others it is quietly wrong. */
-    if (ok && !sections->image) {
-        PRINT_NOTE("%s is stretched to fit, with no mean or std; most models need a card for "
-                   "that, which `runnel info MODEL --card` drafts",
-                   path);
-    }
+    bool ok = (!picture_current(file)->is_of_video ||
+               FAIL("%s is a video, where one picture is needed", path)) &&
+              source_prepare_picture(settings, file, input, tensor);
+    picture_close(file);
     return ok;
 }
 

@@ -3,8 +3,10 @@
 #define CLI_INPUTS_SOURCE_H
 
 #include "loaders/data/json_array.h"
+#include "loaders/data/picture.h"
 #include "loaders/data/sound.h"
 #include "runnel/card.h"
+#include "runnel/picture.h"
 
 enum {
     USUAL_SAMPLE_RATE = 16000
@@ -45,6 +47,16 @@ bool source_is_sound(const source_settings *settings, const char *path, const ch
 /* Opens sound for an input, to be read piece by piece. */
 bool source_open_sound(const source_settings *settings, const char *path, const char *name,
                        sound_file **file);
+
+/* The same two for a picture or a video, which is read frame by frame. */
+bool source_is_picture(const source_settings *settings, const char *path, const char *name);
+bool source_open_picture(const source_settings *settings, const char *path, const char *name,
+                         picture_file **file);
+
+/* The file's current frame: borrowed, or prepared for an input. */
+rn_picture source_pixels(const picture_file *file);
+bool source_prepare_picture(const source_settings *settings, const picture_file *file,
+                            const rn_port *input, rn_tensor **tensor);
 
 /* Replaces a tensor that came from `origin` with one of the input's dtype, where that is safe. */
 bool source_fit(const char *origin, const rn_port *input, rn_tensor **tensor);

@@ -123,6 +123,7 @@ static bool list_inputs(const rn_model *unpinned, cli_runner *runner)
     size_t feedable_count = names_feedable_count(runner->model);
     runner->inputs = allocate_array(feedable_count, sizeof *runner->inputs);
     runner->sounds = allocate_array(feedable_count, sizeof *runner->sounds);
+    runner->pictures = allocate_array(feedable_count, sizeof *runner->pictures);
     runner->file_positions = allocate_array(count, sizeof *runner->file_positions);
     runner->file_input_count = unpinned ? rn_model_input_count(unpinned) : count;
 
@@ -159,6 +160,7 @@ void runner_close(cli_runner *runner)
     rn_session_free(runner->session);
     free(runner->inputs);
     free(runner->sounds);
+    free(runner->pictures);
     free(runner->file_positions);
     rn_model_free(runner->model);
 }
@@ -184,6 +186,8 @@ void runner_unbind(cli_runner *runner, size_t index)
 
     rn_tensor_free(runner->inputs[index]);
     sound_close(runner->sounds[index]);
+    picture_close(runner->pictures[index].file);
+    runner->pictures[index] = (bound_picture){0};
     runner->inputs[index] = NULL;
     runner->sounds[index] = NULL;
 }

@@ -31,13 +31,22 @@ typedef struct {
     uint64_t seed;
 } model_settings;
 
+/* The picture behind an input's value. */
+typedef struct {
+    picture_file *file; /* or NULL */
+    rn_placement placement;
+    bool fills_mask; /* whether it gave the card's mask_input its value */
+} bound_picture;
+
 typedef struct {
     model_settings settings;
     rn_model *model;
-    rn_session *session;   /* NULL when the model is streamed */
-    rn_tensor **inputs;    /* one for each input that can be fed, NULL until it is bound */
-    sound_file **sounds;   /* in their place, for sound that is read while it streams */
-    bool has_whole_signal; /* whether a stream will get these inputs once, and no more */
+    rn_session *session;     /* NULL when the model is streamed */
+    rn_tensor **inputs;      /* one for each input that can be fed, NULL until it is bound */
+    sound_file **sounds;     /* in their place, for sound that is read while it streams */
+    bound_picture *pictures; /* one for each too */
+    bool takes_video;        /* whether the command goes on to a picture's further frames */
+    bool has_whole_signal;   /* whether a stream will get these inputs once, and no more */
 
     /* Test data numbers inputs as the file does, where pinned ones still have their places. */
     size_t *file_positions;

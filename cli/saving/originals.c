@@ -68,7 +68,8 @@ static void add_named_by_card(original_list *originals, const rn_card *card)
         add(originals, "the statistics", port->features ? port->features->statistics : NULL);
     }
     for (size_t i = 0; (port = rn_card_output_at(card, i)); i++) {
-        add(originals, "the labels", port->labels ? port->labels->file : NULL);
+        const rn_labels_section *labels = rn_card_port_labels(port);
+        add(originals, "the labels", labels ? labels->file : NULL);
     }
 }
 

@@ -11,7 +11,6 @@
 #include "pipeline/base/shape_text.h"
 #include "runnel/picture.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -54,7 +53,7 @@ static file_kind kind_for(const char *path)
     if (audio_can_write(path)) {
         return FILE_OF_SOUND;
     }
-    return file_has_extension(path, ".png") ? FILE_OF_PICTURE : FILE_OF_ARRAYS;
+    return picture_can_write(path) ? FILE_OF_PICTURE : FILE_OF_ARRAYS;
 }
 
 /* Sound and pictures are the outputs that the card calls so, if it does. */
@@ -89,12 +88,25 @@ static sound_form form_of(const save_settings *settings, const char *name)
                  : (sound_form){settings->sample_rate, 1};
 }
 
+/* Under these names, a .npz would be taken for something else. */
+static bool is_unwritable(const char *path)
+{
+    static const char *const extensions[] = {".json", ".mp3", ".webp", ".bmp", ".tif",  ".tiff",
+                                             ".gif",  ".mp4", ".mov",  ".mkv", ".webm", ".avi"};
+
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
+        if (file_has_extension(path, extensions[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool check_file(const save_settings *settings, const output_file *file)
 {
     const char *path = file->path;
-    TRY((!file_has_extension(path, ".jpg") && !file_has_extension(path, ".jpeg") &&
-         !file_has_extension(path, ".mp3") && !file_has_extension(path, ".json")) ||
-        FAIL("cannot write %s: name a .npz, .npy, .png, .wav, .flac or .ogg file", path));
+    TRY(!is_unwritable(path) ||
+        FAIL("cannot write %s: name a .npz, .npy, .png, .jpg, .wav, .flac or .ogg file", path));
     TRY(file->count == 1 || (file->kind == FILE_OF_ARRAYS && !file_has_extension(path, ".npy")) ||
         FAIL("%s can hold one output, not %zu; name a .npz file%s", path, file->count,
              file->kind != FILE_OF_ARRAYS ? ", or choose one with --only" : ""));
@@ -113,6 +125,14 @@ bool outputs_check(const save_settings *settings, const char *path, const rn_mod
     return ok;
 }
 
+bool outputs_save_pixels(const char *path, rn_tensor *pixels)
+{
+    const int64_t *shape = rn_tensor_shape(pixels);
+    rgb_bitmap bitmap = {
+        .width = shape[1], .height = shape[0], .pixels = rn_tensor_mutable_data(pixels)};
+    return picture_write(path, &bitmap);
+}
+
 static bool save_picture(const save_settings *settings, const output_file *file)
 {
     const rn_image_section *image = rn_card_output(settings->card, file->names[0])->image;
@@ -123,17 +143,15 @@ static bool save_picture(const save_settings *settings, const output_file *file)
         FAIL("output \"%s\" %s: %s; name a .npy file", file->names[0],
              rn_shape_as_text(file->tensors[0]).text, failure_message()));
 
-    const int64_t *shape = rn_tensor_shape(pixels);
-    rgb_bitmap bitmap = {
-        .width = shape[1], .height = shape[0], .pixels = rn_tensor_mutable_data(pixels)};
-    bool ok = picture_write(file->path, &bitmap);
+    size_t levels = rn_tensor_count(pixels);
+    bool ok = outputs_save_pixels(file->path, pixels);
     rn_tensor_free(pixels);
 
     /* Models overshoot a little, but a wrong scale turns most of a picture black or white. */
     if (ok && clipped > 0) {
-        PRINT_NOTE("%s: %zu of %" PRId64 " levels were past black or white; a card's \"image\" "
+        PRINT_NOTE("%s: %zu of %zu levels were past black or white; a card's \"image\" "
                    "sets the scale, and a .npy file keeps the numbers",
-                   file->path, clipped, bitmap.width * bitmap.height * BITMAP_CHANNELS);
+                   file->path, clipped, levels);
     }
     return ok;
 }

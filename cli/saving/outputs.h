@@ -11,7 +11,7 @@ typedef struct {
 
 /*
  * `outputs` has an entry for each of the model's, and those that are NULL are left out. The path's
- * extension chooses among NumPy's files, sound and PNG.
+ * extension chooses among NumPy's files, sound and pictures.
  */
 bool outputs_save(const save_settings *settings, const char *path, const rn_model *model,
                   const rn_tensor *const *outputs);
@@ -19,5 +19,8 @@ bool outputs_save(const save_settings *settings, const char *path, const rn_mode
 /* Whether those that are not NULL could be saved there, for asking before a signal is spent. */
 bool outputs_check(const save_settings *settings, const char *path, const rn_model *model,
                    const rn_tensor *const *outputs);
+
+/* Saves uint8 RGB pixels of shape [height, width, 3] as a picture. */
+bool outputs_save_pixels(const char *path, rn_tensor *pixels);
 
 #endif

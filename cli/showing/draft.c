@@ -138,12 +138,15 @@ static void print_inputs(const stream_settings *streaming, const cli_runner *run
 
 static void print_outputs(const rn_model *model)
 {
+    rn_picture_shape shape;
+    bool takes_picture =
+        rn_model_input_count(model) > 0 && is_picture(rn_model_input(model, 0), &shape);
+
     puts("\noutputs:");
     for (size_t i = 0; i < rn_model_output_count(model); i++) {
         const rn_port *output = rn_model_output(model, i);
         print_port(output);
 
-        rn_picture_shape shape;
         bool is_float = rn_element_kind_of(rn_port_dtype(output)) == ELEMENT_FLOAT;
         if (is_picture(output, &shape)) {
             puts("    image: # guess; -o FILE.png saves it");
@@ -152,6 +155,9 @@ static void print_outputs(const rn_model *model)
                  "      # file: labels.txt # one label a line; without it, classes are numbers\n"
                  "      activation: softmax # guess; or sigmoid, none\n"
                  "      top_k: 5");
+        } else if (takes_picture) {
+            puts("    # boxes: {format: yolov8, file: labels.txt} # or yolov5, rows, detr\n"
+                 "    # mask: {file: labels.txt} # for a class at each pixel");
         } else if (is_float) {
             puts("    # segments: {threshold: 0.5} # for a probability at each moment\n"
                  "    # audio: {sample_rate: 16000} # for sound");

@@ -3,8 +3,10 @@
 
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/running/pictures.h"
 #include "pipeline/base/element.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +25,26 @@ void views_add_segments(view_list *views, size_t output)
     }
 }
 
+/* The flags win over the card. */
+static void choose_kind(const view_settings *settings, const rn_card_port *sections,
+                        output_view *view)
+{
+    view->kind = VIEW_LABELS;
+    view->top_k = settings->top_k;
+
+    if (sections->boxes) {
+        view->kind = VIEW_BOXES;
+        view->boxes = *sections->boxes;
+        view->boxes.labels.top_k = view->top_k > 0 ? view->top_k : view->boxes.labels.top_k;
+        view->boxes.threshold =
+            settings->has_threshold ? settings->threshold : view->boxes.threshold;
+    } else if (sections->mask) {
+        view->kind = VIEW_MASK;
+        view->mask = *sections->mask;
+        view->mask.threshold = settings->has_threshold ? settings->threshold : view->mask.threshold;
+    }
+}
+
 bool views_open(const view_settings *settings, const rn_model *model, view_list *views)
 {
     size_t count = rn_model_output_count(model);
@@ -38,14 +60,15 @@ bool views_open(const view_settings *settings, const rn_model *model, view_list 
         }
 
         const rn_card_port *sections = rn_card_output(settings->card, view->name);
+        const rn_labels_section *labels =
+            settings->takes_vision ? rn_card_port_labels(sections) : sections->labels;
         if (sections->segments) {
             views_add_segments(views, i);
-        } else if (sections->labels && !settings->wants_segments) {
+        } else if (labels && !settings->wants_segments) {
             has_labels = true;
             views->shown++;
-            view->kind = VIEW_LABELS;
-            view->top_k = settings->top_k;
-            TRY(succeeded(rn_labels_create(sections->labels, &view->labels)) ||
+            choose_kind(settings, sections, view);
+            TRY(succeeded(rn_labels_create(labels, &view->labels)) ||
                 FAIL_WITHIN("the labels of output \"%s\"", view->name));
         }
     }
@@ -64,7 +87,7 @@ void views_close(view_list *views)
     free(views->items);
 }
 
-void views_begin(view_list *views, const char *file)
+static void set_prefixes(view_list *views, const char *file, const char *frame_columns)
 {
     char *file_column = text_escape(file ? file : "");
 
@@ -73,11 +96,33 @@ void views_begin(view_list *views, const char *file)
         char *name_column = text_escape(views->shown > 1 ? view->name : "");
 
         free(view->prefix);
-        view->prefix = format_string("%s%s%s%s", file_column, file ? "\t" : "", name_column,
-                                     views->shown > 1 ? "\t" : "");
+        view->prefix = format_string("%s%s%s%s%s", file_column, file ? "\t" : "", frame_columns,
+                                     name_column, views->shown > 1 ? "\t" : "");
         free(name_column);
     }
     free(file_column);
+}
+
+void views_begin(view_list *views, const char *file)
+{
+    set_prefixes(views, file, "");
+}
+
+void views_begin_frame(view_list *views, const char *file, const picture_frame *frame)
+{
+    char *columns = format_string("%" PRId64 "\t%.3f\t", frame->number, frame->seconds);
+    set_prefixes(views, file, columns);
+    free(columns);
+}
+
+/* Ends a line. */
+static void print_class(const char *name, size_t index)
+{
+    if (name) {
+        print_line(stdout, "%s", name);
+    } else {
+        printf("%zu\n", index);
+    }
 }
 
 static void print_labels(const char *prefix, const rn_result *result)
@@ -96,12 +141,60 @@ static void print_labels(const char *prefix, const rn_result *result)
         }
 
         printf("%.4f\t", label->score);
-        if (label->name) {
-            print_line(stdout, "%s", label->name);
-        } else {
-            printf("%zu\n", label->index);
-        }
+        print_class(label->name, label->index);
     }
+}
+
+void view_print(const output_view *view, const rn_result *result)
+{
+    status_make_way();
+    print_labels(view->prefix, result);
+
+    const rn_box *box = NULL;
+    for (size_t i = 0; (box = rn_result_box(result, i)); i++) {
+        printf("%s%.4f\t%.2f\t%.2f\t%.2f\t%.2f\t", view->prefix, box->score, box->left, box->top,
+               box->right, box->bottom);
+        print_class(box->name, box->index);
+    }
+
+    const rn_mask *mask = rn_result_mask(result, 0);
+    for (size_t i = 0; mask && i < mask->share_count && (view->top_k == 0 || i < view->top_k);
+         i++) {
+        printf("%s%.4f\t", view->prefix, mask->shares[i].share);
+        print_class(mask->shares[i].name, mask->shares[i].index);
+    }
+}
+
+static rn_status find_in_output(const output_view *view, const cli_runner *runner, size_t output,
+                                rn_result **result)
+{
+    const bound_picture *picture = pictures_first(runner);
+    rn_vision_output seen = {
+        .values = rn_session_output_at(runner->session, output),
+        .labels = view->labels,
+        .placement = picture ? &picture->placement : NULL,
+        .output = output,
+    };
+
+    if (view->kind == VIEW_LABELS) {
+        return rn_labels_rank(view->labels, seen.values, view->top_k, result);
+    }
+    if (view->kind == VIEW_MASK) {
+        return rn_mask_find(&view->mask, &seen, result);
+    }
+
+    size_t scores = 0;
+    if (view->boxes.scores &&
+        rn_model_find_output(runner->model, view->boxes.scores, &scores) == RN_OK) {
+        seen.scores = rn_session_output_at(runner->session, scores);
+    }
+    return rn_boxes_find(&view->boxes, &seen, result);
+}
+
+bool view_find(const output_view *view, const cli_runner *runner, size_t output, rn_result **result)
+{
+    return succeeded(find_in_output(view, runner, output, result)) ||
+           FAIL_WITHIN("output \"%s\"", view->name);
 }
 
 /* NULL prints nothing. */

@@ -85,7 +85,12 @@ typedef struct rn_card_port {
     const rn_labels_section *labels;
     const rn_segments_section *segments;
     const rn_features_section *features; /* only beside `audio` */
+    const rn_boxes_section *boxes;
+    const rn_mask_section *mask;
 } rn_card_port;
+
+/* The classes of a port's `labels`, `boxes` or `mask`; or NULL. */
+RN_API const rn_labels_section *rn_card_port_labels(const rn_card_port *port);
 
 /* Never NULL: for a name that the card does not list, all fields are. */
 RN_API const rn_card_port *rn_card_input(const rn_card *card, const char *name);

@@ -16,6 +16,8 @@ enum {
     RN_MAX_IMAGE_SIDE = 16384,
     RN_MAX_SAMPLE_RATE = 768000,
     RN_MAX_AUDIO_CHANNELS = 1024,
+    RN_MAX_BOXES = 10000,
+    RN_MAX_MASK_CLASSES = 65536,
 };
 
 typedef enum rn_image_fit {
@@ -27,6 +29,7 @@ typedef enum rn_image_fit {
 typedef enum rn_image_filter {
     RN_FILTER_BILINEAR = 0,
     RN_FILTER_BICUBIC = 1,
+    RN_FILTER_LANCZOS = 2,
 } rn_image_filter;
 
 typedef enum rn_image_channels {
@@ -60,7 +63,15 @@ typedef struct rn_image_section {
     double full_scale; /* 0 for 1 in floats, and for 255 in integers */
     double mean[3];    /* in the tensor's order of channels */
     double std[3];     /* 0 for 1 */
-    uint64_t reserved[8];
+
+    /* Only inputs use these too. The sizes need RN_FIT_CROP. */
+    int64_t longer_edge;     /* the most that shorter_edge may make of the other edge; 0 for any */
+    int64_t edge_multiple;   /* with shorter_edge: both edges are rounded down to one; or 0 */
+    int64_t both_edges;      /* in place of shorter_edge: a square to stretch to first; or 0 */
+    const char *mask_input;  /* is told where the picture lies, if the model has it; or NULL */
+    bool rounds_crop_down;   /* a crop's offset, in place of rounding it to even */
+    bool does_cheaper_first; /* of the axes, as Pillow 13 does, in place of the width */
+    uint64_t reserved[3];
 } rn_image_section;
 
 /* The sound that a model takes or gives. */
@@ -199,6 +210,46 @@ typedef struct rn_labels_section {
     size_t top_k; /* 0 for 5 */
     uint64_t reserved[4];
 } rn_labels_section;
+
+typedef enum rn_box_format {
+    RN_BOXES_YOLOV5 = 0, /* centre, size, a score for any object, and one for each class */
+    RN_BOXES_YOLOV8 = 1, /* centre, size, and a score for each class */
+    RN_BOXES_ROWS = 2,   /* corners, score and class; or picture, corners, class and score */
+    RN_BOXES_DETR = 3,   /* centre and size, with the scores in another output */
+} rn_box_format;
+
+typedef enum rn_box_units {
+    RN_UNITS_BY_FORMAT = 0, /* fractions for DETR, and otherwise pixels */
+    RN_UNITS_PIXELS = 1,
+    RN_UNITS_FRACTIONS = 2,
+} rn_box_units;
+
+/* How a detector's output becomes boxes. */
+typedef struct rn_boxes_section {
+    /* Its top_k is the most boxes, or 0 for 300. Under a softmax, the last class is "no object". */
+    rn_labels_section labels;
+    rn_box_format format;
+    rn_box_units units; /* of the model's input */
+    const char *scores; /* with RN_BOXES_DETR: the output that holds them */
+    double threshold;   /* a box counts when its score is above this */
+
+    /*
+     * A box is dropped when its intersection over union with a better one of its class is above
+     * this. 0 is for 0.45 in the two YOLO formats, and for 1, which drops none, in the others.
+     */
+    double max_overlap;
+    uint64_t reserved[4];
+} rn_boxes_section;
+
+/* How a segmenter's output becomes a class for each pixel. */
+typedef struct rn_mask_section {
+    rn_labels_section labels; /* its top_k is not used */
+    rn_image_layout layout;
+    double threshold; /* with a single score for each pixel: class 1 is above this */
+    bool has_background;
+    size_t background; /* the class that is not drawn; with a single score, always 0 */
+    uint64_t reserved[4];
+} rn_mask_section;
 
 /* How a number for each frame becomes stretches of time. Zero is a value here, not a default. */
 typedef struct rn_segments_section {

@@ -34,6 +34,30 @@ RN_API RN_MUST_CHECK rn_status rn_picture_prepare(const rn_picture *picture,
                                                   const rn_image_section *section,
                                                   const rn_port *input, rn_tensor **tensor);
 
+/* Where rn_picture_prepare puts a picture. All numbers are in pixels. */
+typedef struct rn_placement {
+    int64_t picture_width;
+    int64_t picture_height;
+    int64_t input_width;
+    int64_t input_height;
+    int64_t scaled_width; /* of the whole picture, before any crop */
+    int64_t scaled_height;
+    int64_t left; /* of the scaled picture in the input: above 0 in a letterbox, below in a crop */
+    int64_t top;
+} rn_placement;
+
+/* Reads only the picture's width and height. */
+RN_API RN_MUST_CHECK rn_status rn_picture_place(const rn_picture *picture,
+                                                const rn_image_section *section,
+                                                const rn_port *input, rn_placement *placement);
+
+/*
+ * Makes the value of a section's `mask_input`, which is [1, height, width], for the caller to free:
+ * 1 where the picture lies, and 0 on padding. On failure `tensor` is set to NULL.
+ */
+RN_API RN_MUST_CHECK rn_status rn_placement_mark(const rn_placement *placement,
+                                                 const rn_port *input, rn_tensor **tensor);
+
 /*
  * Undoes the normalization of a tensor that holds one picture, and makes uint8 RGB pixels of shape
  * [height, width, 3] for the caller to free. Levels outside 0 to 255 are clipped, and counted in

@@ -14,6 +14,7 @@
 #include "runnel/result.h"
 #include "runnel/session.h"
 #include "runnel/sound.h"
+#include "runnel/vision.h"
 
 typedef struct rn_pipeline rn_pipeline;
 
@@ -59,8 +60,11 @@ RN_API RN_MUST_CHECK rn_status rn_pipeline_set_tensor(rn_pipeline *pipeline, con
 /* Frees the values of all inputs. Those that have a default go back to it. */
 RN_API void rn_pipeline_clear_inputs(rn_pipeline *pipeline);
 
-/* How many labels each row gets. The default, 0, is what the card says. */
+/* How many labels each row gets, or the most boxes. The default, 0, is what the card says. */
 RN_API void rn_pipeline_set_top_k(rn_pipeline *pipeline, size_t top_k);
+
+/* The threshold of boxes and of masks. The default, NaN, is what the card says. */
+RN_API void rn_pipeline_set_threshold(rn_pipeline *pipeline, double threshold);
 
 /* As rn_session_set_time_limit. When the card streams, the limit is for each piece of the sound. */
 RN_API RN_MUST_CHECK rn_status rn_pipeline_set_time_limit(rn_pipeline *pipeline, double seconds);
@@ -73,7 +77,8 @@ RN_API void rn_pipeline_set_cancelled(rn_pipeline *pipeline, bool cancelled);
 
 /*
  * Runs the model, or streams it if rn_card_needs_stream says so. The caller frees the result, which
- * is empty when the card has neither labels nor segments.
+ * is empty when the card has no labels, segments, boxes or mask. The last two lie on the picture of
+ * the first input that was given one.
  */
 RN_API RN_MUST_CHECK rn_status rn_pipeline_run(rn_pipeline *pipeline, rn_result **result);
 

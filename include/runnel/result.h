@@ -25,8 +25,9 @@ typedef struct rn_time_segment {
 } rn_time_segment;
 
 /*
- * A list of labels and a list of segments. It does not change, so any number of threads may read
- * it. It owns all that it points at. A call that makes one sets it to NULL on failure.
+ * Lists of labels, of segments, and of runnel/vision.h's boxes and masks. It does not change, so
+ * any number of threads may read it. It owns all that it points at. A call that makes one sets it
+ * to NULL on failure.
  */
 typedef struct rn_result rn_result;
 

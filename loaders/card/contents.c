@@ -9,6 +9,7 @@
 #include "loaders/card/sections/speech.h"
 #include "loaders/card/sections/stream.h"
 #include "loaders/card/sections/text.h"
+#include "loaders/card/sections/vision.h"
 
 static rn_status read_sound(const card_node *audio, card_memory *memory, card_port *entry)
 {
@@ -38,6 +39,12 @@ static rn_status read_port(const card_node *node, card_memory *memory, card_port
     } else if (rn_card_member(node, "labels") != NULL) {
         STATUS_TRY(rn_card_read_labels(node->first, memory, &entry->labels));
         entry->port.labels = &entry->labels;
+    } else if (rn_card_member(node, "boxes") != NULL) {
+        STATUS_TRY(rn_card_read_boxes(node->first, memory, &entry->boxes));
+        entry->port.boxes = &entry->boxes;
+    } else if (rn_card_member(node, "mask") != NULL) {
+        STATUS_TRY(rn_card_read_mask(node->first, memory, &entry->mask));
+        entry->port.mask = &entry->mask;
     }
     return RN_OK;
 }

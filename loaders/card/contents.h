@@ -14,6 +14,8 @@ typedef struct {
         rn_audio_section audio;
         rn_labels_section labels;
         rn_segments_section segments;
+        rn_boxes_section boxes;
+        rn_mask_section mask;
     };
     rn_features_section features;
 } card_port;

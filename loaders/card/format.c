@@ -5,6 +5,7 @@
 #include "loaders/card/sections/speech.h"
 #include "loaders/card/sections/stream.h"
 #include "loaders/card/sections/text.h"
+#include "loaders/card/sections/vision.h"
 
 static rn_status check_only_one(const card_node *section)
 {
@@ -27,6 +28,8 @@ static const card_rule output[] = {
     {"segments", RULE_SECTION, .members = rn_card_segments_rules},
     {"audio", RULE_SECTION, .members = rn_card_output_audio_rules},
     {"image", RULE_SECTION, .members = rn_card_output_image_rules, .check = rn_card_check_image},
+    {"boxes", RULE_SECTION, .members = rn_card_boxes_rules, .check = rn_card_check_boxes},
+    {"mask", RULE_SECTION, .members = rn_card_mask_rules, .check = rn_card_check_labels},
     {0},
 };
 

@@ -26,6 +26,14 @@ static const rn_card_port *port_at(const card_port_list *ports, size_t index)
     return index < ports->count ? &ports->items[index].port : NULL;
 }
 
+const rn_labels_section *rn_card_port_labels(const rn_card_port *port)
+{
+    if (port->boxes != NULL) {
+        return &port->boxes->labels;
+    }
+    return port->mask != NULL ? &port->mask->labels : port->labels;
+}
+
 const rn_card_port *rn_card_input(const rn_card *card, const char *name)
 {
     return find_port(&contents_of(card)->inputs, name);

@@ -108,6 +108,12 @@ rn_status rn_card_check_file(const rn_card *card, const rn_model *model)
 {
     STATUS_TRY(check_ports(card, model));
 
+    CARD_EACH (output, rn_card_member(&card->root, "outputs")) {
+        const card_node *scores = rn_card_member(rn_card_member(output, "boxes"), "scores");
+        STATUS_TRY(scores ? check_port(model, rn_model_output, scores->text, scores->place)
+                          : RN_OK);
+    }
+
     const card_node *stream = rn_card_member(&card->root, "stream");
     CARD_EACH (axis, rn_card_member(stream, "axis")) {
         STATUS_TRY(is_axis_of_output(model, axis->text)

@@ -1,4 +1,4 @@
-/* Reads JPEG with libjpeg. */
+/* Reads and writes JPEG with libjpeg. */
 #include "loaders/data/codecs.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/orientation.h"
@@ -18,6 +18,7 @@ enum {
     EXIF_MARKER = JPEG_APP0 + 1,
     LONGEST_MARKER = 0xffff,
     INKS = 4,
+    QUALITY = 92,
 
     /* A scan takes a few bytes, and a pass over the whole picture. Real files have about ten. */
     MAX_SCANS = 256,
@@ -30,12 +31,20 @@ typedef struct {
     jmp_buf way_out;
 } jpeg_decoder;
 
+typedef struct {
+    struct jpeg_compress_struct state;
+    struct jpeg_error_mgr errors;
+    jmp_buf way_out;
+} jpeg_encoder;
+
 static void stop(j_common_ptr state)
 {
     char reason[JMSG_LENGTH_MAX];
     state->err->format_message(state, reason);
-    failure_set("the JPEG cannot be read: %s", reason);
-    longjmp(((jpeg_decoder *)state)->way_out, 1);
+    failure_set("the JPEG cannot be %s: %s", state->is_decompressor ? "read" : "written", reason);
+    longjmp(state->is_decompressor ? ((jpeg_decoder *)state)->way_out
+                                   : ((jpeg_encoder *)state)->way_out,
+            1);
 }
 
 /* After these warnings libjpeg would go on with made-up pixels. The others lose nothing. */
@@ -127,4 +136,47 @@ bool codec_decode_jpeg(byte_buffer contents, rgb_bitmap *picture, int *orientati
     bool ok = read_or_stop(&decoder, contents, picture, orientation);
     jpeg_destroy_decompress(&decoder.state);
     return ok;
+}
+
+static bool write_or_stop(jpeg_encoder *encoder, const rgb_bitmap *picture, FILE *file)
+{
+    j_compress_ptr state = &encoder->state;
+    if (setjmp(encoder->way_out)) {
+        return false;
+    }
+
+    jpeg_create_compress(state);
+    jpeg_stdio_dest(state, file);
+    state->image_width = (JDIMENSION)picture->width;
+    state->image_height = (JDIMENSION)picture->height;
+    state->input_components = BITMAP_CHANNELS;
+    state->in_color_space = JCS_RGB;
+    jpeg_set_defaults(state);
+    jpeg_set_quality(state, QUALITY, TRUE);
+
+    /* Colour keeps its full size, or thin lines and letters would bleed. */
+    state->comp_info[0].h_samp_factor = 1;
+    state->comp_info[0].v_samp_factor = 1;
+
+    jpeg_start_compress(state, TRUE);
+    while (state->next_scanline < state->image_height) {
+        JSAMPROW row = rn_bitmap_at(picture, 0, state->next_scanline);
+        jpeg_write_scanlines(state, &row, 1);
+    }
+    jpeg_finish_compress(state);
+    return true;
+}
+
+bool codec_encode_jpeg(const rgb_bitmap *picture, byte_buffer *contents)
+{
+    FILE *file = open_memstream(&contents->data, &contents->size);
+    TRY(file || FAIL_MEMORY());
+
+    jpeg_encoder encoder = {0};
+    encoder.state.err = jpeg_std_error(&encoder.errors);
+    encoder.errors.error_exit = stop;
+
+    bool ok = write_or_stop(&encoder, picture, file);
+    jpeg_destroy_compress(&encoder.state);
+    return ((fclose(file) == 0 && contents->data) || FAIL_MEMORY()) && ok;
 }

@@ -1,6 +1,7 @@
 /* Feeds libavformat from a byte source, and checks that the packets that come are all there are. */
 #include "loaders/data/demuxer.h"
 
+#include "loaders/data/container.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/mp4_boxes.h"
 
@@ -20,7 +21,6 @@
 #define LONGEST_PACKET_SECONDS 60.0
 
 enum {
-    BUFFER_BYTES = 1 << 15,
     END_SKIP_AT = 4, /* in a packet's AV_PKT_DATA_SKIP_SAMPLES */
     OPUS_RATE = 48000,
     ITUNES_LENGTH_FIELD = 3,
@@ -67,25 +67,6 @@ static int64_t seek_input(void *context, int64_t offset, int whence)
     return offset;
 }
 
-static int refuse_to_open(AVFormatContext *format, AVIOContext **input, const char *url, int flags,
-                          AVDictionary **options)
-{
-    (void)format;
-    (void)input;
-    (void)url;
-    (void)flags;
-    (void)options;
-    return AVERROR(EPERM);
-}
-
-static bool is_one_of(const AVInputFormat *kind, const char *names)
-{
-    /* A format's name may be a list too, of which the first is its own. */
-    char name[32];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(kind->name, ","), kind->name);
-    return ffmpeg.av_match_name(name, names);
-}
-
 static bool check_framing(const sound_demuxer *demuxer)
 {
     const char *fault = demuxer->ogg    ? demuxer->ogg->fault
@@ -96,28 +77,13 @@ static bool check_framing(const sound_demuxer *demuxer)
 
 static bool open_input(sound_demuxer *demuxer)
 {
-    uint8_t *buffer = ffmpeg.av_malloc(BUFFER_BYTES);
-    TRY(buffer || FAIL_MEMORY());
-
-    AVIOContext *input = ffmpeg.avio_alloc_context(buffer, BUFFER_BYTES, false, demuxer, read_input,
-                                                   NULL, seek_input);
-    if (!input) {
-        ffmpeg.av_free(buffer);
-        return FAIL_MEMORY();
-    }
-
-    input->seekable = can_seek(demuxer) ? AVIO_SEEKABLE_NORMAL : 0;
-    demuxer->link.input = input;
-    return true;
+    container_callbacks callbacks = {demuxer, read_input, seek_input, can_seek(demuxer)};
+    return container_open_input(callbacks, &demuxer->link.input);
 }
 
 static void close_link(demuxer_link *link)
 {
-    ffmpeg.avformat_close_input(&link->format);
-    if (link->input) {
-        ffmpeg.av_free(link->input->buffer);
-        ffmpeg.avio_context_free(&link->input);
-    }
+    container_close(&link->format, &link->input);
     *link = (demuxer_link){0};
 }
 
@@ -131,28 +97,18 @@ static bool restart_on_frames(sound_demuxer *demuxer)
     return open_input(demuxer);
 }
 
-/* avformat_find_stream_info is not called: it would hold back the first seconds of a pipe. */
 static bool open_link(sound_demuxer *demuxer)
 {
     demuxer_link *link = &demuxer->link;
     TRY(open_input(demuxer));
 
-    const AVInputFormat *kind = NULL;
-    if (ffmpeg.av_probe_input_buffer2(link->input, &kind, "", NULL, 0, 0) < 0 ||
-        !is_one_of(kind, KNOWN_FORMATS)) {
+    const AVInputFormat *kind = container_probe(link->input, KNOWN_FORMATS);
+    if (!kind) {
         return check_framing(demuxer);
     }
-    TRY(demuxer->ogg || !is_one_of(kind, "mp3") || restart_on_frames(demuxer));
+    TRY(demuxer->ogg || !container_is_one_of(kind, "mp3") || restart_on_frames(demuxer));
 
-    link->format = ffmpeg.avformat_alloc_context();
-    TRY(link->format || FAIL_MEMORY());
-    link->format->pb = link->input;
-    link->format->io_open = refuse_to_open;
-    link->format->protocol_whitelist = ffmpeg.av_strdup("none");
-    TRY(link->format->protocol_whitelist || FAIL_MEMORY());
-
-    ffmpeg_forget_complaint();
-    int code = ffmpeg.avformat_open_input(&link->format, "", kind, NULL);
+    int code = container_open(link->input, kind, &link->format);
     TRY(check_framing(demuxer) && (code >= 0 || FAIL_DAMAGED(code)));
 
     /* Complaints about a header are mostly about its tags, which do the sound no harm. */
@@ -195,25 +151,6 @@ bool demuxer_next_link(sound_demuxer *demuxer, bool *has_link)
            (demuxer->link.format || FAIL("the sound is damaged: a link is not Ogg"));
 }
 
-/* The track that is marked as the default, or else the first. Some formats add them as they go. */
-static void choose_track(demuxer_link *link)
-{
-    const AVFormatContext *format = link->format;
-    for (unsigned i = format->nb_streams; i-- > 0;) {
-        AVStream *stream = format->streams[i];
-        int marked = link->track ? link->track->disposition & AV_DISPOSITION_DEFAULT : 0;
-        if (stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO &&
-            (stream->disposition & AV_DISPOSITION_DEFAULT) >= marked) {
-            link->track = stream;
-        }
-    }
-
-    for (unsigned i = 0; link->track && i < format->nb_streams; i++) {
-        format->streams[i]->discard =
-            format->streams[i] == link->track ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
-    }
-}
-
 /* Phones and broadcasts write Opus that has no last page, so there its lack proves nothing. */
 static bool check_last_page(sound_demuxer *demuxer)
 {
@@ -235,13 +172,14 @@ static bool check_end(sound_demuxer *demuxer)
         demuxer->doubt = "what follows its last frame is no tag, and may be damaged sound";
     }
     TRY(check_last_page(demuxer));
-    TRY(!can_seek(demuxer) || !is_one_of(link->format->iformat, "mov") ||
+    TRY(!can_seek(demuxer) || !container_is_one_of(link->format->iformat, "mov") ||
         mp4_check_boxes(demuxer->source));
 
     /* Encoders disagree on whether a header counts as a packet. */
     double unit = av_q2d(track->time_base);
     double present = (double)link->end_time + (double)link->longest_packet;
-    return !is_one_of(link->format->iformat, TIMED_FORMATS) || present >= (double)track->duration ||
+    return !container_is_one_of(link->format->iformat, TIMED_FORMATS) ||
+           present >= (double)track->duration ||
            FAIL("the sound is cut short: its header promises %.3f s, and there are %.3f",
                 (double)track->duration * unit, (double)link->end_time * unit);
 }
@@ -264,7 +202,7 @@ static bool fail_to_read(const sound_demuxer *demuxer, int code)
 {
     const demuxer_link *link = &demuxer->link;
     if (demuxer->source->is_pipe && link->end_time <= 0 &&
-        is_one_of(link->format->iformat, "mov")) {
+        container_is_one_of(link->format->iformat, "mov")) {
         return FAIL("an MP4 whose index follows its sound cannot come from a pipe: name the file");
     }
     return FAIL_DAMAGED(code);
@@ -307,7 +245,7 @@ bool demuxer_read(sound_demuxer *demuxer, bool *has_packet)
         correct_opus_rates(link->format);
         int code = ffmpeg.av_read_frame(link->format, packet);
         if (!link->track) {
-            choose_track(link);
+            link->track = container_choose_track(link->format, AVMEDIA_TYPE_AUDIO);
         }
 
         TRY(code >= 0 || check_framing(demuxer));
@@ -353,7 +291,8 @@ int64_t demuxer_true_length(const sound_demuxer *demuxer, int rate)
         const ogg_link *pages = &demuxer->ogg->link;
         return pages->open_streams == 0 ? pages->granule : INT64_MAX;
     }
-    if (codec != AV_CODEC_ID_AAC || !is_one_of(format->iformat, "mov") || track->duration <= 0) {
+    if (codec != AV_CODEC_ID_AAC || !container_is_one_of(format->iformat, "mov") ||
+        track->duration <= 0) {
         return INT64_MAX;
     }
 

@@ -3,11 +3,11 @@
 
 #include "loaders/data/failure.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 /* It brings libavcodec and libavutil. */
 #define LIBRARY_NAME "libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)
+#define PICTURE_LIBRARY_NAME "libswscale.so." AV_STRINGIFY(LIBSWSCALE_VERSION_MAJOR)
 
 enum {
     COMPLAINT_CAPACITY = 256
@@ -29,15 +29,7 @@ __attribute__((format(printf, 3, 0))) static void listen_to_log(void *context, i
     }
 }
 
-/* C has no cast to a function pointer from a data pointer. */
-static bool find(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
-}
-
-#define AND_FIND(name) &&find(library, #name, &ffmpeg.name)
+#define AND_FIND(name) &&late_find(library, #name, &ffmpeg.name)
 
 bool ffmpeg_load(void)
 {
@@ -52,6 +44,18 @@ bool ffmpeg_load(void)
 
     ffmpeg.av_log_set_callback(listen_to_log);
     return true;
+}
+
+bool ffmpeg_load_for_pictures(void)
+{
+    static bool is_loaded;
+    TRY(ffmpeg_load());
+
+    if (!is_loaded) {
+        void *library = dlopen(PICTURE_LIBRARY_NAME, RTLD_LAZY | RTLD_LOCAL);
+        is_loaded = library FFMPEG_PICTURE_FUNCTIONS(AND_FIND);
+    }
+    return is_loaded || FAIL("a file of this kind needs FFmpeg's libraries: %s", dlerror());
 }
 
 bool ffmpeg_has_complaint(void)

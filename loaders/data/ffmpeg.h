@@ -2,9 +2,13 @@
 #ifndef LOADERS_DATA_FFMPEG_H
 #define LOADERS_DATA_FFMPEG_H
 
+#include "loaders/data/late_library.h"
+
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
+#include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
 #include <stdbool.h>
 
 #define FFMPEG_FUNCTIONS(X)          \
@@ -16,10 +20,12 @@
     X(av_log_set_callback)           \
     X(av_malloc)                     \
     X(av_match_name)                 \
+    X(av_new_packet)                 \
     X(av_packet_alloc)               \
     X(av_packet_free)                \
     X(av_packet_get_side_data)       \
     X(av_packet_unref)               \
+    X(av_pix_fmt_desc_get)           \
     X(av_probe_input_buffer2)        \
     X(av_read_frame)                 \
     X(av_sample_fmt_is_planar)       \
@@ -35,20 +41,30 @@
     X(avcodec_send_packet)           \
     X(avformat_alloc_context)        \
     X(avformat_close_input)          \
+    X(avformat_index_get_entry)      \
     X(avformat_open_input)           \
     X(avio_alloc_context)            \
     X(avio_context_free)
 
-#define FFMPEG_DECLARE(name) __typeof__(name) *(name);
+#define FFMPEG_PICTURE_FUNCTIONS(X) \
+    X(sws_freeContext)              \
+    X(sws_getCachedContext)         \
+    X(sws_getCoefficients)          \
+    X(sws_scale)                    \
+    X(sws_setColorspaceDetails)
 
 typedef struct {
-    FFMPEG_FUNCTIONS(FFMPEG_DECLARE)
+    FFMPEG_FUNCTIONS(LATE_DECLARE)
+    FFMPEG_PICTURE_FUNCTIONS(LATE_DECLARE)
 } ffmpeg_functions;
 
 /* Filled by ffmpeg_load. */
 extern ffmpeg_functions ffmpeg;
 
 bool ffmpeg_load(void);
+
+/* The same, and the functions for pictures, which sound can do without. */
+bool ffmpeg_load_for_pictures(void);
 
 /* FFmpeg passes over much damage with only an error in its log. The first is kept. */
 bool ffmpeg_has_complaint(void);

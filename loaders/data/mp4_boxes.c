@@ -34,7 +34,7 @@ bool mp4_check_boxes(byte_source *source)
         size = size == SIZE_TO_THE_END && memcmp(box.type, "mdat", 4) == 0 ? left : size;
         if (size < SHORTEST_BOX || size > left) {
             return !has_fragments || left <= LONGEST_TRAILER ||
-                   FAIL("the sound is damaged or cut short: a fragment is not whole");
+                   FAIL("the file is damaged or cut short: a fragment is not whole");
         }
 
         bool is_movie = memcmp(box.type, "moov", 4) == 0;

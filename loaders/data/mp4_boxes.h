@@ -1,4 +1,4 @@
-/* The outermost boxes of an MP4 file. FFmpeg ends the sound quietly where they go wrong. */
+/* The outermost boxes of an MP4 file. FFmpeg ends a track quietly where they go wrong. */
 #ifndef LOADERS_DATA_MP4_BOXES_H
 #define LOADERS_DATA_MP4_BOXES_H
 

@@ -3,6 +3,7 @@
 
 #include "loaders/data/failure.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -53,6 +54,21 @@ int orientation_from_exif(const uint8_t *exif, size_t size)
         }
     }
     return ORIENTATION_UPRIGHT;
+}
+
+int orientation_from_matrix(const int32_t *matrix)
+{
+    const int32_t *of_x = matrix;
+    const int32_t *of_y = matrix + 3;
+    bool transposes = llabs(of_x[1]) > llabs(of_x[0]);
+
+    int orientation = ORIENTATION_UPRIGHT;
+    while (turns[orientation].transposes != transposes ||
+           turns[orientation].mirrors_columns != (of_x[transposes] < 0) ||
+           turns[orientation].mirrors_rows != (of_y[!transposes] < 0)) {
+        orientation++;
+    }
+    return orientation;
 }
 
 bool orientation_undo(int orientation, rgb_bitmap *picture)

@@ -16,5 +16,6 @@ rn_status rn_folder_describe(const char *path, const char *variant, card_memory 
     rn_folder_describe_generation(&draft);
     rn_folder_describe_labels(&draft);
     rn_folder_describe_speech(&draft);
+    rn_folder_describe_pictures(&draft);
     return rn_draft_close(&draft);
 }

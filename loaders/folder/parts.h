@@ -12,6 +12,7 @@ void rn_folder_describe_embedding(folder_draft *draft);
 void rn_folder_describe_generation(folder_draft *draft);
 void rn_folder_describe_labels(folder_draft *draft);
 void rn_folder_describe_speech(folder_draft *draft);
+void rn_folder_describe_pictures(folder_draft *draft);
 
 /* Sets `key` to the names of the model's classes in order, if the folder has them. */
 void rn_folder_copy_class_names(folder_draft *draft, const char *key);

@@ -6,19 +6,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    MAX_PIXELS = 1 << 27
-};
-
 rn_status rn_bitmap_check_size(int64_t width, int64_t height)
 {
     if (width <= 0 || height <= 0) {
         return STATUS_REFUSE("the picture has no pixels");
     }
-    if (width > MAX_PIXELS / height) {
+    if (width > BITMAP_MAX_PIXELS / height) {
         return STATUS_FAIL(RN_LIMIT,
                            "a picture of %" PRId64 " by %" PRId64 " is past the limit of %d pixels",
-                           width, height, MAX_PIXELS);
+                           width, height, BITMAP_MAX_PIXELS);
     }
     return RN_OK;
 }

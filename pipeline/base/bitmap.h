@@ -7,7 +7,8 @@
 #include <stdint.h>
 
 enum {
-    BITMAP_CHANNELS = 3
+    BITMAP_CHANNELS = 3,
+    BITMAP_MAX_PIXELS = 1 << 27,
 };
 
 /* Rows from the top, without gaps. The holder frees `pixels`, also after a failure. */

@@ -43,21 +43,17 @@ rn_status rn_colour_check(const rn_picture *picture, rn_picture *checked)
     return RN_OK;
 }
 
-rn_status rn_colour_to_rgb(const rn_picture *picture, rgb_bitmap *bitmap)
+void rn_colour_copy_as_rgb(const rn_picture *picture, uint8_t *levels)
 {
-    STATUS_TRY(rn_bitmap_create(picture->width, picture->height, bitmap));
-
-    uint8_t *level = bitmap->pixels;
     for (int64_t row = 0; row < picture->height; row++) {
         const uint8_t *pixel = picture->pixels + (size_t)row * picture->stride;
         for (int64_t column = 0; column < picture->width; column++) {
             for (int channel = 0; channel < BITMAP_CHANNELS; channel++) {
-                *level++ = pixel[formats[picture->format].places[channel]];
+                *levels++ = pixel[formats[picture->format].places[channel]];
             }
             pixel += formats[picture->format].size;
         }
     }
-    return RN_OK;
 }
 
 void rn_colour_make_gray(uint8_t *pixels, int64_t count)

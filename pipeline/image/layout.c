@@ -19,17 +19,19 @@ static bool is_side(int64_t size)
 
 static rn_status check_section(const rn_image_section *section)
 {
-    if (!is_side(section->width) || !is_side(section->height) || !is_side(section->shorter_edge)) {
+    if (!is_side(section->width) || !is_side(section->height) || !is_side(section->shorter_edge) ||
+        !is_side(section->longer_edge) || !is_side(section->edge_multiple) ||
+        !is_side(section->both_edges)) {
         return STATUS_REFUSE("an image section's sizes must be from 0 to %d", RN_MAX_IMAGE_SIDE);
     }
     if ((unsigned)section->fit > RN_FIT_LETTERBOX ||
-        (unsigned)section->filter > RN_FILTER_BICUBIC ||
+        (unsigned)section->filter > RN_FILTER_LANCZOS ||
         (unsigned)section->channels > RN_CHANNELS_GRAY ||
         (unsigned)section->layout > RN_LAYOUT_NHWC) {
         return STATUS_REFUSE("an image section has an unknown fit, filter, channels or layout");
     }
-    if (section->shorter_edge > 0 && section->fit != RN_FIT_CROP) {
-        return STATUS_REFUSE("an image section's shorter_edge needs RN_FIT_CROP");
+    if ((section->shorter_edge > 0 || section->both_edges > 0) && section->fit != RN_FIT_CROP) {
+        return STATUS_REFUSE("an image section's shorter_edge or both_edges needs RN_FIT_CROP");
     }
 
     bool is_valid = isfinite(section->full_scale) && section->full_scale >= 0;

@@ -57,7 +57,8 @@ static rn_status recolour_and_resize(const rn_picture *picture, rn_image_section
     }
 
     rgb_bitmap copy = {0};
-    STATUS_TRY(rn_colour_to_rgb(picture, &copy));
+    STATUS_TRY(rn_bitmap_create(picture->width, picture->height, &copy));
+    rn_colour_copy_as_rgb(picture, copy.pixels);
     if (is_gray) {
         rn_colour_make_gray(copy.pixels, copy.width * copy.height);
         rn_colour_make_gray(section.fill, 1);

@@ -1,13 +1,13 @@
 /*
- * Resizes along rows and then along columns, with a filter that widens as the picture shrinks.
+ * Resizes one axis and then the other, with a filter that widens as the picture shrinks.
  * Models were trained on Pillow's results, so weights have its 22 fractional bits, and each pass
  * rounds to 8.
  */
 #include "pipeline/image/resize.h"
 
 #include "loaders/base/try.h"
+#include "pipeline/image/placement.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +21,7 @@ typedef struct {
     int64_t scaled;
     int64_t first;
     int64_t kept;
+    bool is_down;
 } axis_plan;
 
 /* The source pixels that make one result, from `first` on. */
@@ -44,10 +45,24 @@ static double cubic(double distance)
     return distance < 2 ? -0.5 * (((distance - 5) * distance + 8) * distance - 4) : 0;
 }
 
+static double sinc(double distance)
+{
+    return distance == 0 ? 1 : sin(M_PI * distance) / (M_PI * distance);
+}
+
+static double lanczos(double distance)
+{
+    return distance < 3 ? sinc(distance) * sinc(distance / 3) : 0;
+}
+
 static const struct {
     double (*weigh)(double distance);
     double radius;
-} filters[] = {[RN_FILTER_BILINEAR] = {triangle, 1}, [RN_FILTER_BICUBIC] = {cubic, 2}};
+} filters[] = {
+    [RN_FILTER_BILINEAR] = {triangle, 1},
+    [RN_FILTER_BICUBIC] = {cubic, 2},
+    [RN_FILTER_LANCZOS] = {lanczos, 3},
+};
 
 static void find_taps(rn_image_filter filter, int64_t length, int64_t scaled, int64_t position,
                       filter_taps *taps)
@@ -71,12 +86,12 @@ static void find_taps(rn_image_filter filter, int64_t length, int64_t scaled, in
     }
 }
 
-static void blend(const filter_taps *taps, const uint8_t *source, uint8_t *result)
+static void blend(const filter_taps *taps, const uint8_t *source, size_t step, uint8_t *result)
 {
     for (int channel = 0; channel < BITMAP_CHANNELS; channel++) {
         int64_t sum = 1 << (WEIGHT_BITS - 1);
         for (int64_t i = 0; i < taps->count; i++) {
-            sum += (int64_t)taps->weights[i] * source[i * BITMAP_CHANNELS + channel];
+            sum += (int64_t)taps->weights[i] * source[(size_t)i * step + (size_t)channel];
         }
 
         int64_t level = sum < 0 ? 0 : sum >> WEIGHT_BITS;
@@ -84,23 +99,28 @@ static void blend(const filter_taps *taps, const uint8_t *source, uint8_t *resul
     }
 }
 
-/* Resizes the rows and makes them columns, so that doing it twice resizes both axes. */
-static rn_status resize_and_transpose(rn_image_filter filter, axis_plan plan,
-                                      const rn_picture *picture, rgb_bitmap *result)
+static rn_status resize_axis(rn_image_filter filter, axis_plan plan, const rn_picture *picture,
+                             rgb_bitmap *result)
 {
-    STATUS_TRY(rn_bitmap_create(picture->height, plan.kept, result));
+    int64_t length = plan.is_down ? picture->height : picture->width;
+    int64_t lines = plan.is_down ? picture->width : picture->height;
+    size_t step = plan.is_down ? picture->stride : BITMAP_CHANNELS;
+    size_t line_step = plan.is_down ? BITMAP_CHANNELS : picture->stride;
+    STATUS_TRY(plan.is_down ? rn_bitmap_create(lines, plan.kept, result)
+                            : rn_bitmap_create(plan.kept, lines, result));
 
-    filter_taps taps = {.weights = calloc((size_t)picture->width, sizeof(int32_t))};
+    filter_taps taps = {.weights = calloc((size_t)length, sizeof(int32_t))};
     if (!taps.weights) {
         return STATUS_FAIL_MEMORY();
     }
 
     for (int64_t position = 0; position < plan.kept; position++) {
-        find_taps(filter, picture->width, plan.scaled, plan.first + position, &taps);
-        const uint8_t *column = picture->pixels + taps.first * BITMAP_CHANNELS;
-        for (int64_t row = 0; row < picture->height; row++) {
-            blend(&taps, column + (size_t)row * picture->stride,
-                  rn_bitmap_at(result, row, position));
+        find_taps(filter, length, plan.scaled, plan.first + position, &taps);
+        const uint8_t *first = picture->pixels + (size_t)taps.first * step;
+        for (int64_t line = 0; line < lines; line++) {
+            blend(&taps, first + (size_t)line * line_step, step,
+                  plan.is_down ? rn_bitmap_at(result, line, position)
+                               : rn_bitmap_at(result, position, line));
         }
     }
 
@@ -108,70 +128,36 @@ static rn_status resize_and_transpose(rn_image_filter filter, axis_plan plan,
     return RN_OK;
 }
 
-/* The other side's size once `side` becomes `target`. torchvision truncates it before a crop. */
-static int64_t in_proportion(const rn_image_section *section, int64_t other, int64_t side,
-                             int64_t target)
+/* Pillow 13's rule. Each pass rounds, so their order shows in the pixels. */
+static bool is_height_cheaper(const rn_placement *place)
 {
-    double size = (double)(other * target) / (double)side;
-    return (int64_t)fmax(section->fit == RN_FIT_CROP ? size : nearbyint(size), 1);
+    int64_t lost_rows = place->picture_height - place->scaled_height;
+    return lost_rows > 0 && lost_rows > 2 * (place->picture_width - place->scaled_width);
 }
 
-/* The size of the whole picture once it is scaled. */
-static void choose_scale(const rn_image_section *section, const rn_picture *picture,
-                         axis_plan *across, axis_plan *down)
+/* The part of a scaled axis that lies in the input, when it begins at `offset` there. */
+static axis_plan plan_axis(int64_t scaled, int64_t offset, int64_t input_size)
 {
-    int64_t width = section->width;
-    int64_t height = section->height;
-
-    if (section->shorter_edge > 0) {
-        width = picture->width <= picture->height ? section->shorter_edge : 0;
-        height = width == 0 ? section->shorter_edge : 0;
-    } else if (width == 0 && height == 0) {
-        width = picture->width;
-    } else if (width > 0 && height > 0 && section->fit != RN_FIT_STRETCH) {
-        bool is_wider = picture->width * height > picture->height * width;
-        bool matches_width = is_wider == (section->fit == RN_FIT_LETTERBOX);
-        width = matches_width ? width : 0;
-        height = matches_width ? 0 : height;
-    }
-
-    across->scaled =
-        width ? width : in_proportion(section, picture->width, picture->height, height);
-    down->scaled = height ? height : in_proportion(section, picture->height, picture->width, width);
+    return (axis_plan){scaled, offset < 0 ? -offset : 0, scaled < input_size ? scaled : input_size,
+                       false};
 }
 
-/* Keeps the middle. A tie goes to the even offset, as in torchvision. */
-static void choose_crop(int64_t wanted, axis_plan *plan)
+static rn_status pad(const rn_image_section *section, const rn_placement *place,
+                     rgb_bitmap *picture)
 {
-    plan->kept = wanted > 0 && wanted < plan->scaled ? wanted : plan->scaled;
-    plan->first = (int64_t)nearbyint((double)(plan->scaled - plan->kept) / 2);
-}
-
-/* Puts the picture in the middle of the section's size. An odd pixel goes to the right, or below.
- */
-static rn_status pad(const rn_image_section *section, rgb_bitmap *picture)
-{
-    int64_t width = section->width > 0 ? section->width : picture->width;
-    int64_t height = section->height > 0 ? section->height : picture->height;
-    if (width == picture->width && height == picture->height) {
+    if (place->input_width == picture->width && place->input_height == picture->height) {
         return RN_OK;
-    }
-    if (section->fit != RN_FIT_LETTERBOX) {
-        return STATUS_REFUSE("a shorter edge of %" PRId64 " is too small for a crop of %" PRId64
-                             " by %" PRId64,
-                             section->shorter_edge, width, height);
     }
 
     rgb_bitmap padded;
-    STATUS_TRY(rn_bitmap_create(width, height, &padded));
-    for (int64_t i = 0; i < width * height; i++) {
+    STATUS_TRY(rn_bitmap_create(place->input_width, place->input_height, &padded));
+    for (int64_t i = 0; i < padded.width * padded.height; i++) {
         memcpy(padded.pixels + i * BITMAP_CHANNELS, section->fill, BITMAP_CHANNELS);
     }
 
     for (int64_t row = 0; row < picture->height; row++) {
-        memcpy(rn_bitmap_at(&padded, (width - picture->width) / 2,
-                            (height - picture->height) / 2 + row),
-               rn_bitmap_at(picture, 0, row), (size_t)picture->width * BITMAP_CHANNELS);
+        memcpy(rn_bitmap_at(&padded, place->left, place->top + row), rn_bitmap_at(picture, 0, row),
+               (size_t)picture->width * BITMAP_CHANNELS);
     }
 
     rn_bitmap_replace(picture, padded);
@@ -181,19 +167,20 @@ static rn_status pad(const rn_image_section *section, rgb_bitmap *picture)
 rn_status rn_resize_picture(const rn_image_section *section, const rn_picture *picture,
                             rgb_bitmap *result)
 {
-    axis_plan across;
-    axis_plan down;
-    choose_scale(section, picture, &across, &down);
-    choose_crop(section->width, &across);
-    choose_crop(section->height, &down);
+    rn_placement place;
+    STATUS_TRY(rn_placement_choose(section, picture, &place));
+    axis_plan across = plan_axis(place.scaled_width, place.left, place.input_width);
+    axis_plan down = plan_axis(place.scaled_height, place.top, place.input_height);
+    down.is_down = true;
+    bool starts_down = section->does_cheaper_first && is_height_cheaper(&place);
 
     rgb_bitmap halfway = {0};
-    rn_status status = resize_and_transpose(section->filter, across, picture, &halfway);
+    rn_status status = resize_axis(section->filter, starts_down ? down : across, picture, &halfway);
     if (status == RN_OK) {
-        rn_picture columns = rn_picture_of_bitmap(&halfway);
-        status = resize_and_transpose(section->filter, down, &columns, result);
+        rn_picture half_done = rn_picture_of_bitmap(&halfway);
+        status = resize_axis(section->filter, starts_down ? across : down, &half_done, result);
     }
 
     free(halfway.pixels);
-    return status == RN_OK ? pad(section, result) : status;
+    return status == RN_OK ? pad(section, &place, result) : status;
 }

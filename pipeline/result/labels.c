@@ -56,6 +56,39 @@ void rn_labels_free(rn_labels *labels)
     }
 }
 
+bool rn_labels_suit(const rn_labels *labels, size_t classes)
+{
+    return labels && labels->names.count > 0 && rn_class_names_for(&labels->names, classes);
+}
+
+rn_status rn_labels_check_classes(const rn_labels *labels, const rn_tensor *scores, size_t classes)
+{
+    if (!labels || labels->names.count == 0 || rn_labels_suit(labels, classes)) {
+        return RN_OK;
+    }
+
+    const class_names *names = &labels->names;
+    return STATUS_REFUSE("its shape %s has %zu classes, but %s has %zu labels%s",
+                         rn_shape_as_text(scores).text, classes,
+                         names->path ? names->path : "the card", names->count,
+                         names->path ? ", counting each line as one" : "");
+}
+
+rn_status rn_labels_name(const rn_labels *labels, size_t classes, size_t index, const char **name)
+{
+    *name = NULL;
+    if (!labels || labels->names.count == 0) {
+        return RN_OK;
+    }
+
+    classes = classes > 0 ? classes : labels->names.named_end;
+    if (index >= classes) {
+        return STATUS_REFUSE("it holds class %zu, but there are only %zu labels", index, classes);
+    }
+    *name = rn_class_names_for(&labels->names, classes)[index];
+    return RN_OK;
+}
+
 rn_status rn_labels_count_classes(const rn_labels *labels, const rn_tensor *scores, size_t *classes)
 {
     rn_dtype dtype = rn_tensor_dtype(scores);
@@ -77,13 +110,7 @@ rn_status rn_labels_count_classes(const rn_labels *labels, const rn_tensor *scor
     if (*classes == 0) {
         return STATUS_REFUSE("it has no scores");
     }
-    if (named > 0 && !rn_class_names_for(names, *classes)) {
-        return STATUS_REFUSE("its shape %s has %zu classes, but %s has %zu labels%s",
-                             rn_shape_as_text(scores).text, *classes,
-                             names->path ? names->path : "the card", names->count,
-                             names->path ? ", counting each line as one" : "");
-    }
-    return RN_OK;
+    return rn_labels_check_classes(labels, scores, *classes);
 }
 
 /* NaN comes first, so that a broken model does not look like a working one. */

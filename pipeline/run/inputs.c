@@ -22,6 +22,8 @@ static void clear_input(pipeline_input *input)
     rn_tensor_free(input->value);
     input->value = NULL;
     input->is_signal = false;
+    input->is_picture = false;
+    input->is_marking = false;
 }
 
 static rn_status find_input(const rn_pipeline *pipeline, const char *name, pipeline_input **input)
@@ -75,12 +77,34 @@ static rn_status take_input(const rn_pipeline *pipeline, const char *name, secti
     return RN_OK;
 }
 
+/* Fills the picture's mask_input, unless the caller has. */
+static rn_status mark_picture(const rn_pipeline *pipeline, const pipeline_input *picture)
+{
+    const char *name = picture->sections->image->mask_input;
+
+    for (size_t i = 0; name && i < rn_model_input_count(pipeline->model); i++) {
+        pipeline_input *input = &pipeline->inputs[i];
+        if (strcmp(rn_port_name(input->port), name) == 0 && (!input->value || input->is_marking)) {
+            clear_input(input);
+            input->is_marking = true;
+            return rn_placement_mark(&picture->placement, input->port, &input->value);
+        }
+    }
+    return RN_OK;
+}
+
 rn_status rn_pipeline_set_picture(rn_pipeline *pipeline, const char *input,
                                   const rn_picture *picture)
 {
     pipeline_input *found = NULL;
     STATUS_TRY(take_input(pipeline, input, SECTION_IMAGE, &found));
-    return rn_picture_prepare(picture, found->sections->image, found->port, &found->value);
+
+    const rn_image_section *section = found->sections->image;
+    STATUS_TRY(rn_picture_place(picture, section, found->port, &found->placement));
+    STATUS_TRY(mark_picture(pipeline, found));
+    STATUS_TRY(rn_picture_prepare(picture, section, found->port, &found->value));
+    found->is_picture = true;
+    return RN_OK;
 }
 
 rn_status rn_pipeline_set_sound(rn_pipeline *pipeline, const char *input, const rn_sound *sound)

@@ -43,9 +43,24 @@ static rn_status list_outputs(rn_pipeline *pipeline)
 
         const rn_card_port *sections = rn_card_output(pipeline->card, output->name);
         output->segments = sections->segments;
-        if (sections->labels) {
-            rn_status status = rn_labels_create(sections->labels, &output->labels);
+        output->boxes = sections->boxes;
+        output->mask = sections->mask;
+
+        const rn_labels_section *labels = rn_card_port_labels(sections);
+        if (labels) {
+            rn_status status = rn_labels_create(labels, &output->labels);
             STATUS_TRY(rn_concerning("the labels of output", output->name, status));
+        }
+    }
+    return RN_OK;
+}
+
+static rn_status check_streamable(const rn_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->output_count; i++) {
+        if (pipeline->outputs[i].boxes || pipeline->outputs[i].mask) {
+            return STATUS_REFUSE("output \"%s\": a card that streams cannot have boxes or a mask",
+                                 pipeline->outputs[i].name);
         }
     }
     return RN_OK;
@@ -58,7 +73,7 @@ static rn_status set_up(rn_pipeline *pipeline)
     STATUS_TRY(list_outputs(pipeline));
 
     if (rn_card_needs_stream(pipeline->card)) {
-        return RN_OK;
+        return check_streamable(pipeline);
     }
     return rn_session_create(pipeline->model, &pipeline->session);
 }
@@ -71,6 +86,7 @@ rn_status rn_pipeline_create(const rn_card *card, const rn_model *model, rn_pipe
     }
     (*pipeline)->card = card;
     (*pipeline)->model = model;
+    (*pipeline)->threshold = NAN;
     atomic_init(&(*pipeline)->is_cancelled, false);
 
     rn_status status = set_up(*pipeline);
@@ -129,6 +145,11 @@ void rn_pipeline_free(rn_pipeline *pipeline)
 void rn_pipeline_set_top_k(rn_pipeline *pipeline, size_t top_k)
 {
     pipeline->top_k = top_k;
+}
+
+void rn_pipeline_set_threshold(rn_pipeline *pipeline, double threshold)
+{
+    pipeline->threshold = threshold;
 }
 
 rn_status rn_pipeline_set_time_limit(rn_pipeline *pipeline, double seconds)

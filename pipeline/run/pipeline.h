@@ -12,11 +12,16 @@ typedef struct {
     const rn_card_port *sections;
     rn_tensor *value; /* NULL until it is set */
     bool is_signal;   /* whether the value is sound for a stream, as [frames, channels] */
+    bool is_picture;  /* whether it is a prepared picture, which the placement describes */
+    bool is_marking;  /* whether it was made for an image section's mask_input */
+    rn_placement placement;
 } pipeline_input;
 
 typedef struct {
     const char *name;
     const rn_segments_section *segments; /* or NULL */
+    const rn_boxes_section *boxes;       /* or NULL */
+    const rn_mask_section *mask;         /* or NULL */
     rn_labels *labels;                   /* or NULL */
 } pipeline_output;
 
@@ -36,6 +41,7 @@ struct rn_pipeline {
     text_front text;     /* opened for the first text */
     rn_session *session; /* NULL when the card streams */
     size_t top_k;
+    double threshold; /* NaN for the card's */
     double time_limit;
     atomic_bool is_cancelled;
 };

@@ -3,6 +3,8 @@
 #include "pipeline/result/labels.h"
 #include "pipeline/result/segments.h"
 #include "pipeline/run/pipeline.h"
+#include "pipeline/vision/boxes.h"
+#include "pipeline/vision/mask.h"
 
 #include <math.h>
 
@@ -29,11 +31,51 @@ static double sound_seconds(const rn_pipeline *pipeline)
     return 0;
 }
 
+static const rn_placement *first_placement(const rn_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->input_count; i++) {
+        if (pipeline->inputs[i].is_picture) {
+            return &pipeline->inputs[i].placement;
+        }
+    }
+    return NULL;
+}
+
+static rn_status read_vision(const rn_pipeline *pipeline, size_t index, rn_result *result)
+{
+    const pipeline_output *output = &pipeline->outputs[index];
+    bool has_threshold = !isnan(pipeline->threshold);
+    rn_vision_output seen = {
+        .values = rn_session_output_at(pipeline->session, index),
+        .labels = output->labels,
+        .placement = first_placement(pipeline),
+        .output = index,
+    };
+
+    if (output->mask) {
+        rn_mask_section mask = *output->mask;
+        mask.threshold = has_threshold ? pipeline->threshold : mask.threshold;
+        return rn_mask_find_into(&mask, &seen, result);
+    }
+
+    rn_boxes_section boxes = *output->boxes;
+    boxes.threshold = has_threshold ? pipeline->threshold : boxes.threshold;
+    boxes.labels.top_k = pipeline->top_k > 0 ? pipeline->top_k : boxes.labels.top_k;
+    if (boxes.scores) {
+        STATUS_TRY(rn_model_find_output(pipeline->model, boxes.scores, &index));
+        seen.scores = rn_session_output_at(pipeline->session, index);
+    }
+    return rn_boxes_find_into(&boxes, &seen, result);
+}
+
 static rn_status read_output(const rn_pipeline *pipeline, size_t index, rn_result *result)
 {
     const pipeline_output *output = &pipeline->outputs[index];
     const rn_tensor *values = rn_session_output_at(pipeline->session, index);
 
+    if (output->boxes || output->mask) {
+        return read_vision(pipeline, index, result);
+    }
     if (output->labels) {
         rn_scored_label origin = {.output = index, .seconds = NAN};
         return rn_labels_rank_into(output->labels, values, pipeline->top_k, origin, result);

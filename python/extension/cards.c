@@ -118,12 +118,33 @@ static PyObject *has_results(PyObject *Py_UNUSED(module), PyObject *args)
     return PyBool_FromLong(has_any);
 }
 
+static PyObject *has_vision(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_card *card = NULL;
+    if (!PyArg_ParseTuple(args, "O&", as_card, &card)) {
+        return NULL;
+    }
+
+    bool has_any = false;
+    for (size_t i = 0; rn_card_output_at(card, i) != NULL; i++) {
+        const rn_card_port *port = rn_card_output_at(card, i);
+        has_any |= port->boxes != NULL || port->mask != NULL;
+    }
+    return PyBool_FromLong(has_any);
+}
+
 static PyMethodDef functions[] = {
-    FUNCTION(load),         FUNCTION(model_path),
-    FUNCTION(apply_pins),   FUNCTION(apply_stream),
-    FUNCTION(check_model),  FUNCTION(sample_rate),
-    FUNCTION(media_inputs), FUNCTION(has_results),
-    FUNCTION(read_model),   {0},
+    FUNCTION(load),
+    FUNCTION(model_path),
+    FUNCTION(apply_pins),
+    FUNCTION(apply_stream),
+    FUNCTION(check_model),
+    FUNCTION(sample_rate),
+    FUNCTION(media_inputs),
+    FUNCTION(has_results),
+    FUNCTION(read_model),
+    FUNCTION(has_vision),
+    {0},
 };
 
 static PyModuleDef definition = {

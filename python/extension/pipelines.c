@@ -150,24 +150,103 @@ static PyObject *copy_segments(const rn_result *result)
     return segments;
 }
 
-static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *copy_boxes(const rn_result *result)
+{
+    PyObject *boxes = PyList_New(0);
+    for (size_t i = 0; boxes != NULL && rn_result_box(result, i) != NULL; i++) {
+        const rn_box *box = rn_result_box(result, i);
+        append_or_clear(&boxes, Py_BuildValue("Ndnndddd", text_from(box->name), box->score,
+                                              (Py_ssize_t)box->index, (Py_ssize_t)box->output,
+                                              box->left, box->top, box->right, box->bottom));
+    }
+    return boxes;
+}
+
+static PyObject *copy_mask(const rn_mask *mask)
+{
+    PyObject *shares = PyList_New(0);
+    for (size_t i = 0; shares != NULL && i < mask->share_count; i++) {
+        const rn_class_share *share = &mask->shares[i];
+        append_or_clear(&shares, Py_BuildValue("Ndn", text_from(share->name), share->share,
+                                               (Py_ssize_t)share->index));
+    }
+    if (shares == NULL) {
+        return NULL;
+    }
+
+    Py_ssize_t size = (Py_ssize_t)(mask->width * mask->height) * (Py_ssize_t)sizeof *mask->classes;
+    return Py_BuildValue("NLNn", PyByteArray_FromStringAndSize((const char *)mask->classes, size),
+                         (long long)mask->width, shares, (Py_ssize_t)mask->output);
+}
+
+static PyObject *copy_masks(const rn_result *result)
+{
+    PyObject *masks = PyList_New(0);
+    for (size_t i = 0; masks != NULL && rn_result_mask(result, i) != NULL; i++) {
+        append_or_clear(&masks, copy_mask(rn_result_mask(result, i)));
+    }
+    return masks;
+}
+
+static PyObject *set_choices(PyObject *Py_UNUSED(module), PyObject *args)
 {
     rn_pipeline *pipeline = NULL;
     Py_ssize_t top_k = 0;
-    if (!PyArg_ParseTuple(args, "O&n", as_pipeline, &pipeline, &top_k)) {
+    double threshold = 0;
+    if (!PyArg_ParseTuple(args, "O&nd", as_pipeline, &pipeline, &top_k, &threshold)) {
+        return NULL;
+    }
+
+    rn_pipeline_set_top_k(pipeline, (size_t)top_k);
+    rn_pipeline_set_threshold(pipeline, threshold);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    static PyObject *(*const copiers[])(const rn_result *) = {copy_labels, copy_segments,
+                                                              copy_boxes, copy_masks};
+
+    rn_pipeline *pipeline = NULL;
+    if (!PyArg_ParseTuple(args, "O&", as_pipeline, &pipeline)) {
         return NULL;
     }
 
     rn_result *result = NULL;
-    rn_pipeline_set_top_k(pipeline, (size_t)top_k);
     PyThreadState *thread = PyEval_SaveThread();
     rn_status status = rn_pipeline_run(pipeline, &result);
     PyEval_RestoreThread(thread);
 
-    PyObject *labels = succeeded(status) ? copy_labels(result) : NULL;
-    PyObject *both = labels != NULL ? Py_BuildValue("NN", labels, copy_segments(result)) : NULL;
+    PyObject *lists = succeeded(status) ? PyList_New(0) : NULL;
+    for (size_t i = 0; lists != NULL && i < sizeof copiers / sizeof *copiers; i++) {
+        append_or_clear(&lists, copiers[i](result));
+    }
     rn_result_free(result);
-    return both;
+
+    PyObject *tuple = lists != NULL ? PyList_AsTuple(lists) : NULL;
+    Py_XDECREF(lists);
+    return tuple;
+}
+
+static PyObject *run_and_draw(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_pipeline *pipeline = NULL;
+    rn_tensor *pixels = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", as_pipeline, &pipeline, as_tensor, &pixels)) {
+        return NULL;
+    }
+
+    rn_picture picture = picture_of(pixels);
+    rn_result *result = NULL;
+    rn_tensor *drawn = NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    rn_status status = rn_pipeline_run(pipeline, &result);
+    if (status == RN_OK) {
+        status = rn_result_draw(result, &picture, &drawn);
+    }
+    rn_result_free(result);
+    PyEval_RestoreThread(thread);
+    return own_tensor(status, drawn, NULL);
 }
 
 static PyObject *prepare_sound(PyObject *Py_UNUSED(module), PyObject *args)
@@ -198,7 +277,9 @@ static PyMethodDef functions[] = {
     FUNCTION(set_text),
     FUNCTION(set_tensor),
     FUNCTION(clear_inputs),
+    FUNCTION(set_choices),
     FUNCTION(run),
+    FUNCTION(run_and_draw),
     FUNCTION(prepare_sound),
     {0},
 };

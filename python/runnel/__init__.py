@@ -28,7 +28,7 @@ from runnel._options import (
     set_default_logger_severity,
 )
 from runnel._processor import Processor
-from runnel._results import Label, Segment
+from runnel._results import Box, ClassShare, Label, Mask, Segment
 from runnel._session import InferenceSession
 from runnel._stand_in import replace_onnxruntime
 from runnel._stream import Stream, StreamOutput
@@ -39,8 +39,10 @@ from runnel._transcriber import Phrase, Transcriber, Transcript
 __version__: str = _engine.VERSION
 
 __all__ = [
+    "Box",
     "CancelledError",
     "ChatTemplate",
+    "ClassShare",
     "Decoder",
     "Detokenizer",
     "Embedder",
@@ -54,6 +56,7 @@ __all__ = [
     "InvalidModelError",
     "Label",
     "LimitError",
+    "Mask",
     "ModelMetadata",
     "NodeArg",
     "OutOfMemoryError",

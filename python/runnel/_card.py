@@ -14,7 +14,8 @@ class Card:
         self.model_path = cards.model_path(self.handle)
         self.sample_rate = cards.sample_rate(self.handle)
         self.media_inputs = dict(cards.media_inputs(self.handle))
-        self.has_results = cards.has_results(self.handle)
+        self.has_vision = cards.has_vision(self.handle)
+        self.has_results = self.has_vision or cards.has_results(self.handle)
 
     def apply_pins(self, options: engine.Options) -> None:
         cards.apply_pins(self.handle, options)

@@ -1,5 +1,7 @@
 """Running a model on whole tensors."""
 
+from __future__ import annotations
+
 import copy
 import itertools
 import operator
@@ -22,6 +24,7 @@ from runnel._options import (
 
 if TYPE_CHECKING:
     from runnel._pipeline import Pipeline
+    from runnel._types import Array
 
 # Stands for this process. Asking for its id would cost each run a system call.
 _this_process = object()
@@ -114,10 +117,15 @@ class InferenceSession:
         return run_options._run(session, outputs, feed)
 
     def predict(
-        self, data: Any, *, sample_rate: int | None = None, top_k: int | None = None
+        self,
+        data: Any,
+        *,
+        sample_rate: int | None = None,
+        top_k: int | None = None,
+        threshold: float | None = None,
     ) -> list[Any]:
-        """Carries out the model's card on a picture, sound or text, and gives its `Label`s, with
-        the best first, or its `Segment`s.
+        """Carries out the model's card on a picture, sound or text, and gives its `Label`s or
+        `Box`es, with the best first, or its `Segment`s or `Mask`s.
 
         A picture is uint8 RGB of shape [height, width, 3], or gray, or RGBA. Sound has the shape
         [frames] or [frames, channels], at `sample_rate`. Text is a `str`, or a tuple of two.
@@ -125,7 +133,19 @@ class InferenceSession:
         """
         pipeline = self._take_pipeline()
         try:
-            return pipeline.predict(data, sample_rate, top_k)
+            pipeline.choose(top_k, threshold)
+            return pipeline.predict(data, sample_rate)
+        finally:
+            self._idle_pipelines.append(pipeline)
+
+    def draw(self, data: Any, *, top_k: int | None = None, threshold: float | None = None) -> Array:
+        """Gives a copy of the picture with the boxes and masks that `predict` finds drawn on it,
+        as uint8 RGB of shape [height, width, 3].
+        """
+        pipeline = self._take_pipeline()
+        try:
+            pipeline.choose(top_k, threshold)
+            return pipeline.draw(data)
         finally:
             self._idle_pipelines.append(pipeline)
 
@@ -143,7 +163,7 @@ class InferenceSession:
         seed = self._options.seed
         return None if seed is None else operator.index(seed) + next(self._session_numbers)
 
-    def _take_pipeline(self) -> "Pipeline":
+    def _take_pipeline(self) -> Pipeline:
         self._notice_fork()
         try:
             return self._idle_pipelines.pop()

@@ -1,15 +1,13 @@
 /* The keys of `labels`. */
 #include "loaders/card/sections/labels.h"
 
-static const char *const activations[] = {[RN_SCORES_RAW] = "none",
-                                          [RN_SCORES_SOFTMAX] = "softmax",
-                                          [RN_SCORES_SIGMOID] = "sigmoid",
-                                          NULL};
+const char *const rn_card_activations[] = {[RN_SCORES_RAW] = "none",
+                                           [RN_SCORES_SOFTMAX] = "softmax",
+                                           [RN_SCORES_SIGMOID] = "sigmoid",
+                                           NULL};
 
 const card_rule rn_card_labels_rules[] = {
-    {"file", .kind = RULE_PATH},
-    {"names", RULE_TEXT, .is_list = true, .may_be_blank = true},
-    {"activation", CHOICE(activations)},
+    CLASS_RULES,
     {"top_k", INTEGER(1, INT32_MAX)},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "loaders/card/sections/section.h"
 #include "runnel/card_sections.h"
 
+extern const char *const rn_card_layouts[];
 extern const card_rule rn_card_input_image_rules[];
 extern const card_rule rn_card_output_image_rules[];
 

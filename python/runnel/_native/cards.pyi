@@ -17,3 +17,6 @@ def sample_rate(card: Card, /) -> int: ...
 def media_inputs(card: Card, /) -> list[tuple[str, Literal["image", "audio"]]]: ...
 def has_results(card: Card, /) -> bool:
     """Whether an output has labels or segments."""
+
+def has_vision(card: Card, /) -> bool:
+    """Whether an output has boxes or a mask."""

@@ -56,7 +56,8 @@ class Decoder:
 
 class InferenceSession:
     def get_overridable_initializers(self): ...
-    def predict(self, data, *, sample_rate=None, top_k=None): ...
+    def predict(self, data, *, sample_rate=None, top_k=None, threshold=None): ...
+    def draw(self, data, *, top_k=None, threshold=None): ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,3 +150,29 @@ class Transcriber:
     ): ...
     def cancel(self): ...
     def copy(self): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Box:
+    name: str | None
+    score: float
+    index: int
+    output: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassShare:
+    name: str | None
+    share: float
+    index: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mask:
+    classes: object
+    shares: list[ClassShare]
+    output: str

@@ -134,6 +134,65 @@ def test_crops_and_letterboxes_keep_the_middle(shell, size, image, scaled, corne
     assert_array_equal(prepared(shell, "a.png", width=32, height=32, **image), expected)
 
 
+@pytest.mark.parametrize(
+    ("kind", "modes", "options"),
+    [
+        ("bmp", "1 L P RGB RGBA", {}),
+        ("gif", "L P", {}),
+        ("webp", "RGB RGBA", {"lossless": True, "exact": True}),
+        ("tiff", "1 L LA P RGB RGBA CMYK", {}),
+        ("tiff", "L RGB", {"compression": "tiff_lzw"}),
+        ("tiff", "RGB", {"compression": "tiff_adobe_deflate"}),
+        ("tiff", "1", {"compression": "group4"}),
+        ("tiff", "L RGB", {"compression": "jpeg"}),
+        ("tiff", "RGB", {"big_tiff": True}),
+    ],
+)
+def test_other_formats_give_pillows_pixels(shell, kind, modes, options):
+    for mode in modes.split():
+        picture = Image.fromarray(np.dstack([PIXELS, ALPHA]) if "A" in mode else PIXELS)
+        picture.convert(mode).save(shell.folder / mode, kind, **options)
+
+    shell("run", shell.save_echo(["h", "w", 3], np.uint8), "-i", *modes.split(), "-o", "{}-.npy")
+    for mode in modes.split():
+        expected = Image.open(shell.folder / mode).convert("RGB")
+        assert_array_equal(np.load(shell.folder / f"{mode}-.npy"), expected, mode)
+
+
+def test_a_lossy_webp_is_within_a_level_of_pillows_on_average(shell):
+    """The two interpolate its colour, which is stored at half the size, in their own ways."""
+    noise(4, 3).resize((120, 90), Image.Resampling.BICUBIC).save(shell.folder / "a.webp")
+    expected = np.array(Image.open(shell.folder / "a.webp"), int)
+    assert np.abs(prepared(shell, "a.webp") - expected).mean() < 1
+
+
+def test_a_tiff_of_floats_is_refused(shell):
+    Image.fromarray(np.float32(GRAYS)).save(shell.folder / "a.tif")
+    assert "holds floats" in shell.error("run", shell.save_echo([1, 3, 8, 8]), "-i", "a.tif")
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.tiff"])
+def test_other_formats_are_turned_upright(shell, name):
+    exif = Image.Exif()
+    exif[ORIENTATION_TAG] = 6
+    Image.fromarray(PIXELS).save(shell.folder / name, exif=exif, lossless=True)
+    assert_array_equal(prepared(shell, name), np.rot90(PIXELS, -1))
+
+
+def test_the_cheaper_axis_comes_first_on_request(shell):
+    pictures = {f"{i}.png": noise(*size) for i, size in enumerate(RANDOM.integers(4, 90, (40, 2)))}
+    for name, picture in pictures.items():
+        picture.save(shell.folder / name)
+
+    image = {"filter": "lanczos", "first_axis": "cheaper"}
+    card = shell.save_card(shell.save_echo([23, 37, 3], np.uint8), inputs={"x": {"image": image}})
+    shell("run", card, "-i", *pictures, "-o", "{}.npy")
+
+    for i, picture in enumerate(pictures.values()):
+        expected = picture.resize((37, 23), Image.Resampling.LANCZOS)
+        assert_array_equal(np.load(shell.folder / f"{i}.npy"), expected)
+
+
 def test_a_shorter_edge_alone_keeps_the_proportions(shell):
     noise(100, 61).save(shell.folder / "a.png")
     assert prepared(shell, "a.png", fit="crop", shorter_edge=35).shape == (35, 57, 3)
@@ -188,17 +247,23 @@ def test_a_card_that_does_not_suit_the_model_is_refused(shell, shape, image, cau
 
 
 def test_damaged_pictures_are_refused(shell):
-    for name in ["cut.png", "cut.jpg"]:
+    for name in ["cut.png", "cut.jpg", "cut.webp", "cut.bmp", "cut.tif", "cut.gif"]:
         noise(64, 64).save(shell.folder / name)
         (shell.folder / name).write_bytes((shell.folder / name).read_bytes()[:1500])
-    noise(8, 8).save(shell.folder / "other.jpg", "gif")
+    noise(8, 8).save(shell.folder / "other.jpg", "pcx")
+    noise(8, 8).save(shell.folder / "moving.webp", append_images=[noise(8, 8)])
     (shell.folder / "empty.png").touch()
 
     causes = {
         "cut.png": "cut short",
         "cut.jpg": "Premature end",
-        "other.jpg": "neither a PNG nor a JPEG",
-        "empty.png": "neither a PNG nor a JPEG",
+        "cut.webp": "cut short",
+        "cut.bmp": "cannot be read",
+        "cut.tif": "cannot be read",
+        "cut.gif": "cut short",
+        "moving.webp": "animated",
+        "other.jpg": "not a PNG, JPEG",
+        "empty.png": "is empty",
     }
     lines = shell.error("run", shell.save_echo([1, 3, 8, 8]), "-i", *causes).splitlines()
     for (name, cause), line in zip(causes.items(), lines[:-1], strict=True):
