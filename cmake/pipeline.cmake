@@ -3,6 +3,13 @@
 pkg_check_modules(RUNNEL_PIPELINE_LIBRARIES REQUIRED IMPORTED_TARGET
     libcjson libpcre2-8 libutf8proc)
 
+# libcsv has no file for pkg-config, so it is added to what that found.
+find_library(RUNNEL_CSV_LIBRARY csv REQUIRED)
+find_path(RUNNEL_CSV_INCLUDE_DIR csv.h REQUIRED)
+target_link_libraries(PkgConfig::RUNNEL_PIPELINE_LIBRARIES INTERFACE ${RUNNEL_CSV_LIBRARY})
+target_include_directories(PkgConfig::RUNNEL_PIPELINE_LIBRARIES INTERFACE ${RUNNEL_CSV_INCLUDE_DIR})
+list(APPEND RUNNEL_PIPELINE_LIBRARIES_LDFLAGS -lcsv)
+
 file(GLOB_RECURSE pipeline_sources CONFIGURE_DEPENDS pipeline/*.c)
 add_library_objects(runnel_pipeline_objects ${pipeline_sources})
 target_link_libraries(runnel_pipeline_objects PRIVATE PkgConfig::RUNNEL_PIPELINE_LIBRARIES)

@@ -5,12 +5,13 @@ readonly BUILD_PACKAGES=(
     gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
     libopenblas-dev libcjson-dev libzip-dev libsndfile1-dev libpcre2-dev
     libyaml-dev libpng-dev libjpeg-dev libtiff-dev libavformat-dev libswscale-dev libutf8proc-dev
+    libcsv-dev
 )
 readonly TEST_PACKAGES=(g++ libcunit1-dev locales lv2-dev lilv-utils python3-dev)
 readonly ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 readonly ARM_LIBRARIES=(
     libprotobuf-c-dev libopenblas-dev libcjson-dev libzip-dev libsndfile1-dev
-    libpcre2-dev libyaml-dev libpng-dev libjpeg-dev libutf8proc-dev libcunit1-dev
+    libpcre2-dev libyaml-dev libpng-dev libjpeg-dev libutf8proc-dev libcsv-dev libcunit1-dev
 )
 # These are loaded on first use, so a build needs their headers and none of what they depend on.
 readonly ARM_HEADERS=(libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libtiff-dev)

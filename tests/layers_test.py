@@ -38,6 +38,7 @@ PIPELINE = [
     "pipeline/result",
     "pipeline/vision",
     "pipeline/draw",
+    "pipeline/table",
     "pipeline/run",
 ]
 COMMAND = [

@@ -18,6 +18,13 @@ static const char *const isa_names[] = {
 
 static const char *const gemm_names[] = {[RN_GEMM_AUTO] = "auto", [RN_GEMM_BLAS] = "blas", NULL};
 
+static const char *const decimal_names[] = {
+    [RN_DECIMAL_AUTO] = "auto",
+    [RN_DECIMAL_POINT] = "point",
+    [RN_DECIMAL_COMMA] = "comma",
+    NULL,
+};
+
 /* Returns the position of `word` among the choices, or -1. */
 static int parse_choice(const char *word, const char *const *choices, cli_flag flag)
 {
@@ -60,6 +67,18 @@ static bool store_text_value(cli_flag flag, const char *word, text_settings *tex
     default:
         return true;
     }
+}
+
+static bool store_table_value(cli_flag flag, const char *word, table_settings *table)
+{
+    if (flag != FLAG_DECIMAL) {
+        words_append(flag == FLAG_KEEP ? &table->kept : &table->columns, word);
+        return true;
+    }
+
+    int choice = parse_choice(word, decimal_names, flag);
+    table->decimal = (rn_decimal_mark)choice;
+    return choice >= 0;
 }
 
 static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *arguments)
@@ -111,6 +130,10 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
     case FLAG_PIN:
         words_append(&arguments->pins, word);
         return strchr(word, '=') || FAIL("\"%s\" is not of the form NAME=VALUE", word);
+    case FLAG_COLUMNS:
+    case FLAG_KEEP:
+    case FLAG_DECIMAL:
+        return store_table_value(flag, word, &arguments->table);
     case FLAG_GRADIENT:
         return parse_gradient(word, &arguments->gradients);
     case FLAG_OUTPUT:
@@ -180,6 +203,8 @@ void arguments_free(cli_arguments *arguments)
     free(arguments->stream.axes.items);
     free(arguments->stream.states.items);
     free(arguments->stream.lengths.items);
+    free(arguments->table.columns.items);
+    free(arguments->table.kept.items);
     free(arguments->text.texts.items);
     free(arguments->text.stops.items);
     free(arguments->operands.items);

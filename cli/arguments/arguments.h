@@ -4,6 +4,7 @@
 
 #include "cli/arguments/flags.h"
 #include "cli/arguments/values.h"
+#include "cli/inputs/table_settings.h"
 #include "cli/inputs/text_settings.h"
 #include "cli/showing/transcript.h"
 #include "runnel/card.h"
@@ -36,6 +37,7 @@ typedef struct {
     double threshold;
     int64_t top_k;
     int64_t host_rate;
+    table_settings table;
     text_settings text;
     const char *variant;
     const char *language;

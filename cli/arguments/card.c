@@ -146,19 +146,11 @@ bool card_open(const cli_arguments *given, const char *path, cli_arguments *merg
     return ok;
 }
 
-static void free_words(word_list *words)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        free((char *)words->items[i]);
-    }
-    free(words->items);
-}
-
 void card_close(cli_arguments *merged)
 {
-    free_words(&merged->stream.axes);
-    free_words(&merged->stream.states);
-    free_words(&merged->stream.lengths);
+    words_free_owned(&merged->stream.axes);
+    words_free_owned(&merged->stream.states);
+    words_free_owned(&merged->stream.lengths);
     settings_free(&merged->stream.windows);
     settings_free(&merged->stream.hops);
     settings_free(&merged->stream.rates);

@@ -9,6 +9,9 @@
 typedef enum {
     FLAG_INPUT,
     FLAG_OUTPUT,
+    FLAG_COLUMNS,
+    FLAG_KEEP,
+    FLAG_DECIMAL,
     FLAG_TEXT,
     FLAG_QUERY,
     FLAG_PROMPT,
@@ -83,6 +86,9 @@ _Static_assert(FLAG_COUNT <= 64, "each flag needs a bit");
     (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
      FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_LENGTH) | FLAG_BIT(FLAG_CAPACITY) |                   \
      FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM) | FLAG_BIT(FLAG_SPREAD))
+
+/* Those that describe a table. */
+#define TABLE_FLAGS (FLAG_BIT(FLAG_COLUMNS) | FLAG_BIT(FLAG_KEEP) | FLAG_BIT(FLAG_DECIMAL))
 
 /* Those that concern a session's run, which a stream does not make. */
 #define SESSION_FLAGS (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE))

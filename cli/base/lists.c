@@ -12,6 +12,14 @@ void words_append(word_list *list, const char *word)
     list->items[list->count++] = word;
 }
 
+void words_free_owned(word_list *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        free((char *)words->items[i]);
+    }
+    free(words->items);
+}
+
 void settings_add(setting_list *settings, const char *name, int64_t size)
 {
     settings->items = grow_array(settings->items, settings->count, sizeof *settings->items);

@@ -37,6 +37,9 @@ typedef struct {
 /* Borrows `word`. The holder frees the list's items. */
 void words_append(word_list *list, const char *word);
 
+/* For a list whose words came from malloc. */
+void words_free_owned(word_list *words);
+
 /* Copies `name`, which may be NULL. */
 void settings_add(setting_list *settings, const char *name, int64_t size);
 void settings_free(setting_list *settings);

@@ -5,6 +5,7 @@
 #include "cli/base/text.h"
 #include "cli/binding/turns.h"
 #include "cli/commands/command.h"
+#include "cli/commands/run_table.h"
 #include "cli/commands/run_text.h"
 #include "cli/running/pictures.h"
 #include "cli/saving/outputs.h"
@@ -217,6 +218,9 @@ static int run(const cli_arguments *arguments)
         return command_stream.run(arguments);
     }
 
+    if (run_table_is_wanted(arguments)) {
+        return command_finish(run_table(arguments));
+    }
     if (run_text_is_wanted(arguments)) {
         return command_finish(run_text(arguments));
     }
@@ -242,6 +246,8 @@ const cli_command command_run = {
     .details =
         "MODEL is a .onnx file, a Hugging Face folder, or a .yaml card that says how to prepare\n"
         "inputs and show outputs. With a tokenizer, each line of a .txt file gets a run.\n"
+        "A table (.csv, .tsv or .jsonl) gets a row of results for each row, in any of those "
+        "forms.\n"
         "A .npz gives inputs by name, and files without a name fill the other inputs in order.\n"
         "Several files for one input get a run each; {} in -o then stands for each one's name.\n"
         "-o - writes the .npz to stdout.\n"
@@ -253,7 +259,7 @@ const cli_command command_run = {
             .operand = "MODEL",
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_ONLY) |
                      FLAG_BIT(FLAG_TEXT) | FLAG_BIT(FLAG_QUERY) | FLAG_BIT(FLAG_TOP_K) |
-                     FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_TIME_LIMIT),
+                     FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_TIME_LIMIT) | TABLE_FLAGS,
         },
     .run = run,
 };

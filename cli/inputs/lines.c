@@ -55,9 +55,6 @@ bool lines_gather(const word_list *texts, const word_list *paths, line_list *lis
 
 void lines_free(line_list *list)
 {
-    for (size_t i = 0; i < list->contents.count; i++) {
-        free((char *)list->contents.items[i]);
-    }
-    free(list->contents.items);
+    words_free_owned(&list->contents);
     free(list->lines.items);
 }

@@ -165,6 +165,7 @@ RN_API int rn_card_sample_rate(const rn_card *card);
 RN_API const rn_text_section *rn_card_text(const rn_card *card);
 
 /* Never NULL: a card without the section gives the defaults. */
+RN_API const rn_table_section *rn_card_table(const rn_card *card);
 RN_API const rn_embed_section *rn_card_embed(const rn_card *card);
 RN_API const rn_generate_section *rn_card_generate(const rn_card *card);
 

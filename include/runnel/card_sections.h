@@ -270,6 +270,26 @@ typedef struct rn_segments_section {
         }                    \
     }
 
+typedef enum rn_decimal_mark {
+    RN_DECIMAL_AUTO = 0, /* as the table's numbers show */
+    RN_DECIMAL_POINT = 1,
+    RN_DECIMAL_COMMA = 2,
+} rn_decimal_mark;
+
+/* How the rows of a table become a model's inputs. */
+typedef struct rn_table_section {
+    /* They fill the inputs in order. With none, each input is the column of its own name. */
+    const char *const *columns;
+    size_t column_count;
+
+    /* The columns to copy in front of the results. "*" alone stands for all. */
+    const char *const *kept;
+    size_t kept_count;
+
+    rn_decimal_mark decimal;
+    uint64_t reserved[4];
+} rn_table_section;
+
 /* How text becomes a model's inputs. Of the inputs named here, the model needs only the first. */
 typedef struct rn_text_section {
     const char *tokenizer;     /* a tokenizer.json */

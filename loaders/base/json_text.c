@@ -22,11 +22,16 @@ static bool begins_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static rn_status fail_at(const char *text, const char *fault)
+/* `first_line` is the number of the line that the text starts on, here and below. */
+static size_t line_of(const char *text, size_t first_line, const char *position)
+{
+    return first_line - 1 + rn_text_line_at(text, position);
+}
+
+static rn_status fail_at(size_t line, const char *fault)
 {
     int length = (int)strcspn(fault, "\r\n");
-    return STATUS_REFUSE("line %zu: this is not valid JSON, at \"%.*s\"",
-                         rn_text_line_at(text, fault),
+    return STATUS_REFUSE("line %zu: this is not valid JSON, at \"%.*s\"", line,
                          length < QUOTED_BYTES ? length : QUOTED_BYTES, fault);
 }
 
@@ -45,7 +50,7 @@ static bool is_bad_escape(const char *text)
 }
 
 /* `copy` has room for the text, since hiding a NUL only shortens it. */
-static rn_status hide_nuls(const char *text, char *copy)
+static rn_status hide_nuls(const char *text, size_t first_line, char *copy)
 {
     for (const char *next = text;;) {
         size_t plain = strcspn(next, "\\\xc0");
@@ -57,7 +62,7 @@ static rn_status hide_nuls(const char *text, char *copy)
         }
 
         if (is_bad_escape(next) || begins_with(next, HIDDEN_NUL)) {
-            return fail_at(text, next);
+            return fail_at(line_of(text, first_line, next), next);
         }
         if (begins_with(next, ESCAPED_NUL)) {
             copy = stpcpy(copy, HIDDEN_NUL);
@@ -81,7 +86,7 @@ static bool is_at_trailing_comma(const char *text, const char *fault)
     return (*bracket == ']' || *bracket == '}') && before > text && before[-1] == ',';
 }
 
-static rn_status parse(const char *text, cJSON **tree)
+static rn_status parse(const char *text, size_t first_line, cJSON **tree)
 {
     const char *fault = text;
     const bool allows_nothing_after = true;
@@ -90,14 +95,14 @@ static rn_status parse(const char *text, cJSON **tree)
         return RN_OK;
     }
 
-    size_t line = rn_text_line_at(text, fault);
+    size_t line = line_of(text, first_line, fault);
     if (is_at_trailing_comma(text, fault)) {
         return STATUS_REFUSE("line %zu: JSON allows no comma before a closing bracket", line);
     }
-    return *fault ? fail_at(text, fault) : STATUS_REFUSE("line %zu: the JSON ends too early", line);
+    return *fault ? fail_at(line, fault) : STATUS_REFUSE("line %zu: the JSON ends too early", line);
 }
 
-rn_status rn_json_parse(const char *text, cJSON **tree)
+static rn_status parse_from(const char *text, size_t first_line, cJSON **tree)
 {
     *tree = NULL;
     char *copy = malloc(strlen(text) + 1);
@@ -105,12 +110,17 @@ rn_status rn_json_parse(const char *text, cJSON **tree)
         return STATUS_FAIL_MEMORY();
     }
 
-    rn_status status = hide_nuls(text, copy);
+    rn_status status = hide_nuls(text, first_line, copy);
     if (status == RN_OK) {
-        status = parse(copy, tree);
+        status = parse(copy, first_line, tree);
     }
     free(copy);
     return status;
+}
+
+rn_status rn_json_parse(const char *text, cJSON **tree)
+{
+    return parse_from(text, 1, tree);
 }
 
 /* With its quotes, or up to the end of a text that leaves it open. */
@@ -149,11 +159,15 @@ static void replace_python_numbers(char *text)
     }
 }
 
-static rn_status parse_config(const char *path, char *text, cJSON **tree)
+rn_status rn_json_parse_python(char *text, size_t first_line, cJSON **tree)
 {
     replace_python_numbers(text);
+    return parse_from(text, first_line, tree);
+}
 
-    rn_status status = rn_json_parse(text, tree);
+static rn_status parse_config(const char *path, char *text, cJSON **tree)
+{
+    rn_status status = rn_json_parse_python(text, 1, tree);
     return status == RN_BAD_INPUT ? STATUS_FAIL(status, "%s: %s", path, rn_last_error()) : status;
 }
 

@@ -13,9 +13,12 @@
 rn_status rn_json_parse(const char *text, cJSON **tree);
 
 /*
- * The same for a file that configures a model. Python writes these, so Infinity is read as such,
- * and NaN as null. A fault is RN_INVALID_MODEL, with the path.
+ * The same for what Python may have written: the text is changed so that Infinity is read as such,
+ * and NaN as null. Messages count its lines from `first_line`.
  */
+rn_status rn_json_parse_python(char *text, size_t first_line, cJSON **tree);
+
+/* That for a file that configures a model. A fault is RN_INVALID_MODEL, with the path. */
 rn_status rn_json_read_config(const char *path, size_t limit_mib, cJSON **tree);
 
 /* Turns the hidden NULs of a string back, in place, and returns its length. */

@@ -8,6 +8,7 @@
 #include "loaders/card/sections/sound.h"
 #include "loaders/card/sections/speech.h"
 #include "loaders/card/sections/stream.h"
+#include "loaders/card/sections/table.h"
 #include "loaders/card/sections/text.h"
 #include "loaders/card/sections/vision.h"
 
@@ -84,6 +85,7 @@ rn_status rn_card_contents_read(const card_node *root, card_memory *memory, card
     STATUS_TRY(read_dims(rn_card_member(root, "dims"), memory, contents));
     STATUS_TRY(read_ports(rn_card_member(root, "inputs"), memory, &contents->inputs));
     STATUS_TRY(read_ports(rn_card_member(root, "outputs"), memory, &contents->outputs));
+    STATUS_TRY(rn_card_read_table(rn_card_member(root, "table"), memory, &contents->table));
     STATUS_TRY(rn_card_read_embed(rn_card_member(root, "embed"), memory, &contents->embed));
     STATUS_TRY(
         rn_card_read_generate(rn_card_member(root, "generate"), memory, &contents->generate));

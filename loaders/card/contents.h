@@ -35,6 +35,7 @@ typedef struct {
     bool has_features;
     rn_card_stream written_stream; /* about the file */
     rn_card_stream stream;         /* about the model that is loaded, with its features */
+    rn_table_section table;
     rn_text_section text;
     rn_embed_section embed;
     rn_generate_section generate;

@@ -4,6 +4,7 @@
 #include "loaders/card/sections/sound.h"
 #include "loaders/card/sections/speech.h"
 #include "loaders/card/sections/stream.h"
+#include "loaders/card/sections/table.h"
 #include "loaders/card/sections/text.h"
 #include "loaders/card/sections/vision.h"
 
@@ -42,6 +43,7 @@ static const card_rule card[] = {
     {"inputs", NAMES(.kind = RULE_SECTION, .members = input, .check = check_only_one)},
     {"outputs", NAMES(.kind = RULE_SECTION, .members = output, .check = check_only_one)},
     {"stream", RULE_SECTION, .members = rn_card_stream_rules},
+    {"table", RULE_SECTION, .members = rn_card_table_rules},
     {"text", RULE_SECTION, .members = rn_card_text_rules},
     {"embed", RULE_SECTION, .members = rn_card_embed_rules},
     {"generate", RULE_SECTION, .members = rn_card_generate_rules},

@@ -76,6 +76,11 @@ const rn_text_section *rn_card_text(const rn_card *card)
     return text->tokenizer != NULL ? text : NULL;
 }
 
+const rn_table_section *rn_card_table(const rn_card *card)
+{
+    return &contents_of(card)->table;
+}
+
 const rn_embed_section *rn_card_embed(const rn_card *card)
 {
     return &contents_of(card)->embed;

@@ -34,6 +34,13 @@ typedef struct {
     bool is_in_place;
 } save_target;
 
+struct save_draft {
+    const char *name; /* as the caller gave it */
+    save_target target;
+    char path[2 * PATH_MAX]; /* of the file beside the target */
+    int descriptor;
+};
+
 static bool is_in_proc(const char *folder)
 {
     struct statfs system;
@@ -105,16 +112,6 @@ bool save_check_access(const char *path)
            FAIL("cannot write %s: %s", path, strerror(errno));
 }
 
-static bool write_all(int descriptor, byte_buffer contents)
-{
-    for (size_t done = 0; done < contents.size;) {
-        ssize_t count = write(descriptor, contents.data + done, contents.size - done);
-        TRY(count >= 0);
-        done += (size_t)count;
-    }
-    return true;
-}
-
 /* Closes the descriptor, which is when some file systems report a failure. */
 static bool finish(int descriptor, bool ok)
 {
@@ -153,47 +150,106 @@ static bool copy_permissions(const save_target *old, int draft)
            (fchmod(draft, mode) == 0 || errno == EPERM || errno == ENOTSUP);
 }
 
-static bool replace(const save_target *target, byte_buffer contents)
+static bool open_beside(save_draft *draft)
 {
-    char path[sizeof target->path];
-    int draft = -1;
-    for (unsigned attempt = 0; draft < 0; attempt++) {
-        snprintf(path, sizeof path, "%s/.runnel-%ld-%u", target->folder, (long)getpid(), attempt);
-        draft =
-            open(path, O_WRONLY | O_CREAT | O_EXCL, target->exists ? PRIVATE_MODE : NEW_FILE_MODE);
-        TRY(draft >= 0 || errno == EEXIST);
+    const save_target *target = &draft->target;
+    mode_t mode = target->exists ? PRIVATE_MODE : NEW_FILE_MODE;
+
+    for (unsigned attempt = 0; draft->descriptor < 0; attempt++) {
+        snprintf(draft->path, sizeof draft->path, "%s/.runnel-%ld-%u", target->folder,
+                 (long)getpid(), attempt);
+        draft->descriptor = open(draft->path, O_WRONLY | O_CREAT | O_EXCL, mode);
+        TRY(draft->descriptor >= 0 || errno == EEXIST);
+    }
+    return true;
+}
+
+static bool open_draft(save_draft *draft)
+{
+    if (save_is_standard_output(draft->name)) {
+        draft->target.is_in_place = true;
+        draft->descriptor = fflush(stdout) == 0 ? dup(STDOUT_FILENO) : -1;
+        return draft->descriptor >= 0;
+    }
+
+    TRY(find_target(draft->name, &draft->target) && may_write(&draft->target));
+    if (!draft->target.is_in_place) {
+        return open_beside(draft);
+    }
+    draft->descriptor = open(draft->target.path, O_WRONLY | O_APPEND);
+    return draft->descriptor >= 0;
+}
+
+static bool close_draft(const save_draft *draft)
+{
+    const save_target *target = &draft->target;
+    if (target->is_in_place) {
+        return finish(draft->descriptor, true);
     }
 
     /* Without the sync, a power cut could leave neither the old contents nor the new. */
-    bool ok = write_all(draft, contents) &&
-              (!target->exists || (copy_permissions(target, draft) && fsync(draft) == 0));
-    if (finish(draft, ok) && rename(path, target->path) == 0) {
-        return true;
-    }
-
-    int cause = errno;
-    unlink(path);
-    errno = cause;
-    return false;
+    bool ok = !target->exists ||
+              (copy_permissions(target, draft->descriptor) && fsync(draft->descriptor) == 0);
+    return finish(draft->descriptor, ok) && rename(draft->path, target->path) == 0;
 }
 
-static bool write_to(const char *path, byte_buffer contents)
+/* The rest sets a message. */
+static bool fail_to_write(const char *path)
 {
-    if (save_is_standard_output(path)) {
-        return fflush(stdout) == 0 && write_all(STDOUT_FILENO, contents);
+    return FAIL("cannot write %s: %s", path, strerror(errno));
+}
+
+bool save_begin(const char *path, save_draft **draft)
+{
+    *draft = NULL;
+    save_draft *made = calloc(1, sizeof *made);
+    TRY(made || FAIL_MEMORY());
+    made->name = path;
+    made->descriptor = -1;
+
+    if (!open_draft(made)) {
+        fail_to_write(path);
+        free(made);
+        return false;
+    }
+    *draft = made;
+    return true;
+}
+
+bool save_write(save_draft *draft, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(draft->descriptor, bytes + done, size - done);
+        TRY(count >= 0 || fail_to_write(draft->name));
+        done += (size_t)count;
+    }
+    return true;
+}
+
+void save_discard(const save_draft *draft)
+{
+    if (!draft->target.is_in_place) {
+        unlink(draft->path);
+    }
+}
+
+bool save_end(save_draft *draft, bool is_whole)
+{
+    if (!is_whole) {
+        close(draft->descriptor);
     }
 
-    save_target target;
-    TRY(find_target(path, &target) && may_write(&target));
-    if (!target.is_in_place) {
-        return replace(&target, contents);
+    bool ok = is_whole && (close_draft(draft) || fail_to_write(draft->name));
+    if (!ok) {
+        save_discard(draft);
     }
-
-    int descriptor = open(target.path, O_WRONLY | O_APPEND);
-    return descriptor >= 0 && finish(descriptor, write_all(descriptor, contents));
+    free(draft);
+    return ok;
 }
 
 bool save_bytes(const char *path, byte_buffer contents)
 {
-    return write_to(path, contents) || FAIL("cannot write %s: %s", path, strerror(errno));
+    save_draft *draft = NULL;
+    return save_begin(path, &draft) &&
+           save_end(draft, save_write(draft, contents.data, contents.size));
 }

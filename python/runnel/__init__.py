@@ -32,6 +32,7 @@ from runnel._results import Box, ClassShare, Label, Mask, Segment
 from runnel._session import InferenceSession
 from runnel._stand_in import replace_onnxruntime
 from runnel._stream import Stream, StreamOutput
+from runnel._table import TableScorer
 from runnel._thread_pool import ThreadPool
 from runnel._tokenizer import Detokenizer, Encoding, Tokenizer
 from runnel._transcriber import Phrase, Transcriber, Transcript
@@ -68,6 +69,7 @@ __all__ = [
     "SessionOptions",
     "Stream",
     "StreamOutput",
+    "TableScorer",
     "TextGenerator",
     "ThreadPool",
     "Tokenizer",
