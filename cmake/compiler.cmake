@@ -29,7 +29,7 @@ endif()
 # Tracing comparisons finds the magic values of a file, but slows operators many times over.
 if(RUNNEL_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
-    file(GLOB reader_sources loaders/*/*.c pipeline/text/*/*.c)
+    file(GLOB reader_sources loaders/*/*.c pipeline/table/*.c pipeline/text/*/*.c)
     set_property(SOURCE ${reader_sources} PROPERTY COMPILE_OPTIONS
         -Xclang -fsanitize-coverage-trace-cmp)
 endif()

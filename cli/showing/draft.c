@@ -136,6 +136,17 @@ static void print_inputs(const stream_settings *streaming, const cli_runner *run
     }
 }
 
+/* Only a matrix needs its columns named. */
+static void print_table(const rn_model *model)
+{
+    const rn_port *input = rn_model_input(model, 0);
+    if (rn_model_input_count(model) == 1 && rn_port_rank(input) == 2 &&
+        rn_port_size(input, 1) > 1) {
+        printf("\n# table: {columns: [...]} # for CSV: the names of its %" PRId64 ", in order\n",
+               rn_port_size(input, 1));
+    }
+}
+
 static void print_outputs(const rn_model *model)
 {
     rn_picture_shape shape;
@@ -252,6 +263,7 @@ void draft_print(const stream_settings *streaming, const cli_runner *runner)
     print_pins(&runner->settings);
     print_inputs(streaming, runner);
     print_outputs(runner->model);
+    print_table(runner->model);
 
     if (streaming->axes.count > 0) {
         print_stream(streaming, runner->model);

@@ -15,9 +15,8 @@ typedef struct {
     cell_list names;
     size_t feature_count;
 
-    bool lacks_names;     /* the features have only their numbers, as a matrix's do */
-    bool may_go_by_order; /* a table with just as many columns may serve without their names */
-    bool keeps_all;       /* the reader adds all of the table's columns to the names */
+    bool lacks_names; /* for the features, which are then the columns in their order */
+    bool keeps_all;   /* the reader adds all of the table's columns to the names */
 
     size_t *positions; /* of each name among the cells of the table's own rows */
 

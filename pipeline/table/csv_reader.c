@@ -172,7 +172,7 @@ static rn_status look_for_header(csv_reader *reader, rn_string line, size_t numb
     STATUS_TRY(try_names(reader, batch));
 
     csv_splitter *likeliest = likeliest_splitter(reader);
-    if (reader->chosen == NULL && batch->may_go_by_order && has_row(likeliest)) {
+    if (reader->chosen == NULL && batch->lacks_names && has_row(likeliest)) {
         STATUS_TRY(try_order(reader, likeliest, batch));
     }
 

@@ -212,3 +212,31 @@ void rn_output_release(table_output *output)
     rn_tensor_free(output->map_keys);
     rn_tensor_free(output->converted);
 }
+
+static bool are_several_nans(const rn_tensor *tensor, size_t first, size_t count)
+{
+    rn_dtype dtype = rn_tensor_dtype(tensor);
+    bool are_nans = count > 1 && (dtype == RN_F32 || dtype == RN_F64);
+
+    for (size_t i = first; are_nans && i < first + count; i++) {
+        are_nans = dtype == RN_F32 ? isnan(((const float *)rn_tensor_data(tensor))[i])
+                                   : isnan(((const double *)rn_tensor_data(tensor))[i]);
+    }
+    return are_nans;
+}
+
+bool rn_output_has_lost_scores(const rn_tensor *tensor, size_t row, size_t row_count)
+{
+    if (rn_tensor_rank(tensor) == 0 || rn_tensor_shape(tensor)[0] != (int64_t)row_count) {
+        return false;
+    }
+
+    const rn_tensor *map = rn_tensor_item(tensor, row);
+    if (map != NULL && rn_tensor_dtype(map) == RN_DTYPE_MAP) {
+        const rn_tensor *scores = rn_tensor_item(map, RN_MAP_VALUES);
+        return are_several_nans(scores, 0, rn_tensor_count(scores));
+    }
+
+    size_t width = rn_tensor_count(tensor) / row_count;
+    return are_several_nans(tensor, row * width, width);
+}

@@ -27,6 +27,10 @@ void rn_output_release(table_output *output);
 table_cell rn_output_cell(const table_output *output, size_t row, size_t column, bool is_json,
                           plain_number *room);
 
+/* Whether a tensor from a run on so many rows has several scores for this one, all of which are
+ * NaN. */
+bool rn_output_has_lost_scores(const rn_tensor *tensor, size_t row, size_t row_count);
+
 /* Whether it is one column, which then needs no key. */
 static inline bool output_is_single(const table_output *output)
 {

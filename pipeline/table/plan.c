@@ -85,15 +85,15 @@ static rn_status add_names(const char *const *names, size_t count, table_batch *
     return RN_OK;
 }
 
-/* Text cannot go by order, since its header would look like any other row. */
+/* Only a matrix of numbers can do without names: a header over text looks like any other row. */
 static rn_status name_after_inputs(const table_features *features, table_batch *batch)
 {
-    batch->may_go_by_order =
+    bool may_lack_names =
         features->input_count == 1 && rn_port_dtype(features->inputs[0].port) != RN_STRING;
 
     for (size_t i = 0; i < features->input_count; i++) {
         const table_input *input = &features->inputs[i];
-        if (input->width > 1 && !batch->may_go_by_order) {
+        if (input->width > 1 && !may_lack_names) {
             return STATUS_REFUSE("input \"%s\" takes %zu columns, so name all %zu of the model's "
                                  "with --columns, or under \"table\" in a card",
                                  rn_port_name(input->port), input->width, batch->feature_count);

@@ -1,6 +1,8 @@
 /* Names the columns of results, and writes their rows. */
 #include "pipeline/table/results.h"
 
+#include "pipeline/base/element.h"
+
 #include <stdlib.h>
 
 #define CLASH_PREFIX "predicted_"
@@ -48,6 +50,18 @@ void rn_results_release(table_results *results)
     free(results->writer.text.bytes);
 }
 
+/* A classifier whose scores are all NaN still gives its first label, which means nothing. */
+static void find_lost_rows(table_results *results, const rn_session *session, size_t row_count)
+{
+    for (size_t row = 0; row < row_count && row < BATCH_MAX_ROWS; row++) {
+        results->is_lost[row] = false;
+        for (size_t i = 0; i < rn_model_output_count(results->model); i++) {
+            results->is_lost[row] |=
+                rn_output_has_lost_scores(rn_session_output_at(session, i), row, row_count);
+        }
+    }
+}
+
 rn_status rn_results_take(table_results *results, const rn_session *session, size_t row_count)
 {
     for (size_t i = 0; i < results->output_count; i++) {
@@ -56,6 +70,7 @@ rn_status rn_results_take(table_results *results, const rn_session *session, siz
         STATUS_TRY(rn_concerning("output", name_of(results, output),
                                  rn_output_take(output, tensor, row_count)));
     }
+    find_lost_rows(results, session, row_count);
     return RN_OK;
 }
 
@@ -143,8 +158,15 @@ static rn_status write_header(table_results *results, const table_batch *batch)
 }
 
 /* Returns whether any of the values is NaN. */
-static bool write_values(table_writer *writer, const table_output *output, size_t row)
+static bool write_values(table_results *results, const table_output *output, size_t row)
 {
+    table_writer *writer = &results->writer;
+    if (results->is_lost[row] && output_is_single(output) &&
+        rn_element_kind_of(rn_tensor_dtype(output->tensor)) != ELEMENT_FLOAT) {
+        rn_writer_cell(writer, (table_cell){.kind = CELL_EMPTY});
+        return true;
+    }
+
     bool has_keys = output->keys.count > 0;
     if (!output_is_single(output)) {
         rn_writer_open(writer, has_keys ? "{" : "[");
@@ -186,7 +208,7 @@ rn_status rn_results_write(table_results *results, table_batch *batch, row_range
         bool has_nan = false;
         for (size_t i = 0; i < results->output_count; i++) {
             rn_writer_key(writer, rn_cell_at(&results->titles, i).text);
-            has_nan |= write_values(writer, &results->outputs[i], row);
+            has_nan |= write_values(results, &results->outputs[i], row);
         }
         rn_writer_close(writer, "}");
         rn_writer_end_line(writer);

@@ -11,7 +11,8 @@ typedef struct {
     const rn_model *model;
     table_output *outputs;
     size_t output_count;
-    cell_list titles; /* one for each output, once the first run has fixed them */
+    cell_list titles;             /* one for each output, once the first run has fixed them */
+    bool is_lost[BATCH_MAX_ROWS]; /* for each row of the latest run */
     table_writer writer;
 } table_results;
 

@@ -16,7 +16,7 @@ TARGETS = [
     "npy",
     "card",
     "tokenizer",
-    "template",
+    "template", "table",
     "statistics",
     "vocabulary",
 ]

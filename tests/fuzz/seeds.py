@@ -25,6 +25,8 @@ TARGET_BY_SUFFIX = {
     ".npy": "npy",
     ".yaml": "card",
     ".jinja": "template",
+    ".csv": "table",
+    ".jsonl": "table",
     ".cmvn": "statistics",
 }
 LARGEST_SEED = 16 * 1024
