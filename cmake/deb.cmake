@@ -32,6 +32,6 @@ if(RUNNEL_USE_OPENBLAS)
 endif()
 
 # Only static linking needs these.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libprotobuf-c-dev, libutf8proc-dev, libyaml-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcsv-dev, libprotobuf-c-dev, libutf8proc-dev, libyaml-dev")
 
 include(CPack)

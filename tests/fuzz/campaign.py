@@ -16,7 +16,8 @@ TARGETS = [
     "npy",
     "card",
     "tokenizer",
-    "template", "table",
+    "template",
+    "table",
     "statistics",
     "vocabulary",
 ]

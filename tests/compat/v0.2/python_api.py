@@ -176,3 +176,8 @@ class Mask:
     classes: object
     shares: list[ClassShare]
     output: str
+
+
+class TableScorer:
+    def __init__(self, model, sess_options=None): ...
+    def score(self, table, *, columns=(), keep=(), decimal=None, format=None, output=None): ...
