@@ -63,6 +63,13 @@ bool run_table_is_wanted(const cli_arguments *arguments)
            (strcmp(path, FILE_STANDARD_STREAM) == 0 || file_has_extension(path, ".txt"));
 }
 
+static rn_table_format format_of_results(const cli_arguments *arguments)
+{
+    rn_table_format named = format_of(arguments->output_path ? arguments->output_path : "");
+    bool wants_json = named == RN_TABLE_AS_INPUT && arguments_have(arguments, FLAG_JSON);
+    return wants_json ? RN_TABLE_JSON_LINES : named;
+}
+
 /* The caller frees the names, and their list. */
 static word_list split_names(const word_list *words)
 {
@@ -90,7 +97,7 @@ static bool create_scorer(table_job *job)
         .table.kept = kept.items,
         .table.kept_count = kept.count,
         .table.decimal = arguments->table.decimal,
-        .format = format_of(arguments->output_path ? arguments->output_path : ""),
+        .format = format_of_results(arguments),
         .output = arguments->only,
     };
     bool ok = succeeded(

@@ -15,7 +15,7 @@ from graphs import Graph, strings
 
 TOOLS = ROOT / ".cache/wheel"
 OLDEST_NUMPY = "numpy==1.24.0"
-BUNDLED = ["yaml", "cjson", "pcre2", "utf8proc", "protobuf", "sndfile", "png", "jpeg", "zip"]
+BUNDLED = ["yaml", "cjson", "csv", "pcre2", "utf8proc", "protobuf", "sndfile", "png", "jpeg", "zip"]
 
 
 class MinimalRoot:

@@ -80,7 +80,8 @@ def test_a_card_names_classes(shell):
         return shell("run", card, "-i", "-", *words, input=text, **options)
 
     assert printed("a,p,q\n1,2,3\n").stdout == "a2,x2_no,x2_yes\nyes,2,3\n"
-    assert printed('{"a":0,"p":2,"q":3}', "--only", "x2").stdout == '{"x2": {"no": 2, "yes": 3}}\n'
+    as_json = printed("a,p,q\n0,2,3\n", "--only", "x2", "--json").stdout
+    assert as_json == '{"x2": {"no": 2, "yes": 3}}\n'
     assert "gives class 2, but the card names 2" in printed("a,p,q\n2,2,3\n", status=1).stderr
 
 
