@@ -104,6 +104,6 @@ def test_a_package_runs_where_onnx_runtime_is_not_installed(name, python_without
     check(name, python_without_it, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["optimum_onnx", "fastembed"])
+@pytest.mark.parametrize("name", ["optimum_optimizer", "fastembed"])
 def test_a_package_runs_beside_onnx_runtime(name, tmp_path):
     check(name, sys.executable, tmp_path)

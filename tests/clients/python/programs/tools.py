@@ -26,3 +26,17 @@ def use_polygraphy(files):
         ((name, port),) = runner.get_input_metadata().items()
         picture = np.random.default_rng(0).random(port.shape, np.float32)
         return dict(runner.infer({name: picture}))
+
+
+def use_optimum_optimizer(files):
+    """It calls ONNX Runtime's own tools, which have a session save the model."""
+    import torch
+    from optimum.onnxruntime import AutoOptimizationConfig, ORTOptimizer
+    from optimum.onnxruntime import ORTModelForSequenceClassification as Classifier
+
+    ORTOptimizer.from_pretrained(files / "ranker").optimize(AutoOptimizationConfig.O3(), "fused")
+    ranker = Classifier.from_pretrained("fused", file_name="model_optimized.onnx")
+
+    ids = torch.tensor([[101, 2054, 2003, 102], [101, 2300, 102, 0]])
+    scores = ranker(input_ids=ids, attention_mask=(ids > 0).long(), token_type_ids=0 * ids)
+    return scores.logits.numpy()
