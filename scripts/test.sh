@@ -171,6 +171,12 @@ command_exports() {
 
 command_jobs() {
     need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}" espeak-ng
+
+    # The model builder of onnxruntime-genai needs a newer transformers than Optimum allows.
+    need_python .venv-bench requirements-bench.txt
+    GENAI_PYTHON=${GENAI_PYTHON:-$(command -v python)}
+    export GENAI_PYTHON
+
     need_python .venv-jobs requirements-jobs.txt
     build build all "${TEST_OPTIONS[@]}"
 

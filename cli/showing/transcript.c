@@ -39,21 +39,41 @@ static void write_clock(FILE *file, double seconds, char point)
             ms % MS_PER_SECOND);
 }
 
-/* A newline or a tab would end the cue or the cell, and WebVTT has markup. */
+static void write_prose(const transcript_writer *writer, const char *start, const char *end)
+{
+    rn_string text = {start, (size_t)(end - start)};
+    if (writer->file == stdout) {
+        print_prose(text);
+    } else {
+        fwrite(text.bytes, 1, text.length, writer->file);
+    }
+}
+
+/* What stands for a byte that would end a cue or a cell, or be WebVTT's markup; or else NULL. */
+static const char *replacement(transcript_format format, const char *line, size_t index)
+{
+    char byte = line[index];
+    if (format == TRANSCRIPT_VTT && (byte == '&' || byte == '<' || byte == '>')) {
+        return byte == '&' ? "&amp;" : byte == '<' ? "&lt;" : "&gt;";
+    }
+    if (format == TRANSCRIPT_SRT && index >= 2 && memcmp(line + index - 2, "-->", 3) == 0) {
+        return " >";
+    }
+    return (unsigned char)byte < ' ' ? " " : NULL;
+}
+
 static void write_line(const transcript_writer *writer, rn_string text)
 {
+    const char *rest = text.bytes;
     for (size_t i = 0; i < text.length; i++) {
-        unsigned char byte = (unsigned char)text.bytes[i];
-        bool is_arrow = byte == '>' && i >= 2 && memcmp(text.bytes + i - 2, "--", 2) == 0;
-
-        if (writer->format == TRANSCRIPT_VTT && (byte == '&' || byte == '<' || byte == '>')) {
-            fputs(byte == '&' ? "&amp;" : byte == '<' ? "&lt;" : "&gt;", writer->file);
-        } else if (writer->format == TRANSCRIPT_SRT && is_arrow) {
-            fputs(" >", writer->file);
-        } else {
-            fputc(byte < ' ' ? ' ' : byte, writer->file);
+        const char *other = replacement(writer->format, text.bytes, i);
+        if (other) {
+            write_prose(writer, rest, text.bytes + i);
+            fputs(other, writer->file);
+            rest = text.bytes + i + 1;
         }
     }
+    write_prose(writer, rest, text.bytes + text.length);
     fputc('\n', writer->file);
 }
 
@@ -80,17 +100,6 @@ static void write_row(const transcript_writer *writer, const rn_phrase *phrase)
     write_line(writer, phrase->text);
 }
 
-static void write_text(transcript_writer *writer, rn_string text)
-{
-    rn_string news = {text.bytes + writer->bytes_done, text.length - writer->bytes_done};
-    if (writer->file == stdout) {
-        print_prose(news);
-    } else {
-        fwrite(news.bytes, 1, news.length, writer->file);
-    }
-    writer->bytes_done = text.length;
-}
-
 void transcript_write_news(transcript_writer *writer, const rn_transcript *transcript)
 {
     if (!writer->has_begun && writer->format == TRANSCRIPT_VTT) {
@@ -99,7 +108,9 @@ void transcript_write_news(transcript_writer *writer, const rn_transcript *trans
     writer->has_begun = true;
 
     if (writer->format == TRANSCRIPT_TEXT) {
-        write_text(writer, transcript->text);
+        rn_string text = transcript->text;
+        write_prose(writer, text.bytes + writer->bytes_done, text.bytes + text.length);
+        writer->bytes_done = text.length;
     }
     for (; writer->phrases_done < transcript->phrase_count; writer->phrases_done++) {
         const rn_phrase *phrase = &transcript->phrases[writer->phrases_done];

@@ -153,9 +153,9 @@ typedef struct rn_real_list {
  * How sound becomes the features that a model takes, in the order of the fields; docs/sound.md has
  * each step. Zero leaves a step out. For an output, the steps up to the spectrum are undone.
  */
-typedef struct rn_features_section {
-    int64_t samples;   /* the sound is cut to so many, or filled with zeros */
-    double full_scale; /* the sound is multiplied by this */
+typedef struct rn_features_section { /* NOLINT(clang-analyzer-optin.performance.Padding) */
+    int64_t samples;                 /* the sound is cut to so many, or filled with zeros */
+    double full_scale;               /* the sound is multiplied by this */
 
     bool has_kaldi_frames; /* a frame is as long as the window, and is emphasized by itself */
     bool removes_dc;       /* from each such frame */

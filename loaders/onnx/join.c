@@ -109,6 +109,7 @@ static rn_status list_results(joining *job, const rn_joint *outputs, size_t coun
     }
 
     for (size_t i = 0; i < count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list has been checked */
         RN_TRY(rn_check_name(outputs[i].name, "an output"));
         RN_TRY(rn_builder_copy_text(job->builder, outputs[i].name, &ports[i].name));
     }

@@ -3,6 +3,7 @@
  * frame is taken from the window in which it has sound on both sides.
  */
 #include "loaders/base/try.h"
+#include "pipeline/text/token_inputs.h"
 #include "pipeline/transcribe/ctc_phrases.h"
 #include "pipeline/transcribe/recognizer.h"
 #include "runnel/session.h"
@@ -36,6 +37,7 @@ typedef struct {
     const ctc_model *model;
     rn_session *session;
     rn_tensor *input;
+    rn_tensor *mask;
     rn_tensor *scores;
 
     float *samples; /* room for a window, and one more that tells whether the sound goes on */
@@ -112,6 +114,7 @@ static void close_state(void *opaque)
     ctc_state *state = opaque;
     rn_session_free(state->session);
     rn_tensor_free(state->input);
+    rn_tensor_free(state->mask);
     rn_tensor_free(state->scores);
     free(state->samples);
 }
@@ -147,6 +150,36 @@ static rn_status bind_samples(ctc_state *state, size_t count)
                            : status;
 }
 
+static rn_status make_mask(const rn_port *port, size_t count, rn_tensor **mask)
+{
+    int64_t *ones = calloc(count, sizeof *ones);
+    if (!ones) {
+        return STATUS_FAIL_MEMORY();
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        ones[i] = 1;
+    }
+    rn_status status = rn_token_input_make(port, ones, 1, count, mask);
+    free(ones);
+    return status;
+}
+
+/* Some exports ask which samples are sound, and not the padding of a batch. */
+static rn_status bind_mask(ctc_state *state, size_t count)
+{
+    const rn_port *port = NULL;
+    for (size_t i = 0; (port = rn_model_input(state->model->model, i)); i++) {
+        if (rn_token_input_kind(NULL, port) == TOKEN_INPUT_MASK) {
+            rn_tensor_free(state->mask);
+            state->mask = NULL;
+            STATUS_TRY(make_mask(port, count, &state->mask));
+            return rn_session_bind_tensor(state->session, i, state->mask);
+        }
+    }
+    return RN_OK;
+}
+
 typedef struct {
     const float *values;
     size_t frames;
@@ -156,6 +189,7 @@ typedef struct {
 static rn_status score_frames(ctc_state *state, size_t count, frame_scores *scores)
 {
     STATUS_TRY(bind_samples(state, count));
+    STATUS_TRY(bind_mask(state, count));
     STATUS_TRY(rn_session_run(state->session));
 
     const rn_tensor *output = rn_session_output_at(state->session, state->model->output);

@@ -80,7 +80,11 @@ static rn_status append_phrase(transcript_draft *draft, rn_phrase phrase)
 
 rn_status rn_transcript_end_phrase(transcript_draft *draft, double start, double end)
 {
-    rn_string open = {draft->text ? open_text(draft) : "", draft->open_length};
+    if (!draft->text) {
+        return RN_OK;
+    }
+
+    rn_string open = {open_text(draft), draft->open_length};
     rn_string words = trimmed(open);
     draft->open_length = 0;
     if (words.length == 0) {

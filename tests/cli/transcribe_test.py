@@ -177,6 +177,22 @@ def test_ctc_drops_repeats_and_blanks_and_ends_a_phrase_at_a_pause(shell):
     assert "only Whisper" in shell.error(*words, "--language", "en")
 
 
+def test_ctc_gets_normalized_sound_and_a_mask_of_ones(shell):
+    # With a mean of 0 and a deviation of 1, the lower level is the blank and the higher the last.
+    folder = save_ctc(shell.folder / "ctc", has_mask=True, normalizes=True)
+    assert (
+        shell("transcribe", folder, "-i", save_sound(shell, levels("ABABAB" * 2))).stdout
+        == "É" * 6 + "\n"
+    )
+
+
+def test_a_ctc_model_of_one_length_gets_windows_filled_with_silence(shell):
+    card = ctc_words(shell, "AA__BB__" * 20 + "ÉÉ", window=30)[1]
+    text = (shell.folder / card).read_text()
+    shell.save_text(card, text.replace("{", '{"dims": {"samples": 19280},', 1))
+    assert shell("transcribe", card, "-i", "in.wav").stdout == "AB" * 20 + "É\n"
+
+
 @pytest.mark.parametrize("frames", [0, 1, 149, 150, 249, 250, 1234])
 def test_ctc_loses_and_repeats_no_frame_where_windows_meet(shell, frames):
     spelling = "".join(np.random.default_rng(frames).choice(list("_|ABÉ"), frames))

@@ -1,5 +1,6 @@
 """Real models as Hugging Face folders, exported once and kept in the cache."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,7 +36,8 @@ def built_for_genai(repository):
     folder = cache_folder("jobs") / f"{repository.partition('/')[2]}-genai"
 
     if not folder.exists():
-        command = [sys.executable, "-m", "onnxruntime_genai.models.builder", "-e=cpu", "-p=fp32"]
+        python = os.environ.get("GENAI_PYTHON", sys.executable)
+        command = [python, "-m", "onnxruntime_genai.models.builder", "-e=cpu", "-p=fp32"]
         with drafting(folder) as draft:
             words = ["-i", downloaded(repository), "-o", draft, "-c", draft.parent / "cache"]
             subprocess.run([*command, *words, "--extra_options", "hf_token=false"], check=True)

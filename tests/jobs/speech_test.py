@@ -71,7 +71,7 @@ def test_whisper_detects_takes_and_translates_a_language(shell, whisper, flags, 
 
 
 def test_whisper_hears_five_minutes(shell, whisper):
-    sound = save_speech(shell.folder / "in.wav", sentences(70))
+    sound = save_speech(shell.folder / "in.wav", sentences(75))
     assert len(sound) > 300 * RATE
 
     report = json.loads(shell("transcribe", whisper, "-i", "in.wav", "--json").stdout)

@@ -97,10 +97,12 @@ def levels(spelling):
     return np.pad(np.repeat(classes, FRAME) / 8, (0, 80))
 
 
-def save_ctc(folder):
+def save_ctc(folder, *, has_mask=False, normalizes=False):
     """A frame's class is its level in eighths. Frames overlap as those of wav2vec 2.0 do."""
     g = Graph()
     sound = g.input(np.float32(0), ["batch", "samples"], "input_values")
+    if has_mask:
+        sound = g.Mul(sound, g.CastLike(token_input(g, "attention_mask", "samples"), sound))
     middle = np.float32(np.arange(400) == 160).reshape(1, 1, -1)
     level = g.Transpose(g.Conv(g.Unsqueeze(sound, [1]), middle, strides=[FRAME]), perm=[0, 2, 1])
     distance = g.Abs(g.Sub(level, np.arange(len(LETTERS), dtype=np.float32) / 8))
@@ -109,6 +111,6 @@ def save_ctc(folder):
         folder,
         {"model.onnx": name_output(g, g.Neg(distance), "logits")},
         config={"architectures": ["Wav2Vec2ForCTC"], "pad_token_id": 0},
-        preprocessor_config={"feature_size": 1, "do_normalize": False},
+        preprocessor_config={"feature_size": 1, "do_normalize": normalizes},
         vocab={letter: i for i, letter in enumerate(LETTERS)},
     )

@@ -138,7 +138,7 @@ static rn_status list_feeds(const card_joining *job, rn_builder *builder, rn_joi
 
 rn_status rn_emit_model(card_joining *job, rn_builder *builder, const rn_wire **states)
 {
-    size_t state_count = job->stream->state_count;
+    size_t state_count = states != NULL ? job->stream->state_count : 0;
     size_t feed_count = state_count;
     rn_joint *feeds =
         rn_card_allocate(&job->memory, state_count + 2 * job->input_count, sizeof *feeds);

@@ -33,7 +33,7 @@ rn_status rn_card_join(const rn_card *card, const rn_model *bare, const rn_optio
 
 /*
  * Adds the file's graph to `builder`, from the wires of the job's inputs to those of its outputs.
- * `states` has a wire for each piece of the card's state, and gets its next value.
+ * `states` has a wire for each piece of the card's state, and gets its next value; or is NULL.
  */
 rn_status rn_emit_model(card_joining *job, rn_builder *builder, const rn_wire **states);
 
