@@ -40,7 +40,7 @@ static bool check_arguments(const cli_arguments *arguments)
     TRY(arguments->card ||
         FAIL("%s is a bare model; give its folder, or a card that has \"transcribe\"",
              arguments->model_path));
-    TRY(arguments->inputs.count == 1 || FAIL("give one recording at a time"));
+    TRY(arguments->inputs.count == 1 || FAIL("give one recording, with -i SOUND"));
     TRY(!arguments_have(arguments, FLAG_SAMPLE_RATE) ||
         FAIL("the model says which rate it takes; --pcm describes samples without a header"));
 
@@ -174,7 +174,6 @@ const cli_command command_transcribe = {
             .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_LANGUAGE) |
                      FLAG_BIT(FLAG_TRANSLATE) | FLAG_BIT(FLAG_FORMAT) | FLAG_BIT(FLAG_JSON) |
                      FLAG_BIT(FLAG_PCM),
-            .required = FLAG_BIT(FLAG_INPUT),
             .exclusive = FLAG_BIT(FLAG_FORMAT) | FLAG_BIT(FLAG_JSON),
         },
     .run = transcribe,

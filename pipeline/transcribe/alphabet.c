@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define BLANKS " \t"
 #define LINE_ENDS "\r\n"
@@ -153,7 +154,7 @@ rn_status rn_alphabet_read(const rn_transcribe_section *section, ctc_alphabet *a
     const alphabet_reader reader = {section->separator, alphabet};
     const char *path = section->vocabulary;
     const char *extension = strrchr(path, '.');
-    bool is_json = extension && strcmp(extension, ".json") == 0;
+    bool is_json = extension && strcasecmp(extension, ".json") == 0;
 
     cJSON *tree = NULL;
     char *text = NULL;
@@ -161,6 +162,9 @@ rn_status rn_alphabet_read(const rn_transcribe_section *section, ctc_alphabet *a
                                : rn_read_text_file(path, MAX_FILE_MIB, &text);
     if (status == RN_OK) {
         status = is_json ? read_tree(&reader, tree) : read_lines(&reader, text);
+        if (status == RN_OK && alphabet->count == 0) {
+            status = STATUS_FAIL(RN_INVALID_MODEL, "it holds no tokens");
+        }
         status = rn_concerning("vocabulary", path, status);
     }
 

@@ -209,7 +209,7 @@ def test_ctc_loses_and_repeats_no_frame_where_windows_meet(shell, frames):
         ("tokens.txt", "<blk> 0\n  1\n▁x 2\n<0xC3> 3\n<0xA9> 4\n"),
         ("tokens.txt", "\ufeff<0xA9>\t4 \r\n<0xC3>\t3\r\n\r\n▁x\t2\r\n|\t1"),
         ("vocab.txt", "_\r \r▁x \r<0xC3>\r<0xA9>\r\r"),
-        ("labels.json", '["", "|", "▁x", "<0xC3>", "<0xA9>"]'),
+        ("LABELS.JSON", '["", "|", "▁x", "<0xC3>", "<0xA9>"]'),
         ("tokenizer.json", '{"model": {"vocab": {"▁": 1, "▁x": 2, "<0xC3>": 3, "<0xA9>": 4}}}'),
         ("tokenizer.json", '{"model": {"vocab": [["_"], ["▁"], ["▁x"], ["<0xC3>"], ["<0xA9>"]]}}'),
     ],
@@ -226,9 +226,10 @@ def test_a_vocabulary_may_have_any_of_its_usual_forms(shell, name, contents):
         ({}, '{"A": 1e9}', '"A" needs an id from 0 to 1048575'),
         ({}, '{"eng": {"A": 2}}', '"eng" needs an id'),
         ({}, '{"A": 2}', "class 3, which is neither in the vocabulary"),
-        ({"blank": 5}, "{}", "with the blank, 5, among the classes"),
+        ({}, "{}", "holds no tokens"),
+        ({"blank": 5}, '["_"]', "with the blank, 5, among the classes"),
         ({"mels": 80}, "{}", 'the kind "ctc" has no "mels"'),
-        ({"output": "scores"}, "{}", '"scores"'),
+        ({"output": "scores"}, '["_"]', '"scores"'),
     ],
 )
 def test_a_wrong_vocabulary_or_card_is_named(shell, section, contents, message):
