@@ -158,7 +158,8 @@ def test_segments_are_timed_by_the_frames_of_the_features(shell):
 
 
 def test_state_that_grows_is_refused(shell):
-    text = """cache (float[1, 1, 8] x, float[1, n, 8] past) => (float[1, m, 8] next, float[1, 1, 8] y)
+    text = """cache (float[1, 1, 8] x, float[1, n, 8] past)
+              => (float[1, m, 8] next, float[1, 1, 8] y)
               { next = Concat<axis = 1>(past, x)  y = Identity(x) }"""
     inputs = {"x": audio({"kind": "kaldi", "mels": 8})}
     stream = {"axis": "x:1", "state": {"next": "past"}}
