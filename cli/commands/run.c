@@ -64,6 +64,15 @@ static bool print_excerpts(run_job *job, const cli_runner *runner, const char *f
     return true;
 }
 
+static bool print_frame_excerpts(run_job *job, const cli_runner *runner, const picture_file *video)
+{
+    char *origin =
+        format_string("%s: frame %" PRId64, picture_path(video), picture_current(video)->number);
+    bool ok = print_excerpts(job, runner, origin);
+    free(origin);
+    return ok;
+}
+
 /* How long the first input with "audio" in the card lasts, or 0. */
 static double sound_seconds(const cli_runner *runner)
 {
@@ -143,8 +152,11 @@ static bool run_once(run_job *job, cli_runner *runner, const file_turn *turn,
     if (turn->output_path) {
         return true;
     }
-    return job->views.shown > 0 ? print_views(job, runner, turn->file, video)
-                                : print_excerpts(job, runner, turn->file);
+    if (job->views.shown > 0) {
+        return print_views(job, runner, turn->file, video);
+    }
+    return video ? print_frame_excerpts(job, runner, video)
+                 : print_excerpts(job, runner, turn->file);
 }
 
 static void show_progress(const picture_file *video)

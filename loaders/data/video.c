@@ -35,6 +35,7 @@ struct video_reader {
     bool holds_packet; /* one that was read ahead */
     int64_t packets_end;
     int64_t frames;
+    int64_t last_stamp;
     double first_time; /* in seconds, as is the next */
     double step;
 };
@@ -211,13 +212,17 @@ static int orientation_of(const AVStream *track)
     return ORIENTATION_UPRIGHT;
 }
 
-/* A frame without a time stamp follows the last one as that followed its own. */
+/* A frame without a time stamp of its own follows the last one as that followed its own. */
 static void set_time(video_reader *reader, picture_frame *frame)
 {
     int64_t stamp = reader->decoder.frame->best_effort_timestamp;
     double unit = av_q2d(reader->track->time_base);
-    double time = stamp != AV_NOPTS_VALUE ? (double)stamp * unit
-                                          : reader->first_time + frame->seconds + reader->step;
+    bool has_stamp =
+        stamp != AV_NOPTS_VALUE && (reader->frames == 0 || stamp != reader->last_stamp);
+    reader->last_stamp = stamp;
+
+    double time =
+        has_stamp ? (double)stamp * unit : reader->first_time + frame->seconds + reader->step;
     if (reader->frames == 0) {
         reader->first_time = time;
     }

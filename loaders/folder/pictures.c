@@ -105,7 +105,7 @@ static double find_number(folder_draft *draft, const char *key, double usual)
     if (setting.value != NULL && !cJSON_IsNumber(setting.value)) {
         rn_draft_fail(draft, RN_INVALID_MODEL, setting.path, "\"%s\" must be a number", key);
     }
-    return cJSON_IsNumber(setting.value) ? setting.value->valuedouble : usual;
+    return cJSON_IsNumber(setting.value) ? cJSON_GetNumberValue(setting.value) : usual;
 }
 
 static bool find_switch(folder_draft *draft, const char *key, bool usual)

@@ -6,6 +6,7 @@
 #define ARCH "M0,6 V4,10 H7,7 L7,0 "
 #define CAPITAL_P "M0,0 L0,14 L5,14 H9,10 V5,6 L0,6 "
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): a glyph may begin with a shared part. */
 static const char *const paths[] = {
     [' '] = "M3,0",
     ['!'] = "M0,14 L0,5 M0,1 L0,0",
@@ -103,6 +104,7 @@ static const char *const paths[] = {
     ['}'] = "M0,15 H2,13 L2,8 V4,6 H2,4 L2,-1 V0,-3",
     ['~'] = "M0,5 V2,7 L6,5 H8,7",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 const char *rn_glyph_path(char character)
 {

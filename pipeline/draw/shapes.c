@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 enum {
-    DARKEST_GROUND_FOR_BLACK = 150,
+    DARKEST_GROUND_FOR_BLACK = 140,
     SHADE_PERCENT = 30,
 };
 

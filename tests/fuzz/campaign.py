@@ -20,11 +20,16 @@ TARGETS = [
     "table",
     "statistics",
     "vocabulary",
+    "picture",
+    "vision",
 ]
 STORE = ROOT / ".cache/fuzz"
 
 # The targets set limits on memory and time, so an input that passes these is a finding.
 LIMITS = [f"-max_len={LARGEST_SEED}", "-timeout=20", "-rss_limit_mb=3072", "-malloc_limit_mb=512"]
+
+# A picture within its own limits can take more.
+OWN_LIMITS = {"picture": ["-malloc_limit_mb=2048"]}
 
 
 def fuzz(target, minutes):
@@ -33,7 +38,7 @@ def fuzz(target, minutes):
     program = ROOT / "build-fuzz/tests" / f"fuzz_{target}"
 
     # With a corpus this large, libFuzzer's entropic schedule takes half of the time.
-    options = [*LIMITS, f"-artifact_prefix={folder}/", "-entropic=0"]
+    options = [*LIMITS, *OWN_LIMITS.get(target, []), f"-artifact_prefix={folder}/", "-entropic=0"]
     corpus = folder / "corpus"
 
     with open(folder / "log", "w") as log:

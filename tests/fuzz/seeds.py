@@ -28,6 +28,9 @@ TARGET_BY_SUFFIX = {
     ".csv": "table",
     ".jsonl": "table",
     ".cmvn": "statistics",
+    ".txt": "vision",
+    **dict.fromkeys([".png", ".jpg", ".webp", ".bmp", ".tif", ".tiff", ".gif"], "picture"),
+    **dict.fromkeys([".mp4", ".mkv", ".webm", ".avi", ".ts"], "picture"),
 }
 LARGEST_SEED = 16 * 1024
 MOST_NUMBERS = 24

@@ -55,6 +55,7 @@ def encode(shell, how, source="a.y4m"):
 
 def test_each_frame_gets_a_run(shell, card):
     assert_allclose(frames_of(shell, card, "a.y4m"), FRAMES, atol=2)
+    assert "\na.y4m: frame 4: x: uint8 [32, 48, 3]\n" in shell("run", card, "-i", "a.y4m").stdout
 
 
 def test_a_video_comes_through_a_pipe(shell, card):
@@ -128,6 +129,17 @@ def test_a_gif_that_is_cut_short_is_a_failure(shell, card):
 def test_usual_containers_give_every_frame_in_its_colours(shell, card, how):
     frames = frames_of(shell, card, encode(shell, how))
     assert_allclose(frames[:, 24, 40], COLOURS, atol=5)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("how", ["-vf fps=25 b.mpg", "-vf fps=25 -c:v libx264 b.avi"])
+def test_frames_without_time_stamps_keep_the_pace(shell, card, how):
+    (shell.folder / "model.onnx").write_bytes(answering({"y": np.ones((1, 1))}).SerializeToString())
+    card = shell.save_card(inputs={"x": {"image": {}}}, outputs={"y": {"labels": {}}})
+
+    lines = shell("run", card, "-i", encode(shell, how), "--json").stdout.splitlines()
+    assert len(lines) > 5
+    assert_allclose([json.loads(line)["seconds"] for line in lines], np.arange(len(lines)) / 25)
 
 
 @needs_ffmpeg
