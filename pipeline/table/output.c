@@ -12,6 +12,12 @@ static table_cell literal(const char *text)
     return (table_cell){CELL_LITERAL, string_of(text)};
 }
 
+static rn_string string_at(const rn_tensor *tensor, size_t index)
+{
+    rn_string text = ((const rn_string *)rn_tensor_data(tensor))[index];
+    return text.length > 0 ? text : string_of("");
+}
+
 static table_cell real_cell(double value, bool is_float, bool is_json, plain_number *room)
 {
     if (isnan(value)) {
@@ -31,10 +37,8 @@ static table_cell element_cell(const rn_tensor *tensor, size_t index, bool is_js
     const void *data = rn_tensor_data(tensor);
 
     switch (rn_tensor_dtype(tensor)) {
-    case RN_STRING: {
-        rn_string text = ((const rn_string *)data)[index];
-        return text_cell(text.length > 0 ? text : string_of(""));
-    }
+    case RN_STRING:
+        return text_cell(string_at(tensor, index));
     case RN_BOOL:
         return literal(((const uint8_t *)data)[index] ? "true" : "false");
     case RN_F32:
@@ -127,8 +131,7 @@ static bool are_same_keys(const rn_tensor *left, const rn_tensor *right)
     }
 
     for (size_t i = 0; i < rn_tensor_count(left); i++) {
-        if (!strings_are_equal(element_cell(left, i, false, NULL).text,
-                               element_cell(right, i, false, NULL).text)) {
+        if (!strings_are_equal(string_at(left, i), string_at(right, i))) {
             return false;
         }
     }

@@ -137,7 +137,7 @@ class Detokenizer:
     def push(self, ids: Iterable[SupportsIndex]) -> str:
         """Takes the next ids, and returns the text that has become final, which may be empty."""
         try:
-            values = array("q", list(ids))  # type: ignore[arg-type]
+            values = array("q", list(ids))  # type: ignore[type-var]
         except (TypeError, OverflowError) as error:
             raise InputError(f"ids must be a flat sequence of integers: {error}") from None
         return self._c.push(self._handle, values)

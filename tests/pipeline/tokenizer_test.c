@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define FOLDER "models/tokenizer"
-#define TEXT(literal) ((rn_string){literal, sizeof literal - 1})
+#define TEXT(literal) ((rn_string){literal, sizeof(literal) - 1})
 
 static size_t allocations_left;
 

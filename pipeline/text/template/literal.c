@@ -35,7 +35,7 @@ static void read_escape(jinja_job *job, const char **next, jinja_text *text)
     static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
 
     char letter = **next;
-    const char *known = memchr(letters, letter, strlen(letters));
+    const char *known = memchr(letters, letter, sizeof letters - 1);
     if (known != NULL) {
         ++*next;
         rn_jinja_append_character(job, text, meanings[known - letters]);

@@ -149,13 +149,16 @@ static jinja_statement *parse_with(jinja_parser *parser)
 
     jinja_expression **target = &scope->target->items;
     jinja_expression **value = &scope->value->items;
-    for (; parser->token.kind != TOKEN_CLOSE; target = &(*target)->next, value = &(*value)->next) {
-        if (scope->target->items != NULL) {
+    for (bool is_first = true; parser->token.kind != TOKEN_CLOSE; is_first = false) {
+        if (!is_first) {
             rn_jinja_expect(parser, ",");
         }
         *target = rn_jinja_parse_tuple(parser, parse_target);
         rn_jinja_expect(parser, "=");
         *value = rn_jinja_parse_expression(parser);
+
+        target = &(*target)->next;
+        value = &(*value)->next;
     }
 
     scope->body = parse_body(parser);

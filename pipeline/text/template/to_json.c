@@ -37,7 +37,8 @@ static void write_escape(json_writer *writer, int32_t character)
     static const char specials[] = "\"\\\b\f\n\r\t";
     static const char letters[] = "\"\\bfnrt";
 
-    const char *special = character <= '\\' ? memchr(specials, character, strlen(specials)) : NULL;
+    const char *special =
+        character <= '\\' ? memchr(specials, character, sizeof specials - 1) : NULL;
     if (special != NULL) {
         write_word(writer, (char[]){'\\', letters[special - specials], '\0'});
     } else if (character <= UINT16_MAX) {

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-#define LITERAL(text) ((rn_string){text, sizeof text - 1})
+#define LITERAL(text) ((rn_string){text, sizeof(text) - 1})
 
 enum {
     ASCII_END = 0x80,
