@@ -8,8 +8,8 @@ readonly WHEEL_GLIBC=2.28
 # a newer C library. Those that do in Debian 12 are replaced with these builds from conda-forge.
 declare -rA WHEEL_REPLACEMENTS=([libpng-dev]=libpng [libsndfile1-dev]=libsndfile [libzip-dev]=libzip)
 
-# It uses the system's copy of these. OpenBLAS and FFmpeg are large, and only loaded when needed.
-readonly WHEEL_LEFT_OUT=(libc6-dev libopenblas-dev libavformat-dev)
+# It uses the system's copy of these. All but the first are only loaded when needed.
+readonly WHEEL_LEFT_OUT=(libc6-dev libopenblas-dev libavformat-dev libswscale-dev libtiff-dev)
 
 # gather_licenses CONDA_FOLDER FOLDER: those of the libraries that the wheel may come to hold.
 gather_licenses() {

@@ -85,6 +85,15 @@ def test_the_command_does_the_main_job(root):
         assert_is_speech(outputs["speech"])
 
 
+def test_the_command_scores_a_table(root):
+    g = Graph()
+    onnx.save(g.output(g.Neg(g.input(g.random(1, 1), name="x"))).model(), root.desk / "neg.onnx")
+    (root.desk / "rows.csv").write_text('x\n2.5\n"-4"\n')
+
+    _, *rows = root.run("runnel", "run", "neg.onnx", "-i", "rows.csv").splitlines()
+    assert list(map(float, rows)) == [-2.5, 4]
+
+
 def test_the_command_names_the_libraries_that_it_would_use(root):
     (root.desk / "sound.m4a").write_bytes(b"\0\0\0\x18ftypM4A " + bytes(100))
     assert "libavformat" in root.run("runnel", "run", "vad/vad.yaml", "-i", "sound.m4a", status=1)
