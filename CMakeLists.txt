@@ -15,6 +15,8 @@ option(RUNNEL_BUILD_ONNXRUNTIME "Build libonnxruntime.so, which serves ONNX Runt
     ${is_top_level})
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
 option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_level})
+option(RUNNEL_FETCH_PROTOBUF_C "Compile protobuf-c's source in, rather than link the system's"
+    ${CMAKE_CROSSCOMPILING})
 option(RUNNEL_USE_OPENBLAS "Send float64 and some large products to OpenBLAS" ON)
 option(RUNNEL_EMULATE_AVX512 "For tests: build the AVX-512 kernels from AVX2 and plain C" OFF)
 option(RUNNEL_FUZZ "For tests: link the fuzz targets with libFuzzer, which needs Clang" OFF)
@@ -34,7 +36,12 @@ if(is_top_level AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
+
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system_name)
+include(cmake/systems/${system_name}.cmake OPTIONAL RESULT_VARIABLE system_file)
+if(NOT system_file)
+    message(FATAL_ERROR "Runnel has no port to ${CMAKE_SYSTEM_NAME}. docs/platforms.md says what one takes.")
+endif()
 
 include(cmake/compiler.cmake)
 include(cmake/library.cmake)

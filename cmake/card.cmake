@@ -15,7 +15,7 @@ add_library_pair(runnel_card
     $<TARGET_OBJECTS:runnel_card_objects> $<TARGET_OBJECTS:runnel_loader_base>)
 
 # The shared engine exports only its public functions, so this library needs its own copy of these.
-add_library_objects(runnel_card_numbers runtime/os/linux/numbers.c)
+add_library_objects(runnel_card_numbers ${system_numbers_source})
 target_sources(runnel_card_shared PRIVATE $<TARGET_OBJECTS:runnel_card_numbers>)
 
 link_package(runnel_card RUNNEL_CARD_LIBRARIES)

@@ -1,9 +1,6 @@
 # The kernels and what they stand on, as `kernel_objects`, which the kernel harness links alone.
 # ops/kernels/vector/*.c is compiled once per table, each time against another vector layer.
 
-# The folders of runtime/os/ that together implement its headers for the target system.
-set(system_sources runtime/os/posix/*.c runtime/os/linux/*.c)
-
 file(GLOB kernel_sources CONFIGURE_DEPENDS
     runtime/os/*.c ${system_sources} runtime/base/*.c ops/kernels/*.c)
 file(GLOB vector_sources CONFIGURE_DEPENDS ops/kernels/vector/*.c)

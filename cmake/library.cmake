@@ -26,8 +26,7 @@ function(add_library_pair name)
     add_library(runnel::${public_name} ALIAS ${name}_shared)
     set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${public_name})
 
-    # Binding a function at its first call would stall an audio callback.
-    target_link_options(${name}_shared PRIVATE LINKER:-z,now)
+    target_link_options(${name}_shared PRIVATE ${system_shared_options})
 
     # A wheel cannot hold the links that go with a version.
     if(NOT SKBUILD)
@@ -87,13 +86,12 @@ if(wanted_operators)
 endif()
 
 include(cmake/kernels.cmake)
-include(cmake/protobuf.cmake)
 
 add_library_pair(runnel $<TARGET_OBJECTS:runnel_objects> ${kernel_objects})
-link_package(runnel RUNNEL_PROTOBUF_C)
-target_link_options(runnel_shared PRIVATE LINKER:--gc-sections)
-target_link_options(runnel_static INTERFACE LINKER:--gc-sections)
-target_link_libraries(runnel_shared PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(runnel_static PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(runnel_shared PRIVATE ${system_prune_options})
+target_link_options(runnel_static INTERFACE ${system_prune_options})
+target_link_libraries(runnel_shared PRIVATE ${system_libraries})
+target_link_libraries(runnel_static PUBLIC ${system_libraries})
 
+include(cmake/protobuf.cmake)
 include(cmake/text.cmake)

@@ -23,7 +23,7 @@ file(GLOB harness_sources CONFIGURE_DEPENDS tests/ops/kernels/*.c)
 list(FILTER harness_sources EXCLUDE REGEX "_test\\.c$")
 add_executable(kernel_harness ${harness_sources} ${kernel_objects}
     tests/support/harness.c tests/support/kernels.c tests/support/products.c)
-target_link_libraries(kernel_harness PRIVATE m Threads::Threads ${CMAKE_DL_LIBS} PkgConfig::CUNIT)
+target_link_libraries(kernel_harness PRIVATE ${system_libraries} PkgConfig::CUNIT)
 set_target_properties(kernel_harness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 add_test(NAME kernel_harness COMMAND kernel_harness)
 

@@ -12,7 +12,7 @@ command_lint() {
 
     announce "Checking the formatting, the scripts and the Python code"
     over_c_files clang-format --dry-run --Werror
-    shellcheck --external-sources --check-sourced dev .ci/run
+    shellcheck --external-sources --check-sourced dev .ci/run scripts/ports/*.sh
     ruff format --check .
     ruff check .
     mypy --exclude '^(tests|build[^/]*)/' .

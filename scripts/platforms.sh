@@ -23,7 +23,9 @@ command_test_arm() {
     local root=$PWD/.cache/arm64
     need_arm_libraries "$root"
 
-    local emulator=qemu-aarch64 cmake_options=(--toolchain cmake/aarch64.cmake)
+    local emulator=qemu-aarch64 cmake_options=(
+        --toolchain cmake/aarch64.cmake -DRUNNEL_FETCH_PROTOBUF_C=OFF
+    )
     export QEMU_LD_PREFIX=$root
     export QEMU_SET_ENV=LD_LIBRARY_PATH=$root/usr/lib/aarch64-linux-gnu/openblas-pthread
     test_foreign_tables build-arm neon "${1:-all}"

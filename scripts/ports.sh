@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# `./dev port`, and what the ports share. Each has a file in ports/, and a preset of the same name.
+
+readonly SOURCES=$PWD/.cache/sources
+
+# need_sources PACKAGE ...: unpacks Debian's source of each into $SOURCES/PACKAGE. apt gets lists of
+# its own, so the machine's stay as they are.
+need_sources() {
+    local package missing=()
+    for package in "$@"; do
+        [[ -d $SOURCES/$package ]] || missing+=("$package")
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    fi
+
+    need_packages dpkg-dev
+    announce "Unpacking the source of ${missing[*]}"
+    local work=$SOURCES/apt
+    rm -rf "$work"
+    mkdir -p "$work"/{lists/partial,parts}
+    find /etc/apt -maxdepth 2 \( -name sources.list -o -name debian.sources \) -print0 |
+        while IFS= read -rd '' list; do
+            sed -E 's/^(Types: )?deb( |$)/\1deb-src\2/' "$list" >"$work/parts/${list##*/}"
+        done
+
+    local apt=(
+        apt-get -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$work/parts"
+        -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)"
+    )
+    "${apt[@]}" update >&2
+    for package in "${missing[@]}"; do
+        (cd "$work" && "${apt[@]}" source --download-only "$package" >&2)
+        dpkg-source --no-copy -q --extract "$work/$package"_*.dsc "$work/$package" >&2 2>&1
+        mv "$work/$package" "$SOURCES"
+    done
+    rm -r "$work"
+}
+
+# build_port PRESET TARGET [CMAKE_OPTION ...]: builds in build-PRESET.
+build_port() {
+    local preset=$1 target=$2
+    shift 2
+
+    need_sources protobuf-c
+    build "build-$preset" "$target" --preset "$preset" -DRUNNEL_WERROR=ON \
+        -DFETCHCONTENT_SOURCE_DIR_PROTOBUF_C="$SOURCES/protobuf-c" "$@"
+}
+
+# The file of a port defines `port SCOPE`. SCOPE is "quick" for the part that CI runs, or "all".
+command_port() {
+    local name=${1:-} scope=${2:-all} names=(scripts/ports/*.sh)
+    names=("${names[@]##*/}")
+    if [[ ! -f scripts/ports/$name.sh || ! $scope =~ ^(all|quick)$ || $# -gt 2 ]]; then
+        fail "use ./dev port NAME [quick], where NAME is one of: ${names[*]%.sh}"
+    fi
+
+    need_packages cmake ninja-build pkg-config protobuf-c-compiler
+    # shellcheck source=/dev/null
+    source "scripts/ports/$name.sh"
+    port "$scope"
+}
