@@ -20,6 +20,7 @@ typedef enum rn_isa {
     RN_ISA_AVX2 = 2,
     RN_ISA_AVX512 = 3,
     RN_ISA_NEON = 4,
+    RN_ISA_SIMD128 = 5, /* WebAssembly's */
 } rn_isa;
 
 typedef enum rn_gemm_choice {
