@@ -29,8 +29,13 @@ need_sources() {
         -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)"
     )
     "${apt[@]}" update >&2
+
+    # Some mirrors list the source of a security update, but hold only that of the release.
+    local release
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    apt=(env --chdir="$work" "${apt[@]}" source --download-only)
     for package in "${missing[@]}"; do
-        (cd "$work" && "${apt[@]}" source --download-only "$package" >&2)
+        "${apt[@]}" "$package" >&2 || "${apt[@]}" "$package/$release" >&2
         dpkg-source --no-copy -q --extract "$work/$package"_*.dsc "$work/$package" >&2 2>&1
         mv "$work/$package" "$SOURCES"
     done
