@@ -12,7 +12,8 @@ add_dependencies(fuzz_mutator runnel_objects)
 add_custom_target(fuzz_targets)
 
 foreach(name
-    card graph loader npy picture statistics stream table template tokenizer vision vocabulary)
+    card folder graph loader npy picture statistics stream table template tokenizer vision
+    vocabulary)
     add_executable(fuzz_${name} tests/fuzz/${name}_target.c)
     target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
     set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)

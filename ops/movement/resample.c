@@ -10,6 +10,7 @@
 enum {
     GRAIN = 16 * 1024, /* the multiplications that are worth handing to a thread */
     SHORTEST_KERNEL_ROW = 8,
+    COLOURS = 3,
 };
 
 typedef struct {
@@ -165,7 +166,7 @@ static inline float blend_element(const float *source, size_t stride, const doub
     return sum;
 }
 
-/* Inlined, so that an `inner` of 1 is a constant. */
+/* Inlined, so that the usual sizes of `inner` are constants. */
 static inline __attribute__((always_inline)) void blend_short_rows(const rn_resampling *pass,
                                                                    stretch part, size_t inner)
 {
@@ -182,6 +183,10 @@ static void blend_floats(const rn_resampling *pass, stretch part)
 {
     if (pass->inner == 1) {
         blend_short_rows(pass, part, 1);
+        return;
+    }
+    if (pass->inner == COLOURS) {
+        blend_short_rows(pass, part, COLOURS);
         return;
     }
     if (pass->inner < SHORTEST_KERNEL_ROW) {

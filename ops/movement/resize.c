@@ -167,6 +167,17 @@ static rn_status resize_plan(rn_plan *ctx)
     return RN_OK;
 }
 
+/* For bounds of up to 16 bits. A sum this large has no fraction, and unlike rintf it vectorizes. */
+static void round_floats(float *values, size_t count, float lowest, float highest)
+{
+    const float rounder = 0x1.8p23f;
+    for (size_t i = 0; i < count; i++) {
+        float sum = values[i] + rounder;
+        float whole = sum - rounder;
+        values[i] = RN_MIN(RN_MAX(whole, lowest), highest);
+    }
+}
+
 /*
  * Integers are rounded to the nearest, and a cubic filter's overshoot is held within their range.
  */
@@ -180,14 +191,12 @@ static void store_converted(rn_tensor *output, void *results, rn_dtype result_dt
         double limit = ldexp(1, rn_dtype_bits(output->dtype) - is_signed);
         double lowest = is_signed ? -limit : 0;
 
-        for (size_t i = 0; i < count; i++) {
-            double value = result_dtype == RN_F32 ? ((float *)results)[i] : ((double *)results)[i];
-            value = rint(RN_MIN(RN_MAX(value, lowest), limit - 1));
-            if (result_dtype == RN_F32) {
-                ((float *)results)[i] = (float)value;
-            } else {
-                ((double *)results)[i] = value;
-            }
+        if (result_dtype == RN_F32) {
+            round_floats(results, count, (float)lowest, (float)(limit - 1));
+        }
+        for (size_t i = 0; result_dtype == RN_F64 && i < count; i++) {
+            double *value = (double *)results + i;
+            *value = rint(RN_MIN(RN_MAX(*value, lowest), limit - 1));
         }
     }
     rn_convert(output->data, output->dtype, results, result_dtype, count);

@@ -75,6 +75,8 @@ class Pipeline:
 
     def _set_inputs(self, data: Any, sample_rate: int | None) -> None:
         match data:
+            case str() if self._media:
+                raise InputError("a file must be decoded into an array first, not str")
             case str(text):
                 pipelines.set_text(self._handle, c_text(text), None)
             case tuple((str(text), str(pair))):

@@ -15,6 +15,7 @@ TARGETS = [
     "loader",
     "npy",
     "card",
+    "folder",
     "tokenizer",
     "template",
     "table",

@@ -32,6 +32,17 @@ TARGET_BY_SUFFIX = {
     **dict.fromkeys([".png", ".jpg", ".webp", ".bmp", ".tif", ".tiff", ".gif"], "picture"),
     **dict.fromkeys([".mp4", ".mkv", ".webm", ".avi", ".ts"], "picture"),
 }
+# In the order of folder_target.c.
+FOLDER_FILES = [
+    "config.json",
+    "generation_config.json",
+    "genai_config.json",
+    "tokenizer_config.json",
+    "preprocessor_config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+]
 LARGEST_SEED = 16 * 1024
 MOST_NUMBERS = 24
 
@@ -71,6 +82,9 @@ def model_seeds(path):
 def seeds_of(path):
     if path.suffix == ".onnx":
         yield from model_seeds(path)
+    elif path.name in FOLDER_FILES:
+        files = [path.with_name(name) for name in FOLDER_FILES]
+        yield "folder", b"\0".join(file.read_bytes() if file.is_file() else b"" for file in files)
     elif path.name == "tokenizer.json":
         yield "tokenizer", path.read_bytes()
     elif path.name in ("vocab.json", "tokens.txt"):

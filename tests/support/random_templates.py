@@ -1,4 +1,4 @@
-"""Seeded random Jinja: expressions over every kind of value, and layouts of tags and white space."""
+"""Seeded random Jinja: expressions of every kind of value, and layouts of tags and white space."""
 
 import random
 
@@ -57,7 +57,8 @@ FORMS = {
         rows|sort(attribute='role'); L|unique; L|unique(true); L|select; L|reject('string');
         L|select('in', L); L|select('>', N); L|map('upper'); L|map('default', X, true);
         L|map(attribute='n'); rows|map(attribute='f.g', default=X); L|selectattr('role');
-        L|rejectattr('role', 'equalto', S); X|items; table|dictsort; table|dictsort(X, reverse=not X);
+        L|rejectattr('role', 'equalto', S); X|items; table|dictsort;
+        table|dictsort(X, reverse=not X);
         table.items(); table.keys(); table.values(); S.split(); S.split(S); S.split(S, N);
         S.rsplit(none, N); S.rsplit(S, N); S.split(maxsplit=N); S.splitlines(); S.splitlines(not X);
         S.partition(S); S.rpartition(S); range(N, N); range(N, N, N); {S: X, N: X}; dict(a=X);

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["run", "stream", "info", "test", "bench", "ops"]
+COMMANDS = ["run", "stream", "generate", "embed", "transcribe", "info", "test", "bench", "ops"]
 SHARED_FLAGS = ["--threads", "--dim", "--pin", "--no-optimize", "--isa", "--gemm", "--memory-limit"]
 
 

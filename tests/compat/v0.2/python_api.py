@@ -8,6 +8,7 @@ class SessionOptions:
     map_files: bool = False
     half_caches: bool = False
     thread_pool: "ThreadPool | None" = None
+    variant: str | None = None
 
 
 class ThreadPool:
@@ -134,6 +135,29 @@ class Transcript:
     text: str
     language: str | None
     phrases: list
+
+
+class TextGenerator:
+    def __init__(self, path, sess_options=None): ...
+    def generate(self, prompt, **options): ...
+    def stream(self, prompt, **options): ...
+    def cancel(self): ...
+    def copy(self): ...
+    @property
+    def result(self): ...
+
+
+class Generated:
+    text: str
+    tokens: list[int]
+    prompt_tokens: int
+    reused_tokens: int
+    end: str | None
+
+
+class Embedder:
+    def __init__(self, path, sess_options=None, *, prompt=None): ...
+    def embed(self, texts): ...
 
 
 class Transcriber:

@@ -1,4 +1,4 @@
-"""Templates and special tokens come from a folder's files, and messages reach them as in transformers."""
+"""A folder's files give templates and special tokens, which get messages as in transformers."""
 
 import json
 
