@@ -29,6 +29,7 @@ set(RUNNEL_PCRE2 load CACHE STRING "PCRE2, for Unicode in regular expressions: l
 set(RUNNEL_UTF8PROC load CACHE STRING "utf8proc, for changing the case of text: load, link or off")
 set(RUNNEL_ONNXRUNTIME_SYMBOL_VERSION "" CACHE STRING
     "The one release of ONNX Runtime whose version libonnxruntime.so's symbols have, such as 1.28.2")
+set(RUNNEL_CUNIT_SOURCE "" CACHE PATH "For a port's tests: a folder of CUnit's source")
 set(RUNNEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(is_top_level AND NOT CMAKE_BUILD_TYPE)
@@ -41,6 +42,13 @@ string(TOLOWER ${CMAKE_SYSTEM_NAME} system_name)
 include(cmake/systems/${system_name}.cmake OPTIONAL RESULT_VARIABLE system_file)
 if(NOT system_file)
     message(FATAL_ERROR "Runnel has no port to ${CMAKE_SYSTEM_NAME}. docs/platforms.md says what one takes.")
+endif()
+
+string(TOLOWER ${CMAKE_SYSTEM_PROCESSOR} processor)
+string(REGEX REPLACE "^amd64$" x86_64 processor ${processor})
+string(REGEX REPLACE "^arm64$" aarch64 processor ${processor})
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/cmake/processors/${processor}.cmake)
+    message(FATAL_ERROR "Runnel has no port to ${processor}. docs/platforms.md says what one takes.")
 endif()
 
 include(cmake/compiler.cmake)
@@ -80,4 +88,6 @@ if(RUNNEL_BUILD_TESTS)
     enable_testing()
     include(cmake/tests.cmake)
     include(cmake/fuzz.cmake)
+elseif(RUNNEL_CUNIT_SOURCE)
+    include(cmake/port_tests.cmake)
 endif()

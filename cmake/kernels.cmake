@@ -87,28 +87,14 @@ function(add_table_objects name header sources)
     set(kernel_objects ${kernel_objects} $<TARGET_OBJECTS:runnel_${name}> PARENT_SCOPE)
 endfunction()
 
+# add_processor_sources(PATTERN ...) adds the files for runtime/os/'s cpu.h, float_mode.h and halves.h.
+function(add_processor_sources)
+    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    target_sources(runnel_kernels PRIVATE ${sources})
+endfunction()
+
 add_kernel_table(scalar ops/kernels/simd/scalar.h)
-
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-    add_kernel_table(neon ops/kernels/simd/neon.h)
-    add_byte_dot_table(neon_dot neon ops/kernels/simd/neon.h -march=armv8.2-a+dotprod)
-elseif(RUNNEL_EMULATE_AVX512)
-    set(emulated tests/support/emulated_avx512.h -mavx2 -mfma -O1 -Wno-psabi)
-    add_kernel_table(avx512 ${emulated})
-    add_byte_dot_table(avx512_vnni avx512 ${emulated})
-else()
-    add_kernel_table(avx2 ops/kernels/simd/avx2.h -mavx2 -mfma -mf16c)
-
-    # Sanitized tiles are slow to compile, and of no use on a machine that cannot run them.
-    if(RUNNEL_SANITIZE)
-        file(STRINGS /proc/cpuinfo machine_has_avx512 REGEX avx512vl LIMIT_COUNT 1)
-    endif()
-    if(NOT RUNNEL_SANITIZE OR machine_has_avx512)
-        set(avx512 ops/kernels/simd/avx512.h -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
-        add_kernel_table(avx512 ${avx512})
-        add_byte_dot_table(avx512_vnni avx512 ${avx512} -mavx512vnni)
-    endif()
-endif()
+include(cmake/processors/${processor}.cmake)
 
 foreach(table ${wanted_tables})
     if(NOT table IN_LIST known_tables)

@@ -18,13 +18,8 @@ foreach(source ${test_sources})
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
-# It needs no more of the library than the kernels, so it builds quickly for other processors.
-file(GLOB harness_sources CONFIGURE_DEPENDS tests/ops/kernels/*.c)
-list(FILTER harness_sources EXCLUDE REGEX "_test\\.c$")
-add_executable(kernel_harness ${harness_sources} ${kernel_objects}
-    tests/support/harness.c tests/support/kernels.c tests/support/products.c)
-target_link_libraries(kernel_harness PRIVATE ${system_libraries} PkgConfig::CUNIT)
-set_target_properties(kernel_harness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+include(cmake/test_programs.cmake)
+add_kernel_harness(PkgConfig::CUNIT tests/ops/kernels/coverage.c tests/support/guard_pages.c)
 add_test(NAME kernel_harness COMMAND kernel_harness)
 
 # What stands in for a library is compiled even when it is not used, so that it is always linted.

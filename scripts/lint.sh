@@ -6,6 +6,20 @@ over_c_files() {
     find "${C_FOLDERS[@]}" -name '*.[ch]' -print0 | xargs -0 "$@"
 }
 
+# tidy FOLDER [OPTION ...]: runs clang-tidy, with that build's commands, on the files that stdin lists.
+# Each file gets a process of its own. The analyzer keeps pointers into the first file's names,
+# so in a later file it misses va_start, or now and then takes another function for it.
+tidy() {
+    xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p "$@" 2>&1 |
+        sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+# built_files FOLDER PATTERN: the sources that the build compiles, whose paths start as the regular
+# expression PATTERN does.
+built_files() {
+    sed -nE "s#^ *\"file\": \"$PWD/(.*)\",?\$#\1#p" "$1/compile_commands.json" | grep -E "^($2)" | sort -u
+}
+
 command_lint() {
     need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" clang-format clang-tidy shellcheck
     need_python .venv requirements.txt
@@ -20,12 +34,12 @@ command_lint() {
     # clang-tidy needs the compile commands, and the sources that the build generates.
     build build runnel_static "${TEST_OPTIONS[@]}"
 
-    # Each file gets a process of its own. The analyzer keeps pointers into the first file's names,
-    # so in a later file it misses va_start, or now and then takes another function for it.
+    # Each port lints the files that only it can compile.
     announce "Running clang-tidy"
-    find "${C_FOLDERS[@]}" -name '*.c' -print0 |
-        xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2>&1 |
-        sed '/^[0-9]* warnings\? generated\.$/d'
+    {
+        find "${C_FOLDERS[@]}" -name '*.c' -not -path 'runtime/os/*' -not -path 'tests/ports/*'
+        built_files build 'runtime/os/|tests/ports/'
+    } | tidy build
 }
 
 command_format() {

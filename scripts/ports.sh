@@ -42,14 +42,36 @@ need_sources() {
     rm -r "$work"
 }
 
-# build_port PRESET TARGET [CMAKE_OPTION ...]: builds in build-PRESET.
+# build_port PRESET[-quick] TARGETS [CMAKE_OPTION ...]: builds in build-PRESET[-quick]. Spaces
+# part the targets, which may include those of cmake/port_tests.cmake.
 build_port() {
-    local preset=$1 target=$2
+    local name=$1 targets
+    read -ra targets <<<"$2"
     shift 2
 
-    need_sources protobuf-c
-    build "build-$preset" "$target" --preset "$preset" -DRUNNEL_WERROR=ON \
-        -DFETCHCONTENT_SOURCE_DIR_PROTOBUF_C="$SOURCES/protobuf-c" "$@"
+    need_sources protobuf-c cunit
+    announce "Building build-$name"
+    cmake --preset "${name%-quick}" -B "build-$name" --log-level=WARNING -DRUNNEL_WERROR=ON \
+        -DFETCHCONTENT_SOURCE_DIR_PROTOBUF_C="$SOURCES/protobuf-c" \
+        -DRUNNEL_CUNIT_SOURCE="$SOURCES/cunit" "$@" >&2
+    cmake --build "build-$name" --target "${targets[@]}" --parallel "$(nproc)" >&2
+}
+
+# drive_port CHECKS COMMAND ...: COMMAND starts a build of port_runner. See tests/ports/drive.py.
+drive_port() {
+    need_python .venv requirements.txt
+    announce "Checking $1"
+    python -m tests.ports.drive "$@"
+}
+
+# lint_port FOLDER PATTERN [CLANG_TIDY_OPTION ...]: lints what that build compiles under PATTERN.
+lint_port() {
+    local folder=$1 pattern=$2
+    shift 2
+
+    need_packages clang-tidy
+    announce "Running clang-tidy on $folder"
+    built_files "$folder" "$pattern" | tidy "$folder" "$@"
 }
 
 # The file of a port defines `port SCOPE`. SCOPE is "quick" for the part that CI runs, or "all".

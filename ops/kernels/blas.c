@@ -252,10 +252,10 @@ static void multiply_rows(void *context, size_t call, int thread)
 /* Each call packs the right operand anew, so a thread gets one share unless that takes seconds. */
 static size_t rows_per_call(const rn_blas_product *product, size_t threads)
 {
-    const size_t longest_call = (size_t)1 << 35;
+    const uint64_t longest_call = (uint64_t)1 << 35;
     size_t row_work = RN_MAX(product->n * product->k, 1);
 
-    size_t rows = RN_MIN(rn_size_pieces(product->m, threads), longest_call / row_work);
+    size_t rows = (size_t)RN_MIN(rn_size_pieces(product->m, threads), longest_call / row_work);
     return RN_MAX(rows, rn_size_pieces(WORK_PER_TASK, row_work));
 }
 

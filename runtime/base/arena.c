@@ -2,8 +2,8 @@
 #include "runtime/base/arena.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/base/poison.h"
 
-#include <sanitizer/asan_interface.h>
 #include <string.h>
 
 enum {
@@ -22,7 +22,7 @@ struct rn_arena_block {
 
 static void release_block(rn_arena *arena, rn_arena_block *block)
 {
-    ASAN_UNPOISON_MEMORY_REGION(block->bytes, block->capacity);
+    RN_UNPOISON(block->bytes, block->capacity);
     rn_release(&arena->allocator, block);
 }
 
@@ -53,7 +53,7 @@ static bool advance(rn_arena *arena, size_t size)
         rn_populate(&arena->allocator, block, capacity);
         block->capacity = capacity;
         block->next = kept != NULL ? kept->next : NULL;
-        ASAN_POISON_MEMORY_REGION(block->bytes, capacity);
+        RN_POISON(block->bytes, capacity);
         *link = block;
 
         /* Replacing the small block, not skipping it, keeps a reused arena from only growing. */
@@ -84,7 +84,7 @@ static void *take(rn_arena *arena, size_t size, size_t alignment)
 
     arena->used = start + size;
     arena->total += size;
-    ASAN_UNPOISON_MEMORY_REGION(arena->current->bytes + start, size);
+    RN_UNPOISON(arena->current->bytes + start, size);
     return arena->current->bytes + start;
 }
 
@@ -149,7 +149,7 @@ void rn_arena_rewind(rn_arena *arena, rn_arena_mark mark)
 {
     rn_arena_block *block = mark.current != NULL ? mark.current : arena->first;
     for (size_t kept = mark.used; block != NULL; block = block->next, kept = 0) {
-        ASAN_POISON_MEMORY_REGION(block->bytes + kept, block->capacity - kept);
+        RN_POISON(block->bytes + kept, block->capacity - kept);
     }
 
     arena->current = mark.current;

@@ -1,8 +1,7 @@
-/* Converting between float16 and float32. */
+/* The value of a float16. */
 #ifndef RN_BASE_HALF_H
 #define RN_BASE_HALF_H
 
-#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -20,14 +19,5 @@ static inline float rn_half_value(uint16_t half)
     }
     return half > magnitude ? -value : value;
 }
-
-/*
- * These two use the processor's own instructions. They do as many leading elements as they can,
- * which may be none, and return that count. Nothing need be aligned.
- */
-size_t rn_half_widen(void *floats, const void *halves, size_t count);
-
-/* Rounds to nearest even, and overflows to infinity. */
-size_t rn_half_narrow(void *halves, const void *floats, size_t count);
 
 #endif

@@ -5,26 +5,19 @@
 #ifndef RN_EXEC_GUARD_H
 #define RN_EXEC_GUARD_H
 
+#include "runtime/base/poison.h"
 #include "runtime/exec/executor.h"
-
-#include <sanitizer/asan_interface.h>
-
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define RN_IS_GUARDING true
-#else
-#define RN_IS_GUARDING false
-#endif
 
 static inline void rn_guard_memory(const rn_executor *executor)
 {
-    ASAN_POISON_MEMORY_REGION(executor->block.data, executor->block.capacity);
-    ASAN_POISON_MEMORY_REGION(executor->scratch.data, executor->scratch.capacity);
+    RN_POISON(executor->block.data, executor->block.capacity);
+    RN_POISON(executor->scratch.data, executor->scratch.capacity);
 }
 
 static inline void rn_unguard_memory(const rn_executor *executor)
 {
-    ASAN_UNPOISON_MEMORY_REGION(executor->block.data, executor->block.capacity);
-    ASAN_UNPOISON_MEMORY_REGION(executor->scratch.data, executor->scratch.capacity);
+    RN_UNPOISON(executor->block.data, executor->block.capacity);
+    RN_UNPOISON(executor->scratch.data, executor->scratch.capacity);
 }
 
 static inline void rn_guard_range(const rn_buffer *within, const void *data, size_t size,
@@ -34,16 +27,16 @@ static inline void rn_guard_range(const rn_buffer *within, const void *data, siz
         return;
     }
 
-    ASAN_UNPOISON_MEMORY_REGION(data, size);
+    RN_UNPOISON(data, size);
     if (is_guarded) {
-        ASAN_POISON_MEMORY_REGION(data, size);
+        RN_POISON(data, size);
     }
 }
 
 /* A dynamic node gets its scratch as it is reached, so it may use all of it. */
 static inline void rn_guard_task(const rn_executor *executor, const rn_task *task, bool is_guarded)
 {
-    if (!RN_IS_GUARDING) {
+    if (!RN_CAN_POISON) {
         return;
     }
 

@@ -301,7 +301,7 @@ static void run_join(const rn_step *step)
 /* Elements only point at their text, so a small tensor can repeat far more than memory holds. */
 static rn_status check_text(const rn_run *run)
 {
-    const size_t most_bytes = (size_t)1 << 32;
+    const size_t most_bytes = UINT32_MAX - 1; /* so that a 32-bit size that saturated is over it */
 
     for (int i = 0; i < run->input_count; i++) {
         if (!is_text_to_read(run, i)) {

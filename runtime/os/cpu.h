@@ -13,9 +13,6 @@ typedef enum rn_cpu_feature {
 /* The flags of what both the processor and the operating system support. */
 unsigned rn_cpu_features(void);
 
-/* The part of them that a program cannot ask the processor for, and learns from the system. */
-unsigned rn_cpu_features_from_system(void);
-
 /* "scalar", "avx2" and so on. */
 const char *rn_isa_name(rn_isa isa);
 

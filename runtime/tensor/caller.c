@@ -7,6 +7,7 @@
 #include "runtime/tensor/indirect.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 
 rn_status rn_check_list(const void *elements, size_t count, const char *what)
@@ -55,19 +56,35 @@ rn_status rn_tensor_move_to(rn_tensor *tensor, rn_arena *arena)
     return RN_OK;
 }
 
-/* A long double holds every value of every dtype. */
-static long double exact_value(const void *number, rn_dtype dtype)
+/* The largest integers of 64 bits round to powers of two that they cannot hold. */
+static bool is_largest(const rn_tensor *integer)
 {
-    rn_tensor scalar = {.dtype = dtype, .data = (void *)number};
+    return rn_tensor_int(integer, 0) == (integer->dtype == RN_U64 ? -1 : INT64_MAX);
+}
 
-    switch (rn_dtype_traits_of(dtype)->number_class) {
-    case RN_CLASS_FLOAT:
-        return rn_tensor_real(&scalar, 0);
-    case RN_CLASS_UNSIGNED:
-        return (uint64_t)rn_tensor_int(&scalar, 0);
-    default:
-        return rn_tensor_int(&scalar, 0);
+/* Whether a number kept its value as it became an integer. No one type holds all of both. */
+static bool is_same_number(const rn_tensor *integer, const rn_tensor *number)
+{
+    /* Doubles keep the sign and the magnitude, and the bits tell apart what they round together. */
+    return rn_tensor_real(integer, 0) == rn_tensor_real(number, 0) &&
+           (rn_dtype_is_float(number->dtype)
+                ? !is_largest(integer)
+                : rn_tensor_int(integer, 0) == rn_tensor_int(number, 0));
+}
+
+static rn_status refuse_number(rn_dtype dtype, const rn_tensor *number)
+{
+    char digits[sizeof "-1.23456789012345e+308"];
+    rn_text text = rn_text_over(digits, sizeof digits);
+    if (rn_dtype_is_float(number->dtype)) {
+        rn_text_append(&text, "%.*g", DBL_DIG, rn_tensor_real(number, 0));
+    } else if (number->dtype == RN_U64) {
+        rn_text_append(&text, "%" PRIu64, (uint64_t)rn_tensor_int(number, 0));
+    } else {
+        rn_text_append(&text, "%" PRId64, rn_tensor_int(number, 0));
     }
+    return RN_FAIL(RN_BAD_INPUT, "%s cannot hold the number %s: use a dtype that can",
+                   rn_dtype_name(dtype), digits);
 }
 
 rn_status rn_number_store(void *target, rn_dtype dtype, const void *number, rn_dtype number_dtype)
@@ -82,15 +99,13 @@ rn_status rn_number_store(void *target, rn_dtype dtype, const void *number, rn_d
     uint64_t element = 0;
     rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     rn_convert(&element, dtype, number, number_dtype, 1);
-    bool is_held = rn_dtype_is_float(dtype) ||
-                   exact_value(&element, dtype) == exact_value(number, number_dtype);
+    const rn_tensor given = {.dtype = number_dtype, .data = (void *)number};
+    const rn_tensor stored = {.dtype = dtype, .data = &element};
+    bool is_held = rn_dtype_is_float(dtype) || is_same_number(&stored, &given);
     rn_float_mode_leave(hosts_mode);
 
     if (!is_held) {
-        return RN_FAIL(RN_BAD_INPUT, "%s cannot hold the number %.*Lg: use a dtype that can",
-                       rn_dtype_name(dtype),
-                       rn_dtype_is_float(number_dtype) ? DBL_DIG : DECIMAL_DIG,
-                       exact_value(number, number_dtype));
+        return refuse_number(dtype, &given);
     }
 
     memcpy(target, &element, rn_dtype_size(dtype));

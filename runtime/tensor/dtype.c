@@ -1,8 +1,8 @@
 /* The traits of each element type, and the conversions that take one step. */
 #include "runtime/tensor/dtype.h"
 
-#include "runtime/base/half.h"
 #include "runtime/base/integer.h"
+#include "runtime/os/halves.h"
 
 #include <math.h>
 #include <string.h>

@@ -57,15 +57,17 @@ def find_problems(cases, results, exceptions):
     return problems
 
 
-def main(runnel, *options, suite=None, exceptions=EXCEPTIONS):
-    suite = suite or suite_folder()
-    cases = {
+def list_cases(suite):
+    return {
         str(model.parent.relative_to(suite))
         for folder in FOLDERS
         for model in (suite / folder).glob("*/model.onnx")
     }
-    results = run_cases(runnel, options, suite)
-    problems = find_problems(cases, results, read_exceptions(exceptions))
+
+
+def report(cases, results, exceptions):
+    """Prints what was unexpected, and says whether all went well."""
+    problems = find_problems(cases, results, exceptions)
 
     for cause, found in sorted(problems.items(), key=lambda problem: -len(problem[1])):
         print(f"{len(found)}: {cause}", *found, sep="\n    ")
@@ -75,7 +77,13 @@ def main(runnel, *options, suite=None, exceptions=EXCEPTIONS):
         passed = sum(case in results and results[case] is None for case in own)
         print(f"{folder}: {passed} of {len(own)} passed")
     print(f"{sum(map(len, problems.values()))} unexpected results")
-    return 1 if problems or not cases else 0
+    return bool(cases) and not problems
+
+
+def main(runnel, *options, suite=None, exceptions=EXCEPTIONS):
+    suite = suite or suite_folder()
+    results = run_cases(runnel, options, suite)
+    return 0 if report(list_cases(suite), results, read_exceptions(exceptions)) else 1
 
 
 if __name__ == "__main__":

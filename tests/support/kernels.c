@@ -2,18 +2,18 @@
 #include "tests/support/kernels.h"
 
 #include "runtime/base/integer.h"
+#include "runtime/os/pages.h"
+#include "tests/support/guard_pages.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     MAX_MAPPINGS = 1024
 };
 
 static struct {
-    void *start;
+    char *start;
     size_t size;
 } mappings[MAX_MAPPINGS];
 static size_t mapping_count;
@@ -44,22 +44,19 @@ void test_each_table(void (*check)(const rn_kernels *kernels))
 
 void *test_guarded(size_t size)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t usable = rn_size_round_up(size, page);
-
-    char *start = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED || mapping_count == MAX_MAPPINGS ||
-        (usable > 0 && mprotect(start + page, usable, PROT_READ | PROT_WRITE) != 0)) {
+    size_t usable = rn_size_round_up(size, rn_page_size());
+    char *start = guard_pages_allocate(usable);
+    if (start == NULL || mapping_count == MAX_MAPPINGS) {
         test_stop("no guarded memory", __FILE__, __LINE__);
     }
 
     mappings[mapping_count].start = start;
-    mappings[mapping_count].size = usable + 2 * page;
+    mappings[mapping_count].size = usable;
     mapping_count++;
 
     /* Overruns are the commoner fault. */
     bool guard_start = test_random_int(0, 3) == 0;
-    return start + page + (guard_start ? 0 : usable - size);
+    return start + (guard_start ? 0 : usable - size);
 }
 
 float *test_guarded_floats(size_t count)
@@ -75,7 +72,7 @@ void test_release_guarded(void)
 {
     while (mapping_count > 0) {
         mapping_count--;
-        munmap(mappings[mapping_count].start, mappings[mapping_count].size);
+        guard_pages_free(mappings[mapping_count].start, mappings[mapping_count].size);
     }
 }
 

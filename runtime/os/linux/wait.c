@@ -1,9 +1,14 @@
 /* Futexes. */
 #include "runtime/os/wait.h"
 
-#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* <linux/futex.h> has these, but a toolchain for musl may lack the kernel's headers. */
+enum {
+    FUTEX_WAIT_PRIVATE = 128,
+    FUTEX_WAKE_PRIVATE = 129,
+};
 
 void rn_wait_while(atomic_uint *word, unsigned value)
 {

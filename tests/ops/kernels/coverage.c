@@ -22,6 +22,7 @@
 #include "ops/kernels/transpose.h"
 #include "ops/kernels/winograd.h"
 #include "runtime/base/integer.h"
+#include "tests/ops/kernels/timings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,7 +121,9 @@ const rn_kernels *coverage_watch(const rn_kernels *table)
     return copy;
 }
 
-size_t coverage_report(const char *what)
+/* Counts the entries that nothing has called since the last report, and names them if `what` is not
+ * NULL. */
+static size_t coverage_report(const char *what)
 {
     size_t missed = 0;
     for (size_t i = 0; i < entry_count; i++) {
@@ -133,3 +136,30 @@ size_t coverage_report(const char *what)
     }
     return missed;
 }
+
+static void every_entry_has_a_check(void)
+{
+    CU_ASSERT_EQUAL(coverage_report("check"), 0);
+}
+
+static void every_entry_has_a_timing(void)
+{
+    test_each_table(time_kernels);
+    CU_ASSERT_EQUAL(coverage_report("timing"), 0);
+}
+
+static void an_entry_that_nothing_calls_is_found(void)
+{
+    size_t entries = coverage_report(NULL);
+
+    float element = 0.0f;
+    test_table(0)->activation->exp(&element, &element, 1);
+    CU_ASSERT(entries > 0 && coverage_report(NULL) == entries - 1);
+}
+
+const test_case coverage_checks[] = {
+    TEST(every_entry_has_a_check),
+    TEST(every_entry_has_a_timing),
+    TEST(an_entry_that_nothing_calls_is_found),
+    {0},
+};

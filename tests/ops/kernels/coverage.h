@@ -2,15 +2,12 @@
 #ifndef TESTS_OPS_KERNELS_COVERAGE_H
 #define TESTS_OPS_KERNELS_COVERAGE_H
 
-#include "ops/kernels/kernels.h"
+#include "tests/support/kernels.h"
 
 /* A copy of a table whose functions note each call. It lasts as long as the program. */
 const rn_kernels *coverage_watch(const rn_kernels *table);
 
-/*
- * Counts the watched functions that have not been called, and then forgets all calls. Unless `what`
- * is NULL, prints each as lacking it.
- */
-size_t coverage_report(const char *what);
+/* They fail if an entry of a watched table was reached by no check, or by no timing. */
+extern const test_case coverage_checks[];
 
 #endif

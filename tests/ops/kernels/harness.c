@@ -6,7 +6,6 @@
  * FILTER keeps the checks or timings whose names hold it. Without it, the harness also fails if
  * any entry of a table is reached by no check, or by no timing.
  */
-#include "ops/kernels/activation.h"
 #include "runtime/base/integer.h"
 #include "tests/ops/kernels/coverage.h"
 #include "tests/ops/kernels/stopwatch.h"
@@ -41,33 +40,6 @@ CHECK_FILES(DECLARE_CHECKS)
 
 enum {
     EXIT_USAGE = 2
-};
-
-static void every_entry_has_a_check(void)
-{
-    CU_ASSERT_EQUAL(coverage_report("check"), 0);
-}
-
-static void every_entry_has_a_timing(void)
-{
-    test_each_table(time_kernels);
-    CU_ASSERT_EQUAL(coverage_report("timing"), 0);
-}
-
-static void an_entry_that_nothing_calls_is_found(void)
-{
-    size_t entries = coverage_report(NULL);
-
-    float element = 0.0f;
-    test_table(0)->activation->exp(&element, &element, 1);
-    CU_ASSERT(entries > 0 && coverage_report(NULL) == entries - 1);
-}
-
-static const test_case coverage_checks[] = {
-    TEST(every_entry_has_a_check),
-    TEST(every_entry_has_a_timing),
-    TEST(an_entry_that_nothing_calls_is_found),
-    {0},
 };
 
 #define LIST_SUITE(name) {#name, name##_checks},

@@ -1,7 +1,5 @@
-/* The floating-point control registers. <fenv.h> cannot flush denormals, and is far slower. */
+/* MXCSR and the x87's control word. <fenv.h> cannot flush denormals, and is far slower. */
 #include "runtime/os/float_mode.h"
-
-#if defined(__x86_64__)
 
 #include <xmmintrin.h>
 
@@ -42,31 +40,6 @@ static void change_mode(rn_float_mode from, rn_float_mode to)
     }
     __asm__ volatile("fldcw %0" : : "m"(x87));
 }
-
-#elif defined(__aarch64__)
-
-/* A mode is FPCR. */
-enum {
-    STANDARD_MODE = 0,
-    FLUSH_DENORMALS = 1U << 24, /* FZ */
-};
-
-rn_float_mode rn_float_mode_get(void)
-{
-    rn_float_mode mode = 0;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-    return mode;
-}
-
-static void change_mode(rn_float_mode from, rn_float_mode to)
-{
-    (void)from;
-    __asm__ volatile("msr fpcr, %0" : : "r"(to));
-}
-
-#else
-#error "Runnel is written for x86-64 and AArch64"
-#endif
 
 static rn_float_mode exchange_mode(rn_float_mode mode)
 {
