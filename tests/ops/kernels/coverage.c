@@ -150,11 +150,11 @@ static void every_entry_has_a_timing(void)
 
 static void an_entry_that_nothing_calls_is_found(void)
 {
-    size_t entries = coverage_report(NULL);
+    size_t uncalled = coverage_report(NULL);
 
     float element = 0.0f;
     test_table(0)->activation->exp(&element, &element, 1);
-    CU_ASSERT(entries > 0 && coverage_report(NULL) == entries - 1);
+    CU_ASSERT(uncalled > 0 && coverage_report(NULL) == uncalled - 1);
 }
 
 const test_case coverage_checks[] = {
