@@ -18,6 +18,7 @@ option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_leve
 option(RUNNEL_FETCH_PROTOBUF_C "Compile protobuf-c's source in, rather than link the system's"
     ${CMAKE_CROSSCOMPILING})
 option(RUNNEL_USE_OPENBLAS "Send float64 and some large products to OpenBLAS" ON)
+option(RUNNEL_USE_FFMPEG "Let the command read compressed sound, video, WebP, BMP and GIF" ON)
 option(RUNNEL_EMULATE_AVX512 "For tests: build the AVX-512 kernels from AVX2 and plain C" OFF)
 option(RUNNEL_FUZZ "For tests: link the fuzz targets with libFuzzer, which needs Clang" OFF)
 option(RUNNEL_COVERAGE "For tests: count the lines that run, with gcov" OFF)
@@ -39,6 +40,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system_name)
+set(system_folders posix ${system_name})
 include(cmake/systems/${system_name}.cmake OPTIONAL RESULT_VARIABLE system_file)
 if(NOT system_file)
     message(FATAL_ERROR "Runnel has no port to ${CMAKE_SYSTEM_NAME}. docs/platforms.md says what one takes.")
@@ -52,6 +54,7 @@ if(NOT EXISTS ${PROJECT_SOURCE_DIR}/cmake/processors/${processor}.cmake)
 endif()
 
 include(cmake/compiler.cmake)
+include(cmake/headers.cmake)
 include(cmake/library.cmake)
 
 if(RUNNEL_BUILD_CARD OR RUNNEL_BUILD_CLI)

@@ -5,11 +5,11 @@
 #include "cli/base/table.h"
 #include "cli/base/text.h"
 #include "cli/commands/command.h"
+#include "cli/os/terminal.h"
 #include "loaders/card/suggest.h"
 #include "runnel/runnel.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,12 +134,9 @@ static int dispatch(int count, char **words)
 
 int main(int argc, char **argv)
 {
+    terminal_prepare();
     json_start();
     rn_blas_use_one_thread();
-
-    /* A write to a closed pipe or past a size limit is then a failure like any other. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
 
     int status = dispatch(argc - 1, argv + 1);
 

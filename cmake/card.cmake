@@ -8,15 +8,16 @@ add_library_objects(runnel_card_objects ${card_sources})
 target_link_libraries(runnel_card_objects PRIVATE PkgConfig::RUNNEL_CARD_LIBRARIES)
 
 file(GLOB loader_base_sources CONFIGURE_DEPENDS loaders/base/*.c)
-add_library_objects(runnel_loader_base ${loader_base_sources})
+glob_for_system(loader_os_sources loaders/os)
+add_library_objects(runnel_loader_base ${loader_base_sources} ${loader_os_sources})
 target_link_libraries(runnel_loader_base PRIVATE PkgConfig::RUNNEL_CARD_LIBRARIES)
 
 add_library_pair(runnel_card
     $<TARGET_OBJECTS:runnel_card_objects> $<TARGET_OBJECTS:runnel_loader_base>)
 
 # The shared engine exports only its public functions, so this library needs its own copy of these.
-add_library_objects(runnel_card_numbers ${system_numbers_source})
-target_sources(runnel_card_shared PRIVATE $<TARGET_OBJECTS:runnel_card_numbers>)
+add_library_objects(runnel_borrowed ${system_numbers_source} ${system_borrowed_sources})
+target_sources(runnel_card_shared PRIVATE $<TARGET_OBJECTS:runnel_borrowed>)
 
 link_package(runnel_card RUNNEL_CARD_LIBRARIES)
 target_link_libraries(runnel_card_shared PUBLIC runnel_shared PRIVATE m)

@@ -6,10 +6,12 @@ include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/runnel)
 set(staging_folder ${PROJECT_BINARY_DIR}/package)
 
-# install_library_pair(NAME DESCRIPTION REQUIRES [STATIC_LINK_FLAG ...]), with its pkg-config file.
+# install_library_pair(NAME DESCRIPTION REQUIRES [STATIC_LINK_FLAG ...]), with its headers and its
+# pkg-config file.
 function(install_library_pair name description requires)
     install(TARGETS ${name}_shared ${name}_static EXPORT runnel
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(FILES ${${name}_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/runnel)
 
     get_target_property(file_name ${name}_shared OUTPUT_NAME)
     list(JOIN ARGN " " static_flags)
@@ -19,33 +21,23 @@ function(install_library_pair name description requires)
     install(FILES ${staging_folder}/${file_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
+set(system_flags ${system_libraries})
+list(TRANSFORM system_flags PREPEND -l)
+list(TRANSFORM system_flags REPLACE -lThreads::Threads -pthread)
+
 install_library_pair(runnel "ONNX inference runtime" ""
     ${RUNNEL_PROTOBUF_C_LDFLAGS} ${text_link_flags}
-    -Wl,--gc-sections -lm -pthread -l${CMAKE_DL_LIBS})
-
-# Each header is installed with its library. The engine's are those that runnel.h includes.
-set(header_folder ${PROJECT_SOURCE_DIR}/include/runnel)
-file(STRINGS ${header_folder}/runnel.h headers REGEX "^#include")
-list(TRANSFORM headers REPLACE "^#include \"runnel(.+)\"$" "${header_folder}\\1")
-list(APPEND headers ${header_folder}/runnel.h)
-
-set(card_headers ${header_folder}/card.h ${header_folder}/card_sections.h)
-file(GLOB pipeline_headers CONFIGURE_DEPENDS ${header_folder}/*.h)
-list(REMOVE_ITEM pipeline_headers ${headers} ${card_headers})
+    -Wl,--gc-sections ${system_flags})
 
 if(TARGET runnel_card_shared)
     install_library_pair(runnel_card "Model cards for Runnel" runnel
         ${RUNNEL_CARD_LIBRARIES_LDFLAGS})
-    list(APPEND headers ${card_headers})
 endif()
 
 if(TARGET runnel_pipeline_shared)
     install_library_pair(runnel_pipeline "Carries out Runnel's model cards" runnel-card
         ${RUNNEL_PIPELINE_LIBRARIES_LDFLAGS})
-    list(APPEND headers ${pipeline_headers})
 endif()
-
-install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/runnel)
 
 install(EXPORT runnel NAMESPACE runnel:: FILE runnel-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(${staging_folder}/runnel-config-version.cmake

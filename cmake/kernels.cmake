@@ -72,6 +72,9 @@ function(add_table_objects name header sources)
     # Only vec_fma may fuse. A compiler that chose for itself would round a tail unlike its loop.
     target_compile_options(runnel_${name} PRIVATE -ffp-contract=off ${ARGN})
 
+    # A tile at an edge learns its size at run time, and Clang would report that it stays a loop.
+    target_compile_options(runnel_${name} PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+
     # On every load of an unrolled tile, these checks double the build's time. AddressSanitizer and
     # the harness's guard pages still catch a bad pointer there.
     if(RUNNEL_SANITIZE)

@@ -16,6 +16,13 @@ function(add_library_objects name)
     target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
 endfunction()
 
+# glob_for_system(VARIABLE FOLDER) gives this system's files in a folder such as loaders/os.
+function(glob_for_system variable folder)
+    list(TRANSFORM system_folders REPLACE ".+" "${folder}/\\0/*.c" OUTPUT_VARIABLE patterns)
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+    set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
 # add_library_pair(NAME OBJECT ...) makes the targets NAME_shared and NAME_static. Other projects
 # know those of runnel_card as runnel::card and runnel::card_static.
 function(add_library_pair name)
@@ -27,6 +34,9 @@ function(add_library_pair name)
     set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${public_name})
 
     target_link_options(${name}_shared PRIVATE ${system_shared_options})
+    if(COMMAND system_export_functions)
+        system_export_functions(${name}_shared ${${name}_headers})
+    endif()
 
     # A wheel cannot hold the links that go with a version.
     if(NOT SKBUILD)

@@ -18,7 +18,7 @@ add_library_pair(runnel_pipeline $<TARGET_OBJECTS:runnel_pipeline_objects>)
 
 # As the card library does, the shared one needs its own copy of what is private to those below it.
 target_sources(runnel_pipeline_shared PRIVATE
-    $<TARGET_OBJECTS:runnel_loader_base> $<TARGET_OBJECTS:runnel_card_numbers>)
+    $<TARGET_OBJECTS:runnel_loader_base> $<TARGET_OBJECTS:runnel_borrowed>)
 
 link_package(runnel_pipeline RUNNEL_PIPELINE_LIBRARIES)
 target_link_libraries(runnel_pipeline_shared PUBLIC runnel_card_shared PRIVATE m)

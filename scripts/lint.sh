@@ -37,8 +37,8 @@ command_lint() {
     # Each port lints the files that only it can compile.
     announce "Running clang-tidy"
     {
-        find "${C_FOLDERS[@]}" -name '*.c' -not -path 'runtime/os/*' -not -path 'tests/ports/*'
-        built_files build 'runtime/os/|tests/ports/'
+        find "${C_FOLDERS[@]}" -name '*.c' -not -path '*/os/*' -not -path 'tests/ports/*'
+        built_files build '.*/os/|tests/ports/'
     } | tidy build
 }
 

@@ -16,6 +16,7 @@ NUMBERS, ASCII = "runtime/os/numbers", "runtime/base/ascii"
 
 # What a folder is read into, and what reads it.
 LOADER_BASE = "loaders/base"
+LOADER_OS, ENGINE_OS = "loaders/os", "runtime/os"
 CARD = [
     *(f"loaders/card/{part}" for part in ("memory", "mistake", "tree")),
     "loaders/folder",
@@ -42,6 +43,7 @@ PIPELINE = [
     "pipeline/run",
 ]
 COMMAND = [
+    "cli/os",
     "cli/base",
     "cli/inputs",
     "cli/running",
@@ -110,23 +112,26 @@ LAYERS = [
     "loaders/builder",
     "loaders/onnx",
     SUGGEST,
+    LOADER_OS,
     LOADER_BASE,
     *CARD,
     *PIPELINE,
     "loaders/data",
     *COMMAND,
 ]
-ABOVE_THE_ENGINE = (PUBLIC, NUMBERS, ASCII, LOADER_BASE)
+ABOVE_THE_ENGINE = (PUBLIC, NUMBERS, ASCII, LOADER_OS, LOADER_BASE)
+BELOW_THE_COMMAND = (PUBLIC, ENGINE_OS, LOADER_OS, LOADER_BASE, PIPELINE_BASE)
 OUTSIDERS = (LOADER_BASE, *CARD, *PIPELINE, "loaders/data", *COMMAND)
 ONLY_USES = {
     "ops/kernels": (PUBLIC, NUMBERS, "runtime/os", ASCII, "runtime/base"),
     SUGGEST: (),
+    LOADER_OS: (ENGINE_OS,),
     LOADER_BASE: ABOVE_THE_ENGINE,
     **{layer: (*ABOVE_THE_ENGINE, SUGGEST, *CARD[:place]) for place, layer in enumerate(CARD)},
     **{layer: (*ABOVE_THE_ENGINE, *PIPELINE[:place]) for place, layer in enumerate(PIPELINE)},
-    "loaders/data": (PUBLIC, LOADER_BASE, PIPELINE_BASE),
+    "loaders/data": BELOW_THE_COMMAND,
     **{
-        layer: (PUBLIC, SUGGEST, LOADER_BASE, PIPELINE_BASE, "loaders/data", *COMMAND[:place])
+        layer: (*BELOW_THE_COMMAND, SUGGEST, "loaders/data", *COMMAND[:place])
         for place, layer in enumerate(COMMAND)
     },
 }
@@ -145,7 +150,7 @@ FOLLOWS_THE_LOCALE = r"mb\w+|wc\w+|strto(d|f|ld)|atof|v?[fs]?scanf|strcoll|strxf
 
 
 def is_for_one_system(path):
-    return re.search(r"(^|/)runtime/os/\w+/", f"{path}") is not None
+    return re.search(r"/os/\w+/", f"{path}") is not None
 
 
 def layer_of(path):
@@ -249,6 +254,18 @@ def test_only_the_files_for_one_system_include_its_headers():
         if header not in PLAIN_HEADERS + COMPILER_HEADERS + LIBRARY_HEADERS
     ]
     assert "pthread.h" in {header for _, header in uses}
+    assert [(path, header) for path, header in uses if not is_for_one_system(path)] == []
+
+
+def test_above_the_engine_too_only_those_files_include_what_windows_lacks():
+    posix = r"(sys|linux)/.+|(dirent|dlfcn|fcntl|fts|libgen|poll|pthread|signal|unistd|windows)\.h"
+    uses = [
+        (path, header)
+        for path, text in sources("loaders", "pipeline", "cli")
+        for header in re.findall(r"^#\s*include <(.+)>", text, re.M)
+        if re.fullmatch(posix, header)
+    ]
+    assert "unistd.h" in {header for _, header in uses}
     assert [(path, header) for path, header in uses if not is_for_one_system(path)] == []
 
 

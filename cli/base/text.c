@@ -2,12 +2,12 @@
 #include "cli/base/text.h"
 
 #include "cli/base/memory.h"
+#include "cli/os/terminal.h"
 #include "loaders/data/utf8.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
 
@@ -78,7 +78,7 @@ void print_line(FILE *file, const char *format, ...)
 
 void print_prose(rn_string text)
 {
-    if (!isatty(STDOUT_FILENO)) {
+    if (!terminal_is(stdout)) {
         fwrite(text.bytes, 1, text.length, stdout);
         return;
     }
@@ -100,7 +100,7 @@ void print_prose(rn_string text)
 void status_show(const char *format, ...)
 {
     status_erase();
-    is_status_shown = isatty(STDERR_FILENO);
+    is_status_shown = terminal_is(stderr);
 
     if (is_status_shown) {
         va_list arguments;
@@ -118,7 +118,7 @@ void status_erase(void)
 
 void status_make_way(void)
 {
-    if (is_status_shown && isatty(STDOUT_FILENO)) {
+    if (is_status_shown && terminal_is(stdout)) {
         status_erase();
     }
 }

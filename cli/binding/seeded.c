@@ -44,6 +44,7 @@ typedef struct {
     const stream_settings *streaming;
     const rn_model *model;
     const source_settings *sources;
+    unsigned short *random_state;
 } seeding_job;
 
 static int64_t picture_size(const rn_image_section *image, const rn_port *input, int axis)
@@ -127,7 +128,7 @@ static bool make_input(const seeding_job *job, const rn_port *input, rn_tensor *
     bool is_float = rn_element_kind_of(rn_port_dtype(input)) == ELEMENT_FLOAT;
     float *data = rn_tensor_mutable_data(values);
     for (size_t i = 0; i < rn_tensor_count(values); i++) {
-        data[i] = is_float ? (float)(2 * drand48() - 1) : 1;
+        data[i] = is_float ? (float)(2 * erand48(job->random_state) - 1) : 1;
     }
 
     bool ok = succeeded(rn_tensor_convert(values, rn_port_dtype(input), tensor));
@@ -137,8 +138,8 @@ static bool make_input(const seeding_job *job, const rn_port *input, rn_tensor *
 
 bool seeded_bind_inputs(const stream_settings *streaming, cli_runner *runner)
 {
-    const seeding_job job = {streaming, runner->model, &runner->settings.sources};
-    srand48(1);
+    unsigned short random_state[] = {0x330E, 1, 0}; /* as srand48(1) sets it */
+    const seeding_job job = {streaming, runner->model, &runner->settings.sources, random_state};
 
     for (size_t i = 0; i < rn_model_input_count(runner->model); i++) {
         const rn_port *input = rn_model_input(runner->model, i);

@@ -5,6 +5,7 @@
 #include "cli/base/names.h"
 #include "cli/base/text.h"
 #include "loaders/data/save.h"
+#include "loaders/os/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static char *fill_slots(const char *pattern, const char *file, const char *suffi
         return must_exist(strdup(pattern));
     }
 
-    const char *name = basename(file);
+    const char *name = rn_path_last_part(file);
     const char *dot = strrchr(name, '.');
     int length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
 
@@ -146,7 +147,7 @@ static bool take_each(const turn_job *job, const input_choice *choice)
 
     for (file_turn turn = {0}; taken < files->count && !turn.is_last && !ferror(stdout); taken++) {
         turn.file = files->items[taken];
-        status_show("[%zu/%zu] %.50s", taken + 1, files->count, basename(turn.file));
+        status_show("[%zu/%zu] %.50s", taken + 1, files->count, rn_path_last_part(turn.file));
 
         bool ok = inputs_bind_file(&job->settings->inputs, job->runner, choice->input, turn.file) &&
                   (do_work(job, turn.file, &turn) || FAIL_WITHIN("%s", turn.file));

@@ -112,10 +112,16 @@ static bool compare_strings(const rn_tensor *actual, const rn_tensor *expected)
     return true;
 }
 
-static int by_key(const void *left, const void *right, void *keys)
+typedef struct {
+    const rn_tensor *keys;
+    size_t index;
+} map_entry;
+
+static int by_key(const void *left, const void *right)
 {
-    size_t one = *(const size_t *)left;
-    size_t other = *(const size_t *)right;
+    const rn_tensor *keys = ((const map_entry *)left)->keys;
+    size_t one = ((const map_entry *)left)->index;
+    size_t other = ((const map_entry *)right)->index;
     if (rn_tensor_dtype(keys) == RN_STRING) {
         const rn_string *strings = rn_tensor_data(keys);
         return strcmp(strings[one].bytes, strings[other].bytes);
@@ -131,18 +137,18 @@ static bool sort_map(const rn_tensor *map, rn_tensor **sorted)
 
     rn_tensor *const *lists = rn_tensor_mutable_data(*sorted);
     size_t count = rn_tensor_count(lists[RN_MAP_KEYS]);
-    size_t *order = allocate_array(count, sizeof *order);
+    map_entry *order = allocate_array(count, sizeof *order);
     for (size_t i = 0; i < count; i++) {
-        order[i] = i;
+        order[i] = (map_entry){lists[RN_MAP_KEYS], i};
     }
-    qsort_r(order, count, sizeof *order, by_key, lists[RN_MAP_KEYS]);
+    qsort(order, count, sizeof *order, by_key);
 
     for (size_t list = RN_MAP_KEYS; list <= RN_MAP_VALUES; list++) {
         size_t size = rn_dtype_size(rn_tensor_dtype(lists[list]));
         const char *source = rn_tensor_data(rn_tensor_item(map, list));
         char *target = rn_tensor_mutable_data(lists[list]);
         for (size_t i = 0; i < count; i++) {
-            memcpy(target + i * size, source + order[i] * size, size);
+            memcpy(target + i * size, source + order[i].index * size, size);
         }
     }
 

@@ -5,12 +5,12 @@
 #include "cli/base/memory.h"
 #include "cli/checking/verify.h"
 #include "cli/running/recording.h"
+#include "loaders/base/folder_names.h"
 #include "loaders/base/json_text.h"
 #include "loaders/base/whole_file.h"
 #include "loaders/data/file.h"
 #include "runnel/load.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,27 +176,36 @@ static bool check_data_set(test_case *test, const char *data_set)
     return check_outputs(test, NULL, data_set);
 }
 
-static int is_data_set(const struct dirent *entry)
+/* Of two numbers, the shorter is the smaller. */
+static int by_number(const void *left, const void *right)
 {
-    return strncmp(entry->d_name, DATA_SET_PREFIX, strlen(DATA_SET_PREFIX)) == 0;
+    const char *one = *(char *const *)left;
+    const char *other = *(char *const *)right;
+    return strlen(one) != strlen(other) ? (int)strlen(one) - (int)strlen(other)
+                                        : strcmp(one, other);
 }
 
 static bool check_data_sets(test_case *test, const char *folder)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_data_set, versionsort);
-    TRY(count >= 0 || FAIL("%s", strerror(errno)));
-
-    bool ok = count > 0 || FAIL("it has no " DATA_SET_PREFIX "N folder");
-    for (int i = 0; i < count; i++) {
-        char *data_set = format_string("%s/%s", folder, entries[i]->d_name);
-        ok = ok && (check_data_set(test, data_set) || FAIL_WITHIN("%s", entries[i]->d_name));
-        free(data_set);
-        free(entries[i]);
+    folder_names list;
+    TRY(rn_folder_names_read(folder, &list) || FAIL("%s", strerror(errno)));
+    if (list.count > 0) {
+        qsort(list.names, list.count, sizeof *list.names, by_number);
     }
 
-    free(entries);
-    return ok;
+    bool ok = true;
+    bool has_any = false;
+    for (size_t i = 0; ok && i < list.count; i++) {
+        if (strncmp(list.names[i], DATA_SET_PREFIX, strlen(DATA_SET_PREFIX)) == 0) {
+            char *data_set = format_string("%s/%s", folder, list.names[i]);
+            ok = check_data_set(test, data_set) || FAIL_WITHIN("%s", list.names[i]);
+            has_any = true;
+            free(data_set);
+        }
+    }
+
+    rn_folder_names_free(&list);
+    return has_any ? ok : FAIL("it has no " DATA_SET_PREFIX "N folder");
 }
 
 static bool open_models(test_case *test)

@@ -6,12 +6,12 @@
 #include "cli/base/text.h"
 #include "cli/commands/command.h"
 #include "cli/inputs/lines.h"
+#include "cli/os/stopping.h"
+#include "cli/os/terminal.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     /* A model that only continues text seldom ends it. */
@@ -29,10 +29,9 @@ typedef struct {
 /* What Ctrl-C stops in a conversation. */
 static rn_generation *interruptible;
 
-static void interrupt(int signal_number)
+static void interrupt(void)
 {
-    (void)signal_number;
-    rn_generation_set_cancelled(interruptible, true); /* NOLINT(bugprone-signal-handler) */
+    rn_generation_set_cancelled(interruptible, true);
 }
 
 static bool apply_settings(const cli_arguments *arguments, rn_generation *generation)
@@ -171,10 +170,12 @@ static bool take_turn(generate_job *job, const char *message, bool is_terminal)
     interruptible = job->generation;
     rn_generation_set_cancelled(job->generation, false);
 
-    void (*before)(int) = is_terminal ? signal(SIGINT, interrupt) : SIG_ERR;
+    if (is_terminal) {
+        stops_catch_control_c(interrupt);
+    }
     bool ok = reply_to(job, message) || failure_library_status() == RN_CANCELLED;
-    if (before != SIG_ERR) {
-        signal(SIGINT, before);
+    if (is_terminal) {
+        stops_release_control_c();
     }
     return ok;
 }
@@ -182,25 +183,25 @@ static bool take_turn(generate_job *job, const char *message, bool is_terminal)
 /* Each line is a message. */
 static bool converse(generate_job *job)
 {
-    bool is_terminal = isatty(STDIN_FILENO);
+    bool is_terminal = terminal_is(stdin);
     if (is_terminal) {
-        fputs("Type a message. Ctrl-C stops a reply, and Ctrl-D ends the conversation.\n", stderr);
+        fprintf(stderr, "Type a message. Ctrl-C stops a reply, and %s ends the conversation.\n",
+                terminal_end_key);
     }
 
-    char *line = NULL;
-    size_t capacity = 0;
     bool ok = true;
     while (ok) {
         fputs(is_terminal ? "\n> " : "", stderr);
-        if (getline(&line, &capacity, stdin) < 0) {
+        char *line = terminal_read_line();
+        if (!line) {
             fputs(is_terminal ? "\n" : "", stderr);
             break;
         }
 
         lines_drop_ending(line);
         ok = *line == '\0' || take_turn(job, line, is_terminal);
+        free(line);
     }
-    free(line);
     return ok;
 }
 

@@ -11,6 +11,7 @@
 #include "cli/saving/outputs.h"
 #include "cli/showing/findings.h"
 #include "loaders/data/save.h"
+#include "loaders/os/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -162,7 +163,7 @@ static bool run_once(run_job *job, cli_runner *runner, const file_turn *turn,
 static void show_progress(const picture_file *video)
 {
     const picture_frame *frame = picture_current(video);
-    const char *name = basename(picture_path(video));
+    const char *name = rn_path_last_part(picture_path(video));
 
     if (frame->total_seconds > 0) {
         status_show("%.40s: frame %" PRId64 ", %.1f of %.1f s", name, frame->number, frame->seconds,

@@ -4,12 +4,13 @@
 #include "cli/arguments/settings.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/os/stopping.h"
 #include "loaders/data/byte_source.h"
 #include "loaders/data/save.h"
+#include "loaders/os/files.h"
 #include "runnel/table.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,25 +109,11 @@ static bool create_scorer(table_job *job)
     return ok;
 }
 
-static void discard_and_stop(int signal_number)
+/* A long job is often stopped, and must then leave no large hidden file behind. */
+static void discard_unfinished(void)
 {
     if (unfinished) {
         save_discard(unfinished);
-    }
-    raise(signal_number);
-}
-
-/* A long job is often stopped, and must then leave no large hidden file behind. */
-static void catch_stops(void)
-{
-    static const int stops[] = {SIGHUP, SIGINT, SIGTERM};
-    const struct sigaction action = {.sa_handler = discard_and_stop, .sa_flags = (int)SA_RESETHAND};
-
-    for (size_t i = 0; i < sizeof stops / sizeof *stops; i++) {
-        struct sigaction before;
-        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
-            sigaction(stops[i], &action, NULL);
-        }
     }
 }
 
@@ -139,11 +126,11 @@ static bool open_destination(table_job *job)
         return true;
     }
 
-    bool has_extension = strchr(basename(path), '.') != NULL;
+    bool has_extension = strchr(rn_path_last_part(path), '.') != NULL;
     TRY(!has_extension || format_of(path) != RN_TABLE_AS_INPUT ||
         FAIL("%s: a table's results are saved as .csv, .tsv or .jsonl", path));
 
-    catch_stops();
+    stops_clean_up_with(discard_unfinished);
     TRY(save_begin(path, &job->draft));
     unfinished = job->draft;
     return true;

@@ -3,16 +3,17 @@
 #include "cli/base/memory.h"
 #include "cli/binding/turns.h"
 #include "cli/commands/command.h"
+#include "cli/os/stopping.h"
+#include "cli/os/terminal.h"
 #include "cli/running/recording.h"
 #include "cli/saving/outputs.h"
 #include "cli/showing/json_lines.h"
 #include "cli/showing/views.h"
 #include "loaders/data/byte_source.h"
+#include "loaders/data/os/input.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
     const cli_arguments *arguments;
@@ -22,32 +23,12 @@ typedef struct {
     const char *file; /* NULL when there is only one */
 } stream_job;
 
-static volatile sig_atomic_t is_interrupted;
-
-static void interrupt(int signal_number)
-{
-    (void)signal_number;
-    is_interrupted = true;
-    byte_sources_interrupt();
-}
-
-/* The first signal ends the input, and a second one the process. */
-static void catch_interrupts(void)
-{
-    const struct sigaction action = {
-        .sa_handler = interrupt,
-        .sa_flags = (int)(SA_RESTART | SA_RESETHAND),
-    };
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
 static bool pump(cli_streamer *streamer, frame_sink sink)
 {
-    catch_interrupts();
+    stops_catch_first(inputs_interrupt);
 
     while (!streamer_is_spent(streamer)) {
-        if (is_interrupted) {
+        if (inputs_are_interrupted()) {
             streamer_cut_short(streamer);
         }
         TRY(streamer_advance(streamer, sink));
@@ -116,7 +97,7 @@ static bool print_batch(void *context, const frame_batch *batch)
 
 static bool print_results(stream_job *job)
 {
-    TRY(!arguments_have(job->arguments, FLAG_RAW) || !isatty(STDOUT_FILENO) ||
+    TRY(!arguments_have(job->arguments, FLAG_RAW) || !terminal_is(stdout) ||
         FAIL("--raw writes binary samples: send them to a pipe or a file"));
 
     view_list *views = &job->views;
@@ -163,7 +144,7 @@ static bool stream_once(void *context, cli_runner *runner, file_turn *turn)
               (turn->output_path ? save_results(job, turn->output_path) : print_results(job));
     streamer_close(&job->streamer);
 
-    turn->is_last = is_interrupted;
+    turn->is_last = inputs_are_interrupted();
     return ok;
 }
 

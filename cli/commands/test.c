@@ -6,10 +6,11 @@
 #include "cli/base/text.h"
 #include "cli/checking/test_case.h"
 #include "cli/commands/command.h"
+#include "loaders/base/folder_names.h"
+#include "loaders/data/os/identity.h"
+#include "loaders/os/files.h"
 
 #include <errno.h>
-#include <fts.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,7 +30,8 @@ static bool open_and_check(const cli_arguments *arguments, const char *path, siz
 {
     bool is_card = !test_case_is_in(path);
     char *model = format_string(is_card ? "%s" : "%s/model.onnx", path);
-    char *copy = must_exist(strdup(path));
+    int length = (int)(rn_path_last_part(path) - path);
+    char *beside = length > 0 ? format_string("%.*s", length, path) : format_string(".");
 
     cli_arguments merged;
     bool ok = card_open(arguments, model, &merged) && command_line_check_needs(&merged);
@@ -38,10 +40,10 @@ static bool open_and_check(const cli_arguments *arguments, const char *path, siz
         .streaming = &merged.stream,
         .verifies = arguments_have(&merged, FLAG_VERIFY),
     };
-    ok = ok && test_case_check(&settings, is_card ? dirname(copy) : path, verified);
+    ok = ok && test_case_check(&settings, is_card ? beside : path, verified);
 
     card_close(&merged);
-    free(copy);
+    free(beside);
     free(model);
     return ok;
 }
@@ -62,46 +64,75 @@ static void check_case(const cli_arguments *arguments, const char *folder, case_
     tally->passed++;
 }
 
-static void visit(const cli_arguments *arguments, FTS *walk, FTSENT *entry, case_tally *tally)
-{
-    bool is_root = entry->fts_level == FTS_ROOTLEVEL;
+/* A folder that is being searched. Links may lead back to one. */
+typedef struct open_folder {
+    file_identity identity;
+    const struct open_folder *outer;
+} open_folder;
 
-    if (!is_root && entry->fts_name[0] == '.') {
-        fts_set(walk, entry, FTS_SKIP);
-    } else if (entry->fts_info == FTS_D && test_case_is_in(entry->fts_path)) {
-        fts_set(walk, entry, FTS_SKIP);
-        check_case(arguments, entry->fts_path, tally);
-    } else if (is_root && entry->fts_info == FTS_F && rn_path_is_card(entry->fts_path)) {
-        check_case(arguments, entry->fts_path, tally);
-    } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS) {
-        failure_set("%s", strerror(entry->fts_errno));
-        count_failure(entry->fts_path, tally);
+static bool is_open_further_out(const open_folder *folder)
+{
+    for (const open_folder *outer = folder->outer; outer; outer = outer->outer) {
+        if (identity_compare(&outer->identity, &folder->identity) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void visit(const cli_arguments *arguments, const char *path, const open_folder *outer,
+                  case_tally *tally);
+
+/* False sets errno. */
+static bool search(const cli_arguments *arguments, const char *path, const open_folder *outer,
+                   case_tally *tally)
+{
+    open_folder folder = {.outer = outer};
+    TRY(identify_path(path, &folder.identity));
+    if (is_open_further_out(&folder)) {
+        return true;
+    }
+
+    folder_names list;
+    TRY(rn_folder_names_read(path, &list));
+
+    const char *slash = *rn_path_last_part(path) != '\0' ? "/" : "";
+    for (size_t i = 0; i < list.count && !ferror(stdout); i++) {
+        char *inner = format_string("%s%s%s", path, slash, list.names[i]);
+        visit(arguments, inner, &folder, tally);
+        free(inner);
+    }
+    rn_folder_names_free(&list);
+    return true;
+}
+
+/* `outer` is NULL for what the command line names. */
+static void visit(const cli_arguments *arguments, const char *path, const open_folder *outer,
+                  case_tally *tally)
+{
+    path_target target = rn_path_target(path);
+    bool ok = target != PATH_TO_NOTHING || rn_path_is_listed(path);
+
+    if (target == PATH_TO_FOLDER && !test_case_is_in(path)) {
+        ok = search(arguments, path, outer, tally);
+    } else if (target == PATH_TO_FOLDER ||
+               (target == PATH_TO_FILE && !outer && rn_path_is_card(path))) {
+        check_case(arguments, path, tally);
+    }
+
+    if (!ok) {
+        failure_set("%s", strerror(errno));
+        count_failure(path, tally);
     }
 
     /* A long run shows its progress even through a pipe. */
     fflush(stdout);
 }
 
-static int by_name(const FTSENT **left, const FTSENT **right)
-{
-    return strcmp((*left)->fts_name, (*right)->fts_name);
-}
-
 static void check_folder(const cli_arguments *arguments, const char *folder, case_tally *tally)
 {
-    char *const roots[] = {(char *)folder, NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL, by_name);
-    if (!walk) {
-        failure_set("%s", strerror(errno));
-        count_failure(folder, tally);
-        return;
-    }
-
     size_t counted = tally->passed + tally->failed;
-    for (FTSENT *entry = fts_read(walk); entry && !ferror(stdout); entry = fts_read(walk)) {
-        visit(arguments, walk, entry, tally);
-    }
-    fts_close(walk);
+    visit(arguments, folder, NULL, tally);
 
     if (tally->passed + tally->failed == counted && !ferror(stdout)) {
         failure_set("no case was found; a case is a folder with model.onnx and test_data_set_0");

@@ -4,13 +4,14 @@
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
 #include "cli/commands/command.h"
+#include "cli/os/terminal.h"
 #include "cli/showing/transcript.h"
+#include "loaders/data/os/memory_stream.h"
 #include "loaders/data/save.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const cli_arguments *arguments;
@@ -88,7 +89,7 @@ static void show_progress(const transcribe_job *job, const rn_transcript *transc
 {
     /* It would replace a line of text that has not ended, which shows the progress itself. */
     const transcript_writer *writer = &job->writer;
-    if (writer->bytes_done > 0 && writer->file == stdout && isatty(STDOUT_FILENO)) {
+    if (writer->bytes_done > 0 && writer->file == stdout && terminal_is(stdout)) {
         return;
     }
 
@@ -137,9 +138,9 @@ static bool write_transcript(transcribe_job *job, FILE *file)
 static bool save_transcript(transcribe_job *job)
 {
     byte_buffer contents = {0};
-    FILE *memory = must_exist(open_memstream(&contents.data, &contents.size));
+    FILE *memory = must_exist(memory_stream_open(&contents));
     bool ok = write_transcript(job, memory);
-    must_exist(fclose(memory) == 0 ? contents.data : NULL);
+    must_exist(memory_stream_close(memory, &contents) ? contents.data : NULL);
 
     ok = ok && save_bytes(job->arguments->output_path, contents);
     if (!ok) {

@@ -3,6 +3,7 @@
 
 #include "loaders/data/failure.h"
 #include "loaders/data/file.h"
+#include "loaders/os/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@ enum {
 
 bool lines_read_text(const char *path, char **text)
 {
-    const char *real_path = strcmp(path, FILE_STANDARD_STREAM) == 0 ? "/dev/stdin" : path;
+    const char *real_path = strcmp(path, FILE_STANDARD_STREAM) == 0 ? RN_STANDARD_INPUT : path;
     return succeeded(rn_read_text_file(real_path, MAX_TEXT_MIB, text));
 }
 

@@ -5,15 +5,13 @@
 #include "cli/base/names.h"
 #include "cli/inputs/pin.h"
 #include "runnel/load.h"
+#include "runtime/os/clock.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 double clock_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return (double)rn_clock_ns() * 1e-9;
 }
 
 static bool set_options(const model_settings *settings, rn_options *options)

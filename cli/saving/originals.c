@@ -1,4 +1,4 @@
-/* Tells files apart by their inodes, which links and relative paths share. */
+/* Tells files apart by their identities, which links and relative paths share. */
 #include "cli/saving/originals.h"
 
 #include "cli/base/memory.h"
@@ -6,24 +6,20 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* False for what is not a regular file, since writing takes nothing from a pipe or a device. */
-static bool identify(const char *path, int standard_descriptor, original_file *file)
+static bool identify(const char *path, FILE *standard_stream, original_file *file)
 {
-    struct stat status;
-    bool is_standard = strcmp(path, FILE_STANDARD_STREAM) == 0;
-    TRY((is_standard ? fstat(standard_descriptor, &status) : stat(path, &status)) == 0);
-
-    *file = (original_file){.device = status.st_dev, .inode = status.st_ino, .path = path};
-    return S_ISREG(status.st_mode);
+    *file = (original_file){.path = path};
+    TRY(strcmp(path, FILE_STANDARD_STREAM) == 0 ? identify_stream(standard_stream, &file->identity)
+                                                : identify_path(path, &file->identity));
+    return file->identity.is_regular;
 }
 
 static void add(original_list *originals, const char *role, const char *path)
 {
     original_file file;
-    if (path && identify(path, STDIN_FILENO, &file)) {
+    if (path && identify(path, stdin, &file)) {
         file.role = role;
         originals->items = grow_array(originals->items, originals->count, sizeof file);
         originals->items[originals->count++] = file;
@@ -46,11 +42,7 @@ static int by_identity(const void *left_file, const void *right_file)
 {
     const original_file *left = left_file;
     const original_file *right = right_file;
-
-    if (left->device != right->device) {
-        return left->device < right->device ? -1 : 1;
-    }
-    return (left->inode > right->inode) - (left->inode < right->inode);
+    return identity_compare(&left->identity, &right->identity);
 }
 
 static void add_named_by_card(original_list *originals, const rn_card *card)
@@ -95,7 +87,7 @@ original_list originals_find(const named_files *named, const rn_model *model)
 bool originals_check(const original_list *originals, const char *path)
 {
     original_file file;
-    if (originals->count == 0 || !identify(path, STDOUT_FILENO, &file)) {
+    if (originals->count == 0 || !identify(path, stdout, &file)) {
         return true;
     }
 

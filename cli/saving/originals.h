@@ -3,9 +3,8 @@
 #define CLI_SAVING_ORIGINALS_H
 
 #include "cli/base/lists.h"
+#include "loaders/data/os/identity.h"
 #include "runnel/card.h"
-
-#include <sys/types.h>
 
 /* What the command line names for reading, beside the model. */
 typedef struct {
@@ -16,8 +15,7 @@ typedef struct {
 } named_files;
 
 typedef struct {
-    dev_t device;
-    ino_t inode;
+    file_identity identity;
     const char *role;
     const char *path;
 } original_file;

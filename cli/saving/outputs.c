@@ -3,6 +3,7 @@
 
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
+#include "cli/os/terminal.h"
 #include "loaders/data/audio.h"
 #include "loaders/data/npy.h"
 #include "loaders/data/npz.h"
@@ -13,7 +14,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef enum {
     FILE_OF_ARRAYS,
@@ -112,7 +112,7 @@ static bool check_file(const save_settings *settings, const output_file *file)
              file->kind != FILE_OF_ARRAYS ? ", or choose one with --only" : ""));
     TRY(file->kind != FILE_OF_SOUND || form_of(settings, file->names[0]).rate > 0 ||
         FAIL("%s needs a rate: give --sample-rate, or \"audio\" for the output in a card", path));
-    return !save_is_standard_output(path) || !isatty(STDOUT_FILENO) ||
+    return !save_is_standard_output(path) || !terminal_is(stdout) ||
            FAIL("-o %s writes binary data: send it to a pipe or a file", path);
 }
 

@@ -11,9 +11,11 @@
 #include "cli/showing/stream_view.h"
 #include "loaders/base/json_text.h"
 #include "loaders/data/json_array.h"
+#include "loaders/os/files.h"
 #include "pipeline/base/element.h"
 #include "pipeline/base/shape_text.h"
 #include "runnel/picture.h"
+#include "runtime/os/path.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,13 +44,14 @@ static void print_port(const rn_port *port)
 /* Nothing tells where the card will be saved, so a path with a folder is made absolute. */
 static void print_head(const char *model_path)
 {
-    char *absolute = strchr(model_path, '/') ? realpath(model_path, NULL) : NULL;
+    char absolute[RN_PATH_CAPACITY];
+    bool is_resolved =
+        rn_path_last_part(model_path) != model_path && rn_path_resolve(model_path, absolute);
 
     puts(
         "# A draft. A model does not record what is marked \"guess\": check it against the way that"
         "\n# the model was trained. Paths are relative to this file.\nversion: 1");
-    print_text("model: ", absolute ? absolute : model_path, "\n");
-    free(absolute);
+    print_text("model: ", is_resolved ? absolute : model_path, "\n");
 }
 
 static void print_pins(const model_settings *settings)
@@ -305,15 +308,16 @@ static void print_mapping(const cJSON *mapping, int indent)
 
 bool draft_print_folder(const char *path, const char *variant)
 {
-    char *absolute = realpath(path, NULL);
+    char absolute[RN_PATH_CAPACITY];
+    const char *folder = rn_path_resolve(path, absolute) ? absolute : path;
+
     rn_card *card = NULL;
     cJSON *document = NULL;
-    bool ok = succeeded(rn_card_load_folder(absolute ? absolute : path, variant, &card)) &&
+    bool ok = succeeded(rn_card_load_folder(folder, variant, &card)) &&
               succeeded(rn_json_parse(rn_card_json(card), &document));
     print_mapping(document, 0);
 
     cJSON_Delete(document);
     rn_card_free(card);
-    free(absolute);
     return ok;
 }

@@ -6,13 +6,27 @@
 #define RN_VERSION_MINOR 1
 #define RN_VERSION_PATCH 0
 
-#ifdef __cplusplus
-#define RN_API extern "C" __attribute__((visibility("default")))
+/* Windows needs no mark, for a DLL or for a static library: the build lists what a DLL exports. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#define RN_VISIBLE __attribute__((visibility("default")))
 #else
-#define RN_API __attribute__((visibility("default")))
+#define RN_VISIBLE
 #endif
 
+#ifdef __cplusplus
+#define RN_API extern "C" RN_VISIBLE
+#else
+#define RN_API RN_VISIBLE
+#endif
+
+#ifdef __GNUC__
 #define RN_MUST_CHECK __attribute__((warn_unused_result))
+#define RN_CHECK_FORMAT(format_index) \
+    __attribute__((format(printf, format_index, (format_index) + 1)))
+#else
+#define RN_MUST_CHECK
+#define RN_CHECK_FORMAT(format_index)
+#endif
 
 /* The version of the library in use, such as "0.1.0". The text is static. */
 RN_API const char *rn_version(void);

@@ -26,7 +26,6 @@ RN_API const char *rn_last_error(void);
  * Sets that message, as printf would write it, and returns `status`: for callbacks, and for
  * libraries that are built on Runnel. The arguments may quote the old message.
  */
-RN_API rn_status rn_fail(rn_status status, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+RN_API rn_status rn_fail(rn_status status, const char *format, ...) RN_CHECK_FORMAT(2);
 
 #endif

@@ -2,12 +2,12 @@
 #include "loaders/base/whole_file.h"
 
 #include "loaders/base/try.h"
+#include "loaders/os/files.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <utf8proc.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -47,15 +47,13 @@ rn_status rn_read_whole_file(const char *path, size_t limit_mib, byte_buffer *co
 {
     *contents = (byte_buffer){0};
 
-    /* With "e", a child that another thread starts meanwhile does not inherit the file. */
-    FILE *file = fopen(path, "rbe");
+    FILE *file = rn_open_to_read(path);
     if (!file) {
         return fail_with_errno(path);
     }
 
     size_t limit = limit_mib << MIB_BITS;
-    struct stat facts;
-    bool is_too_long = fstat(fileno(file), &facts) == 0 && (size_t)facts.st_size > limit;
+    bool is_too_long = rn_opened_size(file) > limit;
 
     rn_status status = RN_OK;
     if (!is_too_long && !read_to_end(file, limit, contents)) {

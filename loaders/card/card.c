@@ -5,18 +5,12 @@
 #include "loaders/card/json.h"
 #include "loaders/card/schema.h"
 #include "loaders/folder/folder.h"
+#include "loaders/os/files.h"
 #include "runnel/load.h"
 #include "runtime/base/ascii.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-static bool is_folder(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
-}
 
 static bool has_extension(const char *path, const char *extension)
 {
@@ -26,7 +20,8 @@ static bool has_extension(const char *path, const char *extension)
 
 bool rn_path_is_card(const char *path)
 {
-    return has_extension(path, ".yaml") || has_extension(path, ".yml") || is_folder(path);
+    return has_extension(path, ".yaml") || has_extension(path, ".yml") ||
+           rn_path_target(path) == PATH_TO_FOLDER;
 }
 
 static rn_status create(const char *path, rn_card **card)
@@ -60,7 +55,7 @@ static rn_status finish(rn_status status, rn_card **card)
 
 rn_status rn_card_load(const char *path, rn_card **card)
 {
-    if (is_folder(path)) {
+    if (rn_path_target(path) == PATH_TO_FOLDER) {
         return rn_card_load_folder(path, NULL, card);
     }
     if (has_extension(path, ".onnx")) {

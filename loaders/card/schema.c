@@ -1,6 +1,7 @@
 /* Checks a document against the format's rules, and turns its scalars into values. */
 #include "loaders/card/schema.h"
 
+#include "loaders/os/files.h"
 #include "runtime/base/ascii.h"
 #include "runtime/os/numbers.h"
 
@@ -96,13 +97,13 @@ static void read_element(card_node *node)
 static rn_status resolve_path(card_node *node)
 {
     const char *card = node->place.path;
-    const char *slash = strrchr(card, '/');
-    if (slash == NULL || node->text[0] == '/') {
+    int folder_length = (int)(rn_path_last_part(card) - card);
+    if (folder_length == 0 || rn_path_has_root(node->text)) {
         return RN_OK;
     }
 
     char *path = NULL;
-    if (asprintf(&path, "%.*s/%s", (int)(slash - card), card, node->text) < 0) {
+    if (asprintf(&path, "%.*s%s", folder_length, card, node->text) < 0) {
         return STATUS_FAIL_MEMORY();
     }
     free(node->text);

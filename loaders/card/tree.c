@@ -1,6 +1,8 @@
 /* Builds a tree from libyaml's events, which unlike its loader can be held to a depth. */
 #include "loaders/card/tree.h"
 
+#include "loaders/os/files.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -216,7 +218,7 @@ static rn_status read_documents(tree_reader *reader, card_node *root)
 static rn_status read_bytes(tree_reader *reader)
 {
     card_place whole = {reader->path, 0};
-    FILE *file = fopen(reader->path, "rbe");
+    FILE *file = rn_open_to_read(reader->path);
     if (file == NULL) {
         return errno == ENOMEM ? STATUS_FAIL_MEMORY()
                                : CARD_FAIL(RN_IO_ERROR, whole, "%s", strerror(errno));

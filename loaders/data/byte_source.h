@@ -3,17 +3,17 @@
 #define LOADERS_DATA_BYTE_SOURCE_H
 
 #include "loaders/data/file.h"
+#include "loaders/data/os/input.h"
 
 #include <stdint.h>
 
 typedef struct {
     const char *path;
-    int descriptor;
+    input_file input;
     bool is_pipe; /* or anything else that is not a regular file */
     int error;    /* the errno of a read that failed, or 0 */
 
-    int64_t start; /* of a file: where standard input stood */
-    int64_t size;  /* of a file: from there on */
+    int64_t size; /* of a file: from where standard input stood, if it is that */
 
     int64_t consumed; /* of a pipe */
     byte_buffer head; /* of a pipe: what it gave until byte_source_stop_keeping */
@@ -37,10 +37,7 @@ size_t byte_source_read(byte_source *source, int64_t offset, void *bytes, size_t
 /* Stops a pipe's head from growing, once no reader will go back. */
 void byte_source_stop_keeping(byte_source *source);
 
-/* Ends every pipe, even one that a read is waiting for. A signal handler may call it. */
-void byte_sources_interrupt(void);
-
-/* Whether that is why the source ended. */
+/* Whether inputs_interrupt is why the source ended. */
 bool byte_source_was_interrupted(const byte_source *source);
 
 #endif

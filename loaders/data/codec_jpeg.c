@@ -2,6 +2,7 @@
 #include "loaders/data/codecs.h"
 #include "loaders/data/failure.h"
 #include "loaders/data/orientation.h"
+#include "loaders/data/os/memory_stream.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -169,7 +170,7 @@ static bool write_or_stop(jpeg_encoder *encoder, const rgb_bitmap *picture, FILE
 
 bool codec_encode_jpeg(const rgb_bitmap *picture, byte_buffer *contents)
 {
-    FILE *file = open_memstream(&contents->data, &contents->size);
+    FILE *file = memory_stream_open(contents);
     TRY(file || FAIL_MEMORY());
 
     jpeg_encoder encoder = {0};
@@ -178,5 +179,5 @@ bool codec_encode_jpeg(const rgb_bitmap *picture, byte_buffer *contents)
 
     bool ok = write_or_stop(&encoder, picture, file);
     jpeg_destroy_compress(&encoder.state);
-    return ((fclose(file) == 0 && contents->data) || FAIL_MEMORY()) && ok;
+    return (memory_stream_close(file, contents) || FAIL_MEMORY()) && ok;
 }

@@ -4,14 +4,12 @@
  */
 #include "loaders/data/codecs.h"
 #include "loaders/data/failure.h"
-#include "loaders/data/late_library.h"
 #include "loaders/data/orientation.h"
+#include "loaders/data/os/late_library.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <tiffio.h>
-
-/* That of version 4.5 and later. */
-#define LIBRARY_NAME "libtiff.so.6"
 
 #define TIFF_FUNCTIONS(X)        \
     X(TIFFClientOpen)            \
@@ -25,9 +23,10 @@
     X(TIFFStripSize64)           \
     X(TIFFTileSize64)
 
-#define AND_FIND(name) &&late_find(library, #name, &tiff.name)
+#define AND_FIND(name) &&rn_library_find(library, #name, &tiff.name)
 
 enum {
+    LIBRARY_VERSION = 6, /* that of release 4.5 and later */
     COMPLAINT_CAPACITY = 256,
     MAX_PIECE_MIB = 1024, /* of a strip or a tile, once it is unpacked */
 };
@@ -55,8 +54,8 @@ __attribute__((format(printf, 2, 0))) static void keep_error(const char *part, c
 
 static bool load_library(void)
 {
-    void *library = dlopen(LIBRARY_NAME, RTLD_LAZY | RTLD_LOCAL);
-    TRY((library TIFF_FUNCTIONS(AND_FIND)) || FAIL("a TIFF needs libtiff: %s", dlerror()));
+    void *library = late_open("tiff", LIBRARY_VERSION);
+    TRY((library TIFF_FUNCTIONS(AND_FIND)) || FAIL("a TIFF needs libtiff: %s", rn_library_error()));
 
     /* Warnings mostly concern tags that do not affect the pixels. */
     tiff.TIFFSetErrorHandler(keep_error);

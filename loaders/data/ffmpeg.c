@@ -5,16 +5,21 @@
 
 #include <string.h>
 
-/* It brings libavcodec and libavutil. */
-#define LIBRARY_NAME "libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)
-#define PICTURE_LIBRARY_NAME "libswscale.so." AV_STRINGIFY(LIBSWSCALE_VERSION_MAJOR)
-
 enum {
     COMPLAINT_CAPACITY = 256
 };
 
+typedef enum {
+    AVFORMAT,
+    AVCODEC,
+    AVUTIL,
+    SWSCALE,
+    LIBRARY_COUNT,
+} ffmpeg_library;
+
 ffmpeg_functions ffmpeg;
 
+static void *libraries[LIBRARY_COUNT];
 static char complaint[COMPLAINT_CAPACITY];
 static bool has_complaint;
 
@@ -29,7 +34,24 @@ __attribute__((format(printf, 3, 0))) static void listen_to_log(void *context, i
     }
 }
 
-#define AND_FIND(name) &&late_find(library, #name, &ffmpeg.name)
+/* A DLL gives only its own functions, and not those of the DLLs that it brings. */
+static bool find(const char *name, void *function)
+{
+    for (size_t i = 0; i < LIBRARY_COUNT; i++) {
+        if (libraries[i] && rn_library_find(libraries[i], name, function)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool open_library(ffmpeg_library library, const char *name, int major_version)
+{
+    libraries[library] = late_open(name, major_version);
+    return libraries[library] != NULL;
+}
+
+#define AND_FIND(name) &&find(#name, &ffmpeg.name)
 
 bool ffmpeg_load(void)
 {
@@ -38,9 +60,10 @@ bool ffmpeg_load(void)
         return true;
     }
 
-    void *library = dlopen(LIBRARY_NAME, RTLD_LAZY | RTLD_LOCAL);
-    is_loaded = library FFMPEG_FUNCTIONS(AND_FIND);
-    TRY(is_loaded || FAIL("a file of this kind needs FFmpeg's libraries: %s", dlerror()));
+    is_loaded = open_library(AVFORMAT, "avformat", LIBAVFORMAT_VERSION_MAJOR) &&
+                open_library(AVCODEC, "avcodec", LIBAVCODEC_VERSION_MAJOR) &&
+                open_library(AVUTIL, "avutil", LIBAVUTIL_VERSION_MAJOR) FFMPEG_FUNCTIONS(AND_FIND);
+    TRY(is_loaded || FAIL("a file of this kind needs FFmpeg's libraries: %s", rn_library_error()));
 
     ffmpeg.av_log_set_callback(listen_to_log);
     return true;
@@ -52,10 +75,11 @@ bool ffmpeg_load_for_pictures(void)
     TRY(ffmpeg_load());
 
     if (!is_loaded) {
-        void *library = dlopen(PICTURE_LIBRARY_NAME, RTLD_LAZY | RTLD_LOCAL);
-        is_loaded = library FFMPEG_PICTURE_FUNCTIONS(AND_FIND);
+        is_loaded = open_library(SWSCALE, "swscale", LIBSWSCALE_VERSION_MAJOR)
+            FFMPEG_PICTURE_FUNCTIONS(AND_FIND);
     }
-    return is_loaded || FAIL("a file of this kind needs FFmpeg's libraries: %s", dlerror());
+    return is_loaded ||
+           FAIL("a file of this kind needs FFmpeg's libraries: %s", rn_library_error());
 }
 
 bool ffmpeg_has_complaint(void)

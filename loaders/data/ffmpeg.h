@@ -2,7 +2,7 @@
 #ifndef LOADERS_DATA_FFMPEG_H
 #define LOADERS_DATA_FFMPEG_H
 
-#include "loaders/data/late_library.h"
+#include "loaders/data/os/late_library.h"
 
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>

@@ -2,12 +2,11 @@
 #include "loaders/data/file.h"
 
 #include "loaders/data/failure.h"
+#include "loaders/os/files.h"
 
 #include <stdint.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 bool file_has_extension(const char *path, const char *extension)
 {
@@ -17,13 +16,12 @@ bool file_has_extension(const char *path, const char *extension)
 
 bool file_exists(const char *path)
 {
-    return access(path, F_OK) == 0;
+    return rn_path_target(path) != PATH_TO_NOTHING;
 }
 
 bool file_is_folder(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    return rn_path_target(path) == PATH_TO_FOLDER;
 }
 
 bool file_read(const char *path, byte_buffer *contents)
@@ -33,6 +31,6 @@ bool file_read(const char *path, byte_buffer *contents)
 
 bool file_read_up_to(const char *path, size_t limit_mib, byte_buffer *contents)
 {
-    const char *real_path = strcmp(path, FILE_STANDARD_STREAM) == 0 ? "/dev/stdin" : path;
+    const char *real_path = strcmp(path, FILE_STANDARD_STREAM) == 0 ? RN_STANDARD_INPUT : path;
     return succeeded(rn_read_whole_file(real_path, limit_mib, contents));
 }

@@ -4,7 +4,6 @@
 #include "loaders/data/failure.h"
 #include "loaders/data/utf8.h"
 
-#include <byteswap.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +13,7 @@ static bool decode_characters(const npy_header *header, const char *cell, char *
     for (size_t i = 0; i < header->element_size; i += sizeof(uint32_t)) {
         uint32_t character = 0;
         memcpy(&character, cell + i, sizeof character);
-        character = header->is_byte_swapped ? bswap_32(character) : character;
+        character = header->is_byte_swapped ? __builtin_bswap32(character) : character;
 
         TRY(utf8proc_codepoint_valid((int32_t)character) ||
             FAIL("a string holds 0x%x, which is no character", character));

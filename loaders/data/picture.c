@@ -6,11 +6,11 @@
 #include "loaders/data/orientation.h"
 #include "loaders/data/save.h"
 #include "loaders/data/video.h"
+#include "loaders/os/files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
 #define ANY_BYTE '?'
@@ -76,8 +76,7 @@ bool picture_is_in(const char *path)
     }
 
     /* Looking into a pipe would take its first bytes away. */
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    FILE *file = rn_path_target(path) == PATH_TO_FILE ? rn_open_to_read(path) : NULL;
     TRY(file);
 
     char start[LONGEST_SIGNATURE];

@@ -1,12 +1,12 @@
 /* Looks settings up in a folder's files, and writes them into a card's document. */
 #include "loaders/folder/draft.h"
 
+#include "loaders/os/files.h"
 #include "runtime/os/numbers.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_FILE_MIB = 64
@@ -68,7 +68,7 @@ void rn_draft_open(const char *folder, card_memory *memory, card_node *root, fol
 {
     *draft = (folder_draft){.memory = memory, .root = root};
 
-    bool needs_slash = *folder != '\0' && folder[strlen(folder) - 1] != '/';
+    bool needs_slash = *rn_path_last_part(folder) != '\0';
     draft->folder = rn_draft_format(draft, "%s%s", folder, needs_slash ? "/" : "");
     *root = (card_node){.kind = NODE_MAPPING, .place.path = draft->folder};
 }
@@ -84,7 +84,7 @@ rn_status rn_draft_close(folder_draft *draft)
 bool rn_draft_has_file(folder_draft *draft, const char *name)
 {
     const char *path = rn_draft_format(draft, "%s%s", draft->folder, name);
-    return draft->status == RN_OK && access(path, F_OK) == 0;
+    return draft->status == RN_OK && rn_path_target(path) != PATH_TO_NOTHING;
 }
 
 /* Reads each file once. NULL after a failure. */

@@ -2,9 +2,10 @@
  */
 #include "loaders/folder/parts.h"
 
-#include <dirent.h>
+#include "loaders/base/folder_names.h"
+#include "loaders/os/files.h"
+
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define EXTENSION ".onnx"
@@ -20,44 +21,34 @@ typedef struct {
     const char *variant; /* or NULL */
 } model_files;
 
-/* macOS leaves a hidden "._model.onnx" beside each file that it copies to another kind of disk. */
-static int is_model(const struct dirent *entry)
+static bool is_model(const char *name)
 {
-    const char *dot = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && dot != NULL && strcmp(dot, EXTENSION) == 0;
-}
-
-static int compare_names(const struct dirent **first, const struct dirent **second)
-{
-    return strcmp((*first)->d_name, (*second)->d_name);
+    const char *dot = strrchr(name, '.');
+    return dot != NULL && strcmp(dot, EXTENSION) == 0;
 }
 
 static void list_models(folder_draft *draft, const char *subfolder, model_files *files)
 {
     const char *path = rn_draft_format(draft, "%s%s", draft->folder, subfolder);
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_model, compare_names);
-    if (count < 0 && (*subfolder == '\0' || (errno != ENOENT && errno != ENOTDIR))) {
+    folder_names list;
+    if (!rn_folder_names_read(path, &list) &&
+        (*subfolder == '\0' || (errno != ENOENT && errno != ENOTDIR))) {
         rn_status status = errno == ENOMEM ? RN_OUT_OF_MEMORY : RN_IO_ERROR;
         rn_draft_fail(draft, status, path, "%s", strerror(errno));
     }
 
-    for (int i = 0; i < count; i++) {
+    for (size_t i = 0; i < list.count; i++) {
+        if (!is_model(list.names[i])) {
+            continue;
+        }
+
         if (files->count == MAX_FILES) {
             rn_draft_fail(draft, RN_LIMIT, draft->folder, "a folder may have %d models", MAX_FILES);
         } else {
-            files->paths[files->count++] =
-                rn_draft_format(draft, "%s%s", subfolder, entries[i]->d_name);
+            files->paths[files->count++] = rn_draft_format(draft, "%s%s", subfolder, list.names[i]);
         }
-        free(entries[i]);
     }
-    free(entries);
-}
-
-static const char *name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash != NULL ? slash + 1 : path;
+    rn_folder_names_free(&list);
 }
 
 /* NULL when there is no STEM_VARIANT.onnx, or without a variant no STEM.onnx. */
@@ -68,7 +59,7 @@ static const char *find_file(folder_draft *draft, const model_files *files, cons
                                        : rn_draft_format(draft, "%s" EXTENSION, stem);
 
     for (size_t i = 0; i < files->count; i++) {
-        if (strcmp(name_of(files->paths[i]), name) == 0) {
+        if (strcmp(rn_path_last_part(files->paths[i]), name) == 0) {
             return files->paths[i];
         }
     }
@@ -83,7 +74,7 @@ static const char *find_only_variant(folder_draft *draft, const model_files *fil
     const char *only = NULL;
 
     for (size_t i = 0; i < files->count; i++) {
-        const char *name = name_of(files->paths[i]);
+        const char *name = rn_path_last_part(files->paths[i]);
         size_t stem = 0;
         while (stem < sizeof stems / sizeof *stems &&
                strncmp(name, stems[stem], strlen(stems[stem])) != 0) {

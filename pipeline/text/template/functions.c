@@ -1,10 +1,8 @@
 /* The global functions: Jinja's own, and the two that transformers adds. */
+#include "loaders/os/date.h"
 #include "pipeline/text/template/builtin.h"
 #include "pipeline/text/template/dict.h"
 #include "pipeline/text/template/print.h"
-
-#include <locale.h>
-#include <time.h>
 
 enum {
     MAX_RANGE = 100000, /* as in Jinja's sandbox */
@@ -80,7 +78,7 @@ static void check_date_codes(jinja_job *job, const char *format)
 {
     for (const char *code = strchr(format, '%'); code != NULL; code = strchr(code + 1, '%')) {
         code += code[1] == '-' ? 2 : 1;
-        if (*code == '\0' || strchr("%aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyY", *code) == NULL) {
+        if (*code == '\0' || strchr(RN_DATE_CODES, *code) == NULL) {
             JINJA_LACK(job, "a code in the date \"%s\"", format);
         }
     }
@@ -94,14 +92,7 @@ static jinja_value strftime_now(jinja_job *job, const jinja_call *call)
     rn_jinja_spend(job, STEPS_OF_A_DATE);
     check_date_codes(job, format);
 
-    time_t now = time(NULL);
-    struct tm parts;
-    localtime_r(&now, &parts);
-
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    size_t length = strftime_l(date, MAX_DATE_BYTES, format, &parts, plain);
-    freelocale(plain);
-
+    size_t length = rn_format_now(date, MAX_DATE_BYTES, format);
     if (length == 0 && *format != '\0') {
         JINJA_LACK(job, "dates of %d bytes or more", MAX_DATE_BYTES);
     }

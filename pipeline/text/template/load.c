@@ -1,18 +1,17 @@
 /* Finds a folder's chat templates and special tokens, where transformers looks for them. */
 #include "pipeline/text/template/chat.h"
 
+#include "loaders/base/folder_names.h"
 #include "loaders/base/json_text.h"
 #include "loaders/base/try.h"
 #include "loaders/base/whole_file.h"
+#include "loaders/os/files.h"
 #include "pipeline/text/template/job.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define EXTENSION ".jinja"
 #define NAMED_FOLDER "additional_chat_templates/"
@@ -21,6 +20,7 @@ enum {
     MAX_CONFIG_MIB = 64,
     MAX_TEMPLATES = 64,
     MAX_TOKENS = 1024,
+    PATH_CAPACITY = 4096,
 };
 
 /* The start of a path, with its last slash. */
@@ -36,18 +36,17 @@ static bool ends_with(const char *text, const char *end)
 }
 
 /* Whether the folder has this file. A broken link counts, so that reading it fails. */
-static bool find_file(folder_name folder, const char *name, char path[PATH_MAX])
+static bool find_file(folder_name folder, const char *name, char path[PATH_CAPACITY])
 {
-    struct stat facts;
     int length =
-        snprintf(path, PATH_MAX, "%.*s%s%s", folder.length, folder.path, folder.slash, name);
-    return length < PATH_MAX && lstat(path, &facts) == 0;
+        snprintf(path, PATH_CAPACITY, "%.*s%s%s", folder.length, folder.path, folder.slash, name);
+    return length < PATH_CAPACITY && rn_path_is_listed(path);
 }
 
 /* Leaves the tree NULL if there is no such file. */
 static rn_status read_config(folder_name folder, const char *name, cJSON **tree)
 {
-    char path[PATH_MAX];
+    char path[PATH_CAPACITY];
     return find_file(folder, name, path) ? rn_json_read_config(path, MAX_CONFIG_MIB, tree) : RN_OK;
 }
 
@@ -100,23 +99,23 @@ static rn_status add_file(rn_chat_template *chat, const char *name, const char *
 
 static rn_status add_named_files(rn_chat_template *chat, const char *path)
 {
-    DIR *entries = opendir(path);
-    if (entries == NULL) {
-        return STATUS_FAIL(RN_IO_ERROR, "%s: %s", path, strerror(errno));
+    folder_names list;
+    if (!rn_folder_names_read(path, &list)) {
+        return errno == ENOMEM ? STATUS_FAIL_MEMORY()
+                               : STATUS_FAIL(RN_IO_ERROR, "%s: %s", path, strerror(errno));
     }
 
     rn_status status = RN_OK;
     folder_name folder = {path, (int)strlen(path), ""};
-    for (struct dirent *entry; status == RN_OK && (entry = readdir(entries)) != NULL;) {
-        char file[PATH_MAX];
-        const char *name = entry->d_name;
-        if (name[0] != '.' && ends_with(name, EXTENSION) && find_file(folder, name, file)) {
-            char stem[NAME_MAX + 1];
-            snprintf(stem, sizeof stem, "%.*s", (int)(strlen(name) - strlen(EXTENSION)), name);
-            status = add_file(chat, stem, file);
+    for (size_t i = 0; i < list.count && status == RN_OK; i++) {
+        char file[PATH_CAPACITY];
+        char *name = list.names[i];
+        if (ends_with(name, EXTENSION) && find_file(folder, name, file)) {
+            name[strlen(name) - strlen(EXTENSION)] = '\0';
+            status = add_file(chat, name, file);
         }
     }
-    closedir(entries);
+    rn_folder_names_free(&list);
     return status;
 }
 
@@ -145,7 +144,7 @@ static rn_status add_configured(rn_chat_template *chat, const cJSON *config)
 /* Files of their own come first, then the tokenizer's configuration, and then a processor's. */
 static rn_status add_templates(rn_chat_template *chat, folder_name folder, const cJSON *config)
 {
-    char path[PATH_MAX];
+    char path[PATH_CAPACITY];
     if (find_file(folder, "chat_template" EXTENSION, path)) {
         STATUS_TRY(add_file(chat, CHAT_DEFAULT_NAME, path));
     }
@@ -169,20 +168,19 @@ static rn_status add_templates(rn_chat_template *chat, folder_name folder, const
 /* The two trees are the caller's to delete. */
 static rn_status read_files(rn_chat_template *chat, const char *path, cJSON **config, cJSON **older)
 {
-    struct stat facts;
-    if (stat(path, &facts) != 0) {
+    path_target target = rn_path_target(path);
+    if (target == PATH_TO_NOTHING) {
         return STATUS_FAIL(RN_IO_ERROR, "%s: %s", path, strerror(errno));
     }
 
-    bool is_folder = S_ISDIR(facts.st_mode);
+    bool is_folder = target == PATH_TO_FOLDER;
     bool is_config = !is_folder && ends_with(path, ".json");
     if (!is_folder && !is_config && !ends_with(path, EXTENSION)) {
         return STATUS_REFUSE("%s is not a folder, a tokenizer_config.json or a .jinja file", path);
     }
 
-    const char *slash = strrchr(path, '/');
     folder_name folder = is_folder ? (folder_name){path, (int)strlen(path), "/"}
-                                   : (folder_name){path, slash ? (int)(slash - path) + 1 : 0, ""};
+                                   : (folder_name){path, (int)(rn_path_last_part(path) - path), ""};
 
     STATUS_TRY(is_config ? rn_json_read_config(path, MAX_CONFIG_MIB, config)
                          : read_config(folder, "tokenizer_config.json", config));

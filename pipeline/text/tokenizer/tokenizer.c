@@ -1,12 +1,12 @@
 /* Puts a tokenizer together from the sections of its file, and looks up its tokens. */
 #include "pipeline/text/tokenizer/tokenizer.h"
 
+#include "loaders/os/files.h"
 #include "pipeline/text/tokenizer/models/models.h"
 #include "pipeline/text/tokenizer/steps/steps.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum {
     MAX_FILE_MIB = 128
@@ -124,8 +124,7 @@ static rn_status read_file(const char *path, rn_tokenizer *tokenizer)
 
 static rn_status read_file_or_folder(const char *path, rn_tokenizer *tokenizer)
 {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)) {
+    if (rn_path_target(path) != PATH_TO_FOLDER) {
         return read_file(path, tokenizer);
     }
 
