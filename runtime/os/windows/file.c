@@ -1,0 +1,65 @@
+/* Handles of files. */
+#include "runtime/os/file.h"
+
+#include "runtime/os/windows/system.h"
+
+bool rn_file_open(const char *path, rn_file *file)
+{
+    HANDLE handle = rn_windows_open(path, GENERIC_READ);
+    file->handle = (intptr_t)handle;
+    return handle != INVALID_HANDLE_VALUE;
+}
+
+void rn_file_close(rn_file file)
+{
+    CloseHandle((HANDLE)file.handle);
+}
+
+bool rn_file_describe(rn_file file, rn_file_info *info)
+{
+    if (GetFileType((HANDLE)file.handle) != FILE_TYPE_DISK) {
+        *info = (rn_file_info){.kind = RN_FILE_OTHER};
+        return true;
+    }
+
+    BY_HANDLE_FILE_INFORMATION facts;
+    if (!GetFileInformationByHandle((HANDLE)file.handle, &facts)) {
+        return rn_windows_fail();
+    }
+
+    FILETIME written = facts.ftLastWriteTime;
+    *info = (rn_file_info){
+        .kind =
+            facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? RN_FILE_FOLDER : RN_FILE_REGULAR,
+        .size = rn_windows_join(facts.nFileSizeHigh, facts.nFileSizeLow),
+        .version = rn_windows_join(written.dwHighDateTime, written.dwLowDateTime),
+    };
+    return true;
+}
+
+bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)
+{
+    *count = 0;
+    for (DWORD more = 1; *count < size && more > 0; *count += more) {
+        DWORD wanted = rn_windows_transfer_size(size - *count);
+        if (!ReadFile((HANDLE)file.handle, (char *)bytes + *count, wanted, &more, NULL)) {
+            return rn_windows_fail();
+        }
+    }
+    return true;
+}
+
+const void *rn_file_map(rn_file file, size_t size)
+{
+    HANDLE section = CreateFileMappingW((HANDLE)file.handle, NULL, PAGE_READONLY, 0, 0, NULL);
+    const void *bytes = section != NULL ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, size) : NULL;
+    if (bytes == NULL) {
+        rn_windows_fail();
+    }
+
+    /* The view keeps the section. */
+    if (section != NULL) {
+        CloseHandle(section);
+    }
+    return bytes;
+}

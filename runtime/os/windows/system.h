@@ -1,0 +1,44 @@
+/* Windows's API, and what it takes to call it with UTF-8 and to answer with errno. */
+#ifndef RN_OS_WINDOWS_SYSTEM_H
+#define RN_OS_WINDOWS_SYSTEM_H
+
+#include "runtime/os/path.h"
+
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+/* The most that one call reads or writes. */
+enum {
+    RN_WINDOWS_MAX_TRANSFER = 1 << 30
+};
+
+typedef struct {
+    wchar_t text[RN_PATH_CAPACITY];
+} rn_wide_path;
+
+/* Sets errno to what is nearest to the calling thread's last error, and returns false. */
+bool rn_windows_fail(void);
+
+/* Gives an absolute path, in a form that may be longer than MAX_PATH. False sets errno. */
+bool rn_windows_widen(const char *path, rn_wide_path *wide);
+
+/* Whether it names a device or a pipe, such as NUL, which even a look would connect to. */
+bool rn_windows_is_device(const rn_wide_path *path);
+
+/*
+ * Opens a file or a folder that exists, and leaves others free to change, rename or delete it.
+ * INVALID_HANDLE_VALUE sets errno.
+ */
+HANDLE rn_windows_open(const char *path, DWORD access);
+
+static inline DWORD rn_windows_transfer_size(size_t size)
+{
+    return size < RN_WINDOWS_MAX_TRANSFER ? (DWORD)size : RN_WINDOWS_MAX_TRANSFER;
+}
+
+static inline ULONGLONG rn_windows_join(DWORD high, DWORD low)
+{
+    return (ULARGE_INTEGER){.HighPart = high, .LowPart = low}.QuadPart;
+}
+
+#endif
