@@ -19,6 +19,7 @@ string(REGEX REPLACE "[, ]+" ";" wanted_tables "${RUNNEL_KERNEL_TABLES}")
 # Tells table.c which families to point at, as RN_HAS_gemm=1 and so on.
 foreach(source ${vector_sources})
     get_filename_component(family ${source} NAME_WE)
+    list(APPEND all_families ${family})
     if(family IN_LIST idle_families)
         set(is_built 0)
     else()
@@ -36,15 +37,16 @@ macro(add_kernel_table name header)
     add_table_objects(${name} ${header} "${vector_sources}" ${ARGN})
 endmacro()
 
-# add_byte_dot_table(NAME BASE SIMD_HEADER [COMPILER_OPTION ...]). For processors that have an
-# instruction for vec_dot. The families that do not call it are those of the table BASE.
-macro(add_byte_dot_table name base header)
+# add_partial_table(NAME BASE FAMILIES SIMD_HEADER [COMPILER_OPTION ...]) compiles the families of
+# that list. The others are those of the table BASE.
+macro(add_partial_table name base own_families header)
     set(own_sources "")
-    set(definitions RN_TABLE_HAS_BYTE_DOT)
+    set(definitions "")
+    set(own_names ${own_families} table)
 
     foreach(source ${vector_sources})
         get_filename_component(family ${source} NAME_WE)
-        if(family IN_LIST byte_dot_families OR family STREQUAL "table")
+        if(family IN_LIST own_names)
             list(APPEND own_sources ${source})
         else()
             list(APPEND definitions rn_${family}_kernels_${name}=rn_${family}_kernels_${base})
@@ -58,6 +60,12 @@ macro(add_byte_dot_table name base header)
         endif()
         target_compile_definitions(runnel_${name} PRIVATE ${definitions})
     endif()
+endmacro()
+
+# add_byte_dot_table(NAME BASE SIMD_HEADER [COMPILER_OPTION ...]). For processors that have an
+# instruction for vec_dot.
+macro(add_byte_dot_table name base header)
+    add_partial_table(${name} ${base} "${byte_dot_families}" ${header} -DRN_TABLE_HAS_BYTE_DOT ${ARGN})
 endmacro()
 
 function(add_table_objects name header sources)

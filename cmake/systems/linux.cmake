@@ -4,6 +4,11 @@
 set(system_sources runtime/os/posix/*.c runtime/os/linux/*.c)
 set(system_numbers_source runtime/os/linux/numbers.c)
 
+# Otherwise, 32-bit glibc cannot even describe a file of 2 GiB, or one that is dated after 2038.
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
+endif()
+
 find_package(Threads REQUIRED)
 set(system_libraries m Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -1,4 +1,4 @@
-/* The vector layer on AArch64's NEON. scalar.h states what each operation means. */
+/* The part of the vector layer that is the same in AArch64's NEON and in ARMv7's. */
 #ifndef RN_KERNELS_SIMD_NEON_H
 #define RN_KERNELS_SIMD_NEON_H
 
@@ -8,13 +8,8 @@
 #define VEC_ISA RN_ISA_NEON
 
 enum {
-    VEC_LANES = 4,
-
-    /* Sixteen sums keep four FMA units busy, and leave registers for all of a step's inputs. */
-    VEC_TILE_ROWS = 8,
+    VEC_LANES = 4
 };
-
-#define VEC_TALL_TILES(TILE) TILE(7, 1) TILE(7, 2) TILE(8, 1) TILE(8, 2)
 
 typedef float32x4_t vec;
 typedef uint32x4_t vec_mask;
@@ -84,21 +79,6 @@ VEC_INLINE vec vec_mul(vec left, vec right)
     return vmulq_f32(left, right);
 }
 
-VEC_INLINE vec vec_div(vec left, vec right)
-{
-    return vdivq_f32(left, right);
-}
-
-VEC_INLINE vec vec_fma(vec left, vec right, vec addend)
-{
-    return vfmaq_f32(addend, left, right);
-}
-
-VEC_INLINE vec vec_sqrt(vec x)
-{
-    return vsqrtq_f32(x);
-}
-
 /* NEON's own minimum and maximum treat NaN alike on both sides, which kernels do not want. */
 VEC_INLINE vec vec_min(vec left, vec right)
 {
@@ -123,21 +103,6 @@ VEC_INLINE vec vec_neg(vec x)
 VEC_INLINE vec vec_copysign(vec magnitude, vec sign)
 {
     return vbslq_f32(vreinterpretq_u32_f32(vec_splat(-0.0f)), sign, magnitude);
-}
-
-VEC_INLINE vec vec_floor(vec x)
-{
-    return vrndmq_f32(x);
-}
-
-VEC_INLINE vec vec_ceil(vec x)
-{
-    return vrndpq_f32(x);
-}
-
-VEC_INLINE vec vec_round(vec x)
-{
-    return vrndnq_f32(x);
 }
 
 VEC_INLINE vec_mask vec_less(vec left, vec right)
@@ -170,29 +135,9 @@ VEC_INLINE vec_mask vec_mask_or(vec_mask left, vec_mask right)
     return vorrq_u32(left, right);
 }
 
-VEC_INLINE bool vec_mask_any(vec_mask mask)
-{
-    return vmaxvq_u32(mask) != 0;
-}
-
 VEC_INLINE vec vec_select(vec_mask mask, vec if_set, vec if_clear)
 {
     return vbslq_f32(mask, if_set, if_clear);
-}
-
-VEC_INLINE float vec_reduce_sum(vec x)
-{
-    return vaddvq_f32(x);
-}
-
-VEC_INLINE float vec_reduce_min(vec x)
-{
-    return vminvq_f32(x);
-}
-
-VEC_INLINE float vec_reduce_max(vec x)
-{
-    return vmaxvq_f32(x);
 }
 
 VEC_INLINE vec vec_exponent_from_bits(vec x)
@@ -213,21 +158,22 @@ VEC_INLINE vec vec_mantissa(vec x)
 
 VEC_INLINE vec vec_even_lanes(vec first, vec second)
 {
-    return vuzp1q_f32(first, second);
+    return vuzpq_f32(first, second).val[0];
 }
 
 VEC_INLINE void vec_zip(vec left, vec right, vec zipped[2])
 {
-    zipped[0] = vzip1q_f32(left, right);
-    zipped[1] = vzip2q_f32(left, right);
+    float32x4x2_t both = vzipq_f32(left, right);
+    zipped[0] = both.val[0];
+    zipped[1] = both.val[1];
 }
 
 VEC_INLINE void vec_splat_quads(vec x, vec quads[4])
 {
-    quads[0] = vdupq_laneq_f32(x, 0);
-    quads[1] = vdupq_laneq_f32(x, 1);
-    quads[2] = vdupq_laneq_f32(x, 2);
-    quads[3] = vdupq_laneq_f32(x, 3);
+    quads[0] = vdupq_n_f32(x[0]);
+    quads[1] = vdupq_n_f32(x[1]);
+    quads[2] = vdupq_n_f32(x[2]);
+    quads[3] = vdupq_n_f32(x[3]);
 }
 
 VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
@@ -235,10 +181,8 @@ VEC_INLINE void vec_transpose(vec rows[VEC_LANES])
     float32x4x2_t even = vzipq_f32(rows[0], rows[2]);
     float32x4x2_t odd = vzipq_f32(rows[1], rows[3]);
 
-    rows[0] = vzip1q_f32(even.val[0], odd.val[0]);
-    rows[1] = vzip2q_f32(even.val[0], odd.val[0]);
-    rows[2] = vzip1q_f32(even.val[1], odd.val[1]);
-    rows[3] = vzip2q_f32(even.val[1], odd.val[1]);
+    vec_zip(even.val[0], odd.val[0], rows);
+    vec_zip(even.val[1], odd.val[1], rows + 2);
 }
 
 typedef uint32x4_t vec_int;
@@ -251,11 +195,6 @@ VEC_INLINE vec_int vec_as_int(vec x)
 VEC_INLINE vec vec_as_float(vec_int x)
 {
     return vreinterpretq_f32_u32(x);
-}
-
-VEC_INLINE vec_int vec_to_int(vec x)
-{
-    return vreinterpretq_u32_s32(vcvtnq_s32_f32(x));
 }
 
 VEC_INLINE vec vec_to_float(vec_int x)
@@ -313,11 +252,6 @@ VEC_INLINE vec_int vec_int_shift_right_signed(vec_int x, int bits)
     return vreinterpretq_u32_s32(vshlq_s32(vreinterpretq_s32_u32(x), vdupq_n_s32(-bits)));
 }
 
-VEC_INLINE vec vec_load_halves(const uint16_t *source)
-{
-    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(source)));
-}
-
 VEC_INLINE vec_int vec_load_bytes(const uint8_t *source)
 {
     uint32_t word = 0;
@@ -334,7 +268,7 @@ VEC_INLINE void vec_store_bytes(uint8_t *target, vec_int x)
 
 VEC_INLINE void vec_store_bytes_of_two(uint8_t *target, vec_int first, vec_int second)
 {
-    vst1_u8(target, vmovn_u16(vmovn_high_u32(vmovn_u32(first), second)));
+    vst1_u8(target, vmovn_u16(vcombine_u16(vmovn_u32(first), vmovn_u32(second))));
 }
 
 VEC_INLINE vec_int vec_load_bytes_as_shorts(const uint8_t *source)
@@ -355,72 +289,15 @@ VEC_INLINE vec_int vec_high_bytes(vec_int x, bool is_signed)
                      : vreinterpretq_u32_u16(vshrq_n_u16(vreinterpretq_u16_u32(x), 8));
 }
 
-VEC_INLINE vec_int vec_dot_shorts(vec_int sums, vec_int left, vec_int right)
-{
-    int16x8_t lefts = vreinterpretq_s16_u32(left);
-    int16x8_t rights = vreinterpretq_s16_u32(right);
-    int32x4_t products = vpaddq_s32(vmull_s16(vget_low_s16(lefts), vget_low_s16(rights)),
-                                    vmull_high_s16(lefts, rights));
-    return vaddq_u32(sums, vreinterpretq_u32_s32(products));
-}
-
 VEC_INLINE vec_int vec_max_bytes(vec_int left, vec_int right)
 {
     return vreinterpretq_u32_u8(vmaxq_u8(vreinterpretq_u8_u32(left), vreinterpretq_u8_u32(right)));
 }
 
-enum {
-    VEC_TABLE_PARTS = 4
-};
-
-/* An instruction looks into 64 entries, and passes over an index beyond them. */
-typedef struct {
-    uint8x16x4_t parts[VEC_TABLE_PARTS];
-} vec_table;
-
-VEC_INLINE void vec_table_load(vec_table *table, const uint8_t *entries)
-{
-    VEC_UNROLL
-    for (size_t i = 0; i < VEC_TABLE_PARTS; i++) {
-        table->parts[i] = vld1q_u8_x4(entries + i * sizeof table->parts[i]);
-    }
-}
-
-VEC_INLINE vec_int vec_look_up(const vec_table *table, vec_int bytes)
-{
-    uint8x16_t index = vreinterpretq_u8_u32(bytes);
-    uint8x16_t found = vdupq_n_u8(0);
-
-    VEC_UNROLL
-    for (size_t i = 0; i < VEC_TABLE_PARTS; i++) {
-        found = vqtbx4q_u8(found, table->parts[i], index);
-        index = vsubq_u8(index, vdupq_n_u8(sizeof table->parts[i]));
-    }
-    return vreinterpretq_u32_u8(found);
-}
-
 #define VEC_DOT_SATURATES false
 
-#ifdef RN_TABLE_HAS_BYTE_DOT
-
-/*
- * SDOT takes two signed operands, so 128 comes off each unsigned byte, and the products that were
- * lost are given back. Those depend only on the signed bytes, so the sums of a tile share them.
- */
-VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
-{
-    int8x16_t lowest = vdupq_n_s8(INT8_MIN);
-    int8x16_t left = veorq_s8(vreinterpretq_s8_u32(unsigned_bytes), lowest);
-    int8x16_t right = vreinterpretq_s8_u32(signed_bytes);
-
-    int32x4_t lowered = vdotq_s32(vreinterpretq_s32_u32(sums), left, right);
-    int32x4_t shortfall = vdotq_s32(vdupq_n_s32(0), lowest, right);
-    return vsubq_u32(vreinterpretq_u32_s32(lowered), vreinterpretq_u32_s32(shortfall));
-}
-
-#else
-
-VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
+/* vec_dot for a processor that has no instruction for it. */
+VEC_INLINE vec_int dot_in_shorts(vec_int sums, vec_int unsigned_bytes, vec_int signed_bytes)
 {
     uint16x8_t left = vreinterpretq_u16_u32(unsigned_bytes);
     int16x8_t right = vreinterpretq_s16_u32(signed_bytes);
@@ -429,7 +306,5 @@ VEC_INLINE vec_int vec_dot(vec_int sums, vec_int unsigned_bytes, vec_int signed_
     int16x8_t odd = vmulq_s16(vreinterpretq_s16_u16(vshrq_n_u16(left, 8)), vshrq_n_s16(right, 8));
     return vreinterpretq_u32_s32(vpadalq_s16(vpadalq_s16(vreinterpretq_s32_u32(sums), even), odd));
 }
-
-#endif
 
 #endif

@@ -81,7 +81,7 @@ VEC_INLINE void load_columns(const float *weights, word_part part, vec_int *colu
 }
 
 VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, const float *weights,
-                     word_part part, tile_sums sums)
+                     word_part part, vec_int (*sums)[RN_PANEL_VECTORS])
 {
     vec_int columns[RN_PANEL_VECTORS];
     load_columns(weights, part, columns);
@@ -97,6 +97,85 @@ VEC_INLINE void step(size_t height, const float *const *inputs, size_t word, con
     }
 }
 
+VEC_INLINE void point_at_rows(const tile *place, const float *const *segment, size_t height,
+                              const float **inputs)
+{
+    VEC_UNROLL
+    for (size_t r = 0; r < height; r++) {
+        inputs[r] = segment[r] + place->input_offset;
+    }
+}
+
+#ifdef VEC_HAS_SQUARES
+
+/* Each pair of a tile's rows is summed as squares. A row that is left over stays as it is. */
+VEC_INLINE void swap_squares(size_t height, tile_sums sums)
+{
+    VEC_UNROLL
+    for (size_t r = 1; r < height; r += 2) {
+        VEC_UNROLL
+        for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+            vec_swap_squares(&sums[r - 1][v], &sums[r][v]);
+        }
+    }
+}
+
+/* Takes `count` words, which is two or one. A missing word's weights are zeros. */
+VEC_INLINE void step_squares(size_t height, const float *const *inputs, size_t word, size_t count,
+                             const float *weights, tile_sums sums)
+{
+    vec columns[RN_PANEL_VECTORS][2];
+    VEC_UNROLL
+    for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+        const float *first = weights + v * VEC_LANES;
+        vec_zip(vec_load(first), count == 2 ? vec_load(first + PANEL_WIDTH) : vec_zero(),
+                columns[v]);
+    }
+
+    VEC_UNROLL
+    for (size_t r = 1; r < height; r += 2) {
+        vec_int rows = vec_load_square_rows(inputs[r - 1] + word, inputs[r] + word, count);
+        VEC_UNROLL
+        for (size_t v = 0; v < RN_PANEL_VECTORS; v++) {
+            sums[r - 1][v] = vec_dot_square(sums[r - 1][v], rows, vec_as_int(columns[v][0]));
+            sums[r][v] = vec_dot_square(sums[r][v], rows, vec_as_int(columns[v][1]));
+        }
+    }
+
+    for (size_t i = 0; height % 2 != 0 && i < count; i++) {
+        step(1, inputs + height - 1, word + i, weights + i * PANEL_WIDTH, ALL_BYTES,
+             sums + height - 1);
+    }
+}
+
+VEC_INLINE void sum_squares(tile *place, size_t row, size_t height, tile_sums sums)
+{
+    const float *const *segment = place->rows->inputs + row;
+    const float *weights = place->weights;
+    const char *upcoming = place->upcoming;
+    size_t length = place->rows->segment_length;
+
+    swap_squares(height, sums);
+    for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
+        const float *inputs[TILE_ROWS];
+        point_at_rows(place, segment, height, inputs);
+
+        size_t word = 0;
+        for (; word + 2 <= length; word += 2) {
+            __builtin_prefetch(upcoming, 0, 2);
+            upcoming += 2 * place->upcoming_step;
+            step_squares(height, inputs, word, 2, weights + (done + word) * PANEL_WIDTH, sums);
+        }
+        if (word < length) {
+            step_squares(height, inputs, word, 1, weights + (done + word) * PANEL_WIDTH, sums);
+        }
+    }
+    swap_squares(height, sums);
+    place->upcoming = upcoming;
+}
+
+#endif
+
 VEC_INLINE void sum_dense(tile *place, size_t row, size_t height, bool is_careful, tile_sums sums)
 {
     const float *const *segment = place->rows->inputs + row;
@@ -108,10 +187,7 @@ VEC_INLINE void sum_dense(tile *place, size_t row, size_t height, bool is_carefu
 
     for (size_t done = 0; done < place->k; done += length, segment += place->rows->count) {
         const float *inputs[TILE_ROWS];
-        VEC_UNROLL
-        for (size_t r = 0; r < height; r++) {
-            inputs[r] = segment[r] + place->input_offset;
-        }
+        point_at_rows(place, segment, height, inputs);
 
         for (size_t word = 0; word < length; word++, weights += PANEL_WIDTH) {
             __builtin_prefetch(upcoming, 0, 2);
@@ -210,7 +286,11 @@ VEC_INLINE void compute_tile(tile *place, size_t band_row, size_t height, tile_f
     if (form == WIDENED) {
         sum_widened(place, place->widened + band_row, height, sums);
     } else {
+#ifdef VEC_HAS_SQUARES
+        sum_squares(place, place->row + band_row, height, sums);
+#else
         sum_dense(place, place->row + band_row, height, form == FLAGGED, sums);
+#endif
     }
     deliver_tile(place, band_row, height, sums);
 }

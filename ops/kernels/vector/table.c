@@ -14,6 +14,12 @@ enum {
 #if defined(__AVX512VNNI__) || defined(__ARM_FEATURE_DOTPROD)
             | RN_CPU_BYTE_DOT
 #endif
+#ifdef __ARM_FEATURE_MATMUL_INT8
+            | RN_CPU_I8MM
+#endif
+#if defined(__arm__) && defined(__ARM_NEON)
+            | RN_CPU_ARMV7_NEON
+#endif
 };
 
 #define QUOTE_NOW(word) #word

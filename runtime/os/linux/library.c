@@ -18,19 +18,6 @@ void *rn_library_open(const char *name, int major_version)
     return dlopen(file_name, RTLD_NOW | RTLD_LOCAL);
 }
 
-bool rn_library_find(void *library, const char *name, void *function)
-{
-    /* C has no cast from a data pointer to a function pointer. */
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
-}
-
-const char *rn_library_error(void)
-{
-    return dlerror();
-}
-
 /*
  * Touches what was loaded from the file that holds a function. dl_iterate_phdr would be shorter,
  * but a child that is forked during it can never take its lock.

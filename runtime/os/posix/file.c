@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    NS_PER_SECOND = 1000 * 1000 * 1000
+    NS_PER_SECOND = 1000 * 1000 * 1000,
+    LARGEST_READ = 1 << 30, /* macOS refuses 2 GiB, where Linux would read less */
 };
 
 bool rn_file_open(const char *path, rn_file *file)
@@ -50,7 +51,8 @@ bool rn_file_describe(rn_file file, rn_file_info *info)
 bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)
 {
     for (*count = 0; *count < size;) {
-        ssize_t more = read((int)file.handle, (char *)bytes + *count, size - *count);
+        size_t wanted = size - *count < LARGEST_READ ? size - *count : LARGEST_READ;
+        ssize_t more = read((int)file.handle, (char *)bytes + *count, wanted);
         if (more > 0) {
             *count += (size_t)more;
         } else if (more == 0) {

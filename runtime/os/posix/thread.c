@@ -33,6 +33,27 @@ static sigset_t signals_to_block(void)
     return blocked;
 }
 
+/* musl gives a thread 128 KiB by default, which is less than docs/limits.md asks for. */
+static bool create(pthread_t *handle, rn_thread *thread)
+{
+    const size_t least_stack = (size_t)512 << 10;
+
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) {
+        return false;
+    }
+
+    size_t stack = 0;
+    pthread_attr_getstacksize(&attributes, &stack);
+    if (stack < least_stack) {
+        pthread_attr_setstacksize(&attributes, least_stack);
+    }
+
+    bool has_started = pthread_create(handle, &attributes, enter, thread) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
 bool rn_thread_start(rn_thread *thread)
 {
     /* A new thread inherits its mask. */
@@ -41,7 +62,7 @@ bool rn_thread_start(rn_thread *thread)
     pthread_sigmask(SIG_SETMASK, &blocked, &callers_mask);
 
     pthread_t handle;
-    bool has_started = pthread_create(&handle, NULL, enter, thread) == 0;
+    bool has_started = create(&handle, thread);
     if (has_started) {
         memcpy(&thread->handle, &handle, sizeof handle);
     }
