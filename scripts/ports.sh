@@ -42,16 +42,17 @@ need_sources() {
     rm -r "$work"
 }
 
-# build_port PRESET[-quick] TARGETS [CMAKE_OPTION ...]: builds in build-PRESET[-quick]. Spaces
+# build_port PRESET[-VARIANT] TARGETS [CMAKE_OPTION ...]: builds in build-PRESET[-VARIANT]. Spaces
 # part the targets, which may include those of cmake/port_tests.cmake.
 build_port() {
-    local name=$1 targets
+    local name=$1 preset=$1 targets
+    [[ -f cmake/ports/$preset.cmake ]] || preset=${preset%-*}
     read -ra targets <<<"$2"
     shift 2
 
     need_sources protobuf-c cunit
     announce "Building build-$name"
-    cmake --preset "${name%-quick}" -B "build-$name" --log-level=WARNING -DRUNNEL_WERROR=ON \
+    cmake --preset "$preset" -B "build-$name" --log-level=WARNING -DRUNNEL_WERROR=ON \
         -DFETCHCONTENT_SOURCE_DIR_PROTOBUF_C="$SOURCES/protobuf-c" \
         -DRUNNEL_CUNIT_SOURCE="$SOURCES/cunit" "$@" >&2
     cmake --build "build-$name" --target "${targets[@]}" --parallel "$(nproc)" >&2

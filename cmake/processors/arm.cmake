@@ -8,3 +8,8 @@ add_processor_sources(runtime/os/arm/*.c runtime/os/${system_name}/arm/*.c runti
 set(neon_families ${all_families})
 list(REMOVE_ITEM neon_families activation elementwise)
 add_partial_table(neon scalar "${neon_families}" ops/kernels/simd/neon_armv7.h -mfpu=neon)
+
+# The two must round alike, so neither fuses a multiply-add, even where the toolchain would.
+if(TARGET runnel_scalar)
+    target_compile_options(runnel_scalar PRIVATE -mfpu=vfpv3-d16)
+endif()

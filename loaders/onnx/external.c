@@ -8,6 +8,7 @@
 #include "runtime/os/path.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,11 +21,11 @@ typedef struct {
 
 typedef struct {
     const char *location;
-    size_t offset;
-    size_t length; /* 0 when the file gives none */
+    uint64_t offset;
+    uint64_t length; /* 0 when the file gives none */
 } data_reference;
 
-static rn_status parse_size(const char *key, const char *text, size_t *size)
+static rn_status parse_size(const char *key, const char *text, uint64_t *size)
 {
     char *end = NULL;
     errno = 0;
@@ -33,7 +34,7 @@ static rn_status parse_size(const char *key, const char *text, size_t *size)
         return RN_FAIL(RN_INVALID_MODEL, "its external data has \"%s\" as its %s", text, key);
     }
 
-    *size = (size_t)value;
+    *size = (uint64_t)value;
     return RN_OK;
 }
 
@@ -183,7 +184,7 @@ static rn_status find_bytes(rn_onnx_reader *reader, const data_reference *refere
     size_t size = rn_tensor_bytes(tensor);
     if (reference->length != 0 && reference->length != size) {
         return RN_FAIL(RN_INVALID_MODEL,
-                       "its length is %zu bytes, but the tensor's shape needs %zu",
+                       "its length is %" PRIu64 " bytes, but the tensor's shape needs %zu",
                        reference->length, size);
     }
 
@@ -199,7 +200,7 @@ static rn_status find_bytes(rn_onnx_reader *reader, const data_reference *refere
 
     if (reference->offset > file.size || size > file.size - reference->offset) {
         return RN_FAIL(RN_INVALID_MODEL,
-                       "it has %zu bytes, but %zu are needed at offset %zu: "
+                       "it has %zu bytes, but %zu are needed at offset %" PRIu64 ": "
                        "it is truncated, or is another model's",
                        file.size, size, reference->offset);
     }

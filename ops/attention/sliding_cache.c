@@ -177,7 +177,7 @@ static rn_status slide_run(const rn_run *ctx)
     const rn_tensor *present = ctx->outputs[RN_SLIDE_PRESENT];
     slide job = {
         .ctx = ctx,
-        .window = (size_t)params->window,
+        .window = rn_size_of(params->window),
         .capacity = (size_t)present->shape[TOKENS],
         .added = (size_t)added->shape[added->rank - 2],
         .row_size = (size_t)present->shape[SIZE] * rn_dtype_size(present->dtype),

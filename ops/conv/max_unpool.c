@@ -64,7 +64,7 @@ static rn_status unpool_run(const rn_run *ctx)
     memset(output->data, 0, rn_tensor_bytes(output));
 
     for (size_t i = 0; i < count; i++) {
-        if (indices[i] < 0 || (size_t)indices[i] >= limit) {
+        if (rn_size_of(indices[i]) >= limit) {
             return RN_FAIL(RN_BAD_INPUT,
                            "the index %" PRId64 " is outside the output's %zu elements", indices[i],
                            limit);

@@ -28,7 +28,7 @@ static size_t thread_scratch_size(const rn_attention *attention)
 /* The most that a query has. */
 static size_t span_count(const rn_attention *attention)
 {
-    size_t band = (size_t)attention->scoring.band;
+    size_t band = rn_size_of(attention->scoring.band);
     size_t keys = band > 0 ? RN_MIN(band, attention->keys) : attention->keys;
     return rn_size_pieces(keys, RN_ATTENTION_SPAN_KEYS);
 }

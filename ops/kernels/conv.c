@@ -49,7 +49,7 @@ static scratch_layout lay_out(const rn_conv_shape *shape, size_t positions)
 
     if (rn_conv_merges_phases(shape)) {
         size_t columns =
-            rn_size_mul((size_t)shape->taps.strides[shape->taps.rank - 1], shape->out_channels);
+            rn_size_mul(rn_size_of(shape->taps.strides[shape->taps.rank - 1]), shape->out_channels);
         layout.bias = rn_size_round_up(rn_size_mul(columns, sizeof(float)), RN_ALIGNMENT);
         layout.pointers_offset += rows * sizeof(cropped_row);
 

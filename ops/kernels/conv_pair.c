@@ -58,7 +58,7 @@ static pair_job describe(const rn_conv_pair *pair, int threads)
     };
 
     size_t row_size = rn_size_mul(job.lengths.middle, sizeof(float));
-    size_t step_size = rn_size_mul(row_size, (size_t)second->taps.strides[0]);
+    size_t step_size = rn_size_mul(row_size, rn_size_of(second->taps.strides[0]));
     job.band = (int64_t)RN_MAX(BAND_BYTES / RN_MAX(step_size, 1), 1);
 
     /* What the extent has beyond the rows that there are is padding, which takes no room. */

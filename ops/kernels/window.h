@@ -37,7 +37,7 @@ static inline size_t rn_box_volume(const int64_t *sizes, int rank)
 {
     size_t volume = 1;
     for (int axis = 0; axis < rank; axis++) {
-        volume = rn_size_mul(volume, (size_t)sizes[axis]);
+        volume = rn_size_mul(volume, rn_size_of(sizes[axis]));
     }
     return volume;
 }

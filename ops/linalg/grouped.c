@@ -77,7 +77,7 @@ static rn_status sort_selections(const rn_tensor *indices, size_t groups, size_t
 
     for (size_t i = 0; i < count; i++) {
         int64_t group = rn_tensor_int(indices, i);
-        if (group < 0 || (size_t)group >= groups) {
+        if (rn_size_of(group) >= groups) {
             return RN_FAIL(RN_BAD_INPUT, "the group %" PRId64 " is outside the %zu of the weights",
                            group, groups);
         }

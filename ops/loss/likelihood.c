@@ -127,7 +127,7 @@ static rn_status weigh_sample(const rn_run *ctx, const rn_axis_split *split, siz
         *result = (weighted_loss){0};
         return RN_OK;
     }
-    if (label < 0 || (size_t)label >= split->length) {
+    if (rn_size_of(label) >= split->length) {
         return RN_FAIL(RN_BAD_INPUT, "the label %" PRId64 " is not one of the %zu classes", label,
                        split->length);
     }

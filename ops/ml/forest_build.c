@@ -24,7 +24,7 @@ rn_status rn_forest_check_list(const rn_attr *list, const char *name, size_t cou
 
 static bool is_node(const rn_forest_draft *draft, int64_t index)
 {
-    return index >= 0 && (size_t)index < draft->node_count;
+    return rn_size_of(index) < draft->node_count;
 }
 
 static rn_status check_indices(const rn_forest_draft *draft)

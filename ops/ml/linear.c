@@ -33,7 +33,7 @@ static rn_status describe(const linear_params *params, int64_t feature_count, si
     }
 
     scoring->transform = params->post_transform;
-    scoring->workspace = (size_t)RN_MAX(feature_count, 0);
+    scoring->workspace = rn_size_of(RN_MAX(feature_count, 0));
     scoring->cost = params->coefficients->count;
     return RN_OK;
 }
@@ -62,7 +62,7 @@ static rn_status describe_regressor(const void *given, int64_t feature_count,
                                     rn_score_spec *scoring)
 {
     const linear_params *params = given;
-    scoring->width = (size_t)params->targets;
+    scoring->width = rn_size_of(params->targets);
     return describe(params, feature_count, scoring->width, scoring);
 }
 
@@ -106,7 +106,7 @@ static rn_status describe_classifier(const void *given, int64_t feature_count,
 
     scoring->width = scoring->labels->count;
     size_t equation_count =
-        count_equations(params, scoring->width, (size_t)RN_MAX(feature_count, 0));
+        count_equations(params, scoring->width, rn_size_of(RN_MAX(feature_count, 0)));
     return describe(params, feature_count, equation_count, scoring);
 }
 

@@ -95,7 +95,7 @@ static rn_status describe(const svm_params *params, int64_t feature_count, size_
         return RN_FAIL(RN_INVALID_MODEL, "it needs rho, and three parameters for its kernel");
     }
 
-    size_t features = (size_t)RN_MAX(feature_count, 0);
+    size_t features = rn_size_of(RN_MAX(feature_count, 0));
     size_t coefficient_count = rn_size_mul(row_count, vector_count > 0 ? vector_count : features);
     bool vectors_fit = vector_count == 0 ||
                        (params->support_vectors != NULL &&
@@ -123,7 +123,7 @@ static rn_status describe_regressor(const void *given, int64_t feature_count,
 {
     const svm_params *params = given;
     scoring->width = 1;
-    return describe(params, feature_count, (size_t)params->n_supports, 1, scoring);
+    return describe(params, feature_count, rn_size_of(params->n_supports), 1, scoring);
 }
 
 static void regress(const rn_row_block *block)
@@ -165,7 +165,7 @@ static size_t count_vectors(const svm_params *params)
     size_t total = 0;
     for (size_t i = 0; i < rn_attr_count(params->vectors_per_class); i++) {
         int64_t count = params->vectors_per_class->ints[i];
-        total = rn_size_add(total, count >= 0 ? (size_t)count : SIZE_MAX);
+        total = rn_size_add(total, rn_size_of(count));
     }
     return total;
 }

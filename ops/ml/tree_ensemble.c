@@ -61,7 +61,7 @@ static rn_status describe(const void *given, int64_t feature_count, rn_score_spe
         RN_TRY(RN_CHECK_LIST(params, nodes_missing_value_tracks_true, count));
     }
 
-    scoring->width = (size_t)params->n_targets;
+    scoring->width = rn_size_of(params->n_targets);
     scoring->transform = (rn_transform)params->post_transform;
     scoring->keeps_dtype = true;
     rn_forest_describe(count, feature_count, scoring);
@@ -130,7 +130,7 @@ static rn_status build(const ensemble_params *params, rn_arena *arena, rn_arena 
         .roots = params->tree_roots->ints,
         .tree_count = params->tree_roots->count,
         .members = members,
-        .target_count = (size_t)params->n_targets,
+        .target_count = rn_size_of(params->n_targets),
         .aggregate = (rn_aggregate)params->aggregate_function,
     };
     if (members == NULL || draft.nodes == NULL || draft.votes == NULL) {

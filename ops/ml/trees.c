@@ -87,7 +87,7 @@ static const rn_attr *labels_of(const tree_params *params)
 
 static size_t count_targets(const tree_params *params)
 {
-    return labels_of(params) != NULL ? labels_of(params)->count : (size_t)params->n_targets;
+    return labels_of(params) != NULL ? labels_of(params)->count : rn_size_of(params->n_targets);
 }
 
 static rn_status describe(const void *given, int64_t feature_count, rn_score_spec *scoring)

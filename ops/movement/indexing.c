@@ -39,7 +39,7 @@ static rn_status locate_row(const rn_run *ctx, int axis, index_row row, size_t *
     if (ctx->inputs[1]->dtype == RN_I64) {
 #pragma GCC unroll 4
         for (; i < row.count; i++, row.start += row.step) {
-            size_t place = (size_t)indices[row.first + i];
+            size_t place = rn_size_of(indices[row.first + i]);
             if (place >= size) {
                 break;
             }
@@ -111,7 +111,7 @@ size_t rn_pick_plain_elements(const rn_run *ctx, int axis)
         size_t end = row.position + row.length;
 #pragma GCC unroll 4
         for (size_t i = row.position; i < end; i++, source += step) {
-            if ((size_t)indices[i] >= size) {
+            if (rn_size_of(indices[i]) >= size) {
                 return i;
             }
             memcpy(target + i, source + (size_t)indices[i] * axis_stride, sizeof(uint32_t));

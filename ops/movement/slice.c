@@ -7,7 +7,7 @@
 #include "runtime/dim/signal.h"
 
 /* No tensor's axis is longer, and sums of a few such numbers do not overflow. */
-static const int64_t longest_axis = PTRDIFF_MAX / sizeof(uint64_t);
+static const int64_t longest_axis = INT64_MAX / sizeof(uint64_t);
 
 /*
  * Counts a bound from the front. It may still lie outside the axis, but not far enough to overflow.

@@ -52,8 +52,8 @@ static void normalize_planes(void *context, size_t begin, size_t end, int thread
 
     for (size_t plane = begin; plane < end && rn_run_goes_on(ctx); plane++) {
         size_t channel = plane % split.length;
-        size_t first = plane - RN_MIN(channel, (size_t)(params->size - 1) / 2);
-        size_t last = plane + RN_MIN(split.length - 1 - channel, (size_t)params->size / 2);
+        size_t first = plane - RN_MIN(channel, rn_size_of((params->size - 1) / 2));
+        size_t last = plane + RN_MIN(split.length - 1 - channel, rn_size_of(params->size / 2));
 
         for (size_t i = 0; i < split.inner; i++) {
             double squares = 0;

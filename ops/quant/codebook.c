@@ -117,7 +117,7 @@ static void decode(const rn_run *ctx, size_t first, size_t count, float *restric
     const codebook_params *params = ctx->params;
     const float *codebook = codebooks[params->quant_type];
     const uint8_t *codes = ctx->inputs[CODES]->data;
-    size_t block_size = (size_t)params->block_size;
+    size_t block_size = rn_size_of(params->block_size);
 
     for (size_t at = first, end = first + count; at < end;) {
         size_t block_end = RN_MIN(rn_size_round_up(at + 1, block_size), end);

@@ -108,7 +108,7 @@ static stretch stretch_from(const rn_run *ctx, const rn_tensor *levels, size_t p
         size_t index = position % size;
         position /= size;
 
-        size_t block = axis == quantized_axis ? (size_t)params->block_size : 1;
+        size_t block = axis == quantized_axis ? rn_size_of(params->block_size) : 1;
         block = block == 0 || scales->shape[axis] == 1 ? size : block;
         if (axis == levels->rank - 1) {
             part.length = RN_MIN(block - index % block, size - index);

@@ -148,7 +148,7 @@ void rn_scaling_run(const rn_run *ctx, rn_scaled_fn *finish)
         int axis = rn_axis(params->axis, input->rank);
         job.along = (size_t)input->shape[axis];
         job.inner = rn_tensor_extent(input, axis + 1, input->rank);
-        job.block = (size_t)params->block_size;
+        job.block = rn_size_of(params->block_size);
     }
     rn_workers_for(ctx->machine->workers, count, RN_QUANT_GRAIN, scale_range, &job);
 }

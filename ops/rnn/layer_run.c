@@ -105,7 +105,7 @@ static rn_status check_lengths(const rn_layer_plan *plan, const rn_tensor *lengt
 {
     for (size_t i = 0; lengths != NULL && i < plan->batch; i++) {
         int64_t length = rn_tensor_int(lengths, i);
-        if (length < 0 || (size_t)length > plan->steps) {
+        if (rn_size_of(length) > plan->steps) {
             return RN_FAIL(RN_BAD_INPUT,
                            "sequence %zu has the length %" PRId64 ", but the input has %zu steps",
                            i, length, plan->steps);

@@ -154,7 +154,7 @@ static rn_status plan_transform(rn_plan *ctx)
         return RN_FAIL_MEMORY();
     }
 
-    plan->length = (size_t)length.constant;
+    plan->length = rn_size_of(length.constant);
     plan->input = sequences_of(ctx->inputs[SIGNAL], axis);
     plan->output = sequences_of(ctx->outputs[0], axis);
     plan->is_real = plan->input.parts == 1 && !gives_real(ctx->params);

@@ -25,6 +25,12 @@ static inline size_t rn_size_mul(size_t left, size_t right)
     return __builtin_mul_overflow(left, right, &product) ? SIZE_MAX : product;
 }
 
+/* Where a size has 32 bits, a cast would wrap. This saturates, as does a negative count. */
+static inline size_t rn_size_of(int64_t count)
+{
+    return (uint64_t)count < SIZE_MAX ? (size_t)count : SIZE_MAX;
+}
+
 /* How many pieces of `piece` it takes to cover `size`. */
 static inline size_t rn_size_pieces(size_t size, size_t piece)
 {

@@ -1,11 +1,11 @@
 /* Files in memory. */
 #include "runtime/base/mapping.h"
 
-#include "runtime/base/integer.h"
 #include "runtime/os/file.h"
 #include "runtime/os/pages.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 static rn_status read_all(rn_file file, const rn_file_info *before, unsigned char *bytes)
@@ -67,8 +67,11 @@ static rn_status take_in(rn_file file, const rn_allocator *payer, rn_mapping *ma
         return RN_FAIL(RN_IO_ERROR, "this is %s, not a file", kind);
     }
 
-    /* A size that the address space cannot hold saturates, and so is refused. */
-    size_t size = (size_t)RN_MIN(info.size, SIZE_MAX);
+    if (info.size > PTRDIFF_MAX) {
+        return RN_FAIL(RN_LIMIT, "the file's %" PRIu64 " bytes are too many to address", info.size);
+    }
+
+    size_t size = (size_t)info.size;
     if (size == 0) {
         return RN_OK;
     }

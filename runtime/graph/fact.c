@@ -36,11 +36,13 @@ int64_t rn_fact_count(const rn_fact *fact)
         return -1;
     }
 
-    size_t count = 1;
+    int64_t count = 1;
     for (int axis = 0; axis < fact->rank; axis++) {
-        count = rn_size_mul(count, (size_t)fact->shape[axis].constant);
+        if (__builtin_mul_overflow(count, fact->shape[axis].constant, &count)) {
+            count = INT64_MAX;
+        }
     }
-    return (int64_t)RN_MIN(count, (size_t)INT64_MAX);
+    return count;
 }
 
 rn_status rn_fact_check_size(const rn_fact *fact)
@@ -55,7 +57,7 @@ rn_status rn_fact_check_size(const rn_fact *fact)
 
 size_t rn_fact_bytes(const rn_fact *fact)
 {
-    return rn_size_mul((size_t)rn_fact_count(fact), rn_dtype_size(fact->dtype));
+    return rn_size_mul(rn_size_of(rn_fact_count(fact)), rn_dtype_size(fact->dtype));
 }
 
 size_t rn_fact_bytes_read(const rn_fact *fact)

@@ -34,7 +34,7 @@ static rn_status check_push(const rn_stream *stream, const rn_stream_plan *plan,
  */
 static int64_t next_piece(const rn_stream_plan *plan, size_t input, size_t count)
 {
-    size_t most = plan->quantum > 0 ? (size_t)(plan->quantum * plan->setup->inputs[input].hop)
+    size_t most = plan->quantum > 0 ? rn_size_of(plan->quantum * plan->setup->inputs[input].hop)
                                     : (size_t)plan->inputs[input].view.buffer->capacity;
     return (int64_t)(count <= most ? count : rn_size_pieces(count, rn_size_pieces(count, most)));
 }

@@ -29,7 +29,7 @@ rn_status rn_tensor_describe(rn_tensor *tensor, rn_dtype dtype, const int64_t *s
         if (shape[axis] < 0) {
             return refuse_shape(RN_BAD_INPUT, shape, rank, "has a negative size");
         }
-        bytes = rn_size_mul(bytes, (size_t)RN_MAX(shape[axis], 1));
+        bytes = rn_size_mul(bytes, rn_size_of(RN_MAX(shape[axis], 1)));
     }
     if (bytes > PTRDIFF_MAX) {
         return refuse_shape(RN_LIMIT, shape, rank, "is too large to address");

@@ -8,6 +8,9 @@ argument. All paths are relative to the repository's root, where it starts. The 
     clip         the bundled detector, whole and streamed, which a build of few operators can do
     conformance  ONNX's suite
     streams      random graphs, streamed in several chunkings
+    sizes        with a 32-bit size_t, shapes and files that it cannot hold are refused
+    wrapping     nor does any operator take a number for one that is 2^32 less; this compares
+                 with build/tests/port_runner
 """
 
 import json
@@ -29,6 +32,7 @@ from oracle import reference_session, write_case  # noqa: E402
 
 from tests.conformance import suite  # noqa: E402
 from tests.conformance.cases import suite_folder  # noqa: E402
+from tests.ports import oversized  # noqa: E402
 from tests.runtime.stream.random_test import QUICK_COUNT, random_case  # noqa: E402
 
 NEEDS_UTF8PROC = "it needs the utf8proc library, which this build leaves out"
@@ -112,7 +116,48 @@ def check_streams(runner):
     return report("streams", runner.run(cases, "time"))
 
 
-CHECKS = {"clip": check_clip, "conformance": check_conformance, "streams": check_streams}
+def check_sizes(runner):
+    refusals = oversized.write_refusals(runner.scratch)
+    results = runner.run(list(refusals))
+    faults = {
+        case: None if refusals[case] in (message or "") else message or "it was not refused"
+        for case, message in results.items()
+    }
+    return report("oversized shapes and files", faults)
+
+
+def outcome(message):
+    if message is None:
+        return "passes"
+    if message.startswith("the runner ended"):
+        return "crashes"
+    return (
+        "gives other results" if message.startswith('output "') and "differ" in message else "fails"
+    )
+
+
+def wrapping_fault(message, natively):
+    is_too_large = re.search("too large to address|out of memory", message or "")
+    if is_too_large or outcome(message) == outcome(natively) != "crashes":
+        return None
+    return f"it {outcome(message)} ({message}), but with 64 bits {outcome(natively)} ({natively})"
+
+
+def check_wrapping(runner):
+    originals = sorted(suite_folder().glob("node/*"))
+    cases = oversized.write_enlarged(originals, runner.scratch / "enlarged")
+    native = Runner([ROOT / "build/tests/port_runner"], runner.scratch).run(cases)
+    faults = {case: wrapping_fault(said, native[case]) for case, said in runner.run(cases).items()}
+    return report("numbers past 32 bits", faults)
+
+
+CHECKS = {
+    "sizes": check_sizes,
+    "wrapping": check_wrapping,
+    "clip": check_clip,
+    "conformance": check_conformance,
+    "streams": check_streams,
+}
 
 
 def main(names, *command):

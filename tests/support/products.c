@@ -2,6 +2,7 @@
 #include "tests/support/products.h"
 
 #include "ops/kernels/summation.h"
+#include "runtime/os/cpu.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +10,8 @@
 float test_multiply_add(const rn_kernels *kernels, float left, float right, float addend)
 {
 #ifndef FP_FAST_FMAF
-    if (kernels->isa == RN_ISA_SCALAR) {
+    bool is_armv7 = (kernels->needs & RN_CPU_ARMV7_NEON) != 0;
+    if (kernels->isa == RN_ISA_SCALAR || is_armv7) {
         return left * right + addend;
     }
 #endif

@@ -160,7 +160,8 @@ int rn_cpu_count(void)
 size_t rn_memory_size(void)
 {
     int64_t size = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return (size_t)within_limits(size, "memory", read_memory_limit);
+    uint64_t allowed = (uint64_t)within_limits(size, "memory", read_memory_limit);
+    return allowed < SIZE_MAX ? (size_t)allowed : SIZE_MAX;
 }
 
 static bool has_limit(int resource)

@@ -57,8 +57,8 @@ static rn_status lay_out_state(rn_stream_plan *plan)
     for (int i = 0; i < plan->buffer_count; i++) {
         rn_frame_buffer *buffer = &plan->buffers[i];
         buffer->offset = rn_size_round_up(size, RN_ALIGNMENT);
-        size =
-            rn_size_add(buffer->offset, rn_size_mul((size_t)buffer->capacity, buffer->frame_size));
+        size = rn_size_add(buffer->offset,
+                           rn_size_mul(rn_size_of(buffer->capacity), buffer->frame_size));
     }
 
     for (size_t i = 0; i < plan->setup->input_count; i++) {

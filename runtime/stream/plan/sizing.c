@@ -148,7 +148,7 @@ static int64_t choose_quantum(const sizing *state)
     for (int i = 0; i < plan->buffer_count; i++) {
         const rn_frame_buffer *buffer = &plan->buffers[i];
         int64_t fresh = count_of(state->after, buffer) - count_of(state->before, buffer);
-        size = rn_size_add(size, rn_size_mul((size_t)fresh, buffer->frame_size));
+        size = rn_size_add(size, rn_size_mul(rn_size_of(fresh), buffer->frame_size));
     }
 
     size /= (size_t)plan->buffer_count;

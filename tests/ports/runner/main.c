@@ -14,7 +14,8 @@
 #include <string.h>
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    MEMORY_LIMIT = 1 << 29, /* some cases ask for far too much, on purpose */
 };
 
 typedef struct {
@@ -48,13 +49,13 @@ static bool check_data_set(const job *task, const rn_model *model, int number)
     return ok;
 }
 
-static void do_job(const job *task)
+static void do_job(const job *task, const rn_options *options)
 {
     char path[2 * PATH_CAPACITY];
     snprintf(path, sizeof path, "%s/model.onnx", task->folder);
 
     rn_model *model = NULL;
-    bool ok = rn_model_load(path, NULL, &model) == RN_OK;
+    bool ok = rn_model_load(path, options, &model) == RN_OK;
     for (int number = 0; ok && number < task->data_sets; number++) {
         ok = check_data_set(task, model, number);
     }
@@ -76,11 +77,20 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
 
+    rn_options *options = NULL;
+    if (rn_options_create(&options) != RN_OK) {
+        fclose(jobs);
+        return EXIT_FAILURE;
+    }
+    rn_options_set_memory_limit(options, MEMORY_LIMIT);
+
     char line[PATH_CAPACITY];
     while (fgets(line, sizeof line, jobs) != NULL) {
         job task = parse_job(line);
-        do_job(&task);
+        do_job(&task, options);
     }
+
+    rn_options_free(options);
     fclose(jobs);
     return EXIT_SUCCESS;
 }
