@@ -10,7 +10,7 @@ list(FILTER library_sources EXCLUDE REGEX "^ops/text/(letter_case|regex/unicode)
 function(add_library_objects name)
     add_library(${name} OBJECT ${ARGN})
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-    target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+    target_compile_options(${name} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 
     # With a section for each, the linker can drop the operators and rules that a build leaves out.
     target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)

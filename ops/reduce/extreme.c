@@ -72,7 +72,7 @@ static void find_in_columns(const rn_extreme_search *search, const rn_sequences 
 
 void rn_find_extremes(const rn_extreme_search *search, size_t first, size_t count, int64_t *places)
 {
-    if (search->input->dtype != RN_F32 || (uint64_t)search->split.length > UINT32_MAX) {
+    if (search->input->dtype != RN_F32 || search->split.length >= UINT32_MAX) {
         for (size_t i = 0; i < count; i++) {
             places[i] = find_plainly(search, first + i);
         }

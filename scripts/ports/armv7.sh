@@ -1,4 +1,15 @@
+# shellcheck shell=bash
+# Linux on ARMv7, under qemu. A Cortex-A8 has the oldest NEON.
+
 port() {
-    build_port armv7 "kernel_harness"
-    QEMU_LD_PREFIX=/usr/arm-linux-gnueabihf qemu-arm -cpu cortex-a8 build-armv7/tests/kernel_harness --vector-only
+    need_packages gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-user
+    local qemu=(qemu-arm -L /usr/arm-linux-gnueabihf -cpu cortex-a8)
+
+    build_port armv7 "kernel_harness port_runner runnel_shared example_run_model"
+    "${qemu[@]}" build-armv7/tests/kernel_harness
+    drive_port clip,sizes,conformance,streams "${qemu[@]}" build-armv7/tests/port_runner
+
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    build build port_runner "${TEST_OPTIONS[@]}"
+    drive_port wrapping "${qemu[@]}" build-armv7/tests/port_runner
 }
