@@ -42,7 +42,7 @@ static grouping grouping_of(const codes_params *params)
         return (grouping){(uint64_t)1 << params->bits, 1, (int)params->bits};
     }
 
-    grouping group = {.radix = (uint64_t)params->radix, .digits = (size_t)params->group_size};
+    grouping group = {.radix = (uint64_t)params->radix, .digits = rn_size_of(params->group_size)};
     uint64_t numbers = 1;
     for (size_t i = 0; i < group.digits; i++) {
         if (numbers > INT64_MAX / group.radix) {

@@ -228,7 +228,7 @@ static rn_status tfidf_run(const rn_run *ctx)
     int64_t *tokens = (int64_t *)ctx->scratch;
     size_t length = row_length(input);
     size_t width = row_length(output);
-    size_t longest_step = RN_MIN((size_t)params->max_skip_count + 1, length);
+    size_t longest_step = RN_MIN(rn_size_add(rn_size_of(params->max_skip_count), 1), length);
     memset(output->data, 0, rn_tensor_bytes(output));
 
     for (size_t row = 0; row < rn_tensor_count(output) / width; row++) {

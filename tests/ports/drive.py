@@ -137,8 +137,8 @@ def outcome(message):
 
 
 def wrapping_fault(message, natively):
-    is_too_large = re.search("too large to address|out of memory", message or "")
-    if is_too_large or outcome(message) == outcome(natively) != "crashes":
+    cannot = re.search(f"too large to address|out of memory|{NEEDS_UTF8PROC}", message or "")
+    if cannot or outcome(message) == outcome(natively) != "crashes":
         return None
     return f"it {outcome(message)} ({message}), but with 64 bits {outcome(natively)} ({natively})"
 
