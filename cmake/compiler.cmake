@@ -17,7 +17,7 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes)
 
 # Unlike GCC, Clang reports the zeros that a partly designated initializer leaves.
-add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
+add_compile_options($<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-missing-field-initializers>)
 
 # Nothing reads errno after a math function, and setting it keeps sqrt from being one instruction.
 add_compile_options(-fno-math-errno)

@@ -24,10 +24,11 @@ endfunction()
 set(system_flags ${system_libraries})
 list(TRANSFORM system_flags PREPEND -l)
 list(TRANSFORM system_flags REPLACE -lThreads::Threads -pthread)
+string(REPLACE LINKER: -Wl, prune_flags "${system_prune_options}")
 
 install_library_pair(runnel "ONNX inference runtime" ""
     ${RUNNEL_PROTOBUF_C_LDFLAGS} ${text_link_flags}
-    -Wl,--gc-sections ${system_flags})
+    ${prune_flags} ${system_flags})
 
 if(TARGET runnel_card_shared)
     install_library_pair(runnel_card "Model cards for Runnel" runnel

@@ -58,6 +58,11 @@ build_port() {
     cmake --build "build-$name" --target "${targets[@]}" --parallel "$(nproc)" >&2
 }
 
+# build_quickly PRESET-VARIANT TARGETS [CMAKE_OPTION ...]: the same without optimizing.
+build_quickly() {
+    build_port "$1" "$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0 "${@:3}"
+}
+
 # drive_port CHECKS COMMAND ...: COMMAND starts a build of port_runner. See tests/ports/drive.py.
 drive_port() {
     need_python .venv requirements.txt
