@@ -211,5 +211,9 @@ rn_dim rn_dims_operation(rn_dims *dims, rn_atom_kind kind, rn_dim left, rn_dim r
             absorb(&atom.summary, &operands[i].sum->summary);
         }
     }
-    return intern_atom(dims, &atom, rn_hash(kind, operands, sizeof operands));
+
+    /* Where a pointer has 32 bits, an rn_dim has padding, which must not be hashed. */
+    const uint64_t key[] = {(uint64_t)left.constant, (uintptr_t)left.sum, (uint64_t)right.constant,
+                            (uintptr_t)right.sum};
+    return intern_atom(dims, &atom, rn_hash(kind, key, sizeof key));
 }

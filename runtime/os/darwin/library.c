@@ -5,8 +5,9 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <mach-o/getsect.h>
+#include <mach-o/loader.h>
 #include <stdio.h>
+#include <string.h>
 
 void *rn_library_open(const char *name, int major_version)
 {
@@ -15,23 +16,26 @@ void *rn_library_open(const char *name, int major_version)
     return dlopen(file_name, RTLD_NOW | RTLD_LOCAL);
 }
 
-/* The C library lies in a cache that all processes share, and so is in memory already. */
+/* The C library lies in a cache that all processes share, and so is mostly in memory already. */
 void rn_library_touch_code(void)
 {
     /* A program that links the engine statically may be huge, and mostly not the engine. */
     static const size_t largest_segment = (size_t)16 << 20;
-    static const char *const segments[] = {"__TEXT", "__DATA_CONST"};
 
     Dl_info found;
-    if (dladdr(segments, &found) == 0) {
+    if (dladdr(&largest_segment, &found) == 0) {
         return;
     }
 
-    for (size_t i = 0; i < sizeof segments / sizeof *segments; i++) {
-        unsigned long size = 0;
-        const uint8_t *bytes = getsegmentdata(found.dli_fbase, segments[i], &size);
-        if (bytes != NULL && size <= largest_segment) {
-            rn_pages_touch(bytes, size);
+    /* The segment that holds the code and the constants starts with the file's header. */
+    const struct mach_header_64 *header = found.dli_fbase;
+    const char *next = (const char *)(header + 1);
+    for (uint32_t i = 0; i < header->ncmds; i++) {
+        const struct segment_command_64 *command = (const void *)next;
+        if (command->cmd == LC_SEGMENT_64 && strcmp(command->segname, SEG_TEXT) == 0 &&
+            command->filesize <= largest_segment) {
+            rn_pages_touch(header, command->filesize);
         }
+        next += command->cmdsize;
     }
 }
