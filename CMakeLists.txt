@@ -95,3 +95,7 @@ if(RUNNEL_BUILD_TESTS)
 elseif(RUNNEL_CUNIT_SOURCE)
     include(cmake/port_tests.cmake)
 endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
+    include(cmake/web.cmake)
+endif()

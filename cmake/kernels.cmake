@@ -115,7 +115,10 @@ foreach(table ${wanted_tables})
     endif()
 endforeach()
 
-set_property(SOURCE ops/kernels/kernels.c PROPERTY COMPILE_DEFINITIONS "RN_TABLES=${kernel_tables}")
+# A program that compiles kernels.c for itself links only the tables that its own property lists.
+set_property(TARGET runnel_kernels PROPERTY KERNEL_TABLES "${kernel_tables}")
+set_property(SOURCE ops/kernels/kernels.c PROPERTY COMPILE_DEFINITIONS
+    "RN_TABLES=$<TARGET_PROPERTY:KERNEL_TABLES>")
 
 # Only OpenBLAS's header is needed here. The library is loaded when a model first needs it.
 if(RUNNEL_USE_OPENBLAS)

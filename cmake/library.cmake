@@ -71,7 +71,7 @@ add_library_objects(runnel_objects ${library_sources})
 target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 
 # A build of chosen operators is there to be small, and this code only sets work up.
-if(wanted_operators)
+if(wanted_operators OR system_is_small)
     set(loading_paths compiler/ eager/ loaders/ "runtime/(dim|graph|optimize)/"
         "runtime/exec/(choose|layout|model|observe|place|plan|report|symbols|variants)"
         "runtime/stream/(cut/|describe|open|plan/|start|warm)" runtime/tensor/create
@@ -79,7 +79,7 @@ if(wanted_operators)
         ops/rnn/recurrent ops/shared/)
 
     # Without Cast, few elements are converted once the weights are loaded.
-    if(NOT Cast IN_LIST wanted_operators)
+    if(wanted_operators AND NOT Cast IN_LIST wanted_operators)
         list(APPEND loading_paths runtime/tensor/dtype)
     endif()
     list(JOIN loading_paths "|" loading_pattern)
@@ -88,11 +88,12 @@ if(wanted_operators)
     list(FILTER loading_sources INCLUDE REGEX "^(${loading_pattern})")
     list(REMOVE_ITEM loading_sources runtime/graph/step.c runtime/stream/plan/position.c)
     list(APPEND loading_sources ops/kernels/winograd_pack.c)
-    set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
+    set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS
+        $<IF:$<C_COMPILER_ID:GNU>,-Os,-Oz>)
+endif()
 
-    if(NOT RUNNEL_JOINING)
-        set_property(SOURCE loaders/onnx/join.c PROPERTY COMPILE_DEFINITIONS RN_LACKS_JOINING)
-    endif()
+if(wanted_operators AND NOT RUNNEL_JOINING)
+    set_property(SOURCE loaders/onnx/join.c PROPERTY COMPILE_DEFINITIONS RN_LACKS_JOINING)
 endif()
 
 include(cmake/kernels.cmake)

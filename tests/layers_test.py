@@ -144,7 +144,13 @@ PLAIN_HEADERS = [
     *["stdarg.h", "stdatomic.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h"],
     "string.h",
 ]
-COMPILER_HEADERS = ["arm_neon.h", "immintrin.h", "xmmintrin.h", "sanitizer/asan_interface.h"]
+COMPILER_HEADERS = [
+    "arm_neon.h",
+    "wasm_simd128.h",
+    "immintrin.h",
+    "xmmintrin.h",
+    "sanitizer/asan_interface.h",
+]
 LIBRARY_HEADERS = ["cblas.h", "pcre2.h", "protobuf-c/protobuf-c.h", "utf8proc.h"]
 FOLLOWS_THE_LOCALE = r"mb\w+|wc\w+|strto(d|f|ld)|atof|v?[fs]?scanf|strcoll|strxfrm"
 

@@ -15,7 +15,9 @@ float test_multiply_add(const rn_kernels *kernels, float left, float right, floa
         return left * right + addend;
     }
 #endif
-    (void)kernels;
+    if (kernels->isa == RN_ISA_SIMD128 && strcmp(kernels->name, "relaxed") != 0) {
+        return left * right + addend;
+    }
     return fmaf(left, right, addend);
 }
 

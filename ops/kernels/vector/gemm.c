@@ -17,17 +17,22 @@ typedef void tile_fn(tile_strip *strip, size_t row, size_t count);
     VEC_TALL_TILES(TILE)
 /* clang-format on */
 
+/* A table with few registers goes without the larger ones. */
+#define FITS(rows, vectors) \
+    ((rows) <= TILE_ROWS && (rows) * (vectors) <= TILE_ROWS * RN_PANEL_VECTORS)
+
 #define DEFINE_TILE(rows, vectors)                                                   \
     static void tile_##rows##x##vectors(tile_strip *strip, size_t row, size_t count) \
     {                                                                                \
         tile_compute(strip, (tile_shape){rows, vectors, false}, row, count);         \
     }
 
-#define LIST_TILE(rows, vectors) [rows][vectors] = tile_##rows##x##vectors,
+#define LIST_TILE(rows, vectors) \
+    [rows][vectors] = FITS(rows, vectors) ? tile_##rows##x##vectors : NULL,
 
 TILE_SHAPES(DEFINE_TILE)
 
-static tile_fn *const tiles[TILE_ROWS + 1][WIDEST_TILE + 1] = {TILE_SHAPES(LIST_TILE)};
+static tile_fn *const tiles[][WIDEST_TILE + 1] = {TILE_SHAPES(LIST_TILE)};
 
 /* Columns of one group, counted as in an output row. */
 typedef struct {

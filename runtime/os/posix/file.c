@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,10 +61,4 @@ bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)
         }
     }
     return true;
-}
-
-const void *rn_file_map(rn_file file, size_t size)
-{
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, (int)file.handle, 0);
-    return bytes != MAP_FAILED ? bytes : NULL;
 }

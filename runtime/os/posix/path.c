@@ -1,19 +1,9 @@
 /* POSIX paths. */
 #include "runtime/os/path.h"
 
-#include <assert.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-static_assert(RN_PATH_CAPACITY >= PATH_MAX, "realpath writes up to PATH_MAX bytes");
-
-bool rn_path_resolve(const char *path, char real_path[RN_PATH_CAPACITY])
-{
-    return realpath(path, real_path) != NULL;
-}
 
 bool rn_path_resolve_parent(const char *path, char real_path[RN_PATH_CAPACITY])
 {
