@@ -64,6 +64,17 @@ command_bench_python() {
     RUNNEL_LIBRARY_DIR=build PYTHONPATH=python python -m bench.calls "$@"
 }
 
+command_bench_web() {
+    source scripts/ports/wasm.sh
+    need_packages cmake ninja-build pkg-config protobuf-c-compiler
+    need_wasm_tools
+    need_python .venv-bench requirements-bench.txt
+
+    build_port wasm runnel_web
+    make_package build-wasm/web
+    RUNNEL_NODE=${NODE[*]} python -m bench.web "$@"
+}
+
 command_bench_streams() {
     need_packages "${BUILD_PACKAGES[@]}"
     need_python .venv requirements.txt

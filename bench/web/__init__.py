@@ -1,0 +1,1 @@
+"""The npm package against ONNX Runtime Web."""
