@@ -19,6 +19,9 @@ add_library_pair(runnel_card
 add_library_objects(runnel_borrowed ${system_numbers_source} ${system_borrowed_sources})
 target_sources(runnel_card_shared PRIVATE $<TARGET_OBJECTS:runnel_borrowed>)
 
+# Only folders need cJSON. Debian has no static one, so naming it would fail every static program.
+list(REMOVE_ITEM RUNNEL_CARD_LIBRARIES_LDFLAGS -lcjson)
+
 link_package(runnel_card RUNNEL_CARD_LIBRARIES)
 target_link_libraries(runnel_card_shared PUBLIC runnel_shared PRIVATE m)
 target_link_libraries(runnel_card_static PUBLIC runnel_static)

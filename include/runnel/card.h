@@ -17,22 +17,25 @@
 
 typedef struct rn_card rn_card;
 
-/* Whether a path is for rn_card_load: it is a folder, or ends in .yaml or .yml, in either case. */
+/* Whether a path is for rn_card_open: it is a folder, or ends in .yaml or .yml, in either case. */
 RN_API bool rn_path_is_card(const char *path);
 
 /*
  * Reads a card, but none of the files that it names. One of a later version than this library knows
- * fails with RN_UNSUPPORTED. A folder goes to rn_card_load_folder. On failure `card` is set to
- * NULL.
+ * fails with RN_UNSUPPORTED. On failure `card` is set to NULL.
  */
 RN_API RN_MUST_CHECK rn_status rn_card_load(const char *path, rn_card **card);
 
 /*
  * Makes a card of what a Hugging Face folder's configuration files say. A `variant` such as "q4"
- * chooses model_q4.onnx; NULL chooses the plain file, or the only one.
+ * chooses model_q4.onnx; NULL chooses the plain file, or the only one. A static link of this
+ * function or the next needs cJSON, which the pipeline library's flags include.
  */
 RN_API RN_MUST_CHECK rn_status rn_card_load_folder(const char *path, const char *variant,
                                                    rn_card **card);
+
+/* Either of the two, as `path` is a file or a folder. */
+RN_API RN_MUST_CHECK rn_status rn_card_open(const char *path, rn_card **card);
 
 /* NULL is allowed. */
 RN_API void rn_card_free(rn_card *card);

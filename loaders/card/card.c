@@ -4,7 +4,6 @@
 #include "loaders/card/features/joining.h"
 #include "loaders/card/json.h"
 #include "loaders/card/schema.h"
-#include "loaders/folder/folder.h"
 #include "loaders/os/files.h"
 #include "runnel/load.h"
 #include "runtime/base/ascii.h"
@@ -24,7 +23,7 @@ bool rn_path_is_card(const char *path)
            rn_path_target(path) == PATH_TO_FOLDER;
 }
 
-static rn_status create(const char *path, rn_card **card)
+rn_status rn_card_begin(const char *path, rn_card **card)
 {
     *card = calloc(1, sizeof **card);
     if (*card != NULL) {
@@ -40,8 +39,7 @@ static rn_status read_document(rn_card *card)
     return rn_card_write_json(&card->root, &card->json);
 }
 
-/* `status` is that of getting the card's document. A failure frees the card. */
-static rn_status finish(rn_status status, rn_card **card)
+rn_status rn_card_finish(rn_status status, rn_card **card)
 {
     if (status == RN_OK) {
         status = read_document(*card);
@@ -55,29 +53,20 @@ static rn_status finish(rn_status status, rn_card **card)
 
 rn_status rn_card_load(const char *path, rn_card **card)
 {
+    *card = NULL;
     if (rn_path_target(path) == PATH_TO_FOLDER) {
-        return rn_card_load_folder(path, NULL, card);
+        return STATUS_FAIL(RN_IO_ERROR, "%s: this is a folder, which rn_card_open reads", path);
     }
     if (has_extension(path, ".onnx")) {
-        *card = NULL;
         return STATUS_FAIL(RN_INVALID_MODEL,
                            "%s: this is a model; a card is the .yaml file that names one", path);
     }
 
-    rn_status status = create(path, card);
+    rn_status status = rn_card_begin(path, card);
     if (status == RN_OK) {
         status = rn_card_tree_read((*card)->path, &(*card)->root);
     }
-    return finish(status, card);
-}
-
-rn_status rn_card_load_folder(const char *path, const char *variant, rn_card **card)
-{
-    rn_status status = create(path, card);
-    if (status == RN_OK) {
-        status = rn_folder_describe((*card)->path, variant, &(*card)->memory, &(*card)->root);
-    }
-    return finish(status, card);
+    return rn_card_finish(status, card);
 }
 
 void rn_card_free(rn_card *card)

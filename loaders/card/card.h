@@ -14,6 +14,13 @@ struct rn_card {
     char *json;
 };
 
+/*
+ * A card is made in three steps: begin, fill `root`, and finish with the status so far. The last
+ * checks and reads the document, or else frees the card.
+ */
+rn_status rn_card_begin(const char *path, rn_card **card);
+rn_status rn_card_finish(rn_status status, rn_card **card);
+
 /* As rn_model_load on the card's model, with the card's line in a failure's message. */
 rn_status rn_card_read_file(const rn_card *card, const rn_options *options, rn_model **model);
 

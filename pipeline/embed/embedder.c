@@ -95,7 +95,7 @@ rn_status rn_embedder_load(const char *path, const rn_options *options, rn_embed
     *embedder = NULL;
 
     rn_card *card = NULL;
-    STATUS_TRY(rn_card_load(path, &card));
+    STATUS_TRY(rn_card_open(path, &card));
 
     rn_model *model = NULL;
     rn_status status = rn_card_load_model(card, options, &model);

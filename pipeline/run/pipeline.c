@@ -102,7 +102,7 @@ rn_status rn_pipeline_load(const char *card_path, const rn_options *options, rn_
     *pipeline = NULL;
 
     rn_card *card = NULL;
-    STATUS_TRY(rn_card_load(card_path, &card));
+    STATUS_TRY(rn_card_open(card_path, &card));
 
     rn_model *model = NULL;
     rn_status status = rn_card_load_model(card, options, &model);

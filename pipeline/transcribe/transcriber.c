@@ -57,7 +57,7 @@ rn_status rn_speech_model_load(const char *path, const rn_options *options, rn_s
     *model = NULL;
 
     rn_card *card = NULL;
-    STATUS_TRY(rn_card_load(path, &card));
+    STATUS_TRY(rn_card_open(path, &card));
 
     rn_status status = rn_speech_model_create(card, options, model);
     if (status != RN_OK) {

@@ -13,7 +13,7 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
     rn_card *card = NULL;
     PyThreadState *thread = PyEval_SaveThread();
     rn_status status =
-        variant != NULL ? rn_card_load_folder(path, variant, &card) : rn_card_load(path, &card);
+        variant != NULL ? rn_card_load_folder(path, variant, &card) : rn_card_open(path, &card);
     PyEval_RestoreThread(thread);
     return own_card(status, card, NULL);
 }

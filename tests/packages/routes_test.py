@@ -158,15 +158,9 @@ def test_pkg_config(stranger, products, desk, compiler, prefix, package):
     stranger.run(shared, desk, PKG_CONFIG_PATH=libraries / "pkgconfig")
     assert_scores_silence(stranger.run(app, desk, LD_LIBRARY_PATH=libraries))
 
-    if uses_card:
-        # Debian has no static cJSON, so only Runnel's own libraries can be linked in.
-        archives = r" --static | sed -E 's/-l(runnel[-a-z]*)/-l:lib\1.a/g')"
-        static = shared.replace(")", archives)
-    else:
-        static = shared.replace("$(pkg-config", "-static $(pkg-config --static")
+    static = shared.replace("$(pkg-config", "-static $(pkg-config --static")
     stranger.run(static, desk, PKG_CONFIG_PATH=libraries / "pkgconfig")
     assert_scores_silence(stranger.run(app, desk))
-    assert "librunnel" not in stranger.run("readelf -d app", desk)
 
 
 @pytest.mark.parametrize(("language", "target"), [("C", "pipeline"), ("CXX", "pipeline_static")])

@@ -1,9 +1,9 @@
 /* Reads Kaldi's matrices, its Nnet text that FunASR uses, and the JSON of WeNet and torchaudio. */
 #include "loaders/card/features/statistics.h"
 
-#include "loaders/base/json_text.h"
 #include "loaders/base/try.h"
 #include "loaders/base/whole_file.h"
+#include "loaders/card/tree.h"
 #include "runtime/os/numbers.h"
 
 #include <float.h>
@@ -173,45 +173,60 @@ static rn_status read_layers(const char *text, bin_statistics *statistics)
 }
 
 /* What is not a number becomes NaN, which is refused later. */
-static void copy_numbers(const cJSON *list, double *numbers)
+static double number_of(const card_node *node)
 {
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, list) {
-        *numbers++ = cJSON_GetNumberValue(item);
+    if (node == NULL || node->kind != NODE_TEXT) {
+        return NAN;
+    }
+
+    char *end = NULL;
+    double number = rn_c_strtod(node->text, &end);
+    return end != node->text && *end == '\0' ? number : NAN;
+}
+
+static bool is_list(const card_node *node)
+{
+    return node != NULL && node->kind == NODE_LIST;
+}
+
+static void copy_numbers(const card_node *list, double *numbers)
+{
+    CARD_EACH (item, list) {
+        *numbers++ = number_of(item);
     }
 }
 
-static rn_status read_members(const cJSON *tree, bin_statistics *statistics)
+static rn_status read_members(const card_node *tree, bin_statistics *statistics)
 {
-    bool has_sums = rn_json_member(tree, "mean_stat") != NULL;
-    const cJSON *first = rn_json_member(tree, has_sums ? "mean_stat" : "mean");
-    const cJSON *second = rn_json_member(tree, has_sums ? "var_stat" : "invstddev");
-    if (!cJSON_IsArray(first) || !cJSON_IsArray(second) ||
-        cJSON_GetArraySize(first) != cJSON_GetArraySize(second)) {
+    bool has_sums = rn_card_member(tree, "mean_stat") != NULL;
+    const card_node *first = rn_card_member(tree, has_sums ? "mean_stat" : "mean");
+    const card_node *second = rn_card_member(tree, has_sums ? "var_stat" : "invstddev");
+    if (!is_list(first) || !is_list(second) || first->count != second->count) {
         return MISTAKE("it needs two lists of one length: \"mean_stat\" and \"var_stat\", or "
                        "\"mean\" and \"invstddev\"");
     }
 
-    STATUS_TRY(make_room((size_t)cJSON_GetArraySize(first), statistics));
+    STATUS_TRY(make_room(first->count, statistics));
     copy_numbers(first, statistics->means);
     copy_numbers(second, statistics->deviations);
     if (has_sums) {
-        return settle_sums(statistics, cJSON_GetNumberValue(rn_json_member(tree, "frame_num")));
+        return settle_sums(statistics, number_of(rn_card_member(tree, "frame_num")));
     }
     invert_deviations(statistics);
     return RN_OK;
 }
 
-static rn_status read_json(const char *text, bin_statistics *statistics)
+/* Such JSON is YAML too. */
+static rn_status read_json(const char *path, bin_statistics *statistics)
 {
-    cJSON *tree = NULL;
-    rn_status status = rn_json_parse(text, &tree);
-    status = status == RN_OK ? read_members(tree, statistics) : status;
-    cJSON_Delete(tree);
-    return status == RN_BAD_INPUT ? RN_INVALID_MODEL : status;
+    card_node tree = {0};
+    rn_status status = rn_card_tree_read(path, &tree);
+    status = status == RN_OK ? read_members(&tree, statistics) : status;
+    rn_card_tree_release(&tree);
+    return status;
 }
 
-static rn_status read_any_form(byte_buffer file, bin_statistics *statistics)
+static rn_status read_any_form(const char *path, byte_buffer file, bin_statistics *statistics)
 {
     /* In an archive, a key stands before the matrix. */
     const char *text = file.data;
@@ -225,7 +240,7 @@ static rn_status read_any_form(byte_buffer file, bin_statistics *statistics)
 
     text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     if (text[strspn(text, SPACES)] == '{') {
-        return read_json(text, statistics);
+        return read_json(path, statistics);
     }
     return strstr(text, "<AddShift>") != NULL ? read_layers(text, statistics)
                                               : read_text_matrix(text, statistics);
@@ -249,7 +264,7 @@ rn_status rn_statistics_read(const char *path, bin_statistics *statistics)
 
     byte_buffer file = {0};
     STATUS_TRY(rn_read_whole_file(path, LIMIT_MIB, &file));
-    rn_status status = read_any_form(file, statistics);
+    rn_status status = read_any_form(path, file, statistics);
     free(file.data);
 
     status = status == RN_OK ? check_values(statistics) : status;

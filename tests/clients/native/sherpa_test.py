@@ -20,7 +20,7 @@ from models.zoo.voice import phonemes
 
 PROGRAMS = Path(sys.executable).parent
 CLIP = ROOT / "models/vad/clip.wav"
-GTCRN = ROOT.parent / "shared/cases/real/gtcrn-stream/model.onnx"
+GTCRN = ROOT / "models/cards/fetched/gtcrn/model.onnx"
 SENTENCE = "the river runs past the old mill"
 
 # The programs write 16 bits, so any difference at all can move a sample by this.
@@ -77,7 +77,7 @@ def test_preloading_wins_over_the_library_that_a_program_brings(tmp_path):
     assert f" to {OURS} " in binding
 
 
-@pytest.mark.skipif(not GTCRN.exists(), reason="the reference cases are not at hand")
+@pytest.mark.skipif(not GTCRN.exists(), reason="models/cards/gtcrn.yaml says where its model is")
 def test_the_denoiser_gives_the_same_sound(tmp_path):
     cache_shapes = {
         f"{port.name}_shape": ",".join(str(a.dim_value) for a in port.type.tensor_type.shape.dim)

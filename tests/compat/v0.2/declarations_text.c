@@ -8,6 +8,7 @@
 /* NOLINTBEGIN(readability-redundant-declaration) */
 
 rn_status rn_card_load_folder(const char *path, const char *variant, rn_card **card);
+rn_status rn_card_open(const char *path, rn_card **card);
 const rn_text_section *rn_card_text(const rn_card *card);
 const rn_embed_section *rn_card_embed(const rn_card *card);
 const rn_generate_section *rn_card_generate(const rn_card *card);

@@ -199,6 +199,7 @@ STATISTICS = {
     "text from Windows": f"global{TEXT_MATRIX}".replace("\n", "\r\n").encode("utf-8-sig"),
     "layers": LAYERS.encode(),
     "sums in JSON": json.dumps(WENET).encode("utf-8-sig"),
+    "JSON with tabs": json.dumps(WENET, indent="\t").encode(),
     "means in JSON": json.dumps({"mean": [*MEANS], "invstddev": [*(1 / DEVIATIONS)]}).encode(),
 }
 
