@@ -136,7 +136,7 @@ bool card_open(const cli_arguments *given, const char *path, cli_arguments *merg
 
     bool ok = given->variant
                   ? succeeded(rn_card_load_folder(path, given->variant, &merged->card))
-                  : !rn_path_is_card(path) || succeeded(rn_card_load(path, &merged->card));
+                  : !rn_path_is_card(path) || succeeded(rn_card_open(path, &merged->card));
     if (merged->card) {
         merged->model_path = rn_card_model_path(merged->card);
         merged->implied = has_threshold(merged->card) ? FLAG_BIT(FLAG_SEGMENTS) : 0;

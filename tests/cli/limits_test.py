@@ -219,9 +219,13 @@ def test_the_text_in_a_png_is_not_unpacked(shell):
     assert shell(*words, preexec_fn=cap).stdout.endswith("[[7]]\n")
 
 
-@pytest.mark.parametrize(("name", "limit"), [("x.png", 512), ("x.json", 64)])
-def test_a_long_file_is_refused(shell, refusal, name, limit):
+@pytest.mark.parametrize(
+    ("name", "start", "limit"), [("x.png", b"\x89PNG\r\n\x1a\n", 512), ("x.json", b"", 64)]
+)
+def test_a_long_file_is_refused(shell, refusal, name, start, limit):
     save_zeros(shell.folder / name, limit * MIB + 1)
+    with open(shell.folder / name, "r+b") as file:
+        file.write(start)
     assert f"limit of {limit} MiB" in refusal("run", shell.save_echo([1, 3, 8, 8]), "-i", name)
 
 

@@ -91,10 +91,10 @@ def test_only_an_unusual_rate_that_was_left_alone_gets_a_note(shell):
 def test_files_without_sound_are_refused(shell):
     model = shell.save_echo(["time"])
     soundfile.write(shell.folder / "empty.wav", [], 16000)
-    (shell.folder / "table.csv").write_text("1,2,3\n" * 10)
+    (shell.folder / "notes.wav").write_text("1,2,3\n" * 10)
 
     assert "no samples" in shell.error("run", model, "-i", "empty.wav")
-    assert "not a known sound format" in shell.error("run", model, "-i", "table.csv")
+    assert "not a known sound format" in shell.error("run", model, "-i", "notes.wav")
 
 
 def stereo_card(shell, shape, **sections):

@@ -48,7 +48,7 @@ def test_a_tensor_file_is_no_model(check):
 
 def test_path_errors_name_the_file(check, tmp_path):
     assert "No such file" in refusal(check, tmp_path / "missing.onnx")
-    assert "folder" in refusal(check, tmp_path)
+    assert "there is no .onnx file here" in refusal(check, f"{tmp_path}/")
 
 
 def test_a_hundred_thousand_nodes_load(check):
