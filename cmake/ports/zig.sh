@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Zig, which has spellings of its own for AArch64's extensions.
+# Runs Zig, which adds AArch64's extensions to a processor and not to an architecture.
 set -euo pipefail
 
-exec zig "${@/#-march=armv8.2-a/-mcpu=generic+v8_2a}"
+exec zig "${@/#-march=armv8.2-a/-mcpu=apple_m1}"

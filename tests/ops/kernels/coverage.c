@@ -69,6 +69,8 @@ extern const char code_end[] __asm__("etext");
 static struct {
     const char *table;
     const char *family;
+    const void *original; /* the family, and its watched copy */
+    const void *copy;
     size_t offset;
 } entries[MAX_STUBS];
 static size_t entry_count;
@@ -90,6 +92,12 @@ static void *lasting_copy(const void *original, size_t size)
 static const void *watch_family(const char *table, const char *name, const void *family,
                                 size_t size)
 {
+    for (size_t i = 0; i < entry_count; i++) {
+        if (entries[i].original == family) {
+            return entries[i].copy;
+        }
+    }
+
     const char **words = lasting_copy(family, size);
 
     for (size_t i = 0; i < size / sizeof *words; i++) {
@@ -103,6 +111,8 @@ static const void *watch_family(const char *table, const char *name, const void 
 
         entries[entry_count].table = table;
         entries[entry_count].family = name;
+        entries[entry_count].original = family;
+        entries[entry_count].copy = words;
         entries[entry_count].offset = i * sizeof *words;
         stub_targets[entry_count] = words[i];
         words[i] = stubs[entry_count++];
@@ -121,8 +131,10 @@ const rn_kernels *coverage_watch(const rn_kernels *table)
     return copy;
 }
 
-/* Counts the entries that nothing has called since the last report, and names them if `what` is not
- * NULL. */
+/*
+ * Counts the watched functions that have not been called, and then forgets all calls. Unless `what`
+ * is NULL, prints each as lacking it.
+ */
 static size_t coverage_report(const char *what)
 {
     size_t missed = 0;

@@ -72,6 +72,7 @@ typedef struct {
     rn_conv_shape shape;
     const float *weights;
     rn_epilogue epilogue;
+    bool is_planar; /* the kernel for planes sums any window in order */
 } plain_conv;
 
 /* Deals each segment's terms out to the lanes, and joins those as the table does. */
@@ -133,9 +134,10 @@ static float sum_in_order(const plain_conv *conv, const rn_window_problem *probl
 
 static float convolve(const plain_conv *conv, const rn_window_problem *problem, size_t element)
 {
-    float sum = rn_conv_choose_kernel(conv->kernels, &conv->shape) == RN_CONV_BY_DOTS
-                    ? sum_in_lanes(conv, problem, element)
-                    : sum_in_order(conv, problem, element);
+    float sum =
+        !conv->is_planar && rn_conv_choose_kernel(conv->kernels, &conv->shape) == RN_CONV_BY_DOTS
+            ? sum_in_lanes(conv, problem, element)
+            : sum_in_order(conv, problem, element);
     const float *residual = problem->residual != NULL ? problem->residual + element : NULL;
     return test_finish(conv->kernels, &conv->epilogue, element % conv->shape.out_channels, sum,
                        residual);
@@ -421,6 +423,7 @@ static void check_planes(const rn_kernels *kernels, rn_workers *workers)
     } while (!convolves && !rn_planes_can_pool(&pooling, &problem));
 
     plain_conv plain = {kernels, {*taps, 1, 1, 1, false}, .epilogue = test_random_epilogue(1)};
+    plain.is_planar = true;
     filter.epilogue = plain.epilogue;
     if (convolves) {
         filter.weights =
