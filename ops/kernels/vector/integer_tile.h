@@ -6,7 +6,7 @@
 
 enum {
     /* A dot product of several instructions needs registers for its steps. */
-    TILE_ROWS = VEC_DOT_SATURATES ? 4 : RN_MIN(VEC_TILE_ROWS, MOST_TILE_ROWS),
+    TILE_ROWS = VEC_DOT_SATURATES ? 4 : RN_MIN((int)VEC_TILE_ROWS, (int)MOST_TILE_ROWS),
 
     FLAGGED_WORDS = 256,
 
