@@ -59,8 +59,14 @@ family_serves(quantization runnel.Quantize runnel.Dequantize runnel.Lookup runne
     runnel.QuantizedMul DynamicQuantizeLinear com.microsoft.DynamicQuantizeLSTM)
 family_serves(byte_pooling runnel.QuantizedAveragePool runnel.QuantizedGlobalAveragePool
     runnel.QuantizedMaxPool)
-family_serves(planes AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
-family_serves(pooling AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
+
+set(pools AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool)
+family_serves(planes ${pools})
+family_serves(pooling ${pools})
+family_serves(fold ${pools} ArgMax ArgMin Hardmax LpNormalization ReduceL1 ReduceL2 ReduceLogSum
+    ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare
+    com.microsoft.BeamSearch com.microsoft.GreedySearch com.microsoft.Sampling
+    com.microsoft.WhisperBeamSearch)
 
 # Tables for unwinding the stack would be a tenth of such a build. With -g, debuggers have their own.
 if(wanted_operators)
