@@ -3,7 +3,11 @@
 //     node run_wasi.mjs PROGRAM [ARGUMENT ...]
 
 import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { WASI } from "node:wasi";
+
+// With fast calls into its WASI, Node 20's garbage collector crashes on programs that grow large.
+setFlagsFromString("--no-turbo-fast-api-calls");
 
 const args = process.argv.slice(2);
 const wasi = new WASI({ version: "preview1", args, preopens: { "/": "." }, returnOnExit: true });

@@ -37,6 +37,7 @@ make_package() {
 # check_package BUILD: installs the packed package in a project of its own, and tests it there.
 check_package() {
     local folder=$PWD/$1 project
+    need_python .venv requirements.txt
     announce "Testing the package that npm packs"
     python -m tests.ports.web.models "$folder/models"
 
@@ -61,6 +62,10 @@ check_sizes() {
     done
 }
 
+lint_wasm() {
+    lint_port "$1" runtime/os/was --extra-arg=-isystem/usr/include/wasm32-wasi
+}
+
 need_wasm_tools() {
     need_packages clang-19 lld-19 llvm-19 wasi-libc libclang-rt-19-dev-wasm32
     need_packages node-typescript esbuild
@@ -75,7 +80,7 @@ port() {
         build_port wasm-quick kernel_harness -DRUNNEL_KERNEL_TABLES=relaxed
         "${wasi[@]}" build-wasm-quick/tests/kernel_harness
         make_package build-wasm-quick/web
-        lint_port build-wasm-quick 'runtime/os/was' --extra-arg=-isystem/usr/include/wasm32-wasi
+        lint_wasm build-wasm-quick
         return
     fi
 
@@ -85,9 +90,10 @@ port() {
     check_sizes build-wasm/web/dist/*.wasm
 
     "${wasi[@]}" build-wasm/tests/kernel_harness
-    drive_port clip,conformance,streams "${wasi[@]}" build-wasm/tests/port_runner
+    drive_port clip,sizes,conformance,streams "${wasi[@]}" build-wasm/tests/port_runner
     drive_port clip,conformance,streams "${wasi[@]}" build-wasm/tests/port_runner_simd128
     check_package build-wasm
+    lint_wasm build-wasm
 
     announce "Testing the demo in Chromium, whose screenshots are build-wasm/demo*.png"
     (cd build-wasm && "${NODE[@]}" --test-reporter=spec ../tests/ports/web/browser.test.mjs)
