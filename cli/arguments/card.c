@@ -2,7 +2,9 @@
 #include "cli/arguments/card.h"
 
 #include "cli/base/memory.h"
+#include "loaders/os/files.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +146,18 @@ bool card_open(const cli_arguments *given, const char *path, cli_arguments *merg
 
     merge_stream(rn_card_stream_section(uses_stream(merged) ? merged->card : NULL), merged);
     return ok;
+}
+
+bool card_is_given(const cli_arguments *arguments, const char *section)
+{
+    const char *path = arguments->model_path;
+    if (arguments->card) {
+        return true;
+    }
+    if (rn_path_target(path) == PATH_TO_NOTHING) {
+        return FAIL("%s: %s", path, strerror(errno));
+    }
+    return FAIL("%s is a bare model; give its folder, or a card that has \"%s\"", path, section);
 }
 
 void card_close(cli_arguments *merged)

@@ -11,4 +11,7 @@
 bool card_open(const cli_arguments *given, const char *path, cli_arguments *merged);
 void card_close(cli_arguments *merged);
 
+/* For a job that a bare model cannot do. The failure asks for a card with this section. */
+bool card_is_given(const cli_arguments *arguments, const char *section);
+
 #endif

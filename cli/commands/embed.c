@@ -1,5 +1,6 @@
 /* runnel embed: a vector for each line of text. */
 #include "runnel/embed.h"
+#include "cli/arguments/card.h"
 #include "cli/arguments/settings.h"
 #include "cli/base/text.h"
 #include "cli/commands/command.h"
@@ -61,8 +62,7 @@ static bool embed_all(embed_job *job)
 static bool check_arguments(const cli_arguments *arguments)
 {
     const char *path = arguments->output_path;
-    TRY(arguments->card || FAIL("%s is a bare model; give its folder, or a card that has \"text\"",
-                                arguments->model_path));
+    TRY(card_is_given(arguments, "text"));
     TRY(arguments->inputs.count + arguments->text.texts.count > 0 ||
         FAIL("give lines of text with -i FILE, or one with --text TEXT"));
     return !path || strcmp(path, FILE_STANDARD_STREAM) == 0 || file_has_extension(path, ".npy") ||

@@ -1,5 +1,6 @@
 /* runnel generate: text from a language model, as it is made. */
 #include "runnel/generate.h"
+#include "cli/arguments/card.h"
 #include "cli/arguments/settings.h"
 #include "cli/base/json.h"
 #include "cli/base/memory.h"
@@ -71,8 +72,7 @@ static bool open_job(generate_job *job)
 {
     const cli_arguments *arguments = job->arguments;
     model_settings settings = settings_for_model(arguments);
-    TRY(arguments->card || FAIL("%s is a bare model; give its folder, or a card that has \"text\"",
-                                arguments->model_path));
+    TRY(card_is_given(arguments, "text"));
     TRY(settings.pins.count + settings.dims.count + settings.gradients.count == 0 ||
         FAIL("a language model takes its pins and sizes from a card, and has no gradients"));
 

@@ -1,5 +1,6 @@
 /* Runs a card's pipeline on each line of text. */
 #include "cli/commands/run_text.h"
+#include "cli/arguments/card.h"
 
 #include "cli/arguments/settings.h"
 #include "cli/base/memory.h"
@@ -156,8 +157,7 @@ static bool run_lines(text_job *job)
 static bool open_job(text_job *job)
 {
     const cli_arguments *arguments = job->arguments;
-    TRY(arguments->card || FAIL("%s is a bare model; give its folder, or a card that has \"text\"",
-                                arguments->model_path));
+    TRY(card_is_given(arguments, "text"));
     TRY(!arguments_have(arguments, FLAG_JSON) ||
         FAIL("--json is not for text; -o saves its outputs"));
     TRY(lines_gather(&arguments->text.texts, &arguments->inputs, &job->texts));

@@ -1,5 +1,6 @@
 /* runnel transcribe: the text of a recording, as it is heard. */
 #include "runnel/transcribe.h"
+#include "cli/arguments/card.h"
 #include "cli/arguments/settings.h"
 #include "cli/base/memory.h"
 #include "cli/base/text.h"
@@ -38,9 +39,7 @@ static transcript_format choose_format(const cli_arguments *arguments)
 
 static bool check_arguments(const cli_arguments *arguments)
 {
-    TRY(arguments->card ||
-        FAIL("%s is a bare model; give its folder, or a card that has \"transcribe\"",
-             arguments->model_path));
+    TRY(card_is_given(arguments, "transcribe"));
     TRY(arguments->inputs.count == 1 || FAIL("give one recording, with -i SOUND"));
     TRY(!arguments_have(arguments, FLAG_SAMPLE_RATE) ||
         FAIL("the model says which rate it takes; --pcm describes samples without a header"));

@@ -5,11 +5,23 @@
 
 #include <stdlib.h>
 
+/* Classifiers and masked language models have logits too, but those do not predict what follows. */
+static rn_status check_it_writes(const rn_generate_section *section)
+{
+    if (section->stop_tokens.count == 0 && section->context_length == 0) {
+        return STATUS_REFUSE(
+            "nothing says that this model writes text; a language model's folder or card gives its "
+            "stop tokens or its context's length");
+    }
+    return RN_OK;
+}
+
 static rn_status load_parts(const rn_card *card, const rn_options *options,
                             rn_language_model *model)
 {
     decoder_models *models = &model->models;
     STATUS_TRY(rn_decoder_models_load(card, options, models));
+    STATUS_TRY(check_it_writes(rn_card_generate(card)));
     return rn_text_front_open(card, models->encoder ? models->encoder : models->prompt,
                               &model->front);
 }

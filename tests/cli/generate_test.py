@@ -159,6 +159,7 @@ def save_die(shell, chances, dtype=np.int64, **settings):
     """Each token is drawn alike, from the letters of "abcd"."""
     table = np.full((VOCABULARY, VOCABULARY), -np.inf, np.float32)
     table[:, ids("abcd")] = np.log(chances) + 5
+    settings = {"eos_token_id": END, **settings}
     save_folder(shell.folder, {"model.onnx": bigrams(table, dtype)}, generation_config=settings)
 
 
@@ -230,10 +231,22 @@ def test_a_failure_names_its_cause(shell, words, message):
     assert message in shell.error("generate", *words)
 
 
+@pytest.mark.parametrize("kind", ["BertForMaskedLM", "BertForTokenClassification"])
+def test_a_model_that_does_not_write_is_refused(shell, kind):
+    config = {"architectures": [kind], "max_position_embeddings": 512, "eos_token_id": END}
+    save_folder(shell.folder, {"model.onnx": speller(ids("ok"))}, config=config)
+    assert "nothing says that this model writes" in shell.error("generate", ".", "--prompt", "?")
+
+
+@pytest.mark.parametrize("command", ["generate --prompt", "embed --text", "transcribe -i"])
+def test_a_folder_that_is_missing_is_named(shell, command):
+    assert "nowhere: No such file" in shell.error(*command.split(), "a", "nowhere")
+
+
 def test_a_card_names_a_bare_models_inputs(shell):
     graph = speller(ids("ok"))
     graph.inputs[0].name = graph.nodes[0].input[1] = "words"
-    save_folder(shell.folder, {"bare.onnx": graph})
+    save_folder(shell.folder, {"bare.onnx": graph}, generation_config=SETTINGS)
     assert 'no input "input_ids"' in shell.error("generate", ".", "--prompt", "?")
 
     text = {"tokenizer": "tokenizer.json", "ids_input": "words"}

@@ -29,7 +29,12 @@ def greedy(prompt, count):
 @pytest.fixture
 def generator(tmp_path):
     graphs = {"onnx/model.onnx": speller([5]), "onnx/model_q4.onnx": NETWORK.decoder("past")}
-    save_folder(tmp_path, graphs, tokenizer_config={"chat_template": TEMPLATE})
+    save_folder(
+        tmp_path,
+        graphs,
+        tokenizer_config={"chat_template": TEMPLATE},
+        generation_config={"eos_token_id": END},
+    )
     return runnel.TextGenerator(tmp_path, runnel.SessionOptions(variant="q4"))
 
 
