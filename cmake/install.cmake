@@ -60,6 +60,6 @@ if(RUNNEL_BUILD_CLI)
         DESTINATION ${CMAKE_INSTALL_DATADIR}/runnel/vad)
 endif()
 
-if(is_top_level)
+if(is_top_level AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     include(cmake/deb.cmake)
 endif()

@@ -24,3 +24,5 @@ target_link_libraries(example_run_model PRIVATE runnel_static)
 set_target_properties(example_run_model PROPERTIES
     OUTPUT_NAME run_model
     RUNTIME_OUTPUT_DIRECTORY examples)
+
+include(tests/ports/${system_name}/programs.cmake OPTIONAL)

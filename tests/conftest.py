@@ -14,7 +14,7 @@ from shell import Shell  # noqa: E402
 os.environ["RUNNEL_LIBRARY_DIR"] = str(BUILD)
 
 # These folders have commands in ./dev, and Python cannot load a sanitized library.
-collect_ignore = ["clients", "cluster", "jobs", "packages", "small"]
+collect_ignore = ["clients", "cluster", "jobs", "packages", "ports/windows", "small"]
 collect_ignore += ["python"] if IS_SANITIZED else []
 
 

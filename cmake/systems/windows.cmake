@@ -19,8 +19,6 @@ set(system_prune_options LINKER:--gc-sections)
 set(system_shared_options "")
 set(system_guard_pages_source tests/ports/windows/guard_pages.c)
 
-# Some options mean something only for ELF.
-add_compile_options(-Qunused-arguments)
 add_compile_definitions(_WIN32_WINNT=0x0A00 _USE_MATH_DEFINES)
 include_directories(SYSTEM ${PROJECT_SOURCE_DIR}/loaders/os/windows/libc)
 

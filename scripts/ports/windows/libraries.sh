@@ -30,7 +30,7 @@ install_with_cmake() {
     cmake -S "$SOURCES/$package" -B "$folder" -G Ninja -Wno-dev --log-level=WARNING \
         --toolchain "$PWD/cmake/ports/windows.cmake" -DCMAKE_BUILD_TYPE=Release \
         -DCMAKE_C_FLAGS_RELEASE="-O2 -w -DNDEBUG -Wno-incompatible-function-pointer-types" -DCMAKE_INSTALL_PREFIX="$PREFIX" \
-        -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL_MESSAGE=NEVER \
+        -DCMAKE_INSTALL_LIBDIR:STRING=lib -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL_MESSAGE=NEVER \
         -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_WORKS=ON \
         -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF --no-warn-unused-cli "$@"
     cmake --build "$folder" --target install --parallel "$(nproc)"
@@ -96,6 +96,8 @@ install_libvorbis() {
 }
 
 install_opus() {
+    # Release 1.3.1 lacks this file, which only chooses a default.
+    touch "$SOURCES/opus/opus_buildtype.cmake"
     install_with_cmake opus -DOPUS_{STACK_PROTECTOR,FORTIFY_SOURCE}=OFF -DOPUS_DISABLE_INTRINSICS=ON
 }
 
@@ -105,7 +107,8 @@ install_flac() {
 }
 
 install_libsndfile() {
-    install_with_cmake libsndfile -DBUILD_{PROGRAMS,EXAMPLES,REGTEST}=OFF -DENABLE_{MPEG,CPACK}=OFF
+    install_with_cmake libsndfile -DBUILD_{PROGRAMS,EXAMPLES,REGTEST}=OFF -DENABLE_{MPEG,CPACK}=OFF \
+        -DCMAKE_C_FLAGS_RELEASE="-O2 -w -DNDEBUG -DFLAC__NO_DLL"
     describe sndfile ""
     echo "Requires: flac vorbisenc vorbis ogg opus" >>"$PREFIX/lib/pkgconfig/sndfile.pc"
 }

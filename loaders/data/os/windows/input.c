@@ -86,13 +86,11 @@ ptrdiff_t input_read_next(input_file input, void *bytes, size_t size)
     HANDLE pipe = (HANDLE)input.handle;
     pipe_being_read = pipe;
 
-    /* A writer may send nothing, which is not the end of its pipe. */
+    /* A writer may send no bytes. Only a pipe that has not ended can be peeked at. */
     ptrdiff_t count = 0;
     for (bool goes_on = true; goes_on && !is_interrupted;) {
-        SetLastError(ERROR_SUCCESS);
         count = read_from(pipe, NULL, bytes, size);
-        goes_on = count == 0 && size > 0 && GetLastError() == ERROR_SUCCESS &&
-                  GetFileType(pipe) == FILE_TYPE_PIPE;
+        goes_on = count == 0 && size > 0 && PeekNamedPipe(pipe, NULL, 0, NULL, NULL, NULL);
     }
 
     pipe_being_read = NULL;
