@@ -22,17 +22,18 @@ bool rn_file_describe(rn_file file, rn_file_info *info)
         return true;
     }
 
-    BY_HANDLE_FILE_INFORMATION facts;
-    if (!GetFileInformationByHandle((HANDLE)file.handle, &facts)) {
+    FILE_STANDARD_INFO facts;
+    FILE_BASIC_INFO times;
+    if (!GetFileInformationByHandleEx((HANDLE)file.handle, FileStandardInfo, &facts,
+                                      sizeof facts) ||
+        !GetFileInformationByHandleEx((HANDLE)file.handle, FileBasicInfo, &times, sizeof times)) {
         return rn_windows_fail();
     }
 
-    FILETIME written = facts.ftLastWriteTime;
     *info = (rn_file_info){
-        .kind =
-            facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? RN_FILE_FOLDER : RN_FILE_REGULAR,
-        .size = rn_windows_join(facts.nFileSizeHigh, facts.nFileSizeLow),
-        .version = rn_windows_join(written.dwHighDateTime, written.dwLowDateTime),
+        .kind = facts.Directory ? RN_FILE_FOLDER : RN_FILE_REGULAR,
+        .size = (uint64_t)facts.EndOfFile.QuadPart,
+        .version = (uint64_t)times.LastWriteTime.QuadPart,
     };
     return true;
 }

@@ -120,8 +120,8 @@ HANDLE rn_windows_open(const char *path, DWORD access)
 
     /* The flag is what lets a folder be opened. */
     DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-    HANDLE file = CreateFileW(wide.text, access, sharing, NULL, OPEN_EXISTING,
-                              FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    HANDLE file = CreateFileW(wide.text, access | FILE_READ_ATTRIBUTES, sharing, NULL,
+                              OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
     if (file == INVALID_HANDLE_VALUE) {
         rn_windows_fail();
     }

@@ -36,9 +36,4 @@ static inline DWORD rn_windows_transfer_size(size_t size)
     return size < RN_WINDOWS_MAX_TRANSFER ? (DWORD)size : RN_WINDOWS_MAX_TRANSFER;
 }
 
-static inline ULONGLONG rn_windows_join(DWORD high, DWORD low)
-{
-    return (ULARGE_INTEGER){.HighPart = high, .LowPart = low}.QuadPart;
-}
-
 #endif

@@ -206,6 +206,11 @@ def test_control_c_ends_a_streams_input_and_the_tail_is_written(shell):
         # The pipe holds what is left, and nothing tells when that has been read.
         time.sleep(1)
         process.send_signal(signal.SIGINT)
+
+        # Wine cannot cancel a read from a pipe of Linux's, so one more sample ends that read.
+        time.sleep(1)
+        process.stdin.write(bytes(2))
+        process.stdin.flush()
         assert process.stdout.read().startswith(b"1.920\t2.")
         assert process.wait() == 0
 
@@ -296,7 +301,7 @@ def test_folders_of_cases_are_searched(shell):
     model = g.output(g.Neg(g.input(np.zeros(1, np.float32)))).model()
     for name, result in (NAME, -1), ("wrong", 1):
         data_set = [np.float32([1])], [np.float32([result])]
-        write_case(shell.folder / "cases/inner" / name, model, [data_set])
+        write_case(shell.folder / "cases/inner" / name, model, [data_set], rtol=0, atol=0)
 
     printed = shell("test", "cases\\", status=1).stdout
     assert f"ok   cases\\inner/{NAME}\n" in printed

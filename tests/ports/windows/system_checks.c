@@ -1,4 +1,5 @@
 /* What the files for Windows write themselves, where other systems have it in their C library. */
+#include "loaders/data/os/input.h"
 #include "loaders/os/date.h"
 #include "loaders/os/files.h"
 #include "runtime/os/bytes.h"
@@ -9,6 +10,7 @@
 #include "runtime/os/path.h"
 #include "runtime/os/thread.h"
 #include "runtime/os/wait.h"
+#include "runtime/os/windows/system.h"
 #include "tests/support/harness.h"
 
 #include <errno.h>
@@ -169,6 +171,36 @@ static void threads_wake_each_other(void)
     CU_ASSERT(rn_clock_ns() > start);
 }
 
+static void write_nothing_then_a_byte_then_interrupt(void *pipe)
+{
+    const int64_t pause = 100 * 1000 * 1000;
+    DWORD count = 0;
+
+    rn_sleep_ns(pause);
+    WriteFile(pipe, "", 0, &count, NULL);
+    rn_sleep_ns(pause);
+    WriteFile(pipe, "x", 1, &count, NULL);
+    rn_sleep_ns(pause);
+    inputs_interrupt();
+}
+
+static void a_read_from_a_pipe_waits_for_a_byte_or_an_interrupt(void)
+{
+    HANDLE reading = NULL;
+    rn_thread writer = {.run = write_nothing_then_a_byte_then_interrupt};
+    REQUIRE(CreatePipe(&reading, &writer.argument, NULL, 0) && rn_thread_start(&writer));
+
+    char bytes[8];
+    input_file input = {.handle = (intptr_t)reading, .is_open = true, .is_pipe = true};
+    CU_ASSERT_EQUAL(input_read_next(input, bytes, sizeof bytes), 1);
+    CU_ASSERT_EQUAL(input_read_next(input, bytes, sizeof bytes), 0);
+    CU_ASSERT(inputs_are_interrupted());
+
+    rn_thread_join(&writer);
+    input_close(input);
+    CloseHandle(writer.argument);
+}
+
 static void a_missing_library_is_named(void)
 {
     CU_ASSERT_PTR_NULL(rn_library_open("absent", 3));
@@ -189,6 +221,7 @@ const test_case test_cases[] = {
     TEST(all_names_of_a_folder_resolve_alike),
     TEST(evicted_pages_can_be_written_again),
     TEST(threads_wake_each_other),
+    TEST(a_read_from_a_pipe_waits_for_a_byte_or_an_interrupt),
     TEST(a_missing_library_is_named),
     {0},
 };

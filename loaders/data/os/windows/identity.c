@@ -16,7 +16,7 @@ static bool identify(HANDLE file, file_identity *identity)
 
     *identity = (file_identity){
         .device = facts.dwVolumeSerialNumber,
-        .number = rn_windows_join(facts.nFileIndexHigh, facts.nFileIndexLow),
+        .number = (uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow,
         .is_regular = !(facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY),
     };
     return true;
