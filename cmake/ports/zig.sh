@@ -1,5 +1,13 @@
 #!/usr/bin/env bash
-# Runs Zig, which adds AArch64's extensions to a processor and not to an architecture.
+# Runs Zig, which has words of its own for a processor's extensions.
 set -euo pipefail
 
-exec zig "${@/#-march=armv8.2-a/-mcpu=apple_m1}"
+words=()
+for word in "$@"; do
+    case $word in
+    -march=armv8.2-a*) words+=("-mcpu=apple_m1${word#-march=armv8.2-a}") ;;
+    -mavx512f) words+=("$word" -mevex512) ;;
+    *) words+=("$word") ;;
+    esac
+done
+exec zig "${words[@]}"

@@ -13,6 +13,7 @@ port() {
     if [[ $1 == quick ]]; then
         build_quickly musl-quick "port_runner example_run_model" -DRUNNEL_KERNEL_TABLES=scalar
         check_static_example build-musl-quick
+        drive_port clip build-musl-quick/tests/port_runner
         return
     fi
 
