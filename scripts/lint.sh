@@ -26,7 +26,7 @@ command_lint() {
 
     announce "Checking the formatting, the scripts and the Python code"
     over_c_files clang-format --dry-run --Werror
-    shellcheck --external-sources --check-sourced dev .ci/run scripts/ports/*.sh
+    shellcheck --external-sources --check-sourced dev .ci/run {scripts,cmake}/ports/*.sh
     ruff format --check .
     ruff check .
     mypy --exclude '^(tests|build[^/]*)/' .

@@ -14,14 +14,20 @@ need_zig() {
     export PATH=$folder/ziglang:$PATH ZIG_GLOBAL_CACHE_DIR=$folder/cache
 }
 
+# clang-tidy cannot read Zig's commands, so it gets its own.
 lint_macos() {
-    local headers=$PWD/.cache/zig/ziglang/lib/libc/include/any-macos-any
-    lint_port "$1" 'runtime/os/(darwin|aarch64)/' "--extra-arg=-isystem$headers"
+    need_packages clang-tidy
+    announce "Running clang-tidy on the files for macOS"
+    find runtime/os/{darwin,aarch64} -name '*.c' -print0 |
+        xargs -0 -I {} clang-tidy --quiet {} -- -target arm64-apple-macos12 -std=c11 -I . -I include \
+            -D_DARWIN_C_SOURCE -isystem .cache/zig/ziglang/lib/libc/include/any-macos-any 2>&1 |
+        sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
 port() {
     need_zig
     local targets="runnel_shared example_run_model" processor
+    lint_macos
 
     if [[ $1 == quick ]]; then
         build_quickly macos-quick "$targets" -DRUNNEL_KERNEL_TABLES=scalar -DCMAKE_C_FLAGS=-fno-sanitize=undefined
@@ -31,5 +37,4 @@ port() {
     for processor in arm64 x86_64; do
         build_port "macos-$processor" "$targets" -DCMAKE_OSX_ARCHITECTURES="$processor"
     done
-    lint_macos build-macos-arm64
 }

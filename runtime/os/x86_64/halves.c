@@ -1,6 +1,8 @@
 /* Converting between float16 and float32 with F16C. */
 #include "runtime/os/halves.h"
 
+#include "runtime/os/cpu.h"
+
 #include <immintrin.h>
 #include <stdint.h>
 
@@ -8,10 +10,9 @@ enum {
     LANES = 8
 };
 
-/* Every processor with AVX2 has F16C, which not every compiler can ask for by name. */
 static size_t convertible(size_t count)
 {
-    return __builtin_cpu_supports("avx2") ? count - count % LANES : 0;
+    return (rn_cpu_features() & RN_CPU_AVX2) != 0 ? count - count % LANES : 0;
 }
 
 __attribute__((target("f16c"))) static void widen(char *floats, const char *halves, size_t count)
