@@ -3,7 +3,7 @@
 
 source scripts/ports/windows/libraries.sh
 
-readonly WINDOWS_FILES='.*/windows/'
+readonly WINDOWS_FILES='.*/windows/.*\.c$'
 
 start_wine() {
     export WINEPREFIX=$PWD/.cache/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='

@@ -24,7 +24,7 @@ static struct {
 
 static HANDLE handle_of(FILE *stream)
 {
-    return (HANDLE)_get_osfhandle(_fileno(stream));
+    return rn_windows_handle(_get_osfhandle(_fileno(stream)));
 }
 
 /* _isatty is true of every device, and so of NUL. */

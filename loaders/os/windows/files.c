@@ -55,7 +55,7 @@ FILE *rn_open_to_read(const char *path)
 
 uint64_t rn_opened_size(FILE *file)
 {
-    return describe((HANDLE)_get_osfhandle(_fileno(file))).size;
+    return describe(rn_windows_handle(_get_osfhandle(_fileno(file)))).size;
 }
 
 path_target rn_path_target(const char *path)

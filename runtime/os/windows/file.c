@@ -12,21 +12,22 @@ bool rn_file_open(const char *path, rn_file *file)
 
 void rn_file_close(rn_file file)
 {
-    CloseHandle((HANDLE)file.handle);
+    CloseHandle(rn_windows_handle(file.handle));
 }
 
 bool rn_file_describe(rn_file file, rn_file_info *info)
 {
-    if (GetFileType((HANDLE)file.handle) != FILE_TYPE_DISK) {
+    if (GetFileType(rn_windows_handle(file.handle)) != FILE_TYPE_DISK) {
         *info = (rn_file_info){.kind = RN_FILE_OTHER};
         return true;
     }
 
     FILE_STANDARD_INFO facts;
     FILE_BASIC_INFO times;
-    if (!GetFileInformationByHandleEx((HANDLE)file.handle, FileStandardInfo, &facts,
+    if (!GetFileInformationByHandleEx(rn_windows_handle(file.handle), FileStandardInfo, &facts,
                                       sizeof facts) ||
-        !GetFileInformationByHandleEx((HANDLE)file.handle, FileBasicInfo, &times, sizeof times)) {
+        !GetFileInformationByHandleEx(rn_windows_handle(file.handle), FileBasicInfo, &times,
+                                      sizeof times)) {
         return rn_windows_fail();
     }
 
@@ -43,7 +44,8 @@ bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)
     *count = 0;
     for (DWORD more = 1; *count < size && more > 0; *count += more) {
         DWORD wanted = rn_windows_transfer_size(size - *count);
-        if (!ReadFile((HANDLE)file.handle, (char *)bytes + *count, wanted, &more, NULL)) {
+        if (!ReadFile(rn_windows_handle(file.handle), (char *)bytes + *count, wanted, &more,
+                      NULL)) {
             return rn_windows_fail();
         }
     }
@@ -52,7 +54,8 @@ bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)
 
 const void *rn_file_map(rn_file file, size_t size)
 {
-    HANDLE section = CreateFileMappingW((HANDLE)file.handle, NULL, PAGE_READONLY, 0, 0, NULL);
+    HANDLE section =
+        CreateFileMappingW(rn_windows_handle(file.handle), NULL, PAGE_READONLY, 0, 0, NULL);
     const void *bytes = section != NULL ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, size) : NULL;
     if (bytes == NULL) {
         rn_windows_fail();

@@ -4,6 +4,8 @@
 
 #include "runtime/os/path.h"
 
+#include <stdint.h>
+
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
@@ -30,6 +32,12 @@ bool rn_windows_is_device(const rn_wide_path *path);
  * INVALID_HANDLE_VALUE sets errno.
  */
 HANDLE rn_windows_open(const char *path, DWORD access);
+
+/* The portable headers, and the C runtime, hold a handle as a number. */
+static inline HANDLE rn_windows_handle(intptr_t number)
+{
+    return (HANDLE)number; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 static inline DWORD rn_windows_transfer_size(size_t size)
 {

@@ -20,8 +20,8 @@ bool rn_thread_start(rn_thread *thread)
 
 void rn_thread_join(const rn_thread *thread)
 {
-    WaitForSingleObject((HANDLE)thread->handle, INFINITE);
-    CloseHandle((HANDLE)thread->handle);
+    WaitForSingleObject(rn_windows_handle((intptr_t)thread->handle), INFINITE);
+    CloseHandle(rn_windows_handle((intptr_t)thread->handle));
 }
 
 void rn_thread_yield(void)

@@ -2,11 +2,15 @@
 
 import io
 import json
+import os
+import pty
 import resource
+import select
 import shutil
 import signal
 import subprocess
 import time
+import tty
 
 import detector
 import numpy as np
@@ -14,6 +18,7 @@ import onnx
 import pytest
 import soundfile
 from graphs import Graph
+from language_models import END, START, byte_tokenizer, save_folder, speller
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import reference_session, write_case
 from PIL import Image
@@ -240,6 +245,39 @@ def test_control_c_leaves_the_old_table_and_no_draft(shell):
         time.sleep(0.02)
     assert names_in(shell.folder) == ["model.onnx", "out.csv"]
     assert (shell.folder / "out.csv").read_text() == "old"
+
+
+def test_a_console_shows_and_reads_unicode(shell):
+    """Wine makes a console of a terminal. The template's complaint shows what was typed."""
+    template = "{{ raise_exception('heard ' ~ messages[0].content ~ '!') }}"
+    settings = {"eos_token_id": END, "bos_token_id": START}
+    save_folder(
+        shell.folder, {"model.onnx": speller([1])}, byte_tokenizer(), generation_config=settings
+    )
+    shell.save_text("chat_template.jinja", template)
+
+    terminal, other_end = pty.openpty()
+    tty.setraw(other_end)
+    streams = {"stdin": other_end, "stdout": other_end, "stderr": other_end}
+    process = subprocess.Popen(
+        [shell.runnel, "generate", ".", "--chat"], cwd=shell.folder, **streams
+    )
+
+    def wait_for(text):
+        shown = b""
+        while text.encode() not in shown:
+            assert select.select([terminal], [], [], 20)[0], shown
+            shown += os.read(terminal, 4096)
+
+    try:
+        wait_for(">")
+        os.write(terminal, "Ünïжд\r".encode())
+        wait_for("Ünïжд!")
+    finally:
+        process.kill()
+        process.wait()
+        os.close(terminal)
+        os.close(other_end)
 
 
 def test_a_table_is_scored(shell):

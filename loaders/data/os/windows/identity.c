@@ -39,5 +39,5 @@ bool identify_path(const char *path, file_identity *identity)
 
 bool identify_stream(FILE *stream, file_identity *identity)
 {
-    return identify((HANDLE)_get_osfhandle(_fileno(stream)), identity);
+    return identify(rn_windows_handle(_get_osfhandle(_fileno(stream))), identity);
 }

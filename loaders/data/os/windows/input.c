@@ -52,8 +52,8 @@ bool input_open(const char *path, input_file *input, int64_t *size)
 
 void input_close(input_file input)
 {
-    if (input.is_open && (HANDLE)input.handle != GetStdHandle(STD_INPUT_HANDLE)) {
-        CloseHandle((HANDLE)input.handle);
+    if (input.is_open && rn_windows_handle(input.handle) != GetStdHandle(STD_INPUT_HANDLE)) {
+        CloseHandle(rn_windows_handle(input.handle));
     }
 }
 
@@ -78,12 +78,12 @@ ptrdiff_t input_read_at(input_file input, int64_t offset, void *bytes, size_t si
 {
     LARGE_INTEGER position = {.QuadPart = input.start + offset};
     OVERLAPPED place = {.Offset = position.LowPart, .OffsetHigh = (DWORD)position.HighPart};
-    return read_from((HANDLE)input.handle, &place, bytes, size);
+    return read_from(rn_windows_handle(input.handle), &place, bytes, size);
 }
 
 ptrdiff_t input_read_next(input_file input, void *bytes, size_t size)
 {
-    HANDLE pipe = (HANDLE)input.handle;
+    HANDLE pipe = rn_windows_handle(input.handle);
     pipe_being_read = pipe;
 
     /* A writer may send no bytes. Only a pipe that has not ended can be peeked at. */
