@@ -123,7 +123,7 @@ install_ffmpeg() {
     local containers=aac,ac3,aiff,amr,asf,au,avi,caf,eac3,flac,flv,gif,ivf,matroska,mov,mp3,mpegps
     containers+=,mpegts,mpegvideo,ogg,w64,wav,wv,yuv4mpegpipe
     local sound=aac,ac3,alac,amrnb,amrwb,eac3,flac,mp2float,mp3float,opus,'pcm_*',vorbis,wavpack
-    local pictures=bmp,gif,h264,hevc,mjpeg,mpeg2video,mpeg4,png,rawvideo,vp8,vp9,webp
+    local pictures=bmp,gif,h264,hevc,mjpeg,mpeg1video,mpeg2video,mpeg4,png,rawvideo,vp8,vp9,webp
     local parsers=aac,ac3,flac,gif,h264,hevc,mjpeg,mpeg4video,mpegaudio,mpegvideo,opus,vorbis,vp8,vp9
 
     mkdir -p "$folder"
