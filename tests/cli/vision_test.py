@@ -1,15 +1,15 @@
 """Boxes and masks, from the command and from Python, against NumPy and Pillow."""
 
+import importlib
 import json
 
 import numpy as np
 import pytest
+from build_folder import IS_SANITIZED
 from graphs import Graph
 from numpy.testing import assert_allclose, assert_array_equal
 from pictures import answering, noise
 from PIL import Image
-
-import runnel
 
 NAMES = ["cat", "dog", "café table"]
 CORNERS = ["left", "top", "right", "bottom"]
@@ -39,8 +39,14 @@ def boxes_of(shell, card, *words):
     )
 
 
+def session_of(shell, card):
+    if IS_SANITIZED:
+        pytest.skip("Python cannot load a sanitized library")
+    return importlib.import_module("runnel").InferenceSession(shell.folder / card)
+
+
 def mask_of(shell, card, **options):
-    session = runnel.InferenceSession(shell.folder / card)
+    session = session_of(shell, card)
     (mask,) = session.predict(Image.open(shell.folder / "a.png"), **options)
     return mask
 
@@ -140,9 +146,7 @@ def test_detr_boxes_take_their_scores_from_another_output(shell, activation):
     card = save_job(shell, {"y": centres, "logits": logits}, "letterbox", boxes=boxes)
     assert_allclose(boxes_of(shell, card), expected, atol=1e-3)
 
-    found = runnel.InferenceSession(shell.folder / card).predict(
-        noise(WIDTH, HEIGHT), threshold=0.9
-    )
+    found = session_of(shell, card).predict(noise(WIDTH, HEIGHT), threshold=0.9)
     rows = [[getattr(box, key) for key in [*CORNERS, "score", "index"]] for box in found]
     assert_allclose(rows, [row for row in expected if row[4] > 0.9], atol=1e-3)
 
@@ -228,7 +232,7 @@ def drawn(shell, card):
     shell("run", card, "-i", "a.png", "-o", "b.png")
 
     pixels = np.asarray(Image.open(shell.folder / "b.png"))
-    assert_array_equal(runnel.InferenceSession(shell.folder / card).draw(black), pixels)
+    assert_array_equal(session_of(shell, card).draw(black), pixels)
     return pixels
 
 
@@ -257,7 +261,7 @@ def test_boxes_of_any_size_and_any_letters_are_drawn_inside_the_picture(shell):
 
     card = save_job(shell, outputs, boxes=boxes)
     assert drawn(shell, card).any()
-    assert runnel.InferenceSession(shell.folder / card).draw(noise(1, 1)).shape == (1, 1, 3)
+    assert session_of(shell, card).draw(noise(1, 1)).shape == (1, 1, 3)
 
 
 def test_an_overlay_leaves_the_background_alone(shell):
@@ -306,5 +310,5 @@ def test_a_mask_input_is_told_where_the_picture_lies(shell, shape, covered):
 
     lines = shell("run", card, "-i", "a.png", "b.png", "--json").stdout.splitlines()
     assert [json.loads(line)["labels"][0]["score"] for line in lines] == [covered, 2 * covered]
-    session = runnel.InferenceSession(shell.folder / card)
+    session = session_of(shell, card)
     assert session.predict(noise(WIDTH, HEIGHT))[0].score == covered
