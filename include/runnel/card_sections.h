@@ -49,6 +49,7 @@ typedef enum rn_image_layout {
  * How a picture becomes a tensor, or a tensor a picture. Zero is the default of every field. A
  * level from 0 to 255 stands for (level / 255 * full_scale - mean) / std.
  */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order of fields is promised. */
 typedef struct rn_image_section {
     /* Only inputs use these. */
     int64_t width; /* 0 for the model's, or else for what the picture's proportions give */
