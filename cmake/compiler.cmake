@@ -45,4 +45,7 @@ endif()
 if(RUNNEL_SANITIZE)
     add_compile_options(-fsanitize=${RUNNEL_SANITIZE} -fno-sanitize-recover=all -g1)
     add_link_options(-fsanitize=${RUNNEL_SANITIZE})
+
+    # The checks' records hold so many pointers that relocating them would take a third of a short run.
+    add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
