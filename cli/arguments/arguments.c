@@ -139,6 +139,9 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
     case FLAG_OUTPUT:
         arguments->output_path = word;
         return true;
+    case FLAG_DEVICE:
+        arguments->device = word;
+        return strcmp(word, "cpu") == 0 || FAIL("there is no device \"%s\"", word);
     case FLAG_VARIANT:
         arguments->variant = word;
         return true;
@@ -189,7 +192,20 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
 
 bool arguments_have(const cli_arguments *arguments, cli_flag flag)
 {
-    return arguments->given & FLAG_BIT(flag);
+    return arguments->given[flag];
+}
+
+cli_flag arguments_first_of(const cli_arguments *arguments, flag_list list)
+{
+    while (*list != FLAG_COUNT && !arguments_have(arguments, *list)) {
+        list++;
+    }
+    return *list;
+}
+
+bool arguments_have_any(const cli_arguments *arguments, flag_list list)
+{
+    return arguments_first_of(arguments, list) != FLAG_COUNT;
 }
 
 void arguments_free(cli_arguments *arguments)

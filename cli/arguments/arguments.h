@@ -12,7 +12,7 @@
 /* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
 typedef struct {
     const cli_grammar *grammar;
-    flag_set given;
+    bool given[FLAG_COUNT];
     word_list operands;
     word_list inputs;
     word_list pins;
@@ -39,14 +39,15 @@ typedef struct {
     int64_t host_rate;
     table_settings table;
     text_settings text;
+    const char *device;
     const char *variant;
     const char *language;
     transcript_format transcript_format;
 
     /* card_open sets these. */
     const char *model_path;
-    rn_card *card;    /* NULL without one */
-    flag_set implied; /* by the card, for other flags that need them */
+    rn_card *card;     /* NULL without one */
+    flag_list implied; /* by the card, for other flags that need them */
 } cli_arguments;
 
 /* Takes a flag's value, which is NULL for a switch. A word of the wrong form is a failure. */
@@ -55,5 +56,10 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word);
 void arguments_free(cli_arguments *arguments);
 
 bool arguments_have(const cli_arguments *arguments, cli_flag flag);
+
+/* The first of these flags that was given, or FLAG_COUNT. */
+cli_flag arguments_first_of(const cli_arguments *arguments, flag_list list);
+
+bool arguments_have_any(const cli_arguments *arguments, flag_list list);
 
 #endif

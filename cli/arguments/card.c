@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const flag_list implied_by_threshold = FLAG_LIST(FLAG_SEGMENTS);
+
 static bool has_threshold(const rn_card *card)
 {
     const rn_card_port *output = NULL;
@@ -22,10 +24,10 @@ static bool has_threshold(const rn_card *card)
 /* `run` has no flags for streams. It streams only what a whole run would not give. */
 static bool uses_stream(const cli_arguments *arguments)
 {
-    bool must_stream = arguments->grammar->required & FLAG_BIT(FLAG_AXIS);
-    TRY(must_stream || !(arguments->given & SESSION_FLAGS));
+    bool must_stream = flag_list_has(arguments->grammar->required, FLAG_AXIS);
+    TRY(must_stream || !arguments_have_any(arguments, FLAG_LIST(SESSION_FLAGS)));
 
-    return (arguments->grammar->flags & FLAG_BIT(FLAG_AXIS)) ||
+    return flag_list_has(arguments->grammar->flags, FLAG_AXIS) ||
            rn_card_needs_stream(arguments->card);
 }
 
@@ -124,7 +126,7 @@ static void merge_stream(const rn_card_stream *card, cli_arguments *arguments)
     merge_steps(card, &given, merged);
 
     if (card->axis_count > 0) {
-        arguments->given |= FLAG_BIT(FLAG_AXIS);
+        arguments->given[FLAG_AXIS] = true;
     }
     if (card->axis_count > 0 && !arguments_have(arguments, FLAG_CHUNK)) {
         choose_chunk(merged);
@@ -141,7 +143,7 @@ bool card_open(const cli_arguments *given, const char *path, cli_arguments *merg
                   : !rn_path_is_card(path) || succeeded(rn_card_open(path, &merged->card));
     if (merged->card) {
         merged->model_path = rn_card_model_path(merged->card);
-        merged->implied = has_threshold(merged->card) ? FLAG_BIT(FLAG_SEGMENTS) : 0;
+        merged->implied = has_threshold(merged->card) ? implied_by_threshold : NULL;
     }
 
     merge_stream(rn_card_stream_section(uses_stream(merged) ? merged->card : NULL), merged);

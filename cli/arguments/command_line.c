@@ -112,7 +112,7 @@ static bool store(const cli_grammar *grammar, int code, const char *word, cli_ar
         return refuse_option(grammar, word);
     }
 
-    arguments->given |= FLAG_BIT(flag);
+    arguments->given[flag] = true;
     return arguments_store(arguments, flag, optarg) || FAIL_WITHIN("--%s", flags[flag].name);
 }
 
@@ -121,7 +121,7 @@ static bool check_exclusive(const cli_grammar *grammar, const cli_arguments *arg
     const char *earlier = NULL;
 
     for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
-        if (arguments->given & grammar->exclusive & FLAG_BIT(flag)) {
+        if (arguments_have(arguments, flag) && flag_list_has(grammar->exclusive, flag)) {
             TRY(!earlier || FAIL("--%s and --%s do not go together", earlier, flags[flag].name));
             earlier = flags[flag].name;
         }
@@ -129,26 +129,34 @@ static bool check_exclusive(const cli_grammar *grammar, const cli_arguments *arg
     return true;
 }
 
-static const char *first_name(flag_set set)
+/* The first of these flags that is neither given nor implied, or FLAG_COUNT. */
+static cli_flag first_missing(const cli_arguments *arguments, flag_list list)
 {
-    return flags[__builtin_ctzll(set)].name;
+    for (; list && *list != FLAG_COUNT; list++) {
+        if (!arguments_have(arguments, *list) && !flag_list_has(arguments->implied, *list)) {
+            return *list;
+        }
+    }
+    return FLAG_COUNT;
 }
 
 bool command_line_check_needs(const cli_arguments *arguments)
 {
-    flag_set present = arguments->given | arguments->implied;
-    flag_set missing = arguments->grammar->required & ~present;
-    TRY(!missing || FAIL("no --%s was given%s", first_name(missing),
-                         arguments->card ? ", and the card has no \"stream\"" : ""));
+    cli_flag missing = first_missing(arguments, arguments->grammar->required);
+    TRY(missing == FLAG_COUNT || FAIL("no --%s was given%s", flags[missing].name,
+                                      arguments->card ? ", and the card has no \"stream\"" : ""));
 
     for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
-        missing = arguments_have(arguments, flag) ? flags[flag].needs & ~present : 0;
-        TRY(!missing || FAIL("--%s needs --%s%s", flags[flag].name, first_name(missing),
-                             missing & ~arguments->grammar->flags ? " from a card" : ""));
+        missing =
+            first_missing(arguments, arguments_have(arguments, flag) ? flags[flag].needs : NULL);
+        TRY(missing == FLAG_COUNT ||
+            FAIL("--%s needs --%s%s", flags[flag].name, flags[missing].name,
+                 grammar_accepts(arguments->grammar, missing) ? "" : " from a card"));
     }
 
-    flag_set clashing = arguments_have(arguments, FLAG_AXIS) ? present & SESSION_FLAGS : 0;
-    return !clashing || FAIL("--%s and --axis do not go together", first_name(clashing));
+    cli_flag clashing = arguments_first_of(arguments, FLAG_LIST(SESSION_FLAGS));
+    return clashing == FLAG_COUNT || !arguments_have(arguments, FLAG_AXIS) ||
+           FAIL("--%s and --axis do not go together", flags[clashing].name);
 }
 
 static bool has_only_cards(const cli_arguments *arguments)

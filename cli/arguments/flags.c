@@ -20,7 +20,7 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_PROMPT] = {"prompt", "TEXT", "what comes before the text"},
     [FLAG_CHAT] = {"chat", NULL, "the prompt is a message, in the model's chat template"},
     [FLAG_SYSTEM] = {"system", "TEXT", "the conversation's system message",
-                     .needs = FLAG_BIT(FLAG_CHAT)},
+                     .needs = FLAG_LIST(FLAG_CHAT)},
     [FLAG_MAX_TOKENS] = {"max-tokens", "N",
                          "stop after N tokens (default: 256, but not in a chat)"},
     [FLAG_TEMPERATURE] = {"temperature", "X", "sample at this temperature; 0 is greedy"},
@@ -42,37 +42,38 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_JSON] = {"json", NULL, "print JSON"},
     [FLAG_AXIS] = {"axis", "AXIS", "stream along a symbol, INPUT:INDEX or OUTPUT:INDEX"},
     [FLAG_CHUNK] = {"chunk", "N", "frames in a push or pull (default: 160), or random",
-                    .needs = FLAG_BIT(FLAG_AXIS)},
+                    .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_BLOCK] = {"block", NULL, "time an audio callback, whose blocks are chunks",
-                    .needs = FLAG_BIT(FLAG_AXIS)},
+                    .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_HOST_RATE] = {"host-rate", "HZ", "the callback has this rate, and resamples",
-                        .needs = FLAG_BIT(FLAG_BLOCK)},
+                        .needs = FLAG_LIST(FLAG_BLOCK)},
     [FLAG_PCM] = {"pcm", "TYPE[:HZ[:CH]]", "sound is raw u8, s16, s24, s32 or f32"},
     [FLAG_ONLY] = {"only", "OUTPUT", "write just this output"},
     [FLAG_RAW] = {"raw", NULL, "write the output's bytes, for a pipe"},
     [FLAG_SEGMENTS] = {"segments", NULL, "print the seconds in which the output is high"},
     [FLAG_THRESHOLD] = {"threshold", "X", "keep what scores above X (default: the card's, or 0.5)",
-                        .needs = FLAG_BIT(FLAG_SEGMENTS)},
+                        .needs = FLAG_LIST(FLAG_SEGMENTS)},
     [FLAG_TOP_K] = {"top-k", "N", "keep the N best labels, boxes, texts or tokens"},
     [FLAG_STATE] = {"state", "OUTPUT=INPUT", "feed an output back at the next step",
-                    .needs = FLAG_BIT(FLAG_AXIS)},
+                    .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_WINDOW] = {"window", "[INPUT=]N", "a step sees N frames, or all",
-                     .needs = FLAG_BIT(FLAG_AXIS)},
-    [FLAG_HOP] = {"hop", "[INPUT=]N", "a step takes N new frames", .needs = FLAG_BIT(FLAG_AXIS)},
+                     .needs = FLAG_LIST(FLAG_AXIS)},
+    [FLAG_HOP] = {"hop", "[INPUT=]N", "a step takes N new frames", .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_RATE] = {"rate", "INPUT=N", "this input has N frames for each of the others'",
-                   .needs = FLAG_BIT(FLAG_AXIS)},
+                   .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_LENGTH] = {"length", "INPUT", "this input holds the signal's length",
-                     .needs = FLAG_BIT(FLAG_AXIS)},
+                     .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_CAPACITY] = {"capacity", "N", "let caches grow to N frames",
-                       .needs = FLAG_BIT(FLAG_AXIS)},
+                       .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_REMAINDER] = {"remainder", "R/M", "promise a length of R modulo M",
-                        .needs = FLAG_BIT(FLAG_AXIS)},
+                        .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_QUANTUM] = {"quantum", "N", "work on up to N input frames at once",
-                      .needs = FLAG_BIT(FLAG_AXIS)},
+                      .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_SPREAD] = {"spread", NULL, "spread each hop's work over the next hop's pushes",
-                     .needs = FLAG_BIT(FLAG_AXIS)},
+                     .needs = FLAG_LIST(FLAG_AXIS)},
     [FLAG_TIME_LIMIT] = {"time-limit", "SECONDS", "stop a run or a push that takes longer"},
     [FLAG_THREADS] = {"threads", "N", "work on N threads (default: all cores, or 1 for a stream)"},
+    [FLAG_DEVICE] = {"device", "NAME", "cpu (default), or opencl[:N] for a GPU"},
     [FLAG_VARIANT] = {"variant", "NAME", "take a folder's model_NAME.onnx, such as q4"},
     [FLAG_DIM] = {"dim", "SYMBOL=N", "fix the size of the input axes called SYMBOL"},
     [FLAG_PIN] = {"pin", "NAME=VALUE", "make an input a constant: a number, JSON or a file"},
@@ -89,9 +90,19 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_HELP] = {"help", NULL, "show this help", 'h'},
 };
 
+bool flag_list_has(flag_list list, cli_flag flag)
+{
+    for (; list && *list != FLAG_COUNT; list++) {
+        if (*list == flag) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool grammar_accepts(const cli_grammar *grammar, cli_flag flag)
 {
-    return flag >= FLAG_FIRST_SHARED || (grammar->flags & FLAG_BIT(flag));
+    return flag >= FLAG_FIRST_SHARED || flag_list_has(grammar->flags, flag);
 }
 
 void grammar_print_flags(const cli_grammar *grammar)

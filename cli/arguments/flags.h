@@ -3,7 +3,6 @@
 #define CLI_ARGUMENTS_FLAGS_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* In the order of the help. */
 typedef enum {
@@ -57,6 +56,7 @@ typedef enum {
 
     /* Every command takes the rest. */
     FLAG_THREADS,
+    FLAG_DEVICE,
     FLAG_VARIANT,
     FLAG_DIM,
     FLAG_PIN,
@@ -76,29 +76,30 @@ typedef enum {
     FLAG_FIRST_SHARED = FLAG_THREADS,
 } cli_flag;
 
-typedef uint64_t flag_set;
-_Static_assert(FLAG_COUNT <= 64, "each flag needs a bit");
+/* Some flags, with FLAG_COUNT after the last. NULL is an empty list. */
+typedef const cli_flag *flag_list;
 
-#define FLAG_BIT(flag) ((flag_set)1 << (flag))
+#define FLAG_LIST(...) ((const cli_flag[]){__VA_ARGS__, FLAG_COUNT})
+
+bool flag_list_has(flag_list list, cli_flag flag);
 
 /* Those that describe a stream. */
-#define STREAM_FLAGS                                                                           \
-    (FLAG_BIT(FLAG_AXIS) | FLAG_BIT(FLAG_STATE) | FLAG_BIT(FLAG_WINDOW) | FLAG_BIT(FLAG_HOP) | \
-     FLAG_BIT(FLAG_RATE) | FLAG_BIT(FLAG_LENGTH) | FLAG_BIT(FLAG_CAPACITY) |                   \
-     FLAG_BIT(FLAG_REMAINDER) | FLAG_BIT(FLAG_QUANTUM) | FLAG_BIT(FLAG_SPREAD))
+#define STREAM_FLAGS                                                                     \
+    FLAG_AXIS, FLAG_STATE, FLAG_WINDOW, FLAG_HOP, FLAG_RATE, FLAG_LENGTH, FLAG_CAPACITY, \
+        FLAG_REMAINDER, FLAG_QUANTUM, FLAG_SPREAD
 
 /* Those that describe a table. */
-#define TABLE_FLAGS (FLAG_BIT(FLAG_COLUMNS) | FLAG_BIT(FLAG_KEEP) | FLAG_BIT(FLAG_DECIMAL))
+#define TABLE_FLAGS FLAG_COLUMNS, FLAG_KEEP, FLAG_DECIMAL
 
 /* Those that concern a session's run, which a stream does not make. */
-#define SESSION_FLAGS (FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE))
+#define SESSION_FLAGS FLAG_VERIFY, FLAG_PROFILE, FLAG_TRACE
 
 typedef struct {
     const char *name;
     const char *value; /* NULL for a switch */
     const char *help;
     char letter;
-    flag_set needs; /* another flag, without which it means nothing */
+    flag_list needs; /* another flag, without which it means nothing */
 } flag_description;
 
 extern const flag_description flags[FLAG_COUNT];
@@ -108,9 +109,9 @@ typedef struct {
     const char *operand; /* what to call it in messages, such as "MODEL" */
     bool takes_many;     /* whether there may be more than one operand */
     bool takes_none;     /* whether there may be no operand */
-    flag_set flags;      /* beside the shared flags */
-    flag_set required;
-    flag_set exclusive; /* of which at most one may be given */
+    flag_list flags;     /* beside the shared flags */
+    flag_list required;
+    flag_list exclusive; /* of which at most one may be given */
 } cli_grammar;
 
 bool grammar_accepts(const cli_grammar *grammar, cli_flag flag);

@@ -56,12 +56,12 @@ turn_settings settings_for_turns(const cli_arguments *arguments)
 
 view_settings settings_for_views(const cli_arguments *arguments)
 {
-    flag_set ways_to_numbers = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_JSON);
+    flag_list ways_to_numbers = FLAG_LIST(FLAG_OUTPUT, FLAG_RAW, FLAG_JSON);
 
     return (view_settings){
         .card = arguments->card,
         .only = arguments->only,
-        .wants_numbers = (arguments->given & ways_to_numbers) != 0,
+        .wants_numbers = arguments_have_any(arguments, ways_to_numbers),
         .wants_segments = arguments_have(arguments, FLAG_SEGMENTS),
         .top_k = (size_t)arguments->top_k,
         .has_threshold = arguments_have(arguments, FLAG_THRESHOLD),

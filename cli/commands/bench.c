@@ -374,11 +374,10 @@ const cli_command command_bench = {
     .grammar =
         {
             .operand = "MODEL",
-            .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS) |
-                     FLAG_BIT(FLAG_PROFILE) | FLAG_BIT(FLAG_TRACE) | FLAG_BIT(FLAG_JSON) |
-                     STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_BLOCK) |
-                     FLAG_BIT(FLAG_HOST_RATE) | FLAG_BIT(FLAG_TIME_LIMIT),
-            .exclusive = FLAG_BIT(FLAG_RUNS) | FLAG_BIT(FLAG_SECONDS),
+            .flags =
+                FLAG_LIST(FLAG_INPUT, FLAG_RUNS, FLAG_SECONDS, FLAG_PROFILE, FLAG_TRACE, FLAG_JSON,
+                          STREAM_FLAGS, FLAG_CHUNK, FLAG_BLOCK, FLAG_HOST_RATE, FLAG_TIME_LIMIT),
+            .exclusive = FLAG_LIST(FLAG_RUNS, FLAG_SECONDS),
         },
     .run = bench,
 };

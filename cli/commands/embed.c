@@ -111,8 +111,7 @@ const cli_command command_embed = {
     .grammar =
         {
             .operand = "FOLDER",
-            .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_TEXT) |
-                     FLAG_BIT(FLAG_PROMPT) | FLAG_BIT(FLAG_TIME_LIMIT),
+            .flags = FLAG_LIST(FLAG_INPUT, FLAG_OUTPUT, FLAG_TEXT, FLAG_PROMPT, FLAG_TIME_LIMIT),
         },
     .run = embed,
 };

@@ -261,11 +261,10 @@ const cli_command command_generate = {
     .grammar =
         {
             .operand = "FOLDER",
-            .flags = FLAG_BIT(FLAG_PROMPT) | FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_CHAT) |
-                     FLAG_BIT(FLAG_SYSTEM) | FLAG_BIT(FLAG_MAX_TOKENS) |
-                     FLAG_BIT(FLAG_TEMPERATURE) | FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_TOP_P) |
-                     FLAG_BIT(FLAG_REPETITION_PENALTY) | FLAG_BIT(FLAG_STOP) | FLAG_BIT(FLAG_JSON),
-            .exclusive = FLAG_BIT(FLAG_PROMPT) | FLAG_BIT(FLAG_INPUT),
+            .flags = FLAG_LIST(FLAG_PROMPT, FLAG_INPUT, FLAG_CHAT, FLAG_SYSTEM, FLAG_MAX_TOKENS,
+                               FLAG_TEMPERATURE, FLAG_TOP_K, FLAG_TOP_P, FLAG_REPETITION_PENALTY,
+                               FLAG_STOP, FLAG_JSON),
+            .exclusive = FLAG_LIST(FLAG_PROMPT, FLAG_INPUT),
         },
     .run = generate,
 };

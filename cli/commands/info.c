@@ -236,9 +236,9 @@ const cli_command command_info = {
     .grammar =
         {
             .operand = "MODEL",
-            .flags = FLAG_BIT(FLAG_INPUT) | STREAM_FLAGS | FLAG_BIT(FLAG_OPTIMIZED) |
-                     FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_CARD),
-            .exclusive = FLAG_BIT(FLAG_DOT) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_CARD),
+            .flags =
+                FLAG_LIST(FLAG_INPUT, STREAM_FLAGS, FLAG_OPTIMIZED, FLAG_DOT, FLAG_JSON, FLAG_CARD),
+            .exclusive = FLAG_LIST(FLAG_DOT, FLAG_JSON, FLAG_CARD),
         },
     .run = info,
 };

@@ -125,6 +125,6 @@ const cli_command command_ops = {
     .grammar = {.operand = "MODEL",
                 .takes_many = true,
                 .takes_none = true,
-                .flags = FLAG_BIT(FLAG_INPUT) | STREAM_FLAGS | FLAG_BIT(FLAG_JSON)},
+                .flags = FLAG_LIST(FLAG_INPUT, STREAM_FLAGS, FLAG_JSON)},
     .run = ops,
 };

@@ -270,10 +270,8 @@ const cli_command command_run = {
     .grammar =
         {
             .operand = "MODEL",
-            .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_ONLY) |
-                     FLAG_BIT(FLAG_TEXT) | FLAG_BIT(FLAG_QUERY) | FLAG_BIT(FLAG_TOP_K) |
-                     FLAG_BIT(FLAG_THRESHOLD) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_TIME_LIMIT) |
-                     TABLE_FLAGS,
+            .flags = FLAG_LIST(FLAG_INPUT, FLAG_OUTPUT, FLAG_ONLY, FLAG_TEXT, FLAG_QUERY,
+                               FLAG_TOP_K, FLAG_THRESHOLD, FLAG_JSON, FLAG_TIME_LIMIT, TABLE_FLAGS),
         },
     .run = run,
 };

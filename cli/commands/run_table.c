@@ -48,7 +48,7 @@ static rn_table_format format_of(const char *path)
 
 bool run_table_is_wanted(const cli_arguments *arguments)
 {
-    if (arguments->given & TABLE_FLAGS) {
+    if (arguments_have_any(arguments, FLAG_LIST(TABLE_FLAGS))) {
         return true;
     }
 

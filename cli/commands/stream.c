@@ -182,13 +182,11 @@ const cli_command command_stream = {
     .grammar =
         {
             .operand = "MODEL",
-            .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | STREAM_FLAGS |
-                     FLAG_BIT(FLAG_CHUNK) | FLAG_BIT(FLAG_PCM) | FLAG_BIT(FLAG_ONLY) |
-                     FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) | FLAG_BIT(FLAG_THRESHOLD) |
-                     FLAG_BIT(FLAG_TOP_K) | FLAG_BIT(FLAG_JSON) | FLAG_BIT(FLAG_TIME_LIMIT),
-            .required = FLAG_BIT(FLAG_AXIS),
-            .exclusive = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_RAW) | FLAG_BIT(FLAG_SEGMENTS) |
-                         FLAG_BIT(FLAG_JSON),
+            .flags = FLAG_LIST(FLAG_INPUT, FLAG_OUTPUT, STREAM_FLAGS, FLAG_CHUNK, FLAG_PCM,
+                               FLAG_ONLY, FLAG_RAW, FLAG_SEGMENTS, FLAG_THRESHOLD, FLAG_TOP_K,
+                               FLAG_JSON, FLAG_TIME_LIMIT),
+            .required = FLAG_LIST(FLAG_AXIS),
+            .exclusive = FLAG_LIST(FLAG_OUTPUT, FLAG_RAW, FLAG_SEGMENTS, FLAG_JSON),
         },
     .run = stream,
 };

@@ -164,9 +164,8 @@ const cli_command command_test = {
         {
             .operand = "DIR",
             .takes_many = true,
-            .flags = FLAG_BIT(FLAG_VERIFY) | STREAM_FLAGS | FLAG_BIT(FLAG_CHUNK) |
-                     FLAG_BIT(FLAG_TIME_LIMIT),
-            .exclusive = FLAG_BIT(FLAG_VERIFY) | FLAG_BIT(FLAG_NO_OPTIMIZE),
+            .flags = FLAG_LIST(FLAG_VERIFY, STREAM_FLAGS, FLAG_CHUNK, FLAG_TIME_LIMIT),
+            .exclusive = FLAG_LIST(FLAG_VERIFY, FLAG_NO_OPTIMIZE),
         },
     .run = test,
 };

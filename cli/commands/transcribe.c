@@ -171,10 +171,9 @@ const cli_command command_transcribe = {
     .grammar =
         {
             .operand = "FOLDER",
-            .flags = FLAG_BIT(FLAG_INPUT) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_LANGUAGE) |
-                     FLAG_BIT(FLAG_TRANSLATE) | FLAG_BIT(FLAG_FORMAT) | FLAG_BIT(FLAG_JSON) |
-                     FLAG_BIT(FLAG_PCM),
-            .exclusive = FLAG_BIT(FLAG_FORMAT) | FLAG_BIT(FLAG_JSON),
+            .flags = FLAG_LIST(FLAG_INPUT, FLAG_OUTPUT, FLAG_LANGUAGE, FLAG_TRANSLATE, FLAG_FORMAT,
+                               FLAG_JSON, FLAG_PCM),
+            .exclusive = FLAG_LIST(FLAG_FORMAT, FLAG_JSON),
         },
     .run = transcribe,
 };
