@@ -69,6 +69,7 @@ static rn_status build_executable(rn_model *model, const rn_variant *variant,
     *executable = (rn_executable){
         .arena.allocator = model->allocator,
         .packed.allocator = model->allocator,
+        .packed.keeps_records = compiled->options.is_to_be_frozen,
         .dims.arena.allocator = model->allocator,
     };
 
@@ -95,7 +96,10 @@ static rn_status apply_options(rn_compiled_model *compiled, const rn_options *op
     rn_source *source = compiled->source;
 
     RN_TRY(rn_options_copy(&compiled->options, options, &source->arena));
-    RN_TRY(rn_kernels_select(compiled->options.isa, &model->machine.kernels));
+    model->machine.kernels = compiled->options.kernels;
+    if (model->machine.kernels == NULL) {
+        RN_TRY(rn_kernels_select(compiled->options.isa, &model->machine.kernels));
+    }
     if (compiled->options.gemm == RN_GEMM_BLAS) {
         RN_TRY(rn_blas_require());
     }

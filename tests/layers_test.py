@@ -107,6 +107,7 @@ LAYERS = [
     "compiler/gradient",
     "compiler/import",
     "compiler/pack",
+    "compiler/freeze",
     "compiler",
     "eager",
     "loaders/builder",

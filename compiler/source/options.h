@@ -37,7 +37,9 @@ struct rn_options {
     bool only_lowers;
     bool maps_files;
     bool has_half_caches;
+    bool is_to_be_frozen;
     rn_isa isa;
+    const struct rn_kernels *kernels; /* instead of the table that `isa` chooses; or NULL */
     rn_gemm_choice gemm;
     const char *data_folder;
     rn_pin *dim_pins; /* the latest first */

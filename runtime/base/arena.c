@@ -72,7 +72,7 @@ static bool advance(rn_arena *arena, size_t size)
     return true;
 }
 
-static void *take(rn_arena *arena, size_t size, size_t alignment)
+static void *cut(rn_arena *arena, size_t size, size_t alignment)
 {
     size_t start = (arena->used + alignment - 1) & ~(alignment - 1);
     if (arena->current == NULL || rn_size_add(start, size) > arena->current->capacity) {
@@ -86,6 +86,25 @@ static void *take(rn_arena *arena, size_t size, size_t alignment)
     arena->total += size;
     RN_UNPOISON(arena->current->bytes + start, size);
     return arena->current->bytes + start;
+}
+
+static void *take_on_record(rn_arena *arena, size_t size, size_t alignment)
+{
+    rn_arena_record *record = cut(arena, sizeof *record, alignof(rn_arena_record));
+    void *memory = record != NULL ? cut(arena, size, alignment) : NULL;
+    if (memory == NULL) {
+        return NULL;
+    }
+
+    *record = (rn_arena_record){memory, size, arena->records};
+    arena->records = record;
+    return memset(memory, 0, size);
+}
+
+static void *take(rn_arena *arena, size_t size, size_t alignment)
+{
+    return arena->keeps_records ? take_on_record(arena, size, alignment)
+                                : cut(arena, size, alignment);
 }
 
 void *rn_arena_allocate(rn_arena *arena, size_t count, size_t element_size)
@@ -102,7 +121,7 @@ void *rn_arena_allocate_bulk(rn_arena *arena, size_t size)
 
 void *rn_arena_allocate_loose(rn_arena *arena, size_t size)
 {
-    if (size < SMALLEST_LOOSE) {
+    if (size < SMALLEST_LOOSE || arena->keeps_records) {
         return rn_arena_allocate_bulk(arena, size);
     }
 

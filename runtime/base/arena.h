@@ -17,6 +17,12 @@ typedef struct rn_loose {
     alignas(RN_ALIGNMENT) unsigned char bytes[];
 } rn_loose;
 
+typedef struct rn_arena_record {
+    const void *memory;
+    size_t size;
+    const struct rn_arena_record *next;
+} rn_arena_record;
+
 /* Set `allocator` and zero the rest to make an empty one. */
 typedef struct rn_arena {
     rn_allocator allocator;
@@ -29,6 +35,10 @@ typedef struct rn_arena {
 
     /* Bytes that the owner knows are still to be asked for, so that they can share large blocks. */
     size_t expected;
+
+    /* For one that is to be frozen, and never rewound. It also zeroes all that it hands out. */
+    bool keeps_records;
+    const rn_arena_record *records; /* of its allocations, the latest first */
 } rn_arena;
 
 /* Zeroed memory for `count` elements, aligned for any type; NULL on failure, never for size 0. */

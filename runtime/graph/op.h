@@ -104,6 +104,7 @@ typedef struct {
     rn_status (*unpack)(const rn_prepare *ctx, int input, void *target);
 } rn_packer;
 
+struct rn_members;
 struct rn_rewrite;
 struct rn_value;
 
@@ -159,6 +160,12 @@ struct rn_op {
      * streams' whole inputs, such as a bias, are the same: they are constants.
      */
     rn_status (*run_group)(const rn_run *const *calls, size_t count);
+
+    /*
+     * Lists a node's `params` and `prepared`, as runtime/base/members.h describes. Needed only with
+     * a `prepare`, or with params that hold a pointer or a size_t.
+     */
+    void (*list)(struct rn_members *members, const rn_node *node);
 };
 
 #define RN_OP_PARAMS(params_type, specs) .params_size = sizeof(params_type), .attrs = (specs)
