@@ -34,9 +34,9 @@ typedef struct rn_type {
 } rn_type;
 
 /* `const rn_type rn_tensor_type = RN_STRUCT_TYPE(rn_tensor, list_tensor);` */
-#define RN_STRUCT_TYPE(type, list_members)                \
-    {                                                     \
-        RN_TYPE_STRUCT, #type, sizeof(type), list_members \
+#define RN_STRUCT_TYPE(type, list_members)                          \
+    {                                                               \
+        RN_TYPE_STRUCT, #type, sizeof(type), .list = (list_members) \
     }
 #define RN_POINTER_TYPE(type, target_type)                              \
     {                                                                   \

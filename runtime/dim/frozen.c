@@ -2,6 +2,7 @@
 #include "runtime/dim/frozen.h"
 
 #include "runtime/dim/poly.h"
+#include "runtime/dim/signal.h"
 
 static void list_summary(rn_members *members, const void *object)
 {
@@ -58,3 +59,31 @@ static void list_dim(rn_members *members, const void *object)
 }
 
 const rn_type rn_dim_type = RN_STRUCT_TYPE(rn_dim, list_dim);
+
+static const rn_type requirement_type;
+
+static void list_requirement(rn_members *members, const void *object)
+{
+    const rn_requirement *requirement = object;
+    RN_LIST_MEMBER(members, requirement, left, &rn_dim_type);
+    RN_LIST_MEMBER(members, requirement, right, &rn_dim_type);
+    RN_LIST_NOT(requirement, node);
+    RN_LIST_POINTER(members, requirement, next, &requirement_type, 1);
+}
+
+static const rn_type requirement_type = RN_STRUCT_TYPE(rn_requirement, list_requirement);
+
+static void list_dims(rn_members *members, const void *object)
+{
+    const rn_dims *dims = object;
+    RN_LIST_NOT(dims, arena);
+    RN_LIST_NOT(dims, atoms);
+    RN_LIST_NOT(dims, sums);
+    RN_LIST_NOT(dims, atom_count);
+    RN_LIST_NOT(dims, length_symbol);
+    RN_LIST_POINTER(members, dims, requirements, &requirement_type, 1);
+    RN_LIST_NOT(dims, failure);
+    RN_LIST_NOT(dims, failure_reason);
+}
+
+const rn_type rn_dims_type = RN_STRUCT_TYPE(rn_dims, list_dims);

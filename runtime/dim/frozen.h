@@ -6,4 +6,7 @@
 
 extern const rn_type rn_dim_type;
 
+/* It keeps only the requirements, so no further formula can be made in it. */
+extern const rn_type rn_dims_type;
+
 #endif

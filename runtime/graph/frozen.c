@@ -146,7 +146,7 @@ static void list_graph(rn_members *members, const void *object)
 {
     const rn_graph *graph = object;
     RN_LIST_NOT(graph, arena);
-    RN_LIST_NOT(graph, dims);
+    RN_LIST_POINTER(members, graph, dims, &rn_dims_type, 1);
     RN_LIST_POINTER(members, graph, first, &rn_node_type, 1);
     RN_LIST_POINTER(members, graph, sink, &rn_node_type, 1);
     RN_LIST_POINTER(members, graph, inputs, &value_pointer_type, graph->input_count);
