@@ -97,15 +97,6 @@ static effect effect_of_op(const rn_op *op)
     return rn_op_is_among(op, absorbing_ops) ? ABSORBS : PASSES_ON;
 }
 
-static const rn_op *op_of_link(const rn_chain_link *link)
-{
-    rn_op_id id = 0;
-    while (rn_operator(id) == NULL || rn_elementwise_of(rn_operator(id)) != link->function) {
-        id++;
-    }
-    return rn_operator(id);
-}
-
 /* An operand that is the result of an earlier link is NULL. */
 static const rn_value *operand_of(const rn_node *node, const rn_chain_link *link, int index)
 {
@@ -115,7 +106,7 @@ static const rn_value *operand_of(const rn_node *node, const rn_chain_link *link
 
 static effect effect_of_link(const rn_node *node, const rn_chain_link *link)
 {
-    const rn_op *op = op_of_link(link);
+    const rn_op *op = link->op;
     const rn_value *left = operand_of(node, link, 0);
     const rn_value *right = operand_of(node, link, 1);
 

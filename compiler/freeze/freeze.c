@@ -256,7 +256,9 @@ static rn_status gather(const walk *state, bool wants_bytes, rn_frozen_list *lis
 rn_status rn_freeze(rn_frozen *frozen, rn_arena *arena)
 {
     walk state = {
-        .members = {.visit = visit, .is_only_run = frozen->is_only_run},
+        .members = {.visit = visit,
+                    .is_only_run = frozen->is_only_run,
+                    .attribute_graph = frozen->attribute_graph},
         .arena = arena,
         .end = &state.first,
     };

@@ -36,8 +36,9 @@ typedef struct {
     /* Set these. */
     const void *root;
     const rn_type *root_type;
-    bool is_only_run;          /* as in rn_members */
-    const rn_arena *packed[2]; /* which have kept records; the second may be NULL */
+    bool is_only_run;               /* as in rn_members */
+    const rn_type *attribute_graph; /* likewise */
+    const rn_arena *packed[2];      /* which have kept records; the second may be NULL */
 
     /* Results. */
     rn_frozen_list objects;

@@ -3,6 +3,7 @@
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 
 #include <math.h>
 
@@ -234,7 +235,7 @@ const rn_op rn_op_attention = {
                  {RN_NUMBERS | RN_SET(RN_BOOL), RN_OPTIONAL}, {RN_FLOATS, RN_OPTIONAL},
                  {RN_FLOATS, RN_OPTIONAL}, {RN_INDICES, RN_OPTIONAL}),
     .max_outputs = RN_PLAIN_SCORES + 1,
-    RN_OP_PARAMS(rn_plain_params, attention_attrs),
+    RN_OP_RAW_PARAMS(rn_plain_params, attention_attrs),
     .infer = attention_infer,
     .plan = rn_plain_plan,
     .run = attention_run,

@@ -3,6 +3,7 @@
  */
 #include "ops/attention/plain.h"
 #include "ops/shared/operators.h"
+#include "runtime/graph/frozen.h"
 
 #include <math.h>
 #include <string.h>
@@ -162,7 +163,7 @@ const rn_op rn_op_flex_attention = {
     .name = "FlexAttention",
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE},
                  {RN_FLOATS, RN_SAME_DTYPE}),
-    RN_OP_PARAMS(rn_plain_params, flex_attrs),
+    RN_OP_RAW_PARAMS(rn_plain_params, flex_attrs),
     .infer = flex_infer,
     .plan = flex_plan,
     .run = flex_run,

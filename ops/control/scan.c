@@ -4,6 +4,7 @@
 #include "ops/control/body.h"
 #include "ops/control/widen.h"
 #include "ops/shared/operators.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -212,7 +213,7 @@ const rn_op rn_op_scan = {
     .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_ANY_TENSOR, RN_OPTIONAL | RN_VARIADIC}),
     .max_outputs = RN_ANY_COUNT,
-    RN_OP_PARAMS(rn_scan_params, scan_attrs),
+    RN_OP_RAW_PARAMS(rn_scan_params, scan_attrs),
     .infer = scan_infer,
     .plan = rn_scan_plan,
     .run = rn_scan_run,

@@ -2,9 +2,11 @@
 #include "ops/conv/conv.h"
 
 #include "ops/conv/unfolded.h"
+#include "ops/kernels/frozen.h"
 #include "ops/kernels/planes.h"
 #include "ops/shared/operators.h"
 #include "runtime/base/part.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -161,6 +163,14 @@ static rn_status conv_prepare(rn_prepare *ctx)
     }
     return rn_prepare_packed(ctx, rn_conv_packed_size(ctx->machine->kernels, &shape), pack_constant,
                              &shape);
+}
+
+static void conv_list(rn_members *members, const rn_node *node)
+{
+    const rn_conv_params *params = node->params;
+    bool is_winograd = rn_winograd_is_chosen(&params->winograd);
+    RN_LIST_POINTER(members, node, prepared, is_winograd ? &rn_winograd_type : &rn_packed_conv_type,
+                    1);
 }
 
 static void unpack_constant(const rn_prepare *ctx, int input, void *target)
@@ -371,8 +381,9 @@ static rn_status conv_run(const rn_run *ctx)
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE | RN_WEIGHTS},              \
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}), \
     RN_OP_PARAMS(rn_conv_params, specs), .data = &(const rn_window_kind){kind},                    \
-    .infer = conv_infer, .prepare = conv_prepare, .plan = conv_make_plan, .run = conv_run,         \
-    .packer = &conv_packer, .stream = rn_window_stream, .run_group = conv_run_group
+    .infer = conv_infer, .prepare = conv_prepare, .list = conv_list, .plan = conv_make_plan,       \
+    .run = conv_run, .packer = &conv_packer, .stream = rn_window_stream,                           \
+    .run_group = conv_run_group
 
 const rn_op rn_op_conv = {
     .id = RN_ID(conv),

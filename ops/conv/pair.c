@@ -2,8 +2,10 @@
 #include "ops/conv/pair.h"
 
 #include "ops/kernels/conv_pair.h"
+#include "ops/kernels/frozen.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 
 enum {
     HALVES = 2,
@@ -78,6 +80,13 @@ static rn_status pair_prepare(rn_prepare *ctx)
     ctx->prepared = packed;
     ctx->unpackable_inputs = ctx->packed_inputs;
     return RN_OK;
+}
+
+static const rn_type half_type = RN_POINTER_TYPE(const rn_packed_conv *, &rn_packed_conv_type);
+
+static void pair_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &half_type, HALVES);
 }
 
 static rn_status pair_unpack(const rn_prepare *ctx, int input, void *target)
@@ -175,6 +184,7 @@ const rn_op rn_op_conv_pair = {
     RN_OP_PARAMS(rn_conv_pair_params, NULL),
     .infer = pair_infer,
     .prepare = pair_prepare,
+    .list = pair_list,
     .packer = &pair_packer,
     .plan = pair_make_plan,
     .run = pair_run,

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    rn_chain_link link;
+    rn_function_link link;
     rn_block_fn *compute;
     size_t buffer; /* for its result, as an offset in a thread's workspace */
     int last_reader;
@@ -107,7 +107,8 @@ static size_t result_buffer(chain *plan, int index, rn_dtype dtype)
     return add_buffer(plan, dtype);
 }
 
-static void plan_links(const rn_plan *ctx, chain *plan, const rn_chain_link *links, rn_dtype dtype)
+static void plan_links(const rn_plan *ctx, chain *plan, const rn_function_link *links,
+                       rn_dtype dtype)
 {
     for (int i = 0; i < plan->link_count; i++) {
         plan->links[i].link = links[i];
@@ -153,7 +154,7 @@ static void plan_blocks(const rn_plan *ctx, chain *plan, bool has_buffers)
     plan->is_threaded = plan->count / 2 >= plan->grain;
 }
 
-rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *links, int link_count, rn_dtype dtype)
+rn_status rn_chain_plan(rn_plan *ctx, const rn_function_link *links, int link_count, rn_dtype dtype)
 {
     chain *plan = RN_PLAN_NEW(ctx, chain, 1);
     rn_block_source *sources = RN_PLAN_NEW(ctx, rn_block_source, (size_t)ctx->input_count);

@@ -18,19 +18,13 @@ typedef struct {
     /* Each counts the node's inputs first, and then the results of the links; or is absent. */
     int operands[RN_MAX_OPERANDS];
     int operand_count;
-} rn_chain_link;
-
-/* The params of the private operator Chain, whose links all compute in f32. */
-typedef struct {
-    const rn_chain_link *links;
-    int link_count;
-} rn_chain_params;
+} rn_function_link;
 
 /*
  * Plans for rn_elementwise_run. The last link gives the output. Inputs are brought to `dtype`, but
  * for bools beside inputs of another type, which are conditions and stay as they are.
  */
-RN_MUST_CHECK rn_status rn_chain_plan(rn_plan *ctx, const rn_chain_link *links, int link_count,
+RN_MUST_CHECK rn_status rn_chain_plan(rn_plan *ctx, const rn_function_link *links, int link_count,
                                       rn_dtype dtype);
 
 #endif

@@ -63,7 +63,7 @@ static rn_status plan_variadic(rn_plan *ctx)
     static const rn_elementwise copy = {.any_dtype = rn_block_copy};
 
     const rn_elementwise *function = ctx->op->data;
-    rn_chain_link *links = RN_PLAN_NEW(ctx, rn_chain_link, (size_t)ctx->input_count);
+    rn_function_link *links = RN_PLAN_NEW(ctx, rn_function_link, (size_t)ctx->input_count);
     int *input_count = RN_PLAN_NEW(ctx, int, 1);
     if (links == NULL || input_count == NULL) {
         return RN_FAIL_MEMORY();
@@ -73,13 +73,13 @@ static rn_status plan_variadic(rn_plan *ctx)
     int link_count = 0;
     int so_far = 0;
     for (int i = 1; i < ctx->input_count; i++) {
-        links[link_count] = (rn_chain_link){function, ctx->params, {so_far, i}, 2};
+        links[link_count] = (rn_function_link){function, ctx->params, {so_far, i}, 2};
         so_far = ctx->input_count + link_count++;
     }
 
     if (function->finish != NULL || link_count == 0) {
         const rn_elementwise *last = function->finish != NULL ? function->finish : &copy;
-        links[link_count++] = (rn_chain_link){last, input_count, {so_far}, 1};
+        links[link_count++] = (rn_function_link){last, input_count, {so_far}, 1};
     }
     return rn_chain_plan(ctx, links, link_count, dtype_to_compute_in(ctx));
 }
@@ -91,6 +91,6 @@ rn_status rn_elementwise_plan(rn_plan *ctx)
         return plan_variadic(ctx);
     }
 
-    rn_chain_link link = {function, ctx->params, {0, 1, 2}, ctx->input_count};
+    rn_function_link link = {function, ctx->params, {0, 1, 2}, ctx->input_count};
     return rn_chain_plan(ctx, &link, 1, dtype_to_compute_in(ctx));
 }

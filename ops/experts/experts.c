@@ -9,6 +9,7 @@
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 
 #include <math.h>
 #include <string.h>
@@ -339,6 +340,7 @@ const rn_op rn_op_experts = {
     RN_OP_PARAMS(rn_experts_params, NULL),
     .infer = experts_infer,
     .prepare = experts_prepare,
+    .list = rn_list_prepared_bytes,
     .packer = &(const rn_packer){.inputs = PACKED_INPUTS, .unpack = experts_unpack},
     .plan = plan_experts,
     .run = experts_run,

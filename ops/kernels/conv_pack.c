@@ -1,6 +1,7 @@
 /* Splits a convolution into passes, and packs or unpacks the weights of each. */
 #include "ops/kernels/conv_pass.h"
 
+#include "ops/kernels/frozen.h"
 #include "ops/kernels/quad_gemm.h"
 #include "ops/kernels/summation.h"
 
@@ -339,3 +340,54 @@ void rn_conv_unpack(const rn_packed_conv *conv, rn_workers *workers, void *targe
         }
     }
 }
+
+static void list_taps(rn_members *members, const void *object)
+{
+    const rn_taps *taps = object;
+    RN_LIST_NUMBER(members, taps, rank);
+    RN_LIST_NUMBERS(members, taps, kernel, taps->rank);
+    RN_LIST_NUMBERS(members, taps, strides, taps->rank);
+    RN_LIST_NUMBERS(members, taps, dilations, taps->rank);
+}
+
+static const rn_type taps_type = RN_STRUCT_TYPE(rn_taps, list_taps);
+
+static void list_conv_shape(rn_members *members, const void *object)
+{
+    const rn_conv_shape *shape = object;
+    RN_LIST_MEMBER(members, shape, taps, &taps_type);
+    RN_LIST_NUMBER(members, shape, groups);
+    RN_LIST_NUMBER(members, shape, in_channels);
+    RN_LIST_NUMBER(members, shape, out_channels);
+    RN_LIST_NUMBER(members, shape, transposed);
+}
+
+const rn_type rn_conv_shape_type = RN_STRUCT_TYPE(rn_conv_shape, list_conv_shape);
+
+static void list_pass(rn_members *members, const void *object)
+{
+    const rn_conv_pass *pass = object;
+    RN_LIST_MEMBER(members, pass, weights, &rn_weights_type);
+    RN_LIST_MEMBER(members, pass, taps, &taps_type);
+    RN_LIST_NUMBERS(members, pass, phase, pass->taps.rank);
+    RN_LIST_NUMBERS(members, pass, last_tap, pass->taps.rank);
+    RN_LIST_NUMBERS(members, pass, reach, pass->taps.rank);
+    RN_LIST_NUMBER(members, pass, phases);
+}
+
+static const rn_type pass_type = RN_STRUCT_TYPE(rn_conv_pass, list_pass);
+
+static void list_packed_conv(rn_members *members, const void *object)
+{
+    const rn_packed_conv *conv = object;
+    RN_LIST_POINTER(members, conv, kernels, &rn_kernels_type, 1);
+    RN_LIST_MEMBER(members, conv, shape, &rn_conv_shape_type);
+    RN_LIST_PACKED(members, conv, padding.segment);
+    RN_LIST_NUMBER(members, conv, padding.byte);
+    RN_LIST_NUMBER(members, conv, kernel);
+    RN_LIST_NUMBER(members, conv, skips_padding);
+    RN_LIST_NUMBER(members, conv, pass_count);
+    RN_LIST_ARRAY(members, conv, passes, &pass_type, conv->pass_count);
+}
+
+const rn_type rn_packed_conv_type = RN_STRUCT_TYPE(rn_packed_conv, list_packed_conv);

@@ -1,6 +1,7 @@
 /* Stockham's mixed-radix FFT, and the reductions of real signals and awkward lengths to it. */
 #include "ops/kernels/fft.h"
 
+#include "ops/kernels/frozen.h"
 #include "runtime/base/integer.h"
 
 #include <math.h>
@@ -334,3 +335,16 @@ size_t rn_fft_capacity(const rn_fft *fft)
 {
     return fft->capacity;
 }
+
+static void list_fft(rn_members *members, const void *object)
+{
+    const rn_fft *fft = object;
+    RN_LIST_NUMBER(members, fft, method);
+    RN_LIST_NUMBER(members, fft, length);
+    RN_LIST_NUMBER(members, fft, capacity);
+    RN_LIST_POINTER(members, fft, inner, &rn_fft_type, 1);
+    RN_LIST_PACKED(members, fft, factors);
+    RN_LIST_PACKED(members, fft, filter);
+}
+
+const rn_type rn_fft_type = RN_STRUCT_TYPE(rn_fft, list_fft);

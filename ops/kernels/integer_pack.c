@@ -1,4 +1,5 @@
 /* Packs and unpacks the weights of a convolution of bytes. */
+#include "ops/kernels/frozen.h"
 #include "ops/kernels/integer_gemm.h"
 
 #include <string.h>
@@ -338,3 +339,17 @@ void rn_integer_conv_unpack(const rn_integer_conv *conv, rn_workers *workers,
     unpack_job job = {start_job(conv, weights), target};
     rn_workers_run(workers, lay_out(conv->kernels, &conv->shape).panel_count, unpack_panel, &job);
 }
+
+static void list_integer_conv(rn_members *members, const void *object)
+{
+    const rn_integer_conv *conv = object;
+    RN_LIST_POINTER(members, conv, kernels, &rn_kernels_type, 1);
+    RN_LIST_MEMBER(members, conv, shape, &rn_conv_shape_type);
+    RN_LIST_MEMBER(members, conv, weights, &rn_weights_type);
+    RN_LIST_PACKED(members, conv, negated_zero_points);
+    RN_LIST_PACKED(members, conv, column_sums);
+    RN_LIST_PACKED(members, conv, risks);
+    RN_LIST_NUMBER(members, conv, risk_count);
+}
+
+const rn_type rn_integer_conv_type = RN_STRUCT_TYPE(rn_integer_conv, list_integer_conv);

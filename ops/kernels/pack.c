@@ -1,6 +1,7 @@
 /* Shares the packing of a matrix among threads, and undoes it. */
 #include "ops/kernels/pack.h"
 
+#include "ops/kernels/frozen.h"
 #include "runtime/base/integer.h"
 
 #include <string.h>
@@ -100,3 +101,15 @@ void rn_unpack(const rn_kernels *kernels, rn_workers *workers, const rn_matrix *
     size_t panel_count = RN_MAX(matrix->groups, 1) * rn_size_pieces(matrix->n, job.width);
     rn_workers_run(workers, panel_count, unpack_panel, &job);
 }
+
+static void list_weights(rn_members *members, const void *object)
+{
+    const rn_weights *weights = object;
+    RN_LIST_PACKED(members, weights, panels);
+    RN_LIST_NUMBER(members, weights, k);
+    RN_LIST_NUMBER(members, weights, n);
+    RN_LIST_NUMBER(members, weights, groups);
+    RN_LIST_NUMBER(members, weights, depthwise);
+}
+
+const rn_type rn_weights_type = RN_STRUCT_TYPE(rn_weights, list_weights);

@@ -1,4 +1,5 @@
 /* Chooses a form of Winograd's method, and takes weights to its points. */
+#include "ops/kernels/frozen.h"
 #include "ops/kernels/winograd.h"
 
 #include <math.h>
@@ -323,3 +324,31 @@ const rn_winograd *rn_winograd_pack(const rn_kernels *kernels, rn_workers *worke
     find_gains(conv, (float *)gains);
     return conv;
 }
+
+static void list_winograd_axis(rn_members *members, const void *object)
+{
+    const rn_winograd_axis *axis = object;
+    RN_LIST_NUMBER(members, axis, source);
+    RN_LIST_NUMBER(members, axis, taps);
+    RN_LIST_NUMBER(members, axis, points);
+    RN_LIST_NUMBER(members, axis, outputs);
+    RN_LIST_NUMBER(members, axis, dilation);
+}
+
+static const rn_type winograd_axis_type = RN_STRUCT_TYPE(rn_winograd_axis, list_winograd_axis);
+
+static void list_winograd(rn_members *members, const void *object)
+{
+    const rn_winograd *conv = object;
+    RN_LIST_POINTER(members, conv, kernels, &rn_kernels_type, 1);
+    RN_LIST_MEMBER(members, conv, shape, &rn_conv_shape_type);
+    RN_LIST_ARRAY(members, conv, axes, &winograd_axis_type, RN_WINOGRAD_AXES);
+    RN_LIST_NUMBER(members, conv, planes);
+    RN_LIST_NUMBER(members, conv, slices);
+    RN_LIST_NUMBER(members, conv, depth);
+    RN_LIST_PACKED(members, conv, zeros);
+    RN_LIST_PACKED(members, conv, gains);
+    RN_LIST_PACKED(members, conv, panels);
+}
+
+const rn_type rn_winograd_type = RN_STRUCT_TYPE(rn_winograd, list_winograd);

@@ -3,6 +3,7 @@
 
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -209,6 +210,25 @@ static rn_status einsum_stream(rn_timing *ctx)
     return RN_OK;
 }
 
+static void list_einsum_term(rn_members *members, const void *object)
+{
+    const rn_einsum_term *term = object;
+    RN_LIST_NUMBER(members, term, rank);
+    RN_LIST_NUMBERS(members, term, labels, term->rank);
+}
+
+static const rn_type einsum_term_type = RN_STRUCT_TYPE(rn_einsum_term, list_einsum_term);
+
+static void list_einsum(rn_members *members, const void *object)
+{
+    const rn_einsum_params *params = object;
+    RN_LIST_POINTER(members, params, equation, &rn_attr_type, 1);
+    RN_LIST_ARRAY(members, params, terms.inputs, &einsum_term_type, RN_EINSUM_MAX_OPERANDS);
+    RN_LIST_MEMBER(members, params, terms.output, &einsum_term_type);
+}
+
+static const rn_type einsum_type = RN_STRUCT_TYPE(rn_einsum_params, list_einsum);
+
 const rn_op rn_op_einsum = {
     .id = RN_ID(einsum),
     .name = "Einsum",
@@ -217,6 +237,7 @@ const rn_op rn_op_einsum = {
     .compute = RN_COMPUTE_DOUBLE,
     RN_OP_INPUTS({RN_NUMBERS, RN_SAME_DTYPE | RN_VARIADIC}),
     RN_OP_PARAMS(rn_einsum_params, einsum_attrs),
+    .params_type = &einsum_type,
     .infer = einsum_infer,
     .plan = einsum_plan_loops,
     .run = einsum_run,

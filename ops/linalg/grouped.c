@@ -207,6 +207,7 @@ const rn_op rn_op_grouped_matmul = {
     RN_OP_PARAMS(rn_matmul_params, grouped_attrs),
     .infer = grouped_infer,
     .prepare = rn_matmul_prepare,
+    .list = rn_matmul_list,
     .packer = &rn_matmul_packer,
     .plan = plan_groups,
     .run = grouped_run,

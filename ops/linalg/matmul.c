@@ -1,9 +1,11 @@
 /* MatMul: NumPy's matrix product. This file has its shapes and its constant weights. */
 #include "ops/linalg/matmul.h"
 
+#include "ops/kernels/frozen.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "runtime/base/part.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -121,6 +123,16 @@ rn_status rn_matmul_prepare(rn_prepare *ctx)
     return RN_OK;
 }
 
+void rn_matmul_list(rn_members *members, const rn_node *node)
+{
+    const rn_fact *right = &node->inputs[RN_PRODUCT_WEIGHTS]->fact;
+    int64_t count = 1;
+    for (int axis = 0; axis < right->rank - 2; axis++) {
+        count *= right->shape[axis].constant;
+    }
+    RN_LIST_POINTER(members, node, prepared, &rn_weights_type, count);
+}
+
 static void unpack_stack(const rn_prepare *ctx, int input, void *target)
 {
     (void)input;
@@ -188,6 +200,7 @@ const rn_op rn_op_matmul = {
     RN_OP_PARAMS(rn_matmul_params, NULL),
     .infer = matmul_infer,
     .prepare = rn_matmul_prepare,
+    .list = rn_matmul_list,
     .packer = &rn_matmul_packer,
     .plan = matmul_plan,
     .run = matmul_run,

@@ -64,6 +64,7 @@ RN_MUST_CHECK rn_status rn_matmul_plan(rn_plan *ctx, const rn_matmul_params *par
 
 /* Packs a constant right operand, for an operator whose params are rn_matmul_params. */
 RN_MUST_CHECK rn_status rn_matmul_prepare(rn_prepare *ctx);
+void rn_matmul_list(struct rn_members *members, const rn_node *node);
 extern const rn_packer rn_matmul_packer;
 
 /*

@@ -76,11 +76,11 @@ const rn_op rn_op_scaled_tanh = {
 typedef struct {
     float scale;
     const rn_attr *bias; /* ImageScaler only: one for each channel */
-} scaler_params;
+} scale_params;
 
 static rn_value *expand_scaler(rn_rewrite *rewrite)
 {
-    const scaler_params *params = rewrite->root->params;
+    const scale_params *params = rewrite->root->params;
     const rn_fact *image = &rewrite->root->inputs[0]->fact;
     rn_value *scaled = emit_scaled(rewrite, rewrite->root->inputs[0], params->scale);
 
@@ -105,7 +105,7 @@ static rn_value *expand_scaler(rn_rewrite *rewrite)
 }
 
 static const rn_attr_spec scale_attrs[] = {
-    RN_ATTR_FLOAT(scaler_params, scale, 1.0f),
+    RN_ATTR_FLOAT(scale_params, scale, 1.0f),
     {0},
 };
 
@@ -113,13 +113,13 @@ const rn_op rn_op_scale = {
     .id = RN_ID(scale),
     .name = "Scale",
     RN_OP_INPUTS({RN_FLOATS, 0}),
-    RN_OP_PARAMS(scaler_params, scale_attrs),
+    RN_OP_PARAMS(scale_params, scale_attrs),
     .expand = expand_scaler,
 };
 
 static const rn_attr_spec image_scaler_attrs[] = {
-    RN_ATTR_FLOAT(scaler_params, scale, 1.0f),
-    RN_ATTR_RAW(scaler_params, bias, RN_ATTR_KIND_FLOATS),
+    RN_ATTR_FLOAT(scale_params, scale, 1.0f),
+    RN_ATTR_RAW(scale_params, bias, RN_ATTR_KIND_FLOATS),
     {0},
 };
 
@@ -127,7 +127,7 @@ const rn_op rn_op_image_scaler = {
     .id = RN_ID(image_scaler),
     .name = "ImageScaler",
     RN_OP_INPUTS({RN_FLOATS, 0}),
-    RN_OP_PARAMS(scaler_params, image_scaler_attrs),
+    RN_OP_PARAMS(scale_params, image_scaler_attrs),
     .expand = expand_scaler,
 };
 

@@ -1,5 +1,6 @@
 /* Picking and joining columns: ArrayFeatureExtractor and FeatureVectorizer. */
 #include "ops/shared/operators.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -57,16 +58,16 @@ const rn_op rn_op_array_feature_extractor = {
 
 typedef struct {
     const rn_attr *inputdimensions;
-} vectorizer_params;
+} columns_params;
 
 static const rn_attr_spec vectorizer_attrs[] = {
-    RN_ATTR_REQUIRED_RAW(vectorizer_params, inputdimensions, RN_ATTR_KIND_INTS),
+    RN_ATTR_REQUIRED_RAW(columns_params, inputdimensions, RN_ATTR_KIND_INTS),
     {0},
 };
 
 static rn_status vectorizer_infer(rn_infer *ctx)
 {
-    const rn_attr *widths = ((const vectorizer_params *)ctx->params)->inputdimensions;
+    const rn_attr *widths = ((const columns_params *)ctx->params)->inputdimensions;
     RN_REQUIRE(ctx, widths->count == (size_t)ctx->input_count, "it needs a width for each input");
 
     rn_dim shape[] = {rn_dim_int(1), rn_dim_int(0)};
@@ -86,7 +87,7 @@ static rn_status vectorizer_infer(rn_infer *ctx)
 /* Each input is cut, or padded with zeros, to its declared width. */
 static rn_status vectorizer_run(const rn_run *ctx)
 {
-    const rn_attr *widths = ((const vectorizer_params *)ctx->params)->inputdimensions;
+    const rn_attr *widths = ((const columns_params *)ctx->params)->inputdimensions;
     const rn_tensor *output = ctx->outputs[0];
     float *column = memset(output->data, 0, rn_tensor_bytes(output));
 
@@ -111,7 +112,7 @@ const rn_op rn_op_feature_vectorizer = {
     .name = "FeatureVectorizer",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_NUMBERS, RN_VARIADIC}),
-    RN_OP_PARAMS(vectorizer_params, vectorizer_attrs),
+    RN_OP_RAW_PARAMS(columns_params, vectorizer_attrs),
     .infer = vectorizer_infer,
     .run = vectorizer_run,
 };

@@ -1,6 +1,7 @@
 /* Looking categories up: LabelEncoder, CategoryMapper and OneHotEncoder. */
 #include "ops/shared/operators.h"
 #include "ops/text/lookup.h"
+#include "runtime/graph/frozen.h"
 
 #include <math.h>
 
@@ -81,6 +82,11 @@ static rn_status encoder_prepare(rn_prepare *ctx)
     return RN_OK;
 }
 
+static void encoder_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &rn_lookup_type, 2);
+}
+
 /* `other` is the list on the far side, which gives positions their number. */
 static rn_tensor list_or_positions(const rn_attr *list, const rn_attr *other)
 {
@@ -159,9 +165,9 @@ static rn_status mapper_run(const rn_run *ctx)
     return RN_OK;
 }
 
-#define MAPPER                                                                  \
-    .domain = RN_ML_DOMAIN, .flags = RN_OP_PURE, RN_OP_INPUTS({CATEGORIES, 0}), \
-    .infer = mapper_infer, .prepare = encoder_prepare, .run = mapper_run,       \
+#define MAPPER                                                                                  \
+    .domain = RN_ML_DOMAIN, .flags = RN_OP_PURE, RN_OP_INPUTS({CATEGORIES, 0}),                 \
+    .infer = mapper_infer, .prepare = encoder_prepare, .list = encoder_list, .run = mapper_run, \
     .stream = rn_stream_each_frame
 
 static const rn_attr_spec label_attrs[] = {
@@ -184,7 +190,7 @@ static const rn_attr_spec label_attrs[] = {
 const rn_op rn_op_label_encoder = {
     .id = RN_ID(label_encoder),
     .name = "LabelEncoder",
-    RN_OP_PARAMS(encoder_params, label_attrs),
+    RN_OP_RAW_PARAMS(encoder_params, label_attrs),
     MAPPER,
 };
 
@@ -199,7 +205,7 @@ static const rn_attr_spec category_attrs[] = {
 const rn_op rn_op_category_mapper = {
     .id = RN_ID(category_mapper),
     .name = "CategoryMapper",
-    RN_OP_PARAMS(encoder_params, category_attrs),
+    RN_OP_RAW_PARAMS(encoder_params, category_attrs),
     MAPPER,
 };
 
@@ -261,9 +267,10 @@ const rn_op rn_op_one_hot_encoder = {
     .name = "OneHotEncoder",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({CATEGORIES, 0}),
-    RN_OP_PARAMS(encoder_params, one_hot_attrs),
+    RN_OP_RAW_PARAMS(encoder_params, one_hot_attrs),
     .infer = one_hot_infer,
     .prepare = encoder_prepare,
+    .list = encoder_list,
     .run = one_hot_run,
     .stream = rn_stream_each_frame,
 };

@@ -1,5 +1,6 @@
 /* Preparing numeric features: Scaler, Imputer, Binarizer and Normalizer. */
 #include "ops/ml/scoring.h"
+#include "runtime/graph/frozen.h"
 #include "runtime/tensor/wide.h"
 
 #include <math.h>
@@ -87,7 +88,7 @@ const rn_op rn_op_scaler = {
     .id = RN_ID(scaler),
     .name = "Scaler",
     FEATURE_OP,
-    RN_OP_PARAMS(scaler_params, scaler_attrs),
+    RN_OP_RAW_PARAMS(scaler_params, scaler_attrs),
     .infer = scaler_infer,
     .run = scaler_run,
 };
@@ -147,7 +148,7 @@ const rn_op rn_op_imputer = {
     .id = RN_ID(imputer),
     .name = "Imputer",
     FEATURE_OP,
-    RN_OP_PARAMS(imputer_params, imputer_attrs),
+    RN_OP_RAW_PARAMS(imputer_params, imputer_attrs),
     .infer = imputer_infer,
     .run = imputer_run,
 };

@@ -6,6 +6,7 @@
 #define RN_ML_FOREST_H
 
 #include "ops/ml/scoring.h"
+#include "runtime/base/members.h"
 
 /* The branches are in the order of TreeEnsemble's numbers for them. */
 typedef enum {
@@ -109,6 +110,8 @@ typedef struct {
     bool tests_members;
     bool has_negative_votes;
 } rn_forest;
+
+extern const rn_type rn_forest_type;
 
 /* The forest lives in `arena`. Nothing of the draft is kept, nor of what goes into `work`. */
 RN_MUST_CHECK rn_status rn_forest_build(const rn_forest_draft *draft, rn_arena *arena,

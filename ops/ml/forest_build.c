@@ -285,3 +285,21 @@ rn_status rn_forest_build(const rn_forest_draft *draft, rn_arena *arena, rn_aren
         rn_arena_copy(arena, forest->columns, forest->column_count, sizeof *forest->columns);
     return forest->columns != NULL ? RN_OK : RN_FAIL_MEMORY();
 }
+
+static void list_forest(rn_members *members, const void *object)
+{
+    const rn_forest *forest = object;
+    RN_LIST_PACKED(members, forest, nodes);
+    RN_LIST_PACKED(members, forest, leaf_votes);
+    RN_LIST_PACKED(members, forest, votes);
+    RN_LIST_PACKED(members, forest, members);
+    RN_LIST_PACKED(members, forest, columns);
+    RN_LIST_NUMBER(members, forest, column_count);
+    RN_LIST_NUMBER(members, forest, tree_count);
+    RN_LIST_NUMBER(members, forest, feature_count);
+    RN_LIST_NUMBER(members, forest, aggregate);
+    RN_LIST_NUMBER(members, forest, tests_members);
+    RN_LIST_NUMBER(members, forest, has_negative_votes);
+}
+
+const rn_type rn_forest_type = RN_STRUCT_TYPE(rn_forest, list_forest);

@@ -1,5 +1,6 @@
 /* LinearRegressor and LinearClassifier. */
 #include "ops/ml/scoring.h"
+#include "runtime/graph/frozen.h"
 
 typedef struct {
     const rn_attr *coefficients;
@@ -8,15 +9,15 @@ typedef struct {
     int64_t targets;
     const rn_attr *classlabels_ints;
     const rn_attr *classlabels_strings;
-} linear_params;
+} linear_model_params;
 
-#define LINEAR_ATTRS                                                        \
-    RN_ATTR_REQUIRED_RAW(linear_params, coefficients, RN_ATTR_KIND_FLOATS), \
-        RN_ATTR_RAW(linear_params, intercepts, RN_ATTR_KIND_FLOATS),        \
-        RN_ATTR_CHOICE(linear_params, post_transform, rn_transform_names)
+#define LINEAR_ATTRS                                                              \
+    RN_ATTR_REQUIRED_RAW(linear_model_params, coefficients, RN_ATTR_KIND_FLOATS), \
+        RN_ATTR_RAW(linear_model_params, intercepts, RN_ATTR_KIND_FLOATS),        \
+        RN_ATTR_CHOICE(linear_model_params, post_transform, rn_transform_names)
 
-static rn_status describe(const linear_params *params, int64_t feature_count, size_t equation_count,
-                          rn_score_spec *scoring)
+static rn_status describe(const linear_model_params *params, int64_t feature_count,
+                          size_t equation_count, rn_score_spec *scoring)
 {
     size_t intercept_count = rn_attr_count(params->intercepts);
     if (intercept_count != 0 && intercept_count != equation_count) {
@@ -40,7 +41,7 @@ static rn_status describe(const linear_params *params, int64_t feature_count, si
 
 static double *score_row(const rn_row_block *block, size_t row, size_t equation_count)
 {
-    const linear_params *params = block->params;
+    const linear_model_params *params = block->params;
     double *scores = block->scores + row * block->width;
     rn_row_read(block, row, block->workspace);
 
@@ -54,14 +55,14 @@ static double *score_row(const rn_row_block *block, size_t row, size_t equation_
 
 static const rn_attr_spec regressor_attrs[] = {
     LINEAR_ATTRS,
-    RN_ATTR_INT(linear_params, targets, 1),
+    RN_ATTR_INT(linear_model_params, targets, 1),
     {0},
 };
 
 static rn_status describe_regressor(const void *given, int64_t feature_count,
                                     rn_score_spec *scoring)
 {
-    const linear_params *params = given;
+    const linear_model_params *params = given;
     scoring->width = rn_size_of(params->targets);
     return describe(params, feature_count, scoring->width, scoring);
 }
@@ -76,21 +77,22 @@ static void regress(const rn_row_block *block)
 const rn_op rn_op_linear_regressor = {
     .id = RN_ID(linear_regressor),
     .name = "LinearRegressor",
-    RN_OP_PARAMS(linear_params, regressor_attrs),
+    RN_OP_RAW_PARAMS(linear_model_params, regressor_attrs),
     RN_SCORER(1, .describe = describe_regressor, .score = regress),
 };
 
 /* `multi_class` records how the model was trained; `post_transform` says what follows from it. */
 static const rn_attr_spec classifier_attrs[] = {
     LINEAR_ATTRS,
-    RN_ATTR_RAW(linear_params, classlabels_ints, RN_ATTR_KIND_INTS),
-    RN_ATTR_RAW(linear_params, classlabels_strings, RN_ATTR_KIND_STRINGS),
+    RN_ATTR_RAW(linear_model_params, classlabels_ints, RN_ATTR_KIND_INTS),
+    RN_ATTR_RAW(linear_model_params, classlabels_strings, RN_ATTR_KIND_STRINGS),
     RN_ATTR_IGNORED("multi_class"),
     {0},
 };
 
 /* Two classes may share one equation. */
-static size_t count_equations(const linear_params *params, size_t class_count, size_t feature_count)
+static size_t count_equations(const linear_model_params *params, size_t class_count,
+                              size_t feature_count)
 {
     bool has_one = rn_attr_count(params->intercepts) == 1 ||
                    (feature_count > 0 && params->coefficients->count == feature_count);
@@ -100,7 +102,7 @@ static size_t count_equations(const linear_params *params, size_t class_count, s
 static rn_status describe_classifier(const void *given, int64_t feature_count,
                                      rn_score_spec *scoring)
 {
-    const linear_params *params = given;
+    const linear_model_params *params = given;
     RN_TRY(
         rn_choose_labels(params->classlabels_ints, params->classlabels_strings, &scoring->labels));
 
@@ -126,6 +128,6 @@ static void classify(const rn_row_block *block)
 const rn_op rn_op_linear_classifier = {
     .id = RN_ID(linear_classifier),
     .name = "LinearClassifier",
-    RN_OP_PARAMS(linear_params, classifier_attrs),
+    RN_OP_RAW_PARAMS(linear_model_params, classifier_attrs),
     RN_SCORER(2, .describe = describe_classifier, .score = classify),
 };

@@ -3,6 +3,7 @@
 #include "ops/sequence/items.h"
 #include "ops/shared/number_text.h"
 #include "ops/text/lookup.h"
+#include "runtime/graph/frozen.h"
 
 #include <stdlib.h>
 
@@ -91,7 +92,7 @@ const rn_op rn_op_zip_map = {
     .name = "ZipMap",
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_SET(RN_F32), 0}),
-    RN_OP_PARAMS(zip_params, zip_attrs),
+    RN_OP_RAW_PARAMS(zip_params, zip_attrs),
     .infer = zip_infer,
     .run = zip_run,
 };
@@ -149,6 +150,11 @@ static rn_status vectorizer_prepare(rn_prepare *ctx)
     return lookup != NULL ? rn_lookup_set_elements(lookup, ctx->arena, &words) : RN_FAIL_MEMORY();
 }
 
+static void vectorizer_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &rn_lookup_type, 1);
+}
+
 static rn_status vectorizer_run(const rn_run *ctx)
 {
     const rn_tensor *keys = rn_tensor_item(ctx->inputs[0], RN_MAP_KEYS);
@@ -173,9 +179,10 @@ const rn_op rn_op_dict_vectorizer = {
     .name = "DictVectorizer",
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({MAPS, 0}),
-    RN_OP_PARAMS(vectorizer_params, vectorizer_attrs),
+    RN_OP_RAW_PARAMS(vectorizer_params, vectorizer_attrs),
     .infer = vectorizer_infer,
     .prepare = vectorizer_prepare,
+    .list = vectorizer_list,
     .run = vectorizer_run,
 };
 

@@ -1,6 +1,7 @@
 /* SVMRegressor and SVMClassifier. Without support vectors, either is a linear model. */
 #include "ops/ml/coupling.h"
 #include "ops/ml/scoring.h"
+#include "runtime/graph/frozen.h"
 
 #include <math.h>
 #include <string.h>
@@ -145,7 +146,7 @@ static void regress(const rn_row_block *block)
 const rn_op rn_op_svm_regressor = {
     .id = RN_ID(svm_regressor),
     .name = "SVMRegressor",
-    RN_OP_PARAMS(svm_params, regressor_attrs),
+    RN_OP_RAW_PARAMS(svm_params, regressor_attrs),
     RN_SCORER(1, .describe = describe_regressor, .score = regress),
 };
 
@@ -287,6 +288,6 @@ static void classify(const rn_row_block *block)
 const rn_op rn_op_svm_classifier = {
     .id = RN_ID(svm_classifier),
     .name = "SVMClassifier",
-    RN_OP_PARAMS(svm_params, classifier_attrs),
+    RN_OP_RAW_PARAMS(svm_params, classifier_attrs),
     RN_SCORER(2, .describe = describe_classifier, .score = classify),
 };

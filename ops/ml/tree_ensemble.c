@@ -1,5 +1,6 @@
 /* TreeEnsemble, which lists branches and leaves apart and names them by their positions. */
 #include "ops/ml/forest.h"
+#include "runtime/graph/frozen.h"
 
 #include <math.h>
 
@@ -164,6 +165,11 @@ static rn_status ensemble_prepare(rn_prepare *ctx)
     return status;
 }
 
+static void ensemble_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &rn_forest_type, 1);
+}
+
 static void score(const rn_row_block *block)
 {
     rn_forest_score(block->prepared, block);
@@ -173,7 +179,8 @@ const rn_op rn_op_tree_ensemble = {
     .id = RN_ID(tree_ensemble),
     .name = "TreeEnsemble",
     .first_opset = 5,
-    RN_OP_PARAMS(ensemble_params, ensemble_attrs),
+    RN_OP_RAW_PARAMS(ensemble_params, ensemble_attrs),
     RN_SCORER(1, .describe = describe, .check = rn_forest_check, .score = score),
     .prepare = ensemble_prepare,
+    .list = ensemble_list,
 };

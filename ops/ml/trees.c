@@ -1,6 +1,7 @@
 /* TreeEnsembleRegressor and TreeEnsembleClassifier, which name a node by its tree and its id. */
 #include "ops/ml/forest.h"
 #include "ops/text/lookup.h"
+#include "runtime/graph/frozen.h"
 
 static const char *const mode_names[] = {
     [RN_TREE_AT_MOST] = "BRANCH_LEQ",  [RN_TREE_LESS] = "BRANCH_LT",
@@ -248,6 +249,49 @@ static rn_status trees_prepare(rn_prepare *ctx)
     return status;
 }
 
+static void list_tree_params(rn_members *members, const void *object)
+{
+    const tree_params *params = object;
+    RN_LIST_POINTER(members, params, nodes_treeids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_nodeids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_modes, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_featureids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_values, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_values_as_tensor, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_truenodeids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_falsenodeids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodes_missing_value_tracks_true, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, base_values, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, base_values_as_tensor, &rn_attr_type, 1);
+    RN_LIST_NUMBER(members, params, post_transform);
+    RN_LIST_POINTER(members, params, treeids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, nodeids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, ids, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, weights, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, weights_as_tensor, &rn_attr_type, 1);
+    RN_LIST_NUMBER(members, params, aggregate_function);
+    RN_LIST_NUMBER(members, params, n_targets);
+    RN_LIST_POINTER(members, params, classlabels_int64s, &rn_attr_type, 1);
+    RN_LIST_POINTER(members, params, classlabels_strings, &rn_attr_type, 1);
+}
+
+static const rn_type tree_params_type = RN_STRUCT_TYPE(tree_params, list_tree_params);
+
+static void list_tree_model(rn_members *members, const void *object)
+{
+    const tree_model *model = object;
+    RN_LIST_MEMBER(members, model, forest, &rn_forest_type);
+    RN_LIST_PACKED(members, model, bases);
+    RN_LIST_NUMBER(members, model, only_class);
+}
+
+static const rn_type tree_model_type = RN_STRUCT_TYPE(tree_model, list_tree_model);
+
+static void trees_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &tree_model_type, 1);
+}
+
 static void regress(const rn_row_block *block)
 {
     const tree_model *model = block->prepared;
@@ -271,8 +315,10 @@ const rn_op rn_op_tree_ensemble_regressor = {
     .id = RN_ID(tree_ensemble_regressor),
     .name = "TreeEnsembleRegressor",
     RN_OP_PARAMS(tree_params, regressor_attrs),
+    .params_type = &tree_params_type,
     RN_SCORER(1, .describe = describe, .check = rn_forest_check, .score = regress),
     .prepare = trees_prepare,
+    .list = trees_list,
 };
 
 static rn_status describe_classifier(const void *given, int64_t feature_count,
@@ -319,6 +365,8 @@ const rn_op rn_op_tree_ensemble_classifier = {
     .id = RN_ID(tree_ensemble_classifier),
     .name = "TreeEnsembleClassifier",
     RN_OP_PARAMS(tree_params, classifier_attrs),
+    .params_type = &tree_params_type,
     RN_SCORER(2, .describe = describe_classifier, .check = rn_forest_check, .score = classify),
     .prepare = trees_prepare,
+    .list = trees_list,
 };

@@ -1,5 +1,6 @@
 /* Constant: a tensor that the node holds, in any of the forms that ONNX has for one. */
 #include "ops/shared/operators.h"
+#include "runtime/graph/frozen.h"
 
 typedef struct {
     const rn_attr *value;
@@ -52,6 +53,6 @@ const rn_op rn_op_constant = {
     .name = "Constant",
     .flags = RN_OP_PURE,
     RN_OP_NO_INPUTS,
-    RN_OP_PARAMS(constant_params, constant_attrs),
+    RN_OP_RAW_PARAMS(constant_params, constant_attrs),
     .infer = constant_infer,
 };

@@ -5,6 +5,7 @@
 #include "ops/movement/fill.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
+#include "runtime/graph/frozen.h"
 
 static const rn_attr_spec fill_attrs[] = {
     RN_ATTR_RAW(rn_constant_of_shape_params, value, RN_ATTR_KIND_TENSOR),
@@ -42,7 +43,7 @@ const rn_op rn_op_constant_of_shape = {
     .first_opset = 9,
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_INDICES, 0}),
-    RN_OP_PARAMS(rn_constant_of_shape_params, fill_attrs),
+    RN_OP_RAW_PARAMS(rn_constant_of_shape_params, fill_attrs),
     .infer = fill_infer,
     .plan = rn_plan_fill,
     .run = fill_run,

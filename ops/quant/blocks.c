@@ -4,6 +4,7 @@
 #include "ops/shared/expand.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -268,6 +269,7 @@ const rn_op rn_op_block_matmul = {
     RN_OP_PARAMS(rn_blocks_params, NULL),
     .infer = blocks_infer,
     .prepare = blocks_prepare,
+    .list = rn_list_prepared_bytes,
     .packer = &(const rn_packer){PACKED_INPUTS, blocks_clear_unread, blocks_unpack},
     .plan = blocks_plan,
     .run = blocks_run,

@@ -1,12 +1,14 @@
 /* IntegerConv and IntegerMatMul. The second is run as a convolution with one tap. */
 #include "ops/quant/integer.h"
 
+#include "ops/kernels/frozen.h"
 #include "ops/kernels/integer_winograd.h"
 #include "ops/linalg/matmul.h"
 #include "ops/quant/bytes.h"
 #include "ops/quant/rounding.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -76,9 +78,9 @@ static rn_status lay_out_constants(const rn_prepare *ctx, layout *result)
 typedef struct {
     const rn_integer_conv *direct;
     const void *winograd; /* or NULL */
-} packed_forms;
+} integer_forms;
 
-static rn_status prepare_winograd(const rn_prepare *ctx, packed_forms *forms)
+static rn_status prepare_winograd(const rn_prepare *ctx, integer_forms *forms)
 {
     const rn_integer_conv *conv = forms->direct;
     void *memory = rn_arena_allocate_bulk(
@@ -102,7 +104,7 @@ static rn_status integer_prepare(rn_prepare *ctx)
     layout source;
     RN_TRY(lay_out_constants(ctx, &source));
 
-    packed_forms *forms = RN_ARENA_NEW(ctx->arena, packed_forms, 1);
+    integer_forms *forms = RN_ARENA_NEW(ctx->arena, integer_forms, 1);
     void *memory = rn_arena_allocate_bulk(
         ctx->arena, rn_integer_conv_packed_size(machine->kernels, &source.shape));
     if (forms == NULL || memory == NULL) {
@@ -122,12 +124,26 @@ static rn_status integer_prepare(rn_prepare *ctx)
     return RN_OK;
 }
 
+static void list_forms(rn_members *members, const void *object)
+{
+    const integer_forms *forms = object;
+    RN_LIST_POINTER(members, forms, direct, &rn_integer_conv_type, 1);
+    RN_LIST_PACKED(members, forms, winograd);
+}
+
+static const rn_type forms_type = RN_STRUCT_TYPE(integer_forms, list_forms);
+
+static void integer_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &forms_type, 1);
+}
+
 static rn_status integer_unpack(const rn_prepare *ctx, int input, void *target)
 {
     (void)input;
     layout source;
     RN_TRY(lay_out_constants(ctx, &source));
-    const packed_forms *forms = ctx->prepared;
+    const integer_forms *forms = ctx->prepared;
     rn_integer_conv_unpack(forms->direct, ctx->machine->workers, &source.weights, target);
     return RN_OK;
 }
@@ -182,7 +198,7 @@ static void plan_method(rn_plan *ctx, integer_plan *plan)
 {
     const rn_kernels *kernels = ctx->machine->kernels;
     const rn_conv_shape *shape = &plan->source.shape;
-    const packed_forms *forms = ctx->prepared;
+    const integer_forms *forms = ctx->prepared;
     int threads = rn_workers_count(ctx->machine->workers);
 
     size_t size = rn_integer_conv_scratch_size(kernels, shape, &plan->window, threads);
@@ -216,19 +232,19 @@ static rn_status integer_make_plan(rn_plan *ctx)
     return RN_OK;
 }
 
-static packed_forms packed_weights(const rn_run *ctx)
+static integer_forms packed_weights(const rn_run *ctx)
 {
     const integer_plan *plan = ctx->plan;
     if (ctx->prepared != NULL) {
-        return *(const packed_forms *)ctx->prepared;
+        return *(const integer_forms *)ctx->prepared;
     }
 
     rn_byte_weights weights = plan->source.weights;
     weights.data = ctx->inputs[RN_PRODUCT_WEIGHTS]->data;
     weights.zero_points = rn_optional_data(ctx, RN_INTEGER_WEIGHT_ZERO_POINT);
-    return (packed_forms){.direct = rn_integer_conv_pack(ctx->machine->kernels,
-                                                         ctx->machine->workers, &plan->source.shape,
-                                                         &weights, ctx->scratch + plan->packed)};
+    return (integer_forms){
+        .direct = rn_integer_conv_pack(ctx->machine->kernels, ctx->machine->workers,
+                                       &plan->source.shape, &weights, ctx->scratch + plan->packed)};
 }
 
 static rn_status integer_run(const rn_run *ctx)
@@ -254,7 +270,7 @@ static rn_status integer_run(const rn_run *ctx)
         .residual = rn_relayout_input(ctx, plan->residual, ctx->inputs[RN_PRODUCT_RESIDUAL]),
     };
 
-    packed_forms forms = packed_weights(ctx);
+    integer_forms forms = packed_weights(ctx);
     char *workspace = ctx->scratch + plan->workspace;
     if (plan->uses_winograd) {
         rn_integer_winograd_run(forms.direct, forms.winograd, ctx->machine->workers, &epilogue,
@@ -273,7 +289,7 @@ static rn_status integer_run(const rn_run *ctx)
                  {RN_QUANT_BYTES, RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL},                  \
                  {RN_SET(RN_I32), RN_OPTIONAL}),                                                \
     RN_OP_PARAMS(rn_integer_params, NULL), .infer = integer_infer, .prepare = integer_prepare,  \
-    .packer = &integer_packer, .plan = integer_make_plan, .run = integer_run
+    .list = integer_list, .packer = &integer_packer, .plan = integer_make_plan, .run = integer_run
 
 const rn_op rn_op_integer_conv = {
     .id = RN_ID(integer_conv),

@@ -3,6 +3,7 @@
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 
 enum {
     GRAIN_ELEMENTS = 8 * 1024
@@ -96,7 +97,7 @@ const rn_op rn_op_dequantize_packed = {
     .first_opset = 29,
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_SET(RN_U8), 0}),
-    RN_OP_PARAMS(packed_params, packed_attrs),
+    RN_OP_RAW_PARAMS(packed_params, packed_attrs),
     .infer = packed_infer,
     .run = packed_run,
 };

@@ -1,7 +1,10 @@
 /* Cuts a recurrent layer's weights into matrices, packs them, and multiplies by them. */
 #include "ops/rnn/products.h"
 
+#include "generated/chosen_operators.h"
+#include "ops/kernels/frozen.h"
 #include "ops/linalg/fused.h"
+#include "runtime/graph/frozen.h"
 
 #include <string.h>
 
@@ -132,6 +135,36 @@ rn_status rn_recurrent_prepare(rn_prepare *ctx)
     rn_status status = pack_constants(ctx, weights, memory, &work);
     rn_arena_release(&work);
     return status;
+}
+
+static void list_matrix(rn_members *members, const void *object)
+{
+    const rn_recurrent_matrix *matrix = object;
+    RN_LIST_MEMBER(members, matrix, packed, &rn_weights_type);
+    RN_LIST_NOT(matrix, plain); /* float64 is never prepared */
+    RN_LIST_PACKED(members, matrix, scales);
+    RN_LIST_NUMBER(members, matrix, first_column);
+    RN_LIST_NUMBER(members, matrix, bias_offset);
+
+    if (RN_HAS(dynamic_quantize_lstm)) {
+        RN_LIST_POINTER(members, matrix, integers, &rn_integer_conv_type, 1);
+    }
+}
+
+static const rn_type matrix_type = RN_STRUCT_TYPE(rn_recurrent_matrix, list_matrix);
+
+static void list_directions(rn_members *members, const void *object)
+{
+    const rn_recurrent_weights *weights = object;
+    RN_LIST_ARRAY(members, weights, at[0], &matrix_type, RN_RECURRENT_PRODUCT_COUNT);
+    RN_LIST_ARRAY(members, weights, at[1], &matrix_type, RN_RECURRENT_PRODUCT_COUNT);
+}
+
+static const rn_type directions_type = RN_STRUCT_TYPE(rn_recurrent_weights, list_directions);
+
+void rn_recurrent_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &directions_type, 1);
 }
 
 static void unpack_matrices(const rn_prepare *ctx, int input, void *target)

@@ -44,6 +44,7 @@ void rn_recurrent_bind(rn_recurrent_weights *weights, const rn_machine *machine,
 
 /* What it prepares is an rn_recurrent_weights. */
 RN_MUST_CHECK rn_status rn_recurrent_prepare(rn_prepare *ctx);
+void rn_recurrent_list(struct rn_members *members, const rn_node *node);
 extern const rn_packer rn_recurrent_packer;
 
 /* Takes an rn_recurrent_params, and zeroes what rn_recurrent_describe does not read. */

@@ -8,6 +8,7 @@
 #include "ops/rnn/quantized.h"
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
+#include "runtime/graph/frozen.h"
 
 #include <math.h>
 #include <string.h>
@@ -152,6 +153,7 @@ static rn_status recurrent_stream(rn_timing *ctx)
     .compute = RN_COMPUTE_WIDE,           \
     .infer = recurrent_infer,             \
     .prepare = rn_recurrent_prepare,      \
+    .list = rn_recurrent_list,            \
     .packer = &rn_recurrent_packer,       \
     .plan = rn_recurrent_plan,            \
     .run = rn_recurrent_run,              \
@@ -169,7 +171,7 @@ const rn_op rn_op_rnn = {
     .name = "RNN",
     RN_OP_INPUTS(SHARED_INPUTS),
     .max_outputs = 2,
-    RN_OP_PARAMS(rn_recurrent_params, rnn_attrs),
+    RN_OP_RAW_PARAMS(rn_recurrent_params, rnn_attrs),
     .data = &(const rn_cell){RN_CELL_RNN, .gate_count = 1, .state_count = 1, .activation_count = 1},
     SHARED_FIELDS,
 };
@@ -185,7 +187,7 @@ const rn_op rn_op_gru = {
     .name = "GRU",
     RN_OP_INPUTS(SHARED_INPUTS),
     .max_outputs = 2,
-    RN_OP_PARAMS(rn_recurrent_params, gru_attrs),
+    RN_OP_RAW_PARAMS(rn_recurrent_params, gru_attrs),
     .data = &(const rn_cell){RN_CELL_GRU, .gate_count = 3, .state_count = 1, .activation_count = 2},
     SHARED_FIELDS,
 };
@@ -201,7 +203,7 @@ const rn_op rn_op_lstm = {
     .name = "LSTM",
     RN_OP_INPUTS(SHARED_INPUTS, OPTIONAL_OPERAND, OPTIONAL_OPERAND),
     .max_outputs = 3,
-    RN_OP_PARAMS(rn_recurrent_params, lstm_attrs),
+    RN_OP_RAW_PARAMS(rn_recurrent_params, lstm_attrs),
     .data =
         &(const rn_cell){RN_CELL_LSTM, .gate_count = 4, .state_count = 2, .activation_count = 3},
     SHARED_FIELDS,
@@ -260,11 +262,12 @@ const rn_op rn_op_dynamic_quantize_lstm = {
     RN_OP_INPUTS(SINGLE, BYTES, BYTES, OPTIONAL_SINGLE, {RN_SET(RN_I32), RN_OPTIONAL},
                  OPTIONAL_SINGLE, OPTIONAL_SINGLE, OPTIONAL_SINGLE, SINGLE, BYTES, SINGLE, BYTES),
     .max_outputs = 3,
-    RN_OP_PARAMS(rn_recurrent_params, lstm_attrs),
+    RN_OP_RAW_PARAMS(rn_recurrent_params, lstm_attrs),
     .data = &(const rn_cell){RN_CELL_LSTM, .gate_count = 4, .state_count = 2, .activation_count = 3,
                              .is_quantized = true},
     .infer = quantized_lstm_infer,
     .prepare = rn_quantized_prepare,
+    .list = rn_recurrent_list,
     .packer = &rn_quantized_packer,
     .plan = rn_recurrent_plan,
     .run = rn_recurrent_run,

@@ -5,6 +5,7 @@
 #include "ops/search/ports.h"
 #include "ops/search/strategies.h"
 #include "ops/shared/operands.h"
+#include "runtime/graph/frozen.h"
 
 /* clang-format off */
 #define TOKEN_ATTR(name) RN_ATTR_INT(rn_search_params, name, -1)
@@ -232,9 +233,9 @@ static rn_status search_run(const rn_run *ctx)
     OPTIONAL_INTEGERS, OPTIONAL_INTEGERS, OPTIONAL_INTEGERS
 /* clang-format on */
 
-#define SEARCH(specs, ...)                                                            \
-    .domain = RN_MICROSOFT_DOMAIN, .flags = RN_OP_UNMEASURED,                         \
-    RN_OP_PARAMS(rn_search_params, specs), .data = &(const search_kind){__VA_ARGS__}, \
+#define SEARCH(specs, ...)                                                                \
+    .domain = RN_MICROSOFT_DOMAIN, .flags = RN_OP_UNMEASURED,                             \
+    RN_OP_RAW_PARAMS(rn_search_params, specs), .data = &(const search_kind){__VA_ARGS__}, \
     .infer = search_infer, .run = search_run
 
 const rn_op rn_op_beam_search = {

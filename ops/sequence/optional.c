@@ -1,5 +1,6 @@
 /* Making and opening optionals. Any other value counts as an optional that holds it. */
 #include "ops/sequence/items.h"
+#include "runtime/graph/frozen.h"
 
 typedef struct {
     const rn_attr *type;
@@ -31,7 +32,7 @@ const rn_op rn_op_optional = {
     .first_opset = 15,
     .flags = RN_OP_PURE | RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_ANY_TENSOR | RN_SEQUENCES, RN_OPTIONAL}),
-    RN_OP_PARAMS(optional_params, optional_attrs),
+    RN_OP_RAW_PARAMS(optional_params, optional_attrs),
     .infer = optional_infer,
     .run = optional_run,
 };

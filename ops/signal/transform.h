@@ -2,9 +2,9 @@
 #ifndef RN_SIGNAL_TRANSFORM_H
 #define RN_SIGNAL_TRANSFORM_H
 
-#include "runtime/graph/op.h"
-
 #include "ops/kernels/fft.h"
+#include "ops/kernels/frozen.h"
+#include "runtime/graph/graph.h"
 
 /* Refuses a signal whose last axis is sure to hold neither real nor complex numbers. */
 static inline rn_status rn_infer_signal_parts(rn_infer *ctx, rn_dim parts)
@@ -27,6 +27,11 @@ static inline rn_status rn_prepare_fft(rn_prepare *ctx, int64_t length, bool is_
 
     ctx->prepared = rn_fft_create(ctx->arena, (size_t)length, is_real);
     return ctx->prepared != NULL ? RN_OK : RN_FAIL_MEMORY();
+}
+
+static inline void rn_list_prepared_fft(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &rn_fft_type, 1);
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef RN_TEXT_LOOKUP_H
 #define RN_TEXT_LOOKUP_H
 
+#include "runtime/base/members.h"
 #include "runtime/base/table.h"
 #include "runtime/tensor/indirect.h"
 
@@ -13,6 +14,8 @@ enum {
 typedef struct {
     rn_table table;
 } rn_lookup;
+
+extern const rn_type rn_lookup_type;
 
 /* Copies the key. A key that is there already gets the new position. */
 RN_MUST_CHECK rn_status rn_lookup_set(rn_lookup *lookup, rn_arena *arena, rn_string key,

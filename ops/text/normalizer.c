@@ -2,6 +2,7 @@
 #include "ops/shared/operators.h"
 #include "ops/text/letter_case.h"
 #include "ops/text/lookup.h"
+#include "runtime/graph/frozen.h"
 
 static const char *const case_changes[] = {"NONE", "LOWER", "UPPER", NULL};
 
@@ -10,22 +11,22 @@ typedef struct {
     bool is_case_sensitive;
     const rn_attr *locale;
     const rn_attr *stopwords;
-} normalizer_params;
+} string_normalizer_params;
 
 static const rn_attr_spec normalizer_attrs[] = {
-    RN_ATTR_CHOICE(normalizer_params, case_change_action, case_changes),
-    RN_ATTR_BOOL(normalizer_params, is_case_sensitive, false),
-    RN_ATTR_RAW(normalizer_params, locale, RN_ATTR_KIND_STRINGS),
-    RN_ATTR_RAW(normalizer_params, stopwords, RN_ATTR_KIND_STRINGS),
+    RN_ATTR_CHOICE(string_normalizer_params, case_change_action, case_changes),
+    RN_ATTR_BOOL(string_normalizer_params, is_case_sensitive, false),
+    RN_ATTR_RAW(string_normalizer_params, locale, RN_ATTR_KIND_STRINGS),
+    RN_ATTR_RAW(string_normalizer_params, stopwords, RN_ATTR_KIND_STRINGS),
     {0},
 };
 
-static bool has_stopwords(const normalizer_params *params)
+static bool has_stopwords(const string_normalizer_params *params)
 {
     return params->stopwords != NULL && params->stopwords->count > 0;
 }
 
-static rn_case_change case_for_matching(const normalizer_params *params)
+static rn_case_change case_for_matching(const string_normalizer_params *params)
 {
     return params->is_case_sensitive || !has_stopwords(params) ? RN_KEEP_CASE : RN_LOWER_CASE;
 }
@@ -39,7 +40,7 @@ static bool has_own_cases(const rn_attr *locale)
 
 static rn_status normalizer_infer(rn_infer *ctx)
 {
-    const normalizer_params *params = ctx->params;
+    const string_normalizer_params *params = ctx->params;
     rn_fact output = *ctx->inputs[0];
     RN_REQUIRE(ctx,
                output.rank == 1 ||
@@ -63,7 +64,7 @@ static rn_status normalizer_infer(rn_infer *ctx)
 
 static rn_status normalizer_prepare(rn_prepare *ctx)
 {
-    const normalizer_params *params = ctx->params;
+    const string_normalizer_params *params = ctx->params;
     rn_lookup *stopwords = RN_ARENA_NEW(ctx->arena, rn_lookup, 1);
     if (stopwords == NULL) {
         return RN_FAIL_MEMORY();
@@ -78,9 +79,14 @@ static rn_status normalizer_prepare(rn_prepare *ctx)
     return RN_OK;
 }
 
+static void normalizer_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &rn_lookup_type, 1);
+}
+
 static rn_status normalizer_run(const rn_run *ctx)
 {
-    const normalizer_params *params = ctx->params;
+    const string_normalizer_params *params = ctx->params;
     const rn_tensor *input = ctx->inputs[0];
     const void *stopwords = NULL;
     RN_TRY(rn_run_prepared(ctx, &stopwords));
@@ -116,8 +122,9 @@ const rn_op rn_op_string_normalizer = {
     .first_opset = 10,
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_SET(RN_STRING), 0}),
-    RN_OP_PARAMS(normalizer_params, normalizer_attrs),
+    RN_OP_RAW_PARAMS(string_normalizer_params, normalizer_attrs),
     .infer = normalizer_infer,
     .prepare = normalizer_prepare,
+    .list = normalizer_list,
     .run = normalizer_run,
 };

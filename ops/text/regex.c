@@ -1,6 +1,7 @@
 /* RegexFullMatch, whose syntax the standard takes from RE2. */
 #include "ops/shared/operators.h"
 #include "ops/text/regex/automaton.h"
+#include "runtime/graph/frozen.h"
 
 typedef struct {
     const rn_attr *pattern;
@@ -30,6 +31,11 @@ static rn_status regex_prepare(rn_prepare *ctx)
     return rn_regex_compile(ctx->arena, params->pattern->strings[0], regex);
 }
 
+static void regex_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &rn_regex_type, 1);
+}
+
 static rn_status regex_run(const rn_run *ctx)
 {
     const void *regex = NULL;
@@ -53,8 +59,9 @@ const rn_op rn_op_regex_full_match = {
     .first_opset = 20,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     RN_OP_INPUTS({RN_SET(RN_STRING), 0}),
-    RN_OP_PARAMS(regex_params, regex_attrs),
+    RN_OP_RAW_PARAMS(regex_params, regex_attrs),
     .infer = regex_infer,
     .prepare = regex_prepare,
+    .list = regex_list,
     .run = regex_run,
 };

@@ -1,6 +1,7 @@
 /* StringSplit. The pieces point into the strings that they are cut from. */
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/graph/frozen.h"
 #include "runtime/os/bytes.h"
 #include "runtime/tensor/indirect.h"
 
@@ -12,11 +13,11 @@ enum {
 typedef struct {
     const rn_attr *delimiter;
     int64_t maxsplit;
-} split_params;
+} string_split_params;
 
 static const rn_attr_spec split_attrs[] = {
-    RN_ATTR_RAW(split_params, delimiter, RN_ATTR_KIND_STRINGS),
-    RN_ATTR_INT(split_params, maxsplit, -1),
+    RN_ATTR_RAW(string_split_params, delimiter, RN_ATTR_KIND_STRINGS),
+    RN_ATTR_INT(string_split_params, maxsplit, -1),
     {0},
 };
 
@@ -52,7 +53,7 @@ static const char *find_delimiter(rn_string text, rn_string delimiter)
 }
 
 /* Returns the number of pieces, and lists them unless `pieces` is NULL. */
-static int64_t split(const split_params *params, rn_string text, rn_string *pieces)
+static int64_t split(const string_split_params *params, rn_string text, rn_string *pieces)
 {
     rn_string delimiter =
         params->delimiter != NULL ? params->delimiter->strings[0] : (rn_string){0};
@@ -78,7 +79,7 @@ static int64_t split(const split_params *params, rn_string text, rn_string *piec
 
 static rn_status split_infer(rn_infer *ctx)
 {
-    const split_params *params = ctx->params;
+    const string_split_params *params = ctx->params;
     const rn_fact *input = ctx->inputs[0];
     RN_REQUIRE(ctx, params->delimiter == NULL || params->delimiter->count == 1,
                "the delimiter must be one string");
@@ -126,7 +127,7 @@ const rn_op rn_op_string_split = {
     .flags = RN_OP_PURE,
     RN_OP_INPUTS({RN_SET(RN_STRING), 0}),
     .max_outputs = 2,
-    RN_OP_PARAMS(split_params, split_attrs),
+    RN_OP_RAW_PARAMS(string_split_params, split_attrs),
     .infer = split_infer,
     .run = split_run,
 };

@@ -1,7 +1,9 @@
-/* TfIdfVectorizer: counts the n-grams of a pool in each row, by walking a trie of that pool. */
+/* TfIdfVectorizer: counts the n-grams of a pool in each row, by walking a trie of that pool.
+ */
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/text/lookup.h"
+#include "runtime/graph/frozen.h"
 
 typedef enum {
     FREQUENCY,
@@ -48,7 +50,7 @@ typedef struct {
     int64_t node_count;
     int64_t *columns; /* for each node, if an n-gram ends there */
     float *weights;   /* for each column */
-} trie;
+} ngram_trie;
 
 static const rn_attr *pool_of(const tfidf_params *params)
 {
@@ -104,7 +106,7 @@ static rn_string edge_key(const int64_t edge[2])
     return (rn_string){(const char *)edge, 2 * sizeof *edge};
 }
 
-static rn_status add_ngram(trie *grams, rn_arena *arena, const rn_tensor *pool, int64_t start,
+static rn_status add_ngram(ngram_trie *grams, rn_arena *arena, const rn_tensor *pool, int64_t start,
                            int64_t length, int64_t column)
 {
     int64_t node = ROOT;
@@ -123,7 +125,7 @@ static rn_status add_ngram(trie *grams, rn_arena *arena, const rn_tensor *pool, 
     return RN_OK;
 }
 
-static rn_status place_weights(const tfidf_params *params, trie *grams, rn_arena *arena)
+static rn_status place_weights(const tfidf_params *params, ngram_trie *grams, rn_arena *arena)
 {
     int64_t width = 0;
     RN_TRY(count_columns(params, &width));
@@ -145,12 +147,12 @@ static rn_status tfidf_prepare(rn_prepare *ctx)
     const rn_attr *starts = params->ngram_counts;
     rn_tensor pool = rn_attr_as_tensor(pool_of(params), false);
 
-    trie *grams = RN_ARENA_NEW(ctx->arena, trie, 1);
+    ngram_trie *grams = RN_ARENA_NEW(ctx->arena, ngram_trie, 1);
     int64_t *columns = RN_ARENA_NEW(ctx->arena, int64_t, rn_tensor_count(&pool) + 1);
     if (grams == NULL || columns == NULL) {
         return RN_FAIL_MEMORY();
     }
-    *grams = (trie){.node_count = ROOT + 1, .columns = columns};
+    *grams = (ngram_trie){.node_count = ROOT + 1, .columns = columns};
     RN_TRY(rn_lookup_set_elements(&grams->tokens, ctx->arena, &pool));
 
     size_t listed = 0;
@@ -173,6 +175,23 @@ static rn_status tfidf_prepare(rn_prepare *ctx)
     return place_weights(params, grams, ctx->arena);
 }
 
+static void list_trie(rn_members *members, const void *object)
+{
+    const ngram_trie *grams = object;
+    RN_LIST_MEMBER(members, grams, tokens, &rn_lookup_type);
+    RN_LIST_MEMBER(members, grams, edges, &rn_lookup_type);
+    RN_LIST_NUMBER(members, grams, node_count);
+    RN_LIST_PACKED(members, grams, columns);
+    RN_LIST_PACKED(members, grams, weights);
+}
+
+static const rn_type trie_type = RN_STRUCT_TYPE(ngram_trie, list_trie);
+
+static void tfidf_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &trie_type, 1);
+}
+
 static size_t row_length(const rn_tensor *input)
 {
     return input->rank > 0 ? (size_t)input->shape[input->rank - 1] : 1;
@@ -185,7 +204,7 @@ static rn_status tfidf_plan(rn_plan *ctx)
 }
 
 /* Counts the n-grams that start at the first token and take every `step`-th. */
-static void count_from(const tfidf_params *params, const trie *grams, const int64_t *tokens,
+static void count_from(const tfidf_params *params, const ngram_trie *grams, const int64_t *tokens,
                        size_t token_count, size_t step, float *counts)
 {
     /* A single token is the same n-gram under every step, and counts once. */
@@ -224,7 +243,7 @@ static rn_status tfidf_run(const rn_run *ctx)
     const void *prepared = NULL;
     RN_TRY(rn_run_prepared(ctx, &prepared));
 
-    const trie *grams = prepared;
+    const ngram_trie *grams = prepared;
     int64_t *tokens = (int64_t *)ctx->scratch;
     size_t length = row_length(input);
     size_t width = row_length(output);
@@ -253,9 +272,10 @@ const rn_op rn_op_tfidf_vectorizer = {
     .first_opset = 9,
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     RN_OP_INPUTS({RN_INDICES | RN_SET(RN_STRING), 0}),
-    RN_OP_PARAMS(tfidf_params, tfidf_attrs),
+    RN_OP_RAW_PARAMS(tfidf_params, tfidf_attrs),
     .infer = tfidf_infer,
     .prepare = tfidf_prepare,
+    .list = tfidf_list,
     .plan = tfidf_plan,
     .run = tfidf_run,
 };

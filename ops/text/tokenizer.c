@@ -5,6 +5,7 @@
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
 #include "ops/text/regex/automaton.h"
+#include "runtime/graph/frozen.h"
 #include "runtime/tensor/indirect.h"
 
 #include <string.h>
@@ -74,6 +75,12 @@ static rn_status tokenizer_prepare(rn_prepare *ctx)
     }
     ctx->prepared = regexes;
     return RN_OK;
+}
+
+static void tokenizer_list(rn_members *members, const rn_node *node)
+{
+    RN_LIST_POINTER(members, node, prepared, &rn_regex_type,
+                    rn_attr_count(patterns_of(node->params)));
 }
 
 typedef struct {
@@ -269,8 +276,9 @@ const rn_op rn_op_tokenizer = {
     .name = "Tokenizer",
     .flags = RN_OP_PURE | RN_OP_UNMEASURED,
     RN_OP_INPUTS({RN_SET(RN_STRING), 0}),
-    RN_OP_PARAMS(tokenizer_params, tokenizer_attrs),
+    RN_OP_RAW_PARAMS(tokenizer_params, tokenizer_attrs),
     .infer = tokenizer_infer,
     .prepare = tokenizer_prepare,
+    .list = tokenizer_list,
     .run = tokenizer_run,
 };

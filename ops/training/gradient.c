@@ -2,6 +2,7 @@
 #include "ops/training/gradient.h"
 
 #include "ops/shared/operators.h"
+#include "runtime/graph/frozen.h"
 
 static const rn_attr_spec gradient_attrs[] = {
     RN_ATTR_REQUIRED_RAW(rn_gradient_params, xs, RN_ATTR_KIND_STRINGS),
@@ -44,6 +45,6 @@ const rn_op rn_op_gradient = {
     .flags = RN_OP_ANY_RANK,
     RN_OP_INPUTS({RN_ANY_VALUE, 0}, {RN_ANY_VALUE, RN_OPTIONAL}, {RN_ANY_VALUE, RN_VARIADIC}),
     .max_outputs = RN_ANY_COUNT,
-    RN_OP_PARAMS(rn_gradient_params, gradient_attrs),
+    RN_OP_RAW_PARAMS(rn_gradient_params, gradient_attrs),
     .infer = gradient_infer,
 };

@@ -102,7 +102,7 @@ static rn_status plan_columns(rn_plan *ctx)
 }
 
 /* A move is one tap of one offset group of one image: a channel of the mask. */
-static size_t move_terms(const rn_run *ctx, size_t move, size_t position, rn_term *terms)
+static size_t move_terms(const rn_run *ctx, size_t move, size_t position, rn_pixel_term *terms)
 {
     const deform_plan *plan = ctx->plan;
     const rn_taps *taps = &plan->taps;
@@ -114,7 +114,7 @@ static size_t move_terms(const rn_run *ctx, size_t move, size_t position, rn_ter
     const rn_tensor *mask = ctx->inputs[MASK];
     size_t count = 1;
     terms[0] =
-        (rn_term){0, mask != NULL ? rn_wide_get(mask, move * plan->positions + position) : 1};
+        (rn_pixel_term){0, mask != NULL ? rn_wide_get(mask, move * plan->positions + position) : 1};
 
     for (int axis = 0; axis < taps->rank; axis++) {
         int64_t size = plan->sizes.input_size[axis];
@@ -123,7 +123,7 @@ static size_t move_terms(const rn_run *ctx, size_t move, size_t position, rn_ter
         size_t channel = move * (size_t)taps->rank + (size_t)axis;
         double offset = rn_wide_get(ctx->inputs[OFFSETS], channel * plan->positions + position);
 
-        rn_term along[2];
+        rn_pixel_term along[2];
         size_t along_count = rn_terms_linear((double)usual + offset, size, along);
         count = rn_terms_extend(terms, count, along, along_count, size);
     }
@@ -139,7 +139,7 @@ static void sample_column(const rn_run *ctx, size_t entry, size_t position, doub
     size_t pixels = rn_tensor_extent(image, 2, image->rank);
 
     for (size_t move = 0; move < groups * plan->tap_count; move++) {
-        rn_term terms[1 << RN_MAX_WINDOW_RANK];
+        rn_pixel_term terms[1 << RN_MAX_WINDOW_RANK];
         size_t count = move_terms(ctx, entry * groups * plan->tap_count + move, position, terms);
 
         size_t first = move / plan->tap_count * (channels / groups);

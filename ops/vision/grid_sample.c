@@ -91,7 +91,7 @@ static size_t terms_per_point(const sample_params *params, int rank)
 /* The terms of a block of points are worked out once, and serve every channel. */
 static size_t block_size(size_t point_terms)
 {
-    return RN_MAX(point_terms, BLOCK_TERMS) * sizeof(rn_term);
+    return RN_MAX(point_terms, BLOCK_TERMS) * sizeof(rn_pixel_term);
 }
 
 static rn_status sample_plan(rn_plan *ctx)
@@ -124,7 +124,7 @@ static double cubic_weight(double distance)
 }
 
 static size_t axis_terms(const sample_params *params, double coordinate, int64_t size,
-                         rn_term *terms)
+                         rn_pixel_term *terms)
 {
     if (terms_per_axis(params) == 2) {
         return rn_terms_linear(apply_padding(params, coordinate, size), size, terms);
@@ -139,14 +139,14 @@ static size_t axis_terms(const sample_params *params, double coordinate, int64_t
         if (pixel >= 0 && pixel < (double)size) {
             double weight =
                 is_nearest ? 1 : cubic_weight(fabs(coordinate - floor(coordinate) + 1 - (double)i));
-            terms[count++] = (rn_term){(size_t)pixel, weight};
+            terms[count++] = (rn_pixel_term){(size_t)pixel, weight};
         }
     }
     return count;
 }
 
 /* A grid's coordinates run from -1 to 1, and from the image's last axis to its first. */
-static size_t point_terms(const rn_run *ctx, size_t point, rn_term *terms)
+static size_t point_terms(const rn_run *ctx, size_t point, rn_pixel_term *terms)
 {
     const sample_params *params = ctx->params;
     const rn_tensor *image = ctx->inputs[IMAGE];
@@ -154,14 +154,14 @@ static size_t point_terms(const rn_run *ctx, size_t point, rn_term *terms)
     size_t place = (point + 1) * (size_t)(image->rank - 2);
 
     size_t count = 1;
-    terms[0] = (rn_term){0, 1};
+    terms[0] = (rn_pixel_term){0, 1};
     for (int axis = 2; axis < image->rank; axis++) {
         int64_t size = image->shape[axis];
         double shifted = rn_round_as(grid->dtype, rn_wide_get(grid, --place) + 1);
         double doubled = rn_round_as(grid->dtype, shifted * (double)(size - params->align_corners));
         double coordinate = (params->align_corners ? doubled : doubled - 1) / 2;
 
-        rn_term along[CUBIC_TERMS];
+        rn_pixel_term along[CUBIC_TERMS];
         size_t along_count = axis_terms(params, coordinate, size, along);
         count = rn_terms_extend(terms, count, along, along_count, size);
     }
@@ -170,7 +170,7 @@ static size_t point_terms(const rn_run *ctx, size_t point, rn_term *terms)
 
 /* The terms of point i are those from starts[i] up to starts[i + 1]. */
 typedef struct {
-    const rn_term *terms;
+    const rn_pixel_term *terms;
     const size_t *starts;
     size_t count;
 } point_list;
@@ -180,7 +180,7 @@ sample_channels(rn_channels channels, point_list points, float *output, size_t o
 {
     for (size_t i = 0; i < points.count; i++) {
         float sums[RN_CHANNELS_AT_ONCE] = {0};
-        const rn_term *terms = points.terms + points.starts[i];
+        const rn_pixel_term *terms = points.terms + points.starts[i];
         size_t count = points.starts[i + 1] - points.starts[i];
 
         /* The usual count is a constant, so that its loop is unrolled. */
@@ -215,7 +215,7 @@ static void sample_floats(rn_channels all, point_list points, float *output, siz
 }
 
 /* The points belong to one image of the batch. */
-static void sample_block(const rn_run *ctx, size_t first, size_t count, rn_term *terms)
+static void sample_block(const rn_run *ctx, size_t first, size_t count, rn_pixel_term *terms)
 {
     size_t starts[BLOCK_POINTS + 1] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -254,7 +254,7 @@ static void sample_points(void *context, size_t begin, size_t end, int thread)
     size_t points = rn_tensor_extent(output, 2, output->rank);
     size_t most_terms = terms_per_point(ctx->params, output->rank);
     size_t block = RN_MIN(RN_MAX(BLOCK_TERMS / most_terms, 1), BLOCK_POINTS);
-    rn_term *terms = rn_thread_scratch(ctx->scratch, block_size(most_terms), thread);
+    rn_pixel_term *terms = rn_thread_scratch(ctx->scratch, block_size(most_terms), thread);
 
     while (begin < end && !rn_workers_are_interrupted(ctx->machine->workers)) {
         size_t count = RN_MIN(RN_MIN(end - begin, block), points - begin % points);

@@ -73,7 +73,7 @@ static rn_status align_infer(rn_infer *ctx)
  * The samples of one bin along one axis. Those of the bin itself are all pairs from two of these.
  */
 typedef struct {
-    const rn_term *terms;
+    const rn_pixel_term *terms;
     size_t count;
     bool is_cut; /* some samples lie outside the image, and are zeros */
 } bin_side;
@@ -100,8 +100,8 @@ static rn_status plan_bins(rn_plan *ctx)
         plan->most_samples[axis] =
             params->sampling_ratio > 0 ? (size_t)params->sampling_ratio : adaptive;
 
-        size_t bin_size = rn_size_add(sizeof(bin_side),
-                                      rn_size_mul(plan->most_samples[axis], 2 * sizeof(rn_term)));
+        size_t bin_size = rn_size_add(
+            sizeof(bin_side), rn_size_mul(plan->most_samples[axis], 2 * sizeof(rn_pixel_term)));
         plan->thread_size = rn_size_add(plan->thread_size, rn_size_mul(plan->bins[axis], bin_size));
     }
 
@@ -139,7 +139,7 @@ static region_cuts cut_region(const rn_run *ctx, size_t region, int axis)
 
 /* An average's weights are divided by the number of samples. */
 static bin_side sample_bin(const rn_run *ctx, const region_cuts *cuts, int axis, size_t bin,
-                           rn_term *terms)
+                           rn_pixel_term *terms)
 {
     const align_params *params = ctx->params;
     const align_plan *plan = ctx->plan;
@@ -172,7 +172,7 @@ static bin_side sample_bin(const rn_run *ctx, const region_cuts *cuts, int axis,
 static void sample_region(const rn_run *ctx, size_t region, bin_side *sides)
 {
     const align_plan *plan = ctx->plan;
-    rn_term *terms = (rn_term *)(sides + plan->bins[0] + plan->bins[1]);
+    rn_pixel_term *terms = (rn_pixel_term *)(sides + plan->bins[0] + plan->bins[1]);
 
     for (int axis = 0; axis < 2; axis++) {
         region_cuts cuts = cut_region(ctx, region, axis);
@@ -188,7 +188,7 @@ static double average_bin(const rn_tensor *images, size_t start, const bin_side 
                           const bin_side *columns)
 {
     double sum = 0;
-    for (const rn_term *row = rows->terms; row < rows->terms + rows->count; row++) {
+    for (const rn_pixel_term *row = rows->terms; row < rows->terms + rows->count; row++) {
         size_t row_start = start + row->offset * (size_t)images->shape[3];
         sum += row->weight * rn_terms_sum(images, row_start, columns->terms, columns->count);
     }
@@ -201,7 +201,7 @@ static double max_bin(const rn_tensor *images, size_t start, const bin_side *row
 {
     bool has_zeros = rows->is_cut || columns->is_cut || rows->count == 0 || columns->count == 0;
     double largest = has_zeros ? 0 : -INFINITY;
-    for (const rn_term *row = rows->terms; row < rows->terms + rows->count; row++) {
+    for (const rn_pixel_term *row = rows->terms; row < rows->terms + rows->count; row++) {
         size_t row_start = start + row->offset * (size_t)images->shape[3];
         for (size_t i = 0; i < columns->count; i++) {
             largest =
@@ -223,7 +223,7 @@ average_channels(const rn_run *ctx, const bin_side *rows, rn_channels channels, 
         for (const bin_side *column = columns;
              column < columns + plan->bins[1] && rn_run_goes_on(ctx); column++, output++) {
             float sums[RN_CHANNELS_AT_ONCE] = {0};
-            for (const rn_term *row = side->terms; row < side->terms + side->count; row++) {
+            for (const rn_pixel_term *row = side->terms; row < side->terms + side->count; row++) {
                 rn_channels line = channels;
                 line.pixels += row->offset * width;
                 rn_terms_add(line, column->terms, column->count, row->weight, sums);

@@ -10,20 +10,20 @@
 typedef struct {
     size_t offset;
     double weight;
-} rn_term;
+} rn_pixel_term;
 
 /* The terms that interpolate linearly along an axis of `size` pixels: at most two. */
-static inline size_t rn_terms_linear(double coordinate, int64_t size, rn_term *terms)
+static inline size_t rn_terms_linear(double coordinate, int64_t size, rn_pixel_term *terms)
 {
     double below = floor(coordinate);
     double fraction = coordinate - below;
 
     size_t count = 0;
     if (below >= 0 && below < (double)size) {
-        terms[count++] = (rn_term){(size_t)below, 1 - fraction};
+        terms[count++] = (rn_pixel_term){(size_t)below, 1 - fraction};
     }
     if (below >= -1 && below + 1 < (double)size) {
-        terms[count++] = (rn_term){(size_t)(below + 1), fraction};
+        terms[count++] = (rn_pixel_term){(size_t)(below + 1), fraction};
     }
     return count;
 }
@@ -32,22 +32,22 @@ static inline size_t rn_terms_linear(double coordinate, int64_t size, rn_term *t
  * Takes the terms for some axes to those for one more, of `size` pixels, and returns how many there
  * are then. For no axes there is one term, {0, 1}.
  */
-static inline size_t rn_terms_extend(rn_term *terms, size_t count, const rn_term *along,
+static inline size_t rn_terms_extend(rn_pixel_term *terms, size_t count, const rn_pixel_term *along,
                                      size_t along_count, int64_t size)
 {
     /* Going backwards lets the list grow in place. */
     for (size_t i = count; i-- > 0;) {
-        rn_term outer = terms[i];
+        rn_pixel_term outer = terms[i];
         for (size_t j = 0; j < along_count; j++) {
-            terms[i * along_count + j] = (rn_term){outer.offset * (size_t)size + along[j].offset,
-                                                   outer.weight * along[j].weight};
+            terms[i * along_count + j] = (rn_pixel_term){
+                outer.offset * (size_t)size + along[j].offset, outer.weight * along[j].weight};
         }
     }
     return count * along_count;
 }
 
 /* The sum over the channel of a wide tensor that begins at the element `start`. */
-static inline double rn_terms_sum(const rn_tensor *image, size_t start, const rn_term *terms,
+static inline double rn_terms_sum(const rn_tensor *image, size_t start, const rn_pixel_term *terms,
                                   size_t count)
 {
     double sum = 0;
@@ -70,8 +70,10 @@ typedef struct {
 
 /* Adds each channel's sum, times `factor`, to its entry of `sums`. Their count is a constant, up to
  * RN_CHANNELS_AT_ONCE. */
-static inline __attribute__((always_inline)) void
-rn_terms_add(rn_channels channels, const rn_term *terms, size_t count, double factor, float *sums)
+static inline __attribute__((always_inline)) void rn_terms_add(rn_channels channels,
+                                                               const rn_pixel_term *terms,
+                                                               size_t count, double factor,
+                                                               float *sums)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {

@@ -55,7 +55,13 @@ void rn_list_inside(rn_members *members, const rn_member *member)
         const char *element = (const char *)member->address + i * member->size;
         rn_list_member(members, NULL, element, member->type);
     }
-    if (!member->is_array && member->kind == RN_TYPE_STRUCT) {
+    if (member->is_array || member->kind != RN_TYPE_STRUCT) {
+        return;
+    }
+
+    if (member->type->list_by != NULL) {
+        member->type->list_by(members, member->address, member->type->guide);
+    } else {
         member->type->list(members, member->address);
     }
 }

@@ -31,6 +31,10 @@ typedef struct rn_type {
     size_t size;
     void (*list)(rn_members *members, const void *object);
     const struct rn_type *target; /* a pointer's, which is NULL or leads to one of these */
+
+    /* Instead of `list`, where one function serves several types. */
+    void (*list_by)(rn_members *members, const void *object, const void *guide);
+    const void *guide;
 } rn_type;
 
 /* `const rn_type rn_tensor_type = RN_STRUCT_TYPE(rn_tensor, list_tensor);` */
@@ -66,6 +70,9 @@ struct rn_members {
 
     /* The copy is only run: it is never shown to users, and no other graph is built from it. */
     bool is_only_run;
+
+    /* What describes the graph that an attribute holds. Without it, such graphs are left out. */
+    const rn_type *attribute_graph;
 
     const char *refusal; /* why the object cannot be frozen, or NULL */
 };

@@ -10,11 +10,6 @@ enum {
     FIRST_CAPACITY = 32
 };
 
-struct rn_table_slot {
-    uint64_t hash;
-    void *item;
-};
-
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
     const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;

@@ -6,7 +6,10 @@
 
 #include <stdbool.h>
 
-typedef struct rn_table_slot rn_table_slot;
+typedef struct {
+    uint64_t hash;
+    void *item;
+} rn_table_slot;
 
 /* All zeros is an empty one. */
 typedef struct rn_table {

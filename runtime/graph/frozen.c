@@ -37,10 +37,27 @@ bool rn_node_reads_input(const rn_node *node, int index)
     return is_spare || !rn_node_input_is_packed(node, index);
 }
 
-static bool is_read(const rn_value *value)
+/* A body that knows the contents of a capture reads its own value, and the outer one may be freed.
+ */
+static bool is_known_capture(const rn_use *use)
+{
+    const rn_node *node = use->node;
+    for (int i = 0; i < node->body_count; i++) {
+        const rn_graph *body = node->bodies[i];
+        int place = use->index - node->input_count - body->first_capture;
+        if (place >= 0 && place < body->capture_count) {
+            return body->inputs[body->input_count - body->capture_count + place]->fact.data != NULL;
+        }
+    }
+    return false;
+}
+
+/* A variant compares its weights with those that a node has packed, unless they may be gone. */
+static bool is_read(const rn_members *members, const rn_value *value)
 {
     for (const rn_use *use = value->uses; use != NULL; use = use->next) {
-        if (rn_node_reads_input(use->node, use->index)) {
+        bool is_compared = !members->is_only_run && !use->node->may_lack_inputs;
+        if ((is_compared || rn_node_reads_input(use->node, use->index)) && !is_known_capture(use)) {
             return true;
         }
     }
@@ -65,7 +82,8 @@ static void list_value(rn_members *members, const void *object)
     RN_LIST_NUMBER(members, value, id);
     RN_LIST_NUMBER(members, value, is_graph_input);
     RN_LIST_POINTER(members, value, declared, &rn_unread_tensor_type, 1);
-    RN_LIST_MEMBER(members, value, fact, is_read(value) ? &rn_fact_type : &unread_fact_type);
+    RN_LIST_MEMBER(members, value, fact,
+                   is_read(members, value) ? &rn_fact_type : &unread_fact_type);
     RN_LIST_NOT(value, notes);
 
     if (!members->is_only_run) {
@@ -77,9 +95,96 @@ static void list_value(rn_members *members, const void *object)
 
 static const rn_type value_type = RN_STRUCT_TYPE(rn_value, list_value);
 
-void rn_list_plain_params(rn_members *members, const rn_node *node)
+static void list_terminated_string(rn_members *members, const void *object)
 {
-    RN_LIST_POINTER(members, node, params, &rn_bytes_type, node->op->params_size);
+    const rn_string *string = object;
+    RN_LIST_PLAIN(members, string, bytes, string->length + 1);
+    RN_LIST_NUMBER(members, string, length);
+}
+
+static const rn_type terminated_string_type = RN_STRUCT_TYPE(rn_string, list_terminated_string);
+
+static void list_attr(rn_members *members, const void *object)
+{
+    const rn_attr *attr = object;
+    RN_LIST_TEXT(members, attr, name);
+    RN_LIST_NUMBER(members, attr, kind);
+    RN_LIST_NUMBER(members, attr, count);
+
+    switch (attr->kind) {
+    case RN_ATTR_KIND_INTS:
+        RN_LIST_PLAIN(members, attr, ints, attr->count);
+        break;
+    case RN_ATTR_KIND_FLOATS:
+        RN_LIST_PLAIN(members, attr, floats, attr->count);
+        break;
+    case RN_ATTR_KIND_STRINGS:
+    case RN_ATTR_KIND_REFERENCE:
+        RN_LIST_POINTER(members, attr, strings, &terminated_string_type, attr->count);
+        break;
+    case RN_ATTR_KIND_TENSOR:
+        RN_LIST_POINTER(members, attr, tensor, &rn_tensor_type, 1);
+        break;
+    case RN_ATTR_KIND_GRAPH:
+        if (members->attribute_graph != NULL) {
+            RN_LIST_POINTER(members, attr, graph, members->attribute_graph, 1);
+        }
+        break;
+    case RN_ATTR_KIND_TYPE:
+        RN_LIST_POINTER(members, attr, type, &rn_fact_type, 1);
+        break;
+    }
+}
+
+const rn_type rn_attr_type = RN_STRUCT_TYPE(rn_attr, list_attr);
+
+static void list_int_list(rn_members *members, const void *object)
+{
+    const rn_int_list *list = object;
+    RN_LIST_NUMBER(members, list, count);
+    RN_LIST_NUMBER(members, list, is_given);
+    RN_LIST_NUMBERS(members, list, at, list->count);
+}
+
+static const rn_type int_list_type = RN_STRUCT_TYPE(rn_int_list, list_int_list);
+
+static void list_field(rn_members *members, const rn_attr_spec *spec, const void *field)
+{
+    switch (spec->type) {
+    case RN_FIELD_INT:
+        rn_list_number(members, spec->name, field, RN_TYPE_SIGNED, sizeof(int64_t));
+        break;
+    case RN_FIELD_BOOL:
+        rn_list_number(members, spec->name, field, RN_TYPE_UNSIGNED, sizeof(bool));
+        break;
+    case RN_FIELD_FLOAT:
+        rn_list_number(members, spec->name, field, RN_TYPE_REAL, sizeof(float));
+        break;
+    case RN_FIELD_CHOICE:
+        rn_list_number(members, spec->name, field, RN_TYPE_SIGNED, sizeof(int));
+        break;
+    case RN_FIELD_INT_LIST:
+        rn_list_member(members, spec->name, field, &int_list_type);
+        break;
+    case RN_FIELD_RAW:
+        rn_list_pointer(members, spec->name, field, &rn_attr_type, 1);
+        break;
+    case RN_FIELD_BODY:
+    case RN_FIELD_IGNORED:
+        break;
+    }
+}
+
+void rn_list_fields(rn_members *members, const void *params, const void *specs)
+{
+    for (const rn_attr_spec *spec = specs; spec->name != NULL; spec++) {
+        list_field(members, spec, (const char *)params + spec->offset);
+    }
+}
+
+void rn_list_prepared_bytes(rn_members *members, const rn_node *node)
+{
+    RN_LIST_PACKED(members, node, prepared);
 }
 
 static bool has_plain_params(const rn_op *op)
@@ -94,12 +199,20 @@ static bool has_plain_params(const rn_op *op)
 
 static void list_operator_data(rn_members *members, const rn_node *node)
 {
-    if (node->op->list != NULL) {
-        node->op->list(members, node);
-    } else if (node->prepared == NULL && has_plain_params(node->op)) {
-        rn_list_plain_params(members, node);
+    const rn_op *op = node->op;
+    if (op->params_type != NULL) {
+        RN_LIST_POINTER(members, node, params, op->params_type, 1);
+    } else if (has_plain_params(op)) {
+        RN_LIST_POINTER(members, node, params, &rn_bytes_type, op->params_size);
     } else {
         members->refusal = "its operator holds data that has no frozen form";
+    }
+
+    RN_LIST_NOT(node, prepared); /* only its operator can */
+    if (node->prepared != NULL && op->list != NULL) {
+        op->list(members, node);
+    } else if (node->prepared != NULL) {
+        members->refusal = "its operator prepares data that has no frozen form";
     }
 }
 

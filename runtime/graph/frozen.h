@@ -6,6 +6,7 @@
 #include "runtime/graph/graph.h"
 #include "runtime/tensor/frozen.h"
 
+extern const rn_type rn_attr_type;
 extern const rn_type rn_fact_type;
 extern const rn_type rn_node_type;
 extern const rn_type rn_graph_type;
@@ -16,7 +17,17 @@ extern const rn_type rn_lone_node_type;
 /* Whether a run can read the data of a node's input, which it cannot once that is packed. */
 bool rn_node_reads_input(const rn_node *node, int index);
 
-/* For an operator's `list`: params that hold no pointer and no size_t. */
-void rn_list_plain_params(rn_members *members, const rn_node *node);
+/* The `list` of an operator that prepares nothing but bytes. */
+void rn_list_prepared_bytes(rn_members *members, const rn_node *node);
+
+/* RN_OP_PARAMS for params with raw attributes. Each member is an attribute of the same name. */
+#define RN_OP_RAW_PARAMS(type, specs)                                                    \
+    RN_OP_PARAMS(type, specs), .params_type = &(const rn_type)                           \
+    {                                                                                    \
+        RN_TYPE_STRUCT, #type, sizeof(type), .list_by = rn_list_fields, .guide = (specs) \
+    }
+
+/* For that macro. */
+void rn_list_fields(rn_members *members, const void *params, const void *specs);
 
 #endif

@@ -106,6 +106,7 @@ typedef struct {
 
 struct rn_members;
 struct rn_rewrite;
+struct rn_type;
 struct rn_value;
 
 struct rn_op {
@@ -122,6 +123,9 @@ struct rn_op {
 
     const rn_attr_spec *attrs;
     size_t params_size;
+
+    /* Describes params that hold a pointer or a size_t. RN_OP_RAW_PARAMS sets it. */
+    const struct rn_type *params_type;
 
     /* Instead of `attrs`, for an operator that takes any: fills zeroed params, from `arena`. */
     rn_status (*parse)(const rn_attr *attrs, size_t count, rn_arena *arena, void *params);
@@ -161,10 +165,7 @@ struct rn_op {
      */
     rn_status (*run_group)(const rn_run *const *calls, size_t count);
 
-    /*
-     * Lists a node's `params` and `prepared`, as runtime/base/members.h describes. Needed only with
-     * a `prepare`, or with params that hold a pointer or a size_t.
-     */
+    /* With `prepare`. Lists a node's `prepared`, as runtime/base/members.h describes. */
     void (*list)(struct rn_members *members, const rn_node *node);
 };
 

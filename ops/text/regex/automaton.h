@@ -6,6 +6,7 @@
 #define RN_OPS_TEXT_REGEX_AUTOMATON_H
 
 #include "ops/text/regex/char_set.h"
+#include "runtime/base/members.h"
 #include "runtime/graph/op.h"
 
 /* Each leads on to the next state, but for a jump. */
@@ -38,6 +39,8 @@ typedef struct {
     const rn_regex_state *states;
     size_t count;
 } rn_regex;
+
+extern const rn_type rn_regex_type;
 
 /* Refuses what RE2 refuses. The automaton lies in `arena`. */
 RN_MUST_CHECK rn_status rn_regex_compile(rn_arena *arena, rn_string pattern, rn_regex *regex);

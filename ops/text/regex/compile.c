@@ -312,3 +312,33 @@ rn_status rn_regex_compile(rn_arena *arena, rn_string pattern, rn_regex *regex)
     rn_arena_release(&scratch);
     return status;
 }
+
+static void list_char_set(rn_members *members, const void *object)
+{
+    const rn_char_set *set = object;
+    RN_LIST_PLAIN(members, set, ranges, set->count);
+    RN_LIST_NUMBER(members, set, count);
+    RN_LIST_NOT(set, capacity);
+    RN_LIST_NUMBERS(members, set, ascii, RN_COUNT_OF(set->ascii));
+}
+
+static const rn_type char_set_type = RN_STRUCT_TYPE(rn_char_set, list_char_set);
+
+static void list_regex_state(rn_members *members, const void *object)
+{
+    const rn_regex_state *state = object;
+    RN_LIST_NUMBER(members, state, kind);
+    RN_LIST_NUMBER(members, state, distance);
+    RN_LIST_POINTER(members, state, set, &char_set_type, 1);
+}
+
+static const rn_type regex_state_type = RN_STRUCT_TYPE(rn_regex_state, list_regex_state);
+
+static void list_regex(rn_members *members, const void *object)
+{
+    const rn_regex *regex = object;
+    RN_LIST_POINTER(members, regex, states, &regex_state_type, regex->count);
+    RN_LIST_NUMBER(members, regex, count);
+}
+
+const rn_type rn_regex_type = RN_STRUCT_TYPE(rn_regex, list_regex);
