@@ -15,7 +15,8 @@
 
 static const cli_command *const commands[] = {
     &command_run,  &command_stream, &command_generate, &command_embed, &command_transcribe,
-    &command_info, &command_test,   &command_bench,    &command_ops,   NULL,
+    &command_info, &command_test,   &command_bench,    &command_ops,   &command_devices,
+    NULL,
 };
 
 /* `subject` is the command that was misused, or NULL. */
@@ -33,7 +34,7 @@ static int finish_wrong_usage(const cli_command *subject)
 
 static int print_overview(void)
 {
-    puts("Usage: runnel COMMAND ...\n\nRunnel runs ONNX models on the CPU.\n\nCommands:");
+    puts("Usage: runnel COMMAND ...\n\nRunnel runs ONNX models.\n\nCommands:");
 
     text_table rows = {.alignment = "ll"};
     for (const cli_command *const *entry = commands; *entry; entry++) {
@@ -97,7 +98,7 @@ static int run_command(const cli_command *subject, int count, char **words)
         status = finish_wrong_usage(subject);
     } else if (arguments_have(&given, FLAG_HELP)) {
         status = print_help(subject);
-    } else if (!subject->grammar.takes_many) {
+    } else if (subject->grammar.operand && !subject->grammar.takes_many) {
         status = run_on_model(subject, &given);
     } else {
         status = subject->run(&given);

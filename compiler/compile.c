@@ -12,6 +12,7 @@
 #include "compiler/import/survey.h"
 #include "compiler/import/variant.h"
 #include "compiler/pack/pack.h"
+#include "compiler/regions.h"
 #include "compiler/rules/apply.h"
 #include "runtime/graph/propagate.h"
 
@@ -83,6 +84,28 @@ static rn_status halve_caches(rn_compilation *job)
     return rn_apply_rules(graph, &settings);
 }
 
+/* A stream must answer within microseconds and never wait, which no driver promises. */
+static rn_status check_device(const rn_compilation *job)
+{
+    const rn_device *device = job->compiled->model.device;
+    if (device != NULL && job->variant != NULL &&
+        (job->variant->is_for_streams || job->variant->cutter.cut != NULL)) {
+        return RN_FAIL(
+            RN_UNSUPPORTED,
+            "streams run only on the CPU, but the model is on %s: load it without a device",
+            device->name);
+    }
+    return RN_OK;
+}
+
+static rn_status make_regions(rn_compilation *job)
+{
+    rn_delegation delegation = {job->compiled->model.device, &job->machine, job->executable,
+                                &job->work};
+    return delegation.device != NULL ? rn_graph_make_regions(job->executable->graph, &delegation)
+                                     : RN_OK;
+}
+
 static rn_status pack(rn_compilation *job)
 {
     rn_packing packing = {
@@ -110,6 +133,7 @@ rn_status rn_compile_description(rn_compiled_model *compiled)
 
 rn_status rn_compile_graph(rn_compilation *job)
 {
+    RN_TRY(check_device(job));
     RN_TRY(import(job));
     if (job->variant != NULL && job->variant->is_draft) {
         return RN_OK;
@@ -126,6 +150,7 @@ rn_status rn_compile_graph(rn_compilation *job)
     if (rn_compilation_is_for_streams(job)) {
         RN_TRY(rn_graph_find_denormal_nodes(graph));
     }
+    RN_TRY(make_regions(job));
     RN_TRY(pack(job));
     return rn_graph_number(graph);
 }

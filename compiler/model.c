@@ -106,6 +106,7 @@ static rn_status apply_options(rn_compiled_model *compiled, const rn_options *op
     model->machine.operators = rn_operators;
     model->machine.gemm = compiled->options.gemm;
     model->isa = model->machine.kernels->isa;
+    model->device = compiled->options.device;
     model->threads = compiled->options.threads;
 
     model->needs_operator = RN_ARENA_NEW(&source->arena, bool, RN_ID_COUNT);

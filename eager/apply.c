@@ -3,6 +3,7 @@
 
 #include "compiler/import/upgrade.h"
 #include "compiler/source/attributes.h"
+#include "eager/device.h"
 #include "eager/execute.h"
 #include "eager/weak.h"
 #include "ops/registry.h"
@@ -40,6 +41,27 @@ static rn_status describe_input(rn_arena *work, const rn_op *op, rn_tensors inpu
     return rn_literal_store(element, fact->dtype, input->data, input->dtype);
 }
 
+/* An operand on a device is an input of the graph, and any other is a constant. */
+static rn_status add_operand(rn_graph *graph, const rn_op *op, rn_tensors inputs, size_t index,
+                             rn_value *value)
+{
+    if (rn_tensor_device(inputs.at[index]) == NULL) {
+        value->name = rn_cpu_operand;
+        return describe_input(graph->arena, op, inputs, index, &value->fact);
+    }
+
+    if (graph->inputs == NULL) {
+        graph->inputs = RN_ARENA_NEW(graph->arena, rn_value *, inputs.count);
+        RN_TRY(graph->inputs != NULL ? RN_OK : RN_FAIL_MEMORY());
+    }
+
+    rn_fact_from_tensor(&value->fact, inputs.at[index]);
+    value->fact.data = NULL;
+    value->is_graph_input = true;
+    graph->inputs[graph->input_count++] = value;
+    return RN_OK;
+}
+
 static rn_status add_inputs(const rn_op *op, rn_tensors inputs, rn_draft *draft)
 {
     rn_graph *graph = draft->graph;
@@ -54,7 +76,7 @@ static rn_status add_inputs(const rn_op *op, rn_tensors inputs, rn_draft *draft)
             if (values[i] == NULL) {
                 return RN_FAIL_MEMORY();
             }
-            RN_TRY(describe_input(graph->arena, op, inputs, i, &values[i]->fact));
+            RN_TRY(add_operand(graph, op, inputs, i, values[i]));
             draft->input_count = (int)i + 1;
         }
     }
@@ -144,7 +166,11 @@ static rn_status apply(rn_scope *scope, callee called, rn_tensors inputs, rn_att
         RN_TRY(upgrade(op, &draft));
     }
     RN_TRY(add_node(op, &draft));
-    return rn_execute(scope, graph, outputs);
+
+    const rn_device *device = NULL;
+    RN_TRY(rn_find_operands_device(inputs, &device));
+    return device != NULL ? rn_execute_on_device(scope, device, graph, inputs, outputs)
+                          : rn_execute(scope, graph, outputs);
 }
 
 /* Puts the operator and its inputs before the message. */

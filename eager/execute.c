@@ -136,8 +136,7 @@ static rn_status run_graph(execution *state, rn_graph *graph, rn_tensor **output
     return RN_OK;
 }
 
-/* Replaces an operator that is defined by others with those. */
-static rn_status expand(rn_graph *graph, const rn_machine *machine)
+rn_status rn_expand_operators(rn_graph *graph, const rn_machine *machine)
 {
     const rn_pass passes[] = {{.lowering = RN_RULE_LISTS(rn_expansion_rules)}, {0}};
     rn_optimizer optimizer = {
@@ -163,7 +162,7 @@ rn_status rn_execute(rn_scope *scope, rn_graph *graph, rn_tensor **outputs)
     rn_arena expansion = {.allocator = scope->work.allocator};
     graph->arena = &expansion;
 
-    rn_status status = expand(graph, &scope->machine);
+    rn_status status = rn_expand_operators(graph, &scope->machine);
     if (status == RN_OK) {
         status = run_graph(&state, graph, outputs);
     }

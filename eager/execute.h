@@ -11,4 +11,7 @@
  */
 RN_MUST_CHECK rn_status rn_execute(rn_scope *scope, rn_graph *graph, rn_tensor **outputs);
 
+/* Replaces the operators that are defined by others with those. */
+RN_MUST_CHECK rn_status rn_expand_operators(rn_graph *graph, const rn_machine *machine);
+
 #endif

@@ -145,6 +145,9 @@ static void append_tensor(rn_text *text, const rn_tensor *tensor)
 
 const char *rn_format(rn_scope *scope, const rn_tensor *tensor)
 {
+    if (rn_scope_takes(scope, tensor) && rn_tensor_device(tensor) != NULL) {
+        tensor = rn_to(scope, tensor, NULL, tensor->dtype);
+    }
     if (!rn_scope_takes(scope, tensor) || !RN_SCOPE_TRY(scope, rn_tensor_check_deep(tensor))) {
         return "";
     }

@@ -69,22 +69,36 @@ static rn_status find_offset(const rn_tensor *tensor, rn_ints index, size_t *off
     return RN_OK;
 }
 
-/* NULL when the scope fails. */
-static void *element_at(rn_scope *scope, const rn_tensor *tensor, rn_ints index)
+/* Where an element lies, on the CPU or on a device. */
+static bool locate(rn_scope *scope, const rn_tensor *tensor, rn_ints index, rn_copy_end *element)
 {
     size_t offset = 0;
-    bool ok =
-        rn_scope_takes(scope, tensor) && RN_SCOPE_TRY(scope, find_offset(tensor, index, &offset));
-    return ok ? (char *)tensor->data + offset * rn_dtype_size(tensor->dtype) : NULL;
+    if (!rn_scope_takes(scope, tensor) ||
+        !RN_SCOPE_TRY(scope, find_offset(tensor, index, &offset))) {
+        return false;
+    }
+
+    *element =
+        (rn_copy_end){rn_tensor_memory(tensor), .offset = offset * rn_dtype_size(tensor->dtype)};
+    element->host = element->memory == NULL ? (char *)tensor->data + element->offset : NULL;
+    return true;
 }
 
 static void get(rn_scope *scope, const rn_tensor *tensor, rn_ints index, void *value,
                 rn_dtype dtype)
 {
-    const void *element = element_at(scope, tensor, index);
-    if (element != NULL) {
-        rn_scope_check(scope, rn_number_store(value, dtype, element, tensor->dtype));
+    rn_copy_end element;
+    if (!locate(scope, tensor, index, &element)) {
+        return;
     }
+
+    uint64_t fetched = 0;
+    if (element.memory != NULL) {
+        element.host = &fetched;
+        rn_scope_check(scope, rn_device_copy((rn_copy_end){.host = &fetched}, element,
+                                             rn_dtype_size(tensor->dtype)));
+    }
+    (void)RN_SCOPE_TRY(scope, rn_number_store(value, dtype, element.host, tensor->dtype));
 }
 
 double rn_get(rn_scope *scope, const rn_tensor *tensor, rn_ints index)
@@ -104,9 +118,17 @@ int64_t rn_get_integer(rn_scope *scope, const rn_tensor *tensor, rn_ints index)
 static void set(rn_scope *scope, rn_tensor *tensor, rn_ints index, const void *value,
                 rn_dtype dtype)
 {
-    void *element = element_at(scope, tensor, index);
-    if (element != NULL) {
-        rn_scope_check(scope, rn_literal_store(element, tensor->dtype, value, dtype));
+    rn_copy_end element;
+    if (!locate(scope, tensor, index, &element)) {
+        return;
+    }
+
+    uint64_t staged = 0;
+    void *target = element.memory != NULL ? &staged : element.host;
+    if (rn_scope_check(scope, rn_literal_store(target, tensor->dtype, value, dtype)) &&
+        element.memory != NULL) {
+        rn_scope_check(scope, rn_device_copy(element, (rn_copy_end){.host = &staged},
+                                             rn_dtype_size(tensor->dtype)));
     }
 }
 
@@ -123,8 +145,9 @@ void rn_set_integer(rn_scope *scope, rn_tensor *tensor, rn_ints index, int64_t v
 size_t rn_copy_out(rn_scope *scope, const rn_tensor *tensor, rn_dtype dtype, void *buffer,
                    size_t capacity)
 {
-    if (rn_scope_takes(scope, tensor) && tensor->dtype != dtype) {
-        tensor = rn_cast(scope, tensor, dtype);
+    if (rn_scope_takes(scope, tensor) &&
+        (tensor->dtype != dtype || rn_tensor_device(tensor) != NULL)) {
+        tensor = rn_to(scope, tensor, NULL, dtype);
     }
 
     size_t count = rn_scope_takes(scope, tensor) ? rn_tensor_count(tensor) : 0;
@@ -157,9 +180,9 @@ rn_tensors rn_items(rn_scope *scope, const rn_tensor *sequence)
 
 const rn_tensor *rn_item(rn_scope *scope, const rn_tensor *sequence, int64_t index)
 {
-    bool ok = has_items(scope, sequence);
-    const rn_tensor *const *item = ok ? element_at(scope, sequence, RN_INTS(index)) : NULL;
-    return item != NULL ? *item : NULL;
+    rn_copy_end item;
+    bool ok = has_items(scope, sequence) && locate(scope, sequence, RN_INTS(index), &item);
+    return ok ? *(const rn_tensor *const *)item.host : NULL;
 }
 
 static rn_tensor *extreme_value(rn_scope *scope, rn_dtype dtype, bool is_highest)

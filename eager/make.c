@@ -1,4 +1,4 @@
-/* Making tensors. */
+/* Making tensors, on the CPU or on a device. */
 #include "runnel/make.h"
 
 #include "eager/operands.h"
@@ -49,6 +49,26 @@ rn_tensor *rn_cast(rn_scope *scope, const rn_tensor *tensor, rn_dtype dtype)
     return RN_APPLY_WITH(scope, cast, RN_ONE_INT("to", dtype), tensor);
 }
 
+rn_tensor *rn_to(rn_scope *scope, const rn_tensor *tensor, const rn_device *device, rn_dtype dtype)
+{
+    if (!rn_scope_takes(scope, tensor)) {
+        return NULL;
+    }
+    if (device == NULL && rn_tensor_device(tensor) == NULL) {
+        return dtype == tensor->dtype && !rn_is_weak(tensor) ? rn_clone(scope, tensor)
+                                                             : rn_cast(scope, tensor, dtype);
+    }
+
+    rn_tensor *copy = NULL;
+    rn_tensor *result = NULL;
+    if (RN_SCOPE_TRY(scope, rn_tensor_copy_to(tensor, device, dtype, &copy))) {
+        result = device != NULL ? rn_scope_share_memory(scope, copy, rn_tensor_memory(copy))
+                                : rn_scope_copy(scope, copy);
+    }
+    rn_tensor_free(copy);
+    return result;
+}
+
 rn_tensor *rn_empty(rn_scope *scope, rn_dtype dtype, rn_ints shape)
 {
     rn_tensor description;
@@ -78,11 +98,20 @@ rn_tensor *rn_ones(rn_scope *scope, rn_dtype dtype, rn_ints shape)
 
 rn_tensor *rn_full(rn_scope *scope, rn_dtype dtype, rn_ints shape, double value)
 {
+    return rn_full_on(scope, NULL, dtype, shape, value);
+}
+
+rn_tensor *rn_full_on(rn_scope *scope, const rn_device *device, rn_dtype dtype, rn_ints shape,
+                      double value)
+{
     rn_tensor description;
-    bool ok = RN_SCOPE_TRY(scope, rn_tensor_describe_list(&description, dtype, shape));
-    return ok ? RN_APPLY(scope, expand, rn_scalar(scope, dtype, value),
-                         rn_list_operand(scope, shape, "the shape"))
-              : NULL;
+    if (!RN_SCOPE_TRY(scope, rn_tensor_describe_list(&description, dtype, shape))) {
+        return NULL;
+    }
+
+    rn_tensor *element = rn_scalar(scope, dtype, value);
+    return RN_APPLY(scope, expand, device != NULL ? rn_to(scope, element, device, dtype) : element,
+                    rn_list_operand(scope, shape, "the shape"));
 }
 
 rn_tensor *rn_eye(rn_scope *scope, rn_dtype dtype, int64_t rows, int64_t columns)

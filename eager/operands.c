@@ -23,7 +23,9 @@ rn_tensor *rn_view(rn_scope *scope, const rn_tensor *tensor, rn_ints shape)
     }
 
     view.data = tensor->data;
-    return rn_scope_share(scope, &view);
+    rn_device_memory *memory = rn_tensor_memory(tensor);
+    return memory != NULL ? rn_scope_share_memory(scope, &view, memory)
+                          : rn_scope_share(scope, &view);
 }
 
 rn_tensor *rn_flat_view(rn_scope *scope, const rn_tensor *tensor)

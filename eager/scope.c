@@ -5,6 +5,19 @@
 #include "ops/kernels/kernels.h"
 #include "ops/registry.h"
 
+/* A result whose memory is not the scope's own, and so must be let go of. */
+typedef struct rn_device_result {
+    rn_cached_tensor value;
+    struct rn_device_result *next;
+} device_result;
+
+static void drop_device_results(rn_scope *scope)
+{
+    for (; scope->device_results != NULL; scope->device_results = scope->device_results->next) {
+        rn_device_memory_hold(&scope->device_results->value.memory, NULL);
+    }
+}
+
 static rn_status set_up(rn_scope *scope, const rn_options *options)
 {
     rn_generator_start_unseeded(&scope->own_generator);
@@ -50,6 +63,7 @@ void rn_scope_free(rn_scope *scope)
     }
 
     rn_allocator allocator = scope->setup.allocator;
+    drop_device_results(scope);
     rn_workers_free(scope->machine.workers);
     rn_thread_pool_free(scope->shared_pool);
     rn_arena_release(&scope->dims.arena);
@@ -62,6 +76,7 @@ void rn_scope_free(rn_scope *scope)
 
 void rn_scope_reset(rn_scope *scope)
 {
+    drop_device_results(scope);
     rn_arena_reset(&scope->results);
     scope->failure.status = RN_OK;
     scope->failure.message[0] = '\0';
@@ -117,6 +132,22 @@ rn_tensor *rn_scope_share(rn_scope *scope, const rn_tensor *description)
         tensor->data = tensor->data != NULL ? tensor->data : tensor;
     }
     return tensor;
+}
+
+rn_tensor *rn_scope_share_memory(rn_scope *scope, const rn_tensor *description,
+                                 rn_device_memory *memory)
+{
+    device_result *result = rn_scope_allocate(scope, 1, sizeof *result);
+    if (result == NULL) {
+        return NULL;
+    }
+
+    result->value.tensor = *description;
+    result->value.tensor.data = RN_ON_DEVICE;
+    rn_device_memory_hold(&result->value.memory, memory);
+    result->next = scope->device_results;
+    scope->device_results = result;
+    return &result->value.tensor;
 }
 
 rn_tensor *rn_scope_copy(rn_scope *scope, const rn_tensor *description)

@@ -5,6 +5,7 @@
 #include "compiler/source/custom.h"
 #include "ops/shared/operators.h"
 #include "runnel/scope.h"
+#include "runtime/tensor/cache.h"
 #include "runtime/tensor/caller.h"
 
 struct rn_scope {
@@ -13,6 +14,7 @@ struct rn_scope {
     rn_arena work;    /* for one call of an operator */
     rn_dims dims;     /* likewise */
     bool is_applying;
+    struct rn_device_result *device_results;
 
     rn_machine machine;
     rn_thread_pool *shared_pool; /* a reference, or NULL */
@@ -39,10 +41,11 @@ static inline bool rn_scope_is_working(const rn_scope *scope)
 /* Fails a working scope for a bad argument, and is NULL. */
 #define RN_SCOPE_REFUSE(scope, ...) ((void)RN_SCOPE_REQUIRE(scope, false, __VA_ARGS__), NULL)
 
-/* Whether the scope is working and `tensor` can be read. */
+/* Whether the scope is working and `tensor` can be read, on the CPU or else on its device. */
 static inline bool rn_scope_takes(rn_scope *scope, const rn_tensor *tensor)
 {
-    return RN_SCOPE_TRY(scope, rn_check_tensor(tensor)) && tensor != NULL;
+    bool is_on_device = tensor != NULL && rn_tensor_device(tensor) != NULL;
+    return RN_SCOPE_TRY(scope, is_on_device ? RN_OK : rn_check_tensor(tensor)) && tensor != NULL;
 }
 
 /* These return NULL when the scope fails, or has failed. */
@@ -55,5 +58,9 @@ rn_tensor *rn_scope_share(rn_scope *scope, const rn_tensor *description);
 
 /* A result that has a copy of all the contents of `description`. */
 rn_tensor *rn_scope_copy(rn_scope *scope, const rn_tensor *description);
+
+/* A result that holds a device's memory. */
+rn_tensor *rn_scope_share_memory(rn_scope *scope, const rn_tensor *description,
+                                 rn_device_memory *memory);
 
 #endif

@@ -141,7 +141,7 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
         return true;
     case FLAG_DEVICE:
         arguments->device = word;
-        return strcmp(word, "cpu") == 0 || FAIL("there is no device \"%s\"", word);
+        return true;
     case FLAG_VARIANT:
         arguments->variant = word;
         return true;

@@ -19,6 +19,7 @@ enum {
 /* Once the model is named, further words continue -i, as in `-i a.npy b.npy`. */
 static bool store_operand(const cli_grammar *grammar, const char *word, cli_arguments *arguments)
 {
+    TRY(grammar->operand || FAIL("this command takes no \"%s\"", word));
     if (arguments->operands.count == 0 || grammar->takes_many) {
         words_append(&arguments->operands, word);
         return true;

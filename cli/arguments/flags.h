@@ -106,7 +106,7 @@ extern const flag_description flags[FLAG_COUNT];
 
 /* What one command accepts. */
 typedef struct {
-    const char *operand; /* what to call it in messages, such as "MODEL" */
+    const char *operand; /* what to call it in messages, such as "MODEL"; NULL for none */
     bool takes_many;     /* whether there may be more than one operand */
     bool takes_none;     /* whether there may be no operand */
     flag_list flags;     /* beside the shared flags */

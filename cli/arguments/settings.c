@@ -22,6 +22,7 @@ model_settings settings_for_model(const cli_arguments *arguments)
         .pins = arguments->pins,
         .gradients = arguments->gradients,
 
+        .device = arguments->device,
         .isa = arguments->isa,
         .gemm = arguments->gemm,
         .optimizes = !arguments_have(arguments, FLAG_NO_OPTIMIZE),

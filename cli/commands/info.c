@@ -7,6 +7,7 @@
 #include "cli/binding/inputs.h"
 #include "cli/commands/command.h"
 #include "cli/running/runner.h"
+#include "cli/showing/device_view.h"
 #include "cli/showing/draft.h"
 #include "cli/showing/graph_view.h"
 #include "cli/showing/stream_view.h"
@@ -69,7 +70,8 @@ static int count_operators(const cJSON *graph, cJSON *counts)
     const cJSON *nodes = json_member(graph, "nodes");
     const cJSON *node = NULL;
     cJSON_ArrayForEach (node, nodes) {
-        if (!cJSON_IsTrue(json_member(node, "view"))) {
+        if (!cJSON_IsTrue(json_member(node, "view")) &&
+            !cJSON_IsTrue(json_member(node, "region"))) {
             json_accumulate(counts, json_string(node, "op"), 1);
             total++;
         }
@@ -107,6 +109,7 @@ static cJSON *summarize(const rn_model *model, cJSON *report)
     cJSON_AddItemToObject(summary, "rules", rules);
     cJSON_AddItemToObject(summary, "opsets", cJSON_DetachItemFromObject(report, "opsets"));
     cJSON_AddStringToObject(summary, "isa", json_string(report, "isa"));
+    cJSON_AddItemToObject(summary, "device", device_describe(report));
     cJSON_AddItemToObject(summary, "metadata", describe_metadata(model));
     cJSON_AddItemToObject(summary, "stream", cJSON_DetachItemFromObject(report, "stream"));
     return summary;
@@ -162,6 +165,7 @@ static void print_summary(const rn_model *model, const cJSON *summary)
            json_number(summary, "nodes"), json_number(summary, "optimized_nodes"),
            json_string(summary, "isa"));
     print_members("Operators that do work", json_member(summary, "optimized_ops"));
+    device_print_description(json_member(summary, "device"));
 
     if (json_member(summary, "stream")) {
         stream_print_description(json_member(summary, "stream"));

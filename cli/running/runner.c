@@ -4,6 +4,7 @@
 #include "cli/base/memory.h"
 #include "cli/base/names.h"
 #include "cli/inputs/pin.h"
+#include "runnel/device.h"
 #include "runnel/load.h"
 #include "runtime/os/clock.h"
 
@@ -35,6 +36,12 @@ bool runner_make_options(const model_settings *settings, rn_options **options)
 {
     TRY(succeeded(rn_options_create(options)));
     rn_options_set_optimize(*options, settings->optimizes);
+
+    if (settings->device) {
+        const rn_device *device = NULL;
+        TRY(succeeded(rn_device_find(settings->device, &device)));
+        rn_options_set_device(*options, device);
+    }
     return set_options(settings, *options);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     word_list pins;
     gradient_list gradients;
 
+    const char *device; /* its name, or NULL for the card's or the CPU */
     rn_isa isa;
     rn_gemm_choice gemm;
     bool optimizes;

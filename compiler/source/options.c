@@ -42,6 +42,17 @@ void rn_options_set_thread_pool(rn_options *options, rn_thread_pool *pool)
     rn_thread_pool_free(earlier);
 }
 
+void rn_options_set_device(rn_options *options, const rn_device *device)
+{
+    options->device = device;
+    options->has_chosen_device = true;
+}
+
+rn_status rn_options_suggest_device(rn_options *options, const char *name)
+{
+    return options->has_chosen_device ? RN_OK : rn_device_find(name, &options->device);
+}
+
 rn_status rn_options_set_opset(rn_options *options, int opset)
 {
     if (opset < 0 || opset > rn_latest_opset("")) {

@@ -3,6 +3,7 @@
 #define RN_SOURCE_OPTIONS_H
 
 #include "compiler/source/custom.h"
+#include "runnel/device.h"
 #include "runtime/base/arena.h"
 #include "runtime/tensor/tensor.h"
 
@@ -33,6 +34,8 @@ struct rn_options {
     int64_t load_time_limit_ns;
     int threads;
     rn_thread_pool *thread_pool; /* a reference, or NULL */
+    const rn_device *device;
+    bool has_chosen_device;
     int opset;
     bool only_lowers;
     bool maps_files;

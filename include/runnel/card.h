@@ -61,7 +61,8 @@ RN_API const char *rn_card_model_path(const rn_card *card);
 
 /*
  * Adds the card's `dims` and `pins`. Pins made afterwards win over them. If there are any, this
- * reads the model for its names and types. A failure may leave some of them added.
+ * reads the model for its names and types. A failure may leave some of them added. It also sets the
+ * card's `device`, unless the options have one.
  */
 RN_API RN_MUST_CHECK rn_status rn_card_apply_pins(const rn_card *card, rn_options *options);
 

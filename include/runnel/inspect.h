@@ -30,12 +30,16 @@ RN_API size_t rn_model_operators_report(const rn_model *model, char *buffer, siz
  * The graph that the model runs:
  *
  *     report: {"nodes": count in the file, "opsets": {domain or "ai.onnx": version},
- *              "isa": name, "rules": {rewrite rule: times it fired}, "graph": graph}
+ *              "isa": name, "rules": {rewrite rule: times it fired}, "graph": graph,
+ *              "device": {"name", "description"}}
  *     graph:  {"inputs": [value], "outputs": [value], "nodes": [node]}
  *     node:   {"name", "op", "view": whether it does no work, "inputs": [value or null],
  *              "outputs": [value or null], "bodies": [graph]}
  *     value:  {"id": unique in its graph, "name", "dtype", "constant": bool,
  *              "shape": [integer or formula] or null}
+ *
+ * What a device runs is the body of a node that has "region": true. Other nodes of such a model
+ * say why they stay on the CPU, in "cpu_reason".
  */
 RN_API size_t rn_model_report(const rn_model *model, char *buffer, size_t capacity);
 
@@ -44,7 +48,8 @@ RN_API void rn_session_set_profiling(rn_session *session, bool profiling);
 
 /*
  * The nodes that the last run executed, in order, if it was profiled. A subgraph's time counts
- * towards the node that holds it, and "flops" is 0 where it is not known:
+ * towards the node that holds it, and "flops" is 0 where it is not known. A device's nodes are
+ * listed with its copies, "CopyToDevice" and "CopyToHost", and timed by the device:
  *
  *     {"nodes": [{"name", "op", "start_ns", "duration_ns", "flops"}]}
  */

@@ -38,7 +38,7 @@ RN_API rn_tensor *rn_zeros(rn_scope *scope, rn_dtype dtype, rn_ints shape);
 RN_API rn_tensor *rn_ones(rn_scope *scope, rn_dtype dtype, rn_ints shape);
 RN_API rn_tensor *rn_full(rn_scope *scope, rn_dtype dtype, rn_ints shape, double value);
 
-/* The same, with the dtype and shape of `like`. */
+/* The same, with the dtype, shape and device of `like`. */
 RN_API rn_tensor *rn_empty_like(rn_scope *scope, const rn_tensor *like);
 RN_API rn_tensor *rn_zeros_like(rn_scope *scope, const rn_tensor *like);
 RN_API rn_tensor *rn_ones_like(rn_scope *scope, const rn_tensor *like);

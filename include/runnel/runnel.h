@@ -16,6 +16,7 @@
 #include "runnel/builder.h"
 #include "runnel/compute.h"
 #include "runnel/custom.h"
+#include "runnel/device.h"
 #include "runnel/dim.h"
 #include "runnel/generator.h"
 #include "runnel/inspect.h"

@@ -13,7 +13,8 @@ typedef enum rn_status {
     RN_IO_ERROR = 4,
     RN_LIMIT = 5, /* past one of the documented limits */
     RN_OUT_OF_MEMORY = 6,
-    RN_CANCELLED = 7, /* by the caller, or at a time limit */
+    RN_CANCELLED = 7,    /* by the caller, or at a time limit */
+    RN_DEVICE_ERROR = 8, /* a device was lost, or its driver failed */
 } rn_status;
 
 /*

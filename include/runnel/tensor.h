@@ -114,7 +114,7 @@ RN_API size_t rn_tensor_bytes(const rn_tensor *tensor);
 /*
  * The elements in row-major order, valid as long as the tensor. A decoder's cache is copied into
  * that order when it is first asked for. For one from rn_session_keep_output that takes memory, so
- * the result may be NULL.
+ * the result may be NULL. It is NULL too for a tensor on a device.
  */
 RN_API const void *rn_tensor_data(const rn_tensor *tensor);
 RN_API void *rn_tensor_mutable_data(rn_tensor *tensor);

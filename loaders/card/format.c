@@ -38,6 +38,7 @@ static const card_rule card[] = {
     {"version", INTEGER(1, CARD_VERSION), .is_required = true},
     {"model", RULE_PATH, .is_required = true},
     {"description", RULE_TEXT, .may_be_blank = true},
+    {"device", .kind = RULE_TEXT},
     {"dims", NAMES(INTEGER(0, INT32_MAX))},
     {"pins", NAMES(.kind = RULE_ARRAY)},
     {"inputs", NAMES(.kind = RULE_SECTION, .members = input, .check = check_only_one)},

@@ -1,17 +1,19 @@
-/* Turns a card's `dims` and `pins` into the library's options. */
+/* Turns a card's `device`, `dims` and `pins` into the library's options. */
 #include "loaders/card/card.h"
 #include "loaders/card/pin_value.h"
+#include "runnel/device.h"
 #include "runnel/load.h"
 
 /*
- * Only the model knows its names and types, so it is loaded on trial: unoptimized and without the
- * caller's pins, but with their memory limit, allocator and custom operators.
+ * Only the model knows its names and types, so it is loaded on trial: unoptimized, on the CPU and
+ * without the caller's pins, but with their memory limit, allocator and custom operators.
  */
 static rn_status make_trial_options(const rn_options *options, rn_options **trial)
 {
     STATUS_TRY(rn_options_clone(options, trial));
     rn_options_clear_pins(*trial);
     rn_options_set_optimize(*trial, false);
+    rn_options_set_device(*trial, NULL);
     return RN_OK;
 }
 
@@ -84,6 +86,11 @@ static rn_status apply_inputs(const rn_card *card, const rn_options *trial, cons
 
 static rn_status apply_all(const rn_card *card, rn_options *trial, rn_options *options)
 {
+    const card_node *device = rn_card_member(&card->root, "device");
+    if (device != NULL) {
+        STATUS_TRY(rn_card_locate(device->place, rn_options_suggest_device(options, device->text)));
+    }
+
     const card_node *dims = rn_card_member(&card->root, "dims");
     if (dims != NULL) {
         STATUS_TRY(check_dims(card, trial, dims));

@@ -220,6 +220,12 @@ void rn_executor_free(rn_executor *executor)
         for (int j = 0; task->bodies != NULL && j < task->node->body_count; j++) {
             rn_executor_free(task->bodies[j]);
         }
+        if (task->runner != NULL) {
+            task->runner->device->functions->free_runner(task->runner);
+        }
+    }
+    for (int i = 0; executor->slots != NULL && i < executor->graph->value_count; i++) {
+        rn_device_memory_hold(&executor->slots[i].memory, NULL);
     }
 
     const rn_allocator *allocator = &executor->environment->allocator;

@@ -15,6 +15,7 @@
 #include "runtime/exec/caches.h"
 #include "runtime/exec/layout.h"
 #include "runtime/exec/output_blocks.h"
+#include "runtime/exec/region.h"
 #include "runtime/exec/symbols.h"
 #include "runtime/graph/step.h"
 
@@ -80,6 +81,8 @@ typedef struct rn_slot {
 
     /* Where it lies instead, if it is an output's planned root or a dynamic output. */
     rn_output_blocks *output_blocks;
+
+    rn_device_memory *memory; /* held, if a region finds it on the device */
 } rn_slot;
 
 typedef struct rn_executor rn_executor;
@@ -90,7 +93,8 @@ typedef struct {
     const rn_node *node;
     const rn_tensor **inputs;
     rn_tensor **outputs;
-    rn_executor **bodies; /* each made on its first call */
+    rn_executor **bodies;     /* each made on its first call */
+    rn_device_runner *runner; /* a region's, likewise */
     bool is_dynamic;
 
     /* A dynamic node's. Unless its plan reads data, that is kept for inputs of these shapes. */
@@ -113,7 +117,8 @@ struct rn_executor {
     rn_slot *slots;
     rn_task *tasks;
     const rn_tensor **outputs;
-    rn_output_blocks *output_blocks; /* the caller's, for each output; or NULL */
+    rn_output_blocks *output_blocks;        /* the caller's, for each output; or NULL */
+    const rn_device_output *device_outputs; /* likewise */
 
     /* The plan, which holds for the shapes in the input slots and one generation of symbols. */
     bool is_planned;

@@ -18,6 +18,7 @@ static bool lies_in_own_output(const rn_session *session, const void *data)
         if (lies_in(data, output->copy.data, output->copy.capacity) ||
             (cache != NULL && lies_in(data, cache->bytes, cache->capacity)) ||
             (tensor->data != output->callers.data && tensor->data != RN_IN_CACHE &&
+             tensor->data != RN_ON_DEVICE &&
              lies_in(data, tensor->data, rn_tensor_bytes(tensor)))) {
             return true;
         }
@@ -41,6 +42,7 @@ static rn_cache *cache_of_own_output(const rn_session *session, const rn_tensor 
 
 static void unbind(rn_session *session, size_t index, rn_input_state state)
 {
+    rn_device_memory_hold(&session->inputs[index].memory, NULL);
     session->inputs[index].state = state;
     session->executor = NULL;
 }
@@ -50,8 +52,9 @@ typedef struct {
     const int64_t *shape;
     int rank;
     const void *data;
-    rn_cache *cache; /* if the data is that cache's */
-    bool is_tensor;  /* the caller has not had to ask for dense data */
+    rn_cache *cache;          /* if the data is that cache's */
+    bool is_tensor;           /* the caller has not had to ask for dense data */
+    rn_device_memory *memory; /* if it lies on a device; `data` is then any address */
 } offer;
 
 /* Tools write the shape [] where they know none, so it is believed only where there is a default.
@@ -88,6 +91,7 @@ static rn_status bind(rn_session *session, size_t index, offer given)
         return RN_FAIL_WITHIN(status, "input \"%s\"", model->inputs[index].name);
     }
     RN_TRY(fit(model, index, &tensor));
+    RN_TRY(rn_session_check_device(session, &model->inputs[index], given.memory));
 
     /* An empty tensor needs no data from the caller, but has an address like any other. */
     tensor.data = rn_tensor_count(&tensor) == 0 ? input : (void *)given.data;
@@ -102,6 +106,7 @@ static rn_status bind(rn_session *session, size_t index, offer given)
     if (input->tensor.dtype == given.dtype && rn_tensor_same_shape(&input->tensor, &tensor)) {
         session->executor = executor;
     }
+    rn_device_memory_hold(&input->memory, given.memory);
     input->tensor = tensor;
     input->state = RN_INPUT_BOUND;
     return RN_OK;
@@ -132,9 +137,10 @@ rn_status rn_session_bind_tensor(rn_session *session, size_t index, const rn_ten
     }
 
     rn_cache *cache = rn_tensor_cache(tensor);
-    const void *data = cache != NULL ? cache->bytes : tensor->data;
+    rn_device_memory *memory = rn_tensor_memory(tensor);
+    const void *data = cache != NULL ? cache->bytes : memory != NULL ? memory : tensor->data;
     return bind(session, index,
-                (offer){tensor->dtype, tensor->shape, tensor->rank, data, cache, true});
+                (offer){tensor->dtype, tensor->shape, tensor->rank, data, cache, true, memory});
 }
 
 rn_status rn_session_unbind(rn_session *session, const char *name)
@@ -189,6 +195,7 @@ rn_status rn_session_pass_inputs(rn_session *session)
         size_t index = session->feed->inputs[i];
         rn_input_binding *input = &session->inputs[index];
         rn_cache_keeper *keeper = &input->keeper;
+        RN_TRY(rn_session_pass_device_input(session, (int)i, input));
 
         /* An observer is shown dense tensors. */
         bool may_keep = session->environment.observer == NULL;

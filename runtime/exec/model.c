@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+const rn_device *rn_model_device(const rn_model *model)
+{
+    return model->device;
+}
+
 size_t rn_model_input_count(const rn_model *model)
 {
     return model->input_count;

@@ -4,7 +4,7 @@
 
 #include "runnel/model.h"
 #include "runtime/base/lock.h"
-#include "runtime/graph/graph.h"
+#include "runtime/exec/region.h"
 
 #include <stdatomic.h>
 
@@ -24,6 +24,7 @@ typedef struct rn_executable {
     rn_arena packed; /* what operators prepared, which shares large blocks */
     rn_dims dims;
     rn_graph *graph;
+    rn_region_params *regions; /* what a device has prepared */
 
     /* A variant's. */
     const void *key;
@@ -97,6 +98,7 @@ struct rn_model {
     rn_allocator allocator;
     rn_arena *arena;
     rn_machine machine; /* without workers */
+    const rn_device *device;
     rn_isa isa;
     int threads;
 

@@ -11,7 +11,7 @@ rn_status rn_session_bind_output(rn_session *session, size_t index, void *buffer
     RN_TRY(rn_check_alignment(buffer, session->model->outputs[index].fact.dtype));
 
     session->outputs[index].callers = (rn_buffer){buffer, capacity};
-    return RN_OK;
+    return rn_session_leave_on_device(session, index, false);
 }
 
 rn_status rn_session_share_outputs(rn_session *session)
@@ -29,6 +29,7 @@ void rn_session_drop_outputs(rn_session *session)
     for (size_t i = 0; session->outputs != NULL && i < session->model->output_count; i++) {
         rn_cache_let_go(session->outputs[i].value.cache);
         session->outputs[i].value.cache = NULL;
+        rn_device_memory_hold(&session->outputs[i].value.memory, NULL);
     }
 }
 
@@ -97,6 +98,9 @@ static rn_status deliver(rn_session *session, size_t index)
     rn_tensor *tensor = &output->value.tensor;
     *tensor = *session->executor->outputs[index];
     RN_TRY(check_buffer(session, index));
+    if (rn_session_output_memory(session, index) != NULL) {
+        return RN_OK;
+    }
 
     const rn_cache_keeper *keeper = rn_executor_output_slot(session->executor, index)->keeper;
     if (keeper != NULL && keeper->is_extended) {
@@ -139,6 +143,7 @@ rn_status rn_session_deliver_outputs(rn_session *session)
 {
     for (size_t i = 0; i < session->model->output_count; i++) {
         RN_TRY(deliver(session, i));
+        RN_TRY(session->device_outputs[i].stays ? rn_session_deliver_to_device(session, i) : RN_OK);
     }
     for (size_t i = 0; i < session->model->output_count; i++) {
         if (session->outputs[i].callers.data != NULL) {
@@ -185,6 +190,12 @@ rn_status rn_session_keep_output(const rn_session *session, size_t index, rn_ten
     }
 
     const rn_cached_tensor *value = &session->outputs[index].value;
+    if (value->memory != NULL) {
+        /* The next run writes to the caller's own tensor again. */
+        return session->device_outputs[index].bound == value->memory
+                   ? rn_tensor_clone(&value->tensor, kept)
+                   : rn_tensor_create_in_memory(&value->tensor, value->memory, kept);
+    }
     if (value->cache != NULL) {
         return rn_tensor_create_in_cache(&value->tensor, value->cache, kept);
     }

@@ -65,12 +65,12 @@ static void append_values(rn_text *text, const char *key, rn_value *const *value
     rn_text_append(text, "],");
 }
 
-static void append_name_and_op(rn_text *text, const rn_node *node)
+static void append_name_and_op(rn_text *text, const char *name, const char *op)
 {
     rn_text_append(text, "\"name\":");
-    rn_text_append_json(text, rn_node_label(node));
+    rn_text_append_json(text, name);
     rn_text_append(text, ",\"op\":");
-    rn_text_append_json(text, node->op->name);
+    rn_text_append_json(text, op);
 }
 
 static void append_graph(rn_text *text, const rn_graph *graph, const rn_port *outputs)
@@ -84,12 +84,22 @@ static void append_graph(rn_text *text, const rn_graph *graph, const rn_port *ou
         bool does_no_work = node->op->run == NULL || rn_node_is_settled(node);
 
         rn_text_append(text, "%s{", separator((size_t)node->id));
-        append_name_and_op(text, node);
+        append_name_and_op(text, rn_node_label(node), node->op->name);
         rn_text_append(text, ",\"view\":%s,", json_bool(does_no_work));
         append_values(text, "inputs", node->inputs, rn_node_use_count(node), NULL);
         append_values(text, "outputs", node->outputs, node->output_count, NULL);
 
-        rn_text_append(text, "\"bodies\":[");
+        const rn_note *reason = rn_note_find(node->notes, &rn_note_stays_on_cpu);
+        if (reason != NULL) {
+            rn_text_append(text, "\"cpu_reason\":");
+            rn_text_append_json(text, reason->data.pointer);
+            rn_text_append(text, ",");
+        }
+
+        rn_text_append(text, "%s\"bodies\":[", node->op == &rn_region_op ? "\"region\":true," : "");
+        if (node->op == &rn_region_op) {
+            append_graph(text, ((const rn_region_params *)node->params)->body, NULL);
+        }
         for (int i = 0; i < node->body_count; i++) {
             rn_text_append(text, "%s", separator((size_t)i));
             append_graph(text, node->bodies[i], NULL);
@@ -143,24 +153,42 @@ size_t rn_model_report(const rn_model *model, char *buffer, size_t capacity)
     append_tallies(&text, "opsets", model->opsets);
     append_tallies(&text, "rules", model->rule_firings);
 
-    rn_text_append(&text, "\"graph\":");
+    rn_text_append(&text,
+                   "\"device\":{\"name\":\"%s\",\"description\":", rn_device_name(model->device));
+    rn_text_append_json(&text, rn_device_description(model->device));
+
+    rn_text_append(&text, "},\"graph\":");
     append_graph(&text, model->main->graph, model->outputs);
     rn_text_append(&text, "}");
     return text.length;
 }
 
+static void append_timing(rn_text *text, size_t *count, const rn_device_timing *timing,
+                          int64_t start_ns)
+{
+    rn_text_append(text, "%s{", separator((*count)++));
+    append_name_and_op(text, timing->name, timing->op);
+    rn_text_append(text, ",\"start_ns\":%" PRId64 ",\"duration_ns\":%" PRId64 ",\"flops\":%.0f}",
+                   start_ns + timing->start_ns, timing->duration_ns, timing->flops);
+}
+
 void rn_text_append_profile(rn_text *text, const rn_executor *executor)
 {
+    size_t count = 0;
     rn_text_append(text, "{\"nodes\":[");
 
     for (size_t i = 0; executor != NULL && i < executor->schedule_length; i++) {
         const rn_task *task = executor->schedule[i];
+        int64_t start_ns = task->start_ns - executor->schedule[0]->start_ns;
 
-        rn_text_append(text, "%s{", separator(i));
-        append_name_and_op(text, task->node);
-        rn_text_append(
-            text, ",\"start_ns\":%" PRId64 ",\"duration_ns\":%" PRId64 ",\"flops\":%.0f}",
-            task->start_ns - executor->schedule[0]->start_ns, task->duration_ns, task->step.flops);
+        for (size_t j = 0; task->runner != NULL && j < task->runner->timing_count; j++) {
+            append_timing(text, &count, &task->runner->timings[j], start_ns);
+        }
+        if (task->runner == NULL) {
+            rn_device_timing own = {rn_node_label(task->node), task->node->op->name,
+                                    .duration_ns = task->duration_ns, .flops = task->step.flops};
+            append_timing(text, &count, &own, start_ns);
+        }
     }
     rn_text_append(text, "]}");
 }

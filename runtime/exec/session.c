@@ -13,10 +13,11 @@ static rn_status set_up(rn_session *session)
     session->environment.store = &session->store;
     session->inputs = RN_ARENA_NEW(arena, rn_input_binding, input_count);
     session->outputs = RN_ARENA_NEW(arena, rn_output_binding, model->output_count);
+    session->device_outputs = RN_ARENA_NEW(arena, rn_device_output, model->output_count);
     session->feed = rn_arena_allocate(arena, 1, sizeof(rn_feed) + 2 * input_count * sizeof(size_t));
     session->fed_shapes = RN_ARENA_NEW(arena, rn_tensor, input_count);
     if (session->inputs == NULL || session->outputs == NULL || session->feed == NULL ||
-        session->fed_shapes == NULL) {
+        session->fed_shapes == NULL || session->device_outputs == NULL) {
         return RN_FAIL_MEMORY();
     }
 
@@ -61,6 +62,7 @@ void rn_session_free(rn_session *session)
     const rn_model *model = session->model;
     rn_session_drop_outputs(session);
     for (size_t i = 0; session->inputs != NULL && i < rn_model_feedable_count(model); i++) {
+        rn_device_memory_hold(&session->inputs[i].memory, NULL);
         rn_keeper_release(&session->inputs[i].keeper);
         rn_buffer_release(&session->inputs[i].copy, &model->allocator);
     }
@@ -70,6 +72,9 @@ void rn_session_free(rn_session *session)
     }
     for (size_t i = 0; session->output_blocks != NULL && i < model->output_count; i++) {
         rn_output_blocks_release(&session->output_blocks[i], &model->allocator);
+    }
+    for (size_t i = 0; session->device_outputs != NULL && i < model->output_count; i++) {
+        rn_device_memory_hold(&session->device_outputs[i].bound, NULL);
     }
     rn_executor_free(session->graphs.executor);
     for (const rn_session_graph *graph = session->graphs.next; graph != NULL; graph = graph->next) {
@@ -125,6 +130,7 @@ static rn_status plan(rn_session *session)
     rn_executor *executor = session->executor;
     executor->is_planned &= executor->output_blocks == session->output_blocks;
     executor->output_blocks = session->output_blocks;
+    executor->device_outputs = session->device_outputs;
     RN_TRY(rn_executor_plan(executor));
     return executor->output_blocks != NULL ? rn_executor_take_output_blocks(executor) : RN_OK;
 }
@@ -170,6 +176,7 @@ static rn_status run(rn_session *session)
     RN_TRY(plan(session));
     RN_TRY(rn_session_check_inputs(session));
     RN_TRY(rn_session_check_buffers(session));
+    RN_TRY(rn_session_check_device_outputs(session));
 
     rn_arena_reset(&session->store);
     rn_workers_set_resting(session->environment.machine.workers,

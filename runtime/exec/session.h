@@ -21,8 +21,9 @@ typedef enum {
 
 typedef struct {
     rn_input_state state;
-    rn_tensor tensor; /* not dense if it lies in the keeper's past */
-    rn_buffer copy;   /* for data that the next run could overwrite */
+    rn_tensor tensor;         /* not dense if it lies in the keeper's past */
+    rn_buffer copy;           /* for data that the next run could overwrite */
+    rn_device_memory *memory; /* held, if the caller's tensor lies on the device */
     rn_cache_keeper keeper;
     const rn_output_binding *feedback; /* what each run binds to it, if it is state */
 } rn_input_binding;
@@ -53,7 +54,8 @@ struct rn_session {
     rn_environment environment;
     rn_input_binding *inputs; /* those with a default included */
     rn_output_binding *outputs;
-    rn_output_blocks *output_blocks; /* for each output; NULL unless they are shared */
+    rn_output_blocks *output_blocks;  /* for each output; NULL unless they are shared */
+    rn_device_output *device_outputs; /* for each output */
 
     rn_session_graph graphs; /* the main one, and then variants */
     rn_feed *feed;
@@ -91,5 +93,24 @@ void rn_session_drop_outputs(rn_session *session);
 /* Gets the memory into which an output of up to `size` bytes is gathered, should it be read. */
 RN_MUST_CHECK rn_status rn_output_reserve_dense(rn_output_binding *output,
                                                 const rn_allocator *allocator, size_t size);
+
+/* The rest is for tensors on a device. */
+
+/* Fails if `memory`, which may be NULL, lies on another device than the model's. */
+RN_MUST_CHECK rn_status rn_session_check_device(const rn_session *session, const rn_port *port,
+                                                const rn_device_memory *memory);
+
+/* Tells the executor where its input at `position` lies, and fetches it if the CPU will read it. */
+RN_MUST_CHECK rn_status rn_session_pass_device_input(rn_session *session, int position,
+                                                     rn_input_binding *input);
+
+/* Checks that no region would write to memory that is also read, or written as another output. */
+RN_MUST_CHECK rn_status rn_session_check_device_outputs(const rn_session *session);
+
+/* Where a region has left an output that is to stay on the device; NULL if none has. */
+rn_device_memory *rn_session_output_memory(const rn_session *session, size_t index);
+
+/* Makes such an output a tensor on the device, and copies it there if the CPU has delivered it. */
+RN_MUST_CHECK rn_status rn_session_deliver_to_device(rn_session *session, size_t index);
 
 #endif

@@ -7,6 +7,7 @@ static void start_from_zeros(rn_session *session, size_t index)
 {
     rn_input_binding *input = &session->inputs[index];
     rn_keeper_set_past(&input->keeper, NULL);
+    rn_device_memory_hold(&input->memory, NULL);
     input->state = RN_INPUT_ZEROS;
     session->executor = NULL;
 }
@@ -83,6 +84,11 @@ static rn_status check_cut(const rn_session *session, size_t index, int64_t leng
                        "the cache \"%s\" keeps only a window of tokens, so it cannot be cut back: "
                        "reset the state, and run the tokens again",
                        port->name);
+    }
+
+    if (input->memory != NULL) {
+        return RN_FAIL(RN_UNSUPPORTED,
+                       "the cache \"%s\" lies on a device, so it cannot be cut back", port->name);
     }
 
     bool has_tokens = input->state == RN_INPUT_BOUND && input->tensor.data != NULL;

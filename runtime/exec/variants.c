@@ -11,6 +11,10 @@ enum {
 void rn_executable_free(rn_executable *executable, const rn_allocator *allocator)
 {
     if (executable != NULL) {
+        for (rn_region_params *region = executable->regions; region != NULL;
+             region = region->next) {
+            region->device->functions->free_region(region->prepared);
+        }
         rn_arena_release(&executable->dims.arena);
         rn_arena_release(&executable->packed);
         rn_arena_release(&executable->arena);

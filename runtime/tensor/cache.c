@@ -81,6 +81,18 @@ rn_cache *rn_tensor_cache(const rn_tensor *tensor)
     return is_in_cache ? ((const rn_cached_tensor *)tensor)->cache : NULL;
 }
 
+rn_device_memory *rn_tensor_memory(const rn_tensor *tensor)
+{
+    bool is_on_device = atomic_load(shared_data(tensor)) == RN_ON_DEVICE;
+    return is_on_device ? ((const rn_cached_tensor *)tensor)->memory : NULL;
+}
+
+const rn_device *rn_tensor_device(const rn_tensor *tensor)
+{
+    const rn_device_memory *memory = rn_tensor_memory(tensor);
+    return memory != NULL ? memory->device : NULL;
+}
+
 static rn_status gather(rn_cached_tensor *cached)
 {
     const rn_tensor *tensor = &cached->tensor;
@@ -95,6 +107,12 @@ static rn_status gather(rn_cached_tensor *cached)
 
 rn_status rn_tensor_gather(const rn_tensor *tensor)
 {
+    if (rn_tensor_device(tensor) != NULL) {
+        return RN_FAIL(RN_BAD_INPUT,
+                       "the tensor lies on %s, but is needed on the CPU: move it with "
+                       "rn_tensor_copy_to in C, or with .numpy() in Python",
+                       rn_tensor_device(tensor)->name);
+    }
     if (rn_tensor_cache(tensor) == NULL) {
         return RN_OK;
     }
@@ -121,7 +139,7 @@ const void *rn_tensor_strided_data(const rn_tensor *tensor, int64_t *strides)
     const rn_cache *cache = rn_tensor_cache(tensor);
     if (cache == NULL) {
         rn_dense_strides(tensor->shape, tensor->rank, strides);
-        return tensor->data;
+        return rn_tensor_data(tensor);
     }
 
     int64_t shape[RN_CACHE_RANK];

@@ -12,7 +12,7 @@
 
 #include "runtime/base/allocator.h"
 #include "runtime/base/lock.h"
-#include "runtime/tensor/tensor.h"
+#include "runtime/tensor/device.h"
 
 #include <stdalign.h>
 
@@ -53,25 +53,38 @@ void rn_cache_move(const rn_tensor *shape, void *target, int64_t target_room, co
 /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 #define RN_IN_CACHE ((void *)UINTPTR_MAX)
 
+/* The same for a tensor on a device, which never gets data. */
+/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+#define RN_ON_DEVICE ((void *)(UINTPTR_MAX - 1))
+
 /* A tensor that callers see. One that lies in a cache gets dense data only if someone reads it. */
 typedef struct {
     rn_tensor tensor;
     rn_cache *cache; /* held; NULL for an ordinary tensor */
     rn_buffer dense; /* from the cache's allocator */
     rn_lock lock;
+    rn_device_memory *memory; /* held, if it lies on a device */
 } rn_cached_tensor;
 
 /* The cache of a tensor whose data is RN_IN_CACHE; NULL for any other. */
 rn_cache *rn_tensor_cache(const rn_tensor *tensor);
 
+/* The memory of a tensor whose data is RN_ON_DEVICE; NULL for any other. */
+rn_device_memory *rn_tensor_memory(const rn_tensor *tensor);
+
 /*
  * Gives a caller's tensor its dense data. Call it before reading `data` or copying the struct. Any
- * number of threads may at once. It cannot fail if `dense` is large enough already.
+ * number of threads may at once. It fails for a tensor on a device, and otherwise not if `dense` is
+ * large enough already.
  */
 RN_MUST_CHECK rn_status rn_tensor_gather(const rn_tensor *tensor);
 
 /* Makes a caller's own tensor, which holds `cache`. */
 RN_MUST_CHECK rn_status rn_tensor_create_in_cache(const rn_tensor *shape, rn_cache *cache,
                                                   rn_tensor **tensor);
+
+/* The same for one that holds a device's memory. */
+RN_MUST_CHECK rn_status rn_tensor_create_in_memory(const rn_tensor *shape, rn_device_memory *memory,
+                                                   rn_tensor **tensor);
 
 #endif

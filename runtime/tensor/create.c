@@ -32,13 +32,56 @@ rn_status rn_tensor_create_in_cache(const rn_tensor *shape, rn_cache *cache, rn_
     return RN_OK;
 }
 
-rn_status rn_tensor_create(rn_dtype dtype, const int64_t *shape, int rank, rn_tensor **tensor)
+rn_status rn_tensor_create_in_memory(const rn_tensor *shape, rn_device_memory *memory,
+                                     rn_tensor **tensor)
+{
+    RN_TRY(allocate_tensor(shape, 0, tensor));
+    (*tensor)->data = RN_ON_DEVICE;
+    rn_device_memory_hold(&((rn_cached_tensor *)*tensor)->memory, memory);
+    return RN_OK;
+}
+
+/* Makes a tensor on `device`, or on the CPU, and copies its elements there. */
+static rn_status create_from(const rn_device *device, const rn_tensor *shape, rn_copy_end source,
+                             rn_tensor **tensor)
+{
+    if (rn_dtype_is_indirect(shape->dtype)) {
+        return RN_FAIL(RN_UNSUPPORTED, "a device holds only numbers, and so no %s",
+                       rn_dtype_name(shape->dtype));
+    }
+
+    size_t size = rn_tensor_bytes(shape);
+    rn_device_memory *memory = NULL;
+    RN_TRY(device != NULL ? rn_device_memory_create(device, size, &memory) : RN_OK);
+
+    rn_status status = device != NULL ? rn_tensor_create_in_memory(shape, memory, tensor)
+                                      : allocate_tensor(shape, size, tensor);
+    if (status == RN_OK) {
+        status = rn_device_copy((rn_copy_end){memory, .host = (*tensor)->data}, source, size);
+    }
+    if (status != RN_OK) {
+        rn_tensor_free(*tensor);
+        *tensor = NULL;
+    }
+
+    rn_device_memory_hold(&memory, NULL);
+    return status;
+}
+
+rn_status rn_tensor_create_on(const rn_device *device, rn_dtype dtype, const int64_t *shape,
+                              int rank, rn_tensor **tensor)
 {
     *tensor = NULL;
 
     rn_tensor description;
     RN_TRY(rn_tensor_describe(&description, dtype, shape, rank));
-    return allocate_tensor(&description, rn_tensor_bytes(&description), tensor);
+    return device != NULL ? create_from(device, &description, (rn_copy_end){0}, tensor)
+                          : allocate_tensor(&description, rn_tensor_bytes(&description), tensor);
+}
+
+rn_status rn_tensor_create(rn_dtype dtype, const int64_t *shape, int rank, rn_tensor **tensor)
+{
+    return rn_tensor_create_on(NULL, dtype, shape, rank, tensor);
 }
 
 rn_status rn_tensor_wrap(rn_dtype dtype, const int64_t *shape, int rank, void *data,
@@ -63,6 +106,11 @@ rn_status rn_tensor_wrap(rn_dtype dtype, const int64_t *shape, int rank, void *d
 rn_status rn_tensor_clone(const rn_tensor *source, rn_tensor **tensor)
 {
     *tensor = NULL;
+    const rn_device_memory *held = rn_tensor_memory(source);
+    if (held != NULL) {
+        return create_from(held->device, source, (rn_copy_end){.memory = held}, tensor);
+    }
+
     RN_TRY(rn_tensor_check_deep(source));
     RN_TRY(allocate_tensor(source, rn_tensor_deep_bytes(source), tensor));
 
@@ -89,12 +137,8 @@ rn_status rn_tensor_create_container(rn_dtype dtype, const rn_tensor *const *ite
     return rn_tensor_clone(&container, tensor);
 }
 
-rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor **tensor)
+static rn_status convert_on_cpu(const rn_tensor *source, rn_dtype dtype, rn_tensor **tensor)
 {
-    *tensor = NULL;
-    if (dtype == source->dtype) {
-        return rn_tensor_clone(source, tensor);
-    }
     if (rn_dtype_wide(source->dtype) == RN_DTYPE_UNKNOWN ||
         rn_dtype_wide(dtype) == RN_DTYPE_UNKNOWN) {
         return RN_FAIL(RN_UNSUPPORTED, "%s cannot be converted to %s", rn_dtype_name(source->dtype),
@@ -109,12 +153,59 @@ rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor *
     return RN_OK;
 }
 
+/* One step of a copy. Dtypes change on the CPU, which also lies between any two devices. */
+static rn_status step_towards(const rn_tensor *source, const rn_device *device, rn_dtype dtype,
+                              rn_tensor **tensor)
+{
+    const rn_device_memory *memory = rn_tensor_memory(source);
+    if (memory != NULL) {
+        return create_from(NULL, source, (rn_copy_end){.memory = memory}, tensor);
+    }
+    if (dtype != source->dtype) {
+        return convert_on_cpu(source, dtype, tensor);
+    }
+
+    RN_TRY(rn_tensor_gather(source));
+    return create_from(device, source, (rn_copy_end){.host = source->data}, tensor);
+}
+
+static bool has_arrived(const rn_tensor *tensor, const rn_device *device, rn_dtype dtype)
+{
+    return rn_tensor_device(tensor) == device && tensor->dtype == dtype;
+}
+
+rn_status rn_tensor_copy_to(const rn_tensor *source, const rn_device *device, rn_dtype dtype,
+                            rn_tensor **tensor)
+{
+    *tensor = NULL;
+    if (has_arrived(source, device, dtype)) {
+        return rn_tensor_clone(source, tensor);
+    }
+
+    rn_status status = step_towards(source, device, dtype, tensor);
+    while (status == RN_OK && !has_arrived(*tensor, device, dtype)) {
+        rn_tensor *halfway = *tensor;
+        *tensor = NULL;
+        status = step_towards(halfway, device, dtype, tensor);
+        rn_tensor_free(halfway);
+    }
+    return status;
+}
+
+rn_status rn_tensor_convert(const rn_tensor *source, rn_dtype dtype, rn_tensor **tensor)
+{
+    return rn_tensor_copy_to(source, rn_tensor_device(source), dtype, tensor);
+}
+
 void rn_tensor_free(rn_tensor *tensor)
 {
     rn_cached_tensor *whole = (rn_cached_tensor *)tensor;
     if (whole != NULL && whole->cache != NULL) {
         rn_buffer_release(&whole->dense, &whole->cache->allocator);
         rn_cache_let_go(whole->cache);
+    }
+    if (whole != NULL) {
+        rn_device_memory_hold(&whole->memory, NULL);
     }
     rn_release(&heap, tensor);
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 COMMANDS = ["run", "stream", "generate", "embed", "transcribe", "info", "test", "bench", "ops"]
+COMMANDS += ["devices"]
 SHARED_FLAGS = ["--threads", "--dim", "--pin", "--no-optimize", "--isa", "--gemm", "--memory-limit"]
 
 
