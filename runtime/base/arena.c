@@ -82,8 +82,9 @@ static void *cut(rn_arena *arena, size_t size, size_t alignment)
         start = 0;
     }
 
+    arena->total += start + size - arena->used;
+    arena->most = RN_MAX(arena->most, arena->total);
     arena->used = start + size;
-    arena->total += size;
     RN_UNPOISON(arena->current->bytes + start, size);
     return arena->current->bytes + start;
 }

@@ -29,7 +29,8 @@ typedef struct rn_arena {
     rn_arena_block *first;
     rn_arena_block *current;
     size_t used;  /* bytes of the current block */
-    size_t total; /* bytes handed out since the last reset, from all blocks */
+    size_t total; /* bytes handed out since the last reset, from all blocks, with their padding */
+    size_t most;  /* the highest that `total` has been */
     rn_loose *loose;
     size_t loose_total; /* bytes of all that there have been */
 

@@ -1,4 +1,4 @@
-/* Walks that put something in place of a formula's symbols: other formulas, or integers. */
+/* Walks that put other formulas in place of a formula's symbols, or look for those. */
 #include "runtime/base/integer.h"
 #include "runtime/dim/poly.h"
 #include "runtime/dim/signal.h"
@@ -9,14 +9,11 @@ enum {
     SHORTEST_TABLE = 16
 };
 
-/* A symbol that is not named here stays itself, unless the walk must yield an integer. */
+/* A symbol that is not named here stays itself. */
 typedef struct {
     rn_dims *dims;
-    const char *const *names;
-    size_t count;
-    const rn_dim *formulas;
-    const int64_t *integers;
-    const char *missing; /* a symbol that had no integer */
+    const char *name; /* may be NULL */
+    rn_dim replacement;
     bool is_for_long_signals;
 } substitution;
 
@@ -24,17 +21,8 @@ static rn_dim rebuild(substitution *walk, rn_dim dim);
 
 static rn_dim rebuild_symbol(substitution *walk, const char *name)
 {
-    for (size_t i = 0; i < walk->count; i++) {
-        if (strcmp(walk->names[i], name) == 0) {
-            return walk->formulas != NULL ? walk->formulas[i] : rn_dim_int(walk->integers[i]);
-        }
-    }
-
-    if (walk->formulas == NULL) {
-        walk->missing = name;
-        return rn_dim_int(1);
-    }
-    return rn_dim_symbol(walk->dims, name);
+    bool is_replaced = walk->name != NULL && strcmp(walk->name, name) == 0;
+    return is_replaced ? walk->replacement : rn_dim_symbol(walk->dims, name);
 }
 
 static rn_dim rebuild_opaque(rn_dims *dims, rn_atom *atom)
@@ -127,39 +115,20 @@ static rn_dim rebuild(substitution *walk, rn_dim dim)
 
 rn_dim rn_dim_substitute(rn_dims *dims, rn_dim dim, const char *name, rn_dim replacement)
 {
-    substitution walk = {.dims = dims, .names = &name, .count = 1, .formulas = &replacement};
+    substitution walk = {.dims = dims, .name = name, .replacement = replacement};
     return rebuild(&walk, dim);
 }
 
 rn_dim rn_dim_import(rn_dims *dims, rn_dim dim)
 {
-    substitution walk = {.dims = dims, .formulas = &dim};
+    substitution walk = {.dims = dims};
     return rebuild(&walk, dim);
 }
 
 rn_dim rn_dim_when_long(rn_dims *dims, rn_dim dim)
 {
-    substitution walk = {.dims = dims, .formulas = &dim, .is_for_long_signals = true};
+    substitution walk = {.dims = dims, .is_for_long_signals = true};
     return rebuild(&walk, dim);
-}
-
-rn_status rn_dim_evaluate(rn_dim dim, const char *const *names, const int64_t *values, size_t count,
-                          int64_t *result)
-{
-    if (rn_dim_is_opaque(dim)) {
-        return RN_FAIL(RN_BAD_INPUT, "this size is known only during a run");
-    }
-
-    /* Integer arithmetic stores nothing, so this rn_dims only collects a failure. */
-    rn_dims dims = {0};
-    substitution walk = {.dims = &dims, .names = names, .count = count, .integers = values};
-    rn_dim value = rebuild(&walk, dim);
-
-    if (walk.missing != NULL) {
-        return RN_FAIL(RN_BAD_INPUT, "the symbol \"%s\" has no value", walk.missing);
-    }
-    *result = value.constant;
-    return rn_dims_status(&dims);
 }
 
 bool rn_dim_is_opaque(rn_dim dim)

@@ -130,6 +130,7 @@ struct rn_executor {
     rn_slot **borrowers; /* views of inputs, which move when the inputs do */
     size_t borrower_count;
     rn_allotment **regions;
+    bool has_layout;
     rn_buffer block;
     rn_buffer scratch;
 

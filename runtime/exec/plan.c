@@ -234,7 +234,11 @@ static size_t list_regions(rn_executor *executor)
 static rn_status lay_out_memory(rn_executor *executor)
 {
     const rn_allocator *allocator = &executor->environment->allocator;
-    size_t capacity = executor->block.capacity;
+
+    /* The first layout becomes the reserved one, even in a block that was got beforehand. */
+    size_t capacity = executor->has_layout ? executor->block.capacity : 0;
+    executor->has_layout = true;
+
     size_t size = rn_lay_out(executor->regions, list_regions(executor), capacity);
     rn_status status = rn_buffer_reserve(&executor->block, allocator, size);
 

@@ -81,6 +81,11 @@ typedef struct {
 RN_MUST_CHECK rn_status rn_planner_init(rn_planner *planner, const rn_graph *graph,
                                         const rn_machine *machine, rn_arena *arena);
 
+/* The same for any node whose rn_planner_room is at most `room`. */
+RN_MUST_CHECK rn_status rn_planner_init_with_room(rn_planner *planner, size_t room,
+                                                  const rn_machine *machine, rn_arena *arena);
+size_t rn_planner_room(const rn_node *node);
+
 /*
  * Sets up `ctx`, valid until the next call, for inferring `node` on tensors. Those with data count
  * as known contents. What inference and planning make goes into `arena`.

@@ -333,6 +333,16 @@ static rn_status try_segments(rn_stream *stream, const rn_stage *stage, int64_t 
     }
 }
 
+rn_status rn_call_try_segments(rn_stream *stream, const rn_stage *stage)
+{
+    rn_call *call = &stream->calls[stage->id];
+    RN_TRY(try_segments(stream, stage, 0));
+    RN_TRY(try_segments(stream, stage, stage->sample_start));
+
+    call->is_planned = false;
+    return rn_arena_consolidate(&call->plan_arena);
+}
+
 /* A body is planned by running it, here on zeros. A fault in those says nothing of real data. */
 static rn_status rehearse_body(rn_stream *stream, const rn_stage *stage, int64_t start)
 {
@@ -366,7 +376,7 @@ static int64_t last_cached_frame(const rn_stage *stage)
 }
 
 /* Windows that depend on the place in the signal are widest far into it, or with a full cache. */
-static rn_status rehearse_bodies(rn_stream *stream, const rn_stage *stage)
+rn_status rn_call_rehearse_bodies(rn_stream *stream, const rn_stage *stage)
 {
     int64_t start = 0;
     if (stage->timing.is_positional) {
@@ -379,7 +389,23 @@ static rn_status rehearse_bodies(rn_stream *stream, const rn_stage *stage)
     return rehearse_body(stream, stage, 0);
 }
 
-rn_status rn_call_open(rn_stream *stream, const rn_stage *stage)
+/* An output already has its shape and its place, which are all that an operator can be given. */
+static void *allocate_output(const rn_run *ctx, int output, size_t size)
+{
+    const rn_call *call = ((rn_stream *)ctx->services)->running;
+    const rn_window_tensor *window = &call->windows[rn_node_use_count(ctx->node) + output];
+    return size <= window->size ? window->memory : NULL;
+}
+
+static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *inputs,
+                          const rn_tensor *const **outputs)
+{
+    rn_stream *stream = (rn_stream *)ctx->services;
+    rn_executor **body = &stream->running->bodies[index];
+    return rn_executor_run_body(body, &stream->environment, ctx, index, inputs, outputs);
+}
+
+static rn_status open_call(rn_stream *stream, const rn_stage *stage)
 {
     rn_call *call = &stream->calls[stage->id];
     size_t count = (size_t)stage->operand_count + (size_t)stage->output_count;
@@ -388,17 +414,27 @@ rn_status rn_call_open(rn_stream *stream, const rn_stage *stage)
     call->windows = RN_ARENA_NEW(&stream->arena, rn_window_tensor, count);
     call->tensors = RN_ARENA_NEW(&stream->arena, rn_tensor *, count);
     call->bodies = RN_ARENA_NEW(&stream->arena, rn_executor *, (size_t)stage->node->body_count);
-    if (call->windows == NULL || call->tensors == NULL || call->bodies == NULL) {
+    bool has_memory = call->windows != NULL && call->tensors != NULL && call->bodies != NULL;
+    return has_memory ? RN_OK : RN_FAIL_MEMORY();
+}
+
+rn_status rn_calls_open(rn_stream *stream)
+{
+    const rn_stream_plan *plan = stream->plan;
+    stream->services = (rn_services){.allocate = allocate_output, .run_body = run_body};
+
+    stream->calls = RN_ARENA_NEW(&stream->arena, rn_call, (size_t)plan->stage_count);
+    if (stream->calls == NULL) {
         return RN_FAIL_MEMORY();
     }
 
-    RN_TRY(try_segments(stream, stage, 0));
-    RN_TRY(try_segments(stream, stage, stage->sample_start));
-
-    call->is_planned = false;
-    RN_TRY(rn_arena_consolidate(&call->plan_arena));
-
-    return stage->node->body_count > 0 ? rehearse_bodies(stream, stage) : RN_OK;
+    size_t room = 0;
+    for (int i = 0; i < plan->stage_count; i++) {
+        RN_TRY(open_call(stream, &plan->stages[i]));
+        room = RN_MAX(room, rn_planner_room(plan->stages[i].node));
+    }
+    return rn_planner_init_with_room(&stream->planner, room, &stream->environment.machine,
+                                     &stream->arena);
 }
 
 void rn_call_close(rn_stream *stream, const rn_stage *stage)

@@ -5,22 +5,6 @@
 
 #include <string.h>
 
-/* An output already has its shape and its place, which are all that an operator can be given. */
-static void *allocate_output(const rn_run *ctx, int output, size_t size)
-{
-    const rn_call *call = ((rn_stream *)ctx->services)->running;
-    const rn_window_tensor *window = &call->windows[rn_node_use_count(ctx->node) + output];
-    return size <= window->size ? window->memory : NULL;
-}
-
-static rn_status run_body(const rn_run *ctx, int index, const rn_tensor *const *inputs,
-                          const rn_tensor *const **outputs)
-{
-    rn_stream *stream = (rn_stream *)ctx->services;
-    rn_executor **body = &stream->running->bodies[index];
-    return rn_executor_run_body(body, &stream->environment, ctx, index, inputs, outputs);
-}
-
 static rn_status store_values(rn_stream *stream, const rn_stream_options *options)
 {
     const rn_stream_plan *plan = stream->plan;
@@ -44,18 +28,15 @@ static rn_status open_stages(rn_stream *stream)
 {
     const rn_stream_plan *plan = stream->plan;
     if (plan->setup->runs_in_steps) {
-        return rn_stepper_open(stream);
+        RN_TRY(rn_stepper_open(stream));
+        return rn_stepper_rehearse(stream);
     }
 
-    stream->calls = RN_ARENA_NEW(&stream->arena, rn_call, (size_t)plan->stage_count);
-    if (stream->calls == NULL) {
-        return RN_FAIL_MEMORY();
-    }
-    RN_TRY(rn_planner_init(&stream->planner, plan->graph, &stream->environment.machine,
-                           &stream->arena));
-
+    RN_TRY(rn_calls_open(stream));
     for (int i = 0; i < plan->stage_count; i++) {
-        RN_TRY(rn_call_open(stream, &plan->stages[i]));
+        const rn_stage *stage = &plan->stages[i];
+        RN_TRY(rn_call_try_segments(stream, stage));
+        RN_TRY(stage->node->body_count > 0 ? rn_call_rehearse_bodies(stream, stage) : RN_OK);
     }
     return RN_OK;
 }
@@ -131,7 +112,6 @@ static rn_status create(const rn_halves *halves, int threads, const rn_stream_op
         return RN_FAIL_MEMORY();
     }
     **stream = (rn_stream){
-        .services = {.allocate = allocate_output, .run_body = run_body},
         .plan = plan,
         .threads = threads,
         .arena.allocator = model->allocator,

@@ -279,8 +279,7 @@ static rn_status check_requirements(const rn_stream_plan *plan, int64_t frames)
     int64_t length = frames / plan->setup->sizes.modulus;
     const rn_requirement *broken = NULL;
 
-    for (const rn_requirement *each = plan->graph->dims->requirements; each != NULL;
-         each = each->next) {
+    for (const rn_requirement *each = plan->dims->requirements; each != NULL; each = each->next) {
         int64_t left = rn_at_length(each->left, length);
         if (left == RN_UNBOUNDED || left != rn_at_length(each->right, length)) {
             broken = each;

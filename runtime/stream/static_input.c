@@ -89,8 +89,7 @@ rn_status rn_static_inputs_open(rn_stream *stream)
     for (size_t i = 0; i < setup->input_count; i++) {
         rn_mailbox *mailbox = &stream->mailboxes[i];
         atomic_init(&mailbox->word, word_of(0, 1));
-        if (setup->inputs[i].role != RN_ROLE_STATIC || setup->inputs[i].is_pinned ||
-            setup->is_behind_cut) {
+        if (!rn_input_may_be_set(&setup->inputs[i]) || setup->is_behind_cut) {
             continue;
         }
 
@@ -101,6 +100,13 @@ rn_status rn_static_inputs_open(rn_stream *stream)
         }
     }
     return RN_OK;
+}
+
+void rn_static_input_post(rn_stream *stream, size_t input, const void *value)
+{
+    if (stream->mailboxes[input].size > 0) {
+        post(&stream->mailboxes[input], value);
+    }
 }
 
 static rn_status find_changeable(const rn_stream_plan *plan, const char *name, size_t *index)
@@ -159,9 +165,7 @@ rn_status rn_stream_set_input(rn_stream *stream, const char *name, const rn_tens
                        name);
     }
 
-    if (stream->mailboxes[index].size > 0) {
-        post(&stream->mailboxes[index], value->data);
-    }
+    rn_static_input_post(stream, index, value->data);
     return RN_OK;
 }
 

@@ -225,6 +225,11 @@ rn_status rn_stepper_open(rn_stream *stream)
                 rn_buffer_reserve(&stream->input_copies[i], &stream->environment.allocator, size));
         }
     }
+    return RN_OK;
+}
+
+rn_status rn_stepper_rehearse(rn_stream *stream)
+{
     RN_TRY(reserve_for_capacity(stream));
 
     /* A step on silence sets up whatever is planned only when it is reached. */

@@ -108,9 +108,13 @@ void rn_frames_to_tensor(const rn_frame_view *view, char *tensor, int64_t size, 
 void rn_tensor_to_frames(const rn_frame_view *view, char *frames, const char *tensor, int64_t size,
                          int64_t count);
 
-/* Sets up a stage's call, and gets all the memory that its segments will need. */
-RN_MUST_CHECK rn_status rn_call_open(rn_stream *stream, const rn_stage *stage);
+/* Makes the tables of the stages' calls, and the services that those use. */
+RN_MUST_CHECK rn_status rn_calls_open(rn_stream *stream);
 void rn_call_close(rn_stream *stream, const rn_stage *stage);
+
+/* Gets all the memory that a stage's segments will need: that of its call, and of its bodies. */
+RN_MUST_CHECK rn_status rn_call_try_segments(rn_stream *stream, const rn_stage *stage);
+RN_MUST_CHECK rn_status rn_call_rehearse_bodies(rn_stream *stream, const rn_stage *stage);
 
 /* Gets a call ready to run for a segment, and afterwards puts its results in their buffers. */
 RN_MUST_CHECK rn_status rn_call_begin(rn_stream *stream, const rn_stage *stage, rn_span segment);
@@ -118,6 +122,7 @@ void rn_call_end(rn_stream *stream, const rn_stage *stage);
 
 /* The same for a model with its own state. Frame i of its stage comes from the i-th run. */
 RN_MUST_CHECK rn_status rn_stepper_open(rn_stream *stream);
+RN_MUST_CHECK rn_status rn_stepper_rehearse(rn_stream *stream);
 void rn_stepper_close(rn_stream *stream);
 RN_MUST_CHECK rn_status rn_stepper_run(rn_stream *stream, rn_span frames);
 
@@ -137,6 +142,9 @@ void rn_sweep_end_segment(rn_stream *stream, const rn_stage *stage);
 
 /* Makes the mailboxes of rn_stream_set_input. */
 RN_MUST_CHECK rn_status rn_static_inputs_open(rn_stream *stream);
+
+/* Posts a new value for a static input that is no constant. Any thread may. */
+void rn_static_input_post(rn_stream *stream, size_t input, const void *value);
 
 /* Takes up the values that have come. Returns whether frames were made with an older one. */
 bool rn_static_inputs_take_up(rn_stream *stream);

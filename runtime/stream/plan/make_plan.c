@@ -122,7 +122,8 @@ static rn_status make_plan(void *user, rn_executable *executable)
     *plan = (rn_stream_plan){.model = wanted->model,
                              .executable = executable,
                              .setup = executable->key,
-                             .graph = executable->graph};
+                             .graph = executable->graph,
+                             .dims = &executable->dims};
     executable->extension = plan;
 
     RN_TRY(allocate_parts(plan));

@@ -130,6 +130,7 @@ typedef struct {
     const rn_executable *executable; /* whose memory it lies in */
     const rn_setup *setup;
     rn_graph *graph;
+    const rn_dims *dims;    /* the graph's, with the requirements */
     rn_obstacle *obstacles; /* with any, the rest is unfinished */
     rn_obstacle *last_obstacle;
 

@@ -36,6 +36,12 @@ static inline bool rn_input_grows(const rn_input_setup *input)
                                         : input->role == RN_ROLE_STREAMED && input->window == 0;
 }
 
+/* Whether it is a static input that may change while the stream runs. */
+static inline bool rn_input_may_be_set(const rn_input_setup *input)
+{
+    return input->role == RN_ROLE_STATIC && !input->is_pinned && !input->holds_length;
+}
+
 /* Holds no pointers, so that two streams share a plan exactly when these bytes are the same. */
 typedef struct {
     size_t size;
