@@ -4,7 +4,8 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DI
     runtime/*.c ops/*.c compiler/*.c eager/*.c loaders/builder/*.c loaders/onnx/*.c)
 list(FILTER library_sources EXCLUDE REGEX "^(runtime/os|runtime/base|ops/kernels)/")
 
-# text.cmake chooses among these.
+# text.cmake and cache.cmake choose among these.
+list(FILTER library_sources EXCLUDE REGEX "^compiler/cache/")
 list(FILTER library_sources EXCLUDE REGEX "^ops/text/(letter_case|regex/unicode)(_absent)?\\.c$")
 
 function(add_library_objects name)
@@ -106,3 +107,4 @@ target_link_libraries(runnel_static PUBLIC ${system_libraries})
 
 include(cmake/protobuf.cmake)
 include(cmake/text.cmake)
+include(cmake/cache.cmake)

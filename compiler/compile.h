@@ -15,6 +15,9 @@ typedef struct {
     rn_originals originals;
     rn_thread_pool own_pool; /* unless the options give one */
     rn_cache_list half_caches;
+
+    rn_cache_use cache_use;
+    const char *cache_problem; /* or NULL */
 } rn_compiled_model;
 
 /* The making of one executable. */

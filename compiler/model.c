@@ -1,7 +1,6 @@
 /* A model's life: what the phases of compile.c run on, and freeing what they made. */
 #include "compiler/model.h"
 
-#include "compiler/compile.h"
 #include "compiler/import/describe.h"
 #include "ops/kernels/blas.h"
 #include "ops/kernels/kernels.h"
@@ -90,16 +89,22 @@ static rn_status build_executable(rn_model *model, const rn_variant *variant,
     return RN_OK;
 }
 
-static rn_status apply_options(rn_compiled_model *compiled, const rn_options *options)
+rn_status rn_choose_kernels(const rn_options *options, const rn_kernels **kernels)
+{
+    *kernels = options->kernels;
+    return *kernels != NULL ? RN_OK : rn_kernels_select(options->isa, kernels);
+}
+
+rn_status rn_model_set_up(rn_compiled_model *compiled, const rn_options *options)
 {
     rn_model *model = &compiled->model;
     rn_source *source = compiled->source;
+    model->allocator = source->arena.allocator;
+    model->arena = &source->arena;
+    model->build_variant = build_executable;
 
     RN_TRY(rn_options_copy(&compiled->options, options, &source->arena));
-    model->machine.kernels = compiled->options.kernels;
-    if (model->machine.kernels == NULL) {
-        RN_TRY(rn_kernels_select(compiled->options.isa, &model->machine.kernels));
-    }
+    RN_TRY(rn_choose_kernels(&compiled->options, &model->machine.kernels));
     if (compiled->options.gemm == RN_GEMM_BLAS) {
         RN_TRY(rn_blas_require());
     }
@@ -124,7 +129,7 @@ static rn_status fill_model(rn_compiled_model *compiled, const rn_options *optio
 {
     rn_model *model = &compiled->model;
 
-    RN_TRY(apply_options(compiled, options));
+    RN_TRY(rn_model_set_up(compiled, options));
     RN_TRY(rn_compile_description(compiled));
     RN_TRY(build_executable(model, NULL, &model->main));
     return rn_model_describe_ports(model, compiled->source, &compiled->options);
@@ -144,9 +149,6 @@ rn_status rn_model_compile(rn_source *source, const rn_options *options, rn_mode
     }
 
     compiled->source = source;
-    compiled->model.allocator = source->arena.allocator;
-    compiled->model.arena = &source->arena;
-    compiled->model.build_variant = build_executable;
 
     rn_float_mode hosts_mode = rn_float_mode_enter(RN_FLOAT_STANDARD);
     rn_status status = fill_model(compiled, options);

@@ -109,6 +109,7 @@ LAYERS = [
     "compiler/pack",
     "compiler/freeze",
     "compiler",
+    "compiler/cache",
     "eager",
     "loaders/builder",
     "loaders/onnx",

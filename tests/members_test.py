@@ -44,7 +44,7 @@ class Engine:
         bodies = {found[1]: found[0] for found in FUNCTION.finditer(self.texts[path])}
         body = bodies[function]
         names = re.findall(r"RN_LIST_\w+\((?:members,\s+)?\w+,\s+([\w.]+)", body)
-        names += re.findall(r"rn_list_\w+\(members, [^;]*?&\w+->(\w+)", body)
+        names += re.findall(r"(?:list_\w+\(members, |for \()[^;]*?\w+->(\w+)", body)
         for callee in set(re.findall(r"\b(\w+)\(members,", body)) & set(bodies) - {function}:
             names += self.listed(callee, path)
         return names
@@ -94,7 +94,8 @@ class Engine:
             for operator in re.findall(r"(?s)\nconst rn_op .*?\n\};", text)
             + re.findall(r"#define \w+(?:.*\\\n)+.*", text)
             for name in re.findall(r"(?:RN_OP_PARAMS|params_size = sizeof)\((\w+)", operator)
-            if not re.search(r"\.(expand|params_type|parse) =", operator)
+            if not re.search(r"\.(expand|params_type) =", operator)
+            and (".id = " in operator or operator.startswith("#define"))
             and not self.is_plain(name, path)
         }
 

@@ -5,11 +5,13 @@
 #include "bindings/onnxruntime/session.h"
 #include "bindings/onnxruntime/session_options.h"
 #include "bindings/onnxruntime/wire.h"
+#include "runnel/cache.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define DATA_FOLDER_KEY "session.model_external_initializers_file_folder_path"
+#define CACHE_FOLDER_KEY "runnel.cache_folder"
 #define ENV_ALLOCATORS_KEY "session.use_env_allocators"
 #define SAVED_FORMAT_KEY "session.save_model_format"
 
@@ -66,6 +68,8 @@ static OrtStatus *translate_options(const load_request *request, rn_options *tra
     const char *folder = GetKeyValue(&options->config, DATA_FOLDER_KEY);
     folder = folder != NULL && folder[0] != '\0' ? folder : ".";
     ORT_TRY(ort_check(rn_options_set_data_folder(translated, folder)));
+    const char *cache = GetKeyValue(&options->config, CACHE_FOLDER_KEY);
+    ORT_TRY(ort_check(rn_options_set_cache_folder(translated, cache)));
     ORT_TRY(supply_parts(options, translated));
 
     return options->uses_global_threads

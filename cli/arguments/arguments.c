@@ -142,6 +142,9 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
     case FLAG_DEVICE:
         arguments->device = word;
         return true;
+    case FLAG_CACHE:
+        arguments->cache_folder = word;
+        return true;
     case FLAG_VARIANT:
         arguments->variant = word;
         return true;

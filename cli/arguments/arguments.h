@@ -40,6 +40,7 @@ typedef struct {
     table_settings table;
     text_settings text;
     const char *device;
+    const char *cache_folder;
     const char *variant;
     const char *language;
     transcript_format transcript_format;

@@ -85,6 +85,7 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_GEMM] = {"gemm", "NAME", "auto (default), or blas for OpenBLAS throughout"},
     [FLAG_HALF_CACHES] = {"half-caches", NULL, "keep a decoder's caches in float16"},
     [FLAG_MAP_FILES] = {"map-files", NULL, "map the model's files, which must then not change"},
+    [FLAG_CACHE] = {"cache", "FOLDER", "keep prepared models there, and start from them"},
     [FLAG_MEMORY_LIMIT] = {"memory-limit", "SIZE", "let the model hold this much, such as 512M"},
     [FLAG_LOAD_TIME_LIMIT] = {"load-time-limit", "SECONDS", "stop a load that takes longer"},
     [FLAG_HELP] = {"help", NULL, "show this help", 'h'},

@@ -67,6 +67,7 @@ typedef enum {
     FLAG_ISA,
     FLAG_GEMM,
     FLAG_MAP_FILES,
+    FLAG_CACHE,
     FLAG_HALF_CACHES,
     FLAG_MEMORY_LIMIT,
     FLAG_LOAD_TIME_LIMIT,

@@ -28,6 +28,7 @@ model_settings settings_for_model(const cli_arguments *arguments)
         .optimizes = !arguments_have(arguments, FLAG_NO_OPTIMIZE),
         .has_half_caches = arguments_have(arguments, FLAG_HALF_CACHES),
         .maps_files = arguments_have(arguments, FLAG_MAP_FILES),
+        .cache_folder = arguments->cache_folder,
         .threads = (int)arguments->threads,
         .memory_limit = arguments->memory_limit,
         .load_time_limit = arguments->load_time_limit,

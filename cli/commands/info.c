@@ -12,9 +12,15 @@
 #include "cli/showing/graph_view.h"
 #include "cli/showing/stream_view.h"
 #include "loaders/data/file.h"
+#include "runnel/cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+static const char *const cache_uses[] = {
+    [RN_CACHE_OFF] = "off",         [RN_CACHE_HIT] = "hit",       [RN_CACHE_WRITTEN] = "written",
+    [RN_CACHE_REFUSED] = "refused", [RN_CACHE_FAILED] = "failed",
+};
 
 static cJSON *describe_dim(rn_dim dim)
 {
@@ -110,6 +116,7 @@ static cJSON *summarize(const rn_model *model, cJSON *report)
     cJSON_AddItemToObject(summary, "opsets", cJSON_DetachItemFromObject(report, "opsets"));
     cJSON_AddStringToObject(summary, "isa", json_string(report, "isa"));
     cJSON_AddItemToObject(summary, "device", device_describe(report));
+    cJSON_AddStringToObject(summary, "cache", cache_uses[rn_model_cache_use(model)]);
     cJSON_AddItemToObject(summary, "metadata", describe_metadata(model));
     cJSON_AddItemToObject(summary, "stream", cJSON_DetachItemFromObject(report, "stream"));
     return summary;

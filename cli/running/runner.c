@@ -3,16 +3,34 @@
 
 #include "cli/base/memory.h"
 #include "cli/base/names.h"
+#include "cli/base/text.h"
 #include "cli/inputs/pin.h"
+#include "runnel/cache.h"
 #include "runnel/device.h"
 #include "runnel/load.h"
 #include "runtime/os/clock.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 double clock_seconds(void)
 {
     return (double)rn_clock_ns() * 1e-9;
+}
+
+/* A command may load many models, which would all say the same. */
+static void tell_of_cache_problem(void *user, const rn_model *model)
+{
+    static bool has_told;
+    (void)user;
+    if (has_told || rn_model_cache_problem(model)[0] == '\0') {
+        return;
+    }
+
+    char *problem = text_escape(rn_model_cache_problem(model));
+    fprintf(stderr, "runnel: note: the model is not cached: %s\n", problem);
+    free(problem);
+    has_told = true;
 }
 
 static bool set_options(const model_settings *settings, rn_options *options)
@@ -22,6 +40,8 @@ static bool set_options(const model_settings *settings, rn_options *options)
     rn_options_set_half_caches(options, settings->has_half_caches);
     rn_options_set_map_files(options, settings->maps_files);
     rn_options_set_memory_limit(options, settings->memory_limit);
+    rn_options_set_cache_listener(options, tell_of_cache_problem, NULL);
+    TRY(succeeded(rn_options_set_cache_folder(options, settings->cache_folder)));
     TRY(succeeded(rn_options_set_load_time_limit(options, settings->load_time_limit)));
 
     for (size_t i = 0; i < settings->gradients.count; i++) {

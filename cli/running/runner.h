@@ -22,7 +22,8 @@ typedef struct {
     bool optimizes;
     bool maps_files;
     bool has_half_caches;
-    int threads; /* this and the limits are 0 for the library's defaults */
+    const char *cache_folder; /* or NULL */
+    int threads;              /* this and the limits are 0 for the library's defaults */
     size_t memory_limit;
     double load_time_limit;
     double time_limit;

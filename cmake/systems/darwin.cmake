@@ -3,8 +3,8 @@
 set(system_sources runtime/os/posix/*.c runtime/os/darwin/*.c)
 set(system_numbers_source runtime/os/darwin/numbers.c)
 
-# POSIX's name for a file's time of change is newer than this system's.
-add_compile_definitions(_DARWIN_C_SOURCE st_mtim=st_mtimespec)
+# POSIX's names for a file's times are newer than this system's.
+add_compile_definitions(_DARWIN_C_SOURCE st_mtim=st_mtimespec st_ctim=st_ctimespec)
 
 # Threads, mathematics and the dynamic linker are all in the C library.
 set(system_libraries "")

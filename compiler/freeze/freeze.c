@@ -137,7 +137,8 @@ static void follow(walk *state, const rn_member *pointer)
         return;
     }
     size_t rest = (size_t)(record->address + record->size - target);
-    add_sighting(state, (rn_frozen_object){target, rest, .type = &rn_bytes_type});
+    add_sighting(state,
+                 (rn_frozen_object){target, rest, .type = &rn_bytes_type, .is_packed = true});
 }
 
 static void visit(rn_members *members, const rn_member *member)

@@ -15,6 +15,7 @@ typedef struct {
     const char *address;
     size_t size;
     const rn_type *type; /* rn_bytes_type for bytes */
+    bool is_packed;      /* they are bytes that an operator prepared */
     bool is_flexible;    /* it is one struct, whose last member is an array that goes past it */
 
     /*

@@ -132,26 +132,6 @@ rn_status rn_model_describe_ports(rn_model *model, rn_source *source, const rn_o
     return describe_defaults(model, source, options);
 }
 
-static rn_status describe_files(rn_model *model, rn_source *source)
-{
-    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
-        model->file_count += file->path != NULL;
-    }
-
-    model->files = RN_ARENA_NEW(&source->arena, const char *, model->file_count);
-    if (model->files == NULL) {
-        return RN_FAIL_MEMORY();
-    }
-
-    size_t index = model->file_count;
-    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
-        if (file->path != NULL) {
-            model->files[--index] = file->path;
-        }
-    }
-    return RN_OK;
-}
-
 rn_status rn_model_describe_source(rn_model *model, rn_source *source)
 {
     model->metadata = source->metadata;
@@ -169,5 +149,5 @@ rn_status rn_model_describe_source(rn_model *model, rn_source *source)
         }
     }
 
-    return describe_files(model, source);
+    return rn_source_list_files(source, &model->files, &model->file_count);
 }

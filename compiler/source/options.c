@@ -135,6 +135,12 @@ rn_status rn_options_set_data_folder(rn_options *options, const char *path)
     return RN_OK;
 }
 
+void rn_options_set_cache_listener(rn_options *options, rn_cache_listener_fn *listener, void *user)
+{
+    options->cache_listener = listener;
+    options->cache_listener_user = user;
+}
+
 const char *rn_options_data_folder(const rn_options *options)
 {
     return options != NULL ? options->data_folder : NULL;
@@ -272,6 +278,11 @@ rn_status rn_options_copy(rn_options *copy, const rn_options *options, rn_arena 
     copy->weights = NULL;
     copy->data_files = NULL;
     rn_thread_pool_retain(copy->thread_pool);
+
+    if (copy->cache_folder != NULL) {
+        copy->cache_folder = rn_arena_copy_string(arena, copy->cache_folder);
+        RN_TRY(copy->cache_folder != NULL ? RN_OK : RN_FAIL_MEMORY());
+    }
 
     const rn_gradient_request *request = copy->gradients;
     for (copy->gradients = NULL; request != NULL; request = request->next) {

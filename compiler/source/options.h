@@ -3,6 +3,7 @@
 #define RN_SOURCE_OPTIONS_H
 
 #include "compiler/source/custom.h"
+#include "runnel/cache.h"
 #include "runnel/device.h"
 #include "runtime/base/arena.h"
 #include "runtime/tensor/tensor.h"
@@ -45,6 +46,9 @@ struct rn_options {
     const struct rn_kernels *kernels; /* instead of the table that `isa` chooses; or NULL */
     rn_gemm_choice gemm;
     const char *data_folder;
+    const char *cache_folder; /* or NULL */
+    rn_cache_listener_fn *cache_listener;
+    void *cache_listener_user;
     rn_pin *dim_pins; /* the latest first */
     rn_pin *input_pins;
     rn_pin *weights;
@@ -64,9 +68,9 @@ RN_MUST_CHECK rn_status rn_options_open_allocator(const rn_options *options,
                                                   rn_allocator *allocator);
 
 /*
- * Copies `options`, which may be NULL, with their lists in `arena`. The folder, the weights and the
- * files, which only a loader reads, are left out. Even if this fails, the copy has a reference to
- * the thread pool, which its owner frees.
+ * Copies `options`, which may be NULL, with their lists in `arena`. The data folder, the weights
+ * and the files, which only a loader reads, are left out. Even if this fails, the copy has a
+ * reference to the thread pool, which its owner frees.
  */
 RN_MUST_CHECK rn_status rn_options_copy(rn_options *copy, const rn_options *options,
                                         rn_arena *arena);

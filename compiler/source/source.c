@@ -29,6 +29,7 @@ void rn_source_free(rn_source *source)
     for (rn_source_file *file = source->files; file != NULL; file = file->next) {
         rn_mapping_close(&file->mapping);
     }
+    rn_mapping_close(&source->entry);
 
     rn_arena arena = source->arena;
     rn_arena_release(&arena);
@@ -42,7 +43,8 @@ static void list_file(rn_source *source, rn_source_file *file)
     source->stored_bytes += file->mapping.size;
 }
 
-rn_status rn_source_add_file(rn_source *source, const char *path, rn_mapping *mapping)
+rn_status rn_source_add_file(rn_source *source, const char *path, const char *location,
+                             rn_mapping *mapping)
 {
     rn_source_file *file = RN_ARENA_NEW(&source->arena, rn_source_file, 1);
     const char *kept_path = rn_arena_copy_string(&source->arena, path);
@@ -51,14 +53,36 @@ rn_status rn_source_add_file(rn_source *source, const char *path, rn_mapping *ma
     }
 
     if (source->maps_files) {
-        RN_TRY(rn_mapping_open(path, &file->mapping));
+        RN_TRY(rn_mapping_open(path, &file->mapping, &file->info));
     } else {
-        RN_TRY(rn_mapping_read(path, &source->arena.allocator, &file->mapping));
+        RN_TRY(rn_mapping_read(path, &source->arena.allocator, &file->mapping, &file->info));
     }
 
     file->path = kept_path;
+    file->location = location;
     list_file(source, file);
     *mapping = file->mapping;
+    return RN_OK;
+}
+
+rn_status rn_source_list_files(rn_source *source, const char ***paths, size_t *count)
+{
+    *count = 0;
+    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
+        *count += file->path != NULL;
+    }
+
+    *paths = RN_ARENA_NEW(&source->arena, const char *, *count);
+    if (*paths == NULL) {
+        return RN_FAIL_MEMORY();
+    }
+
+    size_t index = *count;
+    for (const rn_source_file *file = source->files; file != NULL; file = file->next) {
+        if (file->path != NULL) {
+            (*paths)[--index] = file->path;
+        }
+    }
     return RN_OK;
 }
 

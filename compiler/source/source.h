@@ -73,7 +73,9 @@ typedef struct {
 } rn_source_function;
 
 typedef struct rn_source_file {
-    const char *path; /* NULL for a copy of the caller's bytes */
+    const char *path;     /* NULL for a copy of the caller's bytes */
+    const char *location; /* what the model calls a file of external data, or NULL */
+    rn_file_info info;    /* as it was when it was opened */
     rn_mapping mapping;
     struct rn_source_file *next;
 } rn_source_file;
@@ -83,6 +85,8 @@ typedef struct rn_source {
     rn_source_file *files; /* that weights point into, the latest first */
     size_t stored_bytes;   /* of those, or of what stands in for a file */
     bool maps_files;       /* or else they are read */
+    bool has_aliases;      /* several locations lead to one file */
+    rn_mapping entry;      /* of a cache, if that is where the description and its model lie */
 
     rn_source_graph graph;
     const rn_source_opset *opsets;
@@ -101,9 +105,12 @@ RN_MUST_CHECK rn_status rn_source_create(const rn_options *options, rn_source **
 /* Closes its files too. NULL is allowed. */
 void rn_source_free(rn_source *source);
 
-/* Reads or maps a file, for as long as the source lives. */
+/* Reads or maps a file, for as long as the source lives. So must `location`, unless it is NULL. */
 RN_MUST_CHECK rn_status rn_source_add_file(rn_source *source, const char *path,
-                                           rn_mapping *mapping);
+                                           const char *location, rn_mapping *mapping);
+
+/* The paths of its files, the earliest first, in its arena. */
+RN_MUST_CHECK rn_status rn_source_list_files(rn_source *source, const char ***paths, size_t *count);
 
 /* Replaces `bytes` with a copy that is held like a file. The source then maps no files. */
 RN_MUST_CHECK rn_status rn_source_add_copy(rn_source *source, rn_mapping *bytes);

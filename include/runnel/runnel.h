@@ -14,6 +14,7 @@
 #include "runnel/attributes.h"
 #include "runnel/blas.h"
 #include "runnel/builder.h"
+#include "runnel/cache.h"
 #include "runnel/compute.h"
 #include "runnel/custom.h"
 #include "runnel/device.h"

@@ -1,7 +1,7 @@
 /* The builder, which fills in a model's description as a loader does. */
 #include "loaders/builder/builder.h"
 
-#include "compiler/model.h"
+#include "compiler/cache/cache.h"
 #include "compiler/source/shape_text.h"
 #include "runtime/tensor/caller.h"
 #include "runtime/tensor/indirect.h"
@@ -226,7 +226,7 @@ static rn_status finish(rn_builder *builder, rn_model **model)
 
     rn_source *source = builder->shop->source;
     builder->shop->source = NULL;
-    return rn_model_compile(source, &builder->shop->options, model);
+    return rn_cache_compile(&(rn_cache_request){.options = &builder->shop->options}, source, model);
 }
 
 rn_status rn_builder_finish(rn_builder *builder, rn_model **model)

@@ -105,8 +105,8 @@ static rn_status find_in_folder(const char *folder, const char *location,
 }
 
 /* The data of a model that is itself a link may lie beside the link, or else beside its target. */
-static rn_status find_real_path(const rn_onnx_reader *reader, const char *location,
-                                char real_path[RN_PATH_CAPACITY])
+rn_status rn_onnx_find_data_file(const rn_onnx_reader *reader, const char *location,
+                                 char real_path[RN_PATH_CAPACITY])
 {
     char folder[RN_PATH_CAPACITY];
     RN_TRY(find_model_folder(reader, folder));
@@ -170,9 +170,11 @@ static rn_status open_once(rn_onnx_reader *reader, const char *location, rn_mapp
     }
 
     char real_path[RN_PATH_CAPACITY];
-    RN_TRY(find_real_path(reader, location, real_path));
-    if (!recall(reader, real_path, mapping)) {
-        RN_TRY(rn_source_add_file(reader->source, real_path, mapping));
+    RN_TRY(rn_onnx_find_data_file(reader, location, real_path));
+    if (recall(reader, real_path, mapping)) {
+        reader->source->has_aliases = true;
+    } else {
+        RN_TRY(rn_source_add_file(reader->source, real_path, location, mapping));
         RN_TRY(remember(reader, real_path, *mapping));
     }
     return remember(reader, location, *mapping);

@@ -1,7 +1,7 @@
 /* The public calls that load models and tensors. */
 #include "runnel/load.h"
 
-#include "compiler/model.h"
+#include "compiler/cache/cache.h"
 #include "loaders/onnx/mistaken.h"
 #include "loaders/onnx/prescan.h"
 #include "loaders/onnx/reader.h"
@@ -39,7 +39,7 @@ static rn_status read_model(rn_onnx_reader *reader, const rn_options *options)
 rn_status rn_onnx_read_file(rn_onnx_reader *reader, const rn_options *options, rn_tensor *tensor)
 {
     if (reader->path != NULL) {
-        RN_TRY(rn_source_add_file(reader->source, reader->path, &reader->file));
+        RN_TRY(rn_source_add_file(reader->source, reader->path, NULL, &reader->file));
     } else if (reader->copies_file && reader->file.size > 0) {
         RN_TRY(rn_source_add_copy(reader->source, &reader->file));
     } else {
@@ -61,21 +61,30 @@ rn_status rn_onnx_read_file(rn_onnx_reader *reader, const rn_options *options, r
 /* The caller always frees `reader->source`. */
 static rn_status read_file(rn_onnx_reader *reader, const rn_options *options, rn_tensor *tensor)
 {
-    reader->data_folder = rn_options_data_folder(options);
     RN_TRY(rn_source_create(options, &reader->source));
     return rn_onnx_read_file(reader, options, tensor);
 }
 
+static rn_status locate(const void *reader, const char *location, char real_path[RN_PATH_CAPACITY])
+{
+    return rn_onnx_find_data_file(reader, location, real_path);
+}
+
 static rn_status load_model(rn_onnx_reader *reader, const rn_options *options, rn_model **model)
 {
-    *model = NULL;
+    reader->data_folder = rn_options_data_folder(options);
+    rn_cache_request request = {options, reader->path, reader->file, locate, .user = reader};
+    *model = rn_cache_recall(&request);
+    if (*model != NULL) {
+        return RN_OK;
+    }
 
     rn_status status = read_file(reader, options, NULL);
     if (status != RN_OK) {
         rn_source_free(reader->source);
         return status;
     }
-    return rn_model_compile(reader->source, options, model);
+    return rn_cache_compile(&request, reader->source, model);
 }
 
 rn_status rn_model_load(const char *path, const rn_options *options, rn_model **model)

@@ -9,6 +9,7 @@
 #include "compiler/source/source.h"
 #include "proto/onnx.pb-c.h"
 #include "runtime/base/table.h"
+#include "runtime/os/path.h"
 
 /* Lists of attributes and of opsets are searched from their start, for each node. */
 enum {
@@ -77,6 +78,10 @@ RN_MUST_CHECK rn_status rn_onnx_keep_supply(rn_onnx_reader *reader, const rn_pin
 RN_MUST_CHECK rn_status rn_onnx_read_dense_weight(rn_onnx_reader *reader,
                                                   const RnOnnx__Tensor *message,
                                                   rn_source_weight *weight);
+
+/* Finds the file that a relative location names. */
+RN_MUST_CHECK rn_status rn_onnx_find_data_file(const rn_onnx_reader *reader, const char *location,
+                                               char real_path[RN_PATH_CAPACITY]);
 
 /* Points a described tensor at its bytes in another file. */
 RN_MUST_CHECK rn_status rn_onnx_read_external_data(rn_onnx_reader *reader,

@@ -173,7 +173,8 @@ static rn_status feed_indirection(const rn_decoder *decoder, rn_carried *feed)
     return RN_OK;
 }
 
-static rn_status check_rows(const rn_port *port, const rn_tensor *source, int axis, size_t rows)
+static rn_status check_rows(const rn_decoder_port *port, const rn_tensor *source, int axis,
+                            size_t rows)
 {
     if (source == NULL || source->dtype != port->form.dtype || source->rank != port->form.rank ||
         (size_t)source->shape[axis] != rows) {
@@ -184,8 +185,8 @@ static rn_status check_rows(const rn_port *port, const rn_tensor *source, int ax
 }
 
 /* What has a row for each entry gets one for each beam, once. */
-static rn_status feed_constant(const rn_decoder *decoder, const rn_port *port, rn_carried *feed,
-                               const rn_tensor *source)
+static rn_status feed_constant(const rn_decoder *decoder, const rn_decoder_port *port,
+                               rn_carried *feed, const rn_tensor *source)
 {
     RN_TRY(check_rows(port, source, 0, decoder->search->batch));
     if (decoder->rows == decoder->search->batch) {
@@ -237,7 +238,7 @@ static void follow_parents(const rn_decoder *decoder, const rn_tensor *source,
 static rn_status feed_cache(const rn_decoder *decoder, const body_call *call, int index)
 {
     const rn_search *search = decoder->search;
-    const rn_port *port = &call->signature.ports[index];
+    const rn_decoder_port *port = &call->signature.ports[index];
     rn_carried *feed = &call->feeds[index];
     bool has_room = rn_find_port(&call->signature, RN_PORT_PAST_LENGTH) != NULL;
     int rank = port->form.rank;
@@ -269,7 +270,7 @@ static rn_status feed_port(const rn_decoder *decoder, const body_call *call, int
 {
     const rn_search *search = decoder->search;
     const rn_tensor *prompt = search->inputs[RN_SEARCH_PROMPT];
-    const rn_port *port = &call->signature.ports[index];
+    const rn_decoder_port *port = &call->signature.ports[index];
     rn_carried *feed = &call->feeds[index];
 
     bool takes_all = search->params->encoder != NULL && port->form.shape[1] != 1;

@@ -65,7 +65,8 @@ static rn_status read_floats(const rn_tensor *declared, int rank, int length_axi
     return RN_OK;
 }
 
-static rn_status read_form(const rn_search_params *params, const rn_tensor *declared, rn_port *port)
+static rn_status read_form(const rn_search_params *params, const rn_tensor *declared,
+                           rn_decoder_port *port)
 {
     rn_tensor *form = &port->form;
     int cache_rank = declared->rank == PAIRED_RANK ? PAIRED_RANK : CACHE_RANK;
@@ -108,7 +109,7 @@ static rn_status read_port(const rn_node *node, int body, int index, rn_signatur
     const rn_value *input = graph->inputs[index];
     bool is_encoder = body == RN_OPENER_BODY && params->encoder != NULL;
 
-    rn_port *port = &signature->ports[index];
+    rn_decoder_port *port = &signature->ports[index];
     port->role = is_encoder ? encoder_role(params, index) : decoder_role(input->name);
     if (port->role == RN_PORT_CACHE &&
         signature->caches + RN_DECODER_CACHES < graph->sink->input_count) {
@@ -138,7 +139,7 @@ rn_status rn_read_signature(const rn_node *node, int body, rn_arena *arena, rn_s
 {
     const rn_graph *graph = node->bodies[body];
     *signature = (rn_signature){.count = graph->input_count - graph->capture_count};
-    signature->ports = RN_ARENA_NEW(arena, rn_port, (size_t)signature->count);
+    signature->ports = RN_ARENA_NEW(arena, rn_decoder_port, (size_t)signature->count);
     if (signature->ports == NULL) {
         return RN_FAIL_MEMORY();
     }
@@ -152,7 +153,7 @@ rn_status rn_read_signature(const rn_node *node, int body, rn_arena *arena, rn_s
     return RN_OK;
 }
 
-const rn_port *rn_find_port(const rn_signature *signature, rn_port_role role)
+const rn_decoder_port *rn_find_port(const rn_signature *signature, rn_port_role role)
 {
     for (int i = 0; i < signature->count; i++) {
         if (signature->ports[i].role == role) {

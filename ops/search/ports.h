@@ -50,10 +50,10 @@ typedef struct {
     rn_port_role role;
     int number; /* among the caches of its kind */
     rn_tensor form;
-} rn_port;
+} rn_decoder_port;
 
 typedef struct {
-    rn_port *ports;
+    rn_decoder_port *ports;
     int count;
     int caches;
     int cross_caches;
@@ -64,7 +64,7 @@ RN_MUST_CHECK rn_status rn_read_signature(const rn_node *node, int body, rn_aren
                                           rn_signature *signature);
 
 /* The first port with this role, or NULL. */
-const rn_port *rn_find_port(const rn_signature *signature, rn_port_role role);
+const rn_decoder_port *rn_find_port(const rn_signature *signature, rn_port_role role);
 
 /* Infers a body on all that a search may feed it, and gives the fact of its first output. */
 RN_MUST_CHECK rn_status rn_infer_search_body(rn_infer *ctx, int body, rn_fact *first_output);

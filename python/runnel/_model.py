@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 ModelSource = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 _DATA_FOLDER_KEY = "session.model_external_initializers_file_folder_path"
+_CACHE_FOLDER_KEY = "runnel.cache_folder"
+
+# In the order of rn_cache_use.
+_CACHE_USES = ("off", "hit", "written", "refused", "failed")
 
 
 def _load_card(path: str, variant: str | None) -> Card | None:
@@ -59,6 +64,8 @@ def engine_options(choices: SessionOptions, card: Card | None = None) -> engine.
 
     if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
         engine.options_set_data_folder(options, os.fsencode(folder))
+    if cache := choices.cache_folder or choices._entries.get(_CACHE_FOLDER_KEY):
+        engine.options_set_cache_folder(options, os.fsencode(cache))
 
     if card is not None:
         card.apply_pins(options)
@@ -85,6 +92,11 @@ class Model:
         else:
             self.source = str(Path(source).absolute())
             self.handle = self._load_path(self.source, choices)
+
+        use, problem = engine.model_cache_use(self.handle)
+        self.cache_use = _CACHE_USES[use]
+        if problem:
+            warnings.warn(f"the model is not cached: {problem}", stacklevel=4)
 
         self._versions = {path: _version_of(path) for path in engine.model_files(self.handle)}
         self.inputs = Ports("input", engine.model_inputs(self.handle))

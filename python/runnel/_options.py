@@ -1,6 +1,7 @@
 """Choices for a session, under the names that ONNX Runtime gives them."""
 
 import enum
+import os
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
@@ -57,6 +58,9 @@ class SessionOptions:
 
     map_files: bool = False
     """Maps the model's files, which must then not be written to while the session lives."""
+
+    cache_folder: str | os.PathLike[str] | None = None
+    """Keeps prepared models there, so that later loads are quick and share their memory."""
 
     half_caches: bool = False
     """Makes the inputs and outputs that are a decoder's caches float16."""
@@ -117,7 +121,10 @@ class SessionOptions:
         self._gradients.append((name, y, x, seed))
 
     def add_session_config_entry(self, key: str, value: str) -> None:
-        """Only "session.model_external_initializers_file_folder_path" has an effect."""
+        """Only two keys have an effect.
+
+        They are "session.model_external_initializers_file_folder_path" and "runnel.cache_folder".
+        """
         self._entries[key] = value
 
     def get_session_config_entry(self, key: str) -> str:

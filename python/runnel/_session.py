@@ -70,6 +70,11 @@ class InferenceSession:
         self._process = _this_process
         self._session_numbers = itertools.count()
 
+    @property
+    def cache_use(self) -> str:
+        """What came of `cache_folder`: "off", "hit", "written", "refused" or "failed"."""
+        return self._model.cache_use
+
     def __getstate__(self) -> dict[str, Any]:
         self._model.check_files_unchanged()
         loaded = ("_model", "_idle", "_idle_pipelines", "_process", "_session_numbers")

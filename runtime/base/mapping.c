@@ -17,7 +17,7 @@ static rn_status read_all(rn_file file, const rn_file_info *before, unsigned cha
 
     rn_file_info after;
     if (count != before->size || !rn_file_describe(file, &after) || after.size != before->size ||
-        after.version != before->version) {
+        after.modified_ns != before->modified_ns) {
         return RN_FAIL(RN_IO_ERROR,
                        "the file changed while it was read; load it again once it is written");
     }
@@ -56,22 +56,23 @@ static rn_status map_file(rn_file file, size_t size, rn_mapping *mapping)
     return RN_OK;
 }
 
-static rn_status take_in(rn_file file, const rn_allocator *payer, rn_mapping *mapping)
+static rn_status take_in(rn_file file, const rn_allocator *payer, rn_mapping *mapping,
+                         rn_file_info *info)
 {
-    rn_file_info info;
-    if (!rn_file_describe(file, &info)) {
+    if (!rn_file_describe(file, info)) {
         return RN_FAIL(RN_IO_ERROR, "%s", strerror(errno));
     }
-    if (info.kind != RN_FILE_REGULAR) {
-        const char *kind = info.kind == RN_FILE_FOLDER ? "a folder" : "a pipe or a device";
+    if (info->kind != RN_FILE_REGULAR) {
+        const char *kind = info->kind == RN_FILE_FOLDER ? "a folder" : "a pipe or a device";
         return RN_FAIL(RN_IO_ERROR, "this is %s, not a file", kind);
     }
 
-    if (info.size > PTRDIFF_MAX) {
-        return RN_FAIL(RN_LIMIT, "the file's %" PRIu64 " bytes are too many to address", info.size);
+    if (info->size > PTRDIFF_MAX) {
+        return RN_FAIL(RN_LIMIT, "the file's %" PRIu64 " bytes are too many to address",
+                       info->size);
     }
 
-    size_t size = (size_t)info.size;
+    size_t size = (size_t)info->size;
     if (size == 0) {
         return RN_OK;
     }
@@ -80,7 +81,7 @@ static rn_status take_in(rn_file file, const rn_allocator *payer, rn_mapping *ma
     }
 
     RN_TRY(rn_allocator_charge(payer, size));
-    rn_status status = copy_file(file, &info, size, mapping);
+    rn_status status = copy_file(file, info, size, mapping);
     if (status != RN_OK) {
         rn_allocator_refund(payer, size);
     }
@@ -88,7 +89,8 @@ static rn_status take_in(rn_file file, const rn_allocator *payer, rn_mapping *ma
 }
 
 /* Without a payer, the file is mapped. */
-static rn_status open_file(const char *path, const rn_allocator *payer, rn_mapping *mapping)
+static rn_status open_file(const char *path, const rn_allocator *payer, rn_mapping *mapping,
+                           rn_file_info *info)
 {
     *mapping = (rn_mapping){0};
 
@@ -97,19 +99,20 @@ static rn_status open_file(const char *path, const rn_allocator *payer, rn_mappi
         return RN_FAIL(RN_IO_ERROR, "%s", strerror(errno));
     }
 
-    rn_status status = take_in(file, payer, mapping);
+    rn_status status = take_in(file, payer, mapping, info);
     rn_file_close(file);
     return status;
 }
 
-rn_status rn_mapping_open(const char *path, rn_mapping *mapping)
+rn_status rn_mapping_open(const char *path, rn_mapping *mapping, rn_file_info *info)
 {
-    return open_file(path, NULL, mapping);
+    return open_file(path, NULL, mapping, info);
 }
 
-rn_status rn_mapping_read(const char *path, const rn_allocator *payer, rn_mapping *mapping)
+rn_status rn_mapping_read(const char *path, const rn_allocator *payer, rn_mapping *mapping,
+                          rn_file_info *info)
 {
-    return open_file(path, payer, mapping);
+    return open_file(path, payer, mapping, info);
 }
 
 rn_status rn_mapping_copy(rn_mapping original, const rn_allocator *payer, rn_mapping *mapping)

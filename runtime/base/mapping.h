@@ -3,6 +3,7 @@
 #define RN_BASE_MAPPING_H
 
 #include "runtime/base/allocator.h"
+#include "runtime/os/file.h"
 
 #include <stddef.h>
 
@@ -13,7 +14,7 @@ typedef struct rn_mapping {
 } rn_mapping;
 
 /* Fails, with a message that leaves naming the file to the caller, on all but regular files. */
-RN_MUST_CHECK rn_status rn_mapping_open(const char *path, rn_mapping *mapping);
+RN_MUST_CHECK rn_status rn_mapping_open(const char *path, rn_mapping *mapping, rn_file_info *info);
 
 /*
  * The same for a copy that may be written to, and that nothing done to the file can change. It
@@ -21,7 +22,7 @@ RN_MUST_CHECK rn_status rn_mapping_open(const char *path, rn_mapping *mapping);
  * error.
  */
 RN_MUST_CHECK rn_status rn_mapping_read(const char *path, const rn_allocator *payer,
-                                        rn_mapping *mapping);
+                                        rn_mapping *mapping, rn_file_info *info);
 
 /* The same for bytes that are in memory already. There must be some. */
 RN_MUST_CHECK rn_status rn_mapping_copy(rn_mapping original, const rn_allocator *payer,

@@ -2,8 +2,7 @@
 #include "runtime/graph/frozen.h"
 
 static const rn_type use_type;
-static const rn_type value_type;
-static const rn_type value_pointer_type = RN_POINTER_TYPE(rn_value *, &value_type);
+static const rn_type value_pointer_type = RN_POINTER_TYPE(rn_value *, &rn_value_type);
 static const rn_type body_type = RN_POINTER_TYPE(rn_graph *, &rn_graph_type);
 
 static void list_fact_with(rn_members *members, const rn_fact *fact, bool has_data)
@@ -93,7 +92,7 @@ static void list_value(rn_members *members, const void *object)
     }
 }
 
-static const rn_type value_type = RN_STRUCT_TYPE(rn_value, list_value);
+const rn_type rn_value_type = RN_STRUCT_TYPE(rn_value, list_value);
 
 static void list_terminated_string(rn_members *members, const void *object)
 {
@@ -187,6 +186,7 @@ void rn_list_prepared_bytes(rn_members *members, const rn_node *node)
     RN_LIST_PACKED(members, node, prepared);
 }
 
+/* Those of a custom operator and of a device's region, which have no ids, never are. */
 static bool has_plain_params(const rn_op *op)
 {
     for (const rn_attr_spec *spec = op->attrs; spec != NULL && spec->name != NULL; spec++) {
@@ -194,7 +194,7 @@ static bool has_plain_params(const rn_op *op)
             return false;
         }
     }
-    return op->parse == NULL;
+    return op->id != RN_NO_ID || op == &rn_sink_op;
 }
 
 static void list_operator_data(rn_members *members, const rn_node *node)

@@ -8,6 +8,7 @@
 
 extern const rn_type rn_attr_type;
 extern const rn_type rn_fact_type;
+extern const rn_type rn_value_type;
 extern const rn_type rn_node_type;
 extern const rn_type rn_graph_type;
 

@@ -19,7 +19,15 @@ typedef enum {
 typedef struct {
     rn_file_kind kind;
     uint64_t size;
-    uint64_t version; /* changes when the file is written */
+
+    /* Together they tell it from all other files that there are now. */
+    uint64_t device;
+    uint64_t number;
+
+    /* Nanoseconds since 1970. A program can set the first, but any change to the file sets the
+     * second. */
+    int64_t modified_ns;
+    int64_t changed_ns;
 } rn_file_info;
 
 /* Opens it for reading, without waiting for a pipe's writer. Programs that the host runs lack it.
@@ -28,6 +36,9 @@ bool rn_file_open(const char *path, rn_file *file);
 void rn_file_close(rn_file file);
 
 bool rn_file_describe(rn_file file, rn_file_info *info);
+
+/* The time, on the clock that files are dated by. */
+int64_t rn_file_time_now(void);
 
 /* Reads the next `size` bytes. `count` is less than that only if the file ends first. */
 bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count);

@@ -13,12 +13,16 @@ static void list_string(rn_members *members, const void *object)
 
 const rn_type rn_string_type = RN_STRUCT_TYPE(rn_string, list_string);
 
+static const rn_type item_type = RN_POINTER_TYPE(const rn_tensor *, &rn_tensor_type);
+
 void rn_list_data(rn_members *members, const void *address, rn_dtype dtype, size_t count)
 {
     if (!rn_dtype_is_indirect(dtype)) {
         rn_list_pointer(members, "data", address, &rn_bytes_type, count * rn_dtype_size(dtype));
     } else if (dtype == RN_STRING) {
         rn_list_pointer(members, "data", address, &rn_string_type, count);
+    } else if (!members->is_only_run) {
+        rn_list_pointer(members, "data", address, &item_type, count);
     } else if (*(const void *const *)address != NULL) {
         members->refusal = "a constant is a sequence, a map or an optional";
     }

@@ -148,10 +148,26 @@ static PyObject *model_graph_doc(PyObject *Py_UNUSED(module), PyObject *args)
                                                           : NULL;
 }
 
+static PyObject *model_cache_use(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    rn_model *model = NULL;
+    if (!PyArg_ParseTuple(args, "O&", as_model, &model)) {
+        return NULL;
+    }
+    return Py_BuildValue("iN", (int)rn_model_cache_use(model),
+                         text_from(rn_model_cache_problem(model)));
+}
+
 PyMethodDef model_functions[] = {
-    FUNCTION(model_load),      FUNCTION(model_load_memory),
-    FUNCTION(model_inputs),    FUNCTION(model_default_inputs),
-    FUNCTION(model_outputs),   FUNCTION(model_caches),
-    FUNCTION(model_files),     FUNCTION(model_metadata),
-    FUNCTION(model_graph_doc), {0},
+    FUNCTION(model_load),
+    FUNCTION(model_load_memory),
+    FUNCTION(model_inputs),
+    FUNCTION(model_default_inputs),
+    FUNCTION(model_outputs),
+    FUNCTION(model_caches),
+    FUNCTION(model_files),
+    FUNCTION(model_metadata),
+    FUNCTION(model_graph_doc),
+    FUNCTION(model_cache_use),
+    {0},
 };

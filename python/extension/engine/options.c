@@ -63,14 +63,24 @@ static PyObject *options_set_limits(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(rn_options_set_load_time_limit(options, seconds));
 }
 
-static PyObject *options_set_data_folder(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *set_folder(PyObject *args, rn_status set(rn_options *, const char *))
 {
     rn_options *options = NULL;
     const char *path = NULL;
     if (!PyArg_ParseTuple(args, "O&y", as_options, &options, &path)) {
         return NULL;
     }
-    return none_or_raise(rn_options_set_data_folder(options, path));
+    return none_or_raise(set(options, path));
+}
+
+static PyObject *options_set_data_folder(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return set_folder(args, rn_options_set_data_folder);
+}
+
+static PyObject *options_set_cache_folder(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return set_folder(args, rn_options_set_cache_folder);
 }
 
 static PyObject *set_size(PyObject *args, rn_status set(rn_options *, const char *, int64_t))
@@ -151,17 +161,11 @@ static PyObject *options_add_gradient(PyObject *Py_UNUSED(module), PyObject *arg
 }
 
 PyMethodDef option_functions[] = {
-    FUNCTION(thread_pool_create),
-    FUNCTION(options_create),
-    FUNCTION(options_set_switches),
-    FUNCTION(options_set_threads),
-    FUNCTION(options_set_limits),
-    FUNCTION(options_set_data_folder),
-    FUNCTION(options_pin_dim),
-    FUNCTION(options_pin_input),
-    FUNCTION(options_supply_dim),
-    FUNCTION(options_supply_weight),
-    FUNCTION(options_supply_data_file),
-    FUNCTION(options_add_gradient),
-    {0},
+    FUNCTION(thread_pool_create),       FUNCTION(options_create),
+    FUNCTION(options_set_switches),     FUNCTION(options_set_threads),
+    FUNCTION(options_set_limits),       FUNCTION(options_set_data_folder),
+    FUNCTION(options_set_cache_folder), FUNCTION(options_pin_dim),
+    FUNCTION(options_pin_input),        FUNCTION(options_supply_dim),
+    FUNCTION(options_supply_weight),    FUNCTION(options_supply_data_file),
+    FUNCTION(options_add_gradient),     {0},
 };

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -31,6 +32,12 @@ static rn_file_kind kind_of(mode_t mode)
     return S_ISDIR(mode) ? RN_FILE_FOLDER : RN_FILE_OTHER;
 }
 
+/* A date that is centuries away wraps. */
+static int64_t to_ns(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
+}
+
 bool rn_file_describe(rn_file file, rn_file_info *info)
 {
     struct stat status;
@@ -41,10 +48,19 @@ bool rn_file_describe(rn_file file, rn_file_info *info)
     *info = (rn_file_info){
         .kind = kind_of(status.st_mode),
         .size = (uint64_t)status.st_size,
-        .version =
-            (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec,
+        .device = (uint64_t)status.st_dev,
+        .number = (uint64_t)status.st_ino,
+        .modified_ns = to_ns(status.st_mtim),
+        .changed_ns = to_ns(status.st_ctim),
     };
     return true;
+}
+
+int64_t rn_file_time_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return to_ns(now);
 }
 
 bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)

@@ -15,6 +15,11 @@ void rn_file_close(rn_file file)
     CloseHandle(rn_windows_handle(file.handle));
 }
 
+static uint64_t join(DWORD high, DWORD low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
 bool rn_file_describe(rn_file file, rn_file_info *info)
 {
     if (GetFileType(rn_windows_handle(file.handle)) != FILE_TYPE_DISK) {
@@ -22,21 +27,31 @@ bool rn_file_describe(rn_file file, rn_file_info *info)
         return true;
     }
 
-    FILE_STANDARD_INFO facts;
+    BY_HANDLE_FILE_INFORMATION facts;
     FILE_BASIC_INFO times;
-    if (!GetFileInformationByHandleEx(rn_windows_handle(file.handle), FileStandardInfo, &facts,
-                                      sizeof facts) ||
+    if (!GetFileInformationByHandle(rn_windows_handle(file.handle), &facts) ||
         !GetFileInformationByHandleEx(rn_windows_handle(file.handle), FileBasicInfo, &times,
                                       sizeof times)) {
         return rn_windows_fail();
     }
 
     *info = (rn_file_info){
-        .kind = facts.Directory ? RN_FILE_FOLDER : RN_FILE_REGULAR,
-        .size = (uint64_t)facts.EndOfFile.QuadPart,
-        .version = (uint64_t)times.LastWriteTime.QuadPart,
+        .kind = (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? RN_FILE_FOLDER
+                                                                         : RN_FILE_REGULAR,
+        .size = join(facts.nFileSizeHigh, facts.nFileSizeLow),
+        .device = facts.dwVolumeSerialNumber,
+        .number = join(facts.nFileIndexHigh, facts.nFileIndexLow),
+        .modified_ns = rn_windows_ns(times.LastWriteTime.QuadPart),
+        .changed_ns = rn_windows_ns(times.ChangeTime.QuadPart),
     };
     return true;
+}
+
+int64_t rn_file_time_now(void)
+{
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return rn_windows_ns((int64_t)join(now.dwHighDateTime, now.dwLowDateTime));
 }
 
 bool rn_file_read(rn_file file, void *bytes, size_t size, size_t *count)

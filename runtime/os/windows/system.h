@@ -44,4 +44,19 @@ static inline DWORD rn_windows_transfer_size(size_t size)
     return size < RN_WINDOWS_MAX_TRANSFER ? (DWORD)size : RN_WINDOWS_MAX_TRANSFER;
 }
 
+/* Files are dated in ticks of 100 ns since 1601. A file system without some date gives 0. */
+#define RN_WINDOWS_TICKS_TO_1970 116444736000000000
+#define RN_WINDOWS_TICK_NS 100
+
+static inline int64_t rn_windows_ns(int64_t ticks)
+{
+    uint64_t since_1970 = (uint64_t)ticks - RN_WINDOWS_TICKS_TO_1970;
+    return ticks != 0 ? (int64_t)(since_1970 * RN_WINDOWS_TICK_NS) : 0;
+}
+
+static inline int64_t rn_windows_ticks(int64_t ns)
+{
+    return ns / RN_WINDOWS_TICK_NS + RN_WINDOWS_TICKS_TO_1970;
+}
+
 #endif
