@@ -92,6 +92,10 @@ class Worker:
                 self.close()
                 raise
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def take_turn(self, seconds: float) -> list[float]:
         """The time of each run, in milliseconds."""
         self._process.send_signal(signal.SIGCONT)

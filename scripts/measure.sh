@@ -36,6 +36,16 @@ command_bench_operators() {
     python -m bench.operators "$@"
 }
 
+command_bench_cache() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv-bench requirements-bench.txt
+    build build runnel_shared
+
+    export PYTHONPATH=$PWD RUNNEL_BUILD=${RUNNEL_BUILD:-$PWD/build}
+    cd "$caller_folder"
+    python -m bench.caching "$@"
+}
+
 command_bench_decoding() {
     need_packages "${BUILD_PACKAGES[@]}" g++
     need_python .venv-bench requirements-bench.txt

@@ -42,7 +42,11 @@ def bind(session: ctypes.c_void_p, name: str, array: Array) -> None:
 
 
 def open_session(
-    path: Path, threads: int, map_files: bool = False, half_caches: bool = False
+    path: Path,
+    threads: int,
+    map_files: bool = False,
+    half_caches: bool = False,
+    cache_folder: bytes = b"",
 ) -> tuple[ctypes.c_void_p, ctypes.c_void_p]:
     """A model and a session of it, which last as long as the process."""
     options, model, session = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
@@ -52,6 +56,7 @@ def open_session(
     call(LIBRARY.rn_options_set_threads, options, threads)
     LIBRARY.rn_options_set_map_files(options, ctypes.c_bool(map_files))
     LIBRARY.rn_options_set_half_caches(options, ctypes.c_bool(half_caches))
+    call(LIBRARY.rn_options_set_cache_folder, options, cache_folder)
     call(LIBRARY.rn_model_load, bytes(path), options, ctypes.byref(model))
     call(LIBRARY.rn_session_create, model, ctypes.byref(session))
     LIBRARY.rn_options_free(options)
@@ -66,8 +71,10 @@ def read_output(session: ctypes.c_void_p, index: int) -> Array:
     return np.frombuffer(data, dtype).reshape(shape)
 
 
-def open_model(request: Request, map_files: bool = False) -> OpenModel:
-    model, session = open_session(request.model, request.threads, map_files)
+def open_model(request: Request, map_files: bool = False, cache_folder: bytes = b"") -> OpenModel:
+    model, session = open_session(
+        request.model, request.threads, map_files, cache_folder=cache_folder
+    )
     for name, array in request.inputs.items():
         bind(session, name, array)
 

@@ -17,7 +17,7 @@ import runnel
 from tests.conformance.cases import suite_folder
 from tests.runtime.stream.random_test import MOST_FRAMES, random_case
 
-SHARE = float(os.environ.get("RUNNEL_CACHE_SHARE", "0.05"))
+SHARE = float(os.environ.get("RUNNEL_CACHE_SHARE", "0.1"))
 GRAPHS = round(400 * SHARE)
 
 READERS = {
