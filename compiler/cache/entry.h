@@ -1,7 +1,7 @@
 /*
  * An entry: one prepared model in one file, which only the build that wrote it reads.
  *
- *     header | objects | relocations | bytes that every run reads | the other bytes
+ *     header | objects | relocations | small bytes | packed weights | other weights
  *
  * A load copies the objects, whose pointers are stored as offsets, and maps the bytes.
  */
@@ -23,7 +23,6 @@ typedef struct {
     uint64_t root;
     uint64_t objects_end;
     uint64_t relocations_end;
-    uint64_t busy_end;
 } rn_entry_header;
 
 /* A relocation is a uint32_t: the offset of a pointer, plus what the number there stands for. */

@@ -3,7 +3,6 @@
 #include "compiler/cache/entry.h"
 #include "compiler/model.h"
 #include "ops/registry.h"
-#include "runtime/os/pages.h"
 
 #include <string.h>
 
@@ -23,7 +22,7 @@ static bool is_sound(const rn_entry_header *header, const rn_file_info *info, rn
            header->root < header->objects_end &&
            header->objects_end - header->root >= sizeof(rn_entry_root) &&
            header->objects_end <= header->relocations_end &&
-           header->relocations_end <= header->busy_end && header->busy_end <= header->file_size &&
+           header->relocations_end <= header->file_size &&
            rn_digest_equal(header->checksum, rn_entry_checksum(header));
 }
 

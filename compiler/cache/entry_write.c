@@ -166,7 +166,6 @@ static rn_status lay_out(writer *state)
     end = state->relocations_end;
 
     for (section each = 0; each < SECTION_COUNT; each++) {
-        header->busy_end = end;
         for (size_t i = 0; i < state->frozen.bytes.count; i++) {
             if (section_of(state->runs[i]) == each) {
                 place(state->runs[i], &end);

@@ -183,7 +183,7 @@ def test_a_damaged_entry_is_made_again(model, folder, tmp_path):
     (entry,) = folder.glob("*.model")
 
     damages = [
-        *(lambda whole, size=size: whole[:size] for size in (0, 1, 71, 72, 4096, -1)),
+        *(lambda whole, size=size: whole[:size] for size in (0, 1, 63, 64, 4096, -1)),
         *(lambda whole, at=at: flipped(whole, at) for at in [*range(0, 80, 4), 500, 2000]),
         lambda whole: whole + b"\0",
         lambda whole: bytes(len(whole)),
