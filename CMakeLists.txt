@@ -13,6 +13,8 @@ option(RUNNEL_BUILD_PYTHON "Beside those, build the Python package's modules, if
     ${is_top_level})
 option(RUNNEL_BUILD_ONNXRUNTIME "Build libonnxruntime.so, which serves ONNX Runtime's C API"
     ${is_top_level})
+option(RUNNEL_BUILD_OPENCL "Build librunnel-opencl, for GPUs, if OpenCL's headers are there"
+    ${is_top_level})
 option(RUNNEL_BUILD_TESTS "Build the tests and examples" OFF)
 option(RUNNEL_INSTALL "Add the rules for installing and packaging" ${is_top_level})
 option(RUNNEL_FETCH_PROTOBUF_C "Compile protobuf-c's source in, rather than link the system's"
@@ -69,6 +71,10 @@ endif()
 
 if(RUNNEL_BUILD_CLI)
     include(cmake/cli.cmake)
+endif()
+
+if(RUNNEL_BUILD_OPENCL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+    include(cmake/opencl.cmake)
 endif()
 
 if(RUNNEL_BUILD_PYTHON AND TARGET runnel_pipeline_shared AND NOT CMAKE_CROSSCOMPILING)

@@ -34,7 +34,8 @@ if(RUNNEL_USE_OPENBLAS)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenblas0")
 endif()
 
-# Only static linking needs these.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcsv-dev, libprotobuf-c-dev, libutf8proc-dev, libyaml-dev")
+# Only static linking needs these, and only a GPU the last.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "libcsv-dev, libprotobuf-c-dev, libutf8proc-dev, libyaml-dev, ocl-icd-libopencl1")
 
 include(CPack)

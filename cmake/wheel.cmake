@@ -7,6 +7,11 @@ get_target_property(python_modules runnel_python MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS ${python_modules} runnel_shared runnel_card_shared runnel_pipeline_shared
     LIBRARY DESTINATION runnel/_native)
 
+if(TARGET runnel_opencl)
+    add_dependencies(runnel_wheel runnel_opencl)
+    install(TARGETS runnel_opencl LIBRARY DESTINATION runnel/_native)
+endif()
+
 # Packages with native code of their own, such as onnxruntime-genai, look for it in this folder.
 if(TARGET runnel_onnxruntime)
     add_dependencies(runnel_wheel runnel_onnxruntime)

@@ -117,7 +117,7 @@ static rn_status judge(const splitting *state, placement *place)
     rn_verdict verdict = {.refusal = "it reads a decoder's cache, which stays on the CPU"};
     if (!reads_cache(node)) {
         verdict = (rn_verdict){0};
-        job->device->functions->judge(node, job->machine, &verdict);
+        job->device->functions->judge(node, &verdict);
     }
 
     if (verdict.refusal[0] != '\0') {

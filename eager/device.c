@@ -43,7 +43,7 @@ static rn_status check_places(const rn_device *device, const rn_node *node, uint
     return RN_OK;
 }
 
-static rn_status check_nodes(const rn_scope *scope, const rn_device *device, const rn_graph *graph)
+static rn_status check_nodes(const rn_device *device, const rn_graph *graph)
 {
     for (const rn_node *node = graph->first; node != graph->sink; node = node->next) {
         if (rn_node_is_settled(node)) {
@@ -51,7 +51,7 @@ static rn_status check_nodes(const rn_scope *scope, const rn_device *device, con
         }
 
         rn_verdict verdict = {0};
-        device->functions->judge(node, &scope->machine, &verdict);
+        device->functions->judge(node, &verdict);
         if (verdict.refusal[0] != '\0') {
             return RN_FAIL(RN_UNSUPPORTED,
                            "%s cannot run this %s, since %s. Compute it on the CPU: " HOW_TO_MOVE,
@@ -109,7 +109,7 @@ static rn_status run_expanded(device_call *call, rn_graph *graph, rn_tensors ope
     rn_scope *scope = call->scope;
     RN_TRY(rn_graph_infer(graph, &scope->machine));
     RN_TRY(graph->first->op->expand != NULL ? rn_expand_operators(graph, &scope->machine) : RN_OK);
-    RN_TRY(check_nodes(scope, call->device, graph));
+    RN_TRY(check_nodes(call->device, graph));
     RN_TRY(rn_graph_number(graph));
 
     rn_region_spec spec = {graph, &scope->machine, &scope->work.allocator, NULL};

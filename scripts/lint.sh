@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # The commands of ./dev that check and format the code.
 
-# over_c_files COMMAND ...: runs it with every C source and header as further arguments.
+# over_c_files COMMAND ...: runs it with every C source, header and kernel as further arguments.
 over_c_files() {
-    find "${C_FOLDERS[@]}" -name '*.[ch]' -print0 | xargs -0 "$@"
+    find "${C_FOLDERS[@]}" \( -name '*.[ch]' -o -name '*.cl' \) -print0 | xargs -0 "$@"
 }
 
 # tidy FOLDER [OPTION ...]: runs clang-tidy, with that build's commands, on the files that stdin lists.

@@ -5,7 +5,7 @@ readonly BUILD_PACKAGES=(
     gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
     libopenblas-dev libcjson-dev libzip-dev libsndfile1-dev libpcre2-dev
     libyaml-dev libpng-dev libjpeg-dev libtiff-dev libavformat-dev libswscale-dev libutf8proc-dev
-    libcsv-dev
+    libcsv-dev opencl-c-headers
 )
 readonly TEST_PACKAGES=(g++ libcunit1-dev locales lv2-dev lilv-utils python3-dev)
 readonly ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
@@ -16,9 +16,11 @@ readonly ARM_LIBRARIES=(
 # These are loaded on first use, so a build needs their headers and none of what they depend on.
 readonly ARM_HEADERS=(libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libtiff-dev)
 readonly SOUND_TOOLS=(ffmpeg)
+readonly OPENCL_DRIVER=(ocl-icd-libopencl1 pocl-opencl-icd)
 readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
 readonly C_FOLDERS=(
-    include runtime ops compiler eager loaders pipeline cli bindings python examples tests bench
+    include runtime ops compiler eager devices loaders pipeline cli bindings python examples tests
+    bench
 )
 readonly TEST_OPTIONS=(-DRUNNEL_BUILD_TESTS=ON -DRUNNEL_WERROR=ON)
 

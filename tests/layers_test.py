@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PUBLIC = "include/runnel"
-FOLDERS = ("runtime", "ops", "compiler", "eager", "loaders", "pipeline", "cli")
+FOLDERS = ("runtime", "ops", "compiler", "eager", "devices", "loaders", "pipeline", "cli")
 OPERATOR_LIST = "ops/shared/operators.def"
 SUGGEST = "loaders/card/suggest"
 NUMBERS, ASCII = "runtime/os/numbers", "runtime/base/ascii"
@@ -54,6 +54,10 @@ COMMAND = [
     "cli/arguments",
     "cli/commands",
     "cli/main",
+]
+
+OPENCL = [
+    f"devices/opencl/{part}" for part in ("kernels", "driver", "plan", "ops", "region", "library")
 ]
 
 FAMILIES = [
@@ -111,6 +115,7 @@ LAYERS = [
     "compiler",
     "compiler/cache",
     "eager",
+    *OPENCL,
     "loaders/builder",
     "loaders/onnx",
     SUGGEST,
@@ -205,7 +210,9 @@ def object_layers(runnel):
     for entry in json.loads((runnel.parent / "compile_commands.json").read_text()):
         source = Path(entry["file"])
         path = Path(entry["directory"]) / re.search(r" -o (\S+)", entry["command"])[1]
-        if source.is_relative_to(runnel.parent):
+        if source.name == "opencl_files.c":
+            layers[str(path)] = "devices/opencl/kernels"
+        elif source.is_relative_to(runnel.parent):
             layers[str(path)] = "proto"
         elif source.relative_to(ROOT).parts[0] in FOLDERS:
             layers[str(path)] = layer_of(source.relative_to(ROOT))
@@ -242,7 +249,9 @@ def test_onnx_runtimes_api_calls_only_public_functions(runnel, public_functions)
 
 
 def test_linked_symbols_go_one_way(object_layers, public_functions):
-    homes = {name: object_layers[path] for path, name in symbols("--defined-only", *object_layers)}
+    # A device's library defines a few of the engine's functions again, for its own use.
+    highest_first = sorted(object_layers, key=lambda path: -LAYERS.index(object_layers[path]))
+    homes = {name: object_layers[path] for path, name in symbols("--defined-only", *highest_first)}
 
     uses = set()
     for path, name in symbols("--undefined-only", *object_layers):
@@ -269,7 +278,7 @@ def test_above_the_engine_too_only_those_files_include_what_windows_lacks():
     posix = r"(sys|linux)/.+|(dirent|dlfcn|fcntl|fts|libgen|poll|pthread|signal|unistd|windows)\.h"
     uses = [
         (path, header)
-        for path, text in sources("loaders", "pipeline", "cli")
+        for path, text in sources("devices", "loaders", "pipeline", "cli")
         for header in re.findall(r"^#\s*include <(.+)>", text, re.M)
         if re.fullmatch(posix, header)
     ]

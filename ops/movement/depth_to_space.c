@@ -52,23 +52,27 @@ static rn_status depth_to_space_infer(rn_infer *ctx)
     return rn_infer_output_like(ctx, 0, &output);
 }
 
-static rn_status depth_to_space_plan(rn_plan *ctx)
+rn_region rn_depth_to_space_region(const rn_pixel_block_params *params, const rn_tensor *image)
 {
-    const rn_pixel_block_params *params = ctx->params;
-    const int64_t *input = ctx->inputs[0]->shape;
+    const int64_t *input = image->shape;
     int64_t block = params->blocksize;
-    int64_t channels = ctx->outputs[0]->shape[CHANNELS];
+    int64_t channels = input[CHANNELS] / (block * block);
 
     int64_t plane = input[HEIGHT] * input[WIDTH];
     int64_t per_channel = params->mode == RN_BLOCK_FIRST ? plane : block * block * plane;
     int64_t per_place = params->mode == RN_BLOCK_FIRST ? channels * plane : plane;
 
-    rn_region region = {
+    return (rn_region){
         .rank = IMAGE_RANK + 2,
         .shape = {input[BATCH], channels, input[HEIGHT], block, input[WIDTH], block},
         .source.strides = {input[CHANNELS] * plane, per_channel, input[WIDTH], block * per_place, 1,
                            per_place},
     };
+}
+
+static rn_status depth_to_space_plan(rn_plan *ctx)
+{
+    rn_region region = rn_depth_to_space_region(ctx->params, ctx->inputs[0]);
     return rn_plan_rearrangement(ctx, &region);
 }
 
@@ -112,27 +116,34 @@ static rn_status space_to_depth_infer(rn_infer *ctx)
     return rn_infer_output_like(ctx, 0, &output);
 }
 
-static rn_status space_to_depth_plan(rn_plan *ctx)
+rn_region rn_space_to_depth_region(const rn_pixel_block_params *params, const rn_tensor *image)
 {
-    const int64_t *input = ctx->inputs[0]->shape;
-    const int64_t *output = ctx->outputs[0]->shape;
-    int64_t block = ((const rn_pixel_block_params *)ctx->params)->blocksize;
+    const int64_t *input = image->shape;
+    int64_t block = params->blocksize;
+    int64_t height = input[HEIGHT] / block;
+    int64_t width = input[WIDTH] / block;
     int64_t plane = input[HEIGHT] * input[WIDTH];
 
     rn_region region = {
         .rank = IMAGE_RANK + 2,
-        .shape = {input[BATCH], block, block, input[CHANNELS], output[HEIGHT], output[WIDTH]},
+        .shape = {input[BATCH], block, block, input[CHANNELS], height, width},
         .source.strides = {input[CHANNELS] * plane, input[WIDTH], 1, plane, block * input[WIDTH],
                            block},
     };
-    if (((const rn_pixel_block_params *)ctx->params)->mode == RN_CHANNEL_FIRST) {
+    if (params->mode == RN_CHANNEL_FIRST) {
         region = (rn_region){
             .rank = IMAGE_RANK + 2,
-            .shape = {input[BATCH], input[CHANNELS], block, block, output[HEIGHT], output[WIDTH]},
+            .shape = {input[BATCH], input[CHANNELS], block, block, height, width},
             .source.strides = {input[CHANNELS] * plane, plane, input[WIDTH], 1,
                                block * input[WIDTH], block},
         };
     }
+    return region;
+}
+
+static rn_status space_to_depth_plan(rn_plan *ctx)
+{
+    rn_region region = rn_space_to_depth_region(ctx->params, ctx->inputs[0]);
     return rn_plan_rearrangement(ctx, &region);
 }
 

@@ -40,8 +40,7 @@ rn_status rn_pad_resolve(rn_infer *ctx, rn_pad_axis axes[RN_MAX_RANK])
     return RN_OK;
 }
 
-/* How many of the input's elements the cropping leaves. The amounts are integers. */
-static int64_t kept_size(int64_t size, rn_pad_axis pads)
+int64_t rn_pad_kept_size(int64_t size, rn_pad_axis pads)
 {
     size += rn_clamp(pads.before.constant, -size, 0);
     return size + rn_clamp(pads.after.constant, -size, 0);
@@ -67,7 +66,7 @@ static rn_status pad_infer(rn_infer *ctx)
         bool is_fixed = rn_dim_is_int(size) && rn_dim_is_int(axes[axis].before) &&
                         rn_dim_is_int(axes[axis].after);
         if (is_fixed && params->mode != RN_PAD_CONSTANT && padded.constant > 0) {
-            RN_REQUIRE(ctx, kept_size(size.constant, axes[axis]) > 0,
+            RN_REQUIRE(ctx, rn_pad_kept_size(size.constant, axes[axis]) > 0,
                        "axis %d has no element for the mode \"%s\" to repeat", axis,
                        modes[params->mode]);
         }
@@ -256,7 +255,7 @@ static rn_status pad_plan(rn_plan *ctx)
     kept.source = rn_layout_of(input);
     bool only_crops = true;
     for (int axis = 0; axis < input->rank; axis++) {
-        kept.shape[axis] = kept_size(input->shape[axis], axes[axis]);
+        kept.shape[axis] = rn_pad_kept_size(input->shape[axis], axes[axis]);
         if (kept.shape[axis] == 0) {
             return rn_copies_add(&plan->borders, ctx, &whole, input->dtype);
         }

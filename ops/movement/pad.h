@@ -30,6 +30,9 @@ typedef struct {
 /* Fills in one entry for each axis of a Pad's input, padded or not. */
 RN_MUST_CHECK rn_status rn_pad_resolve(rn_infer *ctx, rn_pad_axis axes[RN_MAX_RANK]);
 
+/* How many of an axis's elements the cropping leaves. The amounts are integers. */
+int64_t rn_pad_kept_size(int64_t size, rn_pad_axis pads);
+
 /* Its `stream`. Segments get in `pads` what is added at the start, and cropped at the end. */
 RN_MUST_CHECK rn_status rn_pad_stream(rn_timing *ctx);
 

@@ -81,8 +81,7 @@ typedef struct {
     rn_status (*copy)(const rn_device *device, rn_copy_end target, rn_copy_end source, size_t size);
 
     /* Fills in a zeroed verdict, which holds for all shapes that the node's facts allow. */
-    void (*judge)(const struct rn_node *node, const struct rn_machine *machine,
-                  rn_verdict *verdict);
+    void (*judge)(const struct rn_node *node, rn_verdict *verdict);
 
     /* Uploads the constants. */
     rn_status (*prepare)(const rn_device *device, const rn_region_spec *spec,
@@ -112,6 +111,8 @@ typedef struct {
     const char *version;
     rn_status (*fail)(rn_status status, const char *format, ...);
     const char *(*last_error)(void);
+    void (*note_shortage)(size_t size, size_t limit);
+    void (*set_shortage_message)(void);
 } rn_device_host;
 
 /* The one function that such a library exports. */

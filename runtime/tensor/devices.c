@@ -22,8 +22,9 @@ rn_status rn_device_list(const rn_device *const **devices, size_t *count)
 
     rn_status status = rn_lazy_library_require(&opencl);
     if (status == RN_OK) {
-        status =
-            list_opencl(&(rn_device_host){rn_version(), rn_fail, rn_last_error}, devices, count);
+        rn_device_host host = {rn_version(), rn_fail, rn_last_error, rn_note_shortage,
+                               rn_set_shortage_message};
+        status = list_opencl(&host, devices, count);
     }
     return status == RN_OK ? RN_OK : RN_FAIL_WITHIN(status, "OpenCL cannot be used");
 }

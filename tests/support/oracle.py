@@ -19,6 +19,10 @@ CONFIGURATIONS = (
     ("--threads", "2", "--no-optimize"),
 )
 
+# With this, all of those tests check a device instead.
+if DEVICE := os.environ.get("RUNNEL_TEST_DEVICE"):
+    CONFIGURATIONS = (("--device", DEVICE), ("--device", DEVICE, "--no-optimize"))
+
 
 def reference_session(model):
     options = onnxruntime.SessionOptions()
