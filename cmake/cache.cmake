@@ -2,6 +2,7 @@
 
 if(NOT RUNNEL_CACHE OR (RUNNEL_CACHE STREQUAL "auto" AND (wanted_operators OR system_is_small)))
     target_sources(runnel_objects PRIVATE compiler/cache/absent.c)
+    target_compile_definitions(runnel_objects PRIVATE RN_FREEZES=false)
     return()
 elseif(CMAKE_SYSTEM_NAME STREQUAL "WASI")
     message(FATAL_ERROR "RUNNEL_CACHE needs a system that can map files, which WASI cannot.")

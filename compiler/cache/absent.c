@@ -7,7 +7,7 @@ rn_status rn_options_set_cache_folder(rn_options *options, const char *path)
 {
     (void)options;
     if (path != NULL && path[0] != '\0') {
-        return RN_FAIL(RN_UNSUPPORTED, "this build has no cache: see RUNNEL_CACHE");
+        return RN_FAIL(RN_UNSUPPORTED, "this build has no cache; one with RUNNEL_CACHE=ON has");
     }
     return RN_OK;
 }

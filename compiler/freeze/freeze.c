@@ -256,6 +256,10 @@ static rn_status gather(const walk *state, bool wants_bytes, rn_frozen_list *lis
 
 rn_status rn_freeze(rn_frozen *frozen, rn_arena *arena)
 {
+    if (!RN_FREEZES) {
+        return RN_FAIL(RN_UNSUPPORTED, "this build cannot freeze models: set RUNNEL_CACHE=ON");
+    }
+
     walk state = {
         .members = {.visit = visit,
                     .is_only_run = frozen->is_only_run,

@@ -381,8 +381,8 @@ static rn_status conv_run(const rn_run *ctx)
     RN_OP_INPUTS({RN_FLOATS, RN_SAME_DTYPE}, {RN_FLOATS, RN_SAME_DTYPE | RN_WEIGHTS},              \
                  {RN_FLOATS, RN_SAME_DTYPE | RN_OPTIONAL}, {RN_FLOATS, RN_SAME_DTYPE | RN_FUSED}), \
     RN_OP_PARAMS(rn_conv_params, specs), .data = &(const rn_window_kind){kind},                    \
-    .infer = conv_infer, .prepare = conv_prepare, .list = conv_list, .plan = conv_make_plan,       \
-    .run = conv_run, .packer = &conv_packer, .stream = rn_window_stream,                           \
+    .infer = conv_infer, .prepare = conv_prepare, .list = RN_IF_FREEZING(conv_list),               \
+    .plan = conv_make_plan, .run = conv_run, .packer = &conv_packer, .stream = rn_window_stream,   \
     .run_group = conv_run_group
 
 const rn_op rn_op_conv = {

@@ -184,7 +184,7 @@ const rn_op rn_op_conv_pair = {
     RN_OP_PARAMS(rn_conv_pair_params, NULL),
     .infer = pair_infer,
     .prepare = pair_prepare,
-    .list = pair_list,
+    .list = RN_IF_FREEZING(pair_list),
     .packer = &pair_packer,
     .plan = pair_make_plan,
     .run = pair_run,

@@ -63,7 +63,7 @@ const rn_op rn_op_chain = {
     .flags = RN_OP_PURE | RN_OP_ELEMENTWISE,
     RN_OP_INPUTS({RN_SET(RN_F32) | RN_SET(RN_BOOL), RN_VARIADIC | RN_IN_PLACE}),
     .params_size = sizeof(rn_chain_params),
-    .params_type = &chain_type,
+    .params_type = RN_IF_FREEZING(&chain_type),
     .infer = chain_infer,
     .plan = chain_plan,
     .run = rn_elementwise_run,

@@ -340,7 +340,7 @@ const rn_op rn_op_experts = {
     RN_OP_PARAMS(rn_experts_params, NULL),
     .infer = experts_infer,
     .prepare = experts_prepare,
-    .list = rn_list_prepared_bytes,
+    .list = RN_IF_FREEZING(rn_list_prepared_bytes),
     .packer = &(const rn_packer){.inputs = PACKED_INPUTS, .unpack = experts_unpack},
     .plan = plan_experts,
     .run = experts_run,

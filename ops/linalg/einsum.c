@@ -237,7 +237,7 @@ const rn_op rn_op_einsum = {
     .compute = RN_COMPUTE_DOUBLE,
     RN_OP_INPUTS({RN_NUMBERS, RN_SAME_DTYPE | RN_VARIADIC}),
     RN_OP_PARAMS(rn_einsum_params, einsum_attrs),
-    .params_type = &einsum_type,
+    .params_type = RN_IF_FREEZING(&einsum_type),
     .infer = einsum_infer,
     .plan = einsum_plan_loops,
     .run = einsum_run,

@@ -6,6 +6,7 @@
 #include "ops/shared/operands.h"
 #include "ops/shared/operators.h"
 #include "ops/shared/running.h"
+#include "runtime/base/members.h"
 
 #include <string.h>
 
@@ -207,7 +208,7 @@ const rn_op rn_op_grouped_matmul = {
     RN_OP_PARAMS(rn_matmul_params, grouped_attrs),
     .infer = grouped_infer,
     .prepare = rn_matmul_prepare,
-    .list = rn_matmul_list,
+    .list = RN_IF_FREEZING(rn_matmul_list),
     .packer = &rn_matmul_packer,
     .plan = plan_groups,
     .run = grouped_run,

@@ -200,7 +200,7 @@ const rn_op rn_op_matmul = {
     RN_OP_PARAMS(rn_matmul_params, NULL),
     .infer = matmul_infer,
     .prepare = rn_matmul_prepare,
-    .list = rn_matmul_list,
+    .list = RN_IF_FREEZING(rn_matmul_list),
     .packer = &rn_matmul_packer,
     .plan = matmul_plan,
     .run = matmul_run,

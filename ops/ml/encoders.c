@@ -165,10 +165,10 @@ static rn_status mapper_run(const rn_run *ctx)
     return RN_OK;
 }
 
-#define MAPPER                                                                                  \
-    .domain = RN_ML_DOMAIN, .flags = RN_OP_PURE, RN_OP_INPUTS({CATEGORIES, 0}),                 \
-    .infer = mapper_infer, .prepare = encoder_prepare, .list = encoder_list, .run = mapper_run, \
-    .stream = rn_stream_each_frame
+#define MAPPER                                                                               \
+    .domain = RN_ML_DOMAIN, .flags = RN_OP_PURE, RN_OP_INPUTS({CATEGORIES, 0}),              \
+    .infer = mapper_infer, .prepare = encoder_prepare, .list = RN_IF_FREEZING(encoder_list), \
+    .run = mapper_run, .stream = rn_stream_each_frame
 
 static const rn_attr_spec label_attrs[] = {
     RN_ATTR_RAW(encoder_params, keys_strings, RN_ATTR_KIND_STRINGS),
@@ -270,7 +270,7 @@ const rn_op rn_op_one_hot_encoder = {
     RN_OP_RAW_PARAMS(encoder_params, one_hot_attrs),
     .infer = one_hot_infer,
     .prepare = encoder_prepare,
-    .list = encoder_list,
+    .list = RN_IF_FREEZING(encoder_list),
     .run = one_hot_run,
     .stream = rn_stream_each_frame,
 };

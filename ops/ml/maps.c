@@ -182,7 +182,7 @@ const rn_op rn_op_dict_vectorizer = {
     RN_OP_RAW_PARAMS(vectorizer_params, vectorizer_attrs),
     .infer = vectorizer_infer,
     .prepare = vectorizer_prepare,
-    .list = vectorizer_list,
+    .list = RN_IF_FREEZING(vectorizer_list),
     .run = vectorizer_run,
 };
 

@@ -182,5 +182,5 @@ const rn_op rn_op_tree_ensemble = {
     RN_OP_RAW_PARAMS(ensemble_params, ensemble_attrs),
     RN_SCORER(1, .describe = describe, .check = rn_forest_check, .score = score),
     .prepare = ensemble_prepare,
-    .list = ensemble_list,
+    .list = RN_IF_FREEZING(ensemble_list),
 };

@@ -315,10 +315,10 @@ const rn_op rn_op_tree_ensemble_regressor = {
     .id = RN_ID(tree_ensemble_regressor),
     .name = "TreeEnsembleRegressor",
     RN_OP_PARAMS(tree_params, regressor_attrs),
-    .params_type = &tree_params_type,
+    .params_type = RN_IF_FREEZING(&tree_params_type),
     RN_SCORER(1, .describe = describe, .check = rn_forest_check, .score = regress),
     .prepare = trees_prepare,
-    .list = trees_list,
+    .list = RN_IF_FREEZING(trees_list),
 };
 
 static rn_status describe_classifier(const void *given, int64_t feature_count,
@@ -365,8 +365,8 @@ const rn_op rn_op_tree_ensemble_classifier = {
     .id = RN_ID(tree_ensemble_classifier),
     .name = "TreeEnsembleClassifier",
     RN_OP_PARAMS(tree_params, classifier_attrs),
-    .params_type = &tree_params_type,
+    .params_type = RN_IF_FREEZING(&tree_params_type),
     RN_SCORER(2, .describe = describe_classifier, .check = rn_forest_check, .score = classify),
     .prepare = trees_prepare,
-    .list = trees_list,
+    .list = RN_IF_FREEZING(trees_list),
 };

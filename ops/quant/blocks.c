@@ -269,7 +269,7 @@ const rn_op rn_op_block_matmul = {
     RN_OP_PARAMS(rn_blocks_params, NULL),
     .infer = blocks_infer,
     .prepare = blocks_prepare,
-    .list = rn_list_prepared_bytes,
+    .list = RN_IF_FREEZING(rn_list_prepared_bytes),
     .packer = &(const rn_packer){PACKED_INPUTS, blocks_clear_unread, blocks_unpack},
     .plan = blocks_plan,
     .run = blocks_run,

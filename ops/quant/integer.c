@@ -289,7 +289,8 @@ static rn_status integer_run(const rn_run *ctx)
                  {RN_QUANT_BYTES, RN_OPTIONAL}, {RN_SET(RN_F32), RN_OPTIONAL},                  \
                  {RN_SET(RN_I32), RN_OPTIONAL}),                                                \
     RN_OP_PARAMS(rn_integer_params, NULL), .infer = integer_infer, .prepare = integer_prepare,  \
-    .list = integer_list, .packer = &integer_packer, .plan = integer_make_plan, .run = integer_run
+    .list = RN_IF_FREEZING(integer_list), .packer = &integer_packer, .plan = integer_make_plan, \
+    .run = integer_run
 
 const rn_op rn_op_integer_conv = {
     .id = RN_ID(integer_conv),

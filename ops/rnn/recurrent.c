@@ -148,16 +148,16 @@ static rn_status recurrent_stream(rn_timing *ctx)
 #define SHARED_INPUTS \
     OPERAND, OPERAND, OPERAND, OPTIONAL_OPERAND, {RN_SET(RN_I32), RN_OPTIONAL}, OPTIONAL_OPERAND
 
-#define SHARED_FIELDS                     \
-    .flags = RN_OP_PURE | RN_OP_ANY_RANK, \
-    .compute = RN_COMPUTE_WIDE,           \
-    .infer = recurrent_infer,             \
-    .prepare = rn_recurrent_prepare,      \
-    .list = rn_recurrent_list,            \
-    .packer = &rn_recurrent_packer,       \
-    .plan = rn_recurrent_plan,            \
-    .run = rn_recurrent_run,              \
-    .stream = recurrent_stream,           \
+#define SHARED_FIELDS                          \
+    .flags = RN_OP_PURE | RN_OP_ANY_RANK,      \
+    .compute = RN_COMPUTE_WIDE,                \
+    .infer = recurrent_infer,                  \
+    .prepare = rn_recurrent_prepare,           \
+    .list = RN_IF_FREEZING(rn_recurrent_list), \
+    .packer = &rn_recurrent_packer,            \
+    .plan = rn_recurrent_plan,                 \
+    .run = rn_recurrent_run,                   \
+    .stream = recurrent_stream,                \
     .run_group = rn_recurrent_run_group
 /* clang-format on */
 
@@ -267,7 +267,7 @@ const rn_op rn_op_dynamic_quantize_lstm = {
                              .is_quantized = true},
     .infer = quantized_lstm_infer,
     .prepare = rn_quantized_prepare,
-    .list = rn_recurrent_list,
+    .list = RN_IF_FREEZING(rn_recurrent_list),
     .packer = &rn_quantized_packer,
     .plan = rn_recurrent_plan,
     .run = rn_recurrent_run,

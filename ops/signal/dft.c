@@ -253,7 +253,7 @@ const rn_op rn_op_dft = {
     RN_OP_PARAMS(dft_params, dft_attrs),
     .infer = dft_infer,
     .prepare = dft_prepare,
-    .list = rn_list_prepared_fft,
+    .list = RN_IF_FREEZING(rn_list_prepared_fft),
     .plan = plan_transform,
     .run = dft_run,
     .stream = dft_stream,

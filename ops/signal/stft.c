@@ -204,7 +204,7 @@ const rn_op rn_op_stft = {
     RN_OP_PARAMS(rn_stft_params, stft_attrs),
     .infer = stft_infer,
     .prepare = stft_prepare,
-    .list = rn_list_prepared_fft,
+    .list = RN_IF_FREEZING(rn_list_prepared_fft),
     .plan = stft_plan_frames,
     .run = stft_run,
     .stream = stft_stream,

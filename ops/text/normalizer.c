@@ -125,6 +125,6 @@ const rn_op rn_op_string_normalizer = {
     RN_OP_RAW_PARAMS(string_normalizer_params, normalizer_attrs),
     .infer = normalizer_infer,
     .prepare = normalizer_prepare,
-    .list = normalizer_list,
+    .list = RN_IF_FREEZING(normalizer_list),
     .run = normalizer_run,
 };

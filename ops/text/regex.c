@@ -62,6 +62,6 @@ const rn_op rn_op_regex_full_match = {
     RN_OP_RAW_PARAMS(regex_params, regex_attrs),
     .infer = regex_infer,
     .prepare = regex_prepare,
-    .list = regex_list,
+    .list = RN_IF_FREEZING(regex_list),
     .run = regex_run,
 };

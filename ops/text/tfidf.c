@@ -275,7 +275,7 @@ const rn_op rn_op_tfidf_vectorizer = {
     RN_OP_RAW_PARAMS(tfidf_params, tfidf_attrs),
     .infer = tfidf_infer,
     .prepare = tfidf_prepare,
-    .list = tfidf_list,
+    .list = RN_IF_FREEZING(tfidf_list),
     .plan = tfidf_plan,
     .run = tfidf_run,
 };

@@ -279,6 +279,6 @@ const rn_op rn_op_tokenizer = {
     RN_OP_RAW_PARAMS(tokenizer_params, tokenizer_attrs),
     .infer = tokenizer_infer,
     .prepare = tokenizer_prepare,
-    .list = tokenizer_list,
+    .list = RN_IF_FREEZING(tokenizer_list),
     .run = tokenizer_run,
 };

@@ -9,6 +9,13 @@
 
 #include "runtime/base/integer.h"
 
+/* A build that is to be small freezes nothing, so the linker may drop what its operators describe.
+ */
+#ifndef RN_FREEZES
+#define RN_FREEZES true
+#endif
+#define RN_IF_FREEZING(description) (RN_FREEZES ? (description) : NULL)
+
 typedef struct rn_members rn_members;
 
 typedef enum {

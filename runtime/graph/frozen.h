@@ -22,11 +22,12 @@ bool rn_node_reads_input(const rn_node *node, int index);
 void rn_list_prepared_bytes(rn_members *members, const rn_node *node);
 
 /* RN_OP_PARAMS for params with raw attributes. Each member is an attribute of the same name. */
+/* clang-format off */
 #define RN_OP_RAW_PARAMS(type, specs)                                                    \
-    RN_OP_PARAMS(type, specs), .params_type = &(const rn_type)                           \
-    {                                                                                    \
-        RN_TYPE_STRUCT, #type, sizeof(type), .list_by = rn_list_fields, .guide = (specs) \
-    }
+    RN_OP_PARAMS(type, specs),                                                           \
+    .params_type = RN_IF_FREEZING((&(const rn_type){RN_TYPE_STRUCT, #type, sizeof(type), \
+                                                    .list_by = rn_list_fields, .guide = (specs)}))
+/* clang-format on */
 
 /* For that macro. */
 void rn_list_fields(rn_members *members, const void *params, const void *specs);

@@ -142,3 +142,8 @@ def test_a_mistaken_choice_is_refused_by_name(choice, message):
     result = call(*configure(*choice))
     assert result.returncode != 0
     assert message in " ".join(result.stderr.split())
+
+
+def test_a_small_build_says_that_it_has_no_cache(runnel, tmp_path):
+    small = build(output_of(runnel, "ops", DETECTOR))
+    assert "this build has no cache" in call(small, "info", DETECTOR, "--cache", tmp_path).stderr

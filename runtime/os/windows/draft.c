@@ -4,6 +4,7 @@
 #include "runtime/os/windows/system.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -54,8 +55,9 @@ static void remove_abandoned(const char *folder)
 
 static bool choose_name(const char *folder, rn_file_draft *draft)
 {
-    int length = snprintf(draft->path, sizeof draft->path, "%s/" PREFIX "%lx-%lx-%llx", folder,
-                          GetCurrentProcessId(), GetCurrentThreadId(),
+    static atomic_uint count;
+    int length = snprintf(draft->path, sizeof draft->path, "%s/" PREFIX "%lx-%x-%llx", folder,
+                          GetCurrentProcessId(), atomic_fetch_add(&count, 1),
                           (unsigned long long)rn_file_time_now());
     errno = ENAMETOOLONG;
     return (size_t)length < sizeof draft->path;

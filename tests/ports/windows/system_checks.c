@@ -2,8 +2,10 @@
 #include "loaders/data/os/input.h"
 #include "loaders/os/date.h"
 #include "loaders/os/files.h"
+#include "runnel/runnel.h"
 #include "runtime/os/bytes.h"
 #include "runtime/os/clock.h"
+#include "runtime/os/draft.h"
 #include "runtime/os/library.h"
 #include "runtime/os/numbers.h"
 #include "runtime/os/pages.h"
@@ -212,6 +214,38 @@ static void a_missing_library_is_named(void)
     CU_ASSERT_EQUAL(length_of("four"), 4);
 }
 
+static rn_cache_use use_of(const rn_options *options)
+{
+    rn_model *model = NULL;
+    REQUIRE_OK(rn_model_load("models/vad/vad.onnx", options, &model));
+    rn_cache_use use = rn_model_cache_use(model);
+    rn_model_free(model);
+    return use;
+}
+
+static void a_cache_is_written_and_hit_and_loses_only_dead_drafts(void)
+{
+    char folder[RN_PATH_CAPACITY / 2];
+    char drafts[RN_PATH_CAPACITY];
+    snprintf(folder, sizeof folder, "%s\\%lld\\声", getenv("TEMP"), (long long)rn_file_time_now());
+    snprintf(drafts, sizeof drafts, "%s/drafts", folder);
+
+    rn_file_draft living;
+    rn_file_draft dead;
+    REQUIRE(rn_file_draft_open(drafts, &living) && rn_file_draft_open(drafts, &dead));
+    rn_file_close(dead.file);
+
+    rn_options *options = NULL;
+    REQUIRE_OK(rn_options_create(&options));
+    REQUIRE_OK(rn_options_set_cache_folder(options, folder));
+    CU_ASSERT_EQUAL(use_of(options), RN_CACHE_WRITTEN);
+    CU_ASSERT_EQUAL(use_of(options), RN_CACHE_HIT);
+    rn_options_free(options);
+
+    CU_ASSERT(rn_path_is_listed(living.path) && !rn_path_is_listed(dead.path));
+    rn_file_draft_abandon(&living);
+}
+
 const test_case test_cases[] = {
     TEST(a_search_finds_the_first_occurrence),
     TEST(numbers_ignore_the_hosts_locale_and_leave_it),
@@ -223,5 +257,6 @@ const test_case test_cases[] = {
     TEST(threads_wake_each_other),
     TEST(a_read_from_a_pipe_waits_for_a_byte_or_an_interrupt),
     TEST(a_missing_library_is_named),
+    TEST(a_cache_is_written_and_hit_and_loses_only_dead_drafts),
     {0},
 };
