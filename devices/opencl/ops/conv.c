@@ -167,7 +167,7 @@ static void plan_half_of_pair(ocl_plan *plan, const rn_conv_params *params,
                               ocl_product_operands operands)
 {
     rn_fact facts[2];
-    rn_fact output;
+    rn_fact output = {0};
     rn_fact_from_tensor(&facts[RN_PRODUCT_INPUT], &operands.left->tensor);
     rn_fact_from_tensor(&facts[RN_PRODUCT_WEIGHTS], &operands.right->tensor);
 
