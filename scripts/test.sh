@@ -121,6 +121,16 @@ command_streams() {
     RUNNEL_STREAMS=${1:-1000} python -m pytest -q --numprocesses auto tests/runtime/stream/random_test.py
 }
 
+command_cache() {
+    need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build all "${TEST_OPTIONS[@]}"
+
+    local cases
+    cases=${1:+$(cd "$caller_folder" && realpath "$1")}
+    RUNNEL_CACHE_SHARE=1 RUNNEL_CACHE_CASES=$cases python -m pytest -q tests/python/cache
+}
+
 command_faults() {
     need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
     need_python .venv requirements.txt

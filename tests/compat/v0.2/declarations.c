@@ -7,6 +7,15 @@ rn_status rn_thread_pool_create(int threads, rn_thread_pool **pool);
 void rn_thread_pool_free(rn_thread_pool *pool);
 void rn_options_set_thread_pool(rn_options *options, rn_thread_pool *pool);
 
+typedef void rn_cache_listener_fn(void *user, const rn_model *model);
+rn_status rn_options_set_cache_folder(rn_options *options, const char *path);
+void rn_options_set_cache_listener(rn_options *options, rn_cache_listener_fn *listener, void *user);
+rn_cache_use rn_model_cache_use(const rn_model *model);
+const char *rn_model_cache_problem(const rn_model *model);
+_Static_assert(RN_CACHE_OFF == 0 && RN_CACHE_HIT == 1 && RN_CACHE_WRITTEN == 2 &&
+                   RN_CACHE_REFUSED == 3 && RN_CACHE_FAILED == 4,
+               "the uses of a cache keep their numbers");
+
 size_t rn_model_default_input_count(const rn_model *model);
 const rn_port *rn_model_default_input_at(const rn_model *model, size_t index);
 rn_status rn_session_unbind(rn_session *session, const char *name);

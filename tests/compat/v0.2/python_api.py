@@ -6,6 +6,7 @@ from dataclasses import dataclass
 @dataclass(kw_only=True)
 class SessionOptions:
     map_files: bool = False
+    cache_folder: str | None = None
     half_caches: bool = False
     thread_pool: "ThreadPool | None" = None
     variant: str | None = None
@@ -56,6 +57,8 @@ class Decoder:
 
 
 class InferenceSession:
+    @property
+    def cache_use(self): ...
     def get_overridable_initializers(self): ...
     def predict(self, data, *, sample_rate=None, top_k=None, threshold=None): ...
     def draw(self, data, *, top_k=None, threshold=None): ...
