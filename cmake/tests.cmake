@@ -50,6 +50,28 @@ if(TARGET runnel_onnxruntime)
     set_target_properties(onnxruntime_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 endif()
 
+# The first program is linked with a stand-in for OpenCL, which loading by name then finds.
+if(TARGET runnel_opencl)
+    add_library(mock_opencl SHARED tests/devices/mock_driver.c)
+    target_include_directories(mock_opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+    set_target_properties(mock_opencl PROPERTIES
+        OUTPUT_NAME OpenCL
+        SOVERSION 1
+        LIBRARY_OUTPUT_DIRECTORY tests/mock)
+
+    foreach(name driver_checks tensor_checks)
+        add_executable(${name} tests/devices/${name}.c)
+        target_link_libraries(${name} PRIVATE test_support)
+        add_dependencies(${name} runnel_opencl)
+        set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+    endforeach()
+
+    target_link_libraries(driver_checks PRIVATE mock_opencl)
+    add_test(NAME driver_checks COMMAND driver_checks)
+    set_tests_properties(driver_checks PROPERTIES
+        ENVIRONMENT "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR};RUNNEL_OPENCL_CACHE=")
+endif()
+
 file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${example_sources})
     get_filename_component(name ${source} NAME_WE)

@@ -29,7 +29,7 @@ command_test() {
         case_folders+=("$(cd "$caller_folder" && realpath -e -- "$folder")")
     done
 
-    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}"
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}" "${OPENCL_DRIVER[@]}"
 
     # Installing the Python tools and ONNX's cases mostly waits, so it goes on while the builds do.
     {
@@ -71,7 +71,7 @@ command_limits() {
 }
 
 command_coverage() {
-    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}"
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}" "${OPENCL_DRIVER[@]}"
     need_python .venv requirements.txt
     build build-coverage all "${TEST_OPTIONS[@]}" -DRUNNEL_COVERAGE=ON
 

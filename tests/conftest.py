@@ -15,7 +15,7 @@ os.environ["RUNNEL_LIBRARY_DIR"] = str(BUILD)
 
 # These folders have commands in ./dev, and Python cannot load a sanitized library.
 collect_ignore = ["clients", "cluster", "jobs", "packages", "ports/windows", "small"]
-collect_ignore += ["python"] if IS_SANITIZED else []
+collect_ignore += ["devices", "python"] if IS_SANITIZED else []
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from runnel._description import ModelMetadata, NodeArg
 from runnel._embedder import Embedder
 from runnel._errors import (
     CancelledError,
+    DeviceError,
     FileError,
     InputError,
     InvalidModelError,
@@ -33,6 +34,7 @@ from runnel._session import InferenceSession
 from runnel._stand_in import replace_onnxruntime
 from runnel._stream import Stream, StreamOutput
 from runnel._table import TableScorer
+from runnel._tensor import Device, Tensor, devices
 from runnel._thread_pool import ThreadPool
 from runnel._tokenizer import Detokenizer, Encoding, Tokenizer
 from runnel._transcriber import Phrase, Transcriber, Transcript
@@ -46,6 +48,8 @@ __all__ = [
     "ClassShare",
     "Decoder",
     "Detokenizer",
+    "Device",
+    "DeviceError",
     "Embedder",
     "Encoding",
     "ExecutionMode",
@@ -70,6 +74,7 @@ __all__ = [
     "Stream",
     "StreamOutput",
     "TableScorer",
+    "Tensor",
     "TextGenerator",
     "ThreadPool",
     "Tokenizer",
@@ -79,6 +84,7 @@ __all__ = [
     "__version__",
     "blas_use_one_thread",
     "convert_sound",
+    "devices",
     "get_available_providers",
     "get_device",
     "replace_onnxruntime",

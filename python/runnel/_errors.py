@@ -33,6 +33,10 @@ class CancelledError(RunnelError):
     """A run or a stream was terminated, or a time limit was reached."""
 
 
+class DeviceError(RunnelError):
+    """A device was lost, or its driver failed."""
+
+
 _ERRORS_BY_STATUS: dict[int, type[RunnelError]] = {
     1: InvalidModelError,
     2: UnsupportedError,
@@ -41,6 +45,7 @@ _ERRORS_BY_STATUS: dict[int, type[RunnelError]] = {
     5: LimitError,
     6: OutOfMemoryError,
     7: CancelledError,
+    8: DeviceError,
 }
 
 

@@ -13,6 +13,7 @@ from runnel._description import Ports
 from runnel._errors import FileError, InputError
 from runnel._native import engine
 from runnel._options import GraphOptimizationLevel, SessionOptions
+from runnel._tensor import Tensor
 from runnel._thread_pool import ThreadPool
 from runnel._types import ValueType
 from runnel._values import lend_input
@@ -62,6 +63,8 @@ def engine_options(choices: SessionOptions, card: Card | None = None) -> engine.
         raise InputError(f"thread_pool must be a runnel.ThreadPool, not {pool!r}")
     engine.options_set_threads(options, threads, pool._handle)
 
+    if choices.device is not None:
+        engine.options_set_device(options, c_name(choices.device))
     if (folder := choices._entries.get(_DATA_FOLDER_KEY)) is not None:
         engine.options_set_data_folder(options, os.fsencode(folder))
     if cache := choices.cache_folder or choices._entries.get(_CACHE_FOLDER_KEY):
@@ -123,6 +126,8 @@ class Model:
         return ports.types[ports.index(name)]
 
     def lend(self, name: str, value: object) -> engine.Tensor:
+        if isinstance(value, Tensor):
+            return value._handle
         return lend_input(name, value, self.input_type(name))
 
     def check_files_unchanged(self) -> None:

@@ -51,6 +51,9 @@ class SessionOptions:
     thread_pool: ThreadPool | None = None
     """Workers to share with other sessions. Without it, a session has a pool of its own."""
 
+    device: str | None = None
+    """One of "cpu", "opencl" or "opencl:N". Without it, a card's own, or else the CPU."""
+
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
 
     seed: int | None = None

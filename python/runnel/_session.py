@@ -21,6 +21,7 @@ from runnel._options import (
     warn_of_missing_providers,
     warn_of_unwritten_files,
 )
+from runnel._tensor import Tensor
 
 if TYPE_CHECKING:
     from runnel._pipeline import Pipeline
@@ -102,6 +103,33 @@ class InferenceSession:
             return self._run(session, output_names, input_feed, run_options)
         finally:
             self._idle.append(session)
+
+    def run_on_device(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
+    ) -> list[Tensor]:
+        """As `run`, but the outputs stay on the model's device. Neither they nor the inputs that
+        are Tensors there are copied.
+        """
+        indices = self._output_indices(output_names)
+        session = self._take_session()
+        try:
+            for index in indices:
+                session.leave_on_device(index, True)
+            return list(
+                map(Tensor._over, self._run(session, output_names, input_feed, run_options))
+            )
+        finally:
+            for index in indices:
+                session.leave_on_device(index, False)
+            self._idle.append(session)
+
+    @property
+    def device(self) -> str:
+        """The name of the device that the model was loaded on."""
+        return engine.model_device(self._model.handle)
 
     def _run(
         self,

@@ -22,9 +22,9 @@ typedef struct {
 } staging;
 
 typedef struct {
-    float peak;  /* the highest score so far */
-    float total; /* of this item's weights, e^(score - peak) */
-    float sums[OCL_ATTENTION_COLUMNS];
+    float peak;     /* the highest score so far */
+    long_sum total; /* of this item's weights, e^(score - peak) */
+    long_sum sums[OCL_ATTENTION_COLUMNS];
 } running_row;
 
 int line_of_item(void)
@@ -128,6 +128,12 @@ float shift_for(float peak)
     return peak == -INFINITY ? 0.0f : peak;
 }
 
+void shrink(long_sum *total, float factor)
+{
+    total->sum *= factor;
+    total->excess *= factor;
+}
+
 /* Turns the products of a tile into its weights, and shrinks what the earlier tiles have given. */
 void weigh_keys(const ocl_attention *job, local staging *stage, head_mask mask, int2 corner,
                 float scores[OCL_ATTENTION_QUERIES][OCL_ATTENTION_KEYS], running_row *rows)
@@ -157,10 +163,10 @@ void weigh_keys(const ocl_attention *job, local staging *stage, head_mask mask, 
 
         const float shrinkage = exp(rows[i].peak - shift_for(peak));
         rows[i].peak = peak;
-        rows[i].total *= shrinkage;
+        shrink(&rows[i].total, shrinkage);
 #pragma unroll
         for (int j = 0; j < OCL_ATTENTION_COLUMNS; j++) {
-            rows[i].sums[j] *= shrinkage;
+            shrink(&rows[i].sums[j], shrinkage);
         }
 
         const int2 weighed = weighed_keys(job, min(corner.x + line + i * SIDE, job->queries - 1));
@@ -168,7 +174,7 @@ void weigh_keys(const ocl_attention *job, local staging *stage, head_mask mask, 
         for (int j = 0; j < OCL_ATTENTION_KEYS; j++) {
             const float weight = exp(scores[i][j] - shift_for(peak));
             const bool is_seen = lies_within(weighed, corner.y + lane + j * SIDE);
-            rows[i].total += weight;
+            add_to(&rows[i].total, weight);
             stage->weights[line + i * SIDE][lane + j * SIDE] = is_seen ? weight : UNSEEN;
         }
     }
@@ -180,6 +186,7 @@ void sum_values(const ocl_attention *job, local staging *stage, global const flo
     const int line = line_of_item();
     const int lane = lane_of_item();
 
+    float sums[OCL_ATTENTION_QUERIES][OCL_ATTENTION_COLUMNS] = {{0.0f}};
     for (int depth = 0; depth < TILE_KEYS; depth += SIDE) {
         const int row = min(first_key + depth + line, job->keys - 1) * job->value.row_stride;
         for (int j = lane; j < TILE_COLUMNS; j += SIDE) {
@@ -194,12 +201,20 @@ void sum_values(const ocl_attention *job, local staging *stage, global const flo
                 if (weight != UNSEEN) {
 #pragma unroll
                     for (int j = 0; j < OCL_ATTENTION_COLUMNS; j++) {
-                        rows[i].sums[j] += weight * stage->values[step][lane + j * SIDE];
+                        sums[i][j] += weight * stage->values[step][lane + j * SIDE];
                     }
                 }
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+#pragma unroll
+    for (int i = 0; i < OCL_ATTENTION_QUERIES; i++) {
+#pragma unroll
+        for (int j = 0; j < OCL_ATTENTION_COLUMNS; j++) {
+            add_to(&rows[i].sums[j], sums[i][j]);
+        }
     }
 }
 
@@ -211,7 +226,7 @@ void store_rows(const ocl_attention *job, local staging *stage, const running_ro
 
 #pragma unroll
     for (int i = 0; i < OCL_ATTENTION_QUERIES; i++) {
-        stage->shares[line + i * SIDE][lane] = rows[i].total;
+        stage->shares[line + i * SIDE][lane] = rows[i].total.sum;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -230,7 +245,7 @@ void store_rows(const ocl_attention *job, local staging *stage, const running_ro
             const int column = first_column + lane + j * SIDE;
             if (query < job->queries && column < job->value_size) {
                 output[query * job->output.row_stride + column] =
-                    gives_zeros ? 0.0f : rows[i].sums[j] / total;
+                    gives_zeros ? 0.0f : rows[i].sums[j].sum / total;
             }
         }
     }
@@ -261,7 +276,7 @@ KERNEL attend(global const float *queries, ulong queries_at, global const float 
     running_row rows[OCL_ATTENTION_QUERIES];
 #pragma unroll
     for (int i = 0; i < OCL_ATTENTION_QUERIES; i++) {
-        const running_row start = {sink, sink > -INFINITY && lane_of_item() == 0, {0.0f}};
+        const running_row start = {sink, {sink > -INFINITY && lane_of_item() == 0, 0.0f}, {{0.0f}}};
         rows[i] = start;
     }
 

@@ -13,7 +13,7 @@ KERNEL convolve_directly(PRODUCT_OPERANDS, problem job)
     left += left_at + find_matrix(&job, table, element.y / job.product.columns).x;
     right += right_at + element.y;
 
-    float sum = 0.0f;
+    long_sum total = {0.0f, 0.0f};
     for (int x = 0; x < taps.x; x++) {
         for (int y = 0; y < taps.y; y++) {
             for (int z = 0; z < taps.z; z++) {
@@ -22,7 +22,7 @@ KERNEL convolve_directly(PRODUCT_OPERANDS, problem job)
                     const float input = place != OCL_OUTSIDE
                                             ? left[place + i * job.window.input_channel_stride]
                                             : 0.0f;
-                    sum = fma(input, right[find_weights(&job, (int3)(x, y, z), i)], sum);
+                    add_to(&total, input * right[find_weights(&job, (int3)(x, y, z), i)]);
                 }
             }
         }
@@ -30,5 +30,5 @@ KERNEL convolve_directly(PRODUCT_OPERANDS, problem job)
 
     const destination target = {bias + bias_at, residual + residual_at, output + output_at};
     const int place = placed.output_start + element.y * job.window.output_channel_stride;
-    store_result(job.product.epilogue, target, (int2)(place, element.y), sum);
+    store_result(job.product.epilogue, target, (int2)(place, element.y), total.sum);
 }

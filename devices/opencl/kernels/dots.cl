@@ -10,12 +10,12 @@ KERNEL multiply_by_dots(PRODUCT_OPERANDS, problem job)
     const int row = take(&place, job.product.rows);
     const int2 starts = find_matrix(&job, table + table_at, place);
 
-    float sum = 0.0f;
+    long_sum total = {0.0f, 0.0f};
     for (int k = own.first; k < own.end; k += job.dots.team_size) {
-        sum = fma(read_left(&job, left + left_at + starts.x, find_row(&job, row), k),
-                  read_right(&job, right + right_at + starts.y, k, column), sum);
+        add_to(&total, read_left(&job, left + left_at + starts.x, find_row(&job, row), k) *
+                           read_right(&job, right + right_at + starts.y, k, column));
     }
-    sum = share(numbers, own, job.dots.team_size, sum, false);
+    const float sum = share(numbers, own, job.dots.team_size, total.sum, false);
 
     if (own.exists && own.member == 0) {
         const destination target = {bias + bias_at, residual + residual_at, output + output_at};

@@ -7,7 +7,7 @@ typedef struct {
     float value;
     float weight; /* a sum of exponentials is weight e^value */
     int place;    /* of an extreme, or OCL_OUTSIDE before there is one */
-    int unused;
+    float rest;   /* what rounding has dropped from a product's value */
 } state;
 
 /* Past this, no further factors can bring a product back. */
@@ -16,13 +16,14 @@ typedef struct {
 state fold_nothing(ocl_fold job)
 {
     const float starts[] = {0.0f, 0.0f, 0.0f, 1.0f, -INFINITY, INFINITY, -INFINITY, -INFINITY};
-    const state none = {starts[job.kind], 0.0f, job.kind == OCL_FOLD_PRODUCT ? 0 : OCL_OUTSIDE, 0};
+    const state none = {starts[job.kind], 0.0f, job.kind == OCL_FOLD_PRODUCT ? 0 : OCL_OUTSIDE,
+                        0.0f};
     return none;
 }
 
 state fold_one(ocl_fold job, float x, int place)
 {
-    state one = {x, 1.0f, place, 0};
+    state one = {x, 1.0f, place, 0.0f};
     if (job.kind == OCL_FOLD_SUM_ABS) {
         one.value = fabs(x);
     } else if (job.kind == OCL_FOLD_SUM_SQUARES) {
@@ -41,8 +42,15 @@ bool is_beyond(ocl_fold job, float x, float y)
 
 state multiply(state left, state right)
 {
+    const float rounded = left.value * right.value;
+    const float rest =
+        fma(left.value, right.value, -rounded) + left.value * right.rest + left.rest * right.value;
+    const bool has_rest = isnormal(rounded);
+    const float product = has_rest ? rounded + rest : rounded;
+
     int exponent = 0;
-    left.value = frexp(left.value * right.value, &exponent);
+    left.value = frexp(product, &exponent);
+    left.rest = has_rest ? ldexp(rest - (product - rounded), -exponent) : 0.0f;
     left.place = clamp(left.place + right.place + exponent, -LARGEST_EXPONENT, LARGEST_EXPONENT);
     return left;
 }

@@ -6,17 +6,12 @@ int3 taps_before(int3 end, int3 start, int3 step, int3 count)
     return min((max(end - start, 0) + step - 1) / step, count);
 }
 
-float add_tap(int kind, float pooled, float x)
+void add_tap(int kind, long_sum *pooled, float x)
 {
-    switch (kind) {
-    case OCL_POOL_MAX:
-        return fmax(pooled, x);
-    case OCL_POOL_L1:
-        return pooled + fabs(x);
-    case OCL_POOL_L2:
-        return fma(x, x, pooled);
-    default:
-        return pooled + x;
+    if (kind == OCL_POOL_MAX) {
+        pooled->sum = fmax(pooled->sum, x);
+    } else {
+        add_to(pooled, kind == OCL_POOL_L1 ? fabs(x) : kind == OCL_POOL_L2 ? x * x : x);
     }
 }
 
@@ -36,20 +31,16 @@ KERNEL pool(global const float *input, ulong input_at, global float *output, ulo
     const int3 first = taps_before((int3)0, placed.corner, steps, taps);
     const int3 end = taps_before(OF_AXES(&job.window, input_size), placed.corner, steps, taps);
 
-    /* Each line has a sum of its own, which keeps the error of a large window small. */
-    const float nothing = job.kind == OCL_POOL_MAX ? -INFINITY : 0.0f;
-    float pooled = nothing;
+    long_sum total = {job.kind == OCL_POOL_MAX ? -INFINITY : 0.0f, 0.0f};
     for (int x = first.x; x < end.x; x++) {
         for (int y = first.y; y < end.y; y++) {
-            float line = nothing;
             for (int z = first.z; z < end.z; z++) {
-                line =
-                    add_tap(job.kind, line, input[find_tap(&job.window, placed, (int3)(x, y, z))]);
+                add_tap(job.kind, &total, input[find_tap(&job.window, placed, (int3)(x, y, z))]);
             }
-            pooled = job.kind == OCL_POOL_MAX ? fmax(pooled, line) : pooled + line;
         }
     }
 
+    float pooled = total.sum;
     if (job.kind == OCL_POOL_MAX) {
         pooled = any(end <= first) ? -FLT_MAX : pooled;
     } else if (job.kind == OCL_POOL_L2) {

@@ -30,3 +30,17 @@ int2 locate(global const int *table, int rank, int place)
     }
     return places + place * (int2)(table[1], table[2]);
 }
+
+/* A sum whose error does not grow with its length, as Kahan has it. */
+typedef struct {
+    float sum;
+    float excess;
+} long_sum;
+
+void add_to(long_sum *total, float term)
+{
+    const float corrected = term - total->excess;
+    const float sum = total->sum + corrected;
+    total->excess = isfinite(sum) ? (sum - total->sum) - corrected : 0.0f;
+    total->sum = sum;
+}

@@ -58,17 +58,3 @@ float share(local float *numbers, team own, int team_size, float number, bool wa
     barrier(CLK_LOCAL_MEM_FENCE);
     return result;
 }
-
-/* A sum whose error does not grow with its length, as Kahan has it. */
-typedef struct {
-    float sum;
-    float excess;
-} long_sum;
-
-void add_to(long_sum *total, float term)
-{
-    const float corrected = term - total->excess;
-    const float sum = total->sum + corrected;
-    total->excess = isfinite(sum) ? (sum - total->sum) - corrected : 0.0f;
-    total->sum = sum;
-}

@@ -30,7 +30,7 @@ enum {
     LEAST_PART_DEPTH = 128,
 
     /* And so shallow that the error of adding its terms one by one stays small. */
-    MOST_PART_DEPTH = 8192,
+    MOST_PART_DEPTH = 4096,
 };
 
 ocl_product_operands ocl_operands_of_product(const ocl_plan *plan)

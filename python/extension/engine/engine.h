@@ -10,6 +10,7 @@ enum {
 };
 
 extern PyMethodDef option_functions[];
+extern PyMethodDef device_functions[];
 extern PyMethodDef model_functions[];
 extern PyMethodDef tensor_functions[];
 extern PyMethodDef stream_option_functions[];
@@ -41,6 +42,16 @@ PyObject *array_over(PyObject *handle);
  * lies, and otherwise None. For an array that array_over made, it is that same handle.
  */
 PyObject *tensor_over(PyObject *value, rn_dtype dtype);
+
+/* tensors.c */
+
+typedef struct {
+    int64_t sizes[MOST_AXES];
+    int rank;
+} tensor_shape;
+
+/* A converter from a tuple. */
+int as_shape(PyObject *tuple, void *address);
 
 /* values.c */
 

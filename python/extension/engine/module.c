@@ -18,8 +18,8 @@ static PyModuleDef definition = {
 
 static bool fill(PyObject *module)
 {
-    PyMethodDef *parts[] = {option_functions, model_functions, tensor_functions,
-                            stream_option_functions, stream_functions};
+    PyMethodDef *parts[] = {option_functions, device_functions,        model_functions,
+                            tensor_functions, stream_option_functions, stream_functions};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         if (PyModule_AddFunctions(module, parts[i]) < 0) {
             return false;

@@ -225,6 +225,12 @@ static PyObject *hand_over(const session_object *self, size_t index)
         return shape_of(output);
     }
 
+    rn_tensor *kept = NULL;
+    if (rn_tensor_device(output) != NULL) {
+        rn_status status = rn_session_keep_output(self->session, index, &kept);
+        return own_tensor(status, kept, NULL);
+    }
+
     rn_dtype dtype = rn_tensor_dtype(output);
     size_t least_bytes = self->outputs[index].is_present ? 1 : LEAST_KEPT_BYTES;
     if (rn_tensor_bytes(output) < least_bytes || dtype == RN_STRING ||
@@ -232,7 +238,6 @@ static PyObject *hand_over(const session_object *self, size_t index)
         return value_copy_of(output);
     }
 
-    rn_tensor *kept = NULL;
     rn_status status = rn_session_keep_output(self->session, index, &kept);
     PyObject *handle = own_tensor(status, kept, NULL);
     PyObject *array = handle != NULL ? array_over(handle) : NULL;
@@ -303,6 +308,19 @@ static PyObject *bind_output(PyObject *object, PyObject *args)
     self->outputs[index].target = tensor != NULL ? Py_NewRef(handle) : NULL;
     Py_XDECREF(earlier);
     return Py_NewRef(Py_None);
+}
+
+static PyObject *leave_on_device(PyObject *object, PyObject *args)
+{
+    session_object *self = (session_object *)object;
+    PyObject *number = NULL;
+    int leaves = 0;
+    size_t index = 0;
+    if (!PyArg_ParseTuple(args, "Op", &number, &leaves) || !is_idle(self) ||
+        !read_index(number, self->output_count, &index)) {
+        return NULL;
+    }
+    return none_or_raise(rn_session_leave_on_device(self->session, index, leaves));
 }
 
 static PyObject *set_profiling(PyObject *object, PyObject *args)
@@ -394,11 +412,17 @@ static PyObject *cut_caches(PyObject *object, PyObject *args)
 }
 
 static PyMethodDef methods[] = {
-    FUNCTION(run),           FUNCTION(bind_output),
-    FUNCTION(set_profiling), FUNCTION(report),
-    FUNCTION(set_seed),      FUNCTION(set_cancelled),
-    FUNCTION(bind_state),    FUNCTION(reset_state),
-    FUNCTION(cut_caches),    {0},
+    FUNCTION(run),
+    FUNCTION(bind_output),
+    FUNCTION(leave_on_device),
+    FUNCTION(set_profiling),
+    FUNCTION(report),
+    FUNCTION(set_seed),
+    FUNCTION(set_cancelled),
+    FUNCTION(bind_state),
+    FUNCTION(reset_state),
+    FUNCTION(cut_caches),
+    {0},
 };
 
 static PyType_Slot slots[] = {

@@ -1,12 +1,7 @@
 /* Tensors that borrow Python's objects, and the dtypes of their elements. */
 #include "python/extension/engine/engine.h"
 
-typedef struct {
-    int64_t sizes[MOST_AXES];
-    int rank;
-} tensor_shape;
-
-static int as_shape(PyObject *tuple, void *address)
+int as_shape(PyObject *tuple, void *address)
 {
     tensor_shape *shape = address;
     Py_ssize_t rank = PyTuple_Size(tuple);
