@@ -24,6 +24,7 @@ add_test(NAME kernel_harness COMMAND kernel_harness)
 
 # What stands in for a library is compiled even when it is not used, so that it is always linted.
 add_library_objects(stand_ins
+    compiler/cache/absent.c
     ops/kernels/blas_plain.c ops/text/letter_case_absent.c ops/text/regex/unicode_absent.c
     loaders/data/ffmpeg_absent.c)
 add_dependencies(runnel_static stand_ins)

@@ -141,6 +141,6 @@ void rn_list_numbers(rn_members *members, const char *name, const void *address,
 #define RN_LIST_TEXT(members, object, member) RN_LIST_MEMBER(members, object, member, &rn_text_type)
 
 /* Says that a member is left out on purpose. */
-#define RN_LIST_NOT(object, member) (void)&(object)->member
+#define RN_LIST_NOT(object, member) ((void)&(object)->member)
 
 #endif
