@@ -1,12 +1,14 @@
 """Checks and times Runnel and its peers on real models. docs/benchmark.md has the method."""
 
 import argparse
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from bench.arguments import positive
 from bench.contest import Effort
+from bench.devices import compare_on_device
 from bench.engines import PEERS, RUNNEL, BenchError
 from bench.measure import PARTS, Plan, cpu_name
 from bench.publish import write_docs
@@ -32,6 +34,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--quick", action="store_true", help="only medians, from one round against ONNX Runtime")
     add("--rounds", type=positive, metavar="N", help=f"of fresh processes (default: {FULL.rounds})")
     add("--seconds", type=float, help=f"of runs in each process (default: {FULL.seconds})")
+    add("--device", nargs="?", const="opencl", help="time six models there instead, beside PyTorch")
     add("--json", type=Path, metavar="FILE", help="write every figure there")
     add("--from-json", type=Path, metavar="FILE", help="report those figures, and measure nothing")
     add("--write-docs", action="store_true", help="rewrite docs/performance.md and its chart")
@@ -52,6 +55,8 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
             if name not in known:
                 parser.error(f'there is no {kind} "{name}"; choose from {", ".join(known)}')
 
+    if arguments.device and (arguments.json or arguments.from_json or arguments.write_docs):
+        parser.error("--device only prints its table")
     if arguments.json and not arguments.json.parent.is_dir():
         parser.error(f"there is no folder {arguments.json.parent}")
     return arguments
@@ -87,6 +92,15 @@ def measure(arguments: argparse.Namespace) -> Results:
 
 def main(words: list[str]) -> None:
     arguments = parse_arguments(words)
+    if arguments.device:
+        compare_on_device(
+            arguments.device,
+            arguments.names,
+            max(arguments.threads or [os.cpu_count() or 1]),
+            make_plan(arguments).effort,
+        )
+        return
+
     saved = arguments.from_json
     results = Results.from_json(saved.read_text()) if saved else measure(arguments)
 

@@ -58,8 +58,6 @@ endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/runnel RENAME copyright)
 
 if(RUNNEL_BUILD_CLI)
-    file(RELATIVE_PATH command_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-    set_target_properties(runnel PROPERTIES INSTALL_RPATH $ORIGIN/${command_to_libraries})
     install(TARGETS runnel)
     install(FILES docs/runnel.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
     install(FILES models/vad/vad.onnx models/vad/vad.yaml models/vad/clip.wav

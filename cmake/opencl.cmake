@@ -29,8 +29,18 @@ set_target_properties(runnel_opencl PROPERTIES
     SUFFIX .so.${PROJECT_VERSION_MAJOR}
     C_VISIBILITY_PRESET hidden)
 
-# The loader looks for it where the library or the program that holds the engine says.
-set_target_properties(runnel_shared PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
+# The loader looks for it where the library or the program that holds the engine says. A path that
+# is rewritten on installing would end in a colon until then, and so take in the current folder.
+function(find_opencl_library_in target)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH "${ARGN}" BUILD_WITH_INSTALL_RPATH ON)
+    if(NOT SKBUILD)
+        set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    endif()
+endfunction()
+
+find_opencl_library_in(runnel_shared $ORIGIN)
 if(TARGET runnel)
-    set_target_properties(runnel PROPERTIES BUILD_RPATH $ORIGIN)
+    include(GNUInstallDirs)
+    file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    find_opencl_library_in(runnel $ORIGIN $ORIGIN/${libraries})
 endif()

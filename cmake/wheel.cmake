@@ -20,6 +20,11 @@ endif()
 
 if(RUNNEL_BUILD_CLI)
     add_dependencies(runnel_wheel runnel)
+
+    # auditwheel moves the command from the environment's bin/ to a folder beside the package.
+    set(packages lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
+    set_target_properties(runnel PROPERTIES
+        INSTALL_RPATH "$ORIGIN/../runnel/_native;$ORIGIN/../${packages}/runnel/_native")
     install(TARGETS runnel RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
 endif()
 

@@ -17,6 +17,9 @@ command_bench() {
     build build runnel
     build build runnel_shared
     build build fma_peak
+    if [[ " $*" == *" --device"* ]]; then
+        build build runnel_opencl
+    fi
 
     # LiteRT's converter pins old versions of what is installed already, and runs well on these.
     python -m pip install -q --disable-pip-version-check --no-deps --ignore-requires-python \

@@ -23,11 +23,17 @@ run_cases() {
     done
 }
 
-command_test() {
-    local folder case_folders=()
+# Fills `case_folders` from the caller's paths.
+find_case_folders() {
+    local folder
     for folder in "$@"; do
         case_folders+=("$(cd "$caller_folder" && realpath -e -- "$folder")")
     done
+}
+
+command_test() {
+    local folder case_folders=()
+    find_case_folders "$@"
 
     need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SOUND_TOOLS[@]}" "${OPENCL_DRIVER[@]}"
 
@@ -49,6 +55,34 @@ command_test() {
             wait $!
         fi
     done
+}
+
+command_test_device() {
+    local case_folders=() pytest=(python -m pytest -q --numprocesses auto)
+    find_case_folders "$@"
+
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${OPENCL_DRIVER[@]}" oclgrind
+    need_python .venv requirements.txt
+    build build all "${TEST_OPTIONS[@]}"
+    export RUNNEL_TEST_DEVICE=${RUNNEL_TEST_DEVICE:-opencl} RUNNEL_OPENCL_CACHE=$PWD/build/programs
+
+    announce "Testing on $RUNNEL_TEST_DEVICE"
+    "${pytest[@]}" tests/devices
+    "${pytest[@]}" -k "not stream" tests/ops/{attention,control,conv,elementwise,linalg} \
+        tests/ops/{movement,norm,reduce} tests/ops/*_test.py
+    python -m tests.conformance.suite build/runnel --device "$RUNNEL_TEST_DEVICE"
+    python tests/support/random_graphs.py 500
+    if ((${#case_folders[@]} > 0)); then
+        build/runnel test --device "$RUNNEL_TEST_DEVICE" -- "${case_folders[@]}" | sed '/^ok /d'
+    fi
+
+    # Oclgrind cannot run some of what its own optimizer makes.
+    announce "Testing the kernels under Oclgrind, in work-groups of both sizes"
+    export RUNNEL_TEST_DEVICE=opencl OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so \
+        OCLGRIND_BUILD_OPTIONS=-cl-opt-disable OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1 \
+        OCLGRIND_UNIFORM_WRITES=1
+    OCLGRIND_MAX_WGSIZE=256 "${pytest[@]}" tests/devices/kernels_test.py
+    OCLGRIND_MAX_WGSIZE=64 "${pytest[@]}" tests/devices/kernels_test.py tests/devices/thorough
 }
 
 command_fuzz() {

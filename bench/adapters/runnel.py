@@ -47,9 +47,10 @@ def open_session(
     map_files: bool = False,
     half_caches: bool = False,
     cache_folder: bytes = b"",
+    device_name: bytes = b"cpu",
 ) -> tuple[ctypes.c_void_p, ctypes.c_void_p]:
     """A model and a session of it, which last as long as the process."""
-    options, model, session = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
+    options, device, model, session = (ctypes.c_void_p() for _ in range(4))
     LIBRARY.rn_blas_use_one_thread()
 
     call(LIBRARY.rn_options_create, ctypes.byref(options))
@@ -57,6 +58,8 @@ def open_session(
     LIBRARY.rn_options_set_map_files(options, ctypes.c_bool(map_files))
     LIBRARY.rn_options_set_half_caches(options, ctypes.c_bool(half_caches))
     call(LIBRARY.rn_options_set_cache_folder, options, cache_folder)
+    call(LIBRARY.rn_device_find, device_name, ctypes.byref(device))
+    LIBRARY.rn_options_set_device(options, device)
     call(LIBRARY.rn_model_load, bytes(path), options, ctypes.byref(model))
     call(LIBRARY.rn_session_create, model, ctypes.byref(session))
     LIBRARY.rn_options_free(options)
@@ -71,10 +74,8 @@ def read_output(session: ctypes.c_void_p, index: int) -> Array:
     return np.frombuffer(data, dtype).reshape(shape)
 
 
-def open_model(request: Request, map_files: bool = False, cache_folder: bytes = b"") -> OpenModel:
-    model, session = open_session(
-        request.model, request.threads, map_files, cache_folder=cache_folder
-    )
+def open_model(request: Request, **settings: Any) -> OpenModel:
+    model, session = open_session(request.model, request.threads, **settings)
     for name, array in request.inputs.items():
         bind(session, name, array)
 

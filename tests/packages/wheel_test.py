@@ -98,6 +98,7 @@ def test_the_command_names_the_libraries_that_it_would_use(root):
     (root.desk / "sound.m4a").write_bytes(b"\0\0\0\x18ftypM4A " + bytes(100))
     assert "libavformat" in root.run("runnel", "run", "vad/vad.yaml", "-i", "sound.m4a", status=1)
     assert "libopenblas0" in root.run("runnel", "info", "vad/vad.onnx", "--gemm", "blas", status=1)
+    assert "libOpenCL" in root.run("runnel", "info", "vad/vad.onnx", "--device=opencl", status=1)
 
 
 def test_a_program_for_onnx_runtime_has_unicode_and_float64(root):

@@ -3,7 +3,7 @@
 /* Of `count` taps that are `step` apart from `start` on, how many lie before `end`. */
 int3 taps_before(int3 end, int3 start, int3 step, int3 count)
 {
-    return min((max(end - start, 0) + step - 1) / step, count);
+    return min((max(end - start, (int3)0) + step - 1) / step, count);
 }
 
 void add_tap(int kind, long_sum *pooled, float x)
@@ -49,7 +49,7 @@ KERNEL pool(global const float *input, ulong input_at, global float *output, ulo
         const int3 padded =
             taps_before(OF_AXES(&job.window, padded_end), placed.corner, steps, taps);
         const float3 counted =
-            convert_float3(max(job.kind == OCL_POOL_AVERAGE ? end - first : padded, 1));
+            convert_float3(max(job.kind == OCL_POOL_AVERAGE ? end - first : padded, (int3)1));
         pooled /= counted.x * counted.y * counted.z;
     }
     output[output_at + placed.output_start + element.y * job.window.output_channel_stride] = pooled;

@@ -22,14 +22,23 @@ SCALED_LAYERS = (nn.Linear, nn.modules.conv._ConvNd)
 LEAST_RESPONSE = 0.02
 
 
-def network(
-    entry: Entry,
-    path: Path,
+def network(entry: Entry, path: Path, **options: Any) -> list[Arrays]:
+    model, data_sets = seeded_network(**options)
+
+    first, second = (evaluate(model, _forward, each) for each in data_sets)
+    if not LEAST_RESPONSE * magnitude(first) < distance(first, second) < np.inf:
+        raise ZooError("with these weights the output is not finite, or hardly follows the input")
+
+    export(entry, path, model, _forward, data_sets, {})
+    return data_sets
+
+
+def seeded_network(
     build: str,
     inputs: dict[str, list[int]],
     settings: dict[str, Any] | None = None,
     below: dict[str, int] | None = None,
-) -> list[Arrays]:
+) -> tuple[Any, list[Arrays]]:
     """`build` is MODULE.NAME, and is called with `settings`. `inputs` gives the shapes.
 
     An input named "image" is a photograph, one named "attention_mask" is all ones, and one that is
@@ -44,13 +53,7 @@ def network(
     data_sets = [_draw_inputs(inputs, below or {}, seed) for seed in range(DATA_SETS)]
     _draw_weights(model)
     _scale_layers(model, data_sets[0])
-
-    first, second = (evaluate(model, _forward, each) for each in data_sets)
-    if not LEAST_RESPONSE * magnitude(first) < distance(first, second) < np.inf:
-        raise ZooError("with these weights the output is not finite, or hardly follows the input")
-
-    export(entry, path, model, _forward, data_sets, {})
-    return data_sets
+    return model, data_sets
 
 
 def _forward(model: Any, inputs: Tensors) -> Tensors:

@@ -21,12 +21,16 @@ def classifier(entry: Entry, path: Path) -> list[Arrays]:
 
 def random_classifier(entry: Entry, path: Path, architecture: str) -> list[Arrays]:
     """One of timm's architectures, with seeded weights."""
+    return _export_classifier(entry, path, seeded_classifier(architecture))
+
+
+def seeded_classifier(architecture: str) -> Any:
     torch.manual_seed(0)
     model = timm.create_model(architecture)
 
     # Without batch statistics the signal fades from layer to layer, and any result would pass.
     torch.optim.swa_utils.update_bn([_prepare_photographs(model)], model)
-    return _export_classifier(entry, path, model)
+    return model
 
 
 def transformer(entry: Entry, path: Path) -> list[Arrays]:

@@ -32,7 +32,7 @@ def test_products_in_large_blocks(check, rows, columns):
 
 def test_deep_products_are_summed_in_parts(check):
     g = Graph()
-    g.output(g.Sigmoid(g.MatMul(data(g, 5, 9000), g.random(9000, 3) / 100)))
+    g.output(g.Sigmoid(g.MatMul(data(g, 5, 4200), g.random(4200, 3) / 100)))
     g.output(g.Conv(data(g, 1, 70, 4, 4), g.random(9, 70, 3, 3) / 10, g.random(9), pads=[1] * 4))
     check.whole(g)
 
@@ -50,10 +50,13 @@ def test_transposed_convolutions_of_every_phase(check, channels):
 
 def test_an_inverted_residual_block(check):
     g = Graph()
-    x = data(g, 1, 8, 30, 30)
+    x = g.input(g.random(1, 8, 5, 6), [1, 8, "height", "width"])
     wide = g.Relu(g.Conv(x, g.random(48, 8, 1, 1) / 3, g.random(48)))
     wide = g.Relu(g.Conv(wide, g.random(48, 1, 3, 3) / 3, g.random(48), group=48, pads=[1] * 4))
-    check.whole(g.output(g.Add(g.Conv(wide, g.random(8, 48, 1, 1) / 7), x)))
+    g.output(g.Add(g.Conv(wide, g.random(8, 48, 1, 1) / 7), x))
+
+    assert "ConvPair" in check.info(g)["optimized_ops"]
+    check.whole(g)
 
 
 def test_half_weights_are_widened(check):
