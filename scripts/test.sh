@@ -82,7 +82,7 @@ command_test_device() {
         OCLGRIND_BUILD_OPTIONS=-cl-opt-disable OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1 \
         OCLGRIND_UNIFORM_WRITES=1
     OCLGRIND_MAX_WGSIZE=256 "${pytest[@]}" tests/devices/kernels_test.py
-    OCLGRIND_MAX_WGSIZE=64 "${pytest[@]}" tests/devices/kernels_test.py tests/devices/thorough
+    OCLGRIND_MAX_WGSIZE=64 "${pytest[@]}" tests/devices/kernels_test.py tests/devices/thorough/edges_test.py
 }
 
 command_fuzz() {

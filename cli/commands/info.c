@@ -4,6 +4,7 @@
 #include "cli/base/memory.h"
 #include "cli/base/names.h"
 #include "cli/base/table.h"
+#include "cli/base/text.h"
 #include "cli/binding/inputs.h"
 #include "cli/commands/command.h"
 #include "cli/running/runner.h"
@@ -13,6 +14,7 @@
 #include "cli/showing/stream_view.h"
 #include "loaders/data/file.h"
 #include "runnel/cache.h"
+#include "runnel/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -206,6 +208,11 @@ static void print_report(const cli_arguments *arguments, const rn_model *model, 
 
 static bool add_stream(const cli_arguments *arguments, cli_runner *runner, cJSON *report)
 {
+    if (rn_model_device(runner->model) != NULL) {
+        PRINT_NOTE("streams run only on the CPU, so this model has none to describe");
+        return true;
+    }
+
     input_settings inputs = settings_for_inputs(arguments);
     cJSON *description = NULL;
     bool ok = inputs_bind_files(&inputs, runner) &&

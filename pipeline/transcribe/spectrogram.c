@@ -2,6 +2,7 @@
 #include "pipeline/transcribe/spectrogram.h"
 
 #include "loaders/base/try.h"
+#include "runnel/device.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ rn_status rn_spectrogram_build(const rn_features_section *section, const rn_opti
     rn_options *own = NULL;
     STATUS_TRY(rn_options_clone(options, &own));
     rn_options_clear_pins(own);
+    rn_options_set_device(own, NULL); /* it runs as a stream */
 
     rn_builder *builder = NULL;
     rn_status status = rn_options_set_opset(own, 0);

@@ -61,6 +61,7 @@ def test_a_card_names_a_device_and_the_flag_overrides_it(shell, model):
 def test_streams_stay_on_the_cpu(shell, model):
     message = shell.error("stream", model, "--axis", "time", "-i", "x.npy", *ON_DEVICE)
     assert "streams run only on the CPU" in message
+    assert "only on the CPU" in shell("info", model, "--axis", "time", *ON_DEVICE).stderr
 
 
 def test_a_profile_has_kernels_and_copies(shell, model):
