@@ -21,7 +21,8 @@ from models.zoo.catalog import ZooError
 CACHED = Engine("From the cache", "runnel_cached")
 LONGEST_RUN_MS = 20
 PROCESSES = 8
-WEIGHED = ["int4-decode", "minilm-16", "resnet18", "resnet50", "mobilenetv2"]
+WEIGHED = ["minilm-16", "vit-b16", "distilgpt2-decode", "resnet50", "resnet18", "int4-decode"]
+WEIGHED += ["mobilenetv2", "whisper-tiny-encoder"]
 KIB_PER_MIB = 1024
 
 # The cache knows a file without reading it only once it is this old.
