@@ -39,6 +39,7 @@ def test_the_client_passes(is_ours, tmp_path):
 
     if is_ours:
         assert not result.stderr
+        assert len(list(tmp_path.glob("cache/*.model"))) == 2
         check_profile(tmp_path / "session.json", runs=2)
         check_profile(*tmp_path.glob("run_*.json"), runs=1)
 

@@ -45,6 +45,21 @@ static void each_kind_of_bad_file_has_its_code(void)
     CU_ASSERT(session == NULL);
 }
 
+static void a_config_entry_names_a_cache_whose_key_covers_supplied_data(void)
+{
+    for (int round = 0; round < 4; round++) {
+        float bias[] = {1, 2, (float)(round % 2)};
+        OrtSessionOptions *options = new_options();
+        OK(ort->AddSessionConfigEntry(options, "runnel.cache_folder", "cache"));
+        OK(ort->AddExternalInitializersFromFilesInMemory(
+            options, NAMES("bias.bin"), &(char *){(char *)bias}, LIST(size_t, sizeof bias)));
+
+        CU_ASSERT(
+            turns_ones_into(open_bytes("apart/affine.onnx", options), FLOATS(3, 4, 2 + bias[2])));
+        ort->ReleaseSessionOptions(options);
+    }
+}
+
 static void external_data_comes_from_a_folder_or_from_memory(void)
 {
     CU_ASSERT(turns_ones_into(open_model("apart/affine.onnx", NULL), FLOATS(12, 22, 32)));
@@ -172,6 +187,7 @@ static void a_second_environment_is_the_first_with_its_thread_pool(void)
 const test_case loading_cases[] = {
     TEST(a_models_bytes_may_be_freed_after_the_load),
     TEST(each_kind_of_bad_file_has_its_code),
+    TEST(a_config_entry_names_a_cache_whose_key_covers_supplied_data),
     TEST(external_data_comes_from_a_folder_or_from_memory),
     TEST(a_clone_has_the_options_weights_and_sizes),
     TEST(options_are_checked_and_read_back),
