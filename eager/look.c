@@ -180,9 +180,10 @@ rn_tensors rn_items(rn_scope *scope, const rn_tensor *sequence)
 
 const rn_tensor *rn_item(rn_scope *scope, const rn_tensor *sequence, int64_t index)
 {
-    rn_copy_end item;
-    bool ok = has_items(scope, sequence) && locate(scope, sequence, RN_INTS(index), &item);
-    return ok ? *(const rn_tensor *const *)item.host : NULL;
+    size_t offset = 0;
+    bool ok = has_items(scope, sequence) &&
+              RN_SCOPE_TRY(scope, find_offset(sequence, RN_INTS(index), &offset));
+    return ok ? ((const rn_tensor *const *)sequence->data)[offset] : NULL;
 }
 
 static rn_tensor *extreme_value(rn_scope *scope, rn_dtype dtype, bool is_highest)

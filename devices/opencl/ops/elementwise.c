@@ -88,7 +88,7 @@ static const char *write_kernel(ocl_plan *plan, const ocl_formula *formula)
 static void plan_elementwise(ocl_plan *plan)
 {
     ocl_formula formula;
-    broadcast walk;
+    broadcast walk = {0};
     ocl_formula_of(plan->node, &formula);
     describe_broadcast(plan, &walk);
 

@@ -85,8 +85,8 @@ static const ocl_value **list_operands(ocl_plan *plan, const ocl_launch_spec *sp
             ocl_place(plan, value);
             operands[i] = value;
         }
-        if (operands[i] != NULL && value->storage != NULL) {
-            value->storage->is_used = true;
+        if (operands[i] != NULL && operands[i]->storage != NULL) {
+            operands[i]->storage->is_used = true;
         }
     }
     return operands;

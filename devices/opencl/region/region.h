@@ -65,7 +65,7 @@ RN_MUST_CHECK rn_status ocl_plan_region(const rn_device_region *region, rn_devic
                                         rn_device_operand *outputs);
 RN_MUST_CHECK rn_status ocl_run_region(rn_device_runner *runner, const rn_device_operand *inputs,
                                        const rn_device_operand *outputs, bool is_profiled);
-void ocl_free_runner(rn_device_runner *runner);
+void ocl_free_runner(rn_device_runner *base);
 
 /* Makes the runner's plan for these inputs, and finds it memory. */
 RN_MUST_CHECK rn_status ocl_make_plan(ocl_runner *runner, const rn_device_operand *inputs);
