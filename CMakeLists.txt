@@ -60,6 +60,7 @@ endif()
 include(cmake/compiler.cmake)
 include(cmake/headers.cmake)
 include(cmake/library.cmake)
+include(cmake/runnel-compile.cmake)
 
 if(RUNNEL_BUILD_CARD OR RUNNEL_BUILD_CLI)
     include(cmake/card.cmake)
@@ -70,6 +71,7 @@ if((RUNNEL_BUILD_CARD AND RUNNEL_BUILD_PIPELINE) OR RUNNEL_BUILD_CLI)
 endif()
 
 if(RUNNEL_BUILD_CLI)
+    include(cmake/codegen.cmake)
     include(cmake/cli.cmake)
 endif()
 

@@ -14,9 +14,9 @@
 #include <string.h>
 
 static const cli_command *const commands[] = {
-    &command_run,  &command_stream, &command_generate, &command_embed, &command_transcribe,
-    &command_info, &command_test,   &command_bench,    &command_ops,   &command_devices,
-    NULL,
+    &command_run,        &command_stream, &command_generate, &command_embed,
+    &command_transcribe, &command_info,   &command_test,     &command_bench,
+    &command_compile,    &command_ops,    &command_devices,  NULL,
 };
 
 /* `subject` is the command that was misused, or NULL. */

@@ -27,5 +27,5 @@ list(FILTER cli_sources EXCLUDE REGEX "^cli/os/")
 glob_for_system(cli_os_sources cli/os)
 
 add_executable(runnel ${cli_sources} ${cli_os_sources} ${system_command_sources})
-target_link_libraries(runnel PRIVATE runnel_data)
+target_link_libraries(runnel PRIVATE runnel_codegen runnel_data)
 target_link_options(runnel PRIVATE ${system_command_options})

@@ -43,7 +43,8 @@ endif()
 install(EXPORT runnel NAMESPACE runnel:: FILE runnel-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(${staging_folder}/runnel-config-version.cmake
     COMPATIBILITY SameMajorVersion)
-install(FILES cmake/runnel-config.cmake ${staging_folder}/runnel-config-version.cmake
+install(FILES cmake/runnel-config.cmake cmake/runnel-compile.cmake
+    ${staging_folder}/runnel-config-version.cmake
     DESTINATION ${package_folder})
 
 # The loader does not search this folder, so the library displaces ONNX Runtime only when asked to.

@@ -33,6 +33,12 @@ add_executable(realtime_probe tests/runtime/stream/realtime_probe.c)
 target_link_libraries(realtime_probe PRIVATE test_support)
 set_target_properties(realtime_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 
+if(TARGET runnel_codegen)
+    add_executable(whole_engine tests/codegen/whole_engine.c)
+    target_link_libraries(whole_engine PRIVATE runnel_codegen)
+    set_target_properties(whole_engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+endif()
+
 # The probe refuses requests to arenas, for which the linker puts its functions in between.
 file(GLOB fault_sources CONFIGURE_DEPENDS tests/faults/probe/*.c)
 add_executable(fault_probe ${fault_sources})

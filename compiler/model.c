@@ -109,6 +109,7 @@ rn_status rn_model_set_up(rn_compiled_model *compiled, const rn_options *options
         RN_TRY(rn_blas_require());
     }
     model->machine.operators = rn_operators;
+    model->machine.is_compiled = compiled->options.kernels != NULL;
     model->machine.gemm = compiled->options.gemm;
     model->isa = model->machine.kernels->isa;
     model->device = compiled->options.device;

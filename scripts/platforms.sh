@@ -29,6 +29,10 @@ command_test_arm() {
     export QEMU_LD_PREFIX=$root
     export QEMU_SET_ENV=LD_LIBRARY_PATH=$root/usr/lib/aarch64-linux-gnu/openblas-pthread
     test_foreign_tables build-arm neon "${1:-all}"
+    if [[ ${1:-all} == all ]]; then
+        unset QEMU_LD_PREFIX QEMU_SET_ENV
+        check_compiled "neon neon-dot neon-i8mm"
+    fi
 }
 
 command_test_avx512() {

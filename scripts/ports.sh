@@ -70,6 +70,18 @@ drive_port() {
     python -m tests.ports.drive "$@"
 }
 
+# check_compiled TARGETS [SEEDS]: builds what `runnel compile` writes for each target, and runs it.
+check_compiled() {
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel
+    build build whole_engine "${TEST_OPTIONS[@]}"
+
+    announce "Running compiled models for $1"
+    RUNNEL_TARGETS=$1 RUNNEL_TARGET_SEEDS=${2:-8} python -m pytest -q -rP --numprocesses auto \
+        tests/codegen/{targets,engine}_test.py
+}
+
 # lint_port FOLDER PATTERN [CLANG_TIDY_OPTION ...]: lints what that build compiles under PATTERN.
 lint_port() {
     local folder=$1 pattern=$2

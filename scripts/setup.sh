@@ -19,8 +19,8 @@ readonly SOUND_TOOLS=(ffmpeg)
 readonly OPENCL_DRIVER=(ocl-icd-libopencl1 pocl-opencl-icd)
 readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
 readonly C_FOLDERS=(
-    include runtime ops compiler eager devices loaders pipeline cli bindings python examples tests
-    bench
+    include runtime ops compiler codegen eager devices loaders pipeline cli bindings python
+    examples tests bench
 )
 readonly TEST_OPTIONS=(-DRUNNEL_BUILD_TESTS=ON -DRUNNEL_WERROR=ON)
 

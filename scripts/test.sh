@@ -155,6 +155,20 @@ command_streams() {
     RUNNEL_STREAMS=${1:-1000} python -m pytest -q --numprocesses auto tests/runtime/stream/random_test.py
 }
 
+command_compiled() {
+    local count=${1:-300} folder case_folders=()
+    for folder in "${@:2}"; do
+        case_folders+=("$(cd "$caller_folder" && realpath -e -- "$folder")")
+    done
+
+    need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build all "${TEST_OPTIONS[@]}"
+
+    RUNNEL_COMPILED=$count RUNNEL_CASES=$(IFS=: && echo "${case_folders[*]}") \
+        python -m pytest -q --numprocesses auto tests/codegen
+}
+
 command_cache() {
     need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
     need_python .venv requirements.txt

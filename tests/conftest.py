@@ -5,7 +5,7 @@ import os
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-pytest.register_assert_rewrite("oracle", "shell", "streams")
+pytest.register_assert_rewrite("compiled", "compiled_targets", "oracle", "shell", "streams")
 
 from build_folder import BUILD, IS_SANITIZED  # noqa: E402
 from oracle import Checker  # noqa: E402

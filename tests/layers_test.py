@@ -9,7 +9,10 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PUBLIC = "include/runnel"
-FOLDERS = ("runtime", "ops", "compiler", "eager", "devices", "loaders", "pipeline", "cli")
+FOLDERS = (
+    *("runtime", "ops", "compiler", "codegen", "eager", "devices"),
+    *("loaders", "pipeline", "cli"),
+)
 OPERATOR_LIST = "ops/shared/operators.def"
 SUGGEST = "loaders/card/suggest"
 NUMBERS, ASCII = "runtime/os/numbers", "runtime/base/ascii"
@@ -114,6 +117,10 @@ LAYERS = [
     "compiler/freeze",
     "compiler",
     "compiler/cache",
+    "codegen/bare",
+    "codegen/drivers",
+    "codegen/source",
+    "codegen",
     "eager",
     *OPENCL,
     "loaders/builder",
@@ -138,7 +145,7 @@ ONLY_USES = {
     **{layer: (*ABOVE_THE_ENGINE, *PIPELINE[:place]) for place, layer in enumerate(PIPELINE)},
     "loaders/data": BELOW_THE_COMMAND,
     **{
-        layer: (*BELOW_THE_COMMAND, SUGGEST, "loaders/data", *COMMAND[:place])
+        layer: (*BELOW_THE_COMMAND, SUGGEST, "codegen", "loaders/data", *COMMAND[:place])
         for place, layer in enumerate(COMMAND)
     },
 }
@@ -212,6 +219,8 @@ def object_layers(runnel):
         path = Path(entry["directory"]) / re.search(r" -o (\S+)", entry["command"])[1]
         if source.name == "opencl_files.c":
             layers[str(path)] = "devices/opencl/kernels"
+        elif source.name == "embedded_texts.c":
+            layers[str(path)] = "codegen"
         elif source.is_relative_to(runnel.parent):
             layers[str(path)] = "proto"
         elif source.relative_to(ROOT).parts[0] in FOLDERS:

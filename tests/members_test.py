@@ -102,7 +102,7 @@ class Engine:
 
 @pytest.fixture(scope="module")
 def engine():
-    folders = ("include", "runtime", "ops", "compiler")
+    folders = ("include", "runtime", "ops", "compiler", "codegen")
     paths = [path for folder in folders for path in (ROOT / folder).rglob("*.[ch]")]
     return Engine({path.relative_to(ROOT).as_posix(): path.read_text() for path in paths})
 

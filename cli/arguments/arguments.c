@@ -81,6 +81,15 @@ static bool store_table_value(cli_flag flag, const char *word, table_settings *t
     return choice >= 0;
 }
 
+static bool store_compile_value(cli_flag flag, const char *word, compile_settings *compile)
+{
+    if (flag == FLAG_LARGEST) {
+        return parse_dim(word, &compile->largest);
+    }
+    *(flag == FLAG_NAME ? &compile->name : &compile->target) = word;
+    return true;
+}
+
 static bool store_stream_value(cli_flag flag, const char *word, cli_arguments *arguments)
 {
     switch (flag) {
@@ -134,6 +143,10 @@ bool arguments_store(cli_arguments *arguments, cli_flag flag, const char *word)
     case FLAG_KEEP:
     case FLAG_DECIMAL:
         return store_table_value(flag, word, &arguments->table);
+    case FLAG_NAME:
+    case FLAG_TARGET:
+    case FLAG_LARGEST:
+        return store_compile_value(flag, word, &arguments->compile);
     case FLAG_GRADIENT:
         return parse_gradient(word, &arguments->gradients);
     case FLAG_OUTPUT:
@@ -214,6 +227,7 @@ bool arguments_have_any(const cli_arguments *arguments, flag_list list)
 void arguments_free(cli_arguments *arguments)
 {
     settings_free(&arguments->dims);
+    settings_free(&arguments->compile.largest);
     settings_free(&arguments->stream.windows);
     settings_free(&arguments->stream.hops);
     settings_free(&arguments->stream.rates);

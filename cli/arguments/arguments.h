@@ -9,6 +9,12 @@
 #include "cli/showing/transcript.h"
 #include "runnel/card.h"
 
+typedef struct {
+    const char *name;
+    const char *target;
+    setting_list largest;
+} compile_settings;
+
 /* Words are borrowed from the command line. What was not given is 0, NULL or its default. */
 typedef struct {
     const cli_grammar *grammar;
@@ -39,6 +45,7 @@ typedef struct {
     int64_t host_rate;
     table_settings table;
     text_settings text;
+    compile_settings compile;
     const char *device;
     const char *cache_folder;
     const char *variant;

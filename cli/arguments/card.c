@@ -25,7 +25,7 @@ static bool has_threshold(const rn_card *card)
 static bool uses_stream(const cli_arguments *arguments)
 {
     bool must_stream = flag_list_has(arguments->grammar->required, FLAG_AXIS);
-    TRY(must_stream || !arguments_have_any(arguments, FLAG_LIST(SESSION_FLAGS)));
+    TRY(must_stream || !arguments_have_any(arguments, FLAG_LIST(SESSION_FLAGS, FLAG_LARGEST)));
 
     return flag_list_has(arguments->grammar->flags, FLAG_AXIS) ||
            rn_card_needs_stream(arguments->card);

@@ -39,6 +39,10 @@ const flag_description flags[FLAG_COUNT] = {
     [FLAG_SECONDS] = {"seconds", "S", "time runs for S seconds (default: 1)"},
     [FLAG_PROFILE] = {"profile", NULL, "show time and GFLOP/s by operator and by node"},
     [FLAG_TRACE] = {"trace", "FILE", "save one run as a Chrome trace"},
+    [FLAG_NAME] = {"name", "NAME", "of the files and the functions (default: the model's)"},
+    [FLAG_TARGET] = {"target", "NAME", "the processor to compile for (default: this one)"},
+    [FLAG_LARGEST] = {"largest", "SYMBOL=N", "let the input axes called SYMBOL have up to N"},
+    [FLAG_MAIN] = {"main", NULL, "add a program that filters raw numbers from stdin to stdout"},
     [FLAG_JSON] = {"json", NULL, "print JSON"},
     [FLAG_AXIS] = {"axis", "AXIS", "stream along a symbol, INPUT:INDEX or OUTPUT:INDEX"},
     [FLAG_CHUNK] = {"chunk", "N", "frames in a push or pull (default: 160), or random",
@@ -106,6 +110,14 @@ bool grammar_accepts(const cli_grammar *grammar, cli_flag flag)
     return flag >= FLAG_FIRST_SHARED || flag_list_has(grammar->flags, flag);
 }
 
+const flag_description *grammar_describe(const cli_grammar *grammar, cli_flag flag)
+{
+    if (flag == FLAG_OUTPUT && grammar->output) {
+        return grammar->output;
+    }
+    return flag == FLAG_INPUT && grammar->input ? grammar->input : &flags[flag];
+}
+
 void grammar_print_flags(const cli_grammar *grammar)
 {
     text_table rows = {.alignment = "ll"};
@@ -115,11 +127,12 @@ void grammar_print_flags(const cli_grammar *grammar)
             continue;
         }
 
-        const char short_form[] = {'-', flags[flag].letter, ',', '\0'};
-        char *forms = format_string("%3s --%s %s", flags[flag].letter ? short_form : "",
-                                    flags[flag].name, flags[flag].value ? flags[flag].value : "");
+        const flag_description *own = grammar_describe(grammar, flag);
+        const char short_form[] = {'-', own->letter, ',', '\0'};
+        char *forms = format_string("%3s --%s %s", own->letter ? short_form : "", own->name,
+                                    own->value ? own->value : "");
         table_add(&rows, forms);
-        table_add(&rows, flags[flag].help);
+        table_add(&rows, own->help);
         free(forms);
     }
     table_finish(&rows);

@@ -32,6 +32,10 @@ typedef enum {
     FLAG_SECONDS,
     FLAG_PROFILE,
     FLAG_TRACE,
+    FLAG_NAME,
+    FLAG_TARGET,
+    FLAG_LARGEST,
+    FLAG_MAIN,
     FLAG_JSON,
     FLAG_AXIS,
     FLAG_CHUNK,
@@ -84,10 +88,11 @@ typedef const cli_flag *flag_list;
 
 bool flag_list_has(flag_list list, cli_flag flag);
 
-/* Those that describe a stream. */
-#define STREAM_FLAGS                                                                     \
+/* Those that describe a stream. All but one shape its plan alone. */
+#define PLAN_FLAGS                                                                       \
     FLAG_AXIS, FLAG_STATE, FLAG_WINDOW, FLAG_HOP, FLAG_RATE, FLAG_LENGTH, FLAG_CAPACITY, \
-        FLAG_REMAINDER, FLAG_QUANTUM, FLAG_SPREAD
+        FLAG_REMAINDER, FLAG_QUANTUM
+#define STREAM_FLAGS PLAN_FLAGS, FLAG_SPREAD
 
 /* Those that describe a table. */
 #define TABLE_FLAGS FLAG_COLUMNS, FLAG_KEEP, FLAG_DECIMAL
@@ -113,7 +118,13 @@ typedef struct {
     flag_list flags;     /* beside the shared flags */
     flag_list required;
     flag_list exclusive; /* of which at most one may be given */
+
+    /* How its help describes -o and -i, where that differs from the rest; or NULL. */
+    const flag_description *output;
+    const flag_description *input;
 } cli_grammar;
+
+const flag_description *grammar_describe(const cli_grammar *grammar, cli_flag flag);
 
 bool grammar_accepts(const cli_grammar *grammar, cli_flag flag);
 

@@ -19,6 +19,7 @@ typedef struct {
 } cli_command;
 
 extern const cli_command command_bench;
+extern const cli_command command_compile;
 extern const cli_command command_devices;
 extern const cli_command command_embed;
 extern const cli_command command_generate;

@@ -57,6 +57,9 @@ bool runner_make_options(const model_settings *settings, rn_options **options)
     TRY(succeeded(rn_options_create(options)));
     rn_options_set_optimize(*options, settings->optimizes);
 
+    if (settings->codegen) {
+        rn_codegen_adjust_options(settings->codegen, *options);
+    }
     if (settings->device) {
         const rn_device *device = NULL;
         TRY(succeeded(rn_device_find(settings->device, &device)));

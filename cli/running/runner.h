@@ -4,6 +4,7 @@
 
 #include "cli/base/lists.h"
 #include "cli/inputs/source.h"
+#include "codegen/codegen.h"
 #include "runnel/session.h"
 
 #define EVERY_OUTPUT SIZE_MAX
@@ -16,7 +17,8 @@ typedef struct {
     word_list pins;
     gradient_list gradients;
 
-    const char *device; /* its name, or NULL for the card's or the CPU */
+    const char *device;        /* its name, or NULL for the card's or the CPU */
+    const rn_codegen *codegen; /* if the model is loaded to be compiled */
     rn_isa isa;
     rn_gemm_choice gemm;
     bool optimizes;

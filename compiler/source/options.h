@@ -43,7 +43,8 @@ struct rn_options {
     bool has_half_caches;
     bool is_to_be_frozen;
     rn_isa isa;
-    const struct rn_kernels *kernels; /* instead of the table that `isa` chooses; or NULL */
+    const struct rn_kernels
+        *kernels; /* a compiled model's, instead of what `isa` chooses; or NULL */
     rn_gemm_choice gemm;
     const char *data_folder;
     const char *cache_folder; /* or NULL */

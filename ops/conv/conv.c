@@ -236,7 +236,7 @@ static rn_status plan_workspace(rn_plan *ctx, conv_plan *plan)
     } else {
         plan->positions =
             plan->problem.batch * rn_box_volume(plan->problem.output_size, plan->shape.taps.rank);
-        bool may_join_group = ctx->infer->segment != NULL;
+        bool may_join_group = ctx->infer->segment != NULL && !machine->is_compiled;
         plan->room = RN_MAX(plan->positions, may_join_group ? group_room(&plan->shape) : 0);
         size = rn_conv_scratch_size(&plan->shape, plan->room, rn_workers_count(machine->workers));
 

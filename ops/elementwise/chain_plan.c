@@ -196,8 +196,8 @@ rn_status rn_chain_plan(rn_plan *ctx, const rn_function_link *links, int link_co
 }
 
 /* Returns the result as an operand. When every operand is uniform, so is the result. */
-static rn_operand run_link(const rn_run *ctx, const planned_link *planned,
-                           const rn_block_view *views, void *output, size_t count)
+static rn_elements run_link(const rn_run *ctx, const planned_link *planned,
+                            const rn_block_view *views, void *output, size_t count)
 {
     const chain *plan = ctx->plan;
     rn_block block = {
@@ -218,7 +218,7 @@ static rn_operand run_link(const rn_run *ctx, const planned_link *planned,
 
     block.count = step ? count : 1;
     planned->compute(&block);
-    return (rn_operand){output, step};
+    return (rn_elements){output, step};
 }
 
 static void run_block(const rn_run *ctx, char *workspace, size_t position, size_t count)

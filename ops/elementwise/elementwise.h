@@ -26,7 +26,7 @@ typedef struct {
     const void *params;
     const rn_kernels *kernels;
     rn_dtype dtype; /* of the operands, but for a condition */
-    rn_operand operands[RN_MAX_OPERANDS];
+    rn_elements operands[RN_MAX_OPERANDS];
     void *output;
     size_t count;
 } rn_block;

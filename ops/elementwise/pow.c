@@ -30,7 +30,7 @@ RN_BINARY_BLOCK(pow_u64, uint64_t, uint64_t, whole_power(x, y))
 static void pow_f32(const rn_block *block)
 {
     const struct rn_elementwise_kernels *kernels = block->kernels->elementwise;
-    rn_operand base = block->operands[0];
+    rn_elements base = block->operands[0];
     float exponent = block->operands[1].step == 0 ? *(const float *)block->operands[1].data : NAN;
 
     if (exponent == 2.0f) {

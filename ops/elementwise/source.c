@@ -115,11 +115,11 @@ static size_t row_offset(const rn_walk *rows, size_t index)
     return (size_t)row.offsets[0];
 }
 
-static rn_operand part_of_row(const rn_block_source *source, const char *data, size_t position)
+static rn_elements part_of_row(const rn_block_source *source, const char *data, size_t position)
 {
     size_t along = source->is_row_dense ? position % source->row_length : 0;
     size_t offset = row_offset(source->rows, position / source->row_length) + along;
-    return (rn_operand){data + offset * source->element_size, source->is_row_dense};
+    return (rn_elements){data + offset * source->element_size, source->is_row_dense};
 }
 
 void rn_block_source_read(const rn_block_source *source, const char *data, size_t position,
@@ -128,10 +128,10 @@ void rn_block_source_read(const rn_block_source *source, const char *data, size_
     switch (source->layout) {
     case RN_LAYOUT_ABSENT:
     case RN_LAYOUT_UNIFORM:
-        view->operand = (rn_operand){data, 0};
+        view->operand = (rn_elements){data, 0};
         break;
     case RN_LAYOUT_DENSE:
-        view->operand = (rn_operand){data + position * source->element_size, 1};
+        view->operand = (rn_elements){data + position * source->element_size, 1};
         break;
     case RN_LAYOUT_LONG_ROWS:
         view->operand = part_of_row(source, data, position);

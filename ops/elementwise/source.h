@@ -39,7 +39,7 @@ typedef struct {
 
 /* A block as an operand. Set `held_count` to 0 before a thread's first. */
 typedef struct {
-    rn_operand operand;
+    rn_elements operand;
     size_t held_phase;
     size_t held_count;
 } rn_block_view;

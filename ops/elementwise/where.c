@@ -5,11 +5,11 @@
 
 static inline void select_sized(const rn_block *block, size_t size)
 {
-    rn_operand conditions = block->operands[0];
-    rn_operand choices[] = {block->operands[2], block->operands[1]};
+    rn_elements conditions = block->operands[0];
+    rn_elements choices[] = {block->operands[2], block->operands[1]};
 
     for (size_t i = 0; i < block->count; i++) {
-        rn_operand chosen = choices[((const uint8_t *)conditions.data)[i * conditions.step] != 0];
+        rn_elements chosen = choices[((const uint8_t *)conditions.data)[i * conditions.step] != 0];
         const char *element = (const char *)chosen.data + i * chosen.step * size;
         memmove((char *)block->output + i * size, element, size);
     }
@@ -18,10 +18,10 @@ static inline void select_sized(const rn_block *block, size_t size)
 static void select_elements(const rn_block *block)
 {
     size_t size = rn_dtype_size(block->dtype);
-    rn_operand conditions = block->operands[0];
+    rn_elements conditions = block->operands[0];
 
     if (conditions.step == 0) {
-        rn_operand chosen = block->operands[*(const uint8_t *)conditions.data != 0 ? 1 : 2];
+        rn_elements chosen = block->operands[*(const uint8_t *)conditions.data != 0 ? 1 : 2];
         if (chosen.step == 1) {
             memmove(block->output, chosen.data, block->count * size);
             return;

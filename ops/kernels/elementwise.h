@@ -54,7 +54,7 @@ typedef enum {
 typedef struct {
     const void *data;
     size_t step;
-} rn_operand;
+} rn_elements;
 
 /* x > 0 ? slope x : depth (e^(rate x) - 1), for a positive rate. Within 3. */
 typedef struct {
@@ -66,13 +66,14 @@ typedef struct {
 /* Where there are several operands, one at least is an array, unless `count` is 1. */
 struct rn_elementwise_kernels {
     void (*unary[RN_UNARY_COUNT])(const float *input, float *output, size_t count);
-    void (*binary[RN_BINARY_COUNT])(rn_operand left, rn_operand right, float *output, size_t count);
-    void (*compare[RN_COMPARE_COUNT])(rn_operand left, rn_operand right, uint8_t *output,
+    void (*binary[RN_BINARY_COUNT])(rn_elements left, rn_elements right, float *output,
+                                    size_t count);
+    void (*compare[RN_COMPARE_COUNT])(rn_elements left, rn_elements right, uint8_t *output,
                                       size_t count);
 
     /* Copies the bits of elements of four bytes, so it serves integers too. */
-    void (*select)(const uint8_t *conditions, rn_operand if_true, rn_operand if_false, void *output,
-                   size_t count);
+    void (*select)(const uint8_t *conditions, rn_elements if_true, rn_elements if_false,
+                   void *output, size_t count);
 
     void (*elu)(const rn_elu_curve *curve, const float *input, float *output, size_t count);
 

@@ -76,7 +76,8 @@ static engine choose_engine(const rn_plan *ctx, const matmul_plan *plan)
 
     bool is_large =
         plan->m >= BLAS_SIDE && plan->right.k >= BLAS_SIDE && plan->right.n >= BLAS_SIDE;
-    bool uses_blas = rn_machine_wants_blas(ctx->machine) || (is_large && rn_blas_suits_workers());
+    bool gains = is_large && !ctx->machine->is_compiled && rn_blas_suits_workers();
+    bool uses_blas = rn_machine_wants_blas(ctx->machine) || gains;
     return uses_blas ? ENGINE_BLAS : ENGINE_PACKED;
 }
 

@@ -158,7 +158,7 @@ rn_status rn_scoring_plan(rn_plan *ctx)
 
     plan->row_count = rn_tensor_extent(input, 0, input->rank - 1);
     plan->feature_count = (size_t)input->shape[input->rank - 1];
-    plan->scoring.are_features_fixed = has_fixed_features(ctx->infer);
+    plan->scoring.are_features_fixed = true; /* `infer` has refused those that may not be */
     RN_TRY(scorer->describe(ctx->params, (int64_t)plan->feature_count, &plan->scoring));
 
     plan->score_count = RN_MIN(plan->row_count, RN_ROW_BLOCK) * plan->scoring.width;

@@ -70,8 +70,8 @@ static void divide_tile(const lp_job *job, const rn_sequences *tile, const float
     size_t step = is_by_rows ? tile->spacing : tile->stride;
 
     for (size_t i = 0; i < lines; i++) {
-        rn_operand divisors = is_by_rows ? (rn_operand){&norms[i], 0} : (rn_operand){norms, 1};
-        job->kernels->elementwise->binary[RN_BINARY_DIV]((rn_operand){tile->data + i * step, 1},
+        rn_elements divisors = is_by_rows ? (rn_elements){&norms[i], 0} : (rn_elements){norms, 1};
+        job->kernels->elementwise->binary[RN_BINARY_DIV]((rn_elements){tile->data + i * step, 1},
                                                          divisors, output + i * step,
                                                          is_by_rows ? tile->length : tile->count);
     }

@@ -103,9 +103,9 @@ static void sum_f32(const tile *work)
 
     const float *so_far = work->totals;
     for (ptrdiff_t i = 0; i < (ptrdiff_t)work->length; i++) {
-        rn_operand row = {(const float *)work->source + i * work->stride, 1};
+        rn_elements row = {(const float *)work->source + i * work->stride, 1};
         float *target = (float *)work->target + i * work->stride;
-        work->kernels->elementwise->binary[RN_BINARY_ADD]((rn_operand){so_far, 1}, row, target,
+        work->kernels->elementwise->binary[RN_BINARY_ADD]((rn_elements){so_far, 1}, row, target,
                                                           work->count);
         so_far = target;
     }

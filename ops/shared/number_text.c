@@ -59,7 +59,7 @@ static bool reaches_end(const char *text, const char *stop, size_t length)
     return stop != text && stop + strspn(stop, " \t\r\n") == text + length;
 }
 
-static rn_status parse(rn_string string, rn_arena *work, void *target, rn_dtype dtype)
+static rn_status parse_number(rn_string string, rn_arena *work, void *target, rn_dtype dtype)
 {
     char *text = RN_ARENA_NEW(work, char, rn_size_add(string.length, 1));
     if (text == NULL) {
@@ -103,7 +103,7 @@ rn_status rn_run_convert(const rn_run *ctx, void *target, rn_dtype target_dtype,
             status = format_number(&(rn_tensor){.dtype = source_dtype, .data = from},
                                    ctx->services->store, to);
         } else {
-            status = parse(*(const rn_string *)from, ctx->services->work, to, target_dtype);
+            status = parse_number(*(const rn_string *)from, ctx->services->work, to, target_dtype);
         }
     }
     return status;

@@ -6,11 +6,11 @@
 
 /* GCC says so in the first way, and Clang in the second. */
 #if defined(__SANITIZE_ADDRESS__)
-#define RN_CAN_POISON true
+#define RN_CAN_POISON 1
 #elif defined(__has_feature)
 #define RN_CAN_POISON __has_feature(address_sanitizer)
 #else
-#define RN_CAN_POISON false
+#define RN_CAN_POISON 0
 #endif
 
 #if RN_CAN_POISON

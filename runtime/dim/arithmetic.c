@@ -68,7 +68,7 @@ static rn_dim commutative_operation(rn_dims *dims, rn_atom_kind kind, rn_dim lef
         size_t left_serial = left.sum->terms[0].factors[0]->serial;
         size_t right_serial = right.sum->terms[0].factors[0]->serial;
         bool tie = left_serial == right_serial;
-        in_order = tie ? (uintptr_t)left.sum < (uintptr_t)right.sum : left_serial < right_serial;
+        in_order = tie ? left.sum->serial < right.sum->serial : left_serial < right_serial;
     }
     return rn_dims_operation(dims, kind, in_order ? left : right, in_order ? right : left);
 }

@@ -45,6 +45,7 @@ static void list_sum(rn_members *members, const void *object)
 {
     const rn_dim_sum *sum = object;
     RN_LIST_MEMBER(members, sum, summary, &summary_type);
+    RN_LIST_NOT(sum, serial);
     RN_LIST_NUMBER(members, sum, count);
     RN_LIST_ARRAY(members, sum, terms, &term_type, sum->count);
 }

@@ -97,6 +97,7 @@ static rn_dim intern_terms(rn_dims *dims, term_list list, int64_t constant)
     }
 
     sum->summary = summary;
+    sum->serial = dims->sums.count;
     sum->count = list.count;
     memcpy(sum->terms, list.terms, size);
     return (rn_dim){constant, sum};

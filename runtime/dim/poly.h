@@ -57,6 +57,7 @@ typedef struct {
 
 typedef struct rn_dim_sum {
     rn_dim_summary summary;
+    size_t serial;
     int count;
     rn_term terms[];
 } rn_dim_sum;

@@ -7,7 +7,8 @@
  *     run       for each run
  *
  * Shared code has checked arity and dtypes, and parsed attributes, before any of them is called.
- * Callbacks keep no state of their own, since many threads run one model at once.
+ * Callbacks keep no state of their own, since many threads run one model at once. Unless a node has
+ * bodies, `plan` and `run` do not look at its values in the graph, which a compiled model may lack.
  */
 #ifndef RN_GRAPH_OP_H
 #define RN_GRAPH_OP_H

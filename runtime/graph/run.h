@@ -21,6 +21,9 @@ struct rn_machine {
     rn_generator *draws; /* NULL while a model loads, when only pure operators run */
     rn_gemm_choice gemm;
 
+    /* It plans for a compiled model, which has no OpenBLAS and runs no group of streams. */
+    bool is_compiled;
+
     /* An element's bits must not depend on how many are computed with it, which rules out BLAS. */
     bool is_batch_invariant;
 

@@ -16,6 +16,7 @@ port() {
     "${qemu[@]}" build-armv7/tests/kernel_harness
     drive_port clip,sizes,conformance,streams "${qemu[@]}" build-armv7/tests/port_runner
 
+    check_compiled armv7
     lint_port build-armv7 'runtime/os/(linux/)?arm/|runtime/os/plain/'
 
     need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"

@@ -84,7 +84,7 @@ port() {
         return
     fi
 
-    need_packages brotli chromium
+    need_packages binaryen brotli chromium
     build_port wasm "runnel_web kernel_harness port_runner port_runner_simd128"
     make_package build-wasm/web
     check_sizes build-wasm/web/dist/*.wasm
@@ -93,6 +93,7 @@ port() {
     drive_port clip,sizes,conformance,streams "${wasi[@]}" build-wasm/tests/port_runner
     drive_port clip,conformance,streams "${wasi[@]}" build-wasm/tests/port_runner_simd128
     check_package build-wasm
+    check_compiled wasm
     lint_wasm build-wasm
 
     announce "Testing the demo in Chromium, whose screenshots are build-wasm/demo*.png"

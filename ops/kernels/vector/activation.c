@@ -128,46 +128,47 @@ VEC_INLINE void map(function *apply, constants with, const float *input, float *
     }
 }
 
+typedef void apply_fn(const rn_activation *activation, const float *input, float *output,
+                      size_t count);
+
+#define DEFINE_APPLY(name)                                                                       \
+    static void apply_##name(const rn_activation *activation, const float *input, float *output, \
+                             size_t count)                                                       \
+    {                                                                                            \
+        constants with = {vec_splat(activation->alpha), vec_splat(activation->beta)};            \
+        map(name, with, input, output, count);                                                   \
+    }
+
+DEFINE_APPLY(identity)
+DEFINE_APPLY(relu)
+DEFINE_APPLY(clip)
+DEFINE_APPLY(leaky_relu)
+DEFINE_APPLY(sigmoid)
+DEFINE_APPLY(hyperbolic_tangent)
+DEFINE_APPLY(hard_sigmoid)
+DEFINE_APPLY(hard_swish)
+DEFINE_APPLY(silu)
+DEFINE_APPLY(gelu_erf)
+DEFINE_APPLY(gelu_tanh)
+
 static void apply_activation(const rn_activation *activation, const float *input, float *output,
                              size_t count)
 {
-    constants with = {vec_splat(activation->alpha), vec_splat(activation->beta)};
-
-    switch (activation->kind) {
-    case RN_ACTIVATION_NONE:
-        map(identity, with, input, output, count);
-        break;
-    case RN_ACTIVATION_RELU:
-        map(relu, with, input, output, count);
-        break;
-    case RN_ACTIVATION_CLIP:
-        map(clip, with, input, output, count);
-        break;
-    case RN_ACTIVATION_LEAKY_RELU:
-        map(leaky_relu, with, input, output, count);
-        break;
-    case RN_ACTIVATION_SIGMOID:
-        map(sigmoid, with, input, output, count);
-        break;
-    case RN_ACTIVATION_TANH:
-        map(hyperbolic_tangent, with, input, output, count);
-        break;
-    case RN_ACTIVATION_HARD_SIGMOID:
-        map(hard_sigmoid, with, input, output, count);
-        break;
-    case RN_ACTIVATION_HARD_SWISH:
-        map(hard_swish, with, input, output, count);
-        break;
-    case RN_ACTIVATION_SILU:
-        map(silu, with, input, output, count);
-        break;
-    case RN_ACTIVATION_GELU_ERF:
-        map(gelu_erf, with, input, output, count);
-        break;
-    case RN_ACTIVATION_GELU_TANH:
-        map(gelu_tanh, with, input, output, count);
-        break;
-    }
+    /* A table, so that a compiled model can leave out the kinds that it does not use. */
+    static apply_fn *const by_kind[] = {
+        [RN_ACTIVATION_NONE] = apply_identity,
+        [RN_ACTIVATION_RELU] = apply_relu,
+        [RN_ACTIVATION_CLIP] = apply_clip,
+        [RN_ACTIVATION_LEAKY_RELU] = apply_leaky_relu,
+        [RN_ACTIVATION_SIGMOID] = apply_sigmoid,
+        [RN_ACTIVATION_TANH] = apply_hyperbolic_tangent,
+        [RN_ACTIVATION_HARD_SIGMOID] = apply_hard_sigmoid,
+        [RN_ACTIVATION_HARD_SWISH] = apply_hard_swish,
+        [RN_ACTIVATION_SILU] = apply_silu,
+        [RN_ACTIVATION_GELU_ERF] = apply_gelu_erf,
+        [RN_ACTIVATION_GELU_TANH] = apply_gelu_tanh,
+    };
+    by_kind[activation->kind](activation, input, output, count);
 }
 
 static void apply_exp(const float *input, float *output, size_t count)

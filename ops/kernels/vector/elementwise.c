@@ -213,7 +213,7 @@ VEC_INLINE void zip_steps(vec (*apply)(vec, vec), const float *left, size_t left
     }
 }
 
-VEC_INLINE void zip(vec (*apply)(vec, vec), rn_operand left, rn_operand right, float *output,
+VEC_INLINE void zip(vec (*apply)(vec, vec), rn_elements left, rn_elements right, float *output,
                     size_t count)
 {
     if (right.step == 0) {
@@ -225,10 +225,10 @@ VEC_INLINE void zip(vec (*apply)(vec, vec), rn_operand left, rn_operand right, f
     }
 }
 
-#define BINARY(function)                                                                       \
-    static void zip_##function(rn_operand left, rn_operand right, float *output, size_t count) \
-    {                                                                                          \
-        zip(function, left, right, output, count);                                             \
+#define BINARY(function)                                                                         \
+    static void zip_##function(rn_elements left, rn_elements right, float *output, size_t count) \
+    {                                                                                            \
+        zip(function, left, right, output, count);                                               \
     }
 
 BINARY(vec_add)
@@ -251,7 +251,7 @@ VEC_INLINE void compare_steps(rn_compare_kind kind, const float *left, size_t le
     }
 }
 
-VEC_INLINE void compare(rn_compare_kind kind, rn_operand left, rn_operand right, uint8_t *output,
+VEC_INLINE void compare(rn_compare_kind kind, rn_elements left, rn_elements right, uint8_t *output,
                         size_t count)
 {
     if (right.step == 0) {
@@ -263,17 +263,17 @@ VEC_INLINE void compare(rn_compare_kind kind, rn_operand left, rn_operand right,
     }
 }
 
-static void compare_equal(rn_operand left, rn_operand right, uint8_t *output, size_t count)
+static void compare_equal(rn_elements left, rn_elements right, uint8_t *output, size_t count)
 {
     compare(RN_COMPARE_EQUAL, left, right, output, count);
 }
 
-static void compare_less(rn_operand left, rn_operand right, uint8_t *output, size_t count)
+static void compare_less(rn_elements left, rn_elements right, uint8_t *output, size_t count)
 {
     compare(RN_COMPARE_LESS, left, right, output, count);
 }
 
-static void compare_less_equal(rn_operand left, rn_operand right, uint8_t *output, size_t count)
+static void compare_less_equal(rn_elements left, rn_elements right, uint8_t *output, size_t count)
 {
     compare(RN_COMPARE_LESS_EQUAL, left, right, output, count);
 }
@@ -300,7 +300,7 @@ VEC_INLINE void select_steps(const uint8_t *restrict conditions, const char *if_
     }
 }
 
-static void select_words(const uint8_t *conditions, rn_operand if_true, rn_operand if_false,
+static void select_words(const uint8_t *conditions, rn_elements if_true, rn_elements if_false,
                          void *output, size_t count)
 {
     if (if_true.step == 0 && if_false.step == 0) {

@@ -127,8 +127,10 @@ static const rn_type timing_type = RN_STRUCT_TYPE(rn_timing, list_timing);
 static void list_stage(rn_members *members, const void *object)
 {
     const rn_stage *stage = object;
+    bool has_bodies = stage->node != NULL && stage->node->body_count > 0;
+
     RN_LIST_NUMBER(members, stage, id);
-    RN_LIST_POINTER(members, stage, node, &rn_lone_node_type, 1);
+    RN_LIST_POINTER(members, stage, node, has_bodies ? &rn_node_type : &rn_lone_node_type, 1);
     RN_LIST_MEMBER(members, stage, timing, &timing_type);
     RN_LIST_POINTER(members, stage, operands, &operand_type, stage->operand_count);
     RN_LIST_NUMBER(members, stage, operand_count);

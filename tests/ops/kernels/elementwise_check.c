@@ -150,7 +150,7 @@ static float binary_twin(size_t kind, float x, float y)
 }
 
 /* Few distinct values, so that comparisons meet equals. */
-static rn_operand operand(size_t count, size_t step)
+static rn_elements operand(size_t count, size_t step)
 {
     static const float values[] = {NAN, INFINITY, 0.0f, -1.5f, 0.3f, 7.0f};
 
@@ -159,15 +159,15 @@ static rn_operand operand(size_t count, size_t step)
     for (size_t i = 0; i < length; i++) {
         data[i] = values[test_random_int(0, RN_COUNT_OF(values) - 1)];
     }
-    return (rn_operand){data, step};
+    return (rn_elements){data, step};
 }
 
-static float element(rn_operand source, size_t index)
+static float element(rn_elements source, size_t index)
 {
     return ((const float *)source.data)[index * source.step];
 }
 
-static void check_pair(const rn_kernels *kernels, rn_operand left, rn_operand right, size_t count)
+static void check_pair(const rn_kernels *kernels, rn_elements left, rn_elements right, size_t count)
 {
     float *output = test_guarded_floats(count);
     for (size_t kind = 0; kind < RN_BINARY_COUNT; kind++) {

@@ -78,8 +78,8 @@ static void time_pairs(const rn_kernels *kernels, const float *input, float *out
 {
     static const char *const binary[] = {"add", "sub", "mul", "div", "min", "max", "prelu"};
     static const char *const comparisons[] = {"equal", "less", "less or equal"};
-    rn_operand left = {input, 1};
-    rn_operand right = {operand(), 1};
+    rn_elements left = {input, 1};
+    rn_elements right = {operand(), 1};
     uint8_t *answers = test_guarded(COUNT);
 
     for (size_t kind = 0; kind < RN_COUNT_OF(binary); kind++) {
