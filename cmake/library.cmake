@@ -71,6 +71,10 @@ include(cmake/operators.cmake)
 add_library_objects(runnel_objects ${library_sources})
 target_include_directories(runnel_objects PRIVATE ${PROJECT_BINARY_DIR})
 
+if(wanted_operators OR system_is_small)
+    target_compile_definitions(runnel_objects PRIVATE RN_HAS_DEVICES=false)
+endif()
+
 # A build of chosen operators is there to be small, and this code only sets work up.
 if(wanted_operators OR system_is_small)
     set(loading_paths compiler/ eager/ loaders/ "runtime/(dim|graph|optimize)/"

@@ -1,5 +1,9 @@
 # librunnel-opencl, which the engine loads when a device is asked for. Building it takes only
-# OpenCL's headers, since it loads the driver in its turn.
+# OpenCL's headers, since it loads the driver in its turn. A build of chosen operators has no devices.
+
+if(wanted_operators)
+    return()
+endif()
 
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
 if(NOT OPENCL_INCLUDE_DIR)

@@ -88,7 +88,7 @@ static rn_status halve_caches(rn_compilation *job)
 static rn_status check_device(const rn_compilation *job)
 {
     const rn_device *device = job->compiled->model.device;
-    if (device != NULL && job->variant != NULL &&
+    if (RN_HAS_DEVICES && device != NULL && job->variant != NULL &&
         (job->variant->is_for_streams || job->variant->cutter.cut != NULL)) {
         return RN_FAIL(
             RN_UNSUPPORTED,
@@ -102,8 +102,9 @@ static rn_status make_regions(rn_compilation *job)
 {
     rn_delegation delegation = {job->compiled->model.device, &job->machine, job->executable,
                                 &job->work};
-    return delegation.device != NULL ? rn_graph_make_regions(job->executable->graph, &delegation)
-                                     : RN_OK;
+    return RN_HAS_DEVICES && delegation.device != NULL
+               ? rn_graph_make_regions(job->executable->graph, &delegation)
+               : RN_OK;
 }
 
 static rn_status pack(rn_compilation *job)

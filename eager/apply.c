@@ -168,7 +168,7 @@ static rn_status apply(rn_scope *scope, callee called, rn_tensors inputs, rn_att
     RN_TRY(add_node(op, &draft));
 
     const rn_device *device = NULL;
-    RN_TRY(rn_find_operands_device(inputs, &device));
+    RN_TRY(RN_HAS_DEVICES ? rn_find_operands_device(inputs, &device) : RN_OK);
     return device != NULL ? rn_execute_on_device(scope, device, graph, inputs, outputs)
                           : rn_execute(scope, graph, outputs);
 }

@@ -6,7 +6,7 @@
 static rn_status set_output(rn_session *session, size_t index, bool stays, rn_device_memory *bound)
 {
     const rn_model *model = session->model;
-    if (stays && model->device == NULL) {
+    if (stays && (!RN_HAS_DEVICES || model->device == NULL)) {
         return RN_FAIL(RN_BAD_INPUT, "the model runs on the CPU: load it with a device");
     }
     if (stays && rn_dtype_is_indirect(model->outputs[index].fact.dtype)) {
@@ -32,7 +32,7 @@ rn_status rn_session_check_device(const rn_session *session, const rn_port *port
                                   const rn_device_memory *memory)
 {
     const rn_device *own = session->model->device;
-    if (memory != NULL && memory->device != own) {
+    if (RN_HAS_DEVICES && memory != NULL && memory->device != own) {
         return RN_FAIL(RN_BAD_INPUT,
                        "the tensor for \"%s\" lies on %s, but the model runs on %s: move the "
                        "tensor there, or load the model on that device",
@@ -66,7 +66,7 @@ rn_status rn_session_pass_device_input(rn_session *session, int position, rn_inp
 {
     const rn_executor *executor = session->executor;
     rn_device_memory_hold(&executor->slots[position].memory, input->memory);
-    if (input->memory == NULL) {
+    if (!RN_HAS_DEVICES || input->memory == NULL) {
         return RN_OK;
     }
 

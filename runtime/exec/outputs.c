@@ -143,7 +143,8 @@ rn_status rn_session_deliver_outputs(rn_session *session)
 {
     for (size_t i = 0; i < session->model->output_count; i++) {
         RN_TRY(deliver(session, i));
-        RN_TRY(session->device_outputs[i].stays ? rn_session_deliver_to_device(session, i) : RN_OK);
+        bool stays = RN_HAS_DEVICES && session->device_outputs[i].stays;
+        RN_TRY(stays ? rn_session_deliver_to_device(session, i) : RN_OK);
     }
     for (size_t i = 0; i < session->model->output_count; i++) {
         if (session->outputs[i].callers.data != NULL) {

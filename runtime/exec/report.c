@@ -96,8 +96,9 @@ static void append_graph(rn_text *text, const rn_graph *graph, const rn_port *ou
             rn_text_append(text, ",");
         }
 
-        rn_text_append(text, "%s\"bodies\":[", node->op == &rn_region_op ? "\"region\":true," : "");
-        if (node->op == &rn_region_op) {
+        bool is_region = RN_HAS_DEVICES && node->op == &rn_region_op;
+        rn_text_append(text, "%s\"bodies\":[", is_region ? "\"region\":true," : "");
+        if (is_region) {
             append_graph(text, ((const rn_region_params *)node->params)->body, NULL);
         }
         for (int i = 0; i < node->body_count; i++) {

@@ -176,7 +176,7 @@ static rn_status run(rn_session *session)
     RN_TRY(plan(session));
     RN_TRY(rn_session_check_inputs(session));
     RN_TRY(rn_session_check_buffers(session));
-    RN_TRY(rn_session_check_device_outputs(session));
+    RN_TRY(RN_HAS_DEVICES ? rn_session_check_device_outputs(session) : RN_OK);
 
     rn_arena_reset(&session->store);
     rn_workers_set_resting(session->environment.machine.workers,

@@ -12,6 +12,11 @@
 
 #include <stdatomic.h>
 
+/* A small build has none. Testing this beside a device lets the linker drop what serves one. */
+#ifndef RN_HAS_DEVICES
+#define RN_HAS_DEVICES true
+#endif
+
 struct rn_graph;
 struct rn_machine;
 struct rn_node;

@@ -19,6 +19,9 @@ rn_status rn_device_list(const rn_device *const **devices, size_t *count)
 {
     *devices = NULL;
     *count = 0;
+    if (!RN_HAS_DEVICES) {
+        return RN_FAIL(RN_UNSUPPORTED, "this build has no devices; a whole one for Linux has");
+    }
 
     rn_status status = rn_lazy_library_require(&opencl);
     if (status == RN_OK) {

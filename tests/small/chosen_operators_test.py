@@ -66,6 +66,7 @@ def test_a_build_for_the_detector_is_small_and_streams_it(runnel, tmp_path):
 
     stream = ["stream", DETECTOR, "--axis", "samples", "-i", CLIP, "--isa", TABLE]
     assert saved_bytes(tmp_path, small, *stream) == saved_bytes(tmp_path, runnel, *stream)
+    assert "this build has no devices" in call(small, "info", DETECTOR, "--device=opencl").stderr
 
 
 @pytest.mark.parametrize("seed", range(GRAPH_COUNT))

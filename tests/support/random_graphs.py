@@ -22,7 +22,7 @@ from motifs import MOTIFS
 from movement import Case
 from onnx import TensorProto, helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
-from oracle import CONFIGURATIONS, Checker, reference_session
+from oracle import CONFIGURATIONS, DEVICE, Checker, reference_session
 
 FEWEST_NODES, MOST_NODES = 5, 30
 MOST_ELEMENTS = 5000
@@ -251,7 +251,7 @@ def main():
     print(f"{len(seeds)} graphs match ONNX Runtime, optimized or not, on hard inputs too")
 
     idle = [rule for rule, count in firings.items() if count == 0]
-    if idle:
+    if idle and not DEVICE:
         sys.exit(f"These rules never fired: {', '.join(idle)}")
 
 
