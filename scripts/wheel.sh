@@ -58,14 +58,14 @@ command_wheel() {
         LDFLAGS="-Wl,-rpath-link,$work/libraries/lib" \
         PKG_CONFIG_PATH=$work/libraries/lib/pkgconfig \
         python -m pip wheel -q --disable-pip-version-check --no-deps -w "$work/bare" . \
-        -Cbuild-dir="$work/build" \
-        -Ccmake.define.CMAKE_FIND_ROOT_PATH="$overlay" \
-        -Ccmake.define.CMAKE_LIBRARY_ARCHITECTURE="$machine-linux-gnu" \
-        -Ccmake.define.RUNNEL_BUILD_CLI=ON \
-        -Ccmake.define.RUNNEL_WERROR=ON \
-        -Ccmake.define.RUNNEL_PCRE2=link \
-        -Ccmake.define.RUNNEL_UTF8PROC=link \
-        -Ccmake.define.RUNNEL_WHEEL_LICENSES="$work/licenses" >&2
+        --config-settings=build-dir="$work/build" \
+        --config-settings=cmake.define.CMAKE_FIND_ROOT_PATH="$overlay" \
+        --config-settings=cmake.define.CMAKE_LIBRARY_ARCHITECTURE="$machine-linux-gnu" \
+        --config-settings=cmake.define.RUNNEL_BUILD_CLI=ON \
+        --config-settings=cmake.define.RUNNEL_WERROR=ON \
+        --config-settings=cmake.define.RUNNEL_PCRE2=link \
+        --config-settings=cmake.define.RUNNEL_UTF8PROC=link \
+        --config-settings=cmake.define.RUNNEL_WHEEL_LICENSES="$work/licenses" >&2
 
     announce "Copying the libraries that it needs into it"
     LD_LIBRARY_PATH=$work/libraries/lib auditwheel repair -w dist --only-plat \
