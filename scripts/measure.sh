@@ -49,6 +49,17 @@ command_bench_cache() {
     python -m bench.caching "$@"
 }
 
+command_bench_compiled() {
+    need_packages "${BUILD_PACKAGES[@]}"
+    need_python .venv requirements.txt
+    build build runnel
+    build build runnel_shared
+
+    export PYTHONPATH=$PWD RUNNEL_BUILD=${RUNNEL_BUILD:-$PWD/build}
+    cd "$caller_folder"
+    python -m bench.compiled "$@"
+}
+
 command_bench_decoding() {
     need_packages "${BUILD_PACKAGES[@]}" g++
     need_python .venv-bench requirements-bench.txt
