@@ -264,7 +264,7 @@ static rn_status cut_for_program(rn_selection *selection, const rn_program *prog
 
 typedef struct {
     bool needs_part[RN_COUNT_OF(parts)];
-    uint32_t fused_activations; /* a bit for each kind */
+    uint32_t fused_activations; /* a bit for each kind that a product may apply */
     bool needs_narrow_dtypes;
     bool needs_blocks_beside_f32;
 } findings;
@@ -291,6 +291,7 @@ static rn_status survey(rn_selection *selection, const rn_node *node, findings *
         }
     }
     if (!is_studied(node)) {
+        found->fused_activations |= is_all_wide(node) ? 0 : UINT32_MAX;
         return select_operator(selection, node, node->op);
     }
 

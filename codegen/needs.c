@@ -30,9 +30,8 @@ static rn_status run_one_body(const rn_run *ctx, int index, const rn_tensor *con
     return status;
 }
 
-/* A branch that these shapes do not fit is left unplanned, and the run goes on with the other. */
-static rn_status run_every_branch(const rn_run *ctx, int chosen, const rn_tensor *const *inputs,
-                                  const rn_tensor *const **outputs)
+rn_status rn_run_every_branch(const rn_run *ctx, int chosen, const rn_tensor *const *inputs,
+                              const rn_tensor *const **outputs)
 {
     const rn_executor *parent = (const rn_executor *)ctx->services;
     if (ctx->op->id != RN_ID(if) || !parent->tasks[ctx->node->id].is_dynamic) {
@@ -49,7 +48,7 @@ static rn_status run_every_branch(const rn_run *ctx, int chosen, const rn_tensor
 
 rn_status rn_rehearse_every_branch(rn_executor *executor)
 {
-    executor->services.run_body = run_every_branch;
+    executor->services.run_body = rn_run_every_branch;
 
     for (int i = 0; i < executor->graph->node_count; i++) {
         const rn_task *task = &executor->tasks[i];

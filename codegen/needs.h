@@ -13,6 +13,14 @@ extern const rn_type rn_executor_needs_type;
 /* Before a rehearsal. Has each If that data decides run both of its branches, to any depth. */
 RN_MUST_CHECK rn_status rn_rehearse_every_branch(rn_executor *executor);
 
+/*
+ * The `run_body` of such a rehearsal, which goes on with the outputs of `chosen`. A branch that
+ * these shapes do not fit is left unplanned, and the run goes on with the other.
+ */
+RN_MUST_CHECK rn_status rn_run_every_branch(const rn_run *ctx, int chosen,
+                                            const rn_tensor *const *inputs,
+                                            const rn_tensor *const **outputs);
+
 typedef struct {
     rn_arena *arena;
     rn_memory_needs *memory; /* which grows by what is measured */

@@ -34,6 +34,7 @@ static const rn_type program_type = RN_STRUCT_TYPE(rn_sized_program, list_progra
 typedef struct {
     rn_executor *executor;
     rn_environment *environment;
+    rn_choosing *choosing; /* whose base that is */
     rn_program *program;
     const int64_t *largest;
     int64_t *sizes;
@@ -130,15 +131,27 @@ static rn_status try_scattered_sizes(const rehearsal *job)
     return RN_OK;
 }
 
+/* A combination of branches that fails here will fail in a run too. One must succeed. */
 static rn_status try_largest_sizes(const rehearsal *job)
 {
+    rn_choosing *choosing = job->choosing;
+    rn_rehearsed rehearsed = {job->program->size_count > 0, choosing};
     set_all(job, INT64_MAX);
-    rn_status status = try_sizes(job, true);
 
-    RN_TRY(rn_check_bounded(job->executor, job->program->size_count > 0));
-    return status == RN_OK ? RN_OK
-                           : RN_FAIL_WITHIN(status, "its memory is measured by a run on zeros, "
-                                                    "which failed");
+    bool has_run = false;
+    rn_status status = RN_OK;
+    for (choosing->branches = 0; choosing->branches < 1U << choosing->count; choosing->branches++) {
+        status = try_sizes(job, true);
+        RN_TRY(rn_check_bounded(job->executor, rehearsed));
+        if (status != RN_OK && status != RN_BAD_INPUT) {
+            has_run = false;
+            break;
+        }
+        has_run |= status == RN_OK;
+    }
+    return has_run ? RN_OK
+                   : RN_FAIL_WITHIN(status, "its memory is measured by a run on zeros, "
+                                            "which failed");
 }
 
 /* It ends on the largest sizes, whose dynamic values are then measured. */
@@ -146,6 +159,7 @@ static rn_status rehearse(const rehearsal *job)
 {
     size_t count = job->program->size_count;
     RN_TRY(rn_rehearse_every_branch(job->executor));
+    rn_choosing_start(job->choosing, job->executor);
     RN_TRY(try_largest_sizes(job));
     if (count == 0) {
         return RN_OK;
@@ -171,15 +185,17 @@ static size_t largest_input(const rn_program *program)
     return size;
 }
 
-rn_status rn_program_make_sized(rn_executor *executor, rn_environment *environment, rn_arena *arena,
+rn_status rn_program_make_sized(rn_executor *executor, rn_choosing *choosing, rn_arena *arena,
                                 rn_program *program)
 {
+    rn_environment *environment = &choosing->base;
     size_t count = program->size_count;
     rn_sized_program *sized = RN_ARENA_NEW(arena, rn_sized_program, 1);
     size_t *rooms = RN_ARENA_NEW(arena, size_t, program->output_count);
     rehearsal job = {
         executor,
         environment,
+        choosing,
         program,
         .largest = rn_arena_copy(arena, environment->symbols.values, count, sizeof(int64_t)),
         .sizes = RN_ARENA_NEW(arena, int64_t, count),
@@ -208,6 +224,6 @@ rn_status rn_program_make_sized(rn_executor *executor, rn_environment *environme
 
     rn_count_block(&program->memory.state, sizeof(rn_sized_instance));
     rn_count_block(&program->memory.state, count * sizeof(int64_t));
-    return rn_measure_executor(&(rn_measuring){arena, &program->memory, count > 0}, executor,
-                               &sized->needs);
+    rn_measuring measuring = {arena, &program->memory, count > 0 || choosing->count > 0};
+    return rn_measure_executor(&measuring, executor, &sized->needs);
 }

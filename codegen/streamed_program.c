@@ -143,7 +143,8 @@ static rn_status rehearse(const making *job)
     }
 
     for (int i = 0; i < job->executor_count; i++) {
-        RN_TRY(rn_check_bounded(job->executors[i], do_shapes_vary(plan)));
+        RN_TRY(rn_check_bounded(job->executors[i],
+                                (rn_rehearsed){.shapes_vary = do_shapes_vary(plan)}));
     }
     rn_stream_reset(job->stream);
     return RN_OK;

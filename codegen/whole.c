@@ -124,13 +124,12 @@ static bool is_fixed(const rn_executor *executor, const rn_program *program)
     return program->size_count == 0;
 }
 
-static rn_status make_program(rn_executor *executor, rn_environment *environment, rn_arena *arena,
+static rn_status make_program(rn_executor *executor, rn_choosing *choosing, rn_arena *arena,
                               rn_program *program)
 {
-    RN_TRY(plan_largest(executor, &environment->symbols, arena, program));
-    return is_fixed(executor, program)
-               ? rn_program_make_fixed(executor, arena, program)
-               : rn_program_make_sized(executor, environment, arena, program);
+    RN_TRY(plan_largest(executor, &choosing->base.symbols, arena, program));
+    return is_fixed(executor, program) ? rn_program_make_fixed(executor, arena, program)
+                                       : rn_program_make_sized(executor, choosing, arena, program);
 }
 
 rn_status rn_program_make_whole(const rn_codegen_request *request, rn_arena *arena,
@@ -142,16 +141,17 @@ rn_status rn_program_make_whole(const rn_codegen_request *request, rn_arena *are
     RN_TRY(list_sizes(request, arena, program));
     RN_TRY(list_ports(model, arena, program));
 
-    rn_environment environment = {.allocator = model->allocator, .machine = model->machine};
-    rn_environment_start_draws(&environment);
-    RN_TRY(rn_environment_set_threads(&environment, 1));
+    rn_choosing choosing = {.base = {.allocator = model->allocator, .machine = model->machine}};
+    rn_environment *environment = &choosing.base;
+    rn_environment_start_draws(environment);
+    RN_TRY(rn_environment_set_threads(environment, 1));
 
     rn_executor *executor = NULL;
-    rn_status status = rn_executor_create(model->main->graph, &environment, &executor);
+    rn_status status = rn_executor_create(model->main->graph, environment, &executor);
     if (status == RN_OK) {
-        status = make_program(executor, &environment, arena, program);
+        status = make_program(executor, &choosing, arena, program);
     }
     rn_executor_free(executor);
-    rn_workers_free(environment.machine.workers);
+    rn_workers_free(environment->machine.workers);
     return status;
 }

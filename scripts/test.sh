@@ -165,8 +165,11 @@ command_compiled() {
     need_python .venv requirements.txt
     build build all "${TEST_OPTIONS[@]}"
 
-    RUNNEL_COMPILED=$count RUNNEL_CASES=$(IFS=: && echo "${case_folders[*]}") \
-        python -m pytest -q --numprocesses auto tests/codegen
+    local targets=scalar
+    ! grep -qw avx2 /proc/cpuinfo || targets+=" avx2"
+    RUNNEL_TARGETS=$targets RUNNEL_COMPILED=$count \
+        RUNNEL_CASES=$(IFS=: && echo "${case_folders[*]}") \
+        python -m pytest -q -rP --numprocesses auto tests/codegen
 }
 
 command_cache() {

@@ -90,6 +90,9 @@ class Reader:
 
     def compile_c(self, block):
         """A program is run. A fragment is compiled as the body of a function."""
+        if "file" in block.marks and "runnel/" not in block.text:
+            return  # it is for a compiled model, and the page builds it
+
         if "int main(" in block.text:
             (self.folder / "program.c").write_text(block.text)
             self.shell(block, f"{COMPILE} program.c -o program {LINK}")

@@ -284,15 +284,34 @@ def test_a_size_that_data_decides_is_refused_with_its_node(shell):
     assert "cannot be bounded" in message
 
 
-def test_branches_of_different_shapes_are_refused(shell):
-    g = Graph()
-    x = g.input(g.random(3), [3], "x")
-    chosen = g.If(
-        g.input(np.array(True), [], "flag"),
-        then_branch=branch("long", helper.make_node("Concat", [x, x], ["long"], axis=0)),
-        else_branch=branch("short", helper.make_node("Neg", [x], ["short"])),
+def doubled_if(g, flag, x, name):
+    long = helper.make_node("Concat", [x, x], [f"long_{name}"], axis=0)
+    short = helper.make_node("Neg", [x], [f"short_{name}"])
+    return g.If(
+        flag, then_branch=branch(long.output[0], long), else_branch=branch(short.output[0], short)
     )
-    assert "If" in refusal(shell, g.output(chosen))
+
+
+@builds
+def test_branches_of_different_shapes_have_memory_in_every_combination(shell):
+    g = Graph()
+    x = g.input(g.random(300), [300], "x")
+    x = g.Tanh(doubled_if(g, g.input(np.array(True), [], "first"), x, "first"))
+    x = doubled_if(g, g.Not(g.input(np.array(False), [], "second")), x, "second")
+    model = shell.save_model(g.output(g.Softmax(x)))
+
+    compiled = check_whole(shell, model, g.feeds)
+    for first, second in (False, False), (False, True), (True, True):
+        feeds = {**g.feeds, "first": np.array(first), "second": np.array(second)}
+        assert_same_bits(compiled.run(feeds), shell.outputs(model, "-i", save_feeds(shell, feeds)))
+
+
+def test_too_many_branches_of_different_shapes_are_refused(shell):
+    g = Graph()
+    x, flag = g.input(g.random(3), [3], "x"), g.input(np.array(True), [], "flag")
+    for index in range(7):
+        x = doubled_if(g, flag, x, index)
+    assert "If" in refusal(shell, g.output(x))
 
 
 def test_strings_are_refused_with_their_node(shell):

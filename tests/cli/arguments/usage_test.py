@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["run", "stream", "generate", "embed", "transcribe", "info", "test", "bench", "ops"]
-COMMANDS += ["devices"]
+COMMANDS = ["run", "stream", "generate", "embed", "transcribe", "info", "test", "bench"]
+COMMANDS += ["compile", "ops", "devices"]
 SHARED_FLAGS = ["--threads", "--dim", "--pin", "--no-optimize", "--isa", "--gemm", "--memory-limit"]
 
 
