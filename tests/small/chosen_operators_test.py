@@ -124,7 +124,8 @@ def test_a_build_for_a_graph_gives_the_bits_of_the_whole_build(runnel, tmp_path,
 
 def test_no_other_operator_calls_a_family_of_kernels_that_is_left_out():
     rules = (ROOT / "cmake/operators.cmake").read_text()
-    callers = " ".join(re.findall(r"^family_serves\(\w+ (.+)\)", rules, re.M)).split()
+    lists = re.findall(r"^(?:family_serves\(\w+|set\(pools) ([^)]+)\)", rules, re.M)
+    callers = " ".join(lists).replace("${pools}", "").split()
     listed = re.findall(r', "(.*)", "(.+)"\)', (ROOT / "ops/shared/operators.def").read_text())
     names = {f"{domain}.{name}".lstrip(".") for domain, name in listed}
     assert callers and set(callers) < names
