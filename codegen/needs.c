@@ -63,11 +63,16 @@ rn_status rn_rehearse_every_branch(rn_executor *executor)
     return RN_OK;
 }
 
-/* Padding falls differently in one block than in several, and plans differ a little with shapes. */
+/*
+ * Padding falls differently in one block than in several. And plans differ a little with shapes: a
+ * segment of a Pad that has both of its borders takes two more copies than one that has none.
+ */
 size_t rn_measure_plans(const rn_measuring *job, const rn_arena *arena)
 {
-    size_t spare = arena->most / (job->shapes_vary ? 2 : 8) + (arena->most > 0 ? RN_ALIGNMENT : 0);
-    return rn_count_block(&job->memory->state, arena->most + spare);
+    const size_t two_copies = 1280;
+    size_t spare = job->shapes_vary ? RN_MAX(arena->most / 2, two_copies) : arena->most / 8;
+    return rn_count_block(&job->memory->state,
+                          arena->most > 0 ? arena->most + spare + RN_ALIGNMENT : 0);
 }
 
 static bool is_dynamic_output(const rn_executor *executor, const rn_value *value)

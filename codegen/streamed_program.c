@@ -9,7 +9,10 @@
 
 enum {
     /* On zeros, a Loop may never end. */
-    LONGEST_PUSH_SECONDS = 60
+    LONGEST_PUSH_SECONDS = 60,
+
+    /* Each count of periods up to this is rehearsed, since it has segments of its own. */
+    FEW_PERIODS = 32,
 };
 
 static void list_program(rn_members *members, const void *object)
@@ -121,8 +124,19 @@ static bool do_shapes_vary(const rn_stream_plan *plan)
     return plan->has_cache || !plan->setup->runs_in_steps;
 }
 
-/* Opening has tried the segments of a steady flow. These signals add their starts and their ends.
- */
+/* In units of the promised modulus. It is long enough for every stage to get under way. */
+static int64_t longest_rehearsal(const rn_stream_plan *plan)
+{
+    int64_t lookahead = 0;
+    for (size_t i = 0; i < plan->model->output_count; i++) {
+        lookahead = RN_MAX(lookahead, plan->outputs[i].lookahead);
+    }
+
+    int64_t frames = 2 * (lookahead + RN_MAX(plan->quantum, plan->period));
+    return RN_MAX(frames / plan->setup->sizes.modulus, 2);
+}
+
+/* Opening has tried the segments of a steady flow. These signals add starts and ends. */
 static rn_status rehearse(const making *job)
 {
     const rn_stream_plan *plan = job->stream->plan;
@@ -132,9 +146,11 @@ static rn_status rehearse(const making *job)
         RN_TRY(rn_rehearse_every_branch(job->executors[i]));
     }
 
-    int64_t longest = 2 * RN_MAX(plan->quantum, plan->period);
-    for (int64_t length = 1; length <= longest; length += length / 2 + 1) {
+    int64_t longest = longest_rehearsal(plan);
+    int64_t period = RN_MAX(plan->period / sizes->modulus, 1);
+    for (int64_t length = 1; length <= longest;) {
         RN_TRY(run_silence(job, length * sizes->modulus + sizes->remainder));
+        length += length < FEW_PERIODS * period ? RN_MIN(length / 2 + 1, period) : length / 2;
     }
     if (plan->has_cache) {
         RN_TRY(run_silence(job,

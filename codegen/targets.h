@@ -18,11 +18,12 @@ typedef struct {
     const char *gcc_features;
     const char *clang_features;
 
+    size_t pointer_size;
+
     /* How a table of four lanes differs from the others. Any machine can stand in for one. */
     size_t tile_rows;
     bool has_dot_instruction;
 
-    size_t pointer_size;
     bool is_for_size;    /* and not for speed */
     bool has_little_ram; /* so a stream takes few frames at a time, unless it is told otherwise */
 } rn_target;

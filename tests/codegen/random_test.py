@@ -13,6 +13,9 @@ FIRST = int(os.environ.get("RUNNEL_FIRST_SEED", "0"))
 SEEDS = range(FIRST, FIRST + COUNT)
 MODES = [(), ("--isa=scalar",), (), ("--no-optimize",), ()]
 
+# This stream's Pad first sees its border at a flush, and its plan then takes more memory.
+PADS_AT_THE_FLUSH = 294
+
 # Only these many are built with -O2, which takes far longer.
 OPTIMIZED_SHARE = 20
 
@@ -41,7 +44,7 @@ def test_a_random_graph_has_the_librarys_bits(shell, seed):
         check_whole(shell, model, graph.feeds, *mode, **options)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, PADS_AT_THE_FLUSH}))
 def test_a_random_stream_has_the_librarys_bits(shell, seed):
     graph, signals = random_case(seed)
     axes = {name: 2 for name, feed in graph.feeds.items() if feed.ndim == 3}
