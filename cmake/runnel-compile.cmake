@@ -26,21 +26,32 @@ if(CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 function(runnel_compile_model name model)
-    if(NOT RUNNEL_COMMAND AND TARGET runnel AND NOT CMAKE_CROSSCOMPILING)
-        set(RUNNEL_COMMAND $<TARGET_FILE:runnel>)
-    elseif(NOT RUNNEL_COMMAND)
-        find_program(RUNNEL_COMMAND runnel REQUIRED NO_CMAKE_FIND_ROOT_PATH
-            HINTS ${CMAKE_CURRENT_FUNCTION_LIST_DIR} PATH_SUFFIXES ../../../bin ../../../../bin)
+    if(NOT CMAKE_C_COMPILER_LOADED)
+        message(FATAL_ERROR "A compiled model is C: add C to the languages of your project().")
+    endif()
+
+    if(IS_ABSOLUTE "${RUNNEL_COMMAND}")
+        set(runnel ${RUNNEL_COMMAND})
+    elseif(NOT RUNNEL_COMMAND AND TARGET runnel AND NOT CMAKE_CROSSCOMPILING)
+        set(runnel $<TARGET_FILE:runnel>)
+    else()
+        if(NOT RUNNEL_COMMAND)
+            set(RUNNEL_COMMAND runnel)
+        endif()
+        find_program(RUNNEL_FOUND_COMMAND ${RUNNEL_COMMAND}
+            HINTS ${CMAKE_CURRENT_FUNCTION_LIST_DIR} PATH_SUFFIXES ../../../bin ../../../../bin
+            REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+        set(runnel ${RUNNEL_FOUND_COMMAND})
     endif()
 
     set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}_compiled)
     set(files ${folder}/${name}.c ${folder}/${name}_weights.c ${folder}/${name}.h)
-    set(command ${RUNNEL_COMMAND} compile ${model} --name ${name} -o ${folder} ${ARGN})
+    set(command ${runnel} compile ${model} --name ${name} -o ${folder} ${ARGN})
 
     add_custom_command(OUTPUT ${files}
         COMMAND ${CMAKE_COMMAND} "-Dcommand=${command}" -Dproduct=${folder}/${name}.c
             -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
-        DEPENDS ${RUNNEL_COMMAND}
+        DEPENDS ${runnel}
         DEPFILE ${folder}/${name}.c.d
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
         COMMENT "Compiling the model ${name}"
@@ -50,6 +61,12 @@ function(runnel_compile_model name model)
     target_compile_features(${name} PRIVATE c_std_11)
     target_include_directories(${name} INTERFACE ${folder})
     target_link_libraries(${name} PRIVATE m)
+
+    # So that it can go into a plugin.
+    get_property(has_shared_libraries GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)
+    if(has_shared_libraries)
+        set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    endif()
 
     # Kernels that are not optimized run many times slower, even in a build for debugging.
     target_compile_options(${name} PRIVATE

@@ -21,11 +21,25 @@ static bool has_threshold(const rn_card *card)
     return false;
 }
 
+static bool fixes_time_axis(const cli_arguments *arguments)
+{
+    const rn_card_stream *stream = rn_card_stream_section(arguments->card);
+    for (size_t i = 0; stream && i < stream->axis_count; i++) {
+        for (size_t j = 0; j < arguments->dims.count; j++) {
+            if (strcmp(stream->axes[i], arguments->dims.items[j].name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* `run` has no flags for streams. It streams only what a whole run would not give. */
 static bool uses_stream(const cli_arguments *arguments)
 {
     bool must_stream = flag_list_has(arguments->grammar->required, FLAG_AXIS);
     TRY(must_stream || !arguments_have_any(arguments, FLAG_LIST(SESSION_FLAGS, FLAG_LARGEST)));
+    TRY(!flag_list_has(arguments->grammar->flags, FLAG_LARGEST) || !fixes_time_axis(arguments));
 
     return flag_list_has(arguments->grammar->flags, FLAG_AXIS) ||
            rn_card_needs_stream(arguments->card);

@@ -144,8 +144,9 @@ static cli_flag first_missing(const cli_arguments *arguments, flag_list list)
 bool command_line_check_needs(const cli_arguments *arguments)
 {
     cli_flag missing = first_missing(arguments, arguments->grammar->required);
+    bool card_could_give = arguments->card && missing == FLAG_AXIS;
     TRY(missing == FLAG_COUNT || FAIL("no --%s was given%s", flags[missing].name,
-                                      arguments->card ? ", and the card has no \"stream\"" : ""));
+                                      card_could_give ? ", and the card has no \"stream\"" : ""));
 
     for (cli_flag flag = 0; flag < FLAG_COUNT; flag++) {
         missing =

@@ -24,10 +24,10 @@ typedef struct {
 
 static bool check_flags(const cli_arguments *arguments)
 {
-    cli_flag useless = arguments_first_of(arguments, FLAG_LIST(FLAG_DEVICE, FLAG_SEED));
-    TRY(useless == FLAG_COUNT ||
-        FAIL("--%s does not apply: a compiled model runs on the CPU, and takes its seed in a call",
-             flags[useless].name));
+    TRY(!arguments_have(arguments, FLAG_DEVICE) ||
+        FAIL("--device does not apply: a compiled model runs on the processor of --target"));
+    TRY(!arguments_have(arguments, FLAG_SEED) ||
+        FAIL("--seed does not apply: a compiled model takes its seed in a call"));
     TRY(arguments->threads <= 1 || FAIL("a compiled model runs on one thread"));
     TRY(!arguments_have(arguments, FLAG_TARGET) || !arguments_have(arguments, FLAG_ISA) ||
         FAIL("--target says which kernels to use, so leave out --isa"));
@@ -199,7 +199,8 @@ const cli_command command_compile = {
                "With --axis, or a card that has one, the model streams. Otherwise each axis\n"
                "needs a size: from --dim, from --largest, or from a sample input in -i.\n"
                "The targets are scalar, avx2, avx512, avx512-vnni, neon, neon-dot, neon-i8mm,\n"
-               "armv7, cortex-m and wasm.\n",
+               "armv7, cortex-m and wasm.\n"
+               "It refuses --device, --seed, --gemm blas and more than one thread.\n",
     .grammar =
         {
             .operand = "MODEL",

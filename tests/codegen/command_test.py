@@ -81,6 +81,8 @@ def test_two_models_link_into_one_program_through_cmake_and_follow_their_files(s
         add_subdirectory(fixed)
         add_executable(both both.c)
         target_link_libraries(both twice fixed)
+        add_library(plugin SHARED both.c)
+        target_link_libraries(plugin twice fixed)
     """)
     (source / "both.c").write_text("""
         #include "fixed.h"
@@ -245,6 +247,17 @@ def test_only_the_kernels_in_use_are_written(shell):
     assert "ops/kernels/vector/gemm.c" in source
     for absent in "vector/depthwise.c", "vector/integer_gemm.c", "exec/plan.c", "dim/poly.c":
         assert absent not in source
+
+
+def test_a_size_for_a_cards_time_axis_asks_for_whole_runs(shell):
+    shell("compile", detector.FOLDER / "vad.yaml", "-o", ".", "--dim=samples=1600")
+    assert "vad_push" not in (shell.folder / "vad.h").read_text()
+
+
+def test_a_missing_folder_is_not_blamed_on_the_card(shell):
+    message = shell("compile", detector.FOLDER / "vad.yaml", status=2).stderr
+    assert "no --output was given" in message
+    assert "the card" not in message
 
 
 def test_a_users_own_files_are_never_replaced(shell):
