@@ -41,6 +41,11 @@ def as_part(case, prefix):
         else:
             feeds[port.name] = numpy_helper.to_array(tensor)
 
+    # The library hands these to OpenBLAS, which a compiled model does not have.
+    is_product = model.graph.node[0].op_type in ("Einsum", "MatMul", "Gemm")
+    if is_product and any(feed.dtype == np.float64 for feed in feeds.values()):
+        return None
+
     outputs = (port.type.tensor_type.elem_type for port in model.graph.output)
     return (model, feeds) if feeds and all(dtype in PLAIN_DTYPES for dtype in outputs) else None
 
