@@ -156,10 +156,8 @@ command_streams() {
 }
 
 command_compiled() {
-    local count=${1:-300} folder case_folders=()
-    for folder in "${@:2}"; do
-        case_folders+=("$(cd "$caller_folder" && realpath -e -- "$folder")")
-    done
+    local count=${1:-300} case_folders=()
+    find_case_folders "${@:2}"
 
     need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
     need_python .venv requirements.txt

@@ -22,8 +22,15 @@ SCALED_LAYERS = (nn.Linear, nn.modules.conv._ConvNd)
 LEAST_RESPONSE = 0.02
 
 
-def network(entry: Entry, path: Path, **options: Any) -> list[Arrays]:
-    model, data_sets = seeded_network(**options)
+def network(
+    entry: Entry,
+    path: Path,
+    build: str,
+    inputs: dict[str, list[int]],
+    settings: dict[str, Any] | None = None,
+    below: dict[str, int] | None = None,
+) -> list[Arrays]:
+    model, data_sets = seeded_network(build, inputs, settings, below)
 
     first, second = (evaluate(model, _forward, each) for each in data_sets)
     if not LEAST_RESPONSE * magnitude(first) < distance(first, second) < np.inf:
