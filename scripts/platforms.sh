@@ -70,7 +70,8 @@ command_fresh() {
 
     unshare --mount --pid --fork --mount-proc="$root/proc" \
         env PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root RUNNEL_VENV= \
-        chroot "$root" sh -ec 'mount -t devpts devpts /dev/pts; cd /runnel; ./dev demo; ./dev test'
+        chroot "$root" sh -ec 'mount -t devpts devpts /dev/pts; mount -r -t sysfs sysfs /sys
+            cd /runnel; ./dev demo; ./dev test'
     rm -rf --one-file-system "$root"
 }
 

@@ -88,6 +88,18 @@ def test_a_drafted_card_opens_from_another_folder(shell):
     assert shell.output(f"{NAME}\\card.yaml", "-i", "[3]") == 3
 
 
+def test_a_model_compiles_to_c_that_builds_anywhere(shell):
+    for _ in range(2):
+        shell("compile", CARD, "-o", NAME, "--target=scalar", "--main")
+
+    folder = shell.folder / NAME
+    subprocess.run(["cc", *folder.glob("*.c"), "-lm", "-o", folder / "filter"], check=True)
+    samples = detector.clip_samples()
+    speech = subprocess.check_output([folder / "filter"], input=samples.tobytes())
+    expected = detector.reference_speech(samples)[0]
+    assert_allclose(np.frombuffer(speech, np.float32), expected, atol=1e-4)
+
+
 def test_arguments_and_messages_are_utf8(shell):
     assert shell.output(shell.save_echo([1], name=NAME), "-i", f"{NAME}=[2]") == 2
     assert f"{NAME}.onnx: No such file" in shell.error("info", f"{NAME}.onnx")
