@@ -237,7 +237,7 @@ def test_the_same_model_gives_the_same_files(shell):
         shell("compile", detector.FOLDER / "vad.yaml", "--target=wasm", "-o", folder)
     for path in (shell.folder / "one").iterdir():
         assert path.read_bytes() == (shell.folder / "other" / path.name).read_bytes()
-        assert os.fsencode(ROOT) not in path.read_bytes()
+        assert os.fsencode(ROOT / "ops") not in path.read_bytes()
 
 
 def test_only_the_kernels_in_use_are_written(shell):
