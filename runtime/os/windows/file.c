@@ -27,20 +27,25 @@ bool rn_file_describe(rn_file file, rn_file_info *info)
         return true;
     }
 
-    BY_HANDLE_FILE_INFORMATION facts;
+    HANDLE handle = rn_windows_handle(file.handle);
+    FILE_STANDARD_INFO facts;
     FILE_BASIC_INFO times;
-    if (!GetFileInformationByHandle(rn_windows_handle(file.handle), &facts) ||
-        !GetFileInformationByHandleEx(rn_windows_handle(file.handle), FileBasicInfo, &times,
-                                      sizeof times)) {
+    if (!GetFileInformationByHandleEx(handle, FileStandardInfo, &facts, sizeof facts) ||
+        !GetFileInformationByHandleEx(handle, FileBasicInfo, &times, sizeof times)) {
         return rn_windows_fail();
     }
 
+    /* Wine knows no volume for a file that is inherited as stdin. */
+    BY_HANDLE_FILE_INFORMATION identity;
+    if (!GetFileInformationByHandle(handle, &identity)) {
+        identity = (BY_HANDLE_FILE_INFORMATION){0};
+    }
+
     *info = (rn_file_info){
-        .kind = (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? RN_FILE_FOLDER
-                                                                         : RN_FILE_REGULAR,
-        .size = join(facts.nFileSizeHigh, facts.nFileSizeLow),
-        .device = facts.dwVolumeSerialNumber,
-        .number = join(facts.nFileIndexHigh, facts.nFileIndexLow),
+        .kind = facts.Directory ? RN_FILE_FOLDER : RN_FILE_REGULAR,
+        .size = (uint64_t)facts.EndOfFile.QuadPart,
+        .device = identity.dwVolumeSerialNumber,
+        .number = join(identity.nFileIndexHigh, identity.nFileIndexLow),
         .modified_ns = rn_windows_ns(times.LastWriteTime.QuadPart),
         .changed_ns = rn_windows_ns(times.ChangeTime.QuadPart),
     };
