@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,9 +14,22 @@ PROMPT = list(range(3, 40))
 NEW_TOKENS = 30
 
 
+def _drop_impossible_stops(folder: Path) -> None:
+    """Some families' tokenizers add a stop token past a tiny vocabulary, which the peer refuses."""
+    path = folder / "genai_config.json"
+    settings = json.loads(path.read_text())
+    model = settings["model"]
+
+    stops = model["eos_token_id"]
+    stops = stops if isinstance(stops, list) else [stops]
+    model["eos_token_id"] = [stop for stop in stops if stop < model["vocab_size"]]
+    path.write_text(json.dumps(settings))
+
+
 def _in_genai(folder: Path) -> list[int]:
     import onnxruntime_genai as genai
 
+    _drop_impossible_stops(folder)
     model = genai.Model(str(folder))
     parameters = genai.GeneratorParams(model)
     parameters.set_search_options(max_length=len(PROMPT) + NEW_TOKENS, do_sample=False)
@@ -37,8 +51,11 @@ def _in_runnel(folder: Path) -> list[int]:
     if result.returncode != 0:
         raise ZooError(result.stderr.strip())
 
-    # onnxruntime-genai leaves the stop token out.
     report = json.loads(result.stdout)
+    if report["prompt_tokens"] != len(PROMPT):
+        raise ZooError(f"the prompt became {report['prompt_tokens']} tokens")
+
+    # onnxruntime-genai leaves the stop token out.
     return list(report["tokens"][:-1] if report["end"] == "stop_token" else report["tokens"])
 
 
@@ -49,7 +66,15 @@ def _compare(entry: Entry) -> None:
         checkpoint, folder = Path(scratch) / "checkpoint", Path(scratch) / "built"
         save_checkpoint(checkpoint, entry.options["family"], entry.options.get("config", {}))
         build(checkpoint, folder, "fp32")
-        ours, theirs = _in_runnel(folder), _in_genai(folder)
+
+        # The builder turns the tokenizer into its family's kind, which reads the prompt otherwise.
+        for path in checkpoint.glob("tokenizer*.json"):
+            shutil.copy(path, folder)
+
+        # onnxruntime-genai fails on its own sliding caches once a text outgrows them.
+        plain = Path(scratch) / "plain"
+        build(checkpoint, plain, "fp32", "windowed_kv_cache=false")
+        ours, theirs = _in_runnel(folder), _in_genai(plain)
 
     if ours != theirs:
         raise ZooError(f"{entry.name} gives {ours}, and {theirs} in onnxruntime-genai")

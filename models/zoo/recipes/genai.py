@@ -151,10 +151,10 @@ def _add_mxfp4_experts(path: Path) -> None:
     safetensors.torch.save_file(tensors, path, {"format": "pt"})
 
 
-def build(checkpoint: Path, target: Path, precision: str) -> None:
+def build(checkpoint: Path, target: Path, precision: str, *extra: str) -> None:
     builder = importlib.import_module("onnxruntime_genai.models.builder")
     arguments = (None, str(checkpoint), str(target), precision, "cpu", str(target / "cache"))
-    options = builder.parse_extra_options(*arguments, ["hf_token=false"])
+    options = builder.parse_extra_options(*arguments, ["hf_token=false", *extra])
 
     # The builder looks for Gemma 3's two rotations where transformers 4 kept them.
     config = options["hf_details"]["hf_config"]
