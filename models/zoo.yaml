@@ -1016,8 +1016,8 @@ tiny-qwen3.5-moe-int4:
   licence: none
   recipe: genai.decoder
   options: {<<: *qwen3_5-moe, precision: int4}
-  noise: 4.2e-01
-  tolerance: 8.4e-01
+  noise: 5.9e-02
+  tolerance: 1.8e-01
 
 tiny-qwen2.5-vl:
   source: random weights
