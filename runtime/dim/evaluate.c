@@ -13,6 +13,24 @@ typedef struct {
 
 static rn_dim value_of(evaluation *state, rn_dim dim);
 
+rn_dim rn_dim_apply(rn_dims *dims, rn_atom_kind kind, rn_dim left, rn_dim right)
+{
+    switch (kind) {
+    case RN_ATOM_FLOOR_DIV:
+        return rn_dim_floor_div(dims, left, right);
+    case RN_ATOM_MIN:
+        return rn_dim_min(dims, left, right);
+    case RN_ATOM_MAX:
+        return rn_dim_max(dims, left, right);
+    case RN_ATOM_ROUNDING:
+        return rn_dim_rounding(dims, left, right);
+    default:
+        return rn_dim_broadcast_exactly(dims, left, right, &left)
+                   ? left
+                   : rn_dims_fail(dims, RN_BAD_INPUT, "two sizes cannot be broadcast together");
+    }
+}
+
 static rn_dim value_of_symbol(evaluation *state, const char *name)
 {
     for (size_t i = 0; i < state->count; i++) {
@@ -31,24 +49,9 @@ static rn_dim value_of_atom(evaluation *state, const rn_atom *atom)
         return value_of_symbol(state, atom->name);
     }
 
-    rn_dims *dims = &state->dims;
     rn_dim left = value_of(state, atom->left);
     rn_dim right = value_of(state, atom->right);
-
-    switch (atom->kind) {
-    case RN_ATOM_FLOOR_DIV:
-        return rn_dim_floor_div(dims, left, right);
-    case RN_ATOM_MIN:
-        return rn_dim_min(dims, left, right);
-    case RN_ATOM_MAX:
-        return rn_dim_max(dims, left, right);
-    case RN_ATOM_ROUNDING:
-        return rn_dim_rounding(dims, left, right);
-    default:
-        return rn_dim_broadcast_exactly(dims, left, right, &left)
-                   ? left
-                   : rn_dims_fail(dims, RN_BAD_INPUT, "two sizes cannot be broadcast together");
-    }
+    return rn_dim_apply(&state->dims, atom->kind, left, right);
 }
 
 static rn_dim value_of(evaluation *state, rn_dim dim)

@@ -106,6 +106,9 @@ bool rn_dim_broadcast_exactly(rn_dims *dims, rn_dim left, rn_dim right, rn_dim *
 
 rn_dim rn_dim_rounding(rn_dims *dims, rn_dim size, rn_dim fraction);
 
+/* Computes an atom's operation on other operands. `kind` is neither a symbol nor opaque. */
+rn_dim rn_dim_apply(rn_dims *dims, rn_atom_kind kind, rn_dim left, rn_dim right);
+
 /* Bounds an operation from its operands. */
 void rn_atom_bound(rn_atom *atom);
 

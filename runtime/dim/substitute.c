@@ -82,18 +82,8 @@ static rn_dim rebuild_atom(substitution *walk, rn_atom *atom)
         return rebuild_symbol(walk, atom->name);
     case RN_ATOM_OPAQUE:
         return rebuild_opaque(dims, atom);
-    case RN_ATOM_FLOOR_DIV:
-        return rn_dim_floor_div(dims, left, right);
-    case RN_ATOM_MIN:
-        return rn_dim_min(dims, left, right);
-    case RN_ATOM_MAX:
-        return rn_dim_max(dims, left, right);
-    case RN_ATOM_ROUNDING:
-        return rn_dim_rounding(dims, left, right);
     default:
-        return rn_dim_broadcast_exactly(dims, left, right, &left)
-                   ? left
-                   : rn_dims_fail(dims, RN_BAD_INPUT, "two sizes cannot be broadcast together");
+        return rn_dim_apply(dims, atom->kind, left, right);
     }
 }
 
